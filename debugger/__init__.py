@@ -1,0 +1,1 @@
+"""Runs a target and says what happened."""

@@ -1,0 +1,1 @@
+"""Builds a lowered C program and runs it under gdb."""

@@ -1,0 +1,1 @@
+"""Benchmark suites: their cases, their ground truth, and scoring."""

@@ -1,0 +1,1 @@
+"""A bug finder for C. `check` is the way in."""

@@ -1,0 +1,1 @@
+"""What C programs mean to the engine, and how their findings are confirmed."""
