@@ -1,0 +1,387 @@
+"""The `merger` command.
+
+The engine and rich are imported by the commands that need them, so that help and usage errors
+are instant and a JSON run never loads rich.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import re
+import shutil
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from types import FrameType
+from typing import NoReturn
+
+from frontend.source import InputError
+from merger.options import COVERAGE_LEVELS, Options
+from merger.output.safe import printable_lines
+from merger.output.streams import abandon, complain, emit, is_terminal
+from merger.report import Progress, Report
+from merger.saved import SavedFinding, load, prepare_folder, save, write_atomically
+
+_STATUS = {"clean": 0, "bugs": 1, "bad input": 2, "incomplete": 3, "internal error": 4}
+_DEFAULT_OUT = Path("merger-out")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line `argv` (by default the process's own) and return its exit status."""
+    with _signals_interrupt():
+        try:
+            command, arguments = _parse(sys.argv[1:] if argv is None else argv)
+            return command.run(arguments)
+        except InputError as error:
+            complain(f"error: {error}")
+            return _STATUS["bad input"]
+        except KeyboardInterrupt:
+            complain("interrupted")
+            return _STATUS["incomplete"]
+        except Exception as error:
+            hint = " (set MERGER_TRACEBACK=1 to see where)"
+            if os.environ.get("MERGER_TRACEBACK"):
+                hint = ""
+                print(printable_lines(traceback.format_exc()), end="", file=sys.stderr)
+            complain(f"internal error: {type(error).__name__}: {str(error)[:300]}{hint}")
+            return _STATUS["internal error"]
+
+
+@contextmanager
+def _signals_interrupt() -> Iterator[None]:
+    """Make every request to stop a KeyboardInterrupt, unless the parent had it ignored (nohup)."""
+    last = -math.inf
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        nonlocal last
+        # `timeout` and closing terminals signal twice. The echo must not break the clean-up.
+        if time.monotonic() - last > 1:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, interrupt) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+# Commands
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    options, as_text = _options(arguments), arguments.format == "text"
+    if arguments.out:
+        prepare_folder(arguments.out)
+
+    from merger import check
+
+    with _progress(options) as progress:
+        report = check(arguments.files, options, progress=progress)
+    folder = arguments.out or (_DEFAULT_OUT if as_text else None)
+    files = _save_findings(report, arguments.files, options, folder)
+    (_print_text if as_text else _print_json)(report, files)
+    return _STATUS[report.verdict]
+
+
+def _explain(arguments: argparse.Namespace) -> int:
+    options = _options(arguments)
+    if arguments.out:
+        prepare_folder(arguments.out)
+
+    from merger.explain import explain
+    from merger.output.layout import field, show
+    from merger.output.summary import summary
+
+    with _progress(options) as progress:
+        explanation = explain(arguments.files, options, progress=progress)
+    written = []
+    for name, dot in (explanation.graphs() if arguments.out else {}).items():
+        path = arguments.out / name
+        try:
+            write_atomically(path, dot)
+            written.append(str(path))
+        except OSError as error:
+            complain(f"warning: cannot write {path}: {error.strerror}")
+    emit(printable_lines(explanation.listing()).rstrip("\n") + "\n\n")
+    show(summary(explanation.report) + field("graphs", written))
+    return _STATUS[explanation.report.verdict]
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    saved = load(arguments.finding)
+    directory = arguments.directory or (saved.directory if saved.needs_directory else None)
+    if directory and not (os.path.isdir(directory) and os.access(directory, os.X_OK)):
+        raise InputError(
+            f"cannot enter {directory}, where the program's paths start; "
+            "name its new place with --directory"
+        )
+
+    from merger.c.replay import replay
+    from merger.output.diagnostics import diagnostic
+    from merger.output.layout import show
+    from merger.output.summary import replay_summary
+
+    with chdir(directory) if directory else nullcontext():
+        result = replay(saved.sources, saved.options, saved.finding)
+        lines = diagnostic(saved.finding) if result.reproduced else []
+    show(lines + replay_summary(result.reproduced, result.detail, result.output))
+    return _STATUS["bugs" if result.reproduced else "clean"]
+
+
+def _bench(arguments: argparse.Namespace) -> int:
+    from merger.bench.command import run
+
+    try:
+        status = run(arguments)
+    except BrokenPipeError:
+        abandon(sys.stdout)
+        return _STATUS["incomplete"]
+    emit("")  # flushes now, while a closed pipe can still be handled
+    return status
+
+
+def _progress(options: Options) -> AbstractContextManager[Callable[[Progress], None] | None]:
+    if not is_terminal(sys.stderr):
+        return nullcontext()
+
+    from merger.output.progress import live_progress
+
+    return live_progress(options.time_limit)
+
+
+def _save_findings(
+    report: Report, sources: Sequence[str], options: Options, folder: Path | None
+) -> list[Path | None]:
+    """Each finding's file, if it got one. A failure here must not cost the user the report."""
+    files: list[Path | None] = [None] * len(report.findings)
+    if folder is None:
+        return files
+    try:
+        for index, finding in enumerate(report.findings):
+            saved = SavedFinding(
+                finding=finding, directory=os.getcwd(), sources=tuple(sources), options=options
+            )
+            files[index] = save(saved, folder)
+    except OSError as error:
+        complain(f"warning: cannot save findings in {folder}: {error.strerror}; try --out DIR")
+    return files
+
+
+def _print_json(report: Report, files: Sequence[Path | None]) -> None:
+    document = report.to_json()
+    for finding, file in zip(document["findings"], files, strict=True):
+        if file:
+            finding["saved_as"] = str(file)
+    emit(json.dumps(document, indent=2) + "\n")
+
+
+def _print_text(report: Report, files: Sequence[Path | None]) -> None:
+    from merger.output.diagnostics import candidates, diagnostic
+    from merger.output.layout import show
+    from merger.output.summary import summary
+
+    lines = []
+    for finding, file in zip(report.findings, files, strict=True):
+        lines += diagnostic(finding, _replay_command(file) if file else ())
+    show(lines + candidates(report.unconfirmed) + summary(report))
+
+
+def _replay_command(file: Path) -> list[str]:
+    """Starts merger the way that the user did, since it need not be on the PATH."""
+    script = sys.argv[0]
+    if os.path.basename(script) != "merger":
+        start = [sys.executable, "-m", "merger"]
+    else:
+        start = ["merger" if shutil.which("merger") == script else script]
+    return [*start, "replay", f"./{file}" if str(file).startswith("-") else str(file)]
+
+
+# Arguments
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, None, description, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        emit("")  # flushes the help now, while a closed pipe can still be handled
+        super().exit(status, message)
+
+    def reject(self, word: str, known: Sequence[str], what: str) -> NoReturn:
+        close = get_close_matches(word.partition("=")[0], known, n=1, cutoff=0.75)
+        self.error(f"unknown {what} {word}" + (f"; did you mean {close[0]}?" if close else ""))
+
+
+def _parse(argv: Sequence[str]) -> tuple[_Command, argparse.Namespace]:
+    """Only the chosen command's parser is built, since bench's imports the benchmark."""
+    if not argv or argv[0] not in _COMMANDS:
+        _answer_without_command(argv)
+    command = _COMMANDS[argv[0]]
+    parser = _Parser(f"merger {argv[0]}", command.summary)
+    command.add_arguments(parser)
+    # Intermixed parsing lets files follow flags, as with gcc, but it loses a leading `--`.
+    parse = parser.parse_known_args if "--" in argv else parser.parse_known_intermixed_args
+    arguments, unknown = parse(argv[1:])
+    if unknown:
+        flags = re.findall(r"--[\w-]+", parser.format_usage())
+        parser.reject(unknown[0], flags, "flag" if unknown[0].startswith("-") else "argument")
+    return command, arguments
+
+
+def _answer_without_command(argv: Sequence[str]) -> NoReturn:
+    rows = "\n".join(f"  {name:9} {command.summary}" for name, command in _COMMANDS.items())
+    parser = _Parser("merger", f"Find bugs in C programs.\n\ncommands:\n{rows}")
+    parser.usage = "merger COMMAND [ARGUMENT ...]"
+    parser.epilog = "`merger COMMAND --help` lists a command's flags."
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    if parser.parse_known_args(argv[:1])[0].version:
+        from importlib.metadata import version
+
+        emit(f"merger {version('merger')}\n")
+        parser.exit()
+    if not argv:
+        parser.error(f"give a command: {', '.join(_COMMANDS)}")
+    what = "flag" if argv[0].startswith("-") else "command"
+    parser.reject(argv[0], [*_COMMANDS, "--help", "--version"], what)
+
+
+def _search_arguments(parser: argparse.ArgumentParser) -> None:
+    default = Options()
+    add = parser.add_argument_group("the program").add_argument
+    add("files", nargs="+", metavar="FILE", help="the C source files of one program")
+    for flag, name, value, meaning in (
+        ("-I", "include_dirs", "DIR", "look for headers in DIR"),
+        ("-D", "defines", "NAME[=VALUE]", "define a macro"),
+        ("--input-function", "input_functions", "NAME", "treat NAME's integer result as input"),
+        ("--no-input-function", "no_input_functions", "NAME", "run NAME, say rand, for real"),
+    ):
+        add(flag, dest=name, metavar=value, action="append", default=[], help=meaning)
+    add("--entry", default=default.entry, metavar="F", help="start at F (default: %(default)s)")
+
+    add = parser.add_argument_group("the search").add_argument
+    add("--coverage", choices=COVERAGE_LEVELS, help=f"what to cover (default: {default.coverage})")
+    add("--no-merge", action="store_true", help="the same as --coverage path")
+    add(
+        "--checks",
+        type=_names,
+        default=default.checks,
+        metavar="LIST",
+        help="kinds of finding, such as assertion, or `default` or `all`, comma-separated",
+    )
+    add(
+        "--stdin-bytes",
+        type=int,
+        default=default.stdin_bytes,
+        metavar="N",
+        help="try stdin of up to N bytes (default: %(default)s)",
+    )
+    add(
+        "--time-limit",
+        type=float,
+        default=default.time_limit,
+        metavar="SECONDS",
+        help="then stop and give the results so far; `inf` for no limit (default: %(default)g)",
+    )
+    add("--step", action="store_true", help="stop in gdb at every breakpoint location (slower)")
+
+
+def _check_arguments(parser: argparse.ArgumentParser) -> None:
+    _search_arguments(parser)
+    add = parser.add_argument_group("the output").add_argument
+    add("--format", choices=("text", "json"), default="text", help="(default: %(default)s)")
+    add(
+        "--out",
+        type=_path,
+        metavar="DIR",
+        help=f"save findings in DIR (default: {_DEFAULT_OUT} for text, nowhere for json)",
+    )
+    parser.epilog = "exit status: " + ", ".join(f"{n} {name}" for name, n in _STATUS.items())
+
+
+def _explain_arguments(parser: argparse.ArgumentParser) -> None:
+    _search_arguments(parser)
+    add = parser.add_argument_group("the output").add_argument
+    add("--out", type=_path, metavar="DIR", help="write the CFGs and the execution tree as DOT")
+
+
+def _replay_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("finding", type=_path, metavar="FINDING", help="a file that check saved")
+    parser.add_argument(
+        "--directory",
+        metavar="DIR",
+        help="start the program's relative paths from DIR (default: where the check ran)",
+    )
+    parser.epilog = "exit status: 0 not reproduced, 1 reproduced, 2 bad input, 4 internal error"
+
+
+def _bench_arguments(parser: argparse.ArgumentParser) -> None:
+    from merger.bench.command import add_arguments
+
+    add_arguments(parser)
+
+
+def _names(text: str) -> tuple[str, ...]:
+    if names := tuple(filter(None, map(str.strip, text.split(",")))):
+        return names
+    raise argparse.ArgumentTypeError("the list is empty")
+
+
+def _path(text: str) -> Path:
+    if not text:  # an unset shell variable, which Path would take for the working directory
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text)
+
+
+def _options(arguments: argparse.Namespace) -> Options:
+    if arguments.no_merge and arguments.coverage not in (None, "path"):
+        raise InputError(f"--no-merge means --coverage path, not --coverage {arguments.coverage}")
+    return Options(
+        coverage="path" if arguments.no_merge else arguments.coverage or Options.coverage,
+        step=arguments.step,
+        time_limit=arguments.time_limit,
+        checks=arguments.checks,
+        entry=arguments.entry,
+        include_dirs=tuple(arguments.include_dirs),
+        defines=tuple(arguments.defines),
+        input_functions=tuple(arguments.input_functions),
+        no_input_functions=tuple(arguments.no_input_functions),
+        stdin_bytes=arguments.stdin_bytes,
+    )
+
+
+@dataclass(frozen=True)
+class _Command:
+    summary: str
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int]
+
+
+_COMMANDS = {
+    "check": _Command("Search a program for inputs that make it fail.", _check_arguments, _check),
+    "explain": _Command(
+        "Show breakpoint locations and merge formulas beside the source.",
+        _explain_arguments,
+        _explain,
+    ),
+    "replay": _Command(
+        "Run the unmodified program on a saved finding's input.", _replay_arguments, _replay
+    ),
+    "bench": _Command("Score the search on a suite in Juliet's layout.", _bench_arguments, _bench),
+}

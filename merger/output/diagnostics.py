@@ -1,0 +1,79 @@
+"""A finding as a compiler would print it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from rich.text import Text
+
+from merger.output.excerpt import excerpt
+from merger.output.layout import BAD, DOUBTFUL, MARGIN, abridged, counted, field, line
+from merger.output.safe import c_string, shell_word
+from merger.report import Finding, Frame, Witness
+
+_MOST_LINES = 11
+_MOST_STDIN_BYTES = 256
+
+
+def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Text]:
+    """The lines for one finding or unconfirmed candidate, ending with an empty one."""
+    label, style = ("error", BAD) if finding.confirmed else ("unconfirmed", DOUBTFUL)
+    lines = [
+        line((f"{label}[{finding.kind}]", style), (f": {finding.message}", "bold")),
+        *_place(finding, style),
+        *field("call stack", _stack(finding.stack)),
+        *_input(finding.input),
+        *field("confirmed" if finding.confirmed else "unconfirmed", [finding.confirmation]),
+    ]
+    if replay_command:
+        lines += field("replay", [" ".join(map(shell_word, replay_command))])
+    return [*lines, line()]
+
+
+def candidates(unconfirmed: Sequence[Finding]) -> list[Text]:
+    if not unconfirmed:
+        return []
+    heading = "Unconfirmed candidates: these did not replay and do not count as findings."
+    lines = [line((heading, DOUBTFUL)), line()]
+    for candidate in unconfirmed:
+        lines += diagnostic(candidate)
+    return lines
+
+
+def _place(finding: Finding, style: str) -> list[Text]:
+    gap = " " * len(str(finding.line))
+    place = f" {finding.file}:{finding.line}:{finding.column} (CWE-{finding.cwe})"
+    lines = [line((f"{gap}-->", MARGIN), place)]
+    if source := excerpt(finding.file, finding.line, finding.column):
+        bar = (f"{gap} |", MARGIN)
+        lines += [
+            line(bar),
+            line((f"{finding.line} |", MARGIN), " ", source.text),
+            line(bar, " " * (source.start + 1), ("^" * source.width, style)),
+        ]
+    return lines
+
+
+def _stack(stack: Sequence[Frame]) -> list[str]:
+    calls = [f"{frame.function} at {frame.file}:{frame.line}" for frame in stack]
+    return abridged(calls, _MOST_LINES, "call")
+
+
+def _input(witness: Witness) -> list[Text]:
+    if not witness.stdin and not witness.values:
+        return field("input", ["none needed"])
+    values = []
+    for value, run in groupby(witness.values):
+        times = len(list(run))
+        values.append(f"{value.source}() = {value.value}" + (f" ({times:,} times)" * (times > 1)))
+    stdin = [_stdin(witness.stdin)] if witness.stdin else []
+    return field("stdin", stdin) + field("values", abridged(values, _MOST_LINES, "line"))
+
+
+def _stdin(data: bytes) -> str:
+    if len(data) <= _MOST_STDIN_BYTES:
+        return c_string(data)
+    half = _MOST_STDIN_BYTES // 2
+    gap = counted(len(data) - 2 * half, "more byte")
+    return f"{c_string(data[:half])} ... {gap} ... {c_string(data[-half:])}"

@@ -1,0 +1,90 @@
+"""One line of a source file, with the expression at a column marked."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from merger.output.safe import printable
+
+_MOST_CHARS = 100
+_CHARS_BEFORE_MARK = 30
+_OPERAND = re.compile(r"(?:[*&]|\+\+|--)*(?:\w+|(?=[(\[.]|->))")
+_MEMBER = re.compile(r"(?:\.|->)\w+")
+_BRACKET_OR_LITERAL = re.compile(r"""[][()]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Printable text, and the marked part's start and width in terminal cells."""
+
+    text: str
+    start: int
+    width: int
+
+
+def excerpt(file: str, line: int, column: int) -> Excerpt | None:
+    """`column` counts characters from 1; a tab is one. None if there is no such line to show."""
+    text = _read_line(file, line).rstrip()
+    if not text:
+        return None
+    start, end = _marked(text, column - 1)
+    left = 0 if len(text) <= _MOST_CHARS else max(0, start - _CHARS_BEFORE_MARK)
+    right = left + _MOST_CHARS
+    end = min(end, right)
+    before = ("..." if left else "") + _shown(text[left:start])
+    marked = _shown(text[start:end])
+    after = _shown(text[end:right]) + ("..." if right < len(text) else "")
+    return Excerpt(before + marked + after, cell_len(before), max(1, cell_len(marked)))
+
+
+def _read_line(file: str, number: int) -> str:
+    path = Path(file)
+    try:
+        # `#line` can name anything, and reading a pipe or a device may never end.
+        data = path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return ""
+    lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
+    if not 1 <= number <= len(lines):
+        return ""
+    try:
+        return lines[number - 1].decode()
+    except UnicodeDecodeError:
+        return lines[number - 1].decode("latin-1")
+
+
+def _marked(text: str, start: int) -> tuple[int, int]:
+    """The operand at `start` with its subscripts, arguments and members."""
+    if not 0 <= start < len(text) or text[start].isspace():
+        # A macro's expansion can put the column anywhere, so the whole line is the honest mark.
+        return len(text) - len(text.lstrip()), len(text)
+    operand = _OPERAND.match(text, start)
+    if not operand:
+        return start, start + 1
+    end = operand.end()
+    while end < len(text):
+        if member := _MEMBER.match(text, end):
+            end = member.end()
+        elif text[end] in "([":
+            end = _past_brackets(text, end)
+        else:
+            break
+    return start, max(end, start + 1)
+
+
+def _past_brackets(text: str, start: int) -> int:
+    depth = 0
+    for token in _BRACKET_OR_LITERAL.finditer(text, start):
+        depth += (token[0] in ("(", "[")) - (token[0] in (")", "]"))
+        if depth == 0:
+            return token.end()
+    return len(text)
+
+
+def _shown(text: str) -> str:
+    return printable(text.replace("\t", "    "))

@@ -1,0 +1,69 @@
+"""One line on stderr that follows the search, and is erased when it ends."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from merger.output.layout import BAD, MARGIN, counted, line
+from merger.output.streams import abandon
+from merger.report import Progress
+
+_SECONDS_BETWEEN_UPDATES = 0.1
+
+
+@contextmanager
+def live_progress(time_limit: float) -> Iterator[Callable[[Progress], None]]:
+    """Gives the callback for `check`. Only for use when stderr is a terminal."""
+    live = Live(
+        line(("building", MARGIN)),
+        console=Console(stderr=True, force_terminal=True),
+        transient=True,
+        # A refresh thread could run the garbage collector, and so free z3 terms, in mid-query.
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    shown_at, shown_findings = -math.inf, 0
+
+    def update(state: Progress) -> None:
+        nonlocal shown_at, shown_findings
+        if state.seconds - shown_at >= _SECONDS_BETWEEN_UPDATES or state.findings != shown_findings:
+            shown_at, shown_findings = state.seconds, state.findings
+            with _surviving_hang_up():
+                live.update(_status(state, time_limit), refresh=True)
+
+    try:
+        with _surviving_hang_up():
+            live.start(refresh=True)
+        yield update
+    finally:
+        with _surviving_hang_up():
+            live.stop()
+
+
+@contextmanager
+def _surviving_hang_up() -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        abandon(sys.stderr)
+
+
+def _status(state: Progress, time_limit: float) -> Text:
+    limit = f"/{time_limit:g}" if math.isfinite(time_limit) else ""
+    status = line(
+        ("searching", MARGIN),
+        f" {state.seconds:.1f}{limit} s, ",
+        (counted(state.findings, "finding"), BAD if state.findings else ""),
+        f", {counted(state.paths.total, 'path')} ({state.paths.merged:,} merged)",
+        f", {state.branches.covered:,}/{state.branches.total:,} branches",
+    )
+    status.no_wrap, status.overflow = True, "crop"
+    return status

@@ -1,0 +1,69 @@
+"""The closing lines of a check and of a replay."""
+
+from __future__ import annotations
+
+from rich.text import Text
+
+from merger.output.layout import BAD, DOUBTFUL, GOOD, abridged, counted, field, line
+from merger.output.safe import printable_lines
+from merger.report import Report
+
+_MOST_REASONS = 11
+
+# A phrase in a reason for incompleteness, and the flag that removes that reason.
+_REMEDIES = {
+    "time limit": "raise --time-limit",
+    "branch coverage": "use --coverage error",
+    "may deliver input": "if its result is the input, name it with --input-function",
+}
+
+
+def summary(report: Report) -> list[Text]:
+    paths, branches, seconds = report.paths, report.branches, report.seconds
+    ends = f"{paths.completed:,} completed, {paths.merged:,} merged, {paths.cut:,} cut"
+    phases = (
+        f"build {seconds.build:.2f}, search {seconds.explore:.2f} of which solver "
+        f"{seconds.solver:.2f}, confirm {seconds.confirm:.2f}"
+    )
+    return [
+        _verdict(report),
+        *field("because", abridged(report.incomplete_because, _MOST_REASONS, "reason")),
+        *field("help", _remedies(report)),
+        *field("checked", [", ".join(report.checks)]),
+        *field("bounds", [_bound(name, value) for name, value in report.bounds.items()]),
+        *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
+        *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
+        *field("time", [f"{seconds.total:.2f} s ({phases})"]),
+    ]
+
+
+def replay_summary(reproduced: bool, detail: str, output: str) -> list[Text]:
+    printed = printable_lines(output).rstrip()
+    lines = [line(text) for text in printed.split("\n")] + [line()] if printed else []
+    outcome = ("reproduced", BAD) if reproduced else ("not reproduced", GOOD)
+    return [*lines, line(outcome, f": {detail}")]
+
+
+def _verdict(report: Report) -> Text:
+    style = {"bugs": BAD, "clean": GOOD, "incomplete": DOUBTFUL}[report.verdict]
+    found = counted(len(report.findings), "finding") if report.findings else "no findings"
+    if report.unconfirmed:
+        found += f", {counted(len(report.unconfirmed), 'unconfirmed candidate')}"
+    search = "exhaustive within the bounds below" if report.complete else "not exhaustive"
+    return line((report.verdict, style), (f": {found}", "bold"), f"; the search was {search}")
+
+
+def _remedies(report: Report) -> list[str]:
+    reasons = "\n".join(reason for reason in report.incomplete_because if " --" not in reason)
+    if report.timed_out:
+        reasons += "\ntime limit"
+    remedies = [remedy for phrase, remedy in _REMEDIES.items() if phrase in reasons]
+    if report.timed_out and report.coverage in ("context", "path"):
+        remedies.append("--coverage error looks for the same findings and merges more paths")
+    return remedies
+
+
+def _bound(name: str, value: int) -> str:
+    if name == "stdin_bytes":
+        return f"up to {counted(value, 'byte')} of stdin (--stdin-bytes)"
+    return f"{name.replace('_', ' ')} up to {value:,}"
