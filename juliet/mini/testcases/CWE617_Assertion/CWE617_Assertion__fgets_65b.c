@@ -1,0 +1,5 @@
+#include "support.h"
+
+void set_minute(int minute) {
+    assert(minute / 60 == 0); /* bug: assertion */
+}

@@ -1,0 +1,7 @@
+#include "support.h"
+
+void wrap(int weight);
+
+void pack(int weight) {
+    wrap(weight + 3);
+}

@@ -1,0 +1,7 @@
+#include "support.h"
+
+void post(int weight);
+
+void wrap(int weight) {
+    post(weight + 1);
+}

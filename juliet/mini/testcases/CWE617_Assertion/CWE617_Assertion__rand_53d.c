@@ -1,0 +1,5 @@
+#include "support.h"
+
+void post(int weight) {
+    assert(weight <= 30); /* bug: assertion */
+}
