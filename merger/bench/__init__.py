@@ -1,0 +1,1 @@
+"""`merger bench`: runs a suite at several coverage levels and compares them."""

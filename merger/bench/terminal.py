@@ -1,0 +1,151 @@
+"""A batch on the terminal: its progress and its tables."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+from rich.table import Table
+from rich.text import Text
+
+from juliet import abbreviate
+from merger.bench.rows import Row
+from merger.bench.summary import BASELINE, Quantity, grouped, median_of, saving
+from merger.output.safe import printable
+
+_MOST_CASES = 50
+_MOST_PROBLEMS = 10
+_LONGEST_NOTE = 200
+_COLUMN_WIDTH = 21
+_PIPE_WIDTH = 400
+_STYLES = {"found": "green", "missed": "red", "timeout": "yellow", "error": "red"}
+
+_COUNTS: dict[str, Quantity] = {
+    "cases": lambda row: 1,
+    "found": lambda row: row.outcome == "found",
+    "missed": lambda row: row.outcome == "missed",
+    "timeouts": lambda row: row.outcome == "timeout",
+    "errors": lambda row: row.outcome == "error",
+    "false alarms": lambda row: row.false_alarms,
+    "complete": lambda row: row.complete,
+    "paths": lambda row: row.paths,
+    "  merged": lambda row: row.paths_merged,
+}
+_MEDIANS: dict[str, Quantity] = {
+    "median seconds": lambda row: row.seconds,
+    "  building": lambda row: row.build_seconds,
+    "  exploring": lambda row: row.explore_seconds,
+    "  confirming": lambda row: row.confirm_seconds,
+}
+_SAVINGS: dict[str, Quantity] = {
+    f"fewer paths than {BASELINE}": lambda row: row.paths,
+    f"faster than {BASELINE}": lambda row: row.seconds,
+    "  exploring alone": lambda row: row.explore_seconds,
+}
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[Row], None]]:
+    """Gives the function to call with each finished row. Silent unless stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda row: None
+        return
+    columns = (
+        BarColumn(bar_width=24),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}"),
+        TimeElapsedColumn(),
+        TextColumn("elapsed,"),
+        TimeRemainingColumn(),
+        TextColumn("left"),
+    )
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("runs,", total=total)
+        problems = 0
+
+        def advance(row: Row) -> None:
+            nonlocal problems
+            problems += not row.passed
+            bar.update(task, advance=1, description=f"runs, {problems} failed,")
+
+        yield advance
+
+
+def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
+    """Prints each case of a small batch, then what went wrong, then the summary."""
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
+    cases = grouped(rows, lambda row: row.case)
+    if len(cases) <= _MOST_CASES and console.width >= _COLUMN_WIDTH * (1 + len(levels)):
+        console.print(_case_table(cases, levels), "")
+    problems = [row for row in rows if not row.passed]
+    for row in problems[:_MOST_PROBLEMS]:
+        console.print(_problem(row), soft_wrap=True)
+    if len(problems) > _MOST_PROBLEMS:
+        console.print(f"... and {len(problems) - _MOST_PROBLEMS} more in cases.csv")
+    if problems:
+        console.print()
+    console.print(_summary_table(rows, levels))
+
+
+def _table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def _case_table(cases: dict[str, list[Row]], levels: Sequence[str]) -> Table:
+    table = _table()
+    table.add_column("case", overflow="fold")
+    for level in levels:
+        table.add_column(f"{level}\npaths seconds", justify="right", no_wrap=True)
+    for name, rows in cases.items():
+        cells = {row.coverage: _cell(row) for row in rows}
+        table.add_row(_plain(abbreviate(name)), *(cells.get(level, "") for level in levels))
+    return table
+
+
+def _cell(row: Row) -> Text:
+    style = "red" if row.false_alarms else _STYLES[row.outcome]
+    return Text.assemble((row.outcome, style), f" {row.paths:5} {row.seconds:7.2f}")
+
+
+def _problem(row: Row) -> Text:
+    what = row.outcome + (f", false alarms: {row.false_alarms}" if row.false_alarms else "")
+    note = row.note if len(row.note) <= _LONGEST_NOTE else row.note[:_LONGEST_NOTE] + "..."
+    return _plain(f"{row.case} at {row.coverage} coverage: {what}" + (f" ({note})" if note else ""))
+
+
+def _plain(text: str) -> Text:
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _summary_table(rows: Sequence[Row], levels: Sequence[str]) -> Table:
+    by_level = grouped(rows, lambda row: row.coverage)
+    columns = [by_level.get(level, []) for level in levels]
+    table = _table()
+    table.add_column("coverage")
+    for level in levels:
+        table.add_column(level, justify="right", min_width=8)
+    for label, quantity in _COUNTS.items():
+        table.add_row(label, *(str(sum(map(quantity, column))) for column in columns))
+    for label, quantity in _MEDIANS.items():
+        table.add_row(label, *(_format("{:.3f}", median_of(quantity, c)) for c in columns))
+    if BASELINE in by_level and len(levels) > 1:
+        for label, quantity in _SAVINGS.items():
+            ratios = (saving(quantity, column, by_level[BASELINE]) for column in columns)
+            table.add_row(label, *(_format("{:.2f}x", ratio) for ratio in ratios))
+    return table
+
+
+def _format(template: str, value: float | None) -> str:
+    return "-" if value is None else template.format(value)
