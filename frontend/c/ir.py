@@ -117,6 +117,8 @@ class External:
     result: Scalar | None = None
     parameters: tuple[Scalar, ...] = ()
     variadic: bool = False
+    boolean: bool = False
+    """The result is a `_Bool`."""
 
 
 @dataclass(frozen=True, slots=True)

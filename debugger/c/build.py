@@ -1,0 +1,75 @@
+"""Compiles a lowered program and links it with the runtime."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from debugger.c.printer import Printer
+from debugger.c.protocol import definitions
+from debugger.tools import cached, require
+from frontend.c.analysis.plan import Plan
+from frontend.source import InputError
+
+_RUNTIME = Path(__file__).with_name("runtime")
+
+
+@dataclass(frozen=True)
+class Executable:
+    """`stop_codes` lists the events that have a label, if it was built with labels."""
+
+    path: Path
+    stop_codes: tuple[int, ...]
+
+
+def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
+    printed = Printer(plan, labels)
+    source = folder / "lowered.c"
+    source.write_text(definitions() + (_RUNTIME / "runtime.h").read_text() + printed.text)
+    # An optimiser may copy a label. Without native loops it costs more time than it saves.
+    loops = (loop for cfg in plan.cfgs.values() for loop in cfg.flow.loops)
+    native_loop = any(loop not in plan.checkpoints for loop in loops)
+    level = "-Og" if native_loop and not labels else "-O0"
+    # A static program restarts several times faster under gdb than a dynamic one.
+    flags = [level, "-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
+    inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", "-lm"]
+    errors = _gcc([*flags, "-static", *inputs], folder) and _gcc([*flags, *inputs], folder)
+    if errors:
+        raise _link_error(plan, errors)
+    return Executable(folder / "lowered", tuple(printed.stop_codes) if labels else ())
+
+
+def _gcc(arguments: list[str], folder: Path) -> str | None:
+    """The errors, if there are any."""
+    command = [require("gcc"), "-w", "-pipe", *arguments]
+    environment = os.environ | {"LC_ALL": "C", "TMPDIR": str(folder)}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    return done.stderr.decode(errors="replace") or "gcc was killed" if done.returncode else None
+
+
+def _runtime(folder: Path) -> Path:
+    files = sorted(_RUNTIME.iterdir())
+    compiler = os.stat(require("gcc"))
+    recipe = [definitions(), f"{compiler.st_size} {compiler.st_mtime}", os.uname().machine]
+    recipe += [file.read_text() for file in files]
+
+    def compile_to(target: Path) -> None:
+        (folder / "protocol.h").write_text(definitions())
+        sources = [str(file) for file in files if file.suffix == ".c"]
+        flags = ["-O2", "-fno-pie", "-no-pie", "-include", "protocol.h", "-r", "-nostdlib"]
+        if errors := _gcc([*flags, *sources, "-o", str(target)], folder):
+            raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
+
+    return cached("runtime.o", "\n".join(recipe), compile_to, folder)
+
+
+def _link_error(plan: Plan, errors: str) -> Exception:
+    missing = set(re.findall(r"undefined reference to [`'](.*)'", errors))
+    for external in plan.program.externals:
+        if external.name in missing:
+            problem = f"link error: {external.name} is not defined in any source file or in libc"
+            return InputError(problem, external.at)
+    return RuntimeError(f"the lowered program does not compile:\n{errors[:2000]}")

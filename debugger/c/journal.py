@@ -1,0 +1,77 @@
+"""The driver's side of the file that it shares with a lowered program."""
+
+from __future__ import annotations
+
+import mmap
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from debugger.c.protocol import FAULT_KINDS, Area, Control, Tag
+from debugger.c.records import Fault, Pointer
+from frontend.c.analysis.plan import Site
+
+Raw = tuple[int, int, list[int]]
+"""A record's tag, code and words."""
+
+_FIRST_PAUSE, _LAST_PAUSE = 1 << 13, 1 << 20
+
+
+class Journal:
+    """Reading a mapping costs no round trip to gdb, and works after the target has died."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self.arguments = (f"../{name}.journal", f"../{name}.stdin")
+        """For a target that runs in a folder inside `folder`."""
+        self._stdin = folder / f"{name}.stdin"
+        with open(folder / f"{name}.journal", "w+b") as file:
+            file.truncate(Area.FILE_SIZE)
+            self._bytes = mmap.mmap(file.fileno(), 0)
+        self._words = memoryview(self._bytes).cast("Q")
+        self._taken = 0
+
+    def prepare(self, stdin: bytes, values: Sequence[int], skip: int) -> None:
+        """Sets the next run's input, and how many events it passes before it records."""
+        self._stdin.write_bytes(stdin)
+        words = self._words
+        for index, value in enumerate(values, Area.VALUES // 8):
+            words[index] = value
+        words[Control.VALUE_COUNT], words[Control.SKIP] = len(values), skip
+        words[Control.PAUSE_AT] = _FIRST_PAUSE
+        words[Control.USED] = self._taken = 0
+
+    def take(self, records: deque[Raw]) -> None:
+        """Appends the records written since the last call. The target may be running."""
+        start, end = Area.JOURNAL // 8 + self._taken, Area.JOURNAL // 8 + self._words[Control.USED]
+        words, at = self._words[start:end].tolist(), 0
+        self._taken += len(words)
+        while at < len(words):
+            header = words[at]
+            following = at + 1 + (header >> 4 & 0xFFFFFFF)
+            records.append((header & 15, header >> 32, words[at + 1 : following]))
+            at = following
+
+    def empty(self) -> None:
+        """Makes room while the target is stopped. A run that has gone on may go on longer."""
+        self._words[Control.USED] = self._taken = 0
+        self._words[Control.PAUSE_AT] = min(2 * self._words[Control.PAUSE_AT], _LAST_PAUSE)
+
+    def mark_seen(self, side: int) -> None:
+        self._bytes[Area.SEEN + side] = 1
+
+    def wants_bytes(self, site: Site) -> bool:
+        return bool(self._bytes[Area.WANTS_BYTES + site.number])
+
+    def ask_for_bytes(self, site: Site) -> None:
+        self._bytes[Area.WANTS_BYTES + site.number] = 1
+
+    def close(self) -> None:
+        self._words.release()
+        self._bytes.close()
+
+
+def fault_from(record: Raw, sites: Sequence[Site]) -> Fault:
+    tag, site, (kind, name, offset, size, origin, first, second, *callers) = record
+    assert tag == Tag.FAULT
+    stack = tuple(sites[number] for number in (site, *callers) if number < len(sites))
+    return Fault(FAULT_KINDS[kind], stack, Pointer(name, offset, size, origin), first, second)

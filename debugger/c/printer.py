@@ -1,0 +1,309 @@
+"""Prints the IR back as C, with its checks and tracepoints compiled in.
+
+No name or text of the user's appears in the output except as escaped bytes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from debugger.c.protocol import macro
+from debugger.c.records import has_result_record, object_operands, recorded_operands
+from frontend.c import ir
+from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.plan import Checkpoint, Plan, Site
+
+_FLOATS = {4: "float", 8: "double", 16: "long double"}
+_OVERFLOWS = {"+": "add", "-": "sub", "*": "mul"}
+FIRST_CHECKPOINT = 16
+
+
+def stop_label(code: int) -> str:
+    """Follows the tracepoint of an event."""
+    return f"m_stop_{code}"
+
+
+def side_label(side: int) -> str:
+    """Begins one side of a watched decision."""
+    return f"m_side_{side}"
+
+
+class Printer:
+    """With `labels`, every breakpoint location and merge location gets a symbol for gdb."""
+
+    def __init__(self, plan: Plan, labels: bool) -> None:
+        self._plan, self._labels = plan, labels
+        program = plan.program
+        self._names: dict[object, str] = {}
+        for index, item in enumerate(program.globals):
+            self._names[item] = f"globals[{index}]"
+        for prefix, items in ("f", program.functions), ("x", program.externals):
+            self._names |= {item: f"{prefix}{index}" for index, item in enumerate(items)}
+        self.stop_codes: list[int] = []
+        self.text = "\n".join(self._program(program))
+
+    def _program(self, program: ir.Program) -> Iterator[str]:
+        branch_count = self._plan.goals.branch_count
+        yield f"u8 m_seen[{branch_count + 1}]; const u64 m_branch_count = {branch_count};"
+        yield f"static ptr globals[{len(program.globals) + 1}];"
+        for external in program.externals:
+            yield self._external(external)
+        for function in program.functions:
+            yield f"static {self._heading(function)};"
+        for function in program.functions:
+            yield from self._function(function)
+
+        storage_of = self._plan.aliases.storage_of
+        yield "const struct m_function m_functions[] = {"
+        for function in program.functions:
+            yield f"{{{self._names[function]}, {storage_of[function].number}}},"
+        yield "{0, 0}};"
+        yield "static const struct m_global images[] = {"
+        for item in program.globals:
+            data = item.data.rstrip(b"\0")
+            fields = len(data), item.size, storage_of[item].number, item.alignment, item.read_only
+            yield f"{{{_string(data)}, {', '.join(f'{field:d}' for field in fields)}}},"
+        yield "{0}};"
+        yield "void m_run(void) {"
+        yield f"for (int i = 0; i < {len(program.globals)}; i++) globals[i] = m_global(images + i);"
+        for item in program.globals:
+            for offset, address in item.pointers.items():
+                yield f"M_AT(ptr, {self._names[item]} + {offset}) = {self._value(address)};"
+        yield f"{self._names[program.start]}();\n}}\n"
+
+    def _external(self, external: ir.External) -> str:
+        name = external.name
+        if not external.is_function:
+            return f"extern char {self._names[external]}[] __asm__({_string(name.encode())});"
+        effects = self._plan.library.effects(external)
+        if effects.wrapped:
+            name = f"m_lib_{name}"
+        else:
+            name = {"source": "m_source", "blocked": "m_blocked"}.get(effects.role, name)
+        return f"extern void {self._names[external]}(void) __asm__({_string(name.encode())});"
+
+    def _heading(self, function: ir.Function) -> str:
+        parameters = (f"{_type(item.type)} v{i}" for i, item in enumerate(function.parameters))
+        return f"{_type(function.result)} {self._names[function]}({', '.join(parameters) or 'void'})"
+
+    def _function(self, function: ir.Function) -> Iterator[str]:
+        cfg = self._plan.cfgs[function]
+        self._names |= {variable: f"v{index}" for index, variable in enumerate(cfg.variables)}
+        self._names |= {block: f"b{index}" for index, block in enumerate(function.blocks)}
+        depth = max((loop.depth + 1 for loop in cfg.flow.loops), default=0)
+        yield f"static {self._heading(function)} {{"
+        for variable in cfg.variables[len(function.parameters) :]:
+            unset = cfg.live[function.blocks[0]] & cfg.bit[variable]
+            yield f"{_type(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
+        yield f"u64 counts[{depth + 1}] = {{0}}; struct m_frame frame;"
+        yield f"m_enter(&frame, counts, {depth});"
+        if from_library := self._plan.handovers.get((None, function.blocks[0])):
+            yield f"if (frame.caller->site & 1) {{ {self._tracepoint(from_library)} }}"
+        for block in function.blocks:
+            yield f"{self._names[block]}:;"
+            for step in block.instructions:
+                yield self._step(self._plan.site_of[step], step)
+            yield self._terminator(function, block)
+        yield "}"
+
+    # Tracepoints
+
+    def _tracepoint(self, site: Site, second: bool = False, more: str = "", then: str = "") -> str:
+        code = 2 * site.number + second
+        puts = "".join(self._put(self._value(item), item.type) for item in recorded_operands(site))
+        if isinstance(site.step, ir.Branch | Checkpoint):
+            puts = "m_put_key();"
+        self.stop_codes.append(code)
+        end = f"{self._objects(site)} m_commit(); {self._label(stop_label(code))}"
+        return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"
+
+    def _put(self, value: str, scalar: ir.Scalar) -> str:
+        if scalar.kind == "float":
+            copy = f"u64 bits[2] = {{0}}; M_AT({_type(scalar)}, bits) = {value};"
+            return f"{{ {copy} m_put_bytes(bits, {scalar.size}); }}"
+        return f"m_put{'_pointer' * (scalar.kind == 'pointer')}({value});"
+
+    def _objects(self, site: Site) -> str:
+        operands = (site.operands[index] for index in object_operands(site, self._plan))
+        return "".join(f"m_put_object({self._value(item)}, {site.number});" for item in operands)
+
+    def _label(self, name: str) -> str:
+        text = f".globl {name}; .type {name}, %function; {name}: nop; .size {name}, . - {name}"
+        return f'__asm__("{text}");' if self._labels else ""
+
+    def _step(self, site: Site, step: ir.Instruction) -> str:
+        """The result goes by way of `r`, so that a later record still sees the old operands."""
+        result, plan = ir.result_of(step), self._plan
+        work = self._work(site, step)
+        put = self._put("r", result.type) if result else ""
+        if has_result_record(site, plan):
+            work = f"int on = 0; {self._tracepoint(site, then='on = 1;')} {work}"
+            work += f" if (on) {{ m_result(); {put} {self._objects(site)} m_commit(); }}"
+        elif site.traced:
+            work = self._tracepoint(site) + work
+        if plan.reports_return(site):
+            work += self._tracepoint(site, True, put)
+        if result is None:
+            return f"{{ {work} }}"
+        return f"{{ {_type(result.type)} r; {work} {self._names[result]} = r; }}"
+
+    # The steps themselves
+
+    def _value(self, operand: ir.Operand) -> str:
+        match operand:
+            case ir.Variable():
+                return self._names[operand]
+            case ir.Address(symbol=symbol, offset=offset):
+                base = f"(ptr){self._names[symbol]}"
+                if offset and not (isinstance(symbol, ir.Global) and 0 <= offset <= symbol.size):
+                    return f"m_offset({base}, {offset % 2**64}ul)"
+                return f"({base} + {offset})" if offset else base
+            case ir.Constant(type=ir.Scalar(kind="float") as scalar):
+                data = _string(operand.value.to_bytes(scalar.size, "little"))
+                return f"M_AT({_type(scalar)}, {data})"
+        return f"({_type(operand.type)}){operand.value % 2**64}ul"
+
+    def _checked(self, site: Site, pointer: ir.Operand, size: int, kind: str) -> str:
+        if not self._plan.faults.of_access(pointer, size, kind):
+            return self._value(pointer)
+        check = "m_write" if kind == WRITE else "m_read"
+        return f"{check}({self._value(pointer)}, {size}, {site.number})"
+
+    def _work(self, site: Site, step: ir.Instruction) -> str:
+        values = [self._value(operand) for operand in site.operands]
+        match step:
+            case ir.Declare():
+                return "r = 0;"
+            case ir.Move():
+                widen = "(s64)" if step.result.type.kind == "pointer" else ""
+                return f"r = ({_type(step.result.type)}){widen}{values[0]};"
+            case ir.Unary() if self._plan.faults.of(step):
+                fault = _fault("signed-overflow", site, values[0])
+                return f"if (__builtin_sub_overflow(0, {values[0]}, &r)) {fault}"
+            case ir.Unary():
+                return f"r = {step.operator}{values[0]};"
+            case ir.Binary():
+                return self._binary(site, step, *values)
+            case ir.Compare(operator="==" | "!=") if step.left.type.kind == "pointer":
+                return f"r = m_equal({values[0]}, {values[1]}) {step.operator} 1;"
+            case ir.Compare() if step.left.type.kind == "pointer":
+                return f"r = m_distance({values[0]}, {values[1]}, {site.number}) {step.operator} 0;"
+            case ir.Compare():
+                return f"r = {values[0]} {step.operator} {values[1]};"
+            case ir.Offset() if not self._plan.faults.of_access(step.result, 0, READ):
+                return f"r = {values[0]} + {values[1]} * {step.scale};"
+            case ir.Offset():
+                return f"r = m_offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
+            case ir.Distance():
+                return f"r = m_distance({values[0]}, {values[1]}, {site.number});"
+            case ir.Bound():
+                kind = WRITE if step.write else READ
+                fault = _fault(kind, site, values[1], str(step.count), pointer=values[0])
+                return f"if ((u64){values[1]} >= {step.count}ul) {fault}"
+            case ir.Load(result=result):
+                source = self._checked(site, step.pointer, result.type.size, READ)
+                return f"r = M_AT({_type(result.type)}, {source});"
+            case ir.Store(value=value):
+                target = self._checked(site, step.pointer, value.type.size, WRITE)
+                return f"M_AT({_type(value.type)}, {target}) = {values[1]};"
+            case ir.Copy(size=size):
+                source = self._checked(site, step.source, size, READ)
+                target = self._checked(site, step.target, size, WRITE)
+                return f"ptr from = {source}; __builtin_memmove({target}, from, {size});"
+            case ir.Clear(size=size):
+                target = self._checked(site, step.target, size, WRITE)
+                return f"__builtin_memset({target}, 0, {size});"
+            case ir.Allocate():
+                return (
+                    f"frame.site = {2 * site.number};"
+                    f" r = m_local({values[0]}, {step.alignment}, {site.number});"
+                )
+            case ir.Release():
+                return f"m_release({values[0]});"
+            case ir.Call():
+                return self._call(site, step, values)
+
+    def _binary(self, site: Site, step: ir.Binary, left: str, right: str) -> str:
+        kinds, scalar = self._plan.faults.of(step), step.result.type
+        if kinds and step.operator in _OVERFLOWS:
+            test = f"__builtin_{_OVERFLOWS[step.operator]}_overflow({left}, {right}, &r)"
+            return f"if ({test}) {_fault('signed-overflow', site, left, right)}"
+        lowest = self._value(ir.Constant(-(1 << scalar.bits - 1), scalar)) if kinds else ""
+        tests = {
+            "division-by-zero": f"{right} == 0",
+            "signed-overflow": f"{right} == -1 && {left} == {lowest}",
+            "invalid-shift": f"(u64){right} >= {scalar.bits}",
+        }
+        if step.operator == "<<" and scalar.signed:
+            tests["invalid-shift"] += f" || {left} >> ({scalar.bits - 1} - {right})"
+        checks = "".join(f"if ({tests[kind]}) {_fault(kind, site, left, right)}" for kind in kinds)
+        return f"{checks} r = {left} {step.operator} {right};"
+
+    def _call(self, site: Site, call: ir.Call, values: list[str]) -> str:
+        callee, *arguments = values
+        types = [_type(argument.type) for argument in call.arguments]
+        symbol = call.callee.symbol if isinstance(call.callee, ir.Address) else None
+        if isinstance(symbol, ir.External):
+            if symbol.variadic or not symbol.parameters:
+                types = [*types[: len(symbol.parameters) or len(types)], "..."] if types else []
+        elif symbol is None:
+            callee = f"m_callee({callee}, {site.number})"
+            types += ["..."] * bool(types)  # in case it is printf; x86-64 and AArch64 allow this
+        result = _type(call.result.type if call.result else getattr(symbol, "result", None))
+        return (
+            f"frame.site = {2 * site.number + isinstance(symbol, ir.External)}; frame.entries = 0; "
+            f"{'r = ' * bool(call.result)}"
+            f"(({result} (*)({', '.join(types) or 'void'})){callee})({', '.join(arguments)});"
+        )
+
+    def _terminator(self, function: ir.Function, block: ir.Block) -> str:
+        last = block.terminator
+        site = self._plan.site_of[last]
+        match last:
+            case ir.Jump():
+                return self._edge(function, block, last.target)
+            case ir.Branch():
+                then = self._side(site, last, True) + self._edge(function, block, last.then)
+                other = self._side(site, last, False) + self._edge(function, block, last.otherwise)
+                return f"if ({self._names[last.condition]}) {{ {then} }} else {{ {other} }}"
+            case ir.Return(value=value):
+                before = self._tracepoint(site) if site.traced else ""
+                return f"{before} m_leave(&frame); return {self._value(value) if value else ''};"
+            case ir.Unreachable():
+                return _fault("crash", site)
+
+    def _side(self, site: Site, branch: ir.Branch, taken: bool) -> str:
+        side = self._plan.goals.side(branch, taken)
+        cover = f"if (!m_seen[{side}]) m_cover({side});"
+        if not site.traced:
+            return cover
+        return self._tracepoint(site, taken, then=self._label(side_label(side))) + cover
+
+    def _edge(self, function: ir.Function, source: ir.Block, target: ir.Block) -> str:
+        flow, plan = self._plan.cfgs[function].flow, self._plan
+        handover = plan.handovers.get((source, target))
+        text = self._tracepoint(handover) if handover else ""
+        text += "".join(f"counts[{loop.depth}] = 0;" for loop in flow.left(source, target))
+        if loop := flow.repeated(source, target):
+            count = f"counts[{loop.depth}]"
+            text += f"{count}++;"
+            if checkpoint := plan.checkpoints.get(loop):
+                due = f"{count} > {FIRST_CHECKPOINT} && !(({count} - 1) & ({count} - 2))"
+                text += f"if ({due}) {{ {self._tracepoint(checkpoint)} }}"
+        return f"{text} goto {self._names[target]};"
+
+
+def _type(scalar: ir.Scalar | None) -> str:
+    if scalar is None:
+        return "void"
+    if scalar.kind == "int":
+        return f"{'s' if scalar.signed else 'u'}{scalar.bits}"
+    return "ptr" if scalar.kind == "pointer" else _FLOATS[scalar.size]
+
+
+def _string(data: bytes) -> str:
+    return '"' + "".join(chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in data) + '"'
+
+
+def _fault(kind: str, site: Site, first: str = "0", second: str = "0", pointer: str = "0") -> str:
+    return f"m_fault({macro(kind)}, {site.number}, {pointer}, {first}, {second});"

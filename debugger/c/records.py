@@ -1,0 +1,201 @@
+"""What a run reports, and which words each tracepoint writes."""
+
+from __future__ import annotations
+
+from array import array
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from debugger.c.protocol import Note
+from frontend.c import ir
+from frontend.c.analysis.plan import Plan, Site
+
+
+class Pointer(NamedTuple):
+    """`name` is the same for an object in every run: the storage's number for a global or a
+    function, else a hash of the key at which it was made. Name 0 is no object."""
+
+    name: int
+    offset: int
+    size: int
+    origin: int
+
+    @property
+    def status(self) -> int:
+        return self.origin & 0xFF
+
+    @property
+    def site(self) -> int:
+        """Where the object was allocated."""
+        return self.origin >> 8
+
+
+Observed = int | Pointer
+"""A number is its bits, read as unsigned."""
+
+
+class Prefix(NamedTuple):
+    """A run's first `events` events, and their hash."""
+
+    events: int = 0
+    trail: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Activation:
+    """A frame of the target's stack, with the call that made it."""
+
+    depth: int
+    caller: Activation | None = None
+    call: Site | None = None
+
+
+@dataclass(slots=True)
+class Event:
+    """A run passed a tracepoint. `second` marks a branch taken, or the return from a call."""
+
+    site: Site
+    second: bool
+    frame: Activation
+    words: list[int]
+    before: Prefix
+
+
+@dataclass(frozen=True)
+class Covered:
+    side: int
+
+
+@dataclass(frozen=True)
+class Noted:
+    """With `final`, the runtime ended the run."""
+
+    note: Note
+    site: Site | None
+    final: bool
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`stack` begins at the fault. `first` and `second` depend on the kind: a size, an index and
+    a count, two operands, or a signal's number."""
+
+    kind: str
+    stack: tuple[Site, ...]
+    pointer: Pointer
+    first: int
+    second: int
+
+
+@dataclass(frozen=True)
+class Ended:
+    """`signal` names a signal that ended the run and that is no crash."""
+
+    signal: str | None = None
+
+
+@dataclass(frozen=True)
+class Hung:
+    pass
+
+
+@dataclass(frozen=True)
+class Strayed:
+    """The run did not repeat the prefix that its input was made for."""
+
+
+Record = Event | Covered | Noted | Fault | Ended | Hung | Strayed
+
+
+def _is_recorded(site: Site, index: int) -> bool:
+    operand = site.operands[index]
+    named_callee = index == 0 and isinstance(site.step, ir.Call) and isinstance(operand, ir.Address)
+    return not isinstance(operand, ir.Constant) and not named_callee
+
+
+def recorded_operands(site: Site) -> list[ir.Operand]:
+    return [operand for index, operand in enumerate(site.operands) if _is_recorded(site, index)]
+
+
+def object_operands(site: Site, plan: Plan) -> list[int]:
+    """The operands whose objects a tracepoint can be asked to copy into the journal."""
+    match site.step:
+        case ir.Load():
+            return [0]
+        case ir.Copy():
+            return [1]
+        case ir.Call() if plan.library.called(site.step):
+            return [i for i, item in enumerate(site.operands) if i and item.type.kind == "pointer"]
+    return []
+
+
+def has_result_record(site: Site, plan: Plan) -> bool:
+    """A call that may enter the program again reports its result in an event of its own."""
+    match site.step:
+        case ir.Call():
+            called = plan.library.called(site.step)
+            return site.traced and called is not None and called[1].role != "unknown"
+        case ir.Load() | ir.Allocate() | ir.Move() | ir.Unary() | ir.Binary() | ir.Compare():
+            return site.traced
+    return site.traced and isinstance(site.step, ir.Distance | ir.Offset)
+
+
+def _width(scalar: ir.Scalar) -> int:
+    return 4 if scalar.kind == "pointer" else (scalar.size + 7) // 8
+
+
+def _decode(words: list[int], at: int, scalar: ir.Scalar) -> Observed:
+    if scalar.kind == "pointer":
+        return Pointer._make(words[at : at + 4])
+    if scalar.size > 8:
+        return words[at] | words[at + 1] << 64
+    return words[at] & (1 << 8 * scalar.size) - 1
+
+
+class Format:
+    """Finds the values in one site's records.
+
+    An event holds the operands, then the result if a call has returned, then the objects. A
+    result record holds the result, then the objects.
+    """
+
+    def __init__(self, site: Site, plan: Plan) -> None:
+        self._site = site
+        self._starts: dict[int, int] = {}
+        self._end = 0
+        for index, operand in enumerate(site.operands):
+            if _is_recorded(site, index):
+                self._starts[index] = self._end
+                self._end += _width(operand.type)
+        result = getattr(site.step, "result", None)
+        self._result: ir.Scalar | None = result.type if result else None
+        self._objects = object_operands(site, plan)
+
+    def operand(self, event: Event, index: int) -> Observed:
+        operand = self._site.operands[index]
+        if isinstance(operand, ir.Constant):
+            bits = operand.value & (1 << operand.type.bits) - 1
+            return Pointer(0, bits, 0, 3) if operand.type.kind == "pointer" else bits
+        return _decode(event.words, self._starts[index], operand.type)
+
+    def outcome(self, event: Event) -> list[int]:
+        """The part of a returned call's event that reads like a result record."""
+        return event.words[self._end :]
+
+    def result(self, outcome: list[int]) -> Observed | None:
+        return _decode(outcome, 0, self._result) if self._result else None
+
+    def object_before(self, event: Event, index: int) -> bytes | None:
+        return self._object(event.words, self._end, index)
+
+    def object_after(self, outcome: list[int], index: int) -> bytes | None:
+        return self._object(outcome, _width(self._result) if self._result else 0, index)
+
+    def _object(self, words: list[int], at: int, wanted: int) -> bytes | None:
+        for index in self._objects:
+            size = words[at] if words[at] >> 63 == 0 else None
+            end = at + 1 + ((size or 0) + 7) // 8
+            if index == wanted and size is not None:
+                return array("Q", words[at + 1 : end]).tobytes()[:size]
+            at = end
+        return None

@@ -1,0 +1,77 @@
+/* The shadow call stack, and the keys made from it. */
+#include "internal.h"
+
+static struct m_frame outermost = {.keyed = 1, .announced = 1, .site = M_NO_SITE};
+struct m_frame *m_top = &outermost;
+
+void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops) {
+    *frame = (struct m_frame){.caller = m_top, .counts = counts, .site = M_NO_SITE,
+                              .nth = m_top->entries++, .depth_of_loops = depth_of_loops};
+    m_top = frame;
+}
+
+void m_leave(struct m_frame *frame) {
+    for (struct m_object *local = frame->locals; local; local = frame->locals)
+        m_release((ptr)local + local->start);
+    m_top = frame->caller;
+}
+
+static u64 mix(u64 hash, u64 word) {
+    hash = (hash ^ word) + 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+    return hash ^ hash >> 31;
+}
+
+static u64 key_in(const struct m_frame *frame, u64 site) {
+    u64 key = mix(frame->key, site);
+    for (int loop = 0; loop < frame->depth_of_loops; loop++)
+        key = mix(key, frame->counts[loop]);
+    return key;
+}
+
+static u64 reach_in(const struct m_frame *frame) {
+    u64 reach = frame->reach;
+    for (int loop = 0; loop < frame->depth_of_loops; loop++)
+        if (frame->counts[loop] > reach)
+            reach = frame->counts[loop];
+    return reach;
+}
+
+/* Visits the frames that lack a mark, outermost first. The stack may be too deep to recurse over,
+   so the links are turned round and then restored. */
+static void complete(int announce) {
+    struct m_frame *done = m_top, *waiting = NULL;
+    while (announce ? !done->announced : !done->keyed) {
+        struct m_frame *caller = done->caller;
+        done->caller = waiting, waiting = done, done = caller;
+    }
+    while (waiting) {
+        struct m_frame *frame = waiting;
+        waiting = frame->caller, frame->caller = done;
+        frame->key = mix(key_in(done, done->site), frame->nth);
+        frame->reach = frame->nth > reach_in(done) ? frame->nth : reach_in(done);
+        frame->keyed = 1;
+        if (announce) {
+            m_begin(M_FRAME, done->site >> 1);
+            m_put(frame->key), m_put(done->key), m_commit();
+            frame->announced = 1;
+        }
+        done = frame;
+    }
+}
+
+u64 m_key(u64 site) {
+    complete(0);
+    return key_in(m_top, site);
+}
+
+u64 m_announce(void) {
+    complete(1);
+    return m_top->key;
+}
+
+void m_put_key(void) {
+    m_put(m_key(0));
+    m_put(reach_in(m_top));
+}

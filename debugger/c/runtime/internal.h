@@ -1,0 +1,33 @@
+/* Shared by the runtime's own files. The upper-case M_ numbers come from protocol.py. */
+#define _GNU_SOURCE
+#include "runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Starts each object's slot. All zero once a dead object's memory has been given back. */
+struct m_object {
+    u64 name, size;
+    struct m_object *next_local;
+    u32 site;
+    u16 start;
+    u8 status, read_only;
+};
+
+/* A pointer as the engine sees it. Without an object, the offset is the address. */
+struct m_place { struct m_object *object; u64 offset; int on_heap; };
+
+extern struct m_frame *m_top;
+#define M_CALL_SITE (m_top->site >> 1)
+
+u64 m_key(u64 site);
+u64 m_announce(void);
+void m_begin(u32 tag, u32 code);
+struct m_place m_locate(ptr pointer);
+ptr m_allocate(u64 size);
+void m_check_freeable(ptr pointer);
+void m_note(u32 note, u32 site);
+__attribute__((noreturn)) void m_give_up(u32 note);

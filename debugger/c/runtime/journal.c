@@ -1,0 +1,144 @@
+/* Start-up, forced inputs, and the journal: a file that the driver has mapped too. */
+#include "internal.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+static u8 *shared;
+static u64 *control, *journal;
+static u64 events, trail, record, end, values_given;
+static int standalone, recording;
+
+/* gdb keeps a breakpoint here. The driver empties the journal before it lets the run go on. */
+__attribute__((noinline)) void m_pause(void) { __asm__ volatile("" ::: "memory"); }
+
+void m_begin(u32 tag, u32 code) {
+    record = control[M_USED];
+    journal[record] = (u64)code << 32 | tag;
+    end = record + 1;
+}
+
+void m_put(u64 word) { journal[end++] = word; }
+
+void m_put_bytes(const void *bytes, u64 size) {
+    journal[end + size / 8] = 0;
+    memcpy(journal + end, bytes, size);
+    end += (size + 7) / 8;
+}
+
+void m_commit(void) {
+    journal[record] |= (end - record - 1) << 4;
+    __atomic_store_n(&control[M_USED], end, __ATOMIC_RELEASE);
+    if (recording && end > control[M_PAUSE_AT])
+        m_pause();
+}
+
+static void start_recording(void) {
+    recording = 1;
+    m_begin(M_RESUMED, 0), m_put(trail), m_commit();
+}
+
+/* Opens a record, unless the run is still repeating a known prefix. The prefix is only hashed, so
+   that the driver can tell whether it really was repeated. */
+int m_event(u32 code) {
+    events++;
+    if (!recording) {
+        trail = (trail ^ code) * M_TRAIL_FACTOR + 1;
+        if (events == control[M_SKIP])
+            start_recording();
+        return 0;
+    }
+    u64 frame = m_announce();
+    m_begin(M_EVENT, code), m_put(frame);
+    return 1;
+}
+
+void m_result(void) { m_begin(M_RESULT, 0); }
+
+/* The bytes of an object, at the sites where the driver has asked for them. */
+void m_put_object(ptr pointer, u32 site) {
+    if (!shared[M_WANTS_BYTES + site])
+        return;
+    struct m_object *object = m_locate(pointer).object;
+    int fits = object && object->size <= M_LARGEST_COPY && end < M_JOURNAL_WORDS / 2;
+    if (!fits || object->status != M_ALIVE)
+        return m_put(-1);
+    m_put(object->size), m_put_bytes((ptr)object + object->start, object->size);
+}
+
+void m_cover(u32 side) {
+    m_seen[side] = 1;
+    if (recording)
+        m_begin(M_COVER, side), m_commit();
+}
+
+u64 m_source(void) {
+    u64 *values = (u64 *)(shared + M_VALUES);
+    return values_given < control[M_VALUE_COUNT] ? values[values_given++] : 0;
+}
+
+void m_note(u32 note, u32 site) {
+    static u64 last = -1;
+    if (recording && last != events)
+        last = events, m_begin(M_NOTE, site), m_put(note), m_commit();
+}
+
+static __attribute__((noreturn)) void finish(const char *what, u32 number, u32 site, int status) {
+    recording = 0;
+    m_commit();
+    if (standalone)
+        fflush(stdout), fprintf(stderr, "%s %u at site %u\n", what, number, site);
+    _exit(status);
+}
+
+void m_give_up(u32 note) {
+    m_begin(M_GAVE_UP, M_CALL_SITE), m_put(note);
+    finish("gave up: reason", note, M_CALL_SITE, 98);
+}
+
+void m_blocked(void) { m_give_up(M_BLOCKED); }
+
+void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
+    m_begin(M_FAULT, site), m_put(kind), m_put_pointer(pointer), m_put(first), m_put(second);
+    struct m_frame *frame = m_top->caller;
+    for (int shown = 0; frame && frame->caller && shown < M_DEEPEST_STACK; shown++)
+        m_put(frame->site >> 1), frame = frame->caller;
+    finish("fault: kind", kind, site, 99);
+}
+
+static void on_signal(int number) { m_fault(M_CRASH, M_CALL_SITE, NULL, number, 0); }
+
+static void catch_crashes(void) {
+    static char spare[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_RESETHAND};
+    int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    for (u64 i = 0; i < sizeof fatal / sizeof *fatal; i++)
+        sigaction(fatal[i], &action, NULL);
+    /* Lowered frames are larger than the originals. */
+    struct rlimit stack;
+    getrlimit(RLIMIT_STACK, &stack);
+    stack.rlim_cur = stack.rlim_max < 64 << 20 ? stack.rlim_max : 64 << 20;
+    setrlimit(RLIMIT_STACK, &stack);
+}
+
+/* usage: lowered [JOURNAL STDIN]. Without arguments it is an ordinary program with checks. */
+int main(int argc, char **argv) {
+    standalone = argc < 3;
+    int file = standalone ? -1 : open(argv[1], O_RDWR);
+    int flags = standalone ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    shared = mmap(NULL, M_FILE_SIZE, PROT_READ | PROT_WRITE, flags, file, 0);
+    if (shared == MAP_FAILED)
+        return perror("journal"), 97;
+    control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
+    if (!standalone) {
+        int nowhere = open("/dev/null", O_WRONLY);
+        dup2(open(argv[2], O_RDONLY), 0), dup2(nowhere, 1), dup2(nowhere, 2);
+        memcpy(m_seen, shared + M_SEEN, m_branch_count);
+        if (control[M_SKIP] == 0)
+            start_recording();
+    }
+    catch_crashes();
+    m_run();
+}

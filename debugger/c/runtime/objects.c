@@ -1,0 +1,204 @@
+/* Every object of the program, and the checks on pointers.
+
+   An object has a slot whose size is a power of two, in a region that holds slots of that size
+   only, so an address names its object by two shifts. Addresses are never used twice, so a
+   dangling pointer stays one. A pointer that strays from its slot becomes a ticket for a table
+   entry, which keeps its object; every other pointer is a real address that libc can use. */
+#include "internal.h"
+
+enum { REGION_BITS = 38, CLASSES = 32, CHUNK_BITS = 20, KEPT_CHUNKS = 16 };
+#define ARENA 0x200000000000ul
+#define STRAY 0x4000000000000000ul
+#define MOST_STRAYS (1ul << 26)
+#define MOST_LIVE_BYTES (4ul << 30)
+
+/* The first CLASSES regions hold locals and globals, the others the heap. */
+static struct region { u64 used; u32 *alive; } regions[2 * CLASSES];
+static struct m_place *strays;
+static u64 stray_count, live_bytes;
+
+static u64 region_of(ptr pointer) { return ((u64)pointer - ARENA) >> REGION_BITS; }
+static int in_arena(ptr pointer) { return region_of(pointer) < 2 * CLASSES; }
+static int is_stray(ptr pointer) { return (u64)pointer - STRAY < stray_count; }
+static int class_of(ptr pointer) { return region_of(pointer) % CLASSES; }
+static int chunk_bits(int class) { return class + 6 > CHUNK_BITS ? class + 6 : CHUNK_BITS; }
+
+static void *reserve(u64 address, u64 size) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
+    void *memory = mmap((void *)address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (memory == MAP_FAILED)
+        m_give_up(M_NO_ADDRESS_SPACE);
+    return memory;
+}
+
+static struct m_object *create(u64 size, u64 alignment, int on_heap, u64 name, u32 site) {
+    if (size > M_LARGEST_OBJECT || (live_bytes += size + 64) > MOST_LIVE_BYTES || alignment > 4096)
+        m_give_up(M_TOO_LARGE);
+    u64 start = alignment > sizeof(struct m_object) ? alignment : sizeof(struct m_object);
+    int class = 64 - __builtin_clzl(start + size); /* leaves room for one past the end */
+    u64 number = class + on_heap * CLASSES, base = ARENA + (number << REGION_BITS);
+    struct region *region = &regions[number];
+    if (!region->alive) {
+        reserve(base, 1ul << REGION_BITS);
+        region->alive = reserve(0, sizeof(u32) << (REGION_BITS - CHUNK_BITS));
+    }
+    if (region->used >> REGION_BITS)
+        m_give_up(M_TOO_LARGE);
+    struct m_object *object = (struct m_object *)(base + region->used);
+    region->alive[region->used >> chunk_bits(class)]++;
+    region->used += 1ul << class;
+    *object = (struct m_object){name, size, NULL, site, start, M_ALIVE, 0};
+    return object;
+}
+
+static u64 name_at(u32 site) { return m_key(site) | 1ul << 63; }
+
+ptr m_global(const struct m_global *global) {
+    struct m_object *object = create(global->size, global->alignment, 0, global->name, M_NO_SITE);
+    object->read_only = global->read_only;
+    return memcpy((ptr)object + object->start, global->data, global->length);
+}
+
+ptr m_local(u64 size, u32 alignment, u32 site) {
+    struct m_object *object = create(size, alignment, 0, name_at(site), site);
+    object->next_local = m_top->locals, m_top->locals = object;
+    return (ptr)object + object->start;
+}
+
+ptr m_allocate(u64 size) {
+    struct m_object *object = create(size, 16, 1, name_at(M_CALL_SITE), M_CALL_SITE);
+    return (ptr)object + object->start;
+}
+
+/* Gives a dead chunk's memory back a while later, so that a recent death can still be explained. */
+static void forget(ptr chunk, u64 size) {
+    static struct { ptr chunk; u64 size; } kept[KEPT_CHUNKS];
+    static u64 count;
+    u64 oldest = count++ % KEPT_CHUNKS;
+    if (kept[oldest].chunk)
+        madvise(kept[oldest].chunk, kept[oldest].size, MADV_DONTNEED);
+    kept[oldest].chunk = chunk, kept[oldest].size = size;
+}
+
+void m_release(ptr pointer) {
+    struct m_object *object = m_locate(pointer).object;
+    if (!object || object->status != M_ALIVE)
+        return;
+    object->status = M_DEAD;
+    live_bytes -= object->size + 64;
+    int class = class_of(pointer), bits = chunk_bits(class);
+    struct region *region = &regions[region_of(pointer)];
+    if (region < regions + CLASSES) {
+        struct m_object **link = &m_top->locals;
+        while (*link != object)
+            link = &(*link)->next_local;
+        *link = object->next_local;
+    }
+    if (class > 17)
+        madvise((ptr)object + 65536, (1ul << class) - 65536, MADV_DONTNEED);
+    u64 chunk = ((u64)object & ((1ul << REGION_BITS) - 1)) >> bits;
+    if (--region->alive[chunk] == 0 && region->used >> bits > chunk)
+        forget((ptr)((u64)object >> bits << bits), 1ul << bits);
+}
+
+struct m_place m_locate(ptr pointer) {
+    if (is_stray(pointer))
+        return strays[(u64)pointer - STRAY];
+    u64 number = region_of(pointer), within = (u64)pointer & ((1ul << REGION_BITS) - 1);
+    if (!in_arena(pointer) || within >= regions[number].used)
+        return (struct m_place){NULL, (u64)pointer, 0};
+    struct m_object *object = (void *)((u64)pointer >> class_of(pointer) << class_of(pointer));
+    return (struct m_place){object, pointer - (ptr)object - object->start, number >= CLASSES};
+}
+
+ptr m_offset(ptr pointer, u64 bytes) {
+    ptr moved = (ptr)((u64)pointer + bytes);
+    if (in_arena(pointer) && ((u64)pointer ^ (u64)moved) >> class_of(pointer) == 0)
+        return moved;
+    struct m_place place = m_locate(pointer);
+    if (!place.object)
+        return moved;
+    place.offset += bytes;
+    ptr slot = (ptr)place.object;
+    if ((place.object->start + place.offset) >> class_of(slot) == 0)
+        return slot + place.object->start + place.offset;
+    if (!strays)
+        strays = reserve(0, MOST_STRAYS * sizeof *strays);
+    if (stray_count == MOST_STRAYS)
+        m_give_up(M_TOO_LARGE);
+    strays[stray_count] = place;
+    return (ptr)(STRAY + stray_count++);
+}
+
+int m_equal(ptr left, ptr right) {
+    if (!is_stray(left) || !is_stray(right))
+        return left == right;
+    struct m_place a = m_locate(left), b = m_locate(right);
+    return a.object == b.object && a.offset == b.offset;
+}
+
+s64 m_distance(ptr left, ptr right, u32 site) {
+    struct m_place a = m_locate(left), b = m_locate(right);
+    if (a.object == b.object)
+        return a.offset - b.offset;
+    m_note(M_UNRELATED_POINTERS, site);
+    return (u64)left - (u64)right;
+}
+
+static ptr check(ptr pointer, u64 size, u32 site, int write) {
+    struct m_place place = m_locate(pointer);
+    struct m_object *object = place.object;
+    if (!object) {
+        if (place.offset < M_NULL_PAGE)
+            m_fault(M_NULL_DEREFERENCE, site, pointer, size, write);
+        m_top->site = 2 * site; /* for the signal that may follow */
+        m_note(M_FOREIGN_MEMORY, site);
+    } else if (object->status != M_ALIVE) {
+        m_fault(place.on_heap ? M_USE_AFTER_FREE : M_USE_AFTER_SCOPE, site, pointer, size, write);
+    } else if (size > object->size || place.offset > object->size - size) {
+        m_fault(write ? M_OUT_OF_BOUNDS_WRITE : M_OUT_OF_BOUNDS_READ, site, pointer, size, 0);
+    } else if (write && object->read_only) {
+        m_fault(M_CRASH, site, pointer, 0, 0);
+    }
+    return pointer;
+}
+
+ptr m_read(ptr pointer, u64 size, u32 site) { return check(pointer, size, site, 0); }
+ptr m_write(ptr pointer, u64 size, u32 site) { return check(pointer, size, site, 1); }
+
+void m_check_freeable(ptr pointer) {
+    struct m_place place = m_locate(pointer);
+    if (!place.object && place.offset >= M_NULL_PAGE)
+        return m_note(M_FOREIGN_MEMORY, M_CALL_SITE); /* perhaps from strdup, run for real */
+    if (!place.on_heap || (place.offset && place.object->status))
+        m_fault(M_INVALID_FREE, M_CALL_SITE, pointer, 0, 0);
+    if (place.object->status != M_ALIVE)
+        m_fault(M_DOUBLE_FREE, M_CALL_SITE, pointer, 0, 0);
+}
+
+static u64 function_named(ptr pointer) {
+    const struct m_function *function = m_functions;
+    while (function->address && function->address != pointer)
+        function++;
+    return function->name;
+}
+
+ptr m_callee(ptr pointer, u32 site) {
+    if ((u64)pointer < M_NULL_PAGE)
+        m_fault(M_NULL_DEREFERENCE, site, pointer, 0, 0);
+    if (!function_named(pointer))
+        m_note(M_FOREIGN_CALL, site);
+    return pointer;
+}
+
+void m_put_pointer(ptr pointer) {
+    struct m_place place = m_locate(pointer);
+    struct m_object *object = place.object;
+    if (object) {
+        m_put(object->name), m_put(place.offset), m_put(object->size);
+        m_put((u64)object->site << 8 | object->status);
+        return;
+    }
+    u64 name = !pointer ? 0 : pointer == (ptr)stdin ? M_STDIN : function_named(pointer);
+    m_put(name), m_put(name ? 0 : place.offset), m_put(0), m_put(M_NO_OBJECT);
+}

@@ -1,0 +1,61 @@
+/* What a lowered program calls. It includes no system header, so it compiles in a moment. */
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long u64;
+typedef signed char s8;
+typedef short s16;
+typedef int s32;
+typedef long s64;
+typedef char *ptr;
+
+/* One activation of a function. With its callers' frames it makes up the key of a location. */
+struct m_frame {
+    struct m_frame *caller;
+    struct m_object *locals;
+    u64 *counts;     /* the iteration of each open loop, outermost first; 0 for the others */
+    u64 key, reach;  /* a hash of the callers' sites and counts, and their highest count */
+    u32 site;        /* the call in progress: twice its site's number, plus 1 for the library */
+    u32 entries;     /* how many functions that call has entered: a callback can come twice */
+    u32 nth;
+    u16 depth_of_loops;
+    u8 keyed, announced;
+};
+
+struct m_global { const char *data; u64 length, size; u32 name, alignment, read_only; };
+struct m_function { void *address; u64 name; };
+
+/* Defined by the lowered program. */
+extern const struct m_function m_functions[];
+extern u8 m_seen[];
+extern const u64 m_branch_count;
+void m_run(void);
+
+void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops);
+void m_leave(struct m_frame *frame);
+
+ptr m_global(const struct m_global *global);
+ptr m_local(u64 size, u32 alignment, u32 site);
+void m_release(ptr pointer);
+ptr m_offset(ptr pointer, u64 bytes);
+s64 m_distance(ptr left, ptr right, u32 site);
+int m_equal(ptr left, ptr right);
+ptr m_read(ptr pointer, u64 size, u32 site);
+ptr m_write(ptr pointer, u64 size, u32 site);
+ptr m_callee(ptr pointer, u32 site);
+
+int m_event(u32 code);
+void m_result(void);
+void m_put(u64 word);
+void m_put_bytes(const void *bytes, u64 size);
+void m_put_pointer(ptr pointer);
+void m_put_key(void);
+void m_put_object(ptr pointer, u32 site);
+void m_commit(void);
+void m_cover(u32 side);
+u64 m_source(void);
+__attribute__((noreturn)) void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second);
+__attribute__((noreturn)) void m_blocked(void);
+
+#define M_UNALIGNED(type) struct __attribute__((packed, may_alias)) { type value; }
+#define M_AT(type, pointer) (((M_UNALIGNED(type) *)(pointer))->value)

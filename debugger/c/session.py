@@ -1,0 +1,207 @@
+"""Runs a lowered program under gdb, once for each path, and hands out its records in order."""
+
+from __future__ import annotations
+
+import subprocess
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from debugger.c.build import Executable
+from debugger.c.journal import Journal, Raw, fault_from
+from debugger.c.printer import side_label, stop_label
+from debugger.c.protocol import TRAIL_FACTOR, Note, Tag
+from debugger.c.records import (
+    Activation,
+    Covered,
+    Ended,
+    Event,
+    Fault,
+    Hung,
+    Noted,
+    Prefix,
+    Record,
+    Strayed,
+)
+from debugger.gdb import DebuggerError, Gdb
+from frontend.c.analysis.plan import Site
+from frontend.source import InputError
+
+_POLL_SECONDS = 0.02
+_OUTERMOST = Activation(0)
+
+
+def extend(prefix: Prefix, site: Site, second: bool) -> Prefix:
+    """`prefix` with one more event."""
+    trail = (prefix.trail ^ 2 * site.number + second) * TRAIL_FACTOR + 1
+    return Prefix(prefix.events + 1, trail & 0xFFFFFFFFFFFFFFFF)
+
+
+class Session:
+    """In journal mode the target stops only when the journal fills, and runs ahead of the reader.
+    If the executable has labels, it stops at every event, and at the merge locations in use."""
+
+    def __init__(self, gdb: Gdb, executable: Executable, sites: Sequence[Site]) -> None:
+        self._gdb, self._executable, self._sites = gdb, executable, sites
+        self.journal = Journal(executable.path.parent, "search")
+        self._stepping = bool(executable.stop_codes)
+        self._merge_locations: set[int] = set()
+        self._unset: list[str] = []
+        self._records: deque[Raw] = deque()
+        self._end: Record | None = None
+        self._stopped = False
+        self._resumed = False
+        self._frames: dict[int, Activation] = {}
+        self._input: tuple[bytes, Sequence[int]] = b"", ()
+        self.prefix = Prefix()
+        """The events handed out so far, and those skipped before them."""
+        self.patience = 1.0
+        """How many seconds a run may go without a record."""
+        self.poll: Callable[[], None] = lambda: None
+        """Called while the target keeps us waiting."""
+        self.stops = 0
+        labels = ["m_pause", *map(stop_label, executable.stop_codes)]
+        gdb.commands(
+            [
+                f"-file-exec-and-symbols ../{executable.path.name}",
+                f"-exec-arguments {' '.join(self.journal.arguments)}",
+                *(f"-break-insert *{label}" for label in labels),
+            ]
+        )
+
+    def start(self, stdin: bytes, values: Sequence[int], prefix: Prefix) -> None:
+        """Begins a run whose records start after `prefix`."""
+        self._gdb.halt()
+        self._gdb.commands([f"-break-insert *{label}" for label in self._unset])
+        self._unset.clear()
+        self._input, self.prefix = (stdin, values), prefix
+        self.journal.prepare(stdin, values, prefix.events)
+        self._records.clear()
+        self._frames = {0: _OUTERMOST}
+        self._end, self._stopped, self._resumed = None, False, False
+        try:
+            self._gdb.restart()
+        except DebuggerError as error:
+            if "startup" in str(error) or "ptrace" in str(error):
+                problem = f"gdb cannot run a program here; is ptrace allowed? ({error})"
+                raise InputError(problem) from None
+            raise
+
+    def next(self) -> Record:
+        while self._records or self._fetch():
+            tag, code, words = raw = self._records.popleft()
+            if tag == Tag.EVENT:
+                site, second = self._sites[code >> 1], bool(code & 1)
+                event = Event(site, second, self._frames[words.pop(0)], words, self.prefix)
+                self.prefix = extend(self.prefix, site, second)
+                return event
+            if tag == Tag.RESULT:
+                continue
+            if tag == Tag.FRAME:
+                caller = self._frames[words[1]]
+                self._frames[words[0]] = Activation(caller.depth + 1, caller, self._site(code))
+            elif tag == Tag.RESUMED and words[0] == self.prefix.trail:
+                self._resumed = True
+            elif not self._resumed and self.prefix.events:
+                return Strayed()
+            elif tag == Tag.COVER:
+                self.journal.mark_seen(code)
+                return Covered(code)
+            elif tag == Tag.FAULT:
+                return fault_from(raw, self._sites)
+            else:
+                return Noted(Note(words[0]), self._site(code), final=tag == Tag.GAVE_UP)
+        if isinstance(self._end, Ended) and not self._resumed:
+            return Strayed()
+        return self._end or Hung()
+
+    def outcome(self) -> list[int] | None:
+        """The result record of the last event, or None if its step did not finish."""
+        index = 0
+        while index < len(self._records) or self._fetch():
+            tag, _, words = self._records[index]
+            if tag != Tag.NOTE:
+                return words if tag == Tag.RESULT else None
+            index += 1
+        return None
+
+    def with_objects(self, event: Event) -> Event | None:
+        """The last event again, now with the bytes of the objects that its operands point into.
+
+        Few sites ever need them, so the first request costs a second run up to the event.
+        """
+        if self.journal.wants_bytes(event.site):
+            return event
+        self.journal.ask_for_bytes(event.site)
+        self.start(*self._input, event.before)
+        while isinstance(record := self.next(), Covered | Noted):
+            pass
+        return record if isinstance(record, Event) and record.site is event.site else None
+
+    def add_merge_location(self, side: int) -> None:
+        if side not in self._merge_locations and self._stepping:
+            self._unset.append(side_label(side))
+        self._merge_locations.add(side)
+
+    def reaches_merge_location(self, side: int) -> bool:
+        """Called after a decision's event, with the side that the run took."""
+        if side not in self._merge_locations:
+            return False
+        if self._stepping:
+            self._gdb.resume()
+            while (stop := self._gdb.wait(_POLL_SECONDS)) is None:
+                self.poll()
+            self.stops += 1
+            if stop.get("frame", {}).get("func") != side_label(side):
+                raise DebuggerError(f"expected to stop at a merge location, not {stop}")
+        return True
+
+    def run_alone(self, stdin: bytes, values: Sequence[int], seconds: float) -> Fault | None:
+        """Runs the program on one input, without gdb, and returns its fault if it has one."""
+        folder = self._executable.path.parent
+        with closing(Journal(folder, "alone")) as journal:
+            journal.prepare(stdin, values, skip=2**64 - 1)
+            command = [str(self._executable.path), *journal.arguments]
+            try:
+                subprocess.run(command, cwd=working_folder(folder), env={}, timeout=seconds)
+            except subprocess.TimeoutExpired:
+                return None
+            records: deque[Raw] = deque()
+            journal.take(records)
+        faults = (fault_from(record, self._sites) for record in records if record[0] == Tag.FAULT)
+        return next(faults, None)
+
+    def _site(self, number: int) -> Site | None:
+        return self._sites[number] if number < len(self._sites) else None
+
+    def _fetch(self) -> bool:
+        """Waits for more records. False if the run has ended or hangs."""
+        known, waited = len(self._records), 0.0
+        while self._end is None and len(self._records) == known:
+            if self._stopped:
+                self.journal.empty()
+                self._gdb.resume()
+            started = time.monotonic()
+            stop = self._gdb.wait(_POLL_SECONDS)
+            waited += time.monotonic() - started
+            self._stopped = stop is not None
+            self.journal.take(self._records)
+            if stop is not None:
+                self.stops += 1
+                # After a signal, going on delivers it, and the runtime reports the crash.
+                if stop.get("reason", "").startswith("exited"):
+                    self._end = Ended(stop.get("signal-name"))
+            elif len(self._records) == known:
+                self.poll()
+            if waited > self.patience and self._end is None and len(self._records) == known:
+                self._end = Hung()
+        return len(self._records) > known
+
+
+def working_folder(scratch: Path) -> Path:
+    """Where targets run, apart from merger's own files."""
+    folder = scratch / "work"
+    folder.mkdir(exist_ok=True)
+    return folder

@@ -1,0 +1,159 @@
+"""One long-lived gdb, spoken to over its machine interface."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import time
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pygdbmi.gdbmiparser import parse_response
+
+from debugger.tools import require
+
+Payload = dict[str, Any]
+
+_SETTINGS = (
+    "mi-async on",  # or gdb would not notice that we are gone while the target runs
+    "confirm off",
+    "startup-with-shell off",
+    "auto-solib-add off",
+    "auto-load off",
+    "debug-file-directory",
+    "breakpoint always-inserted on",
+    "print frame-arguments none",
+)
+_REPLY_SECONDS = 60.0
+_BATCH = 64  # commands in flight at once: few enough that neither pipe can fill
+
+
+class DebuggerError(Exception):
+    """gdb refused a command, or died."""
+
+
+class Gdb:
+    """gdb has a session of its own, so that Ctrl-C reaches only the driver. It quits, and takes
+    its target along, when its input closes, even if the driver was killed."""
+
+    def __init__(self, folder: Path) -> None:
+        environment = {"PATH": os.defpath, "LC_ALL": "C", "HOME": str(folder)}
+        self._process = subprocess.Popen(
+            [require("gdb"), "--nx", "--quiet", "--readnever", "--interpreter=mi"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            cwd=folder,
+            env=environment,
+            start_new_session=True,
+        )
+        self._unread = b""
+        self._replies: deque[Payload] = deque()
+        self._stops: deque[Payload] = deque()
+        self._target: int | None = None
+        self._running = False
+        self._owed = 0
+        self._send([f"-gdb-set {setting}" for setting in _SETTINGS])
+
+    def commands(self, lines: Sequence[str]) -> list[Payload]:
+        results: list[Payload] = []
+        for start in range(0, len(lines), _BATCH):
+            batch = lines[start : start + _BATCH]
+            self._send(batch)
+            results += self._collect()[-len(batch) :]
+        return results
+
+    def restart(self) -> None:
+        """Starts the target anew, whatever state it is in."""
+        self.halt()
+        self.commands(["-exec-run"])
+        self._running = True
+
+    def resume(self) -> None:
+        self.commands(["-exec-continue"])
+        self._running = True
+
+    def wait(self, seconds: float) -> Payload | None:
+        """The next `*stopped` record, or None if the target is still running by then."""
+        deadline = time.monotonic() + seconds
+        while not self._stops:
+            if not self._read(deadline):
+                return None
+        self._running = False
+        return self._stops.popleft()
+
+    def halt(self) -> None:
+        """Makes sure that the target is not running."""
+        if self._running:
+            self._kill_target()
+            while self._target is not None:
+                if not self._read(time.monotonic() + _REPLY_SECONDS):
+                    raise DebuggerError("the target cannot be stopped")
+            # The notice of the target's death may come just ahead of its stop record.
+            self.commands(["-list-features"])
+        self._running = False
+        self._stops.clear()
+
+    def close(self) -> None:
+        self._kill_target()
+        assert self._process.stdin and self._process.stdout
+        self._process.stdin.close()
+        try:  # gdb gets a moment to reap the target
+            self._process.wait(2 if self._target else 0)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._process.stdout.close()
+
+    def _kill_target(self) -> None:
+        if self._target is not None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._target, signal.SIGKILL)
+
+    def _send(self, lines: Sequence[str]) -> None:
+        assert self._process.stdin
+        try:
+            self._process.stdin.write("".join(f"{line}\n" for line in lines).encode())
+        except BrokenPipeError:
+            raise DebuggerError("gdb has died") from None
+        self._owed += len(lines)
+
+    def _collect(self) -> list[Payload]:
+        deadline = time.monotonic() + _REPLY_SECONDS
+        while len(self._replies) < self._owed:
+            if not self._read(deadline):
+                raise DebuggerError("gdb does not answer")
+        replies, self._replies, self._owed = self._replies, deque(), 0
+        for reply in replies:
+            if reply["message"] == "error":
+                raise DebuggerError(reply["payload"]["msg"])
+        return [reply["payload"] for reply in replies]
+
+    def _read(self, deadline: float) -> bool:
+        assert self._process.stdout
+        pipe = self._process.stdout
+        if not select.select([pipe], [], [], max(0.0, deadline - time.monotonic()))[0]:
+            return False
+        data = os.read(pipe.fileno(), 1 << 16)
+        if not data:
+            raise DebuggerError("gdb has died")
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            # Most lines are notices that nothing here needs, and parsing is what costs.
+            if line.startswith((b"^", b"*stopped", b"=thread-group-started")):
+                record = parse_response(line.decode(errors="replace"))
+                if record["type"] == "result":
+                    self._replies.append(record)
+                elif record["message"] == "stopped":
+                    self._stops.append(record["payload"] or {})
+                else:
+                    self._target = int(record["payload"]["pid"])
+            elif line.startswith(b"=thread-group-exited"):
+                self._target = None
+        return True

@@ -1,0 +1,1 @@
+"""Static passes over the IR, in the order cfg, aliases, taint, goals, plan."""

@@ -1,0 +1,259 @@
+"""Which objects each value may point into, whom each call may reach, and what each step touches.
+
+This is Andersen's analysis: it ignores the order of statements and the fields of an object.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+import networkx as nx
+
+from frontend.c import ir
+from frontend.c.analysis.cfg import Step, members, steps_in
+from frontend.c.library import Effects, Library
+
+Area = Literal["global", "stack", "heap", "code", "foreign"]
+
+
+@dataclass(eq=False, frozen=True)
+class Storage:
+    """All the objects that one declaration or one allocating call makes."""
+
+    number: int
+    area: Area
+    name: str
+    shape: ir.Shape | None = None
+    origin: ir.Global | ir.Function | ir.Allocate | ir.Call | None = None
+    owner: ir.Function | None = None
+
+    @property
+    def bit(self) -> int:
+        return 1 << self.number
+
+
+class Aliases:
+    """Sets of storages are bit sets. Storage 0 is all memory that the C library owns."""
+
+    def __init__(self, program: ir.Program, library: Library) -> None:
+        self.library = library
+        self.storages = [Storage(0, "foreign", "library memory")]
+        self.storage_of: dict[object, Storage] = {}
+        self._targets: dict[ir.Variable | ir.Function, int] = defaultdict(int)
+        self.contents: dict[int, int] = defaultdict(int, {0: 1})
+        self._held_as_integers = 0
+        self.escaped = 1
+        """What a function without a model can reach."""
+        self._changed = True
+        self._declare(program)
+        steps = [(function, step) for function in program.functions for step in steps_in(function)]
+        while self._changed:
+            self._changed = False
+            for function, step in steps:
+                self._propagate(function, step)
+            self._close_escaped()
+
+        self.calls: nx.DiGraph[ir.Function] = nx.DiGraph()
+        self.calls.add_nodes_from(program.functions)
+        for function, step in steps:
+            if isinstance(step, ir.Call):
+                self.calls.add_edges_from((function, callee) for callee in self.callees(step))
+        self.recursive = {
+            function
+            for part in nx.strongly_connected_components(self.calls)
+            for function in part
+            if len(part) > 1 or self.calls.has_edge(function, function)
+        }
+
+    def targets(self, operand: ir.Operand) -> int:
+        match operand:
+            case ir.Variable():
+                return self._targets.get(operand, 0)
+            case ir.Address(symbol=symbol):
+                return self.storage_of[symbol].bit if symbol in self.storage_of else 1
+        return 0
+
+    def callees(self, call: ir.Call) -> list[ir.Function]:
+        """The program's functions that `call` may enter, directly or as callbacks."""
+        if called := self.library.called(call):
+            return self.functions(self.escaped) if called[1].role == "unknown" else []
+        return self.functions(self.targets(call.callee))
+
+    def functions(self, bits: int) -> list[ir.Function]:
+        origins = (self.storages[number].origin for number in members(bits & self.code))
+        return [origin for origin in origins if isinstance(origin, ir.Function)]
+
+    def read(self, step: Step) -> int:
+        """The storages whose contents `step` itself may read."""
+        match step:
+            case ir.Load():
+                return self.targets(step.pointer)
+            case ir.Copy():
+                return self.targets(step.source)
+            case ir.Call() if called := self.library.called(step):
+                return self._union(step, read_arguments(step, called[1]))
+        return 0
+
+    def written(self, step: Step) -> int:
+        """The storages whose contents `step` itself may change."""
+        match step:
+            case ir.Store():
+                return self.targets(step.pointer)
+            case ir.Copy() | ir.Clear():
+                return self.targets(step.target)
+            case ir.Call() if called := self.library.called(step):
+                effects = called[1]
+                if effects.role == "unknown":
+                    return self.escaped & self.writable
+                if effects.allocates and effects.copies_pointers:
+                    return self.storage_of[step].bit
+                return self._union(step, effects.writes)
+        return 0
+
+    def freed(self, step: Step) -> int:
+        if isinstance(step, ir.Call) and (called := self.library.called(step)) and called[1].frees:
+            return self.targets(step.arguments[0])
+        return 0
+
+    def _union(self, call: ir.Call, positions: tuple[int, ...]) -> int:
+        bits = 0
+        for position in positions:
+            bits |= self.targets(call.arguments[position])
+        return bits
+
+    def _declare(self, program: ir.Program) -> None:
+        def add(area: Area, name: str, shape: ir.Shape | None, origin: _Origin) -> None:
+            owner = function if area == "stack" else None
+            storage = Storage(len(self.storages), area, name, shape, origin, owner)
+            self.storages.append(storage)
+            self.storage_of[origin] = storage
+
+        for item in program.globals:
+            add("global", item.name, item.shape, item)
+        for function in program.functions:
+            add("code", function.name, None, function)
+            for step in steps_in(function):
+                if isinstance(step, ir.Allocate):
+                    add("stack", step.name, step.shape, step)
+                elif isinstance(step, ir.Call) and (called := self.library.called(step)):
+                    name, area = f"{called[0]}@{step.at.line}", called[1].allocates
+                    shape = step.pointee and ir.Array(step.pointee, None)
+                    if area:
+                        add(area, name, shape, step)
+        for item in program.globals:
+            for address in item.pointers.values():
+                self.contents[self.storage_of[item].number] |= self.targets(address)
+        self.code = sum(storage.bit for storage in self.storages if storage.area == "code")
+        fixed = sum(self.storage_of[item].bit for item in program.globals if item.read_only)
+        self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
+
+    def _flow(self, holder: ir.Variable | ir.Function | None, bits: int) -> None:
+        if holder is not None and bits & ~self._targets[holder]:
+            self._targets[holder] |= bits
+            self._changed = True
+
+    def _store(self, targets: int, bits: int) -> None:
+        if bits:
+            for number in members(targets):
+                if bits & ~self.contents[number]:
+                    self.contents[number] |= bits
+                    self._changed = True
+
+    def _load(self, targets: int) -> int:
+        bits = 0
+        for number in members(targets):
+            bits |= self.contents[number]
+        return bits
+
+    def _copy(self, targets: int, sources: int) -> None:
+        self._store(targets, self._load(sources))
+        if sources & self._held_as_integers:
+            self._hold_as_integers(targets)
+
+    def _hold_as_integers(self, targets: int) -> None:
+        self._changed |= bool(targets & ~self._held_as_integers)
+        self._held_as_integers |= targets
+
+    def _propagate(self, function: ir.Function, step: Step) -> None:
+        match step:
+            case ir.Move() if step.result.type.kind != "float":
+                self._flow(step.result, self.targets(step.value))
+            case ir.Binary() | ir.Unary():
+                for operand in ir.operands(step):
+                    self._flow(step.result, self.targets(operand))
+            case ir.Offset():
+                self._flow(step.result, self.targets(step.pointer))
+            case ir.Allocate():
+                self._flow(step.result, self.storage_of[step].bit)
+            case ir.Load(result=result) if result.type.kind == "pointer":
+                self._flow(result, self._load(self.targets(step.pointer)))
+            case ir.Load():
+                sources = self.targets(step.pointer) & ~1
+                if step.member:
+                    sources &= self._held_as_integers
+                self._flow(step.result, self._load(sources))
+            case ir.Store() if stored := self.targets(step.value):
+                self._store(self.targets(step.pointer), stored)
+                if step.value.type.kind != "pointer":
+                    self._hold_as_integers(self.targets(step.pointer))
+            case ir.Copy():
+                self._copy(self.targets(step.target), self.targets(step.source))
+            case ir.Return() if step.value is not None:
+                self._flow(function, self.targets(step.value))
+            case ir.Call() if called := self.library.called(step):
+                self._propagate_library(step, called[1])
+            case ir.Call():
+                for callee in self.callees(step):
+                    for parameter, argument in zip(callee.parameters, step.arguments, strict=False):
+                        self._flow(parameter, self.targets(argument))
+                    self._flow(step.result, self._targets[callee])
+
+    def _propagate_library(self, call: ir.Call, effects: Effects) -> None:
+        if effects.role == "unknown":
+            self._escape(self._union(call, tuple(range(len(call.arguments)))))
+            if call.result and call.result.type.kind == "pointer":
+                self._flow(call.result, self.escaped)
+        if effects.allocates:
+            self._flow(call.result, self.storage_of[call].bit)
+        if effects.points_into is not None:
+            self._flow(call.result, self.targets(call.arguments[effects.points_into]))
+        if effects.copies_pointers:
+            self._copy(self.written(call), self.read(call))
+
+    def _escape(self, bits: int) -> None:
+        self._changed |= bool(bits & ~self.escaped)
+        self.escaped |= bits
+
+    def _close_escaped(self) -> None:
+        self._escape(self._load(self.escaped))
+        for storage in self.storages:
+            if storage.bit & self.escaped & self.writable and _may_hold_pointer(storage.shape):
+                self._store(storage.bit, self.escaped)
+        for callback in self.functions(self.escaped):
+            for parameter in callback.parameters:
+                if parameter.type.kind == "pointer":
+                    self._flow(parameter, self.escaped)
+
+
+_Origin = ir.Global | ir.Function | ir.Allocate | ir.Call
+
+
+def read_arguments(call: ir.Call, effects: Effects) -> tuple[int, ...]:
+    """The positions of the arguments that a library call may read through."""
+    if effects.format is None:
+        return effects.reads
+    rest = range(effects.format, len(call.arguments))
+    return tuple(index for index in rest if call.arguments[index].type.kind == "pointer")
+
+
+def _may_hold_pointer(shape: ir.Shape | None) -> bool:
+    match shape:
+        case ir.Scalar():
+            return shape.kind == "pointer"
+        case ir.Array():
+            return _may_hold_pointer(shape.element)
+        case ir.Record() if shape.members:
+            return any(_may_hold_pointer(member.shape) for member in shape.members)
+    return True

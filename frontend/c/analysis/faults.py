@@ -1,0 +1,116 @@
+"""Which kinds of fault each step could have, judged by its form alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from frontend.c import ir
+from frontend.c.analysis.aliases import Aliases
+from frontend.c.analysis.cfg import Step, steps_in
+from frontend.c.library import Effects
+
+_THROUGH_ANY_POINTER = ("null-dereference", "use-after-free", "use-after-scope", "crash")
+READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
+
+
+class Faults:
+    def __init__(self, program: ir.Program, aliases: Aliases) -> None:
+        self._aliases = aliases
+        self._direct: dict[ir.Variable, tuple[int | None, int | None]] = {}
+        for function in program.functions:
+            self._find_direct(function)
+
+    def of(self, step: Step) -> tuple[str, ...]:
+        match step:
+            case ir.Unary(operator="-") if step.result.type.signed and _is_int(step.result):
+                return ("signed-overflow",)
+            case ir.Binary() if _is_int(step.result):
+                return _arithmetic(step)
+            case ir.Bound():
+                return (WRITE if step.write else READ,)
+            case ir.Load():
+                return self.of_access(step.pointer, step.result.type.size, READ)
+            case ir.Store():
+                return self.of_access(step.pointer, step.value.type.size, WRITE)
+            case ir.Clear():
+                return self.of_access(step.target, step.size, WRITE)
+            case ir.Copy():
+                read = self.of_access(step.source, step.size, READ)
+                return read + self.of_access(step.target, step.size, WRITE)
+            case ir.Call() if called := self._aliases.library.called(step):
+                return _library(called[1])
+            case ir.Call(callee=ir.Address(symbol=callee)):
+                return ("crash",) if callee in self._aliases.recursive else ()
+            case ir.Call():
+                return "null-dereference", "crash"
+        return ()
+
+    def of_access(self, pointer: ir.Operand, size: int, kind: str) -> tuple[str, ...]:
+        match pointer:
+            case ir.Address(ir.External(name="stdin" | "stdout" | "stderr"), 0) if kind == READ:
+                return ()
+        place = self._place(pointer)
+        if place is None:
+            return kind, *_THROUGH_ANY_POINTER
+        offset, extent = place
+        inside = offset is not None and extent is not None and 0 <= offset <= extent - size
+        read_only = kind == WRITE and self._aliases.targets(pointer) & ~self._aliases.writable
+        return (() if inside else (kind,)) + (("crash",) if read_only else ())
+
+    def _place(self, pointer: ir.Operand) -> tuple[int | None, int | None] | None:
+        """For a pointer straight into a live object: its offset and the object's size, if fixed."""
+        match pointer:
+            case ir.Address(symbol=ir.Global() as item):
+                return pointer.offset, item.size
+            case ir.Variable():
+                return self._direct.get(pointer)
+        return None
+
+    def _find_direct(self, function: ir.Function) -> None:
+        assignments = Counter(ir.result_of(step) for step in steps_in(function))
+        for step in steps_in(function):
+            if isinstance(step, ir.Allocate):
+                self._direct[step.result] = 0, _value(step.size)
+            elif isinstance(step, ir.Offset) and (place := self._place(step.pointer)):
+                (offset, extent), index = place, _value(step.index)
+                if step.result.temporary and assignments[step.result] == 1:
+                    moved = None if offset is None or index is None else offset + index * step.scale
+                    self._direct[step.result] = moved, extent
+
+
+def _is_int(variable: ir.Variable) -> bool:
+    return variable.type.kind == "int"
+
+
+def _value(operand: ir.Operand) -> int | None:
+    return operand.value if isinstance(operand, ir.Constant) else None
+
+
+def _arithmetic(step: ir.Binary) -> tuple[str, ...]:
+    signed, right = step.result.type.signed, _value(step.right)
+    match step.operator:
+        case "+" | "-" | "*" if signed:
+            return ("signed-overflow",)
+        case "/" | "%":
+            by_zero = ("division-by-zero",) if right in (None, 0) else ()
+            return by_zero + (("signed-overflow",) if signed and right in (None, -1) else ())
+        case "<<" | ">>":
+            if right is None or not 0 <= right < step.result.type.bits:
+                return ("invalid-shift",)
+            # gcc folds a shift of constants, such as 1 << 31, and its sanitizer lets it pass.
+            if signed and step.operator == "<<" and _value(step.left) is None:
+                return ("invalid-shift",)
+    return ()
+
+
+def _library(effects: Effects) -> tuple[str, ...]:
+    kinds: tuple[str, ...] = (effects.raises,) if effects.raises else ()
+    if effects.frees:
+        return "double-free", "invalid-free"
+    if effects.reads:
+        kinds += (READ,)
+    if effects.writes:
+        kinds += (WRITE,)
+    if effects.reads or effects.writes:
+        kinds += _THROUGH_ANY_POINTER
+    return kinds

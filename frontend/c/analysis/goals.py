@@ -1,0 +1,88 @@
+"""Numbers what a search is after, branches and possible bugs, and finds those behind each step."""
+
+from __future__ import annotations
+
+from frontend.c import ir
+from frontend.c.analysis.aliases import Aliases
+from frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
+from frontend.c.analysis.faults import Faults
+from frontend.source import Position
+
+RETURNS = 1
+"""Not a goal: the function can return from here, so its caller's goals lie behind too."""
+UNFORESEEN = 2
+"""A goal that stays open: code that the analysis cannot see into."""
+
+
+class Goals:
+    """Each goal is one bit. A bug is one kind of fault on one line."""
+
+    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, faults: Faults) -> None:
+        self._aliases = aliases
+        steps = [step for function in cfgs for step in steps_in(function)]
+        branches = [step for step in steps if isinstance(step, ir.Branch)]
+        self._first_side = {branch: 2 * index for index, branch in enumerate(branches)}
+        self.branch_count = 2 * len(branches)
+        self.branches = (1 << self.branch_count) - 1 << 2
+        self.bugs: dict[tuple[str, str, int], int] = {}
+        self._own = {step: self._bugs_of(step, faults) for step in steps}
+        self.behind: dict[Step, int] = {}
+        """What a run can reach from a step, the step's own goals included."""
+        self.after: dict[ir.Call, int] = {}
+        self._on_entry = dict.fromkeys(cfgs, 0)
+        pending = dict.fromkeys(cfgs)
+        while pending:
+            function, _ = pending.popitem()
+            reached = cfgs[function].backwards(self._before)[function.blocks[0]] & ~RETURNS
+            if reached != self._on_entry[function]:
+                self._on_entry[function] = reached
+                pending.update(dict.fromkeys(aliases.calls.predecessors(function)))
+
+    def side(self, branch: ir.Branch, taken: bool) -> int:
+        """The number of one side of a branch, from 0 to `branch_count`."""
+        return self._first_side[branch] + (not taken)
+
+    @staticmethod
+    def of_side(number: int) -> int:
+        return 4 << number
+
+    def behind_side(self, branch: ir.Branch, taken: bool) -> int:
+        block = branch.then if taken else branch.otherwise
+        return self.of_side(self.side(branch, taken)) | self.behind[steps_of(block)[0]]
+
+    def bug(self, kind: str, at: Position) -> int:
+        """A fault that no step was expected to have, such as a signal, gets its bit late."""
+        fresh = 4 << self.branch_count + len(self.bugs)
+        return self.bugs.setdefault((kind, at.file, at.line), fresh)
+
+    def _bugs_of(self, step: Step, faults: Faults) -> int:
+        bits = 0
+        for kind in faults.of(step):
+            bits |= self.bug(kind, step.at)
+        if isinstance(step, ir.Call) and (called := self._aliases.library.called(step)):
+            bits |= UNFORESEEN * (called[1].role in ("unknown", "blocked"))
+        return bits
+
+    def _before(self, block: ir.Block, goals: int) -> int:
+        for step in reversed(steps_of(block)):
+            match step:
+                case ir.Return():
+                    goals = RETURNS
+                case ir.Unreachable() if not _ends_in_call(block):
+                    goals = self.bug("crash", step.at)
+                case ir.Branch():
+                    goals |= 3 * self.of_side(self._first_side[step])
+                case ir.Call():
+                    self.after[step] = goals
+                    for callee in self._aliases.callees(step):
+                        goals |= self._on_entry[callee]
+            if own := self._own[step]:
+                goals |= own
+            self.behind[step] = goals
+        return goals
+
+
+def _ends_in_call(block: ir.Block) -> bool:
+    """Tells a call that never returns from a `__builtin_unreachable` that a run can reach."""
+    last = block.instructions[-1] if block.instructions else None
+    return isinstance(last, ir.Call) and last.at.line == block.terminator.at.line

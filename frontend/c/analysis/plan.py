@@ -1,0 +1,226 @@
+"""Decides the breakpoint locations: the steps that the engine must see. The rest runs natively.
+
+A step is one if it decides or can fail on a watched value, takes input, or computes a watched value
+that one of those may come to read.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import networkx as nx
+
+from frontend.c import ir
+from frontend.c.analysis.aliases import Aliases
+from frontend.c.analysis.cfg import Cfg, Step, members, steps_of
+from frontend.c.analysis.faults import Faults
+from frontend.c.analysis.goals import Goals
+from frontend.c.analysis.taint import Taint
+from frontend.c.library import Effects, Library
+from frontend.flow import Loop
+from frontend.source import Position
+
+
+@dataclass(eq=False, frozen=True)
+class Handover:
+    """Variables that were computed natively become watched: on an edge into a join, or on entry
+    from the C library. Reporting them here keeps the loop that made them native."""
+
+    at: Position
+    variables: tuple[ir.Variable, ...]
+
+
+@dataclass(eq=False, frozen=True)
+class Checkpoint:
+    """Comes up now and then on a loop's back edge, so that a loop with no decision can be cut."""
+
+    at: Position
+
+
+@dataclass(eq=False)
+class Site:
+    """A step with its number. `watched` says which operands the engine holds as terms."""
+
+    number: int
+    function: ir.Function
+    step: Step | Handover | Checkpoint
+    operands: tuple[ir.Operand, ...] = ()
+    watched: tuple[bool, ...] = ()
+    varies: bool = False
+    """Its result is watched."""
+    traced: bool = False
+    """It is a breakpoint location."""
+    computes: bool = False
+    """The engine must work out its result and its writes, not only check it."""
+
+
+class Plan:
+    """With `every_value`, watched values are traced even if nothing can fail on them."""
+
+    def __init__(self, program: ir.Program, library: Library, every_value: bool = False) -> None:
+        self.program, self.library = program, library
+        self.cfgs = {function: Cfg(function) for function in program.functions}
+        self.aliases = Aliases(program, library)
+        self.taint = Taint(self.cfgs, self.aliases)
+        self.faults = Faults(program, self.aliases)
+        self.goals = Goals(self.cfgs, self.aliases, self.faults)
+
+        self.sites: list[Site] = []
+        self.site_of: dict[Step, Site] = {}
+        written = 0
+        for function in program.functions:
+            for block in function.blocks:
+                for step, watched, varies in self.taint.walk(function, block):
+                    site = Site(len(self.sites), function, step, ir.operands(step), watched, varies)
+                    self.sites.append(site)
+                    self.site_of[step] = site
+                    written |= self.aliases.written(step)
+        self.never_written = ~written
+
+        self._every_value = every_value
+        self._needed: set[ir.Variable | ir.Function] = set()
+        self.tracked = 0
+        """The storages whose contents the engine holds as terms."""
+        self._slice()
+        self.handovers: dict[tuple[ir.Block | None, ir.Block], Site] = {}
+        """By edge. The edge from None is the function's entry from the C library."""
+        self._place_handovers()
+        self.checkpoints: dict[Loop[ir.Block], Site] = {}
+        self._place_checkpoints()
+
+    def passed(self, callee: ir.Function) -> list[int]:
+        """The positions of the parameters that the engine holds as terms."""
+        watched = self.taint.on_entry[callee.blocks[0]]
+        parameters = enumerate(callee.parameters)
+        return [i for i, variable in parameters if watched >> i & 1 and self._is_needed(variable)]
+
+    def reports_return(self, site: Site) -> bool:
+        """Whether `site` is a call with a second tracepoint, after it."""
+        if not isinstance(site.step, ir.Call):
+            return False
+        called = self.library.called(site.step)
+        return called[1].role == "unknown" if called else site.computes
+
+    def _is_needed(self, value: ir.Variable | ir.Function) -> bool:
+        return self._every_value or value in self._needed
+
+    def _slice(self) -> None:
+        if self._every_value:
+            self.tracked = self.taint.contents
+        known = None
+        while known != (known := (len(self._needed), self.tracked)):
+            for step, site in reversed(self.site_of.items()):
+                self._consider(step, site)
+
+    def _consider(self, step: Step, site: Site) -> None:
+        result, taint, aliases = ir.result_of(step), self.taint, self.aliases
+        everything = range(len(site.operands))
+        site.computes = bool(aliases.written(step) & self.tracked) or (
+            site.varies and result is not None and self._is_needed(result)
+        )
+        match step:
+            case ir.Call() if called := self.library.called(step):
+                self._consider_library(step, site, called[1])
+            case ir.Call():
+                callees = aliases.callees(step)
+                passed = {1 + index for callee in callees for index in self.passed(callee)}
+                if passed or site.watched[0]:
+                    self._trace(site, [0, *passed.intersection(everything)])
+                if site.computes:
+                    self._needed.update(callees)
+            case ir.Return() if step.value and site.function in taint.returns:
+                if self._is_needed(site.function):
+                    self._trace(site, everything)
+            case ir.Allocate() if aliases.storage_of[step].bit & (self.tracked | taint.sizes):
+                self._trace(site, everything)
+            case ir.Branch() if site.watched[0]:
+                self._trace(site, everything)
+            case _ if site.computes:
+                self._trace(site, everything)
+                self.tracked |= aliases.read(step) & taint.contents
+            case _ if self.faults.of(step):
+                checked = [0] if isinstance(step, ir.Store) else everything
+                if any(site.watched[index] for index in checked) or self._extent_varies(step):
+                    self._trace(site, checked)
+
+    def _consider_library(self, call: ir.Call, site: Site, effects: Effects) -> None:
+        aliases, taint = self.aliases, self.taint
+        checked: Iterable[int] = range(len(site.operands))
+        if effects.format is not None and not site.computes and _prints_numbers(call, effects):
+            checked = [index for index in checked if site.operands[index].type.kind == "pointer"]
+        if self._every_value:
+            checked = range(len(site.operands))
+        read = aliases.read(call) & taint.contents
+        depends = read or self._extent_varies(call) or any(site.watched[i] for i in checked)
+        made = aliases.storage_of[call].bit if effects.allocates else 0
+        if effects.role == "unknown":
+            self._trace(site, ())
+        elif (
+            site.computes
+            or effects.role == "source"
+            or effects.reads_stdin
+            or made & (self.tracked | taint.sizes | taint.lives)
+            or (depends and effects.role == "model")
+        ):
+            self._trace(site, checked)
+            self.tracked |= read
+
+    def _extent_varies(self, step: Step) -> bool:
+        touched = self.aliases.read(step) | self.aliases.written(step) | self.aliases.freed(step)
+        return bool(touched & (self.taint.sizes | self.taint.lives))
+
+    def _trace(self, site: Site, positions: Iterable[int]) -> None:
+        site.traced = True
+        for index in positions:
+            operand = site.operands[index]
+            if site.watched[index] and isinstance(operand, ir.Variable):
+                self._needed.add(operand)
+
+    def _add(self, function: ir.Function, step: Handover | Checkpoint) -> Site:
+        operands = step.variables if isinstance(step, Handover) else ()
+        site = Site(len(self.sites), function, step, operands, (False,) * len(operands))
+        site.traced = True
+        self.sites.append(site)
+        return site
+
+    def _place_handovers(self) -> None:
+        callbacks = self.aliases.functions(self.aliases.escaped)
+        for function, cfg in self.cfgs.items():
+            edges: list[tuple[ir.Block | None, ir.Block]] = [*cfg.graph.edges]
+            if function in callbacks:
+                edges.append((None, function.blocks[0]))
+            for source, target in edges:
+                fresh = self.taint.on_entry[target] & ~(self.taint.on_exit[source] if source else 0)
+                variables = (cfg.variables[index] for index in members(fresh))
+                if needed := tuple(filter(self._is_needed, variables)):
+                    at = source.terminator.at if source else function.at
+                    self.handovers[source, target] = self._add(function, Handover(at, needed))
+
+    def _place_checkpoints(self) -> None:
+        tracing = {site.function for site in self.sites if site.traced or site.computes}
+        reaching = nx.reverse_view(self.aliases.calls)
+        tracing.update(*nx.bfs_layers(reaching, list(tracing)))
+
+        def traces(block: ir.Block) -> bool:
+            return any((block, target) in self.handovers for target in block.successors) or any(
+                self.site_of[step].traced
+                or (isinstance(step, ir.Call) and not tracing.isdisjoint(self.aliases.callees(step)))
+                for step in steps_of(block)
+            )
+
+        for function, cfg in self.cfgs.items():
+            order = {block: index for index, block in enumerate(function.blocks)}
+            for loop in sorted(cfg.flow.loops, key=lambda loop: min(map(order.__getitem__, loop.headers))):
+                if any(map(traces, loop.nodes)):
+                    header = min(loop.headers, key=order.__getitem__)
+                    self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
+
+
+def _prints_numbers(call: ir.Call, effects: Effects) -> bool:
+    """Whether the format is a constant in which no number says how much of a string to read."""
+    assert effects.format is not None
+    match call.arguments[effects.format]:
+        case ir.Address(symbol=ir.Global(read_only=True) as text):
+            return b"*" not in text.data
+    return False

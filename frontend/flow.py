@@ -1,0 +1,113 @@
+"""Loops and rejoining paths in a control flow graph of any language."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import networkx as nx
+
+N = TypeVar("N", bound=Hashable)
+
+
+@dataclass(eq=False, frozen=True)
+class Loop(Generic[N]):
+    """A strongly connected part of a graph. Control enters it at `headers`, and an edge from
+    inside to a header starts the next iteration. `depth` counts the loops around it."""
+
+    nodes: frozenset[N]
+    headers: frozenset[N]
+    depth: int
+
+
+class Flow(Generic[N]):
+    """A control flow graph and its loops. Every cycle, however it was written, is in one."""
+
+    def __init__(self, graph: nx.DiGraph[N]) -> None:
+        self.graph = graph
+        self.loops: list[Loop[N]] = []
+        self.around: dict[N, list[Loop[N]]] = {node: [] for node in graph}
+        self._find_loops(graph, 0)
+        self._forward = self._without_cycles()
+        self._order = list(nx.topological_sort(self._forward))
+        self._rank = {node: rank for rank, node in enumerate(self._order)}
+
+    def repeated(self, source: N, target: N) -> Loop[N] | None:
+        """The loop whose next iteration an edge starts."""
+        return next((loop for loop in self.around[source] if target in loop.headers), None)
+
+    def left(self, source: N, target: N) -> list[Loop[N]]:
+        """The loops that an edge leaves."""
+        return [loop for loop in self.around[source] if target not in loop.nodes]
+
+    def selected(self, decision: N, changes: Mapping[N, int]) -> Iterator[tuple[N, int]]:
+        """Yields each node at which two runs that part at `decision` can meet again with equal
+        loop counts, and the union of `changes` (bit sets) that either may have made on its way.
+
+        Each side's label spreads forward until it meets another. A loop stands for its own later
+        iterations, so leaving now and leaving later meet at the loop's exits.
+        """
+        if any(len(loop.headers) > 1 for loop in self.loops):
+            yield from self._selected_anywhere(decision, changes)
+            return
+        labels: dict[int, set[int]] = {}
+        changed: dict[int, int] = {}
+        pending: list[int] = []
+
+        def reach(node: N | Loop[N], label: int, bits: int) -> None:
+            rank = self._rank[node]
+            if rank not in labels:
+                labels[rank], changed[rank] = set(), 0
+                heapq.heappush(pending, rank)
+            labels[rank].add(label)
+            changed[rank] |= bits
+
+        for side, target in enumerate(self.graph.successors(decision)):
+            reach(self.repeated(decision, target) or target, -1 - side, 0)
+        while pending:
+            rank = heapq.heappop(pending)
+            node, met, bits = self._order[rank], labels[rank], changed[rank]
+            if len(met) > 1:
+                yield (next(iter(node.headers)) if isinstance(node, Loop) else node), bits
+            if not pending:
+                return
+            for part in node.nodes if isinstance(node, Loop) else (node,):
+                bits |= changes[part]
+            for target in self._forward.successors(node):
+                reach(target, rank if len(met) > 1 else min(met), bits)
+
+    def _selected_anywhere(self, decision: N, changes: Mapping[N, int]) -> Iterator[tuple[N, int]]:
+        """Runs that enter a loop at different headers can meet at any later join or loop exit."""
+        later = nx.descendants(self.graph, decision) | {decision}
+        bits = 0
+        for node in later:
+            bits |= changes[node]
+        for node in later:
+            sources = list(self.graph.predecessors(node))
+            if len(sources) > 1 or any(self.left(source, node) for source in sources):
+                yield node, bits
+
+    def _find_loops(self, graph: nx.DiGraph[N], depth: int) -> None:
+        for part in nx.strongly_connected_components(graph):
+            if len(part) == 1 and not any(graph.has_edge(node, node) for node in part):
+                continue
+            headers = {node for node in part if not part.issuperset(self.graph.predecessors(node))}
+            loop = Loop(frozenset(part), frozenset(headers), depth)
+            self.loops.append(loop)
+            for node in part:
+                self.around[node].append(loop)
+            body: nx.DiGraph[N] = nx.DiGraph()
+            body.add_edges_from((a, b) for a, b in graph.edges(part) if b in part - headers)
+            self._find_loops(body, depth + 1)
+
+    def _without_cycles(self) -> nx.DiGraph[N | Loop[N]]:
+        """Back edges end at a node for their loop, which has an edge to each exit of the loop."""
+        forward: nx.DiGraph[N | Loop[N]] = nx.DiGraph()
+        forward.add_nodes_from(self.graph)
+        for source, target in self.graph.edges:
+            end = self.repeated(source, target) or target
+            forward.add_edge(source, end)
+            forward.add_edges_from((loop, end) for loop in self.left(source, target))
+        return forward
