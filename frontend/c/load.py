@@ -1,0 +1,79 @@
+"""From C source files to a linked program in the IR."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from frontend.c import ir
+from frontend.c.lower.link import Linker
+from frontend.c.lower.start import start_function
+from frontend.c.semantics.unit import Unit
+from frontend.c.syntax import preprocess
+from frontend.c.syntax.tokens import UnsupportedError
+from frontend.source import InputError
+
+# An `else if` takes four frames. Calls between Python functions use no C stack.
+_RECURSION_LIMIT = 200_000
+
+
+def load_program(
+    paths: Sequence[str],
+    *,
+    include_dirs: Sequence[str] = (),
+    defines: Sequence[str] = (),
+    entry: str = "main",
+    input_functions: Collection[str] = (),
+) -> ir.Program:
+    """Lowers what `entry` can reach. A function in `input_functions` is external, even if a
+    source file defines it. Raises `InputError` for anything wrong with the files."""
+    if not paths:
+        raise InputError("no source file was given")
+    flags = preprocess.options(include_dirs, defines)
+    with _room_for_trees(), ThreadPoolExecutor(1 + (os.cpu_count() or 1)) as pool:
+        texts = [pool.submit(preprocess.preprocess, path, flags) for path in paths]
+        target = preprocess.read_target()
+        units = []
+        for path, future in zip(paths, texts, strict=True):
+            text = future.result()
+            with _gcc_first([path], flags):
+                units.append(Unit(path, text, target))
+            if units[-1].doubtful and (error := preprocess.first_error(path, flags)):
+                raise error
+        with _gcc_first(paths, flags):
+            linker = Linker(units, target, input_functions)
+            return linker.program(start_function(linker, entry))
+
+
+@contextmanager
+def _room_for_trees() -> Iterator[None]:
+    """Trees are deep, and the collector would scan them again and again as they grow."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()
+
+
+@contextmanager
+def _gcc_first(paths: Sequence[str], flags: Sequence[str]) -> Iterator[None]:
+    """If gcc rejects one of the files, its message replaces whatever went wrong here."""
+    try:
+        yield
+    except UnsupportedError:
+        raise
+    except RecursionError:
+        raise InputError(f"{', '.join(paths)}: the code is nested too deeply") from None
+    except Exception:
+        for path in paths:
+            if error := preprocess.first_error(path, flags):
+                raise error from None
+        raise

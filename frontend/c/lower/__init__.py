@@ -1,0 +1,1 @@
+"""From typed trees to the IR, for whatever the entry function reaches."""

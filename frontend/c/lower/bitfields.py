@@ -1,0 +1,92 @@
+"""Bit-fields, as unsigned arithmetic on just the bytes that hold their bits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from frontend.c import ir
+from frontend.c.lower import shapes
+from frontend.c.lower.builder import Builder
+from frontend.c.semantics import types
+from frontend.c.syntax.tokens import Span
+
+
+class BitField:
+    """`pointer` is the address of the field's first byte."""
+
+    def __init__(self, b: Builder, pointer: ir.Operand, field: types.Field, span: Span) -> None:
+        assert field.width
+        self._b, self._pointer, self._span = b, pointer, span
+        self._bit, self._width = field.bit, field.width
+        self._type = shapes.scalar(field.type)
+        self._word = ir.Scalar("int", 4 if field.bit + field.width <= 32 else 8)
+
+    def load(self) -> ir.Operand:
+        bits: ir.Operand | None = None
+        for pointer, piece, position in self._pieces():
+            part = self._shifted(self._read(pointer, piece), position)
+            bits = part if bits is None else self._apply("|", bits, part)
+        assert bits is not None
+        return self._narrowed(bits)
+
+    def store(self, value: ir.Operand) -> None:
+        b = self._b
+        word = b.convert(value, self._word, self._span)
+        for pointer, piece, position in self._pieces():
+            whole = (1 << piece.bits) - 1
+            ones = (1 << self._width) - 1
+            mask = (ones >> position if position >= 0 else ones << -position) & whole
+            part = self._shifted(word, -position)
+            if mask != whole:
+                others = self._apply("&", self._read(pointer, piece), whole ^ mask)
+                part = self._apply("|", others, self._apply("&", part, mask))
+            b.emit(ir.Store(b.at(self._span), pointer, b.convert(part, piece, self._span)))
+
+    def stored(self, value: ir.Operand) -> ir.Operand:
+        """What the field holds once `value` is assigned to it."""
+        return self._narrowed(self._b.convert(value, self._word, self._span))
+
+    def _pieces(self) -> Iterator[tuple[ir.Operand, ir.Scalar, int]]:
+        """Each piece's address and type, and the position of its lowest bit in the field."""
+        start, end = 0, (self._bit + self._width + 7) // 8
+        while start < end:
+            size = 1 << (end - start).bit_length() - 1
+            pointer = self._b.moved(self._pointer, start, self._span)
+            yield pointer, ir.Scalar("int", size), 8 * start - self._bit
+            start += size
+
+    def _read(self, pointer: ir.Operand, piece: ir.Scalar) -> ir.Operand:
+        result = self._b.temporary(piece, self._span)
+        self._b.emit(ir.Load(self._b.at(self._span), result, pointer))
+        return self._b.convert(result, self._word, self._span)
+
+    def _narrowed(self, bits: ir.Operand) -> ir.Operand:
+        spare = self._word.bits - self._width
+        if self._type.signed:
+            signed = ir.Scalar("int", self._word.size, signed=True)
+            top = self._b.convert(self._shifted(bits, spare), signed, self._span)
+            bits = self._shifted(top, -spare)
+        elif spare:
+            bits = self._apply("&", bits, (1 << self._width) - 1)
+        return self._b.convert(bits, self._type, self._span)
+
+    def _shifted(self, value: ir.Operand, left: int) -> ir.Operand:
+        return self._apply("<<" if left > 0 else ">>", value, abs(left)) if left else value
+
+    def _apply(self, operator: str, left: ir.Operand, right: ir.Operand | int) -> ir.Operand:
+        type_ = left.type
+        if isinstance(right, int):
+            if isinstance(left, ir.Constant):
+                value = left.value
+                value = (
+                    value & right
+                    if operator == "&"
+                    else value << right
+                    if operator == "<<"
+                    else value >> right
+                )
+                return ir.Constant(types.wrap(value, type_.bits, type_.signed), type_)
+            right = ir.Constant(right, type_)
+        result = self._b.temporary(type_, self._span)
+        self._b.emit(ir.Binary(self._b.at(self._span), result, operator, left, right))
+        return result

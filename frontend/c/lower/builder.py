@@ -1,0 +1,208 @@
+"""The function that is being built: its blocks, its variables and the current position."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING
+
+from frontend.c import ir
+from frontend.c.lower import shapes
+from frontend.c.semantics import tree, types
+from frontend.c.syntax.tokens import Span
+from frontend.source import Position
+
+if TYPE_CHECKING:
+    from frontend.c.lower.link import Linker
+
+
+class Builder:
+    """Code after a terminator goes to a fresh block, which `finish` drops if nothing reaches it."""
+
+    def __init__(self, linker: Linker, function: ir.Function, body: tree.Body) -> None:
+        self.linker = linker
+        self.function = function
+        self.body = body
+        self.frame = body.frame
+        self.statement = (0, 0)
+        self.slots: dict[tree.Slot, ir.Operand] = {}
+        self.labels: defaultdict[tree.Label, ir.Block] = defaultdict(ir.Block)
+        self.exit = ir.Block()
+        self.returned: ir.Variable | None = None
+        """Holds the result, or points at where an aggregate result goes."""
+        self._variables: dict[tree.Local, ir.Variable] = {}
+        self._starts: dict[ir.Block, Position] = {}
+        self._entry = self.block = ir.Block()
+        self._scratch: list[ir.Instruction] = []
+
+    def at(self, span: Span) -> Position:
+        first, last = self.statement
+        line = span.at.line.number
+        return span.position(self.statement if first <= line <= last else (line, line))
+
+    def begin(self, span: Span) -> None:
+        """Notes that something the user wrote begins here, in case a branch leads to it."""
+        if self.block not in self._starts:
+            self._starts[self.block] = self.at(span._replace(at=span.first))
+
+    def emit(self, instruction: ir.Instruction) -> None:
+        self.block.instructions.append(instruction)
+
+    def end(self, terminator: ir.Terminator) -> None:
+        self.block.terminator = terminator
+        self.block = ir.Block()
+
+    def jump(self, target: ir.Block, span: Span) -> None:
+        self.end(ir.Jump(self.at(span), target))
+
+    def fall_into(self, target: ir.Block, span: Span) -> None:
+        self.jump(target, span)
+        self.block = target
+
+    def branch(self, condition: ir.Variable, then: ir.Block, other: ir.Block, span: Span) -> None:
+        at = self.at(span)
+        self.end(ir.Branch(at, condition, then, other, at, at))
+
+    def variable(self, local: tree.Local) -> ir.Variable:
+        """Holds the local, or its address if it is in memory."""
+        if local not in self._variables:
+            if local.in_memory:
+                name = local.name if isinstance(local.type, types.Array) else f"&{local.name}"
+                self._variables[local] = ir.Variable(name, ir.POINTER, temporary=True)
+            else:
+                self._variables[local] = ir.Variable(
+                    local.name, shapes.scalar(local.type), temporary=local.hidden
+                )
+        return self._variables[local]
+
+    def adopt(self, local: tree.Local, parameter: ir.Variable) -> None:
+        self._variables[local] = parameter
+
+    def temporary(
+        self, type_: ir.Scalar, span: Span, into: ir.Variable | None = None
+    ) -> ir.Variable:
+        """`into` if it has this type, or else a new variable."""
+        if into is not None and into.type == type_:
+            return into
+        return ir.Variable(span.text, type_, temporary=True)
+
+    def convert(
+        self, value: ir.Operand, type_: ir.Scalar, span: Span, into: ir.Variable | None = None
+    ) -> ir.Operand:
+        if value.type == type_:
+            return value
+        if isinstance(value, ir.Constant) and "float" not in (value.type.kind, type_.kind):
+            return ir.Constant(types.wrap(value.value, type_.bits, type_.signed), type_)
+        result = self.temporary(type_, span, into)
+        self.emit(ir.Move(self.at(span), result, value))
+        return result
+
+    def offset(
+        self,
+        pointer: ir.Operand,
+        index: ir.Operand,
+        scale: int,
+        span: Span,
+        into: ir.Variable | None = None,
+    ) -> ir.Operand:
+        if isinstance(index, ir.Constant):
+            distance = index.value * scale
+            if not distance:
+                return pointer
+            if isinstance(pointer, ir.Address) and abs(distance) < 1 << 31:
+                return ir.Address(pointer.symbol, pointer.offset + distance)
+        result = self.temporary(ir.POINTER, span, into)
+        self.emit(ir.Offset(self.at(span), result, pointer, index, scale))
+        return result
+
+    def moved(self, pointer: ir.Operand, distance: int, span: Span) -> ir.Operand:
+        return self.offset(pointer, ir.Constant(distance, ir.LONG), 1, span)
+
+    def copy(self, target: ir.Operand, source: ir.Operand, size: int, span: Span) -> None:
+        if size:
+            self.emit(ir.Copy(self.at(span), target, source, size))
+
+    def allocation(self, name: str, type_: types.Type, span: Span) -> ir.Allocate:
+        """An object that the user did not declare. The caller emits the instruction."""
+        pointer = ir.Variable(f"&{name}", ir.POINTER, temporary=True)
+        size = ir.Constant(types.size_of(type_), ir.SIZE)
+        alignment = types.alignment_of(type_)
+        return ir.Allocate(self.at(span), pointer, name, shapes.shape(type_), size, alignment)
+
+    def scratch(self, type_: types.Type, span: Span) -> ir.Variable:
+        """Room for an aggregate value. It lasts as long as the function, because an expression
+        has no scope that every path through it enters and leaves."""
+        allocation = self.allocation(span.text, type_, span)
+        self._scratch.append(allocation)
+        return allocation.result
+
+    def finish(self) -> None:
+        self._entry.instructions[:0] = self._scratch
+        blocks = _reachable(self._entry)
+        for block in blocks:
+            if isinstance(branch := block.terminator, ir.Branch):
+                branch.then_at = self._start_of(branch.then)
+                branch.otherwise_at = self._start_of(branch.otherwise)
+        _skip_empty_blocks(blocks)
+        _join_straight_lines(_reachable(self._entry))
+        self.function.blocks = _reachable(self._entry)
+
+    def _start_of(self, block: ir.Block) -> Position:
+        passed = []
+        while block not in self._starts:
+            self._starts[block] = block.terminator.at  # also ends the walk in an empty loop
+            passed.append(block)
+            if isinstance(block.terminator, ir.Jump):
+                block = block.terminator.target
+        self._starts.update(dict.fromkeys(passed, self._starts[block]))
+        return self._starts[block]
+
+
+def _reachable(entry: ir.Block) -> list[ir.Block]:
+    """In reverse postorder, with the `then` side of a branch first."""
+    order = []
+    seen = {entry}
+    stack = [(entry, list(entry.successors))]
+    while stack:
+        block, pending = stack[-1]
+        if not pending:
+            order.append(block)
+            stack.pop()
+        elif (successor := pending.pop()) not in seen:
+            seen.add(successor)
+            stack.append((successor, list(successor.successors)))
+    return order[::-1]
+
+
+def _skip_empty_blocks(blocks: list[ir.Block]) -> None:
+    destinations: dict[ir.Block, ir.Block] = {}
+
+    def destination(block: ir.Block) -> ir.Block:
+        passed = []
+        while block not in destinations:
+            destinations[block] = block
+            passed.append(block)
+            if not block.instructions and isinstance(block.terminator, ir.Jump):
+                block = block.terminator.target
+        destinations.update(dict.fromkeys(passed, destinations[block]))
+        return destinations[block]
+
+    for block in blocks:
+        match step := block.terminator:
+            case ir.Jump():
+                step.target = destination(step.target)
+            case ir.Branch():
+                then, otherwise = destination(step.then), destination(step.otherwise)
+                if then is not otherwise:
+                    step.then, step.otherwise = then, otherwise
+
+
+def _join_straight_lines(blocks: list[ir.Block]) -> None:
+    entrances = Counter(successor for block in blocks for successor in block.successors)
+    absorbed = set()
+    for block in blocks:
+        if block in absorbed:
+            continue
+        while isinstance(jump := block.terminator, ir.Jump) and entrances[jump.target] == 1:
+            absorbed.add(jump.target)
+            block.instructions += jump.target.instructions
+            block.terminator = jump.target.terminator

@@ -1,0 +1,299 @@
+"""Lowers expressions, in the order in which gcc evaluates them without optimisation.
+
+Operands go left to right, and an assignment's right side comes before its left, with the
+exceptions that the comments here name.
+"""
+
+from __future__ import annotations
+
+from frontend.c import ir
+from frontend.c.lower import calls, places, shapes, statements
+from frontend.c.lower.builder import Builder
+from frontend.c.semantics import tree, types
+from frontend.c.semantics.tree import Binary, Expression, Number
+from frontend.c.syntax.tokens import Span
+
+NOTHING = ir.Constant(0, ir.INT)
+"""The value of an expression of type void."""
+
+_SWAPPABLE = tree.COMPARISONS | {"+", "*", "&", "|", "^"}
+_IN_MEMORY = (tree.Name, tree.Member, tree.Dereference)
+
+
+def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.Operand:
+    """The value of a scalar, or the address of an aggregate.
+
+    If the last step can assign `into`, it does. No earlier step touches it.
+    """
+    span = node.span
+    match node:
+        case Number():
+            return shapes.constant(node.value, node.type)
+        case tree.Name() | tree.Member() | tree.Dereference() | tree.Literal() | tree.String():
+            if variable := places.variable_of(b, node):
+                return variable
+            return places.load(b, places.locate(b, node), node.type, span, into)
+        case tree.AddressOf():
+            return places.address(b, places.locate(b, node.operand), span, into)
+        case tree.Convert():
+            return _convert(b, node, into)
+        case Binary(operator="&&" | "||"):
+            one, zero = Number(types.INT, span, 1), Number(types.INT, span, 0)
+            return _choose(b, tree.Conditional(types.INT, span, node, one, zero), into)
+        case Binary():
+            left, right = _operands(b, node)
+            result = b.temporary(shapes.scalar(node.type), span, into)
+            kind = ir.Compare if node.operator in tree.COMPARISONS else ir.Binary
+            b.emit(kind(b.at(span), result, node.operator, left, right))
+            return result
+        case tree.Unary():
+            operand = value(b, node.operand)
+            result = b.temporary(operand.type, span, into)
+            b.emit(ir.Unary(b.at(span), result, "-" if node.operator == "-" else "~", operand))
+            return result
+        case tree.Advance():
+            return b.offset(value(b, node.pointer), value(b, node.index), node.scale, span, into)
+        case tree.Distance():
+            left, right = value(b, node.left), value(b, node.right)
+            result = b.temporary(ir.LONG, span, into)
+            b.emit(ir.Distance(b.at(span), result, left, right))
+            return result
+        case tree.Call():
+            return calls.finish(b, calls.prepare(b, node), into)
+        case tree.Assign():
+            return _assign(b, node, wanted=True)
+        case tree.Update():
+            return _update(b, node, wanted=True)
+        case tree.Conditional():
+            return _choose(b, node, into)
+        case tree.Comma() | tree.Let():
+            return value(b, _last_step(b, node), into)
+        case tree.Slot():
+            return b.slots[node]
+        case tree.Statements():
+            return statements.statement_expression(b, node)
+    assert isinstance(node, tree.Unreachable)
+    b.end(ir.Unreachable(b.at(span)))
+    return NOTHING
+
+
+def assign(b: Builder, variable: ir.Variable, node: Expression, span: Span) -> None:
+    operand = value(b, node, variable)
+    if operand is not variable:
+        b.emit(ir.Move(b.at(span), variable, operand))
+
+
+def effects(b: Builder, node: Expression) -> None:
+    """Evaluates `node` and drops its value. Whatever can fault still happens."""
+    match node:
+        case tree.Assign():
+            _assign(b, node, wanted=False)
+        case tree.Update():
+            _update(b, node, wanted=False)
+        case tree.Call():
+            calls.finish(b, calls.prepare(b, node), wanted=False)
+        case tree.Convert():
+            effects(b, node.operand)
+        case tree.Comma() | tree.Let():
+            effects(b, _last_step(b, node))
+        case tree.Conditional():
+            _alternatives(b, node.condition, node.then, node.otherwise, None)
+        case Binary(operator="&&"):
+            _alternatives(b, node.left, node.right, None, None)
+        case Binary(operator="||"):
+            _alternatives(b, node.left, None, node.right, None)
+        case _:
+            value(b, node)
+
+
+def branch(b: Builder, node: Expression, then: ir.Block, otherwise: ir.Block) -> None:
+    span = node.span
+    match node:
+        case Binary(operator="&&" | "||"):
+            second = ir.Block()
+            if node.operator == "&&":
+                branch(b, node.left, second, otherwise)
+            else:
+                branch(b, node.left, then, second)
+            b.block = second
+            b.begin(node.right.span)
+            branch(b, node.right, then, otherwise)
+        case Binary(operator="==" | "!=", right=Number(value=0)) if _is_test(node):
+            targets = (otherwise, then) if node.operator == "==" else (then, otherwise)
+            branch(b, node.left, *targets)
+        case tree.Convert() if _keeps_truth(node):
+            branch(b, node.operand, then, otherwise)
+        case tree.Comma() | tree.Let():
+            branch(b, _last_step(b, node), then, otherwise)
+        case Number():
+            b.jump(then if node.value else otherwise, span)
+        case _:
+            operand = value(b, node)
+            if isinstance(operand, ir.Variable) and operand.type.kind == "int":
+                b.branch(operand, then, otherwise, span)
+            elif isinstance(operand, ir.Variable) or operand.type.kind == "float":
+                b.branch(_is_nonzero(b, operand, span), then, otherwise, span)
+            else:
+                b.jump(
+                    then if isinstance(operand, ir.Address) or operand.value else otherwise, span
+                )
+
+
+def _is_test(node: Binary) -> bool:
+    """Whether this comparison with zero is a `!`, or compares a truth value."""
+    left = node.left
+    while isinstance(left, tree.Convert) and _keeps_truth(left):
+        left = left.operand
+    return node.span.at.value == "!" or (isinstance(left, Binary) and left.operator in ("&&", "||"))
+
+
+def _keeps_truth(node: tree.Convert) -> bool:
+    source, target = node.operand.type, node.type
+    if isinstance(source, types.Integer) and isinstance(target, types.Integer):
+        return types.is_bool(target) or target.size >= source.size
+    return types.is_bool(target)
+
+
+def _is_nonzero(b: Builder, operand: ir.Operand, span: Span) -> ir.Variable:
+    result = b.temporary(ir.INT, span)
+    b.emit(ir.Compare(b.at(span), result, "!=", operand, ir.Constant(0, operand.type)))
+    return result
+
+
+def _last_step(b: Builder, node: tree.Comma | tree.Let) -> Expression:
+    if isinstance(node, tree.Let):
+        b.slots[node.slot] = value(b, node.bound)
+    else:
+        for item in node.effects:
+            effects(b, item)
+    return node.value
+
+
+def _convert(b: Builder, node: tree.Convert, into: ir.Variable | None) -> ir.Operand:
+    source, target, span = node.operand, node.type, node.span
+    if isinstance(target, types.Void):
+        effects(b, source)
+        return NOTHING
+    wanted = shapes.scalar(target)
+    if types.is_bool(target) and not types.is_bool(source.type):
+        operand = value(b, source)
+        if not (isinstance(source, Binary) and source.operator in tree.COMPARISONS):
+            operand = _is_nonzero(b, operand, span)
+        return b.convert(operand, wanted, span, into)
+    if isinstance(source, tree.Call) and isinstance(target, types.Pointer):
+        return b.convert(
+            calls.finish(b, calls.prepare(b, source), into, pointee=target.target), wanted, span
+        )
+    if shapes.scalar(source.type) == wanted:
+        return value(b, source, into)
+    return b.convert(value(b, source), wanted, span, into)
+
+
+def _bare(node: Expression) -> Expression:
+    """`node` without the conversions that change no bit."""
+    while isinstance(node, tree.Convert):
+        kinds = (node.type, node.operand.type)
+        if not all(isinstance(type_, (types.Integer, types.Pointer)) for type_ in kinds):
+            break
+        if types.size_of(node.type) != types.size_of(node.operand.type):
+            break
+        node = node.operand
+    return node
+
+
+def _operands(b: Builder, node: Binary) -> tuple[ir.Operand, ir.Operand]:
+    left, right = _bare(node.left), _bare(node.right)
+    if node.operator not in ("+", "*"):
+        # gcc compares and masks in the operands' own type, if they have the same.
+        match left, right:
+            case tree.Convert(operand=first), tree.Convert(operand=second):
+                if shapes.scalar(first.type) == shapes.scalar(second.type):
+                    left = first
+    # Where it may swap the operands, gcc puts a plain variable last.
+    if node.operator in _SWAPPABLE and isinstance(left, tree.Name):
+        if not places.variable_of(b, left) and tree.has_effects(right):
+            late = value(b, node.right)
+            return value(b, node.left), late
+    return value(b, node.left), value(b, node.right)
+
+
+def _choose(b: Builder, node: tree.Conditional, into: ir.Variable | None) -> ir.Operand:
+    result = None
+    if not isinstance(node.type, types.Void):
+        result = b.temporary(shapes.scalar(node.type), node.span, into)
+    _alternatives(b, node.condition, node.then, node.otherwise, result)
+    return result or NOTHING
+
+
+def _alternatives(
+    b: Builder,
+    condition: Expression,
+    then: Expression | None,
+    otherwise: Expression | None,
+    result: ir.Variable | None,
+) -> None:
+    first, second, end = ir.Block(), ir.Block(), ir.Block()
+    branch(b, condition, first, second)
+    for block, side in (first, then), (second, otherwise):
+        b.block = block
+        if side is not None:
+            b.begin(side.span)
+            if result is None:
+                effects(b, side)
+            else:
+                assign(b, result, side, side.span)
+        b.jump(end, condition.span)
+    b.block = end
+
+
+def _blamed(node: tree.Assign | tree.Update) -> Span:
+    """gcc blames a store on the operator's line. On that line, the target is the better mark."""
+    target = node.target.span
+    return target if target.at.line is node.span.at.line else target._replace(at=node.span.at)
+
+
+def _assign(b: Builder, node: tree.Assign, *, wanted: bool) -> ir.Operand:
+    if variable := places.variable_of(b, node.target):
+        assign(b, variable, node.value, node.span)
+        return variable
+    # When the right side is just a call or a load, that last step waits for the left side.
+    source = _uncast(node.value)
+    if isinstance(source, tree.Call):
+        prepared = calls.prepare(b, source)
+        place = places.locate(b, node.target)
+        pointee = node.type.target if isinstance(node.type, types.Pointer) else None
+        operand = calls.finish(b, prepared, pointee=pointee)
+    elif isinstance(source, _IN_MEMORY) and not places.variable_of(b, source):
+        origin = places.locate(b, source)
+        place = places.locate(b, node.target)
+        operand = places.load(b, origin, source.type, source.span)
+    else:
+        operand = value(b, source)
+        place = places.locate(b, node.target)
+    places.store(b, place, node.type, operand, _blamed(node))
+    return places.stored(b, place, operand, node.span) if wanted else operand
+
+
+def _uncast(node: Expression) -> Expression:
+    """`node` without the conversions that leave its machine type alone."""
+    while isinstance(node, tree.Convert) and not types.is_bool(node.type):
+        if shapes.scalar(node.type) != shapes.scalar(node.operand.type):
+            break
+        node = node.operand
+    return node
+
+
+def _update(b: Builder, node: tree.Update, *, wanted: bool) -> ir.Operand:
+    old: ir.Operand
+    if variable := places.variable_of(b, node.target):
+        b.slots[node.old] = old = variable
+        if node.postfix and wanted:
+            old = b.temporary(variable.type, node.span)
+            b.emit(ir.Move(b.at(node.span), old, variable))
+        assign(b, variable, node.value, node.span)
+        return old
+    place = places.access(b, places.locate(b, node.target), node.target.span, write=False)
+    b.slots[node.old] = old = places.load(b, place, node.type, node.target.span)
+    new = value(b, node.value)
+    places.store(b, place, node.type, new, _blamed(node))
+    return old if node.postfix or not wanted else places.stored(b, place, new, node.span)

@@ -1,0 +1,282 @@
+"""Links translation units, and lowers each function and object once something reaches it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+
+from frontend.c import ir
+from frontend.c.lower import shapes, statements
+from frontend.c.lower.builder import Builder
+from frontend.c.semantics import constants, expressions, tree, types
+from frontend.c.semantics.tree import Entry, Static
+from frontend.c.semantics.unit import Unit
+from frontend.c.syntax.preprocess import Target
+from frontend.c.syntax.tokens import Span
+from frontend.source import InputError
+
+Symbol = ir.Function | ir.Global | ir.External
+
+_REFUSED = {
+    **dict.fromkeys(
+        ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "longjmp", "_longjmp", "siglongjmp"),
+        "setjmp/longjmp",
+    ),
+    **dict.fromkeys(("getcontext", "setcontext", "swapcontext"), "switching contexts"),
+    **dict.fromkeys(("pthread_create", "thrd_create"), "starting a thread"),
+}
+# gcc knows these without an attribute.
+_NEVER_RETURN = frozenset({"abort", "exit", "_exit", "_Exit"})
+
+
+class Linker:
+    """`fixed_counts` has the number of named parameters of each variadic function."""
+
+    def __init__(self, units: Sequence[Unit], target: Target, inputs: Collection[str]) -> None:
+        self.target = target
+        self.fixed_counts: dict[ir.Function, int] = {}
+        self._inputs = inputs
+        self._declared = [symbol for unit in units for symbol in unit.linked.values()]
+        self._exports = _exports(self._declared)
+        self._symbols: dict[Static, Symbol] = {}
+        self._externals: dict[str, ir.External] = {}
+        self._stand_ins: dict[ir.External, ir.Function] = {}
+        self._strings: dict[tuple[bytes, int], ir.Global] = {}
+        self._unbuilt: dict[Symbol, tree.Body | list[Entry]] = {}
+
+    def definition(self, symbol: Static) -> Static | None:
+        """What a use of `symbol` refers to, or None if that is outside the program."""
+        if isinstance(symbol.type, types.Function) and symbol.name in self._inputs:
+            return None
+        if symbol.definition is not None and (
+            symbol.internal or "always_inline" in symbol.attributes
+        ):
+            return symbol
+        if symbol.internal:
+            return None
+        if symbol.name in self._exports:
+            return self._exports[symbol.name]
+        # glibc's `extern inline` functions are only a faster way to what its library does.
+        is_usable = symbol.definition is not None and not symbol.span.at.line.system
+        return symbol if is_usable else None
+
+    def find_entry(self, name: str) -> Static:
+        found = [self._exports[name]] if name in self._exports else []
+        found = found or [s for s in self._declared if s.name == name and s.definition is not None]
+        if not found or not isinstance(found[0].type, types.Function):
+            raise InputError(f"no source file defines the entry function '{name}'")
+        if len(found) > 1:
+            first = found[0].span.position()
+            raise found[1].span.error(f"the entry function '{name}' is also defined at {first}")
+        return found[0]
+
+    def never_returns(self, symbol: Static) -> bool:
+        definition = self.definition(symbol)
+        if definition is None and symbol.name in _NEVER_RETURN:
+            return True
+        return "noreturn" in symbol.attributes | (definition or symbol).attributes
+
+    def packs_indirectly(self, span: Span) -> bool:
+        """Whether a pointer to a variadic function points at one of the program's own."""
+        owners = {
+            self.definition(symbol) is not None
+            for symbol in self._declared
+            if symbol.address_taken and getattr(symbol.type, "variadic", False)
+        }
+        if len(owners) > 1:
+            raise span.unsupported(
+                "a call through a pointer that may point at a variadic function of either "
+                "the program or a library"
+            )
+        return True in owners
+
+    def resolve(self, symbol: Static, span: Span) -> Symbol:
+        definition = self.definition(symbol)
+        if definition is None:
+            return self._external(symbol, span)
+        if definition not in self._symbols:
+            self._symbols[definition] = self._define(definition)
+        return self._symbols[definition]
+
+    def address(self, symbol: Static, span: Span) -> ir.Address:
+        """For any use but a direct call."""
+        target = self.resolve(symbol, span)
+        if isinstance(target, ir.External) and target.is_function and not target.variadic:
+            if target not in self._stand_ins:
+                self._stand_ins[target] = self._stand_in(symbol, target, span)
+            target = self._stand_ins[target]
+        return ir.Address(target)
+
+    def string(self, node: tree.String) -> ir.Address:
+        key = (node.data, types.alignment_of(node.type))
+        if key not in self._strings:
+            self._strings[key] = ir.Global(
+                node.span.text,
+                shapes.shape(node.type),
+                len(node.data),
+                node.span.position(),
+                node.data,
+                read_only=True,
+                alignment=key[1],
+            )
+        return ir.Address(self._strings[key])
+
+    def template(self, local: tree.Local, entries: list[Entry]) -> ir.Address:
+        """A constant object that has the initial value of `local`."""
+        type_ = types.qualified(local.type, True, False)
+        return ir.Address(self._define(Static(local.name, type_, local.span, True, entries)))
+
+    def external(self, prototype: ir.External) -> ir.External:
+        return self._externals.setdefault(prototype.name, prototype)
+
+    def program(self, start: ir.Function) -> ir.Program:
+        program = ir.Program(start, [], [], [], self.target.char_signed)
+        seen: set[Symbol] = {start}
+        pending: deque[Symbol] = deque([start])
+        while pending:
+            match symbol := pending.popleft():
+                case ir.Function():
+                    program.functions.append(symbol)
+                case ir.Global():
+                    program.globals.append(symbol)
+                case ir.External():
+                    program.externals.append(symbol)
+            match self._unbuilt.pop(symbol, None), symbol:
+                case tree.Body() as body, ir.Function() as function:
+                    statements.lower_body(Builder(self, function, body))
+                case list(entries), ir.Global() as data:
+                    self._fill(data, entries)
+            for address in _references(symbol):
+                if address.symbol not in seen:
+                    seen.add(address.symbol)
+                    pending.append(address.symbol)
+        return program
+
+    def _define(self, symbol: Static) -> Symbol:
+        content = symbol.definition() if callable(symbol.definition) else symbol.definition
+        if isinstance(content, InputError):
+            raise content
+        assert content is not None
+        at = symbol.span.position()
+        result: Symbol
+        if isinstance(content, tree.Body):
+            result = ir.Function(
+                content.name,
+                at,
+                shapes.result(content.result),
+                statements.parameters(content),
+                synthetic="synthetic" in symbol.attributes,
+            )
+            if content.extra:
+                self.fixed_counts[result] = len(content.parameters)
+        else:
+            # An initialiser can give elements to a flexible member.
+            size = max([types.size_of(symbol.type), *map(_end, content[-1:])])
+            result = ir.Global(
+                symbol.name,
+                shapes.shape(symbol.type),
+                size,
+                at,
+                read_only=symbol.type.const and not symbol.type.volatile,
+                alignment=symbol.alignment or types.alignment_of(symbol.type),
+            )
+        self._unbuilt[result] = content
+        return result
+
+    def _fill(self, target: ir.Global, entries: list[Entry]) -> None:
+        data = bytearray(max(map(_end, entries), default=0))
+        for entry in entries:
+            offset, node, bits = entry
+            end = _end(entry)
+            if isinstance(node, tree.String):
+                data[offset:end] = node.data
+                continue
+            value = constants.evaluate(node, initializer=True)
+            assert value is not None
+            if isinstance(value, constants.Location):
+                base = value.base
+                start = (
+                    self.address(base, node.span) if isinstance(base, Static) else self.string(base)
+                )
+                target.pointers[offset] = ir.Address(start.symbol, value.offset)
+                continue
+            number = shapes.constant(value, node.type).value
+            if bits and bits.width:
+                number = number % (1 << bits.width) << bits.bit
+                number |= int.from_bytes(data[offset:end], "little")
+            data[offset:end] = (number % (1 << 8 * (end - offset))).to_bytes(end - offset, "little")
+        target.data = bytes(data.rstrip(b"\0"))
+
+    def _external(self, symbol: Static, span: Span) -> ir.External:
+        if symbol.name in _REFUSED:
+            raise span.unsupported(_REFUSED[symbol.name])
+        if symbol.internal and symbol.name not in self._inputs:
+            raise span.error(f"'{symbol.name}' is static, but is never defined")
+        type_ = symbol.type
+        at = (span if symbol.span.at.line.system else symbol.span).position()
+        if not isinstance(type_, types.Function):
+            return self.external(ir.External(symbol.name, at, is_function=False))
+        passed = map(expressions.passed_as, type_.parameters or ())
+        return self.external(
+            ir.External(
+                symbol.name,
+                at,
+                result=shapes.result(type_.result),
+                parameters=tuple(map(shapes.scalar, passed)),
+                variadic=type_.variadic,
+                boolean=types.is_bool(type_.result),
+            )
+        )
+
+    def _stand_in(self, symbol: Static, target: ir.External, span: Span) -> ir.Function:
+        type_ = symbol.type
+        if not isinstance(type_, types.Function) or type_.parameters is None:
+            if target.name not in self._inputs:
+                raise span.unsupported(f"the address of '{target.name}', which has no prototype,")
+        else:
+            for item in type_.result, *map(expressions.passed_as, type_.parameters):
+                if isinstance(item, types.Opaque):
+                    raise span.unsupported(item.name)
+                if isinstance(item, types.Record):
+                    raise span.unsupported(f"passing a struct by value to or from '{target.name}'")
+        at = span.position()
+        parameters = [
+            ir.Variable(f"argument {number}", scalar, temporary=True)
+            for number, scalar in enumerate(target.parameters, 1)
+        ]
+        result = target.result and ir.Variable(f"{target.name}()", target.result, temporary=True)
+        block = ir.Block([ir.Call(at, result, ir.Address(target), tuple(parameters))])
+        block.terminator = (
+            ir.Unreachable(at) if self.never_returns(symbol) else ir.Return(at, result)
+        )
+        return ir.Function(target.name, at, target.result, parameters, [block], synthetic=True)
+
+
+def _exports(symbols: list[Static]) -> dict[str, Static]:
+    exports: dict[str, Static] = {}
+    for symbol in symbols:
+        if symbol.internal or symbol.definition is None or not symbol.exported:
+            continue
+        earlier = exports.setdefault(symbol.name, symbol)
+        if earlier is symbol or symbol.attributes & {"weak", "common"}:
+            continue
+        if not earlier.attributes & {"weak", "common"}:
+            first = earlier.span.position()
+            raise symbol.span.error(f"'{symbol.name}' is defined twice, first at {first}")
+        exports[symbol.name] = symbol
+    return exports
+
+
+def _end(entry: Entry) -> int:
+    if entry.bits and entry.bits.width:
+        return entry.offset + (entry.bits.bit + entry.bits.width + 7) // 8
+    return entry.offset + types.size_of(entry.value.type)
+
+
+def _references(symbol: Symbol) -> Iterator[ir.Address]:
+    if isinstance(symbol, ir.Global):
+        yield from symbol.pointers.values()
+    elif isinstance(symbol, ir.Function):
+        for block in symbol.blocks:
+            for step in (*block.instructions, block.terminator):
+                yield from (item for item in ir.operands(step) if isinstance(item, ir.Address))

@@ -1,0 +1,220 @@
+"""Lowers a function's statements, and begins and ends the lives of its locals."""
+
+from __future__ import annotations
+
+from frontend.c import ir
+from frontend.c.lower import calls, expressions, places, shapes
+from frontend.c.lower.builder import Builder
+from frontend.c.semantics import operators, tree, types
+from frontend.c.syntax.tokens import Span, span_of
+
+# A longer initialiser of constants is copied from a global, rather than stored piece by piece.
+_MOST_STORES = 32
+
+
+def parameters(body: tree.Body) -> list[ir.Variable]:
+    found = [
+        ir.Variable(local.name, shapes.scalar(type_))
+        for local, type_ in zip(body.parameters, body.passed, strict=True)
+    ]
+    if isinstance(body.result, types.Record):
+        found.insert(0, ir.Variable("&result", ir.POINTER, temporary=True))
+    if body.extra:
+        found.append(ir.Variable(body.extra.name, ir.POINTER, temporary=True))
+    return found
+
+
+def lower_body(b: Builder) -> None:
+    body, function = b.body, b.function
+    incoming = list(function.parameters)
+    if isinstance(body.result, types.Record):
+        b.returned = incoming.pop(0)
+    elif function.result:
+        b.returned = ir.Variable(f"{body.name}()", function.result, temporary=True)
+    if body.extra:
+        b.adopt(body.extra, incoming.pop())
+    for local, type_, variable in zip(body.parameters, body.passed, incoming, strict=True):
+        _receive(b, local, type_, variable)
+    _enter(b, body.frame)
+    for statement in body.statements:
+        _statement(b, statement)
+    closing = span_of(body.span.last)
+    _return(b, tree.Return(closing, None))
+    b.block = b.exit
+    b.end(ir.Return(b.at(closing), b.returned if function.result else None))
+    b.finish()
+
+
+def _receive(b: Builder, local: tree.Local, passed: types.Type, variable: ir.Variable) -> None:
+    own = shapes.scalar(local.type)
+    if isinstance(passed, types.Record) or (not local.in_memory and variable.type == own):
+        b.adopt(local, variable)
+    elif local.in_memory:
+        _allocate(b, local)
+        value = b.convert(variable, own, local.span) if types.is_scalar(local.type) else variable
+        b.emit(ir.Store(b.at(local.span), b.variable(local), value))
+    else:
+        b.emit(ir.Move(b.at(local.span), b.variable(local), variable))
+
+
+def statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
+    around = b.statement
+    for statement in node.statements:
+        _statement(b, statement)
+    result: ir.Operand = expressions.NOTHING
+    if node.value is not None:
+        span = node.value.span
+        b.statement = span.lines
+        b.begin(span)
+        result = expressions.value(b, node.value)
+        if isinstance(node.type, types.Record):
+            source, result = result, b.scratch(node.type, span)
+            b.copy(result, source, types.size_of(node.type), span)
+        elif isinstance(result, ir.Variable) and not result.temporary:
+            source, result = result, b.temporary(result.type, span)
+            b.emit(ir.Move(b.at(span), result, source))
+    _statement(b, node.leave)
+    b.statement = around
+    return result
+
+
+def _statement(b: Builder, node: tree.Statement) -> None:
+    span = node.span
+    b.statement = span.lines
+    match node:
+        case tree.Evaluate():
+            b.begin(span)
+            expressions.effects(b, node.expression)
+        case tree.Initialize():
+            b.begin(span)
+            initialize(b, node)
+        case tree.Test():
+            b.begin(span)
+            expressions.branch(b, node.condition, b.labels[node.then], b.labels[node.otherwise])
+        case tree.Mark():
+            b.fall_into(b.labels[node.label], span)
+        case tree.Goto():
+            if node.written:
+                b.begin(span)
+            _goto(b, node.label, span)
+        case tree.Enter():
+            b.frame = node.frame
+            _enter(b, node.frame)
+        case tree.Leave():
+            assert node.frame.parent
+            _cross(b, node.frame.parent, span)
+            b.frame = node.frame.parent
+        case tree.Switch():
+            b.begin(span)
+            _switch(b, node)
+        case tree.Return():
+            _return(b, node)
+
+
+def _allocate(b: Builder, local: tree.Local) -> None:
+    size = expressions.value(b, operators.size_in_bytes(local.type, local.span))
+    alignment = local.alignment or types.alignment_of(local.type)
+    shape = shapes.shape(local.type)
+    b.emit(ir.Allocate(b.at(local.span), b.variable(local), local.name, shape, size, alignment))
+
+
+def _enter(b: Builder, frame: tree.Frame, *, jumping: bool = False) -> None:
+    for local in frame.locals:
+        if local.in_memory:
+            _allocate(b, local)
+        elif jumping or local.skippable:
+            b.emit(ir.Declare(b.at(local.span), b.variable(local)))
+
+
+def _cross(b: Builder, target: tree.Frame, span: Span) -> None:
+    """Leaves and enters the frames between the current one and `target`."""
+    frame, entered = b.frame, []
+    while frame is not target:
+        if frame.depth >= target.depth:
+            for local in reversed(frame.locals):
+                if local.in_memory:
+                    b.emit(ir.Release(b.at(span), b.variable(local)))
+            frame = frame.parent or frame
+        else:
+            entered.append(target)
+            target = target.parent or target
+    for frame in reversed(entered):
+        if any(types.is_variable(local.type) for local in frame.locals):
+            raise span.error("this jump enters the scope of a variable-length array")
+        _enter(b, frame, jumping=True)
+
+
+def _goto(b: Builder, label: tree.Label, span: Span) -> None:
+    assert label.frame
+    _cross(b, label.frame, span)
+    b.jump(b.labels[label], span)
+
+
+def _switch(b: Builder, node: tree.Switch) -> None:
+    subject = expressions.value(b, node.value)
+    default = node.default
+    if isinstance(subject, ir.Constant):
+        chosen = [case.label for case in node.cases if case.low <= subject.value <= case.high]
+        _goto(b, chosen[0] if chosen else default, node.span)
+        return
+    for case in node.cases:
+        tests = (
+            [("==", case.low)] if case.low == case.high else [(">=", case.low), ("<=", case.high)]
+        )
+        miss = ir.Block()
+        for operator, limit in tests:
+            hit = ir.Block()
+            result = ir.Variable(f"{node.span.text} {operator} {limit}", ir.INT, temporary=True)
+            limit_value = ir.Constant(limit, subject.type)
+            b.emit(ir.Compare(b.at(node.span), result, operator, subject, limit_value))
+            b.branch(result, hit, miss, case.span)
+            b.block = hit
+        _goto(b, case.label, case.span)
+        b.block = miss
+        if case is not node.cases[-1]:
+            b.begin(node.span)
+    _goto(b, default, node.span)
+
+
+def _return(b: Builder, node: tree.Return) -> None:
+    """A function that ends without a value returns zero, as main must."""
+    b.begin(node.span)
+    if b.returned is None:
+        if node.value is not None:
+            expressions.effects(b, node.value)
+    elif node.value is None:
+        if b.function.result:
+            b.emit(ir.Move(b.at(node.span), b.returned, ir.Constant(0, b.returned.type)))
+    elif isinstance(node.value.type, types.Record):
+        source = expressions.value(b, node.value)
+        b.copy(b.returned, source, types.size_of(node.value.type), node.value.span)
+    else:
+        expressions.assign(b, b.returned, node.value, node.span)
+    b.jump(b.exit, node.span)
+
+
+def initialize(b: Builder, node: tree.Initialize) -> None:
+    span, local, entries = node
+    variable = b.variable(local)
+    if entries is None:
+        if not local.in_memory:
+            b.emit(ir.Declare(b.at(span), variable))
+        return
+    if not local.in_memory:
+        expressions.assign(b, variable, entries[0].value, span)
+        return
+    size = types.size_of(local.type)
+    if len(entries) > _MOST_STORES and all(isinstance(e.value, tree.Number) for e in entries):
+        b.copy(variable, b.linker.template(local, entries), size, span)
+        return
+    cleared = size > sum(types.size_of(entry.value.type) for entry in entries if not entry.bits)
+    if cleared:
+        b.emit(ir.Clear(b.at(span), variable, size))
+    for offset, value, bits in entries:
+        if isinstance(value, tree.Call) and isinstance(value.type, types.Record):
+            prepared = calls.prepare(b, value)
+            calls.finish(b, prepared, room=b.moved(variable, offset, span))
+            continue
+        operand = expressions.value(b, value)
+        if not (cleared and isinstance(operand, ir.Constant) and operand.value == 0):
+            places.store(b, places.Place(variable, offset, bits), value.type, operand, span)

@@ -1,0 +1,230 @@
+"""Enters declared names into their scopes, and merges the declarations of one thing."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from frontend.c.semantics import (
+    declarators,
+    expressions,
+    initializers,
+    literals,
+    operators,
+    statements,
+    tree,
+    types,
+)
+from frontend.c.semantics.scope import Flow, Scope, Symbol
+from frontend.c.semantics.tree import Static
+from frontend.c.semantics.types import Array, Type
+from frontend.c.syntax.parser import Refused, ast, innermost
+from frontend.c.syntax.tokens import Span, UnsupportedError
+from frontend.source import InputError
+
+_RUN_UNCALLED = ("constructor", "destructor")
+_REDIRECTING = ("alias", "ifunc", "weakref")
+_COMPILER_PREFIXES = ("__builtin_", "__atomic_", "__sync_")
+
+
+def declare(scope: Scope, node: ast.Node) -> None:
+    span: Span = node.coord
+    match node:
+        case Refused():
+            raise span.unsupported(node.what)
+        case ast.StaticAssert():
+            declarators.static_assert(scope, node)
+        case ast.FuncDef():
+            _define_function(scope, node)
+        case ast.Decl(name=None, type=ast.Struct(decls=None) | ast.Union(decls=None)):
+            declarators.declare_tag(scope, node.type)
+        case ast.Decl(name=None):
+            declarators.declared_type(scope, node, span)
+        case ast.Typedef():
+            type_ = _type_with_lengths(scope, node)
+            if not isinstance(earlier := scope.names.setdefault(node.name, type_), Type):
+                raise span.error(f"'{node.name}' is declared twice")
+            if not types.compatible(earlier, type_):
+                raise span.error(f"conflicting types for '{node.name}'")
+        case _:
+            _declare_name(scope, node, span)
+
+
+def _type_with_lengths(scope: Scope, node: ast.Node) -> Type:
+    type_ = declarators.declared_type(scope, node, node.coord)
+    for length in scope.take_lengths():
+        scope.in_function(node.coord).statements.append(tree.Evaluate(node.coord, length))
+    return type_
+
+
+def _bind(scope: Scope, name: str, symbol: Symbol, span: Span) -> None:
+    if scope.names.setdefault(name, symbol) is not symbol:
+        raise span.error(f"'{name}' is declared twice")
+
+
+def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
+    if declarators.is_inferred(node) and node.init:
+        value = operators.rvalue(expressions.check(scope.nested(), node.init))
+        type_ = types.unqualified(value.type)
+        type_ = types.qualified(type_, "const" in node.quals, "volatile" in node.quals)
+    else:
+        type_ = _type_with_lengths(scope, node)
+    if isinstance(type_, types.Function):
+        _link(scope, node, type_)
+    elif scope.flow is None or "extern" in node.storage:
+        symbol = _link(scope, node, type_)
+        if node.init or "extern" not in node.storage:
+            _define_object(scope, node, symbol)
+    elif "static" in node.storage:
+        symbol = Static(node.name, type_, span, True, alignment=declarators.alignment(scope, node))
+        if types.is_variable(type_):
+            raise span.error("a static array needs a constant size")
+        _bind(scope, node.name, symbol, span)
+        _define_object(scope, node, symbol)
+        operators.require_complete(symbol.type, span)
+    else:
+        _define_local(scope, scope.flow, node, type_)
+
+
+def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
+    """The function or object with linkage that `node` declares."""
+    name, span, unit = node.name, node.coord, scope.unit
+    unit.find(name)  # an earlier declaration may be waiting in a header
+    symbol = unit.linked.get(name)
+    if symbol is None:
+        symbol = unit.linked[name] = Static(name, type_, span, "static" in node.storage)
+        if span.at.line.file == unit.PRELUDE:
+            symbol.name = name if symbol.internal else name.removeprefix("__builtin_")
+            symbol.attributes.add("synthetic")
+    elif symbol.implicit:
+        symbol.type, symbol.implicit, symbol.internal = type_, False, "static" in node.storage
+    elif not types.compatible(symbol.type, type_):
+        raise span.error(f"conflicting types for '{name}'")
+    elif "static" in node.storage and not symbol.internal:
+        raise span.error(f"a static declaration of '{name}' follows one that is not static")
+    elif _says_more(type_):
+        symbol.type = type_
+    _bind(scope, name, symbol, span)
+
+    attributes = declarators.attributes_of(node)
+    symbol.attributes.update(attributes)
+    symbol.alignment = max(symbol.alignment, declarators.alignment(scope, node))
+    if "_Noreturn" in node.funcspec:
+        symbol.attributes.add("noreturn")
+    if label := attributes.get("asm"):
+        text = literals.string(label.expression.value, label.span, unit.target)
+        symbol.name = text.data[:-1].decode("latin-1")
+    for attribute in attributes.values():
+        if attribute.name in _RUN_UNCALLED:
+            raise attribute.span.unsupported(f"the attribute {attribute.name}")
+        if attribute.name in _REDIRECTING:
+            symbol.definition = attribute.span.unsupported(f"the attribute {attribute.name}")
+    # GNU's older inline rules give `extern` the opposite meaning to C99's.
+    is_extern, is_gnu = "extern" in node.storage, "gnu_inline" in symbol.attributes
+    if "inline" in node.funcspec:
+        symbol.exported = not is_extern if is_gnu else symbol.exported or is_extern
+    elif scope.parent is None and not is_gnu:
+        symbol.exported = True
+    return symbol
+
+
+def _says_more(type_: Type) -> bool:
+    if isinstance(type_, types.Function):
+        return type_.parameters is not None
+    return isinstance(type_, Array) and type_.count is not None
+
+
+def declare_implicitly(scope: Scope, name: str, span: Span) -> Static:
+    """A called function that has no declaration returns int, unless gcc knows better."""
+    unit = scope.unit
+    if name.startswith(_COMPILER_PREFIXES):
+        raise span.unsupported(name)
+    if name not in unit.linked:
+        symbol = Static(name, types.Function(types.INT, None), span, False, implicit=True)
+        known = unit.find(f"__builtin_{name}")
+        if isinstance(known, Static) and known.name == name:
+            symbol.type = known.type
+        unit.linked[name] = symbol
+    return unit.linked[name]
+
+
+def _define_object(scope: Scope, node: ast.Decl, symbol: Static) -> None:
+    if node.init is None:
+        if symbol.definition is None:
+            symbol.definition, symbol.tentative, symbol.span = [], True, node.coord
+        return
+    if symbol.definition is not None and not symbol.tentative:
+        raise node.coord.error(f"'{node.name}' is defined twice")
+    symbol.tentative, symbol.span = False, node.coord
+    try:
+        symbol.type, entries = initializers.flatten(scope, symbol.type, node.init)
+        symbol.definition = initializers.constant_entries(entries)
+    except UnsupportedError as error:
+        if not types.is_complete(symbol.type):
+            raise
+        symbol.definition = error
+
+
+def _define_local(scope: Scope, flow: Flow, node: ast.Decl, type_: Type) -> None:
+    span = node.coord
+    if cleanup := declarators.attributes_of(node).get("cleanup"):
+        raise cleanup.span.unsupported("the attribute cleanup")
+    local = tree.Local(node.name, type_, span, declarators.alignment(scope, node))
+    _bind(scope, node.name, local, span)
+    if types.is_variable(type_):
+        flow.frame = tree.Frame(flow.frame)
+        flow.statements.append(tree.Enter(span, flow.frame))
+    flow.frame.locals.append(local)
+    entries = None
+    if node.init:
+        local.type, entries = initializers.flatten(scope, type_, node.init)
+        local.skippable = local.used
+    operators.require_complete(local.type, span)
+    flow.statements.append(tree.Initialize(span, local, entries))
+
+
+def _define_function(scope: Scope, node: ast.FuncDef) -> None:
+    span = node.decl.coord = innermost(node.decl).coord
+    type_ = declarators.declared_type(scope, node.decl, span)
+    if not isinstance(type_, types.Function) or not isinstance(node.decl.type, ast.FuncDecl):
+        raise span.error(f"'{node.decl.name}' has a body but is not a function")
+    symbol = _link(scope, node.decl, type_)
+    if symbol.definition is not None and "gnu_inline" not in symbol.attributes:
+        raise span.error(f"'{node.decl.name}' is defined twice")
+    symbol.span = span
+    if span.at.line.system:
+        symbol.definition = partial(_body, scope, node, type_)
+        return
+    try:
+        symbol.definition = _body(scope, node, type_)
+    except InputError as error:
+        symbol.definition = error
+        if not isinstance(error, UnsupportedError):
+            scope.unit.doubtful = True
+
+
+def _body(outer: Scope, node: ast.FuncDef, type_: types.Function) -> tree.Body:
+    span = node.decl.coord
+    body = tree.Body(node.decl.name, type_.result, node.body.coord, tree.Frame(None))
+    scope = Scope(outer.unit, outer, Flow(body, body.frame, body.statements))
+    declared = node.decl.type.args.params if node.decl.type.args else []
+    if type_.parameters is None:
+        declarators.parameters(scope, node.param_decls or [], span)
+        for name in declared:
+            local = scope.names.setdefault(name.name, tree.Local(name.name, types.INT, name.coord))
+            assert isinstance(local, tree.Local)
+            body.parameters.append(local)
+        body.passed = [operators.argument_type(local.type) for local in body.parameters]
+    else:
+        body.parameters = declarators.parameters(scope, declared, span)
+        body.passed = [expressions.passed_as(local.type) for local in body.parameters]
+    for local in body.parameters:
+        operators.require_complete(local.type, local.span)
+    if not isinstance(type_.result, types.Void):
+        operators.require_complete(type_.result, span)
+    if type_.variadic:
+        if not outer.unit.target.x86_64:
+            raise span.unsupported("on this architecture, defining a variadic function")
+        body.extra = tree.Local("...", types.VOID_POINTER, span, hidden=True)
+    body.statements += [tree.Evaluate(span, length) for length in scope.take_lengths()]
+    statements.function_body(scope, node.body)
+    return body

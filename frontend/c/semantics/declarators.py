@@ -1,0 +1,332 @@
+"""Turns specifiers and declarators into types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from frontend.c.semantics import constants, expressions, layout, literals, operators, tree, types
+from frontend.c.semantics.scope import Scope
+from frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
+from frontend.c.syntax.attributes import Attribute
+from frontend.c.syntax.parser import ast
+from frontend.c.syntax.tokens import Span
+
+_DERIVED = (ast.PtrDecl, ast.ArrayDecl, ast.FuncDecl)
+_MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "word": 8, "pointer": 8}
+_BIGGEST_ALIGNMENT = 16
+_BASIC: dict[str, Type] = {
+    "void": types.VOID,
+    "_Bool": types.BOOL,
+    "char signed": types.SIGNED_CHAR,
+    "char unsigned": types.UNSIGNED_CHAR,
+    **dict.fromkeys(("float", "_Float32"), types.FLOAT),
+    **dict.fromkeys(("double", "_Float64", "_Float32x"), types.DOUBLE),
+    **dict.fromkeys(("__int128", "__int128 signed", "__int128 unsigned"), types.INT128),
+    **{name: Opaque(name, 2, 2) for name in ("_Float16", "__fp16", "__bf16")},
+    **{name: Opaque(name, 16, 16) for name in ("_Float128", "__float128", "_Decimal128")},
+    "_Decimal32": Opaque("_Decimal32", 4, 4),
+    "_Decimal64": Opaque("_Decimal64", 8, 8),
+    **{
+        " ".join(sorted(f"{sign} {length} {word}".split())): unsigned if "un" in sign else signed
+        for length, signed, unsigned in (
+            ("short", types.SHORT, types.UNSIGNED_SHORT),
+            ("", types.INT, types.UNSIGNED),
+            ("long", types.LONG, types.SIZE),
+            ("long long", types.LONG_LONG, types.UNSIGNED_LONG_LONG),
+        )
+        for sign in ("", "signed", "unsigned")
+        for word in ("", "int")
+    },
+}
+
+
+def _core(node: ast.Node) -> ast.Node:
+    core = node.type
+    while isinstance(core, _DERIVED):
+        core = core.type
+    return core
+
+
+def attributes_of(node: ast.Node) -> dict[str, Attribute]:
+    """The attributes of a declaration. Of several `aligned`, `alignment` looks at all."""
+    return {attribute.name: attribute for attribute in _attributes(node)}
+
+
+def _attributes(node: ast.Node) -> list[Attribute]:
+    core = _core(node)
+    own = core.attributes or () if isinstance(core, ast.TypeDecl) else ()
+    return [item for item in (*node.quals, *own) if isinstance(item, Attribute)]
+
+
+def alignment(scope: Scope, node: ast.Node) -> int:
+    """The alignment that a declaration asks for, or 0."""
+    wanted = _aligned(scope, _attributes(node))
+    for specifier in getattr(node, "align", None) or ():
+        if isinstance(specifier.alignment, ast.Typename):
+            type_ = declared_type(scope, specifier.alignment, specifier.coord)
+            operators.require_complete(type_, specifier.coord)
+            wanted = max(wanted, types.alignment_of(type_))
+        else:
+            wanted = max(wanted, _power_of_two(scope, specifier.alignment))
+    return wanted
+
+
+def _aligned(scope: Scope, attributes: Iterable[Attribute]) -> int:
+    return max(
+        (
+            _power_of_two(scope, item.expression) if item.expression else _BIGGEST_ALIGNMENT
+            for item in attributes
+            if item.name == "aligned"
+        ),
+        default=0,
+    )
+
+
+def _power_of_two(scope: Scope, node: ast.Node) -> int:
+    value = expressions.integer_constant(scope, node)
+    if value < 0 or value & (value - 1):
+        raise node.coord.error(f"{value} is not a power of two")
+    return value
+
+
+def is_inferred(node: ast.Node) -> bool:
+    return getattr(getattr(node.type, "type", None), "names", None) == ["__auto_type"]
+
+
+def declared_type(scope: Scope, node: ast.Node, span: Span) -> Type:
+    """The type in a declaration, a typedef or a type name."""
+    chain = []
+    core = node.type
+    while isinstance(core, _DERIVED):
+        chain.append(core)
+        core = core.type
+    if isinstance(core, ast.TypeDecl):
+        type_ = _qualify(_specified(scope, core.type, span), core.quals)
+    else:
+        type_ = _qualify(_specified(scope, core, span), node.quals)
+    attributes = attributes_of(node)
+    if vector := attributes.get("vector_size"):
+        size = _power_of_two(scope, vector.expression)
+        type_ = Opaque("a vector type", size, min(size, _BIGGEST_ALIGNMENT))
+    if mode := attributes.get("mode"):
+        type_ = _with_mode(type_, mode)
+    for link in reversed(chain):
+        match link:
+            case ast.PtrDecl():
+                type_ = _qualify(Pointer(type_), link.quals)
+            case ast.ArrayDecl():
+                type_ = _array(scope, type_, link.dim, span)
+            case _:
+                type_ = _function(scope, type_, link, span)
+    if "transparent_union" in attributes and isinstance(type_, Record):
+        type_.tag.transparent = True
+    if "aligned" in attributes and not isinstance(node, ast.Decl):
+        type_ = replace(type_, aligned=alignment(scope, node))
+    return type_
+
+
+def _qualify(type_: Type, qualifiers: list[object]) -> Type:
+    return types.qualified(type_, "const" in qualifiers, "volatile" in qualifiers)
+
+
+def _with_mode(type_: Type, mode: Attribute) -> Type:
+    name = "".join(token.value for token in mode.arguments).strip("_")
+    if isinstance(type_, Integer) and name in _MODES:
+        resized = types.INTEGERS[_MODES[name], type_.signed]
+        return types.qualified(resized, type_.const, type_.volatile)
+    if name == "TI":
+        return types.INT128
+    if name == "TC":
+        return Opaque("_Complex", 32, 16)
+    if name in ("SF", "DF"):
+        return types.FLOAT if name == "SF" else types.DOUBLE
+    raise mode.span.unsupported(f"the machine mode {name}")
+
+
+def _array(scope: Scope, element: Type, dimension: ast.Node | None, span: Span) -> Type:
+    operators.require_complete(element, span)
+    if dimension is None:
+        return types.array_of(element, None)
+    length = tree.Local(dimension.coord.text, types.SIZE, span, hidden=True)
+    if isinstance(dimension, ast.ID) and dimension.name == "*":
+        return types.array_of(element, None, length)
+    size = operators.rvalue(expressions.check(scope, dimension))
+    if not isinstance(size.type, Integer):
+        raise size.span.error("the size of an array must be an integer")
+    count = constants.evaluate(size)
+    if isinstance(count, int):
+        if count < 0 or count * types.size_of(element) >= 1 << 63:
+            raise size.span.error(f"an array cannot have {count} elements")
+        return types.array_of(element, count)
+    if scope.parent is None:
+        raise size.span.error("an array at file scope needs a constant size")
+    scope.lengths.append(operators.assign(tree.Name(types.SIZE, span, length), size, size.span))
+    return types.array_of(element, None, length)
+
+
+def _function(scope: Scope, result: Type, node: ast.FuncDecl, span: Span) -> Type:
+    if isinstance(result, (Array, types.Function)):
+        raise span.error(f"a function cannot return {types.describe(result)}")
+    result = types.unqualified(result)
+    if node.args is None or isinstance(node.args.params[0], ast.ID):
+        return types.Function(result, None)
+    found = parameters(scope.nested(), node.args.params, span)
+    variadic = isinstance(node.args.params[-1], ast.EllipsisParam)
+    return types.Function(result, tuple(types.unqualified(item.type) for item in found), variadic)
+
+
+def parameters(scope: Scope, nodes: list[ast.Node], span: Span) -> list[tree.Local]:
+    """Declares the parameters in `scope`."""
+    found = []
+    for node in nodes:
+        if isinstance(node, ast.EllipsisParam):
+            continue
+        place = node.coord or span
+        type_ = declared_type(scope, node, place)
+        match type_:
+            case types.Void() if len(nodes) == 1 and not node.name:
+                break
+            case Array():
+                type_ = _qualify(Pointer(type_.element), getattr(node.type, "dim_quals", []))
+            case types.Function():
+                type_ = Pointer(type_)
+        found.append(tree.Local(node.name or "", type_, place))
+        if node.name:
+            if node.name in scope.names:
+                raise place.error(f"the parameter '{node.name}' is declared twice")
+            scope.names[node.name] = found[-1]
+    return found
+
+
+def _specified(scope: Scope, node: ast.Node, span: Span) -> Type:
+    match node:
+        case ast.IdentifierType():
+            return _named(scope, node.names, span)
+        case ast.TypeOf() if isinstance(node.expr, ast.Typename):
+            return declared_type(scope, node.expr, span)
+        case ast.TypeOf():
+            return expressions.check(scope, node.expr).type
+        case ast.Typename():
+            return declared_type(scope, node, span)
+    # All the declarators of a declaration share this node, and it defines one type.
+    defined = scope.unit.defined_types
+    if node not in defined:
+        defined[node] = _enum(scope, node) if isinstance(node, ast.Enum) else _record(scope, node)
+    return defined[node]
+
+
+def _named(scope: Scope, names: list[str], span: Span) -> Type:
+    key = " ".join(sorted(names))
+    if key in _BASIC:
+        return _BASIC[key]
+    if key == "char":
+        return literals.char_type(scope.unit.target)
+    if key in ("double long", "_Float64x", "__float80"):
+        return literals.long_double(scope.unit.target)
+    if "_Complex" in names:
+        part = _named(scope, [name for name in names if name != "_Complex"] or ["double"], span)
+        return Opaque("_Complex", 2 * types.size_of(part), types.alignment_of(part))
+    symbol = scope.find(key)
+    if not isinstance(symbol, Type):
+        raise span.error(f"'{' '.join(names)}' is not a type")
+    return symbol
+
+
+def declare_tag(scope: Scope, node: ast.Node) -> Record:
+    """The struct or union of this name in this very scope, new if need be."""
+    name, union = node.name or "", isinstance(node, ast.Union)
+    type_ = scope.tags.get(name) if scope.parent else scope.unit.find_tag(name)
+    if type_ is None:
+        type_ = Record(types.Tag(name, union, scope.unit.find_tag))
+        if name:
+            scope.tags[name] = type_
+    return _of_kind(type_, node)
+
+
+def _of_kind(type_: Type, node: ast.Node) -> Record:
+    if not isinstance(type_, Record) or type_.tag.union != isinstance(node, ast.Union):
+        raise node.coord.error(f"'{node.name}' is another kind of tag")
+    return type_
+
+
+def _record(scope: Scope, node: ast.Node) -> Type:
+    if node.decls is None:
+        if known := scope.find_tag(node.name):
+            return _of_kind(known, node)
+        # A prototype in a header may rely on a `struct name;` that was never parsed.
+        return declare_tag(scope if scope.flow else scope.unit.scope, node)
+    record = declare_tag(scope, node)
+    if record.tag.definition:
+        raise node.coord.error(f"{types.describe(record)} is defined twice")
+    attributes = {attribute.name for attribute in node.attributes}
+    for name in attributes & {"ms_struct", "scalar_storage_order"}:
+        raise node.coord.unsupported(f"the attribute {name}")
+    members = []
+    for item in node.decls:
+        if isinstance(item, ast.StaticAssert):
+            static_assert(scope, item)
+        elif member := _member(scope, item, "packed" in attributes, item.coord or node.coord):
+            members.append(member)
+    names = [member.name for member in members if member.name]
+    if len(set(names)) < len(names):
+        raise node.coord.error(f"{types.describe(record)} has two members of one name")
+    end = node.coord.last
+    record.tag.transparent = "transparent_union" in attributes
+    record.tag.definition = layout.lay_out(
+        members,
+        union=record.tag.union,
+        aligned=_aligned(scope, node.attributes),
+        limit=end.line.source.packing(end.start),
+        padding_aligns=not scope.unit.target.x86_64,
+    )
+    return record
+
+
+def _member(scope: Scope, node: ast.Decl, packed: bool, span: Span) -> layout.Member | None:
+    type_ = declared_type(scope, node, span)
+    width = None
+    if node.bitsize is not None:
+        width = expressions.integer_constant(scope, node.bitsize)
+        if not isinstance(type_, (Integer, Opaque)) or not 0 <= width <= 8 * type_.size:
+            raise span.error(f"a bit-field of {types.describe(type_)} cannot have {width} bits")
+    elif not node.name and (not isinstance(node.type, (ast.Struct, ast.Union)) or node.type.name):
+        return None
+    if types.is_variable(type_):
+        raise span.unsupported("a variable-length array in a struct")
+    if not isinstance(type_, Array):
+        operators.require_complete(type_, span)
+    packed = packed or "packed" in attributes_of(node)
+    return layout.Member(node.name or "", type_, width, packed, alignment(scope, node))
+
+
+def _enum(scope: Scope, node: ast.Enum) -> Type:
+    if node.values is None:
+        return scope.find_tag(node.name) or types.UNSIGNED
+    numbers = []
+    value = -1
+    for item in node.values.enumerators:
+        value = expressions.integer_constant(scope, item.value) if item.value else value + 1
+        if item.name in scope.names:
+            raise item.coord.error(f"'{item.name}' is declared twice")
+        fitting = (t for t in (types.INT, types.UNSIGNED, types.LONG) if t.wrap(value) == value)
+        numbers.append(tree.Number(next(fitting, types.SIZE), item.coord, value))
+        scope.names[item.name] = numbers[-1]
+    values = [int(number.value) for number in numbers]
+    low, high = min(values), max(values)
+    packed = any(attribute.name == "packed" for attribute in node.attributes)
+    for size in (1, 2, 4, 8) if packed else (4, 8):
+        type_ = types.INTEGERS[size, low < 0]
+        if (type_.wrap(low), type_.wrap(high)) == (low, high):
+            break
+    for number in numbers:
+        if number.type is not types.INT:
+            number.type = type_
+    if node.name:
+        scope.tags[node.name] = type_
+    return type_
+
+
+def static_assert(scope: Scope, node: ast.StaticAssert) -> None:
+    if not expressions.integer_constant(scope, node.cond):
+        raise node.coord.error("static assertion failed")

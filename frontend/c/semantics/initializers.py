@@ -1,0 +1,242 @@
+"""Resolves braces and designators, and flattens an initialiser to entries sorted by offset.
+
+That is also the order in which gcc evaluates them. It drops an entry that a later one overrides.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from frontend.c.semantics import constants, expressions, operators, tree, types
+from frontend.c.semantics.scope import Scope
+from frontend.c.semantics.tree import Entry, Expression
+from frontend.c.semantics.types import Array, Record, Type
+from frontend.c.syntax.parser import Range, ast
+from frontend.c.syntax.tokens import Span
+
+_Parts = dict[int, "Expression | _Parts"]
+"""The initialisers of an aggregate, by the index of the element or field."""
+
+
+@dataclass(eq=False, repr=False)
+class _Level:
+    """An aggregate that is being filled, and the index of its next part."""
+
+    type: Array | Record
+    parts: _Parts
+    index: int = 0
+
+    @property
+    def full(self) -> bool:
+        if isinstance(self.type, Record):
+            return self.index >= len(self.type.layout.fields)
+        return self.type.count is not None and self.index >= self.type.count
+
+    @property
+    def part_type(self) -> Type:
+        if isinstance(self.type, Record):
+            return self.type.layout.fields[self.index].type
+        return self.type.element
+
+    def put(self, part: Expression | _Parts) -> None:
+        if isinstance(self.type, Record) and self.type.tag.union:
+            self.parts.clear()
+        self.parts[self.index] = part
+
+    def step(self) -> None:
+        self.index += 1
+        if isinstance(self.type, Record) and self.type.tag.union:
+            self.index = len(self.type.layout.fields)
+
+    def descend(self, span: Span) -> _Level:
+        type_ = self.part_type
+        if not isinstance(type_, (Array, Record)):
+            raise span.error(f"a value of type {types.describe(type_)} has no parts")
+        parts = self.parts.get(self.index)
+        if isinstance(parts, tree.String) and isinstance(type_, Array):
+            parts = _characters(parts, type_)
+        elif not isinstance(parts, dict):
+            parts = {}
+        self.put(parts)
+        return _Level(type_, parts)
+
+
+def flatten(scope: Scope, type_: Type, node: ast.Node) -> tuple[Type, list[Entry]]:
+    """The entries, and `type_` with the count that they give to an array without one."""
+    if types.is_variable(type_):
+        raise node.coord.error("a variable-length array cannot have an initialiser")
+    if not isinstance(type_, Array):
+        operators.require_complete(type_, node.coord)
+    value = _checked(scope, node)
+    if isinstance(value, Expression):
+        root: Expression | _Parts = _whole(type_, value)
+    else:
+        root = _braced(scope, type_, node)
+    if isinstance(type_, Array) and type_.count is None:
+        if isinstance(root, dict):
+            type_ = replace(type_, count=max(root, default=-1) + 1)
+        else:
+            type_ = replace(type_, count=types.size_of(root.type) // types.size_of(type_.element))
+    entries: list[Entry] = []
+    _collect(type_, root, 0, None, entries)
+    return type_, entries
+
+
+def constant_entries(entries: list[Entry]) -> list[Entry]:
+    """The entries of a static object: strings, and scalars that `constants` can evaluate."""
+    result = []
+    for entry in entries:
+        match entry.value:
+            case tree.Name(type=Record(), symbol=tree.Static(definition=list(inner))):
+                result += [part._replace(offset=entry.offset + part.offset) for part in inner]
+            case tree.Literal(initialize=tree.Initialize(entries=list(inner))):
+                moved = [part._replace(offset=entry.offset + part.offset) for part in inner]
+                result += constant_entries(moved)
+            case tree.Convert(type=Record(), operand=operand):
+                result += constant_entries([entry._replace(value=operand)])
+            case tree.String() | tree.Number():
+                result.append(entry)
+            case value if constants.evaluate(value, initializer=True) is None:
+                raise value.span.error("this initialiser is not constant")
+            case _:
+                result.append(entry)
+    return result
+
+
+def _checked(scope: Scope, node: ast.Node) -> Expression | ast.InitList:
+    return node if isinstance(node, ast.InitList) else expressions.check(scope, node)
+
+
+def _fills(type_: Type, value: Expression) -> bool:
+    """Whether `value` initialises all of an aggregate, not just its first scalar."""
+    match type_, value.type:
+        case Array(element=types.Integer(size=size)), Array(element=unit):
+            return isinstance(value, tree.String) and types.size_of(unit) == size
+        case Record(tag=wanted), Record(tag=given):
+            return wanted is given
+    return False
+
+
+def _whole(type_: Type, value: Expression) -> Expression:
+    if isinstance(type_, Array) and _fills(type_, value):
+        return value
+    return operators.convert(value, type_)
+
+
+def _characters(string: tree.String, type_: Array) -> _Parts:
+    unit = type_.element
+    assert isinstance(unit, types.Integer)
+    data = string.data[: types.size_of(type_) or None]
+    codes = (data[start : start + unit.size] for start in range(0, len(data), unit.size))
+    return {
+        index: tree.Number(unit, string.span, unit.wrap(int.from_bytes(code, "little")))
+        for index, code in enumerate(codes)
+    }
+
+
+def _braced(scope: Scope, type_: Type, node: ast.InitList) -> Expression | _Parts:
+    if not isinstance(type_, (Array, Record)):
+        if not node.exprs:
+            return operators.convert(operators.zero(types.INT, node.coord), type_)
+        first = _checked(scope, node.exprs[0])
+        return (
+            _whole(type_, first) if isinstance(first, Expression) else _braced(scope, type_, first)
+        )
+    levels = [_Level(type_, {})]
+    for item in node.exprs:
+        if isinstance(item, ast.NamedInitializer):
+            del levels[1:]
+            _designate(scope, levels, item.name, _checked(scope, item.expr))
+            continue
+        value = _checked(scope, item)
+        is_string = isinstance(value, tree.String) and _fills(type_, value)
+        if is_string and item is node.exprs[0]:
+            return value
+        _place(scope, levels, value)
+    return levels[0].parts
+
+
+def _place(scope: Scope, levels: list[_Level], value: Expression | ast.InitList) -> None:
+    """Gives `value` to the next part. gcc ignores values for which there is no room."""
+    while True:
+        while levels[-1].full:
+            if len(levels) == 1:
+                return
+            levels.pop()
+            levels[-1].step()
+        level = levels[-1]
+        type_ = level.part_type
+        if not isinstance(value, Expression):
+            level.put(_braced(scope, type_, value))
+        elif not isinstance(type_, (Array, Record)) or _fills(type_, value):
+            level.put(_whole(type_, value))
+        elif isinstance(level.type, Array) and not types.size_of(type_):
+            return
+        else:
+            levels.append(level.descend(value.span))
+            continue
+        level.step()
+        return
+
+
+def _designate(
+    scope: Scope, levels: list[_Level], path: list[ast.Node], value: Expression | ast.InitList
+) -> None:
+    designator, span = path[0], path[0].coord
+    level = levels[-1]
+    if isinstance(designator, Range) and isinstance(level.type, Array):
+        low, high = expressions.integer_range(scope, designator)
+        if not 0 <= low <= high or (level.type.count is not None and high >= level.type.count):
+            raise span.error("this index is outside the array")
+        indices = range(low, high + 1)
+    elif isinstance(designator, ast.ID) and isinstance(level.type, Record):
+        fields = types.find_member(level.type, designator.name)
+        if not fields:
+            raise span.error(f"{types.describe(level.type)} has no member '{designator.name}'")
+        index = level.type.layout.fields.index(fields[0])
+        indices = range(index, index + 1)
+        if len(fields) > 1:
+            path = [designator, *path]  # it applies again, inside the anonymous member
+    else:
+        raise span.error(f"this designator does not fit {types.describe(level.type)}")
+    depth = len(levels)
+    for index in indices:
+        del levels[depth:]
+        level.index = index
+        if path[1:]:
+            levels.append(level.descend(span))
+            _designate(scope, levels, path[1:], value)
+        else:
+            _place(scope, levels, value)
+        if index == indices[0] and len(indices) > 1 and _has_effects(level.parts.get(index, {})):
+            raise span.unsupported("a side effect in the value of a range designator")
+
+
+def _has_effects(part: Expression | _Parts) -> bool:
+    if isinstance(part, dict):
+        return any(_has_effects(inner) for inner in part.values())
+    return tree.has_effects(part)
+
+
+def _collect(
+    type_: Type,
+    part: Expression | _Parts,
+    offset: int,
+    bits: types.Field | None,
+    entries: list[Entry],
+) -> None:
+    if isinstance(part, tree.String) and isinstance(type_, Array):
+        size = len(part.data) if type_.count is None else min(len(part.data), types.size_of(type_))
+        filled = Array(type_.element, size // types.size_of(type_.element))
+        entries.append(Entry(offset, tree.String(filled, part.span, part.data[:size])))
+    elif isinstance(part, Expression):
+        entries.append(Entry(offset, part, bits))
+    elif isinstance(type_, Array):
+        size = types.size_of(type_.element)
+        for index in sorted(part):
+            _collect(type_.element, part[index], offset + index * size, None, entries)
+    elif isinstance(type_, Record):
+        for index in sorted(part):
+            field = type_.layout.fields[index]
+            inner = field if field.width is not None else None
+            _collect(field.type, part[index], offset + field.offset, inner, entries)

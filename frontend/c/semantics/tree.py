@@ -1,0 +1,335 @@
+"""The typed tree. Expressions nest; the statements of a function form one flat list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from frontend.c.semantics.floats import Real
+from frontend.c.semantics.types import Field, Type, is_scalar
+from frontend.c.syntax.tokens import Span
+from frontend.source import InputError
+
+
+@dataclass(eq=False, repr=False)
+class Local:
+    """A parameter or an automatic variable.
+
+    `hidden` marks one that the user did not declare. `skippable` marks one that can be read
+    before control has passed its declaration.
+    """
+
+    name: str
+    type: Type
+    span: Span
+    alignment: int = 0
+    hidden: bool = False
+    used: bool = False
+    address_taken: bool = False
+    skippable: bool = False
+
+    @property
+    def in_memory(self) -> bool:
+        return self.address_taken or self.type.volatile or not is_scalar(self.type)
+
+
+@dataclass(eq=False, repr=False)
+class Static:
+    """A function, or an object with static storage, as one translation unit knows it.
+
+    `name` is its name to the linker. `definition` is an error where the unit defines it in a way
+    that is not supported, and a callable where the work is put off until it is needed. `exported`
+    is false for an inline definition, which other units cannot link to.
+    """
+
+    name: str
+    type: Type
+    span: Span
+    internal: bool
+    definition: Body | list[Entry] | InputError | Callable[[], Body] | None = None
+    alignment: int = 0
+    attributes: set[str] = field(default_factory=set)
+    exported: bool = False
+    tentative: bool = False
+    implicit: bool = False
+    address_taken: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Frame:
+    """The locals that begin and end together: those of a block, or those from a variable-length
+    array to the end of its block."""
+
+    parent: Frame | None
+    locals: list[Local] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.depth: int = self.parent.depth + 1 if self.parent else 0
+
+
+@dataclass(eq=False, repr=False)
+class Label:
+    """`frame` is None until the label is defined."""
+
+    frame: Frame | None
+    first_use: Span | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Body:
+    """`passed` has the types in which the parameters arrive; in an old-style definition they are
+    the promoted ones. `extra` points at the further arguments of a variadic function."""
+
+    name: str
+    result: Type
+    span: Span
+    frame: Frame
+    parameters: list[Local] = field(default_factory=list)
+    passed: list[Type] = field(default_factory=list)
+    extra: Local | None = None
+    statements: list[Statement] = field(default_factory=list)
+
+
+class Entry(NamedTuple):
+    """One part of an initialiser. A string that fills an array has the type of what it fills."""
+
+    offset: int
+    value: Expression
+    bits: Field | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Expression:
+    type: Type
+    span: Span
+
+
+@dataclass(eq=False, repr=False)
+class Number(Expression):
+    """An integer, a float, or a pointer made from an integer."""
+
+    value: int | Real
+
+
+@dataclass(eq=False, repr=False)
+class Name(Expression):
+    symbol: Local | Static
+
+
+@dataclass(eq=False, repr=False)
+class String(Expression):
+    """`data` includes the terminator."""
+
+    data: bytes
+
+
+@dataclass(eq=False, repr=False)
+class Dereference(Expression):
+    pointer: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Member(Expression):
+    record: Expression
+    field: Field
+
+
+@dataclass(eq=False, repr=False)
+class AddressOf(Expression):
+    """`decayed` marks an array that stands for its first element."""
+
+    operand: Expression
+    decayed: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Convert(Expression):
+    operand: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Unary(Expression):
+    """`-` or `~`."""
+
+    operator: str
+    operand: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Binary(Expression):
+    """Arithmetic, a comparison, `&&` or `||`, on operands that are already converted."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Advance(Expression):
+    """`pointer` moved by `index * scale` bytes, where `index` is a long."""
+
+    pointer: Expression
+    index: Expression
+    scale: int
+
+
+@dataclass(eq=False, repr=False)
+class Distance(Expression):
+    """In bytes."""
+
+    left: Expression
+    right: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Conditional(Expression):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Comma(Expression):
+    effects: list[Expression]
+    value: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Slot(Expression):
+    """A scalar that the `Let` or `Update` around it computes once."""
+
+
+@dataclass(eq=False, repr=False)
+class Let(Expression):
+    slot: Slot
+    bound: Expression
+    value: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Assign(Expression):
+    target: Expression
+    value: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Update(Expression):
+    """Reads `target` into `old`, then stores `value`."""
+
+    target: Expression
+    old: Slot
+    value: Expression
+    postfix: bool
+
+
+@dataclass(eq=False, repr=False)
+class Call(Expression):
+    """`callee` is a pointer to a function."""
+
+    callee: Expression
+    arguments: list[Expression]
+
+
+@dataclass(eq=False, repr=False)
+class Literal(Expression):
+    """A compound literal in a function."""
+
+    initialize: Initialize
+
+
+@dataclass(eq=False, repr=False)
+class Statements(Expression):
+    """`({ ... })`. `value` is computed after `statements`, before `leave`."""
+
+    statements: list[Statement]
+    value: Expression | None
+    leave: Leave
+
+
+@dataclass(eq=False, repr=False)
+class Unreachable(Expression):
+    pass
+
+
+class Evaluate(NamedTuple):
+    span: Span
+    expression: Expression
+
+
+class Initialize(NamedTuple):
+    """Control passes a declaration. `entries` is None without an initialiser."""
+
+    span: Span
+    local: Local
+    entries: list[Entry] | None
+
+
+class Enter(NamedTuple):
+    span: Span
+    frame: Frame
+
+
+class Leave(NamedTuple):
+    """Leaves `frame` and the frames inside it."""
+
+    span: Span
+    frame: Frame
+
+
+class Mark(NamedTuple):
+    span: Span
+    label: Label
+
+
+class Goto(NamedTuple):
+    """`written` tells the user's jumps from those that loops and `if` are made of."""
+
+    span: Span
+    label: Label
+    written: bool = False
+
+
+class Test(NamedTuple):
+    """Both labels are in the frame of the test."""
+
+    span: Span
+    condition: Expression
+    then: Label
+    otherwise: Label
+
+
+class Case(NamedTuple):
+    span: Span
+    low: int
+    high: int
+    label: Label
+
+
+class Switch(NamedTuple):
+    span: Span
+    value: Expression
+    cases: list[Case]
+    default: Label
+
+
+class Return(NamedTuple):
+    span: Span
+    value: Expression | None
+
+
+Statement = Evaluate | Initialize | Enter | Leave | Mark | Goto | Test | Switch | Return
+
+COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+
+
+def has_effects(expression: Expression) -> bool:
+    pending = [expression]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, (Assign, Update, Call, Statements, Literal)):
+            return True
+        if isinstance(node, Comma):
+            pending += node.effects
+        pending += [child for child in vars(node).values() if isinstance(child, Expression)]
+    return False

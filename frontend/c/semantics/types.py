@@ -1,0 +1,268 @@
+"""C's types, on an LP64 machine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from frontend.c.semantics.tree import Local
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Type:
+    """Types are never changed; compare them with `compatible`. `aligned` overrides alignment."""
+
+    const: bool = False
+    volatile: bool = False
+    aligned: int = 0
+
+
+@dataclass(eq=False, repr=False)
+class Void(Type):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class Integer(Type):
+    """An enum is the integer type that gcc picks for it."""
+
+    name: str
+    size: int
+    signed: bool
+
+    def wrap(self, value: int) -> int:
+        return wrap(value, 8 * self.size, self.signed)
+
+
+@dataclass(eq=False, repr=False)
+class Float(Type):
+    """`digits` counts the bits of the significand."""
+
+    name: str
+    size: int
+    digits: int
+
+
+@dataclass(eq=False, repr=False)
+class Pointer(Type):
+    target: Type
+
+
+@dataclass(eq=False, repr=False)
+class Array(Type):
+    """A variable-length array keeps its count in `length`. With neither, it is incomplete."""
+
+    element: Type
+    count: int | None
+    length: Local | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Function(Type):
+    """`parameters` is None without a prototype."""
+
+    result: Type
+    parameters: tuple[Type, ...] | None
+    variadic: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Opaque(Type):
+    """A type that can be declared and measured, but whose values are not supported."""
+
+    name: str
+    size: int
+    alignment: int
+
+
+@dataclass(eq=False, repr=False)
+class Field:
+    """A bit-field has a `width`, and begins at `bit` (0 to 7) of the byte at `offset`."""
+
+    name: str
+    type: Type
+    offset: int
+    alignment: int
+    bit: int = 0
+    width: int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Layout:
+    """`fields` leaves out unnamed bit-fields. An anonymous struct or union has an empty name."""
+
+    fields: list[Field]
+    size: int
+    alignment: int
+
+
+@dataclass(eq=False, repr=False)
+class Tag:
+    """The identity of a struct or union. `search` looks for its definition in system headers."""
+
+    name: str
+    union: bool
+    search: Callable[[str], object] | None = None
+    definition: Layout | None = None
+    transparent: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Record(Type):
+    tag: Tag
+
+    @property
+    def layout(self) -> Layout:
+        assert self.tag.definition, "callers check that the type is complete"
+        return self.tag.definition
+
+
+VOID = Void()
+BOOL = Integer("_Bool", 1, False)
+SIGNED_CHAR = Integer("signed char", 1, True)
+UNSIGNED_CHAR = Integer("unsigned char", 1, False)
+SHORT = Integer("short", 2, True)
+UNSIGNED_SHORT = Integer("unsigned short", 2, False)
+INT = Integer("int", 4, True)
+UNSIGNED = Integer("unsigned int", 4, False)
+LONG = Integer("long", 8, True)
+SIZE = Integer("unsigned long", 8, False)
+LONG_LONG = Integer("long long", 8, True)
+UNSIGNED_LONG_LONG = Integer("unsigned long long", 8, False)
+FLOAT = Float("float", 4, 24)
+DOUBLE = Float("double", 8, 53)
+VOID_POINTER = Pointer(VOID)
+INT128 = Opaque("128-bit integer arithmetic", 16, 16)
+
+INTEGERS = {
+    (integer.size, integer.signed): integer
+    for integer in (SIGNED_CHAR, UNSIGNED_CHAR, SHORT, UNSIGNED_SHORT, INT, UNSIGNED, LONG, SIZE)
+}
+
+
+def wrap(value: int, bits: int, signed: bool) -> int:
+    value &= (1 << bits) - 1
+    return value - (1 << bits) if signed and value >> (bits - 1) else value
+
+
+def is_bool(type_: Type) -> bool:
+    return isinstance(type_, Integer) and type_.name == "_Bool"
+
+
+def is_arithmetic(type_: Type) -> bool:
+    return isinstance(type_, (Integer, Float))
+
+
+def is_scalar(type_: Type) -> bool:
+    return isinstance(type_, (Integer, Float, Pointer))
+
+
+def is_variable(type_: Type) -> bool:
+    """Whether only the run knows the size."""
+    return isinstance(type_, Array) and (type_.length is not None or is_variable(type_.element))
+
+
+def is_complete(type_: Type) -> bool:
+    match type_:
+        case Record(tag=tag):
+            if tag.definition is None and tag.search:
+                tag.search(tag.name)
+            return tag.definition is not None
+        case Array():
+            return type_.count is not None or type_.length is not None
+    return not isinstance(type_, (Void, Function))
+
+
+def size_of(type_: Type) -> int:
+    """An array without a count takes no room. As in GNU C, void and functions take a byte."""
+    match type_:
+        case Integer() | Float() | Opaque():
+            return type_.size
+        case Pointer():
+            return 8
+        case Array():
+            return size_of(type_.element) * (type_.count or 0)
+        case Record():
+            return type_.layout.size
+    return 1
+
+
+def alignment_of(type_: Type) -> int:
+    if type_.aligned:
+        return type_.aligned
+    match type_:
+        case Array():
+            return alignment_of(type_.element)
+        case Record():
+            return type_.layout.alignment
+        case Opaque():
+            return type_.alignment
+    return size_of(type_)
+
+
+def qualified(type_: Type, const: bool, volatile: bool) -> Type:
+    """Adds qualifiers. An array has those of its elements."""
+    if not const and not volatile:
+        return type_
+    if isinstance(type_, Array):
+        type_ = replace(type_, element=qualified(type_.element, const, volatile))
+    return replace(type_, const=type_.const or const, volatile=type_.volatile or volatile)
+
+
+def array_of(element: Type, count: int | None, length: Local | None = None) -> Array:
+    return Array(element, count, length, const=element.const, volatile=element.volatile)
+
+
+def unqualified(type_: Type) -> Type:
+    if isinstance(type_, Array):
+        return array_of(unqualified(type_.element), type_.count, type_.length)
+    return replace(type_, const=False, volatile=False) if type_.const or type_.volatile else type_
+
+
+def compatible(left: Type, right: Type) -> bool:
+    if (left.const, left.volatile) != (right.const, right.volatile):
+        return False
+    match left, right:
+        case (Integer(), Integer()) | (Float(), Float()) | (Opaque(), Opaque()):
+            return describe(left) == describe(right)
+        case Pointer(target=first), Pointer(target=second):
+            return compatible(first, second)
+        case Array(element=first, count=m), Array(element=second, count=n):
+            return compatible(first, second) and (m == n or None in (m, n))
+        case Record(tag=first_tag), Record(tag=second_tag):
+            return first_tag is second_tag
+        case Function() as f, Function() as g:
+            if f.parameters is None or g.parameters is None:
+                return compatible(f.result, g.result)
+            return (
+                compatible(f.result, g.result)
+                and (len(f.parameters), f.variadic) == (len(g.parameters), g.variadic)
+                and all(map(compatible, f.parameters, g.parameters))
+            )
+    return isinstance(left, Void) and isinstance(right, Void)
+
+
+def describe(type_: Type) -> str:
+    match type_:
+        case Integer() | Float() | Opaque():
+            return type_.name
+        case Pointer():
+            return f"pointer to {describe(type_.target)}"
+        case Array():
+            return f"array of {describe(type_.element)}"
+        case Record(tag=tag):
+            return f"{'union' if tag.union else 'struct'} {tag.name}".strip()
+    return "function" if isinstance(type_, Function) else "void"
+
+
+def find_member(record: Record, name: str) -> list[Field]:
+    """The way to a member, through anonymous structs and unions; empty if there is none."""
+    for field in record.layout.fields:
+        if field.name == name:
+            return [field]
+        anonymous = not field.name and isinstance(field.type, Record) and field.type
+        if anonymous and (path := find_member(anonymous, name)):
+            return [field, *path]
+    return []

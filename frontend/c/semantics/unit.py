@@ -1,0 +1,97 @@
+"""One translation unit: its file scope, filled from system headers on demand."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+
+from frontend.c.semantics import declarations, operators, tree, types
+from frontend.c.semantics.scope import Scope, Symbol
+from frontend.c.semantics.types import Type
+from frontend.c.syntax import headers
+from frontend.c.syntax.parser import Parser, ast
+from frontend.c.syntax.preprocess import Target
+from frontend.c.syntax.tokens import Source
+
+_X86_64_VA_LIST = """
+typedef struct __va_list_tag {
+    unsigned gp_offset, fp_offset;
+    void *overflow_arg_area, *reg_save_area;
+} __builtin_va_list[1];
+"""
+_OTHER_VA_LIST = "typedef struct { void *__words[4]; } __builtin_va_list;"
+
+
+class Unit:
+    """`linked` has the functions and objects with linkage, by their names in the source.
+
+    An error in a function's body is kept as its definition. It is `doubtful` if that error is
+    one that gcc might share, in which case the file is bad even if nothing calls the function.
+    """
+
+    PRELUDE = "<built-in>"
+
+    def __init__(self, path: str, text: str, target: Target) -> None:
+        self.target = target
+        self.scope = Scope(self)
+        self.linked: dict[str, tree.Static] = {}
+        self.defined_types: dict[ast.Node, Type] = {}
+        self.doubtful = False
+        self._source = Source(path, _prelude(target.x86_64) + text)
+        # Only the header text before this offset is visible.
+        self._horizon = 0
+        tokens, self._index = headers.split(self._source)
+        parser = Parser(tokens, self._is_typedef)
+        while token := parser.upcoming():
+            self._horizon = token.start
+            for node in parser.declaration():
+                declarations.declare(self.scope, node)
+        self._horizon = len(self._source.text)
+        self._complete_tentative_definitions()
+
+    def find(self, name: str) -> Symbol | None:
+        chunks = self._index.names.get(name)
+        while chunks and chunks[0].start < self._horizon:
+            if isinstance(self.scope.names.get(name), (Type, tree.Number)):
+                break  # the other chunks only use it
+            self._read(chunks.pop(0))
+        return self.scope.names.get(name)
+
+    def find_tag(self, name: str) -> Type | None:
+        chunks = self._index.tags.get(name)
+        while chunks and chunks[0].start < self._horizon:
+            self._read(chunks.pop(0))
+        return self.scope.tags.get(name)
+
+    def _is_typedef(self, name: str) -> bool:
+        return isinstance(self.find(name), Type)
+
+    def _read(self, chunk: headers.Chunk) -> None:
+        if chunk.parsed:
+            return
+        chunk.parsed = True
+        outer, self._horizon = self._horizon, chunk.start
+        try:
+            tokens = self._source.tokens(chunk.start, chunk.end, system=True)
+            parser = Parser(tokens, self._is_typedef)
+            while parser.upcoming():
+                for node in parser.declaration():
+                    declarations.declare(self.scope, node)
+        finally:
+            self._horizon = outer
+
+    def _complete_tentative_definitions(self) -> None:
+        for symbol in list(self.linked.values()):
+            if symbol.tentative:
+                if isinstance(symbol.type, types.Array) and symbol.type.count is None:
+                    symbol.type = types.array_of(symbol.type.element, 1)
+                operators.require_complete(symbol.type, symbol.span)
+
+
+@cache
+def _prelude(x86_64: bool) -> str:
+    text = Path(__file__).with_name("prelude.h").read_text()
+    text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
+    va_list = _X86_64_VA_LIST if x86_64 else _OTHER_VA_LIST
+    return f'\n# 1 "{Unit.PRELUDE}" 1 3\n{va_list}{text}\n# 1 "{Unit.PRELUDE}" 2\n'

@@ -1,0 +1,72 @@
+"""Lifts GNU attributes out of the token stream.
+
+They can stand almost anywhere, so the grammar is better off without them. Each is filed under
+the token that follows it, and the innermost construct around that token claims it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from frontend.c.syntax.tokens import Span, Token, span_of
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Attribute:
+    """`name` has no enclosing underscores. An asm label is the attribute `asm`.
+
+    `expression` is the parsed argument, for the attributes that need it.
+    """
+
+    name: str
+    arguments: list[Token]
+    span: Span
+    expression: Any = None
+    owner: tuple[str, int] | None = None
+
+
+def lift(tokens: list[Token]) -> tuple[list[Token], dict[int, list[Attribute]]]:
+    """The other tokens, and the attributes that precede each index into them."""
+    rest: list[Token] = []
+    attributes: dict[int, list[Attribute]] = {}
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        if token.type == "__ATTRIBUTE__":
+            end = _closing(tokens, index + 1)
+            attributes.setdefault(len(rest), []).extend(_read(tokens[index + 3 : end - 1]))
+            index = end
+        elif token.type == "LBRACKET" and [t.value for t in tokens[index + 1 : index + 2]] == ["["]:
+            end = _closing(tokens, index)
+            attributes.setdefault(len(rest), []).extend(_read(tokens[index + 2 : end - 1]))
+            index = end
+        elif token.type != "__EXTENSION__":
+            rest.append(token)
+        index += 1
+    return rest, attributes
+
+
+def _closing(tokens: list[Token], start: int) -> int:
+    depth = 0
+    for index in range(start, len(tokens)):
+        kind = tokens[index].type
+        depth += (kind in ("LPAREN", "LBRACKET")) - (kind in ("RPAREN", "RBRACKET"))
+        if depth <= 0:
+            return index
+    raise span_of(tokens[start - 1]).error("syntax error: this attribute is not closed")
+
+
+def _read(tokens: list[Token]) -> list[Attribute]:
+    attributes: list[Attribute] = []
+    index = 0
+    while index < len(tokens):
+        token = tokens[index]
+        if token.type == "LPAREN" and attributes:
+            end = _closing(tokens, index)
+            attributes[-1].arguments = tokens[index + 1 : end]
+            index = end
+        elif token.type not in ("COMMA", "COLON"):
+            attributes.append(Attribute(token.value.strip("_"), [], span_of(token)))
+        index += 1
+    return attributes

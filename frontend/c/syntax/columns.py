@@ -1,0 +1,108 @@
+"""Finds the tokens of a preprocessed line in the line that the user wrote.
+
+`gcc -E` keeps line numbers, but it collapses spaces, drops comments and expands macros:
+
+    written    total  +=  SCALE(n) / d;
+    expanded   total += ((n) * 8) / d;
+
+A name that is missing from the expanded line is a macro. The text between macros is matched
+token by token, and all that a macro expands to gets the column of its name.
+"""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+
+WORD = (
+    r"""(?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')"""
+    r"|\.?[0-9](?:[eEpP][-+]|[0-9A-Za-z_.])*"
+    r"|(?:[0-9A-Za-z_$\x80-\xff]+|\\[uU])+"
+    r"|\.\.\.|<<=?|>>=?|\+\+|--|->|&&|\|\||<[:%]|[:%]>|[-+*/%&|^<>=!]=|\S"
+)
+_WRITTEN = re.compile(rf"/\*[\s\S]*?\*/|//.*|\n|{WORD}", re.ASCII)
+
+Written = list[tuple[str, int]]
+"""The tokens of one line, with their columns."""
+
+
+def read_lines(file: str) -> dict[int, Written]:
+    """The file's tokens by line. A `#line` directive can name a file that does not exist."""
+    try:
+        if not os.path.isfile(file):
+            return {}
+        with open(file, "rb") as stream:
+            data = stream.read().removeprefix(codecs.BOM_UTF8)
+    except OSError:
+        return {}
+    text = data.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
+    plain = text.isascii()
+    lines: dict[int, Written] = {}
+    number, start = 1, 0
+    for found in _WRITTEN.finditer(text):
+        word = found[0]
+        if word == "\n" or word.startswith(("/*", "//")):
+            if "\n" in word:
+                number += word.count("\n")
+                start = found.start() + word.rindex("\n") + 1
+            continue
+        width = found.start() - start if plain else _characters(text[start : found.start()])
+        lines.setdefault(number, []).append((word, width + 1))
+    return lines
+
+
+def _characters(raw: str) -> int:
+    return len(raw.encode("latin-1").decode("utf-8", "surrogateescape"))
+
+
+def align(expanded: list[str], written: Written) -> list[int]:
+    """A column of `written`, which is not empty, for each token of `expanded`."""
+    words = [word for word, _ in written]
+    # A line can begin with the end of a macro call, which the expanded line lacks.
+    if words[-len(expanded) :] == expanded:
+        return [column for _, column in written[-len(expanded) :]]
+    columns: list[int] = []
+    pieces = _pieces(written, set(expanded))
+    for number, (macro, run) in enumerate(pieces, 1):
+        wanted = [word for word, _ in run]
+        start = len(columns)
+        if number == len(pieces):
+            shared = _common_suffix(expanded[start:], wanted)
+            columns += [macro] * (len(expanded) - start - shared)
+            columns += [column for _, column in run[len(run) - shared :]]
+        elif (found := _find(expanded, wanted, start)) is not None:
+            columns += [macro] * (found - start) + [column for _, column in run]
+    return columns
+
+
+def _pieces(written: Written, survivors: set[str]) -> list[tuple[int, Written]]:
+    """Each macro's column with the plain tokens after its call; first those before any macro."""
+    pieces: list[tuple[int, Written]] = [(written[0][1], [])]
+    depth, after_macro = 0, False
+    for word, column in written:
+        if depth or (after_macro and word == "("):
+            depth += (word == "(") - (word == ")")
+            after_macro = False
+        elif after_macro := word.isidentifier() and word not in survivors:
+            pieces.append((column, []))
+        else:
+            pieces[-1][1].append((word, column))
+    return pieces
+
+
+def _find(words: list[str], wanted: list[str], start: int) -> int | None:
+    """Where `wanted` first follows an expansion with balanced brackets."""
+    depth = 0
+    for index in range(start, len(words)):
+        if depth <= 0 and words[index : index + len(wanted)] == wanted:
+            return index
+        depth += (words[index] in ("(", "[", "{")) - (words[index] in (")", "]", "}"))
+    return None
+
+
+def _common_suffix(left: list[str], right: list[str]) -> int:
+    length = 0
+    while length < min(len(left), len(right)) and left[-1 - length] == right[-1 - length]:
+        length += 1
+    return length

@@ -1,0 +1,419 @@
+"""pycparser's parser, taught GNU C and fed with our tokens.
+
+Every node's `coord` is a `Span`. Attributes among a declaration's specifiers join its `quals`;
+those of a declarator go to the `attributes` of its innermost `TypeDecl`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from pycparser import c_ast as ast  # type: ignore[import-untyped]
+from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[import-untyped]
+
+from frontend.c.syntax.attributes import Attribute, lift
+from frontend.c.syntax.tokens import Span, Token, span_of
+
+__all__ = ["LocalLabels", "Parser", "Range", "Refused", "StatementExpression", "ast", "innermost"]
+
+_PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Range(ast.Node):  # type: ignore[misc]
+    """`low ... high`, in a case label or a designator. `high` is None for a single value."""
+
+    low: ast.Node
+    high: ast.Node | None
+    coord: Span
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class StatementExpression(ast.Node):  # type: ignore[misc]
+    block: ast.Compound
+    coord: Span
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class LocalLabels(ast.Node):  # type: ignore[misc]
+    names: list[str]
+    coord: Span
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Refused(ast.Node):  # type: ignore[misc]
+    """A construct that is parsed only so that the code around it can be used."""
+
+    what: str
+    coord: Span
+
+
+def innermost(declarator: ast.Node) -> ast.TypeDecl:
+    while not isinstance(declarator, ast.TypeDecl):
+        declarator = declarator.type
+    return declarator
+
+
+class Parser(CParser):  # type: ignore[misc]
+    """`is_typedef` answers for the names that the tokens do not declare themselves."""
+
+    def __init__(self, tokens: list[Token], is_typedef: Callable[[str], bool]) -> None:
+        super().__init__()
+        self._stream, self._attributes = lift(tokens)
+        self._index = 0
+        self._is_typedef = is_typedef
+
+    def upcoming(self) -> Token | None:
+        return self._stream[self._index] if self._index < len(self._stream) else None
+
+    def declaration(self) -> list[ast.Node]:
+        """Parses the next declaration or function definition at file scope."""
+        self._typedef_checked_token: Token | None = None
+        if self._peek_type() == "ASM":
+            return [self._skip_statement("inline assembly")]
+        nodes: list[ast.Node] = self._parse_external_declaration()
+        return nodes
+
+    # Tokens
+
+    def _peek(self, k: int = 1) -> Token | None:
+        try:
+            token = self._stream[self._index + k - 1]
+        except IndexError:
+            return None
+        if token is not self._typedef_checked_token:
+            self._typedef_checked_token = token
+            if token.type in ("ID", "TYPEID"):
+                token.type = "TYPEID" if self._is_type_in_scope(token.value) else "ID"
+        return token
+
+    def _advance(self) -> Token:
+        token = self._peek() or self._parse_error("unexpected end of file", None)
+        self._index += 1
+        return token
+
+    def _mark(self) -> int:
+        return self._index
+
+    def _reset(self, mark: int) -> None:
+        self._index = mark
+
+    def _is_type_in_scope(self, name: str) -> bool:
+        for scope in reversed(self._scope_stack):
+            if name in scope:
+                return bool(scope[name])
+        return self._is_typedef(name)
+
+    def _tok_coord(self, tok: Token) -> Span:
+        return Span(tok, tok, tok)
+
+    def _span(self, start: int, at: Token | None = None) -> Span:
+        first = self._stream[start]
+        return Span(at or first, first, self._stream[self._index - 1])
+
+    def _parse_error(self, msg: str, coord: object) -> NoReturn:
+        span = coord if isinstance(coord, Span) else span_of(self.upcoming() or self._stream[-1])
+        raise span.error(f"syntax error: {msg}")
+
+    # Declarations
+
+    def _claim(self, construct: str, start: int, end: int) -> list[Attribute]:
+        """The attributes before the tokens `start` to `end` that no inner construct has."""
+        claimed = []
+        for index in range(start, end + 1):
+            for attribute in self._attributes.get(index, ()):
+                if attribute.owner is None:
+                    attribute.owner = (construct, start)
+                    if attribute.name in ("aligned", "vector_size") and attribute.arguments:
+                        inner = Parser(attribute.arguments, self._is_type_in_scope)
+                        attribute.expression = inner._parse_conditional_expression()
+                if attribute.owner == (construct, start):
+                    claimed.append(attribute)
+        return claimed
+
+    def _parse_external_declaration(self) -> Any:
+        token = self._peek()
+        if token and token.type == "ID":
+            self._stream.insert(self._index, replace(token, type="INT", value="int"))
+            self._attributes = {
+                index + (index > self._index): found for index, found in self._attributes.items()
+            }
+        return super()._parse_external_declaration()
+
+    def _parse_declaration(self) -> Any:
+        start = self._index
+        nodes = super()._parse_declaration()
+        for node in nodes:
+            node.coord = self._span(start, node.coord and node.coord.at)
+        return nodes
+
+    def _parse_declaration_end(self, decls: list[ast.Node]) -> Any:
+        if self._peek_type() == "LBRACE" and isinstance(decls[-1].type, ast.FuncDecl):
+            self._parse_compound_statement()
+            return [Refused("a nested function", decls[-1].coord)]
+        return super()._parse_declaration_end(decls)
+
+    def _parse_specifiers(self, *, allow_storage_and_function: bool) -> Any:
+        start = self._index
+        spec, saw_type, coord = super()._parse_specifiers(
+            allow_storage_and_function=allow_storage_and_function
+        )
+        if spec is not None:
+            spec["qual"] += self._claim("specifiers", start, self._index)
+            if not saw_type:
+                spec["type"].append(ast.IdentifierType(["int"], coord))
+        return spec, True, coord
+
+    def _parse_struct_or_union_specifier(self) -> ast.Node:
+        start = self._index
+        node = super()._parse_struct_or_union_specifier()
+        return self._finish_tagged(node, start, defined=node.decls is not None)
+
+    def _parse_enum_specifier(self) -> ast.Node:
+        start = self._index
+        node = super()._parse_enum_specifier()
+        return self._finish_tagged(node, start, defined=node.values is not None)
+
+    def _finish_tagged(self, node: ast.Node, start: int, *, defined: bool) -> ast.Node:
+        node.coord = self._span(start)
+        node.attributes = self._claim("tag", start + 1, self._index if defined else start + 1)
+        return node
+
+    def _parse_enumerator(self) -> ast.Node:
+        start = self._index
+        name = self._parse_identifier_or_typeid()
+        value = self._parse_conditional_expression() if self._accept("EQUALS") else None
+        self._claim("enumerator", start, self._index)
+        self._add_identifier(name.name, name.coord)
+        return ast.Enumerator(name.name, value, name.coord)
+
+    def _parse_declarator_kind(self, kind: str, allow_paren: bool) -> ast.Node:
+        start = self._index
+        node = super()._parse_declarator_kind(kind, allow_paren)
+        found = []
+        if keyword := self._accept("ASM"):
+            self._expect("LPAREN")
+            label = self._parse_unified_string_literal()
+            found.append(Attribute("asm", [], span_of(keyword), label))
+            self._expect("RPAREN")
+        core = innermost(node)
+        core.attributes = [*core.attributes, *found, *self._claim("name", start, self._index)]
+        return node
+
+    def _parse_struct_declarator(self) -> Any:
+        start = self._index
+        info = super()._parse_struct_declarator()
+        core = innermost(info["decl"])
+        core.attributes = [*(core.attributes or ()), *self._claim("member", start, self._index)]
+        core.coord = core.coord or self._span(start)
+        return info
+
+    def _parse_initializer(self) -> ast.Node:
+        start = self._index
+        node = super()._parse_initializer()
+        if isinstance(node, ast.InitList):
+            node.coord = self._span(start)
+        return node
+
+    def _parse_initializer_item(self) -> ast.Node:
+        if self._peek_type() in ("ID", "TYPEID") and self._peek_type(2) == "COLON":
+            designators = [self._parse_identifier_or_typeid()]
+            self._advance()
+        elif designators := self._parse_designator_list():
+            self._accept("EQUALS")
+        value = self._parse_initializer()
+        return ast.NamedInitializer(designators, value, value.coord) if designators else value
+
+    def _parse_designator(self) -> ast.Node:
+        if not self._accept("LBRACKET"):
+            return super()._parse_designator()
+        indices = self._parse_range()
+        self._expect("RBRACKET")
+        return indices
+
+    def _parse_range(self) -> Range:
+        start = self._index
+        low = self._parse_conditional_expression()
+        high = self._parse_conditional_expression() if self._accept("ELLIPSIS") else None
+        return Range(low, high, self._span(start))
+
+    # Statements
+
+    def _at_label(self) -> bool:
+        return self._peek_type() in ("ID", "TYPEID") and self._peek_type(2) == "COLON"
+
+    def _parse_block_item(self) -> Any:
+        return self._parse_statement() if self._at_label() else super()._parse_block_item()
+
+    def _parse_statement(self) -> ast.Node:
+        start = self._index
+        match self._peek_type():
+            case "ASM":
+                return self._skip_statement("inline assembly")
+            case "GOTO" if self._peek_type(2) == "TIMES":
+                return self._skip_statement("computed goto")
+            case "GOTO":
+                self._advance()
+                name = self._parse_identifier_or_typeid().name
+                self._expect("SEMI")
+                return ast.Goto(name, self._span(start))
+            case "__LABEL__":
+                self._advance()
+                names = [name.name for name in self._parse_identifier_list().params]
+                self._expect("SEMI")
+                return LocalLabels(names, self._span(start))
+            case "CASE":
+                self._advance()
+                values = self._parse_range()
+                span = self._span(start)
+                return ast.Case(values, [self._parse_labelled(span)], span)
+            case "RETURN":
+                node = super()._parse_statement()
+                node.coord = self._span(start)
+                return node
+        if self._at_label():
+            label = self._parse_identifier_or_typeid()
+            return ast.Label(label.name, self._parse_labelled(label.coord), label.coord)
+        return super()._parse_statement()
+
+    def _parse_labelled(self, span: Span) -> ast.Node:
+        self._expect("COLON")
+        return self._parse_statement() if self._starts_statement() else ast.EmptyStatement(span)
+
+    def _parse_compound_statement(self, *, new_scope: bool = True) -> ast.Node:
+        start = self._index
+        node = super()._parse_compound_statement(new_scope=new_scope)
+        node.coord = self._span(start)
+        return node
+
+    def _skip_statement(self, what: str) -> Refused:
+        start = self._index
+        while self._advance().type != "SEMI":
+            pass
+        return Refused(what, self._span(start))
+
+    # Expressions. pycparser places a node at its first operand; gcc blames the operator.
+
+    def _parse_expression(self) -> ast.Node:
+        start = self._index
+        operands = [self._parse_assignment_expression()]
+        while self._accept("COMMA"):
+            operands.append(self._parse_assignment_expression())
+        return ast.ExprList(operands, self._span(start)) if operands[1:] else operands[0]
+
+    def _parse_assignment_expression(self) -> ast.Node:
+        start = self._index
+        target = self._parse_conditional_expression()
+        if not self._is_assignment_op():
+            return target
+        operator = self._advance()
+        value = self._parse_assignment_expression()
+        return ast.Assignment(operator.value, target, value, self._span(start, operator))
+
+    def _parse_conditional_expression(self) -> ast.Node:
+        start = self._index
+        condition = self._parse_operators(0)
+        if not (operator := self._accept("CONDOP")):
+            return condition
+        then = None if self._peek_type() == "COLON" else self._parse_expression()
+        self._expect("COLON")
+        otherwise = self._parse_conditional_expression()
+        return ast.TernaryOp(condition, then, otherwise, self._span(start, operator))
+
+    def _parse_operators(self, weakest: int) -> ast.Node:
+        start = self._index
+        left = self._parse_cast_expression()
+        while (precedence := _BINARY_PRECEDENCE.get(self._peek_type(), -1)) >= weakest:
+            operator = self._advance()
+            right = self._parse_operators(precedence + 1)
+            left = ast.BinaryOp(operator.value, left, right, self._span(start, operator))
+        return left
+
+    def _parse_cast_expression(self) -> ast.Node:
+        start = self._index
+        kind = self._peek_type()
+        if kind in _PREFIXES:
+            operator = self._advance().value
+            return ast.UnaryOp(operator, self._parse_cast_expression(), self._span(start))
+        if kind == "LAND":
+            self._advance()
+            self._parse_identifier_or_typeid()
+            return Refused("computed goto", self._span(start))
+        if kind in ("SIZEOF", "_ALIGNOF"):
+            operator = self._advance().value
+            operand = self._parse_type_or_literal() or self._parse_cast_expression()
+            return ast.UnaryOp(operator, operand, self._span(start))
+        node = self._parse_type_or_literal()
+        if isinstance(node, ast.Typename):
+            return ast.Cast(node, self._parse_cast_expression(), self._span(start))
+        if node is None:
+            has_statements = kind == "LPAREN" and self._peek_type(2) == "LBRACE"
+            node = self._parse_primary_expression()
+            if has_statements:
+                node = StatementExpression(node, self._span(start))
+            if kind in ("OFFSETOF", "_GENERIC"):
+                node.coord = self._span(start)
+            node = self._parse_suffixes(node, start)
+        return node
+
+    def _parse_type_or_literal(self) -> ast.Node | None:
+        """`(type)`, or a postfix expression that begins with a compound literal."""
+        start = self._index
+        if self._peek_type() != "LPAREN" or not self._starts_declaration(self._peek(2)):
+            return None
+        self._advance()
+        name = self._parse_type_name()
+        self._expect("RPAREN")
+        if self._peek_type() != "LBRACE":
+            return name
+        literal = ast.CompoundLiteral(name, self._parse_initializer(), [], self._span(start))
+        return self._parse_suffixes(literal, start)
+
+    def _parse_suffixes(self, node: ast.Node, start: int) -> ast.Node:
+        while True:
+            match self._peek_type():
+                case "LBRACKET":
+                    bracket = self._advance()
+                    index = self._parse_expression()
+                    self._expect("RBRACKET")
+                    node = ast.ArrayRef(node, index, self._span(start, bracket))
+                case "LPAREN":
+                    arguments = ast.ExprList(self._parse_arguments())
+                    node = ast.FuncCall(node, arguments, self._span(start, node.coord.at))
+                case "PERIOD" | "ARROW":
+                    operator = self._advance()
+                    member = self._parse_identifier_or_typeid()
+                    node = ast.StructRef(node, operator.value, member, self._span(start, operator))
+                case "PLUSPLUS" | "MINUSMINUS":
+                    operator = self._advance()
+                    node = ast.UnaryOp("p" + operator.value, node, self._span(start, operator))
+                case _:
+                    return node
+
+    def _parse_arguments(self) -> list[ast.Node]:
+        """Some built-in functions take types."""
+        self._expect("LPAREN")
+        arguments: list[ast.Node] = []
+        while not self._accept("RPAREN"):
+            if arguments:
+                self._expect("COMMA")
+            if self._starts_declaration():
+                arguments.append(self._parse_type_name())
+            else:
+                arguments.append(self._parse_assignment_expression())
+        return arguments
+
+    def _parse_constant(self) -> ast.Node:
+        token = self._advance()
+        kind = "char" if token.type == "CHAR_CONST" else "number"
+        return ast.Constant(kind, token.value, span_of(token))
+
+    def _parse_unified_string_literal(self) -> ast.Node:
+        """The node's value is the list of adjacent literals."""
+        start = self._index
+        parts = [self._expect("STRING_LITERAL").value]
+        while token := self._accept("STRING_LITERAL"):
+            parts.append(token.value)
+        return ast.Constant("string", parts, self._span(start))

@@ -1,0 +1,132 @@
+"""Everything that the front end asks gcc."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from frontend.source import InputError, Position
+
+_DIAGNOSTIC = re.compile(r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal )?error: (.*)$", re.MULTILINE)
+_DATA_MODEL = {
+    "__CHAR_BIT__": "8",
+    "__SIZEOF_SHORT__": "2",
+    "__SIZEOF_INT__": "4",
+    "__SIZEOF_LONG__": "8",
+    "__SIZEOF_LONG_LONG__": "8",
+    "__SIZEOF_POINTER__": "8",
+    "__SIZEOF_LONG_DOUBLE__": "16",
+    "__SIZEOF_WCHAR_T__": "4",
+    "__BYTE_ORDER__": "__ORDER_LITTLE_ENDIAN__",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What differs between the LP64 little-endian machines."""
+
+    x86_64: bool
+    char_signed: bool
+    wchar_signed: bool
+    long_double_digits: int
+
+
+def read_target() -> Target:
+    listing = _succeed(_gcc(["-E", "-dM", "-x", "c", os.devnull]), os.devnull)
+    return target_of(dict(re.findall(r"^#define (\w+) (.*)$", listing, re.MULTILINE)))
+
+
+def target_of(macros: dict[str, str]) -> Target:
+    for name, value in _DATA_MODEL.items():
+        if macros.get(name) != value:
+            raise InputError(
+                "only 64-bit little-endian targets (LP64) are supported, "
+                f"but gcc defines {name} as {macros.get(name, 'nothing')}"
+            )
+    digits = int(macros["__LDBL_MANT_DIG__"])
+    if digits not in (64, 113):
+        raise InputError(f"gcc's long double, with {digits} binary digits, is not supported")
+    return Target(
+        x86_64="__x86_64__" in macros,
+        char_signed="__CHAR_UNSIGNED__" not in macros,
+        wchar_signed="unsigned" not in macros["__WCHAR_TYPE__"],
+        long_double_digits=digits,
+    )
+
+
+def options(include_dirs: Sequence[str], defines: Sequence[str]) -> list[str]:
+    for define in defines:
+        if not re.fullmatch(r"[^\W\d][\w$]*([=(].*)?", define):
+            raise InputError(f"cannot define {define!r}: expected NAME or NAME=VALUE")
+    return [f"-I{as_argument(folder or '.')}" for folder in include_dirs] + [
+        f"-D{define}" for define in defines
+    ]
+
+
+def as_argument(path: str) -> str:
+    """`path`, spelled so that gcc takes it for neither an option nor a file of options."""
+    return f"./{path}" if path.startswith(("-", "@")) else path
+
+
+def preprocess(path: str, flags: Sequence[str]) -> str:
+    """The output of `gcc -E`, with one character for each byte."""
+    try:
+        mode = os.stat(path).st_mode
+        if stat.S_ISDIR(mode):
+            raise InputError(f"cannot read {path}: it is a directory, not a C source file")
+        if not stat.S_ISREG(mode):
+            raise InputError(f"cannot read {path}: it is not a regular file")
+        with open(path, "rb"):
+            pass
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return _succeed(_compile("-E", path, flags), path)
+
+
+def first_error(path: str, flags: Sequence[str]) -> InputError | None:
+    """Why gcc rejects the file, if it does."""
+    run = _compile("-fsyntax-only", path, flags)
+    return _diagnosis(run, path) if run.returncode else None
+
+
+def _compile(mode: str, path: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+    # Without -dumpbase, gcc hands the file's bare name on to cc1, which would expand an `@name`.
+    plain = ["-w", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret", "-dumpbase", "c"]
+    return _gcc([mode, *plain, *flags, "-x", "c", as_argument(path)])
+
+
+def _gcc(arguments: list[str]) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["gcc", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env={**os.environ, "LC_ALL": "C"},
+        )
+    except FileNotFoundError:
+        raise InputError("gcc was not found; install it with `sudo apt-get install gcc`") from None
+    except OSError as error:
+        raise InputError(f"cannot run gcc: {error.strerror}") from None
+
+
+def _succeed(run: subprocess.CompletedProcess[bytes], path: str) -> str:
+    if run.returncode:
+        raise _diagnosis(run, path)
+    return run.stdout.decode("latin-1")
+
+
+def _diagnosis(run: subprocess.CompletedProcess[bytes], path: str) -> InputError:
+    output = os.fsdecode(run.stderr)
+    found = _DIAGNOSTIC.search(output)
+    if not found:
+        reason = output.strip().partition("\n")[0] or f"exit status {run.returncode}"
+        return InputError(f"gcc failed on {path}: {reason}")
+    file, line, column, message = found.groups()
+    if not line:
+        return InputError(f"{path}: {message}")
+    file = path if file == as_argument(path) else file
+    return InputError(message, Position(file, int(line), int(column or 1)))

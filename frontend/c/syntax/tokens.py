@@ -1,0 +1,211 @@
+"""Tokens of preprocessed text, in pycparser's vocabulary, and the places they came from."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from frontend.c.syntax import columns
+from frontend.c.syntax.preprocess import as_argument
+from frontend.source import InputError, Position
+
+_TOKEN = re.compile(rf"\n(?:#.*)?|{columns.WORD}", re.ASCII)
+_MARKER = re.compile(r'\n# (\d+) "(.*)"')
+_DIRECTIVE = re.compile(r"\n#.*")
+_PACK = re.compile(r"\n#pragma pack\s*\((.*)\)")
+_LONGEST_QUOTE = 60
+
+_PUNCTUATION = """
+    ... ELLIPSIS  <<= LSHIFTEQUAL  >>= RSHIFTEQUAL  ++ PLUSPLUS  -- MINUSMINUS  -> ARROW  && LAND
+    || LOR  << LSHIFT  >> RSHIFT  <= LE  >= GE  == EQ  != NE  *= TIMESEQUAL  /= DIVEQUAL
+    %= MODEQUAL  += PLUSEQUAL  -= MINUSEQUAL  &= ANDEQUAL  |= OREQUAL  ^= XOREQUAL  = EQUALS
+    + PLUS  - MINUS  * TIMES  / DIVIDE  % MOD  | OR  & AND  ~ NOT  ^ XOR  ! LNOT  < LT  > GT
+    ? CONDOP  ( LPAREN  ) RPAREN  [ LBRACKET  ] RBRACKET  { LBRACE  } RBRACE  , COMMA  . PERIOD
+    ; SEMI  : COLON  <: LBRACKET  :> RBRACKET  <% LBRACE  %> RBRACE
+"""
+_KEYWORDS = """
+    auto break case char const continue default do double else enum extern float for goto if
+    inline int long register restrict return short signed sizeof static struct switch typedef union
+    unsigned void volatile while asm typeof _Bool _Complex _Generic _Noreturn _Thread_local
+    _Static_assert _Atomic _Alignof _Alignas __int128 __attribute__ __extension__ __label__
+"""
+_GNU_TYPES = """
+    _Float16 _Float32 _Float64 _Float128 _Float32x _Float64x __float80 __float128 __fp16 __bf16
+    _Decimal32 _Decimal64 _Decimal128 __auto_type
+"""
+_SPELLINGS = {
+    f"__{word}{tail}": word
+    for word in ("asm", "const", "inline", "restrict", "signed", "typeof", "volatile")
+    for tail in ("", "__")
+} | {
+    "__alignof": "_Alignof",
+    "__alignof__": "_Alignof",
+    "__attribute": "__attribute__",
+    "__complex__": "_Complex",
+    "__thread": "_Thread_local",
+}
+_KINDS = (
+    dict(re.findall(r"(\S+) (\S+)", _PUNCTUATION))
+    | {word: word.upper() for word in _KEYWORDS.split()}
+    | dict.fromkeys(_GNU_TYPES.split(), "INT")
+    | {"__builtin_offsetof": "OFFSETOF", "__real__": "PLUS", "__imag__": "PLUS"}
+)
+RESERVED = frozenset(_KINDS) | frozenset(_SPELLINGS)
+
+
+class UnsupportedError(InputError):
+    """Valid C that cannot be lowered. It only counts in code that the entry function reaches."""
+
+
+class Source:
+    """The preprocessed text of one translation unit."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self._written: dict[str, dict[int, columns.Written]] = {}
+        self._packing = _read_packing(text)
+
+    def packing(self, offset: int) -> int:
+        """The limit that `#pragma pack` puts on alignment at `offset`, or 0."""
+        return next((limit for start, limit in reversed(self._packing) if start < offset), 0)
+
+    def written(self, file: str, line: int) -> columns.Written:
+        if file not in self._written:
+            self._written[file] = columns.read_lines(file)
+        return self._written[file].get(line, [])
+
+    def tokens(self, start: int, end: int, *, system: bool) -> list[Token]:
+        text = self.text
+        marker = _MARKER.match(text, text.rfind("\n# ", 0, start + 3))
+        assert marker, "the text begins with a line marker"
+        file = self._file(marker[2])
+        number = int(marker[1]) - 1 + text.count("\n", marker.end(), start)
+        line = Line(self, file, number, system)
+        tokens = []
+        for found in _TOKEN.finditer(text, start, end):
+            word = found[0]
+            if word[0] == "\n":
+                number += 1
+                if word != "\n" and (marker := _MARKER.match(word)):
+                    file, number = self._file(marker[2]), int(marker[1]) - 1
+                continue
+            if line.number != number or line.file != file:
+                line = Line(self, file, number, system)
+            value = _SPELLINGS.get(word, word)
+            kind = _KINDS.get(value) or _kind(value)
+            if kind == "ID" and "\\" in value:
+                value = re.sub(r"\\[uU]([0-9a-fA-F]{8}|[0-9a-fA-F]{4})", _universal, value)
+            tokens.append(Token(kind, value, found.start(), found.end(), line, len(line.words)))
+            line.words.append(word)
+        return tokens
+
+    def _file(self, quoted: str) -> str:
+        if "\\" in quoted:
+            quoted = re.sub(r"\\(.)", lambda m: "\n" if m[1] == "n" else m[1], quoted)
+        file = os.fsdecode(quoted.encode("latin-1"))
+        return self.path if file == as_argument(self.path) else file
+
+
+def _universal(found: re.Match[str]) -> str:
+    return chr(int(found[1], 16))
+
+
+def _kind(word: str) -> str:
+    if len(word) > 1 and word[-1] in "\"'":
+        return "STRING_LITERAL" if word[-1] == '"' else "CHAR_CONST"
+    if word[0] in "0123456789.":
+        return "INT_CONST_DEC"
+    return "ID" if word[0].isalpha() or word[0] in "_$" or word[:2] in ("\\u", "\\U") else "STRAY"
+
+
+def _read_packing(text: str) -> list[tuple[int, int]]:
+    changes = []
+    limit = 0
+    saved: list[tuple[list[str], int]] = []
+    for found in _PACK.finditer(text):
+        words = re.findall(r"\w+", found[1])
+        numbers = [int(word) for word in words if word in ("0", "1", "2", "4", "8", "16")]
+        names = [word for word in words[1:] if word.isidentifier()]
+        if words[:1] == ["push"]:
+            saved.append((names, limit))
+        elif words[:1] == ["pop"] and saved:
+            named = [index for index, (label, _) in enumerate(saved) if names and label == names]
+            index = named[-1] if named else -1
+            limit = saved[index][1]
+            del saved[index:]
+        if numbers or not words:
+            limit = numbers[0] if numbers else 0
+        changes.append((found.start(), limit))
+    return changes
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Line:
+    """What one source line expanded to. Columns in system headers are not worked out."""
+
+    source: Source
+    file: str
+    number: int
+    system: bool
+    words: list[str] = field(default_factory=list)
+    _columns: list[int] | None = None
+
+    def column(self, index: int) -> int:
+        if self._columns is None:
+            written = [] if self.system else self.source.written(self.file, self.number)
+            self._columns = columns.align(self.words, written) if written else [1] * len(self.words)
+        return self._columns[index]
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Token:
+    """`start` and `end` are offsets in the preprocessed text; `index` counts along the line."""
+
+    type: str
+    value: str
+    start: int
+    end: int
+    line: Line
+    index: int
+
+
+class Span(NamedTuple):
+    """A stretch of tokens, and the one among them that a message points at."""
+
+    at: Token
+    first: Token
+    last: Token
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        """The first and last line, as far as they are in the file of `at`."""
+        lines = [token.line.number for token in self if token.line.file == self.at.line.file]
+        return min(lines), max(lines)
+
+    @property
+    def text(self) -> str:
+        """The text after macro expansion, on one line, and cut short if it is long."""
+        end = min(self.last.end, self.first.start + 20 * _LONGEST_QUOTE)
+        text = self.at.line.source.text[self.first.start : end]
+        if "\n" in text:
+            text = " ".join(_DIRECTIVE.sub("", text).split())
+        if not text.isascii():
+            text = text.encode("latin-1").decode("utf-8", "replace")
+        return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+    def position(self, statement: tuple[int, int] | None = None) -> Position:
+        line = self.at.line
+        return Position(line.file, line.number, line.column(self.at.index), statement or self.lines)
+
+    def error(self, message: str) -> InputError:
+        return InputError(message, self.position())
+
+    def unsupported(self, what: str) -> UnsupportedError:
+        return UnsupportedError(f"{what} is not supported", self.position())
+
+
+def span_of(token: Token) -> Span:
+    return Span(token, token, token)
