@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from frontend.c import ir
 from frontend.c.lower import shapes
 from frontend.c.lower.builder import Builder
-from frontend.c.semantics import types
+from frontend.c.semantics import constants, types
 from frontend.c.syntax.tokens import Span
 
 
@@ -77,14 +77,7 @@ class BitField:
         type_ = left.type
         if isinstance(right, int):
             if isinstance(left, ir.Constant):
-                value = left.value
-                value = (
-                    value & right
-                    if operator == "&"
-                    else value << right
-                    if operator == "<<"
-                    else value >> right
-                )
+                value = constants.OPERATORS[operator](left.value, right)
                 return ir.Constant(types.wrap(value, type_.bits, type_.signed), type_)
             right = ir.Constant(right, type_)
         result = self._b.temporary(type_, self._span)

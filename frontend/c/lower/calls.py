@@ -26,10 +26,11 @@ class Prepared(NamedTuple):
 
 
 def prepare(b: Builder, node: tree.Call) -> Prepared:
-    symbol = None
+    symbol: tree.Static | None = None
     callee: ir.Operand
     match node.callee:
-        case tree.AddressOf(operand=tree.Name(symbol=tree.Static() as symbol)):
+        case tree.AddressOf(operand=tree.Name(symbol=tree.Static() as named)):
+            symbol = named
             callee = ir.Address(b.linker.resolve(symbol, node.span))
         case _:
             callee = expressions.value(b, node.callee)

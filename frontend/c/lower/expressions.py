@@ -202,19 +202,30 @@ def _bare(node: Expression) -> Expression:
 
 
 def _operands(b: Builder, node: Binary) -> tuple[ir.Operand, ir.Operand]:
-    left, right = _bare(node.left), _bare(node.right)
-    if node.operator not in ("+", "*"):
-        # gcc compares and masks in the operands' own type, if they have the same.
-        match left, right:
-            case tree.Convert(operand=first), tree.Convert(operand=second):
-                if shapes.scalar(first.type) == shapes.scalar(second.type):
-                    left = first
-    # Where it may swap the operands, gcc puts a plain variable last.
-    if node.operator in _SWAPPABLE and isinstance(left, tree.Name):
-        if not places.variable_of(b, left) and tree.has_effects(right):
-            late = value(b, node.right)
-            return value(b, node.left), late
-    return value(b, node.left), value(b, node.right)
+    # gcc lifts what precedes a comma out of either operand.
+    left, right = node.left, node.right
+    while isinstance(left, tree.Comma):
+        left = _last_step(b, left)
+    while isinstance(right, tree.Comma):
+        right = _last_step(b, right)
+    if _is_read_last(b, node.operator, left, right):
+        early = value(b, right)
+        return value(b, left), early
+    return value(b, left), value(b, right)
+
+
+def _is_read_last(b: Builder, operator: str, left: Expression, right: Expression) -> bool:
+    """Where it may swap the operands, gcc puts a plain variable last."""
+    if operator not in _SWAPPABLE:
+        return False
+    left, right = _bare(left), _bare(right)
+    match left, right:
+        # It compares and masks two narrow operands of one type without widening them.
+        case tree.Convert(operand=first), tree.Convert(operand=second) if operator not in "+*":
+            if shapes.scalar(first.type) == shapes.scalar(second.type):
+                left = first
+    in_memory = isinstance(left, tree.Name) and not places.variable_of(b, left)
+    return in_memory and tree.has_effects(right)
 
 
 def _choose(b: Builder, node: tree.Conditional, into: ir.Variable | None) -> ir.Operand:

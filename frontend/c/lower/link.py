@@ -25,6 +25,7 @@ _REFUSED = {
     **dict.fromkeys(("getcontext", "setcontext", "swapcontext"), "switching contexts"),
     **dict.fromkeys(("pthread_create", "thrd_create"), "starting a thread"),
 }
+_LARGEST_OBJECT = 1 << 31
 # gcc knows these without an attribute.
 _NEVER_RETURN = frozenset({"abort", "exit", "_exit", "_Exit"})
 
@@ -42,7 +43,7 @@ class Linker:
         self._externals: dict[str, ir.External] = {}
         self._stand_ins: dict[ir.External, ir.Function] = {}
         self._strings: dict[tuple[bytes, int], ir.Global] = {}
-        self._unbuilt: dict[Symbol, tree.Body | list[Entry]] = {}
+        self._unbuilt: dict[Symbol, tree.Body | list[Entry] | InputError] = {}
 
     def definition(self, symbol: Static) -> Static | None:
         """What a use of `symbol` refers to, or None if that is outside the program."""
@@ -142,6 +143,8 @@ class Linker:
                 case ir.External():
                     program.externals.append(symbol)
             match self._unbuilt.pop(symbol, None), symbol:
+                case InputError() as refusal, _:
+                    raise refusal
                 case tree.Body() as body, ir.Function() as function:
                     statements.lower_body(Builder(self, function, body))
                 case list(entries), ir.Global() as data:
@@ -154,8 +157,6 @@ class Linker:
 
     def _define(self, symbol: Static) -> Symbol:
         content = symbol.definition() if callable(symbol.definition) else symbol.definition
-        if isinstance(content, InputError):
-            raise content
         assert content is not None
         at = symbol.span.position()
         result: Symbol
@@ -169,9 +170,17 @@ class Linker:
             )
             if content.extra:
                 self.fixed_counts[result] = len(content.parameters)
+        elif isinstance(content, InputError):
+            # The use may be in dead code, so the error waits until `program` gets here.
+            if isinstance(symbol.type, types.Function):
+                result = ir.Function(symbol.name, at, shapes.result(symbol.type.result))
+            else:
+                result = ir.Global(symbol.name, ir.BYTE, 1, at)
         else:
             # An initialiser can give elements to a flexible member.
             size = max([types.size_of(symbol.type), *map(_end, content[-1:])])
+            if size >= _LARGEST_OBJECT:
+                raise symbol.span.unsupported("a static object of 2 GiB or more")
             result = ir.Global(
                 symbol.name,
                 shapes.shape(symbol.type),
@@ -209,7 +218,9 @@ class Linker:
 
     def _external(self, symbol: Static, span: Span) -> ir.External:
         if symbol.name in _REFUSED:
-            raise span.unsupported(_REFUSED[symbol.name])
+            refused = ir.External(symbol.name, span.position(), result=ir.INT)
+            self._unbuilt[refused] = span.unsupported(_REFUSED[symbol.name])
+            return refused
         if symbol.internal and symbol.name not in self._inputs:
             raise span.error(f"'{symbol.name}' is static, but is never defined")
         type_ = symbol.type
@@ -244,7 +255,9 @@ class Linker:
             ir.Variable(f"argument {number}", scalar, temporary=True)
             for number, scalar in enumerate(target.parameters, 1)
         ]
-        result = target.result and ir.Variable(f"{target.name}()", target.result, temporary=True)
+        result = None
+        if target.result:
+            result = ir.Variable(f"{target.name}()", target.result, temporary=True)
         block = ir.Block([ir.Call(at, result, ir.Address(target), tuple(parameters))])
         block.terminator = (
             ir.Unreachable(at) if self.never_returns(symbol) else ir.Return(at, result)

@@ -15,8 +15,8 @@ from frontend.c.syntax.tokens import Span
 class _Row(NamedTuple):
     """An index into an array that lies inside a larger object."""
 
-    index: ir.Operand
-    count: int
+    subscript: ir.Operand
+    length: int
     array: Span
     pointer: ir.Operand
 
@@ -111,7 +111,7 @@ def access(b: Builder, place: Place, span: Span, *, write: bool) -> Place:
     """Gets ready for reads or writes: the result has no offset left and no rows to check."""
     pointer = address(b, place, span)
     for row in place.rows:
-        b.emit(ir.Bound(b.at(span), row.index, row.count, row.array.text, write, row.pointer))
+        b.emit(ir.Bound(b.at(span), row.subscript, row.length, row.array.text, write, row.pointer))
     return place._replace(pointer=pointer, offset=0, rows=())
 
 

@@ -270,7 +270,6 @@ def _overflow(operation: str, use: _Use) -> Expression:
             test = _helper(use, "sum_exceeds", [a, b, *negative, subtract, *limits])
         return use.let(test, lambda flag: tree.Comma(flag.type, use.span, [store], flag))
 
-    # The store may change a variable that an operand reads, so the test comes first.
     return use.let(operands[0], lambda a: use.let(operands[1], partial(compute, a)))
 
 

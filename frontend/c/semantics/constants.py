@@ -26,7 +26,7 @@ class Location(NamedTuple):
 
 Value = int | Real | Location
 
-_OPERATORS: dict[str, Callable[[Any, Any], int]] = {
+OPERATORS: dict[str, Callable[[Any, Any], int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -95,7 +95,7 @@ def _binary(
 ) -> int | Real | None:
     name, type_ = node.operator, node.type
     if name in tree.COMPARISONS:
-        return int(_OPERATORS[name](left, right))
+        return int(OPERATORS[name](left, right))
     if isinstance(type_, Float):
         assert not isinstance(left, int) and not isinstance(right, int)
         result = floats.calculate(name, left, right, type_.digits)
@@ -104,13 +104,13 @@ def _binary(
         return None if strict and (is_nan or (name == "/" and right == 0)) else result
     assert isinstance(type_, Integer)
     if name in ("/", "%"):
-        if right == 0 or _in_range(_OPERATORS["/"](left, right), type_, strict) is None:
+        if right == 0 or _in_range(OPERATORS["/"](left, right), type_, strict) is None:
             return None
     elif name in ("<<", ">>"):
         if right < 0 or (strict and (right >= 8 * type_.size or (name == "<<" and left < 0))):
             return None
         right = min(right, 8 * type_.size)
-    return _in_range(_OPERATORS[name](left, right), type_, strict)
+    return _in_range(OPERATORS[name](left, right), type_, strict)
 
 
 def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:

@@ -63,8 +63,8 @@ def _bind(scope: Scope, name: str, symbol: Symbol, span: Span) -> None:
 
 def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
     if declarators.is_inferred(node) and node.init:
-        value = operators.rvalue(expressions.check(scope.nested(), node.init))
-        type_ = types.unqualified(value.type)
+        node.init = operators.rvalue(expressions.check(scope, node.init))
+        type_ = types.unqualified(node.init.type)
         type_ = types.qualified(type_, "const" in node.quals, "volatile" in node.quals)
     else:
         type_ = _type_with_lengths(scope, node)

@@ -108,7 +108,7 @@ def declared_type(scope: Scope, node: ast.Node, span: Span) -> Type:
     attributes = attributes_of(node)
     if vector := attributes.get("vector_size"):
         size = _power_of_two(scope, vector.expression)
-        type_ = Opaque("a vector type", size, min(size, _BIGGEST_ALIGNMENT))
+        type_ = Opaque("a vector type", size, size)
     if mode := attributes.get("mode"):
         type_ = _with_mode(type_, mode)
     for link in reversed(chain):

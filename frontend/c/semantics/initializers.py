@@ -14,6 +14,8 @@ from frontend.c.semantics.types import Array, Record, Type
 from frontend.c.syntax.parser import Range, ast
 from frontend.c.syntax.tokens import Span
 
+_LONGEST_RANGE = 1 << 20
+
 _Parts = dict[int, "Expression | _Parts"]
 """The initialisers of an aggregate, by the index of the element or field."""
 
@@ -61,13 +63,14 @@ class _Level:
         return _Level(type_, parts)
 
 
-def flatten(scope: Scope, type_: Type, node: ast.Node) -> tuple[Type, list[Entry]]:
+def flatten(scope: Scope, type_: Type, node: ast.Node | Expression) -> tuple[Type, list[Entry]]:
     """The entries, and `type_` with the count that they give to an array without one."""
-    if types.is_variable(type_):
-        raise node.coord.error("a variable-length array cannot have an initialiser")
-    if not isinstance(type_, Array):
-        operators.require_complete(type_, node.coord)
     value = _checked(scope, node)
+    span = value.span if isinstance(value, Expression) else value.coord
+    if types.is_variable(type_):
+        raise span.error("a variable-length array cannot have an initialiser")
+    if not isinstance(type_, Array):
+        operators.require_complete(type_, span)
     if isinstance(value, Expression):
         root: Expression | _Parts = _whole(type_, value)
     else:
@@ -104,7 +107,7 @@ def constant_entries(entries: list[Entry]) -> list[Entry]:
 
 
 def _checked(scope: Scope, node: ast.Node) -> Expression | ast.InitList:
-    return node if isinstance(node, ast.InitList) else expressions.check(scope, node)
+    return node if isinstance(node, (ast.InitList, Expression)) else expressions.check(scope, node)
 
 
 def _fills(type_: Type, value: Expression) -> bool:
@@ -188,6 +191,8 @@ def _designate(
         low, high = expressions.integer_range(scope, designator)
         if not 0 <= low <= high or (level.type.count is not None and high >= level.type.count):
             raise span.error("this index is outside the array")
+        if high - low >= _LONGEST_RANGE:
+            raise span.unsupported(f"a range of more than {_LONGEST_RANGE} elements")
         indices = range(low, high + 1)
     elif isinstance(designator, ast.ID) and isinstance(level.type, Record):
         fields = types.find_member(level.type, designator.name)

@@ -102,7 +102,16 @@ def cast(node: Expression, type_: Type, span: Span) -> Expression:
         address = constants.evaluate(node)  # the hand-written form of offsetof
         if isinstance(address, int):
             node = Number(node.type, span, address)
-    return fold(tree.Convert(type_, span, node))
+    return _fitted(tree.Convert(type_, span, node))
+
+
+def _fitted(node: Expression) -> Expression:
+    """Folds `node`, and wraps it around if its type is that of a wide unsigned bit-field."""
+    type_, node = node.type, fold(node)
+    if isinstance(type_, Integer) and type_.width and not type_.signed:
+        mask = Number(type_, node.span, (1 << type_.width) - 1)
+        return fold(tree.Binary(type_, node.span, "&", node, mask))
+    return node
 
 
 def convert(node: Expression, type_: Type) -> Expression:
@@ -118,9 +127,11 @@ def convert(node: Expression, type_: Type) -> Expression:
 def _promoted(type_: Type, width: int | None) -> Type:
     if not isinstance(type_, Integer):
         return types.unqualified(type_)
-    width = width or 8 * type_.size
+    width = width or type_.bits
     if width <= 32:
         return INT if width < 32 or type_.signed else types.UNSIGNED
+    if width < type_.bits:
+        return Integer(f"{type_.name}:{width}", type_.size, type_.signed, width)
     return types.unqualified(type_)
 
 
@@ -142,8 +153,10 @@ def _common(left: Type, right: Type) -> Type:
     if reals:
         return types.unqualified(max(reals, key=lambda real: real.size))
     assert isinstance(left, Integer) and isinstance(right, Integer)
-    if left.size != right.size:
-        return left if left.size > right.size else right
+    if left.bits != right.bits:
+        return left if left.bits > right.bits else right
+    if left.width:
+        return right if left.signed else left
     signed = left.signed and right.signed
     if "long long" in left.name or "long long" in right.name:
         return types.LONG_LONG if signed else types.UNSIGNED_LONG_LONG
@@ -183,7 +196,7 @@ def unary(operator: str, node: Expression, span: Span) -> Expression:
         raise span.error(f"unary {operator} cannot be applied to {describe(node.type)}")
     if operator == "+":
         return cast(node, node.type, span)
-    return fold(tree.Unary(types.unqualified(node.type), span, operator, node))
+    return _fitted(tree.Unary(types.unqualified(node.type), span, operator, node))
 
 
 def binary(operator: str, left: Expression, right: Expression, span: Span) -> Expression:
@@ -193,12 +206,12 @@ def binary(operator: str, left: Expression, right: Expression, span: Span) -> Ex
     compares = operator in tree.COMPARISONS
     match left.type, right.type:
         case Integer(), Integer() if operator in ("<<", ">>"):
-            return fold(tree.Binary(left.type, span, operator, left, right))
+            return _fitted(tree.Binary(left.type, span, operator, left, right))
         case (Integer() | Float(), Integer() | Float()):
             type_ = _common(left.type, right.type)
             if compares or operator in "+-*/" or isinstance(type_, Integer):
                 left, right = convert(left, type_), convert(right, type_)
-                return fold(tree.Binary(INT if compares else type_, span, operator, left, right))
+                return _fitted(tree.Binary(INT if compares else type_, span, operator, left, right))
         case (Pointer(), Pointer() | Integer()) if compares:
             return fold(tree.Binary(INT, span, operator, left, convert(right, left.type)))
         case Integer(), Pointer() if compares:

@@ -26,11 +26,19 @@ class Void(Type):
 
 @dataclass(eq=False, repr=False)
 class Integer(Type):
-    """An enum is the integer type that gcc picks for it."""
+    """An enum is the integer type that gcc picks for it.
+
+    gcc computes with a bit-field of 33 to 63 bits in a type of just that `width`.
+    """
 
     name: str
     size: int
     signed: bool
+    width: int | None = None
+
+    @property
+    def bits(self) -> int:
+        return self.width or 8 * self.size
 
     def wrap(self, value: int) -> int:
         return wrap(value, 8 * self.size, self.signed)
