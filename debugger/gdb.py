@@ -15,7 +15,7 @@ from typing import Any
 
 from pygdbmi.gdbmiparser import parse_response
 
-from debugger.tools import require
+from debugger.tools import TARGET_ENVIRONMENT, require
 
 Payload = dict[str, Any]
 
@@ -42,7 +42,6 @@ class Gdb:
     its target along, when its input closes, even if the driver was killed."""
 
     def __init__(self, folder: Path) -> None:
-        environment = {"PATH": os.defpath, "LC_ALL": "C", "HOME": str(folder)}
         self._process = subprocess.Popen(
             [require("gdb"), "--nx", "--quiet", "--readnever", "--interpreter=mi"],
             stdin=subprocess.PIPE,
@@ -50,7 +49,7 @@ class Gdb:
             stderr=subprocess.STDOUT,
             bufsize=0,
             cwd=folder,
-            env=environment,
+            env=TARGET_ENVIRONMENT,
             start_new_session=True,
         )
         self._unread = b""

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.c.printer import Printer
 from debugger.c.protocol import definitions
-from debugger.tools import cached, require
+from debugger.tools import cached, gcc
 from frontend.c.analysis.plan import Plan
 from frontend.source import InputError
 
@@ -36,31 +34,21 @@ def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
     # A static program restarts several times faster under gdb than a dynamic one.
     flags = [level, "-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
     inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", "-lm"]
-    errors = _gcc([*flags, "-static", *inputs], folder) and _gcc([*flags, *inputs], folder)
-    if errors:
+    static, dynamic = [*flags, "-static", *inputs], [*flags, *inputs]
+    if errors := gcc(static, folder, folder) and gcc(dynamic, folder, folder):
         raise _link_error(plan, errors)
     return Executable(folder / "lowered", tuple(printed.stop_codes) if labels else ())
 
 
-def _gcc(arguments: list[str], folder: Path) -> str | None:
-    """The errors, if there are any."""
-    command = [require("gcc"), "-w", "-pipe", *arguments]
-    environment = os.environ | {"LC_ALL": "C", "TMPDIR": str(folder)}
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
-    return done.stderr.decode(errors="replace") or "gcc was killed" if done.returncode else None
-
-
 def _runtime(folder: Path) -> Path:
     files = sorted(_RUNTIME.iterdir())
-    compiler = os.stat(require("gcc"))
-    recipe = [definitions(), f"{compiler.st_size} {compiler.st_mtime}", os.uname().machine]
-    recipe += [file.read_text() for file in files]
+    recipe = [definitions(), *(file.read_text() for file in files)]
 
     def compile_to(target: Path) -> None:
         (folder / "protocol.h").write_text(definitions())
         sources = [str(file) for file in files if file.suffix == ".c"]
         flags = ["-O2", "-fno-pie", "-no-pie", "-include", "protocol.h", "-r", "-nostdlib"]
-        if errors := _gcc([*flags, *sources, "-o", str(target)], folder):
+        if errors := gcc([*flags, *sources, "-o", str(target)], folder, folder):
             raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
 
     return cached("runtime.o", "\n".join(recipe), compile_to, folder)

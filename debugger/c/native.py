@@ -1,22 +1,50 @@
-"""Runs a lowered program as an ordinary one, to compare it with its original."""
+"""Runs a lowered program on one input, without gdb."""
 
 from __future__ import annotations
 
 import subprocess
 import tempfile
+from collections import deque
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
-from debugger.c.build import build
+from debugger.c.build import Executable, build
+from debugger.c.journal import Journal, Raw, fault_from
+from debugger.c.protocol import Tag
+from debugger.c.records import Fault
+from debugger.tools import TARGET_ENVIRONMENT, working_folder
 from frontend.c import ir
-from frontend.c.analysis.plan import Plan
+from frontend.c.analysis.plan import Plan, Site
 from frontend.c.ctype import embed_ctype_table
 from frontend.c.library import Library
+
+
+def fault_on(
+    executable: Executable,
+    sites: Sequence[Site],
+    stdin: bytes,
+    values: Sequence[int],
+    seconds: float,
+) -> Fault | None:
+    """The check that fails on this input, if one does in time."""
+    folder = executable.path.parent
+    records: deque[Raw] = deque()
+    with closing(Journal(folder, "alone")) as journal, suppress(subprocess.TimeoutExpired):
+        journal.prepare(stdin, values, skip=2**64 - 1)
+        command = [str(executable.path), *journal.arguments]
+        subprocess.run(command, cwd=working_folder(folder), env=TARGET_ENVIRONMENT, timeout=seconds)
+        journal.take(records)
+    return next((fault_from(record, sites) for record in records if record[0] == Tag.FAULT), None)
 
 
 def run_lowered(
     program: ir.Program, stdin: bytes = b"", timeout: float = 60
 ) -> subprocess.CompletedProcess[bytes]:
-    """A failed check exits with status 99, and a call that is never run with 98."""
+    """Runs `program` like its original, so that the two can be compared.
+
+    A failed check exits with status 99, and a call that is never run with 98.
+    """
     with tempfile.TemporaryDirectory(prefix="merger-") as folder:
         embed_ctype_table(program)
         executable = build(Plan(program, Library()), Path(folder))

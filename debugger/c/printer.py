@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from debugger.c.protocol import macro
-from debugger.c.records import has_result_record, object_operands, recorded_operands
+from debugger.c.records import has_result_record, is_keyed, object_operands, recorded_operands
 from frontend.c import ir
 from frontend.c.analysis.faults import READ, WRITE
-from frontend.c.analysis.plan import Checkpoint, Plan, Site
+from frontend.c.analysis.plan import Plan, Site
 
 _FLOATS = {4: "float", 8: "double", 16: "long double"}
 _OVERFLOWS = {"+": "add", "-": "sub", "*": "mul"}
@@ -84,7 +84,9 @@ class Printer:
 
     def _heading(self, function: ir.Function) -> str:
         parameters = (f"{_type(item.type)} v{i}" for i, item in enumerate(function.parameters))
-        return f"{_type(function.result)} {self._names[function]}({', '.join(parameters) or 'void'})"
+        return (
+            f"{_type(function.result)} {self._names[function]}({', '.join(parameters) or 'void'})"
+        )
 
     def _function(self, function: ir.Function) -> Iterator[str]:
         cfg = self._plan.cfgs[function]
@@ -111,8 +113,8 @@ class Printer:
     def _tracepoint(self, site: Site, second: bool = False, more: str = "", then: str = "") -> str:
         code = 2 * site.number + second
         puts = "".join(self._put(self._value(item), item.type) for item in recorded_operands(site))
-        if isinstance(site.step, ir.Branch | Checkpoint):
-            puts = "m_put_key();"
+        if is_keyed(site, self._plan):
+            puts = "m_put_key();" + puts
         self.stop_codes.append(code)
         end = f"{self._objects(site)} m_commit(); {self._label(stop_label(code))}"
         return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"

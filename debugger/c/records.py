@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from debugger.c.protocol import Note
 from frontend.c import ir
-from frontend.c.analysis.plan import Plan, Site
+from frontend.c.analysis.plan import Checkpoint, Plan, Site
 
 
 class Pointer(NamedTuple):
@@ -35,13 +35,14 @@ Observed = int | Pointer
 
 
 class Prefix(NamedTuple):
-    """A run's first `events` events, and their hash."""
+    """A run's first `events` events, their hash, and the site of the last."""
 
     events: int = 0
     trail: int = 0
+    last: Site | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, frozen=True, slots=True)
 class Activation:
     """A frame of the target's stack, with the call that made it."""
 
@@ -113,6 +114,13 @@ def _is_recorded(site: Site, index: int) -> bool:
     return not isinstance(operand, ir.Constant) and not named_callee
 
 
+def is_keyed(site: Site, plan: Plan) -> bool:
+    """Whether the site's events begin with its key and its highest loop count."""
+    if isinstance(site.step, ir.Call) and (called := plan.library.called(site.step)):
+        return called[1].reads_stdin or called[1].role == "source"
+    return isinstance(site.step, ir.Branch | Checkpoint)
+
+
 def recorded_operands(site: Site) -> list[ir.Operand]:
     return [operand for index, operand in enumerate(site.operands) if _is_recorded(site, index)]
 
@@ -155,14 +163,14 @@ def _decode(words: list[int], at: int, scalar: ir.Scalar) -> Observed:
 class Format:
     """Finds the values in one site's records.
 
-    An event holds the operands, then the result if a call has returned, then the objects. A
-    result record holds the result, then the objects.
+    An event holds the key if it has one, the operands, the result if a call has returned, and the
+    objects. A result record holds the result, then the objects.
     """
 
     def __init__(self, site: Site, plan: Plan) -> None:
         self._site = site
         self._starts: dict[int, int] = {}
-        self._end = 0
+        self._end = 2 * is_keyed(site, plan)
         for index, operand in enumerate(site.operands):
             if _is_recorded(site, index):
                 self._starts[index] = self._end

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import subprocess
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from pathlib import Path
 
 from debugger.c.build import Executable
 from debugger.c.journal import Journal, Raw, fault_from
@@ -18,7 +15,6 @@ from debugger.c.records import (
     Covered,
     Ended,
     Event,
-    Fault,
     Hung,
     Noted,
     Prefix,
@@ -36,7 +32,7 @@ _OUTERMOST = Activation(0)
 def extend(prefix: Prefix, site: Site, second: bool) -> Prefix:
     """`prefix` with one more event."""
     trail = (prefix.trail ^ 2 * site.number + second) * TRAIL_FACTOR + 1
-    return Prefix(prefix.events + 1, trail & 0xFFFFFFFFFFFFFFFF)
+    return Prefix(prefix.events + 1, trail & 0xFFFFFFFFFFFFFFFF, site)
 
 
 class Session:
@@ -158,21 +154,6 @@ class Session:
                 raise DebuggerError(f"expected to stop at a merge location, not {stop}")
         return True
 
-    def run_alone(self, stdin: bytes, values: Sequence[int], seconds: float) -> Fault | None:
-        """Runs the program on one input, without gdb, and returns its fault if it has one."""
-        folder = self._executable.path.parent
-        with closing(Journal(folder, "alone")) as journal:
-            journal.prepare(stdin, values, skip=2**64 - 1)
-            command = [str(self._executable.path), *journal.arguments]
-            try:
-                subprocess.run(command, cwd=working_folder(folder), env={}, timeout=seconds)
-            except subprocess.TimeoutExpired:
-                return None
-            records: deque[Raw] = deque()
-            journal.take(records)
-        faults = (fault_from(record, self._sites) for record in records if record[0] == Tag.FAULT)
-        return next(faults, None)
-
     def _site(self, number: int) -> Site | None:
         return self._sites[number] if number < len(self._sites) else None
 
@@ -198,10 +179,3 @@ class Session:
             if waited > self.patience and self._end is None and len(self._records) == known:
                 self._end = Hung()
         return len(self._records) > known
-
-
-def working_folder(scratch: Path) -> Path:
-    """Where targets run, apart from merger's own files."""
-    folder = scratch / "work"
-    folder.mkdir(exist_ok=True)
-    return folder

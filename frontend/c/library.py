@@ -111,8 +111,6 @@ _TABLE: dict[str, Effects] = {
     ),
 }
 
-BLOCKED = frozenset(name for name, effects in _TABLE.items() if effects.role == "blocked")
-
 
 @dataclass(frozen=True)
 class Library:
@@ -122,6 +120,9 @@ class Library:
     no_input_functions: Collection[str] = ()
 
     def __post_init__(self) -> None:
+        for name in self.input_functions:
+            if not name.isidentifier():
+                raise InputError(f"{name!r} is not the name of a function")
         for name in self.no_input_functions:
             if _TABLE.get(name, UNKNOWN).role != "source" or name.startswith("__VERIFIER"):
                 raise InputError(f"{name} is not a source of input that can run for real")

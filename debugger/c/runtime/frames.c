@@ -72,6 +72,6 @@ u64 m_announce(void) {
 }
 
 void m_put_key(void) {
-    m_put(m_key(0));
+    m_put(m_key(M_NO_SITE));
     m_put(reach_in(m_top));
 }

@@ -78,7 +78,7 @@ class Plan:
                     written |= self.aliases.written(step)
         self.never_written = ~written
 
-        self._every_value = every_value
+        self.every_value = every_value
         self._needed: set[ir.Variable | ir.Function] = set()
         self.tracked = 0
         """The storages whose contents the engine holds as terms."""
@@ -103,10 +103,10 @@ class Plan:
         return called[1].role == "unknown" if called else site.computes
 
     def _is_needed(self, value: ir.Variable | ir.Function) -> bool:
-        return self._every_value or value in self._needed
+        return self.every_value or value in self._needed
 
     def _slice(self) -> None:
-        if self._every_value:
+        if self.every_value:
             self.tracked = self.taint.contents
         known = None
         while known != (known := (len(self._needed), self.tracked)):
@@ -149,7 +149,7 @@ class Plan:
         checked: Iterable[int] = range(len(site.operands))
         if effects.format is not None and not site.computes and _prints_numbers(call, effects):
             checked = [index for index in checked if site.operands[index].type.kind == "pointer"]
-        if self._every_value:
+        if self.every_value:
             checked = range(len(site.operands))
         read = aliases.read(call) & taint.contents
         depends = read or self._extent_varies(call) or any(site.watched[i] for i in checked)
@@ -205,13 +205,17 @@ class Plan:
         def traces(block: ir.Block) -> bool:
             return any((block, target) in self.handovers for target in block.successors) or any(
                 self.site_of[step].traced
-                or (isinstance(step, ir.Call) and not tracing.isdisjoint(self.aliases.callees(step)))
+                or (
+                    isinstance(step, ir.Call) and not tracing.isdisjoint(self.aliases.callees(step))
+                )
                 for step in steps_of(block)
             )
 
         for function, cfg in self.cfgs.items():
             order = {block: index for index, block in enumerate(function.blocks)}
-            for loop in sorted(cfg.flow.loops, key=lambda loop: min(map(order.__getitem__, loop.headers))):
+            for loop in sorted(
+                cfg.flow.loops, key=lambda loop: min(map(order.__getitem__, loop.headers))
+            ):
                 if any(map(traces, loop.nodes)):
                     header = min(loop.headers, key=order.__getitem__)
                     self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))

@@ -1,0 +1,136 @@
+"""C's operators on terms, with the faults that they can have."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from frontend.c import ir
+from merger.c.step import CStep, Unmodelled
+from merger.c.values import NO_OBJECT, Value, word
+from merger.engine import operators as op
+from merger.engine.terms import FALSE, Term, constant
+
+_Build = Callable[[Term, Term], Term]
+_BINARY: dict[str, tuple[_Build, _Build]] = {  # unsigned, signed
+    "+": (op.add, op.add),
+    "-": (op.sub, op.sub),
+    "*": (op.mul, op.mul),
+    "/": (op.udiv, op.sdiv),
+    "%": (op.urem, op.srem),
+    "&": (op.bitand, op.bitand),
+    "|": (op.bitor, op.bitor),
+    "^": (op.xor, op.xor),
+    "<<": (op.shl, op.shl),
+    ">>": (op.lshr, op.ashr),
+}
+
+
+def as_int(condition: Term) -> Term:
+    return op.ite(condition, constant(1, 32), constant(0, 32))
+
+
+def move(step: CStep, move: ir.Move) -> Value:
+    value = step.operand(0)
+    return Value(op.resize(value.term, move.result.type.bits, move.value.type.signed), value.tag)
+
+
+def unary(step: CStep, unary: ir.Unary) -> Value:
+    value = step.number(0)
+    if unary.operator == "~":
+        return Value(op.xor(value, constant(-1, value.sort)))
+    if unary.result.type.signed:
+        step.hazard("signed-overflow", op.equal(value, _lowest(value.sort)))
+    return Value(op.sub(constant(0, value.sort), value))
+
+
+def binary(step: CStep, binary: ir.Binary) -> Value:
+    scalar, operator = binary.result.type, binary.operator
+    build = _BINARY[operator][scalar.signed]
+    if operator in "+-" and scalar == ir.SIZE:
+        left, right = step.operand(0), step.operand(1)
+        if left.tag is not NO_OBJECT:  # an address as an integer moves like a pointer
+            if operator == "-" and step.trace.choose(op.equal(left.tag, right.tag)):
+                return Value(op.sub(left.term, right.term))
+            return Value(build(left.term, step.number(1)), left.tag)
+    a, b = step.number(0), step.number(1)
+    for kind in step.run.plan.faults.of(binary):
+        step.hazard(kind, _fault(kind, operator, a, b, scalar.signed))
+    return Value(build(a, op.resize(b, a.sort)))
+
+
+def _lowest(bits: int) -> Term:
+    return constant(1 << bits - 1, bits)
+
+
+def _fault(kind: str, operator: str, a: Term, b: Term, signed: bool) -> Term:
+    if kind == "division-by-zero":
+        return op.not_(op.nonzero(b))
+    if kind == "invalid-shift":
+        too_far = op.ule(constant(a.sort, b.sort), b)
+        if operator == ">>" or not signed:
+            return too_far
+        lost = op.ashr(a, op.sub(constant(a.sort - 1, a.sort), op.resize(b, a.sort)))
+        return op.or_(too_far, op.nonzero(lost))
+    if operator in "/%":
+        return op.and_(op.equal(b, constant(-1, b.sort)), op.equal(a, _lowest(a.sort)))
+    return overflows(operator, a, b)
+
+
+def overflows(operator: str, a: Term, b: Term) -> Term:
+    """Whether signed `+`, `-` or `*` leaves the range of its type."""
+    bits = a.sort
+    lowest, highest = -(1 << bits - 1), (1 << bits - 1) - 1
+    exact = {"+": int.__add__, "-": int.__sub__, "*": int.__mul__}[operator]
+    corners = [exact(x, y) for x in op.signed_bounds(a) for y in op.signed_bounds(b)]
+    if lowest <= min(corners) and max(corners) <= highest:
+        return FALSE
+    if a.is_constant and operator != "-":
+        a, b = b, a
+    if b.is_constant:  # then the safe values of `a` are a range
+        k = op.signed_bounds(b)[0]
+        if operator == "*":
+            ends = (lowest, highest) if k > 0 else (highest, lowest)
+            low, high = -(-ends[0] // k), ends[1] // k
+        else:
+            low, high = (end - exact(0, k) for end in (lowest, highest))
+        below = op.slt(a, constant(max(low, lowest), bits))
+        return op.or_(below, op.slt(constant(min(high, highest), bits), a))
+    build, wide = _BINARY[operator][1], 2 * bits if operator == "*" else bits + 1
+    return op.unequal(build(op.sext(a, wide), op.sext(b, wide)), op.sext(build(a, b), wide))
+
+
+def compare(step: CStep, compare: ir.Compare) -> Value:
+    scalar, operator = compare.left.type, compare.operator
+    if operator in ("==", "!="):
+        if scalar.kind == "pointer":
+            left, right = step.operand(0), step.operand(1)
+            same = op.and_(op.equal(left.tag, right.tag), op.equal(left.term, right.term))
+        else:
+            same = op.equal(step.number(0), step.number(1))
+        return Value(as_int(same if operator == "==" else op.not_(same)))
+    if scalar.kind == "pointer":
+        a, b, less = distance(step).term, word(0), op.slt
+    else:
+        a, b, less = step.number(0), step.number(1), op.slt if scalar.signed else op.ult
+    holds = less(a, b) if operator in ("<", ">=") else less(b, a)
+    return Value(as_int(op.not_(holds) if "=" in operator else holds))
+
+
+def distance(step: CStep) -> Value:
+    left, right = step.operand(0), step.operand(1)
+    if not step.trace.choose(op.equal(left.tag, right.tag)):
+        raise Unmodelled("pointers into different objects are ordered or subtracted")
+    return Value(op.sub(left.term, right.term))
+
+
+def offset(step: CStep, offset: ir.Offset) -> Value:
+    pointer = step.operand(0)
+    return Value(op.add(pointer.term, op.mul(step.number(1), word(offset.scale))), pointer.tag)
+
+
+def concretely(step: CStep, operands: range, reason: str) -> None:
+    """What can only be evaluated by running it depends on all of its operands."""
+    for index in operands:
+        for term in step.operand(index):
+            step.fix(term, reason)
+    step.copy_result()

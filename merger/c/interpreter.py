@@ -1,0 +1,278 @@
+"""Turns the records of a run into the engine's trace steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from debugger.c.protocol import Note, Status
+from debugger.c.records import (
+    Covered,
+    Ended,
+    Event,
+    Fault,
+    Hung,
+    Noted,
+    Pointer,
+    Prefix,
+    Strayed,
+    object_operands,
+)
+from debugger.c.session import extend
+from frontend.c import ir
+from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.plan import Checkpoint, Handover, Site
+from frontend.c.library import Effects
+from merger.c import arithmetic
+from merger.c.inputs import Stdin, draw_value
+from merger.c.memory import Objects, Place
+from merger.c.messages import culprit
+from merger.c.models import MODELS
+from merger.c.models.call import Call
+from merger.c.models.heap import allocate
+from merger.c.models.strings import copy
+from merger.c.step import CStep, Run, Unfinished, Unmodelled, place_of
+from merger.c.values import NO_OBJECT, ZERO, Value, value_of, word
+from merger.engine import operators as op
+from merger.engine.rewrite import fold
+from merger.engine.terms import constant
+from merger.engine.trace import Side
+
+_NOTES = {
+    Note.FOREIGN_MEMORY: "memory outside the program's own objects is used",
+    Note.FOREIGN_CALL: "a pointer calls a function outside the program",
+    Note.UNRELATED_POINTERS: "pointers into different objects are ordered or subtracted",
+    Note.UNCHECKED_FORMAT: "a format has a conversion that is not checked",
+    Note.BLOCKED: "a call that could change things outside the program was not run",
+    Note.TOO_LARGE: "the program needs more memory than a run may have",
+    Note.NO_ADDRESS_SPACE: "no address space could be reserved; is `ulimit -v` set?",
+}
+_FLOATS = "a floating-point operation had its operands fixed to one value"
+
+
+@dataclass(frozen=True)
+class Between:
+    """Stands for the step when a record comes from native code."""
+
+    resume: Prefix
+    where: str
+    goals: int = -1
+
+
+class Interpreter:
+    def __init__(self, run: Run, objects: Objects, stdin: Stdin) -> None:
+        self._run, self._trace, self._plan = run, run.trace, run.plan
+        self._objects, self._stdin = objects, stdin
+
+    def follow(self) -> None:
+        """Returns when the program has ended."""
+        session, trace, goals = self._run.session, self._trace, self._plan.goals
+        while True:
+            trace.tick()
+            record = session.next()
+            if isinstance(record, Event):
+                self._event(record)
+                continue
+            if isinstance(record, Covered):
+                trace.cover(goals.of_side(record.side))
+                continue
+            site = record.site if isinstance(record, Noted) else session.prefix.last
+            site = culprit(record) if isinstance(record, Fault) else site
+            trace.step = Between(session.prefix, place_of(site) if site else self._start())
+            match record:
+                case Noted(note=note, final=False):
+                    trace.gap(_NOTES[note])
+                case Noted(note=note):
+                    trace.abandon(_NOTES[note])
+                case Fault() if site:
+                    if site.traced and record.kind not in ("assertion", "crash"):
+                        trace.gap("the run failed in a way that the engine had not predicted")
+                    return trace.fail(goals.bug(record.kind, site.step.at))
+                case Ended(signal=None):
+                    return None
+                case Hung():
+                    trace.stall()
+                case Strayed():
+                    trace.diverge()
+                case _:
+                    trace.abandon("the run was ended by a signal")
+
+    def _start(self) -> str:
+        at = self._plan.program.start.at
+        return f"{at.file}:{at.line}"
+
+    def _event(self, event: Event) -> None:
+        step = self._trace.step = CStep(self._run, event)
+        self._trace.checkpoint(event.frame.depth)
+        try:
+            try:
+                self._interpret(step, event.site)
+            except Unmodelled as reason:
+                self._trace.gap(str(reason))
+                self._copy_effects(step)
+        except Unfinished:
+            pass
+
+    def _interpret(self, step: CStep, site: Site) -> None:
+        match site.step:
+            case ir.Branch() as branch:
+                self._decide(step, branch)
+            case ir.Move() | ir.Unary() | ir.Binary() | ir.Compare() if _has_float(site):
+                arithmetic.concretely(step, range(len(site.operands)), _FLOATS)
+            case ir.Move() as move:
+                step.set_result(arithmetic.move(step, move))
+            case ir.Compare() as compare:
+                step.set_result(arithmetic.compare(step, compare))
+            case ir.Binary() as binary:
+                step.set_result(arithmetic.binary(step, binary))
+            case ir.Offset() as offset:
+                step.set_result(arithmetic.offset(step, offset))
+            case ir.Load(result=result):
+                self._load(step, result.type.size)
+            case ir.Store(value=value):
+                target = self._place(step, 0)
+                target.check(word(value.type.size), write=True)
+                if target.tracked:
+                    target.write(step.operand(1))
+            case ir.Call() as call if called := self._plan.library.called(call):
+                self._call_library(step, call, *called)
+            case ir.Call() as call:
+                (self._returned if step.event.second else self._call)(step, call)
+            case ir.Return(value=value) if value:
+                step.write(self._run.variables.returned, _widened(step.operand(0)), transient=True)
+            case Handover(variables=variables):
+                for index, variable in enumerate(variables):
+                    step.set(variable, step.operand(index))
+            case Checkpoint():
+                self._trace.checkpoint(step.event.words[1])
+            case ir.Unary() as unary:
+                step.set_result(arithmetic.unary(step, unary))
+            case ir.Distance():
+                step.set_result(arithmetic.distance(step))
+            case ir.Bound(count=count, write=write):
+                index = step.number(1)
+                nearest = [op.equal(index, word(count)), op.between(index, -1, count + 16)]
+                step.hazard(WRITE if write else READ, op.ule(word(count), index), nearest)
+            case ir.Copy(size=size):
+                copy(self._place(step, 0), self._place(step, 1), word(size))
+            case ir.Clear(size=size):
+                target = self._place(step, 0)
+                target.check(word(size), write=True)
+                target.fill(constant(0, 8), word(size))
+            case ir.Allocate():
+                allocate(step, self._objects, step.number(0))
+            case ir.Declare(result=result):
+                step.set(result, Value(ZERO))
+
+    def _place(self, step: CStep, operand: int) -> Place:
+        return Place.of(step, self._objects, operand)
+
+    def _decide(self, step: CStep, branch: ir.Branch) -> None:
+        event, run, goals = step.event, self._run, self._plan.goals
+        self._trace.checkpoint(event.words[1])
+        value = step.operand(0)
+        holds = op.or_(op.nonzero(value.term), op.nonzero(value.tag))
+
+        def side(taken: bool) -> Side:
+            number = goals.side(branch, taken)
+            behind = run.goals(goals.behind_side(branch, taken), event.frame)
+            return Side(
+                number, (number, event.words[0]), behind, extend(event.before, step.site, taken)
+            )
+
+        taken = event.second
+        self._trace.decide(holds if taken else op.not_(holds), side(taken), side(not taken))
+        if run.session.reaches_merge_location(goals.side(branch, taken)):
+            self._trace.merge_point()
+
+    def _load(self, step: CStep, size: int) -> None:
+        source = self._place(step, 0)
+        source.check(word(size))
+        if not step.site.computes:
+            return
+        if source.tracked or not fold(source.offset).is_constant:
+            step.set_result(source.read(size))
+        else:
+            step.settled(source.offset)
+            step.copy_result()
+
+    def _call(self, step: CStep, call: ir.Call) -> None:
+        if isinstance(call.callee, ir.Address) and isinstance(call.callee.symbol, ir.Function):
+            callee = call.callee.symbol
+        else:
+            pointer, seen = step.operand(0), step.seen_pointer(0)
+            is_null = op.and_(op.equal(pointer.tag, NO_OBJECT), op.equal(pointer.term, ZERO))
+            step.hazard("null-dereference", is_null)
+            if not self._trace.choose(op.equal(pointer.tag, word(seen.name))):
+                self._trace.diverge()
+            storages = self._plan.aliases.storages
+            origin = storages[seen.name].origin if seen.name < len(storages) else None
+            if not isinstance(origin, ir.Function):
+                return  # the runtime makes a note of it
+            callee = origin
+        passed = [index for index in self._plan.passed(callee) if index < len(call.arguments)]
+        for index in passed:
+            step.set(callee.parameters[index], step.operand(index + 1), depth=1)
+
+    def _returned(self, step: CStep, call: ir.Call) -> None:
+        step.set_result(step.read(self._run.variables.returned))
+
+    def _call_library(self, step: CStep, call: ir.Call, name: str, effects: Effects) -> None:
+        if self._plan.every_value:  # what is passed is live, even if no model looks at it
+            for index in range(1, len(step.site.operands)):
+                step.operand(index)
+        match effects.role:
+            case "unknown" if step.event.second:
+                self._copy_effects(step)
+            case "unknown":
+                self._trace.gap(f"{name} has no model and ran for real, so it may deliver input")
+            case "source":
+                self._source(step, call, name, effects)
+            case "pure":
+                reason = f"the arguments of {name} were fixed to one value"
+                arithmetic.concretely(step, range(1, len(step.site.operands)), reason)
+            case "model":
+                if (result := MODELS[name](Call(step, self._objects, self._stdin))) is not None:
+                    step.set_result(result)
+
+    def _source(self, step: CStep, call: ir.Call, name: str, effects: Effects) -> None:
+        assert isinstance(call.callee, ir.Address) and isinstance(call.callee.symbol, ir.External)
+        scalar = call.callee.symbol.result or ir.INT
+        out = self._place(step, 1) if effects.writes else None
+        if out and out.object:
+            out.check(word(scalar.size), write=True)
+        seen = step.seen_result()
+        bits = min(effects.source_bits or scalar.bits, scalar.bits)
+        value = Value(draw_value(step, name, scalar, bits, seen if isinstance(seen, int) else 0))
+        if out:
+            out.write(value)
+        step.set_result(value)
+
+    def _copy_effects(self, step: CStep) -> None:
+        """Takes over what an unmodelled step did to its result and to the objects passed to it."""
+        if isinstance(step.site.step, ir.Call):
+            for operand in object_operands(step.site, self._plan):
+                seen = step.seen_pointer(operand)
+                if seen.status == Status.ALIVE:
+                    self._copy_object(step, operand, seen)
+        if isinstance(step.site.step, ir.Call) or ir.result_of(step.site.step):
+            step.copy_result()
+
+    def _copy_object(self, step: CStep, operand: int, seen: Pointer) -> None:
+        item = self._objects.of(seen)
+        place = Place(step, operand, item, Value(ZERO, word(seen.name)), seen)
+        if place.tracked and (data := step.object_bytes(operand, after=True)):
+            for offset, byte in enumerate(data):
+                held = place.read(1, offset)
+                if self._trace.value(held.term) != byte and not self._trace.value(held.tag):
+                    place.write(value_of(byte, 8), offset)
+
+
+def _has_float(site: Site) -> bool:
+    result = getattr(site.step, "result", None)
+    types = {operand.type for operand in (*site.operands, result) if operand}
+    is_copy = isinstance(site.step, ir.Move) and len(types) == 1
+    return not is_copy and any(scalar.kind == "float" for scalar in types)
+
+
+def _widened(value: Value) -> Value:
+    return Value(op.zext(value.term, 128), value.tag)

@@ -1,0 +1,257 @@
+"""Objects as the engine knows them, and checked access to them through pointers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from debugger.c.protocol import NULL_PAGE, STDIN, Status
+from debugger.c.records import Pointer
+from frontend.c import ir
+from frontend.c.analysis.aliases import Storage
+from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.plan import Plan
+from merger.c.contents import NO_TAGS, Contents, Image, InArrays, InCells, Uniform, largest
+from merger.c.step import CStep, Unfinished, Unmodelled
+from merger.c.values import ZERO, Value, word
+from merger.engine import arrays
+from merger.engine import operators as op
+from merger.engine.rewrite import fold
+from merger.engine.terms import FALSE, TRUE, Term, constant
+from merger.engine.tree import Cell
+
+LARGEST_IN_CELLS = 4096
+
+
+class Object:
+    """`size`, `freed` and `large` are read only if the taint pass says that they can vary."""
+
+    def __init__(self, storage: Storage, image: Image) -> None:
+        self.storage = storage
+        self.size = Cell(f"size({storage.name})", ZERO)
+        self.freed = Cell(f"freed({storage.name})", FALSE, self.size)
+        self.large = Cell(f"large({storage.name})", FALSE, self.size)
+        self.image = replace(image, origin=self.size)
+
+    @cached_property
+    def in_cells(self) -> InCells:
+        return InCells(self.image)
+
+    @cached_property
+    def in_arrays(self) -> InArrays:
+        return InArrays(self.image)
+
+
+class Objects:
+    """Every object that a search has met, by name. None of this depends on the path."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._known: dict[int, Object] = {}
+        # Where a pointer may be moved one byte at a time, each byte needs a tag of its own.
+        self._bytewise = 0
+        for step in plan.site_of:
+            if isinstance(step, ir.Load | ir.Store):
+                moved = step.result if isinstance(step, ir.Load) else step.value
+                if moved.type.size < 8 and plan.aliases.targets(moved):
+                    self._bytewise |= plan.aliases.targets(step.pointer)
+
+    def of(self, seen: Pointer) -> Object:
+        if seen.name not in self._known:
+            aliases = self._plan.aliases
+            if seen.name < STDIN:
+                storage = aliases.storages[seen.name]
+            else:
+                storage = aliases.storage_of[self._plan.sites[seen.site].step]
+            self._known[seen.name] = Object(storage, self._image(storage))
+        return self._known[seen.name]
+
+    def name_of(self, name: int) -> str | None:
+        storages = self._plan.aliases.storages
+        if name in self._known:
+            return self._known[name].storage.name
+        return storages[name].name if 0 < name < len(storages) else None
+
+    def _image(self, storage: Storage) -> Image:
+        aliases = self._plan.aliases
+        shape = None if storage.bit & self._bytewise else storage.shape
+        image = Image(storage.name, shape, None, bool(aliases.contents.get(storage.number)))
+        if isinstance(item := storage.origin, ir.Global):
+            data = bytearray(item.data.ljust(max(item.pointers, default=-8) + 8, b"\0"))
+            for offset, address in item.pointers.items():
+                data[offset : offset + 8] = address.offset.to_bytes(8, "little", signed=True)
+                if target := aliases.storage_of.get(address.symbol):
+                    image.tags |= dict.fromkeys(range(offset, offset + 8), target.number)
+            image.data = bytes(data)
+        return image
+
+
+@dataclass
+class Place:
+    """Where a step's operand points, with its object settled. A null pointer has no object."""
+
+    step: CStep
+    operand: int
+    object: Object | None
+    pointer: Value
+    seen: Pointer
+
+    @staticmethod
+    def of(step: CStep, objects: Objects, operand: int) -> Place:
+        seen, pointer = step.seen_pointer(operand), step.operand(operand)
+        if seen.status == Status.FORGOTTEN:
+            raise Unfinished
+        if step.trace.value(pointer.tag) != seen.name:
+            step.trace.diverge()
+        step.trace.choose(op.equal(pointer.tag, word(seen.name)))
+        if seen.status != Status.NO_OBJECT:
+            pointer = Value(pointer.term, word(seen.name))
+            return Place(step, operand, objects.of(seen), pointer, seen)
+        if seen.name:
+            raise Unmodelled("memory outside the program's own objects is used")
+        return Place(step, operand, None, Value(pointer.term), seen)
+
+    @property
+    def offset(self) -> Term:
+        return self.pointer.term
+
+    def moved(self, distance: Term) -> Place:
+        return replace(self, pointer=Value(op.add(self.offset, distance), self.pointer.tag))
+
+    def _among(self, storages: int) -> bool:
+        return self.object is not None and bool(self.object.storage.bit & storages)
+
+    @property
+    def tracked(self) -> bool:
+        return self._among(self.step.run.plan.tracked)
+
+    @cached_property
+    def extent(self) -> Term:
+        if self.object and self._among(self.step.run.plan.taint.sizes):
+            return self.step.trace.read(self.object.size)
+        return word(self.seen.size)
+
+    @property
+    def dead(self) -> Term:
+        if self.object and self._among(self.step.run.plan.taint.lives):
+            return self.step.trace.read(self.object.freed)
+        return TRUE if self.seen.status == Status.DEAD else FALSE
+
+    def holds(self, count: Term) -> Term:
+        """Whether `count` bytes from here lie inside the object."""
+        return op.and_(op.ule(count, self.extent), op.ule(self.offset, op.sub(self.extent, count)))
+
+    def check(self, count: Term, write: bool = False) -> None:
+        """The hazards of touching `count` bytes, in the order of the runtime's checks."""
+        step, touches = self.step, op.nonzero(count)
+        if self.object is None:
+            step.hazard("null-dereference", op.and_(touches, op.ult(self.offset, word(NULL_PAGE))))
+            if step.trace.choose(touches):
+                raise Unmodelled("memory outside the program's own objects is used")
+            return
+        storage = self.object.storage
+        kind = "use-after-free" if storage.area == "heap" else "use-after-scope"
+        step.hazard(kind, op.and_(touches, self.dead))
+        outside = op.and_(touches, op.not_(self.holds(count)))
+        if outside is not FALSE:
+            step.hazard(WRITE if write else READ, outside, self._nearest(count))
+        if write and isinstance(storage.origin, ir.Global) and storage.origin.read_only:
+            step.hazard("crash", touches)
+
+    def _nearest(self, count: Term) -> list[Term]:
+        """Just past the end or just before the start. Sanitizers miss a far overrun."""
+        excess = op.sub(op.add(self.offset, count), self.extent)
+        if not count.is_constant:
+            return [op.between(excess, 1, most) for most in (1, 8, 64, 4096)]
+        wishes = []
+        for most in (count.low, 16, 256, 65536):
+            wishes += op.between(excess, 1, most), op.between(self.offset, -most, -1)
+        return wishes
+
+    # Contents. From here on a step may assign, so nothing below forks.
+
+    @cached_property
+    def _at(self) -> Term:
+        return self.step.settled(self.offset)
+
+    @cached_property
+    def _contents(self) -> Contents:
+        step, item, plan = self.step, self.object, self.step.run.plan
+        assert item
+        if self.tracked:
+            if self._among(plan.taint.sizes):
+                large = step.settled(step.trace.read(item.large)) is TRUE
+            else:
+                large = self.extent.low > LARGEST_IN_CELLS
+            return item.in_arrays if large else item.in_cells
+        if self._among(plan.never_written):
+            return Uniform(item.image.as_arrays)
+        data = step.object_bytes(self.operand)
+        if data is None:
+            raise Unmodelled("a very large table is read at an index that depends on input")
+        return Uniform(Value(arrays.table(data), NO_TAGS))
+
+    def read(self, size: int, skip: int = 0) -> Value:
+        if self.object is None:  # the check has shown that no byte is really read
+            return Value(constant(0, 8 * size))
+        return self._contents.read(self.step, op.add(self._at, word(skip)), size, self.extent)
+
+    def write(self, value: Value, skip: int = 0, when: Term = TRUE) -> None:
+        if self.tracked and when is not FALSE:
+            contents = self._contents
+            assert not isinstance(contents, Uniform)
+            contents.write(self.step, op.add(self._at, word(skip)), value, when, self.extent)
+
+    def write_bytes(self, data: Sequence[Term], when: Sequence[Term]) -> None:
+        """Writes each byte on its own condition."""
+        if self.tracked:
+            for index, byte in enumerate(data[: self._room()]):
+                self.write(Value(byte), index, when[index])
+
+    def copy_from(self, source: Place, count: Term) -> None:
+        if not self.tracked or source.object is None:
+            return
+        step, contents = self.step, self._contents
+        if isinstance(contents, InArrays):
+            whole = source._contents.as_arrays(step, source.extent)
+            contents.blend(step, self._at, count, whole, source._at)
+            return
+        spans = self._spans(count)
+        values = [source.read(size, skip) for skip, size, _ in spans]
+        for (skip, _, when), value in zip(spans, values, strict=True):
+            self.write(value, skip, when)
+
+    def fill(self, byte: Term, count: Term) -> None:
+        if not self.tracked:
+            return
+        if isinstance(contents := self._contents, InArrays):
+            contents.blend(self.step, self._at, count, Value(arrays.filled(byte), NO_TAGS), ZERO)
+            return
+        for skip, size, when in self._spans(count):
+            spread = op.mul(op.zext(byte, 8 * size), constant(int("01" * size, 16), 8 * size))
+            self.write(Value(spread), skip, when)
+
+    def _room(self) -> int:
+        return max(0, largest(self.step, self.extent) - self._at.low)
+
+    def _spans(self, count: Term) -> list[tuple[int, int, Term]]:
+        """The parts of a write of `count` bytes: where, how long, and on what condition."""
+        count, contents, start = self.step.settled(count), self._contents, self._at.low
+        if count.is_constant and self._at.is_constant and isinstance(contents, InCells):
+            return [(at - start, size, TRUE) for at, size in contents.spans(start, count.low)]
+        most = self._room()
+        if fold(count).high < most:
+            most = largest(self.step, count)
+        return [(index, 1, op.ult(word(index), count)) for index in range(most)]
+
+
+def begin_object(step: CStep, objects: Objects, size: Term) -> Object:
+    """The object that the step has just allocated."""
+    seen = step.seen_result()
+    assert isinstance(seen, Pointer)
+    item = objects.of(seen)
+    step.trace.assign(item.size, size)
+    if fold(size).high > LARGEST_IN_CELLS:
+        step.trace.assign(item.large, TRUE)
+    return item

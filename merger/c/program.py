@@ -1,0 +1,66 @@
+"""Takes source files through the front end and builds both programs that a check runs."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from debugger.c.build import Executable, build
+from debugger.c.original import Original
+from debugger.tools import require
+from frontend.c.analysis.plan import Plan
+from frontend.c.ctype import embed_ctype_table
+from frontend.c.library import Library
+from frontend.c.load import load_program
+from frontend.source import InputError
+from merger.options import Options
+
+
+@dataclass(frozen=True)
+class Built:
+    plan: Plan
+    lowered: Executable
+    original: Original
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="merger-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise InputError(f"cannot make a temporary folder: {error}") from None
+    with folder:
+        yield Path(folder.name)
+
+
+def build_program(paths: Sequence[str], options: Options, scratch: Path) -> Built:
+    """gcc compiles the original while the front end works."""
+    if not paths:
+        raise InputError("no source file is given")
+    require("gcc")
+    library = Library(options.input_functions, options.no_input_functions)
+    flags = [f"-I{folder}" for folder in options.include_dirs if folder]
+    flags += [f"-D{define}" for define in options.defines if define]
+    pool = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1))
+    try:
+        original = Original(paths, flags, scratch, pool)
+        program = load_program(
+            paths,
+            include_dirs=options.include_dirs,
+            defines=options.defines,
+            entry=options.entry,
+            input_functions=options.input_functions,
+        )
+        embed_ctype_table(program)
+        linked = pool.submit(original.link, program, library, options.entry)
+        plan = Plan(program, library, every_value=options.coverage == "context")
+        lowered = build(plan, scratch, labels=options.step)
+        linked.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Built(plan, lowered, original)

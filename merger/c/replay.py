@@ -1,0 +1,72 @@
+"""Runs the unmodified program on a witness, to confirm a candidate or to replay a finding."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from debugger.c.native import fault_on
+from debugger.c.original import Symptom
+from debugger.c.records import Fault
+from frontend.source import Position
+from merger.c.inputs import forced_values
+from merger.c.messages import culprit, is_stack_overflow
+from merger.c.program import Built, build_program, scratch_folder
+from merger.kinds import KINDS
+from merger.options import Options
+from merger.report import Finding, Witness
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`fault` is the lowered program's account of it. `line` is the one that the sanitizer blames."""
+
+    reproduced: bool
+    detail: str
+    output: str
+    fault: Fault | None
+    line: int
+
+
+def replay(paths: Sequence[str], options: Options, finding: Finding) -> Replay:
+    with scratch_folder() as scratch:
+        built = build_program(paths, options, scratch)
+        at = Position(finding.file, finding.line)
+        return attempt(built, finding.kind, at, finding.input, min(options.time_limit, 600))
+
+
+def attempt(built: Built, kind: str, at: Position, witness: Witness, seconds: float) -> Replay:
+    values = forced_values(witness)
+    fault = fault_on(built.lowered, built.plan.sites, witness.stdin, values, seconds)
+    site = culprit(fault) if fault and fault.kind == kind else None
+    lines = _lines(site.step.at) if site and site.step.at.file == at.file else range(0)
+    if at.line not in lines:
+        fault, lines = None, range(at.line, at.line + 1)
+
+    outcome = built.original.run(witness.stdin, values, seconds)
+    symptom, output = outcome.symptom, outcome.output
+    if symptom and kind in KINDS and re.search(KINDS[kind].symptom, symptom.text):
+        # The stack runs out at any place; the recursion is further up.
+        overflowed = fault and is_stack_overflow(fault)
+        for file, line in symptom.places if overflowed else symptom.places[:1]:
+            if line in lines and os.path.realpath(file) == os.path.realpath(at.file):
+                detail = f"on the unmodified program, {_told(symptom)}"
+                return Replay(True, detail, output, fault, line)
+    if fault and KINDS[kind].elusive:
+        detail = "by a concrete run of the lowered program; gcc's sanitizers do not see this fault"
+        return Replay(True, detail, output, fault, at.line)
+    detail = "the unmodified program does not fail there on this input"
+    return Replay(
+        False, f"{detail}; {_told(symptom)}" if symptom else detail, output, fault, at.line
+    )
+
+
+def _lines(at: Position) -> range:
+    first, last = at.statement
+    return range(first, last + 1) if first <= at.line <= last else range(at.line, at.line + 1)
+
+
+def _told(symptom: Symptom) -> str:
+    return f"{symptom.tool} reports: {symptom.text}"

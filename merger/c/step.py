@@ -1,0 +1,196 @@
+"""One event of a run, as the semantics and the library models see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix
+from debugger.c.session import Session
+from frontend.c import ir
+from frontend.c.analysis.goals import RETURNS
+from frontend.c.analysis.plan import Checkpoint, Handover, Plan, Site
+from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
+from merger.engine import operators as op
+from merger.engine.rewrite import fold
+from merger.engine.terms import FALSE, Term, constant
+from merger.engine.trace import Trace
+from merger.engine.tree import Wish
+
+
+class Unmodelled(Exception):
+    """The step is beyond the semantics. It has run for real, and its results can only be copied."""
+
+
+class Unfinished(Exception):
+    """The run ended inside the step, for a reason that its next record gives."""
+
+
+@dataclass
+class Run:
+    """What the steps of one run share."""
+
+    plan: Plan
+    session: Session
+    variables: Variables
+    trace: Trace
+    stdin: bytes
+    formats: dict[Site, Format]
+    _after_return: dict[Activation, int] = field(default_factory=dict)
+
+    def goals(self, within: int, frame: Activation) -> int:
+        """The goals `within` a function, and those of its callers if it can return."""
+        if not within & RETURNS:
+            return within
+        waiting = []
+        while frame not in self._after_return and frame.caller:
+            waiting.append(frame)
+            frame = frame.caller
+        outer = self._after_return.get(frame, 0)
+        for frame in reversed(waiting):
+            call = frame.call.step if frame.call else None
+            after = self.plan.goals.after[call] if isinstance(call, ir.Call) else 0
+            if isinstance(call, ir.Call) and self.plan.library.called(call):
+                after = self.plan.goals.behind[call]  # the library may call back again
+            outer = self._after_return[frame] = after & ~RETURNS | (outer if after & RETURNS else 0)
+        return within & ~RETURNS | outer
+
+
+def place_of(site: Site) -> str:
+    return f"{site.step.at.file}:{site.step.at.line}"
+
+
+class CStep:
+    """Operands are numbered as in `ir.operands`, so a call's first argument is operand 1."""
+
+    def __init__(self, run: Run, event: Event) -> None:
+        self.run, self.event, self.site, self.trace = run, event, event.site, run.trace
+        self._format = run.formats[event.site]
+        self._outcome = self._format.outcome(event) if event.second else None
+
+    @property
+    def goals(self) -> int:
+        step = self.site.step
+        assert not isinstance(step, Handover | Checkpoint)
+        return self.run.goals(self.run.plan.goals.behind[step], self.event.frame)
+
+    @property
+    def resume(self) -> Prefix:
+        return self.event.before
+
+    @property
+    def where(self) -> str:
+        return place_of(self.site)
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.site.number, self.event.words[0]
+
+    # Operands
+
+    def seen(self, index: int) -> Observed:
+        return self._format.operand(self.event, index)
+
+    def seen_pointer(self, index: int) -> Pointer:
+        seen = self.seen(index)
+        if not isinstance(seen, Pointer):
+            raise Unmodelled("a number is passed where a pointer belongs")
+        return seen
+
+    def operand(self, index: int) -> Value:
+        operand = self.site.operands[index]
+        if self.site.watched[index] and isinstance(operand, ir.Variable):
+            return self.read(self.run.variables.slot(operand, self.event.frame.depth))
+        return value_of(self.seen(index), operand.type.bits)
+
+    def number(self, index: int, bits: int | None = None) -> Term:
+        """An operand that the step computes with, converted to `bits` if that is given."""
+        value = self.operand(index)
+        if value.tag is not NO_OBJECT and self.trace.choose(op.nonzero(value.tag)):
+            raise Unmodelled("an address is used as a number")
+        return op.resize(value.term, bits or value.term.sort, self.site.operands[index].type.signed)
+
+    def settled(self, term: Term) -> Term:
+        """A constant in place of a term that is concrete on this path."""
+        folded = fold(term)
+        if term.local and folded.is_constant:
+            self.trace.require(op.equal(term, folded))
+            return folded
+        return term
+
+    def fix(self, term: Term, reason: str) -> int:
+        """Holds a term to its value on this run."""
+        value = self.trace.value(term)
+        self.trace.restrict(op.equal(term, constant(value, term.sort)), reason)
+        return value
+
+    def hazard(self, kind: str, fault: Term, *wishes: Wish) -> None:
+        if fault is not FALSE:
+            self.trace.hazard(fault, self.run.plan.goals.bug(kind, self.site.step.at), wishes)
+
+    # Cells
+
+    def read(self, slot: Slot) -> Value:
+        return Value(
+            self.trace.read(slot.term), self.trace.read(slot.tag) if slot.tag else NO_OBJECT
+        )
+
+    def write(self, slot: Slot, value: Value, transient: bool = False) -> None:
+        put = self.trace.bind if transient else self.trace.assign
+        put(slot.term, value.term)
+        if slot.tag:
+            put(slot.tag, value.tag)
+
+    def set(self, variable: ir.Variable, value: Value, depth: int = 0) -> None:
+        """Assigns a variable of this frame, or with `depth` 1 of the one being entered."""
+        variables = self.run.variables
+        value = Value(op.resize(value.term, variable.type.bits), value.tag)
+        slot = variables.slot(variable, self.event.frame.depth + depth)
+        self.write(slot, value, variable in variables.transient)
+
+    # Results
+
+    def outcome(self) -> list[int]:
+        if self._outcome is None:
+            self._outcome = self.run.session.outcome()
+        if self._outcome is None:
+            raise Unfinished
+        return self._outcome
+
+    def seen_result(self) -> Observed | None:
+        return self._format.result(self.outcome())
+
+    def set_result(self, value: Value) -> None:
+        """Checks the term against what the program computed, so that a wrong model cannot pass
+        for a proof."""
+        result = getattr(self.site.step, "result", None)
+        if result is None or not (self.site.computes and self.site.varies):
+            return
+        seen, trace = self.seen_result(), self.trace
+        term = op.resize(value.term, result.type.bits)
+        if isinstance(seen, Pointer):
+            agrees = (trace.value(value.tag), trace.value(term)) == seen[:2]
+        else:
+            agrees = trace.value(term) == seen or trace.value(value.tag) != 0
+        if agrees:
+            self.set(result, value)
+        else:
+            trace.gap("the run diverged from what the engine predicted")
+            self.copy_result()
+
+    def copy_result(self) -> None:
+        """Takes the result from the run. The caller sees to what it depends on."""
+        result, seen = getattr(self.site.step, "result", None), self.seen_result()
+        if result is not None and seen is not None and self.site.varies:
+            self.set(result, value_of(seen, result.type.bits))
+
+    def object_bytes(self, index: int, after: bool = False) -> bytes | None:
+        """All of the object that an operand points into, unless it is too large."""
+        event = self.run.session.with_objects(self.event)
+        if event is None:
+            self.trace.diverge()
+        if event is not self.event:
+            self.event = event
+            self._outcome = self._format.outcome(event) if event.second else None
+        if after:
+            return self._format.object_after(self.outcome(), index)
+        return self._format.object_before(event, index)

@@ -1,0 +1,81 @@
+"""C values as terms, and the cells that hold variables."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from debugger.c.records import Observed, Pointer
+from frontend.c import ir
+from frontend.c.analysis.cfg import steps_of
+from frontend.c.analysis.plan import Plan
+from merger.engine.terms import Term, constant
+from merger.engine.tree import Cell
+
+
+def word(value: int) -> Term:
+    return constant(value, 64)
+
+
+NO_OBJECT = ZERO = word(0)
+
+
+class Value(NamedTuple):
+    """A pointer is its offset in `term` and its object's name in `tag`. An integer or a byte that
+    was copied from a pointer keeps the tag. A float is its bits."""
+
+    term: Term
+    tag: Term = NO_OBJECT
+
+
+def value_of(seen: Observed, bits: int) -> Value:
+    if isinstance(seen, Pointer):
+        return Value(word(seen.offset), word(seen.name))
+    return Value(constant(seen, bits))
+
+
+class Slot(NamedTuple):
+    """The cells of a value. One that can never come from a pointer has no `tag`."""
+
+    term: Cell
+    tag: Cell | None
+
+
+def new_slot(name: str, initial: Value, tagged: bool, origin: Cell | None, signed: bool) -> Slot:
+    tag = Cell(f"object({name})", initial.tag, origin) if tagged else None
+    return Slot(Cell(f"offset({name})" if tagged else name, initial.term, origin, signed), tag)
+
+
+class Variables:
+    """A key includes the call stack, so the depth of a frame is enough to tell it from others."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._slots: dict[tuple[ir.Variable, int], Slot] = {}
+        self.returned = new_slot("result", Value(constant(0, 128)), True, None, False)
+        """Holds a function's result on its way to the caller."""
+        self.transient: set[ir.Variable] = set()
+        """Temporaries that are used up before any decision can come. They need no equations."""
+        for cfg in plan.cfgs.values():
+            lasting = 0
+            for block in cfg.function.blocks:
+                live = cfg.after(block, cfg.live)
+                lasting |= live | cfg.live[block]
+                for step in reversed(steps_of(block)):
+                    if result := ir.result_of(step):
+                        live &= ~cfg.bit[result]
+                    if isinstance(step, ir.Call) and plan.aliases.callees(step):
+                        lasting |= live
+                    for operand in ir.operands(step):
+                        live |= cfg.bit[operand] if isinstance(operand, ir.Variable) else 0
+            self.transient.update(
+                v for v in cfg.variables if v.temporary and not cfg.bit[v] & lasting
+            )
+
+    def slot(self, variable: ir.Variable, depth: int) -> Slot:
+        if (variable, depth) not in self._slots:
+            name = f"`{variable.name}`" if variable.temporary else variable.name
+            tagged = bool(self._plan.aliases.targets(variable))
+            initial = Value(constant(0, variable.type.bits))
+            slot = new_slot(name, initial, tagged, None, variable.type.signed)
+            self._slots[variable, depth] = slot
+        return self._slots[variable, depth]

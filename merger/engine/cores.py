@@ -1,0 +1,125 @@
+"""Finds the unsat core of a refuted goal, by serial constraint deletion."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+from typing import cast
+
+from merger.engine.backend import NoModel
+from merger.engine.rewrite import fold, substitution
+from merger.engine.solver import Solver, connected
+from merger.engine.state import State
+from merger.engine.terms import FALSE, TRUE, Term, leaves, symbol, symbols_in
+from merger.engine.tree import Node, Version
+
+Constraint = Version | Node
+"""A version's equation, or the condition on entering a node."""
+
+_MOST_DELETIONS = 40
+_DELETION_SECONDS = 1.0
+
+
+def versions_in(term: Term) -> Iterator[Version]:
+    return cast(Iterator[Version], leaves(term, "version"))
+
+
+def concrete_support(term: Term) -> list[Version] | None:
+    """Concrete versions that alone make `term` the constant that it folds to, if there are such.
+
+    This settles most guards without the solver.
+    """
+    support, seen, pending = [], set(), [term]
+    while pending:
+        term = pending.pop()
+        if term in seen or term.is_constant:
+            continue
+        seen.add(term)
+        if not term.local or not fold(term).is_constant:
+            return None
+        if isinstance(term, Version):
+            support.append(term)
+        elif term.op == "ite" and fold(term.args[0]).is_constant:
+            pending += term.args[0], term.args[1 if fold(term.args[0]) is TRUE else 2]
+        elif fold(term) is {"and": FALSE, "or": TRUE}.get(term.op):
+            pending += [arg for arg in term.args if fold(arg) is fold(term)][:1] or term.args
+        else:
+            pending += term.args
+    return support
+
+
+def unfolding(
+    equations: frozenset[Version], free: Callable[[Version], Term]
+) -> Callable[[Term], Term]:
+    """Folds only the definitions in `equations`. That of a concrete version is its value."""
+
+    def replace(term: Term) -> Term:
+        version = cast(Version, term)
+        if version not in equations:
+            return free(version)
+        return version.folded if version.folded.is_constant else unfold(version.definition)
+
+    unfold = substitution("version", replace)
+    return unfold
+
+
+def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
+    """Constraints of the path that contradict `goal`, given that the whole path does.
+
+    Deleting the oldest first keeps the newest, which backtracking soon passes. Deleting a run of
+    constraints at once gives the same core as deleting them singly, in fewer calls.
+    """
+    older = _newest_first(goal, state.connected(symbols_in(fold(goal))))
+    kept: list[Constraint] = []
+    while more := list(islice(older, max(1, len(kept)))):
+        if _contradicts(goal, kept, solver):
+            break
+        kept += more
+    kept.reverse()
+
+    needed, run = 0, 1
+    for _ in range(_MOST_DELETIONS):
+        if needed == len(kept):
+            break
+        rest = kept[:needed] + kept[needed + run :]
+        if _contradicts(goal, rest, solver):
+            kept, run = rest, 2 * run
+        elif run > 1:
+            run = 1
+        else:
+            needed += 1
+    return kept
+
+
+def _newest_first(goal: Term, decisions: Sequence[Node]) -> Iterator[Constraint]:
+    ties = count()
+    heap: list[tuple[int, int, Constraint]] = [(-n.order, next(ties), n) for n in decisions]
+    heapq.heapify(heap)
+    seen: set[Version] = set()
+
+    def reach(term: Term) -> None:
+        for version in versions_in(term):
+            if version not in seen:
+                seen.add(version)
+                heapq.heappush(heap, (-version.order, next(ties), version))
+
+    reach(goal)
+    while heap:
+        constraint = heapq.heappop(heap)[2]
+        yield constraint
+        if isinstance(constraint, Node):
+            reach(constraint.condition)
+        elif not constraint.folded.is_constant:
+            reach(constraint.definition)
+
+
+def _contradicts(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> bool:
+    """Free versions are numbered as they are met, so that other paths ask the same query."""
+    numbers = count()
+    equations = frozenset(item for item in constraints if isinstance(item, Version))
+    unfold = unfolding(equations, lambda version: symbol(("free", next(numbers)), version.sort))
+    goal = unfold(goal)
+    conditions = [unfold(item.condition) for item in constraints if isinstance(item, Node)]
+    query = [*connected(symbols_in(goal), conditions), goal]
+    return solver.solve(query, _DELETION_SECONDS) is NoModel.UNSATISFIABLE

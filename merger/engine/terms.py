@@ -1,0 +1,131 @@
+"""Terms over bit-vectors, booleans and arrays, independent of any solver.
+
+`operators.py` builds them and simplifies as it goes. A term made of constants and symbols is
+hash-consed, so `is` compares it. One with a `Version` in it belongs to a single path and is not.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+BOOL = 0
+"""A sort is a bit-vector's width, BOOL, or minus the width of an array's elements."""
+INDEX_BITS = 64
+
+
+class Term:
+    """`low`, `high` and `zeros` hold in every state: the unsigned value lies between the first
+    two, and so many of its lowest bits are clear."""
+
+    __slots__ = (
+        "args",
+        "folded",
+        "high",
+        "local",
+        "low",
+        "op",
+        "sort",
+        "symbols",
+        "value",
+        "zeros",
+    )
+
+    def __init__(self, op: str, sort: int, args: tuple[Term, ...], value: Any) -> None:
+        self.op, self.sort, self.args, self.value = op, sort, args, value
+        self.local = False
+        """Whether a `Version` occurs in it."""
+        self.low, self.high, self.zeros = 0, (1 << sort) - 1 if sort > 0 else 1, 0
+        self.folded: Term | None = None
+        self.symbols: frozenset[Term] | None = None
+
+    @property
+    def is_constant(self) -> bool:
+        return self.op == "constant"
+
+    def __repr__(self) -> str:
+        parts = [self.op, *([] if self.value is None else [self.value]), *self.args]
+        return f"({' '.join(map(str, parts))})" if self.args else str(self.value)
+
+
+_table: dict[tuple[str, int, tuple[Term, ...], Hashable], Term] = {}
+
+
+def make(
+    op: str,
+    sort: int,
+    args: tuple[Term, ...] = (),
+    value: Hashable = None,
+    bounds: tuple[int, int] | None = None,
+    zeros: int = 0,
+) -> Term:
+    local = False
+    for arg in args:
+        local |= arg.local
+    if not local and (known := _table.get((op, sort, args, value))) is not None:
+        return known
+    if bounds and bounds[0] == bounds[1] and op != "constant":
+        return constant(bounds[0], sort)
+    term = Term(op, sort, args, value)
+    term.local, term.zeros = local, zeros
+    if bounds:
+        term.low, term.high = bounds
+    if not local:
+        _table[op, sort, args, value] = term
+    return term
+
+
+def constant(value: int, sort: int) -> Term:
+    value &= (1 << sort) - 1 if sort else 1
+    known = _table.get(("constant", sort, (), value))
+    if known is not None:
+        return known
+    zeros = (value & -value).bit_length() - 1 if value else sort
+    return make("constant", sort, (), value, (value, value), zeros)
+
+
+def symbol(name: Hashable, sort: int) -> Term:
+    return make("symbol", sort, (), name)
+
+
+FALSE, TRUE = constant(0, BOOL), constant(1, BOOL)
+
+
+def signed(value: int, bits: int) -> int:
+    return value - (value >> bits - 1 << bits)
+
+
+def symbols_in(term: Term) -> frozenset[Term]:
+    if term.symbols is None:
+        if term.op == "symbol":
+            return frozenset((term,))
+        found: frozenset[Term] = frozenset()
+        for arg in term.args:
+            more = symbols_in(arg)
+            if not more <= found:
+                found = more if found <= more else found | more
+        term.symbols = found
+    return term.symbols
+
+
+def leaves(term: Term, op: str) -> Iterator[Term]:
+    """The symbols or the versions in a term, each once, from left to right."""
+    seen: set[Term] = set()
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        if term not in seen and (term.local or op != "version"):
+            seen.add(term)
+            if term.op == op:
+                yield term
+            pending += reversed(term.args)
+
+
+def forget_unused() -> None:
+    """Drops the terms that only the table refers to. Newer terms go first, freeing their parts."""
+    keys = list(_table)
+    while keys:
+        key = keys.pop()
+        if sys.getrefcount(_table[key]) <= 2:  # the table's reference, and the call's
+            del _table[key]

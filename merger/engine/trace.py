@@ -1,0 +1,197 @@
+"""Forward symbolic execution: the steps that a target reports while one run is followed."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NoReturn
+
+from merger.engine import operators as op
+from merger.engine.backend import NoModel
+from merger.engine.evaluate import Evaluator
+from merger.engine.rewrite import fold
+from merger.engine.target import Step
+from merger.engine.terms import FALSE, TRUE, Term
+from merger.engine.tree import Cell, Input, Node, Wish
+
+if TYPE_CHECKING:
+    from merger.engine.search import Search
+
+
+class PathEnded(Exception):
+    """Unwinds the target's interpreter. The engine has already dealt with the path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """One branch of a decision. `resume` lies just after the decision."""
+
+    location: Hashable
+    key: Hashable
+    goals: int
+    resume: object
+
+
+class Trace:
+    """A target sets `step`, then calls the methods. Terms that it passes are built from what
+    `read` gave it since the last decision, and from the step's own inputs."""
+
+    step: Step
+
+    def __init__(self, search: Search, node: Node) -> None:
+        self._search, self._state = search, search.state
+        self._model = dict(node.model)
+        self._evaluator = Evaluator(self._model)
+        self.patience = search.patience
+        """How many seconds the run may go on without a step."""
+
+    # State
+
+    def read(self, cell: Cell) -> Term:
+        term = self._state.holds(cell)
+        self._search.interpolation.read(term, self._state.node.guards)
+        return term
+
+    def assign(self, cell: Cell, term: Term) -> None:
+        self._state.assign(cell, term)
+
+    def bind(self, cell: Cell, term: Term) -> None:
+        """Like `assign`, for a cell that nothing reads after the next decision."""
+        self._state.bind(cell, term)
+
+    def input(self, item: Input, values: dict[Term, int]) -> None:
+        """The run has drawn these values for fresh symbols."""
+        self._state.node.inputs.append(item)
+        self._model |= values
+
+    def value(self, term: Term) -> int:
+        """On this run. Whoever acts on it must leave a guard, by one of the methods below."""
+        return self._evaluator.value(fold(term))
+
+    # Control
+
+    def decide(self, condition: Term, taken: Side, other: Side) -> None:
+        """The run went to `taken`, for which `condition` must hold."""
+        if not self.value(condition):
+            self.diverge()
+        if fold(condition) is TRUE:
+            self._search.refuted(op.not_(condition), other.goals)
+        else:
+            self._search.open(self._branch_node(op.not_(condition), other))
+        self._search.descend(self._branch_node(condition, taken))
+
+    def merge_point(self) -> None:
+        """The run has just entered a branch that has merge formulas."""
+        if self._search.try_merge(self._model):
+            raise PathEnded
+
+    def choose(self, condition: Term) -> bool:
+        """Returns whether `condition` holds on this run. If it need not, the step is interpreted
+        again for the other case."""
+        holds = bool(self.value(condition))
+        condition = condition if holds else op.not_(condition)
+        if fold(condition) is TRUE:
+            self.require(condition)
+        else:
+            self._search.open(self._again(op.not_(condition)))
+            self._search.descend(self._again(condition))
+        return holds
+
+    def require(self, condition: Term) -> None:
+        """The step relies on something that the path implies."""
+        if condition is not TRUE:
+            self._search.refuted(op.not_(condition), self.step.goals)
+
+    def proves(self, condition: Term) -> bool:
+        """Whether the path implies `condition`. If so, the step may rely on it."""
+        if not self.value(condition):
+            return False
+        if self._search.solve(op.not_(condition)) is not NoModel.UNSATISFIABLE:
+            return False
+        self.require(condition)
+        return True
+
+    def assume(self, condition: Term) -> None:
+        """Runs on which `condition` fails end here, and are of no interest."""
+        if not self.value(condition):
+            self._retry(condition)
+        if not self.proves(condition):
+            self._search.descend(self._again(condition))
+
+    def restrict(self, condition: Term, reason: str) -> None:
+        """Like `assume`, but leaving the other runs out makes the search incomplete."""
+        if not self.proves(condition):
+            self.gap(reason)
+            self.assume(condition)
+
+    def hazard(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+        """The step fails if `fault` holds. Returns only if this run gets past it."""
+        search = self._search
+        if fold(fault) is FALSE:
+            search.refuted(fault, bug)
+            return
+        failing = self.value(fault)
+        if search.is_open_bug(bug):
+            answer = {} if failing else search.solve(fault)
+            if answer is NoModel.UNSATISFIABLE:
+                search.refuted(fault, bug)
+                return
+            if isinstance(answer, NoModel):
+                self.gap("the solver could not decide whether a step can fail")
+            else:
+                search.report(bug, fault, self._model | answer, wishes)
+        if failing:
+            self._retry(op.not_(fault))
+        search.descend(self._again(op.not_(fault)))
+
+    def cover(self, branch: int) -> None:
+        self._search.closed |= branch
+
+    def checkpoint(self, count: int) -> None:
+        """Cuts the path here if a loop count or the depth of calls is past the bound."""
+        if count > self._search.bound:
+            self._search.postpone(self._again(TRUE), self.step.where, count)
+            raise PathEnded
+
+    def gap(self, reason: str) -> None:
+        """Something happened here that the engine cannot describe."""
+        self._search.gap(f"{self.step.where}: {reason}")
+
+    def tick(self) -> None:
+        """Call often: this is where the time limit strikes."""
+        self._search.tick()
+
+    # Ends
+
+    def fail(self, bug: int) -> None:
+        """The run has failed, as any run on this path would."""
+        if self._search.is_open_bug(bug):
+            self._search.report(bug, TRUE, self._model, ())
+
+    def stall(self) -> NoReturn:
+        """The run has used up its patience before reaching `step`."""
+        self._search.postpone(self._again(TRUE), self.step.where, None)
+        raise PathEnded
+
+    def abandon(self, reason: str) -> NoReturn:
+        self.gap(reason)
+        self._search.end_path("cut")
+        raise PathEnded
+
+    def diverge(self) -> NoReturn:
+        self.abandon("the run diverged from what the engine predicted")
+
+    def _retry(self, condition: Term) -> NoReturn:
+        """This run ends here, but one on which `condition` holds would go on."""
+        node = self._again(condition)
+        node.after_fault = True
+        self._search.open(node)
+        self._search.end_path(None)
+        raise PathEnded
+
+    def _again(self, condition: Term) -> Node:
+        return Node(self._state.node, condition, self.step.resume, self._model, self.step.goals)
+
+    def _branch_node(self, condition: Term, side: Side) -> Node:
+        parent, model = self._state.node, self._model
+        return Node(parent, condition, side.resume, model, side.goals, side.location, side.key)

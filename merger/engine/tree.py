@@ -1,0 +1,143 @@
+"""The execution tree, and the cells and versions that its nodes define.
+
+A node is a stretch of a path: a condition, then assignments, up to the next place where paths may
+part. A node that begins at one side of a decision is a branch node and has a key.
+
+    root         x1 = input
+     |-- x1 > 9      key A    y1 = x1 - 9      guards: what the subtree's refutations rest on
+     `-- x1 <= 9     key B    y2 = 0
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from merger.engine.evaluate import Model
+from merger.engine.rewrite import fold
+from merger.engine.terms import TRUE, Term
+
+if TYPE_CHECKING:
+    from merger.engine.table import Formula
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """A piece of watched state. It holds `initial` until something is assigned to it.
+
+    `origin` is a cell that is assigned when this one comes into being, such as an object's size
+    for its contents. Before that moment no formula need mention this cell. `name` is for people.
+    """
+
+    name: str
+    initial: Term
+    origin: Cell | None = None
+    signed: bool = False
+
+
+class Version(Term):
+    """What a cell holds from one assignment to the next: a variable of single-assignment form,
+    together with its equation. `order` is its age among a path's versions and conditions."""
+
+    __slots__ = ("cell", "definition", "node", "order")
+    folded: Term
+
+    def __init__(self, cell: Cell, definition: Term, node: Node, order: int) -> None:
+        super().__init__("version", definition.sort, (), cell.name)
+        self.local = True
+        self.cell, self.definition, self.node, self.order = cell, definition, node, order
+        self.folded = fold(definition)
+
+
+Wish = Sequence[Term]
+"""Conditions on a witness, best first. The first that can hold is kept."""
+
+
+@dataclass(eq=False, frozen=True)
+class Input:
+    """Symbols that a run has drawn. `detail` tells the target how to force them."""
+
+    name: Hashable
+    detail: object
+    wishes: Callable[[], Sequence[Wish]] = tuple
+
+
+@dataclass(frozen=True, slots=True)
+class Core:
+    """The part of an unsat core that backtracking has not yet passed.
+
+    `needs` are the versions that the passed part reads. `equations` are the versions whose
+    definitions are in the core; any other version is free.
+    """
+
+    needs: frozenset[Version]
+    equations: frozenset[Version]
+    decisions: frozenset[Node]
+
+
+@dataclass(slots=True)
+class Guards:
+    """Error guards, each with its owners: the bit set of the goals that it keeps out of reach.
+
+    A pin is the core that says a version has its concrete value. Context coverage has no cores,
+    and pins every live version to its term.
+    """
+
+    pins: dict[Version, int] = field(default_factory=dict)
+    cores: dict[Core, int] = field(default_factory=dict)
+    unsure: bool = False
+    """Something below is not understood, so no formula may come of it."""
+
+    def pin(self, version: Version, owners: int) -> None:
+        self.pins[version] = self.pins.get(version, 0) | owners
+
+    def add(self, core: Core, owners: int) -> None:
+        self.cores[core] = self.cores.get(core, 0) | owners
+
+    def include(self, other: Guards) -> None:
+        self.unsure |= other.unsure
+        for version, owners in other.pins.items():
+            self.pin(version, owners)
+        for core, owners in other.cores.items():
+            self.add(core, owners)
+
+
+Outcome = Literal["completed", "merged", "cut", "infeasible"]
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    parent: Node | None
+    condition: Term = TRUE
+    resume: object = None
+    """Tells the target where a new run takes over from the recorded prefix."""
+    model: Model = field(default_factory=dict)
+    """Reaches the node; until it is visited, only its parent."""
+    goals: int = 0
+    """What lies behind it."""
+    location: Hashable = None
+    key: Hashable = None
+    after_fault: bool = False
+    """The way on past a fault. If there is none, the path is complete."""
+
+    depth: int = 0
+    order: int = 0
+    writes: list[tuple[Cell, Term | None, Term]] = field(default_factory=list)
+    defaults: dict[Cell, Version] = field(default_factory=dict)
+    inputs: list[Input] = field(default_factory=list)
+
+    unfinished: int = 1
+    """Its unfinished children, plus one until its own stretch has run."""
+    guards: Guards = field(default_factory=Guards)
+    provisional: Guards | None = None
+    """Guards from the parts below that were cut at the present loop bound, if there are any."""
+    pruned_at_end: bool = False
+    """A path has been counted as merged at the decision that ends it."""
+    outcome: Outcome | None = None
+    counted: bool = False
+
+    children: list[Node] = field(default_factory=list)
+    formula: Formula | None = None
+    """Its own, or the one that pruned it. This and `children` are kept only for `explain`."""
+    bugs: int = 0

@@ -1,0 +1,53 @@
+"""The kinds of finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from frontend.source import InputError
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`symptom` matches what the sanitizers say of it. If it is `elusive`, they can miss it: gcc
+    may fold the operation away, or the access may land in another object."""
+
+    name: str
+    cwe: int
+    symptom: str
+    elusive: bool = False
+
+
+_MEMORY = "overflow$|underflow|out of bounds|use-after|SEGV|BUS|unknown-crash|-param"
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("out-of-bounds-read", 125, _MEMORY, elusive=True),
+        Kind("out-of-bounds-write", 787, _MEMORY, elusive=True),
+        Kind("null-dereference", 476, "null pointer|SEGV"),
+        Kind("use-after-free", 416, _MEMORY, elusive=True),
+        Kind("use-after-scope", 562, _MEMORY, elusive=True),
+        Kind("double-free", 415, "double-free"),
+        Kind("invalid-free", 590, "attempting free|SEGV"),
+        Kind("division-by-zero", 369, "division by zero|FPE", elusive=True),
+        Kind("signed-overflow", 190, "cannot be represented|FPE", elusive=True),
+        Kind("invalid-shift", 1335, "shift", elusive=True),
+        Kind("assertion", 617, "assertion failed"),
+        Kind("crash", 248, "SEGV|BUS|ILL|FPE|ABRT|stack-overflow"),
+    )
+}
+
+
+def selected(checks: Iterable[str]) -> tuple[str, ...]:
+    chosen: set[str] = set()
+    for name in checks:
+        if name not in (*KINDS, "default", "all"):
+            raise InputError(
+                f"unknown check {name!r}; choose from default, all, {', '.join(KINDS)}"
+            )
+        chosen.update([name] if name in KINDS else KINDS)
+    if not chosen:
+        raise InputError("no check is selected")
+    return tuple(name for name in KINDS if name in chosen)
