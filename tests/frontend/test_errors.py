@@ -50,6 +50,7 @@ def test_refused(tmp_path, before, body, cause):
         ("void f(void) { goto nowhere; }", "used but not defined"),
         ("void f(int n) { switch (n) { case 1: case 1:; } }", "duplicate case"),
         ("int f(void); long f(void);", "conflicting types"),
+        ("static extern int x;", "multiple storage classes"),
         ("int x = 1; int x = 2;", "redefinition"),
         ("int x; int y = x;", "not constant"),
         ('_Static_assert(sizeof(int) == 2, "small");', "static assertion failed"),

@@ -89,7 +89,7 @@ def test_include_dirs_and_defines(tmp_path, monkeypatch):
     [
         # A header's names are visible only after it, and can be hidden.
         "#include <stdlib.h>\nint main(void) { int div_t = 8; return sizeof div_t * 2; }",
-        "enum { first = sizeof(struct tm *) };\n#include <time.h>\nint main(void) { return first; }",
+        "enum { n = sizeof(struct tm *) };\n#include <time.h>\nint main(void) { return n; }",
         "#include <stdio.h>\nint main(void) { return sizeof stdin->_IO_read_ptr; }",
         "#include <sys/stat.h>\nint main(void) { struct stat stat; return sizeof stat.st_size; }",
         "#include <signal.h>\nint main(void) { return sizeof signal(0, 0) + SI_USER; }",
@@ -99,6 +99,7 @@ def test_include_dirs_and_defines(tmp_path, monkeypatch):
         "#define _GNU_SOURCE\n#include <sys/socket.h>\n#include <math.h>\n"
         "int main(void) { struct sockaddr a; bind(0, &a, 0); return sizeof(_Float128) / 2; }",
         "[[gnu::unused]] int größe<:2:>; int main(void) <% return sizeof größe; %>",
+        "int; struct s { long; int a; int b }; int main(void) { static; return sizeof(struct s); }",
         "x; static y = 1; main() { return sizeof x + sizeof y; }",
         "int *__attribute__((unused)) __restrict p, (__attribute__((unused)) *f)(void);"
         '__extension__ int main(void) { _Static_assert(1, ""); return __alignof__ p; }',

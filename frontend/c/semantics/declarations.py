@@ -69,6 +69,8 @@ def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
     else:
         type_ = _type_with_lengths(scope, node)
     if isinstance(type_, types.Function):
+        if node.init or (scope.flow and "static" in node.storage):
+            raise span.error(f"the function '{node.name}' cannot be declared like this")
         _link(scope, node, type_)
     elif scope.flow is None or "extern" in node.storage:
         symbol = _link(scope, node, type_)

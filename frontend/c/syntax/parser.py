@@ -94,6 +94,12 @@ class Parser(CParser):  # type: ignore[misc]
         self._index += 1
         return token
 
+    def _insert(self, position: int, token: Token) -> None:
+        self._stream.insert(position, token)
+        self._attributes = {
+            index + (index > position): found for index, found in self._attributes.items()
+        }
+
     def _mark(self) -> int:
         return self._index
 
@@ -136,10 +142,7 @@ class Parser(CParser):  # type: ignore[misc]
     def _parse_external_declaration(self) -> Any:
         token = self._peek()
         if token and token.type == "ID":
-            self._stream.insert(self._index, replace(token, type="INT", value="int"))
-            self._attributes = {
-                index + (index > self._index): found for index, found in self._attributes.items()
-            }
+            self._insert(self._index, replace(token, type="INT", value="int"))
         return super()._parse_external_declaration()
 
     def _parse_declaration(self) -> Any:
@@ -150,10 +153,27 @@ class Parser(CParser):  # type: ignore[misc]
         return nodes
 
     def _parse_declaration_end(self, decls: list[ast.Node]) -> Any:
-        if self._peek_type() == "LBRACE" and isinstance(decls[-1].type, ast.FuncDecl):
+        if self._peek_type() == "LBRACE" and decls and isinstance(decls[-1].type, ast.FuncDecl):
             self._parse_compound_statement()
             return [Refused("a nested function", decls[-1].coord)]
         return super()._parse_declaration_end(decls)
+
+    def _parse_struct_declaration_list(self) -> Any:
+        """gcc does not insist on the semicolon after the last member."""
+        end, depth = self._index, 0
+        while end < len(self._stream) and (depth or self._stream[end].type != "RBRACE"):
+            depth += {"LBRACE": 1, "RBRACE": -1}.get(self._stream[end].type, 0)
+            end += 1
+        if self._stream[end - 1].type != "SEMI":
+            self._insert(end, replace(self._stream[end - 1], type="SEMI", value=";"))
+        return super()._parse_struct_declaration_list()
+
+    def _build_declarations(self, spec: Any, decls: Any, typedef_namespace: bool = False) -> Any:
+        if len(set(spec["storage"]) - {"_Thread_local"}) > 1:
+            self._parse_error("more than one storage class", None)
+        if decls[0]["decl"] is None:
+            return []  # `int;` declares nothing
+        return super()._build_declarations(spec, decls, typedef_namespace)
 
     def _parse_specifiers(self, *, allow_storage_and_function: bool) -> Any:
         start = self._index
@@ -218,7 +238,7 @@ class Parser(CParser):  # type: ignore[misc]
         return node
 
     def _parse_initializer_item(self) -> ast.Node:
-        if self._peek_type() in ("ID", "TYPEID") and self._peek_type(2) == "COLON":
+        if self._at_label():
             designators = [self._parse_identifier_or_typeid()]
             self._advance()
         elif designators := self._parse_designator_list():
