@@ -50,8 +50,7 @@ class Stdin:
     def draw(self, step: CStep, chunk: Chunk, wishes: Callable[[], Sequence[Wish]]) -> None:
         start = step.trace.value(op.sub(self._length, chunk.before))
         text = step.run.stdin[start : start + len(chunk.symbols)].ljust(len(chunk.symbols), b"\0")
-        values = dict(zip(chunk.symbols, text, strict=True))
-        step.trace.input(Input(step.key, chunk, wishes), values)
+        step.trace.input(Input(step.key, chunk.symbols, chunk, wishes), text)
 
     def witness(self, inputs: Sequence[Input], model: Model, trim: bool) -> Witness:
         """With `trim`, the text ends where the last read did."""
@@ -81,7 +80,7 @@ def draw_value(step: CStep, source: str, scalar: ir.Scalar, bits: int, seen: int
             return []
         return [[op.between(value, -most * scalar.signed, most) for most in (1, 100, 30000)]]
 
-    step.trace.input(Input(step.key, Drawn(source, value, scalar.signed), wishes), {fresh: seen})
+    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar.signed), wishes), [seen])
     return value
 
 

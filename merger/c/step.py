@@ -70,7 +70,8 @@ class CStep:
     @property
     def goals(self) -> int:
         step = self.site.step
-        assert not isinstance(step, Handover | Checkpoint)
+        if isinstance(step, Handover | Checkpoint):
+            return -1
         return self.run.goals(self.run.plan.goals.behind[step], self.event.frame)
 
     @property

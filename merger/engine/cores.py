@@ -73,7 +73,7 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
     older = _newest_first(goal, state.connected(symbols_in(fold(goal))))
     kept: list[Constraint] = []
     while more := list(islice(older, max(1, len(kept)))):
-        if _contradicts(goal, kept, solver):
+        if contradicts(goal, kept, solver):
             break
         kept += more
     kept.reverse()
@@ -83,7 +83,7 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
         if needed == len(kept):
             break
         rest = kept[:needed] + kept[needed + run :]
-        if _contradicts(goal, rest, solver):
+        if contradicts(goal, rest, solver):
             kept, run = rest, 2 * run
         elif run > 1:
             run = 1
@@ -114,7 +114,7 @@ def _newest_first(goal: Term, decisions: Sequence[Node]) -> Iterator[Constraint]
             reach(constraint.definition)
 
 
-def _contradicts(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> bool:
+def contradicts(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> bool:
     """Free versions are numbered as they are met, so that other paths ask the same query."""
     numbers = count()
     equations = frozenset(item for item in constraints if isinstance(item, Version))

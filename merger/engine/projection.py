@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from merger.engine import operators as op
-from merger.engine.rewrite import substitution
+from merger.engine.rewrite import replaced
 from merger.engine.solver import connected
 from merger.engine.terms import Term, constant, leaves, symbol, symbols_in
 from merger.engine.tree import Cell
@@ -24,11 +24,6 @@ def named(cell: Cell) -> Term:
 
 def _existentials(term: Term) -> set[Term]:
     return {each for each in symbols_in(term) if not isinstance(each.value, Cell)}
-
-
-def _replaced(terms: Sequence[Term], values: Mapping[Term, Term]) -> list[Term]:
-    apply = substitution("symbol", lambda each: values.get(each, each))
-    return [apply(term) for term in terms]
 
 
 def project(
@@ -47,7 +42,7 @@ def project(
         if _existentials(terms[index]):
             elsewhere = set().union(*map(_existentials, terms[:index] + terms[index + 1 :]))
             if solution := _solve(cell, terms[index], elsewhere):
-                terms = _replaced(terms, dict([solution]))
+                terms = replaced(terms, dict([solution]))
     terms[: len(cells)] = map(op.equal, cells, terms)
 
     # The rest held on the path that the formula comes from, so it is true for some values.
@@ -57,8 +52,8 @@ def project(
     bits = [each for each in leaves(formula, "symbol") if each in unsolved and each.sort == 1]
     if len(bits) <= _MOST_EXPANDED_BITS:
         for bit in bits:
-            formula = op.any_of(_replaced([formula], {bit: constant(n, 1)})[0] for n in (0, 1))
-    return _replaced([formula], witnesses)[0]
+            formula = op.any_of(replaced([formula], {bit: constant(n, 1)})[0] for n in (0, 1))
+    return replaced([formula], witnesses)[0]
 
 
 def _solve(value: Term, term: Term, elsewhere: set[Term]) -> tuple[Term, Term] | None:

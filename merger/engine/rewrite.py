@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from merger.engine import arrays
 from merger.engine import operators as op
@@ -74,3 +74,9 @@ def substitution(op: str, replace: Callable[[Term], Term]) -> Callable[[Term], T
         return result
 
     return apply
+
+
+def replaced(terms: Sequence[Term], values: Mapping[Term, Term]) -> list[Term]:
+    """`terms` with some of their symbols replaced."""
+    apply = substitution("symbol", lambda each: values.get(each, each))
+    return [apply(term) for term in terms]

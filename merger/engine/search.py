@@ -12,6 +12,7 @@ from merger.engine import operators as op
 from merger.engine.backend import Answer, NoModel
 from merger.engine.evaluate import Model
 from merger.engine.interpolation import Interpolation, LiveCells, UnsatCores
+from merger.engine.queries import decide
 from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
 from merger.engine.table import MergeTable
@@ -78,7 +79,7 @@ class Search:
         if node.parent.pruned_at_end and self.try_merge(None):
             return
         self.state.leave()
-        answer = self.solve(node.condition)
+        answer = self.solve(node.condition, node.model)
         if answer is NoModel.UNSATISFIABLE:
             self.refuted(node.condition, node.goals)
             self._count(node, "completed" if node.after_fault else "infeasible")
@@ -224,8 +225,8 @@ class Search:
         node.outcome, node.counted = outcome, True
         self.paths[outcome] += 1
 
-    def solve(self, goal: Term) -> Answer:
-        return self.solver.solve(self.state.query(goal))
+    def solve(self, goal: Term, model: Model) -> Answer:
+        return decide(goal, model, self.state, self.solver)
 
     def refuted(self, goal: Term, owners: int) -> None:
         guards = self.state.node.guards

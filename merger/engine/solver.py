@@ -42,6 +42,9 @@ class Solver:
                 self._cache[key] = answer
         return answer
 
+    def knows(self, constraints: Iterable[Term]) -> bool:
+        return frozenset(constraints) - {TRUE} in self._cache
+
     def _ask(self, terms: Sequence[Term], seconds: float) -> Answer:
         started = time.monotonic()
         self.calls += 1

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from merger.engine.rewrite import fold
+from merger.engine.solver import connected
 from merger.engine.terms import Term, symbols_in
 from merger.engine.tree import Cell, Input, Node, Version
 
@@ -87,11 +89,12 @@ class State:
                     pending += fresh
         return sorted(nodes, key=lambda node: node.depth)
 
-    def query(self, *goals: Term) -> list[Term]:
-        """`goals` with the part of the path constraint that bears on them, all folded."""
-        folded = [fold(goal) for goal in goals]
-        nodes = self.connected(frozenset().union(*map(symbols_in, folded)))
-        return [*(fold(node.condition) for node in nodes), *folded]
+    def query(self, goal: Term, given: Sequence[Term] = ()) -> list[Term]:
+        """`goal`, folded, after the parts of the path constraint and `given` that bear on it."""
+        goal, given = fold(goal), [fold(term) for term in given]
+        nodes = self.connected(symbols_in(goal).union(*map(symbols_in, given)))
+        terms = [*(fold(node.condition) for node in nodes), *given]
+        return [*(connected(symbols_in(goal), terms) if given else terms), goal]
 
     def inputs(self) -> list[Input]:
         """In the order in which they were drawn. A step that ran twice counts once."""

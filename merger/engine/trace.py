@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn
 
@@ -59,10 +59,10 @@ class Trace:
         """Like `assign`, for a cell that nothing reads after the next decision."""
         self._state.bind(cell, term)
 
-    def input(self, item: Input, values: dict[Term, int]) -> None:
-        """The run has drawn these values for fresh symbols."""
+    def input(self, item: Input, values: Iterable[int]) -> None:
+        """The run has drawn these values for the item's symbols."""
         self._state.node.inputs.append(item)
-        self._model |= values
+        self._model.update(zip(item.symbols, values, strict=True))
 
     def value(self, term: Term) -> int:
         """On this run. Whoever acts on it must leave a guard, by one of the methods below."""
@@ -106,7 +106,7 @@ class Trace:
         """Whether the path implies `condition`. If so, the step may rely on it."""
         if not self.value(condition):
             return False
-        if self._search.solve(op.not_(condition)) is not NoModel.UNSATISFIABLE:
+        if self._search.solve(op.not_(condition), self._model) is not NoModel.UNSATISFIABLE:
             return False
         self.require(condition)
         return True
@@ -132,7 +132,7 @@ class Trace:
             return
         failing = self.value(fault)
         if search.is_open_bug(bug):
-            answer = {} if failing else search.solve(fault)
+            answer = {} if failing else search.solve(fault, self._model)
             if answer is NoModel.UNSATISFIABLE:
                 search.refuted(fault, bug)
                 return

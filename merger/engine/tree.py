@@ -59,6 +59,7 @@ class Input:
     """Symbols that a run has drawn. `detail` tells the target how to force them."""
 
     name: Hashable
+    symbols: Sequence[Term]
     detail: object
     wishes: Callable[[], Sequence[Wish]] = tuple
 
