@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
     # A static program restarts several times faster under gdb than a dynamic one.
     flags = [level, "-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
     inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", "-lm"]
-    static, dynamic = [*flags, "-static", *inputs], [*flags, *inputs]
+    quick = ["-static", *["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))]
+    static, dynamic = [*flags, *quick, *inputs], [*flags, *inputs]
     if errors := gcc(static, folder, folder) and gcc(dynamic, folder, folder):
         raise _link_error(plan, errors)
     return Executable(folder / "lowered", tuple(printed.stop_codes) if labels else ())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any
@@ -10,6 +11,7 @@ import z3
 from z3 import z3core as core
 
 from merger.engine import arrays
+from merger.engine import operators as op
 from merger.engine.terms import BOOL, INDEX_BITS, Term, constant, symbols_in
 
 
@@ -55,17 +57,18 @@ class Backend:
             False: z3.SolverFor("QF_BV", ctx=self._context),
             True: z3.Solver(ctx=self._context),
         }
-        self._milliseconds = 0
+        self._limits: dict[bool, tuple[int, int]] = {}
 
-    def check(self, constraints: Sequence[Term], seconds: float) -> Answer:
+    def check(self, constraints: Sequence[Term], effort: int, seconds: float) -> Answer:
+        """`effort` is in z3's resource units, which unlike time are the same on every run."""
         if len(self._translated) > _MOST_TERMS:
             self._reset()
         translated = [self._translate(term) for term in constraints]
-        if abs(seconds * 1000 - self._milliseconds) > self._milliseconds / 8:
-            self._milliseconds = max(1, int(seconds * 1000))
-            for each in self._solvers.values():
-                each.set(timeout=self._milliseconds)
-        solver = self._solvers[not self._with_arrays.isdisjoint(constraints)]
+        with_arrays = not self._with_arrays.isdisjoint(constraints)
+        solver, limits = self._solvers[with_arrays], (effort, math.ceil(seconds))
+        if self._limits.get(with_arrays) != limits:
+            self._limits[with_arrays] = limits
+            solver.set(rlimit=effort, timeout=max(1, 1000 * limits[1]))
         solver.push()
         try:
             for assertion in translated:
@@ -117,6 +120,8 @@ class Backend:
         ref, parts = self._ref, term.args
         if term.op == "select" and parts[0].op == "table":
             return self._same(term, arrays.look_up(parts[0].value, parts[1]))
+        if term.op in ("mul", "udiv", "urem") and (narrow := _narrowed(term)) is not None:
+            return self._same(term, narrow)
         args = []
         for part in parts:
             args.append(self._translate(part))
@@ -163,3 +168,15 @@ class Backend:
         copied = source[index - start + source_start]
         blended = z3.Lambda([index], z3.If(z3.ULT(index - start, count), copied, old[index]))
         return self._keep(blended.ast)
+
+
+def _narrowed(term: Term) -> Term | None:
+    """The same value from a smaller circuit, where the operands' high bits are known to be clear."""
+    a, b = term.args
+    if term.op != "mul" and not b.low:
+        return None
+    bits = (a.high * b.high if term.op == "mul" else a.high | b.high).bit_length()
+    if not 0 < bits < term.sort:
+        return None
+    narrow = getattr(op, term.op)(op.extract(a, 0, bits), op.extract(b, 0, bits))
+    return op.zext(narrow, term.sort)

@@ -9,7 +9,7 @@ from typing import cast
 
 from merger.engine.backend import NoModel
 from merger.engine.rewrite import fold, substitution
-from merger.engine.solver import Solver, connected
+from merger.engine.solver import GLANCE, Solver, connected
 from merger.engine.state import State
 from merger.engine.terms import FALSE, TRUE, Term, leaves, symbol, symbols_in
 from merger.engine.tree import Node, Version
@@ -18,7 +18,6 @@ Constraint = Version | Node
 """A version's equation, or the condition on entering a node."""
 
 _MOST_DELETIONS = 40
-_DELETION_SECONDS = 1.0
 
 
 def versions_in(term: Term) -> Iterator[Version]:
@@ -122,4 +121,4 @@ def contradicts(goal: Term, constraints: Sequence[Constraint], solver: Solver) -
     goal = unfold(goal)
     conditions = [unfold(item.condition) for item in constraints if isinstance(item, Node)]
     query = [*connected(symbols_in(goal), conditions), goal]
-    return solver.solve(query, _DELETION_SECONDS) is NoModel.UNSATISFIABLE
+    return solver.solve(query, GLANCE) is NoModel.UNSATISFIABLE

@@ -105,6 +105,8 @@ def equal(a: Term, b: Term) -> Term:
         return TRUE
     if a.high < b.low or b.high < a.low:
         return FALSE
+    if b.op == "urem" and b.args[0] is a and b.args[1].low:
+        return ult(a, b.args[1])
     if a.is_constant:
         a, b = b, a
     if b.is_constant:

@@ -12,12 +12,11 @@ from merger.engine.backend import Answer, NoModel
 from merger.engine.cores import contradicts
 from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold, replaced
-from merger.engine.solver import QUERY_SECONDS, Solver
+from merger.engine.solver import FULL_EFFORT, SOME_EFFORT, Solver
 from merger.engine.state import State
 from merger.engine.terms import Term, constant, symbols_in
 
 _FEW_SYMBOLS = 4
-_GUESS_SECONDS = 1.0
 
 
 def decide(
@@ -40,12 +39,12 @@ def decide(
             return NoModel.UNSATISFIABLE
         for held in _guesses(of_goal, symbols, state):
             values = {each: constant(model.get(each, 0), each.sort) for each in held}
-            answer = solver.solve(replaced(query, values), _GUESS_SECONDS)
+            answer = solver.solve(replaced(query, values), SOME_EFFORT)
             if not isinstance(answer, NoModel):
                 return answer
             if briefly:
                 return NoModel.UNKNOWN
-    return solver.solve(query, _GUESS_SECONDS if briefly else QUERY_SECONDS)
+    return solver.solve(query, SOME_EFFORT if briefly else FULL_EFFORT)
 
 
 def _guesses(

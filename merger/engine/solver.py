@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 from merger.engine.backend import Answer, Backend, NoModel
 from merger.engine.terms import FALSE, TRUE, Term, symbols_in
 
-QUERY_SECONDS = 10.0
+GLANCE, SOME_EFFORT, FULL_EFFORT = 100_000, 2_000_000, 100_000_000
+"""How hard z3 may try: about a twentieth of a second, a second, and a minute."""
+_LONGEST_QUERY = 600.0
 _MOST_CACHED = 100_000
 
 
@@ -21,35 +23,35 @@ class Solver:
 
     def __init__(self, deadline: float = float("inf")) -> None:
         self._backend = Backend()
-        self._cache: dict[frozenset[Term], Answer] = {}
+        self._cache: dict[frozenset[Term], tuple[Answer, int]] = {}
         self._deadline = deadline
         self.seconds = 0.0
         self.queries = self.calls = 0
 
-    def solve(self, constraints: Iterable[Term], seconds: float = QUERY_SECONDS) -> Answer:
+    def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
         """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
         terms = [term for term in dict.fromkeys(constraints) if term is not TRUE]
         if FALSE in terms or not terms:
             return NoModel.UNSATISFIABLE if terms else {}
         self.queries += 1
         key = frozenset(terms)
-        answer = self._cache.get(key)
-        if answer is None:
-            answer = self._ask(terms, seconds)
+        answer, spent = self._cache.get(key, (NoModel.UNKNOWN, 0))
+        if answer is NoModel.UNKNOWN and effort > spent:
+            answer = self._ask(terms, effort)
             if len(self._cache) >= _MOST_CACHED:
                 self._cache.clear()
-            if answer is not NoModel.UNKNOWN or seconds >= QUERY_SECONDS:
-                self._cache[key] = answer
+            self._cache[key] = answer, effort
         return answer
 
     def knows(self, constraints: Iterable[Term]) -> bool:
         return frozenset(constraints) - {TRUE} in self._cache
 
-    def _ask(self, terms: Sequence[Term], seconds: float) -> Answer:
+    def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
         started = time.monotonic()
         self.calls += 1
         try:
-            answer = self._backend.check(terms, max(0.0, min(seconds, self._deadline - started)))
+            seconds = min(_LONGEST_QUERY, self._deadline - started)
+            answer = self._backend.check(terms, effort, seconds)
         finally:
             self.seconds += time.monotonic() - started
         if answer is NoModel.UNKNOWN and time.monotonic() >= self._deadline:

@@ -10,12 +10,10 @@ from merger.engine import operators as op
 from merger.engine.backend import NoModel
 from merger.engine.evaluate import Evaluator, Model, NotEvaluable
 from merger.engine.rewrite import fold, substitution
-from merger.engine.solver import Solver
+from merger.engine.solver import SOME_EFFORT, Solver
 from merger.engine.state import State
 from merger.engine.terms import FALSE, TRUE, Term
 from merger.engine.tree import Cell
-
-_IMPLICATION_SECONDS = 2.0
 
 
 @dataclass(eq=False, frozen=True)
@@ -74,7 +72,7 @@ class MergeTable:
                     return False
                 undecided.append(folded)
         queries = (self._state.query(op.not_(conjunct)) for conjunct in undecided)
-        answers = (self._solver.solve(query, _IMPLICATION_SECONDS) for query in queries)
+        answers = (self._solver.solve(query, SOME_EFFORT) for query in queries)
         return all(answer is NoModel.UNSATISFIABLE for answer in answers)
 
 
