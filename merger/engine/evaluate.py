@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from merger.engine.terms import INDEX_BITS, Term, signed
+from merger.engine.numerics import OPERATIONS, bits_of, to_python
+from merger.engine.numerics import NotEvaluable as NotEvaluable
+from merger.engine.terms import FLOAT, INDEX_BITS, INT, Term, canonical, signed
 
 Model = Mapping[Term, int]
 """Values for symbols. One that is missing is zero."""
@@ -40,10 +42,6 @@ BINARY: dict[str, Callable[[int, int, int], int]] = {
 """Each takes unsigned operands and their width. The result still needs truncating."""
 
 
-class NotEvaluable(Exception):
-    """The term speaks of a whole array, which no model here describes."""
-
-
 class Evaluator:
     """Remembers what it has worked out, so a symbol must have its value before it is asked for."""
 
@@ -56,7 +54,12 @@ class Evaluator:
             return term.low
         known = self._known.get(term)
         if known is None:
-            known = self._known[term] = self._compute(term) & (1 << (term.sort or 1)) - 1
+            known, sort = self._compute(term), term.sort
+            if sort < INT:
+                known &= (1 << (sort or 1)) - 1
+            else:
+                known = int(known) if sort == INT else canonical(known)
+            self._known[term] = known
         return known
 
     def _compute(self, term: Term) -> int:
@@ -84,7 +87,11 @@ class Evaluator:
                 return value(args[0]) << args[1].sort | value(args[1])
             case "select":
                 return self._element(args[0], value(args[1]))
-        raise NotEvaluable
+        if op not in OPERATIONS:
+            raise NotEvaluable
+        operands = [to_python(value(arg)) if arg.sort == FLOAT else value(arg) for arg in args]
+        result = OPERATIONS[op](*operands)
+        return bits_of(result) if term.sort == FLOAT else int(result)
 
     def _element(self, array: Term, index: int) -> int:
         while array.op == "store" and self.value(array.args[1]) != index:

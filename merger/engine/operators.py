@@ -1,4 +1,7 @@
-"""Builds bit-vector and boolean terms, simplified. A constant operand ends up on the right."""
+"""Builds bit-vector and boolean terms, simplified. A constant operand ends up on the right.
+
+`ite`, `equal` and `unequal` are for every sort. They compare doubles by their bits.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +39,7 @@ def signed_bounds(term: Term) -> tuple[int, int]:
     return -(1 << bits - 1), _ones(bits - 1)
 
 
-def _is_choice(term: Term) -> bool:
+def is_choice(term: Term) -> bool:
     """A choice between two constants, such as a comparison's result as an integer."""
     return term.op == "ite" and term.args[1].is_constant and term.args[2].is_constant
 
@@ -123,6 +126,11 @@ def equal(a: Term, b: Term) -> Term:
                 narrow = constant(b.low, inner.sort)
                 fits = (zext if a.op == "zext" else sext)(narrow, a.sort) is b
                 return equal(inner, narrow) if fits else FALSE
+            case "int_add", (inner, step) if step.is_constant:
+                return equal(inner, constant(b.low - step.low, a.sort))
+            case "int_mul", (inner, factor) if factor.is_constant:
+                quotient, rest = divmod(b.low, factor.low)
+                return FALSE if rest else equal(inner, constant(quotient, a.sort))
     return make("equal", BOOL, (a, b))
 
 
@@ -139,9 +147,9 @@ def ult(a: Term, b: Term) -> Term:
         return TRUE
     if a is b or a.low >= b.high:
         return FALSE
-    if _is_choice(a) and b.is_constant:
+    if is_choice(a) and b.is_constant:
         return _in_both(a, lambda arm: ult(arm, b))
-    if _is_choice(b) and a.is_constant:
+    if is_choice(b) and a.is_constant:
         return _in_both(b, lambda arm: ult(a, arm))
     return make("ult", BOOL, (a, b))
 
@@ -152,9 +160,9 @@ def slt(a: Term, b: Term) -> Term:
         return TRUE
     if a is b or a_low >= b_high:
         return FALSE
-    if _is_choice(a) and b.is_constant:
+    if is_choice(a) and b.is_constant:
         return _in_both(a, lambda arm: slt(arm, b))
-    if _is_choice(b) and a.is_constant:
+    if is_choice(b) and a.is_constant:
         return _in_both(b, lambda arm: slt(a, arm))
     return make("slt", BOOL, (a, b))
 
@@ -185,7 +193,7 @@ def add(a: Term, b: Term) -> Term:
             return a
         if a.op == "add" and a.args[1].is_constant:
             return add(a.args[0], add(a.args[1], b))
-        if _is_choice(a):
+        if is_choice(a):
             return _in_both(a, lambda arm: add(arm, b))
     for whole, part in (a, b), (b, a):
         if whole.op == "sub" and whole.args[1] is part:
@@ -212,7 +220,7 @@ def mul(a: Term, b: Term) -> Term:
         a, b = b, a
     if b.is_constant and b.low <= 1:
         return a if b.low else b
-    if b.is_constant and _is_choice(a):
+    if b.is_constant and is_choice(a):
         return _in_both(a, lambda arm: mul(arm, b))
     bounds = _fitting(a.low * b.low, a.high * b.high, a.sort)
     return make("mul", a.sort, (a, b), None, bounds, min(a.zeros + b.zeros, a.sort))
@@ -320,7 +328,7 @@ def zext(a: Term, bits: int) -> Term:
         return constant(a.low, bits) if a.is_constant else a
     if a.op == "zext":
         return zext(a.args[0], bits)
-    if _is_choice(a):
+    if is_choice(a):
         return _in_both(a, lambda arm: zext(arm, bits))
     return make("zext", bits, (a,), None, (a.low, a.high), a.zeros)
 
@@ -332,7 +340,7 @@ def sext(a: Term, bits: int) -> Term:
         return constant(signed(a.low, a.sort), bits)
     if a.op == "sext":
         return sext(a.args[0], bits)
-    if _is_choice(a):
+    if is_choice(a):
         return _in_both(a, lambda arm: sext(arm, bits))
     return make("sext", bits, (a,), None, None, a.zeros)
 
@@ -352,7 +360,7 @@ def extract(a: Term, start: int, bits: int) -> Term:
             return extract(upper, start - lower.sort, bits)
         case "concat", (upper, lower) if start + bits <= lower.sort:
             return extract(lower, start, bits)
-        case "ite", _ if _is_choice(a):
+        case "ite", _ if is_choice(a):
             return _in_both(a, lambda arm: extract(arm, start, bits))
     bounds = _fitting(a.low >> start, a.high >> start, bits)
     return make("extract", bits, (a,), start, bounds, min(max(a.zeros - start, 0), bits))

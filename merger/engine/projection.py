@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from merger.engine import floats, integers
 from merger.engine import operators as op
 from merger.engine.rewrite import replaced
 from merger.engine.solver import connected
@@ -69,7 +70,16 @@ def _solve(value: Term, term: Term, elsewhere: set[Term]) -> tuple[Term, Term] |
         case "add" | "sub" | "xor", (a, b) if not _existentials(a):
             rest = op.sub(a, value) if term.op == "sub" else op.sub(value, a)
             return _solve(op.xor(value, a) if term.op == "xor" else rest, b, elsewhere)
+        case "int_add", (a, b) if not (_existentials(a) and _existentials(b)):
+            unknown, known = (a, b) if _existentials(a) else (b, a)
+            return _solve(integers.sub(value, known), unknown, elsewhere)
+        case "int_mul", (a, b) if b.is_constant:
+            return _solve(integers.floordiv(value, b), a, elsewhere)
+        case "float_neg", (inner,):
+            return _solve(floats.neg(value), inner, elsewhere)
+        case "bounded", (inner, _):
+            return _solve(value, inner, elsewhere)
         # A remainder is its own remainder. That witness would lose what else is known of `a`.
-        case "urem" | "srem" | "bitand", (a, b) if b.is_constant:
+        case "urem" | "srem" | "bitand" | "int_mod" | "int_and", (a, b) if b.is_constant:
             return _solve(value, a, elsewhere) if elsewhere.isdisjoint(symbols_in(a)) else None
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from merger.engine import arrays
+from merger.engine import arrays, floats, integers
 from merger.engine import operators as op
 from merger.engine.terms import FALSE, TRUE, Term
 
@@ -12,6 +12,8 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
     "not": op.not_,
     "and": op.and_,
     "or": op.or_,
+    **integers.BUILDERS,
+    **floats.BUILDERS,
     **{name: getattr(arrays, name) for name in ("filled", "store", "blend", "select")},
     **{
         name: getattr(op, name)
@@ -23,8 +25,11 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
 }
 
 
-def _rebuild(term: Term, part: Callable[[Term], Term]) -> Term:
-    """Leaves out the parts that a constant condition makes irrelevant."""
+def rebuild(term: Term, part: Callable[[Term], Term]) -> Term:
+    """`term` with `part` applied to its arguments.
+
+    Leaves out the parts that a constant condition makes irrelevant.
+    """
     first = part(term.args[0])
     match term.op:
         case "ite" if first.is_constant:
@@ -52,7 +57,7 @@ def fold(term: Term) -> Term:
     if not term.local:
         return term
     if term.folded is None:
-        term.folded = _rebuild(term, fold)
+        term.folded = rebuild(term, fold)
     return term.folded
 
 
@@ -69,7 +74,7 @@ def substitution(op: str, replace: Callable[[Term], Term]) -> Callable[[Term], T
             if term.op == op:
                 result = replace(term)
             else:
-                result = _rebuild(term, apply) if term.args else term
+                result = rebuild(term, apply) if term.args else term
             done[term] = result
         return result
 

@@ -1,23 +1,34 @@
-"""Terms over bit-vectors, booleans and arrays, independent of any solver.
+"""Terms over booleans, bit-vectors, arrays, integers and doubles, independent of any solver.
 
-`operators.py` builds them and simplifies as it goes. A term made of constants and symbols is
-hash-consed, so `is` compares it. One with a `Version` in it belongs to a single path and is not.
+`operators.py`, `arrays.py`, `integers.py` and `floats.py` build them and simplify as they go. A
+term made of constants and symbols is hash-consed, so `is` compares it. One with a `Version` in it
+belongs to a single path and is not.
 """
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, cast
 
 BOOL = 0
-"""A sort is a bit-vector's width, BOOL, or minus the width of an array's elements."""
+"""A sort is a bit-vector's width, BOOL, INT, FLOAT, or minus the width of an array's elements."""
+INT, FLOAT = 1 << 70, 1 << 71
+"""So large that using one as a width raises OverflowError."""
 INDEX_BITS = 64
+
+UNBOUNDED = cast(int, math.inf)
+"""As a bound of an INT term. It compares exactly with any integer."""
+MOST_ZEROS = 2048
+"""Caps `zeros` for INT terms, and stands for all the bits of 0."""
+NAN_BITS = 0x7FF8 << 48
+"""A FLOAT's value is its bits, and this is the only NaN."""
 
 
 class Term:
     """`low`, `high` and `zeros` hold in every state: the unsigned value lies between the first
-    two, and so many of its lowest bits are clear."""
+    two, and so many of its lowest bits are clear. The value of an INT term has a sign."""
 
     __slots__ = (
         "args",
@@ -36,7 +47,11 @@ class Term:
         self.op, self.sort, self.args, self.value = op, sort, args, value
         self.local = False
         """Whether a `Version` occurs in it."""
-        self.low, self.high, self.zeros = 0, (1 << sort) - 1 if sort > 0 else 1, 0
+        self.low = self.zeros = 0
+        if sort < INT:
+            self.high = (1 << sort) - 1 if sort > 0 else 1
+        else:
+            self.low, self.high = (-UNBOUNDED, UNBOUNDED) if sort == INT else (0, (1 << 64) - 1)
         self.folded: Term | None = None
         self.symbols: frozenset[Term] | None = None
 
@@ -77,12 +92,22 @@ def make(
 
 
 def constant(value: int, sort: int) -> Term:
-    value &= (1 << sort) - 1 if sort else 1
+    if sort < INT:
+        value &= (1 << sort) - 1 if sort else 1
+    else:
+        value = int(value) if sort == INT else canonical(value)
     known = _table.get(("constant", sort, (), value))
     if known is not None:
         return known
     zeros = (value & -value).bit_length() - 1 if value else sort
+    if sort >= INT:
+        zeros = min(zeros, MOST_ZEROS) if sort == INT else 0
     return make("constant", sort, (), value, (value, value), zeros)
+
+
+def canonical(bits: int) -> int:
+    """Any integer as the value of a FLOAT."""
+    return NAN_BITS if bits & (1 << 63) - 1 > 0x7FF << 52 else bits & (1 << 64) - 1
 
 
 def symbol(name: Hashable, sort: int) -> Term:
