@@ -75,8 +75,8 @@ class Flow(Generic[N]):
                 return
             for part in node.nodes if isinstance(node, Loop) else (node,):
                 bits |= changes[part]
-            for target in self._forward.successors(node):
-                reach(target, rank if len(met) > 1 else min(met), bits)
+            for following in self._forward.successors(node):
+                reach(following, rank if len(met) > 1 else min(met), bits)
 
     def _selected_anywhere(self, decision: N, changes: Mapping[N, int]) -> Iterator[tuple[N, int]]:
         """Runs that enter a loop at different headers can meet at any later join or loop exit."""

@@ -175,8 +175,7 @@ class Format:
             if _is_recorded(site, index):
                 self._starts[index] = self._end
                 self._end += _width(operand.type)
-        result = getattr(site.step, "result", None)
-        self._result: ir.Scalar | None = result.type if result else None
+        self._result = site.result.type if site.result else None
         self._objects = object_operands(site, plan)
 
     def operand(self, event: Event, index: int) -> Observed:

@@ -50,8 +50,8 @@ def _rows(names: str, effects: Effects) -> dict[str, Effects]:
 _INERT = Effects(role="inert", wrapped=False)
 UNKNOWN = Effects(role="unknown", wrapped=False)
 _SOURCE = Effects(role="source", wrapped=False)
-_MATHS = """fabs sqrt cbrt pow exp exp2 log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh
-    floor ceil round trunc rint lround fmod hypot fmin fmax copysign ldexp"""
+_MATHS = """fabs sqrt cbrt pow exp exp2 log log2 log10 sin cos tan asin acos atan atan2 sinh cosh
+    tanh floor ceil round trunc rint lround fmod hypot fmin fmax copysign ldexp"""
 
 _TABLE: dict[str, Effects] = {
     "fgets": Effects(arity=3, writes=(0,), points_into=0, reads_stdin=True),

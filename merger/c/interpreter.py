@@ -149,9 +149,9 @@ class Interpreter:
             case ir.Distance():
                 step.set_result(arithmetic.distance(step))
             case ir.Bound(count=count, write=write):
-                index = step.number(1)
-                nearest = [op.equal(index, word(count)), op.between(index, -1, count + 16)]
-                step.hazard(WRITE if write else READ, op.ule(word(count), index), nearest)
+                element = step.number(1)
+                nearest = [op.equal(element, word(count)), op.between(element, -1, count + 16)]
+                step.hazard(WRITE if write else READ, op.ule(word(count), element), nearest)
             case ir.Copy(size=size):
                 copy(self._place(step, 0), self._place(step, 1), word(size))
             case ir.Clear(size=size):
@@ -254,7 +254,7 @@ class Interpreter:
                 seen = step.seen_pointer(operand)
                 if seen.status == Status.ALIVE:
                     self._copy_object(step, operand, seen)
-        if isinstance(step.site.step, ir.Call) or ir.result_of(step.site.step):
+        if isinstance(step.site.step, ir.Call) or step.site.result:
             step.copy_result()
 
     def _copy_object(self, step: CStep, operand: int, seen: Pointer) -> None:
@@ -268,8 +268,7 @@ class Interpreter:
 
 
 def _has_float(site: Site) -> bool:
-    result = getattr(site.step, "result", None)
-    types = {operand.type for operand in (*site.operands, result) if operand}
+    types = {operand.type for operand in (*site.operands, site.result) if operand}
     is_copy = isinstance(site.step, ir.Move) and len(types) == 1
     return not is_copy and any(scalar.kind == "float" for scalar in types)
 

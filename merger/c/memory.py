@@ -164,7 +164,7 @@ class Place:
         excess = op.sub(op.add(self.offset, count), self.extent)
         if not count.is_constant:
             return [op.between(excess, 1, most) for most in (1, 8, 64, 4096)]
-        wishes = []
+        wishes: list[Term] = []
         for most in (count.low, 16, 256, 65536):
             wishes += op.between(excess, 1, most), op.between(self.offset, -most, -1)
         return wishes

@@ -21,7 +21,7 @@ from merger.report import Finding, Witness
 
 @dataclass(frozen=True)
 class Replay:
-    """`fault` is the lowered program's account of it. `line` is the one that the sanitizer blames."""
+    """`fault` is the lowered program's account of it. `line` is where the sanitizer puts it."""
 
     reproduced: bool
     detail: str

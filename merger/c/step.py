@@ -163,7 +163,7 @@ class CStep:
     def set_result(self, value: Value) -> None:
         """Checks the term against what the program computed, so that a wrong model cannot pass
         for a proof."""
-        result = getattr(self.site.step, "result", None)
+        result = self.site.result
         if result is None or not (self.site.computes and self.site.varies):
             return
         seen, trace = self.seen_result(), self.trace
@@ -180,7 +180,7 @@ class CStep:
 
     def copy_result(self) -> None:
         """Takes the result from the run. The caller sees to what it depends on."""
-        result, seen = getattr(self.site.step, "result", None), self.seen_result()
+        result, seen = self.site.result, self.seen_result()
         if result is not None and seen is not None and self.site.varies:
             self.set(result, value_of(seen, result.type.bits))
 

@@ -124,6 +124,8 @@ class Aliases:
         return bits
 
     def _declare(self, program: ir.Program) -> None:
+        function: ir.Function
+
         def add(area: Area, name: str, shape: ir.Shape | None, origin: _Origin) -> None:
             owner = function if area == "stack" else None
             storage = Storage(len(self.storages), area, name, shape, origin, owner)

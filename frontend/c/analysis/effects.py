@@ -63,6 +63,7 @@ class MemoryEffects:
     def _find_live(self, cfgs: dict[ir.Function, Cfg]) -> None:
         after_return = dict.fromkeys(cfgs, 0)
         pending = dict.fromkeys(reversed(cfgs))
+        function: ir.Function
 
         def before(block: ir.Block, live: int) -> int:
             if isinstance(block.terminator, ir.Return):

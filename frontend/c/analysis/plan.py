@@ -54,6 +54,10 @@ class Site:
     computes: bool = False
     """The engine must work out its result and its writes, not only check it."""
 
+    @property
+    def result(self) -> ir.Variable | None:
+        return None if isinstance(self.step, Handover | Checkpoint) else ir.result_of(self.step)
+
 
 class Plan:
     """With `every_value`, watched values are traced even if nothing can fail on them."""
@@ -199,7 +203,7 @@ class Plan:
 
     def _place_checkpoints(self) -> None:
         tracing = {site.function for site in self.sites if site.traced or site.computes}
-        reaching = nx.reverse_view(self.aliases.calls)
+        reaching = self.aliases.calls.reverse(copy=False)
         tracing.update(*nx.bfs_layers(reaching, list(tracing)))
 
         def traces(block: ir.Block) -> bool:

@@ -23,7 +23,7 @@ def _allocator(*factors: int) -> Model:
         size = call.number(factors[0])
         for factor in factors[1:]:
             size = op.mul(op.zext(size, 128), op.zext(call.number(factor), 128))
-        if getattr(call.step.site.step, "result", None):
+        if call.step.site.result:
             allocate(call.step, call.objects, size)
 
     return model
@@ -53,7 +53,7 @@ def realloc(call: Call) -> Value | None:
     if old and not step.trace.choose(op.nonzero(size)):
         _release(old)
         return Value(ZERO)
-    if not getattr(step.site.step, "result", None):
+    if not step.site.result:
         _release(old)
         return None
     item, seen = allocate(step, call.objects, size), step.seen_result()
