@@ -1,0 +1,68 @@
+"""The few operations that the prelude needs and that Python lacks. The tracer knows each one."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any
+
+forced: deque[Any] = deque()
+"""The values of the next draws, in order. Once they are used up, each draw gives its default."""
+
+lazy: dict[int, tuple[object, dict[str, Callable[[], object]]]] = {}
+"""By `id`: objects with fields that are still to be made, and a function that makes each."""
+
+
+class Rejected(BaseException):
+    """An assumption has failed, so this input is of no interest."""
+
+
+def draw_int(low: int | None = None, high: int | None = None) -> int:
+    """Both limits are included. Give both or neither."""
+    return int(forced.popleft()) if forced else low or 0
+
+
+def draw_bool() -> bool:
+    return bool(forced.popleft()) if forced else False
+
+
+def draw_float() -> float:
+    return float(forced.popleft()) if forced else 0.0
+
+
+def draw_text(length: int, binary: bool) -> str | bytes:
+    codes = [forced.popleft() if forced else ord("a") for _ in range(length)]
+    return bytes(codes) if binary else "".join(map(chr, codes))
+
+
+def grows(size: int) -> bool:
+    """Draws whether an input that has `size` parts gets one more. Small inputs are tried first."""
+    return draw_bool()
+
+
+def assume(condition: object) -> None:
+    if not condition:
+        raise Rejected
+
+
+def untraced(function: Callable[..., object], *arguments: object) -> None:
+    """Runs bookkeeping that the program cannot observe. The arguments stay symbolic."""
+    function(*arguments)
+
+
+def new_lazy(cls: type, fields: Mapping[str, Callable[[], object]]) -> object:
+    """An instance made without `__init__`. When followed code first reads one of `fields`, the
+    tracer calls `prelude.makers.initialise(instance, name, maker)`; a write cancels that."""
+    instance: object = object.__new__(cls)
+    lazy[id(instance)] = instance, dict(fields)
+    return instance
+
+
+def members(items: set[Any] | frozenset[Any]) -> list[Any]:
+    """The elements of a set, for a caller whose result does not depend on their order."""
+    return list(items)
+
+
+def identical(a: object, b: object) -> bool:
+    """The shortcut that containers take before `==`. Among numbers and texts only NaN needs it."""
+    return a is b and (type(a) not in (int, bool, float, str, bytes) or a != a)

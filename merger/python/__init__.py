@@ -1,0 +1,1 @@
+"""What Python programs mean to the engine."""
