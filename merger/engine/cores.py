@@ -18,6 +18,8 @@ Constraint = Version | Node
 """A version's equation, or the condition on entering a node."""
 
 _MOST_DELETIONS = 40
+_MOST_TRIED = 2048
+"""A larger core is left as it is: shrinking it would cost more than the paths that it saves."""
 
 
 def versions_in(term: Term) -> Iterator[Version]:
@@ -75,6 +77,8 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
         if contradicts(goal, kept, solver):
             break
         kept += more
+        if len(kept) > _MOST_TRIED:
+            return [*kept, *older][::-1]
     kept.reverse()
 
     needed, run = 0, 1

@@ -8,6 +8,7 @@ path      all of them, so that nothing merges
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Protocol
 
@@ -46,8 +47,8 @@ class Interpolation(Protocol):
 class UnsatCores:
     """The paper's algorithm: backtracking removes from each core the constraints that it passes."""
 
-    def __init__(self, state: State, solver: Solver) -> None:
-        self._state, self._solver = state, solver
+    def __init__(self, state: State, solver: Solver, tick: Callable[[], None]) -> None:
+        self._state, self._solver, self._tick = state, solver, tick
 
     def read(self, term: Term, guards: Guards) -> None:
         pass
@@ -68,17 +69,16 @@ class UnsatCores:
         node, result = self._state.node, Guards()
         pending = Guards(dict(guards.pins), dict(guards.cores))
         while pending.cores or pending.pins:
+            self._tick()
             cores, pending.cores = pending.cores, {}
             for core, owners in cores.items():
                 if not owners & open_goals:
                     continue
-                passed = sorted((v for v in core.needs if v.node is node), key=_age)
-                if not passed:
+                if passed := sorted((v for v in core.needs if v.node is node), key=_age):
+                    rest = Core(core.needs.difference(passed), core.equations, core.decisions)
+                    _extend(rest, passed, owners, pending, node)
+                else:
                     result.add(core, owners)
-                    continue
-                last = passed[-1]
-                rest = Core(core.needs - {last}, core.equations - {last}, core.decisions)
-                _extend(rest, [last.definition] * (last in core.equations), owners, pending)
             pins, pending.pins = pending.pins, {}
             for version, owners in pins.items():
                 if not owners & open_goals:
@@ -126,22 +126,31 @@ class UnsatCores:
         return project(equations, [unfold(node.condition) for node in decisions], witnesses)
 
 
-def _age(version: Version) -> tuple[int, str]:
-    return version.order, version.cell.name
+def _age(version: Version) -> tuple[int, int]:
+    return version.order, version.serial
 
 
-def _extend(core: Core, passed: list[Term], owners: int, guards: Guards) -> None:
-    """Adds `core` to `guards`, now also needing what the passed terms read. A concrete version
-    whose equation it holds becomes a guard of its own, which needs no solver from then on."""
-    needs = set(core.needs)
-    for term in passed:
-        for version in versions_in(term):
+def _extend(
+    core: Core, terms: Sequence[Term], owners: int, guards: Guards, undone: Node | None = None
+) -> None:
+    """Adds `core` to `guards`, now also needing what `terms` read.
+
+    A concrete version whose equation it holds becomes a guard of its own, which needs no solver
+    from then on. A version of the node `undone` gives way to what its equation reads, if any.
+    """
+    needs, passed, pending = set(core.needs), set(), list(terms)
+    while pending:
+        for version in versions_in(pending.pop()):
             if version.folded.is_constant and version in core.equations:
                 guards.pin(version, owners)
-            else:
+            elif version.node is not undone:
                 needs.add(version)
-    if core.decisions or not core.equations.isdisjoint(needs):
-        guards.add(Core(frozenset(needs), core.equations, core.decisions), owners)
+            elif version in core.equations and version not in passed:
+                passed.add(version)
+                pending.append(version.definition)
+    equations = core.equations - passed if passed else core.equations
+    if core.decisions or not equations.isdisjoint(needs):
+        guards.add(Core(frozenset(needs), equations, core.decisions), owners)
 
 
 class LiveCells:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -25,15 +25,40 @@ from merger.engine.witness import polished
 FIRST_BOUND = 16
 _FIRST_PATIENCE, _MOST_PATIENCE = 1.0, 8.0
 _MOST_REPLAYS = 3
+_TURN = 200
+"""How many nodes may be visited without closing a goal before the search turns elsewhere."""
 
 
 @dataclass(frozen=True)
 class Postponed:
-    """A leaf to come back to with a higher bound. `count` is None if its run stalled."""
+    """A leaf to come back to with a higher bound. It was cut at `count`, or else it stalled or was
+    pruned by a provisional formula."""
 
     node: Node
-    where: str | None
     count: int | None
+
+
+class _Frontier:
+    """The open nodes, newest first. So that no vast subtree starves the rest, a long stretch
+    without a closed goal brings older ones forward. Formulas are sound in any order."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.entered: set[Hashable] = {None}
+        """The locations of the branches that some path has taken."""
+        self._closed = self._idle = 0
+        self._blind_turn = _TURN
+
+    def take(self, closed: int) -> Node:
+        self._idle = self._idle + 1 if closed == self._closed else 1
+        self._closed = closed
+        if self._idle % _TURN == 0:
+            self.nodes.sort(key=lambda node: node.location not in self.entered)
+        # A turn leaves a path's formulas unmade for now, so those with no aim get ever rarer.
+        if self._idle == 2 * self._blind_turn + _TURN // 2:
+            self._blind_turn *= 2
+            return self.nodes.pop(0)
+        return self.nodes.pop()
 
 
 class Search:
@@ -53,10 +78,12 @@ class Search:
         self.state = State(self.root)
         self.solver = Solver(deadline)
         self.interpolation: Interpolation = (
-            LiveCells(self.state) if coverage == "context" else UnsatCores(self.state, self.solver)
+            LiveCells(self.state)
+            if coverage == "context"
+            else UnsatCores(self.state, self.solver, self.tick)
         )
         self._table = MergeTable(self.state, self.solver)
-        self._open: list[Node] = []
+        self._open = _Frontier()
         self._postponed: list[Postponed] = []
         self._replays: Counter[int] = Counter()
         self._gaps: dict[str, None] = {}
@@ -68,15 +95,15 @@ class Search:
     def run(self) -> None:
         """Explores until nothing is left. After OutOfTime or Ctrl-C, the results so far stand."""
         self._execute(self.root)
-        while self._open or self._deepen():
+        while self._open.nodes or self._deepen():
             self.tick()
-            self._visit(self._open.pop())
+            self._visit(self._open.take(self.closed))
 
     def _visit(self, node: Node) -> None:
         assert node.parent
         self.state.move_to(node)
         # Where one side of a decision was pruned, the other often is too, feasible or not.
-        if node.parent.pruned_at_end and self.try_merge(None):
+        if node.parent.pruned_sides and self.try_merge(None):
             return
         self.state.leave()
         answer = self.solve(node.condition, node.model)
@@ -87,10 +114,11 @@ class Search:
             return
         self.state.enter(node)
         if isinstance(answer, NoModel):
-            self.gap("the solver could not decide whether a branch can be taken")
+            self.gap(f"{node.where}: the solver could not decide whether a branch can be taken")
             self.end_path("cut")
             return
         node.model = {**node.model, **answer}
+        self._open.entered.add(node.location)
         if not self.try_merge(node.model):
             self._execute(node)
 
@@ -102,13 +130,18 @@ class Search:
     def _finish(self, node: Node) -> None:
         """Backtracking. A part of `node` is done; if it was the last, its guards move up."""
         node.unfinished -= 1
+        if not (self._open.nodes or self._postponed or self._keep_tree):
+            return  # no path is left that a formula could prune
         while node.parent and not node.unfinished:
+            self.tick()
             self.state.move_to(node)
             guards, provisional = self._backtrack(node), node.provisional is not None
             node = node.parent
             if provisional:
                 node.provisional = node.provisional or Guards()
-            (node.provisional if provisional and node.provisional else node.guards).include(guards)
+                node.provisional.include(guards)
+            else:
+                node.guards.include(guards)
             node.unfinished -= 1
 
     def _backtrack(self, node: Node) -> Guards:
@@ -128,27 +161,25 @@ class Search:
 
     def _deepen(self) -> bool:
         """Raises the bounds, and opens again the leaves that they stopped."""
-        stalled = any(leaf.where and leaf.count is None for leaf in self._postponed)
-        counts = [leaf.count for leaf in self._postponed if leaf.count]
-        if not counts and not (stalled and self.patience < self._most_patience):
-            return False
-        if counts:
+        cuts = [leaf.count for leaf in self._postponed if leaf.node.outcome == "cut"]
+        if counts := [count for count in cuts if count]:
             self.bound = max(2 * self.bound, min(counts))
-        if stalled:
+        if None in cuts:
             self.patience = min(2 * self.patience, self._most_patience)
         self._table.drop_provisional()
         postponed, self._postponed = self._postponed, []
         for leaf in reversed(postponed):
             self._reopen(leaf.node)
-        return True
+        return bool(postponed)
 
     def _reopen(self, leaf: Node) -> None:
         assert leaf.parent and leaf.outcome
-        if leaf.counted:
+        if leaf.outcome == "merged":
+            leaf.parent.pruned_sides -= 1
+        if not leaf.parent.pruned_sides:
             self.paths[leaf.outcome] -= 1
-            leaf.parent.pruned_at_end = False
-        leaf.outcome, leaf.counted = None, False
-        self._open.append(leaf)
+        leaf.outcome = None
+        self._open.nodes.append(leaf)
         node: Node | None = leaf
         while node:
             node.provisional = None
@@ -164,25 +195,29 @@ class Search:
     def incomplete_because(self) -> list[str]:
         reasons = dict(self._gaps)
         for leaf in self._postponed:
-            if leaf.where and leaf.count:
-                reasons[f"{leaf.where}: a loop or recursion was cut at {self.bound} rounds"] = None
-            elif leaf.where:
-                reasons[f"{leaf.where}: a run went on for {self.patience:g} s without end"] = None
+            if leaf.node.outcome == "cut":
+                reasons[self._why_cut(leaf)] = None
         if self._coverage == "branch" and self.paths["merged"]:
             reasons["paths were merged at branch coverage, which may hide bugs"] = None
         return list(reasons)
+
+    def _why_cut(self, leaf: Postponed) -> str:
+        if leaf.count:
+            return f"{leaf.node.where}: a loop or recursion was cut at {self.bound} rounds"
+        return f"{leaf.node.where}: a run went on for {self.patience:.0f} s without end"
 
     # What a trace does to the tree. Each acts at the state's present node.
 
     def open(self, child: Node) -> None:
         self._adopt(child)
-        self._open.append(child)
+        self._open.nodes.append(child)
 
     def descend(self, child: Node) -> None:
         """The run goes on into `child`, which takes over the unfinished stretch."""
         self._adopt(child)
         self.state.node.unfinished -= 1
         self.state.enter(child)
+        self._open.entered.add(child.location)
 
     def _adopt(self, child: Node) -> None:
         parent = self.state.node
@@ -196,10 +231,15 @@ class Search:
             self._count(self.state.node, outcome)
         self._finish(self.state.node)
 
-    def postpone(self, leaf: Node, where: str, count: int | None) -> None:
+    def postpone(self, leaf: Node, count: int | None) -> None:
+        """A stall that outlasts all patience is given up. Its formulas then stay, since every
+        state that implies them would stall as well."""
         self.descend(leaf)
-        leaf.provisional = Guards()
-        self._postponed.append(Postponed(leaf, where, count))
+        if count or self.patience < self._most_patience:
+            leaf.provisional = Guards()
+            self._postponed.append(Postponed(leaf, count))
+        else:
+            self._gaps[self._why_cut(Postponed(leaf, count))] = None
         self.end_path("cut")
 
     def try_merge(self, model: Model | None) -> bool:
@@ -211,18 +251,18 @@ class Search:
         guards = node.guards
         if formula.provisional:
             guards = node.provisional = Guards()
-            self._postponed.append(Postponed(node, None, None))
+            self._postponed.append(Postponed(node, None))
         for conjunct, owners in self._table.instances(formula, self.open_goals):
             self.interpolation.refuted(op.not_(conjunct), owners, guards)
         node.formula = formula if self._keep_tree else None
         # Both sides of one decision make one pruned path.
         node.outcome = "merged"
-        self.end_path(None if node.parent.pruned_at_end else "merged")
-        node.parent.pruned_at_end = True
+        node.parent.pruned_sides += 1
+        self.end_path("merged" if node.parent.pruned_sides == 1 else None)
         return True
 
     def _count(self, node: Node, outcome: Outcome) -> None:
-        node.outcome, node.counted = outcome, True
+        node.outcome = outcome
         self.paths[outcome] += 1
 
     def solve(self, goal: Term, model: Model) -> Answer:

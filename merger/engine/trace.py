@@ -56,7 +56,7 @@ class Trace:
         self._state.assign(cell, term)
 
     def bind(self, cell: Cell, term: Term) -> None:
-        """Like `assign`, for a cell that nothing reads after the next decision."""
+        """Like `assign`, for a cell that is never read after a later decision nor assigned."""
         self._state.bind(cell, term)
 
     def input(self, item: Input, values: Iterable[int]) -> None:
@@ -127,11 +127,12 @@ class Trace:
     def hazard(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
         """The step fails if `fault` holds. Returns only if this run gets past it."""
         search = self._search
+        is_open = search.is_open_bug(bug)
         if fold(fault) is FALSE:
             search.refuted(fault, bug)
             return
         failing = self.value(fault)
-        if search.is_open_bug(bug):
+        if is_open:
             answer = {} if failing else search.solve(fault, self._model)
             if answer is NoModel.UNSATISFIABLE:
                 search.refuted(fault, bug)
@@ -150,7 +151,7 @@ class Trace:
     def checkpoint(self, count: int) -> None:
         """Cuts the path here if a loop count or the depth of calls is past the bound."""
         if count > self._search.bound:
-            self._search.postpone(self._again(TRUE), self.step.where, count)
+            self._search.postpone(self._again(TRUE), count)
             raise PathEnded
 
     def gap(self, reason: str) -> None:
@@ -170,7 +171,7 @@ class Trace:
 
     def stall(self) -> NoReturn:
         """The run has used up its patience before reaching `step`."""
-        self._search.postpone(self._again(TRUE), self.step.where, None)
+        self._search.postpone(self._again(TRUE), None)
         raise PathEnded
 
     def abandon(self, reason: str) -> NoReturn:
@@ -190,8 +191,9 @@ class Trace:
         raise PathEnded
 
     def _again(self, condition: Term) -> Node:
-        return Node(self._state.node, condition, self.step.resume, self._model, self.step.goals)
+        parent, step = self._state.node, self.step
+        return Node(parent, condition, step.resume, self._model, step.goals, where=step.where)
 
     def _branch_node(self, condition: Term, side: Side) -> Node:
-        parent, model = self._state.node, self._model
-        return Node(parent, condition, side.resume, model, side.goals, side.location, side.key)
+        place = side.location, side.key, self.step.where
+        return Node(self._state.node, condition, side.resume, self._model, side.goals, *place)

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Literal
 
 from merger.engine.evaluate import Model
@@ -21,13 +22,15 @@ from merger.engine.terms import TRUE, Term
 if TYPE_CHECKING:
     from merger.engine.table import Formula
 
+_serials = count()
+
 
 @dataclass(eq=False, slots=True)
 class Cell:
     """A piece of watched state. It holds `initial` until something is assigned to it.
 
-    `origin` is a cell that is assigned when this one comes into being, such as an object's size
-    for its contents. Before that moment no formula need mention this cell. `name` is for people.
+    `origin` is a cell that is assigned once, when this one comes into being, such as an object's
+    size for its contents. Until then no formula need mention this cell. `name` is for people.
     """
 
     name: str
@@ -38,16 +41,17 @@ class Cell:
 
 class Version(Term):
     """What a cell holds from one assignment to the next: a variable of single-assignment form,
-    together with its equation. `order` is its age among a path's versions and conditions."""
+    together with its equation. `order` is its age among a path's versions and conditions. The cells
+    of one origin begin at the same age, and `serial` tells their versions apart."""
 
-    __slots__ = ("cell", "definition", "node", "order")
+    __slots__ = ("cell", "definition", "node", "order", "serial")
     folded: Term
 
     def __init__(self, cell: Cell, definition: Term, node: Node, order: int) -> None:
         super().__init__("version", definition.sort, (), cell.name)
         self.local = True
         self.cell, self.definition, self.node, self.order = cell, definition, node, order
-        self.folded = fold(definition)
+        self.folded, self.serial = fold(definition), next(_serials)
 
 
 Wish = Sequence[Term]
@@ -107,7 +111,7 @@ class Guards:
 Outcome = Literal["completed", "merged", "cut", "infeasible"]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
     parent: Node | None
     condition: Term = TRUE
@@ -119,6 +123,8 @@ class Node:
     """What lies behind it."""
     location: Hashable = None
     key: Hashable = None
+    where: str = ""
+    """The step at which it parts from its parent, for people."""
     after_fault: bool = False
     """The way on past a fault. If there is none, the path is complete."""
 
@@ -133,10 +139,9 @@ class Node:
     guards: Guards = field(default_factory=Guards)
     provisional: Guards | None = None
     """Guards from the parts below that were cut at the present loop bound, if there are any."""
-    pruned_at_end: bool = False
-    """A path has been counted as merged at the decision that ends it."""
+    pruned_sides: int = 0
+    """Of the decision that ends it. One or both, they count as one merged path."""
     outcome: Outcome | None = None
-    counted: bool = False
 
     children: list[Node] = field(default_factory=list)
     formula: Formula | None = None

@@ -8,7 +8,7 @@ from merger.engine.backend import NoModel
 from merger.engine.evaluate import Evaluator, Model
 from merger.engine.queries import decide
 from merger.engine.rewrite import fold
-from merger.engine.solver import Solver
+from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
 from merger.engine.terms import Term
 from merger.engine.tree import Wish
@@ -31,7 +31,10 @@ def polished(
             if not value(condition):
                 if (queries := queries + 1) > _MOST_QUERIES:
                     return model
-                answer = decide(condition, model, state, solver, granted, index >= len(wishes))
+                try:
+                    answer = decide(condition, model, state, solver, granted, index >= len(wishes))
+                except OutOfTime:  # the bug is found, and must not be lost for the sake of looks
+                    return model
                 if isinstance(answer, NoModel):
                     continue
                 model = {**model, **answer}
