@@ -1,0 +1,96 @@
+"""A finished search, read back from its tree: its paths, and its merge formulas as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from merger.engine import operators as op
+from merger.engine.projection import named
+from merger.engine.table import Formula
+from merger.engine.terms import Term
+from merger.engine.tree import Node
+from merger.explain.description import Program
+from merger.explain.notation import Printer
+
+_MOST_RETIRED = 2
+
+
+@dataclass(frozen=True)
+class Written:
+    """A merge formula as it stands at the end of the search."""
+
+    test: str
+    retired: tuple[str, ...]
+    """The conjuncts that no longer count, with the reasons."""
+
+
+def first_few(retired: Sequence[str]) -> list[str]:
+    more = len(retired) - _MOST_RETIRED
+    return [*retired[:_MOST_RETIRED], *[f"retired … {more} more"] * (more > 0)]
+
+
+class Exploration:
+    def __init__(self, program: Program, root: Node, open_goals: int) -> None:
+        self.program, self.root, self._open_goals = program, root, open_goals
+        self.nodes = list(_from_the_top(root))
+        """Each comes before its children."""
+        self.paths = {node: number for number, node in enumerate(_ends(self.nodes), 1)}
+        """The nodes where paths end, numbered in the order in which the search came to them."""
+        self.owners = {
+            node.formula: node
+            for node in self.nodes
+            if node.formula and node.outcome not in ("merged", "infeasible")
+        }
+        """The branch node that each formula came from."""
+        self._written: dict[object, Written] = {}
+
+    def written(self, formula: Formula) -> Written:
+        content = formula.values, formula.conjuncts, formula.provisional
+        if content not in self._written:
+            self._written[content] = self._write(formula)
+        return self._written[content]
+
+    def _write(self, formula: Formula) -> Written:
+        values = sorted(formula.values, key=lambda pin: (len(pin[0].name), pin[0].name))
+        pins = [(op.equal(named(cell), value), owners) for cell, value, owners in values]
+        live: list[Term] = []
+        retired: dict[str, list[Term]] = {}
+        for conjunct, owners in (*pins, *formula.conjuncts):
+            if owners & self._open_goals:
+                live.append(conjunct)
+            else:
+                retired.setdefault(self._why_closed(owners), []).append(conjunct)
+        printer = Printer(self.program.notation)
+        text = printer.conjunction(live)
+        test = f"path ⇒ ({text})?" if text else "path ⇒ ⊤?"  # noqa: RUF001
+        notes = (f"retired {printer.conjunction(terms)}: {why}" for why, terms in retired.items())
+        return Written(test + " up to the loop bound" * formula.provisional, tuple(notes))
+
+    def _why_closed(self, owners: int) -> str:
+        findings = self.program.findings.items()
+        lines = sorted({found.line for bug, found in findings if bug & owners and found.confirmed})
+        if len(lines) > 1:
+            return f"{len(lines)} bugs found"
+        if lines:
+            return f"bug found at line {lines[0]}"
+        return "branches covered" if owners & self.program.branch_goals else "bug no longer sought"
+
+
+def _ends(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Both sides of one decision make one pruned path, as they do in the report."""
+    pruned: set[Node | None] = set()
+    for node in sorted(nodes, key=lambda node: node.order):
+        if node.outcome in ("completed", "cut"):
+            yield node
+        elif node.outcome == "merged" and node.parent not in pruned:
+            pruned.add(node.parent)
+            yield node
+
+
+def _from_the_top(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += node.children  # the search takes the last child first, too

@@ -1,0 +1,123 @@
+"""The source, with breakpoint locations in the gutter and merge formulas at the side."""
+
+from __future__ import annotations
+
+import codecs
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from merger.explain.description import Line, Role
+from merger.explain.exploration import Exploration, Written, first_few
+from merger.explain.notation import abridged
+from merger.output.safe import printable
+
+_ROLES: tuple[Role, ...] = "input", "decision", "check", "assignment"
+_MOST_FORMULAS = 4
+_WIDEST_COLUMN = 48
+_LONGEST_LINE = 160
+_LEGEND = (
+    "i d c a: a breakpoint location, for an input, a decision, a check or an assignment",
+    "C: path ⇒ F?: a path that enters this branch, on condition C, is pruned if it implies F",
+)
+_GLOSSARY = {
+    "⊤": "⊤: true, so every path is pruned",  # noqa: RUF001
+    "retired": "retired: dropped from the formula, because what it guarded is settled",
+    " keys)": "n keys: the same formula holds for n different call stacks or loop counts",
+    "′": "x′: another x, such as a caller's",  # noqa: RUF001
+}
+
+
+def listing(exploration: Exploration) -> str:
+    program, notes = exploration.program, _notes(exploration)
+    spans: dict[str, list[range]] = defaultdict(list)
+    for function in program.functions:
+        spans[function.file].append(function.lines)
+    marked: dict[str, set[int]] = defaultdict(set)
+    for file, number in (*program.breakpoints, *notes):
+        marked[file].add(number)
+
+    rows = []
+    for file in {**spans, **marked}:
+        source = _read(file)
+        # `#line` can claim any number, so a span may reach far beyond the file.
+        within = (range(span.start, min(span.stop, len(source) + 1)) for span in spans[file])
+        numbers = sorted(marked[file].union(*within))
+        rows += [printable(file), *_rows(file, source, numbers, program.breakpoints, notes), ""]
+    used = "\n".join(note for beside in notes.values() for note in beside)
+    glossary = (line for sign, line in {**_GLOSSARY, **program.glossary}.items() if sign in used)
+    return "\n".join([*rows, *_LEGEND, *glossary, ""])
+
+
+def _rows(
+    file: str,
+    source: Mapping[int, str],
+    numbers: Sequence[int],
+    breakpoints: Mapping[Line, Set[Role]],
+    notes: Mapping[Line, Sequence[str]],
+) -> Iterator[str]:
+    texts = {n: abridged(printable(source.get(n, "")), _LONGEST_LINE) for n in numbers}
+    widths = (cell_len(text) for text in texts.values())
+    column = 2 + max((width for width in widths if width <= _WIDEST_COLUMN), default=0)
+    digits = len(str(max(numbers, default=0)))
+    for index, (number, text) in enumerate(texts.items()):
+        if index and number - 1 not in texts:
+            yield ""
+        roles = breakpoints.get((file, number), frozenset())
+        marks = "".join(role[0] if role in roles else " " for role in _ROLES)
+        gutter = f"{number:>{digits}} {marks}"
+        beside = [printable(note) for note in notes.get((file, number), ())]
+        if beside and cell_len(text) < column:
+            text += " " * (column - cell_len(text)) + beside.pop(0)
+        yield f"{gutter} | {text}".rstrip()
+        for note in beside:
+            yield f"{' ' * len(gutter)} | {' ' * column}{note}"
+
+
+def _notes(exploration: Exploration) -> dict[Line, list[str]]:
+    program = exploration.program
+    owners: dict[Hashable, list[tuple[Written, Hashable]]] = defaultdict(list)
+    for formula, node in exploration.owners.items():
+        owners[node.location].append((exploration.written(formula), node.key))
+    pruned = Counter(node.location for node in exploration.paths if node.outcome == "merged")
+
+    notes: dict[Line, list[str]] = defaultdict(list)
+    for finding in program.findings.values():
+        title = "BUG" if finding.confirmed else "UNCONFIRMED"
+        notes[finding.file, finding.line].append(f"{title}: {finding.kind}")
+    for location, branch in program.branches.items():
+        if location in owners:
+            notes[branch.begins] += _at_branch(branch.condition, owners[location], pruned[location])
+    return notes
+
+
+def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned: int) -> list[str]:
+    """Formulas that differ only in what is retired count as one."""
+    keys: dict[str, set[Hashable]] = defaultdict(set)
+    retired: dict[str, dict[str, None]] = defaultdict(dict)
+    for written, key in formulas:
+        keys[written.test].add(key)
+        retired[written.test].update(dict.fromkeys(written.retired))
+    rows: list[str] = []
+    for test in sorted(keys, key=lambda test: (-len(keys[test]), len(test)))[:_MOST_FORMULAS]:
+        counted = test + f" ({len(keys[test])} keys)" * (len(keys[test]) > 1)
+        rows.append(f"  or {counted}" if rows else f"{condition}: {counted}")
+        rows += [f"    {note}" for note in first_few(list(retired[test]))]
+    if len(keys) > _MOST_FORMULAS:
+        rows.append(f"  or … {len(keys) - _MOST_FORMULAS} more")
+    if pruned:
+        rows.append(f"  pruned {pruned} path{'s' * (pruned > 1)}")
+    return rows
+
+
+def _read(file: str) -> dict[int, str]:
+    path = Path(file)
+    try:
+        # `#line` can name anything, and reading a pipe or a device may never end.
+        data = path.read_bytes() if path.is_file() else b""
+    except OSError:
+        data = b""
+    lines = enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
+    return {n: line.decode(errors="surrogateescape").expandtabs(4).rstrip() for n, line in lines}
