@@ -249,7 +249,8 @@ class Search:
         if formula is None or node.parent is None:
             return False
         guards = node.guards
-        if formula.provisional:
+        # A side that may be infeasible is pruned only for as long as the other side is.
+        if formula.provisional or (model is None and node.parent.provisional):
             guards = node.provisional = Guards()
             self._postponed.append(Postponed(node, None))
         for conjunct, owners in self._table.instances(formula, self.open_goals):
