@@ -4,15 +4,28 @@ from __future__ import annotations
 
 import hashlib
 import os
+import select
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from frontend.source import InputError
 
 TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 """Targets see none of the user's variables, so a run depends on its input alone."""
+POLL_SECONDS = 0.02
+_KEPT_OUTPUT = 1 << 16
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a run may take. `poll` is called meanwhile, and may end the run by raising."""
+
+    seconds: float
+    poll: Callable[[], None] = lambda: None
 
 
 def require(program: str) -> str:
@@ -27,6 +40,46 @@ def working_folder(scratch: Path) -> Path:
     folder = scratch / "work"
     folder.mkdir(exist_ok=True)
     return folder
+
+
+def run_target(
+    program: Path, words: Sequence[str], stdin: Path, more: Mapping[str, str], patience: Patience
+) -> str:
+    """Runs `program` without gdb, with `more` variables. Returns the end of its stderr."""
+    with open(stdin, "rb") as source:
+        process = subprocess.Popen(
+            ["program", *words],
+            executable=program,
+            stdin=source,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            cwd=working_folder(program.parent),
+            env={**TARGET_ENVIRONMENT, **more},
+            start_new_session=True,  # or Ctrl-C would end it, as if it had not failed
+        )
+    assert process.stderr
+    pipe, kept, deadline = process.stderr.fileno(), b"", time.monotonic() + patience.seconds
+    with process:
+        try:
+            while time.monotonic() < deadline:
+                patience.poll()
+                if not select.select([pipe], [], [], POLL_SECONDS)[0]:
+                    continue
+                if data := os.read(pipe, _KEPT_OUTPUT):
+                    kept = (kept + data)[-_KEPT_OUTPUT:]
+                elif _has_ended(process):
+                    break
+        finally:
+            process.kill()
+    return os.fsdecode(kept)
+
+
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    try:
+        process.wait(POLL_SECONDS)
+    except subprocess.TimeoutExpired:
+        return False
+    return True
 
 
 def gcc(arguments: Sequence[str], scratch: Path, folder: Path | None = None) -> str | None:

@@ -18,10 +18,10 @@ _RUNTIME = Path(__file__).with_name("runtime")
 
 @dataclass(frozen=True)
 class Executable:
-    """`stop_codes` lists the events that have a label, if it was built with labels."""
+    """`stop_labels` is empty unless it was built with labels."""
 
     path: Path
-    stop_codes: tuple[int, ...]
+    stop_labels: tuple[str, ...]
 
 
 def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
@@ -39,7 +39,7 @@ def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
     static, dynamic = [*flags, *quick, *inputs], [*flags, *inputs]
     if errors := gcc(static, folder, folder) and gcc(dynamic, folder, folder):
         raise _link_error(plan, errors)
-    return Executable(folder / "lowered", tuple(printed.stop_codes) if labels else ())
+    return Executable(folder / "lowered", tuple(printed.stop_labels) if labels else ())
 
 
 def _runtime(folder: Path) -> Path:

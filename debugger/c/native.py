@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import tempfile
 from collections import deque
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from debugger.c.build import Executable, build
 from debugger.c.journal import Journal, Raw, fault_from
 from debugger.c.protocol import Tag
 from debugger.c.records import Fault
-from debugger.tools import TARGET_ENVIRONMENT, working_folder
+from debugger.tools import Patience, run_target
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan, Site
 from frontend.c.ctype import embed_ctype_table
@@ -25,15 +26,14 @@ def fault_on(
     sites: Sequence[Site],
     stdin: bytes,
     values: Sequence[int],
-    seconds: float,
+    patience: Patience,
 ) -> Fault | None:
     """The check that fails on this input, if one does in time."""
     folder = executable.path.parent
     records: deque[Raw] = deque()
-    with closing(Journal(folder, "alone")) as journal, suppress(subprocess.TimeoutExpired):
+    with closing(Journal(folder, "alone")) as journal:
         journal.prepare(stdin, values, skip=2**64 - 1)
-        command = [str(executable.path), *journal.arguments]
-        subprocess.run(command, cwd=working_folder(folder), env=TARGET_ENVIRONMENT, timeout=seconds)
+        run_target(executable.path, journal.arguments, Path(os.devnull), {}, patience)
         journal.take(records)
     return next((fault_from(record, sites) for record in records if record[0] == Tag.FAULT), None)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 import subprocess
 from array import array
 from collections.abc import Sequence
@@ -12,15 +11,17 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
-from debugger.tools import TARGET_ENVIRONMENT, cached, gcc, require, working_folder
+from debugger.tools import Patience, cached, gcc, require, run_target
 from frontend.c import ir
-from frontend.c.library import Library
+from frontend.c.library import BLOCKED, Library
+from frontend.c.syntax.preprocess import as_argument
 from frontend.source import InputError
 
 _SUPPORT = Path(__file__).with_name("replay_support.c")
 # Sanitizers in older gccs fail at random in a position-independent program on newer kernels.
+# With DWARF 5, some versions of addr2line take a line in a header for one in its includer.
 _FLAGS = (
-    *("-g1", "-fno-pie", "-no-pie", "-fno-sanitize-recover=all"),
+    *("-gdwarf-4", "-g1", "-fno-pie", "-no-pie", "-fno-sanitize-recover=all"),
     "-fsanitize=address,bounds,null,integer-divide-by-zero,signed-integer-overflow,shift",
 )
 # Symbolising in the process would read libc's debug files, which takes longer than all the rest.
@@ -34,11 +35,10 @@ _STAND_INS = {
     "__VERIFIER_assume": "merger_assume",
     "sleep": "merger_skip",
     "usleep": "merger_skip",
-    "fopen64": "__wrap_fopen",
-    "open64": "__wrap_open",
+    **dict.fromkeys(("fopen", "fopen64"), "merger_fopen"),
+    **dict.fromkeys(("open", "open64"), "merger_open"),
 }
 _NONDET = "bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t"
-_KEPT_OUTPUT = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,30 @@ class Outcome:
 
 
 class Original:
-    """Compiling starts at once, on `pool`, since it needs nothing from the front end."""
+    """Compiling starts at once, on `pool`, since it needs nothing from the front end.
+
+    The linker gets to see and to replace the functions in `exposed`, even static ones.
+    """
 
     def __init__(
-        self, paths: Sequence[str], flags: Sequence[str], scratch: Path, pool: Executor
+        self,
+        paths: Sequence[str],
+        flags: Sequence[str],
+        exposed: Sequence[str],
+        scratch: Path,
+        pool: Executor,
     ) -> None:
+        if names := [name for name in exposed if name.isidentifier()]:
+            header = scratch / "exposed.h"
+            header.write_text("".join(f'__asm__(".weak {name}");\n' for name in names))
+            flags = [*flags, "-include", str(header)]
         self._scratch, self._binary = scratch, scratch / "original"
         self._objects = [str(scratch / f"original{index}.o") for index in range(len(paths))]
         self._compiled = []
         for path, output in zip(paths, self._objects, strict=True):
-            source = os.path.join(".", path) if path.startswith(("-", "@")) else path
-            arguments = [*_FLAGS, *flags, "-c", "-x", "c", source, "-o", output]
-            self._compiled.append(pool.submit(gcc, arguments, scratch))
+            arguments = [*_FLAGS, *flags, "-c", "-x", "c", as_argument(path), "-o", output]
+            if os.path.isfile(path):  # the front end refuses a pipe, for which gcc would wait
+                self._compiled.append(pool.submit(gcc, arguments, scratch))
 
     def link(self, program: ir.Program, library: Library, entry: str) -> None:
         for compiled in self._compiled:
@@ -79,38 +91,16 @@ class Original:
         script = self._scratch / "replay.ld"
         script.write_text(_linker_script(program, library, entry))
         inputs = [*self._objects, str(self._support()), str(script), "-lm"]
-        flags = [*_FLAGS, "-Wl,--wrap=fopen,--wrap=open", "-o", str(self._binary)]
+        flags = [*_FLAGS, "-o", str(self._binary)]
         if errors := gcc([*flags, *inputs], self._scratch):
             causes = re.search(r"(undefined|multiple|cannot find)[^;\n]*", errors)
             raise InputError(f"link error: {causes[0] if causes else errors.splitlines()[0]}")
 
-    def run(self, stdin: bytes, values: Sequence[int], seconds: float) -> Outcome:
+    def run(self, stdin: bytes, values: Sequence[int], patience: Patience) -> Outcome:
         (self._scratch / "witness.values").write_bytes(array("Q", values).tobytes())
         (self._scratch / "witness.stdin").write_bytes(stdin)
-        with open(self._scratch / "witness.stdin", "rb") as source:
-            output = self._errors_of_run(source.fileno(), seconds)
+        output = run_target(self._binary, (), self._scratch / "witness.stdin", _OPTIONS, patience)
         return Outcome(self._symptom(output), output)
-
-    def _errors_of_run(self, stdin: int, seconds: float) -> str:
-        with open(self._scratch / "witness.stderr", "w+b") as errors:
-            process = subprocess.Popen(
-                ["program"],
-                executable=self._binary,
-                stdin=stdin,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                cwd=working_folder(self._scratch),
-                env=TARGET_ENVIRONMENT | _OPTIONS,
-            )
-            try:
-                process.wait(seconds)
-            except subprocess.TimeoutExpired:
-                pass
-            finally:
-                process.send_signal(signal.SIGKILL)
-                process.wait()
-            errors.seek(max(0, os.fstat(errors.fileno()).st_size - _KEPT_OUTPUT))
-            return os.fsdecode(errors.read())
 
     def _symptom(self, output: str) -> Symptom | None:
         if report := re.search(r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on |:|\n)", output):
@@ -137,16 +127,8 @@ class Original:
 
     def _support(self) -> Path:
         def compile_to(target: Path) -> None:
-            flags = [
-                "-O1",
-                "-fno-pie",
-                "-fsanitize=address",
-                "-c",
-                str(_SUPPORT),
-                "-o",
-                str(target),
-            ]
-            if errors := gcc(flags, self._scratch):
+            flags = ["-O1", "-fno-pie", "-fsanitize=address"]
+            if errors := gcc([*flags, "-c", str(_SUPPORT), "-o", str(target)], self._scratch):
                 raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
 
         return cached("replay_support.o", _SUPPORT.read_text(), compile_to, self._scratch)
@@ -155,16 +137,17 @@ class Original:
 def _linker_script(program: ir.Program, library: Library, entry: str) -> str:
     """Hidden names leave the sanitizers' own calls of the C library alone."""
     names = {} if entry == "main" else {"main": "merger_main", "merger_entry": entry}
-    for external in program.externals:
-        role = library.effects(external).role if external.is_function else "unknown"
-        if external.name in _STAND_INS and (role != "unknown" or external.name != "time"):
-            names[external.name] = _STAND_INS[external.name]
-        elif role in ("source", "blocked"):
-            names[external.name] = "merger_value" if role == "source" else "merger_blocked"
-    # Code that cannot be reached may call these too.
-    spare = {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
+    for external in filter(lambda item: item.is_function, program.externals):
+        name, effects = external.name, library.effects(external)
+        if effects.wrapped:
+            names |= {name: _STAND_INS[name]} if name in _STAND_INS else {}
+        elif effects.role in ("source", "blocked"):
+            names[name] = "merger_value" if effects.role == "source" else "merger_blocked"
+    # Code that the lowered program leaves out may call these too.
+    spare = dict.fromkeys(BLOCKED, "merger_blocked")
+    spare |= {name: value for name, value in _STAND_INS.items() if name != "time"}
+    spare |= {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
     spare |= dict.fromkeys(library.input_functions, "merger_value")
-    spare["__VERIFIER_assume"] = "merger_assume"
     lines = [f'HIDDEN("{name}" = "{value}");' for name, value in names.items()]
     lines += [f'PROVIDE_HIDDEN("{n}" = "{value}");' for n, value in spare.items() if n not in names]
     return "\n".join(lines) + "\n"

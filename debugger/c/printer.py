@@ -18,11 +18,6 @@ _OVERFLOWS = {"+": "add", "-": "sub", "*": "mul"}
 FIRST_CHECKPOINT = 16
 
 
-def stop_label(code: int) -> str:
-    """Follows the tracepoint of an event."""
-    return f"m_stop_{code}"
-
-
 def side_label(side: int) -> str:
     """Begins one side of a watched decision."""
     return f"m_side_{side}"
@@ -39,7 +34,8 @@ class Printer:
             self._names[item] = f"globals[{index}]"
         for prefix, items in ("f", program.functions), ("x", program.externals):
             self._names |= {item: f"{prefix}{index}" for index, item in enumerate(items)}
-        self.stop_codes: list[int] = []
+        self.stop_labels: list[str] = []
+        """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
         self.text = "\n".join(self._program(program))
 
     def _program(self, program: ir.Program) -> Iterator[str]:
@@ -115,8 +111,8 @@ class Printer:
         puts = "".join(self._put(self._value(item), item.type) for item in recorded_operands(site))
         if is_keyed(site, self._plan):
             puts = "m_put_key();" + puts
-        self.stop_codes.append(code)
-        end = f"{self._objects(site)} m_commit(); {self._label(stop_label(code))}"
+        self.stop_labels.append(f"m_stop_{len(self.stop_labels)}")
+        end = f"{self._objects(site)} m_commit(); {self._label(self.stop_labels[-1])}"
         return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"
 
     def _put(self, value: str, scalar: ir.Scalar) -> str:

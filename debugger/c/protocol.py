@@ -59,6 +59,7 @@ class Note(IntEnum):
     BLOCKED = 4
     TOO_LARGE = 5
     NO_ADDRESS_SPACE = 6
+    OVERWRITTEN = 7
 
 
 FAULT_KINDS = (

@@ -2,19 +2,25 @@
    the names of the sources of input and of the calls that must not run. */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-FILE *__real_fopen(const char *name, const char *mode);
-int __real_open(const char *name, int flags, ...);
+/* glibc's own names for these: the program may define `open` and `read` for itself. */
+int __open64_2(const char *name, int flags);
+ssize_t __read(int file, void *bytes, size_t count);
+
+__attribute__((constructor)) static void die_with_the_driver(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
 
 unsigned long merger_value(void) {
     static int values = -1;
     unsigned long value = 0;
     if (values < 0)
-        values = __real_open("../witness.values", O_RDONLY);
-    return read(values, &value, sizeof value) == sizeof value ? value : 0;
+        values = __open64_2("../witness.values", O_RDONLY);
+    return __read(values, &value, sizeof value) == sizeof value ? value : 0;
 }
 
 long merger_time(long *out) {
@@ -32,17 +38,18 @@ void merger_assume(int holds) {
 int merger_skip(void) { return 0; }
 void merger_blocked(void) { _exit(98); }
 
-FILE *__wrap_fopen(const char *name, const char *mode) {
+FILE *merger_fopen(const char *name, const char *mode) {
     for (const char *letter = mode; *letter; letter++)
         if (*letter == '+' || *mode != 'r')
             merger_blocked();
-    return __real_fopen(name, mode);
+    int file = __open64_2(name, O_RDONLY);
+    return file < 0 ? NULL : fdopen(file, mode);
 }
 
-int __wrap_open(const char *name, int flags, ...) {
+int merger_open(const char *name, int flags, ...) {
     if (flags & (O_ACCMODE | O_CREAT | O_TRUNC))
         merger_blocked();
-    return __real_open(name, flags);
+    return __open64_2(name, flags);
 }
 
 /* Stands in for main when the entry is another function. */

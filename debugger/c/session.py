@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from debugger.c.build import Executable
 from debugger.c.journal import Journal, Raw, fault_from
-from debugger.c.printer import side_label, stop_label
+from debugger.c.printer import side_label
 from debugger.c.protocol import TRAIL_FACTOR, Note, Tag
 from debugger.c.records import (
     Activation,
@@ -21,11 +21,11 @@ from debugger.c.records import (
     Record,
     Strayed,
 )
-from debugger.gdb import DebuggerError, Gdb
+from debugger.gdb import DebuggerError, Gdb, Payload
+from debugger.tools import POLL_SECONDS
 from frontend.c.analysis.plan import Site
 from frontend.source import InputError
 
-_POLL_SECONDS = 0.02
 _OUTERMOST = Activation(0)
 
 
@@ -42,12 +42,12 @@ class Session:
     def __init__(self, gdb: Gdb, executable: Executable, sites: Sequence[Site]) -> None:
         self._gdb, self._executable, self._sites = gdb, executable, sites
         self.journal = Journal(executable.path.parent, "search")
-        self._stepping = bool(executable.stop_codes)
+        self._stepping = bool(executable.stop_labels)
         self._merge_locations: set[int] = set()
         self._unset: list[str] = []
         self._records: deque[Raw] = deque()
         self._end: Record | None = None
-        self._stopped = False
+        self._stopped_in: str | None = None
         self._resumed = False
         self._frames: dict[int, Activation] = {}
         self._input: tuple[bytes, Sequence[int]] = b"", ()
@@ -58,14 +58,17 @@ class Session:
         self.poll: Callable[[], None] = lambda: None
         """Called while the target keeps us waiting."""
         self.stops = 0
-        labels = ["m_pause", *map(stop_label, executable.stop_codes)]
-        gdb.commands(
-            [
-                f"-file-exec-and-symbols ../{executable.path.name}",
-                f"-exec-arguments {' '.join(self.journal.arguments)}",
-                *(f"-break-insert *{label}" for label in labels),
-            ]
-        )
+        labels = ["m_pause", *executable.stop_labels]
+        setup = [
+            f"-file-exec-and-symbols ../{executable.path.name}",
+            f"-exec-arguments {' '.join(self.journal.arguments)}",
+            *(f"-break-insert *{label}" for label in labels),
+        ]
+        try:
+            gdb.commands(setup)
+        except DebuggerError as error:
+            self.journal.close()
+            raise InputError(f"gdb cannot load the program: {error}") from None
 
     def start(self, stdin: bytes, values: Sequence[int], prefix: Prefix) -> None:
         """Begins a run whose records start after `prefix`."""
@@ -76,7 +79,7 @@ class Session:
         self.journal.prepare(stdin, values, prefix.events)
         self._records.clear()
         self._frames = {0: _OUTERMOST}
-        self._end, self._stopped, self._resumed = None, False, False
+        self._end, self._stopped_in, self._resumed = None, None, False
         try:
             self._gdb.restart()
         except DebuggerError as error:
@@ -145,14 +148,23 @@ class Session:
         """Called after a decision's event, with the side that the run took."""
         if side not in self._merge_locations:
             return False
-        if self._stepping:
-            self._gdb.resume()
-            while (stop := self._gdb.wait(_POLL_SECONDS)) is None:
+        # The event may have been read before its own stop, or at a pause for a full journal.
+        while self._stepping and self._stopped_in != side_label(side):
+            if self._stopped_in is not None:
+                self._gdb.resume()
+            while (stop := self._gdb.wait(POLL_SECONDS)) is None:
                 self.poll()
-            self.stops += 1
-            if stop.get("frame", {}).get("func") != side_label(side):
+            self._note_stop(stop)
+            if self._end:
                 raise DebuggerError(f"expected to stop at a merge location, not {stop}")
         return True
+
+    def _note_stop(self, stop: Payload) -> None:
+        self.stops += 1
+        self._stopped_in = stop.get("frame", {}).get("func", "")
+        # After a signal, going on delivers it, and the runtime reports the crash.
+        if stop.get("reason", "").startswith("exited"):
+            self._end = Ended(stop.get("signal-name"))
 
     def _site(self, number: int) -> Site | None:
         return self._sites[number] if number < len(self._sites) else None
@@ -161,19 +173,16 @@ class Session:
         """Waits for more records. False if the run has ended or hangs."""
         known, waited = len(self._records), 0.0
         while self._end is None and len(self._records) == known:
-            if self._stopped:
+            if self._stopped_in is not None:
+                self._stopped_in = None
                 self.journal.empty()
                 self._gdb.resume()
             started = time.monotonic()
-            stop = self._gdb.wait(_POLL_SECONDS)
+            stop = self._gdb.wait(POLL_SECONDS)
             waited += time.monotonic() - started
-            self._stopped = stop is not None
             self.journal.take(self._records)
             if stop is not None:
-                self.stops += 1
-                # After a signal, going on delivers it, and the runtime reports the crash.
-                if stop.get("reason", "").startswith("exited"):
-                    self._end = Ended(stop.get("signal-name"))
+                self._note_stop(stop)
             elif len(self._records) == known:
                 self.poll()
             if waited > self.patience and self._end is None and len(self._records) == known:

@@ -5,6 +5,7 @@ A function that has no row here runs for real, and leaves the search incomplete.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -35,10 +36,12 @@ class Effects:
     copies_pointers: bool = False
     points_into: int | None = None
     format: int | None = None
+    stream: int | None = None
     allocates: Literal["heap", "stack"] | None = None
     frees: bool = False
     reads_stdin: bool = False
     raises: str | None = None
+    exits: bool = False
     source_bits: int | None = None
     """How many low bits of a source's result can be set, if not all."""
 
@@ -50,6 +53,24 @@ def _rows(names: str, effects: Effects) -> dict[str, Effects]:
 _INERT = Effects(role="inert", wrapped=False)
 UNKNOWN = Effects(role="unknown", wrapped=False)
 _SOURCE = Effects(role="source", wrapped=False)
+_BLOCKED = Effects(role="blocked", wrapped=False)
+BLOCKED = _rows(
+    """system popen fork Fork vfork forkpty clone daemon execl execle execlp execv execve execveat
+    execvp execvpe fexecve posix_spawn posix_spawnp wordexp kill killpg tgkill sigqueue
+    pidfd_send_signal prlimit process_vm_writev syscall dlopen dlmopen dlsym dlvsym ioctl ptrace
+    socket socketpair connect bind listen accept accept4 getaddrinfo getnameinfo gethostbyname
+    gethostbyname2 gethostbyaddr res_query res_search res_send rcmd rexec syslog vsyslog remove
+    unlink unlinkat rename renameat renameat2 rmdir mkdir mkdirat mkdtemp mkfifo mkfifoat mknod
+    mknodat mkstemp mkstemps mkostemp mkostemps link linkat symlink symlinkat truncate chmod lchmod
+    fchmod fchmodat chown fchown lchown fchownat utime utimes lutimes futimes futimesat utimensat
+    futimens setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr creat openat
+    open_by_handle_at freopen setmntent shm_open shm_unlink sem_open sem_unlink mq_open mq_unlink
+    shmget shmat shmctl semget semop semctl msgget msgsnd msgctl mount umount umount2 chroot swapon
+    swapoff reboot settimeofday clock_settime adjtime sethostname setdomainname""",
+    _BLOCKED,
+)
+# glibc exports many functions under further names: __open64_2, _IO_popen, gethostbyname_r.
+_ALIAS = re.compile(r"_*(?:libc_|IO_)?(.*?)(?:64)?(?:_2|_r|_chk|_nocancel)?(?:@.*)?$")
 _MATHS = """fabs sqrt cbrt pow exp exp2 log log2 log10 sin cos tan asin acos atan atan2 sinh cosh
     tanh floor ceil round trunc rint lround fmod hypot fmin fmax copysign ldexp"""
 
@@ -57,7 +78,7 @@ _TABLE: dict[str, Effects] = {
     "fgets": Effects(arity=3, writes=(0,), points_into=0, reads_stdin=True),
     "fread": Effects(arity=4, writes=(0,), reads_stdin=True),
     "getchar": Effects(wrapped=False, reads_stdin=True),
-    **_rows("getc fgetc feof", Effects(arity=1, wrapped=False, reads_stdin=True)),
+    **_rows("getc fgetc feof", Effects(arity=1, wrapped=False, stream=0, reads_stdin=True)),
     **_rows("rand random", replace(_SOURCE, source_bits=31)),
     "time": Effects(role="source", arity=1, writes=(0,), source_bits=32),
     "__VERIFIER_nondet_bool": replace(_SOURCE, source_bits=1),
@@ -82,12 +103,15 @@ _TABLE: dict[str, Effects] = {
     "strcat": Effects(arity=2, reads=(0, 1), writes=(0,), points_into=0),
     **_rows("abs labs llabs toupper tolower", Effects(arity=1, wrapped=False)),
     "printf": Effects(arity=1, reads=(0,), format=0),
-    "fprintf": Effects(arity=2, reads=(1,), format=1),
+    "fprintf": Effects(arity=2, reads=(1,), format=1, stream=0),
     "puts": Effects(arity=1, reads=(0,)),
-    "fputs": Effects(arity=2, reads=(0,)),
-    "fwrite": Effects(arity=4, reads=(0,)),
-    **_rows("putchar putc fputc", Effects(role="pure", wrapped=False)),
-    **_rows("srand srandom fflush exit _exit _Exit", _INERT),
+    "fputs": Effects(arity=2, reads=(0,), stream=1),
+    "fwrite": Effects(arity=4, reads=(0,), stream=3),
+    **_rows("putc fputc", Effects(arity=2, wrapped=False, stream=1)),
+    "fflush": Effects(arity=1, wrapped=False, stream=0),
+    "putchar": Effects(role="pure", wrapped=False),
+    **_rows("srand srandom", _INERT),
+    **_rows("exit _exit _Exit", replace(_INERT, exits=True)),
     **_rows("sleep usleep", Effects(role="inert")),
     "__assert_fail": Effects(role="inert", raises="assertion"),
     "abort": Effects(role="inert", raises="crash"),
@@ -98,17 +122,6 @@ _TABLE: dict[str, Effects] = {
         Effects(role="pure", wrapped=False),
     ),
     **_rows("fopen fopen64 open open64", Effects(role="unknown")),
-    **_rows(
-        """system popen fork vfork clone daemon execl execle execlp execv execve execvp execvpe
-        fexecve posix_spawn posix_spawnp wordexp kill killpg sigqueue syscall dlopen ioctl ptrace
-        socket socketpair connect bind listen accept getaddrinfo getnameinfo gethostbyname
-        gethostbyaddr syslog remove unlink unlinkat rename renameat rmdir mkdir mkdirat mkdtemp
-        mkfifo mknod mkstemp mkstemps mkostemp link linkat symlink symlinkat truncate truncate64
-        chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimens setxattr
-        creat creat64 openat openat64 freopen freopen64 shm_open shm_unlink sem_open mq_open shmget
-        semget msgget mount umount chroot reboot settimeofday clock_settime sethostname""",
-        Effects(role="blocked", wrapped=False),
-    ),
 }
 
 
@@ -134,6 +147,8 @@ class Library:
             return UNKNOWN
         if known.role == "source":
             return known
+        if known is UNKNOWN and _ALIAS.sub(r"\1", name) in (*BLOCKED, "open", "fopen"):
+            known = _BLOCKED
         if name in self.input_functions or name.startswith("__VERIFIER_nondet_"):
             if result is None or result.kind != "int":
                 raise InputError(f"{name} cannot be an input: it returns no integer", external.at)

@@ -44,6 +44,7 @@ _NOTES = {
     Note.UNCHECKED_FORMAT: "a format has a conversion that is not checked",
     Note.BLOCKED: "a call that could change things outside the program was not run",
     Note.TOO_LARGE: "the program needs more memory than a run may have",
+    Note.OVERWRITTEN: "a call without a model wrote outside an object",
     Note.NO_ADDRESS_SPACE: "no address space could be reserved; is `ulimit -v` set?",
 }
 _FLOATS = "a floating-point operation had its operands fixed to one value"
@@ -160,6 +161,8 @@ class Interpreter:
                 target.fill(constant(0, 8), word(size))
             case ir.Allocate():
                 allocate(step, self._objects, step.number(0))
+            case ir.Release():
+                self._place(step, 0).release()
             case ir.Declare(result=result):
                 step.set(result, Value(ZERO))
 
@@ -209,9 +212,12 @@ class Interpreter:
             if not isinstance(origin, ir.Function):
                 return  # the runtime makes a note of it
             callee = origin
-        passed = [index for index in self._plan.passed(callee) if index < len(call.arguments)]
-        for index in passed:
-            step.set(callee.parameters[index], step.operand(index + 1), depth=1)
+        sizes = [argument.type.size for argument in call.arguments]
+        for index in self._plan.passed(callee):
+            if index < len(sizes) and sizes[index] >= callee.parameters[index].type.size:
+                step.set(callee.parameters[index], step.operand(index + 1), depth=1)
+            else:
+                self._trace.gap(f"the arguments do not match the parameters of {callee.name}")
 
     def _returned(self, step: CStep, call: ir.Call) -> None:
         step.set_result(step.read(self._run.variables.returned))

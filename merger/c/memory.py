@@ -134,9 +134,17 @@ class Place:
 
     @property
     def dead(self) -> Term:
+        is_dead = self.seen.status == Status.DEAD
         if self.object and self._among(self.step.run.plan.taint.lives):
-            return self.step.trace.read(self.object.freed)
-        return TRUE if self.seen.status == Status.DEAD else FALSE
+            freed = self.step.trace.read(self.object.freed)
+            # Otherwise it died with its function, as it has in every run at this key.
+            if not is_dead or self.step.trace.value(freed):
+                return freed
+        return TRUE if is_dead else FALSE
+
+    def release(self) -> None:
+        if self.object:
+            self.step.trace.assign(self.object.freed, TRUE)
 
     def holds(self, count: Term) -> Term:
         """Whether `count` bytes from here lie inside the object."""
@@ -195,10 +203,12 @@ class Place:
     def read(self, size: int, skip: int = 0) -> Value:
         if self.object is None:  # the check has shown that no byte is really read
             return Value(constant(0, 8 * size))
+        self.step.trace.tick()
         return self._contents.read(self.step, op.add(self._at, word(skip)), size, self.extent)
 
     def write(self, value: Value, skip: int = 0, when: Term = TRUE) -> None:
         if self.tracked and when is not FALSE:
+            self.step.trace.tick()
             contents = self._contents
             assert not isinstance(contents, Uniform)
             contents.write(self.step, op.add(self._at, word(skip)), value, when, self.extent)
@@ -249,7 +259,8 @@ class Place:
 def begin_object(step: CStep, objects: Objects, size: Term) -> Object:
     """The object that the step has just allocated."""
     seen = step.seen_result()
-    assert isinstance(seen, Pointer)
+    if not isinstance(seen, Pointer):
+        raise Unmodelled("an allocating function is declared to return a number")
     item = objects.of(seen)
     step.trace.assign(item.size, size)
     if fold(size).high > LARGEST_IN_CELLS:

@@ -17,6 +17,7 @@ from frontend.c.analysis.plan import Plan
 from frontend.c.ctype import embed_ctype_table
 from frontend.c.library import Library
 from frontend.c.load import load_program
+from frontend.c.syntax import preprocess
 from frontend.source import InputError
 from merger.options import Options
 
@@ -44,11 +45,11 @@ def build_program(paths: Sequence[str], options: Options, scratch: Path) -> Buil
         raise InputError("no source file is given")
     require("gcc")
     library = Library(options.input_functions, options.no_input_functions)
-    flags = [f"-I{folder}" for folder in options.include_dirs if folder]
-    flags += [f"-D{define}" for define in options.defines if define]
+    flags = preprocess.options(options.include_dirs, options.defines)
+    exposed = [name for name in (options.entry, *options.input_functions) if name != "main"]
     pool = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1))
     try:
-        original = Original(paths, flags, scratch, pool)
+        original = Original(paths, flags, exposed, scratch, pool)
         program = load_program(
             paths,
             include_dirs=options.include_dirs,

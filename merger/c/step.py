@@ -80,7 +80,7 @@ class CStep:
 
     @property
     def where(self) -> str:
-        return place_of(self.site)
+        return place_of(self._blamed)
 
     @property
     def key(self) -> tuple[int, int]:
@@ -126,7 +126,15 @@ class CStep:
 
     def hazard(self, kind: str, fault: Term, *wishes: Wish) -> None:
         if fault is not FALSE:
-            self.trace.hazard(fault, self.run.plan.goals.bug(kind, self.site.step.at), wishes)
+            self.trace.hazard(fault, self.run.plan.goals.bug(kind, self._blamed.step.at), wishes)
+
+    @property
+    def _blamed(self) -> Site:
+        """The step itself, or the user's call of the synthetic function that it is in."""
+        site, frame = self.site, self.event.frame
+        while site.function.synthetic and frame.call and frame.caller:
+            site, frame = frame.call, frame.caller
+        return site
 
     # Cells
 

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from debugger.c.records import Format, Prefix
 from debugger.c.session import Session
+from debugger.tools import Patience
 from frontend.source import Position
 from merger.c.inputs import Stdin, forced_values
 from merger.c.interpreter import Interpreter
@@ -70,9 +71,12 @@ class CTarget:
         kind, file, line = self.bug(bug)
         witness = self._stdin.witness(inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
-        replay = attempt(self._built, kind, Position(file, line), witness, seconds)
+        patience = Patience(seconds, self._session.poll)
+        try:
+            replay = attempt(self._built, kind, Position(file, line), witness, patience)
+        finally:
+            self.confirm_seconds += time.monotonic() - started
         self.findings[bug] = self._finding(kind, file, witness, replay)
-        self.confirm_seconds += time.monotonic() - started
         return replay.reproduced
 
     def _finding(self, kind: str, file: str, witness: Witness, replay: Replay) -> Finding:

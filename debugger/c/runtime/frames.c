@@ -12,7 +12,7 @@ void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops) {
 
 void m_leave(struct m_frame *frame) {
     for (struct m_object *local = frame->locals; local; local = frame->locals)
-        m_release((ptr)local + local->start);
+        m_release((ptr)local);
     m_top = frame->caller;
 }
 

@@ -10,7 +10,9 @@
 
 /* Starts each object's slot. All zero once a dead object's memory has been given back. */
 struct m_object {
-    u64 name, size;
+    u32 seal; /* comes first, so that an overrun of the slot before breaks it */
+    u32 size;
+    u64 name;
     struct m_object *next_local;
     u32 site;
     u16 start;

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 static u8 *shared;
@@ -125,6 +126,7 @@ static void catch_crashes(void) {
 
 /* usage: lowered [JOURNAL STDIN]. Without arguments it is an ordinary program with checks. */
 int main(int argc, char **argv) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     standalone = argc < 3;
     int file = standalone ? -1 : open(argv[1], O_RDWR);
     int flags = standalone ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
@@ -133,8 +135,9 @@ int main(int argc, char **argv) {
         return perror("journal"), 97;
     control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
     if (!standalone) {
-        int nowhere = open("/dev/null", O_WRONLY);
-        dup2(open(argv[2], O_RDONLY), 0), dup2(nowhere, 1), dup2(nowhere, 2);
+        int input = open(argv[2], O_RDONLY), nowhere = open("/dev/null", O_WRONLY);
+        dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);
+        close(file), close(input), close(nowhere);
         memcpy(m_seen, shared + M_SEEN, m_branch_count);
         if (control[M_SKIP] == 0)
             start_recording();

@@ -9,6 +9,7 @@
 enum { REGION_BITS = 38, CLASSES = 32, CHUNK_BITS = 20, KEPT_CHUNKS = 16 };
 #define ARENA 0x200000000000ul
 #define STRAY 0x4000000000000000ul
+#define SEAL 0xa5c1e7f3u
 #define MOST_STRAYS (1ul << 26)
 #define MOST_LIVE_BYTES (4ul << 30)
 
@@ -47,7 +48,7 @@ static struct m_object *create(u64 size, u64 alignment, int on_heap, u64 name, u
     struct m_object *object = (struct m_object *)(base + region->used);
     region->alive[region->used >> chunk_bits(class)]++;
     region->used += 1ul << class;
-    *object = (struct m_object){name, size, NULL, site, start, M_ALIVE, 0};
+    *object = (struct m_object){SEAL, size, name, NULL, site, start, M_ALIVE, 0};
     return object;
 }
 
@@ -85,7 +86,7 @@ void m_release(ptr pointer) {
     if (!object || object->status != M_ALIVE)
         return;
     object->status = M_DEAD;
-    live_bytes -= object->size + 64;
+    live_bytes -= object->size + 64ul;
     int class = class_of(pointer), bits = chunk_bits(class);
     struct region *region = &regions[region_of(pointer)];
     if (region < regions + CLASSES) {
@@ -108,6 +109,8 @@ struct m_place m_locate(ptr pointer) {
     if (!in_arena(pointer) || within >= regions[number].used)
         return (struct m_place){NULL, (u64)pointer, 0};
     struct m_object *object = (void *)((u64)pointer >> class_of(pointer) << class_of(pointer));
+    if (object->seal != SEAL && regions[number].alive[within >> chunk_bits(class_of(pointer))])
+        m_give_up(M_OVERWRITTEN);
     return (struct m_place){object, pointer - (ptr)object - object->start, number >= CLASSES};
 }
 

@@ -113,8 +113,13 @@ class Aliases:
         return 0
 
     def freed(self, step: Step) -> int:
-        if isinstance(step, ir.Call) and (called := self.library.called(step)) and called[1].frees:
-            return self.targets(step.arguments[0])
+        """The storages whose objects `step` may end. Whether a local is alive follows from the key,
+        unless a jump can enter its scope a second time."""
+        match step:
+            case ir.Release() if self.targets(step.pointer).bit_count() > 1:
+                return self.targets(step.pointer)
+            case ir.Call() if (called := self.library.called(step)) and called[1].frees:
+                return self.targets(step.arguments[0])
         return 0
 
     def _union(self, call: ir.Call, positions: tuple[int, ...]) -> int:

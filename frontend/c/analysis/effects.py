@@ -33,12 +33,14 @@ class MemoryEffects:
         return self._own_changes(step) | self._of_callees(step, self._changes)
 
     def _own_changes(self, step: Step) -> int:
-        return self._aliases.written(step) | (self._aliases.freed(step) & self.heap) << self.count
+        ended = self._aliases.freed(step) & (self.heap if isinstance(step, ir.Call) else -1)
+        return self._aliases.written(step) | ended << self.count
 
     def _own_uses(self, step: Step) -> int:
         aliases = self._aliases
         read = aliases.read(step)
-        return read | (read | aliases.written(step) | aliases.freed(step)) << self.count
+        freed = aliases.freed(step) if isinstance(step, ir.Call) else 0
+        return read | (read | aliases.written(step) | freed) << self.count
 
     def _of_callees(self, step: Step, summaries: dict[ir.Function, int]) -> int:
         bits = 0

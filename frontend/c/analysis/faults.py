@@ -40,10 +40,16 @@ class Faults:
             case ir.Call() if called := self._aliases.library.called(step):
                 return _library(called[1])
             case ir.Call(callee=ir.Address(symbol=callee)):
-                return ("crash",) if callee in self._aliases.recursive else ()
+                return ("crash",) * (callee in self._aliases.recursive) + self._inherited(step)
             case ir.Call():
-                return "null-dereference", "crash"
+                return "null-dereference", "crash", *self._inherited(step)
         return ()
+
+    def _inherited(self, call: ir.Call) -> tuple[str, ...]:
+        """A fault in a function that the user did not write is blamed on its call."""
+        hidden = (callee for callee in self._aliases.callees(call) if callee.synthetic)
+        steps = (step for callee in hidden for step in steps_in(callee))
+        return tuple(kind for step in steps for kind in self.of(step))
 
     def of_access(self, pointer: ir.Operand, size: int, kind: str) -> tuple[str, ...]:
         match pointer:
@@ -113,4 +119,6 @@ def _library(effects: Effects) -> tuple[str, ...]:
         kinds += (WRITE,)
     if effects.reads or effects.writes:
         kinds += _THROUGH_ANY_POINTER
+    elif effects.stream is not None:
+        kinds += ("crash",)
     return kinds

@@ -25,7 +25,11 @@ class Goals:
         self.branch_count = 2 * len(branches)
         self.branches = (1 << self.branch_count) - 1 << 2
         self.bugs: dict[tuple[str, str, int], int] = {}
-        self._own = {step: self._bugs_of(step, faults) for step in steps}
+        self._own = {
+            step: self._bugs_of(step, faults.of(step), function.synthetic)
+            for function in cfgs
+            for step in steps_in(function)
+        }
         self.behind: dict[Step, int] = {}
         """What a run can reach from a step, the step's own goals included."""
         self.after: dict[ir.Call, int] = {}
@@ -55,10 +59,11 @@ class Goals:
         fresh = 4 << self.branch_count + len(self.bugs)
         return self.bugs.setdefault((kind, at.file, at.line), fresh)
 
-    def _bugs_of(self, step: Step, faults: Faults) -> int:
+    def _bugs_of(self, step: Step, kinds: tuple[str, ...], synthetic: bool) -> int:
+        """Which bug a fault in a synthetic function is depends on the caller."""
         bits = 0
-        for kind in faults.of(step):
-            bits |= self.bug(kind, step.at)
+        for kind in kinds:
+            bits |= UNFORESEEN if synthetic else self.bug(kind, step.at)
         if isinstance(step, ir.Call) and (called := self._aliases.library.called(step)):
             bits |= UNFORESEEN * (called[1].role in ("unknown", "blocked"))
         return bits
@@ -68,7 +73,7 @@ class Goals:
             match step:
                 case ir.Return():
                     goals = RETURNS
-                case ir.Unreachable() if not _ends_in_call(block):
+                case ir.Unreachable() if not self._never_gets_past(block):
                     goals = self.bug("crash", step.at)
                 case ir.Branch():
                     goals |= 3 * self.of_side(self._first_side[step])
@@ -81,8 +86,11 @@ class Goals:
             self.behind[step] = goals
         return goals
 
-
-def _ends_in_call(block: ir.Block) -> bool:
-    """Tells a call that never returns from a `__builtin_unreachable` that a run can reach."""
-    last = block.instructions[-1] if block.instructions else None
-    return isinstance(last, ir.Call) and last.at.line == block.terminator.at.line
+    def _never_gets_past(self, block: ir.Block) -> bool:
+        """Whether the block ends in a call that cannot return, whatever its declaration says."""
+        match block.instructions[-1:]:
+            case [ir.Call() as call] if called := self._aliases.library.called(call):
+                return called[1].exits or called[1].raises is not None
+            case [ir.Call(callee=ir.Address(symbol=ir.Function() as callee))]:
+                return not any(isinstance(step, ir.Return) for step in steps_in(callee))
+        return False

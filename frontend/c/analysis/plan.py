@@ -136,7 +136,9 @@ class Plan:
             case ir.Return() if step.value and site.function in taint.returns:
                 if self._is_needed(site.function):
                     self._trace(site, everything)
-            case ir.Allocate() if aliases.storage_of[step].bit & (self.tracked | taint.sizes):
+            case ir.Allocate() if aliases.storage_of[step].bit & self._described:
+                self._trace(site, everything)
+            case ir.Release() if aliases.freed(step) & taint.lives:
                 self._trace(site, everything)
             case ir.Branch() if site.watched[0]:
                 self._trace(site, everything)
@@ -153,6 +155,8 @@ class Plan:
         checked: Iterable[int] = range(len(site.operands))
         if effects.format is not None and not site.computes and _prints_numbers(call, effects):
             checked = [index for index in checked if site.operands[index].type.kind == "pointer"]
+        elif effects.stream is not None and not effects.reads and not site.computes:
+            checked = [1 + effects.stream]
         if self.every_value:
             checked = range(len(site.operands))
         read = aliases.read(call) & taint.contents
@@ -164,11 +168,16 @@ class Plan:
             site.computes
             or effects.role == "source"
             or effects.reads_stdin
-            or made & (self.tracked | taint.sizes | taint.lives)
+            or made & self._described
             or (depends and effects.role == "model")
         ):
             self._trace(site, checked)
             self.tracked |= read
+
+    @property
+    def _described(self) -> int:
+        """The storages whose objects have cells in the engine."""
+        return self.tracked | self.taint.sizes | self.taint.lives
 
     def _extent_varies(self, step: Step) -> bool:
         touched = self.aliases.read(step) | self.aliases.written(step) | self.aliases.freed(step)

@@ -97,6 +97,8 @@ class Taint:
                 return self._transfer_library(step, called[1], varies)
             case ir.Call():
                 return self._transfer_call(step, operands)
+            case ir.Load(result=result) if result.type.kind == "int" and aliases.targets(result):
+                return self._transfer_memory(step, True)  # it may be a part of a pointer
             case ir.Load() | ir.Store() | ir.Copy() | ir.Clear():
                 return self._transfer_memory(step, varies)
         return varies

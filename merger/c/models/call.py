@@ -10,7 +10,7 @@ from typing import NamedTuple
 from frontend.c.analysis.faults import READ
 from merger.c.inputs import Stdin
 from merger.c.memory import Objects, Place
-from merger.c.step import CStep
+from merger.c.step import CStep, Unmodelled
 from merger.c.values import Value, word
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
@@ -55,7 +55,7 @@ def walk(places: Sequence[Place], goes_on: Callable[..., Term], most: Term = NO_
     step, rows = places[0].step, []
     for place in places:
         place.check(op.ite(op.nonzero(most), word(1), word(0)))
-    active, overrun = TRUE, FALSE
+    active, overrun, meets_address = TRUE, FALSE, FALSE
     for index in count():
         allowed = op.ult(word(index), most)
         inside = op.all_of(place.holds(word(index + 1)) for place in places)
@@ -64,9 +64,12 @@ def walk(places: Sequence[Place], goes_on: Callable[..., Term], most: Term = NO_
         active = op.and_(active, inside)
         if _is_over(step, active, index):
             break
-        read = tuple(place.read(1, index).term for place in places)
+        read, tags = zip(*(place.read(1, index) for place in places), strict=True)
+        meets_address = op.or_(meets_address, op.and_(active, op.any_of(map(op.nonzero, tags))))
         rows.append(Row(allowed, read, goes_on(*read)))
         active = op.and_(active, rows[-1].goes_on)
+    if step.trace.choose(meets_address):
+        raise Unmodelled("the bytes of an address are read as data")
     step.hazard(READ, overrun)
     return rows
 

@@ -44,8 +44,8 @@ def _freeable(call: Call) -> Place | None:
 
 
 def _release(block: Place | None) -> None:
-    if block and block.object:
-        block.step.trace.assign(block.object.freed, TRUE)
+    if block:
+        block.release()
 
 
 def realloc(call: Call) -> Value | None:

@@ -75,10 +75,23 @@ def fwrite(call: Call) -> Value:
     return Value(op.ite(op.nonzero(total), count, ZERO))
 
 
+def fputc(call: Call) -> Value | None:
+    _stream(call, 1)
+    return Value(op.zext(call.number(0, 8), 32)) if call.step.site.computes else None
+
+
+def fflush(call: Call) -> Value:
+    _stream(call, 0)
+    return Value(ZERO)
+
+
 MODELS: dict[str, Model] = {
     "printf": lambda call: _print(call, 0),
     "fprintf": lambda call: _print(call, 1),
     "puts": lambda call: Value(op.add(length_of(call.place(0)), word(1))),
     "fputs": fputs,
     "fwrite": fwrite,
+    "putc": fputc,
+    "fputc": fputc,
+    "fflush": fflush,
 }
