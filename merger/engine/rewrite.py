@@ -73,8 +73,10 @@ def substitution(op: str, replace: Callable[[Term], Term]) -> Callable[[Term], T
         if result is None:
             if term.op == op:
                 result = replace(term)
+            elif term.args:
+                result = rebuild(term, apply)
             else:
-                result = rebuild(term, apply) if term.args else term
+                result = term
             done[term] = result
         return result
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 
+from merger.engine.arithmetic import Arithmetic
 from merger.engine.backend import Answer, Backend, NoModel
 from merger.engine.terms import FALSE, TRUE, Term, symbols_in
 
@@ -23,6 +24,7 @@ class Solver:
 
     def __init__(self, deadline: float = float("inf")) -> None:
         self._backend = Backend()
+        self._arithmetic = Arithmetic(self._backend)
         self._cache: dict[frozenset[Term], tuple[Answer, int]] = {}
         self._deadline = deadline
         self.seconds = 0.0
@@ -51,7 +53,8 @@ class Solver:
         self.calls += 1
         try:
             seconds = min(_LONGEST_QUERY, self._deadline - started)
-            answer = self._backend.check(terms, effort, seconds)
+            numeric = any(term.numeric for term in terms)
+            answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)
         finally:
             self.seconds += time.monotonic() - started
         if answer is NoModel.UNKNOWN and time.monotonic() >= self._deadline:

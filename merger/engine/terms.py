@@ -36,6 +36,7 @@ class Term:
         "high",
         "local",
         "low",
+        "numeric",
         "op",
         "sort",
         "symbols",
@@ -47,6 +48,8 @@ class Term:
         self.op, self.sort, self.args, self.value = op, sort, args, value
         self.local = False
         """Whether a `Version` occurs in it."""
+        self.numeric = sort >= INT
+        """Whether an integer or a double occurs in it."""
         self.low = self.zeros = 0
         if sort < INT:
             self.high = (1 << sort) - 1 if sort > 0 else 1
@@ -84,6 +87,9 @@ def make(
         return constant(bounds[0], sort)
     term = Term(op, sort, args, value)
     term.local, term.zeros = local, zeros
+    for arg in args:
+        if arg.numeric:
+            term.numeric = True
     if bounds:
         term.low, term.high = bounds
     if not local:
