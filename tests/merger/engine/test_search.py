@@ -1,0 +1,183 @@
+"""The search, on a language that is not C."""
+
+import math
+import sys
+from random import Random
+
+import pytest
+
+from merger.engine import search as engine
+from merger.engine.backend import NoModel
+from merger.engine.search import Search
+from merger.engine.solver import OutOfTime
+from tests.merger.engine.toy import Toy, every_run, explore, random_program
+
+
+def toss(heads, tails=()):
+    """The first run takes `tails`."""
+    return [("draw", "coin", 1), ("if", "coin", heads, tails)]
+
+
+def repeat(limit, body):
+    return [("while", ("<", "i", limit), [*body, ("set", "i", ("+", "i", 1))])]
+
+
+def total(search):
+    return sum(search.paths[outcome] for outcome in ("completed", "merged", "cut"))
+
+
+DETOUR = toss([("set", "unused", 1)])
+FLAG = [*toss([("set", "flag", 1)]), *DETOUR]
+BUG = "fail", "bug", "flag"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_level_agrees_with_running_every_input(seed, monkeypatch):
+    """Half of the programs are searched with a low bound and in a jumpy order."""
+    if seed % 2:
+        monkeypatch.setattr(engine, "FIRST_BOUND", 1)
+        monkeypatch.setattr(engine, "_TURN", 2)
+    program = random_program(Random(seed))
+    runs = list(every_run(program))
+    most = math.inf
+    for level in ("path", "context", "error", "branch"):
+        toy, search = explore(program, level)
+        assert toy.covered(search) == {side for run in runs for side in run.sides}
+        assert search.paths["cut"] == 0 <= search.paths["merged"] <= total(search) <= most
+        if level == "path":
+            most = total(search)
+        if level != "branch" or not search.paths["merged"]:
+            assert toy.found.keys() == {run.failure for run in runs} - {None}
+            assert search.incomplete_because() == []
+
+
+def test_path_coverage_takes_every_path_once():
+    toy, search = explore(DETOUR * 5, "path")
+    assert (toy.runs, search.paths["completed"], search.paths["merged"]) == (32, 32, 0)
+
+
+def test_a_guard_goes_when_its_bug_is_confirmed():
+    counting = toss([("set", "n", ("+", "n", 1))]) * 8
+    safe, found = (explore([*counting, ("fail", "bug", ("==", "n", n))])[1] for n in (9, 1))
+    assert total(found) <= 12 < total(safe)
+
+
+def test_a_bug_that_is_not_checked_leaves_no_guard():
+    program = [*toss([("set", "n", ("+", "n", 1))]) * 8, ("fail", "bug", ("==", "n", 9))]
+    assert total(explore(Toy(program, unchecked=["bug"]))[1]) == 9
+
+
+def test_a_bug_that_is_not_checked_still_ends_its_path():
+    toy, _ = explore(Toy([*FLAG, BUG, ("fail", "later", "flag")], unchecked=["bug"]))
+    assert toy.found == {}
+
+
+def test_nothing_merges_into_a_subtree_with_a_gap():
+    _, search = explore([*DETOUR * 3, ("opaque",)])
+    assert (search.paths["merged"], search.incomplete_because()) == (0, ["step 12: opaque"])
+
+
+def test_nothing_merges_into_a_subtree_that_the_solver_gave_up_on():
+    class Baffled(Search):
+        def solve(self, goal, model):
+            hard = "('toy', (8, 0))" in repr(self.state.query(goal)[-1])
+            return NoModel.UNKNOWN if hard else super().solve(goal, model)
+
+    search = Baffled(Toy(DETOUR * 3), "error", math.inf)
+    search.run()
+    assert search.paths["cut"] == 4
+    assert search.incomplete_because() == [
+        "step 9: the solver could not decide whether a branch can be taken"
+    ]
+
+
+def test_a_candidate_that_does_not_replay_is_tried_on_another_path():
+    class Picky(Toy):
+        def confirm(self, bug, inputs, model):
+            return model.get(inputs[0].symbols[0]) == 1 and super().confirm(bug, inputs, model)
+
+    toy, _ = explore(Picky([*DETOUR * 2, ("fail", "bug", 1)]))
+    assert toy.found["bug"][0] == 1
+
+
+def test_what_was_pruned_at_one_bound_is_searched_at_the_next(monkeypatch):
+    monkeypatch.setattr(engine, "FIRST_BOUND", 2)
+    toy, search = explore([*FLAG, *repeat(9, DETOUR), BUG])
+    assert [*toy.found, search.bound, search.incomplete_because()] == ["bug", 16, []]
+
+
+def test_a_merge_still_counts_when_its_sibling_is_reopened(monkeypatch):
+    """The side that loops is pruned provisionally, and the side with the bug for good."""
+    monkeypatch.setattr(engine, "FIRST_BOUND", 2)
+    looping = [*repeat(3, []), ("if", "flag", [], [])]
+    toy, search = explore([*toss([("set", "flag", 1)]), *toss([BUG], looping)], "branch")
+    assert toy.found or search.incomplete_because()
+
+
+def test_a_slow_run_gets_more_patience():
+    toy, search = explore([*FLAG, ("sleep", 3), BUG])
+    assert [*toy.found, {*toy.stalls}, search.incomplete_because()] == ["bug", {1, 2}, []]
+
+
+def test_a_stall_that_was_given_up_is_not_run_again(monkeypatch):
+    monkeypatch.setattr(engine, "FIRST_BOUND", 1)
+    endless = [("while", 1, [])]
+    toy = Toy(toss(endless, [("sleep", math.inf)]))
+
+    def stop(search):
+        if search.bound > 2048:
+            raise OutOfTime
+
+    search = Search(toy, "error", math.inf, stop)
+    with pytest.raises(OutOfTime):
+        search.run()
+    assert toy.stalls == sorted(set(toy.stalls))
+    assert f"a run went on for {toy.stalls[-1]:.0f} s" in search.incomplete_because()[0]
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [[("fail", "bug", 1)], [("set", "flag", 1)]],
+    ids=["behind a new branch", "after it"],
+)
+def test_a_vast_subtree_does_not_starve_a_bug_elsewhere(elsewhere, monkeypatch):
+    monkeypatch.setattr(engine, "_TURN", 10)
+    toy = Toy([*toss(elsewhere), BUG, ("while", 1, DETOUR)])
+
+    def stop(search):
+        if toy.found or toy.runs > 100:
+            raise OutOfTime
+
+    with pytest.raises(OutOfTime):
+        explore(toy, "path", on_tick=stop)
+    assert toy.found
+
+
+def test_counts_and_reasons_agree_at_every_tick(monkeypatch):
+    monkeypatch.setattr(engine, "FIRST_BOUND", 1)
+    program, ticks = [*FLAG, *repeat(3, DETOUR), BUG], []
+
+    def look(search):
+        ticks.append(search.incomplete_because())
+        assert min(search.paths.values(), default=0) >= 0
+        assert bool(search.paths["cut"]) == bool(ticks[-1])
+
+    explore(program, on_tick=look)
+    assert any(ticks)
+
+
+def test_the_deadline_ends_an_endless_search():
+    with pytest.raises(OutOfTime):
+        Search(Toy([("while", 1, [])]), "error", deadline=0).run()
+
+
+def test_a_very_long_path_needs_no_deep_c_stack():
+    churn = [("set", "x", ("+", "x", 2)), ("set", "x", ("^", "x", 6))] * 50_000
+    start = [("draw", "x", 3), ("set", "x", ("*", "x", 2)), *DETOUR]
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(1_000_000)
+    try:
+        toy, search = explore([*start, *DETOUR, *churn, ("fail", "bug", ("&", "x", 1))])
+    finally:
+        sys.setrecursionlimit(limit)
+    assert (toy.found, search.incomplete_because(), total(search)) == ({}, [], 3)
