@@ -10,6 +10,7 @@ A model counts only once the evaluator has confirmed it.
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -25,9 +26,13 @@ from merger.engine.terms import FALSE, FLOAT, INT, TRUE, Term, constant, symbols
 _FIRST_EFFORT = 50_000
 _MOST_NONLINEAR_EFFORT = 300_000
 _MOST_NARROW_EFFORT = 5_000_000
-_MOST_FLOAT_EFFORT = 10_000_000
-_LEAST_FLOAT_EFFORT = 1_000_000
-"""With less, z3 cannot even build the circuit of one multiplication."""
+_MOST_FLOAT_EFFORT = 3_000_000
+_CIRCUIT_EFFORT = {
+    **dict.fromkeys(("float_add", "float_sub", "from_int"), 100_000),
+    **dict.fromkeys(("float_mul", "float_mod"), 300_000),
+    **dict.fromkeys(("float_div", "float_sqrt", "float_floordiv", "true_divide"), 700_000),
+}
+"""A rough price for each operation. A query that costs more than its effort is not started."""
 _WIDTHS, _WIDEST = (4, 8, 16, 32, 64), 2200
 _MOST_REFINEMENTS = 8
 _MOST_RELAXED = 200_000
@@ -52,6 +57,8 @@ class Arithmetic:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._relaxation = Relaxation()
+        self._failures: Counter[frozenset[Term]] = Counter()
+        """How often z3 has given up on these operations on doubles, with all the effort allowed."""
 
     def check(self, constraints: Sequence[Term], effort: int, seconds: float) -> Answer:
         deadline = time.monotonic() + seconds
@@ -100,10 +107,14 @@ class Arithmetic:
         guess = _guesser(query)
         yield guess(_FIRST_GUESSING)
         yield from self._relaxed(query, min(effort, _FIRST_EFFORT))
-        yield guess(min(effort // 4, _MOST_GUESSING))
-        if effort >= _LEAST_FLOAT_EFFORT:
-            widths = _widths(query)[-1:]
-            yield from self._narrowed(query, min(effort, _MOST_FLOAT_EFFORT), widths, "floats")
+        # The branches that follow one computation would each take seconds to fail in the same way.
+        circuit = frozenset(term for term in query.terms if term.op in _CIRCUIT_EFFORT)
+        failures = self._failures[circuit]
+        yield guess(min(effort // 4, _MOST_GUESSING >> min(failures, 2)))
+        allowed = min(effort // 2, _MOST_FLOAT_EFFORT >> failures)
+        if allowed >= sum(_CIRCUIT_EFFORT[term.op] for term in circuit):
+            yield from self._narrowed(query, allowed, _widths(query)[-1:], "floats")
+            self._failures[circuit] += allowed < effort // 2
 
     def _ask(self, query: _Query, terms: Sequence[Term], effort: int, theory: Theory) -> Answer:
         return self._backend.check(terms, max(effort, 1), query.deadline - time.monotonic(), theory)
