@@ -117,10 +117,8 @@ class Gdb:
 
     def _send(self, lines: Sequence[str]) -> None:
         assert self._process.stdin
-        try:
+        with contextlib.suppress(BrokenPipeError):  # waiting for the replies will report it
             self._process.stdin.write("".join(f"{line}\n" for line in lines).encode())
-        except BrokenPipeError:
-            raise DebuggerError("gdb has died") from None
         self._owed += len(lines)
 
     def _collect(self) -> list[Payload]:

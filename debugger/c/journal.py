@@ -30,14 +30,14 @@ class Journal:
         self._words = memoryview(self._bytes).cast("Q")
         self._taken = 0
 
-    def prepare(self, stdin: bytes, values: Sequence[int], skip: int) -> None:
+    def prepare(self, stdin: bytes, values: Sequence[int], skip: int, unwritten: int = 0) -> None:
         """Sets the next run's input, and how many events it passes before it records."""
         self._stdin.write_bytes(stdin)
         words = self._words
         for index, value in enumerate(values, Area.VALUES // 8):
             words[index] = value
         words[Control.VALUE_COUNT], words[Control.SKIP] = len(values), skip
-        words[Control.PAUSE_AT] = _FIRST_PAUSE
+        words[Control.PAUSE_AT], words[Control.UNWRITTEN] = _FIRST_PAUSE, unwritten
         words[Control.USED] = self._taken = 0
 
     def take(self, records: deque[Raw]) -> None:

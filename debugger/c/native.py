@@ -27,12 +27,16 @@ def fault_on(
     stdin: bytes,
     values: Sequence[int],
     patience: Patience,
+    unwritten: int = 0,
 ) -> Fault | None:
-    """The check that fails on this input, if one does in time."""
+    """The check that fails on this input, if one does in time.
+
+    Each byte that the program reads without having set it is `unwritten`.
+    """
     folder = executable.path.parent
     records: deque[Raw] = deque()
     with closing(Journal(folder, "alone")) as journal:
-        journal.prepare(stdin, values, skip=2**64 - 1)
+        journal.prepare(stdin, values, skip=2**64 - 1, unwritten=unwritten)
         run_target(executable.path, journal.arguments, Path(os.devnull), {}, patience)
         journal.take(records)
     return next((fault_from(record, sites) for record in records if record[0] == Tag.FAULT), None)

@@ -171,7 +171,7 @@ class Printer:
         values = [self._value(operand) for operand in site.operands]
         match step:
             case ir.Declare():
-                return "r = 0;"
+                return f"r = ({_type(step.result.type)})m_unwritten;"
             case ir.Move():
                 widen = "(s64)" if step.result.type.kind == "pointer" else ""
                 return f"r = ({_type(step.result.type)}){widen}{values[0]};"

@@ -17,6 +17,7 @@ class Control(IntEnum):
     USED = 1  # how many words of the journal are written
     PAUSE_AT = 2
     VALUE_COUNT = 3
+    UNWRITTEN = 4  # each byte of a variable or a block that the program has not set
 
 
 class Area(IntEnum):

@@ -2,17 +2,21 @@
    the names of the sources of input and of the calls that must not run. */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* glibc's own names for these: the program may define `open` and `read` for itself. */
+/* glibc's own names for these: the program may define the usual ones for itself. */
 int __open64_2(const char *name, int flags);
 ssize_t __read(int file, void *bytes, size_t count);
+int __poll(struct pollfd *files, nfds_t count, int timeout);
 
 __attribute__((constructor)) static void die_with_the_driver(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (__poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* it has gone already: nobody reads stderr */
+        _exit(97);
 }
 
 unsigned long merger_value(void) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from debugger.c.protocol import Note, Status
@@ -212,12 +213,12 @@ class Interpreter:
             if not isinstance(origin, ir.Function):
                 return  # the runtime makes a note of it
             callee = origin
-        sizes = [argument.type.size for argument in call.arguments]
+        pairs = list(zip(call.arguments, callee.parameters, strict=False))
+        if len(pairs) < len(callee.parameters) or not all(_fits(a.type, b.type) for a, b in pairs):
+            self._trace.gap(f"the arguments do not match the parameters of {callee.name}")
         for index in self._plan.passed(callee):
-            if index < len(sizes) and sizes[index] >= callee.parameters[index].type.size:
+            if index < len(pairs):
                 step.set(callee.parameters[index], step.operand(index + 1), depth=1)
-            else:
-                self._trace.gap(f"the arguments do not match the parameters of {callee.name}")
 
     def _returned(self, step: CStep, call: ir.Call) -> None:
         step.set_result(step.read(self._run.variables.returned))
@@ -230,6 +231,7 @@ class Interpreter:
             case "unknown" if step.event.second:
                 self._copy_effects(step)
             case "unknown":
+                name = re.sub(r"^__isoc\d\d_", "", name)  # as the headers rename scanf
                 self._trace.gap(f"{name} has no model and ran for real, so it may deliver input")
             case "source":
                 self._source(step, call, name, effects)
@@ -277,6 +279,12 @@ def _has_float(site: Site) -> bool:
     types = {operand.type for operand in (*site.operands, site.result) if operand}
     is_copy = isinstance(site.step, ir.Move) and len(types) == 1
     return not is_copy and any(scalar.kind == "float" for scalar in types)
+
+
+def _fits(argument: ir.Scalar, parameter: ir.Scalar) -> bool:
+    if "float" in (argument.kind, parameter.kind):
+        return argument == parameter
+    return argument.size >= parameter.size
 
 
 def _widened(value: Value) -> Value:

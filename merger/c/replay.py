@@ -21,6 +21,8 @@ from merger.kinds import KINDS
 from merger.options import Options
 from merger.report import Finding, Witness
 
+_UNSEEN = "by a concrete run of the lowered program; gcc's sanitizers do not see this fault"
+
 
 @dataclass(frozen=True)
 class Replay:
@@ -54,13 +56,17 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: P
     if symptom and kind in KINDS and re.search(KINDS[kind].symptom, symptom.text):
         # The stack runs out at any place; the recursion is further up.
         overflowed = fault and is_stack_overflow(fault)
-        for file, line in symptom.places if overflowed else symptom.places[:1]:
+        places = symptom.places if overflowed else symptom.places[:1]
+        # A call of a null pointer leaves the sanitizer no stack to show.
+        for file, line in places or ([(at.file, at.line)] if fault else []):
             if line in lines and _is_same(file, at.file):
                 detail = f"on the unmodified program, {_told(symptom)}"
                 return Replay(True, detail, output, fault, line)
     if fault and KINDS[kind].elusive and not (symptom and _in_unknown_call(symptom, built.plan)):
-        detail = "by a concrete run of the lowered program; gcc's sanitizers do not see this fault"
-        return Replay(True, detail, output, fault, at.line)
+        again = fault_on(built.lowered, built.plan.sites, witness.stdin, values, patience, 1)
+        if again and (again.kind, again.stack) == (kind, fault.stack):
+            return Replay(True, _UNSEEN, output, fault, at.line)
+        return Replay(False, "it depends on memory that was never written", output, fault, at.line)
     detail = "the unmodified program does not fail there on this input"
     return Replay(
         False, f"{detail}; {_told(symptom)}" if symptom else detail, output, fault, at.line

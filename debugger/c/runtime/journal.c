@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,6 +11,7 @@ static u8 *shared;
 static u64 *control, *journal;
 static u64 events, trail, record, end, values_given;
 static int standalone, recording;
+u64 m_unwritten;
 
 /* gdb keeps a breakpoint here. The driver empties the journal before it lets the run go on. */
 __attribute__((noinline)) void m_pause(void) { __asm__ volatile("" ::: "memory"); }
@@ -127,6 +129,8 @@ static void catch_crashes(void) {
 /* usage: lowered [JOURNAL STDIN]. Without arguments it is an ordinary program with checks. */
 int main(int argc, char **argv) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone: nobody reads stderr */
+        return 97;
     standalone = argc < 3;
     int file = standalone ? -1 : open(argv[1], O_RDWR);
     int flags = standalone ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
@@ -134,6 +138,7 @@ int main(int argc, char **argv) {
     if (shared == MAP_FAILED)
         return perror("journal"), 97;
     control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
+    m_unwritten = control[M_UNWRITTEN] * 0x0101010101010101;
     if (!standalone) {
         int input = open(argv[2], O_RDONLY), nowhere = open("/dev/null", O_WRONLY);
         dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);

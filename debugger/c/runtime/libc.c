@@ -33,7 +33,8 @@ ptr m_lib_alloca(u64 size) { return m_local(size, 16, M_CALL_SITE); }
 
 ptr m_lib_calloc(u64 count, u64 size) {
     u64 total;
-    return m_allocate(__builtin_mul_overflow(count, size, &total) ? -1ul : total);
+    ptr block = m_allocate(__builtin_mul_overflow(count, size, &total) ? -1ul : total);
+    return m_unwritten ? memset(block, 0, total) : block;
 }
 
 void m_lib_free(ptr block) {

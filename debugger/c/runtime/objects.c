@@ -60,15 +60,20 @@ ptr m_global(const struct m_global *global) {
     return memcpy((ptr)object + object->start, global->data, global->length);
 }
 
+static ptr unwritten(struct m_object *object) {
+    ptr bytes = (ptr)object + object->start;
+    return m_unwritten ? memset(bytes, (u8)m_unwritten, object->size) : bytes;
+}
+
 ptr m_local(u64 size, u32 alignment, u32 site) {
     struct m_object *object = create(size, alignment, 0, name_at(site), site);
     object->next_local = m_top->locals, m_top->locals = object;
-    return (ptr)object + object->start;
+    return unwritten(object);
 }
 
 ptr m_allocate(u64 size) {
     struct m_object *object = create(size, 16, 1, name_at(M_CALL_SITE), M_CALL_SITE);
-    return (ptr)object + object->start;
+    return unwritten(object);
 }
 
 /* Gives a dead chunk's memory back a while later, so that a recent death can still be explained. */

@@ -31,6 +31,9 @@ extern u8 m_seen[];
 extern const u64 m_branch_count;
 void m_run(void);
 
+/* What eight bytes hold that the program has not set. */
+extern u64 m_unwritten;
+
 void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops);
 void m_leave(struct m_frame *frame);
 

@@ -215,8 +215,9 @@ class Plan:
         reaching = self.aliases.calls.reverse(copy=False)
         tracing.update(*nx.bfs_layers(reaching, list(tracing)))
 
-        def traces(block: ir.Block) -> bool:
-            return any((block, target) in self.handovers for target in block.successors) or any(
+        def traces(block: ir.Block, loop: Loop[ir.Block]) -> bool:
+            inside = loop.nodes.intersection(block.successors)
+            return any((block, target) in self.handovers for target in inside) or any(
                 self.site_of[step].traced
                 or (
                     isinstance(step, ir.Call) and not tracing.isdisjoint(self.aliases.callees(step))
@@ -229,7 +230,7 @@ class Plan:
             for loop in sorted(
                 cfg.flow.loops, key=lambda loop: min(map(order.__getitem__, loop.headers))
             ):
-                if any(map(traces, loop.nodes)):
+                if any(traces(block, loop) for block in loop.nodes):
                     header = min(loop.headers, key=order.__getitem__)
                     self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
 

@@ -117,6 +117,23 @@ def test_an_overrun_in_a_call_without_a_model_causes_no_finding_elsewhere(tmp_pa
     incomplete(tmp_path, text, "has no model")
 
 
+def test_a_fault_that_needs_unwritten_memory_to_be_zero_is_no_finding(tmp_path):
+    """gcc folds these reads away, so only the lowered program sees them."""
+    text = """int main(void) {
+        unsigned unset, row[1], *block = malloc(4), *zeroed = calloc(1, 4), set[2] = {1};
+        static char text[1], *p = text;
+        #define PAST_IF_ZERO(n) 0 * p[!(n)]
+        switch (rand()) {
+        case 0: return PAST_IF_ZERO(unset);
+        case 1: return PAST_IF_ZERO(*row);
+        case 2: return PAST_IF_ZERO(*block);
+        case 3: return PAST_IF_ZERO(*zeroed + set[1]); // bug: out-of-bounds-read
+        }
+    }"""
+    report = incomplete(tmp_path, text, "did not replay")
+    assert ["never written" in found.confirmation for found in report.unconfirmed] == [True] * 3
+
+
 def test_blocked_calls_never_run(tmp_path):
     """The first case fails a check that no sanitizer sees, so its replay runs on."""
     kept, made = tmp_path / "kept", tmp_path / "made"

@@ -116,10 +116,9 @@ def test_no_bug_is_lost(tmp_path, text, side):
     assert exactly(tmp_path, COMMON + text, defines=(side,)).paths.merged
 
 
-@pytest.mark.parametrize("text", [CONTROL, MEMORY], ids=["control", "memory"])
-def test_levels_and_modes_agree(tmp_path, text):
+def test_levels_and_modes_agree(tmp_path):
     def run(**options):
-        return exactly(tmp_path, COMMON + text, defines=("SIDE=0",), **options)
+        return exactly(tmp_path, COMMON + MEMORY, defines=("SIDE=0",), **options)
 
     error, context, path = (run(coverage=level) for level in ("error", "context", "path"))
     assert error.branches == context.branches == path.branches

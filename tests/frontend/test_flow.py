@@ -1,0 +1,48 @@
+"""Loops and joins in small graphs. An edge is written as two letters."""
+
+import networkx as nx
+import pytest
+
+from frontend.flow import Flow
+
+
+def flow_of(edges):
+    return Flow(nx.DiGraph(map(tuple, edges.split())))
+
+
+def test_nested_loops_and_their_edges():
+    flow = flow_of("sa ab bc cb cd da dz cz")
+    outer, inner = flow.around["c"]
+    assert (outer.nodes, outer.headers, outer.depth) == ({*"abcd"}, {"a"}, 0)
+    assert (inner.nodes, inner.headers, inner.depth) == ({*"bc"}, {"b"}, 1)
+    assert [flow.repeated(*edge) for edge in ("cb", "da", "ab", "sa")] == [inner, outer, None, None]
+    assert [flow.left(*edge) for edge in ("cd", "cz", "cb")] == [[inner], [outer, inner], []]
+
+
+def test_a_loop_with_two_ways_in():
+    [loop] = flow_of("sa sb ab ba bz").loops
+    assert loop.headers == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("edges", "joins"),
+    [
+        pytest.param("da db aj bj jz", {"j": "ab"}, id="a diamond"),
+        pytest.param("da dx ab ac bj cj", {}, id="one side ends"),
+        pytest.param("da db aj bj bk jk", {"j": "ab", "k": "abj"}, id="two joins"),
+        pytest.param("sh hd hz da db aj bj jh", {"j": "ab"}, id="a diamond in a loop"),
+        pytest.param("sh hd hz da db ah bh", {"h": "ab"}, id="two back edges"),
+        pytest.param("sd da ad dz", {"z": "ad"}, id="a loop's exit"),
+        pytest.param("sh hd hz da ah db bz", {"b": "adh", "z": "abdh"}, id="a break"),
+        pytest.param("dh dz ha ah hz", {"z": "ah"}, id="a loop on one side"),
+        pytest.param("da db ab ba bz", dict.fromkeys("abz", "abdz"), id="irreducible"),
+    ],
+)
+def test_where_two_runs_meet_and_what_they_passed(edges, joins):
+    flow = flow_of(edges)
+    bit = {node: 1 << ord(node) for node in flow.graph}
+    found = {
+        join: "".join(sorted(node for node in bit if bits & bit[node]))
+        for join, bits in flow.selected("d", bit)
+    }
+    assert found == joins
