@@ -18,13 +18,14 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from pathlib import Path
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from frontend.source import InputError
+from merger.languages import FLAGS, language_of, refuse_foreign
 from merger.options import COVERAGE_LEVELS, Options
 from merger.output.safe import printable_lines
 from merger.output.streams import abandon, complain, emit, is_terminal
@@ -247,7 +248,7 @@ def _parse(argv: Sequence[str]) -> tuple[_Command, argparse.Namespace]:
 
 def _answer_without_command(argv: Sequence[str]) -> NoReturn:
     rows = "\n".join(f"  {name:9} {command.summary}" for name, command in _COMMANDS.items())
-    parser = _Parser("merger", f"Find bugs in C programs.\n\ncommands:\n{rows}")
+    parser = _Parser("merger", f"Find bugs in C and Python programs.\n\ncommands:\n{rows}")
     parser.usage = "merger COMMAND [ARGUMENT ...]"
     parser.epilog = "`merger COMMAND --help` lists a command's flags."
     parser.add_argument("--version", action="store_true", help="print the version and exit")
@@ -263,35 +264,18 @@ def _answer_without_command(argv: Sequence[str]) -> NoReturn:
 
 
 def _search_arguments(parser: argparse.ArgumentParser) -> None:
+    """A flag that is not given stays None, so that one of the other language can be refused."""
     default = Options()
-    add = parser.add_argument_group("the program").add_argument
-    add("files", nargs="+", metavar="FILE", help="the C source files of one program")
-    for flag, name, value, meaning in (
-        ("-I", "include_dirs", "DIR", "look for headers in DIR"),
-        ("-D", "defines", "NAME[=VALUE]", "define a macro"),
-        ("--input-function", "input_functions", "NAME", "treat NAME's integer result as input"),
-        ("--no-input-function", "no_input_functions", "NAME", "run NAME, say rand, for real"),
-    ):
-        add(flag, dest=name, metavar=value, action="append", default=[], help=meaning)
-    add("--entry", default=default.entry, metavar="F", help="start at F (default: %(default)s)")
-
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="the C source files of one program, or one of module.py:function, "
+        "module.py:Class.method, module.py and a package's folder",
+    )
     add = parser.add_argument_group("the search").add_argument
     add("--coverage", choices=COVERAGE_LEVELS, help=f"what to cover (default: {default.coverage})")
     add("--no-merge", action="store_true", help="the same as --coverage path")
-    add(
-        "--checks",
-        type=_names,
-        default=default.checks,
-        metavar="LIST",
-        help="kinds of finding, such as assertion, or `default` or `all`, comma-separated",
-    )
-    add(
-        "--stdin-bytes",
-        type=int,
-        default=default.stdin_bytes,
-        metavar="N",
-        help="try stdin of up to N bytes (default: %(default)s)",
-    )
     add(
         "--time-limit",
         type=float,
@@ -299,7 +283,20 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="then stop and give the results so far; `inf` for no limit (default: %(default)g)",
     )
-    add("--step", action="store_true", help="stop in gdb at every breakpoint location (slower)")
+    add("--step", action="store_true", help="stop at every breakpoint location (slower)")
+
+    for language, flags in FLAGS.items():
+        add = parser.add_argument_group(f"for {language}").add_argument
+        for name, (value, kind, meaning) in _SETTINGS.items():
+            if name not in flags:
+                continue
+            usual = getattr(default, name)
+            if kind is bool:
+                add(flags[name], dest=name, action="store_true", default=None, help=meaning)
+            else:
+                action = "append" if usual == () else "store"
+                meaning = meaning.format(usual)
+                add(flags[name], dest=name, action=action, type=kind, metavar=value, help=meaning)
 
 
 def _check_arguments(parser: argparse.ArgumentParser) -> None:
@@ -349,21 +346,47 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
+def _code_point(text: str) -> int:
+    try:
+        return int(text[2:], 16) if text[:2].lower() in ("0x", "u+") else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 127, 0x7F or U+007F") from None
+
+
+_SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
+    "include_dirs": ("DIR", str, "look for headers in DIR"),
+    "defines": ("NAME[=VALUE]", str, "define a macro"),
+    "input_functions": ("NAME", str, "treat NAME's integer result as input"),
+    "no_input_functions": ("NAME", str, "run NAME, say rand, for real"),
+    "entry": ("F", str, "start at F (default: {})"),
+    "checks": ("LIST", _names, "kinds of finding, or `default` or `all`, comma-separated"),
+    "stdin_bytes": ("N", int, "try stdin of up to N bytes (default: {})"),
+    "max_length": ("N", int, "try strings and containers of up to N items (default: {})"),
+    "max_char": ("N", _code_point, "the highest code point in input strings (default: {:#x})"),
+    "script": ("", bool, "run the module as __main__ instead of calling its functions"),
+    "arg_count": ("N", int, "try up to N arguments in sys.argv (default: {})"),
+    "follow": ("MODULE", str, "keep inputs symbolic through MODULE, or a package, too"),
+    "factories": ("CLASS=FUNCTION", str, "make inputs of CLASS by calling FUNCTION"),
+    "report_raises": ("", bool, "count the target's own `raise` as a finding too"),
+    "python": ("PATH", str, "run the target with this interpreter"),
+    "allow_effects": ("", bool, "let the target write anywhere, use sockets and start processes"),
+    "memory_limit": ("MIB", int, "the most memory for the target (default: {})"),
+}
+"""By field of `Options`: the value's name in the help, its type, and the help."""
+
+
 def _options(arguments: argparse.Namespace) -> Options:
     if arguments.no_merge and arguments.coverage not in (None, "path"):
         raise InputError(f"--no-merge means --coverage path, not --coverage {arguments.coverage}")
-    return Options(
-        coverage="path" if arguments.no_merge else arguments.coverage or Options.coverage,
-        step=arguments.step,
-        time_limit=arguments.time_limit,
-        checks=arguments.checks,
-        entry=arguments.entry,
-        include_dirs=tuple(arguments.include_dirs),
-        defines=tuple(arguments.defines),
-        input_functions=tuple(arguments.input_functions),
-        no_input_functions=tuple(arguments.no_input_functions),
-        stdin_bytes=arguments.stdin_bytes,
-    )
+    given: dict[str, Any] = {
+        field.name: tuple(value) if isinstance(value, list) else value
+        for field in fields(Options)
+        if (value := getattr(arguments, field.name, None)) is not None
+    }
+    if arguments.no_merge:
+        given["coverage"] = "path"
+    refuse_foreign(given, language_of(arguments.files))
+    return Options(**given)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -13,7 +14,7 @@ COVERAGE_LEVELS: tuple[Coverage, ...] = get_args(Coverage)
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The settings of `merger check`; each field is the flag of the same name."""
+    """The settings of `merger check`; see `merger.languages` for those of one language."""
 
     coverage: Coverage = "error"
     step: bool = False
@@ -29,6 +30,28 @@ class Options:
     no_input_functions: tuple[str, ...] = ()
     """Built-in sources of values, such as `rand`, that are to run for real."""
     stdin_bytes: int = 64
+    max_length: int = 16
+    """Of each Python string and container in the input."""
+    max_char: int = 0x17F
+    """The highest code point in input strings."""
+    arg_count: int = 0
+    """The most arguments in a script's `sys.argv`, after its name."""
+    python: str | None = None
+    """The interpreter that runs the target; by default merger's own."""
+    follow: tuple[str, ...] = ()
+    """More modules or packages through which inputs stay symbolic."""
+    factories: tuple[str, ...] = ()
+    """Each is `Class=function`: inputs of that class are what the function returns."""
+    report_raises: bool = False
+    """Whether an exception from the target's own `raise` is a finding too."""
+    script: bool = False
+    """Whether to run the module as `__main__` instead of calling its functions."""
+    allow_effects: bool = False
+    """Whether the target may write anywhere, open sockets and start processes."""
+    memory_limit: int = 2048
+    """In MiB, for the target's process."""
+    keep_calls: bool = False
+    """Whether to fill `Report.calls`."""
 
     def __post_init__(self) -> None:
         if self.coverage not in COVERAGE_LEVELS:
@@ -38,6 +61,30 @@ class Options:
             raise InputError("the time limit must be more than zero")
         if not 0 <= self.stdin_bytes <= MAX_STDIN_BYTES:
             raise InputError(f"the bound on stdin must be from 0 to {MAX_STDIN_BYTES} bytes")
+        for flag, value, least, most in (
+            ("--max-length", self.max_length, 0, 4096),
+            ("--max-char", self.max_char, 0x7F, sys.maxunicode),
+            ("--arg-count", self.arg_count, 0, 256),
+            ("--memory-limit", self.memory_limit, 64, 1 << 30),
+        ):
+            if not least <= value <= most:
+                raise InputError(f"{flag} must be from {least} to {most}, not {value}")
+        if self.python == "":
+            raise InputError("--python needs the path of an interpreter")
+        for module in self.follow:
+            if not _is_dotted_name(module):
+                raise InputError(f"--follow takes a name as `import` does, not {module!r}")
+        made = [factory.partition("=")[0] for factory in self.factories]
+        for factory in self.factories:
+            name, _, function = factory.partition("=")
+            if not (_is_dotted_name(name) and _is_dotted_name(function)):
+                raise InputError(f"--factory takes Class=function, not {factory!r}")
+            if made.count(name) > 1:
+                raise InputError(f"--factory names {name} twice")
 
 
 MAX_STDIN_BYTES = 65536
+
+
+def _is_dotted_name(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))

@@ -21,12 +21,16 @@ class Value:
 
 @dataclass(frozen=True)
 class Witness:
-    """An input of the program: its stdin, and its sources' results in call order."""
+    """An input of the program: for C its stdin and its sources' results in call order."""
 
     stdin: bytes = b""
     values: tuple[Value, ...] = ()
+    code: str | None = None
+    """For Python: statements that make the failing call when run in the module's namespace."""
 
     def to_json(self) -> dict[str, Any]:
+        if self.code is not None:
+            return {"code": self.code}
         return {
             "stdin_base64": base64.b64encode(self.stdin).decode(),
             "values": [asdict(value) for value in self.values],
@@ -61,6 +65,25 @@ class Finding:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"input": self.input.to_json()}
+
+
+@dataclass(frozen=True)
+class Call:
+    """One explored input of a Python function, and what the unmodified module made of it."""
+
+    file: str
+    module: str
+    """The name to import, with `root` on `sys.path`."""
+    root: str
+    entry: str
+    code: str
+    """Statements for the module's namespace. The last is the call, perhaps in a `with` block."""
+    returned: str | None
+    """Source text of a value equal to the result, if there is such a text."""
+    returned_type: str
+    raised: str | None
+    """The name of the exception's class."""
+    branches: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -121,6 +144,8 @@ class Report:
     seconds: Seconds
     timed_out: bool = False
     interrupted: bool = False
+    calls: tuple[Call, ...] = field(default=(), repr=False)
+    """Filled under `Options.keep_calls`, and not a part of the JSON."""
 
     @property
     def complete(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, replace
 
+import merger.c.checking  # noqa: F401  (a supervisor loads it once, before it forks)
 from frontend.source import InputError
 from juliet import Case
 from merger import check

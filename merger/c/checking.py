@@ -1,0 +1,40 @@
+"""One check of a C program, from its source files to a report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from debugger.c.session import Session
+from debugger.gdb import DebuggerError, Gdb
+from debugger.tools import working_folder
+from frontend.c.analysis.cfg import members
+from merger import kinds
+from merger.c.program import build_program, scratch_folder
+from merger.c.target import CTarget
+from merger.options import Options
+from merger.running import Check, Explored, OnProgress, deep_recursion
+
+
+class CSubject(CTarget):
+    def branch_numbers(self, goals: int) -> frozenset[int]:
+        return frozenset(members((goals & self.branch_goals) // self.plan.goals.of_side(0)))
+
+
+def explore(
+    files: Sequence[str], options: Options, progress: OnProgress | None, keep_tree: bool = False
+) -> Explored[CSubject]:
+    check = Check(options, progress, keep_tree)
+    checks = kinds.selected(options.checks)
+    with (
+        deep_recursion(),
+        scratch_folder() as scratch,
+        closing(Gdb(working_folder(scratch))) as gdb,
+    ):
+        built = build_program(files, options, scratch)
+        session = Session(gdb, built.lowered, built.plan.sites)
+        with closing(session.journal):
+            target = CSubject(built, session, checks, options.stdin_bytes)
+            search = check.search(target, failures=(DebuggerError,))
+    bounds = {"stdin_bytes": options.stdin_bytes, "arg_count": 0, "arg_bytes": 16, "max_length": 16}
+    return Explored(check.report(checks, bounds), target, search)

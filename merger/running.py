@@ -1,0 +1,184 @@
+"""What every check does, whatever the language: run searches, and add them up to a report."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Generic, Protocol, TypeVar
+
+from merger.engine.search import Search
+from merger.engine.solver import OutOfTime
+from merger.engine.target import Target
+from merger.options import Options
+from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
+
+OnProgress = Callable[[Progress], None]
+
+_PROGRESS_SECONDS = 0.05
+_DEEPEST_TERM = 1_000_000
+
+
+class Subject(Target, Protocol):
+    """A target that can say what a search of it came to."""
+
+    @property
+    def findings(self) -> Mapping[int, Finding]:
+        """By bug, candidates that did not replay included."""
+
+    @property
+    def confirm_seconds(self) -> float: ...
+
+    def branch_numbers(self, goals: int) -> frozenset[int]:
+        """The branches among `goals`. A branch has one number in all the searches of a check."""
+
+
+_S = TypeVar("_S", bound=Subject)
+
+
+@dataclass(frozen=True)
+class Explored(Generic[_S]):
+    report: Report
+    target: _S
+    search: Search
+
+
+@dataclass(frozen=True)
+class _Tally:
+    paths: Paths = field(default_factory=Paths)
+    branches: frozenset[int] = frozenset()
+    taken: frozenset[int] = frozenset()
+    findings: Mapping[tuple[str, int, str], Finding] = field(default_factory=dict)
+
+    def plus(self, search: Search, target: Subject) -> _Tally:
+        candidates = [*target.findings.values(), *self.findings.values()]
+        return _Tally(
+            Paths(
+                self.paths.completed + search.paths["completed"],
+                self.paths.merged + search.paths["merged"],
+                self.paths.cut + search.paths["cut"],
+            ),
+            self.branches | target.branch_numbers(target.branch_goals),
+            self.taken | target.branch_numbers(search.closed),
+            {(f.file, f.line, f.kind): f for f in sorted(candidates, key=lambda f: f.confirmed)},
+        )
+
+    @property
+    def coverage(self) -> Branches:
+        return Branches(len(self.taken), len(self.branches), self.taken)
+
+
+class Check:
+    """The clock of one check, which starts now, and the sum of its searches.
+
+    Time spent outside `search` counts as building. No search is kept alive here.
+    """
+
+    def __init__(
+        self, options: Options, progress: OnProgress | None, keep_tree: bool = False
+    ) -> None:
+        self._options, self._progress, self._keep_tree = options, progress, keep_tree
+        self._started = self._due = time.monotonic()
+        self.deadline = self._started + options.time_limit
+        self.timed_out = self.interrupted = False
+        self._tally, self._seconds = _Tally(), Seconds()
+        self._reasons: list[str] = []
+
+    def search(
+        self,
+        target: Subject,
+        *,
+        name: str = "",
+        until: float = math.inf,
+        failures: tuple[type[Exception], ...] = (),
+    ) -> Search:
+        """Searches `target` to the end, the deadline or `until`, Ctrl-C or one of `failures`.
+
+        `name` tells this search from the others in the reason that an early end gives.
+        """
+        deadline = min(self.deadline, until)
+        search = Search(
+            target,
+            self._options.coverage,
+            deadline,
+            lambda search: self._tick(search, target),
+            self._keep_tree,
+        )
+        started, confirming = time.monotonic(), target.confirm_seconds
+        stop = None
+        try:
+            search.run()
+        except OutOfTime:
+            self.timed_out = True
+            limit = f"the time limit of {self._options.time_limit:g} s was reached"
+            stop = limit if deadline == self.deadline else f"its share of {limit}"
+        except KeyboardInterrupt:
+            self.interrupted = True
+            stop = "the search was interrupted"
+        except failures as failure:
+            stop = f"the search ended early: {failure}"
+        confirming = target.confirm_seconds - confirming
+        self._seconds = Seconds(
+            explore=self._seconds.explore + time.monotonic() - started - confirming,
+            solver=self._seconds.solver + search.solver.seconds,
+            confirm=self._seconds.confirm + confirming,
+        )
+        if stop:
+            self._reasons.append(f"{name}: {stop}" if name else stop)
+        self._reasons += search.incomplete_because()
+        self._tally = self._tally.plus(search, target)
+        return search
+
+    def report(
+        self,
+        checks: tuple[str, ...],
+        bounds: dict[str, int],
+        reasons: Iterable[str] = (),
+        calls: Iterable[Call] = (),
+    ) -> Report:
+        """`reasons` for incompleteness come after those that the searches gave."""
+        findings = [finding for _, finding in sorted(self._tally.findings.items())]
+        unconfirmed = tuple(finding for finding in findings if not finding.confirmed)
+        doubts = [f"{f.file}:{f.line}: a candidate ({f.kind}) did not replay" for f in unconfirmed]
+        total, seconds = time.monotonic() - self._started, self._seconds
+        return Report(
+            findings=tuple(finding for finding in findings if finding.confirmed),
+            unconfirmed=unconfirmed,
+            incomplete_because=tuple(dict.fromkeys([*self._reasons, *reasons, *doubts])),
+            coverage=self._options.coverage,
+            checks=checks,
+            bounds=bounds,
+            paths=self._tally.paths,
+            branches=self._tally.coverage,
+            seconds=replace(seconds, total=total, build=total - seconds.explore - seconds.confirm),
+            timed_out=self.timed_out,
+            interrupted=self.interrupted,
+            calls=tuple(calls),
+        )
+
+    def _tick(self, search: Search, target: Subject) -> None:
+        if self._progress and (now := time.monotonic()) >= self._due:
+            self._due = now + _PROGRESS_SECONDS
+            tally = self._tally.plus(search, target)
+            self._progress(
+                Progress(
+                    paths=tally.paths,
+                    branches=tally.coverage,
+                    findings=sum(finding.confirmed for finding in tally.findings.values()),
+                    seconds=now - self._started,
+                )
+            )
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Terms are as deep as a path is long. Python's own calls take no room on the C stack."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, _DEEPEST_TERM))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
