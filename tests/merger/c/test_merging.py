@@ -165,3 +165,14 @@ def test_a_scope_that_is_entered_again_has_lost_its_objects(tmp_path, side):
     }
     """
     exactly(tmp_path, COMMON + text, defines=(side,))
+
+
+def test_stepping_through_a_loop_with_two_back_edges(tmp_path):
+    text = """
+    int main(void) {
+        int rounds = 0, hits = 0;
+        while (rounds++ < 3) { if (rand() & 1) continue; hits++; }
+        assert(hits < 3); // bug: assertion
+    }
+    """
+    assert exactly(tmp_path, text, step=True).paths == exactly(tmp_path, text).paths
