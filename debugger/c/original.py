@@ -38,6 +38,8 @@ _STAND_INS = {
     **dict.fromkeys(("fopen", "fopen64"), "merger_fopen"),
     **dict.fromkeys(("open", "open64"), "merger_open"),
 }
+# `free` takes the bytes before its argument for a block's header, and they may happen to fit one.
+_NOT_FROM_MALLOC = r"^alloc-dealloc-mismatch|^attempting double-free.*(in stack of|global variable)"
 _NONDET = "bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t"
 
 
@@ -103,11 +105,15 @@ class Original:
         return Outcome(self._symptom(output), output)
 
     def _symptom(self, output: str) -> Symptom | None:
-        if report := re.search(r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on |:|\n)", output):
+        if report := re.search(
+            r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on | \(|:|\n)", output
+        ):
             trace = output[report.end() :].split("\n\n")[0]
             places = self._places(re.findall(r"#\d+ (0x[0-9a-f]+) +\(.*/original\+0x", trace))
             if report[1] == "ABRT" and re.search(r"Assertion .* failed", output, re.DOTALL):
                 return Symptom("the C library", "assertion failed", places)
+            if re.search(_NOT_FROM_MALLOC, output[report.start(1) :], re.DOTALL):
+                return Symptom("AddressSanitizer", "attempting free outside the heap", places)
             return Symptom("AddressSanitizer", report[1], places)
         reports = re.findall(r"^(.*?):(\d+):(?:\d+:)? runtime error: (.*)$", output, re.MULTILINE)
         if reports:
