@@ -7,8 +7,10 @@ import os
 import select
 import shutil
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +35,16 @@ def require(program: str) -> str:
     if path is None:
         raise InputError(f"{program} is not installed; get it with: sudo apt-get install {program}")
     return path
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="merger-", ignore_cleanup_errors=True)
+    except OSError as error:
+        raise InputError(f"cannot make a temporary folder: {error}") from None
+    with folder:
+        yield Path(folder.name)
 
 
 def working_folder(scratch: Path) -> Path:
@@ -92,6 +104,11 @@ def gcc(arguments: Sequence[str], scratch: Path, folder: Path | None = None) -> 
     return os.fsdecode(done.stderr) or "gcc was killed" if done.returncode else None
 
 
+def cache_folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(home, "merger").absolute()
+
+
 def cached(name: str, recipe: str, build: Callable[[Path], None], scratch: Path) -> Path:
     """The file that `build` makes, which must depend on nothing but `recipe` and the compiler.
 
@@ -101,10 +118,9 @@ def cached(name: str, recipe: str, build: Callable[[Path], None], scratch: Path)
     compiler = os.stat(require("gcc"))
     recipe += f"{compiler.st_size} {compiler.st_mtime} {os.uname().machine}"
     digest = hashlib.sha256(recipe.encode(errors="surrogateescape")).hexdigest()[:32]
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    kept = Path(home, "merger", f"{digest}-{name}")
+    kept = cache_folder() / f"{digest}-{name}"
     if os.path.isfile(kept):
-        return kept.absolute()
+        return kept
     made = scratch / name
     build(made)
     try:

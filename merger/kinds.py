@@ -35,7 +35,7 @@ KINDS = {
         Kind("signed-overflow", 190, "cannot be represented|FPE", elusive=True),
         Kind("invalid-shift", 1335, "shift", elusive=True),
         Kind("assertion", 617, "assertion failed"),
-        Kind("crash", 248, "SEGV|BUS|ILL|FPE|ABRT|stack-overflow"),
+        Kind("crash", 248, "SEGV|BUS|ILL|FPE|ABRT|stack-overflow|unreachable"),
     )
 }
 

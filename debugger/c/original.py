@@ -22,7 +22,8 @@ _SUPPORT = Path(__file__).with_name("replay_support.c")
 # With DWARF 5, some versions of addr2line take a line in a header for one in its includer.
 _FLAGS = (
     *("-gdwarf-4", "-g1", "-fno-pie", "-no-pie", "-fno-sanitize-recover=all"),
-    "-fsanitize=address,bounds,null,integer-divide-by-zero,signed-integer-overflow,shift",
+    "-fsanitize=address,bounds,null,unreachable",
+    "-fsanitize=integer-divide-by-zero,signed-integer-overflow,shift",
 )
 # Symbolising in the process would read libc's debug files, which takes longer than all the rest.
 _OPTIONS = {

@@ -7,10 +7,10 @@ from contextlib import closing
 
 from debugger.c.session import Session
 from debugger.gdb import DebuggerError, Gdb
-from debugger.tools import working_folder
+from debugger.tools import scratch_folder, working_folder
 from frontend.c.analysis.cfg import members
 from merger import kinds
-from merger.c.program import build_program, scratch_folder
+from merger.c.program import build_program
 from merger.c.target import CTarget
 from merger.options import Options
 from merger.running import Check, Explored, OnProgress, deep_recursion

@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 
 from frontend.c import ir
 from merger.c.layout import Piece, piece_at
-from merger.c.step import CStep
+from merger.c.step import CStep, Unmodelled
 from merger.c.values import NO_OBJECT, ZERO, Slot, Value, new_slot, word
 from merger.engine import arrays
 from merger.engine import operators as op
@@ -17,6 +17,8 @@ from merger.engine.terms import TRUE, Term, constant
 from merger.engine.tree import Cell
 
 NO_TAGS = arrays.filled(NO_OBJECT)
+HUGE_TABLE = "a very large table is read at an index that depends on input"
+_LARGEST_LOOK_UP = 1 << 16
 
 
 @dataclass
@@ -59,6 +61,9 @@ class Uniform:
         self._whole = whole
 
     def read(self, step: CStep, offset: Term, size: int, extent: Term) -> Value:
+        places = fold(offset)
+        if min(places.high, len(self._whole.term.value)) - places.low > _LARGEST_LOOK_UP:
+            raise Unmodelled(HUGE_TABLE)
         return _select(self._whole, offset, size)
 
     def as_arrays(self, step: CStep, extent: Term) -> Value:

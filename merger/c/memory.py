@@ -12,7 +12,16 @@ from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
 from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Plan
-from merger.c.contents import NO_TAGS, Contents, Image, InArrays, InCells, Uniform, largest
+from merger.c.contents import (
+    HUGE_TABLE,
+    NO_TAGS,
+    Contents,
+    Image,
+    InArrays,
+    InCells,
+    Uniform,
+    largest,
+)
 from merger.c.step import CStep, Unfinished, Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.engine import arrays
@@ -197,7 +206,7 @@ class Place:
             return Uniform(item.image.as_arrays)
         data = step.object_bytes(self.operand)
         if data is None:
-            raise Unmodelled("a very large table is read at an index that depends on input")
+            raise Unmodelled(HUGE_TABLE)
         return Uniform(Value(arrays.table(data), NO_TAGS))
 
     def read(self, size: int, skip: int = 0) -> Value:

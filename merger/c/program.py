@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,16 +25,6 @@ class Built:
     plan: Plan
     lowered: Executable
     original: Original
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    try:
-        folder = tempfile.TemporaryDirectory(prefix="merger-", ignore_cleanup_errors=True)
-    except OSError as error:
-        raise InputError(f"cannot make a temporary folder: {error}") from None
-    with folder:
-        yield Path(folder.name)
 
 
 def build_program(paths: Sequence[str], options: Options, scratch: Path) -> Built:

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from debugger.c.native import fault_on
 from debugger.c.original import Symptom
 from debugger.c.records import Fault
-from debugger.tools import Patience
+from debugger.tools import Patience, scratch_folder
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan
 from frontend.source import Position
 from merger.c.inputs import forced_values
 from merger.c.messages import culprit, is_stack_overflow
-from merger.c.program import Built, build_program, scratch_folder
+from merger.c.program import Built, build_program
 from merger.kinds import KINDS
 from merger.options import Options
 from merger.report import Finding, Witness

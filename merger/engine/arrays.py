@@ -60,7 +60,10 @@ def look_up(data: bytes, index: Term) -> Term:
         part = data[start : start + (1 << bit)].ljust(1 << bit, b"\0")
         if part.count(part[0]) == len(part):
             return constant(part[0], 8)
+        middle = start + (1 << bit - 1)
+        if not index.low < middle <= index.high:
+            return tree(middle if index.low >= middle else start, bit - 1)
         is_set = op.nonzero(op.extract(index, bit - 1, 1))
-        return op.ite(is_set, tree(start + (1 << bit - 1), bit - 1), tree(start, bit - 1))
+        return op.ite(is_set, tree(middle, bit - 1), tree(start, bit - 1))
 
     return op.ite(op.ult(index, constant(1 << depth, INDEX_BITS)), tree(0, depth), constant(0, 8))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
-from merger.engine.terms import Term, symbols_in
+from merger.engine.terms import Term, symbols_of
 
 if TYPE_CHECKING:
     from merger.engine.libz3 import Context, Handle
@@ -108,7 +108,7 @@ class Backend:
 
 
 def _values(translation: Translation, solver: Handle, constraints: Sequence[Term]) -> Answer:
-    z3, symbols = translation.z3, frozenset().union(*map(symbols_in, constraints))
+    z3, symbols = translation.z3, symbols_of(constraints)
     model = z3.solver_get_model(solver)
     z3.check_last_call()
     z3.model_inc_ref(model)

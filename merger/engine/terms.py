@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, cast
 
 BOOL = 0
@@ -151,6 +151,11 @@ def leaves(term: Term, op: str) -> Iterator[Term]:
             if term.op == op:
                 yield term
             pending += reversed(term.args)
+
+
+def symbols_of(terms: Iterable[Term]) -> list[Term]:
+    """In an order that does not depend on addresses, since z3's answers depend on it."""
+    return list(leaves(Term("all", BOOL, tuple(terms), None), "symbol"))
 
 
 def forget_unused() -> None:

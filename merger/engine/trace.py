@@ -158,6 +158,10 @@ class Trace:
         """Something happened here that the engine cannot describe."""
         self._search.gap(f"{self.step.where}: {reason}")
 
+    def distrust(self) -> None:
+        """The step is followed rightly here, but depends on state that no cell holds."""
+        self._state.node.guards.unsure = True
+
     def tick(self) -> None:
         """Call often: this is where the time limit strikes."""
         self._search.tick()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from merger.engine import arrays
 from merger.engine import operators as op
 from merger.engine.libz3 import Context, Handle, array
-from merger.engine.terms import BOOL, FLOAT, INDEX_BITS, INT, Term, constant, symbols_in
+from merger.engine.terms import BOOL, FLOAT, INDEX_BITS, INT, Term, constant, leaves
 
 _CALLS = {
     **{name: f"mk_{name}" for name in ("not", "ite", "concat", "store", "select")},
@@ -142,7 +142,9 @@ class Translation:
 
     def _same(self, term: Term, other: Term) -> Handle:
         translated = self.translate(other)
-        for symbol in symbols_in(term):  # `other` may have lost some, and a model needs them all
+        for symbol in leaves(
+            term, "symbol"
+        ):  # `other` may have lost some, and a model needs them all
             self.translate(symbol)
         if other in self.with_arrays:
             self.with_arrays.add(term)
