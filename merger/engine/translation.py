@@ -144,7 +144,7 @@ class Translation:
         translated = self.translate(other)
         for symbol in leaves(
             term, "symbol"
-        ):  # `other` may have lost some, and a model needs them all
+        ):  # `other` may lack some that a model needs
             self.translate(symbol)
         if other in self.with_arrays:
             self.with_arrays.add(term)
