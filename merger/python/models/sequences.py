@@ -83,10 +83,10 @@ def _margin(path: Path, s: Text, width: Pure) -> int:
 
 
 def _justified(side: str, path: Path, s: Text, width: Pure, /, *fill: Pure) -> Text:
+    margin = _margin(path, s, width)
     filler = alike(s, fill[0]) if fill else codes(" ")
     if len(filler) != 1 or len(fill) > 1:
         raise Unmodelled
-    margin = _margin(path, s, width)
     centred = margin // 2 + (margin & (margin + len(s.chars)) & 1)
     left = {"<": 0, ">": margin, "^": centred}[side]
     return Text(filler * left + s.chars + filler * (margin - left), s.binary)

@@ -68,7 +68,8 @@ def _derived(rule: Rule, bits: int) -> list[_Range]:
 @lru_cache(maxsize=256)
 def _listed(entries: tuple[tuple[int, int], ...]) -> list[_Range]:
     """The table that is 0 but for these entries, which ascend."""
-    runs, low = [], 0
+    runs: list[tuple[int, int, int]] = []
+    low = 0
     for key, value in (*entries, (LAST_CHAR + 1, 0)):
         for run in (low, key - 1, 0), (key, key, value):
             if runs and runs[-1][2] == run[2]:
