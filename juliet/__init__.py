@@ -2,5 +2,17 @@
 
 from juliet.case import Case, Score, SuiteError
 from juliet.layout import MINI_SUITE, abbreviate, find_cases
+from juliet.python import Marked, PythonCase, Returns, find_python_cases
 
-__all__ = ["MINI_SUITE", "Case", "Score", "SuiteError", "abbreviate", "find_cases"]
+__all__ = [
+    "MINI_SUITE",
+    "Case",
+    "Marked",
+    "PythonCase",
+    "Returns",
+    "Score",
+    "SuiteError",
+    "abbreviate",
+    "find_cases",
+    "find_python_cases",
+]

@@ -22,7 +22,7 @@ _WINDOWS_ONLY = "_w32"
 def find_cases(folder: Path) -> list[Case]:
     """The C cases at any depth under `folder` that are not for Windows only, by CWE and name."""
     cases: dict[str, Case] = {}
-    for directory, file_names in _walk(folder):
+    for directory, file_names in walk(folder):
         for case in _cases_in(directory, file_names):
             if twin := cases.get(case.name):
                 other = twin.sources[0].parent
@@ -36,7 +36,7 @@ def abbreviate(name: str) -> str:
     return re.sub(r"^(CWE[0-9]+)_.*?__", r"\1 ", name)
 
 
-def _walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
     """Follows links, with which people put subsets together, but enters no folder twice."""
 
     def refuse(error: OSError) -> NoReturn:

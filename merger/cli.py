@@ -11,15 +11,12 @@ import json
 import math
 import os
 import re
-import shutil
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
@@ -52,6 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         except Exception as error:
             hint = " (set MERGER_TRACEBACK=1 to see where)"
             if os.environ.get("MERGER_TRACEBACK"):
+                import traceback
+
                 hint = ""
                 print(printable_lines(traceback.format_exc()), end="", file=sys.stderr)
             complain(f"internal error: {type(error).__name__}: {str(error)[:300]}{hint}")
@@ -86,6 +85,10 @@ def _check(arguments: argparse.Namespace) -> int:
     options, as_text = _options(arguments), arguments.format == "text"
     if arguments.out:
         prepare_folder(arguments.out)
+    if arguments.emit_tests:
+        from merger.python.pytest_file import prepare
+
+        prepare(arguments.emit_tests)
 
     from merger import check
 
@@ -93,7 +96,8 @@ def _check(arguments: argparse.Namespace) -> int:
         report = check(arguments.files, options, progress=progress)
     folder = arguments.out or (_DEFAULT_OUT if as_text else None)
     files = _save_findings(report, arguments.files, options, folder)
-    (_print_text if as_text else _print_json)(report, files)
+    tests = _write_tests(report, arguments.emit_tests) if arguments.emit_tests else 0
+    (_print_text if as_text else _print_json)(report, files, arguments.emit_tests, tests)
     return _STATUS[report.verdict]
 
 
@@ -130,16 +134,28 @@ def _replay(arguments: argparse.Namespace) -> int:
             "name its new place with --directory"
         )
 
-    from merger.c.replay import replay
     from merger.output.diagnostics import diagnostic
     from merger.output.layout import show
     from merger.output.summary import replay_summary
 
     with chdir(directory) if directory else nullcontext():
-        result = replay(saved.sources, saved.options, saved.finding)
-        lines = diagnostic(saved.finding) if result.reproduced else []
-    show(lines + replay_summary(result.reproduced, result.detail, result.output))
-    return _STATUS["bugs" if result.reproduced else "clean"]
+        reproduced, detail, output = _run_again(saved)
+        lines = diagnostic(saved.finding) if reproduced else []
+    show(lines + replay_summary(reproduced, detail, output))
+    return _STATUS["bugs" if reproduced else "clean"]
+
+
+def _run_again(saved: SavedFinding) -> tuple[bool, str, str]:
+    if saved.language == "C":
+        from merger.c.replay import replay
+
+        run = replay(saved.sources, saved.options, saved.finding)
+        return run.reproduced, run.detail, run.output
+
+    from merger.python import checking
+
+    call = checking.replay(saved.sources[0], saved.options, saved.finding)
+    return call.reproduced, call.detail, call.output
 
 
 def _bench(arguments: argparse.Namespace) -> int:
@@ -181,27 +197,51 @@ def _save_findings(
     return files
 
 
-def _print_json(report: Report, files: Sequence[Path | None]) -> None:
+def _write_tests(report: Report, path: Path) -> int:
+    """How many were written. A failure here must not cost the user the report either."""
+    from merger.python.pytest_file import write
+
+    try:
+        if count := write(report, path):
+            return count
+        complain(f"warning: no call ran to its end, so {path} was not written")
+    except InputError as error:
+        complain(f"warning: {error}")
+    except OSError as error:
+        complain(f"warning: cannot write {path}: {error.strerror}")
+    return 0
+
+
+def _print_json(
+    report: Report, files: Sequence[Path | None], test_file: Path | None, tests: int
+) -> None:
     document = report.to_json()
     for finding, file in zip(document["findings"], files, strict=True):
         if file:
             finding["saved_as"] = str(file)
+    if tests:
+        document["tests"] = {"file": str(test_file), "count": tests}
     emit(json.dumps(document, indent=2) + "\n")
 
 
-def _print_text(report: Report, files: Sequence[Path | None]) -> None:
+def _print_text(
+    report: Report, files: Sequence[Path | None], test_file: Path | None, tests: int
+) -> None:
     from merger.output.diagnostics import candidates, diagnostic
-    from merger.output.layout import show
+    from merger.output.layout import field, show
     from merger.output.summary import summary
 
     lines = []
     for finding, file in zip(report.findings, files, strict=True):
         lines += diagnostic(finding, _replay_command(file) if file else ())
-    show(lines + candidates(report.unconfirmed) + summary(report))
+    written = field("tests", [f"{tests:,} written to {test_file}"] if tests else [])
+    show(lines + candidates(report.unconfirmed) + summary(report) + written)
 
 
 def _replay_command(file: Path) -> list[str]:
     """Starts merger the way that the user did, since it need not be on the PATH."""
+    import shutil
+
     script = sys.argv[0]
     if os.path.basename(script) != "merger":
         start = [sys.executable, "-m", "merger"]
@@ -226,6 +266,8 @@ class _Parser(argparse.ArgumentParser):
         super().exit(status, message)
 
     def reject(self, word: str, known: Sequence[str], what: str) -> NoReturn:
+        from difflib import get_close_matches
+
         close = get_close_matches(word.partition("=")[0], known, n=1, cutoff=0.75)
         self.error(f"unknown {what} {word}" + (f"; did you mean {close[0]}?" if close else ""))
 
@@ -309,6 +351,7 @@ def _check_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help=f"save findings in DIR (default: {_DEFAULT_OUT} for text, nowhere for json)",
     )
+    add("--emit-tests", type=_path, metavar="FILE", help="for Python: write a pytest file")
     parser.epilog = "exit status: " + ", ".join(f"{n} {name}" for name, n in _STATUS.items())
 
 
@@ -385,6 +428,8 @@ def _options(arguments: argparse.Namespace) -> Options:
     }
     if arguments.no_merge:
         given["coverage"] = "path"
+    if getattr(arguments, "emit_tests", None):
+        given["keep_calls"] = True
     refuse_foreign(given, language_of(arguments.files))
     return Options(**given)
 
@@ -406,5 +451,7 @@ _COMMANDS = {
     "replay": _Command(
         "Run the unmodified program on a saved finding's input.", _replay_arguments, _replay
     ),
-    "bench": _Command("Score the search on a suite in Juliet's layout.", _bench_arguments, _bench),
+    "bench": _Command(
+        "Score the search on a suite of C or Python cases.", _bench_arguments, _bench
+    ),
 }

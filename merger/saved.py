@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import json
 import os
 import re
-import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,14 +13,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from frontend.source import InputError
+from merger.languages import FLAGS, Language
 from merger.options import Options
 from merger.report import Finding, Frame, Value, Witness
 
 FORMAT = "merger-finding"
-VERSION = 1
+VERSION = 2
+"""Version 1 is the same without `program.language`, and always C."""
 
-_OPTION_LISTS = ("include_dirs", "defines", "input_functions", "no_input_functions", "checks")
 _MOST_BYTES = 1 << 28
+_NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
+_PROSE = ("message", "confirmation")
+"""These are only shown, and an exception's message may hold any character."""
 _T = TypeVar("_T")
 
 
@@ -37,8 +38,15 @@ class SavedFinding:
     options: Options
 
     @property
+    def language(self) -> Language:
+        return "C" if self.finding.input.code is None else "Python"
+
+    @property
     def needs_directory(self) -> bool:
-        return not all(map(os.path.isabs, self.sources + self.options.include_dirs))
+        paths = [*self.sources, *self.options.include_dirs]
+        if self.options.python and os.sep in self.options.python:
+            paths.append(self.options.python)
+        return not all(map(os.path.isabs, paths))
 
 
 def save(saved: SavedFinding, folder: Path) -> Path:
@@ -74,8 +82,8 @@ def load(path: Path) -> SavedFinding:
         raise InputError(f"{path} is not a saved finding; `merger check --out DIR` writes them")
     try:
         version = _get(document, "version", int)
-        if version == VERSION:
-            return _from_json(document)
+        if 1 <= version <= VERSION:
+            return _from_json(document, version)
         if version < 1:
             raise ValueError(f"there is no format version {version}")
     except (ValueError, InputError) as error:
@@ -90,7 +98,9 @@ def prepare_folder(folder: Path) -> None:
     try:
         with suppress(FileExistsError):  # the probe below gives the clearer "Not a directory"
             folder.mkdir(parents=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        probe = _passing_name(folder)
+        probe.touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
 
@@ -103,7 +113,7 @@ def write_atomically(path: Path, text: str) -> None:
 @contextmanager
 def _draft(folder: Path, text: str) -> Iterator[Path]:
     """A finished file under a passing name. Not from `tempfile`, which ignores the umask."""
-    draft = folder / f".{secrets.token_hex(8)}.tmp"
+    draft = _passing_name(folder)
     try:
         with draft.open("x", encoding="utf-8", errors="backslashreplace") as file:
             file.write(text)
@@ -114,6 +124,10 @@ def _draft(folder: Path, text: str) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def _passing_name(folder: Path) -> Path:
+    return folder / f".{os.urandom(8).hex()}.tmp"
+
+
 def _tame(name: str) -> str:
     """Short, visible, no option, and in need of no quotes."""
     return re.sub(r"^[.-]|[^\w.-]", "_", name)[:48]
@@ -121,6 +135,7 @@ def _tame(name: str) -> str:
 
 def _identity(saved: SavedFinding) -> str:
     """The same for one fault of one program, whatever the input and the working directory."""
+    import hashlib  # slow to load, and a clean check saves nothing
 
     def absolute(*paths: str) -> list[str]:
         return [os.path.normpath(os.path.join(saved.directory, path)) for path in paths]
@@ -134,35 +149,51 @@ def _identity(saved: SavedFinding) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:10]
 
 
+def _settings(language: Language) -> list[str]:
+    return [name for name in FLAGS[language] if name != "keep_calls"]
+
+
 def _to_json(saved: SavedFinding) -> dict[str, Any]:
-    options = ("entry", *_OPTION_LISTS, "stdin_bytes")
+    program = {"language": saved.language, "directory": saved.directory, "sources": saved.sources}
+    settings = {name: getattr(saved.options, name) for name in _settings(saved.language)}
     return {
         "format": FORMAT,
         "version": VERSION,
-        "program": {"directory": saved.directory, "sources": saved.sources}
-        | {name: getattr(saved.options, name) for name in options},
+        "program": program | settings,
         "finding": saved.finding.to_json(),
     }
 
 
-def _from_json(document: dict[str, Any]) -> SavedFinding:
+def _from_json(document: dict[str, Any], version: int) -> SavedFinding:
     program = _get(document, "program", dict)
-    lists: dict[str, Any] = {name: _each(program, name, str) for name in _OPTION_LISTS}
+    named = _get(program, "language", str) if version > 1 else "C"
+    language = next((language for language in FLAGS if language == named), None)
+    if language is None:
+        raise ValueError(f"there is no language {named!r}")
     if not (sources := _each(program, "sources", str)):
         raise ValueError("'sources' is empty")
+    if language == "Python" and len(sources) > 1:
+        raise ValueError("'sources' holds more than one Python target")
     return SavedFinding(
-        finding=_finding(_get(document, "finding", dict)),
+        finding=_finding(_get(document, "finding", dict), language),
         directory=_get(program, "directory", str),
         sources=sources,
-        options=Options(
-            entry=_get(program, "entry", str),
-            stdin_bytes=_get(program, "stdin_bytes", int),
-            **lists,
-        ),
+        options=Options(**{name: _setting(program, name) for name in _settings(language)}),
     )
 
 
-def _finding(record: dict[str, Any]) -> Finding:
+def _setting(program: dict[str, Any], name: str) -> Any:
+    """Its type is that of its default; only a string may be None."""
+    match getattr(Options, name):
+        case tuple():
+            return _each(program, name, str)
+        case None:
+            return None if program.get(name, "") is None else _get(program, name, str)
+        case default:
+            return _get(program, name, type(default))
+
+
+def _finding(record: dict[str, Any], language: Language) -> Finding:
     return Finding(
         kind=_get(record, "kind", str),
         cwe=_get(record, "cwe", int),
@@ -175,13 +206,15 @@ def _finding(record: dict[str, Any]) -> Finding:
             Frame(_get(frame, "function", str), _get(frame, "file", str), _get(frame, "line", int))
             for frame in _each(record, "stack", dict)
         ),
-        input=_witness(_get(record, "input", dict)),
+        input=_witness(_get(record, "input", dict), language),
         confirmed=_get(record, "confirmed", bool),
         confirmation=_get(record, "confirmation", str),
     )
 
 
-def _witness(record: dict[str, Any]) -> Witness:
+def _witness(record: dict[str, Any], language: Language) -> Witness:
+    if language == "Python":
+        return Witness(code=_get(record, "code", str))
     encoded = _get(record, "stdin_base64", str)
     try:
         stdin = base64.b64decode(encoded, validate=True)
@@ -207,6 +240,6 @@ def _checked(value: object, key: str, kind: type[_T]) -> _T:
     if type(value) is not kind:
         raise ValueError(f"{key!r} holds {type(value).__name__} where {kind.__name__} belongs")
     # Strings become file names and arguments of gcc. Escaped bytes (U+DC80 to U+DCFF) can.
-    if isinstance(value, str) and re.search("[\0\ud800-\udc7f\udd00-\udfff]", value):
+    if isinstance(value, str) and key not in _PROSE and re.search(_NO_NAME, value):
         raise ValueError(f"{key!r} holds a character that no name can contain")
     return value

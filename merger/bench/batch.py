@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from frontend.source import InputError
-from juliet import Case
+from juliet import Case, PythonCase
 from merger.bench import terminal
-from merger.bench.jobs import Job, failed, measure
+from merger.bench.jobs import Job, failed
 from merger.bench.pool import run_all
 from merger.bench.rows import Row, to_csv
 from merger.bench.supervisor import Failure
@@ -24,9 +24,18 @@ _GRACE_SECONDS = 10.0
 """How long a check may overrun its own time limit before it is killed."""
 
 
-def run_batch(cases: Sequence[Case], settings: Sequence[Options], workers: int, out: Path) -> int:
+def run_batch(
+    cases: Sequence[Case] | Sequence[PythonCase],
+    settings: Sequence[Options],
+    workers: int,
+    out: Path,
+) -> int:
     """`settings` has one entry for each level. Returns the exit status."""
     _prepare(out)
+    if isinstance(cases[0], Case):
+        from merger.bench.c_jobs import measure
+    else:
+        from merger.bench.python_jobs import measure
     jobs = [Job(case, options) for case in cases for options in settings]
     time_limit = max(options.time_limit for options in settings) + _GRACE_SECONDS
     finished: dict[Job, Row] = {}

@@ -10,13 +10,16 @@ import sys
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from frontend.source import InputError
 from merger.options import COVERAGE_LEVELS, Coverage, Options
+from merger.output.safe import printable
 
 if TYPE_CHECKING:
-    from juliet import Case
+    from juliet import Case, PythonCase
+
+_C = TypeVar("_C", "Case", "PythonCase")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "suite",
         nargs="?",
         metavar="SUITE_DIR",
-        help="a folder with Juliet's layout, or a part of one (default: the bundled mini suite)",
+        help="a folder with Juliet's layout, a part of one, or a folder of Python cases "
+        "(default: the bundled mini suite)",
     )
     parser.add_argument("--cwe", metavar="N,...", help="only the cases of these CWEs")
     parser.add_argument(
@@ -43,9 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const="path",
         help="the same as --coverage path",
     )
-    parser.add_argument(
-        "--step", action="store_true", help="stop in gdb at every breakpoint location"
-    )
+    parser.add_argument("--step", action="store_true", help="stop at every breakpoint location")
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="checks to run at once (default: one for each core)"
     )
@@ -71,10 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--jobs must be at least 1")
     if not arguments.out:
         raise InputError("--out needs the name of a folder")
-    for tool in ("gcc", "gdb"):
-        if shutil.which(tool) is None:
-            raise InputError(f"{tool} is not installed; on Debian or Ubuntu: apt install {tool}")
-    cases = _select(_find(arguments.suite), arguments.cwe, arguments.match)
+    cases = _cases(arguments.suite, arguments.cwe, arguments.match)
 
     from merger.bench.batch import run_batch
 
@@ -85,33 +84,48 @@ def _items(text: str) -> list[str]:
     return list(dict.fromkeys(item.strip() for item in text.split(",")))
 
 
-def _find(suite: str | None) -> list[Case]:
-    from juliet import MINI_SUITE, SuiteError, find_cases
+def _cases(suite: str | None, cwes: str | None, glob: str | None) -> list[Case] | list[PythonCase]:
+    """The C cases, or the Python cases of a folder that has none."""
+    from juliet import MINI_SUITE, SuiteError, find_cases, find_python_cases
 
     if suite == "":
         raise InputError("the name of the suite's folder is empty")
     folder = MINI_SUITE if suite is None else Path(suite)
     try:
-        cases = find_cases(folder)
+        if in_c := find_cases(folder):
+            return _select_in_c(in_c, cwes, glob)
+        cases, unscored = find_python_cases(folder)
     except SuiteError as error:
         raise InputError(str(error)) from None
     if not cases:
-        raise InputError(f"no C cases in {folder}; their files are named like CWE121_Title__x_01.c")
+        raise InputError(
+            f"no C cases in {folder}, named like CWE121_Title__x_01.c, and no Python cases, which "
+            "define `target`, or `expected_result` and a function named after the file"
+        )
+    if cwes is not None:
+        raise InputError("--cwe is for C, and the cases are Python")
+    cases = _matching(cases, glob)
+    if skipped := ", ".join(name for name in unscored if fnmatchcase(name, glob or "*")):
+        print(printable(f"skipping files with no expected results: {skipped}"), file=sys.stderr)
     return cases
 
 
-def _select(cases: list[Case], cwes: str | None, glob: str | None) -> list[Case]:
+def _matching(cases: list[_C], glob: str | None) -> list[_C]:
+    if matching := [case for case in cases if glob is None or fnmatchcase(case.name, glob)]:
+        return matching
+    raise InputError(f"no case matches {glob!r}; it must fit a whole name, like {cases[0].name}")
+
+
+def _select_in_c(cases: list[Case], cwes: str | None, glob: str | None) -> list[Case]:
+    for tool in ("gcc", "gdb"):
+        if shutil.which(tool) is None:
+            raise InputError(f"{tool} is not installed; on Debian or Ubuntu: apt install {tool}")
     if cwes is not None:
         wanted = {_cwe_number(item) for item in _items(cwes)}
         if absent := wanted - {case.cwe for case in cases}:
             raise InputError(f"the suite has no case of {_cwe_names(absent)}")
         cases = [case for case in cases if case.cwe in wanted]
-    if glob is not None:
-        example = cases[0].name
-        cases = [case for case in cases if fnmatchcase(case.name, glob)]
-        if not cases:
-            raise InputError(f"no case matches {glob!r}; it must fit a whole name, like {example}")
-
+    cases = _matching(cases, glob)
     checkable = [case for case in cases if case.truth.kinds]
     if unfit := {case.cwe for case in cases if not case.truth.kinds}:
         reason = f"no kind of finding fits {_cwe_names(unfit)}"

@@ -1,14 +1,11 @@
-"""One check of one case: running it, and turning what came of it into a row."""
+"""One check of one case, and the row for what came of it."""
 
 from __future__ import annotations
 
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import merger.c.checking  # noqa: F401  (a supervisor loads it once, before it forks)
-from frontend.source import InputError
-from juliet import Case
-from merger import check
+from juliet import Case, PythonCase, Score
 from merger.bench.rows import Outcome, Row
 from merger.bench.supervisor import Failure
 from merger.options import Options
@@ -17,41 +14,27 @@ from merger.report import Report
 
 @dataclass(frozen=True)
 class Job:
-    case: Case
+    case: Case | PythonCase
     options: Options
     """The settings of the batch; the case adds its own."""
 
 
-def measure(job: Job) -> Row:
-    options = replace(
-        job.options,
-        checks=(*job.options.checks, *job.case.truth.kinds),
-        include_dirs=tuple(map(str, job.case.include_dirs)),
-        defines=job.case.defines,
-    )
-    start = time.monotonic()
-    try:
-        report = check(job.case.sources, options)
-    except InputError as error:
-        return _row(job, "error", time.monotonic() - start, str(error))
-    return _scored(job, report)
-
-
 def failed(job: Job, failure: Failure) -> Row:
-    row = _row(job, "timeout" if failure.timed_out else "error", failure.seconds, failure.reason)
+    row = unscored(
+        job, "timeout" if failure.timed_out else "error", failure.seconds, failure.reason
+    )
     return replace(row, timed_out=failure.timed_out)
 
 
-def _scored(job: Job, report: Report) -> Row:
+def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) -> Row:
     if report.interrupted:
-        return _row(job, "error", report.seconds.total, "the worker was interrupted")
-    score = job.case.truth.score(report.findings)
+        return unscored(job, "error", report.seconds.total, "the worker was interrupted")
     outcome: Outcome = "found" if score.found else "timeout" if report.timed_out else "missed"
-    remarks = list(report.incomplete_because)
+    remarks = [*notes, *report.incomplete_because]
     if score.false_alarms or score.other_findings:
         remarks[:0] = (f"{f.kind} in {f.function}, line {f.line}" for f in report.findings)
     return replace(
-        _row(job, outcome, report.seconds.total, "; ".join(remarks)),
+        unscored(job, outcome, report.seconds.total, "; ".join(remarks)),
         false_alarms=score.false_alarms,
         other_findings=score.other_findings,
         unconfirmed=len(report.unconfirmed),
@@ -70,12 +53,12 @@ def _scored(job: Job, report: Report) -> Row:
     )
 
 
-def _row(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
+def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
     return Row(
         case=job.case.name,
-        cwe=job.case.cwe,
+        cwe=job.case.cwe if isinstance(job.case, Case) else 0,
         family=job.case.family,
-        variant=job.case.variant,
+        variant=job.case.variant if isinstance(job.case, Case) else "",
         coverage=job.options.coverage,
         outcome=outcome,
         seconds=seconds,

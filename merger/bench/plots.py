@@ -48,6 +48,11 @@ class Groups:
 
 def group(rows: Sequence[Row]) -> Groups:
     """By flow variant if that tells the cases apart, else by family if they fit, else by CWE."""
+    if not rows[0].variant:  # Python cases have neither a variant nor a CWE
+        by_case = grouped(rows, lambda row: row.case)
+        if len(by_case) <= 2 * _MOST_GROUPS:
+            return Groups("case", by_case)
+        return Groups("folder (mean of its cases)", grouped(rows, lambda row: row.family))
     by_variant = grouped(rows, lambda row: row.variant)
     if len(by_variant) == len({row.case for row in rows}):
         return Groups("flow variant", dict(sorted(by_variant.items(), key=lambda p: int(p[0]))))

@@ -1,1 +1,1 @@
-"""What a person reads. `safe` and `streams` also serve JSON runs, so they do not import rich."""
+"""What a person reads. Only colour, progress and wide characters import rich."""

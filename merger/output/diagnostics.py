@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
-from rich.text import Text
-
 from merger.output.excerpt import excerpt
-from merger.output.layout import BAD, DOUBTFUL, MARGIN, abridged, counted, field, line
-from merger.output.safe import c_string, shell_word
+from merger.output.layout import BAD, DOUBTFUL, MARGIN, Line, abridged, counted, field, line
+from merger.output.safe import c_string, printable_lines, shell_word
 from merger.report import Finding, Frame, Witness
 
 _MOST_LINES = 11
+_MOST_CODE_LINES = 41
 _MOST_STDIN_BYTES = 256
 
 
-def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Text]:
+def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Line]:
     """The lines for one finding or unconfirmed candidate, ending with an empty one."""
     label, style = ("error", BAD) if finding.confirmed else ("unconfirmed", DOUBTFUL)
+    message = f": {finding.message}" if finding.message else ""
     lines = [
-        line((f"{label}[{finding.kind}]", style), (f": {finding.message}", "bold")),
+        line((f"{label}[{finding.kind}]", style), (message, "bold")),
         *_place(finding, style),
         *field("call stack", _stack(finding.stack)),
         *_input(finding.input),
@@ -31,7 +31,7 @@ def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Tex
     return [*lines, line()]
 
 
-def candidates(unconfirmed: Sequence[Finding]) -> list[Text]:
+def candidates(unconfirmed: Sequence[Finding]) -> list[Line]:
     if not unconfirmed:
         return []
     heading = "Unconfirmed candidates: these did not replay and do not count as findings."
@@ -41,9 +41,11 @@ def candidates(unconfirmed: Sequence[Finding]) -> list[Text]:
     return lines
 
 
-def _place(finding: Finding, style: str) -> list[Text]:
+def _place(finding: Finding, style: str) -> list[Line]:
     gap = " " * len(str(finding.line))
-    place = f" {finding.file}:{finding.line}:{finding.column} (CWE-{finding.cwe})"
+    place = f" {finding.file}:{finding.line}:{finding.column}"
+    if finding.cwe:
+        place += f" (CWE-{finding.cwe})"
     lines = [line((f"{gap}-->", MARGIN), place)]
     if source := excerpt(finding.file, finding.line, finding.column):
         bar = (f"{gap} |", MARGIN)
@@ -60,7 +62,10 @@ def _stack(stack: Sequence[Frame]) -> list[str]:
     return abridged(calls, _MOST_LINES, "call")
 
 
-def _input(witness: Witness) -> list[Text]:
+def _input(witness: Witness) -> list[Line]:
+    if witness.code is not None:
+        code = printable_lines(witness.code).rstrip("\n").split("\n")
+        return field("input", abridged(code, _MOST_CODE_LINES, "line"))
     if not witness.stdin and not witness.values:
         return field("input", ["none needed"])
     values = []

@@ -7,8 +7,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rich.cells import cell_len
-
 from merger.output.safe import printable
 
 _MOST_CHARS = 100
@@ -39,7 +37,16 @@ def excerpt(file: str, line: int, column: int) -> Excerpt | None:
     before = ("..." if left else "") + _shown(text[left:start])
     marked = _shown(text[start:end])
     after = _shown(text[end:right]) + ("..." if right < len(text) else "")
-    return Excerpt(before + marked + after, cell_len(before), max(1, cell_len(marked)))
+    return Excerpt(before + marked + after, _cells(before), max(1, _cells(marked)))
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _read_line(file: str, number: int) -> str:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import os
 import sys
 from collections.abc import Iterable, Sequence
-
-from rich.console import Console
-from rich.text import Text
+from dataclasses import dataclass
 
 from merger.output.safe import printable
 from merger.output.streams import emit, is_terminal
@@ -21,13 +18,24 @@ MARGIN = "bold blue"
 _LABEL_WIDTH = 12
 
 
-def line(*parts: str | tuple[str, str]) -> Text:
+@dataclass(frozen=True)
+class Line:
+    """Pieces of text with their styles. Only colour needs rich, which is slow to import."""
+
+    parts: tuple[tuple[str, str], ...]
+
+    @property
+    def plain(self) -> str:
+        return "".join(text for text, _ in self.parts)
+
+
+def line(*parts: str | tuple[str, str]) -> Line:
     """One line from plain and (text, style) parts. All output is made printable here."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Text.assemble(*((printable(text), style) for text, style in styled))
+    return Line(tuple((printable(text), style) for text, style in styled))
 
 
-def field(label: str, values: Sequence[str]) -> list[Text]:
+def field(label: str, values: Sequence[str]) -> list[Line]:
     """`label` in the margin, and one value on each line beside it."""
     margin = (label.rjust(_LABEL_WIDTH), MARGIN)
     return [
@@ -49,9 +57,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def show(lines: Iterable[Text]) -> None:
-    coloured = is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
-    page = io.StringIO()
-    console = Console(file=page, color_system="standard" if coloured else None, soft_wrap=True)
-    console.print(Text("\n").join(lines))
-    emit(page.getvalue())
+def show(lines: Iterable[Line]) -> None:
+    if not is_terminal(sys.stdout) or os.environ.get("NO_COLOR"):
+        emit("".join(f"{each.plain}\n" for each in lines))
+        return
+
+    from rich.style import Style
+
+    def painted(each: Line) -> str:
+        return "".join(Style.parse(style).render(text) for text, style in each.parts)
+
+    emit("".join(f"{painted(each)}\n" for each in lines))

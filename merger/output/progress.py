@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 def live_progress(time_limit: float) -> Iterator[Callable[[Progress], None]]:
     """Gives the callback for `check`. Only for use when stderr is a terminal."""
     live = Live(
-        line(("building", MARGIN)),
+        Text("building", MARGIN),
         console=Console(stderr=True, force_terminal=True),
         transient=True,
         # A refresh thread could run the garbage collector, and so free z3 terms, in mid-query.
@@ -65,5 +65,4 @@ def _status(state: Progress, time_limit: float) -> Text:
         f", {counted(state.paths.total, 'path')} ({state.paths.merged:,} merged)",
         f", {state.branches.covered:,}/{state.branches.total:,} branches",
     )
-    status.no_wrap, status.overflow = True, "crop"
-    return status
+    return Text.assemble(*status.parts, no_wrap=True, overflow="crop")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-
-from merger.output.layout import BAD, DOUBTFUL, GOOD, abridged, counted, field, line
+from merger.output.layout import BAD, DOUBTFUL, GOOD, Line, abridged, counted, field, line
 from merger.output.safe import printable_lines
 from merger.report import Report
 
@@ -18,7 +16,7 @@ _REMEDIES = {
 }
 
 
-def summary(report: Report) -> list[Text]:
+def summary(report: Report) -> list[Line]:
     paths, branches, seconds = report.paths, report.branches, report.seconds
     ends = f"{paths.completed:,} completed, {paths.merged:,} merged, {paths.cut:,} cut"
     phases = (
@@ -37,14 +35,14 @@ def summary(report: Report) -> list[Text]:
     ]
 
 
-def replay_summary(reproduced: bool, detail: str, output: str) -> list[Text]:
+def replay_summary(reproduced: bool, detail: str, output: str) -> list[Line]:
     printed = printable_lines(output).rstrip()
     lines = [line(text) for text in printed.split("\n")] + [line()] if printed else []
     outcome = ("reproduced", BAD) if reproduced else ("not reproduced", GOOD)
     return [*lines, line(outcome, f": {detail}")]
 
 
-def _verdict(report: Report) -> Text:
+def _verdict(report: Report) -> Line:
     style = {"bugs": BAD, "clean": GOOD, "incomplete": DOUBTFUL}[report.verdict]
     found = counted(len(report.findings), "finding") if report.findings else "no findings"
     if report.unconfirmed:
@@ -66,4 +64,6 @@ def _remedies(report: Report) -> list[str]:
 def _bound(name: str, value: int) -> str:
     if name == "stdin_bytes":
         return f"up to {counted(value, 'byte')} of stdin (--stdin-bytes)"
+    if name == "max_char":
+        return f"characters up to U+{value:04X} (--max-char)"
     return f"{name.replace('_', ' ')} up to {value:,}"

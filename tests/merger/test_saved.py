@@ -46,6 +46,32 @@ def test_round_trip_of_awkward_names_and_inputs(tmp_path):
     assert path.name.startswith("_a_b__漢")
 
 
+PYTHON = SavedFinding(
+    finding=finding(kind="KeyError", message="\0\ud800", input=Witness(code="a = {}\nf(a)")),
+    directory="/project",
+    sources=("/project/shop.py:f",),
+    options=Options(python="env/bin/python", follow=("json",), script=True, memory_limit=100),
+)
+
+
+@pytest.mark.parametrize("options", [PYTHON.options, Options()])
+def test_round_trip_of_a_python_finding(tmp_path, options):
+    saved = replace(PYTHON, options=options)
+    assert load(save(saved, tmp_path)) == saved
+    assert saved.needs_directory == bool(options.python)
+
+
+def test_every_field_of_a_python_program_is_checked(tmp_path):
+    path = save(PYTHON, tmp_path)
+    text = path.read_text()
+    for key in json.loads(text)["program"]:
+        document = json.loads(text)
+        document["program"][key] = 0.5
+        path.write_text(json.dumps(document))
+        with pytest.raises(InputError, match=f"damaged: '{key}'"):
+            load(path)
+
+
 def test_a_second_check_replaces_its_own_file(tmp_path):
     again = replace(SAVED, finding=finding(input=Witness(b"11\n")))
     assert save(SAVED, tmp_path) == save(again, tmp_path) == tmp_path / NAME
@@ -111,7 +137,7 @@ def test_other_files_are_refused(tmp_path, data):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2, from a newer merger"),
+        ('"version": 1', '"version": 3', "version 3, from a newer merger"),
         ('"version": 1', '"version": 0', "no format version 0"),
         ('"version": 1', '"version": true', "'version' holds bool where int belongs"),
         ('"entry"', '"exit"', "'entry' is missing"),

@@ -44,6 +44,13 @@ def test_long_inputs_and_stacks_keep_both_ends():
         assert part in text
 
 
+def test_a_python_input_is_shown_as_code():
+    code = "with patch('x'):\n    f('\x1b')\n"
+    text = plain(diagnostic(finding(kind="KeyError", cwe=0, message="", input=Witness(code=code))))
+    assert text.startswith("error[KeyError]\n  --> table.c:20:5\n")
+    assert "       input  with patch('x'):\n                  f('\\x1b')\n   confirmed" in text
+
+
 def test_candidates_are_labelled():
     text = plain(candidates([finding(confirmed=False, confirmation="the program ran to its end")]))
     assert text.startswith("Unconfirmed candidates")

@@ -1,0 +1,29 @@
+"""One check of one C case. A supervisor imports this, and so the C side, once before it forks."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+from frontend.source import InputError
+from juliet import Case
+from merger.bench.jobs import Job, scored, unscored
+from merger.bench.rows import Row
+from merger.c.checking import explore
+
+
+def measure(job: Job) -> Row:
+    case = job.case
+    assert isinstance(case, Case)
+    options = replace(
+        job.options,
+        checks=(*job.options.checks, *case.truth.kinds),
+        include_dirs=tuple(map(str, case.include_dirs)),
+        defines=case.defines,
+    )
+    start = time.monotonic()
+    try:
+        report = explore(list(map(str, case.sources)), options, None).report
+    except InputError as error:
+        return unscored(job, "error", time.monotonic() - start, str(error))
+    return scored(job, report, case.truth.score(report.findings))
