@@ -1,0 +1,58 @@
+"""Merging loses nothing on random Python programs, and the test that says so can be trusted."""
+
+import textwrap
+
+import pytest
+
+from tests.merger.random_python.compare import examine
+from tests.merger.random_python.generator import generate
+from tests.merger.random_python.oracle import SIGNATURE, reachable_failures
+from tests.merger.random_python.states import STATES
+
+SEEDS = range(8)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_level_agrees_with_the_plain_runs(seed):
+    assert examine(seed)[0] == []
+
+
+def test_stepping_agrees_with_the_plain_runs():
+    assert examine(SEEDS[0], levels=["error"], step=True)[0] == []
+
+
+def test_a_seed_always_gives_the_same_program():
+    assert generate.__wrapped__(SEEDS[0]) == generate(SEEDS[0])
+
+
+def test_most_programs_have_reachable_and_unreachable_assertions():
+    def is_mixed(source):
+        failing = sum(kind == "AssertionError" for _, kind in reachable_failures(source))
+        return 0 < failing < source.count("assert ")
+
+    assert sum(is_mixed(generate(seed)) for seed in SEEDS) > len(SEEDS) / 2
+
+
+def failures(*statements, module=""):
+    """Without `module`, the first statement is on line 3."""
+    body = textwrap.indent("\n".join(statements), "    ")
+    return reachable_failures(f"{SIGNATURE}\n{body}\n{module}\n")
+
+
+def test_the_oracle_names_the_innermost_line_and_starts_afresh():
+    assert failures(
+        "seen.append(1); assert len(seen) == 1",
+        "if a:\n    raise KeyError",
+        "assert not a",
+        "assert not (b and c and m == 2 and n)",
+        "invert(m)",
+        module="seen = []\ndef invert(x):\n    return 1 // x",
+    ) == {(7, "AssertionError"), (11, "ZeroDivisionError")}
+
+
+@pytest.mark.parametrize("state", STATES, ids=lambda state: state.readings[0])
+def test_only_hazards_can_fail(state):
+    readings = [f"assert type({reading}) is int" for reading in state.readings]
+    for change in state.changes:
+        change = change.replace("{k}", "2").replace("{v}", "m")
+        assert not failures(state.setup, change, change, *readings, module=state.module)
