@@ -42,9 +42,9 @@ def check(
         if language == "C":
             return explore(targets, options, progress).report
 
-        from merger.python import checking
+        from merger.python.checking import explore as explore_python
 
-        return checking.explore(targets[0], options, progress).report
+        return explore_python(targets[0], options, progress).report
     finally:
         forget_unused()
 

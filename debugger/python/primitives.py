@@ -58,6 +58,11 @@ def new_lazy(cls: type, fields: Mapping[str, Callable[[], object]]) -> object:
     return instance
 
 
+def natively(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Runs a function for real, even one that the prelude replaces."""
+    return function(*arguments, **keywords)
+
+
 def members(items: set[Any] | frozenset[Any]) -> list[Any]:
     """The elements of a set, for a caller whose result does not depend on their order."""
     return list(items)

@@ -1,1 +1,1 @@
-"""The front end for Python. All but `taint` runs in the target's interpreter, on its standard library."""
+"""The front end for Python. All but `taint` runs in the child, on the standard library."""

@@ -55,7 +55,7 @@ class Raised(Exception):
 
 class Path(Protocol):
     """A model's terms must be right in every state that gives the same answers here. So it never
-    looks at a term's value or fold itself, and uses only bounds that a term has or `bounds` gave."""
+    looks at a term's value, and uses only bounds that a term has or that `bounds` gave."""
 
     def decide(self, condition: Term) -> bool:
         """Whether `condition` holds on this run. The other case becomes a path of its own."""

@@ -1,0 +1,231 @@
+"""Reads and writes attributes, by Python's own rules for finding them."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from types import (
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any
+
+from debugger.python import frames, functions, journal, native, objects, primitives
+from debugger.python.frames import Frame
+from debugger.python.objects import BOUND, PRIMITIVE, describe
+from debugger.python.prelude import makers
+from debugger.python.protocol import Ref
+
+MISSING: Any = object()
+_METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
+_FIXED = frozenset(("__class__", "__name__", "__qualname__", "__module__", "__mro__", "__bases__"))
+_HEAP_TYPE = 1 << 9
+
+
+def lookup(cls: type, name: str, after: type | None = None) -> tuple[Any, list[type]]:
+    """The attribute of a class, and the changeable classes that were searched for it."""
+    order = cls.__mro__
+    searched = []
+    for base in order[order.index(after) + 1 :] if after in order else order:
+        if base.__flags__ & _HEAP_TYPE:
+            searched.append(base)
+        if name in base.__dict__:
+            return base.__dict__[name], searched
+    return MISSING, searched
+
+
+def special(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
+    """The followed function that an operator finds on the type of `value`, if there is one."""
+    journal.pin(frame, site, ref, value)
+    found = lookup(type(value), name)[0] if type(value).__flags__ & _HEAP_TYPE else None
+    found = frames.replacements.get(found, found) if type(found) is FunctionType else None
+    return found if frames.entry_of(found) is not None else None
+
+
+def load(
+    frame: Frame,
+    site: int,
+    holders: list[Any],
+    name: str,
+    fetch: Callable[[], Any],
+    how: str = "load",
+) -> Any:
+    """`load` gives what the last holder has, and `search` something made from that."""
+    detail = [describe(holder, frame, site) for holder in holders], name
+    return journal.perform(frame, site, how, detail, (), (), fetch, makes=how == "search")
+
+
+def put(
+    frame: Frame,
+    site: int,
+    holder: Any,
+    name: str,
+    ref: Ref,
+    value: Any,
+    change: Callable[[Any], Any],
+) -> None:
+    objects.written(holder)
+    primitives.lazy.get(id(holder), (0, {}))[1].pop(name, None)
+    detail = describe(holder, frame, site), name
+    journal.perform(frame, site, "store", detail, (ref,), (value,), change, None)
+
+
+def get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
+    journal.pin(frame, site, ref, value)
+    kind = type(value)
+
+    def fetch() -> Any:
+        return getattr(value, name)
+
+    if name in _FIXED:
+        return load(frame, site, [], name, fetch)
+    if name == "__dict__":
+        journal.note(frame, site, "an object's __dict__ is used directly")
+    if kind is super:
+        found, holders = lookup(value.__self_class__, name, value.__thisclass__)
+        if value.__self__ is not value.__self_class__:
+            return _through(frame, site, ("self", ref), value.__self__, name, found, holders, fetch)
+        return _of_class(frame, site, ref, value, name, found, holders)
+    if isinstance(value, type) and not hasattr(type(lookup(kind, name)[0]), "__set__"):
+        found, holders = lookup(value, name)
+        if found is not MISSING:
+            return _of_class(frame, site, ref, value, name, found, holders)
+    getter = lookup(kind, "__getattribute__")[0]
+    if frames.entry_of(getter) is not None:
+        return functions.call(frame, site, getter, (ref, None), (value, name))
+    if type(getter) is not WrapperDescriptorType or kind in BOUND or isinstance(value, type):
+        return native.run(frame, site, value, (ref,), (value,), lambda _: fetch())
+    return generic_get(frame, site, ref, value, name)
+
+
+def generic_get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
+    kind = type(value)
+    found, classes = lookup(kind, name)
+    holders = [] if kind in PRIMITIVE else [value]
+
+    def fetch() -> Any:
+        return getattr(value, name) if kind is ModuleType else object.__getattribute__(value, name)
+
+    if maker := primitives.lazy.get(id(value), (0, {}))[1].pop(name, None):
+        load(frame, site, holders, name, type(None))
+        return functions.call(
+            frame, site, makers.initialise, (ref, None, None), (value, name, maker)
+        )
+    if not hasattr(type(found), "__set__") and name in _own(value):
+        return load(frame, site, holders, name, fetch)
+    if found is not MISSING:
+        return _through(frame, site, ref, value, name, found, holders + classes, fetch)
+    fallback = lookup(kind, "__getattr__")[0]
+    if fallback is MISSING and "__getattr__" not in _own(value):
+        return load(frame, site, holders + classes, name, fetch)
+    load(frame, site, holders + classes, name, type(None))
+    if frames.entry_of(fallback) is not None:
+        return functions.call(frame, site, fallback, (ref, None), (value, name))
+    return native.run(frame, site, value, (ref,), (value,), lambda _: getattr(value, name))
+
+
+def _own(value: Any) -> Any:
+    return object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else ()
+
+
+def _through(
+    frame: Frame,
+    site: int,
+    ref: Ref,
+    value: Any,
+    name: str,
+    found: Any,
+    holders: list[Any],
+    fetch: Any,
+) -> Any:
+    """An instance's attribute that its class provides."""
+    kind, builtin = type(found), objects.builtin_kind(value)
+    if kind in _METHODS:
+        detail = [describe(holder, frame, site) for holder in holders], name
+        return journal.perform(
+            frame, site, "bind", detail, (ref,), (value,), lambda _: fetch(), makes=True
+        )
+    if not hasattr(kind, "__get__"):
+        return load(frame, site, holders, name, fetch)
+    if kind in (staticmethod, classmethod) or kind.__name__ == "classmethod_descriptor":
+        return load(frame, site, holders, name, fetch, "search")
+    if builtin in (range, slice) or kind.__name__ == "_tuplegetter":
+        fields = getattr(type(value), "_fields", ("start", "stop", "step"))
+        return journal.perform(
+            frame, site, "part", fields.index(name), (ref,), (value,), lambda _: fetch()
+        )
+    if kind is MemberDescriptorType and (
+        found.__objclass__.__flags__ & _HEAP_TYPE or isinstance(value, BaseException)
+    ):
+        return load(frame, site, [value], name, fetch)
+    if isinstance(value, enum.Enum) and name in ("name", "value"):
+        return load(frame, site, [value], f"_{name}_", fetch)
+    load(frame, site, holders, name, type(None), "search")
+    if kind is property and frames.entry_of(found.fget) is not None:
+        return functions.call(frame, site, found.fget, (ref,), (value,))
+    if frames.entry_of(getter := lookup(kind, "__get__")[0]) is not None:
+        return functions.call(frame, site, getter, (None, ref, None), (found, value, type(value)))
+    return native.run(frame, site, value, (ref,), (value,), lambda _: fetch())
+
+
+def _of_class(
+    frame: Frame, site: int, ref: Ref, value: Any, name: str, found: Any, holders: list[Any]
+) -> Any:
+    kind = type(found)
+
+    def fetch(*_: object) -> Any:
+        return getattr(value, name)
+
+    if not hasattr(kind, "__get__") or kind in _METHODS or kind is property:
+        return load(frame, site, holders, name, fetch)
+    if kind.__module__ == "builtins" or isinstance(value, enum.EnumType):
+        return load(frame, site, holders, name, fetch, "search")
+    return native.run(frame, site, value, (ref,), (value,), fetch)
+
+
+def change(
+    frame: Frame, site: int, refs: Any, values: Any, name: str, generic: bool = False
+) -> None:
+    """Sets an attribute to the second value, or deletes it if there is none."""
+    value, deletes = values[0], len(values) == 1
+    dunder, kind = "__delattr__" if deletes else "__setattr__", type(value)
+    journal.pin(frame, site, refs[0], value)
+    setter = getattr(object, dunder) if generic else lookup(kind, dunder)[0]
+    found = lookup(kind, name)[0]
+    handler = lookup(type(found), "__delete__" if deletes else "__set__")[0]
+    accessor = (found.fdel if deletes else found.fset) if type(found) is property else None
+
+    def apply(*_: object) -> None:
+        setter(value, name, *values[1:])
+
+    if frames.entry_of(setter) is not None:
+        functions.call(
+            frame, site, setter, (refs[0], None, *refs[1:]), (value, name, *values[1:]), into=None
+        )
+    elif frames.entry_of(accessor) is not None:
+        functions.call(frame, site, accessor, refs, values, into=None)
+    elif frames.entry_of(handler) is not None:
+        functions.call(frame, site, handler, (None, *refs), (found, *values), into=None)
+    elif (
+        type(setter) is WrapperDescriptorType
+        and (handler is MISSING or type(found) is MemberDescriptorType)
+        and kind not in PRIMITIVE
+    ):
+        new = MISSING if deletes else values[1]
+        if isinstance(value, type) and (name.startswith("__") or hasattr(type(new), "__set__")):
+            journal.note(frame, site, "a class gets a new operator or descriptor")
+        if deletes:
+            load(frame, site, [value], name, type(None), "search")
+        put(frame, site, value, name, None if deletes else refs[1], new, apply)
+    else:
+        native.run(frame, site, value, refs, values, apply, None)
+
+
+def cell_of(mention: Any) -> CellType:
+    """The cell of the one variable that a lambda mentions."""
+    cell: CellType = mention.__closure__[0]
+    return cell

@@ -1,0 +1,170 @@
+"""Decides how a call is carried out: followed, modelled, replaced by the prelude, or natively."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GeneratorType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any, NamedTuple
+
+from debugger.python import frames, functions, journal, native, objects, operations
+from debugger.python.attributes import lookup, special
+from debugger.python.frames import Frame
+from debugger.python.journal import RESULT, perform
+from debugger.python.protocol import Ref
+
+DECLINED: Any = object()
+"""From a handler that has no model for these arguments."""
+_PURE = (abs, bool, int, float, str, repr, ord, chr, len, divmod, round, pow, bytes, hex, bin, oct)
+_PURE_IDS = frozenset(map(id, (*_PURE, format, ascii, complex)))
+_KEYED_BY_VALUE = (
+    FunctionType,
+    BuiltinFunctionType,
+    MethodDescriptorType,
+    WrapperDescriptorType,
+    type,
+)
+
+
+class Call(NamedTuple):
+    """The last of `args` are given by `names`."""
+
+    frame: Frame
+    site: int
+    function: Any
+    refs: Sequence[Ref]
+    args: Sequence[Any]
+    names: Sequence[str]
+
+    def real(self, *args: Any) -> Any:
+        split = len(args) - len(self.names)
+        return self.function(*args[:split], **dict(zip(self.names, args[split:], strict=True)))
+
+    def natively(self) -> Any:
+        method = type(self.function) in (MethodDescriptorType, WrapperDescriptorType)
+        subject = self.args[0] if method and self.args else self.function
+        refs, values = (None, *self.refs), (self.function, *self.args)
+        return native.run(self.frame, self.site, subject, refs, values, lambda _, *a: self.real(*a))
+
+    def instead(self, function: Any, into: Any = RESULT) -> Any:
+        return functions.call(
+            self.frame, self.site, function, self.refs, self.args, self.names, into
+        )
+
+    def after(self, ref: Ref, value: Any) -> Call:
+        return self._replace(refs=(ref, *self.refs), args=(value, *self.args))
+
+
+handlers: dict[Any, Callable[[Call], Any]] = {}
+"""For the builtins and primitives that the engine models directly."""
+
+
+def invoke(call: Call, ref: Ref) -> Any:
+    """`ref` is where the engine holds the function."""
+    frame, site, function = call[:3]
+    kind = type(function)
+    journal.pin(frame, site, ref, function)
+    if kind is MethodType:
+        unbound = call._replace(function=function.__func__)
+        return invoke(unbound.after(("self", ref), function.__self__), None)
+    if kind in (BuiltinFunctionType, MethodWrapperType):
+        owner = function.__self__
+        if not isinstance(owner, ModuleType | type | None):
+            for base in type(owner).__mro__:
+                found = base.__dict__.get(function.__name__)
+                if type(found) in (MethodDescriptorType, WrapperDescriptorType):
+                    return invoke(call._replace(function=found).after(("self", ref), owner), None)
+    if kind in _KEYED_BY_VALUE:
+        handler = handlers.get(function)
+        if kind is FunctionType and function.__name__ == "assume" and len(call.args) == 1:
+            handler = handlers["assume"]
+        if handler and (result := handler(call)) is not DECLINED:
+            return result
+        if (name := _pure_name(call)) is not None:
+            return operations.pure(frame, site, name, call.refs, call.args, call.real, call.names)
+        if replacement := frames.replacements.get(function):
+            for each, value in zip(call.refs, call.args, strict=True):
+                journal.pin(frame, site, each, value)
+            return call.instead(replacement)
+    if frames.entry_of(function) is not None:
+        return call.instead(function)
+    if method := special(frame, site, ref, function, "__call__"):
+        return call.after(ref, function).instead(method)
+    if isinstance(function, type) and lookup(kind, "__call__")[0] is vars(type)["__call__"]:
+        return _construct(call, ref)
+    if not callable(function):
+        return perform(frame, site, "inspect", None, (), (), function)
+    return call.natively()
+
+
+def _pure_name(call: Call) -> str | None:
+    """The name of an operation on immutable values that gives a new value and does nothing else."""
+    function, args = call.function, call.args
+    scalars = all(type(value) in objects.PRIMITIVE for value in args)
+    owner = getattr(function, "__objclass__", None) or getattr(function, "__self__", None)
+    if id(function) in _PURE_IDS:
+        fits = scalars or (function is bytes and all(map(operations.is_plain, args)))
+        return function.__name__ if fits else None
+    if function in (min, max):
+        return function.__name__ if scalars and len(args) > 1 and not call.names else None
+    known = owner is math or (isinstance(owner, type) and owner in objects.PRIMITIVE)
+    makes_value = known and function.__name__ not in ("__new__", "__iter__")
+    if makes_value and all(map(operations.is_plain, args)):
+        return f"{getattr(owner, '__name__', '')}.{function.__name__}"
+    return None
+
+
+def _construct(call: Call, ref: Ref) -> Any:
+    frame, site, cls = call[:3]
+    new, init = cls.__new__, lookup(cls, "__init__")[0]
+    follows_init = frames.entry_of(init) is not None
+    plain_init = type(init) is WrapperDescriptorType
+    if frames.entry_of(new) is not None:
+        made = call.after(ref, cls).instead(new)
+        journal.pin(frame, site, site, made)
+        follows_init &= isinstance(made, cls)
+    elif issubclass(cls, BaseException) and (follows_init or plain_init):
+        maker = (
+            (lambda *args: new(cls, *args[: len(args) - len(call.names)]))
+            if follows_init
+            else call.real
+        )
+        slots = tuple(f"argument {index}" for index in range(len(call.args)))
+        made = perform(frame, site, "make", slots, call.refs, call.args, maker, makes=True)
+    elif new is object.__new__ and (follows_init or (plain_init and not call.args)):
+        made = perform(frame, site, "make", (), (), (), lambda: new(cls), makes=True)
+    elif issubclass(cls, tuple) and sorted(order := _field_order(call)) == [*range(len(call.args))]:
+        refs, args = [call.refs[index] for index in order], [call.args[index] for index in order]
+        return perform(frame, site, "build", None, refs, args, cls, makes=True)
+    else:
+        return call.natively()
+    if follows_init:
+        call.after(site, made).instead(init, into=None)
+    return made
+
+
+def _field_order(call: Call) -> list[int]:
+    """For each field of a named tuple, the argument that gives it. -1 if there is none."""
+    given, fields = len(call.args) - len(call.names), getattr(call.function, "_fields", [""] * 99)
+    named = {name: given + index for index, name in enumerate(call.names)}
+    return [index if index < given else named.get(name, -1) for index, name in enumerate(fields)]
+
+
+def send(call: Call) -> Any:
+    generator = call.args[0]
+    if len(call.args) != 2 or not functions.is_followed_generator(generator):
+        return DECLINED
+    sent = call.refs[1], call.args[1]
+    return functions.resume(*call[:2], call.refs[0], generator, lambda: call.real(*call.args), sent)
+
+
+handlers[GeneratorType.send] = send

@@ -1,0 +1,23 @@
+"""Run by the target's interpreter, in which merger need not be installed."""
+
+import fcntl
+import importlib.util
+import os
+import sys
+
+
+def main() -> None:
+    lifeline, *descriptors = map(int, sys.argv[1:])
+    # When the driver dies, however it dies, this pipe closes, and SIGIO ends the process group.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    for name in ("frontend", "debugger"):
+        spec = importlib.util.spec_from_file_location(name, os.path.join(root, name, "__init__.py"))
+        assert spec
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+    importlib.import_module("debugger.python.server").Server(*descriptors).serve()
+
+
+if __name__ == "__main__":
+    main()

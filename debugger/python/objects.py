@@ -1,0 +1,191 @@
+"""Names the target's objects, and knows which of them the engine has been able to follow.
+
+An object is private while only followed code can reach it. Once it is passed to native code it is
+exposed: any native call may change it, so the engine must be shown its contents again.
+"""
+
+from __future__ import annotations
+
+import builtins
+import gc
+from collections.abc import Iterable
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
+from typing import Any
+
+from debugger.python import frames, primitives
+from debugger.python.protocol import FOUND, FOUND_IMMUTABLE, IMMUTABLE, MADE, Described
+
+PRIMITIVE = frozenset((int, bool, float, str, bytes, type(None)))
+BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
+_TAGS: dict[type, str] = {
+    kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
+}
+_LONGEST_WALK = 200_000
+
+_described: dict[int, Described] = {}
+_alive: list[object] = []  # so that no id is used twice
+_private: set[int] = set()
+_shown: dict[int, int] = {}
+_dirty: dict[int, object] = {}
+_epoch = _nth = _last_key = 0
+sources: dict[int, Any] = {}
+"""By `id`: what each iterator that the engine models is going through."""
+news: list[tuple[int, int]] = []
+snapshots: list[tuple[int, tuple[Described, ...]]] = []
+
+
+def builtin_kind(value: object) -> type:
+    """The type, except that a named tuple counts as a tuple."""
+    kind = type(value)
+    return (
+        tuple
+        if kind not in _TAGS and issubclass(kind, tuple) and hasattr(kind, "_fields")
+        else kind
+    )
+
+
+def _register(value: object, name: int, private: bool, at: Any = None) -> Described:
+    kind, tag = type(value), _TAGS.get(builtin_kind(value), "object")
+    identity: object = (
+        id(kind) if at is None or id(kind) not in _described else _described[id(kind)][0]
+    )
+    if kind in BOUND and at is not None:  # which method, and of what
+        function = getattr(value, "__func__", None)
+        owner: object = value.__self__  # type: ignore[attr-defined]
+        parts = (function, None if type(owner) in PRIMITIVE else owner)
+        identity = (getattr(value, "__name__", ""), *(describe(part, *at) for part in parts))
+    if at is None and not private and tag == "object":
+        tag = "foreign"
+    described = _described[id(value)] = name, tag, hash(identity)
+    _alive.append(value)
+    if private:
+        _private.add(id(value))
+    return described
+
+
+def adopt(roots: Iterable[object]) -> None:
+    """Names what the followed modules hold after import. A fork keeps every address."""
+    followed = {module.__name__ for module in frames.modules}
+    pending: list[Any] = [*roots, *vars(builtins).values(), ()]
+    for _ in range(_LONGEST_WALK):
+        if not pending:
+            break
+        value = pending.pop()
+        if type(value) in PRIMITIVE or id(value) in _described:
+            continue
+        if isinstance(value, ModuleType):
+            ours = value in frames.modules
+            inside = [v for name, v in vars(value).items() if not name.startswith("__")] * ours
+        elif isinstance(value, type):
+            ours = value.__module__ in followed or not value.__flags__ & 1 << 9
+            inside = [*vars(value).values(), *value.__bases__] * (value.__module__ in followed)
+        elif type(value) is FunctionType:
+            ours, given = (
+                True,
+                [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()],
+            )
+            inside = (
+                [*given, *(value.__closure__ or ())] if frames.entry_of(value) is not None else []
+            )
+        else:
+            ours = type(value).__module__ in followed or type(value).__module__ == "builtins"
+            inside = _parts(value) if ours else []
+        _register(value, id(value), ours)
+        pending += inside
+
+
+def _parts(value: Any) -> list[object]:
+    if type(value) is dict:
+        return [*value, *value.values()]
+    if type(value) in (GeneratorType, FrameType, CodeType):
+        return []
+    return gc.get_referents(value)
+
+
+def describe(value: Any, frame: frames.Frame, site: int, origin: int = FOUND) -> Described:
+    """`origin` says where the object came from, should it have no name yet."""
+    if type(value) in PRIMITIVE:
+        return value
+    described = _described.get(id(value))
+    if described is None:
+        global _nth, _last_key
+        key = frame.key_at(site)
+        _nth, _last_key = _nth + 1 if key == _last_key else 0, key
+        name = hash((key, _nth))
+        immutable = _TAGS.get(builtin_kind(value), "") in IMMUTABLE
+        described = _register(value, name, origin == MADE or immutable, (frame, site))
+        news.append((name, FOUND_IMMUTABLE if immutable and origin != MADE else origin))
+        if origin == MADE:
+            _shown[id(value)] = -1
+    if described[1] in IMMUTABLE and id(value) not in _shown:
+        show(value, frame, site)
+    return described
+
+
+def show(value: Any, frame: frames.Frame, site: int, anew: bool = False) -> None:
+    """Makes sure that the engine has the items of a container."""
+    kind, now = builtin_kind(value), -1 if id(value) in _private else _epoch
+    if kind in _TAGS and (anew or _shown.get(id(value)) != now):
+        name = _described[id(value)][0] if id(value) in _described else None
+        _shown[id(value)] = now
+        name = name if name is not None else describe(value, frame, site)[0]
+        _shown[id(value)] = -1 if id(value) in _private else _epoch
+        if kind is dict:
+            items: Iterable[Any] = [part for pair in value.items() for part in pair]
+        else:
+            items = (value.start, value.stop, value.step) if kind in (range, slice) else value
+        snapshots.append((name, tuple([describe(item, frame, site) for item in items])))
+
+
+def is_private(value: object) -> bool:
+    return id(value) in _private
+
+
+def written(value: object) -> None:
+    """Followed code has changed an object, perhaps to refer to private ones."""
+    if id(value) not in _private:
+        _dirty[id(value)] = value
+
+
+def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
+    """Returns the private objects that native code can now reach, and whether it gets all of
+    their real contents. Whatever was exposed before is out of date from here on."""
+    global _epoch
+    _epoch += 1
+    exposed, seen, whole = list[Described](), set[int](), True
+    opened, pending = set(_dirty), [*roots, *_dirty.values()]
+    _dirty.clear()
+    while pending:
+        value = pending.pop()
+        key = id(value)
+        if type(value) in PRIMITIVE or key in seen:
+            continue
+        if key in _described and key not in _private and key not in opened:
+            continue
+        seen.add(key)
+        if len(seen) > _LONGEST_WALK:
+            return exposed, False
+        if isinstance(value, type):
+            if key not in _private or not value.__flags__ & 1 << 9:
+                continue
+            pending += (item for item in vars(value).values() if type(item) is not FunctionType)
+            pending += value.__bases__
+        elif type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType):
+            continue
+        elif not isinstance(value, FunctionType | ModuleType):
+            pending += *_parts(value), sources.get(key)
+        if key in _private:
+            exposed.append(_described[key])
+            whole &= not primitives.lazy.get(key, (0, None))[1]
+            if _described[key][1] not in IMMUTABLE:
+                _private.discard(key)
+    return exposed, whole

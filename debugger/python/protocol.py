@@ -1,0 +1,70 @@
+"""What the driver and the child say to each other. Messages are marshalled, after their length."""
+
+from __future__ import annotations
+
+import marshal
+import os
+from typing import Any, NamedTuple
+
+Described = Any
+"""A number, a text or None as it is. Any other object is `(name, tag, class)`: `name` is the same
+for it in every run, `tag` tells how the engine models it, and `class` stands for its type."""
+
+Ref = Any
+"""Where the engine holds an operand: a slot of the event's frame, None if the value is the same in
+every run, `("at", owner, slot)`, `("item", ref, index)` or `("self", ref)`."""
+
+MADE, FOUND, FOUND_IMMUTABLE, RAISED = range(4)
+"""How an object came to be named: followed code made it, native code did, or an operation that
+failed did, with its operands in its message."""
+
+IMMUTABLE = ("tuple", "frozenset", "range", "slice")
+GUARDED = -1
+TRAIL_FACTOR = 0x100000001B3
+
+
+class Event(NamedTuple):
+    how: str
+    site: int
+    taken: bool
+    frame: int
+    blame: int
+    """The site in the target's own code that an exception would be reported at, or GUARDED."""
+    into: tuple[int, Any] | None
+    """The frame and slot that get the result."""
+    detail: Any
+    refs: tuple[Ref, ...]
+    seen: list[Described]
+    outcome: tuple[str | None, Described] | None
+    """The class of the exception, if there was one, and the result or the exception."""
+    pins: list[tuple[Ref, Described, bool]]
+    """Operands whose type, or with True whose value, the tracer has acted on."""
+    news: list[tuple[int, int]]
+    snapshots: list[tuple[int, tuple[Described, ...]]]
+    """The items of containers that the engine has not been following."""
+
+
+def extended(trail: int, site: int, taken: bool) -> int:
+    return ((trail ^ 2 * site + taken) * TRAIL_FACTOR + 1) & 0xFFFFFFFFFFFFFFFF
+
+
+def send(descriptor: int, message: Any) -> None:
+    data = marshal.dumps(message, 4)
+    view = memoryview(len(data).to_bytes(8, "little") + data)
+    while view:
+        view = view[os.write(descriptor, view) :]
+
+
+def receive(descriptor: int) -> Any:
+    """Raises EOFError if the other side is gone."""
+    return marshal.loads(_exactly(descriptor, int.from_bytes(_exactly(descriptor, 8), "little")))
+
+
+def _exactly(descriptor: int, count: int) -> bytes:
+    parts = []
+    while count:
+        parts.append(os.read(descriptor, min(count, 1 << 20)))
+        if not parts[-1]:
+            raise EOFError
+        count -= len(parts[-1])
+    return b"".join(parts)

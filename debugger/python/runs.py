@@ -1,0 +1,88 @@
+"""The three kinds of run, each in a process of its own that has just been forked."""
+
+from __future__ import annotations
+
+import ast
+import sys
+import traceback
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, NoReturn
+
+from debugger.python import following, frames, functions, hooks, journal, literals, primitives
+from debugger.python.entries import Entry
+
+_RESULT = "_result_"
+_LONGEST_MESSAGE = 500
+
+
+def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
+    """The frames in the target's own code, innermost first."""
+    own, stack = {following.files[index] for index in frames.own_files}, []
+    trace = error.__traceback__
+    while trace:
+        code = trace.tb_frame.f_code
+        if code.co_filename in own:
+            positions = list(code.co_positions())
+            column = positions[trace.tb_lasti // 2][2] if trace.tb_lasti >= 0 else 0
+            stack.append((code.co_qualname, code.co_filename, trace.tb_lineno, (column or 0) + 1))
+        trace = trace.tb_next
+    return stack[::-1]
+
+
+def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
+    primitives.forced.extend(values)
+    functions.recursion_limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(12 * functions.recursion_limit)
+    try:
+        functions.call(frames.Frame(-1, 0), 0, entry.run, (), (), into=None)
+    except BaseException as error:
+        return error
+    return None
+
+
+def explore(entry: Entry, values: Sequence[Any], report_raises: bool) -> NoReturn:
+    error = _enter(entry, values)
+    if not isinstance(error, Exception):
+        journal.finish("ended")
+    if isinstance(error, NameError):  # the read that failed has left no event
+        journal.tell("unsure")
+    meant = id(error) in hooks.raised_on_purpose and not isinstance(error, AssertionError)
+    if meant and not report_raises:
+        journal.finish("ended")
+    stack = _stack(error)
+    if not stack:
+        journal.finish("stopped short", f"{type(error).__name__} before the call: {error}")
+    journal.finish("failed", type(error).__name__, *stack[0][1:3])
+
+
+def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
+    """Gives the code that repeats a run, and the branches that it takes."""
+    journal.stop_recording()
+    journal.covered.clear()
+    _enter(entry, values)
+    covered = list(journal.covered)
+    following.restore_code()
+    journal.finish("described", entry.code(), covered)
+
+
+def replay(module: ModuleType, code: str) -> NoReturn:
+    """Runs `code` on the unmodified module."""
+    journal.stop_recording()
+    following.restore_code()
+    tree = ast.parse(code)
+    block: Any = tree
+    while isinstance(block.body[-1], ast.With):
+        block = block.body[-1]
+    if isinstance(last := block.body[-1], ast.Expr):
+        block.body[-1] = ast.copy_location(
+            ast.Assign([ast.Name(_RESULT, ast.Store())], last.value), last
+        )
+    try:
+        exec(compile(ast.fix_missing_locations(tree), "<input>", "exec"), vars(module))
+    except BaseException as error:
+        shown = "".join(traceback.format_exception(error, limit=-20))
+        message = "".join(traceback.format_exception_only(error)[:1]).strip()[:_LONGEST_MESSAGE]
+        journal.finish("raised", type(error).__name__, message, _stack(error), shown)
+    result = vars(module).get(_RESULT)
+    journal.finish("returned", literals.source_of(result, module), type(result).__name__)

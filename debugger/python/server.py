@@ -1,0 +1,168 @@
+"""The child process. It imports the target once, then forks for each run that the driver asks for,
+so every run starts from freshly imported state."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import select
+import signal
+import sys
+import traceback
+from types import ModuleType
+from typing import Any
+
+from debugger.python import (
+    builtin_calls,
+    entries,
+    following,
+    frames,
+    hooks,
+    journal,
+    objects,
+    prelude,
+    runs,
+    sandbox,
+)
+from debugger.python.prelude import ambient
+from debugger.python.protocol import receive, send
+from frontend.python.sites import HOOKS, Graph
+
+
+class Server:
+    def __init__(self, commands: int, replies: int, records: int, acknowledgements: int) -> None:
+        self._commands, self._replies = commands, replies
+        self._records, self._acknowledgements = records, acknowledgements
+        self._settings: dict[str, Any] = {}
+        self._modules: dict[str, ModuleType] = {}
+        self._module: ModuleType
+        self._entry: entries.Entry
+        self._script: Any = None
+        self._running = False
+
+    def serve(self) -> None:
+        self._settings = receive(self._commands)
+        try:
+            self._load()
+            while True:
+                self._obey(*receive(self._commands))
+        except entries.Refused as refusal:
+            send(self._replies, ("refused", str(refusal)))
+        except EOFError:
+            pass
+
+    def _analyse(self, graphs: list[Graph]) -> list[list[str]]:
+        plain = [(*graph[:2], [tuple(s) for s in graph.statements], graph[3]) for graph in graphs]
+        send(self._replies, ("analyse", plain))
+        answer: list[list[str]] = receive(self._commands)
+        return answer
+
+    def _blocked(self, what: str) -> None:
+        if self._running:
+            journal.finish("blocked", what)
+
+    def _load(self) -> None:
+        settings = self._settings
+        ours = [m for name, m in sys.modules.items() if name.startswith(f"{prelude.__name__}.")]
+        following.follow_prelude(sorted(ours, key=lambda m: m.__name__), settings["cache"])
+        first_site = len(frames.sites)
+        for name in [
+            name for name in sys.modules if name.partition(".")[0] in ("debugger", "frontend")
+        ]:
+            del sys.modules[name]
+        setattr(builtins, HOOKS, hooks)
+        builtin_calls.install()
+        following.record_generated_methods()
+        library = [folder for folder in sys.path if folder]
+        root = following.location(settings["files"][0])[0]
+        sys.path.insert(0, root)
+        sys.dont_write_bytecode, sys.argv = True, [settings["files"][0]]
+        for name, stand_in in entries.stand_in_modules().items():
+            if not os.path.exists(os.path.join(root, name.partition(".")[0])):
+                sys.modules[name] = stand_in
+        sandbox.confine(os.getcwd(), settings["memory"], settings["allow_effects"], self._blocked)
+
+        for path in settings["files"]:
+            try:
+                if settings["script"]:
+                    self._modules[path], self._script = following.script_of(path)
+                else:
+                    self._modules[path] = following.import_file(path)
+            except BaseException as error:
+                cause = traceback.format_exception_only(error)[-1].strip()
+                line = getattr(error, "lineno", None) if isinstance(error, SyntaxError) else None
+                raise entries.Refused(
+                    f"cannot import {path}{f':{line}' if line else ''}: {cause}"
+                ) from None
+
+        package = following.location(settings["files"][0])[1].partition(".")[0]
+        loaded = {id(m): m for m in (*self._modules.values(), *sys.modules.values())}
+        for module in loaded.values():
+            name, path = getattr(module, "__name__", ""), getattr(module, "__file__", None) or ""
+            beside = root not in library and following.location(path)[0] == root
+            own = module in self._modules.values() or name.partition(".")[0] == package or beside
+            asked = any(f"{name}.".startswith(f"{each}.") for each in settings["follow"])
+            if path.endswith(".py") and (own or asked) and module not in frames.modules:
+                following.follow(module, own, self._analyse)
+        frames.replacements.update(
+            prelude.REPLACEMENTS | ambient.replacements(settings["max_length"])
+        )
+
+        found = []
+        for path, module in self._modules.items():
+            names = (
+                ["__main__"] if self._script else entries.find_entries(module, settings["entry"])
+            )
+            found += [(path, *following.location(path), name) for name in names]
+        sites = [tuple(site) for site in frames.sites[first_site:]]
+        send(
+            self._replies, ("ready", first_site, sites, following.files, [*frames.own_files], found)
+        )
+
+    def _obey(self, command: str, *arguments: Any) -> None:
+        if command == "prepare":
+            send(self._replies, ("prepared", self._prepare(*arguments)))
+        elif command != "kill":
+            alive, keep_open = os.pipe()
+            with sandbox.trusted():
+                child = os.fork()
+            if not child:
+                try:
+                    self._run(command, *arguments)
+                finally:
+                    journal.finish("broken", traceback.format_exc())
+            os.close(keep_open)
+            if alive not in select.select([alive, self._commands], [], [])[0]:
+                with sandbox.trusted():
+                    os.kill(child, signal.SIGKILL)
+            os.close(alive)
+            send(self._replies, ("gone", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
+
+    def _prepare(self, path: str, name: str) -> str | None:
+        """Why the entry cannot be called, if it cannot."""
+        settings, self._module = self._settings, self._modules[path]
+        following.restore_code()
+        try:
+            if self._script:
+                bounds = settings["max_length"], settings["arg_count"]
+                self._entry = entries.prepare_script(path, self._script, *bounds)
+            else:
+                self._entry = entries.prepare(
+                    self._module, name, settings["max_length"], settings["factories"]
+                )
+        except entries.Refused as refusal:
+            return str(refusal)
+        following.swap_code()
+        objects.adopt([*frames.modules, *frames.replacements.values(), self._entry.run])
+        return None
+
+    def _run(self, command: str, values: Any, skip: int = 0, covered: Any = ()) -> None:
+        self._running = True
+        journal.covered.update(covered)
+        stepping = self._settings["step"] and command == "explore"
+        journal.start(self._records, skip, self._acknowledgements if stepping else None)
+        if command == "explore":
+            runs.explore(self._entry, values, self._settings["report_raises"])
+        if command == "describe":
+            runs.describe(self._entry, values)
+        runs.replay(self._module, values)

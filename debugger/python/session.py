@@ -1,0 +1,222 @@
+"""The driver's side of the child process."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from debugger.python.protocol import Event, extended, receive, send
+from debugger.tools import cache_folder
+from frontend.python.sites import Graph, Site, Statement
+from frontend.python.taint import uniform_variables
+from frontend.source import InputError
+
+_POLL_SECONDS = 0.05
+_HERE = Path(__file__).parent
+
+
+class Prefix(NamedTuple):
+    """A run's first `events` events, and their hash."""
+
+    events: int = 0
+    trail: int = 0
+
+    def then(self, site: int, taken: bool) -> Prefix:
+        return Prefix(self.events + 1, extended(self.trail, site, taken))
+
+
+class Entry(NamedTuple):
+    file: str
+    root: str
+    module: str
+    name: str
+
+
+class ChildLost(Exception):
+    """The process that holds the imported target has died."""
+
+
+class Session:
+    """Starts the child at once, so that it imports while the driver does."""
+
+    def __init__(self, python: str | None, scratch: Path, settings: dict[str, Any]) -> None:
+        interpreter = shutil.which(python) if python else sys.executable
+        if not interpreter:
+            raise InputError(f"{python} is not a Python interpreter that can be run")
+        lifeline, commands, acknowledgements, replies, records = (os.pipe() for _ in range(5))
+        theirs = lifeline[0], commands[0], replies[1], records[1], acknowledgements[0]
+        self._ours = lifeline[1], commands[1], replies[0], records[0], acknowledgements[1]
+        _, self._commands, self._replies, self._records, self._acknowledgements = self._ours
+        self._errors = scratch / "child.stderr"
+        work = scratch / "work"
+        work.mkdir()
+        with open(self._errors, "wb") as errors:
+            self._process = subprocess.Popen(
+                [os.path.abspath(interpreter), "-P", str(_HERE / "child.py"), *map(str, theirs)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                cwd=work,
+                env=_environment(work),
+                pass_fds=theirs,
+                start_new_session=True,
+            )
+        for descriptor in theirs:
+            os.close(descriptor)
+        self._waiting: deque[Any] = deque()
+        self._running = self._resumed = self._displaced = False
+        self._input: tuple[Sequence[Any], Iterable[int]] = (), ()
+        self._status = 0
+        self.prefix = Prefix()
+        self.patience = 1.0
+        self.poll: Callable[[], None] = lambda: None
+        self.stops = 0
+        self.sites: dict[int, Site] = {}
+        """Those outside the prelude."""
+        self.files: list[str] = []
+        self.own_files: set[int] = set()
+        self.graphs: list[tuple[Graph, list[str]]] = []
+        with contextlib.suppress(BrokenPipeError):
+            send(self._commands, settings | {"cache": _prelude_cache(interpreter)})
+
+    def wait_until_ready(self, deadline: float) -> list[Entry]:
+        while True:
+            if not select.select(
+                [self._replies],
+                [],
+                [],
+                min(deadline - time.monotonic(), 1e6) if deadline > time.monotonic() else 0,
+            )[0]:
+                raise InputError("importing the target takes longer than the time limit")
+            try:
+                kind, *rest = receive(self._replies)
+            except EOFError:
+                last = self._errors.read_text(errors="replace").strip().splitlines()[-1:]
+                cause = last[0] if last else "it gave no reason"
+                raise InputError(
+                    f"Python ended while importing the target (3.11 or later is needed): {cause}"
+                ) from None
+            if kind == "refused":
+                raise InputError(rest[0])
+            if kind == "ready":
+                first, sites, self.files, own, entries = rest
+                self.sites, self.own_files = (
+                    dict(enumerate(map(Site._make, sites), first)),
+                    set(own),
+                )
+                return [Entry(*entry) for entry in entries]
+            graphs = [Graph(a, b, [Statement(*s) for s in c], d) for a, b, c, d in rest[0]]
+            answers = [uniform_variables(graph) for graph in graphs]
+            self.graphs += zip(graphs, answers, strict=True)
+            send(self._commands, answers)
+
+    def prepare(self, entry: Entry) -> str | None:
+        """Why the entry's inputs cannot be made, if they cannot."""
+        self.halt()
+        self._send("prepare", entry.file, entry.name)
+        refusal: str | None = self._reply()[1]
+        return refusal
+
+    def start(self, values: Sequence[Any], prefix: Prefix, covered: Iterable[int]) -> None:
+        self.halt()
+        self.prefix, self._resumed, self._running = prefix, False, True
+        self._input, self._displaced = (values, covered), False
+        self._send("explore", list(values), prefix.events, list(covered))
+
+    def next(self) -> Event | tuple[Any, ...]:
+        """An event, or a record that begins with its kind."""
+        if self._displaced:
+            self.start(self._input[0], self.prefix, self._input[1])
+        while True:
+            record = self._take(self.patience)
+            if record[0] == "event":
+                event = Event._make(record[1:])
+                self.prefix = self.prefix.then(event.site, event.taken)
+                return event
+            if record[0] == "stopped":
+                self.stops += 1
+                os.write(self._acknowledgements, b".")
+            elif record[0] == "resumed" and record[1] == self.prefix.trail:
+                self._resumed = True
+            else:
+                return record if self._resumed or record[0] in ("hung", "broken") else ("strayed",)
+
+    def run_alone(self, command: str, given: Any, seconds: float) -> tuple[Any, ...]:
+        """The last record of a run that is not followed. One that is followed gives way to it."""
+        self.halt()
+        self._running = self._displaced = True
+        self._send(command, given, -1)
+        return self._take(seconds)
+
+    def halt(self) -> None:
+        if self._running:
+            self._send("kill")
+            self._reply()
+            self._running = False
+        self._waiting.clear()
+        while select.select([self._records], [], [], 0)[0] and os.read(self._records, 1 << 20):
+            pass
+
+    def close(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        for descriptor in self._ours:
+            os.close(descriptor)
+
+    def _send(self, *message: Any) -> None:
+        try:
+            send(self._commands, message)
+        except BrokenPipeError:
+            raise ChildLost from None
+
+    def _reply(self) -> Any:
+        try:
+            return receive(self._replies)
+        except EOFError:
+            raise ChildLost from None
+
+    def _take(self, seconds: float) -> tuple[Any, ...]:
+        waited = 0.0
+        while not self._waiting:
+            watched = [self._records, self._replies] if self._running else [self._records]
+            ready = select.select(watched, [], [], _POLL_SECONDS * self._running)[0]
+            if self._records in ready:
+                self._waiting += receive(self._records)
+            elif ready:
+                self._running, self._status = False, self._reply()[1]
+            elif not self._running:
+                return "died", self._status
+            elif (waited := waited + _POLL_SECONDS) > seconds:
+                return ("hung",)
+            else:
+                self.poll()
+        record: tuple[Any, ...] = self._waiting.popleft()
+        return record
+
+
+def _environment(work: Path) -> dict[str, str]:
+    """A fixed hash seed makes sets repeat their order, so that a run can be repeated."""
+    kept = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
+    if path := kept.get("PYTHONPATH"):
+        kept["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, path.split(os.pathsep)))
+    fixed = {"PATH": os.defpath, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TMPDIR": str(work)}
+    return kept | fixed | {"PYTHONIOENCODING": "utf-8:backslashreplace"}
+
+
+def _prelude_cache(interpreter: str) -> str:
+    sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
+    parts = [Path(interpreter).resolve(), *sorted(sources)]
+    stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
+    return str(cache_folder() / f"{hashlib.sha256(repr(stamp).encode()).hexdigest()[:32]}-prelude")

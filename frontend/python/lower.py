@@ -1,0 +1,211 @@
+"""Lowers the functions of a module. What runs when it is imported stays as it is."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Collection, Mapping
+from types import CodeType
+from typing import Any
+
+from frontend.python.cfg import graph_of
+from frontend.python.emitter import Emitter, Step, Unsupported, Value, hook, load, store, thunk
+from frontend.python.expressions import expression, loops
+from frontend.python.scopes import Function, Scope, names_bound, own_nodes, parameters
+from frontend.python.sites import FRAME, MARK, Graph, Site
+from frontend.python.statements import block, rebound, rendered
+
+Uniform = Mapping[int, Collection[str]]
+"""The taint pass's answer for the function that starts on each line."""
+
+
+def graphs(tree: ast.Module) -> list[Graph]:
+    nodes = list(ast.walk(tree))
+    range_is_builtin = {"range", "*"}.isdisjoint(n for node in nodes for n in names_bound(node))
+    return [graph_of(n, range_is_builtin) for n in nodes if isinstance(n, ast.FunctionDef)]
+
+
+def lower(
+    tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform
+) -> dict[tuple[str, int], CodeType]:
+    """Adds to `sites`, and returns new code by the name and first line of the code it replaces."""
+    lowering = _Lowering(sites, file, uniform)
+    tree = ast.fix_missing_locations(_Untouched(lowering, None, "").visit(tree))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt | ast.expr) and (node.end_lineno or 0) <= node.lineno:
+            node.end_lineno = node.lineno
+            node.end_col_offset = max(node.end_col_offset or 0, node.col_offset)
+    found: dict[tuple[str, int], list[CodeType]] = {}
+    pending = [compile(tree, filename, "exec", dont_inherit=True)]
+    while pending:
+        code = pending.pop()
+        pending += (item for item in code.co_consts if isinstance(item, CodeType))
+        if (entry := entry_site(code)) is not None:
+            found.setdefault((code.co_name, sites[entry].line), []).append(code)
+    return {place: codes[0] for place, codes in found.items() if len(codes) == 1}
+
+
+def entry_site(code: CodeType) -> int | None:
+    marks = (item for item in code.co_consts if isinstance(item, str) and item.startswith(MARK))
+    return next((int(mark[len(MARK) :]) for mark in marks), None)
+
+
+def as_function(script: ast.Module, name: str) -> ast.Module:
+    """A script's body as a function on its globals, so that it can be lowered too."""
+    early = [
+        node for node in script.body if isinstance(node, ast.ImportFrom) and _must_be_top(node)
+    ]
+    body = [node for node in script.body if node not in early and not isinstance(node, ast.Global)]
+    nodes = list(own_nodes(list(body)))
+    for node in nodes:
+        if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+            node.simple = 0  # a global cannot be annotated in a function
+    function = ast.parse(f"def {name}(): pass").body[0]
+    assert isinstance(function, ast.FunctionDef)
+    names = sorted({bound for node in nodes for bound in names_bound(node)})
+    function.body = [ast.Global(names) if names else ast.Pass(), *body]
+    return ast.fix_missing_locations(ast.Module([*early, function], []))
+
+
+def _must_be_top(node: ast.ImportFrom) -> bool:
+    return node.module == "__future__" or node.names[0].name == "*"
+
+
+class _Untouched(ast.NodeTransformer):
+    """Finds the functions in code that runs natively: a module's or a class's body."""
+
+    def __init__(self, lowering: _Lowering, scope: Scope | None, owner: str) -> None:
+        self._lowering, self._scope, self._owner = lowering, scope, owner
+
+    def visit(self, node: ast.AST) -> Any:
+        match node:
+            case ast.ClassDef():
+                return _Untouched(self._lowering, self._scope, node.name).generic_visit(node)
+            case ast.FunctionDef() | ast.Lambda():
+                return self._lowering.function(node, self._scope, self._owner)
+            case ast.AsyncFunctionDef() | ast.GeneratorExp():
+                return node
+            case ast.ListComp() | ast.SetComp() | ast.DictComp():
+                return node
+        return self.generic_visit(node)
+
+
+class _Lowering:
+    def __init__(self, sites: list[Site], file: int, uniform: Uniform) -> None:
+        self._sites, self._file, self._uniform = sites, file, uniform
+
+    def _emitter(self, node: Function, outer: Scope | None, owner: str) -> Emitter:
+        named = isinstance(node, ast.FunctionDef)
+        name = getattr(node, "name", "<lambda>" if isinstance(node, ast.Lambda) else "<genexpr>")
+        uniform = self._uniform.get(node.lineno, ()) if named else ()
+        scope = Scope(node, outer)
+        return Emitter(self._sites, self._file, name, owner, scope, uniform, self._nested)
+
+    def _enter(self, e: Emitter, node: Function, given: list[ast.expr]) -> tuple[int, ast.expr]:
+        number = e.site("enter", [*getattr(node, "decorator_list", ()), node][0], (), None)
+        return number, hook("enter", ast.Constant(f"{MARK}{number}"), ast.Constant(number), *given)
+
+    def _close(self, e: Emitter, number: int, names: list[str]) -> None:
+        detail = tuple(map(e.mangled, names)), e.deepest, e.scope.yields
+        self._sites[number] = self._sites[number]._replace(detail=detail)
+
+    def _cells(self, e: Emitter, node: Function) -> list[ast.expr]:
+        """Announces the frame's cells, and moves the parameters that live in one there."""
+        captured = sorted(e.scope.own & e.scope.captured)
+        if not captured:
+            return []
+        mention = thunk(ast.Tuple([load(name) for name in captured], ast.Load()))
+        moved = (name for name in parameters(node) if name in captured)
+        return [
+            e.emit("cells", node, Value(mention)).code,
+            *(e.assigned(name, Value(load(name), e.mangled(name)), node) for name in moved),
+        ]
+
+    def function(
+        self, node: ast.FunctionDef | ast.Lambda, outer: Scope | None, owner: str
+    ) -> ast.FunctionDef | ast.Lambda:
+        e, first, names = self._emitter(node, outer, owner), len(self._sites), parameters(node)
+        e.first_parameter = names[0] if names else None
+        number, enter = self._enter(e, node, [load(name) for name in names])
+        lowered = copy.copy(node)
+        try:
+            cells = self._cells(e, node)
+            if isinstance(lowered, ast.Lambda):
+                if e.scope.yields:
+                    raise Unsupported
+                result = e.emit("leave", node, expression(e, lowered.body)).code
+                last = ast.Subscript(
+                    ast.Tuple([*cells, result], ast.Load()), ast.Constant(-1), ast.Load()
+                )
+                lowered.body = ast.Call(thunk(last, FRAME), [enter], [])
+            else:
+                docstring = (
+                    lowered.body[:1] if ast.get_docstring(lowered, False) is not None else []
+                )
+                end = ast.copy_location(ast.Return(None), lowered.body[-1])
+                body = block(e, [*lowered.body[len(docstring) :], end])
+                start = [ast.Assign([store(FRAME)], enter), *map(ast.Expr, cells)]
+                lowered.body = [*docstring, *start, *body]
+        except (Unsupported, RecursionError):
+            del self._sites[first:]
+            return node
+        self._close(e, number, names)
+        return lowered
+
+    def _nested(self, node: Function | ast.ClassDef, e: Emitter) -> Value | list[ast.stmt]:
+        """Code that makes a function, a generator or a class inside the function of `e`."""
+        if isinstance(node, ast.GeneratorExp):
+            return self._generator(node, e)
+        if isinstance(node, ast.ClassDef | ast.AsyncFunctionDef):
+            return self._native_definition(node, e)
+        steps: list[Step] = []
+        decorators = getattr(node, "decorator_list", [])
+        applied = [e.named(expression(e, each), node, steps) for each in decorators]
+        lowered, given = copy.copy(self.function(node, e.scope, e.owner)), node.args
+        positional = [*given.posonlyargs, *given.args][::-1][: len(given.defaults)][::-1]
+        pairs = zip(
+            [*positional, *given.kwonlyargs], [*given.defaults, *given.kw_defaults], strict=True
+        )
+        kept = {e.mangled(item.arg): e.kept(expression(e, v), node) for item, v in pairs if v}
+        codes = iter([first.code for first, _ in kept.values()])
+        lowered.args = copy.copy(given)
+        lowered.args.defaults = [next(codes) for _ in given.defaults]
+        lowered.args.kw_defaults = [value and next(codes) for value in given.kw_defaults]
+        defaults = [again for _, again in kept.values()]
+        if isinstance(lowered, ast.Lambda):
+            return e.emit("function", node, Value(lowered), *defaults, detail=tuple(kept))
+        lowered.decorator_list = []
+        made = e.emit("function", node, Value(load(lowered.name)), *defaults, detail=tuple(kept))
+        for decorator in reversed(applied):
+            made = e.emit("call", node, decorator, made, detail=())
+        named = ast.Assign([store(lowered.name)], e.assigned(lowered.name, made, node))
+        return [*rendered(steps), lowered, named]
+
+    def _generator(self, node: ast.GeneratorExp, outer: Emitter) -> Value:
+        """As a call of a function that takes the first iterable and returns the generator."""
+        source = outer.emit("iterator", node, expression(outer, node.generators[0].iter))
+        e = self._emitter(node, outer.scope, outer.owner)
+        number, enter = self._enter(e, node, [load("_source_")])
+        cells = self._cells(e, node)
+
+        def element() -> ast.expr:
+            return e.emit("yielding", node, expression(e, node.elt)).code
+
+        clauses, last = loops(e, node.generators, Value(load("_source_"), "_source_"), element)
+        self._close(e, number, ["_source_"])
+        once = [("_once_", ast.Constant(0)), (FRAME, enter), *(("_once_", cell) for cell in cells)]
+        start = [ast.comprehension(store(n), ast.Tuple([c], ast.Load()), [], 0) for n, c in once]
+        maker = thunk(ast.copy_location(ast.GeneratorExp(last, start + clauses), node), "_source_")
+        return outer.emit("generator", node, Value(maker), source, detail=number)
+
+    def _native_definition(
+        self, node: ast.ClassDef | ast.AsyncFunctionDef, e: Emitter
+    ) -> list[ast.stmt]:
+        inside = node.body if isinstance(node, ast.ClassDef) else []
+        names = (getattr(part, "id", "") for part in own_nodes([node, *inside]))
+        reads_variables = any(name and e.scope.kind(name) != "global" for name in names)
+        lowered = [_Untouched(self, e.scope, e.owner).visit(copy.deepcopy(node))]
+        if reads_variables:
+            unseen = e.emit("unseen", node, Value(ast.Constant(None)), detail=f"making {node.name}")
+            lowered.append(ast.Expr(unseen.code))
+        return lowered + rebound(e, node, node)

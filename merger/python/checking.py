@@ -1,0 +1,126 @@
+"""One check of a Python function, module or package."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from debugger.python.session import ChildLost, Session
+from debugger.tools import scratch_folder
+from frontend.source import InputError
+from merger.engine.backend import preload
+from merger.options import Options
+from merger.python.target import PythonTarget, finding_of
+from merger.report import Call, Finding
+from merger.running import Check, Explored, OnProgress, deep_recursion
+
+_SHARE_FOR_SEARCH = 0.9
+"""Of the time, when the explored inputs are to be run again afterwards."""
+
+
+def _files(target: str) -> tuple[list[str], str | None]:
+    """The source files that a target names, and its entry if it has one."""
+    path, _, entry = (target, "", "") if os.path.exists(target) else target.rpartition(":")
+    path = path or target
+    if os.path.isdir(path):
+        found = sorted(Path(path).rglob("*.py"))
+        hidden = ("_", ".", "test", "setup.py", "conftest.py")
+        files = [
+            str(file)
+            for file in found
+            if not any(
+                part.startswith(hidden) and part != "__init__.py"
+                for part in file.relative_to(path).parts
+            )
+        ]
+        if not files:
+            raise InputError(f"{path} holds no public Python module")
+        return files, None
+    if not os.path.isfile(path):
+        raise InputError(f"cannot read {path}: no such file")
+    return [path], entry or None
+
+
+@contextmanager
+def _session(target: str, options: Options) -> Iterator[tuple[Session, dict[str, str]]]:
+    files, entry = _files(target)
+    spelled = {os.path.abspath(file): file for file in files}
+    settings = {
+        **{
+            name: getattr(options, name) for name in ("max_length", "arg_count", "follow", "script")
+        },
+        **{name: getattr(options, name) for name in ("step", "report_raises", "allow_effects")},
+        "files": list(spelled),
+        "entry": entry,
+        "memory": options.memory_limit,
+        "factories": dict(factory.split("=", 1) for factory in options.factories),
+    }
+    with (
+        scratch_folder() as scratch,
+        closing(Session(options.python, scratch, settings)) as session,
+    ):
+        yield session, spelled
+
+
+def explore(
+    target: str, options: Options, progress: OnProgress | None, keep_tree: bool = False
+) -> Explored[PythonTarget]:
+    """Each entry gets an equal share of the time that is left."""
+    check = Check(options, progress, keep_tree)
+    reasons, calls, last = [], list[Call](), None
+    with deep_recursion(), _session(target, options) as (session, spelled):
+        preload()
+        entries = session.wait_until_ready(check.deadline)
+        for done, entry in enumerate(entries):
+            if check.interrupted:
+                break
+            if refusal := session.prepare(entry):
+                reasons.append(f"{entry.name} was not checked: {refusal}")
+                continue
+            now = time.monotonic()
+            share = (check.deadline - now) / (len(entries) - done)
+            until = now + share * (_SHARE_FOR_SEARCH if options.keep_calls else 1)
+            subject = PythonTarget(session, entry, options.max_char, spelled)
+            name = entry.name if len(entries) > 1 else ""
+            until = until if name or options.keep_calls else check.deadline
+            last = subject, check.search(subject, name=name, until=until, failures=(ChildLost,))
+            if options.keep_calls:
+                calls += subject.calls(now if check.interrupted else now + share)
+    if last is None:
+        raise InputError(
+            reasons[0] if reasons else f"{target} has no public function; is it a --script?"
+        )
+    bounds = {name: getattr(options, name) for name in ("max_length", "max_char", "arg_count")}
+    return Explored(check.report(("exceptions",), bounds, reasons, calls), *last)
+
+
+@dataclass(frozen=True)
+class Replay:
+    reproduced: bool
+    detail: str
+    output: str
+
+
+def replay(target: str, options: Options, finding: Finding) -> Replay:
+    seconds = min(options.time_limit, 600)
+    with _session(target, options) as (session, spelled):
+        entries = session.wait_until_ready(time.monotonic() + seconds)
+        result = Replay(False, "the target has no entry to replay it in", "")
+        for entry in {entry.file: entry for entry in entries}.values():
+            session.prepare(entry)
+            outcome = session.run_alone("replay", finding.input.code or "pass", seconds)
+            again = finding_of(finding.kind, finding.file, finding.line, "", outcome, spelled)
+            same = again.confirmed and again.line == finding.line
+            detail = (
+                again.confirmation
+                if same or not again.confirmed
+                else f"it is raised at line {again.line}"
+            )
+            result = Replay(same, detail, outcome[-1] if outcome[0] == "raised" else "")
+            if same:
+                break
+    return result

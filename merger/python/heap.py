@@ -1,0 +1,79 @@
+"""The cells of frames and objects. None of this depends on the path.
+
+An object's `token` tells it from another that could have the same name on another path, and says
+whether it is exposed. The state of exposed objects is one value, `world`, which stands for the
+whole history of native calls. The cells of an exposed object belong to one such value, so a native
+call leaves all of them untouched again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from frontend.python.sites import Site
+from merger.engine.tree import Cell
+from merger.python.values import Atoms, Place, word
+
+PRIVATE, EXPOSED, FOGGED = 0, 1, 3
+"""The low bits of a token."""
+
+
+class Object:
+    def __init__(self, name: int, label: str) -> None:
+        self.name, self.label = name, label
+        self.token = Cell(f"token({label})", word(0))
+        self.base = Cell(f"items({label})", word(0), self.token)
+        """The items that the child last showed."""
+        self._states: dict[int | None, Contents] = {}
+
+    def contents(self, world: int | None) -> Contents:
+        if world not in self._states:
+            self._states[world] = Contents(self, world is not None)
+        return self._states[world]
+
+
+class Contents:
+    """What followed code has written into an object."""
+
+    def __init__(self, owner: Object, exposed: bool) -> None:
+        self.owner, self.exposed = owner, exposed
+        self.written = Cell(f"written({owner.label})", word(0), owner.token)
+        """The set of attributes."""
+        self.length = Cell(f"length({owner.label})", word(0), owner.token)
+        """One more than the number of items, or 0 if none has been written."""
+        self._places: dict[Hashable, Place] = {}
+
+    def place(self, slot: Any) -> Place:
+        if slot not in self._places:
+            label = self.owner.label
+            name = f"{label}[{slot}]" if isinstance(slot, int) else f"{label}.{slot}"
+            self._places[slot] = Place(name, self.owner.token)
+        return self._places[slot]
+
+
+class Heap:
+    def __init__(self, sites: Mapping[int, Site]) -> None:
+        self._sites = sites
+        self.atoms = Atoms()
+        self.world = Cell("native state", word(0))
+        self.dirty = Cell("written(native objects)", word(0))
+        """The set of exposed objects that followed code has written since the last native call."""
+        self._locals: dict[tuple[int, Any], Place] = {}
+        self._objects: dict[int, Object] = {}
+
+    def local(self, owner: tuple[int, Any]) -> Place:
+        """By frame and slot."""
+        place = self._locals.get(owner)
+        if place is None:
+            slot = owner[1]
+            site = self._sites.get(slot)
+            name = f"`{site.hook} at {site.line}:{site.column}`" if site else str(slot)
+            place = self._locals[owner] = Place(name, None)
+        return place
+
+    def object(self, name: int, tag: str = "object") -> Object:
+        found = self._objects.get(name)
+        if found is None:
+            found = self._objects[name] = Object(name, f"{tag}#{len(self._objects)}")
+        return found

@@ -1,0 +1,137 @@
+"""Operations on numbers and texts: through a model if there is one, else from the run."""
+
+from __future__ import annotations
+
+from merger.engine import floats
+from merger.engine import operators as op
+from merger.engine.rewrite import fold
+from merger.engine.terms import FALSE
+from merger.python import models
+from merger.python.items import Items, as_pure, make, same_key
+from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
+from merger.python.step import Step
+from merger.python.values import (
+    BOOL,
+    BYTES,
+    FLOAT,
+    FOG,
+    FOGGY,
+    INT,
+    OBJECT,
+    STR,
+    TEXT,
+    Value,
+    boolean,
+)
+
+_MAKE_TEXT = frozenset(
+    [
+        "add",
+        "joined",
+        "mod",
+        "format",
+        "str",
+        "repr",
+        "ascii",
+        "hex",
+        "bin",
+        "oct",
+        "str.format",
+        "str.join",
+        "str.upper",
+        "str.lower",
+        "str.strip",
+        "str.zfill",
+        "str.ljust",
+        "str.rjust",
+        "str.center",
+        "str.replace",
+    ]
+)
+"""Whether these succeed does not depend on the numbers and texts that they are given."""
+_NUMBERS = (INT, BOOL, FLOAT)
+
+
+def _joined(path: Path, *parts: Text) -> Text:
+    return Text(tuple(char for part in parts for char in part.chars))
+
+
+def _among(path: Path, items: list[Pure], wanted: Pure) -> Bool:
+    if isinstance(wanted, Float) and path.decide(floats.is_nan(wanted.term)):
+        raise Unmodelled  # a NaN is found by its identity
+    return Bool(op.any_of([models.equal(item, wanted) for item in items]))
+
+
+_OWN: dict[str, Model] = {"joined": _joined, "among": _among}
+
+
+def _leaves(step: Step, value: Value) -> list[Value]:
+    if value.kind != OBJECT or (seen := step.atom(value)) is None:
+        return [value]
+    return Items(step, seen).all()
+
+
+def operate(step: Step) -> None:
+    name, names = step.event.detail
+    step.doing = name
+    operands = [step.operand(index) for index in range(len(step.event.refs))]
+    if name in ("eq", "ne") and all(operand.kind in (STR, BYTES) for operand in operands):
+        equal = same_key(step, *operands)
+        return step.result(boolean(equal if name == "eq" else op.not_(equal)))
+    leaves = [leaf for operand in operands for leaf in _leaves(step, operand)]
+    symbolic = [v for v in leaves if v.kind == FOG or not all(fold(t).is_constant for t in v.terms)]
+    model = _OWN.get(name) or models.MODELS.get(name)
+    if model and (symbolic or all(operand.kind in _NUMBERS for operand in operands)):
+        try:
+            return _by_model(step, model, operands, names)
+        except Unmodelled:
+            pass
+    for leaf in leaves:
+        if leaf not in symbolic:
+            step.consume(leaf)
+    if symbolic and name in _MAKE_TEXT and type(step.seen_result) is str:
+        return step.result(FOGGY)
+    if symbolic and step.failure != "TypeError":
+        step.fixed()
+    return step.result(None)
+
+
+def _by_model(step: Step, model: Model, operands: list[Value], names: list[str]) -> None:
+    given, split = [as_pure(step, operand) for operand in operands], len(operands) - len(names)
+    try:
+        result = model(step, *given[:split], **dict(zip(names, given[split:], strict=True)))
+    except TypeError:  # the call does not fit the model's signature
+        raise Unmodelled from None
+    if not isinstance(result, list | tuple):
+        return step.result(_stored(step, result))
+    values = [_stored(step, item) for item in result]
+    shown = dict(step.event.snapshots).get(step.seen_result[0]) if not step.failure else None
+    if shown is None or len(shown) != len(values) or not all(map(step.agrees, values, shown)):
+        raise Unmodelled
+    return make(step, values)
+
+
+def _stored(step: Step, value: Pure) -> Value:
+    if value is None:
+        return step.atoms.value(None)
+    if not isinstance(value, Int | Bool | Float | Text):
+        raise Unmodelled
+    return step.atoms.scalar(value)
+
+
+def same(step: Step) -> None:
+    """`is`. With the event's detail, only as far as a container's search needs it."""
+    a, b = step.operand(0), step.operand(1)
+    texts = [value.kind in (STR, BYTES, FOG) or value.kind >= TEXT for value in (a, b)]
+    if a.kind == b.kind and a.kind in (OBJECT, BOOL) and not (step.event.detail and a.kind == BOOL):
+        return step.result(boolean(op.equal(a.terms[0], b.terms[0])))
+    if a.kind != b.kind and not all(texts):
+        return step.result(boolean(FALSE))
+    if step.event.detail and (a.kind != FLOAT or not step.decide(floats.is_nan(a.terms[0]))):
+        return step.result(boolean(FALSE))
+    # Whether two equal numbers or texts are one object is the interpreter's own affair.
+    step.doing = "`is`"
+    step.consume(a)
+    step.consume(b)
+    step.trace.distrust()
+    return step.result(None)

@@ -1,0 +1,189 @@
+"""Turns the events of a Python run into the engine's trace steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from merger.engine import operators as op
+from merger.engine.evaluate import NotEvaluable
+from merger.engine.terms import Term
+from merger.engine.trace import Side
+from merger.python import containers, immutables, inputs, natives
+from merger.python.items import Items
+from merger.python.pure import Raised, Unmodelled
+from merger.python.step import DIVERGED, Step
+from merger.python.values import FOGGY, OBJECT, Value, boolean, integer
+
+
+def interpret(step: Step) -> None:
+    step.show(new=False)
+    try:
+        for ref, seen, exactly in step.event.pins:
+            value = step.resolve(ref, seen)
+            step.depend_on_type(value)
+            if exactly:
+                step.consume(value)
+        _HANDLERS[step.event.how](step)
+    except Raised as raised:
+        if raised.error.__name__ != step.failure:
+            step.trace.abandon(DIVERGED)
+    except Unmodelled:
+        step.trace.abandon("a text made from symbolic values is a part of a key")
+    except NotEvaluable:
+        step.trace.abandon("a number is too large to follow")
+    if step.event.how not in ("branch", "next"):
+        step.finish()
+
+
+def _move(step: Step) -> None:
+    value, into = step.operand(0), step.event.into
+    if step.event.refs[0] is not None and not step.agrees(value, step.event.seen[0]):
+        step.trace.gap(DIVERGED)
+        value = step.atoms.value(step.event.seen[0])
+    if into:
+        step.store(step.heap.local(into), value)
+
+
+def _call(step: Step) -> None:
+    frame, slots, _, depth = step.event.detail
+    step.trace.checkpoint(depth)
+    values = [step.operand(index) for index in range(len(slots))]
+    for slot, value in zip(slots, values, strict=True):
+        step.store(step.heap.local((frame, slot)), value)
+
+
+def _searched(step: Step) -> Value | None:
+    """The attribute in the last holder, given that the others lack it."""
+    holders, name = step.event.detail
+    values = [step.load(step.contents(holder).place(name)) for holder in holders]
+    for value in values if step.event.how != "load" or step.failure else values[:-1]:
+        if value:
+            step.consume(value)
+    return values[-1] if values else None
+
+
+def _load(step: Step) -> None:
+    value = _searched(step)
+    if value and value.kind == OBJECT and not step.agrees(value, step.seen_result):
+        step.consume(value)  # it has been deleted, so the search went on
+        value = None
+    step.result(None if step.failure else value)
+
+
+def _search(step: Step) -> None:
+    _searched(step)
+    step.result(None)
+
+
+def _bind(step: Step) -> None:
+    _searched(step)
+    owner = step.operand(0)
+    if step.made():
+        step.set_attribute(step.seen_result, "__self__", owner)
+    step.result(None)
+
+
+def _store(step: Step) -> None:
+    holder, name = step.event.detail
+    if not step.failure:
+        step.set_attribute(holder, name, step.operand(0))
+
+
+def _make(step: Step) -> None:
+    slots = step.event.detail
+    values = [step.operand(index) for index in range(len(slots))]
+    if step.made():
+        for slot, value in zip(slots, values, strict=True):
+            step.set_attribute(step.seen_result, slot, value)
+    step.result(None)
+
+
+def _inspect(step: Step) -> None:
+    """The result follows from the operands' types, and from which objects they are."""
+
+    def depend(value: Value) -> None:
+        step.depend_on_type(value)
+        if value.kind == OBJECT and (seen := step.atom(value)) and seen[1] == "tuple":
+            for item in Items(step, seen).all():
+                depend(item)
+
+    for index in range(len(step.event.refs)):
+        depend(step.operand(index))
+    step.result(None)
+
+
+def _truth(step: Step) -> None:
+    holds = containers.truth(step)
+    step.result(boolean(op.not_(holds) if step.event.detail else holds))
+
+
+def _decide(step: Step, holds: Term) -> None:
+    event, key = step.event, step.event.detail[0]
+    step.finish()
+
+    def side(taken: bool) -> Side:
+        location = 2 * event.site + taken
+        return Side(location, (location, key), -1, step.resume.then(event.site, taken))
+
+    step.trace.decide(
+        holds if event.taken else op.not_(holds), side(event.taken), side(not event.taken)
+    )
+    step.trace.merge_point()
+
+
+def _branch(step: Step) -> None:
+    step.trace.checkpoint(step.event.detail[1])
+    _decide(step, containers.truth(step))
+
+
+def _next(step: Step) -> None:
+    where = step.event.detail
+    if where:
+        step.trace.checkpoint(where[1])
+    more, assign = containers.next_item(step)
+    if not where and not step.failure and step.decide(more) != step.event.taken:
+        step.trace.diverge()
+    assign()
+    if where and not step.failure:
+        _decide(step, more)
+    else:
+        step.finish()
+
+
+def _resume(step: Step) -> None:
+    if position := step.load(step.contents(step.event.detail).place("position")):
+        step.consume(position)
+    _move(step)
+
+
+def _suspend(step: Step) -> None:
+    generator, position = step.event.detail
+    step.set_attribute(generator, "position", integer(position))
+
+
+_HANDLERS: dict[str, Callable[[Step], None]] = {
+    **containers.HANDLERS,
+    "move": _move,
+    "call": _call,
+    "load": _load,
+    "search": _search,
+    "bind": _bind,
+    "store": _store,
+    "make": _make,
+    "inspect": _inspect,
+    "truth": _truth,
+    "branch": _branch,
+    "next": _next,
+    "resume": _resume,
+    "suspend": _suspend,
+    "pure": immutables.operate,
+    "same": immutables.same,
+    "draw": inputs.draw,
+    "expose": natives.expose,
+    "native": natives.depend_on_world,
+    "text": lambda step: step.result(FOGGY if step.seen_result is not None else None),
+    "unsure": lambda step: step.trace.distrust(),
+    "assume": lambda step: step.trace.assume(containers.truth(step)),
+    "checkpoint": lambda step: step.trace.checkpoint(step.event.detail),
+    "gap": lambda step: step.trace.gap(step.event.detail),
+}

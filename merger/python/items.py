@@ -1,0 +1,103 @@
+"""The items of a list, tuple, set, range or slice, or a dict's keys and values in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from debugger.python.protocol import Described
+from merger.engine import operators as op
+from merger.engine.terms import FALSE, TRUE, Term
+from merger.python import models
+from merger.python.heap import Contents
+from merger.python.pure import Bool, Float, Int, Pure, Slice, Text, Unmodelled
+from merger.python.step import Step
+from merger.python.values import BOOL, BYTES, FLOAT, INT, OBJECT, STR, TEXT, Value, text_of, word
+
+_SCALARS: dict[int, type[Int | Bool | Float]] = {INT: Int, BOOL: Bool, FLOAT: Float}
+
+
+class Items:
+    """An item that followed code has not written is taken from the child's snapshot."""
+
+    def __init__(self, step: Step, seen: Described) -> None:
+        self._step, self._seen, self.tag = step, seen, seen[1]
+        self._contents = step.contents(seen)
+        self._base: tuple[Described, ...] | None = None
+        length = step.pinned(self._contents.length)
+        self.written = bool(length)
+        self.length = length - 1 if length else len(self.base)
+
+    @property
+    def base(self) -> tuple[Described, ...]:
+        if self._base is None:
+            step = self._step
+            self._base = step.atoms.things[step.pinned(self._contents.owner.base)] or ()
+        return self._base
+
+    def get(self, index: int) -> Value:
+        found = self._step.load(self._contents.place(index)) if self.written else None
+        return self._step.atoms.value(self.base[index]) if found is None else found
+
+    def all(self, start: int = 0, stride: int = 1) -> list[Value]:
+        return [self.get(index) for index in range(start, self.length, stride)]
+
+    def put(self, start: int, values: Iterable[Value], length: int | None = None) -> None:
+        fill(
+            self._step,
+            self._step.changing(self._seen),
+            start,
+            values,
+            self.length if length is None else length,
+        )
+
+    def splice(self, start: int, removed: int, added: list[Value]) -> None:
+        rest = self.all(start + removed)
+        self.put(start, added + rest, start + len(added) + len(rest))
+
+
+def fill(step: Step, contents: Contents, start: int, values: Iterable[Value], length: int) -> None:
+    for index, value in enumerate(values, start):
+        step.store(contents.place(index), value)
+    step.trace.assign(contents.length, word(length + 1))
+
+
+def make(step: Step, values: list[Value]) -> None:
+    """The step's result is a container of `values`."""
+    if contents := step.made():
+        fill(step, contents, 0, values, len(values))
+    step.result(None)
+
+
+def as_pure(step: Step, value: Value) -> Pure:
+    if value.kind in _SCALARS:
+        return _SCALARS[value.kind](value.terms[0])
+    if value.kind >= TEXT:
+        return Text(value.terms, bool((value.kind - TEXT) & 1))
+    if value.kind in (STR, BYTES):
+        return text_of(step.atom(value))
+    if value.kind != OBJECT:
+        raise Unmodelled
+    seen = step.atom(value)
+    if seen is None:
+        return None
+    if seen[1] not in ("list", "tuple", "slice"):
+        raise Unmodelled
+    parts = [as_pure(step, part) for part in Items(step, seen).all()]
+    return Slice(*parts) if seen[1] == "slice" else tuple(parts) if seen[1] == "tuple" else parts
+
+
+def same_key(step: Step, a: Value, b: Value) -> Term:
+    """Equality of two keys, neither of which runs code to compare."""
+    if a.kind in (STR, BYTES) and b.kind in (STR, BYTES):
+        return op.equal(a.terms[0], b.terms[0])
+    if OBJECT not in (a.kind, b.kind):
+        return models.equal(as_pure(step, a), as_pure(step, b))
+    if a.kind != b.kind:
+        return FALSE
+    left, right = step.atom(a), step.atom(b)
+    if left == right or not (left and right and left[1] == right[1] == "tuple"):
+        return TRUE if left == right else FALSE
+    ours, theirs = Items(step, left), Items(step, right)
+    if ours.length != theirs.length:
+        return FALSE
+    return op.all_of([same_key(step, x, y) for x, y in zip(ours.all(), theirs.all(), strict=True)])

@@ -1,0 +1,290 @@
+"""One event of a run: its operands, what it depends on, and its result."""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from debugger.python.protocol import FOUND, GUARDED, MADE, RAISED, Described, Event, Ref
+from debugger.python.session import Prefix
+from merger.engine import floats, integers
+from merger.engine import operators as op
+from merger.engine.rewrite import fold
+from merger.engine.terms import FALSE, TRUE, Term
+from merger.engine.trace import Trace
+from merger.engine.tree import Cell
+from merger.python.heap import EXPOSED, FOGGED, PRIVATE, Contents, Heap
+from merger.python.pure import Raised
+from merger.python.values import (
+    BOOL,
+    BYTES,
+    FLOAT,
+    FOG,
+    INT,
+    OBJECT,
+    STR,
+    TEXT,
+    UNTOUCHED,
+    Place,
+    Value,
+    word,
+)
+
+DIVERGED = "the run diverged from what the engine predicted"
+_FIRST_RANGE = 16
+
+
+@dataclass
+class Run:
+    """What the steps of one run share."""
+
+    trace: Trace
+    heap: Heap
+    place_of: Callable[[int], str]
+    bug_at: Callable[[str, int], int]
+    """The goal for an exception's class name at a site."""
+    max_char: int
+    last_own_site: int = 0
+
+
+class Step:
+    """It is also the `Path` of the models. Nothing is known of what lies behind a Python step, so
+    its guards belong to every goal."""
+
+    goals = -1
+
+    def __init__(self, run: Run, event: Event, resume: Prefix) -> None:
+        self.run, self.event, self.resume = run, event, resume
+        self.trace, self.heap, self.atoms = run.trace, run.heap, run.heap.atoms
+        self._site = run.last_own_site
+        self._pinned: list[Term] = []
+        self._contents: dict[int, Contents] = {}
+        self.doing = "an operation"
+        """Names what runs for real, if a value has to be fixed for it."""
+
+    @property
+    def where(self) -> str:
+        return self.run.place_of(self._site)
+
+    # Depending on concrete values
+
+    def pin(self, term: Term) -> int:
+        """The step depends on the value of a term. A symbolic one leaves the search incomplete."""
+        folded = fold(term)
+        if not folded.is_constant:
+            self.fixed()
+            return self.trace.value(term)
+        if term is not folded:
+            self.trace.require(op.equal(term, folded))
+        self._pinned.append(folded)
+        return int(folded.value)
+
+    def fixed(self) -> None:
+        self.trace.gap(f"{self.doing} ran for real, so the values that it took were fixed")
+
+    def consume(self, value: Value) -> None:
+        if value.kind == FOG:
+            self.fixed()
+        for term in value.terms:
+            self.pin(term)
+
+    def pinned(self, cell: Cell) -> int:
+        return self.pin(self.trace.read(cell))
+
+    def digest(self) -> int:
+        """A number for everything that the step has depended on."""
+        event = self.event
+        given = marshal.dumps((event.site, event.seen, [pin[1] for pin in event.pins]), 2)
+        return self.atoms.number(None, (given, *self._pinned))
+
+    def update(self, cell: Cell, change: Callable[[Any], Any]) -> None:
+        """Changes the atom in a cell. Only a step that reads the new one depends on the old."""
+        old = self.trace.read(cell)
+        new = self.atoms.number(change(self.atoms.things[fold(old).value]))
+        self.trace.assign(cell, op.ite(op.equal(old, fold(old)), word(new), word(new + 1)))
+
+    # Places
+
+    def load(self, place: Place) -> Value | None:
+        kind = self.pinned(place.kind)
+        if kind == UNTOUCHED:
+            return None
+        return Value(kind, tuple([self.trace.read(cell) for cell in place.cells(kind)]))
+
+    def store(self, place: Place, value: Value) -> None:
+        self.trace.assign(place.kind, word(value.kind))
+        for cell, term in zip(place.cells(value.kind), value.terms, strict=True):
+            self.trace.assign(cell, term)
+
+    def atom(self, value: Value) -> Any:
+        return self.atoms.things[self.pin(value.terms[0])]
+
+    def contents(self, seen: Described) -> Contents:
+        """The cells of an object, as they stand for its present state."""
+        name, tag, _ = seen
+        if name not in self._contents:
+            item, world = self.heap.object(name, tag), None
+            token = self.pinned(item.token)
+            if token & 3 == FOGGED:
+                self.trace.gap("the arguments of an exception were fixed")
+            if token & EXPOSED or tag == "foreign":
+                world = self.pinned(self.heap.world)
+                self.pinned(self.heap.dirty)
+            self._contents[name] = item.contents(world)
+        return self._contents[name]
+
+    def changing(self, seen: Described) -> Contents:
+        contents = self.contents(seen)
+        if contents.exposed:
+            self.update(self.heap.dirty, lambda dirty: frozenset((*(dirty or ()), seen)))
+        return contents
+
+    def set_attribute(self, seen: Described, slot: Any, value: Value) -> None:
+        contents = self.changing(seen)
+        self.update(contents.written, lambda slots: frozenset((*(slots or ()), slot)))
+        self.store(contents.place(slot), value)
+
+    # Operands
+
+    def resolve(self, ref: Ref, seen: Described) -> Value:
+        found = None if ref is None else self._held(ref)
+        return self.atoms.value(seen) if found is None else found
+
+    def _held(self, ref: Ref) -> Value | None:
+        if type(ref) is not tuple:
+            return None if ref is None else self.load(self.heap.local((self.event.frame, ref)))
+        if ref[0] == "at":
+            return self.load(self.heap.local(ref[1:]))
+        if ref[0] == "default":
+            return self.load(self.contents(self.event.detail[2]).place(ref))
+        owner = self._held(ref[1])
+        if owner is None:
+            return None
+        contents = self.contents(self.atom(owner))
+        if ref[0] == "self":
+            return self.load(contents.place("__self__"))
+        found = self.load(contents.place(ref[2]))
+        if found is None:
+            self.pinned(contents.owner.base)
+        return found
+
+    def operand(self, index: int) -> Value:
+        return self.resolve(self.event.refs[index], self.event.seen[index])
+
+    def known(self, index: int) -> Value:
+        """An operand whose value the step looks at."""
+        value = self.operand(index)
+        if value.kind != FOG:
+            return value
+        self.trace.gap("a text made from symbolic values is used, so it was fixed")
+        return self.atoms.value(self.event.seen[index])
+
+    def subject(self, index: int = 0) -> Described:
+        """An operand that is an object."""
+        value = self.operand(index)
+        if value.kind != OBJECT or self.atom(value) != self.event.seen[index]:
+            self.trace.diverge()
+        return self.event.seen[index]
+
+    def depend_on_type(self, value: Value) -> None:
+        if value.kind == OBJECT and (seen := self.atom(value)) is not None:
+            item = self.heap.object(*seen[:2])
+            self.pinned(item.token)
+
+    def evaluated(self, value: Value) -> Described:
+        """On this run, without depending on it."""
+        numbers = [self.trace.value(term) for term in value.terms]
+        if value.kind >= TEXT:
+            return bytes(numbers) if (value.kind - TEXT) & 1 else "".join(map(chr, numbers))
+        if value.kind in (STR, BYTES, OBJECT):
+            return self.atoms.things[numbers[0]]
+        if value.kind == FLOAT:
+            return floats.to_python(numbers[0])
+        return bool(numbers[0]) if value.kind == BOOL else numbers[0] if value.kind == INT else ""
+
+    def agrees(self, value: Value, seen: Described) -> bool:
+        if value.kind == FOG:
+            return True
+        here = self.evaluated(value)
+        return type(here) is type(seen) and (here == seen or (here != here and seen != seen))
+
+    # Results
+
+    @property
+    def failure(self) -> str | None:
+        return self.event.outcome[0] if self.event.outcome else None
+
+    @property
+    def seen_result(self) -> Described:
+        return self.event.outcome[1] if self.event.outcome else None
+
+    def result(self, value: Value | None) -> None:
+        """None takes the result from the run. Anything else is checked against the run, so that a
+        wrong model cannot pass for a proof."""
+        if value is not None and (self.failure or not self.agrees(value, self.seen_result)):
+            self.trace.gap(DIVERGED)
+            value = None
+        if self.event.into and not self.failure:
+            self.store(
+                self.heap.local(self.event.into), value or self.atoms.value(self.seen_result)
+            )
+
+    def made(self) -> Contents | None:
+        """The result, if the step has just made it. From here on the step may not fork."""
+        seen = self.seen_result
+        if self.failure or type(seen) is not tuple or (seen[0], MADE) not in self.event.news:
+            return None
+        item = self.heap.object(*seen[:2])
+        if seen[0] not in self._contents:
+            self.trace.assign(item.token, word(PRIVATE))
+            self._contents[seen[0]] = item.contents(None)
+        return self._contents[seen[0]]
+
+    def show(self, new: bool) -> None:
+        """Takes in the snapshots of the objects that have just been named, or of the others."""
+        named = {name for name, _ in self.event.news}
+        for name, items in self.event.snapshots:
+            if (name in named) == new:
+                self.trace.assign(self.heap.object(name).base, self.atoms.of_items(items))
+
+    def finish(self) -> None:
+        """What a step has brought to light is told apart by all that the step depended on."""
+        for name, origin in self.event.news:
+            if name not in self._contents:
+                bits = {FOUND: EXPOSED, RAISED: FOGGED}.get(origin, PRIVATE)
+                token = 0 if origin == MADE else 4 * self.digest() + bits
+                self.trace.assign(self.heap.object(name).token, word(token))
+        self.show(new=True)
+
+    # The path, for models
+
+    def decide(self, condition: Term) -> bool:
+        return condition is TRUE if condition.is_constant else self.trace.choose(condition)
+
+    def fails(self, condition: Term, error: type[BaseException]) -> None:
+        """A raise that can reach a handler is a decision. Any other is a possible bug."""
+        if condition is FALSE:
+            return
+        if self.event.blame not in (GUARDED, 0):
+            self.trace.hazard(condition, self.run.bug_at(error.__name__, self.event.blame))
+        elif self.decide(condition):
+            raise Raised(error)
+
+    def concrete(self, term: Term) -> int:
+        limit = _FIRST_RANGE
+        while not fold(term).is_constant and not self.decide(integers.between(term, -limit, limit)):
+            self.trace.checkpoint(limit + 1)
+            limit *= 2
+        value = self.trace.value(term)
+        self.decide(op.equal(term, integers.number(value)))
+        return value
+
+    def bounds(self, term: Term) -> tuple[int | None, int | None]:
+        low, high = integers.bounds(fold(term))
+        if low is not None:
+            self.trace.require(integers.at_most(integers.number(low), term))
+        if high is not None:
+            self.trace.require(integers.at_most(term, integers.number(high)))
+        return low, high

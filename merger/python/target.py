@@ -1,0 +1,210 @@
+"""One entry of a Python module as a target of the engine."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from debugger.python.protocol import Event
+from debugger.python.session import Entry, Prefix, Session
+from merger.engine.evaluate import Model
+from merger.engine.trace import Trace
+from merger.engine.tree import Input
+from merger.python.heap import Heap
+from merger.python.inputs import forced_values
+from merger.python.interpreter import interpret
+from merger.python.step import Run, Step
+from merger.report import Call, Finding, Frame, Witness
+
+UNCAUGHT_EXCEPTION = 248
+_DECISIONS = ("test", "cover", "loop", "cover_loop")
+_LEAST_REPLAY_SECONDS = 5.0
+_MOST_KEPT_RUNS = 5000
+
+
+@dataclass(frozen=True)
+class Between:
+    """Stands for the step when a record is no event."""
+
+    resume: Prefix
+    where: str
+    goals: int = -1
+
+
+class PythonTarget:
+    """`spelled` gives a file's name as the user wrote it."""
+
+    def __init__(
+        self, session: Session, entry: Entry, max_char: int, spelled: dict[str, str]
+    ) -> None:
+        self._session, self._entry, self._max_char = session, entry, max_char
+        self._files = [spelled.get(file, file) for file in session.files]
+        self._spelled = spelled
+        self.heap = Heap(session.sites)
+        decisions = [
+            n for n, s in session.sites.items() if s.hook in _DECISIONS and self._is_source(n)
+        ]
+        self._sides = [2 * site + taken for site in decisions for taken in (0, 1)]
+        self._bits = {side: 1 << index for index, side in enumerate(self._sides)}
+        self.branch_goals = (1 << len(self._sides)) - 1
+        self._covered: set[int] = set()
+        self._bugs: dict[tuple[str, str, int], int] = {}
+        self.findings: dict[int, Finding] = {}
+        self.confirm_seconds = 0.0
+        self._runs: list[tuple[bool, list[Any]]] = []
+
+    def _is_source(self, site: int) -> bool:
+        return not self._session.files[self._session.sites[site].file].startswith("<dataclass")
+
+    def branch_numbers(self, goals: int) -> frozenset[int]:
+        """Only those of the functions in which some branch has been reached."""
+        sites = self._session.sites
+        reached = {
+            (sites[side // 2].file, sites[side // 2].function)
+            for side in self._covered & self._bits.keys()
+        }
+        chosen = (side for side, bit in self._bits.items() if bit & goals)
+        return frozenset(
+            s for s in chosen if (sites[s // 2].file, sites[s // 2].function) in reached
+        )
+
+    def bug(self, kind: str, file: str, line: int) -> int:
+        fresh = self.branch_goals + 1 << len(self._bugs)
+        return self._bugs.setdefault((kind, self._spelled.get(file, file), line), fresh)
+
+    def _bug_at(self, kind: str, number: int) -> int:
+        site = self._session.sites[number]
+        return self.bug(kind, self._files[site.file], site.line)
+
+    def _place_of(self, number: int) -> str:
+        site = self._session.sites.get(number)
+        file = self._spelled.get(self._entry.file, self._entry.file)
+        return (
+            f"{self._files[site.file]}:{site.line}"
+            if site
+            else f"{file}: the inputs of {self._entry.name}"
+        )
+
+    def is_checked(self, bug: int) -> bool:
+        return True
+
+    def add_merge_location(self, location: Hashable) -> None:
+        """Every decision is tested against the merge table, so there is nothing to set."""
+
+    def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
+        session, values, covered = self._session, forced_values(inputs, model), len(self._covered)
+        session.patience, session.poll = trace.patience, trace.tick
+        session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
+        try:
+            self._follow(Run(trace, self.heap, self._place_of, self._bug_at, self._max_char))
+        finally:
+            if (useful := len(self._covered) > covered) or len(self._runs) < _MOST_KEPT_RUNS:
+                self._runs.append((useful or not self._runs, values))
+
+    def _follow(self, run: Run) -> None:
+        session, trace = self._session, run.trace
+        while True:
+            trace.tick()
+            before, record = session.prefix, session.next()
+            if isinstance(record, Event):
+                if record.site in session.sites and self._is_source(record.site):
+                    run.last_own_site = record.site
+                elif record.blame > 0:
+                    run.last_own_site = record.blame
+                step = trace.step = Step(run, record, before)
+                interpret(step)
+                continue
+            trace.step = Between(session.prefix, self._place_of(run.last_own_site))
+            match record:
+                case "cover", side:
+                    self._covered.add(side)
+                    trace.cover(self._bits.get(side, 0))
+                case ("unsure",):
+                    trace.distrust()
+                case ("ended",):
+                    return None
+                case "failed", kind, file, line:
+                    return trace.fail(self.bug(kind, file, line))
+                case ("hung",):
+                    trace.stall()
+                case ("strayed",):
+                    trace.diverge()
+                case "blocked", what:
+                    trace.abandon(f"{what} was blocked")
+                case "died", status:
+                    trace.abandon(f"the interpreter ended with status {status}")
+                case "stopped short", reason:
+                    trace.abandon(reason)
+                case _:
+                    raise RuntimeError(f"the tracer failed: {record[-1]}")
+
+    def _replayed(self, values: list[Any]) -> tuple[str, list[int], tuple[Any, ...]]:
+        """The code for an input, its branches, and what the unmodified module does on it."""
+        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
+        match self._session.run_alone("describe", values, seconds):
+            case "described", code, covered:
+                return code, covered, self._session.run_alone("replay", code, seconds)
+            case "broken", reason:
+                raise RuntimeError(f"the tracer failed: {reason}")
+        return "", [], ("unfinished",)
+
+    def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
+        started = time.monotonic()
+        kind, file, line = next(name for name, bit in self._bugs.items() if bit == bug)
+        code, _, outcome = self._replayed(forced_values(inputs, model))
+        self.findings[bug] = finding = finding_of(kind, file, line, code, outcome, self._spelled)
+        self.confirm_seconds += time.monotonic() - started
+        return finding.confirmed
+
+    def calls(self, deadline: float) -> Iterator[Call]:
+        """The explored inputs, run to their ends. Past the deadline, only the useful ones."""
+        entry, known = self._entry, set()
+        for useful, values in sorted(self._runs, key=lambda run: not run[0]):
+            if not useful and time.monotonic() > deadline:
+                return
+            code, covered, (how, *rest) = self._replayed(values)
+            if how in ("returned", "raised") and code not in known:
+                known.add(code)
+                yield Call(
+                    file=entry.file,
+                    module=entry.module,
+                    root=entry.root,
+                    entry=entry.name,
+                    code=code,
+                    returned=rest[0] if how == "returned" else None,
+                    returned_type=rest[1] if how == "returned" else "",
+                    raised=rest[0] if how == "raised" else None,
+                    branches=frozenset(covered).intersection(self._bits),
+                )
+
+
+def finding_of(
+    kind: str, file: str, line: int, code: str, outcome: tuple[Any, ...], spelled: dict[str, str]
+) -> Finding:
+    """Python may blame another line of the statement than the tracer does. Its word counts."""
+    message, column, stack = "the solver predicts this exception", 1, [Frame("", file, line)]
+    confirmed, detail = False, "the unmodified module does not raise it there on this input"
+    match outcome:
+        case "raised", raised, text, [(_, place, at, start), *_] as frames, _ if (
+            raised == kind and spelled.get(place, place) == file
+        ):
+            stack = [
+                Frame(name, spelled.get(path, path), number) for name, path, number, _ in frames
+            ]
+            message, line, column = text, at, start
+            confirmed, detail = True, f"the unmodified module raises {kind}"
+    return Finding(
+        kind=kind,
+        cwe=617 if kind == "AssertionError" else UNCAUGHT_EXCEPTION,
+        file=file,
+        line=line,
+        column=column,
+        function=stack[0].function,
+        message=message,
+        stack=tuple(stack),
+        input=Witness(code=code),
+        confirmed=confirmed,
+        confirmation=detail,
+    )
