@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import operator
 from collections.abc import Sequence
+from types import FunctionType
 from typing import Any
 
 from debugger.python import frames, functions, journal, native, objects
@@ -17,7 +18,8 @@ from debugger.python.protocol import Ref
 
 SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
-_ALWAYS_SLOW = ("pow", "lshift", "mul")
+_SEE_THROUGH_ENUMS = (*_MIRRORED, "add", "sub", "mul", "floordiv", "mod")
+_MAY_NOT_END = ("pow", "lshift", "mul")
 
 
 def is_plain(value: Any) -> bool:
@@ -69,7 +71,7 @@ def pure(
     operation: Any,
     names: Sequence[str] = (),
 ) -> Any:
-    if name in _ALWAYS_SLOW:
+    if name in _MAY_NOT_END:
         journal.flush()
     return on_container(frame, site, "pure", refs, values, operation, (name, names), makes=True)
 
@@ -83,7 +85,23 @@ def _otherwise(frame: Frame, site: int, name: str, refs: Any, values: Any, opera
     return native.run(frame, site, subject, refs, values, operation)
 
 
+def _bare(frame: Frame, site: int, name: str, ref: Ref, value: Any) -> tuple[Ref, Any]:
+    """The number or text of an IntEnum or StrEnum member, if it inherits the operator."""
+    if not isinstance(value, enum.Enum) or not isinstance(value, int | str):
+        return ref, value
+    dunders = f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
+    if any(type(lookup(type(value), dunder)[0]) is FunctionType for dunder in dunders):
+        return ref, value
+    journal.pin(frame, site, ref, value)
+    return None, int.__int__(value) if isinstance(value, int) else str.__str__(value)
+
+
 def binary(frame: Frame, site: int, name: str, refs: Sequence[Ref], a: Any, b: Any) -> Any:
+    if name in _SEE_THROUGH_ENUMS and (type(a) in PRIMITIVE) != (type(b) in PRIMITIVE):
+        pairs = (
+            _bare(frame, site, name, ref, value) for ref, value in zip(refs, (a, b), strict=True)
+        )
+        refs, (a, b) = zip(*pairs, strict=True)
     operation, kinds = getattr(operator, name), (builtin_kind(a), builtin_kind(b))
     bare = _IN_PLACE.get(name, name)
     if kinds[0] in PRIMITIVE and kinds[1] in PRIMITIVE:

@@ -24,6 +24,7 @@ from merger.python.values import (
     Value,
     boolean,
     integer,
+    text_of,
 )
 
 _number = integers.number
@@ -52,6 +53,15 @@ def _alike(values: list[Value]) -> bool:
     """Whether one term can stand for a choice among them."""
     kinds = {value.kind for value in values}
     return len(kinds) == 1 and (kinds <= {INT, BOOL, FLOAT} or min(kinds) >= TEXT)
+
+
+def _spelled(step: Step, values: list[Value]) -> list[Value]:
+    """Concrete texts of one length as their characters, so that a table of them is one term."""
+    if {value.kind for value in values} not in ({STR}, {BYTES}):
+        return values
+    texts = [text_of(step.atom(value)) for value in values]
+    spelled = [Value(TEXT + 2 * len(text.chars) + text.binary, text.chars) for text in texts]
+    return spelled if _alike(spelled) else values
 
 
 def _position(step: Step, items: Items, index: Term) -> Term:
@@ -84,7 +94,7 @@ def _pick(position: Term, values: list[Value]) -> Value:
 def getitem(step: Step) -> None:
     items = _items(step)
     position = _position(step, items, _term(step.operand(1)))
-    if not fold(position).is_constant and _alike(values := items.all()):
+    if not fold(position).is_constant and _alike(values := _spelled(step, items.all())):
         step.result(_pick(position, values))
     else:
         step.result(items.get(_settled(step, position)))

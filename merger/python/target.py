@@ -39,7 +39,7 @@ class PythonTarget:
     def __init__(
         self, session: Session, entry: Entry, max_char: int, spelled: dict[str, str]
     ) -> None:
-        self._session, self._entry, self._max_char = session, entry, max_char
+        self.session, self._entry, self._max_char = session, entry, max_char
         self._files = [spelled.get(file, file) for file in session.files]
         self._spelled = spelled
         self.heap = Heap(session.sites)
@@ -56,11 +56,11 @@ class PythonTarget:
         self._runs: list[tuple[bool, list[Any]]] = []
 
     def _is_source(self, site: int) -> bool:
-        return not self._session.files[self._session.sites[site].file].startswith("<dataclass")
+        return not self.session.files[self.session.sites[site].file].startswith("<dataclass")
 
     def branch_numbers(self, goals: int) -> frozenset[int]:
         """Only those of the functions in which some branch has been reached."""
-        sites = self._session.sites
+        sites = self.session.sites
         reached = {
             (sites[side // 2].file, sites[side // 2].function)
             for side in self._covered & self._bits.keys()
@@ -75,11 +75,11 @@ class PythonTarget:
         return self._bugs.setdefault((kind, self._spelled.get(file, file), line), fresh)
 
     def _bug_at(self, kind: str, number: int) -> int:
-        site = self._session.sites[number]
+        site = self.session.sites[number]
         return self.bug(kind, self._files[site.file], site.line)
 
     def _place_of(self, number: int) -> str:
-        site = self._session.sites.get(number)
+        site = self.session.sites.get(number)
         file = self._spelled.get(self._entry.file, self._entry.file)
         return (
             f"{self._files[site.file]}:{site.line}"
@@ -94,7 +94,7 @@ class PythonTarget:
         """Every decision is tested against the merge table, so there is nothing to set."""
 
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
-        session, values, covered = self._session, forced_values(inputs, model), len(self._covered)
+        session, values, covered = self.session, forced_values(inputs, model), len(self._covered)
         session.patience, session.poll = trace.patience, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
@@ -104,7 +104,7 @@ class PythonTarget:
                 self._runs.append((useful or not self._runs, values))
 
     def _follow(self, run: Run) -> None:
-        session, trace = self._session, run.trace
+        session, trace = self.session, run.trace
         while True:
             trace.tick()
             before, record = session.prefix, session.next()
@@ -142,10 +142,10 @@ class PythonTarget:
 
     def _replayed(self, values: list[Any]) -> tuple[str, list[int], tuple[Any, ...]]:
         """The code for an input, its branches, and what the unmodified module does on it."""
-        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
-        match self._session.run_alone("describe", values, seconds):
+        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self.session.patience)
+        match self.session.run_alone("describe", values, seconds):
             case "described", code, covered:
-                return code, covered, self._session.run_alone("replay", code, seconds)
+                return code, covered, self.session.run_alone("replay", code, seconds)
             case "broken", reason:
                 raise RuntimeError(f"the tracer failed: {reason}")
         return "", [], ("unfinished",)
