@@ -54,6 +54,13 @@ def _as_text(call: Call) -> Any:
     return native.text(call.frame, call.site, call.refs, call.args, call.real)
 
 
+def _hash(call: Call) -> Any:
+    """It can differ from one process to the next, which matters only if the program looks at it."""
+    if type(call.args[0]) in (list, dict, set):
+        return _inspect(call)
+    return native.text(call.frame, call.site, call.refs, call.args, call.real)
+
+
 def _print(call: Call) -> Any:
     if "file" in call.names and not native.is_output(
         call.args[call.names.index("file") - len(call.names)]
@@ -199,7 +206,7 @@ def install() -> None:
         },
         **{
             function: _by_method(f"__{function.__name__}__")
-            for function in (abs, int, float, round, hash, divmod, reversed)
+            for function in (abs, int, float, round, divmod, reversed)
         },
         **{
             function: _by_method(f"__{function.__name__}__", _as_text)
@@ -217,6 +224,7 @@ def install() -> None:
         iter: _taking(1, 1, lambda c: iteration.iterator(c.frame, c.site, c.refs[0], c.args[0])),
         next: _taking(1, 2, _next),
         print: _print,
+        hash: _by_method("__hash__", _hash),
         str.format: _as_text,
         range: _taking(1, 3, _range),
         slice: _taking(1, 3, _slice),

@@ -28,7 +28,7 @@ def summary(report: Report) -> list[Line]:
         *field("because", abridged(report.incomplete_because, _MOST_REASONS, "reason")),
         *field("help", _remedies(report)),
         *field("checked", [", ".join(report.checks)]),
-        *field("bounds", [_bound(name, value) for name, value in report.bounds.items()]),
+        *field("bounds", _bounds(report.bounds)),
         *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
         *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
         *field("time", [f"{seconds.total:.2f} s ({phases})"]),
@@ -56,14 +56,21 @@ def _remedies(report: Report) -> list[str]:
     if report.timed_out:
         reasons += "\ntime limit"
     remedies = [remedy for phrase, remedy in _REMEDIES.items() if phrase in reasons]
+    if "stdin_bytes" not in report.bounds and "may deliver input" in reasons:
+        remedies[-1] = "to follow a module's Python code, name it with --follow"
     if report.timed_out and report.coverage in ("context", "path"):
         remedies.append("--coverage error looks for the same findings and merges more paths")
     return remedies
 
 
-def _bound(name: str, value: int) -> str:
-    if name == "stdin_bytes":
-        return f"up to {counted(value, 'byte')} of stdin (--stdin-bytes)"
-    if name == "max_char":
-        return f"characters up to U+{value:04X} (--max-char)"
-    return f"{name.replace('_', ' ')} up to {value:,}"
+def _bounds(bounds: dict[str, int]) -> list[str]:
+    """Only those that bear on the target's language."""
+    if "stdin_bytes" in bounds:
+        stdin = counted(bounds["stdin_bytes"], "byte")
+        return [f"up to {stdin} of stdin (--stdin-bytes), and no command-line arguments"]
+    shown = {
+        "max_length": "texts and containers of up to {:,} items (--max-length)",
+        "max_char": "characters up to U+{:04X} (--max-char)",
+        "arg_count": "up to {:,} command-line arguments (--arg-count)",
+    }
+    return [text.format(bounds[name]) for name, text in shown.items() if bounds.get(name)]

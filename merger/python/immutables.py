@@ -15,13 +15,13 @@ from merger.python.values import (
     BYTES,
     FLOAT,
     FOG,
-    FOGGY,
     INT,
     OBJECT,
     STR,
     TEXT,
     Value,
     boolean,
+    foggy,
 )
 
 _MAKE_TEXT = frozenset(
@@ -90,7 +90,7 @@ def operate(step: Step) -> None:
         if leaf not in symbolic:
             step.consume(leaf)
     if symbolic and name in _MAKE_TEXT and type(step.seen_result) is str:
-        return step.result(FOGGY)
+        return step.result(foggy(step.seen_result))
     if symbolic and step.failure != "TypeError":
         step.fixed()
     return step.result(None)

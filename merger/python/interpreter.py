@@ -12,7 +12,7 @@ from merger.python import containers, immutables, inputs, natives
 from merger.python.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
-from merger.python.values import FOGGY, OBJECT, Value, boolean, integer
+from merger.python.values import OBJECT, Value, boolean, foggy, integer
 
 
 def interpret(step: Step) -> None:
@@ -181,7 +181,7 @@ _HANDLERS: dict[str, Callable[[Step], None]] = {
     "draw": inputs.draw,
     "expose": natives.expose,
     "native": natives.depend_on_world,
-    "text": lambda step: step.result(FOGGY if step.seen_result is not None else None),
+    "text": lambda step: step.result(None if step.seen_result is None else foggy(step.seen_result)),
     "unsure": lambda step: step.trace.distrust(),
     "assume": lambda step: step.trace.assume(containers.truth(step)),
     "checkpoint": lambda step: step.trace.checkpoint(step.event.detail),

@@ -178,7 +178,7 @@ class Step:
         value = self.operand(index)
         if value.kind != FOG:
             return value
-        self.trace.gap("a text made from symbolic values is used, so it was fixed")
+        self.trace.gap("a text or a hash that is not modelled is used, so it was fixed")
         return self.atoms.value(self.event.seen[index])
 
     def subject(self, index: int = 0) -> Described:
@@ -189,7 +189,9 @@ class Step:
         return self.event.seen[index]
 
     def depend_on_type(self, value: Value) -> None:
-        if value.kind == OBJECT and (seen := self.atom(value)) is not None:
+        if value.kind == FOG:
+            self.pin(value.terms[0])
+        elif value.kind == OBJECT and (seen := self.atom(value)) is not None:
             item = self.heap.object(*seen[:2])
             self.pinned(item.token)
 

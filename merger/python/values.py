@@ -19,8 +19,8 @@ from merger.python.pure import Bool, Float, Int, Text
 UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, FOG, TEXT = range(9)
 """The kinds. A place that is UNTOUCHED holds what it held when the engine last lost sight of its
 object. STR, BYTES and OBJECT (None too) are concrete, and their one term is a number from `Atoms`.
-FOG is a text made from symbolic values in a way that is not modelled. TEXT + 2n + b has n symbolic
-characters, and is bytes if b."""
+FOG is a text or a hash that the engine cannot describe; its term says which.
+TEXT + 2n + b has n symbolic characters, and is bytes if b."""
 
 
 class Value(NamedTuple):
@@ -28,11 +28,12 @@ class Value(NamedTuple):
     terms: tuple[Term, ...] = ()
 
 
-FOGGY = Value(FOG)
-
-
 def word(value: int) -> Term:
     return constant(value, 64)
+
+
+def foggy(seen: Described) -> Value:
+    return Value(FOG, (word(type(seen) is str),))
 
 
 def integer(term: Term | int) -> Value:
@@ -107,8 +108,6 @@ class Place:
             if kind >= TEXT:
                 names = [f"{self.name}[{index}]" for index in range((kind - TEXT) // 2)]
                 cells = [Cell(name, _NOTHING[INT], self.kind.origin) for name in names]
-            elif kind == FOG:
-                cells = []
             else:
                 name = self.name if kind in _NOTHING else f"atom({self.name})"
                 cells = [Cell(name, _NOTHING.get(kind) or word(0), self.kind.origin)]

@@ -4,7 +4,7 @@ from tests.merger.output.samples import finding, plain, report
 CLEAN = """\
 clean: no findings; the search was exhaustive within the bounds below
      checked  out-of-bounds-write, assertion
-      bounds  up to 64 bytes of stdin (--stdin-bytes)
+      bounds  up to 64 bytes of stdin (--stdin-bytes), and no command-line arguments
        paths  1,205 (5 completed, 1,200 merged, 0 cut) at error coverage
     branches  11 of 12 covered
         time  0.90 s (build 0.50, search 0.10 of which solver 0.02, confirm 0.30)"""
