@@ -16,7 +16,7 @@ from merger.python.values import OBJECT, Value, boolean, foggy, integer
 
 
 def interpret(step: Step) -> None:
-    step.show(new=False)
+    step.begin()
     try:
         for ref, seen, exactly in step.event.pins:
             value = step.resolve(ref, seen)

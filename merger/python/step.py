@@ -61,6 +61,7 @@ class Step:
         self._site = run.last_own_site
         self._pinned: list[Term] = []
         self._contents: dict[int, Contents] = {}
+        self._unborn = dict(event.news)
         self.doing = "an operation"
         """Names what runs for real, if a value has to be fixed for it."""
 
@@ -126,6 +127,8 @@ class Step:
         name, tag, _ = seen
         if name not in self._contents:
             item, world = self.heap.object(name, tag), None
+            if name in self._unborn:
+                self._introduce(name)
             token = self.pinned(item.token)
             if token & 3 == FOGGED:
                 self.trace.gap("the arguments of an exception were fixed")
@@ -238,27 +241,29 @@ class Step:
         seen = self.seen_result
         if self.failure or type(seen) is not tuple or (seen[0], MADE) not in self.event.news:
             return None
-        item = self.heap.object(*seen[:2])
-        if seen[0] not in self._contents:
-            self.trace.assign(item.token, word(PRIVATE))
-            self._contents[seen[0]] = item.contents(None)
-        return self._contents[seen[0]]
+        return self.contents(seen)
 
-    def show(self, new: bool) -> None:
-        """Takes in the snapshots of the objects that have just been named, or of the others."""
-        named = {name for name, _ in self.event.news}
+    def begin(self) -> None:
         for name, items in self.event.snapshots:
-            if (name in named) == new:
-                self.trace.assign(self.heap.object(name).base, self.atoms.of_items(items))
+            if name not in self._unborn:
+                self._take(name, items)
 
     def finish(self) -> None:
-        """What a step has brought to light is told apart by all that the step depended on."""
-        for name, origin in self.event.news:
-            if name not in self._contents:
-                bits = {FOUND: EXPOSED, RAISED: FOGGED}.get(origin, PRIVATE)
-                token = 0 if origin == MADE else 4 * self.digest() + bits
-                self.trace.assign(self.heap.object(name).token, word(token))
-        self.show(new=True)
+        for name in list(self._unborn):
+            self._introduce(name)
+
+    def _introduce(self, name: int) -> None:
+        """What a step has brought to light is told apart by all that the step has depended on."""
+        origin = self._unborn.pop(name)
+        bits = {FOUND: EXPOSED, RAISED: FOGGED}.get(origin, PRIVATE)
+        token = 0 if origin == MADE else 4 * self.digest() + bits
+        self.trace.assign(self.heap.object(name).token, word(token))
+        for shown, items in self.event.snapshots:
+            if shown == name:
+                self._take(name, items)
+
+    def _take(self, name: int, items: tuple[Described, ...]) -> None:
+        self.trace.assign(self.heap.object(name).base, self.atoms.of_items(items))
 
     # The path, for models
 
