@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -76,6 +77,8 @@ def invoke(call: Call, ref: Ref) -> Any:
     if kind is MethodType:
         unbound = call._replace(function=function.__func__)
         return invoke(unbound.after(("self", ref), function.__self__), None)
+    if kind is partial and ref is not None and objects.is_private(function):
+        return _unwrapped(call, ref)
     if kind in (BuiltinFunctionType, MethodWrapperType):
         owner = function.__self__
         if not isinstance(owner, ModuleType | type | None):
@@ -142,9 +145,13 @@ def _construct(call: Call, ref: Ref) -> Any:
         made = perform(frame, site, "make", slots, call.refs, call.args, maker, makes=True)
     elif new is object.__new__ and (follows_init or (plain_init and not call.args)):
         made = perform(frame, site, "make", (), (), (), lambda: new(cls), makes=True)
-    elif issubclass(cls, tuple) and sorted(order := _field_order(call)) == [*range(len(call.args))]:
-        refs, args = [call.refs[index] for index in order], [call.args[index] for index in order]
+    elif issubclass(cls, tuple) and (fields := _fields_of(call)):
+        refs, args = zip(*fields, strict=True)
         return perform(frame, site, "build", None, refs, args, cls, makes=True)
+    elif cls is partial and call.args and type(call.args[0]) is not partial:
+        given = len(call.args) - len(call.names)
+        slots = (*(f"argument {index}" for index in range(given)), *call.names)
+        return perform(frame, site, "make", slots, call.refs, call.args, call.real, makes=True)
     else:
         return call.natively()
     if follows_init:
@@ -152,11 +159,29 @@ def _construct(call: Call, ref: Ref) -> Any:
     return made
 
 
-def _field_order(call: Call) -> list[int]:
-    """For each field of a named tuple, the argument that gives it. -1 if there is none."""
-    given, fields = len(call.args) - len(call.names), getattr(call.function, "_fields", [""] * 99)
-    named = {name: given + index for index, name in enumerate(call.names)}
-    return [index if index < given else named.get(name, -1) for index, name in enumerate(fields)]
+def _fields_of(call: Call) -> list[tuple[Ref, Any]] | None:
+    """The value of each field of a named tuple, unless the call does not fit it."""
+    fields, count = getattr(call.function, "_fields", ()), len(call.args) - len(call.names)
+    names = [*fields[:count], *call.names]
+    if len(set(names)) != len(call.args) or not set(names) <= set(fields):
+        return None
+    defaults = getattr(call.function, "_field_defaults", {})
+    given = {name: (None, value) for name, value in defaults.items()}
+    given |= zip(names, zip(call.refs, call.args, strict=True), strict=True)
+    return [given[name] for name in fields] if len(given) == len(fields) else None
+
+
+def _unwrapped(call: Call, ref: Ref) -> Any:
+    """Calls the function in a `functools.partial`, whose slots hold what it was made with."""
+    made, count = call.function, len(call.args) - len(call.names)
+    listed = [(("slot", ref, f"argument {i}"), value) for i, value in enumerate(made.args, 1)]
+    named = {name: (("slot", ref, name), value) for name, value in made.keywords.items()}
+    given = list(zip(call.refs, call.args, strict=True))
+    named |= zip(call.names, given[count:], strict=True)
+    everything = [*listed, *given[:count], *named.values()]
+    refs, args = [pair[0] for pair in everything], [pair[1] for pair in everything]
+    inner = Call(call.frame, call.site, made.func, refs, args, list(named))
+    return invoke(inner, ("slot", ref, "argument 0"))
 
 
 def send(call: Call) -> Any:

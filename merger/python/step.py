@@ -166,8 +166,8 @@ class Step:
         if owner is None:
             return None
         contents = self.contents(self.atom(owner))
-        if ref[0] == "self":
-            return self.load(contents.place("__self__"))
+        if ref[0] != "item":
+            return self.load(contents.place("__self__" if ref[0] == "self" else ref[2]))
         found = self.load(contents.place(ref[2]))
         if found is None:
             self.pinned(contents.owner.base)
