@@ -1,0 +1,265 @@
+"""Describes values as they are at one moment, and writes descriptions as Python source."""
+
+from __future__ import annotations
+
+import builtins
+import dataclasses
+import enum
+import keyword
+import math
+import re
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+_SCALARS = (type(None), bool, int, float, str, bytes)
+_MOST_DECIMAL_BITS = 2000
+"""Python can be set to refuse decimal numbers of more than 640 digits."""
+_LONGEST_RESULT = 2000
+
+
+class Unwritable(Exception):
+    """No source code gives this value."""
+
+
+# A description is a scalar, an enum member, or one of these three.
+
+
+class Display:
+    """A container or named tuple. A dictionary's `items` alternate between keys and values."""
+
+    def __init__(self, kind: type, items: list[Any]) -> None:
+        self.kind, self.items = kind, items
+
+
+class Instance:
+    """An object whose fields are set directly."""
+
+    def __init__(self, cls: type, fields: dict[str, Any]) -> None:
+        self.cls, self.fields = cls, fields
+
+
+class Call:
+    """The result of a function, or of the `attribute` of an `owner` that is a description."""
+
+    def __init__(
+        self, owner: Any, attribute: str | None, given: list[Any], named: dict[str, Any]
+    ) -> None:
+        self.owner, self.attribute, self.given, self.named = owner, attribute, given, named
+
+
+def describe(value: Any, known: Mapping[int, Any]) -> Any:
+    """`known` has descriptions by `id`. None of the target's code runs."""
+    kind = type(value)
+    if kind in _SCALARS or issubclass(kind, enum.Enum):
+        return value
+    if id(value) in known:
+        return known[id(value)]
+    if kind is dict:
+        return Display(kind, [describe(part, known) for pair in value.items() for part in pair])
+    if kind in (list, tuple, set, frozenset):
+        return Display(kind, [describe(item, known) for item in value])
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return Display(kind, [describe(item, known) for item in tuple.__iter__(value)])
+    if is_plain_dataclass(kind):
+        names = [field.name for field in dataclasses.fields(kind)]
+        return Instance(kind, {name: describe(getattr(value, name), known) for name in names})
+    raise Unwritable(kind.__qualname__)
+
+
+def is_plain_dataclass(cls: Any) -> bool:
+    """Whether calling it does nothing but store each argument in its field."""
+    code = getattr(cls.__init__, "__code__", None)
+    if "__dataclass_fields__" not in vars(cls) or not code or not code.co_filename.startswith("<"):
+        return False
+    names = {field.name for field in dataclasses.fields(cls)}
+    return (
+        set(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]) == names
+        and not hasattr(cls, "__post_init__")
+        and cls.__new__ is object.__new__
+        and (cls.__dataclass_params__.frozen or _assigns_plainly(cls))
+        and not any(isinstance(getattr(cls, name, None), property) for name in names)
+    )
+
+
+def _assigns_plainly(cls: Any) -> bool:
+    return cls.__setattr__ is object.__setattr__
+
+
+def _is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
+
+
+def _parts(described: Any) -> list[Any]:
+    match described:
+        case Display():
+            return described.items
+        case Instance():
+            return [*described.fields.values()]
+        case Call():
+            return [described.owner, *described.given, *described.named.values()]
+    return []
+
+
+def _reachable(roots: list[Any]) -> list[Any]:
+    """Everything that `roots` lead to, once for each mention."""
+    found, seen = list(roots), set()
+    for described in found:
+        if id(described) not in seen:
+            seen.add(id(described))
+            found += _parts(described)
+    return found
+
+
+class Writer:
+    """Writes code that runs in a module's namespace, and rebinds none of the module's names."""
+
+    def __init__(self, space: Mapping[str, Any], roots: list[Any]) -> None:
+        self.imports: list[str] = []
+        self.statements: list[str] = []
+        self._space = space
+        self._taken = {*space, *vars(builtins)}
+        self._imported: dict[str, str] = {}
+        self._variables: dict[int, str] = {}
+        self._mentions = Counter(map(id, _reachable(roots)))
+
+    def fresh(self, wish: str) -> str:
+        name = stem = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", wish).lower().strip("_")
+        if not stem.isidentifier():
+            name = stem = "value"
+        number = 1
+        while name in self._taken or keyword.iskeyword(name):
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name)
+        return name
+
+    def module(self, path: str) -> str:
+        """A name for a module, with an import if the namespace has none."""
+        package, _, last = path.rpartition(".")
+        if path in sys.modules and self._space.get(last) is sys.modules[path]:
+            return last
+        if path not in self._imported:
+            name = self._imported[path] = self.fresh(last)
+            source, alias = f"from {package} " * bool(package), f" as {name}" * (name != last)
+            self.imports.append(f"{source}import {last}{alias}")
+        return self._imported[path]
+
+    def name(self, thing: Any) -> str:
+        """An expression for a class or a function."""
+        qualified = getattr(thing, "__qualname__", "")
+        first, *rest = qualified.split(".")
+        if _follow(self._space.get(first, vars(builtins).get(first)), rest) is thing:
+            return qualified
+        for name, value in self._space.items():
+            if value is thing and _is_name(name):
+                return name
+        if _follow(sys.modules.get(thing.__module__), [first, *rest]) is thing:
+            return f"{self.module(thing.__module__)}.{qualified}"
+        raise Unwritable(qualified)
+
+    def expression(self, described: Any) -> str:
+        """Adds to `statements` whatever has to come first."""
+        if id(described) in self._variables:
+            return self._variables[id(described)]
+        match described:
+            case Display():
+                return self._display(described.kind, [*map(self.expression, described.items)])
+            case Instance():
+                return self._instance(described)
+            case Call():
+                made = re.sub("^(make|new|build)_", "", getattr(described.owner, "__name__", ""))
+                return self._assign(described, made, self.call(described))
+            case enum.Enum(_name_=member):
+                return self.name(type(described)) + (
+                    f".{member}"
+                    if _is_name(member or "")
+                    else f"({self.expression(described._value_)})"
+                )
+            case float() if not math.isfinite(described):
+                sign = "-" * (math.copysign(1, described) < 0)
+                return f"{self.name(float)}('{sign}{abs(described)}')"
+            case int() if described.bit_length() > _MOST_DECIMAL_BITS:
+                return hex(described)
+        return repr(described)
+
+    def callee(self, call: Call) -> str:
+        if isinstance(call.owner, str):
+            owner = call.owner
+        elif callable(call.owner) and not isinstance(call.owner, enum.Enum):
+            owner = self.name(call.owner)
+        else:
+            owner = self.expression(call.owner)
+        return f"{owner}.{call.attribute}" if call.attribute else owner
+
+    def call(self, call: Call) -> str:
+        callee, given = self.callee(call), [*map(self.expression, call.given)]
+        given += [f"{name}={self.expression(value)}" for name, value in call.named.items()]
+        return f"{callee}({', '.join(given)})"
+
+    def _assign(self, described: Any, wish: str, source: str) -> str:
+        name = self._variables[id(described)] = self.fresh(wish)
+        self.statements.append(f"{name} = {source}")
+        return name
+
+    def _display(self, kind: type, items: list[str]) -> str:
+        if kind is dict:
+            items = [f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=True)]
+        inside = ", ".join(items)
+        if kind is list:
+            return f"[{inside}]"
+        if kind is tuple:
+            return f"({inside}{',' * (len(items) == 1)})"
+        if kind is dict or (kind is set and items):
+            return f"{{{inside}}}"
+        return f"{self.name(kind)}({f'{{{inside}}}' if kind is frozenset and items else inside})"
+
+    def _instance(self, instance: Instance) -> str:
+        cls, later = instance.cls, instance.fields
+        if is_plain_dataclass(cls):
+            later = {
+                name: value
+                for name, value in instance.fields.items()
+                if any(each is instance for each in _reachable([value]))
+            }
+            given, named = [], {}
+            for field in dataclasses.fields(cls):
+                value = None if field.name in later else instance.fields[field.name]
+                if field.kw_only:
+                    named[field.name] = value
+                else:
+                    given.append(value)
+            source = self.call(Call(cls, None, given, named))
+            if self._mentions[id(instance)] == 1 and not later:
+                return source
+        else:
+            source = f"{self.name(object)}.__new__({self.name(cls)})"
+        variable = self._assign(instance, cls.__name__, source)
+        for name, value in later.items():
+            source = self.expression(value)
+            if _assigns_plainly(cls) and _is_name(name):
+                self.statements.append(f"{variable}.{name} = {source}")
+            else:
+                setter = f"{self.name(object)}.__setattr__"
+                self.statements.append(f"{setter}({variable}, {name!r}, {source})")
+        return variable
+
+
+def _follow(start: Any, names: list[str]) -> Any:
+    for name in names:
+        start = getattr(start, name, None)
+    return start
+
+
+def source_of(value: Any, module: ModuleType) -> str | None:
+    """A short expression that equals `value` in the module's namespace, if there is one."""
+    try:
+        described = describe(value, {})
+        writer = Writer(vars(module), [described])
+        source = writer.expression(described)
+        fits = len(source) <= _LONGEST_RESULT and not writer.imports
+        return source if fits and eval(source, dict(vars(module))) == value else None
+    except Exception:  # a cycle, a missing field, or the target's own `__eq__`
+        return None

@@ -1,0 +1,204 @@
+"""Inputs that are not parameters: standard input, the environment and random numbers.
+
+Only the `random` module's own generator is an input. One that the program makes runs for real.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from os import environ
+from random import Random, randint
+from typing import Any
+
+from debugger.python.prelude.common import Table
+from debugger.python.prelude.makers import draw_string
+from debugger.python.primitives import assume, draw_float, draw_int, grows, natively, untraced
+from debugger.python.recording import note_result, note_variable
+
+_SHARED = randint.__self__  # type: ignore[attr-defined]
+_Environment: Any = type(environ)
+_read_variable, _write_variable = _Environment.__getitem__, _Environment.__setitem__
+
+_limit = _lines = 0
+_at_end = False
+_variables: dict[str, str | None] = {}
+
+
+def _input(prompt: object = "", /) -> Any:
+    global _lines, _at_end
+    _at_end = _at_end or _lines >= _limit or not grows(_lines)
+    if _at_end:
+        untraced(note_result, "builtins.input", EOFError)
+        raise EOFError("EOF when reading a line")
+    _lines += 1
+    line = draw_string(_limit, False)
+    assume("\n" not in line)
+    untraced(note_result, "builtins.input", line)
+    return line
+
+
+def _getenv(key: Any, default: Any = None) -> Any:
+    if not isinstance(key, str):
+        raise TypeError("str expected")
+    if key not in _variables:
+        value = None
+        if (key != "") & ("=" not in key) & ("\0" not in key) and grows(0):
+            value = draw_string(_limit, False)
+            assume("\0" not in value)
+        untraced(note_variable, key, value)
+        _variables[key] = value
+    value = _variables[key]
+    return default if value is None else value
+
+
+def _getitem(self: Any, key: Any) -> Any:
+    if self is not environ:
+        return natively(_read_variable, self, key)
+    value = _getenv(key)
+    if value is None:
+        raise KeyError(key)
+    return value
+
+
+def _setitem(self: Any, key: Any, value: Any) -> None:
+    natively(_write_variable, self, key, value)
+    if self is environ:
+        _variables[key] = value
+
+
+def _get(self: Any, key: Any, default: Any = None) -> Any:
+    """`os.environ` inherits this, as other mappings do."""
+    if self is environ:
+        return _getenv(key, default)
+    try:
+        return self[key]
+    except KeyError:
+        return default
+
+
+def _contains(self: Any, key: Any) -> bool:
+    return _get(self, key, _variables) is not _variables
+
+
+def _noted(function: str, result: Any) -> Any:
+    untraced(note_result, function, result)
+    return result
+
+
+def _below(size: int) -> int:
+    index = draw_int()
+    assume((index >= 0) & (index < size))
+    return index
+
+
+def _fraction() -> float:
+    fraction = draw_float()
+    assume((fraction >= 0.0) & (fraction < 1.0))
+    return fraction
+
+
+def _random(self: Any, /) -> Any:
+    if self is not _SHARED:
+        return natively(Random.random, self)
+    return _noted("random.random", _fraction())
+
+
+def _uniform(self: Any, a: Any, b: Any) -> Any:
+    if self is not _SHARED:
+        return natively(Random.uniform, self, a, b)
+    return _noted("random.uniform", a + (b - a) * _fraction())
+
+
+def _or_failure(function: str, real: Any, *given: Any) -> Any:
+    """For odd arguments, which Python's versions treat differently."""
+    try:
+        return _noted(function, natively(real, _SHARED, *given))
+    except Exception as error:
+        _noted(function, type(error))
+        raise
+
+
+def _in_range(function: str, start: int, stop: int, step: int) -> Any:
+    size = -((start - stop) // step) if step else 0
+    if size <= 0:
+        _noted(function, ValueError)
+        raise ValueError("empty range for a random number")
+    return _noted(function, start + step * _below(size))
+
+
+def _randint(self: Any, a: Any, b: Any) -> Any:
+    if self is not _SHARED:
+        return natively(Random.randint, self, a, b)
+    if isinstance(a, int) and isinstance(b, int):
+        return _in_range("random.randint", a, b + 1, 1)
+    return _or_failure("random.randint", Random.randint, a, b)
+
+
+def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
+    if self is not _SHARED:
+        return natively(Random.randrange, self, start, stop, step)
+    if isinstance(start, int) and isinstance(step, int):
+        if isinstance(stop, int):
+            return _in_range("random.randrange", start, stop, step)
+        if stop is None and step == 1:
+            return _in_range("random.randrange", 0, start, 1)
+    return _or_failure("random.randrange", Random.randrange, start, stop, step)
+
+
+def _getrandbits(self: Any, bits: Any, /) -> Any:
+    if self is not _SHARED:
+        return natively(Random.getrandbits, self, bits)
+    if isinstance(bits, int) and bits >= 0:
+        return _noted("random.getrandbits", _below(1 << bits))
+    return _or_failure("random.getrandbits", Random.getrandbits, bits)
+
+
+def _choice(self: Any, seq: Any) -> Any:
+    if self is not _SHARED:
+        return natively(Random.choice, self, seq)
+    size = len(seq)
+    if not size:
+        _noted("random.choice", 0)
+        raise IndexError("Cannot choose from an empty sequence")
+    return seq[_noted("random.choice", _below(size))]
+
+
+def _shuffle(self: Any, x: Any) -> None:
+    if self is not _SHARED:
+        natively(Random.shuffle, self, x)
+        return
+    left = list(range(len(x)))
+    order = _noted("random.shuffle", [left.pop(_below(len(left))) for _ in range(len(left))])
+    if len(order) > 1:
+        for index, item in enumerate([x[source] for source in order]):
+            x[index] = item
+
+
+def replacements(max_length: int) -> Table:
+    """Keyed like `REPLACEMENTS`. Forgets what has been drawn."""
+    global _limit, _lines, _at_end
+    _limit, _lines, _at_end = max_length, 0, False
+    _variables.clear()
+    return {
+        input: _input,
+        os.getenv: _getenv,
+        _read_variable: _getitem,
+        _write_variable: _setitem,
+        Mapping.get: _get,
+        Mapping.__contains__: _contains,
+        Random.choice: _choice,
+        Random.getrandbits: _getrandbits,
+        Random.randint: _randint,
+        Random.random: _random,
+        Random.randrange: _randrange,
+        Random.shuffle: _shuffle,
+        Random.uniform: _uniform,
+    }
+
+
+OPERATORS: Table = {
+    ("contains", _Environment): _contains,
+    ("getitem", _Environment): _getitem,
+    ("setitem", _Environment): _setitem,
+}

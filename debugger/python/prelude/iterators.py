@@ -1,0 +1,322 @@
+"""Lazy iterators. They are classes because a generator could not go on after an exception, and
+would turn a callback's StopIteration into a RuntimeError."""
+
+from __future__ import annotations
+
+import itertools
+from sys import maxsize
+from typing import Any, Self
+
+from debugger.python.prelude.common import MISSING, Table, as_index
+from debugger.python.prelude.ranges import backwards
+from debugger.python.primitives import natively
+
+
+class Lazy:
+    def __iter__(self) -> Self:
+        return self
+
+
+class _Enumerate(Lazy):
+    def __init__(self, count: int, items: Any) -> None:
+        self._count, self._items = count, items
+
+    def __next__(self) -> Any:
+        item = next(self._items)
+        count = self._count
+        self._count = count + 1
+        return count, item
+
+
+def _enumerate(iterable: Any, start: Any = 0) -> Lazy:
+    return _Enumerate(as_index(start), iter(iterable))
+
+
+class _Zip(Lazy):
+    def __init__(self, sources: list[Any], strict: bool) -> None:
+        self._sources, self._strict = sources, strict
+
+    def __next__(self) -> Any:
+        row: list[Any] = []
+        for source in self._sources:
+            item = next(source, MISSING)
+            if item is MISSING:
+                if self._strict and (row or self._has_leftovers()):
+                    raise ValueError("zip() arguments differ in length")
+                raise StopIteration
+            row.append(item)
+        if not row:
+            raise StopIteration
+        return tuple(row)
+
+    def _has_leftovers(self) -> bool:
+        return any(next(source, MISSING) is not MISSING for source in self._sources[1:])
+
+
+def _zip(*iterables: Any, strict: Any = False) -> Lazy:
+    return _Zip([iter(each) for each in iterables], bool(strict))
+
+
+class _Map(Lazy):
+    def __init__(self, function: Any, items: Any, spreads: bool) -> None:
+        self._function, self._items, self._spreads = function, items, spreads
+
+    def __next__(self) -> Any:
+        item = next(self._items)
+        return self._function(*item) if self._spreads else self._function(item)
+
+
+def _map(function: Any, iterable: Any, /, *more: Any) -> Lazy:
+    return _Map(function, _zip(iterable, *more) if more else iter(iterable), bool(more))
+
+
+class _Filter(Lazy):
+    def __init__(self, test: Any, items: Any) -> None:
+        self._test, self._items = test, items
+
+    def __next__(self) -> Any:
+        test = self._test
+        while True:
+            item = next(self._items)
+            if item if test is None else test(item):
+                return item
+
+
+def _filter(test: Any, iterable: Any, /) -> Lazy:
+    return _Filter(test, iter(iterable))
+
+
+class _Reversed(Lazy):
+    def __init__(self, sequence: Any) -> None:
+        self._sequence, self._left = sequence, len(sequence)
+
+    def __next__(self) -> Any:
+        index = self._left - 1
+        self._left = 0
+        if index < 0:
+            raise StopIteration
+        try:
+            item = self._sequence[index]
+        except IndexError:
+            raise StopIteration from None
+        self._left = index
+        return item
+
+
+class _ReversedKeys(Lazy):
+    def __init__(self, mapping: dict[Any, Any]) -> None:
+        self._mapping, self._size, self._keys = mapping, len(mapping), list(mapping)
+
+    def __next__(self) -> Any:
+        if len(self._mapping) != self._size:
+            raise RuntimeError("dictionary changed size during iteration")
+        if not self._keys:
+            raise StopIteration
+        return self._keys.pop()
+
+
+def _reversed(sequence: Any, /) -> Any:
+    kind = type(sequence)
+    if kind is range:
+        return iter(backwards(sequence))
+    if kind is dict:
+        return _ReversedKeys(sequence)
+    if kind is list or (hasattr(sequence, "__getitem__") and not hasattr(sequence, "__reversed__")):
+        return _Reversed(sequence)
+    return natively(reversed, sequence)
+
+
+class _Chain(Lazy):
+    def __init__(self, sources: Any) -> None:
+        self._sources = sources
+        self._items: Any = None
+
+    def __next__(self) -> Any:
+        while True:
+            if self._items is None:
+                sources, self._sources = self._sources, iter(())  # a failure here is final
+                self._items = iter(next(sources))
+                self._sources = sources
+            item = next(self._items, MISSING)
+            if item is not MISSING:
+                return item
+            self._items = None
+
+
+def _chain(*iterables: Any) -> Lazy:
+    return _Chain(iter(iterables))
+
+
+def _chain_from_iterable(iterables: Any, /) -> Lazy:
+    return _Chain(iter(iterables))
+
+
+class _Slice(Lazy):
+    def __init__(self, items: Any, start: int, stop: int | None, step: int) -> None:
+        self._items, self._wanted, self._stop, self._step = items, start, stop, step
+        self._drawn = 0
+
+    def __next__(self) -> Any:
+        items, stop, drawn = self._items, self._stop, self._drawn
+        if items is None:
+            raise StopIteration
+        self._items = None  # a failure here is final
+        while drawn < self._wanted:
+            next(items)
+            drawn += 1
+        if stop is not None and drawn >= stop:
+            raise StopIteration
+        item = next(items)
+        wanted = drawn + self._step
+        self._wanted = wanted if stop is None else min(wanted, stop)
+        self._items, self._drawn = items, drawn + 1
+        return item
+
+
+def _slice_limit(given: Any, default: int | None, least: int) -> Any:
+    if given is None:
+        return default
+    if hasattr(given, "__index__"):
+        limit = as_index(given)
+        if (least <= limit) & (limit <= maxsize):
+            return limit
+    raise ValueError("an argument of islice() is neither None nor an integer in range")
+
+
+def _islice(iterable: Any, start: Any, stop: Any = MISSING, step: Any = None, /) -> Lazy:
+    if stop is MISSING:
+        start, stop = None, start
+    start, stop = _slice_limit(start, 0, 0), _slice_limit(stop, None, 0)
+    step = _slice_limit(step, 1, 1)
+    return _Slice(iter(iterable), start, stop, step)
+
+
+class _Repeat(Lazy):
+    def __init__(self, item: Any, left: int | None) -> None:
+        self._item, self._left = item, left
+
+    def __next__(self) -> Any:
+        if self._left is not None:
+            if self._left <= 0:
+                raise StopIteration
+            self._left -= 1
+        return self._item
+
+
+def _repeat(object: Any, times: Any = MISSING) -> Lazy:
+    return _Repeat(object, None if times is MISSING else as_index(times))
+
+
+class _ZipLongest(Lazy):
+    def __init__(self, sources: list[Any], filler: Any) -> None:
+        self._sources, self._filler, self._active = sources, filler, len(sources)
+
+    def __next__(self) -> Any:
+        active = self._active
+        if not active:
+            raise StopIteration
+        self._active = 0  # a failure here is final
+        row: list[Any] = []
+        for source in self._sources:
+            item = self._filler if source is None else next(source, MISSING)
+            if item is MISSING:
+                active -= 1
+                if not active:
+                    raise StopIteration
+                item, self._sources[len(row)] = self._filler, None
+            row.append(item)
+        self._active = active
+        return tuple(row)
+
+
+def _zip_longest(*iterables: Any, fillvalue: Any = None) -> Lazy:
+    return _ZipLongest([iter(each) for each in iterables], fillvalue)
+
+
+class _Accumulate(Lazy):
+    def __init__(self, items: Any, function: Any, initial: Any) -> None:
+        self._items, self._function, self._initial, self._total = items, function, initial, MISSING
+
+    def __next__(self) -> Any:
+        if self._initial is not None:
+            total, self._initial = self._initial, None
+        elif self._total is MISSING:
+            total = next(self._items)
+        elif self._function is None:
+            total = self._total + next(self._items)
+        else:
+            total = self._function(self._total, next(self._items))
+        self._total = total
+        return total
+
+
+def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Lazy:
+    return _Accumulate(iter(iterable), func, initial)
+
+
+class _Pairwise(Lazy):
+    def __init__(self, items: Any) -> None:
+        self._items, self._last = items, MISSING
+
+    def __next__(self) -> Any:
+        items = self._items
+        if items is None:
+            raise StopIteration
+        self._items = None  # a failure here is final
+        pair = next(items) if self._last is MISSING else self._last, next(items)
+        self._items, self._last = items, pair[1]
+        return pair
+
+
+def _pairwise(iterable: Any, /) -> Lazy:
+    return _Pairwise(iter(iterable))
+
+
+class _TakeWhile(Lazy):
+    def __init__(self, test: Any, items: Any) -> None:
+        self._test, self._items = test, items
+
+    def __next__(self) -> Any:
+        item = next(self._items)
+        if self._test(item):
+            return item
+        self._items = iter(())
+        raise StopIteration
+
+
+def _takewhile(test: Any, iterable: Any, /) -> Lazy:
+    return _TakeWhile(test, iter(iterable))
+
+
+class _DropWhile(Lazy):
+    def __init__(self, test: Any, items: Any) -> None:
+        self._test, self._items, self._drops = test, items, True
+
+    def __next__(self) -> Any:
+        item = next(self._items)
+        while self._drops and self._test(item):
+            item = next(self._items)
+        self._drops = False
+        return item
+
+
+def _dropwhile(test: Any, iterable: Any, /) -> Lazy:
+    return _DropWhile(test, iter(iterable))
+
+
+REPLACEMENTS: Table = {
+    enumerate: _enumerate,
+    filter: _filter,
+    map: _map,
+    reversed: _reversed,
+    zip: _zip,
+    itertools.accumulate: _accumulate,
+    itertools.chain: _chain,
+    itertools.chain.from_iterable: _chain_from_iterable,
+    itertools.dropwhile: _dropwhile,
+    itertools.islice: _islice,
+    itertools.pairwise: _pairwise,
+    itertools.repeat: _repeat,
+    itertools.takewhile: _takewhile,
+    itertools.zip_longest: _zip_longest,
+}

@@ -1,0 +1,275 @@
+"""Dictionaries and their views."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import ItemsView, KeysView, ValuesView
+from types import MappingProxyType
+from typing import Any
+
+from debugger.python.prelude.common import (
+    MISSING,
+    Table,
+    differs_from_other_kind,
+    equals_other_kind,
+)
+from debugger.python.primitives import identical, natively
+
+
+class View:
+    _name: str
+
+    def __init__(self, source: dict[Any, Any]) -> None:
+        self._source = source
+
+    def __iter__(self) -> Any:
+        return self._parts(iter(self._source))
+
+    def __reversed__(self) -> Any:
+        return self._parts(reversed(self._source))
+
+    def _parts(self, keys: Any) -> Any:
+        return keys
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+    def __repr__(self) -> str:
+        return f"{self._name}({list(self)!r})"
+
+    @property
+    def mapping(self) -> Any:
+        return MappingProxyType(self._source)
+
+
+class _SetView(View):
+    def _is_within(self, other: Any) -> bool:
+        return all(item in other for item in self)
+
+    def _includes(self, other: Any) -> bool:
+        return all(item in self for item in other)
+
+    def __eq__(self, other: Any) -> Any:
+        if not isinstance(other, _SET_LIKE):
+            return NotImplemented
+        return len(self) == len(other) and self._is_within(other)
+
+    def __le__(self, other: Any) -> Any:
+        if not isinstance(other, _SET_LIKE):
+            return NotImplemented
+        return len(self) <= len(other) and self._is_within(other)
+
+    def __lt__(self, other: Any) -> Any:
+        if not isinstance(other, _SET_LIKE):
+            return NotImplemented
+        return len(self) < len(other) and self._is_within(other)
+
+    def __ge__(self, other: Any) -> Any:
+        if not isinstance(other, _SET_LIKE):
+            return NotImplemented
+        return len(self) >= len(other) and self._includes(other)
+
+    def __gt__(self, other: Any) -> Any:
+        if not isinstance(other, _SET_LIKE):
+            return NotImplemented
+        return len(self) > len(other) and self._includes(other)
+
+    def __and__(self, other: Any) -> set[Any]:
+        if (type(other) is set and len(self) <= len(other)) or (
+            isinstance(other, _SetView) and len(self) < len(other)
+        ):
+            return {item for item in self if item in other}
+        return {item for item in other if item in self}
+
+    def __or__(self, other: Any) -> set[Any]:
+        return set(self).union(other)
+
+    def __ror__(self, other: Any) -> set[Any]:
+        return set(other).union(self)
+
+    def __sub__(self, other: Any) -> set[Any]:
+        return set(self).difference(other)
+
+    def __rsub__(self, other: Any) -> set[Any]:
+        return set(other).difference(self)
+
+    def __xor__(self, other: Any) -> set[Any]:
+        if type(self) is type(other) is _Items:  # equal values cancel, even unhashable ones
+            ours = {item for item in self if item not in other}
+            return ours | {item for item in other if item not in self}
+        return set(self).symmetric_difference(other)
+
+    __rand__, __rxor__ = __and__, __xor__
+
+    def isdisjoint(self, other: Any, /) -> bool:
+        if isinstance(other, _SET_LIKE) and len(other) > len(self):
+            return not any(item in other for item in self)
+        return not any(item in self for item in other)
+
+
+class _Keys(_SetView):
+    _name = "dict_keys"
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self._source
+
+
+class _Items(_SetView):
+    _name = "dict_items"
+
+    def _parts(self, keys: Any) -> Any:
+        source = self._source
+        return ((key, source[key]) for key in keys)
+
+    def __contains__(self, pair: Any) -> bool:
+        if not isinstance(pair, tuple) or len(pair) != 2 or pair[0] not in self._source:
+            return False
+        found = self._source[pair[0]]
+        return identical(found, pair[1]) or bool(found == pair[1])
+
+
+class _Values(View):
+    _name = "dict_values"
+
+    def _parts(self, keys: Any) -> Any:
+        source = self._source
+        return (source[key] for key in keys)
+
+
+_SET_LIKE: Any = (set, frozenset, _SetView, type({}.keys()), type({}.items()))
+KeysView.register(_Keys)
+ItemsView.register(_Items)
+ValuesView.register(_Values)
+
+
+def _keys(self: Any, /) -> Any:
+    return _Keys(self) if type(self) is dict else natively(dict.keys, self)
+
+
+def _items(self: Any, /) -> Any:
+    return _Items(self) if type(self) is dict else natively(dict.items, self)
+
+
+def _values(self: Any, /) -> Any:
+    return _Values(self) if type(self) is dict else natively(dict.values, self)
+
+
+def _merge(self: dict[Any, Any], other: Any) -> None:
+    if isinstance(other, dict):
+        source = other if type(other) is dict else natively(dict, other)
+        for key in source:
+            self[key] = source[key]
+    elif hasattr(other, "keys"):
+        for key in list(other.keys()):
+            self[key] = other[key]
+    else:
+        for item in other:
+            pair = tuple(item)
+            if len(pair) != 2:
+                raise ValueError("dictionary update sequence element does not have length 2")
+            self[pair[0]] = pair[1]
+
+
+def _dict(other: Any = (), /, **named: Any) -> dict[Any, Any]:
+    result: dict[Any, Any] = {}
+    _merge(result, other)
+    if named:
+        _merge(result, named)
+    return result
+
+
+def _update(self: Any, other: Any = (), /, **named: Any) -> None:
+    if type(self) is not dict:
+        natively(dict.update, self, other, **named)
+        return
+    _merge(self, other)
+    if named:
+        _merge(self, named)
+
+
+def _fromkeys(keys: Any, value: Any = None, /) -> dict[Any, Any]:
+    return {key: value for key in keys}  # noqa: C420
+
+
+def _copy(self: Any, /) -> Any:
+    return _dict(self) if type(self) is dict else natively(dict.copy, self)
+
+
+def _get(self: Any, key: Any, default: Any = None, /) -> Any:
+    if type(self) is not dict:
+        return natively(dict.get, self, key, default)
+    return self[key] if key in self else default  # noqa: SIM401
+
+
+def _setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
+    if type(self) is not dict:
+        return natively(dict.setdefault, self, key, default)
+    if key in self:
+        return self[key]
+    self[key] = default
+    return default
+
+
+def _pop(self: Any, key: Any, default: Any = MISSING, /) -> Any:
+    if type(self) is not dict:
+        value = natively(dict.pop, self, key, default)
+    elif self and key in self:  # an empty one does not even hash the key
+        value = self[key]
+        del self[key]
+    else:
+        value = default
+    if value is MISSING:
+        raise KeyError(key)
+    return value
+
+
+def _popitem(self: Any, /) -> Any:
+    if type(self) is not dict:
+        return natively(dict.popitem, self)
+    if not self:
+        raise KeyError("popitem(): dictionary is empty")
+    key = list(self)[-1]
+    return key, _pop(self, key)
+
+
+def _eq(a: dict[Any, Any], b: Any) -> Any:
+    if type(b) is not dict:
+        return equals_other_kind(a, b)
+    if len(a) != len(b):
+        return False
+    for key in a:
+        if key not in b:
+            return False
+        ours, theirs = a[key], b[key]
+        if not (identical(ours, theirs) or ours == theirs):
+            return False
+    return True
+
+
+def _ne(a: dict[Any, Any], b: Any) -> Any:
+    return not _eq(a, b) if type(b) is dict else differs_from_other_kind(a, b)
+
+
+def _or(a: dict[Any, Any], b: Any) -> Any:
+    return _ior(_dict(a), b) if type(b) is dict else natively(operator.or_, a, b)
+
+
+def _ior(a: dict[Any, Any], b: Any) -> dict[Any, Any]:
+    _merge(a, b)
+    return a
+
+
+REPLACEMENTS: Table = {
+    dict: _dict,
+    dict.copy: _copy,
+    dict.fromkeys: _fromkeys,
+    dict.get: _get,
+    dict.items: _items,
+    dict.keys: _keys,
+    dict.pop: _pop,
+    dict.popitem: _popitem,
+    dict.setdefault: _setdefault,
+    dict.update: _update,
+    dict.values: _values,
+}
+OPERATORS: Table = {("eq", dict): _eq, ("ne", dict): _ne, ("or_", dict): _or, ("ior", dict): _ior}

@@ -1,0 +1,209 @@
+"""Sorting, bisection and heaps. They compare the same pairs as CPython, which decides the result
+when the order is not total, as with NaN."""
+
+from __future__ import annotations
+
+import _bisect
+import _heapq
+import sys
+from typing import Any
+
+from debugger.python.prelude.common import Table, as_index
+from debugger.python.prelude.sequences import refill
+from debugger.python.primitives import natively
+
+_SHORTEST_MERGED = 64
+"""CPython sorts a shorter list by binary insertion alone."""
+_Rows = list[tuple[Any, Any]]
+"""Each item, after its key."""
+
+
+def _rising_until(rows: _Rows, end: int) -> int:
+    while end < len(rows) and not rows[end][0] < rows[end - 1][0]:
+        end += 1
+    return end
+
+
+def _turn(rows: _Rows, start: int, end: int) -> None:
+    while start < end - 1:
+        end -= 1
+        rows[start], rows[end] = rows[end], rows[start]
+        start += 1
+
+
+def _strict_run(rows: _Rows) -> int:
+    """Sorts the rising or falling run at the start, and gives its length."""
+    if not rows[1][0] < rows[0][0]:
+        return _rising_until(rows, 2)
+    end = 2
+    while end < len(rows) and rows[end][0] < rows[end - 1][0]:
+        end += 1
+    _turn(rows, 0, end)
+    return end
+
+
+def _run_with_ties(rows: _Rows) -> int:
+    """From 3.13 on, a falling run may hold ties. Each group is turned twice, to keep its order."""
+    end = _rising_until(rows, 1)
+    if end == len(rows) or (end > 1 and rows[0][0] < rows[end - 1][0]):
+        return end
+    _turn(rows, 0, end)
+    ties, end = end, end + 1
+    while end < len(rows):
+        if rows[end][0] < rows[end - 1][0]:
+            _turn(rows, ties, end)
+            ties = end
+        elif rows[end - 1][0] < rows[end][0]:
+            break
+        end += 1
+    _turn(rows, ties, end)
+    _turn(rows, 0, end)
+    return _rising_until(rows, end)
+
+
+_first_run = _run_with_ties if sys.version_info >= (3, 13) else _strict_run
+
+
+def _insertion_sort(rows: _Rows) -> None:
+    for index in range(_first_run(rows), len(rows)):
+        rank, low, high = rows[index][0], 0, index
+        while low < high:
+            middle = (low + high) // 2
+            if rank < rows[middle][0]:
+                high = middle
+            else:
+                low = middle + 1
+        rows.insert(low, rows.pop(index))
+
+
+def _sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
+    if type(self) is not list or len(self) >= _SHORTEST_MERGED or type(reverse) is not bool:
+        natively(list.sort, self, key=key, reverse=reverse)
+        return
+    items, step = list(self), -1 if reverse else 1
+    self.clear()  # so it appears to the key function
+    try:
+        rows = [(item if key is None else key(item), item) for item in items][::step]
+        try:
+            if len(rows) > 1:
+                _insertion_sort(rows)
+        finally:
+            items = [row[1] for row in rows][::step]
+        if self:
+            raise ValueError("list modified during sort")
+    finally:
+        refill(self, items)
+
+
+def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
+    items = list(iterable)
+    _sort(items, key=key, reverse=reverse)
+    return items
+
+
+def _search(items: Any, value: Any, low: Any, high: Any, key: Any, right: bool) -> Any:
+    low, high = as_index(low), -1 if high is None else as_index(high)
+    if low < 0:
+        raise ValueError("lo must be non-negative")
+    if high == -1:
+        high = len(items)
+    while low < high:
+        middle = (low + high) // 2
+        rank = items[middle] if key is None else key(items[middle])
+        if value < rank if right else not rank < value:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+def _bisect_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
+    return _search(a, x, lo, hi, key, False)
+
+
+def _bisect_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
+    return _search(a, x, lo, hi, key, True)
+
+
+def _insort_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
+    index = _search(a, x if key is None else key(x), lo, hi, key, False)
+    a.insert(index, x)
+
+
+def _insort_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
+    index = _search(a, x if key is None else key(x), lo, hi, key, True)
+    a.insert(index, x)
+
+
+def _rise(heap: list[Any], top: int, index: int) -> None:
+    item = heap[index]
+    while index > top:
+        parent = (index - 1) // 2
+        if not item < heap[parent]:
+            return
+        heap[index], heap[parent] = heap[parent], item
+        index = parent
+
+
+def _sink(heap: list[Any], top: int) -> None:
+    """Moves an item down to a leaf, then up to its place."""
+    index, size = top, len(heap)
+    while index < size // 2:
+        child = 2 * index + 1
+        if child + 1 < size and not heap[child] < heap[child + 1]:
+            child += 1
+        heap[index], heap[child] = heap[child], heap[index]
+        index = child
+    _rise(heap, top, index)
+
+
+def _heappush(heap: Any, item: Any, /) -> None:
+    if type(heap) is list:
+        heap.append(item)
+        _rise(heap, 0, len(heap) - 1)
+    else:
+        natively(_heapq.heappush, heap, item)
+
+
+def _heappop(heap: Any, /) -> Any:
+    if type(heap) is not list:
+        return natively(_heapq.heappop, heap)
+    last = heap.pop()
+    return _heapreplace(heap, last) if heap else last
+
+
+def _heapreplace(heap: Any, item: Any, /) -> Any:
+    if type(heap) is not list:
+        return natively(_heapq.heapreplace, heap, item)
+    least, heap[0] = heap[0], item
+    _sink(heap, 0)
+    return least
+
+
+def _heappushpop(heap: Any, item: Any, /) -> Any:
+    if type(heap) is not list:
+        return natively(_heapq.heappushpop, heap, item)
+    return _heapreplace(heap, item) if heap and heap[0] < item else item
+
+
+def _heapify(heap: Any, /) -> None:
+    if type(heap) is list:
+        for index in range(len(heap) // 2 - 1, -1, -1):
+            _sink(heap, index)
+    else:
+        natively(_heapq.heapify, heap)
+
+
+REPLACEMENTS: Table = {
+    list.sort: _sort,
+    sorted: _sorted,
+    _bisect.bisect_left: _bisect_left,
+    _bisect.bisect_right: _bisect_right,
+    _bisect.insort_left: _insort_left,
+    _bisect.insort_right: _insort_right,
+    _heapq.heapify: _heapify,
+    _heapq.heappop: _heappop,
+    _heapq.heappush: _heappush,
+    _heapq.heappushpop: _heappushpop,
+    _heapq.heapreplace: _heapreplace,
+}

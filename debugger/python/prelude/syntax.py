@@ -1,0 +1,98 @@
+"""The parts of Python's syntax that the lowering turns into calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from debugger.python.prelude.common import MISSING
+
+_TEXTS = (str, bytes, bytearray)
+_MATCH_THEMSELVES = (*_TEXTS, int, float, list, tuple, dict, set, frozenset)
+
+
+def unpacked(iterable: Any, count: int, has_star: bool) -> list[Any]:
+    """The items that an assignment to `count` targets draws: one too many at most."""
+    if has_star:
+        return list(iterable)
+    items = []
+    for item in iterable:
+        items.append(item)
+        if len(items) > count:
+            break
+    return items
+
+
+def starred(sequence: Any, count: int, star: int) -> list[Any]:
+    """A value for each of `count` targets, of which the one at `star` takes a list."""
+    items: list[Any] = list(sequence)
+    end = len(items) - (count - star - 1)
+    return items[:star] + [items[star:end]] + items[end:]  # noqa: RUF005
+
+
+def merge_keywords(target: dict[Any, Any], mapping: Any) -> None:
+    """Adds the `**mapping` of a call."""
+    if type(mapping) is not dict and not hasattr(mapping, "keys"):
+        raise TypeError("argument after ** must be a mapping")
+    for key in mapping if type(mapping) is dict else list(mapping.keys()):
+        if key in target:
+            raise TypeError("got multiple values for a keyword argument")
+        target[key] = mapping[key]
+
+
+def match_sequence(subject: Any, count: int, star: int | None) -> list[Any] | None:
+    """A value for each of `count` patterns, the starred one included."""
+    if not isinstance(subject, Sequence) or isinstance(subject, _TEXTS):
+        return None
+    if star is None:
+        return list(subject) if len(subject) == count else None
+    return starred(subject, count, star) if len(subject) >= count - 1 else None
+
+
+def match_mapping(subject: Any, keys: tuple[Any, ...]) -> list[Any] | None:
+    if not isinstance(subject, Mapping) or (keys and len(subject) < len(keys)):
+        return None
+    values, seen = [], set()
+    for key in keys:
+        if key in seen:
+            raise ValueError("mapping pattern checks duplicate key")
+        seen.add(key)
+        value = subject.get(key, MISSING)
+        if value is MISSING:
+            return None
+        values.append(value)
+    return values
+
+
+def mapping_rest(subject: Any, keys: tuple[Any, ...]) -> dict[Any, Any]:
+    rest = dict(subject)
+    for key in keys:
+        del rest[key]
+    return rest
+
+
+def match_class(subject: Any, cls: Any, positional: int, names: Any) -> list[Any] | None:
+    """A value for each positional pattern, then one for each of `names`."""
+    if not isinstance(cls, type):
+        raise TypeError("called match pattern must be a class")
+    if not isinstance(subject, cls):
+        return None
+    values = []
+    if positional:
+        listed = getattr(cls, "__match_args__", MISSING)
+        if listed is MISSING and positional == 1 and issubclass(cls, _MATCH_THEMSELVES):
+            values.append(subject)
+        elif type(listed) is tuple and positional <= len(listed):
+            names = listed[:positional] + names
+        else:
+            raise TypeError("the class does not accept that many positional sub-patterns")
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise TypeError("got multiple sub-patterns for an attribute")
+        seen.add(name)
+        value = getattr(subject, name, MISSING)
+        if value is MISSING:
+            return None
+        values.append(value)
+    return values
