@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
+from functools import cached_property
 from types import (
-    CellType,
     FunctionType,
     MemberDescriptorType,
     MethodDescriptorType,
@@ -24,6 +24,8 @@ MISSING: Any = object()
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
 _FIXED = frozenset(("__class__", "__name__", "__qualname__", "__module__", "__mro__", "__bases__"))
 _HEAP_TYPE = 1 << 9
+_MOST_KEYWORDS = 3
+"""That a builtin exception takes."""
 
 
 def lookup(cls: type, name: str, after: type | None = None) -> tuple[Any, list[type]]:
@@ -81,7 +83,8 @@ def get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
     def fetch() -> Any:
         return getattr(value, name)
 
-    if name in _FIXED:
+    is_class = issubclass(kind, type)
+    if name in _FIXED and (is_class or name not in _own(value)):
         return load(frame, site, [], name, fetch)
     if name == "__dict__":
         journal.note(frame, site, "an object's __dict__ is used directly")
@@ -90,16 +93,24 @@ def get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
         if value.__self__ is not value.__self_class__:
             return _through(frame, site, ("self", ref), value.__self__, name, found, holders, fetch)
         return _of_class(frame, site, ref, value, name, found, holders)
-    if isinstance(value, type) and not hasattr(type(lookup(kind, name)[0]), "__set__"):
+    if is_class and not hasattr(type(lookup(kind, name)[0]), "__set__"):
         found, holders = lookup(value, name)
         if found is not MISSING:
             return _of_class(frame, site, ref, value, name, found, holders)
     getter = lookup(kind, "__getattribute__")[0]
-    if frames.entry_of(getter) is not None:
-        return functions.call(frame, site, getter, (ref, None), (value, name))
-    if type(getter) is not WrapperDescriptorType or kind in BOUND or isinstance(value, type):
-        return native.run(frame, site, value, (ref,), (value,), lambda _: fetch())
-    return generic_get(frame, site, ref, value, name)
+    try:
+        if frames.entry_of(getter) is not None:
+            return functions.call(frame, site, getter, (ref, None), (value, name))
+        if type(getter) is WrapperDescriptorType and kind not in BOUND and not is_class:
+            return generic_get(frame, site, ref, value, name)
+    except AttributeError as error:
+        journal.end_if_own_fault(error)
+        journal.perform(frame, site, "inspect", None, (ref,), (value,), type, None)
+        if (fallback := lookup(kind, "__getattr__")[0]) is MISSING:
+            raise
+        if frames.entry_of(fallback) is not None:
+            return functions.call(frame, site, fallback, (ref, None), (value, name))
+    return native.run(frame, site, value, (ref,), (value,), lambda _: fetch())
 
 
 def generic_get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
@@ -119,17 +130,17 @@ def generic_get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any
         return load(frame, site, holders, name, fetch)
     if found is not MISSING:
         return _through(frame, site, ref, value, name, found, holders + classes, fetch)
-    fallback = lookup(kind, "__getattr__")[0]
-    if fallback is MISSING and "__getattr__" not in _own(value):
+    if kind is not ModuleType or "__getattr__" not in _own(value):
         return load(frame, site, holders + classes, name, fetch)
-    load(frame, site, holders + classes, name, type(None))
-    if frames.entry_of(fallback) is not None:
-        return functions.call(frame, site, fallback, (ref, None), (value, name))
+    load(frame, site, holders + classes, name, type(None), "search")
     return native.run(frame, site, value, (ref,), (value,), lambda _: getattr(value, name))
 
 
 def _own(value: Any) -> Any:
-    return object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else ()
+    try:
+        return object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else ()
+    except AttributeError:
+        return ()
 
 
 def _through(
@@ -158,18 +169,44 @@ def _through(
         return journal.perform(
             frame, site, "part", fields.index(name), (ref,), (value,), lambda _: fetch()
         )
-    if kind is MemberDescriptorType and (
-        found.__objclass__.__flags__ & _HEAP_TYPE or isinstance(value, BaseException)
-    ):
+    if kind is MemberDescriptorType and found.__objclass__.__flags__ & _HEAP_TYPE:
         return load(frame, site, [value], name, fetch)
-    if isinstance(value, enum.Enum) and name in ("name", "value"):
+    if kind is MemberDescriptorType and issubclass(builtin, BaseException):
+        for index in range(len(value.args) + _MOST_KEYWORDS):  # `errno` and the like come from one
+            load(frame, site, [value], f"argument {index}", type(None), "search")
+        return load(frame, site, [value], name, fetch)
+    if found is vars(BaseException)["args"] and objects.is_private(value):
+        return _arguments(frame, site, value)
+    if issubclass(builtin, enum.Enum) and found is vars(enum.Enum).get(name):
         return load(frame, site, [value], f"_{name}_", fetch)
     load(frame, site, holders, name, type(None), "search")
     if kind is property and frames.entry_of(found.fget) is not None:
         return functions.call(frame, site, found.fget, (ref,), (value,))
+    if kind is cached_property and frames.entry_of(found.func) is not None:
+        result = functions.call(frame, site, found.func, (ref,), (value,))
+        journal.pin(frame, site, ref, value)  # again, since paths may have merged in the call
+        put(frame, site, value, name, site, result, lambda _: vars(value).update({name: result}))
+        return result
     if frames.entry_of(getter := lookup(kind, "__get__")[0]) is not None:
         return functions.call(frame, site, getter, (None, ref, None), (found, value, type(value)))
-    return native.run(frame, site, value, (ref,), (value,), lambda _: fetch())
+    return native.run(frame, site, _subject(value), (ref,), (value,), lambda _: fetch())
+
+
+def _subject(value: Any) -> Any:
+    """Using a function's attribute runs its type's code, not its own."""
+    return FunctionType if type(value) is FunctionType else value
+
+
+def _arguments(frame: Frame, site: int, error: BaseException) -> Any:
+    """The `args` of an exception that followed code has made."""
+    refs = [f"argument {index}" for index in range(len(error.args))]
+    load(frame, site, [error], f"argument {len(refs)}", type(None), "search")
+    for ref, argument in zip(refs, error.args, strict=True):
+        load(frame, site, [error], ref, lambda: argument)  # noqa: B023
+        journal.copy(frame, site, site, argument, (frame.key, ref))
+    return journal.perform(
+        frame, site, "build", None, refs, error.args, lambda *parts: parts, makes=True
+    )
 
 
 def _of_class(
@@ -184,6 +221,10 @@ def _of_class(
         return load(frame, site, holders, name, fetch)
     if kind.__module__ == "builtins" or isinstance(value, enum.EnumType):
         return load(frame, site, holders, name, fetch, "search")
+    load(frame, site, holders, name, type(None), "search")
+    getter = lookup(kind, "__get__")[0]
+    if frames.entry_of(getter) is not None and type(value) is not super:
+        return functions.call(frame, site, getter, (None, None, ref), (found, None, value))
     return native.run(frame, site, value, (ref,), (value,), fetch)
 
 
@@ -194,6 +235,9 @@ def change(
     value, deletes = values[0], len(values) == 1
     dunder, kind = "__delattr__" if deletes else "__setattr__", type(value)
     journal.pin(frame, site, refs[0], value)
+    if deletes and name in primitives.lazy.get(id(value), (0, {}))[1]:
+        generic_get(frame, site, refs[0], value, name)
+        journal.pin(frame, site, refs[0], value)
     setter = getattr(object, dunder) if generic else lookup(kind, dunder)[0]
     found = lookup(kind, name)[0]
     handler = lookup(type(found), "__delete__" if deletes else "__set__")[0]
@@ -216,16 +260,12 @@ def change(
         and kind not in PRIMITIVE
     ):
         new = MISSING if deletes else values[1]
-        if isinstance(value, type) and (name.startswith("__") or hasattr(type(new), "__set__")):
+        if issubclass(kind, type) and (name.startswith("__") or hasattr(type(new), "__set__")):
             journal.note(frame, site, "a class gets a new operator or descriptor")
         if deletes:
             load(frame, site, [value], name, type(None), "search")
         put(frame, site, value, name, None if deletes else refs[1], new, apply)
     else:
-        native.run(frame, site, value, refs, values, apply, None)
-
-
-def cell_of(mention: Any) -> CellType:
-    """The cell of the one variable that a lambda mentions."""
-    cell: CellType = mention.__closure__[0]
-    return cell
+        if name in ("__class__", "__dict__", "__code__", "__defaults__", "__kwdefaults__"):
+            journal.note(frame, site, f"an object's {name} is replaced")
+        native.run(frame, site, _subject(value), refs, values, apply, None)

@@ -3,14 +3,22 @@
 import fcntl
 import importlib.util
 import os
+import select
+import signal
 import sys
 
 
 def main() -> None:
+    if sys.hexversion < 0x30B0000:
+        sys.exit("it is Python " + sys.version.split()[0])
+    del os.environ["PYTHONSAFEPATH"]
     lifeline, *descriptors = map(int, sys.argv[1:])
-    # When the driver dies, however it dies, this pipe closes, and SIGIO ends the process group.
+    # When the driver dies, however it dies, this pipe closes, and a signal ends the process group.
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    if select.select([lifeline], [], [], 0)[0]:
+        return
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     for name in ("frontend", "debugger"):
         spec = importlib.util.spec_from_file_location(name, os.path.join(root, name, "__init__.py"))

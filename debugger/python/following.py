@@ -5,16 +5,18 @@ So classes, decorators and tables are made natively, and a replay can put the ol
 
 from __future__ import annotations
 
+import _collections_abc
 import ast
 import contextlib
 import dataclasses
+import functools
 import gc
 import importlib
 import importlib.util
 import marshal
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,7 +29,17 @@ Analyse = Callable[[list[Graph]], list[list[str]]]
 
 SCRIPT = "_script_"
 files: list[str] = []
-_codes: dict[tuple[str, str, int], CodeType] = {}
+_LIBRARY = {
+    _collections_abc: ("Sequence", "Mapping", "KeysView", "ItemsView", "ValuesView"),
+    contextlib: ("contextmanager", "_GeneratorContextManager"),
+    functools: ("_lt_from", "_le_from", "_gt_from", "_ge_from"),
+    dataclasses: ("replace", "_replace", "_is_dataclass_instance"),
+}
+"""The definitions, by how their names begin, that people use as if they were syntax."""
+_DEEPEST_SYNTAX = 10_000
+_codes: dict[tuple[str, str, int], list[CodeType]] = {}
+_awaited: dict[str, tuple[int, set[str]]] = {}
+"""The file and the imports of each module that is lowered, but that only a function imports."""
 _swaps: list[tuple[FunctionType, CodeType, CodeType]] = []
 _generated: list[tuple[str, str, str]] = []
 
@@ -73,18 +85,30 @@ def record_generated_methods() -> None:
 
 
 def _add(module: ModuleType, filename: str, tree: ast.Module, analyse: Analyse | None) -> None:
-    graphs = lower.graphs(tree) if analyse else []
-    graphs = [graph for graph in graphs if graph.candidates]
-    answers = analyse(graphs) if analyse and graphs else []
-    uniform = {graph.line: names for graph, names in zip(graphs, answers, strict=True)}
-    codes = lower.lower(tree, filename, len(files), frames.sites, uniform)
+    limit, first = sys.getrecursionlimit(), len(frames.sites)
+    sys.setrecursionlimit(_DEEPEST_SYNTAX)
+    try:
+        graphs = [graph for graph in lower.graphs(tree) if graph.candidates] if analyse else []
+        answers = analyse(graphs) if analyse and graphs else []
+        uniform = {graph.line: names for graph, names in zip(graphs, answers, strict=True)}
+        codes = lower.lower(tree, filename, len(files), frames.sites, uniform)
+    except (SyntaxError, RecursionError):  # too deeply nested once lowered, so it runs for real
+        codes, frames.sites[first:] = {}, []
+    finally:
+        sys.setrecursionlimit(limit)
     _register(module, filename, codes)
 
 
-def _register(module: ModuleType, filename: str, codes: Mapping[tuple[str, int], CodeType]) -> None:
+def _register(module: ModuleType, filename: str, codes: lower.Codes) -> None:
     files.append(filename)
     frames.modules.append(module)
     _codes.update({(filename, *place): code for place, code in codes.items()})
+
+
+def _filename(module: ModuleType) -> str:
+    """As its code objects have it."""
+    spec = module.__spec__
+    return f"<frozen {spec.name}>" if spec and spec.origin == "frozen" else str(module.__file__)
 
 
 def parsed(path: str) -> ast.Module:
@@ -94,13 +118,17 @@ def parsed(path: str) -> ast.Module:
 
 def follow_prelude(prelude: Sequence[ModuleType], cache: str) -> None:
     """`cache` is a file whose name depends on the prelude, the lowering and this interpreter."""
+    cache, prelude = f"{cache}-{sys.hexversion:x}", [*prelude, *_LIBRARY]
     try:
         with open(cache, "rb") as file:
             sites, codes = marshal.load(file)
     except (OSError, EOFError, ValueError):
         frames.sites.append(Site("start", 0, 1, 1, "", (), None, 0, False))
         for module in prelude:
-            _add(module, str(module.__file__), parsed(str(module.__file__)), None)
+            tree = parsed(str(module.__file__))
+            if wanted := _LIBRARY.get(module):
+                tree.body = [n for n in tree.body if getattr(n, "name", "").startswith(wanted)]
+            _add(module, _filename(module), tree, None)
         with contextlib.suppress(OSError):
             os.makedirs(os.path.dirname(cache), exist_ok=True)
             with open(f"{cache}.{os.getpid()}", "wb") as out:
@@ -110,18 +138,62 @@ def follow_prelude(prelude: Sequence[ModuleType], cache: str) -> None:
     frames.sites.extend(map(Site._make, sites))
     _codes.update(codes)
     for module in prelude:
-        _register(module, str(module.__file__), {})
+        _register(module, _filename(module), {})
 
 
-def follow(module: ModuleType, own: bool, analyse: Analyse) -> None:
-    path = str(module.__file__)
+def follow(module: ModuleType, own: bool, analyse: Analyse) -> set[str]:
+    """Returns the names that it imports, anywhere. Some of them are no modules."""
+    tree = parsed(str(module.__file__))
+    imports = imports_of(tree, module.__package__)
     if own:
         frames.own_files.add(len(files))
-    frozen = getattr(module.__spec__, "origin", None) == "frozen"
-    _add(module, f"<frozen {module.__name__}>" if frozen else path, parsed(path), analyse)
+    _add(module, _filename(module), tree, analyse)
     for filename, source, owner in _generated:
         if owner == module.__name__:
             _add(module, filename, ast.parse(source), None)
+    return imports
+
+
+def imports_of(tree: ast.Module, package: str | None) -> set[str]:
+    names: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with contextlib.suppress(ImportError):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names.update((base, *(f"{base}.{alias.name}" for alias in node.names)))
+    return names
+
+
+def follow_later(name: str, root: str, analyse: Analyse) -> set[str]:
+    """Lowers a module under `root` without importing it, which could change what the rest do."""
+    stem = os.path.join(root, *name.split("."))
+    path = next(filter(os.path.isfile, (os.path.join(stem, "__init__.py"), f"{stem}.py")), None)
+    if not path or name in sys.modules or name in _awaited:
+        return set()
+    try:
+        parsed(path)
+    except (SyntaxError, ValueError, OSError):
+        return set()
+    module, file = ModuleType(name), len(files)
+    module.__file__ = path
+    module.__package__ = name if path.endswith("__init__.py") else name.rpartition(".")[0]
+    _awaited[name] = file, follow(module, True, analyse)
+    return _awaited[name][1]
+
+
+def take_up_imports() -> list[str]:
+    """Follows the awaited modules that have been imported by now. Returns those whose bodies
+    could have used the variables of the target's other modules."""
+    arrived = {name: _awaited.pop(name) for name in list(_awaited) if name in sys.modules}
+    if not arrived:
+        return []
+    for name, (file, _) in arrived.items():
+        frames.modules[file] = sys.modules[name]
+    swap_code()
+    others = {frames.modules[file].__name__ for file in frames.own_files} - arrived.keys()
+    return [name for name, (_, imports) in arrived.items() if imports & others]
 
 
 def script_of(path: str) -> tuple[ModuleType, Callable[[], object]]:
@@ -140,8 +212,11 @@ def swap_code() -> None:
     for item in gc.get_objects():
         if type(item) is FunctionType:
             old = item.__code__
-            new = _codes.get((old.co_filename, old.co_name, old.co_firstlineno))
-            if new and new.co_freevars == old.co_freevars:
+            found = _codes.get((old.co_filename, old.co_name, old.co_firstlineno))
+            if not found or frames.entry_of_code(old) is not None:
+                continue
+            needed = old.co_qualname.startswith("namedtuple.")  # by the tracer itself
+            if not needed and (new := lower.counterpart(old, found, frames.sites)):
                 _swaps.append((item, old, new.replace(co_qualname=old.co_qualname)))
     for function, _, new in _swaps:
         function.__code__ = new

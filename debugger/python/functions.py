@@ -74,6 +74,10 @@ def call(
     split = len(args) - len(names)
     try:
         result = function(*args[:split], **dict(zip(names, args[split:], strict=True)))
+    except TypeError as error:
+        if not error.__traceback__ or not error.__traceback__.tb_next:  # the arguments do not fit
+            journal.vouch(error)
+        raise
     finally:
         _entering = None
     if frames.sites[entry].detail[2]:
@@ -82,6 +86,7 @@ def call(
         callee.suspended = True
         made = None, describe(result, frame, site, MADE)
         journal.emit(frame, site, "make", (), outcome=made, into=into)
+        journal.emit(frame, site, "suspend", (made[1], entry))
     elif into is not None:
         journal.copy(frame, site, ("at", key, "return"), result, into)
     return result
@@ -89,7 +94,7 @@ def call(
 
 def enter(mark: str, site: int, *values: Any) -> Frame:
     global _entering
-    (names, _, yields), real = frames.sites[site].detail, sys._getframe(1)
+    (names, _, yields, _), real = frames.sites[site].detail, sys._getframe(1)
     if yields:
         frame = _unstarted.pop(id(real), (None,))[0]
     else:
@@ -97,6 +102,8 @@ def enter(mark: str, site: int, *values: Any) -> Frame:
     if frame is None:
         frame = Frame(site, 0)
         native.called_back(frame, fresh=True)
+        if frame.depth > recursion_limit:
+            raise RecursionError("maximum recursion depth exceeded")
         for name, value in zip(names, values, strict=True):
             journal.copy(frame, site, None, value, (frame.key, name))
         return frame
@@ -145,6 +152,7 @@ def resume(
     step: Callable[[], Any],
     sent: tuple[Ref, Any] = (None, None),
     into: Any = RESULT,
+    closes: bool = False,
 ) -> Any:
     """Where a generator stands is part of its state, so the engine keeps it in a slot."""
     callee = generators[id(generator)]
@@ -158,13 +166,33 @@ def resume(
     try:
         result = step()
     except StopIteration as stop:
+        journal.vouch(stop)
         refs, made = [returned if fresh else None], stop
         journal.perform(
             frame, site, "make", ("value",), refs, [stop.value], lambda _: made, None, True
         )
         raise
+    except BaseException as error:
+        journal.vouch(error)
+        raise
     finally:
         real, callee.suspended = generator.gi_frame, True
-        position = hash((real.f_lasti, callee.jump, *callee.counts)) if real else 0
+        position = hash((callee.entry, real.f_lasti, callee.jump, *callee.counts)) if real else 0
         journal.emit(frame, site, "suspend", (described, position))
-    return journal.copy(frame, site, returned, result, into)
+    return journal.copy(frame, site, None if closes and result is None else returned, result, into)
+
+
+def interrupt(
+    frame: Frame, site: int, name: str, refs: Sequence[Ref], values: Sequence[Any]
+) -> Any:
+    """`name` is throw or close. The first value is the generator, and the rest are arguments."""
+    generator, *arguments = values
+
+    def method(*_: object) -> Any:
+        return getattr(generator, name)(*arguments)
+
+    if not is_followed_generator(generator):
+        return native.run(frame, site, generator, refs, values, method)
+    for ref, value in zip(refs[1:], arguments, strict=True):
+        journal.pin(frame, site, ref, value, exactly=True)
+    return resume(frame, site, refs[0], generator, method, closes=name == "close")

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import importlib.util
 import operator
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 from debugger.python import (
     attributes,
     calls,
+    following,
     functions,
     iteration,
     journal,
+    native,
     operations,
 )
 from debugger.python.calls import Call
@@ -24,6 +28,7 @@ from debugger.python.iteration import unpack
 from debugger.python.journal import perform
 from debugger.python.objects import describe
 from debugger.python.prelude import syntax
+from frontend.python.sites import FRAME, HELD
 
 __all__ = ["delegation", "enter", "loop", "unpack"]
 
@@ -62,8 +67,30 @@ def load_global(frame: Frame, site: int, value: Any) -> Any:
 
 def store_global(frame: Frame, site: int, value: Any) -> Any:
     place = sites[site]
-    attributes.put(frame, site, modules[place.file], place.detail, place.operands[0], value, type)
+    module, name = modules[place.file], place.detail
+    attributes.put(frame, site, module, name, place.operands[0], value, type)
+    if value is not attributes.MISSING:
+        sys._getframe(1).f_globals[name] = value
     return value
+
+
+def imported(frame: Frame, site: int) -> None:
+    for name in following.take_up_imports():
+        journal.note(frame, site, f"importing {name} ran for real")
+
+
+def load_from(frame: Frame, site: int, value: Any) -> Any:
+    source, name = sites[site].detail
+    source = importlib.util.resolve_name(source, modules[sites[site].file].__package__)
+    return attributes.load(frame, site, [sys.modules.get(source)], name, lambda: value)
+
+
+def read_natively(frame: Frame, site: int, value: Any) -> None:
+    native.hand_over(frame, site, sites[site].detail, sites[site].operands, (value,))
+
+
+def unsure(frame: Frame, site: int) -> None:
+    journal.emit(frame, site, "unsure")
 
 
 def cells(frame: Frame, site: int, mention: Any) -> None:
@@ -71,13 +98,15 @@ def cells(frame: Frame, site: int, mention: Any) -> None:
         perform(frame, site, "make", (), (), (), lambda: cell, None, makes=True)  # noqa: B023
 
 
-def load_cell(frame: Frame, site: int, mention: Any) -> Any:
-    return attributes.load(frame, site, [mention.__closure__[0]], "contents", mention)
+def load_cell(frame: Frame, site: int, value: Any, mention: Any) -> Any:
+    return attributes.load(frame, site, [mention.__closure__[0]], "contents", lambda: value)
 
 
 def store_cell(frame: Frame, site: int, value: Any, mention: Any) -> Any:
     cell, ref = mention.__closure__[0], sites[site].operands[0]
     attributes.put(frame, site, cell, "contents", ref, value, type)
+    if value is not attributes.MISSING:
+        cell.cell_contents = value
     return value
 
 
@@ -155,6 +184,10 @@ def joined(frame: Frame, site: int, *parts: str) -> Any:
     )
 
 
+def variables(frame: Frame, site: int, real: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in real.items() if not name.startswith((FRAME, HELD))}
+
+
 def unseen(frame: Frame, site: int, value: Any) -> Any:
     journal.note(
         frame, site, f"{sites[site].detail} uses variables in a way that cannot be followed"
@@ -204,7 +237,7 @@ def generator(frame: Frame, site: int, maker: Any, source: Any) -> Any:
 
 
 def leave(frame: Frame, site: int, value: Any) -> Any:
-    frame.jump = site
+    frame.jump = frame.key_at(site)
     return functions.give(frame, site, sites[site].operands[0], value)
 
 
@@ -259,31 +292,42 @@ def jump(frame: Frame, site: int) -> None:
     frame.jump = frame.key_at(site)
 
 
-def raising(frame: Frame, site: int, error: Any) -> Any:
+def fail(frame: Frame, site: int, message: Any) -> NoReturn:
+    raise calls.invoke(
+        Call(frame, site, AssertionError, sites[site].operands, (message,), ()), None
+    )
+
+
+def raising(frame: Frame, site: int, error: Any, *causes: Any) -> Any:
     ref = sites[site].operands[0]
     if isinstance(error, type) and issubclass(error, BaseException):
         ref, error = site, calls.invoke(Call(frame, site, error, (), (), ()), ref)
     perform(frame, site, "inspect", None, (ref,), (error,), type, None)
     if isinstance(error, BaseException) and error.__traceback__ is None and frame.is_own():
         raised_on_purpose[id(error)] = error
+    for cause in causes if isinstance(error, BaseException) else ():
+        chain = partial(_chain, error)
+        attributes.put(frame, site, error, "__cause__", sites[site].operands[1], cause, chain)
     return error
 
 
+def _chain(error: BaseException, cause: Any) -> None:
+    error.__cause__ = cause() if isinstance(cause, type) else cause
+
+
 def catching(frame: Frame, site: int, kinds: Any) -> Any:
-    functions.awake(frame)
     return perform(frame, site, "inspect", None, sites[site].operands, (kinds,), lambda k: k, None)
 
 
 def unwinding(frame: Frame, site: int, error: BaseException | None = None) -> None:
     """Puts what a handler will do next, raise or jump, into the keys inside it."""
     functions.awake(frame)
-    error, origin = error or sys.exc_info()[1], []
+    error, origin = sys.exc_info()[1] if error is None else error, []
+    if error is not None:
+        journal.end_if_own_fault(error)
+        origin = [trace.tb_lineno for trace in journal.traces(error)]
     if isinstance(error, NameError):  # the read that failed has left no event
         journal.emit(frame, site, "unsure")
-    trace = error and error.__traceback__
-    while trace:
-        origin.append(trace.tb_lineno)
-        trace = trace.tb_next
     thrown = describe(error, frame, site), id(error) in raised_on_purpose
     frame.counts[sites[site].depth - 1] = -abs(hash((frame.jump, thrown, *origin)))
 
@@ -300,7 +344,8 @@ class context:
         journal.pin(frame, site, ref, manager)
         if not all(hasattr(type(manager), needed) for needed in ("__enter__", "__exit__")):
             journal.emit(frame, site, "unsure")
-            raise TypeError(f"{type(manager).__name__!r} object is no context manager")
+            kind = type(manager).__name__
+            raise TypeError(f"{kind!r} object does not support the context manager protocol")
         refs = ref, *[None] * len(args)
         return calls.invoke(
             Call(frame, site, getattr(type(manager), name), refs, (manager, *args), ()), None

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import GeneratorType
 from typing import Any
 
-from debugger.python import frames, functions, journal, native, objects
+from debugger.python import attributes, calls, frames, functions, journal, native, objects
 from debugger.python.attributes import MISSING, lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
@@ -30,6 +31,8 @@ def iterator(frame: Frame, site: int, ref: Ref, value: Any) -> Any:
         return made
     if kind is GeneratorType or id(value) in objects.sources:
         return journal.copy(frame, site, ref, value)
+    if not hasattr(kind, "__iter__") and special(frame, site, ref, value, "__getitem__"):
+        return functions.call(frame, site, Sequence.__iter__, (ref,), (value,))
     if kind in PRIMITIVE or not (hasattr(kind, "__iter__") or hasattr(kind, "__getitem__")):
         return perform(frame, site, "inspect", None, (ref,), (value,), iter)
     return native.run(frame, site, value, (ref,), (value,), iter)
@@ -46,6 +49,7 @@ def _step(frame: Frame, site: int, ref: Ref, value: Any, where: Any, into: Any) 
     try:
         result = next(value, MISSING)
     except RuntimeError as changed:
+        journal.vouch(changed)
         result, error = MISSING, changed
     taken = result is not MISSING
     outcome = error and "RuntimeError", describe(result, frame, site) if taken else None
@@ -125,8 +129,7 @@ class Delegation:
 
     def send(self, sent: Any) -> Any:
         frame, site, source = self._frame, self._site, self._source
-        functions.awake(frame)
-        self._count = frame.counts[frames.sites[site].depth - 1] = self._count + 1
+        self._wake()
         ref = None if frame.from_native else "sent"
         journal.pin(frame, site, ref if self._count > 1 else None, sent)
         try:
@@ -137,43 +140,56 @@ class Delegation:
                     frame, site, self._ref, source, lambda: source.send(sent), (ref, sent)
                 )
             else:
-                result = self._natively("send", sent)
+                refs, values = (self._ref, ref), (source, sent)
+                result = native.run(frame, site, source, refs, values, lambda s, v: s.send(v))
         except StopIteration as stop:
-            holder = describe(stop, frame, site)
-            journal.emit(
-                frame,
-                site,
-                "load",
-                ([holder], "value"),
-                outcome=(None, describe(stop.value, frame, site)),
-                into=RESULT,
-            )
+            self._finish(stop)
             raise
-        functions.give(frame, site, site, result)
-        frame.suspended = True
-        return result
-
-    def _natively(self, name: str, *arguments: Any) -> Any:
-        refs = [self._ref, *[None] * len(arguments)]
-        values = self._source, *arguments
-        return native.run(
-            self._frame, self._site, self._source, refs, values, lambda s, *a: getattr(s, name)(*a)
-        )
+        return self._pass_on(result)
 
     def throw(self, *error: Any) -> Any:
-        functions.awake(self._frame)
-        if not hasattr(self._source, "throw"):
-            raise error[-1] if isinstance(error[-1], BaseException) else error[0]
-        result = functions.give(
-            self._frame, self._site, self._site, self._natively("throw", *error)
-        )
-        self._frame.suspended = True
-        return result
+        if not self._has("throw"):
+            raise next((part for part in error if isinstance(part, BaseException)), error[0])
+        try:
+            return self._pass_on(self._interrupt("throw", *error))
+        except StopIteration as stop:
+            self._finish(stop)
+            raise
 
     def close(self) -> None:
+        if self._has("close"):
+            self._interrupt("close")
+
+    def _wake(self) -> None:
         functions.awake(self._frame)
-        if hasattr(self._source, "close"):
-            self._natively("close")
+        self._count += 1
+        self._frame.counts[frames.sites[self._site].depth - 1] = self._count
+
+    def _has(self, method: str) -> bool:
+        self._wake()
+        perform(self._frame, self._site, "inspect", None, [self._ref], [self._source], type, None)
+        return hasattr(self._source, method)
+
+    def _interrupt(self, name: str, *arguments: Any) -> Any:
+        refs, values = (self._ref, *[None] * len(arguments)), (self._source, *arguments)
+        return functions.interrupt(self._frame, self._site, name, refs, values)
+
+    def _pass_on(self, item: Any) -> Any:
+        functions.give(self._frame, self._site, self._site, item)
+        self._frame.suspended = True
+        return item
+
+    def _finish(self, stop: StopIteration) -> None:
+        attributes.get(self._frame, self._site, None, stop, "value")
+
+
+def _interrupt(call: calls.Call) -> Any:
+    if call.names or not call.args:
+        return calls.DECLINED
+    return functions.interrupt(call.frame, call.site, call.function.__name__, call.refs, call.args)
+
+
+calls.handlers.update(dict.fromkeys((GeneratorType.throw, GeneratorType.close), _interrupt))
 
 
 def unpack(frame: Frame, site: int, value: Any) -> list[Any]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import opcode
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from types import FrameType
+from collections.abc import Callable, Iterator, Sequence
+from types import FrameType, TracebackType
 from typing import Any, NoReturn
 
 from debugger.python import frames, objects
@@ -18,13 +19,18 @@ RESULT: Any = object()
 """As `into`: the temporary of the site."""
 _FIRST_BATCH, _LARGEST_BATCH = 64, 2048
 _FLUSH_SECONDS = 0.02
+_LONGEST_VALUE, _LONGEST_JOURNAL = 1 << 20, 1 << 28
+"""In items and in bytes. The driver keeps what it is told, and has no limit on its memory."""
+_SIZED = frozenset((str, bytes, list, tuple, dict, set, frozenset))
+_TRACER = __file__.rpartition("/")[0]
 
 _records: list[Any] = []
 _pins: list[tuple[Ref, Any, bool]] = []
 _output = _acknowledgements = -1
-_skip = _trail = 0
+_skip = _trail = _sent = 0
 _batch = _FIRST_BATCH
 _flushing = False
+_vouched: dict[int, BaseException] = {}
 covered: set[int] = set()
 
 
@@ -41,15 +47,65 @@ def start(output: int, skip: int, acknowledgements: int | None) -> None:
     if acknowledgements is not None:
         _acknowledgements = acknowledgements
         sys.settrace(_on_call)
-    signal.signal(signal.SIGALRM, lambda number, frame: flush())
-    signal.setitimer(signal.ITIMER_REAL, _FLUSH_SECONDS, _FLUSH_SECONDS)
+    signal.signal(signal.SIGVTALRM, lambda number, frame: flush())  # SIGALRM is the target's
+    signal.setitimer(signal.ITIMER_VIRTUAL, _FLUSH_SECONDS, _FLUSH_SECONDS)
+    os.register_at_fork(after_in_child=_fall_silent)
+
+
+def _fall_silent() -> None:
+    global _output
+    stop_recording()
+    _output = os.open(os.devnull, os.O_WRONLY)
 
 
 def stop_recording() -> None:
     global _skip
     _skip = -1
     sys.settrace(None)
-    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def give_up(frame: Frame, site: int, reason: str) -> None:
+    """The run goes on, but the driver will hear only how it ends."""
+    recording = not _skip
+    stop_recording()
+    if recording:
+        for how in ("gap", "unsure"):
+            heading = how, site, False, frame.key, frame.blame_at(site), None, reason
+            _records.append(("event", *heading, (), (), None, [], [], []))
+        flush()
+
+
+def weigh(frame: Frame, site: int, value: Any) -> None:
+    if _sent > _LONGEST_JOURNAL or (type(value) in _SIZED and len(value) > _LONGEST_VALUE):
+        give_up(frame, site, "the values are too large to follow")
+
+
+def traces(error: BaseException) -> Iterator[TracebackType]:
+    trace = error.__traceback__
+    while trace:
+        yield trace
+        trace = trace.tb_next
+
+
+def vouch(error: BaseException) -> None:
+    """The target's own operation has raised this, unless followed code inside it did."""
+    inside = (trace.tb_frame.f_code for trace in traces(error))
+    if all(frames.entry_of_code(code) is None for code in inside):
+        _vouched[id(error)] = error
+
+
+def end_if_own_fault(error: BaseException) -> None:
+    """The target may neither handle nor be blamed for an exception that the tracer has caused."""
+    is_limit = isinstance(error, RecursionError | MemoryError)
+    if is_limit or id(error) in _vouched or not isinstance(error, Exception):
+        return
+    for last in list(traces(error))[-1:]:
+        code = last.tb_frame.f_code
+        meant = opcode.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        folder, _, file = code.co_filename.rpartition("/")  # os.path may be followed code
+        if folder == _TRACER and not meant:
+            finish("stopped short", f"merger's tracer failed at {file}:{last.tb_lineno}: {error!r}")
 
 
 def _on_call(frame: FrameType, event: str, argument: object) -> Any:
@@ -66,12 +122,12 @@ def _on_line(frame: FrameType, event: str, argument: object) -> Any:
 
 
 def flush() -> None:
-    global _flushing, _batch
+    global _flushing, _sent
     if _records and not _flushing:
         _flushing = True
         try:
             count = len(_records)
-            send(_output, _records[:count])
+            _sent += send(_output, _records[:count])
             del _records[:count]
         except OSError:
             os._exit(0)
@@ -156,13 +212,17 @@ def perform(
     try:
         result = operation(*values)
     except Exception as error:
+        vouch(error)
         failure = type(error).__name__, describe(error, frame, site, RAISED)
         emit(frame, site, how, detail, refs, seen, failure)
         raise
+    weigh(frame, site, result)
     described = describe(result, frame, site, MADE if makes else FOUND)
     if makes and how in ("pure", "members"):
         objects.show(result, frame, site, anew=True)
     emit(frame, site, how, detail, refs, seen, (None, described), into)
+    if how == "make" and any("__del__" in vars(base) for base in type(result).__mro__):
+        note(frame, site, "the tracer keeps objects alive, so __del__ does not run")
     return result
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from _thread import get_ident
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -70,6 +71,7 @@ _REPEATABLE = frozenset(
     ]
 )
 """Modules whose results follow from their arguments and from earlier calls."""
+_MAIN_THREAD = get_ident()
 _AMBIENT = frozenset(("open", "input", "id", "hash", "breakpoint", "eval", "exec", "__import__"))
 _REPEATABLE_TYPES = frozenset(("StringIO", "BytesIO", "date", "timedelta", "Logger", "RootLogger"))
 
@@ -113,7 +115,7 @@ def is_output(stream: object) -> bool:
     return stream is None or stream is sys.stdout or stream is sys.stderr
 
 
-def _hand_over(
+def hand_over(
     frame: Frame, site: int, label: str, refs: Sequence[Ref], values: Sequence[Any]
 ) -> None:
     seen = [describe(value, frame, site) for value in values]
@@ -135,7 +137,7 @@ def run(
     label = _label(subject)
     if not _is_repeatable(subject):
         journal.note(frame, site, f"{label} has no model and ran for real, so it may deliver input")
-    _hand_over(frame, site, label, refs, values)
+    hand_over(frame, site, label, refs, values)
     journal.flush()  # in case it never returns
     calls = frame.calls, frame.last_call
     running.append(Running(frame, site, False))
@@ -143,12 +145,14 @@ def run(
     try:
         result = operation(*values)
     except Exception as error:
+        journal.vouch(error)
         failure, result = type(error).__name__, error
         raise
     finally:
         running.pop()
         if calls != (frame.calls, frame.last_call):  # callbacks may have changed what it holds
-            _hand_over(frame, site, label, (), ())
+            hand_over(frame, site, label, (), ())
+        journal.weigh(frame, site, result)
         outcome = failure, describe(result, frame, site)
         journal.emit(frame, site, "native", None, (), (), outcome, None if failure else into)
     return result
@@ -171,18 +175,24 @@ def text(
     try:
         result = operation(*values)
     except Exception as error:
+        journal.vouch(error)
         if isinstance(error, AttributeError) and primitives.lazy:
             journal.note(frame, site, "an object that was only partly made was turned into text")
         journal.emit(frame, site, "unsure")
         raise
     finally:
         running.pop()
-    journal.emit(frame, site, "text", outcome=(None, result), into=journal.RESULT)
+    journal.weigh(frame, site, result)
+    outcome = None, describe(result, frame, site)
+    journal.emit(frame, site, "text", outcome=outcome, into=journal.RESULT)
     return result
 
 
 def called_back(frame: Frame, fresh: bool) -> None:
     """Native code has entered or resumed followed code."""
+    if get_ident() != _MAIN_THREAD:
+        journal.give_up(frame, frame.entry, "a second thread ran, and threads are not followed")
+        return
     if not running:
         journal.note(frame, frame.entry, "followed code was entered from nowhere")
         return
@@ -197,4 +207,4 @@ def called_back(frame: Frame, fresh: bool) -> None:
 def give_back(frame: Frame, site: int, ref: Ref, value: Any) -> None:
     """Followed code returns or yields to native code."""
     if running and not running[-1].lenient:
-        _hand_over(frame, site, "the code that called this function", (ref,), (value,))
+        hand_over(frame, site, "the code that called this function", (ref,), (value,))

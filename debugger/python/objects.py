@@ -36,7 +36,10 @@ _alive: list[object] = []  # so that no id is used twice
 _private: set[int] = set()
 _shown: dict[int, int] = {}
 _dirty: dict[int, object] = {}
-_epoch = _nth = _last_key = 0
+_walked: set[int] = set()
+"""The objects that are known to lead to no private one, unless they are dirty."""
+_named_at: dict[int, int] = {}
+_epoch = 0
 sources: dict[int, Any] = {}
 """By `id`: what each iterator that the engine models is going through."""
 news: list[tuple[int, int]] = []
@@ -75,6 +78,7 @@ def _register(value: object, name: int, private: bool, at: Any = None) -> Descri
 def adopt(roots: Iterable[object]) -> None:
     """Names what the followed modules hold after import. A fork keeps every address."""
     followed = {module.__name__ for module in frames.modules}
+    spaces = {id(vars(module)) for module in frames.modules}
     pending: list[Any] = [*roots, *vars(builtins).values(), ()]
     for _ in range(_LONGEST_WALK):
         if not pending:
@@ -82,20 +86,16 @@ def adopt(roots: Iterable[object]) -> None:
         value = pending.pop()
         if type(value) in PRIMITIVE or id(value) in _described:
             continue
-        if isinstance(value, ModuleType):
+        if issubclass(type(value), ModuleType):
             ours = value in frames.modules
             inside = [v for name, v in vars(value).items() if not name.startswith("__")] * ours
-        elif isinstance(value, type):
+        elif issubclass(type(value), type):
             ours = value.__module__ in followed or not value.__flags__ & 1 << 9
             inside = [*vars(value).values(), *value.__bases__] * (value.__module__ in followed)
         elif type(value) is FunctionType:
-            ours, given = (
-                True,
-                [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()],
-            )
-            inside = (
-                [*given, *(value.__closure__ or ())] if frames.entry_of(value) is not None else []
-            )
+            given = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+            ours, inside = True, [*given, *(value.__closure__ or ())]
+            inside *= id(value.__globals__) in spaces
         else:
             ours = type(value).__module__ in followed or type(value).__module__ == "builtins"
             inside = _parts(value) if ours else []
@@ -117,10 +117,9 @@ def describe(value: Any, frame: frames.Frame, site: int, origin: int = FOUND) ->
         return value
     described = _described.get(id(value))
     if described is None:
-        global _nth, _last_key
         key = frame.key_at(site)
-        _nth, _last_key = _nth + 1 if key == _last_key else 0, key
-        name = hash((key, _nth))
+        nth = _named_at[key] = _named_at.get(key, 0) + 1
+        name = hash((key, nth))
         immutable = _TAGS.get(builtin_kind(value), "") in IMMUTABLE
         described = _register(value, name, origin == MADE or immutable, (frame, site))
         news.append((name, FOUND_IMMUTABLE if immutable and origin != MADE else origin))
@@ -162,26 +161,30 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
     global _epoch
     _epoch += 1
     exposed, seen, whole = list[Described](), set[int](), True
-    opened, pending = set(_dirty), [*roots, *_dirty.values()]
+    opened, pending = set(_dirty), list[Any]((*roots, *_dirty.values()))
     _dirty.clear()
     while pending:
         value = pending.pop()
         key = id(value)
         if type(value) in PRIMITIVE or key in seen:
             continue
-        if key in _described and key not in _private and key not in opened:
+        if key in _walked and key not in _private and key not in opened:
             continue
         seen.add(key)
+        if key in _described:
+            _walked.add(key)
         if len(seen) > _LONGEST_WALK:
             return exposed, False
-        if isinstance(value, type):
+        if issubclass(type(value), type):
             if key not in _private or not value.__flags__ & 1 << 9:
                 continue
             pending += (item for item in vars(value).values() if type(item) is not FunctionType)
             pending += value.__bases__
         elif type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType):
             continue
-        elif not isinstance(value, FunctionType | ModuleType):
+        elif type(value) is FunctionType:
+            pending += value.__closure__ or () if frames.entry_of(value) is None else ()
+        elif not issubclass(type(value), ModuleType):
             pending += *_parts(value), sources.get(key)
         if key in _private:
             exposed.append(_described[key])

@@ -12,7 +12,8 @@ for it in every run, `tag` tells how the engine models it, and `class` stands fo
 
 Ref = Any
 """Where the engine holds an operand: a slot of the event's frame, None if the value is the same in
-every run, `("at", owner, slot)`, `("item", ref, index)` or `("self", ref)`."""
+every run, `("at", owner, slot)`, `("item", ref, index)`, `("slot", ref, name)` or `("self", ref)`.
+"""
 
 MADE, FOUND, FOUND_IMMUTABLE, RAISED = range(4)
 """How an object came to be named: followed code made it, native code did, or an operation that
@@ -48,11 +49,23 @@ def extended(trail: int, site: int, taken: bool) -> int:
     return ((trail ^ 2 * site + taken) * TRAIL_FACTOR + 1) & 0xFFFFFFFFFFFFFFFF
 
 
-def send(descriptor: int, message: Any) -> None:
+def send(descriptor: int, message: Any) -> int:
+    """Returns its size."""
     data = marshal.dumps(message, 4)
     view = memoryview(len(data).to_bytes(8, "little") + data)
     while view:
         view = view[os.write(descriptor, view) :]
+    return len(data)
+
+
+def take_message(buffer: bytearray) -> Any:
+    """Removes the first message. None if it has not arrived in full."""
+    end = 8 + int.from_bytes(buffer[:8], "little")
+    if len(buffer) < end:
+        return None
+    data = buffer[8:end]
+    del buffer[:end]
+    return marshal.loads(data)
 
 
 def receive(descriptor: int) -> Any:

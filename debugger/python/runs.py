@@ -19,14 +19,12 @@ _LONGEST_MESSAGE = 500
 def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
     """The frames in the target's own code, innermost first."""
     own, stack = {following.files[index] for index in frames.own_files}, []
-    trace = error.__traceback__
-    while trace:
+    for trace in journal.traces(error):
         code = trace.tb_frame.f_code
         if code.co_filename in own:
             positions = list(code.co_positions())
             column = positions[trace.tb_lasti // 2][2] if trace.tb_lasti >= 0 else 0
             stack.append((code.co_qualname, code.co_filename, trace.tb_lineno, (column or 0) + 1))
-        trace = trace.tb_next
     return stack[::-1]
 
 
@@ -45,6 +43,7 @@ def explore(entry: Entry, values: Sequence[Any], report_raises: bool) -> NoRetur
     error = _enter(entry, values)
     if not isinstance(error, Exception):
         journal.finish("ended")
+    journal.end_if_own_fault(error)
     if isinstance(error, NameError):  # the read that failed has left no event
         journal.tell("unsure")
     meant = id(error) in hooks.raised_on_purpose and not isinstance(error, AssertionError)

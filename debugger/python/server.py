@@ -4,6 +4,7 @@ so every run starts from freshly imported state."""
 from __future__ import annotations
 
 import builtins
+import importlib
 import os
 import select
 import signal
@@ -29,6 +30,19 @@ from debugger.python.protocol import receive, send
 from frontend.python.sites import HOOKS, Graph
 
 
+def _import_failure(path: str, error: BaseException) -> str:
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, SyntaxError) and error.filename:
+        cause = f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    elif isinstance(error, sandbox.Blocked):
+        cause = f"{error} was blocked; --allow-effects permits it"
+    elif isinstance(error, ModuleNotFoundError):
+        cause += "; --python chooses an environment that has it"
+    elif isinstance(error, SystemExit):
+        cause = "it exits when it is imported; is it a --script?"
+    return f"cannot import {path}: {cause}"
+
+
 class Server:
     def __init__(self, commands: int, replies: int, records: int, acknowledgements: int) -> None:
         self._commands, self._replies = commands, replies
@@ -50,6 +64,8 @@ class Server:
             send(self._replies, ("refused", str(refusal)))
         except EOFError:
             pass
+        except Exception:
+            send(self._replies, ("broken", traceback.format_exc()))
 
     def _analyse(self, graphs: list[Graph]) -> list[list[str]]:
         plain = [(*graph[:2], [tuple(s) for s in graph.statements], graph[3]) for graph in graphs]
@@ -80,6 +96,7 @@ class Server:
         for name, stand_in in entries.stand_in_modules().items():
             if not os.path.exists(os.path.join(root, name.partition(".")[0])):
                 sys.modules[name] = stand_in
+        os.dup2(1, 2)  # the driver keeps only what the interpreter says if it cannot start
         sandbox.confine(os.getcwd(), settings["memory"], settings["allow_effects"], self._blocked)
 
         for path in settings["files"]:
@@ -89,21 +106,30 @@ class Server:
                 else:
                     self._modules[path] = following.import_file(path)
             except BaseException as error:
-                cause = traceback.format_exception_only(error)[-1].strip()
-                line = getattr(error, "lineno", None) if isinstance(error, SyntaxError) else None
-                raise entries.Refused(
-                    f"cannot import {path}{f':{line}' if line else ''}: {cause}"
-                ) from None
+                raise entries.Refused(_import_failure(path, error)) from None
+
+        for name in settings["follow"]:
+            try:
+                importlib.import_module(name)
+            except BaseException as error:
+                raise entries.Refused(_import_failure(f"{name} for --follow", error)) from None
 
         package = following.location(settings["files"][0])[1].partition(".")[0]
         loaded = {id(m): m for m in (*self._modules.values(), *sys.modules.values())}
+        imports: set[str] = set()
         for module in loaded.values():
-            name, path = getattr(module, "__name__", ""), getattr(module, "__file__", None) or ""
+            space = vars(module) if type(module) is ModuleType else {}  # a lazy one stays asleep
+            name, path = space.get("__name__", ""), space.get("__file__") or ""
             beside = root not in library and following.location(path)[0] == root
             own = module in self._modules.values() or name.partition(".")[0] == package or beside
             asked = any(f"{name}.".startswith(f"{each}.") for each in settings["follow"])
-            if path.endswith(".py") and (own or asked) and module not in frames.modules:
-                following.follow(module, own, self._analyse)
+            if self._script and module in self._modules.values():
+                imports |= following.imports_of(following.parsed(path), None)
+            elif path.endswith(".py") and (own or asked):
+                imports |= following.follow(module, own, self._analyse)
+        while imports and root not in library:
+            imports.remove(name := min(imports))
+            imports |= following.follow_later(name, root, self._analyse)
         frames.replacements.update(
             prelude.REPLACEMENTS | ambient.replacements(settings["max_length"])
         )
@@ -132,9 +158,9 @@ class Server:
                 finally:
                     journal.finish("broken", traceback.format_exc())
             os.close(keep_open)
-            if alive not in select.select([alive, self._commands], [], [])[0]:
-                with sandbox.trusted():
-                    os.kill(child, signal.SIGKILL)
+            select.select([alive, self._commands], [], [])
+            with sandbox.trusted():
+                os.kill(child, signal.SIGKILL)  # it may have closed the pipe and live on
             os.close(alive)
             send(self._replies, ("gone", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
 
@@ -152,8 +178,8 @@ class Server:
                 )
         except entries.Refused as refusal:
             return str(refusal)
-        following.swap_code()
         objects.adopt([*frames.modules, *frames.replacements.values(), self._entry.run])
+        following.swap_code()
         return None
 
     def _run(self, command: str, values: Any, skip: int = 0, covered: Any = ()) -> None:

@@ -16,13 +16,14 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from debugger.python.protocol import Event, extended, receive, send
+from debugger.python.protocol import Event, extended, receive, send, take_message
 from debugger.tools import cache_folder
 from frontend.python.sites import Graph, Site, Statement
 from frontend.python.taint import uniform_variables
 from frontend.source import InputError
 
 _POLL_SECONDS = 0.05
+_REPLY_SECONDS = 60.0
 _HERE = Path(__file__).parent
 
 
@@ -44,7 +45,8 @@ class Entry(NamedTuple):
 
 
 class ChildLost(Exception):
-    """The process that holds the imported target has died."""
+    def __init__(self) -> None:
+        super().__init__("the process that holds the imported target has died")
 
 
 class Session:
@@ -61,19 +63,28 @@ class Session:
         self._errors = scratch / "child.stderr"
         work = scratch / "work"
         work.mkdir()
-        with open(self._errors, "wb") as errors:
-            self._process = subprocess.Popen(
-                [os.path.abspath(interpreter), "-P", str(_HERE / "child.py"), *map(str, theirs)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                cwd=work,
-                env=_environment(work),
-                pass_fds=theirs,
-                start_new_session=True,
-            )
-        for descriptor in theirs:
-            os.close(descriptor)
+        try:
+            with open(self._errors, "wb") as errors:
+                self._process = subprocess.Popen(
+                    [os.path.abspath(interpreter), str(_HERE / "child.py"), *map(str, theirs)],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=errors,
+                    cwd=work,
+                    env=_environment(work),
+                    pass_fds=theirs,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            for descriptor in self._ours:
+                os.close(descriptor)
+            raise InputError(f"cannot run {interpreter}: {error.strerror}") from None
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+        self._interpreter = interpreter
+        self._unread = bytearray()
+        """A run may die in the middle of a message, so no read waits for the rest of one."""
         self._waiting: deque[Any] = deque()
         self._running = self._resumed = self._displaced = False
         self._input: tuple[Sequence[Any], Iterable[int]] = (), ()
@@ -92,21 +103,14 @@ class Session:
 
     def wait_until_ready(self, deadline: float) -> list[Entry]:
         while True:
-            if not select.select(
-                [self._replies],
-                [],
-                [],
-                min(deadline - time.monotonic(), 1e6) if deadline > time.monotonic() else 0,
-            )[0]:
+            if not _is_readable(self._replies, deadline - time.monotonic()):
                 raise InputError("importing the target takes longer than the time limit")
             try:
                 kind, *rest = receive(self._replies)
             except EOFError:
-                last = self._errors.read_text(errors="replace").strip().splitlines()[-1:]
-                cause = last[0] if last else "it gave no reason"
-                raise InputError(
-                    f"Python ended while importing the target (3.11 or later is needed): {cause}"
-                ) from None
+                raise InputError(self._why_not_ready()) from None
+            if kind == "broken":
+                raise RuntimeError(f"the tracer failed: {rest[0]}")
             if kind == "refused":
                 raise InputError(rest[0])
             if kind == "ready":
@@ -121,11 +125,23 @@ class Session:
             self.graphs += zip(graphs, answers, strict=True)
             send(self._commands, answers)
 
+    def _why_not_ready(self) -> str:
+        if said := self._errors.read_text(errors="replace").strip():
+            cause = said.splitlines()[-1]
+            return f"{self._interpreter} cannot be used: {cause}; Python 3.11 or later is needed"
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            status = self._process.wait(1)
+            return f"{self._interpreter} ended with status {status} before the target was imported"
+        return "the target closes merger's file descriptors when it is imported"
+
     def prepare(self, entry: Entry) -> str | None:
         """Why the entry's inputs cannot be made, if they cannot."""
-        self.halt()
-        self._send("prepare", entry.file, entry.name)
-        refusal: str | None = self._reply()[1]
+        try:
+            self.halt()
+            self._send("prepare", entry.file, entry.name)
+            refusal: str | None = self._reply()[1]
+        except ChildLost as loss:
+            return str(loss)
         return refusal
 
     def start(self, values: Sequence[Any], prefix: Prefix, covered: Iterable[int]) -> None:
@@ -165,7 +181,8 @@ class Session:
             self._reply()
             self._running = False
         self._waiting.clear()
-        while select.select([self._records], [], [], 0)[0] and os.read(self._records, 1 << 20):
+        self._unread.clear()
+        while _is_readable(self._records, 0) and os.read(self._records, 1 << 20):
             pass
 
     def close(self) -> None:
@@ -182,10 +199,16 @@ class Session:
             raise ChildLost from None
 
     def _reply(self) -> Any:
+        if not _is_readable(self._replies, _REPLY_SECONDS):
+            os.killpg(self._process.pid, signal.SIGKILL)
+            raise ChildLost
         try:
-            return receive(self._replies)
+            reply = receive(self._replies)
         except EOFError:
             raise ChildLost from None
+        if reply[0] == "broken":
+            raise RuntimeError(f"the tracer failed: {reply[1]}")
+        return reply
 
     def _take(self, seconds: float) -> tuple[Any, ...]:
         waited = 0.0
@@ -193,7 +216,11 @@ class Session:
             watched = [self._records, self._replies] if self._running else [self._records]
             ready = select.select(watched, [], [], _POLL_SECONDS * self._running)[0]
             if self._records in ready:
-                self._waiting += receive(self._records)
+                if not (data := os.read(self._records, 1 << 16)):
+                    raise ChildLost
+                self._unread += data
+                while batch := take_message(self._unread):
+                    self._waiting += batch
             elif ready:
                 self._running, self._status = False, self._reply()[1]
             elif not self._running:
@@ -206,17 +233,21 @@ class Session:
         return record
 
 
+def _is_readable(descriptor: int, seconds: float) -> bool:
+    return bool(select.select([descriptor], [], [], min(max(seconds, 0), 1e6))[0])
+
+
 def _environment(work: Path) -> dict[str, str]:
     """A fixed hash seed makes sets repeat their order, so that a run can be repeated."""
     kept = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
     if path := kept.get("PYTHONPATH"):
         kept["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, path.split(os.pathsep)))
     fixed = {"PATH": os.defpath, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TMPDIR": str(work)}
-    return kept | fixed | {"PYTHONIOENCODING": "utf-8:backslashreplace"}
+    return kept | fixed | {"PYTHONIOENCODING": "utf-8:backslashreplace", "PYTHONSAFEPATH": "1"}
 
 
 def _prelude_cache(interpreter: str) -> str:
     sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
-    parts = [Path(interpreter).resolve(), *sorted(sources)]
+    parts = [Path(interpreter).resolve(), _HERE / "following.py", *sorted(sources)]
     stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
     return str(cache_folder() / f"{hashlib.sha256(repr(stamp).encode()).hexdigest()[:32]}-prelude")

@@ -95,7 +95,7 @@ class _Builder:
             case ast.With():
                 start = self.add(ends, line, node.items)
                 return [start, *self._guarded_block([start], node.body)]
-            case ast.Try():
+            case ast.Try() | ast.TryStar():
                 return self._try(self.add(ends, line, []), node)
             case ast.Match():
                 tests = [part for case in node.cases for part in (case.pattern, case.guard) if part]
@@ -117,7 +117,7 @@ class _Builder:
         self._guarded -= 1
         return ends
 
-    def _try(self, start: int, node: ast.Try) -> list[int]:
+    def _try(self, start: int, node: ast.Try | ast.TryStar) -> list[int]:
         ends = self._guarded_block([start], [*node.body, *node.orelse])
         for handler in node.handlers:
             named = [ast.Name(handler.name, ast.Store())] if handler.name else []

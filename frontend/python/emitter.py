@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from frontend.python.scopes import Function, Scope
-from frontend.python.sites import FRAME, HOOKS, Operand, Site
+from frontend.python.sites import FRAME, HELD, HOOKS, Operand, Site
 
 
 class Unsupported(Exception):
@@ -105,7 +105,7 @@ class Emitter:
         """Evaluates the value in a step of its own, so that it can be used later, or twice."""
         value = self.frozen(value, at)
         self._temporaries += 1
-        name = f"_held{self._temporaries}_"
+        name = f"{HELD}{self._temporaries}_"
         steps.append(Step(store(name), value.code))
         return Value(load(name), value.operand)
 
@@ -141,7 +141,7 @@ class Emitter:
                 value = Value(code, self.mangled(self.scope.local_name(name)))
                 return self.frozen(value, at) if name in self.scope.reassigned else value
             case "cell":
-                return self.emit("load_cell", at, Value(thunk(code)))
+                return self.emit("load_cell", at, Value(code), Value(thunk(load(name))))
         return self.emit("load_global", at, Value(code), detail=self.mangled(name))
 
     def assigned(self, name: str, value: Value, at: ast.AST) -> ast.expr:

@@ -46,7 +46,9 @@ def expression(e: Emitter, node: ast.expr) -> Value:
             )
         case ast.NamedExpr(target=ast.Name(id=name)):
             value = e.frozen(expression(e, node.value), node)
-            return Value(ast.NamedExpr(store(name), e.assigned(name, value, node)), value.operand)
+            code = e.assigned(name, value, node)  # outside the frame, the hook itself assigns
+            code = code if e.scope.is_expression else ast.NamedExpr(store(name), code)
+            return Value(code, value.operand)
         case ast.Attribute():
             return e.emit("attribute", node, expression(e, node.value), detail=e.mangled(node.attr))
         case ast.Subscript():
@@ -151,7 +153,9 @@ def _call(e: Emitter, node: ast.Call) -> Value:
         case ast.Name(id="super") if not arguments and e.first_parameter and e.owner:
             arguments = [load("__class__"), load(e.first_parameter)]
         case ast.Name(id=name) if name in _SEE_THE_FRAME and e.scope.kind(name) == "global":
-            return e.emit("unseen", node, Value(node), detail=f"{name}()")
+            own = name in ("locals", "vars") and not arguments
+            seen = e.emit("variables", node, Value(node)) if own else Value(node)
+            return e.emit("unseen", node, seen, detail=f"{name}()")
         case ast.Attribute(end_lineno=int(line)) if line != node.lineno:
             at = ast.copy_location(ast.Call(node.func, [], []), node)
             at.lineno, at.col_offset = line, 0  # where a traceback puts a method call

@@ -11,12 +11,21 @@ from typing import Any
 from frontend.python.cfg import graph_of
 from frontend.python.emitter import Emitter, Step, Unsupported, Value, hook, load, store, thunk
 from frontend.python.expressions import expression, loops
-from frontend.python.scopes import Function, Scope, names_bound, own_nodes, parameters
+from frontend.python.scopes import (
+    Comprehension,
+    Function,
+    Scope,
+    names_bound,
+    own_nodes,
+    parameters,
+)
 from frontend.python.sites import FRAME, MARK, Graph, Site
 from frontend.python.statements import block, rebound, rendered
 
 Uniform = Mapping[int, Collection[str]]
 """The taint pass's answer for the function that starts on each line."""
+Codes = dict[tuple[str, int], list[CodeType]]
+"""New code by the name and first line of the code that it replaces. Lambdas can share both."""
 
 
 def graphs(tree: ast.Module) -> list[Graph]:
@@ -25,24 +34,32 @@ def graphs(tree: ast.Module) -> list[Graph]:
     return [graph_of(n, range_is_builtin) for n in nodes if isinstance(n, ast.FunctionDef)]
 
 
-def lower(
-    tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform
-) -> dict[tuple[str, int], CodeType]:
-    """Adds to `sites`, and returns new code by the name and first line of the code it replaces."""
+def lower(tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform) -> Codes:
+    """Adds to `sites`, and changes `tree`."""
     lowering = _Lowering(sites, file, uniform)
     tree = ast.fix_missing_locations(_Untouched(lowering, None, "").visit(tree))
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt | ast.expr) and (node.end_lineno or 0) <= node.lineno:
             node.end_lineno = node.lineno
             node.end_col_offset = max(node.end_col_offset or 0, node.col_offset)
-    found: dict[tuple[str, int], list[CodeType]] = {}
+    found: Codes = {}
     pending = [compile(tree, filename, "exec", dont_inherit=True)]
     while pending:
         code = pending.pop()
         pending += (item for item in code.co_consts if isinstance(item, CodeType))
         if (entry := entry_site(code)) is not None:
             found.setdefault((code.co_name, sites[entry].line), []).append(code)
-    return {place: codes[0] for place, codes in found.items() if len(codes) == 1}
+    return found
+
+
+def counterpart(old: CodeType, candidates: list[CodeType], sites: list[Site]) -> CodeType | None:
+    """Of several lambdas on a line, it is the innermost whose body holds the first instruction."""
+    if len(candidates) > 1:
+        starts = ((line, column) for line, _, column, end in old.co_positions() if line and end)
+        start = next(starts, (0, 0))
+        bodies = {sites[entry_site(code) or 0].detail[3]: code for code in candidates}
+        candidates = [bodies[body] for body in sorted(bodies) if body[:2] <= start < body[2:]][-1:]
+    return next((code for code in candidates if code.co_freevars == old.co_freevars), None)
 
 
 def entry_site(code: CodeType) -> int | None:
@@ -82,12 +99,23 @@ class _Untouched(ast.NodeTransformer):
             case ast.ClassDef():
                 return _Untouched(self._lowering, self._scope, node.name).generic_visit(node)
             case ast.FunctionDef() | ast.Lambda():
+                self.generic_visit(node.args)
+                if isinstance(node, ast.FunctionDef):
+                    node.decorator_list = list(map(self.visit, node.decorator_list))
                 return self._lowering.function(node, self._scope, self._owner)
-            case ast.AsyncFunctionDef() | ast.GeneratorExp():
+            case ast.AsyncFunctionDef():
                 return node
-            case ast.ListComp() | ast.SetComp() | ast.DictComp():
-                return node
+            case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
+                return self._comprehension(node)
         return self.generic_visit(node)
+
+    def _comprehension(self, node: Comprehension | ast.GeneratorExp) -> ast.AST:
+        first = node.generators[0]
+        source, first.iter = self.visit(first.iter), ast.Constant(None)
+        scope = Scope(ast.GeneratorExp(first.iter, node.generators), self._scope)
+        _Untouched(self._lowering, scope, self._owner).generic_visit(node)
+        first.iter = source
+        return node
 
 
 class _Lowering:
@@ -105,8 +133,10 @@ class _Lowering:
         number = e.site("enter", [*getattr(node, "decorator_list", ()), node][0], (), None)
         return number, hook("enter", ast.Constant(f"{MARK}{number}"), ast.Constant(number), *given)
 
-    def _close(self, e: Emitter, number: int, names: list[str]) -> None:
-        detail = tuple(map(e.mangled, names)), e.deepest, e.scope.yields
+    def _close(self, e: Emitter, number: int, names: list[str], node: Function) -> None:
+        at = node.body if isinstance(node, ast.Lambda) else node
+        span = at.lineno, at.col_offset, at.end_lineno, at.end_col_offset
+        detail = tuple(map(e.mangled, names)), e.deepest, e.scope.yields, span
         self._sites[number] = self._sites[number]._replace(detail=detail)
 
     def _cells(self, e: Emitter, node: Function) -> list[ast.expr]:
@@ -131,7 +161,7 @@ class _Lowering:
         try:
             cells = self._cells(e, node)
             if isinstance(lowered, ast.Lambda):
-                if e.scope.yields:
+                if e.scope.yields or e.scope.lent or e.scope.reassigned.intersection(names):
                     raise Unsupported
                 result = e.emit("leave", node, expression(e, lowered.body)).code
                 last = ast.Subscript(
@@ -145,11 +175,12 @@ class _Lowering:
                 end = ast.copy_location(ast.Return(None), lowered.body[-1])
                 body = block(e, [*lowered.body[len(docstring) :], end])
                 start = [ast.Assign([store(FRAME)], enter), *map(ast.Expr, cells)]
-                lowered.body = [*docstring, *start, *body]
+                declared = [ast.AnnAssign(store(n), load("_"), None, 1) for n in e.scope.lent]
+                lowered.body = [*docstring, *declared, *start, *body]
         except (Unsupported, RecursionError):
             del self._sites[first:]
             return node
-        self._close(e, number, names)
+        self._close(e, number, names, node)
         return lowered
 
     def _nested(self, node: Function | ast.ClassDef, e: Emitter) -> Value | list[ast.stmt]:
@@ -192,7 +223,7 @@ class _Lowering:
             return e.emit("yielding", node, expression(e, node.elt)).code
 
         clauses, last = loops(e, node.generators, Value(load("_source_"), "_source_"), element)
-        self._close(e, number, ["_source_"])
+        self._close(e, number, ["_source_"], node)
         once = [("_once_", ast.Constant(0)), (FRAME, enter), *(("_once_", cell) for cell in cells)]
         start = [ast.comprehension(store(n), ast.Tuple([c], ast.Load()), [], 0) for n, c in once]
         maker = thunk(ast.copy_location(ast.GeneratorExp(last, start + clauses), node), "_source_")
@@ -201,11 +232,16 @@ class _Lowering:
     def _native_definition(
         self, node: ast.ClassDef | ast.AsyncFunctionDef, e: Emitter
     ) -> list[ast.stmt]:
-        inside = node.body if isinstance(node, ast.ClassDef) else []
-        names = (getattr(part, "id", "") for part in own_nodes([node, *inside]))
-        reads_variables = any(name and e.scope.kind(name) != "global" for name in names)
-        lowered = [_Untouched(self, e.scope, e.owner).visit(copy.deepcopy(node))]
-        if reads_variables:
-            unseen = e.emit("unseen", node, Value(ast.Constant(None)), detail=f"making {node.name}")
-            lowered.append(ast.Expr(unseen.code))
-        return lowered + rebound(e, node, node)
+        """It runs like a library call that takes every variable which it mentions."""
+        parts = own_nodes([node, *(node.body if isinstance(node, ast.ClassDef) else [])])
+        names = {n.id for n in parts if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        reads = [
+            e.emit("read_natively", node, e.variable(name, node), detail=f"making {node.name}")
+            for name in sorted(names)
+        ]
+        unbound = ast.ExceptHandler(
+            load("NameError"), None, [ast.Expr(e.emit("unsure", node).code)]
+        )
+        tries: list[ast.stmt] = [ast.Try([ast.Expr(r.code)], [unbound], [], []) for r in reads]
+        lowered = _Untouched(self, e.scope, e.owner).visit(copy.deepcopy(node))
+        return [*tries, lowered, *rebound(e, node, node)]

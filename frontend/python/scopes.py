@@ -61,6 +61,13 @@ def own_nodes(parts: list[ast.AST]) -> Iterator[ast.AST]:
             pending += ast.iter_child_nodes(node)
 
 
+def _assigned_by_generators(nodes: list[ast.AST]) -> set[str]:
+    """`:=` in a generator expression assigns a variable of the function around it."""
+    inner = [n for g in nodes if isinstance(g, ast.GeneratorExp) for n in own_nodes(_inside(g))]
+    names = {n.target.id for n in inner if isinstance(n, ast.NamedExpr)}
+    return names | _assigned_by_generators(inner) if inner else names
+
+
 class Scope:
     """A variable that an inner function mentions lives in a cell, which is an object like any
     other. The rest are locals of the frame."""
@@ -74,11 +81,13 @@ class Scope:
         theirs = {name for loop in loops for name in ast.walk(loop.target)}
         bound = (n for n in nodes if n not in theirs and not isinstance(n, ast.arg))
         self.own = {*parameters(node), *(name for n in bound for name in names_bound(n))}
-        self.own -= self.globals | shared
+        self.lent = _assigned_by_generators(nodes) - self.globals - shared
+        self.own = (self.own | self.lent) - self.globals - shared
         self.reassigned = {n.target.id for n in nodes if isinstance(n, ast.NamedExpr)}
         """By `:=`, so perhaps between being read and being used."""
-        if isinstance(node, ast.GeneratorExp):
-            self.own -= self.reassigned
+        self.is_expression = isinstance(node, ast.GeneratorExp)
+        if self.is_expression:
+            self.own -= self.reassigned | self.lent
 
         self.captured: set[str] = set()
         for inner in (n for n in nodes if isinstance(n, _SCOPES)):

@@ -13,6 +13,8 @@ Operand = int | str | None
 
 HOOKS, FRAME = "_merger_", "_frame_"
 """The builtin that lowered code calls, and the local variable that holds its frame."""
+HELD = "_held"
+"""How the names of the other variables that lowering adds begin."""
 MARK = "\0merger "
 """With its entry site's number, a constant in each lowered function."""
 

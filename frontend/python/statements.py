@@ -43,16 +43,15 @@ def _statement(e: Emitter, node: ast.stmt) -> list[ast.stmt]:
             return _while(e, node)
         case ast.For():
             return _for(e, node)
-        case ast.Break() | ast.Continue():
+        case ast.Break() | ast.Continue() | ast.Raise(exc=None):
             return [_do(e.emit("jump", node, traced=False)), node] if e.guarded else [node]
-        case ast.Raise(exc=None):
-            return [node]
         case ast.Raise(exc=ast.expr() as error, cause=cause):
-            raised = e.emit("raising", node, expression(e, error))
-            return [ast.Raise(raised.code, cause and expression(e, cause).code)]
+            parts = [expression(e, part) for part in (error, cause) if part]
+            return [ast.Raise(e.emit("raising", node, *parts).code, None)]
         case ast.Assert(msg=message):
-            return [ast.Assert(condition(e, node.test), message and expression(e, message).code)]
-        case ast.Try():
+            test = condition(e, node.test)
+            return [ast.Assert(test, message and e.emit("fail", node, expression(e, message)).code)]
+        case ast.Try() | ast.TryStar():
             return _try(e, node)
         case ast.With():
             return _with(e, node, node.items)
@@ -64,10 +63,25 @@ def _statement(e: Emitter, node: ast.stmt) -> list[ast.stmt]:
             lowered: list[ast.stmt] = e.lower_nested(node)
             return lowered
         case ast.Import() | ast.ImportFrom():
-            return [node, *(new for alias in node.names for new in rebound(e, alias, node))]
+            return _import(e, node)
         case ast.Pass() | ast.Global() | ast.Nonlocal():
             return [node]
+    if type(node).__name__ == "TypeAlias":
+        return [node, *rebound(e, vars(node)["name"], node)]
     raise Unsupported
+
+
+def _import(e: Emitter, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
+    """`from` reads a module's variable, which followed code may have assigned."""
+    lowered = [node, _do(e.emit("imported", node))]
+    for alias in node.names:
+        (name,) = names_bound(alias)
+        value = Value(load(name))
+        if isinstance(node, ast.ImportFrom):
+            source = "." * node.level + (node.module or ""), alias.name
+            value = e.emit("load_from", node, value, detail=source)
+        lowered.append(ast.Expr(e.assigned(name, value, node)))
+    return lowered
 
 
 def rebound(e: Emitter, binder: ast.AST, at: ast.AST) -> list[ast.stmt]:
@@ -172,17 +186,21 @@ def _for(e: Emitter, node: ast.For) -> list[ast.stmt]:
     return lowered
 
 
-def _try(e: Emitter, node: ast.Try) -> list[ast.stmt]:
+def _try(e: Emitter, node: ast.Try | ast.TryStar) -> list[ast.stmt]:
     """What is unwinding, an exception or a jump, is part of every key in a handler."""
     e.guarded += 1
     body = block(e, node.body)
     e.guarded -= not node.finalbody
     handlers = []
     for handler in node.handlers:
-        caught = handler.type and e.emit("catching", handler, expression(e, handler.type)).code
         with e.counter():
-            start = [_do(e.emit("unwinding", handler)), *rebound(e, handler, handler)]
-            inside = start + block(e, handler.body)
+            start, caught = e.emit("unwinding", handler).code, None
+            if handler.type:
+                kinds = e.emit("catching", handler, expression(e, handler.type))
+                caught = ast.BoolOp(ast.Or(), [start, kinds.code])
+            inside = [ast.Expr(start), *rebound(e, handler, handler), *block(e, handler.body)]
+        if isinstance(node, ast.TryStar):  # what is left of the group is in no cell and no key
+            inside = [ast.Try(inside, [], [], [_do(e.emit("unsure", handler))])]
         if handler.name:
             gone = e.assigned(handler.name, e.emit("unbound", handler), handler)
             inside = [ast.Try(inside, [], [], [ast.Expr(gone)])]
@@ -192,7 +210,7 @@ def _try(e: Emitter, node: ast.Try) -> list[ast.stmt]:
         e.guarded -= 1
         with e.counter():
             final = [_do(e.emit("unwinding", node.finalbody[0])), *block(e, node.finalbody)]
-    return [ast.Try(body, handlers, otherwise, final)]
+    return [type(node)(body, handlers, otherwise, final)]
 
 
 def _with(e: Emitter, node: ast.With, items: list[ast.withitem]) -> list[ast.stmt]:

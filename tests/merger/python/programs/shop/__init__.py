@@ -1,0 +1,1 @@
+"""A package whose modules call each other."""

@@ -1,0 +1,2 @@
+def lowered(amount):
+    return amount - 1

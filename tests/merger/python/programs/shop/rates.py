@@ -1,0 +1,5 @@
+BASE = 70
+
+
+def _raised(amount):
+    return amount + BASE
