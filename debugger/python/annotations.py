@@ -201,6 +201,11 @@ class Shapes:
             return _empty(makers.distinct(kind, self._key(first, scope), limit), kind)
         if kind is dict:
             key, value = self._key(first, scope), self.of(second, scope).make
+            if (spelled := _evaluated(first, scope) if isinstance(first, str) else first) in (
+                str,
+                bytes,
+            ):
+                return _empty(makers.text_mapping(spelled, value, limit), kind)
             return _empty(makers.mapping(key, value, limit), kind)
         if kind is abc.Iterator:
             items = makers.sequence(list, self.of(first, scope).make, limit)

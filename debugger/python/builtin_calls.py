@@ -58,6 +58,8 @@ def _hash(call: Call) -> Any:
     """It can differ from one process to the next, which matters only if the program looks at it."""
     if type(call.args[0]) in (list, dict, set):
         return _inspect(call)
+    if type(call.args[0]) in (int, bool):
+        return operations.pure(call.frame, call.site, "hash", call.refs, call.args, hash)
     return native.text(call.frame, call.site, call.refs, call.args, call.real)
 
 
@@ -247,7 +249,7 @@ def install() -> None:
         primitives.natively: _natively,
         primitives.new_lazy: _make,
         primitives.members: lambda c: on_container(
-            c.frame, c.site, "members", c.refs, c.args, list, False, makes=True
+            c.frame, c.site, "members", c.refs, c.args, operations.by_arrival, False, makes=True
         ),
         primitives.identical: lambda c: perform(
             c.frame, c.site, "same", True, c.refs, c.args, c.real

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
-from debugger.python import frames, functions, journal, native, objects
+from debugger.python import frames, functions, journal, native, objects, primitives
 from debugger.python.attributes import MISSING, lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
@@ -18,6 +18,7 @@ from debugger.python.protocol import Ref
 
 SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+_arrivals: dict[int, dict[Any, None]] = {}
 _SEE_THROUGH_ENUMS = (*_MIRRORED, "add", "sub", "mul", "floordiv", "mod")
 _MAY_NOT_END = ("pow", "lshift", "mul")
 
@@ -55,11 +56,34 @@ def on_container(
     makes: bool = False,
     into: Any = RESULT,
 ) -> Any:
+    reveal = primitives.unfinished.pop(id(values[0]), None) if values else None
+    if reveal and how in ("has", "getitem_by_key") and objects.is_private(values[0]):
+        journal.pin(frame, site, refs[0], values[0])
+        functions.call(frame, site, reveal, refs[1:], values[1:], into=None)
+        primitives.unfinished[id(values[0])] = reveal
+    if how == "add" and values[1] not in values[0]:
+        _arrived(values[0], values[1:])
     for value in values if how in ("pure", "concatenate") else values[:1]:
         objects.show(value, frame, site)
     if changes:
         objects.written(values[0])
-    return perform(frame, site, how, detail, refs, values, operation, into, makes)
+    result = perform(frame, site, how, detail, refs, values, operation, into, makes)
+    if how == "concatenate" and type(result) in (set, frozenset):
+        _arrived(result, by_arrival(values[0]))
+    return result
+
+
+def _arrived(items: Any, added: Sequence[Any]) -> None:
+    order = _arrivals.setdefault(id(items), {})
+    for each in added:
+        order.pop(each, None)
+        order[each] = None
+
+
+def by_arrival(items: Any) -> list[Any]:
+    """A set's elements in an order that, unlike its own, does not change with their values."""
+    order = _arrivals.get(id(items), {}) if objects.is_private(items) else {}
+    return [each for each in items if each not in order] + [each for each in order if each in items]
 
 
 def pure(
@@ -208,6 +232,7 @@ def testable(frame: Frame, site: int, ref: Ref, value: Any) -> tuple[Ref, Any]:
     """A value with the same truth, which the engine can test without running anything."""
     kind = builtin_kind(value)
     if kind in PRIMITIVE or kind in SEQUENCES + KEYED or kind is range:
+        primitives.unfinished.pop(id(value), None)
         objects.show(value, frame, site)
         return ref, value
     for dunder in ("__bool__", "__len__"):
@@ -286,5 +311,8 @@ def build(frame: Frame, site: int, kind: str, refs: Sequence[Ref], values: Seque
 
     keys = {"dict": values[::2], "set": values}.get(kind, ())
     if all(map(is_simple_key, keys)):
-        return perform(frame, site, "build", None, refs, values, make, makes=True)
+        made = perform(frame, site, "build", None, refs, values, make, makes=True)
+        if kind == "set":
+            _arrived(made, list(dict.fromkeys(values)))
+        return made
     return native.run(frame, site, dict, refs, values, make)

@@ -12,6 +12,10 @@ forced: deque[Any] = deque()
 lazy: dict[int, tuple[object, dict[str, Callable[[], object]]]] = {}
 """By `id`: objects with fields that are still to be made, and a function that makes each."""
 
+unfinished: dict[int, Callable[[Any], None]] = {}
+"""By `id`: dicts that may still gain a key when it is looked up, and the function that decides.
+Any other use of such a dict finishes it."""
+
 
 class Rejected(BaseException):
     """An assumption has failed, so this input is of no interest."""
@@ -56,6 +60,10 @@ def new_lazy(cls: type, fields: Mapping[str, Callable[[], object]]) -> object:
     instance: object = object.__new__(cls)
     lazy[id(instance)] = instance, dict(fields)
     return instance
+
+
+def leave_unfinished(items: dict[Any, Any], reveal: Callable[[Any], None]) -> None:
+    unfinished[id(items)] = reveal
 
 
 def natively(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

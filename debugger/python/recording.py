@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python.literals import Call, Instance, describe
+from debugger.python.literals import Call, Display, Instance, describe
 
 
 class Record:
@@ -59,6 +59,14 @@ def note_object(instance: object, plain: Callable[[], Instance]) -> None:
 
 def note_field(instance: object, name: str, value: object) -> None:
     current.objects[id(instance)].fields[name] = describe(value, current.objects)
+
+
+def note_mapping(items: dict[Any, Any]) -> None:
+    current.know(items, Display(dict, []))
+
+
+def note_entry(items: dict[Any, Any], key: object, value: object) -> None:
+    current.objects[id(items)].items += key, describe(value, current.objects)
 
 
 def note_building(factory: object, given: list[Any], named: dict[str, Any]) -> None:

@@ -84,7 +84,7 @@ def explore(
             now = time.monotonic()
             share = (check.deadline - now) / (len(entries) - done)
             until = now + share * (_SHARE_FOR_SEARCH if options.keep_calls else 1)
-            subject = PythonTarget(session, entry, options.max_char, spelled)
+            subject = PythonTarget(session, entry, options, spelled)
             name = entry.name if len(entries) > 1 else ""
             until = until if name or options.keep_calls else check.deadline
             last = subject, check.search(subject, name=name, until=until, failures=(ChildLost,))

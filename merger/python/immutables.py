@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from merger.engine import floats
+import sys
+
+from merger.engine import floats, integers
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE
+from merger.engine.terms import FALSE, TRUE
 from merger.python import models
 from merger.python.items import Items, as_pure, make, same_key
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
@@ -56,13 +58,24 @@ def _joined(path: Path, *parts: Text) -> Text:
     return Text(tuple(char for part in parts for char in part.chars))
 
 
-def _among(path: Path, items: list[Pure], wanted: Pure) -> Bool:
+def _hash(path: Path, value: Int | Bool) -> Int:
+    term = integers.from_bool(value.term) if isinstance(value, Bool) else value.term
+    rest = integers.mod(integers.absolute(term), integers.number(sys.hash_info.modulus))
+    signed = op.ite(integers.less(term, integers.number(0)), integers.neg(rest), rest)
+    return Int(op.ite(op.equal(signed, integers.number(-1)), integers.number(-2), signed))
+
+
+def _among(path: Step, items: list[Pure], wanted: Pure) -> Bool:
+    """One term merges the paths of the search, so path coverage takes them one by one."""
     if isinstance(wanted, Float) and path.decide(floats.is_nan(wanted.term)):
         raise Unmodelled  # a NaN is found by its identity
-    return Bool(op.any_of([models.equal(item, wanted) for item in items]))
+    matches = [models.equal(item, wanted) for item in items]
+    if path.run.every_path:
+        return Bool(TRUE if any(map(path.decide, matches)) else FALSE)
+    return Bool(op.any_of(matches))
 
 
-_OWN: dict[str, Model] = {"joined": _joined, "among": _among}
+_OWN: dict[str, Model] = {"joined": _joined, "among": _among, "hash": _hash}
 
 
 def _leaves(step: Step, value: Value) -> list[Value]:

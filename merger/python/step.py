@@ -46,6 +46,7 @@ class Run:
     bug_at: Callable[[str, int], int]
     """The goal for an exception's class name at a site."""
     max_char: int
+    every_path: bool
     last_own_site: int = 0
 
 

@@ -12,6 +12,7 @@ from debugger.python.session import Entry, Prefix, Session
 from merger.engine.evaluate import Model
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
+from merger.options import Options
 from merger.python.heap import Heap
 from merger.python.inputs import forced_values
 from merger.python.interpreter import interpret
@@ -37,9 +38,9 @@ class PythonTarget:
     """`spelled` gives a file's name as the user wrote it."""
 
     def __init__(
-        self, session: Session, entry: Entry, max_char: int, spelled: dict[str, str]
+        self, session: Session, entry: Entry, options: Options, spelled: dict[str, str]
     ) -> None:
-        self.session, self._entry, self._max_char = session, entry, max_char
+        self.session, self._entry, self._options = session, entry, options
         self._files = [spelled.get(file, file) for file in session.files]
         self._spelled = spelled
         self.heap = Heap(session.sites)
@@ -98,7 +99,8 @@ class PythonTarget:
         session.patience, session.poll = trace.patience, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
-            self._follow(Run(trace, self.heap, self._place_of, self._bug_at, self._max_char))
+            settings = self._options.max_char, self._options.coverage == "path"
+            self._follow(Run(trace, self.heap, self._place_of, self._bug_at, *settings))
         finally:
             if (useful := len(self._covered) > covered) or len(self._runs) < _MOST_KEPT_RUNS:
                 self._runs.append((useful or not self._runs, values))

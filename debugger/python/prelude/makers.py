@@ -11,14 +11,24 @@ from collections.abc import Callable, Mapping, Sequence
 from types import GeneratorType
 from typing import Any
 
-from debugger.python.primitives import assume, draw_bool, draw_text, grows, new_lazy, untraced
+from debugger.python.primitives import (
+    assume,
+    draw_bool,
+    draw_text,
+    grows,
+    leave_unfinished,
+    new_lazy,
+    untraced,
+)
 from debugger.python.recording import (
     note_argument,
     note_arguments,
     note_building,
     note_built,
+    note_entry,
     note_exhausted,
     note_field,
+    note_mapping,
     note_object,
 )
 
@@ -86,6 +96,33 @@ def mapping(key: Maker, value: Maker, limit: int) -> Maker:
             new = key()
             assume(new not in items)
             items[new] = value()
+        return items
+
+    return make
+
+
+def text_mapping(kind: type, value: Maker, limit: int) -> Maker:
+    """Keys of the right length come up late among all dicts. So a first choice is a dict whose keys
+    are those that the code asks for. It adds no input that the second choice lacks."""
+    any_dict = mapping(text(limit, kind is bytes), value, limit)
+
+    def make() -> Any:
+        if draw_bool():
+            return any_dict()
+        items: dict[Any, Any] = {}
+        absent: list[Any] = []
+
+        def reveal(key: Any) -> None:
+            fits = type(key) is kind and len(key) <= limit and len(items) < limit
+            if fits and key not in items and key not in absent:
+                if draw_bool():
+                    items[key] = made = value()
+                    untraced(note_entry, items, key, made)
+                else:
+                    absent.append(key)
+
+        untraced(note_mapping, items)
+        untraced(leave_unfinished, items, reveal)
         return items
 
     return make
