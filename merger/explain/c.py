@@ -277,7 +277,7 @@ _POINTER_PART = re.compile(r"(object|offset)\((.*)\)", re.DOTALL)
 
 def notation(object_name: Callable[[int], str | None]) -> Notation:
     """`object_name` names the object with a tag."""
-    return Notation(_OPERATORS, _name, _number, _cast, 32, partial(_addresses, object_name))
+    return Notation(_OPERATORS, _name, _number, partial(_addresses, object_name), _cast, 32)
 
 
 def _cast(bits: int, signed: bool) -> Operator:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
@@ -62,3 +62,6 @@ class Program:
     """By goal bit. Candidates that did not replay are among them."""
     glossary: Mapping[str, str]
     """Lines for the legend, each by the text in a formula that calls for it."""
+    unlisted: Callable[[str], Branch] | None = None
+    """Stands for the branches that are not in `branches`, given a `Node.where`. They lie in code
+    that is not shown, so their formulas are not shown either."""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from frontend.source import InputError
 from merger.checking import OnProgress, Source, explore
-from merger.explain.c import describe
 from merger.explain.dot import cfg_files
 from merger.explain.exploration import Exploration
 from merger.explain.listing import listing
 from merger.explain.tree import tree_dot
+from merger.languages import language_of
 from merger.options import Options
 from merger.report import Report
 
@@ -33,7 +35,28 @@ def explain(
     paths: Sequence[Source], options: Options, *, progress: OnProgress | None = None
 ) -> Explanation:
     """The same search as `check`, with the same errors and limits."""
+    targets = [os.fspath(path) for path in paths]
+    if language_of(targets) == "Python":
+        return _explain_python(targets[0], options, progress)
+
+    from merger.explain.c import describe
+
     explored = explore(paths, options, progress, keep_tree=True)
     search = explored.search
     exploration = Exploration(describe(explored.target), search.root, search.open_goals)
     return Explanation(explored.report, exploration)
+
+
+def _explain_python(target: str, options: Options, progress: OnProgress | None) -> Explanation:
+    from merger.explain.python import describe
+    from merger.python import checking
+
+    file, _, entry = target.rpartition(":")
+    if options.script:
+        raise InputError("explain shows one function, so it does not take --script")
+    if os.path.exists(target) or not file.endswith(".py") or not entry:
+        raise InputError(f"explain shows one function; name it as module.py:function, not {target}")
+    explored = checking.explore(target, options, progress, keep_tree=True)
+    search = explored.search
+    program = describe(explored.target, search.root, file, entry)
+    return Explanation(explored.report, Exploration(program, search.root, search.open_goals))

@@ -10,7 +10,7 @@ from merger.engine.projection import named
 from merger.engine.table import Formula
 from merger.engine.terms import Term
 from merger.engine.tree import Node
-from merger.explain.description import Program
+from merger.explain.description import Branch, Program
 from merger.explain.notation import Printer
 
 _MOST_RETIRED = 2
@@ -33,7 +33,7 @@ def first_few(retired: Sequence[str]) -> list[str]:
 class Exploration:
     def __init__(self, program: Program, root: Node, open_goals: int) -> None:
         self.program, self.root, self._open_goals = program, root, open_goals
-        self.nodes = list(_from_the_top(root))
+        self.nodes = list(from_the_top(root))
         """Each comes before its children."""
         self.paths = {node: number for number, node in enumerate(_ends(self.nodes), 1)}
         """The nodes where paths end, numbered in the order in which the search came to them."""
@@ -44,6 +44,16 @@ class Exploration:
         }
         """The branch node that each formula came from."""
         self._written: dict[object, Written] = {}
+
+    def is_listed(self, node: Node) -> bool:
+        return node.location in self.program.branches
+
+    def branch(self, node: Node) -> Branch:
+        """Of a branch node."""
+        if self.is_listed(node):
+            return self.program.branches[node.location]
+        assert self.program.unlisted
+        return self.program.unlisted(node.where)
 
     def written(self, formula: Formula) -> Written:
         content = formula.values, formula.conjuncts, formula.provisional
@@ -62,9 +72,10 @@ class Exploration:
             else:
                 retired.setdefault(self._why_closed(owners), []).append(conjunct)
         printer = Printer(self.program.notation)
-        text = printer.conjunction(live)
+        text = printer.conjunction(live) or "…" * bool(live)  # a notation may leave some out
         test = f"path ⇒ ({text})?" if text else "path ⇒ ⊤?"  # noqa: RUF001
-        notes = (f"retired {printer.conjunction(terms)}: {why}" for why, terms in retired.items())
+        texts = {why: printer.conjunction(terms) for why, terms in retired.items()}
+        notes = (f"retired {text}: {why}" for why, text in texts.items() if text)
         return Written(test + " up to the loop bound" * formula.provisional, tuple(notes))
 
     def _why_closed(self, owners: int) -> str:
@@ -88,7 +99,7 @@ def _ends(nodes: Iterable[Node]) -> Iterator[Node]:
             yield node
 
 
-def _from_the_top(root: Node) -> Iterator[Node]:
+def from_the_top(root: Node) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()

@@ -81,7 +81,8 @@ def _notes(exploration: Exploration) -> dict[Line, list[str]]:
     owners: dict[Hashable, list[tuple[Written, Hashable]]] = defaultdict(list)
     for formula, node in exploration.owners.items():
         owners[node.location].append((exploration.written(formula), node.key))
-    pruned = Counter(node.location for node in exploration.paths if node.outcome == "merged")
+    merged = [node for node in exploration.paths if node.outcome == "merged"]
+    pruned = Counter(node.location for node in merged)
 
     notes: dict[Line, list[str]] = defaultdict(list)
     for finding in program.findings.values():
@@ -90,7 +91,14 @@ def _notes(exploration: Exploration) -> dict[Line, list[str]]:
     for location, branch in program.branches.items():
         if location in owners:
             notes[branch.begins] += _at_branch(branch.condition, owners[location], pruned[location])
+    unlisted = (exploration.branch(node) for node in merged if not exploration.is_listed(node))
+    for branch, count in Counter(unlisted).items():
+        notes[branch.begins].append(f"{branch.condition}: {_pruned(count)}")
     return notes
+
+
+def _pruned(count: int) -> str:
+    return f"pruned {count} path{'s' * (count > 1)}"
 
 
 def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned: int) -> list[str]:
@@ -108,7 +116,7 @@ def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned:
     if len(keys) > _MOST_FORMULAS:
         rows.append(f"  or … {len(keys) - _MOST_FORMULAS} more")
     if pruned:
-        rows.append(f"  pruned {pruned} path{'s' * (pruned > 1)}")
+        rows.append(f"  {_pruned(pruned)}")
     return rows
 
 

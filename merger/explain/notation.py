@@ -50,12 +50,12 @@ class Notation:
     """Of a symbol or a version."""
     number: Callable[[int, int], str]
     """A constant, given its value and its sort. The value of a float is its bits."""
-    cast: Callable[[int, bool], Operator]
-    """The conversion to so many bits, signed or not."""
-    promoted_bits: int
-    """The language widens narrower operands to this by itself."""
     idioms: Callable[[Sequence[Term]], Sequence[Term]]
     """Restates conjuncts as the language would put them. See `spelled`."""
+    cast: Callable[[int, bool], Operator] = lambda bits, signed: Operator("{}")
+    """The conversion to so many bits, signed or not."""
+    promoted_bits: int = 0
+    """The language widens narrower operands to this by itself."""
 
 
 def spelled(text: str, sort: int) -> Term:
@@ -126,6 +126,12 @@ class Printer:
         match term.op, term.args:
             case "add", (a, b) if b.is_constant and signed(b.low, b.sort) < 0:
                 return Term("sub", term.sort, (a, constant(-b.low, b.sort)), None)
+            case "int_add", (a, b) if b.is_constant and b.low < 0:
+                return Term("int_sub", INT, (a, constant(-b.low, INT)), None)
+            case "int_add", (a, b) if b.op == "int_mul" and b.args[1] is constant(-1, INT):
+                return Term("int_sub", INT, (a, b.args[0]), None)
+            case "int_mul", (a, b) if b is constant(-1, INT):
+                return Term("int_neg", INT, (a,), None)
             case "bitand", (a, mask) if a.op == "zext" and a.args[0].op == "extract":
                 part = a.args[0]
                 is_masked = mask.high >> part.sort == 0 and part.value == 0

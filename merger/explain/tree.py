@@ -24,13 +24,20 @@ _LEGEND = (
 class _Box:
     """`skipped` counts the decisions above it that are not drawn. Each had one feasible side."""
 
-    first: Node
-    last: Node
+    nodes: list[Node]
     bugs: int
     skipped: int = 0
     parent: _Box | None = None
     children: list[_Box] = field(default_factory=list)
     paths: int = 0
+
+    @property
+    def first(self) -> Node:
+        return self.nodes[0]
+
+    @property
+    def last(self) -> Node:
+        return self.nodes[-1]
 
 
 def tree_dot(exploration: Exploration) -> str:
@@ -42,12 +49,13 @@ def tree_dot(exploration: Exploration) -> str:
     return digraph(caption, "DejaVu Sans", _statements(exploration, drawn))
 
 
-def _box(first: Node) -> _Box:
-    last, bugs = first, first.bugs
-    while len(last.children) == 1 and last.children[0].key is None:
-        last = last.children[0]
-        bugs |= last.bugs
-    return _Box(first, last, bugs)
+def _box(exploration: Exploration, first: Node) -> _Box:
+    """A decision with one feasible side gets no box if its code is not shown."""
+    inside, bugs = [first], first.bugs
+    while len(inside[-1].children) == 1 and not exploration.is_listed(inside[-1].children[0]):
+        inside += inside[-1].children
+        bugs |= inside[-1].bugs
+    return _Box(inside, bugs)
 
 
 def _boxes(exploration: Exploration) -> list[_Box]:
@@ -56,17 +64,17 @@ def _boxes(exploration: Exploration) -> list[_Box]:
     targets = {exploration.owners.get(formula) for formula in merged if formula}
 
     def is_dull(box: _Box) -> bool:
-        return len(box.last.children) == 1 and not box.bugs and box.first not in targets
+        return len(box.last.children) == 1 and not box.bugs and targets.isdisjoint(box.nodes)
 
-    boxes, pending = [], [_box(exploration.root)]
+    boxes, pending = [], [_box(exploration, exploration.root)]
     while pending:
         boxes.append(parent := pending.pop())
         for child in reversed(parent.last.children):
-            box, skipped = _box(child), 0
+            box, skipped = _box(exploration, child), 0
             if len(parent.last.children) == 1:
                 end = box
                 while is_dull(end):
-                    end, skipped = _box(end.last.children[0]), skipped + 1
+                    end, skipped = _box(exploration, end.last.children[0]), skipped + 1
                 if skipped >= _LONGEST_CHAIN:
                     box = end
                     box.skipped = skipped
@@ -91,7 +99,7 @@ def _chosen(boxes: list[_Box]) -> list[_Box]:
 
 
 def _statements(exploration: Exploration, drawn: list[_Box]) -> Iterator[str]:
-    names = {box.first: f"n{index}" for index, box in enumerate(drawn)}
+    names = {node: f"n{index}" for index, box in enumerate(drawn) for node in box.nodes}
     for box in drawn:
         node, name = box.first, names[box.first]
         shape = "plain" if node.outcome == "infeasible" else "box"
@@ -108,12 +116,12 @@ def _statements(exploration: Exploration, drawn: list[_Box]) -> Iterator[str]:
             yield f"{name} -> {name}_more [style=dotted]"
         if len(box.children) == 1:
             # The search makes no node for the other side of a decision on concrete values.
-            branch = exploration.program.branches[box.last.children[0].location]
+            branch = exploration.branch(box.last.children[0])
             rows = [Row(f"{branch.decision[1]}: {branch.opposite}", GREY), Row("⊥", BLUE)]
             yield f"{name}_not [label={label(rows)} shape=plain]"
             yield f"{name} -> {name}_not"
-        if node.outcome == "merged" and node.formula:
-            owner = exploration.owners.get(node.formula)
+        if box.last.outcome == "merged" and box.last.formula:
+            owner = exploration.owners.get(box.last.formula)
             if owner and owner in names:
                 yield f'{name} -> {names[owner]} [style=dashed color="{RED}" constraint=false]'
 
@@ -122,11 +130,15 @@ def _rows(exploration: Exploration, box: _Box) -> Iterator[Row]:
     program, node = exploration.program, box.first
     colour = GREY if node.outcome == "infeasible" else "black"
     if node.key is not None:
-        branch = program.branches[node.location]
+        branch = exploration.branch(node)
         yield Row(f"{branch.decision[1]}: {branch.condition}", colour)
     else:
         yield Row(Printer(program.notation).conjunction([node.condition]) or "start", colour)
-    if node.formula and exploration.owners.get(node.formula) is node:
+    if (
+        node.formula
+        and exploration.owners.get(node.formula) is node
+        and exploration.is_listed(node)
+    ):
         written = exploration.written(node.formula)
         yield Row(written.test, RED)
         yield from (Row(note, GREY) for note in first_few(written.retired))
