@@ -20,7 +20,7 @@ from debugger.python.objects import BOUND, PRIMITIVE, describe
 from debugger.python.prelude import makers
 from debugger.python.protocol import Ref
 
-MISSING: Any = object()
+MISSING: Any = objects.Missing()
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
 _FIXED = frozenset(("__class__", "__name__", "__qualname__", "__module__", "__mro__", "__bases__"))
 _HEAP_TYPE = 1 << 9
@@ -262,7 +262,10 @@ def change(
         new = MISSING if deletes else values[1]
         if issubclass(kind, type) and (name.startswith("__") or hasattr(type(new), "__set__")):
             journal.note(frame, site, "a class gets a new operator or descriptor")
-        if deletes:
+        if deletes and name in _own(value):  # it matters that there is a value, but not which
+            old = load(frame, site, [value], name, lambda: _own(value)[name])
+            journal.pin(frame, site, site, old)
+        elif deletes:
             load(frame, site, [value], name, type(None), "search")
         put(frame, site, value, name, None if deletes else refs[1], new, apply)
     else:

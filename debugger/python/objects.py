@@ -22,13 +22,14 @@ from types import (
 from typing import Any
 
 from debugger.python import frames, primitives
-from debugger.python.protocol import FOUND, FOUND_IMMUTABLE, IMMUTABLE, MADE, Described
+from debugger.python.protocol import DELETED, FOUND, FOUND_IMMUTABLE, IMMUTABLE, MADE, Described
 
 PRIMITIVE = frozenset((int, bool, float, str, bytes, type(None)))
 BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
 _TAGS: dict[type, str] = {
     kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
 }
+_SEARCH = ("__thisclass__", "__self_class__")
 _LONGEST_WALK = 200_000
 
 _described: dict[int, Described] = {}
@@ -44,6 +45,10 @@ sources: dict[int, Any] = {}
 """By `id`: what each iterator that the engine models is going through."""
 news: list[tuple[int, int]] = []
 snapshots: list[tuple[int, tuple[Described, ...]]] = []
+
+
+class Missing:
+    """Its instance is what a variable or an attribute holds once it has been deleted."""
 
 
 def builtin_kind(value: object) -> type:
@@ -66,6 +71,10 @@ def _register(value: object, name: int, private: bool, at: Any = None) -> Descri
         owner: object = value.__self__  # type: ignore[attr-defined]
         parts = (function, None if type(owner) in PRIMITIVE else owner)
         identity = (getattr(value, "__name__", ""), *(describe(part, *at) for part in parts))
+    if type(value) is super and at is not None:  # where in the bases its search starts
+        identity = tuple(describe(getattr(value, name), *at) for name in _SEARCH)
+    if kind is Missing:
+        tag = DELETED
     if at is None and not private and tag == "object":
         tag = "foreign"
     described = _described[id(value)] = name, tag, hash(identity)

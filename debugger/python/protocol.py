@@ -20,6 +20,8 @@ MADE, FOUND, FOUND_IMMUTABLE, RAISED = range(4)
 failed did, with its operands in its message."""
 
 IMMUTABLE = ("tuple", "frozenset", "range", "slice")
+DELETED = "deleted"
+"""The tag of what a place holds after `del`."""
 GUARDED = -1
 TRAIL_FACTOR = 0x100000001B3
 

@@ -236,6 +236,33 @@ def which_method(c: bool, x: int):
     assert got != 2
 
 
+class _Second(_One):
+    def get(self):
+        return 2
+
+
+class _Third(_Second):
+    pass
+
+
+def which_super(c: bool, x: int):
+    above = super(_Second if c else _Third, _Third())
+    _meet(x)
+    got = above.get()
+    assert got != 1
+    assert got != 2
+
+
+def deleted_attribute(c: bool, x: int):
+    made = _One()
+    made.extra = x
+    if c:
+        del made.extra
+    _meet(x)
+    assert hasattr(made, "extra")
+    assert not hasattr(made, "extra")
+
+
 def hidden_class_attribute(c: bool, x: int):
     made = _One()
     if c:
