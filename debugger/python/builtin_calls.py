@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -61,6 +62,12 @@ def _hash(call: Call) -> Any:
     if type(call.args[0]) in (int, bool):
         return operations.pure(call.frame, call.site, "hash", call.refs, call.args, hash)
     return native.text(call.frame, call.site, call.refs, call.args, call.real)
+
+
+def _path(call: Call) -> Any:
+    if type(call.args[0]) not in (str, bytes):
+        return DECLINED
+    return journal.copy(call.frame, call.site, call.refs[0], call.args[0])
 
 
 def _print(call: Call) -> Any:
@@ -226,6 +233,10 @@ def install() -> None:
         iter: _taking(1, 1, lambda c: iteration.iterator(c.frame, c.site, c.refs[0], c.args[0])),
         next: _taking(1, 2, _next),
         print: _print,
+        os.fspath: _taking(1, 1, _path),
+        primitives.spans: lambda c: operations.pure(
+            c.frame, c.site, "spans", c.refs, c.args, c.real
+        ),
         hash: _by_method("__hash__", _hash),
         str.format: _as_text,
         range: _taking(1, 3, _range),

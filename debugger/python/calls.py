@@ -11,7 +11,6 @@ from types import (
     GeneratorType,
     MethodDescriptorType,
     MethodType,
-    MethodWrapperType,
     ModuleType,
     WrapperDescriptorType,
 )
@@ -79,7 +78,7 @@ def invoke(call: Call, ref: Ref) -> Any:
         return invoke(unbound.after(("self", ref), function.__self__), None)
     if kind is partial and ref is not None and objects.is_private(function):
         return _unwrapped(call, ref)
-    if kind in (BuiltinFunctionType, MethodWrapperType):
+    if kind in objects.BOUND:
         owner = function.__self__
         if not isinstance(owner, ModuleType | type | None):
             for base in type(owner).__mro__:

@@ -140,7 +140,7 @@ def binary(frame: Frame, site: int, name: str, refs: Sequence[Ref], a: Any, b: A
     backward = (f"__{_MIRRORED.get(stem, 'r' + stem)}__", refs[::-1], (b, a))
     order = (
         [backward, forward]
-        if type(b) is not type(a) and isinstance(b, type(a))
+        if type(b) is not type(a) and type(a) in type(b).__mro__
         else [forward, backward]
     )
     if type(a) is type(b) and stem not in _MIRRORED:

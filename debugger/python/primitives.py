@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -69,6 +70,15 @@ def leave_unfinished(items: dict[Any, Any], reveal: Callable[[Any], None]) -> No
 def natively(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     """Runs a function for real, even one that the prelude replaces."""
     return function(*arguments, **keywords)
+
+
+def spans(source: Any, flags: int, mode: str, text: Any) -> list[int]:
+    """For each match of a regular expression: its last group, then where each group begins and
+    ends. `mode` is match, fullmatch, search or all."""
+    pattern = re.compile(source, flags)
+    found = pattern.finditer(text) if mode == "all" else [getattr(pattern, mode)(text)]
+    rows = ((each.lastindex or -1, *sum(each.regs, ())) for each in found if each)
+    return [mark for row in rows for mark in row]
 
 
 def members(items: set[Any] | frozenset[Any]) -> list[Any]:

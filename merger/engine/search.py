@@ -25,8 +25,9 @@ from merger.engine.witness import polished
 FIRST_BOUND = 16
 _FIRST_PATIENCE, _MOST_PATIENCE = 1.0, 8.0
 _MOST_REPLAYS = 3
-_TURN = 200
-"""How many nodes may be visited without closing a goal before the search turns elsewhere."""
+_TURN, _QUICK_TURN = 200, 8
+"""How many nodes may be visited without closing a goal before the search turns elsewhere. It turns
+sooner where depth-first order buys few formulas."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ class _Frontier:
         self._closed = self._idle = 0
         self._blind_turn = _TURN
 
-    def take(self, closed: int) -> Node:
+    def take(self, closed: int, quickly: bool) -> Node:
         self._idle = self._idle + 1 if closed == self._closed else 1
         self._closed = closed
-        if self._idle % _TURN == 0:
+        if self._idle % (_QUICK_TURN if quickly else _TURN) == 0:
             self.nodes.sort(key=lambda node: node.location not in self.entered)
         # A turn leaves a path's formulas unmade for now, so those with no aim get ever rarer.
         if self._idle == 2 * self._blind_turn + _TURN // 2:
@@ -97,7 +98,7 @@ class Search:
         self._execute(self.root)
         while self._open.nodes or self._deepen():
             self.tick()
-            self._visit(self._open.take(self.closed))
+            self._visit(self._open.take(self.closed, self._coverage == "path" or bool(self._gaps)))
 
     def _visit(self, node: Node) -> None:
         assert node.parent

@@ -79,7 +79,9 @@ def explore(
             if check.interrupted:
                 break
             if refusal := session.prepare(entry):
-                reasons.append(f"{entry.name} was not checked: {refusal}")
+                reasons.append(
+                    f"{entry.name} was not checked: {refusal}" if entries[1:] else refusal
+                )
                 continue
             now = time.monotonic()
             share = (check.deadline - now) / (len(entries) - done)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import sys
 
 from merger.engine import floats, integers
@@ -86,7 +87,7 @@ def _leaves(step: Step, value: Value) -> list[Value]:
 
 def operate(step: Step) -> None:
     name, names = step.event.detail
-    step.doing = name
+    step.doing = name if "." in name or hasattr(builtins, name) else "an operator"
     operands = [step.operand(index) for index in range(len(step.event.refs))]
     if name in ("eq", "ne") and all(operand.kind in (STR, BYTES) for operand in operands):
         equal = same_key(step, *operands)

@@ -12,7 +12,7 @@ from merger.python import containers, immutables, inputs, natives
 from merger.python.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
-from merger.python.values import OBJECT, Value, boolean, foggy, integer
+from merger.python.values import GONE, OBJECT, Value, boolean, foggy, integer
 
 
 def interpret(step: Step) -> None:
@@ -64,7 +64,7 @@ def _searched(step: Step) -> Value | None:
 
 def _load(step: Step) -> None:
     value = _searched(step)
-    if value and value.kind == OBJECT and not step.agrees(value, step.seen_result):
+    if value and value.kind in (OBJECT, GONE) and not step.agrees(value, step.seen_result):
         step.consume(value)  # it has been deleted, so the search went on
         value = None
     step.result(None if step.failure else value)

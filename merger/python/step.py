@@ -22,6 +22,7 @@ from merger.python.values import (
     BYTES,
     FLOAT,
     FOG,
+    GONE,
     INT,
     OBJECT,
     STR,
@@ -33,7 +34,7 @@ from merger.python.values import (
 )
 
 DIVERGED = "the run diverged from what the engine predicted"
-_FIRST_RANGE = 16
+_FIRST_RANGE, _FEW_VALUES = 16, 4096
 
 
 @dataclass
@@ -204,7 +205,7 @@ class Step:
         numbers = [self.trace.value(term) for term in value.terms]
         if value.kind >= TEXT:
             return bytes(numbers) if (value.kind - TEXT) & 1 else "".join(map(chr, numbers))
-        if value.kind in (STR, BYTES, OBJECT):
+        if value.kind in (STR, BYTES, OBJECT, GONE):
             return self.atoms.things[numbers[0]]
         if value.kind == FLOAT:
             return floats.to_python(numbers[0])
@@ -281,8 +282,9 @@ class Step:
             raise Raised(error)
 
     def concrete(self, term: Term) -> int:
-        limit = _FIRST_RANGE
-        while not fold(term).is_constant and not self.decide(integers.between(term, -limit, limit)):
+        limit, (low, high) = _FIRST_RANGE, integers.bounds(fold(term))
+        few = low is not None and high is not None and high - low <= _FEW_VALUES
+        while not few and not self.decide(integers.between(term, -limit, limit)):
             self.trace.checkpoint(limit + 1)
             limit *= 2
         value = self.trace.value(term)

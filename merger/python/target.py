@@ -163,6 +163,7 @@ class PythonTarget:
     def calls(self, deadline: float) -> Iterator[Call]:
         """The explored inputs, run to their ends. Past the deadline, only the useful ones."""
         entry, known = self._entry, set()
+        self.session.poll = lambda: None
         for useful, values in sorted(self._runs, key=lambda run: not run[0]):
             if not useful and time.monotonic() > deadline:
                 return

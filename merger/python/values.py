@@ -10,16 +10,17 @@ import marshal
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from debugger.python.protocol import Described
+from debugger.python.protocol import DELETED, Described
 from merger.engine import floats, integers
 from merger.engine.terms import FALSE, TRUE, Term, constant
 from merger.engine.tree import Cell
 from merger.python.pure import Bool, Float, Int, Text
 
-UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, FOG, TEXT = range(9)
+UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, FOG, GONE, TEXT = range(10)
 """The kinds. A place that is UNTOUCHED holds what it held when the engine last lost sight of its
 object. STR, BYTES and OBJECT (None too) are concrete, and their one term is a number from `Atoms`.
-FOG is a text or a hash that the engine cannot describe; its term says which.
+FOG is a text or a hash that the engine cannot describe; its term says which. GONE is
+what `del` leaves.
 TEXT + 2n + b has n symbolic characters, and is bytes if b."""
 
 
@@ -69,6 +70,8 @@ class Atoms:
             return Value(INT, (integers.number(seen),))
         if kind is bool:
             return Value(BOOL, (TRUE if seen else FALSE,))
+        if kind is tuple and seen[1] == DELETED:
+            return Value(GONE, (word(self.number(seen)),))
         if kind is float:
             return Value(FLOAT, (floats.number(seen),))
         return Value(

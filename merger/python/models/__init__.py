@@ -11,6 +11,7 @@ from merger.python.models import (
     letters,
     numbers,
     parsing,
+    patterns,
     searching,
     sequences,
     splitting,
@@ -56,6 +57,7 @@ MODELS: dict[str, Model] = {
     **formatting.MODELS,
     **numbers.MODELS,
     **parsing.MODELS,
+    **patterns.MODELS,
     **searching.MODELS,
     **sequences.MODELS,
     **{

@@ -1,0 +1,137 @@
+"""The `re` module, on top of `primitives.spans`, which finds where the groups of matches lie."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from debugger.python.prelude.common import Table
+from debugger.python.primitives import natively, spans
+
+
+class Match:
+    """`marks` holds the number of the last group, then each group's start and end."""
+
+    def __init__(self, pattern: Any, text: Any, marks: list[int]) -> None:
+        self.re, self.string, self._marks = pattern, text, marks
+
+    def span(self, group: Any = 0, /) -> tuple[int, int]:
+        number = self.re.groupindex.get(group, -1) if type(group) is str else group
+        if not 0 <= 2 * number < len(self._marks) - 1:
+            raise IndexError("no such group")
+        return self._marks[2 * number + 1], self._marks[2 * number + 2]
+
+    def start(self, group: Any = 0, /) -> int:
+        return self.span(group)[0]
+
+    def end(self, group: Any = 0, /) -> int:
+        return self.span(group)[1]
+
+    def _text(self, group: Any, default: Any) -> Any:
+        start, end = self.span(group)
+        return default if start < 0 else self.string[start:end]
+
+    def __getitem__(self, group: Any) -> Any:
+        return self._text(group, None)
+
+    def group(self, first: Any = 0, /, *others: Any) -> Any:
+        return tuple([self[each] for each in (first, *others)]) if others else self[first]
+
+    def groups(self, default: Any = None) -> tuple[Any, ...]:
+        return tuple([self._text(each, default) for each in range(1, len(self._marks) // 2)])
+
+    def groupdict(self, default: Any = None) -> dict[str, Any]:
+        return {name: self._text(name, default) for name in self.re.groupindex}
+
+    @property
+    def lastindex(self) -> int | None:
+        return None if self._marks[0] < 0 else self._marks[0]
+
+    def __getattr__(self, name: str) -> Any:
+        """The rest comes from the real match."""
+        if not hasattr(re.Match, name):
+            raise AttributeError(name)
+        return getattr(natively(re.Pattern.match, self.re, self.string, self.start()), name)
+
+
+def _matches(pattern: Any, mode: str, text: Any) -> list[Match]:
+    marks, size = spans(pattern.pattern, pattern.flags, mode, text), 2 * pattern.groups + 3
+    return [Match(pattern, text, marks[at : at + size]) for at in range(0, len(marks), size)]
+
+
+def _first(mode: str) -> Callable[..., Any]:
+    def find(pattern: Any, text: Any) -> Match | None:
+        found = _matches(pattern, mode, text)
+        return found[0] if found else None
+
+    return find
+
+
+def _finditer(pattern: Any, text: Any) -> Any:
+    return iter(_matches(pattern, "all", text))
+
+
+def _findall(pattern: Any, text: Any) -> list[Any]:
+    count, found = pattern.groups, _matches(pattern, "all", text)
+    return [each.groups(text[:0]) if count > 1 else each._text(count, text[:0]) for each in found]
+
+
+def _split(pattern: Any, text: Any) -> list[Any]:
+    parts, done = [], 0
+    for found in _matches(pattern, "all", text):
+        parts.append(text[done : found.start()])
+        parts.extend(found.groups())
+        done = found.end()
+    parts.append(text[done:])
+    return parts
+
+
+def _sub(pattern: Any, new: Any, text: Any) -> Any:
+    escape = "\\" if type(text) is str else b"\\"
+    if not callable(new) and (type(new) is not type(text) or escape in new):
+        return natively(re.Pattern.sub, pattern, new, text)
+    result, done = text[:0], 0
+    for found in _matches(pattern, "all", text):
+        piece = new(found) if callable(new) else new
+        result += text[done : found.start()] + (text[:0] if piece is None else piece)
+        done = found.end()
+    return result + text[done:]
+
+
+def _method(real: Any, plain: Callable[..., Any], count: int) -> Callable[..., Any]:
+    """Positions, limits on the number of matches, and buffers are left to the real method."""
+
+    def method(pattern: Any, *given: Any, **named: Any) -> Any:
+        if len(given) == count and not named and type(given[-1]) is type(pattern.pattern):
+            return plain(pattern, *given)
+        return natively(real, pattern, *given, **named)
+
+    return method
+
+
+def _function(real: Any, method: Callable[..., Any], count: int) -> Callable[..., Any]:
+    takes_flags_next = real not in (re.sub, re.split)
+
+    def function(*given: Any, **named: Any) -> Any:
+        if len(given) == count + 2 and takes_flags_next and not named:
+            return method(re.compile(given[0], given[-1]), *given[1:-1])
+        if len(given) == count + 1 and len(named) == ("flags" in named):
+            return method(re.compile(given[0], named.get("flags", 0)), *given[1:])
+        return natively(real, *given, **named)
+
+    return function
+
+
+def _replacements() -> Table:
+    table: Table = {}
+    plain: dict[str, Callable[..., Any]]
+    plain = {"finditer": _finditer, "findall": _findall, "split": _split, "sub": _sub}
+    for name in ("match", "fullmatch", "search", *plain):
+        real, count = getattr(re.Pattern, name), 1 + (name == "sub")
+        table[real] = _method(real, plain.get(name) or _first(name), count)
+        table[getattr(re, name)] = _function(getattr(re, name), table[real], count)
+    return table
+
+
+REPLACEMENTS = _replacements()
