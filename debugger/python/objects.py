@@ -25,7 +25,7 @@ from debugger.python import frames, primitives
 from debugger.python.protocol import DELETED, FOUND, FOUND_IMMUTABLE, IMMUTABLE, MADE, Described
 
 PRIMITIVE = frozenset((int, bool, float, str, bytes, type(None)))
-BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
+BOUND = (MethodType, BuiltinMethodType, *BuiltinMethodType.__subclasses__(), MethodWrapperType)
 _TAGS: dict[type, str] = {
     kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
 }

@@ -353,3 +353,23 @@ def own_name(x: int):
     made = _One()
     made.__name__ = x
     assert made.__name__ != 77
+
+
+def deleted_object(c: bool, x: int):
+    made = _One()
+    made.extra = None
+    if c:
+        del made.extra
+    _meet(x)
+    assert hasattr(made, "extra")
+
+
+def deleted_variable(c: bool, x: int):
+    y = None
+    if c:
+        del y
+    _meet(x)
+    try:
+        z = y
+    except NameError:
+        assert False
