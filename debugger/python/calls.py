@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -20,6 +21,7 @@ from debugger.python import frames, functions, journal, native, objects, operati
 from debugger.python.attributes import lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
+from debugger.python.prelude import syntax
 from debugger.python.protocol import Ref
 
 DECLINED: Any = object()
@@ -101,11 +103,19 @@ def invoke(call: Call, ref: Ref) -> Any:
         return call.instead(function)
     if method := special(frame, site, ref, function, "__call__"):
         return call.after(ref, function).instead(method)
+    if kind is enum.EnumType and _looks_up_member(call):
+        return call.after(ref, function).instead(syntax.member_of)
     if isinstance(function, type) and lookup(kind, "__call__")[0] is vars(type)["__call__"]:
         return _construct(call, ref)
     if not callable(function):
         return perform(frame, site, "inspect", None, (), (), function)
     return call.natively()
+
+
+def _looks_up_member(call: Call) -> bool:
+    plain = lookup(call.function, "_missing_")[0] is vars(enum.Enum)["_missing_"]
+    given = [type(value) in objects.PRIMITIVE for value in call.args]
+    return plain and given == [True] and not call.names and len(call.function) > 0
 
 
 def _pure_name(call: Call) -> str | None:

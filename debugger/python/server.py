@@ -4,6 +4,7 @@ so every run starts from freshly imported state."""
 from __future__ import annotations
 
 import builtins
+import contextlib
 import importlib
 import os
 import select
@@ -149,6 +150,7 @@ class Server:
         if command == "prepare":
             send(self._replies, ("prepared", self._prepare(*arguments)))
         elif command != "kill":
+            files = set(os.listdir())
             alive, keep_open = os.pipe()
             with sandbox.trusted():
                 child = os.fork()
@@ -162,7 +164,9 @@ class Server:
             with sandbox.trusted():
                 os.kill(child, signal.SIGKILL)  # it may have closed the pipe and live on
             os.close(alive)
-            send(self._replies, ("gone", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            _remove(set(os.listdir()) - files)
+            send(self._replies, ("gone", status))
 
     def _prepare(self, path: str, name: str) -> str | None:
         """Why the entry cannot be called, if it cannot."""
@@ -192,3 +196,14 @@ class Server:
         if command == "describe":
             runs.describe(self._entry, values)
         runs.replay(self._module, values)
+
+
+def _remove(names: set[str]) -> None:
+    """So that no run meets the files that an earlier one left in the scratch folder."""
+    for name in names:
+        with contextlib.suppress(OSError):
+            if os.path.isdir(name) and not os.path.islink(name):
+                _remove({os.path.join(name, inner) for inner in os.listdir(name)})
+                os.rmdir(name)
+            else:
+                os.unlink(name)

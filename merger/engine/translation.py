@@ -142,9 +142,7 @@ class Translation:
 
     def _same(self, term: Term, other: Term) -> Handle:
         translated = self.translate(other)
-        for symbol in leaves(
-            term, "symbol"
-        ):  # `other` may lack some that a model needs
+        for symbol in leaves(term, "symbol"):  # `other` may lack some that a model needs
             self.translate(symbol)
         if other in self.with_arrays:
             self.with_arrays.add(term)

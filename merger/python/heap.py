@@ -59,6 +59,8 @@ class Heap:
         self.world = Cell("native state", word(0))
         self.dirty = Cell("written(native objects)", word(0))
         """The set of exposed objects that followed code has written since the last native call."""
+        self.unfinished = Cell("unfinished(generators)", word(0))
+        """The set of frames that are suspended in a `try` or a `with`."""
         self._locals: dict[tuple[int, Any], Place] = {}
         self._objects: dict[int, Object] = {}
 

@@ -9,7 +9,9 @@ from typing import Any
 
 from debugger.python.protocol import Event
 from debugger.python.session import Entry, Prefix, Session
+from merger.engine import operators as op
 from merger.engine.evaluate import Model
+from merger.engine.rewrite import fold
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
 from merger.options import Options
@@ -51,6 +53,7 @@ class PythonTarget:
         self._bits = {side: 1 << index for index, side in enumerate(self._sides)}
         self.branch_goals = (1 << len(self._sides)) - 1
         self._covered: set[int] = set()
+        self._may_suspend: set[int] = set()
         self._bugs: dict[tuple[str, str, int], int] = {}
         self.findings: dict[int, Finding] = {}
         self.confirm_seconds = 0.0
@@ -117,6 +120,7 @@ class PythonTarget:
                     run.last_own_site = record.blame
                 step = trace.step = Step(run, record, before)
                 interpret(step)
+                self._note_suspension(step)
                 continue
             trace.step = Between(session.prefix, self._place_of(run.last_own_site))
             match record:
@@ -126,8 +130,9 @@ class PythonTarget:
                 case ("unsure",):
                     trace.distrust()
                 case ("ended",):
-                    return None
+                    return self._check_suspensions(trace)
                 case "failed", kind, file, line:
+                    self._check_suspensions(trace)
                     return trace.fail(self.bug(kind, file, line))
                 case ("hung",):
                     trace.stall()
@@ -141,6 +146,21 @@ class PythonTarget:
                     trace.abandon(reason)
                 case _:
                     raise RuntimeError(f"the tracer failed: {record[-1]}")
+
+    def _note_suspension(self, step: Step) -> None:
+        site, frame = self.session.sites.get(step.event.site), step.event.frame
+        if site and site.guarded and site.hook in ("yielding", "delegation"):
+            self._may_suspend.add(frame)
+            step.update(self.heap.unfinished, lambda old: frozenset(old or ()) | {frame})
+        elif frame in self._may_suspend:
+            step.update(self.heap.unfinished, lambda old: frozenset(old or ()) - {frame})
+
+    def _check_suspensions(self, trace: Trace) -> None:
+        """Python closes a generator when it is dropped, but the tracer keeps every object alive."""
+        held = trace.read(self.heap.unfinished)
+        trace.require(op.equal(held, fold(held)))
+        if self.heap.atoms.things[fold(held).value]:
+            trace.gap("a generator was left inside a `try` or `with`, and its clean-up was not run")
 
     def _replayed(self, values: list[Any]) -> tuple[str, list[int], tuple[Any, ...]]:
         """The code for an input, its branches, and what the unmodified module does on it."""
@@ -196,7 +216,7 @@ def finding_of(
             stack = [
                 Frame(name, spelled.get(path, path), number) for name, path, number, _ in frames
             ]
-            message, line, column = text, at, start
+            message, line, column = text.removeprefix(f"{kind}: "), at, start
             confirmed, detail = True, f"the unmodified module raises {kind}"
     return Finding(
         kind=kind,

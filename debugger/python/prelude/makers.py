@@ -101,7 +101,7 @@ def mapping(key: Maker, value: Maker, limit: int) -> Maker:
     return make
 
 
-def text_mapping(kind: type, value: Maker, limit: int) -> Maker:
+def text_mapping(kind: type[str | bytes], value: Maker, limit: int) -> Maker:
     """Keys of the right length come up late among all dicts. So a first choice is a dict whose keys
     are those that the code asks for. It adds no input that the second choice lacks."""
     any_dict = mapping(text(limit, kind is bytes), value, limit)

@@ -96,3 +96,11 @@ def match_class(subject: Any, cls: Any, positional: int, names: Any) -> list[Any
             return None
         values.append(value)
     return values
+
+
+def member_of(cls: Any, value: Any) -> Any:
+    """`cls(value)` for an enum with no `_missing_` of its own."""
+    for member in cls._member_map_.values():
+        if member._value_ == value:
+            return member
+    raise ValueError(f"{value!r} is not a valid {cls.__qualname__}")

@@ -139,12 +139,10 @@ def counter():
         ("next(source)", "assert next(source, 0) != 2"),
         """\
 def numbers(told):
-    try:
-        for number in (1, 2):
-            told.append(number)
-            yield number
-    finally:
-        told.append(5)""",
+    for number in (1, 2):
+        told.append(number)
+        yield number
+    told.append(5)""",
     ),
     State(
         "base = [3, 4]\ncursor, last = iter(base), 0",
