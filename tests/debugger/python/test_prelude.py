@@ -11,7 +11,7 @@ from collections.abc import Iterator, MappingView
 
 import pytest
 
-from debugger.python.prelude import OPERATORS, REPLACEMENTS, ambient
+from debugger.python.prelude import OPERATORS, REPLACEMENTS, ambient, patterns
 from debugger.python.prelude.mappings import View
 
 NAN = float("nan")
@@ -317,7 +317,9 @@ OPERANDS = {
 
 @pytest.mark.filterwarnings("ignore:Bitwise inversion")
 @pytest.mark.parametrize(
-    "real", [real for real in REPLACEMENTS if real not in GETTERS], ids=lambda f: f.__qualname__
+    "real",  # regular expressions are tested with their model
+    [real for real in REPLACEMENTS if real not in GETTERS and real not in patterns.REPLACEMENTS],
+    ids=lambda f: f.__qualname__,
 )
 def test_replacement(real):
     for signature in SIGNATURES[real]:

@@ -33,7 +33,8 @@ def assert_finds_every_assertion(path, report):
     lines = enumerate(path.read_text().splitlines(), 1)
     expected = [n for n, text in lines if text.split()[:1] == ["assert"] and "# caught" not in text]
     assert expected
-    assert report.incomplete_because == ()
+    # Some functions leave a generator in a `try`, whose clean-up the tracer does not run.
+    assert [reason for reason in report.incomplete_because if "clean-up" not in reason] == []
     assert [(f.kind, f.line) for f in report.findings] == [("AssertionError", n) for n in expected]
 
 

@@ -362,7 +362,7 @@ def test_model_agrees_with_cpython(name, kinds, named, partial, forks):
 
 
 def test_every_model_has_a_case():
-    assert {each.values[0] for each in CASES} == set(MODELS)
+    assert {each.values[0] for each in CASES} == set(MODELS) - {"spans"}  # see test_patterns.py
 
 
 def test_truth_and_equality():
