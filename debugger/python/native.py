@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 from collections.abc import Callable, Sequence
-from types import ModuleType
+from types import GeneratorType, ModuleType
 from typing import Any, NamedTuple
 
 from debugger.python import frames, journal, objects, primitives
@@ -98,6 +98,10 @@ def _is_repeatable(subject: Any) -> bool:
         if isinstance(subject.__self__, type) and subject.__name__ in ("today", "now"):
             return False
         subject = subject.__self__
+    if type(subject) is GeneratorType and subject.gi_frame:
+        # One that was started during import still has the old code, which reads globals unseen.
+        home = str(subject.gi_frame.f_globals.get("__name__")).partition(".")[0]
+        return frames.entry_of_code(subject.gi_code) is not None or home in _REPEATABLE
     owner = getattr(subject, "__objclass__", subject)
     named = isinstance(owner, type) or type(owner).__name__.endswith(("function", "_or_method"))
     owner = owner if named else type(owner)

@@ -73,3 +73,21 @@ def target(table: dict[str, int]):
     report = checked(tmp_path, source, max_length=2)
     assert [finding.input.code for finding in report.findings] == ["target({'a': 3, 'b': 0})"]
     assert report.complete
+
+
+def test_a_generator_from_import_time_is_not_called_clean(tmp_path):
+    source = """
+limit = 0
+
+def _limits():
+    while True:
+        yield limit
+
+SOURCE = _limits()
+
+def target(x: int):
+    global limit
+    limit = x
+    assert next(SOURCE) != 5
+"""
+    assert checked(tmp_path, source).verdict == "incomplete"
