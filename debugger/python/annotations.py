@@ -207,6 +207,8 @@ class Shapes:
             ):
                 return _empty(makers.text_mapping(spelled, value, limit), kind)
             return _empty(makers.mapping(key, value, limit), kind)
+        if kind is abc.Callable:
+            return Shape(makers.function(self.of(second, scope).make))
         if kind is abc.Iterator:
             items = makers.sequence(list, self.of(first, scope).make, limit)
             return Shape(makers.built(iter, [items], []))

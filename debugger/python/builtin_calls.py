@@ -191,6 +191,11 @@ def _assume(call: Call) -> None:
     journal.copy(frame, site, None, None)
 
 
+def _leave_out(call: Call) -> None:
+    journal.note(call.frame, call.site, call.args[0])
+    journal.copy(call.frame, call.site, None, None)
+
+
 def _untraced(call: Call) -> None:
     call.real(*call.args)
     journal.copy(call.frame, call.site, None, None)
@@ -233,6 +238,7 @@ def install() -> None:
         iter: _taking(1, 1, lambda c: iteration.iterator(c.frame, c.site, c.refs[0], c.args[0])),
         next: _taking(1, 2, _next),
         print: _print,
+        primitives.leave_out: _leave_out,
         os.fspath: _taking(1, 1, _path),
         primitives.spans: lambda c: operations.pure(
             c.frame, c.site, "spans", c.refs, c.args, c.real

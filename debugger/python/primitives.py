@@ -50,6 +50,10 @@ def assume(condition: object) -> None:
         raise Rejected
 
 
+def leave_out(reason: str) -> None:
+    """Some inputs are not tried, so the search is incomplete."""
+
+
 def untraced(function: Callable[..., object], *arguments: object) -> None:
     """Runs bookkeeping that the program cannot observe. The arguments stay symbolic."""
     function(*arguments)

@@ -61,6 +61,11 @@ def note_field(instance: object, name: str, value: object) -> None:
     current.objects[id(instance)].fields[name] = describe(value, current.objects)
 
 
+def note_function(function: object, result: object) -> None:
+    maker = "(lambda result: lambda *args, **kwargs: result)"
+    current.know(function, Call(maker, None, [describe(result, current.objects)], {}))
+
+
 def note_mapping(items: dict[Any, Any]) -> None:
     current.know(items, Display(dict, []))
 

@@ -16,6 +16,7 @@ from debugger.python.primitives import (
     draw_bool,
     draw_text,
     grows,
+    leave_out,
     leave_unfinished,
     new_lazy,
     untraced,
@@ -28,6 +29,7 @@ from debugger.python.recording import (
     note_entry,
     note_exhausted,
     note_field,
+    note_function,
     note_mapping,
     note_object,
 )
@@ -124,6 +126,20 @@ def text_mapping(kind: type[str | bytes], value: Maker, limit: int) -> Maker:
         untraced(note_mapping, items)
         untraced(leave_unfinished, items, reveal)
         return items
+
+    return make
+
+
+def function(result: Maker) -> Maker:
+    def make() -> Any:
+        value = result()
+
+        def always(*given: Any, **named: Any) -> Any:
+            leave_out("a function that is an input gives the same result on every call")
+            return value
+
+        untraced(note_function, always, value)
+        return always
 
     return make
 

@@ -315,7 +315,7 @@ def test_factories(load):
         ("def other(): pass", {}, "no function target; choose one of: other"),
         ("target = 3", {}, "of type int"),
         ("async def target(): pass", {}, "asynchronous"),
-        ("def target(f: Callable[[], int]): pass", {}, "`f` of target: .*Callable"),
+        ("def target(f: memoryview): pass", {}, "`f` of target: .*memoryview"),
         ("def target(x: 'Gone'): pass", {}, "'Gone' is not defined"),
         ("def target(x: [int]): pass", {}, "not a type"),
         ("def target(x: set[list[int]]): pass", {}, "list cannot be hashed"),

@@ -91,3 +91,15 @@ def target(x: int):
     assert next(SOURCE) != 5
 """
     assert checked(tmp_path, source).verdict == "incomplete"
+
+
+def test_a_function_as_input_finds_bugs_but_proves_nothing(tmp_path):
+    source = """
+from collections.abc import Callable
+
+def target(weigh: Callable[[int], int]):
+    return 1 // (weigh(2) - 41)
+"""
+    report = checked(tmp_path, source)
+    assert [finding.kind for finding in report.findings] == ["ZeroDivisionError"]
+    assert not report.complete
