@@ -17,9 +17,11 @@ class Kind:
     cwe: int
     symptom: str
     elusive: bool = False
+    default: bool = True
 
 
 _MEMORY = "overflow$|underflow|out of bounds|use-after|SEGV|BUS|unknown-crash|-param"
+_UNSEEN = "(?!)"
 
 KINDS = {
     kind.name: kind
@@ -31,11 +33,18 @@ KINDS = {
         Kind("use-after-scope", 562, _MEMORY, elusive=True),
         Kind("double-free", 415, "double-free"),
         Kind("invalid-free", 590, "attempting free|SEGV"),
+        Kind("uninitialized-read", 457, "uninitialised", elusive=True),
         Kind("division-by-zero", 369, "division by zero|FPE", elusive=True),
         Kind("signed-overflow", 190, "cannot be represented|FPE", elusive=True),
         Kind("invalid-shift", 1335, "shift", elusive=True),
         Kind("assertion", 617, "assertion failed"),
         Kind("crash", 248, "SEGV|BUS|ILL|FPE|ABRT|stack-overflow|unreachable"),
+        Kind("memory-leak", 401, "leak", elusive=True, default=False),
+        Kind("infinite-loop", 835, "still running", default=False),
+        Kind("unsigned-overflow", 190, _UNSEEN, elusive=True, default=False),
+        Kind("lossy-conversion", 197, _UNSEEN, elusive=True, default=False),
+        Kind("format-string", 134, _MEMORY, elusive=True, default=False),
+        Kind("float-division-by-zero", 369, "division by zero", elusive=True, default=False),
     )
 }
 
@@ -47,7 +56,11 @@ def selected(checks: Iterable[str]) -> tuple[str, ...]:
             raise InputError(
                 f"unknown check {name!r}; choose from default, all, {', '.join(KINDS)}"
             )
-        chosen.update([name] if name in KINDS else KINDS)
+        chosen.update(
+            kind.name
+            for kind in KINDS.values()
+            if name in (kind.name, "all") or (name == "default" and kind.default)
+        )
     if not chosen:
         raise InputError("no check is selected")
     return tuple(name for name in KINDS if name in chosen)

@@ -36,6 +36,12 @@ class Options:
     """The highest code point in input strings."""
     arg_count: int = 0
     """The most arguments in a script's `sys.argv`, after its name."""
+    arg_bytes: int = 16
+    """The most bytes in each argument of a C program."""
+    fail_allocations: bool = False
+    """Whether each allocation and each `fopen` may also fail."""
+    seeds: tuple[str, ...] = ()
+    """Files, or folders of files, whose bytes are tried as stdin first."""
     python: str | None = None
     """The interpreter that runs the target; by default merger's own."""
     follow: tuple[str, ...] = ()

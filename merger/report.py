@@ -146,6 +146,8 @@ class Report:
     interrupted: bool = False
     calls: tuple[Call, ...] = field(default=(), repr=False)
     """Filled under `Options.keep_calls`, and not a part of the JSON."""
+    inputs: tuple[Witness, ...] = field(default=(), repr=False)
+    """For C: inputs that together take every covered branch. Not a part of the JSON."""
 
     @property
     def complete(self) -> bool:

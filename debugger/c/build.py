@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,10 @@ class Executable:
     stop_labels: tuple[str, ...]
 
 
-def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
+def build(
+    plan: Plan, folder: Path, labels: bool = False, libraries: Sequence[str] = ()
+) -> Executable:
+    """`libraries` are flags for the linker."""
     printed = Printer(plan, labels)
     source = folder / "lowered.c"
     source.write_text(definitions() + (_RUNTIME / "runtime.h").read_text() + printed.text)
@@ -34,7 +38,7 @@ def build(plan: Plan, folder: Path, labels: bool = False) -> Executable:
     level = "-Og" if native_loop and not labels else "-O0"
     # A static program restarts several times faster under gdb than a dynamic one.
     flags = [level, "-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
-    inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", "-lm"]
+    inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", *libraries, "-lm"]
     quick = ["-static", *["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))]
     static, dynamic = [*flags, *quick, *inputs], [*flags, *inputs]
     if errors := gcc(static, folder, folder) and gcc(dynamic, folder, folder):

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+from debugger.c.given import Given
 from debugger.c.protocol import FAULT_KINDS, Area, Control, Tag
 from debugger.c.records import Fault, Pointer
 from frontend.c.analysis.plan import Site
@@ -23,17 +24,17 @@ class Journal:
     def __init__(self, folder: Path, name: str) -> None:
         self.arguments = (f"../{name}.journal", f"../{name}.stdin")
         """For a target that runs in a folder inside `folder`."""
-        self._stdin = folder / f"{name}.stdin"
+        self._folder, self._name = folder, name
         with open(folder / f"{name}.journal", "w+b") as file:
             file.truncate(Area.FILE_SIZE)
             self._bytes = mmap.mmap(file.fileno(), 0)
         self._words = memoryview(self._bytes).cast("Q")
         self._taken = 0
 
-    def prepare(self, stdin: bytes, values: Sequence[int], skip: int, unwritten: int = 0) -> None:
+    def prepare(self, given: Given, skip: int, unwritten: int = 0) -> None:
         """Sets the next run's input, and how many events it passes before it records."""
-        self._stdin.write_bytes(stdin)
-        words = self._words
+        given.write(self._folder, self._name)
+        words, values = self._words, given.values
         for index, value in enumerate(values, Area.VALUES // 8):
             words[index] = value
         words[Control.VALUE_COUNT], words[Control.SKIP] = len(values), skip

@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from debugger.c.build import Executable, build
+from debugger.c.given import Given
 from debugger.c.journal import Journal, Raw, fault_from
 from debugger.c.protocol import Tag
 from debugger.c.records import Fault
@@ -24,8 +25,7 @@ from frontend.c.library import Library
 def fault_on(
     executable: Executable,
     sites: Sequence[Site],
-    stdin: bytes,
-    values: Sequence[int],
+    given: Given,
     patience: Patience,
     unwritten: int = 0,
 ) -> Fault | None:
@@ -36,7 +36,7 @@ def fault_on(
     folder = executable.path.parent
     records: deque[Raw] = deque()
     with closing(Journal(folder, "alone")) as journal:
-        journal.prepare(stdin, values, skip=2**64 - 1, unwritten=unwritten)
+        journal.prepare(given, skip=2**64 - 1, unwritten=unwritten)
         run_target(executable.path, journal.arguments, Path(os.devnull), {}, patience)
         journal.take(records)
     return next((fault_from(record, sites) for record in records if record[0] == Tag.FAULT), None)

@@ -116,7 +116,7 @@ class Printer:
         return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"
 
     def _put(self, value: str, scalar: ir.Scalar) -> str:
-        if scalar.kind == "float":
+        if scalar.kind == "float" or scalar.size > 8:
             copy = f"u64 bits[2] = {{0}}; M_AT({_type(scalar)}, bits) = {value};"
             return f"{{ {copy} m_put_bytes(bits, {scalar.size}); }}"
         return f"m_put{'_pointer' * (scalar.kind == 'pointer')}({value});"
@@ -156,8 +156,8 @@ class Printer:
                 if offset and not (isinstance(symbol, ir.Global) and 0 <= offset <= symbol.size):
                     return f"m_offset({base}, {offset % 2**64}ul)"
                 return f"({base} + {offset})" if offset else base
-            case ir.Constant(type=ir.Scalar(kind="float") as scalar):
-                data = _string(operand.value.to_bytes(scalar.size, "little"))
+            case ir.Constant(type=scalar) if scalar.kind == "float" or scalar.size > 8:
+                data = _string((operand.value % 2**scalar.bits).to_bytes(scalar.size, "little"))
                 return f"M_AT({_type(scalar)}, {data})"
         return f"({_type(operand.type)}){operand.value % 2**64}ul"
 
@@ -198,6 +198,10 @@ class Printer:
                 kind = WRITE if step.write else READ
                 fault = _fault(kind, site, values[1], str(step.count), pointer=values[0])
                 return f"if ((u64){values[1]} >= {step.count}ul) {fault}"
+            case ir.Check(kind=kind):
+                return f"if ({values[0]}) {_fault(kind, site)}"
+            case ir.Refuse():
+                return f"frame.site = {2 * site.number}; m_give_up(M_REFUSED);"
             case ir.Load(result=result):
                 source = self._checked(site, step.pointer, result.type.size, READ)
                 return f"r = M_AT({_type(result.type)}, {source});"
@@ -230,7 +234,7 @@ class Printer:
         tests = {
             "division-by-zero": f"{right} == 0",
             "signed-overflow": f"{right} == -1 && {left} == {lowest}",
-            "invalid-shift": f"(u64){right} >= {scalar.bits}",
+            "invalid-shift": f"(u128){right} >= {scalar.bits}",
         }
         if step.operator == "<<" and scalar.signed:
             tests["invalid-shift"] += f" || {left} >> ({scalar.bits - 1} - {right})"

@@ -61,6 +61,8 @@ class Note(IntEnum):
     TOO_LARGE = 5
     NO_ADDRESS_SPACE = 6
     OVERWRITTEN = 7
+    REFUSED = 8
+    UNMODELLED = 9
 
 
 FAULT_KINDS = (
@@ -76,6 +78,13 @@ FAULT_KINDS = (
     "invalid-shift",
     "assertion",
     "crash",
+    "uninitialized-read",
+    "memory-leak",
+    "infinite-loop",
+    "unsigned-overflow",
+    "lossy-conversion",
+    "format-string",
+    "float-division-by-zero",
 )
 
 NO_SITE = 2**32 - 1

@@ -117,7 +117,7 @@ def _is_recorded(site: Site, index: int) -> bool:
 def is_keyed(site: Site, plan: Plan) -> bool:
     """Whether the site's events begin with its key and its highest loop count."""
     if isinstance(site.step, ir.Call) and (called := plan.library.called(site.step)):
-        return called[1].reads_stdin or called[1].role == "source"
+        return called[1].always_traced
     return isinstance(site.step, ir.Branch | Checkpoint)
 
 

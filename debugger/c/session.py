@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from debugger.c.build import Executable
+from debugger.c.given import Given
 from debugger.c.journal import Journal, Raw, fault_from
 from debugger.c.printer import side_label
 from debugger.c.protocol import TRAIL_FACTOR, Note, Tag
@@ -50,7 +51,7 @@ class Session:
         self._stopped_in: str | None = None
         self._resumed = False
         self._frames: dict[int, Activation] = {}
-        self._input: tuple[bytes, Sequence[int]] = b"", ()
+        self._input = Given()
         self.prefix = Prefix()
         """The events handed out so far, and those skipped before them."""
         self.patience = 1.0
@@ -70,13 +71,13 @@ class Session:
             self.journal.close()
             raise InputError(f"gdb cannot load the program: {error}") from None
 
-    def start(self, stdin: bytes, values: Sequence[int], prefix: Prefix) -> None:
+    def start(self, given: Given, prefix: Prefix) -> None:
         """Begins a run whose records start after `prefix`."""
         self._gdb.halt()
         self._gdb.commands([f"-break-insert *{label}" for label in self._unset])
         self._unset.clear()
-        self._input, self.prefix = (stdin, values), prefix
-        self.journal.prepare(stdin, values, prefix.events)
+        self._input, self.prefix = given, prefix
+        self.journal.prepare(given, prefix.events)
         self._records.clear()
         self._frames = {0: _OUTERMOST}
         self._end, self._stopped_in, self._resumed = None, None, False
@@ -121,7 +122,7 @@ class Session:
         index = 0
         while index < len(self._records) or self._fetch():
             tag, _, words = self._records[index]
-            if tag != Tag.NOTE:
+            if tag not in (Tag.NOTE, Tag.FAULT):
                 return words if tag == Tag.RESULT else None
             index += 1
         return None
@@ -134,7 +135,7 @@ class Session:
         if self.journal.wants_bytes(event.site):
             return event
         self.journal.ask_for_bytes(event.site)
-        self.start(*self._input, event.before)
+        self.start(self._input, event.before)
         while isinstance(record := self.next(), Covered | Noted):
             pass
         return record if isinstance(record, Event) and record.site is event.site else None

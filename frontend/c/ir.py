@@ -146,11 +146,15 @@ class Declare:
 
 @dataclass(eq=False, slots=True)
 class Move:
-    """Copies `value`, converted as by a C cast if the types differ (but not to `_Bool`)."""
+    """Copies `value`, converted as by a C cast if the types differ (but not to `_Bool`).
+
+    `implicit` marks a conversion that C makes of a value that the user wrote, with no cast.
+    """
 
     at: Position
     result: Variable
     value: Operand
+    implicit: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -168,7 +172,8 @@ class Binary:
     """One of `+ - * / % & | ^ << >>`, on operands of the result's type: int or wider, or a float.
 
     Only a shift's count may have another type. The operation is undefined exactly where C's is,
-    so arithmetic that lowering invents, as for bit-fields, is unsigned.
+    so arithmetic that lowering invents, as for bit-fields, is unsigned. `written` marks an operator
+    that the user wrote.
     """
 
     at: Position
@@ -176,6 +181,7 @@ class Binary:
     operator: str
     left: Operand
     right: Operand
+    written: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -224,6 +230,24 @@ class Bound:
     array: str
     write: bool
     pointer: Operand
+
+
+@dataclass(eq=False, slots=True)
+class Check:
+    """A fault of this `kind` if the int `failing` is not zero. `message` words the finding."""
+
+    at: Position
+    kind: str
+    failing: Operand
+    message: str
+
+
+@dataclass(eq=False, slots=True)
+class Refuse:
+    """Stands for a construct that is not supported, such as "inline assembly". It ends its path."""
+
+    at: Position
+    what: str
 
 
 @dataclass(eq=False, slots=True)
@@ -310,6 +334,8 @@ Instruction = (
     | Offset
     | Distance
     | Bound
+    | Check
+    | Refuse
     | Load
     | Store
     | Copy
@@ -330,7 +356,8 @@ class Jump:
 class Branch:
     """Goes to `then` if the integer `condition` is not zero. The two targets differ.
 
-    `then_at` and `otherwise_at` are where a reader sees each side begin.
+    `then_at` and `otherwise_at` are where a reader sees each side begin. A `hidden` branch is not
+    one of the user's, and does not count towards coverage.
     """
 
     at: Position
@@ -339,6 +366,7 @@ class Branch:
     otherwise: Block
     then_at: Position
     otherwise_at: Position
+    hidden: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -379,7 +407,9 @@ class Function:
     """`blocks[0]` is the entry; nothing jumps to it, and every block can be reached from it.
 
     Only scalars are passed: an aggregate travels as a pointer to a copy. `synthetic` marks a
-    function that the user did not write; it has no branches, and call stacks leave it out.
+    function that the user did not write; its branches are hidden, and call stacks leave it out.
+    A `library` function is one of those, written in C, of which each direct call gets a copy. The
+    steps of a `placed` copy have the position of the user's call.
     """
 
     name: str
@@ -388,6 +418,8 @@ class Function:
     parameters: list[Variable] = field(default_factory=list, repr=False)
     blocks: list[Block] = field(default_factory=list, repr=False)
     synthetic: bool = False
+    library: bool = False
+    placed: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -415,6 +447,8 @@ def operands(step: Instruction | Terminator) -> tuple[Operand, ...]:
             return step.left, step.right
         case Offset() | Bound():
             return step.pointer, step.index
+        case Check():
+            return (step.failing,)
         case Load() | Release():
             return (step.pointer,)
         case Store():

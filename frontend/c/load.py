@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -28,24 +28,33 @@ def load_program(
     defines: Sequence[str] = (),
     entry: str = "main",
     input_functions: Collection[str] = (),
+    file_flags: Mapping[str, Sequence[str]] | None = None,
+    synthetic_files: Collection[str] = (),
+    settings: Mapping[str, int] | None = None,
 ) -> ir.Program:
     """Lowers what `entry` can reach. A function in `input_functions` is external, even if a
-    source file defines it. Raises `InputError` for anything wrong with the files."""
+    source file defines it. Raises `InputError` for anything wrong with the files.
+
+    `file_flags` has more of gcc's flags for some paths. The functions in `synthetic_files` are not
+    the user's. `settings` are those of the library that is written in C.
+    """
     if not paths:
         raise InputError("no source file was given")
-    flags = preprocess.options(include_dirs, defines)
+    common = preprocess.options(include_dirs, defines)
+    flags = {path: [*(file_flags or {}).get(path, ()), *common] for path in paths}
     with _room_for_trees(), ThreadPoolExecutor(1 + (os.cpu_count() or 1)) as pool:
-        texts = [pool.submit(preprocess.preprocess, path, flags) for path in paths]
+        texts = [pool.submit(preprocess.preprocess, path, flags[path]) for path in paths]
         target = preprocess.read_target()
         units = []
         for path, future in zip(paths, texts, strict=True):
             text = future.result()
             with _gcc_first([path], flags):
-                units.append(Unit(path, text, target))
-            if units[-1].doubtful and (error := preprocess.first_error(path, flags)):
+                marks = {"synthetic"} if path in synthetic_files else set()
+                units.append(Unit(path, text, target, marks))
+            if units[-1].doubtful and (error := preprocess.first_error(path, flags[path])):
                 raise error
         with _gcc_first(paths, flags):
-            linker = Linker(units, target, input_functions)
+            linker = Linker(units, target, input_functions, settings or {})
             return linker.program(start_function(linker, entry))
 
 
@@ -64,7 +73,7 @@ def _room_for_trees() -> Iterator[None]:
 
 
 @contextmanager
-def _gcc_first(paths: Sequence[str], flags: Sequence[str]) -> Iterator[None]:
+def _gcc_first(paths: Sequence[str], flags: Mapping[str, Sequence[str]]) -> Iterator[None]:
     """If gcc rejects one of the files, its message replaces whatever went wrong here."""
     try:
         yield
@@ -74,6 +83,6 @@ def _gcc_first(paths: Sequence[str], flags: Sequence[str]) -> Iterator[None]:
         raise InputError(f"{', '.join(paths)}: the code is nested too deeply") from None
     except Exception:
         for path in paths:
-            if error := preprocess.first_error(path, flags):
+            if error := preprocess.first_error(path, flags[path]):
                 raise error from None
         raise

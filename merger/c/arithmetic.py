@@ -131,6 +131,6 @@ def offset(step: CStep, offset: ir.Offset) -> Value:
 def concretely(step: CStep, operands: range, reason: str) -> None:
     """What can only be evaluated by running it depends on all of its operands."""
     for index in operands:
-        for term in step.operand(index):
+        for term in step.operand(index).parts:
             step.fix(term, reason)
     step.copy_result()

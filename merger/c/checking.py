@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from debugger.c.session import Session
 from debugger.gdb import DebuggerError, Gdb
@@ -34,7 +35,8 @@ def explore(
         built = build_program(files, options, scratch)
         session = Session(gdb, built.lowered, built.plan.sites)
         with closing(session.journal):
-            target = CSubject(built, session, checks, options.stdin_bytes)
+            target = CSubject(built, session, options.stdin_bytes)
             search = check.search(target, failures=(DebuggerError,))
-    bounds = {"stdin_bytes": options.stdin_bytes, "arg_count": 0, "arg_bytes": 16, "max_length": 16}
-    return Explored(check.report(checks, bounds), target, search)
+    names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
+    report = check.report(checks, {name: getattr(options, name) for name in names})
+    return Explored(replace(report, inputs=tuple(target.tests)), target, search)

@@ -51,7 +51,9 @@ def _select(whole: Value, offset: Term, size: int) -> Value:
 
 
 def _either(condition: Term, then: Value, otherwise: Value) -> Value:
-    return Value(*(op.ite(condition, a, b) for a, b in zip(then, otherwise, strict=True)))
+    return Value(
+        *(op.ite(condition, a, b) for a, b in zip(then.parts, otherwise.parts, strict=True))
+    )
 
 
 class Uniform:
@@ -87,7 +89,7 @@ class InArrays:
         size = value.term.sort // 8
         if when is not TRUE:
             value = _either(when, value, self.read(step, offset, size, extent))
-        data, tags = self.as_arrays(step, extent)
+        data, tags = self.as_arrays(step, extent).parts
         for index in range(size):
             at = op.add(offset, word(index))
             data = arrays.store(data, at, op.extract(value.term, 8 * index, 8))
@@ -95,7 +97,7 @@ class InArrays:
         step.write(self._slot, Value(data, tags))
 
     def blend(self, step: CStep, start: Term, count: Term, source: Value, at: Term) -> None:
-        pairs = zip(self.as_arrays(step, ZERO), source, strict=True)
+        pairs = zip(self.as_arrays(step, ZERO).parts, source.parts, strict=True)
         step.write(self._slot, Value(*(arrays.blend(a, start, count, b, at) for a, b in pairs)))
 
 

@@ -1,31 +1,19 @@
-"""Inputs as symbols, and a model of those symbols as the real stdin text and values.
-
-Each read of stdin draws fresh symbols, and the text is their concatenation. So no term indexes the
-text at a symbolic position, and all that one read leaves for the next is how many bytes remain.
-"""
+"""A program's inputs as symbols, and a model of those symbols as a witness."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from debugger.c.given import Given
 from frontend.c import ir
+from merger.c.stdin import Stdin
 from merger.c.step import CStep
 from merger.engine import operators as op
 from merger.engine.evaluate import Evaluator, Model
-from merger.engine.rewrite import fold
-from merger.engine.terms import Term, constant, signed, symbol
-from merger.engine.tree import Cell, Input, Wish
+from merger.engine.terms import Term, signed, symbol
+from merger.engine.tree import Input, Wish
 from merger.report import Value, Witness
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """The bytes that one read may take, and how many remain before and after it."""
-
-    symbols: Sequence[Term]
-    before: Term
-    after: Term
 
 
 @dataclass(frozen=True)
@@ -33,41 +21,6 @@ class Drawn:
     source: str
     value: Term
     signed: bool
-
-
-class Stdin:
-    """`remaining` goes below zero once a read has met the end, which is what `feof` reports."""
-
-    def __init__(self, bound: int) -> None:
-        self.bound = bound
-        raw = op.zext(symbol(("stdin", "length"), bound.bit_length() + 1), 32)
-        self._length = op.ite(op.ult(raw, constant(bound, 32)), raw, constant(bound, 32))
-        self.remaining = Cell("remaining(stdin)", self._length, signed=True)
-
-    def symbols(self, step: CStep, count: int) -> list[Term]:
-        return [symbol(("stdin", step.where, step.key, index), 8) for index in range(count)]
-
-    def draw(self, step: CStep, chunk: Chunk, wishes: Callable[[], Sequence[Wish]]) -> None:
-        start = step.trace.value(op.sub(self._length, chunk.before))
-        text = step.run.stdin[start : start + len(chunk.symbols)].ljust(len(chunk.symbols), b"\0")
-        step.trace.input(Input(step.key, chunk.symbols, chunk, wishes), text)
-
-    def witness(self, inputs: Sequence[Input], model: Model, trim: bool) -> Witness:
-        """With `trim`, the text ends where the last read did."""
-        value = Evaluator(model).value
-        length = value(self._length)
-        text, end, values = bytearray(b"\n" * length), 0, []
-        for item in inputs:
-            match item.detail:
-                case Chunk(symbols, before, after):
-                    # The bytes that a read did not take are overwritten by the next one's.
-                    start, end = (length - signed(value(fold(n)), 32) for n in (before, after))
-                    text[start : start + len(symbols)] = map(value, symbols)
-                    del text[length:]
-                case Drawn(source, term, is_signed):
-                    drawn = value(term)
-                    values.append(Value(source, signed(drawn, term.sort) if is_signed else drawn))
-        return Witness(bytes(text[:end] if trim else text), tuple(values))
 
 
 def draw_value(step: CStep, source: str, scalar: ir.Scalar, bits: int, seen: int) -> Term:
@@ -84,5 +37,16 @@ def draw_value(step: CStep, source: str, scalar: ir.Scalar, bits: int, seen: int
     return value
 
 
-def forced_values(witness: Witness) -> list[int]:
-    return [item.value % 2**64 for item in witness.values]
+def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) -> Witness:
+    """With `trim`, it holds no more than the path has read."""
+    value, values = Evaluator(model).value, []
+    for item in inputs:
+        match item.detail:
+            case Drawn(source, term, is_signed):
+                drawn = value(term)
+                values.append(Value(source, signed(drawn, term.sort) if is_signed else drawn))
+    return Witness(stdin.text(inputs, value, trim), tuple(values))
+
+
+def given_of(witness: Witness) -> Given:
+    return Given(witness.stdin, [item.value % 2**64 for item in witness.values])

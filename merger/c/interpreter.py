@@ -23,14 +23,15 @@ from frontend.c import ir
 from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Checkpoint, Handover, Site
 from frontend.c.library import Effects
-from merger.c import arithmetic
-from merger.c.inputs import Stdin, draw_value
+from merger.c import arithmetic, reals
 from merger.c.memory import Objects, Place
 from merger.c.messages import culprit
 from merger.c.models import MODELS
 from merger.c.models.call import Call
 from merger.c.models.heap import allocate
+from merger.c.models.sources import source
 from merger.c.models.strings import copy
+from merger.c.stdin import Stdin
 from merger.c.step import CStep, Run, Unfinished, Unmodelled, place_of
 from merger.c.values import NO_OBJECT, ZERO, Value, value_of, word
 from merger.engine import operators as op
@@ -46,9 +47,9 @@ _NOTES = {
     Note.BLOCKED: "a call that could change things outside the program was not run",
     Note.TOO_LARGE: "the program needs more memory than a run may have",
     Note.OVERWRITTEN: "a call without a model wrote outside an object",
+    Note.UNMODELLED: "a library call was made in a way that its model does not cover",
     Note.NO_ADDRESS_SPACE: "no address space could be reserved; is `ulimit -v` set?",
 }
-_FLOATS = "a floating-point operation had its operands fixed to one value"
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Interpreter:
                 continue
             if isinstance(record, Covered):
                 trace.cover(goals.of_side(record.side))
+                self._run.covered |= goals.of_side(record.side) & goals.branches
                 continue
             site = record.site if isinstance(record, Noted) else session.prefix.last
             site = culprit(record) if isinstance(record, Fault) else site
@@ -83,6 +85,8 @@ class Interpreter:
             match record:
                 case Noted(note=note, final=False):
                     trace.gap(_NOTES[note])
+                case Noted(site=Site(step=ir.Refuse(what=what))):
+                    trace.abandon(f"{what} is not supported")
                 case Noted(note=note):
                     trace.abandon(_NOTES[note])
                 case Fault() if site:
@@ -119,7 +123,7 @@ class Interpreter:
             case ir.Branch() as branch:
                 self._decide(step, branch)
             case ir.Move() | ir.Unary() | ir.Binary() | ir.Compare() if _has_float(site):
-                arithmetic.concretely(step, range(len(site.operands)), _FLOATS)
+                reals.interpret(step)
             case ir.Move() as move:
                 step.set_result(arithmetic.move(step, move))
             case ir.Compare() as compare:
@@ -154,6 +158,8 @@ class Interpreter:
                 element = step.number(1)
                 nearest = [op.equal(element, word(count)), op.between(element, -1, count + 16)]
                 step.hazard(WRITE if write else READ, op.ule(word(count), element), nearest)
+            case ir.Check(kind=kind):
+                step.hazard(kind, op.nonzero(step.number(0)))
             case ir.Copy(size=size):
                 copy(self._place(step, 0), self._place(step, 1), word(size))
             case ir.Clear(size=size):
@@ -234,26 +240,16 @@ class Interpreter:
                 name = re.sub(r"^__isoc\d\d_", "", name)  # as the headers rename scanf
                 self._trace.gap(f"{name} has no model and ran for real, so it may deliver input")
             case "source":
-                self._source(step, call, name, effects)
+                assert isinstance(call.callee, ir.Address)
+                external = call.callee.symbol
+                assert isinstance(external, ir.External)
+                step.set_result(source(Call(step, self._objects, self._stdin), external, effects))
             case "pure":
                 reason = f"the arguments of {name} were fixed to one value"
                 arithmetic.concretely(step, range(1, len(step.site.operands)), reason)
             case "model":
                 if (result := MODELS[name](Call(step, self._objects, self._stdin))) is not None:
                     step.set_result(result)
-
-    def _source(self, step: CStep, call: ir.Call, name: str, effects: Effects) -> None:
-        assert isinstance(call.callee, ir.Address) and isinstance(call.callee.symbol, ir.External)
-        scalar = call.callee.symbol.result or ir.INT
-        out = self._place(step, 1) if effects.writes else None
-        if out and out.object:
-            out.check(word(scalar.size), write=True)
-        seen = step.seen_result()
-        bits = min(effects.source_bits or scalar.bits, scalar.bits)
-        value = Value(draw_value(step, name, scalar, bits, seen if isinstance(seen, int) else 0))
-        if out:
-            out.write(value)
-        step.set_result(value)
 
     def _copy_effects(self, step: CStep) -> None:
         """Takes over what an unmodelled step did to its result and to the objects passed to it."""

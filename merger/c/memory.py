@@ -176,6 +176,10 @@ class Place:
         if write and isinstance(storage.origin, ir.Global) and storage.origin.read_only:
             step.hazard("crash", touches)
 
+    def check_set(self, count: Term) -> None:
+        """The hazards of a call that acts on `count` bytes, and does not just copy them."""
+        self.check(count)
+
     def _nearest(self, count: Term) -> list[Term]:
         """Just past the end or just before the start. Sanitizers miss a far overrun."""
         excess = op.sub(op.add(self.offset, count), self.extent)

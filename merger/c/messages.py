@@ -70,6 +70,8 @@ def message_of(fault: Fault, plan: Plan) -> str:
     called = plan.library.called(step) if isinstance(step, ir.Call) else None
     who, name = f"{called[0]} " if called else "", _name(storage)
     verb = "writes" if fault.second else "reads"
+    if isinstance(step, ir.Check):
+        return step.message
     match fault.kind:
         case "out-of-bounds-read" | "out-of-bounds-write":
             return who + _overrun(fault, storage)

@@ -17,6 +17,7 @@ from frontend.c.library import Library
 from frontend.c.load import load_program
 from frontend.c.syntax import preprocess
 from frontend.source import InputError
+from merger import kinds
 from merger.options import Options
 
 
@@ -32,22 +33,31 @@ def build_program(paths: Sequence[str], options: Options, scratch: Path) -> Buil
     if not paths:
         raise InputError("no source file is given")
     require("gcc")
-    library = Library(options.input_functions, options.no_input_functions)
+    settings = {
+        "MERGER_STDIN_BYTES": options.stdin_bytes,
+        "MERGER_ARG_COUNT": options.arg_count,
+        "MERGER_ARG_BYTES": options.arg_bytes,
+        "MERGER_MAX_LENGTH": options.max_length,
+        "MERGER_FAIL_ALLOCATIONS": options.fail_allocations,
+    }
+    library = Library(options.input_functions, options.no_input_functions, settings)
+    checks = kinds.selected(options.checks)
     flags = preprocess.options(options.include_dirs, options.defines)
     exposed = [name for name in (options.entry, *options.input_functions) if name != "main"]
     pool = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1))
     try:
-        original = Original(paths, flags, exposed, scratch, pool)
+        original = Original(dict.fromkeys(paths, flags), exposed, scratch, pool)
         program = load_program(
             paths,
             include_dirs=options.include_dirs,
             defines=options.defines,
             entry=options.entry,
             input_functions=options.input_functions,
+            settings=settings,
         )
         embed_ctype_table(program)
         linked = pool.submit(original.link, program, library, options.entry)
-        plan = Plan(program, library, every_value=options.coverage == "context")
+        plan = Plan(program, library, options.coverage == "context", checks)
         lowered = build(plan, scratch, labels=options.step)
         linked.result()
     finally:

@@ -14,7 +14,7 @@ from debugger.tools import Patience, scratch_folder
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan
 from frontend.source import Position
-from merger.c.inputs import forced_values
+from merger.c.inputs import given_of
 from merger.c.messages import culprit, is_stack_overflow
 from merger.c.program import Built, build_program
 from merger.kinds import KINDS
@@ -44,14 +44,14 @@ def replay(paths: Sequence[str], options: Options, finding: Finding) -> Replay:
 
 
 def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: Patience) -> Replay:
-    values = forced_values(witness)
-    fault = fault_on(built.lowered, built.plan.sites, witness.stdin, values, patience)
+    given = given_of(witness)
+    fault = fault_on(built.lowered, built.plan.sites, given, patience)
     site = culprit(fault) if fault and fault.kind == kind else None
     lines = _lines(site.step.at) if site and site.step.at.file == at.file else range(0)
     if at.line not in lines:
         fault, lines = None, range(at.line, at.line + 1)
 
-    outcome = built.original.run(witness.stdin, values, patience)
+    outcome = built.original.run(given, patience)
     symptom, output = outcome.symptom, outcome.output
     if symptom and kind in KINDS and re.search(KINDS[kind].symptom, symptom.text):
         # The stack runs out at any place; the recursion is further up.
@@ -63,7 +63,7 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: P
                 detail = f"on the unmodified program, {_told(symptom)}"
                 return Replay(True, detail, output, fault, line)
     if fault and KINDS[kind].elusive and not (symptom and _in_unknown_call(symptom, built.plan)):
-        again = fault_on(built.lowered, built.plan.sites, witness.stdin, values, patience, 1)
+        again = fault_on(built.lowered, built.plan.sites, given, patience, 1)
         if again and (again.kind, again.stack) == (kind, fault.stack):
             return Replay(True, _UNSEEN, output, fault, at.line)
         return Replay(False, "it depends on memory that was never written", output, fault, at.line)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix
 from debugger.c.session import Session
 from frontend.c import ir
+from frontend.c.analysis.faults import HARMLESS
 from frontend.c.analysis.goals import RETURNS
 from frontend.c.analysis.plan import Checkpoint, Handover, Plan, Site
 from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
@@ -35,6 +36,8 @@ class Run:
     trace: Trace
     stdin: bytes
     formats: dict[Site, Format]
+    covered: int = 0
+    """The branches that this run was the first to take."""
     _after_return: dict[Activation, int] = field(default_factory=dict)
 
     def goals(self, within: int, frame: Activation) -> int:
@@ -126,7 +129,8 @@ class CStep:
 
     def hazard(self, kind: str, fault: Term, *wishes: Wish) -> None:
         if fault is not FALSE:
-            self.trace.hazard(fault, self.run.plan.goals.bug(kind, self._blamed.step.at), wishes)
+            meet = self.trace.warn if kind in HARMLESS else self.trace.hazard
+            meet(fault, self.run.plan.goals.bug(kind, self._blamed.step.at), wishes)
 
     @property
     def _blamed(self) -> Site:

@@ -8,7 +8,8 @@ from debugger.c.records import Observed, Pointer
 from frontend.c import ir
 from frontend.c.analysis.cfg import steps_of
 from frontend.c.analysis.plan import Plan
-from merger.engine.terms import Term, constant
+from merger.engine import operators as op
+from merger.engine.terms import FALSE, Term, constant
 from merger.engine.tree import Cell
 
 
@@ -25,6 +26,20 @@ class Value(NamedTuple):
 
     term: Term
     tag: Term = NO_OBJECT
+    unset: Term | None = None
+    """A mask of the bits that the program has not initialised, if there can be any."""
+
+    @property
+    def parts(self) -> tuple[Term, Term]:
+        return self.term, self.tag
+
+    @property
+    def is_unset(self) -> Term:
+        return FALSE if self.unset is None else op.nonzero(self.unset)
+
+    def when(self, condition: Term) -> Value:
+        """This pointer, or else a null pointer."""
+        return Value(op.ite(condition, self.term, ZERO), op.ite(condition, self.tag, ZERO))
 
 
 def value_of(seen: Observed, bits: int) -> Value:

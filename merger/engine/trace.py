@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from merger.engine import operators as op
 from merger.engine.backend import NoModel
-from merger.engine.evaluate import Evaluator
+from merger.engine.evaluate import Evaluator, Model
 from merger.engine.rewrite import fold
 from merger.engine.target import Step
 from merger.engine.terms import FALSE, TRUE, Term
@@ -42,8 +42,18 @@ class Trace:
         self._search, self._state = search, search.state
         self._model = dict(node.model)
         self._evaluator = Evaluator(self._model)
+        self._drawn = self._state.inputs()
         self.patience = search.patience
         """How many seconds the run may go on without a step."""
+
+    @property
+    def inputs(self) -> list[Input]:
+        """What this run has drawn so far."""
+        return list({item.name: item for item in self._drawn}.values())
+
+    @property
+    def model(self) -> Model:
+        return self._model
 
     # State
 
@@ -62,6 +72,7 @@ class Trace:
     def input(self, item: Input, values: Iterable[int]) -> None:
         """The run has drawn these values for the item's symbols."""
         self._state.node.inputs.append(item)
+        self._drawn.append(item)
         self._model.update(zip(item.symbols, values, strict=True))
 
     def value(self, term: Term) -> int:
@@ -144,6 +155,21 @@ class Trace:
         if failing:
             self._retry(op.not_(fault))
         search.descend(self._again(op.not_(fault)))
+
+    def warn(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+        """Like `hazard`, for a fault after which the run goes on."""
+        search = self._search
+        if not search.is_open_bug(bug):
+            return
+        if fold(fault) is FALSE:
+            return search.refuted(fault, bug)
+        answer = {} if self.value(fault) else search.solve(fault, self._model)
+        if answer is NoModel.UNSATISFIABLE:
+            search.refuted(fault, bug)
+        elif isinstance(answer, NoModel):
+            self.gap("the solver could not decide whether a step can fail")
+        else:
+            search.report(bug, fault, self._model | answer, wishes)
 
     def cover(self, branch: int) -> None:
         self._search.closed |= branch

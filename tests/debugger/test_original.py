@@ -17,4 +17,4 @@ from debugger.c.original import Original
 )
 def test_a_free_outside_the_heap_under_another_name(tmp_path, heading, where, text):
     output = f"==1==ERROR: AddressSanitizer: {heading} on 0x20\n\n0x20 is located {where}\n"
-    assert Original([], [], [], tmp_path, Executor())._symptom(output).text.startswith(text)
+    assert Original({}, [], tmp_path, Executor())._symptom(output).text.startswith(text)

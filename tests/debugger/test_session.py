@@ -6,6 +6,7 @@ from itertools import takewhile
 import pytest
 
 from debugger.c.build import build
+from debugger.c.given import Given
 from debugger.c.records import Covered, Ended, Event, Fault, Hung, Prefix, Strayed
 from debugger.c.session import Session, extend
 from debugger.gdb import DebuggerError, Gdb
@@ -53,7 +54,7 @@ def session(gdb, plan, tmp_path, stepping):
 
 def run(session, stdin, values, prefix=None):
     """A run's events, and the record that ends it."""
-    session.start(stdin, values, prefix or Prefix())
+    session.start(Given(stdin, values), prefix or Prefix())
     events = []
     while isinstance(record := session.next(), Event | Covered):
         events += [record] * isinstance(record, Event)
@@ -108,7 +109,7 @@ def test_a_merge_location_gets_its_breakpoint_only_once_it_exists(session, gdb, 
         return int(table["BreakpointTable"]["nr_rows"])
 
     def visits():
-        session.start(b"", [2], Prefix())
+        session.start(Given(b"", [2]), Prefix())
         records = takewhile(lambda record: record != Ended(), iter(session.next, None))
         return [
             session.reaches_merge_location(plan.goals.side(event.site.step, event.second))

@@ -32,4 +32,11 @@ struct m_place m_locate(ptr pointer);
 ptr m_allocate(u64 size);
 void m_check_freeable(ptr pointer);
 void m_note(u32 note, u32 site);
-__attribute__((noreturn)) void m_give_up(u32 note);
+
+/* For wrappers of library calls. Each checks `size` bytes, and blames the call. */
+ptr m_readable(ptr pointer, u64 size); /* they exist */
+ptr m_examined(ptr pointer, u64 size); /* and are initialised */
+ptr m_writable(ptr pointer, u64 size); /* they exist, and count as initialised from now on */
+ptr m_move(ptr target, ptr source, u64 size); /* memmove: each is as initialised as its source */
+u64 m_room(ptr pointer); /* bytes to the object's end, or -1 in memory that libc owns */
+extern const char *m_stdin_path; /* NULL without a driver */

@@ -12,6 +12,7 @@ static u64 *control, *journal;
 static u64 events, trail, record, end, values_given;
 static int standalone, recording;
 u64 m_unwritten;
+const char *m_stdin_path;
 
 /* gdb keeps a breakpoint here. The driver empties the journal before it lets the run go on. */
 __attribute__((noinline)) void m_pause(void) { __asm__ volatile("" ::: "memory"); }
@@ -140,7 +141,7 @@ int main(int argc, char **argv) {
     control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
     m_unwritten = control[M_UNWRITTEN] * 0x0101010101010101;
     if (!standalone) {
-        int input = open(argv[2], O_RDONLY), nowhere = open("/dev/null", O_WRONLY);
+        int input = open(m_stdin_path = argv[2], O_RDONLY), nowhere = open("/dev/null", O_WRONLY);
         dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);
         close(file), close(input), close(nowhere);
         memcpy(m_seen, shared + M_SEEN, m_branch_count);

@@ -7,6 +7,8 @@ typedef signed char s8;
 typedef short s16;
 typedef int s32;
 typedef long s64;
+typedef unsigned __int128 u128;
+typedef __int128 s128;
 typedef char *ptr;
 
 /* One activation of a function. With its callers' frames it makes up the key of a location. */
@@ -58,6 +60,7 @@ void m_commit(void);
 void m_cover(u32 side);
 u64 m_source(void);
 __attribute__((noreturn)) void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second);
+__attribute__((noreturn)) void m_give_up(u32 note);
 __attribute__((noreturn)) void m_blocked(void);
 
 #define M_UNALIGNED(type) struct __attribute__((packed, may_alias)) { type value; }

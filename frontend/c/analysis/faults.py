@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
@@ -11,11 +12,15 @@ from frontend.c.library import Effects
 
 _THROUGH_ANY_POINTER = ("null-dereference", "use-after-free", "use-after-scope", "crash")
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
+UNSET = "uninitialized-read"
+HARMLESS = ("memory-leak", "unsigned-overflow", "lossy-conversion", "float-division-by-zero")
+"""C defines what these kinds do, so they end no path, and are looked for only on request."""
 
 
 class Faults:
-    def __init__(self, program: ir.Program, aliases: Aliases) -> None:
-        self._aliases = aliases
+    def __init__(self, program: ir.Program, aliases: Aliases, checks: Collection[str]) -> None:
+        self._aliases, self._checks = aliases, checks
+        self._open: set[ir.Call] = set()
         self._direct: dict[ir.Variable, tuple[int | None, int | None]] = {}
         for function in program.functions:
             self._find_direct(function)
@@ -28,6 +33,8 @@ class Faults:
                 return _arithmetic(step)
             case ir.Bound():
                 return (WRITE if step.write else READ,)
+            case ir.Check():
+                return (step.kind,)
             case ir.Load():
                 return self.of_access(step.pointer, step.result.type.size, READ)
             case ir.Store():
@@ -47,9 +54,18 @@ class Faults:
 
     def _inherited(self, call: ir.Call) -> tuple[str, ...]:
         """A fault in a function that the user did not write is blamed on its call."""
-        hidden = (callee for callee in self._aliases.callees(call) if callee.synthetic)
+        if call in self._open:  # a harness may be recursive
+            return ()
+        self._open.add(call)
+        hidden = (
+            callee
+            for callee in self._aliases.callees(call)
+            if callee.synthetic and not callee.placed
+        )
         steps = (step for callee in hidden for step in steps_in(callee))
-        return tuple(kind for step in steps for kind in self.of(step))
+        kinds = tuple({kind: None for step in steps for kind in self.of(step)})
+        self._open.remove(call)
+        return kinds
 
     def of_access(self, pointer: ir.Operand, size: int, kind: str) -> tuple[str, ...]:
         match pointer:
@@ -110,7 +126,7 @@ def _arithmetic(step: ir.Binary) -> tuple[str, ...]:
 
 
 def _library(effects: Effects) -> tuple[str, ...]:
-    kinds: tuple[str, ...] = (effects.raises,) if effects.raises else ()
+    kinds: tuple[str, ...] = (effects.raises,) if effects.raises else effects.faults
     if effects.frees:
         return "double-free", "invalid-free"
     if effects.reads:

@@ -19,14 +19,20 @@ class Goals:
 
     def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, faults: Faults) -> None:
         self._aliases = aliases
-        steps = [step for function in cfgs for step in steps_in(function)]
-        branches = [step for step in steps if isinstance(step, ir.Branch)]
+        hidden = {
+            step: step.hidden or function.synthetic
+            for function in cfgs
+            for step in steps_in(function)
+            if isinstance(step, ir.Branch)
+        }
+        branches = sorted(hidden, key=hidden.__getitem__)
         self._first_side = {branch: 2 * index for index, branch in enumerate(branches)}
         self.branch_count = 2 * len(branches)
-        self.branches = (1 << self.branch_count) - 1 << 2
+        self.branches = (1 << self.branch_count - 2 * sum(hidden.values())) - 1 << 2
+        """The user's own. Sides of hidden branches are numbered after these, and are no goals."""
         self.bugs: dict[tuple[str, str, int], int] = {}
         self._own = {
-            step: self._bugs_of(step, faults.of(step), function.synthetic)
+            step: self._bugs_of(step, faults.of(step), function.synthetic and not function.placed)
             for function in cfgs
             for step in steps_in(function)
         }
@@ -52,7 +58,9 @@ class Goals:
 
     def behind_side(self, branch: ir.Branch, taken: bool) -> int:
         block = branch.then if taken else branch.otherwise
-        return self.of_side(self.side(branch, taken)) | self.behind[steps_of(block)[0]]
+        return (
+            self.of_side(self.side(branch, taken)) & self.branches | self.behind[steps_of(block)[0]]
+        )
 
     def bug(self, kind: str, at: Position) -> int:
         """A fault that no step was expected to have, such as a signal, gets its bit late."""
@@ -66,7 +74,7 @@ class Goals:
             bits |= UNFORESEEN if synthetic else self.bug(kind, step.at)
         if isinstance(step, ir.Call) and (called := self._aliases.library.called(step)):
             bits |= UNFORESEEN * (called[1].role in ("unknown", "blocked"))
-        return bits
+        return bits | UNFORESEEN * isinstance(step, ir.Refuse)
 
     def _before(self, block: ir.Block, goals: int) -> int:
         for step in reversed(steps_of(block)):
@@ -76,7 +84,7 @@ class Goals:
                 case ir.Unreachable() if not self._never_gets_past(block):
                     goals = self.bug("crash", step.at)
                 case ir.Branch():
-                    goals |= 3 * self.of_side(self._first_side[step])
+                    goals |= 3 * self.of_side(self._first_side[step]) & self.branches
                 case ir.Call():
                     self.after[step] = goals
                     for callee in self._aliases.callees(step):

@@ -6,7 +6,7 @@ that one of those may come to read.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import networkx as nx
@@ -62,12 +62,18 @@ class Site:
 class Plan:
     """With `every_value`, watched values are traced even if nothing can fail on them."""
 
-    def __init__(self, program: ir.Program, library: Library, every_value: bool = False) -> None:
-        self.program, self.library = program, library
+    def __init__(
+        self,
+        program: ir.Program,
+        library: Library,
+        every_value: bool = False,
+        checks: Collection[str] = (),
+    ) -> None:
+        self.program, self.library, self.checks = program, library, checks
         self.cfgs = {function: Cfg(function) for function in program.functions}
         self.aliases = Aliases(program, library)
         self.taint = Taint(self.cfgs, self.aliases)
-        self.faults = Faults(program, self.aliases)
+        self.faults = Faults(program, self.aliases, checks)
         self.goals = Goals(self.cfgs, self.aliases, self.faults)
 
         self.sites: list[Site] = []
@@ -166,8 +172,7 @@ class Plan:
             self._trace(site, ())
         elif (
             site.computes
-            or effects.role == "source"
-            or effects.reads_stdin
+            or effects.always_traced
             or made & self._described
             or (depends and effects.role == "model")
         ):

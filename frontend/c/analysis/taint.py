@@ -138,6 +138,6 @@ class Taint:
         if effects.frees:
             self.lives |= (aliases.freed(call) & self._memory.heap) * varies
             varies |= bool(aliases.read(call) & self.sizes)
-        varies |= effects.reads_stdin or effects.role == "source"
+        varies |= effects.always_traced
         varies = self._transfer_memory(call, varies)
         return varies and effects.role != "inert" and (effects.frees or not effects.allocates)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from frontend.c import ir
+from frontend.c.library.copies import copy_library_calls
+from frontend.c.library.written import REAL, WrittenLibrary
 from frontend.c.lower import shapes, statements
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import constants, expressions, tree, types
@@ -33,12 +35,19 @@ _NEVER_RETURN = frozenset({"abort", "exit", "_exit", "_Exit"})
 class Linker:
     """`fixed_counts` has the number of named parameters of each variadic function."""
 
-    def __init__(self, units: Sequence[Unit], target: Target, inputs: Collection[str]) -> None:
+    def __init__(
+        self,
+        units: Sequence[Unit],
+        target: Target,
+        inputs: Collection[str],
+        settings: Mapping[str, int],
+    ) -> None:
         self.target = target
         self.fixed_counts: dict[ir.Function, int] = {}
         self._inputs = inputs
         self._declared = [symbol for unit in units for symbol in unit.linked.values()]
         self._exports = _exports(self._declared)
+        self._library = WrittenLibrary(target, settings, {item.name for item in self._declared})
         self._symbols: dict[Static, Symbol] = {}
         self._externals: dict[str, ir.External] = {}
         self._stand_ins: dict[ir.External, ir.Function] = {}
@@ -55,11 +64,20 @@ class Linker:
             return symbol
         if symbol.internal:
             return None
-        if symbol.name in self._exports:
+        if symbol.name in self._exports and "library" not in symbol.attributes:
             return self._exports[symbol.name]
+        if symbol.definition is not None and "library" in symbol.attributes:
+            return symbol
         # glibc's `extern inline` functions are only a faster way to what its library does.
         is_usable = symbol.definition is not None and not symbol.span.at.line.system
-        return symbol if is_usable else None
+        return symbol if is_usable else self._library.find(symbol.name)
+
+    def library_function(self, name: str) -> ir.Function:
+        """One that is written in C."""
+        symbol = self._library.find(name)
+        function = symbol and self.resolve(symbol, symbol.span)
+        assert isinstance(function, ir.Function)
+        return function
 
     def find_entry(self, name: str) -> Static:
         found = [self._exports[name]] if name in self._exports else []
@@ -131,6 +149,12 @@ class Linker:
         return self._externals.setdefault(prototype.name, prototype)
 
     def program(self, start: ir.Function) -> ir.Program:
+        for function in self._reached(start).functions:
+            if not function.library:
+                copy_library_calls(function)
+        return self._reached(start)
+
+    def _reached(self, start: ir.Function) -> ir.Program:
         program = ir.Program(start, [], [], [], self.target.char_signed)
         seen: set[Symbol] = {start}
         pending: deque[Symbol] = deque([start])
@@ -167,6 +191,7 @@ class Linker:
                 shapes.result(content.result),
                 statements.parameters(content),
                 synthetic="synthetic" in symbol.attributes,
+                library="library" in symbol.attributes,
             )
             if content.extra:
                 self.fixed_counts[result] = len(content.parameters)
@@ -230,7 +255,7 @@ class Linker:
         passed = map(expressions.passed_as, type_.parameters or ())
         return self.external(
             ir.External(
-                symbol.name,
+                symbol.name.removeprefix(REAL * ("library" in symbol.attributes)),
                 at,
                 result=shapes.result(type_.result),
                 parameters=tuple(map(shapes.scalar, passed)),

@@ -94,6 +94,7 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
     symbol = unit.linked.get(name)
     if symbol is None:
         symbol = unit.linked[name] = Static(name, type_, span, "static" in node.storage)
+        symbol.attributes |= unit.marks
         if span.at.line.file == unit.PRELUDE:
             symbol.name = name if symbol.internal else name.removeprefix("__builtin_")
             symbol.attributes.add("synthetic")

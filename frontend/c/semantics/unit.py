@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from functools import cache
 from pathlib import Path
 
@@ -32,8 +33,9 @@ class Unit:
 
     PRELUDE = "<built-in>"
 
-    def __init__(self, path: str, text: str, target: Target) -> None:
-        self.target = target
+    def __init__(self, path: str, text: str, target: Target, marks: Set[str] = frozenset()) -> None:
+        """Each function and object that the unit declares gets `marks` as attributes."""
+        self.target, self.marks = target, marks
         self.scope = Scope(self)
         self.linked: dict[str, tree.Static] = {}
         self.defined_types: dict[ast.Node, Type] = {}

@@ -4,13 +4,13 @@ A model has a row in `frontend.c.library`, which says what it touches, and most 
 the runtime, which checks calls that run natively. It must meet its hazards before it assigns.
 """
 
-from merger.c.models import heap, numbers, output, stdin, strings
+from importlib import import_module
+from pkgutil import iter_modules
+
 from merger.c.models.call import Model
 
 MODELS: dict[str, Model] = {
-    **heap.MODELS,
-    **numbers.MODELS,
-    **output.MODELS,
-    **stdin.MODELS,
-    **strings.MODELS,
+    name: model
+    for module in iter_modules(__path__)
+    for name, model in getattr(import_module(f"{__name__}.{module.name}"), "MODELS", {}).items()
 }

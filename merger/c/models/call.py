@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
-from frontend.c.analysis.faults import READ
-from merger.c.inputs import Stdin
+from frontend.c.analysis.faults import READ, UNSET
 from merger.c.memory import Objects, Place
+from merger.c.stdin import Stdin
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import Value, word
 from merger.engine import operators as op
@@ -55,7 +55,7 @@ def walk(places: Sequence[Place], goes_on: Callable[..., Term], most: Term = NO_
     step, rows = places[0].step, []
     for place in places:
         place.check(op.ite(op.nonzero(most), word(1), word(0)))
-    active, overrun, meets_address = TRUE, FALSE, FALSE
+    active, overrun, meets_address, unset = TRUE, FALSE, FALSE, FALSE
     for index in count():
         allowed = op.ult(word(index), most)
         inside = op.all_of(place.holds(word(index + 1)) for place in places)
@@ -64,12 +64,15 @@ def walk(places: Sequence[Place], goes_on: Callable[..., Term], most: Term = NO_
         active = op.and_(active, inside)
         if _is_over(step, active, index):
             break
-        read, tags = zip(*(place.read(1, index) for place in places), strict=True)
+        values = [place.read(1, index) for place in places]
+        read, tags = zip(*(value.parts for value in values), strict=True)
+        unset = op.or_(unset, op.and_(active, op.any_of(value.is_unset for value in values)))
         meets_address = op.or_(meets_address, op.and_(active, op.any_of(map(op.nonzero, tags))))
         rows.append(Row(allowed, read, goes_on(*read)))
         active = op.and_(active, rows[-1].goes_on)
     if step.trace.choose(meets_address):
         raise Unmodelled("the bytes of an address are read as data")
+    step.hazard(UNSET, unset)
     step.hazard(READ, overrun)
     return rows
 

@@ -71,10 +71,6 @@ def _change_case(first: str, last: str, change: Callable[[Term, Term], Term]) ->
     return model
 
 
-def _assume(call: Call) -> None:
-    call.step.trace.assume(op.nonzero(call.number(0, 32)))
-
-
 MODELS: dict[str, Model] = {
     "atoi": lambda call: _parse(call, 32),
     "atol": lambda call: _parse(call, 64),
@@ -84,5 +80,4 @@ MODELS: dict[str, Model] = {
     "llabs": _absolute(64),
     "toupper": _change_case("a", "z", op.sub),
     "tolower": _change_case("A", "Z", op.add),
-    "__VERIFIER_assume": _assume,
 }

@@ -17,7 +17,7 @@ _COUNTED = "the number of bytes printed is used, so what is printed was fixed to
 
 def _stream(call: Call, index: int) -> None:
     """A bad stream would crash the call."""
-    for term in call.step.operand(index + 1):
+    for term in call.step.operand(index + 1).parts:
         call.step.fix(term, "the stream that is written to was fixed to one value")
 
 

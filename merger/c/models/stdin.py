@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from debugger.c.protocol import STDIN
 from merger.c.arithmetic import as_int
-from merger.c.inputs import Chunk
 from merger.c.models.call import Call, Model
+from merger.c.stdin import Chunk
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.engine import operators as op
@@ -87,7 +87,7 @@ def fgets(call: Call) -> Value:
     data = [*(op.ite(got, byte, zero) for got, byte in zip(gets, symbols, strict=True)), zero]
     line.write_bytes(data, [succeeds, *gets])
     step.trace.assign(stdin.remaining, after)
-    return Value(*(op.ite(succeeds, part, ZERO) for part in line.pointer))
+    return line.pointer.when(succeeds)
 
 
 def fread(call: Call) -> Value:

@@ -1,0 +1,37 @@
+/* Allocation, and the calls that end a run in a fault. */
+#include "internal.h"
+
+ptr m_lib_malloc(u64 size) { return m_allocate(size); }
+ptr m_lib_alloca(u64 size) { return m_local(size, 16, M_CALL_SITE); }
+
+ptr m_lib_calloc(u64 count, u64 size) {
+    u64 total;
+    ptr block = m_allocate(__builtin_mul_overflow(count, size, &total) ? -1ul : total);
+    return m_unwritten ? memset(block, 0, total) : block;
+}
+
+void m_lib_free(ptr block) {
+    if (block)
+        m_check_freeable(block), m_locate(block).object ? m_release(block) : free(block);
+}
+
+ptr m_lib_realloc(ptr block, u64 size) {
+    if (!block)
+        return m_allocate(size);
+    m_check_freeable(block);
+    struct m_object *old = m_locate(block).object;
+    if (!old)
+        return realloc(block, size);
+    ptr moved = size ? memcpy(m_allocate(size), block, size < old->size ? size : old->size) : NULL;
+    m_release(block);
+    return moved;
+}
+
+void m_lib___assert_fail(void) { m_fault(M_ASSERTION, M_CALL_SITE, NULL, 0, 0); }
+void m_lib_abort(void) { m_fault(M_CRASH, M_CALL_SITE, NULL, 6, 0); }
+
+long m_lib___merger_choose(int condition, long then, long otherwise) {
+    return condition ? then : otherwise;
+}
+
+ptr m_lib___merger_keep(ptr pointer, int condition) { return condition ? pointer : NULL; }

@@ -1,0 +1,18 @@
+"""Rows for the heap and the ends of a run."""
+
+from dataclasses import replace
+
+from frontend.c.library.effects import INERT, Effects, rows
+
+ROWS: dict[str, Effects] = {
+    "malloc": Effects(arity=1, allocates="heap"),
+    "calloc": Effects(arity=2, allocates="heap"),
+    "realloc": Effects(arity=2, reads=(0,), copies_pointers=True, allocates="heap", frees=True),
+    "alloca": Effects(arity=1, allocates="stack"),
+    "free": Effects(arity=1, frees=True),
+    **rows("exit _exit _Exit", replace(INERT, exits=True)),
+    "__assert_fail": Effects(role="inert", raises="assertion"),
+    "abort": Effects(role="inert", raises="crash"),
+    "__merger_choose": Effects(arity=3),
+    "__merger_keep": Effects(arity=2, points_into=0),
+}

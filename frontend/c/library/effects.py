@@ -1,0 +1,59 @@
+"""What a function outside the program does, as far as the static passes need to know."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["model", "source", "pure", "inert", "blocked", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effects:
+    """Numbers are positions of arguments.
+
+    role
+        `model`: the engine has a summary. `source`: the result is an input. `pure`: the result
+        depends on the scalar arguments alone. `inert`: the arguments do not matter to the rest of
+        the run. `blocked`: never run, since its arguments would come from a solver.
+    wrapped
+        The runtime has a `m_lib_NAME` that checks the arguments, or stands in for the function.
+    """
+
+    role: Role = "model"
+    arity: int = 0
+    wrapped: bool = True
+    reads: tuple[int, ...] = ()
+    writes: tuple[int, ...] = ()
+    copies_pointers: bool = False
+    points_into: int | None = None
+    format: int | None = None
+    stream: int | None = None
+    allocates: Literal["heap", "stack"] | None = None
+    frees: bool = False
+    reads_stdin: bool = False
+    raises: str | None = None
+    """The kind of fault that every call is."""
+    faults: tuple[str, ...] = ()
+    """Kinds that a call can have, beside those of its reads and writes."""
+    takes_input: bool = False
+    """The model draws input other than from stdin."""
+    stateful: bool = False
+    """The model reads or assigns cells of its own, so every call is traced."""
+    exits: bool = False
+    source_bits: int | None = None
+    """How many low bits of a source's result can be set, if not all."""
+
+    @property
+    def always_traced(self) -> bool:
+        return self.reads_stdin or self.takes_input or self.stateful or self.role == "source"
+
+
+def rows(names: str, effects: Effects) -> dict[str, Effects]:
+    return dict.fromkeys(names.split(), effects)
+
+
+INERT = Effects(role="inert", wrapped=False)
+PURE = Effects(role="pure", wrapped=False)
+SOURCE = Effects(role="source", wrapped=False)
+UNKNOWN = Effects(role="unknown", wrapped=False)

@@ -1,0 +1,65 @@
+"""Finds the library functions that are written in C, and reads their files on demand.
+
+A file whose first line is `/* when: NAME ... */` counts only if the program mentions one of those
+functions or one of those settings is not zero, and then it wins over the others. In any file,
+`__real_NAME` is the NAME that has a row, and the program's own functions are out of reach.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
+
+from frontend.c.semantics.tree import Static
+from frontend.c.semantics.unit import Unit
+from frontend.c.syntax import preprocess
+
+SETTINGS = {
+    "MERGER_STDIN_BYTES": 64,
+    "MERGER_ARG_COUNT": 0,
+    "MERGER_ARG_BYTES": 16,
+    "MERGER_MAX_LENGTH": 16,
+    "MERGER_FAIL_ALLOCATIONS": 0,
+}
+"""The macros that the files can use, with their defaults."""
+REAL = "__real_"
+
+_DEFINITION = re.compile(r"^(?!static|typedef|#)\w[\w *]*?\b(\w+)\([^;{}]*\{", re.MULTILINE)
+
+
+@cache
+def _files() -> list[tuple[Path, frozenset[str], list[str]]]:
+    """Each file, its conditions and its functions. Files with conditions come last."""
+    found = []
+    for path in sorted(Path(__file__).with_name("source").glob("*.c")):
+        text = path.read_text()
+        when = re.match(r"/\* when: (.*?)\*/", text, re.DOTALL)
+        found.append((path, frozenset(when[1].split() if when else ()), _DEFINITION.findall(text)))
+    return sorted(found, key=lambda file: bool(file[1]))
+
+
+class WrittenLibrary:
+    def __init__(
+        self, target: preprocess.Target, settings: Mapping[str, int], mentioned: Collection[str]
+    ) -> None:
+        settings = {**SETTINGS, **settings}
+        present = {*mentioned, *(name for name, value in settings.items() if value)}
+        self._target = target
+        self._flags = [f"-D{name}={value:d}" for name, value in settings.items()]
+        self._paths = {
+            name: path
+            for path, when, names in _files()
+            if not when or not when.isdisjoint(present)
+            for name in names
+        }
+        self._units: dict[Path, Unit] = {}
+
+    def find(self, name: str) -> Static | None:
+        if (path := self._paths.get(name)) is None:
+            return None
+        if path not in self._units:
+            text = preprocess.preprocess(str(path), self._flags)
+            self._units[path] = Unit(str(path), text, self._target, marks={"synthetic", "library"})
+        return self._units[path].linked.get(name)

@@ -1,0 +1,60 @@
+"""The candidates of one search: which are wanted, and what came of replaying each."""
+
+from __future__ import annotations
+
+import time
+
+from debugger.tools import Patience
+from frontend.source import Position
+from merger.c.messages import cwe_of, message_of, user_stack
+from merger.c.program import Built
+from merger.c.replay import Replay, attempt
+from merger.kinds import KINDS
+from merger.report import Finding, Frame, Witness
+
+
+class Findings:
+    def __init__(self, built: Built) -> None:
+        self._built, self.plan = built, built.plan
+        self._bugs: dict[int, tuple[str, str, int]] = {}
+        self.by_bug: dict[int, Finding] = {}
+        """A candidate that did not replay gives way to one that does."""
+        self.seconds = 0.0
+
+    def bug(self, bug: int) -> tuple[str, str, int]:
+        """Its kind, file and line."""
+        if bug not in self._bugs:
+            self._bugs = {bit: name for name, bit in self.plan.goals.bugs.items()}
+        return self._bugs[bug]
+
+    def is_checked(self, bug: int) -> bool:
+        return self.bug(bug)[0] in self.plan.checks
+
+    def confirm(self, bug: int, witness: Witness, patience: Patience) -> bool:
+        started = time.monotonic()
+        kind, file, line = self.bug(bug)
+        try:
+            replay = attempt(self._built, kind, Position(file, line), witness, patience)
+        finally:
+            self.seconds += time.monotonic() - started
+        self.by_bug[bug] = self._finding(kind, file, witness, replay)
+        return replay.reproduced
+
+    def _finding(self, kind: str, file: str, witness: Witness, replay: Replay) -> Finding:
+        fault = replay.fault
+        sites = user_stack(fault) if fault else []
+        stack = [Frame(site.function.name, site.step.at.file, site.step.at.line) for site in sites]
+        function = stack[0].function if stack else ""
+        return Finding(
+            kind=kind,
+            cwe=cwe_of(fault, self.plan) if fault else KINDS[kind].cwe,
+            file=file,
+            line=replay.line,
+            column=sites[0].step.at.column if stack and stack[0].line == replay.line else 1,
+            function=function,
+            message=message_of(fault, self.plan) if fault else "the solver predicts this fault",
+            stack=(Frame(function, file, replay.line), *stack[1:]),
+            input=witness,
+            confirmed=replay.reproduced,
+            confirmation=replay.detail,
+        )

@@ -1,0 +1,5 @@
+"""math.h."""
+
+from merger.c.models.call import Model
+
+MODELS: dict[str, Model] = {}
