@@ -11,6 +11,11 @@ from frontend.source import InputError
 
 Language = Literal["C", "Python"]
 
+_SHARED = {
+    "max_length": "--max-length",
+    "arg_count": "--arg-count",
+    "memory_limit": "--memory-limit",
+}
 FLAGS: dict[Language, dict[str, str]] = {
     "C": {
         "checks": "--checks",
@@ -20,25 +25,30 @@ FLAGS: dict[Language, dict[str, str]] = {
         "input_functions": "--input-function",
         "no_input_functions": "--no-input-function",
         "stdin_bytes": "--stdin-bytes",
+        "arg_bytes": "--arg-bytes",
+        "fail_allocations": "--fail-allocations",
+        "seeds": "--seed",
+        "libraries": "-l",
+        "library_dirs": "-L",
+        **_SHARED,
     },
     "Python": {
-        "max_length": "--max-length",
         "max_char": "--max-char",
-        "arg_count": "--arg-count",
         "python": "--python",
         "follow": "--follow",
         "factories": "--factory",
         "report_raises": "--report-raises",
         "script": "--script",
         "allow_effects": "--allow-effects",
-        "memory_limit": "--memory-limit",
         "keep_calls": "--emit-tests",
+        **_SHARED,
     },
 }
-"""The fields of `Options` that only one language heeds, and the flags that set them."""
+"""The fields of `Options` that each language heeds beside those of the search, and their flags."""
 
 _INSTEAD = {
     "entry": "; name the function as module.py:function",
+    "arg_bytes": "; --max-length bounds each argument",
     "stdin_bytes": "; --max-length bounds what input() returns",
 }
 
@@ -60,7 +70,7 @@ def refuse_foreign(fields: Iterable[str], language: Language) -> None:
     """Raises InputError if one of these `Options` fields means nothing in `language`."""
     for name in fields:
         for owner, flags in FLAGS.items():
-            if owner != language and name in flags:
+            if name in flags and name not in FLAGS[language]:
                 raise InputError(
                     f"{flags[name]} is for {owner}, and the target is {language}"
                     + _INSTEAD.get(name, "")

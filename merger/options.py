@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -25,17 +26,20 @@ class Options:
     entry: str = "main"
     include_dirs: tuple[str, ...] = ()
     defines: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    """As for gcc's -l."""
+    library_dirs: tuple[str, ...] = ()
     input_functions: tuple[str, ...] = ()
     """More functions whose integer result is input."""
     no_input_functions: tuple[str, ...] = ()
     """Built-in sources of values, such as `rand`, that are to run for real."""
     stdin_bytes: int = 64
     max_length: int = 16
-    """Of each Python string and container in the input."""
+    """Of each string, buffer and container in the input, other than stdin."""
     max_char: int = 0x17F
     """The highest code point in input strings."""
     arg_count: int = 0
-    """The most arguments in a script's `sys.argv`, after its name."""
+    """The most command-line arguments, after the program's name."""
     arg_bytes: int = 16
     """The most bytes in each argument of a C program."""
     fail_allocations: bool = False
@@ -71,10 +75,16 @@ class Options:
             ("--max-length", self.max_length, 0, 4096),
             ("--max-char", self.max_char, 0x7F, sys.maxunicode),
             ("--arg-count", self.arg_count, 0, 256),
+            ("--arg-bytes", self.arg_bytes, 0, 4096),
             ("--memory-limit", self.memory_limit, 64, 1 << 30),
         ):
             if not least <= value <= most:
                 raise InputError(f"{flag} must be from {least} to {most}, not {value}")
+        if "" in self.seeds:
+            raise InputError("--seed needs the path of a file or a folder")
+        for library in self.libraries:
+            if not re.fullmatch(r":?\w[\w.+-]*", library):
+                raise InputError(f"-l takes a library's name, such as z for libz, not {library!r}")
         if self.python == "":
             raise InputError("--python needs the path of an interpreter")
         for module in self.follow:

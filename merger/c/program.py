@@ -44,6 +44,7 @@ def build_program(paths: Sequence[str], options: Options, scratch: Path) -> Buil
     checks = kinds.selected(options.checks)
     flags = preprocess.options(options.include_dirs, options.defines)
     exposed = [name for name in (options.entry, *options.input_functions) if name != "main"]
+    libraries = _link_flags(options)
     pool = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1))
     try:
         original = Original(dict.fromkeys(paths, flags), exposed, scratch, pool)
@@ -56,10 +57,21 @@ def build_program(paths: Sequence[str], options: Options, scratch: Path) -> Buil
             settings=settings,
         )
         embed_ctype_table(program)
-        linked = pool.submit(original.link, program, library, options.entry)
+        linked = pool.submit(original.link, program, library, options.entry, libraries)
         plan = Plan(program, library, options.coverage == "context", checks)
-        lowered = build(plan, scratch, labels=options.step)
+        lowered = build(plan, scratch, labels=options.step, libraries=libraries)
         linked.result()
     finally:
         pool.shutdown(cancel_futures=True)
     return Built(plan, lowered, original)
+
+
+def _link_flags(options: Options) -> list[str]:
+    """Targets get no LD_LIBRARY_PATH, so each folder is recorded in the program too."""
+    flags = []
+    for folder in options.library_dirs:
+        if not os.path.isdir(folder):
+            raise InputError(f"-L {folder}: there is no such folder")
+        place = os.path.abspath(folder)
+        flags += [f"-L{place}", "-Xlinker", f"-rpath={place}"]
+    return flags + [f"-l{name}" for name in options.libraries]

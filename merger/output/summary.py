@@ -66,11 +66,23 @@ def _remedies(report: Report) -> list[str]:
 def _bounds(bounds: dict[str, int]) -> list[str]:
     """Only those that bear on the target's language."""
     if "stdin_bytes" in bounds:
-        stdin = counted(bounds["stdin_bytes"], "byte")
-        return [f"up to {stdin} of stdin (--stdin-bytes), and no command-line arguments"]
+        return _c_bounds(bounds)
     shown = {
         "max_length": "texts and containers of up to {:,} items (--max-length)",
         "max_char": "characters up to U+{:04X} (--max-char)",
         "arg_count": "up to {:,} command-line arguments (--arg-count)",
     }
     return [text.format(bounds[name]) for name, text in shown.items() if bounds.get(name)]
+
+
+def _c_bounds(bounds: dict[str, int]) -> list[str]:
+    stdin = f"up to {counted(bounds['stdin_bytes'], 'byte')} of stdin (--stdin-bytes)"
+    lines = [f"{stdin}, and no command-line arguments"]
+    if count := bounds.get("arg_count"):
+        arguments, size = counted(count, "argument"), counted(bounds["arg_bytes"], "byte")
+        lines = [stdin, f"up to {arguments} (--arg-count) of up to {size} each (--arg-bytes)"]
+    if "max_length" in bounds:
+        lines.append(
+            f"other inputs of up to {counted(bounds['max_length'], 'item')} (--max-length)"
+        )
+    return lines

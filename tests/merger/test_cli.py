@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from merger import cli
+from merger import cli, commands
 from tests.merger.output.terminal import PATIENCE, Terminal, environment
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -154,7 +154,7 @@ class TestUsage:
     @pytest.mark.parametrize("wanted", ["", "1"])
     def test_an_internal_fault_is_status_4(self, monkeypatch, capsys, wanted):
         monkeypatch.setenv("MERGER_TRACEBACK", wanted)
-        monkeypatch.setattr(cli, "load", lambda path: 1 // 0)
+        monkeypatch.setattr(commands, "load", lambda path: 1 // 0)
         assert cli.main(["replay", "a.json"]) == 4
         message = capsys.readouterr().err
         assert "internal error: ZeroDivisionError" in message

@@ -38,7 +38,7 @@ class TestUsage:
             ("shop.py:share other.py", "one Python target at a time"),
             ("shop.py -I include", "-I is for C, and the target is Python"),
             ("shop.py --entry main", "module.py:function"),
-            ("a.c --max-length 16", "--max-length is for Python, and the target is C"),
+            ("a.c --max-char 127", "--max-char is for Python, and the target is C"),
             ("a.c --emit-tests t.py", "--emit-tests is for Python"),
             ("shop.py --max-length -1", "--max-length must be from 0"),
             ("shop.py --max-char U+110000", "--max-char must be"),
