@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from juliet.faults import Fault
+
 
 class SuiteError(Exception):
     """A suite cannot be read. The message names the cause."""
@@ -15,6 +17,12 @@ class SuiteError(Exception):
 class Frame(Protocol):
     @property
     def function(self) -> str: ...
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def line(self) -> int: ...
 
 
 class Finding(Protocol):
@@ -32,7 +40,10 @@ class Score:
     found: bool
     false_alarms: int
     other_findings: int
-    """Findings in faulty code, but not of the kind that was planted there."""
+    """Findings in faulty code, but not the fault that was planted there."""
+    found_instead: bool = False
+    """Whether the label is wrong, and the fault that is really there was found."""
+    false_alarm_kinds: tuple[str, ...] = ()
 
 
 class Truth(Protocol):
@@ -41,6 +52,13 @@ class Truth(Protocol):
     @property
     def kinds(self) -> tuple[str, ...]:
         """The kinds of finding that fit the fault; empty if there is none that does."""
+
+    @property
+    def real(self) -> Fault | None:
+        """The fault that is really there, whatever the label says."""
+
+    @property
+    def fail_allocations(self) -> bool: ...
 
     def score(self, findings: Iterable[Finding]) -> Score: ...
 

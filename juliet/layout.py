@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from juliet.case import Case, SuiteError
-from juliet.scoring import FITTING_KINDS, BadHalf
+from juliet.faults import fault_of, wrong_label_of
+from juliet.scoring import BadHalf
 
 MINI_SUITE = Path(__file__).parent / "mini"
 
@@ -65,15 +66,16 @@ def _cases_in(directory: Path, file_names: list[str]) -> Iterator[Case]:
     for name, parts in files.items():
         cwe = int(name.removeprefix("CWE").partition("_")[0])
         family, _, variant = name.rpartition("_")
+        own = tuple(real / part for part in parts)
         yield Case(
             name=name,
             cwe=cwe,
             family=family,
             variant=variant,
-            sources=(*(real / part for part in parts), support / "io.c"),
+            sources=(*own, support / "io.c"),
             include_dirs=(support,),
             defines=("INCLUDEMAIN",),
-            truth=BadHalf(name, FITTING_KINDS.get(cwe, ())),
+            truth=BadHalf(name, own, fault_of(cwe, family), wrong_label_of(cwe, family)),
         )
 
 

@@ -1,46 +1,19 @@
-"""Juliet's ground truth: a case's fault is of its CWE and lies in its bad half."""
+"""Juliet's ground truth: a case's fault is of its family's kind, at the flaw in its bad half."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from juliet.case import Finding, Frame, Score
-
-_READ = "out-of-bounds-read"
-_WRITE = "out-of-bounds-write"
-# Arithmetic on char and short is done in int, so it loses its value only when it is stored.
-_WRAPS = ("signed-overflow", "unsigned-overflow", "lossy-conversion")
-
-FITTING_KINDS: dict[int, tuple[str, ...]] = {
-    121: (_WRITE,),
-    122: (_WRITE,),
-    124: (_WRITE,),
-    125: (_READ,),
-    126: (_READ,),
-    127: (_READ,),
-    190: _WRAPS,
-    191: _WRAPS,
-    # A negative length becomes a huge one, and a copy of that length overruns both its buffers.
-    194: ("lossy-conversion", _READ, _WRITE),
-    195: ("lossy-conversion", _READ, _WRITE),
-    369: ("division-by-zero",),
-    401: ("memory-leak",),
-    415: ("double-free",),
-    416: ("use-after-free",),
-    457: ("uninitialized-read",),
-    476: ("null-dereference",),
-    590: ("invalid-free",),
-    617: ("assertion",),
-    680: ("signed-overflow", "unsigned-overflow", _WRITE),
-    690: ("null-dereference",),
-    761: ("invalid-free",),
-    787: (_WRITE,),
-    835: ("infinite-loop",),
-}
+from juliet.faults import Fault, WrongLabel
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_JULIET_MARK = "FLAW"
+_OWN_MARK = "/* bug:"
 
 
 @dataclass(frozen=True)
@@ -48,18 +21,42 @@ class BadHalf:
     """The truth about a program whose `main` calls a good half and then a bad half."""
 
     case_name: str
-    kinds: tuple[str, ...]
+    files: tuple[Path, ...]
+    """The case's own, without the support file."""
+    labelled: Fault | None
+    wrong_label: WrongLabel | None = None
+
+    @property
+    def real(self) -> Fault | None:
+        return self.wrong_label.real if self.wrong_label else self.labelled
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        faults = filter(None, (self.labelled, self.real))
+        return tuple(dict.fromkeys(kind for fault in faults for kind in fault.kinds))
+
+    @property
+    def fail_allocations(self) -> bool:
+        return bool(self.labelled and self.labelled.fail_allocations)
 
     def score(self, findings: Iterable[Finding]) -> Score:
-        fitting = other = false_alarms = 0
+        texts = {os.path.realpath(file): file.read_text("latin-1") for file in self.files}
+        labelled = real = False
+        other, in_good = 0, []
         for finding in findings:
             if not self._holds(finding.stack):
-                false_alarms += 1
-            elif finding.kind in self.kinds:
-                fitting += 1
-            else:
-                other += 1
-        return Score(found=fitting > 0, false_alarms=false_alarms, other_findings=other)
+                in_good.append(finding.kind)
+                continue
+            fits = _is(self.labelled, finding, texts), _is(self.real, finding, texts)
+            labelled, real = labelled or fits[0], real or fits[1]
+            other += not any(fits)
+        return Score(
+            found=labelled,
+            found_instead=real and not labelled,
+            false_alarms=len(in_good),
+            false_alarm_kinds=tuple(sorted(in_good)),
+            other_findings=other,
+        )
 
     def _holds(self, stack: Sequence[Frame]) -> bool:
         """Whether the outermost function that is named for a half is named for the bad one.
@@ -73,3 +70,20 @@ class BadHalf:
                 if word.lower() in ("bad", "good"):
                     return bool(word.lower() == "bad")
         return False
+
+
+def _is(fault: Fault | None, finding: Finding, texts: dict[str, str]) -> bool:
+    """The innermost frame in the case's own files decides. Unmarked cases go by kind alone."""
+    if fault is None or finding.kind not in fault.kinds:
+        return False
+    if any(_OWN_MARK in text for text in texts.values()):
+        statement = re.escape(_OWN_MARK)
+    elif any(_JULIET_MARK in text for text in texts.values()):
+        statement = fault.statement
+    else:
+        return True
+    for frame in finding.stack:
+        if text := texts.get(os.path.realpath(frame.file)):
+            line = "".join(text.split("\n")[frame.line - 1 : frame.line])
+            return re.search(statement, line) is not None
+    return False

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from frontend.source import InputError
 from juliet import Case, PythonCase
-from merger.bench import terminal
+from merger.bench import by_cwe, terminal
 from merger.bench.jobs import Job, failed
 from merger.bench.pool import run_all
 from merger.bench.rows import Row, to_csv
@@ -70,16 +70,20 @@ def _prepare(out: Path) -> None:
 
 def _report(rows: Sequence[Row], levels: Sequence[str], out: Path) -> None:
     # The rows are saved before anything slow, and shown even if they cannot be saved.
+    written = ["cases.csv"]
     try:
         _write(out / "cases.csv", to_csv(rows).encode())
+        if rows[0].cwe:
+            _write(out / "by-cwe.md", by_cwe.markdown(rows).encode())
+            written.append("by-cwe.md")
         from merger.bench.plots import draw
 
-        plots = draw(rows, levels)
-        for name, image in plots.items():
+        for name, image in draw(rows, levels).items():
             _write(out / name, image)
+            written.append(name)
     finally:
         terminal.show(rows, levels)
-    print(printable(f"wrote cases.csv, {', '.join(plots)} to {out}"), file=sys.stderr)
+    print(printable(f"wrote {', '.join(written)} to {out}"), file=sys.stderr)
 
 
 def _write(path: Path, content: bytes) -> None:

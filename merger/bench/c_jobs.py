@@ -20,6 +20,7 @@ def measure(job: Job) -> Row:
         checks=(*job.options.checks, *case.truth.kinds),
         include_dirs=tuple(map(str, case.include_dirs)),
         defines=case.defines,
+        fail_allocations=case.truth.fail_allocations,
     )
     start = time.monotonic()
     try:

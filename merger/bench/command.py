@@ -34,6 +34,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--match", metavar="GLOB", help="only the cases whose name matches, such as '*fgets*'"
     )
+    samples = parser.add_mutually_exclusive_group()
+    samples.add_argument(
+        "--sample",
+        type=int,
+        metavar="N",
+        help="only N flow variants of each family, and at least one case of each variant",
+    )
+    samples.add_argument(
+        "--one-per-family", action="store_true", help="only one case of each family"
+    )
+    parser.add_argument(
+        "--sample-seed", type=int, default=0, metavar="S", help="picks the sample (default: 0)"
+    )
     levels = parser.add_mutually_exclusive_group()
     levels.add_argument(
         "--coverage",
@@ -59,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for one case at one level (default: %(default)g)",
     )
     parser.add_argument(
-        "--out", required=True, metavar="DIR", help="the folder for cases.csv and the plots"
+        "--out", required=True, metavar="DIR", help="the folder for the tables and the plots"
     )
 
 
@@ -73,7 +86,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--jobs must be at least 1")
     if not arguments.out:
         raise InputError("--out needs the name of a folder")
-    cases = _cases(arguments.suite, arguments.cwe, arguments.match)
+    if arguments.sample is not None and arguments.sample < 1:
+        raise InputError("--sample must be at least 1")
+    cases = _cases(arguments)
 
     from merger.bench.batch import run_batch
 
@@ -84,16 +99,17 @@ def _items(text: str) -> list[str]:
     return list(dict.fromkeys(item.strip() for item in text.split(",")))
 
 
-def _cases(suite: str | None, cwes: str | None, glob: str | None) -> list[Case] | list[PythonCase]:
+def _cases(arguments: argparse.Namespace) -> list[Case] | list[PythonCase]:
     """The C cases, or the Python cases of a folder that has none."""
     from juliet import MINI_SUITE, SuiteError, find_cases, find_python_cases
 
+    suite, cwes, glob = arguments.suite, arguments.cwe, arguments.match
     if suite == "":
         raise InputError("the name of the suite's folder is empty")
     folder = MINI_SUITE if suite is None else Path(suite)
     try:
         if in_c := find_cases(folder):
-            return _select_in_c(in_c, cwes, glob)
+            return _sampled(_select_in_c(in_c, cwes, glob), arguments)
         cases, unscored = find_python_cases(folder)
     except SuiteError as error:
         raise InputError(str(error)) from None
@@ -104,10 +120,20 @@ def _cases(suite: str | None, cwes: str | None, glob: str | None) -> list[Case] 
         )
     if cwes is not None:
         raise InputError("--cwe is for C, and the cases are Python")
+    if arguments.sample or arguments.one_per_family:
+        raise InputError("samples are for C, and the cases are Python")
     cases = _matching(cases, glob)
     if skipped := ", ".join(name for name in unscored if fnmatchcase(name, glob or "*")):
         print(printable(f"skipping files with no expected results: {skipped}"), file=sys.stderr)
     return cases
+
+
+def _sampled(cases: list[Case], arguments: argparse.Namespace) -> list[Case]:
+    from juliet import from_each_family, sample
+
+    if arguments.one_per_family:
+        return from_each_family(cases, 1, arguments.sample_seed)
+    return sample(cases, arguments.sample, arguments.sample_seed) if arguments.sample else cases
 
 
 def _matching(cases: list[_C], glob: str | None) -> list[_C]:

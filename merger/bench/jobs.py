@@ -33,8 +33,11 @@ def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) ->
     remarks = [*notes, *report.incomplete_because]
     if score.false_alarms or score.other_findings:
         remarks[:0] = (f"{f.kind} in {f.function}, line {f.line}" for f in report.findings)
+    row = unscored(job, outcome, report.seconds.total, "; ".join(remarks))
     return replace(
-        unscored(job, outcome, report.seconds.total, "; ".join(remarks)),
+        row,
+        adjusted="found" if score.found or score.found_instead else row.adjusted,
+        false_alarm_kinds=" ".join(score.false_alarm_kinds),
         false_alarms=score.false_alarms,
         other_findings=score.other_findings,
         unconfirmed=len(report.unconfirmed),
@@ -61,6 +64,7 @@ def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
         variant=job.case.variant if isinstance(job.case, Case) else "",
         coverage=job.options.coverage,
         outcome=outcome,
+        adjusted="no fault" if isinstance(job.case, Case) and not job.case.truth.real else "missed",
         seconds=seconds,
         note=note,
     )

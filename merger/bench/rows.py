@@ -13,6 +13,7 @@ from merger.output.safe import printable
 FORMAT = 1
 
 Outcome = Literal["found", "missed", "timeout", "error"]
+Adjusted = Literal["found", "missed", "no fault"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,10 +43,14 @@ class Row:
     solver_seconds: float = 0.0
     confirm_seconds: float = 0.0
     note: str = ""
+    format: int = FORMAT
+    adjusted: Adjusted = "missed"
+    """The outcome for the fault that is really there, which a wrong label does not name."""
+    false_alarm_kinds: str = ""
 
     @property
     def passed(self) -> bool:
-        return self.outcome == "found" and not self.false_alarms
+        return self.adjusted != "missed" and self.outcome != "error" and not self.false_alarms
 
     @property
     def measured(self) -> bool:
@@ -56,8 +61,8 @@ class Row:
 def to_csv(rows: Iterable[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*(field.name for field in fields(Row)), "format"])
-    writer.writerows([*map(_cell, astuple(row)), FORMAT] for row in rows)
+    writer.writerow(field.name for field in fields(Row))
+    writer.writerows(map(_cell, astuple(row)) for row in rows)
     return text.getvalue()
 
 

@@ -20,6 +20,7 @@ from rich.table import Table
 from rich.text import Text
 
 from juliet import abbreviate
+from merger.bench import by_cwe
 from merger.bench.rows import Row
 from merger.bench.summary import BASELINE, Quantity, grouped, median_of, saving
 from merger.output.safe import printable
@@ -28,6 +29,7 @@ _MOST_CASES = 50
 _MOST_PROBLEMS = 10
 _LONGEST_NOTE = 200
 _COLUMN_WIDTH = 21
+_CWE_TABLE_WIDTH = 100
 _PIPE_WIDTH = 400
 _STYLES = {"found": "green", "missed": "red", "timeout": "yellow", "error": "red"}
 
@@ -95,6 +97,9 @@ def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
         console.print(f"... and {len(problems) - _MOST_PROBLEMS} more in cases.csv")
     if problems:
         console.print()
+    if rows[0].cwe and console.width >= _CWE_TABLE_WIDTH:
+        for level, own in grouped(rows, lambda row: row.coverage).items():
+            console.print(_cwe_table(level, own), "")
     console.print(_summary_table(rows, levels))
 
 
@@ -110,6 +115,16 @@ def _case_table(cases: dict[str, list[Row]], levels: Sequence[str]) -> Table:
     for name, rows in cases.items():
         cells = {row.coverage: _cell(row) for row in rows}
         table.add_row(_plain(abbreviate(name)), *(cells.get(level, "") for level in levels))
+    return table
+
+
+def _cwe_table(level: str, rows: Sequence[Row]) -> Table:
+    table = _table()
+    table.title = f"at {level} coverage"
+    for heading in by_cwe.HEADINGS:
+        table.add_column(heading.replace(" ", "\n"), justify="right", no_wrap=True)
+    for line in by_cwe.table(rows):
+        table.add_row(*line)
     return table
 
 

@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import pytest
 
 from juliet import Score
+from juliet.faults import fault_of, wrong_label_of
 from juliet.scoring import BadHalf
 
 NAME = "CWE121_Bad_Index__good_luck_01"
 WRITE = "out-of-bounds-write"
-TRUTH = BadHalf(NAME, (WRITE,))
+TRUTH = BadHalf(NAME, (), fault_of(121, NAME))
 
 
 def finding(*functions, kind=WRITE):
@@ -43,7 +44,7 @@ def test_a_fault_under_the_bad_half_is_found(stack):
 )
 def test_a_fault_anywhere_else_is_a_false_alarm(stack):
     score = TRUTH.score([finding(*stack, "main")])
-    assert score == Score(found=False, false_alarms=1, other_findings=0)
+    assert score == Score(found=False, false_alarms=1, false_alarm_kinds=(WRITE,), other_findings=0)
 
 
 def test_another_kind_in_the_bad_half_is_neither():
@@ -53,4 +54,39 @@ def test_another_kind_in_the_bad_half_is_neither():
 
 def test_a_false_alarm_of_any_kind_counts_beside_a_hit():
     findings = [finding("good", kind="assertion"), finding("good"), finding("bad")]
-    assert TRUTH.score(findings) == Score(found=True, false_alarms=2, other_findings=0)
+    assert TRUTH.score(findings) == Score(
+        found=True, false_alarms=2, false_alarm_kinds=("assertion", WRITE), other_findings=0
+    )
+
+
+def judged(folder, cwe, family, text, kind, line):
+    """The score of one finding in a support function, which `line` of the bad half called."""
+    file = folder / "case.c"
+    file.write_bytes(text.replace("\n", "\r\n").encode("latin-1"))
+    truth = BadHalf(NAME, (file,), fault_of(cwe, family), wrong_label_of(cwe, family))
+    stack = [
+        SimpleNamespace(function="show", file="io.c", line=1),
+        SimpleNamespace(function="bad", file=str(file), line=line),
+    ]
+    score = truth.score([SimpleNamespace(kind=kind, stack=stack)])
+    return score.found, score.found_instead, score.other_findings
+
+
+def test_a_fitting_kind_counts_only_at_the_flaw(tmp_path):
+    text = "/* FLAW \xe9 */\ndata = RAND32();\nsum = data + 1;\n"
+    case = tmp_path, 190, "CWE190_T__unsigned_int_rand_add", text
+    assert judged(*case, "unsigned-overflow", 3) == (True, False, 0)
+    assert judged(*case, "unsigned-overflow", 2) == (False, False, 1)
+    assert judged(*case, "lossy-conversion", 3) == (False, False, 1)
+
+
+def test_a_bug_comment_marks_the_only_line_that_counts(tmp_path):
+    case = tmp_path, 121, "CWE121_T__own", "a[i] = 0;\nb[i] = 0; /* bug: write */\n", WRITE
+    assert [judged(*case, line)[0] for line in (1, 2)] == [False, True]
+
+
+def test_the_real_fault_behind_a_wrong_label_is_kept_apart(tmp_path):
+    text = "/* FLAW */\nprint(data);\nfree(data);\n"
+    scoped, static = "CWE590_T__free_int_declare", "CWE590_T__free_int_static"
+    assert judged(tmp_path, 590, scoped, text, "use-after-scope", 2) == (False, True, 0)
+    assert judged(tmp_path, 590, static, text, "use-after-scope", 2) == (False, False, 1)

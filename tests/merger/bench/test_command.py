@@ -59,6 +59,7 @@ def test_importing_the_command_is_cheap():
         (["--cwe", "stack"], "--cwe takes numbers"),
         (["--coverage", "error,line"], "unknown coverage level 'line'"),
         (["--coverage", ""], "unknown coverage level ''"),
+        (["--sample", "0"], "--sample must be"),
         (["--jobs", "0"], "--jobs must be"),
         (["--time-limit", "nan"], "time limit must be"),
         (["--out", "file"], "cannot write to file: it is not a folder"),
@@ -100,7 +101,8 @@ def test_merging_finds_the_same_faults_on_fewer_paths(tmp_path, capsys):
         endings = (row["paths_completed"], row["paths_merged"], row["paths_cut"])
         assert int(row["paths"]) == sum(map(int, endings))
     assert int(rows[0]["paths"]) < int(rows[1]["paths"])
-    assert sorted(os.listdir(tmp_path)) == ["cases.csv", "merged.png", "paths.png", "time.png"]
+    plots = ["merged.png", "paths.png", "time.png"]
+    assert sorted(os.listdir(tmp_path)) == ["by-cwe.md", "cases.csv", *plots]
     assert "fewer paths than path" in capsys.readouterr().out
 
 
