@@ -1,25 +1,42 @@
 """Rows for strings, characters and integers in text."""
 
-from frontend.c.library.effects import PURE, Effects, rows
+from frontend.c.library.effects import Effects, rows
 
 ROWS: dict[str, Effects] = {
     **rows(
-        "memcpy memmove",
+        "memcpy memmove wmemcpy wmemmove",
         Effects(arity=3, reads=(1,), writes=(0,), copies_pointers=True, points_into=0),
     ),
-    "memset": Effects(arity=3, writes=(0,), points_into=0),
-    **rows("memcmp strncmp", Effects(arity=3, reads=(0, 1))),
-    "strcmp": Effects(arity=2, reads=(0, 1)),
-    **rows("strlen atoi atol atoll", Effects(arity=1, reads=(0,))),
-    "strchr": Effects(arity=2, reads=(0,), points_into=0),
-    "strcspn": Effects(arity=2, reads=(0, 1)),
-    "strcpy": Effects(arity=2, reads=(1,), writes=(0,), points_into=0),
-    "strncpy": Effects(arity=3, reads=(1,), writes=(0,), points_into=0),
-    "strcat": Effects(arity=2, reads=(0, 1), writes=(0,), points_into=0),
-    **rows("abs labs llabs toupper tolower", Effects(arity=1, wrapped=False)),
+    **rows("memset wmemset", Effects(arity=3, writes=(0,), points_into=0)),
+    **rows("strcpy wcscpy", Effects(arity=2, reads=(1,), writes=(0,), points_into=0)),
+    **rows("strncpy wcsncpy", Effects(arity=3, reads=(1,), writes=(0,), points_into=0)),
+    **rows("strcat wcscat", Effects(arity=2, reads=(0, 1), writes=(0,), points_into=0)),
+    **rows("strncat wcsncat", Effects(arity=3, reads=(0, 1), writes=(0,), points_into=0)),
     **rows(
-        "ffs ffsl ffsll isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct "
-        "isspace isupper isxdigit",
-        PURE,
+        "memcmp wmemcmp strncmp wcsncmp strncasecmp wcsncasecmp", Effects(arity=3, reads=(0, 1))
+    ),
+    **rows(
+        "strcmp wcscmp strcasecmp wcscasecmp strspn wcsspn strcspn wcscspn",
+        Effects(arity=2, reads=(0, 1)),
+    ),
+    **rows("strlen wcslen atoi atol atoll", Effects(arity=1, reads=(0,))),
+    **rows(
+        "strnlen wcsnlen __merger_ascii_length __merger_wide_ascii_length",
+        Effects(arity=2, reads=(0,)),
+    ),
+    **rows("memchr wmemchr memrchr", Effects(arity=3, reads=(0,), points_into=0)),
+    **rows(
+        "strchr wcschr strchrnul wcschrnul strrchr wcsrchr",
+        Effects(arity=2, reads=(0,), points_into=0),
+    ),
+    **rows(
+        "strpbrk wcspbrk strstr wcsstr strcasestr", Effects(arity=2, reads=(0, 1), points_into=0)
+    ),
+    "__merger_length_before": Effects(arity=3, reads=(0,)),
+    "memmem": Effects(arity=4, reads=(0, 2), points_into=0),
+    **rows("__merger_widen __merger_narrow", Effects(arity=3, reads=(1,), writes=(0,))),
+    "__merger_integer": Effects(arity=7, reads=(0, 6), writes=(5, 6)),
+    **rows(
+        "abs labs llabs imaxabs ffs ffsl ffsll toupper tolower", Effects(arity=1, wrapped=False)
     ),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -11,13 +11,14 @@ from frontend.c.analysis.faults import READ, UNSET
 from merger.c.memory import Objects, Place
 from merger.c.stdin import Stdin
 from merger.c.step import CStep, Unmodelled
-from merger.c.values import Value, word
+from merger.c.values import ZERO, Value, word
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, TRUE, Term
+from merger.engine.terms import FALSE, TRUE, Term, constant
 
 NO_LIMIT = word(-1)
 _LONGEST_SYMBOLIC = 1024
+_MOST_STARTS = 256
 
 
 @dataclass(frozen=True)
@@ -44,31 +45,94 @@ class Row(NamedTuple):
 
     allowed: Term
     bytes: tuple[Term, ...]
+    """The element of each place."""
     goes_on: Term
 
 
-def walk(places: Sequence[Place], goes_on: Callable[..., Term], most: Term = NO_LIMIT) -> list[Row]:
-    """Reads a byte from each place in turn while `goes_on(*bytes)` holds, at most `most` times.
+class Stop(NamedTuple):
+    """Where a search ended: how many elements it passed, and the offset of that in the object."""
+
+    index: Term
+    offset: Term
+    element: Term
+    """Zero if the search reached its limit."""
+
+
+def in_bytes(count: Term, width: int) -> Term:
+    """A product that would wrap round is larger than any object."""
+    fits = op.ule(count, word(NO_LIMIT.low // width))
+    return op.ite(fits, op.mul(count, word(width)), NO_LIMIT)
+
+
+def walk(
+    places: Sequence[Place], goes_on: Callable[..., Term], most: Term = NO_LIMIT, width: int = 1
+) -> list[Row]:
+    """Reads an element of `width` bytes from each place in turn while `goes_on(*elements)` holds,
+    at most `most` times.
 
     Reading past an object's end is a hazard. No path gets beyond the last row.
     """
-    step, rows = places[0].step, []
     for place in places:
-        place.check(op.ite(op.nonzero(most), word(1), word(0)))
+        _check_first(place, most, width)
+    return _rows(places, goes_on, most, width, ZERO)
+
+
+def find(
+    place: Place, goes_on: Callable[[Term], Term], most: Term = NO_LIMIT, width: int = 1
+) -> Stop:
+    """A walk whose test has no memory.
+
+    If input decides where it starts, it goes from the earliest start and ignores what lies before
+    the real one. Each element is then one cell, and not a choice among all of them.
+    """
+    _check_first(place, most, width)
+    start, skipped = place, ZERO
+    offset, extent = fold(place.offset), fold(place.extent)
+    choices = (min(offset.high, extent.high) - offset.low) // width
+    if 0 < choices <= _MOST_STARTS and 1 << offset.zeros >= width:
+        first = word(offset.low // width * width)
+        aligned = op.equal(op.urem(place.offset, word(width)), ZERO)
+        place.step.trace.require(op.and_(op.ule(first, place.offset), aligned))
+        start = replace(place, pointer=Value(first, place.pointer.tag))
+        skipped = op.lshr(op.sub(place.offset, first), word(width.bit_length() - 1))
+    rows, nothing = _rows([start], goes_on, most, width, skipped), constant(0, 8 * width)
+    index = at_stop(rows, lambda index, row: word(index), word)
+    end = op.add(start.offset, op.mul(index, word(width)))
+    if start is not place:
+        # A narrow difference keeps the bounds that later steps go by.
+        bits = max(len(rows).bit_length(), 1)
+        passed = op.zext(op.sub(op.resize(index, bits), op.resize(skipped, bits)), 64)
+        index, end = (
+            op.ite(op.nonzero(most), *pair) for pair in [(passed, ZERO), (end, place.offset)]
+        )
+    return Stop(index, end, at_stop(rows, lambda index, row: row.bytes[0], lambda _: nothing))
+
+
+def _check_first(place: Place, most: Term, width: int) -> None:
+    place.check(op.ite(op.nonzero(most), word(width), ZERO))
+
+
+def _rows(
+    places: Sequence[Place], goes_on: Callable[..., Term], most: Term, width: int, skipped: Term
+) -> list[Row]:
+    step, rows = places[0].step, []
     active, overrun, meets_address, unset = TRUE, FALSE, FALSE, FALSE
     for index in count():
-        allowed = op.ult(word(index), most)
-        inside = op.all_of(place.holds(word(index + 1)) for place in places)
+        early = op.ult(word(index), skipped)
+        within = TRUE if most is NO_LIMIT else op.ult(op.sub(word(index), skipped), most)
+        allowed = op.ite(early, op.nonzero(most), within)
+        inside = op.all_of(place.holds(word((index + 1) * width)) for place in places)
         active = op.and_(active, allowed)
         overrun = op.or_(overrun, op.and_(active, op.not_(inside)))
         active = op.and_(active, inside)
         if _is_over(step, active, index):
             break
-        values = [place.read(1, index) for place in places]
+        values = [place.read(width, index * width) for place in places]
         read, tags = zip(*(value.parts for value in values), strict=True)
-        unset = op.or_(unset, op.and_(active, op.any_of(value.is_unset for value in values)))
-        meets_address = op.or_(meets_address, op.and_(active, op.any_of(map(op.nonzero, tags))))
-        rows.append(Row(allowed, read, goes_on(*read)))
+        used = op.and_(active, op.not_(early))
+        unset = op.or_(unset, op.and_(used, op.any_of(value.is_unset for value in values)))
+        meets_address = op.or_(meets_address, op.and_(used, op.any_of(map(op.nonzero, tags))))
+        rows.append(Row(allowed, read, op.or_(early, goes_on(*read))))
         active = op.and_(active, rows[-1].goes_on)
     if step.trace.choose(meets_address):
         raise Unmodelled("the bytes of an address are read as data")
@@ -86,7 +150,7 @@ def _is_over(step: CStep, active: Term, index: int) -> bool:
         return False
     step.trace.tick()
     if folded is not TRUE and index >= _LONGEST_SYMBOLIC and not step.trace.value(active):
-        step.trace.restrict(op.not_(active), f"a string was held to {index} bytes")
+        step.trace.restrict(op.not_(active), f"a string was held to {index} characters")
         return True
     return folded is not TRUE and step.trace.proves(op.not_(active))
 
@@ -102,5 +166,5 @@ def at_stop(
     return result
 
 
-def length_of(place: Place, most: Term = NO_LIMIT) -> Term:
-    return at_stop(walk([place], op.nonzero, most), lambda index, row: word(index), word)
+def length_of(place: Place, most: Term = NO_LIMIT, width: int = 1) -> Term:
+    return find(place, op.nonzero, most, width).index

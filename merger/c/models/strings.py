@@ -1,14 +1,34 @@
-"""string.h."""
+"""string.h and wchar.h. `width` is the size of an element, and counts are of elements."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from merger.c.contents import largest
 from merger.c.memory import Place
-from merger.c.models.call import NO_LIMIT, Call, Model, Row, at_stop, length_of, walk
+from merger.c.models.call import (
+    NO_LIMIT,
+    Call,
+    Model,
+    Row,
+    Stop,
+    at_stop,
+    find,
+    in_bytes,
+    length_of,
+    walk,
+)
+from merger.c.step import CStep
 from merger.c.values import ZERO, Value, word
 from merger.engine import operators as op
-from merger.engine.terms import Term, constant
+from merger.engine.terms import FALSE, TRUE, Term, constant
+
+WIDE = 4
+_LONGEST_FILL = 256
+Change = Callable[[Term], Term]
+
+# Copying
 
 
 def copy(target: Place, source: Place, count: Term) -> None:
@@ -17,99 +37,277 @@ def copy(target: Place, source: Place, count: Term) -> None:
     target.copy_from(source, count)
 
 
-def memmove(call: Call) -> Value:
+def _move(call: Call, width: int) -> Value:
     target = call.place(0)
-    copy(target, call.place(1), call.number(2))
+    copy(target, call.place(1), in_bytes(call.number(2), width))
     return target.pointer
 
 
-def memset(call: Call) -> Value:
-    target, byte, count = call.place(0), call.number(1, 8), call.number(2)
-    target.check(count, write=True)
-    target.fill(byte, count)
+def _set(call: Call, width: int) -> Value:
+    target, element, count = call.place(0), call.number(1, 8 * width), call.number(2)
+    target.check(in_bytes(count, width), write=True)
+    if width == 1 or element.high == 0:
+        target.fill(op.resize(element, 8), in_bytes(count, width))
+    elif target.tracked:
+        for index in range(_most_elements(call.step, count, target)):
+            target.write(Value(element), index * width, op.ult(word(index), count))
     return target.pointer
 
 
-def strcpy(call: Call) -> Value:
-    target, source = call.place(0), call.place(1)
-    copy(target, source, op.add(length_of(source), word(1)))
+def _most_elements(step: CStep, count: Term, target: Place) -> int:
+    """A bound on the count of a wide write that has passed its check."""
+    most = min(largest(step, count), largest(step, target.extent) // WIDE)
+    if most > (held := max(step.trace.value(count), _LONGEST_FILL)):
+        step.trace.restrict(op.ule(count, word(held)), f"wmemset was held to {held} characters")
+    return min(most, held)
+
+
+def _copy_string(target: Place, source: Place, width: int) -> None:
+    copy(target, source, in_bytes(op.add(length_of(source, width=width), word(1)), width))
+
+
+def _copy(call: Call, width: int) -> Value:
+    target = call.place(0)
+    _copy_string(target, call.place(1), width)
     return target.pointer
 
 
-def strncpy(call: Call) -> Value:
+def _copy_padded(call: Call, width: int) -> Value:
     target, source, count = call.place(0), call.place(1), call.number(2)
-    length = length_of(source, count)
-    target.check(count, write=True)
-    target.fill(constant(0, 8), count)
-    target.copy_from(source, length)
+    length = length_of(source, count, width)
+    target.check(in_bytes(count, width), write=True)
+    target.fill(constant(0, 8), in_bytes(count, width))
+    target.copy_from(source, in_bytes(length, width))
     return target.pointer
 
 
-def strcat(call: Call) -> Value:
+def _end_of(text: Place, width: int) -> Place:
+    return text.moved(op.sub(find(text, op.nonzero, width=width).offset, text.offset))
+
+
+def _append(call: Call, width: int) -> Value:
     target, source = call.place(0), call.place(1)
-    end = target.moved(length_of(target))
-    copy(end, source, op.add(length_of(source), word(1)))
+    _copy_string(_end_of(target, width), source, width)
     return target.pointer
 
 
-def _compare(left: Place, right: Place, goes_on: Callable[[Term, Term], Term], most: Term) -> Value:
+def _append_some(call: Call, width: int) -> Value:
+    target, source, most = call.place(0), call.place(1), call.number(2)
+    end = _end_of(target, width)
+    size = in_bytes(length_of(source, most, width), width)
+    end.check(op.add(size, word(width)), write=True)
+    end.copy_from(source, size)
+    end.moved(size).write(Value(constant(0, 8 * width)))
+    return target.pointer
+
+
+# Comparing
+
+
+def _same(element: Term) -> Term:
+    return element
+
+
+def _lower(letter: Term) -> Term:
+    is_upper = op.between(letter, ord("A"), ord("Z"))
+    return op.ite(is_upper, op.bitor(letter, constant(32, letter.sort)), letter)
+
+
+def _order(rows: Sequence[Row], change: Change = _same) -> Value:
+    """As in glibc: the difference of two bytes, but only the sign for wide characters."""
+
     def difference(index: int, row: Row) -> Term:
-        return op.sub(*(op.zext(byte, 32) for byte in row.bytes))
+        a, b = map(change, row.bytes)
+        if a.sort == 8 or change is _lower:
+            return op.sub(op.zext(a, 32), op.zext(b, 32))
+        above = op.ite(op.equal(a, b), constant(0, 32), constant(1, 32))
+        return op.ite(op.slt(a, b), constant(-1, 32), above)
 
-    return Value(at_stop(walk([left, right], goes_on, most), difference, lambda _: constant(0, 32)))
+    return Value(at_stop(rows, difference, lambda _: constant(0, 32)))
 
 
-def _same_letter(a: Term, b: Term) -> Term:
-    return op.and_(op.equal(a, b), op.and_(op.nonzero(b), op.nonzero(a)))
-
-
-def memcmp(call: Call) -> Value:
+def _compare_memory(call: Call, width: int) -> Value:
     left, right, count = call.place(0), call.place(1), call.number(2)
-    left.check(count)
-    right.check(count)
-    return _compare(left, right, op.equal, count)
+    left.check(in_bytes(count, width))
+    right.check(in_bytes(count, width))
+    return _order(walk([left, right], op.equal, count, width))
 
 
-def strchr(call: Call) -> Value:
-    text, wanted = call.place(0), call.number(1, 8)
-    rows = walk([text], lambda byte: op.and_(op.nonzero(byte), op.unequal(byte, wanted)))
+def _compare(call: Call, width: int, limited: bool = False, change: Change = _same) -> Value:
+    def agree(a: Term, b: Term) -> Term:
+        return op.and_(op.equal(change(a), change(b)), op.and_(op.nonzero(b), op.nonzero(a)))
 
-    def if_found(value: Callable[[int], Term]) -> Term:
-        def stopped(index: int, row: Row) -> Term:
-            return op.ite(op.equal(row.bytes[0], wanted), value(index), ZERO)
-
-        return at_stop(rows, stopped, lambda _: ZERO)
-
-    return Value(
-        if_found(lambda i: op.add(text.offset, word(i))), if_found(lambda _: text.pointer.tag)
-    )
+    places, most = [call.place(0), call.place(1)], call.number(2) if limited else NO_LIMIT
+    return _order(walk(places, agree, most, width), change)
 
 
-def strcspn(call: Call) -> Value:
-    text, stops = call.place(0), walk([call.place(1)], op.nonzero)
+# Searching
 
-    def goes_on(byte: Term) -> Term:
-        absent = op.nonzero(byte)
-        for row in reversed(stops):
-            absent = op.ite(
-                row.goes_on, op.and_(op.unequal(byte, row.bytes[0]), absent), op.nonzero(byte)
-            )
-        return absent
 
-    return Value(at_stop(walk([text], goes_on), lambda index, row: word(index), word))
+def _length(call: Call, width: int, limited: bool = False) -> Value:
+    return Value(length_of(call.place(0), call.number(1) if limited else NO_LIMIT, width))
 
+
+def _pointer(text: Place, offset: Term, found: Term) -> Value:
+    return Value(offset, text.pointer.tag).when(found)
+
+
+def _stop_in_memory(call: Call, text: Place, width: int) -> Stop:
+    wanted, count = call.number(1, 8 * width), call.number(2)
+    return find(text, lambda element: op.unequal(element, wanted), count, width)
+
+
+def _find_in_memory(call: Call, width: int) -> Value:
+    text = call.place(0)
+    stop = _stop_in_memory(call, text, width)
+    return _pointer(text, stop.offset, op.ult(stop.index, call.number(2)))
+
+
+def _find(call: Call, width: int, or_end: bool = False) -> Value:
+    text, wanted = call.place(0), call.number(1, 8 * width)
+    stop = find(text, lambda e: op.and_(op.nonzero(e), op.unequal(e, wanted)), width=width)
+    return _pointer(text, stop.offset, TRUE if or_end else op.equal(stop.element, wanted))
+
+
+def _last(text: Place, rows: Sequence[Row], wanted: Term) -> Value:
+    active, found, distance = TRUE, FALSE, ZERO
+    for index, row in enumerate(rows):
+        active = op.and_(active, row.allowed)
+        here = op.and_(active, op.equal(row.bytes[0], wanted))
+        found, distance = (
+            op.or_(found, here),
+            op.ite(here, word(index * wanted.sort // 8), distance),
+        )
+        active = op.and_(active, row.goes_on)
+    return _pointer(text, op.add(text.offset, distance), found)
+
+
+def _find_last(call: Call, width: int) -> Value:
+    text, wanted = call.place(0), call.number(1, 8 * width)
+    return _last(text, walk([text], op.nonzero, width=width), wanted)
+
+
+def _all_of(memory: Place, count: Term, width: int = 1) -> list[Row]:
+    memory.check(in_bytes(count, width))
+    return walk([memory], lambda _: TRUE, count, width)
+
+
+def _memrchr(call: Call) -> Value:
+    text, wanted, count = call.place(0), call.number(1, 8), call.number(2)
+    return _last(text, _all_of(text, count), wanted)
+
+
+def _span(text: Place, letters: Place, width: int, among: bool) -> Stop:
+    """Passes the elements that are among `letters`, or those that are not."""
+    rows = walk([letters], op.nonzero, width=width)
+
+    def goes_on(element: Term) -> Term:
+        listed = FALSE
+        for row in reversed(rows):
+            listed = op.and_(row.goes_on, op.or_(op.equal(element, row.bytes[0]), listed))
+        return listed if among else op.and_(op.nonzero(element), op.not_(listed))
+
+    return find(text, goes_on, width=width)
+
+
+def _span_length(call: Call, width: int, among: bool) -> Value:
+    return Value(_span(call.place(0), call.place(1), width, among).index)
+
+
+def _find_any(call: Call, width: int) -> Value:
+    text = call.place(0)
+    stop = _span(text, call.place(1), width, among=False)
+    return _pointer(text, stop.offset, op.nonzero(stop.element))
+
+
+def _search(
+    text: Place, most: Term | None, needle: Sequence[Row], width: int, change: Change = _same
+) -> Value:
+    """Reads up to the end of the first match. Without `most`, a zero ends the text."""
+    length = at_stop(needle, lambda index, row: word(index), word)
+    prefixes: list[Term] = []  # item i: the last i + 1 elements are the needle's first
+    complete: list[Term] = []
+
+    def goes_on(element: Term) -> Term:
+        prefixes[:] = [
+            op.and_(before, op.equal(change(element), change(row.bytes[0])))
+            for before, row in zip([TRUE, *prefixes], needle, strict=False)
+        ]
+        ends = (op.and_(it, op.equal(length, word(i + 1))) for i, it in enumerate(prefixes))
+        complete.append(op.any_of(ends))
+        return op.and_(op.not_(complete[-1]), op.nonzero(element) if most is None else TRUE)
+
+    limit = op.ite(op.nonzero(length), NO_LIMIT if most is None else most, ZERO)
+    rows = walk([text], goes_on, limit, width)
+    found = at_stop(rows, lambda index, row: complete[index], lambda _: op.equal(length, ZERO))
+    passed = at_stop(rows, lambda index, row: word(index + 1), word)
+    distance = op.mul(op.sub(passed, length), word(width))
+    return _pointer(text, op.add(text.offset, distance), found)
+
+
+def _find_string(call: Call, width: int, change: Change = _same) -> Value:
+    text, needle = call.place(0), call.place(1)
+    return _search(text, None, walk([needle], op.nonzero, width=width), width, change)
+
+
+def _memmem(call: Call) -> Value:
+    text, size, needle, length = call.place(0), call.number(1), call.place(2), call.number(3)
+    text.check(size)
+    return _search(text, size, _all_of(needle, length), 1)
+
+
+# Between bytes and wide characters
+
+
+def _ascii_length(call: Call, width: int) -> Value:
+    text, most = call.place(0), call.number(1)
+    return Value(find(text, lambda element: op.between(element, 1, 127), most, width).index)
+
+
+def _convert(call: Call, width: int) -> None:
+    """From elements of `width` to those of the other width."""
+    target, source, count, other = call.place(0), call.place(1), call.number(2), WIDE // width
+    rows = _all_of(source, count, width)
+    target.check(in_bytes(count, other), write=True)
+    for index, row in enumerate(rows):
+        target.write(Value(op.resize(row.bytes[0], 8 * other)), index * other, row.allowed)
+
+
+_NARROW_AND_WIDE: dict[tuple[str, str], Callable[..., Value | None]] = {
+    ("memcpy", "wmemcpy"): _move,
+    ("memmove", "wmemmove"): _move,
+    ("memset", "wmemset"): _set,
+    ("strcpy", "wcscpy"): _copy,
+    ("strncpy", "wcsncpy"): _copy_padded,
+    ("strcat", "wcscat"): _append,
+    ("strncat", "wcsncat"): _append_some,
+    ("memcmp", "wmemcmp"): _compare_memory,
+    ("strcmp", "wcscmp"): _compare,
+    ("strncmp", "wcsncmp"): partial(_compare, limited=True),
+    ("strcasecmp", "wcscasecmp"): partial(_compare, change=_lower),
+    ("strncasecmp", "wcsncasecmp"): partial(_compare, limited=True, change=_lower),
+    ("strlen", "wcslen"): _length,
+    ("strnlen", "wcsnlen"): partial(_length, limited=True),
+    ("memchr", "wmemchr"): _find_in_memory,
+    ("strchr", "wcschr"): _find,
+    ("strchrnul", "wcschrnul"): partial(_find, or_end=True),
+    ("strrchr", "wcsrchr"): _find_last,
+    ("strspn", "wcsspn"): partial(_span_length, among=True),
+    ("strcspn", "wcscspn"): partial(_span_length, among=False),
+    ("strpbrk", "wcspbrk"): _find_any,
+    ("strstr", "wcsstr"): _find_string,
+    ("__merger_ascii_length", "__merger_wide_ascii_length"): _ascii_length,
+    ("__merger_widen", "__merger_narrow"): _convert,
+}
 
 MODELS: dict[str, Model] = {
-    "memcpy": memmove,
-    "memmove": memmove,
-    "memset": memset,
-    "memcmp": memcmp,
-    "strlen": lambda call: Value(length_of(call.place(0))),
-    "strcpy": strcpy,
-    "strncpy": strncpy,
-    "strcat": strcat,
-    "strcmp": lambda call: _compare(call.place(0), call.place(1), _same_letter, NO_LIMIT),
-    "strncmp": lambda call: _compare(call.place(0), call.place(1), _same_letter, call.number(2)),
-    "strchr": strchr,
-    "strcspn": strcspn,
+    **{
+        name: partial(model, width=width)
+        for names, model in _NARROW_AND_WIDE.items()
+        for name, width in zip(names, (1, WIDE), strict=True)
+    },
+    "__merger_length_before": lambda call: Value(_stop_in_memory(call, call.place(0), 1).index),
+    "memrchr": _memrchr,
+    "memmem": _memmem,
+    "strcasestr": partial(_find_string, width=1, change=_lower),
 }

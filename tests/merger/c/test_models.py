@@ -13,9 +13,9 @@ from functools import partial
 import pytest
 
 from debugger.c.native import run_lowered
-from frontend.c.library import TABLE
+from frontend.c.library.strings import ROWS
 from frontend.c.load import load_program
-from merger.c.models import MODELS
+from merger.c.models import numbers, strings
 from tests.merger.c.checked import PRELUDE, exactly
 
 LIBC = ctypes.CDLL("libc.so.6")
@@ -175,4 +175,4 @@ def test_the_ctype_table_is_glibcs(tmp_path):
 
 
 def test_every_modelled_function_has_a_model():
-    assert {name for name, effects in TABLE.items() if effects.role == "model"} == set(MODELS)
+    assert set(ROWS) == {*strings.MODELS, *numbers.MODELS}

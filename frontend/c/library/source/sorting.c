@@ -1,0 +1,64 @@
+/* qsort and bsearch. They compare the same elements in the same order as glibc's, so that a fault
+   in the comparator happens in the unmodified program too. */
+#include "library.h"
+
+void *alloca(size_t size);
+void *memcpy(void *target, const void *source, size_t size);
+
+typedef int Plain(const void *, const void *);
+typedef int WithContext(const void *, const void *, void *);
+
+/* A top-down merge sort, without its recursion. Each gap between two elements is the middle of one
+   merge, and the merges that end at the same place come one after another, the shortest first. */
+static void sort(char *items, size_t count, size_t size, Plain *plain, WithContext *other, void *context) {
+    if (count < 2)
+        return;
+    char *merged = alloca(count * size);
+    for (size_t end = 2; end <= count; end++) {
+        for (size_t middle = end - 1, low; middle; middle = low) {
+            size_t high = count, half;
+            for (low = 0; (half = low + (high - low) / 2) != middle;)
+                if (half < middle)
+                    low = half;
+                else
+                    high = half;
+            if (high != end)
+                break;
+
+            size_t left = low, right = middle, done = 0;
+            for (; left < middle && right < end; done += size) {
+                char *a = items + left * size, *b = items + right * size;
+                if ((plain ? plain(a, b) : other(a, b, context)) <= 0)
+                    memcpy(merged + done, a, size), left++;
+                else
+                    memcpy(merged + done, b, size), right++;
+            }
+            /* What remains of the right half is in its place already. */
+            memcpy(merged + done, items + left * size, (middle - left) * size);
+            memcpy(items + low * size, merged, (right - low) * size);
+        }
+    }
+}
+
+void qsort(void *items, size_t count, size_t size, Plain *compare) {
+    sort(items, count, size, compare, NULL, NULL);
+}
+
+void qsort_r(void *items, size_t count, size_t size, WithContext *compare, void *context) {
+    sort(items, count, size, NULL, compare, context);
+}
+
+void *bsearch(const void *key, const void *items, size_t count, size_t size, Plain *compare) {
+    for (size_t low = 0, high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        char *item = (char *)items + middle * size;
+        int order = compare(key, item);
+        if (order == 0)
+            return item;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
