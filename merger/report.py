@@ -13,30 +13,53 @@ Verdict = Literal["clean", "bugs", "incomplete"]
 
 @dataclass(frozen=True)
 class Value:
-    """What one call of a source, such as `rand`, returned."""
+    """What one call of a source, such as `rand` or `recv`, gave."""
 
     source: str
-    value: int
+    value: int | str
+    """A floating-point value is text that `strtod` reads exactly."""
+    data: bytes = b""
+    """The bytes that the call delivered, if any. Then `value` is their number."""
+
+    def to_json(self) -> dict[str, Any]:
+        delivered = {"base64": _base64(self.data)} if self.data else {}
+        return {"source": self.source, "value": self.value} | delivered
 
 
 @dataclass(frozen=True)
 class Witness:
-    """An input of the program: for C its stdin and its sources' results in call order."""
+    """An input of the program. For C, `values` are its sources' results in call order."""
 
     stdin: bytes = b""
     values: tuple[Value, ...] = ()
     code: str | None = None
     """For Python: statements that make the failing call when run in the module's namespace."""
+    argv: tuple[bytes, ...] = ()
+    """Without the program's name."""
+    env: tuple[tuple[bytes, bytes], ...] = ()
+    """Names and values. Every other variable is unset."""
+    files: tuple[tuple[bytes, bytes], ...] = ()
+    """Names, as the program spells them, and contents. Every other file is empty."""
 
     def to_json(self) -> dict[str, Any]:
         if self.code is not None:
             return {"code": self.code}
         return {
-            "stdin_base64": base64.b64encode(self.stdin).decode(),
-            "values": [asdict(value) for value in self.values],
-            "argv": [],
-            "env": {},
+            "stdin_base64": _base64(self.stdin),
+            "values": [value.to_json() for value in self.values],
+            "argv": [as_text(argument) for argument in self.argv],
+            "env": {as_text(name): as_text(value) for name, value in self.env},
+            "files": {as_text(name): _base64(data) for name, data in self.files},
         }
+
+
+def as_text(data: bytes) -> str:
+    """A byte that is not part of valid UTF-8 becomes U+DC00 plus its value."""
+    return data.decode(errors="surrogateescape")
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
 @dataclass(frozen=True)
@@ -62,6 +85,8 @@ class Finding:
     confirmed: bool
     confirmation: str
     """How the finding was confirmed, or why it was not."""
+    call: str = ""
+    """For C's `--entry`: the call that the input makes, in the program's terms."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"input": self.input.to_json()}
@@ -144,6 +169,10 @@ class Report:
     seconds: Seconds
     timed_out: bool = False
     interrupted: bool = False
+    suppressed: tuple[Finding, ...] = ()
+    """Those on a line whose comment says to ignore them."""
+    assumptions: tuple[str, ...] = ()
+    """What a harness takes for granted about its inputs."""
     calls: tuple[Call, ...] = field(default=(), repr=False)
     """Filled under `Options.keep_calls`, and not a part of the JSON."""
     inputs: tuple[Witness, ...] = field(default=(), repr=False)
@@ -169,6 +198,8 @@ class Report:
             "checks": list(self.checks),
             "bounds": self.bounds,
             "unconfirmed": [finding.to_json() for finding in self.unconfirmed],
+            "suppressed": [finding.to_json() for finding in self.suppressed],
+            "assumptions": list(self.assumptions),
             "findings": [finding.to_json() for finding in self.findings],
             "paths": {"total": self.paths.total} | asdict(self.paths),
             "branches": {"covered": self.branches.covered, "total": self.branches.total},

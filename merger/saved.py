@@ -6,7 +6,7 @@ import base64
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,12 +18,20 @@ from merger.options import Options
 from merger.report import Finding, Frame, Value, Witness
 
 FORMAT = "merger-finding"
-VERSION = 2
-"""Version 1 is the same without `program.language`, and always C."""
+VERSION = 3
+"""Version 2 lacks `call`, `input.files`, values that are not integers, and some of C's settings.
+Version 1 also lacks `program.language`, and is always C."""
+_NEWER_SETTINGS = {
+    "C": set(FLAGS["C"])
+    - {"checks", "entry", "include_dirs", "defines"}
+    - {"input_functions", "no_input_functions", "stdin_bytes"},
+    "Python": set(),
+}
+"""A file that lacks one of these has its default."""
 
 _MOST_BYTES = 1 << 28
 _NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
-_PROSE = ("message", "confirmation")
+_PROSE = ("message", "confirmation", "call")
 """These are only shown, and an exception's message may hold any character."""
 _T = TypeVar("_T")
 
@@ -43,7 +51,7 @@ class SavedFinding:
 
     @property
     def needs_directory(self) -> bool:
-        paths = [*self.sources, *self.options.include_dirs]
+        paths = [*self.sources, *self.options.include_dirs, *self.options.library_dirs]
         if self.options.python and os.sep in self.options.python:
             paths.append(self.options.python)
         return not all(map(os.path.isabs, paths))
@@ -150,18 +158,36 @@ def _identity(saved: SavedFinding) -> str:
 
 
 def _settings(language: Language) -> list[str]:
-    return [name for name in FLAGS[language] if name != "keep_calls"]
+    return [name for name in FLAGS[language] if name not in ("keep_calls", "seeds")]
 
 
 def _to_json(saved: SavedFinding) -> dict[str, Any]:
-    program = {"language": saved.language, "directory": saved.directory, "sources": saved.sources}
-    settings = {name: getattr(saved.options, name) for name in _settings(saved.language)}
     return {
         "format": FORMAT,
         "version": VERSION,
-        "program": program | settings,
+        "program": program_to_json(saved.directory, saved.sources, saved.options, saved.language),
         "finding": saved.finding.to_json(),
     }
+
+
+def program_to_json(
+    directory: str, sources: Sequence[str], options: Options, language: Language = "C"
+) -> dict[str, Any]:
+    settings = {name: getattr(options, name) for name in _settings(language)}
+    return {"language": language, "directory": directory, "sources": list(sources)} | settings
+
+
+def program_from_json(
+    program: dict[str, Any], language: Language = "C"
+) -> tuple[str, tuple[str, ...], Options]:
+    """The directory, the sources and the options. Raises ValueError or InputError."""
+    if not (sources := _each(program, "sources", str)):
+        raise ValueError("'sources' is empty")
+    if language == "Python" and len(sources) > 1:
+        raise ValueError("'sources' holds more than one Python target")
+    absent = _NEWER_SETTINGS[language] - program.keys()
+    settings = {name: _setting(program, name) for name in _settings(language) if name not in absent}
+    return _get(program, "directory", str), sources, Options(**settings)
 
 
 def _from_json(document: dict[str, Any], version: int) -> SavedFinding:
@@ -170,16 +196,9 @@ def _from_json(document: dict[str, Any], version: int) -> SavedFinding:
     language = next((language for language in FLAGS if language == named), None)
     if language is None:
         raise ValueError(f"there is no language {named!r}")
-    if not (sources := _each(program, "sources", str)):
-        raise ValueError("'sources' is empty")
-    if language == "Python" and len(sources) > 1:
-        raise ValueError("'sources' holds more than one Python target")
-    return SavedFinding(
-        finding=_finding(_get(document, "finding", dict), language),
-        directory=_get(program, "directory", str),
-        sources=sources,
-        options=Options(**{name: _setting(program, name) for name in _settings(language)}),
-    )
+    directory, sources, options = program_from_json(program, language)
+    finding = _finding(_get(document, "finding", dict), language)
+    return SavedFinding(finding=finding, directory=directory, sources=sources, options=options)
 
 
 def _setting(program: dict[str, Any], name: str) -> Any:
@@ -206,24 +225,58 @@ def _finding(record: dict[str, Any], language: Language) -> Finding:
             Frame(_get(frame, "function", str), _get(frame, "file", str), _get(frame, "line", int))
             for frame in _each(record, "stack", dict)
         ),
-        input=_witness(_get(record, "input", dict), language),
+        input=witness_from_json(_get(record, "input", dict), language),
         confirmed=_get(record, "confirmed", bool),
         confirmation=_get(record, "confirmation", str),
+        call=_checked(record.get("call", ""), "call", str),
     )
 
 
-def _witness(record: dict[str, Any], language: Language) -> Witness:
+def witness_from_json(record: dict[str, Any], language: Language = "C") -> Witness:
+    """Raises ValueError."""
     if language == "Python":
         return Witness(code=_get(record, "code", str))
-    encoded = _get(record, "stdin_base64", str)
-    try:
-        stdin = base64.b64decode(encoded, validate=True)
-    except ValueError:
-        raise ValueError("'stdin_base64' is not base64") from None
-    values = _each(record, "values", dict)
+    stdin = _decoded(_get(record, "stdin_base64", str), "stdin_base64")
+    values = tuple(map(_value, _each(record, "values", dict)))
+    record = {"argv": [], "env": {}, "files": {}} | record
     return Witness(
-        stdin, tuple(Value(_get(v, "source", str), _get(v, "value", int)) for v in values)
+        stdin,
+        values,
+        argv=tuple(map(_bytes, _each(record, "argv", str))),
+        env=tuple((name, _bytes(value)) for name, value in _named(record, "env")),
+        files=tuple((name, _decoded(data, "files")) for name, data in _named(record, "files")),
     )
+
+
+def _value(record: dict[str, Any]) -> Value:
+    source = _get(record, "source", str)
+    if isinstance(text := record.get("value"), str):
+        try:
+            float(text)
+        except ValueError:
+            raise ValueError("'value' holds text that is not a number") from None
+        return Value(source, text)
+    data = _decoded(_checked(record.get("base64", ""), "base64", str), "base64")
+    value = Value(source, _get(record, "value", int), data)
+    if data and value.value != len(data):
+        raise ValueError("'value' is not the number of bytes in 'base64'")
+    return value
+
+
+def _named(record: dict[str, Any], key: str) -> list[tuple[bytes, str]]:
+    pairs = _get(record, key, dict).items()
+    return [(_bytes(_checked(name, key, str)), _checked(text, key, str)) for name, text in pairs]
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _decoded(text: str, key: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
+    except ValueError:
+        raise ValueError(f"{key!r} is not base64") from None
 
 
 def _get(record: dict[str, Any], key: str, kind: type[_T]) -> _T:

@@ -2,18 +2,42 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+ARGUMENT, VARIABLE, FILE = b"avf"
+"""The kinds of named input. The name of an argument is its number."""
+
 
 @dataclass(frozen=True)
 class Given:
-    """`values` are what the sources return in turn, as unsigned words."""
+    """`values` are what the sources return in turn, as unsigned words.
+
+    A floating-point value is the bits of a double. Bytes follow their number, eight to a word.
+    """
 
     stdin: bytes = b""
     values: Sequence[int] = ()
+    argv: Sequence[bytes] = ()
+    env: Sequence[tuple[bytes, bytes]] = ()
+    files: Sequence[tuple[bytes, bytes]] = ()
 
     def write(self, folder: Path, name: str) -> None:
-        """Leaves what a lowered program reads from files in `folder`, as `name.*`."""
+        """Leaves what a program reads from files in `folder`, as `name.*`."""
         (folder / f"{name}.stdin").write_bytes(self.stdin)
+        (folder / f"{name}.stdin.named").write_bytes(self._named())
+
+    def _named(self) -> bytes:
+        """In the form that runtime/named.h reads."""
+        entries = [
+            *((ARGUMENT, b"%d" % number, text) for number, text in enumerate(self.argv, 1)),
+            *((VARIABLE, *variable) for variable in self.env),
+            *((FILE, *file) for file in self.files),
+        ]
+        records = (
+            struct.pack("=BII", kind, len(name), len(data)) + name + b"\0" + data + b"\0"
+            for kind, name, data in entries
+        )
+        return b"".join(records) + b"\0"

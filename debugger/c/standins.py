@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,16 +14,11 @@ from frontend.c.library import Library
 from frontend.c.library.system import BLOCKED
 from frontend.source import InputError
 
-_SUPPORT = Path(__file__).with_name("replay") / "support.c"
-_STAND_INS = {
-    "time": "merger_time",
-    "__VERIFIER_assume": "merger_assume",
-    "sleep": "merger_skip",
-    "usleep": "merger_skip",
-    **dict.fromkeys(("fopen", "fopen64"), "merger_fopen"),
-    **dict.fromkeys(("open", "open64"), "merger_open"),
-}
-_NONDET = "bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t"
+_FOLDER = Path(__file__).with_name("replay")
+_SOURCES = sorted(_FOLDER.glob("*.c"))
+_HEADERS = (_FOLDER / "support.h", _FOLDER.with_name("runtime") / "named.h")
+_NONDET = """bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t u8
+u16 u32 loff_t sector_t pthread_t"""
 
 
 @dataclass(frozen=True)
@@ -35,9 +31,10 @@ class Launch:
 
 
 def stage(given: Given, scratch: Path) -> Launch:
+    """The program must start in a folder inside `scratch`. The stand-ins set its variables."""
     (scratch / "witness.values").write_bytes(array("Q", given.values).tobytes())
-    (scratch / "witness.stdin").write_bytes(given.stdin)
-    return Launch(scratch / "witness.stdin")
+    given.write(scratch, "witness")
+    return Launch(scratch / "witness.stdin", tuple(given.argv))
 
 
 def link_inputs(
@@ -46,30 +43,45 @@ def link_inputs(
     """What to give the linker after the program's own objects."""
 
     def compile_to(target: Path) -> None:
-        if errors := gcc([*flags, "-c", str(_SUPPORT), "-o", str(target)], scratch):
+        if errors := gcc([*flags, *map(str, _SOURCES), "-o", str(target)], scratch):
             raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
 
-    flags = ["-O1", "-fno-pie", *["-fsanitize=address"] * sanitized]
-    support = cached("replay_support.o", f"{flags}{_SUPPORT.read_text()}", compile_to, scratch)
-    script = scratch / "replay.ld"
-    script.write_text(_linker_script(program, library, entry))
-    return [str(support), str(script)]
+    flags = ["-O1", "-fno-omit-frame-pointer", "-fno-pie", "-no-pie", "-r", "-nostdlib"]
+    flags += ["-fsanitize=address"] * sanitized
+    text = "".join(path.read_text() for path in (*_SOURCES, *_HEADERS))
+    name = "sanitized_support.o" if sanitized else "plain_support.o"
+    support = cached(name, f"{flags}{text}", compile_to, scratch)
+    script = scratch / f"{name}.ld"
+    script.write_text(_linker_script(program, library, entry, text))
+    return [str(support), str(script), "-Wl,--wrap=dlsym", "-ldl"]
 
 
-def _linker_script(program: ir.Program, library: Library, entry: str) -> str:
+def _linker_script(program: ir.Program, library: Library, entry: str, support: str) -> str:
     """Hidden names leave the sanitizers' own calls of the C library alone."""
+    # These count wherever the program has no function of its own, also in code that is not lowered.
+    spare = dict.fromkeys(BLOCKED, "merger_blocked")
+    spare |= {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
+    spare |= {f"__VERIFIER_nondet_{type}": f"merger_{type}" for type in ("float", "double")}
+    for prefix in ["standin_", *["failing_"] * library.settings.get("MERGER_FAIL_ALLOCATIONS", 0)]:
+        spare |= {name: prefix + name for name in re.findall(rf"\b{prefix}(\w+)\(", support)}
+    spare |= dict.fromkeys(library.input_functions, "merger_value")
+
     names = {} if entry == "main" else {"main": "merger_main", "merger_entry": entry}
     for external in filter(lambda item: item.is_function, program.externals):
         name, effects = external.name, library.effects(external)
-        if effects.wrapped:
-            names |= {name: _STAND_INS[name]} if name in _STAND_INS else {}
-        elif effects.role in ("source", "blocked"):
-            names[name] = "merger_value" if effects.role == "source" else "merger_blocked"
-    # Code that the lowered program leaves out may call these too.
-    spare = dict.fromkeys(BLOCKED, "merger_blocked")
-    spare |= {name: value for name, value in _STAND_INS.items() if name != "time"}
-    spare |= {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
-    spare |= dict.fromkeys(library.input_functions, "merger_value")
+        if effects.role == "source":
+            names[name] = f"merger_{name}" if effects.wrapped else _source_of(external.result)
+        elif effects.role == "blocked":
+            names[name] = "merger_blocked"
+    # The stand-ins need the real one, and the linker sends every other call to __wrap_dlsym.
+    for table in names, spare:
+        table.pop("dlsym", None)
     lines = [f'HIDDEN("{name}" = "{value}");' for name, value in names.items()]
     lines += [f'PROVIDE_HIDDEN("{n}" = "{value}");' for n, value in spare.items() if n not in names]
     return "\n".join(lines) + "\n"
+
+
+def _source_of(result: ir.Scalar | None) -> str:
+    if result and result.kind == "float":
+        return "merger_float" if result.size == 4 else "merger_double"
+    return "merger_value"

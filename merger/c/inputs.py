@@ -2,25 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+import struct
+from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from debugger.c.given import Given
+from debugger.c.given import ARGUMENT, FILE, VARIABLE, Given
 from frontend.c import ir
 from merger.c.stdin import Stdin
 from merger.c.step import CStep
 from merger.engine import operators as op
 from merger.engine.evaluate import Evaluator, Model
-from merger.engine.terms import Term, signed, symbol
+from merger.engine.terms import Term, constant, signed, symbol
 from merger.engine.tree import Input, Wish
-from merger.report import Value, Witness
+from merger.report import Value, Witness, as_text
+
+_FLOAT_CODES = {32: "<f", 64: "<d"}
 
 
 @dataclass(frozen=True)
 class Drawn:
     source: str
     value: Term
-    signed: bool
+    type: ir.Scalar
+
+
+@dataclass(frozen=True)
+class Blob:
+    """The first `length` of `bytes`, or none at all if that is -1. No term reads a cell.
+
+    `kind` is one of `given`'s, or None for bytes that go among the values. `name` ends at a zero.
+    """
+
+    kind: int | None
+    name: Sequence[Term]
+    length: Term
+    bytes: Sequence[Term]
 
 
 def draw_value(step: CStep, source: str, scalar: ir.Scalar, bits: int, seen: int) -> Term:
@@ -33,20 +51,97 @@ def draw_value(step: CStep, source: str, scalar: ir.Scalar, bits: int, seen: int
             return []
         return [[op.between(value, -most * scalar.signed, most) for most in (1, 100, 30000)]]
 
-    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar.signed), wishes), [seen])
+    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar), wishes), [seen])
     return value
+
+
+def draw_between(step: CStep, source: str, least: int, most: int, seen: int) -> Term:
+    """A fresh `long`. The nearer to zero, the better."""
+    fresh = symbol((source, step.where, step.key), max(1, (most - least).bit_length()))
+    span = constant(most - least, fresh.sort)
+    value = op.add(constant(least, 64), op.zext(op.ite(op.ult(span, fresh), span, fresh), 64))
+
+    def wishes() -> list[Wish]:
+        return [[op.between(value, -size, size) for size in (0, 1, 100, 30000)]]
+
+    drawn = Drawn(source, value, ir.Scalar("int", 8, True))
+    step.trace.input(Input(step.key, [fresh], drawn, wishes), [seen - least])
+    return value
+
+
+def draw_float(step: CStep, source: str, scalar: ir.Scalar, seen: int) -> Term:
+    """Any value, but a NaN has no payload, which text would not carry."""
+    bits = scalar.bits
+    fresh = symbol((source, step.where, step.key), bits)
+
+    def magnitude_of(real: float) -> Term:
+        return constant(_float_bits(real, bits), bits - 1)
+
+    magnitude, sign = op.extract(fresh, 0, bits - 1), op.extract(fresh, bits - 1, 1)
+    is_nan = op.ult(magnitude_of(math.inf), magnitude)
+    value = op.ite(is_nan, op.concat(sign, magnitude_of(math.nan)), fresh)
+
+    def wishes() -> list[Wish]:
+        modest = op.and_(
+            op.ule(magnitude_of(2**-7), magnitude), op.ult(magnitude, magnitude_of(2**20))
+        )
+        short = op.not_(op.nonzero(op.extract(fresh, 0, 16 if bits == 32 else 45)))
+        return [[op.not_(op.nonzero(fresh)), op.and_(modest, short), modest]]
+
+    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar), wishes), [seen])
+    return value
+
+
+def draw_blob(
+    step: CStep, symbols: Sequence[Term], blob: Blob, wishes: Callable[[], Sequence[Wish]]
+) -> None:
+    """A run that was not given `blob` must have met the one whose symbols are all zero."""
+    trace = step.trace
+    was_given = any(item.name == step.key for item in trace.inputs)
+    values = [trace.value(fresh) if was_given else 0 for fresh in symbols]
+    trace.input(Input(step.key, symbols, blob, wishes), values)
 
 
 def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) -> Witness:
     """With `trim`, it holds no more than the path has read."""
     value, values = Evaluator(model).value, []
+    named: dict[int, list[tuple[bytes, bytes]]] = {ARGUMENT: [], VARIABLE: [], FILE: []}
     for item in inputs:
         match item.detail:
-            case Drawn(source, term, is_signed):
-                drawn = value(term)
-                values.append(Value(source, signed(drawn, term.sort) if is_signed else drawn))
-    return Witness(stdin.text(inputs, value, trim), tuple(values))
+            case Drawn(source, term, scalar):
+                values.append(Value(source, _number(value(term), scalar)))
+            case Blob(kind, letters, size, content):
+                name = bytes(map(value, letters)).partition(b"\0")[0]
+                length = signed(value(size), size.sort)
+                data = bytes(map(value, content[: max(0, length)]))
+                if kind is None:
+                    values.append(Value(as_text(name), length, data))
+                elif length >= 0:
+                    named[kind].append((name, data))
+    return Witness(
+        stdin.text(inputs, value, trim),
+        tuple(values),
+        argv=tuple(text for _, text in named[ARGUMENT]),
+        env=tuple(named[VARIABLE]),
+        files=tuple(named[FILE]),
+    )
 
 
 def given_of(witness: Witness) -> Given:
-    return Given(witness.stdin, [item.value % 2**64 for item in witness.values])
+    words = array("Q")
+    for item in witness.values:
+        number = item.value
+        words.append(_float_bits(float(number), 64) if isinstance(number, str) else number % 2**64)
+        words.frombytes(item.data + bytes(-len(item.data) % 8))
+    return Given(witness.stdin, words.tolist(), witness.argv, witness.env, witness.files)
+
+
+def _number(bits: int, scalar: ir.Scalar) -> int | str:
+    if scalar.kind != "float":
+        return signed(bits, scalar.bits) if scalar.signed else bits
+    (real,) = struct.unpack(_FLOAT_CODES[scalar.bits], bits.to_bytes(scalar.size, "little"))
+    return "-nan" if math.isnan(real) and bits >> scalar.bits - 1 else repr(real)
+
+
+def _float_bits(real: float, bits: int) -> int:
+    return int.from_bytes(struct.pack(_FLOAT_CODES[bits], real), "little")

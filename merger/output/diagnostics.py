@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from merger.output.excerpt import excerpt
 from merger.output.layout import BAD, DOUBTFUL, MARGIN, Line, abridged, counted, field, line
-from merger.output.safe import c_string, printable_lines, shell_word
-from merger.report import Finding, Frame, Witness
+from merger.output.safe import c_string, printable, printable_lines, shell_word
+from merger.report import Finding, Frame, Value, Witness, as_text
 
 _MOST_LINES = 11
 _MOST_CODE_LINES = 41
-_MOST_STDIN_BYTES = 256
+_MOST_BYTES = 256
+_IN_THE_CALL = "__merger_argument"
 
 
 def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Line]:
@@ -23,7 +24,8 @@ def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Lin
         line((f"{label}[{finding.kind}]", style), (message, "bold")),
         *_place(finding, style),
         *field("call stack", _stack(finding.stack)),
-        *_input(finding.input),
+        *field("call", [finding.call] if finding.call else []),
+        *(_input(finding.input) or field("input", [] if finding.call else ["none needed"])),
         *field("confirmed" if finding.confirmed else "unconfirmed", [finding.confirmation]),
     ]
     if replay_command:
@@ -66,19 +68,34 @@ def _input(witness: Witness) -> list[Line]:
     if witness.code is not None:
         code = printable_lines(witness.code).rstrip("\n").split("\n")
         return field("input", abridged(code, _MOST_CODE_LINES, "line"))
-    if not witness.stdin and not witness.values:
-        return field("input", ["none needed"])
     values = []
-    for value, run in groupby(witness.values):
+    for value, run in groupby(v for v in witness.values if not v.source.startswith(_IN_THE_CALL)):
         times = len(list(run))
-        values.append(f"{value.source}() = {value.value}" + (f" ({times:,} times)" * (times > 1)))
-    stdin = [_stdin(witness.stdin)] if witness.stdin else []
-    return field("stdin", stdin) + field("values", abridged(values, _MOST_LINES, "line"))
+        values.append(_value(value) + (f" ({times:,} times)" * (times > 1)))
+    parts = {
+        "arguments": [" ".join(map(_literal, witness.argv))] if witness.argv else [],
+        "environment": [
+            f"{printable(as_text(name))}={_literal(text)}" for name, text in witness.env
+        ],
+        "stdin": [_literal(witness.stdin)] if witness.stdin else [],
+        "files": [f"{_literal(name)} holds {_literal(data)}" for name, data in witness.files],
+        "values": values,
+    }
+    fields = (field(name, abridged(texts, _MOST_LINES, "line")) for name, texts in parts.items())
+    return list(chain(*fields))
 
 
-def _stdin(data: bytes) -> str:
-    if len(data) <= _MOST_STDIN_BYTES:
+def _value(value: Value) -> str:
+    if value.source.endswith(" fails"):
+        return f"{value.source.removesuffix(' fails')}() {'fails' if value.value else 'succeeds'}"
+    if value.data:
+        return f"{value.source} gets {_literal(value.data)}"
+    return f"{value.source}{'()' * value.source.isidentifier()} = {value.value}"
+
+
+def _literal(data: bytes) -> str:
+    if len(data) <= _MOST_BYTES:
         return c_string(data)
-    half = _MOST_STDIN_BYTES // 2
+    half = _MOST_BYTES // 2
     gap = counted(len(data) - 2 * half, "more byte")
     return f"{c_string(data[:half])} ... {gap} ... {c_string(data[-half:])}"

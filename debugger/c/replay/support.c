@@ -1,30 +1,91 @@
-/* Linked into the unmodified program to feed it a witness. A linker script gives these functions
-   the names of the sources of input and of the calls that must not run. */
-#define _GNU_SOURCE
-#include <fcntl.h>
+/* Start-up, the arguments, the environment, and the values in call order. */
+#include "support.h"
+
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
-/* glibc's own names for these: the program may define the usual ones for itself. */
-int __open64_2(const char *name, int flags);
-ssize_t __read(int file, void *bytes, size_t count);
-int __poll(struct pollfd *files, nfds_t count, int timeout);
+const struct named *merger_named;
+int merger_scratch;
+static const unsigned long *values, *values_end;
 
-__attribute__((constructor)) static void die_with_the_driver(void) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (__poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* it has gone already: nobody reads stderr */
-        _exit(97);
+static void *mapped(const char *name, size_t *size) {
+    int file = REAL(openat)(merger_scratch, name, O_RDONLY);
+    *size = file < 0 ? 0 : REAL(lseek)(file, 0, SEEK_END);
+    void *bytes = *size ? REAL(mmap)(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0) : "";
+    REAL(close)(file);
+    return bytes;
 }
 
-unsigned long merger_value(void) {
-    static int values = -1;
-    unsigned long value = 0;
-    if (values < 0)
-        values = __open64_2("../witness.values", O_RDONLY);
-    return __read(values, &value, sizeof value) == sizeof value ? value : 0;
+/* The loader and the sanitizers have read their variables by now, so a witness cannot steer them. */
+static void set_environment(void) {
+    static char *none[1];
+    environ = none;
+    for (const struct named *item = merger_named; item->kind; item = after(item))
+        if (item->kind == 'v')
+            REAL(setenv)(item->name, bytes_of(item), 1);
+}
+
+/* A sanitizer sees where a block ends. The byte in front keeps `free` from accepting it. */
+static void move_arguments(int count, char **arguments) {
+    static char **volatile kept; /* so that they are no leak */
+    kept = REAL(calloc)(count, sizeof *kept);
+    for (int i = 1; i < count; i++) {
+        kept[i] = REAL(malloc)(REAL(strlen)(arguments[i]) + 2);
+        arguments[i] = REAL(strcpy)(kept[i] + 1, arguments[i]);
+    }
+}
+
+__attribute__((constructor(101))) static void start(int count, char **arguments) {
+    REAL(prctl)(PR_SET_PDEATHSIG, SIGKILL);
+    if (REAL(poll)(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone already */
+        _exit(97);
+    int folder = REAL(open)("..", O_RDONLY);
+    merger_scratch = REAL(fcntl)(folder, F_DUPFD, 200); /* clear of the program's descriptors */
+    REAL(close)(folder);
+    size_t size;
+    values = mapped("witness.values", &size), values_end = values + size / sizeof *values;
+    merger_named = mapped("witness.stdin.named", &size);
+    set_environment(), move_arguments(count, arguments);
+}
+
+unsigned long merger_value(void) { return values < values_end ? *values++ : 0; }
+
+double merger_double(void) {
+    return (union { unsigned long bits; double real; }){merger_value()}.real;
+}
+
+float merger_float(void) { return merger_double(); }
+
+long __merger_draw(const char *source, long least, long most) {
+    long value = merger_value();
+    return value < least ? least : value > most ? most : value;
+}
+
+static void deliver(void *to, size_t count, size_t given) {
+    size_t left = (values_end - values) * sizeof *values;
+    given = given < left ? given : left;
+    if (count)
+        memset(to, 0, count), memcpy(to, values, given < count ? given : count);
+    values += (given + 7) / 8;
+}
+
+void __merger_input_bytes(void *to, size_t count, const char *name) {
+    deliver(to, count, merger_value());
+}
+
+long merger_receive(void *to, size_t most) {
+    long given = merger_value();
+    if (given < 0)
+        return -1;
+    size_t count = (size_t)given < most ? (size_t)given : most;
+    return deliver(to, count, given), count;
+}
+
+void standin___VERIFIER_assume(int holds) {
+    if (!holds)
+        _exit(0);
 }
 
 long merger_time(long *out) {
@@ -34,27 +95,25 @@ long merger_time(long *out) {
     return now;
 }
 
-void merger_assume(int holds) {
-    if (!holds)
-        _exit(0);
-}
-
-int merger_skip(void) { return 0; }
+int standin_sleep(void) { return 0; }
+int standin_usleep(void) { return 0; }
 void merger_blocked(void) { _exit(98); }
+void __wrap_dlsym(void) { merger_blocked(); }
 
-FILE *merger_fopen(const char *name, const char *mode) {
-    for (const char *letter = mode; *letter; letter++)
-        if (*letter == '+' || *mode != 'r')
-            merger_blocked();
-    int file = __open64_2(name, O_RDONLY);
-    return file < 0 ? NULL : fdopen(file, mode);
+FILE *standin_fopen(const char *name, const char *mode) {
+    if (*mode != 'r' || strchr(mode, '+'))
+        merger_blocked();
+    return REAL(fopen)(name, mode);
 }
 
-int merger_open(const char *name, int flags, ...) {
+int standin_open(const char *name, int flags) {
     if (flags & (O_ACCMODE | O_CREAT | O_TRUNC))
         merger_blocked();
-    return __open64_2(name, flags);
+    return REAL(open)(name, flags);
 }
+
+FILE *standin_fopen64(const char *name, const char *mode) { return standin_fopen(name, mode); }
+int standin_open64(const char *name, int flags) { return standin_open(name, flags); }
 
 /* Stands in for main when the entry is another function. */
 __attribute__((weak)) void merger_entry(void);

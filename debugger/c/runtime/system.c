@@ -1,5 +1,8 @@
-/* Calls into the operating system. */
+/* The primitives from which the library's sources of input are made. */
 #include "internal.h"
+
+#include "named.h"
+#include "text.h"
 
 #include <fcntl.h>
 
@@ -8,6 +11,63 @@ long m_lib_time(ptr out) {
     if (out)
         memcpy(m_writable(out, sizeof now), &now, sizeof now);
     return now;
+}
+
+double m_source_double(void) { return (union { u64 bits; double real; }){m_source()}.real; }
+float m_source_float(void) { return m_source_double(); }
+
+long m_lib___merger_draw(ptr source, long least, long most) {
+    long value = m_source();
+    return value < least ? least : value > most ? most : value;
+}
+
+/* Takes the `given` bytes that come next among the values, and stores `count` bytes. */
+static void deliver(ptr to, u64 count, u64 given) {
+    memset(m_writable(to, count), 0, count);
+    for (u64 at = 0; at < given && at < M_LARGEST_OBJECT; at += 8) {
+        u64 word = m_source();
+        if (at < count)
+            memcpy(to + at, &word, count - at < 8 ? count - at : 8);
+    }
+}
+
+void m_lib___merger_input_bytes(ptr to, u64 count, ptr name) {
+    m_length(name, -1), deliver(to, count, m_source());
+}
+
+long m_lib___merger_receive(ptr to, u64 most) {
+    long given = m_source();
+    if (given < 0)
+        return -1;
+    u64 count = (u64)given < most ? (u64)given : most;
+    return deliver(to, count, given), count;
+}
+
+static const struct named *all_named(void) {
+    static const struct named *first;
+    if (!first && m_stdin_path) {
+        char path[256];
+        snprintf(path, sizeof path, "%s.named", m_stdin_path);
+        int file = open(path, O_RDONLY);
+        first = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
+        close(file);
+    }
+    return first ? first : (const void *)"";
+}
+
+long m_lib___merger_named_input(ptr to, u64 most, int kind, ptr name) {
+    m_length(name, -1);
+    const struct named *item = find_named(all_named(), kind, name);
+    memset(m_writable(to, most), 0, most);
+    if (!item)
+        return kind == 'f' ? 0 : -1;
+    u64 length = item->length < most ? item->length : most;
+    return memcpy(to, bytes_of(item), length), length;
+}
+
+u64 m_lib___merger_line_length(ptr text, u64 most) {
+    ptr end = memchr(text, '\n', most);
+    return end ? (u64)(end - text) + 1 : most;
 }
 
 /* Files may be read, but not changed: their names could come from a solver. */

@@ -1,0 +1,31 @@
+/* Shared by the stand-ins, which are linked into the unmodified program to feed it a witness.
+
+   A linker script sends the program's calls of NAME to `standin_NAME`, or with failing allocations
+   to `failing_NAME`. It would do the same to calls from here, so those go through REAL. */
+#define _GNU_SOURCE
+#include "../runtime/named.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The function that a sanitizer or else the C library has, even if the program has its own. */
+void *__real_dlsym(void *handle, const char *name);
+#define REAL(name)                                               \
+    ({                                                           \
+        static __typeof__(name) *found;                          \
+        found ? found : (found = __real_dlsym(RTLD_NEXT, #name)); \
+    })
+
+extern const struct named *merger_named;
+extern int merger_scratch; /* a descriptor of the scratch folder */
+
+unsigned long merger_value(void);
+long __merger_draw(const char *source, long least, long most);
+long merger_receive(void *to, size_t most);
+__attribute__((noreturn)) void merger_blocked(void);
