@@ -137,7 +137,7 @@ def test_other_files_are_refused(tmp_path, data):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "version 3, from a newer merger"),
+        ('"version": 1', '"version": 4', "version 4, from a newer merger"),
         ('"version": 1', '"version": 0', "no format version 0"),
         ('"version": 1', '"version": true', "'version' holds bool where int belongs"),
         ('"entry"', '"exit"', "'entry' is missing"),
