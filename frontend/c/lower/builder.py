@@ -39,6 +39,9 @@ class Builder:
         line = span.at.line.number
         return span.position(self.statement if first <= line <= last else (line, line))
 
+    def is_users(self, span: Span) -> bool:
+        return not (self.function.synthetic or span.at.line.system)
+
     def begin(self, span: Span) -> None:
         """Notes that something the user wrote begins here, in case a branch leads to it."""
         if self.block not in self._starts:
@@ -86,14 +89,20 @@ class Builder:
         return ir.Variable(span.text, type_, temporary=True)
 
     def convert(
-        self, value: ir.Operand, type_: ir.Scalar, span: Span, into: ir.Variable | None = None
+        self,
+        value: ir.Operand,
+        type_: ir.Scalar,
+        span: Span,
+        into: ir.Variable | None = None,
+        *,
+        implicit: bool = False,
     ) -> ir.Operand:
         if value.type == type_:
             return value
         if isinstance(value, ir.Constant) and "float" not in (value.type.kind, type_.kind):
             return ir.Constant(types.wrap(value.value, type_.bits, type_.signed), type_)
         result = self.temporary(type_, span, into)
-        self.emit(ir.Move(self.at(span), result, value))
+        self.emit(ir.Move(self.at(span), result, value, implicit and self.is_users(span)))
         return result
 
     def offset(

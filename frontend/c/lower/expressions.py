@@ -43,8 +43,11 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
         case Binary():
             left, right = _operands(b, node)
             result = b.temporary(shapes.scalar(node.type), span, into)
-            kind = ir.Compare if node.operator in tree.COMPARISONS else ir.Binary
-            b.emit(kind(b.at(span), result, node.operator, left, right))
+            if node.operator in tree.COMPARISONS:
+                b.emit(ir.Compare(b.at(span), result, node.operator, left, right))
+            else:
+                written = node.written and b.is_users(span)
+                b.emit(ir.Binary(b.at(span), result, node.operator, left, right, written))
             return result
         case tree.Unary():
             operand = value(b, node.operand)
@@ -186,7 +189,8 @@ def _convert(b: Builder, node: tree.Convert, into: ir.Variable | None) -> ir.Ope
         )
     if shapes.scalar(source.type) == wanted:
         return value(b, source, into)
-    return b.convert(value(b, source), wanted, span, into)
+    implicit = node.implicit and wanted.kind == "int" and types.is_arithmetic(source.type)
+    return b.convert(value(b, source), wanted, span, into, implicit=implicit)
 
 
 def _bare(node: Expression) -> Expression:

@@ -45,16 +45,15 @@ def check(scope: Scope, node: ast.Node) -> Expression:
         case ast.Constant():
             return literals.string(node.value, span, scope.unit.target)
         case ast.BinaryOp():
-            return operators.binary(
-                node.op, check(scope, node.left), check(scope, node.right), span
-            )
+            left, right = check(scope, node.left), check(scope, node.right)
+            return operators.binary(node.op, left, right, span, written=True)
         case ast.UnaryOp():
             return _unary(scope, node, span)
         case ast.Assignment():
             target, value = check(scope, node.lvalue), check(scope, node.rvalue)
             if node.op == "=":
-                return operators.assign(target, value, span)
-            return operators.update(node.op[:-1], target, value, span)
+                return operators.assign(target, value, span, written=True)
+            return operators.update(node.op[:-1], target, value, span, written=True)
         case ast.FuncCall():
             return _call(scope, node, span)
         case ast.ArrayRef():
@@ -123,7 +122,8 @@ def _unary(scope: Scope, node: ast.UnaryOp, span: Span) -> Expression:
             return operators.dereference(operand, span)
         case "++" | "--" | "p++" | "p--":
             one = Number(types.INT, span, 1)
-            return operators.update(node.op[-1], operand, one, span, postfix=node.op[0] == "p")
+            postfix = node.op[0] == "p"
+            return operators.update(node.op[-1], operand, one, span, postfix=postfix, written=True)
         case "__real__" | "__imag__":
             raise span.unsupported("_Complex")
     return operators.unary(node.op, operand, span)
@@ -209,10 +209,12 @@ def _call(scope: Scope, node: ast.FuncCall, span: Span) -> Expression:
         callee: Expression = tree.Name(symbol.type, node.name.coord, symbol)
     else:
         callee = check(scope, node.name)
-    return call(callee, [check(scope, item) for item in node.args.exprs], span)
+    return call(callee, [check(scope, item) for item in node.args.exprs], span, written=True)
 
 
-def call(callee: Expression, arguments: list[Expression], span: Span) -> Expression:
+def call(
+    callee: Expression, arguments: list[Expression], span: Span, *, written: bool = False
+) -> Expression:
     if isinstance(callee, tree.Name) and isinstance(callee.type, types.Function):
         callee = tree.AddressOf(Pointer(callee.type), callee.span, callee)
     callee = operators.rvalue(callee)
@@ -226,7 +228,7 @@ def call(callee: Expression, arguments: list[Expression], span: Span) -> Express
             f"'{callee.span.text}' takes {len(parameters)} arguments, not {len(arguments)}"
         )
     passed = [
-        operators.convert(argument, passed_as(parameter))
+        operators.convert(argument, passed_as(parameter), written=written)
         for argument, parameter in zip(arguments, parameters, strict=False)
     ]
     for argument in arguments[len(parameters) :]:

@@ -123,7 +123,7 @@ def _fills(type_: Type, value: Expression) -> bool:
 def _whole(type_: Type, value: Expression) -> Expression:
     if isinstance(type_, Array) and _fills(type_, value):
         return value
-    return operators.convert(value, type_)
+    return operators.convert(value, type_, written=True)
 
 
 def _characters(string: tree.String, type_: Array) -> _Parts:

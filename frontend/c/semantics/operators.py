@@ -88,7 +88,7 @@ def member(node: Expression, name: str, span: Span) -> Expression:
     return node
 
 
-def cast(node: Expression, type_: Type, span: Span) -> Expression:
+def cast(node: Expression, type_: Type, span: Span, *, implicit: bool = False) -> Expression:
     node, type_ = rvalue(node), types.unqualified(type_)
     if isinstance(type_, types.Opaque):
         raise span.unsupported(type_.name)
@@ -102,7 +102,7 @@ def cast(node: Expression, type_: Type, span: Span) -> Expression:
         address = constants.evaluate(node)  # the hand-written form of offsetof
         if isinstance(address, int):
             node = Number(node.type, span, address)
-    return _fitted(tree.Convert(type_, span, node))
+    return _fitted(tree.Convert(type_, span, node, implicit))
 
 
 def _fitted(node: Expression) -> Expression:
@@ -114,14 +114,17 @@ def _fitted(node: Expression) -> Expression:
     return node
 
 
-def convert(node: Expression, type_: Type) -> Expression:
-    """As if by assignment. gcc only warns when pointers and integers are mixed."""
+def convert(node: Expression, type_: Type, *, written: bool = False) -> Expression:
+    """As if by assignment. gcc only warns when pointers and integers are mixed.
+
+    Here and below, `written` says that the user's own text asks for the operation.
+    """
     node = rvalue(node)
     if node.type is type_ or types.compatible(node.type, type_):
         return node
     if isinstance(type_, Record) and isinstance(node.type, Record) and type_.tag is node.type.tag:
         return node
-    return cast(node, type_, node.span)
+    return cast(node, type_, node.span, implicit=written)
 
 
 def _promoted(type_: Type, width: int | None) -> Type:
@@ -199,19 +202,22 @@ def unary(operator: str, node: Expression, span: Span) -> Expression:
     return _fitted(tree.Unary(types.unqualified(node.type), span, operator, node))
 
 
-def binary(operator: str, left: Expression, right: Expression, span: Span) -> Expression:
+def binary(
+    operator: str, left: Expression, right: Expression, span: Span, *, written: bool = False
+) -> Expression:
     if operator in ("&&", "||"):
         return fold(tree.Binary(INT, span, operator, condition(left), condition(right)))
     left, right = promote(left), promote(right)
     compares = operator in tree.COMPARISONS
     match left.type, right.type:
         case Integer(), Integer() if operator in ("<<", ">>"):
-            return _fitted(tree.Binary(left.type, span, operator, left, right))
+            return _fitted(tree.Binary(left.type, span, operator, left, right, written))
         case (Integer() | Float(), Integer() | Float()):
             type_ = _common(left.type, right.type)
             if compares or operator in "+-*/" or isinstance(type_, Integer):
-                left, right = convert(left, type_), convert(right, type_)
-                return _fitted(tree.Binary(INT if compares else type_, span, operator, left, right))
+                left, right = (convert(side, type_, written=written) for side in (left, right))
+                result = INT if compares else type_
+                return _fitted(tree.Binary(result, span, operator, left, right, written))
         case (Pointer(), Pointer() | Integer()) if compares:
             return fold(tree.Binary(INT, span, operator, left, convert(right, left.type)))
         case Integer(), Pointer() if compares:
@@ -264,7 +270,7 @@ def conditional(
         case _:
             wider = otherwise if isinstance(otherwise.type, Pointer) else then
             type_ = types.unqualified(wider.type)
-    then, otherwise = convert(then, type_), convert(otherwise, type_)
+    then, otherwise = (convert(side, type_, written=True) for side in (then, otherwise))
     if isinstance(test, Number):
         return cast(then if test.value else otherwise, type_, span)
     return tree.Conditional(type_, span, test, then, otherwise)
@@ -282,14 +288,22 @@ def _require_assignable(target: Expression, span: Span) -> None:
         raise span.error(f"'{target.span.text}' is read-only")
 
 
-def assign(target: Expression, value: Expression, span: Span) -> Expression:
+def assign(
+    target: Expression, value: Expression, span: Span, *, written: bool = False
+) -> Expression:
     _require_assignable(target, span)
     type_ = types.unqualified(rvalue(target).type)
-    return tree.Assign(type_, span, target, convert(value, type_))
+    return tree.Assign(type_, span, target, convert(value, type_, written=written))
 
 
 def update(
-    operator: str, target: Expression, operand: Expression, span: Span, *, postfix: bool = False
+    operator: str,
+    target: Expression,
+    operand: Expression,
+    span: Span,
+    *,
+    postfix: bool = False,
+    written: bool = False,
 ) -> Expression:
     """A compound assignment, `++` or `--`. gcc evaluates an operand with side effects first."""
     _require_assignable(target, span)
@@ -298,6 +312,8 @@ def update(
     early = tree.Slot(operand.type, operand.span) if tree.has_effects(operand) else None
     old = tree.Slot(type_, target.span)
     left = convert(old, _promoted(type_, bit_width(target)))
-    value = convert(binary(operator, left, early or operand, span), type_)
+    value = convert(
+        binary(operator, left, early or operand, span, written=written), type_, written=written
+    )
     node = tree.Update(type_, span, target, old, value, postfix)
     return tree.Let(type_, span, early, operand, node) if early else node

@@ -216,5 +216,6 @@ def _require_defined(labels: dict[str, Label]) -> None:
 def _return(scope: Scope, flow: Flow, node: ast.Return) -> None:
     value = None
     if node.expr is not None:
-        value = operators.convert(expressions.check(scope, node.expr), flow.body.result)
+        value = expressions.check(scope, node.expr)
+        value = operators.convert(value, flow.body.result, written=True)
     flow.statements.append(tree.Return(node.coord, value))

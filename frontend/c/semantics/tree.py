@@ -145,7 +145,10 @@ class AddressOf(Expression):
 
 @dataclass(eq=False, repr=False)
 class Convert(Expression):
+    """`implicit` marks one that C makes of the user's value, other than a promotion."""
+
     operand: Expression
+    implicit: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -158,11 +161,15 @@ class Unary(Expression):
 
 @dataclass(eq=False, repr=False)
 class Binary(Expression):
-    """Arithmetic, a comparison, `&&` or `||`, on operands that are already converted."""
+    """Arithmetic, a comparison, `&&` or `||`, on operands that are already converted.
+
+    `written` marks an operator of the user's.
+    """
 
     operator: str
     left: Expression
     right: Expression
+    written: bool = False
 
 
 @dataclass(eq=False, repr=False)

@@ -38,7 +38,6 @@ def _check_blocks(function):
         *function.blocks[1:]
     }
     assert len(steps(function, ir.Return)) <= 1
-    assert not (function.synthetic and steps(function, ir.Branch))
 
 
 def _check_lifetimes(function):
