@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from merger.engine import ieee, ieee_solving
 from merger.engine.backend import Answer, Backend, NoModel, Theory
 from merger.engine.evaluate import Evaluator, NotEvaluable
 from merger.engine.guessing import Guesser, can_guess
@@ -21,7 +22,7 @@ from merger.engine.narrowing import Narrowing, Ranges, exponent_of, width_of
 from merger.engine.numerics import to_python
 from merger.engine.relaxation import Relaxation
 from merger.engine.rewrite import replaced
-from merger.engine.terms import FALSE, FLOAT, INT, TRUE, Term, constant, symbols_in
+from merger.engine.terms import FALSE, FLOAT, INT, TRUE, Term, constant, parts_of, symbols_in
 
 _FIRST_EFFORT = 50_000
 _MOST_NONLINEAR_EFFORT = 300_000
@@ -61,11 +62,13 @@ class Arithmetic:
         """How often z3 has given up on these operations on doubles, with all the effort allowed."""
 
     def check(self, constraints: Sequence[Term], effort: int, seconds: float) -> Answer:
+        if any(term.op in ieee.OPERATIONS for term in parts_of(constraints)):
+            return ieee_solving.check(self._backend, constraints, effort, seconds)
         deadline = time.monotonic() + seconds
         rest, fixed, ranges = _propagated(constraints)
         if FALSE in rest:
             return NoModel.UNSATISFIABLE
-        for answer in self._attempts(_Query(rest, _parts(rest), ranges, deadline), effort):
+        for answer in self._attempts(_Query(rest, parts_of(rest), ranges, deadline), effort):
             if answer is NoModel.UNSATISFIABLE:
                 return answer
             if not isinstance(answer, NoModel):
@@ -166,20 +169,6 @@ def _satisfies(model: dict[Term, int], constraints: Sequence[Term]) -> bool:
         return all(value(term) for term in constraints)
     except NotEvaluable:
         return False
-
-
-def _parts(constraints: Sequence[Term]) -> list[Term]:
-    found: dict[Term, None] = {}
-
-    def visit(term: Term) -> None:
-        for arg in term.args:
-            if arg not in found:
-                visit(arg)
-        found[term] = None
-
-    for constraint in constraints:
-        visit(constraint)
-    return list(found)
 
 
 def _is_nonlinear(term: Term) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+from merger.engine import ieee
 from merger.engine.numerics import OPERATIONS, bits_of, to_python
 from merger.engine.numerics import NotEvaluable as NotEvaluable
 from merger.engine.terms import FLOAT, INDEX_BITS, INT, Term, canonical, signed
@@ -45,9 +46,10 @@ BINARY: dict[str, Callable[[int, int, int], int]] = {
 class Evaluator:
     """Remembers what it has worked out, so a symbol must have its value before it is asked for."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, known: dict[Term, int] | None = None) -> None:
+        """`known` overrides the values of any terms, and is added to."""
         self._model = model
-        self._known: dict[Term, int] = {}
+        self._known = known or {}
 
     def value(self, term: Term) -> int:
         if term.op == "constant":
@@ -87,6 +89,8 @@ class Evaluator:
                 return value(args[0]) << args[1].sort | value(args[1])
             case "select":
                 return self._element(args[0], value(args[1]))
+        if op in ieee.OPERATIONS:
+            return ieee.OPERATIONS[op](term, *[value(arg) for arg in args])
         if op not in OPERATIONS:
             raise NotEvaluable
         operands = [to_python(value(arg)) if arg.sort == FLOAT else value(arg) for arg in args]

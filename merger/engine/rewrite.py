@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from merger.engine import arrays, floats, integers
+from merger.engine import arrays, floats, ieee_terms, integers
 from merger.engine import operators as op
 from merger.engine.terms import FALSE, TRUE, Term
 
@@ -48,7 +48,8 @@ def rebuild(term: Term, part: Callable[[Term], Term]) -> Term:
     args = [first]
     for arg in term.args[1:]:
         args.append(part(arg))
-    build = _BUILDERS[term.op]
+    if (build := _BUILDERS.get(term.op)) is None:
+        return ieee_terms.build(term.op, term.sort, *args, mode=term.value)
     return build(*args)
 
 

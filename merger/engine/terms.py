@@ -1,8 +1,8 @@
 """Terms over booleans, bit-vectors, arrays, integers and doubles, independent of any solver.
 
-`operators.py`, `arrays.py`, `integers.py` and `floats.py` build them and simplify as they go. A
-term made of constants and symbols is hash-consed, so `is` compares it. One with a `Version` in it
-belongs to a single path and is not.
+`operators.py`, `arrays.py`, `integers.py`, `floats.py` and `ieee_terms.py` build them and simplify
+as they go. A term made of constants and symbols is hash-consed, so `is` compares it. One with a
+`Version` in it belongs to a single path and is not.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ class Term:
         self.local = False
         """Whether a `Version` occurs in it."""
         self.numeric = sort >= INT
-        """Whether an integer or a double occurs in it."""
+        """Whether an integer, a double or an IEEE operation occurs in it."""
         self.low = self.zeros = 0
         if sort < INT:
             self.high = (1 << sort) - 1 if sort > 0 else 1
@@ -156,6 +156,21 @@ def leaves(term: Term, op: str) -> Iterator[Term]:
 def symbols_of(terms: Iterable[Term]) -> list[Term]:
     """In an order that does not depend on addresses, since z3's answers depend on it."""
     return list(leaves(Term("all", BOOL, tuple(terms), None), "symbol"))
+
+
+def parts_of(terms: Iterable[Term]) -> list[Term]:
+    """The terms and all that is in them, each after its own parts."""
+    found: dict[Term, None] = {}
+
+    def visit(term: Term) -> None:
+        for arg in term.args:
+            if arg not in found:
+                visit(arg)
+        found[term] = None
+
+    for term in terms:
+        visit(term)
+    return list(found)
 
 
 def forget_unused() -> None:
