@@ -117,4 +117,8 @@ def wishes_for(value: Term) -> list[Wish]:
 
     usual = [op.not_(op.nonzero(x)), op.equal(x, ieee.number(1, x.sort))]
     usual += within(Fraction(1, 8), 128), within(Fraction(1, 1024), 1 << 40)
-    return [usual, [has_digits(count) for count in (1, 2, 5, 12, 24)], [op.not_(ieee.is_negative(x))]]
+    return [
+        usual,
+        [has_digits(count) for count in (1, 2, 5, 12, 24)],
+        [op.not_(ieee.is_negative(x))],
+    ]

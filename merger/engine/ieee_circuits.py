@@ -17,6 +17,7 @@ Free = Callable[[int], Term]
 """Gives a new symbol of some width."""
 
 _EXPONENT_BITS = 18
+_MOST_QUOTIENT_BITS = 32
 
 
 def _exponent(n: int) -> Term:
@@ -214,12 +215,23 @@ def _root(x: _Operand, free: Free | None) -> Term:
     return _or_nan(result, op.and_(x.negative, op.not_(x.zero)), x)
 
 
-def _remainder(x: _Operand, y: _Operand, free: Free) -> Term:
-    """Always rough: the exact circuit has a stage for each possible exponent."""
-    rest = free(x.magnitude.sort)
-    rest = op.ite(op.ult(rest, y.magnitude), rest, _magnitude(x.form, 0))
-    magnitude = op.ite(op.ult(x.magnitude, y.magnitude), x.magnitude, rest)
-    return _or_nan(_joined(x.form, x.negative, magnitude), op.or_(x.infinite, y.zero), x, y)
+def _remainder(x: _Operand, y: _Operand, free: Free, rough: bool) -> Term:
+    """Rough for a large quotient: the whole circuit has a stage for each possible exponent."""
+    form = x.form
+    magnitude = free(x.magnitude.sort)
+    magnitude = op.ite(op.ult(magnitude, y.magnitude), magnitude, _magnitude(form, 0))
+    if not rough:
+        (a, a_exponent), (b, b_exponent) = x.normal, y.normal
+        stages, rest = op.sub(a_exponent, b_exponent), op.zext(_reduced(a, b, []), a.sort + 1)
+        for stage in range(_MOST_QUOTIENT_BITS):
+            rest = op.ite(
+                op.ult(_exponent(stage), stages), _reduced(_shifted_up(rest, 1), b, []), rest
+            )
+        exact = _rounded(form, *_normalised(op.extract(rest, 0, a.sort), b_exponent))
+        exact = op.ite(op.nonzero(rest), exact, _magnitude(form, 0))
+        magnitude = op.ite(op.ule(stages, _exponent(_MOST_QUOTIENT_BITS)), exact, magnitude)
+    magnitude = op.ite(op.ult(x.magnitude, y.magnitude), x.magnitude, magnitude)
+    return _or_nan(_joined(form, x.negative, magnitude), op.or_(x.infinite, y.zero), x, y)
 
 
 def _integral(x: _Operand, mode: str) -> Term:
@@ -310,7 +322,7 @@ def circuit(term: Term, args: Sequence[Term], free: Free, rough: bool) -> Term:
         case "ieee_div":
             return _quotient(x, _Operand(last), digits)
         case "ieee_mod":
-            return _remainder(x, _Operand(last), free)
+            return _remainder(x, _Operand(last), free, rough)
         case "ieee_sqrt":
             return _root(x, digits)
         case "ieee_integral":

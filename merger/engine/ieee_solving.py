@@ -34,7 +34,7 @@ class _Detail(IntEnum):
     EXACT = 2
 
 
-_WITH_DIGITS = "ieee_mul", "ieee_div", "ieee_sqrt"
+_WITH_DIGITS = "ieee_mul", "ieee_div", "ieee_sqrt", "ieee_mod"
 _FIRST_GUESSING, _MOST_GUESSING = 600, 40_000
 _MOST_GUESSES_PLACED = 4
 _MOST_REFINEMENTS = 8
