@@ -10,8 +10,9 @@ from frontend.source import InputError
 
 @dataclass(frozen=True)
 class Kind:
-    """`symptom` matches what the sanitizers say of it. If it is `elusive`, they can miss it: gcc
-    may fold the operation away, or the access may land in another object."""
+    """`symptom` matches what the sanitizers or valgrind say of it, if they can say anything. If it
+    is `elusive`, they can miss it: gcc may fold the operation away, or the access may land in
+    another object."""
 
     name: str
     cwe: int
@@ -21,7 +22,6 @@ class Kind:
 
 
 _MEMORY = "overflow$|underflow|out of bounds|use-after|SEGV|BUS|unknown-crash|-param"
-_UNSEEN = "(?!)"
 
 KINDS = {
     kind.name: kind
@@ -40,9 +40,9 @@ KINDS = {
         Kind("assertion", 617, "assertion failed"),
         Kind("crash", 248, "SEGV|BUS|ILL|FPE|ABRT|stack-overflow|unreachable"),
         Kind("memory-leak", 401, "leak", elusive=True, default=False),
-        Kind("infinite-loop", 835, "still running", default=False),
-        Kind("unsigned-overflow", 190, _UNSEEN, elusive=True, default=False),
-        Kind("lossy-conversion", 197, _UNSEEN, elusive=True, default=False),
+        Kind("infinite-loop", 835, "", default=False),
+        Kind("unsigned-overflow", 190, "", elusive=True, default=False),
+        Kind("lossy-conversion", 197, "", elusive=True, default=False),
         Kind("format-string", 134, _MEMORY, elusive=True, default=False),
         Kind("float-division-by-zero", 369, "division by zero", elusive=True, default=False),
     )

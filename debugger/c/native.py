@@ -6,8 +6,9 @@ import os
 import subprocess
 import tempfile
 from collections import deque
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from debugger.c.build import Executable, build
@@ -22,24 +23,42 @@ from frontend.c.ctype import embed_ctype_table
 from frontend.c.library import Library
 
 
+class _Found(Exception):
+    pass
+
+
 def fault_on(
     executable: Executable,
     sites: Sequence[Site],
     given: Given,
+    wanted: Callable[[Fault], bool],
     patience: Patience,
     unwritten: int = 0,
 ) -> Fault | None:
-    """The check that fails on this input, if one does in time.
+    """The first `wanted` fault on this input, if one comes in time.
 
     Each byte that the program reads without having set it is `unwritten`.
     """
-    folder = executable.path.parent
-    records: deque[Raw] = deque()
-    with closing(Journal(folder, "alone")) as journal:
-        journal.prepare(given, skip=2**64 - 1, unwritten=unwritten)
-        run_target(executable.path, journal.arguments, Path(os.devnull), {}, patience)
+    faults: list[Fault] = []
+
+    def look() -> None:
+        records: deque[Raw] = deque()
         journal.take(records)
-    return next((fault_from(record, sites) for record in records if record[0] == Tag.FAULT), None)
+        found = (fault_from(record, sites) for record in records if record[0] == Tag.FAULT)
+        faults.extend(filter(wanted, found))
+        if faults:  # after a harmless one, the run could go on for long
+            raise _Found
+
+    def poll() -> None:
+        look()
+        patience.poll()
+
+    with closing(Journal(executable.path.parent, "alone")) as journal, suppress(_Found):
+        journal.prepare(given, skip=2**64 - 1, unwritten=unwritten)
+        watching = replace(patience, poll=poll)
+        run_target(executable.path, journal.arguments, Path(os.devnull), {}, watching)
+        look()
+    return faults[0] if faults else None
 
 
 def run_lowered(

@@ -1,18 +1,23 @@
-"""Builds the unmodified program under gcc's sanitizers, runs it, and reads what they report."""
+"""Builds the unmodified program, and runs it under gcc's sanitizers or valgrind."""
 
 from __future__ import annotations
 
 import os
 import re
-import subprocess
-from collections.abc import Mapping, Sequence
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from debugger.c.given import Given
+from debugger.c.protocol import LARGEST_OBJECT
 from debugger.c.standins import link_inputs, stage
-from debugger.tools import Patience, gcc, require, run_target
+from debugger.c.symptoms import Symptom, of_sanitizers, of_valgrind
+from debugger.tools import Patience, gcc, run_target
 from frontend.c import ir
 from frontend.c.library import Library
 from frontend.c.syntax.preprocess import as_argument
@@ -20,35 +25,40 @@ from frontend.source import InputError
 
 # Sanitizers in older gccs fail at random in a position-independent program on newer kernels.
 # With DWARF 5, some versions of addr2line take a line in a header for one in its includer.
-_FLAGS = (
-    *("-gdwarf-4", "-g1", "-fno-pie", "-no-pie", "-fno-sanitize-recover=all"),
+_PLAIN = "-gdwarf-4", "-g1", "-fno-pie", "-no-pie"
+_SANITIZED = (
+    *_PLAIN,
     "-fsanitize=address,bounds,null,unreachable",
-    "-fsanitize=integer-divide-by-zero,signed-integer-overflow,shift",
+    "-fsanitize=integer-divide-by-zero,signed-integer-overflow,shift,float-divide-by-zero",
+    *("-fno-sanitize-recover=all", "-fsanitize-recover=float-divide-by-zero"),
 )
 # Symbolising in the process would read libc's debug files, which takes longer than all the rest.
-_OPTIONS = {
+OPTIONS = {
     "ASAN_OPTIONS": "symbolize=0:detect_leaks=0:handle_abort=1:handle_sigill=1:print_legend=0:"
-    "detect_stack_use_after_return=1:verify_asan_link_order=0:print_summary=0",
+    "detect_stack_use_after_return=1:verify_asan_link_order=0:print_summary=0:"
+    f"allocator_may_return_null=1:max_allocation_size_mb={LARGEST_OBJECT >> 20}",
     "UBSAN_OPTIONS": "symbolize=0",
 }
-# `free` takes the bytes before its argument for a block's header, and they may happen to fit one.
-_NOT_FROM_MALLOC = r"^alloc-dealloc-mismatch|^attempting double-free.*(in stack of|global variable)"
+# A stale copy of a pointer on the stack would hide its leak. The lowered run rules out a live one.
+_FOR_LEAKS = {
+    "ASAN_OPTIONS": OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=1:fast_unwind_on_malloc=0",
+    "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
+}
+_VALGRIND = (
+    *("-q", "--read-inline-info=no", "--vgdb=no", "--leak-check=no", "--num-callers=50"),
+    *("--exit-on-first-error=yes", "--error-exitcode=1", "--command-line-only=yes"),
+)
 
-
-@dataclass(frozen=True)
-class Symptom:
-    """A fatal report. `places` are real paths and lines in the program, innermost first."""
-
-    tool: str
-    text: str
-    places: tuple[tuple[str, int], ...]
+Tool = Literal["sanitizers", "leak sanitizer", "valgrind"]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    symptom: Symptom | None
+    symptoms: tuple[Symptom, ...]
     output: str
     """The end of what the run wrote to stderr."""
+    endless: bool
+    """It was still running when its time was up."""
 
 
 class Original:
@@ -71,57 +81,65 @@ class Original:
             header.write_text("".join(f'__asm__(".weak {name}");\n' for name in names))
             flags = ["-include", str(header)]
         self._scratch, self.binary = scratch, scratch / "original"
-        self._objects = [str(scratch / f"original{index}.o") for index in range(len(sources))]
-        self._compiled = []
-        for (path, own), output in zip(sources.items(), self._objects, strict=True):
-            arguments = [*_FLAGS, *own, *flags, "-c", "-x", "c", as_argument(path), "-o", output]
-            if os.path.isfile(path):  # the front end refuses a pipe, for which gcc would wait
-                self._compiled.append(pool.submit(gcc, arguments, scratch))
+        self._sources = {path: [*own, *flags] for path, own in sources.items()}
+        self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
+        self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
 
     def link(
         self, program: ir.Program, library: Library, entry: str, libraries: Sequence[str] = ()
     ) -> None:
-        for compiled in self._compiled:
-            if errors := compiled.result():
-                lines = errors.splitlines()
-                raise InputError(next((line for line in lines if "error" in line), lines[0]))
-        stand_ins = link_inputs(program, library, entry, self._scratch, sanitized=True)
-        inputs = [*self._objects, *stand_ins, *libraries, "-lm"]
-        flags = [*_FLAGS, "-o", str(self.binary)]
-        if errors := gcc([*flags, *inputs], self._scratch):
+        self._stand_ins = lambda sanitized: [
+            *link_inputs(program, library, entry, self._scratch, sanitized),
+            *libraries,
+        ]
+        self._link(self.binary, [compiled.result() for compiled in self._compiled])
+
+    def run(self, given: Given, patience: Patience, tool: Tool = "sanitizers") -> Outcome:
+        """Without valgrind on the machine, a run under it has no symptoms."""
+        launch = stage(given, self._scratch)
+        program, words = self.binary, list(map(os.fsdecode, launch.arguments))
+        more = launch.environment | OPTIONS | (_FOR_LEAKS if tool == "leak sanitizer" else {})
+        if tool == "valgrind":
+            if (script := self._under_valgrind) is None:
+                return Outcome((), "", endless=False)
+            program, words = script, [*_VALGRIND, str(self._plain), *words]
+        started = time.monotonic()
+        output = run_target(program, words, launch.stdin, more, patience)
+        endless = time.monotonic() - started >= patience.seconds
+        if tool == "valgrind":
+            return Outcome(tuple(of_valgrind(output, self._plain)), output, endless)
+        return Outcome(tuple(of_sanitizers(output, self.binary)), output, endless)
+
+    @cached_property
+    def _under_valgrind(self) -> Path | None:
+        """A target runs beside its own file, so valgrind gets a name in the scratch folder."""
+        if (found := shutil.which("valgrind.bin") or shutil.which("valgrind")) is None:
+            return None
+        link = self._scratch / "valgrind"
+        link.symlink_to(os.path.abspath(found))
+        return link
+
+    @cached_property
+    def _plain(self) -> Path:
+        binary = self._scratch / "plain"
+        self._link(binary, [self._compile(binary, path) for path in self._sources])
+        return binary
+
+    def _flags(self, binary: Path) -> Sequence[str]:
+        return _SANITIZED if binary == self.binary else _PLAIN
+
+    def _compile(self, binary: Path, path: str) -> str:
+        output = f"{binary}{list(self._sources).index(path)}.o"
+        if not os.path.isfile(path):  # the front end refuses a pipe, for which gcc would wait
+            return output
+        flags = [*self._flags(binary), *self._sources[path]]
+        if errors := gcc([*flags, "-c", "-x", "c", as_argument(path), "-o", output], self._scratch):
+            lines = errors.splitlines()
+            raise InputError(next((line for line in lines if "error" in line), lines[0]))
+        return output
+
+    def _link(self, binary: Path, objects: Sequence[str]) -> None:
+        inputs = [*objects, *self._stand_ins(binary == self.binary), "-lm"]
+        if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
             causes = re.search(r"(undefined|multiple|cannot find)[^;\n]*", errors)
             raise InputError(f"link error: {causes[0] if causes else errors.splitlines()[0]}")
-
-    def run(self, given: Given, patience: Patience) -> Outcome:
-        launch = stage(given, self._scratch)
-        words = list(map(os.fsdecode, launch.arguments))
-        more = launch.environment | _OPTIONS
-        output = run_target(self.binary, words, launch.stdin, more, patience)
-        return Outcome(self._symptom(output), output)
-
-    def _symptom(self, output: str) -> Symptom | None:
-        if report := re.search(
-            r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on | \(|:|\n)", output
-        ):
-            trace = output[report.end() :].split("\n\n")[0]
-            places = self._places(re.findall(r"#\d+ (0x[0-9a-f]+) +\(.*/original\+0x", trace))
-            if report[1] == "ABRT" and re.search(r"Assertion .* failed", output, re.DOTALL):
-                return Symptom("the C library", "assertion failed", places)
-            if re.search(_NOT_FROM_MALLOC, output[report.start(1) :], re.DOTALL):
-                return Symptom("AddressSanitizer", "attempting free outside the heap", places)
-            return Symptom("AddressSanitizer", report[1], places)
-        reports = re.findall(r"^(.*?):(\d+):(?:\d+:)? runtime error: (.*)$", output, re.MULTILINE)
-        if reports:
-            file, line, text = reports[-1]
-            return Symptom("UndefinedBehaviorSanitizer", text, ((file, int(line)),))
-        return None
-
-    def _places(self, addresses: list[str]) -> tuple[tuple[str, int], ...]:
-        if not addresses:
-            return ()
-        command = [require("addr2line"), "-e", str(self.binary), *addresses]
-        lines = os.fsdecode(subprocess.run(command, capture_output=True).stdout).splitlines()
-        found = (
-            re.fullmatch(r"(.*):([1-9]\d*)(?: \(discriminator \d+\))?", line) for line in lines
-        )
-        return tuple((match[1], int(match[2])) for match in found if match)

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from debugger.c.protocol import macro
+from debugger.c import checks
+from debugger.c.masks import Masks
 from debugger.c.records import has_result_record, is_keyed, object_operands, recorded_operands
+from debugger.c.spelling import fault, string, type_of
 from frontend.c import ir
 from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Plan, Site
 
-_FLOATS = {4: "float", 8: "double", 16: "long double"}
-_OVERFLOWS = {"+": "add", "-": "sub", "*": "mul"}
 FIRST_CHECKPOINT = 16
 
 
@@ -34,6 +34,7 @@ class Printer:
             self._names[item] = f"globals[{index}]"
         for prefix, items in ("f", program.functions), ("x", program.externals):
             self._names |= {item: f"{prefix}{index}" for index, item in enumerate(items)}
+        self._masks = Masks(plan, self._value)
         self.stop_labels: list[str] = []
         """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
         self.text = "\n".join(self._program(program))
@@ -41,6 +42,10 @@ class Printer:
     def _program(self, program: ir.Program) -> Iterator[str]:
         branch_count = self._plan.goals.branch_count
         yield f"u8 m_seen[{branch_count + 1}]; const u64 m_branch_count = {branch_count};"
+        yield f"u8 m_warned[{len(self._plan.sites)}];"
+        yield f"const int m_finds_leaks = {self._plan.leaks:d};"
+        most = max(len(function.parameters) for function in program.functions)
+        yield f"static u128 unset_arguments[{most + 1}], unset_result;"
         yield f"static ptr globals[{len(program.globals) + 1}];"
         for external in program.externals:
             yield self._external(external)
@@ -58,7 +63,7 @@ class Printer:
         for item in program.globals:
             data = item.data.rstrip(b"\0")
             fields = len(data), item.size, storage_of[item].number, item.alignment, item.read_only
-            yield f"{{{_string(data)}, {', '.join(f'{field:d}' for field in fields)}}},"
+            yield f"{{{string(data)}, {', '.join(f'{field:d}' for field in fields)}}},"
         yield "{0}};"
         yield "void m_run(void) {"
         yield f"for (int i = 0; i < {len(program.globals)}; i++) globals[i] = m_global(images + i);"
@@ -70,18 +75,18 @@ class Printer:
     def _external(self, external: ir.External) -> str:
         name = external.name
         if not external.is_function:
-            return f"extern char {self._names[external]}[] __asm__({_string(name.encode())});"
+            return f"extern char {self._names[external]}[] __asm__({string(name.encode())});"
         effects = self._plan.library.effects(external)
         if effects.wrapped:
             name = f"m_lib_{name}"
         else:
             name = {"source": "m_source", "blocked": "m_blocked"}.get(effects.role, name)
-        return f"extern void {self._names[external]}(void) __asm__({_string(name.encode())});"
+        return f"extern void {self._names[external]}(void) __asm__({string(name.encode())});"
 
     def _heading(self, function: ir.Function) -> str:
-        parameters = (f"{_type(item.type)} v{i}" for i, item in enumerate(function.parameters))
+        parameters = (f"{type_of(item.type)} v{i}" for i, item in enumerate(function.parameters))
         return (
-            f"{_type(function.result)} {self._names[function]}({', '.join(parameters) or 'void'})"
+            f"{type_of(function.result)} {self._names[function]}({', '.join(parameters) or 'void'})"
         )
 
     def _function(self, function: ir.Function) -> Iterator[str]:
@@ -92,9 +97,10 @@ class Printer:
         yield f"static {self._heading(function)} {{"
         for variable in cfg.variables[len(function.parameters) :]:
             unset = cfg.live[function.blocks[0]] & cfg.bit[variable]
-            yield f"{_type(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
+            yield f"{type_of(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
         yield f"u64 counts[{depth + 1}] = {{0}}; struct m_frame frame;"
-        yield f"m_enter(&frame, counts, {depth});"
+        yield self._masks.on_entry(function, cfg.variables)
+        yield f"m_enter(&frame, counts, {depth}, {function.synthetic:d});"
         if from_library := self._plan.handovers.get((None, function.blocks[0])):
             yield f"if (frame.caller->site & 1) {{ {self._tracepoint(from_library)} }}"
         for block in function.blocks:
@@ -108,18 +114,22 @@ class Printer:
 
     def _tracepoint(self, site: Site, second: bool = False, more: str = "", then: str = "") -> str:
         code = 2 * site.number + second
-        puts = "".join(self._put(self._value(item), item.type) for item in recorded_operands(site))
+        puts = "".join(self._put(self._value(item), item) for item in recorded_operands(site))
         if is_keyed(site, self._plan):
             puts = "m_put_key();" + puts
         self.stop_labels.append(f"m_stop_{len(self.stop_labels)}")
         end = f"{self._objects(site)} m_commit(); {self._label(self.stop_labels[-1])}"
         return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"
 
-    def _put(self, value: str, scalar: ir.Scalar) -> str:
+    def _put(self, value: str, operand: ir.Operand) -> str:
+        scalar = operand.type
+        text = f"m_put{'_pointer' * (scalar.kind == 'pointer')}({value});"
         if scalar.kind == "float" or scalar.size > 8:
-            copy = f"u64 bits[2] = {{0}}; M_AT({_type(scalar)}, bits) = {value};"
-            return f"{{ {copy} m_put_bytes(bits, {scalar.size}); }}"
-        return f"m_put{'_pointer' * (scalar.kind == 'pointer')}({value});"
+            copy = f"u64 bits[2] = {{0}}; M_AT({type_of(scalar)}, bits) = {value};"
+            text = f"{{ {copy} m_put_bytes(bits, {scalar.size}); }}"
+        if self._plan.unset.has(operand):
+            text += f"m_put(u{value});" + f"m_put(u{value} >> 64);" * (scalar.size > 8)
+        return text
 
     def _objects(self, site: Site) -> str:
         operands = (site.operands[index] for index in object_operands(site, self._plan))
@@ -132,8 +142,10 @@ class Printer:
     def _step(self, site: Site, step: ir.Instruction) -> str:
         """The result goes by way of `r`, so that a later record still sees the old operands."""
         result, plan = ir.result_of(step), self._plan
-        work = self._work(site, step)
-        put = self._put("r", result.type) if result else ""
+        work = (
+            self._masks.before(site, step) + self._work(site, step) + self._masks.after(site, step)
+        )
+        put = self._put("r", result) if result else ""
         if has_result_record(site, plan):
             work = f"int on = 0; {self._tracepoint(site, then='on = 1;')} {work}"
             work += f" if (on) {{ m_result(); {put} {self._objects(site)} m_commit(); }}"
@@ -143,7 +155,9 @@ class Printer:
             work += self._tracepoint(site, True, put)
         if result is None:
             return f"{{ {work} }}"
-        return f"{{ {_type(result.type)} r; {work} {self._names[result]} = r; }}"
+        if plan.unset.has(result):
+            work = f"u{result.type.bits} ur; {work} {self._masks.of(result)} = ur;"
+        return f"{{ {type_of(result.type)} r; {work} {self._names[result]} = r; }}"
 
     # The steps themselves
 
@@ -157,9 +171,9 @@ class Printer:
                     return f"m_offset({base}, {offset % 2**64}ul)"
                 return f"({base} + {offset})" if offset else base
             case ir.Constant(type=scalar) if scalar.kind == "float" or scalar.size > 8:
-                data = _string((operand.value % 2**scalar.bits).to_bytes(scalar.size, "little"))
-                return f"M_AT({_type(scalar)}, {data})"
-        return f"({_type(operand.type)}){operand.value % 2**64}ul"
+                data = string((operand.value % 2**scalar.bits).to_bytes(scalar.size, "little"))
+                return f"M_AT({type_of(scalar)}, {data})"
+        return f"({type_of(operand.type)}){operand.value % 2**64}ul"
 
     def _checked(self, site: Site, pointer: ir.Operand, size: int, kind: str) -> str:
         if not self._plan.faults.of_access(pointer, size, kind):
@@ -171,17 +185,16 @@ class Printer:
         values = [self._value(operand) for operand in site.operands]
         match step:
             case ir.Declare():
-                return f"r = ({_type(step.result.type)})m_unwritten;"
+                return f"r = ({type_of(step.result.type)})m_unwritten;"
             case ir.Move():
-                widen = "(s64)" if step.result.type.kind == "pointer" else ""
-                return f"r = ({_type(step.result.type)}){widen}{values[0]};"
+                return checks.move(site, step, self._plan.faults.of(step), values[0])
             case ir.Unary() if self._plan.faults.of(step):
-                fault = _fault("signed-overflow", site, values[0])
-                return f"if (__builtin_sub_overflow(0, {values[0]}, &r)) {fault}"
+                failure = fault("signed-overflow", site, values[0])
+                return f"if (__builtin_sub_overflow(0, {values[0]}, &r)) {failure}"
             case ir.Unary():
                 return f"r = {step.operator}{values[0]};"
             case ir.Binary():
-                return self._binary(site, step, *values)
+                return checks.binary(site, step, self._plan.faults.of(step), *values)
             case ir.Compare(operator="==" | "!=") if step.left.type.kind == "pointer":
                 return f"r = m_equal({values[0]}, {values[1]}) {step.operator} 1;"
             case ir.Compare() if step.left.type.kind == "pointer":
@@ -196,18 +209,18 @@ class Printer:
                 return f"r = m_distance({values[0]}, {values[1]}, {site.number});"
             case ir.Bound():
                 kind = WRITE if step.write else READ
-                fault = _fault(kind, site, values[1], str(step.count), pointer=values[0])
-                return f"if ((u64){values[1]} >= {step.count}ul) {fault}"
+                failure = fault(kind, site, values[1], str(step.count), pointer=values[0])
+                return f"if ((u64){values[1]} >= {step.count}ul) {failure}"
             case ir.Check(kind=kind):
-                return f"if ({values[0]}) {_fault(kind, site)}"
+                return f"if ({values[0]}) {fault(kind, site)}"
             case ir.Refuse():
                 return f"frame.site = {2 * site.number}; m_give_up(M_REFUSED);"
             case ir.Load(result=result):
                 source = self._checked(site, step.pointer, result.type.size, READ)
-                return f"r = M_AT({_type(result.type)}, {source});"
+                return f"r = M_AT({type_of(result.type)}, {source});"
             case ir.Store(value=value):
                 target = self._checked(site, step.pointer, value.type.size, WRITE)
-                return f"M_AT({_type(value.type)}, {target}) = {values[1]};"
+                return f"M_AT({type_of(value.type)}, {target}) = {values[1]};"
             case ir.Copy(size=size):
                 source = self._checked(site, step.source, size, READ)
                 target = self._checked(site, step.target, size, WRITE)
@@ -216,34 +229,19 @@ class Printer:
                 target = self._checked(site, step.target, size, WRITE)
                 return f"__builtin_memset({target}, 0, {size});"
             case ir.Allocate():
+                fresh = bool(self._plan.aliases.storage_of[step].bit & self._plan.unset.fresh)
                 return (
                     f"frame.site = {2 * site.number};"
-                    f" r = m_local({values[0]}, {step.alignment}, {site.number});"
+                    f" r = m_local({values[0]}, {step.alignment}, {site.number}, {fresh:d});"
                 )
             case ir.Release():
                 return f"m_release({values[0]});"
             case ir.Call():
                 return self._call(site, step, values)
 
-    def _binary(self, site: Site, step: ir.Binary, left: str, right: str) -> str:
-        kinds, scalar = self._plan.faults.of(step), step.result.type
-        if kinds and step.operator in _OVERFLOWS:
-            test = f"__builtin_{_OVERFLOWS[step.operator]}_overflow({left}, {right}, &r)"
-            return f"if ({test}) {_fault('signed-overflow', site, left, right)}"
-        lowest = self._value(ir.Constant(-(1 << scalar.bits - 1), scalar)) if kinds else ""
-        tests = {
-            "division-by-zero": f"{right} == 0",
-            "signed-overflow": f"{right} == -1 && {left} == {lowest}",
-            "invalid-shift": f"(u128){right} >= {scalar.bits}",
-        }
-        if step.operator == "<<" and scalar.signed:
-            tests["invalid-shift"] += f" || {left} >> ({scalar.bits - 1} - {right})"
-        checks = "".join(f"if ({tests[kind]}) {_fault(kind, site, left, right)}" for kind in kinds)
-        return f"{checks} r = {left} {step.operator} {right};"
-
     def _call(self, site: Site, call: ir.Call, values: list[str]) -> str:
         callee, *arguments = values
-        types = [_type(argument.type) for argument in call.arguments]
+        types = [type_of(argument.type) for argument in call.arguments]
         symbol = call.callee.symbol if isinstance(call.callee, ir.Address) else None
         if isinstance(symbol, ir.External):
             if symbol.variadic or not symbol.parameters:
@@ -251,8 +249,11 @@ class Printer:
         elif symbol is None:
             callee = f"m_callee({callee}, {site.number})"
             types += ["..."] * bool(types)  # in case it is printf; x86-64 and AArch64 allow this
-        result = _type(call.result.type if call.result else getattr(symbol, "result", None))
-        return (
+        result = type_of(call.result.type if call.result else getattr(symbol, "result", None))
+        called, counted = self._plan.library.called(call), ""
+        if called and called[1].format is not None:
+            counted = f"m_formatted = {len(arguments) - called[1].format - 1};"
+        return counted + (
             f"frame.site = {2 * site.number + isinstance(symbol, ir.External)}; frame.entries = 0; "
             f"{'r = ' * bool(call.result)}"
             f"(({result} (*)({', '.join(types) or 'void'})){callee})({', '.join(arguments)});"
@@ -267,19 +268,22 @@ class Printer:
             case ir.Branch():
                 then = self._side(site, last, True) + self._edge(function, block, last.then)
                 other = self._side(site, last, False) + self._edge(function, block, last.otherwise)
-                return f"if ({self._names[last.condition]}) {{ {then} }} else {{ {other} }}"
+                decision = f"if ({self._names[last.condition]}) {{ {then} }} else {{ {other} }}"
+                return decision if site.traced else self._masks.before(site, last) + decision
             case ir.Return(value=value):
                 before = self._tracepoint(site) if site.traced else ""
+                before += self._masks.before(site, last)
                 return f"{before} m_leave(&frame); return {self._value(value) if value else ''};"
             case ir.Unreachable():
-                return _fault("crash", site)
+                return fault("crash", site)
 
     def _side(self, site: Site, branch: ir.Branch, taken: bool) -> str:
         side = self._plan.goals.side(branch, taken)
         cover = f"if (!m_seen[{side}]) m_cover({side});"
         if not site.traced:
             return cover
-        return self._tracepoint(site, taken, then=self._label(side_label(side))) + cover
+        event = self._tracepoint(site, taken, then=self._label(side_label(side)))
+        return event + self._masks.before(site, branch) + cover
 
     def _edge(self, function: ir.Function, source: ir.Block, target: ir.Block) -> str:
         flow, plan = self._plan.cfgs[function].flow, self._plan
@@ -293,19 +297,3 @@ class Printer:
                 due = f"{count} > {FIRST_CHECKPOINT} && !(({count} - 1) & ({count} - 2))"
                 text += f"if ({due}) {{ {self._tracepoint(checkpoint)} }}"
         return f"{text} goto {self._names[target]};"
-
-
-def _type(scalar: ir.Scalar | None) -> str:
-    if scalar is None:
-        return "void"
-    if scalar.kind == "int":
-        return f"{'s' if scalar.signed else 'u'}{scalar.bits}"
-    return "ptr" if scalar.kind == "pointer" else _FLOATS[scalar.size]
-
-
-def _string(data: bytes) -> str:
-    return '"' + "".join(chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in data) + '"'
-
-
-def _fault(kind: str, site: Site, first: str = "0", second: str = "0", pointer: str = "0") -> str:
-    return f"m_fault({macro(kind)}, {site.number}, {pointer}, {first}, {second});"

@@ -92,7 +92,10 @@ NULL_PAGE = 1 << 21
 """Addresses below this count as null. No program is loaded so low."""
 STDIN = 1 << 62
 """The name of the object that `stdin` points to."""
-LARGEST_OBJECT = 1 << 30
+LARGEST_OBJECT = 1 << 35
+"""A request for a larger block fails."""
+LARGEST_ACCESS = 1 << 30
+"""Of one call, and the size of the largest local."""
 LARGEST_COPY = 1 << 22
 LONGEST_STDIN = 1 << 16
 DEEPEST_STACK = 64
@@ -113,6 +116,7 @@ def definitions() -> str:
         "NULL_PAGE": NULL_PAGE,
         "STDIN": STDIN,
         "LARGEST_OBJECT": LARGEST_OBJECT,
+        "LARGEST_ACCESS": LARGEST_ACCESS,
         "LARGEST_COPY": LARGEST_COPY,
         "LONGEST_STDIN": LONGEST_STDIN,
         "DEEPEST_STACK": DEEPEST_STACK,

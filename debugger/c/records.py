@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from array import array
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -32,6 +33,13 @@ class Pointer(NamedTuple):
 
 Observed = int | Pointer
 """A number is its bits, read as unsigned."""
+
+
+class Snapshot(NamedTuple):
+    """An object's bytes, and the mask of its uninitialised bits."""
+
+    data: bytes
+    unset: bytes
 
 
 class Prefix(NamedTuple):
@@ -152,11 +160,22 @@ def _width(scalar: ir.Scalar) -> int:
     return 4 if scalar.kind == "pointer" else (scalar.size + 7) // 8
 
 
+def _mask_width(value: ir.Operand | None, plan: Plan) -> int:
+    return (value.type.size + 7) // 8 if value and plan.unset.has(value) else 0
+
+
+def _decode_mask(words: list[int], at: int, scalar: ir.Scalar) -> int:
+    at += _width(scalar)
+    return words[at] | (words[at + 1] << 64 if scalar.size > 8 else 0)
+
+
 def _decode(words: list[int], at: int, scalar: ir.Scalar) -> Observed:
     if scalar.kind == "pointer":
         return Pointer._make(words[at : at + 4])
     if scalar.size > 8:
-        return words[at] | words[at + 1] << 64
+        # The last six bytes of an x87 number are padding.
+        bits = 80 if scalar.kind == "float" and os.uname().machine == "x86_64" else 128
+        return (words[at] | words[at + 1] << 64) & (1 << bits) - 1
     return words[at] & (1 << 8 * scalar.size) - 1
 
 
@@ -164,7 +183,8 @@ class Format:
     """Finds the values in one site's records.
 
     An event holds the key if it has one, the operands, the result if a call has returned, and the
-    objects. A result record holds the result, then the objects.
+    objects. A result record holds the result, then the objects. A value that may be uninitialised
+    is followed by its mask.
     """
 
     def __init__(self, site: Site, plan: Plan) -> None:
@@ -174,8 +194,9 @@ class Format:
         for index, operand in enumerate(site.operands):
             if _is_recorded(site, index):
                 self._starts[index] = self._end
-                self._end += _width(operand.type)
-        self._result = site.result.type if site.result else None
+                self._end += _width(operand.type) + _mask_width(operand, plan)
+        self._result = result = site.result.type if site.result else None
+        self._result_end = _width(result) + _mask_width(site.result, plan) if result else 0
         self._objects = object_operands(site, plan)
 
     def operand(self, event: Event, index: int) -> Observed:
@@ -185,6 +206,13 @@ class Format:
             return Pointer(0, bits, 0, 3) if operand.type.kind == "pointer" else bits
         return _decode(event.words, self._starts[index], operand.type)
 
+    def operand_mask(self, event: Event, index: int) -> int:
+        return _decode_mask(event.words, self._starts[index], self._site.operands[index].type)
+
+    def result_mask(self, outcome: list[int]) -> int:
+        assert self._result
+        return _decode_mask(outcome, 0, self._result)
+
     def outcome(self, event: Event) -> list[int]:
         """The part of a returned call's event that reads like a result record."""
         return event.words[self._end :]
@@ -192,17 +220,18 @@ class Format:
     def result(self, outcome: list[int]) -> Observed | None:
         return _decode(outcome, 0, self._result) if self._result else None
 
-    def object_before(self, event: Event, index: int) -> bytes | None:
+    def object_before(self, event: Event, index: int) -> Snapshot | None:
         return self._object(event.words, self._end, index)
 
-    def object_after(self, outcome: list[int], index: int) -> bytes | None:
-        return self._object(outcome, _width(self._result) if self._result else 0, index)
+    def object_after(self, outcome: list[int], index: int) -> Snapshot | None:
+        return self._object(outcome, self._result_end, index)
 
-    def _object(self, words: list[int], at: int, wanted: int) -> bytes | None:
+    def _object(self, words: list[int], at: int, wanted: int) -> Snapshot | None:
         for index in self._objects:
             size = words[at] if words[at] >> 63 == 0 else None
-            end = at + 1 + ((size or 0) + 7) // 8
+            end = at + 1 + 2 * (((size or 0) + 7) // 8)
             if index == wanted and size is not None:
-                return array("Q", words[at + 1 : end]).tobytes()[:size]
+                both = array("Q", words[at + 1 : end]).tobytes()
+                return Snapshot(both[:size], both[len(both) // 2 :][:size])
             at = end
         return None

@@ -30,8 +30,13 @@ def as_int(condition: Term) -> Term:
 
 
 def move(step: CStep, move: ir.Move) -> Value:
-    value = step.operand(0)
-    return Value(op.resize(value.term, move.result.type.bits, move.value.type.signed), value.tag)
+    value, source, target = step.operand(0), move.value.type, move.result.type
+    converted = op.resize(value.term, target.bits, source.signed)
+    for kind in step.run.plan.faults.of(move):
+        wide = max(source.bits, target.bits) + 1
+        before = op.resize(step.number(0), wide, source.signed)
+        step.hazard(kind, op.unequal(before, op.resize(converted, wide, target.signed)))
+    return Value(converted, value.tag)
 
 
 def unary(step: CStep, unary: ir.Unary) -> Value:
@@ -48,7 +53,8 @@ def binary(step: CStep, binary: ir.Binary) -> Value:
     build = _BINARY[operator][scalar.signed]
     if operator in "+-" and scalar == ir.SIZE:
         left, right = step.operand(0), step.operand(1)
-        if left.tag is not NO_OBJECT:  # an address as an integer moves like a pointer
+        if left.tag is not NO_OBJECT and step.trace.choose(op.nonzero(left.tag)):
+            # An address as an integer moves like a pointer.
             if operator == "-" and step.trace.choose(op.equal(left.tag, right.tag)):
                 return Value(op.sub(left.term, right.term))
             return Value(build(left.term, step.number(1)), left.tag)
@@ -65,6 +71,8 @@ def _lowest(bits: int) -> Term:
 def _fault(kind: str, operator: str, a: Term, b: Term, signed: bool) -> Term:
     if kind == "division-by-zero":
         return op.not_(op.nonzero(b))
+    if kind == "unsigned-overflow":
+        return _wraps(operator, a, b)
     if kind == "invalid-shift":
         too_far = op.ule(constant(a.sort, b.sort), b)
         if operator == ">>" or not signed:
@@ -74,6 +82,18 @@ def _fault(kind: str, operator: str, a: Term, b: Term, signed: bool) -> Term:
     if operator in "/%":
         return op.and_(op.equal(b, constant(-1, b.sort)), op.equal(a, _lowest(a.sort)))
     return overflows(operator, a, b)
+
+
+def _wraps(operator: str, a: Term, b: Term) -> Term:
+    most = constant(-1, a.sort)
+    if operator != "*":
+        return op.ult(a, b) if operator == "-" else op.ult(op.sub(most, b), a)
+    if a.is_constant:
+        a, b = b, a
+    if b.is_constant:
+        return op.ult(op.udiv(most, b), a)
+    product = op.mul(op.zext(a, 2 * a.sort), op.zext(b, 2 * a.sort))
+    return op.ult(op.zext(most, 2 * a.sort), product)
 
 
 def overflows(operator: str, a: Term, b: Term) -> Term:

@@ -29,6 +29,8 @@ class Image:
     shape: ir.Shape | None
     origin: Cell | None
     tagged: bool
+    unset: int | None
+    """Each byte's mask of uninitialised bits, unless there can never be any."""
     data: bytes = b""
     tags: dict[int, int] = field(default_factory=dict)
 
@@ -37,7 +39,8 @@ class Image:
         tags = NO_TAGS
         for offset, tag in self.tags.items():
             tags = arrays.store(tags, word(offset), word(tag))
-        return Value(arrays.table(self.data), tags)
+        masks = None if self.unset is None else arrays.filled(constant(self.unset, 8))
+        return Value(arrays.table(self.data), tags, masks)
 
 
 def _joined(parts: list[Term]) -> Term:
@@ -46,13 +49,40 @@ def _joined(parts: list[Term]) -> Term:
 
 
 def _select(whole: Value, offset: Term, size: int) -> Value:
-    data = [arrays.select(whole.term, op.add(offset, word(index))) for index in range(size)]
-    return Value(_joined(data), arrays.select(whole.tag, offset))
+    def bytes_of(array: Term) -> Term:
+        return _joined([arrays.select(array, op.add(offset, word(index))) for index in range(size)])
+
+    tag = arrays.select(whole.tag, offset)
+    return Value(bytes_of(whole.term), tag, whole.unset and bytes_of(whole.unset))
 
 
 def _either(condition: Term, then: Value, otherwise: Value) -> Value:
     return Value(
-        *(op.ite(condition, a, b) for a, b in zip(then.parts, otherwise.parts, strict=True))
+        op.ite(condition, then.term, otherwise.term),
+        op.ite(condition, then.tag, otherwise.tag),
+        (then.unset or otherwise.unset) and op.ite(condition, then.mask, otherwise.mask),
+    )
+
+
+def _bytes(value: Value, start: int, size: int) -> Value:
+    if 8 * size == value.term.sort:
+        return value
+    unset = value.unset and op.extract(value.unset, 8 * start, 8 * size)
+    return Value(op.extract(value.term, 8 * start, 8 * size), value.tag, unset)
+
+
+def _together(parts: list[Value], tag: Term) -> Value:
+    """Lowest address first."""
+    masked = any(part.unset for part in parts)
+    unset = _joined([part.mask for part in parts]) if masked else None
+    return Value(_joined([part.term for part in parts]), tag, unset)
+
+
+def _stored(whole: Value, at: Term, byte: Value, tagged: bool) -> Value:
+    return Value(
+        arrays.store(whole.term, at, byte.term),
+        arrays.store(whole.tag, at, byte.tag) if tagged else whole.tag,
+        whole.unset and arrays.store(whole.unset, at, byte.mask),
     )
 
 
@@ -80,7 +110,7 @@ class InArrays:
 
     def as_arrays(self, step: CStep, extent: Term) -> Value:
         whole = step.read(self._slot)
-        return whole if self._slot.tag else Value(whole.term, NO_TAGS)
+        return whole if self._slot.tag else whole._replace(tag=NO_TAGS)
 
     def read(self, step: CStep, offset: Term, size: int, extent: Term) -> Value:
         return _select(self.as_arrays(step, extent), offset, size)
@@ -89,15 +119,14 @@ class InArrays:
         size = value.term.sort // 8
         if when is not TRUE:
             value = _either(when, value, self.read(step, offset, size, extent))
-        data, tags = self.as_arrays(step, extent).parts
+        whole, tagged = self.as_arrays(step, extent), self._slot.tag is not None
         for index in range(size):
-            at = op.add(offset, word(index))
-            data = arrays.store(data, at, op.extract(value.term, 8 * index, 8))
-            tags = arrays.store(tags, at, value.tag) if self._slot.tag else tags
-        step.write(self._slot, Value(data, tags))
+            whole = _stored(whole, op.add(offset, word(index)), _bytes(value, index, 1), tagged)
+        step.write(self._slot, whole)
 
     def blend(self, step: CStep, start: Term, count: Term, source: Value, at: Term) -> None:
-        pairs = zip(self.as_arrays(step, ZERO).parts, source.parts, strict=True)
+        old = self.as_arrays(step, ZERO)
+        pairs = zip((*old.parts, old.mask), (*source.parts, source.mask), strict=True)
         step.write(self._slot, Value(*(arrays.blend(a, start, count, b, at) for a, b in pairs)))
 
 
@@ -113,7 +142,9 @@ class InCells:
         if offset not in self._cells:
             image, piece = self._image, piece_at(self._image.shape, offset)
             data = int.from_bytes(image.data[piece.start : piece.start + piece.size], "little")
-            initial = Value(constant(data, 8 * piece.size), word(image.tags.get(piece.start, 0)))
+            bits, tag = 8 * piece.size, word(image.tags.get(piece.start, 0))
+            unset = None if image.unset is None else constant(-bool(image.unset), bits)
+            initial = Value(constant(data, bits), tag, unset)
             name = image.name + piece.path
             slot = new_slot(name, initial, image.tagged, image.origin, piece.signed)
             self._cells |= dict.fromkeys(
@@ -142,12 +173,16 @@ class InCells:
             self._write_at(step, place, value, op.and_(when, op.equal(offset, word(place))))
 
     def as_arrays(self, step: CStep, extent: Term) -> Value:
-        data, tags = arrays.filled(constant(0, 8)), NO_TAGS
+        zeros = arrays.filled(constant(0, 8))
+        whole = Value(zeros, NO_TAGS, None if self._image.unset is None else zeros)
         for offset in range(largest(step, extent)):
-            byte = self._read_at(step, offset, 1)
-            data = arrays.store(data, word(offset), byte.term)
-            tags = arrays.store(tags, word(offset), byte.tag) if self._image.tagged else tags
-        return Value(data, tags)
+            whole = _stored(whole, word(offset), self._read_at(step, offset, 1), self._image.tagged)
+        return whole
+
+    def tags(self, step: CStep) -> list[Term]:
+        """Those of the cells that any path has used."""
+        cells = {slot.tag: None for _, slot in self._cells.values() if slot.tag}
+        return list(map(step.trace.read, cells))
 
     def _places(self, step: CStep, offset: Term, size: int, extent: Term) -> list[int]:
         if offset.is_constant:
@@ -160,26 +195,22 @@ class InCells:
         return list(range(-(-folded.low // stride) * stride, min(folded.high, last) + 1, stride))
 
     def _read_at(self, step: CStep, offset: int, size: int) -> Value:
-        parts, tags = [], []
+        parts = []
         for start, length in self.spans(offset, size):
             piece, slot = self.cell_at(start)
-            whole = step.read(slot)
-            parts.append(op.extract(whole.term, 8 * (start - piece.start), 8 * length))
-            tags.append(whole.tag)
-        return Value(_joined(parts), tags[0])
+            parts.append(_bytes(step.read(slot), start - piece.start, length))
+        return parts[0] if len(parts) == 1 else _together(parts, parts[0].tag)
 
     def _write_at(self, step: CStep, offset: int, value: Value, when: Term) -> None:
         for start, length in self.spans(offset, value.term.sort // 8):
             piece, slot = self.cell_at(start)
-            new = Value(op.extract(value.term, 8 * (start - offset), 8 * length), value.tag)
+            new = _bytes(value, start - offset, length)
             if length < piece.size or when is not TRUE:
-                old, below = step.read(slot), 8 * (start - piece.start)
-                above = below + 8 * length
-                parts = [op.extract(old.term, 0, below)] if below else []
-                parts.append(new.term)
-                if above < old.term.sort:
-                    parts.append(op.extract(old.term, above, old.term.sort - above))
-                new = _either(when, Value(_joined(parts), new.tag), old)
+                old, below = step.read(slot), start - piece.start
+                parts = [_bytes(old, 0, below), new] if below else [new]
+                if (above := below + length) < piece.size:
+                    parts.append(_bytes(old, above, piece.size - above))
+                new = _either(when, _together(parts, new.tag), old)
             step.write(slot, new)
 
 

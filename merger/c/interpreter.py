@@ -20,23 +20,25 @@ from debugger.c.records import (
 )
 from debugger.c.session import extend
 from frontend.c import ir
-from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.cfg import Step
+from frontend.c.analysis.faults import HARMLESS, READ, UNSET, WRITE
 from frontend.c.analysis.plan import Checkpoint, Handover, Site
 from frontend.c.library import Effects
 from merger.c import arithmetic, reals
+from merger.c.leaks import guard_exit
 from merger.c.memory import Objects, Place
 from merger.c.messages import culprit
 from merger.c.models import MODELS
 from merger.c.models.call import Call
-from merger.c.models.heap import allocate
+from merger.c.models.heap import allocate_local
 from merger.c.models.sources import source
 from merger.c.models.strings import copy
 from merger.c.stdin import Stdin
 from merger.c.step import CStep, Run, Unfinished, Unmodelled, place_of
-from merger.c.values import NO_OBJECT, ZERO, Value, value_of, word
+from merger.c.values import NO_OBJECT, ZERO, Value, word
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
-from merger.engine.terms import constant
+from merger.engine.terms import TRUE, constant
 from merger.engine.trace import Side
 
 _NOTES = {
@@ -89,8 +91,13 @@ class Interpreter:
                     trace.abandon(f"{what} is not supported")
                 case Noted(note=note):
                     trace.abandon(_NOTES[note])
+                case Fault(kind=kind) if site and kind in HARMLESS:
+                    if kind == "memory-leak" or not record.stack[0].traced:
+                        trace.fail(goals.bug(kind, site.step.at))
+                case Fault(kind="format-string") if "format-string" not in self._plan.checks:
+                    trace.abandon("a format has a conversion with no argument")
                 case Fault() if site:
-                    if site.traced and record.kind not in ("assertion", "crash"):
+                    if record.stack[0].traced and record.kind not in ("assertion", "crash"):
                         trace.gap("the run failed in a way that the engine had not predicted")
                     return trace.fail(goals.bug(record.kind, site.step.at))
                 case Ended(signal=None):
@@ -119,6 +126,8 @@ class Interpreter:
             pass
 
     def _interpret(self, step: CStep, site: Site) -> None:
+        if not isinstance(site.step, Handover | Checkpoint):
+            self._check_initialised(step, site.step)
         match site.step:
             case ir.Branch() as branch:
                 self._decide(step, branch)
@@ -144,7 +153,9 @@ class Interpreter:
             case ir.Call() as call:
                 (self._returned if step.event.second else self._call)(step, call)
             case ir.Return(value=value) if value:
-                step.write(self._run.variables.returned, _widened(step.operand(0)), transient=True)
+                step.write(
+                    self._run.variables.returned, step.operand(0).resized(128), transient=True
+                )
             case Handover(variables=variables):
                 for index, variable in enumerate(variables):
                     step.set(variable, step.operand(index))
@@ -167,11 +178,19 @@ class Interpreter:
                 target.check(word(size), write=True)
                 target.fill(constant(0, 8), word(size))
             case ir.Allocate():
-                allocate(step, self._objects, step.number(0))
+                allocate_local(step, self._objects, step.number(0))
             case ir.Release():
                 self._place(step, 0).release()
             case ir.Declare(result=result):
-                step.set(result, Value(ZERO))
+                step.set(result, Value(ZERO, ZERO, constant(-1, 128)))
+
+    def _check_initialised(self, step: CStep, instruction: Step) -> None:
+        if isinstance(instruction, ir.Call) and step.event.second:
+            return
+        for index in self._plan.unset.uses(instruction):
+            step.hazard(UNSET, step.operand(index).is_unset)
+        if self._plan.unset.blinds(instruction):
+            self._trace.assign(self._run.variables.blind, TRUE)
 
     def _place(self, step: CStep, operand: int) -> Place:
         return Place.of(step, self._objects, operand)
@@ -239,6 +258,8 @@ class Interpreter:
             case "unknown":
                 name = re.sub(r"^__isoc\d\d_", "", name)  # as the headers rename scanf
                 self._trace.gap(f"{name} has no model and ran for real, so it may deliver input")
+            case "inert" if effects.finds_leaks and self._plan.leaks:
+                guard_exit(step, self._objects)
             case "source":
                 assert isinstance(call.callee, ir.Address)
                 external = call.callee.symbol
@@ -264,11 +285,12 @@ class Interpreter:
     def _copy_object(self, step: CStep, operand: int, seen: Pointer) -> None:
         item = self._objects.of(seen)
         place = Place(step, operand, item, Value(ZERO, word(seen.name)), seen)
-        if place.tracked and (data := step.object_bytes(operand, after=True)):
-            for offset, byte in enumerate(data):
+        if place.tracked and (after := step.object_bytes(operand, after=True)):
+            value = self._trace.value
+            for offset, (byte, mask) in enumerate(zip(*after, strict=True)):
                 held = place.read(1, offset)
-                if self._trace.value(held.term) != byte and not self._trace.value(held.tag):
-                    place.write(value_of(byte, 8), offset)
+                if (value(held.term), value(held.mask)) != (byte, mask) and not value(held.tag):
+                    place.write(Value(constant(byte, 8), ZERO, constant(mask, 8)), offset)
 
 
 def _has_float(site: Site) -> bool:
@@ -281,7 +303,3 @@ def _fits(argument: ir.Scalar, parameter: ir.Scalar) -> bool:
     if "float" in (argument.kind, parameter.kind):
         return argument == parameter
     return argument.size >= parameter.size
-
-
-def _widened(value: Value) -> Value:
-    return Value(op.zext(value.term, 128), value.tag)

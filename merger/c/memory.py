@@ -10,7 +10,7 @@ from debugger.c.protocol import NULL_PAGE, STDIN, Status
 from debugger.c.records import Pointer
 from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
-from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.faults import READ, UNSET, WRITE
 from frontend.c.analysis.plan import Plan
 from merger.c.contents import (
     HUGE_TABLE,
@@ -30,7 +30,7 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term, constant
 from merger.engine.tree import Cell
 
-LARGEST_IN_CELLS = 4096
+LARGEST_IN_CELLS = _MOST_EXAMINED = 4096
 
 
 class Object:
@@ -41,6 +41,8 @@ class Object:
         self.size = Cell(f"size({storage.name})", ZERO)
         self.freed = Cell(f"freed({storage.name})", FALSE, self.size)
         self.large = Cell(f"large({storage.name})", FALSE, self.size)
+        self.begun = Cell(f"begun({storage.name})", FALSE)
+        """Assigned only under the check for leaks."""
         self.image = replace(image, origin=self.size)
 
     @cached_property
@@ -51,6 +53,9 @@ class Object:
     def in_arrays(self) -> InArrays:
         return InArrays(self.image)
 
+    def used_contents(self) -> list[InCells | InArrays]:
+        return [vars(self)[name] for name in ("in_cells", "in_arrays") if name in vars(self)]
+
 
 class Objects:
     """Every object that a search has met, by name. None of this depends on the path."""
@@ -58,6 +63,7 @@ class Objects:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._known: dict[int, Object] = {}
+        self._live_counts: dict[Storage, Cell] = {}
         # Where a pointer may be moved one byte at a time, each byte needs a tag of its own.
         self._bytewise = 0
         for step in plan.site_of:
@@ -76,6 +82,17 @@ class Objects:
             self._known[seen.name] = Object(storage, self._image(storage))
         return self._known[seen.name]
 
+    def known(self) -> list[Object]:
+        return list(self._known.values())
+
+    def live_count(self, storage: Storage) -> Cell:
+        return self._live_counts.setdefault(storage, Cell(f"blocks({storage.name})", ZERO))
+
+    def count(self, step: CStep, storage: Storage, change: int) -> None:
+        if storage.bit & self._plan.taint.counts:
+            cell = self.live_count(storage)
+            step.trace.assign(cell, op.add(step.trace.read(cell), word(change)))
+
     def name_of(self, name: int) -> str | None:
         storages = self._plan.aliases.storages
         if name in self._known:
@@ -85,7 +102,9 @@ class Objects:
     def _image(self, storage: Storage) -> Image:
         aliases = self._plan.aliases
         shape = None if storage.bit & self._bytewise else storage.shape
-        image = Image(storage.name, shape, None, bool(aliases.contents.get(storage.number)))
+        tagged, unset = bool(aliases.contents.get(storage.number)), self._plan.unset
+        mask = 255 if storage.bit & unset.fresh else 0 if storage.bit & unset.storages else None
+        image = Image(storage.name, shape, None, tagged, mask)
         if isinstance(item := storage.origin, ir.Global):
             data = bytearray(item.data.ljust(max(item.pointers, default=-8) + 8, b"\0"))
             for offset, address in item.pointers.items():
@@ -178,6 +197,21 @@ class Place:
 
     def check_set(self, count: Term) -> None:
         """The hazards of a call that acts on `count` bytes, and does not just copy them."""
+        step = self.step
+        if self._among(step.run.plan.unset.storages):
+            self.check(op.ite(op.nonzero(count), word(1), ZERO))
+            room = op.sub(self.extent, self.offset)
+            inside = step.settled(op.ite(op.ult(count, room), count, room))
+            most = min(largest(step, inside), self._room())
+            if most > _MOST_EXAMINED and not step.trace.proves(
+                op.ule(inside, word(_MOST_EXAMINED))
+            ):
+                step.trace.gap(f"only {_MOST_EXAMINED} bytes were checked for being initialised")
+            unset = (
+                op.and_(op.ult(word(index), inside), self.read(1, index).is_unset)
+                for index in range(min(most, _MOST_EXAMINED))
+            )
+            step.hazard(UNSET, op.any_of(unset))
         self.check(count)
 
     def _nearest(self, count: Term) -> list[Term]:
@@ -208,10 +242,11 @@ class Place:
             return item.in_arrays if large else item.in_cells
         if self._among(plan.never_written):
             return Uniform(item.image.as_arrays)
-        data = step.object_bytes(self.operand)
-        if data is None:
+        seen = step.object_bytes(self.operand)
+        if seen is None:
             raise Unmodelled(HUGE_TABLE)
-        return Uniform(Value(arrays.table(data), NO_TAGS))
+        unset = arrays.table(seen.unset) if any(seen.unset) else None
+        return Uniform(Value(arrays.table(seen.data), NO_TAGS, unset))
 
     def read(self, size: int, skip: int = 0) -> Value:
         if self.object is None:  # the check has shown that no byte is really read
@@ -276,6 +311,9 @@ def begin_object(step: CStep, objects: Objects, size: Term) -> Object:
         raise Unmodelled("an allocating function is declared to return a number")
     item = objects.of(seen)
     step.trace.assign(item.size, size)
+    if step.run.plan.leaks:
+        step.trace.assign(item.begun, TRUE)
+        objects.count(step, item.storage, 1)
     if fold(size).high > LARGEST_IN_CELLS:
         step.trace.assign(item.large, TRUE)
     return item

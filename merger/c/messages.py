@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import signal
 from collections import Counter
+from itertools import takewhile
 
 from debugger.c.protocol import DEEPEST_STACK, STDIN, Status
 from debugger.c.records import Fault, Pointer
@@ -39,9 +41,18 @@ def _storage(pointer: Pointer, plan: Plan) -> Storage | None:
     return plan.aliases.storage_of[plan.sites[pointer.site].step]
 
 
-def _name(storage: Storage | None) -> str:
+def _is_hidden(storage: Storage, plan: Plan) -> bool:
+    """Whether a call that has no line in the user's source made it."""
+    assert isinstance(storage.origin, ir.Call)
+    function = plan.site_of[storage.origin].function
+    return function.synthetic and not function.placed
+
+
+def _name(storage: Storage | None, plan: Plan) -> str:
     if storage is None:
         return "an object"
+    if isinstance(storage.origin, ir.Call) and _is_hidden(storage, plan):
+        return "the block"
     if isinstance(storage.origin, ir.Call):
         return f"the block from line {storage.origin.at.line}"
     return f"`{storage.name}`"
@@ -61,20 +72,37 @@ def cwe_of(fault: Fault, plan: Plan) -> int:
         return 127 if before else 126
     if fault.kind == "invalid-free" and area == "heap":
         return 761
+    if fault.kind in ("signed-overflow", "unsigned-overflow") and _is_underflow(fault):
+        return 191
+    if fault.kind == "lossy-conversion" and isinstance(step, ir.Move):
+        source, target = step.value.type, step.result.type
+        if source.kind == "float":
+            return 681
+        if source.size <= target.size:
+            return 194 if source.size < 4 else 195 if source.signed else 196
     return 674 if is_stack_overflow(fault) else KINDS[fault.kind].cwe
+
+
+def _library_function(fault: Fault, plan: Plan) -> str | None:
+    """The one that the user called, if the fault is inside one."""
+    step = fault.stack[0].step
+    called = plan.library.called(step) if isinstance(step, ir.Call) else None
+    inside = list(takewhile(lambda site: site.function.library, fault.stack))
+    name = inside[-1].function.name if inside else called[0] if called else None
+    return name and re.sub(r"^__isoc\d\d_", "", name)
 
 
 def message_of(fault: Fault, plan: Plan) -> str:
     step, pointer = fault.stack[0].step, fault.pointer
     storage = _storage(pointer, plan)
-    called = plan.library.called(step) if isinstance(step, ir.Call) else None
-    who, name = f"{called[0]} " if called else "", _name(storage)
+    called = _library_function(fault, plan)
+    who, name = f"{called} " if called else "", _name(storage, plan)
     verb = "writes" if fault.second else "reads"
     if isinstance(step, ir.Check):
         return step.message
     match fault.kind:
         case "out-of-bounds-read" | "out-of-bounds-write":
-            return who + _overrun(fault, storage)
+            return who + _overrun(fault, storage, name)
         case "null-dereference" if isinstance(step, ir.Call) and not called:
             return "calls a null pointer"
         case "null-dereference":
@@ -89,14 +117,25 @@ def message_of(fault: Fault, plan: Plan) -> str:
             return f"frees a pointer to offset {signed(pointer.offset, 64)} of {name}"
         case "invalid-free":
             return f"frees {name}, which is not on the heap"
+        case "uninitialized-read":
+            return who + _uninitialised(fault, storage, name)
+        case "memory-leak":
+            return f"a block of {_count(pointer.size, 'byte')} is never freed, and nothing points to it"
+        case "format-string":
+            wanted = _count(fault.first, "argument")
+            return f"the format takes {wanted}, but the call passes {fault.second}"
+        case "lossy-conversion":
+            return _conversion(fault)
+        case "float-division-by-zero" if isinstance(step, ir.Binary):
+            return f"divides by {_spelled(step.right)}, which is zero"
         case "assertion":
             return _assertion(step)
         case "crash":
-            return _crash(fault, storage)
+            return _crash(fault, storage, name)
     return _arithmetic(fault)
 
 
-def _overrun(fault: Fault, storage: Storage | None) -> str:
+def _overrun(fault: Fault, storage: Storage | None, name: str) -> str:
     step, verb = fault.stack[0].step, "writes" if fault.kind == WRITE else "reads"
     if isinstance(step, ir.Bound):
         elements = _count(fault.second, "element")
@@ -111,9 +150,58 @@ def _overrun(fault: Fault, storage: Storage | None) -> str:
         and not size % each
     ):
         elements = _count(size // each, "element")
-        return f"{verb} index {offset // each} of {_name(storage)}, which has {elements}"
+        return f"{verb} index {offset // each} of {name}, which has {elements}"
     span = f"{_count(fault.first, 'byte')} at offset {offset}"
-    return f"{verb} {span} of {_name(storage)}, which has {_count(size, 'byte')}"
+    return f"{verb} {span} of {name}, which has {_count(size, 'byte')}"
+
+
+def _spelled(operand: ir.Operand) -> str:
+    return f"`{operand.name}`" if isinstance(operand, ir.Variable) else "a constant"
+
+
+def _uninitialised(fault: Fault, storage: Storage | None, name: str) -> str:
+    site = fault.stack[0]
+    if storage:
+        return f"reads byte {fault.pointer.offset} of {name}, which is uninitialised"
+    if site.function.synthetic:
+        return "acts on an uninitialised value"
+    what = _spelled(site.operands[fault.first])
+    match site.step:
+        case ir.Branch():
+            return f"the decision on {what} depends on an uninitialised value"
+        case ir.Return():
+            return "the exit status is uninitialised"
+        case ir.Call() if fault.first:
+            return f"is given {what}, which is uninitialised"
+    return f"uses {what}, which is uninitialised"
+
+
+def _conversion(fault: Fault) -> str:
+    step = fault.stack[0].step
+    assert isinstance(step, ir.Move)
+    source, target = step.value.type, step.result.type
+    into = f"{'a signed' if target.signed else 'an unsigned'} integer of {target.bits} bits"
+    if source.kind == "float" or source.size > 8:
+        return f"{_spelled(step.value)} does not fit in {into}"
+    before, after = _number(fault.first, source), _number(fault.second, target)
+    return f"{_spelled(step.value)} is {before}, which becomes {after} as {into}"
+
+
+def _number(bits: int, scalar: ir.Scalar) -> int:
+    return signed(bits, 64) if scalar.signed else bits
+
+
+def _operands(fault: Fault) -> list[int]:
+    numbers = zip(fault.stack[0].operands, (fault.first, fault.second), strict=False)
+    return [_number(bits, operand.type) for operand, bits in numbers]
+
+
+def _is_underflow(fault: Fault) -> bool:
+    step = fault.stack[0].step
+    if not isinstance(step, ir.Binary) or step.operator not in "+-*" or step.result.type.size > 8:
+        return False
+    a, b = _operands(fault)
+    return {"+": a + b, "-": a - b, "*": a * b}[step.operator] < 0
 
 
 def _assertion(step: object) -> str:
@@ -123,9 +211,9 @@ def _assertion(step: object) -> str:
     return "an assertion fails"
 
 
-def _crash(fault: Fault, storage: Storage | None) -> str:
+def _crash(fault: Fault, storage: Storage | None, name: str) -> str:
     if storage:
-        return f"writes to {_name(storage)}, which is read-only"
+        return f"writes to {name}, which is read-only"
     if is_stack_overflow(fault):
         return "the recursion overflows the stack"
     if fault.first:
@@ -136,8 +224,9 @@ def _crash(fault: Fault, storage: Storage | None) -> str:
 def _arithmetic(fault: Fault) -> str:
     step = fault.stack[0].step
     assert isinstance(step, ir.Unary | ir.Binary)
-    numbers = zip(ir.operands(step), (fault.first, fault.second), strict=False)
-    values = [signed(bits, 64) if operand.type.signed else bits for operand, bits in numbers]
+    scalar, values = step.result.type, _operands(fault)
+    if scalar.size > 8:  # a fault's record has no room for such operands
+        return f"`{step.result.name}` is undefined for its operands of {scalar.bits} bits"
     if isinstance(step, ir.Unary):
         written = f"-({values[0]})"
     else:
@@ -148,4 +237,5 @@ def _arithmetic(fault: Fault) -> str:
         return f"{written} needs a count from 0 to {step.result.type.bits - 1}"
     if fault.kind == "invalid-shift" and values[0] < 0:
         return f"{written} shifts a negative number"
-    return f"{written} does not fit in a signed integer of {step.result.type.bits} bits"
+    sign = "a signed" if scalar.signed else "an unsigned"
+    return f"{written} does not fit in {sign} integer of {scalar.bits} bits"

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from debugger.c.given import Given
 from debugger.c.native import fault_on
-from debugger.c.original import Symptom
+from debugger.c.original import Outcome, Tool
 from debugger.c.records import Fault
+from debugger.c.symptoms import Symptom
 from debugger.tools import Patience, scratch_folder
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan
@@ -21,7 +24,8 @@ from merger.kinds import KINDS
 from merger.options import Options
 from merger.report import Finding, Witness
 
-_UNSEEN = "by a concrete run of the lowered program; gcc's sanitizers do not see this fault"
+_ENDLESS_SECONDS = 2.0
+_TOOLS: dict[str, Tool] = {"uninitialized-read": "valgrind", "memory-leak": "leak sanitizer"}
 
 
 @dataclass(frozen=True)
@@ -45,32 +49,60 @@ def replay(paths: Sequence[str], options: Options, finding: Finding) -> Replay:
 
 def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: Patience) -> Replay:
     given = given_of(witness)
-    fault = fault_on(built.lowered, built.plan.sites, given, patience)
-    site = culprit(fault) if fault and fault.kind == kind else None
-    lines = _lines(site.step.at) if site and site.step.at.file == at.file else range(0)
-    if at.line not in lines:
-        fault, lines = None, range(at.line, at.line + 1)
 
-    outcome = built.original.run(given, patience)
-    symptom, output = outcome.symptom, outcome.output
-    if symptom and kind in KINDS and re.search(KINDS[kind].symptom, symptom.text):
-        # The stack runs out at any place; the recursion is further up.
-        overflowed = fault and is_stack_overflow(fault)
-        places = symptom.places if overflowed else symptom.places[:1]
-        # A call of a null pointer leaves the sanitizer no stack to show.
-        for file, line in places or ([(at.file, at.line)] if fault else []):
-            if line in lines and _is_same(file, at.file):
-                detail = f"on the unmodified program, {_told(symptom)}"
-                return Replay(True, detail, output, fault, line)
-    if fault and KINDS[kind].elusive and not (symptom and _in_unknown_call(symptom, built.plan)):
-        again = fault_on(built.lowered, built.plan.sites, given, patience, 1)
-        if again and (again.kind, again.stack) == (kind, fault.stack):
-            return Replay(True, _UNSEEN, output, fault, at.line)
+    def is_wanted(fault: Fault) -> bool:
+        site = culprit(fault) if fault.kind == kind else None
+        return site is not None and site.step.at.file == at.file and at.line in _lines(site.step.at)
+
+    fault = fault_on(built.lowered, built.plan.sites, given, is_wanted, patience)
+    outcome = _observe(built, kind, given, patience)
+    output, last = outcome.output, outcome.symptoms[-1] if outcome.symptoms else None
+    if kind == "infinite-loop" and fault and outcome.endless:
+        detail = f"on the unmodified program, which is still running after {_ENDLESS_SECONDS:g} s"
+        return Replay(True, detail, output, fault, at.line)
+    for symptom in outcome.symptoms:
+        if line := _line_shown(symptom, kind, at, fault):
+            return Replay(True, f"on the unmodified program, {_told(symptom)}", output, fault, line)
+    if fault and KINDS[kind].elusive and not (last and _in_unknown_call(last, built.plan)):
+        again = fault_on(built.lowered, built.plan.sites, given, is_wanted, patience, 1)
+        if again and again.stack == fault.stack:
+            return Replay(True, _unseen(kind), output, fault, at.line)
         return Replay(False, "it depends on memory that was never written", output, fault, at.line)
     detail = "the unmodified program does not fail there on this input"
-    return Replay(
-        False, f"{detail}; {_told(symptom)}" if symptom else detail, output, fault, at.line
-    )
+    return Replay(False, f"{detail}; {_told(last)}" if last else detail, output, fault, at.line)
+
+
+def _observe(built: Built, kind: str, given: Given, patience: Patience) -> Outcome:
+    if kind == "infinite-loop":
+        patience = replace(patience, seconds=_ENDLESS_SECONDS)
+    elif kind in KINDS and not KINDS[kind].symptom:
+        return Outcome((), "", endless=False)
+    return built.original.run(given, patience, _TOOLS.get(kind, "sanitizers"))
+
+
+def _line_shown(symptom: Symptom, kind: str, at: Position, fault: Fault | None) -> int | None:
+    """Where in the statement at `at` the symptom shows a fault of this kind, if it does."""
+    if kind not in KINDS or not re.search(KINDS[kind].symptom or "(?!)", symptom.text):
+        return None
+    if kind == "memory-leak" and not fault:
+        return None
+    site = fault and culprit(fault)
+    lines = _lines(site.step.at) if site else range(at.line, at.line + 1)
+    # The stack runs out at any place; the recursion is further up.
+    places = symptom.places if fault and is_stack_overflow(fault) else symptom.places[:1]
+    # A call of a null pointer leaves the sanitizer no stack to show, and so does an exit status.
+    for file, line in places or ([(at.file, at.line)] if fault else []):
+        if line in lines and _is_same(file, at.file):
+            return line
+    return None
+
+
+def _unseen(kind: str) -> str:
+    why = "gcc's sanitizers do not see this fault"
+    if _TOOLS.get(kind) == "valgrind":
+        seen = shutil.which("valgrind")
+        why = "valgrind does not see this fault" if seen else "valgrind is not installed"
+    return f"by a concrete run of the lowered program; {why}"
 
 
 def _in_unknown_call(symptom: Symptom, plan: Plan) -> bool:

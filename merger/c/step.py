@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix
+from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
 from debugger.c.session import Session
 from frontend.c import ir
-from frontend.c.analysis.faults import HARMLESS
+from frontend.c.analysis.faults import HARMLESS, UNSET
 from frontend.c.analysis.goals import RETURNS
 from frontend.c.analysis.plan import Checkpoint, Handover, Plan, Site
+from frontend.c.analysis.unset import Computed
+from merger.c.unset import mask_of
 from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
@@ -67,6 +69,7 @@ class CStep:
 
     def __init__(self, run: Run, event: Event) -> None:
         self.run, self.event, self.site, self.trace = run, event, event.site, run.trace
+        self._maskable = run.plan.unset.values
         self._format = run.formats[event.site]
         self._outcome = self._format.outcome(event) if event.second else None
 
@@ -83,7 +86,7 @@ class CStep:
 
     @property
     def where(self) -> str:
-        return place_of(self._blamed)
+        return place_of(self.blamed)
 
     @property
     def key(self) -> tuple[int, int]:
@@ -104,7 +107,10 @@ class CStep:
         operand = self.site.operands[index]
         if self.site.watched[index] and isinstance(operand, ir.Variable):
             return self.read(self.run.variables.slot(operand, self.event.frame.depth))
-        return value_of(self.seen(index), operand.type.bits)
+        value = value_of(self.seen(index), operand.type.bits)
+        if operand in self._maskable and (mask := self._format.operand_mask(self.event, index)):
+            return value._replace(unset=constant(mask, operand.type.bits))
+        return value
 
     def number(self, index: int, bits: int | None = None) -> Term:
         """An operand that the step computes with, converted to `bits` if that is given."""
@@ -129,11 +135,13 @@ class CStep:
 
     def hazard(self, kind: str, fault: Term, *wishes: Wish) -> None:
         if fault is not FALSE:
+            if kind == UNSET and fold(fault) is not FALSE:
+                fault = op.and_(fault, op.not_(self.trace.read(self.run.variables.blind)))
             meet = self.trace.warn if kind in HARMLESS else self.trace.hazard
-            meet(fault, self.run.plan.goals.bug(kind, self._blamed.step.at), wishes)
+            meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), wishes)
 
     @property
-    def _blamed(self) -> Site:
+    def blamed(self) -> Site:
         """The step itself, or the user's call of the synthetic function that it is in."""
         site, frame = self.site, self.event.frame
         while site.function.synthetic and frame.call and frame.caller:
@@ -143,20 +151,22 @@ class CStep:
     # Cells
 
     def read(self, slot: Slot) -> Value:
-        return Value(
-            self.trace.read(slot.term), self.trace.read(slot.tag) if slot.tag else NO_OBJECT
-        )
+        read = self.trace.read
+        tag = read(slot.tag) if slot.tag else NO_OBJECT
+        return Value(read(slot.term), tag, read(slot.unset) if slot.unset else None)
 
     def write(self, slot: Slot, value: Value, transient: bool = False) -> None:
         put = self.trace.bind if transient else self.trace.assign
         put(slot.term, value.term)
         if slot.tag:
             put(slot.tag, value.tag)
+        if slot.unset:
+            put(slot.unset, value.mask)
 
     def set(self, variable: ir.Variable, value: Value, depth: int = 0) -> None:
         """Assigns a variable of this frame, or with `depth` 1 of the one being entered."""
         variables = self.run.variables
-        value = Value(op.resize(value.term, variable.type.bits), value.tag)
+        value = value.resized(variable.type.bits)
         slot = variables.slot(variable, self.event.frame.depth + depth)
         self.write(slot, value, variable in variables.transient)
 
@@ -184,6 +194,10 @@ class CStep:
             agrees = (trace.value(value.tag), trace.value(term)) == seen[:2]
         else:
             agrees = trace.value(term) == seen or trace.value(value.tag) != 0
+        if result in self._maskable:
+            value = value.resized(result.type.bits)
+            value = value._replace(unset=self._computed_mask() or value.mask)
+            agrees &= trace.value(value.mask) == self._format.result_mask(self.outcome())
         if agrees:
             self.set(result, value)
         else:
@@ -194,9 +208,21 @@ class CStep:
         """Takes the result from the run. The caller sees to what it depends on."""
         result, seen = self.site.result, self.seen_result()
         if result is not None and seen is not None and self.site.varies:
-            self.set(result, value_of(seen, result.type.bits))
+            value = value_of(seen, result.type.bits)
+            if result in self._maskable:
+                mask = constant(self._format.result_mask(self.outcome()), result.type.bits)
+                value = value._replace(unset=self._computed_mask() or mask)
+            self.set(result, value)
 
-    def object_bytes(self, index: int, after: bool = False) -> bytes | None:
+    def _computed_mask(self) -> Term | None:
+        """Masks are nearly always concrete, and a guard on a concrete one needs no solver."""
+        if not isinstance(step := self.site.step, Computed):
+            return None
+        operands = [self.operand(index) for index in range(len(self.site.operands))]
+        masks = [self.settled(operand.mask) for operand in operands]
+        return mask_of(step, masks, lambda index: operands[index].term)
+
+    def object_bytes(self, index: int, after: bool = False) -> Snapshot | None:
         """All of the object that an operand points into, unless it is too large."""
         event = self.run.session.with_objects(self.event)
         if event is None:

@@ -8,6 +8,7 @@ from debugger.c.records import Observed, Pointer
 from frontend.c import ir
 from frontend.c.analysis.cfg import steps_of
 from frontend.c.analysis.plan import Plan
+from merger.engine import arrays
 from merger.engine import operators as op
 from merger.engine.terms import FALSE, Term, constant
 from merger.engine.tree import Cell
@@ -37,6 +38,17 @@ class Value(NamedTuple):
     def is_unset(self) -> Term:
         return FALSE if self.unset is None else op.nonzero(self.unset)
 
+    @property
+    def mask(self) -> Term:
+        if self.unset:
+            return self.unset
+        return constant(0, self.term.sort) if self.term.sort > 0 else arrays.filled(constant(0, 8))
+
+    def resized(self, bits: int) -> Value:
+        return Value(
+            op.resize(self.term, bits), self.tag, self.unset and op.resize(self.unset, bits)
+        )
+
     def when(self, condition: Term) -> Value:
         """This pointer, or else a null pointer."""
         return Value(op.ite(condition, self.term, ZERO), op.ite(condition, self.tag, ZERO))
@@ -49,15 +61,20 @@ def value_of(seen: Observed, bits: int) -> Value:
 
 
 class Slot(NamedTuple):
-    """The cells of a value. One that can never come from a pointer has no `tag`."""
+    """The cells of a value. One that can never come from a pointer has no `tag`, and one that is
+    always initialised has no `unset`."""
 
     term: Cell
     tag: Cell | None
+    unset: Cell | None
 
 
 def new_slot(name: str, initial: Value, tagged: bool, origin: Cell | None, signed: bool) -> Slot:
-    tag = Cell(f"object({name})", initial.tag, origin) if tagged else None
-    return Slot(Cell(f"offset({name})" if tagged else name, initial.term, origin, signed), tag)
+    return Slot(
+        Cell(f"offset({name})" if tagged else name, initial.term, origin, signed),
+        Cell(f"object({name})", initial.tag, origin) if tagged else None,
+        Cell(f"unset({name})", initial.unset, origin) if initial.unset else None,
+    )
 
 
 class Variables:
@@ -66,8 +83,10 @@ class Variables:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._slots: dict[tuple[ir.Variable, int], Slot] = {}
-        self.returned = new_slot("result", Value(constant(0, 128)), True, None, False)
+        wide = constant(0, 128)
+        self.returned = new_slot("result", Value(wide, ZERO, wide), True, None, False)
         """Holds a function's result on its way to the caller."""
+        self.blind = Cell("blind to uninitialised memory", FALSE)
         self.transient: set[ir.Variable] = set()
         """Temporaries that are used up before any decision can come. They need no equations."""
         for cfg in plan.cfgs.values():
@@ -90,7 +109,8 @@ class Variables:
         if (variable, depth) not in self._slots:
             name = f"`{variable.name}`" if variable.temporary else variable.name
             tagged = bool(self._plan.aliases.targets(variable))
-            initial = Value(constant(0, variable.type.bits))
+            zero = constant(0, variable.type.bits)
+            initial = Value(zero, ZERO, zero if self._plan.unset.has(variable) else None)
             slot = new_slot(name, initial, tagged, None, variable.type.signed)
             self._slots[variable, depth] = slot
         return self._slots[variable, depth]

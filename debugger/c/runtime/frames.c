@@ -1,11 +1,11 @@
 /* The shadow call stack, and the keys made from it. */
 #include "internal.h"
 
-static struct m_frame outermost = {.keyed = 1, .announced = 1, .site = M_NO_SITE};
+static struct m_frame outermost = {.keyed = 1, .announced = 1, .hidden = 1, .site = M_NO_SITE};
 struct m_frame *m_top = &outermost;
 
-void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops) {
-    *frame = (struct m_frame){.caller = m_top, .counts = counts, .site = M_NO_SITE,
+void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops, int hidden) {
+    *frame = (struct m_frame){.caller = m_top, .counts = counts, .site = M_NO_SITE, .hidden = hidden,
                               .nth = m_top->entries++, .depth_of_loops = depth_of_loops};
     m_top = frame;
 }
@@ -14,6 +14,13 @@ void m_leave(struct m_frame *frame) {
     for (struct m_object *local = frame->locals; local; local = frame->locals)
         m_release((ptr)local);
     m_top = frame->caller;
+}
+
+struct m_frame *m_user_frame(void) {
+    struct m_frame *frame = m_top;
+    while (frame && frame->hidden)
+        frame = frame->caller;
+    return frame ? frame : m_top;
 }
 
 static u64 mix(u64 hash, u64 word) {

@@ -1,13 +1,12 @@
-/* Allocation, and the calls that end a run in a fault. */
+/* Allocation, and the calls that end a run. */
 #include "internal.h"
 
-ptr m_lib_malloc(u64 size) { return m_allocate(size); }
-ptr m_lib_alloca(u64 size) { return m_local(size, 16, M_CALL_SITE); }
+ptr m_lib_malloc(u64 size) { return m_allocate(size, 1); }
+ptr m_lib_alloca(u64 size) { return m_local(size, 16, M_CALL_SITE, 1); }
 
 ptr m_lib_calloc(u64 count, u64 size) {
     u64 total;
-    ptr block = m_allocate(__builtin_mul_overflow(count, size, &total) ? -1ul : total);
-    return m_unwritten ? memset(block, 0, total) : block;
+    return m_allocate(__builtin_mul_overflow(count, size, &total) ? -1ul : total, 0);
 }
 
 void m_lib_free(ptr block) {
@@ -17,14 +16,23 @@ void m_lib_free(ptr block) {
 
 ptr m_lib_realloc(ptr block, u64 size) {
     if (!block)
-        return m_allocate(size);
+        return m_allocate(size, 1);
     m_check_freeable(block);
     struct m_object *old = m_locate(block).object;
     if (!old)
         return realloc(block, size);
-    ptr moved = size ? memcpy(m_allocate(size), block, size < old->size ? size : old->size) : NULL;
-    m_release(block);
+    ptr moved = size ? m_allocate(size, 1) : NULL;
+    if (moved)
+        m_move(moved, block, size < old->size ? size : old->size);
+    if (moved || !size)
+        m_release(block);
     return moved;
+}
+
+void m_lib_exit(int status) {
+    if (m_finds_leaks)
+        m_find_leaks();
+    exit(status);
 }
 
 void m_lib___assert_fail(void) { m_fault(M_ASSERTION, M_CALL_SITE, NULL, 0, 0); }

@@ -11,12 +11,13 @@
 /* Starts each object's slot. All zero once a dead object's memory has been given back. */
 struct m_object {
     u32 seal; /* comes first, so that an overrun of the slot before breaks it */
-    u32 size;
-    u64 name;
-    struct m_object *next_local;
     u32 site;
-    u16 start;
-    u8 status, read_only;
+    u64 name;
+    union {
+        struct m_object *next_local;
+        u32 blamed; /* for a block, the user's call that made it */
+    };
+    u64 size : 40, start : 16, status : 2, read_only : 1, reached : 1;
 };
 
 /* A pointer as the engine sees it. Without an object, the offset is the address. */
@@ -29,7 +30,11 @@ u64 m_key(u64 site);
 u64 m_announce(void);
 void m_begin(u32 tag, u32 code);
 struct m_place m_locate(ptr pointer);
-ptr m_allocate(u64 size);
+ptr m_allocate(u64 size, int fresh); /* a fresh block is uninitialised; NULL if it is too large */
+struct m_frame *m_user_frame(void); /* the innermost that is not hidden, or else the innermost */
+void m_find_leaks(void);
+void m_read_masks(ptr masks, ptr source, u64 size);
+u64 m_initialised(ptr pointer, u64 size); /* how many of these bytes are, before one that is not */
 void m_check_freeable(ptr pointer);
 void m_note(u32 note, u32 site);
 

@@ -69,6 +69,8 @@ void m_put_object(ptr pointer, u32 site) {
     if (!fits || object->status != M_ALIVE)
         return m_put(-1);
     m_put(object->size), m_put_bytes((ptr)object + object->start, object->size);
+    m_read_masks((ptr)(journal + end), (ptr)object + object->start, object->size);
+    end += (object->size + 7ul) / 8;
 }
 
 void m_cover(u32 side) {
@@ -103,12 +105,22 @@ void m_give_up(u32 note) {
 
 void m_blocked(void) { m_give_up(M_BLOCKED); }
 
-void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
+static void describe(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
     m_begin(M_FAULT, site), m_put(kind), m_put_pointer(pointer), m_put(first), m_put(second);
-    struct m_frame *frame = m_top->caller;
+    struct m_frame *frame = kind == M_MEMORY_LEAK ? NULL : m_top->caller;
     for (int shown = 0; frame && frame->caller && shown < M_DEEPEST_STACK; shown++)
         m_put(frame->site >> 1), frame = frame->caller;
+}
+
+void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
+    describe(kind, site, pointer, first, second);
     finish("fault: kind", kind, site, 99);
+}
+
+/* Once for each site. A prefix has been heard already, unless the whole run is one. */
+void m_warn(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
+    if (!m_warned[site] && (recording || control[M_SKIP] == -1ul))
+        m_warned[site] = 1, describe(kind, site, pointer, first, second), m_commit();
 }
 
 static void on_signal(int number) { m_fault(M_CRASH, M_CALL_SITE, NULL, number, 0); }

@@ -1,30 +1,23 @@
 /* Every object of the program, and the checks on pointers.
 
-   An object has a slot whose size is a power of two, in a region that holds slots of that size
-   only, so an address names its object by two shifts. Addresses are never used twice, so a
-   dangling pointer stays one. A pointer that strays from its slot becomes a ticket for a table
-   entry, which keeps its object; every other pointer is a real address that libc can use. */
-#include "internal.h"
+   Addresses are never used twice, so a dangling pointer stays one. A pointer that strays from its
+   slot becomes a ticket for a table entry, which keeps its object; every other pointer is a real
+   address that libc can use. */
+#include "arena.h"
 
-enum { REGION_BITS = 38, CLASSES = 32, CHUNK_BITS = 20, KEPT_CHUNKS = 16 };
-#define ARENA 0x200000000000ul
+enum { KEPT_CHUNKS = 16 };
 #define STRAY 0x4000000000000000ul
 #define SEAL 0xa5c1e7f3u
 #define MOST_STRAYS (1ul << 26)
-#define MOST_LIVE_BYTES (4ul << 30)
 
-/* The first CLASSES regions hold locals and globals, the others the heap. */
-static struct region { u64 used; u32 *alive; } regions[2 * CLASSES];
+struct m_region m_regions[REGIONS];
 static struct m_place *strays;
-static u64 stray_count, live_bytes;
+static u64 stray_count;
 
-static u64 region_of(ptr pointer) { return ((u64)pointer - ARENA) >> REGION_BITS; }
-static int in_arena(ptr pointer) { return region_of(pointer) < 2 * CLASSES; }
 static int is_stray(ptr pointer) { return (u64)pointer - STRAY < stray_count; }
-static int class_of(ptr pointer) { return region_of(pointer) % CLASSES; }
-static int chunk_bits(int class) { return class + 6 > CHUNK_BITS ? class + 6 : CHUNK_BITS; }
+static int class_of(ptr pointer) { return slot_bits(region_of(pointer)); }
 
-static void *reserve(u64 address, u64 size) {
+void *m_reserve(u64 address, u64 size) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
     void *memory = mmap((void *)address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (memory == MAP_FAILED)
@@ -32,23 +25,26 @@ static void *reserve(u64 address, u64 size) {
     return memory;
 }
 
-static struct m_object *create(u64 size, u64 alignment, int on_heap, u64 name, u32 site) {
-    if (size > M_LARGEST_OBJECT || (live_bytes += size + 64) > MOST_LIVE_BYTES || alignment > 4096)
+/* `kind` is a sum of HEAP and FRESH. */
+static struct m_object *create(u64 size, u64 alignment, int kind, u64 name, u32 site) {
+    if (size > M_LARGEST_OBJECT || alignment > 4096)
         m_give_up(M_TOO_LARGE);
     u64 start = alignment > sizeof(struct m_object) ? alignment : sizeof(struct m_object);
     int class = 64 - __builtin_clzl(start + size); /* leaves room for one past the end */
-    u64 number = class + on_heap * CLASSES, base = ARENA + (number << REGION_BITS);
-    struct region *region = &regions[number];
+    u64 number = class - SMALLEST_BITS + kind, base = ARENA + (number << REGION_BITS);
+    struct m_region *region = &m_regions[number];
     if (!region->alive) {
-        reserve(base, 1ul << REGION_BITS);
-        region->alive = reserve(0, sizeof(u32) << (REGION_BITS - CHUNK_BITS));
+        static u32 (*counts)[1 << (REGION_BITS - CHUNK_BITS)];
+        if (!counts)
+            m_reserve(ARENA, 2 * TWINS), counts = m_reserve(0, REGIONS * sizeof *counts);
+        region->alive = counts[number];
     }
     if (region->used >> REGION_BITS)
         m_give_up(M_TOO_LARGE);
     struct m_object *object = (struct m_object *)(base + region->used);
-    region->alive[region->used >> chunk_bits(class)]++;
+    region->alive[region->used >> chunk_bits(number)]++;
     region->used += 1ul << class;
-    *object = (struct m_object){SEAL, size, name, NULL, site, start, M_ALIVE, 0};
+    *object = (struct m_object){SEAL, site, name, .size = size, .start = start, .status = M_ALIVE};
     return object;
 }
 
@@ -62,18 +58,30 @@ ptr m_global(const struct m_global *global) {
 
 static ptr unwritten(struct m_object *object) {
     ptr bytes = (ptr)object + object->start;
-    return m_unwritten ? memset(bytes, (u8)m_unwritten, object->size) : bytes;
+    int marked = m_unwritten && region_of(bytes) & FRESH && object->size <= M_LARGEST_COPY;
+    return marked ? memset(bytes, (u8)m_unwritten, object->size) : bytes;
 }
 
-ptr m_local(u64 size, u32 alignment, u32 site) {
-    struct m_object *object = create(size, alignment, 0, name_at(site), site);
+ptr m_local(u64 size, u32 alignment, u32 site, int fresh) {
+    if (size > M_LARGEST_ACCESS)
+        m_give_up(M_TOO_LARGE);
+    struct m_object *object = create(size, alignment, fresh * FRESH, name_at(site), site);
     object->next_local = m_top->locals, m_top->locals = object;
     return unwritten(object);
 }
 
-ptr m_allocate(u64 size) {
-    struct m_object *object = create(size, 16, 1, name_at(M_CALL_SITE), M_CALL_SITE);
+ptr m_allocate(u64 size, int fresh) {
+    if (size > M_LARGEST_OBJECT)
+        return NULL;
+    u32 site = M_CALL_SITE;
+    struct m_object *object = create(size, 16, HEAP + fresh * FRESH, name_at(site), site);
+    struct m_frame *user = m_user_frame();
+    object->blamed = user->hidden ? M_NO_SITE : user->site >> 1;
     return unwritten(object);
+}
+
+static void give_back(ptr start, u64 size) {
+    madvise(start, size, MADV_DONTNEED), madvise(start + TWINS, size, MADV_DONTNEED);
 }
 
 /* Gives a dead chunk's memory back a while later, so that a recent death can still be explained. */
@@ -82,7 +90,7 @@ static void forget(ptr chunk, u64 size) {
     static u64 count;
     u64 oldest = count++ % KEPT_CHUNKS;
     if (kept[oldest].chunk)
-        madvise(kept[oldest].chunk, kept[oldest].size, MADV_DONTNEED);
+        give_back(kept[oldest].chunk, kept[oldest].size);
     kept[oldest].chunk = chunk, kept[oldest].size = size;
 }
 
@@ -91,17 +99,16 @@ void m_release(ptr pointer) {
     if (!object || object->status != M_ALIVE)
         return;
     object->status = M_DEAD;
-    live_bytes -= object->size + 64ul;
-    int class = class_of(pointer), bits = chunk_bits(class);
-    struct region *region = &regions[region_of(pointer)];
-    if (region < regions + CLASSES) {
+    int class = class_of(pointer), bits = chunk_bits(region_of(pointer));
+    struct m_region *region = &m_regions[region_of(pointer)];
+    if (!(region_of(pointer) & HEAP)) {
         struct m_object **link = &m_top->locals;
         while (*link != object)
             link = &(*link)->next_local;
         *link = object->next_local;
     }
     if (class > 17)
-        madvise((ptr)object + 65536, (1ul << class) - 65536, MADV_DONTNEED);
+        give_back((ptr)object + 65536, (1ul << class) - 65536);
     u64 chunk = ((u64)object & ((1ul << REGION_BITS) - 1)) >> bits;
     if (--region->alive[chunk] == 0 && region->used >> bits > chunk)
         forget((ptr)((u64)object >> bits << bits), 1ul << bits);
@@ -111,12 +118,12 @@ struct m_place m_locate(ptr pointer) {
     if (is_stray(pointer))
         return strays[(u64)pointer - STRAY];
     u64 number = region_of(pointer), within = (u64)pointer & ((1ul << REGION_BITS) - 1);
-    if (!in_arena(pointer) || within >= regions[number].used)
+    if (!in_arena(pointer) || within >= m_regions[number].used)
         return (struct m_place){NULL, (u64)pointer, 0};
     struct m_object *object = (void *)((u64)pointer >> class_of(pointer) << class_of(pointer));
-    if (object->seal != SEAL && regions[number].alive[within >> chunk_bits(class_of(pointer))])
+    if (object->seal != SEAL && m_regions[number].alive[within >> chunk_bits(number)])
         m_give_up(M_OVERWRITTEN);
-    return (struct m_place){object, pointer - (ptr)object - object->start, number >= CLASSES};
+    return (struct m_place){object, pointer - (ptr)object - object->start, !!(number & HEAP)};
 }
 
 ptr m_offset(ptr pointer, u64 bytes) {
@@ -131,7 +138,7 @@ ptr m_offset(ptr pointer, u64 bytes) {
     if ((place.object->start + place.offset) >> class_of(slot) == 0)
         return slot + place.object->start + place.offset;
     if (!strays)
-        strays = reserve(0, MOST_STRAYS * sizeof *strays);
+        strays = m_reserve(0, MOST_STRAYS * sizeof *strays);
     if (stray_count == MOST_STRAYS)
         m_give_up(M_TOO_LARGE);
     strays[stray_count] = place;

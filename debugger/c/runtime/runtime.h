@@ -21,7 +21,7 @@ struct m_frame {
     u32 entries;     /* how many functions that call has entered: a callback can come twice */
     u32 nth;
     u16 depth_of_loops;
-    u8 keyed, announced;
+    u8 keyed, announced, hidden; /* hidden: the user did not write the function */
 };
 
 struct m_global { const char *data; u64 length, size; u32 name, alignment, read_only; };
@@ -29,18 +29,22 @@ struct m_function { void *address; u64 name; };
 
 /* Defined by the lowered program. */
 extern const struct m_function m_functions[];
-extern u8 m_seen[];
+extern u8 m_seen[], m_warned[];
+extern const int m_finds_leaks;
 extern const u64 m_branch_count;
 void m_run(void);
 
 /* What eight bytes hold that the program has not set. */
 extern u64 m_unwritten;
 
-void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops);
+/* How many arguments follow the format of the call in progress. */
+extern u32 m_formatted;
+
+void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops, int hidden);
 void m_leave(struct m_frame *frame);
 
 ptr m_global(const struct m_global *global);
-ptr m_local(u64 size, u32 alignment, u32 site);
+ptr m_local(u64 size, u32 alignment, u32 site, int fresh);
 void m_release(ptr pointer);
 ptr m_offset(ptr pointer, u64 bytes);
 s64 m_distance(ptr left, ptr right, u32 site);
@@ -48,6 +52,13 @@ int m_equal(ptr left, ptr right);
 ptr m_read(ptr pointer, u64 size, u32 site);
 ptr m_write(ptr pointer, u64 size, u32 site);
 ptr m_callee(ptr pointer, u32 site);
+
+/* Masks of uninitialised bits. Once a call may have set some unseen, the run is blind to them. */
+extern int m_blind;
+u128 m_mask(ptr pointer, u64 size);
+void m_set_mask(ptr pointer, u64 size, u128 mask);
+void m_initialise(ptr pointer, u64 size);
+void m_copy_masks(ptr target, ptr source, u64 size);
 
 int m_event(u32 code);
 void m_result(void);
@@ -60,6 +71,7 @@ void m_commit(void);
 void m_cover(u32 side);
 u64 m_source(void);
 __attribute__((noreturn)) void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second);
+void m_warn(u32 kind, u32 site, ptr pointer, u64 first, u64 second); /* the run goes on */
 __attribute__((noreturn)) void m_give_up(u32 note);
 __attribute__((noreturn)) void m_blocked(void);
 

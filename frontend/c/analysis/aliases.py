@@ -55,6 +55,9 @@ class Aliases:
                 self._propagate(function, step)
             self._close_escaped()
 
+        self.heap_holders = sum(1 << n for n, to in self.contents.items() if n and to & self.heap)
+        """The storages that may hold a pointer to the heap."""
+
         self.calls: nx.DiGraph[ir.Function] = nx.DiGraph()
         self.calls.add_nodes_from(program.functions)
         for function, step in steps:
@@ -109,7 +112,8 @@ class Aliases:
                     return self.escaped & self.writable
                 if effects.allocates and effects.copies_pointers:
                     return self.storage_of[step].bit
-                return self._union(step, effects.writes)
+                scanned = _after_format(step, effects) if effects.scans else ()
+                return self._union(step, effects.writes + scanned)
         return 0
 
     def freed(self, step: Step) -> int:
@@ -153,6 +157,7 @@ class Aliases:
             for address in item.pointers.values():
                 self.contents[self.storage_of[item].number] |= self.targets(address)
         self.code = sum(storage.bit for storage in self.storages if storage.area == "code")
+        self.heap = sum(storage.bit for storage in self.storages if storage.area == "heap")
         fixed = sum(self.storage_of[item].bit for item in program.globals if item.read_only)
         self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
 
@@ -249,9 +254,11 @@ _Origin = ir.Global | ir.Function | ir.Allocate | ir.Call
 
 def read_arguments(call: ir.Call, effects: Effects) -> tuple[int, ...]:
     """The positions of the arguments that a library call may read through."""
-    if effects.format is None:
-        return effects.reads
-    rest = range(effects.format, len(call.arguments))
+    return effects.reads + (() if effects.scans else _after_format(call, effects))
+
+
+def _after_format(call: ir.Call, effects: Effects) -> tuple[int, ...]:
+    rest = () if effects.format is None else range(effects.format + 1, len(call.arguments))
     return tuple(index for index in rest if call.arguments[index].type.kind == "pointer")
 
 

@@ -12,13 +12,14 @@ from frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
 
 
 class MemoryEffects:
-    """A storage has two bits in these sets: its own for its contents, and that one shifted left by
-    `count` for whether its objects are alive."""
+    """A storage has three bits in these sets: its own for its contents, that one shifted left by
+    `count` for whether its objects are alive, and shifted again for how many are. The last matters
+    only to the check for `leaks`."""
 
-    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
-        self._aliases = aliases
+    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, leaks: bool) -> None:
+        self._aliases, self._leaks = aliases, leaks
         self.count = len(aliases.storages)
-        self.heap = sum(storage.bit for storage in aliases.storages if storage.area == "heap")
+        self.heap = aliases.heap
         # The locals of a function die when it returns, unless they may be an outer activation's.
         self._private = dict.fromkeys(cfgs, 0)
         for storage in aliases.storages:
@@ -34,10 +35,16 @@ class MemoryEffects:
 
     def _own_changes(self, step: Step) -> int:
         ended = self._aliases.freed(step) & (self.heap if isinstance(step, ir.Call) else -1)
-        return self._aliases.written(step) | ended << self.count
+        counted = ended & self.heap
+        if self._leaks and (made := self._aliases.storage_of.get(step)):
+            counted |= made.bit & self.heap
+        return self._aliases.written(step) | (ended | counted << self.count) << self.count
 
     def _own_uses(self, step: Step) -> int:
         aliases = self._aliases
+        called = self._leaks and isinstance(step, ir.Call) and aliases.library.called(step)
+        if called and called[1].finds_leaks:
+            return aliases.heap_holders | (self.heap | self.heap << self.count) << self.count
         read = aliases.read(step)
         freed = aliases.freed(step) if isinstance(step, ir.Call) else 0
         return read | (read | aliases.written(step) | freed) << self.count

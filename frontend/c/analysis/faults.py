@@ -8,6 +8,7 @@ from collections.abc import Collection
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Step, steps_in
+from frontend.c.analysis.unset import Unset
 from frontend.c.library import Effects
 
 _THROUGH_ANY_POINTER = ("null-dereference", "use-after-free", "use-after-scope", "crash")
@@ -18,14 +19,27 @@ HARMLESS = ("memory-leak", "unsigned-overflow", "lossy-conversion", "float-divis
 
 
 class Faults:
-    def __init__(self, program: ir.Program, aliases: Aliases, checks: Collection[str]) -> None:
-        self._aliases, self._checks = aliases, checks
+    def __init__(
+        self, program: ir.Program, aliases: Aliases, unset: Unset, checks: Collection[str]
+    ) -> None:
+        self._aliases, self._unset, self._checks = aliases, unset, checks
+        self._hidden = {step for f in program.functions if f.synthetic for step in steps_in(f)}
         self._open: set[ir.Call] = set()
         self._direct: dict[ir.Variable, tuple[int | None, int | None]] = {}
         for function in program.functions:
             self._find_direct(function)
 
     def of(self, step: Step) -> tuple[str, ...]:
+        """All but those of acting on an uninitialised operand."""
+        kinds = self._of_form(step)
+        if (harmless := _harmless(step)) in self._checks and step not in self._hidden:
+            kinds += (harmless,)
+        return kinds
+
+    def all_of(self, step: Step) -> tuple[str, ...]:
+        return self.of(step) + (UNSET,) * bool(self._unset.uses(step))
+
+    def _of_form(self, step: Step) -> tuple[str, ...]:
         match step:
             case ir.Unary(operator="-") if step.result.type.signed and _is_int(step.result):
                 return ("signed-overflow",)
@@ -45,7 +59,8 @@ class Faults:
                 read = self.of_access(step.source, step.size, READ)
                 return read + self.of_access(step.target, step.size, WRITE)
             case ir.Call() if called := self._aliases.library.called(step):
-                return _library(called[1])
+                unset = self._aliases.read(step) & self._unset.storages
+                return _library(called[1]) + (UNSET,) * bool(unset)
             case ir.Call(callee=ir.Address(symbol=callee)):
                 return ("crash",) * (callee in self._aliases.recursive) + self._inherited(step)
             case ir.Call():
@@ -63,7 +78,7 @@ class Faults:
             if callee.synthetic and not callee.placed
         )
         steps = (step for callee in hidden for step in steps_in(callee))
-        kinds = tuple({kind: None for step in steps for kind in self.of(step)})
+        kinds = tuple({kind: None for step in steps for kind in self.all_of(step)})
         self._open.remove(call)
         return kinds
 
@@ -108,6 +123,20 @@ def _value(operand: ir.Operand) -> int | None:
     return operand.value if isinstance(operand, ir.Constant) else None
 
 
+def _harmless(step: Step) -> str:
+    match step:
+        case ir.Binary(operator="/") if step.result.type.kind == "float":
+            return "float-division-by-zero"
+        case ir.Binary(operator="+" | "-" | "*", written=True) if _is_int(step.result):
+            return "" if step.result.type.signed else "unsigned-overflow"
+        case ir.Move(implicit=True, value=ir.Variable(type=source)) if _is_int(step.result):
+            target = step.result.type
+            narrower = target.bits - target.signed < source.bits - source.signed
+            if source.kind == "float" or narrower or source.signed > target.signed:
+                return "" if source.kind == "pointer" else "lossy-conversion"
+    return ""
+
+
 def _arithmetic(step: ir.Binary) -> tuple[str, ...]:
     signed, right = step.result.type.signed, _value(step.right)
     match step.operator:
@@ -131,7 +160,7 @@ def _library(effects: Effects) -> tuple[str, ...]:
         return "double-free", "invalid-free"
     if effects.reads:
         kinds += (READ,)
-    if effects.writes:
+    if effects.writes or effects.scans:
         kinds += (WRITE,)
     if effects.reads or effects.writes:
         kinds += _THROUGH_ANY_POINTER

@@ -17,7 +17,9 @@ UNFORESEEN = 2
 class Goals:
     """Each goal is one bit. A bug is one kind of fault on one line."""
 
-    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, faults: Faults) -> None:
+    def __init__(
+        self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, faults: Faults, leaks: bool
+    ) -> None:
         self._aliases = aliases
         hidden = {
             step: step.hidden or function.synthetic
@@ -31,8 +33,17 @@ class Goals:
         self.branches = (1 << self.branch_count - 2 * sum(hidden.values())) - 1 << 2
         """The user's own. Sides of hidden branches are numbered after these, and are no goals."""
         self.bugs: dict[tuple[str, str, int], int] = {}
+        self._leaks = 0
+        """A leak is blamed on its allocation, but shows when the program exits."""
+        for function in cfgs if leaks else ():
+            for step in steps_in(function):
+                if (storage := aliases.storage_of.get(step)) and storage.area == "heap":
+                    blamed = function.placed or not function.synthetic
+                    self._leaks |= self.bug("memory-leak", step.at) if blamed else UNFORESEEN
         self._own = {
-            step: self._bugs_of(step, faults.of(step), function.synthetic and not function.placed)
+            step: self._bugs_of(
+                step, faults.all_of(step), function.synthetic and not function.placed
+            )
             for function in cfgs
             for step in steps_in(function)
         }
@@ -74,6 +85,7 @@ class Goals:
             bits |= UNFORESEEN if synthetic else self.bug(kind, step.at)
         if isinstance(step, ir.Call) and (called := self._aliases.library.called(step)):
             bits |= UNFORESEEN * (called[1].role in ("unknown", "blocked"))
+            bits |= self._leaks * called[1].finds_leaks
         return bits | UNFORESEEN * isinstance(step, ir.Refuse)
 
     def _before(self, block: ir.Block, goals: int) -> int:

@@ -13,10 +13,11 @@ import networkx as nx
 
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, members, steps_of
+from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
 from frontend.c.analysis.faults import Faults
 from frontend.c.analysis.goals import Goals
 from frontend.c.analysis.taint import Taint
+from frontend.c.analysis.unset import Unset
 from frontend.c.library import Effects, Library
 from frontend.flow import Loop
 from frontend.source import Position
@@ -70,11 +71,14 @@ class Plan:
         checks: Collection[str] = (),
     ) -> None:
         self.program, self.library, self.checks = program, library, checks
+        _name_allocations(program, library)
         self.cfgs = {function: Cfg(function) for function in program.functions}
         self.aliases = Aliases(program, library)
-        self.taint = Taint(self.cfgs, self.aliases)
-        self.faults = Faults(program, self.aliases, checks)
-        self.goals = Goals(self.cfgs, self.aliases, self.faults)
+        self.leaks = "memory-leak" in checks and bool(self.aliases.heap)
+        self.taint = Taint(self.cfgs, self.aliases, self.leaks)
+        self.unset = Unset(self.cfgs, self.aliases)
+        self.faults = Faults(program, self.aliases, self.unset, checks)
+        self.goals = Goals(self.cfgs, self.aliases, self.faults, self.leaks)
 
         self.sites: list[Site] = []
         self.site_of: dict[Step, Site] = {}
@@ -129,6 +133,8 @@ class Plan:
         site.computes = bool(aliases.written(step) & self.tracked) or (
             site.varies and result is not None and self._is_needed(result)
         )
+        if used := [index for index in self.unset.uses(step) if site.watched[index]]:
+            self._trace(site, everything if isinstance(step, ir.Allocate) else used)
         match step:
             case ir.Call() if called := self.library.called(step):
                 self._consider_library(step, site, called[1])
@@ -168,8 +174,13 @@ class Plan:
         read = aliases.read(call) & taint.contents
         depends = read or self._extent_varies(call) or any(site.watched[i] for i in checked)
         made = aliases.storage_of[call].bit if effects.allocates else 0
+        depends = depends or aliases.freed(call) & taint.counts or site.traced
         if effects.role == "unknown":
             self._trace(site, ())
+        elif effects.finds_leaks and self.leaks:
+            holders = aliases.heap_holders & taint.contents
+            self.tracked |= holders
+            site.traced |= bool(holders or taint.counts)
         elif (
             site.computes
             or effects.always_traced
@@ -182,7 +193,7 @@ class Plan:
     @property
     def _described(self) -> int:
         """The storages whose objects have cells in the engine."""
-        return self.tracked | self.taint.sizes | self.taint.lives
+        return self.tracked | self.taint.sizes | self.taint.lives | self.taint.counts
 
     def _extent_varies(self, step: Step) -> bool:
         touched = self.aliases.read(step) | self.aliases.written(step) | self.aliases.freed(step)
@@ -240,9 +251,22 @@ class Plan:
                     self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
 
 
+def _name_allocations(program: ir.Program, library: Library) -> None:
+    """The engine learns of an object from the result of its allocation, even an unused one."""
+    for function in program.functions:
+        for step in steps_in(function):
+            called = isinstance(step, ir.Call) and not step.result and library.called(step)
+            if isinstance(step, ir.Call) and called and called[1].allocates:
+                step.result = ir.Variable(f"{called[0]}()", ir.POINTER, temporary=True)
+
+
 def _prints_numbers(call: ir.Call, effects: Effects) -> bool:
     """Whether the format is a constant in which no number says how much of a string to read."""
     assert effects.format is not None
+    if effects.writes or effects.scans:  # the numbers decide how much is written
+        return False
+    if effects.unpacked:
+        return True
     match call.arguments[effects.format]:
         case ir.Address(symbol=ir.Global(read_only=True) as text):
             return b"*" not in text.data

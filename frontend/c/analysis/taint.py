@@ -17,13 +17,14 @@ from frontend.c.library import Effects
 
 
 class Taint:
-    """The least fixpoint. `contents`, `sizes` and `lives` are bit sets of storages."""
+    """The least fixpoint. `contents`, `sizes`, `lives` and `counts` are bit sets of storages.
+    The last is for the check for `leaks`: how many of a storage's blocks are alive."""
 
-    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
-        self._cfgs, self._aliases = cfgs, aliases
-        self._memory = MemoryEffects(cfgs, aliases)
+    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, leaks: bool) -> None:
+        self._cfgs, self._aliases, self._leaks = cfgs, aliases, leaks
+        self._memory = MemoryEffects(cfgs, aliases, leaks)
         self._holds_pointers = sum(1 << number for number, to in aliases.contents.items() if to)
-        self.contents = self.sizes = self.lives = 0
+        self.contents = self.sizes = self.lives = self.counts = 0
         self.returns: set[ir.Function] = set()
         self.on_entry = {block: 0 for function in cfgs for block in function.blocks}
         self.on_exit = dict(self.on_entry)
@@ -71,7 +72,7 @@ class Taint:
 
     def _watch_selected(self, function: ir.Function, decision: ir.Block) -> None:
         """Control dependence: what the two sides define is watched where they meet again."""
-        cfg, shift = self._cfgs[function], 2 * self._memory.count
+        cfg, shift = self._cfgs[function], 3 * self._memory.count
         if function not in self._changes:
             self._changes[function] = {block: cfg.assigned[block] << shift for block in cfg.graph}
             for block in function.blocks:
@@ -83,7 +84,8 @@ class Taint:
 
     def _watch_memory(self, changed: int) -> None:
         self.contents |= changed & self._aliases.writable
-        self.lives |= changed >> self._memory.count
+        self.lives |= changed >> self._memory.count & (1 << self._memory.count) - 1
+        self.counts |= (changed >> 2 * self._memory.count & self._aliases.heap) * self._leaks
 
     def _transfer(self, function: ir.Function, step: Step, operands: tuple[bool, ...]) -> bool:
         aliases, varies = self._aliases, any(operands)
@@ -138,6 +140,8 @@ class Taint:
         if effects.frees:
             self.lives |= (aliases.freed(call) & self._memory.heap) * varies
             varies |= bool(aliases.read(call) & self.sizes)
+        if varies and (effects.frees or effects.allocates):
+            self._watch_memory(self._memory.changes(call) & -1 << 2 * self._memory.count)
         varies |= effects.always_traced
         varies = self._transfer_memory(call, varies)
-        return varies and effects.role != "inert" and (effects.frees or not effects.allocates)
+        return varies and effects.role != "inert" and effects.allocates != "stack"

@@ -28,8 +28,14 @@ class Effects:
     copies_pointers: bool = False
     points_into: int | None = None
     format: int | None = None
+    scans: bool = False
+    """The pointers after `format` are written through, and not read."""
+    unpacked: bool = False
+    """The arguments after `format` come from a va_list. No integer among them bounds a read."""
     stream: int | None = None
     allocates: Literal["heap", "stack"] | None = None
+    zeroes: bool = False
+    """What it allocates begins as zeros."""
     frees: bool = False
     reads_stdin: bool = False
     raises: str | None = None
@@ -41,6 +47,7 @@ class Effects:
     stateful: bool = False
     """The model reads or assigns cells of its own, so every call is traced."""
     exits: bool = False
+    finds_leaks: bool = False
     source_bits: int | None = None
     """How many low bits of a source's result can be set, if not all."""
 

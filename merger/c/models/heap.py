@@ -1,30 +1,50 @@
-"""Allocation. It always succeeds, and new memory reads as zero."""
+"""Allocation. It succeeds unless the request is vast."""
 
 from __future__ import annotations
 
-from debugger.c.protocol import LARGEST_OBJECT, NULL_PAGE
+from debugger.c.protocol import LARGEST_ACCESS, LARGEST_OBJECT, NULL_PAGE
 from debugger.c.records import Pointer
-from merger.c.memory import Object, Objects, Place, begin_object
+from merger.c.memory import LARGEST_IN_CELLS, Objects, Place, begin_object
 from merger.c.models.call import Call, Model
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.engine import operators as op
+from merger.engine.rewrite import fold
 from merger.engine.terms import TRUE, Term, constant
 
+_SMALL = 6, 8
 
-def allocate(step: CStep, objects: Objects, size: Term) -> Object:
-    fits = op.ule(size, constant(LARGEST_OBJECT, size.sort))
-    step.trace.restrict(fits, "an allocation can be larger than 1 GiB")
-    return begin_object(step, objects, op.resize(size, 64))
+
+def allocate_local(step: CStep, objects: Objects, size: Term) -> None:
+    step.trace.restrict(op.ule(size, word(LARGEST_ACCESS)), "a local can be larger than 1 GiB")
+    begin_object(step, objects, _narrowed(step, size))
+
+
+def _narrowed(step: CStep, size: Term) -> Term:
+    """A size that the path keeps small, as a term that shows it: small objects get cells."""
+    for bits in _SMALL if fold(size).high > LARGEST_IN_CELLS else ():
+        if step.trace.proves(op.ult(size, word(1 << bits))):
+            return op.zext(op.extract(size, 0, bits), 64)
+    return size
+
+
+def _new_block(call: Call, size: Term) -> Place | None:
+    step = call.step
+    if not step.trace.choose(op.ule(size, constant(LARGEST_OBJECT, size.sort))):
+        return None
+    size = _narrowed(step, op.resize(size, 64))
+    item, seen = begin_object(step, call.objects, size), step.seen_result()
+    assert isinstance(seen, Pointer)
+    return Place(step, 0, item, Value(ZERO, word(seen.name)), seen)
 
 
 def _allocator(*factors: int) -> Model:
-    def model(call: Call) -> None:
+    def model(call: Call) -> Value:
         size = call.number(factors[0])
         for factor in factors[1:]:
             size = op.mul(op.zext(size, 128), op.zext(call.number(factor), 128))
-        if call.step.site.result:
-            allocate(call.step, call.objects, size)
+        block = _new_block(call, size)
+        return block.pointer if block else Value(ZERO)
 
     return model
 
@@ -43,32 +63,29 @@ def _freeable(call: Call) -> Place | None:
     return block
 
 
-def _release(block: Place | None) -> None:
-    if block:
+def _release(call: Call, block: Place | None) -> None:
+    if block and block.object:
         block.release()
+        call.objects.count(call.step, block.object.storage, -1)
 
 
-def realloc(call: Call) -> Value | None:
-    step, old, size = call.step, _freeable(call), call.number(1)
-    if old and not step.trace.choose(op.nonzero(size)):
-        _release(old)
+def realloc(call: Call) -> Value:
+    old, size = _freeable(call), call.number(1)
+    if old and not call.step.trace.choose(op.nonzero(size)):
+        _release(call, old)
         return Value(ZERO)
-    if not step.site.result:
-        _release(old)
-        return None
-    item, seen = allocate(step, call.objects, size), step.seen_result()
-    assert isinstance(seen, Pointer)
-    new = Place(step, 0, item, Value(ZERO, word(seen.name)), seen)
+    if (new := _new_block(call, size)) is None:
+        return Value(ZERO)
     if old:
         new.copy_from(old, op.ite(op.ult(size, old.extent), size, old.extent))
-    _release(old)
+    _release(call, old)
     return new.pointer
 
 
 MODELS: dict[str, Model] = {
     "malloc": _allocator(0),
-    "alloca": _allocator(0),
+    "alloca": lambda call: allocate_local(call.step, call.objects, call.number(0)),
     "calloc": _allocator(0, 1),
     "realloc": realloc,
-    "free": lambda call: _release(_freeable(call)),
+    "free": lambda call: _release(call, _freeable(call)),
 }

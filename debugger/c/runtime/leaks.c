@@ -1,0 +1,52 @@
+/* Finds the blocks that nothing points to when the program exits, as LeakSanitizer does. */
+#include "arena.h"
+
+extern void *__libc_stack_end;
+static struct m_object **pending;
+static u64 pending_count;
+
+static void scan(ptr start, ptr end) {
+    for (ptr at = (ptr)((u64)(start + 7) & -8ul); at + 8 <= end; at += 8) {
+        struct m_place place = m_locate(*(ptr *)at);
+        if (place.on_heap && place.object->status == M_ALIVE && !place.object->reached)
+            place.object->reached = 1, pending[pending_count++] = place.object;
+    }
+}
+
+static void scan_object(struct m_object *object) {
+    ptr bytes = (ptr)object + object->start;
+    if (object->size > M_LARGEST_ACCESS)
+        m_give_up(M_TOO_LARGE);
+    scan(bytes, bytes + object->size);
+}
+
+static void report(struct m_object *object) {
+    if (!object->reached && object->blamed != M_NO_SITE)
+        m_warn(M_MEMORY_LEAK, object->blamed, (ptr)object + object->start, 0, 0);
+}
+
+static void each_object(int on_heap, void (*visit)(struct m_object *)) {
+    for (u64 number = 0; number < REGIONS; number++) {
+        struct m_region *region = &m_regions[number];
+        if (!!(number & HEAP) != on_heap)
+            continue;
+        for (u64 at = 0; at < region->used; at += 1ul << slot_bits(number)) {
+            struct m_object *object = (struct m_object *)(ARENA + (number << REGION_BITS) + at);
+            if (region->alive[at >> chunk_bits(number)] && object->status == M_ALIVE)
+                visit(object);
+        }
+    }
+}
+
+void m_find_leaks(void) {
+    pending = m_reserve(0, 1ul << 32);
+    each_object(0, scan_object);
+    if (!m_user_frame()->hidden) { /* the variables of the functions that called exit */
+        __builtin_unwind_init();
+        ptr here = __builtin_alloca(8);
+        scan(here, __libc_stack_end);
+    }
+    while (pending_count)
+        scan_object(pending[--pending_count]);
+    each_object(1, report);
+}

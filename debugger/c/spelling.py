@@ -1,0 +1,27 @@
+"""How a lowered program spells types, bytes and faults."""
+
+from __future__ import annotations
+
+from debugger.c.protocol import macro
+from frontend.c import ir
+from frontend.c.analysis.faults import HARMLESS
+from frontend.c.analysis.plan import Site
+
+_FLOATS = {4: "float", 8: "double", 16: "long double"}
+
+
+def type_of(scalar: ir.Scalar | None) -> str:
+    if scalar is None:
+        return "void"
+    if scalar.kind == "int":
+        return f"{'s' if scalar.signed else 'u'}{scalar.bits}"
+    return "ptr" if scalar.kind == "pointer" else _FLOATS[scalar.size]
+
+
+def string(data: bytes) -> str:
+    return '"' + "".join(chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in data) + '"'
+
+
+def fault(kind: str, site: Site, first: str = "0", second: str = "0", pointer: str = "0") -> str:
+    report = "m_warn" if kind in HARMLESS else "m_fault"
+    return f"{report}({macro(kind)}, {site.number}, {pointer}, {first}, {second});"

@@ -1,0 +1,60 @@
+"""Reads what the sanitizers and valgrind report."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from debugger.tools import require
+
+# `free` takes the bytes before its argument for a block's header, and they may happen to fit one.
+_NOT_FROM_MALLOC = r"^alloc-dealloc-mismatch|^attempting double-free.*(in stack of|global variable)"
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """One report. `places` are real paths and lines in the program, innermost first."""
+
+    tool: str
+    text: str
+    places: tuple[tuple[str, int], ...]
+
+
+def of_sanitizers(output: str, binary: Path) -> Iterator[Symptom]:
+    """In the order of the run, so a fatal report comes last."""
+
+    def places(trace: str) -> tuple[tuple[str, int], ...]:
+        inside = rf"#\d+ (0x[0-9a-f]+) +\(.*/{binary.name}\+0x"
+        return _places(binary, re.findall(inside, trace.split("\n\n")[0]))
+
+    undefined = re.findall(r"^(.*?):(\d+):(?:\d+:)? runtime error: (.*)$", output, re.MULTILINE)
+    for file, line, text in undefined:
+        yield Symptom("UndefinedBehaviorSanitizer", text, ((file, int(line)),))
+    for leak in re.finditer(r"^(?:Direct|Indirect) (leak of \d+ byte)\(s\)", output, re.MULTILINE):
+        yield Symptom("LeakSanitizer", f"a {leak[1]}s", places(output[leak.end() :]))
+    if report := re.search(r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on | \(|:|\n)", output):
+        tool, text = "AddressSanitizer", report[1]
+        if text == "ABRT" and re.search(r"Assertion .* failed", output, re.DOTALL):
+            tool, text = "the C library", "assertion failed"
+        elif re.search(_NOT_FROM_MALLOC, output[report.start(1) :], re.DOTALL):
+            text = "attempting free outside the heap"
+        yield Symptom(tool, text, places(output[report.end() :]))
+
+
+def of_valgrind(output: str, binary: Path) -> Iterator[Symptom]:
+    reports = re.findall(r"^==\d+== (\S.*)\n((?:==\d+== +(?:at|by) .*\n)+)", output, re.MULTILINE)
+    for text, trace in reports:
+        yield Symptom("valgrind", text, _places(binary, re.findall(r" (0x[0-9A-F]+):", trace)))
+
+
+def _places(binary: Path, addresses: list[str]) -> tuple[tuple[str, int], ...]:
+    if not addresses:
+        return ()
+    command = [require("addr2line"), "-e", str(binary), *addresses]
+    lines = os.fsdecode(subprocess.run(command, capture_output=True).stdout).splitlines()
+    found = (re.fullmatch(r"(.*):([1-9]\d*)(?: \(discriminator \d+\))?", line) for line in lines)
+    return tuple((match[1], int(match[2])) for match in found if match)

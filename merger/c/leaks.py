@@ -1,0 +1,70 @@
+"""The guards that an exit leaves for leaks.
+
+The runtime finds the leaks of one run. Another state leaks no more than this one if it has as
+many live blocks from each call, these very blocks among them, and every pointer to them that this
+one has.
+"""
+
+from __future__ import annotations
+
+from frontend.c import ir
+from frontend.c.analysis.cfg import members
+from merger.c.contents import InCells
+from merger.c.memory import Object, Objects
+from merger.c.step import CStep
+from merger.c.values import word
+from merger.engine import operators as op
+from merger.engine.rewrite import fold
+from merger.engine.terms import Term, symbols_in
+
+
+def guard_exit(step: CStep, objects: Objects) -> None:
+    plan, trace = step.run.plan, step.trace
+    with_blocks = plan.aliases.heap & ~plan.taint.counts
+    for number in members(plan.taint.counts):
+        storage = plan.aliases.storages[number]
+        count = trace.read(objects.live_count(storage))
+        assert isinstance(storage.origin, ir.Call)
+        function = plan.site_of[storage.origin].function
+        same = op.equal(count, fold(count))
+        if function.synthetic and not function.placed:
+            trace.require(same)
+        else:
+            trace.warn(op.not_(same), plan.goals.bug("memory-leak", storage.origin.at))
+        with_blocks |= storage.bit * bool(trace.value(count))
+    if not with_blocks:
+        return
+    in_user_code = not step.blamed.function.synthetic
+    for item in objects.known():
+        if item.storage.area == "stack" and not in_user_code:
+            continue
+        if item.storage.area != "global" and not _is_alive(step, item):
+            continue
+        if item.storage.bit & plan.aliases.heap_holders & plan.tracked:
+            _hold_pointers(step, item)
+    if in_user_code:
+        trace.distrust()  # the callers' variables keep blocks alive too, and need not be watched
+
+
+def _is_alive(step: CStep, item: Object) -> bool:
+    if not step.trace.value(step.trace.read(item.begun)):
+        return False
+    freed = step.trace.read(item.freed)
+    if step.trace.value(freed):
+        return False
+    step.trace.require(op.not_(freed))
+    return True
+
+
+def _hold_pointers(step: CStep, item: Object) -> None:
+    tags: list[Term] = []
+    for contents in item.used_contents():
+        if isinstance(contents, InCells):
+            tags += contents.tags(step)
+        elif (whole := fold(contents.as_arrays(step, word(0)).tag)).op != "filled":
+            step.trace.distrust()
+            if symbols_in(whole):
+                step.trace.gap("input chooses pointers in a large object, so a leak may be missed")
+    for tag in tags:
+        if name := step.trace.value(tag):
+            step.trace.choose(op.equal(tag, word(name)))
