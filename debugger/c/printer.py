@@ -79,6 +79,8 @@ class Printer:
         effects = self._plan.library.effects(external)
         if effects.wrapped:
             name = f"m_lib_{name}"
+        elif effects.role == "source" and external.result and external.result.kind == "float":
+            name = f"m_source_{type_of(external.result)}"
         else:
             name = {"source": "m_source", "blocked": "m_blocked"}.get(effects.role, name)
         return f"extern void {self._names[external]}(void) __asm__({string(name.encode())});"

@@ -120,7 +120,8 @@ def message_of(fault: Fault, plan: Plan) -> str:
         case "uninitialized-read":
             return who + _uninitialised(fault, storage, name)
         case "memory-leak":
-            return f"a block of {_count(pointer.size, 'byte')} is never freed, and nothing points to it"
+            size = _count(pointer.size, "byte")
+            return f"a block of {size} is never freed, and nothing points to it at the exit"
         case "format-string":
             wanted = _count(fault.first, "argument")
             return f"the format takes {wanted}, but the call passes {fault.second}"

@@ -52,8 +52,9 @@ class Library:
         if known is UNKNOWN and system.is_blocked(name):
             known = Effects(role="blocked", wrapped=False)
         if name in self.input_functions or name.startswith("__VERIFIER_nondet_"):
-            if result is None or result.kind != "int":
-                raise InputError(f"{name} cannot be an input: it returns no integer", external.at)
+            if result is None or result.kind == "pointer" or result.size > 8:
+                problem = "it returns no integer, float or double of up to 64 bits"
+                raise InputError(f"{name} cannot be an input: {problem}", external.at)
             return replace(SOURCE, source_bits=1 if external.boolean else None)
         return known
 

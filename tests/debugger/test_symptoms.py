@@ -1,10 +1,8 @@
 """Reports that the sanitizer gives only for some layouts of a program."""
 
-from concurrent.futures import Executor
-
 import pytest
 
-from debugger.c.original import Original
+from debugger.c.symptoms import of_sanitizers
 
 
 @pytest.mark.parametrize(
@@ -17,4 +15,4 @@ from debugger.c.original import Original
 )
 def test_a_free_outside_the_heap_under_another_name(tmp_path, heading, where, text):
     output = f"==1==ERROR: AddressSanitizer: {heading} on 0x20\n\n0x20 is located {where}\n"
-    assert Original({}, [], tmp_path, Executor())._symptom(output).text.startswith(text)
+    assert next(of_sanitizers(output, tmp_path)).text.startswith(text)
