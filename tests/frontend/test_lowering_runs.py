@@ -24,7 +24,15 @@ def assert_same_behaviour(paths, folder):
 
 
 @pytest.mark.parametrize(
-    "name", ["arithmetic", "aggregates", "order", pytest.param("control", marks=X86_64)]
+    "name",
+    [
+        "arithmetic",
+        "aggregates",
+        "order",
+        "jumps",
+        "extensions",
+        pytest.param("control", marks=X86_64),
+    ],
 )
 def test_program(name, tmp_path):
     assert_same_behaviour([PROGRAMS / f"{name}.c"], tmp_path)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from frontend.c import ir
 from frontend.c.lower import shapes
 from frontend.c.semantics import tree, types
-from frontend.c.syntax.tokens import Span
+from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.source import Position
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class Builder:
         self.statement = (0, 0)
         self.slots: dict[tree.Slot, ir.Operand] = {}
         self.labels: defaultdict[tree.Label, ir.Block] = defaultdict(ir.Block)
+        self.dispatchers: dict[tree.Frame, tuple[ir.Variable, ir.Block]] = {}
+        """Where a computed goto in each frame puts its target, and where it goes on."""
         self.exit = ir.Block()
         self.returned: ir.Variable | None = None
         """Holds the result, or points at where an aggregate result goes."""
@@ -61,9 +63,21 @@ class Builder:
         self.jump(target, span)
         self.block = target
 
-    def branch(self, condition: ir.Variable, then: ir.Block, other: ir.Block, span: Span) -> None:
+    def branch(
+        self,
+        condition: ir.Variable,
+        then: ir.Block,
+        other: ir.Block,
+        span: Span,
+        *,
+        hidden: bool = False,
+    ) -> None:
         at = self.at(span)
-        self.end(ir.Branch(at, condition, then, other, at, at))
+        self.end(ir.Branch(at, condition, then, other, at, at, hidden))
+
+    def refuse(self, error: UnsupportedError) -> None:
+        self.emit(ir.Refuse(error.at, error.what))
+        self.end(ir.Unreachable(error.at))
 
     def variable(self, local: tree.Local) -> ir.Variable:
         """Holds the local, or its address if it is in memory."""
@@ -146,14 +160,14 @@ class Builder:
 
     def finish(self) -> None:
         self._entry.instructions[:0] = self._scratch
-        blocks = _reachable(self._entry)
+        blocks = reachable(self._entry)
         for block in blocks:
             if isinstance(branch := block.terminator, ir.Branch):
                 branch.then_at = self._start_of(branch.then)
                 branch.otherwise_at = self._start_of(branch.otherwise)
         _skip_empty_blocks(blocks)
-        _join_straight_lines(_reachable(self._entry))
-        self.function.blocks = _reachable(self._entry)
+        _join_straight_lines(reachable(self._entry))
+        self.function.blocks = reachable(self._entry)
 
     def _start_of(self, block: ir.Block) -> Position:
         passed = []
@@ -166,7 +180,7 @@ class Builder:
         return self._starts[block]
 
 
-def _reachable(entry: ir.Block) -> list[ir.Block]:
+def reachable(entry: ir.Block) -> list[ir.Block]:
     """In reverse postorder, with the `then` side of a branch first."""
     order = []
     seen = {entry}

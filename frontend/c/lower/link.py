@@ -8,24 +8,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from frontend.c import ir
 from frontend.c.library.copies import copy_library_calls
 from frontend.c.library.written import REAL, WrittenLibrary
-from frontend.c.lower import shapes, statements
+from frontend.c.lower import hooks, jumps, shapes, statements
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import constants, expressions, tree, types
 from frontend.c.semantics.tree import Entry, Static
 from frontend.c.semantics.unit import Unit
 from frontend.c.syntax.preprocess import Target
-from frontend.c.syntax.tokens import Span
+from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.source import InputError
 
 Symbol = ir.Function | ir.Global | ir.External
 
 _REFUSED = {
-    **dict.fromkeys(
-        ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "longjmp", "_longjmp", "siglongjmp"),
-        "setjmp/longjmp",
-    ),
     **dict.fromkeys(("getcontext", "setcontext", "swapcontext"), "switching contexts"),
     **dict.fromkeys(("pthread_create", "thrd_create"), "starting a thread"),
+    **dict.fromkeys(("pthread_cond_wait", "pthread_cond_timedwait"), "waiting for another thread"),
 }
 _LARGEST_OBJECT = 1 << 31
 # gcc knows these without an attribute.
@@ -46,6 +43,12 @@ class Linker:
         self.fixed_counts: dict[ir.Function, int] = {}
         self._inputs = inputs
         self._declared = [symbol for unit in units for symbol in unit.linked.values()]
+        self._hooks = [
+            symbol
+            for unit in units
+            for symbol in sorted(unit.linked.values(), key=lambda symbol: symbol.span.at.start)
+            if symbol.priorities and symbol.definition is not None
+        ]
         self._exports = _exports(self._declared)
         self._library = WrittenLibrary(target, settings, {item.name for item in self._declared})
         self._symbols: dict[Static, Symbol] = {}
@@ -149,15 +152,27 @@ class Linker:
         return self._externals.setdefault(prototype.name, prototype)
 
     def program(self, start: ir.Function) -> ir.Program:
+        hooks.call_first(start, self._in_turn("constructor"))
+        if destructors := self._in_turn("destructor"):
+            finish = hooks.finisher(destructors[::-1])
+            for function in self._reached(start, finish).functions:
+                hooks.call_before_exit(function, finish)
         for function in self._reached(start).functions:
             if not function.library:
                 copy_library_calls(function)
-        return self._reached(start)
+        program = self._reached(start)
+        return self._reached(start) if jumps.lower_jumps(program) else program
 
-    def _reached(self, start: ir.Function) -> ir.Program:
+    def _in_turn(self, attribute: str) -> list[ir.Function]:
+        symbols = [symbol for symbol in self._hooks if attribute in symbol.priorities]
+        symbols.sort(key=lambda symbol: symbol.priorities[attribute])
+        found = (self.resolve(symbol, symbol.span) for symbol in symbols)
+        return [function for function in found if isinstance(function, ir.Function)]
+
+    def _reached(self, start: ir.Function, *more: ir.Function) -> ir.Program:
         program = ir.Program(start, [], [], [], self.target.char_signed)
-        seen: set[Symbol] = {start}
-        pending: deque[Symbol] = deque([start])
+        seen: set[Symbol] = {start, *more}
+        pending: deque[Symbol] = deque([start, *more])
         while pending:
             match symbol := pending.popleft():
                 case ir.Function():
@@ -180,7 +195,10 @@ class Linker:
         return program
 
     def _define(self, symbol: Static) -> Symbol:
-        content = symbol.definition() if callable(symbol.definition) else symbol.definition
+        try:
+            content = symbol.definition() if callable(symbol.definition) else symbol.definition
+        except UnsupportedError as error:
+            content = error
         assert content is not None
         at = symbol.span.position()
         result: Symbol
@@ -195,6 +213,12 @@ class Linker:
             )
             if content.extra:
                 self.fixed_counts[result] = len(content.parameters)
+        elif isinstance(content, UnsupportedError):
+            if not isinstance(symbol.type, types.Function):
+                raise content
+            block = ir.Block([ir.Refuse(content.at, content.what)])
+            block.terminator = ir.Unreachable(content.at)
+            return ir.Function(symbol.name, at, shapes.result(symbol.type.result), blocks=[block])
         elif isinstance(content, InputError):
             # The use may be in dead code, so the error waits until `program` gets here.
             if isinstance(symbol.type, types.Function):
@@ -243,9 +267,7 @@ class Linker:
 
     def _external(self, symbol: Static, span: Span) -> ir.External:
         if symbol.name in _REFUSED:
-            refused = ir.External(symbol.name, span.position(), result=ir.INT)
-            self._unbuilt[refused] = span.unsupported(_REFUSED[symbol.name])
-            return refused
+            raise span.unsupported(_REFUSED[symbol.name])
         if symbol.internal and symbol.name not in self._inputs:
             raise span.error(f"'{symbol.name}' is static, but is never defined")
         type_ = symbol.type

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from frontend.c import ir
 from frontend.c.lower import calls, expressions, places, shapes
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import operators, tree, types
-from frontend.c.syntax.tokens import Span, span_of
+from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
 
 # A longer initialiser of constants is copied from a global, rather than stored piece by piece.
 _MOST_STORES = 32
@@ -39,7 +41,7 @@ def lower_body(b: Builder) -> None:
     for statement in body.statements:
         _statement(b, statement)
     closing = span_of(body.span.last)
-    _return(b, tree.Return(closing, None))
+    _statement(b, tree.Return(closing, None))
     b.block = b.exit
     b.end(ir.Return(b.at(closing), b.returned if function.result else None))
     b.finish()
@@ -79,6 +81,15 @@ def statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
 
 
 def _statement(b: Builder, node: tree.Statement) -> None:
+    frame = b.frame
+    try:
+        _lower(b, node)
+    except UnsupportedError as error:
+        b.refuse(error)
+        b.frame = node.frame.parent or frame if isinstance(node, tree.Leave) else frame
+
+
+def _lower(b: Builder, node: tree.Statement) -> None:
     span = node.span
     b.statement = span.lines
     match node:
@@ -109,6 +120,12 @@ def _statement(b: Builder, node: tree.Statement) -> None:
             _switch(b, node)
         case tree.Return():
             _return(b, node)
+        case tree.ComputedGoto():
+            b.begin(span)
+            _computed_goto(b, node)
+        case tree.Refusal():
+            b.begin(span)
+            b.refuse(node.error)
 
 
 def _allocate(b: Builder, local: tree.Local) -> None:
@@ -131,6 +148,7 @@ def _cross(b: Builder, target: tree.Frame, span: Span) -> None:
     frame, entered = b.frame, []
     while frame is not target:
         if frame.depth >= target.depth:
+            _clean_up(b, frame)
             for local in reversed(frame.locals):
                 if local.in_memory:
                     b.emit(ir.Release(b.at(span), b.variable(local)))
@@ -142,6 +160,45 @@ def _cross(b: Builder, target: tree.Frame, span: Span) -> None:
         if any(types.is_variable(local.type) for local in frame.locals):
             raise span.error("this jump enters the scope of a variable-length array")
         _enter(b, frame, jumping=True)
+
+
+def _clean_up(b: Builder, frame: tree.Frame) -> None:
+    if frame.cleanup:
+        expressions.effects(b, frame.cleanup)
+
+
+def _outwards(frame: tree.Frame | None) -> Iterator[tree.Frame]:
+    while frame:
+        yield frame
+        frame = frame.parent
+
+
+def _computed_goto(b: Builder, node: tree.ComputedGoto) -> None:
+    """The jumps of an interpreter share one chain of tests, which makes them a single loop."""
+    span, inner = node.span, b.frame
+    holding = {frame for label in b.body.addressed for frame in _outwards(label.frame)}
+    frame = next((frame for frame in _outwards(inner) if frame in holding), inner)
+    is_new = frame not in b.dispatchers
+    target, tests = b.dispatchers.get(frame) or (
+        b.temporary(ir.POINTER, node.target.span),
+        ir.Block(),
+    )
+    expressions.assign(b, target, node.target, span)
+    _cross(b, frame, span)
+    b.dispatchers[frame] = target, tests
+    b.jump(tests, span)
+    if not is_new:
+        return
+    b.block, b.frame = tests, frame
+    for label, number in b.body.addressed.items():
+        hit, miss, same = ir.Block(), ir.Block(), b.temporary(ir.INT, node.target.span)
+        b.emit(ir.Compare(b.at(span), same, "==", target, ir.Constant(number, ir.POINTER)))
+        b.branch(same, hit, miss, span, hidden=True)
+        b.block = hit
+        _goto(b, label, span)
+        b.block = miss
+    b.end(ir.Unreachable(b.at(span)))
+    b.frame = inner
 
 
 def _goto(b: Builder, label: tree.Label, span: Span) -> None:
@@ -190,6 +247,8 @@ def _return(b: Builder, node: tree.Return) -> None:
         b.copy(b.returned, source, types.size_of(node.value.type), node.value.span)
     else:
         expressions.assign(b, b.returned, node.value, node.span)
+    for frame in _outwards(b.frame):
+        _clean_up(b, frame)
     b.jump(b.exit, node.span)
 
 

@@ -6,14 +6,12 @@ Those with an ordinary prototype are in `prelude.h`.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
 
 from frontend.c.semantics import (
+    atomics,
     constants,
-    declarators,
     expressions,
     layout,
     literals,
@@ -24,64 +22,35 @@ from frontend.c.semantics import (
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Expression, Number
 from frontend.c.semantics.types import INT, SIZE, Float, Integer, Pointer, Type
+from frontend.c.semantics.use import Builtins, Use
 from frontend.c.syntax.parser import ast
 from frontend.c.syntax.tokens import Span
 
 # With these offsets a va_list says that no argument is left in a register.
 _REGISTERS_USED = {"gp_offset": 48, "fp_offset": 304}
+_FRAME = "__builtin_frame_address(0)"
 _SMALLEST_NORMAL = {24: -126, 53: -1022, 64: -16382, 113: -16382}
-
-
-class _Use(NamedTuple):
-    scope: Scope
-    arguments: list[ast.Node]
-    span: Span
-
-    def value(self, index: int) -> Expression:
-        return operators.rvalue(expressions.check(self.scope, self.arguments[index]))
-
-    def type(self, index: int) -> Type:
-        if not isinstance(self.arguments[index], ast.Typename):
-            raise self.span.error("a type is needed as an argument here")
-        return declarators.declared_type(self.scope, self.arguments[index], self.span)
-
-    def number(self, value: int, type_: Type = INT) -> Expression:
-        return Number(type_, self.span, value)
-
-    def binary(self, operator: str, left: Expression, right: Expression | int) -> Expression:
-        operand = self.number(right) if isinstance(right, int) else right
-        return operators.binary(operator, left, operand, self.span)
-
-    def let(self, bound: Expression, body: Callable[[Expression], Expression]) -> Expression:
-        if isinstance(bound, Number):
-            return body(bound)
-        slot = tree.Slot(bound.type, bound.span)
-        value = body(slot)
-        return tree.Let(value.type, self.span, slot, bound, value)
-
-    def discard(self, effects: list[Expression]) -> Expression:
-        nothing = operators.cast(self.number(0), types.VOID, self.span)
-        return tree.Comma(types.VOID, self.span, effects, nothing)
 
 
 def expand(scope: Scope, name: str, arguments: list[ast.Node], span: Span) -> Expression | None:
     """None if `name` is not one of these functions."""
-    if not name.startswith("__builtin_") or name[10:] not in _BUILTINS:
+    table = _BUILTINS if name.startswith("__builtin_") else atomics.BUILTINS
+    if not (found := table.get(name.removeprefix("__builtin_"))):
         return None
-    count, build = _BUILTINS[name[10:]]
+    count, build = found
     if len(arguments) < count:
         raise span.error(f"'{name}' takes {count} arguments, not {len(arguments)}")
-    return build(_Use(scope, arguments, span))
+    return build(Use(scope, arguments, span))
 
 
-def _expect(use: _Use) -> Expression:
+def _expect(use: Use) -> Expression:
     value, expected = operators.cast(use.value(0), types.LONG, use.span), use.value(1)
     if tree.has_effects(expected):
         return tree.Comma(types.LONG, use.span, [expected], value)
     return value
 
 
-def _offsetof(use: _Use) -> Expression:
+def _offsetof(use: Use) -> Expression:
     def designate(node: ast.Node) -> Expression:
         if isinstance(node, ast.ID):
             whole = operators.dereference(use.number(0, Pointer(use.type(0))), use.span)
@@ -103,12 +72,12 @@ def _offsetof(use: _Use) -> Expression:
     return offset(designate(use.arguments[1]))
 
 
-def _choose(use: _Use) -> Expression:
+def _choose(use: Use) -> Expression:
     index = 1 if constants.integer(use.value(0)) else 2
     return expressions.check(use.scope, use.arguments[index])
 
 
-def _is_constant(use: _Use) -> Expression:
+def _is_constant(use: Use) -> Expression:
     match constants.evaluate(use.value(0)):
         case constants.Location(base, offset):
             return use.number(int(isinstance(base, tree.String) and not offset))
@@ -116,22 +85,22 @@ def _is_constant(use: _Use) -> Expression:
             return use.number(int(value is not None))
 
 
-def _same_types(use: _Use) -> Expression:
+def _same_types(use: Use) -> Expression:
     left, right = (types.unqualified(use.type(index)) for index in (0, 1))
     return use.number(int(types.compatible(left, right)))
 
 
-def _list(use: _Use, index: int) -> Expression:
+def _list(use: Use, index: int) -> Expression:
     if not use.scope.unit.target.x86_64:
         raise use.span.unsupported("on this architecture, a variable argument list")
     return use.value(index)
 
 
-def _field(use: _Use, pointer: Expression, name: str) -> Expression:
+def _field(use: Use, pointer: Expression, name: str) -> Expression:
     return operators.member(operators.dereference(pointer, use.span), name, use.span)
 
 
-def _va_start(use: _Use) -> Expression:
+def _va_start(use: Use) -> Expression:
     extra = use.scope.in_function(use.span).body.extra
     if extra is None:
         raise use.span.error("va_start is used in a function with fixed arguments")
@@ -149,7 +118,7 @@ def _va_start(use: _Use) -> Expression:
     )
 
 
-def _va_arg(use: _Use) -> Expression:
+def _va_arg(use: Use) -> Expression:
     type_ = use.type(1)
     operators.require_complete(type_, use.span)
     alignment = types.alignment_of(type_)
@@ -170,30 +139,30 @@ def _va_arg(use: _Use) -> Expression:
     return operators.cast(operators.dereference(address, use.span), type_, use.span)
 
 
-def _va_copy(use: _Use) -> Expression:
+def _va_copy(use: Use) -> Expression:
     target, source = (operators.dereference(_list(use, index), use.span) for index in (0, 1))
     return use.discard([operators.assign(target, source, use.span)])
 
 
-def _special(value: float, suffix: str, use: _Use) -> Expression:
+def _special(value: float, suffix: str, use: Use) -> Expression:
     wide = literals.long_double(use.scope.unit.target)
     return Number({"": types.DOUBLE, "f": types.FLOAT, "l": wide}[suffix], use.span, value)
 
 
-def _real(use: _Use, index: int) -> Expression:
+def _real(use: Use, index: int) -> Expression:
     value = use.value(index)
     if not isinstance(value.type, Float):
         raise use.span.error("a floating-point argument is needed here")
     return value
 
 
-def _beyond(use: _Use, x: Expression, limit: Fraction | float) -> tuple[Expression, Expression]:
+def _beyond(use: Use, x: Expression, limit: Fraction | float) -> tuple[Expression, Expression]:
     """`x >= limit` and `x <= -limit`."""
     above = use.binary(">=", x, Number(x.type, use.span, limit))
     return above, use.binary("<=", x, Number(x.type, use.span, -limit))
 
 
-def _classes(use: _Use, x: Expression) -> dict[str, Expression]:
+def _classes(use: Use, x: Expression) -> dict[str, Expression]:
     """Tests without branches, so that they add no paths."""
     assert isinstance(x.type, Float)
     nan = use.binary("!=", x, x)
@@ -213,11 +182,11 @@ def _classes(use: _Use, x: Expression) -> dict[str, Expression]:
     }
 
 
-def _classify(name: str, use: _Use) -> Expression:
+def _classify(name: str, use: Use) -> Expression:
     return use.let(_real(use, 0), lambda x: _classes(use, x)[name])
 
 
-def _fpclassify(use: _Use) -> Expression:
+def _fpclassify(use: Use) -> Expression:
     def select(x: Expression) -> Expression:
         tests = _classes(use, x)
         total = use.number(0)
@@ -228,11 +197,11 @@ def _fpclassify(use: _Use) -> Expression:
     return use.let(_real(use, 5), select)
 
 
-def _signbit(use: _Use) -> Expression:
-    return _helper(use, "sign_of", [_real(use, 0)])
+def _signbit(use: Use) -> Expression:
+    return use.call("sign_of", [_real(use, 0)])
 
 
-def _compare(operator: str, use: _Use) -> Expression:
+def _compare(operator: str, use: Use) -> Expression:
     def compare(a: Expression, b: Expression) -> Expression:
         if operator == "<>":
             return use.binary("|", use.binary("<", a, b), use.binary(">", a, b))
@@ -243,37 +212,123 @@ def _compare(operator: str, use: _Use) -> Expression:
     return use.let(use.value(0), lambda a: use.let(use.value(1), partial(compare, a)))
 
 
-def _helper(use: _Use, name: str, arguments: list[Expression]) -> Expression:
-    symbol = use.scope.unit.find(f"__builtin_{name}")
-    assert isinstance(symbol, tree.Static), "the prelude defines it"
-    return expressions.call(tree.Name(symbol.type, use.span, symbol), arguments, use.span)
+def _overflow(operation: str, given: Type | None, use: Use) -> Expression:
+    """The prelude computes the exact result from each operand's sign and low 64 bits.
 
-
-def _overflow(operation: str, use: _Use) -> Expression:
-    """The prelude computes the exact result from each operand's sign and low 64 bits."""
+    The operands are converted to `given`, if there is one. If the third argument is no pointer,
+    only its type counts.
+    """
     result = use.value(2)
-    type_ = result.type.target if isinstance(result.type, Pointer) else None
+    type_ = result.type.target if isinstance(result.type, Pointer) else result.type
     operands = [operators.promote(use.value(index)) for index in (0, 1)]
+    if given:
+        operands = [operators.convert(item, given, written=True) for item in operands]
     if not isinstance(type_, Integer) or not all(isinstance(x.type, Integer) for x in operands):
         raise use.span.error("two integers and a pointer to an integer are needed here")
+    if max(type_.size, *(types.size_of(item.type) for item in operands)) > 8:
+        raise use.span.unsupported("an overflow test on 128-bit integers")
     bits = 8 * type_.size - type_.signed
     limits = [use.number((1 << bits) - 1, SIZE), use.number(type_.signed << bits, SIZE)]
 
     def compute(a: Expression, b: Expression) -> Expression:
         low = use.binary(operation, *(operators.cast(x, SIZE, use.span) for x in (a, b)))
-        store = operators.assign(operators.dereference(result, use.span), low, use.span)
+        store = result
+        if isinstance(result.type, Pointer):
+            store = operators.assign(operators.dereference(result, use.span), low, use.span)
         negative = [use.binary("<", a, 0), use.binary("<", b, 0)]
         if operation == "*":
-            test = _helper(use, "product_exceeds", [a, b, *negative, *limits])
+            test = use.call("product_exceeds", [a, b, *negative, *limits])
         else:
             subtract = use.number(int(operation == "-"))
-            test = _helper(use, "sum_exceeds", [a, b, *negative, subtract, *limits])
+            test = use.call("sum_exceeds", [a, b, *negative, subtract, *limits])
         return use.let(test, lambda flag: tree.Comma(flag.type, use.span, [store], flag))
 
     return use.let(operands[0], lambda a: use.let(operands[1], partial(compute, a)))
 
 
-_BUILTINS: dict[str, tuple[int, Callable[[_Use], Expression]]] = {
+def _object_size(use: Use) -> Expression:
+    """Without optimisation gcc only knows the size behind the address of a named object."""
+    mode, pointer = constants.integer(use.value(1)), use.value(0)
+    while isinstance(pointer, tree.Convert):
+        pointer = pointer.operand
+    skipped = 0
+    if isinstance(pointer, tree.Advance) and isinstance(pointer.index, Number):
+        skipped, pointer = int(pointer.index.value) * pointer.scale, pointer.pointer
+    if isinstance(pointer, tree.AddressOf):
+        part = whole = pointer.operand
+        offset = 0
+        while isinstance(whole, tree.Member):
+            offset, whole = offset + whole.field.offset, whole.record
+        if isinstance(whole, (tree.Name, tree.String)) and types.size_of(part.type):
+            size = types.size_of(part.type) if mode & 1 else types.size_of(whole.type) - offset
+            return use.number(max(size - skipped, 0), SIZE)
+    return use.number(0 if mode & 2 else SIZE.wrap(-1), SIZE)
+
+
+def _unfortified(name: str, dropped: tuple[int, ...], use: Use) -> Expression:
+    """The plain function has the same checks, from the object's real size."""
+    kept = [index for index in range(len(use.arguments)) if index not in dropped]
+    return use.call(name, [use.value(index) for index in kept])
+
+
+def _frame_address(use: Use) -> Expression:
+    if constants.integer(use.value(0)):
+        raise use.span.unsupported("the address of a caller's frame")
+    frame = use.scope.in_function(use.span).body.frame
+    local = next((item for item in frame.locals if item.name == _FRAME), None)
+    if local is None:
+        frame.locals.append(local := tree.Local(_FRAME, SIZE, use.span, hidden=True))
+    address = operators.address_of(tree.Name(SIZE, use.span, local), use.span)
+    return operators.cast(address, types.VOID_POINTER, use.span)
+
+
+def _type_generic(use: Use) -> Expression:
+    """What tgmath.h expands to: the variants of a function, and then its arguments."""
+    items = [expressions.check(use.scope, node) for node in use.arguments]
+    variants = [item for item in items if isinstance(item.type, types.Function)]
+    arguments = items[len(variants) :]
+    signatures = [getattr(item.type, "parameters", None) or () for item in variants]
+    generic = [
+        operators.rvalue(argument).type
+        for argument, *taken in zip(arguments, *signatures, strict=False)
+        if not all(types.compatible(taken[0], type_) for type_ in taken)
+    ]
+    reals = [type_ if isinstance(type_, Float) else types.DOUBLE for type_ in generic]
+    widest = types.unqualified(max(reals, key=lambda real: real.size, default=types.DOUBLE))
+    for variant, signature in zip(variants, signatures, strict=True):
+        if all(map(types.is_arithmetic, generic)) and types.compatible(signature[0], widest):
+            return expressions.call(variant, arguments, use.span, written=True)
+    raise use.span.unsupported("this use of tgmath.h")
+
+
+def _refuse(use: Use) -> Expression:
+    """For the library that is written in C."""
+    text = expressions.check(use.scope, use.arguments[0])
+    raise use.span.unsupported(text.data[:-1].decode() if isinstance(text, tree.String) else "this")
+
+
+_BUILTINS: Builtins = {
+    "object_size": (2, _object_size),
+    "dynamic_object_size": (2, _object_size),
+    "frame_address": (1, _frame_address),
+    "tgmath": (3, _type_generic),
+    "refuse": (1, _refuse),
+    "speculation_safe_value": (1, lambda use: use.value(0)),
+    "alloca_with_align": (2, partial(_unfortified, "alloca", (1,))),
+    "LINE": (0, lambda use: use.number(use.span.at.line.number)),
+    "FUNCTION": (0, lambda use: expressions.check(use.scope, ast.ID("__func__", use.span))),
+    **{
+        f"__{name}_chk": (max(dropped) + 1, partial(_unfortified, name, dropped))
+        for names, dropped in (
+            ("memcpy memmove mempcpy memset strncpy strncat", (3,)),
+            ("strcpy stpcpy strcat", (2,)),
+            ("sprintf vsprintf", (1, 2)),
+            ("snprintf vsnprintf", (2, 3)),
+            ("printf", (0,)),
+            ("fprintf", (1,)),
+        )
+        for name in names.split()
+    },
     "expect": (2, _expect),
     "expect_with_probability": (3, _expect),
     "offsetof": (2, _offsetof),
@@ -288,16 +343,18 @@ _BUILTINS: dict[str, tuple[int, Callable[[_Use], Expression]]] = {
     "va_copy": (2, _va_copy),
     "va_end": (1, lambda use: use.discard([use.value(0)])),
     "fpclassify": (6, _fpclassify),
-    "signbit": (1, _signbit),
+    **{f"signbit{suffix}": (1, _signbit) for suffix in ("", "f", "l")},
+    **{
+        name + suffix: (1, partial(_classify, test))
+        for name, test in (("isnan", "isnan"), ("isinf", "isinf_sign"), ("finite", "isfinite"))
+        for suffix in ("", "f", "l")
+    },
     **{
         name + suffix: (0, partial(_special, value, suffix))
         for name, value in (("inf", math.inf), ("huge_val", math.inf), ("nan", math.nan))
         for suffix in ("", "f", "l")
     },
-    **{
-        name: (1, partial(_classify, name))
-        for name in ("isnan", "isinf", "isinf_sign", "isfinite", "isnormal")
-    },
+    **{name: (1, partial(_classify, name)) for name in ("isinf_sign", "isfinite", "isnormal")},
     **{
         name: (2, partial(_compare, operator))
         for name, operator in (
@@ -310,7 +367,17 @@ _BUILTINS: dict[str, tuple[int, Callable[[_Use], Expression]]] = {
         )
     },
     **{
-        f"{name}_overflow": (3, partial(_overflow, operation))
+        form.format(name): (3, partial(_overflow, operation, given))
         for name, operation in (("add", "+"), ("sub", "-"), ("mul", "*"))
+        for form, given in (
+            ("{}_overflow", None),
+            ("{}_overflow_p", None),
+            ("s{}_overflow", INT),
+            ("s{}l_overflow", types.LONG),
+            ("s{}ll_overflow", types.LONG),
+            ("u{}_overflow", types.UNSIGNED),
+            ("u{}l_overflow", SIZE),
+            ("u{}ll_overflow", SIZE),
+        )
     },
 }

@@ -22,6 +22,7 @@ from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.source import InputError
 
 _RUN_UNCALLED = ("constructor", "destructor")
+_LAST_PRIORITY = 65535
 _REDIRECTING = ("alias", "ifunc", "weakref")
 _COMPILER_PREFIXES = ("__builtin_", "__atomic_", "__sync_")
 
@@ -118,7 +119,9 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
         symbol.name = text.data[:-1].decode("latin-1")
     for attribute in attributes.values():
         if attribute.name in _RUN_UNCALLED:
-            raise attribute.span.unsupported(f"the attribute {attribute.name}")
+            given = attribute.expression
+            priority = expressions.integer_constant(scope, given) if given else _LAST_PRIORITY
+            symbol.priorities[attribute.name] = priority
         if attribute.name in _REDIRECTING:
             symbol.definition = attribute.span.unsupported(f"the attribute {attribute.name}")
     # GNU's older inline rules give `extern` the opposite meaning to C99's.
@@ -140,6 +143,9 @@ def declare_implicitly(scope: Scope, name: str, span: Span) -> Static:
     """A called function that has no declaration returns int, unless gcc knows better."""
     unit = scope.unit
     if name.startswith(_COMPILER_PREFIXES):
+        plain = unit.find(name.removeprefix("__builtin_"))
+        if isinstance(plain, Static) and plain.span.at.line.system:
+            return plain
         raise span.unsupported(name)
     if name not in unit.linked:
         symbol = Static(name, types.Function(types.INT, None), span, False, implicit=True)
@@ -169,8 +175,7 @@ def _define_object(scope: Scope, node: ast.Decl, symbol: Static) -> None:
 
 def _define_local(scope: Scope, flow: Flow, node: ast.Decl, type_: Type) -> None:
     span = node.coord
-    if cleanup := declarators.attributes_of(node).get("cleanup"):
-        raise cleanup.span.unsupported("the attribute cleanup")
+    cleanup = declarators.attributes_of(node).get("cleanup")
     local = tree.Local(node.name, type_, span, declarators.alignment(scope, node))
     _bind(scope, node.name, local, span)
     if types.is_variable(type_):
@@ -183,6 +188,12 @@ def _define_local(scope: Scope, flow: Flow, node: ast.Decl, type_: Type) -> None
         local.skippable = local.used
     operators.require_complete(local.type, span)
     flow.statements.append(tree.Initialize(span, local, entries))
+    if cleanup:
+        flow.frame = tree.Frame(flow.frame)
+        flow.statements.append(tree.Enter(span, flow.frame))
+        address = operators.address_of(tree.Name(local.type, span, local), span)
+        function = expressions.check(scope, cleanup.expression)
+        flow.frame.cleanup = expressions.call(function, [address], span)
 
 
 def _define_function(scope: Scope, node: ast.FuncDef) -> None:

@@ -13,7 +13,7 @@ from frontend.c.syntax.parser import ast
 from frontend.c.syntax.tokens import Span
 
 _DERIVED = (ast.PtrDecl, ast.ArrayDecl, ast.FuncDecl)
-_MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "word": 8, "pointer": 8}
+_MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16, "word": 8, "pointer": 8}
 _BIGGEST_ALIGNMENT = 16
 _BASIC: dict[str, Type] = {
     "void": types.VOID,
@@ -22,7 +22,8 @@ _BASIC: dict[str, Type] = {
     "char unsigned": types.UNSIGNED_CHAR,
     **dict.fromkeys(("float", "_Float32"), types.FLOAT),
     **dict.fromkeys(("double", "_Float64", "_Float32x"), types.DOUBLE),
-    **dict.fromkeys(("__int128", "__int128 signed", "__int128 unsigned"), types.INT128),
+    **dict.fromkeys(("__int128", "__int128 signed"), types.INT128),
+    "__int128 unsigned": types.UNSIGNED_INT128,
     **{name: Opaque(name, 2, 2) for name in ("_Float16", "__fp16", "__bf16")},
     **{name: Opaque(name, 16, 16) for name in ("_Float128", "__float128", "_Decimal128")},
     "_Decimal32": Opaque("_Decimal32", 4, 4),
@@ -135,8 +136,6 @@ def _with_mode(type_: Type, mode: Attribute) -> Type:
     if isinstance(type_, Integer) and name in _MODES:
         resized = types.INTEGERS[_MODES[name], type_.signed]
         return types.qualified(resized, type_.const, type_.volatile)
-    if name == "TI":
-        return types.INT128
     if name == "TC":
         return Opaque("_Complex", 32, 16)
     if name in ("SF", "DF"):
@@ -290,6 +289,8 @@ def _member(scope: Scope, node: ast.Decl, packed: bool, span: Span) -> layout.Me
         width = expressions.integer_constant(scope, node.bitsize)
         if not isinstance(type_, (Integer, Opaque)) or not 0 <= width <= 8 * type_.size:
             raise span.error(f"a bit-field of {types.describe(type_)} cannot have {width} bits")
+        if type_.size > 8:
+            type_ = Opaque("a bit-field of a 128-bit type", type_.size, type_.size)
     elif not node.name and (not isinstance(node.type, (ast.Struct, ast.Union)) or node.type.name):
         return None
     if types.is_variable(type_):

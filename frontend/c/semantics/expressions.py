@@ -17,7 +17,7 @@ from frontend.c.semantics import (
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Expression, Number
 from frontend.c.semantics.types import Pointer, Record, Type
-from frontend.c.syntax.parser import Range, Refused, StatementExpression, ast
+from frontend.c.syntax.parser import LabelAddress, Range, Refused, StatementExpression, ast
 from frontend.c.syntax.tokens import Span
 
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
@@ -81,6 +81,8 @@ def check(scope: Scope, node: ast.Node) -> Expression:
             return statements.statement_expression(scope, node.block)
         case ast.GenericSelection():
             return _generic(scope, node, span)
+        case LabelAddress():
+            return statements.label_address(scope, node.name, span)
         case Refused():
             raise span.unsupported(node.what)
     raise span.error("an expression is needed here")

@@ -65,8 +65,7 @@ def _integer(digits: str, suffix: str, span: Span) -> tree.Number:
             return tree.Number(unsigned, span, value)
     if value >> 64:
         raise span.error(f"the constant {digits} is too large")
-    # gcc gives it a 128-bit type. Programs write it to convert it to a 64-bit one.
-    return tree.Number(types.SIZE, span, value)
+    return tree.Number(types.INT128, span, value)
 
 
 def character(spelling: str, span: Span, target: Target) -> tree.Number:

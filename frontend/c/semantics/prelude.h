@@ -11,6 +11,8 @@ _Noreturn void __builtin_abort(void);
 _Noreturn void __builtin_exit(int);
 _Noreturn void __builtin__exit(int);
 _Noreturn void __builtin__Exit(int);
+int __builtin_setjmp(void *);
+_Noreturn void __builtin_longjmp(void *, int);
 void *__builtin_alloca(unsigned long);
 void *__builtin_malloc(unsigned long);
 void *__builtin_calloc(unsigned long, unsigned long);
@@ -44,6 +46,8 @@ int __builtin_printf(const char *, ...);
 int __builtin_fprintf(void *, const char *, ...);
 int __builtin_sprintf(char *, const char *, ...);
 int __builtin_snprintf(char *, unsigned long, const char *, ...);
+int __builtin_vsprintf(char *, const char *, __builtin_va_list);
+int __builtin_vsnprintf(char *, unsigned long, const char *, __builtin_va_list);
 int __builtin_scanf(const char *, ...);
 int __builtin_sscanf(const char *, const char *, ...);
 int __builtin_puts(const char *);
@@ -112,6 +116,13 @@ static inline int __builtin_popcountll(unsigned long long x) { return __builtin_
 static inline int __builtin_clzll(unsigned long long x) { return __builtin_clzl(x); }
 static inline int __builtin_ctzll(unsigned long long x) { return __builtin_ctzl(x); }
 static inline int __builtin_parityll(unsigned long long x) { return __builtin_parityl(x); }
+static inline int __builtin_clrsbl(long x) { return __builtin_clzl(x ^ x >> 63) - 1; }
+static inline int __builtin_clrsbll(long long x) { return __builtin_clrsbl(x); }
+static inline int __builtin_clrsb(int x) { return __builtin_clrsbl(x) - 32; }
+
+static inline unsigned __int128 __builtin_bswap128(unsigned __int128 x) {
+    return (unsigned __int128)__builtin_bswap64(x) << 64 | __builtin_bswap64(x >> 64);
+}
 
 /* The rest serves builtins.py. */
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from frontend.c.semantics import tree
 from frontend.c.semantics.types import Integer, Type
-from frontend.c.syntax.tokens import Span
+from frontend.c.syntax.tokens import Span, UnsupportedError
 
 if TYPE_CHECKING:
     from frontend.c.semantics.unit import Unit
@@ -25,7 +25,10 @@ class OpenSwitch:
 
 @dataclass(eq=False, repr=False)
 class Flow:
-    """The function that is being read, up to the current statement."""
+    """The function that is being read, up to the current statement.
+
+    `undeclared` is the first refusal that kept a name from being declared.
+    """
 
     body: tree.Body
     frame: tree.Frame
@@ -34,6 +37,8 @@ class Flow:
     breaks: list[tree.Label] = field(default_factory=list)
     continues: list[tree.Label] = field(default_factory=list)
     switches: list[OpenSwitch] = field(default_factory=list)
+    computed_goto: Span | None = None
+    undeclared: UnsupportedError | None = None
 
 
 @dataclass(eq=False, repr=False)

@@ -2,27 +2,59 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 from frontend.c.semantics import declarations, expressions, operators, tree, types
 from frontend.c.semantics.scope import Flow, OpenSwitch, Scope
 from frontend.c.semantics.tree import Goto, Label, Mark
-from frontend.c.syntax.parser import LocalLabels, ast
-from frontend.c.syntax.tokens import Span, span_of
+from frontend.c.syntax.parser import Barrier, ComputedGoto, LocalLabels, Refused, ast
+from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
+from frontend.source import InputError
 
 _DECLARATIONS = (ast.Decl, ast.Typedef, ast.StaticAssert)
 _NO_VALUE = (
     *_DECLARATIONS,
     *(ast.Compound, ast.If, ast.While, ast.DoWhile, ast.For, ast.Switch, ast.Case, ast.Default),
     *(ast.Label, ast.Goto, ast.Break, ast.Continue, ast.Return, ast.EmptyStatement),
+    *(Barrier, ComputedGoto),
 )
+_FIRST_LABEL_ADDRESS = 1 << 16
 
 
 def function_body(scope: Scope, node: ast.Compound) -> None:
     flow = scope.in_function(node.coord)
-    for item in node.block_items or ():
-        _statement(scope, flow, item)
+    try:
+        for item in node.block_items or ():
+            _statement(scope, flow, item)
+    except InputError as error:
+        raise flow.undeclared or error from None
     _require_defined(flow.labels)
+    if flow.computed_goto:
+        for label in flow.body.addressed:
+            _note_skippable(label.frame, flow.computed_goto)
+
+
+def label_address(scope: Scope, name: str, span: Span) -> tree.Expression:
+    """A number, different for each label of the translation unit."""
+    flow = scope.in_function(span)
+    label = _label(scope, flow, name)
+    label.first_use = label.first_use or span
+    number = flow.body.addressed.setdefault(label, _FIRST_LABEL_ADDRESS + span.at.start)
+    return tree.Number(types.VOID_POINTER, span, number)
+
+
+@contextmanager
+def _refusing(flow: Flow, span: Span) -> Iterator[None]:
+    """What is not supported ends the paths that reach it, and the function goes on after it."""
+    frame, statements = flow.frame, flow.statements
+    try:
+        yield
+    except UnsupportedError as error:
+        if flow.statements is not statements:  # it was in a statement expression
+            flow.frame, flow.statements = frame, statements
+        statements.append(tree.Refusal(span, error))
 
 
 def statement_expression(outer: Scope, node: ast.Compound) -> tree.Expression:
@@ -60,11 +92,20 @@ def _leave(scope: Scope, flow: Flow, frame: tree.Frame, span: Span) -> tree.Leav
 
 
 def _statement(scope: Scope, flow: Flow, node: ast.Node) -> None:
+    with _refusing(flow, node.coord):
+        _flatten(scope, flow, node)
+
+
+def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
     span: Span = node.coord
     emit = flow.statements.append
     match node:
-        case ast.Decl() | ast.Typedef() | ast.StaticAssert():
-            declarations.declare(scope, node)
+        case ast.Decl() | ast.Typedef() | ast.StaticAssert() | Refused():
+            try:
+                declarations.declare(scope, node)
+            except UnsupportedError as error:
+                flow.undeclared = flow.undeclared or error
+                raise
         case ast.Compound():
             inner, frame = _enter(scope, flow, span)
             for item in node.block_items or ():
@@ -96,6 +137,13 @@ def _statement(scope: Scope, flow: Flow, node: ast.Node) -> None:
             label = _label(scope, flow, node.name)
             label.first_use = label.first_use or span
             emit(Goto(span, label, written=True))
+        case ComputedGoto():
+            flow.computed_goto = flow.computed_goto or span
+            target = operators.convert(expressions.check(scope, node.target), types.VOID_POINTER)
+            emit(tree.ComputedGoto(span, target))
+        case Barrier():
+            for item in node.operands:
+                _statement(scope, flow, item)
         case ast.Label():
             _define_label(scope, flow, node)
             _statement(scope, flow, node.stmt)
@@ -109,15 +157,16 @@ def _statement(scope: Scope, flow: Flow, node: ast.Node) -> None:
             emit(tree.Evaluate(span, operators.rvalue(expressions.check(scope, node))))
 
 
-def _test(scope: Scope, node: ast.Node, then: Label, otherwise: Label) -> tree.Test:
-    condition = operators.condition(expressions.check(scope, node))
-    return tree.Test(node.coord, condition, then, otherwise)
+def _test(scope: Scope, flow: Flow, node: ast.Node, then: Label, otherwise: Label) -> None:
+    with _refusing(flow, node.coord):
+        condition = operators.condition(expressions.check(scope, node))
+        flow.statements.append(tree.Test(node.coord, condition, then, otherwise))
 
 
 def _if(scope: Scope, flow: Flow, node: ast.If) -> None:
     span, emit = node.coord, flow.statements.append
     then, otherwise, end = Label(flow.frame), Label(flow.frame), Label(flow.frame)
-    emit(_test(scope, node.cond, then, otherwise))
+    _test(scope, flow, node.cond, then, otherwise)
     emit(Mark(span, then))
     _statement(scope, flow, node.iftrue)
     emit(Goto(span, end))
@@ -133,7 +182,7 @@ def _loop(scope: Scope, flow: Flow, node: ast.Node, step: ast.Node | None) -> No
     tests_last = isinstance(node, ast.DoWhile)
     emit(Mark(span, head))
     if node.cond is not None and not tests_last:
-        emit(_test(scope, node.cond, body, end))
+        _test(scope, flow, node.cond, body, end)
     emit(Mark(span, body))
     flow.breaks.append(end)
     flow.continues.append(again)
@@ -142,14 +191,19 @@ def _loop(scope: Scope, flow: Flow, node: ast.Node, step: ast.Node | None) -> No
     flow.continues.pop()
     emit(Mark(span, again))
     if step is not None:
-        emit(tree.Evaluate(step.coord, operators.rvalue(expressions.check(scope, step))))
-    emit(_test(scope, node.cond, head, end) if tests_last else Goto(span, head))
+        _statement(scope, flow, step)
+    if tests_last:
+        _test(scope, flow, node.cond, head, end)
+    else:
+        emit(Goto(span, head))
     emit(Mark(span, end))
 
 
 def _switch(scope: Scope, flow: Flow, node: ast.Switch) -> None:
     span = node.cond.coord
-    value = operators.promote(expressions.check(scope, node.cond))
+    value: tree.Expression = operators.zero(types.LONG, span)
+    with _refusing(flow, span):
+        value = operators.promote(expressions.check(scope, node.cond))
     if not isinstance(value.type, types.Integer):
         raise span.error("a switch needs an integer")
     switch, end = OpenSwitch(value.type, [], Label(None)), Label(flow.frame)
@@ -198,13 +252,17 @@ def _define_label(scope: Scope, flow: Flow, node: ast.Label) -> None:
     label = _label(scope, flow, node.name)
     if label.frame:
         raise node.coord.error(f"the label '{node.name}' is defined twice")
-    frame: tree.Frame | None = flow.frame
-    while frame and label.first_use:
-        for local in frame.locals:
-            local.skippable |= local.span.at.start > label.first_use.at.start
-        frame = frame.parent
+    if label.first_use:
+        _note_skippable(flow.frame, label.first_use)
     label.frame = flow.frame
     flow.statements.append(Mark(node.coord, label))
+
+
+def _note_skippable(frame: tree.Frame | None, jump: Span) -> None:
+    while frame:
+        for local in frame.locals:
+            local.skippable |= local.span.at.start > jump.at.start
+        frame = frame.parent
 
 
 def _require_defined(labels: dict[str, Label]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from frontend.c.semantics.floats import Real
 from frontend.c.semantics.types import Field, Type, is_scalar
-from frontend.c.syntax.tokens import Span
+from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.source import InputError
 
 
@@ -40,7 +40,8 @@ class Static:
 
     `name` is its name to the linker. `definition` is an error where the unit defines it in a way
     that is not supported, and a callable where the work is put off until it is needed. `exported`
-    is false for an inline definition, which other units cannot link to.
+    is false for an inline definition, which other units cannot link to. `priorities` has its turn
+    as a `constructor` and as a `destructor`, if it is one.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Static:
     definition: Body | list[Entry] | InputError | Callable[[], Body] | None = None
     alignment: int = 0
     attributes: set[str] = field(default_factory=set)
+    priorities: dict[str, int] = field(default_factory=dict)
     exported: bool = False
     tentative: bool = False
     implicit: bool = False
@@ -59,10 +61,12 @@ class Static:
 @dataclass(eq=False, repr=False)
 class Frame:
     """The locals that begin and end together: those of a block, or those from a variable-length
-    array to the end of its block."""
+    array to the end of its block. A frame also begins after a local that has a `cleanup`, which
+    runs as control leaves."""
 
     parent: Frame | None
     locals: list[Local] = field(default_factory=list)
+    cleanup: Expression | None = None
 
     def __post_init__(self) -> None:
         self.depth: int = self.parent.depth + 1 if self.parent else 0
@@ -79,7 +83,8 @@ class Label:
 @dataclass(eq=False, repr=False)
 class Body:
     """`passed` has the types in which the parameters arrive; in an old-style definition they are
-    the promoted ones. `extra` points at the further arguments of a variadic function."""
+    the promoted ones. `extra` points at the further arguments of a variadic function.
+    `addressed` has the number that stands for each label whose address is taken."""
 
     name: str
     result: Type
@@ -88,6 +93,7 @@ class Body:
     parameters: list[Local] = field(default_factory=list)
     passed: list[Type] = field(default_factory=list)
     extra: Local | None = None
+    addressed: dict[Label, int] = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
 
 
@@ -325,7 +331,29 @@ class Return(NamedTuple):
     value: Expression | None
 
 
-Statement = Evaluate | Initialize | Enter | Leave | Mark | Goto | Test | Switch | Return
+class ComputedGoto(NamedTuple):
+    span: Span
+    target: Expression
+
+
+class Refusal(NamedTuple):
+    span: Span
+    error: UnsupportedError
+
+
+Statement = (
+    Evaluate
+    | Initialize
+    | Enter
+    | Leave
+    | Mark
+    | Goto
+    | ComputedGoto
+    | Test
+    | Switch
+    | Return
+    | Refusal
+)
 
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 

@@ -142,11 +142,23 @@ UNSIGNED_LONG_LONG = Integer("unsigned long long", 8, False)
 FLOAT = Float("float", 4, 24)
 DOUBLE = Float("double", 8, 53)
 VOID_POINTER = Pointer(VOID)
-INT128 = Opaque("128-bit integer arithmetic", 16, 16)
+INT128 = Integer("__int128", 16, True)
+UNSIGNED_INT128 = Integer("unsigned __int128", 16, False)
 
 INTEGERS = {
     (integer.size, integer.signed): integer
-    for integer in (SIGNED_CHAR, UNSIGNED_CHAR, SHORT, UNSIGNED_SHORT, INT, UNSIGNED, LONG, SIZE)
+    for integer in (
+        SIGNED_CHAR,
+        UNSIGNED_CHAR,
+        SHORT,
+        UNSIGNED_SHORT,
+        INT,
+        UNSIGNED,
+        LONG,
+        SIZE,
+        INT128,
+        UNSIGNED_INT128,
+    )
 }
 
 

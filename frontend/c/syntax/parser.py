@@ -6,6 +6,7 @@ those of a declarator go to the `attributes` of its innermost `TypeDecl`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
@@ -16,9 +17,23 @@ from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[impor
 from frontend.c.syntax.attributes import Attribute, lift
 from frontend.c.syntax.tokens import Span, Token, span_of
 
-__all__ = ["LocalLabels", "Parser", "Range", "Refused", "StatementExpression", "ast", "innermost"]
+__all__ = [
+    "Barrier",
+    "ComputedGoto",
+    "LabelAddress",
+    "LocalLabels",
+    "Parser",
+    "Range",
+    "Refused",
+    "StatementExpression",
+    "ast",
+    "innermost",
+]
 
 _PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
+_WITH_EXPRESSION = ("aligned", "vector_size", "cleanup", "constructor", "destructor")
+# Assembly that only orders memory or passes time.
+_IDLE = re.compile(r"(\\[nt]|[\s;]|[lms]fence|pause|rep|nop|yield|isb|d[ms]b( +\w+)?)*")
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -50,6 +65,26 @@ class Refused(ast.Node):  # type: ignore[misc]
     coord: Span
 
 
+@dataclass(eq=False, repr=False, slots=True)
+class Barrier(ast.Node):  # type: ignore[misc]
+    """Inline assembly that changes nothing. Its operands are still evaluated."""
+
+    operands: list[ast.Node]
+    coord: Span
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class LabelAddress(ast.Node):  # type: ignore[misc]
+    name: str
+    coord: Span
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class ComputedGoto(ast.Node):  # type: ignore[misc]
+    target: ast.Node
+    coord: Span
+
+
 def innermost(declarator: ast.Node) -> ast.TypeDecl:
     while not isinstance(declarator, ast.TypeDecl):
         declarator = declarator.type
@@ -72,7 +107,8 @@ class Parser(CParser):  # type: ignore[misc]
         """Parses the next declaration or function definition at file scope."""
         self._typedef_checked_token: Token | None = None
         if self._peek_type() == "ASM":
-            return [self._skip_statement("inline assembly")]
+            node = self._parse_assembly()
+            return [node] if isinstance(node, Refused) else []
         nodes: list[ast.Node] = self._parse_external_declaration()
         return nodes
 
@@ -132,7 +168,7 @@ class Parser(CParser):  # type: ignore[misc]
             for attribute in self._attributes.get(index, ()):
                 if attribute.owner is None:
                     attribute.owner = (construct, start)
-                    if attribute.name in ("aligned", "vector_size") and attribute.arguments:
+                    if attribute.name in _WITH_EXPRESSION and attribute.arguments:
                         inner = Parser(attribute.arguments, self._is_type_in_scope)
                         attribute.expression = inner._parse_conditional_expression()
                 if attribute.owner == (construct, start):
@@ -271,9 +307,12 @@ class Parser(CParser):  # type: ignore[misc]
         start = self._index
         match self._peek_type():
             case "ASM":
-                return self._skip_statement("inline assembly")
+                return self._parse_assembly()
             case "GOTO" if self._peek_type(2) == "TIMES":
-                return self._skip_statement("computed goto")
+                self._index += 2
+                target = self._parse_expression()
+                self._expect("SEMI")
+                return ComputedGoto(target, self._span(start))
             case "GOTO":
                 self._advance()
                 name = self._parse_identifier_or_typeid().name
@@ -308,11 +347,22 @@ class Parser(CParser):  # type: ignore[misc]
         node.coord = self._span(start)
         return node
 
-    def _skip_statement(self, what: str) -> Refused:
+    def _parse_assembly(self) -> Barrier | Refused:
         start = self._index
-        while self._advance().type != "SEMI":
+        while self._advance().type != "LPAREN":
             pass
-        return Refused(what, self._span(start))
+        template = "".join(part[1:-1] for part in self._parse_unified_string_literal().value)
+        idle, operands = bool(_IDLE.fullmatch(template)), []
+        while (token := self._advance()).type != "RPAREN":
+            if token.type == "STRING_LITERAL" and self._accept("LPAREN"):
+                # An output in a register gets whatever the register holds.
+                idle &= "=" not in token.value or token.value == '"=m"'
+                operand = self._parse_expression()
+                operands += [operand] * ("m" not in token.value and "+" not in token.value)
+                self._expect("RPAREN")
+        self._expect("SEMI")
+        span = self._span(start)
+        return Barrier(operands, span) if idle else Refused("inline assembly", span)
 
     # Expressions. pycparser places a node at its first operand; gcc blames the operator.
 
@@ -359,8 +409,7 @@ class Parser(CParser):  # type: ignore[misc]
             return ast.UnaryOp(operator, self._parse_cast_expression(), self._span(start))
         if kind == "LAND":
             self._advance()
-            self._parse_identifier_or_typeid()
-            return Refused("computed goto", self._span(start))
+            return LabelAddress(self._parse_identifier_or_typeid().name, self._span(start))
         if kind in ("SIZEOF", "_ALIGNOF"):
             operator = self._advance().value
             operand = self._parse_type_or_literal() or self._parse_cast_expression()

@@ -56,7 +56,11 @@ RESERVED = frozenset(_KINDS) | frozenset(_SPELLINGS)
 
 
 class UnsupportedError(InputError):
-    """Valid C that cannot be lowered. It only counts in code that the entry function reaches."""
+    """Valid C that cannot be lowered. Inside a function, it only ends the paths that reach it."""
+
+    def __init__(self, what: str, at: Position) -> None:
+        super().__init__(f"{what} is not supported", at)
+        self.what, self.at = what, at
 
 
 class Source:
@@ -204,7 +208,7 @@ class Span(NamedTuple):
         return InputError(message, self.position())
 
     def unsupported(self, what: str) -> UnsupportedError:
-        return UnsupportedError(f"{what} is not supported", self.position())
+        return UnsupportedError(what, self.position())
 
 
 def span_of(token: Token) -> Span:
