@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -29,14 +29,15 @@ def load_program(
     entry: str = "main",
     input_functions: Collection[str] = (),
     file_flags: Mapping[str, Sequence[str]] | None = None,
-    synthetic_files: Collection[str] = (),
+    adapt: Callable[[list[Unit]], str] | None = None,
     settings: Mapping[str, int] | None = None,
 ) -> ir.Program:
     """Lowers what `entry` can reach. A function in `input_functions` is external, even if a
     source file defines it. Raises `InputError` for anything wrong with the files.
 
-    `file_flags` has more of gcc's flags for some paths. The functions in `synthetic_files` are not
-    the user's. `settings` are those of the library that is written in C.
+    `file_flags` has more of gcc's flags for some paths. `adapt` sees the parsed units, may add a
+    harness to them, and names the entry instead. `settings` are those of the library that is
+    written in C.
     """
     if not paths:
         raise InputError("no source file was given")
@@ -49,11 +50,11 @@ def load_program(
         for path, future in zip(paths, texts, strict=True):
             text = future.result()
             with _gcc_first([path], flags):
-                marks = {"synthetic"} if path in synthetic_files else set()
-                units.append(Unit(path, text, target, marks))
+                units.append(Unit(path, text, target))
             if units[-1].doubtful and (error := preprocess.first_error(path, flags[path])):
                 raise error
         with _gcc_first(paths, flags):
+            entry = adapt(units) if adapt else entry
             linker = Linker(units, target, input_functions, settings or {})
             return linker.program(start_function(linker, entry))
 

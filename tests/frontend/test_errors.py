@@ -4,35 +4,39 @@ import re
 
 import pytest
 
+from frontend.c import ir
 from frontend.c.load import load_program
 from frontend.c.syntax.preprocess import target_of
 from frontend.source import InputError
-from tests.frontend.programs.loading import load, load_files
+from tests.frontend.programs.loading import function_named, load, load_files, steps
 
 
 @pytest.mark.parametrize(
     ("before", "body", "cause"),
     [
-        ("#include <setjmp.h>", "jmp_buf b; setjmp(b);", "setjmp/longjmp"),
-        ("#include <pthread.h>", "pthread_create(0, 0, 0, 0);", "starting a thread"),
-        ("#include <stdlib.h>", "div(1, 2);", "passing a struct by value to or from 'div'"),
-        ("", '__asm__ volatile("nop" ::: "memory");', "inline assembly"),
-        ("", "void *p = &&end; goto *p; end:;", "computed goto"),
-        ("", "_Complex double z = 1;", "_Complex"),
+        ("#include <pthread.h>", "if (pthread_create(0, 0, 0, 0)) {}", "starting a thread"),
+        ("struct s { int a; } f(void);", "f();", "passing a struct by value to or from 'f'"),
+        ("", 'int x; __asm__ volatile("rdtsc" : "=a"(x) :: "edx");', "inline assembly"),
+        ("", 'int x; __asm__("" : "=r"(x));', "inline assembly"),
         ("typedef int v __attribute__((vector_size(16)));", "v a, b; a = b;", "a vector type"),
-        ("void f(int *);", "int x __attribute__((cleanup(f)));", "the attribute cleanup"),
-        ("", "int inner(void) { return 1; }", "a nested function"),
-        ("", "long n = 1; n = (__int128)n * n;", "128-bit integer arithmetic"),
-        ("", "__builtin_frame_address(0);", "__builtin_frame_address"),
-        ("", "int n = 1; struct { int a[n]; } s;", "a variable-length array in a struct"),
-        ("", "int n = 0, a[] = {[0 ... 3] = n++};", "a side effect in the value of a range"),
+        ("", "int inner(void) { return 1; } return inner();", "a nested function"),
+        ("", "while (__builtin_return_address(0)) {}", "__builtin_return_address"),
+        ("", "switch (({ int a[1]; __builtin_cpu_init(); 1; })) { case 1:; }", "__builtin_cpu"),
+        ("", "return ({ int a[1]; __builtin_apply_args() != 0; });", "__builtin_apply_args"),
+        ("", "int n = 1; struct { int a[n]; } s; s.a[0] = 1;", "a variable-length array in a"),
+        ("", "int n = 0, a[] = {[0 ... 3] = n++}; return sizeof a;", "a side effect in the value"),
         ("", "static char huge[1L << 40] = {1}; return *huge;", "a static object of 2 GiB"),
-        ("", "} __attribute__((constructor)) void early(void) {", "the attribute constructor"),
     ],
 )
-def test_refused(tmp_path, before, body, cause):
-    with pytest.raises(InputError, match=rf"main\.c:3:\d+: {re.escape(cause)}.* is not supported"):
-        load(tmp_path, f"{before}\nint main(void) {{\n{body}\n}}")
+def test_refused_where_it_stands(tmp_path, before, body, cause):
+    program = load(tmp_path, f"{before}\nint main(void) {{\n{body}\n}}")
+    [refusal] = steps(function_named(program, "main"), ir.Refuse)
+    assert refusal.at.line == 3 and refusal.what.startswith(cause)
+
+
+def test_assembly_outside_a_function_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"main\.c:1:1: inline assembly is not supported"):
+        load(tmp_path, 'asm(".section .init_array"); int main(void) {}')
 
 
 @pytest.mark.parametrize(

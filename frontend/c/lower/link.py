@@ -56,6 +56,8 @@ class Linker:
         self._stand_ins: dict[ir.External, ir.Function] = {}
         self._strings: dict[tuple[bytes, int], ir.Global] = {}
         self._unbuilt: dict[Symbol, tree.Body | list[Entry] | InputError] = {}
+        if unknown := sorted({*inputs} - {item.name for item in self._declared}):
+            raise InputError(f"--input-function {unknown[0]}: the program never mentions it")
 
     def definition(self, symbol: Static) -> Static | None:
         """What a use of `symbol` refers to, or None if that is outside the program."""
@@ -74,6 +76,9 @@ class Linker:
         # glibc's `extern inline` functions are only a faster way to what its library does.
         is_usable = symbol.definition is not None and not symbol.span.at.line.system
         return symbol if is_usable else self._library.find(symbol.name)
+
+    def has_library_function(self, name: str) -> bool:
+        return self._library.find(name) is not None
 
     def library_function(self, name: str) -> ir.Function:
         """One that is written in C."""

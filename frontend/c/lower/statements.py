@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial, reduce
+from itertools import groupby
 
 from frontend.c import ir
 from frontend.c.lower import calls, expressions, places, shapes
@@ -214,23 +216,39 @@ def _switch(b: Builder, node: tree.Switch) -> None:
         chosen = [case.label for case in node.cases if case.low <= subject.value <= case.high]
         _goto(b, chosen[0] if chosen else default, node.span)
         return
-    for case in node.cases:
-        tests = (
-            [("==", case.low)] if case.low == case.high else [(">=", case.low), ("<=", case.high)]
-        )
-        miss = ir.Block()
-        for operator, limit in tests:
-            hit = ir.Block()
-            result = ir.Variable(f"{node.span.text} {operator} {limit}", ir.INT, temporary=True)
-            limit_value = ir.Constant(limit, subject.type)
-            b.emit(ir.Compare(b.at(node.span), result, operator, subject, limit_value))
-            b.branch(result, hit, miss, case.span)
-            b.block = hit
-        _goto(b, case.label, case.span)
+    for label, group in groupby(node.cases, key=lambda case: case.label):
+        cases = list(group)
+        hit, miss = ir.Block(), ir.Block()
+        b.branch(_matches(b, subject, cases, node.span), hit, miss, cases[0].span)
+        b.block = hit
+        _goto(b, label, cases[0].span)
         b.block = miss
-        if case is not node.cases[-1]:
+        if cases[-1] is not node.cases[-1]:
             b.begin(node.span)
     _goto(b, default, node.span)
+
+
+def _matches(b: Builder, subject: ir.Operand, cases: list[tree.Case], span: Span) -> ir.Variable:
+    def compare(operator: str, limit: int) -> ir.Variable:
+        result = ir.Variable(f"{span.text} {operator} {limit}", ir.INT, temporary=True)
+        limit_value = ir.Constant(limit, subject.type)
+        b.emit(ir.Compare(b.at(span), result, operator, subject, limit_value))
+        return result
+
+    def combine(operator: str, left: ir.Variable, right: ir.Variable) -> ir.Variable:
+        result = ir.Variable(f"{left.name} {2 * operator} {right.name}", ir.INT, temporary=True)
+        b.emit(ir.Binary(b.at(span), result, operator, left, right))
+        return result
+
+    ranges: list[tuple[int, int]] = []
+    for low, high in sorted((case.low, case.high) for case in cases):
+        adjoins = ranges and ranges[-1][1] + 1 == low
+        ranges.append((ranges.pop()[0] if adjoins else low, high))
+    tests = (
+        compare("==", low) if low == high else combine("&", compare(">=", low), compare("<=", high))
+        for low, high in ranges
+    )
+    return reduce(partial(combine, "|"), tests)
 
 
 def _return(b: Builder, node: tree.Return) -> None:

@@ -251,9 +251,6 @@ def _object_size(use: Use) -> Expression:
     mode, pointer = constants.integer(use.value(1)), use.value(0)
     while isinstance(pointer, tree.Convert):
         pointer = pointer.operand
-    skipped = 0
-    if isinstance(pointer, tree.Advance) and isinstance(pointer.index, Number):
-        skipped, pointer = int(pointer.index.value) * pointer.scale, pointer.pointer
     if isinstance(pointer, tree.AddressOf):
         part = whole = pointer.operand
         offset = 0
@@ -261,7 +258,7 @@ def _object_size(use: Use) -> Expression:
             offset, whole = offset + whole.field.offset, whole.record
         if isinstance(whole, (tree.Name, tree.String)) and types.size_of(part.type):
             size = types.size_of(part.type) if mode & 1 else types.size_of(whole.type) - offset
-            return use.number(max(size - skipped, 0), SIZE)
+            return use.number(size, SIZE)
     return use.number(0 if mode & 2 else SIZE.wrap(-1), SIZE)
 
 
@@ -346,7 +343,7 @@ _BUILTINS: Builtins = {
     **{f"signbit{suffix}": (1, _signbit) for suffix in ("", "f", "l")},
     **{
         name + suffix: (1, partial(_classify, test))
-        for name, test in (("isnan", "isnan"), ("isinf", "isinf_sign"), ("finite", "isfinite"))
+        for name, test in (("isnan", "isnan"), ("isinf", "isinf"), ("finite", "isfinite"))
         for suffix in ("", "f", "l")
     },
     **{

@@ -187,7 +187,9 @@ def parameters(scope: Scope, nodes: list[ast.Node], span: Span) -> list[tree.Loc
             case types.Void() if len(nodes) == 1 and not node.name:
                 break
             case Array():
-                type_ = _qualify(Pointer(type_.element), getattr(node.type, "dim_quals", []))
+                type_ = _qualify(
+                    Pointer(type_.element, type_.count), getattr(node.type, "dim_quals", [])
+                )
             case types.Function():
                 type_ = Pointer(type_)
         found.append(tree.Local(node.name or "", type_, place))
@@ -323,6 +325,8 @@ def _enum(scope: Scope, node: ast.Enum) -> Type:
     for number in numbers:
         if number.type is not types.INT:
             number.type = type_
+    names = (item.name for item in node.values.enumerators)
+    type_ = replace(type_, enumerators=tuple(zip(names, values, strict=True)))
     if node.name:
         scope.tags[node.name] = type_
     return type_

@@ -231,7 +231,13 @@ def _case(scope: Scope, flow: Flow, node: ast.Node) -> None:
         if label.frame:
             raise node.coord.error("this switch already has a default label")
     else:
-        label = Label(None)
+        # Cases that share a statement share a label, and so one decision.
+        last = flow.statements[-1]
+        if switch.cases and isinstance(last, Mark) and last.label is switch.cases[-1].label:
+            flow.statements.pop()
+            label = last.label
+        else:
+            label = Label(None)
         low, high = map(switch.type.wrap, expressions.integer_range(scope, node.expr))
         if low <= high:
             switch.cases.append(tree.Case(node.coord, low, high, label))

@@ -26,7 +26,7 @@ class Void(Type):
 
 @dataclass(eq=False, repr=False)
 class Integer(Type):
-    """An enum is the integer type that gcc picks for it.
+    """An enum is the integer type that gcc picks for it, with its `enumerators`.
 
     gcc computes with a bit-field of 33 to 63 bits in a type of just that `width`.
     """
@@ -35,6 +35,7 @@ class Integer(Type):
     size: int
     signed: bool
     width: int | None = None
+    enumerators: tuple[tuple[str, int], ...] = ()
 
     @property
     def bits(self) -> int:
@@ -55,7 +56,10 @@ class Float(Type):
 
 @dataclass(eq=False, repr=False)
 class Pointer(Type):
+    """`count` is the N of a parameter that was declared as `T a[N]`."""
+
     target: Type
+    count: int | None = None
 
 
 @dataclass(eq=False, repr=False)

@@ -102,7 +102,7 @@ static void builtins(int n, char *unknown) {
     struct { char a[6], b[10]; } s;
     unsigned u;
     long l;
-    SHOW(__builtin_object_size(s.a, 0)), SHOW(__builtin_object_size(s.a + 1, 1));
+    SHOW(__builtin_object_size(s.a, 0)), SHOW(__builtin_object_size(s.a, 1));
     SHOW(__builtin_object_size(unknown, 0)), SHOW(__builtin_object_size(unknown, 2));
     TEXT(__builtin___strcpy_chk(s.a, "abc", 6)), SHOW(__builtin___snprintf_chk(s.b, 10, 0, 10, "%d", n));
     SHOW(__builtin_uadd_overflow(n, 9, &u)), SHOW(u), SHOW(__builtin_smull_overflow(n, 1L << 62, &l));

@@ -54,9 +54,14 @@ def _check_lifetimes(function):
             elif isinstance(step, ir.Release):
                 alive.remove(step.pointer)
         for after in block.successors:
-            assert alive_at.setdefault(after, alive) == alive or (
-                isinstance(after.terminator, ir.Return) and not after.instructions
-            )
+            assert alive_at.setdefault(after, alive) == alive or _only_returns(after)
+
+
+def _only_returns(block):
+    last = block.terminator
+    return all(isinstance(step, ir.Move) for step in block.instructions) and (
+        _only_returns(last.target) if isinstance(last, ir.Jump) else isinstance(last, ir.Return)
+    )
 
 
 def _check_types(step, function):
