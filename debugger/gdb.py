@@ -15,7 +15,8 @@ from typing import Any
 
 from pygdbmi.gdbmiparser import parse_response
 
-from debugger.tools import TARGET_ENVIRONMENT, require
+from debugger.limits import DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
+from debugger.tools import POLL_SECONDS, TARGET_ENVIRONMENT, require
 
 Payload = dict[str, Any]
 
@@ -41,7 +42,8 @@ class Gdb:
     """gdb has a session of its own, so that Ctrl-C reaches only the driver. It quits, and takes
     its target along, when its input closes, even if the driver was killed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, memory_limit: int = DEFAULT_MEMORY) -> None:
+        """A target that holds more than `memory_limit` MiB dies of the signal OUT_OF_MEMORY."""
         self._process = subprocess.Popen(
             [require("gdb"), "--nx", "--quiet", "--readnever", "--interpreter=mi"],
             stdin=subprocess.PIPE,
@@ -57,6 +59,7 @@ class Gdb:
         self._stops: deque[Payload] = deque()
         self._target: int | None = None
         self._running = False
+        self._memory_limit, self._next_weighing = memory_limit, 0.0
         self._owed = 0
         self._send([f"-gdb-set {setting}" for setting in _SETTINGS])
 
@@ -80,6 +83,9 @@ class Gdb:
 
     def wait(self, seconds: float) -> Payload | None:
         """The next `*stopped` record, or None if the target is still running by then."""
+        if self._is_too_large():
+            self.halt()
+            return {"reason": "exited-signalled", "signal-name": OUT_OF_MEMORY}
         deadline = time.monotonic() + seconds
         while not self._stops:
             if not self._read(deadline):
@@ -109,6 +115,12 @@ class Gdb:
             self._process.kill()
             self._process.wait()
         self._process.stdout.close()
+
+    def _is_too_large(self) -> bool:
+        if self._target is None or (now := time.monotonic()) < self._next_weighing:
+            return False
+        self._next_weighing = now + POLL_SECONDS
+        return exceeds(self._target, self._memory_limit)
 
     def _kill_target(self) -> None:
         if self._target is not None:

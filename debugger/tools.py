@@ -14,20 +14,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from debugger.limits import DEFAULT_MEMORY, exceeds
 from frontend.source import InputError
 
 TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 """Targets see none of the user's variables, so a run depends on its input alone."""
 POLL_SECONDS = 0.02
 _KEPT_OUTPUT = 1 << 16
+_CHECKER_MEMORY = 512
+"""MiB for a sanitizer or valgrind, besides as much again as the program may have."""
+STOPPED_FOR_MEMORY = "merger: the run was stopped at the memory limit\n"
 
 
 @dataclass(frozen=True)
 class Patience:
-    """How long a run may take. `poll` is called meanwhile, and may end the run by raising."""
+    """What a run may take. `poll` is called meanwhile, and may end the run by raising."""
 
     seconds: float
     poll: Callable[[], None] = lambda: None
+    memory_limit: int = DEFAULT_MEMORY
+    """In MiB."""
 
 
 def require(program: str) -> str:
@@ -75,6 +81,8 @@ def run_target(
         try:
             while time.monotonic() < deadline:
                 patience.poll()
+                if exceeds(process.pid, 2 * patience.memory_limit + _CHECKER_MEMORY):
+                    return os.fsdecode(kept) + STOPPED_FOR_MEMORY
                 if not select.select([pipe], [], [], POLL_SECONDS)[0]:
                     continue
                 if data := os.read(pipe, _KEPT_OUTPUT):
