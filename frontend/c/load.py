@@ -50,7 +50,7 @@ def load_program(
         for path, future in zip(paths, texts, strict=True):
             text = future.result()
             with _gcc_first([path], flags):
-                units.append(Unit(path, text, target))
+                units.append(Unit(path, text, preprocess.under_flags(target, flags[path])))
             if units[-1].doubtful and (error := preprocess.first_error(path, flags[path])):
                 raise error
         with _gcc_first(paths, flags):

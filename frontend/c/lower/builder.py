@@ -13,6 +13,7 @@ from frontend.source import Position
 
 if TYPE_CHECKING:
     from frontend.c.lower.link import Linker
+    from frontend.c.lower.windows import Window
 
 
 class Builder:
@@ -28,13 +29,19 @@ class Builder:
         self.labels: defaultdict[tree.Label, ir.Block] = defaultdict(ir.Block)
         self.dispatchers: dict[tree.Frame, tuple[ir.Variable, ir.Block]] = {}
         """Where a computed goto in each frame puts its target, and where it goes on."""
+        self.windows: dict[object, Window] = {}
+        """For local pointers, and for the addresses of arrays that were lowered so far."""
+        self.anchors: dict[tree.AddressOf, ir.Variable] = {}
+        """The variable that keeps each address that a local's window starts at."""
+        self.kept: set[ir.Block] = set()
+        """Blocks that enter a loop. Their jumps have the position of its condition."""
         self.exit = ir.Block()
         self.returned: ir.Variable | None = None
         """Holds the result, or points at where an aggregate result goes."""
         self._variables: dict[tree.Local, ir.Variable] = {}
         self._starts: dict[ir.Block, Position] = {}
         self._entry = self.block = ir.Block()
-        self._scratch: list[ir.Instruction] = []
+        self._prologue: list[ir.Instruction] = []
 
     def at(self, span: Span) -> Position:
         first, last = self.statement
@@ -51,6 +58,9 @@ class Builder:
 
     def emit(self, instruction: ir.Instruction) -> None:
         self.block.instructions.append(instruction)
+
+    def on_entry(self, instruction: ir.Instruction) -> None:
+        self._prologue.append(instruction)
 
     def end(self, terminator: ir.Terminator) -> None:
         self.block.terminator = terminator
@@ -155,17 +165,17 @@ class Builder:
         """Room for an aggregate value. It lasts as long as the function, because an expression
         has no scope that every path through it enters and leaves."""
         allocation = self.allocation(span.text, type_, span)
-        self._scratch.append(allocation)
+        self.on_entry(allocation)
         return allocation.result
 
     def finish(self) -> None:
-        self._entry.instructions[:0] = self._scratch
+        self._entry.instructions[:0] = self._prologue
         blocks = reachable(self._entry)
         for block in blocks:
             if isinstance(branch := block.terminator, ir.Branch):
                 branch.then_at = self._start_of(branch.then)
                 branch.otherwise_at = self._start_of(branch.otherwise)
-        _skip_empty_blocks(blocks)
+        _skip_empty_blocks(blocks, self.kept)
         _join_straight_lines(reachable(self._entry))
         self.function.blocks = reachable(self._entry)
 
@@ -196,7 +206,7 @@ def reachable(entry: ir.Block) -> list[ir.Block]:
     return order[::-1]
 
 
-def _skip_empty_blocks(blocks: list[ir.Block]) -> None:
+def _skip_empty_blocks(blocks: list[ir.Block], kept: set[ir.Block]) -> None:
     destinations: dict[ir.Block, ir.Block] = {}
 
     def destination(block: ir.Block) -> ir.Block:
@@ -204,7 +214,7 @@ def _skip_empty_blocks(blocks: list[ir.Block]) -> None:
         while block not in destinations:
             destinations[block] = block
             passed.append(block)
-            if not block.instructions and isinstance(block.terminator, ir.Jump):
+            if not block.instructions and block not in kept and isinstance(block.terminator, ir.Jump):
                 block = block.terminator.target
         destinations.update(dict.fromkeys(passed, destinations[block]))
         return destinations[block]

@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from frontend.c import ir
-from frontend.c.lower import expressions, places, shapes
+from frontend.c.lower import expressions, overruns, places, shapes
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import layout, tree, types
 from frontend.c.semantics.types import Record, Type
@@ -60,7 +60,11 @@ def finish(
     if isinstance(node.type, Record):
         room = room or b.scratch(node.type, span)
         arguments.insert(0, room)
-    expected = actual = shapes.result(node.type) if wanted else None
+    guard = None
+    if isinstance(target, ir.External) or getattr(target, "library", False):
+        assert call.symbol
+        guard = overruns.check_before(b, call, call.symbol.name) if b.is_users(span) else None
+    expected = actual = shapes.result(node.type) if wanted or guard else None
     if isinstance(target, (ir.Function, ir.External)):
         arguments = _matched(b, node, target, arguments)
         if expected and not target.result:
@@ -68,8 +72,11 @@ def finish(
         actual = expected and target.result
     elif target:
         raise span.error(f"'{target.name}' is not a function")
-    result = b.temporary(actual, span, into if actual == expected else None) if actual else None
+    direct = actual == expected and not guard
+    result = b.temporary(actual, span, into if direct else None) if actual else None
     b.emit(ir.Call(b.at(span), result, call.callee, tuple(arguments), _shape(node, pointee)))
+    if guard and result:
+        guard.check(b, result)
     if call.symbol and b.linker.never_returns(call.symbol):
         b.end(ir.Unreachable(b.at(span)))
     for pointer in reversed(objects):

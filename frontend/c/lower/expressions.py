@@ -7,7 +7,7 @@ exceptions that the comments here name.
 from __future__ import annotations
 
 from frontend.c import ir
-from frontend.c.lower import calls, places, shapes, statements
+from frontend.c.lower import calls, places, shapes, statements, windows
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import tree, types
 from frontend.c.semantics.tree import Binary, Expression, Number
@@ -34,7 +34,9 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
                 return variable
             return places.load(b, places.locate(b, node), node.type, span, into)
         case tree.AddressOf():
-            return places.address(b, places.locate(b, node.operand), span, into)
+            address = places.address(b, places.locate(b, node.operand), span, into)
+            windows.note_address(b, node, address)
+            return address
         case tree.Convert():
             return _convert(b, node, into)
         case Binary(operator="&&" | "||"):
@@ -135,7 +137,7 @@ def branch(b: Builder, node: Expression, then: ir.Block, otherwise: ir.Block) ->
             if isinstance(operand, ir.Variable) and operand.type.kind == "int":
                 b.branch(operand, then, otherwise, span)
             elif isinstance(operand, ir.Variable) or operand.type.kind == "float":
-                b.branch(_is_nonzero(b, operand, span), then, otherwise, span)
+                b.branch(is_nonzero(b, operand, span), then, otherwise, span)
             else:
                 b.jump(
                     then if isinstance(operand, ir.Address) or operand.value else otherwise, span
@@ -157,7 +159,7 @@ def _keeps_truth(node: tree.Convert) -> bool:
     return types.is_bool(target)
 
 
-def _is_nonzero(b: Builder, operand: ir.Operand, span: Span) -> ir.Variable:
+def is_nonzero(b: Builder, operand: ir.Operand, span: Span) -> ir.Variable:
     result = b.temporary(ir.INT, span)
     b.emit(ir.Compare(b.at(span), result, "!=", operand, ir.Constant(0, operand.type)))
     return result
@@ -181,7 +183,7 @@ def _convert(b: Builder, node: tree.Convert, into: ir.Variable | None) -> ir.Ope
     if types.is_bool(target) and not types.is_bool(source.type):
         operand = value(b, source)
         if not (isinstance(source, Binary) and source.operator in tree.COMPARISONS):
-            operand = _is_nonzero(b, operand, span)
+            operand = is_nonzero(b, operand, span)
         return b.convert(operand, wanted, span, into)
     if isinstance(source, tree.Call) and isinstance(target, types.Pointer):
         return b.convert(

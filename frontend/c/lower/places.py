@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from frontend.c import ir
-from frontend.c.lower import expressions, shapes, statements
+from frontend.c.lower import expressions, shapes, statements, windows
 from frontend.c.lower.bitfields import BitField
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import tree, types
@@ -65,10 +65,10 @@ def locate(b: Builder, node: tree.Expression) -> Place:
             return locate(b, array)
         case tree.Dereference(
             pointer=tree.Advance(pointer=tree.AddressOf(decayed=True, operand=array)) as step
-        ):
+        ) if step.scale >= 0:
             return _element(b, array, step)
         case tree.Dereference():
-            return Place(expressions.value(b, node.pointer))
+            return _pointed_at(b, node.pointer)
     return Place(expressions.value(b, node))
 
 
@@ -77,30 +77,23 @@ def _element(b: Builder, array: tree.Expression, step: tree.Advance) -> Place:
     first = address(b, outer, array.span)
     index = expressions.value(b, step.index)
     rows = outer.rows
-    count = _guarded_count(array)
-    if (
-        count
-        and step.scale > 0
-        and not (isinstance(index, ir.Constant) and 0 <= index.value < count)
-    ):
+    count = windows.guarded_count(array)
+    if count and not (isinstance(index, ir.Constant) and 0 <= index.value < count):
         rows += (_Row(index, count, array.span, first),)
     return outer._replace(
         pointer=b.offset(first, index, step.scale, step.span), offset=0, rows=rows
     )
 
 
-def _guarded_count(array: tree.Expression) -> int | None:
-    """A struct's last member is exempt: programs allocate more room for it than it declares."""
-    assert isinstance(array.type, types.Array)
-    if types.is_variable(array.type):
-        return None
-    match array:
-        case tree.Member(record=tree.Expression(type=types.Record() as record), field=field):
-            is_last = record.tag.union or field is record.layout.fields[-1]
-            return None if is_last else array.type.count
-        case tree.Dereference():
-            return array.type.count
-    return None
+def _pointed_at(b: Builder, node: tree.Expression) -> Place:
+    pointer = expressions.value(b, node)
+    if window := windows.window_of(b, node):
+        offset = windows.distance(b, window, pointer, node.span)
+        if index := windows.index(b, window, offset, node.span):
+            return Place(
+                pointer, rows=(_Row(index, window.count, window.array.span, window.start),)
+            )
+    return Place(pointer)
 
 
 def address(b: Builder, place: Place, span: Span, into: ir.Variable | None = None) -> ir.Operand:

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from itertools import groupby
 
 from frontend.c import ir
-from frontend.c.lower import calls, expressions, places, shapes
+from frontend.c.lower import calls, expressions, places, shapes, windows
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import operators, tree, types
 from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
@@ -105,6 +105,8 @@ def _lower(b: Builder, node: tree.Statement) -> None:
             b.begin(span)
             expressions.branch(b, node.condition, b.labels[node.then], b.labels[node.otherwise])
         case tree.Mark():
+            if node.starts_loop:
+                b.kept.add(b.block)
             b.fall_into(b.labels[node.label], span)
         case tree.Goto():
             if node.written:
@@ -273,6 +275,7 @@ def _return(b: Builder, node: tree.Return) -> None:
 def initialize(b: Builder, node: tree.Initialize) -> None:
     span, local, entries = node
     variable = b.variable(local)
+    windows.note_declaration(b, node)
     if entries is None:
         if not local.in_memory:
             b.emit(ir.Declare(b.at(span), variable))

@@ -293,7 +293,10 @@ def assign(
 ) -> Expression:
     _require_assignable(target, span)
     type_ = types.unqualified(rvalue(target).type)
-    return tree.Assign(type_, span, target, convert(value, type_, written=written))
+    value = convert(value, type_, written=written)
+    if isinstance(target, tree.Name) and isinstance(target.symbol, tree.Local):
+        target.symbol.assigned.append(value)
+    return tree.Assign(type_, span, target, value)
 
 
 def update(

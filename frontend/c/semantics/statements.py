@@ -180,7 +180,7 @@ def _loop(scope: Scope, flow: Flow, node: ast.Node, step: ast.Node | None) -> No
     span, emit = (node.cond or node).coord, flow.statements.append
     head, body, again, end = (Label(flow.frame) for _ in range(4))
     tests_last = isinstance(node, ast.DoWhile)
-    emit(Mark(span, head))
+    emit(Mark(span, head, starts_loop=True))
     if node.cond is not None and not tests_last:
         _test(scope, flow, node.cond, body, end)
     emit(Mark(span, body))

@@ -17,7 +17,7 @@ class Local:
     """A parameter or an automatic variable.
 
     `hidden` marks one that the user did not declare. `skippable` marks one that can be read
-    before control has passed its declaration.
+    before control has passed its declaration. `assigned` has each value that `=` gives it.
     """
 
     name: str
@@ -28,6 +28,7 @@ class Local:
     used: bool = False
     address_taken: bool = False
     skippable: bool = False
+    assigned: list[Expression] = field(default_factory=list)
 
     @property
     def in_memory(self) -> bool:
@@ -293,6 +294,7 @@ class Leave(NamedTuple):
 class Mark(NamedTuple):
     span: Span
     label: Label
+    starts_loop: bool = False
 
 
 class Goto(NamedTuple):

@@ -7,7 +7,7 @@ import re
 import stat
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from frontend.source import InputError, Position
 
@@ -56,6 +56,11 @@ def target_of(macros: dict[str, str]) -> Target:
         wchar_signed="unsigned" not in macros["__WCHAR_TYPE__"],
         long_double_digits=digits,
     )
+
+
+def under_flags(target: Target, flags: Sequence[str]) -> Target:
+    signs = [flag for flag in flags if flag in ("-fsigned-char", "-funsigned-char")]
+    return replace(target, char_signed=signs[-1] == "-fsigned-char") if signs else target
 
 
 def options(include_dirs: Sequence[str], defines: Sequence[str]) -> list[str]:
