@@ -214,7 +214,11 @@ def _skip_empty_blocks(blocks: list[ir.Block], kept: set[ir.Block]) -> None:
         while block not in destinations:
             destinations[block] = block
             passed.append(block)
-            if not block.instructions and block not in kept and isinstance(block.terminator, ir.Jump):
+            if (
+                not block.instructions
+                and block not in kept
+                and isinstance(block.terminator, ir.Jump)
+            ):
                 block = block.terminator.target
         destinations.update(dict.fromkeys(passed, destinations[block]))
         return destinations[block]
