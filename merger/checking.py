@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from merger.engine.terms import forget_unused
@@ -40,7 +41,12 @@ def check(
     refuse_foreign(changed, language)
     try:
         if language == "C":
-            return explore(targets, options, progress).report
+            from merger.c.deadline import Unbuilt
+
+            try:
+                return explore(targets, options, progress).report
+            except Unbuilt as late:
+                return late.report
 
         from merger.python.checking import explore as explore_python
 
@@ -54,8 +60,18 @@ def explore(
 ) -> Explored[CSubject]:
     """A check of a C program that also gives its target and its search."""
     from merger.c import checking
+    from merger.c.suppressions import suppress
 
-    return checking.explore(_names(paths), options, progress, keep_tree)
+    explored = checking.explore(_names(paths), options, progress, keep_tree)
+    report = suppress(explored.report)
+    if signature := explored.target._findings._built.harness.signature:
+        report = replace(
+            report,
+            bounds=report.bounds | {"max_depth": options.max_depth},
+            assumptions=signature.assumptions,
+            incomplete_because=(*report.incomplete_because, *signature.gaps),
+        )
+    return replace(explored, report=report)
 
 
 def _names(paths: Source | Sequence[Source]) -> list[str]:

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 
 from frontend.source import InputError
-from merger.flags import DEFAULT_OUT, STATUS, options_of
+from merger.flags import DEFAULT_OUT, STATUS, options_of, targets_of
 from merger.options import Options
 from merger.output.safe import printable_lines
 from merger.output.streams import abandon, complain, emit, is_terminal
@@ -20,6 +20,7 @@ from merger.saved import SavedFinding, load, prepare_folder, save, write_atomica
 
 
 def check(arguments: argparse.Namespace) -> int:
+    targets = targets_of(arguments)
     options, as_text = options_of(arguments), arguments.format == "text"
     if arguments.out:
         prepare_folder(arguments.out)
@@ -31,16 +32,16 @@ def check(arguments: argparse.Namespace) -> int:
     from merger import checking
 
     with _progress(options) as progress:
-        report = checking.check(arguments.files, options, progress=progress)
+        report = checking.check(targets, options, progress=progress)
     folder = arguments.out or (DEFAULT_OUT if as_text else None)
-    files = _save_findings(report, arguments.files, options, folder)
+    files = _save_findings(report, targets, options, folder)
     tests = _write_tests(report, arguments.emit_tests) if arguments.emit_tests else 0
     (_print_text if as_text else _print_json)(report, files, arguments.emit_tests, tests)
     return STATUS[report.verdict]
 
 
 def explain(arguments: argparse.Namespace) -> int:
-    options = options_of(arguments)
+    targets, options = targets_of(arguments), options_of(arguments)
     if arguments.out:
         prepare_folder(arguments.out)
 
@@ -49,7 +50,7 @@ def explain(arguments: argparse.Namespace) -> int:
     from merger.output.summary import summary
 
     with _progress(options) as progress:
-        explanation = explained(arguments.files, options, progress=progress)
+        explanation = explained(targets, options, progress=progress)
     written = []
     for name, dot in (explanation.graphs() if arguments.out else {}).items():
         path = arguments.out / name

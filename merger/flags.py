@@ -21,9 +21,10 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
     default = Options()
     parser.add_argument(
         "files",
-        nargs="+",
+        nargs="*",
         metavar="FILE",
-        help="the C source files of one program, or one of module.py:function, "
+        help="the C source files of one program, a compile_commands.json, or one of "
+        "module.py:function, "
         "module.py:Class.method, module.py and a package's folder",
     )
     add = parser.add_argument_group("the search").add_argument
@@ -40,6 +41,9 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
 
     titles = " and ".join(FLAGS), *FLAGS
     groups = {title: parser.add_argument_group(f"for {title}") for title in titles}
+    groups["C"].add_argument(
+        "-p", dest="project", type=_path, metavar="DIR", help="read DIR/compile_commands.json"
+    )
     for name, (value, kind, meaning) in _SETTINGS.items():
         owners = [language for language, flags in FLAGS.items() if name in flags]
         add, flag = groups[" and ".join(owners)].add_argument, FLAGS[owners[0]][name]
@@ -61,8 +65,10 @@ def for_check(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=_path,
         metavar="DIR",
-        help=f"save findings in DIR (default: {DEFAULT_OUT} for text, nowhere for json)",
+        help="save findings in DIR, and for C a covering test suite and a fuzzing corpus "
+        f"(default: findings alone, in {DEFAULT_OUT} for text and nowhere for json)",
     )
+    add("--test-comp", action="store_true", help="for C: add Test-Comp's XML suite to --out")
     add("--emit-tests", type=_path, metavar="FILE", help="for Python: write a pytest file")
     parser.epilog = "exit status: " + ", ".join(f"{n} {name}" for name, n in STATUS.items())
 
@@ -74,7 +80,12 @@ def for_explain(parser: argparse.ArgumentParser) -> None:
 
 
 def for_replay(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("finding", type=_path, metavar="FINDING", help="a file that check saved")
+    parser.add_argument(
+        "finding", type=_path, metavar="FINDING", help="a finding or a test that check saved"
+    )
+    parser.add_argument(
+        "--gdb", action="store_true", help="for C: debug the program, stopped at the fault"
+    )
     parser.add_argument(
         "--directory",
         metavar="DIR",
@@ -115,10 +126,11 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "library_dirs": ("DIR", str, "look for libraries in DIR"),
     "input_functions": ("NAME", str, "treat NAME's integer result as input"),
     "no_input_functions": ("NAME", str, "run NAME, say rand, for real"),
-    "entry": ("F", str, "start at F (default: {})"),
+    "entry": ("F", str, "start at F, with its parameters as inputs (default: {})"),
     "checks": ("LIST", _names, "kinds of finding, or `default` or `all`, comma-separated"),
     "stdin_bytes": ("N", int, "try stdin of up to N bytes (default: {})"),
     "arg_bytes": ("N", int, "try up to N bytes in each argument (default: {})"),
+    "max_depth": ("N", int, "link up to N structs in a row for --entry (default: {})"),
     "fail_allocations": ("", bool, "let each allocation and each fopen fail too"),
     "seeds": ("FILE_OR_DIR", str, "start from these samples of stdin, or this fuzzing corpus"),
     "max_length": ("N", int, "try strings, buffers and containers of up to N items (default: {})"),
@@ -135,6 +147,15 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
 """By field of `Options`: the value's name in the help, its type, and the help."""
 
 
+def targets_of(arguments: argparse.Namespace) -> list[str]:
+    project: Path | None = arguments.project
+    if project is None and not arguments.files:
+        raise InputError("give a FILE to check, or a project's build folder with -p")
+    if project and project.suffix != ".json":
+        project /= "compile_commands.json"
+    return [*([str(project)] if project else []), *arguments.files]
+
+
 def options_of(arguments: argparse.Namespace) -> Options:
     if arguments.no_merge and arguments.coverage not in (None, "path"):
         raise InputError(f"--no-merge means --coverage path, not --coverage {arguments.coverage}")
@@ -147,5 +168,5 @@ def options_of(arguments: argparse.Namespace) -> Options:
         given["coverage"] = "path"
     if getattr(arguments, "emit_tests", None):
         given["keep_calls"] = True
-    refuse_foreign(given, language_of(arguments.files))
+    refuse_foreign(given, language_of(targets_of(arguments)))
     return Options(**given)

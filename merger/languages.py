@@ -26,6 +26,7 @@ FLAGS: dict[Language, dict[str, str]] = {
         "no_input_functions": "--no-input-function",
         "stdin_bytes": "--stdin-bytes",
         "arg_bytes": "--arg-bytes",
+        "max_depth": "--max-depth",
         "fail_allocations": "--fail-allocations",
         "seeds": "--seed",
         "libraries": "-l",

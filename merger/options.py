@@ -36,6 +36,8 @@ class Options:
     stdin_bytes: int = 64
     max_length: int = 16
     """Of each string, buffer and container in the input, other than stdin."""
+    max_depth: int = 3
+    """The most nodes in a chain of linked structs that an entry function gets."""
     max_char: int = 0x17F
     """The highest code point in input strings."""
     arg_count: int = 0
@@ -73,6 +75,7 @@ class Options:
             raise InputError(f"the bound on stdin must be from 0 to {MAX_STDIN_BYTES} bytes")
         for flag, value, least, most in (
             ("--max-length", self.max_length, 0, 4096),
+            ("--max-depth", self.max_depth, 1, 64),
             ("--max-char", self.max_char, 0x7F, sys.maxunicode),
             ("--arg-count", self.arg_count, 0, 256),
             ("--arg-bytes", self.arg_bytes, 0, 4096),

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import time
 
+from debugger.c.records import Fault
 from debugger.tools import Patience
+from frontend.c import harness
 from frontend.source import Position
+from merger.c.entry_call import call_of
 from merger.c.messages import cwe_of, message_of, user_stack
 from merger.c.program import Built
 from merger.c.replay import Replay, attempt
@@ -28,7 +31,8 @@ class Findings:
         return self._bugs[bug]
 
     def is_checked(self, bug: int) -> bool:
-        return self.bug(bug)[0] in self.plan.checks
+        kind, file, _ = self.bug(bug)
+        return kind in self.plan.checks and file != harness.FILE
 
     def confirm(self, bug: int, witness: Witness, patience: Patience) -> bool:
         started = time.monotonic()
@@ -44,6 +48,7 @@ class Findings:
         fault = replay.fault
         sites = user_stack(fault) if fault else []
         stack = [Frame(site.function.name, site.step.at.file, site.step.at.line) for site in sites]
+        signature = self._built.harness.signature
         function = stack[0].function if stack else ""
         return Finding(
             kind=kind,
@@ -52,9 +57,16 @@ class Findings:
             line=replay.line,
             column=sites[0].step.at.column if stack and stack[0].line == replay.line else 1,
             function=function,
-            message=message_of(fault, self.plan) if fault else "the solver predicts this fault",
+            message=self._message(fault) if fault else "the solver predicts this fault",
             stack=(Frame(function, file, replay.line), *stack[1:]),
             input=witness,
             confirmed=replay.reproduced,
             confirmation=replay.detail,
+            call=call_of(signature, witness) if signature else "",
         )
+
+    def _message(self, fault: Fault) -> str:
+        function = fault.stack[0].function
+        if fault.kind == "assertion" and function.synthetic and function.name in harness.FAILURES:
+            return harness.FAILURES[function.name]
+        return message_of(fault, self.plan)

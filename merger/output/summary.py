@@ -7,6 +7,7 @@ from merger.output.safe import printable_lines
 from merger.report import Report
 
 _MOST_REASONS = 11
+_MOST_ASSUMPTIONS = 21
 
 # A phrase in a reason for incompleteness, and the flag that removes that reason.
 _REMEDIES = {
@@ -27,8 +28,10 @@ def summary(report: Report) -> list[Line]:
         _verdict(report),
         *field("because", abridged(report.incomplete_because, _MOST_REASONS, "reason")),
         *field("help", _remedies(report)),
+        *field("suppressed", [f"{f.file}:{f.line}: {f.kind}" for f in report.suppressed]),
         *field("checked", [", ".join(report.checks)]),
         *field("bounds", _bounds(report.bounds)),
+        *field("assuming", abridged(report.assumptions, _MOST_ASSUMPTIONS, "assumption")),
         *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
         *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
         *field("time", [f"{seconds.total:.2f} s ({phases})"]),
@@ -47,6 +50,8 @@ def _verdict(report: Report) -> Line:
     found = counted(len(report.findings), "finding") if report.findings else "no findings"
     if report.unconfirmed:
         found += f", {counted(len(report.unconfirmed), 'unconfirmed candidate')}"
+    if report.suppressed:
+        found += f", {len(report.suppressed):,} suppressed"
     search = "exhaustive within the bounds below" if report.complete else "not exhaustive"
     return line((report.verdict, style), (f": {found}", "bold"), f"; the search was {search}")
 

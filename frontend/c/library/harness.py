@@ -1,7 +1,28 @@
-"""Rows for what verification harnesses call."""
+"""Rows for what verification harnesses call, and for the arguments of an entry function."""
 
-from frontend.c.library.effects import Effects
+from dataclasses import replace
+
+from frontend.c.library.effects import SOURCE, Effects
+
+ARGUMENT = "__merger_argument_"
+"""The prefix of the sources from which a driver draws."""
+ARGUMENT_TYPES = {
+    "bool": "_Bool",
+    "schar": "signed char",
+    "uchar": "unsigned char",
+    "short": "short",
+    "ushort": "unsigned short",
+    "int": "int",
+    "uint": "unsigned int",
+    "long": "long",
+    "ulong": "unsigned long",
+    "float": "float",
+    "double": "double",
+}
 
 ROWS: dict[str, Effects] = {
     "__VERIFIER_assume": Effects(arity=1),
+    "klee_int": SOURCE,
+    **{ARGUMENT + name: SOURCE for name in ARGUMENT_TYPES},
+    f"{ARGUMENT}bool": replace(SOURCE, source_bits=1),
 }

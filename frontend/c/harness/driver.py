@@ -1,0 +1,220 @@
+"""Writes the C function that makes up an entry's arguments and calls it.
+
+It names none of the program's types: memory is filled by offset, and a struct that is passed by
+value is declared as one that travels in the same registers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from frontend.c.harness import shapes
+from frontend.c.harness.shapes import Group, Shape
+from frontend.c.library.harness import ARGUMENT, ARGUMENT_TYPES
+from frontend.c.semantics import tree, types
+from frontend.c.semantics.types import Field, Type
+
+_SOURCES = {spelled: ARGUMENT + name for name, spelled in ARGUMENT_TYPES.items()}
+
+
+def driver_of(symbol: tree.Static, body: tree.Body, parameters: Group) -> str:
+    writer = _Writer()
+    passed = [writer.declared(type_) for type_ in _passed(symbol, body)]
+    result = writer.declared(body.result)
+    slots = [writer.fresh("argument") for _ in passed]
+    for slot, member, spelled in zip(slots, parameters.members, passed, strict=True):
+        is_record = isinstance(member.field.type, types.Record)
+        writer.add(f"static {spelled if is_record else _spelled(member.field.type)} {slot};")
+    writer.group(parameters, [f"(char *)&{slot}" for slot in slots], "0", "0")
+    call = f"__merger_target({', '.join(slots)});"
+    # What the function returns belongs to its caller, and is no leak.
+    writer.add(call if result == "void" else f"static {result} result; result = {call}")
+    listed = ", ".join([*passed, *["..."] * bool(body.extra)]) or "void"
+    return "\n".join(
+        [
+            *(f"{spelled} {name}(void);" for spelled, name in _SOURCES.items()),
+            *writer.structs,
+            f'{result} __merger_target({listed}) __asm__("{symbol.name}");',
+            "void __merger_harness(void) {",
+            *writer.lines,
+            "}\n",
+        ]
+    )
+
+
+def _passed(symbol: tree.Static, body: tree.Body) -> list[Type]:
+    has_prototype = getattr(symbol.type, "parameters", None) is not None
+    return [local.type for local in body.parameters] if has_prototype else body.passed
+
+
+class _Writer:
+    """An address is a C expression of type `char *`."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.structs: list[str] = []
+        self._numbers = count()
+
+    def add(self, line: str) -> None:
+        self.lines.append(line)
+
+    def fresh(self, stem: str) -> str:
+        return f"{stem}{next(self._numbers)}"
+
+    def declared(self, type_: Type) -> str:
+        if not isinstance(type_, types.Record):
+            return _spelled(type_)
+        name = self.fresh("struct passed")
+        self.structs.append(f"{name} {{ {_members_like(type_)} }};")
+        return name
+
+    def group(self, group: Group, addresses: list[str], block: str, owner: str) -> None:
+        """`block` is the one that holds the group, and `owner` the one that points at that."""
+        numbers: dict[int, str] = {}
+        for index in group.order:
+            member, at = group.members[index], addresses[index]
+            match member.shape:
+                case shapes.Number() as number:
+                    numbers[index] = self._number(number)
+                    self._store(member.field, at, numbers[index])
+                case shapes.Buffer(items, length):
+                    full = self._block(items.size * items.count)
+                    self._fill(items, full, full, block)
+                    self._point(at, self._copy(full, f"(size_t){numbers[length]} * {items.size}"))
+                case shape:
+                    self._fill(shape, at, block, owner)
+        for index, member in enumerate(group.members):
+            if member.within is not None:
+                self.add(f"__VERIFIER_assume({numbers[index]} <= {numbers[member.within]});")
+
+    def _fill(self, shape: Shape, at: str, block: str, owner: str) -> None:
+        """The memory is zero before."""
+        match shape:
+            case shapes.Number():
+                self.add(f"*({_spelled(shape.type)} *)({at}) = {self._number(shape)};")
+            case shapes.Text(most, inline=True):
+                self._text(most, at)
+            case shapes.Text(most):
+                full = self._block(most + 1)
+                self._point(at, self._copy(full, f"{self._text(most, full)} + 1ul"))
+            case shapes.Items(element, size, length):
+                with self._loop(length) as index:
+                    self._fill(element, f"{at} + {index} * {size}", block, owner)
+            case shapes.Reference(target, size, optional):
+                chosen = self._number(shapes.Number(types.BOOL)) if optional else None
+                own = self._block(size)
+                self._fill(target, own, own, block)
+                self._point(at, f"__merger_keep({own}, {chosen})" if chosen else own)
+            case shapes.Group(members):
+                self.group(shape, [f"{at} + {m.field.offset}" for m in members], block, owner)
+            case shapes.Owner():
+                self._point(at, owner)
+            case shapes.Fixed(value) if value:
+                self._point(at, value)
+
+    def _number(self, number: shapes.Number) -> str:
+        type_, name = number.type, self.fresh("number")
+        spelled = _spelled(type_)
+        drawn = {"long double": "double", "__int128": "long"}.get(spelled, spelled)
+        self.add(f"{spelled} {name} = {_SOURCES.get(drawn, _SOURCES['unsigned long'])}();")
+        if number.span:
+            least, most = (_literal(value, spelled) for value in number.span)
+            self.add(f"__VERIFIER_assume(({name} >= {least}) & ({name} <= {most}));")
+        if constants := getattr(type_, "enumerators", ()):
+            values = sorted({value for _, value in constants})
+            tests = " | ".join(f"({name} == {_literal(value, spelled)})" for value in values)
+            self.add(f"__VERIFIER_assume({tests});")
+        return name
+
+    def _store(self, field: Field, at: str, value: str) -> None:
+        if not field.width:
+            self.add(f"*({_spelled(field.type)} *)({at}) = {value};")
+            return
+        bits = f"((unsigned long){value} & {(1 << min(field.width, 64)) - 1}ul)"
+        for byte in range((field.bit + min(field.width, 64) + 7) // 8):
+            part = f"{bits} >> {8 * byte - field.bit}" if byte else f"({bits} & 255) << {field.bit}"
+            self.add(f"*(unsigned char *)({at} + {byte}) |= (unsigned char)({part});")
+
+    def _text(self, most: int, at: str) -> str:
+        """Returns its length."""
+        length = self._number(shapes.Number(types.UNSIGNED, (0, most)))
+        with self._loop(most) as index:
+            drawn = self._number(shapes.Number(types.UNSIGNED_CHAR))
+            self.add(f"__VERIFIER_assume({drawn} != {shapes.BLANK});")
+            kept = f"__merger_choose({index} < {length}, {drawn} ^ {shapes.BLANK}, 0)"
+            self.add(f"*(unsigned char *)({at} + {index}) = (unsigned char){kept};")
+        return length
+
+    def _block(self, size: int) -> str:
+        name = self.fresh("block")
+        self.add(f"char *{name} = __real_malloc({size}); memset({name}, 0, {size});")
+        return name
+
+    def _copy(self, source: str, size: str) -> str:
+        name = self.fresh("block")
+        self.add(f"char *{name} = __real_malloc({size}); memcpy({name}, {source}, {size});")
+        return name
+
+    def _point(self, at: str, target: str) -> None:
+        self.add(f"*(void **)({at}) = {target};")
+
+    @contextmanager
+    def _loop(self, times: int) -> Iterator[str]:
+        index = self.fresh("index")
+        self.add(f"for (size_t {index} = 0; {index} < {times}; {index}++) {{")
+        yield index
+        self.add("}")
+
+
+def _literal(value: int, spelled: str) -> str:
+    return f"({spelled}){value % 2**64}ul"
+
+
+def _spelled(type_: Type) -> str:
+    match type_:
+        case types.Integer(size=16):
+            return "__int128" if type_.signed else "unsigned __int128"
+        case types.Integer() if not types.is_bool(type_):
+            return types.INTEGERS[type_.size, type_.signed].name
+        case types.Float():
+            return {4: "float", 8: "double"}.get(type_.size, "long double")
+        case types.Pointer():
+            return "void *"
+    return types.describe(type_)
+
+
+def _members_like(record: types.Record) -> str:
+    """Those of a struct that x86-64 passes in the same way."""
+    size, alignment = types.size_of(record), types.alignment_of(record)
+    if size > 16 or not size:
+        return f"_Alignas({alignment}) char bytes[{size}];"
+    leaves = list(_leaves(record, 0))
+    if any(offset % types.size_of(leaf) for offset, leaf in leaves):
+        return f"char first; short next __attribute__((packed)); char rest[{size - 3}];"
+    if leaves and all(_spelled(leaf) == "long double" for _, leaf in leaves):
+        return "long double only;"
+    words = []
+    for start in range(0, size, 8):
+        inside = [
+            leaf
+            for offset, leaf in leaves
+            if offset < start + 8 and offset + types.size_of(leaf) > start
+        ]
+        is_real = all(isinstance(leaf, types.Float) for leaf in inside)
+        words.append(f"{'double' if is_real else 'void *'} word{start};")
+    return f"_Alignas({max(alignment, 8)}) {' '.join(words)}"
+
+
+def _leaves(type_: Type, offset: int) -> Iterator[tuple[int, Type]]:
+    match type_:
+        case types.Record():
+            for field in type_.layout.fields:
+                inner = types.UNSIGNED_CHAR if field.width else field.type
+                yield from _leaves(inner, offset + field.offset)
+        case types.Array(element=element):
+            for index in range(type_.count or 0):
+                yield from _leaves(element, offset + index * types.size_of(element))
+        case _:
+            yield offset, type_

@@ -1,0 +1,95 @@
+"""What an input of some C type is made of.
+
+A driver draws every value of a shape, in the order of its fields, whatever the earlier ones were.
+So it has no branch on input, and a witness can be read back by walking the same shape.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from frontend.c.semantics import types
+
+BLANK = ord("a")
+"""A character is its drawn value xor this, so one that nothing constrains is readable."""
+
+
+@dataclass(frozen=True)
+class Number:
+    """`span` is its least and its greatest value, if they are not those of the type."""
+
+    type: types.Integer | types.Float
+    span: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Text:
+    """A length and `most` characters. It is `inline` in an array, or else in a block of its own."""
+
+    most: int
+    inline: bool = False
+
+
+@dataclass(frozen=True)
+class Items:
+    """An array whose first `count` elements, of `size` bytes each, are inputs. The rest is zero."""
+
+    element: Shape
+    size: int
+    count: int
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A pointer to as many of the items as the member at index `length` of its group says."""
+
+    items: Items
+    length: int
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A pointer to a block of `size` bytes. If it is `optional`, a choice is drawn first."""
+
+    target: Shape
+    size: int
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """No input: `value` is a C expression, and `shown` is what a finding calls it."""
+
+    value: str
+    shown: str
+
+
+@dataclass(frozen=True)
+class Owner:
+    """A link back to the struct that points at this one."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """`within` is the index of a member of its group that it does not exceed."""
+
+    field: types.Field
+    shape: Shape
+    within: int | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """A struct's members, or a function's parameters."""
+
+    members: tuple[Member, ...]
+
+    @property
+    def order(self) -> list[int]:
+        """Numbers are drawn first, since some are the lengths of other members."""
+        indices = range(len(self.members))
+        return sorted(indices, key=lambda index: not isinstance(self.members[index].shape, Number))
+
+
+Shape = Number | Text | Items | Buffer | Reference | Fixed | Owner | Group
+NULL = Fixed("0", "NULL")

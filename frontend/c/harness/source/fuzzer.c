@@ -1,0 +1,17 @@
+/* Calls a libFuzzer target once, on stdin. STDIN_BYTES and INITIALIZES are defined before this. */
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size);
+
+void __merger_harness(void) {
+    static unsigned char text[STDIN_BYTES + 1];
+    if (INITIALIZES) {
+        static char name[] = "program", *words[] = {name, 0}, **argv = words;
+        static int argc = 1;
+        LLVMFuzzerInitialize(&argc, &argv);
+    }
+    size_t size = fread(text, 1, STDIN_BYTES, stdin);
+    unsigned char *data = __real_malloc(size);
+    memcpy(data, text, size);
+    LLVMFuzzerTestOneInput(data, size);
+    free(data);
+}
