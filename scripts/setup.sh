@@ -33,6 +33,8 @@ missing=
 have gcc || missing="$missing gcc"
 echo '#include <stdio.h>' | gcc -E - >/dev/null 2>&1 || missing="$missing libc6-dev"
 have gdb || missing="$missing gdb"
+# A check works without valgrind, but the tests expect it to confirm uninitialised reads.
+[ -z "${1:-}" ] || have valgrind || missing="$missing valgrind"
 if have "${PYTHON:-python3}" || [ -n "${PYTHON:-}" ]; then
     find_python
     if [ ! -x .venv/bin/pip ] && ! "$python" -c 'import ensurepip' 2>/dev/null; then

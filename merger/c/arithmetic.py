@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from frontend.c import ir
+from merger.c import addresses
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import NO_OBJECT, Value, word
 from merger.engine import operators as op
@@ -51,13 +52,8 @@ def unary(step: CStep, unary: ir.Unary) -> Value:
 def binary(step: CStep, binary: ir.Binary) -> Value:
     scalar, operator = binary.result.type, binary.operator
     build = _BINARY[operator][scalar.signed]
-    if operator in "+-" and scalar == ir.SIZE:
-        left, right = step.operand(0), step.operand(1)
-        if left.tag is not NO_OBJECT and step.trace.choose(op.nonzero(left.tag)):
-            # An address as an integer moves like a pointer.
-            if operator == "-" and step.trace.choose(op.equal(left.tag, right.tag)):
-                return Value(op.sub(left.term, right.term))
-            return Value(build(left.term, step.number(1)), left.tag)
+    if address := addresses.binary(step, operator):
+        return address
     a, b = step.number(0), step.number(1)
     for kind in step.run.plan.faults.of(binary):
         step.hazard(kind, _fault(kind, operator, a, b, scalar.signed))
@@ -121,17 +117,16 @@ def overflows(operator: str, a: Term, b: Term) -> Term:
 
 def compare(step: CStep, compare: ir.Compare) -> Value:
     scalar, operator = compare.left.type, compare.operator
-    if operator in ("==", "!="):
-        if scalar.kind == "pointer":
-            left, right = step.operand(0), step.operand(1)
-            same = op.and_(op.equal(left.tag, right.tag), op.equal(left.term, right.term))
-        else:
-            same = op.equal(step.number(0), step.number(1))
-        return Value(as_int(same if operator == "==" else op.not_(same)))
-    if scalar.kind == "pointer":
-        a, b, less = distance(step).term, word(0), op.slt
+    if scalar.kind != "pointer":
+        a, b = addresses.comparable(step) or (step.number(0), step.number(1))
+        same, less = op.equal(a, b), op.slt if scalar.signed else op.ult
+    elif operator in ("==", "!="):
+        left, right = step.operand(0), step.operand(1)
+        same = op.and_(op.equal(left.tag, right.tag), op.equal(left.term, right.term))
     else:
-        a, b, less = step.number(0), step.number(1), op.slt if scalar.signed else op.ult
+        a, b, less = distance(step).term, word(0), op.slt
+    if operator in ("==", "!="):
+        return Value(as_int(same if operator == "==" else op.not_(same)))
     holds = less(a, b) if operator in ("<", ">=") else less(b, a)
     return Value(as_int(op.not_(holds) if "=" in operator else holds))
 

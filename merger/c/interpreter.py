@@ -167,7 +167,8 @@ class Interpreter:
                 step.set_result(arithmetic.distance(step))
             case ir.Bound(count=count, write=write):
                 element = step.number(1)
-                nearest = [op.equal(element, word(count)), op.between(element, -1, count + 16)]
+                spans = (count, count), (-1, count + 16)
+                nearest = (op.between(element, *span) for span in spans)
                 step.hazard(WRITE if write else READ, op.ule(word(count), element), nearest)
             case ir.Check(kind=kind):
                 step.hazard(kind, op.nonzero(step.number(0)))

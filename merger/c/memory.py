@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -214,15 +214,13 @@ class Place:
             step.hazard(UNSET, op.any_of(unset))
         self.check(count)
 
-    def _nearest(self, count: Term) -> list[Term]:
+    def _nearest(self, count: Term) -> Iterator[Term]:
         """Just past the end or just before the start. Sanitizers miss a far overrun."""
         excess = op.sub(op.add(self.offset, count), self.extent)
-        if not count.is_constant:
-            return [op.between(excess, 1, most) for most in (1, 8, 64, 4096)]
-        wishes: list[Term] = []
-        for most in (count.low, 16, 256, 65536):
-            wishes += op.between(excess, 1, most), op.between(self.offset, -most, -1)
-        return wishes
+        for most in (count.low, 16, 256, 65536) if count.is_constant else (1, 8, 64, 4096):
+            yield op.between(excess, 1, most)
+            if count.is_constant:
+                yield op.between(self.offset, -most, -1)
 
     # Contents. From here on a step may assign, so nothing below forks.
 

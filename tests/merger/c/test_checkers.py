@@ -141,30 +141,37 @@ def test_stack_overflow_is_blamed_on_the_recursion(tmp_path):
     assert (found.cwe, found.message) == (674, "the recursion overflows the stack")
 
 
+def test_addresses_as_integers_keep_their_offset_and_alignment(tmp_path):
+    text = """
+    int main(void) {
+        long n = rand() % 32, other;
+        char *block = calloc(24, 1);
+        uintptr_t at = (uintptr_t)(block + n), marked = (uintptr_t)&other | 1;
+        assert(at != 0 && at > 100 && at != marked && at >= (uintptr_t)block && at % 8 == n % 8);
+        assert((intptr_t)at - (intptr_t)block == n && (long *)(marked & ~1ul) == &other);
+        return *(char *)((7 + at) & ~7ul); // bug: out-of-bounds-read
+    }
+    """
+    exactly(tmp_path, text)
+
+
 def test_what_is_not_modelled_is_named(tmp_path):
     text = """#include <signal.h>
-    static int order(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+    char *l64a(long);
     static int two(int a, int b) { return a == b; }
     int main(void) {
         int n = rand() % 4, row[3] = {2, 1, n}, other;
         switch (rand()) {
-        case 0: return n * 0.5 > 1 ? 1 : 2;
-        case 1: scanf("%d", &n); return n ? 1 : 2;
-        case 2: qsort(row, 3, sizeof *row, order);
-            assert(row[2] < 2); break; // bug: assertion
-        case 3: return (uintptr_t)(row + n) & 64 ? 1 : 2;
-        case 4: return row + n < &other ? 1 : 2;
-        case 5: return *(char *)malloc(n * (1ul << 30) + 1);
-        case 6: printf("%n", &n); break;
-        case 7: close(0), close(1), close(2), close(3); return getchar() == 'x' ? 1 : 2;
-        case 8: raise(SIGTERM); break;
-        case 9: raise(SIGBUS); break; // bug: crash
-        case 10: return ((int (*)(int))two)(n) ? 1 : 2;
-        case 11: return strdup("x")[n & 1];
+        case 0: return (uintptr_t)(row + n) & 64 ? 1 : 2;
+        case 1: return row + n < &other ? 1 : 2;
+        case 2: { char vast[n * (1ul << 30) + 1]; return vast[0] = 1; }
+        case 3: raise(SIGTERM); break;
+        case 4: raise(SIGBUS); break; // bug: crash
+        case 5: return ((int (*)(int))two)(n) ? 1 : 2;
+        case 6: return l64a(100)[n & 1];
         }
     }
     """
-    reasons = """floating-point|scanf has no model|qsort has no model|an address is used as a number
-        |different objects|larger than 1 GiB|conversion that is not checked|ended by a signal
-        |do not match the parameters of two|outside the program's own objects"""
+    reasons = """l64a has no model|an address is used as a number|different objects|larger than 1 GiB
+        |ended by a signal|do not match the parameters of two|outside the program's own objects"""
     incomplete(tmp_path, text, *map(str.strip, reasons.split("|")))

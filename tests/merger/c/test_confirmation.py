@@ -111,23 +111,23 @@ def test_an_overrun_in_a_call_without_a_model_causes_no_finding_elsewhere(tmp_pa
     text = """int main(void) {
         char first[4], second[4] = "abc";
         int i = rand() % 3;
-        if (rand() & 1) sprintf(first, "%60d", 1); else bzero(first, 62 + (first[0] = 0));
+        strftime(first, 64, "%60Y", &(struct tm){0});
         return second[i];
     }"""
     incomplete(tmp_path, text, "has no model")
 
 
 def test_a_fault_that_needs_unwritten_memory_to_be_zero_is_no_finding(tmp_path):
-    """gcc folds these reads away, so only the lowered program sees them."""
+    """gcc folds these operations away, so only the lowered program sees them."""
     text = """int main(void) {
         unsigned unset, row[1], *block = malloc(4), *zeroed = calloc(1, 4), set[2] = {1};
-        static char text[1], *p = text;
-        #define PAST_IF_ZERO(n) 0 * p[!(n)]
+        int most = INT_MAX, sum;
+        #define OVERFLOW_IF_ZERO(n) sum = 0 * (most + !(n)); break
         switch (rand()) {
-        case 0: return PAST_IF_ZERO(unset);
-        case 1: return PAST_IF_ZERO(*row);
-        case 2: return PAST_IF_ZERO(*block);
-        case 3: return PAST_IF_ZERO(*zeroed + set[1]); // bug: out-of-bounds-read
+        case 0: OVERFLOW_IF_ZERO(unset);
+        case 1: OVERFLOW_IF_ZERO(*row);
+        case 2: OVERFLOW_IF_ZERO(*block);
+        case 3: OVERFLOW_IF_ZERO(*zeroed + set[1]); // bug: signed-overflow
         }
     }"""
     report = incomplete(tmp_path, text, "did not replay")

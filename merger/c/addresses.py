@@ -1,0 +1,77 @@
+"""Integers that were made from pointers.
+
+Where an object lies differs between builds, so only what follows from its offset and its
+alignment has a meaning: moving, aligning, marking the low bits, and comparing.
+"""
+
+from __future__ import annotations
+
+from frontend.c import ir
+from frontend.c.analysis.aliases import Storage
+from frontend.c.analysis.cfg import members
+from merger.c.step import CStep
+from merger.c.values import NO_OBJECT, Value, word
+from merger.engine import operators as op
+from merger.engine.terms import Term
+
+_LOWEST_ADDRESS = 4096
+
+
+def _is_address(step: CStep, index: int) -> bool:
+    tag = step.operand(index).tag
+    whole = step.site.operands[index].type.size == 8
+    return whole and tag is not NO_OBJECT and step.trace.choose(op.nonzero(tag))
+
+
+def _alignment(storage: Storage) -> int:
+    if isinstance(storage.origin, ir.Global | ir.Allocate):
+        return storage.origin.alignment
+    return 16 if isinstance(storage.origin, ir.Call) else 1
+
+
+def binary(step: CStep, operator: str) -> Value | None:
+    """None unless an operand is an address and the operation has a meaning."""
+    left, right = _is_address(step, 0), _is_address(step, 1)
+    a, b = step.operand(0), step.operand(1)
+    if left and right:
+        same = operator == "-" and step.trace.choose(op.equal(a.tag, b.tag))
+        return Value(op.sub(a.term, b.term)) if same else None
+    if not left and not (right and operator in "+&|^"):
+        return None
+    address, number = (a, step.number(1)) if left else (b, step.number(0))
+    if operator in "+-":
+        return Value((op.add if operator == "+" else op.sub)(address.term, number), address.tag)
+    aliases = step.run.plan.aliases
+    targets = members(aliases.targets(step.site.operands[0 if left else 1]))
+    alignment = min((_alignment(aliases.storages[index]) for index in targets), default=1)
+    return _low_bits(operator, address, step.settled(number), alignment)
+
+
+def _low_bits(operator: str, address: Value, number: Term, alignment: int) -> Value | None:
+    if not number.is_constant:
+        return None
+    if operator == "%" and number.low.bit_count() == 1:
+        operator, number = "&", word(number.low - 1)
+    if operator == "&" and number.low < alignment:
+        return Value(op.bitand(address.term, number))
+    changed = ~number.low % 2**64 if operator == "&" else number.low
+    build = {"&": op.bitand, "|": op.bitor, "^": op.xor}.get(operator)
+    return Value(build(address.term, number), address.tag) if build and changed < alignment else None
+
+
+def comparable(step: CStep) -> tuple[Term, Term] | None:
+    """Two numbers that compare as the operands do, if one of those is an address."""
+    left, right = _is_address(step, 0), _is_address(step, 1)
+    a, b = step.operand(0), step.operand(1)
+    middle = word(1 << 46)
+    if left and right and step.trace.choose(op.equal(a.tag, b.tag)):
+        return op.add(middle, a.term), op.add(middle, b.term)
+    compare = step.site.step
+    assert isinstance(compare, ir.Compare)
+    if left and right and compare.operator in ("==", "!="):
+        return a.tag, b.tag
+    if left != right:
+        number = step.number(1 if left else 0)
+        if step.trace.choose(op.between(number, -_LOWEST_ADDRESS, _LOWEST_ADDRESS)):
+            return (middle, number) if left else (number, middle)
+    return None
