@@ -56,7 +56,9 @@ def _low_bits(operator: str, address: Value, number: Term, alignment: int) -> Va
         return Value(op.bitand(address.term, number))
     changed = ~number.low % 2**64 if operator == "&" else number.low
     build = {"&": op.bitand, "|": op.bitor, "^": op.xor}.get(operator)
-    return Value(build(address.term, number), address.tag) if build and changed < alignment else None
+    return (
+        Value(build(address.term, number), address.tag) if build and changed < alignment else None
+    )
 
 
 def comparable(step: CStep) -> tuple[Term, Term] | None:

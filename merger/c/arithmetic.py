@@ -7,7 +7,7 @@ from collections.abc import Callable
 from frontend.c import ir
 from merger.c import addresses
 from merger.c.step import CStep, Unmodelled
-from merger.c.values import NO_OBJECT, Value, word
+from merger.c.values import Value, word
 from merger.engine import operators as op
 from merger.engine.terms import FALSE, Term, constant
 

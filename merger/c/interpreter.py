@@ -19,6 +19,7 @@ from debugger.c.records import (
     object_operands,
 )
 from debugger.c.session import extend
+from debugger.limits import why_ended
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step
 from frontend.c.analysis.faults import HARMLESS, READ, UNSET, WRITE
@@ -106,8 +107,10 @@ class Interpreter:
                     trace.stall()
                 case Strayed():
                     trace.diverge()
+                case Ended(signal=str(name)):
+                    trace.abandon(why_ended(name))
                 case _:
-                    trace.abandon("the run was ended by a signal")
+                    trace.abandon("the run failed outside the program's own code")
 
     def _start(self) -> str:
         at = self._plan.program.start.at

@@ -16,6 +16,8 @@ from frontend.c.analysis.plan import Plan, Site
 from merger.engine.terms import signed
 from merger.kinds import KINDS
 
+_MADE_BY = {"__merger_argument_block": "a command-line argument", "__merger_argv_block": "`argv`"}
+
 
 def is_stack_overflow(fault: Fault) -> bool:
     deep = len(fault.stack) >= DEEPEST_STACK and not fault.pointer.name
@@ -51,6 +53,8 @@ def _is_hidden(storage: Storage, plan: Plan) -> bool:
 def _name(storage: Storage | None, plan: Plan) -> str:
     if storage is None:
         return "an object"
+    if own := _MADE_BY.get(storage.name.partition("@")[0]):
+        return own
     if isinstance(storage.origin, ir.Call) and _is_hidden(storage, plan):
         return "the block"
     if isinstance(storage.origin, ir.Call):

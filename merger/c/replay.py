@@ -13,7 +13,7 @@ from debugger.c.native import fault_on
 from debugger.c.original import Outcome, Tool
 from debugger.c.records import Fault
 from debugger.c.symptoms import Symptom
-from debugger.tools import Patience, scratch_folder
+from debugger.tools import STOPPED_FOR_MEMORY, Patience, scratch_folder
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan
 from frontend.source import Position
@@ -43,7 +43,7 @@ def replay(paths: Sequence[str], options: Options, finding: Finding) -> Replay:
     with scratch_folder() as scratch:
         built = build_program(paths, options, scratch)
         at = Position(finding.file, finding.line)
-        patience = Patience(min(options.time_limit, 600))
+        patience = Patience(min(options.time_limit, 600), memory_limit=options.memory_limit)
         return attempt(built, finding.kind, at, finding.input, patience)
 
 
@@ -69,6 +69,8 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: P
             return Replay(True, _unseen(kind), output, fault, at.line)
         return Replay(False, "it depends on memory that was never written", output, fault, at.line)
     detail = "the unmodified program does not fail there on this input"
+    if output.endswith(STOPPED_FOR_MEMORY):
+        detail = "the unmodified program was stopped at the memory limit"
     return Replay(False, f"{detail}; {_told(last)}" if last else detail, output, fault, at.line)
 
 

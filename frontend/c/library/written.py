@@ -26,12 +26,12 @@ SETTINGS = {
 """The macros that the files can use, with their defaults."""
 REAL = "__real_"
 
-_DEFINITION = re.compile(r"^(?!static|typedef|#)\w[\w *]*?\b(\w+)\([^;{}]*\{", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?!static|typedef|#)\w[\w *]*?\b(\w+)(?:\([^;{}]*\{| = )", re.MULTILINE)
 
 
 @cache
 def _files() -> list[tuple[Path, frozenset[str], list[str]]]:
-    """Each file, its conditions and its functions. Files with conditions come last."""
+    """Each file, its conditions and what it defines. Files with conditions come last."""
     found = []
     for path in sorted(Path(__file__).with_name("source").glob("*.c")):
         text = path.read_text()

@@ -172,6 +172,7 @@ def test_what_is_not_modelled_is_named(tmp_path):
         }
     }
     """
-    reasons = """l64a has no model|an address is used as a number|different objects|larger than 1 GiB
-        |ended by a signal|do not match the parameters of two|outside the program's own objects"""
+    reasons = """l64a has no model|an address is used as a number|different objects
+        |larger than 1 GiB|ended by a signal|do not match the parameters of two
+        |outside the program's own objects"""
     incomplete(tmp_path, text, *map(str.strip, reasons.split("|")))

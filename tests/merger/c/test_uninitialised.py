@@ -106,7 +106,9 @@ def test_masks_on_terms_agree_with_the_running_program(tmp_path):
         kept = rng.choice([0, -1, rng.getrandbits(32) & rng.getrandbits(32), 1 << rng.randrange(9)])
         return f"({rng.choice(types)})((junk & {kept}ul) | (n & {rng.getrandbits(32)}))"
 
-    for index, operator in enumerate(2 * "+ - * & | ^ == != < << >>".split()):
+    for index, operator in enumerate(
+        2 * ["+", "-", "*", "&", "|", "^", "==", "!=", "<", "<<", ">>"]
+    ):
         left = f"({rng.choice(types[2:])}){operand()}"
         right = f"({operand()} & 7)" if operator in ("<<", ">>") else operand()
         lines.append(f"out[{index}] = {rng.choice(['', '~', '-'])}({left} {operator} {right});")
