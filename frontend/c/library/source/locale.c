@@ -1,0 +1,25 @@
+/* The C locale, which is also what an empty environment asks for. */
+#include "library.h"
+
+char *__real_setlocale(int category, const char *name);
+int strcmp(const char *left, const char *right);
+
+enum { EINVAL = 22, CATEGORIES = 13, UNKNOWN = 127 };
+
+char *setlocale(int category, const char *name) {
+    if ((unsigned)category >= CATEGORIES) {
+        errno = EINVAL;
+        return NULL;
+    }
+    if (name && (*name != 0) & (strcmp(name, "C") != 0) & (strcmp(name, "POSIX") != 0))
+        return __real_setlocale(category, name); /* which has no model, and says so */
+    return "C";
+}
+
+void *localeconv(void) {
+    static struct { const char *texts[10]; char numbers[14]; } conventions = {
+        {".", "", "", "", "", "", "", "", "", ""},
+        {[0 ... 13] = UNKNOWN},
+    };
+    return &conventions;
+}
