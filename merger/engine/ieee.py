@@ -79,7 +79,8 @@ class Format:
                 return int.from_bytes(struct.pack("<d", x), "little")
             if not x or math.isinf(x):
                 return self.join(math.copysign(1, x) < 0, self.infinity if x else 0)
-        top, bottom = abs(x).as_integer_ratio()
+        top, bottom = x.as_integer_ratio()
+        top = abs(top)
         if not top:
             return 0
         exponent = top.bit_length() - bottom.bit_length()
@@ -145,11 +146,15 @@ def _remainder(x: Number, y: Number) -> Number:
         return math.nan
     if not x or abs(y) == math.inf:
         return x
-    return (Fraction(abs(x)) % Fraction(abs(y)) or 0.0) * (1 if x > 0 else -1)
+    return (abs(Fraction(x)) % abs(Fraction(y)) or 0.0) * (1 if x > 0 else -1)
+
+
+def is_finite(x: Number) -> bool:
+    return -math.inf < x < math.inf
 
 
 def _is_special(x: Number) -> bool:
-    return not 0 < abs(x) < math.inf
+    return not (x and is_finite(x))
 
 
 _WHOLE: dict[str, Callable[[Fraction], int]] = {

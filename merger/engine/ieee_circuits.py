@@ -303,6 +303,11 @@ def _compare(name: str, x: _Operand, y: _Operand) -> Term:
     return op.and_(op.not_(op.or_(x.nan, y.nan)), holds)
 
 
+def exponent_of(x: Term) -> Term:
+    """The signed power of two of the first bit that is set, in a finite number other than 0."""
+    return _Operand(x).normal[1]
+
+
 def circuit(term: Term, args: Sequence[Term], free: Free, rough: bool) -> Term:
     """`term`'s operation on `args`. It is not for numerals."""
     if term.op == "ieee_from_int":

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from merger.engine.evaluate import Evaluator, Model
-from merger.engine.ieee import FORMATS, OPERATIONS, Format, Number
+from merger.engine.ieee import FORMATS, OPERATIONS, Format, Number, is_finite
 from merger.engine.terms import Term, signed
 
 _PLAIN = 0.0, 1.0, -1.0, 2.0, 0.5, 3.0, 10.0, -2.0, -0.5, 0.25, 0.75, 1.5, 100.0, 0.1, 1000.0
@@ -53,7 +53,7 @@ class Guesser:
     def _note(self, term: Term, arg: Term) -> None:
         if term.op in OPERATIONS and arg.sort in FORMATS:
             x = FORMATS[arg.sort].number(self._fixed[arg])
-            if 0 < abs(x) < math.inf:
+            if x and is_finite(x):
                 self._constants[x] = None
         elif arg.is_constant and arg.sort > 1:
             self._constants[Fraction(signed(arg.low, arg.sort))] = None
@@ -92,7 +92,7 @@ class Guesser:
         if form := self._formats[source]:
             values = [form.nearest(x) if x == x else form.invalid ^ form.sign for x in numbers]
         else:
-            values = [int(x) % (1 << source.sort) for x in numbers if abs(x) < math.inf]
+            values = [int(x) % (1 << source.sort) for x in numbers if is_finite(x)]
         return [value for value in dict.fromkeys(values) if source.low <= value <= source.high]
 
     def _plain_moves(self, source: Term) -> list[int]:

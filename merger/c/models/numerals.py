@@ -1,0 +1,207 @@
+"""strtod as an automaton over terms.
+
+The value takes no arithmetic on the digits: they are lined up into the *key* of `engine/ieee.py`,
+and the solver knows that a larger key is a larger number.
+"""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from functools import cached_property, partial
+
+from merger.c import reals
+from merger.c.models.call import Call, Model, walk
+from merger.c.step import Unmodelled
+from merger.c.values import ZERO, Value, word
+from merger.engine import ieee_terms as ieee
+from merger.engine import operators as op
+from merger.engine.ieee import FORMATS, KEY_BIAS, KEY_EXPONENT_BITS, first_key
+from merger.engine.terms import FALSE, TRUE, Term, constant
+
+MOST_DIGITS = 64
+_MOST_CHARACTERS = 1000
+_LARGEST_EXPONENT = 24_000
+"""Out of every format's range wherever the point is, and still within a key's."""
+_ERANGE = 34
+
+
+def _is(char: Term, letters: str) -> Term:
+    return op.any_of(op.equal(char, constant(ord(letter), char.sort)) for letter in letters)
+
+
+def _within(char: Term, first: str, last: str) -> Term:
+    return op.between(char, ord(first), ord(last))
+
+
+def _small(n: int) -> Term:
+    return constant(n, KEY_EXPONENT_BITS)
+
+
+class Numeral:
+    """Takes one character at a time. The results are for when all have been given."""
+
+    def __init__(self) -> None:
+        self.length = ZERO
+        """How many characters strtod uses."""
+        self.too_long = FALSE
+        """If this holds, the value and its range are not to be relied on."""
+        # What the latest character was.
+        self._space = TRUE
+        self._sign = self._first_zero = self._whole = self._fraction = FALSE
+        self._marker = self._power = self._payload = FALSE
+        self._words = {text: [FALSE] * len(text) for text in ("infinity", "nan")}
+        # What the text so far has had.
+        self._negative = self._hex = self._any_digit = self._any_significant = FALSE
+        self._negative_power = self._infinite = self._nan = FALSE
+        self._point = self._written_power = self._count = _small(0)
+        self._digits: list[tuple[Term, Term]] = []
+        """For each character: whether it is a significant digit, and its value if so."""
+
+    def feed(self, char: Term) -> Term:
+        """Whether a numeral can begin with the text so far."""
+        letter = op.bitor(char, constant(32, char.sort))
+        first = op.or_(self._space, self._sign)
+        self._sign = op.and_(self._space, _is(char, "+-"))
+        self._negative = op.or_(self._negative, op.and_(self._space, _is(char, "-")))
+        self._space = op.and_(self._space, op.or_(_is(char, " "), _within(char, "\t", "\r")))
+        completes = [self._feed_power(char, letter), self._feed_digits(char, letter, first)]
+        completes.append(self._feed_words(char, letter, first))
+        self.length = op.ite(op.any_of(completes), word(len(self._digits)), self.length)
+        states = [self._space, self._sign, self._whole, self._fraction, self._marker, self._power]
+        states += self._payload, completes[-1], *self._words["infinity"], *self._words["nan"]
+        goes_on = op.any_of(states)
+        if len(self._digits) > MOST_DIGITS:
+            self.too_long = op.or_(self.too_long, op.ult(_small(MOST_DIGITS), self._count))
+        if len(self._digits) == _MOST_CHARACTERS:
+            self.too_long = op.or_(self.too_long, goes_on)
+        return goes_on
+
+    # Each of these says whether the character completes a numeral.
+
+    def _feed_digits(self, char: Term, letter: Term, first: Term) -> Term:
+        is_hex = op.and_(self._hex, _within(letter, "a", "f"))
+        is_digit, is_zero = op.or_(_within(char, "0", "9"), is_hex), _is(char, "0")
+        before, prefix = op.or_(first, self._whole), op.and_(self._first_zero, _is(letter, "x"))
+        whole, fraction = op.and_(before, is_digit), op.and_(self._fraction, is_digit)
+        digit, point = op.or_(whole, fraction), op.and_(before, _is(char, "."))
+        significant = op.and_(digit, op.or_(self._any_significant, op.not_(is_zero)))
+
+        nibble = op.extract(char, 0, 4)
+        self._digits.append((significant, op.ite(is_hex, op.add(nibble, constant(9, 4)), nibble)))
+        shift = op.ite(op.and_(fraction, op.not_(significant)), _small(-1), _small(0))
+        self._point = op.add(self._point, op.ite(op.and_(whole, significant), _small(1), shift))
+        self._count = op.add(self._count, op.ite(significant, _small(1), _small(0)))
+        self._first_zero, self._hex = op.and_(first, is_zero), op.or_(self._hex, prefix)
+        self._whole, self._fraction = op.or_(whole, prefix), op.or_(point, fraction)
+        self._any_digit = op.and_(op.or_(self._any_digit, digit), op.not_(prefix))
+        self._any_significant = op.or_(self._any_significant, significant)
+        return op.or_(digit, op.and_(point, self._any_digit))
+
+    def _feed_power(self, char: Term, letter: Term) -> Term:
+        digit = op.and_(op.or_(self._marker, self._power), _within(char, "0", "9"))
+        minus = op.and_(self._marker, _is(char, "-"))
+        self._negative_power = op.or_(self._negative_power, minus)
+        self._power = op.or_(digit, op.and_(self._marker, _is(char, "+-")))
+        follows_digits = op.and_(self._any_digit, op.or_(self._whole, self._fraction))
+        self._marker = op.and_(
+            follows_digits, op.ite(self._hex, _is(letter, "p"), _is(letter, "e"))
+        )
+
+        so_far = self._written_power
+        tenfold = op.add(op.shl(so_far, _small(3)), op.shl(so_far, _small(1)))
+        more = op.add(tenfold, op.zext(op.extract(char, 0, 4), KEY_EXPONENT_BITS))
+        fits = op.ult(so_far, _small(_LARGEST_EXPONENT // 10))
+        self._written_power = op.ite(digit, op.ite(fits, more, _small(_LARGEST_EXPONENT)), so_far)
+        return digit
+
+    def _feed_words(self, char: Term, letter: Term, first: Term) -> Term:
+        closes = op.and_(self._payload, _is(char, ")"))
+        in_name = op.any_of([_within(char, "0", "9"), _within(letter, "a", "z"), _is(char, "_")])
+        opens = op.and_(self._words["nan"][-1], _is(char, "("))
+        self._payload = op.or_(opens, op.and_(self._payload, in_name))
+        for text, matched in self._words.items():
+            pairs = zip([first, *matched[:-1]], text, strict=True)
+            matched[:] = [op.and_(before, _is(letter, wanted)) for before, wanted in pairs]
+        infinity, nan = self._words.values()
+        self._infinite, self._nan = op.or_(self._infinite, infinity[2]), op.or_(self._nan, nan[2])
+        return op.any_of([infinity[2], infinity[-1], nan[2], closes])
+
+    @cached_property
+    def _keys(self) -> dict[int, Term]:
+        """By radix."""
+        digits = _small(0)
+        for significant, nibble in reversed(self._digits):
+            digits = op.ite(
+                significant, op.concat(nibble, digits), op.concat(digits, constant(0, 4))
+            )
+            if digits.sort > 4 * MOST_DIGITS:
+                digits = op.extract(digits, 4, 4 * MOST_DIGITS)
+        written = self._written_power
+        power = op.ite(self._negative_power, op.sub(_small(0), written), written)
+        power = op.add(power, _small(KEY_BIAS))
+        decimal = op.concat(op.add(power, self._point), digits)
+        power = op.add(power, op.shl(self._point, _small(2)))
+        for count in 2, 1:  # the first hexadecimal digit may begin with zero bits
+            is_set = op.nonzero(op.extract(digits, digits.sort - count, count))
+            digits = op.ite(is_set, digits, op.shl(digits, constant(count, digits.sort)))
+            power = op.ite(is_set, power, op.sub(power, _small(count)))
+        return {10: decimal, 2: op.concat(power, digits)}
+
+    def value(self, bits: int) -> Term:
+        form = FORMATS[reals.width(bits)]
+        binary, decimal = (ieee.numeral(self._keys[radix], radix, form.bits) for radix in (2, 10))
+        size = op.ite(self._hex, binary, decimal)
+        size = op.ite(self._any_significant, size, constant(0, form.bits))
+        size = op.ite(self._infinite, ieee.number(math.inf, form.bits), size)
+        size = op.ite(self._nan, constant(form.invalid ^ form.sign, form.bits), size)
+        negative = op.and_(self._negative, op.nonzero(self.length))
+        sign = op.ite(negative, constant(form.sign, form.bits), constant(0, form.bits))
+        return op.zext(op.bitor(size, sign), bits)
+
+    def out_of_range(self, bits: int) -> Term:
+        """It overflows, or is subnormal and not exact. No short decimal is exact there."""
+        form = FORMATS[reals.width(bits)]
+        huge = (form.exactly(form.infinity - 1) + form.exactly(form.infinity)) / 2
+        tiny = form.exactly(1 << form.fraction) - form.exactly(1) / 4
+
+        def is_below(x: Fraction, radix: int) -> Term:
+            key = self._keys[radix]
+            return op.ult(key, constant(first_key(x, radix, key.sort), key.sort))
+
+        width = self._keys[2].sort - KEY_EXPONENT_BITS
+        power = op.extract(self._keys[2], width, KEY_EXPONENT_BITS)
+        lowest = _small(KEY_BIAS + 1 - form.bias - form.fraction)
+        lost = op.shl(op.extract(self._keys[2], 0, width), op.zext(op.sub(power, lowest), width))
+        inexact = op.or_(op.ult(power, lowest), op.nonzero(lost))
+        binary = op.or_(op.not_(is_below(huge, 2)), op.and_(is_below(tiny, 2), inexact))
+        decimal = op.or_(op.not_(is_below(huge, 10)), is_below(tiny, 10))
+        return op.and_(self._any_significant, op.ite(self._hex, binary, decimal))
+
+
+def _read(call: Call, width: int) -> Numeral:
+    numeral = Numeral()
+    walk([call.place(0)], numeral.feed, width=width)
+    if call.step.trace.choose(numeral.too_long):
+        raise Unmodelled(f"a floating-point numeral has more than {MOST_DIGITS} digits")
+    return numeral
+
+
+def _parse(call: Call, bits: int) -> Value:
+    """See source/reals.c."""
+    width = call.step.fix(call.number(1), "the width of a character was fixed to one value")
+    length, error = call.place(2), call.place(3)
+    numeral = _read(call, width)
+    length.check(word(8), write=True)
+    error.check(word(4), write=True)
+    length.write(Value(numeral.length))
+    error.write(Value(constant(_ERANGE, 32)), when=numeral.out_of_range(bits))
+    return Value(numeral.value(bits))
+
+
+MODELS: dict[str, Model] = {
+    "atof": lambda call: Value(_read(call, 1).value(64)),
+    "__merger_float": partial(_parse, bits=32),
+    "__merger_double": partial(_parse, bits=64),
+    "__merger_long_double": partial(_parse, bits=128),
+}
