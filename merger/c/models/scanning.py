@@ -1,0 +1,96 @@
+"""The scanf family."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from frontend.c.library.formats import scanf_names
+from merger.c.models.call import NO_LIMIT, Call, Model, walk
+from merger.c.stdin import NONE, one_if
+from merger.c.stdio.formats import UNCHECKED, Arguments, read_format
+from merger.c.stdio.scanner import Scanner
+from merger.c.stdio.sources import Reader, Source, String
+from merger.c.stdio.text import Text, counted, room_in
+from merger.c.step import Unmodelled
+from merger.c.values import ZERO, Value, word
+from merger.engine import operators as op
+from merger.engine.terms import TRUE, Term, constant
+
+
+def _scan(call: Call, source: Source, index: int, width: int = 1, unpacked: bool = False) -> Value:
+    """`index` is the format's. Its hazards are the last before the call assigns."""
+    arguments = Arguments(call, index, unpacked)
+    parts = read_format(call, index, width, arguments.given, scans=True)
+    assert not isinstance(parts, Text)
+    if width > 1 and not str(parts).isascii():
+        raise Unmodelled(UNCHECKED)
+    scanner = Scanner(source, wide=width > 1)
+    scanner.scan(parts)
+    if call.step.trace.choose(scanner.unencodable):
+        call.step.trace.abandon("a character that is not ASCII is scanned as a wide one")
+    targets = [call.place(arguments.take(as_pointer=True)) for _ in scanner.stored]
+    for target, (values, when) in zip(targets, scanner.stored, strict=True):
+        each = word(values[0].sort // 8) if values else ZERO
+        target.check(op.mul(counted(when, 64), each), write=True)
+    for target, (values, when) in zip(targets, scanner.stored, strict=True):
+        room = room_in(target)
+        for at, (value, condition) in enumerate(zip(values, when, strict=True)):
+            if (at + 1) * (size := value.sort // 8) <= room:
+                target.write(Value(value), at * size, condition)
+    return Value(scanner.result)
+
+
+def _from_stream(call: Call, stream: int | None, index: int, unpacked: bool = False) -> Value:
+    reader = Reader(call, stream)
+    result = _scan(call, reader, index, unpacked=unpacked)
+    reader.finish()
+    return result
+
+
+def _string(call: Call, width: int, length: Term | None = None) -> String:
+    """The first argument, up to its terminator or for `length` bytes. All of it is read."""
+    step, place = call.step, call.place(0)
+    if length is None:
+        rows = walk([place], op.nonzero, NO_LIMIT, width)
+    else:
+        rows = walk([place], lambda byte: TRUE, length)
+    characters, inside, so_far = [], [], TRUE
+    for row in rows:
+        character = step.settled(row.bytes[0])
+        so_far = op.and_(so_far, op.nonzero(character) if length is None else row.allowed)
+        inside.append(so_far)
+        if width > 1:
+            is_ascii = op.ult(character, constant(128, 32))
+            character = op.ite(is_ascii, op.extract(character, 0, 8), constant(128, 8))
+        characters.append(character)
+    return String(step, characters, step.settled(counted(inside, 32)))
+
+
+def _from_string(call: Call, width: int) -> Value:
+    return _scan(call, _string(call, width), 1, width)
+
+
+def _from_listed_string(call: Call) -> Value:
+    width = call.step.fix(call.number(1), "the width of characters was fixed")
+    return _scan(call, _string(call, width), 3, width, unpacked=True)
+
+
+def _from_memory(call: Call) -> Value:
+    """See source/scanning.c. The two results are locals of that function, so they need no check."""
+    used, met_end = call.place(2), call.place(3)
+    source = _string(call, 1, call.number(1))
+    result = _scan(call, source, 5, unpacked=True)
+    used.write(Value(op.zext(source.used_in_all, 64)))
+    met_end.write(Value(one_if(op.slt(source.end.remaining, NONE))))
+    return result
+
+
+MODELS: dict[str, Model] = {
+    **dict.fromkeys(scanf_names("scanf"), partial(_from_stream, stream=None, index=0)),
+    **dict.fromkeys(scanf_names("fscanf"), partial(_from_stream, stream=0, index=1)),
+    **dict.fromkeys(scanf_names("sscanf"), partial(_from_string, width=1)),
+    **dict.fromkeys(scanf_names("swscanf"), partial(_from_string, width=4)),
+    "__merger_scan_stream": partial(_from_stream, stream=0, index=2, unpacked=True),
+    "__merger_scan_string": _from_listed_string,
+    "__merger_scan_memory": _from_memory,
+}

@@ -1,0 +1,206 @@
+"""scanf's directives on any source, as glibc carries them out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from merger.c.numerals import Numeral
+from merger.c.stdin import NONE, number, one_if
+from merger.c.stdio import glibc, tokens
+from merger.c.stdio.formats import REALS, Conversion, Format
+from merger.c.stdio.sources import Reader, Source
+from merger.c.stdio.text import counted, is_among, is_space
+from merger.c.stdio.tokens import Converted
+from merger.engine import operators as op
+from merger.engine.terms import FALSE, TRUE, Term, constant
+
+_BASES = {"d": 10, "u": 10, "i": 0, "o": 8, "x": 16, "X": 16, "p": 16}
+_SPACES = " \t\n\v\f\r"
+_FIXED = "text that is scanned for a floating-point number was fixed"
+
+
+class Stored(NamedTuple):
+    """What goes to one argument: values side by side, each on a condition that implies the one
+    before it."""
+
+    values: Sequence[Term]
+    when: Sequence[Term]
+
+
+class Scanner:
+    """With `wide`, the source's characters are wide ones, and any that is not ASCII is 128."""
+
+    def __init__(self, source: Source, wide: bool) -> None:
+        self._source, self._wide = source, wide
+        self.stored: list[Stored] = []
+        self.result = NONE
+        self.unencodable = FALSE
+        """Whether a character that is not ASCII is taken as, or for, a wide one."""
+        self._done = 0
+        self._counts = False
+
+    def scan(self, parts: Format) -> None:
+        self._counts = any(isinstance(part, Conversion) and part.letter == "n" for part in parts)
+        skips = False
+        for part in parts:
+            if isinstance(part, Conversion):
+                self._convert(part, skips)
+                skips = False
+                continue
+            for letter in part:
+                if letter not in _SPACES:
+                    self._match(letter, skips)
+                skips = letter in _SPACES
+        if skips:
+            self._skip()
+
+    def _goes_on_if(self, succeeds: Term, starved: Term) -> None:
+        source = self._source
+        if not self._done:
+            self.result = op.ite(op.and_(source.active, starved), number(-1), self.result)
+        source.active = op.and_(source.active, succeeds)
+
+    def _run(self, window: Sequence[Term], belongs: Callable[[Term], Term]) -> list[Term]:
+        """For each byte, whether it and all before it belong."""
+        run, so_far = [], TRUE
+        for index, byte in enumerate(window):
+            so_far = op.all_of([so_far, self._source.at.has(index), belongs(byte)])
+            if so_far is FALSE:
+                break
+            run.append(so_far)
+        return run
+
+    def _skip(self) -> None:
+        source = self._source
+        if isinstance(source, Reader):
+            tokens.spaces(source)
+        else:
+            window = source.window(None)
+            source.take(window, counted(self._run(window, is_space), 32), TRUE)
+
+    def _match(self, letter: str, skips: bool) -> None:
+        if skips:
+            self._skip()
+        source = self._source
+        there, window = source.at.has(0), source.window(1)
+        matches = op.and_(there, is_among(window[0], letter))
+        source.take(window, one_if(matches), op.not_(matches))
+        self._goes_on_if(matches, op.not_(there))
+        source.matched()
+
+    def _convert(self, item: Conversion, skips: bool) -> None:
+        source, width = self._source, int(item.width or 0) or None
+        if item.letter == "%":
+            return self._match("%", True)
+        if item.letter in "cCsS[n":
+            if skips or item.letter in "sS":
+                self._skip()
+            if item.letter == "n":
+                return self._store(item, [op.resize(source.used, item.bits)], [TRUE])
+            self._string(item, width)
+        else:
+            got = self._real(item, width) if item.letter in REALS else self._integer(item, width)
+            self._goes_on_if(got.succeeds, got.starved)
+            self._store(item, [got.value], [TRUE])
+        if item.takes:
+            self._done += 1
+            self.result = op.ite(source.active, number(self._done), self.result)
+        return None
+
+    def _store(self, item: Conversion, values: Sequence[Term], when: Sequence[Term]) -> None:
+        if item.takes:
+            self.stored.append(Stored(values, [op.and_(self._source.active, it) for it in when]))
+
+    def _string(self, item: Conversion, width: int | None) -> None:
+        source, plain = self._source, item.letter in "cC"
+        width = width or (1 if plain else None)
+        there, window = source.at.has(0), source.window(width)
+        if item.set is not None:
+            run = self._run(window, _member_of(item.set))
+        else:
+            run = self._run(window, lambda byte: TRUE if plain else op.not_(is_space(byte)))
+        is_full = run[-1] if len(run) == width else FALSE
+        source.take(window, counted(run, 32), op.not_(is_full), digit=item.set is not None)
+        self._goes_on_if(run[0] if run else FALSE, op.not_(there))
+        pairs = list(zip(run, window, strict=False))
+        if item.is_wide or self._wide:
+            high = op.any_of(op.and_(it, op.ult(constant(127, 8), byte)) for it, byte in pairs)
+            self.unencodable = op.or_(self.unencodable, op.and_(source.active, high))
+        zero = constant(0, 8)
+        values = [byte if plain else op.ite(it, byte, zero) for it, byte in pairs]
+        if not plain:
+            values, run = [*values, zero], [TRUE, *run]
+        self._store(item, [op.zext(it, 32 if item.is_wide else 8) for it in values], run)
+
+    def _as_token(self, form: str) -> Reader | None:
+        """The source, if the next number can be one symbol."""
+        source = self._source
+        if not isinstance(source, Reader) or source.repeats("spaces"):
+            return None
+        no_digit = op.not_(op.and_(source.active, source.at.digit))
+        if source.step.settled(no_digit) is TRUE or source.step.trace.proves(no_digit):
+            return source
+        return source if source.repeats(form) else None
+
+    def _integer(self, item: Conversion, width: int | None) -> Converted:
+        source, is_signed = self._source, item.letter in "di"
+        decimal = item.letter in "du" and not width
+        if decimal and (reader := self._as_token("integer")):
+            return tokens.integer(reader, item.bits, is_signed)
+        if width or item.letter == "p" or isinstance(source, Reader):
+            self._skip()
+        window, numeral = source.window(width and width + 1), Numeral(_BASES[item.letter])
+        starved = op.sle(source.at.remaining, counted(self._run(window, is_space), 32))
+        run = []
+        for index, byte in enumerate(window[:width]):
+            if (belongs := numeral.take(byte, source.at.has(index))) is FALSE:
+                break
+            run.append(belongs)
+        size, is_nil = counted(run, 32), FALSE
+        if item.letter == "p" and (width or 5) >= 5:
+            letters = iter(["(", "nN", "iI", "lL", ")"])
+            nil = self._run(window[:5], lambda byte: is_among(byte, next(letters)))
+            size, is_nil = op.add(size, counted(nil, 32)), nil[4] if len(nil) == 5 else FALSE
+        source.take(window, size, op.not_(is_nil), digit=not decimal)
+        value = numeral.value(item.bits, is_signed)
+        return Converted(value, op.or_(numeral.has_digits, is_nil), starved)
+
+    def _real(self, item: Conversion, width: int | None) -> Converted:
+        bits = 128 if item.is_long_double else max(item.bits, 32)
+        if bits < 128 and not width and not self._counts and (reader := self._as_token("real")):
+            return tokens.real(reader, bits)
+        self._skip()
+        source, step = self._source, self._source.step
+        window, value = source.window(width and width + 1), step.trace.value
+        there = self._run(window, lambda byte: TRUE)
+        text = bytes(value(byte) for byte, it in zip(window, there, strict=False) if value(it))
+        got = glibc.scan(text, f"%{item.width}{item.size}f")
+        token = text[: got.used].lower().lstrip(b"+-")
+        peeks = got.met_end or (token == b"inf" if token[:1] in (b"i", b"n") else True)
+        source.take(window, number(got.used), TRUE if peeks else FALSE)
+        seen = (
+            op.and_(it, op.equal(byte, constant(text[index], 8)))
+            if index < len(text)
+            else op.not_(it)
+            for index, (byte, it) in enumerate(zip(window[: got.used + 1], there, strict=False))
+        )
+        step.trace.restrict(op.or_(op.not_(source.active), op.all_of(seen)), _FIXED)
+        succeeds, starved = (TRUE if got.result == result else FALSE for result in (1, -1))
+        return Converted(constant(got.value, bits), succeeds, starved)
+
+
+def _member_of(written: str) -> Callable[[Term], Term]:
+    letters, ranges = written.removeprefix("^"), []
+    for index, code in enumerate(map(ord, letters)):
+        inner = letters[index] == "-" and 0 < index < len(letters) - 1
+        if inner and letters[index - 1] <= letters[index + 1]:
+            ranges.append((ord(letters[index - 1]), ord(letters[index + 1])))
+        else:
+            ranges.append((code, code))
+
+    def is_member(byte: Term) -> Term:
+        listed = op.any_of(op.between(byte, low, high) for low, high in ranges)
+        return op.not_(listed) if written.startswith("^") else listed
+
+    return is_member
