@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from frontend.c.harness.driver import driver_of
+from frontend.c.harness.driver import driver_of, mask_of
 from frontend.c.harness.signature import Signature, signature_of
 from frontend.c.semantics import tree, types
 from frontend.c.semantics.unit import Unit
@@ -62,7 +62,8 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
         entry = FUZZ_TARGET
     if entry == FUZZ_TARGET and _defines(units, entry):
         initializes = _defines(units, "LLVMFuzzerInitialize")
-        driver = f"enum {{ STDIN_BYTES = {bounds.stdin_bytes}, INITIALIZES = {initializes:d} }};\n"
+        driver = f"enum {{ STDIN_BYTES = {bounds.stdin_bytes}, INITIALIZES = {initializes:d}, "
+        driver += f"SIZE_MASK = {mask_of(bounds.stdin_bytes)} }};\n"
         driver += _source("fuzzer.c")
     elif entry != "main" and (found := _needing_driver(units, entry)):
         symbol, body = found

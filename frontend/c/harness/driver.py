@@ -44,6 +44,12 @@ def driver_of(symbol: tree.Static, body: tree.Body, parameters: Group) -> str:
     )
 
 
+def mask_of(most: int) -> int:
+    """It changes no size up to `most`, but shows by its form alone that the size is small. Such an
+    object is kept byte by byte, which the solver finds far easier than an array."""
+    return (1 << most.bit_length()) - 1
+
+
 def _passed(symbol: tree.Static, body: tree.Body) -> list[Type]:
     has_prototype = getattr(symbol.type, "parameters", None) is not None
     return [local.type for local in body.parameters] if has_prototype else body.passed
@@ -82,7 +88,8 @@ class _Writer:
                 case shapes.Buffer(items, length):
                     full = self._block(items.size * items.count)
                     self._fill(items, full, full, block)
-                    self._point(at, self._copy(full, f"(size_t){numbers[length]} * {items.size}"))
+                    used = f"((size_t){numbers[length]} & {mask_of(items.count)})"
+                    self._point(at, self._copy(full, f"{used} * {items.size}"))
                 case shape:
                     self._fill(shape, at, block, owner)
         for index, member in enumerate(group.members):
@@ -98,7 +105,8 @@ class _Writer:
                 self._text(most, at)
             case shapes.Text(most):
                 full = self._block(most + 1)
-                self._point(at, self._copy(full, f"{self._text(most, full)} + 1ul"))
+                used = f"({self._text(most, full)} & {mask_of(most)})"
+                self._point(at, self._copy(full, f"{used} + 1ul"))
             case shapes.Items(element, size, length):
                 with self._loop(length) as index:
                     self._fill(element, f"{at} + {index} * {size}", block, owner)

@@ -1,4 +1,4 @@
-/* Calls a libFuzzer target once, on stdin. STDIN_BYTES and INITIALIZES are defined before this. */
+/* Calls a libFuzzer target once, on stdin. The constants are defined before this. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size);
 
@@ -9,7 +9,7 @@ void __merger_harness(void) {
         static int argc = 1;
         LLVMFuzzerInitialize(&argc, &argv);
     }
-    size_t size = fread(text, 1, STDIN_BYTES, stdin);
+    size_t size = fread(text, 1, STDIN_BYTES, stdin) & SIZE_MASK;
     unsigned char *data = __real_malloc(size);
     memcpy(data, text, size);
     LLVMFuzzerTestOneInput(data, size);
