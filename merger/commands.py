@@ -8,26 +8,36 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, chdir, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from frontend.source import InputError
 from merger.flags import DEFAULT_OUT, STATUS, options_of, targets_of
+from merger.languages import language_of
 from merger.options import Options
 from merger.output.safe import printable_lines
 from merger.output.streams import abandon, complain, emit, is_terminal
-from merger.report import Progress, Report
+from merger.report import Finding, Progress, Report, Witness
 from merger.saved import SavedFinding, load, prepare_folder, save, write_atomically
+
+if TYPE_CHECKING:
+    from merger.suite import SavedTest
+
+
+@dataclass(frozen=True)
+class _Written:
+    """Tests on disk. `key` and the keys of `places` are their names in the JSON report."""
+
+    key: str
+    count: int
+    places: dict[str, Path]
 
 
 def check(arguments: argparse.Namespace) -> int:
     targets = targets_of(arguments)
     options, as_text = options_of(arguments), arguments.format == "text"
-    if arguments.out:
-        prepare_folder(arguments.out)
-    if arguments.emit_tests:
-        from merger.python.pytest_file import prepare
-
-        prepare(arguments.emit_tests)
+    _prepare(arguments, targets)
 
     from merger import checking
 
@@ -35,8 +45,8 @@ def check(arguments: argparse.Namespace) -> int:
         report = checking.check(targets, options, progress=progress)
     folder = arguments.out or (DEFAULT_OUT if as_text else None)
     files = _save_findings(report, targets, options, folder)
-    tests = _write_tests(report, arguments.emit_tests) if arguments.emit_tests else 0
-    (_print_text if as_text else _print_json)(report, files, arguments.emit_tests, tests)
+    written = _write_tests(arguments, report, targets, options)
+    (_print_text if as_text else _print_json)(report, files, written)
     return STATUS[report.verdict]
 
 
@@ -65,36 +75,44 @@ def explain(arguments: argparse.Namespace) -> int:
 
 
 def replay(arguments: argparse.Namespace) -> int:
-    saved = load(arguments.finding)
+    from merger.suite import load_test
+
+    saved = load_test(arguments.finding) or load(arguments.finding)
     directory = arguments.directory or (saved.directory if saved.needs_directory else None)
     if directory and not (os.path.isdir(directory) and os.access(directory, os.X_OK)):
         raise InputError(
             f"cannot enter {directory}, where the program's paths start; "
             "name its new place with --directory"
         )
+    with chdir(directory) if directory else nullcontext():
+        reproduced = _run_again(saved, arguments.gdb)
+    return STATUS["bugs" if reproduced else "clean"]
 
+
+def _run_again(saved: SavedFinding | SavedTest, under_gdb: bool) -> bool:
     from merger.output.diagnostics import diagnostic
     from merger.output.layout import show
     from merger.output.summary import replay_summary
 
-    with chdir(directory) if directory else nullcontext():
-        reproduced, detail, output = _run_again(saved)
-        lines = diagnostic(saved.finding) if reproduced else []
-    show(lines + replay_summary(reproduced, detail, output))
-    return STATUS["bugs" if reproduced else "clean"]
+    subject = saved.finding if isinstance(saved, SavedFinding) else saved.input
 
+    def tell(reproduced: bool, detail: str, output: str) -> None:
+        lines = diagnostic(subject) if reproduced and isinstance(subject, Finding) else []
+        show(lines + replay_summary(reproduced, detail, output, isinstance(subject, Witness)))
 
-def _run_again(saved: SavedFinding) -> tuple[bool, str, str]:
-    if saved.language == "C":
-        from merger.c.replay import replay
+    if isinstance(saved, SavedFinding) and saved.language == "Python":
+        if under_gdb:
+            raise InputError("--gdb is for C, and the finding is in Python")
 
-        run = replay(saved.sources, saved.options, saved.finding)
-        return run.reproduced, run.detail, run.output
+        from merger.python import checking
 
-    from merger.python import checking
+        call = checking.replay(saved.sources[0], saved.options, saved.finding)
+        tell(call.reproduced, call.detail, call.output)
+        return call.reproduced
 
-    call = checking.replay(saved.sources[0], saved.options, saved.finding)
-    return call.reproduced, call.detail, call.output
+    from merger.c.debugging import run_saved
+
+    return run_saved(saved.sources, saved.options, subject, tell, under_gdb)
 
 
 def bench(arguments: argparse.Namespace) -> int:
@@ -136,36 +154,66 @@ def _save_findings(
     return files
 
 
-def _write_tests(report: Report, path: Path) -> int:
-    """How many were written. A failure here must not cost the user the report either."""
-    from merger.python.pytest_file import write
+def _prepare(arguments: argparse.Namespace, targets: Sequence[str]) -> None:
+    """Refuses, before the search, what could not be written after it."""
+    if arguments.test_comp:
+        from merger import testcomp
 
+        if language_of(targets) != "C":
+            raise InputError("--test-comp is for C, and the target is Python")
+        if not arguments.out:
+            raise InputError("--test-comp needs --out DIR")
+        testcomp.prepare(arguments.out, targets)
+    if arguments.out:
+        prepare_folder(arguments.out)
+    if arguments.emit_tests:
+        from merger.python.pytest_file import prepare
+
+        prepare(arguments.emit_tests)
+
+
+def _write_tests(
+    arguments: argparse.Namespace, report: Report, targets: Sequence[str], options: Options
+) -> list[_Written]:
+    """A failure here must not cost the user the report either."""
+    written: list[_Written] = []
+    place = arguments.emit_tests or arguments.out
     try:
-        if count := write(report, path):
-            return count
-        complain(f"warning: no call ran to its end, so {path} was not written")
+        if arguments.emit_tests:
+            from merger.python.pytest_file import write
+
+            if count := write(report, place):
+                return [_Written("tests", count, {"file": place})]
+            complain(f"warning: no call ran to its end, so {place} was not written")
+        elif place and report.inputs:
+            from merger import suite, testcomp
+
+            count = suite.write_suite(report, targets, options, place)
+            folders = {"folder": place / suite.TESTS, "corpus": place / suite.CORPUS}
+            written.append(_Written("tests", count, folders))
+            if arguments.test_comp:
+                count = testcomp.write(report, targets[0], options, place)
+                written.append(_Written("test_comp", count, {"folder": place / testcomp.FOLDER}))
     except InputError as error:
         complain(f"warning: {error}")
     except OSError as error:
-        complain(f"warning: cannot write {path}: {error.strerror}")
-    return 0
+        what = place if arguments.emit_tests else f"tests in {place}"
+        complain(f"warning: cannot write {what}: {error.strerror}")
+    return written
 
 
-def _print_json(
-    report: Report, files: Sequence[Path | None], test_file: Path | None, tests: int
-) -> None:
+def _print_json(report: Report, files: Sequence[Path | None], written: Sequence[_Written]) -> None:
     document = report.to_json()
     for finding, file in zip(document["findings"], files, strict=True):
         if file:
             finding["saved_as"] = str(file)
-    if tests:
-        document["tests"] = {"file": str(test_file), "count": tests}
+    for tests in written:
+        places = {key: str(path) for key, path in tests.places.items()}
+        document[tests.key] = places | {"count": tests.count}
     emit(json.dumps(document, indent=2) + "\n")
 
 
-def _print_text(
-    report: Report, files: Sequence[Path | None], test_file: Path | None, tests: int
-) -> None:
+def _print_text(report: Report, files: Sequence[Path | None], written: Sequence[_Written]) -> None:
     from merger.output.diagnostics import candidates, diagnostic
     from merger.output.layout import field, show
     from merger.output.summary import summary
@@ -173,8 +221,11 @@ def _print_text(
     lines = []
     for finding, file in zip(report.findings, files, strict=True):
         lines += diagnostic(finding, _replay_command(file) if file else ())
-    written = field("tests", [f"{tests:,} written to {test_file}"] if tests else [])
-    show(lines + candidates(report.unconfirmed) + summary(report) + written)
+    tests = [
+        f"{tests.count:,} written to {' and '.join(map(str, tests.places.values()))}"
+        for tests in written
+    ]
+    show(lines + candidates(report.unconfirmed) + summary(report) + field("tests", tests))
 
 
 def _replay_command(file: Path) -> list[str]:

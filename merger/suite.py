@@ -31,6 +31,11 @@ class SavedTest:
     options: Options
     input: Witness
 
+    @property
+    def needs_directory(self) -> bool:
+        paths = *self.sources, *self.options.include_dirs, *self.options.library_dirs
+        return not all(map(os.path.isabs, paths))
+
 
 def write_suite(report: Report, sources: Sequence[str], options: Options, folder: Path) -> int:
     """Returns the number of tests. Raises OSError."""

@@ -92,6 +92,10 @@ def _build(flags: dict[str, list[str]], options: Options, scratch: Path, debugga
             settings=settings,
         )
         embed_ctype_table(program)
+        if "infinite-loop" in checks:
+            from frontend.c.endless import watch_loops
+
+            watch_loops(program, library)
 
         def link() -> None:
             inputs = [*_harness_inputs(harness, scratch), *libraries]

@@ -38,10 +38,11 @@ def summary(report: Report) -> list[Line]:
     ]
 
 
-def replay_summary(reproduced: bool, detail: str, output: str) -> list[Line]:
+def replay_summary(reproduced: bool, detail: str, output: str, is_test: bool = False) -> list[Line]:
     printed = printable_lines(output).rstrip()
     lines = [line(text) for text in printed.split("\n")] + [line()] if printed else []
-    outcome = ("reproduced", BAD) if reproduced else ("not reproduced", GOOD)
+    bad, good = ("failed", "passed") if is_test else ("reproduced", "not reproduced")
+    outcome = (bad, BAD) if reproduced else (good, GOOD)
     return [*lines, line(outcome, f": {detail}")]
 
 

@@ -1,0 +1,129 @@
+"""Runs a saved test, and finds where a debugger should stop for a saved test or finding."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from debugger.c.build import build
+from debugger.c.given import Given
+from debugger.c.interactive import Stop, address_of, debug
+from debugger.c.native import fault_on
+from debugger.c.records import Fault
+from debugger.tools import Patience, require, scratch_folder
+from frontend.c import ir
+from frontend.c.analysis.faults import HARMLESS
+from frontend.c.analysis.plan import Plan, Site
+from frontend.source import Position
+from merger.c.inputs import given_of
+from merger.c.messages import culprit
+from merger.c.program import Built, build_program
+from merger.c.replay import Replay, attempt
+from merger.kinds import KINDS
+from merger.options import Options
+from merger.report import Finding, Witness
+
+_COUNTER = """
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+extern unsigned char m_warned[];
+
+void __merger_hit(void) {
+    static long hits, file;
+    if (m_warned[SITE]) /* the run goes on after a harmless fault */
+        return;
+    if (!hits++)
+        file = syscall(SYS_openat, AT_FDCWD, "../hits", O_WRONLY);
+    syscall(SYS_pwrite64, file, &hits, sizeof hits, 0);
+}
+"""
+_AT_FIRST_HIT = ("memory-leak", "infinite-loop")
+"""These show only long after their line has run."""
+
+
+def run_saved(
+    paths: Sequence[str],
+    options: Options,
+    saved: Finding | Witness,
+    tell: Callable[[bool, str, str], None],
+    under_gdb: bool,
+) -> bool:
+    """Whether the finding reproduces, or the test has a fault. Before gdb starts, `tell` gets
+    that, the reason and the program's output."""
+    if under_gdb:
+        require("gdb")
+    with scratch_folder() as scratch:
+        built = build_program(paths, options, scratch, debuggable=under_gdb)
+        patience = Patience(min(options.time_limit, 600), memory_limit=options.memory_limit)
+        if isinstance(saved, Finding):
+            witness, at = saved.input, Position(saved.file, saved.line)
+            run = attempt(built, saved.kind, at, witness, patience)
+        else:
+            witness, run = saved, _run_test(built, saved, patience)
+        tell(run.reproduced, run.detail, run.output)
+        if under_gdb:
+            given, site = given_of(witness), run.fault and culprit(run.fault)
+            stop = _stop(built, given, run.fault, site, patience) if run.fault and site else None
+            function = site.function.name if site else getattr(saved, "function", "")
+            debug(built.original.binary, given, function if run.reproduced else "", stop)
+        return run.reproduced
+
+
+def _run_test(built: Built, witness: Witness, patience: Patience) -> Replay:
+    given, plan = given_of(witness), built.plan
+    fault = fault_on(built.lowered, plan.sites, given, lambda f: f.kind in plan.checks, patience)
+    if fault and (site := culprit(fault)):
+        run = attempt(built, fault.kind, site.step.at, witness, patience)
+        if run.reproduced:
+            detail = f"{fault.kind} at {site.step.at.file}:{run.line}, {run.detail}"
+            return Replay(True, detail, run.output, fault, run.line)
+    outcome = built.original.run(given, patience)
+    if outcome.symptoms:
+        detail = f"{outcome.symptoms[-1].tool} reports: {outcome.symptoms[-1].text}"
+        return Replay(True, detail, outcome.output, None, 0)
+    detail = "no fault before it was stopped" if outcome.endless else "it ends without a fault"
+    return Replay(False, detail, outcome.output, None, 0)
+
+
+def _stop(built: Built, given: Given, fault: Fault, site: Site, patience: Patience) -> Stop | None:
+    """None if a sanitizer stops the program there by itself."""
+    at = site.step.at
+    if fault.kind not in (*HARMLESS, *_AT_FIRST_HIT) and (pattern := KINDS[fault.kind].symptom):
+        lines = range(min(at.statement[0] or at.line, at.line), max(at.statement[1], at.line) + 1)
+        if any(
+            line in lines and os.path.realpath(file) == os.path.realpath(at.file)
+            for symptom in built.original.run(given, patience).symptoms
+            if re.search(pattern, symptom.text)
+            for file, line in symptom.places
+        ):
+            return None
+    if (address := address_of(built.original.binary, at)) is None:
+        return None
+    hit = 1 if fault.kind in _AT_FIRST_HIT else _hits(built, given, fault.kind, site, patience)
+    return Stop(address, hit)
+
+
+def _hits(built: Built, given: Given, kind: str, site: Site, patience: Patience) -> int:
+    """How often the site runs, up to its first fault. This spoils `built.plan`."""
+    plan, at, folder = built.plan, site.step.at, built.lowered.path.with_name("counting")
+    counter = ir.External("__merger_hit", at)
+    plan.program.externals.append(counter)
+    for block in site.function.blocks:
+        for index, step in enumerate([*block.instructions, block.terminator]):
+            if step is site.step:
+                block.instructions.insert(index, ir.Call(at, None, ir.Address(counter), ()))
+    folder.mkdir()
+    counting = Plan(plan.program, plan.library, False, plan.checks)
+    number = next(n for n, other in enumerate(counting.sites) if other.step is site.step)
+    (folder / "counter.c").write_text(f"#define SITE {number}{_COUNTER}")
+    (folder / "hits").touch()
+    lowered = build(counting, folder, libraries=["counter.c", *built.libraries])
+
+    def is_wanted(fault: Fault) -> bool:
+        return fault.kind == kind and culprit(fault) is counting.sites[number]
+
+    fault_on(lowered, counting.sites, given, is_wanted, patience)
+    return max(1, int.from_bytes((folder / "hits").read_bytes(), "little"))
