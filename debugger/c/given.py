@@ -32,7 +32,7 @@ class Given:
     def _named(self) -> bytes:
         """In the form that runtime/named.h reads."""
         entries = [
-            *((ARGUMENT, b"%d" % number, text) for number, text in enumerate(self.argv, 1)),
+            *((ARGUMENT, b"%03d" % number, text) for number, text in enumerate(self.argv, 1)),
             *((VARIABLE, *variable) for variable in self.env),
             *((FILE, *file) for file in self.files),
         ]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from debugger.c.given import ARGUMENT, FILE, VARIABLE, Given
 from frontend.c import ir
+from merger.c.reals import wishes_for
 from merger.c.stdin import Stdin
 from merger.c.step import CStep
 from merger.engine import operators as op
@@ -81,14 +82,8 @@ def draw_float(step: CStep, source: str, scalar: ir.Scalar, seen: int) -> Term:
     is_nan = op.ult(magnitude_of(math.inf), magnitude)
     value = op.ite(is_nan, op.concat(sign, magnitude_of(math.nan)), fresh)
 
-    def wishes() -> list[Wish]:
-        modest = op.and_(
-            op.ule(magnitude_of(2**-7), magnitude), op.ult(magnitude, magnitude_of(2**20))
-        )
-        short = op.not_(op.nonzero(op.extract(fresh, 0, 16 if bits == 32 else 45)))
-        return [[op.not_(op.nonzero(fresh)), op.and_(modest, short), modest]]
-
-    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar), wishes), [seen])
+    drawn = Drawn(source, value, scalar)
+    step.trace.input(Input(step.key, [fresh], drawn, lambda: wishes_for(fresh)), [seen])
     return value
 
 

@@ -7,11 +7,11 @@
 #include <sys/prctl.h>
 
 const struct named *merger_named;
-int merger_scratch;
+char merger_scratch[PATH_MAX];
 static const unsigned long *values, *values_end;
 
 static void *mapped(const char *name, size_t *size) {
-    int file = REAL(openat)(merger_scratch, name, O_RDONLY);
+    int file = REAL(open)(name, O_RDONLY);
     *size = file < 0 ? 0 : REAL(lseek)(file, 0, SEEK_END);
     void *bytes = *size ? REAL(mmap)(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0) : "";
     REAL(close)(file);
@@ -41,12 +41,10 @@ __attribute__((constructor(101))) static void start(int count, char **arguments)
     REAL(prctl)(PR_SET_PDEATHSIG, SIGKILL);
     if (REAL(poll)(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone already */
         _exit(97);
-    int folder = REAL(open)("..", O_RDONLY);
-    merger_scratch = REAL(fcntl)(folder, F_DUPFD, 200); /* clear of the program's descriptors */
-    REAL(close)(folder);
+    REAL(realpath)("..", merger_scratch);
     size_t size;
-    values = mapped("witness.values", &size), values_end = values + size / sizeof *values;
-    merger_named = mapped("witness.stdin.named", &size);
+    values = mapped("../witness.values", &size), values_end = values + size / sizeof *values;
+    merger_named = mapped("../witness.stdin.named", &size);
     set_environment(), move_arguments(count, arguments);
 }
 
@@ -75,7 +73,7 @@ void __merger_input_bytes(void *to, size_t count, const char *name) {
     deliver(to, count, merger_value());
 }
 
-long merger_receive(void *to, size_t most) {
+long __merger_receive(void *to, size_t most) {
     long given = merger_value();
     if (given < 0)
         return -1;
@@ -95,25 +93,21 @@ long merger_time(long *out) {
     return now;
 }
 
-int standin_sleep(void) { return 0; }
-int standin_usleep(void) { return 0; }
 void merger_blocked(void) { _exit(98); }
 void __wrap_dlsym(void) { merger_blocked(); }
 
-FILE *standin_fopen(const char *name, const char *mode) {
-    if (*mode != 'r' || strchr(mode, '+'))
-        merger_blocked();
-    return REAL(fopen)(name, mode);
-}
+/* The other primitives of the library's files that are compiled in. */
 
-int standin_open(const char *name, int flags) {
-    if (flags & (O_ACCMODE | O_CREAT | O_TRUNC))
-        merger_blocked();
-    return REAL(open)(name, flags);
-}
+void __merger_beyond(const char *reason) { merger_blocked(); }
+long __merger_choose(int condition, long then, long otherwise) { return condition ? then : otherwise; }
+void *__real_malloc(size_t size) { return REAL(malloc)(size); }
+void *__real_calloc(size_t count, size_t size) { return REAL(calloc)(count, size); }
+void *__real_realloc(void *block, size_t size) { return REAL(realloc)(block, size); }
 
-FILE *standin_fopen64(const char *name, const char *mode) { return standin_fopen(name, mode); }
-int standin_open64(const char *name, int flags) { return standin_open(name, flags); }
+void __merger_check_read(const volatile char *bytes, size_t count) {
+    while (count--)
+        (void)*bytes++;
+}
 
 /* Stands in for main when the entry is another function. */
 __attribute__((weak)) void merger_entry(void);

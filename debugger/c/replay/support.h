@@ -1,14 +1,14 @@
 /* Shared by the stand-ins, which are linked into the unmodified program to feed it a witness.
 
-   A linker script sends the program's calls of NAME to `standin_NAME`, or with failing allocations
-   to `failing_NAME`. It would do the same to calls from here, so those go through REAL. */
+   A linker script sends the program's calls of NAME to `standin_NAME`. It would do the same to
+   calls from here, so those go through REAL. */
 #define _GNU_SOURCE
 #include "../runtime/named.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,9 +23,8 @@ void *__real_dlsym(void *handle, const char *name);
     })
 
 extern const struct named *merger_named;
-extern int merger_scratch; /* a descriptor of the scratch folder */
+extern char merger_scratch[PATH_MAX];
 
 unsigned long merger_value(void);
 long __merger_draw(const char *source, long least, long most);
-long merger_receive(void *to, size_t most);
 __attribute__((noreturn)) void merger_blocked(void);

@@ -4,6 +4,7 @@
 #include "named.h"
 #include "text.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 
 long m_lib_time(ptr out) {
@@ -70,22 +71,22 @@ u64 m_lib___merger_line_length(ptr text, u64 most) {
     return end ? (u64)(end - text) + 1 : most;
 }
 
-/* Files may be read, but not changed: their names could come from a solver. */
-
-FILE *m_lib_fopen(ptr name, ptr mode) {
-    if (*mode != 'r' || strchr(mode, '+'))
-        m_blocked();
-    return fopen(name, mode);
+u64 m_lib___merger_ascii_prefix(ptr bytes, u64 most) {
+    u64 count = 0;
+    while (count < most && (u8)bytes[count] < 128)
+        count++;
+    return count;
 }
 
-int m_lib_open(ptr name, int flags, ...) {
-    if (flags & (O_ACCMODE | O_CREAT | O_TRUNC))
-        m_blocked();
-    return open(name, flags);
+long m_lib___merger_parse_address(ptr text, int family, int part) {
+    long parts[3] = {0};
+    m_length(text, -1);
+    parts[0] = family ? inet_pton(family, text, parts + 1) : inet_aton(text, (void *)(parts + 1));
+    return parts[part];
 }
 
-FILE *m_lib_fopen64(ptr name, ptr mode) { return m_lib_fopen(name, mode); }
-int m_lib_open64(ptr name, int flags, ...) { return m_lib_open(name, flags); }
-
-int m_lib_sleep(void) { return 0; }
-int m_lib_usleep(void) { return 0; }
+ptr m_lib_alloca(u64 size);
+ptr m_lib___merger_argument_block(u64 size) { return m_lib_alloca(size); }
+ptr m_lib___merger_argv_block(u64 size) { return m_lib_alloca(size); }
+void m_lib___merger_beyond(void) { m_give_up(M_UNMODELLED); }
+void m_lib___merger_check_read(ptr bytes, u64 count) { m_readable(bytes, count); }

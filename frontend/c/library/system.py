@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from frontend.c.library.effects import INERT, PURE, SOURCE, Effects, rows
+from frontend.c.library.effects import INERT, SOURCE, Effects, rows
 
 _BLOCKED = Effects(role="blocked", wrapped=False)
 BLOCKED = rows(
@@ -31,16 +31,19 @@ def is_blocked(name: str) -> bool:
 
 
 ROWS: dict[str, Effects] = {
-    **rows("rand random", replace(SOURCE, source_bits=31)),
+    **rows("rand random lrand48 clock", replace(SOURCE, source_bits=31)),
+    "arc4random": SOURCE,
     "time": Effects(role="source", arity=1, writes=(0,), source_bits=32),
     "__VERIFIER_nondet_bool": replace(SOURCE, source_bits=1),
+    **rows("srand srandom srand48", INERT),
+    # The primitives of the functions under `source`.
     "__merger_draw": Effects(arity=3, reads=(0,), takes_input=True),
     "__merger_input_bytes": Effects(arity=3, reads=(2,), writes=(0,), takes_input=True),
     "__merger_receive": Effects(arity=2, writes=(0,), takes_input=True),
     "__merger_named_input": Effects(arity=4, reads=(3,), writes=(0,), takes_input=True),
-    "__merger_line_length": Effects(arity=2, reads=(0,)),
-    **rows("srand srandom", INERT),
-    **rows("sleep usleep", Effects(role="inert")),
-    **rows("htonl htons ntohl ntohs", PURE),
-    **rows("fopen fopen64 open open64", Effects(role="unknown")),
+    **rows("__merger_argument_block __merger_argv_block", Effects(arity=1, allocates="stack")),
+    "__merger_beyond": Effects(arity=1, reads=(0,), stateful=True),
+    "__merger_check_read": Effects(arity=2, reads=(0,)),
+    **rows("__merger_line_length __merger_ascii_prefix", Effects(arity=2, reads=(0,))),
+    "__merger_parse_address": Effects(arity=3, reads=(0,)),
 }

@@ -28,13 +28,17 @@ def start_function(linker: Linker, entry: str) -> ir.Function:
     result = None
     if function.result == ir.INT:
         status = result = ir.Variable(f"{entry}()", ir.INT, temporary=True)
-    leave = linker.external(ir.External("exit", at, parameters=(ir.INT,)))
-    block = ir.Block(
-        [
-            ir.Call(at, result, ir.Address(function), arguments),
-            ir.Call(at, None, ir.Address(leave), (status,)),
-        ]
-    )
+    call = ir.Call(at, result, ir.Address(function), arguments)
+    if arguments and linker.has_library_function("__merger_start"):
+        _, *fixed = _command_line(at, linker.target.char_signed)
+        starter = linker.library_function("__merger_start")
+        call = ir.Call(at, result, ir.Address(starter), (ir.Address(function), *fixed))
+    leave: ir.Function | ir.External
+    if linker.has_library_function("exit"):
+        leave = linker.library_function("exit")
+    else:
+        leave = linker.external(ir.External("exit", at, parameters=(ir.INT,)))
+    block = ir.Block([call, ir.Call(at, None, ir.Address(leave), (status,))])
     block.terminator = ir.Unreachable(at)
     return ir.Function("start", at, blocks=[block], synthetic=True)
 

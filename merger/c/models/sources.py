@@ -1,4 +1,4 @@
-"""Calls that deliver input other than stdin."""
+"""Calls that deliver input other than stdin, and the other primitives of `library/system.py`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from frontend.c import ir
 from frontend.c.library import Effects
 from merger.c.contents import largest
 from merger.c.inputs import Blob, draw_between, draw_blob, draw_float, draw_value
-from merger.c.models.call import Call, Model, at_stop, walk
+from merger.c.models.call import Call, Model, find, walk
+from merger.c.models.heap import allocate_local
 from merger.c.step import CStep
 from merger.c.values import ZERO, Value, word
 from merger.engine import operators as op
@@ -50,6 +51,10 @@ def _name(call: Call, index: int) -> list[Term]:
     return [fold(row.bytes[0]) for row in walk([call.place(index)], op.nonzero)]
 
 
+def _literal(call: Call, index: int) -> str:
+    return bytes(letter.low for letter in _name(call, index)).rstrip(b"\0").decode()
+
+
 def _fresh_bytes(step: CStep, count: int) -> list[Term]:
     return [symbol(("bytes", step.where, step.key, index), 8) for index in range(count)]
 
@@ -74,7 +79,7 @@ def _tidy(length: Term, data: Sequence[Term], lines: bool) -> list[Wish]:
 
 
 def _draw(call: Call) -> Value:
-    name = bytes(letter.low for letter in _name(call, 0)).rstrip(b"\0").decode()
+    name = _literal(call, 0)
     least, most, seen = _constant(call, 1), _constant(call, 2), signed(_seen(call.step), 64)
     return Value(draw_between(call.step, name, least, most, min(max(seen, least), most)))
 
@@ -132,8 +137,26 @@ def _named_input(call: Call) -> Value:
 
 
 def _line_length(call: Call) -> Value:
-    rows = walk([call.place(0)], lambda byte: op.unequal(byte, _NEWLINE), call.number(1))
-    return Value(at_stop(rows, lambda index, row: word(index + 1), word))
+    most = call.number(1)
+    passed = find(call.place(0), lambda byte: op.unequal(byte, _NEWLINE), most).index
+    return Value(op.ite(op.ult(passed, most), op.add(passed, word(1)), passed))
+
+
+def _ascii_prefix(call: Call) -> Value:
+    return Value(find(call.place(0), lambda byte: op.between(byte, 0, 127), call.number(1)).index)
+
+
+def _parse_address(call: Call) -> None:
+    step = call.step
+    for row in walk([call.place(0)], op.nonzero):
+        if not step.fix(row.bytes[0], "the text of a network address was fixed to one value"):
+            break
+    step.fix(call.number(1, 32), "the family of a network address was fixed to one value")
+    step.copy_result()
+
+
+def _argument_block(call: Call) -> None:
+    allocate_local(call.step, call.objects, call.number(0))
 
 
 MODELS: dict[str, Model] = {
@@ -141,5 +164,11 @@ MODELS: dict[str, Model] = {
     "__merger_input_bytes": _input_bytes,
     "__merger_receive": _receive,
     "__merger_named_input": _named_input,
+    "__merger_argument_block": _argument_block,
+    "__merger_argv_block": _argument_block,
+    "__merger_beyond": lambda call: call.step.trace.abandon(_literal(call, 0)),
+    "__merger_check_read": lambda call: call.place(0).check(call.number(1)),
     "__merger_line_length": _line_length,
+    "__merger_ascii_prefix": _ascii_prefix,
+    "__merger_parse_address": _parse_address,
 }

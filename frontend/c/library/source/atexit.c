@@ -1,0 +1,21 @@
+/* when: atexit */
+#include "system.h"
+
+__attribute__((noreturn)) void __real_exit(int status);
+
+enum { MOST_HANDLERS = 32 };
+static void (*handlers[MOST_HANDLERS])(void);
+static int count;
+
+int atexit(void (*handler)(void)) {
+    if (count == MOST_HANDLERS)
+        __merger_beyond("atexit is called more than 32 times");
+    handlers[count++] = handler;
+    return 0;
+}
+
+void exit(int status) {
+    while (count)
+        handlers[--count]();
+    __real_exit(status);
+}

@@ -1,0 +1,33 @@
+/* when: MERGER_FAIL_ALLOCATIONS */
+/* Allocations that may fail. The unmodified program gets this file too. */
+#include "system.h"
+
+void *__real_realloc(void *block, size_t size);
+size_t strnlen(const char *text, size_t most);
+size_t wcslen(const wchar_t *text);
+
+void *malloc(size_t size) { return FAILS("malloc") ? FAIL(ENOMEM, NULL) : __real_malloc(size); }
+
+void *calloc(size_t count, size_t size) {
+    return FAILS("calloc") ? FAIL(ENOMEM, NULL) : __real_calloc(count, size);
+}
+
+/* A size of zero frees the block, which cannot fail. */
+void *realloc(void *block, size_t size) {
+    return size && FAILS("realloc") ? FAIL(ENOMEM, NULL) : __real_realloc(block, size);
+}
+
+char *strdup(const char *text) {
+    size_t size = strlen(text) + 1;
+    return FAILS("strdup") ? FAIL(ENOMEM, NULL) : memcpy(__real_malloc(size), text, size);
+}
+
+char *strndup(const char *text, size_t most) {
+    size_t length = strnlen(text, most);
+    return FAILS("strndup") ? FAIL(ENOMEM, NULL) : memcpy(__real_calloc(length + 1, 1), text, length);
+}
+
+wchar_t *wcsdup(const wchar_t *text) {
+    size_t size = (wcslen(text) + 1) * sizeof *text;
+    return FAILS("wcsdup") ? FAIL(ENOMEM, NULL) : memcpy(__real_malloc(size), text, size);
+}

@@ -1,0 +1,347 @@
+/* when: fopen fopen64 fdopen tmpfile tmpfile64 */
+/* Streams on the files in memory, without buffers. The standard streams go to their summaries. */
+#include "files.h"
+
+typedef __builtin_va_list va_list;
+typedef struct stream FILE;
+enum { EOF = -1 };
+
+struct stream {
+    int descriptor, flags, ended, failed;
+    struct opening *opening;
+    /* Called through a pointer, so that each call that prints to stderr gets no copy of it. */
+    void (*write)(struct opening *opening, const void *bytes, size_t count);
+};
+
+extern FILE *stdin, *stdout, *stderr;
+#define IS_STANDARD(stream) (stream == stdin || stream == stdout || stream == stderr)
+
+/* Up to the first newline, with it. */
+size_t __merger_line_length(const char *text, size_t most);
+/* How many bytes come before the first that is not ASCII. */
+size_t __merger_ascii_prefix(const char *bytes, size_t most);
+void __merger_widen(wchar_t *to, const char *from, size_t count);
+int __merger_scan(const char *text, size_t length, const char *format, va_list rest, size_t *used,
+                  int *met_end);
+int __merger_vfprintf(FILE *stream, const char *format, va_list rest);
+int __merger_vfscanf(FILE *stream, const char *format, va_list rest);
+ssize_t __merger_getdelim(char **line, size_t *size, int delimiter, FILE *stream);
+int vsnprintf(char *to, size_t size, const char *format, va_list rest);
+void *memchr(const void *bytes, int byte, size_t count);
+void *__real_realloc(void *block, size_t size);
+char *__real_fgets(char *line, int size, FILE *stream);
+wchar_t *__real_fgetws(wchar_t *line, int size, FILE *stream);
+size_t __real_fread(void *items, size_t size, size_t count, FILE *stream);
+size_t __real_fwrite(const void *items, size_t size, size_t count, FILE *stream);
+int __real_fgetc(FILE *), __real_ungetc(int, FILE *), __real_fputc(int, FILE *);
+int __real_fputs(const char *, FILE *), __real_feof(FILE *), __real_ferror(FILE *);
+int __real_fileno(FILE *), __real_fclose(FILE *), __real_fflush(FILE *);
+int __real_setvbuf(FILE *, char *, int, size_t);
+void __real_clearerr(FILE *);
+
+/* Opening and closing */
+
+/* As in glibc, a stream that is never closed is no leak. */
+static FILE *streams[MOST_DESCRIPTORS];
+
+static int flags_of(const char *mode) {
+    int flags = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0;
+    if (!flags && *mode != 'r')
+        return FAIL(EINVAL, -1);
+    flags |= strchr(mode, '+') ? O_RDWR : flags ? O_WRONLY : O_RDONLY;
+    return flags | (strchr(mode, 'x') ? O_EXCL : 0);
+}
+
+static FILE *attach(FILE *stream, int descriptor, int flags) {
+    struct opening *opening = stream->opening = __merger_opening(descriptor);
+    stream->descriptor = descriptor, stream->flags = flags, stream->ended = stream->failed = 0;
+    stream->write = __merger_write_file;
+    if (flags & O_APPEND && !CAN_READ(flags))
+        opening->position = opening->file->size;
+    return streams[descriptor] = stream;
+}
+
+static FILE *open_stream(const char *name, int flags) {
+    int descriptor = flags < 0 ? -1 : __merger_open(name, flags);
+    return descriptor < 0 ? NULL : attach(__real_malloc(sizeof(FILE)), descriptor, flags);
+}
+
+/* glibc leaves it to the kernel to refuse a null name. */
+FILE *fopen(const char *name, const char *mode) {
+    return FAILS("fopen") || !name ? FAIL(EACCES, NULL) : open_stream(name, flags_of(mode));
+}
+
+FILE *fopen64(const char *name, const char *mode) { return fopen(name, mode); }
+FILE *tmpfile(void) { return FAILS("tmpfile") ? FAIL(EACCES, NULL) : open_stream(NULL, O_RDWR); }
+FILE *tmpfile64(void) { return tmpfile(); }
+
+FILE *fdopen(int descriptor, const char *mode) {
+    int flags = flags_of(mode);
+    enum kind kind = __merger_kind_of(descriptor);
+    if (flags < 0 || kind == UNUSED)
+        return flags < 0 ? NULL : FAIL(EBADF, NULL);
+    if (kind != REGULAR)
+        __merger_beyond("fdopen is called on a socket or a standard descriptor");
+    struct opening *opening = __merger_opening(descriptor);
+    if (CAN_READ(flags) > CAN_READ(opening->flags) || CAN_WRITE(flags) > CAN_WRITE(opening->flags))
+        return FAIL(EINVAL, NULL);
+    opening->flags |= flags & O_APPEND;
+    return attach(__real_malloc(sizeof(FILE)), descriptor, flags);
+}
+
+FILE *freopen(const char *name, const char *mode, FILE *stream) {
+    if (IS_STANDARD(stream) || !name)
+        __merger_beyond("freopen is called on a standard stream or without a name");
+    close(stream->descriptor);
+    int flags = flags_of(mode), descriptor = flags < 0 ? -1 : __merger_open(name, flags);
+    return descriptor < 0 ? NULL : attach(stream, descriptor, flags);
+}
+
+FILE *freopen64(const char *name, const char *mode, FILE *stream) {
+    return freopen(name, mode, stream);
+}
+
+int fclose(FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fclose(stream);
+    int descriptor = stream->descriptor;
+    free(stream);
+    return close(descriptor);
+}
+
+/* State */
+
+int feof(FILE *stream) { return IS_STANDARD(stream) ? __real_feof(stream) : stream->ended; }
+int ferror(FILE *stream) { return IS_STANDARD(stream) ? __real_ferror(stream) : stream->failed; }
+int fileno(FILE *stream) { return IS_STANDARD(stream) ? __real_fileno(stream) : stream->descriptor; }
+
+void clearerr(FILE *stream) {
+    if (IS_STANDARD(stream))
+        __real_clearerr(stream);
+    else
+        stream->ended = stream->failed = 0;
+}
+
+int fflush(FILE *stream) {
+    return !stream || IS_STANDARD(stream) ? __real_fflush(stream) : (fileno(stream), 0);
+}
+
+int setvbuf(FILE *stream, char *buffer, int mode, size_t size) {
+    return IS_STANDARD(stream) ? __real_setvbuf(stream, buffer, mode, size) : (fileno(stream), 0);
+}
+
+void setbuf(FILE *stream, char *buffer) { setvbuf(stream, buffer, buffer ? 0 : 2, 8192); }
+
+int fseek(FILE *stream, long offset, int origin) {
+    if ((unsigned)origin > 2)
+        return FAIL(EINVAL, -1);
+    return lseek(fileno(stream), offset, origin) < 0 ? -1 : (stream->ended = 0);
+}
+
+long ftell(FILE *stream) { return lseek(fileno(stream), 0, 1); }
+void rewind(FILE *stream) { fseek(stream, 0, 0), stream->failed = 0; }
+int fseeko(FILE *stream, long offset, int origin) { return fseek(stream, offset, origin); }
+int fseeko64(FILE *stream, long offset, int origin) { return fseek(stream, offset, origin); }
+long ftello(FILE *stream) { return ftell(stream); }
+long ftello64(FILE *stream) { return ftell(stream); }
+int fgetpos(FILE *stream, long *position) { return *position = ftell(stream), 0; }
+int fsetpos(FILE *stream, const long *position) { return fseek(stream, *position, 0); }
+
+/* Reading. None of it branches on the file's bytes or its size. */
+
+static int refuses(FILE *stream, int able) {
+    return able ? 0 : FAIL(EBADF, stream->failed = 1);
+}
+
+/* The bytes not yet read. A zero follows them. */
+static const char *unread(FILE *stream, size_t *count) {
+    struct file *file = stream->opening->file;
+    size_t start = LESSER(stream->opening->position, file->size);
+    *count = file->size - start;
+    return file->bytes + start;
+}
+
+/* Moves on by the `wanted` bytes, or by those that are `left`, and returns how many that is. */
+static size_t advance(FILE *stream, size_t wanted, size_t left) {
+    size_t count = LESSER(wanted, left);
+    stream->ended |= left < wanted, stream->opening->position += count;
+    return count;
+}
+
+size_t fread(void *items, size_t size, size_t count, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fread(items, size, count, stream);
+    size_t wanted = size * count;
+    if (!wanted || refuses(stream, CAN_READ(stream->flags)))
+        return 0;
+    size_t got = __merger_read_file(stream->opening, items, wanted);
+    stream->ended |= got < wanted;
+    return got / size;
+}
+
+int fgetc(FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fgetc(stream);
+    if (refuses(stream, CAN_READ(stream->flags)))
+        return EOF;
+    size_t left;
+    unsigned char byte = (unsigned char)*unread(stream, &left);
+    return (int)__merger_choose(advance(stream, 1, left) != 0, byte, EOF);
+}
+
+int getc(FILE *stream) { return fgetc(stream); }
+
+int ungetc(int byte, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_ungetc(byte, stream);
+    struct opening *opening = stream->opening;
+    if (byte == EOF)
+        return EOF;
+    size_t before = opening->position - 1;
+    if (before >= opening->file->size || opening->file->bytes[before] != (char)byte)
+        __merger_beyond("ungetc puts back a byte other than the one that was read from the file");
+    opening->position = before, stream->ended = 0;
+    return (unsigned char)byte;
+}
+
+char *fgets(char *line, int size, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fgets(line, size, stream);
+    if (size <= 1)
+        return size == 1 ? (*line = 0, line) : NULL;
+    if (refuses(stream, CAN_READ(stream->flags)))
+        return NULL;
+    size_t left;
+    const char *text = unread(stream, &left);
+    size_t count = advance(stream, __merger_line_length(text, LESSER(size - 1, left + 1)), left);
+    memcpy(line, text, count), memset(line + count, 0, count != 0);
+    return __merger_keep(line, count != 0);
+}
+
+wchar_t *fgetws(wchar_t *line, int size, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fgetws(line, size, stream);
+    if (size <= 1)
+        return size == 1 ? (*line = 0, line) : NULL;
+    if (refuses(stream, CAN_READ(stream->flags)))
+        return NULL;
+    size_t left;
+    const char *text = unread(stream, &left);
+    size_t wanted = __merger_line_length(text, LESSER(size - 1, left + 1));
+    size_t whole = LESSER(wanted, left), count = __merger_ascii_prefix(text, whole);
+    __merger_widen(line, text, count);
+    int invalid = count < whole, succeeds = !invalid & (count != 0);
+    advance(stream, (size_t)__merger_choose(invalid, (long)count, (long)wanted), left);
+    stream->failed |= invalid, errno = (int)__merger_choose(invalid, EILSEQ, errno);
+    memset(line + count, 0, sizeof *line * (size_t)succeeds);
+    return __merger_keep(line, succeeds);
+}
+
+ssize_t getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __merger_getdelim(line, size, delimiter, stream);
+    if (!line || !size)
+        return FAIL(EINVAL, -1);
+    if (stream->failed)
+        return -1;
+    if (!*line || !*size)
+        *line = __real_malloc(*size = 120);
+    if (refuses(stream, CAN_READ(stream->flags)))
+        return -1;
+    size_t left;
+    const char *text = unread(stream, &left), *end = memchr(text, delimiter, left);
+    size_t count = advance(stream, end ? (size_t)(end - text) + 1 : left + 1, left);
+    if (!count)
+        return -1;
+    if (count >= *size)
+        *line = __real_realloc(*line, *size = count < 2 * *size ? 2 * *size : count + 1);
+    memcpy(*line, text, count), (*line)[count] = 0;
+    return (ssize_t)count;
+}
+
+ssize_t getline(char **line, size_t *size, FILE *stream) {
+    return getdelim(line, size, '\n', stream);
+}
+
+int vfscanf(FILE *stream, const char *format, va_list rest) {
+    if (IS_STANDARD(stream))
+        return __merger_vfscanf(stream, format, rest);
+    if (refuses(stream, CAN_READ(stream->flags)))
+        return EOF;
+    size_t left, used;
+    const char *text = unread(stream, &left);
+    int met_end, stored = __merger_scan(text, left, format, rest, &used, &met_end);
+    stream->opening->position += used, stream->ended |= met_end != 0;
+    return stored;
+}
+
+#define WITH_THE_REST(call)            \
+    va_list rest;                      \
+    __builtin_va_start(rest, format);  \
+    int result = call(stream, format, rest); \
+    __builtin_va_end(rest);            \
+    return result
+
+int fscanf(FILE *stream, const char *format, ...) { WITH_THE_REST(vfscanf); }
+int __isoc99_fscanf(FILE *stream, const char *format, ...) { WITH_THE_REST(vfscanf); }
+int __isoc23_fscanf(FILE *stream, const char *format, ...) { WITH_THE_REST(vfscanf); }
+
+int __isoc99_vfscanf(FILE *stream, const char *format, va_list rest) {
+    return vfscanf(stream, format, rest);
+}
+
+int __isoc23_vfscanf(FILE *stream, const char *format, va_list rest) {
+    return vfscanf(stream, format, rest);
+}
+
+/* Writing */
+
+static int put(FILE *stream, const void *bytes, size_t count) {
+    if (refuses(stream, CAN_WRITE(stream->flags) || !count))
+        return 0;
+    stream->write(stream->opening, bytes, count);
+    return 1;
+}
+
+size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fwrite(items, size, count, stream);
+    return size && count && put(stream, items, size * count) ? count : 0;
+}
+
+int fputs(const char *text, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fputs(text, stream);
+    return put(stream, text, strlen(text)) ? 1 : EOF;
+}
+
+int fputc(int value, FILE *stream) {
+    if (IS_STANDARD(stream))
+        return __real_fputc(value, stream);
+    unsigned char byte = (unsigned char)value;
+    return put(stream, &byte, 1) ? byte : EOF;
+}
+
+int putc(int value, FILE *stream) { return fputc(value, stream); }
+
+int vfprintf(FILE *stream, const char *format, va_list rest) {
+    if (IS_STANDARD(stream))
+        return __merger_vfprintf(stream, format, rest);
+    if (refuses(stream, CAN_WRITE(stream->flags)))
+        return EOF;
+    va_list again;
+    __builtin_va_copy(again, rest);
+    char short_text[128];
+    int length = vsnprintf(short_text, sizeof short_text, format, rest);
+    if (length >= (int)sizeof short_text) {
+        char *text = __real_malloc((size_t)length + 1);
+        vsnprintf(text, (size_t)length + 1, format, again);
+        put(stream, text, (size_t)length), free(text);
+    } else if (length > 0) {
+        put(stream, short_text, (size_t)length);
+    }
+    __builtin_va_end(again);
+    return length;
+}
+
+int fprintf(FILE *stream, const char *format, ...) { WITH_THE_REST(vfprintf); }
