@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Generic, Protocol, TypeVar
 
 from merger.engine.search import Search
 from merger.engine.solver import OutOfTime
-from merger.engine.target import Target
+from merger.engine.target import Seed, Target
 from merger.options import Options
 from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
 
@@ -20,6 +21,7 @@ OnProgress = Callable[[Progress], None]
 
 _PROGRESS_SECONDS = 0.05
 _DEEPEST_TERM = 1_000_000
+_YOUNG_OBJECTS = 100_000
 
 
 class Subject(Target, Protocol):
@@ -91,6 +93,7 @@ class Check:
         self,
         target: Subject,
         *,
+        seeds: Sequence[Seed] = (),
         name: str = "",
         until: float = math.inf,
         failures: tuple[type[Exception], ...] = (),
@@ -110,7 +113,8 @@ class Check:
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = None
         try:
-            search.run()
+            with _rare_collections():
+                search.run(seeds)
         except OutOfTime:
             self.timed_out = True
             limit = f"the time limit of {self._options.time_limit:g} s was reached"
@@ -171,6 +175,17 @@ class Check:
                     seconds=now - self._started,
                 )
             )
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Most of what a search allocates lives on in its tree, and need not be looked at often."""
+    before = gc.get_threshold()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

@@ -11,7 +11,9 @@ from debugger.gdb import DebuggerError, Gdb
 from debugger.tools import scratch_folder, working_folder
 from frontend.c.analysis.cfg import members
 from merger import kinds
+from merger.c.deadline import building
 from merger.c.program import build_program
+from merger.c.seeds import Sample, read_seeds
 from merger.c.target import CTarget
 from merger.options import Options
 from merger.running import Check, Explored, OnProgress, deep_recursion
@@ -27,16 +29,19 @@ def explore(
 ) -> Explored[CSubject]:
     check = Check(options, progress, keep_tree)
     checks = kinds.selected(options.checks)
+    texts = read_seeds(options.seeds, options.stdin_bytes)
     with (
         deep_recursion(),
         scratch_folder() as scratch,
-        closing(Gdb(working_folder(scratch))) as gdb,
+        closing(Gdb(working_folder(scratch), options.memory_limit)) as gdb,
     ):
-        built = build_program(files, options, scratch)
+        with building(check, options):
+            built = build_program(files, options, scratch)
         session = Session(gdb, built.lowered, built.plan.sites)
         with closing(session.journal):
-            target = CSubject(built, session, options.stdin_bytes)
-            search = check.search(target, failures=(DebuggerError,))
+            target = CSubject(built, session, options)
+            seeds = [Sample(text, target.stdin) for text in texts]
+            search = check.search(target, seeds=seeds, failures=(DebuggerError,))
     names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
     report = check.report(checks, {name: getattr(options, name) for name in names})
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 
 from debugger.c.records import Format, Prefix
 from debugger.c.session import Session
@@ -12,23 +13,26 @@ from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
 from merger.c.memory import Objects
 from merger.c.program import Built
+from merger.c.seeds import Sample
 from merger.c.stdin import Stdin
 from merger.c.step import Run
 from merger.c.values import Variables
 from merger.engine.evaluate import Model
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
+from merger.options import Options
 from merger.report import Finding, Witness
 
 _LEAST_REPLAY_SECONDS = 5.0
 
 
 class CTarget:
-    def __init__(self, built: Built, session: Session, stdin_bytes: int) -> None:
-        self._session = session
+    def __init__(self, built: Built, session: Session, options: Options) -> None:
+        self._memory_limit = options.memory_limit
+        self.built, self._session = built, session
         self.plan = plan = built.plan
         self.objects = Objects(plan)
-        self._variables, self._stdin = Variables(plan), Stdin(stdin_bytes)
+        self._variables, self.stdin = Variables(plan), Stdin(options.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self._formats = {site: Format(site, plan) for site in traced}
         self._findings = Findings(built)
@@ -40,16 +44,18 @@ class CTarget:
         return self.plan.goals.branches
 
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
-        witness = witness_of(self._stdin, inputs, model, trim=False)
+        witness = witness_of(self.stdin, inputs, model, trim=False)
+        if isinstance(trace.seed, Sample):
+            witness = replace(witness, stdin=trace.seed.text)
         self._session.patience, self._session.poll = trace.patience, trace.tick
         prefix = resume if isinstance(resume, Prefix) else Prefix()
         self._session.start(given_of(witness), prefix)
         run = Run(self.plan, self._session, self._variables, trace, witness.stdin, self._formats)
         try:
-            Interpreter(run, self.objects, self._stdin).follow()
+            Interpreter(run, self.objects, self.stdin).follow()
         finally:
             if run.covered or not self.tests:
-                self.tests.append(witness_of(self._stdin, trace.inputs, trace.model, trim=False))
+                self.tests.append(witness_of(self.stdin, trace.inputs, trace.model, trim=False))
 
     def add_merge_location(self, location: Hashable) -> None:
         assert isinstance(location, int)
@@ -71,6 +77,7 @@ class CTarget:
         return self._findings.is_checked(bug)
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
-        witness = witness_of(self._stdin, inputs, model, trim=True)
+        witness = witness_of(self.stdin, inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
-        return self._findings.confirm(bug, witness, Patience(seconds, self._session.poll))
+        patience = Patience(seconds, self._session.poll, self._memory_limit)
+        return self._findings.confirm(bug, witness, patience)

@@ -71,7 +71,7 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
     Deleting the oldest first keeps the newest, which backtracking soon passes. Deleting a run of
     constraints at once gives the same core as deleting them singly, in fewer calls.
     """
-    older = _newest_first(goal, state.connected(symbols_in(fold(goal))))
+    older = _newest_first(goal, state.grounds(goal))
     kept: list[Constraint] = []
     while more := list(islice(older, max(1, len(kept)))):
         if contradicts(goal, kept, solver):

@@ -34,8 +34,8 @@ def decide(
     query = state.query(goal, given)
     symbols = frozenset().union(*map(symbols_in, query))
     if len(symbols) > 2 * _FEW_SYMBOLS and not solver.knows(query):
-        of_goal = symbols_in(fold(goal))
-        if goal.local and contradicts(goal, state.connected(of_goal), solver):
+        of_goal = symbols_in(fold(goal)) & symbols
+        if goal.local and contradicts(goal, state.grounds(goal), solver):
             return NoModel.UNSATISFIABLE
         for held in _guesses(of_goal, symbols, state):
             values = {each: constant(model.get(each, 0), each.sort) for each in held}

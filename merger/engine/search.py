@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from merger.engine import operators as op
 from merger.engine.backend import Answer, NoModel
-from merger.engine.evaluate import Model
+from merger.engine.evaluate import Evaluator, Model
+from merger.engine.frontier import Frontier
 from merger.engine.interpolation import Interpolation, LiveCells, UnsatCores
 from merger.engine.queries import decide
+from merger.engine.rewrite import fold
 from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
 from merger.engine.table import MergeTable
-from merger.engine.target import Target
-from merger.engine.terms import Term
+from merger.engine.target import Seed, Target
+from merger.engine.terms import Term, forget_unused
 from merger.engine.trace import PathEnded, Trace
 from merger.engine.tree import Guards, Node, Outcome, Wish
 from merger.engine.witness import polished
@@ -25,9 +27,13 @@ from merger.engine.witness import polished
 FIRST_BOUND = 16
 _FIRST_PATIENCE, _MOST_PATIENCE = 1.0, 8.0
 _MOST_REPLAYS = 3
-_TURN, _QUICK_TURN = 200, 8
-"""How many nodes may be visited without closing a goal before the search turns elsewhere. It turns
-sooner where depth-first order buys few formulas."""
+_VISIT_WORK = 15
+"""In units of one node added to the tree."""
+_WORK_PER_SWEEP = 200_000
+_SEED_ROUNDS = 256
+"""How far past its own size a seed may raise the bound."""
+_WORK_PER_ROUND = 40
+"""Times the square of the bound: the work after which the bound rises although nodes are open."""
 
 
 @dataclass(frozen=True)
@@ -37,29 +43,6 @@ class Postponed:
 
     node: Node
     count: int | None
-
-
-class _Frontier:
-    """The open nodes, newest first. So that no vast subtree starves the rest, a long stretch
-    without a closed goal brings older ones forward. Formulas are sound in any order."""
-
-    def __init__(self) -> None:
-        self.nodes: list[Node] = []
-        self.entered: set[Hashable] = {None}
-        """The locations of the branches that some path has taken."""
-        self._closed = self._idle = 0
-        self._blind_turn = _TURN
-
-    def take(self, closed: int, quickly: bool) -> Node:
-        self._idle = self._idle + 1 if closed == self._closed else 1
-        self._closed = closed
-        if self._idle % (_QUICK_TURN if quickly else _TURN) == 0:
-            self.nodes.sort(key=lambda node: node.location not in self.entered)
-        # A turn leaves a path's formulas unmade for now, so those with no aim get ever rarer.
-        if self._idle == 2 * self._blind_turn + _TURN // 2:
-            self._blind_turn *= 2
-            return self.nodes.pop(0)
-        return self.nodes.pop()
 
 
 class Search:
@@ -76,32 +59,88 @@ class Search:
         self._target, self._coverage, self._deadline = target, coverage, deadline
         self._on_tick, self._keep_tree = on_tick, keep_tree
         self.root = Node(None)
-        self.state = State(self.root)
         self.solver = Solver(deadline)
+        self.state = State(self.root, self.solver.sets)
         self.interpolation: Interpolation = (
             LiveCells(self.state)
             if coverage == "context"
             else UnsatCores(self.state, self.solver, self.tick)
         )
         self._table = MergeTable(self.state, self.solver)
-        self._open = _Frontier()
+        self._open = Frontier()
         self._postponed: list[Postponed] = []
         self._replays: Counter[int] = Counter()
         self._gaps: dict[str, None] = {}
         self._most_patience = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
-        self.closed = 0
+        self.closed = self._work = self._swept = 0
+        self._parents: list[Node] | None = None
+        """While seeds are followed, the nodes that hold their children only for that."""
         self.paths: Counter[Outcome] = Counter()
 
-    def run(self) -> None:
+    def run(self, seeds: Sequence[Seed] = ()) -> None:
         """Explores until nothing is left. After OutOfTime or Ctrl-C, the results so far stand."""
-        self._execute(self.root)
-        while self._open.nodes or self._deepen():
+        if seeds:
+            self._sow(seeds)
+        else:
+            self._execute(self.root)
+        while self._open or self._deepen():
             self.tick()
-            self._visit(self._open.take(self.closed, self._coverage == "path" or bool(self._gaps)))
+            work = self._work + self.solver.work
+            if self._open.scouting and work > _WORK_PER_ROUND * self.bound**2 and self._is_cut():
+                self._deepen()
+            if work > self._swept + _WORK_PER_SWEEP:
+                self._swept = work
+                forget_unused()
+            node = self._open.next(self.closed, work, self._coverage != "path" and not self._gaps)
+            self._open.remove(node)
+            if node.unfinished:
+                self._visit(node)
+            else:
+                self._backtrack_from(node)
+
+    def _sow(self, seeds: Sequence[Seed]) -> None:
+        """Each seed is run from where it leaves the paths so far, so no path is taken twice."""
+        self._parents = []
+        first: dict[Term, int] = {}
+        seeds[0].draw((), first)
+        self.root.model = first
+        self._execute(self.root, seeds[0])
+        for seed in seeds:
+            while node := self._parting(seed):
+                if node.outcome:
+                    self._deepen()
+                    continue
+                self._open.remove(node)
+                self.state.move_to(node)
+                self._go_on(node, seed)
+        for parent in () if self._keep_tree else self._parents:
+            parent.children.clear()
+        self._parents = None
+
+    def _parting(self, seed: Seed) -> Node | None:
+        """The open node that a seed comes to, now with its model, or a leaf that a higher bound
+        would open. None if the seed's whole path is known, or is pruned."""
+        self.tick()
+        model: dict[Term, int] = {}
+        node, value = self.root, Evaluator(model).value
+        seed.draw((), model)
+        while node.children:
+            if node.inputs:
+                seed.draw(node.inputs, model)
+            taken = next((each for each in node.children if value(fold(each.condition))), None)
+            if taken is None:
+                return None
+            node = taken
+        if node.unfinished:
+            node.model = model
+            return node
+        cut = any(leaf.node is node and leaf.count for leaf in self._postponed)
+        return node if cut and self.bound < seed.size + _SEED_ROUNDS else None
 
     def _visit(self, node: Node) -> None:
         assert node.parent
+        self._work += _VISIT_WORK
         self.state.move_to(node)
         # Where one side of a decision was pruned, the other often is too, feasible or not.
         if node.parent.pruned_sides and self.try_merge(None):
@@ -119,19 +158,32 @@ class Search:
             self.end_path("cut")
             return
         node.model = {**node.model, **answer}
-        self._open.entered.add(node.location)
-        if not self.try_merge(node.model):
-            self._execute(node)
+        self._go_on(node)
 
-    def _execute(self, node: Node) -> None:
+    def _go_on(self, node: Node, seed: Seed | None = None) -> None:
+        self._open.entered(node, chosen=True)
+        if not self.try_merge(node.model):
+            self._execute(node, seed)
+
+    def _execute(self, node: Node, seed: Seed | None = None) -> None:
         with suppress(PathEnded):
-            self._target.run(Trace(self, node), self.state.inputs(), node.model, node.resume)
+            self._target.run(Trace(self, node, seed), self.state.inputs(), node.model, node.resume)
             self.end_path("completed")
 
     def _finish(self, node: Node) -> None:
-        """Backtracking. A part of `node` is done; if it was the last, its guards move up."""
+        """A part of `node` is done. Backtracking is costly, and scouting leaves it for later."""
         node.unfinished -= 1
-        if not (self._open.nodes or self._postponed or self._keep_tree):
+        if node.unfinished or not node.parent:
+            return
+        if not self._open.scouting:
+            return self._backtrack_from(node)
+        self._open.defer(node)
+        if node.provisional is not None:
+            node.parent.provisional = node.parent.provisional or Guards()
+
+    def _backtrack_from(self, node: Node) -> None:
+        """Moves the guards of a finished node up, as far as its ancestors are finished."""
+        if not (self._open.has_open or self._postponed or self._keep_tree):
             return  # no path is left that a formula could prune
         while node.parent and not node.unfinished:
             self.tick()
@@ -147,6 +199,14 @@ class Search:
 
     def _backtrack(self, node: Node) -> Guards:
         guards, provisional = node.guards, node.provisional
+        self._work += 1 + len(guards.cores)
+        refutations, node.refutations = node.refutations, []
+        # What pruned a leaf provisionally must not outlast its formula.
+        own = provisional if node.outcome == "merged" and provisional else guards
+        for goal, owners in refutations:
+            if owners & self.open_goals and not guards.unsure:
+                self.tick()
+                self.interpolation.refuted(goal, owners, own)
         if provisional is not None:
             provisional.include(guards)
             guards = provisional
@@ -159,6 +219,9 @@ class Search:
             self._target.add_merge_location(node.location)
             node.formula = formula if self._keep_tree else None
         return self.interpolation.undo_condition(guards)
+
+    def _is_cut(self) -> bool:
+        return any(leaf.count for leaf in self._postponed)
 
     def _deepen(self) -> bool:
         """Raises the bounds, and opens again the leaves that they stopped."""
@@ -179,13 +242,21 @@ class Search:
             leaf.parent.pruned_sides -= 1
         if not leaf.parent.pruned_sides:
             self.paths[leaf.outcome] -= 1
-        leaf.outcome = None
-        self._open.nodes.append(leaf)
-        node: Node | None = leaf
-        while node:
+        leaf.outcome, leaf.refutations = None, []
+        node = leaf
+        while True:
             node.provisional = None
             node.unfinished += 1
-            node = node.parent if node.unfinished == 1 else None
+            if node.unfinished > 1 or not node.parent:
+                break
+            if (
+                node in self._open
+            ):  # it was waiting to be backtracked, so its parent still counts it
+                self._open.remove(node)
+                node.parent.provisional = None
+                break
+            node = node.parent
+        self._open.add(leaf, again=True)
 
     @property
     def open_goals(self) -> int:
@@ -211,21 +282,24 @@ class Search:
 
     def open(self, child: Node) -> None:
         self._adopt(child)
-        self._open.nodes.append(child)
+        self._open.add(child)
 
     def descend(self, child: Node) -> None:
         """The run goes on into `child`, which takes over the unfinished stretch."""
         self._adopt(child)
         self.state.node.unfinished -= 1
         self.state.enter(child)
-        self._open.entered.add(child.location)
+        self._open.entered(child, chosen=False)
 
     def _adopt(self, child: Node) -> None:
         parent = self.state.node
-        child.depth = parent.depth + 1
+        child.depth, child.round = parent.depth + 1, self.state.taken[child.location]
+        self._work += 1
         parent.unfinished += 1
-        if self._keep_tree:
+        if self._keep_tree or self._parents is not None:
             parent.children.append(child)
+        if self._parents is not None:
+            self._parents.append(parent)
 
     def end_path(self, outcome: Outcome | None) -> None:
         if outcome:
@@ -249,13 +323,12 @@ class Search:
         formula = self._table.find(node.key, self.open_goals, model)
         if formula is None or node.parent is None:
             return False
-        guards = node.guards
         # A side that may be infeasible is pruned only for as long as the other side is.
         if formula.provisional or (model is None and node.parent.provisional):
-            guards = node.provisional = Guards()
+            node.provisional = Guards()
             self._postponed.append(Postponed(node, None))
         for conjunct, owners in self._table.instances(formula, self.open_goals):
-            self.interpolation.refuted(op.not_(conjunct), owners, guards)
+            node.refutations.append((op.not_(conjunct), owners))
         node.formula = formula if self._keep_tree else None
         # Both sides of one decision make one pruned path.
         node.outcome = "merged"
@@ -271,9 +344,8 @@ class Search:
         return decide(goal, model, self.state, self.solver)
 
     def refuted(self, goal: Term, owners: int) -> None:
-        guards = self.state.node.guards
-        if owners & self.open_goals and not guards.unsure:
-            self.interpolation.refuted(goal, owners, guards)
+        if owners & self.open_goals:
+            self.state.node.refutations.append((goal, owners))
 
     def gap(self, reason: str) -> None:
         self._gaps[reason] = None

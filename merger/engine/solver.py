@@ -1,4 +1,4 @@
-"""The solver as the search sees it: trivial answers, then a cache, then z3."""
+"""The solver as the search sees it: trivial answers, value sets, a cache, then z3."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from merger.engine.arithmetic import Arithmetic
 from merger.engine.backend import Answer, Backend, NoModel
+from merger.engine.domains import ValueSets
 from merger.engine.terms import FALSE, TRUE, Term, symbols_in
 
 GLANCE, SOME_EFFORT, FULL_EFFORT = 100_000, 2_000_000, 100_000_000
 """How hard z3 may try: about a twentieth of a second, a second, and a minute."""
 _LONGEST_QUERY = 600.0
 _MOST_CACHED = 100_000
+_CALL_WORK = 10
 
 
 class OutOfTime(Exception):
@@ -23,12 +25,14 @@ class Solver:
     """`deadline` is a reading of `time.monotonic`."""
 
     def __init__(self, deadline: float = float("inf")) -> None:
+        self.sets = ValueSets()
         self._backend = Backend()
         self._arithmetic = Arithmetic(self._backend)
         self._cache: dict[frozenset[Term], tuple[Answer, int]] = {}
         self._deadline = deadline
         self.seconds = 0.0
-        self.queries = self.calls = 0
+        self.queries = self.calls = self.work = 0
+        """`work` is a rough measure of time that is the same on every run."""
 
     def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
         """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
@@ -36,6 +40,9 @@ class Solver:
         if FALSE in terms or not terms:
             return NoModel.UNSATISFIABLE if terms else {}
         self.queries += 1
+        self.work += 1
+        if (settled := self.sets.solve(terms)) is not None:
+            return settled
         key = frozenset(terms)
         answer, spent = self._cache.get(key, (NoModel.UNKNOWN, 0))
         if answer is NoModel.UNKNOWN and effort > spent:
@@ -45,12 +52,15 @@ class Solver:
             self._cache[key] = answer, effort
         return answer
 
-    def knows(self, constraints: Iterable[Term]) -> bool:
-        return frozenset(constraints) - {TRUE} in self._cache
+    def knows(self, constraints: Sequence[Term]) -> bool:
+        return frozenset(constraints) - {TRUE} in self._cache or (
+            self.sets.solve(constraints) is not None
+        )
 
     def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
         started = time.monotonic()
         self.calls += 1
+        self.work += _CALL_WORK + sum(len(symbols_in(term)) for term in terms)
         try:
             seconds = min(_LONGEST_QUERY, self._deadline - started)
             numeric = any(term.numeric for term in terms)

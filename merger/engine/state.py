@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 
+from merger.engine.domains import UNCONDITIONAL, Reduced, ValueSets, every_value
 from merger.engine.rewrite import fold
 from merger.engine.solver import connected
-from merger.engine.terms import Term, symbols_in
+from merger.engine.terms import FALSE, TRUE, Term, symbols_in, symbols_of
 from merger.engine.tree import Cell, Input, Node, Version
 
 
 class State:
     """Moves through the tree by undoing and redoing nodes, so no prefix is interpreted twice."""
 
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: Node, sets: ValueSets) -> None:
         self.path = [root]
+        self.taken: Counter[Hashable] = Counter()
+        """How often the path has taken each branch."""
         self._cells: dict[Cell, Term] = {}
         self._constraints_on: dict[Term, list[Node]] = defaultdict(list)
+        self._sets = sets
+        self._domains: dict[Term, int] = {}
+        self._narrowings: dict[Term, list[tuple[Node, int, int]]] = defaultdict(list)
+        """For a small symbol: each node that limits it, the values it allows, and those before."""
+        self._rests_on: dict[Term, list[Node]] = defaultdict(list)
         self._clock = 0
 
     @property
@@ -51,15 +59,32 @@ class State:
             self._clock += 1
             node.order = self._clock
         self.path.append(node)
-        for symbol in symbols_in(fold(node.condition)):
-            self._constraints_on[symbol].append(node)
+        self.taken[node.location] += 1
+        if (condition := fold(node.condition)) is not TRUE:
+            node.reduced = reduced = node.reduced or self._sets.reduce(condition, self._domains)
+            for symbol in symbols_in(condition):
+                self._constraints_on[symbol].append(node)
+            for symbol in _symbols(reduced.rest):
+                self._rests_on[symbol].append(node)
+            for symbol, allowed in reduced.allowed.items():
+                before = self._domains.get(symbol) or every_value(symbol)
+                self._narrowings[symbol].append((node, allowed, before))
+                self._domains[symbol] = before & allowed
         for cell, _, term in node.writes:
             self._cells[cell] = term
 
     def leave(self) -> None:
         node = self.path.pop()
-        for symbol in symbols_in(fold(node.condition)):
-            self._constraints_on[symbol].pop()
+        self.taken[node.location] -= 1
+        if reduced := node.reduced:
+            for symbol in symbols_in(fold(node.condition)):
+                self._constraints_on[symbol].pop()
+            for symbol in _symbols(reduced.rest):
+                self._rests_on[symbol].pop()
+            for symbol in reduced.allowed:
+                self._domains[symbol] = self._narrowings[symbol].pop()[2]
+                if not self._narrowings[symbol]:
+                    del self._domains[symbol]
         for cell, previous, _ in reversed(node.writes):
             if previous is None:
                 del self._cells[cell]
@@ -90,12 +115,74 @@ class State:
         return sorted(nodes, key=lambda node: node.depth)
 
     def query(self, goal: Term, given: Sequence[Term] = ()) -> list[Term]:
-        """`goal`, folded, after the parts of the path constraint and `given` that bear on it."""
-        goal, given = fold(goal), [fold(term) for term in given]
-        nodes = self.connected(symbols_in(goal).union(*map(symbols_in, given)))
-        terms = [*(fold(node.condition) for node in nodes), *given]
-        return [*(connected(symbols_in(goal), terms) if given else terms), goal]
+        """What is left of `goal` on this path, after the parts of the path constraint and of
+        `given` that bear on it. The symbols that it leaves out can keep their values."""
+        reduced = self._sets.reduce(fold(goal), self._domains)
+        if self._clash(reduced) is not None:
+            return [FALSE]
+        goals = [*(self._sets.condition(*pair) for pair in reduced.allowed.items()), *reduced.rest]
+        given = [fold(term) for term in given]
+        nodes, reached = self._entangled(_symbols([*goals, *given]))
+        terms = [*(term for node in nodes for term in _reduced(node).rest), *given]
+        if given:
+            terms = connected(_symbols(goals), terms)
+        if not reached.isdisjoint(self._domains):
+            narrowed = [each for each in symbols_of([*terms, *goals]) if each in self._domains]
+            terms = [*(self._sets.condition(s, self._domains[s]) for s in narrowed), *terms]
+        return [*terms, *goals]
+
+    def grounds(self, goal: Term) -> list[Node]:
+        """Nodes whose conditions contradict `goal`, given that the path does, oldest first."""
+        reduced = self._sets.reduce(fold(goal), self._domains)
+        if (clash := self._clash(reduced)) is not None:
+            return self._excluding([reduced.excluded, clash], set())
+        nodes, reached = self._entangled(_symbols(reduced.rest).union(reduced.allowed))
+        chosen = {*nodes, *(node for s in reached for node, _, _ in self._narrowings.get(s, ()))}
+        return self._excluding([reduced.excluded, *(_reduced(n).excluded for n in chosen)], chosen)
+
+    def _clash(self, reduced: Reduced) -> Mapping[Term, int] | None:
+        """If the domains alone refute a goal, the values that they must lack for that."""
+        if FALSE in reduced.rest:
+            return {}
+        for symbol, allowed in reduced.allowed.items():
+            if not allowed & self._domains.get(symbol, -1):
+                return {symbol: allowed}
+        return None
+
+    def _excluding(self, pending: list[Mapping[Term, int]], chosen: set[Node]) -> list[Node]:
+        """`chosen`, the newest nodes that rule out these values, and those that they rely on."""
+        needed = set(chosen)
+        while pending:
+            for symbol, values in pending.pop().items():
+                for node, allowed, _ in reversed(self._narrowings.get(symbol, ())):
+                    if values & ~allowed:
+                        if node not in needed:
+                            needed.add(node)
+                            pending.append(_reduced(node).excluded)
+                        if not (values := values & allowed):
+                            break
+        return sorted(needed, key=lambda node: node.depth)
+
+    def _entangled(self, symbols: frozenset[Term]) -> tuple[list[Node], set[Term]]:
+        """Slicing, over what the domains do not express. Also gives the symbols that it reached."""
+        reached, pending, nodes = set(symbols), list(symbols), set()
+        while pending:
+            for node in self._rests_on.get(pending.pop(), ()):
+                if node not in nodes:
+                    nodes.add(node)
+                    fresh = _symbols(_reduced(node).rest) - reached
+                    reached |= fresh
+                    pending += fresh
+        return sorted(nodes, key=lambda node: node.depth), reached
 
     def inputs(self) -> list[Input]:
         """In the order in which they were drawn. A step that ran twice counts once."""
         return list({item.name: item for node in self.path for item in node.inputs}.values())
+
+
+def _symbols(terms: Sequence[Term]) -> frozenset[Term]:
+    return frozenset().union(*map(symbols_in, terms))
+
+
+def _reduced(node: Node) -> Reduced:
+    return node.reduced or UNCONDITIONAL

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from merger.engine import operators as op
@@ -14,6 +14,8 @@ from merger.engine.solver import SOME_EFFORT, Solver
 from merger.engine.state import State
 from merger.engine.terms import FALSE, TRUE, Term
 from merger.engine.tree import Cell
+
+_FEW_FORMULAS = 8
 
 
 @dataclass(eq=False, frozen=True)
@@ -29,24 +31,61 @@ class Formula:
     provisional: bool
 
 
+class _Shelf:
+    """The formulas of one key, by the cells that they equate with constants and then by those
+    constants. Retirement changes which cells count, so a shelf is for one set of open goals."""
+
+    def __init__(self, open_goals: int) -> None:
+        self.open_goals, self.size = open_goals, 0
+        self._ages: dict[tuple[Cell, ...], dict[tuple[Term, ...], list[int]]] = {}
+
+    def add(self, formula: Formula) -> None:
+        values = {cell: value for cell, value, owners in formula.values if owners & self.open_goals}
+        cells = tuple(sorted(values, key=id))
+        by_values = self._ages.setdefault(cells, {})
+        by_values.setdefault(tuple(values[cell] for cell in cells), []).append(self.size)
+        self.size += 1
+
+    def matches(self, state: State) -> list[int]:
+        """The numbers of the formulas that no concrete cell rules out, newest first."""
+        found: list[int] = []
+        for cells, by_values in self._ages.items():
+            held = tuple([fold(state.holds(cell)) for cell in cells])
+            if all(term.op == "constant" for term in held):
+                found += by_values.get(held, ())
+                continue
+            for values, ages in by_values.items():
+                if all(a is b or not a.is_constant for a, b in zip(held, values, strict=True)):
+                    found += ages
+        return sorted(found, reverse=True)
+
+
 class MergeTable:
     def __init__(self, state: State, solver: Solver) -> None:
         self._state, self._solver = state, solver
         self._formulas: dict[Hashable, list[Formula]] = defaultdict(list)
+        self._shelves: dict[Hashable, _Shelf] = {}
 
     def add(self, key: Hashable, formula: Formula) -> None:
         self._formulas[key].append(formula)
 
     def drop_provisional(self) -> None:
+        self._shelves.clear()
         for formulas in self._formulas.values():
             formulas[:] = [formula for formula in formulas if not formula.provisional]
 
     def find(self, key: Hashable, open_goals: int, model: Model | None) -> Formula | None:
         """A formula that the present state implies. `model`, if any, satisfies the path."""
-        for formula in reversed(self._formulas.get(key, ())):
-            if self._implies(formula, open_goals, model):
-                return formula
-        return None
+        formulas: Iterable[Formula] = reversed(known := self._formulas.get(key, []))
+        if len(known) > _FEW_FORMULAS:
+            shelf = self._shelves.get(key)
+            if shelf is None or shelf.open_goals != open_goals:
+                shelf = self._shelves[key] = _Shelf(open_goals)
+            for formula in known[shelf.size :]:
+                shelf.add(formula)
+            formulas = [known[number] for number in shelf.matches(self._state)]
+        evaluator = None if model is None else Evaluator(model)
+        return next((f for f in formulas if self._implies(f, open_goals, evaluator)), None)
 
     def instances(self, formula: Formula, open_goals: int) -> Iterator[tuple[Term, int]]:
         """The conjuncts that still count, over the present versions."""
@@ -59,7 +98,7 @@ class MergeTable:
             if owners & open_goals:
                 yield here(conjunct), owners
 
-    def _implies(self, formula: Formula, open_goals: int, model: Model | None) -> bool:
+    def _implies(self, formula: Formula, open_goals: int, evaluator: Evaluator | None) -> bool:
         for cell, value, owners in formula.values:
             held = fold(self._state.holds(cell))
             if held is not value and held.is_constant and owners & open_goals:
@@ -68,7 +107,7 @@ class MergeTable:
         for instance, _ in self.instances(formula, open_goals):
             folded = fold(instance)
             if folded is not TRUE:
-                if folded is FALSE or (model is not None and _refutes(model, folded)):
+                if folded is FALSE or (evaluator and _refutes(evaluator, folded)):
                     return False
                 undecided.append(folded)
         queries = (self._state.query(op.not_(conjunct)) for conjunct in undecided)
@@ -76,8 +115,8 @@ class MergeTable:
         return all(answer is NoModel.UNSATISFIABLE for answer in answers)
 
 
-def _refutes(model: Model, conjunct: Term) -> bool:
+def _refutes(evaluator: Evaluator, conjunct: Term) -> bool:
     try:
-        return not Evaluator(model).value(conjunct)
+        return not evaluator.value(conjunct)
     except NotEvaluable:
         return False

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from merger.engine.evaluate import Model
+from merger.engine.terms import Term
 from merger.engine.tree import Input
 
 if TYPE_CHECKING:
@@ -30,6 +31,17 @@ class Target(Protocol):
 
     def add_merge_location(self, location: Hashable) -> None:
         """From now on, runs must call `Trace.merge_point` when they enter this branch."""
+
+
+class Seed(Protocol):
+    """A sample input. A run that follows it finds it in `Trace.seed`."""
+
+    @property
+    def size(self) -> int:
+        """How many items it holds, such as bytes."""
+
+    def draw(self, inputs: Sequence[Input], model: dict[Term, int]) -> None:
+        """Adds the values that it gives to `inputs`. `model` has those of earlier inputs."""
 
 
 class Step(Protocol):

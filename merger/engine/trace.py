@@ -10,7 +10,7 @@ from merger.engine import operators as op
 from merger.engine.backend import NoModel
 from merger.engine.evaluate import Evaluator, Model
 from merger.engine.rewrite import fold
-from merger.engine.target import Step
+from merger.engine.target import Seed, Step
 from merger.engine.terms import FALSE, TRUE, Term
 from merger.engine.tree import Cell, Input, Node, Wish
 
@@ -38,8 +38,8 @@ class Trace:
 
     step: Step
 
-    def __init__(self, search: Search, node: Node) -> None:
-        self._search, self._state = search, search.state
+    def __init__(self, search: Search, node: Node, seed: Seed | None = None) -> None:
+        self._search, self._state, self.seed = search, search.state, seed
         self._model = dict(node.model)
         self._evaluator = Evaluator(self._model)
         self._drawn = self._state.inputs()

@@ -10,11 +10,12 @@ part. A node that begins at one side of a decision is a branch node and has a ke
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Literal
 
+from merger.engine.domains import Reduced
 from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold
 from merger.engine.terms import TRUE, Term
@@ -54,8 +55,9 @@ class Version(Term):
         self.folded, self.serial = fold(definition), next(_serials)
 
 
-Wish = Sequence[Term]
-"""Conditions on a witness, best first. The first that can hold is kept."""
+Wish = Iterable[Term]
+"""Conditions on a witness, best first. The first that can hold is kept. It is read at most once,
+so it may be a generator."""
 
 
 @dataclass(eq=False, frozen=True)
@@ -129,7 +131,11 @@ class Node:
     """The way on past a fault. If there is none, the path is complete."""
 
     depth: int = 0
+    round: int = 0
+    """How often its path has taken the same branch before."""
     order: int = 0
+    reduced: Reduced | None = None
+    """Its condition under those above it, from when it is first entered."""
     writes: list[tuple[Cell, Term | None, Term]] = field(default_factory=list)
     defaults: dict[Cell, Version] = field(default_factory=dict)
     inputs: list[Input] = field(default_factory=list)
@@ -137,6 +143,8 @@ class Node:
     unfinished: int = 1
     """Its unfinished children, plus one until its own stretch has run."""
     guards: Guards = field(default_factory=Guards)
+    refutations: list[tuple[Term, int]] = field(default_factory=list)
+    """Goals with their owners. They become guards only if backtracking comes to need them."""
     provisional: Guards | None = None
     """Guards from the parts below that were cut at the present loop bound, if there are any."""
     pruned_sides: int = 0
@@ -145,5 +153,6 @@ class Node:
 
     children: list[Node] = field(default_factory=list)
     formula: Formula | None = None
-    """Its own, or the one that pruned it. This and `children` are kept only for `explain`."""
+    """Its own, or the one that pruned it. This and `children` are kept only for `explain`, and
+    `children` while seeds are followed."""
     bugs: int = 0

@@ -8,6 +8,7 @@ import pytest
 from merger.engine import operators as op
 from merger.engine.backend import NoModel
 from merger.engine.cores import concrete_support, contradicts, find_core
+from merger.engine.domains import ValueSets
 from merger.engine.evaluate import Evaluator
 from merger.engine.projection import named, project
 from merger.engine.queries import decide
@@ -32,7 +33,7 @@ def models(*symbols):
 
 class Path(State):
     def __init__(self):
-        super().__init__(Node(None))
+        super().__init__(Node(None), ValueSets())
 
     def let(self, term, cell=None):
         cell = cell or Cell("cell", constant(0, term.sort))
@@ -62,9 +63,9 @@ def test_a_slice_has_what_is_connected_to_the_goal_and_nothing_else():
     for condition in conditions:
         path.take(condition)
     goal = op.equal(X, n(4))
-    assert path.query(goal) == [conditions[0], conditions[2], goal]
+    assert path.query(goal) == [op.between(Y, 0, 4), conditions[2], goal]
     assert connected(symbols_in(goal), conditions) == [conditions[0], conditions[2]]
-    assert conditions[1] in path.query(goal, given=[op.equal(Y, Z)])
+    assert op.between(Z, 1, 7) in path.query(goal, given=[op.equal(Y, Z)])
 
 
 def test_the_cache_answers_a_query_in_any_order():
@@ -151,6 +152,9 @@ def test_a_core_is_what_deleting_one_constraint_at_a_time_leaves(seed):
     goals = (op.equal(version, n(value)) for version in reversed(versions) for value in range(8))
     goal = next(g for g in goals if not any(Evaluator(m).value(fold(g)) for m in alive))
 
+    grounds = path.grounds(goal)
+    constraints = [each for each in constraints if not isinstance(each, Node) or each in grounds]
+    assert contradicts(goal, constraints, solver)
     for constraint in list(constraints):
         rest = [other for other in constraints if other is not constraint]
         constraints = rest if contradicts(goal, rest, solver) else constraints

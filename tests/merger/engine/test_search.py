@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from merger.engine import frontier
 from merger.engine import search as engine
 from merger.engine.backend import NoModel
 from merger.engine.search import Search
@@ -36,7 +37,7 @@ def test_every_level_agrees_with_running_every_input(seed, monkeypatch):
     """Half of the programs are searched with a low bound and in a jumpy order."""
     if seed % 2:
         monkeypatch.setattr(engine, "FIRST_BOUND", 1)
-        monkeypatch.setattr(engine, "_TURN", 2)
+        monkeypatch.setattr(frontier, "TURN", 16)
     program = random_program(Random(seed))
     runs = list(every_run(program))
     most = math.inf
@@ -141,7 +142,7 @@ def test_a_stall_that_was_given_up_is_not_run_again(monkeypatch):
     ids=["behind a new branch", "after it"],
 )
 def test_a_vast_subtree_does_not_starve_a_bug_elsewhere(elsewhere, monkeypatch):
-    monkeypatch.setattr(engine, "_TURN", 10)
+    monkeypatch.setattr(frontier, "TURN", 200)
     toy = Toy([*toss(elsewhere), BUG, ("while", 1, DETOUR)])
 
     def stop(search):
