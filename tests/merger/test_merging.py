@@ -4,6 +4,7 @@ import functools
 
 import pytest
 
+from debugger.c.given import Given
 from debugger.c.session import Session
 from merger.engine.search import Search
 from merger.options import COVERAGE_LEVELS
@@ -100,7 +101,7 @@ def test_the_time_limit_gives_the_results_so_far(monkeypatch):
 
 def test_a_run_that_strays_from_its_prefix_is_a_divergence(monkeypatch):
     start = Session.start
-    monkeypatch.setattr(Session, "start", lambda self, stdin, _, at: start(self, stdin, [], at))
+    monkeypatch.setattr(Session, "start", lambda self, _, at: start(self, Given(), at))
     report = programs.check("rule3_concrete_operands")
     assert (report.verdict, report.paths.merged) == ("incomplete", 0)
     assert report.paths.cut > 0
