@@ -8,10 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from frontend.source import InputError
-from merger.c.stdin import Chunk, Stdin
-from merger.engine.evaluate import Evaluator
-from merger.engine.rewrite import fold
-from merger.engine.terms import Term, signed, symbols_in
+from merger.c.stdin import Stdin
+from merger.engine.terms import Term, symbols_in
 from merger.engine.tree import Input
 
 
@@ -29,11 +27,6 @@ class Sample:
     def draw(self, inputs: Sequence[Input], model: dict[Term, int]) -> None:
         for length in symbols_in(self.stdin.length):
             model[length] = self.size
-        for item in inputs:
-            if isinstance(item.detail, Chunk):
-                remaining = signed(Evaluator(model).value(fold(item.detail.before)), 32)
-                rest = self.text[self.size - remaining :] if remaining > 0 else b""
-                model.update(zip(item.detail.symbols, rest, strict=False))
 
 
 def read_seeds(paths: Sequence[str], bound: int) -> list[bytes]:
