@@ -119,6 +119,6 @@ def wishes_for(value: Term) -> list[Wish]:
     usual += within(Fraction(1, 8), 128), within(Fraction(1, 1024), 1 << 40)
     return [
         usual,
-        [has_digits(count) for count in (1, 2, 5, 12, 24)],
+        [has_digits(count) for count in (1, 2, 5, 12, 20)],
         [op.not_(ieee.is_negative(x))],
     ]

@@ -20,7 +20,7 @@ class NoModel(Enum):
 
 
 Answer = dict[Term, int] | NoModel
-Theory = Literal["bits", "arrays", "integers", "floats"]
+Theory = Literal["bits", "arrays", "integers", "floats", "circuits"]
 
 _MOST_TERMS = 300_000
 _preloaded: list[Translation] = []
@@ -47,9 +47,19 @@ def _new_solver(z3: Context, theory: Theory) -> Handle:
         case "integers":
             solver = z3.mk_simple_solver()
         case "floats":
-            z3.tactic_inc_ref(tactic := z3.mk_tactic(b"qffp"))
-            solver = z3.mk_solver_from_tactic(tactic)
+            solver = _from_tactics(z3, b"qffp")
+        case "circuits":  # QF_BV's further rewriting costs these more than it saves
+            solver = _from_tactics(z3, b"simplify", b"bit-blast", b"sat")
     z3.solver_inc_ref(solver)
+    return solver
+
+
+def _from_tactics(z3: Context, first: bytes, *others: bytes) -> Handle:
+    z3.tactic_inc_ref(tactic := z3.mk_tactic(first))
+    for name in others:
+        z3.tactic_inc_ref(following := z3.mk_tactic(name))
+        z3.tactic_inc_ref(tactic := z3.tactic_and_then(tactic, following))
+    solver: Handle = z3.mk_solver_from_tactic(tactic)
     return solver
 
 

@@ -31,7 +31,7 @@ class Guesser:
     start from."""
 
     def __init__(self, constraints: Sequence[Term], terms: Sequence[Term], model: Model) -> None:
-        self._formats = _sources(terms)
+        self._formats = sources_in(terms)
         self._reads: dict[Term, frozenset[Term]] = {s: frozenset([s]) for s in self._formats}
         start = Evaluator(model).value
         self._fixed: dict[Term, int] = {}
@@ -125,7 +125,7 @@ class Guesser:
             yield form.join(rank < 0, abs(rank))
 
 
-def _sources(terms: Sequence[Term]) -> dict[Term, Format | None]:
+def sources_in(terms: Sequence[Term]) -> dict[Term, Format | None]:
     """With the format of each that is not an integer."""
     computed: set[Term] = set()
     found: dict[Term, Format | None] = {}

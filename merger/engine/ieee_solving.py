@@ -13,7 +13,7 @@ told at which keys it passes the numbers that matter.
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import count, islice
@@ -23,7 +23,7 @@ from merger.engine.backend import Answer, Backend, NoModel
 from merger.engine.evaluate import Evaluator, Model, NotEvaluable
 from merger.engine.ieee import FORMATS, OPERATIONS, first_key
 from merger.engine.ieee_circuits import circuit
-from merger.engine.ieee_guessing import Guesser
+from merger.engine.ieee_guessing import Guesser, sources_in
 from merger.engine.rewrite import rebuild
 from merger.engine.terms import BOOL, FALSE, Term, constant, parts_of, symbol, symbols_of
 
@@ -36,8 +36,10 @@ class _Detail(IntEnum):
 
 _WITH_DIGITS = "ieee_mul", "ieee_div", "ieee_sqrt", "ieee_mod"
 _FIRST_GUESSING, _MOST_GUESSING = 600, 40_000
+_FEW_TERMS = 100
 _MOST_GUESSES_PLACED = 4
 _MOST_REFINEMENTS = 8
+_LEAST_EFFORT_FOR_BOTH = 1_000_000
 _MOST_EFFORT = 30_000_000
 _ROUGH_PRICE, _DIGIT_PRICE = 400, 40
 """The effort that a circuit needs, for each bit and for each pair of bits. A query that cannot
@@ -49,11 +51,13 @@ def _is_cheap(term: Term) -> bool:
 
 
 class _Lowering:
-    """Rewrites a query without IEEE operations, with `given` values for some of its terms."""
+    """Rewrites a query without IEEE operations, with `given` stand-ins for some of its terms."""
 
-    def __init__(self, detail: _Detail, given: Mapping[Term, int]) -> None:
-        self._detail, self._numbers = detail, count()
-        self._done = {term: constant(value, term.sort) for term, value in given.items()}
+    def __init__(
+        self, detail: _Detail, given: Mapping[Term, Term], changing: Container[Term]
+    ) -> None:
+        self._detail, self._changing, self._numbers = detail, changing, count()
+        self._done = dict(given)
         self.inexact: dict[Term, tuple[Term, list[Term]]] = {}
         """The operations that have no circuit, with the results and operands put for them."""
 
@@ -61,6 +65,8 @@ class _Lowering:
         return symbol(("digits", next(self._numbers)), bits)
 
     def lower(self, term: Term) -> Term:
+        if term not in self._changing:
+            return term
         if term not in self._done:
             self._done[term] = self.expand(term)
         return self._done[term]
@@ -106,28 +112,51 @@ class _Query:
         self._backend, self._constraints, self._deadline = backend, constraints, deadline
         self._terms, self._symbols = parts_of(constraints), symbols_of(constraints)
         self._operations = [term for term in self._terms if term.op in OPERATIONS]
+        self._costly = [t for t in self._operations if not _is_cheap(t) and t.op != "ieee_numeral"]
+        self._sources = sources_in(self._terms)
+        self._changing = set(self._sources)
+        """The terms that a lowering may change."""
+        for term in self._terms:
+            if term.numeric or not self._changing.isdisjoint(term.args):
+                self._changing.add(term)
         self._nearest: Model = {}
         """z3's latest model, which meets at least the constraints without IEEE operations."""
+        self._too_hard = False
+        """Whether z3 gave up on the latest query."""
 
     def attempts(self, effort: int) -> Iterator[Answer]:
-        costly = [t for t in self._operations if not _is_cheap(t) and t.op != "ieee_numeral"]
-        if all(Evaluator({}).value(term) for term in self._constraints if not term.numeric):
-            for values in Guesser(self._constraints, self._terms, {}).search(_FIRST_GUESSING):
-                if all(source.op == "symbol" for source in values):
-                    yield self._confirmed(values)
-                break
-        yield self._ask(_Detail.OUTLINE, {}, effort, 1 if costly else _MOST_REFINEMENTS)
+        is_direct = all(source.op == "symbol" for source in self._sources)
+        first = next(Guesser(self._constraints, self._terms, {}).search(_FIRST_GUESSING), None)
+        if first and is_direct:
+            yield self._confirmed(first)
+        detaches = not first and len(self._terms) > len(self._changing) + _FEW_TERMS
+        if detaches:
+            yield self._detached(_Detail.OUTLINE, effort)
+        yield self._ask(_Detail.OUTLINE, {}, effort, 1 if self._costly else _MOST_REFINEMENTS)
+        is_hopeless = self._too_hard
         guesser = Guesser(self._constraints, self._terms, self._nearest)
         found = guesser.search(min(effort // 50, _MOST_GUESSING))
-        for values in islice(found, _MOST_GUESSES_PLACED):
+        for values in islice(found, 0 if is_hopeless else _MOST_GUESSES_PLACED):
             yield self._placed(values, effort // 4)
-        effort = min(effort, _MOST_EFFORT)
-        price = sum(_ROUGH_PRICE * term.args[0].sort for term in costly)
-        digits = sum(_DIGIT_PRICE * term.sort**2 for term in costly if term.op in _WITH_DIGITS)
-        if digits and price <= effort:
-            yield self._ask(_Detail.ROUGH, {}, max(price, effort // 8), 1)
-        if costly and price + digits <= effort:
-            yield self._ask(_Detail.EXACT, {}, effort, _MOST_REFINEMENTS)
+            detaches = False
+        levels = self._levels(min(effort, _MOST_EFFORT))
+        for detail, allowed in levels if detaches else ():
+            yield self._detached(detail, allowed)
+        if is_hopeless or (detaches and effort < _LEAST_EFFORT_FOR_BOTH):
+            return
+        for detail, allowed in levels:
+            yield self._ask(detail, {}, allowed, _MOST_REFINEMENTS)
+
+    def _levels(self, effort: int) -> list[tuple[_Detail, int]]:
+        """The circuits that are worth trying, and the effort for each."""
+        rough = sum(_ROUGH_PRICE * term.args[0].sort for term in self._costly)
+        digits = sum(_DIGIT_PRICE * t.sort**2 for t in self._costly if t.op in _WITH_DIGITS)
+        levels = []
+        if digits and rough <= effort:
+            levels.append((_Detail.ROUGH, max(rough, effort // 4)))
+        if rough and rough + digits <= effort:
+            levels.append((_Detail.EXACT, effort))
+        return levels
 
     def _confirmed(self, values: Model) -> Answer:
         model = {each: values.get(each, 0) for each in self._symbols if each.sort >= 0}
@@ -143,16 +172,24 @@ class _Query:
         answer = self._ask(_Detail.OUTLINE, values, effort, 2)
         return NoModel.UNKNOWN if isinstance(answer, NoModel) else answer
 
+    def _detached(self, detail: _Detail, effort: int) -> Answer:
+        """Leaves out what the sources are made from, such as a text and all that is known of it."""
+        free = {term: symbol(("source", n), term.sort) for n, term in enumerate(self._sources)}
+        lowering = _Lowering(detail, free, self._changing)
+        query = [lowering.lower(term) for term in self._constraints if term in self._changing]
+        answer = self._solve(query, effort)
+        if isinstance(answer, NoModel) or detail < _Detail.EXACT:
+            return answer if isinstance(answer, NoModel) else NoModel.UNKNOWN
+        return self._placed({term: answer.get(each, 0) for term, each in free.items()}, effort // 4)
+
     def _ask(self, detail: _Detail, given: Mapping[Term, int], effort: int, rounds: int) -> Answer:
-        lowering = _Lowering(detail, given)
+        values = {term: constant(value, term.sort) for term, value in given.items()}
+        lowering = _Lowering(detail, values, self._changing)
         query = [lowering.lower(term) for term in self._constraints]
-        query += [op.equal(lowering.expand(t), constant(v, t.sort)) for t, v in given.items()]
-        if FALSE in query:
-            return NoModel.UNSATISFIABLE
+        query += [op.equal(lowering.expand(term), value) for term, value in values.items()]
         query += self._landmarks(lowering, given)
-        for _ in range(rounds):
-            seconds = self._deadline - time.monotonic()
-            answer = self._backend.check(query, max(effort // rounds, effort // 2, 1), seconds)
+        for _ in range(1 if detail is _Detail.ROUGH else rounds):
+            answer = self._solve(query, effort)
             if isinstance(answer, NoModel):
                 return answer
             if (model := self._confirmed(answer)) is not NoModel.UNKNOWN:
@@ -161,7 +198,16 @@ class _Query:
             if not (lemmas := list(_corrections(lowering, answer))):
                 break
             query += lemmas
+            effort = effort * 3 // 4
         return NoModel.UNKNOWN
+
+    def _solve(self, query: Sequence[Term], effort: int) -> Answer:
+        answer: Answer = NoModel.UNSATISFIABLE
+        if FALSE not in query:
+            seconds = self._deadline - time.monotonic()
+            answer = self._backend.check(query, max(effort, 1), seconds, "circuits")
+        self._too_hard = answer is NoModel.UNKNOWN
+        return answer
 
     def _landmarks(self, lowering: _Lowering, given: Mapping[Term, int]) -> Iterator[Term]:
         """Where each numeral passes the numbers that the query names."""
@@ -208,7 +254,7 @@ def check(backend: Backend, constraints: Sequence[Term], effort: int, seconds: f
             if answer is not NoModel.UNKNOWN or time.monotonic() >= deadline:
                 return answer
     except NotEvaluable:  # a free array: z3 can still refute the query, but no model is of use
-        lowering = _Lowering(_Detail.OUTLINE, {})
+        lowering = _Lowering(_Detail.OUTLINE, {}, set(parts_of(constraints)))
         query = [lowering.lower(term) for term in constraints]
         if backend.check(query, effort, deadline - time.monotonic()) is NoModel.UNSATISFIABLE:
             return NoModel.UNSATISFIABLE
