@@ -66,6 +66,17 @@ def test_gnu_c(tmp_path):
     exactly(tmp_path, INPUT + text)
 
 
+def test_complex_numbers(tmp_path):
+    text = """
+    #include <complex.h>
+    int main(void) {
+        double complex z = (getchar() & 7) + 2 * I;
+        assert(cimag(z * (1 - I) + conj(z)) != -5); // bug: assertion
+    }
+    """
+    exactly(tmp_path, text)
+
+
 def test_only_the_paths_that_reach_a_refusal_are_incomplete(tmp_path):
     text = """
     #include <pthread.h>

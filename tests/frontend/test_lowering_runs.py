@@ -30,7 +30,7 @@ def assert_same_behaviour(paths, folder):
         "aggregates",
         "order",
         "jumps",
-        "extensions",
+        "extensions", "complex",
         pytest.param("control", marks=X86_64),
     ],
 )

@@ -77,7 +77,15 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
             return b.slots[node]
         case tree.Statements():
             return statements.statement_expression(b, node)
+        case tree.Pair():
+            parts = value(b, node.real), value(b, node.imag)
+            room = b.scratch(node.type, span)
+            for index, part in enumerate(parts):
+                b.emit(ir.Store(b.at(span), b.moved(room, index * part.type.size, span), part))
+            return room
     assert isinstance(node, tree.Unreachable)
+    if node.refusal:
+        b.refuse(node.refusal)
     b.end(ir.Unreachable(b.at(span)))
     return NOTHING
 

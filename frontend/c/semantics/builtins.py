@@ -11,6 +11,7 @@ from functools import partial
 
 from frontend.c.semantics import (
     atomics,
+    complexes,
     constants,
     expressions,
     layout,
@@ -290,11 +291,12 @@ def _type_generic(use: Use) -> Expression:
         for argument, *taken in zip(arguments, *signatures, strict=False)
         if not all(types.compatible(taken[0], type_) for type_ in taken)
     ]
-    reals = [type_ if isinstance(type_, Float) else types.DOUBLE for type_ in generic]
-    widest = types.unqualified(max(reals, key=lambda real: real.size, default=types.DOUBLE))
-    for variant, signature in zip(variants, signatures, strict=True):
-        if all(map(types.is_arithmetic, generic)) and types.compatible(signature[0], widest):
-            return expressions.call(variant, arguments, use.span, written=True)
+    widest = complexes.common(*(types.DOUBLE if isinstance(x, Integer) else x for x in generic))
+    real = None if any(map(types.part_of, generic)) else types.part_of(widest)
+    for wanted in filter(None, (real, widest)):
+        for variant, signature in zip(variants, signatures, strict=True):
+            if types.compatible(signature[0], wanted):
+                return expressions.call(variant, arguments, use.span, written=True)
     raise use.span.unsupported("this use of tgmath.h")
 
 
@@ -308,6 +310,7 @@ _BUILTINS: Builtins = {
     "object_size": (2, _object_size),
     "dynamic_object_size": (2, _object_size),
     "frame_address": (1, _frame_address),
+    "complex": (2, lambda use: complexes.pair(_real(use, 0), _real(use, 1), use.span)),
     "tgmath": (3, _type_generic),
     "refuse": (1, _refuse),
     "speculation_safe_value": (1, lambda use: use.value(0)),

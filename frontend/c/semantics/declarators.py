@@ -137,7 +137,7 @@ def _with_mode(type_: Type, mode: Attribute) -> Type:
         resized = types.INTEGERS[_MODES[name], type_.signed]
         return types.qualified(resized, type_.const, type_.volatile)
     if name == "TC":
-        return Opaque("_Complex", 32, 16)
+        return Opaque("_Complex _Float128", 32, 16)
     if name in ("SF", "DF"):
         return types.FLOAT if name == "SF" else types.DOUBLE
     raise mode.span.unsupported(f"the machine mode {name}")
@@ -227,7 +227,9 @@ def _named(scope: Scope, names: list[str], span: Span) -> Type:
         return literals.long_double(scope.unit.target)
     if "_Complex" in names:
         part = _named(scope, [name for name in names if name != "_Complex"] or ["double"], span)
-        return Opaque("_Complex", 2 * types.size_of(part), types.alignment_of(part))
+        if isinstance(part, types.Float):
+            return types.complex_of(part)
+        return Opaque(f"_Complex {types.describe(part)}", 2 * types.size_of(part), types.alignment_of(part))
     symbol = scope.find(key)
     if not isinstance(symbol, Type):
         raise span.error(f"'{' '.join(names)}' is not a type")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from frontend.c.semantics import (
     builtins,
+    complexes,
     constants,
     declarations,
     declarators,
@@ -127,7 +128,7 @@ def _unary(scope: Scope, node: ast.UnaryOp, span: Span) -> Expression:
             postfix = node.op[0] == "p"
             return operators.update(node.op[-1], operand, one, span, postfix=postfix, written=True)
         case "__real__" | "__imag__":
-            raise span.unsupported("_Complex")
+            return complexes.part(operand, node.op.strip("_"), span)
     return operators.unary(node.op, operand, span)
 
 
@@ -175,7 +176,7 @@ def _literal(scope: Scope, type_: Type, entries: list[tree.Entry], span: Span) -
 
 
 def _conditional(scope: Scope, node: ast.TernaryOp, span: Span) -> Expression:
-    test = operators.condition(check(scope, node.cond))
+    test = operators.rvalue(check(scope, node.cond))
     if node.iftrue is not None:
         then = check(scope, node.iftrue)
         return operators.conditional(test, then, check(scope, node.iffalse), span)

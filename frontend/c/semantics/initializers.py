@@ -97,6 +97,9 @@ def constant_entries(entries: list[Entry]) -> list[Entry]:
                 result += constant_entries(moved)
             case tree.Convert(type=Record(), operand=operand):
                 result += constant_entries([entry._replace(value=operand)])
+            case tree.Pair(real=real, imag=imag):
+                second = entry.offset + types.size_of(real.type)
+                result += constant_entries([Entry(entry.offset, real), Entry(second, imag)])
             case tree.String() | tree.Number():
                 result.append(entry)
             case value if constants.evaluate(value, initializer=True) is None:
@@ -138,7 +141,7 @@ def _characters(string: tree.String, type_: Array) -> _Parts:
 
 
 def _braced(scope: Scope, type_: Type, node: ast.InitList) -> Expression | _Parts:
-    if not isinstance(type_, (Array, Record)):
+    if not isinstance(type_, (Array, Record)) or types.part_of(type_):
         if not node.exprs:
             return operators.convert(operators.zero(types.INT, node.coord), type_)
         first = _checked(scope, node.exprs[0])
@@ -171,7 +174,7 @@ def _place(scope: Scope, levels: list[_Level], value: Expression | ast.InitList)
         type_ = level.part_type
         if not isinstance(value, Expression):
             level.put(_braced(scope, type_, value))
-        elif not isinstance(type_, (Array, Record)) or _fills(type_, value):
+        elif not isinstance(type_, (Array, Record)) or types.part_of(type_) or _fills(type_, value):
             level.put(_whole(type_, value))
         elif isinstance(level.type, Array) and not types.size_of(type_):
             return

@@ -32,14 +32,18 @@ def long_double(target: Target) -> Float:
     return Float("long double", 16, target.long_double_digits)
 
 
-def number(spelling: str, span: Span, target: Target) -> tree.Number:
+def number(spelling: str, span: Span, target: Target) -> tree.Expression:
     text = spelling.lower()
+    if imaginary := re.fullmatch(r"(.*)[ij](f?|l)", text):
+        part = number(imaginary[1] + imaginary[2], span, target)
+        if not isinstance(part.type, Float):
+            raise span.unsupported("a complex integer")
+        zero = tree.Number(part.type, span, floats.rounded(0, part.type.digits))
+        return tree.Pair(types.complex_of(part.type), span, zero, part)
     if found := _INTEGER.fullmatch(text):
         return _integer(found[1], found[2], span)
     hexadecimal = text.startswith("0x")
     found = (_HEXADECIMAL if hexadecimal else _DECIMAL).fullmatch(text)
-    if text.endswith(("i", "j", "if", "il")):
-        raise span.unsupported("_Complex")
     if not found:
         raise span.error(f"invalid number {spelling}")
     whole, fraction, exponent, suffix = found.groups()

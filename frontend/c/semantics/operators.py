@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from frontend.c.semantics import constants, floats, tree, types
+from collections.abc import Callable
+
+from frontend.c.semantics import complexes, constants, floats, tree, types
 from frontend.c.semantics.constants import fold
 from frontend.c.semantics.tree import Expression, Number
 from frontend.c.semantics.types import (
@@ -92,6 +94,8 @@ def cast(node: Expression, type_: Type, span: Span, *, implicit: bool = False) -
     node, type_ = rvalue(node), types.unqualified(type_)
     if isinstance(type_, types.Opaque):
         raise span.unsupported(type_.name)
+    if complexes.is_mixed(node.type, type_):
+        return complexes.convert(node, type_, span)
     if types.is_scalar(type_) and types.is_scalar(node.type):
         allowed = {type(type_), type(node.type)} != {Pointer, Float}
     else:
@@ -168,6 +172,8 @@ def _common(left: Type, right: Type) -> Type:
 
 def condition(node: Expression) -> Expression:
     node = rvalue(node)
+    if types.part_of(node.type):
+        return cast(node, types.BOOL, node.span)
     if not types.is_scalar(node.type):
         raise node.span.error(f"a value of type {describe(node.type)} cannot be a condition")
     return node
@@ -186,6 +192,15 @@ def size_in_bytes(type_: Type, span: Span) -> Expression:
     return Number(SIZE, span, types.size_of(type_))
 
 
+def let(bound: Expression, body: Callable[[Expression], Expression], span: Span) -> Expression:
+    """Evaluates `bound` once, however often `body` uses it."""
+    if isinstance(bound, Number):
+        return body(bound)
+    slot = tree.Slot(bound.type, bound.span)
+    value = body(slot)
+    return tree.Let(value.type, span, slot, bound, value)
+
+
 def zero(type_: Type, span: Span) -> Number:
     return Number(type_, span, floats.rounded(0, type_.digits) if isinstance(type_, Float) else 0)
 
@@ -194,6 +209,8 @@ def unary(operator: str, node: Expression, span: Span) -> Expression:
     if operator == "!":
         node = condition(node)
         return binary("==", node, zero(INT, span), span)
+    if types.part_of(node.type):
+        return complexes.unary(operator, node, span)
     node = promote(node)
     if not isinstance(node.type, Integer if operator == "~" else (Integer, Float)):
         raise span.error(f"unary {operator} cannot be applied to {describe(node.type)}")
@@ -208,6 +225,8 @@ def binary(
     if operator in ("&&", "||"):
         return fold(tree.Binary(INT, span, operator, condition(left), condition(right)))
     left, right = promote(left), promote(right)
+    if complexes.is_mixed(left.type, right.type):
+        return complexes.binary(operator, left, right, span)
     compares = operator in tree.COMPARISONS
     match left.type, right.type:
         case Integer(), Integer() if operator in ("<<", ">>"):
@@ -256,6 +275,8 @@ def conditional(
             type_ = types.VOID
         case (Integer() | Float(), Integer() | Float()):
             type_ = _common(then.type, otherwise.type)
+        case _ if complexes.is_mixed(then.type, otherwise.type):
+            type_ = complexes.common(then.type, otherwise.type)
         case Pointer(target=first), Pointer(target=second):
             if _is_null(then) or _is_null(otherwise):
                 target = second if _is_null(then) else first
@@ -311,6 +332,8 @@ def update(
     """A compound assignment, `++` or `--`. gcc evaluates an operand with side effects first."""
     _require_assignable(target, span)
     type_ = types.unqualified(rvalue(target).type)
+    if postfix and types.part_of(type_):
+        raise span.unsupported("a postfix operator on a complex number")
     operand = promote(operand)
     early = tree.Slot(operand.type, operand.span) if tree.has_effects(operand) else None
     old = tree.Slot(type_, target.span)

@@ -211,7 +211,7 @@ class Comma(Expression):
 
 @dataclass(eq=False, repr=False)
 class Slot(Expression):
-    """A scalar that the `Let` or `Update` around it computes once."""
+    """A value that the `Let` or `Update` around it computes once."""
 
 
 @dataclass(eq=False, repr=False)
@@ -263,7 +263,17 @@ class Statements(Expression):
 
 @dataclass(eq=False, repr=False)
 class Unreachable(Expression):
-    pass
+    """With a `refusal` it can be reached, but what follows is not supported."""
+
+    refusal: UnsupportedError | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Pair(Expression):
+    """A complex number."""
+
+    real: Expression
+    imag: Expression
 
 
 class Evaluate(NamedTuple):

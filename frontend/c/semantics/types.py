@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -112,13 +113,17 @@ class Layout:
 
 @dataclass(eq=False, repr=False)
 class Tag:
-    """The identity of a struct or union. `search` looks for its definition in system headers."""
+    """The identity of a struct or union. `search` looks for its definition in system headers.
+
+    A complex type is a struct with a `part` type, and the members `real` and `imag`.
+    """
 
     name: str
     union: bool
     search: Callable[[str], object] | None = None
     definition: Layout | None = None
     transparent: bool = False
+    part: Float | None = None
 
 
 @dataclass(eq=False, repr=False)
@@ -177,6 +182,22 @@ def is_bool(type_: Type) -> bool:
 
 def is_arithmetic(type_: Type) -> bool:
     return isinstance(type_, (Integer, Float))
+
+
+def complex_of(part: Float) -> Record:
+    return _complex(part.name, part.size, part.digits)
+
+
+@cache
+def _complex(name: str, size: int, digits: int) -> Record:
+    part = Float(name, size, digits)
+    fields = [Field("real", part, 0, size), Field("imag", part, size, size)]
+    return Record(Tag(f"_Complex {name}", False, None, Layout(fields, 2 * size, size), part=part))
+
+
+def part_of(type_: Type) -> Float | None:
+    """None unless the type is complex."""
+    return type_.tag.part if isinstance(type_, Record) else None
 
 
 def is_scalar(type_: Type) -> bool:
@@ -276,6 +297,8 @@ def describe(type_: Type) -> str:
             return f"pointer to {describe(type_.target)}"
         case Array():
             return f"array of {describe(type_.element)}"
+        case Record(tag=tag) if tag.part:
+            return tag.name
         case Record(tag=tag):
             return f"{'union' if tag.union else 'struct'} {tag.name}".strip()
     return "function" if isinstance(type_, Function) else "void"

@@ -34,11 +34,7 @@ class Use(NamedTuple):
         return operators.binary(operator, left, operand, self.span)
 
     def let(self, bound: Expression, body: Callable[[Expression], Expression]) -> Expression:
-        if isinstance(bound, Number):
-            return body(bound)
-        slot = tree.Slot(bound.type, bound.span)
-        value = body(slot)
-        return tree.Let(value.type, self.span, slot, bound, value)
+        return operators.let(bound, body, self.span)
 
     def discard(self, effects: list[Expression]) -> Expression:
         nothing = operators.cast(self.number(0), types.VOID, self.span)
