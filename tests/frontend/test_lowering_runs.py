@@ -30,7 +30,8 @@ def assert_same_behaviour(paths, folder):
         "aggregates",
         "order",
         "jumps",
-        "extensions", "complex",
+        "extensions",
+        "complex",
         pytest.param("control", marks=X86_64),
     ],
 )

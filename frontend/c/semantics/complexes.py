@@ -42,8 +42,9 @@ def pair(real: Expression, imag: Expression, span: Span) -> Expression:
 
 def part(node: Expression, name: str, span: Span) -> Expression:
     """`__real__` and `__imag__`."""
-    if isinstance(node, tree.Pair) and isinstance(found := getattr(node, name), Number):
-        return found
+    match node:
+        case tree.Pair(real=Number() as real, imag=Number() as imag):
+            return real if name == "real" else imag
     if types.part_of(node.type):
         return operators.member(node, name, span)
     node = operators.rvalue(node)
@@ -126,7 +127,9 @@ class _Arithmetic(NamedTuple):
                 return self._product(a, b, c, d)
         return self._quotient(a, b, c, d)
 
-    def _cross(self, a: Expression, b: Expression, sign: str, c: Expression, d: Expression) -> Expression:
+    def _cross(
+        self, a: Expression, b: Expression, sign: str, c: Expression, d: Expression
+    ) -> Expression:
         return self.apply(self.apply(a, "*", b), sign, self.apply(c, "*", d))
 
     def _product(self, a: Expression, b: Expression, c: Expression, d: Expression) -> Expression:
@@ -138,12 +141,16 @@ class _Arithmetic(NamedTuple):
             return self._only_if(usable, pair(x, y, span), "a complex product that is not a number")
 
         real, imag = self._cross(a, c, "-", b, d), self._cross(a, d, "+", b, c)
-        return operators.let(real, lambda x: operators.let(imag, lambda y: checked(x, y), span), span)
+        return operators.let(
+            real, lambda x: operators.let(imag, lambda y: checked(x, y), span), span
+        )
 
     def _quotient(self, a: Expression, b: Expression, c: Expression, d: Expression) -> Expression:
         apply, span, zero = self.apply, self.span, operators.zero(self.type, self.span)
         divisible = apply(apply(c, "!=", zero), "|", apply(d, "!=", zero))
-        usable = reduce(lambda so_far, x: apply(so_far, "&", self._is_ordinary(x)), (a, b, c, d), divisible)
+        usable = reduce(
+            lambda so_far, x: apply(so_far, "&", self._is_ordinary(x)), (a, b, c, d), divisible
+        )
 
         def over(x: Expression, y: Expression, divisor: Expression) -> Expression:
             real, imag = (operators.convert(apply(z, "/", divisor), self.type) for z in (x, y))
@@ -154,9 +161,17 @@ class _Arithmetic(NamedTuple):
             x, y = self._cross(a, c, "+", b, d), self._cross(b, c, "-", a, d)
             value = over(x, y, self._cross(c, c, "+", d, d))
         else:  # Smith's method, which divides through by the divisor's larger part
-            one, steep, flat = Number(self.type, span, Fraction(1)), apply(c, "/", d), apply(d, "/", c)
+            one, steep, flat = (
+                Number(self.type, span, Fraction(1)),
+                apply(c, "/", d),
+                apply(d, "/", c),
+            )
             sides = (
-                over(self._cross(a, p, "+", b, q), self._cross(b, p, "-", a, q), self._cross(c, p, "+", d, q))
+                over(
+                    self._cross(a, p, "+", b, q),
+                    self._cross(b, p, "-", a, q),
+                    self._cross(c, p, "+", d, q),
+                )
                 for p, q in ((steep, one), (one, flat))
             )
             is_steep = apply(apply(c, "*", c), "<", apply(d, "*", d))

@@ -229,7 +229,9 @@ def _named(scope: Scope, names: list[str], span: Span) -> Type:
         part = _named(scope, [name for name in names if name != "_Complex"] or ["double"], span)
         if isinstance(part, types.Float):
             return types.complex_of(part)
-        return Opaque(f"_Complex {types.describe(part)}", 2 * types.size_of(part), types.alignment_of(part))
+        return Opaque(
+            f"_Complex {types.describe(part)}", 2 * types.size_of(part), types.alignment_of(part)
+        )
     symbol = scope.find(key)
     if not isinstance(symbol, Type):
         raise span.error(f"'{' '.join(names)}' is not a type")
