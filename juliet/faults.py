@@ -71,10 +71,6 @@ _WIDE_FORMAT = (
     "In glibc's `swprintf`, `%s` takes a narrow string. The wide source ends after one character, "
     "so two wide characters are written."
 )
-_WIDE_OUTPUT = (
-    "Only `wprintf` would read the string. `main` has made stdout byte-oriented by then, so glibc "
-    "fails the call and reads nothing."
-)
 
 WRONG_LABELS = (
     WrongLabel(121, "CWE80[56]_wchar_t_(alloca|declare)_snprintf", _WIDE_FORMAT),
@@ -86,13 +82,11 @@ WRONG_LABELS = (
     ),
     WrongLabel(
         126,
-        "CWE170_char_.*",
+        "CWE170_.*",
         "The buffer's last element is never written. Printing reads it first, and only goes past "
         "the end if it happens not to be zero.",
         Fault(("uninitialized-read", *_READ), _PRINT),
     ),
-    WrongLabel(126, "CWE170_wchar_t_.*", _WIDE_OUTPUT),
-    WrongLabel(416, "malloc_free_wchar_t", _WIDE_OUTPUT),
     WrongLabel(
         590,
         "free_(?!wchar_t).*_declare",
