@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import isqrt
 
 from frontend.c import ir
 from merger.c import addresses
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import Value, word
 from merger.engine import operators as op
+from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, Term, constant
 
 _Build = Callable[[Term, Term], Term]
@@ -55,6 +57,9 @@ def binary(step: CStep, binary: ir.Binary) -> Value:
     if address := addresses.binary(step, operator):
         return address
     a, b = step.number(0), step.number(1)
+    if operator == "*" and a is not b and fold(a) is fold(b) and not fold(a).is_constant:
+        step.trace.require(op.equal(a, b))  # two loads of one variable: a square
+        b = a
     for kind in step.run.plan.faults.of(binary):
         step.hazard(kind, _fault(kind, operator, a, b, scalar.signed))
     return Value(build(a, op.resize(b, a.sort)))
@@ -88,8 +93,9 @@ def _wraps(operator: str, a: Term, b: Term) -> Term:
         a, b = b, a
     if b.is_constant:
         return op.ult(op.udiv(most, b), a)
+    large = op.any_of(op.ult(constant(isqrt(most.low), a.sort), each) for each in (a, b))
     product = op.mul(op.zext(a, 2 * a.sort), op.zext(b, 2 * a.sort))
-    return op.ult(op.zext(most, 2 * a.sort), product)
+    return large if a is b else op.and_(large, op.ult(op.zext(most, 2 * a.sort), product))
 
 
 def overflows(operator: str, a: Term, b: Term) -> Term:
@@ -112,7 +118,13 @@ def overflows(operator: str, a: Term, b: Term) -> Term:
         below = op.slt(a, constant(max(low, lowest), bits))
         return op.or_(below, op.slt(constant(min(high, highest), bits), a))
     build, wide = _BINARY[operator][1], 2 * bits if operator == "*" else bits + 1
-    return op.unequal(build(op.sext(a, wide), op.sext(b, wide)), op.sext(build(a, b), wide))
+    differs = op.unequal(build(op.sext(a, wide), op.sext(b, wide)), op.sext(build(a, b), wide))
+    if operator != "*":
+        return differs
+    # A solver is slow to see by itself that a product of small factors fits.
+    root = isqrt(highest)
+    large = op.not_(op.and_(op.between(a, -root, root), op.between(b, -root, root)))
+    return large if a is b else op.and_(large, differs)
 
 
 def compare(step: CStep, compare: ir.Compare) -> Value:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from debugger.c.given import Given
@@ -13,16 +12,15 @@ from debugger.c.native import fault_on
 from debugger.c.original import Outcome, Tool
 from debugger.c.records import Fault
 from debugger.c.symptoms import Symptom
-from debugger.tools import STOPPED_FOR_MEMORY, Patience, scratch_folder
+from debugger.tools import STOPPED_FOR_MEMORY, Patience
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan
 from frontend.source import Position
 from merger.c.inputs import given_of
 from merger.c.messages import culprit, is_stack_overflow
-from merger.c.program import Built, build_program
+from merger.c.program import Built
 from merger.kinds import KINDS
-from merger.options import Options
-from merger.report import Finding, Witness
+from merger.report import Witness
 
 _ENDLESS_SECONDS = 2.0
 _TOOLS: dict[str, Tool] = {"uninitialized-read": "valgrind", "memory-leak": "leak sanitizer"}
@@ -37,14 +35,6 @@ class Replay:
     output: str
     fault: Fault | None
     line: int
-
-
-def replay(paths: Sequence[str], options: Options, finding: Finding) -> Replay:
-    with scratch_folder() as scratch:
-        built = build_program(paths, options, scratch)
-        at = Position(finding.file, finding.line)
-        patience = Patience(min(options.time_limit, 600), memory_limit=options.memory_limit)
-        return attempt(built, finding.kind, at, finding.input, patience)
 
 
 def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: Patience) -> Replay:
