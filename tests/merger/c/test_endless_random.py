@@ -79,6 +79,6 @@ def verdicts(folder, seed, count, patience=None):
 
 
 def test_no_loop_that_ends_is_called_endless(tmp_path):
-    statuses = [status for _, status in verdicts(tmp_path, seed=1, count=16)]
+    statuses = [status for _, status in verdicts(tmp_path, seed=10, count=30)]
     assert len(statuses) >= 5
     assert set(statuses) == {0}
