@@ -103,7 +103,11 @@ def _build(flags: dict[str, list[str]], options: Options, scratch: Path, debugga
 
         linked = pool.submit(link)
         plan = Plan(program, library, options.coverage == "context", checks)
-        lowered = build(plan, scratch, labels=options.step, libraries=libraries)
+        try:
+            lowered = build(plan, scratch, labels=options.step, libraries=libraries)
+        except RuntimeError:
+            linked.result()  # it has the better message if a library is missing or damaged
+            raise
         linked.result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -8,8 +8,10 @@ static void *__real_malloc(unsigned long size) {
     return blocks[count++ % 1024] = memalign(64, size);
 }
 
-long __merger_choose(int condition, long then, long otherwise) {
+static long __merger_choose(int condition, long then, long otherwise) {
     return condition ? then : otherwise;
 }
 
-void *__merger_keep(const void *pointer, int condition) { return condition ? (void *)pointer : 0; }
+static void *__merger_keep(const void *pointer, int condition) {
+    return condition ? (void *)pointer : 0;
+}

@@ -1,0 +1,181 @@
+"""Harnesses that were written for other tools, and functions that have none."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from frontend.c.harness.lengths import lengths_of
+from frontend.c.semantics import types
+from merger import InputError, Options, check
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def checked(source, name="a.c", **options):
+    """The findings are exactly the lines that are marked `// bug: KIND`."""
+    Path(name).write_text(source)
+    report = check(name, Options(**options))
+    marked = enumerate((re.search(r"// bug: (\S+)", line) for line in source.split("\n")), 1)
+    assert [(f.line, f.kind) for f in report.findings] == [(n, m[1]) for n, m in marked if m]
+    assert {frame.file for f in report.findings for frame in f.stack} <= {name}
+    assert not report.unconfirmed
+    return report
+
+
+def test_a_fuzz_target_gets_exactly_its_bytes():
+    report = checked(
+        """\
+static int ready;
+int LLVMFuzzerInitialize(int *argc, char ***argv) { return ready = *argc == 1 && !(*argv)[1]; }
+int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) {
+    if (size == 2 && data[0] == 'A' && data[1] == 'B')
+        return data[2]; // bug: out-of-bounds-read
+    return 1 / ready;
+}
+""",
+        stdin_bytes=4,
+        checks=("default", "memory-leak", "unsigned-overflow", "lossy-conversion"),
+        fail_allocations=True,
+    )
+    assert report.complete
+    assert report.findings[0].input.stdin == b"AB"
+    assert "AddressSanitizer" in report.findings[0].confirmation
+
+
+def test_a_preprocessed_verification_task():
+    report = checked(
+        """\
+extern void abort(void);
+extern int __VERIFIER_nondet_int(void);
+extern void __VERIFIER_error() __attribute__((__noreturn__));
+static void reach_error() {}
+void assume_abort_if_not(int holds) { if (!holds) abort(); }
+int main() {
+    int linux = __VERIFIER_nondet_int();
+    assume_abort_if_not(linux > 0);
+    __VERIFIER_atomic_begin();
+    if (linux == 7) { reach_error(); abort(); } // bug: assertion
+    if (linux == 8) __VERIFIER_error(); // bug: assertion
+    __VERIFIER_assert(linux != 9); // bug: assertion
+    if (linux < 0) reach_error();
+}
+""",
+        name="task.i",
+    )
+    assert report.complete
+    assert [finding.input.values[0].value for finding in report.findings] == [7, 8, 9]
+    assert report.findings[0].message == "reach_error is called"
+
+
+def test_klee():
+    report = checked(
+        """\
+#include <klee/klee.h>
+int main(void) {
+    unsigned char a[2];
+    klee_make_symbolic(a, sizeof a, "a");
+    klee_prefer_cex(a, a[0] > 32), klee_warning("w"), klee_print_expr("a", a[0]);
+    klee_assume(a[0] > 3);
+    int r = klee_range(0, 5, "r");
+    klee_assert(a[1] != 77); // bug: assertion
+    if (r == 5 || r < 0 || a[0] == 2) klee_abort();
+    if (r == 4) klee_abort(); // bug: crash
+    if (r == 3) klee_report_error(__FILE__, __LINE__, "bad", "err"); // bug: assertion
+    if (r == 2) klee_silent_exit(0);
+    return 10 / (r - 2);
+}
+"""
+    )
+    assert report.complete
+
+
+def test_an_entry_gets_every_kind_of_value():
+    report = checked(
+        """\
+#include <assert.h>
+int elsewhere(void);
+int unreached(void) { return elsewhere(); }
+enum color { RED = 1, BLUE = 7 };
+struct mixed { float x; short y; unsigned u : 3; int i : 7; };
+struct big { long a[2]; char name[3]; };
+static inline struct big f(struct mixed m, struct big b, enum color c, _Bool q, double d,
+                           const char *s, const short *items, unsigned long count, int *out) {
+    assert((c == RED) | (c == BLUE));
+    if (count != 2) return b;
+    if ((m.x == 2) & (m.y == -2) & (m.u == 5) & (m.i == -9) & (b.a[0] == 1) & (b.a[1] == 4) &
+        (b.name[0] == 'n') & !b.name[1] & (c == BLUE) & q & (d == 0.5) & (*out == 6) &
+        (items[0] == 3) & (items[1] == 8) && s[0] == 'z' && !s[1])
+        *out = s[2]; // bug: out-of-bounds-read
+    return b;
+}
+""",
+        entry="f",
+        max_length=2,
+    )
+    assert report.complete
+    assert report.findings[0].call == (
+        'f(m = {.x = 2.0, .y = -2, .u = 5, .i = -9}, b = {.a = {1, 4}, .name = "n"}, c = BLUE, '
+        'q = true, d = 0.5, s = "z", items = {3, 8}, count = 2, out = &6)'
+    )
+    assert "AddressSanitizer" in report.findings[0].confirmation
+    assert "`items` points to exactly `count` elements, from 0 to 2" in report.assumptions
+
+
+def test_linked_structs_may_be_freed_and_are_no_leak():
+    report = checked(
+        """\
+#include <assert.h>
+#include <stdlib.h>
+struct node { struct node *next, *prev; void (*visit)(void); };
+void *f(struct node *list) {
+    int length = 0;
+    for (struct node *at = list; at; at = at->next, length++)
+        assert(!at->next || at->next->prev == at);
+    assert(length >= 1 && length <= 2);
+    if (length == 2) {
+        free(list->next);
+        return list->next->prev; // bug: use-after-free
+    }
+    return malloc(1);
+}
+""",
+        entry="f",
+        max_depth=2,
+        checks=("default", "memory-leak"),
+    )
+    (gap,) = report.incomplete_because
+    assert "`visit` in struct node is always NULL" in gap
+    assert report.bounds["max_depth"] == 2
+
+
+@pytest.mark.parametrize("parameter", ["void (*p)(int)", "struct hidden *p", "void *p"])
+def test_a_parameter_that_cannot_be_made_up_is_refused(parameter):
+    Path("a.c").write_text(f"struct hidden;\nvoid f({parameter}) {{}}\n")
+    with pytest.raises(InputError, match=r"a\.c:2:.*`p` of 'f' cannot be an input"):
+        check("a.c", Options(entry="f"))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "pairs"),
+    [
+        ("char*s int:n", {"s": "n"}),
+        ("int:n char*s", {}),
+        ("int:n int*a", {"a": "n"}),
+        ("int*to int*from size:n", {"to": "n", "from": "n"}),
+        ("char*name int*a size:k2", {"a": "k2"}),
+        ("int*a size:index", {}),
+        ("char*s int:flags", {}),
+        ("char*key char*value int:value_len int:keylen", {"key": "keylen", "value": "value_len"}),
+    ],
+)
+def test_which_number_is_a_length(parameters, pairs):
+    known = {"char": types.Integer("char", 1, True), "int": types.INT, "size": types.SIZE}
+    fields = [
+        types.Field(name, types.Pointer(known[base]) if mark == "*" else known[base], 0, 0)
+        for base, mark, name in re.findall(r"(\w+)([*:])(\w+)", parameters)
+    ]
+    assert {fields[p].name: fields[n].name for p, n in lengths_of(fields).items()} == pairs
