@@ -303,13 +303,21 @@ def _compare(name: str, x: _Operand, y: _Operand) -> Term:
     return op.and_(op.not_(op.or_(x.nan, y.nan)), holds)
 
 
+def magnitude_of(x: Term) -> Term:
+    return _Operand(x).magnitude
+
+
 def exponent_of(x: Term) -> Term:
     """The signed power of two of the first bit that is set, in a finite number other than 0."""
     return _Operand(x).normal[1]
 
 
 def circuit(term: Term, args: Sequence[Term], free: Free, rough: bool) -> Term:
-    """`term`'s operation on `args`. It is not for numerals."""
+    """`term`'s operation on `args`. A numeral is any number without a sign."""
+    if term.op == "ieee_numeral":
+        form = FORMATS[term.sort]
+        size = free(form.exponent + form.fraction)
+        return _joined(form, FALSE, size, FALSE, op.ult(_magnitude(form, form.infinity), size))
     if term.op == "ieee_from_int":
         return _from_int(args[0], FORMATS[term.sort])
     x, last, digits = _Operand(args[0]), args[-1], free if rough else None

@@ -6,8 +6,7 @@ rough       z3, with all but the digits of products, quotients and roots
 exact       z3, with whole circuits
 
 Each of z3's queries allows more than the real one, so it can refute it. A model counts only once
-the evaluator has confirmed it. A numeral has no circuit: its value grows with its key, and z3 is
-told at which keys it passes the numbers that matter.
+the evaluator has confirmed it. A numeral has no circuit, only landmarks.
 """
 
 from __future__ import annotations
@@ -15,15 +14,15 @@ from __future__ import annotations
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
 from enum import IntEnum
-from functools import lru_cache
 from itertools import count, islice
 
 from merger.engine import operators as op
 from merger.engine.backend import Answer, Backend, NoModel
 from merger.engine.evaluate import Evaluator, Model, NotEvaluable
-from merger.engine.ieee import FORMATS, OPERATIONS, first_key
+from merger.engine.ieee import FORMATS, OPERATIONS
 from merger.engine.ieee_circuits import circuit
 from merger.engine.ieee_guessing import Guesser, sources_in
+from merger.engine.ieee_landmarks import Stage, landmarks, numbers_compared
 from merger.engine.rewrite import rebuild
 from merger.engine.terms import BOOL, FALSE, Term, constant, parts_of, symbol, symbols_of
 
@@ -37,17 +36,17 @@ class _Detail(IntEnum):
 _WITH_DIGITS = "ieee_mul", "ieee_div", "ieee_sqrt", "ieee_mod"
 _FIRST_GUESSING, _MOST_GUESSING = 600, 40_000
 _FEW_TERMS = 100
-_MOST_GUESSES_PLACED = 4
+_MOST_GUESSES_PLACED = 3
 _MOST_REFINEMENTS = 8
-_LEAST_EFFORT_FOR_BOTH = 1_000_000
+_LEAST_EFFORT_FOR_ALL = 1_000_000
 _MOST_EFFORT = 30_000_000
 _ROUGH_PRICE, _DIGIT_PRICE = 400, 40
 """The effort that a circuit needs, for each bit and for each pair of bits. A query that cannot
 afford its circuits is not started."""
 
 
-def _is_cheap(term: Term) -> bool:
-    return term.sort == BOOL or term.op in ("ieee_neg", "ieee_abs")
+def _is_costly(term: Term) -> bool:
+    return term.sort != BOOL and term.op not in ("ieee_neg", "ieee_abs", "ieee_numeral")
 
 
 class _Lowering:
@@ -58,8 +57,8 @@ class _Lowering:
     ) -> None:
         self._detail, self._changing, self._numbers = detail, changing, count()
         self._done = dict(given)
-        self.inexact: dict[Term, tuple[Term, list[Term]]] = {}
-        """The operations that have no circuit, with the results and operands put for them."""
+        self.stages: list[Stage] = []
+        """The operations whose circuits may be inexact."""
 
     def _free(self, bits: int) -> Term:
         return symbol(("digits", next(self._numbers)), bits)
@@ -80,39 +79,20 @@ class _Lowering:
             args.append(self.lower(arg))
         if all(arg.is_constant for arg in args):
             return constant(OPERATIONS[term.op](term, *(arg.low for arg in args)), term.sort)
-        if term.op == "ieee_numeral" or not (self._detail or _is_cheap(term)):
-            result = self._free(term.sort)
-        else:
-            result = circuit(term, args, self._free, self._detail < _Detail.EXACT)
-        if term.op in ("ieee_numeral", "ieee_mod"):
-            self.inexact[term] = result, args
+        if not self._detail and _is_costly(term):
+            return self._free(term.sort)
+        result = circuit(term, args, self._free, self._detail < _Detail.EXACT)
+        if term.op in (*_WITH_DIGITS, "ieee_numeral"):
+            self.stages.append(Stage(term, result, args))
         return result
-
-
-@lru_cache(maxsize=4096)
-def _threshold(bits: int, magnitude: int, radix: int, width: int) -> int:
-    """The first key that rounds to at least `magnitude`."""
-    form = FORMATS[bits]
-    middle = (form.exactly(magnitude - 1) + form.exactly(magnitude)) / 2
-    return first_key(middle, radix, width, beyond=bool(magnitude & 1))
-
-
-def _passes(term: Term, result: Term, key: Term, magnitude: int) -> Iterator[Term]:
-    """Which keys give a numeral less than `magnitude`, and which give it more."""
-    form = FORMATS[term.sort]
-    for each in magnitude, magnitude + 1:
-        if 0 < each <= form.infinity:
-            first = constant(_threshold(term.sort, each, term.value, key.sort), key.sort)
-            below = op.ult(result, constant(form.join(False, each), term.sort))
-            yield op.equal(below, op.ult(key, first))
 
 
 class _Query:
     def __init__(self, backend: Backend, constraints: Sequence[Term], deadline: float) -> None:
         self._backend, self._constraints, self._deadline = backend, constraints, deadline
         self._terms, self._symbols = parts_of(constraints), symbols_of(constraints)
-        self._operations = [term for term in self._terms if term.op in OPERATIONS]
-        self._costly = [t for t in self._operations if not _is_cheap(t) and t.op != "ieee_numeral"]
+        self._costly = [term for term in self._terms if term.op in OPERATIONS and _is_costly(term)]
+        self._compared = numbers_compared(self._terms)
         self._sources = sources_in(self._terms)
         self._changing = set(self._sources)
         """The terms that a lowering may change."""
@@ -129,23 +109,26 @@ class _Query:
         first = next(Guesser(self._constraints, self._terms, {}).search(_FIRST_GUESSING), None)
         if first and is_direct:
             yield self._confirmed(first)
-        detaches = not first and len(self._terms) > len(self._changing) + _FEW_TERMS
-        if detaches:
+        is_large = len(self._terms) > len(self._changing) + _FEW_TERMS
+        if detaches := is_large and not first:
             yield self._detached(_Detail.OUTLINE, effort)
         yield self._ask(_Detail.OUTLINE, {}, effort, 1 if self._costly else _MOST_REFINEMENTS)
-        is_hopeless = self._too_hard
+        is_hopeless, is_brief = self._too_hard, effort < _LEAST_EFFORT_FOR_ALL
         guesser = Guesser(self._constraints, self._terms, self._nearest)
         found = guesser.search(min(effort // 50, _MOST_GUESSING))
-        for values in islice(found, 0 if is_hopeless else _MOST_GUESSES_PLACED):
-            yield self._placed(values, effort // 4)
+        for values in islice(found, _MOST_GUESSES_PLACED):
             detaches = False
+            if is_direct:
+                yield self._confirmed({**self._nearest, **values})
+            if is_hopeless or (is_brief and is_large):
+                return
+            yield self._placed(values, effort // 4)
         levels = self._levels(min(effort, _MOST_EFFORT))
         for detail, allowed in levels if detaches else ():
             yield self._detached(detail, allowed)
-        if is_hopeless or (detaches and effort < _LEAST_EFFORT_FOR_BOTH):
-            return
-        for detail, allowed in levels:
-            yield self._ask(detail, {}, allowed, _MOST_REFINEMENTS)
+        if not (is_hopeless or (is_brief and is_large)):
+            for detail, allowed in levels:
+                yield self._ask(detail, {}, allowed, _MOST_REFINEMENTS)
 
     def _levels(self, effort: int) -> list[tuple[_Detail, int]]:
         """The circuits that are worth trying, and the effort for each."""
@@ -165,10 +148,6 @@ class _Query:
 
     def _placed(self, values: Mapping[Term, int], effort: int) -> Answer:
         """Inputs that give the sources these values."""
-        if all(source.op == "symbol" for source in values):
-            answer = self._confirmed({**self._nearest, **values})
-            if answer is not NoModel.UNKNOWN:
-                return answer
         answer = self._ask(_Detail.OUTLINE, values, effort, 2)
         return NoModel.UNKNOWN if isinstance(answer, NoModel) else answer
 
@@ -177,7 +156,7 @@ class _Query:
         free = {term: symbol(("source", n), term.sort) for n, term in enumerate(self._sources)}
         lowering = _Lowering(detail, free, self._changing)
         query = [lowering.lower(term) for term in self._constraints if term in self._changing]
-        answer = self._solve(query, effort)
+        answer = self._solve([*query, *landmarks(lowering.stages, self._compared)], effort)
         if isinstance(answer, NoModel) or detail < _Detail.EXACT:
             return answer if isinstance(answer, NoModel) else NoModel.UNKNOWN
         return self._placed({term: answer.get(each, 0) for term, each in free.items()}, effort // 4)
@@ -187,15 +166,16 @@ class _Query:
         lowering = _Lowering(detail, values, self._changing)
         query = [lowering.lower(term) for term in self._constraints]
         query += [op.equal(lowering.expand(term), value) for term, value in values.items()]
-        query += self._landmarks(lowering, given)
-        for _ in range(1 if detail is _Detail.ROUGH else rounds):
+        wanted = [form.number(n) for term, n in given.items() if (form := self._sources[term])]
+        query += landmarks(lowering.stages, wanted or self._compared)
+        for _ in range(min(rounds, 2) if detail is _Detail.ROUGH else rounds):
             answer = self._solve(query, effort)
             if isinstance(answer, NoModel):
                 return answer
             if (model := self._confirmed(answer)) is not NoModel.UNKNOWN:
                 return model
             self._nearest = self._nearest if given else answer
-            if not (lemmas := list(_corrections(lowering, answer))):
+            if not (lemmas := list(_corrections(lowering.stages, answer))):
                 break
             query += lemmas
             effort = effort * 3 // 4
@@ -209,39 +189,19 @@ class _Query:
         self._too_hard = answer is NoModel.UNKNOWN
         return answer
 
-    def _landmarks(self, lowering: _Lowering, given: Mapping[Term, int]) -> Iterator[Term]:
-        """Where each numeral passes the numbers that the query names."""
-        named = {
-            arg: arg.low
-            for term in self._operations
-            for arg in term.args
-            if arg.is_constant and term.sort == BOOL
-        }
-        numbers = [
-            FORMATS[term.sort].number(value)
-            for term, value in (given or named).items()
-            if term.sort in FORMATS
-        ]
-        for term, (result, args) in lowering.inexact.items():
-            if term.op == "ieee_numeral":
-                form = FORMATS[term.sort]
-                yield op.ule(result, constant(form.join(False, form.infinity), term.sort))
-                magnitudes = [form.magnitude(form.nearest(x)) for x in numbers]
-                for magnitude in dict.fromkeys([0, form.infinity, *magnitudes]):
-                    yield from _passes(term, result, args[0], magnitude)
 
-
-def _corrections(lowering: _Lowering, model: Model) -> Iterator[Term]:
-    """Facts about the operations without a circuit, which `model` goes against."""
+def _corrections(stages: Sequence[Stage], model: Model) -> Iterator[Term]:
+    """Facts about the stages that `model` goes against."""
     value = Evaluator(model).value
-    for term, (result, args) in lowering.inexact.items():
+    for stage in stages:
+        term, result, args = stage.term, stage.result, stage.args
         operands = [value(arg) for arg in args]
         right = OPERATIONS[term.op](term, *operands)
         if right == value(result):
             continue
-        if term.op == "ieee_numeral":
+        if stage.is_monotonic:
             for bits in right, value(result):
-                yield from _passes(term, result, args[0], FORMATS[term.sort].magnitude(bits))
+                yield from stage.passes(FORMATS[term.sort].magnitude(bits))
         else:
             here = (op.equal(a, constant(n, a.sort)) for a, n in zip(args, operands, strict=True))
             yield op.or_(op.not_(op.all_of(here)), op.equal(result, constant(right, term.sort)))

@@ -53,8 +53,10 @@ class Numeral:
         self._words = {text: [FALSE] * len(text) for text in ("infinity", "nan")}
         # What the text so far has had.
         self._negative = self._hex = self._any_digit = self._any_significant = FALSE
-        self._negative_power = self._infinite = self._nan = FALSE
-        self._point = self._written_power = self._count = _small(0)
+        self._negative_power = self._vast_power = self._infinite = self._nan = FALSE
+        self._power_digits = constant(0, 4 * len(str(_LARGEST_EXPONENT)))
+        self._point = self._count = constant(0, 2)
+        """Counters widen as the text grows, since narrow ones are quicker to solve."""
         self._digits: list[tuple[Term, Term]] = []
         """For each character: whether it is a significant digit, and its value if so."""
 
@@ -72,7 +74,8 @@ class Numeral:
         states += self._payload, completes[-1], *self._words["infinity"], *self._words["nan"]
         goes_on = op.any_of(states)
         if len(self._digits) > MOST_DIGITS:
-            self.too_long = op.or_(self.too_long, op.ult(_small(MOST_DIGITS), self._count))
+            too_many = op.ult(constant(MOST_DIGITS, self._count.sort), self._count)
+            self.too_long = op.or_(self.too_long, too_many)
         if len(self._digits) == _MOST_CHARACTERS:
             self.too_long = op.or_(self.too_long, goes_on)
         return goes_on
@@ -89,9 +92,12 @@ class Numeral:
 
         nibble = op.extract(char, 0, 4)
         self._digits.append((significant, op.ite(is_hex, op.add(nibble, constant(9, 4)), nibble)))
-        shift = op.ite(op.and_(fraction, op.not_(significant)), _small(-1), _small(0))
-        self._point = op.add(self._point, op.ite(op.and_(whole, significant), _small(1), shift))
-        self._count = op.add(self._count, op.ite(significant, _small(1), _small(0)))
+        bits = len(self._digits).bit_length() + 1
+        none, one, back = (constant(n, bits) for n in (0, 1, -1))
+        shift = op.ite(op.and_(fraction, op.not_(significant)), back, none)
+        shift = op.ite(op.and_(whole, significant), one, shift)
+        self._point = op.add(op.sext(self._point, bits), shift)
+        self._count = op.add(op.zext(self._count, bits), op.ite(significant, one, none))
         self._first_zero, self._hex = op.and_(first, is_zero), op.or_(self._hex, prefix)
         self._whole, self._fraction = op.or_(whole, prefix), op.or_(point, fraction)
         self._any_digit = op.and_(op.or_(self._any_digit, digit), op.not_(prefix))
@@ -108,11 +114,11 @@ class Numeral:
             follows_digits, op.ite(self._hex, _is(letter, "p"), _is(letter, "e"))
         )
 
-        so_far = self._written_power
-        tenfold = op.add(op.shl(so_far, _small(3)), op.shl(so_far, _small(1)))
-        more = op.add(tenfold, op.zext(op.extract(char, 0, 4), KEY_EXPONENT_BITS))
-        fits = op.ult(so_far, _small(_LARGEST_EXPONENT // 10))
-        self._written_power = op.ite(digit, op.ite(fits, more, _small(_LARGEST_EXPONENT)), so_far)
+        so_far, kept = self._power_digits, self._power_digits.sort - 4
+        spills = op.and_(digit, op.nonzero(op.extract(so_far, kept, 4)))
+        self._vast_power = op.or_(self._vast_power, spills)
+        more = op.concat(op.extract(so_far, 0, kept), op.extract(char, 0, 4))
+        self._power_digits = op.ite(digit, more, so_far)
         return digit
 
     def _feed_words(self, char: Term, letter: Term, first: Term) -> Term:
@@ -127,6 +133,16 @@ class Numeral:
         self._infinite, self._nan = op.or_(self._infinite, infinity[2]), op.or_(self._nan, nan[2])
         return op.any_of([infinity[2], infinity[-1], nan[2], closes])
 
+    def _written_power(self) -> Term:
+        digits = self._power_digits
+        total = constant(0, digits.sort)
+        for place in range(digits.sort // 4):
+            digit = op.zext(op.extract(digits, 4 * place, 4), digits.sort)
+            total = op.add(total, op.mul(digit, constant(10**place, digits.sort)))
+        vast = op.or_(self._vast_power, op.ult(constant(_LARGEST_EXPONENT, total.sort), total))
+        size = op.ite(vast, _small(_LARGEST_EXPONENT), op.resize(total, KEY_EXPONENT_BITS))
+        return op.ite(self._negative_power, op.sub(_small(0), size), size)
+
     @cached_property
     def _keys(self) -> dict[int, Term]:
         """By radix."""
@@ -137,11 +153,10 @@ class Numeral:
             )
             if digits.sort > 4 * MOST_DIGITS:
                 digits = op.extract(digits, 4, 4 * MOST_DIGITS)
-        written = self._written_power
-        power = op.ite(self._negative_power, op.sub(_small(0), written), written)
-        power = op.add(power, _small(KEY_BIAS))
-        decimal = op.concat(op.add(power, self._point), digits)
-        power = op.add(power, op.shl(self._point, _small(2)))
+        power = op.add(self._written_power(), _small(KEY_BIAS))
+        point = op.resize(self._point, KEY_EXPONENT_BITS, is_signed=True)
+        decimal = op.concat(op.add(power, point), digits)
+        power = op.add(power, op.shl(point, _small(2)))
         for count in 2, 1:  # the first hexadecimal digit may begin with zero bits
             is_set = op.nonzero(op.extract(digits, digits.sort - count, count))
             digits = op.ite(is_set, digits, op.shl(digits, constant(count, digits.sort)))

@@ -16,6 +16,7 @@ from merger.engine.backend import NoModel
 from merger.engine.evaluate import Evaluator
 from merger.engine.ieee import FORMATS, first_key
 from merger.engine.ieee_circuits import circuit
+from merger.engine.ieee_landmarks import Stage, landmarks
 from merger.engine.solver import Solver
 from merger.engine.terms import constant, symbol
 
@@ -174,3 +175,24 @@ def test_a_model_is_found(name):
 @pytest.mark.parametrize("name", IMPOSSIBLE)
 def test_a_query_is_refuted(name):
     assert Solver().solve(IMPOSSIBLE[name]) is NoModel.UNSATISFIABLE
+
+
+@pytest.mark.parametrize("bits", TYPES)
+def test_landmarks_are_true(bits):
+    """At the operand, and beside it, that gives each landmark as its result."""
+    rng, form, x = random.Random(bits), FORMATS[bits], symbol("x", bits)
+    for _ in range(8):
+        fixed, start = constant(sample(rng, bits), bits), sample(rng, bits)
+        for term in MUL(x, fixed), DIV(x, fixed), DIV(fixed, x), ieee.compute("sqrt", x):
+            numbers = [form.number(Evaluator({x: start}).value(term))]
+            facts = op.all_of(landmarks([Stage(term, term, term.args)], numbers))
+            for value in start, start ^ 1, start ^ 2, start ^ form.sign, 0, sample(rng, bits):
+                assert Evaluator({x: value}).value(facts)
+    for radix in 2, 10:
+        term = ieee.numeral(key := symbol("key", 96), radix, bits)
+        for _ in range(20):
+            magnitude = form.magnitude(sample(rng, bits)) % form.infinity
+            facts = op.all_of(Stage(term, term, term.args).passes(magnitude))
+            middle = (form.exactly(magnitude) + form.exactly(magnitude + 1)) / 2
+            for step in -1, 0, 1:
+                assert Evaluator({key: first_key(middle, radix, 96) + step}).value(facts)
