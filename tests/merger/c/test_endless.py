@@ -102,7 +102,7 @@ def test_reading_on_at_the_end_of_input(tmp_path):
         }
     }
     """
-    exactly(tmp_path, text, checks=CHECKS, stdin_bytes=4)
+    exactly(tmp_path, text, checks=CHECKS, stdin_bytes=2)
 
 
 def test_progress_that_no_variable_shows(tmp_path):
