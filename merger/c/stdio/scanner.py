@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from merger.c.models import numerals
 from merger.c.numerals import Numeral
-from merger.c.stdin import NONE, number, one_if
-from merger.c.stdio import glibc, tokens
+from merger.c.stdin import NO_BYTE, NONE, number, one_if
+from merger.c.stdio import tokens
 from merger.c.stdio.formats import REALS, Conversion, Format
 from merger.c.stdio.sources import Reader, Source
-from merger.c.stdio.text import counted, is_among, is_space
+from merger.c.stdio.text import counted, dropped, is_among, is_space
 from merger.c.stdio.tokens import Converted
 from merger.engine import operators as op
 from merger.engine.terms import FALSE, TRUE, Term, constant
 
 _BASES = {"d": 10, "u": 10, "i": 0, "o": 8, "x": 16, "X": 16, "p": 16}
 _SPACES = " \t\n\v\f\r"
-_FIXED = "text that is scanned for a floating-point number was fixed"
 
 
 class Stored(NamedTuple):
@@ -35,8 +35,8 @@ class Scanner:
         self._source, self._wide = source, wide
         self.stored: list[Stored] = []
         self.result = NONE
-        self.unencodable = FALSE
-        """Whether a character that is not ASCII is taken as, or for, a wide one."""
+        self.unsure = FALSE
+        """Whether it meets a very long numeral, or a wide character that is not ASCII."""
         self._done = 0
         self._counts = False
 
@@ -126,11 +126,10 @@ class Scanner:
         pairs = list(zip(run, window, strict=False))
         if item.is_wide or self._wide:
             high = op.any_of(op.and_(it, op.ult(constant(127, 8), byte)) for it, byte in pairs)
-            self.unencodable = op.or_(self.unencodable, op.and_(source.active, high))
-        zero = constant(0, 8)
-        values = [byte if plain else op.ite(it, byte, zero) for it, byte in pairs]
+            self.unsure = op.or_(self.unsure, op.and_(source.active, high))
+        values = [byte if plain else op.ite(it, byte, NO_BYTE) for it, byte in pairs]
         if not plain:
-            values, run = [*values, zero], [TRUE, *run]
+            values, run = [*values, NO_BYTE], [TRUE, *run]
         self._store(item, [op.zext(it, 32 if item.is_wide else 8) for it in values], run)
 
     def _as_token(self, form: str) -> Reader | None:
@@ -171,23 +170,32 @@ class Scanner:
         if bits < 128 and not width and not self._counts and (reader := self._as_token("real")):
             return tokens.real(reader, bits)
         self._skip()
-        source, step = self._source, self._source.step
-        window, value = source.window(width and width + 1), step.trace.value
-        there = self._run(window, lambda byte: TRUE)
-        text = bytes(value(byte) for byte, it in zip(window, there, strict=False) if value(it))
-        got = glibc.scan(text, f"%{item.width}{item.size}f")
-        token = text[: got.used].lower().lstrip(b"+-")
-        peeks = got.met_end or (token == b"inf" if token[:1] in (b"i", b"n") else True)
-        source.take(window, number(got.used), TRUE if peeks else FALSE)
-        seen = (
-            op.and_(it, op.equal(byte, constant(text[index], 8)))
-            if index < len(text)
-            else op.not_(it)
-            for index, (byte, it) in enumerate(zip(window[: got.used + 1], there, strict=False))
+        source, numeral = self._source, numerals.Numeral()
+        window, starved, run = source.window(width), op.not_(source.at.has(0)), []
+        for index, byte in enumerate(window):
+            # Unlike strtod, scanf takes no "nan(...)", nor an x that would fill the width.
+            refused = is_among(byte, "(xX" if index + 1 == width else "(")
+            offered = op.ite(op.and_(source.at.has(index), op.not_(refused)), byte, NO_BYTE)
+            if (belongs := numeral.feed(offered)) is FALSE:
+                break
+            run.append(belongs)
+        self.unsure = op.or_(self.unsure, op.and_(source.active, numeral.too_long))
+
+        size, sign = counted(run, 32), one_if(is_among(window[0], "+-"))
+        first, second = dropped([*window[:3], NO_BYTE, NO_BYTE], sign)[:2]
+        has_two, has_three, has_eight = (op.equal(op.sub(size, sign), number(n)) for n in (2, 3, 8))
+        is_word = op.and_(op.slt(sign, size), is_among(first, "iInN"))
+        has_digits = op.and_(
+            op.nonzero(numeral.length), op.not_(op.and_(has_two, is_among(second, "xX")))
         )
-        step.trace.restrict(op.or_(op.not_(source.active), op.all_of(seen)), _FIXED)
-        succeeds, starved = (TRUE if got.result == result else FALSE for result in (1, -1))
-        return Converted(constant(got.value, bits), succeeds, starved)
+        succeeds = op.ite(is_word, op.or_(has_three, has_eight), has_digits)
+        # A wrong letter in a word is lost, and nothing is read after "nan" or "infinity".
+        is_over = op.or_(has_eight, op.and_(has_three, is_among(first, "nN")))
+        is_full = run[-1] if len(run) == width else FALSE
+        looks = op.not_(op.or_(is_full, op.and_(is_word, is_over)))
+        loses = op.all_of([looks, is_word, op.not_(succeeds), op.slt(size, source.at.remaining)])
+        source.take(window, op.add(size, one_if(loses)), op.and_(looks, op.not_(loses)))
+        return Converted(numeral.value(bits), succeeds, starved)
 
 
 def _member_of(written: str) -> Callable[[Term], Term]:

@@ -1,0 +1,97 @@
+"""The faults of stdio's calls, and what its summaries leave out."""
+
+from tests.merger.c.checked import exactly, incomplete, report_on
+from tests.merger.c.test_stdio import HELPERS
+
+
+def one_of(*statements):
+    """A program in which input chooses a statement. Each may end with a comment."""
+    cases = "".join(f"case {i}: {{ {it}\nbreak; }}\n" for i, it in enumerate(statements))
+    return f"{HELPERS}int main(void) {{ char s[4]; int n = 0; switch (rand()) {{\n{cases}}} }}"
+
+
+def test_numbers_are_spelt_as_scanf_reads_them(tmp_path):
+    text = """
+    int main(void) {
+        int a = 0; long b = 0; float c = 0; char d = 0;
+        if (scanf("%d,%ld%f%c", &a, &b, &c, &d) == 4 && b == LONG_MIN && c == 0.1f && d == 'e')
+            assert(a != -1234); // bug: assertion
+        return 0;
+    }
+    """
+    (found,) = exactly(tmp_path, text).findings
+    assert found.input.stdin.startswith(b"-1234,-9223372036854775808")
+
+
+def test_a_number_needs_room_for_its_digits(tmp_path):
+    text = """
+    int main(void) {
+        int a = 0, b = 0;
+        scanf("%d%d", &a, &b);
+        assert(a != 999 || b != 10);
+        assert(a != 999 || b != -1); // bug: assertion
+    }
+    """
+    assert exactly(tmp_path, text, stdin_bytes=5).findings[0].input.stdin == b"999-1"
+
+
+def test_overruns_that_input_causes(tmp_path):
+    text = one_of(
+        'scanf("%s", s); // bug: out-of-bounds-write',
+        'scanf("%3s", s);',
+        'ask("%4[a-z]", s); // bug: out-of-bounds-write',
+        'scanf("%ld", &n); // bug: out-of-bounds-write',
+        "gets(s); // bug: out-of-bounds-write",
+        'sprintf(s, "%d", getchar());',
+        'sprintf(s, "%d", getchar() - 101); // bug: out-of-bounds-write',
+        'fill(s, 9, "%x", rand()); // bug: out-of-bounds-write',
+        'snprintf(s, 9, "%x", rand() % 4096);',
+        'if (fread(s, 4, 1, stdin)) say("%d%s", 1, s); // bug: out-of-bounds-read',
+        'if (fread(s, 4, 1, stdin)) say("%.*s", 4, s);',
+        'fprintf(getchar() ? stdout : NULL, "a"); // bug: null-dereference',
+        'fprintf(getchar() ? stdout : stderr, "a");',
+    )
+    exactly(tmp_path, text, stdin_bytes=6)
+
+
+def test_faults_that_need_no_input(tmp_path):
+    text = one_of(
+        'sscanf("abcd", "%s", s); // bug: out-of-bounds-write',
+        'snprintf(s, 5, "%d", 1234); // bug: out-of-bounds-write',
+        'wchar_t w[2]; swprintf(w, 9, L"%s", L"abc");',
+        'wchar_t w[2]; swprintf(w, 9, L"%ls", L"ab"); // bug: out-of-bounds-write',
+        'wchar_t *w = calloc(2, 4); free(w); wprintf(L"%ls", w); // bug: use-after-free',
+        'sscanf("x", "%d", &n), sscanf("x", "%c", s), s[1] = 0, puts(s);',
+        'int unset; sscanf("x", "%d", &unset); return 1 / unset; // bug: uninitialized-read',
+        "fclose(NULL); // bug: null-dereference",
+        "fgets(s, 4, NULL); // bug: null-dereference",
+        "fflush(NULL), perror(NULL), setbuf(stdout, NULL), dprintf(2, \"a\"), fclose(stdout);",
+    )
+    exactly(tmp_path, text)
+
+
+FORMATS = one_of(
+    "char line[20]; if (fgets(line, 20, stdin)) printf(line); // bug: format-string",
+    "char line[20]; if (fgets(line, 20, stdin)) say(line); // bug: format-string",
+    'printf("%s%s%s%s%n%n%n%n", "a"); // bug: format-string',
+    "if (fgets(s, 4, stdin) && !strchr(s, '%')) assert(printf(s) != 2); // bug: assertion",
+)
+
+
+def test_a_format_with_too_few_arguments(tmp_path):
+    report = report_on(tmp_path, FORMATS, checks=["format-string", "assertion"], stdin_bytes=20)
+    assert [found.kind for found in report.findings] == [*["format-string"] * 3, "assertion"]
+    assert b"%n" in report.findings[0].input.stdin
+    assert "unmodified program" in report.findings[0].confirmation
+
+
+def test_what_is_left_out_is_a_gap(tmp_path):
+    text = one_of(
+        'printf("%d");',
+        "getchar(), read(0, s, 1);",
+        "ungetc('a', stdin), ungetc('b', stdin);",
+        'char t[40]; sprintf(t, "%f", (double)getchar()); return t[0] == 49 ? 0 : 1;',
+        'printf("%1$d", 1);',
+    )
+    reasons = "with no argument", "two ways", "second byte", "floating-point number", "not checked"
+    incomplete(tmp_path, text, *reasons)
