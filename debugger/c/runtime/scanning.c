@@ -6,7 +6,7 @@
 #include "text.h"
 
 static int is_ascii(ptr text, u64 length) {
-    while (length && (u8)text[length - 1] < 128)
+    while (length && (s8)text[length - 1] > 0)
         length--;
     return !length;
 }

@@ -4,6 +4,8 @@
 #include "formats.h"
 #include "text.h"
 
+#include <sys/stat.h>
+
 #define UNLOCKED(name) ALIAS(name##_unlocked, name)
 
 static int is_standard(FILE *stream) { return stream == stdin || stream == stdout || stream == stderr; }
@@ -82,7 +84,10 @@ long m_lib_read(int descriptor, ptr bytes, u64 wanted) {
 }
 
 long m_lib___merger_stdin_position(void) {
-    return 2 * (ftell(stdin) + read_unbuffered) + (feof(stdin) || ended_unbuffered);
+    struct stat file;
+    if (feof(stdin) || ended_unbuffered || fstat(0, &file) < 0)
+        return -1;
+    return file.st_size - (read_unbuffered ? (long)read_unbuffered : ftell(stdin));
 }
 
 int m_lib_getc(FILE *stream) { return getc(m_stream(stream)); }

@@ -27,7 +27,9 @@ def _scan(call: Call, source: Source, index: int, width: int = 1, unpacked: bool
     scanner = Scanner(source, wide=width > 1)
     scanner.scan(parts)
     if call.step.trace.choose(scanner.unsure):
-        call.step.trace.abandon("scanf meets a very long numeral, or a wide character outside ASCII")
+        call.step.trace.abandon(
+            "scanf meets a very long numeral, or a wide character outside ASCII"
+        )
     targets = [call.place(arguments.take(as_pointer=True)) for _ in scanner.stored]
     for target, (values, when) in zip(targets, scanner.stored, strict=True):
         each = word(values[0].sort // 8) if values else ZERO

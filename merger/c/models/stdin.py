@@ -182,12 +182,10 @@ def fclose(call: Call) -> Value:
     return Value(NONE)
 
 
-def position(call: Call) -> None:
-    """Only whether two results are equal means anything, so the runtime's need not be the same."""
-    step = call.step
-    remaining = step.trace.read(call.stdin.remaining)
-    if step.site.result and step.site.computes:
-        step.set(step.site.result, Value(op.ite(op.slt(remaining, NONE), _EOF, remaining)))
+def position(call: Call) -> Value:
+    """How many bytes remain, or -1 once the end has been met."""
+    remaining = call.step.trace.read(call.stdin.remaining)
+    return Value(op.resize(op.ite(op.slt(remaining, NONE), _EOF, remaining), 64, True))
 
 
 def fileno(call: Call) -> None:

@@ -14,7 +14,7 @@ from merger.c.stdio.sources import Reader, Source
 from merger.c.stdio.text import counted, dropped, is_among, is_space
 from merger.c.stdio.tokens import Converted
 from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term, constant
+from merger.engine.terms import FALSE, TRUE, Term
 
 _BASES = {"d": 10, "u": 10, "i": 0, "o": 8, "x": 16, "X": 16, "p": 16}
 _SPACES = " \t\n\v\f\r"
@@ -36,7 +36,7 @@ class Scanner:
         self.stored: list[Stored] = []
         self.result = NONE
         self.unsure = FALSE
-        """Whether it meets a very long numeral, or a wide character that is not ASCII."""
+        """Whether it meets a very long numeral, or a wide character that is null or not ASCII."""
         self._done = 0
         self._counts = False
 
@@ -125,7 +125,7 @@ class Scanner:
         self._goes_on_if(run[0] if run else FALSE, op.not_(there))
         pairs = list(zip(run, window, strict=False))
         if item.is_wide or self._wide:
-            high = op.any_of(op.and_(it, op.ult(constant(127, 8), byte)) for it, byte in pairs)
+            high = op.any_of(op.and_(it, op.not_(op.between(byte, 1, 127))) for it, byte in pairs)
             self.unsure = op.or_(self.unsure, op.and_(source.active, high))
         values = [byte if plain else op.ite(it, byte, NO_BYTE) for it, byte in pairs]
         if not plain:

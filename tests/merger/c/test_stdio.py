@@ -123,7 +123,7 @@ def test_scanning_strings(tmp_path):
     ]
     rng, known = random.Random(4), len(cases)
     for _ in range(150):
-        written = quoted(some_format(rng, [it for it in DIRECTIVES if "l" not in it[-2:]]).encode())
+        written = quoted(some_format(rng, [it for it in DIRECTIVES if "l[" not in it]).encode())
         text = some_text(rng)[:7]
         cases.append(f"v.r[0] = sscanf({quoted(text)}, {written}, v.s, v.w, v.r + 1);")
     as_glibc(tmp_path, cases, summarised=known)

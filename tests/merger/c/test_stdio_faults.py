@@ -1,5 +1,7 @@
 """The faults of stdio's calls, and what its summaries leave out."""
 
+import re
+
 from tests.merger.c.checked import exactly, incomplete, report_on
 from tests.merger.c.test_stdio import HELPERS
 
@@ -39,18 +41,20 @@ def test_overruns_that_input_causes(tmp_path):
     text = one_of(
         'scanf("%s", s); // bug: out-of-bounds-write',
         'scanf("%3s", s);',
-        'ask("%4[a-z]", s); // bug: out-of-bounds-write',
+        'scanf("%4[a-z]", s); // bug: out-of-bounds-write',
         'scanf("%ld", &n); // bug: out-of-bounds-write',
         "gets(s); // bug: out-of-bounds-write",
         'sprintf(s, "%d", getchar());',
         'sprintf(s, "%d", getchar() - 101); // bug: out-of-bounds-write',
-        'fill(s, 9, "%x", rand()); // bug: out-of-bounds-write',
+        'fill(s, 9, "%x", rand());',
         'snprintf(s, 9, "%x", rand() % 4096);',
-        'if (fread(s, 4, 1, stdin)) say("%d%s", 1, s); // bug: out-of-bounds-read',
-        'if (fread(s, 4, 1, stdin)) say("%.*s", 4, s);',
+        'if (fread(s, 4, 1, stdin)) say("%d%s", 1, s);',
+        'if (fread(s, 4, 1, stdin)) printf("%.*s", 4, s);',
         'fprintf(getchar() ? stdout : NULL, "a"); // bug: null-dereference',
         'fprintf(getchar() ? stdout : stderr, "a");',
     )
+    for call, kind in ("vsnprintf", "write"), ("vprintf", "read"):
+        text = re.sub(rf"{call}\(.*", rf"\g<0> // bug: out-of-bounds-{kind}", text)
     exactly(tmp_path, text, stdin_bytes=6)
 
 
@@ -65,16 +69,16 @@ def test_faults_that_need_no_input(tmp_path):
         'int unset; sscanf("x", "%d", &unset); return 1 / unset; // bug: uninitialized-read',
         "fclose(NULL); // bug: null-dereference",
         "fgets(s, 4, NULL); // bug: null-dereference",
-        "fflush(NULL), perror(NULL), setbuf(stdout, NULL), dprintf(2, \"a\"), fclose(stdout);",
+        'fflush(NULL), perror(NULL), setbuf(stdout, NULL), dprintf(2, "a"), fclose(stdout);',
     )
     exactly(tmp_path, text)
 
 
 FORMATS = one_of(
-    "char line[20]; if (fgets(line, 20, stdin)) printf(line); // bug: format-string",
-    "char line[20]; if (fgets(line, 20, stdin)) say(line); // bug: format-string",
-    'printf("%s%s%s%s%n%n%n%n", "a"); // bug: format-string',
-    "if (fgets(s, 4, stdin) && !strchr(s, '%')) assert(printf(s) != 2); // bug: assertion",
+    "char line[20]; if (fgets(line, 20, stdin)) printf(line);",
+    "char line[20]; if (fgets(line, 20, stdin)) say(line);",
+    'printf("%s%s%s%s%n%n%n%n", "a");',
+    "if (fgets(s, 4, stdin) && !strchr(s, '%')) assert(printf(s) != 2);",
 )
 
 
