@@ -42,7 +42,10 @@ def _text(shape: Shape, drawn: _Drawn) -> str:
             return _number(type_, next(drawn, 0))
         case shapes.Text(most):
             length = int(next(drawn, 0))
-            return c_string(bytes(int(next(drawn, 0)) ^ shapes.BLANK for _ in range(most))[:length])
+            letters = bytes(int(next(drawn, 0)) ^ shapes.BLANK or 1 for _ in range(most))
+            return c_string(letters[:length])
+        case shapes.Range(items):
+            return _items(items, drawn, int(next(drawn, 0)))
         case shapes.Items():
             return _items(shape, drawn, shape.count)
         case shapes.Reference(target, _, optional):

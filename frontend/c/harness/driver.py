@@ -86,15 +86,25 @@ class _Writer:
                     numbers[index] = self._number(number)
                     self._store(member.field, at, numbers[index])
                 case shapes.Buffer(items, length):
-                    full = self._block(items.size * items.count)
-                    self._fill(items, full, full, block)
-                    used = f"((size_t){numbers[length]} & {mask_of(items.count)})"
-                    self._point(at, self._copy(full, f"{used} * {items.size}"))
+                    start, size = self._buffer(items, numbers[length], block)
+                    self._point(at, start)
+                case shapes.Range(items):
+                    used = self._number(shapes.Number(types.UNSIGNED, (0, items.count)))
+                    start, size = self._buffer(items, used, block)
+                    self._point(at, start)
+                    self._point(addresses[index + 1], f"{start} + {size}")
                 case shape:
                     self._fill(shape, at, block, owner)
         for index, member in enumerate(group.members):
             if member.within is not None:
                 self.add(f"__VERIFIER_assume({numbers[index]} <= {numbers[member.within]});")
+
+    def _buffer(self, items: shapes.Items, length: str, owner: str) -> tuple[str, str]:
+        """Its address and its size."""
+        full = self._block(items.size * items.count)
+        self._fill(items, full, full, owner)
+        size = f"((size_t){length} & {mask_of(items.count)}) * {items.size}"
+        return self._copy(full, size), size
 
     def _fill(self, shape: Shape, at: str, block: str, owner: str) -> None:
         """The memory is zero before."""
@@ -150,8 +160,8 @@ class _Writer:
         length = self._number(shapes.Number(types.UNSIGNED, (0, most)))
         with self._loop(most) as index:
             drawn = self._number(shapes.Number(types.UNSIGNED_CHAR))
-            self.add(f"__VERIFIER_assume({drawn} != {shapes.BLANK});")
-            kept = f"__merger_choose({index} < {length}, {drawn} ^ {shapes.BLANK}, 0)"
+            letter = f"({drawn} ^ {shapes.BLANK}) | ({drawn} == {shapes.BLANK})"
+            kept = f"__merger_choose({index} < {length}, {letter}, 0)"
             self.add(f"*(unsigned char *)({at} + {index}) = (unsigned char){kept};")
         return length
 

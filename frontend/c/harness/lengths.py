@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from frontend.c.semantics import types
 from frontend.c.semantics.types import Field
@@ -36,6 +37,16 @@ def lengths_of(fields: Sequence[Field]) -> dict[int, int]:
             if _may_be_many(fields[pointer]) and getattr(target, "name", "") != "char":
                 found[pointer] = number
     return found
+
+
+def ranges_of(fields: Sequence[Field]) -> list[int]:
+    """The indices of the pointers that are followed by their ends, as in (text, end)."""
+    return [
+        index
+        for index, (first, second) in enumerate(pairwise(fields))
+        if _alike(first, second) and not isinstance(_target(first), types.Record)
+        if re.fullmatch("(.*_)?(end|last|limit|stop)", second.name.lower())
+    ]
 
 
 def capacity_of(fields: Sequence[Field], length: int) -> int | None:

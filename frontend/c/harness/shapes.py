@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from frontend.c.semantics import types
 
 BLANK = ord("a")
-"""A character is its drawn value xor this, so one that nothing constrains is readable."""
+"""A character is its drawn value xor this, or 1 in place of 0. So an unconstrained one is
+readable."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class Buffer:
 
 
 @dataclass(frozen=True)
+class Range:
+    """A pointer to a number of the items, drawn first. The next member points past the last."""
+
+    items: Items
+
+
+@dataclass(frozen=True)
 class Reference:
     """A pointer to a block of `size` bytes. If it is `optional`, a choice is drawn first."""
 
@@ -58,7 +66,7 @@ class Reference:
 
 @dataclass(frozen=True)
 class Fixed:
-    """No input: `value` is a C expression, and `shown` is what a finding calls it."""
+    """No input: `value` is a C expression, if any is to be stored, and `shown` is what a finding calls it."""
 
     value: str
     shown: str
@@ -91,5 +99,5 @@ class Group:
         return sorted(indices, key=lambda index: not isinstance(self.members[index].shape, Number))
 
 
-Shape = Number | Text | Items | Buffer | Reference | Fixed | Owner | Group
+Shape = Number | Text | Items | Buffer | Range | Reference | Fixed | Owner | Group
 NULL = Fixed("0", "NULL")

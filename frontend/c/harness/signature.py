@@ -88,6 +88,10 @@ class _Reader:
                 used += bool(following and lengths.counts_used(following[0]))
             room = length if room is None else room
             members |= self._buffer(fields, pointer, room, used, places[pointer])
+        for start in lengths.ranges_of(fields):
+            if members.keys().isdisjoint((start, start + 1)):
+                members[start] = Member(fields[start], self._range(fields, start, places[start]))
+                members[start + 1] = Member(fields[start + 1], shapes.Fixed("", "(its end)"))
         for index, field in enumerate(fields):
             if index not in members:
                 members[index] = Member(field, self._field(field, places[index]))
@@ -96,9 +100,7 @@ class _Reader:
     def _buffer(
         self, fields: Sequence[Field], pointer: int, room: int, used: int, place: _Place
     ) -> dict[int, Member]:
-        type_ = fields[pointer].type
-        assert isinstance(type_, types.Pointer)
-        element = _BYTE if isinstance(type_.target, types.Void) else type_.target
+        element = _element(fields[pointer].type)
         if isinstance(element, types.Record):
             if self._is_too_deep(element, place):
                 return {}
@@ -119,6 +121,15 @@ class _Reader:
             f"from 0 to {items.count}"
         )
         return members | {pointer: Member(fields[pointer], shapes.Buffer(items, room))}
+
+    def _range(self, fields: Sequence[Field], start: int, place: _Place) -> Shape:
+        items = self._items(_element(fields[start].type), self._length, place)
+        self._spend(place, blocks=2)
+        self.assume(
+            f"{place.name} points to from 0 to {items.count} elements, "
+            f"and `{fields[start + 1].name}` just past them"
+        )
+        return shapes.Range(items)
 
     def _field(self, field: Field, place: _Place) -> Shape:
         match field.type:
@@ -258,6 +269,11 @@ def _pointers_in(type_: Type) -> list[Type]:
         case types.Record() if types.is_complete(type_):
             return [target for field in type_.layout.fields for target in _pointers_in(field.type)]
     return []
+
+
+def _element(pointer: Type) -> Type:
+    assert isinstance(pointer, types.Pointer)
+    return _BYTE if isinstance(pointer.target, types.Void) else pointer.target
 
 
 def _integer(type_: Type) -> types.Integer:

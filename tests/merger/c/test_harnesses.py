@@ -152,6 +152,21 @@ void *f(struct node *list) {
     assert report.bounds["max_depth"] == 2
 
 
+def test_a_pointer_and_its_end_share_a_block():
+    report = checked(
+        """\
+int f(const int *at, const int *end) {
+    if (end - at == 1 && *at == 4) return *end; // bug: out-of-bounds-read
+    return at < end ? end[-1] : 0;
+}
+""",
+        entry="f",
+        max_length=2,
+    )
+    assert report.complete
+    assert report.findings[0].call == "f(at = {4}, end = (its end))"
+
+
 @pytest.mark.parametrize("parameter", ["void (*p)(int)", "struct hidden *p", "void *p"])
 def test_a_parameter_that_cannot_be_made_up_is_refused(parameter):
     Path("a.c").write_text(f"struct hidden;\nvoid f({parameter}) {{}}\n")
