@@ -64,7 +64,7 @@ def explore(
 
     explored = checking.explore(_names(paths), options, progress, keep_tree)
     report = suppress(explored.report)
-    if signature := explored.target._findings._built.harness.signature:
+    if signature := explored.target.built.harness.signature:
         report = replace(
             report,
             bounds=report.bounds | {"max_depth": options.max_depth},

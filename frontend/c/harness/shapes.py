@@ -66,7 +66,7 @@ class Reference:
 
 @dataclass(frozen=True)
 class Fixed:
-    """No input: `value` is a C expression, if any is to be stored, and `shown` is what a finding calls it."""
+    """No input. `value` is a C expression to store, if any; `shown` is its name in a finding."""
 
     value: str
     shown: str
