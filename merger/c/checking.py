@@ -13,7 +13,7 @@ from frontend.c.analysis.cfg import members
 from merger import kinds
 from merger.c.deadline import building
 from merger.c.program import build_program
-from merger.c.seeds import Sample, read_seeds
+from merger.c.seeds import read_seeds
 from merger.c.target import CTarget
 from merger.options import Options
 from merger.running import Check, Explored, OnProgress, deep_recursion
@@ -40,7 +40,7 @@ def explore(
         session = Session(gdb, built.lowered, built.plan.sites)
         with closing(session.journal):
             target = CSubject(built, session, options)
-            seeds = [Sample(text, target.stdin) for text in texts]
+            seeds = [target.seed(text) for text in texts]
             search = check.search(target, seeds=seeds, failures=(DebuggerError,))
     names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
     report = check.report(checks, {name: getattr(options, name) for name in names})

@@ -5,28 +5,8 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from frontend.source import InputError
-from merger.c.stdin import Stdin
-from merger.engine.terms import Term, symbols_in
-from merger.engine.tree import Input
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A seed of the search. Every input other than stdin starts as it does without one."""
-
-    text: bytes
-    stdin: Stdin
-
-    @property
-    def size(self) -> int:
-        return len(self.text)
-
-    def draw(self, inputs: Sequence[Input], model: dict[Term, int]) -> None:
-        for length in symbols_in(self.stdin.length):
-            model[length] = self.size
 
 
 def read_seeds(paths: Sequence[str], bound: int) -> list[bytes]:

@@ -13,11 +13,12 @@ from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
 from merger.c.memory import Objects
 from merger.c.program import Built
-from merger.c.seeds import Sample
 from merger.c.stdin import Stdin
 from merger.c.step import Run
 from merger.c.values import Variables
 from merger.engine.evaluate import Model
+from merger.engine.target import Seed
+from merger.engine.terms import symbols_in
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
 from merger.options import Options
@@ -32,7 +33,7 @@ class CTarget:
         self.built, self._session = built, session
         self.plan = plan = built.plan
         self.objects = Objects(plan)
-        self._variables, self.stdin = Variables(plan), Stdin(options.stdin_bytes)
+        self._variables, self._stdin = Variables(plan), Stdin(options.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self._formats = {site: Format(site, plan) for site in traced}
         self._findings = Findings(built)
@@ -43,19 +44,22 @@ class CTarget:
     def branch_goals(self) -> int:
         return self.plan.goals.branches
 
+    def seed(self, stdin: bytes) -> Seed:
+        return Seed(stdin, dict.fromkeys(symbols_in(self._stdin.length), len(stdin)))
+
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
-        witness = witness_of(self.stdin, inputs, model, trim=False)
-        if isinstance(trace.seed, Sample):
-            witness = replace(witness, stdin=trace.seed.text)
+        witness = witness_of(self._stdin, inputs, model, trim=False)
+        if trace.seed:
+            witness = replace(witness, stdin=trace.seed.data)
         self._session.patience, self._session.poll = trace.patience, trace.tick
         prefix = resume if isinstance(resume, Prefix) else Prefix()
         self._session.start(given_of(witness), prefix)
         run = Run(self.plan, self._session, self._variables, trace, witness.stdin, self._formats)
         try:
-            Interpreter(run, self.objects, self.stdin).follow()
+            Interpreter(run, self.objects, self._stdin).follow()
         finally:
             if run.covered or not self.tests:
-                self.tests.append(witness_of(self.stdin, trace.inputs, trace.model, trim=False))
+                self.tests.append(witness_of(self._stdin, trace.inputs, trace.model, trim=False))
 
     def add_merge_location(self, location: Hashable) -> None:
         assert isinstance(location, int)
@@ -77,7 +81,7 @@ class CTarget:
         return self._findings.is_checked(bug)
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
-        witness = witness_of(self.stdin, inputs, model, trim=True)
+        witness = witness_of(self._stdin, inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
         patience = Patience(seconds, self._session.poll, self._memory_limit)
         return self._findings.confirm(bug, witness, patience)

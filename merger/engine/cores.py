@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 from typing import cast
 
-from merger.engine.backend import NoModel
+from merger.engine.backend import Answer, NoModel
 from merger.engine.rewrite import fold, substitution
 from merger.engine.solver import GLANCE, Solver, connected
 from merger.engine.state import State
@@ -17,7 +17,7 @@ from merger.engine.tree import Node, Version
 Constraint = Version | Node
 """A version's equation, or the condition on entering a node."""
 
-_MOST_DELETIONS = 40
+_MOST_DELETIONS, _MOST_WORK, _MOST_DOUBTS = 40, 1000, 3
 _MOST_TRIED = 2048
 """A larger core is left as it is: shrinking it would cost more than the paths that it saves."""
 
@@ -81,12 +81,14 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
             return [*kept, *older][::-1]
     kept.reverse()
 
-    needed, run = 0, 1
+    needed, run, most_work, doubts = 0, 1, solver.work + _MOST_WORK, 0
     for _ in range(_MOST_DELETIONS):
-        if needed == len(kept):
+        if needed == len(kept) or solver.work > most_work or doubts == _MOST_DOUBTS:
             break
         rest = kept[:needed] + kept[needed + run :]
-        if contradicts(goal, rest, solver):
+        answer = _answer(goal, rest, solver)
+        doubts += answer is NoModel.UNKNOWN
+        if answer is NoModel.UNSATISFIABLE:
             kept, run = rest, 2 * run
         elif run > 1:
             run = 1
@@ -118,6 +120,10 @@ def _newest_first(goal: Term, decisions: Sequence[Node]) -> Iterator[Constraint]
 
 
 def contradicts(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> bool:
+    return _answer(goal, constraints, solver) is NoModel.UNSATISFIABLE
+
+
+def _answer(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> Answer:
     """Free versions are numbered as they are met, so that other paths ask the same query."""
     numbers = count()
     equations = frozenset(item for item in constraints if isinstance(item, Version))
@@ -125,4 +131,4 @@ def contradicts(goal: Term, constraints: Sequence[Constraint], solver: Solver) -
     goal = unfold(goal)
     conditions = [unfold(item.condition) for item in constraints if isinstance(item, Node)]
     query = [*connected(symbols_in(goal), conditions), goal]
-    return solver.solve(query, GLANCE) is NoModel.UNSATISFIABLE
+    return solver.solve(query, GLANCE)

@@ -121,7 +121,7 @@ class ValueSets:
                     return NoModel.UNSATISFIABLE
             else:
                 exact = False
-        return {symbol: _least(values) for symbol, values in allowed.items()} if exact else None
+        return {symbol: least(values) for symbol, values in allowed.items()} if exact else None
 
     def _column(self, term: Term, symbol: Term, depth: int) -> Sequence[int]:
         """The term's value for each value of the symbol."""
@@ -168,7 +168,7 @@ def _within(symbol: Term, low: int, high: int) -> Term:
     return op.between(symbol, low, high) if symbol.sort else TRUE
 
 
-def _least(values: int) -> int:
+def least(values: int) -> int:
     return (values & -values).bit_length() - 1
 
 

@@ -1,23 +1,26 @@
 """The open nodes, and the order in which they are visited. Formulas are sound in any order.
 
 Depth-first turns finish subtrees, which is what makes formulas. Scouting turns go to the branches
-that the fewest paths have taken, so that no vast subtree starves the rest. A turn lasts for as long
-as it closes goals. It is measured in work, not time, so that searches repeat.
+that the fewest paths have taken, so that no vast subtree starves the rest. A scouting turn lasts for
+as long as it closes goals. Turns are measured in work, not time, so that searches repeat.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from random import Random
 
 from merger.engine.tree import Node
 
 TURN = 15_000
-"""How much work the first turns may do without closing a goal."""
+"""How much work the first turn does. Later ones grow."""
 _SHORTER = 8
-"""What a turn is divided by where its order has little to gain."""
-_FRUITLESS_TURNS = 3
+"""What the turns of the order that is not favoured are divided by."""
+_FRUITLESS_TURNS = 5
+"""After so many scouting turns without a closed goal, depth-first order is favoured again."""
+_TAKEN = 4
+"""What a path adds to a score. A visit that finds a branch infeasible is cheaper, and adds one."""
 
 
 class _Line:
@@ -50,12 +53,13 @@ class _Line:
 
 
 class _Groups:
-    """Nodes by a label, and a score for each label."""
+    """Open nodes by a label, and for each label a score of how much it has been tried."""
 
-    def __init__(self) -> None:
+    def __init__(self, label: Callable[[Node], Hashable]) -> None:
+        self._label = label
         self._members: dict[Hashable, list[Node]] = {}
         self._places: dict[Node, tuple[Hashable, int]] = {}
-        self.scores: Counter[Hashable] = Counter()
+        self._scores: Counter[Hashable] = Counter()
 
     def __bool__(self) -> bool:
         return bool(self._places)
@@ -63,31 +67,50 @@ class _Groups:
     def __contains__(self, node: Node) -> bool:
         return node in self._places
 
-    def add(self, node: Node, label: Hashable) -> None:
-        members = self._members.setdefault(label, [])
+    def add(self, node: Node) -> None:
+        members = self._members.setdefault(label := self._label(node), [])
         self._places[node] = label, len(members)
         members.append(node)
 
     def remove(self, node: Node) -> None:
         label, index = self._places.pop(node)
-        self.scores[label] += 1
+        self._scores[label] += 1
         members = self._members[label]
         if (last := members.pop()) is not node:
             members[index], self._places[last] = last, (label, index)
         if not members:
             del self._members[label]
 
+    def count(self, node: Node, chosen: bool) -> None:
+        label = self._label(node)
+        if chosen or self._scores[label] < _TAKEN:
+            self._scores[label] += _TAKEN
+
     def lowest(self) -> list[Node]:
         """Of the labels with the lowest score, the one that came last."""
-        return self._members[min(reversed(self._members), key=self.scores.__getitem__)]
+        return self._members[min(reversed(self._members), key=self._scores.__getitem__)]
+
+
+def _branch(node: Node) -> Hashable:
+    return node.where if node.location is None else node.location
+
+
+_VIEWS: tuple[Callable[[Node], Hashable], ...] = (
+    _branch,
+    lambda node: (_branch(node), node.round),
+    lambda node: node.novelty,
+)
+"""Scouting takes these in turn: a rare branch, a branch taken more often on one path than before,
+and whatever lies behind a branch that was found lately."""
 
 
 class Frontier:
     def __init__(self) -> None:
-        self._line, self._by_branch, self._by_round = _Line(), _Groups(), _Groups()
+        self._line, self._views = _Line(), [_Groups(label) for label in _VIEWS]
+        self._found: dict[Hashable, int] = {}
         self._random = Random(0)
         self.scouting = False
-        self._turn, self._fruitless = TURN, 1
+        self._turn, self._fruitless = TURN, _FRUITLESS_TURNS
         self._closed = self._since = self._picks = 0
 
     def __bool__(self) -> bool:
@@ -98,31 +121,41 @@ class Frontier:
 
     @property
     def has_open(self) -> bool:
-        return bool(self._by_branch)
+        return bool(self._views[0])
+
+    def is_open(self, node: Node) -> bool:
+        return node in self._views[0]
+
+    def has_entered(self, node: Node) -> bool:
+        """Whether any path has taken its branch."""
+        return _branch(node) in self._found
+
+    def add(self, node: Node, again: bool = False) -> None:
+        self._line.add(node, at_end=again)
+        node.novelty = self._novelty_above(node)
+        for view in self._views:
+            view.add(node)
 
     def defer(self, node: Node) -> None:
         """A finished node, whose backtracking waits for a depth-first turn."""
         self._line.add(node, at_end=False)
 
-    def add(self, node: Node, again: bool = False) -> None:
-        self._line.add(node, at_end=again)
-        self._by_branch.add(node, _branch(node))
-        self._by_round.add(node, (_branch(node), node.round))
-
     def remove(self, node: Node) -> None:
         self._line.remove(node)
-        if node in self._by_branch:
-            self._by_branch.remove(node)
-            self._by_round.remove(node)
+        if self.is_open(node):
+            for view in self._views:
+                view.remove(node)
 
     def entered(self, node: Node, chosen: bool) -> None:
         """A path has come to `node`, by the search's choice or by running on."""
-        first = not self._by_branch.scores[_branch(node)]
-        if chosen or first:
-            self._by_branch.scores[_branch(node)] += 4
-        first = not self._by_round.scores[_branch(node), node.round]
-        if chosen or first:
-            self._by_round.scores[_branch(node), node.round] += 4
+        node.novelty = self._novelty_above(node)
+        for view in self._views:
+            view.count(node, chosen)
+        node.novelty = max(node.novelty, self._found.setdefault(_branch(node), len(self._found)))
+
+    @staticmethod
+    def _novelty_above(node: Node) -> int:
+        return node.parent.novelty if node.parent else 0
 
     def next(self, closed: int, work: int, merging: bool) -> Node:
         """`merging` says whether finished subtrees can be expected to give formulas."""
@@ -130,8 +163,8 @@ class Frontier:
             self._closed = closed
             if self.scouting:
                 self._since, self._fruitless = work, 0
-        promising = self._fruitless < _FRUITLESS_TURNS if self.scouting else merging
-        if work - self._since > (self._turn if promising else self._turn // _SHORTER):
+        favoured = self.scouting == (self._fruitless < _FRUITLESS_TURNS or not merging)
+        if work - self._since > (self._turn if favoured else self._turn // _SHORTER):
             if self.scouting:
                 self._turn += self._turn // 4
                 self._fruitless += 1
@@ -139,9 +172,5 @@ class Frontier:
         if not (self.scouting and self.has_open):
             return self._line.last
         self._picks += 1
-        members = (self._by_round if self._picks % 2 else self._by_branch).lowest()
+        members = self._views[self._picks % len(self._views)].lowest()
         return members[-1] if self._random.random() < 0.5 else self._random.choice(members)
-
-
-def _branch(node: Node) -> Hashable:
-    return node.where if node.location is None else node.location

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,17 +11,17 @@ from dataclasses import dataclass
 
 from merger.engine import operators as op
 from merger.engine.backend import Answer, NoModel
-from merger.engine.evaluate import Evaluator, Model
+from merger.engine.domains import least
+from merger.engine.evaluate import Model
 from merger.engine.frontier import Frontier
 from merger.engine.interpolation import Interpolation, LiveCells, UnsatCores
 from merger.engine.queries import decide
-from merger.engine.rewrite import fold
 from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
 from merger.engine.table import MergeTable
 from merger.engine.target import Seed, Target
 from merger.engine.terms import Term, forget_unused
-from merger.engine.trace import PathEnded, Trace
+from merger.engine.trace import PathEnded, Rehearsal, Trace
 from merger.engine.tree import Guards, Node, Outcome, Wish
 from merger.engine.witness import polished
 
@@ -55,11 +56,12 @@ class Search:
         deadline: float,
         on_tick: Callable[[Search], None] = lambda search: None,
         keep_tree: bool = False,
+        solver: Solver | None = None,
     ) -> None:
         self._target, self._coverage, self._deadline = target, coverage, deadline
         self._on_tick, self._keep_tree = on_tick, keep_tree
         self.root = Node(None)
-        self.solver = Solver(deadline)
+        self.solver = solver or Solver(deadline)
         self.state = State(self.root, self.solver.sets)
         self.interpolation: Interpolation = (
             LiveCells(self.state)
@@ -74,8 +76,6 @@ class Search:
         self._most_patience = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = 0
-        self._parents: list[Node] | None = None
-        """While seeds are followed, the nodes that hold their children only for that."""
         self.paths: Counter[Outcome] = Counter()
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
@@ -101,42 +101,48 @@ class Search:
 
     def _sow(self, seeds: Sequence[Seed]) -> None:
         """Each seed is run from where it leaves the paths so far, so no path is taken twice."""
-        self._parents = []
-        first: dict[Term, int] = {}
-        seeds[0].draw((), first)
-        self.root.model = first
-        self._execute(self.root, seeds[0])
         for seed in seeds:
-            while node := self._parting(seed):
-                if node.outcome:
+            model = self._rehearse(seed)
+            if seed is seeds[0]:
+                self.root.model = model
+                self._execute(self.root, seed)
+            while True:
+                node = self.root.leaf_of(model)
+                if self._is_cut(node) and self.bound < len(seed.data) + _SEED_ROUNDS:
                     self._deepen()
-                    continue
-                self._open.remove(node)
-                self.state.move_to(node)
-                self._go_on(node, seed)
-        for parent in () if self._keep_tree else self._parents:
-            parent.children.clear()
-        self._parents = None
+                elif not self._jump(node, model, seed):
+                    break
 
-    def _parting(self, seed: Seed) -> Node | None:
-        """The open node that a seed comes to, now with its model, or a leaf that a higher bound
-        would open. None if the seed's whole path is known, or is pruned."""
-        self.tick()
-        model: dict[Term, int] = {}
-        node, value = self.root, Evaluator(model).value
-        seed.draw((), model)
-        while node.children:
-            if node.inputs:
-                seed.draw(node.inputs, model)
-            taken = next((each for each in node.children if value(fold(each.condition))), None)
-            if taken is None:
-                return None
-            node = taken
-        if node.unfinished:
-            node.model = model
-            return node
-        cut = any(leaf.node is node and leaf.count for leaf in self._postponed)
-        return node if cut and self.bound < seed.size + _SEED_ROUNDS else None
+    def _rehearse(self, seed: Seed) -> Model:
+        """Runs a seed in a tree of its own. The goals that it reaches are closed here too."""
+        aside = Search(self._target, "path", math.inf, lambda _: self.tick(), solver=self.solver)
+        aside.closed, aside.bound = self.closed, len(seed.data) + _SEED_ROUNDS
+        aside.root.model = seed.model
+        trace = Rehearsal(aside, aside.root, seed)
+        try:
+            with suppress(PathEnded):
+                self._target.run(trace, (), seed.model, None)
+        finally:
+            self.closed = aside.closed
+        return trace.model
+
+    def _jump(self, node: Node, model: Model, seed: Seed | None = None) -> bool:
+        """Goes on at `node`, which `model` reaches, if it is open."""
+        if not self._open.is_open(node):
+            return False
+        self._open.remove(node)
+        self.state.move_to(node)
+        node.model = model
+        self._go_on(node, seed)
+        return True
+
+    def _try_anyway(self, node: Node) -> None:
+        """No path has taken this branch, and an earlier decision on the same byte rules it out.
+        With only that byte changed the input often takes another way to it."""
+        if node.reduced and node.reduced.allowed and not self._open.has_entered(node):
+            changes = {each: least(values) for each, values in node.reduced.allowed.items()}
+            model = {**node.model, **changes}
+            self._jump(self.root.leaf_of(model), model)
 
     def _visit(self, node: Node) -> None:
         assert node.parent
@@ -150,7 +156,10 @@ class Search:
         if answer is NoModel.UNSATISFIABLE:
             self.refuted(node.condition, node.goals)
             self._count(node, "completed" if node.after_fault else "infeasible")
+            self._forget(node)
             self._finish(node.parent)
+            if self._open.scouting:
+                self._try_anyway(node)
             return
         self.state.enter(node)
         if isinstance(answer, NoModel):
@@ -189,6 +198,8 @@ class Search:
             self.tick()
             self.state.move_to(node)
             guards, provisional = self._backtrack(node), node.provisional is not None
+            if not provisional:
+                self._forget(node)
             node = node.parent
             if provisional:
                 node.provisional = node.provisional or Guards()
@@ -220,8 +231,13 @@ class Search:
             node.formula = formula if self._keep_tree else None
         return self.interpolation.undo_condition(guards)
 
-    def _is_cut(self) -> bool:
-        return any(leaf.count for leaf in self._postponed)
+    def _forget(self, node: Node) -> None:
+        if node.parent and not self._keep_tree:
+            node.parent.children.remove(node)
+
+    def _is_cut(self, node: Node | None = None) -> bool:
+        """Whether this leaf, or any, waits for a higher bound."""
+        return any(leaf.count and node in (None, leaf.node) for leaf in self._postponed)
 
     def _deepen(self) -> bool:
         """Raises the bounds, and opens again the leaves that they stopped."""
@@ -296,10 +312,7 @@ class Search:
         child.depth, child.round = parent.depth + 1, self.state.taken[child.location]
         self._work += 1
         parent.unfinished += 1
-        if self._keep_tree or self._parents is not None:
-            parent.children.append(child)
-        if self._parents is not None:
-            self._parents.append(parent)
+        parent.children.append(child)
 
     def end_path(self, outcome: Outcome | None) -> None:
         if outcome:

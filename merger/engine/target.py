@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from merger.engine.evaluate import Model
-from merger.engine.terms import Term
 from merger.engine.tree import Input
 
 if TYPE_CHECKING:
@@ -33,15 +33,13 @@ class Target(Protocol):
         """From now on, runs must call `Trace.merge_point` when they enter this branch."""
 
 
-class Seed(Protocol):
-    """A sample input. A run that follows it finds it in `Trace.seed`."""
+@dataclass(frozen=True)
+class Seed:
+    """A sample input. The target finds it in `Trace.seed`, and gives the run `data` to read."""
 
-    @property
-    def size(self) -> int:
-        """How many items it holds, such as bytes."""
-
-    def draw(self, inputs: Sequence[Input], model: dict[Term, int]) -> None:
-        """Adds the values that it gives to `inputs`. `model` has those of earlier inputs."""
+    data: bytes
+    model: Model
+    """Values for the symbols that no step draws, such as the length of the data."""
 
 
 class Step(Protocol):

@@ -227,3 +227,18 @@ class Trace:
     def _branch_node(self, condition: Term, side: Side) -> Node:
         place = side.location, side.key, self.step.where
         return Node(self._state.node, condition, side.resume, self._model, side.goals, *place)
+
+
+class Rehearsal(Trace):
+    """Follows a seed to learn the values of its symbols. It meets only the faults that happen."""
+
+    def hazard(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+        if self.value(fault):
+            self.warn(fault, bug, wishes)
+            raise PathEnded
+        if fold(fault) is not FALSE:
+            self._search.descend(self._again(op.not_(fault)))
+
+    def warn(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+        if self.value(fault):
+            super().warn(fault, bug, wishes)

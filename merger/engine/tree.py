@@ -11,12 +11,13 @@ part. A node that begins at one side of a decision is a branch node and has a ke
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Literal
 
 from merger.engine.domains import Reduced
-from merger.engine.evaluate import Model
+from merger.engine.evaluate import Evaluator, Model, NotEvaluable
 from merger.engine.rewrite import fold
 from merger.engine.terms import TRUE, Term
 
@@ -133,6 +134,8 @@ class Node:
     depth: int = 0
     round: int = 0
     """How often its path has taken the same branch before."""
+    novelty: int = 0
+    """Of the branches that lead to it, the one that was found last, numbered as they were found."""
     order: int = 0
     reduced: Reduced | None = None
     """Its condition under those above it, from when it is first entered."""
@@ -152,7 +155,15 @@ class Node:
     outcome: Outcome | None = None
 
     children: list[Node] = field(default_factory=list)
+    """Those that are finished for good are kept only for `explain`."""
     formula: Formula | None = None
-    """Its own, or the one that pruned it. This and `children` are kept only for `explain`, and
-    `children` while seeds are followed."""
+    """Its own, or the one that pruned it. Also kept only for `explain`."""
     bugs: int = 0
+
+    def leaf_of(self, model: Model) -> Node:
+        """As far down from here as the tree knows the path that `model` takes."""
+        node, value = self, Evaluator(model).value
+        with suppress(NotEvaluable):
+            while taken := next((n for n in node.children if value(fold(n.condition))), None):
+                node = taken
+        return node
