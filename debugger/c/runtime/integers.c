@@ -33,7 +33,7 @@ u64 m_lib___merger_integer(ptr text, int width, u32 base, int is_signed, int bin
     u64 limit = is_signed ? (u64)LONG_MAX + negative : ULONG_MAX;
     too_large |= total > limit;
     if (length)
-        *(u64 *)m_writable((ptr)length, sizeof *length) = end;
+        *(u64 *)m_writable((ptr)length, sizeof *length) = end * width;
     if (error && too_large)
         *error = ERANGE;
     return too_large ? limit : negative ? -total : total;

@@ -49,13 +49,54 @@ class Row(NamedTuple):
     goes_on: Term
 
 
-class Stop(NamedTuple):
-    """Where a search ended: how many elements it passed, and the offset of that in the object."""
+@dataclass(frozen=True)
+class Sweep:
+    """A walk that may have begun early. The first row is at `start`, and the text at `own`."""
 
-    index: Term
-    offset: Term
-    element: Term
-    """Zero if the search reached its limit."""
+    rows: Sequence[Row]
+    start: Term
+    own: Term
+    width: int
+
+    def offset(self, index: int) -> Term:
+        return op.add(self.start, word(index * self.width))
+
+    def has_begun(self, index: int) -> Term:
+        return TRUE if self.start is self.own else op.ule(self.own, self.offset(index))
+
+    def at_end(self, value: Callable[[int], Term]) -> Term:
+        return at_stop(self.rows, lambda index, row: value(index), value)
+
+    @property
+    def end(self) -> Term:
+        """The offset where it stopped. A solver is slow to see through a sum of choices."""
+        if not self.start.is_constant:
+            return op.add(self.start, op.mul(self.length, word(self.width)))
+        return op.ite(self._reads, self.at_end(self.offset), self.own)
+
+    @property
+    def length(self) -> Term:
+        """How many elements it passed, in a form whose bounds are small."""
+        if self.start is self.own:
+            return self.at_end(word)
+        bits = max(len(self.rows).bit_length(), 1)
+        skipped = op.resize(self.elements(self.start, self.own), bits)
+        passed = op.sub(self.at_end(lambda index: constant(index, bits)), skipped)
+        return op.ite(self._reads, op.zext(passed, 64), ZERO)
+
+    @property
+    def element(self) -> Term:
+        """The one where it stopped, or zero if it reached its limit."""
+        nothing = constant(0, 8 * self.width)
+        return at_stop(self.rows, lambda index, row: row.bytes[0], lambda _: nothing)
+
+    def elements(self, first: Term, last: Term) -> Term:
+        """Between two offsets."""
+        return op.lshr(op.sub(last, first), word(self.width.bit_length() - 1))
+
+    @property
+    def _reads(self) -> Term:
+        return self.rows[0].allowed if self.rows else FALSE
 
 
 def in_bytes(count: Term, width: int) -> Term:
@@ -78,34 +119,42 @@ def walk(
 
 
 def find(
-    place: Place, goes_on: Callable[[Term], Term], most: Term = NO_LIMIT, width: int = 1
-) -> Stop:
-    """A walk whose test has no memory.
+    place: Place,
+    goes_on: Callable[[Term], Term],
+    most: Term = NO_LIMIT,
+    width: int = 1,
+    padding: int | None = None,
+) -> Sweep:
+    """A walk along one text.
 
-    If input decides where it starts, it goes from the earliest start and ignores what lies before
-    the real one. Each element is then one cell, and not a choice among all of them.
+    If input decides where the text starts, the walk goes from the earliest start and passes what
+    lies before the real one. Each element is then one cell, and not a choice among all of them.
+    A test with a memory is shown `padding` for those.
     """
     _check_first(place, most, width)
-    start, skipped = place, ZERO
-    offset, extent = fold(place.offset), fold(place.extent)
-    choices = (min(offset.high, extent.high) - offset.low) // width
-    if 0 < choices <= _MOST_STARTS and 1 << offset.zeros >= width:
-        first = word(offset.low // width * width)
-        aligned = op.equal(op.urem(place.offset, word(width)), ZERO)
-        place.step.trace.require(op.and_(op.ule(first, place.offset), aligned))
-        start = replace(place, pointer=Value(first, place.pointer.tag))
-        skipped = op.lshr(op.sub(place.offset, first), word(width.bit_length() - 1))
-    rows, nothing = _rows([start], goes_on, most, width, skipped), constant(0, 8 * width)
-    index = at_stop(rows, lambda index, row: word(index), word)
-    end = op.add(start.offset, op.mul(index, word(width)))
-    if start is not place:
-        # A narrow difference keeps the bounds that later steps go by.
-        bits = max(len(rows).bit_length(), 1)
-        passed = op.zext(op.sub(op.resize(index, bits), op.resize(skipped, bits)), 64)
-        index, end = (
-            op.ite(op.nonzero(most), *pair) for pair in [(passed, ZERO), (end, place.offset)]
-        )
-    return Stop(index, end, at_stop(rows, lambda index, row: row.bytes[0], lambda _: nothing))
+    own = place.step.settled(place.offset)
+    sweep = Sweep((), _earliest_start(place, own, width), own, width)
+    skipped, indices = sweep.elements(sweep.start, own), count()
+
+    def test(element: Term) -> Term:
+        if padding is not None:
+            element = op.ite(sweep.has_begun(next(indices)), element, constant(padding, 8 * width))
+        return goes_on(element)
+
+    earliest = replace(place, pointer=Value(sweep.start, place.pointer.tag))
+    return replace(sweep, rows=_rows([earliest], test, most, width, skipped))
+
+
+def _earliest_start(place: Place, offset: Term, width: int) -> Term:
+    """`offset` itself, if it can lie in too many places or in part of an element."""
+    folded = fold(offset)
+    choices = (min(folded.high, fold(place.extent).high) - folded.low) // width
+    if not 0 < choices <= _MOST_STARTS or 1 << folded.zeros < width:
+        return offset
+    first = word(folded.low // width * width)
+    aligned = op.equal(op.urem(offset, word(width)), ZERO)
+    place.step.trace.require(op.and_(op.ule(first, offset), aligned))
+    return first
 
 
 def _check_first(place: Place, most: Term, width: int) -> None:
@@ -167,4 +216,4 @@ def at_stop(
 
 
 def length_of(place: Place, most: Term = NO_LIMIT, width: int = 1) -> Term:
-    return find(place, op.nonzero, most, width).index
+    return find(place, op.nonzero, most, width).length

@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from merger.c.models.call import Call, Model, walk
+from merger.c.models.call import Call, Model, find
 from merger.c.numerals import Numeral
 from merger.c.values import Value, word
 from merger.engine import operators as op
 from merger.engine.terms import Term, constant, signed
 
 _ERANGE = 34
+_SPACE = ord(" ")
 
 
 def _decimal(call: Call, bits: int) -> Value:
     """glibc's atoi is strtol, cut down to the result's width."""
     numeral = Numeral(10)
-    walk([call.place(0)], numeral.take)
+    find(call.place(0), numeral.take, padding=_SPACE)
     return Value(numeral.value(bits))
 
 
@@ -34,10 +35,12 @@ def _integer(call: Call) -> Value:
     width, base, is_signed, binary_prefix = (_each_value(call, index) for index in range(1, 5))
     text, length, error = call.place(0), call.place(5), call.place(6)
     numeral = Numeral(base, bool(binary_prefix))
-    walk([text], numeral.take, width=width)
+    sweep = find(text, numeral.take, width=width, padding=_SPACE)
+    end = op.add(sweep.start, op.mul(numeral.length, word(width)))
+    used = op.sub(op.ite(numeral.has_digits, end, sweep.own), sweep.own)
     length.check(word(8), write=True)
     error.check(word(4), write=True)
-    length.write(Value(numeral.length))
+    length.write(Value(used))
     error.write(Value(constant(_ERANGE, 32)), when=numeral.out_of_range(bool(is_signed)))
     return Value(numeral.value(64, bool(is_signed)))
 

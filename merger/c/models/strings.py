@@ -12,7 +12,7 @@ from merger.c.models.call import (
     Call,
     Model,
     Row,
-    Stop,
+    Sweep,
     at_stop,
     find,
     in_bytes,
@@ -82,7 +82,7 @@ def _copy_padded(call: Call, width: int) -> Value:
 
 
 def _end_of(text: Place, width: int) -> Place:
-    return text.moved(op.sub(find(text, op.nonzero, width=width).offset, text.offset))
+    return text.moved(op.sub(find(text, op.nonzero, width=width).end, text.offset))
 
 
 def _append(call: Call, width: int) -> Value:
@@ -152,7 +152,7 @@ def _pointer(text: Place, offset: Term, found: Term) -> Value:
     return Value(offset, text.pointer.tag).when(found)
 
 
-def _stop_in_memory(call: Call, text: Place, width: int) -> Stop:
+def _stop_in_memory(call: Call, text: Place, width: int) -> Sweep:
     wanted, count = call.number(1, 8 * width), call.number(2)
     return find(text, lambda element: op.unequal(element, wanted), count, width)
 
@@ -160,31 +160,34 @@ def _stop_in_memory(call: Call, text: Place, width: int) -> Stop:
 def _find_in_memory(call: Call, width: int) -> Value:
     text = call.place(0)
     stop = _stop_in_memory(call, text, width)
-    return _pointer(text, stop.offset, op.ult(stop.index, call.number(2)))
+    return _pointer(text, stop.end, op.ult(stop.length, call.number(2)))
 
 
 def _find(call: Call, width: int, or_end: bool = False) -> Value:
     text, wanted = call.place(0), call.number(1, 8 * width)
     stop = find(text, lambda e: op.and_(op.nonzero(e), op.unequal(e, wanted)), width=width)
-    return _pointer(text, stop.offset, TRUE if or_end else op.equal(stop.element, wanted))
+    return _pointer(text, stop.end, TRUE if or_end else op.equal(stop.element, wanted))
 
 
-def _last(text: Place, rows: Sequence[Row], wanted: Term) -> Value:
-    active, found, distance = TRUE, FALSE, ZERO
-    for index, row in enumerate(rows):
+def _last(text: Place, sweep: Sweep, wanted: Term) -> Value:
+    active, found, offset = TRUE, FALSE, sweep.start
+    for index, row in enumerate(sweep.rows):
         active = op.and_(active, row.allowed)
-        here = op.and_(active, op.equal(row.bytes[0], wanted))
-        found, distance = (
-            op.or_(found, here),
-            op.ite(here, word(index * wanted.sort // 8), distance),
-        )
+        here = op.all_of([active, sweep.has_begun(index), op.equal(row.bytes[0], wanted)])
+        found, offset = op.or_(found, here), op.ite(here, sweep.offset(index), offset)
         active = op.and_(active, row.goes_on)
-    return _pointer(text, op.add(text.offset, distance), found)
+    return _pointer(text, offset, found)
 
 
 def _find_last(call: Call, width: int) -> Value:
     text, wanted = call.place(0), call.number(1, 8 * width)
-    return _last(text, walk([text], op.nonzero, width=width), wanted)
+    return _last(text, find(text, op.nonzero, width=width), wanted)
+
+
+def _memrchr(call: Call) -> Value:
+    text, wanted, count = call.place(0), call.number(1, 8), call.number(2)
+    text.check(count)
+    return _last(text, find(text, lambda _: TRUE, count), wanted)
 
 
 def _all_of(memory: Place, count: Term, width: int = 1) -> list[Row]:
@@ -192,12 +195,7 @@ def _all_of(memory: Place, count: Term, width: int = 1) -> list[Row]:
     return walk([memory], lambda _: TRUE, count, width)
 
 
-def _memrchr(call: Call) -> Value:
-    text, wanted, count = call.place(0), call.number(1, 8), call.number(2)
-    return _last(text, _all_of(text, count), wanted)
-
-
-def _span(text: Place, letters: Place, width: int, among: bool) -> Stop:
+def _span(text: Place, letters: Place, width: int, among: bool) -> Sweep:
     """Passes the elements that are among `letters`, or those that are not."""
     rows = walk([letters], op.nonzero, width=width)
 
@@ -211,13 +209,21 @@ def _span(text: Place, letters: Place, width: int, among: bool) -> Stop:
 
 
 def _span_length(call: Call, width: int, among: bool) -> Value:
-    return Value(_span(call.place(0), call.place(1), width, among).index)
+    """The result is mostly added to the pointer, and in this form the sum simplifies."""
+    stop = _span(call.place(0), call.place(1), width, among)
+    return Value(stop.length if stop.start is stop.own else stop.elements(stop.own, stop.end))
+
+
+def _skip(call: Call, width: int) -> Value:
+    text = call.place(0)
+    among = call.step.trace.choose(op.nonzero(call.number(2, 32)))
+    return _pointer(text, _span(text, call.place(1), width, among).end, TRUE)
 
 
 def _find_any(call: Call, width: int) -> Value:
     text = call.place(0)
     stop = _span(text, call.place(1), width, among=False)
-    return _pointer(text, stop.offset, op.nonzero(stop.element))
+    return _pointer(text, stop.end, op.nonzero(stop.element))
 
 
 def _search(
@@ -237,12 +243,16 @@ def _search(
         complete.append(op.any_of(ends))
         return op.and_(op.not_(complete[-1]), op.nonzero(element) if most is None else TRUE)
 
-    limit = op.ite(op.nonzero(length), NO_LIMIT if most is None else most, ZERO)
-    rows = walk([text], goes_on, limit, width)
-    found = at_stop(rows, lambda index, row: complete[index], lambda _: op.equal(length, ZERO))
-    passed = at_stop(rows, lambda index, row: word(index + 1), word)
-    distance = op.mul(op.sub(passed, length), word(width))
-    return _pointer(text, op.add(text.offset, distance), found)
+    is_empty = op.equal(length, ZERO)
+    limit = op.ite(is_empty, ZERO, NO_LIMIT if most is None else most)
+    if most is None:
+        sweep = find(text, goes_on, limit, width, padding=0)
+    else:  # any padding could be part of a match
+        sweep = Sweep(walk([text], goes_on, limit), text.offset, text.offset, width)
+    found = at_stop(sweep.rows, lambda index, row: complete[index], lambda _: is_empty)
+    size = op.mul(length, word(width))
+    offset = sweep.at_end(lambda index: op.sub(sweep.offset(index + 1), size))
+    return _pointer(text, op.ite(is_empty, text.offset, offset), found)
 
 
 def _find_string(call: Call, width: int, change: Change = _same) -> Value:
@@ -261,7 +271,7 @@ def _memmem(call: Call) -> Value:
 
 def _ascii_length(call: Call, width: int) -> Value:
     text, most = call.place(0), call.number(1)
-    return Value(find(text, lambda element: op.between(element, 1, 127), most, width).index)
+    return Value(find(text, lambda element: op.between(element, 1, 127), most, width).length)
 
 
 def _convert(call: Call, width: int) -> None:
@@ -297,6 +307,7 @@ _NARROW_AND_WIDE: dict[tuple[str, str], Callable[..., Value | None]] = {
     ("strpbrk", "wcspbrk"): _find_any,
     ("strstr", "wcsstr"): _find_string,
     ("__merger_ascii_length", "__merger_wide_ascii_length"): _ascii_length,
+    ("__merger_skip", "__merger_wide_skip"): _skip,
     ("__merger_widen", "__merger_narrow"): _convert,
 }
 
@@ -306,7 +317,7 @@ MODELS: dict[str, Model] = {
         for names, model in _NARROW_AND_WIDE.items()
         for name, width in zip(names, (1, WIDE), strict=True)
     },
-    "__merger_length_before": lambda call: Value(_stop_in_memory(call, call.place(0), 1).index),
+    "__merger_length_before": lambda call: Value(_stop_in_memory(call, call.place(0), 1).length),
     "memrchr": _memrchr,
     "memmem": _memmem,
     "strcasestr": partial(_find_string, width=1, change=_lower),

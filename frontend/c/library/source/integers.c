@@ -5,7 +5,7 @@ enum { EINVAL = 22 };
 enum { UNSIGNED, SIGNED };
 enum { C99, C23 }; /* C23 reads the prefix 0b */
 
-/* Sets `length` to the number of elements up to the last digit, and `error` if the value is out of
+/* Sets `length` to the number of bytes up to the last digit, and `error` if the value is out of
    range. `width` is an element's size. */
 long __merger_integer(const void *text, int width, int base, int is_signed, int binary_prefix,
                       size_t *length, int *error);
@@ -18,7 +18,7 @@ static long parse(const void *text, int width, void *end, int base, int is_signe
     size_t length;
     long value = __merger_integer(text, width, base, is_signed, standard, &length, &errno);
     if (end)
-        *(const char **)end = (const char *)text + length * width;
+        *(const char **)end = (const char *)text + length;
     return value;
 }
 

@@ -2,21 +2,23 @@
 #include "library.h"
 
 void *memset(void *target, int byte, size_t size);
-size_t strcspn(const char *text, const char *stops);
-size_t strspn(const char *text, const char *letters);
-size_t wcscspn(const wchar_t *text, const wchar_t *stops);
-size_t wcsspn(const wchar_t *text, const wchar_t *letters);
 
+/* `text + strspn(text, letters)`, or with strcspn, in a form that is easier on the solver. */
+char *__merger_skip(const char *text, const char *letters, int among);
+wchar_t *__merger_wide_skip(const wchar_t *text, const wchar_t *letters, int among);
+
+enum { OTHERS, AMONG };
 enum { EINVAL = 22 };
 
 char *strtok_r(char *text, const char *stops, char **rest) {
     if (!text)
         text = *rest;
-    text += strspn(text, stops);
-    size_t length = strcspn(text, stops), more = text[length] != 0;
-    memset(text + length, 0, more);
-    *rest = text + length + more;
-    return __merger_keep(text, length != 0);
+    text = __merger_skip(text, stops, AMONG);
+    char *end = __merger_skip(text, stops, OTHERS);
+    int more = *end != 0;
+    memset(end, 0, more);
+    *rest = end + more;
+    return __merger_keep(text, end != text);
 }
 
 char *__strtok_r(char *text, const char *stops, char **rest) { return strtok_r(text, stops, rest); }
@@ -30,7 +32,7 @@ char *strsep(char **rest, const char *stops) {
     char *text = *rest;
     if (!text)
         return NULL;
-    char *end = text + strcspn(text, stops);
+    char *end = __merger_skip(text, stops, OTHERS);
     int more = *end != 0;
     memset(end, 0, more);
     *rest = __merger_keep(end + 1, more);
@@ -45,9 +47,10 @@ wchar_t *wcstok(wchar_t *text, const wchar_t *stops, wchar_t **rest) {
         errno = EINVAL;
         return NULL;
     }
-    text += wcsspn(text, stops);
-    size_t length = wcscspn(text, stops), more = text[length] != 0;
-    memset(text + length, 0, more * sizeof *text);
-    *rest = __merger_keep(text + length + 1, more);
-    return __merger_keep(text, length != 0);
+    text = __merger_wide_skip(text, stops, AMONG);
+    wchar_t *end = __merger_wide_skip(text, stops, OTHERS);
+    int more = *end != 0;
+    memset(end, 0, more * sizeof *end);
+    *rest = __merger_keep(end + 1, more);
+    return __merger_keep(text, end != text);
 }
