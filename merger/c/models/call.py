@@ -71,11 +71,11 @@ class Sweep:
     def end(self) -> Term:
         """The offset where it stopped. A solver is slow to see through a sum of choices."""
         if not self.start.is_constant:
-            return op.add(self.start, op.mul(self.length, word(self.width)))
+            return op.add(self.start, op.mul(self.index, word(self.width)))
         return op.ite(self._reads, self.at_end(self.offset), self.own)
 
     @property
-    def length(self) -> Term:
+    def index(self) -> Term:
         """How many elements it passed, in a form whose bounds are small."""
         if self.start is self.own:
             return self.at_end(word)
@@ -216,4 +216,4 @@ def at_stop(
 
 
 def length_of(place: Place, most: Term = NO_LIMIT, width: int = 1) -> Term:
-    return find(place, op.nonzero, most, width).length
+    return find(place, op.nonzero, most, width).index

@@ -160,7 +160,7 @@ def _stop_in_memory(call: Call, text: Place, width: int) -> Sweep:
 def _find_in_memory(call: Call, width: int) -> Value:
     text = call.place(0)
     stop = _stop_in_memory(call, text, width)
-    return _pointer(text, stop.end, op.ult(stop.length, call.number(2)))
+    return _pointer(text, stop.end, op.ult(stop.index, call.number(2)))
 
 
 def _find(call: Call, width: int, or_end: bool = False) -> Value:
@@ -211,7 +211,7 @@ def _span(text: Place, letters: Place, width: int, among: bool) -> Sweep:
 def _span_length(call: Call, width: int, among: bool) -> Value:
     """The result is mostly added to the pointer, and in this form the sum simplifies."""
     stop = _span(call.place(0), call.place(1), width, among)
-    return Value(stop.length if stop.start is stop.own else stop.elements(stop.own, stop.end))
+    return Value(stop.index if stop.start is stop.own else stop.elements(stop.own, stop.end))
 
 
 def _skip(call: Call, width: int) -> Value:
@@ -271,7 +271,7 @@ def _memmem(call: Call) -> Value:
 
 def _ascii_length(call: Call, width: int) -> Value:
     text, most = call.place(0), call.number(1)
-    return Value(find(text, lambda element: op.between(element, 1, 127), most, width).length)
+    return Value(find(text, lambda element: op.between(element, 1, 127), most, width).index)
 
 
 def _convert(call: Call, width: int) -> None:
@@ -317,7 +317,7 @@ MODELS: dict[str, Model] = {
         for names, model in _NARROW_AND_WIDE.items()
         for name, width in zip(names, (1, WIDE), strict=True)
     },
-    "__merger_length_before": lambda call: Value(_stop_in_memory(call, call.place(0), 1).length),
+    "__merger_length_before": lambda call: Value(_stop_in_memory(call, call.place(0), 1).index),
     "memrchr": _memrchr,
     "memmem": _memmem,
     "strcasestr": partial(_find_string, width=1, change=_lower),

@@ -1,13 +1,13 @@
 """Seeded calls of the string, character and integer functions, as C text.
 
-A template is an expression. Each `{name}` in it draws an argument, in which every number is mixed
-with `z`, a zero that may be an input. `{}` is the function.
+A template is an expression. `{}` in it is the function, and each `{name}` draws an argument. The
+values lie in a table with a row for each run, and are mixed with `z`, a zero that may be an input.
 """
 
 import ctypes
 import random
 import re
-from dataclasses import dataclass, field
+import string
 
 SIZE = 6
 SOURCE = """
@@ -22,6 +22,9 @@ SOURCE = """
 #define COPY(call, copy, into) ({ void *p = call; copy(into, p); free(p); 0; })
 #define THRICE(first, next) ({ long a = AT(first), b = AT(next); a + 50 * b + 2500 * AT(next); })
 int __xpg_strerror_r(int, char *, size_t);
+static void load(void *words, const char *bytes, unsigned size, long z) {
+    for (unsigned i = 0; i < size / 8; i++) ((long *)words)[i] = ((const long *)bytes)[i] ^ z;
+}
 static unsigned long compared;
 static int by_high_bits(const void *a, const void *b) {
     compared = compared * 31 + *(char *)a * 7 + *(char *)b;
@@ -32,6 +35,13 @@ static int by_sign(const void *a, const void *b, void *sign) {
 }
 """
 CLASSES = "alnum alpha blank cntrl digit graph lower print punct space upper xdigit"
+_NUMBERS = {
+    "count": range(SIZE - 1),
+    "letter": [0, -1, 255, 256 + 97, 0xE0041, *b"aabB"],
+    "character": [-128, -2, -1, 0, 127, 128, 255, *b"\t\r /09:@AFGZ[`afgz{~"],
+    "integer": [0, -1, 2**31 - 1, 96, 2**40, 1 - 2**31, -514],
+    "error": [0, 2, 34, 41, 84, 133, 134, -5],
+}
 _INTEGERS = "l ll imax ul ull umax"
 
 
@@ -75,10 +85,10 @@ _TEMPLATES = {
     # Integers
     "atoi atol atoll": "{}({decimal})",
     " ".join(_each(family + "to{}", _INTEGERS) for family in ("str", "wcs")): (
-        "{}({numeral}, {end}, {base})"
+        "{}({numeral}, {null_or} &end, {base})"
     ),
     " ".join(_each(f"__isoc23_{family}to{{}}", _INTEGERS) for family in ("str", "wcs")): (
-        "{}({numeral}, {end}, {base})"
+        "{}({numeral}, {null_or} &end, {base})"
     ),
     "abs labs llabs imaxabs ffs ffsl ffsll": "{}({integer})",
     # Characters
@@ -86,14 +96,14 @@ _TEMPLATES = {
     _each("isw{}", CLASSES): "!{}({character} + {integer} / 2 % 2 * 256)",
     "toupper tolower _toupper _tolower toascii towupper towlower btowc wctob": "({})({character})",
     "wctype iswctype": "!iswctype({character}, wctype({class}))",
-    "mbstowcs wcstombs mbtowc": "{}({other_or_null}, {text}, {count})",
+    "mbstowcs wcstombs mbtowc": "{}({null_or} {other}, {text}, {count})",
     "mblen": "{}({text}, {count})",
-    "wctomb": "{}({other_or_null}, {letter})",
+    "wctomb": "{}({null_or} {other}, {letter})",
     "__ctype_get_mb_cur_max": "{}()",
-    "setlocale": 'end = {}({count} * 3, {locale}), end = strcpy({text}, end ? end : ""), 0',
+    "setlocale": "({ char *p = {}({count} * 4, {null_or} {locale}); p ? p[0] + p[1] : 0; })",
     "localeconv": "{}()->decimal_point[0] + {}()->negative_sign[0] + {}()->int_n_sign_posn",
     # Sorting
-    "qsort": "{}({keys}, 6 + {count} / 2, 2, by_high_bits), compared",
+    "qsort": "{}({keys}, 3 + {count}, 2, by_high_bits), compared",
     "qsort_r": "{}({keys}, {count}, 3, by_sign, &(int){-1}), compared",
     "bsearch": 'AT({}(&(char){"1358"[{count} % 4]}, {sorted}, 6, 1, by_high_bits)) + compared',
     # _FORTIFY_SOURCE
@@ -102,7 +112,7 @@ _TEMPLATES = {
     "__memset_chk __wmemset_chk": "AT({}({text}, {letter}, {count}, 5))",
     _each("__{}_chk", "strcpy stpcpy strcat wcscpy wcpcpy wcscat"): "AT({}({short}, {short}, 5))",
     "__strlcpy_chk __strlcat_chk": "{}({text}, {text}, {count}, 5)",
-    "__mbstowcs_chk __wcstombs_chk": "{}({other_or_null}, {text}, {count}, 5)",
+    "__mbstowcs_chk __wcstombs_chk": "{}({null_or} {other}, {text}, {count}, 5)",
     "__explicit_bzero_chk": "{}({text}, {count}, 5), 0",
 }
 TEMPLATES = {name: text for names, text in _TEMPLATES.items() for name in names.split()}
@@ -117,79 +127,83 @@ def declaration(name):
     return f"{result}{name}();" if name.endswith("_chk") else ""
 
 
-@dataclass
+def quoted(data):
+    return '"' + "".join(f"\\{byte:03o}" for byte in data) + '"'
+
+
 class Scenario:
-    """`buffers` declares s0, s1 and so on. `end` is there for a pointer that a call sets."""
+    """`setup` declares the buffers s0, s1 and so on for the `run`th `call`."""
 
-    name: str
-    rng: random.Random
-    buffers: list[str] = field(default_factory=list)
-
-    def __post_init__(self):
-        self.wide = bool(re.match("(__|__isoc23_)?w(c[sp]|mem|ctomb)", self.name))
-        self.type = "wchar_t" if self.wide else "char"
-        self.base = self.rng.choice([0, 0, 10, 10, 16, 8, 2, 36, 11, 1, 37, -1])
-        self.call = re.sub(r"{([a-z_]*)}", lambda it: self._draw(it[1]), TEMPLATES[self.name])
+    def __init__(self, name, runs, seed):
+        self.name, self.setup, self.buffers = name, "", []
+        self._runs, self._rng = range(runs), random.Random(f"{name} {seed}")
+        self._wide = bool(re.match("(__|__isoc23_)?w(c[sp]|mem|ctomb)", name))
+        self._bases = self._rng.choices([0, 0, 0, 10, 10, 16, 16, 8, 2, 36, 11, 1, 37, -1], k=runs)
+        self.call = re.sub(r"{([a-z_]*)}", lambda it: self._draw(it[1]), TEMPLATES[name])
         if "&end" in self.call:
+            self.setup += f"{'wchar_t' if self._wide else 'char'} *end = 0;"
             self.call = f"r = ({self.call}), r ^ AT(end) * 1000003ul"
 
-    def _buffer(self, elements, kind=None):
-        """An array, and a pointer to its second element."""
-        values = ", ".join(f"{value} ^ z" for value in [1, *elements])
-        self.buffers.append(f"{kind or self.type} s{len(self.buffers)}[] = {{{values}}};")
-        return f"(s{len(self.buffers) - 1} + (~z & 1))"
+    def _number(self, values):
+        data = b"".join(value.to_bytes(8, "little", signed=True) for value in values)
+        return f"((long *){quoted(data)})[run]"
 
-    def _letters(self, count):
-        odd = [-1, 0x161, 0xE0041] if self.wide else [-1]
-        return self.rng.choices([*b"aaabbAB", self.rng.choice(odd)], k=count)
+    def _any(self, choices):
+        return self._number(self._rng.choice(choices) for _ in self._runs)
 
-    def _text(self, longest, kind=None):
+    def _buffer(self, texts, wide):
+        """A pointer to the second element of a new array."""
+        name, width = f"s{len(self.buffers)}", 4 if wide else 1
+        count = -(-(1 + max(map(len, texts))) * width // 8) * 8 // width
+        rows = ([1, *text, *[1] * count][:count] for text in texts)
+        data = b"".join((e % 256**width).to_bytes(width, "little") for row in rows for e in row)
+        self.buffers.append(name)
+        self.setup += f"{'wchar_t' if wide else 'char'} {name}[{count}];"
+        self.setup += f"load({name}, {quoted(data)} + run * sizeof {name}, sizeof {name}, z);"
+        return f"({name} + (~z & 1))"
+
+    def _text(self, longest):
         """A string with stale letters behind its end."""
-        length = self.rng.randint(0, longest)
-        return self._buffer([*self._letters(length), 0, *self._letters(SIZE - length - 1)], kind)
+        odd = self._rng.choice([-1, 0x161, 0xE0041]) if self._wide else -1
+        text = self._rng.choices([*b"aaabbAB", odd], k=SIZE)
+        text[self._rng.randint(0, longest)] = 0
+        return text
 
     def _numeral(self, base):
-        pick, radix = self.rng.choice, base if 2 <= base <= 36 else self.rng.choice([8, 10, 16])
+        pick = self._rng.choice
+        radix = base if 2 <= base <= 36 else pick([8, 10, 16])
         number, digits = pick([0, 9, 2**31, 2**63 - 1, 2**63, 2**64 - 1, 2**64, 35**3, 255]), ""
         while number:
             number, digit = divmod(number, radix)
-            digits = pick([str.upper, str])("0123456789abcdefghijklmnopqrstuvwxyz"[digit]) + digits
+            digits = (
+                pick([str.upper, str])((string.digits + string.ascii_lowercase)[digit]) + digits
+            )
         prefix = pick([{8: "0", 16: "0x", 2: "0b"}.get(radix, "")] * 5 + ["0", "0X", "00x", ""])
-        before, after = (
-            pick(["", "", "-", "-", " \t", "\v+", "- ", "+-"]),
-            pick(["", "z", "8", "/"]),
-        )
-        return self._buffer(f"{before}{prefix}{digits}{after}\0".encode())
+        before = pick(["", "", "-", "-", " \t", "\v+", "- ", "+-"])
+        return f"{before}{prefix}{digits}{pick(['', 'z', '8', '/'])}\0".encode()
 
     def _draw(self, what):
-        rng, pick = self.rng, self.rng.choice
+        rng, wide = self._rng, self._wide
+        texts = {
+            "text": lambda run: self._text(SIZE - 2),
+            "short": lambda run: self._text(2),
+            "line": lambda run: b"x" * 20,
+            "keys": lambda run: rng.choices(b"01234567", k=15),
+            "sorted": lambda run: b"022468",
+            "class": lambda run: f"{rng.choice([*CLASSES.split(), 'none'])}\0".encode(),
+            "locale": lambda run: rng.choice([b"C\0", b"POSIX\0", b"\0"]),
+            "decimal": lambda run: self._numeral(10),
+            "numeral": lambda run: self._numeral(self._bases[run]),
+        }
         match what:
             case "":
                 return self.name
-            case "text" | "short":
-                return self._text(SIZE - 2 if what == "text" else 2)
-            case "other_or_null":
-                return (
-                    self._text(1, "char" if self.wide else "wchar_t") if rng.randrange(4) else "0"
-                )
-            case "line":
-                return self._buffer(b"x" * 20)
-            case "keys" | "sorted":
-                return self._buffer(rng.choices(b"01234567", k=16) if what == "keys" else b"022468")
-            case "decimal" | "numeral":
-                return self._numeral(self.base if what == "numeral" else 10)
-            case "end":
-                return pick(["&end", "&end", "0"])
-            case "class":
-                return f'"{pick([*CLASSES.split(), "none"])}"'
-            case "locale":
-                return pick(['"C"', '"POSIX"', '""', "0"])
-        numbers = {
-            "count": range(SIZE - 1),
-            "letter": [0, -1, 255, 256 + 97, 0xE0041, *b"aabB"],
-            "character": [-128, -2, -1, 0, 127, 128, 255, *b"\t\r /09:@AFGZ[`afgz{~"],
-            "integer": [0, -1, 2**31 - 1, 96, 2**40, rng.randint(1 - 2**31, -2)],
-            "error": [0, 2, 34, 41, 84, 133, 134, -5],
-            "base": [self.base],
-        }
-        return f"({pick(numbers[what])}{'l' * (what in ('count', 'integer'))} ^ z)"
+            case _ if what in texts:
+                return self._buffer([texts[what](run) for run in self._runs], wide)
+            case "other":
+                return self._buffer([self._text(1) for _ in self._runs], not wide)
+            case "null_or":
+                return f"!{self._any([0, 1, 1, 1])} ? NULL :"
+            case "base":
+                return f"({self._number(self._bases)} ^ z)"
+        return f"({self._any(_NUMBERS[what])} ^ z)"

@@ -1,25 +1,15 @@
-"""Each library model against glibc, on seeded arguments.
+"""The models of stdin, output and the heap, and the tables of ctype.h.
 
 A scenario's arguments are inputs that an assumption holds to chosen values, so the model builds its
-general term. Python's ctypes calls the real function for the expected result and memory, and the
-program asserts those. The engine also audits each result against what the run computed.
+general term. The engine also audits each result against what the run computed.
 """
 
-import ctypes
-import random
 import subprocess
-from functools import partial
-
-import pytest
 
 from debugger.c.native import run_lowered
-from frontend.c.library.strings import ROWS
 from frontend.c.load import load_program
-from merger.c.models import numbers, strings
 from tests.merger.c.checked import PRELUDE, exactly
 
-LIBC = ctypes.CDLL("libc.so.6")
-SIZE = 8
 HOLD = """
 void __VERIFIER_assume(int);
 unsigned char __VERIFIER_nondet_uchar(void);
@@ -36,82 +26,6 @@ def quoted(data):
     return '"' + "".join(f"\\{byte:03o}" for byte in data) + '"'
 
 
-def text(rng, longest=SIZE - 1):
-    """A string with stale bytes behind its end."""
-    letters = partial(rng.choices, b"ab\xff")
-    return bytes([*letters(k=rng.randint(0, longest)), 0, *letters(k=SIZE)][:SIZE])
-
-
-def short(rng):
-    return text(rng, SIZE // 2 - 1)
-
-
-def count(rng):
-    return rng.randint(0, SIZE)
-
-
-def letter(rng):
-    return rng.choice([0, -1, -2, -128, 255, *b"@AZ[`abz{"])
-
-
-def integer(rng):
-    return rng.choice([0, -1, 2**31 - 1, rng.randint(1 - 2**31, -2)])
-
-
-def numeral(rng):
-    digits = rng.choice(["", "007", "2147483648", str(2**63 - 1), str(2**63), "9" * 20, "12x3"])
-    return (rng.choice(["", " \t", "-", "\v+", "- ", "+-"]) + digits + "\0").encode()
-
-
-INT, LONG, POINTER = ctypes.c_int, ctypes.c_long, ctypes.c_void_p
-SIGNATURES = {
-    **dict.fromkeys(["memcpy", "memmove", "strncpy"], (POINTER, text, text, count)),
-    "memset": (POINTER, text, letter, count),
-    "strcpy": (POINTER, text, text),
-    "strcat": (POINTER, short, short),
-    "strchr": (POINTER, text, lambda rng: rng.choice([0, -1, 255, 97, 98, 256 + 97])),
-    **dict.fromkeys(["memcmp", "strncmp"], (INT, text, text, count)),
-    "strcmp": (INT, text, text),
-    "strlen": (LONG, text),
-    "strcspn": (LONG, text, partial(text, longest=2)),
-    "atoi": (INT, numeral),
-    **dict.fromkeys(["atol", "atoll"], (LONG, numeral)),
-    "abs": (INT, integer),
-    **dict.fromkeys(["labs", "llabs"], (LONG, integer)),
-    **dict.fromkeys(["toupper", "tolower"], (INT, letter)),
-}
-
-
-def scenario(name, rng):
-    result, *makers = SIGNATURES[name]
-    values = [make(rng) for make in makers]
-    real = [
-        ctypes.create_string_buffer(value, len(value)) if isinstance(value, bytes) else LONG(value)
-        for value in values
-    ]
-    expected = ctypes.CFUNCTYPE(result)((name, LIBC))
-    expected.argtypes = [LONG if isinstance(value, int) else POINTER for value in values]
-    expected = expected(*real)
-    before, arguments, after = [], [], []
-    for index, (value, now) in enumerate(zip(values, real, strict=True)):
-        if isinstance(value, int):
-            arguments.append(f"held({value})")
-            continue
-        before.append(
-            f"char s{index}[{len(value)}]; hold(s{index}, {quoted(value)}, {len(value)});"
-        )
-        arguments.append(f"s{index}")
-        after.append(f"assert(!memcmp(s{index}, {quoted(now.raw)}, {len(value)}));")
-    call = f"{name}({', '.join(arguments)})"
-    if result is POINTER:
-        test = f"{call} == " + (f"s0 + {expected - ctypes.addressof(real[0])}" if expected else "0")
-    elif "cmp" in name:  # only the sign is specified
-        test = f"{call} {'<' if expected < 0 else '>' if expected else '=='} 0"
-    else:
-        test = f"{call} == (long){expected % 2**64}ul"
-    return " ".join([*before, f"assert({test});", *after])
-
-
 def run_all(folder, scenarios, **options):
     """Each scenario must get to its end, where it fails on purpose."""
     cases = "".join(
@@ -119,12 +33,6 @@ def run_all(folder, scenarios, **options):
         for index, body in enumerate(scenarios)
     )
     exactly(folder, f"{HOLD}int main(void) {{ switch (rand()) {{\n{cases}}} }}", **options)
-
-
-@pytest.mark.parametrize("name", SIGNATURES)
-def test_function(tmp_path, name):
-    rng = random.Random(name)
-    run_all(tmp_path, [scenario(name, rng) for _ in range(4)], coverage="path")
 
 
 def test_reading_stdin(tmp_path):
@@ -164,15 +72,12 @@ def test_output_and_the_heap(tmp_path):
     )
 
 
-def test_the_ctype_table_is_glibcs(tmp_path):
+def test_the_ctype_tables_are_glibcs(tmp_path):
     path = tmp_path / "table.c"
-    body = 'for (int c = -128; c < 256; c++) printf("%x ", (*__ctype_b_loc())[c]);'
+    entries = ", ".join(f"(*__ctype_{name}_loc())[c]" for name in ("b", "tolower", "toupper"))
+    body = f'for (int c = -128; c < 256; c++) printf("%x,%d,%d ", {entries});'
     path.write_text(f"{PRELUDE}int main(void) {{ {body} }}")
     subprocess.run(["gcc", path, "-o", tmp_path / "table"], check=True)
     real = subprocess.run([tmp_path / "table"], capture_output=True, check=True).stdout
     assert len(real.split()) == 384
     assert run_lowered(load_program([str(path)])).stdout == real
-
-
-def test_every_modelled_function_has_a_model():
-    assert set(ROWS) == {*strings.MODELS, *numbers.MODELS}

@@ -10,84 +10,81 @@ import re
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from debugger.c.native import run_lowered
 from frontend.c import library
 from frontend.c.library.strings import ROWS
 from frontend.c.load import load_program
 from merger.c.models import numbers, strings
 from tests.merger.c.checked import PRELUDE, exactly
-from tests.merger.c.string_scenarios import IN_GLIBC, SOURCE, TEMPLATES, Scenario, declaration
+from tests.merger.c.string_scenarios import (
+    IN_GLIBC,
+    SOURCE,
+    TEMPLATES,
+    Scenario,
+    declaration,
+    quoted,
+)
 
 FILES = """arrays characters errors fortified integers integers_errno locale multibyte sorting
     strings tokens"""
 DEFINES = ("_GNU_SOURCE",)
 HEAD = SOURCE + "".join(map(declaration, IN_GLIBC)) + "\n"
-SHOW = """
-static void show(const void *bytes, int size) {
-    for (int i = 0; i < size; i++) printf("\\\\%03o", ((unsigned char *)bytes)[i]);
-    printf(" ");
+HELD_ZERO = "long __VERIFIER_nondet_long(void), z = __VERIFIER_nondet_long(); if (z) return 0;"
+PRINTS = """
+static void show(const char *name, const void *bytes, int size) {
+    printf("%s ", name);
+    for (int i = 0; i < size; i++) printf("%02x", ((unsigned char *)bytes)[i]);
+    puts("");
 }
+#define SEE(name, object) show(name, &object, sizeof object)
+"""
+ASSERTS = """
+static unsigned long seen;
+#define SEE(name, it) assert(!memcmp(&it, answers + seen, sizeof it)), seen += sizeof it
 """
 
 
-def scenarios(names, each, seed=0):
-    return [
-        Scenario(name, random.Random(f"{name} {seed} {i}")) for name in names for i in range(each)
-    ]
+def program(names, runs, seed, see, zero):
+    """All but the end of `main`."""
+    text = HEAD + see
+    for index, name in enumerate(names):
+        case = Scenario(name, runs, seed)
+        seen = "".join(f'SEE("{name}", {item});' for item in ["outcome", *case.buffers])
+        text += (
+            f"static void f{index}(long z, unsigned run) {{ {case.setup} compared = errno = 0;"
+            f" unsigned long r; r = ({case.call}); long outcome[] = {{r, errno}}; {seen} }}\n"
+        )
+    calls = "".join(f"f{index}(z, run);" for index in range(len(names)))
+    return f"{text}int main(void) {{ {zero} for (int run = 0; run < {runs}; run++) {{ {calls} }}\n"
 
 
-def program(cases, endings, zero):
-    functions = "".join(
-        f"static void f{index}(int z) {{ {case.type} *end = 0; {' '.join(case.buffers)}"
-        f" compared = errno = 0; unsigned long r; r = ({case.call}); {ending} }}\n"
-        for index, (case, ending) in enumerate(zip(cases, endings, strict=True))
-    )
-    calls = "".join(f"f{index}(z);" for index in range(len(cases)))
-    return f"{HEAD}{SHOW}{functions}int main(void) {{ {zero} {calls}\n"
-
-
-def answers(folder, cases):
-    """The path of a program that prints a line for each case, and its lines with glibc."""
-    endings = (
-        'printf("%lu %d ", r, errno);'
-        + "".join(f"show(s{i}, sizeof s{i});" for i in range(len(case.buffers)))
-        + 'puts("");'
-        for case in cases
-    )
+def with_glibc(folder, names, runs, seed):
     path, binary = folder / "printing.c", folder / "printing"
-    path.write_text(PRELUDE + program(cases, endings, "int z = 0;") + "}")
+    path.write_text(PRELUDE + program(names, runs, seed, PRINTS, "long z = 0;") + "}")
     subprocess.run(["gcc", "-w", "-fno-builtin", "-D_GNU_SOURCE", path, "-o", binary], check=True)
     done = subprocess.run([binary], capture_output=True, check=True, env={})
     return path, done.stdout.decode().splitlines()
 
 
-def compare_natively(folder, cases):
-    path, expected = answers(folder, cases)
-    lines = run_lowered(load_program([str(path)], defines=DEFINES)).stdout.decode().splitlines()
-    for case, line, answer in zip(cases, lines, expected, strict=False):
-        assert line == answer, (case.call, case.buffers)
-    assert len(lines) == len(cases), cases[len(lines)].call
-
-
-def compare_symbolically(folder, cases):
-    endings = []
-    for line in answers(folder, cases)[1]:
-        result, error, *memory = line.split()
-        same = (f' & !memcmp(s{i}, "{data}", sizeof s{i})' for i, data in enumerate(memory))
-        endings.append(f"assert((r == {result}ul) & (errno == {error}){''.join(same)});")
-    text = program(cases, endings, "int z = rand(); if (z) return 0;") + "abort(); } // bug: crash"
+def compare_symbolically(folder, names, runs, seed):
+    lines = with_glibc(folder, names, runs, seed)[1]
+    answers = quoted(b"".join(bytes.fromhex(line.split()[1]) for line in lines))
+    see = f"static const char answers[] = {answers};{ASSERTS}"
+    text = program(names, runs, seed, see, HELD_ZERO) + "abort(); } // bug: crash"
     exactly(folder, text, defines=DEFINES, coverage="path", time_limit=120)
 
 
 def test_natively(tmp_path):
-    compare_natively(tmp_path, scenarios(IN_GLIBC, 3))
+    path, expected = with_glibc(tmp_path, IN_GLIBC, runs=40, seed=0)
+    lines = run_lowered(load_program([str(path)], defines=DEFINES)).stdout.decode().splitlines()
+    assert [pair for pair in zip(lines, expected, strict=False) if pair[0] != pair[1]] == []
+    assert len(lines) == len(expected), expected[len(lines)]
 
 
-@pytest.mark.parametrize("part", range(2))
-def test_symbolically(tmp_path, part):
-    compare_symbolically(tmp_path, scenarios(IN_GLIBC[part::2], 1, seed=1))
+def test_symbolically(tmp_path):
+    """Leaves out what only passes its arguments on to another of the functions."""
+    names = [name for name in IN_GLIBC if not re.search("^__|to(ll|ull|.max)|^isw?[b-x]", name)]
+    compare_symbolically(tmp_path, names, runs=1, seed=1)
 
 
 def test_every_function_has_a_model_and_a_scenario():

@@ -5,15 +5,37 @@
 void *alloca(size_t size);
 void *memcpy(void *target, const void *source, size_t size);
 
+enum { FEW = 16 };
+
 typedef int Plain(const void *, const void *);
 typedef int WithContext(const void *, const void *, void *);
 
+/* Positions are in bytes. */
+static void merge(char *items, size_t middle, size_t end, size_t size, Plain *plain,
+                  WithContext *other, void *context) {
+    char *merged = alloca(end);
+    size_t left = 0, right = middle, done = 0;
+    for (; left < middle && right < end; done += size) {
+        char *a = items + left, *b = items + right;
+        if ((plain ? plain(a, b) : other(a, b, context)) <= 0)
+            memcpy(merged + done, a, size), left += size;
+        else
+            memcpy(merged + done, b, size), right += size;
+    }
+    /* What remains of the right half is in its place already. */
+    memcpy(merged + done, items + left, middle - left);
+    memcpy(items, merged, right);
+}
+
 /* A top-down merge sort, without its recursion. Each gap between two elements is the middle of one
    merge, and the merges that end at the same place come one after another, the shortest first. */
-static void sort(char *items, size_t count, size_t size, Plain *plain, WithContext *other, void *context) {
-    if (count < 2)
-        return;
-    char *merged = alloca(count * size);
+static void sort(char *items, size_t wanted, size_t size, Plain *plain, WithContext *other,
+                 void *context) {
+    size_t count = 0;
+    while (count < wanted && count < FEW) /* a path for each, on which positions are constants */
+        count++;
+    if (count == FEW)
+        count = wanted;
     for (size_t end = 2; end <= count; end++) {
         for (size_t middle = end - 1, low; middle; middle = low) {
             size_t high = count, half;
@@ -24,18 +46,8 @@ static void sort(char *items, size_t count, size_t size, Plain *plain, WithConte
                     high = half;
             if (high != end)
                 break;
-
-            size_t left = low, right = middle, done = 0;
-            for (; left < middle && right < end; done += size) {
-                char *a = items + left * size, *b = items + right * size;
-                if ((plain ? plain(a, b) : other(a, b, context)) <= 0)
-                    memcpy(merged + done, a, size), left++;
-                else
-                    memcpy(merged + done, b, size), right++;
-            }
-            /* What remains of the right half is in its place already. */
-            memcpy(merged + done, items + left * size, (middle - left) * size);
-            memcpy(items + low * size, merged, (right - low) * size);
+            merge(items + low * size, (middle - low) * size, (end - low) * size, size, plain, other,
+                  context);
         }
     }
 }
