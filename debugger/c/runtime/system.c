@@ -89,4 +89,5 @@ ptr m_lib_alloca(u64 size);
 ptr m_lib___merger_argument_block(u64 size) { return m_lib_alloca(size); }
 ptr m_lib___merger_argv_block(u64 size) { return m_lib_alloca(size); }
 void m_lib___merger_beyond(void) { m_give_up(M_UNMODELLED); }
+u64 m_lib___merger_each_value(u64 value) { return value; }
 void m_lib___merger_check_read(ptr bytes, u64 count) { m_readable(bytes, count); }

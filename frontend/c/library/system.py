@@ -43,6 +43,7 @@ ROWS: dict[str, Effects] = {
     "__merger_named_input": Effects(arity=4, reads=(3,), writes=(0,), takes_input=True),
     **rows("__merger_argument_block __merger_argv_block", Effects(arity=1, allocates="stack")),
     "__merger_beyond": Effects(arity=1, reads=(0,), stateful=True),
+    "__merger_each_value": Effects(arity=1),
     "__merger_check_read": Effects(arity=2, reads=(0,)),
     **rows("__merger_line_length __merger_ascii_prefix", Effects(arity=2, reads=(0,))),
     "__merger_parse_address": Effects(arity=3, reads=(0,)),

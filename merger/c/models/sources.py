@@ -19,8 +19,9 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import TRUE, Term, constant, signed, symbol
 from merger.engine.tree import Wish
 
-_NEWLINE, _NUL = constant(ord("\n"), 8), constant(0, 8)
-_SHORT = (1, 2, 3, 4, 6, 12, 24)
+_NEWLINE, _NUL, _LETTER = (constant(byte, 8) for byte in b"\n\0a")
+_SHORT = (0, 1, 2, 3, 4, 6, 12, 24)
+_MOST_TIDIED = 64
 
 
 def source(call: Call, external: ir.External, effects: Effects) -> Value:
@@ -66,16 +67,11 @@ def _fresh_length(step: CStep, most: int) -> Term:
 
 def _tidy(length: Term, data: Sequence[Term], lines: bool) -> list[Wish]:
     """Short and printable, as far as the path allows."""
-    each = [
-        op.any_of(
-            [op.sle(length, word(index)), op.between(byte, 32, 126)]
-            + [op.equal(byte, _NEWLINE)] * lines
-        )
-        for index, byte in enumerate(data)
-    ]
-    short = [op.sle(length, word(most)) for most in (0, *_SHORT) if most < len(data)]
-    printable = op.all_of(each)
-    return [[*(op.and_(printable, wish) for wish in short), printable, *short]]
+    wishes: list[Wish] = [[op.sle(length, word(most)) for most in _SHORT if most < len(data)]]
+    for index, byte in enumerate(data[:_MOST_TIDIED]):
+        printable = op.or_(op.sle(length, word(index)), op.between(byte, 32, 126))
+        wishes.append([printable, *[op.equal(byte, _NEWLINE)] * lines])
+    return wishes
 
 
 def _draw(call: Call) -> Value:
@@ -107,14 +103,13 @@ def _receive(call: Call) -> Value:
     step, target, wanted = call.step, call.place(0), call.step.settled(call.number(1))
     most = min(call.stdin.bound, wanted.high)
     raw, data = _fresh_length(step, most), _fresh_bytes(step, most)
-    count = op.zext(raw, 64)
-    arrives = op.and_(op.ule(count, word(most)), op.ule(count, wanted))
-    length = op.ite(arrives, count, word(-1))
-    name = [constant(letter, 8) for letter in b"recv"]
-    blob = Blob(None, name, fold(length), data)
+    arrives = op.and_(op.ule(raw, constant(most, raw.sort)), op.ule(op.zext(raw, 64), wanted))
+    count = op.ite(arrives, raw, constant(0, raw.sort))
+    length = op.ite(arrives, op.zext(raw, 64), word(-1))
+    blob = Blob(None, [constant(letter, 8) for letter in b"recv"], fold(length), data)
     draw_blob(step, [raw, *data], blob, lambda: [[fold(arrives)], *_tidy(blob.length, data, True)])
-    target.check(op.ite(arrives, count, ZERO), write=True)
-    target.write_bytes(data, [op.and_(arrives, op.ult(word(i), count)) for i in range(most)])
+    target.check(op.zext(count, 64), write=True)
+    target.write_bytes(data, [op.ult(constant(index, raw.sort), count) for index in range(most)])
     return Value(length)
 
 
@@ -123,15 +118,16 @@ def _named_input(call: Call) -> Value:
     step, name, target = call.step, _name(call, 3), call.place(0)
     most, kind = _constant(call, 1), _constant(call, 2)
     raw, fresh = _fresh_length(step, most), _fresh_bytes(step, most)
-    top = word(most + (kind != FILE))
-    length = op.ite(op.ult(op.zext(raw, 64), top), op.zext(raw, 64), top)
-    data = fresh
-    if kind != FILE:  # it may be absent, and holds no zero
-        length = op.sub(length, word(1))
-        data = [op.ite(op.nonzero(byte), byte, constant(ord("a"), 8)) for byte in fresh]
+    # Text may be absent, which a count of zero stands for, and it holds no zero byte.
+    is_text = kind != FILE
+    top = constant(most + is_text, raw.sort)
+    count = op.ite(op.ult(raw, top), raw, top)
+    length = op.sub(op.zext(count, 64), word(is_text))
+    data = [op.ite(op.nonzero(byte), byte, _LETTER) for byte in fresh] if is_text else fresh
     blob = Blob(kind, name, length, data)
-    draw_blob(step, [raw, *fresh], blob, lambda: _tidy(length, data, kind == FILE))
-    padded = [op.ite(op.slt(word(index), length), byte, _NUL) for index, byte in enumerate(data)]
+    draw_blob(step, [raw, *fresh], blob, lambda: _tidy(length, data, not is_text))
+    there = (op.ult(constant(index + is_text, raw.sort), count) for index in range(most))
+    padded = [op.ite(is_there, byte, _NUL) for is_there, byte in zip(there, data, strict=True)]
     target.write_bytes(padded, [TRUE] * most)
     return Value(length)
 
@@ -155,6 +151,13 @@ def _parse_address(call: Call) -> None:
     step.copy_result()
 
 
+def _each_value(call: Call) -> Value:
+    term, trace = call.number(0), call.step.trace
+    value = word(trace.value(term))
+    trace.choose(op.equal(term, value))
+    return Value(value)
+
+
 def _argument_block(call: Call) -> None:
     allocate_local(call.step, call.objects, call.number(0))
 
@@ -167,6 +170,7 @@ MODELS: dict[str, Model] = {
     "__merger_argument_block": _argument_block,
     "__merger_argv_block": _argument_block,
     "__merger_beyond": lambda call: call.step.trace.abandon(_literal(call, 0)),
+    "__merger_each_value": _each_value,
     "__merger_check_read": lambda call: call.place(0).check(call.number(1)),
     "__merger_line_length": _line_length,
     "__merger_ascii_prefix": _ascii_prefix,

@@ -3,6 +3,7 @@
 import json
 import os
 import struct
+import subprocess
 
 import pytest
 
@@ -78,7 +79,9 @@ def test_environment(tmp_path):
         }
     }
     """
-    unset, tools, named, _ = replayed(tmp_path, text, max_length=5, checks=("default", "memory-leak"))
+    unset, tools, named, _ = replayed(
+        tmp_path, text, max_length=5, checks=("default", "memory-leak")
+    )
     assert unset.env == ()
     assert dict(tools.env).keys() - {b"HOME"} == {b"LD_PRELOAD", b"ASAN_OPTIONS"}
     assert dict(named.env)[b"Vx"] == b"y"
@@ -110,6 +113,16 @@ int main(void) {
 """
 
 
+OTHER_CALLS = """
+void never_called(void) { connect(0, NULL, 0), getaddrinfo(NULL, NULL, NULL, NULL); }
+void probe(void) {
+    struct stat status;
+    fstat(socket(AF_INET, SOCK_STREAM, 0), &status);
+    fputs(S_ISCHR(status.st_mode) ? "a device" : "something else", stderr);
+}
+"""
+
+
 def test_sockets(tmp_path):
     _, overrun, parts, _, _ = replayed(tmp_path, SERVER, stdin_bytes=9)
     assert overrun.values[-1].value == 9
@@ -136,21 +149,15 @@ def test_a_connection_delivers_no_more_than_the_bound(tmp_path):
     replayed(tmp_path, text, stdin_bytes=3)
 
 
-def test_the_replay_uses_no_real_socket(tmp_path):
-    """The linker has bound each call to a stand-in, and the kernel's descriptor is no socket."""
-    calls = "socket bind listen accept connect recv send getaddrinfo".split()
-    text = f"""
-    {"".join(f"extern char standin_{name}[] __attribute__((weak));" for name in calls)}
-    int main(void) {{
-        struct stat status;
-        int peer = socket(AF_INET, SOCK_STREAM, 0);
-        if ({" && ".join(f"(void *){name} == standin_{name}" for name in calls)})
-            if (!fstat(peer, &status) && S_ISCHR(status.st_mode)) abort();
-    }}
-    """
-    (tmp_path / "main.c").write_text(PRELUDE + HEADERS + text)
-    built = build_program([str(tmp_path / "main.c")], Options(), tmp_path)
-    assert "ABRT" in built.original.run(Given(), Patience(20)).output
+def test_the_replay_makes_no_real_socket_call(tmp_path):
+    """The linker has bound each call to a stand-in, and the descriptor is not a socket's."""
+    (tmp_path / "main.c").write_text(PRELUDE + HEADERS + SERVER + OTHER_CALLS)
+    built = build_program([str(tmp_path / "main.c")], Options(entry="probe"), tmp_path)
+    symbols = subprocess.check_output(["nm", built.original.binary], text=True)
+    addresses = {name: address for *address, _, name in map(str.split, symbols.splitlines())}
+    for name in ["socket", "bind", "listen", "accept", "connect", "recv", "send", "getaddrinfo"]:
+        assert addresses[name] == addresses[f"standin_{name}"] != []
+    assert "a device" in built.original.run(Given(), Patience(20)).output
 
 
 def test_files(tmp_path):

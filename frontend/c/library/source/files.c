@@ -67,10 +67,22 @@ int __merger_open(const char *name, int flags) {
 
 struct opening *__merger_opening(int descriptor) { return &openings[descriptor]; }
 
-size_t __merger_read_file(struct opening *opening, void *to, size_t most) {
+/* Bytes at a position that depends on input are too hard for the solver, so each position at which
+   a read can start gets a path of its own. */
+const char *__merger_unread(struct opening *opening, size_t *count) {
     struct file *file = opening->file;
-    size_t start = LESSER(opening->position, file->size), count = LESSER(file->size - start, most);
-    memcpy(to, file->bytes + start, count);
+    size_t last = file->room - 1, start = __merger_each_value(LESSER(opening->position, last));
+    if (start < last)
+        opening->position = start;
+    *count = (size_t)__merger_choose(start < file->size, (long)(file->size - start), 0);
+    return file->bytes + start;
+}
+
+size_t __merger_read_file(struct opening *opening, void *to, size_t most) {
+    size_t left;
+    const char *bytes = __merger_unread(opening, &left);
+    size_t count = LESSER(left, most);
+    memcpy(to, bytes, count);
     opening->position += count;
     return count;
 }

@@ -9,11 +9,16 @@ enum kind { UNUSED, STANDARD, SOCKET, REGULAR };
 struct file { char *bytes; size_t size, room; struct file *older; };
 struct opening { struct file *file; size_t position; int flags; };
 
+/* Returns its argument, on a path of its own for each value. */
+size_t __merger_each_value(size_t value);
+
 int __merger_new_descriptor(enum kind kind);
 enum kind __merger_kind_of(int descriptor);
 /* With a null name, the file is new and has none. */
 int __merger_open(const char *name, int flags);
 struct opening *__merger_opening(int descriptor);
+/* The bytes not yet read. A zero follows them. */
+const char *__merger_unread(struct opening *opening, size_t *count);
 size_t __merger_read_file(struct opening *opening, void *to, size_t most);
 void __merger_write_file(struct opening *opening, const void *bytes, size_t count);
 int close(int descriptor);

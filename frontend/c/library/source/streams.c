@@ -147,18 +147,10 @@ long ftello64(FILE *stream) { return ftell(stream); }
 int fgetpos(FILE *stream, long *position) { return *position = ftell(stream), 0; }
 int fsetpos(FILE *stream, const long *position) { return fseek(stream, *position, 0); }
 
-/* Reading. None of it branches on the file's bytes or its size. */
+/* Reading */
 
 static int refuses(FILE *stream, int able) {
     return able ? 0 : FAIL(EBADF, stream->failed = 1);
-}
-
-/* The bytes not yet read. A zero follows them. */
-static const char *unread(FILE *stream, size_t *count) {
-    struct file *file = stream->opening->file;
-    size_t start = LESSER(stream->opening->position, file->size);
-    *count = file->size - start;
-    return file->bytes + start;
 }
 
 /* Moves on by the `wanted` bytes, or by those that are `left`, and returns how many that is. */
@@ -185,7 +177,7 @@ int fgetc(FILE *stream) {
     if (refuses(stream, CAN_READ(stream->flags)))
         return EOF;
     size_t left;
-    unsigned char byte = (unsigned char)*unread(stream, &left);
+    unsigned char byte = (unsigned char)*__merger_unread(stream->opening, &left);
     return (int)__merger_choose(advance(stream, 1, left) != 0, byte, EOF);
 }
 
@@ -197,7 +189,7 @@ int ungetc(int byte, FILE *stream) {
     struct opening *opening = stream->opening;
     if (byte == EOF)
         return EOF;
-    size_t before = opening->position - 1;
+    size_t before = __merger_each_value(LESSER(opening->position - 1, opening->file->room));
     if (before >= opening->file->size || opening->file->bytes[before] != (char)byte)
         __merger_beyond("ungetc puts back a byte other than the one that was read from the file");
     opening->position = before, stream->ended = 0;
@@ -212,7 +204,7 @@ char *fgets(char *line, int size, FILE *stream) {
     if (refuses(stream, CAN_READ(stream->flags)))
         return NULL;
     size_t left;
-    const char *text = unread(stream, &left);
+    const char *text = __merger_unread(stream->opening, &left);
     size_t count = advance(stream, __merger_line_length(text, LESSER(size - 1, left + 1)), left);
     memcpy(line, text, count), memset(line + count, 0, count != 0);
     return __merger_keep(line, count != 0);
@@ -226,7 +218,7 @@ wchar_t *fgetws(wchar_t *line, int size, FILE *stream) {
     if (refuses(stream, CAN_READ(stream->flags)))
         return NULL;
     size_t left;
-    const char *text = unread(stream, &left);
+    const char *text = __merger_unread(stream->opening, &left);
     size_t wanted = __merger_line_length(text, LESSER(size - 1, left + 1));
     size_t whole = LESSER(wanted, left), count = __merger_ascii_prefix(text, whole);
     __merger_widen(line, text, count);
@@ -249,7 +241,7 @@ ssize_t getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
     if (refuses(stream, CAN_READ(stream->flags)))
         return -1;
     size_t left;
-    const char *text = unread(stream, &left), *end = memchr(text, delimiter, left);
+    const char *text = __merger_unread(stream->opening, &left), *end = memchr(text, delimiter, left);
     size_t count = advance(stream, end ? (size_t)(end - text) + 1 : left + 1, left);
     if (!count)
         return -1;
@@ -266,10 +258,10 @@ ssize_t getline(char **line, size_t *size, FILE *stream) {
 int vfscanf(FILE *stream, const char *format, va_list rest) {
     if (IS_STANDARD(stream))
         return __merger_vfscanf(stream, format, rest);
-    if (refuses(stream, CAN_READ(stream->flags)))
-        return EOF;
+    if (!CAN_READ(stream->flags))
+        return FAIL(EBADF, EOF);
     size_t left, used;
-    const char *text = unread(stream, &left);
+    const char *text = __merger_unread(stream->opening, &left);
     int met_end, stored = __merger_scan(text, left, format, rest, &used, &met_end);
     stream->opening->position += used, stream->ended |= met_end != 0;
     return stored;
