@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from debugger.c.build import Executable, build
@@ -50,7 +50,7 @@ def build_program(
         for path, own in sources.flags.items()
     }
     try:
-        return _build(flags, options, scratch, debuggable)
+        return _build(flags, replace(options, entry=sources.entry), scratch, debuggable)
     except InputError as error:
         if sources.skipped and "link error" in str(error):
             raise InputError(f"{error}; a file was left out: {sources.skipped}") from None

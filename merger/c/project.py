@@ -28,6 +28,8 @@ class _Symbols:
 class Sources:
     flags: dict[str, list[str]]
     """Each file's own."""
+    entry: str
+    """A fuzz target stays the entry, even if a file that it needs has a main."""
     skipped: InputError | None = None
     """Why a file of the project, which may have been needed, could not be looked at."""
 
@@ -36,7 +38,7 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
     """Without a compilation database among `paths`, they are the program."""
     databases = [path for path in paths if path.lower().endswith(".json")]
     if not databases:
-        return Sources({path: [] for path in paths})
+        return Sources({path: [] for path in paths}, entry)
     if len(databases) > 1:
         raise InputError("give one compilation database at a time")
     named = [spelled(path) for path in paths if path not in databases]
@@ -62,7 +64,8 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
             "name a function with --entry, or add a harness's file to the command"
         )
     chosen = _closure(list(dict.fromkeys([root, *named])), symbols)
-    return Sources({path: flags[path] for path in chosen}, skipped)
+    entry = entry if entry in symbols[root].functions else FUZZ_TARGET
+    return Sources({path: flags[path] for path in chosen}, entry, skipped)
 
 
 def _symbols(path: str, flags: Sequence[str], output: Path) -> _Symbols | None:

@@ -55,6 +55,18 @@ def test_each_file_has_its_own_flags_and_a_main_is_chosen_by_name():
     assert not list(Path().rglob("spoilt"))
 
 
+def test_a_named_fuzz_target_wins_over_the_main_beside_what_it_calls():
+    write(
+        {
+            "tool.c": "int part(int n) { return 1 / n; }\nint main(void) { return part(1); }\n",
+            "fuzz.c": "int LLVMFuzzerTestOneInput(char *d, long n) { return part(n); }\n",
+            "db.json": [{"directory": ".", "file": "tool.c", "command": "cc -c tool.c"}],
+        }
+    )
+    (finding,) = check(["db.json", "fuzz.c"], Options(stdin_bytes=1)).findings
+    assert [frame.function for frame in finding.stack] == ["part", "LLVMFuzzerTestOneInput"]
+
+
 def test_only_listed_flags_are_passed_on():
     command = (
         "gcc -fplugin=x.so -wrapper -Dno -B. -B -Dno -specs=s @more -Wp,-MD,f -save-temps -o -Dno "
