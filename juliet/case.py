@@ -75,3 +75,5 @@ class Case:
     include_dirs: tuple[Path, ...]
     defines: tuple[str, ...]
     truth: Truth
+    halves: tuple[str, str] = ("OMITGOOD", "OMITBAD")
+    """The macros that leave only the bad half, and only the good one."""

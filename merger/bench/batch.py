@@ -29,6 +29,7 @@ def run_batch(
     settings: Sequence[Options],
     workers: int,
     out: Path,
+    apart: bool = False,
 ) -> int:
     """`settings` has one entry for each level. Returns the exit status."""
     _prepare(out)
@@ -36,8 +37,8 @@ def run_batch(
         from merger.bench.c_jobs import measure
     else:
         from merger.bench.python_jobs import measure
-    jobs = [Job(case, options) for case in cases for options in settings]
-    time_limit = max(options.time_limit for options in settings) + _GRACE_SECONDS
+    jobs = [Job(case, options, apart) for case in cases for options in settings]
+    time_limit = max(options.time_limit for options in settings) * (1 + apart) + _GRACE_SECONDS
     finished: dict[Job, Row] = {}
     with (
         contextlib.suppress(KeyboardInterrupt),

@@ -60,6 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const="path",
         help="the same as --coverage path",
     )
+    parser.add_argument(
+        "--apart", action="store_true", help="check each case's bad and good half as two programs"
+    )
     parser.add_argument("--step", action="store_true", help="stop at every breakpoint location")
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="checks to run at once (default: one for each core)"
@@ -92,7 +95,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from merger.bench.batch import run_batch
 
-    return run_batch(cases, settings, workers, Path(arguments.out))
+    return run_batch(cases, settings, workers, Path(arguments.out), arguments.apart)
 
 
 def _items(text: str) -> list[str]:
@@ -120,8 +123,8 @@ def _cases(arguments: argparse.Namespace) -> list[Case] | list[PythonCase]:
         )
     if cwes is not None:
         raise InputError("--cwe is for C, and the cases are Python")
-    if arguments.sample or arguments.one_per_family:
-        raise InputError("samples are for C, and the cases are Python")
+    if arguments.sample or arguments.one_per_family or arguments.apart:
+        raise InputError("samples and --apart are for C, and the cases are Python")
     cases = _matching(cases, glob)
     if skipped := ", ".join(name for name in unscored if fnmatchcase(name, glob or "*")):
         print(printable(f"skipping files with no expected results: {skipped}"), file=sys.stderr)

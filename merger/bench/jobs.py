@@ -17,6 +17,8 @@ class Job:
     case: Case | PythonCase
     options: Options
     """The settings of the batch; the case adds its own."""
+    apart: bool = False
+    """Whether a C case's halves are checked one by one, each with the whole time limit."""
 
 
 def failed(job: Job, failure: Failure) -> Row:

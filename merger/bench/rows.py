@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from typing import Literal
 
 from merger.output.safe import printable
@@ -56,6 +56,25 @@ class Row:
     def measured(self) -> bool:
         """Whether the search ended by itself, so that its paths and times can be compared."""
         return self.outcome != "error" and not self.timed_out
+
+
+def joined(bad: Row, good: Row) -> Row:
+    """One row for the checks of a case's two halves."""
+    labels = "cwe", "format"
+    sums = {
+        name: value + getattr(good, name)
+        for name, value in vars(bad).items()
+        if type(value) in (int, float) and name not in labels
+    }
+    return replace(
+        bad,
+        **sums,
+        outcome="error" if good.outcome == "error" else bad.outcome,
+        complete=bad.complete and good.complete,
+        timed_out=bad.timed_out or good.timed_out,
+        note="; ".join(filter(None, (bad.note, good.note))),
+        false_alarm_kinds=f"{bad.false_alarm_kinds} {good.false_alarm_kinds}".strip(),
+    )
 
 
 def to_csv(rows: Iterable[Row]) -> str:

@@ -154,3 +154,15 @@ def test_ctrl_c_keeps_what_has_finished(tmp_path):
     assert process.returncode == 3
     assert [row["outcome"] for row in rows_in(tmp_path / "out")] == ["found"]
     assert list(scratch.iterdir()) == []
+
+
+def test_apart_a_fault_in_the_good_half_does_not_hide_the_bad_one(tmp_path):
+    suite = write_suite(tmp_path / "suite", ("int *none = 0; *none = 1;", OVERRUN))
+    rows = []
+    for more in [], ["--apart"]:
+        assert bench(suite, "--coverage", "error", "--out", tmp_path / "out", *more) == 1
+        rows += rows_in(tmp_path / "out")
+    assert [(row["outcome"], row["false_alarm_kinds"], row["cwe"]) for row in rows] == [
+        ("missed", "null-dereference", "121"),
+        ("found", "null-dereference", "121"),
+    ]

@@ -126,3 +126,21 @@ def test_a_signal_leaves_no_process(tmp_path, scratch, text, program, number):
     assert not left
     if number == signal.SIGINT:
         assert (child.returncode, list(scratch.iterdir())) == (3, [])
+
+
+def test_the_memory_limit_is_a_named_gap(tmp_path, leaves_nothing):
+    text = """
+    char *last;
+    int main(void) {
+        if (rand() == 1)
+            for (;;) last = memset(malloc(1 << 20), 1, 1 << 20);
+        assert(rand() != 2); // bug: assertion
+    }
+    """
+    incomplete(tmp_path, text, "the memory limit", memory_limit=64)
+
+
+def test_the_time_limit_ends_a_build(tmp_path, leaves_nothing):
+    os.mkfifo(tmp_path / "never.h")
+    report = incomplete(tmp_path, '#include "never.h"', "while building", time_limit=0.01)
+    assert report.timed_out
