@@ -104,6 +104,9 @@ int main(void) {
     case 2: if (read(peer, text, 2) == 1 && read(peer, text + 1, 2) == -1 && errno == ECONNRESET)
         assert(recv(peer, text + 1, 2, 0) != 2 || memcmp(text, "a\\0c", 3)); // bug: assertion
         break;
+    case 5: fcntl(peer, F_SETFL, fcntl(peer, F_GETFL) | O_NONBLOCK);
+        assert(recv(peer, text, 1, 0) >= 0 || errno == EAGAIN);
+        break;
     case 3: return send(peer, text, 9, 0); // bug: out-of-bounds-read
     case 4: close(peer);
         assert(recv(peer, text, 1, 0) == -1 && errno == EBADF && write(server, "hi", 2) == 2);
@@ -212,6 +215,7 @@ def test_no_real_file_is_read_or_changed(tmp_path):
 
 
 FAILURES = """
+int asprintf(char **, const char *, ...);
 int main(void) {
     void *(*allocate)(size_t) = malloc;
     char *block;
@@ -222,7 +226,10 @@ int main(void) {
         break;
     case 2: block = strdup("text"); assert(block || errno != ENOMEM); break; // bug: assertion
     case 3: return fclose(fopen("log", "w")); // bug: null-dereference
-    case 4: assert(socket(AF_INET, SOCK_STREAM, 0) >= 0); // bug: assertion
+    case 4: if (asprintf(&block, "%d", 1) == 1 && !reallocarray(block, 0, 1))
+        block = malloc(1), *block = 0, free(block); // bug: null-dereference
+        return 0;
+    case 5: assert(socket(AF_INET, SOCK_STREAM, 0) >= 0); // bug: assertion
     default: return 0;
     }
     free(block);
@@ -258,12 +265,14 @@ def test_clocks_and_the_process(tmp_path):
     replayed(tmp_path, text)
 
 
-def test_floats(tmp_path):
+def test_floats_and_wide_integers(tmp_path):
     text = """
     float __VERIFIER_nondet_float(void);
     double __VERIFIER_nondet_double(void);
+    __int128 __VERIFIER_nondet_int128(void);
     static double sensor(void) { return 0; }
     int main(void) {
+        if (__VERIFIER_nondet_int128() != (__int128)-3 * (1l << 62) * 4 + 5) return 0;
         if (__VERIFIER_nondet_float() != 0.1f) return 0;
         double odd = __VERIFIER_nondet_double();
         if (odd != odd && signbit(odd) && sensor() == -INFINITY)
@@ -271,9 +280,9 @@ def test_floats(tmp_path):
     }
     """
     [found] = replayed(tmp_path, text, input_functions=("sensor",))
-    tenth, *others = (item.value for item in found.values)
+    low, high, tenth, *others = (item.value for item in found.values)
     assert (float(tenth),) == struct.unpack("f", struct.pack("f", 0.1))
-    assert others == ["-nan", "-inf", "5e-324"]
+    assert [low, high, *others] == [5, -3, "-nan", "-inf", "5e-324"]
 
 
 def test_a_misspelt_input_function(tmp_path):
@@ -290,6 +299,7 @@ def test_what_is_not_covered_is_a_gap(tmp_path):
         case 1: return ungetc('x', fopen("a", "w+"));
         case 2: return !freopen("a", "r", stdin);
         case 3: return system("true");
+        case 4: return fputws(L"text", fopen("a", "w"));
         }
     }
     """

@@ -4,6 +4,7 @@
 
 void *__real_realloc(void *block, size_t size);
 size_t strnlen(const char *text, size_t most);
+int vsnprintf(char *to, size_t size, const char *format, __builtin_va_list rest);
 size_t wcslen(const wchar_t *text);
 
 void *malloc(size_t size) { return FAILS("malloc") ? FAIL(ENOMEM, NULL) : __real_malloc(size); }
@@ -30,4 +31,27 @@ char *strndup(const char *text, size_t most) {
 wchar_t *wcsdup(const wchar_t *text) {
     size_t size = (wcslen(text) + 1) * sizeof *text;
     return FAILS("wcsdup") ? FAIL(ENOMEM, NULL) : memcpy(__real_malloc(size), text, size);
+}
+
+void *reallocarray(void *block, size_t count, size_t size) {
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? FAIL(ENOMEM, NULL) : realloc(block, total);
+}
+
+int vasprintf(char **text, const char *format, __builtin_va_list rest) {
+    __builtin_va_list again;
+    __builtin_va_copy(again, rest);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    __builtin_va_end(again);
+    if (FAILS("asprintf"))
+        return FAIL(ENOMEM, -1);
+    return vsnprintf(*text = __real_malloc(size), size, format, rest);
+}
+
+int asprintf(char **text, const char *format, ...) {
+    __builtin_va_list rest;
+    __builtin_va_start(rest, format);
+    int length = vasprintf(text, format, rest);
+    __builtin_va_end(rest);
+    return length;
 }

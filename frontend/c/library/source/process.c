@@ -126,7 +126,7 @@ int raise(int number) {
     if (can_be_handled(number) && !handlers[number] && number < 32 && FAULTS >> number & 1)
         abort();
     if (!can_be_handled(number) || !handlers[number] || flags_of[number] & SA_SIGINFO)
-        __merger_beyond("a signal is raised that has no plain handler");
+        __merger_beyond("the run may be ended by a signal that has no plain handler");
     handler handle = handlers[number];
     if (flags_of[number] < 0)
         handlers[number] = NULL;

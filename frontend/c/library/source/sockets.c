@@ -8,10 +8,11 @@ int __merger_is_open(int descriptor);
 /* Stores up to `most` fresh bytes and returns their number, or returns -1. */
 long __merger_receive(void *to, size_t most);
 
-/* MSG_DONTWAIT, MSG_WAITALL and MSG_NOSIGNAL change nothing about what can arrive. */
-enum { PLAIN_FLAGS = 0x40 | 0x100 | 0x4000, ECONNREFUSED = 111, EADDRINUSE = 98 };
+enum { MSG_DONTWAIT = 0x40, MSG_WAITALL = 0x100, MSG_NOSIGNAL = 0x4000 };
+enum { EAGAIN = 11, EADDRINUSE = 98, ECONNREFUSED = 111 };
 
 static size_t left[MOST_DESCRIPTORS];
+static int statuses[MOST_DESCRIPTORS];
 
 static int check(int socket) {
     return __merger_is_socket(socket) ? 0 : FAIL(__merger_is_open(socket) ? ENOTSOCK : EBADF, -1);
@@ -19,7 +20,7 @@ static int check(int socket) {
 
 static int fresh(void) {
     int socket = __merger_new_socket();
-    left[socket] = MERGER_STDIN_BYTES;
+    left[socket] = MERGER_STDIN_BYTES, statuses[socket] = 0;
     return socket;
 }
 
@@ -78,8 +79,21 @@ int getsockopt(int socket, int level, int option, void *value, unsigned *size) {
 
 int shutdown(int socket, int how) { return check(socket); }
 
+int fcntl(int socket, int command, ...) {
+    enum { F_SETFD = 2, F_GETFL, F_SETFL, O_RDWR = 2, O_NONBLOCK = 04000 };
+    if (!__merger_is_socket(socket) || command < F_SETFD || command > F_SETFL)
+        __merger_beyond("fcntl is used for something other than a socket's flags");
+    if (command == F_SETFL) {
+        __builtin_va_list rest;
+        __builtin_va_start(rest, command);
+        statuses[socket] = __builtin_va_arg(rest, int) & O_NONBLOCK;
+        __builtin_va_end(rest);
+    }
+    return command == F_GETFL ? O_RDWR | statuses[socket] : 0;
+}
+
 ssize_t recv(int socket, void *to, size_t most, int flags) {
-    if (flags & ~PLAIN_FLAGS)
+    if (flags & ~(MSG_DONTWAIT | MSG_WAITALL | MSG_NOSIGNAL))
         __merger_beyond("recv is called with flags that its model does not cover");
     if (check(socket))
         return -1;
@@ -87,7 +101,8 @@ ssize_t recv(int socket, void *to, size_t most, int flags) {
     long count = __merger_receive(to, LESSER(most, before));
     size_t taken = (size_t)__merger_choose(count < 0, 0, count);
     left[socket] = (size_t)__merger_choose((count == 0) & (most != 0), 0, (long)(before - taken));
-    errno = (int)__merger_choose(count < 0, ECONNRESET, errno);
+    long error = __merger_choose(statuses[socket] | (flags & MSG_DONTWAIT), EAGAIN, ECONNRESET);
+    errno = (int)__merger_choose(count < 0, error, errno);
     return count;
 }
 
