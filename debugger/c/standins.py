@@ -18,7 +18,9 @@ from frontend.source import InputError
 _FOLDER = Path(__file__).with_name("replay")
 _SOURCES = sorted(_FOLDER.glob("*.c"))
 _LIBRARY = Path(written.__file__).with_name("source")
-_SHARED = tuple(_LIBRARY / name for name in ("network.c", "process.c", "sockets.c", "wide_values.c"))
+_SHARED = tuple(
+    _LIBRARY / name for name in ("network.c", "process.c", "sockets.c", "wide_values.c")
+)
 """The same C serves as the model and as the stand-in, so the two draw the same values."""
 _HEADERS = (
     *(_FOLDER / "support.h", _FOLDER.with_name("runtime") / "named.h"),
