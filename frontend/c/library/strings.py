@@ -36,6 +36,7 @@ ROWS: dict[str, Effects] = {
     **rows("__merger_skip __merger_wide_skip", Effects(arity=3, reads=(0, 1), points_into=0)),
     "memmem": Effects(arity=4, reads=(0, 2), points_into=0),
     **rows("__merger_widen __merger_narrow", Effects(arity=3, reads=(1,), writes=(0,))),
+    "__merger_each": Effects(arity=1),
     "__merger_integer": Effects(arity=7, reads=(0, 6), writes=(5, 6)),
     **rows(
         "abs labs llabs imaxabs ffs ffsl ffsll toupper tolower", Effects(arity=1, wrapped=False)

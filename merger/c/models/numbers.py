@@ -68,6 +68,7 @@ def _change_case(call: Call, first: str, change: Callable[[Term, Term], Term]) -
 MODELS: dict[str, Model] = {
     "atoi": partial(_decimal, bits=32),
     **dict.fromkeys(["atol", "atoll"], partial(_decimal, bits=64)),
+    "__merger_each": lambda call: Value(constant(_each_value(call, 0), 32)),
     "__merger_integer": _integer,
     "abs": partial(_absolute, bits=32),
     **dict.fromkeys(["labs", "llabs", "imaxabs"], partial(_absolute, bits=64)),

@@ -83,7 +83,8 @@ def test_natively(tmp_path):
 
 def test_symbolically(tmp_path):
     """Leaves out what only passes its arguments on to another of the functions."""
-    names = [name for name in IN_GLIBC if not re.search("^__|to(ll|ull|.max)|^isw?[b-x]", name)]
+    passes_on = "^__|_r$|to(ll|ull|.max)|^isw?[b-x]"
+    names = [name for name in IN_GLIBC if not re.search(passes_on, name)]
     compare_symbolically(tmp_path, names, runs=1, seed=1)
 
 

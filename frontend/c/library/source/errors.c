@@ -4,6 +4,7 @@
 enum { EINVAL = 22, ERANGE = 34, KNOWN = 134, LONGEST = 64 };
 
 const char (**__merger_error_texts(void))[LONGEST]; /* see ctype.py */
+int __merger_each(int value); /* returns it as a constant, on a path for each value */
 int snprintf(char *target, size_t size, const char *format, ...);
 size_t strlcpy(char *target, const char *text, size_t size);
 
@@ -13,7 +14,7 @@ static int is_known(unsigned number) { return (number < KNOWN) & (number != 41) 
 char *strerror(int number) {
     static char unknown[32];
     if ((unsigned)number < KNOWN)
-        return (char *)(*__merger_error_texts())[number];
+        return (char *)(*__merger_error_texts())[__merger_each(number)];
     snprintf(unknown, sizeof unknown, "Unknown error %d", number);
     return unknown;
 }
