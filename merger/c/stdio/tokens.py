@@ -57,7 +57,12 @@ def _finish(
     reader.advance(size, before.after(size, peeks, stop, digit))
     is_new = op.and_(reader.at.pushed, op.or_(op.not_(before.pushed), op.nonzero(size)))
     reader.piece.spell = lambda value: spell(value) + bytes([value(stop)] * value(is_new))
-    reader.piece.wishes = lambda: [*wishes, [is_among(stop, "\n"), is_readable(stop)]]
+    reader.piece.wishes = lambda: wishes
+
+
+def _tidy(plain: Term, fresh: Term) -> Wish:
+    """In terms of a few symbols alone, since wishes get little effort."""
+    return [op.and_(plain, is_among(fresh, "\n")), op.and_(plain, is_readable(fresh)), plain]
 
 
 def _left(reader: Reader) -> Term:
@@ -76,7 +81,7 @@ def spaces(reader: Reader) -> None:
     blocked = op.and_(at.pushed, op.not_(is_space(at.ahead)))
     size = op.ite(blocked, NONE, _least(op.add(had, op.zext(padding, 32)), left))
     stop = op.ite(blocked, at.ahead, op.ite(is_space(fresh), _X, fresh))
-    wish = [op.not_(op.nonzero(padding))]
+    wish = _tidy(op.not_(op.nonzero(padding)), fresh)
     _finish(
         reader,
         size,
@@ -149,7 +154,7 @@ def integer(reader: Reader, bits: int, is_signed: bool) -> Converted:
 
     plain = op.and_(op.not_(odd), op.not_(op.nonzero(padding)))
     small = [op.between(value, -most * is_signed, most) for most in (9, 100, 30000) if bits > 8]
-    wishes = [op.and_(found, plain), plain], small[: 2 + (bits > 16)]
+    wishes = [wanted], _tidy(plain, fresh), small[: 2 + (bits > 16)]
     _finish(reader, size, TRUE, op.ite(blocked, at.ahead, stop), spell, *wishes)
     return Converted(value, found, op.and_(op.not_(begun), op.not_(reader.at.pushed)))
 
@@ -212,8 +217,8 @@ def real(reader: Reader, bits: int) -> Converted:
         text = "-" * of(minus) + text if not of(opened) else text[1 - of(sign) :]
         return text.encode()
 
-    wish = [op.and_(found, finite), found]
-    _finish(reader, size, peeks, op.ite(blocked, at.ahead, stop), spell, wish)
+    wishes = [op.and_(wanted, finite), wanted], _tidy(op.not_(op.nonzero(padding)), fresh)
+    _finish(reader, size, peeks, op.ite(blocked, at.ahead, stop), spell, *wishes)
     return Converted(value, found, op.and_(op.not_(begun), op.not_(reader.at.pushed)))
 
 
