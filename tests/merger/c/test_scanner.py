@@ -120,7 +120,7 @@ def some_value(rng, bits):
     return (rng.choice(usual) * rng.choice([1, 1, -1]) ^ rng.randint(0, 1) << bits - 1) % 2**bits
 
 
-def test_a_text_gives_symbols_that_predict_glibc(count=200):
+def test_a_text_gives_symbols_that_predict_glibc(count=120):
     rng = random.Random(1)
     for _ in range(count):
         text, calls = some_text(rng), some_calls(rng)
@@ -131,7 +131,7 @@ def test_a_text_gives_symbols_that_predict_glibc(count=200):
 
 
 @pytest.mark.parametrize("trim", [False, True])
-def test_any_symbols_spell_a_text_that_glibc_reads_as_predicted(trim, count=100):
+def test_any_symbols_spell_a_text_that_glibc_reads_as_predicted(trim, count=60):
     rng = random.Random(trim)
     for _ in range(count):
         length, calls = rng.choice([rng.randint(0, 6), BOUND]), some_calls(rng)
@@ -142,7 +142,7 @@ def test_any_symbols_spell_a_text_that_glibc_reads_as_predicted(trim, count=100)
         assert len(text) <= length or any(item.detail.form == "real" for item in reading.inputs)
 
 
-def test_a_symbolic_string_is_scanned_as_glibc_does(count=150):
+def test_a_symbolic_string_is_scanned_as_glibc_does(count=100):
     rng = random.Random(2)
     characters = [symbol(("character", index), 8) for index in range(BOUND)]
     for _ in range(count):

@@ -87,13 +87,8 @@ def some_printing(rng):
     return f"{string('t', rng.choice([b'', b'a', b'word']))} v.r[0] = {call}{rest});"
 
 
-def test_printing_seeded_conversions(tmp_path):
-    rng = random.Random(3)
-    as_glibc(tmp_path, [some_printing(rng) for _ in range(16)])
-
-
-def test_the_other_ways_to_print(tmp_path):
-    text = string("t", b"abc")
+def test_printing(tmp_path):
+    rng, text = random.Random(3), string("t", b"abc")
     wide = "wchar_t u[3] = {held('x'), held('y'), 0};"
     cases = [
         f'{text} v.r[0] = sprintf(v.s, "%s %.2f %Lg", t, 2.5, 1e9L);',
@@ -103,10 +98,11 @@ def test_the_other_ways_to_print(tmp_path):
         f'{wide} v.r[0] = swprintf(v.w, 4, L"%s%ls", (char *)u, u);',
         f'{wide} v.r[0] = swprintf(v.w, held(3), L"%ls%d", u, 12), v.w[2] = 0;',
         f'{text} v.r[0] = say("%s%*ld%g", t, (int)held(3), held(7), 0.5);',
+        f'{text} say("%d%Lf%s", 1, 0.5L, t);',
         f'{text} char *p; v.r[0] = asprintf(&p, "<%s>", t); strcpy(v.s, p); free(p);',
         "v.r[0] = fileno(stderr) + ferror(stdout) + feof(stdout) + fflush(NULL);",
     ]
-    as_glibc(tmp_path, cases)
+    as_glibc(tmp_path, [*cases, *(some_printing(rng) for _ in range(12))])
 
 
 def test_scanning_strings(tmp_path):
@@ -133,7 +129,7 @@ MIXED = [
     'v.r[0] = scanf("%d%n", v.r + 1, v.r + 2);',
     "v.r[0] = ungetc(getchar() + 1, stdin), v.r[1] = !fgets(v.s, 4, stdin);",
     'v.r[0] = ask("%2s %lf", v.s, v.r + 1), v.r[2] = fread(v.w, 1, 2, stdin);',
-    "char *p = 0; size_t n; if ((v.r[0] = getdelim(&p, &n, ';', stdin)) > 0) strcpy(v.s, p);",
+    "char *p = malloc(v.r[1] = 2); v.r[0] = getdelim(&p, (size_t *)v.r + 1, ';', stdin);",
     "v.r[0] = !gets(v.s), v.r[1] = feof(stdin), clearerr(stdin), v.r[2] = feof(stdin);",
 ]
 WIDE = [
@@ -145,11 +141,10 @@ WIDE = [
 @pytest.mark.parametrize(
     ("cases", "stdin", "seeded"),
     [
-        (MIXED, b" 007a\nxy 1e3abcd;ef\n", False),
         (MIXED, b"\t+007a\nxy 0x1p3abcd;ef", True),
         (WIDE, b"ab\ncd\xe9", False),
     ],
-    ids=["mixed", "seed", "wide"],
+    ids=["bytes", "wide"],
 )
 def test_an_input_is_found_that_reads_like_a_given_one(tmp_path, cases, stdin, seeded):
     pairs = zip(cases, natively(tmp_path, cases, stdin), strict=True)

@@ -41,6 +41,7 @@ def test_overruns_that_input_causes(tmp_path):
     text = one_of(
         'scanf("%s", s); // bug: out-of-bounds-write',
         'scanf("%3s", s);',
+        "char *p = 0; size_t z; n = getline(&p, &z, stdin); n = p[n]; // bug: out-of-bounds-read",
         'scanf("%4[a-z]", s); // bug: out-of-bounds-write',
         'scanf("%ld", &n); // bug: out-of-bounds-write',
         "gets(s); // bug: out-of-bounds-write",

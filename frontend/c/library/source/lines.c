@@ -1,4 +1,4 @@
-/* getline, whose block grows as glibc's does. */
+/* getline, whose block grows as glibc's does, and other reads that are made of summaries. */
 #include "library.h"
 
 void *malloc(size_t size);
@@ -29,3 +29,16 @@ ssize_t __merger_getdelim(char **line, size_t *size, int last, void *stream) {
 ssize_t getline(char **line, size_t *size, void *stream) { return __merger_getdelim(line, size, '\n', stream); }
 ssize_t getdelim(char **line, size_t *size, int last, void *stream) { return __merger_getdelim(line, size, last, stream); }
 ssize_t __getdelim(char **line, size_t *size, int last, void *stream) { return __merger_getdelim(line, size, last, stream); }
+
+/* What _FORTIFY_SOURCE calls. The ordinary checks are stricter than its own. */
+
+char *fgets(char *line, int size, void *stream);
+size_t fread(void *items, size_t size, size_t count, void *stream);
+ssize_t read(int descriptor, void *bytes, size_t size);
+
+char *__fgets_chk(char *line, size_t room, int size, void *stream) { return fgets(line, size, stream); }
+ssize_t __read_chk(int descriptor, void *bytes, size_t size, size_t room) { return read(descriptor, bytes, size); }
+
+size_t __fread_chk(void *items, size_t room, size_t size, size_t count, void *stream) {
+    return fread(items, size, count, stream);
+}
