@@ -4,7 +4,8 @@
 
 #define ALIAS(name, target) extern __typeof__(m_lib_##target) m_lib_##name __attribute__((alias("m_lib_" #target)))
 
-/* Faults on a null stream, and makes a note of any but the standard three. */
+/* Faults on a null stream, gives up on one that is not glibc's, and makes a note of any other but
+   the standard three. */
 FILE *m_stream(FILE *stream);
 
 /* `letter` is 0 if the conversion is not known. A `precision` is -1 if there is none. */

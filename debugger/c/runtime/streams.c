@@ -13,6 +13,8 @@ static int is_standard(FILE *stream) { return stream == stdin || stream == stdou
 FILE *m_stream(FILE *stream) {
     if ((u64)stream < M_NULL_PAGE)
         m_readable((ptr)stream, 1);
+    if (m_locate((ptr)stream).object)
+        m_give_up(M_UNMODELLED);
     if (!is_standard(stream))
         m_note(M_UNMODELLED, M_CALL_SITE);
     return stream;

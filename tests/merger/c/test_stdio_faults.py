@@ -49,7 +49,7 @@ def test_overruns_that_input_causes(tmp_path):
         'sprintf(s, "%d", getchar() - 101); // bug: out-of-bounds-write',
         'fill(s, 9, "%x", rand());',
         'snprintf(s, 9, "%x", rand() % 4096);',
-        'if (fread(s, 4, 1, stdin)) say("%d%s", 1, s);',
+        'if (fread(s, 4, 1, stdin)) say("%d%Lf%s", 1, 0.5L, s);',
         'if (fread(s, 4, 1, stdin)) printf("%.*s", 4, s);',
         'fprintf(getchar() ? stdout : NULL, "a"); // bug: null-dereference',
         'fprintf(getchar() ? stdout : stderr, "a");',
@@ -97,6 +97,7 @@ def test_what_is_left_out_is_a_gap(tmp_path):
         "ungetc('a', stdin), ungetc('b', stdin);",
         'char t[40]; sprintf(t, "%f", (double)getchar()); return t[0] == 49 ? 0 : 1;',
         'printf("%1$d", 1);',
+        "putwc(65, (FILE *)s);",
     )
     reasons = "with no argument", "two ways", "second byte", "floating-point number", "not checked"
-    incomplete(tmp_path, text, *reasons)
+    incomplete(tmp_path, text, *reasons, "does not cover")

@@ -2,7 +2,7 @@
 #include "arguments.h"
 
 extern void *stdout, *stderr;
-void *malloc(size_t size);
+void *__real_malloc(size_t size);
 void free(void *block);
 ssize_t write(int descriptor, const void *bytes, size_t size);
 int __merger_print(void *stream, int width, va_list rest, const void *format, ...);
@@ -20,7 +20,7 @@ static int fill(void *target, size_t size, int width, const void *format, va_lis
 
 static int allocate(char **text, const char *format, va_list rest) {
     int length = fill(NULL, 0, 1, format, rest);
-    char *room = malloc(length + 1ul);
+    char *room = __real_malloc(length + 1ul);
     return room ? fill(*text = room, length + 1ul, 1, format, rest) : -1;
 }
 
