@@ -7,8 +7,10 @@ the value.
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 
 from merger.engine.evaluate import Evaluator, Model
 from merger.engine.ieee import FORMATS, OPERATIONS, Format, Number, is_finite
@@ -20,6 +22,7 @@ _OF_NUMBERS = "ieee_same", "ieee_less", "ieee_at_most"
 _OF_INTEGERS = "equal", "ult", "slt"
 _MOST_CONSTANTS = 12
 _DEEPEST_DISTANCE = 6
+_DRAWS = 50
 
 
 def _rank(form: Format, bits: int) -> int:
@@ -48,7 +51,6 @@ class Guesser:
         self._constraints = [term for term in constraints if term in self._reads]
         self._held = {source: start(source) for source in self._formats}
         self._cost, self._failing = math.inf, self._constraints
-        self._moves = self._all_moves()
 
     def _note(self, term: Term, arg: Term) -> None:
         if term.op in OPERATIONS and arg.sort in FORMATS:
@@ -59,10 +61,30 @@ class Guesser:
             self._constants[Fraction(signed(arg.low, arg.sort))] = None
 
     def search(self, work: int) -> Iterator[dict[Term, int]]:
-        """Values for the sources. `work` is tries times terms. Goes on where the last one ended."""
-        for _ in range(work // (len(self._reads) + 1)):
-            if (move := next(self._moves, None)) is None:
-                return
+        """Values for the sources. `work` is tries times terms. It ends early if no move helps."""
+        yield from self._try(self._all_moves(), work)
+
+    def scatter(self, work: int) -> Iterator[dict[Term, int]]:
+        """Like `search`, from seeded random values, for what only odd numbers satisfy."""
+        generator = random.Random(0)
+
+        def drawn(source: Term) -> int:
+            if not (form := self._formats[source]):
+                return generator.getrandbits(generator.randint(1, source.sort))
+            size = generator.choice([*_ODD, *_PLAIN])
+            return form.nearest(size * generator.uniform(-2, 2))
+
+        def moves() -> Iterator[dict[Term, int]]:
+            while True:
+                self._cost = math.inf
+                for _ in range(_DRAWS):
+                    yield {source: drawn(source) for source in self._formats}
+                yield from islice(self._all_moves(), _DRAWS)
+
+        yield from self._try(moves(), work)
+
+    def _try(self, moves: Iterator[dict[Term, int]], work: int) -> Iterator[dict[Term, int]]:
+        for move in islice(moves, work // (len(self._reads) + 1)):
             trial = self._held | move
             evaluator = Evaluator(self._model, self._fixed | trial)
             failing = [term for term in self._constraints if not evaluator.value(term)]

@@ -105,6 +105,8 @@ class _Query:
         """Whether z3 gave up on the latest query."""
 
     def attempts(self, effort: int) -> Iterator[Answer]:
+        if not self._constraints[-1].numeric:  # the goal, to which numbers may mean nothing
+            yield self._plain(effort)
         is_direct = all(source.op == "symbol" for source in self._sources)
         first = next(Guesser(self._constraints, self._terms, {}).search(_FIRST_GUESSING), None)
         if first and is_direct:
@@ -115,8 +117,8 @@ class _Query:
         yield self._ask(_Detail.OUTLINE, {}, effort, 1 if self._costly else _MOST_REFINEMENTS)
         is_hopeless, is_brief = self._too_hard, effort < _LEAST_EFFORT_FOR_ALL
         guesser = Guesser(self._constraints, self._terms, self._nearest)
-        found = guesser.search(min(effort // 50, _MOST_GUESSING))
-        for values in islice(found, _MOST_GUESSES_PLACED):
+        work = min(effort // 50, _MOST_GUESSING)
+        for values in islice(guesser.search(work), _MOST_GUESSES_PLACED):
             detaches = False
             if is_direct:
                 yield self._confirmed({**self._nearest, **values})
@@ -128,6 +130,9 @@ class _Query:
             yield self._detached(detail, allowed)
         if not (is_hopeless or (is_brief and is_large)):
             for detail, allowed in levels:
+                if detail is _Detail.EXACT and len(levels) > 1:  # digits take seconds
+                    for values in islice(guesser.scatter(work), 1):
+                        yield self._placed(values, effort // 4)
                 yield self._ask(detail, {}, allowed, _MOST_REFINEMENTS)
 
     def _levels(self, effort: int) -> list[tuple[_Detail, int]]:
@@ -150,6 +155,11 @@ class _Query:
         """Inputs that give the sources these values."""
         answer = self._ask(_Detail.OUTLINE, values, effort, 2)
         return NoModel.UNKNOWN if isinstance(answer, NoModel) else answer
+
+    def _plain(self, effort: int) -> Answer:
+        query = [term for term in self._constraints if not term.numeric]
+        answer = self._backend.check(query, effort, self._deadline - time.monotonic())
+        return answer if isinstance(answer, NoModel) else self._confirmed(answer)
 
     def _detached(self, detail: _Detail, effort: int) -> Answer:
         """Leaves out what the sources are made from, such as a text and all that is known of it."""

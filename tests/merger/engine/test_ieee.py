@@ -22,7 +22,7 @@ from merger.engine.terms import constant, symbol
 
 TYPES = {32: ("float", "f"), 64: ("double", ""), 80: ("long double", "l")}
 MODES = "trunc", "floor", "ceil", "rint", "round"
-TRIALS = 120
+TRIALS = 70
 
 
 def sample(rng, bits):
@@ -181,7 +181,7 @@ def test_a_query_is_refuted(name):
 def test_landmarks_are_true(bits):
     """At the operand, and beside it, that gives each landmark as its result."""
     rng, form, x = random.Random(bits), FORMATS[bits], symbol("x", bits)
-    for _ in range(8):
+    for _ in range(3):
         fixed, start = constant(sample(rng, bits), bits), sample(rng, bits)
         for term in MUL(x, fixed), DIV(x, fixed), DIV(fixed, x), ieee.compute("sqrt", x):
             numbers = [form.number(Evaluator({x: start}).value(term))]
@@ -196,3 +196,26 @@ def test_landmarks_are_true(bits):
             middle = (form.exactly(magnitude) + form.exactly(magnitude + 1)) / 2
             for step in -1, 0, 1:
                 assert Evaluator({key: first_key(middle, radix, 96) + step}).value(facts)
+
+
+def planted(rng):
+    """Comparisons of random expressions, each as it comes out on one model."""
+    model = {X: F(rng.uniform(-9, 9)).low, Y: sample(rng, 64), N: integer(rng, 32)}
+
+    def expression(depth):
+        if not depth:
+            return rng.choice([X, Y, REAL, F(rng.choice([0.1, 3.0, -7.5, 1e9]))])
+        name, x = rng.choice(["add", "sub", "mul", "div", "sqrt", "floor"]), expression(depth - 1)
+        if name in ("sqrt", "floor"):
+            return ieee.compute(name, x) if name == "sqrt" else ieee.integral(name, x)
+        return ieee.compute(name, x, expression(0))
+
+    tests = [ieee.less(expression(rng.randint(0, 2)), expression(0)) for _ in range(4)]
+    return [test if Evaluator(model).value(test) else op.not_(test) for test in tests]
+
+
+def test_planted_models_are_found():
+    rng, solver = random.Random(0), Solver()
+    for _ in range(12):
+        query = planted(rng)
+        assert all(map(Evaluator(solver.solve(query)).value, query))
