@@ -138,7 +138,9 @@ class Scenario:
         self.name, self.setup, self.buffers = name, "", []
         self._runs, self._rng = range(runs), random.Random(f"{name} {seed}")
         self._wide = bool(re.match("(__|__isoc23_)?w(c[sp]|mem|ctomb)", name))
-        self._bases = self._rng.choices([0, 0, 0, 10, 10, 16, 16, 8, 2, 36, 11, 1, 37, -1], k=runs)
+        # The first run is also replayed, and ASan sets the end pointer after an invalid base.
+        bases = [0, 0, 0, 10, 10, 16, 16, 8, 2, 36, 11]
+        self._bases = [self._rng.choice(bases + [1, 37, -1] * (run > 0)) for run in self._runs]
         self.call = re.sub(r"{([a-z_]*)}", lambda it: self._draw(it[1]), TEMPLATES[name])
         if "&end" in self.call:
             self.setup += f"{'wchar_t' if self._wide else 'char'} *end = 0;"

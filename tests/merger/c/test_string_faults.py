@@ -38,6 +38,37 @@ def test_faults(tmp_path, value):
     exactly(tmp_path, f"{HEAD}{cases}int main(void) {{ switch (rand()) {{ {calls} }} }}")
 
 
+@pytest.mark.parametrize("element", ["char", "wchar_t"])
+def test_searches_from_any_start_equal_plain_loops(tmp_path, element):
+    """Not on samples: the solver tries every text, start, limit and letter."""
+    text = f"""{HEAD}typedef {element} T;
+    #define F(narrow, wide) _Generic((T)0, char: narrow, default: wide)
+    int main(void) {{
+        T all[] = {{rand(), rand(), rand(), 0}}, c = rand(), set[] = {{c, 'a', 0}};
+        T *s = all + (rand() & 3), *p = s, *last = NULL;
+        size_t most = rand() & 7;
+        switch (rand()) {{
+        case 0:
+            while (p - s < most && *p) p++;
+            assert(F(strnlen, wcsnlen)(s, most) == p - s);
+            break;
+        case 1:
+            do if (*p == c) last = p; while (*p++);
+            assert(F(strrchr, wcsrchr)(s, c) == last);
+            break;
+        case 2:
+            while (c && (*p == c | *p == 'a')) p++;
+            assert(F(strspn, wcsspn)(s, set) == p - s);
+            break;
+        case 3:
+            while (c && *p && (p[0] != c | p[1] != 'a')) p++;
+            assert(F(strstr, wcsstr)(s, set) == (!c || *p ? p : NULL));
+        }}
+    }}
+    """
+    exactly(tmp_path, text, coverage="path")
+
+
 def test_a_line_is_taken_apart_on_one_path(tmp_path):
     text = """
     int main(void) {

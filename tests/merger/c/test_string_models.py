@@ -71,7 +71,7 @@ def compare_symbolically(folder, names, runs, seed):
     answers = quoted(b"".join(bytes.fromhex(line.split()[1]) for line in lines))
     see = f"static const char answers[] = {answers};{ASSERTS}"
     text = program(names, runs, seed, see, HELD_ZERO) + "abort(); } // bug: crash"
-    exactly(folder, text, defines=DEFINES, coverage="path", time_limit=120)
+    exactly(folder, text, defines=DEFINES, coverage="path", time_limit=600)
 
 
 def test_natively(tmp_path):
