@@ -18,23 +18,33 @@ static void *mapped(const char *name, size_t *size) {
     return bytes;
 }
 
-/* The loader and the sanitizers have read their variables by now, so a witness cannot steer them. */
+/* A block of zeros that is no leak, whatever the program does with it. */
+static char *lasting(size_t size) {
+    static struct kept { struct kept *older; char *block; } *volatile newest;
+    struct kept *kept = REAL(malloc)(sizeof *kept);
+    *kept = (struct kept){newest, REAL(calloc)(size, 1)};
+    return (newest = kept)->block;
+}
+
+/* The loader and the sanitizers have read their variables by now, so a witness cannot steer them.
+   As in the model, zeros follow each value. */
 static void set_environment(void) {
+    enum { ZEROS = 4096 + 8 };
     static char *none[1];
     environ = none;
-    for (const struct named *item = merger_named; item->kind; item = after(item))
-        if (item->kind == 'v')
-            REAL(setenv)(item->name, bytes_of(item), 1);
+    for (const struct named *item = merger_named; item->kind; item = after(item)) {
+        if (item->kind != 'v')
+            continue;
+        char *setting = lasting(item->name_length + 1ul + item->length + ZEROS);
+        REAL(sprintf)(setting, "%s=%s", item->name, bytes_of(item));
+        REAL(putenv)(setting);
+    }
 }
 
 /* A sanitizer sees where a block ends. The byte in front keeps `free` from accepting it. */
 static void move_arguments(int count, char **arguments) {
-    static char **volatile kept; /* so that they are no leak */
-    kept = REAL(calloc)(count, sizeof *kept);
-    for (int i = 1; i < count; i++) {
-        kept[i] = REAL(malloc)(REAL(strlen)(arguments[i]) + 2);
-        arguments[i] = REAL(strcpy)(kept[i] + 1, arguments[i]);
-    }
+    for (int i = 1; i < count; i++)
+        arguments[i] = REAL(strcpy)(lasting(REAL(strlen)(arguments[i]) + 2) + 1, arguments[i]);
 }
 
 __attribute__((constructor(101))) static void start(int count, char **arguments) {
@@ -99,7 +109,7 @@ void __wrap_dlsym(void) { merger_blocked(); }
 /* The other primitives of the library's files that are compiled in. */
 
 void __merger_beyond(const char *reason) { merger_blocked(); }
-long __merger_choose(int condition, long then, long otherwise) { return condition ? then : otherwise; }
+long __merger_choose(int holds, long then, long otherwise) { return holds ? then : otherwise; }
 void *__real_malloc(size_t size) { return REAL(malloc)(size); }
 void *__real_calloc(size_t count, size_t size) { return REAL(calloc)(count, size); }
 void *__real_realloc(void *block, size_t size) { return REAL(realloc)(block, size); }

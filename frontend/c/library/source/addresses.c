@@ -34,7 +34,8 @@ int inet_pton(int family, const char *text, void *to) {
         return FAIL(EAFNOSUPPORT, -1);
     if (!__merger_parse_address(text, family, 0))
         return 0;
-    long parts[] = {__merger_parse_address(text, family, 1), __merger_parse_address(text, family, 2)};
+    long parts[] = {__merger_parse_address(text, family, 1),
+                    __merger_parse_address(text, family, 2)};
     memcpy(to, parts, family == AF_INET ? 4 : 16);
     return 1;
 }

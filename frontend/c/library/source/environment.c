@@ -2,7 +2,11 @@
 #include "system.h"
 
 /* Newest first. A null value says that the variable is unset; `block` is then no leak. */
-static struct variable { struct variable *older; const char *name; char *value, *block; } *variables;
+static struct variable {
+    struct variable *older;
+    const char *name;
+    char *value, *block;
+} *variables;
 static int cleared;
 
 static char *define(const char *name, char *value) {

@@ -25,7 +25,9 @@ char *strdup(const char *text) {
 
 char *strndup(const char *text, size_t most) {
     size_t length = strnlen(text, most);
-    return FAILS("strndup") ? FAIL(ENOMEM, NULL) : memcpy(__real_calloc(length + 1, 1), text, length);
+    if (FAILS("strndup"))
+        return FAIL(ENOMEM, NULL);
+    return memcpy(__real_calloc(length + 1, 1), text, length);
 }
 
 wchar_t *wcsdup(const wchar_t *text) {

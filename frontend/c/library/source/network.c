@@ -25,7 +25,7 @@ int getaddrinfo(const char *host, const char *service, const struct addrinfo *hi
     if (FAILS("getaddrinfo"))
         return EAI_AGAIN;
     unsigned port = service ? (unsigned)atoi(service) : 0;
-    unsigned char address[16] = {2, 0, (unsigned char)(port >> 8), (unsigned char)port, 127, 0, 0, 1};
+    unsigned char address[16] = {2, 0, port >> 8 & 255, port & 255, 127, 0, 0, 1};
     struct addrinfo *found = *result = __real_calloc(1, sizeof *found + sizeof address);
     found->family = 2, found->type = hints && hints->type ? hints->type : 1;
     found->protocol = found->type == 1 ? 6 : 17;

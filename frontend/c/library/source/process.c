@@ -59,7 +59,7 @@ int rand_r(unsigned *state) {
 }
 
 long mrand48(void) { return __merger_draw("mrand48", -0x80000000l, 0x7fffffff); }
-double drand48(void) { return (double)__merger_draw("drand48 * 2^48", 0, (1l << 48) - 1) * 0x1p-48; }
+double drand48(void) { return __merger_draw("drand48 * 2^48", 0, (1l << 48) - 1) * 0x1p-48; }
 
 unsigned arc4random_uniform(unsigned bound) {
     unsigned value = (unsigned)__merger_draw("arc4random_uniform", 0, 0xffffffff);

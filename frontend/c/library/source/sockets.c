@@ -116,7 +116,8 @@ ssize_t send(int socket, const void *bytes, size_t count, int flags) {
     return check(socket) ? -1 : (ssize_t)count;
 }
 
-ssize_t sendto(int socket, const void *bytes, size_t count, int flags, const void *to, unsigned size) {
+ssize_t sendto(int socket, const void *bytes, size_t count, int flags, const void *to,
+               unsigned size) {
     __merger_check_read(to, to ? size : 0);
     return send(socket, bytes, count, flags);
 }

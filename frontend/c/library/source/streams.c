@@ -113,7 +113,10 @@ int fclose(FILE *stream) {
 
 int feof(FILE *stream) { return IS_STANDARD(stream) ? __real_feof(stream) : stream->ended; }
 int ferror(FILE *stream) { return IS_STANDARD(stream) ? __real_ferror(stream) : stream->failed; }
-int fileno(FILE *stream) { return IS_STANDARD(stream) ? __real_fileno(stream) : stream->descriptor; }
+
+int fileno(FILE *stream) {
+    return IS_STANDARD(stream) ? __real_fileno(stream) : stream->descriptor;
+}
 
 void clearerr(FILE *stream) {
     if (IS_STANDARD(stream))
@@ -241,7 +244,8 @@ ssize_t getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
     if (refuses(stream, CAN_READ(stream->flags)))
         return -1;
     size_t left;
-    const char *text = __merger_unread(stream->opening, &left), *end = memchr(text, delimiter, left);
+    const char *text = __merger_unread(stream->opening, &left);
+    const char *end = memchr(text, delimiter, left);
     size_t count = advance(stream, end ? (size_t)(end - text) + 1 : left + 1, left);
     if (!count)
         return -1;
@@ -267,11 +271,11 @@ int vfscanf(FILE *stream, const char *format, va_list rest) {
     return stored;
 }
 
-#define WITH_THE_REST(call)            \
-    va_list rest;                      \
-    __builtin_va_start(rest, format);  \
+#define WITH_THE_REST(call)                  \
+    va_list rest;                            \
+    __builtin_va_start(rest, format);        \
     int result = call(stream, format, rest); \
-    __builtin_va_end(rest);            \
+    __builtin_va_end(rest);                  \
     return result
 
 int fscanf(FILE *stream, const char *format, ...) { WITH_THE_REST(vfscanf); }

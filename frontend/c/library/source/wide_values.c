@@ -6,7 +6,8 @@ typedef unsigned __int128 wide;
 
 static wide drawn(const char *low_name, const char *high_name) {
     wide low = (unsigned long)__merger_draw(low_name, -__LONG_MAX__ - 1, __LONG_MAX__);
-    return (wide)(unsigned long)__merger_draw(high_name, -__LONG_MAX__ - 1, __LONG_MAX__) << 64 | low;
+    wide high = (unsigned long)__merger_draw(high_name, -__LONG_MAX__ - 1, __LONG_MAX__);
+    return high << 64 | low;
 }
 
 wide __VERIFIER_nondet_uint128(void) {
