@@ -26,8 +26,9 @@ def is_stdin(call: Call, index: int, nullable: bool = False) -> bool:
         return True
     if not step.trace.choose(op.equal(stream.tag, NO_OBJECT)):
         raise Unmodelled("one of the program's objects is used as a stream")
-    if not nullable:
-        step.hazard("null-dereference", op.ult(stream.term, word(NULL_PAGE)))
+    step.hazard("null-dereference", op.between(stream.term, nullable, NULL_PAGE - 1))
+    # Another address may be no stream at all, so a path that has one must not merge with this.
+    step.trace.choose(op.equal(stream.term, word(step.trace.value(stream.term))))
     return False
 
 
