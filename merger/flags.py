@@ -10,7 +10,7 @@ from typing import Any
 
 from frontend.source import InputError
 from merger.languages import FLAGS, language_of, refuse_foreign
-from merger.options import COVERAGE_LEVELS, Options
+from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, Options
 
 STATUS = {"clean": 0, "bugs": 1, "bad input": 2, "incomplete": 3, "internal error": 4}
 DEFAULT_OUT = Path("merger-out")
@@ -29,6 +29,11 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument_group("the search").add_argument
     add("--coverage", choices=COVERAGE_LEVELS, help=f"what to cover (default: {default.coverage})")
+    add(
+        "--interpolation",
+        choices=INTERPOLATIONS,
+        help="merge by unsat cores, weakest preconditions, or a mix (default: auto)",
+    )
     add("--no-merge", action="store_true", help="the same as --coverage path")
     add(
         "--time-limit",

@@ -11,6 +11,8 @@ from frontend.source import InputError
 
 Coverage = Literal["branch", "error", "context", "path"]
 COVERAGE_LEVELS: tuple[Coverage, ...] = get_args(Coverage)
+Interpolation = Literal["core", "wp", "auto"]
+INTERPOLATIONS: tuple[Interpolation, ...] = get_args(Interpolation)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +20,8 @@ class Options:
     """The settings of `merger check`; see `merger.languages` for those of one language."""
 
     coverage: Coverage = "error"
+    interpolation: Interpolation = "auto"
+    """How refutations become merge formulas."""
     step: bool = False
     time_limit: float = 60.0
     """Seconds for the whole check, building included. May be infinite."""
@@ -69,6 +73,9 @@ class Options:
         if self.coverage not in COVERAGE_LEVELS:
             levels = ", ".join(COVERAGE_LEVELS)
             raise InputError(f"unknown coverage level {self.coverage!r}; choose from {levels}")
+        if self.interpolation not in INTERPOLATIONS:
+            names = ", ".join(INTERPOLATIONS)
+            raise InputError(f"unknown interpolation {self.interpolation!r}; choose from {names}")
         if not self.time_limit > 0:
             raise InputError("the time limit must be more than zero")
         if not 0 <= self.stdin_bytes <= MAX_STDIN_BYTES:

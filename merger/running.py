@@ -109,6 +109,7 @@ class Check:
             deadline,
             lambda search: self._tick(search, target),
             self._keep_tree,
+            interpolation=self._options.interpolation,
         )
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = None

@@ -14,6 +14,7 @@ from debugger.c.spelling import fault, string, type_of
 from frontend.c import ir
 from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Plan, Site
+from frontend.c.analysis.rounds import Round
 
 FIRST_CHECKPOINT = 16
 
@@ -107,6 +108,8 @@ class Printer:
             yield f"if (frame.caller->site & 1) {{ {self._tracepoint(from_library)} }}"
         for block in function.blocks:
             yield f"{self._names[block]}:;"
+            if (site := self._plan.rounds.get(block)) and isinstance(site.step, Round):
+                yield self._tracepoint(site, more=f"m_put(counts[{site.step.depth}]);")
             for step in block.instructions:
                 yield self._step(self._plan.site_of[step], step)
             yield self._terminator(function, block)

@@ -137,6 +137,7 @@ class InCells:
     def __init__(self, image: Image) -> None:
         self._image = image
         self._cells: dict[int, tuple[Piece, Slot]] = {}
+        self._pieces: dict[Cell, Piece] = {}
 
     def cell_at(self, offset: int) -> tuple[Piece, Slot]:
         if offset not in self._cells:
@@ -147,10 +148,18 @@ class InCells:
             initial = Value(constant(data, bits), tag, unset)
             name = image.name + piece.path
             slot = new_slot(name, initial, image.tagged, image.origin, piece.signed)
+            self._pieces |= dict.fromkeys(filter(None, slot), piece)
             self._cells |= dict.fromkeys(
                 range(piece.start, piece.start + piece.size), (piece, slot)
             )
         return self._cells[offset]
+
+    def spared(self, cell: Cell, offset: Term, size: int) -> Term:
+        """What makes a write at the concrete `offset` treat `cell` as it does on this path."""
+        if (piece := self._pieces.get(cell)) is None:
+            return TRUE
+        touches = op.between(offset, piece.start - size + 1, piece.start + piece.size - 1)
+        return op.equal(offset, fold(offset)) if fold(touches) is TRUE else op.not_(touches)
 
     def spans(self, offset: int, size: int) -> Iterator[tuple[int, int]]:
         """Cuts a range of bytes where one cell ends and the next begins."""
@@ -178,6 +187,16 @@ class InCells:
         for offset in range(largest(step, extent)):
             whole = _stored(whole, word(offset), self._read_at(step, offset, 1), self._image.tagged)
         return whole
+
+    def settle_masks(self, step: CStep) -> None:
+        """A read of input leaves masks that depend on how much arrived. Once the path shows that
+        all of it did, constants in their place save a query for each byte."""
+        cells = {slot.unset: None for _, slot in self._cells.values() if slot.unset}
+        masks = {cell: step.trace.read(cell) for cell in cells}
+        varying = {cell: mask for cell, mask in masks.items() if not fold(mask).is_constant}
+        if step.trace.proves(op.not_(op.any_of(map(op.nonzero, varying.values())))):
+            for cell, mask in varying.items():
+                step.trace.assign(cell, constant(0, mask.sort))
 
     def tags(self, step: CStep) -> list[Term]:
         """Those of the cells that any path has used."""

@@ -23,7 +23,8 @@ from debugger.limits import why_ended
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step
 from frontend.c.analysis.faults import HARMLESS, READ, UNSET, WRITE
-from frontend.c.analysis.plan import Checkpoint, Handover, Site
+from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
+from frontend.c.analysis.rounds import Round
 from frontend.c.library import Effects
 from merger.c import arithmetic, reals
 from merger.c.leaks import guard_exit
@@ -129,7 +130,7 @@ class Interpreter:
             pass
 
     def _interpret(self, step: CStep, site: Site) -> None:
-        if not isinstance(site.step, Handover | Checkpoint):
+        if not isinstance(site.step, Marker):
             self._check_initialised(step, site.step)
         match site.step:
             case ir.Branch() as branch:
@@ -150,7 +151,7 @@ class Interpreter:
                 target = self._place(step, 0)
                 target.check(word(value.type.size), write=True)
                 if target.tracked:
-                    target.write(step.operand(1))
+                    target.store(step.operand(1))
             case ir.Call() as call if called := self._plan.library.called(call):
                 self._call_library(step, call, *called)
             case ir.Call() as call:
@@ -164,6 +165,8 @@ class Interpreter:
                     step.set(variable, step.operand(index))
             case Checkpoint():
                 self._trace.checkpoint(step.event.words[1])
+            case Round() as loop:
+                self._begin_round(step, loop)
             case ir.Unary() as unary:
                 step.set_result(arithmetic.unary(step, unary))
             case ir.Distance():
@@ -196,6 +199,13 @@ class Interpreter:
         if self._plan.unset.blinds(instruction):
             self._trace.assign(self._run.variables.blind, TRUE)
 
+    def _begin_round(self, step: CStep, loop: Round) -> None:
+        slots = (self._run.variables.slot(each, step.event.frame.depth) for each in loop.watched)
+        cells = [cell for slot in slots for cell in slot if cell]
+        cells += (cell for storage in loop.storages for cell in self._objects.cells_of(storage))
+        *native, count = step.event.words
+        self._trace.round((loop, step.event.frame.depth), count, cells, tuple(native))
+
     def _place(self, step: CStep, operand: int) -> Place:
         return Place.of(step, self._objects, operand)
 
@@ -223,7 +233,7 @@ class Interpreter:
         if not step.site.computes:
             return
         if source.tracked or not fold(source.offset).is_constant:
-            step.set_result(source.read(size))
+            step.set_result(source.load(size))
         else:
             step.settled(source.offset)
             step.copy_result()

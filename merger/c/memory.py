@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from debugger.c.protocol import NULL_PAGE, STDIN, Status
 from debugger.c.records import Pointer
@@ -12,6 +13,7 @@ from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
 from frontend.c.analysis.faults import READ, UNSET, WRITE
 from frontend.c.analysis.plan import Plan
+from frontend.c.analysis.rounds import size_of
 from merger.c.contents import (
     HUGE_TABLE,
     NO_TAGS,
@@ -28,7 +30,7 @@ from merger.engine import arrays
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term, constant
-from merger.engine.tree import Cell
+from merger.engine.tree import Aim, Cell
 
 LARGEST_IN_CELLS = _MOST_EXAMINED = 4096
 
@@ -84,6 +86,14 @@ class Objects:
 
     def known(self) -> list[Object]:
         return list(self._known.values())
+
+    def cells_of(self, storage: Storage) -> list[Cell]:
+        """The contents of its objects, which have a fixed and small size."""
+        if isinstance(storage.origin, ir.Global):
+            self.of(Pointer(storage.number, 0, 0, 0))
+        items = [item for item in self._known.values() if item.storage is storage]
+        slots = (item.in_cells.cell_at(at)[1] for item in items for at in range(size_of(storage)))
+        return [cell for slot in dict.fromkeys(slots) for cell in slot if cell]
 
     def live_count(self, storage: Storage) -> Cell:
         return self._live_counts.setdefault(storage, Cell(f"blocks({storage.name})", ZERO))
@@ -252,12 +262,32 @@ class Place:
         self.step.trace.tick()
         return self._contents.read(self.step, op.add(self._at, word(skip)), size, self.extent)
 
+    def load(self, size: int) -> Value:
+        value = self.read(size)
+        first = self.object and self._at is ZERO and isinstance(self._contents, InCells)
+        if first and value.unset and not fold(value.unset).is_constant:
+            cast(InCells, self._contents).settle_masks(self.step)
+            return self.read(size)
+        return value
+
     def write(self, value: Value, skip: int = 0, when: Term = TRUE) -> None:
         if self.tracked and when is not FALSE:
             self.step.trace.tick()
             contents = self._contents
             assert not isinstance(contents, Uniform)
             contents.write(self.step, op.add(self._at, word(skip)), value, when, self.extent)
+
+    def store(self, value: Value) -> None:
+        """Like `write`, but a concrete offset is guarded only as far as other guards need."""
+        contents, offset, size = self._contents, self.offset, value.term.sort // 8
+        if (
+            not (self.object and isinstance(contents, InCells) and offset.local)
+            or not fold(offset).is_constant
+        ):
+            return self.write(value)
+        aim = Aim(self.object.size, lambda cell: contents.spared(cell, offset, size))
+        self.step.trace.aim(op.equal(offset, fold(offset)), aim)
+        contents.write(self.step, fold(offset), value, TRUE, self.extent)
 
     def write_bytes(self, data: Sequence[Term], when: Sequence[Term]) -> None:
         """Writes each byte on its own condition."""

@@ -9,7 +9,7 @@ from debugger.c.session import Session
 from frontend.c import ir
 from frontend.c.analysis.faults import HARMLESS, UNSET
 from frontend.c.analysis.goals import RETURNS
-from frontend.c.analysis.plan import Checkpoint, Handover, Plan, Site
+from frontend.c.analysis.plan import Marker, Plan, Site
 from frontend.c.analysis.unset import Computed
 from merger.c.unset import mask_of
 from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
@@ -76,7 +76,7 @@ class CStep:
     @property
     def goals(self) -> int:
         step = self.site.step
-        if isinstance(step, Handover | Checkpoint):
+        if isinstance(step, Marker):
             return -1
         return self.run.goals(self.run.plan.goals.behind[step], self.event.frame)
 

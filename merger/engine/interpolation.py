@@ -28,6 +28,9 @@ EVERY_GOAL = -1
 class Interpolation(Protocol):
     """Each method works on the present state. `open_goals` are the goals that guards protect."""
 
+    follows_aims: bool
+    """Whether it heeds `Node.aims`."""
+
     def read(self, term: Term, guards: Guards) -> None:
         """The program read `term` from a cell."""
 
@@ -46,6 +49,8 @@ class Interpolation(Protocol):
 
 class UnsatCores:
     """The paper's algorithm: backtracking removes from each core the constraints that it passes."""
+
+    follows_aims = False
 
     def __init__(self, state: State, solver: Solver, tick: Callable[[], None]) -> None:
         self._state, self._solver, self._tick = state, solver, tick
@@ -155,6 +160,8 @@ def _extend(
 
 class LiveCells:
     """Removes only the constraints on cells that no extension of the path reads."""
+
+    follows_aims = False
 
     def __init__(self, state: State) -> None:
         self._state = state

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,15 +14,17 @@ from merger.engine.backend import Answer, NoModel
 from merger.engine.domains import least
 from merger.engine.evaluate import Model
 from merger.engine.frontier import Frontier
-from merger.engine.interpolation import Interpolation, LiveCells, UnsatCores
+from merger.engine.interpolation import EVERY_GOAL, Interpolation, LiveCells, UnsatCores
+from merger.engine.preconditions import Preconditions
 from merger.engine.queries import decide
+from merger.engine.rounds import Rounds
 from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
 from merger.engine.table import MergeTable
 from merger.engine.target import Seed, Target
 from merger.engine.terms import Term, forget_unused
 from merger.engine.trace import PathEnded, Rehearsal, Trace
-from merger.engine.tree import Guards, Node, Outcome, Wish
+from merger.engine.tree import Cell, Guards, Node, Outcome, Wish
 from merger.engine.witness import polished
 
 FIRST_BOUND = 16
@@ -57,18 +59,16 @@ class Search:
         on_tick: Callable[[Search], None] = lambda search: None,
         keep_tree: bool = False,
         solver: Solver | None = None,
+        interpolation: str = "auto",
     ) -> None:
         self._target, self._coverage, self._deadline = target, coverage, deadline
         self._on_tick, self._keep_tree = on_tick, keep_tree
         self.root = Node(None)
         self.solver = solver or Solver(deadline)
         self.state = State(self.root, self.solver.sets)
-        self.interpolation: Interpolation = (
-            LiveCells(self.state)
-            if coverage == "context"
-            else UnsatCores(self.state, self.solver, self.tick)
-        )
+        self.interpolation = self._interpolation(interpolation)
         self._table = MergeTable(self.state, self.solver)
+        self._rounds = Rounds(self.state)
         self._open = Frontier()
         self._postponed: list[Postponed] = []
         self._replays: Counter[int] = Counter()
@@ -77,6 +77,13 @@ class Search:
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = 0
         self.paths: Counter[Outcome] = Counter()
+
+    def _interpolation(self, name: str) -> Interpolation:
+        if self._coverage == "context":
+            return LiveCells(self.state)
+        if name == "core":
+            return UnsatCores(self.state, self.solver, self.tick)
+        return Preconditions(self.state, self.solver, self.tick, premises=name == "wp")
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
         """Explores until nothing is left. After OutOfTime or Ctrl-C, the results so far stand."""
@@ -340,6 +347,7 @@ class Search:
         if formula.provisional or (model is None and node.parent.provisional):
             node.provisional = Guards()
             self._postponed.append(Postponed(node, None))
+        self._table.take_concrete(formula, self.open_goals, node.provisional or node.guards)
         for conjunct, owners in self._table.instances(formula, self.open_goals):
             node.refutations.append((op.not_(conjunct), owners))
         node.formula = formula if self._keep_tree else None
@@ -348,6 +356,20 @@ class Search:
         node.parent.pruned_sides += 1
         self.end_path("merged" if node.parent.pruned_sides == 1 else None)
         return True
+
+    def try_subsume(
+        self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable
+    ) -> bool:
+        """Prunes the path if a loop has been in the present state before."""
+        if self._coverage == "path":
+            return False
+        facts = self._rounds.repeats(loop, count, carried, native)
+        if facts is not None:
+            self.descend(Node(self.state.node))
+            for fact in facts:
+                self.refuted(op.not_(fact), EVERY_GOAL)
+            self.end_path("merged")
+        return facts is not None
 
     def _count(self, node: Node, outcome: Outcome) -> None:
         node.outcome = outcome

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeGuard, cast
 
 from merger.engine import operators as op
 from merger.engine.backend import NoModel
 from merger.engine.evaluate import Evaluator, Model, NotEvaluable
+from merger.engine.ranges import Spans, as_term, contains, number_of
 from merger.engine.rewrite import fold, substitution
 from merger.engine.solver import SOME_EFFORT, Solver
 from merger.engine.state import State
 from merger.engine.terms import FALSE, TRUE, Term
-from merger.engine.tree import Cell
+from merger.engine.tree import Cell, Guards, Sum, Version
 
 _FEW_FORMULAS = 8
 
@@ -29,6 +31,8 @@ class Formula:
     values: tuple[tuple[Cell, Term, int], ...]
     conjuncts: tuple[tuple[Term, int], ...]
     provisional: bool
+    ranges: tuple[tuple[tuple[tuple[Cell, int], ...], Spans, int], ...] = ()
+    """Conjuncts that keep a sum of cells, each with its factor, within intervals."""
 
 
 class _Shelf:
@@ -88,20 +92,46 @@ class MergeTable:
         return next((f for f in formulas if self._implies(f, open_goals, evaluator)), None)
 
     def instances(self, formula: Formula, open_goals: int) -> Iterator[tuple[Term, int]]:
-        """The conjuncts that still count, over the present versions."""
+        """The conjuncts that still count, over the present versions, but for the concrete ones."""
         holds = self._state.holds
         for cell, value, owners in formula.values:
-            if owners & open_goals:
-                yield op.equal(holds(cell), value), owners
+            if owners & open_goals and not _concrete(held := holds(cell)):
+                yield op.equal(held, value), owners
         here = substitution("symbol", lambda s: holds(s.value) if isinstance(s.value, Cell) else s)
         for conjunct, owners in formula.conjuncts:
             if owners & open_goals:
                 yield here(conjunct), owners
+        for total, spans, owners, number in self._sums(formula, open_goals):
+            if number is None:
+                yield as_term(total, spans), owners
+
+    def take_concrete(self, formula: Formula, open_goals: int, guards: Guards) -> None:
+        """The conjuncts on concrete cells become guards as they are."""
+        for cell, _, owners in formula.values:
+            if owners & open_goals and _concrete(held := self._state.holds(cell)):
+                guards.pin(held, owners)
+        for total, spans, owners, number in self._sums(formula, open_goals):
+            if number is not None:
+                guards.restrict(total, spans, owners & open_goals)
+
+    def _sums(
+        self, formula: Formula, open_goals: int
+    ) -> Iterator[tuple[Sum, Spans, int, int | None]]:
+        """Each range that still counts, with the sum's value if that is concrete."""
+        for cells, spans, owners in formula.ranges:
+            if owners & open_goals:
+                total = cast(Sum, tuple((self._state.holds(cell), k) for cell, k in cells))
+                concrete = all(_concrete(v) for v, _ in total)
+                value = sum(k * number_of(v.folded) for v, k in total) if concrete else None
+                yield total, spans, owners, value
 
     def _implies(self, formula: Formula, open_goals: int, evaluator: Evaluator | None) -> bool:
         for cell, value, owners in formula.values:
             held = fold(self._state.holds(cell))
             if held is not value and held.is_constant and owners & open_goals:
+                return False
+        for _, spans, _, total in self._sums(formula, open_goals):
+            if total is not None and not contains(spans, total):
                 return False
         undecided = []
         for instance, _ in self.instances(formula, open_goals):
@@ -113,6 +143,10 @@ class MergeTable:
         queries = (self._state.query(op.not_(conjunct)) for conjunct in undecided)
         answers = (self._solver.solve(query, SOME_EFFORT) for query in queries)
         return all(answer is NoModel.UNSATISFIABLE for answer in answers)
+
+
+def _concrete(held: Term) -> TypeGuard[Version]:
+    return isinstance(held, Version) and held.folded.is_constant
 
 
 def _refutes(evaluator: Evaluator, conjunct: Term) -> bool:

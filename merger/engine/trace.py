@@ -12,7 +12,7 @@ from merger.engine.evaluate import Evaluator, Model
 from merger.engine.rewrite import fold
 from merger.engine.target import Seed, Step
 from merger.engine.terms import FALSE, TRUE, Term
-from merger.engine.tree import Cell, Input, Node, Wish
+from merger.engine.tree import Aim, Cell, Input, Node, Wish
 
 if TYPE_CHECKING:
     from merger.engine.search import Search
@@ -113,6 +113,13 @@ class Trace:
         if condition is not TRUE:
             self._search.refuted(op.not_(condition), self.step.goals)
 
+    def aim(self, where: Term, aim: Aim) -> None:
+        """The step writes at a concrete place, and relies on `where` for the cells that matter."""
+        if self._search.interpolation.follows_aims:
+            self._state.node.aims.append(aim)
+        else:
+            self.require(where)
+
     def proves(self, condition: Term) -> bool:
         """Whether the path implies `condition`. If so, the step may rely on it."""
         if not self.value(condition):
@@ -178,6 +185,12 @@ class Trace:
         """Cuts the path here if a loop count or the depth of calls is past the bound."""
         if count > self._search.bound:
             self._search.postpone(self._again(TRUE), count)
+            raise PathEnded
+
+    def round(self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable) -> None:
+        """A loop begins its round number `count`. All that it changes and that is read again is in
+        the cells `carried` and the value `native`. The path ends if that state is an old one."""
+        if self._search.try_subsume(loop, count, carried, native):
             raise PathEnded
 
     def gap(self, reason: str) -> None:

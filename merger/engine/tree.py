@@ -14,10 +14,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from merger.engine.domains import Reduced
 from merger.engine.evaluate import Evaluator, Model, NotEvaluable
+from merger.engine.ranges import Spans, intersection
 from merger.engine.rewrite import fold
 from merger.engine.terms import TRUE, Term
 
@@ -84,16 +85,23 @@ class Core:
     decisions: frozenset[Node]
 
 
+Sum = tuple[tuple[Version, int], ...]
+"""Versions, each with its factor."""
+
+
 @dataclass(slots=True)
 class Guards:
     """Error guards, each with its owners: the bit set of the goals that it keeps out of reach.
 
     A pin is the core that says a version has its concrete value. Context coverage has no cores,
-    and pins every live version to its term.
+    and pins every live version to its term. Weakest preconditions add ranges and conditions.
     """
 
     pins: dict[Version, int] = field(default_factory=dict)
     cores: dict[Core, int] = field(default_factory=dict)
+    ranges: dict[tuple[Sum, int], Spans] = field(default_factory=dict)
+    """By sum and owners."""
+    conditions: dict[Term, int] = field(default_factory=dict)
     unsure: bool = False
     """Something below is not understood, so no formula may come of it."""
 
@@ -103,12 +111,31 @@ class Guards:
     def add(self, core: Core, owners: int) -> None:
         self.cores[core] = self.cores.get(core, 0) | owners
 
+    def keep(self, condition: Term, owners: int) -> None:
+        self.conditions[condition] = self.conditions.get(condition, 0) | owners
+
+    def restrict(self, total: Sum, spans: Spans, owners: int) -> None:
+        known = self.ranges.get((total, owners))
+        self.ranges[total, owners] = spans if known is None else intersection(known, spans)
+
     def include(self, other: Guards) -> None:
         self.unsure |= other.unsure
         for version, owners in other.pins.items():
             self.pin(version, owners)
         for core, owners in other.cores.items():
             self.add(core, owners)
+        for (total, owners), spans in other.ranges.items():
+            self.restrict(total, spans, owners)
+        for condition, owners in other.conditions.items():
+            self.keep(condition, owners)
+
+
+class Aim(NamedTuple):
+    """A write to some of the cells of one `origin`. Where it lands matters only to guards on those
+    cells. `spares` gives what makes it treat a cell as it does now, hit or miss."""
+
+    origin: Cell
+    spares: Callable[[Cell], Term]
 
 
 Outcome = Literal["completed", "merged", "cut", "infeasible"]
@@ -141,6 +168,7 @@ class Node:
     """Its condition under those above it, from when it is first entered."""
     writes: list[tuple[Cell, Term | None, Term]] = field(default_factory=list)
     defaults: dict[Cell, Version] = field(default_factory=dict)
+    aims: list[Aim] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)
 
     unfinished: int = 1

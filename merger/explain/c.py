@@ -12,7 +12,8 @@ import networkx as nx
 
 from frontend.c import ir
 from frontend.c.analysis.cfg import steps_in, steps_of
-from frontend.c.analysis.plan import Checkpoint, Handover, Plan, Site
+from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Plan, Site
+from frontend.c.analysis.rounds import Round
 from frontend.source import Position
 from merger.c.target import CTarget
 from merger.engine.terms import BOOL, Term
@@ -56,7 +57,11 @@ def _line(at: Position) -> Line:
 def _breakpoints(plan: Plan) -> dict[Line, set[Role]]:
     lines: dict[Line, set[Role]] = defaultdict(set)
     for site in plan.sites:
-        if site.traced and not site.function.synthetic and not isinstance(site.step, Checkpoint):
+        if (
+            site.traced
+            and not site.function.synthetic
+            and not isinstance(site.step, Checkpoint | Round)
+        ):
             lines[_line(site.step.at)].update(_roles(site, plan))
     return {line: roles or {"assignment"} for line, roles in lines.items()}
 
@@ -64,7 +69,7 @@ def _breakpoints(plan: Plan) -> dict[Line, set[Role]]:
 def _roles(site: Site, plan: Plan) -> list[Role]:
     """Nearly every line assigns a temporary, so that counts only where nothing else does."""
     step = site.step
-    if isinstance(step, Handover | Checkpoint):
+    if isinstance(step, Marker):
         return []
     called = plan.library.called(step) if isinstance(step, ir.Call) else None
     result = ir.result_of(step)
@@ -138,7 +143,7 @@ def _function(function: ir.Function, plan: Plan) -> Function:
 
 def _step(site: Site) -> Step:
     step = site.step
-    assert not isinstance(step, Checkpoint)
+    assert not isinstance(step, Checkpoint | Round)
     if isinstance(step, Handover):
         text = f"watch {', '.join(map(_operand, step.variables))}"
     elif result := ir.result_of(step):

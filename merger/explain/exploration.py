@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from merger.engine import operators as op
 from merger.engine.projection import named
+from merger.engine.ranges import as_term
 from merger.engine.table import Formula
 from merger.engine.terms import Term
 from merger.engine.tree import Node
@@ -56,7 +57,7 @@ class Exploration:
         return self.program.unlisted(node.where)
 
     def written(self, formula: Formula) -> Written:
-        content = formula.values, formula.conjuncts, formula.provisional
+        content = formula.values, formula.conjuncts, formula.ranges, formula.provisional
         if content not in self._written:
             self._written[content] = self._write(formula)
         return self._written[content]
@@ -64,9 +65,13 @@ class Exploration:
     def _write(self, formula: Formula) -> Written:
         values = sorted(formula.values, key=lambda pin: (len(pin[0].name), pin[0].name))
         pins = [(op.equal(named(cell), value), owners) for cell, value, owners in values]
+        ranges = [
+            (as_term([(named(cell), factor) for cell, factor in cells], spans), owners)
+            for cells, spans, owners in formula.ranges
+        ]
         live: list[Term] = []
         retired: dict[str, list[Term]] = {}
-        for conjunct, owners in (*pins, *formula.conjuncts):
+        for conjunct, owners in (*pins, *ranges, *formula.conjuncts):
             if owners & self._open_goals:
                 live.append(conjunct)
             else:

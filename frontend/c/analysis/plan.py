@@ -16,6 +16,7 @@ from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
 from frontend.c.analysis.faults import Faults
 from frontend.c.analysis.goals import Goals
+from frontend.c.analysis.rounds import Round, round_of
 from frontend.c.analysis.taint import Taint
 from frontend.c.analysis.unset import Unset
 from frontend.c.library import Effects, Library
@@ -39,13 +40,17 @@ class Checkpoint:
     at: Position
 
 
+Marker = Handover | Checkpoint | Round
+"""A tracepoint that is no step of the program."""
+
+
 @dataclass(eq=False)
 class Site:
     """A step with its number. `watched` says which operands the engine holds as terms."""
 
     number: int
     function: ir.Function
-    step: Step | Handover | Checkpoint
+    step: Step | Marker
     operands: tuple[ir.Operand, ...] = ()
     watched: tuple[bool, ...] = ()
     varies: bool = False
@@ -57,7 +62,7 @@ class Site:
 
     @property
     def result(self) -> ir.Variable | None:
-        return None if isinstance(self.step, Handover | Checkpoint) else ir.result_of(self.step)
+        return None if isinstance(self.step, Marker) else ir.result_of(self.step)
 
 
 class Plan:
@@ -101,6 +106,8 @@ class Plan:
         """By edge. The edge from None is the function's entry from the C library."""
         self._place_handovers()
         self.checkpoints: dict[Loop[ir.Block], Site] = {}
+        self.rounds: dict[ir.Block, Site] = {}
+        """By the loop's header."""
         self._place_checkpoints()
 
     def passed(self, callee: ir.Function) -> list[int]:
@@ -206,8 +213,8 @@ class Plan:
             if site.watched[index] and isinstance(operand, ir.Variable):
                 self._needed.add(operand)
 
-    def _add(self, function: ir.Function, step: Handover | Checkpoint) -> Site:
-        operands = step.variables if isinstance(step, Handover) else ()
+    def _add(self, function: ir.Function, step: Marker) -> Site:
+        operands = () if isinstance(step, Checkpoint) else step.variables
         site = Site(len(self.sites), function, step, operands, (False,) * len(operands))
         site.traced = True
         self.sites.append(site)
@@ -249,6 +256,8 @@ class Plan:
                 if any(traces(block, loop) for block in loop.nodes):
                     header = min(loop.headers, key=order.__getitem__)
                     self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
+                    if repeating := round_of(self, cfg, loop):
+                        self.rounds[header] = self._add(function, repeating)
 
 
 def _name_allocations(program: ir.Program, library: Library) -> None:

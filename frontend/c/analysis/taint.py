@@ -22,7 +22,7 @@ class Taint:
 
     def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, leaks: bool) -> None:
         self._cfgs, self._aliases, self._leaks = cfgs, aliases, leaks
-        self._memory = MemoryEffects(cfgs, aliases, leaks)
+        self.memory = MemoryEffects(cfgs, aliases, leaks)
         self._holds_pointers = sum(1 << number for number, to in aliases.contents.items() if to)
         self.contents = self.sizes = self.lives = self.counts = 0
         self.returns: set[ir.Function] = set()
@@ -72,20 +72,20 @@ class Taint:
 
     def _watch_selected(self, function: ir.Function, decision: ir.Block) -> None:
         """Control dependence: what the two sides define is watched where they meet again."""
-        cfg, shift = self._cfgs[function], 3 * self._memory.count
+        cfg, shift = self._cfgs[function], 3 * self.memory.count
         if function not in self._changes:
             self._changes[function] = {block: cfg.assigned[block] << shift for block in cfg.graph}
             for block in function.blocks:
                 for step in block.instructions:
-                    self._changes[function][block] |= self._memory.changes(step)
+                    self._changes[function][block] |= self.memory.changes(step)
         for block, changed in cfg.flow.selected(decision, self._changes[function]):
             self._watch(function, block, changed >> shift)
-            self._watch_memory(changed & self._memory.live[block])
+            self._watch_memory(changed & self.memory.live[block])
 
     def _watch_memory(self, changed: int) -> None:
         self.contents |= changed & self._aliases.writable
-        self.lives |= changed >> self._memory.count & (1 << self._memory.count) - 1
-        self.counts |= (changed >> 2 * self._memory.count & self._aliases.heap) * self._leaks
+        self.lives |= changed >> self.memory.count & (1 << self.memory.count) - 1
+        self.counts |= (changed >> 2 * self.memory.count & self._aliases.heap) * self._leaks
 
     def _transfer(self, function: ir.Function, step: Step, operands: tuple[bool, ...]) -> bool:
         aliases, varies = self._aliases, any(operands)
@@ -122,7 +122,7 @@ class Taint:
                 if watched:
                     self._watch(callee, callee.blocks[0], self._cfgs[callee].bit[parameter])
         if operands[0]:
-            self._watch_memory(self._memory.changes(call))
+            self._watch_memory(self.memory.changes(call))
         if call.result and (operands[0] or not self.returns.isdisjoint(callees)):
             self.returns.update(callees)
             return True
@@ -131,17 +131,17 @@ class Taint:
     def _transfer_library(self, call: ir.Call, effects: Effects, varies: bool) -> bool:
         aliases = self._aliases
         if effects.role == "unknown":
-            self._watch_memory(self._memory.changes(call))
+            self._watch_memory(self.memory.changes(call))
             for callback in aliases.callees(call):
                 self._watch(callback, callback.blocks[0], (1 << len(callback.parameters)) - 1)
             return True
         if effects.allocates:
             self.sizes |= aliases.storage_of[call].bit * varies
         if effects.frees:
-            self.lives |= (aliases.freed(call) & self._memory.heap) * varies
+            self.lives |= (aliases.freed(call) & self.memory.heap) * varies
             varies |= bool(aliases.read(call) & self.sizes)
         if varies and (effects.frees or effects.allocates):
-            self._watch_memory(self._memory.changes(call) & -1 << 2 * self._memory.count)
+            self._watch_memory(self.memory.changes(call) & -1 << 2 * self.memory.count)
         varies |= effects.always_traced
         varies = self._transfer_memory(call, varies)
         return varies and effects.role != "inert" and effects.allocates != "stack"
