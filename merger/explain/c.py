@@ -6,6 +6,7 @@ import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import networkx as nx
@@ -270,6 +271,25 @@ _OPERATORS = {
     "shl": _arithmetic("<<", _BITS),
     "lshr": _arithmetic(">>", _BITS, False),
     "ashr": _arithmetic(">>", _BITS, True),
+    "ieee_add": Operator("{} + {}", _SUM, (_SUM, _SUM + 1)),
+    "ieee_sub": Operator("{} - {}", _SUM, (_SUM, _SUM + 1)),
+    "ieee_mul": Operator("{} * {}", _PRODUCT, (_PRODUCT, _PRODUCT + 1)),
+    "ieee_div": Operator("{} / {}", _PRODUCT, (_PRODUCT, _PRODUCT + 1)),
+    "ieee_neg": Operator("-{}", _PREFIX, (ATOM,)),
+    "ieee_abs": Operator("fabs({})"),
+    "ieee_sqrt": Operator("sqrt({})"),
+    "ieee_mod": Operator("fmod({}, {})"),
+    "ieee_scale": Operator("ldexp({}, {})"),
+    "ieee_integral": Operator("{value}({})"),
+    "ieee_numeral": Operator("strtod(…)"),
+    "ieee_to_int": Operator("(int{bits}_t){}", _PREFIX, (_PREFIX,)),
+    **dict.fromkeys(
+        ("ieee_convert", "ieee_from_int"), Operator("(_Float{bits}){}", _PREFIX, (_PREFIX,))
+    ),
+    **{
+        name: replace(_comparison(symbol, "", ""), kind="other", negated=None, swapped=None)
+        for name, symbol in (("ieee_same", "=="), ("ieee_less", "<"), ("ieee_at_most", "<="))
+    },
     "zext": Operator("{}", signed=False, kind="conversion"),
     "sext": Operator("{}", signed=True, kind="conversion"),
     "extract": Operator("bits({}, {value}, {bits})", signed=False),

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from merger.engine.ieee import FORMATS
 from merger.engine.terms import BOOL, INT, TRUE, Term, constant, signed
 
 ATOM = 100
@@ -119,6 +120,11 @@ class Printer:
 
     def _restated(self, term: Term) -> Term:
         """Undoes the engine's normal forms, which have few comparisons and no `x - 1`."""
+        if term.op.startswith("ieee_") and term.op not in ("ieee_from_int", "ieee_numeral"):
+            bits = term.args[0].sort
+            args = [_real(a) if a.is_constant and a.sort == bits else a for a in term.args]
+            kept = term.args[1:] if term.op == "ieee_scale" else args[1:]
+            return Term(term.op, term.sort, (args[0], *kept), term.value)
         if term.op == "not" and (negated := self._operator(term.args[0]).negated):
             term = Term(negated, BOOL, term.args[0].args, None)
         if (swapped := self._operator(term).swapped) and term.args[0].is_constant:
@@ -198,6 +204,13 @@ def _filled(operator: Operator, operands: Sequence[_Text], term: Term) -> _Text:
     text = operator.form.format(*texts, value=term.value, bits=term.sort)
     # A form that is only its operand binds as that does.
     return operands[0] if operator.form == "{}" else _Text(text, operator.precedence)
+
+
+def _real(bits: Term) -> Term:
+    double = FORMATS[64]
+    return spelled(
+        str(double.number(double.nearest(FORMATS[bits.sort].number(bits.low)))), bits.sort
+    )
 
 
 def _has_bits(term: Term) -> bool:
