@@ -20,15 +20,15 @@ SOURCE = """
 #define AT(result) ({ char *p = (char *)(result); p ? p - (char *)s0 : -99; })
 #define SIGN(order) ({ int o = (order); (o > 0) - (o < 0); })
 #define COPY(call, copy, into) ({ void *p = call; copy(into, p); free(p); 0; })
-#define THRICE(first, next) ({ long a = AT(first), b = AT(next); a + 50 * b + 2500 * AT(next); })
+#define THRICE(one, next) ({ size_t a = AT(one), b = AT(next); a ^ b << 8 ^ AT(next) + 0ul << 16; })
 int __xpg_strerror_r(int, char *, size_t);
 static void load(void *words, const char *bytes, unsigned size, long z) {
     for (unsigned i = 0; i < size / 8; i++) ((long *)words)[i] = ((const long *)bytes)[i] ^ z;
 }
 static unsigned long compared;
 static int by_high_bits(const void *a, const void *b) {
-    compared = compared * 31 + *(char *)a * 7 + *(char *)b;
-    return *(char *)a / 2 - *(char *)b / 2;
+    compared = compared << 7 ^ compared >> 57 ^ (*(char *)a & 7u) << 3 ^ *(char *)b & 7;
+    return (*(char *)a >> 1) - (*(char *)b >> 1);
 }
 static int by_sign(const void *a, const void *b, void *sign) {
     return *(int *)sign * by_high_bits(a, b);
@@ -73,7 +73,7 @@ _TEMPLATES = {
     "rawmemchr": "AT({}({text}, z))",
     "strspn wcsspn strcspn wcscspn": "{}({text}, {short})",
     "strpbrk wcspbrk strstr wcsstr strcasestr": "AT({}({text}, {short}))",
-    "memmem": "AT({}({text}, {count}, {text}, {count} / 2))",
+    "memmem": "AT({}({text}, {count}, {text}, {count} >> 1))",
     "strtok": 'THRICE({}({text}, {short}), {}(0, "a"))',
     "strtok_r __strtok_r": 'THRICE({}({text}, {short}, &end), {}(0, "a", &end))',
     "wcstok": 'THRICE({}({text}, {short}, &end), {}(0, L"a", &end))',
@@ -93,7 +93,7 @@ _TEMPLATES = {
     "abs labs llabs imaxabs ffs ffsl ffsll": "{}({integer})",
     # Characters
     _each("is{}", CLASSES + " ascii"): "!({})({character})",
-    _each("isw{}", CLASSES): "!{}({character} + {integer} / 2 % 2 * 256)",
+    _each("isw{}", CLASSES): "!{}({character} ^ {integer} & 256)",
     "toupper tolower _toupper _tolower toascii towupper towlower btowc wctob": "({})({character})",
     "wctype iswctype": "!iswctype({character}, wctype({class}))",
     "mbstowcs wcstombs mbtowc": "{}({null_or} {other}, {text}, {count})",
@@ -105,7 +105,7 @@ _TEMPLATES = {
     # Sorting
     "qsort": "{}({keys}, 3 + {count}, 2, by_high_bits), compared",
     "qsort_r": "{}({keys}, {count}, 3, by_sign, &(int){-1}), compared",
-    "bsearch": 'AT({}(&(char){"1358"[{count} % 4]}, {sorted}, 6, 1, by_high_bits)) + compared',
+    "bsearch": 'AT({}(&(char){"1358"[{count} & 3]}, {sorted}, 6, 1, by_high_bits)) + compared',
     # _FORTIFY_SOURCE
     _each("__{}_chk", "memcpy memmove mempcpy strncpy stpncpy strncat wmemcpy wmemmove wmempcpy")
     + " __wcsncpy_chk __wcpncpy_chk __wcsncat_chk": "AT({}({short}, {short}, {count}, 5))",
@@ -138,13 +138,13 @@ class Scenario:
         self.name, self.setup, self.buffers = name, "", []
         self._runs, self._rng = range(runs), random.Random(f"{name} {seed}")
         self._wide = bool(re.match("(__|__isoc23_)?w(c[sp]|mem|ctomb)", name))
-        # The first run is also replayed, and ASan sets the end pointer after an invalid base.
+        # A single run is not spent on an invalid base.
         bases = [0, 0, 0, 10, 10, 16, 16, 8, 2, 36, 11]
         self._bases = [self._rng.choice(bases + [1, 37, -1] * (run > 0)) for run in self._runs]
         self.call = re.sub(r"{([a-z_]*)}", lambda it: self._draw(it[1]), TEMPLATES[name])
         if "&end" in self.call:
             self.setup += f"{'wchar_t' if self._wide else 'char'} *end = 0;"
-            self.call = f"r = ({self.call}), r ^ AT(end) * 1000003ul"
+            self.call = f"r = ({self.call}), r ^ AT(end) + 0ul << 24"
 
     def _number(self, values):
         data = b"".join(value.to_bytes(8, "little", signed=True) for value in values)

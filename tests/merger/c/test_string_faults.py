@@ -30,7 +30,7 @@ FAULTS = {
 def test_faults(tmp_path, value):
     """On constants the call runs natively. On input, the first run has no fault."""
     cases = "".join(
-        f"static long f{index}(int n) {{ {'; '.join(setup)}; return (long){call}; }} // bug: {kind}\n"
+        f"long f{index}(int n) {{ {'; '.join(setup)}; return (long){call}; }} // bug: {kind}\n"
         for index, (text, kind) in enumerate(FAULTS.items())
         for *setup, call in [text.split("; ")]
     )

@@ -5,7 +5,6 @@ same. Then every argument is made to depend on an input, so that each model buil
 and the program asserts the answers.
 """
 
-import random
 import re
 import subprocess
 from pathlib import Path
@@ -29,22 +28,29 @@ FILES = """arrays characters errors fortified integers integers_errno locale mul
     strings tokens"""
 DEFINES = ("_GNU_SOURCE",)
 HEAD = SOURCE + "".join(map(declaration, IN_GLIBC)) + "\n"
-HELD_ZERO = "long __VERIFIER_nondet_long(void), z = __VERIFIER_nondet_long(); if (z) return 0;"
 PRINTS = """
 static void show(const char *name, const void *bytes, int size) {
     printf("%s ", name);
     for (int i = 0; i < size; i++) printf("%02x", ((unsigned char *)bytes)[i]);
     puts("");
 }
+#define zero() 0
 #define SEE(name, object) show(name, &object, sizeof object)
 """
 ASSERTS = """
+long __VERIFIER_nondet_long(void);
+void __VERIFIER_assume(int);
+static long zero(void) { long z = __VERIFIER_nondet_long(); __VERIFIER_assume(!z); return z; }
 static unsigned long seen;
+#ifdef __SANITIZE_ADDRESS__ /* whose qsort and strtol are not quite glibc's */
+#define SEE(name, it)
+#else
 #define SEE(name, it) assert(!memcmp(&it, answers + seen, sizeof it)), seen += sizeof it
+#endif
 """
 
 
-def program(names, runs, seed, see, zero):
+def program(names, runs, seed, see):
     """All but the end of `main`."""
     text = HEAD + see
     for index, name in enumerate(names):
@@ -54,13 +60,13 @@ def program(names, runs, seed, see, zero):
             f"static void f{index}(long z, unsigned run) {{ {case.setup} compared = errno = 0;"
             f" unsigned long r; r = ({case.call}); long outcome[] = {{r, errno}}; {seen} }}\n"
         )
-    calls = "".join(f"f{index}(z, run);" for index in range(len(names)))
-    return f"{text}int main(void) {{ {zero} for (int run = 0; run < {runs}; run++) {{ {calls} }}\n"
+    calls = "".join(f"f{index}(zero(), run);" for index in range(len(names)))
+    return f"{text}int main(void) {{ for (int run = 0; run < {runs}; run++) {{ {calls} }}\n"
 
 
 def with_glibc(folder, names, runs, seed):
     path, binary = folder / "printing.c", folder / "printing"
-    path.write_text(PRELUDE + program(names, runs, seed, PRINTS, "long z = 0;") + "}")
+    path.write_text(PRELUDE + program(names, runs, seed, PRINTS) + "}")
     subprocess.run(["gcc", "-w", "-fno-builtin", "-D_GNU_SOURCE", path, "-o", binary], check=True)
     done = subprocess.run([binary], capture_output=True, check=True, env={})
     return path, done.stdout.decode().splitlines()
@@ -70,7 +76,7 @@ def compare_symbolically(folder, names, runs, seed):
     lines = with_glibc(folder, names, runs, seed)[1]
     answers = quoted(b"".join(bytes.fromhex(line.split()[1]) for line in lines))
     see = f"static const char answers[] = {answers};{ASSERTS}"
-    text = program(names, runs, seed, see, HELD_ZERO) + "abort(); } // bug: crash"
+    text = program(names, runs, seed, see) + "abort(); } // bug: crash"
     exactly(folder, text, defines=DEFINES, coverage="path", time_limit=600)
 
 
