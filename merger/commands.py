@@ -22,6 +22,7 @@ from merger.report import Finding, Progress, Report, Witness
 from merger.saved import SavedFinding, load, prepare_folder, save, write_atomically
 
 if TYPE_CHECKING:
+    from merger.stats import Stats
     from merger.suite import SavedTest
 
 
@@ -39,15 +40,29 @@ def check(arguments: argparse.Namespace) -> int:
     options, as_text = options_of(arguments), arguments.format == "text"
     _prepare(arguments, targets)
 
-    from merger import checking
-
-    with _progress(options) as progress:
-        report = checking.check(targets, options, progress=progress)
+    report, stats = (
+        _sampled_check(targets, options) if arguments.stats else (_check(targets, options), None)
+    )
     folder = arguments.out or (DEFAULT_OUT if as_text else None)
     files = _save_findings(report, targets, options, folder)
     written = _write_tests(arguments, report, targets, options)
-    (_print_text if as_text else _print_json)(report, files, written)
+    (_print_text if as_text else _print_json)(report, files, written, stats)
     return STATUS[report.verdict]
+
+
+def _check(targets: Sequence[str], options: Options) -> Report:
+    from merger import checking
+
+    with _progress(options) as progress:
+        return checking.check(targets, options, progress=progress)
+
+
+def _sampled_check(targets: Sequence[str], options: Options) -> tuple[Report, Stats]:
+    from merger.stats import sampled, stats_of
+
+    with sampled() as seconds:
+        report = _check(targets, options)
+    return report, stats_of(seconds, report.work)
 
 
 def explain(arguments: argparse.Namespace) -> int:
@@ -202,7 +217,9 @@ def _write_tests(
     return written
 
 
-def _print_json(report: Report, files: Sequence[Path | None], written: Sequence[_Written]) -> None:
+def _print_json(
+    report: Report, files: Sequence[Path | None], written: Sequence[_Written], stats: Stats | None
+) -> None:
     document = report.to_json()
     for finding, file in zip(document["findings"], files, strict=True):
         if file:
@@ -210,10 +227,14 @@ def _print_json(report: Report, files: Sequence[Path | None], written: Sequence[
     for tests in written:
         places = {key: str(path) for key, path in tests.places.items()}
         document[tests.key] = places | {"count": tests.count}
+    if stats:
+        document["stats"] = stats.to_json()
     emit(json.dumps(document, indent=2) + "\n")
 
 
-def _print_text(report: Report, files: Sequence[Path | None], written: Sequence[_Written]) -> None:
+def _print_text(
+    report: Report, files: Sequence[Path | None], written: Sequence[_Written], stats: Stats | None
+) -> None:
     from merger.output.diagnostics import candidates, diagnostic
     from merger.output.layout import field, show
     from merger.output.summary import summary
@@ -225,7 +246,12 @@ def _print_text(report: Report, files: Sequence[Path | None], written: Sequence[
         f"{tests.count:,} written to {' and '.join(map(str, tests.places.values()))}"
         for tests in written
     ]
-    show(lines + candidates(report.unconfirmed) + summary(report) + field("tests", tests))
+    lines += candidates(report.unconfirmed) + summary(report) + field("tests", tests)
+    if stats:
+        from merger.output.stats import stats_lines
+
+        lines += stats_lines(stats)
+    show(lines)
 
 
 def _replay_command(file: Path) -> list[str]:

@@ -73,6 +73,7 @@ def for_check(parser: argparse.ArgumentParser) -> None:
         help="save findings in DIR, and for C a covering test suite and a fuzzing corpus "
         f"(default: findings alone, in {DEFAULT_OUT} for text and nowhere for json)",
     )
+    add("--stats", action="store_true", help="show where the time went, and the solver's work")
     add("--test-comp", action="store_true", help="for C: add Test-Comp's XML suite to --out")
     add("--emit-tests", type=_path, metavar="FILE", help="for Python: write a pytest file")
     parser.epilog = "exit status: " + ", ".join(f"{n} {name}" for name, n in STATUS.items())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, Literal
 
 SCHEMA = 1
@@ -145,6 +145,19 @@ class Seconds:
     confirm: float = 0.0
 
 
+@dataclass(frozen=True)
+class Work:
+    """A query is settled by value sets, answered from the cache, or passed on as a call."""
+
+    runs: int = 0
+    solver_queries: int = 0
+    cache_hits: int = 0
+    solver_calls: int = 0
+
+    def __add__(self, other: Work) -> Work:
+        return Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Progress:
     """The state of a search that is still running."""
@@ -167,6 +180,8 @@ class Report:
     paths: Paths
     branches: Branches
     seconds: Seconds
+    work: Work = field(default_factory=Work)
+    """In the JSON only under `--stats`."""
     timed_out: bool = False
     interrupted: bool = False
     suppressed: tuple[Finding, ...] = ()

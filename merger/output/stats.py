@@ -1,0 +1,24 @@
+"""The lines that `--stats` adds to a check's summary."""
+
+from __future__ import annotations
+
+from merger.output.layout import Line, field
+from merger.stats import PHASES, Stats
+
+
+def stats_lines(stats: Stats) -> list[Line]:
+    total, work = sum(stats.seconds.values()), stats.work
+    phases = [
+        f"{spent:6.2f} s {spent / total:4.0%}  {PHASES[phase]}"
+        for phase, spent in stats.seconds.items()
+    ]
+    solver = (
+        f"queries {work.solver_queries:,}, cache hits {work.cache_hits:,}, "
+        f"calls {work.solver_calls:,}"
+    )
+    return [
+        *field("spent", phases),
+        *field("runs", [f"{work.runs:,}"]),
+        *field("solver", [solver]),
+        *field("memory", [f"{stats.peak_bytes >> 20:,} MiB at the peak, in merger's own process"]),
+    ]
