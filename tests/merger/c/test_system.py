@@ -166,7 +166,7 @@ def test_the_replay_makes_no_real_socket_call(tmp_path):
 def test_files(tmp_path):
     text = """
     int main(void) {
-        char line[8] = "", small[4];
+        char line[8] = "", small[4], unended[1] = "x";
         wchar_t wide[4];
         int number;
         FILE *file = fopen("settings", "r");
@@ -184,7 +184,9 @@ def test_files(tmp_path):
             break;
         case 5: fclose(file);
             return fclose(file); // bug: use-after-free
-        case 6: return fclose(fopen("", "r")); // bug: null-dereference
+        case 6: return fprintf(tmpfile(), "%s", unended); // bug: out-of-bounds-read
+        case 7: return fprintf(stderr, "%s", unended); // bug: out-of-bounds-read
+        case 8: return fclose(fopen("", "r")); // bug: null-dereference
         }
     }
     """
@@ -242,7 +244,7 @@ def test_failures_come_on_request(tmp_path):
     found = replayed(tmp_path, FAILURES, fail_allocations=True, checks=checks)
     drawn = [(item.source, item.value) for item in found[1].values[1:]]
     assert drawn == [("calloc fails", 0), ("realloc fails", 1)]
-    replayed(tmp_path, FAILURES.replace("// bug", "// no"), checks=checks)
+    replayed(tmp_path, "int main(void) { *(char *)malloc(1) = fclose(tmpfile()); }")
 
 
 def test_clocks_and_the_process(tmp_path):

@@ -259,7 +259,7 @@ ssize_t getline(char **line, size_t *size, FILE *stream) {
     return getdelim(line, size, '\n', stream);
 }
 
-int vfscanf(FILE *stream, const char *format, va_list rest) {
+static int scan(FILE *stream, const char *format, va_list rest) {
     if (IS_STANDARD(stream))
         return __merger_vfscanf(stream, format, rest);
     if (!CAN_READ(stream->flags))
@@ -269,6 +269,15 @@ int vfscanf(FILE *stream, const char *format, va_list rest) {
     int met_end, stored = __merger_scan(text, left, format, rest, &used, &met_end);
     stream->opening->position += used, stream->ended |= met_end != 0;
     return stored;
+}
+
+/* These two are large. A call through a pointer keeps them from being copied for each caller. */
+static int print(FILE *stream, const char *format, va_list rest);
+static int (*const shared_scan)(FILE *, const char *, va_list) = scan;
+static int (*const shared_print)(FILE *, const char *, va_list) = print;
+
+int vfscanf(FILE *stream, const char *format, va_list rest) {
+    return shared_scan(stream, format, rest);
 }
 
 #define WITH_THE_REST(call)                  \
@@ -320,7 +329,7 @@ int fputc(int value, FILE *stream) {
 
 int putc(int value, FILE *stream) { return fputc(value, stream); }
 
-int vfprintf(FILE *stream, const char *format, va_list rest) {
+static int print(FILE *stream, const char *format, va_list rest) {
     if (IS_STANDARD(stream))
         return __merger_vfprintf(stream, format, rest);
     if (refuses(stream, CAN_WRITE(stream->flags)))
@@ -338,6 +347,10 @@ int vfprintf(FILE *stream, const char *format, va_list rest) {
     }
     __builtin_va_end(again);
     return length;
+}
+
+int vfprintf(FILE *stream, const char *format, va_list rest) {
+    return shared_print(stream, format, rest);
 }
 
 int fprintf(FILE *stream, const char *format, ...) { WITH_THE_REST(vfprintf); }
