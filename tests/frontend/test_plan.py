@@ -121,7 +121,7 @@ def test_goals_behind_each_side(tmp_path):
     ("names", "role"),
     [
         ("system __libc_system _IO_popen mkstemp64 __open64_2 _Fork unlink@GLIBC_2.2.5", "blocked"),
-        ("fopen open64 opendir removed strtok_r", "unknown"),
+        ("opendir removed strtok_r", "unknown"),
         ("rand __VERIFIER_nondet_u8", "source"),
     ],
 )

@@ -100,9 +100,9 @@ int main(void) {
         meet(); copy_if(wanted, copy, small, "long"); break;
     case 1: copy(small, coin() ? "long" : ""); break; // bug: out-of-bounds-write
     case 2: if (coin()) out = NULL;
-        meet(); fputc('x', out); break; // bug: crash
+        meet(); fputc('x', out); break; // bug: null-dereference
     case 3: if (coin()) out = (FILE *)8;
-        meet(); fflush(out); break; // bug: crash
+        meet(); fflush(out); break; // bug: null-dereference
     }
 }
 """
