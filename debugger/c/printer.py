@@ -180,11 +180,17 @@ class Printer:
                 return f"M_AT({type_of(scalar)}, {data})"
         return f"({type_of(operand.type)}){operand.value % 2**64}ul"
 
-    def _checked(self, site: Site, pointer: ir.Operand, size: int, kind: str) -> str:
-        if not self._plan.faults.of_access(pointer, size, kind):
+    def _checked(self, site: Site, step: ir.Instruction, index: int, size: int, kind: str) -> str:
+        pointer = site.operands[index]
+        if not self._plan.faults.of_access(step, index, size, kind):
             return self._value(pointer)
         check = "m_write" if kind == WRITE else "m_read"
         return f"{check}({self._value(pointer)}, {size}, {site.number})"
+
+    def _stays_inside(self, step: ir.Offset) -> bool:
+        ranges = self._plan.faults.ranges
+        ends = ranges.operands(step)[0], ranges.result(step)
+        return all(span and span.has_room(0) for span in ends)
 
     def _work(self, site: Site, step: ir.Instruction) -> str:
         values = [self._value(operand) for operand in site.operands]
@@ -206,12 +212,14 @@ class Printer:
                 return f"r = m_distance({values[0]}, {values[1]}, {site.number}) {step.operator} 0;"
             case ir.Compare():
                 return f"r = {values[0]} {step.operator} {values[1]};"
-            case ir.Offset() if not self._plan.faults.of_access(step.result, 0, READ):
+            case ir.Offset() if self._stays_inside(step):
                 return f"r = {values[0]} + {values[1]} * {step.scale};"
             case ir.Offset():
                 return f"r = m_offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
             case ir.Distance():
                 return f"r = m_distance({values[0]}, {values[1]}, {site.number});"
+            case ir.Bound() | ir.Check() if not self._plan.faults.of(step):
+                return ""
             case ir.Bound():
                 kind = WRITE if step.write else READ
                 failure = fault(kind, site, values[1], str(step.count), pointer=values[0])
@@ -221,17 +229,17 @@ class Printer:
             case ir.Refuse():
                 return f"frame.site = {2 * site.number}; m_give_up(M_REFUSED);"
             case ir.Load(result=result):
-                source = self._checked(site, step.pointer, result.type.size, READ)
+                source = self._checked(site, step, 0, result.type.size, READ)
                 return f"r = M_AT({type_of(result.type)}, {source});"
             case ir.Store(value=value):
-                target = self._checked(site, step.pointer, value.type.size, WRITE)
+                target = self._checked(site, step, 0, value.type.size, WRITE)
                 return f"M_AT({type_of(value.type)}, {target}) = {values[1]};"
             case ir.Copy(size=size):
-                source = self._checked(site, step.source, size, READ)
-                target = self._checked(site, step.target, size, WRITE)
+                source = self._checked(site, step, 1, size, READ)
+                target = self._checked(site, step, 0, size, WRITE)
                 return f"ptr from = {source}; __builtin_memmove({target}, from, {size});"
             case ir.Clear(size=size):
-                target = self._checked(site, step.target, size, WRITE)
+                target = self._checked(site, step, 0, size, WRITE)
                 return f"__builtin_memset({target}, 0, {size});"
             case ir.Allocate():
                 fresh = bool(self._plan.aliases.storage_of[step].bit & self._plan.unset.fresh)
@@ -255,13 +263,15 @@ class Printer:
             callee = f"m_callee({callee}, {site.number})"
             types += ["..."] * bool(types)  # in case it is printf; x86-64 and AArch64 allow this
         result = type_of(call.result.type if call.result else getattr(symbol, "result", None))
-        called, counted = self._plan.library.called(call), ""
+        called, counted, cut = self._plan.library.called(call), "", ""
+        if called and called[1].source_bits and call.result and call.result.type.kind == "int":
+            cut = f" & {(1 << called[1].source_bits) - 1}ul"  # the range analysis relies on it
         if called and called[1].format is not None:
             counted = f"m_formatted = {len(arguments) - called[1].format - 1};"
         return counted + (
             f"frame.site = {2 * site.number + isinstance(symbol, ir.External)}; frame.entries = 0; "
             f"{'r = ' * bool(call.result)}"
-            f"(({result} (*)({', '.join(types) or 'void'})){callee})({', '.join(arguments)});"
+            f"(({result} (*)({', '.join(types) or 'void'})){callee})({', '.join(arguments)}){cut};"
         )
 
     def _terminator(self, function: ir.Function, block: ir.Block) -> str:

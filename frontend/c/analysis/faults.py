@@ -1,17 +1,19 @@
-"""Which kinds of fault each step could have, judged by its form alone."""
+"""Which kinds of fault each step could have: those of its form that no analysis rules out."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection
 
 from frontend.c import ir
+from frontend.c.analysis import spans
 from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Step, steps_in
+from frontend.c.analysis.cfg import Cfg, Step, steps_in
+from frontend.c.analysis.lifetimes import Lifetimes, possible_targets
+from frontend.c.analysis.ranges import Ranges
+from frontend.c.analysis.spans import Span
 from frontend.c.analysis.unset import Unset
 from frontend.c.library import Effects
 
-_THROUGH_ANY_POINTER = ("null-dereference", "use-after-free", "use-after-scope", "crash")
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"
 HARMLESS = ("memory-leak", "unsigned-overflow", "lossy-conversion", "float-division-by-zero")
@@ -20,47 +22,58 @@ HARMLESS = ("memory-leak", "unsigned-overflow", "lossy-conversion", "float-divis
 
 class Faults:
     def __init__(
-        self, program: ir.Program, aliases: Aliases, unset: Unset, checks: Collection[str]
+        self,
+        program: ir.Program,
+        cfgs: dict[ir.Function, Cfg],
+        aliases: Aliases,
+        unset: Unset,
+        checks: Collection[str],
     ) -> None:
         self._aliases, self._unset, self._checks = aliases, unset, checks
+        self.ranges, self.lifetimes = Ranges(program, cfgs, aliases), Lifetimes(cfgs, aliases)
         self._hidden = {step for f in program.functions if f.synthetic for step in steps_in(f)}
         self._open: set[ir.Call] = set()
-        self._direct: dict[ir.Variable, tuple[int | None, int | None]] = {}
-        for function in program.functions:
-            self._find_direct(function)
+        self._known: dict[Step, tuple[str, ...]] = {}
 
     def of(self, step: Step) -> tuple[str, ...]:
         """All but those of acting on an uninitialised operand."""
-        kinds = self._of_form(step)
-        if (harmless := _harmless(step)) in self._checks and step not in self._hidden:
-            kinds += (harmless,)
+        if (kinds := self._known.get(step)) is None:
+            kinds = self._ending(step)
+            if self._checks and step not in self._hidden:
+                harmless = _harmless(step, self.ranges.operands(step))
+                kinds += (harmless,) * (harmless in self._checks)
+            if not self._open:
+                self._known[step] = kinds
         return kinds
 
     def all_of(self, step: Step) -> tuple[str, ...]:
         return self.of(step) + (UNSET,) * bool(self._unset.uses(step))
 
-    def _of_form(self, step: Step) -> tuple[str, ...]:
+    def _ending(self, step: Step) -> tuple[str, ...]:
+        known = self.ranges.operands(step)
         match step:
-            case ir.Unary(operator="-") if step.result.type.signed and _is_int(step.result):
-                return ("signed-overflow",)
-            case ir.Binary() if _is_int(step.result):
-                return _arithmetic(step)
+            case ir.Unary(operator="-") if step.result.type.signed and known[0]:
+                fits = _fits(Span(-known[0].high, -known[0].low), step.result)
+                return ("signed-overflow",) * (not fits)
+            case ir.Binary() if known[0] and known[1]:
+                return _arithmetic(step, known[0], known[1])
             case ir.Bound():
-                return (WRITE if step.write else READ,)
+                inside = known[1] and Span(0, step.count - 1).holds(known[1])
+                return (WRITE if step.write else READ,) * (not inside)
             case ir.Check():
-                return (step.kind,)
+                return (step.kind,) * (known[0] != Span(0, 0))
             case ir.Load():
-                return self.of_access(step.pointer, step.result.type.size, READ)
+                return self.of_access(step, 0, step.result.type.size, READ)
             case ir.Store():
-                return self.of_access(step.pointer, step.value.type.size, WRITE)
+                return self.of_access(step, 0, step.value.type.size, WRITE)
             case ir.Clear():
-                return self.of_access(step.target, step.size, WRITE)
+                return self.of_access(step, 0, step.size, WRITE)
             case ir.Copy():
-                read = self.of_access(step.source, step.size, READ)
-                return read + self.of_access(step.target, step.size, WRITE)
+                read = self.of_access(step, 1, step.size, READ)
+                return read + self.of_access(step, 0, step.size, WRITE)
             case ir.Call() if called := self._aliases.library.called(step):
                 unset = self._aliases.read(step) & self._unset.storages
-                return _library(called[1]) + (UNSET,) * bool(unset)
+                return self._library(step, called[1]) + (UNSET,) * bool(unset)
             case ir.Call(callee=ir.Address(symbol=callee)):
                 return ("crash",) * (callee in self._aliases.recursive) + self._inherited(step)
             case ir.Call():
@@ -82,88 +95,77 @@ class Faults:
         self._open.remove(call)
         return kinds
 
-    def of_access(self, pointer: ir.Operand, size: int, kind: str) -> tuple[str, ...]:
+    def of_access(self, step: Step, operand: int, size: int, kind: str) -> tuple[str, ...]:
+        """Those of reading or writing `size` bytes through one of the step's operands."""
+        pointer, span = ir.operands(step)[operand], self.ranges.operands(step)[operand]
         match pointer:
             case ir.Address(ir.External(name="stdin" | "stdout" | "stderr"), 0) if kind == READ:
                 return ()
-        place = self._place(pointer)
-        if place is None:
-            return kind, *_THROUGH_ANY_POINTER
-        offset, extent = place
-        inside = offset is not None and extent is not None and 0 <= offset <= extent - size
-        read_only = kind == WRITE and self._aliases.targets(pointer) & ~self._aliases.writable
-        return (() if inside else (kind,)) + (("crash",) if read_only else ())
+        outside = (kind,) * (not span or not span.has_room(size))
+        return outside + self._of_pointer(pointer, span, kind == WRITE)
 
-    def _place(self, pointer: ir.Operand) -> tuple[int | None, int | None] | None:
-        """For a pointer straight into a live object: its offset and the object's size, if fixed."""
-        match pointer:
-            case ir.Address(symbol=ir.Global() as item):
-                return pointer.offset, item.size
-            case ir.Variable():
-                return self._direct.get(pointer)
-        return None
+    def _of_pointer(self, pointer: ir.Operand, span: Span | None, write: bool) -> tuple[str, ...]:
+        """Without a span it may be wild, which crashes."""
+        aliases, lifetimes = self._aliases, self.lifetimes
+        wild = span is None or pointer.type.kind != "pointer"
+        targets = possible_targets(aliases, pointer) if wild else aliases.targets(pointer)
+        possible = {
+            "null-dereference": wild,
+            "use-after-free": targets & lifetimes.freed,
+            "use-after-scope": wild and targets & lifetimes.dangling,
+            "crash": wild or (write and targets & ~aliases.writable),
+        }
+        return tuple(kind for kind, can in possible.items() if can)
 
-    def _find_direct(self, function: ir.Function) -> None:
-        assignments = Counter(ir.result_of(step) for step in steps_in(function))
-        for step in steps_in(function):
-            if isinstance(step, ir.Allocate):
-                self._direct[step.result] = 0, _value(step.size)
-            elif isinstance(step, ir.Offset) and (place := self._place(step.pointer)):
-                (offset, extent), index = place, _value(step.index)
-                if step.result.temporary and assignments[step.result] == 1:
-                    moved = None if offset is None or index is None else offset + index * step.scale
-                    self._direct[step.result] = moved, extent
-
-
-def _is_int(variable: ir.Variable) -> bool:
-    return variable.type.kind == "int"
-
-
-def _value(operand: ir.Operand) -> int | None:
-    return operand.value if isinstance(operand, ir.Constant) else None
+    def _library(self, call: ir.Call, effects: Effects) -> tuple[str, ...]:
+        if effects.frees:
+            return "double-free", "invalid-free"
+        kinds = [effects.raises] if effects.raises else [*effects.faults]
+        kinds += [READ] * bool(effects.reads) + [WRITE] * bool(effects.writes or effects.scans)
+        kinds += ["crash"] * (effects.stream is not None)
+        if effects.reads or effects.writes:
+            # A format can take any argument for a pointer, and write through it.
+            formatted = (
+                () if effects.format is None else range(effects.format + 1, len(call.arguments))
+            )
+            known, written = self.ranges.operands(call)[1:], (*effects.writes, *formatted)
+            for index in (*effects.reads, *written):
+                kinds += self._of_pointer(call.arguments[index], known[index], index in written)
+        return tuple(dict.fromkeys(kinds))
 
 
-def _harmless(step: Step) -> str:
-    match step:
-        case ir.Binary(operator="/") if step.result.type.kind == "float":
+def _fits(span: Span, result: ir.Variable) -> bool:
+    limits = spans.whole(result.type)
+    return limits is not None and limits.holds(span)
+
+
+def _harmless(step: Step, known: list[Span | None]) -> str:
+    match step, known:
+        case ir.Binary(operator="/"), _ if step.result.type.kind == "float":
             return "float-division-by-zero"
-        case ir.Binary(operator="+" | "-" | "*", written=True) if _is_int(step.result):
-            return "" if step.result.type.signed else "unsigned-overflow"
-        case ir.Move(implicit=True, value=ir.Variable(type=source)) if _is_int(step.result):
-            target = step.result.type
-            narrower = target.bits - target.signed < source.bits - source.signed
-            if source.kind == "float" or narrower or source.signed > target.signed:
-                return "" if source.kind == "pointer" else "lossy-conversion"
+        case ir.Binary(operator="+" | "-" | "*", written=True), [Span() as a, Span() as b]:
+            wraps = not _fits(spans.exact(step.operator, a, b), step.result)
+            return "unsigned-overflow" * (wraps and not step.result.type.signed)
+        case ir.Move(implicit=True, value=ir.Variable(type=source)), [span]:
+            if step.result.type.kind == "int" and source.kind != "pointer":
+                return "lossy-conversion" * (not span or not _fits(span, step.result))
     return ""
 
 
-def _arithmetic(step: ir.Binary) -> tuple[str, ...]:
-    signed, right = step.result.type.signed, _value(step.right)
+def _arithmetic(step: ir.Binary, a: Span, b: Span) -> tuple[str, ...]:
+    scalar = step.result.type
     match step.operator:
-        case "+" | "-" | "*" if signed:
-            return ("signed-overflow",)
+        case "+" | "-" | "*" if scalar.signed:
+            return ("signed-overflow",) * (not _fits(spans.exact(step.operator, a, b), step.result))
         case "/" | "%":
-            by_zero = ("division-by-zero",) if right in (None, 0) else ()
-            return by_zero + (("signed-overflow",) if signed and right in (None, -1) else ())
-        case "<<" | ">>":
-            if right is None or not 0 <= right < step.result.type.bits:
-                return ("invalid-shift",)
-            # gcc folds a shift of constants, such as 1 << 31, and its sanitizer lets it pass.
-            if signed and step.operator == "<<" and _value(step.left) is None:
-                return ("invalid-shift",)
+            overflows = b.has(-1) and a.has(-1 << scalar.bits - 1)
+            return ("division-by-zero",) * b.has(0) + ("signed-overflow",) * overflows
+        case "<<" | ">>" if not Span(0, scalar.bits - 1).holds(b):
+            return ("invalid-shift",)
+        # gcc folds a shift of constants, such as 1 << 31, and its sanitizer lets it pass.
+        case "<<" if isinstance(step.left, ir.Constant) and isinstance(step.right, ir.Constant):
+            return ()
+        case "<<" if scalar.signed:
+            valid = a.low >= 0 and _fits(spans.exact("<<", a, b), step.result)
+            return ("invalid-shift",) * (not valid)
     return ()
-
-
-def _library(effects: Effects) -> tuple[str, ...]:
-    kinds: tuple[str, ...] = (effects.raises,) if effects.raises else effects.faults
-    if effects.frees:
-        return "double-free", "invalid-free"
-    if effects.reads:
-        kinds += (READ,)
-    if effects.writes or effects.scans:
-        kinds += (WRITE,)
-    if effects.reads or effects.writes:
-        kinds += _THROUGH_ANY_POINTER
-    elif effects.stream is not None:
-        kinds += ("crash",)
-    return kinds

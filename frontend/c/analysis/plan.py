@@ -82,7 +82,7 @@ class Plan:
         self.leaks = "memory-leak" in checks and bool(self.aliases.heap)
         self.taint = Taint(self.cfgs, self.aliases, self.leaks)
         self.unset = Unset(self.cfgs, self.aliases)
-        self.faults = Faults(program, self.aliases, self.unset, checks)
+        self.faults = Faults(program, self.cfgs, self.aliases, self.unset, checks)
         self.goals = Goals(self.cfgs, self.aliases, self.faults, self.leaks)
 
         self.sites: list[Site] = []
