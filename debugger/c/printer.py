@@ -188,7 +188,7 @@ class Printer:
         return f"{check}({self._value(pointer)}, {size}, {site.number})"
 
     def _stays_inside(self, step: ir.Offset) -> bool:
-        ranges = self._plan.faults.ranges
+        ranges = self._plan.ranges
         ends = ranges.operands(step)[0], ranges.result(step)
         return all(span and span.has_room(0) for span in ends)
 

@@ -23,15 +23,15 @@ HARMLESS = ("memory-leak", "unsigned-overflow", "lossy-conversion", "float-divis
 class Faults:
     def __init__(
         self,
-        program: ir.Program,
         cfgs: dict[ir.Function, Cfg],
         aliases: Aliases,
+        ranges: Ranges,
         unset: Unset,
         checks: Collection[str],
     ) -> None:
         self._aliases, self._unset, self._checks = aliases, unset, checks
-        self.ranges, self.lifetimes = Ranges(program, cfgs, aliases), Lifetimes(cfgs, aliases)
-        self._hidden = {step for f in program.functions if f.synthetic for step in steps_in(f)}
+        self._ranges, self.lifetimes = ranges, Lifetimes(cfgs, aliases)
+        self._hidden = {step for f in cfgs if f.synthetic for step in steps_in(f)}
         self._open: set[ir.Call] = set()
         self._known: dict[Step, tuple[str, ...]] = {}
 
@@ -40,7 +40,7 @@ class Faults:
         if (kinds := self._known.get(step)) is None:
             kinds = self._ending(step)
             if self._checks and step not in self._hidden:
-                harmless = _harmless(step, self.ranges.operands(step))
+                harmless = _harmless(step, self._ranges.operands(step))
                 kinds += (harmless,) * (harmless in self._checks)
             if not self._open:
                 self._known[step] = kinds
@@ -50,10 +50,10 @@ class Faults:
         return self.of(step) + (UNSET,) * bool(self._unset.uses(step))
 
     def _ending(self, step: Step) -> tuple[str, ...]:
-        known = self.ranges.operands(step)
+        known = self._ranges.operands(step)
         match step:
             case ir.Unary(operator="-") if step.result.type.signed and known[0]:
-                fits = _fits(Span(-known[0].high, -known[0].low), step.result)
+                fits = spans.fits(Span(-known[0].high, -known[0].low), step.result)
                 return ("signed-overflow",) * (not fits)
             case ir.Binary() if known[0] and known[1]:
                 return _arithmetic(step, known[0], known[1])
@@ -97,7 +97,7 @@ class Faults:
 
     def of_access(self, step: Step, operand: int, size: int, kind: str) -> tuple[str, ...]:
         """Those of reading or writing `size` bytes through one of the step's operands."""
-        pointer, span = ir.operands(step)[operand], self.ranges.operands(step)[operand]
+        pointer, span = ir.operands(step)[operand], self._ranges.operands(step)[operand]
         match pointer:
             case ir.Address(ir.External(name="stdin" | "stdout" | "stderr"), 0) if kind == READ:
                 return ()
@@ -128,15 +128,10 @@ class Faults:
             formatted = (
                 () if effects.format is None else range(effects.format + 1, len(call.arguments))
             )
-            known, written = self.ranges.operands(call)[1:], (*effects.writes, *formatted)
+            known, written = self._ranges.operands(call)[1:], (*effects.writes, *formatted)
             for index in (*effects.reads, *written):
                 kinds += self._of_pointer(call.arguments[index], known[index], index in written)
         return tuple(dict.fromkeys(kinds))
-
-
-def _fits(span: Span, result: ir.Variable) -> bool:
-    limits = spans.whole(result.type)
-    return limits is not None and limits.holds(span)
 
 
 def _harmless(step: Step, known: list[Span | None]) -> str:
@@ -144,11 +139,11 @@ def _harmless(step: Step, known: list[Span | None]) -> str:
         case ir.Binary(operator="/"), _ if step.result.type.kind == "float":
             return "float-division-by-zero"
         case ir.Binary(operator="+" | "-" | "*", written=True), [Span() as a, Span() as b]:
-            wraps = not _fits(spans.exact(step.operator, a, b), step.result)
+            wraps = not spans.fits(spans.exact(step.operator, a, b), step.result)
             return "unsigned-overflow" * (wraps and not step.result.type.signed)
         case ir.Move(implicit=True, value=ir.Variable(type=source)), [span]:
             if step.result.type.kind == "int" and source.kind != "pointer":
-                return "lossy-conversion" * (not span or not _fits(span, step.result))
+                return "lossy-conversion" * (not span or not spans.fits(span, step.result))
     return ""
 
 
@@ -156,7 +151,9 @@ def _arithmetic(step: ir.Binary, a: Span, b: Span) -> tuple[str, ...]:
     scalar = step.result.type
     match step.operator:
         case "+" | "-" | "*" if scalar.signed:
-            return ("signed-overflow",) * (not _fits(spans.exact(step.operator, a, b), step.result))
+            return ("signed-overflow",) * (
+                not spans.fits(spans.exact(step.operator, a, b), step.result)
+            )
         case "/" | "%":
             overflows = b.has(-1) and a.has(-1 << scalar.bits - 1)
             return ("division-by-zero",) * b.has(0) + ("signed-overflow",) * overflows
@@ -166,6 +163,6 @@ def _arithmetic(step: ir.Binary, a: Span, b: Span) -> tuple[str, ...]:
         case "<<" if isinstance(step.left, ir.Constant) and isinstance(step.right, ir.Constant):
             return ()
         case "<<" if scalar.signed:
-            valid = a.low >= 0 and _fits(spans.exact("<<", a, b), step.result)
+            valid = a.low >= 0 and spans.fits(spans.exact("<<", a, b), step.result)
             return ("invalid-shift",) * (not valid)
     return ()

@@ -16,6 +16,7 @@ from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
 from frontend.c.analysis.faults import Faults
 from frontend.c.analysis.goals import Goals
+from frontend.c.analysis.ranges import Ranges
 from frontend.c.analysis.rounds import Round, round_of
 from frontend.c.analysis.taint import Taint
 from frontend.c.analysis.unset import Unset
@@ -81,8 +82,9 @@ class Plan:
         self.aliases = Aliases(program, library)
         self.leaks = "memory-leak" in checks and bool(self.aliases.heap)
         self.taint = Taint(self.cfgs, self.aliases, self.leaks)
-        self.unset = Unset(self.cfgs, self.aliases)
-        self.faults = Faults(program, self.cfgs, self.aliases, self.unset, checks)
+        self.ranges = Ranges(program, self.cfgs, self.aliases)
+        self.unset = Unset(self.cfgs, self.aliases, self.ranges)
+        self.faults = Faults(self.cfgs, self.aliases, self.ranges, self.unset, checks)
         self.goals = Goals(self.cfgs, self.aliases, self.faults, self.leaks)
 
         self.sites: list[Site] = []

@@ -47,6 +47,11 @@ def whole(scalar: ir.Scalar) -> Span | None:
     return Span(low, low + (1 << scalar.bits) - 1)
 
 
+def fits(span: Span, result: ir.Variable) -> bool:
+    limits = whole(result.type)
+    return limits is not None and limits.holds(span)
+
+
 def of_constant(operand: ir.Operand) -> Span | None:
     match operand:
         case ir.Constant(value=value) if operand.type.kind == "int":

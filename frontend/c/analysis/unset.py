@@ -9,6 +9,8 @@ from __future__ import annotations
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
+from frontend.c.analysis.filling import filled_arrays
+from frontend.c.analysis.ranges import Ranges
 
 Computed = ir.Move | ir.Unary | ir.Binary | ir.Compare | ir.Offset | ir.Distance
 """The steps whose result's mask follows from their operands."""
@@ -18,7 +20,7 @@ class Unset:
     """A function in `values` stands for its result. `storages` and `fresh` are bit sets; the
     objects of `fresh` begin uninitialised."""
 
-    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
+    def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges) -> None:
         self._aliases = aliases
         self.values: set[ir.Variable | ir.Function] = set()
         self.fresh = 0
@@ -32,6 +34,7 @@ class Unset:
         """What they return is the exit status."""
         for cfg in cfgs.values():
             self._find_declarations(cfg)
+        self.fresh &= ~filled_arrays(cfgs, aliases, ranges)
         self.storages = self.fresh
         steps = [(function, step) for function in cfgs for step in steps_in(function)]
         known = 0, 0

@@ -1,0 +1,163 @@
+"""Finds the local arrays that are written from the start upwards, and only read where written."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+import networkx as nx
+
+from frontend.c import ir
+from frontend.c.analysis import spans
+from frontend.c.analysis.aliases import Aliases
+from frontend.c.analysis.cfg import Cfg, Step, members, steps_in
+from frontend.c.analysis.ranges import Ranges
+from frontend.c.analysis.spans import Span
+
+_Leads = dict[object, int]
+"""The first `value + lead` elements are written, for each value. The value of None is zero."""
+_Form = tuple[object, int]
+"""A value plus a constant."""
+_MOST_VISITS = 3
+
+
+def filled_arrays(cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges) -> int:
+    """A bit set of storages."""
+    arrays = 0
+    for storage in aliases.storages:
+        match storage.origin:
+            case ir.Allocate(shape=ir.Array(ir.Scalar(), int())):
+                arrays |= storage.bit & ~aliases.escaped
+    readers: dict[int, set[ir.Function]] = defaultdict(set)
+    places: dict[ir.Allocate, ir.Block] = {}
+    for function in cfgs if arrays else ():
+        for step in steps_in(function):
+            for number in members(aliases.read(step) & arrays):
+                readers[number].add(function)
+        for block in function.blocks:
+            places |= {step: block for step in block.instructions if isinstance(step, ir.Allocate)}
+    filled, callers = 0, aliases.calls.reverse(copy=False)
+    for number, functions in readers.items():
+        storage = aliases.storages[number]
+        assert isinstance(storage.origin, ir.Allocate) and storage.owner
+        reading = functions.union(*nx.bfs_layers(callers, list(functions)))
+        array = _Array(storage.origin, cfgs[storage.owner], aliases, ranges, reading)
+        # After a jump into its scope, one variable stands for the objects of several storages.
+        if aliases.targets(storage.origin.result) == storage.bit:
+            filled |= storage.bit * array.is_read_where_written(places[storage.origin])
+    return filled
+
+
+class _UnwrittenRead(Exception):
+    pass
+
+
+class _Array:
+    def __init__(
+        self,
+        made: ir.Allocate,
+        cfg: Cfg,
+        aliases: Aliases,
+        ranges: Ranges,
+        reading: set[ir.Function],
+    ) -> None:
+        assert isinstance(made.shape, ir.Array) and made.shape.count is not None
+        self._made, self._width, self._count = made, made.shape.element.size, made.shape.count
+        self._cfg, self._aliases, self._ranges, self._reading = cfg, aliases, ranges, reading
+        self._bit = aliases.storage_of[made].bit
+
+    def is_read_where_written(self, first: ir.Block) -> bool:
+        """Follows every way from the allocation until the array is full or dead."""
+        known: dict[ir.Block, _Leads] = {}
+        visits: Counter[ir.Block] = Counter()
+        try:
+            pending = self._walk(first, first.instructions.index(self._made) + 1, {None: 0})
+            while pending:
+                block, leads = pending.pop()
+                if (old := known.get(block)) is not None:
+                    leads = {
+                        key: min(lead, leads[key]) for key, lead in old.items() if key in leads
+                    }
+                    if leads == old:
+                        continue
+                    visits[block] += 1
+                    if visits[block] > _MOST_VISITS:
+                        leads = {None: 0} | dict(leads.items() & old.items())
+                known[block] = leads
+                pending += self._walk(block, 0, leads.copy())
+        except _UnwrittenRead:
+            return False
+        return True
+
+    def _walk(self, block: ir.Block, start: int, leads: _Leads) -> list[tuple[ir.Block, _Leads]]:
+        """A variable is the key for its value at the start, and a step for its result."""
+        forms: dict[ir.Operand, _Form] = {}
+        elements: dict[ir.Operand, tuple[_Form, int]] = {self._made.result: ((None, 0), 0)}
+        """For each pointer to an element: its index, and the most that this can be."""
+        tests: dict[ir.Operand, tuple[str, _Form, int]] = {}
+
+        def form_of(item: ir.Operand) -> _Form:
+            return (
+                (None, item.value) if isinstance(item, ir.Constant) else forms.get(item, (item, 0))
+            )
+
+        for step in block.instructions[start:]:
+            known, form, element, test = self._ranges.operands(step), None, None, None
+            match step, known:
+                case ir.Release(), _ if step.pointer is self._made.result:
+                    return []
+                case ir.Store(), _ if step.pointer in elements:
+                    (key, offset), _ = elements[step.pointer]
+                    if step.value.type.size == self._width and leads.get(key) == offset:
+                        leads[key] += 1
+                    if leads[None] >= self._count:
+                        return []
+                case ir.Load(), _ if step.pointer in elements:
+                    (key, offset), most = elements[step.pointer]
+                    written = most < leads[None] or offset < leads.get(key, offset)
+                    if not written or step.result.type.size > self._width:
+                        raise _UnwrittenRead
+                case ir.Offset(), [_, Span(high=most)] if step.pointer is self._made.result:
+                    element = (form_of(step.index), most) if step.scale == self._width else None
+                case ir.Move(), [Span() as a] if step.value.type.kind == "int" and spans.fits(
+                    a, step.result
+                ):
+                    form = form_of(step.value)
+                case ir.Binary(operator="+" | "-", right=ir.Constant()), [Span() as a, Span() as b]:
+                    if step.result.type.signed or spans.fits(
+                        spans.exact(step.operator, a, b), step.result
+                    ):
+                        key, offset = form_of(step.left)
+                        form = key, offset + (b.low if step.operator == "+" else -b.low)
+                case ir.Compare(), [_, Span(low=least)] if step.left.type.kind == "int":
+                    test = step.operator, form_of(step.left), least
+                case _ if self._may_read(step):
+                    raise _UnwrittenRead
+            if (result := ir.result_of(step)) and step is not self._made:
+                forms[result] = form or (step, 0)
+                elements.pop(result, None), tests.pop(result, None)
+                elements |= {result: element} if element else {}
+                tests |= {result: test} if test else {}
+
+        onward = []
+        for side, target in enumerate(block.successors):
+            written_count = leads[None]
+            if isinstance(block.terminator, ir.Branch) and block.terminator.condition in tests:
+                operator, (key, offset), least = tests[block.terminator.condition]
+                holding = spans.NEGATED[operator] if side else operator
+                if holding in (">", ">=", "==") and key in leads:
+                    written_count = max(
+                        written_count, least + (holding == ">") - offset + leads[key]
+                    )
+            after: _Leads = {None: written_count}
+            for index in members(self._cfg.live[target]):
+                key, offset = form_of(variable := self._cfg.variables[index])
+                if key in leads and variable.type.kind == "int":
+                    after[variable] = leads[key] - offset
+            if written_count < self._count:
+                onward.append((target, after))
+        return onward
+
+    def _may_read(self, step: Step) -> bool:
+        if isinstance(step, ir.Call) and not self._reading.isdisjoint(self._aliases.callees(step)):
+            return True
+        return bool(self._aliases.read(step) & self._bit)
