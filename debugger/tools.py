@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import select
 import shutil
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.limits import DEFAULT_MEMORY, exceeds
+from frontend.cache import Entry, toolchain
 from frontend.source import InputError
 
 TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
@@ -112,28 +112,15 @@ def gcc(arguments: Sequence[str], scratch: Path, folder: Path | None = None) -> 
     return os.fsdecode(done.stderr) or "gcc was killed" if done.returncode else None
 
 
-def cache_folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(home, "merger").absolute()
-
-
 def cached(name: str, recipe: str, build: Callable[[Path], None], scratch: Path) -> Path:
     """The file that `build` makes, which must depend on nothing but `recipe` and the compiler.
 
-    Files appear in the cache whole or not at all, so parallel runs can share it. Without a cache
-    that can be written, the file is built each time.
+    It is in `scratch` either way, so that another run may trim the cache meanwhile.
     """
-    compiler = os.stat(require("gcc"))
-    recipe += f"{compiler.st_size} {compiler.st_mtime} {os.uname().machine}"
-    digest = hashlib.sha256(recipe.encode(errors="surrogateescape")).hexdigest()[:32]
-    kept = cache_folder() / f"{digest}-{name}"
-    if os.path.isfile(kept):
-        return kept
-    made = scratch / name
-    build(made)
-    try:
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        os.replace(shutil.copy(made, kept.with_suffix(f".{os.getpid()}")), kept)
-    except OSError:
-        pass
+    made, entry = scratch / name, Entry(name, recipe, toolchain())
+    if (kept := entry.read()) is None:
+        build(made)
+        entry.write(made.read_bytes())
+    else:
+        made.write_bytes(kept)
     return made

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import networkx as nx
+from frontend.graph import Digraph
 
 N = TypeVar("N", bound=Hashable)
 
@@ -25,13 +25,13 @@ class Loop(Generic[N]):
 class Flow(Generic[N]):
     """A control flow graph and its loops. Every cycle, however it was written, is in one."""
 
-    def __init__(self, graph: nx.DiGraph[N]) -> None:
+    def __init__(self, graph: Digraph[N]) -> None:
         self.graph = graph
         self.loops: list[Loop[N]] = []
         self.around: dict[N, list[Loop[N]]] = {node: [] for node in graph}
         self._find_loops(graph, 0)
         self._forward = self._without_cycles()
-        self._order = list(nx.topological_sort(self._forward))
+        self._order = self._forward.in_order()
         self._rank = {node: rank for rank, node in enumerate(self._order)}
 
     def repeated(self, source: N, target: N) -> Loop[N] | None:
@@ -80,34 +80,32 @@ class Flow(Generic[N]):
 
     def _selected_anywhere(self, decision: N, changes: Mapping[N, int]) -> Iterator[tuple[N, int]]:
         """Runs that enter a loop at different headers can meet at any later join or loop exit."""
-        later = nx.descendants(self.graph, decision) | {decision}
+        later = self.graph.reached_from([decision])
         bits = 0
         for node in later:
             bits |= changes[node]
         for node in later:
-            sources = list(self.graph.predecessors(node))
+            sources = self.graph.predecessors(node)
             if len(sources) > 1 or any(self.left(source, node) for source in sources):
                 yield node, bits
 
-    def _find_loops(self, graph: nx.DiGraph[N], depth: int) -> None:
-        for part in nx.strongly_connected_components(graph):
-            if len(part) == 1 and not any(graph.has_edge(node, node) for node in part):
-                continue
-            headers = {node for node in part if not part.issuperset(self.graph.predecessors(node))}
-            loop = Loop(frozenset(part), frozenset(headers), depth)
+    def _find_loops(self, graph: Digraph[N], depth: int) -> None:
+        for part in graph.cycles():
+            nodes = frozenset(part)
+            headers = {node for node in part if not nodes.issuperset(self.graph.predecessors(node))}
+            loop = Loop(nodes, frozenset(headers), depth)
             self.loops.append(loop)
             for node in part:
                 self.around[node].append(loop)
-            body: nx.DiGraph[N] = nx.DiGraph()
-            body.add_edges_from((a, b) for a, b in graph.edges(part) if b in part - headers)
-            self._find_loops(body, depth + 1)
+            body = nodes - headers
+            edges = ((a, b) for a in part for b in graph.successors(a) if b in body)
+            self._find_loops(Digraph((), edges), depth + 1)
 
-    def _without_cycles(self) -> nx.DiGraph[N | Loop[N]]:
+    def _without_cycles(self) -> Digraph[N | Loop[N]]:
         """Back edges end at a node for their loop, which has an edge to each exit of the loop."""
-        forward: nx.DiGraph[N | Loop[N]] = nx.DiGraph()
-        forward.add_nodes_from(self.graph)
+        edges: list[tuple[N | Loop[N], N | Loop[N]]] = []
         for source, target in self.graph.edges:
             end = self.repeated(source, target) or target
-            forward.add_edge(source, end)
-            forward.add_edges_from((loop, end) for loop in self.left(source, target))
-        return forward
+            edges.append((source, end))
+            edges += ((loop, end) for loop in self.left(source, target))
+        return Digraph(self.graph, edges)

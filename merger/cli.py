@@ -7,6 +7,7 @@ are instant and a JSON run never loads rich.
 from __future__ import annotations
 
 import argparse
+import gc
 import math
 import os
 import re
@@ -14,7 +15,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from types import FrameType
 from typing import NoReturn
@@ -26,11 +27,12 @@ from merger.output.safe import printable_lines
 from merger.output.streams import complain, emit
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_YOUNG_OBJECTS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv` (by default the process's own) and return its exit status."""
-    with _signals_interrupt():
+    with _signals_interrupt(), _owning_process() if argv is None else nullcontext():
         try:
             command, arguments = _parse(sys.argv[1:] if argv is None else argv)
             return command.run(arguments)
@@ -49,6 +51,16 @@ def main(argv: Sequence[str] | None = None) -> int:
                 print(printable_lines(traceback.format_exc()), end="", file=sys.stderr)
             complain(f"internal error: {type(error).__name__}: {str(error)[:300]}{hint}")
             return STATUS["internal error"]
+
+
+@contextmanager
+def _owning_process() -> Iterator[None]:
+    """Modules and trees live to the end, so collecting finds little, and at exit is wasted."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        yield
+    finally:
+        gc.freeze()
 
 
 @contextmanager

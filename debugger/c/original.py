@@ -1,4 +1,7 @@
-"""Builds the unmodified program, and runs it under gcc's sanitizers or valgrind."""
+"""Builds the unmodified program, and runs it under gcc's sanitizers or valgrind.
+
+Compiling starts before the front end is loaded, so what needs that is imported late.
+"""
 
 from __future__ import annotations
 
@@ -7,21 +10,22 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from debugger.c.given import Given
+from debugger.c.objects import compile_object
 from debugger.c.protocol import LARGEST_OBJECT
-from debugger.c.standins import link_inputs, stage
 from debugger.c.symptoms import Symptom, of_sanitizers, of_valgrind
 from debugger.tools import Patience, gcc, run_target
-from frontend.c import ir
-from frontend.c.library import Library
-from frontend.c.syntax.preprocess import as_argument
 from frontend.source import InputError
+
+if TYPE_CHECKING:
+    from debugger.c.given import Given
+    from frontend.c import ir
+    from frontend.c.library import Library
 
 # Sanitizers in older gccs fail at random in a position-independent program on newer kernels.
 # With DWARF 5, some versions of addr2line take a line in a header for one in its includer.
@@ -64,30 +68,30 @@ class Outcome:
 class Original:
     """Compiling starts at once, on `pool`, since it needs nothing from the front end.
 
-    `sources` has each path's flags. The linker gets to see and to replace the functions in
-    `exposed`, even static ones.
+    `sources` has each path's flags, and `texts` what the preprocessor makes of it. The linker gets
+    to see and to replace the functions in `exposed`, even static ones.
     """
 
     def __init__(
         self,
         sources: Mapping[str, Sequence[str]],
+        texts: Mapping[str, Future[str]],
         exposed: Sequence[str],
         scratch: Path,
         pool: Executor,
     ) -> None:
-        flags: list[str] = []
-        if names := [name for name in exposed if name.isidentifier()]:
-            header = scratch / "exposed.h"
-            header.write_text("".join(f'__asm__(".weak {name}");\n' for name in names))
-            flags = ["-include", str(header)]
+        names = filter(str.isidentifier, exposed)
+        self._prologue = "".join(f'__asm__(".weak {name}");\n' for name in names)
         self._scratch, self.binary = scratch, scratch / "original"
-        self._sources = {path: [*own, *flags] for path, own in sources.items()}
+        self._sources, self._texts = sources, texts
         self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
         self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
 
     def link(
         self, program: ir.Program, library: Library, entry: str, libraries: Sequence[str] = ()
     ) -> None:
+        from debugger.c.standins import link_inputs
+
         self._stand_ins = lambda sanitized: [
             *link_inputs(program, library, entry, self._scratch, sanitized),
             *libraries,
@@ -96,6 +100,8 @@ class Original:
 
     def run(self, given: Given, patience: Patience, tool: Tool = "sanitizers") -> Outcome:
         """Without valgrind on the machine, a run under it has no symptoms."""
+        from debugger.c.standins import stage
+
         launch = stage(given, self._scratch)
         program, words = self.binary, list(map(os.fsdecode, launch.arguments))
         more = launch.environment | OPTIONS | (_FOR_LEAKS if tool == "leak sanitizer" else {})
@@ -129,14 +135,10 @@ class Original:
         return _SANITIZED if binary == self.binary else _PLAIN
 
     def _compile(self, binary: Path, path: str) -> str:
-        output = f"{binary}{list(self._sources).index(path)}.o"
-        if not os.path.isfile(path):  # the front end refuses a pipe, for which gcc would wait
-            return output
-        flags = [*self._flags(binary), *self._sources[path]]
-        if errors := gcc([*flags, "-c", "-x", "c", as_argument(path), "-o", output], self._scratch):
-            lines = errors.splitlines()
-            raise InputError(next((line for line in lines if "error" in line), lines[0]))
-        return output
+        output = Path(f"{binary}{list(self._sources).index(path)}.o")
+        flags, text = [*self._flags(binary), *self._sources[path]], self._texts[path].result()
+        compile_object(path, flags, text, self._prologue, output, self._scratch)
+        return str(output)
 
     def _link(self, binary: Path, objects: Sequence[str]) -> None:
         inputs = [*objects, *self._stand_ins(binary == self.binary), "-lm"]

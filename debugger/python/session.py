@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from debugger.python.protocol import Event, extended, receive, send, take_message
-from debugger.tools import cache_folder
+from frontend.cache import cache_folder
 from frontend.python.sites import Graph, Site, Statement
 from frontend.python.taint import uniform_variables
 from frontend.source import InputError

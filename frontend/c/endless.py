@@ -18,14 +18,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step, steps_in
 from frontend.c.analysis.plan import Plan
 from frontend.c.library import Library
 from frontend.c.slicing import Slice, external_of, reachable
 from frontend.flow import Loop
+from frontend.graph import Digraph
 from frontend.source import Position
 
 _KIND = "infinite-loop"
@@ -212,11 +211,11 @@ class _Watch:
         return value.type.kind == "pointer" or not self._plan.aliases.targets(value)
 
     def _in_every_round(self, steps: Collection[Step]) -> bool:
-        without = [b for b in self._loop.nodes if not any(s in steps for s in b.instructions)]
-        graph = self._cfg.graph.subgraph(without)
-        if self._header not in graph:
+        without = {b for b in self._loop.nodes if not any(s in steps for s in b.instructions)}
+        if self._header not in without:
             return True
-        return {self._header, *nx.descendants(graph, self._header)}.isdisjoint(self._sources)
+        edges = ((a, b) for a in without for b in a.successors if b in without)
+        return Digraph(without, edges).reached_from([self._header]).isdisjoint(self._sources)
 
     def _is_counter(self, variable: ir.Variable) -> bool:
         """Whether every round moves it, always the same way, so that it will not come back."""

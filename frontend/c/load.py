@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from frontend.c import ir
@@ -31,24 +31,25 @@ def load_program(
     file_flags: Mapping[str, Sequence[str]] | None = None,
     adapt: Callable[[list[Unit]], str] | None = None,
     settings: Mapping[str, int] | None = None,
+    texts: Mapping[str, Future[str]] | None = None,
 ) -> ir.Program:
     """Lowers what `entry` can reach. A function in `input_functions` is external, even if a
     source file defines it. Raises `InputError` for anything wrong with the files.
 
     `file_flags` has more of gcc's flags for some paths. `adapt` sees the parsed units, may add a
     harness to them, and names the entry instead. `settings` are those of the library that is
-    written in C.
+    written in C. `texts` are the preprocessed files, if the caller has started on them.
     """
     if not paths:
         raise InputError("no source file was given")
     common = preprocess.options(include_dirs, defines)
     flags = {path: [*(file_flags or {}).get(path, ()), *common] for path in paths}
     with _room_for_trees(), ThreadPoolExecutor(1 + (os.cpu_count() or 1)) as pool:
-        texts = [pool.submit(preprocess.preprocess, path, flags[path]) for path in paths]
+        texts = texts or {p: pool.submit(preprocess.preprocess, p, flags[p]) for p in paths}
         target = preprocess.read_target()
         units = []
-        for path, future in zip(paths, texts, strict=True):
-            text = future.result()
+        for path in paths:
+            text = texts[path].result()
             with _gcc_first([path], flags):
                 units.append(Unit(path, text, preprocess.under_flags(target, flags[path])))
             if units[-1].doubtful and (error := preprocess.first_error(path, flags[path])):

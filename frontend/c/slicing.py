@@ -134,7 +134,7 @@ def reachable(plan: Plan, steps: Iterable[Step]) -> list[ir.Function]:
     """The functions that the calls among `steps` may come to run."""
     calls = (step for step in steps if isinstance(step, ir.Call))
     first = [callee for call in calls for callee in plan.aliases.callees(call)]
-    found = {callee for layer in nx.bfs_layers(plan.aliases.calls, first) for callee in layer}
+    found = plan.aliases.calls.reached_from(first)
     return [function for function in plan.program.functions if function in found]
 
 

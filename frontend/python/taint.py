@@ -6,6 +6,8 @@ Everything else is watched: what a parameter, a call or the heap gives could com
 
 from __future__ import annotations
 
+from frontend.flow import Flow
+from frontend.graph import Digraph
 from frontend.python.sites import Graph
 
 
@@ -37,15 +39,10 @@ class _Selection:
     that either side assigns."""
 
     def __init__(self, graph: Graph) -> None:
-        import networkx as nx
-
-        from frontend.flow import Flow
-
         self._names, statements = graph.candidates, graph.statements
         bit = {name: 1 << index for index, name in enumerate(self._names)}
-        cfg: nx.DiGraph[int] = nx.DiGraph()
-        cfg.add_nodes_from(range(len(statements)))
-        cfg.add_edges_from((a, b) for a, s in enumerate(statements) for b in s.successors)
+        edges = ((a, b) for a, s in enumerate(statements) for b in s.successors)
+        cfg = Digraph(range(len(statements)), edges)
         self._flow = Flow(cfg)
         self._writes = {a: sum(bit.get(n, 0) for n in s.writes) for a, s in enumerate(statements)}
         self._live = [sum(bit.get(name, 0) for name in s.reads) for s in statements]

@@ -34,16 +34,18 @@ def run_batch(
     """`settings` has one entry for each level. Returns the exit status."""
     _prepare(out)
     if isinstance(cases[0], Case):
-        from merger.bench.c_jobs import measure
+        from merger.bench.c_jobs import measure, prepare
     else:
         from merger.bench.python_jobs import measure
+        from merger.engine.backend import preload as prepare
     jobs = [Job(case, options, apart) for case in cases for options in settings]
     time_limit = max(options.time_limit for options in settings) * (1 + apart) + _GRACE_SECONDS
     finished: dict[Job, Row] = {}
+    runs = run_all(measure, jobs, workers=workers, time_limit=time_limit, prepare=prepare)
     with (
         contextlib.suppress(KeyboardInterrupt),
         terminal.progress(len(jobs)) as advance,
-        contextlib.closing(run_all(measure, jobs, workers=workers, time_limit=time_limit)) as runs,
+        contextlib.closing(runs),
     ):
         for job, result in runs:
             finished[job] = failed(job, result) if isinstance(result, Failure) else result

@@ -1,9 +1,10 @@
-"""One check of one C case. A supervisor imports this, and so the C side, once before it forks."""
+"""One check of one C case."""
 
 from __future__ import annotations
 
 import time
 from dataclasses import replace
+from importlib import import_module
 
 from frontend.source import InputError
 from juliet import Case
@@ -11,6 +12,14 @@ from merger.bench.jobs import Job, scored, unscored
 from merger.bench.rows import Row, joined
 from merger.c.checking import explore
 from merger.c.deadline import Unbuilt
+from merger.c.program import load_search
+
+
+def prepare() -> None:
+    """Loads what every check would load for itself."""
+    for module in "merger.c.lowering", "debugger.c.standins":
+        import_module(module)
+    load_search()
 
 
 def measure(job: Job) -> Row:

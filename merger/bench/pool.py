@@ -28,11 +28,17 @@ serve(int(sys.argv[1]), sys.argv[2])
 
 
 def run_all(
-    work: Callable[[Job], Result], jobs: Iterable[Job], *, workers: int, time_limit: float
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    *,
+    workers: int,
+    time_limit: float,
+    prepare: Callable[[], None] | None = None,
 ) -> Generator[tuple[Job, Result | Failure], None, None]:
     """Yields each job with its result, as they finish. Closing this ends those still running.
 
-    `work`, the jobs and the results must be picklable.
+    `prepare` is called once in each process that others are forked from. It, `work`, the jobs and
+    the results must be picklable.
     """
     pool: list[_Worker[Job, Result]] = []
 
@@ -44,7 +50,7 @@ def run_all(
     try:
         for job in jobs:
             if len(pool) < workers:
-                pool.append(worker := _Worker(work, time_limit))
+                pool.append(worker := _Worker(work, time_limit, prepare))
             else:
                 worker, finished = collect()
                 yield finished
@@ -62,8 +68,10 @@ def run_all(
 class _Worker(Generic[Job, Result]):
     """The pool's end of a supervisor, which is replaced if it dies."""
 
-    def __init__(self, work: Callable[[Job], Result], time_limit: float) -> None:
-        self._work = work
+    def __init__(
+        self, work: Callable[[Job], Result], time_limit: float, prepare: Callable[[], None] | None
+    ) -> None:
+        self._work, self._prepare = work, prepare
         self._time_limit = time_limit
         self._launch()
 
@@ -85,7 +93,7 @@ class _Worker(Generic[Job, Result]):
         self.job = job
         self._start = time.monotonic()
         with contextlib.suppress(ConnectionError):  # `result` reports a supervisor that is gone
-            self.connection.send((partial(self._work, job), self._time_limit))
+            self.connection.send((partial(self._work, job), self._time_limit, self._prepare))
 
     def result(self) -> Result | Failure:
         try:

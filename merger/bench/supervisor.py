@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import gc
 import os
 import pickle
 import shutil
@@ -46,13 +47,19 @@ def describe_exit(status: int) -> str:
 
 
 def serve(descriptor: int, scratch: str) -> None:
-    """Answers each (task, time limit) with a result or a Failure, until the pool hangs up."""
+    """Answers each (task, time limit, preparation) with a result or a Failure, until the pool
+    hangs up."""
+    prepared = False
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with Connection(descriptor) as pool, contextlib.suppress(EOFError, ConnectionError):
             while True:
-                task, time_limit = pool.recv()
+                task, time_limit, prepare = pool.recv()
+                if prepare and not prepared:
+                    prepare()
+                    prepared = True
+                gc.freeze()  # or a child's collector would visit, and so copy, every page
                 with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
                     answer = _supervise(task, time_limit, folder, pool)
                 pool.send_bytes(answer)

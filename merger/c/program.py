@@ -1,27 +1,30 @@
-"""Takes source files through the front end and builds both programs that a check runs."""
+"""Builds both programs that a check runs.
+
+Loading merger takes about as long as building a small program, so each stage is loaded while gcc
+works for the one before: the front end during preprocessing, the search during linking.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from debugger.c.build import Executable, build
 from debugger.c.original import Original
-from debugger.tools import cached, gcc, require
-from frontend.c.analysis.plan import Plan
-from frontend.c.ctype import embed_ctype_table
-from frontend.c.harness import INCLUDE, REPLACED, Bounds, Harness, attach
-from frontend.c.library import Library
-from frontend.c.load import load_program
-from frontend.c.semantics.unit import Unit
+from debugger.tools import require
+from frontend.c.harness import INCLUDE, REPLACED, Harness
 from frontend.c.syntax import preprocess
 from frontend.source import InputError
-from merger import kinds
 from merger.c.project import sources_of
 from merger.options import Options
+
+if TYPE_CHECKING:
+    from debugger.c.build import Executable
+    from frontend.c.analysis.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,14 @@ class Built:
 
 
 def build_program(
-    paths: Sequence[str], options: Options, scratch: Path, debuggable: bool = False
+    paths: Sequence[str],
+    options: Options,
+    scratch: Path,
+    debuggable: bool = False,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Built:
     """`paths` may hold a compilation database. `debuggable` gives the original full debug
-    information."""
+    information. `meanwhile` is called, on another thread, when only gcc's work is left."""
     if not paths:
         raise InputError("no source file is given")
     require("gcc")
@@ -50,89 +57,47 @@ def build_program(
         for path, own in sources.flags.items()
     }
     try:
-        return _build(flags, replace(options, entry=sources.entry), scratch, debuggable)
+        return _build(flags, replace(options, entry=sources.entry), scratch, debuggable, meanwhile)
     except InputError as error:
         if sources.skipped and "link error" in str(error):
             raise InputError(f"{error}; a file was left out: {sources.skipped}") from None
         raise
 
 
-def _build(flags: dict[str, list[str]], options: Options, scratch: Path, debuggable: bool) -> Built:
+def load_search() -> None:
+    """The `meanwhile` of a caller that is going to search."""
+    import_module("merger.c.target")
+    import_module("merger.engine.search")
+    import_module("merger.engine.backend").preload()
+
+
+def _build(
+    flags: dict[str, list[str]],
+    options: Options,
+    scratch: Path,
+    debuggable: bool,
+    meanwhile: Callable[[], None],
+) -> Built:
     """gcc compiles the original while the front end works."""
-    settings = {
-        "MERGER_STDIN_BYTES": options.stdin_bytes,
-        "MERGER_ARG_COUNT": options.arg_count,
-        "MERGER_ARG_BYTES": options.arg_bytes,
-        "MERGER_MAX_LENGTH": options.max_length,
-        "MERGER_FAIL_ALLOCATIONS": options.fail_allocations,
-    }
-    library = Library(options.input_functions, options.no_input_functions, settings)
-    checks, libraries = kinds.selected(options.checks), _link_flags(options)
-    harness = Harness(options.entry)
-
-    def adapt(units: list[Unit]) -> str:
-        nonlocal harness
-        bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
-        harness = attach(units, options.entry, bounds)
-        return harness.entry
-
+    libraries = _link_flags(options)
     named = (options.entry, *options.input_functions, *REPLACED)
     exposed = [name for name in named if name != "main"]
     more = ["-g3"] * debuggable + ["-fkeep-inline-functions"] * (options.entry != "main")
-    pool = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1))
+    # Tasks start in order, so one that waits for an earlier one cannot keep it from running.
+    pool = ThreadPoolExecutor(max(2, os.cpu_count() or 1))
     try:
-        original = Original(
-            {path: own + more for path, own in flags.items()}, exposed, scratch, pool
+        texts = {path: pool.submit(preprocess.preprocess, path, flags[path]) for path in flags}
+        sources = {path: own + more for path, own in flags.items()}
+        original = Original(sources, texts, exposed, scratch, pool)
+
+        from merger.c.lowering import lower_and_link
+
+        plan, lowered, harness = lower_and_link(
+            flags, texts, original, options, libraries, scratch, pool, meanwhile
         )
-        program = load_program(
-            list(flags),
-            input_functions=options.input_functions,
-            file_flags=flags,
-            adapt=adapt,
-            settings=settings,
-        )
-        embed_ctype_table(program)
-        if "infinite-loop" in checks:
-            from frontend.c.endless import watch_loops
-
-            watch_loops(program, library)
-
-        def link() -> None:
-            inputs = [*_harness_inputs(harness, scratch), *libraries]
-            original.link(program, library, harness.entry, inputs)
-
-        linked = pool.submit(link)
-        plan = Plan(program, library, options.coverage == "context", checks)
-        try:
-            lowered = build(plan, scratch, labels=options.step, libraries=libraries)
-        except RuntimeError:
-            linked.result()  # it has the better message if a library is missing or damaged
-            raise
-        linked.result()
     finally:
         pool.shutdown(cancel_futures=True)
     return Built(plan, lowered, original, harness, libraries)
-
-
-def _harness_inputs(harness: Harness, scratch: Path) -> list[str]:
-    """Without debug information, its frames have no place that a sanitizer could blame."""
-    if harness == Harness("main"):
-        return []
-    # The lowered program's link reports what is both missing and within reach of the entry.
-    inputs = ["-Wl,--unresolved-symbols=ignore-all"]
-
-    def compile_to(target: Path) -> None:
-        (scratch / "harness.c").write_text(harness.text)
-        flags = ["-fno-pie", "-fno-builtin", "-c", "harness.c", "-o", str(target)]
-        if errors := gcc(flags, scratch, scratch):
-            raise RuntimeError(f"the harness does not compile:\n{errors[:2000]}")
-
-    if harness.signature:  # it is made for this function, so it is not worth keeping
-        compile_to(scratch / "harness.o")
-        inputs.append(str(scratch / "harness.o"))
-    elif harness.text:
-        inputs.append(str(cached("harness.o", harness.text, compile_to, scratch)))
-    return inputs
 
 
 def _link_flags(options: Options) -> list[str]:

@@ -1,13 +1,13 @@
 """Loops and joins in small graphs. An edge is written as two letters."""
 
-import networkx as nx
 import pytest
 
 from frontend.flow import Flow
+from frontend.graph import Digraph
 
 
 def flow_of(edges):
-    return Flow(nx.DiGraph(map(tuple, edges.split())))
+    return Flow(Digraph((), map(tuple, edges.split())))
 
 
 def test_nested_loops_and_their_edges():

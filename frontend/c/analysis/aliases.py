@@ -9,11 +9,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step, members, steps_in
 from frontend.c.library import Effects, Library
+from frontend.graph import Digraph
 
 Area = Literal["global", "stack", "heap", "code", "foreign"]
 
@@ -58,17 +57,10 @@ class Aliases:
         self.heap_holders = sum(1 << n for n, to in self.contents.items() if n and to & self.heap)
         """The storages that may hold a pointer to the heap."""
 
-        self.calls: nx.DiGraph[ir.Function] = nx.DiGraph()
-        self.calls.add_nodes_from(program.functions)
-        for function, step in steps:
-            if isinstance(step, ir.Call):
-                self.calls.add_edges_from((function, callee) for callee in self.callees(step))
-        self.recursive = {
-            function
-            for part in nx.strongly_connected_components(self.calls)
-            for function in part
-            if len(part) > 1 or self.calls.has_edge(function, function)
-        }
+        calls = ((function, step) for function, step in steps if isinstance(step, ir.Call))
+        edges = ((function, callee) for function, call in calls for callee in self.callees(call))
+        self.calls = Digraph(program.functions, edges)
+        self.recursive = {function for part in self.calls.cycles() for function in part}
 
     def targets(self, operand: ir.Operand) -> int:
         match operand:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.flow import Flow
+from frontend.graph import Digraph
 
 Step = ir.Instruction | ir.Terminator
 
@@ -34,9 +33,8 @@ class Cfg:
 
     def __init__(self, function: ir.Function) -> None:
         self.function = function
-        self.graph: nx.DiGraph[ir.Block] = nx.DiGraph()
-        self.graph.add_nodes_from(function.blocks)
-        self.graph.add_edges_from((a, b) for a in function.blocks for b in a.successors)
+        edges = ((a, b) for a in function.blocks for b in a.successors)
+        self.graph = Digraph(function.blocks, edges)
         self.flow = Flow(self.graph)
 
         seen = dict.fromkeys(function.parameters)

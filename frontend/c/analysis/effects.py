@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
@@ -59,9 +57,8 @@ class MemoryEffects:
     def _summaries(self, of_step: Callable[[Step], int]) -> dict[ir.Function, int]:
         calls = self._aliases.calls
         summaries = dict.fromkeys(calls, 0)
-        parts = nx.condensation(calls)
-        for part in reversed(list(nx.topological_sort(parts))):
-            functions, bits = parts.nodes[part]["members"], 0
+        for functions in calls.components():
+            bits = 0
             for function in functions:
                 for step in steps_in(function):
                     bits |= of_step(step) | self._of_callees(step, summaries)

@@ -9,8 +9,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
@@ -237,8 +235,7 @@ class Plan:
 
     def _place_checkpoints(self) -> None:
         tracing = {site.function for site in self.sites if site.traced or site.computes}
-        reaching = self.aliases.calls.reverse(copy=False)
-        tracing.update(*nx.bfs_layers(reaching, list(tracing)))
+        tracing = self.aliases.calls.reaching(tracing)
 
         def traces(block: ir.Block, loop: Loop[ir.Block]) -> bool:
             inside = loop.nodes.intersection(block.successors)

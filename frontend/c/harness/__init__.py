@@ -1,7 +1,8 @@
 """The C that a program needs around it in order to run: a driver that calls its entry, and what
 SV-COMP's and KLEE's harnesses expect of their tools.
 
-The lowered and the unmodified program compile the same text. A plain `main` needs none.
+The lowered and the unmodified program compile the same text. A plain `main` needs none. The names
+here are wanted before the front end is loaded, so the functions import their own parts.
 """
 
 from __future__ import annotations
@@ -10,12 +11,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from frontend.c.harness.driver import driver_of, mask_of
-from frontend.c.harness.signature import Signature, signature_of
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.unit import Unit
 from frontend.source import InputError
+
+if TYPE_CHECKING:
+    from frontend.c.harness.signature import Signature
+    from frontend.c.semantics import tree
+    from frontend.c.semantics.unit import Unit
 
 FILE = "<harness>"
 """The file of every position in a harness."""
@@ -51,6 +54,8 @@ class Harness:
 
 def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
     """Adds to `units` what they need."""
+    from frontend.c.semantics.unit import Unit
+
     mentioned = {name for unit in units for name in unit.linked}
     support, driver, signature = "", "", None
     if mentioned & _TASK:
@@ -61,11 +66,16 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
     if entry == "main" and not _defines(units, entry) and _defines(units, FUZZ_TARGET):
         entry = FUZZ_TARGET
     if entry == FUZZ_TARGET and _defines(units, entry):
+        from frontend.c.harness.driver import mask_of
+
         initializes = _defines(units, "LLVMFuzzerInitialize")
         driver = f"enum {{ STDIN_BYTES = {bounds.stdin_bytes}, INITIALIZES = {initializes:d}, "
         driver += f"SIZE_MASK = {mask_of(bounds.stdin_bytes)} }};\n"
         driver += _source("fuzzer.c")
     elif entry != "main" and (found := _needing_driver(units, entry)):
+        from frontend.c.harness.driver import driver_of
+        from frontend.c.harness.signature import signature_of
+
         symbol, body = found
         symbol.internal, symbol.exported = False, True
         signature = signature_of(body, units, bounds.length, bounds.depth)
@@ -84,6 +94,8 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
 
 def _needing_driver(units: Sequence[Unit], entry: str) -> tuple[tree.Static, tree.Body] | None:
     """The linker starts any other entry by itself, or says what is wrong with it."""
+    from frontend.c.semantics import tree, types
+
     defined = [unit.linked[entry] for unit in units if _defines([unit], entry)]
     defined = [symbol for symbol in defined if not symbol.internal][:1] or defined
     # Each file that includes a header has its own copy of the header's static functions.

@@ -15,6 +15,7 @@ from pathlib import Path
 from frontend.c.semantics.tree import Static
 from frontend.c.semantics.unit import Unit
 from frontend.c.syntax import preprocess
+from frontend.cache import Entry, toolchain
 
 SETTINGS = {
     "MERGER_STDIN_BYTES": 64,
@@ -26,6 +27,7 @@ SETTINGS = {
 """The macros that the files can use, with their defaults."""
 REAL = "__real_"
 
+_FOLDER = Path(__file__).with_name("source")
 _DEFINITION = re.compile(r"^(?!static|typedef|#)\w[\w *]*?\b(\w+)(?:\([^;{}]*\{| = )", re.MULTILINE)
 
 
@@ -33,11 +35,23 @@ _DEFINITION = re.compile(r"^(?!static|typedef|#)\w[\w *]*?\b(\w+)(?:\([^;{}]*\{|
 def _files() -> list[tuple[Path, frozenset[str], list[str]]]:
     """Each file, its conditions and what it defines. Files with conditions come last."""
     found = []
-    for path in sorted(Path(__file__).with_name("source").glob("*.c")):
+    for path in sorted(_FOLDER.glob("*.c")):
         text = path.read_text()
         when = re.match(r"/\* when: (.*?)\*/", text, re.DOTALL)
         found.append((path, frozenset(when[1].split() if when else ()), _DEFINITION.findall(text)))
     return sorted(found, key=lambda file: bool(file[1]))
+
+
+@cache
+def _all_text() -> str:
+    return "\0".join(path.read_text() for path in sorted(_FOLDER.glob("*.[ch]")))
+
+
+def _preprocessed(path: Path, flags: list[str]) -> str:
+    """The files include nothing from outside their folder."""
+    entry = Entry(f"{path.stem}.i", path, flags, _all_text(), toolchain())
+    kept = entry.get(lambda: preprocess.preprocess(str(path), flags).encode("latin-1"))
+    return kept.decode("latin-1")
 
 
 class WrittenLibrary:
@@ -60,6 +74,6 @@ class WrittenLibrary:
         if (path := self._paths.get(name)) is None:
             return None
         if path not in self._units:
-            text = preprocess.preprocess(str(path), self._flags)
+            text = _preprocessed(path, self._flags)
             self._units[path] = Unit(str(path), text, self._target, marks={"synthetic", "library"})
         return self._units[path].linked.get(name)

@@ -43,6 +43,7 @@ class Unit:
         self._source = Source(path, _prelude(target.x86_64) + text)
         # Only the header text before this offset is visible.
         self._horizon = 0
+        self._parsed: set[headers.Chunk] = set()
         tokens, self._index = headers.split(self._source)
         parser = Parser(tokens, self._is_typedef)
         while token := parser.upcoming():
@@ -53,16 +54,16 @@ class Unit:
         self._complete_tentative_definitions()
 
     def find(self, name: str) -> Symbol | None:
-        chunks = self._index.names.get(name)
-        while chunks and chunks[0].start < self._horizon:
+        chunks = self._index.names[name]
+        while chunks and chunks[0][0] < self._horizon:
             if isinstance(self.scope.names.get(name), (Type, tree.Number)):
                 break  # the other chunks only use it
             self._read(chunks.pop(0))
         return self.scope.names.get(name)
 
     def find_tag(self, name: str) -> Type | None:
-        chunks = self._index.tags.get(name)
-        while chunks and chunks[0].start < self._horizon:
+        chunks = self._index.tags[name]
+        while chunks and chunks[0][0] < self._horizon:
             self._read(chunks.pop(0))
         return self.scope.tags.get(name)
 
@@ -70,12 +71,12 @@ class Unit:
         return isinstance(self.find(name), Type)
 
     def _read(self, chunk: headers.Chunk) -> None:
-        if chunk.parsed:
+        if chunk in self._parsed:
             return
-        chunk.parsed = True
-        outer, self._horizon = self._horizon, chunk.start
+        self._parsed.add(chunk)
+        outer, self._horizon = self._horizon, chunk[0]
         try:
-            tokens = self._source.tokens(chunk.start, chunk.end, system=True)
+            tokens = self._source.tokens(*chunk, system=True)
             parser = Parser(tokens, self._is_typedef)
             while parser.upcoming():
                 for node in parser.declaration():

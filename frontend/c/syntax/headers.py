@@ -5,12 +5,16 @@ They are nine tenths of a typical file, and a program needs a few dozen of them.
 
 from __future__ import annotations
 
+import marshal
 import re
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple, cast
 
 from frontend.c.syntax.tokens import RESERVED, Source, Token
+from frontend.cache import Entry
 
 _QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
 _FILE_CHANGE = re.compile(r'\n# \d+ ".*" [12]( 3)?')
@@ -23,39 +27,44 @@ _BRACES = re.compile(r"\{[^{}]*\}")
 _PARAMETERS = re.compile(r"\((?!\s*\*|\s*\w+\s*\)\s*[(\[])[^()]*\)")
 _GROUP = re.compile(r"\(([^()]*)\)")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
+_WORTH_KEEPING = 2000
+
+Chunk = tuple[int, int]
+"""The start and the end of one or more whole declarations."""
+_Table = dict[str, list[Chunk]]
 
 
-@dataclass(eq=False, repr=False, slots=True)
-class Chunk:
-    """One or more whole declarations."""
+class Chunks(dict[str, list[Chunk]]):
+    """For each name, in order, the chunks that may declare it. Only `[]` looks a name up."""
 
-    start: int
-    end: int
-    parsed: bool = False
+    def __init__(self) -> None:
+        self.regions: list[tuple[int, _Table]] = []
+        """Each one's start, and its chunks counted from there."""
+
+    def __missing__(self, name: str) -> list[Chunk]:
+        self[name] = [
+            (offset + start, offset + end)
+            for offset, table in self.regions
+            for start, end in table.get(name, ())
+        ]
+        return self[name]
 
 
-@dataclass(eq=False, repr=False, slots=True)
-class Index:
-    """For each name and tag, in order, the chunks that may declare it."""
-
-    names: dict[str, list[Chunk]] = field(default_factory=dict)
-    tags: dict[str, list[Chunk]] = field(default_factory=dict)
+class Index(NamedTuple):
+    names: Chunks
+    tags: Chunks
 
 
 def split(source: Source) -> tuple[list[Token], Index]:
     """The tokens of the user's own text, and an index of the rest."""
     tokens: list[Token] = []
-    index = Index()
+    index = Index(Chunks(), Chunks())
     depth = 0
     for start, end, system in _regions(source.text):
         # A header that is included in the middle of a declaration is part of it.
         if system and not depth and (not tokens or tokens[-1].type in ("SEMI", "RBRACE")):
-            for chunk in _chunks(source.text, start, end):
-                names, tags = _declared(source.text[chunk.start : chunk.end])
-                for name in names:
-                    index.names.setdefault(name, []).append(chunk)
-                for tag in tags:
-                    index.tags.setdefault(tag, []).append(chunk)
+            for chunks, table in zip(index, _kept_tables(source.text[start:end]), strict=True):
+                chunks.regions.append((start, table))
         else:
             more = source.tokens(start, end, system=system)
             depth += sum((token.type == "LBRACE") - (token.type == "RBRACE") for token in more)
@@ -72,9 +81,33 @@ def _regions(text: str) -> Iterator[tuple[int, int, bool]]:
     yield start, len(text), system
 
 
-def _chunks(text: str, start: int, end: int) -> Iterator[Chunk]:
-    depth, is_function = 0, False
-    for found in _BOUNDARY.finditer(text, start, end):
+@lru_cache(maxsize=256)
+def _kept_tables(text: str) -> tuple[_Table, _Table]:
+    if len(text) < _WORTH_KEEPING:
+        return _tables(text)
+    kept = Entry("headers", text, _method()).get(lambda: marshal.dumps(_tables(text)))
+    return cast(tuple[_Table, _Table], marshal.loads(kept))
+
+
+@cache
+def _method() -> str:
+    """All that the tables depend on besides their text."""
+    return f"{sys.version}{sorted(RESERVED)}{Path(__file__).read_text()}"
+
+
+def _tables(text: str) -> tuple[_Table, _Table]:
+    """Of names, and of tags."""
+    tables: tuple[_Table, _Table] = {}, {}
+    for chunk in _chunks(text):
+        for table, names in zip(tables, _declared(text[chunk[0] : chunk[1]]), strict=True):
+            for name in names:
+                table.setdefault(name, []).append(chunk)
+    return tables
+
+
+def _chunks(text: str) -> Iterator[Chunk]:
+    start, depth, is_function = 0, 0, False
+    for found in _BOUNDARY.finditer(text):
         mark = found[0]
         if mark == "{":
             if not depth:
@@ -84,9 +117,9 @@ def _chunks(text: str, start: int, end: int) -> Iterator[Chunk]:
         elif mark == "}":
             depth -= 1
         if not depth and (mark == ";" or (mark == "}" and is_function)):
-            yield Chunk(start, found.end())
+            yield start, found.end()
             start = found.end()
-    yield Chunk(start, end)
+    yield start, len(text)
 
 
 @lru_cache(maxsize=1 << 14)

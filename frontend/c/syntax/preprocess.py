@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from frontend.cache import Entry, toolchain
 from frontend.source import InputError, Position
 
 _DIAGNOSTIC = re.compile(r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal )?error: (.*)$", re.MULTILINE)
@@ -36,7 +37,10 @@ class Target:
 
 
 def read_target() -> Target:
-    listing = _succeed(_gcc(["-E", "-dM", "-x", "c", os.devnull]), os.devnull)
+    def ask() -> bytes:
+        return _succeed(_gcc(["-E", "-dM", "-x", "c", os.devnull]), os.devnull).encode("latin-1")
+
+    listing = Entry("macros", toolchain()).get(ask).decode("latin-1")
     return target_of(dict(re.findall(r"^#define (\w+) (.*)$", listing, re.MULTILINE)))
 
 

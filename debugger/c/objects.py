@@ -1,0 +1,79 @@
+"""Compiles the user's source files, and keeps the objects of those that have not changed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from debugger.tools import gcc
+from frontend.c.syntax.preprocess import as_argument
+from frontend.cache import Entry, toolchain
+from frontend.source import InputError
+
+_ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1')
+# The assembler may read files that gcc does not list, and a date may hide behind a condition.
+_UNREPEATABLE = re.compile(rb"\.incbin|\.include|__(?:DATE|TIME|TIMESTAMP)__")
+
+
+def compile_object(
+    path: str, flags: Sequence[str], text: str, prologue: str, output: Path, scratch: Path
+) -> None:
+    """`text` is what the preprocessor makes of the file now, and so tells which headers it finds.
+    `prologue` is compiled ahead of it.
+
+    `flags` may define macros that `text` was made without. An object is therefore kept only if
+    gcc reports that it read no other headers, and the recipe holds each of them in full.
+    """
+    files = [as_argument(path), *(os.fsdecode(n.encode("latin-1")) for n in _ENTERED.findall(text))]
+    files = list(dict.fromkeys(files))
+    contents = _contents(files)
+    recipe = toolchain(), _place(), files, list(flags), prologue, text
+    entry = Entry("source.o", *recipe, *contents)
+    if contents and (kept := entry.read()) is not None:
+        output.write_bytes(kept)
+        return
+    header, listing = output.with_suffix(".h"), output.with_suffix(".d")
+    header.write_text(prologue)
+    more = ["-include", str(header), "-MD", "-MT", "object", "-MF", str(listing)]
+    source = ["-c", "-x", "c", as_argument(path), "-o", str(output)]
+    if errors := gcc([*flags, *more, *source], scratch):
+        lines = errors.splitlines()
+        raise InputError(next((line for line in lines if "error" in line), lines[0]))
+    if (
+        contents
+        and _listed(listing) <= set(map(os.path.normpath, [*files, str(header)]))
+        and not any(map(_UNREPEATABLE.search, contents))
+        and _contents(files) == contents
+    ):
+        entry.write(output.read_bytes())
+
+
+def _place() -> tuple[str, str]:
+    """Debug information records the current folder."""
+    try:
+        return os.getcwd(), os.environ.get("PWD", "")
+    except OSError:
+        return "", ""
+
+
+def _contents(files: Sequence[str]) -> list[bytes]:
+    """Empty unless all can be read: a line marker may name anything."""
+    found = []
+    for name in files:
+        if not os.path.isfile(name):
+            return []
+        try:
+            with open(name, "rb", buffering=0) as file:
+                found.append(file.read())
+        except OSError:
+            return []
+    return found
+
+
+def _listed(rule: Path) -> set[str]:
+    """The prerequisites in a rule for make. A name with an escape other than a space stays
+    wrong, which only keeps its object out of the cache."""
+    words = re.findall(r"(?:\\ |\S)+", os.fsdecode(rule.read_bytes()).replace("\\\n", " "))
+    return {os.path.normpath(word.replace("\\ ", " ")) for word in words[1:]}

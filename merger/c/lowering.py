@@ -1,0 +1,99 @@
+"""Takes preprocessed files through the front end, and links both programs that a check runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from pathlib import Path
+
+from debugger.c.build import Executable, build
+from debugger.c.original import Original
+from debugger.tools import cached, gcc
+from frontend.c.analysis.plan import Plan
+from frontend.c.ctype import embed_ctype_table
+from frontend.c.harness import Bounds, Harness, attach
+from frontend.c.library import Library
+from frontend.c.load import load_program
+from frontend.c.semantics.unit import Unit
+from merger import kinds
+from merger.options import Options
+
+
+def lower_and_link(
+    flags: Mapping[str, Sequence[str]],
+    texts: Mapping[str, Future[str]],
+    original: Original,
+    options: Options,
+    libraries: Sequence[str],
+    scratch: Path,
+    pool: Executor,
+    meanwhile: Callable[[], None],
+) -> tuple[Plan, Executable, Harness]:
+    """`libraries` are flags for the linker."""
+    settings = {
+        "MERGER_STDIN_BYTES": options.stdin_bytes,
+        "MERGER_ARG_COUNT": options.arg_count,
+        "MERGER_ARG_BYTES": options.arg_bytes,
+        "MERGER_MAX_LENGTH": options.max_length,
+        "MERGER_FAIL_ALLOCATIONS": options.fail_allocations,
+    }
+    library = Library(options.input_functions, options.no_input_functions, settings)
+    checks = kinds.selected(options.checks)
+    harness = Harness(options.entry)
+
+    def adapt(units: list[Unit]) -> str:
+        nonlocal harness
+        bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
+        harness = attach(units, options.entry, bounds)
+        return harness.entry
+
+    program = load_program(
+        list(flags),
+        input_functions=options.input_functions,
+        file_flags=flags,
+        adapt=adapt,
+        settings=settings,
+        texts=texts,
+    )
+    embed_ctype_table(program)
+    if "infinite-loop" in checks:
+        from frontend.c.endless import watch_loops
+
+        watch_loops(program, library)
+
+    def link() -> None:
+        inputs = [*_harness_inputs(harness, scratch), *libraries]
+        original.link(program, library, harness.entry, inputs)
+
+    linked = pool.submit(link)
+    plan = Plan(program, library, options.coverage == "context", checks)
+    prepared = pool.submit(meanwhile)
+    try:
+        lowered = build(plan, scratch, labels=options.step, libraries=libraries)
+    except RuntimeError:
+        linked.result()  # it has the better message if a library is missing or damaged
+        raise
+    linked.result()
+    prepared.result()
+    return plan, lowered, harness
+
+
+def _harness_inputs(harness: Harness, scratch: Path) -> list[str]:
+    """Without debug information, its frames have no place that a sanitizer could blame."""
+    if harness == Harness("main"):
+        return []
+    # The lowered program's link reports what is both missing and within reach of the entry.
+    inputs = ["-Wl,--unresolved-symbols=ignore-all"]
+
+    def compile_to(target: Path) -> None:
+        (scratch / "harness.c").write_text(harness.text)
+        flags = ["-fno-pie", "-fno-builtin", "-c", "harness.c", "-o", str(target)]
+        if errors := gcc(flags, scratch, scratch):
+            raise RuntimeError(f"the harness does not compile:\n{errors[:2000]}")
+
+    if harness.signature:  # it is made for this function, so it is not worth keeping
+        compile_to(scratch / "harness.o")
+        inputs.append(str(scratch / "harness.o"))
+    elif harness.text:
+        inputs.append(str(cached("harness.o", harness.text, compile_to, scratch)))
+    return inputs
