@@ -58,6 +58,25 @@ class Digraph(Generic[N]):
         assert len(order) == len(waiting), "the graph has a cycle"
         return order
 
+    def postorder(self) -> list[N]:
+        """Each node after those that it reaches, as far as cycles allow."""
+        order: list[N] = []
+        seen: set[N] = set()
+        path: list[N] = []
+        pending = [iter(self._after)]
+        while pending:
+            for node in pending[-1]:
+                if node not in seen:
+                    seen.add(node)
+                    path.append(node)
+                    pending.append(iter(self._after[node]))
+                    break
+            else:
+                pending.pop()
+                if path:
+                    order.append(path.pop())
+        return order
+
     def components(self) -> Iterator[list[N]]:
         """The strongly connected parts, each after all that it reaches (Tarjan's algorithm)."""
         done = len(self._after)

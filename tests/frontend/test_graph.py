@@ -36,7 +36,9 @@ def test_components_and_cycles():
         assert {node for part in graph.cycles() for node in part} == round_trips
 
 
-def test_order():
+def test_orders():
+    for graph, reference in pairs():
+        assert graph.postorder() == list(nx.dfs_postorder_nodes(reference))
     for graph, reference in pairs(acyclic=True):
         assert graph.in_order() == list(nx.topological_sort(reference))
 

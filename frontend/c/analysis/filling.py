@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.c.analysis import spans
 from frontend.c.analysis.aliases import Aliases
@@ -35,11 +33,11 @@ def filled_arrays(cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges
                 readers[number].add(function)
         for block in function.blocks:
             places |= {step: block for step in block.instructions if isinstance(step, ir.Allocate)}
-    filled, callers = 0, aliases.calls.reverse(copy=False)
+    filled = 0
     for number, functions in readers.items():
         storage = aliases.storages[number]
         assert isinstance(storage.origin, ir.Allocate) and storage.owner
-        reading = functions.union(*nx.bfs_layers(callers, list(functions)))
+        reading = aliases.calls.reaching(functions)
         array = _Array(storage.origin, cfgs[storage.owner], aliases, ranges, reading)
         # After a jump into its scope, one variable stands for the objects of several storages.
         if aliases.targets(storage.origin.result) == storage.bit:

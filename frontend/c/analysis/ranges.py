@@ -11,8 +11,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import networkx as nx
-
 from frontend.c import ir
 from frontend.c.analysis import spans
 from frontend.c.analysis.aliases import Aliases
@@ -35,7 +33,7 @@ class Ranges:
         self.results: dict[ir.Function, Span | None] = {}
         self._operands: dict[Step, _Values] = {}
         self._result: dict[Step, Span | None] = {}
-        callees_first = list(nx.dfs_postorder_nodes(aliases.calls))
+        callees_first = aliases.calls.postorder()
         flows = {function: _Function(cfgs[function], self) for function in callees_first}
         for function in callees_first:
             self._keep(flows[function], {})
