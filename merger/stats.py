@@ -44,6 +44,7 @@ BUILDING = {
     "debugger.gdb": "target",
     "debugger.c.session": "target",
     "debugger.python": "target",
+    "merger.engine.backend": "solver",
 }
 SEARCHING = {
     "debugger": "target",
@@ -53,6 +54,7 @@ SEARCHING = {
     "merger.engine.trace": "interpretation",
     "merger.engine.solver": "solver",
     "merger.engine.queries": "solver",
+    "merger.engine.backend": "solver",
     "merger.engine.interpolation": "merging",
     "merger.engine.preconditions": "merging",
     "merger.engine.table": "merging",
@@ -62,7 +64,7 @@ SEARCHING = {
 _SEARCH = "merger.engine.search"
 
 _LEAST_INTERVAL = 0.002
-_INTERVAL_PER_COST = 100
+_INTERVAL_PER_FRAME = 0.0001
 """A deep stack is slow to walk, and is sampled less often."""
 _SIGNAL = signal.SIGURG
 """Ignored by default, so one that comes late does no harm."""
@@ -112,13 +114,13 @@ def sampled() -> Iterator[Mapping[str, float]]:
         # A signal waits for a call into z3 to return, so a sample stands for all the time
         # since the one before.
         nonlocal last
-        now, began, stack = time.monotonic(), time.thread_time(), []
+        now, stack = time.monotonic(), []
         while frame:
             stack.append((frame.f_globals.get("__name__", ""), frame.f_code.co_name))
             frame = frame.f_back
         seconds[phase_of(stack)] += now - last
         last = now
-        timer.ring_in(max(_LEAST_INTERVAL, _INTERVAL_PER_COST * (time.thread_time() - began)))
+        timer.ring_in(max(_LEAST_INTERVAL, _INTERVAL_PER_FRAME * len(stack)))
 
     before = signal.signal(_SIGNAL, sample)
     try:

@@ -1,0 +1,1 @@
+"""Measures merger beside the peers that are installed: `python -m benchmarks --help`."""

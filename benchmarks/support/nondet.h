@@ -1,0 +1,12 @@
+/* Defines each SV-COMP input function by the includer's SOURCE(type, suffix). */
+SOURCE(_Bool, bool)
+SOURCE(char, char)
+SOURCE(unsigned char, uchar)
+SOURCE(short, short)
+SOURCE(unsigned short, ushort)
+SOURCE(int, int)
+SOURCE(unsigned, uint)
+SOURCE(long, long)
+SOURCE(unsigned long, ulong)
+SOURCE(float, float)
+SOURCE(double, double)
