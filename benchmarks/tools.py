@@ -73,7 +73,10 @@ def cbmc(program: Program, limit: float) -> Answer:
         done = trial.run([*command, *program.compiler_flags, *sources], limit)
     if done.status not in (0, 10):
         return _no_result(trial, done)
-    return read_cbmc(done.stdout, _nothing(trial))
+    answer = read_cbmc(done.stdout, _nothing(trial))
+    # Its paths go on past a fault, so further ones may follow from a marked one.
+    marked = frozenset(fault for fault in answer.faults if fault.line in program.bugs)
+    return replace(answer, faults=marked or answer.faults)
 
 
 def read_cbmc(output: str, cost: Answer) -> Answer:
@@ -192,10 +195,10 @@ class Tool:
     """A peer is a program of the tool's name on the PATH."""
 
 
-TOOLS = {
+TOOLS: dict[str, Tool] = {
     "merger": Tool(merger),
     **{
-        name: Tool(partial(merger, flags=["--interpolation", name]))
+        str(name): Tool(partial(merger, flags=["--interpolation", name]))
         for name in INTERPOLATIONS
         if name != _DEFAULTS.interpolation
     },
