@@ -45,7 +45,7 @@ class Gdb:
     def __init__(self, folder: Path, memory_limit: int = DEFAULT_MEMORY) -> None:
         """A target that holds more than `memory_limit` MiB dies of the signal OUT_OF_MEMORY."""
         self._process = subprocess.Popen(
-            [require("gdb"), "--nx", "--quiet", "--readnever", "--interpreter=mi"],
+            [require("gdb"), "--nx", "--quiet", "--readnever", "--data-directory=/dev/null", "--interpreter=mi"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
