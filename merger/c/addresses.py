@@ -14,7 +14,7 @@ from merger.c.values import NO_OBJECT, Value, word
 from merger.engine import operators as op
 from merger.engine.terms import Term
 
-_LOWEST_ADDRESS = 4096
+_LOWEST_ADDRESS, _FARTHEST = 4096, 1 << 30
 
 
 def _is_address(step: CStep, index: int) -> bool:
@@ -71,9 +71,15 @@ def comparable(step: CStep) -> tuple[Term, Term] | None:
     compare = step.site.step
     assert isinstance(compare, ir.Compare)
     if left and right and compare.operator in ("==", "!="):
-        return a.tag, b.tag
+        return (a.tag, b.tag) if _is_near(step, a) and _is_near(step, b) else None
     if left != right:
         number = step.number(1 if left else 0)
         if step.trace.choose(op.between(number, -_LOWEST_ADDRESS, _LOWEST_ADDRESS)):
-            return (middle, number) if left else (number, middle)
+            pair = (middle, number) if left else (number, middle)
+            return pair if _is_near(step, a if left else b) else None
     return None
+
+
+def _is_near(step: CStep, address: Value) -> bool:
+    """Moved far enough from its object, an address can equal anything."""
+    return step.trace.choose(op.between(address.term, -_LOWEST_ADDRESS, _FARTHEST))

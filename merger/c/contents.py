@@ -198,10 +198,9 @@ class InCells:
             for cell, mask in varying.items():
                 step.trace.assign(cell, constant(0, mask.sort))
 
-    def tags(self, step: CStep) -> list[Term]:
-        """Those of the cells that any path has used."""
-        cells = {slot.tag: None for _, slot in self._cells.values() if slot.tag}
-        return list(map(step.trace.read, cells))
+    def pointers(self, step: CStep) -> list[Value]:
+        """What may be one, in the cells that any path has used."""
+        return list(map(step.read, {slot: None for _, slot in self._cells.values() if slot.tag}))
 
     def _places(self, step: CStep, offset: Term, size: int, extent: Term) -> list[int]:
         if offset.is_constant:

@@ -12,10 +12,10 @@ from frontend.c.analysis.cfg import members
 from merger.c.contents import InCells
 from merger.c.memory import Object, Objects
 from merger.c.step import CStep
-from merger.c.values import word
+from merger.c.values import Value, word
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
-from merger.engine.terms import Term, symbols_in
+from merger.engine.terms import symbols_in
 
 
 def guard_exit(step: CStep, objects: Objects) -> None:
@@ -57,14 +57,16 @@ def _is_alive(step: CStep, item: Object) -> bool:
 
 
 def _hold_pointers(step: CStep, item: Object) -> None:
-    tags: list[Term] = []
+    pointers: list[Value] = []
     for contents in item.used_contents():
         if isinstance(contents, InCells):
-            tags += contents.tags(step)
+            pointers += contents.pointers(step)
         elif (whole := fold(contents.as_arrays(step, word(0)).tag)).op != "filled":
             step.trace.distrust()
             if symbols_in(whole):
                 step.trace.gap("input chooses pointers in a large object, so a leak may be missed")
-    for tag in tags:
-        if name := step.trace.value(tag):
-            step.trace.choose(op.equal(tag, word(name)))
+    for pointer in pointers:
+        if name := step.trace.value(pointer.tag):
+            step.trace.choose(op.equal(pointer.tag, word(name)))
+            if (offset := fold(pointer.term)).is_constant:  # further on, it may leave its block
+                step.trace.require(op.ule(pointer.term, offset))

@@ -14,7 +14,7 @@ from merger.engine import operators as op
 from merger.engine import ranges
 from merger.engine.ranges import Spans
 from merger.engine.rewrite import fold
-from merger.engine.terms import BOOL, FALSE, FLOAT, INT, TRUE, UNBOUNDED, Term
+from merger.engine.terms import BOOL, FALSE, FLOAT, INT, TRUE, UNBOUNDED, Term, symbols_in
 from merger.engine.tree import Guards, Node, Sum, Version
 
 _MOST_PARTS, _LARGEST_FACTOR, _MOST_SPANS = 4, 1 << 24, 512
@@ -71,8 +71,10 @@ class Linear:
             case "not":
                 return self.keep(args[0], not truth)
             case "and" | "or" if (condition.op == "and") == truth:
-                self.keep(args[0], truth)
-                return self.keep(args[1], truth)
+                # An unsat core may put any value for an input, so its uses must stay together.
+                if symbols_in(args[0]).isdisjoint(symbols_in(args[1])):
+                    self.keep(args[0], truth)
+                    return self.keep(args[1], truth)
             case "and" | "or" if enough := [arg for arg in args if fold(arg) is wanted]:
                 return self.keep(enough[0], truth)
             case "ite" if fold(args[0]).is_constant:
@@ -186,8 +188,7 @@ class Linear:
         divisor = ranges.common_factor([factor for _, factor in parts])
         total = tuple((version, factor // divisor) for version, factor in parts)
         spans = ranges.preimage(spans, divisor, form.offset)
-        least = sum(min(k * end for end in ranges.limits(v.sort)) for v, k in total)
-        most = sum(max(k * end for end in ranges.limits(v.sort)) for v, k in total)
+        least, most = ranges.extremes(total)
         if spans[0][0] <= least and most <= spans[0][1]:
             return
         if len(total) > _MOST_PARTS or any(abs(k) > _LARGEST_FACTOR for _, k in total):

@@ -1,7 +1,7 @@
 """Guards of the form "this sum of cells lies in these intervals", over the whole numbers.
 
-A bit-vector counts with its sign and a boolean as 0 or 1, so nothing here wraps round. Two guards
-on one sum meet in the intersection of their intervals, which is how subsumed ones disappear.
+A bit-vector counts with its sign, so nothing here wraps round. Two guards on one sum meet in the
+intersection of their intervals, which is how subsumed ones disappear.
 """
 
 from __future__ import annotations
@@ -24,13 +24,21 @@ ALL: Spans = ((-UNBOUNDED, UNBOUNDED),)
 
 def number_of(value: Term) -> int:
     """What a constant counts as."""
-    return value.low if value.sort in (BOOL, INT) else signed(value.low, value.sort)
+    return value.low if value.sort == INT else signed(value.low, value.sort)
 
 
 def limits(sort: int) -> tuple[int, int]:
-    if sort in (BOOL, INT):
-        return (0, 1) if sort == BOOL else ALL[0]
+    if sort == INT:
+        return ALL[0]
     return -(1 << sort - 1), (1 << sort - 1) - 1
+
+
+def extremes(parts: Sequence[tuple[Term, int]]) -> tuple[int, int]:
+    """Of the sum of each term times its factor."""
+    if any(term.sort == INT for term, _ in parts):
+        return ALL[0]
+    ends = [[factor * end for end in limits(term.sort)] for term, factor in parts]
+    return sum(map(min, ends)), sum(map(max, ends))
 
 
 def contains(spans: Spans, number: int) -> bool:
@@ -75,11 +83,9 @@ def _floor(end: int, divisor: int) -> int:
 
 
 def as_term(parts: Sequence[tuple[Term, int]], spans: Spans) -> Term:
-    """The condition that the sum of each term times its factor lies in `spans`."""
-    first = parts[0][0]
-    if first.sort == BOOL and len(parts) == 1:
-        return op.ite(first, *(constant(contains(spans, bit), BOOL) for bit in (1, 0)))
-    total, less = first, op.slt
+    """The condition that the sum of each term times its factor lies in `spans`. A term that is
+    alone has the factor 1."""
+    total, less = parts[0][0], op.slt
     if any(term.sort == INT for term, _ in parts):
         products = (integers.mul(term, integers.number(factor)) for term, factor in parts)
         total, less = reduce(integers.add, products), integers.less

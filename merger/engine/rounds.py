@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from merger.engine import operators as op
-from merger.engine.rewrite import fold
+from merger.engine.rewrite import fold, substitution
 from merger.engine.solver import connected
 from merger.engine.state import State
 from merger.engine.terms import Term, constant, symbols_in
@@ -34,6 +34,7 @@ class Rounds:
         self._state = state
         self._entries: list[_Entry] = []
         self._markers: dict[Hashable, Cell] = {}
+        self._inputs: dict[Term, Cell] = {}
 
     def repeats(
         self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable
@@ -57,10 +58,19 @@ class Rounds:
         for earlier in known:
             if set(earlier) <= set(conditions):
                 entry.node.guards.unsure = True
-                held = map(state.holds, (marker, *carried))
-                return [*(op.equal(version, fold(version)) for version in held), *earlier]
+                held, fixed = (
+                    map(state.holds, (marker, *carried)),
+                    substitution("symbol", self._kept),
+                )
+                same = (op.equal(version, fixed(fold(version))) for version in held)
+                return [*same, *map(fixed, earlier)]
         known.append(conditions)
         return None
+
+    def _kept(self, drawn: Term) -> Term:
+        """An input as a cell. A formula may put any value for a bare input, but the old state is
+        that of this very one, which other cells and earlier decisions may share."""
+        return self._state.holds(self._inputs.setdefault(drawn, Cell("earlier input", drawn)))
 
     def _lasting(self, entry: _Entry, values: Sequence[Term]) -> list[Term]:
         """The loop's conditions, but for those on input that it has drawn and forgotten."""

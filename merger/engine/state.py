@@ -138,7 +138,7 @@ class State:
             return self._excluding([reduced.excluded, clash], set())
         nodes, reached = self._entangled(_symbols(reduced.rest).union(reduced.allowed))
         chosen = {*nodes, *(node for s in reached for node, _, _ in self._narrowings.get(s, ()))}
-        return self._excluding([reduced.excluded, *(_reduced(n).excluded for n in chosen)], chosen)
+        return self._excluding([reduced.excluded], chosen)
 
     def _clash(self, reduced: Reduced) -> Mapping[Term, int] | None:
         """If the domains alone refute a goal, the values that they must lack for that."""
@@ -149,16 +149,20 @@ class State:
                 return {symbol: allowed}
         return None
 
-    def _excluding(self, pending: list[Mapping[Term, int]], chosen: set[Node]) -> list[Node]:
-        """`chosen`, the newest nodes that rule out these values, and those that they rely on."""
+    def _excluding(self, excluded: list[Mapping[Term, int]], chosen: set[Node]) -> list[Node]:
+        """`chosen`, the newest nodes that rule out these values, and those that they rely on.
+        A node relies only on older ones, or two could vouch for each other."""
         needed = set(chosen)
+        pending = [(each, len(self.path)) for each in excluded]
+        pending += ((_reduced(node).excluded, node.depth) for node in chosen)
         while pending:
-            for symbol, values in pending.pop().items():
+            by_symbol, depth = pending.pop()
+            for symbol, values in by_symbol.items():
                 for node, allowed, _ in reversed(self._narrowings.get(symbol, ())):
-                    if values & ~allowed:
+                    if node.depth < depth and values & ~allowed:
                         if node not in needed:
                             needed.add(node)
-                            pending.append(_reduced(node).excluded)
+                            pending.append((_reduced(node).excluded, node.depth))
                         if not (values := values & allowed):
                             break
         return sorted(needed, key=lambda node: node.depth)

@@ -4,20 +4,21 @@ An expression is a number, a variable's name or `(operator, left, right)`. A sta
 
     ("draw", name, bits)    ("set", name, e)     ("if", e, then, otherwise)    ("while", e, body)
     ("fail", label, e)      ("assume", e)        ("pick", name, e)             ("sleep", seconds)
-    ("opaque",)
+    ("opaque",)             ("cycle", carried names, e, body)
 
-`pick` assigns like `set`, but by a case for each value, as a pointer's object is settled.
+`pick` assigns like `set`, but by a case for each value, as a pointer's object is settled. `cycle`
+is a `while` that tells the engine its state in each round.
 """
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from merger.engine import operators as op
 from merger.engine.search import Search
-from merger.engine.terms import BOOL, constant, symbol
+from merger.engine.terms import BOOL, constant, signed, symbol
 from merger.engine.trace import Side
 from merger.engine.tree import Cell, Input
 
@@ -33,7 +34,27 @@ OPERATORS = {
     "<": (lambda a, b: a < b, op.ult),
     "==": (lambda a, b: a == b, op.equal),
     "!=": (lambda a, b: a != b, op.unequal),
+    "<<": (lambda a, b: a << b, op.shl),
+    ">>": (lambda a, b: a >> b, op.lshr),
+    "signed <": (lambda a, b: signed(a, BITS) < signed(b, BITS), op.slt),
+    "narrow +": (lambda a, b: (a + b) % 8, lambda a, b: op.zext(_narrow(op.add(a, b)), BITS)),
+    "narrow -": (
+        lambda a, b: signed((a - b) % 8, 3),
+        lambda a, b: op.sext(_narrow(op.sub(a, b)), BITS),
+    ),
+    "carries": (
+        lambda a, b: a + b > 15,
+        lambda a, b: op.ult(constant(15, 8), op.add(op.zext(a, 8), op.zext(b, 8))),
+    ),
+    "overflows": (
+        lambda a, b: signed(a, BITS) * signed(b, BITS) > 7,
+        lambda a, b: op.slt(constant(7, 8), op.mul(op.sext(a, 8), op.sext(b, 8))),
+    ),
 }
+
+
+def _narrow(term):
+    return op.extract(term, 0, 3)
 
 
 def flatten(statements, code):
@@ -50,6 +71,9 @@ def flatten(statements, code):
             case "while", condition, body:
                 flatten(body, code).append(("jump", start))
                 code[start] = "branch", condition, len(code)
+            case "cycle", carried, condition, body:
+                code[start] = "round", start, 0, carried
+                flatten([("while", condition, [*body, ("round", start, 1, carried)])], code)
     return code
 
 
@@ -60,15 +84,16 @@ class Run(NamedTuple):
     """The run needs one more input, of this width."""
 
 
+def evaluate(memory, expression):
+    if isinstance(expression, tuple):
+        name, left, right = expression
+        return OPERATORS[name][0](evaluate(memory, left), evaluate(memory, right)) % 2**BITS
+    return memory.get(expression, 0) if isinstance(expression, str) else expression
+
+
 def run_natively(code, values):
-    memory, values, sides, at = defaultdict(int), iter(values), [], 0
-
-    def value(expression):
-        if isinstance(expression, tuple):
-            name, left, right = expression
-            return OPERATORS[name][0](value(left), value(right)) % 2**BITS
-        return memory[expression] if isinstance(expression, str) else expression
-
+    memory, values, sides, at = {}, iter(values), [], 0
+    value = partial(evaluate, memory)
     while at < len(code):
         at += 1
         match code[at - 1]:
@@ -99,6 +124,33 @@ def every_run(program):
             pending += [(*values, value) for value in range(2**run.wants_bits)]
         else:
             yield run
+
+
+def reachable(program):
+    """The failures and the branches, by a walk over all states. It ends even if runs do not."""
+    code, failures, sides, seen, pending = flatten(program, []), set(), set(), set(), [(0, {})]
+    while pending:
+        at, memory = pending.pop()
+        if at == len(code) or (state := (at, frozenset(memory.items()))) in seen:
+            continue
+        seen.add(state)
+        match code[at]:
+            case "draw", name, bits:
+                pending += [(at + 1, memory | {name: value}) for value in range(2**bits)]
+            case "set" | "pick", name, expression:
+                pending.append((at + 1, memory | {name: evaluate(memory, expression)}))
+            case "branch", condition, otherwise:
+                sides.add((at, taken := bool(evaluate(memory, condition))))
+                pending.append((at + 1 if taken else otherwise, memory))
+            case "jump", target:
+                pending.append((target, memory))
+            case "fail", label, condition if evaluate(memory, condition):
+                failures.add(label)
+            case "assume", condition if not evaluate(memory, condition):
+                pass
+            case _:
+                pending.append((at + 1, memory))
+    return failures, sides
 
 
 @dataclass(frozen=True)
@@ -196,6 +248,8 @@ class Toy:
                 trace.hazard(op.nonzero(self._term(trace, condition)), self.bit[label])
             case "assume", condition:
                 trace.assume(op.nonzero(self._term(trace, condition)))
+            case "round", loop, number, carried:
+                trace.round(loop, number, [self._cell(name) for name in carried], ())
             case "sleep", seconds if seconds > trace.patience:
                 self.stalls.append(trace.patience)
                 trace.stall()
