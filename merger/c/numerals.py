@@ -89,7 +89,8 @@ class Numeral:
         total = self._magnitude(bits)[0] if fits else op.resize(self._whole[0], bits)
         value = op.ite(self._negative, op.sub(constant(0, bits), total), total)
         limit = op.ite(self._negative, constant(_SIGN_BIT, bits), constant(_SIGN_BIT - 1, bits))
-        return op.ite(self.out_of_range(signed), limit if signed else constant(-1, bits), value)
+        value = op.ite(self.out_of_range(signed), limit if signed else constant(-1, bits), value)
+        return op.numeral(value, *(each for each, _ in self._taken)) if self._base == 10 else value
 
     def out_of_range(self, signed: bool = True) -> Term:
         total, too_large = self._whole

@@ -79,7 +79,7 @@ class Evaluator:
                 return value(args[0]) and value(args[1])
             case "or":
                 return value(args[0]) or value(args[1])
-            case "zext":
+            case "zext" | "numeral":
                 return value(args[0])
             case "sext":
                 return signed(value(args[0]), args[0].sort)

@@ -381,3 +381,10 @@ def resize(a: Term, bits: int, is_signed: bool = False) -> Term:
     if bits < a.sort:
         return extract(a, 0, bits)
     return sext(a, bits) if is_signed else zext(a, bits)
+
+
+def numeral(value: Term, *text: Term) -> Term:
+    """`value`, with a hint for the solver: it is the decimal number that `text` begins with."""
+    if value.is_constant:
+        return value
+    return make("numeral", value.sort, (value, *text), None, (value.low, value.high))

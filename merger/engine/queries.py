@@ -13,6 +13,7 @@ from merger.engine.cores import contradicts
 from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold, replaced
 from merger.engine.solver import FULL_EFFORT, SOME_EFFORT, Solver
+from merger.engine.spelling import has_numerals
 from merger.engine.state import State
 from merger.engine.terms import Term, constant, symbols_in
 
@@ -37,7 +38,7 @@ def decide(
         of_goal = symbols_in(fold(goal)) & symbols
         if goal.local and contradicts(goal, state.grounds(goal), solver):
             return NoModel.UNSATISFIABLE
-        for held in _guesses(of_goal, symbols, state):
+        for held in () if has_numerals(query[-1:]) else _guesses(of_goal, symbols, state):
             values = {each: constant(model.get(each, 0), each.sort) for each in held}
             answer = solver.solve(replaced(query, values), SOME_EFFORT)
             if not isinstance(answer, NoModel):

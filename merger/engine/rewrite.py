@@ -19,7 +19,7 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
         name: getattr(op, name)
         for name in (
             *("ite", "equal", "ult", "slt", "add", "sub", "mul", "udiv", "urem", "sdiv", "srem"),
-            *("bitand", "bitor", "xor", "shl", "lshr", "ashr", "concat"),
+            *("bitand", "bitor", "xor", "shl", "lshr", "ashr", "concat", "numeral"),
         )
     },
 }
@@ -37,6 +37,8 @@ def rebuild(term: Term, part: Callable[[Term], Term]) -> Term:
         case "and" if first is FALSE:
             return first
         case "or" if first is TRUE:
+            return first
+        case "numeral" if first.is_constant:
             return first
         case "zext":
             return op.zext(first, term.sort)

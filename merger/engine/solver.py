@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 
+from merger.engine import spelling
 from merger.engine.arithmetic import Arithmetic
 from merger.engine.backend import Answer, Backend, NoModel
 from merger.engine.domains import ValueSets
@@ -46,7 +47,11 @@ class Solver:
         key = frozenset(terms)
         answer, spent = self._cache.get(key, (NoModel.UNKNOWN, 0))
         if answer is NoModel.UNKNOWN and effort > spent:
-            answer = self._ask(terms, effort)
+            spelt = spelling.has_numerals(terms)
+            if spelt:
+                answer = spelling.solve(terms, lambda loose: self.solve(loose, effort))
+            if answer is NoModel.UNKNOWN and (not spelt or effort == FULL_EFFORT):
+                answer = self._ask(terms, effort)
             if len(self._cache) >= _MOST_CACHED:
                 self._cache.clear()
             self._cache[key] = answer, effort

@@ -94,6 +94,8 @@ class Translation:
         parts = term.args
         if term.op == "select" and parts[0].op == "table":
             return self._same(term, arrays.look_up(parts[0].value, parts[1]))
+        if term.op == "numeral":
+            return self._same(term, parts[0])
         if term.op in ("mul", "udiv", "urem") and (narrow := _narrowed(term)) is not None:
             return self._same(term, narrow)
         args = []

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from merger.engine import operators as op
 from merger.engine.projection import named
-from merger.engine.ranges import as_term
+from merger.engine.ranges import Spans, as_term, intersection
 from merger.engine.table import Formula
 from merger.engine.terms import Term
-from merger.engine.tree import Node
+from merger.engine.tree import Cell, Node
 from merger.explain.description import Branch, Program
 from merger.explain.notation import Printer
 
@@ -65,9 +65,13 @@ class Exploration:
     def _write(self, formula: Formula) -> Written:
         values = sorted(formula.values, key=lambda pin: (len(pin[0].name), pin[0].name))
         pins = [(op.equal(named(cell), value), owners) for cell, value, owners in values]
+        narrowest: dict[tuple[tuple[tuple[Cell, int], ...], int], Spans] = {}
+        for cells, spans, owners in formula.ranges:  # the live ranges of a sum read best as one
+            name = cells, -1 if owners & self._open_goals else owners
+            narrowest[name] = intersection(narrowest.get(name, spans), spans)
         ranges = [
             (as_term([(named(cell), factor) for cell, factor in cells], spans), owners)
-            for cells, spans, owners in formula.ranges
+            for (cells, owners), spans in narrowest.items()
         ]
         live: list[Term] = []
         retired: dict[str, list[Term]] = {}

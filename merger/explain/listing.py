@@ -81,7 +81,7 @@ def _notes(exploration: Exploration) -> dict[Line, list[str]]:
     owners: dict[Hashable, list[tuple[Written, Hashable]]] = defaultdict(list)
     for formula, node in exploration.owners.items():
         owners[node.location].append((exploration.written(formula), node.key))
-    merged = [node for node in exploration.paths if node.outcome == "merged"]
+    merged = [n for n in exploration.paths if n.outcome == "merged" and n.location is not None]
     pruned = Counter(node.location for node in merged)
 
     notes: dict[Line, list[str]] = defaultdict(list)

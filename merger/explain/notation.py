@@ -101,6 +101,8 @@ class Printer:
         if term.is_constant:
             value = signed(term.low, term.sort) if is_signed and _has_bits(term) else term.low
             return _Text(self._notation.number(value, term.sort))
+        if term.op == "numeral":
+            return self._print(term.args[0], is_signed)
         if term.op == "spelled":
             return _Text(term.value)
         if term.op in ("symbol", "version"):
