@@ -45,6 +45,10 @@ def every_value(symbol: Term) -> int:
     return (1 << (1 << (symbol.sort or 1))) - 1
 
 
+def values_outside(symbol: Term, values: int) -> list[int]:
+    return [value for value in range(1 << (symbol.sort or 1)) if not values >> value & 1]
+
+
 def conjuncts(term: Term) -> Iterator[Term]:
     pending, seen = [term], {TRUE}
     while pending:

@@ -1,16 +1,19 @@
 """The open nodes, and the order in which they are visited. Formulas are sound in any order.
 
 Depth-first turns finish subtrees, which is what makes formulas. Scouting turns go to the branches
-that the fewest paths have taken, so that no vast subtree starves the rest. A scouting turn lasts for
-as long as it closes goals. Turns are measured in work, not time, so that searches repeat.
+that the fewest paths have taken, so that no vast subtree starves the rest. A scouting turn lasts
+while it closes goals. Turns are measured in work, not time, so that searches repeat.
 """
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from random import Random
 
+from merger.engine.domains import values_outside
+from merger.engine.evaluate import Model
+from merger.engine.terms import Term
 from merger.engine.tree import Node
 
 TURN = 15_000
@@ -19,6 +22,7 @@ _SHORTER = 8
 """What the turns of the order that is not favoured are divided by."""
 _FRUITLESS_TURNS = 5
 """After so many scouting turns without a closed goal, depth-first order is favoured again."""
+_MISSES_KEPT, _MUTATIONS = 16, 3
 _TAKEN = 4
 """What a path adds to a score. A visit that finds a branch infeasible is cheaper, and adds one."""
 
@@ -108,6 +112,8 @@ class Frontier:
     def __init__(self) -> None:
         self._line, self._views = _Line(), [_Groups(label) for label in _VIEWS]
         self._found: dict[Hashable, int] = {}
+        self._misses: dict[Hashable, deque[Node]] = {}
+        """For each branch that no path has taken, the latest paths that came to its decision."""
         self._random = Random(0)
         self.scouting = False
         self._turn, self._fruitless = TURN, _FRUITLESS_TURNS
@@ -149,16 +155,42 @@ class Frontier:
     def entered(self, node: Node, chosen: bool) -> None:
         """A path has come to `node`, by the search's choice or by running on."""
         node.novelty = self._novelty_above(node)
+        self._misses.pop(node.location, None)
         for view in self._views:
             view.count(node, chosen)
         node.novelty = max(node.novelty, self._found.setdefault(_branch(node), len(self._found)))
+
+    def missed(self, location: Hashable, node: Node) -> None:
+        if location is not None and location not in self._found:
+            self._misses.setdefault(location, deque(maxlen=_MISSES_KEPT)).append(node)
+
+    def _beside_a_miss(self) -> tuple[Node, Model] | None:
+        """Changes one byte of an input that came close to a new branch, against a decision on its
+        path. The rest stays, so the run often comes to the same place in another state."""
+        location = next(iter(self._misses))
+        self._misses[location] = paths = self._misses.pop(location)
+        root = miss = self._random.choice(paths)
+        choices: list[tuple[Term, int]] = []
+        while root.parent:
+            if root.reduced:
+                choices += root.reduced.allowed.items()
+            root = root.parent
+        for _ in range(_MUTATIONS if choices else 0):
+            reach = len(choices) >> self._random.randrange(3) or 1
+            symbol, allowed = choices[self._random.randrange(reach)]
+            if others := values_outside(symbol, allowed):
+                model = {**miss.model, symbol: self._random.choice(others)}
+                if self.is_open(node := root.leaf_of(model)):
+                    return node, model
+        return None
 
     @staticmethod
     def _novelty_above(node: Node) -> int:
         return node.parent.novelty if node.parent else 0
 
-    def next(self, closed: int, work: int, merging: bool) -> Node:
-        """`merging` says whether finished subtrees can be expected to give formulas."""
+    def next(self, closed: int, work: int, merging: bool) -> tuple[Node, Model | None]:
+        """A node, and a model that reaches it if one is known. `merging` says whether finished
+        subtrees can be expected to give formulas."""
         if closed != self._closed:
             self._closed = closed
             if self.scouting:
@@ -170,7 +202,9 @@ class Frontier:
                 self._fruitless += 1
             self.scouting, self._since = not self.scouting, work
         if not (self.scouting and self.has_open):
-            return self._line.last
+            return self._line.last, None
         self._picks += 1
-        members = self._views[self._picks % len(self._views)].lowest()
-        return members[-1] if self._random.random() < 0.5 else self._random.choice(members)
+        if self._picks % 2 and self._misses and (found := self._beside_a_miss()):
+            return found
+        nodes = self._views[self._picks % len(self._views)].lowest()
+        return nodes[-1] if self._random.random() < 0.5 else self._random.choice(nodes), None

@@ -12,12 +12,14 @@ from merger.engine.backend import Answer, NoModel
 from merger.engine.cores import contradicts
 from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold, replaced
-from merger.engine.solver import FULL_EFFORT, SOME_EFFORT, Solver
+from merger.engine.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
 from merger.engine.spelling import has_numerals
 from merger.engine.state import State
 from merger.engine.terms import Term, constant, symbols_in
 
 _FEW_SYMBOLS = 4
+_MOST_DETOURS = 16
+_SHORT_TEXTS = 8, 14
 
 
 def decide(
@@ -35,9 +37,16 @@ def decide(
     query = state.query(goal, given)
     symbols = frozenset().union(*map(symbols_in, query))
     if len(symbols) > 2 * _FEW_SYMBOLS and not solver.knows(query):
+        # Where the small queries keep failing and the exact ones are easy, those come first.
+        if solver.detours > _MOST_DETOURS and not briefly:
+            if (answer := solver.solve(query, GLANCE)) is not NoModel.UNKNOWN:
+                solver.detours += 1
+                return answer
+            solver.detours //= 4
         of_goal = symbols_in(fold(goal)) & symbols
         if goal.local and contradicts(goal, state.grounds(goal), solver):
             return NoModel.UNSATISFIABLE
+        solver.detours += not briefly
         for held in () if has_numerals(query[-1:]) else _guesses(of_goal, symbols, state):
             values = {each: constant(model.get(each, 0), each.sort) for each in held}
             answer = solver.solve(replaced(query, values), SOME_EFFORT)
@@ -45,6 +54,11 @@ def decide(
                 return answer
             if briefly:
                 return NoModel.UNKNOWN
+        for zeros in _tails(symbols, state):
+            values = {each: constant(0, each.sort) for each in zeros}
+            answer = solver.solve(replaced(query, values), FULL_EFFORT // 8)
+            if not isinstance(answer, NoModel):
+                return answer | dict.fromkeys(zeros, 0)
     return solver.solve(query, SOME_EFFORT if briefly else FULL_EFFORT)
 
 
@@ -59,3 +73,11 @@ def _guesses(
             choices = {drawn - {*latest[:_FEW_SYMBOLS]}: None, drawn - {*latest}: None}
             yield from filter(None, choices)
             return
+
+
+def _tails(symbols: frozenset[Term], state: State) -> Iterator[list[Term]]:
+    """Symbols to set to zero, which cuts every long text short. Most goals need no long one."""
+    for kept in _SHORT_TEXTS:
+        texts = (item.symbols for item in state.inputs() if len(item.symbols) > kept + _FEW_SYMBOLS)
+        if zeros := [each for text in texts for each in text[kept:] if each in symbols]:
+            yield zeros

@@ -99,12 +99,17 @@ class Search:
             if work > self._swept + _WORK_PER_SWEEP:
                 self._swept = work
                 forget_unused()
-            node = self._open.next(self.closed, work, self._coverage != "path" and not self._gaps)
+            merging = self._coverage != "path" and not self._gaps
+            node, model = self._open.next(self.closed, work, merging)
             self._open.remove(node)
-            if node.unfinished:
-                self._visit(node)
-            else:
+            self._work += _VISIT_WORK
+            if not node.unfinished:
                 self._backtrack_from(node)
+            elif model:
+                node.model = model
+                self._go_on(node)
+            else:
+                self._visit(node)
 
     def _sow(self, seeds: Sequence[Seed]) -> None:
         """Each seed is run from where it leaves the paths so far, so no path is taken twice."""
@@ -138,7 +143,6 @@ class Search:
         if not self._open.is_open(node):
             return False
         self._open.remove(node)
-        self.state.move_to(node)
         node.model = model
         self._go_on(node, seed)
         return True
@@ -153,7 +157,6 @@ class Search:
 
     def _visit(self, node: Node) -> None:
         assert node.parent
-        self._work += _VISIT_WORK
         self.state.move_to(node)
         # Where one side of a decision was pruned, the other often is too, feasible or not.
         if node.parent.pruned_sides and self.try_merge(None):
@@ -163,6 +166,7 @@ class Search:
         if answer is NoModel.UNSATISFIABLE:
             self.refuted(node.condition, node.goals)
             self._count(node, "completed" if node.after_fault else "infeasible")
+            self.missed(node.location)
             self._forget(node)
             self._finish(node.parent)
             if self._open.scouting:
@@ -177,6 +181,7 @@ class Search:
         self._go_on(node)
 
     def _go_on(self, node: Node, seed: Seed | None = None) -> None:
+        self.state.move_to(node)
         self._open.entered(node, chosen=True)
         if not self.try_merge(node.model):
             self._execute(node, seed)
@@ -381,6 +386,10 @@ class Search:
     def refuted(self, goal: Term, owners: int) -> None:
         if owners & self.open_goals:
             self.state.node.refutations.append((goal, owners))
+
+    def missed(self, location: Hashable) -> None:
+        """The path has come to a decision, and cannot take this branch of it."""
+        self._open.missed(location, self.state.node)
 
     def gap(self, reason: str) -> None:
         self._gaps[reason] = None

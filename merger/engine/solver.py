@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from merger.engine import spelling
 from merger.engine.arithmetic import Arithmetic
 from merger.engine.backend import Answer, Backend, NoModel
+from merger.engine.classes import ByteClasses
 from merger.engine.domains import ValueSets
 from merger.engine.terms import FALSE, TRUE, Term, symbols_in
 
@@ -27,6 +28,7 @@ class Solver:
 
     def __init__(self, deadline: float = float("inf")) -> None:
         self.sets = ValueSets()
+        self._classes = ByteClasses(self.sets)
         self._backend = Backend()
         self._arithmetic = Arithmetic(self._backend)
         self._cache: dict[frozenset[Term], tuple[Answer, int]] = {}
@@ -34,6 +36,8 @@ class Solver:
         self.seconds = 0.0
         self.queries = self.calls = self.work = 0
         """`work` is a rough measure of time that is the same on every run."""
+        self.detours = 0
+        """How much `queries.decide` has come to favour exact queries over small ones."""
 
     def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
         """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
@@ -69,6 +73,7 @@ class Solver:
         try:
             seconds = min(_LONGEST_QUERY, self._deadline - started)
             numeric = any(term.numeric for term in terms)
+            terms = [term if term.numeric else self._classes.apply(term) for term in terms]
             answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)
         finally:
             self.seconds += time.monotonic() - started

@@ -182,3 +182,37 @@ def test_a_very_long_path_needs_no_deep_c_stack():
     finally:
         sys.setrecursionlimit(limit)
     assert (toy.found, search.incomplete_because(), total(search)) == ({}, [], 3)
+
+
+def test_a_bug_past_the_bound_is_not_starved_by_the_paths_within_it(monkeypatch):
+    monkeypatch.setattr(engine, "FIRST_BOUND", 4)
+    monkeypatch.setattr(frontier, "TURN", 200)
+    toy = Toy(toss(DETOUR * 30, [*repeat(9, []), ("fail", "bug", 1)]))
+
+    def stop(search):
+        if toy.found or toy.runs > 1000:
+            raise OutOfTime
+
+    with pytest.raises(OutOfTime):
+        explore(toy, "path", on_tick=stop)
+    assert toy.found
+
+
+def test_scouting_repeats_and_takes_no_path_twice(monkeypatch):
+    """`n == 9` is never true, so the inputs that come to it are changed again and again."""
+    program = [*toss([("set", "n", ("+", "n", 1))]) * 7, ("if", ("==", "n", 9), [], [])]
+    monkeypatch.setattr(frontier, "TURN", 16)
+    orders = []
+    for _ in range(2):
+        toy, order = Toy(program), []
+        _, search = explore(toy, "path", on_tick=lambda s, order=order: order.append(s.state.node))
+        assert toy.runs == search.paths["completed"] == 2**7
+        orders.append([node.key for node in order])
+    assert orders[0] == orders[1]
+
+
+def test_scouting_leaves_most_merges(monkeypatch):
+    program = [*toss([("set", "n", ("+", "n", 1))]) * 14, ("fail", "bug", ("==", "n", 15))]
+    depth_first = total(explore(program)[1])
+    monkeypatch.setattr(frontier, "TURN", 200)
+    assert depth_first <= total(explore(program)[1]) <= 2 * depth_first
