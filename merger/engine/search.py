@@ -100,16 +100,17 @@ class Search:
                 self._swept = work
                 forget_unused()
             merging = self._coverage != "path" and not self._gaps
-            node, model = self._open.next(self.closed, work, merging)
+            pick = self._open.next(self.closed, work, merging)
+            node = pick.node
             self._open.remove(node)
             self._work += _VISIT_WORK
             if not node.unfinished:
                 self._backtrack_from(node)
-            elif model:
-                node.model = model
+            elif pick.model:
+                node.model = pick.model
                 self._go_on(node)
             else:
-                self._visit(node)
+                self._visit(node, pick.insistent)
 
     def _sow(self, seeds: Sequence[Seed]) -> None:
         """Each seed is run from where it leaves the paths so far, so no path is taken twice."""
@@ -140,7 +141,7 @@ class Search:
 
     def _jump(self, node: Node, model: Model, seed: Seed | None = None) -> bool:
         """Goes on at `node`, which `model` reaches, if it is open."""
-        if not self._open.is_open(node):
+        if node not in self._open.scout:
             return False
         self._open.remove(node)
         node.model = model
@@ -148,14 +149,14 @@ class Search:
         return True
 
     def _try_anyway(self, node: Node) -> None:
-        """No path has taken this branch, and an earlier decision on the same byte rules it out.
+        """An earlier decision on the same byte rules this branch out, as in a second pass.
         With only that byte changed the input often takes another way to it."""
-        if node.reduced and node.reduced.allowed and not self._open.has_entered(node):
+        if node.reduced and node.reduced.allowed:
             changes = {each: least(values) for each, values in node.reduced.allowed.items()}
             model = {**node.model, **changes}
             self._jump(self.root.leaf_of(model), model)
 
-    def _visit(self, node: Node) -> None:
+    def _visit(self, node: Node, insistent: bool) -> None:
         assert node.parent
         self.state.move_to(node)
         # Where one side of a decision was pruned, the other often is too, feasible or not.
@@ -169,7 +170,7 @@ class Search:
             self.missed(node.location)
             self._forget(node)
             self._finish(node.parent)
-            if self._open.scouting:
+            if insistent:
                 self._try_anyway(node)
             return
         self.state.enter(node)
@@ -182,7 +183,7 @@ class Search:
 
     def _go_on(self, node: Node, seed: Seed | None = None) -> None:
         self.state.move_to(node)
-        self._open.entered(node, chosen=True)
+        self._open.scout.entered(node, chosen=True)
         if not self.try_merge(node.model):
             self._execute(node, seed)
 
@@ -204,7 +205,7 @@ class Search:
 
     def _backtrack_from(self, node: Node) -> None:
         """Moves the guards of a finished node up, as far as its ancestors are finished."""
-        if not (self._open.has_open or self._postponed or self._keep_tree):
+        if not (self._open.scout or self._postponed or self._keep_tree):
             return  # no path is left that a formula could prune
         while node.parent and not node.unfinished:
             self.tick()
@@ -317,7 +318,7 @@ class Search:
         self._adopt(child)
         self.state.node.unfinished -= 1
         self.state.enter(child)
-        self._open.entered(child, chosen=False)
+        self._open.scout.entered(child, chosen=False)
 
     def _adopt(self, child: Node) -> None:
         parent = self.state.node
@@ -389,7 +390,7 @@ class Search:
 
     def missed(self, location: Hashable) -> None:
         """The path has come to a decision, and cannot take this branch of it."""
-        self._open.missed(location, self.state.node)
+        self._open.scout.missed(location, self.state.node)
 
     def gap(self, reason: str) -> None:
         self._gaps[reason] = None

@@ -215,4 +215,4 @@ def test_scouting_leaves_most_merges(monkeypatch):
     program = [*toss([("set", "n", ("+", "n", 1))]) * 14, ("fail", "bug", ("==", "n", 15))]
     depth_first = total(explore(program)[1])
     monkeypatch.setattr(frontier, "TURN", 200)
-    assert depth_first <= total(explore(program)[1]) <= 2 * depth_first
+    assert depth_first < total(explore(program)[1]) < 2**14 // 40

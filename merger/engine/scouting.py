@@ -1,0 +1,186 @@
+"""Chooses the open nodes that are most likely to lead to a branch that no path has taken.
+
+A *miss* is a path that came to the decision of such a branch and could not take it. What stood in
+its way is often a parser's state, which no solver can flip: only another path leads there.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from random import Random
+
+from merger.engine.domains import values_outside
+from merger.engine.evaluate import Model
+from merger.engine.tree import Node
+
+_MISSES_KEPT, _ATTEMPTS = 16, 3
+_NEARER = 0.25
+"""The chance of stopping at each decision on the way back from a miss."""
+_TAKEN = 4
+"""What a path adds to a score. A visit that finds a branch infeasible is cheaper, and adds one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    node: Node
+    model: Model | None = None
+    """Reaches the node, if such a model is known."""
+    insistent: bool = False
+    """Whether its branch is worth reaching by another path, should this one rule it out."""
+
+
+class _Groups:
+    """Open nodes by a label, and for each label a score of how much it has been tried."""
+
+    def __init__(self, label: Callable[[Node], Hashable]) -> None:
+        self._label = label
+        self._members: dict[Hashable, list[Node]] = {}
+        self._places: dict[Node, tuple[Hashable, int]] = {}
+        self._scores: Counter[Hashable] = Counter()
+
+    def __bool__(self) -> bool:
+        return bool(self._places)
+
+    def __contains__(self, node: Node) -> bool:
+        return node in self._places
+
+    def add(self, node: Node) -> None:
+        members = self._members.setdefault(label := self._label(node), [])
+        self._places[node] = label, len(members)
+        members.append(node)
+
+    def remove(self, node: Node) -> None:
+        label, index = self._places.pop(node)
+        self._scores[label] += 1
+        members = self._members[label]
+        if (last := members.pop()) is not node:
+            members[index], self._places[last] = last, (label, index)
+        if not members:
+            del self._members[label]
+
+    def count(self, node: Node, chosen: bool) -> None:
+        label = self._label(node)
+        if chosen or self._scores[label] < _TAKEN:
+            self._scores[label] += _TAKEN
+
+    def labelled(self, label: Hashable) -> list[Node]:
+        return self._members.get(label, [])
+
+    def lowest(self) -> list[Node]:
+        """Of the labels with the lowest score, the one that came last."""
+        return self._members[min(reversed(self._members), key=self._scores.__getitem__)]
+
+
+def _branch(node: Node) -> Hashable:
+    return node.where if node.location is None else node.location
+
+
+_VIEWS: tuple[Callable[[Node], Hashable], ...] = (
+    _branch,
+    lambda node: (_branch(node), node.round),
+    lambda node: node.novelty,
+)
+"""Scouting takes these in turn: a rare branch, a branch taken more often on one path than before,
+and whatever lies behind a branch that was found lately."""
+
+
+class Scout:
+    """Its choices are random, from a fixed seed."""
+
+    def __init__(self) -> None:
+        self._views = [_Groups(label) for label in _VIEWS]
+        self._found: dict[Hashable, int] = {}
+        self._misses: dict[Hashable, deque[Node]] = {}
+        self._tries: Counter[Hashable] = Counter()
+        self._random, self._picks = Random(0), 0
+
+    def __bool__(self) -> bool:
+        return bool(self._views[0])
+
+    def __contains__(self, node: Node) -> bool:
+        return node in self._views[0]
+
+    @property
+    def has_misses(self) -> bool:
+        return bool(self._misses)
+
+    def add(self, node: Node) -> None:
+        node.novelty = node.parent.novelty if node.parent else 0
+        for view in self._views:
+            view.add(node)
+
+    def remove(self, node: Node) -> None:
+        for view in self._views:
+            view.remove(node)
+
+    def entered(self, node: Node, chosen: bool) -> None:
+        """A path has come to `node`, by the search's choice or by running on."""
+        node.novelty = node.parent.novelty if node.parent else 0
+        self._misses.pop(node.location, None)
+        for view in self._views:
+            view.count(node, chosen)
+        node.novelty = max(node.novelty, self._found.setdefault(_branch(node), len(self._found)))
+
+    def missed(self, location: Hashable, node: Node) -> None:
+        if location is not None and location not in self._found:
+            self._misses.setdefault(location, deque(maxlen=_MISSES_KEPT)).append(node)
+
+    def pick(self) -> Pick:
+        self._picks += 1
+        rounds, way = divmod(self._picks, 4)
+        if way and self._misses:
+            location = min(reversed(self._misses), key=self._tries.__getitem__)
+            self._tries[location] += 1
+            path = [self._random.choice(self._misses[location])]
+            while parent := path[-1].parent:
+                path.append(parent)
+            if way == 1 and (waiting := self._views[0].labelled(location)):
+                return Pick(self._one_of(waiting), insistent=True)
+            attempt = (self._neighbour, self._mutant, self._approach)[way - 1]
+            for _ in range(_ATTEMPTS):
+                if pick := attempt(path):
+                    return pick
+        node = self._one_of(self._views[rounds % len(self._views)].lowest())
+        return Pick(node, insistent=_branch(node) not in self._found)
+
+    def _neighbour(self, path: list[Node]) -> Pick | None:
+        """The other side of one of the last decisions before a miss. It gets the miss's model, so
+        that as much of the input as possible stays as it was."""
+        for node in path[1:]:
+            for other in node.children:
+                if other in self and self._random.random() < _NEARER:
+                    other.model = path[0].model
+                    return Pick(other)
+        return None
+
+    def _mutant(self, path: list[Node]) -> Pick | None:
+        """Changes one byte of a miss's input against a decision on its path. The rest stays, so
+        the run often comes to the same place in another state."""
+        choices = [pair for node in path if node.reduced for pair in node.reduced.allowed.items()]
+        if not choices:
+            return None
+        symbol, allowed = self._random.choice(
+            choices[: len(choices) >> self._random.randrange(3) or 1]
+        )
+        if not (others := values_outside(symbol, allowed)):
+            return None
+        old = path[0].model.get(symbol, 0)
+        nearest = min(others, key=lambda value: abs(value - old))
+        model = {
+            **path[0].model,
+            symbol: self._random.choice([nearest, self._random.choice(others)]),
+        }
+        node = path[-1].leaf_of(model)
+        return Pick(node, model) if node in self else None
+
+    def _approach(self, path: list[Node]) -> Pick | None:
+        """Takes one of the last branches that led to a miss, but from another path."""
+        for branch in dict.fromkeys(_branch(node) for node in path if node.reduced):
+            if (nodes := self._views[0].labelled(branch)) and self._random.random() < _NEARER:
+                return Pick(self._one_of(nodes), insistent=True)
+        return None
+
+    def _one_of(self, nodes: list[Node]) -> Node:
+        return nodes[-1] if self._random.random() < 0.5 else self._random.choice(nodes)
