@@ -15,7 +15,7 @@ from merger.engine.search import Search
 from merger.engine.solver import OutOfTime
 from merger.engine.target import Seed, Target
 from merger.options import Options
-from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
+from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds, Work
 
 OnProgress = Callable[[Progress], None]
 
@@ -86,7 +86,7 @@ class Check:
         self._started = self._due = time.monotonic()
         self.deadline = self._started + options.time_limit
         self.timed_out = self.interrupted = False
-        self._tally, self._seconds = _Tally(), Seconds()
+        self._tally, self._seconds, self._work = _Tally(), Seconds(), Work()
         self._reasons: list[str] = []
 
     def search(
@@ -131,6 +131,8 @@ class Check:
             solver=self._seconds.solver + search.solver.seconds,
             confirm=self._seconds.confirm + confirming,
         )
+        solver = search.solver
+        self._work += Work(search.runs, solver.queries, solver.hits, solver.calls)
         if stop:
             self._reasons.append(f"{name}: {stop}" if name else stop)
         self._reasons += search.incomplete_because()
@@ -159,6 +161,7 @@ class Check:
             paths=self._tally.paths,
             branches=self._tally.coverage,
             seconds=replace(seconds, total=total, build=total - seconds.explore - seconds.confirm),
+            work=self._work,
             timed_out=self.timed_out,
             interrupted=self.interrupted,
             calls=tuple(calls),

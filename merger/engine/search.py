@@ -77,6 +77,7 @@ class Search:
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = 0
         self.paths: Counter[Outcome] = Counter()
+        self.runs = 0
 
     def _interpolation(self, name: str) -> Interpolation:
         if self._coverage == "context":
@@ -188,6 +189,7 @@ class Search:
             self._execute(node, seed)
 
     def _execute(self, node: Node, seed: Seed | None = None) -> None:
+        self.runs += 1
         with suppress(PathEnded):
             self._target.run(Trace(self, node, seed), self.state.inputs(), node.model, node.resume)
             self.end_path("completed")

@@ -34,7 +34,7 @@ class Solver:
         self._cache: dict[frozenset[Term], tuple[Answer, int]] = {}
         self._deadline = deadline
         self.seconds = 0.0
-        self.queries = self.calls = self.work = 0
+        self.queries = self.hits = self.calls = self.work = 0
         """`work` is a rough measure of time that is the same on every run."""
         self.detours = 0
         """How much `queries.decide` has come to favour exact queries over small ones."""
@@ -59,6 +59,8 @@ class Solver:
             if len(self._cache) >= _MOST_CACHED:
                 self._cache.clear()
             self._cache[key] = answer, effort
+        else:
+            self.hits += 1
         return answer
 
     def knows(self, constraints: Sequence[Term]) -> bool:
