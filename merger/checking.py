@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from merger.engine.terms import forget_unused
 from merger.languages import language_of, refuse_foreign
 from merger.options import Options
 from merger.report import Report
 from merger.running import Explored, OnProgress
 
 if TYPE_CHECKING:
-    from merger.c.checking import CSubject
+    from merger.c.target import CTarget
 
 __all__ = ["Explored", "OnProgress", "Source", "check", "explore"]
 
@@ -52,12 +51,14 @@ def check(
 
         return explore_python(targets[0], options, progress).report
     finally:
+        from merger.engine.terms import forget_unused
+
         forget_unused()
 
 
 def explore(
     paths: Sequence[Source], options: Options, progress: OnProgress | None, keep_tree: bool = False
-) -> Explored[CSubject]:
+) -> Explored[CTarget]:
     """A check of a C program that also gives its target and its search."""
     from merger.c import checking
     from merger.c.suppressions import suppress

@@ -9,11 +9,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
-from merger.engine.search import Search
-from merger.engine.solver import OutOfTime
-from merger.engine.target import Seed, Target
 from merger.options import Options
 from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds, Work
 
@@ -24,21 +21,25 @@ _DEEPEST_TERM = 1_000_000
 _YOUNG_OBJECTS = 100_000
 
 
-class Subject(Target, Protocol):
-    """A target that can say what a search of it came to."""
+if TYPE_CHECKING:  # the engine is loaded while the program is built
+    from merger.engine.search import Search
+    from merger.engine.target import Seed, Target
 
-    @property
-    def findings(self) -> Mapping[int, Finding]:
-        """By bug, candidates that did not replay included."""
+    class Subject(Target, Protocol):
+        """A target that can say what a search of it came to."""
 
-    @property
-    def confirm_seconds(self) -> float: ...
+        @property
+        def findings(self) -> Mapping[int, Finding]:
+            """By bug, candidates that did not replay included."""
 
-    def branch_numbers(self, goals: int) -> frozenset[int]:
-        """The branches among `goals`. A branch has one number in all the searches of a check."""
+        @property
+        def confirm_seconds(self) -> float: ...
+
+        def branch_numbers(self, goals: int) -> frozenset[int]:
+            """The branches among `goals`. A branch has one number in all of a check's searches."""
 
 
-_S = TypeVar("_S", bound=Subject)
+_S = TypeVar("_S", bound="Subject")
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,9 @@ class Check:
 
         `name` tells this search from the others in the reason that an early end gives.
         """
+        from merger.engine.search import Search
+        from merger.engine.solver import OutOfTime
+
         deadline = min(self.deadline, until)
         search = Search(
             target,

@@ -5,28 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from debugger.c.session import Session
 from debugger.gdb import DebuggerError, Gdb
 from debugger.tools import scratch_folder, working_folder
-from frontend.c.analysis.cfg import members
 from merger import kinds
 from merger.c.deadline import building
-from merger.c.program import build_program
+from merger.c.program import build_program, load_search
 from merger.c.seeds import read_seeds
-from merger.c.target import CTarget
 from merger.options import Options
 from merger.running import Check, Explored, OnProgress, deep_recursion
 
-
-class CSubject(CTarget):
-    def branch_numbers(self, goals: int) -> frozenset[int]:
-        return frozenset(members((goals & self.branch_goals) // self.plan.goals.of_side(0)))
+if TYPE_CHECKING:
+    from merger.c.target import CTarget
 
 
 def explore(
     files: Sequence[str], options: Options, progress: OnProgress | None, keep_tree: bool = False
-) -> Explored[CSubject]:
+) -> Explored[CTarget]:
     check = Check(options, progress, keep_tree)
     checks = kinds.selected(options.checks)
     texts = read_seeds(options.seeds, options.stdin_bytes)
@@ -36,10 +32,14 @@ def explore(
         closing(Gdb(working_folder(scratch), options.memory_limit)) as gdb,
     ):
         with building(check, options):
-            built = build_program(files, options, scratch)
+            built = build_program(files, options, scratch, meanwhile=load_search)
+
+        from debugger.c.session import Session
+        from merger.c.target import CTarget
+
         session = Session(gdb, built.lowered, built.plan.sites)
         with closing(session.journal):
-            target = CSubject(built, session, options)
+            target = CTarget(built, session, options)
             seeds = [target.seed(text) for text in texts]
             search = check.search(target, seeds=seeds, failures=(DebuggerError,))
     names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from debugger.c.records import Format, Prefix
 from debugger.c.session import Session
 from debugger.tools import Patience
+from frontend.c.analysis.cfg import members
 from merger.c.findings import Findings
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
@@ -43,6 +44,9 @@ class CTarget:
     @property
     def branch_goals(self) -> int:
         return self.plan.goals.branches
+
+    def branch_numbers(self, goals: int) -> frozenset[int]:
+        return frozenset(members((goals & self.branch_goals) // self.plan.goals.of_side(0)))
 
     def seed(self, stdin: bytes) -> Seed:
         return Seed(stdin, dict.fromkeys(symbols_in(self._stdin.length), len(stdin)))
