@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,8 +27,8 @@ class Given:
 
     def write(self, folder: Path, name: str) -> None:
         """Leaves what a program reads from files in `folder`, as `name.*`."""
-        (folder / f"{name}.stdin").write_bytes(self.stdin)
-        (folder / f"{name}.stdin.named").write_bytes(self._named())
+        _overwrite(folder / f"{name}.stdin", self.stdin)
+        _overwrite(folder / f"{name}.stdin.named", self._named())
 
     def _named(self) -> bytes:
         """In the form that runtime/named.h reads."""
@@ -41,3 +42,10 @@ class Given:
             for kind, name, data in entries
         )
         return b"".join(records) + b"\0"
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Emptying a file first makes ext4 flush it on closing, which takes longer than a short run."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        file.write(data)
+        file.truncate()
