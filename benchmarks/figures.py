@@ -62,14 +62,15 @@ def stepping(parser: Program, limit: float, repeats: int) -> Table:
 
 
 def native(limit: float, repeats: int) -> Table:
+    """A kernel has one path, so a run that is given up and made again counts against merger."""
     rows: list[list[Cell]] = []
     for program in programs_in([HERE / "native"]):
         plain, answer = _plain_seconds(program, limit, repeats), _measured(program, limit, repeats)
-        each = ratio(answer.search_seconds, answer.runs) if answer.complete else None
+        each = answer.search_seconds if answer.complete else None
         rows.append(
             [program.name, judge(program, answer), answer.runs, plain, each, ratio(each, plain)]
         )
-    headings = ["program", "outcome", "runs", "seconds at -O0", "search seconds for a run", "ratio"]
+    headings = ["program", "outcome", "runs", "seconds at -O0", "search seconds", "ratio"]
     return Table("native", "Code that sees no input", headings, rows)
 
 

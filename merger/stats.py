@@ -39,6 +39,7 @@ BUILDING = {
     "debugger.c.printer": "front_end",
     "frontend.c.syntax.preprocess": "gcc",
     "debugger.c.build": "gcc",
+    "debugger.c.objects": "gcc",
     "debugger.c.original": "gcc",
     "concurrent.futures": "gcc",
     "debugger.gdb": "target",

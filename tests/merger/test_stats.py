@@ -1,0 +1,65 @@
+import json
+import signal
+from importlib.util import find_spec
+
+import pytest
+
+from merger.cli import main
+from merger.stats import BUILDING, PHASES, SEARCHING, phase_of, sampled
+
+SEARCH = ("merger.engine.search", "run")
+SOLVE = ("merger.engine.solver", "solve")
+REWRITE = ("merger.engine.rewrite", "fold")
+SQUARES = "def target(a: int, b: int):\n    if a * a + b == 50 and b > a > 1:\n        return 1\n"
+
+
+def test_the_tables_name_real_modules_and_phases():
+    for module, phase in [*BUILDING.items(), *SEARCHING.items()]:
+        assert find_spec(module), module
+        assert phase in PHASES
+
+
+@pytest.mark.parametrize(
+    ("stack", "phase"),
+    [
+        ([("frontend.c.ir", "f")], "front_end"),
+        ([("subprocess", "run"), ("debugger.tools", "gcc"), ("debugger.c.build", "build")], "gcc"),
+        ([("frontend.c.ir", "f"), ("merger.c.step", "f"), SEARCH], "interpretation"),
+        ([("debugger.gdb", "f"), ("merger.c.step", "f"), SEARCH], "target"),
+        ([REWRITE, ("merger.engine.table", "find"), SEARCH], "merging"),
+        ([REWRITE, SOLVE, ("merger.engine.table", "find"), SEARCH], "solver"),
+        ([("debugger.tools", "f"), ("merger.c.target", "confirm"), SEARCH], "confirmation"),
+        ([("importlib._bootstrap", "f"), SOLVE, SEARCH], "imports"),
+        ([("merger.engine.frontier", "next"), SEARCH, ("merger.c.checking", "f")], "other"),
+    ],
+)
+def test_phases(stack, phase):
+    assert phase_of(stack) == phase
+
+
+def test_a_blocked_call_is_sampled_and_the_handler_restored():
+    before = signal.getsignal(signal.SIGURG)
+    with sampled() as seconds:
+        waiting = {"__name__": "debugger.gdb", "seconds": seconds}
+        exec("import time\nwhile not seconds['target']: time.sleep(0.01)", waiting)
+    assert seconds["solver"] == 0
+    assert signal.getsignal(signal.SIGURG) == before
+
+
+def test_stats_are_added_only_on_request(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.py").write_text(SQUARES)
+
+    def output(*flags):
+        assert main(["check", "m.py:target", "--no-merge", *flags]) == 0
+        return capsys.readouterr().out
+
+    plain = json.loads(output("--format", "json"))
+    report = json.loads(output("--format", "json", "--stats"))
+    stats = report.pop("stats")
+    assert report.keys() == plain.keys()
+    assert stats["seconds"].keys() == PHASES.keys()
+    assert stats["runs"] == report["paths"]["total"] == 4
+    assert stats["solver_queries"] >= stats["cache_hits"] + stats["solver_calls"] > 0
+    assert stats["peak_bytes"] > 1 << 20
+    assert "runs  4\n" in output("--stats")
