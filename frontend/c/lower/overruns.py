@@ -162,7 +162,7 @@ class Guard(NamedTuple):
         window = self.window
         if index := windows.index(b, window, offset, span):
             array, write = window.array.span.text, self.use.write
-            b.emit(ir.Bound(b.at(span), index, window.count, array, write, window.start))
+            b.emit(ir.Bound(b.at(span), index, window.length, array, write, window.start))
         b.fall_into(end, span)
 
     def _last_byte(self, sizes: _Sizes) -> Expression:
@@ -172,7 +172,7 @@ class Guard(NamedTuple):
         rest = apply(size, "-", 1)
         counts = apply(rest, "<", _MOST_BYTES)
         if self.use.raw and isinstance(self.window.array, tree.Dereference):
-            partial_row = apply(size, "%", self.window.count * self.window.each)
+            partial_row = apply(size, "%", self.window.length * self.window.each)
             counts = apply(counts, "&", apply(apply(partial_row, "|", offset), "!=", 0))
         last = apply(offset, "+", sizes.only_if(apply(offset, "<", _MOST_BYTES), rest))
         return sizes.only_if(counts, last)
@@ -193,7 +193,7 @@ def check_before(b: Builder, call: Prepared, name: str) -> Guard | None:
             continue
         match offset, use.limit and _operand(call, use.limit):
             case ir.Constant(value=start), ir.Constant(value=limit):
-                if 0 <= start <= window.count * window.each - limit * unit:
+                if 0 <= start <= window.length * window.each - limit * unit:
                     return None
         return guard
     return None

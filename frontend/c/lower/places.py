@@ -91,7 +91,7 @@ def _pointed_at(b: Builder, node: tree.Expression) -> Place:
         offset = windows.distance(b, window, pointer, node.span)
         if index := windows.index(b, window, offset, node.span):
             return Place(
-                pointer, rows=(_Row(index, window.count, window.array.span, window.start),)
+                pointer, rows=(_Row(index, window.length, window.array.span, window.start),)
             )
     return Place(pointer)
 

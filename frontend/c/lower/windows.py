@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 class Window(NamedTuple):
-    """`array` has `count` elements of `each` bytes, from `start` on."""
+    """`array` has `length` elements of `each` bytes, from `start` on."""
 
     array: tree.Expression
-    count: int
+    length: int
     each: int
     start: ir.Operand
 
@@ -129,7 +129,7 @@ def index(b: Builder, window: Window, offset: ir.Operand, span: Span) -> ir.Oper
     """Of the element at `offset`, or None if that is sure to be inside."""
     if isinstance(offset, ir.Constant):
         element = offset.value // window.each
-        return None if 0 <= element < window.count else ir.Constant(element, ir.LONG)
+        return None if 0 <= element < window.length else ir.Constant(element, ir.LONG)
     if window.each == 1:
         return offset
     result = b.temporary(ir.LONG, span)

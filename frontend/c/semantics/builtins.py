@@ -6,6 +6,7 @@ Those with an ordinary prototype are in `prelude.h`.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -285,7 +286,9 @@ def _type_generic(use: Use) -> Expression:
     items = [expressions.check(use.scope, node) for node in use.arguments]
     variants = [item for item in items if isinstance(item.type, types.Function)]
     arguments = items[len(variants) :]
-    signatures = [getattr(item.type, "parameters", None) or () for item in variants]
+    signatures: list[Sequence[types.Type]] = [
+        getattr(item.type, "parameters", None) or () for item in variants
+    ]
     generic = [
         operators.rvalue(argument).type
         for argument, *taken in zip(arguments, *signatures, strict=False)
