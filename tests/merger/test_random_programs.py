@@ -5,30 +5,31 @@ from dataclasses import replace
 import pytest
 
 from merger.report import Branches, Finding, Paths, Report, Seconds, Witness
-from tests.merger.random_programs import differences
-from tests.merger.random_programs.compare import compare, reachable_failures
+from tests.merger.random_programs import c_case
+from tests.merger.random_programs.compare import FAMILIES, Setting, compare, differences
 from tests.merger.random_programs.generator import generate
 from tests.merger.random_programs.oracle import TooManyRuns, run_every_input
 
 SEEDS = range(8)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_every_level_agrees_with_the_native_runs(seed):
-    assert differences(seed) == []
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_every_level_and_interpolation_agrees_with_the_native_runs(seed, family):
+    assert differences(c_case(seed, family)) == []
 
 
 def test_stepping_agrees_with_the_native_runs():
-    assert differences(SEEDS[0], levels=["error"], step=True) == []
+    assert differences(c_case(SEEDS[0]), ["error"], ["auto"], step=True) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_sanitizers_see_the_failures_that_the_generator_intended(seed):
-    assert reachable_failures(seed) == generate(seed).intended
+    assert c_case(seed).failures == generate(seed).intended
 
 
 def test_most_programs_have_reachable_and_unreachable_failures():
-    mixed = [seed for seed in SEEDS if set() < reachable_failures(seed) < generate(seed).sites]
+    mixed = [seed for seed in SEEDS if set() < c_case(seed).failures < generate(seed).sites]
     assert len(mixed) > len(SEEDS) / 2
 
 
@@ -76,6 +77,12 @@ def test_the_oracle_tries_every_stdin_up_to_the_bound():
     assert len({run.path for run in runs}) == 3
 
 
+def test_the_oracle_ends_an_endless_loop_when_its_states_repeat():
+    loop = "for (unsigned char n = 0;; n += pick(2) * 32) { seen(n);"
+    runs = native_runs(loop, "assert(n != 1);", "assert(n != 224); }")
+    assert {run.failure for run in runs} == {None, (4, "assertion")}
+
+
 def test_the_oracle_refuses_other_undefined_behaviour():
     with pytest.raises(RuntimeError, match="unintended fault at line 2"):
         native_runs("int n = 2147483647; n += (int)pick(2);")
@@ -120,7 +127,7 @@ RIGHT = Report(
     ],
 )
 def test_each_broken_promise_is_a_difference(level, change, complaint):
-    by_level = {level: replace(RIGHT, **change), "path": RIGHT}
-    problems = compare(frozenset({(5, "assertion")}), by_level)
+    by_setting = {Setting(level): replace(RIGHT, **change), Setting("path"): RIGHT}
+    problems = compare(frozenset({(5, "assertion")}), by_setting)
     assert len(problems) == (complaint is not None)
-    assert all(problem.startswith(f"{level}: {complaint}") for problem in problems)
+    assert all(problem.startswith(f"{Setting(level)}: {complaint}") for problem in problems)

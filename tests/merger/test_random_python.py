@@ -4,21 +4,23 @@ import textwrap
 
 import pytest
 
-from tests.merger.random_python.compare import examine
+from tests.merger.random_programs.compare import FAMILIES, differences
+from tests.merger.random_python import python_case
 from tests.merger.random_python.generator import generate
 from tests.merger.random_python.oracle import SIGNATURE, reachable_failures
-from tests.merger.random_python.states import STATES
+from tests.merger.random_python.states import COUNTERS, STATES
 
 SEEDS = range(8)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_every_level_agrees_with_the_plain_runs(seed):
-    assert examine(seed)[0] == []
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_every_level_and_interpolation_agrees_with_the_plain_runs(seed, family):
+    assert differences(python_case(seed, family)) == []
 
 
 def test_stepping_agrees_with_the_plain_runs():
-    assert examine(SEEDS[0], levels=["error"], step=True)[0] == []
+    assert differences(python_case(SEEDS[0]), ["error"], ["auto"], step=True) == []
 
 
 def test_a_seed_always_gives_the_same_program():
@@ -50,7 +52,7 @@ def test_the_oracle_names_the_innermost_line_and_starts_afresh():
     ) == {(7, "AssertionError"), (11, "ZeroDivisionError")}
 
 
-@pytest.mark.parametrize("state", STATES, ids=lambda state: state.readings[0])
+@pytest.mark.parametrize("state", STATES + COUNTERS, ids=lambda state: state.readings[0])
 def test_only_hazards_can_fail(state):
     readings = [f"assert type({reading}) is int" for reading in state.readings]
     for change in state.changes:

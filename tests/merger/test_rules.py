@@ -15,7 +15,8 @@ from merger.engine.terms import TRUE, symbols_in
 from merger.engine.trace import Trace
 from merger.engine.tree import Cell
 from tests.merger.programs import check, found, marked
-from tests.merger.random_programs import differences
+from tests.merger.random_programs import c_case
+from tests.merger.random_programs.compare import differences
 
 
 def around(owner, name):
@@ -120,13 +121,15 @@ def formula_from_an_unsure_subtree(backtrack, search, node):
     return backtrack(search, node)
 
 
-@functools.cache
-def differences_with_every_rule(seed):
-    return differences(seed, ["error"])
+def differences_by_cores(seed):
+    return differences(c_case(seed), ["error"], ["core"])
+
+
+differences_with_every_rule = functools.cache(differences_by_cores)
 
 
 def misses_a_failure(seed):
-    return any(line.startswith("error: missed") for line in differences(seed, ["error"]))
+    return any(line.startswith("error core: missed") for line in differences_by_cores(seed))
 
 
 # Each seed is the first that shows its switch. A change to the generator needs a new search.
@@ -157,7 +160,7 @@ def test_a_random_program_shows_that_the_rule_is_off(switch, seed, monkeypatch):
 def test_a_random_program_shows_a_cut_subtree_taken_for_finished(monkeypatch):
     """Their loops are short, so the first bound is lowered to cut them."""
     monkeypatch.setattr("merger.engine.search.FIRST_BOUND", 1)
-    assert differences(1, ["error"]) == []
+    assert differences_by_cores(1) == []
     formula_of_a_cut_subtree_is_final(monkeypatch)
     assert misses_a_failure(1)
 

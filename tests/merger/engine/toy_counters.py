@@ -38,7 +38,7 @@ def counting_program(random):
         return random.choice(_COMPARISONS), left, right
 
     def change(endless):
-        name = random.choice("ppqab")
+        name = random.choice("ppqabb")
         step = random.choice("++-"), name, number()
         if name in "pq":
             value = random.choice([step, step, step, number(), mixed("pq")])
@@ -48,7 +48,8 @@ def counting_program(random):
 
     def failure():
         rare = "==", random.choice("abppq"), random.choice([number(), random.randrange(16)])
-        test = random.choice([rare, ("&", condition("abpq"), rare), condition("pq")])
+        apart = random.choice(["!=", "<"]), *random.sample("ab", 2)
+        test = random.choice([rare, ("&", condition("abpq"), rare), condition("pq"), apart])
         return "fail", f"bug {next(labels)}", test
 
     def statement(endless):
@@ -71,9 +72,9 @@ def counting_program(random):
     def block(length, endless=False):
         return [part for _ in range(length) for part in statement(endless)]
 
-    program = [("draw", "a", 2)] * (random.random() < 0.6)
+    program = [("draw", "a", 2), ("set", "b", "a")][: random.choice([0, 1, 2, 2])]
     if random.random() < 0.4:
-        body = block(random.randint(1, 3), endless=True) + DETOUR * (random.random() < 0.5)
+        body = block(random.randint(1, 3), endless=True) + DETOUR * (random.random() < 0.7)
         program += block(random.randrange(3)) + cycle("abpq", body) + block(1)
     else:
         program += block(random.randint(5, 9))

@@ -1,60 +1,97 @@
-"""Holds merger's reports on a random program against the oracle."""
+"""Holds merger's reports on a random program, in C or Python, against the oracle."""
 
-import functools
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import merger
-from merger.options import COVERAGE_LEVELS, Coverage, Options
+from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, Coverage, Interpolation, Options
 from merger.report import Report
-from tests.merger.random_programs.generator import generate
-from tests.merger.random_programs.oracle import Failure, run_every_input
+from tests.merger.random_programs.oracle import Failure
 
+FAMILIES = "states", "counters"
+"""The first hides state in every place that a language has. The second counts, wraps round, and
+loops for as long as its input says."""
 # Far more than a check needs, so that a busy machine does not make it incomplete.
 _TIME_LIMIT = 300.0
 
 
+@dataclass(frozen=True)
+class Case:
+    source: str
+    suffix: Literal["c", "py"]
+    failures: frozenset[Failure]
+    stdin_bytes: int | None = None
+    needs_merging: bool = False
+    """Its paths are too many to run one by one."""
+
+    def annotated(self) -> str:
+        """Adds comments only, and moves no line, so that it can be given to `merger check`."""
+        comment, lines = " //" if self.suffix == "c" else "  #", self.source.splitlines()
+        for number, kind in sorted(self.failures):
+            lines[number - 1] += f"{comment} bug: {kind}"
+        if self.stdin_bytes is not None:
+            lines.append(f"// args: --stdin-bytes {self.stdin_bytes}")
+        return "\n".join(lines)
+
+
+class Setting(NamedTuple):
+    coverage: Coverage
+    interpolation: Interpolation = Options().interpolation
+
+    def __str__(self) -> str:
+        return f"error {self.interpolation}" if self.coverage == "error" else self.coverage
+
+
 def differences(
-    seed: int, levels: Sequence[Coverage] = COVERAGE_LEVELS, step: bool = False
+    case: Case,
+    levels: Sequence[Coverage] = COVERAGE_LEVELS,
+    interpolations: Sequence[Interpolation] = INTERPOLATIONS,
+    step: bool = False,
 ) -> list[str]:
-    """Checks the seed's program in this process, and lists the promises that were broken."""
-    return compare(reachable_failures(seed), reports(seed, levels, step))
+    """Checks the program in this process, and lists the promises that were broken."""
+    return compare(case.failures, reports(case, levels, interpolations, step))
 
 
-@functools.cache
-def reachable_failures(seed: int) -> frozenset[Failure]:
-    program = generate(seed)
-    runs = run_every_input(program.source, program.stdin_bytes)
-    return frozenset(run.failure for run in runs if run.failure)
-
-
-def reports(seed: int, levels: Sequence[Coverage], step: bool) -> dict[Coverage, Report]:
-    program = generate(seed)
+def reports(
+    case: Case, levels: Sequence[Coverage], interpolations: Sequence[Interpolation], step: bool
+) -> dict[Setting, Report]:
+    """Each interpolation is tried at error coverage. The other levels have the default one."""
+    settings = []
+    for level in levels:
+        if level == "error":
+            settings += [Setting(level, name) for name in interpolations]
+        elif not (level == "path" and case.needs_merging):
+            settings.append(Setting(level))
+    common = {"step": step, "time_limit": _TIME_LIMIT}
+    if case.stdin_bytes is not None:
+        common["stdin_bytes"] = case.stdin_bytes
     with tempfile.TemporaryDirectory(prefix="merger-random-") as folder:
-        path = Path(folder, f"seed_{seed}.c")
-        path.write_text(program.source)
-        common = {"stdin_bytes": program.stdin_bytes, "step": step, "time_limit": _TIME_LIMIT}
-        return {level: merger.check([path], Options(coverage=level, **common)) for level in levels}
+        path = Path(folder, f"program.{case.suffix}")
+        path.write_text(case.source)
+        target = [path] if case.suffix == "c" else f"{path}:target"
+        return {s: merger.check(target, Options(**s._asdict(), **common)) for s in settings}
 
 
-def compare(expected: frozenset[Failure], by_level: dict[Coverage, Report]) -> list[str]:
+def compare(expected: frozenset[Failure], by_setting: dict[Setting, Report]) -> list[str]:
     """Branches are compared with those of the finest level that is given."""
-    finest = max(by_level, key=COVERAGE_LEVELS.index)
-    taken = by_level[finest].branches.taken
+    finest = max(by_setting, key=lambda setting: COVERAGE_LEVELS.index(setting.coverage))
+    taken, most = by_setting[finest].branches.taken, by_setting[finest].paths.total
     problems = []
-    for level, report in by_level.items():
+    for setting, report in by_setting.items():
         found = {(finding.line, finding.kind) for finding in report.findings}
         notes = [f"false {kind} at line {line}" for line, kind in sorted(found - expected)]
         notes += [f"unconfirmed {each.kind} at line {each.line}" for each in report.unconfirmed]
-        if level != "branch":
+        if setting.coverage != "branch":
             notes += [f"missed {kind} at line {line}" for line, kind in sorted(expected - found)]
             notes += [f"incomplete: {reason}" for reason in report.incomplete_because]
         if missing := sorted(taken - report.branches.taken):
             notes.append(f"branches {missing} are covered at {finest} but not here")
         if extra := sorted(report.branches.taken - taken):
             notes.append(f"branches {extra} are covered here but not at {finest}")
-        if finest == "path" and report.paths.total > (most := by_level[finest].paths.total):
+        if finest.coverage == "path" and report.paths.total > most:
             notes.append(f"{report.paths.total} paths, against {most} without merging")
-        problems += [f"{level}: {note}" for note in notes]
+        problems += [f"{setting}: {note}" for note in notes]
     return problems

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 from random import Random
 
+from tests.merger.random_programs import counters
 from tests.merger.random_programs.draft import Lines, draft
 from tests.merger.random_programs.oracle import Failure, TooManyRuns, run_every_input
 from tests.merger.random_programs.sites import Site, fit
@@ -23,18 +24,18 @@ class Program:
 
 
 @functools.cache
-def generate(seed: int) -> Program:
-    random = Random(seed)
-    stdin_bytes = random.choice([0, 0, 0, 0, 0, 0, 0, 0, 2, 3])
-    fewest_bugs = random.choice([0, 2, 2, 3, 3, 3])
+def generate(seed: int, family: str = "states") -> Program:
+    random, counts = Random(seed), family == "counters"
+    stdin_bytes = 0 if counts else random.choice([0, 0, 0, 0, 0, 0, 0, 0, 2, 3])
+    fewest_bugs = random.choice([0, 1, 1, 2] if counts else [0, 2, 2, 3, 3, 3])
     while True:
-        program = _attempt(random, stdin_bytes)
+        lines = counters.draft(random) if counts else draft(random, stdin_bytes)
+        program = _attempt(random, lines, stdin_bytes)
         if program and len(program.intended) >= fewest_bugs:
             return program
 
 
-def _attempt(random: Random, stdin_bytes: int) -> Program | None:
-    lines = draft(random, stdin_bytes)
+def _attempt(random: Random, lines: Lines, stdin_bytes: int) -> Program | None:
     if len(lines) > _MAX_LINES:
         return None
     numbers = {line: n for n, line in enumerate(lines, 1) if not isinstance(line, str)}

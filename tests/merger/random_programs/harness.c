@@ -10,9 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BROKEN = 70, TOO_MANY_RUNS = 71, FRAMES = 16, SECONDS = 120 };
+enum { BROKEN = 70, TOO_MANY_RUNS = 71, FRAMES = 16, SECONDS = 120, STATES = 4096 };
 
 static long *runs_left; /* Shared by all the processes, of which one runs at a time. */
+static unsigned long *states; /* Shared too: the hashes of those seen, and then zeros. */
 static int stdin_left;
 static unsigned long path;
 static char probes[1 << 16];
@@ -50,6 +51,19 @@ unsigned probe(unsigned site, unsigned first, unsigned second) {
         _exit(TOO_MANY_RUNS);
     probes_used += sprintf(probes + probes_used, "%u,%u,%u ", site, first, second);
     return first;
+}
+
+/* Ends a run whose state another has had, since that one goes everywhere that this could. */
+void visit(const long *values, unsigned long count) {
+    unsigned long hash = 1, *at = states;
+    while (count--)
+        hash = (hash ^ hash >> 29 ^ *values++) * 0x9e3779b97f4a7c15 + 1;
+    for (; *at; at++)
+        if (*at == hash)
+            end_run("exit", "", 0);
+    if (at == states + STATES - 1)
+        _exit(TOO_MANY_RUNS);
+    *at = hash;
 }
 
 /* Programs compare bytes only with 'a' and '\n', so 'z' stands for all the others. */
@@ -98,10 +112,15 @@ void __ubsan_on_report(void) {
 
 static void end_normally(void) { end_run("exit", "", 0); }
 
+static void *shared(size_t size) {
+    return mmap(0, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
 __attribute__((constructor)) static void start(void) {
     void *frame;
     backtrace(&frame, 1); /* Loads the unwinder once, not in every run. */
-    runs_left = mmap(0, sizeof *runs_left, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    runs_left = shared(sizeof *runs_left);
+    states = shared(STATES * sizeof *states);
     *runs_left = atol(getenv("MAX_RUNS"));
     stdin_left = atoi(getenv("STDIN_BYTES"));
     stdin = fopencookie(0, "r", (cookie_io_functions_t){.read = read_byte});

@@ -25,6 +25,9 @@ _KINDS = {
 _DECLARATIONS = """
 unsigned choose(unsigned), probe(unsigned, unsigned, unsigned);
 #define pick(count) choose(count)
+void visit(const long *, unsigned long);
+#define STATE(...) (long[]){__LINE__, __VA_ARGS__}
+#define seen(...) visit(STATE(__VA_ARGS__), sizeof STATE(__VA_ARGS__) / sizeof(long))
 """
 
 Failure = tuple[int, str]

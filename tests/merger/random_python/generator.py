@@ -4,11 +4,12 @@ import functools
 import re
 import textwrap
 from collections import Counter
+from collections.abc import Sequence
 from itertools import product
 from random import Random
 
 from tests.merger.random_python.oracle import INPUTS, SIGNATURE, reachable_failures, run_every_input
-from tests.merger.random_python.states import STATES
+from tests.merger.random_python.states import COUNTERS, STATES, State
 
 _MOST_LINES = 150
 _CONDITIONS = ("a", "b", "c", "not a", "not b", "a and c", "b or c", "a != b", "n", "not n")
@@ -38,6 +39,15 @@ _SHAPES = (
     "with Shield(TEST):\n    HAZARD\n    BLOCK",
     "with Shield(TEST):\n    if TEST:\n        raise Stop\n    BLOCK",
 )
+_COUNTING_SHAPES = (
+    *_SHAPES[:4],
+    "for _ in range(4):\n    if TEST:\n        CHANGE",
+    "for _ in range(m + n):\n    BLOCK",
+    "for _ in range(18):\n    CHANGE",
+    "fuel = 15 + m\nwhile fuel > 0:\n    fuel -= 1\n    CHANGE",
+    "phase = 0\nwhile True:\n    phase = (phase + 3) % 7\n    CHANGE\n    if phase == m:\n"
+    "        break",
+)
 _DETOUR = "if INPUT:\n    print('detour')"
 _SUPPORT = {
     "Stop": "class Stop(Exception):\n    pass",
@@ -55,14 +65,15 @@ class Shield:
 
 
 @functools.cache
-def generate(seed: int) -> str:
-    random = Random(seed)
+def generate(seed: int, family: str = "states") -> str:
+    random, counts = Random(seed), family == "counters"
+    material = (COUNTERS, _COUNTING_SHAPES) if counts else (STATES, _SHAPES)
     fewest_bugs = random.choice([0, 2, 2, 3, 3, 3])
     while True:
-        source = _Draft(random).program()
+        source = _Draft(random, *material).program()
         if source.count("\n") > _MOST_LINES:
             continue
-        source = _fitted(random, source)
+        source = _fitted(random, source, bounds=counts)
         # If most inputs fail early, little is left to merge.
         unharmed = sum(run.failure is None for run in run_every_input(source))
         if unharmed >= len(INPUTS) // 3 and len(reachable_failures(source)) >= fewest_bugs:
@@ -72,15 +83,15 @@ def generate(seed: int) -> str:
 class _Draft:
     """A program with a call of `probe` in the place of each assertion."""
 
-    def __init__(self, random: Random) -> None:
-        self._random, self._checks = random, 0
-        self._states = random.sample(STATES, random.randint(2, 3))
+    def __init__(self, random: Random, states: Sequence[State], shapes: Sequence[str]) -> None:
+        self._random, self._shapes, self._checks = random, shapes, 0
+        self._states = random.sample(states, random.randint(2, 3))
 
     def program(self) -> str:
         random = self._random
         parts = []
         for _ in range(random.randint(4, 6)):
-            parts += [random.choice(_SHAPES), *[_DETOUR] * (random.random() < 0.4)]
+            parts += [random.choice(self._shapes), *[_DETOUR] * (random.random() < 0.4)]
             parts += random.choice([[], [], ["CHANGE"], ["CHECK"]])
         parts += [_DETOUR, "CHECK", "CHECK", "HAZARD", "CHECK", "HAZARD"]
         setup = [state.setup for state in self._states if state.setup]
@@ -124,9 +135,10 @@ class _Draft:
         return re.sub(r"\{[kv]\}", lambda match: random.choice(values[match[0]]), change)
 
 
-def _fitted(random: Random, source: str) -> str:
+def _fitted(random: Random, source: str, bounds: bool) -> str:
     """Each assertion forbids a pair of values: the rarest that occurs, or one that never does
-    although each half does. They are fitted in order, since an earlier one ends some runs."""
+    although each half does. They are fitted in order, since an earlier one ends some runs.
+    With `bounds`, half of them instead limit a value to about its highest."""
     while probe := _PROBE.search(source):
         seen = Counter(
             (int(first), int(second))
@@ -142,5 +154,7 @@ def _fitted(random: Random, source: str) -> str:
         else:
             pair = random.choice(unseen or [(max(firsts, default=0) + 1, min(seconds, default=0))])
         check = f"assert {probe[2]} != {pair[0]} or {probe[3]} != {pair[1]}"
+        if bounds and random.random() < 0.5:
+            check = f"assert {probe[2]} {random.choice(['<', '<='])} {max(firsts, default=0)}"
         source = source[: probe.start()] + check + source[probe.end() :]
     return source

@@ -177,3 +177,41 @@ def numbers(told):
         ("early = late", "del late"),
     ),
 )
+
+COUNTERS = (
+    State(
+        "total = 0",
+        ("total += 1", "total += {v}", "total -= {k}", "total = total * 2 + 1"),
+        ("total", "total", "5 - total"),
+        ("6 // (total - 3)", "(1, 2, 3, 4)[total]"),
+    ),
+    State(
+        "up, down = 0, 5",
+        ("up += {k}", "down -= 1", "up, down = up + 1, down - 1", "up += down", "down = 2 * up"),
+        ("up", "up + down", "3 * up - down"),
+        ("1 % down",),
+    ),
+    State(
+        "byte = 253",
+        ("byte = (byte + 1) & 255", "byte = (byte + {k}) % 256", "byte = byte * 3 & 255"),
+        ("byte", "(byte ^ 128) - 128", "byte >> 7"),
+        ("1 // byte",),
+    ),
+    State(
+        "tally = [0, 0, 0]\nat = 0",
+        ("tally[at] += 1", "at = (at + 1) % 3", "tally[{k}] += 2", "at = {k}"),
+        ("tally[0]", "sum(tally)", "tally[2] - tally[1]", "at"),
+    ),
+    State(
+        "meter = Meter()",
+        ("meter.add({k})", "meter.add(1)", "meter.level = min(meter.level + 1, 3)"),
+        ("meter.level", "abs(meter.level - 2)"),
+        module="""\
+class Meter:
+    level = 6
+
+    def add(self, by):
+        self.level = (self.level + by) % 8""",
+    ),
+)
+"""What wraps round stays concrete: remainders of an input, nested by a loop, are slow to solve."""
