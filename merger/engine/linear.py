@@ -18,7 +18,7 @@ from merger.engine.terms import BOOL, FALSE, FLOAT, INT, TRUE, UNBOUNDED, Term, 
 from merger.engine.tree import Guards, Node, Sum, Version
 
 _MOST_PARTS, _LARGEST_FACTOR, _MOST_SPANS = 4, 1 << 24, 512
-_PARTIAL = frozenset({"bitand", "urem", "srem", "lshr", "ashr", "udiv", "sdiv", "int_mod"})
+_PERIODIC = frozenset({"bitand", "urem", "srem", "int_mod"})
 """With a constant on the right, these keep their value for many values on the left."""
 
 
@@ -151,7 +151,7 @@ class Linear:
             return self._form(self._chosen(term))
         if term.op == "select" and args[0].op == "table" and _is_number(args[1]):
             self.keep_value(args[1])
-        elif not all(map(_is_number, args)) or (term.op in _PARTIAL and args[1].is_constant):
+        elif not all(map(_is_number, args)) or self._is_periodic(term):
             self._other(op.equal(term, fold(term)))
         elif form := self._read_operator(term):
             return form
@@ -159,6 +159,22 @@ class Linear:
             for arg in args:
                 self.keep_value(arg)
         return _number(value)
+
+    def _is_periodic(self, term: Term) -> bool:
+        """A remainder or some bits of one version. Of anything more, the condition would grow."""
+        if term.op not in _PERIODIC or not term.args[1].is_constant:
+            return False
+        inner = term.args[0]
+        while not isinstance(inner, Version) or inner.node is self._undone:
+            if isinstance(inner, Version):
+                inner = inner.definition
+            elif inner.op in ("zext", "sext", "extract") or (
+                inner.op in ("add", "int_add") and inner.args[1].is_constant
+            ):
+                inner = inner.args[0]
+            else:
+                return False
+        return True
 
     def _read_operator(self, term: Term) -> Affine | None:
         a, b = term.args[0], term.args[-1]
