@@ -31,13 +31,11 @@ def build(
     """`libraries` are flags for the linker."""
     printed = Printer(plan, labels)
     source = folder / "lowered.c"
-    source.write_text(definitions() + (_RUNTIME / "runtime.h").read_text() + printed.text)
-    # An optimiser may copy a label. Without native loops it costs more time than it saves.
-    loops = (loop for cfg in plan.cfgs.values() for loop in cfg.flow.loops)
-    native_loop = any(loop not in plan.checkpoints for loop in loops)
-    level = "-Og" if native_loop and not labels else "-O0"
+    headers = ["runtime.h", *["quick.h"] * bool(printed.hot)]
+    prelude = "".join((_RUNTIME / header).read_text() for header in headers)
+    source.write_text(definitions() + prelude + printed.text)
     # A static program restarts several times faster under gdb than a dynamic one.
-    flags = [level, "-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
+    flags = ["-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
     inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", *libraries, "-lm"]
     quick = ["-static", *["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))]
     static, dynamic = [*flags, *quick, *inputs], [*flags, *inputs]

@@ -15,8 +15,13 @@ from frontend.c.analysis.unset import Computed
 
 
 class Masks:
-    def __init__(self, plan: Plan, value: Callable[[ir.Operand], str]) -> None:
-        self._plan, self._unset, self._value = plan, plan.unset, value
+    def __init__(
+        self,
+        plan: Plan,
+        value: Callable[[ir.Operand], str],
+        helper: Callable[[ir.Function, str], str],
+    ) -> None:
+        self._plan, self._unset, self._value, self._helper = plan, plan.unset, value, helper
 
     def of(self, operand: ir.Operand) -> str:
         return f"u{self._value(operand)}" if self._unset.has(operand) else "0"
@@ -56,7 +61,8 @@ class Masks:
         if self._plan.aliases.written(step) & self._unset.storages:
             match step:
                 case ir.Store(value=value):
-                    return f"m_set_mask({values[0]}, {value.type.size}, {self.of(value)});"
+                    setter = self._helper(site.function, "set_mask")
+                    return f"{setter}({values[0]}, {value.type.size}, {self.of(value)});"
                 case ir.Clear():
                     return f"m_initialise({values[0]}, {step.size});"
                 case ir.Copy():
@@ -67,7 +73,8 @@ class Masks:
             case ir.Declare():
                 return "ur = -1;"
             case ir.Load() if self._plan.aliases.read(step) & self._unset.storages:
-                return f"ur = m_mask({values[0]}, {step.result.type.size});"
+                getter = self._helper(site.function, "mask")
+                return f"ur = {getter}({values[0]}, {step.result.type.size});"
             case ir.Call() if not self._unset.values.isdisjoint(self._plan.aliases.callees(step)):
                 return "ur = 0;" if self._plan.library.called(step) else "ur = unset_result;"
         return f"ur = {self._computed(step, values) if isinstance(step, Computed) else 0};"

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from debugger.c import checks
+from debugger.c import checks, heat
 from debugger.c.masks import Masks
 from debugger.c.records import has_result_record, is_keyed, object_operands, recorded_operands
 from debugger.c.spelling import fault, string, type_of
@@ -17,6 +17,7 @@ from frontend.c.analysis.plan import Plan, Site
 from frontend.c.analysis.rounds import Round
 
 FIRST_CHECKPOINT = 16
+_OPTIMISED = '__attribute__((optimize("O1", "wrapv", "no-strict-aliasing", "fp-contract=off"))) '
 
 
 def side_label(side: int) -> str:
@@ -35,7 +36,13 @@ class Printer:
             self._names[item] = f"globals[{index}]"
         for prefix, items in ("f", program.functions), ("x", program.externals):
             self._names |= {item: f"{prefix}{index}" for index, item in enumerate(items)}
-        self._masks = Masks(plan, self._value)
+        self.hot = heat.hot_functions(plan)
+        """They are optimised, and need quick.h."""
+        if labels:  # an optimiser may copy a label
+            self.hot -= {site.function for site in plan.sites if site.traced or site.computes}
+        self._unseen = heat.unseen_storages(plan)
+        self._reused = heat.reused_locals(plan, self.hot, self._unseen)
+        self._masks = Masks(plan, self._value, self._helper)
         self.stop_labels: list[str] = []
         """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
         self.text = "\n".join(self._program(program))
@@ -44,6 +51,12 @@ class Printer:
         branch_count = self._plan.goals.branch_count
         yield f"u8 m_seen[{branch_count + 1}]; const u64 m_branch_count = {branch_count};"
         yield f"u8 m_warned[{len(self._plan.sites)}];"
+        unseen = (
+            f"[{self._plan.site_of[storage.origin].number}] = 1,"
+            for storage in self._plan.aliases.storages
+            if isinstance(storage.origin, ir.Allocate | ir.Call) and storage.bit & self._unseen
+        )
+        yield f"const u8 m_unseen[{len(self._plan.sites)}] = {{{''.join(unseen)}}};"
         yield f"const int m_finds_leaks = {self._plan.leaks:d};"
         most = max(len(function.parameters) for function in program.functions)
         yield f"static u128 unset_arguments[{most + 1}], unset_result;"
@@ -88,9 +101,11 @@ class Printer:
 
     def _heading(self, function: ir.Function) -> str:
         parameters = (f"{type_of(item.type)} v{i}" for i, item in enumerate(function.parameters))
-        return (
-            f"{type_of(function.result)} {self._names[function]}({', '.join(parameters) or 'void'})"
-        )
+        name = f"{_OPTIMISED * (function in self.hot)}{self._names[function]}"
+        return f"{type_of(function.result)} {name}({', '.join(parameters) or 'void'})"
+
+    def _helper(self, function: ir.Function, name: str) -> str:
+        return f"m_{'quick_' * (function in self.hot)}{name}"
 
     def _function(self, function: ir.Function) -> Iterator[str]:
         cfg = self._plan.cfgs[function]
@@ -103,7 +118,7 @@ class Printer:
             yield f"{type_of(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
         yield f"u64 counts[{depth + 1}] = {{0}}; struct m_frame frame;"
         yield self._masks.on_entry(function, cfg.variables)
-        yield f"m_enter(&frame, counts, {depth}, {function.synthetic:d});"
+        yield f"{self._helper(function, 'enter')}(&frame, counts, {depth}, {function.synthetic:d});"
         if from_library := self._plan.handovers.get((None, function.blocks[0])):
             yield f"if (frame.caller->site & 1) {{ {self._tracepoint(from_library)} }}"
         for block in function.blocks:
@@ -181,11 +196,15 @@ class Printer:
         return f"({type_of(operand.type)}){operand.value % 2**64}ul"
 
     def _checked(self, site: Site, step: ir.Instruction, index: int, size: int, kind: str) -> str:
-        pointer = site.operands[index]
-        if not self._plan.faults.of_access(step, index, size, kind):
-            return self._value(pointer)
-        check = "m_write" if kind == WRITE else "m_read"
-        return f"{check}({self._value(pointer)}, {size}, {site.number})"
+        pointer = self._value(site.operands[index])
+        if not (kinds := self._plan.faults.of_access(step, index, size, kind)):
+            return pointer
+        access = f"{pointer}, {size}, {site.number}"
+        if site.function not in self.hot:
+            return f"{'m_write' if kind == WRITE else 'm_read'}({access})"
+        mortal = "use-after-free" in kinds or "use-after-scope" in kinds
+        check = f"m_access(&recent, {access}, {kind == WRITE:d}, {mortal:d})"
+        return f"({{ static struct m_recent recent; {check}; }})"
 
     def _stays_inside(self, step: ir.Offset) -> bool:
         ranges = self._plan.ranges
@@ -194,6 +213,7 @@ class Printer:
 
     def _work(self, site: Site, step: ir.Instruction) -> str:
         values = [self._value(operand) for operand in site.operands]
+        m = self._helper(site.function, "")
         match step:
             case ir.Declare():
                 return f"r = ({type_of(step.result.type)})m_unwritten;"
@@ -207,17 +227,19 @@ class Printer:
             case ir.Binary():
                 return checks.binary(site, step, self._plan.faults.of(step), *values)
             case ir.Compare(operator="==" | "!=") if step.left.type.kind == "pointer":
-                return f"r = m_equal({values[0]}, {values[1]}) {step.operator} 1;"
+                return f"r = {m}equal({values[0]}, {values[1]}) {step.operator} 1;"
             case ir.Compare() if step.left.type.kind == "pointer":
-                return f"r = m_distance({values[0]}, {values[1]}, {site.number}) {step.operator} 0;"
+                return (
+                    f"r = {m}distance({values[0]}, {values[1]}, {site.number}) {step.operator} 0;"
+                )
             case ir.Compare():
                 return f"r = {values[0]} {step.operator} {values[1]};"
             case ir.Offset() if self._stays_inside(step):
                 return f"r = {values[0]} + {values[1]} * {step.scale};"
             case ir.Offset():
-                return f"r = m_offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
+                return f"r = {m}offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
             case ir.Distance():
-                return f"r = m_distance({values[0]}, {values[1]}, {site.number});"
+                return f"r = {m}distance({values[0]}, {values[1]}, {site.number});"
             case ir.Bound() | ir.Check() if not self._plan.faults.of(step):
                 return ""
             case ir.Bound():
@@ -243,12 +265,12 @@ class Printer:
                 return f"__builtin_memset({target}, 0, {size});"
             case ir.Allocate():
                 fresh = bool(self._plan.aliases.storage_of[step].bit & self._plan.unset.fresh)
-                return (
-                    f"frame.site = {2 * site.number};"
-                    f" r = m_local({values[0]}, {step.alignment}, {site.number}, {fresh:d});"
-                )
+                request = f"{values[0]}, {step.alignment}, {site.number}, {fresh:d}"
+                if step.result in self._reused:
+                    return f"static ptr kept; r = m_reuse(&kept, {request});"
+                return f"frame.site = {2 * site.number}; r = m_local({request});"
             case ir.Release():
-                return f"m_release({values[0]});"
+                return "" if step.pointer in self._reused else f"m_release({values[0]});"
             case ir.Call():
                 return self._call(site, step, values)
 
@@ -288,13 +310,14 @@ class Printer:
             case ir.Return(value=value):
                 before = self._tracepoint(site) if site.traced else ""
                 before += self._masks.before(site, last)
-                return f"{before} m_leave(&frame); return {self._value(value) if value else ''};"
+                before += f"{self._helper(function, 'leave')}(&frame);"
+                return f"{before} return {self._value(value) if value else ''};"
             case ir.Unreachable():
                 return fault("crash", site)
 
     def _side(self, site: Site, branch: ir.Branch, taken: bool) -> str:
         side = self._plan.goals.side(branch, taken)
-        cover = f"if (!m_seen[{side}]) m_cover({side});"
+        cover = f"if (__builtin_expect(!m_seen[{side}], 0)) m_cover({side});"
         if not site.traced:
             return cover
         event = self._tracepoint(site, taken, then=self._label(side_label(side)))

@@ -5,9 +5,7 @@ static struct m_frame outermost = {.keyed = 1, .announced = 1, .hidden = 1, .sit
 struct m_frame *m_top = &outermost;
 
 void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops, int hidden) {
-    *frame = (struct m_frame){.caller = m_top, .counts = counts, .site = M_NO_SITE, .hidden = hidden,
-                              .nth = m_top->entries++, .depth_of_loops = depth_of_loops};
-    m_top = frame;
+    m_quick_enter(frame, counts, depth_of_loops, hidden);
 }
 
 void m_leave(struct m_frame *frame) {

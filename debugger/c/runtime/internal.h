@@ -1,6 +1,7 @@
 /* Shared by the runtime's own files. The upper-case M_ numbers come from protocol.py. */
 #define _GNU_SOURCE
 #include "runtime.h"
+#include "quick.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,22 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Starts each object's slot. All zero once a dead object's memory has been given back. */
-struct m_object {
-    u32 seal; /* comes first, so that an overrun of the slot before breaks it */
-    u32 site;
-    u64 name;
-    union {
-        struct m_object *next_local;
-        u32 blamed; /* for a block, the user's call that made it */
-    };
-    u64 size : 40, start : 16, status : 2, read_only : 1, reached : 1;
-};
-
 /* A pointer as the engine sees it. Without an object, the offset is the address. */
 struct m_place { struct m_object *object; u64 offset; int on_heap; };
 
-extern struct m_frame *m_top;
 #define M_CALL_SITE (m_top->site >> 1)
 
 u64 m_key(u64 site);

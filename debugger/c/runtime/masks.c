@@ -1,40 +1,10 @@
-/* Which bits of each object are uninitialised.
-
-   Each byte of the arena has a twin at a fixed distance. The twins of a region whose objects begin
-   uninitialised are inverted, so a new object's are right as the kernel gives them: all zero. */
+/* Which bits of each object are uninitialised. quick.h says where that is kept. */
 #include "arena.h"
 
 int m_blind;
 
-static u8 inversion(ptr pointer) { return -!!(region_of(pointer) & FRESH); }
-
-u128 m_mask(ptr pointer, u64 size) {
-    if (!in_arena(pointer))
-        return 0;
-    u128 flip = -(u128)!!inversion(pointer);
-    ptr twin = pointer + TWINS;
-    switch (size) {
-    case 1: return (u8)(M_AT(u8, twin) ^ flip);
-    case 2: return (u16)(M_AT(u16, twin) ^ flip);
-    case 4: return (u32)(M_AT(u32, twin) ^ flip);
-    case 8: return (u64)(M_AT(u64, twin) ^ flip);
-    default: return M_AT(u128, twin) ^ flip;
-    }
-}
-
-void m_set_mask(ptr pointer, u64 size, u128 mask) {
-    if (!in_arena(pointer))
-        return;
-    mask ^= -(u128)!!inversion(pointer);
-    ptr twin = pointer + TWINS;
-    switch (size) {
-    case 1: M_AT(u8, twin) = mask; break;
-    case 2: M_AT(u16, twin) = mask; break;
-    case 4: M_AT(u32, twin) = mask; break;
-    case 8: M_AT(u64, twin) = mask; break;
-    default: M_AT(u128, twin) = mask;
-    }
-}
+u128 m_mask(ptr pointer, u64 size) { return m_quick_mask(pointer, size); }
+void m_set_mask(ptr pointer, u64 size, u128 mask) { m_quick_set_mask(pointer, size, mask); }
 
 void m_initialise(ptr pointer, u64 size) {
     if (in_arena(pointer))

@@ -5,8 +5,7 @@
    address that libc can use. */
 #include "arena.h"
 
-enum { KEPT_CHUNKS = 16 };
-#define STRAY 0x4000000000000000ul
+enum { KEPT_CHUNKS = 8, PAGE_BITS = 12 };
 #define SEAL 0xa5c1e7f3u
 #define MOST_STRAYS (1ul << 26)
 
@@ -25,7 +24,7 @@ void *m_reserve(u64 address, u64 size) {
     return memory;
 }
 
-/* `kind` is a sum of HEAP and FRESH. */
+/* `kind` is a sum of HEAP and FRESH. Without a `name`, it gets one that holds for this run only. */
 static struct m_object *create(u64 size, u64 alignment, int kind, u64 name, u32 site) {
     if (size > M_LARGEST_OBJECT || alignment > 4096)
         m_give_up(M_TOO_LARGE);
@@ -42,13 +41,18 @@ static struct m_object *create(u64 size, u64 alignment, int kind, u64 name, u32 
     if (region->used >> REGION_BITS)
         m_give_up(M_TOO_LARGE);
     struct m_object *object = (struct m_object *)(base + region->used);
+    if (region->used == 1ul << CHUNK_BITS && class <= PAGE_BITS) { /* so many will come */
+        u64 rest = (1ul << REGION_BITS) - region->used;
+        madvise(object, rest, MADV_HUGEPAGE), madvise((ptr)object + TWINS, rest, MADV_HUGEPAGE);
+    }
     region->alive[region->used >> chunk_bits(number)]++;
     region->used += 1ul << class;
+    name = name ? name : (u64)object | 1ul << 63;
     *object = (struct m_object){SEAL, site, name, .size = size, .start = start, .status = M_ALIVE};
     return object;
 }
 
-static u64 name_at(u32 site) { return m_key(site) | 1ul << 63; }
+static u64 name_at(u32 site) { return m_unseen[site] ? 0 : m_key(site) | 1ul << 63; }
 
 ptr m_global(const struct m_global *global) {
     struct m_object *object = create(global->size, global->alignment, 0, global->name, M_NO_SITE);
@@ -68,6 +72,10 @@ ptr m_local(u64 size, u32 alignment, u32 site, int fresh) {
     struct m_object *object = create(size, alignment, fresh * FRESH, name_at(site), site);
     object->next_local = m_top->locals, m_top->locals = object;
     return unwritten(object);
+}
+
+ptr m_lasting(u64 size, u32 alignment, u32 site, int fresh) {
+    return unwritten(create(size, alignment, fresh * FRESH, 0, site));
 }
 
 ptr m_allocate(u64 size, int fresh) {
@@ -114,13 +122,13 @@ void m_release(ptr pointer) {
         forget((ptr)((u64)object >> bits << bits), 1ul << bits);
 }
 
-struct m_place m_locate(ptr pointer) {
+inline __attribute__((always_inline)) struct m_place m_locate(ptr pointer) {
     if (is_stray(pointer))
         return strays[(u64)pointer - STRAY];
     u64 number = region_of(pointer), within = (u64)pointer & ((1ul << REGION_BITS) - 1);
     if (!in_arena(pointer) || within >= m_regions[number].used)
         return (struct m_place){NULL, (u64)pointer, 0};
-    struct m_object *object = (void *)((u64)pointer >> class_of(pointer) << class_of(pointer));
+    struct m_object *object = slot_of(pointer);
     if (object->seal != SEAL && m_regions[number].alive[within >> chunk_bits(number)])
         m_give_up(M_OVERWRITTEN);
     return (struct m_place){object, pointer - (ptr)object - object->start, !!(number & HEAP)};
@@ -128,7 +136,7 @@ struct m_place m_locate(ptr pointer) {
 
 ptr m_offset(ptr pointer, u64 bytes) {
     ptr moved = (ptr)((u64)pointer + bytes);
-    if (in_arena(pointer) && ((u64)pointer ^ (u64)moved) >> class_of(pointer) == 0)
+    if (in_arena(pointer) && in_one_slot(pointer, moved))
         return moved;
     struct m_place place = m_locate(pointer);
     if (!place.object)
@@ -160,7 +168,7 @@ s64 m_distance(ptr left, ptr right, u32 site) {
     return (u64)left - (u64)right;
 }
 
-static ptr check(ptr pointer, u64 size, u32 site, int write) {
+static __attribute__((noinline)) ptr check(ptr pointer, u64 size, u32 site, int write) {
     struct m_place place = m_locate(pointer);
     struct m_object *object = place.object;
     if (!object) {
@@ -178,8 +186,13 @@ static ptr check(ptr pointer, u64 size, u32 site, int write) {
     return pointer;
 }
 
-ptr m_read(ptr pointer, u64 size, u32 site) { return check(pointer, size, site, 0); }
-ptr m_write(ptr pointer, u64 size, u32 site) { return check(pointer, size, site, 1); }
+M_INLINE ptr checked(ptr pointer, u64 size, u32 site, int write) {
+    int fine = is_usable(pointer, size, write) && slot_of(pointer)->seal == SEAL;
+    return fine ? pointer : check(pointer, size, site, write);
+}
+
+ptr m_read(ptr pointer, u64 size, u32 site) { return checked(pointer, size, site, 0); }
+ptr m_write(ptr pointer, u64 size, u32 site) { return checked(pointer, size, site, 1); }
 
 void m_check_freeable(ptr pointer) {
     struct m_place place = m_locate(pointer);

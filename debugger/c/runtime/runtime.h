@@ -30,6 +30,7 @@ struct m_function { void *address; u64 name; };
 /* Defined by the lowered program. */
 extern const struct m_function m_functions[];
 extern u8 m_seen[], m_warned[];
+extern const u8 m_unseen[]; /* for each site: the engine never meets the objects that it makes */
 extern const int m_finds_leaks;
 extern const u64 m_branch_count;
 void m_run(void);
@@ -45,6 +46,7 @@ void m_leave(struct m_frame *frame);
 
 ptr m_global(const struct m_global *global);
 ptr m_local(u64 size, u32 alignment, u32 site, int fresh);
+ptr m_lasting(u64 size, u32 alignment, u32 site, int fresh);
 void m_release(ptr pointer);
 ptr m_offset(ptr pointer, u64 bytes);
 s64 m_distance(ptr left, ptr right, u32 site);

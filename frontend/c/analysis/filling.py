@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from frontend.c import ir
 from frontend.c.analysis import spans
@@ -15,7 +15,6 @@ _Leads = dict[object, int]
 """The first `value + lead` elements are written, for each value. The value of None is zero."""
 _Form = tuple[object, int]
 """A value plus a constant."""
-_MOST_VISITS = 3
 
 
 def filled_arrays(cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges) -> int:
@@ -45,6 +44,14 @@ def filled_arrays(cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges
     return filled
 
 
+def _common(old: _Leads, new: _Leads) -> _Leads:
+    """A lead that shrinks falls to zero, and then away, so that a loop is soon settled."""
+    shared = {key: lead for key, lead in old.items() if key in new}
+    kept = {key: lead for key, lead in shared.items() if new[key] >= lead}
+    fallen = {key: 0 for key in shared if new[key] >= 0}
+    return fallen | kept | {None: min(old[None], new[None])}
+
+
 class _UnwrittenRead(Exception):
     pass
 
@@ -66,20 +73,12 @@ class _Array:
     def is_read_where_written(self, first: ir.Block) -> bool:
         """Follows every way from the allocation until the array is full or dead."""
         known: dict[ir.Block, _Leads] = {}
-        visits: Counter[ir.Block] = Counter()
         try:
             pending = self._walk(first, first.instructions.index(self._made) + 1, {None: 0})
             while pending:
                 block, leads = pending.pop()
-                if (old := known.get(block)) is not None:
-                    leads = {
-                        key: min(lead, leads[key]) for key, lead in old.items() if key in leads
-                    }
-                    if leads == old:
-                        continue
-                    visits[block] += 1
-                    if visits[block] > _MOST_VISITS:
-                        leads = {None: 0} | dict(leads.items() & old.items())
+                if block in known and (leads := _common(known[block], leads)) == known[block]:
+                    continue
                 known[block] = leads
                 pending += self._walk(block, 0, leads.copy())
         except _UnwrittenRead:
