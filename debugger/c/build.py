@@ -37,7 +37,11 @@ def build(
     # A static program restarts several times faster under gdb than a dynamic one.
     flags = ["-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
     inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", *libraries, "-lm"]
-    quick = ["-static", *["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))]
+    quick = [
+        "-static",
+        "-fno-use-linker-plugin",
+        *["-fuse-ld=gold"] * bool(shutil.which("ld.gold")),
+    ]
     static, dynamic = [*flags, *quick, *inputs], [*flags, *inputs]
     if errors := gcc(static, folder, folder) and gcc(dynamic, folder, folder):
         raise _link_error(plan, errors)

@@ -42,6 +42,15 @@ class Printer:
             self.hot -= {site.function for site in plan.sites if site.traced or site.computes}
         self._unseen = heat.unseen_storages(plan)
         self._reused = heat.reused_locals(plan, self.hot, self._unseen)
+        self._counted = {
+            loop
+            for cfg in plan.cfgs.values()
+            for block in cfg.function.blocks
+            if not plan.site_of[block.terminator].traced
+            for target in block.successors
+            for loop in cfg.flow.left(block, target)
+        }
+        """The loops with an exit that input cannot affect. frames.c says how they are counted."""
         self._masks = Masks(plan, self._value, self._helper)
         self.stop_labels: list[str] = []
         """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
@@ -330,8 +339,13 @@ class Printer:
         text += "".join(f"counts[{loop.depth}] = 0;" for loop in flow.left(source, target))
         if loop := flow.repeated(source, target):
             count = f"counts[{loop.depth}]"
-            text += f"{count}++;"
+            if loop in self._counted:
+                text += f"{count} += 1ul << 32;"
+                weight, whole = f"({count} >> 40)", f"!({count} << 24) && "
+            else:
+                text += f"{count}++;"
+                weight, whole = count, ""
             if checkpoint := plan.checkpoints.get(loop):
-                due = f"{count} > {FIRST_CHECKPOINT} && !(({count} - 1) & ({count} - 2))"
+                due = f"{whole}{weight} > {FIRST_CHECKPOINT} && !(({weight} - 1) & ({weight} - 2))"
                 text += f"if ({due}) {{ {self._tracepoint(checkpoint)} }}"
         return f"{text} goto {self._names[target]};"

@@ -35,11 +35,15 @@ static u64 key_in(const struct m_frame *frame, u64 site) {
     return key;
 }
 
+/* A loop with an exit that input cannot affect is likely to end by itself. It counts in the upper
+   half of its word, and 256 of its rounds weigh as one towards the bound. */
+static u64 weight_of(u64 count) { return (u32)count + (count >> 40); }
+
 static u64 reach_in(const struct m_frame *frame) {
     u64 reach = frame->reach;
     for (int loop = 0; loop < frame->depth_of_loops; loop++)
-        if (frame->counts[loop] > reach)
-            reach = frame->counts[loop];
+        if (weight_of(frame->counts[loop]) > reach)
+            reach = weight_of(frame->counts[loop]);
     return reach;
 }
 
