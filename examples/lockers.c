@@ -1,15 +1,15 @@
 /* Books a locker at the baths. docs/algorithm.md follows the search through it.
  *
- *     merger explain examples/lockers.c --out graphs
- */
+ *     merger explain examples/lockers.c --interpolation core --out graphs */
 #include <stdio.h>
 #include <stdlib.h>
 
 static char taken[8];
+static int people = 1;
 
 int main(void)
 {
-    int locker = 0, people = 1;
+    int locker = 0;
     if (rand() % 2) {
         locker = getchar() - '0';
         people = 2;

@@ -28,7 +28,7 @@ def explained(tmp_path):
 def lockers():
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(ROOT)
-        explanation = explain(["examples/lockers.c"], Options())
+        explanation = explain(["examples/lockers.c"], Options(interpolation="core"))
         return explanation, explanation.listing()
 
 
@@ -77,17 +77,35 @@ class TestWorkedExample:
 
 
 def test_formulas_use_the_programs_names(explained):
-    listing = explained("""
-int a[2], b[2];
+    listing = explained(
+        """
+int a[2], b[2], data = -1;
 int main(void) {
-    int *p = a, data = -1;
+    int *p = a;
     if (rand() % 2) { p = b; data = 0; }
     for (int i = 0; i < 3; i++)
         if (rand() % 2)
             puts("");
     return p[data + 1];
-}""").listing()
+}""",
+        interpolation="core",
+    ).listing()
     assert re.search(r"path ⇒ \(data == -1 && p == &a\)\? \(3 keys\)", listing)
+
+
+def test_a_counter_is_shown_as_a_range_and_a_subsumed_loop_is_listed(explained):
+    listing = explained("""
+#include <assert.h>
+int total, on;
+int main(void) {
+    for (int i = 0; i < 3; i++) total += rand() % 2 ? 1 : 2;
+    assert(total < 50);
+    if (rand() % 2) puts("");
+}""").listing()
+    assert re.search(r"total <= 4\d", listing)
+    endless = explained("int main(void) { for (int on = 0; rand() % 2;) on = !on; }")
+    assert endless.report.verdict == "clean"
+    assert "rand() % 2" in endless.listing()
 
 
 def test_conditions_keep_their_meaning(explained):
@@ -138,10 +156,10 @@ def test_a_search_that_is_cut_short_can_be_shown(tmp_path):
             raise KeyboardInterrupt
 
     path = tmp_path / "endless.c"
-    path.write_text(HEADERS + "int main(void) { while (rand() % 2 == 0) {} }")
+    path.write_text(HEADERS + "int main(void) { for (int i = 0; rand() % 2 == 0; i++) {} }")
     explanation = explain([path], Options(), progress=interrupt)
     assert explanation.report.interrupted
-    assert "while (rand()" in explanation.listing()
+    assert "i = 0; rand()" in explanation.listing()
     shown = rows(explanation.graphs()["tree.dot"])
     assert any(row == "not explored" or row.endswith(": cut") for row in shown)
 

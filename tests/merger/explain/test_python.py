@@ -20,7 +20,7 @@ def explained(tmp_path):
     def run(source, entry="f", **options):
         path = tmp_path / "module.py"
         path.write_text(source)
-        return explain([f"{path}:{entry}"], Options(**options))
+        return explain([f"{path}:{entry}"], Options(interpolation="core", **options))
 
     return run
 
