@@ -16,9 +16,14 @@ from merger.engine.evaluate import Evaluator
 from merger.engine.rewrite import replaced, substitution
 from merger.engine.terms import BOOL, Term, constant, leaves, signed, symbol, symbols_in, symbols_of
 
+_FEW_SYMBOLS = 6
+"""With so few, most of the text is fixed: the circuits are small, and spellings seldom fit."""
+
 
 def has_numerals(terms: Sequence[Term]) -> bool:
-    return any(leaves(Term("all", BOOL, tuple(terms), None), "numeral"))
+    """Whether they have any that are worth solving for."""
+    whole = Term("all", BOOL, tuple(terms), None)
+    return len(symbols_in(whole)) > _FEW_SYMBOLS and any(leaves(whole, "numeral"))
 
 
 def solve(terms: Sequence[Term], ask: Callable[[Sequence[Term]], Answer]) -> Answer:
@@ -38,7 +43,7 @@ def solve(terms: Sequence[Term], ask: Callable[[Sequence[Term]], Answer]) -> Ans
     alike = [
         op.equal(a, b)
         for (a, first), (b, second) in combinations(numerals.items(), 2)
-        if a.sort == b.sort and _is_nested(symbols_in(first.args[1]), symbols_in(second.args[1]))
+        if a.sort == b.sort and _start_alike(first.args[1:3], second.args[1:3])
     ]
     short = [op.between(number, 0, 9) for number in numerals]
     for hopes in alike, [*alike, *short]:
@@ -53,8 +58,13 @@ def solve(terms: Sequence[Term], ask: Callable[[Sequence[Term]], Answer]) -> Ans
     return NoModel.UNKNOWN
 
 
-def _is_nested(a: frozenset[Term], b: frozenset[Term]) -> bool:
-    return bool(a and b) and (a <= b or b <= a)
+def _start_alike(first: Sequence[Term], second: Sequence[Term]) -> bool:
+    """Judges by two letters of each text. A later line depends on all of an earlier one, but what
+    its second letter adds to its first is its own."""
+    a, b = symbols_in(first[0]), symbols_in(second[0])
+    more = symbols_in(first[-1]) - a, symbols_in(second[-1]) - b
+    apart = all(more) and more[0].isdisjoint(more[1])
+    return bool(a and b) and (a <= b or b <= a) and not apart
 
 
 def _fits(number: Term, length: int) -> Term:

@@ -7,6 +7,7 @@ import pytest
 
 from merger.c.numerals import Numeral
 from merger.engine import operators as op
+from merger.engine import spelling
 from merger.engine.backend import NoModel
 from merger.engine.evaluate import Evaluator
 from merger.engine.solver import Solver
@@ -24,7 +25,8 @@ def parsed(bits):
 
 
 @pytest.mark.parametrize("bits", [8, 32])
-def test_answers_are_those_of_the_whole_circuit(bits):
+def test_answers_are_those_of_the_whole_circuit(bits, monkeypatch):
+    monkeypatch.setattr(spelling, "_FEW_SYMBOLS", 0)
     rng, number, solver = random.Random(bits), parsed(bits), Solver()
     texts = itertools.product(LETTERS, repeat=3)
     worlds = [Evaluator(dict(zip(TEXT, text, strict=True))).value for text in texts]
@@ -41,3 +43,13 @@ def test_answers_are_those_of_the_whole_circuit(bits):
             assert all(map(Evaluator(answer).value, query))
         else:
             assert answer is NoModel.UNSATISFIABLE
+
+
+def test_a_line_that_depends_on_an_earlier_one_has_a_number_of_its_own():
+    later = [symbol(("later", index), 8) for index in range(4)]
+    is_read, numeral = op.nonzero(op.bitor(op.bitor(*TEXT[:2]), TEXT[2])), Numeral(10)
+    for letter in later:
+        numeral.take(op.ite(is_read, letter, constant(0, 8)))
+    query = [op.equal(parsed(32), constant(7, 32)), op.equal(numeral.value(32), constant(10, 32))]
+    model = spelling.solve(query, Solver().solve)
+    assert bytes(model[letter] for letter in [TEXT[0], *later[:2]]) == b"710"
