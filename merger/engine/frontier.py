@@ -15,7 +15,7 @@ TURN = 15_000
 _SHORTER = 8
 """What the turns of the order that is not favoured are divided by."""
 _FRUITLESS_TURNS = 8
-"""After so many scouting turns without a closed goal, depth-first order is favoured again."""
+"""The most scouting turns without a closed goal before depth-first order is favoured again."""
 
 
 class _Line:
@@ -53,7 +53,9 @@ class Frontier:
     def __init__(self) -> None:
         self._line, self.scout = _Line(), Scout()
         self.scouting = False
-        self._turn, self._fruitless = TURN, _FRUITLESS_TURNS
+        self._turn, self._fruitless = TURN, 0
+        self._scouted = False
+        """Whether scouting closed the latest goal."""
         self._closed = self._since = 0
 
     def __bool__(self) -> bool:
@@ -78,10 +80,12 @@ class Frontier:
     def next(self, closed: int, work: int, merging: bool) -> Pick:
         """`merging` says whether finished subtrees can be expected to give formulas."""
         if closed != self._closed:
-            self._closed = closed
+            self._closed, self._fruitless, self._scouted = closed, 0, self.scouting
             if self.scouting:
-                self._since, self._fruitless = work, 0
-        hopeful = self._fruitless < (_FRUITLESS_TURNS if self.scout.has_misses else 1)
+                self._since = work
+        # A proof with a dead branch or two must not wait long for them to be given up.
+        aims = self.scout.missed_branches // 2 + self._scouted
+        hopeful = self._fruitless < min(aims, _FRUITLESS_TURNS)
         favoured = self.scouting == (hopeful or not merging)
         if work - self._since > (self._turn if favoured else self._turn // _SHORTER):
             if self.scouting:

@@ -103,8 +103,8 @@ class Scout:
         return node in self._views[0]
 
     @property
-    def has_misses(self) -> bool:
-        return bool(self._misses)
+    def missed_branches(self) -> int:
+        return len(self._misses)
 
     def add(self, node: Node) -> None:
         node.novelty = node.parent.novelty if node.parent else 0
