@@ -63,6 +63,11 @@ def _owning_process() -> Iterator[None]:
         gc.freeze()
 
 
+class _Stop(KeyboardInterrupt):
+    """If KeyboardInterrupt itself strikes in `exec`, as while a dataclass is made, CPython takes it
+    for unhandled and ends with SIGINT instead of our exit status."""
+
+
 @contextmanager
 def _signals_interrupt() -> Iterator[None]:
     """Make every request to stop a KeyboardInterrupt, unless the parent had it ignored (nohup)."""
@@ -73,7 +78,7 @@ def _signals_interrupt() -> Iterator[None]:
         # `timeout` and closing terminals signal twice. The echo must not break the clean-up.
         if time.monotonic() - last > 1:
             last = time.monotonic()
-            raise KeyboardInterrupt
+            raise _Stop
 
     heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     before = {number: signal.signal(number, interrupt) for number in heeded}

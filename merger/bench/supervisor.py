@@ -28,6 +28,7 @@ from typing import NoReturn
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_YOUNG_OBJECTS = 100_000  # as for `merger check`
 _LONGEST_WAIT = 3600.0  # poll takes neither an infinite nor a very large time
 
 
@@ -50,6 +51,7 @@ def serve(descriptor: int, scratch: str) -> None:
     """Answers each (task, time limit, preparation) with a result or a Failure, until the pool
     hangs up."""
     prepared = False
+    gc.set_threshold(_YOUNG_OBJECTS)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -1,12 +1,14 @@
 """The cache gives back what was put in, or nothing."""
 
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from frontend import cache
+from frontend.c.library import written
 from frontend.c.syntax import headers, preprocess
 from frontend.c.syntax.tokens import Source
 from frontend.cache import Entry, toolchain
@@ -83,3 +85,9 @@ def test_a_kept_index_of_headers_fits_another_file(tmp_path, folder):
         start, end = index.names["getchar"][0]
         assert text[start:end].endswith("extern int getchar (void);")
         assert len(list(folder.glob("*-headers"))) == 1
+
+
+def test_the_written_library_includes_only_what_its_recipe_holds():
+    files = list(written._FOLDER.glob("*.[ch]"))
+    included = {name for f in files for name in re.findall(r"# *include *(\S+)", f.read_text())}
+    assert included and included <= {f'"{file.name}"' for file in files}
