@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
+import subprocess
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.c.printer import Printer
 from debugger.c.protocol import definitions
-from debugger.tools import cached, gcc
+from debugger.tools import cached, gcc, require
 from frontend.c.analysis.plan import Plan
 from frontend.source import InputError
 
 _RUNTIME = Path(__file__).with_name("runtime")
+_LIBC = ("-Wl,--start-group", "-lm", "-lc", "-lgcc", "-lgcc_eh", "-Wl,--end-group")
 
 
 @dataclass(frozen=True)
@@ -34,32 +38,66 @@ def build(
     headers = ["runtime.h", *["quick.h"] * bool(printed.hot)]
     prelude = "".join((_RUNTIME / header).read_text() for header in headers)
     source.write_text(definitions() + prelude + printed.text)
-    # A static program restarts several times faster under gdb than a dynamic one.
     flags = ["-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
-    inputs = ["lowered.c", str(_runtime(folder)), "-o", "lowered", *libraries, "-lm"]
-    quick = [
-        "-static",
-        "-fno-use-linker-plugin",
-        *["-fuse-ld=gold"] * bool(shutil.which("ld.gold")),
-    ]
-    static, dynamic = [*flags, *quick, *inputs], [*flags, *inputs]
-    if errors := gcc(static, folder, folder) and gcc(dynamic, folder, folder):
+
+    def link(*inputs: str) -> str | None:
+        return gcc([*flags, "-o", "lowered", *inputs, "-lm"], folder, folder)
+
+    # A static program restarts several times faster under gdb than a dynamic one.
+    static = ["-static", "-fno-use-linker-plugin"]
+    static += ["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))
+    # The user's libraries must come before libc, whose functions they may replace.
+    if not libraries and (whole := _runtime_with_libc(folder)):
+        first, last = ["-l:crti.o", "-l:crtbeginT.o"], ["-l:crtend.o", "-l:crtn.o"]
+        errors = link(*static, "-nostartfiles", *first, source.name, whole, *_LIBC, *last)
+    else:
+        errors = link(*static, source.name, _runtime(folder), *libraries)
+    if errors := errors and link(source.name, _runtime(folder), *libraries):
         raise _link_error(plan, errors)
     return Executable(folder / "lowered", tuple(printed.stop_labels) if labels else ())
 
 
-def _runtime(folder: Path) -> Path:
-    files = sorted(_RUNTIME.iterdir())
-    recipe = [definitions(), *(file.read_text() for file in files)]
+def _recipe() -> str:
+    return "\n".join([definitions(), *(file.read_text() for file in sorted(_RUNTIME.iterdir()))])
+
+
+def _runtime(folder: Path) -> str:
+    def run(*arguments: str) -> None:
+        if errors := gcc(["-fno-pie", "-no-pie", *arguments], folder, folder):
+            raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
+
+    def compile_one(source: Path) -> str:
+        made = f"runtime_{source.stem}.o"
+        run("-O2", "-include", "protocol.h", "-c", str(source), "-o", made)
+        return made
 
     def compile_to(target: Path) -> None:
         (folder / "protocol.h").write_text(definitions())
-        sources = [str(file) for file in files if file.suffix == ".c"]
-        flags = ["-O2", "-fno-pie", "-no-pie", "-include", "protocol.h", "-r", "-nostdlib"]
-        if errors := gcc([*flags, *sources, "-o", str(target)], folder, folder):
-            raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            parts = list(pool.map(compile_one, sorted(_RUNTIME.glob("*.c"))))
+        run("-r", "-nostdlib", *parts, "-o", str(target))
 
-    return cached("runtime.o", "\n".join(recipe), compile_to, folder)
+    return str(cached("runtime.o", _recipe(), compile_to, folder))
+
+
+def _runtime_with_libc(folder: Path) -> str | None:
+    """One object with all that the runtime takes from libc.a. Finding that is half of a link."""
+
+    def find_libc(target: Path) -> None:
+        answer = subprocess.run([require("gcc"), "-print-file-name=libc.a"], capture_output=True)
+        target.write_bytes(answer.stdout.strip())
+
+    def link_to(target: Path) -> None:
+        inputs = ["-l:crt1.o", _runtime(folder), *_LIBC]
+        if gcc(["-r", "-nostdlib", "-static", *inputs, "-o", str(target)], folder, folder):
+            target.write_bytes(b"")
+
+    try:
+        libc = os.stat(cached("libc.path", "", find_libc, folder).read_bytes())
+    except OSError:
+        return None
+    whole = cached("whole.o", f"{_recipe()}{libc.st_size} {libc.st_mtime}", link_to, folder)
+    return str(whole) if whole.stat().st_size else None
 
 
 def _link_error(plan: Plan, errors: str) -> Exception:
