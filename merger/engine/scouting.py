@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from itertools import cycle
 from random import Random
 
 from merger.engine.domains import values_outside
@@ -94,6 +95,8 @@ class Scout:
         self._found: dict[Hashable, int] = {}
         self._misses: dict[Hashable, deque[Node]] = {}
         self._tries: Counter[Hashable] = Counter()
+        self._view_order = cycle((0, 1, 2, 1))
+        """Counts grow one step at a time, so the view of rounds needs the most picks."""
         self._random, self._picks = Random(0), 0
 
     def __bool__(self) -> bool:
@@ -129,8 +132,8 @@ class Scout:
 
     def pick(self) -> Pick:
         self._picks += 1
-        rounds, way = divmod(self._picks, 4)
-        if way and self._misses:
+        way = self._picks % 6
+        if way % 2 and self._misses:
             location = min(reversed(self._misses), key=self._tries.__getitem__)
             self._tries[location] += 1
             path = [self._random.choice(self._misses[location])]
@@ -138,11 +141,11 @@ class Scout:
                 path.append(parent)
             if way == 1 and (waiting := self._views[0].labelled(location)):
                 return Pick(self._one_of(waiting), insistent=True)
-            attempt = (self._neighbour, self._mutant, self._approach)[way - 1]
+            attempt = (self._neighbour, self._mutant, self._approach)[way // 2]
             for _ in range(_ATTEMPTS):
                 if pick := attempt(path):
                     return pick
-        node = self._one_of(self._views[rounds % len(self._views)].lowest())
+        node = self._one_of(self._views[next(self._view_order)].lowest())
         return Pick(node, insistent=_branch(node) not in self._found)
 
     def _neighbour(self, path: list[Node]) -> Pick | None:
