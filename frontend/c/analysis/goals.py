@@ -47,17 +47,12 @@ class Goals:
             for function in cfgs
             for step in steps_in(function)
         }
+        self._gather(cfgs)
         self.behind: dict[Step, int] = {}
         """What a run can reach from a step, the step's own goals included."""
         self.after: dict[ir.Call, int] = {}
-        self._on_entry = dict.fromkeys(cfgs, 0)
-        pending = dict.fromkeys(cfgs)
-        while pending:
-            function, _ = pending.popitem()
-            reached = cfgs[function].backwards(self._before)[function.blocks[0]] & ~RETURNS
-            if reached != self._on_entry[function]:
-                self._on_entry[function] = reached
-                pending.update(dict.fromkeys(aliases.calls.predecessors(function)))
+        for cfg in cfgs.values():
+            cfg.backwards(self._before)
 
     def side(self, branch: ir.Branch, taken: bool) -> int:
         """The number of one side of a branch, from 0 to `branch_count`."""
@@ -75,8 +70,9 @@ class Goals:
 
     def bug(self, kind: str, at: Position) -> int:
         """A fault that no step was expected to have, such as a signal, gets its bit late."""
-        fresh = 4 << self.branch_count + len(self.bugs)
-        return self.bugs.setdefault((kind, at.file, at.line), fresh)
+        if (key := (kind, at.file, at.line)) not in self.bugs:
+            self.bugs[key] = 4 << self.branch_count + len(self.bugs)
+        return self.bugs[key]
 
     def _bugs_of(self, step: Step, kinds: tuple[str, ...], synthetic: bool) -> int:
         """Which bug a fault in a synthetic function is depends on the caller."""
@@ -88,19 +84,34 @@ class Goals:
             bits |= self._leaks * called[1].finds_leaks
         return bits | UNFORESEEN * isinstance(step, ir.Refuse)
 
+    def _gather(self, cfgs: dict[ir.Function, Cfg]) -> None:
+        """Adds to each step the goals of its sides and of its callees. Every block can be reached
+        from its function's entry, so functions that call each other have the same goals."""
+        aliases, own = self._aliases, self._own
+        for block in (block for function in cfgs for block in function.blocks):
+            match last := block.terminator:
+                case ir.Unreachable() if not self._never_gets_past(block):
+                    own[last] |= self.bug("crash", last.at)
+                case ir.Branch():
+                    own[last] |= 3 * self.of_side(self._first_side[last]) & self.branches
+        on_entry: dict[ir.Function, int] = {}
+        for part in aliases.calls.components():
+            steps, goals = [step for function in part for step in steps_in(function)], 0
+            for step in steps:
+                goals |= own[step]
+            for callee in {callee for each in part for callee in aliases.calls.successors(each)}:
+                goals |= on_entry.get(callee, 0)
+            on_entry |= dict.fromkeys(part, goals)
+            for step in steps:
+                for callee in aliases.callees(step) if isinstance(step, ir.Call) else ():
+                    own[step] |= on_entry[callee]
+
     def _before(self, block: ir.Block, goals: int) -> int:
         for step in reversed(steps_of(block)):
-            match step:
-                case ir.Return():
-                    goals = RETURNS
-                case ir.Unreachable() if not self._never_gets_past(block):
-                    goals = self.bug("crash", step.at)
-                case ir.Branch():
-                    goals |= 3 * self.of_side(self._first_side[step]) & self.branches
-                case ir.Call():
-                    self.after[step] = goals
-                    for callee in self._aliases.callees(step):
-                        goals |= self._on_entry[callee]
+            if isinstance(step, ir.Return):
+                goals = RETURNS
+            elif isinstance(step, ir.Call):
+                self.after[step] = goals
             if own := self._own[step]:
                 goals |= own
             self.behind[step] = goals
