@@ -20,6 +20,8 @@ from debugger.tools import POLL_SECONDS, TARGET_ENVIRONMENT, require
 
 Payload = dict[str, Any]
 
+# Without a data directory, gdb skips its Python scripts, a third of its start-up time.
+_FLAGS = "--nx", "--quiet", "--readnever", "--data-directory=/dev/null", "--interpreter=mi"
 _SETTINGS = (
     "mi-async on",  # or gdb would not notice that we are gone while the target runs
     "confirm off",
@@ -45,7 +47,7 @@ class Gdb:
     def __init__(self, folder: Path, memory_limit: int = DEFAULT_MEMORY) -> None:
         """A target that holds more than `memory_limit` MiB dies of the signal OUT_OF_MEMORY."""
         self._process = subprocess.Popen(
-            [require("gdb"), "--nx", "--quiet", "--readnever", "--data-directory=/dev/null", "--interpreter=mi"],
+            [require("gdb"), *_FLAGS],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
