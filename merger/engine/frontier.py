@@ -77,8 +77,12 @@ class Frontier:
         if node in self.scout:
             self.scout.remove(node)
 
-    def next(self, closed: int, work: int, merging: bool) -> Pick:
-        """`merging` says whether finished subtrees can be expected to give formulas."""
+    def next(self, closed: int, work: int, merging: bool, has_room: bool) -> Pick:
+        """`merging` says whether finished subtrees can be expected to give formulas. Without
+        room only depth-first order goes on, which finishes as many nodes as it opens."""
+        if not has_room:
+            self.scouting, self._since = False, work
+            return Pick(self._line.last)
         if closed != self._closed:
             self._closed, self._fruitless, self._scouted = closed, 0, self.scouting
             if self.scouting:

@@ -33,6 +33,8 @@ _MOST_REPLAYS = 3
 _VISIT_WORK = 15
 """In units of one node added to the tree."""
 _WORK_PER_SWEEP = 200_000
+_HEAVIEST_TREE = 600_000
+"""In writes and refutations, of about 800 bytes each. Scouting adds no more to such a tree."""
 _SEED_ROUNDS = 256
 """How far past its own size a seed may raise the bound."""
 _WORK_PER_ROUND = 40
@@ -75,7 +77,7 @@ class Search:
         self._gaps: dict[str, None] = {}
         self._most_patience = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
-        self.closed = self._work = self._swept = 0
+        self.closed = self._work = self._swept = self._weight = 0
         self.paths: Counter[Outcome] = Counter()
         self.runs = 0
 
@@ -101,7 +103,7 @@ class Search:
                 self._swept = work
                 forget_unused()
             merging = self._coverage != "path" and not self._gaps
-            pick = self._open.next(self.closed, work, merging)
+            pick = self._open.next(self.closed, work, merging, self._weight < _HEAVIEST_TREE)
             node = pick.node
             self._open.remove(node)
             self._work += _VISIT_WORK
@@ -248,6 +250,7 @@ class Search:
 
     def _forget(self, node: Node) -> None:
         if node.parent and not self._keep_tree:
+            self._weight -= node.weight
             node.parent.children.remove(node)
 
     def _is_cut(self, node: Node | None = None) -> bool:
@@ -326,6 +329,8 @@ class Search:
         parent = self.state.node
         child.depth, child.round = parent.depth + 1, self.state.taken[child.location]
         self._work += 1
+        weight = 3 + len(parent.writes) + len(parent.refutations)
+        self._weight, parent.weight = self._weight + weight - parent.weight, weight
         parent.unfinished += 1
         parent.children.append(child)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeGuard, cast
 
@@ -18,6 +18,7 @@ from merger.engine.terms import FALSE, TRUE, Term
 from merger.engine.tree import Cell, Guards, Sum, Version
 
 _FEW_FORMULAS = 8
+_MOST_CONJUNCTS = 1_000_000
 
 
 @dataclass(eq=False, frozen=True)
@@ -33,6 +34,10 @@ class Formula:
     provisional: bool
     ranges: tuple[tuple[tuple[tuple[Cell, int], ...], Spans, int], ...] = ()
     """Conjuncts that keep a sum of cells, each with its factor, within intervals."""
+
+    @property
+    def size(self) -> int:
+        return 2 + len(self.values) + 2 * len(self.ranges) + 4 * len(self.conjuncts)
 
 
 class _Shelf:
@@ -69,14 +74,23 @@ class MergeTable:
         self._state, self._solver = state, solver
         self._formulas: dict[Hashable, list[Formula]] = defaultdict(list)
         self._shelves: dict[Hashable, _Shelf] = {}
+        self._size = 0
 
     def add(self, key: Hashable, formula: Formula) -> None:
+        """A full table forgets the older half of each key's formulas, which only costs merges."""
         self._formulas[key].append(formula)
+        self._size += formula.size
+        if self._size > _MOST_CONJUNCTS:
+            self._keep(lambda formulas: formulas[(len(formulas) + 1) // 2 :])
 
     def drop_provisional(self) -> None:
+        self._keep(lambda formulas: [formula for formula in formulas if not formula.provisional])
+
+    def _keep(self, chosen: Callable[[list[Formula]], list[Formula]]) -> None:
         self._shelves.clear()
         for formulas in self._formulas.values():
-            formulas[:] = [formula for formula in formulas if not formula.provisional]
+            formulas[:] = chosen(formulas)
+        self._size = sum(each.size for formulas in self._formulas.values() for each in formulas)
 
     def find(self, key: Hashable, open_goals: int, model: Model | None) -> Formula | None:
         """A formula that the present state implies. `model`, if any, satisfies the path."""

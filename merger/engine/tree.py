@@ -164,6 +164,8 @@ class Node:
     novelty: int = 0
     """Of the branches that lead to it, the one that was found last, numbered as they were found."""
     order: int = 0
+    weight: int = 0
+    """A measure of the memory that it holds, from when it got children."""
     reduced: Reduced | None = None
     """Its condition under those above it, from when it is first entered."""
     writes: list[tuple[Cell, Term | None, Term]] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.merger.c.checked import exactly, incomplete
+from tests.merger.c.checked import exactly
 
 CHECKS = ("default", "infinite-loop")
 
@@ -143,7 +143,7 @@ def test_a_loop_that_ends_in_a_fault_is_not_blamed(tmp_path):
 
 def test_a_loop_that_fresh_input_can_end_is_not_endless(tmp_path):
     text = "int main(void) { while (rand() != 7); }"
-    incomplete(tmp_path, text, "time limit", checks=CHECKS, time_limit=2)
+    exactly(tmp_path, text, checks=CHECKS)
 
 
 def test_the_watch_hides_no_leak(tmp_path):

@@ -216,3 +216,17 @@ def test_scouting_leaves_most_merges(monkeypatch):
     depth_first = total(explore(program)[1])
     monkeypatch.setattr(frontier, "TURN", 200)
     assert depth_first < total(explore(program)[1]) < 2**14 // 40
+
+
+def test_a_search_short_of_memory_only_takes_more_paths(monkeypatch):
+    def run():
+        toy, search = explore([*DETOUR * 6, ("draw", "x", 2), ("fail", "bug", ("&", "x", 1))])
+        return list(toy.found), search.incomplete_because(), total(search)
+
+    *roomy, few = run()
+    monkeypatch.setattr(frontier, "TURN", 10)
+    monkeypatch.setattr(engine, "_HEAVIEST_TREE", 10)
+    monkeypatch.setattr("merger.engine.table._MOST_CONJUNCTS", 3)
+    *cramped, many = run()
+    assert cramped == roomy == [["bug"], []]
+    assert many > few
