@@ -56,6 +56,8 @@ class Session:
         """The events handed out so far, and those skipped before them."""
         self.patience = 1.0
         """How many seconds a run may go without a record."""
+        self.more_patience: Callable[[], float] = lambda: self.patience
+        """Asked when that time is up."""
         self.poll: Callable[[], None] = lambda: None
         """Called while the target keeps us waiting."""
         self.stops = 0
@@ -187,5 +189,6 @@ class Session:
             elif len(self._records) == known:
                 self.poll()
             if waited > self.patience and self._end is None and len(self._records) == known:
-                self._end = Hung()
+                self.patience = self.more_patience()
+                self._end = Hung() if waited > self.patience else None
         return len(self._records) > known

@@ -56,6 +56,7 @@ class CTarget:
         if trace.seed:
             witness = replace(witness, stdin=trace.seed.data)
         self._session.patience, self._session.poll = trace.patience, trace.tick
+        self._session.more_patience = trace.more_patience
         prefix = resume if isinstance(resume, Prefix) else Prefix()
         self._session.start(given_of(witness), prefix)
         run = Run(self.plan, self._session, self._variables, trace, witness.stdin, self._formats)

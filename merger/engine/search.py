@@ -339,6 +339,11 @@ class Search:
             self._count(self.state.node, outcome)
         self._finish(self.state.node)
 
+    def more_patience(self) -> float:
+        if not (self._open or self._postponed):
+            self.patience = min(2 * self.patience, self._most_patience)
+        return self.patience
+
     def postpone(self, leaf: Node, count: int | None) -> None:
         """A stall that outlasts all patience is given up. Its formulas then stay, since every
         state that implies them would stall as well."""

@@ -213,6 +213,10 @@ class Trace:
         if self._search.is_open_bug(bug):
             self._search.report(bug, TRUE, self._model, ())
 
+    def more_patience(self) -> float:
+        """The run has used up its patience. It gets more if the search has nothing else to do."""
+        return self._search.more_patience()
+
     def stall(self) -> NoReturn:
         """The run has used up its patience before reaching `step`."""
         self._search.postpone(self._again(TRUE), None)

@@ -13,6 +13,8 @@ ptr m_readable(ptr pointer, u64 size) { return size ? m_read(pointer, size, M_CA
 
 /* An uninitialised byte inside the object comes before an overrun. */
 ptr m_examined(ptr pointer, u64 size) {
+    if (size <= M_LARGEST_ACCESS && is_usable(pointer, size, 0) && m_initialised(pointer, size) == size)
+        return pointer;
     u64 room = m_room(m_readable(pointer, size > 0)), inside = size < room ? size : room;
     u64 set = m_initialised(within_limit(pointer, room == -1ul ? 0 : inside), inside);
     if (set < inside)

@@ -50,6 +50,8 @@ class Aliases:
         steps = [(function, step) for function in program.functions for step in steps_in(function)]
         while self._changed:
             self._changed = False
+            self._loaded: dict[int, int] = {}
+            self._stored: set[tuple[int, int]] = set()
             for function, step in steps:
                 self._propagate(function, step)
             self._close_escaped()
@@ -159,16 +161,20 @@ class Aliases:
             self._changed = True
 
     def _store(self, targets: int, bits: int) -> None:
-        if bits:
+        if bits and (targets, bits) not in self._stored:
+            self._stored.add((targets, bits))
             for number in members(targets):
                 if bits & ~self.contents[number]:
                     self.contents[number] |= bits
                     self._changed = True
 
     def _load(self, targets: int) -> int:
-        bits = 0
-        for number in members(targets):
-            bits |= self.contents[number]
+        """An answer lasts for one pass. The last pass changes nothing, so its answers are whole."""
+        if (bits := self._loaded.get(targets)) is None:
+            bits = 0
+            for number in members(targets):
+                bits |= self.contents[number]
+            self._loaded[targets] = bits
         return bits
 
     def _copy(self, targets: int, sources: int) -> None:
