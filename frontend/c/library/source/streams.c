@@ -9,6 +9,7 @@ enum { EOF = -1 };
 struct stream {
     int descriptor, flags, ended, failed;
     struct opening *opening;
+    char *buffer; /* the program's own: unused, but no leak while the stream is open */
     /* Called through a pointer, so that each call that prints to stderr gets no copy of it. */
     void (*write)(struct opening *opening, const void *bytes, size_t count);
 };
@@ -36,7 +37,7 @@ size_t __real_fwrite(const void *items, size_t size, size_t count, FILE *stream)
 int __real_fgetc(FILE *), __real_ungetc(int, FILE *), __real_fputc(int, FILE *);
 int __real_fputs(const char *, FILE *), __real_feof(FILE *), __real_ferror(FILE *);
 int __real_fileno(FILE *), __real_fclose(FILE *), __real_fflush(FILE *);
-int __real_setvbuf(FILE *, char *, int, size_t);
+int __merger_setvbuf(FILE *, char *, int, size_t);
 void __real_clearerr(FILE *);
 
 /* Opening and closing */
@@ -130,7 +131,10 @@ int fflush(FILE *stream) {
 }
 
 int setvbuf(FILE *stream, char *buffer, int mode, size_t size) {
-    return IS_STANDARD(stream) ? __real_setvbuf(stream, buffer, mode, size) : (fileno(stream), 0);
+    if (IS_STANDARD(stream))
+        return __merger_setvbuf(stream, buffer, mode, size);
+    stream->buffer = buffer;
+    return 0;
 }
 
 void setbuf(FILE *stream, char *buffer) { setvbuf(stream, buffer, buffer ? 0 : 2, 8192); }
