@@ -49,6 +49,47 @@ def finish(
     room: ir.Operand | None = None,
 ) -> ir.Operand:
     """`pointee` is what the result is converted to point at; `room` can take an aggregate."""
+    node, span, type_ = call.node, call.node.span, _function_type(call.node)
+    may_be_external = call.symbol is None and type_.variadic and not isinstance(node.type, Record)
+    externals = b.linker.variadic_externals(type_) if may_be_external else []
+    if not externals:
+        return _emit(b, call, into, wanted, pointee, room)
+    scalar = shapes.result(node.type) if wanted else None
+    result, end = scalar and b.temporary(scalar, span), ir.Block()
+
+    def alternative(chosen: Prepared) -> None:
+        value = _emit(b, chosen, None, wanted, pointee, room)
+        if result:
+            b.emit(ir.Move(b.at(span), result, value))
+        b.jump(end, span)
+
+    for symbol in externals:
+        address = ir.Address(b.linker.resolve(symbol, span))
+        same, direct, other = b.temporary(ir.INT, span), ir.Block(), ir.Block()
+        b.emit(ir.Compare(b.at(span), same, "==", call.callee, address))
+        b.branch(same, direct, other, span, hidden=True)
+        b.block = direct
+        alternative(call._replace(symbol=symbol, callee=address))
+        b.block = other
+    alternative(call)
+    b.block = end
+    return result or expressions.NOTHING
+
+
+def _function_type(node: tree.Call) -> types.Function:
+    pointer = node.callee.type
+    assert isinstance(pointer, types.Pointer) and isinstance(pointer.target, types.Function)
+    return pointer.target
+
+
+def _emit(
+    b: Builder,
+    call: Prepared,
+    into: ir.Variable | None,
+    wanted: bool,
+    pointee: Type | None,
+    room: ir.Operand | None,
+) -> ir.Operand:
     node, span = call.node, call.node.span
     target = call.callee.symbol if call.symbol and isinstance(call.callee, ir.Address) else None
     if isinstance(target, ir.External):
@@ -114,11 +155,8 @@ def _fixed_count(b: Builder, call: Prepared, target: object) -> int | None:
     """How many arguments are not packed, or None if the callee takes no packed arguments."""
     if isinstance(target, ir.Function):
         return b.linker.fixed_counts.get(target)
-    pointer = call.node.callee.type
-    assert isinstance(pointer, types.Pointer) and isinstance(pointer.target, types.Function)
-    if target is None and pointer.target.variadic and b.linker.packs_indirectly(call.node.span):
-        return len(pointer.target.parameters or ())
-    return None
+    type_ = _function_type(call.node)
+    return len(type_.parameters or ()) if target is None and type_.variadic else None
 
 
 def _pack(

@@ -103,19 +103,17 @@ class Linker:
             return True
         return "noreturn" in symbol.attributes | (definition or symbol).attributes
 
-    def packs_indirectly(self, span: Span) -> bool:
-        """Whether a pointer to a variadic function points at one of the program's own."""
-        owners = {
-            self.definition(symbol) is not None
+    def variadic_externals(self, type_: types.Function) -> list[Static]:
+        """Those that a pointer to a variadic function of this type may point at. They can have no
+        stand-in, and take no packed arguments."""
+        found = {
+            symbol.name: symbol
             for symbol in self._declared
-            if symbol.address_taken and getattr(symbol.type, "variadic", False)
+            if symbol.address_taken and isinstance(symbol.type, types.Function)
+            if symbol.type.variadic and _scalars(symbol.type) == _scalars(type_)
+            if self.definition(symbol) is None
         }
-        if len(owners) > 1:
-            raise span.unsupported(
-                "a call through a pointer that may point at a variadic function of either "
-                "the program or a library"
-            )
-        return True in owners
+        return list(found.values())
 
     def resolve(self, symbol: Static, span: Span) -> Symbol:
         definition = self.definition(symbol)
@@ -315,6 +313,13 @@ class Linker:
             ir.Unreachable(at) if self.never_returns(symbol) else ir.Return(at, result)
         )
         return ir.Function(target.name, at, target.result, parameters, [block], synthetic=True)
+
+
+def _scalars(function: types.Function) -> list[ir.Scalar | None]:
+    return [
+        shapes.scalar(item) if types.is_scalar(item) else None
+        for item in map(expressions.passed_as, function.parameters or ())
+    ]
 
 
 def _exports(symbols: list[Static]) -> dict[str, Static]:

@@ -81,3 +81,22 @@ def test_the_ctype_tables_are_glibcs(tmp_path):
     real = subprocess.run([tmp_path / "table"], capture_output=True, check=True).stdout
     assert len(real.split()) == 384
     assert run_lowered(load_program([str(path)])).stdout == real
+
+
+def test_a_pointer_calls_a_variadic_function_of_the_library_or_the_program(tmp_path):
+    text = """#include <stdarg.h>
+    static int first(const char *format, ...) {
+        va_list rest;
+        va_start(rest, format);
+        int value = va_arg(rest, int);
+        va_end(rest);
+        return value;
+    }
+    int main(void) {
+        int which = rand(), (*log)(const char *, ...) = which == 1 ? first : printf;
+        int (*format)(char *, const char *, ...) = sprintf;
+        char text[3];
+        assert(log("%d", 55) == (which == 1 ? 55 : 2));
+        format(text, "%d", which % 101); // bug: out-of-bounds-write
+    }"""
+    exactly(tmp_path, text)
