@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from frontend.c.syntax.preprocess import as_argument
 from frontend.source import InputError
@@ -25,15 +26,29 @@ _SWITCHES = {
     "-pthread": "-D_REENTRANT",
     **dict.fromkeys(("-fsigned-char", "-fno-unsigned-char"), "-fsigned-char"),
     **dict.fromkeys(("-funsigned-char", "-fno-signed-char"), "-funsigned-char"),
+    **dict.fromkeys(("-fwrapv", "-fno-strict-overflow"), "-fwrapv"),
+    **dict.fromkeys(("-fno-wrapv", "-fstrict-overflow", "-ftrapv"), "-fno-wrapv"),
+    "-fshort-enums": "-fshort-enums",
+    "-fno-short-enums": "-fno-short-enums",
 }
+_MEANINGFUL = re.compile(
+    r"-m(16|x?32|abi=ilp32|ms-bitfields|long-double-(64|128)|big-endian)|@.+"
+    r"|-f(pack-struct(=.*)?|short-wchar|unsigned-bitfields|single-precision-constant)"
+)
 
 
-def read_database(path: str) -> dict[str, list[str]]:
+class Command(NamedTuple):
+    flags: list[str]
+    ignored: list[str]
+    """Flags that are left out, although they may change what the file means."""
+
+
+def read_database(path: str) -> dict[str, Command]:
     """Of several commands for one file, the first counts."""
     entries = _document(path)
     if not isinstance(entries, list):
         raise InputError(f"{path} is not a compilation database: it is not a list of commands")
-    sources: dict[str, list[str]] = {}
+    sources: dict[str, Command] = {}
     for number, entry in enumerate(entries, 1):
         try:
             if not isinstance(entry, dict):
@@ -43,7 +58,10 @@ def read_database(path: str) -> dict[str, list[str]]:
             words = _words(entry)
             options = list(_options(words[1:]))
             if _is_c(file, words[0], options) and file not in sources:
-                sources[file] = [word for item in options for word in _flags(*item, folder)]
+                sources[file] = Command(
+                    [word for item in options for word in _flags(*item, folder)],
+                    [flag for flag, _ in options if _MEANINGFUL.fullmatch(flag)],
+                )
         except ValueError as error:
             raise InputError(f"{path}: entry {number}: {error}") from None
     if not sources:

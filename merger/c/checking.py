@@ -43,5 +43,5 @@ def explore(
             seeds = [target.seed(text) for text in texts]
             search = check.search(target, seeds=seeds, failures=(DebuggerError,))
     names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
-    report = check.report(checks, {name: getattr(options, name) for name in names})
+    report = check.report(checks, {name: getattr(options, name) for name in names}, built.gaps)
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)

@@ -35,6 +35,7 @@ class Built:
     harness: Harness
     libraries: Sequence[str]
     """The user's flags for the linker."""
+    gaps: Sequence[str] = ()
 
 
 def build_program(
@@ -57,11 +58,12 @@ def build_program(
         for path, own in sources.flags.items()
     }
     try:
-        return _build(flags, replace(options, entry=sources.entry), scratch, debuggable, meanwhile)
+        built = _build(flags, replace(options, entry=sources.entry), scratch, debuggable, meanwhile)
     except InputError as error:
         if sources.skipped and "link error" in str(error):
             raise InputError(f"{error}; a file was left out: {sources.skipped}") from None
         raise
+    return replace(built, gaps=sources.gaps)
 
 
 def load_search() -> None:

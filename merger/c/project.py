@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.tools import gcc, require
-from frontend.c.database import read_database, spelled
+from frontend.c.database import Command, read_database, spelled
 from frontend.c.harness import FUZZ_TARGET
 from frontend.c.syntax.preprocess import as_argument, first_error
 from frontend.source import InputError
@@ -32,6 +32,8 @@ class Sources:
     """A fuzz target stays the entry, even if a file that it needs has a main."""
     skipped: InputError | None = None
     """Why a file of the project, which may have been needed, could not be looked at."""
+    gaps: tuple[str, ...] = ()
+    """How the program that is checked differs from the one that the project builds."""
 
 
 def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch: Path) -> Sources:
@@ -42,7 +44,8 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
     if len(databases) > 1:
         raise InputError("give one compilation database at a time")
     named = [spelled(path) for path in paths if path not in databases]
-    flags = {path: list[str]() for path in named} | read_database(databases[0])
+    commands = {path: Command([], []) for path in named} | read_database(databases[0])
+    flags = {path: command.flags for path, command in commands.items()}
 
     def read(numbered: tuple[int, str]) -> _Symbols | None:
         number, path = numbered
@@ -65,7 +68,11 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
         )
     chosen = _closure(list(dict.fromkeys([root, *named])), symbols)
     entry = entry if entry in symbols[root].functions else FUZZ_TARGET
-    return Sources({path: flags[path] for path in chosen}, entry, skipped)
+    ignored = {flag: path for path in reversed(chosen) for flag in commands[path].ignored}
+    gaps = (
+        f"{path}: it is built with {flag}, but checked without" for flag, path in ignored.items()
+    )
+    return Sources({path: flags[path] for path in chosen}, entry, skipped, tuple(gaps))
 
 
 def _symbols(path: str, flags: Sequence[str], output: Path) -> _Symbols | None:

@@ -42,6 +42,12 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
         case Binary(operator="&&" | "||"):
             one, zero = Number(types.INT, span, 1), Number(types.INT, span, 0)
             return _choose(b, tree.Conditional(types.INT, span, node, one, zero), into)
+        case Binary(operator="+" | "-" | "*" | "<<") if _wraps(b, node):
+            return _wrapped(b, node, node.operator, *_operands(b, node), into)
+        case tree.Unary(operator="-") if _wraps(b, node):
+            return _wrapped(
+                b, node, "-", shapes.constant(0, node.type), value(b, node.operand), into
+            )
         case Binary():
             left, right = _operands(b, node)
             result = b.temporary(shapes.scalar(node.type), span, into)
@@ -240,6 +246,28 @@ def _is_read_last(b: Builder, operator: str, left: Expression, right: Expression
                 left = first
     in_memory = isinstance(left, tree.Name) and not places.variable_of(b, left)
     return in_memory and tree.has_effects(right)
+
+
+def _wraps(b: Builder, node: Expression) -> bool:
+    return b.body.wraps and isinstance(node.type, types.Integer) and node.type.signed
+
+
+def _wrapped(
+    b: Builder,
+    node: Expression,
+    operator: str,
+    left: ir.Operand,
+    right: ir.Operand,
+    into: ir.Variable | None,
+) -> ir.Operand:
+    """Signed arithmetic done as unsigned, which cannot overflow."""
+    span, signed = node.span, shapes.scalar(node.type)
+    unsigned = shapes.scalar(types.INTEGERS[signed.size, False])
+    left = b.convert(left, unsigned, span)
+    right = right if operator == "<<" else b.convert(right, unsigned, span)
+    result = b.temporary(unsigned, span)
+    b.emit(ir.Binary(b.at(span), result, operator, left, right))
+    return b.convert(result, signed, span, into)
 
 
 def _choose(b: Builder, node: tree.Conditional, into: ir.Variable | None) -> ir.Operand:

@@ -218,7 +218,8 @@ def _define_function(scope: Scope, node: ast.FuncDef) -> None:
 
 def _body(outer: Scope, node: ast.FuncDef, type_: types.Function) -> tree.Body:
     span = node.decl.coord
-    body = tree.Body(node.decl.name, type_.result, node.body.coord, tree.Frame(None))
+    wraps = outer.unit.target.signed_wraps
+    body = tree.Body(node.decl.name, type_.result, node.body.coord, tree.Frame(None), wraps)
     scope = Scope(outer.unit, outer, Flow(body, body.frame, body.statements))
     declared = node.decl.type.args.params if node.decl.type.args else []
     if type_.parameters is None:

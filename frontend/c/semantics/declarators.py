@@ -322,7 +322,7 @@ def _enum(scope: Scope, node: ast.Enum) -> Type:
     values = [int(number.value) for number in numbers]
     low, high = min(values), max(values)
     packed = any(attribute.name == "packed" for attribute in node.attributes)
-    for size in (1, 2, 4, 8) if packed else (4, 8):
+    for size in (1, 2, 4, 8) if packed or scope.unit.target.short_enums else (4, 8):
         type_ = types.INTEGERS[size, low < 0]
         if (type_.wrap(low), type_.wrap(high)) == (low, high):
             break

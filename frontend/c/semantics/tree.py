@@ -85,12 +85,14 @@ class Label:
 class Body:
     """`passed` has the types in which the parameters arrive; in an old-style definition they are
     the promoted ones. `extra` points at the further arguments of a variadic function.
-    `addressed` has the number that stands for each label whose address is taken."""
+    `addressed` has the number that stands for each label whose address is taken.
+    `wraps` says that signed arithmetic wraps around, as under -fwrapv."""
 
     name: str
     result: Type
     span: Span
     frame: Frame
+    wraps: bool = False
     parameters: list[Local] = field(default_factory=list)
     passed: list[Type] = field(default_factory=list)
     extra: Local | None = None

@@ -28,12 +28,14 @@ _DATA_MODEL = {
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """What differs between the LP64 little-endian machines."""
+    """What differs between the LP64 little-endian machines, or with a file's flags."""
 
     x86_64: bool
     char_signed: bool
     wchar_signed: bool
     long_double_digits: int
+    signed_wraps: bool = False
+    short_enums: bool = False
 
 
 def read_target() -> Target:
@@ -63,8 +65,15 @@ def target_of(macros: dict[str, str]) -> Target:
 
 
 def under_flags(target: Target, flags: Sequence[str]) -> Target:
-    signs = [flag for flag in flags if flag in ("-fsigned-char", "-funsigned-char")]
-    return replace(target, char_signed=signs[-1] == "-fsigned-char") if signs else target
+    def chosen(on: str, off: str, default: bool) -> bool:
+        return next((flag == on for flag in reversed(flags) if flag in (on, off)), default)
+
+    return replace(
+        target,
+        char_signed=chosen("-fsigned-char", "-funsigned-char", target.char_signed),
+        signed_wraps=chosen("-fwrapv", "-fno-wrapv", target.signed_wraps),
+        short_enums=chosen("-fshort-enums", "-fno-short-enums", target.short_enums),
+    )
 
 
 def options(include_dirs: Sequence[str], defines: Sequence[str]) -> list[str]:

@@ -67,6 +67,49 @@ def test_a_named_fuzz_target_wins_over_the_main_beside_what_it_calls():
     assert [frame.function for frame in finding.stack] == ["part", "LLVMFuzzerTestOneInput"]
 
 
+def test_flags_that_change_the_language_hold_for_their_own_file():
+    write(
+        {
+            "main.c": """#include <assert.h>
+                int rand(void), next(int);
+                enum small { ONE = 1 };
+                int main(void) {
+                    int n = rand(), m = n;
+                    assert(sizeof(enum small) == 1);
+                    m *= 3, m -= n, m++;
+                    assert(m == (n << 1) + 1 && -(-n - 1) == n + 1);
+                    assert(n + 2 != -2147483647 - 1);
+                    return next(n);
+                }""",
+            "next.c": "int next(int n) { return n + 1; }",
+            "db.json": [
+                {"directory": ".", "file": "main.c", "command": "cc -fwrapv -fshort-enums main.c"},
+                {"directory": ".", "file": "next.c", "command": "cc -fwrapv -fno-wrapv next.c"},
+            ],
+        }
+    )
+    report = check("db.json")
+    found = {(found.file, found.line, found.kind) for found in report.findings}
+    assert found == {("main.c", 9, "assertion"), ("next.c", 1, "signed-overflow")}
+    assert report.complete
+
+
+def test_a_flag_that_cannot_be_honoured_makes_the_result_incomplete():
+    write(
+        {
+            "a.c": "int main(void) { return 0; }",
+            "unused.c": "int unused;",
+            "db.json": [
+                {"directory": ".", "file": "a.c", "command": "cc -m32 a.c"},
+                {"directory": ".", "file": "unused.c", "command": "cc -fpack-struct unused.c"},
+            ],
+        }
+    )
+    assert check("db.json").incomplete_because == (
+        "a.c: it is built with -m32, but checked without",
+    )
+
+
 def test_only_listed_flags_are_passed_on():
     command = (
         "gcc -fplugin=x.so -wrapper -Dno -B. -B -Dno -specs=s @more -Wp,-MD,f -save-temps -o -Dno "
@@ -75,7 +118,7 @@ def test_only_listed_flags_are_passed_on():
     )
     write({"db.json": [{"directory": ".", "file": "a.c", "command": command}]})
     kept = "-std=gnu11 -UOLD -DNEW=@x -I ./@dir -include ./@h -isystem sys -funsigned-char"
-    assert read_database("db.json") == {"a.c": kept.split()}
+    assert read_database("db.json") == {"a.c": (kept.split(), ["@more"])}
 
 
 @pytest.mark.parametrize(
