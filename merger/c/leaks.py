@@ -2,7 +2,8 @@
 
 The runtime finds the leaks of one run. Another state leaks no more than this one if it has as
 many live blocks from each call, these very blocks among them, and every pointer to them that this
-one has.
+one has. A pointer keeps its block wherever it is moved, but an address that is moved as a number
+does not.
 """
 
 from __future__ import annotations
@@ -41,7 +42,7 @@ def guard_exit(step: CStep, objects: Objects) -> None:
         if item.storage.area != "global" and not _is_alive(step, item):
             continue
         if item.storage.bit & plan.aliases.heap_holders & plan.tracked:
-            _hold_pointers(step, item)
+            _hold_pointers(step, objects, item)
     if in_user_code:
         trace.distrust()  # the callers' variables keep blocks alive too, and need not be watched
 
@@ -56,7 +57,7 @@ def _is_alive(step: CStep, item: Object) -> bool:
     return True
 
 
-def _hold_pointers(step: CStep, item: Object) -> None:
+def _hold_pointers(step: CStep, objects: Objects, item: Object) -> None:
     pointers: list[Value] = []
     for contents in item.used_contents():
         if isinstance(contents, InCells):
@@ -70,3 +71,7 @@ def _hold_pointers(step: CStep, item: Object) -> None:
             step.trace.choose(op.equal(pointer.tag, word(name)))
             if (offset := fold(pointer.term)).is_constant:  # further on, it may leave its block
                 step.trace.require(op.ule(pointer.term, offset))
+            elif objects.moved_as_numbers and not step.trace.choose(
+                op.ule(pointer.term, objects.least_size(step, name))
+            ):
+                step.trace.gap("input moves a kept address, so a leak may be missed")

@@ -87,6 +87,19 @@ class Objects:
     def known(self) -> list[Object]:
         return list(self._known.values())
 
+    @cached_property
+    def moved_as_numbers(self) -> int:
+        """The blocks whose addresses the program may compute with."""
+        aliases, moved = self._plan.aliases, 0
+        for step in self._plan.site_of:
+            if isinstance(step, ir.Binary):
+                moved |= aliases.targets(step.result)
+        return moved & aliases.heap
+
+    def least_size(self, step: CStep, name: int) -> Term:
+        """Zero for an object whose allocation was not followed."""
+        return step.trace.read(self._known[name].size) if name in self._known else ZERO
+
     def cells_of(self, storage: Storage) -> list[Cell]:
         """The contents of its objects, which have a fixed and small size."""
         if isinstance(storage.origin, ir.Global):

@@ -191,6 +191,17 @@ def test_a_merge_hides_no_leak(tmp_path):
     exactly(tmp_path, program(overwritten, moved_away), checks=frozenset({"memory-leak"}))
 
 
+def test_a_kept_address_that_input_moves_may_leak(tmp_path):
+    checks = frozenset({"memory-leak"})
+    cursor = "static char *kept; kept = malloc(8); kept += any() % 9;"
+    exactly(tmp_path, program(cursor), checks=checks)
+    number = """
+    static uintptr_t kept;
+    kept = (uintptr_t)malloc(8) + (any() == 77) * 4096ul; // bug: memory-leak
+    """
+    incomplete(tmp_path, program(number), "a kept address", checks=checks)
+
+
 @pytest.mark.parametrize("other", ["0", "(uintptr_t)&sink"])
 def test_an_address_that_input_moves_is_not_proved_to_differ(tmp_path, other):
     scene = f"""
