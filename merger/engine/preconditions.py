@@ -1,5 +1,5 @@
 """Interpolation by weakest preconditions: each guard is the refuted goal itself, negated and
-carried backwards through the definitions. After Jaffar and others' TracerX.
+carried backwards through the definitions. The idea is TracerX's.
 
 What is concrete and linear is kept as ranges, and the rest as conditions. One that holds only
 because of a decision gets that decision as a premise, or without `premises` goes to the unsat

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from merger.engine import spelling
+from merger.engine.answers import Answers
 from merger.engine.arithmetic import Arithmetic
 from merger.engine.backend import Answer, Backend, NoModel
 from merger.engine.classes import ByteClasses
@@ -15,7 +16,6 @@ from merger.engine.terms import FALSE, TRUE, Term, symbols_in
 GLANCE, SOME_EFFORT, FULL_EFFORT = 100_000, 2_000_000, 100_000_000
 """How hard z3 may try: about a twentieth of a second, a second, and a minute."""
 _LONGEST_QUERY = 600.0
-_MOST_CACHED = 100_000
 _CALL_WORK = 10
 
 
@@ -31,7 +31,7 @@ class Solver:
         self._classes = ByteClasses(self.sets)
         self._backend = Backend()
         self._arithmetic = Arithmetic(self._backend)
-        self._cache: dict[frozenset[Term], tuple[Answer, int]] = {}
+        self._cache = Answers()
         self._deadline = deadline
         self.seconds = 0.0
         self.queries = self.hits = self.calls = self.work = 0
@@ -48,19 +48,15 @@ class Solver:
         self.work += 1
         if (settled := self.sets.solve(terms)) is not None:
             return settled
-        key = frozenset(terms)
-        answer, spent = self._cache.get(key, (NoModel.UNKNOWN, 0))
-        if answer is NoModel.UNKNOWN and effort > spent:
-            spelt = spelling.has_numerals(terms)
-            if spelt:
-                answer = spelling.solve(terms, lambda loose: self.solve(loose, effort))
-            if answer is NoModel.UNKNOWN and (not spelt or effort == FULL_EFFORT):
-                answer = self._ask(terms, effort)
-            if len(self._cache) >= _MOST_CACHED:
-                self._cache.clear()
-            self._cache[key] = answer, effort
-        else:
+        if (known := self._cache.find(terms, effort)) is not None:
             self.hits += 1
+            return known
+        answer: Answer = NoModel.UNKNOWN
+        if spelt := spelling.has_numerals(terms):
+            answer = spelling.solve(terms, lambda loose: self.solve(loose, effort))
+        if answer is NoModel.UNKNOWN and (not spelt or effort == FULL_EFFORT):
+            answer = self._ask(terms, effort)
+        self._cache.add(terms, answer, effort)
         return answer
 
     def knows(self, constraints: Sequence[Term]) -> bool:

@@ -240,7 +240,7 @@ class TestCheck:
 
     def test_json_does_not_import_rich(self):
         modules = imported_by("check", "table.c", "--format", "json")
-        assert "merger.engine.search" in modules
+        assert "merger.engine.solver" in modules
         assert "rich" not in modules
 
     def test_clean_makes_no_folder(self):
