@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from debugger.c import checks, heat
 from debugger.c.masks import Masks
 from debugger.c.records import has_result_record, is_keyed, object_operands, recorded_operands
+from debugger.c.roots import roots_at_calls
 from debugger.c.spelling import fault, string, type_of
 from frontend.c import ir
 from frontend.c.analysis.faults import READ, WRITE
@@ -122,12 +123,16 @@ class Printer:
         self._names |= {block: f"b{index}" for index, block in enumerate(function.blocks)}
         depth = max((loop.depth + 1 for loop in cfg.flow.loops), default=0)
         yield f"static {self._heading(function)} {{"
+        roots = roots_at_calls(self._plan, function)
         for variable in cfg.variables[len(function.parameters) :]:
-            unset = cfg.live[function.blocks[0]] & cfg.bit[variable]
+            unset = roots or cfg.live[function.blocks[0]] & cfg.bit[variable]
             yield f"{type_of(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
         yield f"u64 counts[{depth + 1}] = {{0}}; struct m_frame frame;"
         yield self._masks.on_entry(function, cfg.variables)
         yield f"{self._helper(function, 'enter')}(&frame, counts, {depth}, {function.synthetic:d});"
+        if self._plan.leaks:
+            most = max(map(len, roots.values()), default=0)
+            yield f"ptr roots[{most + 1}]; frame.roots = roots; frame.root_count = 0;"
         if from_library := self._plan.handovers.get((None, function.blocks[0])):
             yield f"if (frame.caller->site & 1) {{ {self._tracepoint(from_library)} }}"
         for block in function.blocks:
@@ -135,6 +140,10 @@ class Printer:
             if (site := self._plan.rounds.get(block)) and isinstance(site.step, Round):
                 yield self._tracepoint(site, more=f"m_put(counts[{site.step.depth}]);")
             for step in block.instructions:
+                if isinstance(step, ir.Call) and step in roots:
+                    for index, root in enumerate(roots[step]):
+                        yield f"roots[{index}] = (ptr)(u64){self._names[root]};"
+                    yield f"frame.root_count = {len(roots[step])};"
                 yield self._step(self._plan.site_of[step], step)
             yield self._terminator(function, block)
         yield "}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from debugger.c.given import Given
@@ -53,7 +54,10 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: P
     for symptom in outcome.symptoms:
         if line := _line_shown(symptom, kind, at, fault):
             return Replay(True, f"on the unmodified program, {_told(symptom)}", output, fault, line)
-    if fault and KINDS[kind].elusive and not (last and _in_unknown_call(last, built.plan)):
+    doubtful = last and _in_unknown_call(last, built.plan)
+    if kind == "memory-leak":  # only LeakSanitizer sees the pointers that a library keeps
+        doubtful = any(_unknown_calls(built.plan))
+    if fault and KINDS[kind].elusive and not doubtful:
         again = fault_on(built.lowered, built.plan.sites, given, is_wanted, patience, 1)
         if again and again.stack == fault.stack:
             return Replay(True, _unseen(kind), output, fault, at.line)
@@ -102,6 +106,13 @@ def _in_unknown_call(symptom: Symptom, plan: Plan) -> bool:
     return any(
         line in _lines(step.at) and _is_same(file, step.at.file)
         for file, line in symptom.places[:1]
+        for step in _unknown_calls(plan)
+    )
+
+
+def _unknown_calls(plan: Plan) -> Iterator[ir.Call]:
+    return (
+        step
         for step in plan.site_of
         if isinstance(step, ir.Call) and (called := plan.library.called(step))
         if called[1].role == "unknown"

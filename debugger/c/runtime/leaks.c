@@ -1,7 +1,6 @@
 /* Finds the blocks that nothing points to when the program exits, as LeakSanitizer does. */
 #include "arena.h"
 
-extern void *__libc_stack_end;
 static struct m_object **pending;
 static u64 pending_count;
 
@@ -41,11 +40,9 @@ static void each_object(int on_heap, void (*visit)(struct m_object *)) {
 void m_find_leaks(void) {
     pending = m_reserve(0, 1ul << 32);
     each_object(0, scan_object);
-    if (!m_user_frame()->hidden) { /* the variables of the functions that called exit */
-        __builtin_unwind_init();
-        ptr here = __builtin_alloca(8);
-        scan(here, __libc_stack_end);
-    }
+    if (!m_user_frame()->hidden) /* the variables of the functions that called exit */
+        for (struct m_frame *frame = m_top; frame->caller; frame = frame->caller)
+            scan((ptr)frame->roots, (ptr)(frame->roots + frame->root_count));
     while (pending_count)
         scan_object(pending[--pending_count]);
     each_object(1, report);

@@ -22,6 +22,8 @@ struct m_frame {
     u32 nth;
     u16 depth_of_loops;
     u8 keyed, announced, hidden; /* hidden: the user did not write the function */
+    ptr *roots; /* set only under the check for leaks: its variables, as of its last call */
+    u64 root_count;
 };
 
 struct m_global { const char *data; u64 length, size; u32 name, alignment, read_only; };

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.merger.c.checked import exactly, marked, report_on
+from tests.merger.c.checked import exactly, incomplete, marked, report_on
 from tests.merger.c.test_checkers import AS_CONSTANT, AS_INPUT
 
 NUMBERS = """
@@ -109,3 +109,27 @@ def test_the_buffer_of_an_open_stream_is_no_leak(tmp_path, stream):
         setbuf(stdout, malloc(BUFSIZ));
     }}"""
     exactly(tmp_path, text, checks=("memory-leak",))
+
+
+def test_only_the_variables_of_those_who_call_exit_keep_blocks(tmp_path):
+    text = """static char *make(void) { return malloc(5); } // bug: memory-leak
+    static int stop(void *kept) { exit(0); }
+    static void both(int first, void *second) { free(second); }
+    int main(void) {
+        char *named = malloc(1), *lost = make();
+        uintptr_t number = (uintptr_t)malloc(2);
+        lost = malloc(7); // bug: memory-leak
+        lost = NULL;
+        both(stop(malloc(3)), malloc(4));
+    }"""
+    exactly(tmp_path, text, checks=("memory-leak",))
+
+
+def test_a_block_that_a_function_without_a_model_keeps_is_no_leak(tmp_path):
+    text = """#include <pthread.h>
+    int main(void) {
+        pthread_key_t key;
+        pthread_key_create(&key, NULL);
+        pthread_setspecific(key, malloc(4));
+    }"""
+    incomplete(tmp_path, text, "has no model", checks=("memory-leak",))
