@@ -156,7 +156,9 @@ def _fixed_count(b: Builder, call: Prepared, target: object) -> int | None:
     if isinstance(target, ir.Function):
         return b.linker.fixed_counts.get(target)
     type_ = _function_type(call.node)
-    return len(type_.parameters or ()) if target is None and type_.variadic else None
+    if target is None and type_.variadic and b.linker.packs_indirectly():
+        return len(type_.parameters or ())
+    return None
 
 
 def _pack(

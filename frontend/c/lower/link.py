@@ -103,6 +103,14 @@ class Linker:
             return True
         return "noreturn" in symbol.attributes | (definition or symbol).attributes
 
+    def packs_indirectly(self) -> bool:
+        """Whether a pointer to a variadic function may point at one of the program's own."""
+        return any(
+            self.definition(symbol) is not None
+            for symbol in self._declared
+            if symbol.address_taken and getattr(symbol.type, "variadic", False)
+        )
+
     def variadic_externals(self, type_: types.Function) -> list[Static]:
         """Those that a pointer to a variadic function of this type may point at. They can have no
         stand-in, and take no packed arguments."""
