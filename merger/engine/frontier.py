@@ -90,7 +90,8 @@ class Frontier:
         # A proof with a dead branch or two must not wait long for them to be given up.
         aims = self.scout.missed_branches // 2 + self._scouted
         hopeful = self._fruitless < min(aims, _FRUITLESS_TURNS)
-        favoured = self.scouting == (hopeful or not merging)
+        is_first = merging and not (self._since or self.scouting)
+        favoured = is_first or self.scouting == (hopeful or not merging)
         if work - self._since > (self._turn if favoured else self._turn // _SHORTER):
             if self.scouting:
                 self._turn += self._turn // 4
