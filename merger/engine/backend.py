@@ -50,15 +50,14 @@ def _new_solver(z3: Context, theory: Theory) -> Handle:
             solver = _from_tactics(z3, b"qffp")
         case "circuits":  # QF_BV's further rewriting costs these more than it saves
             solver = _from_tactics(z3, b"simplify", b"bit-blast", b"sat")
-    z3.solver_inc_ref(solver)
-    return solver
+    return z3.keep(solver, "solver_")
 
 
 def _from_tactics(z3: Context, first: bytes, *others: bytes) -> Handle:
-    z3.tactic_inc_ref(tactic := z3.mk_tactic(first))
+    tactic = z3.keep(z3.mk_tactic(first), "tactic_")
     for name in others:
-        z3.tactic_inc_ref(following := z3.mk_tactic(name))
-        z3.tactic_inc_ref(tactic := z3.tactic_and_then(tactic, following))
+        following = z3.keep(z3.mk_tactic(name), "tactic_")
+        tactic = z3.keep(z3.tactic_and_then(tactic, following), "tactic_")
     solver: Handle = z3.mk_solver_from_tactic(tactic)
     return solver
 

@@ -55,7 +55,8 @@ class Context:
         self._handle = _function("mk_context_rc")(config)
         _function("del_config")(config)
         self.set_error_handler(None)
-        weakref.finalize(self, _function("del_context"), self._handle).atexit = False
+        self._held: list[tuple[str, Handle]] = []
+        weakref.finalize(self, _release, self._handle, self._held).atexit = False
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         bound = partial(_function(name), self._handle)
@@ -66,9 +67,17 @@ class Context:
         if code := self.get_error_code():
             raise RuntimeError(f"z3: {self.get_error_msg(code).decode()}")
 
-    def keep(self, ast: Handle) -> Handle:
-        """Without this, a term lasts only until the next call."""
-        if not ast:
+    def keep(self, made: Handle, kind: str = "") -> Handle:
+        """Without this, a term lasts only until the next call. `kind` is `solver_` or `tactic_`."""
+        if not made:
             self.check_last_call()
-        self.inc_ref(ast)
-        return ast
+        getattr(self, f"{kind}inc_ref")(made)
+        self._held.append((kind, made))
+        return made
+
+
+def _release(context: Handle, held: list[tuple[str, Handle]]) -> None:
+    """A context frees the terms that are still held in time quadratic in their depth."""
+    for kind, made in reversed(held):
+        _function(f"{kind}dec_ref")(context, made)
+    _function("del_context")(context)

@@ -171,10 +171,7 @@ class Translation:
         inside = keep(z3.mk_bvult(within, count))
         kept = keep(z3.mk_select(old, index))
         element = keep(z3.mk_ite(inside, copied, kept))
-        blended = keep(z3.mk_lambda_const(1, array([index]), element))
-        for part in within, there, inside, kept, element, index, copied:
-            z3.dec_ref(part)
-        return blended
+        return keep(z3.mk_lambda_const(1, array([index]), element))
 
     def _apply(self, name: str, args: list[Handle]) -> Handle:
         """An uninterpreted function over the integers."""
