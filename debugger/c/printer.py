@@ -49,9 +49,11 @@ class Printer:
             for block in cfg.function.blocks
             if not plan.site_of[block.terminator].traced
             for target in block.successors
+            if not isinstance(target.terminator, ir.Unreachable)
             for loop in cfg.flow.left(block, target)
         }
-        """The loops with an exit that input cannot affect. frames.c says how they are counted."""
+        """The loops with an exit that input cannot affect, other than a failed assertion or the
+        like. frames.c says how they are counted."""
         self._masks = Masks(plan, self._value, self._helper)
         self.stop_labels: list[str] = []
         """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
@@ -350,7 +352,7 @@ class Printer:
             count = f"counts[{loop.depth}]"
             if loop in self._counted:
                 text += f"{count} += 1ul << 32;"
-                weight, whole = f"({count} >> 40)", f"!({count} << 24) && "
+                weight, whole = f"({count} >> 38)", f"!({count} << 26) && "
             else:
                 text += f"{count}++;"
                 weight, whole = count, ""

@@ -36,8 +36,8 @@ static u64 key_in(const struct m_frame *frame, u64 site) {
 }
 
 /* A loop with an exit that input cannot affect is likely to end by itself. It counts in the upper
-   half of its word, and 256 of its rounds weigh as one towards the bound. */
-static u64 weight_of(u64 count) { return (u32)count + (count >> 40); }
+   half of its word, and 64 of its rounds weigh as one towards the bound. */
+static u64 weight_of(u64 count) { return (u32)count + (count >> 38); }
 
 static u64 reach_in(const struct m_frame *frame) {
     u64 reach = frame->reach;

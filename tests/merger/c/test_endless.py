@@ -43,7 +43,7 @@ def test_loops_that_need_no_input(tmp_path):
             }
         case 3:
             for (unsigned char n = 0; n < 300; n++) // bug: infinite-loop
-                seen += n;
+                seen ^= n;
         case 4:
             for (struct node *n = &c; n; n = n->next) // bug: infinite-loop
                 if (n->key == 4) break;
