@@ -3,7 +3,8 @@
 
 int main(void) {
     int armed = toss() ? 1 : 0;
-    for (int round = 0; round < 20; round++)
+    int rounds = toss() ? 20 : 21; // a count that input cannot affect would not be cut so soon
+    for (int round = 0; round < rounds; round++)
         FORK();
     assert(!armed); // bug
 }
