@@ -130,7 +130,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "defines": ("NAME[=VALUE]", str, "define a macro"),
     "libraries": ("NAME", str, "link with a library; calls into it have no model"),
     "library_dirs": ("DIR", str, "look for libraries in DIR"),
-    "input_functions": ("NAME", str, "treat NAME's integer result as input"),
+    "input_functions": ("NAME", str, "treat NAME's numeric result as input"),
     "no_input_functions": ("NAME", str, "run NAME, say rand, for real"),
     "entry": ("F", str, "start at F, with its parameters as inputs (default: {})"),
     "checks": ("LIST", _names, "kinds of finding, or `default` or `all`, comma-separated"),

@@ -34,7 +34,7 @@ class Options:
     """As for gcc's -l."""
     library_dirs: tuple[str, ...] = ()
     input_functions: tuple[str, ...] = ()
-    """More functions whose integer result is input."""
+    """More functions whose numeric result is input."""
     no_input_functions: tuple[str, ...] = ()
     """Built-in sources of values, such as `rand`, that are to run for real."""
     stdin_bytes: int = 64

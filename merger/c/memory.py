@@ -11,7 +11,7 @@ from debugger.c.protocol import NULL_PAGE, STDIN, Status
 from debugger.c.records import Pointer
 from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
-from frontend.c.analysis.faults import READ, UNSET, WRITE
+from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Plan
 from frontend.c.analysis.rounds import size_of
 from merger.c.contents import (
@@ -32,7 +32,7 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term, constant
 from merger.engine.tree import Aim, Cell
 
-LARGEST_IN_CELLS = _MOST_EXAMINED = 4096
+LARGEST_IN_CELLS = 4096
 
 
 class Object:
@@ -217,25 +217,6 @@ class Place:
             step.hazard(WRITE if write else READ, outside, self._nearest(count))
         if write and isinstance(storage.origin, ir.Global) and storage.origin.read_only:
             step.hazard("crash", touches)
-
-    def check_set(self, count: Term) -> None:
-        """The hazards of a call that acts on `count` bytes, and does not just copy them."""
-        step = self.step
-        if self._among(step.run.plan.unset.storages):
-            self.check(op.ite(op.nonzero(count), word(1), ZERO))
-            room = op.sub(self.extent, self.offset)
-            inside = step.settled(op.ite(op.ult(count, room), count, room))
-            most = min(largest(step, inside), self._room())
-            if most > _MOST_EXAMINED and not step.trace.proves(
-                op.ule(inside, word(_MOST_EXAMINED))
-            ):
-                step.trace.gap(f"only {_MOST_EXAMINED} bytes were checked for being initialised")
-            unset = (
-                op.and_(op.ult(word(index), inside), self.read(1, index).is_unset)
-                for index in range(min(most, _MOST_EXAMINED))
-            )
-            step.hazard(UNSET, op.any_of(unset))
-        self.check(count)
 
     def _nearest(self, count: Term) -> Iterator[Term]:
         """Just past the end or just before the start. Sanitizers miss a far overrun."""
