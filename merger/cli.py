@@ -17,6 +17,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from types import FrameType
 from typing import NoReturn
 
@@ -24,7 +25,7 @@ from frontend.source import InputError
 from merger import commands, flags
 from merger.flags import STATUS
 from merger.output.safe import printable_lines
-from merger.output.streams import complain, emit
+from merger.output.streams import abandon, complain, emit
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _YOUNG_OBJECTS = 100_000
@@ -148,6 +149,21 @@ class _Command:
     run: Callable[[argparse.Namespace], int]
 
 
+def _in_module(summary: str, module: str) -> _Command:
+    """A command whose module has `add_arguments` and `run`, and is loaded only for it."""
+
+    def run(arguments: argparse.Namespace) -> int:
+        try:
+            status: int = import_module(module).run(arguments)
+        except BrokenPipeError:
+            abandon(sys.stdout)
+            return STATUS["incomplete"]
+        emit("")  # flushes now, while a closed pipe can still be handled
+        return status
+
+    return _Command(summary, lambda parser: import_module(module).add_arguments(parser), run)
+
+
 _COMMANDS = {
     "check": _Command(
         "Search a program for inputs that make it fail.", flags.for_check, commands.check
@@ -160,7 +176,12 @@ _COMMANDS = {
     "replay": _Command(
         "Run the unmodified program on a saved finding's input.", flags.for_replay, commands.replay
     ),
-    "bench": _Command(
-        "Score the search on a suite of C or Python cases.", flags.for_bench, commands.bench
+    "bench": _in_module(
+        "Score the search on a suite of C or Python cases.", "merger.bench.command"
     ),
+    "compare": _in_module("Set two batches or two levels side by side.", "merger.compare.command"),
+    "queries": _in_module(
+        "Test Python code against the rows of a database table.", "merger.database.command"
+    ),
+    "doctor": _in_module("Check that this machine has what merger needs.", "merger.doctor"),
 }

@@ -17,7 +17,7 @@ from merger.flags import DEFAULT_OUT, STATUS, options_of, targets_of
 from merger.languages import language_of
 from merger.options import Options
 from merger.output.safe import printable_lines
-from merger.output.streams import abandon, complain, emit, is_terminal
+from merger.output.streams import complain, emit, is_terminal
 from merger.report import Finding, Progress, Report, Witness
 from merger.saved import SavedFinding, load, prepare_folder, save, write_atomically
 
@@ -128,18 +128,6 @@ def _run_again(saved: SavedFinding | SavedTest, under_gdb: bool) -> bool:
     from merger.c.debugging import run_saved
 
     return run_saved(saved.sources, saved.options, subject, tell, under_gdb)
-
-
-def bench(arguments: argparse.Namespace) -> int:
-    from merger.bench.command import run
-
-    try:
-        status = run(arguments)
-    except BrokenPipeError:
-        abandon(sys.stdout)
-        return STATUS["incomplete"]
-    emit("")  # flushes now, while a closed pipe can still be handled
-    return status
 
 
 def _progress(options: Options) -> AbstractContextManager[Callable[[Progress], None] | None]:

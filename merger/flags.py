@@ -10,7 +10,7 @@ from typing import Any
 
 from frontend.source import InputError
 from merger.languages import FLAGS, language_of, refuse_foreign
-from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, Options
+from merger.options import ARRAY_MODELS, COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES, Options
 
 STATUS = {"clean": 0, "bugs": 1, "bad input": 2, "incomplete": 3, "internal error": 4}
 DEFAULT_OUT = Path("merger-out")
@@ -36,13 +36,30 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--no-merge", action="store_true", help="the same as --coverage path")
     add(
+        "--search",
+        choices=STRATEGIES,
+        help="the order of the paths (default: auto, which is depth-first while that makes "
+        "progress, and turns to uncovered code when it does not)",
+    )
+    add("--random-seed", type=int, metavar="N", help="seeds the search's choices (default: 0)")
+    add(
+        "--arrays",
+        choices=ARRAY_MODELS,
+        help="solve indexing by array theory or cell by cell (default: auto, for each access)",
+    )
+    add("--step", action="store_true", help="stop at every breakpoint location (slower)")
+
+    add = parser.add_argument_group("when to stop early, with the results so far").add_argument
+    add(
         "--time-limit",
         type=float,
         default=default.time_limit,
         metavar="SECONDS",
-        help="then stop and give the results so far; `inf` for no limit (default: %(default)g)",
+        help="`inf` for no limit (default: %(default)g)",
     )
-    add("--step", action="store_true", help="stop at every breakpoint location (slower)")
+    add("--max-paths", type=int, metavar="N", help="after N paths")
+    add("--max-findings", type=int, metavar="N", help="after N findings")
+    add("--coverage-target", type=float, metavar="PERCENT", help="at this share of the branches")
 
     titles = " and ".join(FLAGS), *FLAGS
     groups = {title: parser.add_argument_group(f"for {title}") for title in titles}
@@ -64,6 +81,9 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
 
 def for_check(parser: argparse.ArgumentParser) -> None:
     _search_arguments(parser)
+    add = parser.add_argument_group("in parallel").add_argument
+    add("--jobs", type=int, metavar="N", help="executors that search at once (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="run them on the workers of this Dask scheduler")
     add = parser.add_argument_group("the output").add_argument
     add("--format", choices=("text", "json"), default="text", help="(default: %(default)s)")
     add(
@@ -98,12 +118,6 @@ def for_replay(parser: argparse.ArgumentParser) -> None:
         help="start the program's relative paths from DIR (default: where the check ran)",
     )
     parser.epilog = "exit status: 0 not reproduced, 1 reproduced, 2 bad input, 4 internal error"
-
-
-def for_bench(parser: argparse.ArgumentParser) -> None:
-    from merger.bench.command import add_arguments
-
-    add_arguments(parser)
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -148,6 +162,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "report_raises": ("", bool, "count the target's own `raise` as a finding too"),
     "python": ("PATH", str, "run the target with this interpreter"),
     "allow_effects": ("", bool, "let the target write anywhere, use sockets and start processes"),
+    "spec": ("FILE", str, "report calls that break the specifications in FILE"),
     "memory_limit": ("MIB", int, "the most memory for the target (default: {})"),
 }
 """By field of `Options`: the value's name in the help, its type, and the help."""

@@ -15,6 +15,7 @@ _SHARED = {
     "max_length": "--max-length",
     "arg_count": "--arg-count",
     "memory_limit": "--memory-limit",
+    "spec": "--spec",
 }
 FLAGS: dict[Language, dict[str, str]] = {
     "C": {

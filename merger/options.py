@@ -13,6 +13,10 @@ Coverage = Literal["branch", "error", "context", "path"]
 COVERAGE_LEVELS: tuple[Coverage, ...] = get_args(Coverage)
 Interpolation = Literal["core", "wp", "auto"]
 INTERPOLATIONS: tuple[Interpolation, ...] = get_args(Interpolation)
+Strategy = Literal["auto", "dfs", "bfs", "random", "priority", "generational"]
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+ArrayModel = Literal["auto", "theory", "cells"]
+ARRAY_MODELS: tuple[ArrayModel, ...] = get_args(ArrayModel)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +26,21 @@ class Options:
     coverage: Coverage = "error"
     interpolation: Interpolation = "auto"
     """How refutations become merge formulas."""
+    search: Strategy = "auto"
+    """The order in which the execution tree's open nodes are visited."""
+    random_seed: int = 0
+    arrays: ArrayModel = "auto"
+    """How an access at an index that depends on input is put to the solver."""
+    jobs: int = 1
+    """How many executors search at once."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers run the executors."""
+    spec: str | None = None
+    """The path of a file with interface specifications."""
+    max_paths: int | None = None
+    max_findings: int | None = None
+    coverage_target: float | None = None
+    """The percentage of the branches at which to stop."""
     step: bool = False
     time_limit: float = 60.0
     """Seconds for the whole check, building included. May be infinite."""
@@ -73,14 +92,27 @@ class Options:
         if self.coverage not in COVERAGE_LEVELS:
             levels = ", ".join(COVERAGE_LEVELS)
             raise InputError(f"unknown coverage level {self.coverage!r}; choose from {levels}")
-        if self.interpolation not in INTERPOLATIONS:
-            names = ", ".join(INTERPOLATIONS)
-            raise InputError(f"unknown interpolation {self.interpolation!r}; choose from {names}")
+        for what, name, names in (
+            ("interpolation", self.interpolation, INTERPOLATIONS),
+            ("search strategy", self.search, STRATEGIES),
+            ("array model", self.arrays, ARRAY_MODELS),
+        ):
+            if name not in names:
+                raise InputError(f"unknown {what} {name!r}; choose from {', '.join(names)}")
+        for flag, count in ("--max-paths", self.max_paths), ("--max-findings", self.max_findings):
+            if count is not None and count < 1:
+                raise InputError(f"{flag} must be at least 1, not {count}")
+        if self.coverage_target is not None and not 0 < self.coverage_target <= 100:
+            raise InputError("--coverage-target must be a percentage above 0 and up to 100")
+        for flag, text in ("--scheduler", self.scheduler), ("--spec", self.spec):
+            if text == "":
+                raise InputError(f"the value of {flag} is empty")
         if not self.time_limit > 0:
             raise InputError("the time limit must be more than zero")
         if not 0 <= self.stdin_bytes <= MAX_STDIN_BYTES:
             raise InputError(f"the bound on stdin must be from 0 to {MAX_STDIN_BYTES} bytes")
         for flag, value, least, most in (
+            ("--jobs", self.jobs, 1, 1024),
             ("--max-length", self.max_length, 0, 4096),
             ("--max-depth", self.max_depth, 1, 64),
             ("--max-char", self.max_char, 0x7F, sys.maxunicode),

@@ -25,7 +25,7 @@ _NEWER_SETTINGS = {
     "C": set(FLAGS["C"])
     - {"checks", "entry", "include_dirs", "defines"}
     - {"input_functions", "no_input_functions", "stdin_bytes"},
-    "Python": set(),
+    "Python": {"spec"},
 }
 """A file that lacks one of these has its default."""
 
