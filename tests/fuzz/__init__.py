@@ -1,0 +1,1 @@
+"""Seeded fuzzers for the parts of merger that read what others wrote."""
