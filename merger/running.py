@@ -12,7 +12,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from merger.options import Options
-from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds, Work
+from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
+from merger.stopping import StopConditions
+from merger.work import Work
 
 OnProgress = Callable[[Progress], None]
 
@@ -81,14 +83,21 @@ class Check:
     """
 
     def __init__(
-        self, options: Options, progress: OnProgress | None, keep_tree: bool = False
+        self,
+        options: Options,
+        progress: OnProgress | None,
+        keep_tree: bool = False,
+        is_ignored: Callable[[Finding], bool] = lambda finding: False,
     ) -> None:
+        self._conditions = StopConditions(options, is_ignored)
         self._options, self._progress, self._keep_tree = options, progress, keep_tree
         self._started = self._due = time.monotonic()
         self.deadline = self._started + options.time_limit
         self.timed_out = self.interrupted = False
         self._tally, self._seconds, self._work = _Tally(), Seconds(), Work()
         self._reasons: list[str] = []
+        self._closed: int | None = None
+        """The goals that were closed when the stopping conditions were last tested."""
 
     def search(
         self,
@@ -103,7 +112,7 @@ class Check:
 
         `name` tells this search from the others in the reason that an early end gives.
         """
-        from merger.engine.search import Search
+        from merger.engine.search import Search, Stopped
         from merger.engine.solver import OutOfTime
 
         deadline = min(self.deadline, until)
@@ -114,9 +123,13 @@ class Check:
             lambda search: self._tick(search, target),
             self._keep_tree,
             interpolation=self._options.interpolation,
+            strategy=self._options.search,
+            random_seed=self._options.random_seed,
+            arrays=self._options.arrays,
+            may_stop=lambda search: self._may_stop(search, target),
         )
         started, confirming = time.monotonic(), target.confirm_seconds
-        stop = None
+        stop = self._closed = None
         try:
             with _rare_collections():
                 search.run(seeds)
@@ -124,6 +137,8 @@ class Check:
             self.timed_out = True
             limit = f"the time limit of {self._options.time_limit:g} s was reached"
             stop = limit if deadline == self.deadline else f"its share of {limit}"
+        except Stopped as reached:
+            stop, name = str(reached), name if reached.alone else ""
         except KeyboardInterrupt:
             self.interrupted = True
             stop = "the search was interrupted"
@@ -135,8 +150,7 @@ class Check:
             solver=self._seconds.solver + search.solver.seconds,
             confirm=self._seconds.confirm + confirming,
         )
-        solver = search.solver
-        self._work += Work(search.runs, solver.queries, solver.hits, solver.calls)
+        self._work += work_of(search)
         if stop:
             self._reasons.append(f"{name}: {stop}" if name else stop)
         self._reasons += search.incomplete_because()
@@ -171,6 +185,23 @@ class Check:
             calls=tuple(calls),
         )
 
+    def _may_stop(self, search: Search, target: Subject) -> None:
+        if not self._conditions:
+            return
+        from merger.engine.search import Stopped
+
+        if reason := self._conditions.by_paths(self._tally.paths.total + search.ended):
+            raise Stopped(reason)
+        if search.closed == self._closed:
+            return
+        self._closed = search.closed
+        if reason := self._conditions.by_findings(
+            self._tally.plus(search, target).findings.values()
+        ):
+            raise Stopped(reason)
+        if reason := self._conditions.by_coverage(_Tally().plus(search, target).coverage):
+            raise Stopped(reason, alone=True)
+
     def _tick(self, search: Search, target: Subject) -> None:
         if self._progress and (now := time.monotonic()) >= self._due:
             self._due = now + _PROGRESS_SECONDS
@@ -183,6 +214,25 @@ class Check:
                     seconds=now - self._started,
                 )
             )
+
+
+def work_of(search: Search) -> Work:
+    from merger.engine.backend import NoModel
+
+    solver, sizes = search.solver, search.condition_sizes
+    return Work(
+        runs=search.runs,
+        solver_queries=solver.queries,
+        cache_hits=solver.hits,
+        solver_calls=solver.calls,
+        satisfiable=solver.answers[None],
+        unsatisfiable=solver.answers[NoModel.UNSATISFIABLE],
+        unknown=solver.answers[NoModel.UNKNOWN],
+        divergences=search.divergences,
+        path_conditions=sizes.total(),
+        conjuncts=sum(size * paths for size, paths in sizes.items()),
+        most_conjuncts=max(sizes, default=0),
+    )
 
 
 @contextmanager

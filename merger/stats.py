@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any
 
 from frontend.source import InputError
-from merger.report import Work
+from merger.work import Work
 
 PHASES = {
     "imports": "imports",
@@ -81,7 +81,13 @@ class Stats:
 
     def to_json(self) -> dict[str, Any]:
         seconds = {phase: round(spent, 3) for phase, spent in self.seconds.items()}
-        return {"seconds": seconds, **asdict(self.work), "peak_bytes": self.peak_bytes}
+        return {
+            "seconds": seconds,
+            **asdict(self.work),
+            "cache_hit_rate": round(self.work.cache_hit_rate, 4),
+            "mean_conjuncts": round(self.work.mean_conjuncts, 2),
+            "peak_bytes": self.peak_bytes,
+        }
 
 
 def stats_of(seconds: Mapping[str, float], work: Work) -> Stats:

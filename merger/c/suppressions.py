@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from merger.report import Finding, Report
 
@@ -15,16 +17,14 @@ _COMMENT_OR_LITERAL = re.compile(
 _REQUEST = re.compile(r"\bmerger:[ \t]*ignore(?:[ \t]*\[([^\]\n]*)\]|(?![\w-]|[ \t]*\[))")
 
 
+def ignoring() -> Callable[[Finding], bool]:
+    """A test of whether a finding is to be ignored, which reads each file once."""
+    requests = cache(_requests)
+    return lambda f: not requests(f.file).isdisjoint({(f.line, None), (f.line, f.kind)})
+
+
 def suppress(report: Report) -> Report:
-    candidates = (*report.findings, *report.unconfirmed)
-    requests = {file: _requests(file) for file in {finding.file for finding in candidates}}
-
-    def is_ignored(finding: Finding) -> bool:
-        return not requests[finding.file].isdisjoint(
-            {(finding.line, None), (finding.line, finding.kind)}
-        )
-
-    ignored = tuple(filter(is_ignored, candidates))
+    ignored = tuple(filter(ignoring(), (*report.findings, *report.unconfirmed)))
     doubts = tuple(f"{item.file}:{item.line}: a candidate ({item.kind})" for item in ignored)
     return replace(
         report,

@@ -1,13 +1,11 @@
-"""The open nodes, and the order in which they are visited. Formulas are sound in any order.
-
-Depth-first turns finish subtrees, which is what makes formulas. Scouting turns look for new
-branches, so that no vast subtree starves the rest, and last for as long as they close goals. Turns
-are measured in work, not time, so that searches repeat.
-"""
+"""The open nodes, and which of them is visited next."""
 
 from __future__ import annotations
 
-from merger.engine.scouting import Pick, Scout
+from random import Random
+
+from merger.engine.orders import ORDERS, Order, Pick
+from merger.engine.scouting import Scout
 from merger.engine.tree import Node
 
 TURN = 15_000
@@ -48,15 +46,15 @@ class _Line:
 
 
 class Frontier:
-    """Holds the open nodes, which `scout` has too, and those that wait to be backtracked."""
+    """Holds the open nodes, and the finished ones that wait to be backtracked."""
 
-    def __init__(self) -> None:
-        self._line, self.scout = _Line(), Scout()
-        self.scouting = False
-        self._turn, self._fruitless = TURN, 0
-        self._scouted = False
-        """Whether scouting closed the latest goal."""
-        self._closed = self._since = 0
+    def __init__(self, order: Order) -> None:
+        self._line, self.order = _Line(), order
+        self.open: set[Node] = set()
+        self.roaming = False
+        """Whether the last pick was the order's, so that the line may never come to its end."""
+        self.defers = False
+        """Whether a finished node is to wait for its backtracking."""
 
     def __bool__(self) -> bool:
         return bool(self._line)
@@ -66,7 +64,8 @@ class Frontier:
 
     def add(self, node: Node, again: bool = False) -> None:
         self._line.add(node, at_end=again)
-        self.scout.add(node)
+        self.open.add(node)
+        self.order.add(node)
 
     def defer(self, node: Node) -> None:
         """A finished node, whose backtracking waits for a depth-first turn."""
@@ -74,27 +73,56 @@ class Frontier:
 
     def remove(self, node: Node) -> None:
         self._line.remove(node)
-        if node in self.scout:
-            self.scout.remove(node)
+        if node in self.open:
+            self.open.remove(node)
+            self.order.remove(node)
 
     def next(self, closed: int, work: int, merging: bool, has_room: bool) -> Pick:
         """`merging` says whether finished subtrees can be expected to give formulas. Without
         room only depth-first order goes on, which finishes as many nodes as it opens."""
-        if not has_room:
-            self.scouting, self._since = False, work
-            return Pick(self._line.last)
+        pick = self.order.pick() if has_room else None
+        self.roaming = pick is not None
+        return pick or Pick(self._line.last)
+
+
+class Turns(Frontier):
+    """Depth-first turns finish subtrees, which is what makes formulas. Scouting turns look for new
+    branches, so that no vast subtree starves the rest, and last for as long as they close goals.
+    Turns are measured in work, not time, so that searches repeat."""
+
+    def __init__(self, scout: Scout) -> None:
+        super().__init__(scout)
+        self._scout = scout
+        self._turn, self._fruitless = TURN, 0
+        self._scouted = False
+        """Whether scouting closed the latest goal."""
+        self._closed = self._since = 0
+
+    def next(self, closed: int, work: int, merging: bool, has_room: bool) -> Pick:
+        if has_room:
+            self._take_turns(closed, work, merging)
+        else:
+            self.roaming, self._since = False, work
+        self.defers = self.roaming  # backtracking is costly
+        return self._scout.pick() if self.roaming and self.open else Pick(self._line.last)
+
+    def _take_turns(self, closed: int, work: int, merging: bool) -> None:
         if closed != self._closed:
-            self._closed, self._fruitless, self._scouted = closed, 0, self.scouting
-            if self.scouting:
+            self._closed, self._fruitless, self._scouted = closed, 0, self.roaming
+            if self.roaming:
                 self._since = work
         # A proof with a dead branch or two must not wait long for them to be given up.
-        aims = self.scout.missed_branches // 2 + self._scouted
+        aims = self._scout.missed_branches // 2 + self._scouted
         hopeful = self._fruitless < min(aims, _FRUITLESS_TURNS)
-        is_first = merging and not (self._since or self.scouting)
-        favoured = is_first or self.scouting == (hopeful or not merging)
+        is_first = merging and not (self._since or self.roaming)
+        favoured = is_first or self.roaming == (hopeful or not merging)
         if work - self._since > (self._turn if favoured else self._turn // _SHORTER):
-            if self.scouting:
+            if self.roaming:
                 self._turn += self._turn // 4
                 self._fruitless += 1
-            self.scouting, self._since = not self.scouting, work
-        return self.scout.pick() if self.scouting and self.scout else Pick(self._line.last)
+            self.roaming, self._since = not self.roaming, work
+
+
+def frontier_for(strategy: str, random_seed: int) -> Frontier:
+    random = Random(random_seed)
+    return Turns(Scout(random)) if strategy == "auto" else Frontier(ORDERS[strategy](random))

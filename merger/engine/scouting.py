@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from itertools import cycle
 from random import Random
 
 from merger.engine.domains import values_outside
-from merger.engine.evaluate import Model
+from merger.engine.orders import Order, Pick, branch_of
 from merger.engine.tree import Node
 
 _MISSES_KEPT, _ATTEMPTS = 16, 3
@@ -21,15 +20,6 @@ _NEARER = 0.25
 """The chance of stopping at each decision on the way back from a miss."""
 _TAKEN = 4
 """What a path adds to a score. A visit that finds a branch infeasible is cheaper, and adds one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Pick:
-    node: Node
-    model: Model | None = None
-    """Reaches the node, if such a model is known."""
-    insistent: bool = False
-    """Whether its branch is worth reaching by another path, should this one rule it out."""
 
 
 class _Groups:
@@ -40,9 +30,6 @@ class _Groups:
         self._members: dict[Hashable, list[Node]] = {}
         self._places: dict[Node, tuple[Hashable, int]] = {}
         self._scores: Counter[Hashable] = Counter()
-
-    def __bool__(self) -> bool:
-        return bool(self._places)
 
     def __contains__(self, node: Node) -> bool:
         return node in self._places
@@ -74,33 +61,25 @@ class _Groups:
         return self._members[min(reversed(self._members), key=self._scores.__getitem__)]
 
 
-def _branch(node: Node) -> Hashable:
-    return node.where if node.location is None else node.location
-
-
 _VIEWS: tuple[Callable[[Node], Hashable], ...] = (
-    _branch,
-    lambda node: (_branch(node), node.round),
+    branch_of,
+    lambda node: (branch_of(node), node.round),
     lambda node: node.novelty,
 )
 """Scouting takes these in turn: a rare branch, a branch taken more often on one path than before,
 and whatever lies behind a branch that was found lately."""
 
 
-class Scout:
-    """Its choices are random, from a fixed seed."""
-
-    def __init__(self) -> None:
+class Scout(Order):
+    def __init__(self, random: Random) -> None:
+        super().__init__(random)
         self._views = [_Groups(label) for label in _VIEWS]
         self._found: dict[Hashable, int] = {}
         self._misses: dict[Hashable, deque[Node]] = {}
         self._tries: Counter[Hashable] = Counter()
         self._view_order = cycle((0, 1, 2, 1))
         """Counts grow one step at a time, so the view of rounds needs the most picks."""
-        self._random, self._picks = Random(0), 0
-
-    def __bool__(self) -> bool:
-        return bool(self._views[0])
+        self._picks = 0
 
     def __contains__(self, node: Node) -> bool:
         return node in self._views[0]
@@ -119,12 +98,11 @@ class Scout:
             view.remove(node)
 
     def entered(self, node: Node, chosen: bool) -> None:
-        """A path has come to `node`, by the search's choice or by running on."""
         node.novelty = node.parent.novelty if node.parent else 0
         self._misses.pop(node.location, None)
         for view in self._views:
             view.count(node, chosen)
-        node.novelty = max(node.novelty, self._found.setdefault(_branch(node), len(self._found)))
+        node.novelty = max(node.novelty, self._found.setdefault(branch_of(node), len(self._found)))
 
     def missed(self, location: Hashable, node: Node) -> None:
         if location is not None and location not in self._found:
@@ -146,7 +124,7 @@ class Scout:
                 if pick := attempt(path):
                     return pick
         node = self._one_of(self._views[next(self._view_order)].lowest())
-        return Pick(node, insistent=_branch(node) not in self._found)
+        return Pick(node, insistent=branch_of(node) not in self._found)
 
     def _neighbour(self, path: list[Node]) -> Pick | None:
         """The other side of one of the last decisions before a miss. It gets the miss's model, so
@@ -180,7 +158,7 @@ class Scout:
 
     def _approach(self, path: list[Node]) -> Pick | None:
         """Takes one of the last branches that led to a miss, but from another path."""
-        for branch in dict.fromkeys(_branch(node) for node in path if node.reduced):
+        for branch in dict.fromkeys(branch_of(node) for node in path if node.reduced):
             if (nodes := self._views[0].labelled(branch)) and self._random.random() < _NEARER:
                 return Pick(self._one_of(nodes), insistent=True)
         return None

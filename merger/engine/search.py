@@ -1,4 +1,4 @@
-"""Depth-first concolic search with path merging: the paper's Algorithm 1 over an explicit tree."""
+"""Concolic search with path merging: the paper's Algorithm 1 over an explicit tree."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from merger.engine import operators as op
 from merger.engine.backend import Answer, NoModel
 from merger.engine.domains import least
 from merger.engine.evaluate import Model
-from merger.engine.frontier import Frontier
+from merger.engine.frontier import frontier_for
 from merger.engine.interpolation import EVERY_GOAL, Interpolation, LiveCells, UnsatCores
 from merger.engine.preconditions import Preconditions
 from merger.engine.queries import decide
@@ -50,8 +50,19 @@ class Postponed:
     count: int | None
 
 
+class Stopped(Exception):
+    """A stopping condition holds. The message says which. `alone` if it is for this search only."""
+
+    def __init__(self, reason: str, alone: bool = False) -> None:
+        super().__init__(reason)
+        self.alone = alone
+
+
 class Search:
-    """`closed` holds the goals that need no guard any more: covered branches and settled bugs."""
+    """`closed` holds the goals that need no guard any more: covered branches and settled bugs.
+
+    `may_stop` is called before each visit and after each finding, and may raise Stopped.
+    """
 
     def __init__(
         self,
@@ -62,16 +73,20 @@ class Search:
         keep_tree: bool = False,
         solver: Solver | None = None,
         interpolation: str = "auto",
+        strategy: str = "auto",
+        random_seed: int = 0,
+        arrays: str = "auto",
+        may_stop: Callable[[Search], None] = lambda search: None,
     ) -> None:
         self._target, self._coverage, self._deadline = target, coverage, deadline
-        self._on_tick, self._keep_tree = on_tick, keep_tree
-        self.root = Node(None)
+        self._on_tick, self._may_stop, self._keep_tree = on_tick, may_stop, keep_tree
+        self.root, self.arrays = Node(None), arrays
         self.solver = solver or Solver(deadline)
         self.state = State(self.root, self.solver.sets)
         self.interpolation = self._interpolation(interpolation)
         self._table = MergeTable(self.state, self.solver)
         self._rounds = Rounds(self.state)
-        self._open = Frontier()
+        self._open = frontier_for(strategy, random_seed)
         self._postponed: list[Postponed] = []
         self._replays: Counter[int] = Counter()
         self._gaps: dict[str, None] = {}
@@ -79,7 +94,9 @@ class Search:
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = self._weight = 0
         self.paths: Counter[Outcome] = Counter()
-        self.runs = 0
+        self.runs = self.divergences = 0
+        self.condition_sizes: Counter[int] = Counter()
+        """How many paths ended with each number of conjuncts."""
 
     def _interpolation(self, name: str) -> Interpolation:
         if self._coverage == "context":
@@ -89,7 +106,8 @@ class Search:
         return Preconditions(self.state, self.solver, self.tick, premises=name == "wp")
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
-        """Explores until nothing is left. After OutOfTime or Ctrl-C, the results so far stand."""
+        """Explores until nothing is left. After an early stop, the results so far stand."""
+        self._may_stop(self)
         if seeds:
             self._sow(seeds)
         else:
@@ -97,7 +115,7 @@ class Search:
         while self._open or self._deepen():
             self.tick()
             work = self._work + self.solver.work
-            if self._open.scouting and work > _WORK_PER_ROUND * self.bound**2 and self._is_cut():
+            if self._open.roaming and work > _WORK_PER_ROUND * self.bound**2 and self._is_cut():
                 self._deepen()
             if work > self._swept + _WORK_PER_SWEEP:
                 self._swept = work
@@ -105,6 +123,8 @@ class Search:
             merging = self._coverage != "path" and not self._gaps
             pick = self._open.next(self.closed, work, merging, self._weight < _HEAVIEST_TREE)
             node = pick.node
+            if node.unfinished:
+                self._may_stop(self)
             self._open.remove(node)
             self._work += _VISIT_WORK
             if not node.unfinished:
@@ -118,6 +138,7 @@ class Search:
     def _sow(self, seeds: Sequence[Seed]) -> None:
         """Each seed is run from where it leaves the paths so far, so no path is taken twice."""
         for seed in seeds:
+            self._may_stop(self)
             model = self._rehearse(seed)
             if seed is seeds[0]:
                 self.root.model = model
@@ -132,6 +153,7 @@ class Search:
     def _rehearse(self, seed: Seed) -> Model:
         """Runs a seed in a tree of its own. The goals that it reaches are closed here too."""
         aside = Search(self._target, "path", math.inf, lambda _: self.tick(), solver=self.solver)
+        aside.arrays = self.arrays
         aside.closed, aside.bound = self.closed, len(seed.data) + _SEED_ROUNDS
         aside.root.model = seed.model
         trace = Rehearsal(aside, aside.root, seed)
@@ -144,7 +166,7 @@ class Search:
 
     def _jump(self, node: Node, model: Model, seed: Seed | None = None) -> bool:
         """Goes on at `node`, which `model` reaches, if it is open."""
-        if node not in self._open.scout:
+        if node not in self._open.open:
             return False
         self._open.remove(node)
         node.model = model
@@ -186,22 +208,25 @@ class Search:
 
     def _go_on(self, node: Node, seed: Seed | None = None) -> None:
         self.state.move_to(node)
-        self._open.scout.entered(node, chosen=True)
+        self._open.order.entered(node, chosen=True)
         if not self.try_merge(node.model):
             self._execute(node, seed)
 
     def _execute(self, node: Node, seed: Seed | None = None) -> None:
         self.runs += 1
+        closed, divergences = self.closed, self.divergences
         with suppress(PathEnded):
             self._target.run(Trace(self, node, seed), self.state.inputs(), node.model, node.resume)
             self.end_path("completed")
+        new = self.closed & ~closed & self._target.branch_goals
+        self._open.order.ran(new.bit_count() if divergences == self.divergences else 0)
 
     def _finish(self, node: Node) -> None:
-        """A part of `node` is done. Backtracking is costly, and scouting leaves it for later."""
+        """A part of `node` is done."""
         node.unfinished -= 1
         if node.unfinished or not node.parent:
             return
-        if not self._open.scouting:
+        if not self._open.defers:
             return self._backtrack_from(node)
         self._open.defer(node)
         if node.provisional is not None:
@@ -209,7 +234,7 @@ class Search:
 
     def _backtrack_from(self, node: Node) -> None:
         """Moves the guards of a finished node up, as far as its ancestors are finished."""
-        if not (self._open.scout or self._postponed or self._keep_tree):
+        if not (self._open.open or self._postponed or self._keep_tree):
             return  # no path is left that a formula could prune
         while node.parent and not node.unfinished:
             self.tick()
@@ -283,9 +308,7 @@ class Search:
             node.unfinished += 1
             if node.unfinished > 1 or not node.parent:
                 break
-            if (
-                node in self._open
-            ):  # it was waiting to be backtracked, so its parent still counts it
+            if node in self._open:  # it waited to be backtracked, so its parent still counts it
                 self._open.remove(node)
                 node.parent.provisional = None
                 break
@@ -297,6 +320,11 @@ class Search:
         """The goals that guards protect at this coverage level."""
         wanted = {"path": 0, "branch": self._target.branch_goals}.get(self._coverage, -1)
         return wanted & ~self.closed
+
+    @property
+    def ended(self) -> int:
+        """How many paths were run or pruned."""
+        return self.paths["completed"] + self.paths["merged"] + self.paths["cut"]
 
     def incomplete_because(self) -> list[str]:
         reasons = dict(self._gaps)
@@ -323,11 +351,12 @@ class Search:
         self._adopt(child)
         self.state.node.unfinished -= 1
         self.state.enter(child)
-        self._open.scout.entered(child, chosen=False)
+        self._open.order.entered(child, chosen=False)
 
     def _adopt(self, child: Node) -> None:
         parent = self.state.node
         child.depth, child.round = parent.depth + 1, self.state.taken[child.location]
+        child.distance = parent.distance
         self._work += 1
         weight = 3 + len(parent.writes) + len(parent.refutations)
         self._weight, parent.weight = self._weight + weight - parent.weight, weight
@@ -337,6 +366,7 @@ class Search:
     def end_path(self, outcome: Outcome | None) -> None:
         if outcome:
             self._count(self.state.node, outcome)
+            self.condition_sizes[self.state.conjuncts] += 1
         self._finish(self.state.node)
 
     def more_patience(self) -> float:
@@ -402,7 +432,7 @@ class Search:
 
     def missed(self, location: Hashable) -> None:
         """The path has come to a decision, and cannot take this branch of it."""
-        self._open.scout.missed(location, self.state.node)
+        self._open.order.missed(location, self.state.node)
 
     def gap(self, reason: str) -> None:
         self._gaps[reason] = None
@@ -420,6 +450,7 @@ class Search:
         if self._target.confirm(bug, self.state.inputs(), witness):
             self.state.node.bugs |= bug
             self.closed |= bug
+            self._may_stop(self)
         else:
             self.state.node.guards.unsure = True
             self.closed |= bug * (self._replays[bug] == _MOST_REPLAYS)

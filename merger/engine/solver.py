@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from merger.engine import spelling
@@ -36,6 +37,8 @@ class Solver:
         self.seconds = 0.0
         self.queries = self.hits = self.calls = self.work = 0
         """`work` is a rough measure of time that is the same on every run."""
+        self.answers: Counter[NoModel | None] = Counter()
+        """Of the calls. None stands for any model."""
         self.detours = 0
         """How much `queries.decide` has come to favour exact queries over small ones."""
 
@@ -75,6 +78,7 @@ class Solver:
             answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)
         finally:
             self.seconds += time.monotonic() - started
+        self.answers[answer if isinstance(answer, NoModel) else None] += 1
         if answer is NoModel.UNKNOWN and time.monotonic() >= self._deadline:
             raise OutOfTime
         return answer

@@ -19,6 +19,8 @@ class State:
         self.path = [root]
         self.taken: Counter[Hashable] = Counter()
         """How often the path has taken each branch."""
+        self.conjuncts = 0
+        """The size of the path condition."""
         self._cells: dict[Cell, Term] = {}
         self._constraints_on: dict[Term, list[Node]] = defaultdict(list)
         self._sets = sets
@@ -61,6 +63,7 @@ class State:
         self.path.append(node)
         self.taken[node.location] += 1
         if (condition := fold(node.condition)) is not TRUE:
+            self.conjuncts += 1
             node.reduced = reduced = node.reduced or self._sets.reduce(condition, self._domains)
             for symbol in symbols_in(condition):
                 self._constraints_on[symbol].append(node)
@@ -77,6 +80,7 @@ class State:
         node = self.path.pop()
         self.taken[node.location] -= 1
         if reduced := node.reduced:
+            self.conjuncts -= 1
             for symbol in symbols_in(fold(node.condition)):
                 self._constraints_on[symbol].pop()
             for symbol in _symbols(reduced.rest):

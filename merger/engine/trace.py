@@ -45,6 +45,8 @@ class Trace:
         self._drawn = self._state.inputs()
         self.patience = search.patience
         """How many seconds the run may go on without a step."""
+        self.arrays = search.arrays
+        """The array model that the user chose."""
 
     @property
     def inputs(self) -> list[Input]:
@@ -182,6 +184,10 @@ class Trace:
     def cover(self, branch: int) -> None:
         self._search.closed |= branch
 
+    def guide(self, distance: int) -> None:
+        """From here on the path is `distance` events from breaking a specification."""
+        self._state.node.distance = distance
+
     def checkpoint(self, count: int) -> None:
         """Cuts the path here if a loop count or the depth of calls is past the bound."""
         if count > self._search.bound:
@@ -228,6 +234,7 @@ class Trace:
         raise PathEnded
 
     def diverge(self) -> NoReturn:
+        self._search.divergences += 1
         self.abandon("the run diverged from what the engine predicted")
 
     def _retry(self, condition: Term) -> NoReturn:

@@ -163,6 +163,8 @@ class Node:
     """How often its path has taken the same branch before."""
     novelty: int = 0
     """Of the branches that lead to it, the one that was found last, numbered as they were found."""
+    distance: int | None = None
+    """How many events its path is from breaking a specification, if there is one."""
     order: int = 0
     weight: int = 0
     """A measure of the memory that it holds, from when it got children."""

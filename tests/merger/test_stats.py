@@ -62,4 +62,7 @@ def test_stats_are_added_only_on_request(tmp_path, monkeypatch, capsys):
     assert stats["runs"] == report["paths"]["total"] == 4
     assert stats["solver_queries"] >= stats["cache_hits"] + stats["solver_calls"] > 0
     assert stats["peak_bytes"] > 1 << 20
-    assert "runs  4\n" in output("--stats")
+    assert stats["satisfiable"] + stats["unsatisfiable"] == stats["solver_calls"]
+    assert stats["unknown"] == stats["divergences"] == 0
+    assert (stats["path_conditions"], stats["mean_conjuncts"], stats["most_conjuncts"]) == (4, 2, 2)
+    assert "runs  4, of which 0 diverged\n" in output("--stats")

@@ -1,0 +1,38 @@
+"""How much a check's searches did, for `--stats`."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass, replace
+
+
+@dataclass(frozen=True)
+class Work:
+    """A query is settled by value sets, answered from the cache, or passed on as a call."""
+
+    runs: int = 0
+    solver_queries: int = 0
+    cache_hits: int = 0
+    solver_calls: int = 0
+    satisfiable: int = 0
+    """This and the next two count the answers to calls."""
+    unsatisfiable: int = 0
+    unknown: int = 0
+    divergences: int = 0
+    path_conditions: int = 0
+    """One for each path that ended."""
+    conjuncts: int = 0
+    """In all of the path conditions."""
+    most_conjuncts: int = 0
+
+    def __add__(self, other: Work) -> Work:
+        sums = Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        return replace(sums, most_conjuncts=max(self.most_conjuncts, other.most_conjuncts))
+
+    @property
+    def cache_hit_rate(self) -> float:
+        """Of the queries that value sets did not settle."""
+        return self.cache_hits / max(self.cache_hits + self.solver_calls, 1)
+
+    @property
+    def mean_conjuncts(self) -> float:
+        return self.conjuncts / max(self.path_conditions, 1)
