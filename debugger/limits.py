@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
+from frontend.compiler import children, kill_with_descendants
+
 DEFAULT_MEMORY = 2048
 """In MiB."""
 OUT_OF_MEMORY = "memory"
@@ -53,15 +55,15 @@ def build_time(deadline: float) -> Iterator[None]:
     if not in_main or seconds > _LONGEST_TIMER or any(signal.getitimer(signal.ITIMER_REAL)):
         yield
         return
-    older, struck = set(_children(os.getpid())), False
+    older, struck = set(children(os.getpid())), False
 
     def strike(number: int, frame: FrameType | None) -> None:
         nonlocal struck
         # The timer repeats, since a pool may start another compiler before it is shut down.
-        for child in set(_children(os.getpid())) - older:
+        for child in set(children(os.getpid())) - older:
             with suppress(OSError):
                 if Path(f"/proc/{child}/comm").read_bytes() == b"gcc\n":
-                    _kill_with_descendants(child)
+                    kill_with_descendants(child)
         if not struck:
             struck = True
             raise OutOfBuildTime
@@ -74,22 +76,3 @@ def build_time(deadline: float) -> Iterator[None]:
         struck = True
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
-
-
-def _children(process: int) -> list[int]:
-    found: list[int] = []
-    with suppress(OSError):
-        for thread in os.listdir(f"/proc/{process}/task"):
-            with suppress(OSError):
-                found += map(
-                    int, Path(f"/proc/{process}/task/{thread}/children").read_text().split()
-                )
-    return found
-
-
-def _kill_with_descendants(process: int) -> None:
-    with suppress(ProcessLookupError):
-        os.kill(process, signal.SIGSTOP)  # so that it starts no more
-        for child in _children(process):
-            _kill_with_descendants(child)
-        os.kill(process, signal.SIGKILL)

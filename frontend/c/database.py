@@ -12,6 +12,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from frontend import limits
 from frontend.c.syntax.preprocess import as_argument
 from frontend.source import InputError
 
@@ -77,14 +78,9 @@ def spelled(path: str) -> str:
 
 
 def _document(path: str) -> object:
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise InputError(f"cannot read {path}: it is not a regular file")
+    data = limits.read_file(path, limits.DATABASE)
     try:
-        with open(path, "rb") as file:
-            data = file.read()
         return json.loads(data.decode(json.detect_encoding(data), "surrogateescape"))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
 

@@ -12,8 +12,9 @@ token by token, and all that a macro expands to gets the column of its name.
 from __future__ import annotations
 
 import codecs
-import os
 import re
+
+from frontend.limits import read_source
 
 WORD = (
     r"""(?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')"""
@@ -29,13 +30,7 @@ Written = list[tuple[str, int]]
 
 def read_lines(file: str) -> dict[int, Written]:
     """The file's tokens by line. A `#line` directive can name a file that does not exist."""
-    try:
-        if not os.path.isfile(file):
-            return {}
-        with open(file, "rb") as stream:
-            data = stream.read().removeprefix(codecs.BOM_UTF8)
-    except OSError:
-        return {}
+    data = read_source(file).removeprefix(codecs.BOM_UTF8)
     text = data.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
     plain = text.isascii()
     lines: dict[int, Written] = {}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from frontend import limits
 from frontend.cache import Entry, toolchain
+from frontend.compiler import run_compiler
 from frontend.source import InputError, Position
 
 _DIAGNOSTIC = re.compile(r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal )?error: (.*)$", re.MULTILINE)
@@ -40,7 +41,7 @@ class Target:
 
 def read_target() -> Target:
     def ask() -> bytes:
-        return _succeed(_gcc(["-E", "-dM", "-x", "c", os.devnull]), os.devnull).encode("latin-1")
+        return _succeed(_gcc(["-E", "-dM"], os.devnull), os.devnull).encode("latin-1")
 
     listing = Entry("macros", toolchain()).get(ask).decode("latin-1")
     return target_of(dict(re.findall(r"^#define (\w+) (.*)$", listing, re.MULTILINE)))
@@ -92,16 +93,7 @@ def as_argument(path: str) -> str:
 
 def preprocess(path: str, flags: Sequence[str]) -> str:
     """The output of `gcc -E`, with one character for each byte."""
-    try:
-        mode = os.stat(path).st_mode
-        if stat.S_ISDIR(mode):
-            raise InputError(f"cannot read {path}: it is a directory, not a C source file")
-        if not stat.S_ISREG(mode):
-            raise InputError(f"cannot read {path}: it is not a regular file")
-        with open(path, "rb"):
-            pass
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    limits.check_file(path, limits.SOURCE)
     return _succeed(_compile("-E", path, flags), path)
 
 
@@ -114,17 +106,12 @@ def first_error(path: str, flags: Sequence[str]) -> InputError | None:
 def _compile(mode: str, path: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
     # Without -dumpbase, gcc hands the file's bare name on to cc1, which would expand an `@name`.
     plain = ["-w", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret", "-dumpbase", "c"]
-    return _gcc([mode, *plain, *flags, "-x", "c", as_argument(path)])
+    return _gcc([mode, *plain, "-fmax-errors=1", *flags], path)
 
 
-def _gcc(arguments: list[str]) -> subprocess.CompletedProcess[bytes]:
+def _gcc(flags: list[str], path: str) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(
-            ["gcc", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env={**os.environ, "LC_ALL": "C"},
-        )
+        return run_compiler(["gcc", *flags, "-x", "c", as_argument(path)], path)
     except FileNotFoundError:
         raise InputError("gcc was not found; install it with `sudo apt-get install gcc`") from None
     except OSError as error:

@@ -1,0 +1,99 @@
+"""How large and how deeply nested the things that users hand over may be.
+
+docs/limits.md shows the same table.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+from dataclasses import dataclass
+
+from frontend.source import InputError, Position
+
+_MIB = 1 << 20
+
+
+class PastLimit(InputError):
+    """The input may well be valid, so no compiler is asked for a better message."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    what: str
+    most: int
+    unit: str
+
+    @property
+    def amount(self) -> str:
+        if self.unit == "bytes":
+            return f"{self.most // _MIB:,} MiB"
+        return f"{self.most:,} {self.unit}"
+
+    def refusal(self, where: Position | str | os.PathLike[str]) -> PastLimit:
+        return PastLimit(f"{where}: past the limit of {self.amount} for {self.what}")
+
+
+SOURCE = Limit("a source file", 64 * _MIB, "bytes")
+PREPROCESSED = Limit("a C file after preprocessing", 64 * _MIB, "bytes")
+TOKENS = Limit("a C file's code outside system headers", 8_000_000, "tokens")
+PREPROCESSOR_MEMORY = Limit("the preprocessor's memory", 1024 * _MIB, "bytes")
+PREPROCESSOR_TIME = Limit("the preprocessor's work on a file", 10, "seconds")
+COMPILER_MEMORY = Limit("the compiler's memory", 4096 * _MIB, "bytes")
+COMPILER_WAIT = Limit("gcc's wait for a file, such as a pipe", 5, "seconds")
+
+BRACKETS = Limit("nested brackets and blocks", 1000, "levels")
+SYNTAX = Limit("a chain of operators, labels or `else if`", 5000, "levels")
+TYPE_DEPTH = Limit("a type made of other types", 256, "levels")
+TYPE_PARTS = Limit("a type with its typedefs written out", 100_000, "parts")
+PYTHON_SYNTAX = Limit("nested Python expressions and `elif`", 2000, "levels")
+
+STATIC_OBJECT = Limit("a static object", 1024 * _MIB, "bytes")
+INITIALISED = Limit("the initialised part of an object", 64 * _MIB, "bytes")
+RANGES = Limit("the ranges in one initialiser", 1 << 20, "elements")
+
+SEEDS = Limit("the seeds of one check", 100_000, "files")
+SAVED = Limit("a saved finding or test", 256 * _MIB, "bytes")
+DATABASE = Limit("a compilation database", 512 * _MIB, "bytes")
+MANIFEST = Limit("a manifest, a specification or a file of settings", 16 * _MIB, "bytes")
+
+
+def check_file(path: str | os.PathLike[str], limit: Limit) -> None:
+    """Refuses what is too large or cannot be read, and a pipe or a device, which may never end."""
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError(f"cannot read {path}: it is a directory, not {limit.what}")
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"cannot read {path}: it is not a regular file")
+        if status.st_size > limit.most:
+            raise limit.refusal(path)
+        os.close(os.open(path, os.O_RDONLY))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"cannot read {path}: no file can have this name") from None
+
+
+def read_file(path: str | os.PathLike[str], limit: Limit) -> bytes:
+    """Raises InputError, as `check_file` does."""
+    check_file(path, limit)
+    data = bytearray()
+    try:
+        # Files in /proc claim to be empty, and some of them wait for more instead of ending.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+            while len(data) <= limit.most and (piece := file.read(_MIB)):
+                data += piece
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit.most:
+        raise limit.refusal(path)
+    return bytes(data)
+
+
+def read_source(path: str | os.PathLike[str]) -> bytes:
+    """Empty if there is no such source to read, since `#line` can name anything."""
+    try:
+        return read_file(path, SOURCE)
+    except InputError:
+        return b""
