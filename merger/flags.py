@@ -189,5 +189,7 @@ def options_of(arguments: argparse.Namespace) -> Options:
         given["coverage"] = "path"
     if getattr(arguments, "emit_tests", None):
         given["keep_calls"] = True
+    if getattr(arguments, "lcov", None):
+        given["keep_lines"] = True
     refuse_foreign(given, language_of(targets_of(arguments)))
     return Options(**given)

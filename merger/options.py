@@ -87,6 +87,8 @@ class Options:
     """In MiB, for the target's process."""
     keep_calls: bool = False
     """Whether to fill `Report.calls`."""
+    keep_lines: bool = False
+    """Whether to fill `Report.routines`."""
 
     def __post_init__(self) -> None:
         if self.coverage not in COVERAGE_LEVELS:

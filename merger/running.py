@@ -7,7 +7,8 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
@@ -42,6 +43,11 @@ if TYPE_CHECKING:  # the engine is loaded while the program is built
 
 
 _S = TypeVar("_S", bound="Subject")
+
+WATCHER: ContextVar[Callable[[Search, Subject, str], AbstractContextManager[object]]] = ContextVar(
+    "watcher", default=lambda search, target, name: nullcontext()
+)
+"""Encloses each search of a check, given its target and its name. It must not steer it."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,7 @@ class Check:
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = self._closed = None
         try:
-            with _rare_collections():
+            with _rare_collections(), WATCHER.get()(search, target, name):
                 search.run(seeds)
         except OutOfTime:
             self.timed_out = True

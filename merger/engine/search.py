@@ -94,6 +94,8 @@ class Search:
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = self._weight = 0
         self.paths: Counter[Outcome] = Counter()
+        self.on_forget: Callable[[Node], None] = lambda node: None
+        """Gets each node that leaves the tree, after its children."""
         self.runs = self.divergences = 0
         self.condition_sizes: Counter[int] = Counter()
         """How many paths ended with each number of conjuncts."""
@@ -270,13 +272,14 @@ class Search:
             formula = self.interpolation.formula(guards, provisional is not None)
             self._table.add(node.key, formula)
             self._target.add_merge_location(node.location)
-            node.formula = formula if self._keep_tree else None
+            node.formula = formula
         return self.interpolation.undo_condition(guards)
 
     def _forget(self, node: Node) -> None:
         if node.parent and not self._keep_tree:
             self._weight -= node.weight
             node.parent.children.remove(node)
+            self.on_forget(node)
 
     def _is_cut(self, node: Node | None = None) -> bool:
         """Whether this leaf, or any, waits for a higher bound."""
@@ -304,7 +307,7 @@ class Search:
         leaf.outcome, leaf.refutations = None, []
         node = leaf
         while True:
-            node.provisional = None
+            node.provisional = node.formula = None
             node.unfinished += 1
             if node.unfinished > 1 or not node.parent:
                 break
@@ -398,7 +401,7 @@ class Search:
         self._table.take_concrete(formula, self.open_goals, node.provisional or node.guards)
         for conjunct, owners in self._table.instances(formula, self.open_goals):
             node.refutations.append((op.not_(conjunct), owners))
-        node.formula = formula if self._keep_tree else None
+        node.formula = formula
         # Both sides of one decision make one pruned path.
         node.outcome = "merged"
         node.parent.pruned_sides += 1

@@ -57,6 +57,11 @@ class Trace:
     def model(self) -> Model:
         return self._model
 
+    @property
+    def branches(self) -> list[Hashable]:
+        """The locations of the branches that the path has taken, in order."""
+        return [node.location for node in self._state.path if node.location is not None]
+
     # State
 
     def read(self, cell: Cell) -> Term:

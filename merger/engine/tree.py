@@ -189,7 +189,7 @@ class Node:
     children: list[Node] = field(default_factory=list)
     """Those that are finished for good are kept only for `explain`."""
     formula: Formula | None = None
-    """Its own, or the one that pruned it. Also kept only for `explain`."""
+    """Its own, or the one that pruned it."""
     bugs: int = 0
 
     def leaf_of(self, model: Model) -> Node:
