@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import base64
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+from merger.work import Work
 
 SCHEMA = 1
 
@@ -69,6 +71,17 @@ class Frame:
     line: int
 
 
+@dataclass(frozen=True)
+class Turn:
+    """One decision on a path. `words` say how it went, as in "`n > 9` is true"."""
+
+    file: str
+    line: int
+    column: int
+    function: str
+    words: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """One kind of fault at one place. `stack` runs from that place out to the entry function."""
@@ -87,6 +100,8 @@ class Finding:
     """How the finding was confirmed, or why it was not."""
     call: str = ""
     """For C's `--entry`: the call that the input makes, in the program's terms."""
+    path: tuple[Turn, ...] = ()
+    """The decisions on watched values that lead to the fault, in order. At most 100."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"input": self.input.to_json()}
@@ -135,6 +150,32 @@ class Branches:
 
 
 @dataclass(frozen=True)
+class Place:
+    """One branch. `side` says whether the condition holds on it."""
+
+    file: str
+    line: int
+    column: int
+    function: str
+    side: bool
+    covered: bool
+    number: int
+    """As in `Branches.taken`. The sides of one decision differ only in the lowest bit."""
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A function, with those of its lines that are known to have run, and known not to."""
+
+    file: str
+    line: int
+    name: str
+    entered: bool
+    ran: frozenset[int]
+    missed: frozenset[int]
+
+
+@dataclass(frozen=True)
 class Seconds:
     """`solver` is a part of `explore`; `build`, `explore` and `confirm` do not overlap."""
 
@@ -143,19 +184,6 @@ class Seconds:
     explore: float = 0.0
     solver: float = 0.0
     confirm: float = 0.0
-
-
-@dataclass(frozen=True)
-class Work:
-    """A query is settled by value sets, answered from the cache, or passed on as a call."""
-
-    runs: int = 0
-    solver_queries: int = 0
-    cache_hits: int = 0
-    solver_calls: int = 0
-
-    def __add__(self, other: Work) -> Work:
-        return Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,6 +220,10 @@ class Report:
     """Filled under `Options.keep_calls`, and not a part of the JSON."""
     inputs: tuple[Witness, ...] = field(default=(), repr=False)
     """For C: inputs that together take every covered branch. Not a part of the JSON."""
+    places: tuple[Place, ...] = field(default=(), repr=False)
+    """Every branch that `branches` counts. Not a part of the JSON."""
+    routines: tuple[Routine, ...] = field(default=(), repr=False)
+    """Filled under `Options.keep_lines`, and not a part of the JSON."""
 
     @property
     def complete(self) -> bool:

@@ -15,12 +15,12 @@ from typing import Any, TypeVar
 from frontend.source import InputError
 from merger.languages import FLAGS, Language
 from merger.options import Options
-from merger.report import Finding, Frame, Value, Witness
+from merger.report import Finding, Frame, Turn, Value, Witness
 
 FORMAT = "merger-finding"
 VERSION = 3
 """Version 2 lacks `call`, `input.files`, values that are not integers, and some of C's settings.
-Version 1 also lacks `program.language`, and is always C."""
+Version 1 also lacks `program.language`, and is always C. Any version may lack `path`."""
 _NEWER_SETTINGS = {
     "C": set(FLAGS["C"])
     - {"checks", "entry", "include_dirs", "defines"}
@@ -31,7 +31,7 @@ _NEWER_SETTINGS = {
 
 _MOST_BYTES = 1 << 28
 _NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
-_PROSE = ("message", "confirmation", "call")
+_PROSE = ("message", "confirmation", "call", "words")
 """These are only shown, and an exception's message may hold any character."""
 _T = TypeVar("_T")
 
@@ -229,7 +229,13 @@ def _finding(record: dict[str, Any], language: Language) -> Finding:
         confirmed=_get(record, "confirmed", bool),
         confirmation=_get(record, "confirmation", str),
         call=_checked(record.get("call", ""), "call", str),
+        path=tuple(map(_turn, _each({"path": []} | record, "path", dict))),
     )
+
+
+def _turn(record: dict[str, Any]) -> Turn:
+    place = _get(record, "file", str), _get(record, "line", int), _get(record, "column", int)
+    return Turn(*place, _get(record, "function", str), _get(record, "words", str))
 
 
 def witness_from_json(record: dict[str, Any], language: Language = "C") -> Witness:

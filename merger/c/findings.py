@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 
 from debugger.c.records import Fault
 from debugger.tools import Patience
@@ -13,7 +14,7 @@ from merger.c.messages import cwe_of, message_of, user_stack
 from merger.c.program import Built
 from merger.c.replay import Replay, attempt
 from merger.kinds import KINDS
-from merger.report import Finding, Frame, Witness
+from merger.report import Finding, Frame, Turn, Witness
 
 
 class Findings:
@@ -34,14 +35,16 @@ class Findings:
         kind, file, _ = self.bug(bug)
         return kind in self.plan.checks and file != harness.FILE
 
-    def confirm(self, bug: int, witness: Witness, patience: Patience) -> bool:
+    def confirm(
+        self, bug: int, witness: Witness, path: tuple[Turn, ...], patience: Patience
+    ) -> bool:
         started = time.monotonic()
         kind, file, line = self.bug(bug)
         try:
             replay = attempt(self._built, kind, Position(file, line), witness, patience)
         finally:
             self.seconds += time.monotonic() - started
-        self.by_bug[bug] = self._finding(kind, file, witness, replay)
+        self.by_bug[bug] = replace(self._finding(kind, file, witness, replay), path=path)
         return replay.reproduced
 
     def _finding(self, kind: str, file: str, witness: Witness, replay: Replay) -> Finding:

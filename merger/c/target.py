@@ -9,6 +9,7 @@ from debugger.c.records import Format, Prefix
 from debugger.c.session import Session
 from debugger.tools import Patience
 from frontend.c.analysis.cfg import members
+from merger.c.branches import Sides
 from merger.c.findings import Findings
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
@@ -24,20 +25,22 @@ from merger.engine.trace import Trace
 from merger.engine.tree import Input
 from merger.options import Options
 from merger.report import Finding, Witness
+from merger.survey import Survey
 
 _LEAST_REPLAY_SECONDS = 5.0
 
 
 class CTarget:
     def __init__(self, built: Built, session: Session, options: Options) -> None:
-        self._memory_limit = options.memory_limit
+        self._memory_limit, self._keep_lines = options.memory_limit, options.keep_lines
         self.built, self._session = built, session
         self.plan = plan = built.plan
         self.objects = Objects(plan)
         self._variables, self._stdin = Variables(plan), Stdin(options.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self._formats = {site: Format(site, plan) for site in traced}
-        self._findings = Findings(built)
+        self._findings, self._sides = Findings(built), Sides(plan)
+        self._trace: Trace
         self.tests: list[Witness] = []
         """Inputs that together take every branch that the search has covered."""
 
@@ -48,10 +51,24 @@ class CTarget:
     def branch_numbers(self, goals: int) -> frozenset[int]:
         return frozenset(members((goals & self.branch_goals) // self.plan.goals.of_side(0)))
 
+    def survey(self, closed: int, deadline: float) -> Survey:
+        covered = self.branch_numbers(closed)
+        if not self._keep_lines:
+            return Survey(self._sides.places(covered))
+
+        from merger.c.lines import routines
+
+        bugs = self.plan.goals.bugs.items()
+        met = {
+            (file, line) for (_, file, line), bug in bugs if bug & closed or bug in self.findings
+        }
+        return Survey(self._sides.places(covered), routines(self.plan, covered, met))
+
     def seed(self, stdin: bytes) -> Seed:
         return Seed(stdin, dict.fromkeys(symbols_in(self._stdin.length), len(stdin)))
 
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
+        self._trace = trace
         witness = witness_of(self._stdin, inputs, model, trim=False)
         if trace.seed:
             witness = replace(witness, stdin=trace.seed.data)
@@ -89,4 +106,5 @@ class CTarget:
         witness = witness_of(self._stdin, inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
         patience = Patience(seconds, self._session.poll, self._memory_limit)
-        return self._findings.confirm(bug, witness, patience)
+        path = self._sides.path(self._trace.branches)
+        return self._findings.confirm(bug, witness, path, patience)

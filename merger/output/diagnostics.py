@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain, groupby
+from itertools import groupby
 
 from merger.output.excerpt import excerpt
 from merger.output.layout import BAD, DOUBTFUL, MARGIN, Line, abridged, counted, field, line
@@ -65,9 +65,14 @@ def _stack(stack: Sequence[Frame]) -> list[str]:
 
 
 def _input(witness: Witness) -> list[Line]:
+    return [each for label, texts in input_fields(witness).items() for each in field(label, texts)]
+
+
+def input_fields(witness: Witness) -> dict[str, list[str]]:
+    """The parts of an input that are not empty, each as a few lines under a label."""
     if witness.code is not None:
         code = printable_lines(witness.code).rstrip("\n").split("\n")
-        return field("input", abridged(code, _MOST_CODE_LINES, "line"))
+        return {"input": abridged(code, _MOST_CODE_LINES, "line")}
     values = []
     for value, run in groupby(v for v in witness.values if not v.source.startswith(_IN_THE_CALL)):
         times = len(list(run))
@@ -81,8 +86,7 @@ def _input(witness: Witness) -> list[Line]:
         "files": [f"{_literal(name)} holds {_literal(data)}" for name, data in witness.files],
         "values": values,
     }
-    fields = (field(name, abridged(texts, _MOST_LINES, "line")) for name, texts in parts.items())
-    return list(chain(*fields))
+    return {name: abridged(texts, _MOST_LINES, "line") for name, texts in parts.items() if texts}
 
 
 def _value(value: Value) -> str:

@@ -27,10 +27,10 @@ def summary(report: Report) -> list[Line]:
     return [
         _verdict(report),
         *field("because", abridged(report.incomplete_because, _MOST_REASONS, "reason")),
-        *field("help", _remedies(report)),
+        *field("help", remedies(report)),
         *field("suppressed", [f"{f.file}:{f.line}: {f.kind}" for f in report.suppressed]),
         *field("checked", [", ".join(report.checks)]),
-        *field("bounds", _bounds(report.bounds)),
+        *field("bounds", bounds(report.bounds)),
         *field("assuming", abridged(report.assumptions, _MOST_ASSUMPTIONS, "assumption")),
         *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
         *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
@@ -57,28 +57,28 @@ def _verdict(report: Report) -> Line:
     return line((report.verdict, style), (f": {found}", "bold"), f"; the search was {search}")
 
 
-def _remedies(report: Report) -> list[str]:
+def remedies(report: Report) -> list[str]:
     reasons = "\n".join(reason for reason in report.incomplete_because if " --" not in reason)
     if report.timed_out:
         reasons += "\ntime limit"
-    remedies = [remedy for phrase, remedy in _REMEDIES.items() if phrase in reasons]
+    found = [remedy for phrase, remedy in _REMEDIES.items() if phrase in reasons]
     if "stdin_bytes" not in report.bounds and "may deliver input" in reasons:
-        remedies[-1] = "to follow a module's Python code, name it with --follow"
+        found[-1] = "to follow a module's Python code, name it with --follow"
     if report.timed_out and report.coverage in ("context", "path"):
-        remedies.append("--coverage error looks for the same findings and merges more paths")
-    return remedies
+        found.append("--coverage error looks for the same findings and merges more paths")
+    return found
 
 
-def _bounds(bounds: dict[str, int]) -> list[str]:
+def bounds(limits: dict[str, int]) -> list[str]:
     """Only those that bear on the target's language."""
-    if "stdin_bytes" in bounds:
-        return _c_bounds(bounds)
+    if "stdin_bytes" in limits:
+        return _c_bounds(limits)
     shown = {
         "max_length": "texts and containers of up to {:,} items (--max-length)",
         "max_char": "characters up to U+{:04X} (--max-char)",
         "arg_count": "up to {:,} command-line arguments (--arg-count)",
     }
-    return [text.format(bounds[name]) for name, text in shown.items() if bounds.get(name)]
+    return [text.format(limits[name]) for name, text in shown.items() if limits.get(name)]
 
 
 def _c_bounds(bounds: dict[str, int]) -> list[str]:

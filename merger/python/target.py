@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from debugger.python.protocol import Event
-from debugger.python.session import Entry, Prefix, Session
+from debugger.python.session import ChildLost, Entry, Prefix, Session
 from merger.engine import operators as op
 from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
 from merger.options import Options
+from merger.python.branches import Sides, Sources, Visit, routines
 from merger.python.heap import Heap
 from merger.python.inputs import forced_values
 from merger.python.interpreter import interpret
 from merger.python.step import Run, Step
-from merger.report import Call, Finding, Frame, Witness
+from merger.report import Call, Finding, Frame, Routine, Witness
+from merger.survey import Survey
 
 UNCAUGHT_EXCEPTION = 248
 _DECISIONS = ("test", "cover", "loop", "cover_loop")
@@ -50,6 +54,8 @@ class PythonTarget:
             n for n, s in session.sites.items() if s.hook in _DECISIONS and self._is_source(n)
         ]
         self._sides = [2 * site + taken for site in decisions for taken in (0, 1)]
+        self._written = Sides({n: session.sites[n] for n in decisions}, self._files)
+        self._trace: Trace
         self._bits = {side: 1 << index for index, side in enumerate(self._sides)}
         self.branch_goals = (1 << len(self._sides)) - 1
         self._covered: set[int] = set()
@@ -72,6 +78,28 @@ class PythonTarget:
         chosen = (side for side, bit in self._bits.items() if bit & goals)
         return frozenset(
             s for s in chosen if (sites[s // 2].file, sites[s // 2].function) in reached
+        )
+
+    def survey(self, closed: int, deadline: float) -> Survey:
+        every, covered = self.branch_numbers(self.branch_goals), self.branch_numbers(closed)
+        lines = self._routines(deadline) if self._options.keep_lines else ()
+        return Survey(self._written.places(every, covered), lines)
+
+    def _routines(self, deadline: float) -> tuple[Routine, ...]:
+        """Runs the explored inputs on the unmodified module. Past the deadline, the useful ones."""
+        visits: dict[str, set[Visit]] = defaultdict(set)
+        session = self.session
+        with suppress(ChildLost):
+            for values in self._explored(deadline):
+                if code := self._described(values)[0]:
+                    match session.run_alone("visit", code, self._replay_seconds):
+                        case "visited", lines:
+                            for file, name, first, line in lines:
+                                visits[file].add((name, first, line))
+        return tuple(
+            routine
+            for index in session.own_files
+            for routine in routines(self._files[index], visits[session.files[index]])
         )
 
     def bug(self, kind: str, file: str, line: int) -> int:
@@ -99,6 +127,7 @@ class PythonTarget:
 
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
         session, values, covered = self.session, forced_values(inputs, model), len(self._covered)
+        self._trace = trace
         session.patience, session.poll = trace.patience, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
@@ -162,31 +191,46 @@ class PythonTarget:
         if self.heap.atoms.things[fold(held).value]:
             trace.gap("a generator was left inside a `try` or `with`, and its clean-up was not run")
 
-    def _replayed(self, values: list[Any]) -> tuple[str, list[int], tuple[Any, ...]]:
-        """The code for an input, its branches, and what the unmodified module does on it."""
-        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self.session.patience)
-        match self.session.run_alone("describe", values, seconds):
+    @property
+    def _replay_seconds(self) -> float:
+        return max(_LEAST_REPLAY_SECONDS, 5 * self.session.patience)
+
+    def _described(self, values: list[Any]) -> tuple[str, list[int]]:
+        """The code for an input, which is empty if its run does not end, and its branches."""
+        match self.session.run_alone("describe", values, self._replay_seconds):
             case "described", code, covered:
-                return code, covered, self.session.run_alone("replay", code, seconds)
+                return code, covered
             case "broken", reason:
                 raise RuntimeError(f"the tracer failed: {reason}")
-        return "", [], ("unfinished",)
+        return "", []
+
+    def _replayed(self, values: list[Any]) -> tuple[str, list[int], tuple[Any, ...]]:
+        """The code for an input, its branches, and what the unmodified module does on it."""
+        code, covered = self._described(values)
+        if not code:
+            return code, covered, ("unfinished",)
+        return code, covered, self.session.run_alone("replay", code, self._replay_seconds)
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         started = time.monotonic()
         kind, file, line = next(name for name, bit in self._bugs.items() if bit == bug)
         code, _, outcome = self._replayed(forced_values(inputs, model))
-        self.findings[bug] = finding = finding_of(kind, file, line, code, outcome, self._spelled)
+        finding = finding_of(kind, file, line, code, outcome, self._spelled)
+        self.findings[bug] = replace(finding, path=self._written.path(self._trace.branches))
         self.confirm_seconds += time.monotonic() - started
         return finding.confirmed
 
-    def calls(self, deadline: float) -> Iterator[Call]:
-        """The explored inputs, run to their ends. Past the deadline, only the useful ones."""
-        entry, known = self._entry, set()
+    def _explored(self, deadline: float) -> Iterator[list[Any]]:
         self.session.poll = lambda: None
         for useful, values in sorted(self._runs, key=lambda run: not run[0]):
             if not useful and time.monotonic() > deadline:
                 return
+            yield values
+
+    def calls(self, deadline: float) -> Iterator[Call]:
+        """The explored inputs, run to their ends. Past the deadline, only the useful ones."""
+        entry, known = self._entry, set()
+        for values in self._explored(deadline):
             code, covered, (how, *rest) = self._replayed(values)
             if how in ("returned", "raised") and code not in known:
                 known.add(code)
@@ -216,7 +260,8 @@ def finding_of(
             stack = [
                 Frame(name, spelled.get(path, path), number) for name, path, number, _ in frames
             ]
-            message, line, column = text.removeprefix(f"{kind}: "), at, start
+            message, line = text.removeprefix(f"{kind}: "), at
+            column = Sources().column(file, at, start)
             confirmed, detail = True, f"the unmodified module raises {kind}"
     return Finding(
         kind=kind,
