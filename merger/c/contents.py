@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
@@ -19,6 +19,7 @@ from merger.engine.tree import Cell
 NO_TAGS = arrays.filled(NO_OBJECT)
 HUGE_TABLE = "a very large table is read at an index that depends on input"
 _LARGEST_LOOK_UP = 1 << 16
+_FEW_PLACES = 64
 
 
 @dataclass
@@ -86,6 +87,28 @@ def _stored(whole: Value, at: Term, byte: Value, tagged: bool) -> Value:
     )
 
 
+def _stride(offset: Term) -> int:
+    return 1 << min(offset.zeros, 12)
+
+
+def _places(step: CStep, offset: Term, last: int) -> list[int]:
+    """Those that `offset` can name, given that it is at most `last`."""
+    folded = fold(offset)
+    stride = _stride(folded)
+    step.trace.require(op.equal(op.bitand(offset, word(stride - 1)), ZERO))
+    if folded.low or folded.high < last:
+        step.trace.require(op.between(offset, folded.low, folded.high))
+    return list(range(-(-folded.low // stride) * stride, min(folded.high, last) + 1, stride))
+
+
+def _one_of(offset: Term, places: list[int], read: Callable[[int], Value]) -> Value:
+    *others, last = places or [0]
+    value = read(last)
+    for place in reversed(others):
+        value = _either(op.equal(offset, word(place)), read(place), value)
+    return value
+
+
 class Uniform:
     """Bytes that are the same in every run at this key. They are constants."""
 
@@ -113,7 +136,13 @@ class InArrays:
         return whole if self._slot.tag else whole._replace(tag=NO_TAGS)
 
     def read(self, step: CStep, offset: Term, size: int, extent: Term) -> Value:
-        return _select(self.as_arrays(step, extent), offset, size)
+        """Among a few places it is a choice of cells, which often leaves the solver no array."""
+        whole, folded = self.as_arrays(step, extent), fold(offset)
+        count = (folded.high - folded.low) // _stride(folded)
+        if step.trace.arrays == "theory" or not 0 < count < _FEW_PLACES:
+            return _select(whole, offset, size)
+        places = _places(step, offset, folded.high + 1)
+        return _one_of(offset, places, lambda place: _select(whole, word(place), size))
 
     def write(self, step: CStep, offset: Term, value: Value, when: Term, extent: Term) -> None:
         size = value.term.sort // 8
@@ -171,11 +200,8 @@ class InCells:
             offset = stop
 
     def read(self, step: CStep, offset: Term, size: int, extent: Term) -> Value:
-        *others, last = self._places(step, offset, size, extent) or [0]
-        value = self._read_at(step, last, size)
-        for place in reversed(others):
-            value = _either(op.equal(offset, word(place)), self._read_at(step, place, size), value)
-        return value
+        places = self._places(step, offset, size, extent)
+        return _one_of(offset, places, lambda place: self._read_at(step, place, size))
 
     def write(self, step: CStep, offset: Term, value: Value, when: Term, extent: Term) -> None:
         for place in self._places(step, offset, value.term.sort // 8, extent):
@@ -205,12 +231,7 @@ class InCells:
     def _places(self, step: CStep, offset: Term, size: int, extent: Term) -> list[int]:
         if offset.is_constant:
             return [offset.low]
-        folded, last = fold(offset), largest(step, extent) - size
-        stride = 1 << min(folded.zeros, 12)
-        step.trace.require(op.equal(op.bitand(offset, word(stride - 1)), ZERO))
-        if folded.low or folded.high < last:
-            step.trace.require(op.between(offset, folded.low, folded.high))
-        return list(range(-(-folded.low // stride) * stride, min(folded.high, last) + 1, stride))
+        return _places(step, offset, largest(step, extent) - size)
 
     def _read_at(self, step: CStep, offset: int, size: int) -> Value:
         parts = []

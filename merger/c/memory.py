@@ -13,7 +13,7 @@ from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
 from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Plan
-from frontend.c.analysis.rounds import size_of
+from frontend.c.analysis.rounds import Round, size_of
 from merger.c.contents import (
     HUGE_TABLE,
     NO_TAGS,
@@ -32,14 +32,17 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term, constant
 from merger.engine.tree import Aim, Cell
 
-LARGEST_IN_CELLS = 4096
+LARGEST_IN_CELLS = {"auto": 4096, "cells": 1 << 16, "theory": 0}
+"""In bytes, by array model."""
 
 
 class Object:
     """`size`, `freed` and `large` are read only if the taint pass says that they can vary."""
 
-    def __init__(self, storage: Storage, image: Image) -> None:
+    def __init__(self, storage: Storage, image: Image, carried: bool) -> None:
         self.storage = storage
+        self._carried = carried
+        """Whether the rounds of a loop are compared by its cells."""
         self.size = Cell(f"size({storage.name})", ZERO)
         self.freed = Cell(f"freed({storage.name})", FALSE, self.size)
         self.large = Cell(f"large({storage.name})", FALSE, self.size)
@@ -55,6 +58,9 @@ class Object:
     def in_arrays(self) -> InArrays:
         return InArrays(self.image)
 
+    def is_large(self, step: CStep, size: int) -> bool:
+        return size > LARGEST_IN_CELLS[step.trace.arrays] and not self._carried
+
     def used_contents(self) -> list[InCells | InArrays]:
         return [vars(self)[name] for name in ("in_cells", "in_arrays") if name in vars(self)]
 
@@ -66,6 +72,8 @@ class Objects:
         self._plan = plan
         self._known: dict[int, Object] = {}
         self._live_counts: dict[Storage, Cell] = {}
+        loops = (cast(Round, site.step) for site in plan.rounds.values())
+        self._carried = {storage for loop in loops for storage in loop.storages}
         # Where a pointer may be moved one byte at a time, each byte needs a tag of its own.
         self._bytewise = 0
         for step in plan.site_of:
@@ -81,7 +89,7 @@ class Objects:
                 storage = aliases.storages[seen.name]
             else:
                 storage = aliases.storage_of[self._plan.sites[seen.site].step]
-            self._known[seen.name] = Object(storage, self._image(storage))
+            self._known[seen.name] = Object(storage, self._image(storage), storage in self._carried)
         return self._known[seen.name]
 
     def known(self) -> list[Object]:
@@ -240,7 +248,7 @@ class Place:
             if self._among(plan.taint.sizes):
                 large = step.settled(step.trace.read(item.large)) is TRUE
             else:
-                large = self.extent.low > LARGEST_IN_CELLS
+                large = item.is_large(step, self.extent.low)
             return item.in_arrays if large else item.in_cells
         if self._among(plan.never_written):
             return Uniform(item.image.as_arrays)
@@ -336,6 +344,6 @@ def begin_object(step: CStep, objects: Objects, size: Term) -> Object:
     if step.run.plan.leaks:
         step.trace.assign(item.begun, TRUE)
         objects.count(step, item.storage, 1)
-    if fold(size).high > LARGEST_IN_CELLS:
+    if item.is_large(step, fold(size).high):
         step.trace.assign(item.large, TRUE)
     return item
