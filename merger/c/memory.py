@@ -32,8 +32,8 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term, constant
 from merger.engine.tree import Aim, Cell
 
-LARGEST_IN_CELLS = {"auto": 4096, "cells": 1 << 16, "theory": 0}
-"""In bytes, by array model."""
+LARGEST_IN_CELLS = 4096
+_LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
 
 
 class Object:
@@ -59,7 +59,7 @@ class Object:
         return InArrays(self.image)
 
     def is_large(self, step: CStep, size: int) -> bool:
-        return size > LARGEST_IN_CELLS[step.trace.arrays] and not self._carried
+        return size > _LARGEST_BY_MODEL[step.trace.arrays] and not self._carried
 
     def used_contents(self) -> list[InCells | InArrays]:
         return [vars(self)[name] for name in ("in_cells", "in_arrays") if name in vars(self)]
