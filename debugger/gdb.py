@@ -8,17 +8,14 @@ import select
 import signal
 import subprocess
 import time
-from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-from pygdbmi.gdbmiparser import parse_response
 
 from debugger.limits import DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
+from debugger.mi import DebuggerError, Payload, Reader
 from debugger.tools import POLL_SECONDS, TARGET_ENVIRONMENT, require
 
-Payload = dict[str, Any]
+__all__ = ["DebuggerError", "Gdb", "Payload"]
 
 # Without a data directory, gdb skips its Python scripts, a third of its start-up time.
 _FLAGS = "--nx", "--quiet", "--readnever", "--data-directory=/dev/null", "--interpreter=mi"
@@ -34,10 +31,6 @@ _SETTINGS = (
 )
 _REPLY_SECONDS = 60.0
 _BATCH = 64  # commands in flight at once: few enough that neither pipe can fill
-
-
-class DebuggerError(Exception):
-    """gdb refused a command, or died."""
 
 
 class Gdb:
@@ -56,10 +49,7 @@ class Gdb:
             env=TARGET_ENVIRONMENT,
             start_new_session=True,
         )
-        self._unread = b""
-        self._replies: deque[Payload] = deque()
-        self._stops: deque[Payload] = deque()
-        self._target: int | None = None
+        self._heard = Reader()
         self._running = False
         self._memory_limit, self._next_weighing = memory_limit, 0.0
         self._owed = 0
@@ -89,45 +79,45 @@ class Gdb:
             self.halt()
             return {"reason": "exited-signalled", "signal-name": OUT_OF_MEMORY}
         deadline = time.monotonic() + seconds
-        while not self._stops:
+        while not self._heard.stops:
             if not self._read(deadline):
                 return None
         self._running = False
-        return self._stops.popleft()
+        return self._heard.stops.popleft()
 
     def halt(self) -> None:
         """Makes sure that the target is not running."""
         if self._running:
             self._kill_target()
-            while self._target is not None:
+            while self._heard.target is not None:
                 if not self._read(time.monotonic() + _REPLY_SECONDS):
                     raise DebuggerError("the target cannot be stopped")
             # The notice of the target's death may come just ahead of its stop record.
             self.commands(["-list-features"])
         self._running = False
-        self._stops.clear()
+        self._heard.stops.clear()
 
     def close(self) -> None:
         self._kill_target()
         assert self._process.stdin and self._process.stdout
         self._process.stdin.close()
         try:  # gdb gets a moment to reap the target
-            self._process.wait(2 if self._target else 0)
+            self._process.wait(2 if self._heard.target else 0)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
         self._process.stdout.close()
 
     def _is_too_large(self) -> bool:
-        if self._target is None or (now := time.monotonic()) < self._next_weighing:
+        if self._heard.target is None or (now := time.monotonic()) < self._next_weighing:
             return False
         self._next_weighing = now + POLL_SECONDS
-        return exceeds(self._target, self._memory_limit)
+        return exceeds(self._heard.target, self._memory_limit)
 
     def _kill_target(self) -> None:
-        if self._target is not None:
+        if self._heard.target is not None:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._target, signal.SIGKILL)
+                os.kill(self._heard.target, signal.SIGKILL)
 
     def _send(self, lines: Sequence[str]) -> None:
         assert self._process.stdin
@@ -137,14 +127,16 @@ class Gdb:
 
     def _collect(self) -> list[Payload]:
         deadline = time.monotonic() + _REPLY_SECONDS
-        while len(self._replies) < self._owed:
+        while len(self._heard.replies) < self._owed:
             if not self._read(deadline):
                 raise DebuggerError("gdb does not answer")
-        replies, self._replies, self._owed = self._replies, deque(), 0
+        replies, self._heard.replies, self._owed = self._heard.replies, [], 0
+        results = []
         for reply in replies:
-            if reply["message"] == "error":
-                raise DebuggerError(reply["payload"]["msg"])
-        return [reply["payload"] for reply in replies]
+            if isinstance(reply, DebuggerError):
+                raise reply
+            results.append(reply)
+        return results
 
     def _read(self, deadline: float) -> bool:
         assert self._process.stdout
@@ -154,17 +146,5 @@ class Gdb:
         data = os.read(pipe.fileno(), 1 << 16)
         if not data:
             raise DebuggerError("gdb has died")
-        *lines, self._unread = (self._unread + data).split(b"\n")
-        for line in lines:
-            # Most lines are notices that nothing here needs, and parsing is what costs.
-            if line.startswith((b"^", b"*stopped", b"=thread-group-started")):
-                record = parse_response(line.decode(errors="replace"))
-                if record["type"] == "result":
-                    self._replies.append(record)
-                elif record["message"] == "stopped":
-                    self._stops.append(record["payload"] or {})
-                else:
-                    self._target = int(record["payload"]["pid"])
-            elif line.startswith(b"=thread-group-exited"):
-                self._target = None
+        self._heard.feed(data)
         return True

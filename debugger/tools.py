@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import re
 import select
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.limits import DEFAULT_MEMORY, exceeds
 from frontend.cache import Entry, toolchain
+from frontend.compiler import run_compiler
 from frontend.source import InputError
 
 TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
@@ -24,6 +28,14 @@ _KEPT_OUTPUT = 1 << 16
 _CHECKER_MEMORY = 512
 """MiB for a sanitizer or valgrind, besides as much again as the program may have."""
 STOPPED_FOR_MEMORY = "merger: the run was stopped at the memory limit\n"
+NO_ROOM = {
+    errno.ENOSPC: "No space left on device",
+    errno.EDQUOT: "Disk quota exceeded",
+    errno.EROFS: "Read-only file system",
+    errno.EFBIG: "File too large|File size limit exceeded",
+}
+"""The errors of a disk that takes no more, and gcc's words for them."""
+_abandoned: set[Path] = set()
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,19 @@ def scratch_folder() -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"cannot make a temporary folder: {error}") from None
     with folder:
-        yield Path(folder.name)
+        try:
+            yield Path(folder.name)
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            raise InputError(why_no_room(error)) from None
+
+
+def why_no_room(error: OSError) -> str:
+    return (
+        f"cannot write to the temporary folder in {tempfile.gettempdir()}: {error.strerror}; "
+        "make room, or set TMPDIR to another folder"
+    )
 
 
 def working_folder(scratch: Path) -> Path:
@@ -102,14 +126,38 @@ def _has_ended(process: subprocess.Popen[bytes]) -> bool:
     return True
 
 
-def gcc(arguments: Sequence[str], scratch: Path, folder: Path | None = None) -> str | None:
-    """Runs gcc in `folder`, and returns its errors if there are any."""
-    command = [require("gcc"), "-w", "-pipe", "-fdiagnostics-color=never", *arguments]
-    environment = os.environ | {"LC_ALL": "C", "TMPDIR": str(scratch)}
-    done = subprocess.run(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
-    )
-    return os.fsdecode(done.stderr) or "gcc was killed" if done.returncode else None
+def gcc(
+    arguments: Sequence[str], scratch: Path, folder: Path | None = None, subject: str = "the build"
+) -> str | None:
+    """Runs gcc in `folder`, and returns its errors if there are any. A full disk is no fault of the
+    source, and raises OSError. A refusal at one of the limits names `subject`."""
+
+    def poll() -> None:
+        if scratch in _abandoned:
+            raise InputError("the build was abandoned")
+
+    plain = ["-w", "-pipe", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret"]
+    command, variables = [require("gcc"), *plain, *arguments], {"TMPDIR": str(scratch)}
+    done = run_compiler(command, subject, folder=folder, variables=variables, poll=poll)
+    if not done.returncode:
+        return None
+    errors = os.fsdecode(done.stderr)
+    for number, words in NO_ROOM.items():
+        if re.search(rf"(: '?|\[)({words})", errors):
+            raise OSError(number, os.strerror(number))
+    return errors or "gcc was killed"
+
+
+@contextmanager
+def compiling(scratch: Path) -> Iterator[Executor]:
+    """Threads for a build. If it fails, the compilers that still run are not waited for."""
+    pool = ThreadPoolExecutor(max(2, os.cpu_count() or 1))
+    try:
+        yield pool
+    finally:
+        _abandoned.add(scratch)
+        pool.shutdown(cancel_futures=True)
+        _abandoned.remove(scratch)
 
 
 def cached(name: str, recipe: str, build: Callable[[Path], None], scratch: Path) -> Path:

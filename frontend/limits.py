@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from frontend.source import InputError, Position
 
-_MIB = 1 << 20
+_MIB, _GIB = 1 << 20, 1 << 30
 
 
 class PastLimit(InputError):
@@ -26,9 +26,9 @@ class Limit:
 
     @property
     def amount(self) -> str:
-        if self.unit == "bytes":
-            return f"{self.most // _MIB:,} MiB"
-        return f"{self.most:,} {self.unit}"
+        if self.unit != "bytes":
+            return f"{self.most:,} {self.unit}"
+        return f"{self.most // _MIB} MiB" if self.most % _GIB else f"{self.most // _GIB} GiB"
 
     def refusal(self, where: Position | str | os.PathLike[str]) -> PastLimit:
         return PastLimit(f"{where}: past the limit of {self.amount} for {self.what}")
@@ -36,21 +36,20 @@ class Limit:
 
 SOURCE = Limit("a source file", 64 * _MIB, "bytes")
 PREPROCESSED = Limit("a C file after preprocessing", 64 * _MIB, "bytes")
-TOKENS = Limit("a C file's code outside system headers", 8_000_000, "tokens")
-PREPROCESSOR_MEMORY = Limit("the preprocessor's memory", 1024 * _MIB, "bytes")
+TOKENS = Limit("a C file after preprocessing", 8_000_000, "tokens")
+PREPROCESSOR_MEMORY = Limit("the preprocessor's memory", _GIB, "bytes")
 PREPROCESSOR_TIME = Limit("the preprocessor's work on a file", 10, "seconds")
-COMPILER_MEMORY = Limit("the compiler's memory", 4096 * _MIB, "bytes")
+COMPILER_MEMORY = Limit("the compiler's memory", 4 * _GIB, "bytes")
 COMPILER_WAIT = Limit("gcc's wait for a file, such as a pipe", 5, "seconds")
 
 BRACKETS = Limit("nested brackets and blocks", 1000, "levels")
-SYNTAX = Limit("a chain of operators, labels or `else if`", 5000, "levels")
+SYNTAX = Limit("a chain of operators, labels or `else if`", 10_000, "levels")
 TYPE_DEPTH = Limit("a type made of other types", 256, "levels")
-TYPE_PARTS = Limit("a type with its typedefs written out", 100_000, "parts")
-PYTHON_SYNTAX = Limit("nested Python expressions and `elif`", 2000, "levels")
+TYPE_PARTS = Limit("a type, written out in full", 1_000_000, "parts")
 
-STATIC_OBJECT = Limit("a static object", 1024 * _MIB, "bytes")
+STATIC_OBJECT = Limit("a static object", 2 * _GIB, "bytes")
 INITIALISED = Limit("the initialised part of an object", 64 * _MIB, "bytes")
-RANGES = Limit("the ranges in one initialiser", 1 << 20, "elements")
+RANGES = Limit("a range in an initialiser", 1 << 20, "elements")
 
 SEEDS = Limit("the seeds of one check", 100_000, "files")
 SAVED = Limit("a saved finding or test", 256 * _MIB, "bytes")

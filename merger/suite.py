@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from frontend import limits
 from frontend.source import InputError
 from merger.options import Options
 from merger.report import Report, Witness
@@ -20,8 +21,6 @@ from merger.saved import program_from_json, program_to_json, witness_from_json
 FORMAT = "merger-test"
 VERSION = 1
 CORPUS, CRASHES, TESTS = "corpus", "crashes", "tests"
-
-_MOST_BYTES = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,8 @@ def keep(folder: Path, data: bytes, suffix: str = "") -> Path:
 def load_test(path: Path) -> SavedTest | None:
     """None if the file does not claim to be a test."""
     try:
-        if not path.is_file() or path.stat().st_size > _MOST_BYTES:
-            return None
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
+        document = json.loads(limits.read_file(path, limits.SAVED))
+    except (InputError, ValueError, RecursionError):
         return None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         return None

@@ -33,6 +33,8 @@ def build(
     plan: Plan, folder: Path, labels: bool = False, libraries: Sequence[str] = ()
 ) -> Executable:
     """`libraries` are flags for the linker."""
+    if os.statvfs(folder).f_flag & os.ST_NOEXEC:
+        raise InputError(f"no program can run in {folder.parent}; set TMPDIR to another folder")
     printed = Printer(plan, labels)
     source = folder / "lowered.c"
     headers = ["runtime.h", *["quick.h"] * bool(printed.hot)]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from debugger.tools import gcc
+from frontend import limits
 from frontend.c.syntax.preprocess import as_argument
 from frontend.cache import Entry, toolchain
 from frontend.source import InputError
@@ -38,7 +39,7 @@ def compile_object(
     header.write_text(prologue)
     more = ["-include", str(header), "-MD", "-MT", "object", "-MF", str(listing)]
     source = ["-c", "-x", "c", as_argument(path), "-o", str(output)]
-    if errors := gcc([*flags, *more, *source], scratch):
+    if errors := gcc([*flags, *more, *source], scratch, subject=path):
         lines = errors.splitlines()
         raise InputError(next((line for line in lines if "error" in line), lines[0]))
     if (
@@ -60,16 +61,10 @@ def _place() -> tuple[str, str]:
 
 def _contents(files: Sequence[str]) -> list[bytes]:
     """Empty unless all can be read: a line marker may name anything."""
-    found = []
-    for name in files:
-        if not os.path.isfile(name):
-            return []
-        try:
-            with open(name, "rb", buffering=0) as file:
-                found.append(file.read())
-        except OSError:
-            return []
-    return found
+    try:
+        return [limits.read_file(name, limits.SOURCE) for name in files]
+    except InputError:
+        return []
 
 
 def _listed(rule: Path) -> set[str]:

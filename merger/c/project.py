@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from debugger.tools import gcc, require
+from debugger.tools import compiling, gcc, require
 from frontend.c.database import Command, read_database, spelled
 from frontend.c.harness import FUZZ_TARGET
 from frontend.c.syntax.preprocess import as_argument, first_error
@@ -51,11 +50,8 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
         number, path = numbered
         return _symbols(path, [*flags[path], *common], scratch / f"member{number}.o")
 
-    pool = ThreadPoolExecutor(os.cpu_count() or 1)
-    try:
+    with compiling(scratch) as pool:
         found = dict(zip(flags, pool.map(read, enumerate(flags)), strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
     symbols = {path: item for path, item in found.items() if item}
     broken = next((path for path in flags if path not in symbols), None)
     skipped = _why_not(broken, [*flags[broken], *common]) if broken else None
@@ -78,7 +74,7 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
 def _symbols(path: str, flags: Sequence[str], output: Path) -> _Symbols | None:
     command = [*flags, "-fkeep-inline-functions", "-dumpbase", "c", "-c", "-x", "c"]
     if not os.path.isfile(path) or gcc(
-        [*command, as_argument(path), "-o", str(output)], output.parent
+        [*command, as_argument(path), "-o", str(output)], output.parent, subject=path
     ):
         return None
     listing = subprocess.run([require("nm"), "-P", output], capture_output=True).stdout

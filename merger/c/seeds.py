@@ -5,16 +5,21 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from frontend import limits
 from frontend.source import InputError
 
 
 def read_seeds(paths: Sequence[str], bound: int) -> list[bytes]:
     """The first `bound` bytes of each file. Each text comes once, and the shortest first."""
-    texts = set()
+    texts, room = set(), limits.SEEDS.most
     try:
         for path in paths:
-            for name in _files(path):
+            names = list(islice(_files(path), room + 1))
+            if (room := room - len(names)) < 0:
+                raise limits.SEEDS.refusal(path)
+            for name in names:
                 with open(name, "rb") as file:
                     texts.add(file.read(bound))
     except OSError as error:

@@ -77,7 +77,7 @@ def test_gcc_explains_what_it_rejects(tmp_path, line, message):
         ("int main(void) {}", {"defines": [""]}, "expected NAME or NAME=VALUE"),
         ("static int f(void); int main(void) { f(); }", {}, "never defined"),
         ("int f(); int main(void) { f(); } int f(int n) {}", {}, "too few arguments for 'f'"),
-        (f"int main(void) {{ return {'(' * 60000}0{')' * 60000}; }}", {}, "nested too deeply"),
+        (f"int main(void) {{ return {'(' * 60000}0{')' * 60000}; }}", {}, "nested brackets"),
     ],
     ids=lambda value: str(value)[:30],
 )

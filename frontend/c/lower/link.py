@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from frontend import limits
 from frontend.c import ir
 from frontend.c.library.copies import copy_library_calls
 from frontend.c.library.written import REAL, WrittenLibrary
@@ -24,7 +25,6 @@ _REFUSED = {
     **dict.fromkeys(("pthread_create", "thrd_create"), "starting a thread"),
     **dict.fromkeys(("pthread_cond_wait", "pthread_cond_timedwait"), "waiting for another thread"),
 }
-_LARGEST_OBJECT = 1 << 31
 # gcc knows these without an attribute.
 _NEVER_RETURN = frozenset({"abort", "exit", "_exit", "_Exit"})
 
@@ -238,9 +238,14 @@ class Linker:
                 result = ir.Global(symbol.name, ir.BYTE, 1, at)
         else:
             # An initialiser can give elements to a flexible member.
-            size = max([types.size_of(symbol.type), *map(_end, content[-1:])])
-            if size >= _LARGEST_OBJECT:
-                raise symbol.span.unsupported("a static object of 2 GiB or more")
+            filled = max(map(_end, content[-1:]), default=0)
+            size = max(types.size_of(symbol.type), filled)
+            if size >= limits.STATIC_OBJECT.most:
+                raise symbol.span.unsupported(
+                    f"a static object of {limits.STATIC_OBJECT.amount} or more"
+                )
+            if filled > limits.INITIALISED.most:
+                raise symbol.span.past(limits.INITIALISED)
             result = ir.Global(
                 symbol.name,
                 shapes.shape(symbol.type),

@@ -115,6 +115,7 @@ def _binary(
 
 def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
     """None if `node` is not constant. An `initializer` may also read const objects."""
+    loaded: dict[Expression, Value | None] = {}  # each object of a chain may be read twice
 
     def value(node: Expression) -> Value | None:
         match node:
@@ -196,7 +197,9 @@ def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
                         types.unqualified(entry.value.type), types.unqualified(node.type)
                     )
                     if entry.offset == offset and same_type and not entry.bits:
-                        return value(entry.value)
+                        if entry.value not in loaded:
+                            loaded[entry.value] = value(entry.value)
+                        return loaded[entry.value]
         return None
 
     return value(node)

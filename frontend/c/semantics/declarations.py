@@ -19,6 +19,7 @@ from frontend.c.semantics.tree import Static
 from frontend.c.semantics.types import Array, Type
 from frontend.c.syntax.parser import Refused, ast, innermost
 from frontend.c.syntax.tokens import Span, UnsupportedError
+from frontend.limits import PastLimit
 from frontend.source import InputError
 
 _RUN_UNCALLED = ("constructor", "destructor")
@@ -67,6 +68,7 @@ def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
         node.init = operators.rvalue(expressions.check(scope, node.init))
         type_ = types.unqualified(node.init.type)
         type_ = types.qualified(type_, "const" in node.quals, "volatile" in node.quals)
+        declarators.check_extent(type_, span)
     else:
         type_ = _type_with_lengths(scope, node)
     if isinstance(type_, types.Function):
@@ -210,6 +212,8 @@ def _define_function(scope: Scope, node: ast.FuncDef) -> None:
         return
     try:
         symbol.definition = _body(scope, node, type_)
+    except PastLimit:
+        raise
     except InputError as error:
         symbol.definition = error
         if not isinstance(error, UnsupportedError):

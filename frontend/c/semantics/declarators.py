@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from frontend import limits
 from frontend.c.semantics import constants, expressions, layout, literals, operators, tree, types
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
@@ -120,11 +121,20 @@ def declared_type(scope: Scope, node: ast.Node, span: Span) -> Type:
                 type_ = _array(scope, type_, link.dim, span)
             case _:
                 type_ = _function(scope, type_, link, span)
+        check_extent(type_, span)
     if "transparent_union" in attributes and isinstance(type_, Record):
         type_.tag.transparent = True
     if "aligned" in attributes and not isinstance(node, ast.Decl):
         type_ = replace(type_, aligned=alignment(scope, node))
     return type_
+
+
+def check_extent(type_: Type, span: Span) -> None:
+    """Each of a chain of typedefs or structs can double what a pass has to walk through."""
+    extent = types.extent_of(type_)
+    for limit, used in (limits.TYPE_DEPTH, extent.depth), (limits.TYPE_PARTS, extent.parts):
+        if used > limit.most:
+            raise span.past(limit)
 
 
 def _qualify(type_: Type, qualifiers: list[object]) -> Type:
@@ -285,6 +295,9 @@ def _record(scope: Scope, node: ast.Node) -> Type:
         limit=end.line.source.packing(end.start),
         padding_aligns=not scope.unit.target.x86_64,
     )
+    check_extent(record, node.coord)
+    if record.layout.size >= 1 << 63:
+        raise node.coord.error(f"{types.describe(record)} is too large")
     return record
 
 

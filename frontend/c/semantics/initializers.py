@@ -5,16 +5,16 @@ That is also the order in which gcc evaluates them. It drops an entry that a lat
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from frontend import limits
 from frontend.c.semantics import constants, expressions, operators, tree, types
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Entry, Expression
 from frontend.c.semantics.types import Array, Record, Type
 from frontend.c.syntax.parser import Range, ast
 from frontend.c.syntax.tokens import Span
-
-_LONGEST_RANGE = 1 << 20
 
 _Parts = dict[int, "Expression | _Parts"]
 """The initialisers of an aggregate, by the index of the element or field."""
@@ -194,8 +194,6 @@ def _designate(
         low, high = expressions.integer_range(scope, designator)
         if not 0 <= low <= high or (level.type.count is not None and high >= level.type.count):
             raise span.error("this index is outside the array")
-        if high - low >= _LONGEST_RANGE:
-            raise span.unsupported(f"a range of more than {_LONGEST_RANGE} elements")
         indices = range(low, high + 1)
     elif isinstance(designator, ast.ID) and isinstance(level.type, Record):
         fields = types.find_member(level.type, designator.name)
@@ -216,14 +214,20 @@ def _designate(
             _designate(scope, levels, path[1:], value)
         else:
             _place(scope, levels, value)
-        if index == indices[0] and len(indices) > 1 and _has_effects(level.parts.get(index, {})):
-            raise span.unsupported("a side effect in the value of a range designator")
+        if index == indices.start and (count := indices.stop - index) > 1:
+            values = list(_values(level.parts.get(index, {})))
+            if count * max(1, len(values)) > limits.RANGES.most:
+                raise span.past(limits.RANGES)
+            if any(map(tree.has_effects, values)):
+                raise span.unsupported("a side effect in the value of a range designator")
 
 
-def _has_effects(part: Expression | _Parts) -> bool:
+def _values(part: Expression | _Parts) -> Iterator[Expression]:
     if isinstance(part, dict):
-        return any(_has_effects(inner) for inner in part.values())
-    return tree.has_effects(part)
+        for inner in part.values():
+            yield from _values(inner)
+    else:
+        yield part
 
 
 def _collect(

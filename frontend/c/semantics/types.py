@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from frontend.c.semantics.tree import Local
+
+
+class Extent(NamedTuple):
+    """What a walk through a type has to do."""
+
+    depth: int = 1
+    parts: int = 1
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -18,6 +25,16 @@ class Type:
     const: bool = False
     volatile: bool = False
     aligned: int = 0
+
+    @cached_property
+    def _extent(self) -> Extent:
+        """As far as it is named by a pointer or a function, which is not into a struct."""
+        match self:
+            case Pointer(target=inner) | Array(element=inner):
+                return _around([inner._extent])
+            case Function(result=result, parameters=parameters):
+                return _around(item._extent for item in (result, *(parameters or ())))
+        return Extent()
 
 
 @dataclass(eq=False, repr=False)
@@ -109,6 +126,10 @@ class Layout:
     fields: list[Field]
     size: int
     alignment: int
+
+    @cached_property
+    def extent(self) -> Extent:
+        return _around(extent_of(field.type) for field in self.fields)
 
 
 @dataclass(eq=False, repr=False)
@@ -247,6 +268,20 @@ def alignment_of(type_: Type) -> int:
     return size_of(type_)
 
 
+def extent_of(type_: Type) -> Extent:
+    match type_:
+        case Record(tag=Tag(definition=Layout() as layout)):
+            return layout.extent
+        case Array():
+            return _around([extent_of(type_.element)])
+    return type_._extent
+
+
+def _around(inner: Iterable[Extent]) -> Extent:
+    depths, parts = zip((0, 0), *inner, strict=True)
+    return Extent(1 + max(depths), 1 + sum(parts))
+
+
 def qualified(type_: Type, const: bool, volatile: bool) -> Type:
     """Adds qualifiers. An array has those of its elements."""
     if not const and not volatile:
@@ -267,6 +302,8 @@ def unqualified(type_: Type) -> Type:
 
 
 def compatible(left: Type, right: Type) -> bool:
+    if left is right:
+        return True
     if (left.const, left.volatile) != (right.const, right.volatile):
         return False
     match left, right:

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from pycparser import c_ast as ast  # type: ignore[import-untyped]
 from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[import-untyped]
 
+from frontend import limits
+from frontend.c.syntax import nesting
 from frontend.c.syntax.attributes import Attribute, lift
 from frontend.c.syntax.tokens import Span, Token, span_of
 
@@ -96,8 +99,10 @@ class Parser(CParser):  # type: ignore[misc]
 
     def __init__(self, tokens: list[Token], is_typedef: Callable[[str], bool]) -> None:
         super().__init__()
+        nesting.check_brackets(tokens)
         self._stream, self._attributes = lift(tokens)
         self._index = 0
+        self._typedef_checked_token: Token | None = None
         self._is_typedef = is_typedef
 
     def upcoming(self) -> Token | None:
@@ -105,12 +110,19 @@ class Parser(CParser):  # type: ignore[misc]
 
     def declaration(self) -> list[ast.Node]:
         """Parses the next declaration or function definition at file scope."""
-        self._typedef_checked_token: Token | None = None
+        self._typedef_checked_token = None
         if self._peek_type() == "ASM":
             node = self._parse_assembly()
             return [node] if isinstance(node, Refused) else []
-        nodes: list[ast.Node] = self._parse_external_declaration()
-        return nodes
+        return self._within_limit(self._parse_external_declaration)
+
+    def _within_limit(self, parse: Callable[[], list[ast.Node]]) -> list[ast.Node]:
+        start = self._index
+        with suppress(RecursionError):
+            nodes = parse()
+            if self._index - start < limits.SYNTAX.most or not nesting.is_too_deep(nodes):
+                return nodes
+        raise span_of(self._stream[start]).past(limits.SYNTAX)
 
     # Tokens
 
@@ -170,10 +182,13 @@ class Parser(CParser):  # type: ignore[misc]
                     attribute.owner = (construct, start)
                     if attribute.name in _WITH_EXPRESSION and attribute.arguments:
                         inner = Parser(attribute.arguments, self._is_type_in_scope)
-                        attribute.expression = inner._parse_conditional_expression()
+                        [attribute.expression] = inner._within_limit(inner._parse_argument)
                 if attribute.owner == (construct, start):
                     claimed.append(attribute)
         return claimed
+
+    def _parse_argument(self) -> list[ast.Node]:
+        return [self._parse_conditional_expression()]
 
     def _parse_external_declaration(self) -> Any:
         token = self._peek()
@@ -257,6 +272,10 @@ class Parser(CParser):  # type: ignore[misc]
         core = innermost(node)
         core.attributes = [*core.attributes, *found, *self._claim("name", start, self._index)]
         return node
+
+    def _type_modify_decl(self, decl: Any, modifier: Any) -> Any:
+        nesting.check_declarator(decl, self._stream[self._index - 1])
+        return super()._type_modify_decl(decl, modifier)
 
     def _parse_struct_declarator(self) -> Any:
         start = self._index

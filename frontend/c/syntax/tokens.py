@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
+from frontend import limits
 from frontend.c.syntax import columns
 from frontend.c.syntax.preprocess import as_argument
 from frontend.source import InputError, Position
@@ -67,6 +69,9 @@ class Source:
     """The preprocessed text of one translation unit."""
 
     def __init__(self, path: str, text: str) -> None:
+        most = limits.TOKENS.most
+        if len(text) > most and next(islice(_TOKEN.finditer(text), most, None), None):
+            raise limits.TOKENS.refusal(path)
         self.path = path
         self.text = text
         self._written: dict[str, dict[int, columns.Written]] = {}
@@ -206,6 +211,9 @@ class Span(NamedTuple):
 
     def error(self, message: str) -> InputError:
         return InputError(message, self.position())
+
+    def past(self, limit: limits.Limit) -> InputError:
+        return limit.refusal(self.position())
 
     def unsupported(self, what: str) -> UnsupportedError:
         return UnsupportedError(what, self.position())

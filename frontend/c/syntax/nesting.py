@@ -1,0 +1,50 @@
+"""Refuses code that is nested past the limits, so that every later pass may recurse freely."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from pycparser.c_ast import Node  # type: ignore[import-untyped]
+
+from frontend import limits
+from frontend.c.syntax.tokens import Token, span_of
+
+_STEPS = {
+    **dict.fromkeys(("LPAREN", "LBRACKET", "LBRACE"), 1),
+    **dict.fromkeys(("RPAREN", "RBRACKET", "RBRACE"), -1),
+}
+
+
+def check_brackets(tokens: Iterable[Token]) -> None:
+    depth = 0
+    for token in tokens:
+        if step := _STEPS.get(token.type):
+            depth += step
+            if depth > limits.BRACKETS.most:
+                raise span_of(token).past(limits.BRACKETS)
+
+
+def check_declarator(declarator: Node, at: Token) -> None:
+    """While it is parsed, since pycparser walks through all of it for each suffix."""
+    for _ in range(limits.TYPE_DEPTH.most):
+        if (declarator := getattr(declarator, "type", None)) is None:
+            return
+    raise span_of(at).past(limits.TYPE_DEPTH)
+
+
+def is_too_deep(roots: Sequence[Node]) -> bool:
+    level: Sequence[object] = roots
+    for _ in range(limits.SYNTAX.most):
+        # The declarators of a declaration share its type, which must not count once for each.
+        level = list({id(child): child for node in level for child in _children(node)}.values())
+        if not level:
+            return False
+    return True
+
+
+def _children(node: object) -> Iterable[Node]:
+    for name in getattr(node, "__slots__", ()):
+        value = getattr(node, name)
+        for item in value if isinstance(value, list) else (value,):
+            if isinstance(item, Node):
+                yield item
