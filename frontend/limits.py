@@ -42,8 +42,8 @@ PREPROCESSOR_TIME = Limit("the preprocessor's work on a file", 10, "seconds")
 COMPILER_MEMORY = Limit("the compiler's memory", 4 * _GIB, "bytes")
 COMPILER_WAIT = Limit("gcc's wait for a file, such as a pipe", 5, "seconds")
 
-BRACKETS = Limit("nested brackets and blocks", 1000, "levels")
-SYNTAX = Limit("a chain of operators, labels or `else if`", 10_000, "levels")
+BRACKETS = Limit("nested brackets and blocks", 4000, "levels")
+SYNTAX = Limit("a chain of operators or of `else if`", 10_000, "levels")
 TYPE_DEPTH = Limit("a type made of other types", 256, "levels")
 TYPE_PARTS = Limit("a type, written out in full", 1_000_000, "parts")
 
