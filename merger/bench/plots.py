@@ -1,4 +1,4 @@
-"""Figures 4, 5 and 6 of Ibing's paper: run time, paths, and merged against completed paths."""
+"""Figures 4, 5 and 6 of Ibing's paper (run time, paths, and how paths end), and a cactus plot."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import mean
+from itertools import chain
+from statistics import mean, median
+from typing import Any, NamedTuple
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
@@ -18,17 +21,31 @@ from merger.bench.rows import Row
 from merger.bench.summary import BASELINE, Quantity, grouped
 from merger.output.safe import printable
 
+_WIDTH = 11
 _MOST_GROUPS = 50
 _LONGEST_LABEL = 36
 _FEWEST_SLOTS = 8  # a lone bar would otherwise fill the figure
 _LINEAR_RANGE = 100  # beyond this ratio, the short bars vanish on a linear scale
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = {"branch": "#009e73", "error": "#0072b2", "context": "#cc79a7", "path": "#e69f00"}
-_ENDINGS: dict[str, tuple[Quantity, str]] = {
-    "completed": (lambda row: row.paths_completed, "#0072b2"),
-    "merged": (lambda row: row.paths_merged, "#56b4e9"),
-    "cut at a bound": (lambda row: row.paths_cut, "#d55e00"),
+
+class _Look(NamedTuple):
+    colour: str
+    hatch: str = ""
+    dashes: str = "-"
+    marker: str = "o"
+
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Patterns say the same again.
+_LOOKS = {
+    "branch": _Look("#009e73", "...", ":", "^"),
+    "error": _Look("#0072b2"),
+    "context": _Look("#cc79a7", "xxx", "-.", "D"),
+    "path": _Look("#e69f00", "///", "--", "s"),
+}
+_ENDINGS: dict[str, tuple[Quantity, _Look]] = {
+    "completed": (lambda row: row.paths_completed, _Look("#0072b2")),
+    "merged": (lambda row: row.paths_merged, _Look("#56b4e9", "///")),
+    "cut at a bound": (lambda row: row.paths_cut, _Look("#d55e00", "xxx")),
 }
 
 
@@ -48,11 +65,14 @@ class Groups:
 
 def group(rows: Sequence[Row]) -> Groups:
     """By flow variant if that tells the cases apart, else by family if they fit, else by CWE."""
-    if not rows[0].variant:  # Python cases have neither a variant nor a CWE
+    if not all(row.variant.isdecimal() for row in rows):  # only Juliet's layout has variants
         by_case = grouped(rows, lambda row: row.case)
         if len(by_case) <= 2 * _MOST_GROUPS:
             return Groups("case", by_case)
-        return Groups("folder (mean of its cases)", grouped(rows, lambda row: row.family))
+        by_folder = grouped(rows, lambda row: row.family)
+        if 1 < len(by_folder) <= 2 * _MOST_GROUPS:
+            return Groups("folder (mean of its cases)", by_folder)
+        return _slices(list(by_case.values()))
     by_variant = grouped(rows, lambda row: row.variant)
     if len(by_variant) == len({row.case for row in rows}):
         return Groups("flow variant", dict(sorted(by_variant.items(), key=lambda p: int(p[0]))))
@@ -65,15 +85,35 @@ def group(rows: Sequence[Row]) -> Groups:
     return Groups("flow variant (mean of its cases)", dict(sorted(by_variant.items())))
 
 
-def draw(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, bytes]:
-    """The three figures as PNG, by file name."""
-    groups = group(rows)
-    figures = {
-        "time.png": _time(groups, levels),
-        "paths.png": _paths(groups, levels),
-        "merged.png": _merged(groups, levels),
+def _slices(cases: Sequence[list[Row]]) -> Groups:
+    size = math.ceil(len(cases) / _MOST_GROUPS)
+    slices = {
+        f"{start + 1}-{min(start + size, len(cases))}": [*chain(*cases[start : start + size])]
+        for start in range(0, len(cases), size)
     }
-    return {name: _png(figure) for name, figure in figures.items()}
+    return Groups("cases, in the suite's order (mean)", slices)
+
+
+def solved(rows: Sequence[Row], level: str) -> list[float]:
+    """The median seconds of each case whose every run passed and ended by itself, least first."""
+    cases = grouped((row for row in rows if row.coverage == level), lambda row: row.case).values()
+    passed = (runs for runs in cases if all(row.passed and row.measured for row in runs))
+    return sorted(median(row.seconds for row in runs) for runs in passed)
+
+
+def figures(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, Figure]:
+    groups = group(rows)
+    return {
+        "time": _time(groups, levels),
+        "paths": _paths(groups, levels),
+        "merged": _merged(groups, levels),
+        "cactus": _cactus(rows, levels),
+    }
+
+
+def draw(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, bytes]:
+    """The figures as PNG, by file name."""
+    return {f"{name}.png": image(each, "png") for name, each in figures(rows, levels).items()}
 
 
 def _time(groups: Groups, levels: Sequence[str]) -> Figure:
@@ -99,13 +139,35 @@ def _merged(groups: Groups, levels: Sequence[str]) -> Figure:
     figure, panels = _figure(groups, panels=len(shown))
     for axes, level in zip(panels, shown, strict=True):
         bottom = [0.0] * len(groups.rows)
-        for label, (quantity, colour) in _ENDINGS.items():
+        for label, (quantity, look) in _ENDINGS.items():
             heights = groups.means(quantity, level)
             if any(height > 0 for height in heights):
-                axes.bar(range(len(heights)), heights, bottom=bottom, color=colour, label=label)
+                axes.bar(range(len(heights)), heights, bottom=bottom, label=label, **_fill(look))
                 bottom = [below + height for below, height in zip(bottom, heights, strict=True)]
         axes.set_ylim(0, 1.05 * max((top for top in bottom if top > 0), default=1))
         _finish(axes, f"How paths end at {level} coverage", "paths", log=False)
+    return figure
+
+
+def _cactus(rows: Sequence[Row], levels: Sequence[str]) -> Figure:
+    figure = Figure(figsize=(_WIDTH, 3.8), layout="constrained")
+    axes, cases = figure.subplots(), len({row.case for row in rows})
+    for level in levels:
+        seconds, look = solved(rows, level), _LOOKS[level]
+        axes.plot(
+            range(1, len(seconds) + 1),
+            seconds,
+            color=look.colour,
+            linestyle=look.dashes,
+            marker=look.marker,
+            markersize=4.5,
+            markevery=math.ceil(cases / _MOST_GROUPS),
+            label=f"{level_label(level)}: {len(seconds):,}",
+        )
+    axes.set_xlim(0, cases * 1.02 + 0.2)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel(f"cases solved, quickest first, of {cases:,}")
+    _finish(axes, "Cases solved", "seconds for one case", log=True, empty="no case was solved")
     return figure
 
 
@@ -114,7 +176,7 @@ def _figure(groups: Groups, panels: int) -> tuple[Figure, list[Axes]]:
     longest = max(map(len, labels))
     upright = longest > 3
     height = 1.0 + 2.8 * panels + (0.07 * longest if upright else 0)
-    figure = Figure(figsize=(11, height), layout="constrained")
+    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
     axes = list(figure.subplots(panels, sharex=True, squeeze=False)[:, 0])
     last = axes[-1]
     last.set_xticks(range(len(labels)))
@@ -137,15 +199,25 @@ def _bars(axes: Axes, groups: Groups, levels: Sequence[str], quantity: Quantity)
     for index, level in enumerate(levels):
         offset = (index + 0.5) * width - 0.4
         places = [place + offset for place in range(len(groups.rows))]
-        label = f"{level} (no merging)" if level == BASELINE else level
-        axes.bar(places, groups.means(quantity, level), width, color=_COLOURS[level], label=label)
+        heights = groups.means(quantity, level)
+        axes.bar(places, heights, width, label=level_label(level), **_fill(_LOOKS[level]))
+
+
+def level_label(level: str) -> str:
+    return f"{level} (no merging)" if level == BASELINE else level
+
+
+def _fill(look: _Look) -> dict[str, Any]:
+    return {"color": look.colour, "hatch": look.hatch, "edgecolor": "white", "linewidth": 0}
 
 
 def _heights(axes: Axes) -> list[float]:
-    return [height for bars in axes.containers for bar in bars if (height := bar.get_height()) > 0]
+    bars = (bar.get_height() for bars in axes.containers for bar in bars)
+    points = (float(height) for line in axes.lines for height in line.get_xydata()[:, 1])
+    return [height for height in chain(bars, points) if height > 0]
 
 
-def _finish(axes: Axes, title: str, unit: str, *, log: bool) -> None:
+def _finish(axes: Axes, title: str, unit: str, *, log: bool, empty: str = "no case ran") -> None:
     axes.set_title(title, loc="left")
     axes.set_ylabel(unit)
     axes.spines[["top", "right"]].set_visible(False)
@@ -153,7 +225,7 @@ def _finish(axes: Axes, title: str, unit: str, *, log: bool) -> None:
     axes.set_axisbelow(True)
     if not (heights := _heights(axes)):
         axes.set_yticks([])
-        axes.text(0.5, 0.5, "no case ran", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, empty, ha="center", transform=axes.transAxes)
         return
     if log:
         # Bars rise from a power of ten, well below the shortest of them.
@@ -170,9 +242,10 @@ def _finish(axes: Axes, title: str, unit: str, *, log: bool) -> None:
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0)
 
 
-def _png(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    with warnings.catch_warnings():
+def image(figure: Figure, kind: str) -> bytes:
+    """An SVG keeps its text as text, and is the same each time."""
+    data = io.BytesIO()
+    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none", "svg.hashsalt": "merger"}):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        figure.savefig(image, format="png", dpi=120)
-    return image.getvalue()
+        figure.savefig(data, format=kind, dpi=120)
+    return data.getvalue()

@@ -37,8 +37,14 @@ _GLOSSARY = {
 def describe(target: CTarget) -> Program:
     plan = target.plan
     written = [function for function in plan.program.functions if not function.synthetic]
+    return replace(outline(target), functions=[_function(function, plan) for function in written])
+
+
+def outline(target: CTarget) -> Program:
+    """Without the functions, whose graphs take long to make."""
+    plan = target.plan
     return Program(
-        functions=[_function(function, plan) for function in written],
+        functions=(),
         breakpoints=_breakpoints(plan),
         branches=_branches(plan),
         notation=notation(target.objects.name_of),

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Literal
-
-import networkx as nx
+from typing import TYPE_CHECKING, Literal, get_args
 
 from merger.explain.notation import Notation
 from merger.report import Finding
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 Role = Literal["input", "decision", "check", "assignment"]
 """Why a line is a breakpoint location."""
+ROLES: tuple[Role, ...] = get_args(Role)
 
 Line = tuple[str, int]
 """A file and a line number."""
@@ -65,3 +67,16 @@ class Program:
     unlisted: Callable[[str], Branch] | None = None
     """Stands for the branches that are not in `branches`, given a `Node.where`. They lie in code
     that is not shown, so their formulas are not shown either."""
+
+    def branch(self, location: Hashable, where: str) -> Branch:
+        """Of the branch node that has these."""
+        if location in self.branches:
+            return self.branches[location]
+        assert self.unlisted
+        return self.unlisted(where)
+
+
+def line_of(where: str) -> Line | None:
+    """Of a `Node.where`. None while the entry's inputs are being made."""
+    file, _, line = where.rpartition(":")
+    return (file, int(line)) if line.isdecimal() else None

@@ -15,6 +15,12 @@ from merger.explain.description import Branch, Program
 from merger.explain.notation import Printer
 
 _MOST_RETIRED = 2
+_GLOSSARY = {
+    "⊤": "⊤: true, so every path is pruned",  # noqa: RUF001
+    "retired": "retired: dropped from the formula, because what it guarded is settled",
+    " keys)": "n keys: the same formula holds for n different call stacks or loop counts",
+    "′": "x′: another x, such as a caller's",  # noqa: RUF001
+}
 
 
 @dataclass(frozen=True)
@@ -31,30 +37,17 @@ def first_few(retired: Sequence[str]) -> list[str]:
     return [*retired[:_MOST_RETIRED], *[f"retired … {more} more"] * (more > 0)]
 
 
-class Exploration:
-    def __init__(self, program: Program, root: Node, open_goals: int) -> None:
-        self.program, self.root, self._open_goals = program, root, open_goals
-        self.nodes = list(from_the_top(root))
-        """Each comes before its children."""
-        self.paths = {node: number for number, node in enumerate(_ends(self.nodes), 1)}
-        """The nodes where paths end, numbered in the order in which the search came to them."""
-        self.owners = {
-            node.formula: node
-            for node in self.nodes
-            if node.formula and node.outcome not in ("merged", "infeasible")
-        }
-        """The branch node that each formula came from."""
+def glossary(program: Program, formulas: str) -> list[str]:
+    """The lines of the legend that the text of these formulas calls for."""
+    return [line for sign, line in {**_GLOSSARY, **program.glossary}.items() if sign in formulas]
+
+
+class Wording:
+    """Writes the formulas of one search."""
+
+    def __init__(self, program: Program, open_goals: int) -> None:
+        self.program, self._open_goals = program, open_goals
         self._written: dict[object, Written] = {}
-
-    def is_listed(self, node: Node) -> bool:
-        return node.location in self.program.branches
-
-    def branch(self, node: Node) -> Branch:
-        """Of a branch node."""
-        if self.is_listed(node):
-            return self.program.branches[node.location]
-        assert self.program.unlisted
-        return self.program.unlisted(node.where)
 
     def written(self, formula: Formula) -> Written:
         content = formula.values, formula.conjuncts, formula.ranges, formula.provisional
@@ -95,6 +88,29 @@ class Exploration:
         if lines:
             return f"bug found at line {lines[0]}"
         return "branches covered" if owners & self.program.branch_goals else "bug no longer sought"
+
+
+class Exploration(Wording):
+    def __init__(self, program: Program, root: Node, open_goals: int) -> None:
+        super().__init__(program, open_goals)
+        self.root = root
+        self.nodes = list(from_the_top(root))
+        """Each comes before its children."""
+        self.paths = {node: number for number, node in enumerate(_ends(self.nodes), 1)}
+        """The nodes where paths end, numbered in the order in which the search came to them."""
+        self.owners = {
+            node.formula: node
+            for node in self.nodes
+            if node.formula and node.outcome not in ("merged", "infeasible")
+        }
+        """The branch node that each formula came from."""
+
+    def is_listed(self, node: Node) -> bool:
+        return node.location in self.program.branches
+
+    def branch(self, node: Node) -> Branch:
+        """Of a branch node."""
+        return self.program.branch(node.location, node.where)
 
 
 def _ends(nodes: Iterable[Node]) -> Iterator[Node]:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import codecs
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
-from pathlib import Path
+from contextlib import suppress
+from importlib.util import decode_source
 
 from rich.cells import cell_len
 
-from merger.explain.description import Line, Role
-from merger.explain.exploration import Exploration, Written, first_few
+from frontend.limits import read_source
+from merger.explain.description import ROLES, Line, Role
+from merger.explain.exploration import Exploration, Written, first_few, glossary
 from merger.explain.notation import abridged
 from merger.output.safe import printable
 
-_ROLES: tuple[Role, ...] = "input", "decision", "check", "assignment"
 _MOST_FORMULAS = 4
 _WIDEST_COLUMN = 48
 _LONGEST_LINE = 160
@@ -22,12 +23,6 @@ _LEGEND = (
     "i d c a: a breakpoint location, for an input, a decision, a check or an assignment",
     "C: path ⇒ F?: a path that enters this branch, on condition C, is pruned if it implies F",
 )
-_GLOSSARY = {
-    "⊤": "⊤: true, so every path is pruned",  # noqa: RUF001
-    "retired": "retired: dropped from the formula, because what it guarded is settled",
-    " keys)": "n keys: the same formula holds for n different call stacks or loop counts",
-    "′": "x′: another x, such as a caller's",  # noqa: RUF001
-}
 
 
 def listing(exploration: Exploration) -> str:
@@ -41,14 +36,13 @@ def listing(exploration: Exploration) -> str:
 
     rows = []
     for file in {**spans, **marked}:
-        source = _read(file)
+        source = source_lines(file)
         # `#line` can claim any number, so a span may reach far beyond the file.
         within = (range(span.start, min(span.stop, len(source) + 1)) for span in spans[file])
         numbers = sorted(marked[file].union(*within))
         rows += [printable(file), *_rows(file, source, numbers, program.breakpoints, notes), ""]
     used = "\n".join(note for beside in notes.values() for note in beside)
-    glossary = (line for sign, line in {**_GLOSSARY, **program.glossary}.items() if sign in used)
-    return "\n".join([*rows, *_LEGEND, *glossary, ""])
+    return "\n".join([*rows, *_LEGEND, *glossary(program, used), ""])
 
 
 def _rows(
@@ -66,7 +60,7 @@ def _rows(
         if index and number - 1 not in texts:
             yield ""
         roles = breakpoints.get((file, number), frozenset())
-        marks = "".join(role[0] if role in roles else " " for role in _ROLES)
+        marks = "".join(role[0] if role in roles else " " for role in ROLES)
         gutter = f"{number:>{digits}} {marks}"
         beside = [printable(note) for note in notes.get((file, number), ())]
         if beside and cell_len(text) < column:
@@ -120,12 +114,11 @@ def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned:
     return rows
 
 
-def _read(file: str) -> dict[int, str]:
-    path = Path(file)
-    try:
-        # `#line` can name anything, and reading a pipe or a device may never end.
-        data = path.read_bytes() if path.is_file() else b""
-    except OSError:
-        data = b""
+def source_lines(file: str) -> dict[int, str]:
+    """By number. There are none if the file cannot be read."""
+    data = read_source(file)
+    if file.endswith(".py"):
+        with suppress(SyntaxError, ValueError):
+            data = decode_source(data).encode()
     lines = enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
     return {n: line.decode(errors="surrogateescape").expandtabs(4).rstrip() for n, line in lines}

@@ -6,6 +6,7 @@ import ast
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from functools import partial
 
 import networkx as nx
@@ -13,7 +14,7 @@ import networkx as nx
 from frontend.python.lower import graphs
 from frontend.python.sites import Graph, Site
 from merger.engine.tree import Node
-from merger.explain.description import Branch, Function, Line, Program, Role, Step
+from merger.explain.description import Branch, Function, Line, Program, Role, Step, line_of
 from merger.explain.exploration import from_the_top
 from merger.explain.python_source import Header, SourceFile, Spot
 from merger.explain.python_terms import GLOSSARY, notation
@@ -33,12 +34,10 @@ def describe(target: PythonTarget, root: Node, file: str, entry: str) -> Program
     """`file` and `entry` are as the user wrote them."""
     session, path = target.session, os.path.abspath(file)
     names = [file if name == path else name for name in session.files]
-    sites: dict[str, dict[int, Site]] = defaultdict(dict)
-    for number, site in session.sites.items():
-        sites[names[site.file]][number] = site
+    sites = _by_file(session.sites, names)
 
     met: dict[str, set[int]] = defaultdict(set, {file: set()})
-    places = {_line_of(node.where) for node in from_the_top(root)}
+    places = {line_of(node.where) for node in from_the_top(root)}
     frames = (frame for finding in target.findings.values() for frame in finding.stack)
     for name, line in sorted({*filter(None, places), *((f.file, f.line) for f in frames)}):
         met[name].add(line)
@@ -59,9 +58,41 @@ def describe(target: PythonTarget, root: Node, file: str, entry: str) -> Program
                 start = (file, node.lineno) if node.name == wanted else start
             branches |= _branches(name, source, sites[name])
             words |= _words(source.tree)
-    stored = {site.detail for site in session.sites.values() if site.hook == "store_global"}
+    return replace(_program(target, breakpoints, branches, words, start), functions=functions)
+
+
+def outlines(targets: Sequence[PythonTarget]) -> list[Program]:
+    """For the entries of one check: every file under its absolute path, and no functions."""
+    session = targets[0].session
+    breakpoints: dict[Line, set[Role]] = {}
+    branches: dict[Hashable, Branch] = {}
+    words: set[str] = set()
+    with deep_recursion():
+        for name, sites in _by_file(session.sites, session.files).items():
+            source = SourceFile(name)
+            breakpoints |= {(name, line): roles for line, roles in _roles(sites.values()).items()}
+            branches |= _branches(name, source, sites)
+            words |= _words(source.tree)
+    return [_program(target, breakpoints, branches, words, ("", 0)) for target in targets]
+
+
+def _by_file(sites: Mapping[int, Site], names: Sequence[str]) -> dict[str, dict[int, Site]]:
+    files: dict[str, dict[int, Site]] = defaultdict(dict)
+    for number, site in sites.items():
+        files[names[site.file]][number] = site
+    return files
+
+
+def _program(
+    target: PythonTarget,
+    breakpoints: Mapping[Line, Set[Role]],
+    branches: Mapping[Hashable, Branch],
+    words: set[str],
+    start: Line,
+) -> Program:
+    stored = {site.detail for site in target.session.sites.values() if site.hook == "store_global"}
     return Program(
-        functions=functions,
+        functions=(),
         breakpoints=breakpoints,
         branches=branches,
         notation=notation(target.heap, words, stored),
@@ -72,14 +103,8 @@ def describe(target: PythonTarget, root: Node, file: str, entry: str) -> Program
     )
 
 
-def _line_of(where: str) -> Line | None:
-    """None while the entry's inputs are being made."""
-    file, _, line = where.rpartition(":")
-    return (file, int(line)) if line.isdecimal() else None
-
-
 def _unlisted(start: Line, where: str) -> Branch:
-    line = _line_of(where)
+    line = line_of(where)
     text = "inside a builtin or an input" if line else "making the inputs"
     return Branch(line or start, line or start, text, text)
 

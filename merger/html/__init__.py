@@ -1,0 +1,48 @@
+"""Reports as HTML pages that need no other file. Each loads only what its own page needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from merger.options import Options
+from merger.report import Report
+
+if TYPE_CHECKING:
+    from merger.bench.rows import Row
+    from merger.running import OnProgress
+
+__all__ = ["batch_page", "check_page"]
+
+
+def check_page(
+    targets: Sequence[str], options: Options, progress: OnProgress | None = None
+) -> tuple[Report, Callable[[Sequence[Sequence[str]]], str]]:
+    """Runs the same search as `check`. Gives its report, and a function that writes the page,
+    given the words of each finding's replay command, or no words if it has none."""
+    from merger.checking import check
+    from merger.explain.sketch import Sketcher
+    from merger.running import WATCHER
+
+    sketcher = Sketcher()
+    is_shared = options.jobs > 1 or options.scheduler is not None
+    token = WATCHER.set(WATCHER.get() if is_shared else sketcher.watch)
+    try:
+        report = check(targets, options, progress=progress)
+    finally:
+        WATCHER.reset(token)
+
+    def page(replays: Sequence[Sequence[str]]) -> str:
+        from merger.html.check import write
+
+        return write(targets, options, report, None if is_shared else sketcher.sketches, replays)
+
+    return report, page
+
+
+def batch_page(rows: Sequence[Row], levels: Sequence[str], facts: Mapping[str, str]) -> str:
+    """`facts` are settings and versions by label. The one labelled "suite" is the title, and one
+    labelled "unfinished" is shown as a warning."""
+    from merger.html.batch import write
+
+    return write(rows, levels, facts)
