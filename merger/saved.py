@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from frontend.limits import SAVED
 from frontend.source import InputError
 from merger.languages import FLAGS, Language
 from merger.options import Options
@@ -29,7 +30,6 @@ _NEWER_SETTINGS = {
 }
 """A file that lacks one of these has its default."""
 
-_MOST_BYTES = 1 << 28
 _NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
 _PROSE = ("message", "confirmation", "call", "words")
 """These are only shown, and an exception's message may hold any character."""
@@ -52,6 +52,7 @@ class SavedFinding:
     @property
     def needs_directory(self) -> bool:
         paths = [*self.sources, *self.options.include_dirs, *self.options.library_dirs]
+        paths += filter(None, [self.options.spec])
         if self.options.python and os.sep in self.options.python:
             paths.append(self.options.python)
         return not all(map(os.path.isabs, paths))
@@ -81,7 +82,7 @@ def save(saved: SavedFinding, folder: Path) -> Path:
 def load(path: Path) -> SavedFinding:
     try:
         with path.open("rb") as file:
-            document = json.loads(file.read(_MOST_BYTES))
+            document = json.loads(file.read(SAVED.most))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError):

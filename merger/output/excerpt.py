@@ -5,8 +5,8 @@ from __future__ import annotations
 import codecs
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
+from frontend.limits import read_source
 from merger.output.safe import printable
 
 _MOST_CHARS = 100
@@ -27,17 +27,17 @@ class Excerpt:
 
 def excerpt(file: str, line: int, column: int) -> Excerpt | None:
     """`column` counts characters from 1; a tab is one. None if there is no such line to show."""
-    text = _read_line(file, line).rstrip()
+    text = source_line(file, line).rstrip()
     if not text:
         return None
-    start, end = _marked(text, column - 1)
+    start, end = marked(text, column - 1)
     left = 0 if len(text) <= _MOST_CHARS else max(0, start - _CHARS_BEFORE_MARK)
     right = left + _MOST_CHARS
     end = min(end, right)
     before = ("..." if left else "") + _shown(text[left:start])
-    marked = _shown(text[start:end])
+    middle = _shown(text[start:end])
     after = _shown(text[end:right]) + ("..." if right < len(text) else "")
-    return Excerpt(before + marked + after, _cells(before), max(1, _cells(marked)))
+    return Excerpt(before + middle + after, _cells(before), max(1, _cells(middle)))
 
 
 def _cells(text: str) -> int:
@@ -49,14 +49,9 @@ def _cells(text: str) -> int:
     return cell_len(text)
 
 
-def _read_line(file: str, number: int) -> str:
-    path = Path(file)
-    try:
-        # `#line` can name anything, and reading a pipe or a device may never end.
-        data = path.read_bytes() if path.is_file() else b""
-    except OSError:
-        return ""
-    lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
+def source_line(file: str, number: int) -> str:
+    """Empty if there is none."""
+    lines = read_source(file).removeprefix(codecs.BOM_UTF8).splitlines()
     if not 1 <= number <= len(lines):
         return ""
     try:
@@ -65,7 +60,7 @@ def _read_line(file: str, number: int) -> str:
         return lines[number - 1].decode("latin-1")
 
 
-def _marked(text: str, start: int) -> tuple[int, int]:
+def marked(text: str, start: int) -> tuple[int, int]:
     """The operand at `start` with its subscripts, arguments and members."""
     if not 0 <= start < len(text) or text[start].isspace():
         # A macro's expansion can put the column anywhere, so the whole line is the honest mark.
