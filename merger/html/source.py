@@ -98,7 +98,7 @@ class Sources:
         for place in places:
             self._files[os.path.abspath(place.file)].places.append(place)
 
-        pruning = [note.branch.begins for note in notes if note.pruned]
+        pruning = [note.branch.decision for note in notes if note.pruned]
         by_coverage = sorted(places, key=lambda place: not place.covered)
         self._choose([*cited, *pruning, *((place.file, place.line) for place in by_coverage)])
         self.files = [file for file in self._files.values() if file.rows]
@@ -165,7 +165,7 @@ class Sources:
             if row := self.row(finding.file, finding.line):
                 row.findings.append(finding)
         for note in notes:
-            if row := self.row(*note.branch.begins):
+            if row := self.row(*note.branch.decision):
                 row.notes.append(note)
 
 

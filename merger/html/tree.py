@@ -18,9 +18,9 @@ from merger.report import Finding
 _MOST_BOXES, _LEAST_BOXES = 900, 40
 _MOST_TREES = 40
 _LONGEST_CHAIN = 2
-_MAP_WIDTH, _MAP_HEIGHT, _MARGIN = 1040, 440, 24
-_WIDEST_STEP, _TALLEST_STEP = 84, 40
-_ROOM_FOR_LABELS = 40, 22
+_MAP_WIDTH, _MAP_HEIGHT, _MARGIN = 1040, 480, 28
+_WIDEST_STEP, _TALLEST_STEP = 190, 50
+_LETTER_WIDTH, _LABEL_HEIGHT, _SHORTEST_LABEL = 7, 32, 7
 
 
 @dataclass(eq=False)
@@ -53,6 +53,10 @@ class Box:
         return self.twig.outcome or ("open" if self.twig.is_open else "decision")
 
     @property
+    def label(self) -> str:
+        return f"{self.line[1]}: {self.condition}" if self.line else self.condition
+
+    @property
     def has_findings(self) -> bool:
         return bool(self.findings)
 
@@ -76,7 +80,8 @@ class Tree:
     is_abridged: bool
     width: float
     height: float
-    has_labels: bool
+    label_length: int
+    """0 if the map has no room for labels."""
     scale: float
     """Of the map's marks."""
 
@@ -204,7 +209,7 @@ def _join(boxes: list[Box], wording: Wording, formulas: Formulas) -> None:
                 each.formula, each.entry = written, formulas.cite(box.twig.location, written)
 
 
-def _lay_out(boxes: list[Box]) -> tuple[float, float, bool, float]:
+def _lay_out(boxes: list[Box]) -> tuple[float, float, int, float]:
     """Leaves stand side by side, and a parent above the middle of its children."""
     leaves = [box for box in boxes if not box.children]
     levels = max(box.depth for box in boxes)
@@ -217,7 +222,8 @@ def _lay_out(boxes: list[Box]) -> tuple[float, float, bool, float]:
         box.size += sum(child.size for child in box.children)
         if box.children:
             box.x = round((box.children[0].x + box.children[-1].x) / 2, 1)
-    has_labels = across >= _ROOM_FOR_LABELS[0] and down >= _ROOM_FOR_LABELS[1]
+    letters = int(across / _LETTER_WIDTH)
+    has_labels = letters >= _SHORTEST_LABEL and down >= _LABEL_HEIGHT
     scale = round(min(1, max(0.4, min(across, down) / 16)), 2)
     width, height = (round(2 * _MARGIN + each) for each in (across * len(leaves), down * levels))
-    return width, height, has_labels, scale
+    return width, height, letters * has_labels, scale

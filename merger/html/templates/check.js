@@ -2,10 +2,7 @@
 let walk = null; /* the finding whose path is marked in the source: its card, steps and place */
 
 function reveal(target) {
-  for (let at = target; at; at = at.parentElement) {
-    if (at.tagName === "DETAILS") at.open = true;
-    if (at.classList.contains("formulas")) one("#show-formulas").checked = true;
-  }
+  for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
 }
 
 function endWalk() {

@@ -141,8 +141,8 @@ def test_a_bar_is_the_mean_of_the_runs_that_gave_paths():
 )
 def test_the_plots_are_drawn(rows, has_bars):
     images = plots.draw(rows, LEVELS)
-    assert list(images) == ["time.png", "paths.png", "merged.png"]
-    for image in images.values():
+    assert list(images) == ["time.png", "paths.png", "merged.png", "cactus.png"]
+    for image in list(images.values())[:3]:
         pixels = imread(io.BytesIO(image))
         coloured = (pixels[..., 0] != pixels[..., 2]).mean()
         assert (coloured > 0.01) == has_bars
