@@ -5,17 +5,28 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from debugger.python import primitives, recording, reproduction
 from debugger.python.annotations import Refused, Shapes
 from debugger.python.literals import Call
-from debugger.python.prelude import makers
+from debugger.python.prelude import dbapi, makers  # noqa: F401 (to be lowered with the prelude)
 
-__all__ = ["Entry", "Refused", "find_entries", "prepare", "prepare_script", "stand_in_modules"]
+__all__ = [
+    "Entry",
+    "Refused",
+    "find_entries",
+    "prepare",
+    "prepare_script",
+    "stand_in_modules",
+    "use_database",
+]
 
 _MISSING: Any = object()
+_rows: Any = None
+_database: Mapping[str, Any] = {}
 
 
 class Entry(NamedTuple):
@@ -25,6 +36,14 @@ class Entry(NamedTuple):
     """Draws the inputs, calls the target and gives its result."""
     code: Callable[[], str]
     """After the run: statements that repeat it in the module's namespace."""
+
+
+def use_database(settings: Mapping[str, Any] | None) -> None:
+    """With settings, connections are stand-ins. With roles too, entries take stored rows."""
+    global _rows, _database
+    if settings is not None:
+        _rows, _database = import_module("debugger.python.rows"), settings
+        _rows.install()
 
 
 def find_entries(module: ModuleType, name: str | None) -> list[str]:
@@ -95,7 +114,8 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
         raise Refused(f"{name} is asynchronous; check a plain function that runs it")
     space = dict(vars(module))
     builders = {cls: _factory(module, cls, each) for cls, each in factories.items()}
-    shapes = Shapes(space, max_length, builders)
+    making = functools.partial(_rows.RowShapes, _database) if _database else Shapes
+    shapes = making(space, max_length, builders)
     is_property = isinstance(member, property | functools.cached_property)
     has_self = isinstance(holder, type) and not isinstance(
         member, staticmethod | classmethod | type
@@ -118,7 +138,8 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
         return reproduction.of_call(space, recording.current, call, is_property)
 
     recording.restart()
-    return Entry(makers.call(target, *inputs.makers()), code)
+    run = makers.call(target, *inputs.makers())
+    return Entry(*_rows.with_row(run, code, space)) if _database else Entry(run, code)
 
 
 def prepare_script(path: str, main: Callable[[], object], max_length: int, arg_count: int) -> Entry:

@@ -91,10 +91,15 @@ def _pick(position: Term, values: list[Value]) -> Value:
     return chosen
 
 
+def _is_open(step: Step, position: Term) -> bool:
+    """Whether one term is to cover every index. Otherwise each index is a path."""
+    return step.trace.arrays != "cells" and not fold(position).is_constant
+
+
 def getitem(step: Step) -> None:
     items = _items(step)
     position = _position(step, items, _term(step.operand(1)))
-    if not fold(position).is_constant and _alike(values := _spelled(step, items.all())):
+    if _is_open(step, position) and _alike(values := _spelled(step, items.all())):
         step.result(_pick(position, values))
     else:
         step.result(items.get(_settled(step, position)))
@@ -103,7 +108,7 @@ def getitem(step: Step) -> None:
 def setitem(step: Step) -> None:
     items, value = _items(step), step.operand(2)
     position = _position(step, items, _term(step.operand(1)))
-    if not fold(position).is_constant and _alike([value, *(values := items.all())]):
+    if _is_open(step, position) and _alike([value, *(values := items.all())]):
         items.put(
             0, [_either(op.equal(position, _number(i)), value, old) for i, old in enumerate(values)]
         )

@@ -11,9 +11,28 @@ from merger.python import models
 from merger.python.heap import Contents
 from merger.python.pure import Bool, Float, Int, Pure, Slice, Text, Unmodelled
 from merger.python.step import Step
-from merger.python.values import BOOL, BYTES, FLOAT, INT, OBJECT, STR, TEXT, Value, text_of, word
+from merger.python.values import (
+    BOOL,
+    BYTES,
+    FLOAT,
+    FOG,
+    INT,
+    OBJECT,
+    STR,
+    TEXT,
+    Value,
+    text_of,
+    word,
+)
 
 _SCALARS: dict[int, type[Int | Bool | Float]] = {INT: Int, BOOL: Bool, FLOAT: Float}
+
+
+class WholeTexts(Step):
+    """A step that can compare values of the kind FOG."""
+
+    def same_text(self, a: Value, b: Value) -> Term:
+        raise NotImplementedError
 
 
 class Items:
@@ -90,6 +109,8 @@ def same_key(step: Step, a: Value, b: Value) -> Term:
     """Equality of two keys, neither of which runs code to compare."""
     if a.kind in (STR, BYTES) and b.kind in (STR, BYTES):
         return op.equal(a.terms[0], b.terms[0])
+    if FOG in (a.kind, b.kind) and isinstance(step, WholeTexts):
+        return step.same_text(a, b)
     if OBJECT not in (a.kind, b.kind):
         return models.equal(as_pure(step, a), as_pure(step, b))
     if a.kind != b.kind:

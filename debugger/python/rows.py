@@ -1,0 +1,209 @@
+"""Prepares an entry whose parameters are a stored row, or a WHERE condition and a connection."""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import inspect
+import pickle
+import sys
+import textwrap
+import typing
+import uuid
+from collections import abc
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any
+
+from debugger.python import connections, fields, journal, native, primitives, recording, stored
+from debugger.python.annotations import Refused, Scope, Shape, Shapes
+from debugger.python.calls import Call, handlers
+from debugger.python.literals import Call as Written
+from debugger.python.literals import Unwritable, Writer, describe
+from debugger.python.prelude import OPERATORS, dbapi, makers
+from debugger.python.stored import Answer, Given
+
+_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
+_ORDERED = (decimal.Decimal, datetime.date, datetime.datetime)
+_IMPORT = "from merger.database import standins"
+_sent: list[Answer] = []
+
+
+def install() -> None:
+    """Before the target is imported."""
+    package = ModuleType("merger.database")
+    vars(package)["standins"] = connections
+    sys.modules[package.__name__] = package
+    connections.intercept()
+    handlers.update(dict.fromkeys((stored.row, stored.condition), _plainly))
+    handlers.update({stored.cell: _cell, stored.position: _position})
+    handlers.update({stored.answer: _answer, stored.compare: _compare})
+    for name in _COMPARISONS:
+        OPERATORS.update({(name, kind): dbapi.comparison(name) for kind in (int, *_ORDERED)})
+
+
+def _plainly(call: Call) -> Any:
+    return journal.perform(*call[:2], "inspect", None, (), (), lambda: call.real(*call.args))
+
+
+def _cell(call: Call) -> Any:
+    value, origin = call.args
+    return journal.perform(*call[:2], "cell", origin, (), (), lambda: value)
+
+
+def _position(call: Call) -> Any:
+    journal.pin(call.frame, call.site, call.refs[1], call.args[1], exactly=True)
+    return _plainly(call)
+
+
+def _answer(call: Call) -> Any:
+    sql, parameters = call.args
+    if stored.gives_rows(sql):
+        native.hand_over(call.frame, call.site, "a statement", call.refs, call.args)
+    try:
+        asked = pickle.dumps(_bindable(parameters)) if stored.gives_rows(sql) else b""
+    except TypeError:
+        journal.finish("stopped short", "a statement has a parameter of an unknown type")
+    journal.emit(call.frame, call.site, "statement", (sql, asked))
+    return _plainly(call)
+
+
+def _bindable(value: Any) -> Any:
+    """The driver unpickles it, so it must hold no class of the target's."""
+    if isinstance(value, Mapping):
+        return {str(key): _bindable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | dbapi.Row):
+        return (list if isinstance(value, list) else tuple)(map(_bindable, value))
+    if type(value).__module__ not in ("builtins", "datetime", "decimal", "uuid") or callable(value):
+        raise TypeError
+    return value
+
+
+def _compare(call: Call) -> Any:
+    name, *values = call.args
+    if not all(type(value) in (int, *_ORDERED) for value in values) or any(
+        type(getattr(value, "tzinfo", None)).__module__ not in ("builtins", "datetime", "zoneinfo")
+        for value in values
+    ):
+        subject = next(value for value in values if type(value) is not int)
+        return native.run(*call[:2], subject, call.refs[1:], values, lambda *v: call.real(name, *v))
+    detail = name, pickle.dumps(values)
+    return journal.perform(
+        *call[:2], "compare", detail, call.refs[1:], values, lambda *v: call.real(name, *v)
+    )
+
+
+def _begin() -> None:
+    """The first forced value is no draw."""
+    names, values, Given.condition, answers = pickle.loads(primitives.forced.popleft())
+    Given.row = Answer("", names, [values])
+    Given.answers = _sent[:] = [Answer(*each) for each in answers]
+    _introduce([values, [each.rows for each in _sent]])
+
+
+def _introduce(value: Any) -> None:
+    """Says how to write the values that have no literal."""
+    kind = type(value)
+    if kind in (list, tuple, dict):
+        for item in value.values() if kind is dict else value:
+            _introduce(item)
+    elif kind in (decimal.Decimal, uuid.UUID):
+        recording.current.know(value, Written(kind, None, [str(value)], {}))
+    elif kind in (datetime.date, datetime.datetime, datetime.time):
+        recording.current.know(value, Written(kind, "fromisoformat", [value.isoformat()], {}))
+    else:
+        try:
+            describe(value, {})
+        except Unwritable:
+            recording.current.know(value, Written(pickle.loads, None, [pickle.dumps(value)], {}))
+
+
+def _note_row(row: dbapi.Row) -> None:
+    given = recording.current.described([dbapi.Row.keys(row), dbapi.Row.values(row)], {})
+    recording.current.know(row, Written("standins.Row", None, *given))
+
+
+def _note_handle(handle: Any) -> None:
+    connection = handle.connection if type(handle) is dbapi.Cursor else handle
+    made = Written("standins.Connection", None, [], {"is_sqlite": connection.is_sqlite})
+    recording.current.know(
+        handle, made if connection is handle else Written(made, "cursor", [], {})
+    )
+
+
+class RowShapes(Shapes):
+    """`settings` has the table's name and columns, and the role of each parameter that has one."""
+
+    def __init__(self, settings: Mapping[str, Any], *given: Any) -> None:
+        super().__init__(*given)
+        self._settings = settings
+
+    def _parameter(self, function: Any, parameter: inspect.Parameter, scope: Scope) -> Shape | None:
+        settings = self._settings
+        match None if self._building else settings["roles"].get(parameter.name):
+            case "condition":
+                return Shape(stored.condition)
+            case "address":
+                return Shape(makers.constant(settings["address"]))
+            case "connection" | "cursor" as role:
+                return Shape(dbapi.handle(settings["is_sqlite"], role == "cursor", _note_handle))
+            case "dict" | "row" as role:
+                return Shape(self._row(parameter, scope, dict if role == "dict" else dbapi.Row))
+        return super()._parameter(function, parameter, scope)
+
+    def _row(self, parameter: inspect.Parameter, scope: Scope, usual: type) -> makers.Maker:
+        cls = _class_of(fields.annotation_of(parameter), scope)
+        if cls in (tuple, list):
+            return dbapi.row_of(cls, _note_row)
+        if cls in (dict, abc.Mapping, abc.MutableMapping) or typing.is_typeddict(cls):
+            return dbapi.row_of(dict, _note_row)
+        if not isinstance(cls, type) or not (wanted := _fields(cls)):
+            return dbapi.row_of(usual, _note_row)
+        names, found = self._settings["columns"], []
+        for field in wanted:
+            if (at := stored.position(names, field.name)) is not None:
+                found.append((field.name, dbapi.column(at)))
+            elif field.default is field.empty:
+                raise Refused(
+                    f"{self._settings['table']} has no column {field.name}, which {cls.__name__} "
+                    f"needs; its columns are {', '.join(names)}"
+                )
+        return makers.built(cls, [], found)
+
+
+def _class_of(annotation: Any, scope: Scope) -> Any:
+    if isinstance(annotation, str):
+        try:
+            annotation = eval(annotation, dict(scope.space))
+        except Exception:  # such as a name that is imported only for the type checker
+            return None
+    return typing.get_origin(annotation) or annotation
+
+
+def _fields(cls: type) -> list[inspect.Parameter]:
+    """What the constructor of one of the target's classes takes by name."""
+    if cls.__module__.partition(".")[0] in (*sys.stdlib_module_names, "sqlalchemy", "psycopg2"):
+        return []
+    try:
+        listed = inspect.signature(cls).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [each for each in listed if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+
+
+def with_row(
+    run: makers.Maker, code: Callable[[], str], space: dict[str, Any]
+) -> tuple[makers.Maker, Callable[[], str]]:
+    """An entry's two parts, changed to take a row and to repeat what the database said."""
+
+    def with_results() -> str:
+        call = code()
+        if not Given.connected:
+            return f"{_IMPORT}\n{call}" if " = standins.Row(" in call else call
+        results = describe([tuple(each[:3]) for each in _sent], recording.current.objects)
+        writer = Writer(space, [results])
+        opening = f"with standins.database({writer.expression(results)}):"
+        lines = [_IMPORT, *writer.imports, *writer.statements, opening]
+        return "\n".join([*lines, textwrap.indent(call, "    ")])
+
+    return dbapi.after(_begin, run), with_results
