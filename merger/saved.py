@@ -82,7 +82,10 @@ def save(saved: SavedFinding, folder: Path) -> Path:
 def load(path: Path) -> SavedFinding:
     try:
         with path.open("rb") as file:
-            document = json.loads(file.read(SAVED.most))
+            data = file.read(SAVED.most + 1)
+        if len(data) > SAVED.most:
+            raise SAVED.refusal(path)
+        document = json.loads(data)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError):
