@@ -82,7 +82,7 @@ def write(rows: Sequence[Row], levels: Sequence[str], facts: Mapping[str, str]) 
         rows=sorted(rows, key=lambda row: row.passed),
         facts=facts,
         cases=len({row.case for row in rows}),
-        repeats=1 + max((row.repeat for row in rows), default=0),
+        repeats=max(Counter((row.case, row.coverage) for row in rows).values(), default=1),
         total=_score(rows),
         levels=_by_level(rows, levels),
         label=plots.level_label,
