@@ -21,6 +21,8 @@ class Kind:
     default: bool = True
 
 
+VIOLATION = "spec-violation"
+"""Of a rule of `--spec`. It is the one kind that C and Python share."""
 _MEMORY = "overflow$|underflow|out of bounds|use-after|SEGV|BUS|unknown-crash|-param"
 
 KINDS = {
@@ -45,11 +47,13 @@ KINDS = {
         Kind("lossy-conversion", 197, "", elusive=True, default=False),
         Kind("format-string", 134, _MEMORY, elusive=True, default=False),
         Kind("float-division-by-zero", 369, "division by zero", elusive=True, default=False),
+        Kind(VIOLATION, 573, "", default=False),
     )
 }
 
 
-def selected(checks: Iterable[str]) -> tuple[str, ...]:
+def selected(checks: Iterable[str], spec: str | None = None) -> tuple[str, ...]:
+    """A specification brings its own kind, which `all` leaves out."""
     chosen: set[str] = set()
     for name in checks:
         if name not in (*KINDS, "default", "all"):
@@ -59,8 +63,10 @@ def selected(checks: Iterable[str]) -> tuple[str, ...]:
         chosen.update(
             kind.name
             for kind in KINDS.values()
-            if name in (kind.name, "all") or (name == "default" and kind.default)
+            if name == kind.name
+            or (name == "all" and kind.name != VIOLATION)
+            or (name == "default" and kind.default)
         )
     if not chosen:
         raise InputError("no check is selected")
-    return tuple(name for name in KINDS if name in chosen)
+    return tuple(name for name in KINDS if name in chosen or (name == VIOLATION and spec))

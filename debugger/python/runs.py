@@ -1,12 +1,13 @@
-"""The three kinds of run, each in a process of its own that has just been forked."""
+"""The kinds of run, each in a process of its own that has just been forked."""
 
 from __future__ import annotations
 
 import ast
+import contextlib
 import sys
 import traceback
 from collections.abc import Sequence
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 from debugger.python import following, frames, functions, hooks, journal, literals, primitives
@@ -63,6 +64,25 @@ def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
     covered = list(journal.covered)
     following.restore_code()
     journal.finish("described", entry.code(), covered)
+
+
+def visit(module: ModuleType, code: str) -> NoReturn:
+    """Runs `code` on the unmodified module, and tells which of the target's own lines ran."""
+    journal.stop_recording()
+    following.restore_code()
+    own, lines = {following.files[index] for index in frames.own_files}, set()
+
+    def note(frame: FrameType, event: str, argument: object) -> Any:
+        if (function := frame.f_code).co_filename not in own:
+            return None
+        lines.add((function.co_filename, function.co_name, function.co_firstlineno, frame.f_lineno))
+        return note
+
+    sys.settrace(note)
+    with contextlib.suppress(BaseException):
+        exec(code, vars(module))
+    sys.settrace(None)
+    journal.finish("visited", list(lines))
 
 
 def replay(module: ModuleType, code: str) -> NoReturn:

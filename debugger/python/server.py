@@ -195,6 +195,8 @@ class Server:
             runs.explore(self._entry, values, self._settings["report_raises"])
         if command == "describe":
             runs.describe(self._entry, values)
+        if command == "visit":
+            runs.visit(self._module, values)
         runs.replay(self._module, values)
 
 
