@@ -82,6 +82,15 @@ class Turn:
     words: str
 
 
+@dataclass(frozen=True)
+class Occurrence:
+    """A call or a return that a rule has seen. `words` give it with its values."""
+
+    file: str
+    line: int
+    words: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """One kind of fault at one place. `stack` runs from that place out to the entry function."""
@@ -102,6 +111,10 @@ class Finding:
     """For C's `--entry`: the call that the input makes, in the program's terms."""
     path: tuple[Turn, ...] = ()
     """The decisions on watched values that lead to the fault, in order. At most 100."""
+    rule: str = ""
+    """For a violation of `--spec`: the rule's name."""
+    sequence: tuple[Occurrence, ...] = ()
+    """What the rule saw, in order, up to its violation. At most the last 100."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"input": self.input.to_json()}

@@ -16,12 +16,13 @@ from frontend.limits import SAVED
 from frontend.source import InputError
 from merger.languages import FLAGS, Language
 from merger.options import Options
-from merger.report import Finding, Frame, Turn, Value, Witness
+from merger.report import Finding, Frame, Occurrence, Turn, Value, Witness
 
 FORMAT = "merger-finding"
 VERSION = 3
 """Version 2 lacks `call`, `input.files`, values that are not integers, and some of C's settings.
-Version 1 also lacks `program.language`, and is always C. Any version may lack `path`."""
+Version 1 also lacks `program.language`, and is always C. Any version may lack `path`,
+`rule` and `sequence`."""
 _NEWER_SETTINGS = {
     "C": set(FLAGS["C"])
     - {"checks", "entry", "include_dirs", "defines"}
@@ -157,6 +158,7 @@ def _identity(saved: SavedFinding) -> str:
         [absolute(finding.file), finding.line, finding.column, finding.kind],
         [sorted(absolute(*saved.sources)), absolute(*options.include_dirs), options.defines],
         [options.entry, sorted(options.input_functions), sorted(options.no_input_functions)],
+        *([finding.rule] if finding.rule else []),
     ]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:10]
 
@@ -234,7 +236,14 @@ def _finding(record: dict[str, Any], language: Language) -> Finding:
         confirmation=_get(record, "confirmation", str),
         call=_checked(record.get("call", ""), "call", str),
         path=tuple(map(_turn, _each({"path": []} | record, "path", dict))),
+        rule=_checked(record.get("rule", ""), "rule", str),
+        sequence=tuple(map(_occurrence, _each({"sequence": []} | record, "sequence", dict))),
     )
+
+
+def _occurrence(record: dict[str, Any]) -> Occurrence:
+    file, line = _get(record, "file", str), _get(record, "line", int)
+    return Occurrence(file, line, _get(record, "words", str))
 
 
 def _turn(record: dict[str, Any]) -> Turn:

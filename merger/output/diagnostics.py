@@ -8,7 +8,7 @@ from itertools import groupby
 from merger.output.excerpt import excerpt
 from merger.output.layout import BAD, DOUBTFUL, MARGIN, Line, abridged, counted, field, line
 from merger.output.safe import c_string, printable, printable_lines, shell_word
-from merger.report import Finding, Frame, Value, Witness, as_text
+from merger.report import Finding, Frame, Occurrence, Value, Witness, as_text
 
 _MOST_LINES = 11
 _MOST_CODE_LINES = 41
@@ -24,6 +24,7 @@ def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Lin
         line((f"{label}[{finding.kind}]", style), (message, "bold")),
         *_place(finding, style),
         *field("call stack", _stack(finding.stack)),
+        *field("sequence", _sequence(finding.sequence)),
         *field("call", [finding.call] if finding.call else []),
         *(_input(finding.input) or field("input", [] if finding.call else ["none needed"])),
         *field("confirmed" if finding.confirmed else "unconfirmed", [finding.confirmation]),
@@ -62,6 +63,11 @@ def _place(finding: Finding, style: str) -> list[Line]:
 def _stack(stack: Sequence[Frame]) -> list[str]:
     calls = [f"{frame.function} at {frame.file}:{frame.line}" for frame in stack]
     return abridged(calls, _MOST_LINES, "call")
+
+
+def _sequence(sequence: Sequence[Occurrence]) -> list[str]:
+    calls = [each.words + f" at {each.file}:{each.line}" * bool(each.line) for each in sequence]
+    return abridged(calls, _MOST_CODE_LINES, "event")
 
 
 def _input(witness: Witness) -> list[Line]:

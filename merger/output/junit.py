@@ -74,7 +74,8 @@ def check_junit(report: Report, targets: Sequence[str], replays: Sequence[Sequen
 
 def _cases(report: Report, group: str, replays: Sequence[Sequence[str]]) -> Iterator[Case]:
     def case(finding: Finding, result: Result, message: str, replay: Sequence[str] = ()) -> Case:
-        name = f"{finding.kind} at {finding.file}:{finding.line}"
+        what = f"{finding.kind} of {finding.rule}" if finding.rule else finding.kind
+        name = f"{what} at {finding.file}:{finding.line}"
         details = _text(diagnostic(finding, replay))
         return Case(group, name, result, message, details, file=finding.file, line=finding.line)
 

@@ -49,6 +49,7 @@ _MEANINGS = {
     "lossy-conversion": "An implicit conversion changes a value",
     "format-string": "A format string comes from input or does not fit its arguments",
     "float-division-by-zero": "A floating-point number is divided by zero",
+    "spec-violation": "Calls break a rule of the specification",
 }
 _HELP = (
     "merger has found an input on which this happens. The result holds the input, and its code "
@@ -153,6 +154,11 @@ class _Log:
         ]
         steps = [{"location": each, "kinds": ["branch"]} for each in flow]
         steps.append({"location": place | {"message": _message(what)}, "kinds": ["danger"]})
+        events = [
+            {"location": self._location(each.file, each.line) | {"message": _message(each.words)}}
+            for each in finding.sequence
+            if each.line
+        ]
         frames = [
             {"location": self._location(frame.file, frame.line, function=frame.function)}
             for frame in finding.stack[:_MOST_FRAMES]
@@ -167,7 +173,9 @@ class _Log:
             "message": _message(what, *lines),
             "locations": [place],
             "partialFingerprints": {_FINGERPRINT: self._fingerprint(finding)},
-            "codeFlows": [{"threadFlows": [{"locations": steps}]}],
+            "codeFlows": [
+                {"threadFlows": [{"locations": each}]} for each in (steps, events) if each
+            ],
             "stacks": [{"frames": frames}],
             "taxa": [_reference(finding.cwe)] if finding.cwe else [],
             "suppressions": [],
@@ -177,7 +185,13 @@ class _Log:
     def _fingerprint(self, finding: Finding) -> str:
         """It survives other inputs, moved lines, new spacing and another place for the checkout."""
         text = "".join(source_line(finding.file, finding.line).split())
-        parts = finding.kind, self._artifact(finding.file)["uri"], finding.function, text
+        parts = (
+            finding.kind,
+            self._artifact(finding.file)["uri"],
+            finding.function,
+            finding.rule,
+            text,
+        )
         digest = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
         self._seen[digest] += 1
         return f"{digest}:{self._seen[digest]}"
