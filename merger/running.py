@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 from merger.options import Options
 from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
 from merger.stopping import StopConditions
+from merger.survey import Survey
 from merger.work import Work
 
 OnProgress = Callable[[Progress], None]
@@ -40,6 +41,9 @@ if TYPE_CHECKING:  # the engine is loaded while the program is built
 
         def branch_numbers(self, goals: int) -> frozenset[int]:
             """The branches among `goals`. A branch has one number in all of a check's searches."""
+
+        def survey(self, closed: int, deadline: float) -> Survey:
+            """What a search that has ended with these goals closed has covered."""
 
 
 _S = TypeVar("_S", bound="Subject")
@@ -101,6 +105,7 @@ class Check:
         self.deadline = self._started + options.time_limit
         self.timed_out = self.interrupted = False
         self._tally, self._seconds, self._work = _Tally(), Seconds(), Work()
+        self._survey = Survey()
         self._reasons: list[str] = []
         self._closed: int | None = None
         """The goals that were closed when the stopping conditions were last tested."""
@@ -161,6 +166,7 @@ class Check:
             self._reasons.append(f"{name}: {stop}" if name else stop)
         self._reasons += search.incomplete_because()
         self._tally = self._tally.plus(search, target)
+        self._survey |= target.survey(search.closed, 0 if self.interrupted else deadline)
         return search
 
     def report(
@@ -189,6 +195,8 @@ class Check:
             timed_out=self.timed_out,
             interrupted=self.interrupted,
             calls=tuple(calls),
+            places=self._survey.places,
+            routines=self._survey.routines,
         )
 
     def _may_stop(self, search: Search, target: Subject) -> None:

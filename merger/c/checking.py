@@ -13,6 +13,7 @@ from merger import kinds
 from merger.c.deadline import building
 from merger.c.program import build_program, load_search
 from merger.c.seeds import read_seeds
+from merger.c.suppressions import ignoring
 from merger.options import Options
 from merger.running import Check, Explored, OnProgress, deep_recursion
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 def explore(
     files: Sequence[str], options: Options, progress: OnProgress | None, keep_tree: bool = False
 ) -> Explored[CTarget]:
-    check = Check(options, progress, keep_tree)
+    check = Check(options, progress, keep_tree, ignoring())
     checks = kinds.selected(options.checks)
     texts = read_seeds(options.seeds, options.stdin_bytes)
     with (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from debugger.c.records import Observed, Pointer
@@ -69,11 +70,21 @@ class Slot(NamedTuple):
     unset: Cell | None
 
 
-def new_slot(name: str, initial: Value, tagged: bool, origin: Cell | None, signed: bool) -> Slot:
+def new_slot(
+    name: str, initial: Value, tagged: bool, origin: Cell | None, signed: bool, place: Hashable = ()
+) -> Slot:
+    """`place` tells it from the other slots of its origin."""
+
+    def cell(part: str, label: str, term: Term) -> Cell:
+        identity = (
+            None if origin and not origin.identity else (part, place, origin and origin.identity)
+        )
+        return Cell(label, term, origin, signed and part == "term", identity)
+
     return Slot(
-        Cell(f"offset({name})" if tagged else name, initial.term, origin, signed),
-        Cell(f"object({name})", initial.tag, origin) if tagged else None,
-        Cell(f"unset({name})", initial.unset, origin) if initial.unset else None,
+        cell("term", f"offset({name})" if tagged else name, initial.term),
+        cell("tag", f"object({name})", initial.tag) if tagged else None,
+        cell("unset", f"unset({name})", initial.unset) if initial.unset else None,
     )
 
 
@@ -84,12 +95,15 @@ class Variables:
         self._plan = plan
         self._slots: dict[tuple[ir.Variable, int], Slot] = {}
         wide = constant(0, 128)
-        self.returned = new_slot("result", Value(wide, ZERO, wide), True, None, False)
+        self.returned = new_slot("result", Value(wide, ZERO, wide), True, None, False, "result")
         """Holds a function's result on its way to the caller."""
-        self.blind = Cell("blind to uninitialised memory", FALSE)
+        self.blind = Cell("blind to uninitialised memory", FALSE, identity="blind")
         self.transient: set[ir.Variable] = set()
         """Temporaries that are used up before any decision can come. They need no equations."""
+        self._numbers: dict[ir.Variable, int] = {}
         for cfg in plan.cfgs.values():
+            for variable in cfg.variables:
+                self._numbers.setdefault(variable, len(self._numbers))
             lasting = 0
             for block in cfg.function.blocks:
                 live = cfg.after(block, cfg.live)
@@ -111,6 +125,7 @@ class Variables:
             tagged = bool(self._plan.aliases.targets(variable))
             zero = constant(0, variable.type.bits)
             initial = Value(zero, ZERO, zero if self._plan.unset.has(variable) else None)
-            slot = new_slot(name, initial, tagged, None, variable.type.signed)
+            place = self._numbers[variable], depth
+            slot = new_slot(name, initial, tagged, None, variable.type.signed, place)
             self._slots[variable, depth] = slot
         return self._slots[variable, depth]

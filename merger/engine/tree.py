@@ -34,12 +34,15 @@ class Cell:
 
     `origin` is a cell that is assigned once, when this one comes into being, such as an object's
     size for its contents. Until then no formula need mention this cell. `name` is for people.
+    `identity` tells it from the target's other cells, and is the same in every process that checks
+    the program. A formula on a cell without one is not shared between executors.
     """
 
     name: str
     initial: Term
     origin: Cell | None = None
     signed: bool = False
+    identity: Hashable = None
 
 
 class Version(Term):

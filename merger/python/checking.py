@@ -11,6 +11,7 @@ from pathlib import Path
 
 from debugger.python.session import ChildLost, Session
 from debugger.tools import scratch_folder
+from frontend import limits
 from frontend.source import InputError
 from merger.engine.backend import preload
 from merger.options import Options
@@ -40,14 +41,19 @@ def _files(target: str) -> tuple[list[str], str | None]:
         if not files:
             raise InputError(f"{path} holds no public Python module")
         return files, None
-    if not os.path.isfile(path):
+    if not os.path.exists(path):
         raise InputError(f"cannot read {path}: no such file")
     return [path], entry or None
 
 
 @contextmanager
-def _session(target: str, options: Options) -> Iterator[tuple[Session, dict[str, str]]]:
+def open_session(
+    target: str, options: Options, database: dict[str, object] | None = None
+) -> Iterator[tuple[Session, dict[str, str]]]:
+    """`database` is for `entries.use_database`."""
     files, entry = _files(target)
+    for file in files:
+        limits.check_file(file, limits.SOURCE)
     spelled = {os.path.abspath(file): file for file in files}
     settings = {
         **{
@@ -56,6 +62,7 @@ def _session(target: str, options: Options) -> Iterator[tuple[Session, dict[str,
         **{name: getattr(options, name) for name in ("step", "report_raises", "allow_effects")},
         "files": list(spelled),
         "entry": entry,
+        "database": database,
         "memory": options.memory_limit,
         "factories": dict(factory.split("=", 1) for factory in options.factories),
     }
@@ -72,7 +79,7 @@ def explore(
     """Each entry gets an equal share of the time that is left."""
     check = Check(options, progress, keep_tree)
     reasons, calls, last = [], list[Call](), None
-    with deep_recursion(), _session(target, options) as (session, spelled):
+    with deep_recursion(), open_session(target, options) as (session, spelled):
         preload()
         entries = session.wait_until_ready(check.deadline)
         for done, entry in enumerate(entries):
@@ -109,7 +116,8 @@ class Replay:
 
 def replay(target: str, options: Options, finding: Finding) -> Replay:
     seconds = min(options.time_limit, 600)
-    with _session(target, options) as (session, spelled):
+    from_queries = "standins.database(" in (finding.input.code or "")
+    with open_session(target, options, {} if from_queries else None) as (session, spelled):
         entries = session.wait_until_ready(time.monotonic() + seconds)
         result = Replay(False, "the target has no entry to replay it in", "")
         for entry in {entry.file: entry for entry in entries}.values():
