@@ -70,3 +70,13 @@ def selected(checks: Iterable[str], spec: str | None = None) -> tuple[str, ...]:
     if not chosen:
         raise InputError("no check is selected")
     return tuple(name for name in KINDS if name in chosen or (name == VIOLATION and spec))
+
+
+def goal_kind(kind: str, rule: str) -> str:
+    """To a search, each rule of a specification is a kind of its own."""
+    return f"{kind}: {rule}" if rule else kind
+
+
+def kind_and_rule(goal_kind: str) -> tuple[str, str]:
+    kind, _, rule = goal_kind.partition(": ")
+    return kind, rule

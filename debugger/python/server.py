@@ -83,6 +83,7 @@ class Server:
         ours = [m for name, m in sys.modules.items() if name.startswith(f"{prelude.__name__}.")]
         following.follow_prelude(sorted(ours, key=lambda m: m.__name__), settings["cache"])
         first_site = len(frames.sites)
+        entries.use_database(settings.get("database"))
         for name in [
             name for name in sys.modules if name.partition(".")[0] in ("debugger", "frontend")
         ]:
