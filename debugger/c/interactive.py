@@ -8,10 +8,12 @@ import shlex
 import signal
 import subprocess
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.c.given import Given
+from debugger.c.objects import places_of
 from debugger.c.original import OPTIONS
 from debugger.c.standins import stage
 from debugger.tools import TARGET_ENVIRONMENT, require, working_folder
@@ -19,6 +21,8 @@ from frontend.source import Position
 
 # A sanitizer's report then ends in a signal, at which gdb stops with the faulty frame intact.
 _STOPPING = ":abort_on_error=1:handle_abort=0"
+# Neither a .gdbinit beside the sources nor a script inside the program may run.
+_FIRST = "set debuginfod enabled off", "set auto-load off"
 _ROW = re.compile(
     r"Set column to (?P<column>\d+)|Line by -?\d+ to (?P<line>\d+)|to (?P<address>0x[0-9a-f]+)"
     r"|(?P<end>End of Sequence)"
@@ -43,25 +47,36 @@ def debug(binary: Path, given: Given, function: str, stop: Stop | None) -> None:
     words = {f"MERGER_WORD{n}": os.fsdecode(word) for n, word in enumerate(launch.arguments)}
     arguments = "".join(f'"${name}" ' for name in words)
     wrapper = [require("env"), "-i", *(f"{name}={value}" for name, value in variables.items())]
-    commands = [
-        "set confirm off",
-        "set startup-with-shell on",
-        f"set exec-wrapper {shlex.join(wrapper)}",
-        f'set args {arguments}< "$MERGER_STDIN"',
-        f"set cwd {working_folder(scratch)}",
-        *([f"break *{stop.address:#x}", f"ignore $bpnum {stop.hit - 1}"] if stop else []),
-        "run",
-        *([f"frame function {function}"] if function.isidentifier() else []),
-    ]
-    command = [require("gdb"), "-q", "-iex", "set debuginfod enabled off"]
-    command += [word for line in commands for word in ("-ex", line)]
-    environment = os.environ | words | {"MERGER_STDIN": str(launch.stdin), "SHELL": "/bin/sh"}
-    # Ctrl-C is gdb's now. A handler, unlike SIG_IGN, is not inherited.
-    before = signal.signal(signal.SIGINT, lambda number, frame: None)
+    with _plainly_named(binary) as program, _plainly_named(working_folder(scratch)) as folder:
+        commands = [
+            "set confirm off",
+            "set startup-with-shell on",
+            f"set exec-wrapper {shlex.join(wrapper)}",
+            f'set args {arguments}< "$MERGER_STDIN"',
+            f"set cwd {folder}",
+            *([f"break *{stop.address:#x}", f"ignore $bpnum {stop.hit - 1}"] if stop else []),
+            "run",
+            *([f"frame function {function}"] if function.isidentifier() else []),
+        ]
+        command = [require("gdb"), "-q", *(word for line in _FIRST for word in ("-iex", line))]
+        command += [word for line in commands for word in ("-ex", line)]
+        environment = os.environ | words | {"MERGER_STDIN": str(launch.stdin), "SHELL": "/bin/sh"}
+        # Ctrl-C is gdb's now. A handler, unlike SIG_IGN, is not inherited.
+        before = signal.signal(signal.SIGINT, lambda number, frame: None)
+        try:
+            subprocess.run([*command, program], env=environment)
+        finally:
+            signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def _plainly_named(path: Path) -> Iterator[str]:
+    """gdb pastes the program's path into a shell command, and quotes only some characters."""
+    descriptor = os.open(path, os.O_PATH)
     try:
-        subprocess.run([*command, binary], env=environment)
+        yield f"/proc/{os.readlink('/proc/self')}/fd/{descriptor}"
     finally:
-        signal.signal(signal.SIGINT, before)
+        os.close(descriptor)
 
 
 def address_of(binary: Path, at: Position) -> int | None:
@@ -73,12 +88,11 @@ def address_of(binary: Path, at: Position) -> int | None:
     rows = [(column, address) for line, column, address in _rows(binary) if line == at.line]
     if not rows:
         return None
-    command = [require("addr2line"), "-e", str(binary), *(hex(address) for _, address in rows)]
-    places = os.fsdecode(subprocess.run(command, capture_output=True).stdout).splitlines()
+    places = places_of(binary, [hex(address) for _, address in rows])
     own = [
         (column < at.column, abs(column - at.column), address)
-        for (column, address), place in zip(rows, places, strict=False)
-        if os.path.realpath(place.rpartition(":")[0]) == os.path.realpath(at.file)
+        for (column, address), (file, _) in zip(rows, places, strict=False)
+        if os.path.realpath(file) == os.path.realpath(at.file)
     ]
     return min(own)[-1] if own else None
 

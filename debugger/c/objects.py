@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from debugger.tools import gcc
+from debugger.tools import gcc, require
 from frontend import limits
 from frontend.c.syntax.preprocess import as_argument
 from frontend.cache import Entry, toolchain
 from frontend.source import InputError
 
 _ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1')
+# A file's name may hold newlines.
+_PLACE = re.compile(r"(.*?):(?:(\d+)|\?)(?: \(discriminator \d+\))?\n", re.DOTALL)
 # The assembler may read files that gcc does not list, and a date may hide behind a condition.
 _UNREPEATABLE = re.compile(rb"\.incbin|\.include|__(?:DATE|TIME|TIMESTAMP)__")
 
@@ -41,7 +44,7 @@ def compile_object(
     source = ["-c", "-x", "c", as_argument(path), "-o", str(output)]
     if errors := gcc([*flags, *more, *source], scratch, subject=path):
         lines = errors.splitlines()
-        raise InputError(next((line for line in lines if "error" in line), lines[0]))
+        raise InputError(next((line for line in lines if " error: " in line.lower()), lines[0]))
     if (
         contents
         and _listed(listing) <= set(map(os.path.normpath, [*files, str(header)]))
@@ -49,6 +52,13 @@ def compile_object(
         and _contents(files) == contents
     ):
         entry.write(output.read_bytes())
+
+
+def places_of(binary: Path, addresses: Sequence[str]) -> list[tuple[str, int]]:
+    """The file and the line of each address, with line 0 if it has none."""
+    command = [require("addr2line"), "-e", str(binary), *addresses]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    return [(file, int(line or 0)) for file, line in _PLACE.findall(os.fsdecode(done.stdout))]
 
 
 def _place() -> tuple[str, str]:

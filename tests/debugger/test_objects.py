@@ -17,7 +17,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     calls = []
-    monkeypatch.setattr(objects, "gcc", lambda *words: calls.append(words) or gcc(*words))
+    monkeypatch.setattr(objects, "gcc", lambda *words, **_: calls.append(words) or gcc(*words))
 
     def run(*flags, only_compiler=()):
         calls.clear()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from functools import partial
 
 from frontend.c.semantics import (
@@ -118,7 +120,10 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
         symbol.attributes.add("noreturn")
     if label := attributes.get("asm"):
         text = literals.string(label.expression.value, label.span, unit.target)
-        symbol.name = text.data[:-1].decode("latin-1")
+        symbol.name = os.fsdecode(text.data[:-1]).strip()
+        # It is written into C, assembly and a linker script, each with its own way to quote.
+        if not re.fullmatch(r"[\w$.@*%]+", symbol.name):
+            raise label.span.unsupported(f"the assembler name {symbol.name!r}")
     for attribute in attributes.values():
         if attribute.name in _RUN_UNCALLED:
             given = attribute.expression

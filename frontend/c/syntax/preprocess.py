@@ -13,7 +13,9 @@ from frontend.cache import Entry, toolchain
 from frontend.compiler import run_compiler
 from frontend.source import InputError, Position
 
-_DIAGNOSTIC = re.compile(r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal )?error: (.*)$", re.MULTILINE)
+_DIAGNOSTIC = re.compile(
+    r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal |internal compiler )?error: (.*)$", re.MULTILINE
+)
 _DATA_MODEL = {
     "__CHAR_BIT__": "8",
     "__SIZEOF_SHORT__": "2",
@@ -126,12 +128,13 @@ def _succeed(run: subprocess.CompletedProcess[bytes], path: str) -> str:
 
 def _diagnosis(run: subprocess.CompletedProcess[bytes], path: str) -> InputError:
     output = os.fsdecode(run.stderr)
-    found = _DIAGNOSTIC.search(output)
+    # The path may hold newlines and colons, and no other text holds a null character.
+    found = _DIAGNOSTIC.search(re.sub(f"(?m)^{re.escape(as_argument(path))}:", "\0:", output))
     if not found:
         reason = output.strip().partition("\n")[0] or f"exit status {run.returncode}"
         return InputError(f"gcc failed on {path}: {reason}")
     file, line, column, message = found.groups()
     if not line:
         return InputError(f"{path}: {message}")
-    file = path if file == as_argument(path) else file
+    file = path if file == "\0" else file
     return InputError(message, Position(file, int(line), int(column or 1)))
