@@ -42,6 +42,8 @@ class Builder:
         self._starts: dict[ir.Block, Position] = {}
         self._entry = self.block = ir.Block()
         self._prologue: list[ir.Instruction] = []
+        self._awaited: list[ir.Block] = []
+        self._refused_before: dict[ir.Block, UnsupportedError] = {}
 
     def at(self, span: Span) -> Position:
         first, last = self.statement
@@ -64,6 +66,7 @@ class Builder:
 
     def end(self, terminator: ir.Terminator) -> None:
         self.block.terminator = terminator
+        self._awaited += self.block.successors
         self.block = ir.Block()
 
     def jump(self, target: ir.Block, span: Span) -> None:
@@ -88,6 +91,8 @@ class Builder:
     def refuse(self, error: UnsupportedError) -> None:
         self.emit(ir.Refuse(error.at, error.what))
         self.end(ir.Unreachable(error.at))
+        self._refused_before |= dict.fromkeys(self._awaited, error)
+        self._awaited.clear()
 
     def variable(self, local: tree.Local) -> ir.Variable:
         """Holds the local, or its address if it is in memory."""
@@ -169,6 +174,11 @@ class Builder:
         return allocation.result
 
     def finish(self) -> None:
+        # A refusal in one arm of `?:`, `&&` or `||` leaves the rest of the expression unwritten.
+        for block, error in list(self._refused_before.items()):
+            if not hasattr(block, "terminator"):
+                self.block = block
+                self.refuse(error)
         self._entry.instructions[:0] = self._prologue
         blocks = reachable(self._entry)
         for block in blocks:
