@@ -22,7 +22,7 @@ from types import FrameType
 from typing import NoReturn
 
 from frontend.source import InputError
-from merger import commands, flags
+from merger import commands, config, flags
 from merger.flags import STATUS
 from merger.output.safe import printable_lines
 from merger.output.streams import abandon, complain, emit
@@ -36,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     with _signals_interrupt(), _owning_process() if argv is None else nullcontext():
         try:
             command, arguments = _parse(sys.argv[1:] if argv is None else argv)
-            return command.run(arguments)
+            with config.blamed(arguments):
+                return command.run(arguments)
         except InputError as error:
             complain(f"error: {error}")
             return STATUS["bad input"]
@@ -96,6 +97,8 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(prog, None, description, formatter_class=formatter, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
+        # A mistyped flag is echoed with its value, which may be a database's URL.
+        message = re.sub(r"(://[^\s:/]*:).*(?=@)|(password=)\S*", r"\1\2***", message)
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
@@ -116,12 +119,14 @@ def _parse(argv: Sequence[str]) -> tuple[_Command, argparse.Namespace]:
     command = _COMMANDS[argv[0]]
     parser = _Parser(f"merger {argv[0]}", command.summary)
     command.add_arguments(parser)
+    defaults = config.defaults(parser, argv[0], argv[1:], _COMMANDS)
     # Intermixed parsing lets files follow flags, as with gcc, but it loses a leading `--`.
     parse = parser.parse_known_args if "--" in argv else parser.parse_known_intermixed_args
     arguments, unknown = parse(argv[1:])
     if unknown:
         known = re.findall(r"--[\w-]+", parser.format_usage())
         parser.reject(unknown[0], known, "flag" if unknown[0].startswith("-") else "argument")
+    defaults.fill(arguments)
     return command, arguments
 
 

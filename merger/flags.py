@@ -11,6 +11,7 @@ from typing import Any
 from frontend.source import InputError
 from merger.languages import FLAGS, language_of, refuse_foreign
 from merger.options import ARRAY_MODELS, COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES, Options
+from merger.output.files import FORMS, PRINTED
 
 STATUS = {"clean": 0, "bugs": 1, "bad input": 2, "incomplete": 3, "internal error": 4}
 DEFAULT_OUT = Path("merger-out")
@@ -64,7 +65,7 @@ def _search_arguments(parser: argparse.ArgumentParser) -> None:
     titles = " and ".join(FLAGS), *FLAGS
     groups = {title: parser.add_argument_group(f"for {title}") for title in titles}
     groups["C"].add_argument(
-        "-p", dest="project", type=_path, metavar="DIR", help="read DIR/compile_commands.json"
+        "-p", dest="project", type=path_of, metavar="DIR", help="read DIR/compile_commands.json"
     )
     for name, (value, kind, meaning) in _SETTINGS.items():
         owners = [language for language, flags in FLAGS.items() if name in flags]
@@ -85,29 +86,31 @@ def for_check(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=int, metavar="N", help="executors that search at once (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="run them on the workers of this Dask scheduler")
     add = parser.add_argument_group("the output").add_argument
-    add("--format", choices=("text", "json"), default="text", help="(default: %(default)s)")
+    add("--format", choices=PRINTED, default="text", help="what to print (default: %(default)s)")
+    for form, what in FORMS.items():
+        add(f"--{form}", type=path_of, metavar="FILE", help=f"also write {what}")
     add(
         "--out",
-        type=_path,
+        type=path_of,
         metavar="DIR",
         help="save findings in DIR, and for C a covering test suite and a fuzzing corpus "
-        f"(default: findings alone, in {DEFAULT_OUT} for text and nowhere for json)",
+        f"(default: findings alone, in {DEFAULT_OUT} for text or --html and otherwise nowhere)",
     )
     add("--stats", action="store_true", help="show where the time went, and the solver's work")
     add("--test-comp", action="store_true", help="for C: add Test-Comp's XML suite to --out")
-    add("--emit-tests", type=_path, metavar="FILE", help="for Python: write a pytest file")
+    add("--emit-tests", type=path_of, metavar="FILE", help="for Python: write a pytest file")
     parser.epilog = "exit status: " + ", ".join(f"{n} {name}" for name, n in STATUS.items())
 
 
 def for_explain(parser: argparse.ArgumentParser) -> None:
     _search_arguments(parser)
     add = parser.add_argument_group("the output").add_argument
-    add("--out", type=_path, metavar="DIR", help="write the CFGs and the execution tree as DOT")
+    add("--out", type=path_of, metavar="DIR", help="write the CFGs and the execution tree as DOT")
 
 
 def for_replay(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "finding", type=_path, metavar="FINDING", help="a finding or a test that check saved"
+        "finding", type=path_of, metavar="FINDING", help="a finding or a test that check saved"
     )
     parser.add_argument(
         "--gdb", action="store_true", help="for C: debug the program, stopped at the fault"
@@ -126,7 +129,7 @@ def _names(text: str) -> tuple[str, ...]:
     raise argparse.ArgumentTypeError("the list is empty")
 
 
-def _path(text: str) -> Path:
+def path_of(text: str) -> Path:
     if not text:  # an unset shell variable, which Path would take for the working directory
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(text)

@@ -176,7 +176,7 @@ class InCells:
             unset = None if image.unset is None else constant(-bool(image.unset), bits)
             initial = Value(constant(data, bits), tag, unset)
             name = image.name + piece.path
-            slot = new_slot(name, initial, image.tagged, image.origin, piece.signed)
+            slot = new_slot(name, initial, image.tagged, image.origin, piece.signed, piece.start)
             self._pieces |= dict.fromkeys(filter(None, slot), piece)
             self._cells |= dict.fromkeys(
                 range(piece.start, piece.start + piece.size), (piece, slot)

@@ -39,14 +39,14 @@ _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
 class Object:
     """`size`, `freed` and `large` are read only if the taint pass says that they can vary."""
 
-    def __init__(self, storage: Storage, image: Image, carried: bool) -> None:
+    def __init__(self, name: int, storage: Storage, image: Image, carried: bool) -> None:
         self.storage = storage
         self._carried = carried
         """Whether the rounds of a loop are compared by its cells."""
-        self.size = Cell(f"size({storage.name})", ZERO)
-        self.freed = Cell(f"freed({storage.name})", FALSE, self.size)
-        self.large = Cell(f"large({storage.name})", FALSE, self.size)
-        self.begun = Cell(f"begun({storage.name})", FALSE)
+        self.size = Cell(f"size({storage.name})", ZERO, identity=("size", name))
+        self.freed = Cell(f"freed({storage.name})", FALSE, self.size, identity=("freed", name))
+        self.large = Cell(f"large({storage.name})", FALSE, self.size, identity=("large", name))
+        self.begun = Cell(f"begun({storage.name})", FALSE, identity=("begun", name))
         """Assigned only under the check for leaks."""
         self.image = replace(image, origin=self.size)
 
@@ -89,7 +89,8 @@ class Objects:
                 storage = aliases.storages[seen.name]
             else:
                 storage = aliases.storage_of[self._plan.sites[seen.site].step]
-            self._known[seen.name] = Object(storage, self._image(storage), storage in self._carried)
+            image, carried = self._image(storage), storage in self._carried
+            self._known[seen.name] = Object(seen.name, storage, image, carried)
         return self._known[seen.name]
 
     def known(self) -> list[Object]:
@@ -117,7 +118,8 @@ class Objects:
         return [cell for slot in dict.fromkeys(slots) for cell in slot if cell]
 
     def live_count(self, storage: Storage) -> Cell:
-        return self._live_counts.setdefault(storage, Cell(f"blocks({storage.name})", ZERO))
+        fresh = Cell(f"blocks({storage.name})", ZERO, identity=("blocks", storage.number))
+        return self._live_counts.setdefault(storage, fresh)
 
     def count(self, step: CStep, storage: Storage, change: int) -> None:
         if storage.bit & self._plan.taint.counts:

@@ -98,6 +98,8 @@ class Stdin:
         self.failed = Cell("error(stdin)", FALSE)
         self.use = Cell("use(stdin)", NO_BYTE)
         """How the path reads it, as a `formats.Use`."""
+        for cell in self.remaining, *self._pushed_back, self.failed, self.use:
+            cell.identity = cell.name
 
     def position(self, step: CStep, pushes_back: bool) -> Position:
         cells = self.remaining, *(self._pushed_back if pushes_back else ())
