@@ -98,6 +98,25 @@ class Original:
         ]
         self._link(self.binary, [compiled.result() for compiled in self._compiled])
 
+    @property
+    def objects(self) -> dict[str, str]:
+        """By source file."""
+        return {p: made.result() for p, made in zip(self._sources, self._compiled, strict=True)}
+
+    def compile_variant(self, binary: Path, path: str, prologue: str) -> str:
+        """An object for another sanitized program, in which each call in the source stays one."""
+        return self._compile(binary, path, prologue, "-O0", "-fno-builtin", "-fno-lto")
+
+    def link_variant(self, binary: Path, objects: Sequence[str]) -> None:
+        self._link(binary, objects)
+
+    def run_variant(self, binary: Path, given: Given, patience: Patience) -> str:
+        from debugger.c.standins import stage
+
+        launch = stage(given, self._scratch)
+        words = list(map(os.fsdecode, launch.arguments))
+        return run_target(binary, words, launch.stdin, launch.environment | OPTIONS, patience)
+
     def run(self, given: Given, patience: Patience, tool: Tool = "sanitizers") -> Outcome:
         """Without valgrind on the machine, a run under it has no symptoms."""
         from debugger.c.standins import stage
@@ -132,16 +151,18 @@ class Original:
         return binary
 
     def _flags(self, binary: Path) -> Sequence[str]:
-        return _SANITIZED if binary == self.binary else _PLAIN
+        return _PLAIN if binary.name == "plain" else _SANITIZED
 
-    def _compile(self, binary: Path, path: str) -> str:
+    def _compile(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
         output = Path(f"{binary}{list(self._sources).index(path)}.o")
         flags, text = [*self._flags(binary), *self._sources[path]], self._texts[path].result()
-        compile_object(path, flags, text, self._prologue, output, self._scratch)
+        compile_object(
+            path, [*flags, *more], text, self._prologue + prologue, output, self._scratch
+        )
         return str(output)
 
     def _link(self, binary: Path, objects: Sequence[str]) -> None:
-        inputs = [*objects, *self._stand_ins(binary == self.binary), "-lm"]
+        inputs = [*objects, *self._stand_ins(self._flags(binary) == _SANITIZED), "-lm"]
         if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
             causes = re.search(r"(undefined|multiple|cannot find)[^;\n]*", errors)
             raise InputError(f"link error: {causes[0] if causes else errors.splitlines()[0]}")

@@ -20,7 +20,7 @@ from merger.c.inputs import given_of
 from merger.c.messages import culprit
 from merger.c.program import Built, build_program
 from merger.c.replay import Replay, attempt
-from merger.kinds import KINDS
+from merger.kinds import KINDS, goal_kind
 from merger.options import Options
 from merger.report import Finding, Witness
 
@@ -60,7 +60,7 @@ def run_saved(
         patience = Patience(min(options.time_limit, 600), memory_limit=options.memory_limit)
         if isinstance(saved, Finding):
             witness, at = saved.input, Position(saved.file, saved.line)
-            run = attempt(built, saved.kind, at, witness, patience)
+            run = attempt(built, goal_kind(saved.kind, saved.rule), at, witness, patience)
         else:
             witness, run = saved, _run_test(built, saved, patience)
         tell(run.reproduced, run.detail, run.output)
