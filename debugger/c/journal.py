@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+import os
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,9 +26,13 @@ class Journal:
         self.arguments = (f"../{name}.journal", f"../{name}.stdin")
         """For a target that runs in a folder inside `folder`."""
         self._folder, self._name = folder, name
-        with open(folder / f"{name}.journal", "w+b") as file:
-            file.truncate(Area.FILE_SIZE)
-            self._bytes = mmap.mmap(file.fileno(), 0)
+        # In memory, since on a full disk the first touch of a mapped page is a SIGBUS.
+        self._file = open(os.memfd_create(name), "r+b")  # noqa: SIM115
+        self._file.truncate(Area.FILE_SIZE)
+        self._bytes = mmap.mmap(self._file.fileno(), 0)
+        link = folder / f"{name}.journal"
+        link.unlink(missing_ok=True)
+        link.symlink_to(f"/proc/{os.readlink('/proc/self')}/fd/{self._file.fileno()}")
         self._words = memoryview(self._bytes).cast("Q")
         self._taken = 0
 
@@ -69,6 +74,7 @@ class Journal:
     def close(self) -> None:
         self._words.release()
         self._bytes.close()
+        self._file.close()
 
 
 def fault_from(record: Raw, sites: Sequence[Site]) -> Fault:

@@ -85,6 +85,7 @@ FAULT_KINDS = (
     "lossy-conversion",
     "format-string",
     "float-division-by-zero",
+    "spec-violation",
 )
 
 NO_SITE = 2**32 - 1

@@ -52,9 +52,14 @@ def of_valgrind(output: str, binary: Path) -> Iterator[Symptom]:
 
 
 def _places(binary: Path, addresses: list[str]) -> tuple[tuple[str, int], ...]:
+    return tuple(filter(None, places_of(binary, addresses)))
+
+
+def places_of(binary: Path, addresses: list[str]) -> list[tuple[str, int] | None]:
+    """None for an address that has no line."""
     if not addresses:
-        return ()
+        return []
     command = [require("addr2line"), "-e", str(binary), *addresses]
     lines = os.fsdecode(subprocess.run(command, capture_output=True).stdout).splitlines()
     found = (re.fullmatch(r"(.*):([1-9]\d*)(?: \(discriminator \d+\))?", line) for line in lines)
-    return tuple((match[1], int(match[2])) for match in found if match)
+    return [(match[1], int(match[2])) if match else None for match in found]

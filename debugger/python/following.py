@@ -141,6 +141,14 @@ def follow_prelude(prelude: Sequence[ModuleType], cache: str) -> None:
         _register(module, _filename(module), {})
 
 
+def follow_source(module: ModuleType, filename: str, tree: ast.Module) -> None:
+    _add(module, filename, tree, None)
+
+
+def lowered_code() -> list[CodeType]:
+    return [code for codes in _codes.values() for code in codes]
+
+
 def follow(module: ModuleType, own: bool, analyse: Analyse) -> set[str]:
     """Returns the names that it imports, anywhere. Some of them are no modules."""
     tree = parsed(str(module.__file__))

@@ -16,6 +16,8 @@ own_files: set[int] = set()
 """The target's own code, in which findings are placed."""
 replacements: dict[Any, Any] = {}
 """The prelude's function for each builtin or library function that it stands in for."""
+first_entry = 0
+"""The entry site of the function under test, if there is a specification."""
 _entries: dict[int, tuple[int | None, CodeType]] = {}
 
 
@@ -38,7 +40,7 @@ class Frame:
 
     __slots__ = (
         *("blame", "calls", "context", "counts", "depth", "entry", "extra", "from_native"),
-        *("jump", "kept", "key", "last_call", "reach", "suspended"),
+        *("jump", "kept", "key", "last_call", "origin", "reach", "suspended"),
     )
 
     def __init__(self, entry: int, key: int) -> None:
@@ -47,6 +49,8 @@ class Frame:
         """For each open loop its iteration, and for each open handler a negative hash."""
         self.kept: dict[int, Any] = {}
         self.blame = self.reach = self.depth = self.jump = self.calls = self.last_call = 0
+        self.origin = 0
+        """The innermost site of the target's own that is calling it, if there is one."""
         self.from_native = self.suspended = False
         self.extra: tuple[list[Any], list[Any]] = [], []
         """Where the arguments for `*args` and `**kwargs` wait."""
@@ -78,5 +82,6 @@ class Frame:
         self.context, self.from_native, self.suspended = context, from_native, False
         self.reach, self.depth = caller.reach_at(site), caller.depth + 1
         self.blame = GUARDED if from_native else caller.blame_at(site)
+        self.origin = site if sites[site].file in own_files else caller.origin
         if from_native:
             self.reach = max(self.reach, caller.calls)

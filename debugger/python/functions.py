@@ -14,12 +14,21 @@ from debugger.python.objects import describe
 from debugger.python.protocol import MADE, Ref
 
 _VARARGS, _VARKEYWORDS = 4, 8
+_WATCHED = -1 << 16
+"""Where watched values are kept in a frame, away from the numbers of its temporaries."""
 recursion_limit = 1000
 """The target's own. The real one is higher, to leave room for the tracer's frames."""
 
 _entering: Frame | None = None
 _unstarted: dict[int, tuple[Frame, object]] = {}
 generators: dict[int, Frame] = {}
+
+Watcher = tuple[Any, list[int]]
+"""A monitor's function, and the arguments that it wants, with -1 for the result."""
+watchers: dict[int, tuple[Watcher | None, Watcher | None]] = {}
+"""By entry site: who is told of the function's calls, and of its returns."""
+start_and_end: tuple[Any, ...] = ()
+"""The monitors' functions for the two ends of a run, if there is a specification."""
 
 
 def _bound(
@@ -87,9 +96,36 @@ def call(
         made = None, describe(result, frame, site, MADE)
         journal.emit(frame, site, "make", (), outcome=made, into=into)
         journal.emit(frame, site, "suspend", (made[1], entry))
-    elif into is not None:
+        return result
+    if entry in watchers:
+        callee.kept[_WATCHED - 1], callee.last_call = result, 0
+        _tell(callee, watchers[entry][1])
+    if into is not None:
         journal.copy(frame, site, ("at", key, "return"), result, into)
     return result
+
+
+def _watch(frame: Frame, names: Sequence[str], values: Sequence[Any]) -> None:
+    """Sets the arguments aside, since the function may assign its parameters."""
+    on_call, on_return = watchers[frame.entry]
+    wanted = {place for watcher in (on_call, on_return) if watcher for place in watcher[1]}
+    for place in sorted(wanted - {-1}):
+        into = frame.key, f"watched {place}"
+        frame.kept[_WATCHED + place] = journal.copy(
+            frame, frame.entry, names[place], values[place], into
+        )
+    if on_return and frame.from_native:
+        journal.note(frame, frame.entry, "a watched function returns to code that runs for real")
+    _tell(frame, on_call)
+
+
+def _tell(frame: Frame, watcher: Watcher | None) -> None:
+    if watcher:
+        function, places = watcher
+        refs = [f"watched {place}" if place >= 0 else "return" for place in places]
+        values = [frame.kept[_WATCHED + place] for place in places]
+        site = frame.origin or frame.entry
+        call(frame, frame.entry, function, (None, *refs), (site, *values), into=None)
 
 
 def enter(mark: str, site: int, *values: Any) -> Frame:
@@ -106,6 +142,8 @@ def enter(mark: str, site: int, *values: Any) -> Frame:
             raise RecursionError("maximum recursion depth exceeded")
         for name, value in zip(names, values, strict=True):
             journal.copy(frame, site, None, value, (frame.key, name))
+        if site in watchers:
+            _watch(frame, names, values)
         return frame
     awake(frame)
     flags, (positional, keywords) = real.f_code.co_flags, frame.extra
@@ -116,6 +154,8 @@ def enter(mark: str, site: int, *values: Any) -> Frame:
         refs = [ref for slot in keywords for ref in (None, slot)]
         flat = [part for pair in values[-1].items() for part in pair]
         _collect(frame, site, names[-1], refs, flat, values[-1])
+    if site in watchers:
+        _watch(frame, names, values)
     return frame
 
 

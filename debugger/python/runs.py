@@ -29,10 +29,22 @@ def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
     return stack[::-1]
 
 
+def _tell_monitors(which: int) -> None:
+    """Of the run's start or of its end. Each has keys of its own."""
+    for function in functions.start_and_end[which : which + 1]:
+        functions.call(frames.Frame(-1, 1 + which), 0, function, (), (), into=None)
+
+
+def _end() -> NoReturn:
+    _tell_monitors(1)
+    journal.finish("ended")
+
+
 def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
     primitives.forced.extend(values)
     functions.recursion_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(12 * functions.recursion_limit)
+    _tell_monitors(0)
     try:
         functions.call(frames.Frame(-1, 0), 0, entry.run, (), (), into=None)
     except BaseException as error:
@@ -43,13 +55,13 @@ def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
 def explore(entry: Entry, values: Sequence[Any], report_raises: bool) -> NoReturn:
     error = _enter(entry, values)
     if not isinstance(error, Exception):
-        journal.finish("ended")
+        _end()
     journal.end_if_own_fault(error)
     if isinstance(error, NameError):  # the read that failed has left no event
         journal.tell("unsure")
     meant = id(error) in hooks.raised_on_purpose and not isinstance(error, AssertionError)
     if meant and not report_raises:
-        journal.finish("ended")
+        _end()
     stack = _stack(error)
     if not stack:
         journal.finish("stopped short", f"{type(error).__name__} before the call: {error}")

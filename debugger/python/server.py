@@ -25,6 +25,7 @@ from debugger.python import (
     prelude,
     runs,
     sandbox,
+    watching,
 )
 from debugger.python.prelude import ambient
 from debugger.python.protocol import receive, send
@@ -35,6 +36,8 @@ def _import_failure(path: str, error: BaseException) -> str:
     cause = f"{type(error).__name__}: {error}".removesuffix(": ")
     if isinstance(error, SyntaxError) and error.filename:
         cause = f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    elif isinstance(error, RecursionError | MemoryError) and _is_the_compilers(error):
+        cause = "it is nested past Python's own limit, of about 3,000 levels"
     elif isinstance(error, sandbox.Blocked):
         cause = f"{error} was blocked; --allow-effects permits it"
     elif isinstance(error, ModuleNotFoundError):
@@ -42,6 +45,12 @@ def _import_failure(path: str, error: BaseException) -> str:
     elif isinstance(error, SystemExit):
         cause = "it exits when it is imported; is it a --script?"
     return f"cannot import {path}: {cause}"
+
+
+def _is_the_compilers(error: BaseException) -> bool:
+    return not {"source_to_code", "parsed"}.isdisjoint(
+        frame.f_code.co_name for frame, _ in list(traceback.walk_tb(error.__traceback__))[-2:]
+    )
 
 
 class Server:
@@ -82,6 +91,8 @@ class Server:
         settings = self._settings
         ours = [m for name, m in sys.modules.items() if name.startswith(f"{prelude.__name__}.")]
         following.follow_prelude(sorted(ours, key=lambda m: m.__name__), settings["cache"])
+        if spec := settings.get("spec"):
+            watching.install(spec["source"])
         first_site = len(frames.sites)
         entries.use_database(settings.get("database"))
         for name in [
@@ -132,6 +143,8 @@ class Server:
         while imports and root not in library:
             imports.remove(name := min(imports))
             imports |= following.follow_later(name, root, self._analyse)
+        if spec:
+            watching.attach(spec["patterns"])
         frames.replacements.update(
             prelude.REPLACEMENTS | ambient.replacements(settings["max_length"])
         )
@@ -183,6 +196,8 @@ class Server:
                 )
         except entries.Refused as refusal:
             return str(refusal)
+        if settings.get("spec"):
+            watching.begin_at(self._module, name)
         objects.adopt([*frames.modules, *frames.replacements.values(), self._entry.run])
         following.swap_code()
         return None
@@ -198,6 +213,8 @@ class Server:
             runs.describe(self._entry, values)
         if command == "visit":
             runs.visit(self._module, values)
+        if command == "observe":
+            watching.observe(self._module, values)
         runs.replay(self._module, values)
 
 

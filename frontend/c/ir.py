@@ -234,12 +234,16 @@ class Bound:
 
 @dataclass(eq=False, slots=True)
 class Check:
-    """A fault of this `kind` if the int `failing` is not zero. `message` words the finding."""
+    """A fault of this `kind` if the int `failing` is not zero. `message` words the finding.
+
+    The check of a specification's `rule` is blamed on its own position, wherever it stands.
+    """
 
     at: Position
     kind: str
     failing: Operand
     message: str
+    rule: str = ""
 
 
 @dataclass(eq=False, slots=True)

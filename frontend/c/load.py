@@ -15,6 +15,7 @@ from frontend.c.lower.start import start_function
 from frontend.c.semantics.unit import Unit
 from frontend.c.syntax import preprocess
 from frontend.c.syntax.tokens import UnsupportedError
+from frontend.limits import PastLimit
 from frontend.source import InputError
 
 # An `else if` takes four frames. Calls between Python functions use no C stack.
@@ -79,7 +80,7 @@ def _gcc_first(paths: Sequence[str], flags: Mapping[str, Sequence[str]]) -> Iter
     """If gcc rejects one of the files, its message replaces whatever went wrong here."""
     try:
         yield
-    except UnsupportedError:
+    except (UnsupportedError, PastLimit):
         raise
     except RecursionError:
         raise InputError(f"{', '.join(paths)}: the code is nested too deeply") from None

@@ -93,6 +93,9 @@ class Interpreter:
                     trace.abandon(f"{what} is not supported")
                 case Noted(note=note):
                     trace.abandon(_NOTES[note])
+                case Fault(stack=[Site(step=ir.Check() as check) as own, *_]) if check.rule:
+                    if not own.traced:
+                        trace.fail(goals.violation(check))
                 case Fault(kind=kind) if site and kind in HARMLESS:
                     if kind == "memory-leak" or not record.stack[0].traced:
                         trace.fail(goals.bug(kind, site.step.at))
@@ -176,6 +179,8 @@ class Interpreter:
                 spans = (count, count), (-1, count + 16)
                 nearest = (op.between(element, *span) for span in spans)
                 step.hazard(WRITE if write else READ, op.ule(word(count), element), nearest)
+            case ir.Check() as check if check.rule:
+                self._trace.warn(op.nonzero(step.number(0)), self._plan.goals.violation(check))
             case ir.Check(kind=kind):
                 step.hazard(kind, op.nonzero(step.number(0)))
             case ir.Copy(size=size):

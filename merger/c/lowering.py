@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from debugger.c.build import Executable, build
 from debugger.c.original import Original
 from debugger.tools import cached, gcc
 from frontend.c.analysis.plan import Plan
 from frontend.c.ctype import embed_ctype_table
-from frontend.c.harness import Bounds, Harness, attach
+from frontend.c.harness import REPLACED, Bounds, Harness, attach
 from frontend.c.library import Library
 from frontend.c.load import load_program
 from frontend.c.semantics.unit import Unit
+from frontend.source import InputError
 from merger import kinds
 from merger.options import Options
+
+if TYPE_CHECKING:
+    from merger.spec.c_watch import Watch
 
 
 def lower_and_link(
@@ -28,7 +33,7 @@ def lower_and_link(
     scratch: Path,
     pool: Executor,
     meanwhile: Callable[[], None],
-) -> tuple[Plan, Executable, Harness]:
+) -> tuple[Plan, Executable, Harness, Watch | None]:
     """`libraries` are flags for the linker."""
     settings = {
         "MERGER_STDIN_BYTES": options.stdin_bytes,
@@ -38,13 +43,16 @@ def lower_and_link(
         "MERGER_FAIL_ALLOCATIONS": options.fail_allocations,
     }
     library = Library(options.input_functions, options.no_input_functions, settings)
-    checks = kinds.selected(options.checks)
-    harness = Harness(options.entry)
+    checks = kinds.selected(options.checks, options.spec)
+    if kinds.VIOLATION in checks and not options.spec:
+        raise InputError(f"--checks {kinds.VIOLATION} needs --spec FILE")
+    harness, watch, parsed = Harness(options.entry), None, list[Unit]()
 
     def adapt(units: list[Unit]) -> str:
         nonlocal harness
         bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
         harness = attach(units, options.entry, bounds)
+        parsed.extend(units if options.spec else ())
         return harness.entry
 
     program = load_program(
@@ -60,6 +68,11 @@ def lower_and_link(
         from frontend.c.endless import watch_loops
 
         watch_loops(program, library)
+    if options.spec:
+        from merger.spec.c_watch import Watch
+
+        replaced = (*options.input_functions, *REPLACED)
+        watch = Watch(options.spec, program, parsed, original, replaced)
 
     def link() -> None:
         inputs = [*_harness_inputs(harness, scratch), *libraries]
@@ -75,7 +88,7 @@ def lower_and_link(
         raise
     linked.result()
     prepared.result()
-    return plan, lowered, harness
+    return plan, lowered, harness, watch
 
 
 def _harness_inputs(harness: Harness, scratch: Path) -> list[str]:

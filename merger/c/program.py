@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from debugger.c.original import Original
-from debugger.tools import require
+from debugger.tools import compiling, require
 from frontend.c.harness import INCLUDE, REPLACED, Harness
 from frontend.c.syntax import preprocess
 from frontend.source import InputError
@@ -25,6 +24,7 @@ from merger.options import Options
 if TYPE_CHECKING:
     from debugger.c.build import Executable
     from frontend.c.analysis.plan import Plan
+    from merger.spec.c_watch import Watch
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Built:
     libraries: Sequence[str]
     """The user's flags for the linker."""
     gaps: Sequence[str] = ()
+    watch: Watch | None = None
 
 
 def build_program(
@@ -86,20 +87,17 @@ def _build(
     exposed = [name for name in named if name != "main"]
     more = ["-g3"] * debuggable + ["-fkeep-inline-functions"] * (options.entry != "main")
     # Tasks start in order, so one that waits for an earlier one cannot keep it from running.
-    pool = ThreadPoolExecutor(max(2, os.cpu_count() or 1))
-    try:
+    with compiling(scratch) as pool:
         texts = {path: pool.submit(preprocess.preprocess, path, flags[path]) for path in flags}
         sources = {path: own + more for path, own in flags.items()}
         original = Original(sources, texts, exposed, scratch, pool)
 
         from merger.c.lowering import lower_and_link
 
-        plan, lowered, harness = lower_and_link(
+        plan, lowered, harness, watch = lower_and_link(
             flags, texts, original, options, libraries, scratch, pool, meanwhile
         )
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return Built(plan, lowered, original, harness, libraries)
+    return Built(plan, lowered, original, harness, libraries, watch=watch)
 
 
 def _link_flags(options: Options) -> list[str]:

@@ -20,8 +20,8 @@ from frontend.source import Position
 from merger.c.inputs import given_of
 from merger.c.messages import culprit, is_stack_overflow
 from merger.c.program import Built
-from merger.kinds import KINDS
-from merger.report import Witness
+from merger.kinds import KINDS, VIOLATION, kind_and_rule
+from merger.report import Occurrence, Witness
 
 _ENDLESS_SECONDS = 2.0
 _TOOLS: dict[str, Tool] = {"uninitialized-read": "valgrind", "memory-leak": "leak sanitizer"}
@@ -36,10 +36,15 @@ class Replay:
     output: str
     fault: Fault | None
     line: int
+    sequence: tuple[Occurrence, ...] = ()
+    """What led the unmodified program to a violation."""
 
 
 def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: Patience) -> Replay:
-    given = given_of(witness)
+    """`kind` is that of a goal, so for a violation it may name the rule."""
+    given, (kind, rule) = given_of(witness), kind_and_rule(kind)
+    if kind == VIOLATION:
+        return _attempt_violation(built, rule, at, given, patience)
 
     def is_wanted(fault: Fault) -> bool:
         site = culprit(fault) if fault.kind == kind else None
@@ -66,6 +71,31 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: P
     if output.endswith(STOPPED_FOR_MEMORY):
         detail = "the unmodified program was stopped at the memory limit"
     return Replay(False, f"{detail}; {_told(last)}" if last else detail, output, fault, at.line)
+
+
+def _attempt_violation(
+    built: Built, rule: str, at: Position, given: Given, patience: Patience
+) -> Replay:
+    if (watch := built.watch) is None:
+        return Replay(False, "the finding names no specification", "", None, at.line)
+
+    def is_wanted(fault: Fault) -> bool:
+        check = fault.stack[0].step
+        is_there = (check.at.file, check.at.line) == (at.file, at.line)
+        return fault.kind == VIOLATION and is_there and rule in (getattr(check, "rule", ""), "")
+
+    lines = range(at.line, at.line + 1)
+    if fault := fault_on(built.lowered, built.plan.sites, given, is_wanted, patience):
+        check = fault.stack[0].step
+        lines = _lines(check.at)
+        if isinstance(check, ir.Check) and (home := watch.homes.get(check)):
+            fault = replace(fault, stack=(fault.stack[0], built.plan.site_of[home]))
+    sequence, output = watch.observe(rule, at.file, lines, given, patience)
+    if sequence is None:
+        detail = "the unmodified program was not seen to break the rule there on this input"
+        return Replay(False, detail, output, fault, at.line)
+    detail = "on the unmodified program, whose calls were logged by wrappers at link time"
+    return Replay(True, detail, output, fault, at.line, sequence)
 
 
 def _observe(built: Built, kind: str, given: Given, patience: Patience) -> Outcome:

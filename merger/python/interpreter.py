@@ -8,6 +8,7 @@ from merger.engine import operators as op
 from merger.engine.evaluate import NotEvaluable
 from merger.engine.terms import Term
 from merger.engine.trace import Side
+from merger.kinds import VIOLATION, goal_kind
 from merger.python import containers, immutables, inputs, natives
 from merger.python.items import Items
 from merger.python.pure import Raised, Unmodelled
@@ -161,6 +162,11 @@ def _suspend(step: Step) -> None:
     step.set_attribute(generator, "position", integer(position))
 
 
+def _violated(step: Step) -> None:
+    rule, site = step.event.detail
+    step.trace.fail(step.run.bug_at(goal_kind(VIOLATION, rule), site))
+
+
 _HANDLERS: dict[str, Callable[[Step], None]] = {
     **containers.HANDLERS,
     "move": _move,
@@ -185,5 +191,7 @@ _HANDLERS: dict[str, Callable[[Step], None]] = {
     "unsure": lambda step: step.trace.distrust(),
     "assume": lambda step: step.trace.assume(containers.truth(step)),
     "checkpoint": lambda step: step.trace.checkpoint(step.event.detail),
+    "violated": _violated,
+    "guide": lambda step: step.trace.guide(step.event.detail),
     "gap": lambda step: step.trace.gap(step.event.detail),
 }

@@ -16,7 +16,11 @@ from frontend.c.library import Effects
 
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"
-HARMLESS = ("memory-leak", "unsigned-overflow", "lossy-conversion", "float-division-by-zero")
+VIOLATION = "spec-violation"
+HARMLESS = (
+    *("memory-leak", "unsigned-overflow", "lossy-conversion", "float-division-by-zero"),
+    VIOLATION,
+)
 """C defines what these kinds do, so they end no path, and are looked for only on request."""
 
 
@@ -93,7 +97,7 @@ class Faults:
         steps = (step for callee in hidden for step in steps_in(callee))
         kinds = tuple({kind: None for step in steps for kind in self.all_of(step)})
         self._open.remove(call)
-        return kinds
+        return tuple(kind for kind in kinds if kind != VIOLATION)  # it has a place of its own
 
     def of_access(self, step: Step, operand: int, size: int, kind: str) -> tuple[str, ...]:
         """Those of reading or writing `size` bytes through one of the step's operands."""

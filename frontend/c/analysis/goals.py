@@ -74,8 +74,14 @@ class Goals:
             self.bugs[key] = 4 << self.branch_count + len(self.bugs)
         return self.bugs[key]
 
+    def violation(self, check: ir.Check) -> int:
+        """Each rule is a kind of its own."""
+        return self.bug(f"{check.kind}: {check.rule}", check.at)
+
     def _bugs_of(self, step: Step, kinds: tuple[str, ...], synthetic: bool) -> int:
         """Which bug a fault in a synthetic function is depends on the caller."""
+        if isinstance(step, ir.Check) and step.rule:
+            return self.violation(step)
         bits = 0
         for kind in kinds:
             bits |= UNFORESEEN if synthetic else self.bug(kind, step.at)

@@ -1,4 +1,4 @@
-"""Rows for what verification harnesses call, and for the arguments of an entry function."""
+"""Rows for what verification harnesses and monitors call, and for the arguments of an entry function."""
 
 from dataclasses import replace
 
@@ -22,6 +22,7 @@ ARGUMENT_TYPES = {
 
 ROWS: dict[str, Effects] = {
     "__VERIFIER_assume": Effects(arity=1),
+    "__merger_guide": Effects(arity=1),
     "klee_int": SOURCE,
     **{ARGUMENT + name: SOURCE for name in ARGUMENT_TYPES},
     f"{ARGUMENT}bool": replace(SOURCE, source_bits=1),

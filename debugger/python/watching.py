@@ -1,0 +1,141 @@
+"""Installs the monitors of a specification, and logs the unmodified module's calls for a replay."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import inspect
+import opcode
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from types import CodeType, FrameType, ModuleType
+from typing import Any, NoReturn
+
+from debugger.python import following, frames, functions, journal, objects, primitives
+from debugger.python.entries import Refused
+from debugger.python.prelude import monitors
+
+_FILE = "<specification>"
+_MOST_RECORDS, _DEEPEST_STACK = 50_000, 30
+_SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+_module = ModuleType("_specification_")
+_first_site = 0
+"""Of the target's code."""
+_names: dict[int, str] = {}
+"""By entry site: what the specification calls the function."""
+
+
+def install(source: str) -> None:
+    """Before the target's code is lowered, so that the monitors count as part of the prelude."""
+    global _first_site
+    vars(_module).update(monitors=monitors)
+    exec(compile(source, _FILE, "exec", dont_inherit=True), vars(_module))
+    following.follow_source(_module, _FILE, ast.parse(source))
+    functions.start_and_end = _module.start, _module.end
+    _first_site = len(frames.sites)
+
+
+def attach(patterns: list[tuple[str, str, int, bool]]) -> None:
+    """Each pattern is its place, its function, its number of arguments and whether more may
+    follow."""
+    known = list(_functions())
+    for at, name, count, open_ended in patterns:
+        found = [(entry, code) for entry, code, names in known if name in names]
+        if not found:
+            import difflib
+
+            close = difflib.get_close_matches(name, [code.co_qualname for _, code, _ in known], 1)
+            hint = f"; did you mean {close[0]}?" if close else "; --follow adds a module"
+            raise Refused(f"{at}: no followed module defines a function {name}{hint}")
+        if len({code.co_filename for _, code in found}) > 1:
+            raise Refused(f"{at}: several modules define {name}; put the module's name before it")
+        for entry, code in found:
+            has = len(frames.sites[entry].detail[0])
+            if code.co_flags & _SUSPENDS:
+                raise Refused(f"{at}: {name} is a generator, which cannot be watched")
+            if count > has or (count < has and not open_ended):
+                listed = ", ".join(frames.sites[entry].detail[0])
+                advice = "write _ for one that does not matter, and ... for all the rest"
+                raise Refused(f"{at}: the pattern does not fit {name}({listed}); {advice}")
+            if _names.setdefault(entry, name) != name:
+                raise Refused(f"{at}: {name} is the same function as {_names[entry]}; use one name")
+            functions.watchers[entry] = _module.HOOKS[name]
+
+
+def begin_at(module: ModuleType, name: str) -> None:
+    """An entry that has no code of its own, such as an inherited one, gets its module's first."""
+    file = frames.modules.index(module)
+    own = [each for each in _functions() if frames.sites[each[0]].file == file]
+    named = [entry for entry, _, names in own if name in names or following.SCRIPT in names]
+    frames.first_entry = min(named or [entry for entry, _, _ in own] or _names)
+
+
+def _functions() -> Iterator[tuple[int, CodeType, list[str]]]:
+    """Each with its entry site and its names: with all, some or none of its module's."""
+    for code in following.lowered_code():
+        if (entry := frames.entry_of_code(code) or 0) >= _first_site:
+            parts = frames.modules[frames.sites[entry].file].__name__.split(".")
+            own = code.co_qualname.replace(".<locals>", "").replace(".<lambda>", "")
+            if own.endswith(code.co_name):
+                yield entry, code, [".".join([*parts[n:], own]) for n in range(len(parts) + 1)]
+
+
+def observe(module: ModuleType, code: str) -> NoReturn:
+    """Runs `code` on the unmodified module. A record is the function's name, whether it returns,
+    its values and the target's frames, innermost first."""
+    journal.stop_recording()
+    following.restore_code()
+    own, records = {following.files[index] for index in frames.own_files}, list[Any]()
+    places = {frames.sites[entry]: name for entry, name in _names.items()}
+    names = {(following.files[s.file], s.function, s.line): name for s, name in places.items()}
+    arguments: dict[FrameType, list[Any]] = {}
+    kept: dict[int, object] = {}  # so that no id is used twice
+
+    def plain(value: object) -> Any:
+        for kind in bool, int, float, str, bytes, type(None):
+            if isinstance(value, kind):
+                return value if type(value) in objects.PRIMITIVE else kind.__getnewargs__(value)[0]
+        return id(kept.setdefault(id(value), value)), type(value).__name__
+
+    def note(frame: FrameType, event: str, result: object) -> None:
+        function = frame.f_code
+        name = names.get((function.co_filename, function.co_name, function.co_firstlineno))
+        if name is None or event not in ("call", "return"):
+            return
+        if event == "call":
+            given = inspect.getargvalues(frame)
+            listed = filter(None, (*given.args, given.varargs, given.keywords))
+            values = arguments[frame] = [plain(given.locals[each]) for each in listed]
+        else:
+            values = [*arguments.pop(frame), plain(result)]
+            if not opcode.opname[function.co_code[frame.f_lasti]].startswith("RETURN_"):
+                return  # an exception is leaving it
+        line = function.co_firstlineno
+        entered = function.co_qualname, function.co_filename, line, (line, line, 1)
+        records.append((name, event == "return", values, _stack(frame.f_back, own) or [entered]))
+        if len(records) == _MOST_RECORDS:
+            journal.finish("observed", records, False)
+
+    ended = True
+    sys.setprofile(note)
+    with contextlib.suppress(BaseException):
+        try:
+            exec(code, vars(module))
+        except primitives.Rejected:
+            ended = False
+    sys.setprofile(None)
+    journal.finish("observed", records, ended)
+
+
+def _stack(frame: FrameType | None, own: set[str]) -> list[tuple[Any, ...]]:
+    """For each frame: its function, file and line, and its call's lines and first column."""
+    stack: list[tuple[Any, ...]] = []
+    while frame and len(stack) < _DEEPEST_STACK:
+        if (code := frame.f_code).co_filename in own:
+            first, last, column, _ = next(islice(code.co_positions(), frame.f_lasti // 2, None))
+            span = first or 0, last or 0, (column or 0) + 1
+            stack.append((code.co_qualname, code.co_filename, frame.f_lineno, span))
+        frame = frame.f_back
+    return stack

@@ -1,0 +1,66 @@
+"""Steers a search towards the violation of a specification.
+
+A node's distance is the number of events that its path still needs. The program may not allow
+those events, so a distance loses its lead as it is tried in vain, and chance has a share.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from random import Random
+
+from merger.engine.orders import AtRandom, Order, Pick, Priority
+from merger.engine.tree import Node
+
+_BY_CHANCE = 0.1
+"""The share of picks that go to any open node."""
+_PATIENCE = 16
+"""The visits at one distance that count as much as one more event."""
+
+
+class Guided(Order):
+    """Without a specification no node has a distance, and `plain` makes every pick. With one,
+    it makes its `share` of them."""
+
+    def __init__(self, random: Random, plain: Order, share: float = 0.0) -> None:
+        super().__init__(random)
+        self._plain, self._share, self._any = plain, share, AtRandom(random)
+        self._levels: dict[int, Priority] = {}
+        self._sizes, self._visits = Counter[int](), Counter[int]()
+        self._distances: dict[Node, int] = {}
+        """As they were when the nodes were opened."""
+
+    def add(self, node: Node) -> None:
+        self._plain.add(node)
+        if (distance := node.distance) is not None:
+            self._distances[node] = distance
+            self._sizes[distance] += 1
+            self._any.add(node)
+            if distance not in self._levels:
+                self._levels[distance] = Priority(self._random)
+            self._levels[distance].add(node)
+
+    def remove(self, node: Node) -> None:
+        self._plain.remove(node)
+        if (distance := self._distances.pop(node, None)) is not None:
+            self._sizes[distance] -= 1
+            self._any.remove(node)
+            self._levels[distance].remove(node)
+
+    def entered(self, node: Node, chosen: bool) -> None:
+        self._plain.entered(node, chosen)
+        if node.distance in self._levels:
+            self._levels[node.distance].entered(node, chosen)
+
+    def missed(self, location: Hashable, node: Node) -> None:
+        self._plain.missed(location, node)
+
+    def pick(self) -> Pick | None:
+        if not self._distances or (lot := self._random.random()) < self._share:
+            return self._plain.pick()
+        if lot > 1 - _BY_CHANCE:
+            return self._any.pick()
+        distance = min(+self._sizes, key=lambda level: level + self._visits[level] / _PATIENCE)
+        self._visits[distance] += 1
+        return self._levels[distance].pick()

@@ -1,0 +1,1 @@
+"""Interface specifications: rules over the calls and returns of a program."""

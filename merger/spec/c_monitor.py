@@ -1,0 +1,217 @@
+"""Adds the monitors to a lowered C program, with calls of them around each watched call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from debugger.c.observed import Watched
+from frontend.c import ir
+from frontend.c.analysis.cfg import Step, steps_in
+from frontend.c.analysis.faults import VIOLATION
+from frontend.c.lower.link import Linker
+from frontend.c.semantics.unit import Unit
+from frontend.source import Position
+from merger.spec import c_source
+from merger.spec.automata import Automaton, Point
+from merger.spec.judging import message
+from merger.spec.syntax import RESULT
+
+_FILE = "<specification>"
+_LANDING = "__merger_landing"
+"""It is not null while a `longjmp` leaves functions, which in the IR it does by returning."""
+_UNSIGNED = ir.Scalar("int", 4)
+
+
+def add_monitors(
+    program: ir.Program, automata: Sequence[Automaton], functions: Mapping[str, Watched], unit: Unit
+) -> dict[ir.Check, Step]:
+    """Gives a step of the user's own for each check that does not stand among them."""
+    text = f'# 1 "{_FILE}"\n{c_source.source_of(automata, functions)}'
+    linker = Linker([Unit(_FILE, text, unit.target, {"synthetic"})], unit.target, (), {})
+    root = linker.find_entry(c_source.ROOT)
+    at = program.start.at
+    block = ir.Block([ir.Call(at, None, ir.Address(linker.resolve(root, root.span)), ())])
+    block.terminator = ir.Return(at, None)
+    monitors = linker.program(ir.Function(c_source.ROOT, at, blocks=[block]))
+    additions = _Additions(program, automata, functions, monitors)
+    additions.watch_calls()
+    additions.watch_ends()
+    _link(program, monitors)
+    return additions.homes
+
+
+def _link(program: ir.Program, monitors: ir.Program) -> None:
+    for block in (block for function in monitors.functions for block in function.blocks):
+        for index, step in enumerate(block.instructions):
+            if isinstance(step, ir.Call) and _name_of(step.callee) == c_source.FULL:
+                what = f"a rule with more than {c_source.MOST_HANDLES} handles at once"
+                block.instructions[index] = ir.Refuse(step.at, what)
+    program.functions += (each for each in monitors.functions if each.name != c_source.ROOT)
+    program.globals += monitors.globals
+    program.externals += (each for each in monitors.externals if each.name != c_source.FULL)
+
+
+def _name_of(operand: ir.Operand) -> str | None:
+    return operand.symbol.name if isinstance(operand, ir.Address) else None
+
+
+def _temporary(type_: ir.Scalar, name: str = "the specification") -> ir.Variable:
+    return ir.Variable(name, type_, temporary=True)
+
+
+class _Additions:
+    def __init__(
+        self,
+        program: ir.Program,
+        automata: Sequence[Automaton],
+        functions: Mapping[str, Watched],
+        monitors: ir.Program,
+    ) -> None:
+        self._program, self._automata, self._functions = program, automata, functions
+        self._hooks = {function.name: function for function in monitors.functions}
+        self._names = {function.name: name for name, function in functions.items()}
+        self._landing = next((g for g in program.globals if g.name == _LANDING), None)
+        self._owing: list[dict[Position, tuple[int, Step]]] = [{} for _ in automata]
+        """By rule: the calls at which an obligation can begin, numbered from 1."""
+        self.homes: dict[ir.Check, Step] = {}
+
+    def watch_calls(self) -> None:
+        pointed = [each for each in self._taken_addresses() if _name_of(each) in self._names]
+        for function in self._program.functions:
+            for block in function.blocks:
+                steps, block.instructions = block.instructions, []
+                for step in steps:
+                    before, after = list[ir.Instruction](), list[ir.Instruction]()
+                    for callee in _callees(function, step, pointed):
+                        assert isinstance(step, ir.Call)
+                        if name := self._names.get(callee.symbol.name):
+                            self._watch(function, step, callee, name, before, after)
+                    block.instructions += [*before, step, *after]
+
+    def _taken_addresses(self) -> dict[ir.Address, None]:
+        found: list[ir.Operand] = [p for g in self._program.globals for p in g.pointers.values()]
+        for step in (step for function in self._program.functions for step in steps_in(function)):
+            found += step.arguments if isinstance(step, ir.Call) else ir.operands(step)
+        addresses = (each for each in found if isinstance(each, ir.Address))
+        return {each: None for each in addresses if isinstance(each.symbol, ir.Function)}
+
+    def _watch(
+        self,
+        caller: ir.Function,
+        call: ir.Call,
+        callee: ir.Address,
+        name: str,
+        before: list[ir.Instruction],
+        after: list[ir.Instruction],
+    ) -> None:
+        function, home = self._functions[name], _home(caller, call, callee)
+        at = call.at if home is call else callee.symbol.at
+        arguments = call.arguments[isinstance(function.result, ir.Record) :]
+        if not _fits(call, arguments, function):
+            return
+        happens: ir.Operand = ir.Constant(1, ir.INT)
+        if call.callee != callee:
+            happens = _temporary(ir.INT)
+            before.append(ir.Compare(at, happens, "==", call.callee, callee))
+        returns = self._unless_jumping(happens, at, after)
+        for point, steps in (Point(name, False), before), (Point(name, True), after):
+            for rule, automaton in enumerate(self._automata):
+                if not (table := automaton.tables.get(point)):
+                    continue
+                hook = self._hooks[c_source.hook_name(rule, automaton, point)]
+                values = []
+                for place, parameter in zip(table.places, hook.parameters[2:], strict=True):
+                    if place == RESULT:
+                        value: ir.Operand = call.result or _temporary(parameter.type, f"{name}()")
+                        assert isinstance(value, ir.Variable)
+                        call.result = value
+                    else:
+                        value = arguments[place]
+                    values.append(_temporary(parameter.type, getattr(value, "name", name)))
+                    # The call's result may replace one of its arguments.
+                    (after if place == RESULT else before).append(ir.Move(at, values[-1], value))
+                owing = self._owing[rule]
+                number = ir.Constant(owing.setdefault(at, (len(owing) + 1, home))[0], _UNSIGNED)
+                given = returns if point.returning else happens, number, *values
+                steps += self._checked(rule, point, hook, given, at, None if home is call else home)
+
+    def _unless_jumping(
+        self, happens: ir.Operand, at: Position, steps: list[ir.Instruction]
+    ) -> ir.Operand:
+        if self._landing is None:
+            return happens
+        landing, calm, both = _temporary(ir.POINTER), _temporary(ir.INT), _temporary(ir.INT)
+        steps += [
+            ir.Load(at, landing, ir.Address(self._landing)),
+            ir.Compare(at, calm, "==", landing, ir.Constant(0, ir.POINTER)),
+            ir.Binary(at, both, "&", happens, calm),
+        ]
+        return both
+
+    def _checked(
+        self,
+        rule: int,
+        point: Point | None,
+        hook: ir.Function,
+        arguments: tuple[ir.Operand, ...],
+        at: Position,
+        home: Step | None,
+    ) -> list[ir.Instruction]:
+        name, broken = self._automata[rule].rule.name, _temporary(ir.INT)
+        check = ir.Check(at, VIOLATION, broken, message(name, point), name)
+        if home:
+            self.homes[check] = home
+        return [ir.Call(at, broken, ir.Address(hook), arguments), check]
+
+    def watch_ends(self) -> None:
+        """An obligation that the run began with is blamed on the entry function."""
+        program, block = self._program, ir.Block()
+        entry = next((f for f in program.functions if not f.synthetic), program.start)
+        for rule, automaton in enumerate(self._automata):
+            hook = self._hooks[c_source.owes_name(rule)]
+            calls = [(entry.at, (0, next(iter(steps_in(entry))))), *self._owing[rule].items()]
+            for at, (number, home) in calls if automaton.has_obligations else ():
+                given = (ir.Constant(number, _UNSIGNED),)
+                block.instructions += self._checked(rule, None, hook, given, at, home)
+        at = program.start.at
+        block.terminator = ir.Return(at, None)
+        finish = ir.Function("exit", at, blocks=[block], synthetic=True)
+        for each in (each for function in program.functions for each in function.blocks):
+            for index, step in reversed(list(enumerate(each.instructions))):
+                match step:
+                    case ir.Call(callee=ir.Address(symbol=ir.External(name="exit"))):
+                        each.instructions.insert(index, ir.Call(at, None, ir.Address(finish), ()))
+        program.functions.append(finish)
+        begin = ir.Call(at, None, ir.Address(self._hooks[c_source.BEGIN]), ())
+        program.start.blocks[0].instructions.insert(0, begin)
+
+
+def _callees(
+    caller: ir.Function, step: ir.Instruction, pointed: Sequence[ir.Address]
+) -> Sequence[ir.Address]:
+    """What the library calls for itself is no event."""
+    if not isinstance(step, ir.Call):
+        return ()
+    if not isinstance(step.callee, ir.Address):
+        return pointed
+    is_users = isinstance(step.callee.symbol, ir.Function) and not step.callee.symbol.synthetic
+    return (step.callee,) * (is_users or not caller.synthetic)
+
+
+def _home(caller: ir.Function, call: ir.Call, callee: ir.Address) -> Step:
+    """A call that has no line in the user's source is blamed on the function that it enters."""
+    if caller.synthetic and not caller.placed and isinstance(callee.symbol, ir.Function):
+        return next(iter(steps_in(callee.symbol)))
+    return call
+
+
+def _fits(call: ir.Call, arguments: Sequence[ir.Operand], function: Watched) -> bool:
+    """Whether C lets the call be one of this function. A pointer may have any type."""
+    if len(arguments) < len(function.parameters):
+        return False
+    pairs = [*zip(arguments, function.parameters, strict=False), (call.result, function.result)]
+    return all(
+        (value.type.kind == "float") == (shape.kind == "float")
+        for value, shape in pairs
+        if value and isinstance(shape, ir.Scalar)
+    )

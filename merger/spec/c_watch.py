@@ -1,0 +1,94 @@
+"""A specification in the check of a C program: its monitors, and the replay of a violation."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from debugger.c.given import Given
+from debugger.c.observed import Logged, Observed, Pointed, Watched
+from debugger.c.original import Original
+from debugger.tools import Patience
+from frontend.c import ir
+from frontend.c.semantics.unit import Unit
+from merger.report import Occurrence
+from merger.spec.automata import Automaton, Point, load
+from merger.spec.c_functions import functions_of
+from merger.spec.c_monitor import add_monitors
+from merger.spec.judging import Handle, Judge, Seen, Violation
+
+
+class Watch:
+    """Making one adds the monitors to `program`. Stand-ins replace the `replaced` functions."""
+
+    def __init__(
+        self,
+        path: str,
+        program: ir.Program,
+        units: Sequence[Unit],
+        original: Original,
+        replaced: Collection[str],
+    ) -> None:
+        automata = load(path, in_c=True)
+        functions = functions_of(automata, units)
+        self._automata, self._names = automata, list(functions)
+        self.homes = add_monitors(program, automata, functions, units[0])
+        self._files = {function.at.file for function in program.functions}
+        watched = [_with_texts(name, function, automata) for name, function in functions.items()]
+        self._observed = Observed(original, watched, replaced)
+
+    def observe(
+        self, rule: str, file: str, lines: range, given: Given, patience: Patience
+    ) -> tuple[tuple[Occurrence, ...] | None, str]:
+        """The events by which the unmodified program breaks the rule on these lines, if it does,
+        and the program's output. An empty name stands for any rule."""
+        judges = [Judge(each) for each in self._automata if rule in (each.rule.name, "")]
+        found: list[Violation] = []
+
+        def is_wanted(violation: Violation) -> bool:
+            place = violation.blamed and self._observed.places([violation.blamed.origin])[0]
+            return not place or (place[1] in lines and self._spelled(place[0]) == file)
+
+        def see(logged: Logged | None) -> bool:
+            for judge in judges:
+                violations = judge.see(self._seen(logged)) if logged else judge.end()
+                found.extend(filter(is_wanted, violations))
+            return bool(found)
+
+        output = self._observed.run(given, patience, see)
+        if not found:
+            return None, output
+        places = self._observed.places([seen.origin for seen in found[0].sequence])
+        return tuple(
+            Occurrence(self._spelled(place[0]), place[1], words)
+            if place
+            else Occurrence("", 0, words)
+            for place, words in zip(places, found[0].words(in_c=True), strict=True)
+        ), output
+
+    def _seen(self, logged: Logged) -> Seen:
+        values = (Handle(v.address, "ptr", v.text) if type(v) is Pointed else v for v in logged[3])
+        point = Point(self._names[logged.function], logged.returning)
+        return Seen(point, tuple(values), logged.caller)
+
+    def _spelled(self, path: str) -> str:
+        real = os.path.realpath(path)
+        return min((file for file in self._files if os.path.realpath(file) == real), default=path)
+
+
+def _with_texts(name: str, function: Watched, automata: Sequence[Automaton]) -> Watched:
+    conditions = (
+        pattern.condition
+        for automaton in automata
+        for pattern in automaton.rule.patterns
+        if pattern.function == name and pattern.condition
+    )
+    texts = (
+        place
+        for condition in conditions
+        for node in condition.walk()
+        if node.is_plain_equality and any(type(v) is bytes for v in node.values("literal"))
+        for place in node.values("place")
+    )
+    return replace(function, texts=frozenset(texts))
