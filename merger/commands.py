@@ -16,6 +16,7 @@ from frontend.source import InputError
 from merger.flags import DEFAULT_OUT, STATUS, options_of, targets_of
 from merger.languages import language_of
 from merger.options import Options
+from merger.output import files
 from merger.output.safe import printable_lines
 from merger.output.streams import complain, emit, is_terminal
 from merger.report import Finding, Progress, Report, Witness
@@ -24,6 +25,9 @@ from merger.saved import SavedFinding, load, prepare_folder, save, write_atomica
 if TYPE_CHECKING:
     from merger.stats import Stats
     from merger.suite import SavedTest
+
+_Page = Callable[[Sequence[Sequence[str]]], str]
+"""Gives the HTML, given each finding's replay command."""
 
 
 @dataclass(frozen=True)
@@ -35,34 +39,78 @@ class _Written:
     places: dict[str, Path]
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    """A finished check. `saved` has a file, or None, for each finding."""
+
+    report: Report
+    targets: Sequence[str]
+    saved: Sequence[Path | None]
+    written: Sequence[_Written]
+    stats: Stats | None
+    page: _Page | None
+
+    @property
+    def replays(self) -> list[list[str]]:
+        return [replay_command(file) if file else [] for file in self.saved]
+
+    def render(self, form: str) -> str:
+        match form:
+            case "sarif":
+                from merger.output.sarif import sarif
+
+                return sarif(self.report, self.replays)
+            case "junit":
+                from merger.output.junit import check_junit
+
+                return check_junit(self.report, self.targets, self.replays)
+            case "lcov":
+                from merger.output.lcov import lcov
+
+                return lcov(self.report)
+            case "html":
+                assert self.page
+                return self.page(self.replays)
+        return _json(self)
+
+
 def check(arguments: argparse.Namespace) -> int:
     targets = targets_of(arguments)
     options, as_text = options_of(arguments), arguments.format == "text"
+    wanted = files.prepare(arguments, targets)
     _prepare(arguments, targets)
 
-    report, stats = (
-        _sampled_check(targets, options) if arguments.stats else (_check(targets, options), None)
-    )
-    folder = arguments.out or (DEFAULT_OUT if as_text else None)
-    files = _save_findings(report, targets, options, folder)
+    if arguments.stats:
+        from merger.stats import sampled, stats_of
+
+        with sampled() as seconds:
+            report, page = _check(targets, options, "html" in wanted)
+        stats = stats_of(seconds, report.work)
+    else:
+        (report, page), stats = _check(targets, options, "html" in wanted), None
+    folder = arguments.out or (DEFAULT_OUT if as_text or page else None)
+    saved = save_findings(report, targets, options, folder)
     written = _write_tests(arguments, report, targets, options)
-    (_print_text if as_text else _print_json)(report, files, written, stats)
+    outcome = _Outcome(report, targets, saved, written, stats, page)
+    try:
+        if as_text:
+            _print_text(outcome, arguments.config)
+        else:
+            emit(outcome.render(arguments.format))
+    finally:
+        files.write(wanted, outcome.render)
     return STATUS[report.verdict]
 
 
-def _check(targets: Sequence[str], options: Options) -> Report:
+def _check(targets: Sequence[str], options: Options, as_page: bool) -> tuple[Report, _Page | None]:
     from merger import checking
 
     with _progress(options) as progress:
-        return checking.check(targets, options, progress=progress)
+        if as_page:
+            from merger.html import check_page
 
-
-def _sampled_check(targets: Sequence[str], options: Options) -> tuple[Report, Stats]:
-    from merger.stats import sampled, stats_of
-
-    with sampled() as seconds:
-        report = _check(targets, options)
-    return report, stats_of(seconds, report.work)
+            return check_page(targets, options, progress)
+        return checking.check(targets, options, progress=progress), None
 
 
 def explain(arguments: argparse.Namespace) -> int:
@@ -139,22 +187,22 @@ def _progress(options: Options) -> AbstractContextManager[Callable[[Progress], N
     return live_progress(options.time_limit)
 
 
-def _save_findings(
+def save_findings(
     report: Report, sources: Sequence[str], options: Options, folder: Path | None
 ) -> list[Path | None]:
     """Each finding's file, if it got one. A failure here must not cost the user the report."""
-    files: list[Path | None] = [None] * len(report.findings)
+    paths: list[Path | None] = [None] * len(report.findings)
     if folder is None:
-        return files
+        return paths
     try:
         for index, finding in enumerate(report.findings):
             saved = SavedFinding(
                 finding=finding, directory=os.getcwd(), sources=tuple(sources), options=options
             )
-            files[index] = save(saved, folder)
+            paths[index] = save(saved, folder)
     except OSError as error:
         complain(f"warning: cannot save findings in {folder}: {error.strerror}; try --out DIR")
-    return files
+    return paths
 
 
 def _prepare(arguments: argparse.Namespace, targets: Sequence[str]) -> None:
@@ -205,44 +253,41 @@ def _write_tests(
     return written
 
 
-def _print_json(
-    report: Report, files: Sequence[Path | None], written: Sequence[_Written], stats: Stats | None
-) -> None:
-    document = report.to_json()
-    for finding, file in zip(document["findings"], files, strict=True):
+def _json(outcome: _Outcome) -> str:
+    document = outcome.report.to_json()
+    for finding, file in zip(document["findings"], outcome.saved, strict=True):
         if file:
             finding["saved_as"] = str(file)
-    for tests in written:
+    for tests in outcome.written:
         places = {key: str(path) for key, path in tests.places.items()}
         document[tests.key] = places | {"count": tests.count}
-    if stats:
-        document["stats"] = stats.to_json()
-    emit(json.dumps(document, indent=2) + "\n")
+    if outcome.stats:
+        document["stats"] = outcome.stats.to_json()
+    return json.dumps(document, indent=2) + "\n"
 
 
-def _print_text(
-    report: Report, files: Sequence[Path | None], written: Sequence[_Written], stats: Stats | None
-) -> None:
+def _print_text(outcome: _Outcome, config: Path | None) -> None:
     from merger.output.diagnostics import candidates, diagnostic
     from merger.output.layout import field, show
     from merger.output.summary import summary
 
-    lines = []
-    for finding, file in zip(report.findings, files, strict=True):
-        lines += diagnostic(finding, _replay_command(file) if file else ())
+    report, lines = outcome.report, []
+    for finding, command in zip(report.findings, outcome.replays, strict=True):
+        lines += diagnostic(finding, command)
     tests = [
         f"{tests.count:,} written to {' and '.join(map(str, tests.places.values()))}"
-        for tests in written
+        for tests in outcome.written
     ]
     lines += candidates(report.unconfirmed) + summary(report) + field("tests", tests)
-    if stats:
+    lines += field("defaults", [f"from {config}"] if config else [])
+    if outcome.stats:
         from merger.output.stats import stats_lines
 
-        lines += stats_lines(stats)
+        lines += stats_lines(outcome.stats)
     show(lines)
 
 
-def _replay_command(file: Path) -> list[str]:
+def replay_command(file: Path) -> list[str]:
     """Starts merger the way that the user did, since it need not be on the PATH."""
     import shutil
 
