@@ -97,7 +97,7 @@ def klee(program: Program, limit: float) -> Answer:
 
 
 def klee_with(program: Program, limit: float, flags: Sequence[str]) -> Answer:
-    clang, link = _llvm_tools()
+    clang, link = llvm_tools()
     sources = [*program.sources, SUPPORT / "klee.c"]
     compile_ = [clang, "-c", "-emit-llvm", "-g", "-w", "-O0", "-Xclang", "-disable-O0-optnone"]
     compile_ += ["-fno-builtin", *program.compiler_flags, *map(str, sources)]
@@ -138,7 +138,7 @@ def read_klee(log: str, files: Mapping[str, str], cost: Answer) -> Answer:
 
 
 @cache
-def _llvm_tools() -> tuple[str, str]:
+def llvm_tools() -> tuple[str, str]:
     """KLEE reads only the bitcode of the LLVM that it was built with."""
     about = subprocess.run(["klee", "--version"], capture_output=True, text=True).stdout
     version = re.search(r"LLVM version (\d+)", about)

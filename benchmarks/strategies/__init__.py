@@ -1,0 +1,1 @@
+"""Branch coverage over time under each search strategy: `python -m benchmarks.strategies`."""
