@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from random import Random
 
+from merger.engine.guidance import Guided
 from merger.engine.orders import ORDERS, Order, Pick
 from merger.engine.scouting import Scout
 from merger.engine.tree import Node
@@ -90,8 +91,9 @@ class Turns(Frontier):
     branches, so that no vast subtree starves the rest, and last for as long as they close goals.
     Turns are measured in work, not time, so that searches repeat."""
 
-    def __init__(self, scout: Scout) -> None:
-        super().__init__(scout)
+    def __init__(self, scout: Scout, order: Order | None = None) -> None:
+        """An `order` must keep `scout` informed, and picks in its place."""
+        super().__init__(order or scout)
         self._scout = scout
         self._turn, self._fruitless = TURN, 0
         self._scouted = False
@@ -104,7 +106,8 @@ class Turns(Frontier):
         else:
             self.roaming, self._since = False, work
         self.defers = self.roaming  # backtracking is costly
-        return self._scout.pick() if self.roaming and self.open else Pick(self._line.last)
+        pick = self.order.pick() if self.roaming and self.open else None
+        return pick or Pick(self._line.last)
 
     def _take_turns(self, closed: int, work: int, merging: bool) -> None:
         if closed != self._closed:
@@ -125,4 +128,8 @@ class Turns(Frontier):
 
 def frontier_for(strategy: str, random_seed: int) -> Frontier:
     random = Random(random_seed)
-    return Turns(Scout(random)) if strategy == "auto" else Frontier(ORDERS[strategy](random))
+    if strategy == "auto":
+        scout = Scout(random)
+        return Turns(scout, Guided(random, scout, share=0.5))
+    order = ORDERS[strategy](random)
+    return Frontier(Guided(random, order) if strategy == "priority" else order)
