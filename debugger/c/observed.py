@@ -7,7 +7,6 @@ see static functions and calls through pointers, and not what the C library call
 
 from __future__ import annotations
 
-import mmap
 import os
 import struct
 import subprocess
@@ -19,9 +18,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from debugger.c.given import Given
+from debugger.c.objects import places_of
 from debugger.c.original import Original
 from debugger.c.spelling import string
-from debugger.c.symptoms import places_of
 from debugger.tools import Patience, gcc, require
 from frontend.c import ir
 from frontend.source import InputError
@@ -80,15 +79,12 @@ class Observed:
     def run(self, given: Given, patience: Patience, see: Callable[[Logged | None], bool]) -> str:
         """`see` gets each record, with None for a normal exit, until it returns True. Gives the
         program's output, unless it was stopped."""
-        binary, offset = self._binary, 8
-        with open(self._scratch / "calls", "w+b") as file:
-            file.truncate(_LOG_BYTES)
-            log = mmap.mmap(file.fileno(), _LOG_BYTES)
+        binary, offset, output = self._binary, 8, ""
 
         def look() -> None:
             nonlocal offset
-            end = min(int.from_bytes(log[:8], "little") + 8, _LOG_BYTES)
-            data, offset = log[offset:end], end
+            end = min(int.from_bytes(os.pread(log.fileno(), 8, 0), "little") + 8, _LOG_BYTES)
+            data, offset = os.pread(log.fileno(), max(end - offset, 0), offset), end
             with suppress(struct.error, IndexError):  # the program can write over its log
                 if any(map(see, self._records(data))):
                     raise _Enough
@@ -97,15 +93,15 @@ class Observed:
             look()
             patience.poll()
 
-        output = ""
-        with log, suppress(_Enough):
+        with open(self._scratch / "calls", "w+b") as log, suppress(_Enough):
+            log.truncate(_LOG_BYTES)
             output = self._original.run_variant(binary, given, replace(patience, poll=poll))
             look()
         return output
 
-    def places(self, callers: Sequence[int]) -> list[tuple[str, int] | None]:
-        """None for a call from a library or a harness."""
-        return places_of(self._binary, [hex(caller - 1) for caller in callers])
+    def places(self, callers: Sequence[int]) -> list[tuple[str, int]]:
+        """The line is 0 for a call from a library or a harness."""
+        return places_of(self._binary, [hex(caller - 1) for caller in callers]) if callers else []
 
     def _records(self, data: bytes) -> Iterator[Logged | None]:
         offset = 0

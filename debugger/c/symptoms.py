@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from debugger.tools import require
+from debugger.c.objects import places_of
 
+_MOST_LINES = 16
 # `free` takes the bytes before its argument for a block's header, and they may happen to fit one.
 _NOT_FROM_MALLOC = r"^alloc-dealloc-mismatch|^attempting double-free.*(in stack of|global variable)"
 
@@ -31,9 +31,10 @@ def of_sanitizers(output: str, binary: Path) -> Iterator[Symptom]:
         inside = rf"#\d+ (0x[0-9a-f]+) +\(.*/{binary.name}\+0x"
         return _places(binary, re.findall(inside, trace.split("\n\n")[0]))
 
-    undefined = re.findall(r"^(.*?):(\d+):(?:\d+:)? runtime error: (.*)$", output, re.MULTILINE)
-    for file, line, text in undefined:
-        yield Symptom("UndefinedBehaviorSanitizer", text, ((file, int(line)),))
+    undefined = r"^(.*?):(\d+):(?:\d+:)? runtime error: (.*)$"
+    for found in re.finditer(undefined, output, re.MULTILINE):
+        place = _whole_name(output[: found.start()], found[1]), int(found[2])
+        yield Symptom("UndefinedBehaviorSanitizer", found[3], (place,))
     for leak in re.finditer(r"^(?:Direct|Indirect) (leak of \d+ byte)\(s\)", output, re.MULTILINE):
         yield Symptom("LeakSanitizer", f"a {leak[1]}s", places(output[leak.end() :]))
     if report := re.search(r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on | \(|:|\n)", output):
@@ -52,14 +53,11 @@ def of_valgrind(output: str, binary: Path) -> Iterator[Symptom]:
 
 
 def _places(binary: Path, addresses: list[str]) -> tuple[tuple[str, int], ...]:
-    return tuple(filter(None, places_of(binary, addresses)))
+    return tuple(place for place in places_of(binary, addresses) if place[1]) if addresses else ()
 
 
-def places_of(binary: Path, addresses: list[str]) -> list[tuple[str, int] | None]:
-    """None for an address that has no line."""
-    if not addresses:
-        return []
-    command = [require("addr2line"), "-e", str(binary), *addresses]
-    lines = os.fsdecode(subprocess.run(command, capture_output=True).stdout).splitlines()
-    found = (re.fullmatch(r"(.*):([1-9]\d*)(?: \(discriminator \d+\))?", line) for line in lines)
-    return [(match[1], int(match[2])) if match else None for match in found]
+def _whole_name(before: str, end: str) -> str:
+    """A file's name may hold newlines, and so begin in the lines `before` its `end`."""
+    lines = before.split("\n")[-_MOST_LINES:-1]
+    names = ("\n".join([*lines[start:], end]) for start in range(len(lines)))
+    return next(filter(os.path.isfile, names), end)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import builtins
 import gc
+import marshal
 from collections.abc import Iterable
 from types import (
     BuiltinMethodType,
@@ -40,6 +41,8 @@ _dirty: dict[int, object] = {}
 _walked: set[int] = set()
 """The objects that are known to lead to no private one, unless they are dirty."""
 _named_at: dict[int, int] = {}
+_kinds: dict[int, int] = {}
+_namesakes: dict[str, list[type]] = {}
 _epoch = 0
 sources: dict[int, Any] = {}
 """By `id`: what each iterator that the engine models is going through."""
@@ -61,18 +64,27 @@ def builtin_kind(value: object) -> type:
     )
 
 
+def _kind_name(kind: type) -> int:
+    """Unlike its address, this is the same in every process."""
+    if id(kind) not in _kinds:
+        namesakes = _namesakes.setdefault(text := type.__repr__(kind), [])
+        _kinds[id(kind)] = hash((text, len(namesakes)))
+        namesakes.append(kind)
+    return _kinds[id(kind)]
+
+
 def _register(value: object, name: int, private: bool, at: Any = None) -> Described:
     kind, tag = type(value), _TAGS.get(builtin_kind(value), "object")
     identity: object = (
-        id(kind) if at is None or id(kind) not in _described else _described[id(kind)][0]
+        _kind_name(kind) if at is None or id(kind) not in _described else _described[id(kind)][0]
     )
     if kind in BOUND and at is not None:  # which method, and of what
         function = getattr(value, "__func__", None)
         owner: object = value.__self__  # type: ignore[attr-defined]
         parts = (function, None if type(owner) in PRIMITIVE else owner)
-        identity = (getattr(value, "__name__", ""), *(describe(part, *at) for part in parts))
+        identity = (getattr(value, "__name__", ""), *(describe(p, *at) or 0 for p in parts))
     if type(value) is super and at is not None:  # where in the bases its search starts
-        identity = tuple(describe(getattr(value, name), *at) for name in _SEARCH)
+        identity = tuple(describe(getattr(value, name), *at) or 0 for name in _SEARCH)
     if kind is Missing:
         tag = DELETED
     if at is None and not private and tag == "object":
@@ -84,16 +96,19 @@ def _register(value: object, name: int, private: bool, at: Any = None) -> Descri
     return described
 
 
-def adopt(roots: Iterable[object]) -> None:
-    """Names what the followed modules hold after import. A fork keeps every address."""
+def adopt(roots: Iterable[object]) -> int:
+    """Numbers what the followed modules hold after import, and returns a hash of all that. In two
+    processes with the same hash, a name means the same object."""
     followed = {module.__name__ for module in frames.modules}
     spaces = {id(vars(module)) for module in frames.modules}
     pending: list[Any] = [*roots, *vars(builtins).values(), ()]
+    met: list[object] = []
     for _ in range(_LONGEST_WALK):
         if not pending:
             break
         value = pending.pop()
         if type(value) in PRIMITIVE or id(value) in _described:
+            met.append(_described.get(id(value), value))
             continue
         if issubclass(type(value), ModuleType):
             ours = value in frames.modules
@@ -108,8 +123,13 @@ def adopt(roots: Iterable[object]) -> None:
         else:
             ours = type(value).__module__ in followed or type(value).__module__ == "builtins"
             inside = _parts(value) if ours else []
-        _register(value, id(value), ours)
+        met.append((_register(value, len(_described) + 1, ours), len(inside)))
         pending += inside
+    kinds = [object]
+    while kinds:  # so that no name depends on the order in which a run meets them
+        _kind_name(kind := kinds.pop())
+        kinds += (each for each in type.__subclasses__(kind) if each.__base__ is kind)
+    return hash(marshal.dumps(met, 2))
 
 
 def _parts(value: Any) -> list[object]:

@@ -62,7 +62,7 @@ class Server:
         self._module: ModuleType
         self._entry: entries.Entry
         self._script: Any = None
-        self._running = False
+        self._running, self._adopted = False, 0
 
     def serve(self) -> None:
         self._settings = receive(self._commands)
@@ -162,7 +162,7 @@ class Server:
 
     def _obey(self, command: str, *arguments: Any) -> None:
         if command == "prepare":
-            send(self._replies, ("prepared", self._prepare(*arguments)))
+            send(self._replies, ("prepared", self._prepare(*arguments), self._adopted))
         elif command != "kill":
             files = set(os.listdir())
             alive, keep_open = os.pipe()
@@ -198,7 +198,8 @@ class Server:
             return str(refusal)
         if settings.get("spec"):
             watching.begin_at(self._module, name)
-        objects.adopt([*frames.modules, *frames.replacements.values(), self._entry.run])
+        roots = [*frames.modules, *frames.replacements.values(), self._entry.run]
+        self._adopted = hash((self._adopted, objects.adopt(roots)))
         following.swap_code()
         return None
 

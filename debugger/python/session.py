@@ -92,7 +92,8 @@ class Session:
         self.prefix = Prefix()
         self.patience = 1.0
         self.poll: Callable[[], None] = lambda: None
-        self.stops = 0
+        self.stops = self.adopted = 0
+        """`adopted` is a hash of the objects that exist before a run, and of their names."""
         self.sites: dict[int, Site] = {}
         """Those outside the prelude."""
         self.files: list[str] = []
@@ -139,7 +140,8 @@ class Session:
         try:
             self.halt()
             self._send("prepare", entry.file, entry.name)
-            refusal: str | None = self._reply()[1]
+            refusal: str | None
+            _, refusal, self.adopted = self._reply()
         except ChildLost as loss:
             return str(loss)
         return refusal

@@ -18,7 +18,7 @@ from debugger.tools import compiling, require
 from frontend.c.harness import INCLUDE, REPLACED, Harness
 from frontend.c.syntax import preprocess
 from frontend.source import InputError
-from merger.c.project import sources_of
+from merger.c.project import Sources, sources_of
 from merger.options import Options
 
 if TYPE_CHECKING:
@@ -37,10 +37,12 @@ class Built:
     """The user's flags for the linker."""
     gaps: Sequence[str] = ()
     watch: Watch | None = None
+    sources: Sources | None = None
+    """Another process can build the same program from these."""
 
 
 def build_program(
-    paths: Sequence[str],
+    paths: Sequence[str] | Sources,
     options: Options,
     scratch: Path,
     debuggable: bool = False,
@@ -52,7 +54,10 @@ def build_program(
         raise InputError("no source file is given")
     require("gcc")
     common = [*preprocess.options(options.include_dirs, options.defines), f"-idirafter{INCLUDE}"]
-    sources = sources_of(paths, options.entry, common, scratch)
+    if isinstance(paths, Sources):
+        sources = paths
+    else:
+        sources = sources_of(paths, options.entry, common, scratch)
     # A file that is preprocessed already may use the names that gcc defines as macros.
     flags = {
         path: [*own, *common, *["-Ulinux", "-Uunix"] * path.endswith(".i")]
@@ -64,7 +69,7 @@ def build_program(
         if sources.skipped and "link error" in str(error):
             raise InputError(f"{error}; a file was left out: {sources.skipped}") from None
         raise
-    return replace(built, gaps=sources.gaps)
+    return replace(built, gaps=sources.gaps, sources=sources)
 
 
 def load_search() -> None:

@@ -106,7 +106,7 @@ def owes_name(rule: int) -> str:
 
 
 def source_of(automata: Sequence[Automaton], functions: Mapping[str, Watched]) -> str:
-    """The text needs no preprocessing. `ROOT` mentions every function that is called from outside."""
+    """The text needs no preprocessing. `ROOT` mentions all that the program is to call."""
     total = sum(automaton.distances[START] for automaton in automata)
     parts, names = [_COMMON.replace("$total", str(total))], [BEGIN]
     for number, automaton in enumerate(automata):

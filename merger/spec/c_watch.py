@@ -47,8 +47,8 @@ class Watch:
         found: list[Violation] = []
 
         def is_wanted(violation: Violation) -> bool:
-            place = violation.blamed and self._observed.places([violation.blamed.origin])[0]
-            return not place or (place[1] in lines and self._spelled(place[0]) == file)
+            places = self._places([violation.blamed] if violation.blamed else [])
+            return all(not line or (line in lines and name == file) for name, line in places)
 
         def see(logged: Logged | None) -> bool:
             for judge in judges:
@@ -59,13 +59,12 @@ class Watch:
         output = self._observed.run(given, patience, see)
         if not found:
             return None, output
-        places = self._observed.places([seen.origin for seen in found[0].sequence])
-        return tuple(
-            Occurrence(self._spelled(place[0]), place[1], words)
-            if place
-            else Occurrence("", 0, words)
-            for place, words in zip(places, found[0].words(in_c=True), strict=True)
-        ), output
+        pairs = zip(self._places(found[0].sequence), found[0].words(in_c=True), strict=True)
+        return tuple(Occurrence(*place, words) for place, words in pairs), output
+
+    def _places(self, sequence: Sequence[Seen]) -> list[tuple[str, int]]:
+        places = self._observed.places([seen.origin for seen in sequence])
+        return [(self._spelled(path) if line else "", line) for path, line in places]
 
     def _seen(self, logged: Logged) -> Seen:
         values = (Handle(v.address, "ptr", v.text) if type(v) is Pointed else v for v in logged[3])

@@ -1,4 +1,4 @@
-"""Rows for what verification harnesses and monitors call, and for the arguments of an entry function."""
+"""Rows for what harnesses and monitors call, and for the arguments of an entry function."""
 
 from dataclasses import replace
 
