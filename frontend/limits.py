@@ -47,7 +47,7 @@ SYNTAX = Limit("a chain of operators or of `else if`", 10_000, "levels")
 TYPE_DEPTH = Limit("a type made of other types", 256, "levels")
 TYPE_PARTS = Limit("a type, written out in full", 1_000_000, "parts")
 
-STATIC_OBJECT = Limit("a static object", 2 * _GIB, "bytes")
+STATIC_OBJECT = Limit("the static objects of a program", 2 * _GIB, "bytes")
 INITIALISED = Limit("the initialised part of an object", 64 * _MIB, "bytes")
 RANGES = Limit("a range in an initialiser", 1 << 20, "elements")
 

@@ -20,6 +20,7 @@ from debugger.c.objects import compile_object
 from debugger.c.protocol import LARGEST_OBJECT
 from debugger.c.symptoms import Symptom, of_sanitizers, of_valgrind
 from debugger.tools import Patience, gcc, run_target
+from frontend import limits
 from frontend.source import InputError
 
 if TYPE_CHECKING:
@@ -164,5 +165,7 @@ class Original:
     def _link(self, binary: Path, objects: Sequence[str]) -> None:
         inputs = [*objects, *self._stand_ins(self._flags(binary) == _SANITIZED), "-lm"]
         if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
+            if "relocation truncated to fit" in errors:
+                raise limits.STATIC_OBJECT.refusal("link error")
             causes = re.search(r"(undefined|multiple|cannot find)[^;\n]*", errors)
             raise InputError(f"link error: {causes[0] if causes else errors.splitlines()[0]}")

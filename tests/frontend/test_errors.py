@@ -73,6 +73,7 @@ def test_gcc_explains_what_it_rejects(tmp_path, line, message):
         ("int main;", {}, "no source file defines the entry function 'main'"),
         ("int f(int n) { return n; }", {"entry": "f"}, "'f' must take no parameters"),
         ("int main(double x) {}", {}, "main must take"),
+        (r'int f(void) __asm__("a\"); b");', {}, "the assembler name"),
         ("int main(void) {}", {"input_functions": ["main"]}, "both the entry and an input"),
         ("int main(void) {}", {"defines": [""]}, "expected NAME or NAME=VALUE"),
         ("static int f(void); int main(void) { f(); }", {}, "never defined"),

@@ -206,8 +206,12 @@ def _designate(
     else:
         raise span.error(f"this designator does not fit {types.describe(level.type)}")
     depth = len(levels)
+    is_scalar = isinstance(level.type, Array) and types.is_scalar(level.type.element)
     for index in indices:
         del levels[depth:]
+        if index != indices.start and index != indices[-1] and is_scalar:
+            level.parts[index] = level.parts[indices.start]
+            continue
         level.index = index
         if path[1:]:
             levels.append(level.descend(span))
