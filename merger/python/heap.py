@@ -22,33 +22,37 @@ PRIVATE, EXPOSED, FOGGED = 0, 1, 3
 class Object:
     def __init__(self, name: int, label: str) -> None:
         self.name, self.label = name, label
-        self.token = Cell(f"token({label})", word(0))
-        self.base = Cell(f"items({label})", word(0), self.token)
+        self.token = Cell(f"token({label})", word(0), identity=("token", name))
+        self.base = Cell(f"items({label})", word(0), self.token, identity=("items", name))
         """The items that the child last showed."""
         self._states: dict[int | None, Contents] = {}
 
     def contents(self, world: int | None) -> Contents:
         if world not in self._states:
-            self._states[world] = Contents(self, world is not None)
+            self._states[world] = Contents(self, world)
         return self._states[world]
 
 
 class Contents:
     """What followed code has written into an object."""
 
-    def __init__(self, owner: Object, exposed: bool) -> None:
-        self.owner, self.exposed = owner, exposed
-        self.written = Cell(f"written({owner.label})", word(0), owner.token)
+    def __init__(self, owner: Object, world: int | None) -> None:
+        self.owner, self.exposed, self._name = owner, world is not None, (owner.name, world)
+        self.written = self._cell("written")
         """The set of attributes."""
-        self.length = Cell(f"length({owner.label})", word(0), owner.token)
+        self.length = self._cell("length")
         """One more than the number of items, or 0 if none has been written."""
         self._places: dict[Hashable, Place] = {}
+
+    def _cell(self, what: str) -> Cell:
+        owner = self.owner
+        return Cell(f"{what}({owner.label})", word(0), owner.token, identity=(what, self._name))
 
     def place(self, slot: Any) -> Place:
         if slot not in self._places:
             label = self.owner.label
             name = f"{label}[{slot}]" if isinstance(slot, int) else f"{label}.{slot}"
-            self._places[slot] = Place(name, self.owner.token)
+            self._places[slot] = Place(name, self.owner.token, ("slot", self._name, slot))
         return self._places[slot]
 
 
@@ -56,10 +60,10 @@ class Heap:
     def __init__(self, sites: Mapping[int, Site]) -> None:
         self._sites = sites
         self.atoms = Atoms()
-        self.world = Cell("native state", word(0))
-        self.dirty = Cell("written(native objects)", word(0))
+        self.world = Cell("native state", word(0), identity="world")
+        self.dirty = Cell("written(native objects)", word(0), identity="dirty")
         """The set of exposed objects that followed code has written since the last native call."""
-        self.unfinished = Cell("unfinished(generators)", word(0))
+        self.unfinished = Cell("unfinished(generators)", word(0), identity="unfinished")
         """The set of frames that are suspended in a `try` or a `with`."""
         self._locals: dict[tuple[int, Any], Place] = {}
         self._objects: dict[int, Object] = {}
@@ -71,7 +75,7 @@ class Heap:
             slot = owner[1]
             site = self._sites.get(slot)
             name = f"`{site.hook} at {site.line}:{site.column}`" if site else str(slot)
-            place = self._locals[owner] = Place(name, None)
+            place = self._locals[owner] = Place(name, None, ("local", owner))
         return place
 
     def object(self, name: int, tag: str = "object") -> Object:

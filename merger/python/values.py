@@ -50,15 +50,18 @@ class Atoms:
 
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {None: 0}
-        self.things: list[Any] = [None]
+        self.things: dict[int, Any] = {0: None}
 
     def number(self, thing: Any, key: Hashable = None) -> int:
         key = thing if key is None else key
         number = self._numbers.get(key)
         if number is None:
-            number = self._numbers[key] = len(self.things)
-            self.things.append(thing)
+            number = self._numbers[key] = self._fresh(key)
+            self.things[number] = thing
         return number
+
+    def _fresh(self, key: Hashable) -> int:
+        return len(self.things)
 
     def of_items(self, items: tuple[Described, ...]) -> Term:
         """As a key, a tuple would not tell 1 from True or 1.0."""
@@ -100,9 +103,9 @@ class Place:
 
     __slots__ = ("_cells", "kind", "name")
 
-    def __init__(self, name: str, origin: Cell | None) -> None:
+    def __init__(self, name: str, origin: Cell | None, identity: Hashable) -> None:
         self.name = name
-        self.kind = Cell(f"kind({name})", word(UNTOUCHED), origin)
+        self.kind = Cell(f"kind({name})", word(UNTOUCHED), origin, identity=identity)
         self._cells: dict[int, list[Cell]] = {}
 
     def cells(self, kind: int) -> list[Cell]:
@@ -114,5 +117,7 @@ class Place:
             else:
                 name = self.name if kind in _NOTHING else f"atom({self.name})"
                 cells = [Cell(name, _NOTHING.get(kind) or word(0), self.kind.origin)]
+            for index, cell in enumerate(cells):
+                cell.identity = self.kind.identity, kind, index
             self._cells[kind] = cells
         return cells
