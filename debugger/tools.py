@@ -154,10 +154,12 @@ def compiling(scratch: Path) -> Iterator[Executor]:
     pool = ThreadPoolExecutor(max(2, os.cpu_count() or 1))
     try:
         yield pool
-    finally:
+    except BaseException:
         _abandoned.add(scratch)
+        raise
+    finally:
         pool.shutdown(cancel_futures=True)
-        _abandoned.remove(scratch)
+        _abandoned.discard(scratch)
 
 
 def cached(name: str, recipe: str, build: Callable[[Path], None], scratch: Path) -> Path:

@@ -76,7 +76,8 @@ class _Watch:
         family = list(_statuses(process))
         ticks = sum(int(fields[11]) + int(fields[12]) for fields in family)
         memory = sum(int(fields[21]) for fields in family) * mmap.PAGESIZE
-        asleep = bool(family) and all(fields[0] == b"S" for fields in family)
+        # gcc itself always sleeps, and some kernels do not list the children that do its work.
+        asleep = len(family) > 1 and all(fields[0] == b"S" for fields in family)
         idle = asleep and self._progress == (ticks, written)
         self._progress, self._idle_looks = (ticks, written), (self._idle_looks + 1) * idle
         self._hold(limits.COMPILER_WAIT, self._idle_looks * _POLL_SECONDS)

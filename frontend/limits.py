@@ -46,6 +46,7 @@ BRACKETS = Limit("nested brackets and blocks", 4000, "levels")
 SYNTAX = Limit("a chain of operators or of `else if`", 10_000, "levels")
 TYPE_DEPTH = Limit("a type made of other types", 256, "levels")
 TYPE_PARTS = Limit("a type, written out in full", 1_000_000, "parts")
+NUMERAL = Limit("a number in C source", 4000, "characters")
 
 STATIC_OBJECT = Limit("the static objects of a program", 2 * _GIB, "bytes")
 INITIALISED = Limit("the initialised part of an object", 64 * _MIB, "bytes")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from debugger.tools import compiling, gcc
 from frontend import limits
 from frontend.c.database import read_database
 from frontend.c.load import load_program
@@ -83,6 +84,7 @@ def test_the_deepest_code_that_is_allowed_does_not_overflow_the_stack(tmp_path):
         ("RANGES", "char g[1 << 30] = {[0 ... (1 << 30) - 1] = 1};"),
         ("RANGES", "char g[999][999][999] = {[0 ... 998] = {[0 ... 1][0 ... 998] = 1}};"),
         ("INITIALISED", "char g[1 << 30] = {[(1 << 30) - 1] = 1};"),
+        ("NUMERAL", f"double g[] = {{0.{'9' * 5000}}};"),
         ("SYNTAX", f"int g = {'~' * 210_000}1;"),
     ],
     ids=lambda value: value[:30],
@@ -90,6 +92,17 @@ def test_the_deepest_code_that_is_allowed_does_not_overflow_the_stack(tmp_path):
 def test_small_sources_that_ask_for_much(tmp_path, name, text):
     with pytest.raises(PastLimit, match=f"limit of {LIMITS[name].amount} for {LIMITS[name].what}"):
         load(tmp_path, f"{text} int main(void) {{ return *(char *)g; }}")
+
+
+def test_a_refusal_does_not_wait_for_the_compilers(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "main.c").write_text('#include "pipe"')
+    with pytest.raises(PastLimit), compiling(tmp_path) as pool:
+        waiting = pool.submit(gcc, ["-c", "main.c"], tmp_path, tmp_path)
+        while not waiting.running():
+            os.sched_yield()
+        raise limits.SOURCE.refusal("other.c")
+    assert "abandoned" in str(waiting.exception())
 
 
 def test_a_chain_of_constants_takes_no_exponential_time(tmp_path):

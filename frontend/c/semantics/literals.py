@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from fractions import Fraction
 
+from frontend import limits
 from frontend.c.semantics import floats, tree, types
 from frontend.c.semantics.types import Float, Integer
 from frontend.c.syntax.preprocess import Target
@@ -33,6 +34,8 @@ def long_double(target: Target) -> Float:
 
 
 def number(spelling: str, span: Span, target: Target) -> tree.Expression:
+    if len(spelling) > limits.NUMERAL.most:
+        raise span.past(limits.NUMERAL)
     text = spelling.lower()
     if imaginary := re.fullmatch(r"(.*)[ij](f?|l)", text):
         part = number(imaginary[1] + imaginary[2], span, target)
