@@ -40,6 +40,8 @@ _EXITED = b'=thread-exited,id="1",group-id="i1"\n=thread-group-exited,id="i1"\n'
 _KILLED = b'*stopped,reason="exited-signalled",signal-name="SIGKILL",signal-meaning="Killed"\n'
 _OPENING = b'=thread-group-added,id="i1"\n' + _DONE * (len(gdb._SETTINGS) + 2) + _BREAKPOINT * 2
 _RUN = _STARTED + _RUNNING + _STOPPED + _RUNNING + _EXITED
+_ENDED = b'*stopped,reason="exited-normally"\n'
+_TO_MERGE = _STARTED + _RUNNING + _STOPPED + _RUNNING + _STOPPED.replace(b"m_pause", b"m_side_0")
 _NAMES = "reason", "frame", "func", "signal-name", "msg", "pid", "args", "id", ""
 _TEXTS = (
     *("exited", "exited-signalled", "breakpoint-hit", "m_side_0", "SIGXFSZ", "ptrace", "startup"),
@@ -51,8 +53,8 @@ _WORDS = [word.encode() for word in (*_NAMES, *_TEXTS, *_HEADS)]
 
 def samples():
     return [
-        _OPENING + (_RUN + b'*stopped,reason="exited-normally"\n') * 2,
-        _OPENING + _RUN + _KILLED + _STARTED + _RUNNING + _EXITED + _KILLED,
+        _OPENING + _RUN + _ENDED + _BREAKPOINT + _TO_MERGE + _RUNNING + _EXITED + _ENDED,
+        _OPENING + _RUN + _KILLED + _BREAKPOINT + _TO_MERGE + _RUNNING + _EXITED + _KILLED,
         _OPENING + _STARTED + b'^error,msg="During startup program exited with code 127."\n',
     ]
 
@@ -104,8 +106,10 @@ def attempt(case, folder):
         stack.callback(session.journal.close)
         for _ in range(2):
             session.start(Given(), Prefix())
+            session.reaches_merge_location(0)
             session.next()
             assert why_ended(session._end.signal or "")
+            session.add_merge_location(0)
 
 
 def _kill(process, number):
