@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from frontend.source import InputError
 from juliet.faults import Fault
 
+Place = Callable[[Path], Path]
+"""Says where a file or a folder is after a move that keeps the shape of the tree."""
 
-class SuiteError(Exception):
+
+class SuiteError(InputError):
     """A suite cannot be read. The message names the cause."""
 
 
@@ -62,6 +66,8 @@ class Truth(Protocol):
 
     def score(self, findings: Iterable[Finding]) -> Score: ...
 
+    def moved(self, place: Place) -> Truth: ...
+
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
@@ -77,3 +83,14 @@ class Case:
     truth: Truth
     halves: tuple[str, str] = ("OMITGOOD", "OMITBAD")
     """The macros that leave only the bad half, and only the good one."""
+
+    def needs(self) -> tuple[Path, ...]:
+        return (*self.sources, *self.include_dirs)
+
+    def moved(self, place: Place) -> Case:
+        return replace(
+            self,
+            sources=tuple(map(place, self.sources)),
+            include_dirs=tuple(map(place, self.include_dirs)),
+            truth=self.truth.moved(place),
+        )

@@ -1,36 +1,18 @@
-"""Python cases: files with `# bug:` comments, and files in the style of PyExZ3's tests."""
+"""Python files in the style of PyExZ3's tests, which list what their function returns."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from juliet.case import Score, SuiteError
-from juliet.layout import walk
+from juliet.case import Place, SuiteError
+from juliet.needs import with_modules
 
-_BAG, _SET = "expected_result", "expected_result_set"
-_FUNCTION = re.compile(r"^def[ \t]+(\w+)[ \t]*\(", re.MULTILINE)
-_BUG = re.compile(r"# bug: (\w+)")
-
-Bug = tuple[int, str]
-"""A line and the name of an exception's class."""
-
-
-@dataclass(frozen=True)
-class Marked:
-    """The truth about a file whose comments mark all of its bugs."""
-
-    bugs: frozenset[Bug]
-
-    def score(self, findings: Iterable[Bug]) -> Score:
-        found = set(findings)
-        return Score(
-            found=found >= self.bugs, false_alarms=len(found - self.bugs), other_findings=0
-        )
+_BAG = "expected_result"
+LISTINGS = _BAG, "expected_result_set"
 
 
 @dataclass(frozen=True)
@@ -89,45 +71,15 @@ class PythonCase:
     """`name` is the file's path in its suite, without `.py`, and `family` is its folder."""
 
     name: str
+    cwe: int = 0
     family: str
+    variant: str = ""
     file: Path
     entry: str
-    truth: Marked | Returns
+    truth: Returns
 
+    def needs(self) -> tuple[Path, ...]:
+        return tuple(with_modules(self.file))
 
-def find_python_cases(folder: Path) -> tuple[list[PythonCase], list[str]]:
-    """The cases at any depth by name, and the files that have an entry but no ground truth.
-
-    No file is run or parsed here, so one that is broken is still a case, and fails as one.
-    """
-    cases, unscored = [], []
-    for directory, file_names in walk(folder):
-        for file in (directory / name for name in file_names if name.endswith(".py")):
-            try:
-                source = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
-            except OSError as error:
-                raise SuiteError(f"cannot read {file}: {error.strerror}") from None
-            functions, name = _FUNCTION.findall(source), file.relative_to(folder).with_suffix("")
-            listing = next((each for each in (_BAG, _SET) if each in functions), None)
-            truth: Marked | Returns
-            if file.stem in functions and listing:
-                entry, truth = file.stem, Returns(listing)
-            elif "target" in functions:
-                entry, truth = "target", Marked(_marked_bugs(source))
-            else:
-                unscored += [str(name)] * (file.stem in functions)
-                continue
-            case = PythonCase(
-                name=str(name),
-                family=str(name.parent),
-                file=directory.resolve() / file.name,
-                entry=entry,
-                truth=truth,
-            )
-            cases.append(case)
-    return sorted(cases, key=lambda case: case.name), sorted(unscored)
-
-
-def _marked_bugs(source: str) -> frozenset[Bug]:
-    lines = enumerate(source.split("\n"), 1)
-    return frozenset((number, kind) for number, line in lines for kind in _BUG.findall(line))
+    def moved(self, place: Place) -> PythonCase:
+        return replace(self, file=place(self.file))

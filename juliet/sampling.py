@@ -6,20 +6,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 
-from juliet.case import Case
+from juliet.suite import AnyCase
 
 
-def from_each_family(cases: Sequence[Case], count: int, seed: int) -> list[Case]:
+def from_each_family(cases: Sequence[AnyCase], count: int, seed: int) -> list[AnyCase]:
     """`count` flow variants of each family, spread as evenly as they can be within each CWE.
 
     What is drawn for a CWE does not depend on the others, so a part of a run can be repeated.
     """
-    families: dict[tuple[int, str], list[Case]] = defaultdict(list)
+    families: dict[str, list[AnyCase]] = defaultdict(list)
     for case in cases:
-        families[case.cwe, case.family].append(case)
+        families[case.family].append(case)
     used: Counter[tuple[int, str]] = Counter()
     chosen: set[str] = set()
-    for (_, family), members in families.items():
+    for family, members in families.items():
         Random(f"{seed} {family}").shuffle(members)
         for case in sorted(members, key=lambda case: used[case.cwe, case.variant])[:count]:
             used[case.cwe, case.variant] += 1
@@ -27,7 +27,7 @@ def from_each_family(cases: Sequence[Case], count: int, seed: int) -> list[Case]
     return [case for case in cases if case.name in chosen]
 
 
-def sample(cases: Sequence[Case], count: int, seed: int) -> list[Case]:
+def sample(cases: Sequence[AnyCase], count: int, seed: int) -> list[AnyCase]:
     """`count` flow variants of each family, and one case of each variant that they leave out."""
     drawn = from_each_family(cases, count, seed)
     chosen = {case.name for case in drawn}

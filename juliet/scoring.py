@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from juliet.case import Finding, Frame, Score
+from juliet.case import Finding, Frame, Place, Score
 from juliet.faults import Fault, WrongLabel
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -38,6 +38,9 @@ class BadHalf:
     @property
     def fail_allocations(self) -> bool:
         return bool(self.labelled and self.labelled.fail_allocations)
+
+    def moved(self, place: Place) -> BadHalf:
+        return replace(self, files=tuple(map(place, self.files)))
 
     def score(self, findings: Iterable[Finding]) -> Score:
         texts = {os.path.realpath(file): file.read_text("latin-1") for file in self.files}

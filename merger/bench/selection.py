@@ -1,0 +1,158 @@
+"""The flags that name a suite and choose among its cases. Help imports this, so it imports little."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shutil
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from frontend.source import InputError
+from merger.output.safe import printable
+
+if TYPE_CHECKING:
+    from juliet import AnyCase, Skipped
+
+_MOST_NAMED = 3
+_MOST_VARIANTS = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "suite",
+        nargs="?",
+        metavar="SUITE_DIR",
+        help="a folder with Juliet's layout, with SV-COMP's tasks, or with C and Python files that "
+        "mark their bugs; or one .set, .yml, .toml, .c or .py (default: the bundled mini suite)",
+    )
+    group = parser.add_argument_group("which cases")
+    group.add_argument("--cwe", metavar="N,...", help="only the cases of these CWEs")
+    group.add_argument(
+        "--match", metavar="GLOB", help="only the cases whose name matches, such as '*fgets*'"
+    )
+    group.add_argument(
+        "--variant",
+        metavar="NAME,...",
+        help="only these flow variants, such as 01,51-54, or these properties of SV-COMP's tasks",
+    )
+    samples = group.add_mutually_exclusive_group()
+    samples.add_argument(
+        "--sample",
+        type=int,
+        metavar="N",
+        help="only N cases of each family or folder, and at least one case of each variant",
+    )
+    samples.add_argument(
+        "--one-per-family", action="store_true", help="only one case of each family or folder"
+    )
+    group.add_argument(
+        "--sample-seed", type=int, default=0, metavar="S", help="picks the sample (default: 0)"
+    )
+    group.add_argument(
+        "--data-model",
+        choices=("LP64",),
+        help="the data model of SV-COMP's tasks that state none, as in format 1.0",
+    )
+
+
+def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
+    """At least one. What is left out for a reason other than the flags is named on stderr."""
+    from juliet import MINI_SUITE, Case, Program, Skipped, from_each_family, read_suite, sample
+    from merger.bench.case_flags import Merger
+
+    if arguments.suite == "":
+        raise InputError("the name of the suite's folder is empty")
+    if arguments.sample is not None and arguments.sample < 1:
+        raise InputError("--sample must be at least 1")
+    path = MINI_SUITE if arguments.suite is None else Path(arguments.suite)
+    suite = read_suite(path, Merger(), arguments.data_model)
+    if not suite.cases and not suite.skipped:
+        raise InputError(
+            f"no C cases in {path} and no Python cases: nothing there is named like "
+            "CWE121_Title__x_01.c, is a task definition or a manifest, or defines `main` or `target`"
+        )
+    glob = "*" if arguments.match is None else arguments.match
+    skipped = [each for each in suite.skipped if fnmatchcase(each.name, glob)]
+    cases = suite.cases
+    if cases and arguments.cwe is not None:
+        cases = _of_cwes(cases, arguments.cwe)
+    if cases and arguments.variant is not None:
+        cases = _of_variants(cases, arguments.variant)
+    example = (cases or suite.skipped)[0].name
+    cases = [case for case in cases if fnmatchcase(case.name, glob)]
+    unfit = {case.name: case.cwe for case in cases if isinstance(case, Case) and not case.truth.kinds}
+    skipped += [Skipped(name, f"no kind of finding fits CWE {cwe}") for name, cwe in unfit.items()]
+    cases = [case for case in cases if case.name not in unfit]
+    if not cases and not skipped:
+        raise InputError(f"no case matches {glob!r}; it must fit a whole name, like {example}")
+    if not cases:
+        raise InputError(f"nothing in {path} can be scored: {'; '.join(_reasons(skipped))}")
+
+    if getattr(arguments, "apart", False) and not all(isinstance(case, Case) for case in cases):
+        raise InputError("--apart is for Juliet's cases, which have a good and a bad half")
+    if any(isinstance(c, Case) or (isinstance(c, Program) and not c.in_python) for c in cases):
+        _require_tools()
+    for reason in _reasons(skipped):
+        print(printable(f"skipping {reason}"), file=sys.stderr)
+    if arguments.one_per_family:
+        return from_each_family(cases, 1, arguments.sample_seed)
+    return sample(cases, arguments.sample, arguments.sample_seed) if arguments.sample else cases
+
+
+def _require_tools() -> None:
+    for tool in ("gcc", "gdb"):
+        if shutil.which(tool) is None:
+            raise InputError(f"{tool} is not installed; on Debian or Ubuntu: apt install {tool}")
+
+
+def _reasons(skipped: Iterable[Skipped]) -> list[str]:
+    names = defaultdict(list)
+    for each in skipped:
+        names[each.reason].append(each.name)
+    return [f"{_some(own, _MOST_NAMED)}: {reason}" for reason, own in names.items()]
+
+
+def _some(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def _of_cwes(cases: list[AnyCase], text: str) -> list[AnyCase]:
+    wanted = {_cwe_number(item.strip()) for item in text.split(",")}
+    present = {case.cwe for case in cases}
+    if present == {0}:
+        raise InputError("--cwe is for C cases with a fault, and no case here has a CWE")
+    if absent := wanted - present:
+        raise InputError(
+            f"the suite has no case of CWE {', '.join(map(str, sorted(absent)))}; "
+            f"it has {', '.join(map(str, sorted(present - {0})))}"
+        )
+    return [case for case in cases if case.cwe in wanted]
+
+
+def _cwe_number(item: str) -> int:
+    if match := re.fullmatch(r"(?:CWE-?)?([0-9]{1,9})", item, re.IGNORECASE):
+        return int(match[1])
+    raise InputError(f"--cwe takes numbers such as 121,122, not {item!r}")
+
+
+def _of_variants(cases: list[AnyCase], text: str) -> list[AnyCase]:
+    present = sorted({case.variant for case in cases} - {""})
+    wanted = set()
+    for item in map(str.strip, text.split(",")):
+        if not (fitting := [variant for variant in present if _is_variant(variant, item)]):
+            has = _some(present, _MOST_VARIANTS) or "none"
+            raise InputError(f"no case has the variant {item!r}; the variants are: {has}")
+        wanted.update(fitting)
+    return [case for case in cases if case.variant in wanted]
+
+
+def _is_variant(variant: str, item: str) -> bool:
+    span = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", item)
+    if span and re.fullmatch(r"[0-9]{1,9}", variant):
+        return int(span[1]) <= int(variant) <= int(span[2] or span[1])
+    return variant == item
