@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from frontend.source import InputError
 from juliet.faults import Fault
@@ -83,6 +83,8 @@ class Case:
     truth: Truth
     halves: tuple[str, str] = ("OMITGOOD", "OMITBAD")
     """The macros that leave only the bad half, and only the good one."""
+
+    in_python: ClassVar[bool] = False
 
     def needs(self) -> tuple[Path, ...]:
         return (*self.sources, *self.include_dirs)

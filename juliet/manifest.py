@@ -82,7 +82,9 @@ def read_manifest(file: Path, checker: Checker) -> tuple[list[Program], list[Pat
     if version != FORMAT:
         top.refuse(f"the format is {version}, and this version of merger reads only {FORMAT}")
     top.allow(_TOP_KEYS)
-    heads = [n for n, line in enumerate(text.split("\n"), 1) if line.lstrip().startswith("[[case]]")]
+    heads = [
+        n for n, line in enumerate(text.split("\n"), 1) if line.lstrip().startswith("[[case]]")
+    ]
 
     def label(index: int) -> str:
         line = f":{heads[index]}" if len(heads) == len(top.values["case"]) else ""

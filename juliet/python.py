@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from juliet.case import Place, SuiteError
 from juliet.needs import with_modules
@@ -77,6 +78,8 @@ class PythonCase:
     file: Path
     entry: str
     truth: Returns
+
+    in_python: ClassVar[bool] = True
 
     def needs(self) -> tuple[Path, ...]:
         return tuple(with_modules(self.file))

@@ -151,7 +151,9 @@ def _obstacle(task: Value, model: str | None) -> str | None:
 
 def _files(patterns: Value) -> tuple[Path, ...]:
     folder = patterns.file.parent
-    found = (file for each in patterns.items() for file in matching(each.text(), folder, each.where))
+    found = (
+        file for each in patterns.items() for file in matching(each.text(), folder, each.where)
+    )
     return tuple(dict.fromkeys(map(absolute, found)))
 
 

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
 from frontend.source import InputError
-from juliet import Case
-from merger.bench.jobs import Job, scored, unscored
+from juliet import Case, Program
+from merger.bench.case_flags import options_for
+from merger.bench.jobs import Job, judged, scored, unscored
 from merger.bench.rows import Row, joined
 from merger.c.checking import explore
 from merger.c.deadline import Unbuilt
 from merger.c.program import load_search
+from merger.options import Options
+from merger.report import Report
 
 
 def prepare() -> None:
@@ -23,16 +27,18 @@ def prepare() -> None:
 
 
 def measure(job: Job) -> Row:
-    assert isinstance(job.case, Case)
+    case = job.case
+    if isinstance(case, Program):
+        options = options_for(case.flags, job.options)
+        return _check(job, case, options, lambda report: judged(job, case, report))
+    assert isinstance(case, Case)
     if not job.apart:
-        return _check(job)
-    bad, good = (_check(job, define) for define in job.case.halves)
+        return _halves(job, case)
+    bad, good = (_halves(job, case, define) for define in case.halves)
     return joined(bad, good)
 
 
-def _check(job: Job, *defines: str) -> Row:
-    case = job.case
-    assert isinstance(case, Case)
+def _halves(job: Job, case: Case, *defines: str) -> Row:
     options = replace(
         job.options,
         checks=(*job.options.checks, *case.truth.kinds),
@@ -40,6 +46,14 @@ def _check(job: Job, *defines: str) -> Row:
         defines=(*case.defines, *defines),
         fail_allocations=case.truth.fail_allocations,
     )
+    return _check(
+        job, case, options, lambda report: scored(job, report, case.truth.score(report.findings))
+    )
+
+
+def _check(
+    job: Job, case: Case | Program, options: Options, row_of: Callable[[Report], Row]
+) -> Row:
     start = time.monotonic()
     try:
         report = explore(list(map(str, case.sources)), options, None).report
@@ -47,4 +61,4 @@ def _check(job: Job, *defines: str) -> Row:
         report = late.report
     except InputError as error:
         return unscored(job, "error", time.monotonic() - start, str(error))
-    return scored(job, report, case.truth.score(report.findings))
+    return row_of(report)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 
-from juliet import Case, PythonCase, Score
+from juliet import AnyCase, Case, Program, Result, Score
 from merger.bench.rows import Outcome, Row
 from merger.bench.supervisor import Failure
 from merger.options import Options
@@ -14,11 +15,36 @@ from merger.report import Report
 
 @dataclass(frozen=True)
 class Job:
-    case: Case | PythonCase
+    case: AnyCase
     options: Options
     """The settings of the batch; the case adds its own."""
     apart: bool = False
-    """Whether a C case's halves are checked one by one, each with the whole time limit."""
+    """Whether a Juliet case's halves are checked one by one, each with the whole time limit."""
+
+
+def prepare() -> None:
+    """Loads what every check would load for itself, in either language."""
+    from merger.bench import c_jobs
+
+    c_jobs.prepare()
+    import_module("merger.bench.python_jobs")
+
+
+def measure(job: Job) -> Row:
+    from merger.bench import c_jobs, python_jobs
+
+    return python_jobs.measure(job) if job.case.in_python else c_jobs.measure(job)
+
+
+def judged(job: Job, case: Program, report: Report) -> Row:
+    result = Result(
+        findings=report.findings,
+        complete=report.complete,
+        paths=report.paths.total,
+        merged=report.paths.merged,
+        merging=job.options.coverage != "path",
+    )
+    return scored(job, report, *case.truth.judge(result))
 
 
 def failed(job: Job, failure: Failure) -> Row:
@@ -61,9 +87,9 @@ def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) ->
 def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
     return Row(
         case=job.case.name,
-        cwe=job.case.cwe if isinstance(job.case, Case) else 0,
+        cwe=job.case.cwe,
         family=job.case.family,
-        variant=job.case.variant if isinstance(job.case, Case) else "",
+        variant=job.case.variant,
         coverage=job.options.coverage,
         outcome=outcome,
         adjusted="no fault" if isinstance(job.case, Case) and not job.case.truth.real else "missed",

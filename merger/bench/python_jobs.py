@@ -7,8 +7,9 @@ import time
 from dataclasses import replace
 
 from frontend.source import InputError
-from juliet import Marked, PythonCase, Returns, Score, SuiteError
-from merger.bench.jobs import Job, scored, unscored
+from juliet import Program, PythonCase, Score, SuiteError
+from merger.bench.case_flags import options_for
+from merger.bench.jobs import Job, judged, scored, unscored
 from merger.bench.rows import Row
 from merger.python.checking import explore
 
@@ -17,24 +18,23 @@ _LISTING_SECONDS = 5.0
 
 def measure(job: Job) -> Row:
     case = job.case
-    assert isinstance(case, PythonCase)
     start = time.monotonic()
     try:
-        if isinstance(case.truth, Marked):
-            return _by_bugs(job, case, case.truth)
-        return _by_results(job, case, case.truth)
-    except (InputError, SuiteError) as error:
+        if isinstance(case, Program):
+            return _by_bugs(job, case)
+        assert isinstance(case, PythonCase)
+        return _by_results(job, case)
+    except InputError as error:
         return unscored(job, "error", time.monotonic() - start, str(error))
 
 
-def _by_bugs(job: Job, case: PythonCase, truth: Marked) -> Row:
-    report = explore(f"{case.file}:{case.entry}", job.options, None).report
-    found = {(finding.line, finding.kind) for finding in report.findings}
-    missed = [f"missed {kind} at line {line}" for line, kind in sorted(truth.bugs - found)]
-    return scored(job, report, truth.score(found), missed)
+def _by_bugs(job: Job, case: Program) -> Row:
+    target = f"{case.sources[0]}:{case.entry}".removesuffix(":")
+    return judged(job, case, explore(target, options_for(case.flags, job.options), None).report)
 
 
-def _by_results(job: Job, case: PythonCase, truth: Returns) -> Row:
+def _by_results(job: Job, case: PythonCase) -> Row:
+    truth = case.truth
     options = replace(job.options, keep_calls=True)
     report = explore(f"{case.file}:{case.entry}", options, None).report
     # Second, so that the check that is timed finds no cache warmed.

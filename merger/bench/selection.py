@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     """At least one. What is left out for a reason other than the flags is named on stderr."""
-    from juliet import MINI_SUITE, Case, Program, Skipped, from_each_family, read_suite, sample
+    from juliet import MINI_SUITE, Case, Skipped, from_each_family, read_suite, sample
     from merger.bench.case_flags import Merger
 
     if arguments.suite == "":
@@ -85,7 +85,9 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
         cases = _of_variants(cases, arguments.variant)
     example = (cases or suite.skipped)[0].name
     cases = [case for case in cases if fnmatchcase(case.name, glob)]
-    unfit = {case.name: case.cwe for case in cases if isinstance(case, Case) and not case.truth.kinds}
+    unfit = {
+        case.name: case.cwe for case in cases if isinstance(case, Case) and not case.truth.kinds
+    }
     skipped += [Skipped(name, f"no kind of finding fits CWE {cwe}") for name, cwe in unfit.items()]
     cases = [case for case in cases if case.name not in unfit]
     if not cases and not skipped:
@@ -95,7 +97,7 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
 
     if getattr(arguments, "apart", False) and not all(isinstance(case, Case) for case in cases):
         raise InputError("--apart is for Juliet's cases, which have a good and a bad half")
-    if any(isinstance(c, Case) or (isinstance(c, Program) and not c.in_python) for c in cases):
+    if not all(case.in_python for case in cases):
         _require_tools()
     for reason in _reasons(skipped):
         print(printable(f"skipping {reason}"), file=sys.stderr)

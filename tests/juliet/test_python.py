@@ -1,35 +1,8 @@
 import pytest
 
-from juliet import Marked, Returns, Score, SuiteError, find_python_cases
+from juliet import Returns, SuiteError
 
 BAG, SET = Returns("expected_result"), Returns("expected_result_set")
-
-
-def test_cases_are_found_without_running_them(tmp_path):
-    files = {
-        "marked.py": "1 // 0\n\f\ndef target(a):\n    a[0]  # bug: TypeError\n    not Python",
-        "deep/bag.py": "def bag(a): ...\ndef expected_result(): ...",
-        "deep/some.py": "@symbolic(a=1)\ndef some (a): ...\ndef expected_result_set(): ...",
-        "mute.py": "def mute(a): ...\n#def expected_result(): ...",
-        "helper.py": "class A:\n    def target(self): ...",
-    }
-    (tmp_path / "deep").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    cases, unscored = find_python_cases(tmp_path)
-    assert [(case.name, case.family, case.entry, case.truth) for case in cases] == [
-        ("deep/bag", "deep", "bag", BAG),
-        ("deep/some", "deep", "some", SET),
-        ("marked", ".", "target", Marked(frozenset({(4, "TypeError")}))),
-    ]
-    assert unscored == ["mute"]
-
-
-def test_every_marked_bug_must_be_found_and_no_other():
-    truth = Marked(frozenset({(3, "KeyError"), (5, "TypeError")}))
-    assert truth.score(truth.bugs) == Score(found=True, false_alarms=0, other_findings=0)
-    wrong = [(3, "KeyError"), (5, "KeyError")]
-    assert truth.score(wrong) == Score(found=False, false_alarms=1, other_findings=0)
 
 
 @pytest.mark.parametrize(
