@@ -8,6 +8,7 @@ from frontend.c.analysis.faults import HARMLESS
 from frontend.c.analysis.plan import Site
 
 _FLOATS = {4: "float", 8: "double", 16: "long double"}
+_BYTES = [chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in range(256)]
 
 
 def type_of(scalar: ir.Scalar | None) -> str:
@@ -19,7 +20,7 @@ def type_of(scalar: ir.Scalar | None) -> str:
 
 
 def string(data: bytes) -> str:
-    return '"' + "".join(chr(b) if bytes([b]).isalnum() else f"\\{b:03o}" for b in data) + '"'
+    return f'"{data.decode("latin-1").translate(_BYTES)}"'
 
 
 def fault(kind: str, site: Site, first: str = "0", second: str = "0", pointer: str = "0") -> str:

@@ -196,20 +196,6 @@ def _leave_out(call: Call) -> None:
     journal.copy(call.frame, call.site, None, None)
 
 
-def _violated(call: Call) -> None:
-    frame, site, (rule, blamed) = call.frame, call.site, call.args
-    journal.pin(frame, site, call.refs[0], rule, exactly=True)
-    journal.pin(frame, site, call.refs[1], blamed, exactly=True)
-    journal.emit(frame, site, "violated", (rule, blamed or frames.first_entry))
-    journal.copy(frame, site, None, None)
-
-
-def _guide(call: Call) -> None:
-    """Only the order of the search depends on the distance, so it needs no pin."""
-    journal.emit(call.frame, call.site, "guide", call.args[0])
-    journal.copy(call.frame, call.site, None, None)
-
-
 def _untraced(call: Call) -> None:
     call.real(*call.args)
     journal.copy(call.frame, call.site, None, None)
@@ -276,8 +262,6 @@ def install() -> None:
         set.discard: _method(set, "discard", 2, 2, is_simple_key),
         primitives.draw_text: _draw,
         primitives.grows: _draw,
-        primitives.violated: _violated,
-        primitives.guide: _guide,
         primitives.untraced: _untraced,
         primitives.natively: _natively,
         primitives.new_lazy: _make,

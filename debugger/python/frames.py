@@ -16,8 +16,6 @@ own_files: set[int] = set()
 """The target's own code, in which findings are placed."""
 replacements: dict[Any, Any] = {}
 """The prelude's function for each builtin or library function that it stands in for."""
-first_entry = 0
-"""The entry site of the function under test, if there is a specification."""
 _entries: dict[int, tuple[int | None, CodeType]] = {}
 
 

@@ -27,8 +27,8 @@ Watcher = tuple[Any, list[int]]
 """A monitor's function, and the arguments that it wants, with -1 for the result."""
 watchers: dict[int, tuple[Watcher | None, Watcher | None]] = {}
 """By entry site: who is told of the function's calls, and of its returns."""
-start_and_end: tuple[Any, ...] = ()
-"""The monitors' functions for the two ends of a run, if there is a specification."""
+at_end: Any = None
+"""The monitors' function for the end of a run, if there is a specification."""
 
 
 def _bound(

@@ -54,14 +54,6 @@ def leave_out(reason: str) -> None:
     """Some inputs are not tried, so the search is incomplete."""
 
 
-def violated(rule: str, site: int) -> None:
-    """A rule of the specification is broken. Site 0 stands for the start of the run."""
-
-
-def guide(distance: int) -> None:
-    """The run is this many events away from breaking the specification."""
-
-
 def untraced(function: Callable[..., object], *arguments: object) -> None:
     """Runs bookkeeping that the program cannot observe. The arguments stay symbolic."""
     function(*arguments)

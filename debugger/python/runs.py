@@ -10,7 +10,16 @@ from collections.abc import Sequence
 from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
-from debugger.python import following, frames, functions, hooks, journal, literals, primitives
+from debugger.python import (
+    following,
+    frames,
+    functions,
+    hooks,
+    journal,
+    literals,
+    monitors,
+    primitives,
+)
 from debugger.python.entries import Entry
 
 _RESULT = "_result_"
@@ -29,14 +38,9 @@ def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
     return stack[::-1]
 
 
-def _tell_monitors(which: int) -> None:
-    """Of the run's start or of its end. Each has keys of its own."""
-    for function in functions.start_and_end[which : which + 1]:
-        functions.call(frames.Frame(-1, 1 + which), 0, function, (), (), into=None)
-
-
 def _end() -> NoReturn:
-    _tell_monitors(1)
+    if functions.at_end:
+        functions.call(frames.Frame(-1, 1), 0, functions.at_end, (), (), into=None)
     journal.finish("ended")
 
 
@@ -44,7 +48,7 @@ def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
     primitives.forced.extend(values)
     functions.recursion_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(12 * functions.recursion_limit)
-    _tell_monitors(0)
+    monitors.guide(frames.Frame(-1, 0), 0)
     try:
         functions.call(frames.Frame(-1, 0), 0, entry.run, (), (), into=None)
     except BaseException as error:

@@ -92,7 +92,7 @@ class Server:
         ours = [m for name, m in sys.modules.items() if name.startswith(f"{prelude.__name__}.")]
         following.follow_prelude(sorted(ours, key=lambda m: m.__name__), settings["cache"])
         if spec := settings.get("spec"):
-            watching.install(spec["source"])
+            watching.install(spec["source"], spec["rules"])
         first_site = len(frames.sites)
         entries.use_database(settings.get("database"))
         for name in [

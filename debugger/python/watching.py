@@ -12,9 +12,8 @@ from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
-from debugger.python import following, frames, functions, journal, objects, primitives
+from debugger.python import following, frames, functions, journal, monitors, objects, primitives
 from debugger.python.entries import Refused
-from debugger.python.prelude import monitors
 
 _FILE = "<specification>"
 _MOST_RECORDS, _DEEPEST_STACK = 50_000, 30
@@ -27,13 +26,14 @@ _names: dict[int, str] = {}
 """By entry site: what the specification calls the function."""
 
 
-def install(source: str) -> None:
+def install(source: str, rules: list[Any]) -> None:
     """Before the target's code is lowered, so that the monitors count as part of the prelude."""
     global _first_site
-    vars(_module).update(monitors=monitors)
+    monitors.rules += map(monitors.Rule._make, rules)
+    vars(_module).update(advance=monitors.advance, conclude=monitors.conclude)
     exec(compile(source, _FILE, "exec", dont_inherit=True), vars(_module))
     following.follow_source(_module, _FILE, ast.parse(source))
-    functions.start_and_end = _module.start, _module.end
+    functions.at_end = _module.end
     _first_site = len(frames.sites)
 
 
@@ -69,7 +69,7 @@ def begin_at(module: ModuleType, name: str) -> None:
     file = frames.modules.index(module)
     own = [each for each in _functions() if frames.sites[each[0]].file == file]
     named = [entry for entry, _, names in own if name in names or following.SCRIPT in names]
-    frames.first_entry = min(named or [entry for entry, _, _ in own] or _names)
+    monitors.first_entry = min(named or [entry for entry, _, _ in own] or _names)
 
 
 def _functions() -> Iterator[tuple[int, CodeType, list[str]]]:
@@ -112,8 +112,7 @@ def observe(module: ModuleType, code: str) -> NoReturn:
             values = [*arguments.pop(frame), plain(result)]
             if not opcode.opname[function.co_code[frame.f_lasti]].startswith("RETURN_"):
                 return  # an exception is leaving it
-        line = function.co_firstlineno
-        entered = function.co_qualname, function.co_filename, line, (line, line, 1)
+        entered = function.co_qualname, function.co_filename, function.co_firstlineno, 1
         records.append((name, event == "return", values, _stack(frame.f_back, own) or [entered]))
         if len(records) == _MOST_RECORDS:
             journal.finish("observed", records, False)
@@ -129,13 +128,11 @@ def observe(module: ModuleType, code: str) -> NoReturn:
     journal.finish("observed", records, ended)
 
 
-def _stack(frame: FrameType | None, own: set[str]) -> list[tuple[Any, ...]]:
-    """For each frame: its function, file and line, and its call's lines and first column."""
-    stack: list[tuple[Any, ...]] = []
+def _stack(frame: FrameType | None, own: set[str]) -> list[tuple[str, str, int, int]]:
+    stack: list[tuple[str, str, int, int]] = []
     while frame and len(stack) < _DEEPEST_STACK:
         if (code := frame.f_code).co_filename in own:
-            first, last, column, _ = next(islice(code.co_positions(), frame.f_lasti // 2, None))
-            span = first or 0, last or 0, (column or 0) + 1
-            stack.append((code.co_qualname, code.co_filename, frame.f_lineno, span))
+            column = next(islice(code.co_positions(), frame.f_lasti // 2, None))[2] or 0
+            stack.append((code.co_qualname, code.co_filename, frame.f_lineno, column + 1))
         frame = frame.f_back
     return stack

@@ -7,6 +7,7 @@ works for the one before: the front end during preprocessing, the search during 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -112,5 +113,9 @@ def _link_flags(options: Options) -> list[str]:
         if not os.path.isdir(folder):
             raise InputError(f"-L {folder}: there is no such folder")
         place = os.path.abspath(folder)
+        if re.search(r":|\$\{?(ORIGIN|LIB|PLATFORM)", place) and any(Path(place).glob("*.so*")):
+            raise InputError(
+                f"-L {folder}: the dynamic loader gives `:` and `$` a meaning in a path"
+            )
         flags += [f"-L{place}", "-Xlinker", f"-rpath={place}"]
     return flags + [f"-l{name}" for name in options.libraries]

@@ -7,16 +7,27 @@ those events, so a distance loses its lead as it is tried in vain, and chance ha
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from random import Random
 
-from merger.engine.orders import AtRandom, Order, Pick, Priority
+from merger.engine.orders import AtRandom, Order, Pick, Priority, branch_of
 from merger.engine.tree import Node
 
 _BY_CHANCE = 0.1
 """The share of picks that go to any open node."""
 _PATIENCE = 16
 """The visits at one distance that count as much as one more event."""
+
+
+class _Level(Priority):
+    """The nodes at one distance. Among equals, a branch that has led closer before comes first."""
+
+    def __init__(self, random: Random, helpful: Container[Hashable]) -> None:
+        super().__init__(random)
+        self._helpful = helpful
+
+    def rank(self, node: Node) -> float:
+        return super().rank(node) - (branch_of(node) in self._helpful) / 2
 
 
 class Guided(Order):
@@ -26,10 +37,13 @@ class Guided(Order):
     def __init__(self, random: Random, plain: Order, share: float = 0.0) -> None:
         super().__init__(random)
         self._plain, self._share, self._any = plain, share, AtRandom(random)
-        self._levels: dict[int, Priority] = {}
+        self._levels: dict[int, _Level] = {}
         self._sizes, self._visits = Counter[int](), Counter[int]()
         self._distances: dict[Node, int] = {}
         """As they were when the nodes were opened."""
+        self._helpful: set[Hashable] = set()
+        self._latest: tuple[Hashable, int] = None, 0
+        """The branch that the present run began with, and its distance there."""
 
     def add(self, node: Node) -> None:
         self._plain.add(node)
@@ -38,7 +52,7 @@ class Guided(Order):
             self._sizes[distance] += 1
             self._any.add(node)
             if distance not in self._levels:
-                self._levels[distance] = Priority(self._random)
+                self._levels[distance] = _Level(self._random, self._helpful)
             self._levels[distance].add(node)
 
     def remove(self, node: Node) -> None:
@@ -47,9 +61,12 @@ class Guided(Order):
             self._sizes[distance] -= 1
             self._any.remove(node)
             self._levels[distance].remove(node)
+            self._latest = branch_of(node), distance
 
     def entered(self, node: Node, chosen: bool) -> None:
         self._plain.entered(node, chosen)
+        if node.distance is not None and node.distance < self._latest[1]:
+            self._helpful.add(self._latest[0])
         if node.distance in self._levels:
             self._levels[node.distance].entered(node, chosen)
 

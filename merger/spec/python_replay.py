@@ -47,9 +47,7 @@ def attempt(
         return [Frame(name, spelled.get(path, path), line) for name, path, line, _ in seen.origin]
 
     def is_there(seen: Seen) -> bool:
-        """The tracer places a call where it begins, and Python where it names its method."""
-        frame, (first, last) = stack_of(seen)[0], seen.origin[0][3][:2]
-        return frame.file == place.file and first <= place.line <= last
+        return replace(stack_of(seen)[0], function=place.function) == place
 
     found = _violations(automata[0], *outcome[1:])
     violation = next((each for each in found if not each.blamed or is_there(each.blamed)), None)
@@ -66,11 +64,9 @@ def attempt(
     )
     if blamed is None:
         return finding
-    inner, *outer = stack_of(blamed)
-    first, _, start = blamed.origin[0][3]
-    column = Sources().column(place.file, first, start) if first == place.line else 1
-    stack = replace(inner, line=place.line), *outer
-    return replace(finding, column=column, function=inner.function, stack=stack)
+    stack = tuple(stack_of(blamed))
+    column = Sources().column(place.file, place.line, blamed.origin[0][3])
+    return replace(finding, column=column, function=stack[0].function, stack=stack)
 
 
 def _violations(automaton: Automaton, records: Sequence[Any], ended: bool) -> Iterator[Violation]:

@@ -2,6 +2,7 @@
 
 `HOOKS` has a pair for each function: what to call when it is entered, and when it has returned.
 Either may be None. A hook takes the call's site, then the values at its places.
+`same` is `==` without running any of the target's code. debugger/python/monitors.py has the moves.
 """
 
 from __future__ import annotations
@@ -9,16 +10,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from merger.spec.automata import Automaton, Point, load
+from merger.spec.automata import START, Automaton, Point, load
 from merger.spec.judging import numbers_of
 from merger.spec.syntax import Node
 
 _COMMON = """
-same, SHARED, steer, finish = monitors.same, monitors.SHARED, monitors.steer, monitors.end
-def start():
-    steer(RULES)
-def end():
-    finish(RULES)
+def same(a, b):
+    if isinstance(a, (int, float)):
+        return isinstance(b, (int, float)) and a == b
+    if isinstance(a, str):
+        return isinstance(b, str) and a == b
+    if isinstance(a, bytes):
+        return isinstance(b, bytes) and a == b
+    return a is b
+
+def slot_of(handles, handle):
+    slot = 1
+    for known in handles:
+        if same(known, handle):
+            return slot
+        slot += 1
+    handles.append(handle)
+    return slot
+
+HOOKS = {}
 """
 
 
@@ -28,15 +43,21 @@ def settings_of(path: str) -> dict[str, Any]:
     patterns = (pattern for automaton in automata for pattern in automaton.rule.patterns)
     return {
         "source": _source(automata),
+        "rules": list(map(_facts, automata)),
         "patterns": [(str(p.at), p.function, p.count, p.open_ended) for p in patterns],
     }
 
 
+def _facts(automaton: Automaton) -> tuple[Any, ...]:
+    rule, tables = automaton.rule, [table.rows for table in automaton.tables.values()]
+    by_state = automaton.may_end, automaton.distances
+    return rule.name, bool(rule.handle), automaton.forgets, *by_state, tables
+
+
 def _source(automata: Sequence[Automaton]) -> str:
-    lines = [_COMMON, "RULES, HOOKS = [], {}"]
-    for each in automata:
-        facts = each.rule.name, bool(each.rule.handle), each.forgets, each.may_end, each.distances
-        lines.append(f"RULES.append(monitors.Monitor{facts!r})")
+    rules = range(len(automata))
+    lines = [_COMMON, *(f"state{rule}, handles{rule} = '{START} 0', []" for rule in rules)]
+    lines += ["def end():", *(f"    conclude({rule}, state{rule})" for rule in rules)]
     functions = dict.fromkeys(point.function for each in automata for point in each.tables)
     for number, function in enumerate(functions):
         pair = []
@@ -58,16 +79,20 @@ def _hook(name: str, point: Point, automata: Sequence[Automaton]) -> tuple[list[
     if not tables:
         return [], []
     places = sorted({place for table in tables.values() for place in table.places})
-    lines = [f"{name}_rows{rule} = {table.rows!r}" for rule, table in tables.items()]
-    lines.append(f"def {name}({', '.join(['site', *map(_variable, places)])}):")
+    lines = [f"global {', '.join(f'state{rule}' for rule in tables)}"]
     for rule, table in tables.items():
-        lines.append("    hits = []")
-        for bit, (pattern, place) in enumerate(zip(table.patterns, table.handles, strict=True)):
-            hit = f"hits.append(({1 << bit}, {'SHARED' if place is None else _variable(place)}))"
-            test = f"if {_condition(pattern.condition)}: " if pattern.condition else ""
-            lines.append(f"    {test}{hit}")
-        lines.append(f"    if hits: RULES[{rule}].step({name}_rows{rule}, hits, site)")
-    return [*lines, "    steer(RULES)"], places
+        matches = [f"match{bit}" for bit in range(len(table.patterns))]
+        for match, pattern, place in zip(matches, table.patterns, table.handles, strict=True):
+            slot = "-1" if place is None else f"slot_of(handles{rule}, {_variable(place)})"
+            test = f" if {_condition(pattern.condition)} else 0" if pattern.condition else ""
+            lines.append(f"{match} = {slot}{test}")
+        given = f"{rule}, {list(automata[rule].tables).index(point)}, state{rule}, site"
+        lines.append(f"if {' or '.join(matches)}:")
+        lines.append(f"    state{rule} = advance({given}, {', '.join(matches)})")
+        if automata[rule].rule.handle:
+            lines.append(f"    if ';' not in state{rule}: handles{rule}.clear()")
+    heading = f"def {name}({', '.join(['site', *map(_variable, places)])}):"
+    return [heading, *(f"    {line}" for line in lines)], places
 
 
 def _condition(node: Node) -> str:
