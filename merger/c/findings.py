@@ -13,7 +13,7 @@ from merger.c.entry_call import call_of
 from merger.c.messages import cwe_of, message_of, user_stack
 from merger.c.program import Built
 from merger.c.replay import Replay, attempt
-from merger.kinds import KINDS
+from merger.kinds import KINDS, kind_and_rule
 from merger.report import Finding, Frame, Turn, Witness
 
 
@@ -33,7 +33,7 @@ class Findings:
 
     def is_checked(self, bug: int) -> bool:
         kind, file, _ = self.bug(bug)
-        return kind in self.plan.checks and file != harness.FILE
+        return kind_and_rule(kind)[0] in self.plan.checks and file != harness.FILE
 
     def confirm(
         self, bug: int, witness: Witness, path: tuple[Turn, ...], patience: Patience
@@ -48,7 +48,7 @@ class Findings:
         return replay.reproduced
 
     def _finding(self, kind: str, file: str, witness: Witness, replay: Replay) -> Finding:
-        fault = replay.fault
+        fault, (kind, rule) = replay.fault, kind_and_rule(kind)
         sites = user_stack(fault) if fault else []
         stack = [Frame(site.function.name, site.step.at.file, site.step.at.line) for site in sites]
         signature = self._built.harness.signature
@@ -66,6 +66,8 @@ class Findings:
             confirmed=replay.reproduced,
             confirmation=replay.detail,
             call=call_of(signature, witness) if signature else "",
+            rule=rule,
+            sequence=replay.sequence,
         )
 
     def _message(self, fault: Fault) -> str:

@@ -16,6 +16,7 @@ from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
+from merger.kinds import kind_and_rule
 from merger.options import Options
 from merger.python.branches import Sides, Sources, Visit, routines
 from merger.python.heap import Heap
@@ -126,7 +127,7 @@ class PythonTarget:
         """Every decision is tested against the merge table, so there is nothing to set."""
 
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
-        session, values, covered = self.session, forced_values(inputs, model), len(self._covered)
+        session, values, covered = self.session, self._forced(inputs, model), len(self._covered)
         self._trace = trace
         session.patience, session.poll = trace.patience, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
@@ -147,9 +148,7 @@ class PythonTarget:
                     run.last_own_site = record.site
                 elif record.blame > 0:
                     run.last_own_site = record.blame
-                step = trace.step = Step(run, record, before)
-                interpret(step)
-                self._note_suspension(step)
+                self._note_suspension(self._interpreted(run, record, before))
                 continue
             trace.step = Between(session.prefix, self._place_of(run.last_own_site))
             match record:
@@ -175,6 +174,15 @@ class PythonTarget:
                     trace.abandon(reason)
                 case _:
                     raise RuntimeError(f"the tracer failed: {record[-1]}")
+
+    def _forced(self, inputs: Sequence[Input], model: Model) -> list[Any]:
+        """`merger.database.runner` overrides this and `_interpreted`."""
+        return forced_values(inputs, model)
+
+    def _interpreted(self, run: Run, event: Event, before: Prefix) -> Step:
+        step = run.trace.step = Step(run, event, before)
+        interpret(step)
+        return step
 
     def _note_suspension(self, step: Step) -> None:
         site, frame = self.session.sites.get(step.event.site), step.event.frame
@@ -214,8 +222,18 @@ class PythonTarget:
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         started = time.monotonic()
         kind, file, line = next(name for name, bit in self._bugs.items() if bit == bug)
-        code, _, outcome = self._replayed(forced_values(inputs, model))
-        finding = finding_of(kind, file, line, code, outcome, self._spelled)
+        values = self._forced(inputs, model)
+        if rule := kind_and_rule(kind)[1]:
+            from merger.spec import python_replay
+
+            code, seconds = self._described(values)[0], self._replay_seconds
+            at = Frame(self._entry.name, file, line)
+            finding = python_replay.attempt(
+                self.session, self._options.spec, rule, at, code, seconds, self._spelled
+            )
+        else:
+            code, _, outcome = self._replayed(values)
+            finding = finding_of(kind, file, line, code, outcome, self._spelled)
         self.findings[bug] = replace(finding, path=self._written.path(self._trace.branches))
         self.confirm_seconds += time.monotonic() - started
         return finding.confirmed

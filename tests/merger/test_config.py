@@ -148,7 +148,7 @@ def test_a_mistake_gets_one_message_that_names_the_file(text, words, capsys):
     [
         "python = 'bin/python'",
         "allow-effects = true",
-        "scheduler = 'tcp://127.0.0.1:1'",
+        "scheduler = 'a scheduler'",
         "html = '../page.html'",
         "json = '.git/config'",
         "out = 'link/out'",
