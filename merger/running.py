@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
+from debugger.tools import NO_ROOM, why_no_room
+from merger.kinds import VIOLATION
 from merger.options import Options
 from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
 from merger.stopping import StopConditions
@@ -66,7 +68,7 @@ class _Tally:
     paths: Paths = field(default_factory=Paths)
     branches: frozenset[int] = frozenset()
     taken: frozenset[int] = frozenset()
-    findings: Mapping[tuple[str, int, str], Finding] = field(default_factory=dict)
+    findings: Mapping[tuple[str, int, str, str], Finding] = field(default_factory=dict)
 
     def plus(self, search: Search, target: Subject) -> _Tally:
         candidates = [*target.findings.values(), *self.findings.values()]
@@ -78,7 +80,10 @@ class _Tally:
             ),
             self.branches | target.branch_numbers(target.branch_goals),
             self.taken | target.branch_numbers(search.closed),
-            {(f.file, f.line, f.kind): f for f in sorted(candidates, key=lambda f: f.confirmed)},
+            {
+                (f.file, f.line, f.kind, f.rule): f
+                for f in sorted(candidates, key=lambda f: f.confirmed)
+            },
         )
 
     @property
@@ -155,6 +160,10 @@ class Check:
             stop = "the search was interrupted"
         except failures as failure:
             stop = f"the search ended early: {failure}"
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            stop = f"the search ended early: {why_no_room(error)}"
         confirming = target.confirm_seconds - confirming
         self._seconds = Seconds(
             explore=self._seconds.explore + time.monotonic() - started - confirming,
@@ -186,7 +195,7 @@ class Check:
             unconfirmed=unconfirmed,
             incomplete_because=tuple(dict.fromkeys([*self._reasons, *reasons, *doubts])),
             coverage=self._options.coverage,
-            checks=checks,
+            checks=tuple(dict.fromkeys([*checks, *[VIOLATION] * bool(self._options.spec)])),
             bounds=bounds,
             paths=self._tally.paths,
             branches=self._tally.coverage,

@@ -16,7 +16,7 @@ from frontend.source import InputError
 from merger.engine.backend import preload
 from merger.options import Options
 from merger.python.target import PythonTarget, finding_of
-from merger.report import Call, Finding
+from merger.report import Call, Finding, Frame
 from merger.running import Check, Explored, OnProgress, deep_recursion
 
 _SHARE_FOR_SEARCH = 0.9
@@ -66,6 +66,10 @@ def open_session(
         "memory": options.memory_limit,
         "factories": dict(factory.split("=", 1) for factory in options.factories),
     }
+    if options.spec:
+        from merger.spec.python_source import settings_of
+
+        settings["spec"] = settings_of(options.spec)
     with (
         scratch_folder() as scratch,
         closing(Session(options.python, scratch, settings)) as session,
@@ -122,7 +126,18 @@ def replay(target: str, options: Options, finding: Finding) -> Replay:
         result = Replay(False, "the target has no entry to replay it in", "")
         for entry in {entry.file: entry for entry in entries}.values():
             session.prepare(entry)
-            outcome = session.run_alone("replay", finding.input.code or "pass", seconds)
+            code = finding.input.code or "pass"
+            if finding.rule:
+                from merger.spec import python_replay
+
+                at = Frame(finding.function, finding.file, finding.line)
+                again = python_replay.attempt(
+                    session, options.spec, finding.rule, at, code, seconds, spelled
+                )
+                if (result := Replay(again.confirmed, again.confirmation, "")).reproduced:
+                    break
+                continue
+            outcome = session.run_alone("replay", code, seconds)
             again = finding_of(finding.kind, finding.file, finding.line, "", outcome, spelled)
             same = again.confirmed and again.line == finding.line
             detail = (
