@@ -43,6 +43,8 @@ class Watched:
     parameters: tuple[ir.Shape, ...]
     result: ir.Shape | None
     variadic: bool
+    aliases: frozenset[str]
+    """All its names. Headers can rename a function for some files and not for others."""
     texts: frozenset[int] = frozenset()
 
     def shape_at(self, place: int) -> ir.Shape | None:

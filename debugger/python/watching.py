@@ -94,9 +94,11 @@ def observe(module: ModuleType, code: str) -> NoReturn:
     kept: dict[int, object] = {}  # so that no id is used twice
 
     def plain(value: object) -> Any:
-        for kind in bool, int, float, str, bytes, type(None):
+        if type(value) in objects.PRIMITIVE:
+            return value
+        for kind in int, float, str, bytes:
             if isinstance(value, kind):
-                return value if type(value) in objects.PRIMITIVE else kind.__getnewargs__(value)[0]
+                return vars(kind)["__getnewargs__"](value)[0]  # the bare number or text
         return id(kept.setdefault(id(value), value)), type(value).__name__
 
     def note(frame: FrameType, event: str, result: object) -> None:

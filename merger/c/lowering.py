@@ -12,7 +12,7 @@ from debugger.c.original import Original
 from debugger.tools import cached, gcc
 from frontend.c.analysis.plan import Plan
 from frontend.c.ctype import embed_ctype_table
-from frontend.c.harness import REPLACED, Bounds, Harness, attach
+from frontend.c.harness import Bounds, Harness, attach
 from frontend.c.library import Library
 from frontend.c.load import load_program
 from frontend.c.semantics.unit import Unit
@@ -71,8 +71,7 @@ def lower_and_link(
     if options.spec:
         from merger.spec.c_watch import Watch
 
-        replaced = (*options.input_functions, *REPLACED)
-        watch = Watch(options.spec, program, parsed, original, replaced)
+        watch = Watch(options.spec, program, parsed, original, library)
 
     def link() -> None:
         inputs = [*_harness_inputs(harness, scratch), *libraries]

@@ -162,7 +162,7 @@ def _distances(moves: _Moves, may_end: Sequence[bool]) -> dict[int, int]:
         for target in row.values():
             sources[target].add(state)
     nearest = sources[BROKEN] - {BROKEN} | {state for state, ok in enumerate(may_end) if not ok}
-    distances, distance = {}, 1
+    distances, distance = dict[int, int](), 1
     while nearest:
         distances |= dict.fromkeys(nearest, distance)
         nearest = {source for state in nearest for source in sources[state]} - distances.keys()

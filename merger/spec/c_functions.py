@@ -75,19 +75,20 @@ def _function(pattern: Pattern, units: Sequence[Unit], known: dict[str, Watched]
         raise InputError(f"{name} returns twice, and cannot be watched", pattern.at)
     defined = [pair for pair in declared if pair[0].definition is not None]
     best = defined or sorted(declared, key=lambda pair: pair[1].parameters is None)[:1]
-    first, *others = (_watched(symbol.name, type_) for symbol, type_ in best)
+    aliases = frozenset({name, *(symbol.name for symbol, _ in declared)})
+    first, *others = (_watched(symbol.name, type_, aliases) for symbol, type_ in best)
     if any(other != first for other in others):
         raise InputError(f"several functions of different types are called {name}", pattern.at)
     for alias, function in known.items():
-        if function.name == first.name:
+        if function.aliases & aliases:
             raise InputError(f"{name} is the same function as {alias}; use one name", pattern.at)
     return first
 
 
-def _watched(name: str, type_: types.Function) -> Watched:
+def _watched(name: str, type_: types.Function, aliases: frozenset[str]) -> Watched:
     result = None if isinstance(type_.result, types.Void) else shapes.shape(type_.result)
     parameters = tuple(map(shapes.shape, type_.parameters or ()))
-    return Watched(name, parameters, result, type_.variadic or type_.parameters is None)
+    return Watched(name, parameters, result, type_.variadic or type_.parameters is None, aliases)
 
 
 def _check(comparison: Node, function: Watched) -> None:

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from debugger.c.observed import Watched
 from frontend.c import ir
+from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Step, steps_in
 from frontend.c.analysis.faults import VIOLATION
+from frontend.c.library import Library
 from frontend.c.lower.link import Linker
 from frontend.c.semantics.unit import Unit
 from frontend.source import Position
@@ -23,7 +25,11 @@ _UNSIGNED = ir.Scalar("int", 4)
 
 
 def add_monitors(
-    program: ir.Program, automata: Sequence[Automaton], functions: Mapping[str, Watched], unit: Unit
+    program: ir.Program,
+    automata: Sequence[Automaton],
+    functions: Mapping[str, Watched],
+    unit: Unit,
+    library: Library,
 ) -> dict[ir.Check, Step]:
     """Gives a step of the user's own for each check that does not stand among them."""
     text = f'# 1 "{_FILE}"\n{c_source.source_of(automata, functions)}'
@@ -34,7 +40,7 @@ def add_monitors(
     block.terminator = ir.Return(at, None)
     monitors = linker.program(ir.Function(c_source.ROOT, at, blocks=[block]))
     additions = _Additions(program, automata, functions, monitors)
-    additions.watch_calls()
+    additions.watch_calls(library)
     additions.watch_ends()
     _link(program, monitors)
     return additions.homes
@@ -69,31 +75,24 @@ class _Additions:
     ) -> None:
         self._program, self._automata, self._functions = program, automata, functions
         self._hooks = {function.name: function for function in monitors.functions}
-        self._names = {function.name: name for name, function in functions.items()}
+        self._names = {alias: name for name, each in functions.items() for alias in each.aliases}
         self._landing = next((g for g in program.globals if g.name == _LANDING), None)
         self._owing: list[dict[Position, tuple[int, Step]]] = [{} for _ in automata]
         """By rule: the calls at which an obligation can begin, numbered from 1."""
         self.homes: dict[ir.Check, Step] = {}
 
-    def watch_calls(self) -> None:
-        pointed = [each for each in self._taken_addresses() if _name_of(each) in self._names]
+    def watch_calls(self, library: Library) -> None:
+        aliases = Aliases(self._program, library)
         for function in self._program.functions:
             for block in function.blocks:
                 steps, block.instructions = block.instructions, []
                 for step in steps:
                     before, after = list[ir.Instruction](), list[ir.Instruction]()
-                    for callee in _callees(function, step, pointed):
-                        assert isinstance(step, ir.Call)
-                        if name := self._names.get(callee.symbol.name):
-                            self._watch(function, step, callee, name, before, after)
+                    if isinstance(step, ir.Call):
+                        for callee in _callees(function, step, aliases):
+                            if name := self._names.get(callee.symbol.name):
+                                self._watch(function, step, callee, name, before, after)
                     block.instructions += [*before, step, *after]
-
-    def _taken_addresses(self) -> dict[ir.Address, None]:
-        found: list[ir.Operand] = [p for g in self._program.globals for p in g.pointers.values()]
-        for step in (step for function in self._program.functions for step in steps_in(function)):
-            found += step.arguments if isinstance(step, ir.Call) else ir.operands(step)
-        addresses = (each for each in found if isinstance(each, ir.Address))
-        return {each: None for each in addresses if isinstance(each.symbol, ir.Function)}
 
     def _watch(
         self,
@@ -186,16 +185,13 @@ class _Additions:
         program.start.blocks[0].instructions.insert(0, begin)
 
 
-def _callees(
-    caller: ir.Function, step: ir.Instruction, pointed: Sequence[ir.Address]
-) -> Sequence[ir.Address]:
-    """What the library calls for itself is no event."""
-    if not isinstance(step, ir.Call):
-        return ()
-    if not isinstance(step.callee, ir.Address):
-        return pointed
-    is_users = isinstance(step.callee.symbol, ir.Function) and not step.callee.symbol.synthetic
-    return (step.callee,) * (is_users or not caller.synthetic)
+def _callees(caller: ir.Function, call: ir.Call, aliases: Aliases) -> list[ir.Address]:
+    """What the library calls for itself is no event, even from a header's inline function."""
+    if not isinstance(call.callee, ir.Address):
+        return [ir.Address(function) for function in aliases.callees(call)]
+    callee = call.callee.symbol
+    is_users = isinstance(callee, ir.Function) and not callee.synthetic
+    return [call.callee] * (is_users or not (caller.synthetic or caller.name == callee.name))
 
 
 def _home(caller: ir.Function, call: ir.Call, callee: ir.Address) -> Step:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from debugger.c.given import Given
@@ -11,6 +11,8 @@ from debugger.c.observed import Logged, Observed, Pointed, Watched
 from debugger.c.original import Original
 from debugger.tools import Patience
 from frontend.c import ir
+from frontend.c.harness import REPLACED
+from frontend.c.library import Library
 from frontend.c.semantics.unit import Unit
 from merger.report import Occurrence
 from merger.spec.automata import Automaton, Point, load
@@ -20,7 +22,7 @@ from merger.spec.judging import Handle, Judge, Seen, Violation
 
 
 class Watch:
-    """Making one adds the monitors to `program`. Stand-ins replace the `replaced` functions."""
+    """Making one adds the monitors to `program`."""
 
     def __init__(
         self,
@@ -28,15 +30,15 @@ class Watch:
         program: ir.Program,
         units: Sequence[Unit],
         original: Original,
-        replaced: Collection[str],
+        library: Library,
     ) -> None:
         automata = load(path, in_c=True)
         functions = functions_of(automata, units)
         self._automata, self._names = automata, list(functions)
-        self.homes = add_monitors(program, automata, functions, units[0])
+        self.homes = add_monitors(program, automata, functions, units[0], library)
         self._files = {function.at.file for function in program.functions}
         watched = [_with_texts(name, function, automata) for name, function in functions.items()]
-        self._observed = Observed(original, watched, replaced)
+        self._observed = Observed(original, watched, (*library.input_functions, *REPLACED))
 
     def observe(
         self, rule: str, file: str, lines: range, given: Given, patience: Patience

@@ -39,6 +39,8 @@ int main(void) {
     case 3:
         (n == 77 ? note : other)("stop"); // breaks: text
         note(NULL), note("go");
+        int (*number)(int) = twice;
+        number(1);
         break;
     case 4: {
         int items[] = {n & 7, 3};
@@ -203,7 +205,8 @@ def test_the_entry_is_watched_and_blamed_for_what_never_happens(tmp_path):
             init();
         return sensor(); // breaks: sensor
     }"""
-    rules = """event init = call init() event big = work(9) returns _ event hot = sensor() returns 70
+    rules = """event init = call init() event big = work(9) returns _
+    event hot = sensor() returns 70
     rule "init" at end once init rule "limit" never big rule "sensor" never hot"""
     exactly(tmp_path, {"main.c": text}, rules, input_functions=("sensor",), entry="work")
 
