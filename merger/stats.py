@@ -12,6 +12,7 @@ import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from types import FrameType
 from typing import Any
@@ -60,9 +61,12 @@ SEARCHING = {
     "merger.engine.preconditions": "merging",
     "merger.engine.table": "merging",
     "merger.engine.rounds": "merging",
+    "merger.parallel.formulas": "merging",
     "merger.engine.search": "other",
 }
 _SEARCH = "merger.engine.search"
+SAMPLES: ContextVar[dict[str, float] | None] = ContextVar("samples", default=None)
+"""The seconds so far, while they are sampled. A selector moves its waiting to executors' phases."""
 
 _LEAST_INTERVAL = 0.002
 _INTERVAL_PER_FRAME = 0.0001
@@ -129,12 +133,13 @@ def sampled() -> Iterator[Mapping[str, float]]:
         last = now
         timer.ring_in(max(_LEAST_INTERVAL, _INTERVAL_PER_FRAME * len(stack)))
 
-    before = signal.signal(_SIGNAL, sample)
+    before, token = signal.signal(_SIGNAL, sample), SAMPLES.set(seconds)
     try:
         timer.ring_in(_LEAST_INTERVAL)
         yield seconds
     finally:
         signal.signal(_SIGNAL, before)
+        SAMPLES.reset(token)
         timer.close()
         seconds["other"] += time.monotonic() - last
 
