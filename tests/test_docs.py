@@ -1,18 +1,64 @@
-"""The pages' links and file names lead somewhere, and their commands do what they show."""
+"""The pages' links and file names lead somewhere, and their examples do what they show.
 
+The `merger` commands in a page's `sh` blocks run in order, in one folder. Each must end with the
+status that its comment gives as `status N`, or else with 1 if it looks for bugs and 0 if not.
+"""
+
+import os
 import re
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+
+from frontend.source import InputError
+from juliet.manifest import read_manifest
+from merger import cli
+from merger.bench.case_flags import Merger
+from merger.spec.parser import parse
+from tests.merger.output.terminal import PATIENCE, environment
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 COMMAND = re.compile(r"(?:^|`)(merger (?:check|explain) examples/[^`#\n]*)", re.MULTILINE)
-COMMANDS = sorted({found.strip() for page in PAGES for found in COMMAND.findall(page.read_text())})
+FINDERS = ("check", "explain", "replay", "queries")
+
+
+def blocks(page, language):
+    fenced = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return [text for name, text in fenced if name == language]
+
+
+def each_block(language):
+    found = [
+        pytest.param(text, id=f"{page.name}-{index}")
+        for page in PAGES
+        for index, text in enumerate(blocks(page, language), 1)
+    ]
+    return pytest.mark.parametrize("text", found)
+
+
+def script(page):
+    """Its merger commands, and those that prepare files for them."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [line for line in lines if re.match(r"(\w+=\S* )*(merger |python3? examples/)", line)]
+
+
+def status_of(command):
+    if told := re.search(r"#.*\bstatus (\d)", command):
+        return int(told[1])
+    return int(any(f"merger {name} " in command for name in FINDERS))
+
+
+def mentioned():
+    """The commands on examples that stand outside every script."""
+    found = {each.strip() for page in PAGES for each in COMMAND.findall(page.read_text())}
+    scripted = [line for page in PAGES for line in script(page)]
+    return sorted(each for each in found if not any(line.startswith(each) for line in scripted))
 
 
 def prose(page):
@@ -25,12 +71,24 @@ def anchors(page):
 
 
 @pytest.fixture
-def run(tmp_path):
+def folder(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def run(folder, tmp_path_factory):
+    tools = tmp_path_factory.mktemp("bin")
+    for name, words in ("merger", "-m merger"), ("python", ""), ("python3", ""):
+        (tools / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {words} "$@"\n')
+        (tools / name).chmod(0o755)
+    variables = environment(PATH=f"{tools}{os.pathsep}{os.environ['PATH']}")
 
     def run(command):
-        words = [sys.executable, "-m", *shlex.split(command)]
-        return subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            command, shell=True, env=variables, capture_output=True, text=True, timeout=PATIENCE
+        )
 
     return run
 
@@ -56,7 +114,44 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("page", [each for each in PAGES if script(each)], ids=lambda p: p.name)
+def test_the_commands_of_a_page_run(run, page):
+    for command in script(page):
+        result = run(command)
+        assert result.returncode == status_of(command), f"{command}\n{result.stderr}"
+        assert result.returncode == 2 or "merger: " not in result.stderr, command
+
+
+@each_block("python")
+def test_python_examples_run(run, text):
+    """An annotation may name a class of the reader's."""
+    Path("example.py").write_text(f"from __future__ import annotations\n{text}")
+    result = run("python example.py")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@each_block("toml")
+def test_toml_examples_load(folder, text):
+    (file := folder / "example.toml").write_text(text)
+    document = tomllib.loads(text)
+    if isinstance(document.get("format"), int):
+        assert any(read_manifest(file, Merger()))
+        return
+    tables = document.get("tool", {}).get("merger", document).keys() & cli._COMMANDS
+    parsed = [cli._parse([name, "--config", str(file)])[1] for name in {"check", *tables}]
+    assert any(arguments.configured for arguments in parsed)
+
+
+@each_block("spec")
+def test_specifications_load(text):
+    try:
+        rules = parse(text, "example.spec", in_c=True)
+    except InputError:
+        rules = parse(text, "example.spec", in_c=False)
+    assert rules
+
+
+@pytest.mark.parametrize("command", mentioned())
 def test_a_command_on_an_example_finds_its_bug(run, command):
     result = run(command)
     assert (result.returncode, result.stderr) == (1, "")

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal
 
-from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from merger.output.consoles import console_for
 from merger.output.layout import BAD, MARGIN, counted, line
 from merger.output.streams import abandon
 from merger.report import Progress
@@ -23,11 +21,9 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 @contextmanager
 def live_progress(time_limit: float) -> Iterator[Callable[[Progress], None]]:
     """Gives the callback for `check`. Only for use when stderr is a terminal."""
-    # Under NO_COLOR, rich by itself would still make text bold.
-    colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
     live = Live(
         Text("building", MARGIN),
-        console=Console(stderr=True, force_terminal=True, color_system=colours),
+        console=console_for(stderr=True),
         transient=True,
         # A refresh thread could run the garbage collector, and so free z3 terms, in mid-query.
         auto_refresh=False,
