@@ -47,3 +47,9 @@ def test_a_refusal_inside_a_conditional_expression(tmp_path, value):
     text = f"struct s {{ int a; }} s; int n, f(struct s); int main(void) {{ n = {value}; }}"
     refusals = steps(function_named(load(tmp_path, text), "main"), ir.Refuse)
     assert {refusal.what for refusal in refusals} == {"passing a struct by value to or from 'f'"}
+
+
+@pytest.mark.parametrize("members", ["int : 3;", "int none[0], : 3;", "struct { int : 1; } a[9];"])
+def test_elements_that_take_no_value(tmp_path, members):
+    text = f"struct {{ {members} }} g[1 << 24] = {{1}}; int main(void) {{ return *(char *)g; }}"
+    assert [item.data for item in load(tmp_path, text).globals] == [b""]

@@ -176,13 +176,23 @@ def _place(scope: Scope, levels: list[_Level], value: Expression | ast.InitList)
             level.put(_braced(scope, type_, value))
         elif not isinstance(type_, (Array, Record)) or types.part_of(type_) or _fills(type_, value):
             level.put(_whole(type_, value))
-        elif isinstance(level.type, Array) and not types.size_of(type_):
+        elif isinstance(level.type, Array) and not _has_room(type_, value):
             return
         else:
             levels.append(level.descend(value.span))
             continue
         level.step()
         return
+
+
+def _has_room(type_: Type, value: Expression) -> bool:
+    """A struct of unnamed bit-fields has a size, but no part that could take a value."""
+    match type_:
+        case Array() if not _fills(type_, value):
+            return type_.count != 0 and _has_room(type_.element, value)
+        case Record() if not _fills(type_, value):
+            return any(_has_room(field.type, value) for field in type_.layout.fields)
+    return True
 
 
 def _designate(
