@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
 
 from debugger.tools import NO_ROOM, why_no_room
 from merger.kinds import VIOLATION
@@ -30,6 +31,8 @@ _YOUNG_OBJECTS = 100_000
 if TYPE_CHECKING:  # the engine is loaded while the program is built
     from merger.engine.search import Search
     from merger.engine.target import Seed, Target
+    from merger.parallel.crew import Crew
+    from merger.parallel.subject import Shared
 
     class Subject(Target, Protocol):
         """A target that can say what a search of it came to."""
@@ -115,6 +118,11 @@ class Check:
         self._closed: int | None = None
         """The goals that were closed when the stopping conditions were last tested."""
 
+    @property
+    def needs_crew(self) -> bool:
+        """A tree that is to be kept must grow in this process."""
+        return (self._options.jobs > 1 or bool(self._options.scheduler)) and not self._keep_tree
+
     def search(
         self,
         target: Subject,
@@ -123,31 +131,35 @@ class Check:
         name: str = "",
         until: float = math.inf,
         failures: tuple[type[Exception], ...] = (),
+        crew: Crew | None = None,
+        number: int = 0,
     ) -> Search:
         """Searches `target` to the end, the deadline or `until`, Ctrl-C or one of `failures`.
 
-        `name` tells this search from the others in the reason that an early end gives.
+        `name` tells this search from the others in the reason that an early end gives. A `crew`
+        needs a `Shared` target, which its executors know by `number`.
         """
         from merger.engine.search import Search, Stopped
         from merger.engine.solver import OutOfTime
 
         deadline = min(self.deadline, until)
-        search = Search(
-            target,
-            self._options.coverage,
-            deadline,
-            lambda search: self._tick(search, target),
-            self._keep_tree,
-            interpolation=self._options.interpolation,
-            strategy=self._options.search,
-            random_seed=self._options.random_seed,
-            arrays=self._options.arrays,
-            may_stop=lambda search: self._may_stop(search, target),
-        )
+        tick, may_stop = partial(self._tick, target), partial(self._may_stop, target)
+        search: Search
+        if crew:
+            from merger.parallel.selector import Selector
+
+            most = self._options.max_paths and self._options.max_paths - self._tally.paths.total
+            shared = cast("Shared", target)
+            search = selector = Selector(crew, shared, number, deadline, most, tick, may_stop)
+        else:
+            level, settings = self._options.coverage, search_settings(self._options)
+            search = Search(
+                target, level, deadline, tick, self._keep_tree, may_stop=may_stop, **settings
+            )
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = self._closed = None
         try:
-            with _rare_collections(), WATCHER.get()(search, target, name):
+            with rare_collections(), WATCHER.get()(search, target, name):
                 search.run(seeds)
         except OutOfTime:
             self.timed_out = True
@@ -164,10 +176,17 @@ class Check:
             if error.errno not in NO_ROOM:
                 raise
             stop = f"the search ended early: {why_no_room(error)}"
-        confirming = target.confirm_seconds - confirming
+        confirming, solving = target.confirm_seconds - confirming, search.solver.seconds
+        if crew:
+            effort = selector.effort
+            confirming, solving = (
+                confirming + effort.confirm_seconds,
+                solving + effort.solver_seconds,
+            )
+            self._work += effort.work
         self._seconds = Seconds(
             explore=self._seconds.explore + time.monotonic() - started - confirming,
-            solver=self._seconds.solver + search.solver.seconds,
+            solver=self._seconds.solver + solving,
             confirm=self._seconds.confirm + confirming,
         )
         self._work += work_of(search)
@@ -208,7 +227,7 @@ class Check:
             routines=self._survey.routines,
         )
 
-    def _may_stop(self, search: Search, target: Subject) -> None:
+    def _may_stop(self, target: Subject, search: Search) -> None:
         if not self._conditions:
             return
         from merger.engine.search import Stopped
@@ -225,7 +244,7 @@ class Check:
         if reason := self._conditions.by_coverage(_Tally().plus(search, target).coverage):
             raise Stopped(reason, alone=True)
 
-    def _tick(self, search: Search, target: Subject) -> None:
+    def _tick(self, target: Subject, search: Search) -> None:
         if self._progress and (now := time.monotonic()) >= self._due:
             self._due = now + _PROGRESS_SECONDS
             tally = self._tally.plus(search, target)
@@ -237,6 +256,15 @@ class Check:
                     seconds=now - self._started,
                 )
             )
+
+
+def search_settings(options: Options) -> dict[str, Any]:
+    return {
+        "interpolation": options.interpolation,
+        "strategy": options.search,
+        "random_seed": options.random_seed,
+        "arrays": options.arrays,
+    }
 
 
 def work_of(search: Search) -> Work:
@@ -259,7 +287,7 @@ def work_of(search: Search) -> Work:
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
+def rare_collections() -> Iterator[None]:
     """Most of what a search allocates lives on in its tree, and need not be looked at often."""
     before = gc.get_threshold()
     gc.set_threshold(_YOUNG_OBJECTS)

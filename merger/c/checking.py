@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -39,10 +39,17 @@ def explore(
         from merger.c.target import CTarget
 
         session = Session(gdb, built.lowered, built.plan.sites)
-        with closing(session.journal):
-            target = CTarget(built, session, options)
+        with closing(session.journal), ExitStack() as stack:
+            make, crew = CTarget, None
+            if check.needs_crew and built.sources:
+                from merger.parallel.c import CProject, SharedC
+                from merger.parallel.crew import crew_for
+
+                project = CProject(replace(built.sources, skipped=None))
+                make, crew = SharedC, stack.enter_context(crew_for(project, options, scratch))
+            target = make(built, session, options)
             seeds = [target.seed(text) for text in texts]
-            search = check.search(target, seeds=seeds, failures=(DebuggerError,))
+            search = check.search(target, seeds=seeds, failures=(DebuggerError,), crew=crew)
     names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
     report = check.report(checks, {name: getattr(options, name) for name in names}, built.gaps)
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)

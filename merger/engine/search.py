@@ -15,12 +15,13 @@ from merger.engine.domains import least
 from merger.engine.evaluate import Model
 from merger.engine.frontier import frontier_for
 from merger.engine.interpolation import EVERY_GOAL, Interpolation, LiveCells, UnsatCores
+from merger.engine.orders import Pick
 from merger.engine.preconditions import Preconditions
 from merger.engine.queries import decide
 from merger.engine.rounds import Rounds
 from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
-from merger.engine.table import MergeTable
+from merger.engine.table import Formula, MergeTable
 from merger.engine.target import Seed, Target
 from merger.engine.terms import Term, forget_unused
 from merger.engine.trace import PathEnded, Rehearsal, Trace
@@ -109,33 +110,43 @@ class Search:
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
         """Explores until nothing is left. After an early stop, the results so far stand."""
+        self._begin(seeds)
+        while self._open or self._deepen():
+            self._step()
+
+    def _begin(self, seeds: Sequence[Seed]) -> None:
         self._may_stop(self)
         if seeds:
             self._sow(seeds)
         else:
             self._execute(self.root)
-        while self._open or self._deepen():
-            self.tick()
-            work = self._work + self.solver.work
-            if self._open.roaming and work > _WORK_PER_ROUND * self.bound**2 and self._is_cut():
-                self._deepen()
-            if work > self._swept + _WORK_PER_SWEEP:
-                self._swept = work
-                forget_unused()
-            merging = self._coverage != "path" and not self._gaps
-            pick = self._open.next(self.closed, work, merging, self._weight < _HEAVIEST_TREE)
-            node = pick.node
-            if node.unfinished:
-                self._may_stop(self)
-            self._open.remove(node)
-            self._work += _VISIT_WORK
-            if not node.unfinished:
-                self._backtrack_from(node)
-            elif pick.model:
-                node.model = pick.model
-                self._go_on(node)
-            else:
-                self._visit(node, pick.insistent)
+
+    def _step(self) -> None:
+        self.tick()
+        work = self._work + self.solver.work
+        if self._open.roaming and work > _WORK_PER_ROUND * self.bound**2 and self._is_cut():
+            self._deepen()
+        if work > self._swept + _WORK_PER_SWEEP:
+            self._swept = work
+            forget_unused()
+        merging = self._coverage != "path" and not self._gaps
+        pick = self._open.next(self.closed, work, merging, self._weight < _HEAVIEST_TREE)
+        node = pick.node
+        if node.unfinished:
+            self._may_stop(self)
+        self._open.remove(node)
+        self._work += _VISIT_WORK
+        self._work_on(pick)
+
+    def _work_on(self, pick: Pick) -> None:
+        node = pick.node
+        if not node.unfinished:
+            self._backtrack_from(node)
+        elif pick.model:
+            node.model = pick.model
+            self._go_on(node)
+        else:
+            self._visit(node, pick.insistent)
 
     def _sow(self, seeds: Sequence[Seed]) -> None:
         """Each seed is run from where it leaves the paths so far, so no path is taken twice."""
@@ -236,8 +247,8 @@ class Search:
 
     def _backtrack_from(self, node: Node) -> None:
         """Moves the guards of a finished node up, as far as its ancestors are finished."""
-        if not (self._open.open or self._postponed or self._keep_tree):
-            return  # no path is left that a formula could prune
+        if not self._may_prune:
+            return
         while node.parent and not node.unfinished:
             self.tick()
             self.state.move_to(node)
@@ -251,6 +262,11 @@ class Search:
             else:
                 node.guards.include(guards)
             node.unfinished -= 1
+
+    @property
+    def _may_prune(self) -> bool:
+        """Whether a formula could still be of use."""
+        return bool(self._open.open or self._postponed or self._keep_tree)
 
     def _backtrack(self, node: Node) -> Guards:
         guards, provisional = node.guards, node.provisional
@@ -269,11 +285,13 @@ class Search:
             return Guards(unsure=True)
         guards = self.interpolation.undo_assignments(guards, self.open_goals)
         if node.key is not None and node.outcome != "merged":
-            formula = self.interpolation.formula(guards, provisional is not None)
-            self._table.add(node.key, formula)
-            self._target.add_merge_location(node.location)
-            node.formula = formula
+            self._keep(node, self.interpolation.formula(guards, provisional is not None))
         return self.interpolation.undo_condition(guards)
+
+    def _keep(self, node: Node, formula: Formula) -> None:
+        self._table.add(node.key, formula)
+        self._target.add_merge_location(node.location)
+        node.formula = formula
 
     def _forget(self, node: Node) -> None:
         if node.parent and not self._keep_tree:
@@ -330,13 +348,14 @@ class Search:
         return self.paths["completed"] + self.paths["merged"] + self.paths["cut"]
 
     def incomplete_because(self) -> list[str]:
-        reasons = dict(self._gaps)
-        for leaf in self._postponed:
-            if leaf.node.outcome == "cut":
-                reasons[self._why_cut(leaf)] = None
+        reasons = self._gaps | dict.fromkeys(self._cuts())
         if self._coverage == "branch" and self.paths["merged"]:
             reasons["paths were merged at branch coverage, which may hide bugs"] = None
         return list(reasons)
+
+    def _cuts(self) -> list[str]:
+        cut = (leaf for leaf in self._postponed if leaf.node.outcome == "cut")
+        return list(dict.fromkeys(map(self._why_cut, cut)))
 
     def _why_cut(self, leaf: Postponed) -> str:
         if leaf.count:
@@ -398,15 +417,17 @@ class Search:
         if formula.provisional or (model is None and node.parent.provisional):
             node.provisional = Guards()
             self._postponed.append(Postponed(node, None))
-        self._table.take_concrete(formula, self.open_goals, node.provisional or node.guards)
-        for conjunct, owners in self._table.instances(formula, self.open_goals):
-            node.refutations.append((op.not_(conjunct), owners))
-        node.formula = formula
+        self._prune(node, formula)
         # Both sides of one decision make one pruned path.
-        node.outcome = "merged"
         node.parent.pruned_sides += 1
         self.end_path("merged" if node.parent.pruned_sides == 1 else None)
         return True
+
+    def _prune(self, node: Node, formula: Formula) -> None:
+        self._table.take_concrete(formula, self.open_goals, node.provisional or node.guards)
+        for conjunct, owners in self._table.instances(formula, self.open_goals):
+            node.refutations.append((op.not_(conjunct), owners))
+        node.formula, node.outcome = formula, "merged"
 
     def try_subsume(
         self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable

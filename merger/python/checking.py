@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,9 +48,12 @@ def _files(target: str) -> tuple[list[str], str | None]:
 
 @contextmanager
 def open_session(
-    target: str, options: Options, database: dict[str, object] | None = None
+    target: str,
+    options: Options,
+    database: dict[str, object] | None = None,
+    folder: Path | None = None,
 ) -> Iterator[tuple[Session, dict[str, str]]]:
-    """`database` is for `entries.use_database`."""
+    """`database` is for `entries.use_database`. Without a `folder` it gets a temporary one."""
     files, entry = _files(target)
     for file in files:
         limits.check_file(file, limits.SOURCE)
@@ -71,7 +74,7 @@ def open_session(
 
         settings["spec"] = settings_of(options.spec)
     with (
-        scratch_folder() as scratch,
+        nullcontext(folder) if folder else scratch_folder() as scratch,
         closing(Session(options.python, scratch, settings)) as session,
     ):
         yield session, spelled
@@ -83,9 +86,21 @@ def explore(
     """Each entry gets an equal share of the time that is left."""
     check = Check(options, progress, keep_tree)
     reasons, calls, last = [], list[Call](), None
-    with deep_recursion(), open_session(target, options) as (session, spelled):
+    with (
+        deep_recursion(),
+        scratch_folder() as scratch,
+        open_session(target, options, folder=scratch) as (session, spelled),
+        ExitStack() as stack,
+    ):
         preload()
         entries = session.wait_until_ready(check.deadline)
+        make, crew = PythonTarget, None
+        if check.needs_crew:
+            from merger.parallel.crew import crew_for
+            from merger.parallel.python import PythonProject, SharedPython
+
+            project = PythonProject.of(target, session, entries)
+            make, crew = SharedPython, stack.enter_context(crew_for(project, options, scratch))
         for done, entry in enumerate(entries):
             if check.interrupted:
                 break
@@ -97,10 +112,13 @@ def explore(
             now = time.monotonic()
             share = (check.deadline - now) / (len(entries) - done)
             until = now + share * (_SHARE_FOR_SEARCH if options.keep_calls else 1)
-            subject = PythonTarget(session, entry, options, spelled)
+            subject = make(session, entry, options, spelled)
             name = entry.name if len(entries) > 1 else ""
             until = until if name or options.keep_calls else check.deadline
-            last = subject, check.search(subject, name=name, until=until, failures=(ChildLost,))
+            search = check.search(
+                subject, name=name, until=until, failures=(ChildLost,), crew=crew, number=done
+            )
+            last = subject, search
             if options.keep_calls:
                 calls += subject.calls(now if check.interrupted else now + share)
     if last is None:

@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import merger
 from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, Coverage, Interpolation, Options
 from merger.report import Report
+from tests.merger.parallel.eager import at_once
 from tests.merger.random_programs.oracle import Failure
 
 FAMILIES = "states", "counters"
@@ -50,29 +51,36 @@ def differences(
     levels: Sequence[Coverage] = COVERAGE_LEVELS,
     interpolations: Sequence[Interpolation] = INTERPOLATIONS,
     step: bool = False,
+    **more: Any,
 ) -> list[str]:
     """Checks the program in this process, and lists the promises that were broken."""
-    return compare(case.failures, reports(case, levels, interpolations, step))
+    return compare(case.failures, reports(case, levels, interpolations, step, **more))
 
 
 def reports(
-    case: Case, levels: Sequence[Coverage], interpolations: Sequence[Interpolation], step: bool
+    case: Case,
+    levels: Sequence[Coverage],
+    interpolations: Sequence[Interpolation],
+    step: bool,
+    **more: Any,
 ) -> dict[Setting, Report]:
-    """Each interpolation is tried at error coverage. The other levels have the default one."""
+    """Each interpolation is tried at error coverage. The other levels have the default one.
+    `more` are further options."""
     settings = []
     for level in levels:
         if level == "error":
             settings += [Setting(level, name) for name in interpolations]
         elif not (level == "path" and case.needs_merging):
             settings.append(Setting(level))
-    common = {"step": step, "time_limit": _TIME_LIMIT}
+    common = {"step": step, "time_limit": _TIME_LIMIT, **more}
     if case.stdin_bytes is not None:
         common["stdin_bytes"] = case.stdin_bytes
     with tempfile.TemporaryDirectory(prefix="merger-random-") as folder:
         path = Path(folder, f"program.{case.suffix}")
         path.write_text(case.source)
         target = [path] if case.suffix == "c" else f"{path}:target"
-        return {s: merger.check(target, Options(**s._asdict(), **common)) for s in settings}
+        with at_once():
+            return {s: merger.check(target, Options(**s._asdict(), **common)) for s in settings}
 
 
 def compare(expected: frozenset[Failure], by_setting: dict[Setting, Report]) -> list[str]:

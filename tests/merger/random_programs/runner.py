@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
-from merger.options import COVERAGE_LEVELS, INTERPOLATIONS
+from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES
 from merger.report import Report
 from tests.merger.random_programs.compare import FAMILIES, Case, Setting, compare, reports
 
@@ -52,6 +52,8 @@ def _parser(package: str) -> argparse.ArgumentParser:
         default=INTERPOLATIONS,
         help="each is tried at error coverage",
     )
+    add("--search", choices=STRATEGIES, default=STRATEGIES[0], help="the search strategy")
+    add("--executors", type=_positive, default=1, help="the --jobs of each check")
     add("--step", action="store_true", help="stop at every breakpoint location")
     add("--show", type=int, metavar="SEED", help="only print this seed's program")
     return parser
@@ -68,7 +70,8 @@ def _check(
 ) -> tuple[list[str], dict[Setting, Report]]:
     try:
         case = cases(seed, arguments.family)
-        by_setting = reports(case, arguments.coverage, arguments.interpolation, arguments.step)
+        more = {"step": arguments.step, "search": arguments.search, "jobs": arguments.executors}
+        by_setting = reports(case, arguments.coverage, arguments.interpolation, **more)
         return compare(case.failures, by_setting), by_setting
     except Exception:  # One crash must not cost the results of the other seeds.
         return [traceback.format_exc(limit=-4).rstrip()], {}
