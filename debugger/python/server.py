@@ -143,11 +143,11 @@ class Server:
         while imports and root not in library:
             imports.remove(name := min(imports))
             imports |= following.follow_later(name, root, self._analyse)
-        if spec:
-            watching.attach(spec["patterns"])
         frames.replacements.update(
             prelude.REPLACEMENTS | ambient.replacements(settings["max_length"])
         )
+        if spec:
+            watching.attach(spec["patterns"])
 
         found = []
         for path, module in self._modules.items():

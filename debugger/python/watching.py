@@ -41,6 +41,8 @@ def attach(patterns: list[tuple[str, str, int, bool]]) -> None:
     """Each pattern is its place, its function, its number of arguments and whether more may
     follow."""
     known = list(_functions())
+    bypassed = (getattr(each, "__code__", None) for each in frames.replacements)
+    modelled = {(code.co_filename, code.co_qualname) for code in bypassed if code}
     for at, name, count, open_ended in patterns:
         found = [(entry, code) for entry, code, names in known if name in names]
         if not found:
@@ -55,6 +57,8 @@ def attach(patterns: list[tuple[str, str, int, bool]]) -> None:
             has = len(frames.sites[entry].detail[0])
             if code.co_flags & _SUSPENDS:
                 raise Refused(f"{at}: {name} is a generator, which cannot be watched")
+            if (code.co_filename, code.co_qualname) in modelled or code.co_name == "assume":
+                raise Refused(f"{at}: merger has its own {name}, so the real one cannot be watched")
             if count > has or (count < has and not open_ended):
                 listed = ", ".join(frames.sites[entry].detail[0])
                 advice = "write _ for one that does not matter, and ... for all the rest"

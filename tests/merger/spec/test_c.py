@@ -211,6 +211,13 @@ def test_the_entry_is_watched_and_blamed_for_what_never_happens(tmp_path):
     exactly(tmp_path, {"main.c": text}, rules, input_functions=("sensor",), entry="work")
 
 
+def test_a_monitor_hides_no_leak(tmp_path):
+    text = HEADERS + "int main(void) { malloc(4); }"
+    rules = 'event made = malloc(_) returns p rule "r" for each p forbid made made'
+    report = report_on(tmp_path, {"main.c": text}, rules, checks=("memory-leak",))
+    assert [finding.kind for finding in report.findings] == ["memory-leak"]
+
+
 def test_too_many_handles_leave_the_search_incomplete(tmp_path):
     text = "static void use(int n) {} int main(void) { for (int n = 0; n < 65; n++) use(n); }"
     rules = 'event use = call use(n) rule "once" for each n forbid use use'
