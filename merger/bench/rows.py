@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass, fields, replace
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from merger.output.safe import printable
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks `expected`, `repeat` and `findings`."""
 
 Outcome = Literal["found", "missed", "timeout", "error"]
 Adjusted = Literal["found", "missed", "no fault"]
+
+
+class Found(NamedTuple):
+    kind: str
+    file: str
+    """Without its folder, so that batches compare wherever the suite was."""
+    line: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +57,10 @@ class Row:
     adjusted: Adjusted = "missed"
     """The outcome for the fault that is really there, which a wrong label does not name."""
     false_alarm_kinds: str = ""
+    expected: str = "fault"
+    """Or `clean`."""
+    repeat: int = 0
+    findings: tuple[Found, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -60,7 +74,7 @@ class Row:
 
 def joined(bad: Row, good: Row) -> Row:
     """One row for the checks of a case's two halves."""
-    labels = "cwe", "format"
+    labels = "cwe", "format", "repeat"
     sums = {
         name: value + getattr(good, name)
         for name, value in vars(bad).items()
@@ -74,6 +88,7 @@ def joined(bad: Row, good: Row) -> Row:
         timed_out=bad.timed_out or good.timed_out,
         note="; ".join(filter(None, (bad.note, good.note))),
         false_alarm_kinds=f"{bad.false_alarm_kinds} {good.false_alarm_kinds}".strip(),
+        findings=tuple(sorted({*bad.findings, *good.findings})),
     )
 
 
@@ -91,7 +106,45 @@ def _cell(value: object) -> str:
             return "true" if value else "false"
         case float():
             return f"{value:.4f}"
+        case tuple():
+            return json.dumps(value)
         case _:
             text = printable(str(value))
             # A spreadsheet takes a cell that starts like this for a formula.
             return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def from_csv(text: str) -> list[Row]:
+    """Raises ValueError."""
+    try:
+        records = list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
+    except csv.Error as error:
+        raise ValueError(str(error)) from None
+    unquoted = (
+        {name: re.sub(r"^'(?=\s*[-=+@])", "", cell) for name, cell in each.items() if name and cell}
+        for each in records
+    )
+    return [from_columns({"family": "", "variant": "", "format": 1} | each) for each in unquoted]
+
+
+def from_columns(columns: Mapping[str, Any]) -> Row:
+    """From a record of cases.csv or of the store. Raises ValueError."""
+    if int(columns["format"]) > FORMAT:
+        raise ValueError(f"its format {columns['format']} is from a newer merger")
+    try:
+        values = {
+            field.name: _READERS.get(str(field.type), str)(columns[field.name])
+            for field in fields(Row)
+            if field.name in columns
+        }
+        return Row(**values)
+    except (TypeError, KeyError, RecursionError):
+        raise ValueError("a column is missing or has the wrong form") from None
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "int": int,
+    "float": float,
+    "bool": lambda cell: {"true": True, "1": True, "false": False, "0": False}[str(cell).lower()],
+    "tuple[Found, ...]": lambda cell: tuple(Found(*each) for each in json.loads(cell)),
+}

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
-from rich.console import Console
 from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
@@ -23,14 +22,15 @@ from juliet import abbreviate
 from merger.bench import by_cwe
 from merger.bench.rows import Row
 from merger.bench.summary import BASELINE, Quantity, grouped, median_of, saving
+from merger.output.consoles import console_for
 from merger.output.safe import printable
+from merger.output.streams import is_terminal
 
 _MOST_CASES = 50
 _MOST_PROBLEMS = 10
 _LONGEST_NOTE = 200
 _COLUMN_WIDTH = 21
 _CWE_TABLE_WIDTH = 100
-_PIPE_WIDTH = 400
 _STYLES = {"found": "green", "missed": "red", "timeout": "yellow", "error": "red"}
 
 _COUNTS: dict[str, Quantity] = {
@@ -60,7 +60,7 @@ _SAVINGS: dict[str, Quantity] = {
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[Row], None]]:
     """Gives the function to call with each finished row. Silent unless stderr is a terminal."""
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield lambda row: None
         return
     columns = (
@@ -72,7 +72,7 @@ def progress(total: int) -> Iterator[Callable[[Row], None]]:
         TimeRemainingColumn(),
         TextColumn("left"),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with Progress(*columns, console=console_for(stderr=True), transient=True) as bar:
         task = bar.add_task("runs,", total=total)
         problems = 0
 
@@ -86,7 +86,7 @@ def progress(total: int) -> Iterator[Callable[[Row], None]]:
 
 def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
     """Prints each case of a small batch, then what went wrong, then the summary."""
-    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
+    console = console_for()
     cases = grouped(rows, lambda row: row.case)
     if len(cases) <= _MOST_CASES and console.width >= _COLUMN_WIDTH * (1 + len(levels)):
         console.print(_case_table(cases, levels), "")
