@@ -9,10 +9,10 @@ from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from debugger.python import primitives, recording, reproduction
+from debugger.python import connections, primitives, recording, reproduction
 from debugger.python.annotations import Refused, Shapes
 from debugger.python.literals import Call
-from debugger.python.prelude import dbapi, makers  # noqa: F401 (to be lowered with the prelude)
+from debugger.python.prelude import makers
 
 __all__ = [
     "Entry",
@@ -43,7 +43,7 @@ def use_database(settings: Mapping[str, Any] | None) -> None:
     global _rows, _database
     if settings is not None:
         _rows, _database = import_module("debugger.python.rows"), settings
-        _rows.install()
+        _rows.install(settings)
 
 
 def find_entries(module: ModuleType, name: str | None) -> list[str]:
@@ -164,6 +164,7 @@ def stand_in_modules() -> dict[str, ModuleType]:
     """What a target may import from merger or PyExZ3, for where they are not installed."""
     contents: dict[str, dict[str, Any]] = {
         "merger": {"assume": primitives.assume},
+        "merger.database": {"standins": connections},
         "symbolic": {"__path__": []},
         "symbolic.args": {name: _marker(f"{name}_args") for name in ("symbolic", "concrete")},
     }

@@ -5,6 +5,8 @@ from __future__ import annotations
 import datetime
 import decimal
 import inspect
+import logging
+import os
 import pickle
 import sys
 import textwrap
@@ -12,7 +14,6 @@ import typing
 import uuid
 from collections import abc
 from collections.abc import Callable, Mapping
-from types import ModuleType
 from typing import Any
 
 from debugger.python import connections, fields, journal, native, primitives, recording, stored
@@ -20,30 +21,45 @@ from debugger.python.annotations import Refused, Scope, Shape, Shapes
 from debugger.python.calls import Call, handlers
 from debugger.python.literals import Call as Written
 from debugger.python.literals import Unwritable, Writer, describe
-from debugger.python.prelude import OPERATORS, dbapi, makers
+from debugger.python.prelude import OPERATORS, ambient, dbapi, makers
 from debugger.python.stored import Answer, Given
 
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _ORDERED = (decimal.Decimal, datetime.date, datetime.datetime)
+_LOGGING = ("debug", "info", "warning", "error", "exception", "critical")
 _IMPORT = "from merger.database import standins"
 _sent: list[Answer] = []
+_variables: dict[str, str] = {}
+"""Those of the environment that say where the database is. They are no inputs."""
 
 
-def install() -> None:
+def install(settings: Mapping[str, Any]) -> None:
     """Before the target is imported."""
-    package = ModuleType("merger.database")
-    vars(package)["standins"] = connections
-    sys.modules[package.__name__] = package
+    _variables.update(dict.fromkeys(settings.get("variables", ()), settings.get("address", "")))
+    os.environ.update(_variables)
     connections.intercept()
     handlers.update(dict.fromkeys((stored.row, stored.condition), _plainly))
     handlers.update({stored.cell: _cell, stored.position: _position})
     handlers.update({stored.answer: _answer, stored.compare: _compare})
+    for owner in logging, logging.Logger:
+        handlers.update({getattr(owner, name): _unheard for name in _LOGGING})
+    handlers[logging.getLogger] = _logger
     for name in _COMPARISONS:
         OPERATORS.update({(name, kind): dbapi.comparison(name) for kind in (int, *_ORDERED)})
 
 
 def _plainly(call: Call) -> Any:
     return journal.perform(*call[:2], "inspect", None, (), (), lambda: call.real(*call.args))
+
+
+def _unheard(call: Call) -> None:
+    """Logging raises nothing, and to pass it a row's key would make each row a case of its own."""
+    journal.copy(call.frame, call.site, None, None)
+
+
+def _logger(call: Call) -> Any:
+    native.hand_over(call.frame, call.site, "getLogger", call.refs, call.args)
+    return _plainly(call)
 
 
 def _cell(call: Call) -> Any:
@@ -72,7 +88,9 @@ def _bindable(value: Any) -> Any:
     """The driver unpickles it, so it must hold no class of the target's."""
     if isinstance(value, Mapping):
         return {str(key): _bindable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | dbapi.Row):
+    if type(value) is dbapi.Row:
+        return _bindable(tuple(value._row_values))
+    if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(_bindable, value))
     if type(value).__module__ not in ("builtins", "datetime", "decimal", "uuid") or callable(value):
         raise TypeError
@@ -98,6 +116,8 @@ def _begin() -> None:
     names, values, Given.condition, answers = pickle.loads(primitives.forced.popleft())
     Given.row = Answer("", names, [values])
     Given.answers = _sent[:] = [Answer(*each) for each in answers]
+    ambient._variables.update(_variables)
+    recording.current.variables.update(_variables)
     _introduce([values, [each.rows for each in _sent]])
 
 
@@ -119,7 +139,7 @@ def _introduce(value: Any) -> None:
 
 
 def _note_row(row: dbapi.Row) -> None:
-    given = recording.current.described([dbapi.Row.keys(row), dbapi.Row.values(row)], {})
+    given = recording.current.described([row._row_names, row._row_values], {})
     recording.current.know(row, Written("standins.Row", None, *given))
 
 
@@ -143,6 +163,8 @@ class RowShapes(Shapes):
         match None if self._building else settings["roles"].get(parameter.name):
             case "condition":
                 return Shape(stored.condition)
+            case "default":
+                return None
             case "address":
                 return Shape(makers.constant(settings["address"]))
             case "connection" | "cursor" as role:

@@ -1,0 +1,206 @@
+"""One test of a function against a table, and its report."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from debugger.python.session import ChildLost, Session
+from debugger.python.stored import NO_COLUMN
+from frontend.source import InputError
+from merger.database import roles as parameter_roles
+from merger.database import schema
+from merger.database.connecting import Database, Failed
+from merger.database.report import Covered, Outcome, Unreached
+from merger.database.request import Request
+from merger.database.roles import Roles
+from merger.database.runner import Runner
+from merger.database.search import Search
+from merger.database.table import QuotaReached, Table
+from merger.engine.solver import OutOfTime, Solver
+from merger.options import Options
+from merger.python.checking import open_session
+from merger.report import Branches, Finding, Paths, Report, Seconds
+from merger.running import deep_recursion
+
+_INVENTING_SECONDS = 10.0
+
+
+def check(target: str, request: Request, options: Options) -> Outcome:
+    """Raises InputError if it cannot start. A quota, the time limit and Ctrl-C end it early."""
+    started = time.monotonic()
+    path, _, entry = target.rpartition(":")
+    if not (path.endswith(".py") and entry):
+        raise InputError("name one function, as in module.py:function")
+    if not os.path.isfile(path):
+        raise InputError(f"cannot read {path}: no such file")
+    with closing(Database(request.url, started + options.time_limit)) as database, deep_recursion():
+        try:
+            found = schema.read(database, request.table, booleans=True)
+            names = [column.name for column in found.columns]
+            given = {
+                "row": request.row,
+                "condition": request.where,
+                "connection": request.connection,
+            }
+            roles = parameter_roles.find(path, entry, names, given)
+            if roles.is_application and database.is_sqlite:  # its driver knows no booleans
+                found = schema.read(database, request.table, booleans=False)
+            table = Table(database, found, request.max_queries, request.max_rows)
+        except OutOfTime:
+            raise InputError("reading the schema takes longer than the time limit") from None
+        settings = {"roles": roles.of, "columns": names, "table": request.table}
+        more = {
+            "address": database.address,
+            "is_sqlite": database.is_sqlite,
+            "variables": roles.variables,
+        }
+        with open_session(target, options, {**settings, **more}) as (session, spelled):
+            runner = _runner(session, options, spelled, table, roles)
+            return _Check(runner, table, roles, options, started).outcome()
+
+
+def _runner(
+    session: Session, options: Options, spelled: dict[str, str], table: Table, roles: Roles
+) -> Runner:
+    entry = session.wait_until_ready(table.database.deadline)[0]
+    if not {"row", "dict", "condition"} & {*roles.of.values()}:
+        raise InputError(f"cannot see how {entry.name} is defined; use --row or --where")
+    if refusal := session.prepare(entry):
+        raise InputError(refusal)
+    return Runner(session, entry, options, spelled, table)
+
+
+class _Check:
+    def __init__(
+        self, runner: Runner, table: Table, roles: Roles, options: Options, started: float
+    ) -> None:
+        self._runner, self._table, self._roles = runner, table, roles
+        self._options, self._started = options, started
+        self._solver = Solver(table.database.deadline)
+        self._search = Search(runner, table, self._solver)
+        self._timed_out = self._interrupted = False
+
+    def outcome(self) -> Outcome:
+        runner, search, table = self._runner, self._search, self._table
+        began = time.monotonic()
+        reasons = self._explore()
+        findings = sorted(runner.findings.items(), key=lambda pair: (pair[1].file, pair[1].line))
+        for _, finding in findings:
+            self._refuse_wrong_column(finding)
+            if not finding.confirmed:
+                reasons.append(
+                    f"{finding.file}:{finding.line}: a candidate ({finding.kind}) did not replay"
+                )
+        if self._roles.is_application and search.paths and not runner.has_used_condition:
+            reasons.append("no run put the condition into a query; is --where or --row needed?")
+        assumptions = tuple(self._assumptions())
+        if not (self._timed_out or self._interrupted):
+            with suppress(OutOfTime, QuotaReached, ChildLost, KeyboardInterrupt):
+                search.invent(time.monotonic() + _INVENTING_SECONDS)
+        every, taken = runner.sides(runner.branch_goals), runner.sides(search.covered)
+        now, confirming = time.monotonic(), runner.confirm_seconds
+        bounds = {name: getattr(self._options, name) for name in ("max_length", "max_char")}
+        report = Report(
+            findings=tuple(finding for _, finding in findings if finding.confirmed),
+            unconfirmed=tuple(finding for _, finding in findings if not finding.confirmed),
+            incomplete_because=tuple(reasons),
+            coverage="path",
+            checks=("exceptions",),
+            bounds=bounds if search.has_inputs else {},
+            paths=Paths(completed=len(search.paths), cut=search.cut),
+            branches=Branches(len(taken), len(every), taken),
+            seconds=Seconds(
+                total=now - self._started,
+                build=began - self._started,
+                explore=now - began - confirming,
+                solver=self._solver.seconds,
+                confirm=confirming,
+            ),
+            timed_out=self._timed_out,
+            interrupted=self._interrupted,
+            assumptions=assumptions,
+        )
+        paths = [
+            Covered(
+                [row.key for row in path.rows],
+                runner.turns(path.turns),
+                runner.findings.get(path.bug),
+            )
+            for path in search.paths.values()
+        ]
+        possible = runner.sides(search.possible)
+        unreached = [
+            Unreached(
+                runner.turns([side])[0],
+                is_settled=not reasons,
+                is_possible=True if side in possible else False if search.is_exhaustive else None,
+            )
+            for side in every - taken
+        ]
+        unreached.sort(
+            key=lambda each: (each.turn.file, each.turn.line, each.turn.column, each.turn.words)
+        )
+        witnesses = {runner.findings[bug]: row.key for bug, row in search.witnesses.items()}
+        return Outcome(
+            report,
+            table.database.name,
+            table.schema.name,
+            table.queries,
+            table.rows_fetched,
+            table.estimates,
+            paths,
+            unreached,
+            witnesses,
+        )
+
+    def _explore(self) -> list[str]:
+        """Returns the reasons why the search is incomplete."""
+        search, stop = self._search, None
+        try:
+            search.run()
+        except OutOfTime:
+            self._timed_out = True
+            stop = f"the time limit of {self._options.time_limit:g} s was reached"
+        except KeyboardInterrupt:
+            self._interrupted, stop = True, "the search was interrupted"
+        except (QuotaReached, ChildLost, Failed) as failure:
+            stop = str(failure)
+        if search.root.state == "given up":
+            raise InputError(f"cannot read {self._table.schema.name}: {next(iter(search.gaps))}")
+        hints = [
+            f"{node.where}, so each value of {self._names(node.fixed)} is a case of its own"
+            if node.fixed
+            else f"{node.where}: SQL cannot say all of this condition, so rows are filtered"
+            for node in search.unsettled()
+            if node.fixed or node.misses > 2
+        ]
+        return list(dict.fromkeys([*([stop] if stop else []), *search.gaps, *hints]))
+
+    def _names(self, groups: dict[tuple[int, ...], set[str]]) -> str:
+        columns = sorted({at for group in groups for at in group})
+        if len(columns) > 4:
+            return "the row"
+        return " and ".join(self._table.columns[at].name or "an expression" for at in columns)
+
+    def _assumptions(self) -> Iterator[str]:
+        if self._roles.is_application:
+            yield "the application treats each row on its own: a run's condition selects one"
+        if self._runner.has_written:
+            yield "the target's writes succeed; they were dropped"
+
+    def _refuse_wrong_column(self, finding: Finding) -> None:
+        names = [column.name for column in self._table.schema.columns]
+        missed = re.search(
+            rf"{NO_COLUMN} (.*).$|^'Row' object has no attribute '(.*)'", finding.message
+        )
+        name = (missed[1] or missed[2]) if missed else finding.message[1:-1]
+        is_key = finding.kind == "KeyError" and name in self._roles.keys
+        if (missed or is_key) and name not in names and not self._roles.is_application:
+            raise InputError(
+                f"{finding.file}:{finding.line}: {self._table.schema.name} has no column {name}; "
+                f"its columns are {', '.join(names)}"
+            )

@@ -1,0 +1,154 @@
+"""What `merger queries` found, as JSON and as text."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from merger.database.table import Query
+from merger.output.diagnostics import candidates, diagnostic
+from merger.output.layout import Line, abridged, counted, field, line
+from merger.output.summary import summary
+from merger.report import Finding, Report, Turn
+
+Key = Mapping[str, Any]
+_MOST_LINES, _MOST_KEYS, _WIDEST = 61, 9, 120
+_HOLDS = ("true", "holds", "goes on")
+
+
+@dataclass(frozen=True)
+class Covered:
+    rows: Sequence[Key]
+    """The fetched rows that were run along the path. The first is its witness."""
+    turns: Sequence[Turn]
+    finding: Finding | None
+
+
+@dataclass(frozen=True)
+class Unreached:
+    turn: Turn
+    is_settled: bool
+    """The search was complete."""
+    is_possible: bool | None
+    """Whether a row of the declared types could take it, if that is known."""
+
+    @property
+    def reason(self) -> str:
+        if self.is_possible is False:
+            return "no row could"
+        return "no stored row" if self.is_settled else "no fetched row"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report
+    database: str
+    table: str
+    queries: Sequence[Query]
+    rows_fetched: int
+    estimates: int
+    paths: Sequence[Covered]
+    unreached: Sequence[Unreached]
+    witnesses: Mapping[Finding, Key]
+
+    def failing(self, finding: Finding) -> list[Key]:
+        """The row in the finding's input comes first."""
+        keys = [key for path in self.paths if path.finding is finding for key in path.rows]
+        return list({id(key): key for key in (self.witnesses[finding], *keys)}.values())
+
+    def to_json(self) -> dict[str, Any]:
+        document = self.report.to_json()
+        for finding, written in zip(self.report.findings, document["findings"], strict=True):
+            written |= _plain({"row": self.witnesses[finding], "rows": self.failing(finding)})
+        document["paths"]["covered"] = len(self.paths)
+        witnesses = [
+            {
+                "row": _plain(path.rows[0]),
+                "fails_with": path.finding.kind if path.finding else None,
+                "path": [asdict(turn) for turn in path.turns],
+            }
+            for path in self.paths
+        ]
+        return document | {
+            "database": self.database,
+            "table": self.table,
+            "queries": [_plain(vars(query)) for query in self.queries],
+            "rows_fetched": self.rows_fetched,
+            "estimates": self.estimates,
+            "witnesses": witnesses,
+            "unreached": [
+                asdict(each.turn) | {"reason": each.reason, "possible": each.is_possible}
+                for each in self.unreached
+            ],
+        }
+
+    def to_text(self, replays: Sequence[Sequence[str]]) -> list[Line]:
+        """`replays` has a command for each finding."""
+        lines = _section("queries", [_query(each) for each in self.queries], "line")
+        lines += _section("paths", [_path(each) for each in self.paths], "path")
+        lines += _section("unreached", [_unreached(each) for each in self.unreached], "line")
+        for finding, replay in zip(self.report.findings, replays, strict=True):
+            keys = abridged([_key(key) for key in self.failing(finding)], _MOST_KEYS, "row")
+            lines += [*diagnostic(finding, replay)[:-1], *field("fails on", keys), line()]
+        asked = f"{len(self.queries):,} {'query' if len(self.queries) == 1 else 'queries'}"
+        fetched = f"{counted(self.rows_fetched, 'row')} of {self.table} in {asked}"
+        closing = summary(self.report)
+        if self.report.complete and not self.report.bounds:
+            verdict, found, _ = closing[0].parts
+            closing[0] = line(verdict, found, "; every path that a stored row takes was covered")
+        return [
+            *lines,
+            *candidates(self.report.unconfirmed),
+            *closing,
+            *field("fetched", [fetched]),
+        ]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    if is_number or value is None:
+        return value
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _section(label: str, texts: Sequence[str], noun: str) -> list[Line]:
+    return [*field(label, abridged(texts, _MOST_LINES, noun)), line()] if texts else []
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _WIDEST else f"{text[:_WIDEST]} ..."
+
+
+def _key(key: Key) -> str:
+    return _short(", ".join(f"{name} = {_plain(value)!r}" for name, value in key.items()))
+
+
+def _query(query: Query) -> str:
+    start = 0 if query.purpose == "application" else query.sql.find(" WHERE ") + 1
+    sql = _short(query.sql[start:])
+    used = [(n, v) for n, v in query.parameters.items() if re.search(rf"[:(]{n}\b", sql)]
+    values = ", ".join(f"{name} = {_plain(value)!r}" for name, value in used)
+    result = counted(query.rows, "row") if query.purpose in ("path", "application") else "probe"
+    return f"{result:>7}  {sql}" + (f"  [{_short(values)}]" if values else "")
+
+
+def _path(path: Covered) -> str:
+    parts = []
+    for word, side in ("true", True), ("false", False):
+        numbers = [str(turn.line) for turn in path.turns if turn.words.endswith(_HOLDS) == side]
+        parts += [f"{word} at {', '.join(dict.fromkeys(numbers))}"] if numbers else []
+    parts += [f"raises {path.finding.kind}"] if path.finding else []
+    return f"{_key(path.rows[0])}: {_short('; '.join(parts)) or 'no decision'}"
+
+
+def _unreached(each: Unreached) -> str:
+    turn = each.turn
+    more = {True: ", though a row could", None: "; whether any row could is not known", False: ""}
+    return f"{turn.file}:{turn.line}: {turn.words}: {each.reason}{more[each.is_possible]}"

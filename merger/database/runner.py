@@ -1,0 +1,130 @@
+"""Runs the target on one row at a time."""
+
+from __future__ import annotations
+
+import pickle
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from debugger.python.protocol import Event
+from debugger.python.session import Entry, Prefix, Session
+from debugger.python.stored import gives_rows
+from merger.database.connecting import Failed
+from merger.database.recorder import Recorder
+from merger.database.statements import Reply, Statements, condition_for
+from merger.database.steps import RowStep
+from merger.database.table import Row, Table
+from merger.engine.evaluate import Model
+from merger.engine.solver import OutOfTime
+from merger.engine.trace import PathEnded
+from merger.engine.tree import Input
+from merger.options import Options
+from merger.python.step import Run, Step
+from merger.python.target import PythonTarget
+from merger.report import Turn
+
+_MOST_STATEMENTS = 100
+
+
+class _Again(Exception):
+    """The run has come to a statement whose result it was not sent."""
+
+
+class Runner(PythonTarget):
+    def __init__(
+        self,
+        session: Session,
+        entry: Entry,
+        options: Options,
+        spelled: dict[str, str],
+        table: Table,
+    ) -> None:
+        super().__init__(session, entry, options, spelled)
+        self._table, self._statements = table, Statements(table)
+        self._recorder: Recorder
+        self._replies: list[Reply] = []
+        self._asked = self._dropped = 0
+        self._reached: set[int] = set()
+        self.runs = 0
+        self.has_written = self.has_used_condition = False
+
+    def attempt(self, row: Row, inputs: Sequence[Input], model: Model) -> Recorder:
+        self._replies = []
+        while True:
+            self._recorder = Recorder(row, self._tick)
+            self._covered, self._runs = set(), []
+            self._asked = self._dropped = 0
+            self.runs += 1
+            with suppress(_Again):
+                with suppress(PathEnded):
+                    self.run(self._recorder, inputs, model, None)
+                self._reached |= self._covered
+                self._covered = self._reached
+                return self._recorder
+
+    def sides(self, goals: int) -> frozenset[int]:
+        """The branches among `goals`, in the functions that some run has entered."""
+        self._covered = self._reached
+        return self.branch_numbers(goals)
+
+    def path(self, recorder: Recorder) -> tuple[Any, ...]:
+        """What tells a run's path through the source from others."""
+        own = (turn for turn in recorder.turns if not isinstance(turn, int) or turn in self._bits)
+        return recorder.bug, recorder.covered, *own
+
+    def turns(self, sides: Sequence[Any]) -> tuple[Turn, ...]:
+        return self._written.path(sides)
+
+    def _tick(self) -> None:
+        if time.monotonic() > self._table.database.deadline:
+            raise OutOfTime
+
+    def _forced(self, inputs: Sequence[Input], model: Model) -> list[Any]:
+        row, names = self._recorder.row, [column.name for column in self._table.schema.columns]
+        answers = [tuple(reply.answer) for reply in self._replies]
+        sent = names, row.values[: len(names)], condition_for(row), answers
+        return [pickle.dumps(sent), *super()._forced(inputs, model)]
+
+    def _interpreted(self, run: Run, event: Event, before: Prefix) -> Step:
+        recorder = self._recorder
+        step = recorder.step = RowStep(run, event, before, recorder, self._table.columns)
+        recorder.site = run.last_own_site, event.site
+        if event.how == "statement":
+            self._execute(*event.detail)
+            return step
+        step.interpret()
+        if step.failure and event.site in self.session.sites and event.how != "next":
+            recorder.turns.append((event.site, step.failure))
+        return step
+
+    def _execute(self, sql: str, parameters: bytes) -> None:
+        recorder = self._recorder
+        if not gives_rows(sql):
+            is_setting = sql.lstrip().lower().startswith(("pragma", "begin", "commit", "set "))
+            self._dropped += not is_setting
+            self.has_written |= not is_setting
+            return
+        has_condition = condition_for(recorder.row) in sql
+        self.has_used_condition |= has_condition
+        if self._dropped:
+            recorder.gap(
+                "a query follows a write, which was dropped and might have changed its result"
+            )
+        if self._asked == len(self._replies):
+            if self._asked == _MOST_STATEMENTS:
+                recorder.abandon(f"a run makes more than {_MOST_STATEMENTS} queries")
+            try:
+                reply = self._statements.reply(sql, pickle.loads(parameters), recorder.row)
+            except Failed as failure:
+                recorder.abandon(f"a statement could not be answered: {failure}")
+            self._replies.append(reply)
+            raise _Again
+        reply = self._replies[self._asked]
+        self._asked += 1
+        if reply.test:
+            recorder.choose(reply.test)
+        if reply.fixes_row:
+            columns = range(len(self._table.schema.columns))
+            recorder.fix_columns(columns, "the query is more than a selection from one table")

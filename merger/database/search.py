@@ -1,0 +1,249 @@
+"""Li and Csallner's loop: run rows, complement the tree, ask the best query, and repeat."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from merger.database.connecting import Failed
+from merger.database.ranking import Candidate, Ranking
+from merger.database.recorder import Recorder
+from merger.database.runner import Runner
+from merger.database.solving import Solving
+from merger.database.symbols import (
+    Cell,
+    columns_in,
+    has_kind,
+    is_stored,
+    kind_of,
+    parameters_in,
+    within,
+)
+from merger.database.table import Query, Row, Table
+from merger.database.tree import Node
+from merger.engine.backend import NoModel
+from merger.engine.evaluate import Model
+from merger.engine.rewrite import replaced
+from merger.engine.solver import OutOfTime, Solver
+from merger.engine.terms import Term, constant, symbols_of
+from merger.python.inputs import forced_values
+
+_RUNS_PER_QUERY = 16
+_MOST_REPLAYS = 3
+_MOST_INVENTED = 400
+
+
+@dataclass
+class Path:
+    """One way through the source, with the first stored row that took it."""
+
+    row: Row
+    turns: Sequence[Hashable]
+    bug: int
+    rows: dict[Row, None] = field(default_factory=dict)
+
+
+class Search:
+    """`covered` and `possible` are sets of branches: those of stored rows, and of any rows."""
+
+    def __init__(self, runner: Runner, table: Table, solver: Solver) -> None:
+        self._runner, self._table = runner, table
+        self._solving = Solving(solver, table.columns, table.is_sqlite)
+        self._ranking = Ranking(table, lambda node: node.untaken not in self._taken)
+        self.root = Node()
+        self._pending = deque([self.root])
+        self._waiting: dict[Node, None] = {}
+        """Those that none of the fetched rows can serve."""
+        self._taken: set[Hashable] = set()
+        self._ran: set[tuple[Row, str]] = set()
+        self._seen: dict[frozenset[Term], set[Node]] = defaultdict(set)
+        self._met: dict[frozenset[Term], bool] = {}
+        """By a complement's own conditions: whether some row meets them."""
+        self._replays: Counter[int] = Counter()
+        self.paths: dict[Hashable, Path] = {}
+        self.witnesses: dict[int, Row] = {}
+        """By bug: the row in its finding."""
+        self.gaps: dict[str, None] = {}
+        self.covered = self.possible = self.cut = 0
+        self.has_inputs = False
+        self.is_exhaustive = False
+        """Whether no row at all can take a path that is not in the tree."""
+
+    def run(self) -> None:
+        """After OutOfTime, QuotaReached or Ctrl-C, the results so far stand."""
+        while self._pending or self._waiting:
+            runs = self._runner.runs
+            while self._pending and self._runner.runs < runs + _RUNS_PER_QUERY:
+                self._examine(self._pending.popleft())
+            self._waiting = {node: None for node in self._waiting if node.state == "open"}
+            stale = [node for node in self._waiting if self._is_stale(node)]
+            for node in stale:
+                self._examine(node)
+            if self._waiting and not stale:
+                self._ask(self._ranking.best(list(self._waiting)))
+
+    def _is_stale(self, node: Node) -> bool:
+        return node.tried < len(self._table.rows) or not self._met.get(frozenset(node.own()), True)
+
+    def unsettled(self) -> list[Node]:
+        return [node for node in self.root.subtree() if node.state == "open"]
+
+    def _examine(self, node: Node) -> None:
+        """Settles a complement, or shrinks it, with the rows at hand. Or else it waits."""
+        self._waiting.pop(node, None)
+        if time.monotonic() > self._table.database.deadline:
+            raise OutOfTime
+        if node.state != "open":
+            return
+        if not node.is_checked and self._solving.check(node) is NoModel.UNSATISFIABLE:
+            node.state = "impossible"
+            return
+        node.is_checked, conditions = True, node.complement()
+        for row in self._table.rows[node.tried :]:
+            if self._serves(node, conditions, row):
+                return
+            node.tried += 1
+        if node.is_drained or not self._may_be_stored(node):
+            node.state = "unstored"
+        else:
+            self._waiting[node] = None
+
+    def _serves(self, node: Node, conditions: Sequence[Term], row: Row) -> bool:
+        """Runs the row if it is in the complement. Returns whether that has shrunk."""
+        model, size = self._solving.inputs_for(node, conditions, row), node.size()
+        if model is NoModel.UNKNOWN:
+            self.gaps[f"{node.where}: the solver could not find the other parameters"] = None
+        if isinstance(model, NoModel):
+            return False
+        if (attempt := (row, repr(forced_values(node.inputs, model)))) not in self._ran:
+            self._ran.add(attempt)
+            self._record(self._attempt(node, row, model))
+        if node.state != "open" or node.size() > size:
+            return True
+        if node.inputs:  # with others, it might have come here
+            self.gaps[f"{node.where}: a run went another way, because a value was fixed"] = None
+        return False
+
+    def _attempt(self, node: Node, row: Row, model: Model) -> Recorder:
+        run = self._runner.attempt(row, node.inputs, model)
+        self._pending += self.root.add(run)
+        self._taken.update((each.site, each.holds) for each in run.decisions)
+        self.possible |= run.covered
+        return run
+
+    def _record(self, run: Recorder) -> None:
+        runner = self._runner
+        self.covered |= run.covered
+        self.gaps |= dict.fromkeys(run.gaps)
+        self.cut += run.is_cut
+        self.has_inputs |= bool(run.inputs)
+        if run.is_rejected or run.is_cut:
+            return
+        path = self.paths.setdefault(runner.path(run), Path(run.row, run.turns, run.bug))
+        path.rows[run.row] = None
+        if run.bug and self._replays[run.bug] < _MOST_REPLAYS:
+            is_confirmed = runner.confirm(run.bug, run.inputs, run.model)
+            self.witnesses[run.bug] = run.row
+            self._replays[run.bug] += _MOST_REPLAYS if is_confirmed else 1
+
+    def _may_be_stored(self, node: Node) -> bool:
+        """A condition that no row meets, on any path, spares a query on each. It is worth asking
+        for a test of a column's kind, and for one that has come up before."""
+        own = node.own()
+        names = [each.value for term in own for each in within(term) if isinstance(each, Term)]
+        cells = [name for name in names if isinstance(name, Cell)]
+        self._seen[key := frozenset(own)].add(node)
+        is_worth = len(self._seen[key]) > 1 or any(cell.view == "kind" for cell in cells)
+        if key not in self._met and is_worth and not any(map(parameters_in, own)):
+            kinds = [has_kind(c.column, c.view) for c in cells if c.view not in ("raw", "kind")]
+            where, _ = self._ranking.where([[*kinds, *own]])
+            self._met[key] = True
+            if own and not node.fixed:
+                with suppress(Failed):
+                    self._met[key] = self._table.exists(where)
+        return self._met.get(key, True)
+
+    def _ask(self, candidate: Candidate) -> None:
+        nodes, first = candidate.nodes, candidate.nodes[0]
+        complements = [node.complement() for node in nodes]
+        guess = self._with_inputs(first, complements[0]) if first.misses == 1 else None
+        where, is_exact = self._ranking.where([guess] if guess else complements)
+        estimate = sum(node.estimate.rows for node in nodes if node.estimate)
+        query = Query("path", where, None, is_exact and not first.fixed, estimate)
+        before = {node: set(node.children.values()) for node in nodes}
+        most = min(candidate.rows, self._table.rows_left())
+        try:
+            with closing(self._table.fetch(query, first.fixed, most)) as rows:
+                stopped = any(self._has_enough(nodes, row) for row in rows)
+        except Failed as failure:
+            if len(nodes) == 1:
+                first.state = "given up"
+                self.gaps[f"{first.where or 'the table'}: a query failed: {failure}"] = None
+            stopped = True
+        if not (stopped or guess) and query.rows < most:
+            self._drain(before)
+        elif all(len(node.children) == len(before[node]) for node in nodes):
+            for node in nodes:
+                node.misses += 1
+
+    def _has_enough(self, nodes: Sequence[Node], row: Row) -> bool:
+        """One complement has enough when a row shrinks it, and several when a row shrinks none."""
+        served = [n for n in nodes if n.state == "open" and self._serves(n, n.complement(), row)]
+        if len(nodes) > 1:
+            return not served
+        return bool(served) and not (nodes[0].fixed and nodes[0].state == "open")
+
+    def _drain(self, before: dict[Node, set[Node]]) -> None:
+        for node, children in before.items():
+            node.is_drained = True
+            self._pending.append(node)
+            for child in set(node.children.values()) - children:
+                for each in child.subtree():
+                    each.is_drained = True
+
+    def _with_inputs(self, node: Node, conditions: list[Term]) -> list[Term] | None:
+        """The complement for one choice of the other parameters, of which SQL can say more."""
+        parameters = [each for each in symbols_of(conditions) if not is_stored(each)]
+        if not parameters or isinstance(model := self._solving.check(node), NoModel):
+            return None
+        known = {**node.model, **model}
+        return replaced(conditions, {p: constant(known.get(p, 0), p.sort) for p in parameters})
+
+    def invent(self, until: float) -> None:
+        """Goes on with made-up rows, to learn which of the other branches some row could take.
+        They keep to the declared types, and to any other kinds that stored rows have shown."""
+        table, runner = self._table, self._runner
+        kinds = [
+            {*column.declared, *(kind_of(row.values[at]) for row in table.rows)}
+            for at, column in enumerate(table.columns)
+        ]
+        nodes = [
+            node for node in self.root.subtree() if node.state not in ("covered", "impossible")
+        ]
+        self._pending, limit = deque(nodes), runner.runs + _MOST_INVENTED
+        is_sure = not self.gaps
+        while self._pending and runner.sides(runner.branch_goals & ~self.possible):
+            if runner.runs > limit or time.monotonic() > until:
+                return
+            node = max(islice(self._pending, 256), key=lambda node: node.untaken not in self._taken)
+            self._pending.remove(node)
+            if node.state in ("covered", "impossible"):
+                continue
+            conditions, size = node.complement(), node.size()
+            answer = self._solving.check(node, [sorted(each) for each in kinds])
+            if answer is NoModel.UNSATISFIABLE:
+                node.state = "impossible"
+                continue
+            is_computed = max(columns_in(tuple(conditions)), default=0) >= len(table.schema.columns)
+            if node.children and not (node.fixed or is_computed or isinstance(answer, NoModel)):
+                row = self._solving.invented(node, answer)
+                if not isinstance(
+                    model := self._solving.inputs_for(node, conditions, row), NoModel
+                ):
+                    is_sure &= not self._attempt(node, row, model).gaps
+            is_sure &= node.size() > size
+        self.is_exhaustive = is_sure and not self._pending

@@ -1,0 +1,189 @@
+"""Asks the solver whether a complement is empty, and which inputs or rows are in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from decimal import Decimal
+from itertools import permutations
+from typing import Any
+
+from merger.database import symbols
+from merger.database.sql import Column
+from merger.database.symbols import (
+    KINDS,
+    WHOLE,
+    Apply,
+    Cell,
+    Kind,
+    Reading,
+    columns_in,
+    is_stored,
+    parameters_in,
+)
+from merger.database.table import Row
+from merger.database.tree import Node
+from merger.engine import floats, integers
+from merger.engine import operators as op
+from merger.engine.backend import Answer, NoModel
+from merger.engine.evaluate import Model, NotEvaluable
+from merger.engine.integers import ZERO, number
+from merger.engine.rewrite import replaced
+from merger.engine.solver import GLANCE, SOME_EFFORT, Solver
+from merger.engine.terms import Term, constant, symbols_of
+from merger.python.models.building import every, some
+
+_LONGEST_TEXT = 4096
+_MOST_PIECES = 8
+
+
+class Solving:
+    def __init__(self, solver: Solver, columns: Sequence[Column], is_sqlite: bool) -> None:
+        self._solver, self._columns, self._is_sqlite = solver, columns, is_sqlite
+        self._topics: dict[Term, frozenset[object]] = {}
+
+    def check(self, node: Node, kinds: Sequence[Sequence[Kind]] | None = None) -> Answer:
+        """A model of what the complement says of the things that set it apart. Symbols for texts
+        are only loosely tied to each other, so there may be a model and yet no row."""
+        terms = self._slice(node)
+        allowed = kinds or [column.kinds for column in self._columns]
+        try:
+            facts = list(self._axioms(symbols_of(terms), allowed))
+            return self._solver.solve([*facts, *terms], SOME_EFFORT if kinds else GLANCE)
+        except NotEvaluable:
+            return NoModel.UNKNOWN
+
+    def inputs_for(self, node: Node, conditions: Sequence[Term], row: Row) -> Answer:
+        """Values of the other parameters with which `row` meets the node's `conditions`."""
+        if any(row.fingerprint(at) in prints for at, prints in node.fixed.items()):
+            return NoModel.UNSATISFIABLE
+        value, mixed = row.reading.value, []
+        try:
+            for term in reversed(conditions):
+                if any(isinstance(topic, Term) for topic in self._topics_of(term)):
+                    mixed.append(term)
+                elif not value(term):
+                    return NoModel.UNSATISFIABLE
+            if all(map(Reading(row.values, dict(node.model)).value, mixed)):
+                return dict(node.model)
+            stored = {s: constant(value(s), s.sort) for s in symbols_of(mixed) if is_stored(s)}
+            answer = self._solver.solve(replaced(mixed[::-1], stored), SOME_EFFORT)
+        except NotEvaluable:
+            return NoModel.UNKNOWN
+        return answer if isinstance(answer, NoModel) else {**node.model, **answer}
+
+    def invented(self, node: Node, model: Model) -> Row:
+        """The node's own row, changed to suit the model as well as can be guessed."""
+        assert node.row
+        values, terms = list(node.row.values), self._slice(node)
+        for at in sorted(columns_in(tuple(terms))):
+            own = [term for term in terms if self._topics_of(term) == {at}]
+            kind = symbols.kind_of(values[at])
+            if symbols.cell(at, "kind") in symbols_of(terms):
+                kind = KINDS[model.get(symbols.cell(at, "kind"), 0)]
+            for values[at] in _guesses(at, kind, terms, model):  # noqa: B020
+                with suppress(NotEvaluable):
+                    if all(map(Reading(values).value, own)):
+                        break
+        return Row(values)
+
+    def _topics_of(self, term: Term) -> frozenset[object]:
+        if term not in self._topics:
+            self._topics[term] = frozenset((*columns_in(term), *parameters_in(term)))
+        return self._topics[term]
+
+    def _slice(self, node: Node) -> list[Term]:
+        terms = node.complement()
+        reached = frozenset().union(*map(self._topics_of, node.own()))
+        while True:
+            chosen = [term for term in terms if self._topics_of(term) & reached]
+            wider = reached.union(*map(self._topics_of, chosen))
+            if wider == reached:
+                return chosen
+            reached = wider
+
+    def _axioms(self, found: list[Term], kinds: Sequence[Sequence[Kind]]) -> Iterator[Term]:
+        for each in found:
+            match each.value:
+                case Cell(at, "kind"):
+                    yield some(symbols.has_kind(at, kind) for kind in kinds[at])
+                case Cell(at, "int"):
+                    limit = 1 << self._columns[at].bits
+                    yield integers.between(each, -limit, limit - 1)
+                case Cell(_, "float") if self._is_sqlite:
+                    yield op.not_(floats.is_nan(each))
+                case Apply("len" | "str.count" | "code"):
+                    yield integers.at_most(ZERO, each)
+                case Apply("eq" | "str.startswith" as name, (Term() as text, str(given))):
+                    size, holds = symbols.length(text), op.nonzero(each)
+                    fits = (op.equal if name == "eq" else integers.at_most)(
+                        number(len(given)), size
+                    )
+                    codes = (
+                        op.equal(symbols.code(text, at), number(ord(c)))
+                        for at, c in enumerate(given)
+                    )
+                    yield op.equal(holds, every([fits, *codes]))
+                    yield integers.at_most(ZERO, size)
+                    if name == "eq" and isinstance(text.value, Cell):
+                        yield op.or_(op.not_(holds), self._given(text.value.column, given, found))
+                case Apply("contains" | "str.endswith", (Term() as text, str(given))):
+                    fits = integers.at_most(number(len(given)), symbols.length(text))
+                    yield op.or_(op.not_(op.nonzero(each)), fits)
+
+    def _given(self, column: int, text: str, found: list[Term]) -> Term:
+        """What follows for the other symbols if a column holds this text."""
+        value = Reading([text] * len(self._columns)).value
+        plain = symbols.cell(column, "text")
+        return every(
+            op.equal(each, constant(value(each), each.sort))
+            for each in found
+            if isinstance(each.value, Apply) and columns_in(each) == {column}
+            if (each.value.name, each.value.args[0])
+            != ("eq", plain)  # their characters settle those
+        )
+
+
+def _guesses(column: int, kind: Kind, terms: Sequence[Term], model: Model) -> Iterator[Any]:
+    if kind not in ("text", "other"):
+        found = model.get(symbols.cell(column, kind), 0)
+        yield (
+            floats.to_python(found)
+            if kind == "float"
+            else {"int": found, "bool": bool(found)}.get(kind)
+        )
+        return
+    parts = [
+        part
+        for each in symbols_of(terms)
+        if column in columns_in(each)
+        for part in symbols.within(each)
+    ]
+    if kind == "other":
+        for part in parts:
+            if isinstance(part, date | Decimal):
+                step: Any = timedelta(1) if isinstance(part, date) else 1
+                with suppress(ArithmeticError):
+                    yield from (part, part + step, part - step)
+        return
+    whole = symbols.cell(column, "text")
+    size = min(model.get(symbols.length(whole), 0), _LONGEST_TEXT)
+    codes = (model.get(symbols.code(whole, at), ord("a")) for at in range(size))
+    spelled = "".join(chr(code) if code <= 0x10FFFF else "a" for code in codes)
+    named = [part for part in parts if isinstance(part, str)]
+    wanted = [
+        each.value.args[1]
+        for each in symbols_of(terms)
+        if isinstance(each.value, Apply) and model.get(each) and each.sort != WHOLE
+        if each.value.args[1:] and isinstance(each.value.args[1], str)
+    ]
+    pieces = list(dict.fromkeys([*wanted, *named]))[:_MOST_PIECES]
+    yield spelled
+    for count in (1, 2, 3):
+        for chosen in permutations(pieces[: _MOST_PIECES - 2 * count + 2], count):
+            text = "".join(chosen)
+            room = max(size - len(text), 1)
+            yield from (text, spelled[:room] + text, text + "z" * room, "x".join(chosen))
+    yield from (char * max(size, 1) for char in "1zZ -\xe9")
+    yield spelled

@@ -1,0 +1,241 @@
+"""Answers the statements of an application, which is given a condition that selects one row.
+
+A plain SELECT on the table is answered from that row, with no second fetch. What else it computes
+or tests becomes a column. Any other query goes to the database, and its result holds for this row
+alone.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice, pairwise
+from typing import Any
+
+from debugger.python.stored import Answer, is_query, position
+from frontend.source import InputError
+from merger.database.connecting import Failed
+from merger.database.schema import described
+from merger.database.sql import quoted
+from merger.database.symbols import cell
+from merger.database.table import Query, Row, Table
+from merger.engine import operators as op
+from merger.engine.integers import ONE
+from merger.engine.terms import Term
+
+_HOLE = "\1"
+_TOKEN = re.compile(
+    r"""\s+|--.*|/\*(?s:.*?)\*/|((?i:[xe])?'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`"""
+    r"|\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+|\w[\w$]*|::|%%|%(?:\(\w+\))?[sbt]\b|\?\d*|[:@$]\w+"
+    r"|[-+*<>=!|~&^#]+?(?![<>=|~*])|\S)"
+)
+_SCALAR = re.compile(
+    "abs|and|between|case|cast|char_length|coalesce|concat|date|else|greatest|ifnull|iif|in|instr|"
+    "least|length|like|lower|ltrim|not|nullif|numeric|or|replace|round|rtrim|substr|substring|then|"
+    "trim|typeof|upper|varchar|when"
+)
+"""What may stand before a bracket in an expression that depends on one row."""
+_BEYOND_ONE_ROW = re.compile(
+    "select|distinct|group|having|join|union|intersect|except|over|offset|fetch|into"
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: Answer
+    test: Term | None = None
+    """Whether a row passes the statement's own conditions."""
+    fixes_row: bool = False
+
+
+@dataclass(frozen=True)
+class _Select:
+    names: Sequence[str]
+    origins: Sequence[int]
+    test: Term | None
+
+
+def condition_for(row: Row) -> str:
+    """What the application is given. The database never is."""
+    tests = [f"{quoted(name)} {_equals(value)}" for name, value in row.key.items()]
+    return f"({' AND '.join(tests) or '0 = 0'})"
+
+
+def _equals(value: Any) -> str:
+    if value is None:
+        return "IS NULL"
+    if isinstance(value, bytes):
+        return f"= x'{value.hex()}'"
+    return (
+        f"= {value}"
+        if isinstance(value, int | float)
+        else "= '" + str(value).replace("'", "''") + "'"
+    )
+
+
+class Statements:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._selects: dict[str, _Select | None] = {}
+        self._results: dict[str, Answer] = {}
+
+    def reply(self, sql: str, parameters: Any, row: Row) -> Reply:
+        """Raises Failed if the statement cannot be answered."""
+        if "\0" in sql or not is_query(sql):
+            raise Failed("only SELECT is passed on to the database")
+        tokens = list(self._bound(sql.replace(condition_for(row), _HOLE), parameters))
+        while tokens[-1] == ";":
+            tokens.pop()
+        if ";" in tokens:
+            raise Failed("it holds more than one statement")
+        if _HOLE not in tokens:
+            return Reply(self._result(tokens)._replace(sql=sql))
+        if (text := " ".join(tokens)) not in self._selects:
+            self._selects[text] = self._select(tokens)
+        if select := self._selects[text]:
+            passes = select.test is None or row.reading.value(select.test)
+            rows = [tuple(row.values[at] for at in select.origins)] if passes else []
+            return Reply(Answer(sql, select.names, rows, select.origins), select.test)
+        if not row.key:
+            raise Failed("the row is not a stored one")
+        table = self._table
+        chosen = (
+            f"({table.identity(self._owner(tokens) + '.')} = {table.values.bind(row.identity)})"
+        )
+        found = self._result([chosen if token == _HOLE else token for token in tokens])
+        return Reply(Answer(sql, found.names, found.rows, self._origins(found, row)), None, True)
+
+    def _bound(self, sql: str, parameters: Any) -> Iterator[str]:
+        """Tokens, with our own marks in the place of the driver's."""
+        is_sqlite, order = self._table.is_sqlite, count()
+        place = r"\?(\d*)|[:@$](\w+)" if is_sqlite else r"%()(?:\((\w+)\))?[sbt]"
+        for token in filter(None, _TOKEN.findall(sql)):
+            if parameters is None or not (found := re.fullmatch(place, token)):
+                yield token if is_sqlite or parameters is None else token.replace("%%", "%")
+                continue
+            key = int(found[1]) - 1 if found[1] else next(order)
+            try:
+                value = parameters[found[2] if isinstance(parameters, dict) else key]
+            except (LookupError, TypeError):
+                raise Failed(f"it has no value for {token}") from None
+            yield self._table.values.bind(value)
+
+    def _result(self, tokens: Sequence[str]) -> Answer:
+        table, text = self._table, " ".join(tokens)
+        if text not in self._results:
+            query, most = Query("application", *table.values.statement(text)), table.rows_left()
+            table.count(query)
+            with table.database.result(query.sql, query.parameters, True) as result:
+                names, rows = list(result.keys()), [tuple(row) for row in islice(result, most)]
+            query.rows = len(rows)
+            table.rows_fetched += len(rows)
+            table.rows_left()  # the result may have been cut short
+            self._results[text] = Answer("", names, rows)
+        return self._results[text]
+
+    def _origins(self, found: Answer, row: Row) -> list[int | None]:
+        """A guess, to steer the search. It cannot mislead, since the whole row is fixed."""
+        names = [column.name for column in self._table.schema.columns]
+        guesses = [position(names, name) for name in found.names]
+        return [
+            at
+            if at is not None and all(repr(each[i]) == repr(row.values[at]) for each in found.rows)
+            else None
+            for i, at in enumerate(guesses)
+        ]
+
+    def _owner(self, tokens: Sequence[str]) -> str:
+        """The name by which the statement knows the table."""
+        wanted, words = self._table.schema.name.lower(), [token.lower() for token in tokens]
+        for at, token in enumerate(tokens[1:-1], 1):
+            is_ours = _name(token).lower() in (wanted, wanted.partition(".")[2])
+            if is_ours and words[at - 1] in ("from", "join", ",", ".") and words[at + 1] != ".":
+                alias = tokens[at + 1 + (words[at + 1] == "as")]
+                clause = "where|join|inner|left|right|full|cross|natural|on|using|group|order|limit"
+                return token if re.fullmatch(rf"{clause}|\W", alias, re.IGNORECASE) else alias
+        raise InputError(
+            f"the application's query does not read the table {self._table.schema.name}"
+        )
+
+    def _select(self, tokens: list[str]) -> _Select | None:
+        """None unless each row of the table gives one row of the result or none, on its own."""
+        table, owner = self._table, _name(self._owner(tokens)).lower()
+        empty = table.values.statement(" ".join(tokens).replace(_HOLE, "(1 = 0)"))
+        try:
+            names = [each[0] for each in described(table.database, *empty)]
+        except Failed as failure:
+            raise InputError(f"the application's query fails: {failure}") from None
+        head, *rest = _split(tokens, "from")
+        source, *tail = _split(rest[0], "where") if len(rest) == 1 else [[]]
+        words = [token.lower() for token in tokens]
+        if words[0] != "select" or len(tail) != 1 or {",", "("} & {*source}:
+            return None
+        if any(map(_BEYOND_ONE_ROW.fullmatch, words[1:])) or tokens.count(_HOLE) != 1:
+            return None
+        ordered, *limit = _split(tail[0], "limit")
+        if limit and not re.fullmatch(r"[1-9]\d*", "".join(limit[0])):
+            return None
+        where = _unqualified(_split(ordered, "order")[0], owner)
+        if not _is_conjunct(where) or not (_is_scalar(head[1:]) and _is_scalar(where)):
+            return None
+        try:
+            origins: list[int] = []
+            for item in _split(_unqualified(head[1:], owner), ","):
+                origins += self._columns(item, names[len(origins)])
+            test = None
+            if not {token.lower() for token in where} <= {_HOLE, "(", ")", "1", "=", "and", "true"}:
+                text = " ".join(where).replace(_HOLE, "(1 = 1)")
+                test = op.equal(
+                    cell(table.computed(f"CASE WHEN {text} THEN 1 ELSE 0 END"), "int"), ONE
+                )
+        except Failed:
+            return None
+        return _Select(names, origins, test)
+
+    def _columns(self, item: list[str], name: str) -> Sequence[int]:
+        names = [column.name for column in self._table.schema.columns]
+        if item == ["*"]:
+            return range(len(names))
+        if item[1:] and _name(item[-1]).lower() == name.lower():
+            item = item[: -2 if item[-2].lower() == "as" else -1]
+        at = position(names, _name(item[0])) if len(item) == 1 else None
+        return [self._table.computed(" ".join(item)) if at is None else at]
+
+
+def _name(token: str) -> str:
+    return token[1:-1].replace('""', '"') if token[0] in '"`' else token
+
+
+def _split(tokens: Sequence[str], word: str) -> list[list[str]]:
+    """At each `word` outside brackets."""
+    parts: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += (token.lower() in ("(", "case")) - (token.lower() in (")", "end"))
+        if not depth and token.lower() == word:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
+def _unqualified(tokens: Sequence[str], owner: str) -> list[str]:
+    kept: list[str] = []
+    for token in tokens:
+        if token == "." and kept and _name(kept[-1]).lower() == owner:
+            kept.pop()
+        else:
+            kept.append(token)
+    return kept
+
+
+def _is_conjunct(tokens: Sequence[str]) -> bool:
+    """Whether only a row that meets the application's condition can meet all of this."""
+    parts = ([token for token in part if token not in "()"] for part in _split(tokens, "and"))
+    return len(_split(tokens, "or")) == 1 and [_HOLE] in parts
+
+
+def _is_scalar(tokens: Sequence[str]) -> bool:
+    called = (a for a, b in pairwise(tokens) if b == "(" and a[0].isalpha())
+    return all(_SCALAR.fullmatch(name.lower()) for name in called)
