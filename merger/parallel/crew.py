@@ -31,6 +31,7 @@ class Crew:
         self._inbox: SimpleQueue[tuple[int, bytes | str]] = SimpleQueue()
         self._numbers = count()
         self._losses = 0
+        self.has_worked = False
 
     @cached_property
     def _brief(self) -> Brief:
@@ -52,7 +53,8 @@ class Crew:
         self._inbox.put((number, message))
 
     def send(self, number: int, message: object) -> None:
-        self._links[number].send(pickle.dumps(message))
+        if link := self._links.get(number):
+            link.send(pickle.dumps(message))
 
     def receive(self, seconds: float) -> Iterator[tuple[int, Any]]:
         """What has come, waiting so long for the first. After `Failed` an executor is gone."""
@@ -72,7 +74,7 @@ class Crew:
         self._links.pop(number).close()
 
     def progressed(self) -> None:
-        self._losses = 0
+        self._losses, self.has_worked = 0, True
 
     def close(self) -> None:
         while self._links:

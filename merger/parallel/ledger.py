@@ -82,14 +82,14 @@ class Ledger:
         self._spent += member.last.effort
 
     def note(self, member: Member, update: say.Update) -> None:
-        was_idle, member.last = member.last.state == "idle", update
+        member.last = update
         if update.checkpoint:
             member.checkpoint = update.checkpoint
             member.parcels = {n: data for n, data in member.parcels.items() if n > update.orders}
             self._waiting += filter(None, [update.gift])
         if member.is_idle:
             member.allowed, member.visiting = member.ended, None
-            if member.fed_at or not was_idle:
+            if member.fed_at:
                 is_quick = time.monotonic() - member.fed_at < _BRIEF_SECONDS
                 member.appetite = 2 * member.appetite if is_quick else (member.appetite + 1) // 2
                 member.fed_at = 0.0

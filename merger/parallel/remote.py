@@ -129,6 +129,7 @@ class Remote:
             self._deliver(f"the scheduler cannot be reached: {error!r}")
 
     def _until_gone(self) -> str:
+        home = None
         while True:
             was_done, items = self._task.done(), self._pipe.read()
             for item in items or ():
@@ -136,11 +137,14 @@ class Remote:
                     return item
                 self._deliver(item)
             if items is not None:
-                self._heard = time.monotonic()
-            elif was_done or (self._is_closed and not self._is_heard()):
-                failed = self._task.status == "error"
-                return (
-                    f"its task failed: {self._task.exception()!r}" if failed else "its worker died"
-                )
+                self._heard, home = time.monotonic(), home or self._worker()
+            elif was_done and self._task.status == "error":
+                return f"its task failed: {self._task.exception()!r}"
+            elif was_done or self._is_closed or (home and home != self._worker()):
+                return "its worker died"
             elif self._heard and time.monotonic() > self._heard + _SILENT_SECONDS:
                 return f"its worker was silent for {_SILENT_SECONDS:g} s"
+
+    def _worker(self) -> str | None:
+        busy: dict[str, list[str]] = self._client.processing()
+        return next((worker for worker, tasks in busy.items() if self._name in tasks), None)

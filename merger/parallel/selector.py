@@ -118,6 +118,8 @@ class Selector(SharingSearch):
 
     def _dismiss(self) -> None:
         """Takes in what the executors have found until now."""
+        if not self._called:
+            return
         for number in self._called:
             self._crew.send(number, say.Stop(self._number))
         self._called.clear()
@@ -201,7 +203,7 @@ class Selector(SharingSearch):
         self._called.discard(number)
         if failure.how == "broken":
             raise RuntimeError(f"an executor failed: {failure.cause}")
-        if failure.how == "refused" and not self._has_handed_over:
+        if failure.how == "refused" and not (self._has_handed_over or self._crew.has_worked):
             raise InputError(f"an executor cannot start: {failure.cause}")
         self._cause = failure.cause
         if member:
