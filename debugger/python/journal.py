@@ -100,8 +100,8 @@ def end_if_own_fault(error: BaseException) -> None:
     """The target may neither handle nor be blamed for an exception that the tracer has caused,
     or for a full disk under the scratch folder."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        folder = os.statvfs(".")
-        if error.errno == errno.EDQUOT or not (folder.f_bavail and folder.f_favail):
+        disk = os.statvfs(".")
+        if error.errno == errno.EDQUOT or not (disk.f_bavail and disk.f_favail):
             finish("stopped short", f"the temporary folder is full ({error.strerror})")
     is_limit = isinstance(error, RecursionError | MemoryError)
     if is_limit or id(error) in _vouched or not isinstance(error, Exception):

@@ -140,8 +140,8 @@ class Session:
         try:
             self.halt()
             self._send("prepare", entry.file, entry.name)
-            refusal: str | None
-            _, refusal, self.adopted = self._reply()
+            reply: tuple[str, str | None, int] = self._reply()
+            _, refusal, self.adopted = reply
         except ChildLost as loss:
             return str(loss)
         return refusal
