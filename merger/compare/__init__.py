@@ -1,0 +1,1 @@
+"""`merger compare`: two batches, or two coverage levels, side by side."""
