@@ -1,4 +1,4 @@
-"""The flags that name a suite and choose among its cases. Help imports this, so it imports little."""
+"""The flags that name a suite and choose its cases. Help imports this, so it imports little."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     if not suite.cases and not suite.skipped:
         raise InputError(
             f"no C cases in {path} and no Python cases: nothing there is named like "
-            "CWE121_Title__x_01.c, is a task definition or a manifest, or defines `main` or `target`"
+            "CWE121_Title__x_01.c, is a task or a manifest, or defines `main` or `target`"
         )
     glob = "*" if arguments.match is None else arguments.match
     skipped = [each for each in suite.skipped if fnmatchcase(each.name, glob)]
