@@ -115,8 +115,8 @@ class Verdict:
         if not self.clean:
             return _score(len(violations) > len(wrong), wrong, len(others)), []
         doubts = []
-        # A failed assertion ends the real run too.
-        if any(finding.kind != "assertion" for finding in others):
+        # A failed assertion and `abort` end the real run too.
+        if any(f.kind != "assertion" and "SIGABRT" not in f.message for f in others):
             doubts.append("no proof: another fault ends a path")
         # A path may merge into an earlier round of its own loop, and so never end.
         if "infinite-loop" in self.kinds and result.merged:

@@ -113,9 +113,9 @@ def read_task(file: Path, base: Path, model: str | None) -> Iterator[Program | S
         if stem in seen:
             entry.refuse(f"gives a second verdict for {shown(stem)}")
         seen.add(stem)
-        parts = [] if obstacle else _parts(entry["property_file"])
-        if not parts:
-            yield Skipped(f"{name}:{stem}", obstacle or f"no kind of finding fits {shown(stem)}")
+        parts = obstacle or _parts(entry["property_file"])
+        if isinstance(parts, str):
+            yield Skipped(f"{name}:{stem}", parts)
             continue
         truth = Verdict(_kinds(parts), () if holds else _kinds(_violated(entry, parts)))
         required = task.get("required_files")
@@ -157,14 +157,18 @@ def _files(patterns: Value) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(map(absolute, found)))
 
 
-def _parts(pattern: Value) -> list[_Part]:
-    """Goes by what the file says, not by its name. Empty if any of that is not supported."""
-    file, *more = matching(pattern.text(), pattern.file.parent, pattern.where)
-    if more:
+def _parts(pattern: Value) -> list[_Part] | str:
+    """Goes by what the file says, not by its name. Text is the reason why it cannot be checked."""
+    files = matching(pattern.text(), pattern.file.parent, pattern.where, optional=True)
+    if not files:
+        return f"the property file {shown(pattern.text())} is missing"
+    if files[1:]:
         pattern.refuse("matches more than one file")
-    lines = dict.fromkeys("".join(line.split()) for line in text_of(file).splitlines())
+    lines = dict.fromkeys("".join(line.split()) for line in text_of(files[0]).splitlines())
     checks = [line for line in lines if line]
-    return [_CHECKS[check] for check in checks] if _CHECKS.keys() >= set(checks) else []
+    if not checks or not _CHECKS.keys() >= set(checks):
+        return f"no kind of finding fits {shown(files[0].stem)}"
+    return [_CHECKS[check] for check in checks]
 
 
 def _violated(entry: Value, parts: list[_Part]) -> list[_Part]:

@@ -82,6 +82,11 @@ WORDS = (
     ),
     *(b" --jobs 2", b" -l", b" --entry=", b"x" * 300, b"\x0c", b"\xc2\x85", b"\xe2\x80\xa8"),
 )
+_READ_FROM = {
+    ".toml": "suite.toml",
+    **dict.fromkeys((".yml", ".set", ".cfg", ".prp"), "all.set"),
+    **dict.fromkeys((".c", ".h", ".py"), "marked"),
+}
 _MOST_STEPS_UP = 8
 _CHECKER = Merger()
 
@@ -108,7 +113,7 @@ def attempt(case, folder):
             (root / each).write_bytes(text)
     (root / name).write_bytes(content)
     try:
-        for read in read_suite(root, _CHECKER).cases:
+        for read in read_suite(root / _READ_FROM[os.path.splitext(name)[1]], _CHECKER).cases:
             read.needs()
             hash(read.moved(lambda path: folder / path.relative_to("/")))
             options_for(read.flags, Options())

@@ -14,13 +14,18 @@ def root(tmp_path):
 
 def test_each_property_with_a_verdict_is_a_case(root):
     verdicts = {"unreach-call": True, "valid-memsafety": "valid-free", "no-data-race": True}
-    text = task("a.c", verdicts).replace("options", "  - property_file: coverage.prp\noptions")
+    text = task("a.c", verdicts | {"gone": True}).replace(
+        "options", "  - property_file: coverage.prp\noptions"
+    )
     cases, skipped = read(write(root, {"t.yml": text, "witness.yml": "- format_version: 2\n"}))
     assert {name: (c.variant, c.cwe, c.truth.violated_by) for name, c in cases.items()} == {
         "t:unreach-call": ("unreach-call", 617, ()),
         "t:valid-memsafety": ("valid-memsafety", 119, ("double-free", "invalid-free")),
     }
-    assert skipped == {"t:no-data-race": "no kind of finding fits 'no-data-race'"}
+    assert skipped == {
+        "t:no-data-race": "no kind of finding fits 'no-data-race'",
+        "t:gone": "the property file 'gone.prp' is missing",
+    }
 
 
 @pytest.mark.parametrize(

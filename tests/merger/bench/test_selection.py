@@ -57,7 +57,7 @@ TASKS = {
     "freed": (TWICE, "valid-memsafety", "valid-free", "found", 0),
     "not_deref": (TWICE, "valid-memsafety", "valid-deref", "missed", 1),
     "leaks": ("if (n == 5) *(char *)malloc(1) = 0;", "valid-memcleanup", False, "found", 0),
-    "fits": ("if (n < 9) n++;", "no-overflow", True, "found", 0),
+    "fits": ("if (n > 8) abort(); n++;", "no-overflow", True, "found", 0),
     "spins": ("while (n == 5) {}", "termination", False, "found", 0),
     "ends": ("n = 0; while (n < 3) n++;", "termination", True, "found", 0),
 }
