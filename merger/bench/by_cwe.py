@@ -20,11 +20,11 @@ def _found(rows: Sequence[Row]) -> int:
 
 
 def _real(rows: Sequence[Row]) -> int:
-    return sum(row.adjusted != "no fault" for row in rows)
+    return sum(row.expected == "fault" and row.adjusted != "no fault" for row in rows)
 
 
 def _real_found(rows: Sequence[Row]) -> int:
-    return sum(row.adjusted == "found" for row in rows)
+    return sum(row.expected == "fault" and row.adjusted == "found" for row in rows)
 
 
 _COLUMNS: dict[str, Callable[[Sequence[Row]], object]] = {
@@ -45,7 +45,7 @@ HEADINGS = ("CWE", *_COLUMNS)
 
 def table(rows: Sequence[Row]) -> list[list[str]]:
     """A line for each CWE and one for all, under `HEADINGS`. The rows are those of one level."""
-    groups = grouped(rows, lambda row: str(row.cwe)) | {"all": list(rows)}
+    groups = grouped(rows, lambda row: str(row.cwe or "none")) | {"all": list(rows)}
     return [
         [name, *(str(column(group)) for column in _COLUMNS.values())]
         for name, group in groups.items()
@@ -56,13 +56,25 @@ def markdown(rows: Sequence[Row]) -> str:
     parts = ["# Results by CWE"]
     for level, own in grouped(rows, lambda row: row.coverage).items():
         parts += [f"## At {level} coverage", _markdown_table(HEADINGS, table(own))]
+        if any(row.expected == "clean" for row in own):
+            headings = "expected", "cases", "right", "with a false alarm", "neither"
+            parts += [_markdown_table(headings, _by_answer(own))]
         if in_good := _in_good(own):
-            parts += ["Findings in good functions, each of which replayed:"]
+            parts += ["Findings in good functions or against the answer, each of which replayed:"]
             parts += [_markdown_table(("CWE", "kind", "findings"), in_good)]
     if wrong := _wrong_labels(rows):
         headings = "CWE", "families", "cases", "scored as", "reason"
         parts += ["## Labels that are wrong on x86-64 Linux", _markdown_table(headings, wrong)]
     return "\n\n".join(parts) + "\n"
+
+
+def _by_answer(rows: Iterable[Row]) -> list[list[str]]:
+    lines = []
+    for expected, own in sorted(grouped(rows, lambda row: row.expected).items()):
+        wrong = sum(row.false_alarms > 0 for row in own)
+        right = _found([row for row in own if not row.false_alarms])
+        lines.append([expected, *map(str, (len(own), right, wrong, len(own) - right - wrong))])
+    return lines
 
 
 def _in_good(rows: Iterable[Row]) -> list[list[str]]:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
 from juliet import AnyCase, Case, Program, Result, Score
-from merger.bench.rows import Outcome, Row
+from merger.bench.rows import Found, Outcome, Row
 from merger.bench.supervisor import Failure
 from merger.options import Options
 from merger.report import Report
+
+_BROKEN_OFF = "the search ended early"
+"""How a report says that gdb, the interpreter or the disk gave out."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) ->
     if report.interrupted:
         return unscored(job, "error", report.seconds.total, "the worker was interrupted")
     outcome: Outcome = "found" if score.found else "timeout" if report.timed_out else "missed"
+    if not score.found and any(_BROKEN_OFF in reason for reason in report.incomplete_because):
+        outcome = "error"
+    findings = {Found(f.kind, os.path.basename(f.file), f.line) for f in report.findings}
     remarks = [*notes, *report.incomplete_because]
     if score.false_alarms or score.other_findings:
         remarks[:0] = (f"{f.kind} in {f.function}, line {f.line}" for f in report.findings)
@@ -68,6 +75,7 @@ def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) ->
         false_alarm_kinds=" ".join(score.false_alarm_kinds),
         false_alarms=score.false_alarms,
         other_findings=score.other_findings,
+        findings=tuple(sorted(findings)),
         unconfirmed=len(report.unconfirmed),
         complete=report.complete,
         timed_out=report.timed_out,
@@ -93,6 +101,7 @@ def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
         coverage=job.options.coverage,
         outcome=outcome,
         adjusted="no fault" if isinstance(job.case, Case) and not job.case.truth.real else "missed",
+        expected="clean" if isinstance(job.case, Program) and job.case.truth.clean else "fault",
         seconds=seconds,
         note=note,
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean, median
 from typing import Literal
 
-from merger.bench.rows import Row
+from merger.bench.rows import Found, Row
 from merger.bench.summary import grouped
 from merger.compare import samples
 
@@ -18,12 +18,11 @@ METRICS: dict[str, Callable[[Row], float]] = {
     "explore_seconds": lambda row: row.explore_seconds,
     "branches_covered": lambda row: row.branches_covered,
 }
-EXPECTED_FAULT = "the expected fault"
-"""The kind that stands for a case's findings where a batch has only outcomes."""
+_EXPECTED_FAULT = Found("the expected fault", "", 0)
+"""Stands for a case's findings where a batch has only outcomes."""
 
 Status = Literal["lost", "gained", "rarer", "more frequent", "unchecked"]
 Exclusion = Literal["only in the baseline", "only in the candidate", "error", "timeout"]
-_Key = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
@@ -144,13 +143,11 @@ def compare(baseline: Side, candidate: Side) -> Comparison:
     )
 
 
-def _findings(rows: Sequence[Row], listed: bool) -> Counter[_Key]:
+def _findings(rows: Sequence[Row], listed: bool) -> Counter[Found]:
     if listed:
-        return Counter(
-            key for row in rows for key in {(f.kind, f.file, f.line) for f in row.findings}
-        )
+        return Counter(key for row in rows for key in set(row.findings))
     found = (row for row in rows if "found" in (row.outcome, row.adjusted))
-    return Counter((EXPECTED_FAULT, "", 0) for row in found if row.expected != "clean")
+    return Counter(_EXPECTED_FAULT for row in found if row.expected != "clean")
 
 
 def _changes(

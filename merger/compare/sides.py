@@ -9,8 +9,10 @@ from pathlib import Path
 from frontend.source import InputError
 from merger.bench import store
 from merger.bench.summary import BASELINE, grouped
-from merger.compare.comparison import Side
+from merger.compare.comparison import METRICS, Side
 from merger.options import COVERAGE_LEVELS
+
+_LARGEST = 1 << 63
 
 
 def within(name: str, levels: Sequence[str]) -> list[tuple[Side, Side]]:
@@ -47,6 +49,9 @@ def _open(name: str, levels: Sequence[str]) -> dict[str, Side]:
     if not folder:
         raise InputError("the name of a batch's folder is empty")
     rows = store.read(Path(folder)).rows
+    for row in rows:
+        if not all(0 <= metric(row) < _LARGEST for metric in METRICS.values()):
+            raise InputError(f"{folder}: the case {row.case} has a count or a time out of range")
     by_level = grouped(rows, lambda row: row.coverage)
     if not by_level:
         raise InputError(f"{folder} holds no results yet")

@@ -38,3 +38,13 @@ def test_the_page_lists_good_findings_and_the_wrong_labels_that_were_met():
     assert r"| 122 | `sizeof_(double\|int64_t\|struct)` | 1 | no fault |" in page
     assert "| 1 | `use-after-scope` |" in page
     assert "snprintf" not in page
+
+
+def test_clean_cases_are_no_faults_and_are_counted_apart():
+    clean = [
+        row(0, "proved", "found", "found", expected="clean"),
+        row(0, "open", "timeout", "missed", expected="clean"),
+        row(0, "wrong", "missed", "missed", expected="clean", false_alarms=1),
+    ]
+    assert table(clean)[0][:7] == ["none", "3", "1", "33.3%", "0", "0", "-"]
+    assert "| clean | 3 | 1 | 1 | 1 |" in markdown(clean)

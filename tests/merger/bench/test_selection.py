@@ -1,12 +1,15 @@
 """Choosing cases of every kind, and scoring them with the real engine."""
 
 import argparse
+from dataclasses import replace
 
 import pytest
 
 from frontend.source import InputError
+from juliet import Score
 from merger.bench import jobs, selection
 from merger.options import Options
+from merger.python.checking import explore
 from tests.juliet.suites import MAIN, PROPERTIES, task, write
 
 
@@ -91,5 +94,16 @@ def test_comments_in_a_folder_of_both_languages(tmp_path):
         "many": ("missed", 0),
         "short": ("found", 0),
     }
+    assert rows["a.c"].findings == (("division-by-zero", "part.c", 1),)
+    assert [row.expected for row in rows.values()] == ["fault", "clean", "clean"]
     assert rows["many"].note == "2 paths, and at most 1 are allowed"
     assert measured(tmp_path, "--match", "many", coverage="path")["many"].outcome == "found"
+
+
+def test_a_search_that_broke_off_is_an_error_unless_it_had_its_answer(tmp_path):
+    [case] = chosen(write(tmp_path, {"a.py": "def target(a): ..."}))
+    whole = explore(f"{case.sources[0]}:target", Options(), None).report
+    report = replace(whole, incomplete_because=("the search ended early: gdb died",))
+    scores = (Score(found=found, false_alarms=0, other_findings=0) for found in (False, True))
+    outcomes = [jobs.scored(jobs.Job(case, Options()), report, score).outcome for score in scores]
+    assert outcomes == ["error", "found"]

@@ -36,6 +36,7 @@ def batches(tmp_path, monkeypatch):
         "worse/cases.csv": first_format("a error missed 2", "b error found 1"),
         "part/cases.csv": first_format("a error found 2"),
         "other/cases.csv": first_format("z error found 2"),
+        "damaged/cases.csv": first_format("a error found -2"),
         "suite/a.py": SOURCE,
     }
     write(tmp_path, files)
@@ -53,6 +54,7 @@ def batches(tmp_path, monkeypatch):
         ("nowhere", 2, "nowhere"),
         ("part", 2, "gives only error coverage"),
         ("old:branch part", 2, "old has no level 'branch'; it has error, path"),
+        ("old damaged", 2, "a count or a time out of range"),
         ("old other", 2, "no case in common"),
         ("suite --repeat 5", 2, "--repeat is for running a suite first"),
         ("suite --no-merge --out new", 2, "give two levels"),

@@ -1,12 +1,9 @@
-from collections import namedtuple
-
 import pytest
 
-from merger.bench.rows import Row
+from merger.bench.rows import Found, Row
 from merger.compare import forms
 from merger.compare.comparison import Side, compare
 
-Found = namedtuple("Found", "kind file line")
 A, B = Found("crash", "a.c", 1), Found("crash", "a.c", 2)
 
 
