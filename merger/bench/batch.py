@@ -1,102 +1,89 @@
-"""Runs the chosen cases at each level, and writes and shows the results."""
+"""Runs what a batch's store still lacks, here or on a cluster."""
 
 from __future__ import annotations
 
 import contextlib
+import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from frontend.source import InputError
-from juliet import Case, PythonCase
-from merger.bench import by_cwe, terminal
-from merger.bench.jobs import Job, failed
+from merger.bench import progress, reports, store
+from merger.bench.jobs import prepare
+from merger.bench.plan import Plan, Run
 from merger.bench.pool import run_all
-from merger.bench.rows import Row, to_csv
-from merger.bench.supervisor import Failure
-from merger.options import Options
+from merger.cluster import connect, worker_versions
 from merger.output.safe import printable
+from merger.versions import versions
 
 PASSED, FAILED, INTERRUPTED = 0, 1, 3
 
-_GRACE_SECONDS = 10.0
-"""How long a check may overrun its own time limit before it is killed."""
+_LEAST_ROOM = 32
+"""In MiB. With less for temporary files, an error is the machine's and not the case's."""
 
 
-def run_batch(
-    cases: Sequence[Case] | Sequence[PythonCase],
-    settings: Sequence[Options],
-    workers: int,
-    out: Path,
-    apart: bool = False,
-) -> int:
-    """`settings` has one entry for each level. Returns the exit status."""
-    _prepare(out)
-    if isinstance(cases[0], Case):
-        from merger.bench.c_jobs import measure, prepare
-    else:
-        from merger.bench.python_jobs import measure
-        from merger.engine.backend import preload as prepare
-    jobs = [Job(case, options, apart) for case in cases for options in settings]
-    time_limit = max(options.time_limit for options in settings) * (1 + apart) + _GRACE_SECONDS
-    finished: dict[Job, Row] = {}
-    runs = run_all(measure, jobs, workers=workers, time_limit=time_limit, prepare=prepare)
-    with (
-        contextlib.suppress(KeyboardInterrupt),
-        terminal.progress(len(jobs)) as advance,
-        contextlib.closing(runs),
-    ):
-        for job, result in runs:
-            finished[job] = failed(job, result) if isinstance(result, Failure) else result
-            advance(finished[job])
+@dataclass(frozen=True, kw_only=True)
+class Manner:
+    """How a batch is run. None of this changes a row."""
 
-    rows = [finished[job] for job in jobs if job in finished]
-    if rows:
-        _report(rows, [options.coverage for options in settings], out)
-    if len(rows) < len(jobs):
-        print(f"interrupted after {len(rows)} of {len(jobs)} runs", file=sys.stderr)
+    out: Path
+    jobs: int | None
+    scheduler: str | None
+    fresh: bool
+    retry_errors: bool
+
+
+def run_batch(plan: Plan, manner: Manner) -> int:
+    """Returns the exit status."""
+    with contextlib.ExitStack() as stack:
+        client = stack.enter_context(connect(manner.scheduler)) if manner.scheduler else None
+        tools = worker_versions(client) if client else versions()
+        identity = plan.identity(tools)
+        results = stack.enter_context(store.opened(manner.out, identity, manner.fresh))
+        done = results.finished(but_errors=manner.retry_errors)
+        if done:
+            stored = f"{len(done):,} of {len(plan):,} runs are already stored in {manner.out}"
+            print(printable(f"{stored}; --fresh would run them again"), file=sys.stderr)
+        runs = (run for run in plan if run.number not in done)
+        if client:
+            from merger.bench.remote import run_on
+
+            workers = manner.jobs or sum(client.nthreads().values())
+            answers = run_on(client, runs, plan.bounds, tools, manner.jobs)
+        else:
+            workers = manner.jobs or len(os.sched_getaffinity(0))
+            answers = run_all(Run.measure, runs, workers, plan.bounds, prepare)
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            progress.shown(len(plan), list(done.values()), workers) as advance,
+            contextlib.closing(answers),
+        ):
+            for run, answer in answers:
+                row = run.row(answer)
+                if row.outcome == "error" and not client:
+                    _require_room()
+                results.add(run.number, row)
+                advance(row)
+
+        rows = results.rows()
+        cut = f"interrupted after {len(rows)} of {len(plan)} runs" * (len(rows) < len(plan))
+        if rows:
+            facts = {"suite": plan.suite, "unfinished": cut, **plan.settings, **tools}
+            levels = [level.coverage for level in plan.levels]
+            reports.write(rows, levels, {k: v for k, v in facts.items() if v}, manner.out)
+    if cut:
+        print(f"{cut}; the same command goes on from there", file=sys.stderr)
         return INTERRUPTED
     return PASSED if all(row.passed for row in rows) else FAILED
 
 
-def _prepare(out: Path) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"cannot write to {out}: {cause}") from None
-    if (out / "cases.csv").is_dir():
-        raise InputError(f"cannot write {out / 'cases.csv'}: it is a folder")
-
-
-def _report(rows: Sequence[Row], levels: Sequence[str], out: Path) -> None:
-    # The rows are saved before anything slow, and shown even if they cannot be saved.
-    written = ["cases.csv"]
-    try:
-        _write(out / "cases.csv", to_csv(rows).encode())
-        if rows[0].cwe:
-            _write(out / "by-cwe.md", by_cwe.markdown(rows).encode())
-            written.append("by-cwe.md")
-        from merger.bench.plots import draw
-
-        for name, image in draw(rows, levels).items():
-            _write(out / name, image)
-            written.append(name)
-    finally:
-        terminal.show(rows, levels)
-    print(printable(f"wrote {', '.join(written)} to {out}"), file=sys.stderr)
-
-
-def _write(path: Path, content: bytes) -> None:
-    """An earlier file stays whole until the new one is."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+def _require_room() -> None:
+    folder = tempfile.gettempdir()
+    if shutil.disk_usage(folder).free < _LEAST_ROOM << 20:
+        raise InputError(
+            f"the temporary folder {folder} has less than {_LEAST_ROOM} MiB free; make room or "
+            "set TMPDIR, and the same command goes on from the results so far"
+        )

@@ -1,8 +1,9 @@
-"""Runs tasks in parallel, each in a process of its own with a hard time limit."""
+"""Runs tasks in parallel, each in a process of its own with hard limits."""
 
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from functools import partial
 from multiprocessing.connection import Pipe, wait
 from typing import Generic, TypeVar
 
-from merger.bench.supervisor import Failure, describe_exit
+from merger.bench.supervisor import SCRATCH_PREFIX, Bounds, Failure, describe_exit
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -30,9 +31,8 @@ serve(int(sys.argv[1]), sys.argv[2])
 def run_all(
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
-    *,
     workers: int,
-    time_limit: float,
+    bounds: Bounds,
     prepare: Callable[[], None] | None = None,
 ) -> Generator[tuple[Job, Result | Failure], None, None]:
     """Yields each job with its result, as they finish. Closing this ends those still running.
@@ -40,9 +40,9 @@ def run_all(
     `prepare` is called once in each process that others are forked from. It, `work`, the jobs and
     the results must be picklable.
     """
-    pool: list[_Worker[Job, Result]] = []
+    pool: list[Worker[Job, Result]] = []
 
-    def collect() -> tuple[_Worker[Job, Result], tuple[Job, Result | Failure]]:
+    def collect() -> tuple[Worker[Job, Result], tuple[Job, Result | Failure]]:
         ready = wait([worker.connection for worker in pool])[0]
         worker = next(worker for worker in pool if worker.connection is ready)
         return worker, (worker.job, worker.result())
@@ -50,11 +50,11 @@ def run_all(
     try:
         for job in jobs:
             if len(pool) < workers:
-                pool.append(worker := _Worker(work, time_limit, prepare))
+                pool.append(worker := Worker(work, prepare))
             else:
                 worker, finished = collect()
                 yield finished
-            worker.begin(job)
+            worker.begin(job, bounds)
         while pool:
             worker, finished = collect()
             yield finished
@@ -65,18 +65,16 @@ def run_all(
             worker.close()
 
 
-class _Worker(Generic[Job, Result]):
+class Worker(Generic[Job, Result]):
     """The pool's end of a supervisor, which is replaced if it dies."""
 
-    def __init__(
-        self, work: Callable[[Job], Result], time_limit: float, prepare: Callable[[], None] | None
-    ) -> None:
+    def __init__(self, work: Callable[[Job], Result], prepare: Callable[[], None] | None) -> None:
         self._work, self._prepare = work, prepare
-        self._time_limit = time_limit
         self._launch()
 
     def _launch(self) -> None:
-        self._scratch = tempfile.mkdtemp(prefix="merger-bench-")
+        # The supervisor makes the folder, since it outlives a kill of this process.
+        self._scratch = os.path.join(tempfile.gettempdir(), SCRATCH_PREFIX + os.urandom(8).hex())
         self.connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
@@ -87,13 +85,13 @@ class _Worker(Generic[Job, Result]):
                 start_new_session=True,  # Ctrl-C is for the pool alone
             )
 
-    def begin(self, job: Job) -> None:
+    def begin(self, job: Job, bounds: Bounds) -> None:
         if self.connection.closed:
             self._launch()
         self.job = job
         self._start = time.monotonic()
         with contextlib.suppress(ConnectionError):  # `result` reports a supervisor that is gone
-            self.connection.send((partial(self._work, job), self._time_limit, self._prepare))
+            self.connection.send((partial(self._work, job), bounds, self._prepare))
 
     def result(self) -> Result | Failure:
         try:

@@ -29,7 +29,7 @@ def median_of(quantity: Quantity, rows: Iterable[Row]) -> float | None:
 
 def saving(quantity: Quantity, rows: Iterable[Row], baseline: Iterable[Row]) -> float | None:
     """The baseline's total over that of `rows`, in the cases that both searched to the end."""
-    theirs = {row.case: quantity(row) for row in baseline if row.measured}
-    ours = {row.case: quantity(row) for row in rows if row.measured and row.case in theirs}
+    theirs = {(row.case, row.repeat): quantity(row) for row in baseline if row.measured}
+    ours = {key: quantity(r) for r in rows if r.measured and (key := (r.case, r.repeat)) in theirs}
     total = sum(ours.values())
-    return sum(theirs[case] for case in ours) / total if total else None
+    return sum(theirs[key] for key in ours) / total if total else None

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import fcntl
 import gc
 import os
 import pickle
@@ -26,10 +27,22 @@ from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 from typing import NoReturn
 
+from debugger.limits import exceeds
+
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _YOUNG_OBJECTS = 100_000  # as for `merger check`
-_LONGEST_WAIT = 3600.0  # poll takes neither an infinite nor a very large time
+_LOOK_SECONDS = 0.1
+_UNCLAIMED_SECONDS = 60
+SCRATCH_PREFIX = "merger-bench-"
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Past these a task is killed. The memory is that of its own process, in MiB."""
+
+    seconds: float
+    memory: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +61,7 @@ def describe_exit(status: int) -> str:
 
 
 def serve(descriptor: int, scratch: str) -> None:
-    """Answers each (task, time limit, preparation) with a result or a Failure, until the pool
+    """Answers each (task, bounds, preparation) with a result or a Failure, until the pool
     hangs up."""
     prepared = False
     gc.set_threshold(_YOUNG_OBJECTS)
@@ -56,22 +69,38 @@ def serve(descriptor: int, scratch: str) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with Connection(descriptor) as pool, contextlib.suppress(EOFError, ConnectionError):
+            _sweep(Path(scratch).parent)
+            os.mkdir(scratch, 0o700)
+            with contextlib.suppress(OSError):  # where there are no locks, nothing is swept
+                fcntl.flock(os.open(scratch, os.O_RDONLY), fcntl.LOCK_SH)
             while True:
-                task, time_limit, prepare = pool.recv()
+                task, bounds, prepare = pool.recv()
                 if prepare and not prepared:
                     prepare()
                     prepared = True
                 gc.freeze()  # or a child's collector would visit, and so copy, every page
                 with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
-                    answer = _supervise(task, time_limit, folder, pool)
+                    answer = _supervise(task, bounds, folder, pool)
                 pool.send_bytes(answer)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _supervise(
-    task: Callable[[], object], time_limit: float, folder: str, pool: Connection
-) -> bytes:
+def _sweep(temporary: Path) -> None:
+    """Removes the folders of supervisors that were killed together with their pool. A living one
+    holds a lock on its folder, from before it puts anything in."""
+    for folder in temporary.glob(f"{SCRATCH_PREFIX}*"):
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            status = folder.lstat()
+            is_old = status.st_mtime < time.time() - _UNCLAIMED_SECONDS
+            if status.st_uid == os.getuid() and (is_old or os.listdir(folder)):
+                descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+
+
+def _supervise(task: Callable[[], object], bounds: Bounds, folder: str, pool: Connection) -> bytes:
     start = time.monotonic()
     reader, writer = Pipe(duplex=False)
     child = os.fork()
@@ -80,8 +109,11 @@ def _supervise(
         _work(task, folder, writer)
     writer.close()
     try:
-        while (left := start + time_limit - time.monotonic()) > 0:
-            ready = wait([reader, pool], min(left, _LONGEST_WAIT))
+        while (spent := time.monotonic() - start) < bounds.seconds:
+            if exceeds(child, bounds.memory):
+                reason = f"killed at {bounds.memory} MiB of memory (--check-memory)"
+                return pickle.dumps(Failure(reason=reason, seconds=spent))
+            ready = wait([reader, pool], _LOOK_SECONDS)
             if pool in ready:
                 raise EOFError  # the pool says nothing during a task, so it has hung up
             if ready:
@@ -90,8 +122,8 @@ def _supervise(
                 except (EOFError, OSError):
                     reason = describe_exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
                     return pickle.dumps(Failure(reason=reason, seconds=time.monotonic() - start))
-        reason = f"killed after {time_limit:g} s"
-        return pickle.dumps(Failure(reason=reason, seconds=time_limit, timed_out=True))
+        reason = f"killed after {bounds.seconds:g} s"
+        return pickle.dumps(Failure(reason=reason, seconds=bounds.seconds, timed_out=True))
     finally:
         reader.close()
         _kill_descendants()

@@ -1,20 +1,11 @@
-"""A batch on the terminal: its progress and its tables."""
+"""The tables of a batch on the terminal."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from rich import box
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
 from rich.table import Table
 from rich.text import Text
 
@@ -24,7 +15,6 @@ from merger.bench.rows import Row
 from merger.bench.summary import BASELINE, Quantity, grouped, median_of, saving
 from merger.output.consoles import console_for
 from merger.output.safe import printable
-from merger.output.streams import is_terminal
 
 _MOST_CASES = 50
 _MOST_PROBLEMS = 10
@@ -34,7 +24,6 @@ _CWE_TABLE_WIDTH = 100
 _STYLES = {"found": "green", "missed": "red", "timeout": "yellow", "error": "red"}
 
 _COUNTS: dict[str, Quantity] = {
-    "cases": lambda row: 1,
     "found": lambda row: row.outcome == "found",
     "missed": lambda row: row.outcome == "missed",
     "timeouts": lambda row: row.outcome == "timeout",
@@ -57,37 +46,11 @@ _SAVINGS: dict[str, Quantity] = {
 }
 
 
-@contextmanager
-def progress(total: int) -> Iterator[Callable[[Row], None]]:
-    """Gives the function to call with each finished row. Silent unless stderr is a terminal."""
-    if not is_terminal(sys.stderr):
-        yield lambda row: None
-        return
-    columns = (
-        BarColumn(bar_width=24),
-        MofNCompleteColumn(),
-        TextColumn("{task.description}"),
-        TimeElapsedColumn(),
-        TextColumn("elapsed,"),
-        TimeRemainingColumn(),
-        TextColumn("left"),
-    )
-    with Progress(*columns, console=console_for(stderr=True), transient=True) as bar:
-        task = bar.add_task("runs,", total=total)
-        problems = 0
-
-        def advance(row: Row) -> None:
-            nonlocal problems
-            problems += not row.passed
-            bar.update(task, advance=1, description=f"runs, {problems} failed,")
-
-        yield advance
-
-
 def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
     """Prints each case of a small batch, then what went wrong, then the summary."""
     console = console_for()
-    cases = grouped(rows, lambda row: row.case)
+    first = [row for row in rows if not row.repeat]
+    cases = grouped(first, lambda row: row.case)
     if len(cases) <= _MOST_CASES and console.width >= _COLUMN_WIDTH * (1 + len(levels)):
         console.print(_case_table(cases, levels), "")
     problems = [row for row in rows if not row.passed]
@@ -97,8 +60,8 @@ def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
         console.print(f"... and {len(problems) - _MOST_PROBLEMS} more in cases.csv")
     if problems:
         console.print()
-    if rows[0].cwe and console.width >= _CWE_TABLE_WIDTH:
-        for level, own in grouped(rows, lambda row: row.coverage).items():
+    if any(row.cwe for row in rows) and console.width >= _CWE_TABLE_WIDTH:
+        for level, own in grouped(first, lambda row: row.coverage).items():
             console.print(_cwe_table(level, own), "")
     console.print(_summary_table(rows, levels))
 
@@ -133,8 +96,12 @@ def _cell(row: Row) -> Text:
     return Text.assemble((row.outcome, style), f" {row.paths:5} {row.seconds:7.2f}")
 
 
+def verdict(row: Row) -> str:
+    return row.outcome + (f", false alarms: {row.false_alarms}" if row.false_alarms else "")
+
+
 def _problem(row: Row) -> Text:
-    what = row.outcome + (f", false alarms: {row.false_alarms}" if row.false_alarms else "")
+    what = verdict(row)
     note = row.note if len(row.note) <= _LONGEST_NOTE else row.note[:_LONGEST_NOTE] + "..."
     return _plain(f"{row.case} at {row.coverage} coverage: {what}" + (f" ({note})" if note else ""))
 
@@ -151,6 +118,9 @@ def _summary_table(rows: Sequence[Row], levels: Sequence[str]) -> Table:
     table.add_column("coverage")
     for level in levels:
         table.add_column(level, justify="right", min_width=8)
+    table.add_row(
+        "runs" if any(row.repeat for row in rows) else "cases", *(str(len(c)) for c in columns)
+    )
     for label, quantity in _COUNTS.items():
         table.add_row(label, *(str(sum(map(quantity, column))) for column in columns))
     for label, quantity in _MEDIANS.items():

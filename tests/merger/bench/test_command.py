@@ -101,8 +101,9 @@ def test_merging_finds_the_same_faults_on_fewer_paths(tmp_path, capsys):
         endings = (row["paths_completed"], row["paths_merged"], row["paths_cut"])
         assert int(row["paths"]) == sum(map(int, endings))
     assert int(rows[0]["paths"]) < int(rows[1]["paths"])
-    plots = ["merged.png", "paths.png", "time.png"]
-    assert sorted(os.listdir(tmp_path)) == ["by-cwe.md", "cases.csv", *plots]
+    plots = {"cactus.png", "merged.png", "paths.png", "time.png"}
+    reports = {"by-cwe.md", "cases.csv", "junit.xml", "report.html"}
+    assert set(os.listdir(tmp_path)) == {"results.sqlite", *reports, *plots}
     assert "fewer paths than path" in capsys.readouterr().out
 
 
@@ -150,7 +151,7 @@ def test_ctrl_c_keeps_what_has_finished(tmp_path):
         runs.update(scratch.glob("merger-bench-*/*"))
         time.sleep(0.01)
     process.send_signal(signal.SIGINT)
-    assert process.communicate()[1].endswith("interrupted after 1 of 2 runs\n")
+    assert process.communicate()[1].splitlines()[-1].startswith("interrupted after 1 of 2 runs")
     assert process.returncode == 3
     assert [row["outcome"] for row in rows_in(tmp_path / "out")] == ["found"]
     assert list(scratch.iterdir()) == []
@@ -159,7 +160,7 @@ def test_ctrl_c_keeps_what_has_finished(tmp_path):
 def test_apart_a_fault_in_the_good_half_does_not_hide_the_bad_one(tmp_path):
     suite = write_suite(tmp_path / "suite", ("int *none = 0; *none = 1;", OVERRUN))
     rows = []
-    for more in [], ["--apart"]:
+    for more in [], ["--apart", "--fresh"]:
         assert bench(suite, "--coverage", "error", "--out", tmp_path / "out", *more) == 1
         rows += rows_in(tmp_path / "out")
     assert [(row["outcome"], row["false_alarm_kinds"], row["cwe"]) for row in rows] == [

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from merger.bench.pool import run_all
+from merger.bench.supervisor import Bounds
 from tests.merger.bench.tasks import perform, survivors
 
 
@@ -19,7 +20,7 @@ def no_temporary_file_is_left(tmp_path, monkeypatch):
 
 
 def results(*jobs, workers=1, time_limit=math.inf):
-    return [result for _, result in run_all(perform, jobs, workers=workers, time_limit=time_limit)]
+    return [result for _, result in run_all(perform, jobs, workers, Bounds(time_limit, 200))]
 
 
 def test_every_job_gets_a_fresh_process():
@@ -30,6 +31,7 @@ def test_every_job_gets_a_fresh_process():
     ("job", "reason"),
     [
         ("raise", "ValueError: no good"),
+        ("grow", "killed at 200 MiB of memory (--check-memory)"),
         ("die", "the worker died: Killed"),
         ("kill the supervisor", "the worker died: Killed"),
     ],
@@ -51,7 +53,7 @@ def test_the_time_limit_kills_gdb_and_its_target(tmp_path):
 def test_closing_the_pool_kills_gdb_and_its_target(tmp_path):
     record = tmp_path / "record"
     jobs = [("hang", record), ("await", record)]
-    with closing(run_all(perform, jobs, workers=2, time_limit=60)) as runs:
+    with closing(run_all(perform, jobs, 2, Bounds(60, 200))) as runs:
         assert next(runs) == (jobs[1], "seen")
         assert len(survivors(record)) == 2
     assert survivors(record) == []

@@ -1,0 +1,85 @@
+"""What a batch is to run, and the identity by which it is known again."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from frontend import limits
+from juliet import AnyCase
+from merger.bench.jobs import Job, failed, measure
+from merger.bench.rows import Row
+from merger.bench.store import Identity
+from merger.bench.supervisor import Bounds, Failure
+from merger.options import Options
+
+_GRACE_SECONDS = 10.0
+"""How long a check may overrun its own time limit before it is killed."""
+
+
+@dataclass(frozen=True)
+class Run:
+    number: int
+    repeat: int
+    job: Job
+
+    def measure(self) -> Row:
+        return measure(self.job)
+
+    def row(self, result: Row | Failure) -> Row:
+        row = failed(self.job, result) if isinstance(result, Failure) else result
+        return replace(row, repeat=self.repeat)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    suite: str
+    cases: Sequence[AnyCase]
+    levels: Sequence[Options]
+    repeats: int
+    apart: bool
+    check_memory: int
+    settings: Mapping[str, str]
+    """By flag, each one that can change a row. One that is not given is empty."""
+
+    def __len__(self) -> int:
+        return len(self.cases) * self.repeats * len(self.levels)
+
+    def __iter__(self) -> Iterator[Run]:
+        """The levels take turns, so that a busy hour slows them alike."""
+        jobs = (
+            (repeat, Job(case, replace(level, random_seed=level.random_seed + repeat), self.apart))
+            for case in self.cases
+            for repeat in range(self.repeats)
+            for level in self.levels
+        )
+        return (Run(number, *job) for number, job in enumerate(jobs))
+
+    @property
+    def bounds(self) -> Bounds:
+        seconds = self.levels[0].time_limit * (1 + self.apart) + _GRACE_SECONDS
+        return Bounds(seconds, self.check_memory)
+
+    def identity(self, versions: Mapping[str, str]) -> Identity:
+        """A case's digest covers its flags, its answer and its files, but not where they are."""
+
+        @cache
+        def of_path(path: Path) -> bytes:
+            return b"".join(hashlib.sha256(data).digest() for _, data in files_at(path))
+
+        def of_case(case: AnyCase) -> str:
+            about = ascii(case.moved(lambda path: Path(path.name))).encode()
+            return hashlib.sha256(b"".join([about, *map(of_path, case.needs())])).hexdigest()[:32]
+
+        return Identity(self.settings, versions, {case.name: of_case(case) for case in self.cases})
+
+
+def files_at(path: Path) -> Iterator[tuple[Path, bytes]]:
+    """A file, or those under a folder. What cannot be read is left for the check to report."""
+    for file in sorted(path.rglob("*")) if os.path.isdir(path) else [path]:
+        if os.path.isfile(file) and os.access(file, os.R_OK):
+            yield file, limits.read_source(file)

@@ -1,0 +1,118 @@
+"""Runs a batch on Dask. Each task carries its case's files, and has a supervisor as at home."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+import threading
+from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from frontend.source import InputError
+from merger.bench.jobs import prepare
+from merger.bench.plan import Run, files_at
+from merger.bench.pool import Worker
+from merger.bench.rows import Row
+from merger.bench.supervisor import Bounds, Failure
+from merger.cluster import refuse_other_versions
+from merger.versions import versions
+
+_IDLE_SECONDS = 5.0
+"""A worker keeps a supervisor for so long, in case another task comes."""
+_LOOK_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    run: Run
+    files: Mapping[Path, bytes]
+    bounds: Bounds
+    versions: dict[str, str]
+
+    def measure(self) -> Row:
+        """Under the supervisor, which removes the temporary folder."""
+        root = os.path.realpath(tempfile.mkdtemp())
+
+        def place(path: Path) -> Path:
+            return Path(root + os.path.abspath(path))
+
+        for path, data in self.files.items():
+            place(path).parent.mkdir(parents=True, exist_ok=True)
+            place(path).write_bytes(data)
+        job = replace(self.run.job, case=self.run.job.case.moved(place))
+        row = replace(self.run, job=job).measure()
+        return replace(row, note=row.note.replace(root, ""))
+
+
+def run_on(
+    client: Any, runs: Iterable[Run], bounds: Bounds, common: dict[str, str], most: int | None
+) -> Generator[tuple[Run, Row | Failure], None, None]:
+    """Yields as `pool.run_all` does. Dask gives the tasks of a lost worker to the others.
+
+    `most` limits the tasks under way. By default each thread has one, and one in waiting.
+    """
+    dask: Any = distributed
+    waiting, flying = iter(runs), dict[Any, Run]()
+    try:
+        while True:
+            room = most or 2 * max(1, sum(client.nthreads().values()))
+            for run in islice(waiting, max(0, room - len(flying))):
+                files = dict(file for path in run.job.case.needs() for file in files_at(path))
+                # As bytes, since Dask looks through arguments for the keys of other tasks.
+                parcel = pickle.dumps(_Parcel(run, files, bounds, common))
+                flying[client.submit(_perform, parcel, pure=False)] = run
+            if not flying:
+                return
+            try:
+                done = dask.wait(list(flying), _LOOK_SECONDS, "FIRST_COMPLETED").done
+            except TimeoutError:
+                continue
+            for future in done:
+                try:
+                    result = future.result()
+                except dask.KilledWorker:
+                    result = Failure(reason="each worker that tried it died", seconds=0)
+                yield flying.pop(future), result
+    except (CancelledError, OSError) as error:
+        raise InputError(
+            f"lost the cluster ({error or 'a task was cancelled'}); "
+            "the same command goes on from the results so far"
+        ) from None
+    finally:
+        for future in flying:
+            future.release()
+
+
+_idle: dict[Worker[_Parcel, Row], threading.Timer] = {}
+_idle_lock = threading.Lock()
+
+
+def _perform(data: bytes) -> Row | Failure:
+    parcel: _Parcel = pickle.loads(data)
+    refuse_other_versions(distributed.get_worker().address, versions(), parcel.versions)
+    with _idle_lock:
+        worker, timer = _idle.popitem() if _idle else (None, None)
+    if timer:
+        timer.cancel()
+    worker = worker or Worker(_Parcel.measure, prepare)
+    worker.begin(parcel, parcel.bounds)
+    result = worker.result()
+    with _idle_lock:
+        timer = _idle[worker] = threading.Timer(_IDLE_SECONDS, _dismiss, [worker])
+        timer.daemon = True
+        timer.start()
+    return result
+
+
+def _dismiss(worker: Worker[_Parcel, Row]) -> None:
+    with _idle_lock:
+        is_idle = _idle.pop(worker, None)
+    if is_idle:
+        worker.close()
