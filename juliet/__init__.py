@@ -32,11 +32,3 @@ __all__ = [
     "sample",
     "wrong_label_of",
 ]
-
-
-def find_python_cases(folder):  # type: ignore[no-untyped-def]
-    """Until `merger bench` takes its cases from `read_suite`."""
-    from types import SimpleNamespace
-
-    suite = read_suite(folder, SimpleNamespace(cwes={}, flags=lambda *_: Flags()))
-    return [case for case in suite.cases if case.in_python], [s.name for s in suite.skipped]
