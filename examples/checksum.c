@@ -1,21 +1,20 @@
-// A long search without a bug, for --jobs. Each bit of a message changes a checksum, and the paths
-// that come to the same checksum after the same number of bits can be merged.
+// A long search without a bug, for --jobs. Each bit of a message changes a checksum, which never
+// becomes zero. Paths that have the same checksum after the same number of bits can be merged.
 #include <stdlib.h>
 
 #ifndef BITS
-#define BITS 10
+#define BITS 8
 #endif
-#define MODULUS 1009
+#define PRIME 1009
 
 int main(void)
 {
-    static char seen[MODULUS];
-    unsigned sum = 1;
+    unsigned sum = 2;
     for (int i = 0; i < BITS; i++) {
         if (rand() % 2)
-            sum = (sum * sum + 3) % MODULUS;
+            sum = sum * sum * 3 % PRIME;
         else
-            sum = (sum * 7 + 1) % MODULUS;
+            sum = sum * 11 % PRIME;
     }
-    return seen[sum];
+    return PRIME / sum;
 }

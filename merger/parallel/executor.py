@@ -10,8 +10,8 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -23,9 +23,12 @@ from debugger.python.session import ChildLost
 from debugger.tools import NO_ROOM, why_no_room
 from frontend.compiler import children, kill_with_descendants
 from frontend.source import InputError
+from merger.engine.evaluate import Model
 from merger.engine.orders import Pick
 from merger.engine.search import Search
 from merger.engine.solver import OutOfTime
+from merger.engine.terms import Term
+from merger.engine.tree import Wish
 from merger.options import Options
 from merger.parallel import messages as say
 from merger.parallel.leaves import packed, unpacked
@@ -199,8 +202,8 @@ class _Executor(SharingSearch):
         if time.monotonic() >= self._update_due + _UPDATE_SECONDS:
             self._line.send(self._update())
 
-    def report(self, *candidate: Any) -> None:  # type: ignore[override]
-        super().report(*candidate)
+    def report(self, bug: int, fault: Term, model: Model, wishes: Sequence[Wish]) -> None:
+        super().report(bug, fault, model, wishes)
         self._line.send(self._update())
 
     def _update(self) -> say.Update:
@@ -263,8 +266,9 @@ def _work(line: _Line) -> None:
         deep_recursion(),
         rare_collections(),
         brief.project.open(options, relocation) as target_of,
-        sampled() if brief.sampled else nullcontext({}) as phases,
+        ExitStack() as stack,
     ):
+        phases = stack.enter_context(sampled()) if brief.sampled else {}
         while True:
             begin = line.inbox.get()
             if isinstance(begin, say.Begin) and begin.search > line.stopped:

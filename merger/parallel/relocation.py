@@ -43,7 +43,7 @@ def _mapped(value: _T, change: Callable[[str], str]) -> _T:
     if isinstance(value, str):
         mapped = change(value)
     elif type(value) is tuple:
-        mapped = tuple(_mapped(item, change) for item in value)
+        mapped = tuple(_mapped(item, change) for item in mapped)
     elif is_dataclass(value) and not isinstance(value, type):
         parts = {part.name: _mapped(getattr(value, part.name), change) for part in fields(value)}
         mapped = replace(value, **parts)
