@@ -8,9 +8,11 @@ import tempfile
 import threading
 from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import distributed
@@ -58,8 +60,7 @@ def run_on(
 
     `most` limits the tasks under way. By default each thread has one, and one in waiting.
     """
-    dask: Any = distributed
-    waiting, flying = iter(runs), dict[Any, Run]()
+    waiting, flying, done = iter(runs), dict[Any, Run](), SimpleQueue[Any]()
     try:
         while True:
             room = most or 2 * max(1, sum(client.nthreads().values()))
@@ -67,22 +68,20 @@ def run_on(
                 files = dict(file for path in run.job.case.needs() for file in files_at(path))
                 # As bytes, since Dask looks through arguments for the keys of other tasks.
                 parcel = pickle.dumps(_Parcel(run, files, bounds, common))
-                flying[client.submit(_perform, parcel, pure=False)] = run
+                flying[future := client.submit(_perform, parcel, pure=False)] = run
+                future.add_done_callback(done.put)
             if not flying:
                 return
-            try:
-                done = dask.wait(list(flying), _LOOK_SECONDS, "FIRST_COMPLETED").done
-            except TimeoutError:
-                continue
-            for future in done:
+            with suppress(Empty):
+                future = done.get(timeout=_LOOK_SECONDS)
                 try:
                     result = future.result()
-                except dask.KilledWorker:
+                except distributed.KilledWorker:
                     result = Failure(reason="each worker that tried it died", seconds=0)
                 yield flying.pop(future), result
     except (CancelledError, OSError) as error:
         raise InputError(
-            f"lost the cluster ({error or 'a task was cancelled'}); "
+            f"lost the cluster ({str(error) or 'a task was cancelled'}); "
             "the same command goes on from the results so far"
         ) from None
     finally:

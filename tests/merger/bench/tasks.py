@@ -17,6 +17,9 @@ def perform(job):
             return len(calls)
         case ("raise",):
             raise ValueError("no good")
+        case ("grow",):
+            calls.append(b"x" * (300 << 20))
+            time.sleep(600)
         case ("die",):
             os.kill(os.getpid(), signal.SIGKILL)
         case ("kill the supervisor",):

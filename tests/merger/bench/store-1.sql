@@ -1,0 +1,13 @@
+PRAGMA application_id = 1297237842;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE cases (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "cases" VALUES('a','1');
+INSERT INTO "cases" VALUES('b\udc80','2');
+CREATE TABLE results (run INTEGER PRIMARY KEY, "case", "coverage", "outcome", "false_alarms", "paths", "paths_merged", "seconds", "cwe", "family", "variant", "complete", "timed_out", "other_findings", "unconfirmed", "paths_completed", "paths_cut", "branches_covered", "branches", "build_seconds", "explore_seconds", "solver_seconds", "confirm_seconds", "note", "format", "adjusted", "false_alarm_kinds", "expected", "repeat", "findings");
+INSERT INTO "results" VALUES(0,'=1+1','error','found',0,0,0,1.5,121,'','01',1,0,0,0,0,0,0,0,0.0,0.0,0.0,0.0,'a "note", withé',2,'missed','','fault',0,'[["assertion", "a;b.c", 3]]');
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "settings" VALUES('--step','');
+CREATE TABLE versions (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "versions" VALUES('gdb','13');
+COMMIT;

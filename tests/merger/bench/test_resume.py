@@ -1,0 +1,236 @@
+"""A batch survives a kill, a full disk and a lost worker, and never mixes settings."""
+
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from frontend.source import InputError
+from merger.bench import reports, store
+from merger.bench.progress import Tally
+from merger.bench.rows import Found, Row, from_csv, to_csv
+from tests.merger.bench.test_command import ENDLESS, OVERRUN, ROOT, bench, write_suite
+from tests.merger.cluster import running_cluster
+
+ROW = Row(
+    case="=1+1",
+    coverage="error",
+    outcome="found",
+    seconds=1.5,
+    cwe=121,
+    family="",
+    variant="01",
+    complete=True,
+    note='a "note", with\u00e9',
+    findings=(Found("assertion", "a;b.c", 3),),
+)
+IDENTITY = store.Identity({"--step": ""}, {"gdb": "13"}, {"a": "1", "b\udc80": "2"})
+
+
+def python_suite(folder, count):
+    folder.mkdir()
+    for number in range(count):
+        text = f"def target(n: int):\n    1 // (n - {number})  # bug: ZeroDivisionError\n"
+        (folder / f"case{number}.py").write_text(text)
+    return folder
+
+
+def timeless(out):
+    names = [name for name in vars(ROW) if name.endswith("seconds")]
+    return [replace(row, **dict.fromkeys(names, 0)) for row in store.read(out).rows]
+
+
+def started(*words, scratch, **more):
+    return subprocess.Popen(
+        [sys.executable, "-m", "merger", "bench", "--no-merge", *map(str, words)],
+        cwd=ROOT,
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        **more,
+    )
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def stored(out):
+    return len(store.read(out).rows) if (out / store.FILE).exists() else 0
+
+
+def processes_in(scratch):
+    """Those that have `scratch` in their command line, as supervisors and targets do."""
+    found = {}
+    for path in Path("/proc").glob("[0-9]*"):
+        try:
+            line, place = (path / "cmdline").read_bytes(), os.readlink(path / "cwd")
+        except OSError:
+            continue
+        if os.fsencode(scratch) in line or place.startswith(str(scratch)):
+            found[int(path.name)] = line
+    return found
+
+
+@pytest.fixture
+def no_reports(monkeypatch):
+    monkeypatch.setattr(reports, "write", lambda *arguments: None)
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    return tmp_path / "scratch"
+
+
+def test_a_killed_batch_goes_on_and_leaves_nothing(tmp_path, scratch, no_reports, monkeypatch):
+    suite, out = python_suite(tmp_path / "suite", 6), tmp_path / "out"
+    for everything in False, True:
+        before, process = stored(out), started(suite, "--jobs=1", "--out", out, scratch=scratch)
+        until(lambda: stored(out) > before)  # noqa: B023
+        others = processes_in(scratch) if everything else []
+        for number in [*others, process.pid]:
+            subprocess.run(["kill", "-9", str(number)], capture_output=True, check=False)
+        process.communicate()
+        until(lambda: not processes_in(scratch))
+        assert everything or not os.listdir(scratch)
+    early = store.read(out).rows
+    assert 2 <= len(early) < 6
+
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    for folder in out, tmp_path / "calm":
+        assert bench(suite, "--no-merge", "--out", folder) == 0
+    assert store.read(out).rows[: len(early)] == early
+    assert timeless(out) == timeless(tmp_path / "calm")
+    assert (len(timeless(out)), os.listdir(scratch)) == (6, [])
+    assert store.read(out).versions.keys() >= {"merger", "gcc", "gdb", "z3"}
+
+
+def test_a_case_whose_gdb_dies_is_one_row(tmp_path, scratch):
+    suite, out = (
+        write_suite(tmp_path / "suite", (ENDLESS, OVERRUN), ("", OVERRUN)),
+        tmp_path / "out",
+    )
+    process = started(suite, "--jobs=1", "--out", out, scratch=scratch)
+    until(lambda: any(b"search.journal" in line for line in processes_in(scratch).values()))
+    [gdb] = (n for n, line in processes_in(scratch).items() if b"--interpreter=mi" in line)
+    os.kill(gdb, signal.SIGKILL)
+    process.communicate()
+    assert [row.outcome for row in store.read(out).rows] == ["error", "found"]
+    assert (process.returncode, os.listdir(scratch)) == (1, [])
+
+
+def test_other_settings_or_cases_are_refused(tmp_path, no_reports):
+    suite, out = python_suite(tmp_path / "suite", 2), tmp_path / "out"
+    assert bench(suite, "--no-merge", "--check-memory", 1, "--out", out) == 1
+    first, same = store.read(out).rows, ["--no-merge", "--check-memory", 1, "--out", out]
+    assert [row.outcome for row in first] == ["error", "error"]
+    for more, message in [
+        (["--time-limit", 5], "was run with --time-limit 60, not 5"),
+        (["--step"], "was run with --step unset, not set"),
+        (["--match", "*1"], r"another choice of cases \(2, and now 1\)"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            bench(suite, *same, *more)
+    suite = suite.rename(tmp_path / "moved")
+    assert (bench(suite, *same, "--jobs", 1), store.read(out).rows) == (1, first)
+    bench(suite, *same, "--retry-errors")
+    assert len(first) == len(store.read(out).rows) and store.read(out).rows != first
+
+    with open(suite / "case1.py", "a") as file:
+        file.write("# edited\n")
+    with pytest.raises(InputError, match="before the case case1 changed"):
+        bench(suite, *same)
+    assert bench(suite, "--no-merge", "--out", out, "--fresh") == 0
+
+
+def test_other_versions_and_a_second_batch_are_refused(tmp_path):
+    with store.opened(tmp_path, IDENTITY) as results:
+        results.add(0, ROW)
+        with pytest.raises(InputError, match="another batch is running"):
+            store.opened(tmp_path, IDENTITY).__enter__()
+    with pytest.raises(InputError, match="was run with gdb 13, and this is 14"):
+        store.opened(tmp_path, replace(IDENTITY, versions={"gdb": "14"})).__enter__()
+    with store.opened(tmp_path, IDENTITY) as results:
+        assert results.rows() == [ROW]
+
+
+def test_a_full_disk_is_one_message_and_keeps_the_rows(tmp_path):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        with (
+            pytest.raises(InputError, match=r"cannot write .* earlier results are whole"),
+            store.opened(tmp_path, IDENTITY) as results,
+        ):
+            results.add(0, ROW)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, before[1]))
+            results.add(1, replace(ROW, note="x" * (2 << 20)))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert store.read(tmp_path).rows == [ROW]
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("PRAGMA user_version = 99", "schema version 99, from a newer merger"),
+        ("PRAGMA application_id = 0", "some other database"),
+        ("UPDATE results SET paths = 'many'", "is damaged"),
+    ],
+)
+def test_a_store_that_cannot_be_read_is_refused(tmp_path, statement, message):
+    with store.opened(tmp_path, IDENTITY) as results:
+        results.add(0, ROW)
+    with closing(sqlite3.connect(tmp_path / store.FILE, isolation_level=None)) as connection:
+        connection.execute(statement)
+    with pytest.raises(InputError, match=message):
+        store.read(tmp_path)
+
+
+def test_a_store_of_version_1_opens(tmp_path):
+    with closing(sqlite3.connect(tmp_path / store.FILE)) as connection:
+        connection.executescript(Path(__file__).with_name("store-1.sql").read_text())
+    assert store.read(tmp_path) == store.Batch([ROW], {"--step": ""}, {"gdb": "13"})
+
+
+def test_both_formats_of_the_table_open():
+    assert from_csv(to_csv([ROW])) == [ROW]
+    rows = store.read(ROOT / "results/juliet").rows
+    assert (len(rows), rows[0].format, rows[0].paths, rows[0].complete) == (76, 1, 6, True)
+
+
+def test_the_time_left_is_known_from_stored_runs_and_then_from_the_pace():
+    tally = Tally(104, [3.0] * 4, workers=2)
+    assert str(tally) == "4 of 104 runs, 0:02:30 left"
+    for second in range(1, 11):
+        tally.add(ROW, elapsed=second)
+    assert str(tally) == "14 of 104 runs, 10 failed, 0:01:30 left"
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path, scratch, no_reports):
+    """The suite is moved away when all has been sent, which a worker that read it would notice."""
+    suite = write_suite(tmp_path / "suite", ("", OVERRUN), ("", OVERRUN), ("", "not C"))
+    assert bench(suite, "--no-merge", "--out", tmp_path / "here") == 1
+    with running_cluster(tmp_path / "cluster") as cluster:
+        out = tmp_path / "there"
+        process = started(suite, "--scheduler", cluster.address, "--out", out, scratch=scratch)
+        until(lambda: list(cluster.scratch[0].glob("merger-bench-*/*/*")))
+        suite.rename(tmp_path / "hidden")
+        cluster.workers[0].kill()
+        assert "wrote cases.csv" in process.communicate()[1]
+        until(lambda: not list(cluster.scratch[0].glob("merger-bench-*")))
+    assert timeless(out) == timeless(tmp_path / "here")
+    assert [row.outcome for row in timeless(out)] == ["found", "found", "error"]
