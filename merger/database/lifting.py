@@ -29,24 +29,13 @@ if TYPE_CHECKING:
 
 _BY_TYPES = frozenset(("add", "sub", "mul", "truediv", "floordiv", "lt", "le", "gt", "ge", "neg"))
 """Whether these raise TypeError depends on the kinds of their operands alone."""
-_MAKE_TEXT = frozenset(
-    (
-        *CASES,
-        *TRIMS,
-        "str.title",
-        "str.capitalize",
-        "str.swapcase",
-        "str.replace",
-        "str.join",
-        "str",
-        "repr",
-    )
-)
+_MAKE_TEXT = {"str", "repr", "str.replace", "str.join", *CASES, *TRIMS}
+_MAKE_TEXT |= {"str.title", "str.capitalize", "str.swapcase"}
 _PADS = frozenset(("str.zfill", "str.ljust", "str.rjust", "str.center"))
 _MAY_FAIL = {
     "format": r"c$",
     "str.format": r"c\}|\[|\{[^}]*\{",
-    "mod": r"%[^a-zA-Z%]*[hlL]?[c]|\*",
+    "mod": r"%[^a-zA-Z%]*[hlL]?c|\*",
 }
 """Templates that fail for some values of the right type."""
 _LOGARITHMS = ("math.log", "math.log2", "math.log10")
@@ -83,7 +72,7 @@ def are_comparable(a: Any, b: Any) -> bool:
 def lift(step: RowStep) -> bool:
     """Gives the step its result, if it can."""
     (name, keywords), count = step.event.detail, len(step.event.refs)
-    if only_shows(step.event) and _is_whole(value := step.raw(0)):
+    if only_shows(step.event) and is_whole(value := step.raw(0)):
         if count > 1:
             step.consume(step.raw(1))
         is_cell = getattr(value.terms[0].value, "view", "") == "raw"
@@ -93,7 +82,7 @@ def lift(step: RowStep) -> bool:
     if step.failure == "TypeError" and name in _BY_TYPES:
         step.result(None)
         return True
-    if name in ("eq", "ne") and any(map(_is_whole, values)) and all(map(_is_known, values)):
+    if name in ("eq", "ne") and any(map(is_whole, values)) and all(map(_is_known, values)):
         same = equal(step, *values)
         step.result(boolean(same if name == "eq" else op.not_(same)))
         return True
@@ -101,7 +90,7 @@ def lift(step: RowStep) -> bool:
     if name in ("min", "max") and len(kinds) > 1 and max(kinds) < STR:
         step.result(_extreme(step, name == "max", values))
         return True
-    if name == "str.startswith" and count == 2 and _is_whole(values[0]) and _is_spelled(values[1]):
+    if name == "str.startswith" and count == 2 and is_whole(values[0]) and _is_spelled(values[1]):
         step.result(boolean(_begins(values[0].terms[0], values[1].terms, integers.at_most)))
         return True
     try:
@@ -126,7 +115,7 @@ def lift(step: RowStep) -> bool:
 
 def equal(step: RowStep, a: Value, b: Value) -> Term:
     """One of them is a whole text."""
-    a, b = (a, b) if _is_whole(a) else (b, a)
+    a, b = (a, b) if is_whole(a) else (b, a)
     whole = a.terms[0]
     if _is_spelled(b):
         return _begins(whole, b.terms, op.equal)
@@ -148,12 +137,13 @@ def _equal(whole: Term, other: Any) -> Term:
     return terms.TRUE if whole is other else apply(BOOL, "eq", whole, other)
 
 
-def _is_whole(value: Value) -> bool:
+def is_whole(value: Value) -> bool:
+    """Whether it is a whole text or a cell, and no other kind of FOG."""
     return value.kind == FOG and not value.terms[0].is_constant
 
 
 def _is_known(value: Value) -> bool:
-    return value.kind != FOG or _is_whole(value)
+    return value.kind != FOG or is_whole(value)
 
 
 def _is_text(thing: Any) -> bool:
@@ -173,7 +163,7 @@ def _argument(step: RowStep, value: Value) -> Any:
         if seen[1] == "list" and step.event.detail[0] not in ("among", "str.join"):
             raise _NotWhole
         return tuple(_argument(step, step.typed(item)) for item in Items(step, seen).all())
-    if value.kind < STR or _is_whole(value):
+    if value.kind < STR or is_whole(value):
         return value.terms[0]
     raise _NotWhole
 

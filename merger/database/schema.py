@@ -27,6 +27,8 @@ _POSTGRESQL: dict[int, tuple[Kind, bool, int]] = {
     **dict.fromkeys((18, 19, 1042), ("text", False, 0)),
 }
 """By the type's OID: the kind, and `Column.regular` and `bits`."""
+_JSON = (114, 3802)
+"""The driver gives any kind for these, and None for more than NULL."""
 _ANY: tuple[Kind, ...] = ("int", "float", "text", "other")
 _AFFINITIES: tuple[tuple[tuple[str, ...], tuple[Kind, ...], tuple[Kind, ...]], ...] = (
     (("INT",), _ANY, ("int",)),
@@ -48,6 +50,8 @@ class Schema:
     """The primary key's columns, or else the database's own names for a row's place, or else all
     columns. Rows that are the same in all of them are the same to the code, and count as one."""
     has_integer_key: bool
+    shown: Sequence[str]
+    """For people: the primary key, even if it may hold NULL."""
 
 
 def read(database: Database, name: str, booleans: bool) -> Schema:
@@ -63,7 +67,9 @@ def _read(database: Database, wanted: str, booleans: bool) -> Schema:
     inspector = sqlalchemy.inspect(database.connection)
     space, name, is_view = _find(inspector, wanted, database)
     sql = ".".join(quoted(part) for part in (space, name) if part)
-    key = [] if is_view else inspector.get_pk_constraint(name, space)["constrained_columns"]
+    key = primary = (
+        [] if is_view else inspector.get_pk_constraint(name, space)["constrained_columns"]
+    )
     if not database.is_sqlite:
         required = {
             each["name"] for each in inspector.get_columns(name, space) if not each["nullable"]
@@ -94,7 +100,7 @@ def _read(database: Database, wanted: str, booleans: bool) -> Schema:
         if not (is_view or integers or (key and all(row[3] for row in info if row[5]))):
             key = integers = rowid
     key = key or [each.name for each in columns]
-    return Schema(wanted, sql, columns, key, len(key) == 1 and key[0] in integers)
+    return Schema(wanted, sql, columns, key, len(key) == 1 and key[0] in integers, primary or key)
 
 
 def _find(inspector: Any, wanted: str, database: Database) -> tuple[str | None, str, bool]:
@@ -125,6 +131,8 @@ def described(database: Database, sql: str, values: Any = None) -> list[Any]:
 
 
 def postgresql_column(database: Database, name: str, sql: str, oid: int, nullable: bool) -> Column:
+    if oid in _JSON:
+        return Column(name, sql, (), ())
     driver: Any = database.connection.connection.driver_connection
     has_class = driver.adapters.get_loader(oid, 0)  # any other type arrives as text
     usual: tuple[Kind, bool, int] = ("other", True, 0) if has_class else ("text", False, 0)

@@ -241,9 +241,8 @@ class Search:
             is_computed = max(columns_in(tuple(conditions)), default=0) >= len(table.schema.columns)
             if node.children and not (node.fixed or is_computed or isinstance(answer, NoModel)):
                 row = self._solving.invented(node, answer)
-                if not isinstance(
-                    model := self._solving.inputs_for(node, conditions, row), NoModel
-                ):
+                model = self._solving.inputs_for(node, conditions, row)
+                if not isinstance(model, NoModel):
                     is_sure &= not self._attempt(node, row, model).gaps
             is_sure &= node.size() > size
         self.is_exhaustive = is_sure and not self._pending

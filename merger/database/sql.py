@@ -34,7 +34,7 @@ class Column:
     name: str
     sql: str
     kinds: tuple[Kind, ...]
-    """What the database lets it hold."""
+    """What the database lets it hold, as far as SQL can test for it."""
     declared: tuple[Kind, ...]
     """What its type and NOT NULL say that it holds. SQLite does not insist on the type."""
     regular: bool = True

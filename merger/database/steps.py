@@ -15,6 +15,7 @@ from typing import Any
 from debugger.python.protocol import Described, Event
 from debugger.python.session import Prefix
 from merger.database import lifting
+from merger.database.lifting import is_whole
 from merger.database.recorder import Recorder
 from merger.database.sql import Column
 from merger.database.symbols import WHOLE, Cell, apply, cell, code, has_kind, kind_of, length
@@ -43,10 +44,6 @@ def _column(value: Value) -> int | None:
     """Of a cell whose kind has not been tested, or is neither a number nor a text."""
     name = value.terms[0].value if value.kind == FOG else None
     return name.column if isinstance(name, Cell) and name.view == "raw" else None
-
-
-def _is_stored(value: Value) -> bool:
-    return value.kind == FOG and not value.terms[0].is_constant
 
 
 class RowStep(WholeTexts):
@@ -130,7 +127,9 @@ class RowStep(WholeTexts):
         if (column := _column(value)) is None:
             return value
         kind = kind_of(self._recorder.row.values[column])
-        if self._columns[column].kinds != (kind,):
+        if kind not in self._columns[column].kinds:
+            return self._fixed(column)
+        if len(self._columns[column].kinds) > 1:
             self.decide(has_kind(column, kind))
         if kind in ("null", "other"):
             return value if kind == "other" else self.atoms.value(None)
@@ -147,18 +146,21 @@ class RowStep(WholeTexts):
         """Anything but a number or a text is fixed to the value that it has in this row."""
         value = self._tested(value)
         if (column := _column(value)) is not None:
-            kind = type(self._recorder.row.values[column]).__name__
-            self._recorder.fix_columns([column], f"a value of type {kind} is used")
-            return self.atoms.value(self._recorder.objects[column])
+            return self._fixed(column)
         self._loaded += value.terms
         return value
+
+    def _fixed(self, column: int) -> Value:
+        kind = type(self._recorder.row.values[column]).__name__
+        self._recorder.fix_columns([column], f"a value of type {kind} is used")
+        return self.atoms.value(self._recorder.objects[column])
 
     def python(self, term: Term) -> Any:
         return self._recorder.reading.python(term)
 
     def _spelled(self, value: Value) -> Value:
         """Most texts are ASCII, whose classes and cases make small terms."""
-        if not _is_stored(value):
+        if not is_whole(value):
             return value
         text, whole = self.python(value.terms[0]), value.terms[0]
         if not self.decide(integers.at_most(length(whole), integers.number(_LONGEST_SPELLED))):
@@ -174,7 +176,7 @@ class RowStep(WholeTexts):
 
     def load(self, place: Place) -> Value | None:
         value = super().load(place)
-        self._saw_fog |= value is not None and value.kind == FOG and not _is_stored(value)
+        self._saw_fog |= value is not None and value.kind == FOG and not is_whole(value)
         if value is None or self._carrying:
             return value
         return self._spelled(self.typed(value)) if self._spelling else self.typed(value)
@@ -199,7 +201,7 @@ class RowStep(WholeTexts):
         if how in _TESTS and self._is_sealed(value, (date, datetime)):
             return boolean(TRUE)
         value = self.typed(value)
-        if value.kind == FOG and not _is_stored(value):
+        if value.kind == FOG and not is_whole(value):
             return super().known(index)
         if value.kind == FOG and how in _TESTS:
             return integer(length(value.terms[0]))
@@ -209,17 +211,17 @@ class RowStep(WholeTexts):
         a, b = self.typed(a), self.typed(b)
         if FOG not in (a.kind, b.kind):
             return same_key(self, a, b)
-        if any(value.kind == FOG and not _is_stored(value) for value in (a, b)):
+        if any(value.kind == FOG and not is_whole(value) for value in (a, b)):
             raise Unmodelled
         return lifting.equal(self, a, b)
 
     def depend_on_type(self, value: Value) -> None:
         value = self._tested(value)
-        if not self._is_sealed(value) and not _is_stored(value := self.typed(value)):
+        if not self._is_sealed(value) and not is_whole(value := self.typed(value)):
             super().depend_on_type(value)
 
     def consume(self, value: Value) -> None:
-        if value.kind == FOG and not _is_stored(value):
+        if value.kind == FOG and not is_whole(value):
             super().fixed()
         else:
             self._recorder.fix(value.terms, f"{self.doing} ran for real")
@@ -236,7 +238,7 @@ class RowStep(WholeTexts):
             super().fixed()
 
     def agrees(self, value: Value, seen: Described) -> bool:
-        if not _is_stored(value):
+        if not is_whole(value):
             return super().agrees(value, seen)
         column, recorder = _column(value), self._recorder
         here = (

@@ -150,21 +150,21 @@ class Table:
         columns = [column.sql for column in self.columns]
         parts = [
             self.identity(),
-            *map(quoted, self.schema.key),
+            *map(quoted, self.schema.shown),
             *columns,
             *map(self._print, columns),
         ]
         return f"SELECT {', '.join(parts)} FROM {self.schema.sql}"
 
     def _row(self, record: Sequence[Any]) -> Row:
-        start, count = 1 + len(self.schema.key), len(self.columns)
+        start, count = 1 + len(self.schema.shown), len(self.columns)
         values = [
             bool(value)
             if "bool" in column.kinds and type(value) is int and value in (0, 1)
             else value
             for column, value in zip(self.columns, record[start:], strict=False)
         ]
-        key = dict(zip(self.schema.key, record[1:], strict=False))
+        key = dict(zip(self.schema.shown, record[1:], strict=False))
         return Row(values, key, record[0], list(record[start + count :]))
 
     def computed(self, sql: str) -> int:

@@ -126,6 +126,8 @@ class Translator:
 
     def _has_kind(self, column: Column, kind: Kind) -> Sql:
         name = column.sql
+        if not (self.is_sqlite or column.regular):  # a record of NULLs `IS NULL` too
+            return Sql(f"({name} IS {'NOT ' if kind == 'null' else ''}DISTINCT FROM NULL)")
         if kind == "null" or not self.is_sqlite:
             return Sql(f"({name} IS {'' if kind == 'null' else 'NOT '}NULL)")
         if "bool" in column.kinds and kind in ("bool", "int"):

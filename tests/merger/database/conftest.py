@@ -37,9 +37,11 @@ class Store:
         path.write_text(textwrap.dedent(source))
         return f"{path}:f"
 
-    def check(self, source, table="t", options=None, **more):
+    def check(self, source, table="t", max_length=16, **more):
         request = Request(url=self.url, table=table, **more)
-        return check(self.target(source), request, options or Options()).to_json()
+        return check(
+            self.target(source), request, Options(time_limit=600, max_length=max_length)
+        ).to_json()
 
 
 @pytest.fixture(scope="session")

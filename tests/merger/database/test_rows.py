@@ -7,8 +7,6 @@ from decimal import Decimal
 
 import pytest
 
-from merger.options import Options
-
 COLUMNS = ("id", "age", "n", "score", "name", "flag")
 PEOPLE = (
     "(id INTEGER PRIMARY KEY, age BIGINT, n INTEGER NOT NULL, score FLOAT, name TEXT, flag BOOLEAN)"
@@ -25,6 +23,7 @@ def people():
     rows[300][1:] = None, 3, None, None, None
     rows[500][1:5] = 2**63 - 1, 7, 1e308, "\xc9T\xc9 100%"
     rows[700][1:5] = -77, 0, 2.5, "y" * 300 + "\u4e16"
+    rows[1100][2] = 1
     rows[900][4], rows[1100][4], rows[1300][4] = "", "42", "k@\u212a.org"
     return rows
 
@@ -81,7 +80,7 @@ FUNCTIONS = {
             if len(words) > 1:
                 return "percent" if words[-1] == "100%" else "words"
             if found := re.match(r"(\\w)@(\\w)\\.org$", words[0]):
-                return found.group(2).isascii()
+                return "plain" if found.group(2).isascii() else "odd"
             return min(int(words[0]), 2.5)
         """,
     "native": """
@@ -97,9 +96,16 @@ FUNCTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_few_rows_do_all_that_the_whole_table_does(store, name):
-    rows, space = people(), {}
+CASES = [
+    *(("sqlite", name) for name in FUNCTIONS),
+    ("postgresql", "arithmetic"),
+    ("postgresql", "texts"),
+]
+
+
+@pytest.mark.parametrize(("database", "name"), CASES)
+def test_a_few_rows_do_all_that_the_whole_table_does(database, name, request):
+    store, rows, space = request.getfixturevalue(database), people(), {}
     store.fill(PEOPLE, rows)
     exec(textwrap.dedent(FUNCTIONS[name]), space)
     report = store.check(FUNCTIONS[name])
@@ -114,9 +120,9 @@ def test_a_few_rows_do_all_that_the_whole_table_does(store, name):
         assert raised.typename == finding["kind"] == outcome(space["f"], rows[finding["row"]["id"]])
 
 
-def test_branches_without_a_stored_row_are_told_from_those_without_any(store):
-    store.fill(PEOPLE, people()[:100])
-    report = store.check("""
+def test_branches_without_a_stored_row_are_told_from_those_without_any(sqlite):
+    sqlite.fill(PEOPLE, people()[:100])
+    report = sqlite.check("""
         def f(row):
             if row.n is None:
                 return 1
@@ -146,8 +152,8 @@ def test_branches_without_a_stored_row_are_told_from_those_without_any(store):
     }
 
 
-def test_other_parameters_are_solved_for_each_row(store):
-    store.fill(PEOPLE, people())
+def test_other_parameters_are_solved_for_each_row(sqlite):
+    sqlite.fill(PEOPLE, people())
     source = """
         from dataclasses import dataclass
         @dataclass
@@ -161,11 +167,12 @@ def test_other_parameters_are_solved_for_each_row(store):
                 if who.name == word:
                     return 1 // (who.n - len(word) + 1)
         """
-    report = store.check(source, options=Options(max_length=2))
+    report = sqlite.check(source, max_length=2)
     assert report["complete"], report["incomplete_because"]
     assert report["rows_fetched"] < 30
-    has_one = any(row[2] == 1 and row[4] is not None and len(row[4]) == 2 for row in people())
-    assert [finding["kind"] for finding in report["findings"]] == ["ZeroDivisionError"] * has_one
+    assert [(f["kind"], f["row"]["id"]) for f in report["findings"]] == [
+        ("ZeroDivisionError", 1100)
+    ]
     assert ("`who.n > limit` is true", "no stored row") in [
         (each["words"], each["reason"]) for each in report["unreached"]
     ]
@@ -215,6 +222,7 @@ def test_decimals_and_dates_are_compared_in_sql_and_other_types_are_tried_by_val
     ]
     rows[400] = 400, Decimal("NaN"), None, '{"a": 1}', "ok"
     rows[600] = 600, Decimal(1), day, "{}", "bad"
+    rows[700] = 700, Decimal(1), day, "null", "bad"
     postgresql.run("CREATE TYPE mood AS ENUM ('ok', 'bad')")
     postgresql.fill("(id INT PRIMARY KEY, price NUMERIC, due DATE, extra JSONB, state mood)", rows)
     source = """
@@ -229,7 +237,12 @@ def test_decimals_and_dates_are_compared_in_sql_and_other_types_are_tried_by_val
         """
     report, space = postgresql.check(source), {}
     found = {finding["kind"]: finding["row"]["id"] for finding in report["findings"]}
-    assert found == {"InvalidOperation": 400, "AssertionError": 899, "KeyError": 600}
+    assert found == {
+        "InvalidOperation": 400,
+        "AssertionError": 899,
+        "KeyError": 600,
+        "TypeError": 700,
+    }
     assert report["complete"], report["incomplete_because"]
     assert report["rows_fetched"] < 10
     exec(textwrap.dedent(source), space)

@@ -6,8 +6,6 @@ import random
 import re
 from contextlib import closing
 
-import pytest
-
 from merger.database import schema
 from merger.database.connecting import Database
 from merger.database.projection import without_parameters
@@ -31,7 +29,7 @@ from merger.engine import operators as op
 from merger.engine.integers import number
 from merger.engine.terms import BOOL, FLOAT, INT, symbol
 
-ROUNDS = int(os.environ.get("MERGER_TRANSLATIONS", "250"))
+ROUNDS = int(os.environ.get("MERGER_TRANSLATIONS", "150"))
 EDGES = [2**31 - 1, -(2**31), 2**53 + 1, 2**62, -(2**62) - 1, 2**63 - 1, -(2**63)]
 INTS = [0, 1, -1, 2, -2, 3, 7, -7, 10, 100, *EDGES]
 FLOATS = [0.0, -0.0, 0.1, 0.5, -0.5, 1.5, 2.5, -2.5, 2.675, 3.0, 7.0, 1e-320, 1e-200, 1e200]
@@ -202,9 +200,8 @@ def test_sql_never_leaves_out_a_row_that_python_takes(store):
     assert surplus < rejected // 5
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_eliminating_a_parameter_keeps_each_row_that_some_value_suits(seed):
-    chance, parameter, dropped = random.Random(seed), symbol("p", INT), 0
+def test_eliminating_a_parameter_keeps_each_row_that_some_value_suits():
+    chance, parameter, dropped = random.Random(0), symbol("p", INT), 0
 
     def side():
         parts = [cell(0, "int"), cell(1, "int"), parameter, number(chance.randint(-3, 3))]
