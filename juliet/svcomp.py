@@ -54,8 +54,12 @@ def is_task(file: Path) -> bool:
     """Suites also hold YAML of other kinds, such as witnesses, which mention both keys deeper."""
     if file.suffix not in SUFFIXES:
         return False
+    data = limits.read_source(file)
+    if not data.strip() or b"\0" in data:
+        # If a task is emptied or in UTF-16, its source must not pass for a clean case.
+        return any(os.path.exists(file.with_suffix(suffix)) for suffix in C_SUFFIXES)
     key = rb"""(^|\A\xef\xbb\xbf|\A\{\s*+)["']?(format_version|input_files)\b"""
-    return re.search(key, limits.read_source(file), re.MULTILINE) is not None
+    return re.search(key, data, re.MULTILINE) is not None
 
 
 def read_set(file: Path, base: Path, model: str | None) -> Iterator[Program | Skipped]:

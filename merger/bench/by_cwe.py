@@ -45,7 +45,8 @@ HEADINGS = ("CWE", *_COLUMNS)
 
 def table(rows: Sequence[Row]) -> list[list[str]]:
     """A line for each CWE and one for all, under `HEADINGS`. The rows are those of one level."""
-    groups = grouped(rows, lambda row: str(row.cwe or "none")) | {"all": list(rows)}
+    ordered = sorted(rows, key=lambda row: (not row.cwe, row.cwe))
+    groups = grouped(ordered, lambda row: str(row.cwe or "none")) | {"all": list(rows)}
     return [
         [name, *(str(column(group)) for column in _COLUMNS.values())]
         for name, group in groups.items()

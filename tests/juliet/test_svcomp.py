@@ -97,3 +97,9 @@ REFUSED = {
 def test_a_bad_task_is_refused_with_its_place(root, message):
     with pytest.raises(InputError, match=message):
         read(write(root, {"t.yml": REFUSED[message]}) / "t.yml")
+
+
+@pytest.mark.parametrize("text", [b"", GOOD.encode("utf-16")])
+def test_a_ruined_task_does_not_leave_its_source_as_a_clean_case(root, text):
+    with pytest.raises(InputError, match=r"a\.yml:1: "):
+        read(write(root, {"a.yml": text}))
