@@ -66,7 +66,7 @@ class Backend:
     def __init__(self) -> None:
         self._translation: Translation | None = None
         self._solvers: dict[Theory, Handle] = {}
-        self._limits: dict[Theory, tuple[int, int]] = {}
+        self._efforts: dict[Theory, int] = {}
 
     def check(
         self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory = "bits"
@@ -76,7 +76,9 @@ class Backend:
         z3, translated = translation.z3, [translation.translate(term) for term in constraints]
         if not translation.with_arrays.isdisjoint(constraints):
             theory = "arrays"
-        solver = self._solver(z3, theory, effort, math.ceil(seconds))
+        solver = self._solver(z3, theory, effort)
+        # Setting a solver's own parameters changes its later models, so the clock must not do that.
+        z3.update_param_value(b"timeout", b"%d" % max(1, 1000 * math.ceil(seconds)))
         z3.solver_push(solver)
         try:
             for assertion in translated:
@@ -98,18 +100,17 @@ class Backend:
         """A new context frees every translated term at once."""
         if self._translation is None or len(self._translation.known) > _MOST_TERMS:
             self._translation = _preloaded.pop() if _preloaded else _new_translation()
-            self._solvers, self._limits = {}, {}
+            self._solvers, self._efforts = {}, {}
         return self._translation
 
-    def _solver(self, z3: Context, theory: Theory, effort: int, seconds: int) -> Handle:
+    def _solver(self, z3: Context, theory: Theory, effort: int) -> Handle:
         if theory not in self._solvers:
             self._solvers[theory] = _new_solver(z3, theory)
         solver = self._solvers[theory]
-        if self._limits.get(theory) != (effort, seconds):
-            self._limits[theory] = effort, seconds
+        if self._efforts.get(theory) != effort:
+            self._efforts[theory] = effort
             z3.params_inc_ref(params := z3.mk_params())
-            for name, value in (b"rlimit", effort), (b"timeout", max(1, 1000 * seconds)):
-                z3.params_set_uint(params, z3.mk_string_symbol(name), value)
+            z3.params_set_uint(params, z3.mk_string_symbol(b"rlimit"), effort)
             z3.solver_set_params(solver, params)
             z3.check_last_call()
             z3.params_dec_ref(params)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import cast
 
@@ -24,6 +24,10 @@ _MOST_TRIED = 2048
 
 def versions_in(term: Term) -> Iterator[Version]:
     return cast(Iterator[Version], leaves(term, "version"))
+
+
+def oldest_first(versions: Iterable[Version]) -> list[Version]:
+    return sorted(versions, key=lambda version: (version.order, version.serial))
 
 
 def concrete_support(term: Term) -> list[Version] | None:

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Protocol
 
 from merger.engine import operators as op
-from merger.engine.cores import concrete_support, find_core, unfolding, versions_in
+from merger.engine.cores import concrete_support, find_core, oldest_first, unfolding, versions_in
 from merger.engine.projection import named, project
 from merger.engine.rewrite import fold
 from merger.engine.solver import Solver
@@ -79,7 +79,7 @@ class UnsatCores:
             for core, owners in cores.items():
                 if not owners & open_goals:
                     continue
-                if passed := sorted((v for v in core.needs if v.node is node), key=_age):
+                if passed := oldest_first(v for v in core.needs if v.node is node):
                     rest = Core(core.needs.difference(passed), core.equations, core.decisions)
                     _extend(rest, passed, owners, pending, node)
                 else:
@@ -125,14 +125,10 @@ class UnsatCores:
             return existential
 
         unfold = unfolding(core.equations - core.needs, free)
-        defined = sorted(core.needs & core.equations, key=_age)
+        defined = oldest_first(core.needs & core.equations)
         equations = [(version.cell, unfold(version.definition)) for version in defined]
         decisions = sorted(core.decisions, key=lambda node: node.order)
         return project(equations, [unfold(node.condition) for node in decisions], witnesses)
-
-
-def _age(version: Version) -> tuple[int, int]:
-    return version.order, version.serial
 
 
 def _extend(
@@ -179,7 +175,7 @@ class LiveCells:
         return Guards({v: EVERY_GOAL for v in guards.pins if v.node is not node})
 
     def formula(self, guards: Guards, provisional: bool) -> Formula:
-        live = sorted(guards.pins, key=_age)
+        live = oldest_first(guards.pins)
         values = tuple((v.cell, v.folded, EVERY_GOAL) for v in live if v.folded.is_constant)
         equations = [(v.cell, v.folded) for v in live if not v.folded.is_constant]
         inputs = frozenset().union(*(symbols_in(term) for _, term in equations))

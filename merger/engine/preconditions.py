@@ -18,7 +18,7 @@ from typing import cast
 from merger.engine import operators as op
 from merger.engine import ranges
 from merger.engine.backend import NoModel
-from merger.engine.cores import contradicts, versions_in
+from merger.engine.cores import contradicts, oldest_first, versions_in
 from merger.engine.interpolation import UnsatCores
 from merger.engine.linear import Linear
 from merger.engine.projection import named
@@ -131,7 +131,7 @@ def _aimed(node: Node, guards: Guards, open_goals: int) -> Iterator[tuple[Term, 
     if not node.aims:
         return
     pending: list[tuple[Iterable[Version], int]] = [([v], o) for v, o in guards.pins.items()]
-    pending += ((core.needs, owners) for core, owners in guards.cores.items())
+    pending += ((oldest_first(core.needs), owners) for core, owners in guards.cores.items())
     pending += (([v for v, _ in total], owners) for total, owners in guards.ranges)
     pending += ((versions_in(term), owners) for term, owners in guards.conditions.items())
     reached: dict[Version, int] = defaultdict(int)
