@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Number, String
@@ -20,6 +20,7 @@ from merger.report import Finding, Frame, Place, Turn
 _MOST_LINES = 10_000
 _LONGEST_LINE = 300
 _CONTEXT = 2
+_SHORT_FILE, _SHORTEST_FOLD, _UNFOLDED = 200, 20, 8
 _LEXERS = {".c": "c", ".h": "c", ".py": "python"}
 _TOKENS = {Comment.Preproc: "k", Comment: "c", Keyword: "k", String: "s", Number: "d"}
 
@@ -27,6 +28,9 @@ _TOKENS = {Comment.Preproc: "k", Comment: "c", Keyword: "k", String: "s", Number
 @dataclass(eq=False)
 class Row:
     number: int
+    gap: int
+    """How many lines before it are left out."""
+    is_marked: bool
     pieces: list[tuple[str, str]] = field(default_factory=list)
     """Its text, each piece after the class that colours it."""
     roles: Sequence[str] = ()
@@ -66,6 +70,15 @@ class File:
         return sum(place.covered for place in self.places)
 
     @property
+    def stretches(self) -> Iterator[tuple[bool, list[Row]]]:
+        """Its rows in runs, each after whether it is folded away for having nothing to tell."""
+        marked = (number for number, row in self.rows.items() if row.is_marked or row.roles)
+        near = {each for number in marked for each in _near(number, _UNFOLDED)}
+        for is_near, run in groupby(self.rows.values(), lambda row: row.number in near):
+            rows = list(run)
+            yield not is_near and len(self.text) > _SHORT_FILE and len(rows) >= _SHORTEST_FOLD, rows
+
+    @property
     def has_findings(self) -> bool:
         return any(row.findings for row in self.rows.values())
 
@@ -102,6 +115,7 @@ class Sources:
         by_coverage = sorted(places, key=lambda place: not place.covered)
         self._choose([*cited, *pruning, *((place.file, place.line) for place in by_coverage)])
         self.files = [file for file in self._files.values() if file.rows]
+        self._namesakes = Counter(os.path.basename(file.name) for file in self.files)
         for file in self.files:
             _colour(file)
         self._annotate(places, findings, program, notes)
@@ -109,6 +123,10 @@ class Sources:
     @property
     def lines_left_out(self) -> int:
         return sum(len(file.text) - len(file.rows) for file in self._files.values())
+
+    @property
+    def files_left_out(self) -> int:
+        return sum(bool(file.text) and not file.rows for file in self._files.values())
 
     def row(self, name: str, number: int) -> Row | None:
         file = self._files.get(os.path.abspath(name))
@@ -122,7 +140,8 @@ class Sources:
         """As short as tells the line from the others."""
         if self.files == [self._files.get(os.path.abspath(name))]:
             return f"line {number}"
-        return f"{os.path.basename(name)}:{number}"
+        short = os.path.basename(name)
+        return f"{name if self._namesakes[short] > 1 else short}:{number}"
 
     def around(self, name: str, number: int) -> list[Row]:
         return [row for each in _near(number) if (row := self.row(name, each))]
@@ -130,7 +149,7 @@ class Sources:
     def _choose(self, marked: Sequence[Line]) -> None:
         """The marked lines, best first, then what lies around them, then the rest. Only source
         files are shown whole, since `#line` can name any file of whoever publishes the page."""
-        marks = [(self._files.get(os.path.abspath(name)), n) for name, n in dict.fromkeys(marked)]
+        marks = dict.fromkeys((self._files.get(os.path.abspath(name)), n) for name, n in marked)
         whole = [file for file in self._files.values() if _lexer(file.name)]
         wanted = chain(
             marks,
@@ -144,7 +163,8 @@ class Sources:
             if file and number in file.text:
                 chosen[file, number] = None
         for file, number in sorted(chosen, key=lambda line: line[1]):
-            file.rows[number] = Row(number)
+            gap = number - 1 - next(reversed(file.rows), 0)
+            file.rows[number] = Row(number, gap, (file, number) in marks)
 
     def _annotate(
         self,
@@ -176,8 +196,8 @@ def _cited(findings: Sequence[Finding]) -> Iterator[Finding | Frame | Turn]:
         yield from finding.path
 
 
-def _near(number: int) -> range:
-    return range(number - _CONTEXT, number + _CONTEXT + 1)
+def _near(number: int, reach: int = _CONTEXT) -> range:
+    return range(number - reach, number + reach + 1)
 
 
 def _condition(place: Place, program: Program | None) -> str:
@@ -194,13 +214,13 @@ def _colour(file: File) -> None:
     """A comment that opens in a line which is left out loses only its colour."""
     lexer = get_lexer_by_name(_lexer(file.name) or "text", stripnl=False)
     text = "".join(f"{abridged(file.text[number], _LONGEST_LINE)}\n" for number in file.rows)
-    rows = iter(file.rows.values())
-    pieces = next(rows).pieces
+    lines = (row.pieces for row in file.rows.values())
+    pieces = next(lines)
     for _, token, value in lexer.get_tokens_unprocessed(text):
         style = next((name for kind, name in _TOKENS.items() if token in kind), "")
         for index, part in enumerate(value.split("\n")):
             if index:
-                pieces = next(rows, Row(0)).pieces
+                pieces = next(lines, [])
             if pieces and pieces[-1][0] == style:
                 pieces[-1] = style, pieces[-1][1] + part
             elif part:
