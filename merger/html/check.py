@@ -65,7 +65,9 @@ def write(
         drawn = trees(searches, formulas)
     program, notes = programs[0] if programs else None, formulas.notes
     sources = Sources(_files(targets, program), report.places, findings, program, notes)
-    entries = [entry for note in notes if sources.row(*note.branch.decision) for entry in note.shown]
+    entries = [
+        entry for note in notes if sources.row(*note.branch.decision) for entry in note.shown
+    ]
     written = "\n".join(text for entry in entries for text in (entry.test, *entry.retired))
     return render(
         "check",
