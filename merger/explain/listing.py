@@ -119,6 +119,6 @@ def source_lines(file: str) -> dict[int, str]:
     data = read_source(file)
     if file.endswith(".py"):
         with suppress(SyntaxError, ValueError):
-            data = decode_source(data).encode()
+            data = decode_source(b"\n".join(data.splitlines())).encode()
     lines = enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
     return {n: line.decode(errors="surrogateescape").expandtabs(4).rstrip() for n, line in lines}

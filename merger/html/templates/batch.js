@@ -62,7 +62,8 @@ function enliven(table) {
     button.addEventListener("click", () => sort(heading, column));
     heading.append(button);
   });
-  one("#cases .tools").addEventListener("input", filter);
+  one("#search").addEventListener("input", filter);
+  for (const select of all("#cases select")) select.addEventListener("change", filter);
   one("#previous").addEventListener("click", () => show(first - PAGE));
   one("#next").addEventListener("click", () => show(first + PAGE));
   addEventListener("pageshow", filter); /* a browser may fill the controls in again */
