@@ -15,7 +15,7 @@ from merger.explain.description import ROLES, Line, Program
 from merger.explain.listing import source_lines
 from merger.explain.notation import abridged
 from merger.html.formulas import Note
-from merger.report import Finding, Frame, Place, Turn
+from merger.report import Finding, Frame, Occurrence, Place, Turn
 
 _MOST_LINES = 10_000
 _LONGEST_LINE = 300
@@ -189,10 +189,11 @@ class Sources:
                 row.notes.append(note)
 
 
-def _cited(findings: Sequence[Finding]) -> Iterator[Finding | Frame | Turn]:
+def _cited(findings: Sequence[Finding]) -> Iterator[Finding | Frame | Occurrence | Turn]:
     yield from findings
     for finding in findings:
         yield from finding.stack
+        yield from finding.sequence
         yield from finding.path
 
 

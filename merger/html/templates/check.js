@@ -1,5 +1,5 @@
 
-let walk = null; /* the finding whose path is marked in the source: its card, steps and place */
+let walk = null; /* the list whose steps are marked in the source, their links, and the present one */
 
 function reveal(target) {
   for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
@@ -14,24 +14,24 @@ function endWalk() {
   walk = null;
 }
 
-function walkTo(card, index) {
-  const steps = all(".path a", card);
+function walkTo(list, index) {
+  const steps = all("a", list);
   if (!steps[index]) return;
   endWalk();
-  walk = { card, steps, index };
+  walk = { list, steps, index };
   for (const step of [...steps, steps[index]]) one(step.hash).dataset.step = step.dataset.step;
   const line = one(steps[index].hash);
   line.classList.add("current");
   reveal(line);
   line.scrollIntoView({ block: "center" });
   one("#walk").hidden = false;
-  one("#walk-place").textContent = `Step ${steps[index].dataset.step} of ${all(".path li", card).length}`;
+  one("#walk-place").textContent = `Step ${steps[index].dataset.step} of ${list.children.length}`;
   one("#walk-words").replaceChildren(one(".words", steps[index].parentElement).cloneNode(true));
   enable(one("#walk-previous"), index > 0);
   enable(one("#walk-next"), index + 1 < steps.length);
 }
 
-const step = (by) => walkTo(walk.card, walk.index + by);
+const step = (by) => walkTo(walk.list, walk.index + by);
 
 function leaveWalk() {
   const link = walk.steps[walk.index];
@@ -56,10 +56,10 @@ addEventListener("click", (event) => {
   const control = event.target.closest("a, button");
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (control.matches(".path a")) {
-    const card = control.closest(".finding");
+    const list = control.closest(".path");
     /* After the browser has followed the link, so that Back leads to the finding. */
     setTimeout(() => {
-      walkTo(card, all(".path a", card).indexOf(control));
+      walkTo(list, all("a", list).indexOf(control));
       one("#walk-next").focus();
     });
   } else if (control.matches("a")) reveal(one(control.getAttribute("href")));

@@ -11,7 +11,7 @@ from merger.explain.listing import source_lines
 from merger.html import check as check_module
 from merger.html import check_page, source, tree
 from merger.html.source import Sources
-from merger.report import Place
+from merger.report import Occurrence, Place
 
 MODULE = """def tally(a: int, b: int, c: int, d: int, e: int):
     total = 0
@@ -93,9 +93,14 @@ def test_a_shared_search_has_its_source_and_no_tree(module):
     assert "there is no single tree" in text
     assert "● 2/2" in text
     assert "Why the search" not in text
-    doubted = replace(report.findings[0], confirmed=False)
+
+
+def test_other_findings_are_marked_as_such_and_a_rule_s_events_are_listed(module):
+    report = check(f"{module}:tally")
+    doubted = replace(report.findings[0], sequence=(Occurrence(module, 2, "lock() = <1>"),))
     report = replace(report, findings=(), unconfirmed=(doubted,), suppressed=(doubted,))
     text = text_of(check_module.write([module], Options(), report, [], []))
+    assert "Events that the rule saw line 2 lock() = &lt;1&gt;" in text
     assert "ended before its search began" in text
     assert "unconfirmed, so it does not count" in text
     assert "suppressed, so it does not count" in text
