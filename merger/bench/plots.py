@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from statistics import mean, median
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -213,7 +213,7 @@ def _fill(look: _Look) -> dict[str, Any]:
 
 def _heights(axes: Axes) -> list[float]:
     bars = (bar.get_height() for bars in axes.containers for bar in bars)
-    points = (float(height) for line in axes.lines for height in line.get_xydata()[:, 1])
+    points = (height for line in axes.lines for height in cast("Sequence[float]", line.get_ydata()))
     return [height for height in chain(bars, points) if height > 0]
 
 

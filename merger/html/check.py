@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 _MOST_CARDS = 200
 _MOST_REASONS = 101
 _MOST_FRAMES = 40
-_MOST_EVENTS = 100
 _MOST_FUNCTIONS = 500
 
 
@@ -88,7 +87,6 @@ def write(
         identity=_identity,
         input_fields=input_fields,
         most_frames=_MOST_FRAMES,
-        most_events=_MOST_EVENTS,
         most_functions=_MOST_FUNCTIONS,
         sources=sources,
         formulas=formulas,

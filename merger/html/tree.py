@@ -170,7 +170,7 @@ def _opened(root: Twig, room: int) -> set[Twig]:
     for twig in reversed(twigs):
         if any(child.bugs or child in to_findings for child in twig.children):
             to_findings.add(twig)
-    top, level = [], deque([root])
+    top, level = list[Twig](), deque([root])
     while level and len(top) < room // 6:
         top.append(level.popleft())
         level += top[-1].children
