@@ -144,7 +144,7 @@ def test_the_source_tells_coverage_by_sign_and_in_words(browser, in_c):
     browser.open(in_c)
     assert browser.each(".count") == ["● 2/2", "● 2/2", "● 6/6", "◐ 1/2", "○ 0/2"]
     assert browser.each(".never") == ["missed: extra > 2"]
-    assert browser.one("#s1-6 abbr").text == "ida"
+    assert browser.one("#s1-6 abbr").text == "id"
     assert not browser.one("#s0-100").is_displayed()
     assert browser.one("#s0-301").is_displayed()
 
