@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from merger.bench import plots
@@ -69,20 +69,30 @@ def _savings(rows: Sequence[Row]) -> dict[str, dict[str, float | None]]:
     }
 
 
+def _numbered(rows: Sequence[Row]) -> Iterator[tuple[Row, int]]:
+    """Each with its place, from 1, among the runs of its case and level."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        seen[row.case, row.coverage] += 1
+        yield row, seen[row.case, row.coverage]
+
+
 def write(rows: Sequence[Row], levels: Sequence[str], facts: Mapping[str, str]) -> str:
     figures = Figures()
     drawn = {
         name: figures.inline(name, plots.image(figure, "svg"))
         for name, figure in (plots.figures(rows, levels) if rows else {}).items()
     }
+    runs = sorted(_numbered(rows), key=lambda run: run[0].passed)
     by_cwe = grouped(sorted(rows, key=lambda row: row.cwe or 1 << 64), lambda row: str(row.cwe))
     return render(
         "batch",
         figures.style,
-        rows=sorted(rows, key=lambda row: row.passed),
+        rows=rows,
+        runs=runs,
         facts=facts,
         cases=len({row.case for row in rows}),
-        repeats=max(Counter((row.case, row.coverage) for row in rows).values(), default=1),
+        repeats=max((repeat for _, repeat in runs), default=1),
         total=_score(rows),
         levels=_by_level(rows, levels),
         label=plots.level_label,

@@ -88,7 +88,7 @@ def test_a_stopped_search_gives_its_reason_and_its_open_nodes(module):
 
 
 def test_a_shared_search_has_its_source_and_no_tree(module):
-    report, page = check_page([f"{module}:tally"], Options(jobs=2))
+    _, page = check_page([f"{module}:tally"], Options(jobs=2))
     text = text_of(page([]))
     assert "there is no single tree" in text
     assert "● 2/2" in text

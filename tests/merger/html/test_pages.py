@@ -246,7 +246,7 @@ def test_ten_thousand_runs_are_sorted_filtered_and_paged(browser, large_batch):
 def test_repeats_of_one_level_without_cwes_are_readable_without_scripts(browser, folder):
     name = f"{CLOSERS}{MARKUP}$\\oops$\udcff\x01"
     shown = name.replace("\udcff\x01", "\\xff\\x01")
-    rows = [row(case, repeat=n, note=name) for case in (name, MARKUP[:28]) for n in range(30)]
+    rows = [row(case, note=name) for case in (name, MARKUP[:28]) for _ in range(30)]
     facts = {"suite": name, name: name, "unfinished": name}
     browser.open(written(folder, "odd.html", batch_page(rows, ["error"], facts)), scripts=False)
     assert browser.driver.title == f"All 60 runs passed: {shown}"
