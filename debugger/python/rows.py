@@ -16,7 +16,16 @@ from collections import abc
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from debugger.python import connections, fields, journal, native, primitives, recording, stored
+from debugger.python import (
+    connections,
+    fields,
+    following,
+    journal,
+    native,
+    primitives,
+    recording,
+    stored,
+)
 from debugger.python.annotations import Refused, Scope, Shape, Shapes
 from debugger.python.calls import Call, handlers
 from debugger.python.literals import Call as Written
@@ -43,7 +52,7 @@ def install(settings: Mapping[str, Any]) -> None:
     handlers.update({stored.answer: _answer, stored.compare: _compare})
     for owner in logging, logging.Logger:
         handlers.update({getattr(owner, name): _unheard for name in _LOGGING})
-    handlers[logging.getLogger] = _logger
+    handlers.update(dict.fromkeys((logging.getLogger, datetime.datetime), _repeatably))
     for name in _COMPARISONS:
         OPERATORS.update({(name, kind): dbapi.comparison(name) for kind in (int, *_ORDERED)})
 
@@ -57,8 +66,8 @@ def _unheard(call: Call) -> None:
     journal.copy(call.frame, call.site, None, None)
 
 
-def _logger(call: Call) -> Any:
-    native.hand_over(call.frame, call.site, "getLogger", call.refs, call.args)
+def _repeatably(call: Call) -> Any:
+    native.hand_over(call.frame, call.site, call.function.__name__, call.refs, call.args)
     return _plainly(call)
 
 
@@ -113,12 +122,14 @@ def _compare(call: Call) -> Any:
 
 def _begin() -> None:
     """The first forced value is no draw."""
+    following.restore_code()  # a value's class may import modules, which would run followed code
     names, values, Given.condition, answers = pickle.loads(primitives.forced.popleft())
     Given.row = Answer("", names, [values])
     Given.answers = _sent[:] = [Answer(*each) for each in answers]
     ambient._variables.update(_variables)
     recording.current.variables.update(_variables)
     _introduce([values, [each.rows for each in _sent]])
+    following.swap_code()
 
 
 def _introduce(value: Any) -> None:

@@ -54,7 +54,7 @@ def _item(item: Any, flags: int) -> str:
             return f"(?:{_sequence(given[3], (flags | given[1]) & ~given[2])})"
         case "MAX_REPEAT" | "MIN_REPEAT":
             least, most = given[0], "" if given[1] is _parser.MAXREPEAT else given[1]
-            if max(least, most or 0) <= _MOST_REPEATS:
+            if least <= _MOST_REPEATS and int(most or 0) <= _MOST_REPEATS:
                 return f"(?:{_sequence(given[2], flags)}){{{least},{most}}}"
         case "AT" if str(given) in _ANCHORS and not flags & re.MULTILINE:
             return _ANCHORS[str(given)]

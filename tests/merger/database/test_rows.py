@@ -215,6 +215,18 @@ def test_sqlite_may_hold_any_kind_in_any_column(sqlite):
     assert sorted(found) == [("AssertionError", 52), ("AssertionError", 53), ("TypeError", 51)]
 
 
+def test_times_in_a_zone_and_the_drivers_own_classes_reach_the_function(postgresql):
+    rows = [(f"20{at}-01-01", "[1,3)", "10.0.0.1") for at in range(10, 40)]
+    postgresql.fill("(at TIMESTAMPTZ, span INT4RANGE, host INET)", rows)
+    report = postgresql.check("""
+        from datetime import UTC, datetime
+        def f(row):
+            assert row["at"] < datetime(2038, 6, 1, tzinfo=UTC)
+        """)
+    assert report["complete"], report["incomplete_because"]
+    assert (len(report["findings"]), report["rows_fetched"]) == (1, 2)
+
+
 def test_decimals_and_dates_are_compared_in_sql_and_other_types_are_tried_by_value(postgresql):
     day = datetime.date(2020, 1, 1)
     rows = [
