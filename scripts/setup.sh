@@ -33,8 +33,14 @@ missing=
 have gcc || missing="$missing gcc"
 echo '#include <stdio.h>' | gcc -E - >/dev/null 2>&1 || missing="$missing libc6-dev"
 have gdb || missing="$missing gdb"
-# A check works without valgrind, but the tests expect it to confirm uninitialised reads.
-[ -z "${1:-}" ] || have valgrind || missing="$missing valgrind"
+if [ -n "${1:-}" ]; then
+    # A check works without valgrind, but the tests expect it to confirm uninitialised reads.
+    for pair in valgrind:valgrind dot:graphviz lcov:lcov chromium:chromium \
+        chromedriver:chromium-driver; do
+        have "${pair%:*}" || missing="$missing ${pair#*:}"
+    done
+    ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
+fi
 if have "${PYTHON:-python3}" || [ -n "${PYTHON:-}" ]; then
     find_python
     if [ ! -x .venv/bin/pip ] && ! "$python" -c 'import ensurepip' 2>/dev/null; then
