@@ -53,7 +53,7 @@ class Relaxation:
 
     def model(self, relaxed: Model) -> dict[Term, int]:
         model = {each: value for each, value in relaxed.items() if each not in self._facts}
-        for each in relaxed.keys() & self._facts.keys():
+        for each in filter(self._facts.__contains__, relaxed):
             origin = self._origin(each)
             if origin.op == "symbol":
                 model[origin] = bits_of(at_rank(relaxed[each]))
