@@ -78,5 +78,6 @@ def goal_kind(kind: str, rule: str) -> str:
 
 
 def kind_and_rule(goal_kind: str) -> tuple[str, str]:
+    """Any other kind stays whole, since the name of a Python exception may hold anything."""
     kind, _, rule = goal_kind.partition(": ")
-    return kind, rule
+    return (kind, rule) if kind == VIOLATION else (goal_kind, "")
