@@ -44,6 +44,7 @@ class Leaf:
     """Satisfies `above`."""
     mark: Mark
     where: str
+    after_fault: bool
 
 
 def packed(leaves: Sequence[Leaf], relocation: Relocation) -> bytes:
@@ -63,7 +64,7 @@ def packed(leaves: Sequence[Leaf], relocation: Relocation) -> bytes:
             models[id(leaf.model)] = len(models)
             model_rows.append([(writer.term(s), value) for s, value in leaf.model.items() if value])
         numbers = trails[leaf.above], writer.term(leaf.condition), models[id(leaf.model)]
-        leaf_rows.append((*numbers, leaf.mark, relocation.outward(leaf.where)))
+        leaf_rows.append((*numbers, leaf.mark, relocation.outward(leaf.where), leaf.after_fault))
     return pickle.dumps((writer.rows, trail_rows, model_rows, leaf_rows))
 
 
@@ -75,6 +76,6 @@ def unpacked(data: bytes, relocation: Relocation) -> list[Leaf]:
         trails.append(Trail(term(condition), trails[earlier]))
     models = [{term(each): value for each, value in model} for model in model_rows]
     return [
-        Leaf(trails[above], term(condition), models[model], mark, where)
-        for above, condition, model, mark, where in leaf_rows
+        Leaf(trails[above], term(condition), models[model], *rest)
+        for above, condition, model, *rest in leaf_rows
     ]

@@ -122,9 +122,9 @@ class PartialSearch(Search):
                 trails[above] = trail if condition is TRUE else Trail(condition, trail)
         return [
             Leaf(
-                trails[node.parent], fold(node.condition), node.model, self._mark(node), node.where
+                trails[n.parent], fold(n.condition), n.model, self._mark(n), n.where, n.after_fault
             )
-            for node in nodes
+            for n in nodes
         ]
 
     # Taking
@@ -140,12 +140,14 @@ class PartialSearch(Search):
             self._reached.clear()
 
     def _reach(self, leaf: Leaf) -> None:
-        walk = _Walk(leaf)
-        node: Node | None = self.root
+        walk, spare = _Walk(leaf), self.spare
+        node = None if op.not_(leaf.condition) in walk.above else self.root
         while node:
             if node in self._parked:
                 self._expand(node, walk)
             node = self._pass(node, walk) if node.children else None
+        if leaf.after_fault and self.spare == spare:  # there is no way past the fault
+            self.paths["completed"] += 1
 
     def _expand(self, node: Node, walk: _Walk) -> None:
         self._parked.remove(node)
@@ -197,7 +199,7 @@ class PartialSearch(Search):
             return
         model = {**leaf.model, **({} if isinstance(answer, NoModel) else answer)}
         above = extended(leaf.above, [*(fold(n.condition) for n in self.state.path), condition])
-        part = replace(leaf, above=above, model=model)
+        part = replace(leaf, above=above, model=model, after_fault=False)
         if all(map(_Walk(part).enters, [*self.state.path, child])):
             self._taken.append(part)
         else:
@@ -243,7 +245,7 @@ class PartialSearch(Search):
 
     def descend(self, child: Node) -> None:
         walk = self._walk
-        if not walk or (walk.enters(child) and self._mark(child)[:2] < walk.place):
+        if not walk or (walk.enters(child) and self._is_on_the_way(child, walk)):
             return super().descend(child)
         if child.key is None and not (walk.enters(child) or self.state.node.children):
             # The step has fixed a value that the run drew before it could be forced.
@@ -251,6 +253,15 @@ class PartialSearch(Search):
         self._park(child)
         self.end_path(None)
         raise PathEnded
+
+    def _is_on_the_way(self, child: Node, walk: _Walk) -> bool:
+        """A step is interpreted again from its start, so a run must get past its earlier forks."""
+        place, condition = self._mark(child)[:2], fold(child.condition)
+        if place != walk.place or child.key is not None:
+            return place < walk.place
+        return condition in walk.above or any(
+            fold(n.condition) is condition for n in self.state.path
+        )
 
     def postpone(self, leaf: Node, count: int | None) -> None:
         """Another run got further than this, so the walk must too."""

@@ -1,0 +1,83 @@
+"""Searches that pass every leaf on after each visit still take each path once."""
+
+import math
+from collections import Counter
+from contextlib import ExitStack
+from itertools import cycle
+
+import pytest
+
+import merger
+from merger.c.project import Sources
+from merger.options import Options
+from merger.parallel.c import CProject
+from merger.parallel.leaves import packed, unpacked
+from merger.parallel.python import PythonProject
+from merger.parallel.relocation import Relocation
+from merger.parallel.sharing import SharingSearch
+from merger.running import deep_recursion
+
+HERE = Relocation()
+
+# Their forks are no branches, or depend on the values of a run, or on which bugs are closed.
+PROGRAMS = {
+    "forks.c": """
+#include <stdio.h>
+#include <stdlib.h>
+int a = 1, b, c = 3, *table[] = {&a, &b, &c};
+int main(void) {
+    int n = 0, *p = table[rand() % 3], *q = table[rand() % 3];
+    int share = 6 / *p + *q;
+    if (scanf("%d", &n) == 1 && n > 4)
+        share += 9 / (n - 7);
+    if (getchar() == ',')
+        return 1 / (share - 9);
+}
+""",
+    "forks.py": """
+def target(n: int, m: int, text: str):
+    if not (0 <= n < 3 and 0 <= m < 3):
+        return
+    rows = [0] * n + [1] * m
+    share = 6 // (n + m - 3)
+    if text.strip() == "a":
+        return rows[1] + share
+""",
+}
+
+
+def relayed(project, options):
+    with deep_recursion(), ExitStack() as stack:
+        targets = [stack.enter_context(project.open(options, HERE))(0) for _ in range(2)]
+        searches = [SharingSearch(t, options, math.inf, HERE, lambda _: None) for t in targets]
+        searches[0]._parked.clear()
+        searches[0]._begin(())
+        waiting, giver = [], searches[0]
+        for taker in cycle(reversed(searches)):
+            waiting += (packed([leaf], HERE) for leaf in giver._give(giver.spare))
+            if not waiting:
+                break
+            taker._take(unpacked(waiting.pop(), HERE))
+            while taker._taken:
+                taker._reach(taker._taken.pop())
+            taker._open_reached()
+            if taker._open:
+                taker._step()
+            giver = taker
+    assert not any(search.incomplete_because() for search in searches)
+    found = {(f.line, f.kind) for target in targets for f in target.findings.values()}
+    return sum((search.paths for search in searches), Counter())["completed"], found
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_each_path_is_taken_once_although_the_trees_differ(tmp_path, name):
+    (path := tmp_path / name).write_text(PROGRAMS[name])
+    options = Options(coverage="path", search="dfs", time_limit=300, max_length=1)
+    if name.endswith(".c"):
+        project = CProject(Sources({str(path): []}, "main"))
+    else:
+        project = PythonProject(str(path), (), ())
+    alone = merger.check(path, options)
+    assert alone.complete and len(alone.findings) > 1
+    expected = alone.paths.completed, {(f.line, f.kind) for f in alone.findings}
+    assert relayed(project, options) == expected
