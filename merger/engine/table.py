@@ -47,10 +47,11 @@ class _Shelf:
     def __init__(self, open_goals: int) -> None:
         self.open_goals, self.size = open_goals, 0
         self._ages: dict[tuple[Cell, ...], dict[tuple[Term, ...], list[int]]] = {}
+        self._ranks: dict[Cell, int] = {}
 
     def add(self, formula: Formula) -> None:
         values = {cell: value for cell, value, owners in formula.values if owners & self.open_goals}
-        cells = tuple(sorted(values, key=id))
+        cells = tuple(sorted(values, key=lambda c: self._ranks.setdefault(c, len(self._ranks))))
         by_values = self._ages.setdefault(cells, {})
         by_values.setdefault(tuple(values[cell] for cell in cells), []).append(self.size)
         self.size += 1
