@@ -16,8 +16,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from debugger.addresses import fixed_addresses
 from debugger.python.protocol import Event, extended, receive, send, take_message
+from debugger.silence import Silence
 from frontend.cache import cache_folder
+from frontend.compiler import children
 from frontend.python.sites import Graph, Site, Statement
 from frontend.python.taint import uniform_variables
 from frontend.source import InputError
@@ -64,7 +67,8 @@ class Session:
         work = scratch / "work"
         work.mkdir()
         try:
-            with open(self._errors, "wb") as errors:
+            # A set of objects, classes or None is ordered by their addresses.
+            with open(self._errors, "wb") as errors, fixed_addresses():
                 self._process = subprocess.Popen(
                     [os.path.abspath(interpreter), str(_HERE / "child.py"), *map(str, theirs)],
                     stdin=subprocess.DEVNULL,
@@ -213,7 +217,7 @@ class Session:
         return reply
 
     def _take(self, seconds: float) -> tuple[Any, ...]:
-        waited = 0.0
+        silence = Silence()
         while not self._waiting:
             watched = [self._records, self._replies] if self._running else [self._records]
             ready = select.select(watched, [], [], _POLL_SECONDS * self._running)[0]
@@ -227,9 +231,10 @@ class Session:
                 self._running, self._status = False, self._reply()[1]
             elif not self._running:
                 return "died", self._status
-            elif (waited := waited + _POLL_SECONDS) > seconds:
-                return ("hung",)
             else:
+                silence.add(_POLL_SECONDS, max(children(self._process.pid), default=None))
+                if silence.seconds > seconds:
+                    return ("hung",)
                 self.poll()
         record: tuple[Any, ...] = self._waiting.popleft()
         return record
