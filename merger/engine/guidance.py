@@ -11,6 +11,7 @@ from collections.abc import Container, Hashable
 from random import Random
 
 from merger.engine.orders import AtRandom, Order, Pick, Priority, branch_of
+from merger.engine.terms import Term
 from merger.engine.tree import Node
 
 _BY_CHANCE = 0.1
@@ -70,8 +71,8 @@ class Guided(Order):
         if node.distance in self._levels:
             self._levels[node.distance].entered(node, chosen)
 
-    def missed(self, location: Hashable, node: Node) -> None:
-        self._plain.missed(location, node)
+    def missed(self, location: Hashable, node: Node, condition: Term) -> None:
+        self._plain.missed(location, node, condition)
 
     def pick(self) -> Pick | None:
         if not self._distances or (lot := self._random.random()) < self._share:

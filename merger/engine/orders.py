@@ -10,6 +10,7 @@ from itertools import count
 from random import Random
 
 from merger.engine.evaluate import Model
+from merger.engine.terms import Term
 from merger.engine.tree import Node
 
 
@@ -41,7 +42,7 @@ class Order:
     def entered(self, node: Node, chosen: bool) -> None:
         """A path has come to `node`, by the search's choice or by running on."""
 
-    def missed(self, location: Hashable, node: Node) -> None:
+    def missed(self, location: Hashable, node: Node, condition: Term) -> None:
         """The path at `node` has come to a decision, and cannot take this branch of it."""
 
     def ran(self, score: int) -> None:
@@ -60,6 +61,9 @@ class Ranked(Order):
         self._heap: list[tuple[float, float, int, Node]] = []
         self._tickets: dict[Node, int] = {}
         self._next_ticket = count()
+
+    def __bool__(self) -> bool:
+        return bool(self._tickets)
 
     def rank(self, node: Node) -> float:
         raise NotImplementedError

@@ -2,22 +2,30 @@
 
 A *miss* is a path that came to the decision of such a branch and could not take it. What stood in
 its way is often a parser's state, which no solver can flip: only another path leads there.
+
+Short paths are quick to run and leave room in the input. So a node deeper than the *reach* waits,
+unless its branch is new, and the reach grows when the nodes within it find nothing.
 """
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
-from itertools import cycle
+from itertools import count, cycle
 from random import Random
 
 from merger.engine.domains import values_outside
-from merger.engine.orders import Order, Pick, branch_of
+from merger.engine.orders import BreadthFirst, Order, Pick, Priority, branch_of
+from merger.engine.shortfall import Climb
+from merger.engine.terms import Term
 from merger.engine.tree import Node
 
 _MISSES_KEPT, _ATTEMPTS = 16, 3
 _NEARER = 0.25
 """The chance of stopping at each decision on the way back from a miss."""
+_FIRST_REACH, _IDLE_PICKS = 32, 100
+_RAREST, _CLIMBING = 0.5, 0.6
+"""The share of all picks that go to the least tried branch, and of those for a miss that climb."""
 _TAKEN = 4
 """What a path adds to a score. A visit that finds a branch infeasible is cheaper, and adds one."""
 
@@ -30,6 +38,9 @@ class _Groups:
         self._members: dict[Hashable, list[Node]] = {}
         self._places: dict[Node, tuple[Hashable, int]] = {}
         self._scores: Counter[Hashable] = Counter()
+
+    def __bool__(self) -> bool:
+        return bool(self._places)
 
     def __contains__(self, node: Node) -> bool:
         return node in self._places
@@ -74,7 +85,12 @@ class Scout(Order):
     def __init__(self, random: Random) -> None:
         super().__init__(random)
         self._views = [_Groups(label) for label in _VIEWS]
-        self._found: dict[Hashable, int] = {}
+        self._rarest, self._waiting = Priority(random), BreadthFirst(random)
+        self._reach, self._idle = _FIRST_REACH, 0
+        self._found: dict[Hashable, tuple[int, int]] = {}
+        """Each branch's novelty and depth. A much shorter path to it counts as a new find."""
+        self._finds = count()
+        self._climbs: dict[Hashable, Climb] = defaultdict(Climb)
         self._misses: dict[Hashable, deque[Node]] = {}
         self._tries: Counter[Hashable] = Counter()
         self._view_order = cycle((0, 1, 2, 1))
@@ -90,30 +106,62 @@ class Scout(Order):
 
     def add(self, node: Node) -> None:
         node.novelty = node.parent.novelty if node.parent else 0
-        for view in self._views:
+        branch = branch_of(node)
+        if node.depth > self._reach and (branch in self._found or self._views[0].labelled(branch)):
+            self._waiting.add(node)
+        else:
+            self._admit(node)
+
+    def _admit(self, node: Node) -> None:
+        for view in (*self._views, self._rarest):
             view.add(node)
 
     def remove(self, node: Node) -> None:
-        for view in self._views:
+        for view in (*self._views, self._rarest) if node in self else (self._waiting,):
             view.remove(node)
 
     def entered(self, node: Node, chosen: bool) -> None:
-        node.novelty = node.parent.novelty if node.parent else 0
         self._misses.pop(node.location, None)
+        self._climbs.pop(node.location, None)
+        node.novelty = node.parent.novelty if node.parent else 0
         for view in self._views:
             view.count(node, chosen)
-        node.novelty = max(node.novelty, self._found.setdefault(branch_of(node), len(self._found)))
+        self._rarest.entered(node, chosen)
+        known = self._found.get(branch := branch_of(node))
+        if known is None:
+            self._idle = 0
+        if known is None or 2 * node.depth < known[1]:
+            known = self._found[branch] = next(self._finds), node.depth
+        node.novelty = max(node.novelty, known[0])
 
-    def missed(self, location: Hashable, node: Node) -> None:
-        if location is not None and location not in self._found:
-            self._misses.setdefault(location, deque(maxlen=_MISSES_KEPT)).append(node)
+    def missed(self, location: Hashable, node: Node, condition: Term) -> None:
+        if location is None or location in self._found:
+            return
+        misses = self._misses.setdefault(location, deque(maxlen=_MISSES_KEPT))
+        if not misses or node.depth <= max(self._reach, misses[-1].depth):
+            misses.append(node)
+        if self._climbs[location].note(node, condition):
+            self._tries[location] //= 2
+
+    def _reach_further(self) -> None:
+        self._idle, self._reach = 0, self._reach * 3 // 2
+        while self._waiting and (node := self._waiting.pick().node).depth <= self._reach:
+            self._waiting.remove(node)
+            self._admit(node)
 
     def pick(self) -> Pick:
+        self._idle += 1
+        while self._waiting and (self._idle > _IDLE_PICKS or not self._views[0]):
+            self._reach_further()
+        if self._random.random() < _RAREST:
+            return self._rarest.pick()
         self._picks += 1
         way = self._picks % 6
         if way % 2 and self._misses:
             location = min(reversed(self._misses), key=self._tries.__getitem__)
             self._tries[location] += 1
+            if self._random.random() < _CLIMBING and (higher := self._climbs[location].next(self)):
+                return Pick(higher)
             path = [self._random.choice(self._misses[location])]
             while parent := path[-1].parent:
                 path.append(parent)

@@ -205,7 +205,7 @@ class Search:
         if answer is NoModel.UNSATISFIABLE:
             self.refuted(node.condition, node.goals)
             self._count(node, "completed" if node.after_fault else "infeasible")
-            self.missed(node.location)
+            self.missed(node.location, node.condition)
             self._forget(node)
             self._finish(node.parent)
             if insistent:
@@ -454,9 +454,9 @@ class Search:
         if owners & self.open_goals:
             self.state.node.refutations.append((goal, owners))
 
-    def missed(self, location: Hashable) -> None:
+    def missed(self, location: Hashable, condition: Term) -> None:
         """The path has come to a decision, and cannot take this branch of it."""
-        self._open.order.missed(location, self.state.node)
+        self._open.order.missed(location, self.state.node, condition)
 
     def gap(self, reason: str) -> None:
         self._gaps[reason] = None

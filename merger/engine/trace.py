@@ -94,7 +94,7 @@ class Trace:
             self.diverge()
         if fold(condition) is TRUE:
             self._search.refuted(op.not_(condition), other.goals)
-            self._search.missed(other.location)
+            self._search.missed(other.location, condition)
         else:
             self._search.open(self._branch_node(op.not_(condition), other))
         self._search.descend(self._branch_node(condition, taken))
