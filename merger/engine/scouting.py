@@ -24,6 +24,8 @@ _MISSES_KEPT, _ATTEMPTS = 16, 3
 _NEARER = 0.25
 """The chance of stopping at each decision on the way back from a miss."""
 _FIRST_REACH, _IDLE_PICKS = 32, 100
+_BEFORE_A_FIND = 8
+"""The state that led to a new branch is rare, so the decisions just before it are tried too."""
 _RAREST, _CLIMBING = 0.5, 0.6
 """The share of all picks that go to the least tried branch, and of those for a miss that climb."""
 _TAKEN = 4
@@ -89,7 +91,7 @@ class Scout(Order):
         self._reach, self._idle = _FIRST_REACH, 0
         self._found: dict[Hashable, tuple[int, int]] = {}
         """Each branch's novelty and depth. A much shorter path to it counts as a new find."""
-        self._finds = count()
+        self._finds, self._around = count(), Climb()
         self._climbs: dict[Hashable, Climb] = defaultdict(Climb)
         self._misses: dict[Hashable, deque[Node]] = {}
         self._tries: Counter[Hashable] = Counter()
@@ -129,7 +131,10 @@ class Scout(Order):
         self._rarest.entered(node, chosen)
         known = self._found.get(branch := branch_of(node))
         if known is None:
-            self._idle = 0
+            self._idle, before = 0, node
+            for _ in range(_BEFORE_A_FIND):
+                before = before.parent or before
+            self._around.lead_with(before)
         if known is None or 2 * node.depth < known[1]:
             known = self._found[branch] = next(self._finds), node.depth
         node.novelty = max(node.novelty, known[0])
@@ -171,6 +176,8 @@ class Scout(Order):
             for _ in range(_ATTEMPTS):
                 if pick := attempt(path):
                     return pick
+        if way in (0, 2) and (beside := self._around.next(self)):
+            return Pick(beside)
         node = self._one_of(self._views[next(self._view_order)].lowest())
         return Pick(node, insistent=branch_of(node) not in self._found)
 

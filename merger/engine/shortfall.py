@@ -47,6 +47,10 @@ class Climb:
             self._starts[gap] = _Start(node)
         return is_nearest
 
+    def lead_with(self, node: Node) -> None:
+        """Puts `node` one step ahead of all others."""
+        self._starts[min(self._starts, default=0) - 1] = _Start(node)
+
     def next(self, open_nodes: Container[Node]) -> Node | None:
         def promise(gap: int) -> float:
             return gap + self._starts[gap].visits.total() / _VISITS_PER_STEP
