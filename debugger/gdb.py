@@ -55,6 +55,11 @@ class Gdb:
         self._owed = 0
         self._send([f"-gdb-set {setting}" for setting in _SETTINGS])
 
+    @property
+    def target(self) -> int | None:
+        """Its process id, while there is one."""
+        return self._heard.target
+
     def commands(self, lines: Sequence[str]) -> list[Payload]:
         results: list[Payload] = []
         for start in range(0, len(lines), _BATCH):

@@ -23,6 +23,7 @@ from debugger.c.records import (
     Strayed,
 )
 from debugger.gdb import DebuggerError, Gdb, Payload
+from debugger.silence import Silence
 from debugger.tools import POLL_SECONDS
 from frontend.c.analysis.plan import Site
 from frontend.source import InputError
@@ -174,7 +175,7 @@ class Session:
 
     def _fetch(self) -> bool:
         """Waits for more records. False if the run has ended or hangs."""
-        known, waited = len(self._records), 0.0
+        known, silence = len(self._records), Silence()
         while self._end is None and len(self._records) == known:
             if self._stopped_in is not None:
                 self._stopped_in = None
@@ -182,13 +183,13 @@ class Session:
                 self._gdb.resume()
             started = time.monotonic()
             stop = self._gdb.wait(POLL_SECONDS)
-            waited += time.monotonic() - started
             self.journal.take(self._records)
             if stop is not None:
                 self._note_stop(stop)
             elif len(self._records) == known:
+                silence.add(time.monotonic() - started, self._gdb.target)
                 self.poll()
-            if waited > self.patience and self._end is None and len(self._records) == known:
-                self.patience = self.more_patience()
-                self._end = Hung() if waited > self.patience else None
+                if silence.seconds > self.patience:
+                    self.patience = self.more_patience()
+                    self._end = Hung() if silence.seconds > self.patience else None
         return len(self._records) > known
