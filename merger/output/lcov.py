@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from merger.output.safe import printable
 from merger.report import Place, Report, Routine
+
+_UNWRITABLE = re.compile(r"[\x00-\x08\n-\x1f\x7f-\x9f\ud800-\udfff]")
+"""A record is one line of UTF-8, with no escapes."""
 
 
 def lcov(report: Report) -> str:
@@ -17,14 +21,14 @@ def lcov(report: Report) -> str:
         routines[os.path.abspath(routine.file)].append(routine)
     for place in report.places:
         places[os.path.abspath(place.file)].append(place)
-    # A record is one line, with no escapes. And genhtml fails on a file that only `#line` names.
-    files = [file for file in {*routines, *places} if file.isprintable() and os.path.isfile(file)]
+    # genhtml fails on a file that only `#line` names.
+    files = filter(os.path.isfile, {*routines, *places})
     records = (_section(file, routines[file], places[file]) for file in sorted(files))
     return "".join(f"{record}\n" for section in records for record in section)
 
 
 def _section(file: str, routines: Sequence[Routine], places: Sequence[Place]) -> Iterator[str]:
-    yield from ("TN:", f"SF:{file}")
+    yield from ("TN:", f"SF:{printable(file) if _UNWRITABLE.search(file) else file}")
     yield from _functions(routines)
     yield from _branches(places)
     ran = {line for routine in routines for line in routine.ran}

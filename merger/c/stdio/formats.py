@@ -25,6 +25,7 @@ _SCANNED = re.compile(
     rf"%(?P<flags>\*?)(?P<width>[0-9]*){_SIZE}"
     rf"(?P<letter>[{INTEGERS}{REALS}cCsSpn%]|\[(?=(?P<set>\^?+\]?+[^]]*)\])|)(?(set)(?P=set)\])"
 )
+_INT_MAX = str(2**31 - 1)
 _FIXED = "a format that depends on input was fixed"
 
 
@@ -71,11 +72,22 @@ def parsed(text: str, scans: bool) -> Format:
     parts: list[str | Conversion] = []
     end = 0
     for match in (_SCANNED if scans else _PRINTED).finditer(text):
-        parts += text[end : match.start()], Conversion(**match.groupdict())
-        if not match["letter"]:
+        item = _conversion(match.groupdict())
+        parts += text[end : match.start()], item
+        if not item.letter:
             return tuple(parts)
         end = match.end()
     return *parts, text[end:]
+
+
+def _conversion(fields: dict[str, str]) -> Conversion:
+    """One with a width or a precision that no `int` holds is not known."""
+    for name in fields.keys() & {"width", "precision"}:
+        if fields[name] and fields[name] != "*":
+            digits = fields[name] = fields[name].lstrip("0") or "0"
+            if (len(digits), digits) > (len(_INT_MAX), _INT_MAX):
+                return Conversion(flags="", width="", size="", letter="")
+    return Conversion(**fields)
 
 
 def conversions(parts: Format) -> list[Conversion]:

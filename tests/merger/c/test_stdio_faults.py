@@ -12,6 +12,15 @@ def one_of(*statements):
     return f"{HELPERS}int main(void) {{ char s[4]; int n = 0; switch (rand()) {{\n{cases}}} }}"
 
 
+def test_a_width_or_a_precision_past_an_int_is_not_modelled(tmp_path):
+    text = one_of(
+        f'snprintf(s, 4, "%.{"0" * 4400}3d", 1); assert(s[1] != 48); // bug: assertion',
+        f'snprintf(s, 4, "%.{"9" * 4400}d", 1);',
+        f'scanf("%{"9" * 4400}d", &n);',
+    )
+    incomplete(tmp_path, text, "a format has a conversion that is not checked")
+
+
 def test_numbers_are_spelt_as_scanf_reads_them(tmp_path):
     text = """
     int main(void) {

@@ -149,6 +149,15 @@ def test_no_character_breaks_the_xml():
     assert ElementTree.fromstring(text.encode()).find(".//testcase").get("name") == "<é>"
 
 
+def test_no_name_loses_a_file_its_coverage():
+    names = {"a\nDA:9,1": "a\\nDA:9,1", "b\u3000c": "b\u3000c", "d\udcff": "d\\xff"}
+    for name in names:
+        Path(name).touch()
+    routines = tuple(Routine(name, 1, "f", True, frozenset(), frozenset()) for name in names)
+    lines = lcov(report(routines=routines, places=())).split("\n")
+    assert [line.rpartition("/")[2] for line in lines if line[:3] == "SF:"] == [*names.values()]
+
+
 def test_genhtml_reads_the_tracefile():
     Path("a b.py").write_text("line\n" * 9)
     routines = (
