@@ -68,6 +68,8 @@ class Marked:
     complete: bool | None = True
     """Whether the search must be exhaustive or must not; None if either will do."""
     most_paths: int | None = None
+    lenient: bool = False
+    """Whether falling short of `complete` is let pass."""
 
     @property
     def clean(self) -> bool:
@@ -81,7 +83,7 @@ class Marked:
         """The score, and how the result falls short."""
         findings = result.findings
         flaws = [f"missed {bug}" for bug in self.bugs if not any(map(bug.fits, findings))]
-        if self.complete not in (None, result.complete):
+        if self.complete not in (None, result.complete) and not self.lenient:
             flaws.append(f"the search must {'' if self.complete else 'not '}be complete")
         if result.merging and self.most_paths is not None and result.paths > self.most_paths:
             flaws.append(f"{result.paths} paths, and at most {self.most_paths} are allowed")

@@ -9,6 +9,7 @@ from typing import ClassVar, Protocol
 
 from frontend.source import InputError
 from juliet.faults import Fault
+from juliet.needs import with_headers
 
 Place = Callable[[Path], Path]
 """Says where a file or a folder is after a move that keeps the shape of the tree."""
@@ -87,7 +88,7 @@ class Case:
     in_python: ClassVar[bool] = False
 
     def needs(self) -> tuple[Path, ...]:
-        return (*self.sources, *self.include_dirs)
+        return tuple(with_headers(self.sources, self.include_dirs))
 
     def moved(self, place: Place) -> Case:
         return replace(

@@ -118,6 +118,8 @@ def _cases(
     elif _is_case(source):
         sources = tuple(dict.fromkeys((absolute(file), *source.flags.files)))
         bugs = marked_bugs((file, *sources[1:]), checker)
+        # Folders of Python cases were scored by their findings alone before `complete:` was read.
+        lenient = in_python and "complete" not in source.settings
         program = Program(
             name=label,
             cwe=cwe_of(bugs, checker),
@@ -126,7 +128,7 @@ def _cases(
             sources=sources,
             entry="target" * in_python,
             flags=Flags(settings=source.flags.settings),
-            truth=Marked(bugs, _complete(source), _most_paths(source)),
+            truth=Marked(bugs, _complete(source), _most_paths(source), lenient),
         )
         yield from _tossed(program) if _tosses(program, source.text) else [program]
     elif file.stem in functions:

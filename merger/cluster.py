@@ -25,7 +25,8 @@ def connect(address: str) -> Iterator[Any]:
             "--scheduler needs Dask; install merger's extra, as in: pip install '.[cluster]'"
         ) from None
     dask: Any = distributed
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we tell of each failure once
+    for name in "distributed", "distributed.client":  # we tell of each failure once
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         with warnings.catch_warnings(action="ignore"):
             client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

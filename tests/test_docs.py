@@ -19,6 +19,7 @@ from juliet.manifest import read_manifest
 from merger import cli
 from merger.bench.case_flags import Merger
 from merger.spec.parser import parse
+from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.output.terminal import PATIENCE, environment
 
 ROOT = Path(__file__).parents[1]
@@ -78,10 +79,13 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(folder, tmp_path_factory):
-    tools = tmp_path_factory.mktemp("bin")
-    for name, words in ("merger", "-m merger"), ("python", ""), ("python3", ""):
-        (tools / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {words} "$@"\n')
+def run(request, folder, tmp_path_factory):
+    """One page's batches draw their pictures, for all."""
+    tools, python = tmp_path_factory.mktemp("bin"), [sys.executable]
+    is_spared = request.node.name.endswith(("[suites.md]", "[compare.md]"))
+    merger = WITHOUT_PICTURES if is_spared else [*python, "-m", "merger"]
+    for name, words in ("merger", merger), ("python", python), ("python3", python):
+        (tools / name).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         (tools / name).chmod(0o755)
     variables = environment(PATH=f"{tools}{os.pathsep}{os.environ['PATH']}")
 

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from frontend.source import InputError
 from merger.bench import progress, reports, store
 from merger.bench.jobs import prepare
 from merger.bench.plan import Plan, Run
 from merger.bench.pool import run_all
+from merger.bench.room import require_room
 from merger.cluster import connect, worker_versions
 from merger.output.safe import printable
 from merger.versions import versions
 
 PASSED, FAILED, INTERRUPTED = 0, 1, 3
-
-_LEAST_ROOM = 32
-"""In MiB. With less for temporary files, an error is the machine's and not the case's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +38,8 @@ def run_batch(plan: Plan, manner: Manner) -> int:
         tools = worker_versions(client) if client else versions()
         identity = plan.identity(tools)
         results = stack.enter_context(store.opened(manner.out, identity, manner.fresh))
+        if manner.fresh:
+            reports.discard(manner.out)
         done = results.finished(but_errors=manner.retry_errors)
         if done:
             stored = f"{len(done):,} of {len(plan):,} runs are already stored in {manner.out}"
@@ -56,20 +53,21 @@ def run_batch(plan: Plan, manner: Manner) -> int:
         else:
             workers = manner.jobs or len(os.sched_getaffinity(0))
             answers = run_all(Run.measure, runs, workers, plan.bounds, prepare)
+        tally = progress.Tally(len(plan), map(results.row, done), workers)
         with (
             contextlib.suppress(KeyboardInterrupt),
-            progress.shown(len(plan), list(done.values()), workers) as advance,
+            progress.shown(tally) as advance,
             contextlib.closing(answers),
         ):
             for run, answer in answers:
                 row = run.row(answer)
-                if row.outcome == "error" and not client:
-                    _require_room()
+                if not client:
+                    require_room(row)
                 results.add(run.number, row)
                 advance(row)
 
         rows = results.rows()
-        cut = f"interrupted after {len(rows)} of {len(plan)} runs" * (len(rows) < len(plan))
+        cut = f"interrupted after {tally.done} of {len(plan)} runs" * (tally.done < len(plan))
         if rows:
             facts = {"suite": plan.suite, "unfinished": cut, **plan.settings, **tools}
             levels = [level.coverage for level in plan.levels]
@@ -78,12 +76,3 @@ def run_batch(plan: Plan, manner: Manner) -> int:
         print(f"{cut}; the same command goes on from there", file=sys.stderr)
         return INTERRUPTED
     return PASSED if all(row.passed for row in rows) else FAILED
-
-
-def _require_room() -> None:
-    folder = tempfile.gettempdir()
-    if shutil.disk_usage(folder).free < _LEAST_ROOM << 20:
-        raise InputError(
-            f"the temporary folder {folder} has less than {_LEAST_ROOM} MiB free; make room or "
-            "set TMPDIR, and the same command goes on from the results so far"
-        )

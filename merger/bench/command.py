@@ -112,7 +112,8 @@ def run(arguments: argparse.Namespace) -> int:
     from merger.bench.plan import Plan
 
     kept = {"coverage": ",".join(levels), **given}
-    kept |= {field: getattr(arguments, field) for field in ("apart", "repeat", "check_memory")}
+    own = "apart", "repeat", "check_memory", "require_complete"
+    kept |= {field: getattr(arguments, field) for field in own}
     plan = Plan(
         suite="the mini suite" if arguments.suite is None else arguments.suite,
         cases=cases,

@@ -62,8 +62,9 @@ def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) ->
     if report.interrupted:
         return unscored(job, "error", report.seconds.total, "the worker was interrupted")
     outcome: Outcome = "found" if score.found else "timeout" if report.timed_out else "missed"
-    if not score.found and any(_BROKEN_OFF in reason for reason in report.incomplete_because):
-        outcome = "error"
+    broke_off = any(_BROKEN_OFF in reason for reason in report.incomplete_because)
+    if broke_off and (not score.found or _is_clean(job.case)):
+        outcome, score = "error", replace(score, found=False)
     findings = {Found(f.kind, os.path.basename(f.file), f.line) for f in report.findings}
     remarks = [*notes, *report.incomplete_because]
     if score.false_alarms or score.other_findings:
@@ -92,6 +93,10 @@ def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) ->
     )
 
 
+def _is_clean(case: AnyCase) -> bool:
+    return isinstance(case, Program) and case.truth.clean
+
+
 def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
     return Row(
         case=job.case.name,
@@ -101,7 +106,7 @@ def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
         coverage=job.options.coverage,
         outcome=outcome,
         adjusted="no fault" if isinstance(job.case, Case) and not job.case.truth.real else "missed",
-        expected="clean" if isinstance(job.case, Program) and job.case.truth.clean else "fault",
+        expected="clean" if _is_clean(job.case) else "fault",
         seconds=seconds,
         note=note,
     )

@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from frontend import limits
+from frontend.source import InputError
 from juliet import AnyCase
 from merger.bench.jobs import Job, failed, measure
 from merger.bench.rows import Row
-from merger.bench.store import Identity
+from merger.bench.store import FILE, Identity
 from merger.bench.supervisor import Bounds, Failure
 from merger.options import Options
 
@@ -80,6 +82,17 @@ class Plan:
 
 def files_at(path: Path) -> Iterator[tuple[Path, bytes]]:
     """A file, or those under a folder. What cannot be read is left for the check to report."""
-    for file in sorted(path.rglob("*")) if os.path.isdir(path) else [path]:
-        if os.path.isfile(file) and os.access(file, os.R_OK):
-            yield file, limits.read_source(file)
+    for file in sorted(_files_under(path)) if os.path.isdir(path) else [path]:
+        with suppress(InputError):
+            yield file, limits.read_file(file, limits.SOURCE)
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    """Without what changes when a batch runs."""
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = (
+            name
+            for name in subfolders
+            if name != "__pycache__" and not os.path.exists(Path(folder, name, FILE))
+        )
+        yield from (Path(folder, name) for name in names)

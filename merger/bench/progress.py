@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
@@ -18,41 +18,43 @@ _LINE_SECONDS = 60.0
 
 
 class Tally:
-    """`earlier` has the seconds of the runs that were stored before this start."""
+    """`earlier` has the rows that were stored before this start."""
 
-    def __init__(self, total: int, earlier: Sequence[float], workers: int) -> None:
-        self._total, self._workers = total, workers
-        self.done, self._seconds = len(earlier), sum(earlier)
-        self._elapsed, self._new, self._failed = 0.0, 0, 0
+    def __init__(self, total: int, earlier: Iterable[Row], workers: int) -> None:
+        self.total, self._workers = total, workers
+        self.done = self._failed = 0
+        self._seconds = self._elapsed = 0.0
+        for row in earlier:
+            self.add(row, 0.0)
+        self._earlier = self.done
 
     def add(self, row: Row, elapsed: float) -> None:
         self.done += 1
-        self._new += 1
         self._failed += not row.passed
         self._seconds += row.seconds
         self._elapsed = elapsed
 
     def __str__(self) -> str:
-        text = f"{self.done:,} of {self._total:,} runs"
+        text = f"{self.done:,} of {self.total:,} runs"
         if self._failed:
             text += f", {self._failed:,} failed"
         if not self.done:
             return text
-        if self._new > 2 * self._workers:
-            pace = self._elapsed / self._new
+        if (new := self.done - self._earlier) > 2 * self._workers:
+            pace = self._elapsed / new
         else:
             pace = self._seconds / self.done / self._workers
-        return f"{text}, {timedelta(seconds=round(pace * (self._total - self.done)))} left"
+        return f"{text}, {timedelta(seconds=round(pace * (self.total - self.done)))} left"
 
 
 @contextmanager
-def shown(total: int, earlier: Sequence[float], workers: int) -> Iterator[Callable[[Row], None]]:
+def shown(tally: Tally) -> Iterator[Callable[[Row], None]]:
     """Gives the function to call with each finished row."""
-    tally, on_terminal = Tally(total, earlier, workers), is_terminal(sys.stderr)
+    on_terminal = is_terminal(sys.stderr)
     started = told = time.monotonic()
     columns = BarColumn(bar_width=24), TextColumn("{task.description}")
     bar = Progress(*columns, console=console_for(stderr=True), transient=True)
-    task = bar.add_task(str(tally), total=total, completed=tally.done)
+    task = bar.add_task(str(tally), total=tally.total, completed=tally.done)
 
     def advance(row: Row) -> None:
         nonlocal told

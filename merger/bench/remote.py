@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import pickle
+import sys
 import tempfile
 import threading
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from frontend.source import InputError
 from merger.bench.jobs import prepare
 from merger.bench.plan import Run, files_at
 from merger.bench.pool import Worker
+from merger.bench.room import require_room
 from merger.bench.rows import Row
 from merger.bench.supervisor import Bounds, Failure
 from merger.cluster import refuse_other_versions
@@ -28,12 +30,14 @@ from merger.versions import versions
 
 _IDLE_SECONDS = 5.0
 """A worker keeps a supervisor for so long, in case another task comes."""
-_LOOK_SECONDS = 5.0
+_LOOK_SECONDS = 1.0
+_GO_ON = "the same command goes on from the results so far"
 
 
 @dataclass(frozen=True)
 class _Parcel:
     run: Run
+    folders: Sequence[Path]
     files: Mapping[Path, bytes]
     bounds: Bounds
     versions: dict[str, str]
@@ -45,6 +49,8 @@ class _Parcel:
         def place(path: Path) -> Path:
             return Path(root + os.path.abspath(path))
 
+        for path in self.folders:
+            place(path).mkdir(parents=True, exist_ok=True)
         for path, data in self.files.items():
             place(path).parent.mkdir(parents=True, exist_ok=True)
             place(path).write_bytes(data)
@@ -61,32 +67,47 @@ def run_on(
     `most` limits the tasks under way. By default each thread has one, and one in waiting.
     """
     waiting, flying, done = iter(runs), dict[Any, Run](), SimpleQueue[Any]()
+    had_workers = True
     try:
         while True:
-            room = most or 2 * max(1, sum(client.nthreads().values()))
+            threads = sum(client.nthreads().values())
+            if had_workers and not threads:
+                print("the cluster has no worker left; waiting for one to join", file=sys.stderr)
+            had_workers, room = threads > 0, most or 2 * max(1, threads)
             for run in islice(waiting, max(0, room - len(flying))):
-                files = dict(file for path in run.job.case.needs() for file in files_at(path))
+                needs = run.job.case.needs()
+                files = dict(file for path in needs for file in files_at(path))
+                folders = list(filter(os.path.isdir, needs))
                 # As bytes, since Dask looks through arguments for the keys of other tasks.
-                parcel = pickle.dumps(_Parcel(run, files, bounds, common))
+                parcel = pickle.dumps(_Parcel(run, folders, files, bounds, common))
                 flying[future := client.submit(_perform, parcel, pure=False)] = run
                 future.add_done_callback(done.put)
             if not flying:
                 return
             with suppress(Empty):
                 future = done.get(timeout=_LOOK_SECONDS)
-                try:
-                    result = future.result()
-                except distributed.KilledWorker:
-                    result = Failure(reason="each worker that tried it died", seconds=0)
-                yield flying.pop(future), result
-    except (CancelledError, OSError) as error:
-        raise InputError(
-            f"lost the cluster ({str(error) or 'a task was cancelled'}); "
-            "the same command goes on from the results so far"
-        ) from None
+                yield flying.pop(future), _result_of(future)
+    except Exception as error:
+        # While it tries to reconnect, a client raises errors of any class.
+        if client.status == "running" and not isinstance(error, CancelledError | OSError):
+            raise
+        raise InputError(f"lost the connection to the scheduler; {_GO_ON}") from None
     finally:
         for future in flying:
             future.release()
+
+
+def _result_of(future: Any) -> Row | Failure:
+    match future.exception() if future.status == "error" else None:
+        case None:
+            result: Row | Failure = future.result()
+            return result
+        case distributed.KilledWorker():
+            return Failure(reason="each worker that tried it died", seconds=0)
+        case InputError() as refusal:
+            raise refusal
+        case error:
+            raise InputError(f"a worker cannot run checks: {error!r}; {_GO_ON}")
 
 
 _idle: dict[Worker[_Parcel, Row], threading.Timer] = {}
@@ -95,18 +116,25 @@ _idle_lock = threading.Lock()
 
 def _perform(data: bytes) -> Row | Failure:
     parcel: _Parcel = pickle.loads(data)
-    refuse_other_versions(distributed.get_worker().address, versions(), parcel.versions)
+    host = distributed.get_worker()
+    task = host.state.tasks[host.get_current_task()]
+    refuse_other_versions(host.address, versions(), parcel.versions)
     with _idle_lock:
         worker, timer = _idle.popitem() if _idle else (None, None)
     if timer:
         timer.cancel()
     worker = worker or Worker(_Parcel.measure, prepare)
     worker.begin(parcel, parcel.bounds)
+    while not worker.connection.poll(_LOOK_SECONDS):
+        if task.state == "cancelled":  # the batch has ended, and Dask cannot stop a thread
+            worker.close()
+            raise distributed.Reschedule
     result = worker.result()
     with _idle_lock:
         timer = _idle[worker] = threading.Timer(_IDLE_SECONDS, _dismiss, [worker])
         timer.daemon = True
         timer.start()
+    require_room(parcel.run.row(result))
     return result
 
 

@@ -13,6 +13,15 @@ from merger.bench.rows import Row, to_csv
 from merger.output.junit import Case, Result, junit
 from merger.output.safe import printable
 
+_PLOTS = "time.png", "paths.png", "merged.png", "cactus.png"
+
+
+def discard(out: Path) -> None:
+    """Or a new batch that is killed would leave the last one's reports to pass for its own."""
+    for name in "cases.csv", "junit.xml", "by-cwe.md", *_PLOTS, "report.html":
+        with contextlib.suppress(OSError):
+            (out / name).unlink()
+
 
 def write(rows: Sequence[Row], levels: Sequence[str], facts: Mapping[str, str], out: Path) -> None:
     """The tables are shown even if the files cannot be saved."""

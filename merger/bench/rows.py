@@ -67,6 +67,13 @@ class Row:
         return self.adjusted != "missed" and self.outcome != "error" and not self.false_alarms
 
     @property
+    def result(self) -> str:
+        """The outcome for people. A clean case has nothing to find or to miss."""
+        if self.expected != "clean" or self.outcome not in ("found", "missed"):
+            return self.outcome
+        return "clean" if self.outcome == "found" else "wrong" if self.false_alarms else "unproved"
+
+    @property
     def measured(self) -> bool:
         """Whether the search ended by itself, so that its paths and times can be compared."""
         return self.outcome != "error" and not self.timed_out

@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,6 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("LP64",),
         help="the data model of SV-COMP's tasks that state none, as in format 1.0",
     )
+    group.add_argument(
+        "--require-complete",
+        action="store_true",
+        help="a marked Python file without a `complete:` comment needs an exhaustive search too",
+    )
 
 
 def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
@@ -101,9 +107,19 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
         _require_tools()
     for reason in _reasons(skipped):
         print(printable(f"skipping {reason}"), file=sys.stderr)
+    if arguments.require_complete:
+        cases = list(map(_strict, cases))
     if arguments.one_per_family:
         return from_each_family(cases, 1, arguments.sample_seed)
     return sample(cases, arguments.sample, arguments.sample_seed) if arguments.sample else cases
+
+
+def _strict(case: AnyCase) -> AnyCase:
+    from juliet import Marked, Program
+
+    if isinstance(case, Program) and isinstance(case.truth, Marked):
+        return replace(case, truth=replace(case.truth, lenient=False))
+    return case
 
 
 def _require_tools() -> None:

@@ -121,18 +121,23 @@ class Store:
             connection.execute(f"PRAGMA application_id = {_APPLICATION}")
             connection.execute(f"PRAGMA user_version = {VERSION}")
 
-    def finished(self, but_errors: bool = False) -> dict[int, float]:
-        """The seconds of each run that has a row."""
-        query = "SELECT run, seconds FROM results WHERE NOT (? AND outcome = 'error')"
-        return dict(self._connection.execute(query, [but_errors]))
+    def finished(self, but_errors: bool = False) -> set[int]:
+        query = "SELECT run FROM results WHERE NOT (? AND outcome = 'error')"
+        return {run for (run,) in self._connection.execute(query, [but_errors])}
 
     def add(self, run: int, row: Row) -> None:
         values = [run, *(_stored(getattr(row, name)) for name in _COLUMNS)]
         marks = ", ".join("?" * len(values))
         self._connection.execute(f"REPLACE INTO results (run, {_NAMES}) VALUES ({marks})", values)
 
+    def row(self, run: int) -> Row:
+        return self._select("WHERE run = ?", run)[0]
+
     def rows(self) -> list[Row]:
-        records = self._connection.execute(f"SELECT {_NAMES} FROM results ORDER BY run")
+        return self._select("ORDER BY run")
+
+    def _select(self, clause: str, *values: int) -> list[Row]:
+        records = self._connection.execute(f"SELECT {_NAMES} FROM results {clause}", values)
         try:
             return [from_columns(dict(zip(_COLUMNS, record, strict=True))) for record in records]
         except (ValueError, TypeError) as error:
@@ -177,7 +182,8 @@ def _failures(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        kept = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        code = getattr(error, "sqlite_errorcode", 0)  # Python's own errors have none
+        kept = code & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
         advice = "; earlier results are whole, and the same command goes on from them" * kept
         raise InputError(f"cannot {verb} {path}: {error}{advice}") from None
 

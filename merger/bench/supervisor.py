@@ -70,20 +70,29 @@ def serve(descriptor: int, scratch: str) -> None:
     try:
         with Connection(descriptor) as pool, contextlib.suppress(EOFError, ConnectionError):
             _sweep(Path(scratch).parent)
-            os.mkdir(scratch, 0o700)
-            with contextlib.suppress(OSError):  # where there are no locks, nothing is swept
-                fcntl.flock(os.open(scratch, os.O_RDONLY), fcntl.LOCK_SH)
             while True:
                 task, bounds, prepare = pool.recv()
                 if prepare and not prepared:
                     prepare()
                     prepared = True
                 gc.freeze()  # or a child's collector would visit, and so copy, every page
-                with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
-                    answer = _supervise(task, bounds, folder, pool)
+                try:
+                    with _folder_in(scratch) as folder:
+                        answer = _supervise(task, bounds, folder, pool)
+                except OSError as error:
+                    reason = f"cannot start the check: {error.strerror}"
+                    answer = pickle.dumps(Failure(reason=reason, seconds=0))
                 pool.send_bytes(answer)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _folder_in(scratch: str) -> tempfile.TemporaryDirectory[str]:
+    if not os.path.isdir(scratch):
+        os.mkdir(scratch, 0o700)
+        with contextlib.suppress(OSError):  # where there are no locks, nothing is swept
+            fcntl.flock(os.open(scratch, os.O_RDONLY), fcntl.LOCK_SH)
+    return tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True)
 
 
 def _sweep(temporary: Path) -> None:

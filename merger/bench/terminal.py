@@ -24,14 +24,19 @@ _CWE_TABLE_WIDTH = 100
 _STYLES = {"found": "green", "missed": "red", "timeout": "yellow", "error": "red"}
 
 _COUNTS: dict[str, Quantity] = {
-    "found": lambda row: row.outcome == "found",
-    "missed": lambda row: row.outcome == "missed",
+    "found": lambda row: row.result == "found",
+    "missed": lambda row: row.result == "missed",
     "timeouts": lambda row: row.outcome == "timeout",
     "errors": lambda row: row.outcome == "error",
     "false alarms": lambda row: row.false_alarms,
     "complete": lambda row: row.complete,
     "paths": lambda row: row.paths,
     "  merged": lambda row: row.paths_merged,
+}
+_CLEAN_COUNTS: dict[str, Quantity] = {
+    "clean": lambda row: row.result == "clean",
+    "wrong": lambda row: row.result == "wrong",
+    "unproved": lambda row: row.result == "unproved",
 }
 _MEDIANS: dict[str, Quantity] = {
     "median seconds": lambda row: row.seconds,
@@ -93,11 +98,11 @@ def _cwe_table(level: str, rows: Sequence[Row]) -> Table:
 
 def _cell(row: Row) -> Text:
     style = "red" if row.false_alarms else _STYLES[row.outcome]
-    return Text.assemble((row.outcome, style), f" {row.paths:5} {row.seconds:7.2f}")
+    return Text.assemble((row.result, style), f" {row.paths:5} {row.seconds:7.2f}")
 
 
 def verdict(row: Row) -> str:
-    return row.outcome + (f", false alarms: {row.false_alarms}" if row.false_alarms else "")
+    return row.result + (f", false alarms: {row.false_alarms}" if row.false_alarms else "")
 
 
 def _problem(row: Row) -> Text:
@@ -121,7 +126,8 @@ def _summary_table(rows: Sequence[Row], levels: Sequence[str]) -> Table:
     table.add_row(
         "runs" if any(row.repeat for row in rows) else "cases", *(str(len(c)) for c in columns)
     )
-    for label, quantity in _COUNTS.items():
+    has_clean = any(row.expected == "clean" for row in rows)
+    for label, quantity in (_CLEAN_COUNTS | _COUNTS if has_clean else _COUNTS).items():
         table.add_row(label, *(str(sum(map(quantity, column))) for column in columns))
     for label, quantity in _MEDIANS.items():
         table.add_row(label, *(_format("{:.3f}", median_of(quantity, c)) for c in columns))

@@ -21,10 +21,13 @@ _SAVINGS: dict[str, Quantity] = {
 
 @dataclass(frozen=True)
 class Score:
-    """Of some runs. `real` leaves out those whose label names a fault that is not there."""
+    """Of some runs. `faulty` are labelled with a fault, and the `real` ones do have one."""
 
     runs: int
     passed: int
+    clean: int
+    cleared: int
+    faulty: int
     found: int
     real: int
     real_found: int
@@ -38,13 +41,17 @@ class Score:
 
 
 def _score(rows: Sequence[Row]) -> Score:
-    outcomes = Counter(row.outcome for row in rows)
+    outcomes = Counter(row.result for row in rows)
+    faulty = [row for row in rows if row.expected != "clean"]
     return Score(
         runs=len(rows),
         passed=sum(row.passed for row in rows),
+        clean=len(rows) - len(faulty),
+        cleared=outcomes["clean"],
+        faulty=len(faulty),
         found=outcomes["found"],
-        real=sum(row.adjusted != "no fault" for row in rows),
-        real_found=sum(row.adjusted == "found" for row in rows),
+        real=sum(row.adjusted != "no fault" for row in faulty),
+        real_found=sum(row.adjusted == "found" for row in faulty),
         false_alarms=sum(row.false_alarms for row in rows),
         timeouts=sum(row.timed_out or row.outcome == "timeout" for row in rows),
         errors=outcomes["error"],

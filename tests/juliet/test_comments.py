@@ -25,7 +25,11 @@ def test_cases_of_both_languages_are_found_without_running_them(tmp_path):
         "deep/bag": ("deep", "bag", Returns("expected_result")),
         "deep/some": ("deep", "some", Returns("expected_result_set")),
         "marked.c": (".", "", Marked((Bug("crash", tmp_path / "marked.c", 3),), None, 7)),
-        "marked": (".", "target", Marked((Bug("TypeError", tmp_path / "marked.py", 4),))),
+        "marked": (
+            ".",
+            "target",
+            Marked((Bug("TypeError", tmp_path / "marked.py", 4),), lenient=True),
+        ),
     }
     assert list(skipped) == ["mute", "orphan.c"]
 

@@ -2,10 +2,10 @@
 
 import re
 import subprocess
-import sys
 
 import pytest
 
+from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.output.terminal import Terminal, environment
 
 STYLE = re.compile(r"\x1b\[[\d;]*m")
@@ -25,7 +25,7 @@ def start(tmp_path):
     (tmp_path / "cases/a.py").write_text(source)
 
     def start(command, stream, **settings):
-        words = [sys.executable, "-m", "merger", *command.split()]
+        words = [*WITHOUT_PICTURES, *command.split()]
         streams = {"stdout": stream, "stderr": stream}
         return subprocess.Popen(words, cwd=tmp_path, env=environment(**settings), **streams)
 
@@ -44,6 +44,7 @@ def test_no_color_leaves_no_style_on_a_terminal(start):
         text = on_a_terminal(start, command, NO_COLOR="1")
         assert words in text
         assert not STYLE.search(text), command
+        assert ("0 of 1 runs" in text) == command.startswith("bench")
 
 
 def test_pipes_get_plain_lines(start):

@@ -47,7 +47,7 @@ def test_the_csv_has_a_version_and_plain_values():
         "seconds": "1.0000",
         "complete": "true",
         "note": 'a, "b"',
-        "format": "1",
+        "format": "2",
     }
     assert {column: cells[column] for column in expected} == expected
 

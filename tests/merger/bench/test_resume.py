@@ -5,9 +5,8 @@ import resource
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +14,12 @@ import pytest
 
 from frontend.source import InputError
 from merger.bench import reports, store
+from merger.bench.pool import run_all
 from merger.bench.progress import Tally
+from merger.bench.room import require_room
 from merger.bench.rows import Found, Row, from_csv, to_csv
+from merger.bench.supervisor import Bounds
+from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.bench.test_command import ENDLESS, OVERRUN, ROOT, bench, write_suite
 from tests.merger.cluster import running_cluster
 
@@ -50,7 +53,7 @@ def timeless(out):
 
 def started(*words, scratch, **more):
     return subprocess.Popen(
-        [sys.executable, "-m", "merger", "bench", "--no-merge", *map(str, words)],
+        [*WITHOUT_PICTURES, "bench", "--no-merge", *map(str, words)],
         cwd=ROOT,
         env=os.environ | {"TMPDIR": str(scratch)},
         stdout=subprocess.DEVNULL,
@@ -97,25 +100,26 @@ def scratch(tmp_path):
 
 
 def test_a_killed_batch_goes_on_and_leaves_nothing(tmp_path, scratch, no_reports, monkeypatch):
-    suite, out = python_suite(tmp_path / "suite", 6), tmp_path / "out"
+    suite, out = python_suite(tmp_path / "suite", 5), tmp_path / "out"
     for everything in False, True:
         before, process = stored(out), started(suite, "--jobs=1", "--out", out, scratch=scratch)
         until(lambda: stored(out) > before)  # noqa: B023
         others = processes_in(scratch) if everything else []
         for number in [*others, process.pid]:
-            subprocess.run(["kill", "-9", str(number)], capture_output=True, check=False)
+            with suppress(ProcessLookupError):
+                os.kill(number, signal.SIGKILL)
         process.communicate()
         until(lambda: not processes_in(scratch))
         assert everything or not os.listdir(scratch)
     early = store.read(out).rows
-    assert 2 <= len(early) < 6
+    assert 2 <= len(early) < 5
 
     monkeypatch.setattr("tempfile.tempdir", str(scratch))
     for folder in out, tmp_path / "calm":
         assert bench(suite, "--no-merge", "--out", folder) == 0
     assert store.read(out).rows[: len(early)] == early
     assert timeless(out) == timeless(tmp_path / "calm")
-    assert (len(timeless(out)), os.listdir(scratch)) == (6, [])
+    assert (len(timeless(out)), os.listdir(scratch)) == (5, [])
     assert store.read(out).versions.keys() >= {"merger", "gcc", "gdb", "z3"}
 
 
@@ -154,7 +158,27 @@ def test_other_settings_or_cases_are_refused(tmp_path, no_reports):
         file.write("# edited\n")
     with pytest.raises(InputError, match="before the case case1 changed"):
         bench(suite, *same)
-    assert bench(suite, "--no-merge", "--out", out, "--fresh") == 0
+    (out / "report.html").touch()
+    assert bench(suite / "case1.py", "--no-merge", "--out", out, "--fresh") == 0
+    assert os.listdir(out) == [store.FILE]
+
+
+def test_a_case_may_need_the_folder_that_holds_the_results(tmp_path, no_reports):
+    suite = python_suite(tmp_path / "suite", 1)
+    (suite / "suite.toml").write_text(
+        'format = 1\n[[case]]\nfiles = "case0.py"\nneeds = "."\nentry = "target"'
+    )
+    assert [bench(suite, "--no-merge", "--out", suite / "out") for _ in range(2)] == [0, 0]
+
+
+def test_without_temporary_room_an_error_is_the_machine_s(monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "/proc")
+    require_room(ROW)
+    [(_, failure)] = run_all(abs, [1], 1, Bounds(60, 4096))
+    assert failure.reason.startswith("cannot start the check")
+    for row in replace(ROW, outcome="error"), replace(ROW, unconfirmed=1):
+        with pytest.raises(InputError, match=r"/proc on .* has no room"):
+            require_room(row)
 
 
 def test_other_versions_and_a_second_batch_are_refused(tmp_path):
@@ -213,16 +237,17 @@ def test_both_formats_of_the_table_open():
 
 
 def test_the_time_left_is_known_from_stored_runs_and_then_from_the_pace():
-    tally = Tally(104, [3.0] * 4, workers=2)
-    assert str(tally) == "4 of 104 runs, 0:02:30 left"
+    tally = Tally(104, [replace(ROW, seconds=3)] * 4, workers=2)
+    assert str(tally) == "4 of 104 runs, 4 failed, 0:02:30 left"
     for second in range(1, 11):
         tally.add(ROW, elapsed=second)
-    assert str(tally) == "14 of 104 runs, 10 failed, 0:01:30 left"
+    assert str(tally) == "14 of 104 runs, 14 failed, 0:01:30 left"
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path, scratch, no_reports):
+def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path, scratch, no_reports):
     """The suite is moved away when all has been sent, which a worker that read it would notice."""
-    suite = write_suite(tmp_path / "suite", ("", OVERRUN), ("", OVERRUN), ("", "not C"))
+    suite = write_suite(tmp_path / "suite", ("", '\n#include "own.h"\n'), ("", "not C"))
+    (suite / "own.h").write_text(OVERRUN)
     assert bench(suite, "--no-merge", "--out", tmp_path / "here") == 1
     with running_cluster(tmp_path / "cluster") as cluster:
         out = tmp_path / "there"
@@ -232,5 +257,22 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path, scratch, no
         cluster.workers[0].kill()
         assert "wrote cases.csv" in process.communicate()[1]
         until(lambda: not list(cluster.scratch[0].glob("merger-bench-*")))
-    assert timeless(out) == timeless(tmp_path / "here")
-    assert [row.outcome for row in timeless(out)] == ["found", "found", "error"]
+        assert timeless(out) == timeless(tmp_path / "here")
+        assert [row.outcome for row in timeless(out)] == ["found", "error"]
+
+        def checks():
+            return list(cluster.scratch[1].glob("merger-bench-*/*"))
+
+        (case := tmp_path / "long.py").write_text("import time\ntime.sleep(999)\ndef target(): ...")
+        words = case, "--time-limit=999", "--scheduler", cluster.address, "--out", tmp_path / "long"
+        process = started(*words, scratch=scratch)
+        until(checks)
+        process.send_signal(signal.SIGINT)
+        assert "interrupted after 0 of 1" in process.communicate()[1]
+        until(lambda: not checks())
+
+        process = started(*words, scratch=scratch)
+        until(checks)
+        cluster.scheduler.kill()
+        [message] = process.communicate()[1].splitlines()
+        assert (process.returncode, "lost the connection" in message) == (2, True)

@@ -101,9 +101,19 @@ def test_comments_in_a_folder_of_both_languages(tmp_path):
 
 
 def test_a_search_that_broke_off_is_an_error_unless_it_had_its_answer(tmp_path):
-    [case] = chosen(write(tmp_path, {"a.py": "def target(a): ..."}))
+    files = {"a.py": "def target(a): ... # bug: KeyError", "clean.py": "def target(a): ..."}
+    case, clean = chosen(write(tmp_path, files))
     whole = explore(f"{case.sources[0]}:target", Options(), None).report
     report = replace(whole, incomplete_because=("the search ended early: gdb died",))
     scores = (Score(found=found, false_alarms=0, other_findings=0) for found in (False, True))
     outcomes = [jobs.scored(jobs.Job(case, Options()), report, score).outcome for score in scores]
     assert outcomes == ["error", "found"]
+    assert jobs.judged(jobs.Job(clean, Options()), clean, report).outcome == "error"
+
+
+def test_a_python_case_needs_a_complete_search_only_if_that_is_asked_for(tmp_path):
+    text = "def target(a):\n    return 1 if a else 2"
+    write(tmp_path, {"silent.py": text, "stated.py": f"# complete: yes\n{text}"})
+    for flags, first in ([], "clean"), (["--require-complete"], "unproved"):
+        rows = measured(tmp_path, *flags, coverage="path", max_paths=1)
+        assert [row.result for row in rows.values()] == [first, "unproved"]

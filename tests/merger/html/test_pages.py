@@ -215,6 +215,15 @@ def test_a_batch_is_scored_by_cwe(browser, large_batch):
     assert "path (no merging): 4,999" in browser.each("figure text")
 
 
+def test_clean_cases_are_not_counted_as_found(browser, folder):
+    clean = {"cwe": 190, "expected": "clean"}
+    rows = [row("a", cwe=190), row("b", **clean), row("c", outcome="missed", **clean)]
+    rows.append(row("d", outcome="missed", false_alarms=1, **clean))
+    browser.open(written(folder, "clean.html", batch_page(rows, ["error"], {})))
+    assert browser.each("#by-cwe .percent") == ["100%", "33.3%"]
+    assert column(browser, 4) == ["✕ unproved", "✕ wrong", "✓ found", "✓ clean"]
+
+
 def test_ten_thousand_runs_are_sorted_filtered_and_paged(browser, large_batch):
     browser.open(large_batch)
     assert len(column(browser, 1)) == 50
