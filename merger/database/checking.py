@@ -176,7 +176,7 @@ class _Check:
             if node.fixed
             else f"{node.where}: SQL cannot say all of this condition, so rows are filtered"
             for node in search.unsettled()
-            if node.fixed or node.misses > 2
+            if node.is_blind
         ]
         return list(dict.fromkeys([*([stop] if stop else []), *search.gaps, *hints]))
 
@@ -189,6 +189,8 @@ class _Check:
     def _assumptions(self) -> Iterator[str]:
         if self._roles.is_application:
             yield "the application treats each row on its own: a run's condition selects one"
+        for name in (name for name, role in self._roles.of.items() if role == "default"):
+            yield f"{name} keeps its default, since it goes into a statement"
         if self._runner.has_written:
             yield "the target's writes succeed; they were dropped"
 

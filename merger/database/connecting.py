@@ -10,6 +10,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -18,6 +19,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from frontend.source import InputError
 from merger.database.request import EXTRA
+from merger.database.symbols import function
 from merger.engine.solver import OutOfTime
 
 _FORMS = "give sqlite:///file.db or postgresql://user:password@host:port/database"
@@ -68,6 +70,7 @@ class Database:
             made = sqlite3.connect(f"file:{place}?mode=ro", uri=True)
             made.text_factory = lambda data: data.decode(errors="surrogateescape")
             made.create_function("regexp", 4, _regexp, deterministic=True)
+            made.create_function("python", -1, _python, deterministic=True)
             made.set_progress_handler(lambda: time.monotonic() > self.deadline, _STEPS_PER_LOOK)
             return made
 
@@ -140,6 +143,27 @@ def _regexp(source: str, flags: int, mode: str, text: object) -> bool | None:
     if not isinstance(text, str):
         return None
     return getattr(re.compile(source, flags), mode)(text) is not None
+
+
+def _python(name: str, *args: object) -> str | float | None:
+    """A function that SQL lacks. NULL, for an argument or the result, is an unknown value."""
+    if None in args:
+        return None
+    return _called(name, *args) if 0 in args else _remembered(name, *args)  # -0.0 equals 0.0
+
+
+def _called(name: str, *args: object) -> str | float | None:
+    try:
+        found = function(name)(*args)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        return None
+    if isinstance(found, str):  # SQLite's functions stop at a NUL
+        return found if found.isprintable() or not re.search("[\0\ud800-\udfff]", found) else None
+    fits = isinstance(found, float) or (isinstance(found, int) and found.bit_length() <= 63)
+    return found if fits else None
+
+
+_remembered = lru_cache(1 << 15, typed=True)(_called)
 
 
 def _parsed(text: str) -> sqlalchemy.URL:

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timezone
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from debugger.python.protocol import Event
 from merger.database.patterns import always_set
-from merger.database.symbols import WHOLE, apply, code, length, matches, parameters_in
+from merger.database.symbols import PARSERS, WHOLE, apply, code, length, matches, parameters_in
 from merger.database.texts import CASES, CLASSES, TRIMS
 from merger.engine import floats, integers, terms
 from merger.engine import operators as op
@@ -30,7 +31,13 @@ if TYPE_CHECKING:
 _BY_TYPES = frozenset(("add", "sub", "mul", "truediv", "floordiv", "lt", "le", "gt", "ge", "neg"))
 """Whether these raise TypeError depends on the kinds of their operands alone."""
 _MAKE_TEXT = {"str", "repr", "str.replace", "str.join", *CASES, *TRIMS}
-_MAKE_TEXT |= {"str.title", "str.capitalize", "str.swapcase"}
+_MAKE_TEXT |= {
+    "str.title",
+    "str.capitalize",
+    "str.swapcase",
+    "str.removeprefix",
+    "str.removesuffix",
+}
 _PADS = frozenset(("str.zfill", "str.ljust", "str.rjust", "str.center"))
 _MAY_FAIL = {
     "format": r"c$",
@@ -39,6 +46,7 @@ _MAY_FAIL = {
 }
 """Templates that fail for some values of the right type."""
 _LOGARITHMS = ("math.log", "math.log2", "math.log10")
+_REAL_FUNCTIONS = re.compile(r"math\.(exp|expm1|log|log1p|pow|fmod|hypot|atan2|a?(sin|cos|tan)h?)")
 _MOST_PARTS, _MOST_DIGITS = 16, 640
 _INTEGER = r"[^\S\x1c-\x1f]*[-+]?\d+(?:_\d+)*[^\S\x1c-\x1f]*"
 
@@ -110,7 +118,32 @@ def lift(step: RowStep) -> bool:
         return True
     if result := result or _as_text(step, name, args) or _on_float(step, name, args):
         step.result(result)
-    return bool(result)
+    return bool(result) or _by_outcome(step, name, args)
+
+
+def _by_outcome(step: RowStep, name: str, args: list[Any]) -> bool:
+    """Functions that give a float, and whose own models would fix their arguments."""
+    sorts = {term.sort for term in _terms(args)}
+    fits = {"pow": terms.FLOAT in sorts, "float": sorts == {WHOLE}}
+    if not (fits.get(name) or _REAL_FUNCTIONS.fullmatch(name)):
+        return False
+    found = step.outcome(name, args)
+    if found not in ("float", step.failure or "float"):
+        return False
+    value = apply(terms.FLOAT, "math.pow" if name == "pow" else name, *args)  # never complex
+    step.result(None if step.failure else Value(FLOAT, (value,)))
+    return True
+
+
+def split_by_parser(step: RowStep) -> None:
+    """Its arguments are about to be fixed. Those that it rejects get a query of their own."""
+    label, seen = step.event.detail[0], step.event.seen[1:]
+    if label in PARSERS and all(type(each) in (str, int) for each in seen):
+        with suppress(_NotWhole):
+            args = [_argument(step, step.operand(at + 1)) for at in range(len(seen))]
+            symbolic = [term for term in _terms(args) if not term.is_constant]
+            if symbolic and not has_parameters(symbolic):
+                step.outcome(label, args)
 
 
 def equal(step: RowStep, a: Value, b: Value) -> Term:

@@ -31,6 +31,8 @@ _FIXED = 1000
 _MOST_RANKED, _MOST_JOINED = 48, 12
 _GROWTH = 4
 _KIND_TEST = 100
+_FAIR_TURN = 4
+"""One query in so many is for the shallowest complement, which cheap paths could starve."""
 _UNKNOWN = Estimate(1.0, 1.0)
 
 
@@ -45,6 +47,7 @@ class Candidate:
 class Ranking:
     def __init__(self, table: Table, is_novel: Callable[[Node], bool]) -> None:
         self._table, self._is_novel = table, is_novel
+        self._turns = 0
 
     def where(self, complements: Sequence[Sequence[Term]]) -> tuple[str, bool]:
         """A condition that each row in one of them meets, and whether no other row does."""
@@ -63,6 +66,9 @@ class Ranking:
 
     def best(self, waiting: Sequence[Node]) -> Candidate:
         ranked = sorted(waiting, key=lambda n: (n.misses, not self._is_novel(n), n.depth))
+        self._turns += 1
+        if not self._turns % _FAIR_TURN:
+            ranked = [min(waiting, key=lambda n: (n.is_blind, n.misses, n.depth))]
         ranked = ranked[:_MOST_RANKED]
         below: dict[Node, list[Node]] = defaultdict(list)
         for node in ranked:

@@ -71,6 +71,13 @@ def _is_connect(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "connect"
 
 
+def _is_statement(node: ast.AST) -> bool:
+    if isinstance(node, ast.JoinedStr | ast.BinOp):
+        return bool(re.search(r"(?i)\b(select|from|order by|limit)\b", ast.unparse(node)))
+    is_executed = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "execute"
+    return is_executed and bool(re.search(r"(?i)\bselect\b", ast.unparse(node)))
+
+
 def _addresses(tree: ast.AST) -> Iterator[ast.AST]:
     """All that is in the arguments of calls of `connect`."""
     for node in ast.walk(tree):
@@ -178,11 +185,10 @@ class _Uses:
         return None
 
     def keeps_default(self, name: str) -> bool:
-        """A made-up name of a table or a column would only break the statement."""
+        """A made-up name of a table or a column would only break the statement, and a bound
+        value would be fixed to one that nobody chose."""
         return name in self._defaulted and any(
-            isinstance(node, ast.JoinedStr | ast.BinOp)
-            and re.search(r"(?i)\b(select|from|order by|limit)\b", ast.unparse(node))
-            and any(getattr(part, "id", "") == name for part in ast.walk(node))
+            _is_statement(node) and any(getattr(part, "id", "") == name for part in ast.walk(node))
             for node in ast.walk(self._function)
         )
 

@@ -89,7 +89,7 @@ class Runner(PythonTarget):
 
     def _interpreted(self, run: Run, event: Event, before: Prefix) -> Step:
         recorder = self._recorder
-        step = recorder.step = RowStep(run, event, before, recorder, self._table.columns)
+        step = recorder.step = RowStep(run, event, before, recorder, self._table)
         recorder.site = run.last_own_site, event.site
         if event.how == "statement":
             self._execute(*event.detail)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from merger.database.connecting import Failed
-from merger.database.ranking import Candidate, Ranking
+from merger.database.ranking import Ranking
 from merger.database.recorder import Recorder
 from merger.database.runner import Runner
 from merger.database.solving import Solving
@@ -23,7 +23,7 @@ from merger.database.symbols import (
     parameters_in,
     within,
 )
-from merger.database.table import Query, Row, Table
+from merger.database.table import Query, QuotaReached, Row, Table
 from merger.database.tree import Node
 from merger.engine.backend import NoModel
 from merger.engine.evaluate import Model
@@ -35,6 +35,8 @@ from merger.python.inputs import forced_values
 _RUNS_PER_QUERY = 16
 _MOST_REPLAYS = 3
 _MOST_INVENTED = 400
+_BLIND_PART = 20
+"""Once a row has failed, rows are tried one by one only up to this part of the quota."""
 
 
 @dataclass
@@ -53,7 +55,7 @@ class Search:
     def __init__(self, runner: Runner, table: Table, solver: Solver) -> None:
         self._runner, self._table = runner, table
         self._solving = Solving(solver, table.columns, table.is_sqlite)
-        self._ranking = Ranking(table, lambda node: node.untaken not in self._taken)
+        self._ranking = Ranking(table, self._is_novel)
         self.root = Node()
         self._pending = deque([self.root])
         self._waiting: dict[Node, None] = {}
@@ -84,7 +86,23 @@ class Search:
             for node in stale:
                 self._examine(node)
             if self._waiting and not stale:
-                self._ask(self._ranking.best(list(self._waiting)))
+                self._ask_next()
+
+    def _ask_next(self) -> None:
+        table, nodes = self._table, list(self._waiting)
+        spare = table.max_rows // _BLIND_PART - table.rows_fetched
+        if not self.witnesses:
+            spare = table.rows_left()
+        if spare <= 0:
+            nodes = [node for node in nodes if not node.is_blind]
+        if nodes:
+            best = self._ranking.best(nodes)
+            self._ask(best.nodes, min(best.rows, spare) if best.nodes[0].is_blind else best.rows)
+        elif not self._pending:
+            raise QuotaReached(
+                f"a row has failed, so no more than {table.rows_fetched:,} were tried; "
+                "raise --max-rows"
+            )
 
     def _is_stale(self, node: Node) -> bool:
         return node.tried < len(self._table.rows) or not self._met.get(frozenset(node.own()), True)
@@ -165,28 +183,43 @@ class Search:
             if own and not node.fixed:
                 with suppress(Failed):
                     self._met[key] = self._table.exists(where)
+                    if self._met[key] and len(self._seen[key]) > 1 and self._is_novel(node):
+                        # Whichever path this row is on, it spares asking on each of the others.
+                        list(self._table.fetch(Query("path", where, None, False), {}, 1))
         return self._met.get(key, True)
 
-    def _ask(self, candidate: Candidate) -> None:
-        nodes, first = candidate.nodes, candidate.nodes[0]
+    def _is_novel(self, node: Node) -> bool:
+        return node.untaken not in self._taken
+
+    def _next_order(self, node: Node) -> str:
+        """Where rows are tried one by one, the extremes of the columns in question come first."""
+        columns = {at for group in node.fixed for at in group} | columns_in(tuple(node.own()))
+        orders = self._table.extremes(columns if node.is_blind else ())
+        order = next((each for each in orders if each not in node.orders), "")
+        node.orders.add(order)
+        return order
+
+    def _ask(self, nodes: Sequence[Node], most: int) -> None:
+        first = nodes[0]
+        order = self._next_order(first)
         complements = [node.complement() for node in nodes]
         guess = self._with_inputs(first, complements[0]) if first.misses == 1 else None
         where, is_exact = self._ranking.where([guess] if guess else complements)
         estimate = sum(node.estimate.rows for node in nodes if node.estimate)
         query = Query("path", where, None, is_exact and not first.fixed, estimate)
         before = {node: set(node.children.values()) for node in nodes}
-        most = min(candidate.rows, self._table.rows_left())
+        most = min(1 if order else most, self._table.rows_left())
         try:
-            with closing(self._table.fetch(query, first.fixed, most)) as rows:
+            with closing(self._table.fetch(query, first.fixed, most, order)) as rows:
                 stopped = any(self._has_enough(nodes, row) for row in rows)
         except Failed as failure:
-            if len(nodes) == 1:
+            if len(nodes) == 1 and not order:
                 first.state = "given up"
                 self.gaps[f"{first.where or 'the table'}: a query failed: {failure}"] = None
             stopped = True
         if not (stopped or guess) and query.rows < most:
             self._drain(before)
-        elif all(len(node.children) == len(before[node]) for node in nodes):
+        elif not order and all(len(node.children) == len(before[node]) for node in nodes):
             for node in nodes:
                 node.misses += 1
 
@@ -229,7 +262,7 @@ class Search:
         while self._pending and runner.sides(runner.branch_goals & ~self.possible):
             if runner.runs > limit or time.monotonic() > until:
                 return
-            node = max(islice(self._pending, 256), key=lambda node: node.untaken not in self._taken)
+            node = max(islice(self._pending, 256), key=self._is_novel)
             self._pending.remove(node)
             if node.state in ("covered", "impossible"):
                 continue

@@ -30,6 +30,7 @@ _TOKEN = re.compile(
     r"|\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+|\w[\w$]*|::|%%|%(?:\(\w+\))?[sbt]\b|\?\d*|[:@$]\w+"
     r"|[-+*<>=!|~&^#]+?(?![<>=|~*])|\S)"
 )
+_SQLITE_TOKEN = re.compile(_TOKEN.pattern.replace("|`[^`]*`", r"|`[^`]*`|\[[^\]]+\]"))
 _SCALAR = re.compile(
     "abs|and|between|case|cast|char_length|coalesce|concat|date|else|greatest|ifnull|iif|in|instr|"
     "least|length|like|lower|ltrim|not|nullif|numeric|or|replace|round|rtrim|substr|substring|then|"
@@ -110,7 +111,8 @@ class Statements:
         """Tokens, with our own marks in the place of the driver's."""
         is_sqlite, order = self._table.is_sqlite, count()
         place = r"\?(\d*)|[:@$](\w+)" if is_sqlite else r"%()(?:\((\w+)\))?[sbt]"
-        for token in filter(None, _TOKEN.findall(sql)):
+        tokens = filter(None, (_SQLITE_TOKEN if is_sqlite else _TOKEN).findall(sql))
+        for before, token in pairwise(["", *tokens]):
             if parameters is None or not (found := re.fullmatch(place, token)):
                 yield token if is_sqlite or parameters is None else token.replace("%%", "%")
                 continue
@@ -119,7 +121,8 @@ class Statements:
                 value = parameters[found[2] if isinstance(parameters, dict) else key]
             except (LookupError, TypeError):
                 raise Failed(f"it has no value for {token}") from None
-            yield self._table.values.bind(value)
+            is_limit = before.lower() == "limit" and type(value) is int and value >= 0
+            yield str(value) if is_limit else self._table.values.bind(value)
 
     def _result(self, tokens: Sequence[str]) -> Answer:
         table, text = self._table, " ".join(tokens)
@@ -204,7 +207,7 @@ class Statements:
 
 
 def _name(token: str) -> str:
-    return token[1:-1].replace('""', '"') if token[0] in '"`' else token
+    return token[1:-1].replace('""', '"') if token[0] in '"`[' and token[1:] else token
 
 
 def _split(tokens: Sequence[str], word: str) -> list[list[str]]:

@@ -17,8 +17,8 @@ from debugger.python.session import Prefix
 from merger.database import lifting
 from merger.database.lifting import is_whole
 from merger.database.recorder import Recorder
-from merger.database.sql import Column
 from merger.database.symbols import WHOLE, Cell, apply, cell, code, has_kind, kind_of, length
+from merger.database.table import Table
 from merger.engine import integers
 from merger.engine import operators as op
 from merger.engine.terms import BOOL, FALSE, TRUE, Term
@@ -48,10 +48,11 @@ def _column(value: Value) -> int | None:
 
 class RowStep(WholeTexts):
     def __init__(
-        self, run: Run, event: Event, resume: Prefix, recorder: Recorder, columns: list[Column]
+        self, run: Run, event: Event, resume: Prefix, recorder: Recorder, table: Table
     ) -> None:
         super().__init__(run, event._replace(pins=[]), resume)
-        self._pins, self._recorder, self._columns = event.pins, recorder, columns
+        self._pins, self._recorder, self._columns = event.pins, recorder, table.columns
+        self._translator = table.translator
         self._loaded: list[Term] = []
         self._carrying, self._spelling, self._saw_fog = True, False, False
 
@@ -97,6 +98,9 @@ class RowStep(WholeTexts):
                 self._compare()
             case "pure":
                 return lifting.lift(self)
+            case "expose":
+                lifting.split_by_parser(self)
+                return False
             case _:
                 return False
         return True
@@ -157,6 +161,13 @@ class RowStep(WholeTexts):
 
     def python(self, term: Term) -> Any:
         return self._recorder.reading.python(term)
+
+    def outcome(self, name: str, args: list[Any]) -> str | None:
+        """Makes a decision of the type that a function gives or raises, if a query can test it."""
+        term = apply(WHOLE, "outcome", name, *args)
+        found: str = self.python(term)
+        same = apply(BOOL, "eq", term, found)
+        return found if self._translator.condition(same) and self.decide(same) else None
 
     def _spelled(self, value: Value) -> Value:
         """Most texts are ASCII, whose classes and cases make small terms."""

@@ -7,11 +7,16 @@ stays whole: `name.lower() == "x"` is one symbol, whose name says how to compute
 from __future__ import annotations
 
 import builtins
+import json
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from ipaddress import ip_address
 from typing import Any, Literal, get_args
+from uuid import UUID
 
 from debugger.python.primitives import spans
 from merger.engine import floats, integers
@@ -51,7 +56,25 @@ class Apply:
     args: tuple[Any, ...]
 
 
+PARSERS: dict[str, Callable[..., Any]] = {
+    **{each.__qualname__: each for each in (date, datetime, Decimal, UUID, ip_address, json.loads)},
+    **{f"{each.__name__}.fromisoformat": each.fromisoformat for each in (date, datetime, time)},
+    "datetime.strptime": datetime.strptime,
+}
+"""By the tracer's label: functions that run for real, and reject some values."""
+
+
+def _outcome(name: str, *args: Any) -> str:
+    """The name of the type of what a function gives or raises."""
+    try:
+        return type(function(name)(*args)).__name__
+    except Exception as error:
+        return type(error).__name__
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **PARSERS,
+    "outcome": _outcome,
     "joined": lambda *parts: "".join(parts),
     "slice": lambda text, start, stop: text[start:stop],
     "code": lambda text, at: ord(text[at]),
@@ -182,7 +205,9 @@ class Reading(Mapping[Term, int]):
 
 def function(name: str) -> Callable[..., Any]:
     """By the name that the tracer gives an operation."""
+    if name in _FUNCTIONS:
+        return _FUNCTIONS[name]
     owner, _, last = name.rpartition(".")
     if owner:
         return getattr(math if owner == "math" else str, last)  # type: ignore[no-any-return]
-    return _FUNCTIONS.get(name) or getattr(builtins, name, None) or getattr(operator, name)
+    return getattr(builtins, name, None) or getattr(operator, name)  # type: ignore[no-any-return]

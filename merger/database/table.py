@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Generator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -67,7 +67,7 @@ class Table:
         self, database: Database, found: schema.Schema, max_queries: int, max_rows: int
     ) -> None:
         self.database, self.schema, self.is_sqlite = database, found, database.is_sqlite
-        self._max_queries, self._max_rows = max_queries, max_rows
+        self._max_queries, self.max_rows = max_queries, max_rows
         self.columns = list(found.columns)
         """The table's own, then the expressions that an application selects or tests."""
         self.values = Values(self.is_sqlite)
@@ -82,7 +82,9 @@ class Table:
 
     # Rows
 
-    def fetch(self, query: Query, exclusions: Exclusions, most: int) -> Generator[Row, None, None]:
+    def fetch(
+        self, query: Query, exclusions: Exclusions, most: int, order: str = ""
+    ) -> Generator[Row, None, None]:
         """`query.sql` is a condition, and becomes the statement. Rows that the caller does not
         take stay in the database."""
         unwanted = {"fetched": (self.identity(), [row.identity for row in self.rows])}
@@ -92,7 +94,8 @@ class Table:
         lists = {name: items for name, (_, items) in unwanted.items() if items}
         tests = [self._not_among(unwanted[name][0], name) for name in lists]
         most = min(most, self.rows_left())
-        text = f"{self._selection()} WHERE {' AND '.join([query.sql, *tests])} LIMIT {most}"
+        text = f"{self._selection()} WHERE {' AND '.join([query.sql, *tests])}"
+        text += f" ORDER BY {order} NULLS LAST LIMIT {most}" if order else f" LIMIT {most}"
         sent = {name: json.dumps(v) if self.is_sqlite else v for name, v in lists.items()}
         query.sql, values = self.values.statement(text, **sent)
         query.parameters = values | {name: f"{len(v)} values" for name, v in lists.items()}
@@ -107,6 +110,18 @@ class Table:
                     self.rows.append(row)
                     yield row
 
+    def extremes(self, columns: Collection[int]) -> Iterator[str]:
+        """Orders that put first the values of these columns on which code most often fails."""
+        for column in (self.columns[at] for at in sorted(columns)):
+            name = f"COALESCE({column.sql}, NULL)"  # a bare name could mean one in the result
+            if "null" in column.kinds:
+                yield f"{name} IS NULL DESC"
+            if {"int", "float"} & {*column.declared}:
+                yield f"{name} = 0 DESC"
+            if "text" in column.declared:
+                yield from (f"length({name})", f"length({name}) DESC")
+            yield from (name, f"{name} DESC")
+
     def exists(self, condition: str) -> bool:
         sql, values = self.values.statement(
             f"SELECT 1 FROM {self.schema.sql} WHERE {condition} LIMIT 1"
@@ -115,11 +130,9 @@ class Table:
         return bool(self.database.rows(sql, values))
 
     def rows_left(self) -> int:
-        if self.rows_fetched >= self._max_rows:
-            raise QuotaReached(
-                f"the quota of {self._max_rows:,} rows was reached; raise --max-rows"
-            )
-        return self._max_rows - self.rows_fetched
+        if self.rows_fetched >= self.max_rows:
+            raise QuotaReached(f"the quota of {self.max_rows:,} rows was reached; raise --max-rows")
+        return self.max_rows - self.rows_fetched
 
     def count(self, query: Query) -> None:
         """Before it is sent."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from merger.database.patterns import for_postgresql
 from merger.database.sql import Sql, Unsayable, made, only_if
 from merger.database.symbols import WHOLE, Apply, Cell
+from merger.engine.integers import number
 from merger.engine.terms import INT, Term
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ def translated(translator: Translator, applied: Apply) -> Sql:
     return _Texts(translator).of(applied)
 
 
+def argument(translator: Translator, thing: object) -> Sql:
+    return _Texts(translator).text(thing)
+
+
 class _Texts:
     def __init__(self, translator: Translator) -> None:
         self._translator, self._is_sqlite = translator, translator.is_sqlite
@@ -55,7 +60,7 @@ class _Texts:
 
     def of(self, applied: Apply, letters: str | None = None) -> Sql:
         """A text with `letters` is only to be compared with one that is made of them."""
-        text, find = self._text, self._find
+        text, find = self.text, self._find
         match applied.name, applied.args:
             case "eq" | "lt", (a, b):
                 return self._comparison(applied.name == "eq", a, b)
@@ -102,6 +107,13 @@ class _Texts:
                 )
             case "str.replace", (a, str(old), str(new)) if old:
                 return made("replace({}, {}, {})", text(a), text(old), text(new))
+            case "str.removeprefix" | "str.removesuffix" as name, (a, str(end)):
+                if name == "str.removeprefix" or not end:
+                    test, rest = "str.startswith", self._slice(text(a), number(len(end)), None)
+                else:
+                    test, rest = "str.endswith", self._slice(text(a), None, number(-len(end)))
+                has = self.of(Apply(test, (a, end)))
+                return made("CASE WHEN {} THEN {} ELSE {} END", has, rest, text(a))
             case "joined", parts:
                 return made("(" + " || ".join(["{}"] * len(parts)) + ")", *map(text, parts))
             case "slice", (a, start, stop):
@@ -112,7 +124,7 @@ class _Texts:
                 return self._shown(a)
         raise Unsayable
 
-    def _text(self, thing: Any, letters: str | None = None, is_compared: bool = False) -> Sql:
+    def text(self, thing: Any, letters: str | None = None, is_compared: bool = False) -> Sql:
         translator = self._translator
         if not translator.is_utf8:
             raise Unsayable
@@ -132,22 +144,20 @@ class _Texts:
 
     def _comparison(self, is_equality: bool, a: Any, b: Any) -> Sql:
         """UTF-8 sorts as code points do."""
-        left = self._text(a, _letters(b) if is_equality else None, is_compared=True)
+        left = self.text(a, _letters(b) if is_equality else None, is_compared=True)
         template = f"({{}} {'=' if is_equality else '<'} {{}} {self._bytewise})"
-        return made(template, left, self._text(b, is_compared=True))
+        return made(template, left, self.text(b, is_compared=True))
 
     def _has(self, text: Sql, chars: str) -> Sql:
         if self._is_sqlite:
             return made("({} GLOB {})", text, Sql(self._translator.values.bind(f"*[{chars}]*")))
-        return made("({} ~ {})", text, self._text(f"[{chars}]"))
+        return made("({} ~ {})", text, self.text(f"[{chars}]"))
 
     def _matches(self, source: str, flags: int, mode: str, text: Sql) -> Sql:
         if self._is_sqlite:
             flagged = Sql(self._translator.values.bind(flags))
-            return made(
-                "regexp({}, {}, {}, {})", self._text(source), flagged, self._text(mode), text
-            )
-        return made("({} ~ {})", text, self._text(for_postgresql(source, flags, mode)))
+            return made("regexp({}, {}, {}, {})", self.text(source), flagged, self.text(mode), text)
+        return made("({} ~ {})", text, self.text(for_postgresql(source, flags, mode)))
 
     def _class(self, text: Sql, some: str, every: str) -> Sql:
         """One wrong character of ASCII settles it. Any character beyond leaves it open."""
@@ -165,7 +175,7 @@ class _Texts:
         found = made(f"{function}({{}})", text)
         for char, image in _changes(method).items():
             if char in letters or any(each in letters for each in image):
-                found = made("replace({}, {}, {})", found, self._text(char), self._text(image))
+                found = made("replace({}, {}, {})", found, self.text(char), self.text(image))
         return found
 
     def _place(self, index: Term) -> Sql:
@@ -213,7 +223,8 @@ class _Texts:
         template = "(CASE WHEN {0} IS NULL THEN 'None' ELSE concat({0}) END COLLATE \"C\")"
         if self._is_sqlite:
             plain = "typeof({0}) IN ('integer', 'text') AND instr({0}, char(0)) = 0"
-            template = f"CASE WHEN {{0}} IS NULL THEN 'None' WHEN {plain} THEN {{0}} || '' END"
+            template = f"CASE WHEN {{0}} IS NULL THEN 'None' WHEN {plain} THEN {{0}} || ''"
+            template += " WHEN typeof({0}) = 'real' THEN python('str', {0}) END"
         return made(template, Sql(column.sql), sure=not self._is_sqlite)
 
 

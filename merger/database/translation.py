@@ -85,8 +85,11 @@ class Translator:
                 return made("({} = 'NaN')", self._ordered(a))
             case Apply("round", (x, digits)):
                 return self._decimals(x, digits.value)
-            case Apply() as applied:
-                return texts.translated(self, applied)
+            case Apply(name, args) as applied:
+                try:
+                    return texts.translated(self, applied)
+                except Unsayable:
+                    return self._in_python(name, *args)
         if term.op == "ite":
             test, then, otherwise = map(self.sql, term.args)
             template = "CASE WHEN {} THEN {} ELSE {} END"
@@ -97,6 +100,22 @@ class Translator:
         if term.sort == BOOL:
             return self._test(term)
         return self._real(term) if term.sort == FLOAT else self._whole(term)
+
+    def _in_python(self, name: str, *args: object) -> Sql:
+        """SQLite runs in this process, and so can call Python's own function."""
+        if not self.is_sqlite:
+            raise Unsayable
+        parts = [self._argument(each) for each in (name, *args)]
+        return made(f"python({', '.join(['{}'] * len(parts))})", *parts, sure=False)
+
+    def _argument(self, thing: object) -> Sql:
+        if not isinstance(thing, Term) or thing.sort not in (INT, FLOAT):
+            return texts.argument(self, thing)
+        if thing.sort == INT:
+            return self.integer(thing)
+        if thing.is_constant or isinstance(thing.value, Cell):
+            return self.sql(thing)
+        return only_if("{0} <> 0", self.sql(thing))  # SQL's arithmetic can lose a zero's sign
 
     def _constant(self, term: Term) -> Sql:
         if term.sort == FLOAT:
@@ -297,6 +316,8 @@ class Translator:
                 return made(template, self._tame(x), self._tame(y), sure=sure)
             case "float_div", (x, y):
                 return made("({} / NULLIF({}, 0))", self._tame(x), self._tame(y), sure=False)
+            case "float_mod" | "float_floordiv", (x, y):
+                return self._in_python(term.op.removeprefix("float_"), x, y)
             case "true_divide", (a, b):
                 return made("({} / NULLIF({}, 0))", *map(self._as_float, (a, b)), sure=False)
             case "float_neg" | "float_abs", (x,):

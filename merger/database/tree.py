@@ -53,7 +53,14 @@ class Node:
     """Every stored row in its complement has been fetched."""
     misses: int = 0
     """How many queries have given it rows without settling it."""
+    orders: set[str] = field(default_factory=set)
+    """Those in which its complement's first row has been fetched."""
     estimate: Estimate | None = None
+
+    @property
+    def is_blind(self) -> bool:
+        """No query can aim at its complement, so its rows are tried one by one."""
+        return bool(self.fixed) or self.misses > 2
 
     def own(self) -> list[Term]:
         return [op.not_(condition) for condition in self.children]

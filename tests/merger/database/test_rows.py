@@ -179,8 +179,8 @@ def test_other_parameters_are_solved_for_each_row(sqlite):
 
 
 def test_what_sql_cannot_say_is_filtered_until_the_quota(sqlite):
-    sqlite.fill("(x REAL NOT NULL)", [(at + 0.5 * (at == 80),) for at in range(100)])
-    source = "def f(row):\n    if row['x'] % 1.0 == 0.5:\n        return [][0]"
+    sqlite.fill("(x INTEGER NOT NULL)", [(at,) for at in range(100)])
+    source = "def f(row):\n    if row['x'] * 2**70 % 101 == (80 << 70) % 101:\n        return [][0]"
     report = sqlite.check(source)
     assert report["findings"][0]["row"] == {"rowid": 81}
     assert not all(query["exact"] for query in report["queries"])
@@ -198,7 +198,7 @@ def test_no_row_is_fetched_twice_whatever_the_key(store, table):
     store.fill(f'({columns}, PRIMARY KEY ("a?", "b%s"))', rows, '"Odd ""%s:x"')
     store.fill(f"({columns})", rows, "keyless")
     store.run("CREATE VIEW shown AS SELECT * FROM keyless")
-    report = store.check("def f(r):\n    assert r['b%s'].title() != 'Zz'", table)
+    report = store.check("import json\ndef f(r):\n    json.dumps([r['a?'], r['b%s']])", table)
     assert (report["verdict"], report["rows_fetched"]) == ("clean", len(rows))
 
 
