@@ -23,7 +23,7 @@ from merger.database.symbols import (
     parameters_in,
     within,
 )
-from merger.database.table import Query, QuotaReached, Row, Table
+from merger.database.table import Extreme, Query, QuotaReached, Row, Table
 from merger.database.tree import Node
 from merger.engine.backend import NoModel
 from merger.engine.evaluate import Model
@@ -191,35 +191,39 @@ class Search:
     def _is_novel(self, node: Node) -> bool:
         return node.untaken not in self._taken
 
-    def _next_order(self, node: Node) -> str:
+    def _next_extreme(self, node: Node) -> Extreme | None:
         """Where rows are tried one by one, the extremes of the columns in question come first."""
         columns = {at for group in node.fixed for at in group} | columns_in(tuple(node.own()))
-        orders = self._table.extremes(columns if node.is_blind else ())
-        order = next((each for each in orders if each not in node.orders), "")
-        node.orders.add(order)
-        return order
+        for each in self._table.extremes(columns if node.is_blind else ()):
+            if each not in node.extremes:
+                node.extremes.add(each)
+                return each
+        return None
 
     def _ask(self, nodes: Sequence[Node], most: int) -> None:
         first = nodes[0]
-        order = self._next_order(first)
+        extreme, order = self._next_extreme(first), ""
         complements = [node.complement() for node in nodes]
         guess = self._with_inputs(first, complements[0]) if first.misses == 1 else None
         where, is_exact = self._ranking.where([guess] if guess else complements)
+        if extreme:
+            where, order, most = f"{extreme.test} AND {where}", extreme.order, 1
         estimate = sum(node.estimate.rows for node in nodes if node.estimate)
         query = Query("path", where, None, is_exact and not first.fixed, estimate)
         before = {node: set(node.children.values()) for node in nodes}
-        most = min(1 if order else most, self._table.rows_left())
+        most = min(most, self._table.rows_left())
         try:
             with closing(self._table.fetch(query, first.fixed, most, order)) as rows:
                 stopped = any(self._has_enough(nodes, row) for row in rows)
         except Failed as failure:
-            if len(nodes) == 1 and not order:
+            if len(nodes) == 1 and not extreme:
                 first.state = "given up"
                 self.gaps[f"{first.where or 'the table'}: a query failed: {failure}"] = None
             stopped = True
-        if not (stopped or guess) and query.rows < most:
+        is_narrowed = guess or (extreme and not order)
+        if not (stopped or is_narrowed) and query.rows < most:
             self._drain(before)
-        elif not order and all(len(node.children) == len(before[node]) for node in nodes):
+        elif not extreme and all(len(node.children) == len(before[node]) for node in nodes):
             for node in nodes:
                 node.misses += 1
 

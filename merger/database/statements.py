@@ -169,6 +169,8 @@ class Statements:
             names = [each[0] for each in described(table.database, *empty)]
         except Failed as failure:
             raise InputError(f"the application's query fails: {failure}") from None
+        if tokens[1].lower() == "distinct":  # one row is distinct anyway
+            tokens = [tokens[0], *tokens[2:]]
         head, *rest = _split(tokens, "from")
         source, *tail = _split(rest[0], "where") if len(rest) == 1 else [[]]
         words = [token.lower() for token in tokens]

@@ -62,6 +62,13 @@ class Estimate(NamedTuple):
     """To give all of them."""
 
 
+class Extreme(NamedTuple):
+    """Picks one row out of those that meet a condition."""
+
+    test: str = "1 = 1"
+    order: str = ""
+
+
 class Table:
     def __init__(
         self, database: Database, found: schema.Schema, max_queries: int, max_rows: int
@@ -110,17 +117,18 @@ class Table:
                     self.rows.append(row)
                     yield row
 
-    def extremes(self, columns: Collection[int]) -> Iterator[str]:
-        """Orders that put first the values of these columns on which code most often fails."""
-        for column in (self.columns[at] for at in sorted(columns)):
-            name = f"COALESCE({column.sql}, NULL)"  # a bare name could mean one in the result
+    def extremes(self, columns: Collection[int]) -> Iterator[Extreme]:
+        """The values of these columns on which code most often fails. Tests cost the least."""
+        chosen = [self.columns[at] for at in sorted(columns)]
+        for column in chosen:
             if "null" in column.kinds:
-                yield f"{name} IS NULL DESC"
+                yield Extreme(test=f"{column.sql} IS NULL")
             if {"int", "float"} & {*column.declared}:
-                yield f"{name} = 0 DESC"
-            if "text" in column.declared:
-                yield from (f"length({name})", f"length({name}) DESC")
-            yield from (name, f"{name} DESC")
+                yield Extreme(test=f"{column.sql} = 0")
+        for column in chosen:
+            name = f"COALESCE({column.sql}, NULL)"  # a bare name could mean one in the result
+            for key in (name, f"length({name})") if "text" in column.declared else (name,):
+                yield from (Extreme(order=key), Extreme(order=f"{key} DESC"))
 
     def exists(self, condition: str) -> bool:
         sql, values = self.values.statement(

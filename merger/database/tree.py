@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from merger.database.recorder import Recorder
-from merger.database.table import Estimate, Row
+from merger.database.table import Estimate, Extreme, Row
 from merger.engine import operators as op
 from merger.engine.evaluate import Model
 from merger.engine.terms import TRUE, Term
@@ -53,8 +53,8 @@ class Node:
     """Every stored row in its complement has been fetched."""
     misses: int = 0
     """How many queries have given it rows without settling it."""
-    orders: set[str] = field(default_factory=set)
-    """Those in which its complement's first row has been fetched."""
+    extremes: set[Extreme] = field(default_factory=set)
+    """Those of its complement that have been asked for."""
     estimate: Estimate | None = None
 
     @property

@@ -63,7 +63,8 @@ def test_a_bound_parameter_keeps_its_default(sqlite):
     fill(sqlite, (0, 1.0, ""))
     report = sqlite.check("""
         def f(conn, where, most=10):
-            for (n,) in conn.execute(f"SELECT [n] FROM [t] WHERE {where} LIMIT ?", (most,)):
+            for (n,) in conn.execute(f"SELECT DISTINCT [n] FROM [t] WHERE {where} LIMIT ?",
+                                     (most,)):
                 1 / n
         """)
     assert failing(report) == [700]
