@@ -107,6 +107,7 @@ def test_merging_finds_the_same_faults_on_fewer_paths(tmp_path, capsys):
     assert "fewer paths than path" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_misses_false_alarms_and_errors_are_rows(tmp_path):
     suite = write_suite(
         tmp_path, ("", ""), (OVERRUN, OVERRUN), ("", "assert(getchar() != 'x');"), ("", "not C")
@@ -124,6 +125,7 @@ def test_misses_false_alarms_and_errors_are_rows(tmp_path):
     assert "CWE121_Test__own_04.c:3" in rows[3]["note"]
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_case_that_runs_out_of_time_is_a_timeout(tmp_path):
     suite = write_suite(tmp_path, (ENDLESS, OVERRUN))
     assert bench(suite, "--no-merge", "--time-limit", 1, "--out", tmp_path / "out") == 1
@@ -157,6 +159,7 @@ def test_ctrl_c_keeps_what_has_finished(tmp_path):
     assert list(scratch.iterdir()) == []
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_apart_a_fault_in_the_good_half_does_not_hide_the_bad_one(tmp_path):
     suite = write_suite(tmp_path / "suite", ("int *none = 0; *none = 1;", OVERRUN))
     rows = []

@@ -1,0 +1,10 @@
+"""Fixtures for the tests of several commands."""
+
+import pytest
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """For a test that never looks at a batch's pictures, which take seconds."""
+    monkeypatch.setattr("merger.bench.plots.figures", lambda rows, levels: {})
+    monkeypatch.setattr("merger.html.batch_page", lambda rows, levels, facts: "")
