@@ -135,8 +135,10 @@ class Observed:
 
     @cached_property
     def _binary(self) -> Path:
-        binary, wrappers, objects = self._scratch / "observed", dict[str, str](), []
-        files = {path: _symbols(made) for path, made in self._original.objects.items()}
+        binary, wrappers = self._scratch / "observed", dict[str, str]()
+        # In the original's own objects, gcc may have replaced a call or inlined a function.
+        objects = {p: self._original.compile_variant(binary, p, "") for p in self._original.objects}
+        files = {path: _symbols(made) for path, made in objects.items()}
         for symbols in files.values():
             symbols |= {name: "U" for name in self._replaced if name in symbols}
         exported = {name for symbols in files.values() for name in symbols if symbols[name] in "TW"}
@@ -153,8 +155,9 @@ class Observed:
                     wrapper = renamed[name] = f"__merger_seen_{number}_{file}"
                 if wrapper not in wrappers or binding == "T":
                     wrappers[wrapper] = _wrapper(number, function, wrapper, real)
-            objects.append(self._original.compile_variant(binary, path, prologue))
-            _rename(objects[-1], renamed)
+            if prologue:
+                objects[path] = self._original.compile_variant(binary, path, prologue)
+            _rename(objects[path], renamed)
         source = self._scratch / "wrappers.c"
         source.write_text("".join(wrappers.values()))
         flags = [f"-DLOG_BYTES={_LOG_BYTES}", f"-DTEXT_BYTES={_TEXT_BYTES}", "-include", _LOGGER]
@@ -162,7 +165,7 @@ class Observed:
         flags += ["-fno-pie", "-fno-builtin", "-c", source, "-o", target]
         if errors := gcc(list(map(str, flags)), self._scratch):
             raise RuntimeError(f"the wrappers do not compile:\n{errors[:2000]}")
-        self._original.link_variant(binary, [*objects, str(target)])
+        self._original.link_variant(binary, [*objects.values(), str(target)])
         return binary
 
 

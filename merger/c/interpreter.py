@@ -22,21 +22,21 @@ from debugger.c.session import extend
 from debugger.limits import why_ended
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step
-from frontend.c.analysis.faults import HARMLESS, READ, UNSET, WRITE
+from frontend.c.analysis.faults import HARMLESS, MONITORS, READ, UNSET, WRITE
 from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
 from frontend.c.analysis.rounds import Round
 from frontend.c.library import Effects
 from merger.c import arithmetic, reals
 from merger.c.leaks import guard_exit
 from merger.c.memory import Objects, Place
-from merger.c.messages import culprit
+from merger.c.messages import culprit, is_stack_overflow
 from merger.c.models import MODELS
 from merger.c.models.call import Call
 from merger.c.models.heap import allocate_local
 from merger.c.models.sources import source
 from merger.c.models.strings import copy
 from merger.c.stdin import Stdin
-from merger.c.step import CStep, Run, Unfinished, Unmodelled, place_of
+from merger.c.step import UNREADABLE, CStep, Run, Unfinished, Unmodelled, place_of
 from merger.c.values import NO_OBJECT, ZERO, Value, word
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
@@ -96,6 +96,9 @@ class Interpreter:
                 case Fault(stack=[Site(step=ir.Check() as check) as own, *_]) if check.rule:
                     if not own.traced:
                         trace.fail(goals.violation(check))
+                case Fault(kind=kind) if _is_in_monitor(record):
+                    if kind not in HARMLESS:
+                        trace.abandon(UNREADABLE)
                 case Fault(kind=kind) if site and kind in HARMLESS:
                     if kind == "memory-leak" or not record.stack[0].traced:
                         trace.fail(goals.bug(kind, site.step.at))
@@ -310,6 +313,11 @@ class Interpreter:
                 held = place.read(1, offset)
                 if (value(held.term), value(held.mask)) != (byte, mask) and not value(held.tag):
                     place.write(Value(constant(byte, 8), ZERO, constant(mask, 8)), offset)
+
+
+def _is_in_monitor(fault: Fault) -> bool:
+    inside = any(site.step.at.file == MONITORS for site in fault.stack[:1])
+    return inside and not is_stack_overflow(fault)
 
 
 def _has_float(site: Site) -> bool:

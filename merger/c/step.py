@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
 from debugger.c.session import Session
 from frontend.c import ir
-from frontend.c.analysis.faults import HARMLESS, UNSET
+from frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET
 from frontend.c.analysis.goals import RETURNS
 from frontend.c.analysis.plan import Marker, Plan, Site
 from frontend.c.analysis.unset import Computed
@@ -18,6 +18,9 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, Term, constant
 from merger.engine.trace import Trace
 from merger.engine.tree import Wish
+
+UNREADABLE = "a rule tests a value that is uninitialised, or a string that cannot be read"
+"""A fault in a monitor is none of the program's, which may never use that value."""
 
 
 class Unmodelled(Exception):
@@ -137,8 +140,11 @@ class CStep:
         if fault is not FALSE:
             if kind == UNSET and fold(fault) is not FALSE:
                 fault = op.and_(fault, op.not_(self.trace.read(self.run.variables.blind)))
-            meet = self.trace.warn if kind in HARMLESS else self.trace.hazard
-            meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), wishes)
+            if self.site.step.at.file != MONITORS:
+                meet = self.trace.warn if kind in HARMLESS else self.trace.hazard
+                meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), wishes)
+            elif kind not in HARMLESS and self.trace.choose(fault):
+                self.trace.abandon(UNREADABLE)
 
     @property
     def blamed(self) -> Site:

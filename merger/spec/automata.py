@@ -10,7 +10,7 @@ from frontend import limits
 from frontend.source import InputError, Position
 from merger.spec.clauses import Letter, machine_of
 from merger.spec.parser import parse
-from merger.spec.syntax import Pattern, Rule
+from merger.spec.syntax import Clause, Pattern, Rule
 
 BROKEN, START = 0, 1
 """States. No event leads out of the first."""
@@ -80,10 +80,14 @@ def automaton_of(rule: Rule) -> Automaton:
             raise InputError(f"{problem} for {pattern.function}", pattern.at)
     columns = {point: _letters(found) for point, found in patterns.items()}
     letters = list(dict.fromkeys(letter for row in columns.values() for letter in row))
-    moves, may_end = _minimal(*_explored(rule, letters))
+    clauses = [clause for clause in rule.clauses if clause.demand != "watch"]
+    moves, may_end = _minimal(*_explored(rule, clauses, letters))
     distances = _distances(moves, may_end)
     if START not in distances:
         raise InputError("no sequence of events can break this rule", rule.at)
+    for clause in clauses if clauses[1:] else ():
+        if START not in _distances(*_explored(rule, [clause], letters)):
+            raise InputError("no sequence of events can break this clause", clause.body.at)
     tables = {
         point: Table(
             tuple(found),
@@ -116,9 +120,11 @@ def _letters(patterns: Sequence[Pattern]) -> list[Letter]:
     ]
 
 
-def _explored(rule: Rule, letters: Sequence[Letter]) -> tuple[_Moves, list[bool]]:
+def _explored(
+    rule: Rule, clauses: Sequence[Clause], letters: Sequence[Letter]
+) -> tuple[_Moves, list[bool]]:
     """The product of the clauses. The empty letter is a call that the rule does not see."""
-    machines = [machine_of(clause) for clause in rule.clauses if clause.demand != "watch"]
+    machines = list(map(machine_of, clauses))
     states: list[tuple[Any, ...]] = [(None,), tuple(machine.start for machine in machines)]
     numbers = {state: number for number, state in enumerate(states)}
     moves, may_end = [dict.fromkeys(letters, BROKEN)], [True]

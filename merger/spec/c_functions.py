@@ -12,6 +12,7 @@ from frontend.c.semantics import tree, types
 from frontend.c.semantics.unit import Unit
 from frontend.source import InputError
 from merger.spec.automata import Automaton
+from merger.spec.judging import holds
 from merger.spec.syntax import COMPARISONS, Node, Pattern
 from merger.spec.tokens import suggestion
 
@@ -106,3 +107,18 @@ def _check(comparison: Node, function: Watched) -> None:
         raise InputError("this compares two constants", comparison.at)
     if "float" in kinds and comparison.values("&"):
         raise InputError("`&` needs integers", comparison.at)
+    if kinds == {"int"} and sorted(n.operator for n in comparison.operands) == ["literal", "place"]:
+        _check_range(comparison, function)
+
+
+def _check_range(comparison: Node, function: Watched) -> None:
+    """In C a `size_t` can equal -1. Here it cannot, so the event would quietly never happen."""
+    literal, place = sorted(comparison.operands, key=lambda node: node.operator)
+    scalar = scalar_at(function, place)
+    least = -(1 << scalar.bits - 1) * scalar.signed
+    most = least + (1 << scalar.bits) - 1
+    tried = least, most, min(max(literal.value, least), most)
+    outcomes = {holds(comparison, [n] * (len(function.parameters) + 1)) for n in tried}
+    if len(outcomes) == 1:
+        problem = f"this is always {str(outcomes.pop()).lower()}"
+        raise InputError(f"{problem}, since the value is from {least} to {most}", comparison.at)

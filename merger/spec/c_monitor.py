@@ -8,7 +8,7 @@ from debugger.c.observed import Watched
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
 from frontend.c.analysis.cfg import Step, steps_in
-from frontend.c.analysis.faults import VIOLATION
+from frontend.c.analysis.faults import MONITORS, VIOLATION
 from frontend.c.library import Library
 from frontend.c.lower.link import Linker
 from frontend.c.semantics.unit import Unit
@@ -18,7 +18,8 @@ from merger.spec.automata import Automaton, Point
 from merger.spec.judging import message
 from merger.spec.syntax import RESULT
 
-_FILE = "<specification>"
+SUDDEN_EXITS = ("_exit", "_Exit")
+"""They end a run without its exit handlers. A harness calls them to discard one."""
 _LANDING = "__merger_landing"
 """It is not null while a `longjmp` leaves functions, which in the IR it does by returning."""
 _UNSIGNED = ir.Scalar("int", 4)
@@ -32,8 +33,8 @@ def add_monitors(
     library: Library,
 ) -> dict[ir.Check, Step]:
     """Gives a step of the user's own for each check that does not stand among them."""
-    text = f'# 1 "{_FILE}"\n{c_source.source_of(automata, functions)}'
-    linker = Linker([Unit(_FILE, text, unit.target, {"synthetic"})], unit.target, (), {})
+    text = f'# 1 "{MONITORS}"\n{c_source.source_of(automata, functions)}'
+    linker = Linker([Unit(MONITORS, text, unit.target, {"synthetic"})], unit.target, (), {})
     root = linker.find_entry(c_source.ROOT)
     at = program.start.at
     block = ir.Block([ir.Call(at, None, ir.Address(linker.resolve(root, root.span)), ())])
@@ -175,14 +176,22 @@ class _Additions:
         at = program.start.at
         block.terminator = ir.Return(at, None)
         finish = ir.Function("exit", at, blocks=[block], synthetic=True)
-        for each in (each for function in program.functions for each in function.blocks):
-            for index, step in reversed(list(enumerate(each.instructions))):
-                match step:
-                    case ir.Call(callee=ir.Address(symbol=ir.External(name="exit"))):
-                        each.instructions.insert(index, ir.Call(at, None, ir.Address(finish), ()))
+        for function in program.functions:
+            for steps in (each.instructions for each in function.blocks):
+                for index in reversed(range(len(steps))):
+                    if _ends_run(function, steps[index]):
+                        steps.insert(index, ir.Call(at, None, ir.Address(finish), ()))
         program.functions.append(finish)
         begin = ir.Call(at, None, ir.Address(self._hooks[c_source.BEGIN]), ())
         program.start.blocks[0].instructions.insert(0, begin)
+
+
+def _ends_run(caller: ir.Function, step: ir.Instruction) -> bool:
+    match step:
+        case ir.Call(callee=ir.Address(symbol=ir.External(name=name))):
+            is_users = not caller.synthetic or caller.name == name  # as it is through a pointer
+            return name == "exit" or (name in SUDDEN_EXITS and is_users)
+    return False
 
 
 def _callees(caller: ir.Function, call: ir.Call, aliases: Aliases) -> list[ir.Address]:

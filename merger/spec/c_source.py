@@ -199,9 +199,7 @@ def _common_type(comparison: Node, function: Watched) -> str:
         return "double"
     bits = max([scalar.bits for scalar in scalars] + [value.bit_length() for value in literals])
     if len(set(scalars)) == 1 and not any(operand.operands for operand in comparison.operands):
-        least = -(1 << scalars[0].bits - 1) * scalars[0].signed
-        if all(least <= value < least + (1 << scalars[0].bits) for value in literals):
-            return type_name(scalars[0])
+        return type_name(scalars[0])  # a literal outside its range has been refused
     return "long" if bits <= 32 else "__int128"
 
 

@@ -17,7 +17,7 @@ from frontend.c.semantics.unit import Unit
 from merger.report import Occurrence
 from merger.spec.automata import Automaton, Point, load
 from merger.spec.c_functions import functions_of
-from merger.spec.c_monitor import add_monitors
+from merger.spec.c_monitor import SUDDEN_EXITS, add_monitors
 from merger.spec.judging import Handle, Judge, Seen, Violation
 
 
@@ -34,8 +34,11 @@ class Watch:
     ) -> None:
         automata = load(path, in_c=True)
         functions = functions_of(automata, units)
-        self._automata, self._names = automata, list(functions)
         self.homes = add_monitors(program, automata, functions, units[0], library)
+        self._exits = [each.name for each in program.externals if each.name in SUDDEN_EXITS]
+        for name in self._exits:
+            functions.setdefault(name, Watched(name, (ir.INT,), None, False, frozenset({name})))
+        self._automata, self._names = automata, list(functions)
         self._files = {function.at.file for function in program.functions}
         watched = [_with_texts(name, function, automata) for name, function in functions.items()]
         self._observed = Observed(original, watched, (*library.input_functions, *REPLACED))
@@ -54,8 +57,10 @@ class Watch:
 
         def see(logged: Logged | None) -> bool:
             for judge in judges:
-                violations = judge.see(self._seen(logged)) if logged else judge.end()
-                found.extend(filter(is_wanted, violations))
+                if logged:
+                    found.extend(filter(is_wanted, judge.see(self._seen(logged))))
+                if not logged or self._names[logged.function] in self._exits:
+                    found.extend(filter(is_wanted, judge.end()))
             return bool(found)
 
         output = self._observed.run(given, patience, see)

@@ -7,12 +7,11 @@ from collections import defaultdict
 from typing import Any, NamedTuple, Protocol
 
 from frontend.source import InputError
-from merger.spec.syntax import Clause, Node
+from merger.spec.syntax import TEMPORAL, Clause, Node
 
 Letter = frozenset[str]
 
 MOST_POSITIONS = 500
-_TEMPORAL = ("previously", "once", "historically", "since")
 
 
 class Machine(Protocol):
@@ -42,7 +41,7 @@ class _Formula:
         return frozenset(
             node
             for node in self._nodes
-            if node.operator in _TEMPORAL
+            if node.operator in TEMPORAL
             if holds[node.operands[0] if node.operator == "previously" else node]
         )
 

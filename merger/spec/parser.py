@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from frontend.source import InputError, Position
-from merger.spec.syntax import COMPARISONS, RESULT, Clause, Node, Pattern, Rule
+from merger.spec.syntax import COMPARISONS, RESULT, TEMPORAL, Clause, Node, Pattern, Rule
 from merger.spec.tokens import Cursor, Token, suggestion, value_of
 
 VERSION = 1
@@ -216,7 +216,8 @@ class _Parser(Cursor):
             return Clause("never", self._formula())
         if self.accept("at"):
             self.expect("end")
-            return Clause("at end", self._formula())
+            _check_past(formula := self._formula())
+            return Clause("at end", formula)
         if self.accept("expect"):
             return Clause("expect", self._choice())
         if self.accept("forbid"):
@@ -306,6 +307,14 @@ def _check_sorts(node: Node, truth: bool) -> None:
         is_literal = operand.operator == "literal"
         if is_literal and not node.is_plain_equality and not isinstance(operand.value, numbers):
             raise InputError(f"`{node.operator}` cannot take this value here", operand.at)
+
+
+def _check_past(node: Node) -> None:
+    if node.operator == "event":
+        advice = f"write `once {node.value}` or `previously {node.value}`"
+        raise InputError(f"no event happens at the end of a run; {advice}", node.at)
+    for operand in () if node.operator in TEMPORAL else node.operands:
+        _check_past(operand)
 
 
 def _check_handle(handle: Token, patterns: tuple[Pattern, ...]) -> None:

@@ -11,6 +11,7 @@ from frontend.source import Position
 RESULT = -1
 """The place of a call's result. An argument's place is its index."""
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+TEMPORAL = ("previously", "once", "historically", "since")
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ from frontend.c.library import Effects
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"
 VIOLATION = "spec-violation"
+MONITORS = "<specification>"
+"""The file of the code that watches a specification's rules."""
 HARMLESS = (
     *("memory-leak", "unsigned-overflow", "lossy-conversion", "float-division-by-zero"),
     VIOLATION,

@@ -24,6 +24,7 @@ CALLS = {
     (Point("f", True), (4, 0)): "c",
     (Point("f", True), (5, 0)): "",
 }
+REFUSALS = "empty sequence", "break this clause"
 SEEDED = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 
 runs = st.lists(st.lists(st.sampled_from(list(CALLS)), max_size=9), min_size=4, max_size=4)
@@ -131,7 +132,7 @@ def agrees(clauses, some_runs):
     try:
         automaton = compiled(" ".join(f"{demand} {written(body)}" for demand, body in clauses))
     except InputError as error:
-        assume("empty sequence" not in str(error))
+        assume(not any(words in str(error) for words in REFUSALS))
         assert "no sequence of events can break" in str(error)
         automaton = None
     for run in some_runs:
@@ -141,7 +142,12 @@ def agrees(clauses, some_runs):
     return automaton
 
 
-logic = st.tuples(st.sampled_from(["always", "never", "at end"]), formulas)
+past = st.tuples(st.sampled_from(["previously", "once", "historically"]), formulas) | st.tuples(
+    st.just("since"), formulas, formulas
+)
+logic = st.tuples(st.sampled_from(["always", "never"]), formulas) | st.tuples(
+    st.just("at end"), past | st.tuples(st.just("not"), past)
+)
 regular = st.tuples(st.sampled_from(["expect", "forbid"]), expressions)
 
 

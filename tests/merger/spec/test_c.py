@@ -59,6 +59,7 @@ int main(void) {
         break;
     case 7:
         elsewhere(n); // breaks: exported
+        fprintf(stderr, "gcc would call fwrite for this"); // breaks: builtin
     }
 }
 """
@@ -74,6 +75,7 @@ event callback = order(...) returns 0
 event cut = snprintf(_, size, ...) returns length if length >= size and size != 0
 event left = leave(_) returns _
 event exported = call elsewhere(5)
+event builtin = call fprintf(...)
 event unused = call system(_)
 """
 
@@ -128,6 +130,9 @@ int main(void) {
         void *block = malloc(3); // breaks: heap
         if (rand() != 5)
             free(block);
+        break;
+    case 4:
+        tidy(), _Exit(!calloc(1, 1)); // breaks: sudden
     }
 }
 """
@@ -146,6 +151,8 @@ rule "files" for each file always read implies (not close since open)
 event made = malloc(_) returns block
 event freed = call free(block)
 rule "heap" for each block expect (made freed)*
+event cleared = calloc(...) returns _
+rule "sudden" at end not once cleared
 """
 
 
@@ -160,7 +167,7 @@ static void a(void) {}
 static void b(void) {}
 static void check(void) {}
 int main(void) {
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < 4; i++)
         if (rand() & 1)
             a();
         else
@@ -173,8 +180,8 @@ int main(void) {
 WORD_RULES = """
 event a = call a() event b = call b() event check = call check()
 rule "word" forbid b a a b check
-rule "count" forbid a{5} check watch b
-rule "never" forbid a{6} watch b
+rule "count" forbid a{4} check watch b
+rule "never" forbid a{5} watch b
 """
 
 
@@ -183,7 +190,7 @@ def test_merging_tells_paths_apart_by_the_monitor(tmp_path):
     plain = exactly(tmp_path, files, WORD_RULES, coverage="path")
     for options in {}, {"interpolation": "core", "search": "priority"}:
         merged = exactly(tmp_path, files, WORD_RULES, **options)
-        assert merged.paths.merged and merged.paths.total < plain.paths.total == 64
+        assert merged.paths.merged and merged.paths.total < plain.paths.total == 32
 
 
 def test_an_endless_loop_is_proved_to_keep_a_rule(tmp_path):
@@ -218,18 +225,34 @@ def test_a_monitor_hides_no_leak(tmp_path):
     assert [finding.kind for finding in report.findings] == ["memory-leak"]
 
 
-def test_too_many_handles_leave_the_search_incomplete(tmp_path):
-    text = "static void use(int n) {} int main(void) { for (int n = 0; n < 65; n++) use(n); }"
-    rules = 'event use = call use(n) rule "once" for each n forbid use use'
-    report = report_on(tmp_path, {"main.c": text}, rules)
-    assert report.verdict == "incomplete"
-    assert "more than 64 handles" in report.incomplete_because[0]
+BEYOND = """int rand(void);
+static void use(int n) {}
+static void note(const char *ignored) {}
+static inline __attribute__((always_inline)) void hidden(void) {}
+int main(void) {
+    char unset[2], unended[] = {'o', 'k'}, chosen[] = {'o', rand()};
+    switch (rand()) {
+    case 0: note(unset); break;
+    case 1: note(unended); break;
+    case 2: note(chosen); break;
+    case 3: hidden(); break;
+    case 4: for (int n = 0; n < 65; n++) use(n);
+    }
+}
+"""
+BEYOND_RULES = """
+event use = call use(n) rule "once" for each n forbid use use
+event note = call note("ok") rule "note" never note
+event hidden = call hidden() rule "hidden" never hidden
+"""
 
 
-def test_a_call_that_the_replay_cannot_see_stays_unconfirmed(tmp_path):
-    text = "static inline __attribute__((always_inline)) void f(void) {} int main(void) { f(); }"
-    report = report_on(tmp_path, {"main.c": text}, 'event f = call f() rule "r" never f')
+def test_what_a_monitor_or_a_replay_cannot_see_leaves_the_search_incomplete(tmp_path):
+    report = report_on(tmp_path, {"main.c": BEYOND}, BEYOND_RULES)
     assert report.verdict == "incomplete"
+    reasons = "\n".join(report.incomplete_because)
+    assert all(f"main.c:{line}: a rule tests a value that" in reasons for line in (8, 9, 10))
+    assert "more than 64 handles" in reasons
     assert "was not seen to break the rule" in report.unconfirmed[0].confirmation
 
 
@@ -240,10 +263,12 @@ def test_a_call_that_the_replay_cannot_see_stays_unconfirmed(tmp_path):
         ("call start(_, _)", "2:16: start has 1 named parameter, and the pattern lists 2"),
         ("start(_) returns 0", "2:28: start returns nothing"),
         ("call start(p) if p > 0", "2:30: a pointer can only be"),
+        ("size() returns -1", "2:26: this is always false, since the value is from 0 to 255"),
+        ("size() returns n if n >= 0", "2:33: this is always true"),
     ],
 )
 def test_a_pattern_must_fit_the_program(tmp_path, pattern, error):
-    files = {"main.c": "void start(char *p) {} int main(void) { start(0); }"}
+    files = {"main.c": "void start(char *p); unsigned char size(void); int main(void) {}"}
     with pytest.raises(InputError, match=f"rules.spec:{error}"):
         report_on(tmp_path, files, f'event e = {pattern} rule "r" never e')
 

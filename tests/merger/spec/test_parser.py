@@ -45,6 +45,8 @@ def loaded(folder, data, in_c=True):
         (START + 'rule "r" never a\nrule ^"r" never b', "the same name"),
         ("version 1\nevent a = call f()\nevent b = call ^g()" + RULE, "no rule uses the event b"),
         (START + 'rule ^"r" always a or not a watch b', "no sequence of events can break"),
+        (START + 'rule "r" forbid a a never ^a and b', "can break this clause"),
+        (START + 'rule "r" at end once a implies ^b', "write `once b`"),
         (START + 'rule "r" forbid ^a* b?', "matches the empty sequence"),
         (START + 'rule "r" forbid b ^a{3,2}', "the greatest count"),
         (START + 'rule "r" forbid ^(a{100}){100} b', "more than 500 events"),

@@ -90,7 +90,7 @@ def a(): pass
 def b(): pass
 def check(): pass
 def main():
-    for _ in range(4):
+    for _ in range(3):
         if random.getrandbits(1):
             a()
         else:
@@ -102,7 +102,7 @@ def main():
 WORD_RULES = """
 event a = call a() event b = call b() event check = call check()
 rule "word" forbid b a b check
-rule "count" forbid a{4} check watch b
+rule "count" forbid a{3} check watch b
 """
 
 
@@ -111,7 +111,7 @@ def test_merging_tells_paths_apart_by_the_monitor(tmp_path):
     plain = exactly(tmp_path, files, WORD_RULES, ":main", coverage="path")
     for options in {}, {"interpolation": "core", "search": "priority"}:
         merged = exactly(tmp_path, files, WORD_RULES, ":main", **options)
-        assert merged.paths.merged and merged.paths.total < plain.paths.total == 32
+        assert merged.paths.merged and merged.paths.total < plain.paths.total == 16
 
 
 def test_the_solver_makes_two_handles_the_same(tmp_path):
