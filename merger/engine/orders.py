@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ class Pick:
     """Reaches the node, if such a model is known."""
     insistent: bool = False
     """Whether its branch is worth reaching by another path, should this one rule it out."""
+    depth: float = math.inf
+    """Past this, a run that has closed no goal is set aside as an open node."""
 
 
 def branch_of(node: Node) -> Hashable:

@@ -4,13 +4,15 @@ A *miss* is a path that came to the decision of such a branch and could not take
 its way is often a parser's state, which no solver can flip: only another path leads there.
 
 Short paths are quick to run and leave room in the input. So a node deeper than the *reach* waits,
-unless its branch is new, and the reach grows when the nodes within it find nothing.
+unless its branch is new, and the reach grows when the nodes within it find nothing. A run that
+finds nothing within a *stride* is set aside too.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from itertools import count, cycle
 from random import Random
 
@@ -23,7 +25,7 @@ from merger.engine.tree import Node
 _MISSES_KEPT, _ATTEMPTS = 16, 3
 _NEARER = 0.25
 """The chance of stopping at each decision on the way back from a miss."""
-_FIRST_REACH, _IDLE_PICKS = 32, 100
+_FIRST_REACH, _IDLE_PICKS, _STRIDE = 32, 100, 20
 _BEFORE_A_FIND = 8
 """The state that led to a new branch is rare, so the decisions just before it are tried too."""
 _RAREST, _CLIMBING = 0.5, 0.6
@@ -158,28 +160,33 @@ class Scout(Order):
         self._idle += 1
         while self._waiting and (self._idle > _IDLE_PICKS or not self._views[0]):
             self._reach_further()
+        pick, aim = self._choose()
+        return replace(pick, depth=max(pick.node.depth, aim) + _STRIDE)
+
+    def _choose(self) -> tuple[Pick, int]:
+        """Also the depth of the miss that the run is to come back to, if there is one."""
         if self._random.random() < _RAREST:
-            return self._rarest.pick()
+            return self._rarest.pick(), 0
         self._picks += 1
         way = self._picks % 6
         if way % 2 and self._misses:
             location = min(reversed(self._misses), key=self._tries.__getitem__)
             self._tries[location] += 1
             if self._random.random() < _CLIMBING and (higher := self._climbs[location].next(self)):
-                return Pick(higher)
+                return Pick(higher), 0
             path = [self._random.choice(self._misses[location])]
             while parent := path[-1].parent:
                 path.append(parent)
             if way == 1 and (waiting := self._views[0].labelled(location)):
-                return Pick(self._one_of(waiting), insistent=True)
+                return Pick(self._one_of(waiting), insistent=True), 0
             attempt = (self._neighbour, self._mutant, self._approach)[way // 2]
             for _ in range(_ATTEMPTS):
                 if pick := attempt(path):
-                    return pick
+                    return pick, path[0].depth
         if way in (0, 2) and (beside := self._around.next(self)):
-            return Pick(beside)
+            return Pick(beside), 0
         node = self._one_of(self._views[next(self._view_order)].lowest())
-        return Pick(node, insistent=branch_of(node) not in self._found)
+        return Pick(node, insistent=branch_of(node) not in self._found), 0
 
     def _neighbour(self, path: list[Node]) -> Pick | None:
         """The other side of one of the last decisions before a miss. It gets the miss's model, so

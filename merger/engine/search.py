@@ -90,6 +90,7 @@ class Search:
         self._open = frontier_for(strategy, random_seed)
         self._postponed: list[Postponed] = []
         self._replays: Counter[int] = Counter()
+        self._leash: tuple[float, int] | None = None
         self._gaps: dict[str, None] = {}
         self._most_patience = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
@@ -139,7 +140,7 @@ class Search:
         self._work_on(pick)
 
     def _work_on(self, pick: Pick) -> None:
-        node = pick.node
+        node, self._leash = pick.node, (pick.depth, self.closed)
         if not node.unfinished:
             self._backtrack_from(node)
         elif pick.model:
@@ -147,6 +148,12 @@ class Search:
             self._go_on(node)
         else:
             self._visit(node, pick.insistent)
+        self._leash = None
+
+    def has_gone_far(self) -> bool:
+        """Whether the present run has passed the depth of its pick with nothing new."""
+        depth, closed = self._leash or (math.inf, 0)
+        return self.state.node.depth > depth and self.closed == closed
 
     def _sow(self, seeds: Sequence[Seed]) -> None:
         """Each seed is run from where it leaves the paths so far, so no path is taken twice."""

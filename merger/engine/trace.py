@@ -194,10 +194,13 @@ class Trace:
         self._state.node.distance = distance
 
     def checkpoint(self, count: int) -> None:
-        """Cuts the path here if a loop count or the depth of calls is past the bound."""
+        """Cuts the path here if a loop count or the depth of calls is past the bound.
+        The search may also choose to go on from here later."""
         if count > self._search.bound:
             self._search.postpone(self._again(TRUE), count)
             raise PathEnded
+        if self._search.has_gone_far():
+            self._leave_at(self._again(TRUE))
 
     def round(self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable) -> None:
         """A loop begins its round number `count`. All that it changes and that is read again is in
@@ -246,6 +249,9 @@ class Trace:
         """This run ends here, but one on which `condition` holds would go on."""
         node = self._again(condition)
         node.after_fault = True
+        self._leave_at(node)
+
+    def _leave_at(self, node: Node) -> NoReturn:
         self._search.open(node)
         self._search.end_path(None)
         raise PathEnded
