@@ -39,10 +39,9 @@ _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
 class Object:
     """`size`, `freed` and `large` are read only if the taint pass says that they can vary."""
 
-    def __init__(self, name: int, storage: Storage, image: Image, carried: bool) -> None:
+    def __init__(self, name: int, storage: Storage, image: Image, needs_cells: bool) -> None:
         self.storage = storage
-        self._carried = carried
-        """Whether the rounds of a loop are compared by its cells."""
+        self._least_in_cells = LARGEST_IN_CELLS * needs_cells
         self.size = Cell(f"size({storage.name})", ZERO, identity=("size", name))
         self.freed = Cell(f"freed({storage.name})", FALSE, self.size, identity=("freed", name))
         self.large = Cell(f"large({storage.name})", FALSE, self.size, identity=("large", name))
@@ -59,7 +58,7 @@ class Object:
         return InArrays(self.image)
 
     def is_large(self, step: CStep, size: int) -> bool:
-        return size > _LARGEST_BY_MODEL[step.trace.arrays] and not self._carried
+        return size > max(_LARGEST_BY_MODEL[step.trace.arrays], self._least_in_cells)
 
     def used_contents(self) -> list[InCells | InArrays]:
         return [vars(self)[name] for name in ("in_cells", "in_arrays") if name in vars(self)]
@@ -73,7 +72,9 @@ class Objects:
         self._known: dict[int, Object] = {}
         self._live_counts: dict[Storage, Cell] = {}
         loops = (cast(Round, site.step) for site in plan.rounds.values())
-        self._carried = {storage for loop in loops for storage in loop.storages}
+        # Only in cells can a loop's rounds be compared, and the pointers to blocks be listed.
+        self._needing_cells = sum({storage.bit for loop in loops for storage in loop.storages})
+        self._needing_cells |= plan.aliases.heap_holders * plan.leaks
         # Where a pointer may be moved one byte at a time, each byte needs a tag of its own.
         self._bytewise = 0
         for step in plan.site_of:
@@ -89,8 +90,8 @@ class Objects:
                 storage = aliases.storages[seen.name]
             else:
                 storage = aliases.storage_of[self._plan.sites[seen.site].step]
-            image, carried = self._image(storage), storage in self._carried
-            self._known[seen.name] = Object(seen.name, storage, image, carried)
+            needs_cells = bool(storage.bit & self._needing_cells)
+            self._known[seen.name] = Object(seen.name, storage, self._image(storage), needs_cells)
         return self._known[seen.name]
 
     def known(self) -> list[Object]:

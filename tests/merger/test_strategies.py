@@ -4,7 +4,7 @@ import pytest
 
 from merger import InputError, Options, check
 from merger.options import ARRAY_MODELS, STRATEGIES
-from tests.merger.c.checked import exactly, report_on
+from tests.merger.c.checked import exactly, incomplete, report_on
 
 THREE_BUGS = """
 int main(void) {
@@ -136,6 +136,16 @@ def test_the_array_models_agree_in_c(tmp_path, model):
     }
     """
     exactly(tmp_path, text, arrays=model)
+
+
+def test_the_theory_of_arrays_hides_no_leak(tmp_path):
+    text = """
+    uintptr_t kept[2];
+    int main(void) {
+        kept[1] = (uintptr_t)malloc(8) + (rand() & 64) * 1000;  // bug: memory-leak
+    }
+    """
+    incomplete(tmp_path, text, "moves a kept address", arrays="theory", checks=("memory-leak",))
 
 
 @pytest.mark.parametrize("model", ARRAY_MODELS)
