@@ -73,10 +73,11 @@ class SharingSearch(PartialSearch):
 
     def _settle_parked(self) -> None:
         """A node gets a formula after all if its parked children can be pruned or are infeasible.
-        They are counted by whoever holds them."""
+        They are counted by whoever holds them. One that comes back here is not, and at branch
+        coverage it is the count that makes the report incomplete."""
         while self._held_up:
             node = self._held_up.pop()
-            if self._coverage != "path" and not node.guards.unsure:
+            if self._coverage not in ("path", "branch") and not node.guards.unsure:
                 all(child in self._parked and self._settle(child) for child in node.children[:])
 
     def _settle(self, node: Node) -> bool:

@@ -26,7 +26,7 @@ PROGRAMS = {
 #include <stdlib.h>
 int a = 1, b, c = 3, *table[] = {&a, &b, &c};
 int main(void) {
-    int n = 0, *p = table[rand() % 3], *q = table[rand() % 3];
+    int n = 0, *p = table[rand() % 3], *q = table[rand() % 2 * 2];
     int share = 6 / *p + *q;
     if (scanf("%d", &n) == 1 && n > 4)
         share += 9 / (n - 7);
@@ -81,3 +81,34 @@ def test_each_path_is_taken_once_although_the_trees_differ(tmp_path, name):
     assert alone.complete and len(alone.findings) > 1
     expected = alone.paths.completed, {(f.line, f.kind) for f in alone.findings}
     assert relayed(project, options) == expected
+
+
+HIDDEN = """
+def target(a: bool, b: bool):
+    n = 1 if a else 2
+    if b:
+        return 1 // (n - 1)
+    if n == 1:
+        assert False
+"""
+
+
+def test_a_leaf_that_comes_back_is_not_pruned_uncounted_at_branch_coverage(tmp_path, monkeypatch):
+    (path := tmp_path / "hidden.py").write_text(HIDDEN)
+    monkeypatch.setattr(SharingSearch, "_may_prune", True)
+    options = Options(coverage="branch", search="dfs")
+    with PythonProject(str(path), (), ()).open(options, HERE) as target_of:
+        search = SharingSearch(target_of(0), options, math.inf, HERE, lambda _: None)
+        search._parked.clear()
+        search._begin(())
+        search._step()
+        search._step()
+        (last,) = search._give(1)
+        assert search.paths == {"completed": 3}
+        search._held_up += (node.parent for node in search._parked)
+        search._settle_parked()
+        search._reach(last)
+        search._open_reached()
+        while search._open:
+            search._step()
+    assert search.ended == 4 and search.incomplete_because()
