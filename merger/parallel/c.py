@@ -6,13 +6,17 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
 from glob import escape, glob
+from typing import Any
 
 from debugger.c.records import Prefix
 from debugger.c.session import Session
 from debugger.gdb import Gdb
 from debugger.tools import scratch_folder, working_folder
+from frontend.c import ir
+from frontend.c.analysis.plan import Plan
 from frontend.c.harness import INCLUDE
 from frontend.c.syntax import preprocess
 from frontend.source import Position
@@ -26,6 +30,8 @@ from merger.report import Finding, Witness
 
 _MARKED_FILE = re.compile(r'^# \d+ "([^<\n].*?)"(?: \d)*$', re.MULTILINE)
 _PATH_FLAG = re.compile(r"(-I|-i[a-z]+|)(/.*)", re.DOTALL)
+_BUILD_TIME = re.compile(r"\d\d:\d\d:\d\d|[A-Z][a-z]{2} [ \d]\d \d{4}")
+"""What `__TIME__` and `__DATE__` give."""
 _INSTALLED = "/usr/include/", "/usr/lib/", f"{INCLUDE}/"
 
 
@@ -40,21 +46,15 @@ class SharedC(CTarget):
         self.fixed_goals = goals.of_side(goals.branch_count + len(goals.bugs)).bit_length() - 1
         self.undrawn = frozenset(self.seed(b"").model)
 
-    @property
+    @cached_property
     def outline(self) -> Hashable:
         plan = self.plan
-        sites = tuple(
-            (site.function.name, type(site.step).__name__, site.step.at.line, site.traced)
-            for site in plan.sites
-        )
-        variables = tuple(
-            (v.name, v.type.bits) for cfg in plan.cfgs.values() for v in cfg.variables
-        )
+        traced = tuple(site.traced for site in plan.sites)
         storages = tuple(
             (each.area, each.owner and each.owner.name) for each in plan.aliases.storages
         )
         bugs = tuple((kind, os.path.basename(file), line) for kind, file, line in self._fixed_bugs)
-        return sites, variables, storages, bugs, plan.goals.branches
+        return _spelled(plan), traced, storages, bugs, plan.goals.branches
 
     def goal_of(self, bug: Bug) -> int:
         return self.plan.goals.bug(bug[0], Position(*bug[1:]))
@@ -70,6 +70,35 @@ class SharedC(CTarget):
         for side in self.branch_numbers(branches):
             self._session.journal.mark_seen(side)
         self.tests += samples if branches else ()
+
+
+def _spelled(plan: Plan) -> Hashable:
+    """The program as plain data. Texts stay text, so that a moved `__FILE__` can be moved back."""
+    program = plan.program
+    named: list[object] = [*program.globals, *program.functions]
+    for cfg in plan.cfgs.values():
+        named += [*cfg.function.blocks, *cfg.variables]
+    numbers = {id(item): number for number, item in enumerate(named)}
+
+    def spell(part: Any) -> Hashable:
+        match part:
+            case _ if id(part) in numbers:
+                return (numbers[id(part)],)
+            case Position():
+                return part.line
+            case ir.Array() | ir.Record():
+                return part.size
+            case str() | bytes():
+                return _BUILD_TIME.sub("", os.fsdecode(part))
+            case tuple() | list():
+                return tuple(map(spell, part))
+            case _ if is_dataclass(part):
+                return type(part).__name__, *(spell(getattr(part, f.name)) for f in fields(part))
+        return repr(part)
+
+    data = [(g.data, g.size - len(g.data), [*g.pointers.items()]) for g in program.globals]
+    variables = [(v.name, v.type) for cfg in plan.cfgs.values() for v in cfg.variables]
+    return spell([data, variables, [(site.function.name, site.step) for site in plan.sites]])
 
 
 @dataclass(frozen=True)

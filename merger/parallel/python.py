@@ -6,7 +6,7 @@ import marshal
 import math
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
@@ -50,9 +50,15 @@ class SharedPython(PythonTarget):
     undrawn: frozenset[Term] = frozenset()
 
     def __init__(
-        self, session: Session, entry: Entry, options: Options, spelled: dict[str, str]
+        self,
+        session: Session,
+        entry: Entry,
+        options: Options,
+        spelled: dict[str, str],
+        sources: Hashable,
     ) -> None:
         super().__init__(session, entry, options, spelled)
+        self._sources = sources
         self.heap.atoms = _HashedAtoms()
         self.dialect, self.bugs = session.adopted, self._bugs
         self.fixed_goals = self.branch_goals.bit_length()
@@ -60,8 +66,8 @@ class SharedPython(PythonTarget):
 
     @property
     def outline(self) -> Hashable:
-        sites = self.session.sites.items()
-        return self._entry.name, tuple((n, site.hook, site.file, site.line) for n, site in sites)
+        sites = tuple((n, s.hook, s.file, s.line) for n, s in self.session.sites.items())
+        return self._entry.name, sites, self._sources
 
     def goal_of(self, bug: Bug) -> int:
         return self.bug(*bug)
@@ -77,6 +83,15 @@ class SharedPython(PythonTarget):
         for useful, values in samples:
             if (useful := useful and bool(branches)) or len(self._runs) < _MOST_SAMPLES:
                 self._runs.append((useful, values))
+
+
+def sources_of(session: Session, options: Options) -> Hashable:
+    """A hash of each followed file and of the specification. Call it right after the import."""
+    hashes = []
+    for file in filter(None, [*session.files, options.spec]):
+        with suppress(OSError):  # generated code has no file
+            hashes.append(blake2b(Path(file).read_bytes()).hexdigest())
+    return tuple(hashes)
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,7 @@ class PythonProject:
         with open_session(target, options) as (session, spelled):
             preload()
             entries, prepared = session.wait_until_ready(math.inf), 0
+            sources = sources_of(session, options)
 
             def target_of(number: int) -> Shared:
                 """Objects are named as entries are prepared, so none is left out."""
@@ -120,7 +136,7 @@ class PythonProject:
                 prepared = number + 1
                 if number >= len(entries) or refusals[-1]:
                     raise InputError(f"{self.target} is not the same there")
-                return SharedPython(session, entries[number], options, spelled)
+                return SharedPython(session, entries[number], options, spelled, sources)
 
             yield target_of
 

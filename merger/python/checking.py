@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from debugger.python.session import ChildLost, Session
@@ -94,13 +95,15 @@ def explore(
     ):
         preload()
         entries = session.wait_until_ready(check.deadline)
-        make, crew = PythonTarget, None
+        make: Callable[..., PythonTarget] = PythonTarget
+        crew = None
         if check.needs_crew:
             from merger.parallel.crew import crew_for
-            from merger.parallel.python import PythonProject, SharedPython
+            from merger.parallel.python import PythonProject, SharedPython, sources_of
 
             project = PythonProject.of(target, session, entries)
-            make, crew = SharedPython, stack.enter_context(crew_for(project, options, scratch))
+            make = partial(SharedPython, sources=sources_of(session, options))
+            crew = stack.enter_context(crew_for(project, options, scratch))
         for done, entry in enumerate(entries):
             if check.interrupted:
                 break

@@ -4,7 +4,7 @@ C_BITS = """
 #include <assert.h>
 #include <stdlib.h>
 #include "limit.h"
-int main(void) {
+const char *built = __FILE__ " " __DATE__ " " __TIME__; int main(void) {
     int n = 0;
     for (int i = 0; i < BITS; i++) {
         n *= 2;

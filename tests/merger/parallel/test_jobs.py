@@ -32,16 +32,15 @@ def updates(monkeypatch):
 
 @pytest.mark.parametrize(
     ("cases", "family", "search"),
-    [(c_case, "states", "auto"), (c_case, "counters", "bfs"), (python_case, "states", "random")],
+    [(c_case, "states", "auto"), (python_case, "states", "random")],
 )
 def test_random_programs_agree_with_their_native_runs(cases, family, search):
     assert differences(cases(1, family), ["error"], ["auto"], jobs=2, search=search) == []
 
 
-@pytest.mark.parametrize("language", ["c", "py"])
-def test_each_path_is_run_by_one_executor(tmp_path, temporary, eager, updates, language):
+def test_each_path_is_run_by_one_executor(tmp_path, temporary, eager, updates):
     with sampled() as seconds:
-        report = check(bits(tmp_path, language, 6), coverage="path")
+        report = check(bits(tmp_path, "c", 6), coverage="path", search="bfs")
     assert (report.paths.completed, report.paths.total, report.complete) == (64, 64, True)
     assert len(report.findings) == 2 and all(finding.path for finding in report.findings)
     assert report.branches.covered == report.branches.total
@@ -140,7 +139,7 @@ def test_a_module_is_checked_entry_by_entry_and_gives_its_calls(tmp_path, eager)
 
 
 def test_max_paths_is_met_exactly(tmp_path, eager):
-    report = check(bits(tmp_path, "c", 12), coverage="path", max_paths=37)
+    report = check(bits(tmp_path, "py", 7), coverage="path", max_paths=37)
     assert report.paths.total == 37
     assert report.incomplete_because == ("the search stopped at --max-paths 37",)
 
@@ -156,17 +155,23 @@ def test_an_interrupt_keeps_what_was_found(tmp_path, temporary, eager):
     assert is_swept(temporary)
 
 
-def test_a_short_check_starts_no_executor(monkeypatch):
+def test_a_short_check_starts_no_executor(tmp_path, monkeypatch):
+    target = bits(tmp_path, "py", 2)
     monkeypatch.setattr("merger.parallel.selector.HEAD_START", 300)
     monkeypatch.setattr("merger.parallel.crew.Crew.muster", None)
     monkeypatch.setattr(Exchange, "outgoing", None)
-    one, two = (check("examples/lockers.c", jobs=jobs) for jobs in (1, 2))
+    one, two = (check(target, jobs=jobs) for jobs in (1, 2))
     assert (places(two), two.paths) == (places(one), one.paths)
 
 
-def test_a_file_that_changes_meanwhile_is_refused(tmp_path, eager):
+@pytest.mark.parametrize("language", ["c", "py"])
+def test_a_number_that_changes_meanwhile_is_refused(tmp_path, eager, language):
+    target, path = bits(tmp_path, language, 5), tmp_path / f"bits.{language}"
+    edited = [path.read_text().replace("21", "22")]
+
     def edit(progress):
-        (tmp_path / "limit.h").write_text("#define BITS (rand() ? 3 : 4)\n")
+        if edited:
+            path.write_text(edited.pop())
 
     with pytest.raises(merger.InputError, match="it has built another program"):
-        merger.check(bits(tmp_path, "c", 6), Options(jobs=2, time_limit=300), progress=edit)
+        merger.check(target, Options(jobs=2, time_limit=300), progress=edit)

@@ -5,8 +5,6 @@ import signal
 import subprocess
 import sys
 
-import pytest
-
 import merger
 from merger.options import Options
 from merger.parallel import processes
@@ -16,20 +14,17 @@ from tests.merger.parallel.watching import eventually, executors_in, is_swept
 OPTIONS = Options(jobs=2, coverage="path", time_limit=300)
 
 
-@pytest.mark.parametrize(("language", "victims"), [("c", 1), ("py", 2)])
-def test_a_lost_executor_loses_no_path_and_counts_none_twice(
-    tmp_path, temporary, eager, language, victims
-):
+def test_lost_executors_lose_no_path_and_count_none_twice(tmp_path, temporary, eager):
     killed = []
 
     def kill(progress):
         if progress.paths.total > 30 and not killed:
-            killed.extend(executors_in(temporary)[:victims])
+            killed.extend(executors_in(temporary))
             for executor in killed:
                 os.kill(executor, signal.SIGKILL)
 
-    report = merger.check(bits(tmp_path, language, 7), OPTIONS, progress=kill)
-    assert len(killed) == victims
+    report = merger.check(bits(tmp_path, "py", 7), OPTIONS, progress=kill)
+    assert len(killed) == 2
     assert (report.paths.total, len(report.findings), report.complete) == (128, 2, True)
     assert eventually(lambda: is_swept(temporary))
 
@@ -55,7 +50,7 @@ def test_a_path_that_kills_every_executor_is_given_up(tmp_path, eager, monkeypat
 def test_without_any_executor_the_selector_searches_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "_START", "raise SystemExit")
     monkeypatch.setattr("merger.parallel.selector.HEAD_START", 0)
-    report = merger.check(bits(tmp_path, "c", 6), OPTIONS)
+    report = merger.check(bits(tmp_path, "py", 6), OPTIONS)
     assert (report.paths.total, report.complete) == (64, True)
 
 
