@@ -64,7 +64,7 @@ def find(path: str, entry: str, columns: Sequence[str], given: Mapping[str, str 
     for name in [name for name, role in roles.items() if role == "row"]:
         return Roles(roles | {name: "dict"} if uses.wants_dict(name) else roles, uses.keys(name))
     usual = {name: "default" for name in uses.parameters if uses.keeps_default(name)}
-    return Roles(usual | roles, variables=_variables(module))
+    return Roles(usual | roles, variables=address_variables(path))
 
 
 def _is_connect(node: ast.AST) -> bool:
@@ -86,8 +86,9 @@ def _addresses(tree: ast.AST) -> Iterator[ast.AST]:
                 yield from ast.walk(argument)
 
 
-def _variables(module: ast.Module) -> tuple[str, ...]:
+def address_variables(path: str) -> tuple[str, ...]:
     """Those of the environment that are read for an address, or for a name that is one."""
+    module = _parsed(path)
     places: list[ast.AST] = list(_addresses(module))
     names = {node.id for node in places if isinstance(node, ast.Name)}
     for node in ast.walk(module):

@@ -141,8 +141,12 @@ class Replay:
 
 def replay(target: str, options: Options, finding: Finding) -> Replay:
     seconds = min(options.time_limit, 600)
-    from_queries = "standins.database(" in (finding.input.code or "")
-    with open_session(target, options, {} if from_queries else None) as (session, spelled):
+    database: dict[str, object] | None = None
+    if "standins.database(" in (finding.input.code or ""):
+        from merger.database.roles import address_variables
+
+        database = {"roles": {}, "variables": address_variables(target.rpartition(":")[0])}
+    with open_session(target, options, database) as (session, spelled):
         entries = session.wait_until_ready(time.monotonic() + seconds)
         result = Replay(False, "the target has no entry to replay it in", "")
         for entry in {entry.file: entry for entry in entries}.values():

@@ -44,8 +44,8 @@ def test_a_connection_that_is_handed_over_is_read_only(store):
 
 OPENERS = {
     "at import": """
-        import sqlite3
-        shop = sqlite3.connect("/no/such/folder/shop.db")
+        import os, sqlite3
+        shop = sqlite3.connect("/no/such/folder/" + os.environ["SHOP_FILE"])
         shop.row_factory = sqlite3.Row
         def f(q):
             return [r["cents"] / r["n"] for r in shop.execute("select * from t where %s" % q)]
