@@ -21,14 +21,16 @@ _PATIENCE = 16
 
 
 class _Level(Priority):
-    """The nodes at one distance. Among equals, a branch that has led closer before comes first."""
+    """The nodes at one distance. Among equals, a branch that has led closer before comes first,
+    and then the shortest path, which has the most of its input left."""
 
     def __init__(self, random: Random, helpful: Container[Hashable]) -> None:
         super().__init__(random)
         self._helpful = helpful
 
     def rank(self, node: Node) -> float:
-        return super().rank(node) - (branch_of(node) in self._helpful) / 2
+        length = node.depth / (node.depth + 1)
+        return super().rank(node) - (branch_of(node) in self._helpful) / 2 + length / 4
 
 
 class Guided(Order):

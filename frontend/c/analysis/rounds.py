@@ -30,10 +30,19 @@ class Round:
     storages: tuple[Storage, ...]
 
 
+def _ends_the_run(block: ir.Block) -> bool:
+    return isinstance(block.terminator, ir.Unreachable)
+
+
 def round_of(plan: Plan, cfg: Cfg, loop: Loop[ir.Block]) -> Round | None:
     """None if the loop counts its way to an end, or carries state that cannot be compared."""
     steps = [step for block in loop.nodes for step in steps_of(block)]
-    exits = (b.terminator for b in loop.nodes if not loop.nodes.issuperset(b.successors))
+    exits = (
+        block.terminator
+        for block in loop.nodes
+        # A failed assertion ends the run, but the loop does not count its way to it.
+        if any(to not in loop.nodes and not _ends_the_run(to) for to in block.successors)
+    )
     if len(loop.headers) > 1 or not all(plan.site_of[branch].traced for branch in exits):
         return None
     calls = (step for step in _with_callees(plan, steps) if isinstance(step, ir.Call))

@@ -164,6 +164,11 @@ def test_a_weak_guard_hides_no_bug(tmp_path, interpolation):
     exactly(tmp_path, program(*HIDDEN_IN_GUARDS), interpolation=interpolation)
 
 
+def test_an_assertion_that_input_cannot_affect_is_no_end_of_the_loop(tmp_path):
+    scene = "int tick = 0; for (;;) { detour(); tick = !tick; assert(tick < 2); }"
+    exactly(tmp_path, program(scene), time_limit=20)
+
+
 def test_a_counter_takes_linearly_many_paths(tmp_path):
     def paths(rounds):
         counting = f"for (int i = 0; i < {rounds}; i++) if (coin()) total += i + 1;"
