@@ -91,19 +91,20 @@ class Gdb:
         return self._heard.stops.popleft()
 
     def halt(self) -> None:
-        """Makes sure that the target is not running."""
+        """Makes sure that the target is not running. It is stopped before it is killed, since gdb
+        does not notice the death of a target that has just come to a breakpoint."""
         if self._running:
-            self._kill_target()
-            while self._heard.target is not None:
+            self._signal_target(signal.SIGSTOP)
+            while not self._heard.stops:
                 if not self._read(time.monotonic() + _REPLY_SECONDS):
                     raise DebuggerError("the target cannot be stopped")
-            # The notice of the target's death may come just ahead of its stop record.
-            self.commands(["-list-features"])
+            if self._heard.target is not None:
+                self.commands(["kill"])
         self._running = False
         self._heard.stops.clear()
 
     def close(self) -> None:
-        self._kill_target()
+        self._signal_target(signal.SIGKILL)
         assert self._process.stdin and self._process.stdout
         self._process.stdin.close()
         try:  # gdb gets a moment to reap the target
@@ -119,10 +120,10 @@ class Gdb:
         self._next_weighing = now + POLL_SECONDS
         return exceeds(self._heard.target, self._memory_limit)
 
-    def _kill_target(self) -> None:
+    def _signal_target(self, number: int) -> None:
         if self._heard.target is not None:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._heard.target, signal.SIGKILL)
+                os.kill(self._heard.target, number)
 
     def _send(self, lines: Sequence[str]) -> None:
         assert self._process.stdin

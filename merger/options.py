@@ -94,13 +94,13 @@ class Options:
         if self.coverage not in COVERAGE_LEVELS:
             levels = ", ".join(COVERAGE_LEVELS)
             raise InputError(f"unknown coverage level {self.coverage!r}; choose from {levels}")
-        for what, name, names in (
+        for what, given, names in (
             ("interpolation", self.interpolation, INTERPOLATIONS),
             ("search strategy", self.search, STRATEGIES),
             ("array model", self.arrays, ARRAY_MODELS),
         ):
-            if name not in names:
-                raise InputError(f"unknown {what} {name!r}; choose from {', '.join(names)}")
+            if given not in names:
+                raise InputError(f"unknown {what} {given!r}; choose from {', '.join(names)}")
         for flag, count in ("--max-paths", self.max_paths), ("--max-findings", self.max_findings):
             if count is not None and count < 1:
                 raise InputError(f"{flag} must be at least 1, not {count}")

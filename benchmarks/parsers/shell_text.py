@@ -15,6 +15,9 @@ class Reader:
         while self.read(1) not in ("", "\n"):
             pass
 
+    def close(self) -> None:
+        pass
+
 
 def target(text: str, posix: bool, punctuation: bool) -> object:
     return list(shlex.shlex(Reader(text), posix=posix, punctuation_chars=punctuation))

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from benchmarks.programs import HERE
 from benchmarks.strategies.curves import Curve, curve_of
-from benchmarks.tables import Table
+from benchmarks.tables import Cell, Table
 from frontend.source import InputError
 from merger.flags import DEFAULT_OUT, STATUS
 from merger.options import STRATEGIES
@@ -89,7 +89,7 @@ def _write(measured: Shares, limit: float, out: Path) -> None:
     text = Table("", f"Percent of branches after {limit:g} s", ["parser", *tools], last).markdown()
     emit(text)
     write_atomically(out / "coverage.md", text)
-    points = [
+    points: list[list[Cell]] = [
         [name, tool, when, share]
         for name, each in measured.items()
         for tool, curve in each.items()

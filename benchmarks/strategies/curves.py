@@ -20,7 +20,7 @@ from benchmarks.tools import SUPPORT, llvm_tools
 from merger.running import WATCHER
 
 C_BYTES, PYTHON_CHARACTERS = 32, 12
-_HARNESS = "harness.c"
+_HARNESS = "harness.c", "harness_stdin.c"
 _KLEE_GRACE_SECONDS = 60
 
 
@@ -124,7 +124,7 @@ def _branch_counts(trial: Trial) -> Iterator[tuple[str, list[int]]]:
     """For each of the parser's functions that has run."""
     output = _run(trial, "gcov", "-bjt", *trial.folder.glob("*.gcda"))
     for file in (file for unit in output.splitlines() for file in json.loads(unit)["files"]):
-        if Path(file["file"]).name != _HARNESS:
+        if Path(file["file"]).name not in _HARNESS:
             for name in (each["name"] for each in file["functions"] if each["execution_count"]):
                 lines = (line for line in file["lines"] if line.get("function_name") == name)
                 yield name, [branch["count"] for line in lines for branch in line["branches"]]

@@ -62,9 +62,10 @@ def _hold_pointers(step: CStep, objects: Objects, item: Object) -> None:
     for contents in item.used_contents():
         if isinstance(contents, InCells):
             pointers += contents.pointers(step)
-        elif (whole := fold(contents.as_arrays(step, word(0)).tag)).op != "filled":
+        elif fold((whole := contents.as_arrays(step, word(0))).tag).op != "filled":
             step.trace.distrust()
-            if symbols_in(whole):
+            is_moved = objects.moved_as_numbers and symbols_in(fold(whole.term))
+            if is_moved or symbols_in(fold(whole.tag)):
                 step.trace.gap("input chooses pointers in a large object, so a leak may be missed")
     for pointer in pointers:
         if name := step.trace.value(pointer.tag):

@@ -46,7 +46,7 @@ class _Groups:
     def __bool__(self) -> bool:
         return bool(self._places)
 
-    def __contains__(self, node: Node) -> bool:
+    def __contains__(self, node: object) -> bool:
         return node in self._places
 
     def add(self, node: Node) -> None:
@@ -101,7 +101,7 @@ class Scout(Order):
         """Counts grow one step at a time, so the view of rounds needs the most picks."""
         self._picks = 0
 
-    def __contains__(self, node: Node) -> bool:
+    def __contains__(self, node: object) -> bool:
         return node in self._views[0]
 
     @property
@@ -117,11 +117,15 @@ class Scout(Order):
             self._admit(node)
 
     def _admit(self, node: Node) -> None:
-        for view in (*self._views, self._rarest):
+        self._rarest.add(node)
+        for view in self._views:
             view.add(node)
 
     def remove(self, node: Node) -> None:
-        for view in (*self._views, self._rarest) if node in self else (self._waiting,):
+        if node not in self:
+            return self._waiting.remove(node)
+        self._rarest.remove(node)
+        for view in self._views:
             view.remove(node)
 
     def entered(self, node: Node, chosen: bool) -> None:

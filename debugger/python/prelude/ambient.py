@@ -6,6 +6,7 @@ Only the `random` module's own generator is an input. One that the program makes
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from os import environ
 from random import Random, randint
@@ -175,6 +176,10 @@ def _shuffle(self: Any, x: Any) -> None:
             x[index] = item
 
 
+def _exit(status: object = None, /) -> None:
+    raise SystemExit(status)
+
+
 def replacements(max_length: int) -> Table:
     """Keyed like `REPLACEMENTS`. Forgets what has been drawn."""
     global _limit, _lines, _at_end
@@ -182,6 +187,7 @@ def replacements(max_length: int) -> Table:
     _variables.clear()
     return {
         input: _input,
+        sys.exit: _exit,
         os.getenv: _getenv,
         _read_variable: _getitem,
         _write_variable: _setitem,

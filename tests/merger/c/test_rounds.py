@@ -6,7 +6,7 @@ Each scene is a function with both orders of its coin, since the first path make
 import pytest
 
 from merger.options import INTERPOLATIONS
-from tests.merger.c.checked import exactly, incomplete
+from tests.merger.c.checked import exactly, incomplete, report_on
 
 SUPPORT = """
 extern _Bool __VERIFIER_nondet_bool(void);
@@ -205,6 +205,8 @@ def test_a_kept_address_that_input_moves_may_leak(tmp_path):
     kept = (uintptr_t)malloc(8) + (any() == 77) * 4096ul; // bug: memory-leak
     """
     incomplete(tmp_path, program(number), "a kept address", checks=checks)
+    large = "static uintptr_t kept[2000]; kept[1] = (uintptr_t)malloc(8) + (any() & 64) * 1000ul;"
+    assert report_on(tmp_path, program(large), checks=checks).verdict != "clean"
 
 
 @pytest.mark.parametrize("other", ["0", "(uintptr_t)&sink"])

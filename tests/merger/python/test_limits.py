@@ -103,3 +103,12 @@ def target(weigh: Callable[[int], int]):
     report = checked(tmp_path, source)
     assert [finding.kind for finding in report.findings] == ["ZeroDivisionError"]
     assert not report.complete
+
+
+def test_exiting_is_an_outcome(tmp_path):
+    path = tmp_path / "leaving.py"
+    path.write_text(
+        "import sys\ndef f(n: int):\n    if n > 3:\n        sys.exit(n)\n    sys.exit()\n"
+    )
+    report = check(path)
+    assert (report.verdict, report.paths.completed) == ("clean", 2)
