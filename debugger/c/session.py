@@ -42,7 +42,7 @@ class Session:
     If the executable has labels, it stops at every event, and at the merge locations in use."""
 
     def __init__(self, gdb: Gdb, executable: Executable, sites: Sequence[Site]) -> None:
-        self._gdb, self._executable, self._sites = gdb, executable, sites
+        self._gdb, self._sites = gdb, sites
         self.journal = Journal(executable.path.parent, "search")
         self._stepping = bool(executable.stop_labels)
         self._merge_locations: set[int] = set()

@@ -102,7 +102,7 @@ class _Executor(SharingSearch):
         self._line, self._phases, self._earlier_phases = line, phases, dict(phases)
         self._allowed = 0 if options.max_paths else math.inf
         self._shunned: frozenset[say.Mark] | None = None
-        self._orders = self._told_gaps = self._told_samples = self._told_closed = 0
+        self._orders = self._told_gaps = self._told_samples = 0
         self._told_findings: dict[int, Finding] = {}
         self._update_due = self._checkpoint_due = 0.0
 

@@ -25,7 +25,7 @@ from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Expression, Number
 from frontend.c.semantics.types import INT, SIZE, Float, Integer, Pointer, Type
 from frontend.c.semantics.use import Builtins, Use
-from frontend.c.syntax.parser import ast
+from frontend.c.syntax.nodes import ast
 from frontend.c.syntax.tokens import Span
 
 # With these offsets a va_list says that no argument is left in a register.

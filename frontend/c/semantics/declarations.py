@@ -19,7 +19,7 @@ from frontend.c.semantics import (
 from frontend.c.semantics.scope import Flow, Scope, Symbol
 from frontend.c.semantics.tree import Static
 from frontend.c.semantics.types import Array, Type
-from frontend.c.syntax.parser import Refused, ast, innermost
+from frontend.c.syntax.nodes import Refused, ast, innermost
 from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.limits import PastLimit
 from frontend.source import InputError

@@ -10,7 +10,7 @@ from frontend.c.semantics import constants, expressions, layout, literals, opera
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
 from frontend.c.syntax.attributes import Attribute
-from frontend.c.syntax.parser import ast
+from frontend.c.syntax.nodes import ast
 from frontend.c.syntax.tokens import Span
 
 _DERIVED = (ast.PtrDecl, ast.ArrayDecl, ast.FuncDecl)

@@ -18,7 +18,7 @@ from frontend.c.semantics import (
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Expression, Number
 from frontend.c.semantics.types import Pointer, Record, Type
-from frontend.c.syntax.parser import LabelAddress, Range, Refused, StatementExpression, ast
+from frontend.c.syntax.nodes import LabelAddress, Range, Refused, StatementExpression, ast
 from frontend.c.syntax.tokens import Span
 
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")

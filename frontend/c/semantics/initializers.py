@@ -13,7 +13,7 @@ from frontend.c.semantics import constants, expressions, operators, tree, types
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Entry, Expression
 from frontend.c.semantics.types import Array, Record, Type
-from frontend.c.syntax.parser import Range, ast
+from frontend.c.syntax.nodes import Range, ast
 from frontend.c.syntax.tokens import Span
 
 _Parts = dict[int, "Expression | _Parts"]

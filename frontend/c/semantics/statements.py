@@ -9,7 +9,7 @@ from itertools import pairwise
 from frontend.c.semantics import declarations, expressions, operators, tree, types
 from frontend.c.semantics.scope import Flow, OpenSwitch, Scope
 from frontend.c.semantics.tree import Goto, Label, Mark
-from frontend.c.syntax.parser import Barrier, ComputedGoto, LocalLabels, Refused, ast
+from frontend.c.syntax.nodes import Barrier, ComputedGoto, LocalLabels, Refused, ast
 from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
 from frontend.source import InputError
 

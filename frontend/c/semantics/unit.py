@@ -11,7 +11,8 @@ from frontend.c.semantics import declarations, operators, tree, types
 from frontend.c.semantics.scope import Scope, Symbol
 from frontend.c.semantics.types import Type
 from frontend.c.syntax import headers
-from frontend.c.syntax.parser import Parser, ast
+from frontend.c.syntax.nodes import ast
+from frontend.c.syntax.parser import Parser
 from frontend.c.syntax.preprocess import Target
 from frontend.c.syntax.tokens import Source
 

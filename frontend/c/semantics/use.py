@@ -9,7 +9,7 @@ from frontend.c.semantics import declarators, expressions, operators, tree, type
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.tree import Expression, Number
 from frontend.c.semantics.types import INT, Type
-from frontend.c.syntax.parser import ast
+from frontend.c.syntax.nodes import ast
 from frontend.c.syntax.tokens import Span
 
 

@@ -9,89 +9,31 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NoReturn
 
-from pycparser import c_ast as ast  # type: ignore[import-untyped]
 from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[import-untyped]
 
 from frontend import limits
 from frontend.c.syntax import nesting
 from frontend.c.syntax.attributes import Attribute, lift
+from frontend.c.syntax.nodes import (
+    Barrier,
+    ComputedGoto,
+    LabelAddress,
+    LocalLabels,
+    Range,
+    Refused,
+    StatementExpression,
+    ast,
+    innermost,
+)
 from frontend.c.syntax.tokens import Span, Token, span_of
-
-__all__ = [
-    "Barrier",
-    "ComputedGoto",
-    "LabelAddress",
-    "LocalLabels",
-    "Parser",
-    "Range",
-    "Refused",
-    "StatementExpression",
-    "ast",
-    "innermost",
-]
 
 _PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
 _WITH_EXPRESSION = ("aligned", "vector_size", "cleanup", "constructor", "destructor")
 # Assembly that only orders memory or passes time.
 _IDLE = re.compile(r"(\\[nt]|[\s;]|[lms]fence|pause|rep|nop|yield|isb|d[ms]b( +\w+)?)*")
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class Range(ast.Node):  # type: ignore[misc]
-    """`low ... high`, in a case label or a designator. `high` is None for a single value."""
-
-    low: ast.Node
-    high: ast.Node | None
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class StatementExpression(ast.Node):  # type: ignore[misc]
-    block: ast.Compound
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class LocalLabels(ast.Node):  # type: ignore[misc]
-    names: list[str]
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class Refused(ast.Node):  # type: ignore[misc]
-    """A construct that is parsed only so that the code around it can be used."""
-
-    what: str
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class Barrier(ast.Node):  # type: ignore[misc]
-    """Inline assembly that changes nothing. Its operands are still evaluated."""
-
-    operands: list[ast.Node]
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class LabelAddress(ast.Node):  # type: ignore[misc]
-    name: str
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class ComputedGoto(ast.Node):  # type: ignore[misc]
-    target: ast.Node
-    coord: Span
-
-
-def innermost(declarator: ast.Node) -> ast.TypeDecl:
-    while not isinstance(declarator, ast.TypeDecl):
-        declarator = declarator.type
-    return declarator
 
 
 class Parser(CParser):  # type: ignore[misc]
