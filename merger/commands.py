@@ -118,7 +118,7 @@ def explain(arguments: argparse.Namespace) -> int:
     if arguments.out:
         prepare_folder(arguments.out)
 
-    from merger.explain import explain as explained
+    from merger.explain.explanation import explain as explained
     from merger.output.layout import field, show
     from merger.output.summary import summary
 

@@ -3,7 +3,3 @@
 Only `c.py` and the `python*.py` modules know a language. They fill in `description.py`, which the
 other modules read.
 """
-
-from merger.explain.explanation import Explanation, explain
-
-__all__ = ["Explanation", "explain"]

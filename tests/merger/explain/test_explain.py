@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from merger import Options
-from merger.explain import explain
+from merger.explain.explanation import explain
 
 ROOT = Path(__file__).parents[3]
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n"

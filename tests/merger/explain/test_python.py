@@ -9,7 +9,7 @@ import pytest
 
 from frontend.python.lower import graphs, lower
 from merger import InputError, Options
-from merger.explain import explain
+from merger.explain.explanation import explain
 from merger.explain.python_source import SourceFile
 
 ROOT = Path(__file__).parents[3]
@@ -83,7 +83,7 @@ def test_the_c_side_is_not_loaded():
     code = """
 import sys
 from merger import Options
-from merger.explain import explain
+from merger.explain.explanation import explain
 explain(["examples/checkout.py:share"], Options(max_length=1)).graphs()
 print([name for name in sys.modules if name.split(".")[1:2] == ["c"] or name == "pycparser"])
 """
