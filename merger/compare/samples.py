@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from math import comb
 
 ALPHA = 0.05
-INSTALL_HINT = "p-values need scipy: pip install 'merger[stats]'"
+INSTALL_HINT = "p-values need scipy, the extra merger[stats]: pip install scipy"
 
 _EXACT_BELOW = 50
 _EFFECTS = ((0.71, "large"), (0.64, "medium"), (0.56, "small"))

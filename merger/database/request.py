@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from frontend.source import InputError
 
-EXTRA = "`merger queries` needs the db extra; install it with: pip install 'merger[db]'"
+EXTRA = "`merger queries` needs the extra merger[db]; in merger's checkout: pip install '.[db]'"
 
 
 @dataclass(frozen=True, kw_only=True)
