@@ -56,6 +56,7 @@ class Frontier:
         """Whether the last pick was the order's, so that the line may never come to its end."""
         self.defers = False
         """Whether a finished node is to wait for its backtracking."""
+        self._closed = self._since = 0
 
     def __bool__(self) -> bool:
         return bool(self._line)
@@ -80,8 +81,14 @@ class Frontier:
 
     def next(self, closed: int, work: int, merging: bool, has_room: bool) -> Pick:
         """`merging` says whether finished subtrees can be expected to give formulas. Without
-        room only depth-first order goes on, which finishes as many nodes as it opens."""
-        pick = self.order.pick() if has_room else None
+        room only depth-first order goes on, which finishes as many nodes as it opens.
+
+        An order that spreads out may never finish a subtree, and so never merge. While it closes
+        no goal, every other quarter turn is therefore depth-first."""
+        if closed != self._closed:
+            self._closed, self._since = closed, work
+        is_finishing = merging and 4 * (work - self._since) // TURN % 2
+        pick = self.order.pick() if has_room and not is_finishing else None
         self.roaming = pick is not None
         return pick or Pick(self._line.last)
 
@@ -98,7 +105,6 @@ class Turns(Frontier):
         self._turn, self._fruitless = TURN, 0
         self._scouted = False
         """Whether scouting closed the latest goal."""
-        self._closed = self._since = 0
 
     def next(self, closed: int, work: int, merging: bool, has_room: bool) -> Pick:
         if has_room:

@@ -4,10 +4,11 @@ from random import Random
 
 import pytest
 
+from merger.engine import frontier
 from merger.engine import search as engine
 from merger.engine.orders import ORDERS
 from merger.engine.tree import Node
-from tests.merger.engine.test_search import DETOUR
+from tests.merger.engine.test_search import BUG, DETOUR, FLAG
 from tests.merger.engine.toy import every_run, explore, random_program
 
 
@@ -30,6 +31,14 @@ def test_merging_is_on_and_no_path_is_taken_twice(strategy):
     assert unmerged.runs == 128
     assert merged.paths["merged"] > 0
     assert merged.runs < 128
+
+
+@pytest.mark.parametrize("strategy", ORDERS)
+def test_an_order_that_spreads_out_still_comes_to_merge(strategy, monkeypatch):
+    monkeypatch.setattr(frontier, "TURN", 500)
+    toy, search = explore([*FLAG, *DETOUR * 30, BUG], strategy=strategy)
+    assert ([*toy.found], search.incomplete_because()) == (["bug"], [])
+    assert search.runs < 1000
 
 
 def opened(order, **fields):
