@@ -87,7 +87,8 @@ class Frontier:
         no goal, every other quarter turn is therefore depth-first."""
         if closed != self._closed:
             self._closed, self._since = closed, work
-        is_finishing = merging and 4 * (work - self._since) // TURN % 2
+        may_finish = merging and not self.order.is_guided
+        is_finishing = may_finish and 4 * (work - self._since) // TURN % 2
         pick = self.order.pick() if has_room and not is_finishing else None
         self.roaming = pick is not None
         return pick or Pick(self._line.last)

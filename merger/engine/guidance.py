@@ -48,6 +48,10 @@ class Guided(Order):
         self._latest: tuple[Hashable, int] = None, 0
         """The branch that the present run began with, and its distance there."""
 
+    @property
+    def is_guided(self) -> bool:
+        return bool(self._distances)
+
     def add(self, node: Node) -> None:
         self._plain.add(node)
         if (distance := node.distance) is not None:

@@ -36,6 +36,11 @@ class Order:
     def __init__(self, random: Random) -> None:
         self._random = random
 
+    @property
+    def is_guided(self) -> bool:
+        """Whether it can be making progress although it closes no goal."""
+        return False
+
     def add(self, node: Node) -> None:
         """`node` is open now. One that was cut at a bound comes again."""
 
