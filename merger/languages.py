@@ -16,6 +16,7 @@ _SHARED = {
     "arg_count": "--arg-count",
     "memory_limit": "--memory-limit",
     "spec": "--spec",
+    "allow_effects": "--allow-effects",
 }
 FLAGS: dict[Language, dict[str, str]] = {
     "C": {
@@ -36,12 +37,12 @@ FLAGS: dict[Language, dict[str, str]] = {
     },
     "Python": {
         "max_char": "--max-char",
+        "max_int_bits": "--max-int-bits",
         "python": "--python",
         "follow": "--follow",
         "factories": "--factory",
         "report_raises": "--report-raises",
         "script": "--script",
-        "allow_effects": "--allow-effects",
         "keep_calls": "--emit-tests",
         **_SHARED,
     },

@@ -63,12 +63,14 @@ class Options:
     """The most nodes in a chain of linked structs that an entry function gets."""
     max_char: int = 0x17F
     """The highest code point in input strings."""
+    max_int_bits: int = 128
+    """Input integers of Python lie between -2**N and 2**N, both left out."""
     arg_count: int = 0
     """The most command-line arguments, after the program's name."""
     arg_bytes: int = 16
     """The most bytes in each argument of a C program."""
     fail_allocations: bool = False
-    """Whether each allocation and each `fopen` may also fail."""
+    """Whether each allocation may also fail."""
     seeds: tuple[str, ...] = ()
     """Files, or folders of files, whose bytes are tried as stdin first."""
     python: str | None = None
@@ -118,6 +120,7 @@ class Options:
             ("--max-length", self.max_length, 0, 4096),
             ("--max-depth", self.max_depth, 1, 64),
             ("--max-char", self.max_char, 0x7F, sys.maxunicode),
+            ("--max-int-bits", self.max_int_bits, 1, 4096),
             ("--arg-count", self.arg_count, 0, 256),
             ("--arg-bytes", self.arg_bytes, 0, 4096),
             ("--memory-limit", self.memory_limit, 64, 1 << 30),

@@ -76,6 +76,7 @@ def bounds(limits: dict[str, int]) -> list[str]:
     shown = {
         "max_length": "texts and containers of up to {:,} items (--max-length)",
         "max_char": "characters up to U+{:04X} (--max-char)",
+        "max_int_bits": "integers of up to {:,} bits and a sign (--max-int-bits)",
         "arg_count": "up to {:,} command-line arguments (--arg-count)",
     }
     return [text.format(limits[name]) for name, text in shown.items() if limits.get(name)]
