@@ -86,6 +86,12 @@ FAULT_KINDS = (
     "format-string",
     "float-division-by-zero",
     "spec-violation",
+    "overlapping-copy",
+    "misaligned-access",
+    "float-cast-overflow",
+    "invalid-array-length",
+    "invalid-bool",
+    "missing-return",
 )
 
 NO_SITE = 2**32 - 1

@@ -133,6 +133,8 @@ def message_of(fault: Fault, plan: Plan) -> str:
             return _conversion(fault)
         case "float-division-by-zero" if isinstance(step, ir.Binary):
             return f"divides by {_spelled(step.right)}, which is zero"
+        case "overlapping-copy":
+            return f"{who}copies between overlapping parts of {name}"
         case "assertion":
             return _assertion(step)
         case "crash":
