@@ -68,9 +68,17 @@ def run_lowered(
 
     A failed check exits with status 99, and a call that is never run with 98.
     """
+    return run_lowered_on(program, [stdin], timeout)[0]
+
+
+def run_lowered_on(
+    program: ir.Program, inputs: Sequence[bytes], timeout: float = 60
+) -> list[subprocess.CompletedProcess[bytes]]:
+    """One build, and a run with each of `inputs` on stdin."""
     with tempfile.TemporaryDirectory(prefix="merger-") as folder:
         embed_ctype_table(program)
-        executable = build(Plan(program, Library()), Path(folder))
-        return subprocess.run(
-            [executable.path], input=stdin, capture_output=True, cwd=folder, timeout=timeout
-        )
+        command = [build(Plan(program, Library()), Path(folder)).path]
+        return [
+            subprocess.run(command, input=stdin, capture_output=True, cwd=folder, timeout=timeout)
+            for stdin in inputs
+        ]

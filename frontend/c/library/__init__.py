@@ -1,7 +1,7 @@
 """The C library, as the static passes see it.
 
-A function is written in C under `source`, or has a row that gives its effects. One with neither
-runs for real, and leaves the search incomplete.
+A function is written in C under `source`, or has a row that gives its effects. One with neither,
+or one that the table of `outcomes` leaves out, runs for real and leaves the search incomplete.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from frontend.c import ir
 from frontend.c.library import core, formats, harness, maths, strings, system
 from frontend.c.library.effects import SOURCE, UNKNOWN
 from frontend.c.library.effects import Effects as Effects
+from frontend.c.library.outcomes import is_described
 from frontend.source import InputError
 
 TABLE: dict[str, Effects] = {
@@ -44,7 +45,7 @@ class Library:
 
     def effects(self, external: ir.External) -> Effects:
         name, result = external.name, external.result
-        known = TABLE.get(name, UNKNOWN)
+        known = TABLE.get(name, UNKNOWN) if is_described(name) else UNKNOWN
         if name in self.no_input_functions:
             return UNKNOWN
         if known.role == "source":

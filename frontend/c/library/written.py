@@ -12,6 +12,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
+from frontend.c.library.outcomes import is_described
 from frontend.c.semantics.tree import Static
 from frontend.c.semantics.unit import Unit
 from frontend.c.syntax import preprocess
@@ -66,7 +67,7 @@ class WrittenLibrary:
             name: path
             for path, when, names in _files()
             if not when or not when.isdisjoint(present)
-            for name in names
+            for name in filter(is_described, names)
         }
         self._units: dict[Path, Unit] = {}
 
