@@ -7,6 +7,9 @@ import subprocess
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
+from frontend.source import InputError
+from frontend.toolchain import compiler
+
 _ABSENT = "not installed"
 
 
@@ -15,7 +18,7 @@ def versions() -> dict[str, str]:
     return {
         "merger": _of_package("merger"),
         "python": platform.python_version(),
-        "gcc": _of_program("gcc"),
+        "gcc": _of_compiler(),
         "gdb": _of_program("gdb"),
         "z3": _of_package("z3-solver"),
     }
@@ -28,9 +31,16 @@ def _of_package(name: str) -> str:
         return _ABSENT
 
 
-def _of_program(name: str) -> str:
+def _of_compiler() -> str:
     try:
-        done = subprocess.run([name, "--version"], capture_output=True, timeout=60, check=True)
+        return _of_program(*compiler().command)
+    except InputError:
+        return _ABSENT
+
+
+def _of_program(*words: str) -> str:
+    try:
+        done = subprocess.run([*words, "--version"], capture_output=True, timeout=60, check=True)
     except (OSError, subprocess.SubprocessError):
         return _ABSENT
     return done.stdout.decode(errors="replace").partition("\n")[0]

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from debugger.c.printer import Printer
 from debugger.c.protocol import definitions
-from debugger.tools import cached, gcc, require
+from debugger.tools import cached, gcc
 from frontend.c.analysis.plan import Plan
 from frontend.source import InputError
+from frontend.toolchain import compiler
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _LIBC = ("-Wl,--start-group", "-lm", "-lc", "-lgcc", "-lgcc_eh", "-Wl,--end-group")
@@ -86,7 +87,8 @@ def _runtime_with_libc(folder: Path) -> str | None:
     """One object with all that the runtime takes from libc.a. Finding that is half of a link."""
 
     def find_libc(target: Path) -> None:
-        answer = subprocess.run([require("gcc"), "-print-file-name=libc.a"], capture_output=True)
+        question = [*compiler().command, "-print-file-name=libc.a"]
+        answer = subprocess.run(question, capture_output=True)
         target.write_bytes(answer.stdout.strip())
 
     def link_to(target: Path) -> None:

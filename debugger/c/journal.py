@@ -11,6 +11,7 @@ from pathlib import Path
 from debugger.c.given import Given
 from debugger.c.protocol import FAULT_KINDS, Area, Control, Tag
 from debugger.c.records import Fault, Pointer
+from debugger.memfd import memfd_create
 from frontend.c.analysis.plan import Site
 
 Raw = tuple[int, int, list[int]]
@@ -27,7 +28,7 @@ class Journal:
         """For a target that runs in a folder inside `folder`."""
         self._folder, self._name = folder, name
         # In memory, since on a full disk the first touch of a mapped page is a SIGBUS.
-        self._file = open(os.memfd_create(name), "r+b")  # noqa: SIM115
+        self._file = open(memfd_create(name), "r+b")  # noqa: SIM115
         self._file.truncate(Area.FILE_SIZE)
         self._bytes = mmap.mmap(self._file.fileno(), 0)
         link = folder / f"{name}.journal"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import re
-import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +12,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from debugger.tools import require
 from frontend.source import InputError
+from frontend.toolchain import compiler
 from merger.output.safe import printable
 
 if TYPE_CHECKING:
@@ -123,9 +124,8 @@ def _strict(case: AnyCase) -> AnyCase:
 
 
 def _require_tools() -> None:
-    for tool in ("gcc", "gdb"):
-        if shutil.which(tool) is None:
-            raise InputError(f"{tool} is not installed; on Debian or Ubuntu: apt install {tool}")
+    compiler()
+    require("gdb")
 
 
 def _reasons(skipped: Iterable[Skipped]) -> list[str]:

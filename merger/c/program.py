@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from debugger.c.original import Original
-from debugger.tools import compiling, require
+from debugger.tools import compiling
 from frontend.c.harness import INCLUDE, REPLACED, Harness
 from frontend.c.syntax import preprocess
 from frontend.source import InputError
@@ -53,7 +53,6 @@ def build_program(
     information. `meanwhile` is called, on another thread, when only gcc's work is left."""
     if not paths:
         raise InputError("no source file is given")
-    require("gcc")
     common = [*preprocess.options(options.include_dirs, options.defines), f"-idirafter{INCLUDE}"]
     if isinstance(paths, Sources):
         sources = paths

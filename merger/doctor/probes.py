@@ -20,6 +20,7 @@ from debugger.c.original import OPTIONS
 from debugger.gdb import Gdb
 from debugger.tools import TARGET_ENVIRONMENT, gcc, scratch_folder
 from frontend.cache import cache_folder
+from frontend.toolchain import compiler
 from merger.checking import check
 from merger.engine.libz3 import Context
 from merger.options import Options
@@ -68,8 +69,8 @@ class Workshop:
             timeout=_SECONDS,
         )
 
-    def version(self, program: str) -> str:
-        done = self.run(_found(program), "--version", **os.environ)
+    def version(self, program: str, *words: str) -> str:
+        done = self.run(_found(program), *words, "--version", **os.environ)
         if done.returncode:
             raise Ailment(f"{program} --version fails: {_told(done)}")
         return done.stdout.partition("\n")[0]
@@ -149,9 +150,15 @@ def _z3(workshop: Workshop) -> str:
 
 
 def _gcc(workshop: Workshop) -> str:
-    told = workshop.version("gcc")
+    told = workshop.version(*compiler().command)
     workshop.build("PLAIN", "-c")
     return told
+
+
+def _cc_variable(workshop: Workshop) -> str:
+    if gap := compiler().gap:
+        raise Ailment(gap)
+    return os.environ.get("CC", "").strip() or "not set, so gcc is taken from the PATH"
 
 
 def _runs(workshop: Workshop, *flags: str) -> None:
@@ -277,7 +284,14 @@ PROBES = (
     ),
     Probe("libraries", partial(_imports, _LIBRARIES), _AGAIN, (_TEMPORARY,), None),
     Probe("z3", _z3, "pip install --force-reinstall z3-solver", language=None),
-    Probe("gcc", _gcc, _install("gcc libc6-dev"), (_TEMPORARY,)),
+    Probe("gcc", _gcc, f"correct CC if it is set, or {_install('gcc libc6-dev')}", (_TEMPORARY,)),
+    Probe(
+        "CC",
+        _cc_variable,
+        "unset CC, or set it to a gcc for this machine",
+        ("gcc",),
+        without="no C check is complete",
+    ),
     Probe("linker", _linker, _install("binutils libc6-dev"), ("gcc", "execution")),
     Probe(
         "static libc",

@@ -12,6 +12,7 @@ from frontend import limits
 from frontend.cache import Entry, toolchain
 from frontend.compiler import run_compiler
 from frontend.source import InputError, Position
+from frontend.toolchain import compiler
 
 _DIAGNOSTIC = re.compile(
     r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal |internal compiler )?error: (.*)$", re.MULTILINE
@@ -113,9 +114,7 @@ def _compile(mode: str, path: str, flags: Sequence[str]) -> subprocess.Completed
 
 def _gcc(flags: list[str], path: str) -> subprocess.CompletedProcess[bytes]:
     try:
-        return run_compiler(["gcc", *flags, "-x", "c", as_argument(path)], path)
-    except FileNotFoundError:
-        raise InputError("gcc was not found; install it with `sudo apt-get install gcc`") from None
+        return run_compiler([*compiler().command, *flags, "-x", "c", as_argument(path)], path)
     except OSError as error:
         raise InputError(f"cannot run gcc: {error.strerror}") from None
 
