@@ -10,6 +10,7 @@ from pathlib import Path
 
 ARGUMENT, VARIABLE, FILE = b"avf"
 """The kinds of named input. The name of an argument is its number."""
+_SOURCES = ord("s")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Given:
     argv: Sequence[bytes] = ()
     env: Sequence[tuple[bytes, bytes]] = ()
     files: Sequence[tuple[bytes, bytes]] = ()
+    sources: Sequence[bytes] = ()
+    """The name of each value's source, if known. A word of bytes has an empty name."""
 
     def write(self, folder: Path, name: str) -> None:
         """Leaves what a program reads from files in `folder`, as `name.*`."""
@@ -36,6 +39,7 @@ class Given:
             *((ARGUMENT, b"%03d" % number, text) for number, text in enumerate(self.argv, 1)),
             *((VARIABLE, *variable) for variable in self.env),
             *((FILE, *file) for file in self.files),
+            *[(_SOURCES, b"", b"\0".join([*self.sources, b""]))] * bool(self.sources),
         ]
         records = (
             struct.pack("=BII", kind, len(name), len(data)) + name + b"\0" + data + b"\0"

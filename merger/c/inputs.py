@@ -123,12 +123,14 @@ def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) 
 
 
 def given_of(witness: Witness) -> Given:
-    words = array("Q")
+    words, sources = array("Q"), list[bytes]()
     for item in witness.values:
         number = item.value
         words.append(_float_bits(float(number), 64) if isinstance(number, str) else number % 2**64)
         words.frombytes(item.data + bytes(-len(item.data) % 8))
-    return Given(witness.stdin, words.tolist(), witness.argv, witness.env, witness.files)
+        sources.append(item.source.encode(errors="surrogateescape"))
+        sources += [b""] * (len(words) - len(sources))
+    return Given(witness.stdin, words.tolist(), witness.argv, witness.env, witness.files, sources)
 
 
 def _number(bits: int, scalar: ir.Scalar) -> int | str:
