@@ -10,7 +10,7 @@ from merger.c.arithmetic import concretely
 from merger.c.memory import Place
 from merger.c.models.call import Call, Model
 from merger.c.stdin import NONE, Position, number, one_if
-from merger.c.stdio.sources import Reader, is_readable, is_stdin
+from merger.c.stdio.sources import MOST_TIDIED, Reader, is_readable, is_stdin
 from merger.c.stdio.text import counted, is_digit, room_in
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
@@ -76,7 +76,8 @@ def _line(
 
     def wishes() -> list[Wish]:
         pairs, length = list(zip(gets, window, strict=True)), counted(gets, 32)
-        readable = op.all_of(op.or_(op.not_(got), is_readable(byte)) for got, byte in pairs)
+        first = pairs[:MOST_TIDIED]
+        readable = op.all_of(op.or_(op.not_(got), is_readable(byte)) for got, byte in first)
         ended = op.any_of(op.and_(got, op.equal(byte, last)) for got, byte in pairs)
         tidy = op.and_(readable, op.or_(ended, op.equal(length, NONE)))
         return [[*(op.and_(tidy, op.sle(length, number(n))) for n in _SHORT), tidy, readable]]

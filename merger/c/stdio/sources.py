@@ -16,6 +16,8 @@ from merger.engine import operators as op
 from merger.engine.terms import FALSE, TRUE, Term, constant, signed, symbol
 from merger.engine.tree import Input, Wish
 
+MOST_TIDIED = 256
+"""How many bytes of one read a witness tries to make readable."""
 _MIXED = "stdin is read after it was closed, or in two ways that do not share a buffer"
 
 
@@ -125,7 +127,8 @@ class Reader(Source):
             return bytes(map(value, window[value(before.pushed) : value(end)]))
 
         def wishes() -> list[Wish]:
-            each = (op.or_(op.sle(end, number(i)), is_readable(b)) for i, b in enumerate(window))
+            first = enumerate(window[:MOST_TIDIED])
+            each = (op.or_(op.sle(end, number(i)), is_readable(b)) for i, b in first)
             return [[op.all_of(each)], [op.sle(end, number(most)) for most in (2, 4, 6, 12, 24)]]
 
         piece.spell, piece.wishes = spell, wishes
