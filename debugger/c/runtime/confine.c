@@ -47,7 +47,12 @@ static void lower(int resource, unsigned long most) {
 #define ONLY_IF(call, test, value) \
     IF(BPF_JEQ, SYS_##call, 4), LOAD(args[0]), IF(test, value, 1), ALLOW, FAIL(EPERM)
 
-static void confine(void) {
+/* The lowered program opens its journal here, which is out of its reach afterwards. */
+__attribute__((weak)) void __merger_before_confinement(int count, char **arguments);
+
+static void confine(int count, char **arguments, char **variables) {
+    if (__merger_before_confinement)
+        __merger_before_confinement(count, arguments);
     lower(RLIMIT_CORE, 0), lower(RLIMIT_FSIZE, LARGEST_FILE);
     unsigned self = kernel(SYS_getpid, 0, 0, 0);
     struct sock_filter rules[] = {
@@ -73,4 +78,4 @@ static void confine(void) {
 }
 
 /* An ordinary constructor would run after those of shared libraries. */
-__attribute__((section(".preinit_array"), used)) static void (*const first)(void) = confine;
+__attribute__((section(".preinit_array"), used)) static __typeof__(confine) *const first = confine;
