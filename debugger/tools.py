@@ -20,6 +20,7 @@ from debugger.limits import DEFAULT_MEMORY, exceeds
 from frontend.cache import Entry, toolchain
 from frontend.compiler import run_compiler
 from frontend.source import InputError
+from frontend.toolchain import compiler
 
 TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 """Targets see none of the user's variables, so a run depends on its input alone."""
@@ -137,7 +138,7 @@ def gcc(
             raise InputError("the build was abandoned")
 
     plain = ["-w", "-pipe", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret"]
-    command, variables = [require("gcc"), *plain, *arguments], {"TMPDIR": str(scratch)}
+    command, variables = [*compiler().command, *plain, *arguments], {"TMPDIR": str(scratch)}
     done = run_compiler(command, subject, folder=folder, variables=variables, poll=poll)
     if not done.returncode:
         return None

@@ -19,6 +19,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from frontend.toolchain import compiler
+
 MOST_BYTES = 128 << 20
 _LEAST_CHARGE = 32 << 10  # so that the number of files is bounded too
 _LARGE = 1 << 20
@@ -91,11 +93,12 @@ def _trim(folder: Path) -> None:
 
 def toolchain() -> str:
     """For the recipe of whatever gcc makes. It changes with gcc, the assembler and libc."""
-    gcc = shutil.which("gcc")
+    command = compiler().command
     steering = [os.environ.get(name) for name in _STEERING_GCC]
     system = os.uname().machine, os.confstr("CS_GNU_LIBC_VERSION")
-    version = gcc and _version_behind(gcc, _stamp(gcc))
-    return repr((_stamp(gcc), version, _stamp(shutil.which("as")), steering, system))
+    stamp = _stamp(command[0])
+    gcc = command, stamp, _version_behind(command, stamp)
+    return repr((gcc, _stamp(shutil.which("as")), steering, system))
 
 
 def _stamp(program: str | None) -> tuple[int, ...]:
@@ -106,9 +109,10 @@ def _stamp(program: str | None) -> tuple[int, ...]:
 
 
 @cache
-def _version_behind(gcc: str, stamp: tuple[int, ...]) -> bytes:
+def _version_behind(command: tuple[str, ...], stamp: tuple[int, ...]) -> bytes:
     """A wrapper, such as a script or ccache, stays as it is when the compiler changes."""
-    with suppress(OSError), open(gcc, "rb") as file:
-        if file.read(4) != b"\x7fELF" or "gcc" not in Path(gcc).resolve().name:
-            return subprocess.run([gcc, "-v"], stdin=subprocess.DEVNULL, capture_output=True).stderr
+    with suppress(OSError), open(command[0], "rb") as file:
+        if file.read(4) != b"\x7fELF" or "gcc" not in Path(command[0]).resolve().name:
+            question = [*command, "-v"]
+            return subprocess.run(question, stdin=subprocess.DEVNULL, capture_output=True).stderr
     return b""
