@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from merger.languages import language_of, refuse_foreign
 from merger.options import Options
 from merger.report import Report
-from merger.running import Explored, OnProgress
+from merger.running import Explored, OnProgress, Unsearched
 
 if TYPE_CHECKING:
     from merger.c.target import CTarget
@@ -40,16 +40,13 @@ def check(
     refuse_foreign(changed, language)
     try:
         if language == "C":
-            from merger.c.deadline import Unbuilt
-
-            try:
-                return explore(targets, options, progress).report
-            except Unbuilt as late:
-                return late.report
+            return explore(targets, options, progress).report
 
         from merger.python.checking import explore as explore_python
 
         return explore_python(targets[0], options, progress).report
+    except Unsearched as unsearched:
+        return unsearched.report
     finally:
         from merger.engine.terms import forget_unused
 

@@ -14,6 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
 
 from debugger.tools import NO_ROOM, why_no_room
+from frontend.source import InputError
 from merger.kinds import VIOLATION
 from merger.options import Options
 from merger.report import Branches, Call, Finding, Paths, Progress, Report, Seconds
@@ -57,6 +58,14 @@ WATCHER: ContextVar[Callable[[Search, Subject, str], AbstractContextManager[obje
     "watcher", default=lambda search, target, name: nullcontext()
 )
 """Encloses each search of a check, given its target and its name. It must not steer it."""
+
+
+class Unsearched(InputError):
+    """The check ended before there was a program to search. `report` says why."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report.incomplete_because[0])
+        self.report = report
 
 
 @dataclass(frozen=True)

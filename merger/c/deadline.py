@@ -6,23 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from debugger.limits import OutOfBuildTime, build_time
-from frontend.source import InputError
 from merger import kinds
 from merger.options import Options
-from merger.report import Report
-from merger.running import Check
+from merger.running import Check, Unsearched
 
 _GRACE_SECONDS = 1.0
 """A build that is nearly done may finish, so that the report can count its branches."""
 _BOUNDS = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
-
-
-class Unbuilt(InputError):
-    """Time ran out before there was a program to search. `report` says so."""
-
-    def __init__(self, report: Report) -> None:
-        super().__init__(report.incomplete_because[0])
-        self.report = report
 
 
 @contextmanager
@@ -34,4 +24,4 @@ def building(check: Check, options: Options) -> Iterator[None]:
         check.timed_out = True
         reason = f"the time limit of {options.time_limit:g} s was reached while building"
         bounds = {name: getattr(options, name) for name in _BOUNDS}
-        raise Unbuilt(check.report(kinds.selected(options.checks), bounds, [reason])) from None
+        raise Unsearched(check.report(kinds.selected(options.checks), bounds, [reason])) from None
