@@ -13,10 +13,10 @@ from merger.bench.case_flags import options_for
 from merger.bench.jobs import Job, judged, scored, unscored
 from merger.bench.rows import Row, joined
 from merger.c.checking import explore
-from merger.c.deadline import Unbuilt
 from merger.c.program import load_search
 from merger.options import Options
 from merger.report import Report
+from merger.running import Unsearched
 
 
 def prepare() -> None:
@@ -57,7 +57,7 @@ def _check(
     start = time.monotonic()
     try:
         report = explore(list(map(str, case.sources)), options, None).report
-    except Unbuilt as late:
+    except Unsearched as late:
         report = late.report
     except InputError as error:
         return unscored(job, "error", time.monotonic() - start, str(error))
