@@ -52,7 +52,7 @@ _NOTES = {
     Note.TOO_LARGE: "the program needs more memory than a run may have",
     Note.OVERWRITTEN: "a call without a model wrote outside an object",
     Note.UNMODELLED: "a library call was made in a way that its model does not cover",
-    Note.NO_ADDRESS_SPACE: "no address space could be reserved; is `ulimit -v` set?",
+    Note.NO_ADDRESS_SPACE: "the program needs more address space than `ulimit -v` allows",
 }
 
 

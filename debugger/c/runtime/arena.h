@@ -4,7 +4,7 @@
 enum { CHUNK_BITS = 21 }; /* a huge page */
 
 /* `alive` counts the objects in each chunk. */
-extern struct m_region { u64 used; u32 *alive; } m_regions[REGIONS];
+extern struct m_region { u64 used, mapped; u32 *alive; } m_regions[REGIONS];
 
 static inline int slot_bits(u64 region) { return region % CLASSES + SMALLEST_BITS; }
 

@@ -24,6 +24,7 @@ void m_find_leaks(void);
 void m_read_masks(ptr masks, ptr source, u64 size);
 u64 m_initialised(ptr pointer, u64 size); /* how many of these bytes are, before one that is not */
 void m_check_freeable(ptr pointer);
+u64 m_values_given(void); /* how many m_source has given */
 void m_note(u32 note, u32 site);
 
 /* For wrappers of library calls. Each checks `size` bytes, and blames the call. */

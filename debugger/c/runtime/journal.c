@@ -84,6 +84,8 @@ u64 m_source(void) {
     return values_given < control[M_VALUE_COUNT] ? values[values_given++] : 0;
 }
 
+u64 m_values_given(void) { return values_given; }
+
 void m_note(u32 note, u32 site) {
     static u64 last = -1;
     if (recording && last != events)
@@ -139,13 +141,20 @@ static void catch_crashes(void) {
     setrlimit(RLIMIT_STACK, &stack);
 }
 
+static int file = -1, nowhere;
+
+/* confine.c calls this. */
+void __merger_before_confinement(int argc, char **argv) {
+    if (argc >= 3)
+        file = open(argv[1], O_RDWR), nowhere = open("/dev/null", O_WRONLY);
+}
+
 /* usage: lowered [JOURNAL STDIN]. Without arguments it is an ordinary program with checks. */
 int main(int argc, char **argv) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone: nobody reads stderr */
         return 97;
     standalone = argc < 3;
-    int file = standalone ? -1 : open(argv[1], O_RDWR);
     int flags = standalone ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
     shared = mmap(NULL, M_FILE_SIZE, PROT_READ | PROT_WRITE, flags, file, 0);
     if (shared == MAP_FAILED)
@@ -153,7 +162,7 @@ int main(int argc, char **argv) {
     control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
     m_unwritten = control[M_UNWRITTEN] * 0x0101010101010101;
     if (!standalone) {
-        int input = open(m_stdin_path = argv[2], O_RDONLY), nowhere = open("/dev/null", O_WRONLY);
+        int input = open(m_stdin_path = argv[2], O_RDONLY);
         dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);
         close(file), close(input), close(nowhere);
         memcpy(m_seen, shared + M_SEEN, m_branch_count);

@@ -7,18 +7,23 @@
 
 enum { KEPT_CHUNKS = 8, PAGE_BITS = 12 };
 #define SEAL 0xa5c1e7f3u
-#define MOST_STRAYS (1ul << 26)
+#define MOST_STRAYS (is_rationed ? 1ul << 20 : 1ul << 26)
 
 struct m_region m_regions[REGIONS];
 static struct m_place *strays;
 static u64 stray_count;
+static int is_rationed; /* as under `ulimit -v`: the arena is then mapped as it fills */
 
 static int is_stray(ptr pointer) { return (u64)pointer - STRAY < stray_count; }
 static int class_of(ptr pointer) { return slot_bits(region_of(pointer)); }
 
-void *m_reserve(u64 address, u64 size) {
+static void *map(u64 address, u64 size) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
-    void *memory = mmap((void *)address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    return mmap((void *)address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+}
+
+void *m_reserve(u64 address, u64 size) {
+    void *memory = map(address, size);
     if (memory == MAP_FAILED)
         m_give_up(M_NO_ADDRESS_SPACE);
     return memory;
@@ -34,12 +39,19 @@ static struct m_object *create(u64 size, u64 alignment, int kind, u64 name, u32 
     struct m_region *region = &m_regions[number];
     if (!region->alive) {
         static u32 (*counts)[1 << (REGION_BITS - CHUNK_BITS)];
-        if (!counts)
-            m_reserve(ARENA, 2 * TWINS), counts = m_reserve(0, REGIONS * sizeof *counts);
+        if (!counts) {
+            is_rationed = map(ARENA, 2 * TWINS) == MAP_FAILED;
+            counts = m_reserve(0, REGIONS * sizeof *counts);
+        }
         region->alive = counts[number];
     }
     if (region->used >> REGION_BITS)
         m_give_up(M_TOO_LARGE);
+    if (is_rationed && region->used == region->mapped) {
+        u64 more = 1ul << (class > CHUNK_BITS ? class : CHUNK_BITS);
+        m_reserve(base + region->used, more), m_reserve(base + region->used + TWINS, more);
+        region->mapped += more;
+    }
     struct m_object *object = (struct m_object *)(base + region->used);
     if (region->used == 1ul << CHUNK_BITS && class <= PAGE_BITS) { /* so many will come */
         u64 rest = (1ul << REGION_BITS) - region->used;
