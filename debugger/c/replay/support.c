@@ -8,7 +8,7 @@
 
 const struct named *merger_named;
 char merger_scratch[PATH_MAX];
-static const unsigned long *values, *values_end;
+static const unsigned long *first_value, *values, *values_end;
 
 static void *mapped(const char *name, size_t *size) {
     int file = REAL(open)(name, O_RDONLY);
@@ -53,7 +53,8 @@ __attribute__((constructor(101))) static void start(int count, char **arguments)
         _exit(97);
     REAL(realpath)("..", merger_scratch);
     size_t size;
-    values = mapped("../witness.values", &size), values_end = values + size / sizeof *values;
+    values = first_value = mapped("../witness.values", &size);
+    values_end = values + size / sizeof *values;
     merger_named = mapped("../witness.stdin.named", &size);
     set_environment(), move_arguments(count, arguments);
 }
@@ -66,8 +67,13 @@ double merger_double(void) {
 
 float merger_float(void) { return merger_double(); }
 
+long merger_answer(const char *source, long usual) {
+    int is_given = values < values_end && is_from(merger_named, values - first_value, source);
+    return is_given ? (long)*values++ : usual;
+}
+
 long __merger_draw(const char *source, long least, long most) {
-    long value = merger_value();
+    long value = merger_answer(source, 0);
     return value < least ? least : value > most ? most : value;
 }
 

@@ -26,5 +26,7 @@ extern const struct named *merger_named;
 extern char merger_scratch[PATH_MAX];
 
 unsigned long merger_value(void);
+/* The next value if the witness lists it under `source`, which is then used up. Or else `usual`. */
+long merger_answer(const char *source, long usual);
 long __merger_draw(const char *source, long least, long most);
 __attribute__((noreturn)) void merger_blocked(void);

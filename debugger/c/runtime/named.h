@@ -20,3 +20,19 @@ static inline const struct named *find_named(const struct named *item, int kind,
             return item;
     return 0;
 }
+
+/* Whether the value at `index` is one that `source` gave. A witness may leave out an answer, which
+   is then the usual one. `index` must never fall. Values that come without names fit any source. */
+static inline int is_from(const struct named *first, unsigned long index, const char *source) {
+    static const char *name, *end;
+    static unsigned long passed;
+    if (!name) {
+        const struct named *sources = find_named(first, 's', "");
+        if (!sources)
+            return 1;
+        name = bytes_of(sources), end = name + sources->length;
+    }
+    for (; passed < index && name < end; passed++)
+        name += __builtin_strlen(name) + 1;
+    return name < end && !__builtin_strcmp(name, source);
+}

@@ -17,8 +17,24 @@ long m_lib_time(ptr out) {
 double m_source_double(void) { return (union { u64 bits; double real; }){m_source()}.real; }
 float m_source_float(void) { return m_source_double(); }
 
+static const struct named *all_named(void) {
+    static const struct named *first;
+    if (!first && m_stdin_path) {
+        char path[256];
+        snprintf(path, sizeof path, "%s.named", m_stdin_path);
+        int file = open(path, O_RDONLY);
+        first = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
+        close(file);
+    }
+    return first ? first : (const void *)"";
+}
+
+static long answer_of(ptr source, long usual) {
+    return is_from(all_named(), m_values_given(), source) ? (long)m_source() : usual;
+}
+
 long m_lib___merger_draw(ptr source, long least, long most) {
-    long value = m_source();
+    long value = answer_of(source, 0);
     return value < least ? least : value > most ? most : value;
 }
 
@@ -42,18 +58,6 @@ long m_lib___merger_receive(ptr to, u64 most) {
         return -1;
     u64 count = (u64)given < most ? (u64)given : most;
     return deliver(to, count, given), count;
-}
-
-static const struct named *all_named(void) {
-    static const struct named *first;
-    if (!first && m_stdin_path) {
-        char path[256];
-        snprintf(path, sizeof path, "%s.named", m_stdin_path);
-        int file = open(path, O_RDONLY);
-        first = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ, MAP_PRIVATE, file, 0);
-        close(file);
-    }
-    return first ? first : (const void *)"";
 }
 
 long m_lib___merger_named_input(ptr to, u64 most, int kind, ptr name) {

@@ -36,6 +36,8 @@ class Effects:
     allocates: Literal["heap", "stack"] | None = None
     zeroes: bool = False
     """What it allocates begins as zeros."""
+    read_only: bool = False
+    """What it allocates is filled by the call, and must not be written afterwards."""
     frees: bool = False
     reads_stdin: bool = False
     raises: str | None = None
