@@ -1,18 +1,15 @@
-"""The limits that the driver keeps from outside: a run's memory, and a build's time."""
+"""The limits that the driver keeps from outside: a run's memory, and its own time."""
 
 from __future__ import annotations
 
 import mmap
-import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
-
-from frontend.compiler import children, kill_with_descendants
 
 DEFAULT_MEMORY = 2048
 """In MiB."""
@@ -23,11 +20,12 @@ _ENDINGS = {
     OUT_OF_MEMORY: "the run was stopped at the memory limit (--memory-limit)",
     "SIGXFSZ": "the run was stopped at the limit on the size of a file",
 }
-_LONGEST_TIMER = 1e8
-_AGAIN_SECONDS = 0.05
+_ALARM = signal.SIGRTMIN
+"""Not SIGALRM, whose timer may be in use by a program that calls merger."""
+_LEAST_SECONDS, _AGAIN_SECONDS = 0.05, 0.3
 
 
-class OutOfBuildTime(BaseException):
+class Overtime(BaseException):
     """Like KeyboardInterrupt, it can strike anywhere, and is no error of the code it ends."""
 
 
@@ -45,34 +43,34 @@ def exceeds(process: int, mebibytes: int) -> bool:
 
 
 @contextmanager
-def build_time(deadline: float) -> Iterator[None]:
-    """At `deadline`, kills the compilers that the block has started and raises OutOfBuildTime.
+def alarm(deadline: float) -> Iterator[None]:
+    """Raises Overtime in the block at `deadline`, whether it computes or waits.
 
-    That takes the process's timer. Off the main thread, or if it is in use, there is no limit.
+    It strikes until the block is left, since a finaliser may swallow it and a clean-up may be slow.
+    Only the main thread can be interrupted like this.
     """
-    seconds = max(deadline - time.monotonic(), _AGAIN_SECONDS)
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or seconds > _LONGEST_TIMER or any(signal.getitimer(signal.ITIMER_REAL)):
+    thread, over = threading.current_thread(), threading.Event()
+    seconds = max(deadline - time.monotonic(), _LEAST_SECONDS)
+    if thread is not threading.main_thread() or seconds > threading.TIMEOUT_MAX:
         yield
         return
-    older, struck = set(children(os.getpid())), False
+
+    def ring(wait: float) -> None:
+        while not over.wait(wait):
+            signal.pthread_kill(thread.ident or 0, _ALARM)
+            wait = _AGAIN_SECONDS
 
     def strike(number: int, frame: FrameType | None) -> None:
-        nonlocal struck
-        # The timer repeats, since a pool may start another compiler before it is shut down.
-        for child in set(children(os.getpid())) - older:
-            with suppress(OSError):
-                if Path(f"/proc/{child}/comm").read_bytes() == b"gcc\n":
-                    kill_with_descendants(child)
-        if not struck:
-            struck = True
-            raise OutOfBuildTime
+        if is_armed:
+            raise Overtime
 
-    before = signal.signal(signal.SIGALRM, strike)
+    is_armed, clock = True, threading.Thread(target=ring, args=(seconds,), daemon=True)
+    before = signal.signal(_ALARM, strike)
+    clock.start()
     try:
-        signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_SECONDS)
         yield
     finally:
-        struck = True
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+        is_armed = False
+        over.set()
+        clock.join()
+        signal.signal(_ALARM, before)

@@ -9,16 +9,17 @@ import select
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from debugger.limits import DEFAULT_MEMORY, exceeds
 from frontend.cache import Entry, toolchain
-from frontend.compiler import run_compiler
+from frontend.compiler import kill_with_descendants, run_compiler
 from frontend.source import InputError
 from frontend.toolchain import compiler
 
@@ -152,11 +153,19 @@ def gcc(
 @contextmanager
 def compiling(scratch: Path) -> Iterator[Executor]:
     """Threads for a build. If it fails, the compilers that still run are not waited for."""
-    pool = ThreadPoolExecutor(max(2, os.cpu_count() or 1))
+    threads: list[int] = []
+    pool = ThreadPoolExecutor(
+        max(2, os.cpu_count() or 1), initializer=lambda: threads.append(threading.get_native_id())
+    )
     try:
         yield pool
     except BaseException:
         _abandoned.add(scratch)
+        pool.shutdown(wait=False, cancel_futures=True)
+        for thread in threads:
+            with suppress(OSError):
+                for child in Path(f"/proc/self/task/{thread}/children").read_text().split():
+                    kill_with_descendants(int(child))
         raise
     finally:
         pool.shutdown(cancel_futures=True)

@@ -6,8 +6,8 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, chdir, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ from merger.output import files
 from merger.output.safe import printable_lines
 from merger.output.streams import complain, emit, is_terminal
 from merger.report import Finding, Progress, Report, Witness
-from merger.saved import SavedFinding, load, prepare_folder, save, write_atomically
+from merger.saved import Keeper, SavedFinding, load, prepare_folder, write_atomically
 
 if TYPE_CHECKING:
     from merger.stats import Stats
@@ -80,16 +80,19 @@ def check(arguments: argparse.Namespace) -> int:
     wanted = files.prepare(arguments, targets)
     _prepare(arguments, targets)
 
-    if arguments.stats:
-        from merger.stats import sampled, stats_of
+    has_page = "html" in wanted
+    folder = arguments.out or (DEFAULT_OUT if as_text or has_page else None)
 
-        with sampled() as seconds:
-            report, page = _check(targets, options, "html" in wanted)
-        stats = stats_of(seconds, report.work)
-    else:
-        (report, page), stats = _check(targets, options, "html" in wanted), None
-    folder = arguments.out or (DEFAULT_OUT if as_text or page else None)
-    saved = save_findings(report, targets, options, folder)
+    with saving(targets, options, folder) as files_of:
+        if arguments.stats:
+            from merger.stats import sampled, stats_of
+
+            with sampled() as seconds:
+                report, page = _check(targets, options, has_page)
+            stats = stats_of(seconds, report.work)
+        else:
+            (report, page), stats = _check(targets, options, has_page), None
+        saved = files_of(report)
     written = _write_tests(arguments, report, targets, options)
     outcome = _Outcome(report, targets, saved, written, stats, page)
     try:
@@ -187,22 +190,34 @@ def _progress(options: Options) -> AbstractContextManager[Callable[[Progress], N
     return live_progress(options.time_limit)
 
 
+@contextmanager
+def saving(
+    sources: Sequence[str], options: Options, folder: Path | None
+) -> Iterator[Callable[[Report], list[Path | None]]]:
+    """Saves each finding when it is confirmed. Gives a function for the files of a report's."""
+    from merger.running import ON_FINDING
+
+    keeper = Keeper(sources, options, folder)
+
+    def files_of(report: Report) -> list[Path | None]:
+        paths = list(map(keeper.keep, report.findings))
+        if keeper.failure and None in paths:
+            cause = keeper.failure.strerror
+            complain(f"warning: cannot save findings in {folder}: {cause}; try --out DIR")
+        return paths
+
+    token = ON_FINDING.set(keeper.keep)
+    try:
+        yield files_of
+    finally:
+        ON_FINDING.reset(token)
+
+
 def save_findings(
     report: Report, sources: Sequence[str], options: Options, folder: Path | None
 ) -> list[Path | None]:
-    """Each finding's file, if it got one. A failure here must not cost the user the report."""
-    paths: list[Path | None] = [None] * len(report.findings)
-    if folder is None:
-        return paths
-    try:
-        for index, finding in enumerate(report.findings):
-            saved = SavedFinding(
-                finding=finding, directory=os.getcwd(), sources=tuple(sources), options=options
-            )
-            paths[index] = save(saved, folder)
-    except OSError as error:
-        complain(f"warning: cannot save findings in {folder}: {error.strerror}; try --out DIR")
-    return paths
+    with saving(sources, options, folder) as files_of:
+        return files_of(report)
 
 
 def _prepare(arguments: argparse.Namespace, targets: Sequence[str]) -> None:

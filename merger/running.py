@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
 
+from debugger.limits import Overtime, alarm
 from debugger.tools import NO_ROOM, why_no_room
 from frontend.source import InputError
 from merger.kinds import VIOLATION
@@ -25,8 +26,13 @@ from merger.work import Work
 OnProgress = Callable[[Progress], None]
 
 _PROGRESS_SECONDS = 0.05
+_LEAST_GATHERING = 0.2
 _DEEPEST_TERM = 1_000_000
 _YOUNG_OBJECTS = 100_000
+_SEARCH_GRACE, _SHARE_GRACE, RESULTS_GRACE, REPORTS_GRACE = 0.4, 2.0, 0.9, 1.5
+"""A search ends by itself between two steps. These are the seconds after which it is interrupted:
+past the time limit, or past its share of that. The last two are for gathering its results, and for
+the parts of the reports that can be left out."""
 
 
 if TYPE_CHECKING:  # the engine is loaded while the program is built
@@ -58,6 +64,10 @@ WATCHER: ContextVar[Callable[[Search, Subject, str], AbstractContextManager[obje
     "watcher", default=lambda search, target, name: nullcontext()
 )
 """Encloses each search of a check, given its target and its name. It must not steer it."""
+ON_FINDING: ContextVar[Callable[[Finding], object]] = ContextVar(
+    "on_finding", default=lambda finding: None
+)
+"""Gets each finding of the report to come, as soon as it is confirmed."""
 
 
 class Unsearched(InputError):
@@ -92,15 +102,16 @@ class _Tally:
             ),
             self.branches | target.branch_numbers(target.branch_goals),
             self.taken | target.branch_numbers(search.closed),
-            {
-                (f.file, f.line, f.kind, f.rule): f
-                for f in sorted(candidates, key=lambda f: f.confirmed)
-            },
+            {_key(f): f for f in sorted(candidates, key=lambda f: f.confirmed)},
         )
 
     @property
     def coverage(self) -> Branches:
         return Branches(len(self.taken), len(self.branches), self.taken)
+
+
+def _key(finding: Finding) -> tuple[str, int, str, str]:
+    return finding.file, finding.line, finding.kind, finding.rule
 
 
 class Check:
@@ -124,6 +135,7 @@ class Check:
         self._tally, self._seconds, self._work = _Tally(), Seconds(), Work()
         self._survey = Survey()
         self._reasons: list[str] = []
+        self._announced: set[tuple[str, int, str, str]] = set()
         self._closed: int | None = None
         """The goals that were closed when the stopping conditions were last tested."""
 
@@ -168,9 +180,14 @@ class Check:
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = self._closed = None
         try:
-            with rare_collections(), WATCHER.get()(search, target, name):
+            with (
+                rare_collections(),
+                alarm(self.deadline + RESULTS_GRACE),
+                WATCHER.get()(search, target, name),
+                alarm(min(self.deadline + _SEARCH_GRACE, deadline + _SHARE_GRACE)),
+            ):
                 search.run(seeds)
-        except OutOfTime:
+        except (OutOfTime, Overtime):
             self.timed_out = True
             limit = f"the time limit of {self._options.time_limit:g} s was reached"
             stop = limit if deadline == self.deadline else f"its share of {limit}"
@@ -203,8 +220,19 @@ class Check:
             self._reasons.append(f"{name}: {stop}" if name else stop)
         self._reasons += search.incomplete_because()
         self._tally = self._tally.plus(search, target)
-        self._survey |= target.survey(search.closed, 0 if self.interrupted else deadline)
+        with self.gathering("the coverage"):
+            self._survey |= target.survey(search.closed, 0 if self.interrupted else deadline)
         return search
+
+    @contextmanager
+    def gathering(self, what: str) -> Iterator[None]:
+        """For work after a search that runs the target again. It is cut short if it is late."""
+        try:
+            with alarm(max(self.deadline + RESULTS_GRACE, time.monotonic() + _LEAST_GATHERING)):
+                yield
+        except Overtime:
+            self.timed_out = True
+            self._reasons.append(f"the time limit left no time to gather all of {what}")
 
     def report(
         self,
@@ -237,8 +265,6 @@ class Check:
         )
 
     def _may_stop(self, target: Subject, search: Search) -> None:
-        if not self._conditions:
-            return
         from merger.engine.search import Stopped
 
         if reason := self._conditions.by_paths(self._tally.paths.total + search.ended):
@@ -246,6 +272,13 @@ class Check:
         if search.closed == self._closed:
             return
         self._closed = search.closed
+        for finding in target.findings.values():
+            if finding.confirmed and _key(finding) not in self._announced:
+                self._announced.add(_key(finding))
+                if not self._conditions.is_ignored(finding):
+                    ON_FINDING.get()(finding)
+        if not self._conditions:
+            return
         if reason := self._conditions.by_findings(
             self._tally.plus(search, target).findings.values()
         ):

@@ -27,7 +27,7 @@ _NEWER_SETTINGS = {
     "C": set(FLAGS["C"])
     - {"checks", "entry", "include_dirs", "defines"}
     - {"input_functions", "no_input_functions", "stdin_bytes"},
-    "Python": {"spec"},
+    "Python": {"spec", "max_int_bits"},
 }
 """A file that lacks one of these has its default."""
 
@@ -78,6 +78,30 @@ def save(saved: SavedFinding, folder: Path) -> Path:
                 if plain.is_file() and _identity(load(plain)) == identity:
                     return draft.replace(plain)
         return draft.replace(suffixed)
+
+
+class Keeper:
+    """Saves the findings of one check in `folder`, if there is one, each once."""
+
+    def __init__(self, sources: Sequence[str], options: Options, folder: Path | None) -> None:
+        self._sources, self._options, self._folder = tuple(sources), options, folder
+        self._files: dict[Finding, Path] = {}
+        self.failure: OSError | None = None
+
+    def keep(self, finding: Finding) -> Path | None:
+        """Its file, if it got one. A failure here must not cost the user the report."""
+        if self._folder and finding not in self._files:
+            try:
+                saved = SavedFinding(
+                    finding=finding,
+                    directory=os.getcwd(),
+                    sources=self._sources,
+                    options=self._options,
+                )
+                self._files[finding] = save(saved, self._folder)
+            except OSError as error:
+                self.failure = error
+        return self._files.get(finding)
 
 
 def load(path: Path) -> SavedFinding:

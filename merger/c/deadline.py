@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from debugger.limits import OutOfBuildTime, build_time
+from debugger.limits import Overtime, alarm
 from merger import kinds
 from merger.options import Options
 from merger.running import Check, Unsearched
@@ -18,9 +18,9 @@ _BOUNDS = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
 @contextmanager
 def building(check: Check, options: Options) -> Iterator[None]:
     try:
-        with build_time(check.deadline + _GRACE_SECONDS):
+        with alarm(check.deadline + _GRACE_SECONDS):
             yield
-    except OutOfBuildTime:
+    except Overtime:
         check.timed_out = True
         reason = f"the time limit of {options.time_limit:g} s was reached while building"
         bounds = {name: getattr(options, name) for name in _BOUNDS}

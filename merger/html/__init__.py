@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from merger.options import Options
@@ -20,11 +22,12 @@ def check_page(
 ) -> tuple[Report, Callable[[Sequence[Sequence[str]]], str]]:
     """Runs the same search as `check`. Gives its report, and a function that writes the page,
     given the words of each finding's replay command, or no words if it has none."""
+    from debugger.limits import Overtime, alarm
     from merger.checking import check
     from merger.explain.sketch import Sketcher
-    from merger.running import WATCHER
+    from merger.running import REPORTS_GRACE, WATCHER
 
-    sketcher = Sketcher()
+    sketcher, deadline = Sketcher(), time.monotonic() + options.time_limit
     is_shared = options.jobs > 1 or options.scheduler is not None
     token = WATCHER.set(WATCHER.get() if is_shared else sketcher.watch)
     try:
@@ -35,7 +38,11 @@ def check_page(
     def page(replays: Sequence[Sequence[str]]) -> str:
         from merger.html.check import write
 
-        return write(targets, options, report, None if is_shared else sketcher.sketches, replays)
+        if is_shared:
+            return write(targets, options, report, None, replays)
+        with suppress(Overtime), alarm(deadline + REPORTS_GRACE):
+            return write(targets, options, report, sketcher.sketches, replays)
+        return write(targets, options, report, (), replays)
 
     return report, page
 

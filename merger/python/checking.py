@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from debugger.limits import Overtime, alarm
 from debugger.python.session import ChildLost, Session
 from debugger.tools import scratch_folder
 from frontend import limits
@@ -18,10 +20,12 @@ from merger.engine.backend import preload
 from merger.options import Options
 from merger.python.target import PythonTarget, finding_of
 from merger.report import Call, Finding, Frame
-from merger.running import Check, Explored, OnProgress, deep_recursion
+from merger.running import RESULTS_GRACE, Check, Explored, OnProgress, Unsearched, deep_recursion
 
 _SHARE_FOR_SEARCH = 0.9
 """Of the time, when the explored inputs are to be run again afterwards."""
+_LEAST_SHARE = 0.25
+"""In seconds. With less, no entry of a large package would come to anything."""
 
 
 def _files(target: str) -> tuple[list[str], str | None]:
@@ -84,9 +88,12 @@ def open_session(
 def explore(
     target: str, options: Options, progress: OnProgress | None, keep_tree: bool = False
 ) -> Explored[PythonTarget]:
-    """Each entry gets an equal share of the time that is left."""
+    """Each entry gets an equal share of the time that is left, unless that is too little to use."""
     check = Check(options, progress, keep_tree)
     reasons, calls, last = [], list[Call](), None
+    late = f"the time limit of {options.time_limit:g} s was reached"
+    searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1
+    bounds = {name: getattr(options, name) for name in ("max_length", "max_char", "arg_count")}
     with (
         deep_recursion(),
         scratch_folder() as scratch,
@@ -94,7 +101,13 @@ def explore(
         ExitStack() as stack,
     ):
         preload()
-        entries = session.wait_until_ready(check.deadline)
+        try:
+            with alarm(check.deadline + RESULTS_GRACE):
+                entries = session.wait_until_ready(math.inf)
+        except Overtime:
+            check.timed_out = True
+            report = check.report(("exceptions",), bounds, [f"{late} while importing the target"])
+            raise Unsearched(report) from None
         make: Callable[..., PythonTarget] = PythonTarget
         crew = None
         if check.needs_crew:
@@ -107,28 +120,38 @@ def explore(
         for done, entry in enumerate(entries):
             if check.interrupted:
                 break
-            if refusal := session.prepare(entry):
+            try:
+                if done and time.monotonic() > check.deadline:
+                    raise Overtime
+                with alarm(check.deadline + RESULTS_GRACE):
+                    refusal = session.prepare(entry)
+            except Overtime:
+                check.timed_out, left = True, len(entries) - done - 1
+                reasons.append(f"{late} before {entry.name}{f' and {left} more' * bool(left)}")
+                break
+            if refusal:
                 reasons.append(
                     f"{entry.name} was not checked: {refusal}" if entries[1:] else refusal
                 )
                 continue
             now = time.monotonic()
-            share = (check.deadline - now) / (len(entries) - done)
-            until = now + share * (_SHARE_FOR_SEARCH if options.keep_calls else 1)
+            share = max((check.deadline - now) / (len(entries) - done), _LEAST_SHARE)
             subject = make(session, entry, options, spelled)
             name = entry.name if len(entries) > 1 else ""
-            until = until if name or options.keep_calls else check.deadline
+            until = now + share * searching if name or searching < 1 else math.inf
             search = check.search(
                 subject, name=name, until=until, failures=(ChildLost,), crew=crew, number=done
             )
             last = subject, search
             if options.keep_calls:
-                calls += subject.calls(now if check.interrupted else now + share)
+                with suppress(ChildLost), check.gathering("the calls for tests"):
+                    calls += subject.calls(now if check.interrupted else now + share)
+    if last is None and check.timed_out:
+        raise Unsearched(check.report(("exceptions",), bounds, reasons))
     if last is None:
         raise InputError(
             reasons[0] if reasons else f"{target} has no public function; is it a --script?"
         )
-    bounds = {name: getattr(options, name) for name in ("max_length", "max_char", "arg_count")}
     return Explored(check.report(("exceptions",), bounds, reasons, calls), *last)
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from debugger.c.confinement import confinement
 from debugger.gdb import Gdb
-from debugger.limits import OUT_OF_MEMORY, OutOfBuildTime, build_time
+from debugger.limits import OUT_OF_MEMORY, Overtime, alarm
 from debugger.tools import STOPPED_FOR_MEMORY, Patience, gcc, run_target
 from tests.merger.test_cli import descendants, survivors
 
@@ -109,7 +109,7 @@ def test_the_deadline_ends_a_build_and_its_compilers(tmp_path):
     os.mkfifo(tmp_path / "never.h")
     (tmp_path / "main.c").write_text('#include "never.h"\n')
     before = set(descendants(os.getpid()))
-    with pytest.raises(OutOfBuildTime), build_time(time.monotonic() + 0.3):
+    with pytest.raises(Overtime), alarm(time.monotonic() + 0.3):
         gcc(["-c", "main.c"], tmp_path, tmp_path)
     assert not survivors(set(descendants(os.getpid())) - before)
-    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+    assert signal.getsignal(signal.SIGRTMIN) == signal.SIG_DFL

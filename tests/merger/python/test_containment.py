@@ -144,13 +144,18 @@ def test_a_fault_of_the_tracer_is_not_the_targets(tmp_path, guard):
         ("raise SystemExit", "--script"),
         ("import os; os._exit(7)", "ended with status 7"),
         ("open('../outside', 'w')", "was blocked; --allow-effects"),
-        ("import time; time.sleep(999)", "longer than the time limit"),
         ("def other(): pass", "target"),
     ],
 )
 def test_a_target_that_cannot_be_loaded(tmp_path, source, message):
     with pytest.raises(InputError, match=message):
-        check(tmp_path, source, time_limit=1 if "sleep" in source else 60)
+        check(tmp_path, source)
+
+
+def test_an_import_that_never_ends_is_incomplete(tmp_path):
+    report = check(tmp_path, "import time; time.sleep(999)", time_limit=0.1)
+    assert report.timed_out
+    assert report.incomplete_because[0].endswith("while importing the target")
 
 
 @pytest.mark.parametrize(
