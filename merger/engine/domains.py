@@ -15,7 +15,16 @@ from merger.engine import operators as op
 from merger.engine.backend import Answer, NoModel
 from merger.engine.evaluate import BINARY, Evaluator, NotEvaluable
 from merger.engine.rewrite import rebuild
-from merger.engine.terms import BOOL, FALSE, TRUE, Term, constant, signed, symbols_in
+from merger.engine.terms import (
+    BOOL,
+    FALSE,
+    TRUE,
+    Term,
+    constant,
+    few_symbols_in,
+    signed,
+    symbols_in,
+)
 
 _WIDEST = 10
 _DEEPEST = 200
@@ -73,8 +82,8 @@ class ValueSets:
 
     def of(self, condition: Term) -> tuple[Term, int] | None:
         """The only symbol of a condition, if it is small, and the values for which it holds."""
-        symbols = symbols_in(condition)
-        if len(symbols) != 1 or condition.numeric:
+        symbols = few_symbols_in(condition)
+        if not symbols or len(symbols) != 1 or condition.numeric:
             return None
         if condition not in self._sets:
             (symbol,) = symbols

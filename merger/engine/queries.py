@@ -19,7 +19,7 @@ from merger.engine.terms import Term, constant, symbols_in
 
 _FEW_SYMBOLS = 4
 _MOST_DETOURS = 16
-_SHORT_TEXTS = 8, 14
+_SHORT_TEXTS = 8, 14, 64, 256
 
 
 def decide(

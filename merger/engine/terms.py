@@ -24,6 +24,7 @@ MOST_ZEROS = 2048
 """Caps `zeros` for INT terms, and stands for all the bits of 0."""
 NAN_BITS = 0x7FF8 << 48
 """A FLOAT's value is its bits, and this is the only NaN."""
+_FEW_SYMBOLS = 128
 
 
 class Term:
@@ -33,6 +34,7 @@ class Term:
     __slots__ = (
         "args",
         "folded",
+        "has_many_symbols",
         "high",
         "local",
         "low",
@@ -57,6 +59,7 @@ class Term:
             self.low, self.high = (-UNBOUNDED, UNBOUNDED) if sort == INT else (0, (1 << 64) - 1)
         self.folded: Term | None = None
         self.symbols: frozenset[Term] | None = None
+        self.has_many_symbols = False
 
     @property
     def is_constant(self) -> bool:
@@ -128,16 +131,42 @@ def signed(value: int, bits: int) -> int:
 
 
 def symbols_in(term: Term) -> frozenset[Term]:
+    if term.symbols is None and (found := few_symbols_in(term)) is not None:
+        return found
     if term.symbols is None:
-        if term.op == "symbol":
-            return frozenset((term,))
+        term.symbols = _many_symbols_in(term)
+    return term.symbols
+
+
+def few_symbols_in(term: Term) -> frozenset[Term] | None:
+    """None if there are many. A chain of n parts that each kept their set would take n² words."""
+    if term.op == "symbol":
+        return frozenset((term,))
+    if term.symbols is None and not term.has_many_symbols:
         found: frozenset[Term] = frozenset()
         for arg in term.args:
-            more = symbols_in(arg)
-            if not more <= found:
+            more = few_symbols_in(arg)
+            if more is not None and not more <= found:
                 found = more if found <= more else found | more
+            if more is None or len(found) > _FEW_SYMBOLS:
+                term.has_many_symbols = True
+                return None
         term.symbols = found
     return term.symbols
+
+
+def _many_symbols_in(term: Term) -> frozenset[Term]:
+    found: set[Term] = set()
+    seen, pending = {term}, [term]
+    while pending:
+        for arg in pending.pop().args:
+            if arg not in seen:
+                seen.add(arg)
+                if (known := few_symbols_in(arg)) is None:
+                    pending.append(arg)
+                else:
+                    found |= known
+    return frozenset(found)
 
 
 def leaves(term: Term, op: str) -> Iterator[Term]:
