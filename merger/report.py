@@ -137,6 +137,8 @@ class Call:
     raised: str | None
     """The name of the exception's class."""
     branches: frozenset[int]
+    copied: frozenset[str] = frozenset()
+    """The project's files and folders, by relative path, of which the check's runs got copies."""
 
 
 @dataclass(frozen=True)
