@@ -48,6 +48,8 @@ class Effects:
     """The model draws input other than from stdin."""
     stateful: bool = False
     """The model reads or assigns cells of its own, so every call is traced."""
+    drops: bool = False
+    """A call may drop its run, which the search must learn of even from concrete arguments."""
     exits: bool = False
     finds_leaks: bool = False
     source_bits: int | None = None
@@ -55,7 +57,8 @@ class Effects:
 
     @property
     def always_traced(self) -> bool:
-        return self.reads_stdin or self.takes_input or self.stateful or self.role == "source"
+        takes_input = self.reads_stdin or self.takes_input or self.role == "source"
+        return takes_input or self.stateful or self.drops
 
 
 def rows(names: str, effects: Effects) -> dict[str, Effects]:
