@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-import enum
 import operator
 from collections.abc import Sequence
-from types import FunctionType
+from functools import partial
 from typing import Any
 
-from debugger.python import frames, functions, journal, native, objects, primitives
+from debugger.python import frames, functions, journal, keys, native, objects, primitives
 from debugger.python.attributes import MISSING, lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
+from debugger.python.keys import is_simple_key as is_simple_key
 from debugger.python.objects import PRIMITIVE, builtin_kind, describe
-from debugger.python.prelude import OPERATORS
+from debugger.python.prelude import OPERATORS, set_order, specials
 from debugger.python.protocol import Ref
 
 SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _arrivals: dict[int, dict[Any, None]] = {}
-_SEE_THROUGH_ENUMS = (*_MIRRORED, "add", "sub", "mul", "floordiv", "mod")
 _MAY_NOT_END = ("pow", "lshift", "mul")
+_BY_KEY = ("has", "add", "discard", "getitem_by_key", "setitem_by_key", "delitem_by_key")
+_PARTNERS: dict[type, tuple[type, ...]] = {
+    **{kind: (kind,) for kind in (str, list, tuple, dict, type(None))},
+    **dict.fromkeys((int, bool), (int,)),
+    **dict.fromkeys((set, frozenset), (set, frozenset)),
+    float: (int, float),
+    bytes: (bytes,),
+}
+"""A builtin's own operators decline any other operand, apart from those of sequences and `|=`."""
+_OF_SEQUENCES = ("__add__", "__iadd__", "__mul__", "__rmul__", "__imul__")
+
+_Try = tuple[str, Sequence[Ref], tuple[Any, Any]]
+"""A special method's name, and the operands with its owner first."""
 
 
 def is_plain(value: Any) -> bool:
@@ -32,16 +44,8 @@ def is_plain(value: Any) -> bool:
     return type(value) in PRIMITIVE
 
 
-def is_simple_key(value: Any) -> bool:
-    """Whether hashing and comparing it runs no code."""
-    if builtin_kind(value) is tuple:
-        return all(map(is_simple_key, value))
-    return type(value) in PRIMITIVE or _has_identity(value)
-
-
-def _has_identity(value: Any) -> bool:
-    kind: Any = type(value)
-    return kind.__eq__ is object.__eq__ and kind.__hash__ in (object.__hash__, enum.Enum.__hash__)
+def _named(frame: Frame, site: int, equivalents: list[tuple[Any, Any]]) -> dict[int, Any]:
+    return {describe(key, frame, site)[0]: equal for key, equal in equivalents}
 
 
 def on_container(
@@ -61,14 +65,18 @@ def on_container(
         journal.pin(frame, site, refs[0], values[0])
         functions.call(frame, site, reveal, refs[1:], values[1:], into=None)
         primitives.unfinished[id(values[0])] = reveal
+    if how in _BY_KEY and (equivalents := keys.equivalents_in(*values[:2])) is None:
+        return native.run(frame, site, values[0], refs, values, operation, into)
     if how == "add" and values[1] not in values[0]:
         _arrived(values[0], values[1:])
     for value in values if how in ("pure", "concatenate") else values[:1]:
         objects.show(value, frame, site)
+    if how in _BY_KEY:
+        detail = _named(frame, site, equivalents or [])
     if changes:
         objects.written(values[0])
     result = perform(frame, site, how, detail, refs, values, operation, into, makes)
-    if how == "concatenate" and type(result) in (set, frozenset):
+    if how == "concatenate" and type(result) in (set, frozenset) and keys.are_simple(result):
         _arrived(result, by_arrival(values[0]))
     return result
 
@@ -83,6 +91,8 @@ def _arrived(items: Any, added: Sequence[Any]) -> None:
 def by_arrival(items: Any) -> list[Any]:
     """A set's elements in an order that, unlike its own, does not change with their values."""
     order = _arrivals.get(id(items), {}) if objects.is_private(items) else {}
+    if not order:  # so no key's own `__hash__` runs
+        return list(items)
     return [each for each in items if each not in order] + [each for each in order if each in items]
 
 
@@ -109,49 +119,59 @@ def _otherwise(frame: Frame, site: int, name: str, refs: Any, values: Any, opera
     return native.run(frame, site, subject, refs, values, operation)
 
 
-def _bare(frame: Frame, site: int, name: str, ref: Ref, value: Any) -> tuple[Ref, Any]:
-    """The number or text of an IntEnum or StrEnum member, if it inherits the operator."""
-    if not isinstance(value, enum.Enum) or not isinstance(value, int | str):
-        return ref, value
-    dunders = f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
-    if any(type(lookup(type(value), dunder)[0]) is FunctionType for dunder in dunders):
+def _inherits(value: Any, dunders: Sequence[str]) -> bool:
+    """Whether it is a number or a text, of a subclass perhaps, with the usual methods."""
+    if (base := keys.base_of(value)) is None:
+        return type(value) in PRIMITIVE
+    return all(lookup(type(value), each)[0] is lookup(base, each)[0] for each in dunders)
+
+
+def _bare(frame: Frame, site: int, ref: Ref, value: Any) -> tuple[Ref, Any]:
+    if type(value) in PRIMITIVE:
         return ref, value
     journal.pin(frame, site, ref, value)
-    return None, int.__int__(value) if isinstance(value, int) else str.__str__(value)
+    return None, keys.bare(value)
+
+
+def _tries(name: str, refs: Sequence[Ref], a: Any, b: Any) -> list[_Try]:
+    """In the order of the data model."""
+    stem = _IN_PLACE.get(name, name).rstrip("_")
+    reflected = f"__{_MIRRORED.get(stem, 'r' + stem)}__"
+    order: list[_Try] = [(f"__{stem}__", refs, (a, b))]
+    if type(a) is not type(b) or stem in _MIRRORED:
+        is_first = type(a) in type(b).__mro__[1:] and (
+            stem in _MIRRORED or lookup(type(b), reflected)[0] is not lookup(type(a), reflected)[0]
+        )
+        order.insert(0 if is_first else 1, (reflected, refs[::-1], (b, a)))
+    return [(f"__{name}__", refs, (a, b)), *order] if name in _IN_PLACE else order
 
 
 def binary(frame: Frame, site: int, name: str, refs: Sequence[Ref], a: Any, b: Any) -> Any:
-    if name in _SEE_THROUGH_ENUMS and (type(a) in PRIMITIVE) != (type(b) in PRIMITIVE):
-        pairs = (
-            _bare(frame, site, name, ref, value) for ref, value in zip(refs, (a, b), strict=True)
-        )
-        refs, (a, b) = zip(*pairs, strict=True)
-    operation, kinds = getattr(operator, name), (builtin_kind(a), builtin_kind(b))
-    bare = _IN_PLACE.get(name, name)
-    if kinds[0] in PRIMITIVE and kinds[1] in PRIMITIVE:
+    operation, bare = getattr(operator, name, divmod), _IN_PLACE.get(name, name)
+    if type(a) in PRIMITIVE and type(b) in PRIMITIVE:
         return pure(frame, site, bare, refs, (a, b), operation)
-    if bare == "mod" and kinds[0] in (str, bytes):
+    tries = _tries(name, refs, a, b)
+    dunders, formats = [each[0] for each in tries], bare == "mod" and isinstance(a, str | bytes)
+    if _inherits(a, dunders) and (type(b) in PRIMITIVE if formats else _inherits(b, dunders)):
+        refs, values = zip(
+            _bare(frame, site, refs[0], a), _bare(frame, site, refs[1], b), strict=True
+        )
+        return pure(frame, site, bare, refs, values, operation)
+    if formats and type(a) in PRIMITIVE and not isinstance(b, type(a)):
         if is_plain(b):
             return pure(frame, site, bare, refs, (a, b), operation)
-        return native.text(frame, site, refs, (a, b), operation)
-
-    stem = bare.rstrip("_")
-    forward = (f"__{stem}__", refs, (a, b))
-    backward = (f"__{_MIRRORED.get(stem, 'r' + stem)}__", refs[::-1], (b, a))
-    order = (
-        [backward, forward]
-        if type(b) is not type(a) and type(a) in type(b).__mro__
-        else [forward, backward]
-    )
-    if type(a) is type(b) and stem not in _MIRRORED:
-        order = [forward]
-    tries = [(f"__{name}__", refs, (a, b))] * (name != bare) + order
-    if any(_is_followed(values[0], dunder) for dunder, _, values in tries) or (
-        name == "ne" and (_is_followed(a, "__eq__") or _is_followed(b, "__eq__"))
+        return _otherwise(frame, site, bare, refs, (a, b), operation)
+    if (
+        any(_is_followed(values[0], dunder) for dunder, _, values in tries)
+        or (name == "ne" and (_is_followed(a, "__eq__") or _is_followed(b, "__eq__")))
+        or (name == "iadd" and type(a) is list and hasattr(type(b), "__radd__"))
     ):
         return _dispatch(frame, site, name, refs, (a, b), tries)
+    if formats:
+        return native.run(frame, site, a, refs, (a, b), operation)
 
-    if name in ("eq", "ne") and all(type(v) in PRIMITIVE or _has_identity(v) for v in (a, b)):
+    kinds = builtin_kind(a), builtin_kind(b)
+    if name in ("eq", "ne") and all(type(v) in PRIMITIVE or keys.has_identity(v) for v in (a, b)):
         return perform(frame, site, "inspect", None, refs, (a, b), operation)
     if not (name != bare and kinds[0] is list):
         if bare == "add" and kinds[0] is kinds[1] and kinds[0] in SEQUENCES:
@@ -159,7 +179,7 @@ def binary(frame: Frame, site: int, name: str, refs: Sequence[Ref], a: Any, b: A
         if bare == "mul" and kinds[0] in SEQUENCES and kinds[1] in (int, bool):
             return on_container(frame, site, "repeat", refs, (a, b), operation, makes=True)
         if bare == "mul" and kinds[1] in SEQUENCES and kinds[0] in (int, bool):
-            return on_container(frame, site, "repeat", refs[::-1], (b, a), operation, makes=True)
+            return on_container(frame, site, "repeat", refs[::-1], (b, a), operator.mul, makes=True)
     has_own = (name, kinds[0]) in OPERATORS
     builtin = all(kind in PRIMITIVE or kind in SEQUENCES + KEYED for kind in kinds)
     if builtin and (kinds[0] in PRIMITIVE or (kinds[1] in PRIMITIVE and not has_own)):
@@ -191,26 +211,63 @@ def _is_followed(value: Any, dunder: str) -> bool:
     return frames.entry_of(lookup(type(value), dunder)[0]) is not None
 
 
-def _dispatch(frame: Frame, site: int, name: str, refs: Any, operands: Any, tries: Any) -> Any:
-    for dunder, in_order, values in tries:
+def _is_of_sequence(method: Any, values: Any) -> bool:
+    """Joining and repeating come after both operands' arithmetic. A subclass's `+=` does not."""
+    owner = getattr(method, "__objclass__", object)
+    if not issubclass(owner, Sequence) or method.__name__ not in _OF_SEQUENCES:
+        return False
+    return type(values[0]) is owner or method.__name__ != "__iadd__"
+
+
+def _declines(method: Any, other: Any) -> bool:
+    """Whether a method that is not followed gives NotImplemented, whatever the values are."""
+    owner = getattr(method, "__objclass__", None)
+    if method is MISSING or owner is object:
+        return True
+    if owner not in _PARTNERS or method in (dict.__ior__, str.__mod__, bytes.__mod__):
+        return False
+    return not issubclass(type(other), _PARTNERS[owner])
+
+
+def _call_special(method: Any, value: Any, other: Any) -> Any:
+    bind = getattr(type(method), "__get__", None)
+    if bind is None:
+        return method(other)
+    return method(value, other) if value is None else bind(method, value, type(value))(other)
+
+
+def _dispatch(
+    frame: Frame, site: int, name: str, refs: Any, operands: Any, tries: list[_Try]
+) -> Any:
+    def attempt(method: Any, in_order: Sequence[Ref], values: Any) -> Any:
+        if frames.entry_of(method) is not None:
+            return functions.call(frame, site, method, in_order, values)
+        if method is list.__iadd__ and type(values[0]) is list:
+            return functions.call(frame, site, OPERATORS["iadd", list], in_order, values)
+        if method is dict.__ior__ and type(values[0]) is dict:
+            return functions.call(frame, site, OPERATORS["ior", dict], in_order, values)
+        return native.run(frame, site, values[0], in_order, values, partial(_call_special, method))
+
+    def pin_operands() -> None:
         for ref, value in zip(refs, operands, strict=True):
             journal.pin(frame, site, ref, value)
+
+    last = []
+    for dunder, in_order, values in tries:
+        pin_operands()
         method, negate = lookup(type(values[0]), dunder)[0], False
         if method is object.__ne__:
             method, negate = lookup(type(values[0]), "__eq__")[0], True
-        if frames.entry_of(method) is not None:
-            result = functions.call(frame, site, method, in_order, values)
-        elif (
-            method is MISSING
-            or type(values[0]) in PRIMITIVE
-            or getattr(method, "__objclass__", 0) is object
-        ):
-            continue
-        else:
-            result = native.run(frame, site, values[0], in_order, values, method)
-        journal.pin(frame, site, site, result)
-        if result is not NotImplemented:
-            return truth_value(frame, site, site, result, negate=True) if negate else result
+        if _is_of_sequence(method, values):
+            last.append((method, in_order, values))
+        elif not _declines(method, values[1]):
+            result = attempt(method, in_order, values)
+            journal.pin(frame, site, site, result)
+            if result is not NotImplemented:
+                return truth_value(frame, site, site, result, negate=True) if negate else result
+    if last:
+        pin_operands()
+        return attempt(*last[0])
 
     def give_up(a: Any, b: Any) -> bool:
         if name not in ("eq", "ne"):
@@ -220,8 +277,18 @@ def _dispatch(frame: Frame, site: int, name: str, refs: Any, operands: Any, trie
     return perform(frame, site, "inspect", None, refs, operands, give_up)
 
 
+def by_special(
+    frame: Frame, site: int, dunder: str, method: Any, refs: Sequence[Ref], values: Sequence[Any]
+) -> Any:
+    """Calls a followed special method as its builtin does, which checks the result."""
+    if caller := specials.CALLERS.get(dunder):
+        return functions.call(frame, site, caller, (None, *refs), (method, *values))
+    return functions.call(frame, site, method, refs, values)
+
+
 def unary(frame: Frame, site: int, name: str, ref: Ref, value: Any) -> Any:
-    if type(value) in PRIMITIVE:
+    if _inherits(value, (f"__{name}__",)):
+        ref, value = _bare(frame, site, ref, value)
         return pure(frame, site, name, (ref,), (value,), getattr(operator, name))
     if method := special(frame, site, ref, value, f"__{name}__"):
         return functions.call(frame, site, method, (ref,), (value,))
@@ -230,17 +297,15 @@ def unary(frame: Frame, site: int, name: str, ref: Ref, value: Any) -> Any:
 
 def testable(frame: Frame, site: int, ref: Ref, value: Any) -> tuple[Ref, Any]:
     """A value with the same truth, which the engine can test without running anything."""
-    kind = builtin_kind(value)
-    if kind in PRIMITIVE or kind in SEQUENCES + KEYED or kind is range:
-        primitives.unfinished.pop(id(value), None)
-        objects.show(value, frame, site)
-        return ref, value
-    for dunder in ("__bool__", "__len__"):
-        if method := special(frame, site, ref, value, dunder):
-            result = functions.call(frame, site, method, (ref,), (value,))
-            return testable(frame, site, site, result)
-        if hasattr(kind, dunder):
-            return site, native.run(frame, site, value, (ref,), (value,), bool)
+    kind = type(value)
+    if kind not in PRIMITIVE and kind not in (*SEQUENCES, *KEYED, range):
+        for dunder in ("__bool__", "__len__"):
+            if method := special(frame, site, ref, value, dunder):
+                return site, by_special(frame, site, dunder, method, (ref,), (value,))
+            if lookup(kind, dunder)[0] is not MISSING and builtin_kind(value) is not tuple:
+                return site, native.run(frame, site, value, (ref,), (value,), bool)
+    primitives.unfinished.pop(id(value), None)
+    objects.show(value, frame, site)
     return ref, value
 
 
@@ -271,9 +336,20 @@ def contains(frame: Frame, site: int, refs: Sequence[Ref], container: Any, item:
         return bool(pure(frame, site, "among", refs, values, operator.contains))
     if method := special(frame, site, refs[0], container, "__contains__"):
         return truth_value(frame, site, site, functions.call(frame, site, method, refs, values))
-    if not hasattr(kind, "__contains__"):
+    if lookup(kind, "__contains__")[0] is MISSING:
         return bool(functions.call(frame, site, OPERATORS["contains", object], refs, values))
     return bool(_otherwise(frame, site, "contains", refs, values, operator.contains))
+
+
+def _index(frame: Frame, site: int, ref: Ref, key: Any) -> tuple[Ref, Any]:
+    """The int that a sequence takes `key` for, if that needs no native code."""
+    if type(key) in PRIMITIVE or type(key) is slice:
+        return ref, key
+    if keys.base_of(key) is int:
+        return _bare(frame, site, ref, key)
+    if not (method := special(frame, site, ref, key, "__index__")):
+        return ref, key
+    return site, by_special(frame, site, "__index__", method, (ref,), (key,))
 
 
 def item(frame: Frame, site: int, name: str, refs: Sequence[Ref], values: Sequence[Any]) -> Any:
@@ -283,13 +359,18 @@ def item(frame: Frame, site: int, name: str, refs: Sequence[Ref], values: Sequen
     exact = type(container) in SEQUENCES + KEYED
     if not exact and (method := special(frame, site, refs[0], container, f"__{name}__")):
         return functions.call(frame, site, method, refs, values)
+    if kind is list or (reads and kind in (tuple, str, bytes, range)):
+        ref, key = _index(frame, site, refs[1], key)
+        refs, values = (refs[0], ref, *refs[2:]), (container, key, *values[2:])
     if kind in PRIMITIVE:
         if reads and is_plain(key):
             return pure(frame, site, name, refs, values, operation)
+        if reads and kind in (str, bytes):
+            return native.run(frame, site, container, refs, values, operation)
         return perform(frame, site, "inspect", None, refs, values, operation)
     if kind is list or (kind is tuple and reads):
         if type(key) in (int, bool):
-            return on_container(frame, site, name, refs, values, operation, changes=not reads)
+            return on_container(frame, site, name, refs, values, operation, "statement", not reads)
         if reads and type(key) is slice and is_plain(key):
             return on_container(frame, site, "slice", refs, values, operation, makes=True)
     if kind is dict and is_simple_key(key):
@@ -309,10 +390,35 @@ def build(frame: Frame, site: int, kind: str, refs: Sequence[Ref], values: Seque
             else {"list": list, "tuple": tuple, "set": set}[kind](parts)
         )
 
-    keys = {"dict": values[::2], "set": values}.get(kind, ())
-    if all(map(is_simple_key, keys)):
-        made = perform(frame, site, "build", None, refs, values, make, makes=True)
+    equivalents = keys.equivalents({"dict": values[::2], "set": values}.get(kind, ()))
+    if equivalents is not None:
+        detail = _named(frame, site, equivalents)
+        made = perform(frame, site, "build", detail, refs, values, make, makes=True)
         if kind == "set":
             _arrived(made, list(dict.fromkeys(values)))
         return made
     return native.run(frame, site, dict, refs, values, make)
+
+
+def set_iterator(frame: Frame, site: int, ref: Ref, value: Any) -> Any:
+    """A loop's site has what `frontend.python.set_order` says of it."""
+    use = frames.sites[site].detail if frames.sites[site].hook == "iterator" else None
+    journal.pin(frame, site, ref, value)
+    return functions.call(frame, site, set_order.iterate, (ref, None), (value, use))
+
+
+def note_set_order(frame: Frame, site: int, function: Any, arguments: Sequence[Any]) -> None:
+    """Before a native call, which may go through a set in the order that it has in this process."""
+    owner = getattr(function, "__objclass__", function)
+    if owner is set or owner is frozenset:
+        return
+    sets = (each for each in arguments if type(each) in (set, frozenset) and len(each) > 1)
+    if not all(keys.are_numbers(each) for each in sets):
+        journal.note(frame, site, "a set went to code that runs for real, so its order was fixed")
+
+
+def settled(frame: Frame, site: int, ref: Ref, value: Any) -> Any:
+    if type(value) is int:
+        return pure(frame, site, "settled", (ref,), (value,), int)
+    journal.pin(frame, site, ref, value)
+    return journal.copy(frame, site, ref, value)

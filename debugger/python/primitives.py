@@ -90,6 +90,21 @@ def members(items: set[Any] | frozenset[Any]) -> list[Any]:
     return list(items)
 
 
+def as_stored(items: set[Any] | frozenset[Any]) -> list[Any]:
+    """The elements of a set, in the order that it has in this process."""
+    return list(items)
+
+
+def joined_somehow(separator: str, items: set[str] | frozenset[str]) -> str:
+    """A text that the program may pass on, but whose order nothing knows."""
+    return separator.join(items)
+
+
+def settled(value: Any) -> Any:
+    """The same value. Each value of an int is a path, so that it can be a part of a format."""
+    return value
+
+
 def identical(a: object, b: object) -> bool:
     """The shortcut that containers take before `==`. Among numbers and texts only NaN needs it."""
     return a is b and (type(a) not in (int, bool, float, str, bytes) or a != a)

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any
 from debugger.python.protocol import Event
 from merger.database.patterns import always_set
 from merger.database.symbols import PARSERS, WHOLE, apply, code, length, matches, parameters_in
-from merger.database.texts import CASES, CLASSES, TRIMS
+from merger.database.texts import CLASSES
 from merger.engine import floats, integers, terms
 from merger.engine import operators as op
 from merger.engine.integers import ONE, number
 from merger.engine.terms import BOOL, FALSE, Term
-from merger.python.items import Items, as_pure, make
-from merger.python.models import MODELS, truth
+from merger.python.immutables import is_lazy
+from merger.python.items import Items, make
 from merger.python.models.building import every, some
 from merger.python.values import FLOAT, FOG, OBJECT, STR, TEXT, Value, boolean, foggy, integer
 
@@ -30,21 +30,6 @@ if TYPE_CHECKING:
 
 _BY_TYPES = frozenset(("add", "sub", "mul", "truediv", "floordiv", "lt", "le", "gt", "ge", "neg"))
 """Whether these raise TypeError depends on the kinds of their operands alone."""
-_MAKE_TEXT = {"str", "repr", "str.replace", "str.join", *CASES, *TRIMS}
-_MAKE_TEXT |= {
-    "str.title",
-    "str.capitalize",
-    "str.swapcase",
-    "str.removeprefix",
-    "str.removesuffix",
-}
-_PADS = frozenset(("str.zfill", "str.ljust", "str.rjust", "str.center"))
-_MAY_FAIL = {
-    "format": r"c$",
-    "str.format": r"c\}|\[|\{[^}]*\{",
-    "mod": r"%[^a-zA-Z%]*[hlL]?c|\*",
-}
-"""Templates that fail for some values of the right type."""
 _LOGARITHMS = ("math.log", "math.log2", "math.log10")
 _REAL_FUNCTIONS = re.compile(r"math\.(exp|expm1|log|log1p|pow|fmod|hypot|atan2|a?(sin|cos|tan)h?)")
 _MOST_PARTS, _MOST_DIGITS = 16, 640
@@ -94,10 +79,6 @@ def lift(step: RowStep) -> bool:
         same = equal(step, *values)
         step.result(boolean(same if name == "eq" else op.not_(same)))
         return True
-    kinds = {value.kind for value in values}
-    if name in ("min", "max") and len(kinds) > 1 and max(kinds) < STR:
-        step.result(_extreme(step, name == "max", values))
-        return True
     if name == "str.startswith" and count == 2 and is_whole(values[0]) and _is_spelled(values[1]):
         step.result(boolean(_begins(values[0].terms[0], values[1].terms, integers.at_most)))
         return True
@@ -116,7 +97,7 @@ def lift(step: RowStep) -> bool:
     if isinstance(result := _on_text(step, name, args), list):
         make(step, result)
         return True
-    if result := result or _as_text(step, name, args) or _on_float(step, name, args):
+    if result := result or _as_text(step, name, args, values) or _on_float(step, name, args):
         step.result(result)
     return bool(result) or _by_outcome(step, name, args)
 
@@ -275,16 +256,6 @@ def _words(step: RowStep, text: Term) -> list[Value] | None:
     return [_text(apply(WHOLE, "word", text, number(at))) for at in range(count)]
 
 
-def _extreme(step: RowStep, is_largest: bool, values: list[Value]) -> Value:
-    """Among numbers of different types, the type of the result is a decision."""
-    best = values[0]
-    for value in values[1:]:
-        pair = (best, value) if is_largest else (value, best)
-        less = MODELS["lt"](step, *(as_pure(step, each) for each in pair))
-        best = value if step.decide(truth(less)) else best
-    return best
-
-
 def _cannot_overlap(separator: str) -> bool:
     ends = (separator[at:] for at in range(1, len(separator)))
     return bool(separator) and not any(map(separator.startswith, ends))
@@ -302,25 +273,14 @@ def _parts(step: RowStep, name: str, text: Term, separator: str) -> list[Value] 
     return [_text(apply(WHOLE, "part", text, separator, number(at))) for at in range(found + 1)]
 
 
-def _as_text(step: RowStep, name: str, args: list[Any]) -> Value | None:
-    """A text whose making cannot fail for other values of the same kinds."""
-    if step.failure or type(step.seen_result) is not str:
+def _as_text(step: RowStep, name: str, args: list[Any], values: list[Value]) -> Value | None:
+    """A text whose making cannot fail for the rows that are left on this path."""
+    if not is_lazy(step, values) or step.failure:
         return None
     if name in ("joined", "add"):
         return _text(apply(WHOLE, "joined", *args))
     if only_shows(step.event):
         return _text(apply(WHOLE, "str", args[0])) if args[1:] in ([], [""]) else None
-    if name in _MAY_FAIL:
-        template = args[-1] if name == "format" else args[0]
-        if not isinstance(template, str) or re.search(_MAY_FAIL[name], template):
-            return None
-        has_float = any(term.sort == terms.FLOAT for term in _terms(args))
-        if name == "mod" and has_float and re.search(r"%[^a-zA-Z%]*[hlL]?[diu]", template):
-            return None
-    elif name not in _MAKE_TEXT and not (
-        name in _PADS and _is_number(args[1]) and all(isinstance(fill, str) for fill in args[2:])
-    ):
-        return None
     return _text(apply(WHOLE, name, *args))
 
 

@@ -90,7 +90,7 @@ class Recorder(Trace):
         else:
             self.fix([condition], f"a path has more than {_MOST_DECISIONS} decisions")
 
-    def assume(self, condition: Term) -> None:
+    def assume(self, condition: Term, is_stated: bool = False) -> None:
         self.is_rejected = not self.choose(condition)
 
     def fix(self, terms: Iterable[Term], reason: str) -> None:
@@ -135,4 +135,4 @@ class Recorder(Trace):
     def _needless(self, *given: Any, **named: Any) -> None:
         """For what serves only merging, or bounds a search of made-up inputs."""
 
-    require = distrust = merge_point = checkpoint = guide = _needless
+    require = restrict = distrust = merge_point = checkpoint = guide = _needless

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 
 from merger.engine import integers
@@ -64,6 +65,13 @@ def _spelled(step: Step, values: list[Value]) -> list[Value]:
     return spelled if _alike(spelled) else values
 
 
+def _size(step: Step, index: int) -> Term:
+    """An operand that CPython converts to a C integer."""
+    term = _term(step.known(index))
+    step.fails(op.not_(integers.between(term, -sys.maxsize - 1, sys.maxsize)), OverflowError)
+    return term
+
+
 def _position(step: Step, items: Items, index: Term) -> Term:
     length = items.length
     inside = integers.between(index, -length, length - 1) if length else FALSE
@@ -98,7 +106,7 @@ def _is_open(step: Step, position: Term) -> bool:
 
 def getitem(step: Step) -> None:
     items = _items(step)
-    position = _position(step, items, _term(step.operand(1)))
+    position = _position(step, items, _term(step.known(1)))
     if _is_open(step, position) and _alike(values := _spelled(step, items.all())):
         step.result(_pick(position, values))
     else:
@@ -107,7 +115,7 @@ def getitem(step: Step) -> None:
 
 def setitem(step: Step) -> None:
     items, value = _items(step), step.operand(2)
-    position = _position(step, items, _term(step.operand(1)))
+    position = _position(step, items, _term(step.known(1)))
     if _is_open(step, position) and _alike([value, *(values := items.all())]):
         items.put(
             0, [_either(op.equal(position, _number(i)), value, old) for i, old in enumerate(values)]
@@ -120,7 +128,11 @@ def setitem(step: Step) -> None:
 def delitem(step: Step) -> None:
     """Also `pop`, which gives the item."""
     items = _items(step)
-    index = _term(step.operand(1)) if len(step.event.refs) > 1 else _number(-1)
+    index = _number(-1)
+    if step.event.detail == "statement":
+        index = _term(step.known(1))
+    elif len(step.event.refs) > 1:
+        index = _size(step, 1)
     position = _settled(step, _position(step, items, index))
     removed = items.get(position)
     items.splice(position, 1, [])
@@ -129,7 +141,7 @@ def delitem(step: Step) -> None:
 
 def insert(step: Step) -> None:
     items = _items(step)
-    index = _clamped(step, _term(step.operand(1)), -items.length, items.length)
+    index = _clamped(step, _size(step, 1), -items.length, items.length)
     items.splice(index + items.length * (index < 0), 0, [step.operand(2)])
     step.result(None)
 
@@ -153,6 +165,8 @@ def length(step: Step) -> None:
 def slice_(step: Step) -> None:
     items = _items(step)
     parts, most = _items(step, 1).all(), items.length + 1
+    if not step.failure and any(part.kind == FOG for part in parts):
+        step.trace.abandon("a hash that is not modelled is a bound of a slice")
     if any(part.kind not in (INT, BOOL, OBJECT) for part in parts):
         return None
     if parts[2].kind != OBJECT:
@@ -169,7 +183,7 @@ def concatenate(step: Step) -> None:
 
 
 def repeat(step: Step) -> None:
-    items, count = _items(step), _term(step.operand(1))
+    items, count = _items(step), _size(step, 1)
     times = (
         0
         if not items.length or step.decide(integers.at_most(count, _number(0)))
@@ -198,7 +212,7 @@ def build(step: Step) -> None:
 
 
 def range_(step: Step) -> None:
-    given = [integer(_term(step.operand(index))) for index in range(len(step.event.refs))]
+    given = [integer(_term(step.known(index))) for index in range(len(step.event.refs))]
     parts = [integer(0), *given, integer(1)] if len(given) == 1 else [*given, integer(1)][:3]
     step.fails(op.equal(parts[2].terms[0], _number(0)), ValueError)
     make(step, parts)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import builtins
 import sys
+from collections.abc import Callable
+from typing import Any
 
 from merger.engine import floats, integers
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE
-from merger.python import models
+from merger.python import models, sizes
 from merger.python.items import Items, as_pure, make, same_key
+from merger.python.models import lazy
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
 from merger.python.step import Step
 from merger.python.values import (
@@ -27,31 +30,9 @@ from merger.python.values import (
     foggy,
 )
 
-_MAKE_TEXT = frozenset(
-    [
-        "add",
-        "joined",
-        "mod",
-        "format",
-        "str",
-        "repr",
-        "ascii",
-        "hex",
-        "bin",
-        "oct",
-        "str.format",
-        "str.join",
-        "str.upper",
-        "str.lower",
-        "str.strip",
-        "str.zfill",
-        "str.ljust",
-        "str.rjust",
-        "str.center",
-        "str.replace",
-    ]
-)
-"""Whether these succeed does not depend on the numbers and texts that they are given."""
+_PARSE = ("format", "str.format", "ord", "str.ljust", "str.rjust", "str.center")
+"""Whether these raise TypeError depends on a text's characters or length, as it does for `%`."""
+_MOST_SETTLED = 256
 _NUMBERS = (INT, BOOL, FLOAT)
 
 
@@ -76,7 +57,14 @@ def _among(path: Step, items: list[Pure], wanted: Pure) -> Bool:
     return Bool(op.any_of(matches))
 
 
-_OWN: dict[str, Model] = {"joined": _joined, "among": _among, "hash": _hash}
+def _settled(path: Path, value: Int) -> Int:
+    if not path.decide(integers.between(value.term, -_MOST_SETTLED, _MOST_SETTLED)):
+        path.decide(integers.less(value.term, integers.ZERO))
+        raise Unmodelled
+    return Int(integers.number(path.concrete(value.term)))
+
+
+_OWN: dict[str, Model] = {"joined": _joined, "among": _among, "hash": _hash, "settled": _settled}
 
 
 def _leaves(step: Step, value: Value) -> list[Value]:
@@ -103,19 +91,55 @@ def operate(step: Step) -> None:
     for leaf in leaves:
         if leaf not in symbolic:
             step.consume(leaf)
-    if symbolic and name in _MAKE_TEXT and type(step.seen_result) is str:
-        return step.result(foggy(step.seen_result))
-    if symbolic and step.failure != "TypeError":
+        elif leaf.kind == FOG:
+            step.depend_on_type(leaf)
+    if symbolic and is_lazy(step, operands):
+        return step.result(None if step.failure else foggy(step.seen_result))
+    formats = name == "mod" and type(step.event.seen[0]) in (str, bytes)
+    if symbolic and (step.failure != "TypeError" or formats or name in _PARSE):
         step.fixed()
     return step.result(None)
 
 
-def _by_model(step: Step, model: Model, operands: list[Value], names: list[str]) -> None:
-    given, split = [as_pure(step, operand) for operand in operands], len(operands) - len(names)
+def is_lazy(step: Step, operands: list[Value]) -> bool:
+    """Whether the step makes a text, and ends the same way for all values once its ways to fail
+    have been decided here."""
+    (name, names), seen = step.event.detail, step.event.seen
+    if name not in lazy.CHECKS or not (step.failure or type(step.seen_result) is str):
+        return False
+    if name in ("add", "mod") and type(seen[0]) is not str:
+        return False
     try:
-        result = model(step, *given[:split], **dict(zip(names, given[split:], strict=True)))
+        _applied(step, lazy.CHECKS[name], [_as_far_as_known(step, v) for v in operands], names)
+    except Unmodelled:
+        return False
+    return True
+
+
+def _as_far_as_known(step: Step, value: Value) -> Any:
+    if value.kind == OBJECT and (seen := step.atom(value)) and seen[1] == "tuple":
+        return tuple(_as_far_as_known(step, item) for item in Items(step, seen).all())
+    if value.kind in (FOG, OBJECT):
+        return lazy.UNKNOWN
+    folded = Value(value.kind, tuple(map(fold, value.terms)))
+    if value.kind < STR and folded.terms[0].is_constant:
+        step.consume(value)
+        return as_pure(step, folded)
+    return as_pure(step, value)
+
+
+def _applied(step: Step, model: Callable[..., Any], given: list[Any], names: list[str]) -> Any:
+    split = len(given) - len(names)
+    try:
+        return model(step, *given[:split], **dict(zip(names, given[split:], strict=True)))
     except TypeError:  # the call does not fit the model's signature
         raise Unmodelled from None
+
+
+def _by_model(step: Step, model: Model, operands: list[Value], names: list[str]) -> None:
+    given = [as_pure(step, operand) for operand in operands]
+    sizes.keep_small(step, step.event.detail[0], given)
+    result = _applied(step, model, given, names)
     if not isinstance(result, list | tuple):
         return step.result(_stored(step, result))
     values = [_stored(step, item) for item in result]

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from debugger.python.protocol import Described
+from merger.engine import floats
 from merger.engine import operators as op
+from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term
 from merger.python import models
 from merger.python.heap import Contents
@@ -105,12 +107,28 @@ def as_pure(step: Step, value: Value) -> Pure:
     return Slice(*parts) if seen[1] == "slice" else tuple(parts) if seen[1] == "tuple" else parts
 
 
-def same_key(step: Step, a: Value, b: Value) -> Term:
+def _equivalent(step: Step, key: Value) -> Value | list[int]:
+    """The number or text that a key such as a Decimal is equal to, or else a fraction's parts."""
+    if key.kind != OBJECT or not (seen := step.atom(key)) or not step.event.detail:
+        return key
+    if seen[0] not in step.event.detail:
+        return key
+    step.depend_on_type(key)
+    equal = step.event.detail[seen[0]]
+    return equal if isinstance(equal, list) else step.atoms.value(equal)
+
+
+def same_key(step: Step, first: Value, second: Value) -> Term:
     """Equality of two keys, neither of which runs code to compare."""
+    a, b = _equivalent(step, first), _equivalent(step, second)
+    if isinstance(a, list) or isinstance(b, list):
+        return TRUE if a == b else FALSE
     if a.kind in (STR, BYTES) and b.kind in (STR, BYTES):
         return op.equal(a.terms[0], b.terms[0])
     if FOG in (a.kind, b.kind) and isinstance(step, WholeTexts):
         return step.same_text(a, b)
+    if a.kind == b.kind == FLOAT and _is_one_nan(step, a.terms[0], b.terms[0]):
+        return TRUE
     if OBJECT not in (a.kind, b.kind):
         return models.equal(as_pure(step, a), as_pure(step, b))
     if a.kind != b.kind:
@@ -122,3 +140,12 @@ def same_key(step: Step, a: Value, b: Value) -> Term:
     if ours.length != theirs.length:
         return FALSE
     return op.all_of([same_key(step, x, y) for x, y in zip(ours.all(), theirs.all(), strict=True)])
+
+
+def _is_one_nan(step: Step, a: Term, b: Term) -> bool:
+    """A NaN is found by its identity, which no cell holds. One term is taken for one object, and
+    the run's result checks that."""
+    if fold(a) is not fold(b) or not step.decide(op.and_(floats.is_nan(a), floats.is_nan(b))):
+        return False
+    step.trace.distrust()
+    return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from sys import maxsize
 from typing import Any
 
 from debugger.python.primitives import natively
@@ -17,6 +18,14 @@ def as_index(value: Any, /) -> Any:
     if type(value) is int:
         return value
     return int(value) if type(value) is bool else natively(operator.index, value)
+
+
+def as_size(value: Any) -> Any:
+    """An index that CPython converts to a C integer."""
+    index = as_index(value)
+    if (index < -maxsize - 1) | (index > maxsize):
+        raise OverflowError("Python int too large to convert to C ssize_t")
+    return index
 
 
 def equals_other_kind(container: Any, other: Any) -> Any:

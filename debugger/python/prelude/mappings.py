@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import ItemsView, KeysView, ValuesView
 from types import MappingProxyType
 from typing import Any
 
@@ -17,8 +16,6 @@ from debugger.python.primitives import identical, natively
 
 
 class View:
-    _name: str
-
     def __init__(self, source: dict[Any, Any]) -> None:
         self._source = source
 
@@ -35,7 +32,7 @@ class View:
         return len(self._source)
 
     def __repr__(self) -> str:
-        return f"{self._name}({list(self)!r})"
+        return f"{self.__class__.__name__}({list(self)!r})"
 
     @property
     def mapping(self) -> Any:
@@ -108,14 +105,14 @@ class _SetView(View):
 
 
 class _Keys(_SetView):
-    _name = "dict_keys"
+    __class__: Any = type({}.keys())  # for `isinstance`
 
     def __contains__(self, key: Any) -> bool:
         return key in self._source
 
 
 class _Items(_SetView):
-    _name = "dict_items"
+    __class__: Any = type({}.items())  # for `isinstance`
 
     def _parts(self, keys: Any) -> Any:
         source = self._source
@@ -129,7 +126,7 @@ class _Items(_SetView):
 
 
 class _Values(View):
-    _name = "dict_values"
+    __class__: Any = type({}.values())  # for `isinstance`
 
     def _parts(self, keys: Any) -> Any:
         source = self._source
@@ -137,9 +134,6 @@ class _Values(View):
 
 
 _SET_LIKE: Any = (set, frozenset, _SetView, type({}.keys()), type({}.items()))
-KeysView.register(_Keys)
-ItemsView.register(_Items)
-ValuesView.register(_Values)
 
 
 def _keys(self: Any, /) -> Any:

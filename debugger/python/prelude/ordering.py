@@ -8,8 +8,9 @@ import _heapq
 import sys
 from typing import Any
 
-from debugger.python.prelude.common import Table, as_index
+from debugger.python.prelude.common import Table, as_size
 from debugger.python.prelude.sequences import refill
+from debugger.python.prelude.set_order import to_compare
 from debugger.python.primitives import natively
 
 _SHORTEST_MERGED = 64
@@ -96,13 +97,13 @@ def _sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
 
 
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
-    items = list(iterable)
+    items = list(to_compare(iterable) if key is None else iterable)
     _sort(items, key=key, reverse=reverse)
     return items
 
 
 def _search(items: Any, value: Any, low: Any, high: Any, key: Any, right: bool) -> Any:
-    low, high = as_index(low), -1 if high is None else as_index(high)
+    low, high = as_size(low), -1 if high is None else as_size(high)
     if low < 0:
         raise ValueError("lo must be non-negative")
     if high == -1:

@@ -6,18 +6,27 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python.prelude.common import Table
+from debugger.python.prelude.common import Table, as_index
 from debugger.python.primitives import natively, spans
 
 
 class Match:
-    """`marks` holds the number of the last group, then each group's start and end."""
+    """`marks` holds the number of the last group, then each group's start and end. It is the match
+    number `nth` that `mode` gives."""
 
-    def __init__(self, pattern: Any, text: Any, marks: list[int]) -> None:
+    __class__: Any = re.Match  # for `isinstance`
+
+    def __init__(self, pattern: Any, text: Any, marks: list[int], mode: str, nth: int) -> None:
         self.re, self.string, self._marks = pattern, text, marks
+        self._mode, self._nth = mode, nth
 
     def span(self, group: Any = 0, /) -> tuple[int, int]:
-        number = self.re.groupindex.get(group, -1) if type(group) is str else group
+        if type(group) is int:
+            number = group
+        elif hasattr(group, "__index__"):
+            number = as_index(group)
+        else:
+            number = self.re.groupindex.get(group, -1) if self.re.groupindex else -1
         if not 0 <= 2 * number < len(self._marks) - 1:
             raise IndexError("no such group")
         return self._marks[2 * number + 1], self._marks[2 * number + 2]
@@ -52,12 +61,17 @@ class Match:
         """The rest comes from the real match."""
         if not hasattr(re.Match, name):
             raise AttributeError(name)
-        return getattr(natively(re.Pattern.match, self.re, self.string, self.start()), name)
+        if self._mode == "all":
+            return getattr(
+                list(natively(re.Pattern.finditer, self.re, self.string))[self._nth], name
+            )
+        return getattr(natively(getattr(re.Pattern, self._mode), self.re, self.string), name)
 
 
 def _matches(pattern: Any, mode: str, text: Any) -> list[Match]:
     marks, size = spans(pattern.pattern, pattern.flags, mode, text), 2 * pattern.groups + 3
-    return [Match(pattern, text, marks[at : at + size]) for at in range(0, len(marks), size)]
+    starts = range(0, len(marks), size)
+    return [Match(pattern, text, marks[at : at + size], mode, at // size) for at in starts]
 
 
 def _first(mode: str) -> Callable[..., Any]:

@@ -11,7 +11,8 @@ from typing import Any
 from debugger.python.prelude.common import MISSING, Table
 from debugger.python.prelude.iterators import Lazy
 from debugger.python.prelude.mappings import View
-from debugger.python.primitives import natively
+from debugger.python.prelude.set_order import is_set, to_add, to_compare
+from debugger.python.primitives import joined_somehow, members, natively
 
 _COMPENSATES = sys.version_info >= (3, 12)
 _TEXTS = (str, bytes, bytearray)
@@ -19,7 +20,7 @@ _WITHOUT_BUFFER: Any = (GeneratorType, Lazy, View, range)
 
 
 def _sum(iterable: Any, /, start: Any = 0) -> Any:
-    items = iter(iterable)
+    items = iter(to_add(iterable) if type(start) is int else iterable)
     if isinstance(start, _TEXTS):
         raise TypeError("sum() can't sum strings or bytes")
     total = start
@@ -61,7 +62,8 @@ def _extreme(least: bool, given: tuple[Any, ...], key: Any, default: Any) -> Any
     if not given or (len(given) > 1 and default is not MISSING):
         raise TypeError("expected an iterable, or several arguments and no default")
     best = best_rank = MISSING
-    for item in given if len(given) > 1 else given[0]:
+    items = given if len(given) > 1 else given[0]
+    for item in to_compare(items) if key is None else items:
         rank = item if key is None else key(item)
         kind = type(rank)
         if key is None and kind is type(best) and (kind is int or kind is float):
@@ -97,7 +99,10 @@ def _all(iterable: Any, /) -> bool:
     return True
 
 
-def _reduce(function: Any, iterable: Any, total: Any = MISSING, /) -> Any:
+def _reduce(function: Any, iterable: Any, total: Any = MISSING, /, **named: Any) -> Any:
+    if named:  # 3.14 takes `initial`
+        given = () if total is MISSING else (total,)
+        return natively(functools.reduce, function, iterable, *given, **named)
     for item in iterable:
         total = item if total is MISSING else function(total, item)
     if total is MISSING:
@@ -105,9 +110,15 @@ def _reduce(function: Any, iterable: Any, total: Any = MISSING, /) -> Any:
     return total
 
 
+def _are_texts(items: list[Any]) -> bool:
+    return all(type(item) is str for item in items)
+
+
 def _join_str(separator: Any, iterable: Any, /) -> Any:
     if type(iterable) is list:  # one that the model has declined
         return natively(str.join, separator, iterable)
+    if is_set(iterable) and len(iterable) > 2 and _are_texts([separator, *members(iterable)]):
+        return joined_somehow(separator, iterable)
     return str.join(separator, list(iterable))
 
 

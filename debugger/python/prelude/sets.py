@@ -1,4 +1,4 @@
-"""Sets and frozen sets. `set.pop` is left to run for real: its choice depends on the hash table."""
+"""Sets and frozen sets."""
 
 from __future__ import annotations
 
@@ -8,18 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from debugger.python.prelude.common import Table, differs_from_other_kind, equals_other_kind
+from debugger.python.prelude.set_order import are_numbers, in_any_order, is_set
 from debugger.python.primitives import members, natively
 
 _Function = Callable[..., Any]
 _SUBSET_STOPS_EARLY = sys.version_info >= (3, 12)
-
-
-def _is_set(value: Any) -> bool:
-    return type(value) is set or type(value) is frozenset
-
-
-def _each(iterable: Any) -> Any:
-    return members(iterable) if _is_set(iterable) else iterable
 
 
 def _hashed(item: Any) -> Any:
@@ -30,7 +23,7 @@ def _hashed(item: Any) -> Any:
 
 
 def _set(iterable: Any = (), /) -> set[Any]:
-    return {item for item in _each(iterable)}  # noqa: C416
+    return {item for item in in_any_order(iterable)}  # noqa: C416
 
 
 def _frozenset(iterable: Any = (), /) -> frozenset[Any]:
@@ -43,19 +36,19 @@ def _like(model: Any, items: set[Any]) -> Any:
 
 def _update(self: set[Any], *others: Any) -> None:
     for other in others:
-        for item in _each(other):
+        for item in in_any_order(other):
             self.add(item)
 
 
 def _difference_update(self: set[Any], *others: Any) -> None:
     for other in others:
-        for item in _each(other):
+        for item in in_any_order(other):
             self.discard(_hashed(item))
 
 
 def _common(self: Any, other: Any) -> set[Any]:
     """Of two equal elements, the one from the smaller set is kept."""
-    if _is_set(other):
+    if is_set(other):
         small, large = (self, other) if len(other) > len(self) else (other, self)
         return {item for item in members(small) if item in large}
     result = set()
@@ -107,20 +100,20 @@ def _symmetric_difference(self: Any, other: Any, /) -> Any:
 
 
 def _issubset(self: Any, other: Any, /) -> bool:
-    if not _is_set(other):
+    if not is_set(other):
         return len(_common(self, other if _SUBSET_STOPS_EARLY else set(other))) == len(self)
     return len(self) <= len(other) and _issuperset(other, self)
 
 
 def _issuperset(self: Any, other: Any, /) -> bool:
-    for item in _each(other):  # noqa: SIM110
+    for item in in_any_order(other):  # noqa: SIM110
         if _hashed(item) not in self:
             return False
     return True
 
 
 def _isdisjoint(self: Any, other: Any, /) -> bool:
-    for item in _each(other):  # noqa: SIM110
+    for item in in_any_order(other):  # noqa: SIM110
         if _hashed(item) in self:
             return False
     return True
@@ -136,12 +129,22 @@ def _remove(self: set[Any], item: Any, /) -> None:
     self.discard(item)
 
 
+def _pop(self: set[Any], /) -> Any:
+    if not self:
+        raise KeyError("pop from an empty set")
+    if are_numbers(members(self)):
+        return natively(set.pop, self)
+    item = next(iter(self))
+    self.discard(item)
+    return item
+
+
 def _eq(a: Any, b: Any) -> Any:
-    return len(a) == len(b) and _issuperset(b, a) if _is_set(b) else equals_other_kind(a, b)
+    return len(a) == len(b) and _issuperset(b, a) if is_set(b) else equals_other_kind(a, b)
 
 
 def _ne(a: Any, b: Any) -> Any:
-    return not _eq(a, b) if _is_set(b) else differs_from_other_kind(a, b)
+    return not _eq(a, b) if is_set(b) else differs_from_other_kind(a, b)
 
 
 def _lt(a: Any, b: Any) -> bool:
@@ -158,14 +161,14 @@ def _ge(a: Any, b: Any) -> bool:
 
 def _method(real: _Function, model: _Function) -> _Function:
     def method(self: Any, /, *given: Any) -> Any:
-        return model(self, *given) if _is_set(self) else natively(real, self, *given)
+        return model(self, *given) if is_set(self) else natively(real, self, *given)
 
     return method
 
 
 def _operator(real: _Function, model: _Function, in_place: bool) -> _Function:
     def operate(a: Any, b: Any) -> Any:
-        if not _is_set(b):
+        if not is_set(b):
             return natively(real, a, b)
         result = model(a, b)
         return a if in_place else result
@@ -186,6 +189,7 @@ _READING: Table = {
 _CHANGING: Table = {
     "difference_update": _difference_update,
     "intersection_update": _intersection_update,
+    "pop": _pop,
     "remove": _remove,
     "symmetric_difference_update": _symmetric_difference_update,
     "update": _update,

@@ -93,13 +93,15 @@ def _at_most(a: Pure, b: Pure) -> Term:
 
 def _extreme(largest: bool, path: Path, /, *operands: Pure) -> Pure:
     values = items(operands[0]) if len(operands) == 1 else list(operands)
-    if not values or not isinstance(best := values[0], Int | Bool | Float):
+    if not values:
         raise Unmodelled
+    best = values[0]
     for value in values[1:]:
-        if not isinstance(value, Int | Bool | Float) or type(value) is not type(best):
-            raise Unmodelled
         better = _less(best, value) if largest else _less(value, best)
-        best = type(best)(op.ite(better, value.term, best.term))
+        if isinstance(best, Int | Bool | Float) and isinstance(value, type(best)):
+            best = type(best)(op.ite(better, value.term, best.term))
+        elif path.decide(better):
+            best = value
     return best
 
 

@@ -38,11 +38,15 @@ def _ranges(item: Any, flags: int, binary: bool, low: int, high: int) -> list[li
 class _Matcher:
     def __init__(self, path: Path, text: Text) -> None:
         self._path, self._chars, self._binary = path, text.chars, text.binary
+        self.start = -1
+        """Where a search is trying to match."""
         self._answers: dict[tuple[Any, int, int], bool] = {}
 
     def _accepts(self, item: Any, at: int, flags: int) -> bool:
         if not 0 <= at < len(self._chars):
             return False
+        if flags & re.LOCALE:
+            raise Unmodelled
         item = item[0], tuple(item[1]) if isinstance(item[1], list) else item[1]
         key = item, at, flags
         if key not in self._answers:
@@ -91,7 +95,10 @@ class _Matcher:
                         marks = (group, *marks[1 : 2 * group + 1], at, end, *marks[2 * group + 3 :])
                     return then(end, marks)
 
-                return self.match(inner, at, marks, (flags | added) & ~removed, close)
+                inside = _compiler._combine_flags(flags, added, removed)
+                if at == self.start and (inside ^ flags) & _parser.TYPE_FLAGS:
+                    raise Unmodelled  # CPython looks for the first character under the outer flags
+                return self.match(inner, at, marks, inside, close)
             case "MAX_REPEAT" | "MIN_REPEAT" if given[2].getwidth()[0] or given[1] == 1:
                 return self._repeat(given, str(kind) == "MAX_REPEAT", 0, at, marks, flags, then)
             case "ASSERT" | "ASSERT_NOT":
@@ -130,7 +137,10 @@ def spans(path: Path, source: Pure, flags: Pure, mode: Pure, text: Pure, /) -> P
         raise Unmodelled
     if text.binary != isinstance(written, bytes):
         raise Unmodelled
-    parsed = _parser.parse(written, path.concrete(flags.term))
+    try:
+        parsed = _parser.parse(written, path.concrete(flags.term))
+    except re.error:  # the target's Python is newer
+        raise Unmodelled from None
     matcher, end, found = _Matcher(path, text), len(text.chars), list[int]()
     unset, start, must_advance = (-1,) * (2 * parsed.state.groups + 1), 0, False
 
@@ -140,6 +150,7 @@ def spans(path: Path, source: Pure, flags: Pure, mode: Pure, text: Pure, /) -> P
         return marks[0], start, at, *marks[3:]
 
     while start <= end:
+        matcher.start = -1 if how.endswith("match") else start
         marks = matcher.match(parsed, start, unset, parsed.state.flags, finish)
         found += marks or ()
         if how.endswith("match") or (marks and how == "search"):

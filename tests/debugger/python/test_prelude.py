@@ -2,12 +2,14 @@
 
 import bisect
 import collections
+import enum
 import functools
 import heapq
 import itertools
 import operator
 import random
 from collections.abc import Iterator, MappingView
+from decimal import Decimal
 
 import pytest
 
@@ -16,6 +18,7 @@ from debugger.python.prelude.mappings import View
 
 NAN = float("nan")
 ROUNDS = 300
+Level = enum.IntEnum("Level", "LOW")
 Pair = collections.namedtuple("Pair", "left right")
 
 
@@ -177,6 +180,31 @@ class Arguments:
     def optional(self):
         return self.pick([None, self.function()])
 
+    def numbers(self):
+        return set(self.some(self.small))
+
+    def shown(self):
+        values = [7, -1, 0x110000, 2.5, float("inf"), "ab", "c", None, [3, 4], {"k": 5}, Pair(1, 2)]
+        return self.pick([*values, Level.LOW, Decimal("1.5"), self.spy()])
+
+    def named(self):
+        return self.pick([dict, collections.Counter])({"n": self.shown(), "k": self.shown()})
+
+    def operands(self):
+        return tuple(self.shown() for _ in range(self.pick([1, 2, 2])))
+
+    def field(self):
+        names = ["", "", "", "0", "1", "n", "k", "0[1]", "n[k]", ".left", "1.right.real", "5", "0["]
+        ends = ["", "", "", "!r", "!s:>4", ":c", ":d", ":.1f", ":{}", ":>{1}", ":{n}d", "!x", ":{"]
+        parts = [f"{{{self.pick(names)}{self.pick(ends)}}}" for _ in range(self.pick([1, 1, 2]))]
+        return self.pick(["", "", "a", "{{", "}}", "}"]).join([*parts, ""])
+
+    def str(self):
+        keys = self.pick([[""], [""], ["(n)", "(k)"], ["(n)", "(missing)", ""]])
+        kinds = ["s", "r", "a", "-5s", "d", "03x", ".1f", "c", "ld", "*d", "q", "5%"]
+        parts = [f"%{self.pick(keys)}{self.pick(kinds)}" for _ in range(self.pick([0, 1, 1, 2]))]
+        return self.pick(["", "", "a", "%%"]).join([*parts, self.pick(["", "", "", "%"])])
+
     def make(self, word):
         if word.startswith("self:"):
             value = getattr(self, word[5:])()
@@ -277,6 +305,9 @@ SIGNATURES = {
     dict.fromkeys: ("list", "object item"),
     **each(dict, "copy items keys popitem values", "self:dict"),
     **each(dict, "get pop setdefault", "self:dict key", "self:dict mixed item"),
+    set.pop: ("self:numbers",),
+    str.format: ("field shown shown n=shown", "field"),
+    str.format_map: ("field named", "field list"),
     set.remove: ("self:set key", "self:set mixed"),
     set.symmetric_difference_update: ("self:set keys",),
     **each(set, "update difference_update intersection_update", "self:set keys keys", "set"),
@@ -312,6 +343,7 @@ OPERANDS = {
     "setitem": ["subscript iterable"],
     "iadd": ["iterable"],
     "imul": ["index"],
+    "mod": ["named", "operands", "shown"],
 }
 
 
