@@ -41,6 +41,14 @@ def macros_in(listing: bytes) -> dict[str, str]:
 
 
 @cache
+def is_in_libc(name: str) -> bool:
+    """libm depends on libc, so the loader searches both."""
+    import ctypes
+
+    return name.isascii() and hasattr(ctypes.CDLL("libm.so.6"), name)
+
+
+@cache
 def _compiler(variable: str, path: str | None) -> Compiler:
     if not variable:
         return Compiler((_gcc(path),))

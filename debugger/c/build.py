@@ -42,6 +42,7 @@ def build(
     prelude = "".join((_RUNTIME / header).read_text() for header in headers)
     source.write_text(definitions() + prelude + printed.text)
     flags = ["-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
+    flags += ["-std=gnu17", "-fpermissive"]  # the printer's C is the same for every gcc
 
     def link(*inputs: str) -> str | None:
         return gcc([*flags, "-o", "lowered", *inputs, "-lm"], folder, folder)

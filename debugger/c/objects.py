@@ -10,11 +10,11 @@ from pathlib import Path
 
 from debugger.tools import gcc, require
 from frontend import limits
-from frontend.c.syntax.preprocess import as_argument
+from frontend.c.syntax.preprocess import as_argument, entered, predefined
 from frontend.cache import Entry, toolchain
 from frontend.source import InputError
 
-_ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1')
+_POSITION_INDEPENDENT = "__pic__", "__PIC__", "__pie__", "__PIE__"
 # A file's name may hold newlines.
 _PLACE = re.compile(r"(.*?):(?:(\d+)|\?)(?: \(discriminator \d+\))?\n", re.DOTALL)
 # The assembler may read files that gcc does not list, and a date may hide behind a condition.
@@ -30,8 +30,8 @@ def compile_object(
     `flags` may define macros that `text` was made without. An object is therefore kept only if
     gcc reports that it read no other headers, and the recipe holds each of them in full.
     """
-    files = [as_argument(path), *(os.fsdecode(n.encode("latin-1")) for n in _ENTERED.findall(text))]
-    files = list(dict.fromkeys(files))
+    files = list(dict.fromkeys([as_argument(path), *entered(text)]))
+    flags = [*_usual_macros(), *flags]
     contents = _contents(files)
     recipe = toolchain(), _place(), files, list(flags), prologue, text
     entry = Entry("source.o", *recipe, *contents)
@@ -59,6 +59,13 @@ def places_of(binary: Path, addresses: Sequence[str]) -> list[tuple[str, int]]:
     command = [require("addr2line"), "-e", str(binary), *addresses]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     return [(file, int(line or 0)) for file, line in _PLACE.findall(os.fsdecode(done.stdout))]
+
+
+def _usual_macros() -> list[str]:
+    """The flags of a replay must not make it another program than the one that was searched."""
+    usual = predefined()
+    kept = [f"-D{name}={usual[name]}" for name in _POSITION_INDEPENDENT if name in usual]
+    return ["-U__SANITIZE_ADDRESS__", *kept]
 
 
 def _place() -> tuple[str, str]:

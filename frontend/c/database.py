@@ -1,7 +1,4 @@
-"""Reads a compilation database (compile_commands.json): each C file and the flags that shape it.
-
-A flag is passed on only if it is listed here, so none can run a program or write a file.
-"""
+"""Reads a compilation database (compile_commands.json): each file and the flags that shape it."""
 
 from __future__ import annotations
 
@@ -9,72 +6,45 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from frontend import limits
-from frontend.c.syntax.preprocess import as_argument
+from frontend.c.flags import Flags, read_command, spelled
 from frontend.source import InputError
 
-_FOLDERS = ("-I", "-isystem", "-iquote", "-idirafter")
-_FILES = ("-include", "-imacros")
-_WITH_VALUE = re.compile(f"({'|'.join((*_FOLDERS, *_FILES))}|-[DUx])(.*)", re.DOTALL)
-_DROPPED_WITH_VALUE = re.compile(r"-(o|M[FTQJ]|X\w+|B|wrapper|specs|include-pch|mllvm|-param)")
-_MACRO = re.compile(r"[^\W\d][\w$]*([=(].*)?")
-_SWITCHES = {
-    "-ansi": "-ansi",
-    "-fcommon": "-fcommon",
-    "-pthread": "-D_REENTRANT",
-    **dict.fromkeys(("-fsigned-char", "-fno-unsigned-char"), "-fsigned-char"),
-    **dict.fromkeys(("-funsigned-char", "-fno-signed-char"), "-funsigned-char"),
-    **dict.fromkeys(("-fwrapv", "-fno-strict-overflow"), "-fwrapv"),
-    **dict.fromkeys(("-fno-wrapv", "-fstrict-overflow", "-ftrapv"), "-fno-wrapv"),
-    "-fshort-enums": "-fshort-enums",
-    "-fno-short-enums": "-fno-short-enums",
-}
-_MEANINGFUL = re.compile(
-    r"-m(16|x?32|abi=ilp32|ms-bitfields|long-double-(64|128)|big-endian)|@.+"
-    r"|-f(pack-struct(=.*)?|short-wchar|unsigned-bitfields|single-precision-constant)"
-)
+# The folders in which CMake and Meson keep a target's objects.
+_TARGET_FOLDER = re.compile(r"(.*/CMakeFiles/[^/]+\.dir|.*\.p)/.*", re.DOTALL)
 
 
 class Command(NamedTuple):
-    flags: list[str]
-    ignored: list[str]
-    """Flags that are left out, although they may change what the file means."""
+    file: str
+    flags: Flags
+    is_c: bool = True
+    target: str = ""
+    """The program or library that the object is for, if its name tells."""
 
 
-def read_database(path: str) -> dict[str, Command]:
-    """Of several commands for one file, the first counts."""
+def read_database(path: str) -> list[Command]:
     entries = _document(path)
     if not isinstance(entries, list):
         raise InputError(f"{path} is not a compilation database: it is not a list of commands")
-    sources: dict[str, Command] = {}
+    commands = []
     for number, entry in enumerate(entries, 1):
         try:
             if not isinstance(entry, dict):
                 raise ValueError("it is not an object")
             folder = os.path.join(os.path.dirname(path), _text(entry.get("directory"), "directory"))
             file = spelled(os.path.join(folder, _text(entry.get("file"), "file")))
-            words = _words(entry)
-            options = list(_options(words[1:]))
-            if _is_c(file, words[0], options) and file not in sources:
-                sources[file] = Command(
-                    [word for item in options for word in _flags(*item, folder)],
-                    [flag for flag, _ in options if _MEANINGFUL.fullmatch(flag)],
-                )
+            compiler, flags = read_command(_words(entry), folder)
+            flags.output = flags.output or _text(entry.get("output") or "", "output")
         except ValueError as error:
             raise InputError(f"{path}: entry {number}: {error}") from None
-    if not sources:
+        if not flags.language.endswith("-header") and not file.endswith((".h", ".hpp")):
+            target = _target(file, flags, folder)
+            commands.append(Command(file, flags, _is_c(file, compiler, flags.language), target))
+    if not any(command.is_c for command in commands):
         raise InputError(f"{path} lists no C file")
-    return sources
-
-
-def spelled(path: str) -> str:
-    """One name for each file, short if the file is under the working directory."""
-    real = os.path.realpath(path)
-    short = os.path.relpath(real)
-    return real if short.split(os.sep)[0] == os.pardir else short
+    return commands
 
 
 def _document(path: str) -> object:
@@ -106,38 +76,20 @@ def _words(entry: dict[str, object]) -> list[str]:
     return words
 
 
-def _options(words: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each flag with its value, whether that is joined to it or follows it."""
-    rest = iter(words)
-    for word in rest:
-        if _DROPPED_WITH_VALUE.fullmatch(word):
-            next(rest, None)
-        elif found := _WITH_VALUE.fullmatch(word):
-            if (value := found[2] or next(rest, None)) is None:
-                raise ValueError(f"{word} has no value")
-            yield found[1], value
-        else:
-            yield word, ""
-
-
-def _is_c(file: str, compiler: str, options: Sequence[tuple[str, str]]) -> bool:
-    if language := dict(options).get("-x"):
+def _is_c(file: str, compiler: str, language: str) -> bool:
+    if language:
         return language in ("c", "cpp-output")
-    return file.endswith((".c", ".i")) and "++" not in os.path.basename(compiler)
+    return file.endswith((".c", ".i")) and "++" not in compiler
 
 
-def _flags(flag: str, value: str, folder: str) -> list[str]:
-    if flag in _FOLDERS or flag in _FILES:
-        path = os.path.join(folder, value)
-        # A file that is not in the command's folder is looked for like any other header.
-        return [
-            flag,
-            as_argument(spelled(path) if flag in _FOLDERS or os.path.exists(path) else value),
-        ]
-    if flag in ("-D", "-U"):
-        if not _MACRO.fullmatch(value):
-            raise ValueError(f"{flag} takes a macro, not {value!r}")
-        return [flag + value]
-    if re.fullmatch(r"-std=(c|gnu|iso9899:)\d\w+", flag):
-        return [flag.replace("23", "2x")]  # the spelling that older gccs know too
-    return [_SWITCHES[flag]] if flag in _SWITCHES else []
+def _target(file: str, flags: Flags, folder: str) -> str:
+    if not flags.output:
+        return ""
+    output = os.path.abspath(os.path.join(folder, flags.output))
+    if found := _TARGET_FOLDER.fullmatch(output):
+        return found[1]
+    # Automake puts the target's name before that of the file, if the target has flags of its own.
+    stem = os.path.splitext(os.path.basename(file))[0]
+    if found := re.fullmatch(rf"(.*)-{re.escape(stem)}\.l?o", output):
+        return found[1]
+    return output if flags.links and not output.endswith(".o") else ""

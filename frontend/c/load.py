@@ -52,7 +52,7 @@ def load_program(
         for path in paths:
             text = texts[path].result()
             with _gcc_first([path], flags):
-                units.append(Unit(path, text, preprocess.under_flags(target, flags[path])))
+                units.append(Unit(path, text, preprocess.read_target(flags[path])))
             if units[-1].doubtful and (error := preprocess.first_error(path, flags[path])):
                 raise error
         with _gcc_first(paths, flags):

@@ -33,8 +33,8 @@ def lower_and_link(
     scratch: Path,
     pool: Executor,
     meanwhile: Callable[[], None],
-) -> tuple[Plan, Executable, Harness, Watch | None]:
-    """`libraries` are flags for the linker."""
+) -> tuple[Plan, Executable, Harness, Watch | None, list[str]]:
+    """`libraries` are flags for the linker. The last result is the front end's gaps."""
     settings = {
         "MERGER_STDIN_BYTES": options.stdin_bytes,
         "MERGER_ARG_COUNT": options.arg_count,
@@ -52,7 +52,7 @@ def lower_and_link(
         nonlocal harness
         bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
         harness = attach(units, options.entry, bounds)
-        parsed.extend(units if options.spec else ())
+        parsed.extend(units)
         return harness.entry
 
     program = load_program(
@@ -63,6 +63,8 @@ def lower_and_link(
         settings=settings,
         texts=texts,
     )
+    gaps = [gap for unit in parsed for gap in unit.gaps]
+    gaps += _weak_references(parsed) if options.libraries else []
     embed_ctype_table(program)
     if "infinite-loop" in checks:
         from frontend.c.endless import watch_loops
@@ -71,7 +73,8 @@ def lower_and_link(
     if options.spec:
         from merger.spec.c_watch import Watch
 
-        watch = Watch(options.spec, program, parsed, original, library)
+        watch = Watch(options.spec, program, list(parsed), original, library)
+    parsed.clear()
 
     def link() -> None:
         inputs = [*_harness_inputs(harness, scratch), *libraries]
@@ -87,7 +90,17 @@ def lower_and_link(
         raise
     linked.result()
     prepared.result()
-    return plan, lowered, harness, watch
+    return plan, lowered, harness, watch, list(dict.fromkeys(gaps))
+
+
+def _weak_references(units: Sequence[Unit]) -> list[str]:
+    symbols = [symbol for unit in units for symbol in unit.linked.values()]
+    defined = {symbol.name for symbol in symbols if symbol.definition is not None}
+    return [
+        f"{symbol.name} is weak, and is taken to be absent although a library may define it"
+        for symbol in symbols
+        if symbol.may_be_absent and symbol.address_taken and symbol.name not in defined
+    ]
 
 
 def _harness_inputs(harness: Harness, scratch: Path) -> list[str]:

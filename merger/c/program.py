@@ -69,7 +69,7 @@ def build_program(
         if sources.skipped and "link error" in str(error):
             raise InputError(f"{error}; a file was left out: {sources.skipped}") from None
         raise
-    return replace(built, gaps=sources.gaps, sources=sources)
+    return replace(built, gaps=(*sources.gaps, *built.gaps), sources=sources)
 
 
 def load_search() -> None:
@@ -99,10 +99,10 @@ def _build(
 
         from merger.c.lowering import lower_and_link
 
-        plan, lowered, harness, watch = lower_and_link(
+        plan, lowered, harness, watch, gaps = lower_and_link(
             flags, texts, original, options, libraries, scratch, pool, meanwhile
         )
-    return Built(plan, lowered, original, harness, libraries, watch=watch)
+    return Built(plan, lowered, original, harness, libraries, gaps, watch)
 
 
 def _link_flags(options: Options) -> list[str]:

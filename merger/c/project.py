@@ -1,26 +1,19 @@
-"""Picks the files of one program out of a project, as a linker picks members out of an archive."""
+"""The files of the program that is checked, and the flags of each."""
 
 from __future__ import annotations
 
-import os
-import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from debugger.tools import compiling, gcc, require
-from frontend.c.database import Command, read_database, spelled
+from frontend.c.configuration import configure
+from frontend.c.database import Command, read_database
+from frontend.c.flags import Flags, read_flags, spelled
 from frontend.c.harness import FUZZ_TARGET
-from frontend.c.syntax.preprocess import as_argument, first_error
 from frontend.source import InputError
-
-
-@dataclass(frozen=True)
-class _Symbols:
-    functions: frozenset[str] = frozenset()
-    """Static ones too."""
-    exported: frozenset[str] = frozenset()
-    needed: frozenset[str] = frozenset()
+from frontend.toolchain import compiler
+from merger.c.members import Member, read_members
+from merger.c.selection import Selection, one_file
 
 
 @dataclass(frozen=True)
@@ -38,92 +31,61 @@ class Sources:
 def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch: Path) -> Sources:
     """Without a compilation database among `paths`, they are the program."""
     databases = [path for path in paths if path.lower().endswith(".json")]
-    if not databases:
-        return Sources({path: [] for path in paths}, entry)
     if len(databases) > 1:
         raise InputError("give one compilation database at a time")
+    plain = _flags_of_cc()
+    if not databases:
+        own = {path: configure(path, plain, common) for path in paths}
+        gaps = _gaps({path: item.differences for path, item in own.items()})
+        return Sources({path: item.flags for path, item in own.items()}, entry, gaps=gaps)
     named = [spelled(path) for path in paths if path not in databases]
-    commands = {path: Command([], []) for path in named} | read_database(databases[0])
-    flags = {path: command.flags for path, command in commands.items()}
-
-    def read(numbered: tuple[int, str]) -> _Symbols | None:
-        number, path = numbered
-        return _symbols(path, [*flags[path], *common], scratch / f"member{number}.o")
-
-    with compiling(scratch) as pool:
-        found = dict(zip(flags, pool.map(read, enumerate(flags)), strict=True))
-    symbols = {path: item for path, item in found.items() if item}
-    broken = next((path for path in flags if path not in symbols), None)
-    skipped = _why_not(broken, [*flags[broken], *common]) if broken else None
-    if skipped and broken in named:
-        raise skipped
-    if not (root := _root(entry, named, symbols)):
-        raise skipped or InputError(
+    commands = read_database(databases[0])
+    listed = {command.file for command in commands if command.is_c}
+    commands[:0] = [Command(path, plain) for path in named if path not in listed]
+    members = read_members(commands, common, scratch)
+    readable = {member.path for member in members if member.words is None}
+    broken = [member for member in members if member.is_c and member.path not in readable]
+    if wanted := [member for member in broken if member.path in named]:
+        raise wanted[0].why_unread(common)
+    if not (roots := _roots(entry, named, members)):
+        if broken:
+            raise broken[0].why_unread(common)
+        raise InputError(
             f"no C file in {databases[0]} defines '{entry}'; "
             "name a function with --entry, or add a harness's file to the command"
         )
-    chosen = _closure(list(dict.fromkeys([root, *named])), symbols)
-    entry = entry if entry in symbols[root].functions else FUZZ_TARGET
-    ignored = {flag: path for path in reversed(chosen) for flag in commands[path].ignored}
-    gaps = (
-        f"{path}: it is built with {flag}, but checked without" for flag, path in ignored.items()
+    selection = Selection(members, roots, named)
+    chosen, unread = selection.members, selection.unread
+    return Sources(
+        {member.path: member.flags for member in chosen},
+        entry if entry in roots[0].functions else FUZZ_TARGET,
+        unread.why_unread(common) if unread else None,
+        _gaps({member.path: member.differences for member in chosen}, selection.gaps),
     )
-    return Sources({path: flags[path] for path in chosen}, entry, skipped, tuple(gaps))
 
 
-def _symbols(path: str, flags: Sequence[str], output: Path) -> _Symbols | None:
-    command = [*flags, "-fkeep-inline-functions", "-dumpbase", "c", "-c", "-x", "c"]
-    if not os.path.isfile(path) or gcc(
-        [*command, as_argument(path), "-o", str(output)], output.parent, subject=path
-    ):
-        return None
-    listing = subprocess.run([require("nm"), "-P", output], capture_output=True).stdout
-    output.unlink()
-    kinds = dict(line.split()[:2] for line in os.fsdecode(listing).splitlines())
-
-    def names(letters: str) -> frozenset[str]:
-        return frozenset(name for name, kind in kinds.items() if kind in letters)
-
-    return _Symbols(names("TtW"), names("TWVDBRC"), names("U"))
+def _flags_of_cc() -> Flags:
+    try:
+        flags = read_flags((), "")
+    except ValueError as error:
+        raise InputError(f"CC: {error}") from None
+    flags.differences = [item._replace(what=f"{item.what} (see CC)") for item in flags.differences]
+    return flags
 
 
-def _why_not(path: str, flags: Sequence[str]) -> InputError:
-    if not os.path.isfile(path):
-        return InputError(f"cannot read {path}: there is no such file")
-    return first_error(path, flags) or InputError(f"gcc cannot compile {path}")
+def _gaps(differences: Mapping[str, Sequence[str]], more: Iterable[str] = ()) -> tuple[str, ...]:
+    """Each difference is told once, for the first file that has it."""
+    first: dict[str, str] = {}
+    for path, own in differences.items():
+        for what in own:
+            first.setdefault(what, f"{path}: {what}")
+    return tuple(filter(None, dict.fromkeys([compiler().gap, *first.values(), *more])))
 
 
-def _root(entry: str, named: Sequence[str], symbols: Mapping[str, _Symbols]) -> str | None:
-    for among in named, symbols:
+def _roots(entry: str, named: Sequence[str], members: Sequence[Member]) -> Sequence[Member]:
+    readable = [member for member in members if member.words is None]
+    for among in [member for member in readable if member.path in named], readable:
         for name in [entry, *[FUZZ_TARGET] * (entry == "main")]:
-            if files := [path for path in among if name in symbols[path].functions]:
-                return _only(files, name)
-    return None
-
-
-def _closure(chosen: list[str], symbols: Mapping[str, _Symbols]) -> list[str]:
-    """Names that one file defines go first, since their files may settle the other names."""
-    owners: dict[str, list[str]] = {}
-    for path, item in symbols.items():
-        for name in item.exported:
-            owners.setdefault(name, []).append(path)
-    while True:
-        needed = {name for path in chosen for name in symbols[path].needed if name in owners}
-        choices = {
-            name: [path for path in files if "main" not in symbols[path].exported] or files
-            for name in sorted(needed)
-            if set(files := owners[name]).isdisjoint(chosen)
-        }
-        if not choices:
-            return chosen
-        name = min(choices, key=lambda name: len(choices[name]))
-        chosen.append(_only(choices[name], name))
-
-
-def _only(files: Sequence[str], name: str) -> str:
-    if len(files) > 1:
-        listed = ", ".join(files[:5]) + ", ..." * (len(files) > 5)
-        raise InputError(
-            f"{len(files)} files define '{name}' ({listed}); name the one that you mean too"
-        )
-    return files[0]
+            if found := [member for member in among if name in member.functions]:
+                return one_file(found, name)
+    return ()

@@ -81,7 +81,7 @@ def test_a_kept_index_of_headers_fits_another_file(tmp_path, folder):
         path.write_text(f"{before}#include <stdio.h>\n")
         text = "\n" + preprocess.preprocess(str(path), [])
         headers._kept_tables.cache_clear()
-        _, index = headers.split(Source(str(path), text))
+        _, index = headers.split(Source(str(path), text, preprocess.read_target()))
         start, end = index.names["getchar"][0]
         assert text[start:end].endswith("extern int getchar (void);")
         assert len(list(folder.glob("*-headers"))) == 1

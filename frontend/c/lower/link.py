@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -25,6 +26,7 @@ _REFUSED = {
     **dict.fromkeys(("pthread_create", "thrd_create"), "starting a thread"),
     **dict.fromkeys(("pthread_cond_wait", "pthread_cond_timedwait"), "waiting for another thread"),
 }
+_SECTION_BOUNDS = "__start_", "__stop_"
 # gcc knows these without an attribute.
 _NEVER_RETURN = frozenset({"abort", "exit", "_exit", "_Exit"})
 
@@ -61,6 +63,10 @@ class Linker:
 
     def definition(self, symbol: Static) -> Static | None:
         """What a use of `symbol` refers to, or None if that is outside the program."""
+        found = self._named_definition(symbol)
+        return found and (found.alias_of or found)
+
+    def _named_definition(self, symbol: Static) -> Static | None:
         if isinstance(symbol.type, types.Function) and symbol.name in self._inputs:
             return None
         if symbol.definition is not None and (
@@ -269,6 +275,8 @@ class Linker:
             assert value is not None
             if isinstance(value, constants.Location):
                 base = value.base
+                if isinstance(base, Static) and self._is_absent(base):
+                    continue
                 start = (
                     self.address(base, node.span) if isinstance(base, Static) else self.string(base)
                 )
@@ -281,9 +289,15 @@ class Linker:
             data[offset:end] = (number % (1 << 8 * (end - offset))).to_bytes(end - offset, "little")
         target.data = bytes(data.rstrip(b"\0"))
 
+    def _is_absent(self, symbol: Static) -> bool:
+        is_supplied = symbol.name in self._inputs or symbol.name.startswith(_SECTION_BOUNDS)
+        return symbol.may_be_absent and not is_supplied and self.definition(symbol) is None
+
     def _external(self, symbol: Static, span: Span) -> ir.External:
         if symbol.name in _REFUSED:
             raise span.unsupported(_REFUSED[symbol.name])
+        if symbol.name.startswith(_SECTION_BOUNDS):
+            raise span.unsupported(f"{symbol.name}, a bound of a section,")
         if symbol.internal and symbol.name not in self._inputs:
             raise span.error(f"'{symbol.name}' is static, but is never defined")
         type_ = symbol.type
@@ -341,13 +355,18 @@ def _exports(symbols: list[Static]) -> dict[str, Static]:
         if symbol.internal or symbol.definition is None or not symbol.exported:
             continue
         earlier = exports.setdefault(symbol.name, symbol)
-        if earlier is symbol or symbol.attributes & {"weak", "common"}:
-            continue
-        if not earlier.attributes & {"weak", "common"}:
+        if earlier is not symbol and _strength(earlier) == _strength(symbol) == math.inf:
             first = earlier.span.position()
             raise symbol.span.error(f"'{symbol.name}' is defined twice, first at {first}")
-        exports[symbol.name] = symbol
+        exports[symbol.name] = max(earlier, symbol, key=_strength)
     return exports
+
+
+def _strength(symbol: Static) -> float:
+    """The linker prefers a common definition to a weak one, and the largest of common ones."""
+    if "common" in symbol.attributes:
+        return types.size_of(symbol.type)
+    return -1 if "weak" in symbol.attributes else math.inf
 
 
 def _end(entry: Entry) -> int:

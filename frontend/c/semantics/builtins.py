@@ -12,6 +12,7 @@ from functools import partial
 
 from frontend.c.semantics import (
     atomics,
+    bits,
     complexes,
     constants,
     expressions,
@@ -229,8 +230,8 @@ def _overflow(operation: str, given: Type | None, use: Use) -> Expression:
         raise use.span.error("two integers and a pointer to an integer are needed here")
     if max(type_.size, *(types.size_of(item.type) for item in operands)) > 8:
         raise use.span.unsupported("an overflow test on 128-bit integers")
-    bits = 8 * type_.size - type_.signed
-    limits = [use.number((1 << bits) - 1, SIZE), use.number(type_.signed << bits, SIZE)]
+    width = 8 * type_.size - type_.signed
+    limits = [use.number((1 << width) - 1, SIZE), use.number(type_.signed << width, SIZE)]
 
     def compute(a: Expression, b: Expression) -> Expression:
         low = use.binary(operation, *(operators.cast(x, SIZE, use.span) for x in (a, b)))
@@ -342,6 +343,8 @@ _BUILTINS: Builtins = {
     "prefetch": (1, lambda use: use.discard([use.value(0)])),
     "assume_aligned": (2, lambda use: operators.cast(use.value(0), types.VOID_POINTER, use.span)),
     "va_start": (1, _va_start),
+    "c23_va_start": (1, _va_start),
+    **bits.BUILTINS,
     "va_arg": (2, _va_arg),
     "va_copy": (2, _va_copy),
     "va_end": (1, lambda use: use.discard([use.value(0)])),

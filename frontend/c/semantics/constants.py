@@ -148,7 +148,9 @@ def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
                 condition = value(node.condition)
                 if condition is not None:
                     return value(node.then if condition else node.otherwise)
-            case tree.Name() | tree.Member() | tree.Dereference() if initializer:
+            case tree.Name() | tree.Member() | tree.Dereference() if initializer or _is_constexpr(
+                node
+            ):
                 return load(node)
         return None
 
@@ -200,9 +202,18 @@ def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
                         if entry.value not in loaded:
                             loaded[entry.value] = value(entry.value)
                         return loaded[entry.value]
+                if _is_constexpr(node) and all(e.offset != offset and not e.bits for e in entries):
+                    return _convert(0, node.type)
         return None
 
     return value(node)
+
+
+def _is_constexpr(node: Expression) -> bool:
+    while isinstance(node, tree.Member):
+        node = node.record
+    symbol = node.symbol if isinstance(node, tree.Name) else None
+    return isinstance(symbol, tree.Static) and "constexpr" in symbol.attributes
 
 
 def _moved(pointer: Value | None, distance: int) -> Value | None:

@@ -15,10 +15,12 @@ from frontend.c.semantics import (
     statements,
     tree,
     types,
+    use,
 )
 from frontend.c.semantics.scope import Flow, Scope, Symbol
 from frontend.c.semantics.tree import Static
 from frontend.c.semantics.types import Array, Type
+from frontend.c.syntax.meanings import text_of
 from frontend.c.syntax.nodes import Refused, ast, innermost
 from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.limits import PastLimit
@@ -26,7 +28,7 @@ from frontend.source import InputError
 
 _RUN_UNCALLED = ("constructor", "destructor")
 _LAST_PRIORITY = 65535
-_REDIRECTING = ("alias", "ifunc", "weakref")
+_REDIRECTING = ("ifunc", "weakref")
 _COMPILER_PREFIXES = ("__builtin_", "__atomic_", "__sync_")
 
 
@@ -73,13 +75,16 @@ def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
         declarators.check_extent(type_, span)
     else:
         type_ = _type_with_lengths(scope, node)
+    if "constexpr" in node.storage:
+        # Its value never changes, so one object serves every call of a function.
+        type_, node.storage = types.qualified(type_, True, False), ["constexpr", "static"]
     if isinstance(type_, types.Function):
         if node.init or (scope.flow and "static" in node.storage):
             raise span.error(f"the function '{node.name}' cannot be declared like this")
         _link(scope, node, type_)
     elif scope.flow is None or "extern" in node.storage:
         symbol = _link(scope, node, type_)
-        if node.init or "extern" not in node.storage:
+        if node.init or ("extern" not in node.storage and "alias" not in symbol.attributes):
             _define_object(scope, node, symbol)
     elif "static" in node.storage:
         symbol = Static(node.name, type_, span, True, alignment=declarators.alignment(scope, node))
@@ -100,6 +105,8 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
     if symbol is None:
         symbol = unit.linked[name] = Static(name, type_, span, "static" in node.storage)
         symbol.attributes |= unit.marks
+        symbol.attributes.update(["weak"] * (name in unit.weak_names))
+        symbol.name = unit.linker_names.get(name, name)
         if span.at.line.file == unit.PRELUDE:
             symbol.name = name if symbol.internal else name.removeprefix("__builtin_")
             symbol.attributes.add("synthetic")
@@ -131,12 +138,16 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
             symbol.priorities[attribute.name] = priority
         if attribute.name in _REDIRECTING:
             symbol.definition = attribute.span.unsupported(f"the attribute {attribute.name}")
-    # GNU's older inline rules give `extern` the opposite meaning to C99's.
-    is_extern, is_gnu = "extern" in node.storage, "gnu_inline" in symbol.attributes
-    if "inline" in node.funcspec:
-        symbol.exported = not is_extern if is_gnu else symbol.exported or is_extern
-    elif scope.parent is None and not is_gnu:
-        symbol.exported = True
+    if "alias" in attributes and "weakref" not in attributes:
+        unit.aliases[name] = text_of(attributes["alias"].arguments)
+    is_inline, is_extern = "inline" in node.funcspec, "extern" in node.storage
+    if isinstance(type_, types.Function) and unit.target.gnu_inline:
+        symbol.attributes.add("gnu_inline")
+    if "gnu_inline" not in symbol.attributes:
+        symbol.exported |= is_extern if is_inline else scope.parent is None
+    elif is_inline and not is_extern:
+        symbol.attributes.add("emitted")
+        symbol.exported |= symbol.definition is not None
     return symbol
 
 
@@ -171,6 +182,7 @@ def _define_object(scope: Scope, node: ast.Decl, symbol: Static) -> None:
     if symbol.definition is not None and not symbol.tentative:
         raise node.coord.error(f"'{node.name}' is defined twice")
     symbol.tentative, symbol.span = False, node.coord
+    symbol.attributes |= {"constexpr"} & {*node.storage}
     try:
         symbol.type, entries = initializers.flatten(scope, symbol.type, node.init)
         symbol.definition = initializers.constant_entries(entries)
@@ -190,11 +202,16 @@ def _define_local(scope: Scope, flow: Flow, node: ast.Decl, type_: Type) -> None
         flow.statements.append(tree.Enter(span, flow.frame))
     flow.frame.locals.append(local)
     entries = None
-    if node.init:
+    is_cleared = types.is_variable(type_) and getattr(node.init, "exprs", None) == []
+    if node.init and not is_cleared:
         local.type, entries = initializers.flatten(scope, type_, node.init)
         local.skippable = local.used
     operators.require_complete(local.type, span)
     flow.statements.append(tree.Initialize(span, local, entries))
+    if is_cleared:
+        built, array = use.Use(scope, [], span), tree.Name(type_, span, local)
+        arguments = [array, built.number(0), operators.size_in_bytes(type_, span)]
+        flow.statements.append(tree.Evaluate(span, built.call("memset", arguments)))
     if cleanup:
         flow.frame = tree.Frame(flow.frame)
         flow.statements.append(tree.Enter(span, flow.frame))
@@ -209,8 +226,12 @@ def _define_function(scope: Scope, node: ast.FuncDef) -> None:
     if not isinstance(type_, types.Function) or not isinstance(node.decl.type, ast.FuncDecl):
         raise span.error(f"'{node.decl.name}' has a body but is not a function")
     symbol = _link(scope, node.decl, type_)
-    if symbol.definition is not None and "gnu_inline" not in symbol.attributes:
+    is_gnu = "gnu_inline" in symbol.attributes
+    if symbol.definition is not None and (symbol.exported or not is_gnu):
         raise span.error(f"'{node.decl.name}' is defined twice")
+    if is_gnu:  # GNU's older inline rules give `extern` the opposite meaning to C99's
+        is_hint = "inline" in node.decl.funcspec and "extern" in node.decl.storage
+        symbol.exported = not is_hint or "emitted" in symbol.attributes
     symbol.span = span
     if span.at.line.system:
         symbol.definition = partial(_body, scope, node, type_)

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from frontend import limits
-from frontend.c.semantics import constants, expressions, layout, literals, operators, tree, types
+from frontend.c.semantics import (
+    constants,
+    enums,
+    expressions,
+    layout,
+    literals,
+    operators,
+    tree,
+    types,
+)
 from frontend.c.semantics.scope import Scope
 from frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
 from frontend.c.syntax.attributes import Attribute
@@ -112,7 +121,7 @@ def declared_type(scope: Scope, node: ast.Node, span: Span) -> Type:
         size = _power_of_two(scope, vector.expression)
         type_ = Opaque("a vector type", size, size)
     if mode := attributes.get("mode"):
-        type_ = _with_mode(type_, mode)
+        type_ = with_mode(type_, mode)
     for link in reversed(chain):
         match link:
             case ast.PtrDecl():
@@ -138,10 +147,12 @@ def check_extent(type_: Type, span: Span) -> None:
 
 
 def _qualify(type_: Type, qualifiers: list[object]) -> Type:
+    if "restrict" in qualifiers and isinstance(type_, Pointer):
+        type_ = replace(type_, restrict=True)
     return types.qualified(type_, "const" in qualifiers, "volatile" in qualifiers)
 
 
-def _with_mode(type_: Type, mode: Attribute) -> Type:
+def with_mode(type_: Type, mode: Attribute) -> Type:
     name = "".join(token.value for token in mode.arguments).strip("_")
     if isinstance(type_, Integer) and name in _MODES:
         resized = types.INTEGERS[_MODES[name], type_.signed]
@@ -178,6 +189,8 @@ def _function(scope: Scope, result: Type, node: ast.FuncDecl, span: Span) -> Typ
     if isinstance(result, (Array, types.Function)):
         raise span.error(f"a function cannot return {types.describe(result)}")
     result = types.unqualified(result)
+    if node.args is None and scope.unit.target.c23:
+        return types.Function(result, ())
     if node.args is None or isinstance(node.args.params[0], ast.ID):
         return types.Function(result, None)
     found = parameters(scope.nested(), node.args.params, span)
@@ -214,16 +227,23 @@ def _specified(scope: Scope, node: ast.Node, span: Span) -> Type:
     match node:
         case ast.IdentifierType():
             return _named(scope, node.names, span)
-        case ast.TypeOf() if isinstance(node.expr, ast.Typename):
-            return declared_type(scope, node.expr, span)
         case ast.TypeOf():
-            return expressions.check(scope, node.expr).type
+            if isinstance(node.expr, ast.Typename):
+                type_ = declared_type(scope, node.expr, span)
+            else:
+                type_ = expressions.check(scope, node.expr).type
+            return type_ if node.op == "typeof" else types.unqualified(type_)
+        case ast.BitIntType():
+            size = -(-expressions.integer_constant(scope, node.width) // 8)
+            alignment = min(1 << (size - 1).bit_length(), 8 if scope.unit.target.x86_64 else 16)
+            return Opaque("_BitInt", layout.round_up(size, alignment), alignment)
         case ast.Typename():
             return declared_type(scope, node, span)
     # All the declarators of a declaration share this node, and it defines one type.
     defined = scope.unit.defined_types
     if node not in defined:
-        defined[node] = _enum(scope, node) if isinstance(node, ast.Enum) else _record(scope, node)
+        define = enums.enum_type if isinstance(node, ast.Enum) else _record
+        defined[node] = define(scope, node)
     return defined[node]
 
 
@@ -253,7 +273,9 @@ def declare_tag(scope: Scope, node: ast.Node) -> Record:
     name, union = node.name or "", isinstance(node, ast.Union)
     type_ = scope.tags.get(name) if scope.parent else scope.unit.find_tag(name)
     if type_ is None:
-        type_ = Record(types.Tag(name, union, scope.unit.find_tag))
+        type_ = Record(
+            types.Tag(name, union, scope.unit.find_tag, structural=scope.unit.target.c23)
+        )
         if name:
             scope.tags[name] = type_
     return _of_kind(type_, node)
@@ -273,10 +295,11 @@ def _record(scope: Scope, node: ast.Node) -> Type:
         return declare_tag(scope if scope.flow else scope.unit.scope, node)
     record = declare_tag(scope, node)
     if record.tag.definition:
+        if record.tag.structural:
+            scope.unit.doubtful = True  # gcc checks that the definitions agree
+            return record
         raise node.coord.error(f"{types.describe(record)} is defined twice")
     attributes = {attribute.name for attribute in node.attributes}
-    for name in attributes & {"ms_struct", "scalar_storage_order"}:
-        raise node.coord.unsupported(f"the attribute {name}")
     members = []
     for item in node.decls:
         if isinstance(item, ast.StaticAssert):
@@ -287,6 +310,8 @@ def _record(scope: Scope, node: ast.Node) -> Type:
     if len(set(names)) < len(names):
         raise node.coord.error(f"{types.describe(record)} has two members of one name")
     end = node.coord.last
+    if "ms_struct" in attributes and any(member.width is not None for member in members):
+        end.line.source.pass_over("the attribute ms_struct", end.start)
     record.tag.transparent = "transparent_union" in attributes
     record.tag.definition = layout.lay_out(
         members,
@@ -318,35 +343,6 @@ def _member(scope: Scope, node: ast.Decl, packed: bool, span: Span) -> layout.Me
         operators.require_complete(type_, span)
     packed = packed or "packed" in attributes_of(node)
     return layout.Member(node.name or "", type_, width, packed, alignment(scope, node))
-
-
-def _enum(scope: Scope, node: ast.Enum) -> Type:
-    if node.values is None:
-        return scope.find_tag(node.name) or types.UNSIGNED
-    numbers = []
-    value = -1
-    for item in node.values.enumerators:
-        value = expressions.integer_constant(scope, item.value) if item.value else value + 1
-        if item.name in scope.names:
-            raise item.coord.error(f"'{item.name}' is declared twice")
-        fitting = (t for t in (types.INT, types.UNSIGNED, types.LONG) if t.wrap(value) == value)
-        numbers.append(tree.Number(next(fitting, types.SIZE), item.coord, value))
-        scope.names[item.name] = numbers[-1]
-    values = [int(number.value) for number in numbers]
-    low, high = min(values), max(values)
-    packed = any(attribute.name == "packed" for attribute in node.attributes)
-    for size in (1, 2, 4, 8) if packed or scope.unit.target.short_enums else (4, 8):
-        type_ = types.INTEGERS[size, low < 0]
-        if (type_.wrap(low), type_.wrap(high)) == (low, high):
-            break
-    for number in numbers:
-        if number.type is not types.INT:
-            number.type = type_
-    names = (item.name for item in node.values.enumerators)
-    type_ = replace(type_, enumerators=tuple(zip(names, values, strict=True)))
-    if node.name:
-        scope.tags[node.name] = type_
-    return type_
 
 
 def static_assert(scope: Scope, node: ast.StaticAssert) -> None:

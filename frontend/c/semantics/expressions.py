@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from frontend.c.semantics import (
     builtins,
     complexes,
@@ -77,7 +79,7 @@ def check(scope: Scope, node: ast.Node) -> Expression:
         case ast.CompoundLiteral():
             type_, lengths = _type_name(scope, node.type, span)
             type_, entries = initializers.flatten(scope, type_, node.init)
-            return _after(lengths, _literal(scope, type_, entries, span))
+            return _after(lengths, _literal(scope, type_, entries, span, node.storage))
         case StatementExpression():
             return statements.statement_expression(scope, node.block)
         case ast.GenericSelection():
@@ -94,6 +96,8 @@ def _name(scope: Scope, name: str, span: Span) -> Expression:
         case tree.Local():
             symbol.used = True
             return tree.Name(symbol.type, span, symbol)
+        case tree.Static() if symbol.may_be_absent:
+            return _through_table(symbol, span)
         case tree.Static():
             return tree.Name(symbol.type, span, symbol)
         case Number():
@@ -103,6 +107,14 @@ def _name(scope: Scope, name: str, span: Span) -> Expression:
     data = (scope.flow.body.name if scope.flow else "").encode() + b"\0"
     unit = types.qualified(literals.char_type(scope.unit.target), True, False)
     return tree.String(types.array_of(unit, len(data)), span, data)
+
+
+def _through_table(symbol: tree.Static, span: Span) -> Expression:
+    """As in a global offset table, the linker leaves the pointer null if nothing defines it."""
+    address = operators.address_of(tree.Name(symbol.type, span, symbol), span)
+    type_ = types.qualified(address.type, True, False)
+    slot = tree.Static(f"&{symbol.name}", type_, span, True, [tree.Entry(0, address)])
+    return tree.Dereference(symbol.type, span, tree.Name(type_, span, slot))
 
 
 def _type_name(scope: Scope, node: ast.Typename, span: Span) -> tuple[Type, list[Expression]]:
@@ -166,10 +178,14 @@ def _cast(scope: Scope, node: ast.Cast, span: Span) -> Expression:
     return _after(lengths, operators.cast(operand, type_, span))
 
 
-def _literal(scope: Scope, type_: Type, entries: list[tree.Entry], span: Span) -> Expression:
-    if scope.flow is None:
+def _literal(
+    scope: Scope, type_: Type, entries: list[tree.Entry], span: Span, storage: Sequence[str] = ()
+) -> Expression:
+    if scope.flow is None or "static" in storage or "constexpr" in storage:
+        type_ = types.qualified(type_, "constexpr" in storage, False)
         data = initializers.constant_entries(entries)
-        return tree.Name(type_, span, tree.Static(span.text, type_, span, True, data))
+        symbol = tree.Static(span.text, type_, span, True, data, attributes=set(storage))
+        return tree.Name(type_, span, symbol)
     local = tree.Local(span.text, type_, span, hidden=True, address_taken=True)
     scope.flow.frame.locals.append(local)
     return tree.Literal(type_, span, tree.Initialize(span, local, entries))

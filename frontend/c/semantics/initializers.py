@@ -119,7 +119,7 @@ def _fills(type_: Type, value: Expression) -> bool:
         case Array(element=types.Integer(size=size)), Array(element=unit):
             return isinstance(value, tree.String) and types.size_of(unit) == size
         case Record(tag=wanted), Record(tag=given):
-            return wanted is given
+            return wanted.matches(given)
     return False
 
 

@@ -22,6 +22,11 @@ _RANKS = (
     (types.LONG, types.SIZE),
     (types.LONG_LONG, types.UNSIGNED_LONG_LONG),
 )
+_PREDEFINED = {
+    "false": (types.BOOL, 0),
+    "true": (types.BOOL, 1),
+    "nullptr": (types.NULL_POINTER, 0),
+}
 _BEYOND_ANY_EXPONENT = 20_000
 
 
@@ -36,7 +41,12 @@ def long_double(target: Target) -> Float:
 def number(spelling: str, span: Span, target: Target) -> tree.Expression:
     if len(spelling) > limits.NUMERAL.most:
         raise span.past(limits.NUMERAL)
-    text = spelling.lower()
+    if spelling in _PREDEFINED:
+        type_, value = _PREDEFINED[spelling]
+        return tree.Number(type_, span, value)
+    text = spelling.lower().replace("'", "")
+    if text.endswith(("wb", "wbu")):
+        raise span.unsupported("_BitInt")
     if imaginary := re.fullmatch(r"(.*)[ij](f?|l)", text):
         part = number(imaginary[1] + imaginary[2], span, target)
         if not isinstance(part.type, Float):
@@ -59,8 +69,8 @@ def number(spelling: str, span: Span, target: Target) -> tree.Expression:
         raise span.unsupported(f"the suffix of {spelling}")
     radix, base = (16, 2) if hexadecimal else (10, 10)
     power = max(-_BEYOND_ANY_EXPONENT, min(int(exponent or 0), _BEYOND_ANY_EXPONENT))
-    value = Fraction(int(whole + fraction, radix), radix ** len(fraction)) * Fraction(base) ** power
-    return tree.Number(suffixes[suffix], span, floats.rounded(value, suffixes[suffix].digits))
+    exact = Fraction(int(whole + fraction, radix), radix ** len(fraction)) * Fraction(base) ** power
+    return tree.Number(suffixes[suffix], span, floats.rounded(exact, suffixes[suffix].digits))
 
 
 def _integer(digits: str, suffix: str, span: Span) -> tree.Number:
@@ -77,7 +87,7 @@ def _integer(digits: str, suffix: str, span: Span) -> tree.Number:
 
 def character(spelling: str, span: Span, target: Target) -> tree.Number:
     prefix, _, body = spelling[:-1].partition("'")
-    unit = _unit(prefix, target)
+    unit = types.UNSIGNED_CHAR if prefix == "u8" else _unit(prefix, target)
     data = _encode(body, unit.size, span)
     if prefix:
         return tree.Number(unit, span, unit.wrap(int.from_bytes(data[-unit.size :], "little")))
@@ -95,6 +105,8 @@ def string(parts: list[str], span: Span, target: Target) -> tree.String:
 def _unit(prefix: str, target: Target) -> Integer:
     wide = types.INT if target.wchar_signed else types.UNSIGNED
     units = {"L": wide, "u": types.UNSIGNED_SHORT, "U": types.UNSIGNED}
+    if prefix == "u8" and target.c23:
+        return types.UNSIGNED_CHAR
     return units.get(prefix) or char_type(target)
 
 

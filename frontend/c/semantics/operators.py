@@ -126,7 +126,7 @@ def convert(node: Expression, type_: Type, *, written: bool = False) -> Expressi
     node = rvalue(node)
     if node.type is type_ or types.compatible(node.type, type_):
         return node
-    if isinstance(type_, Record) and isinstance(node.type, Record) and type_.tag is node.type.tag:
+    if isinstance(type_, Record) and types.compatible(*map(types.unqualified, (node.type, type_))):
         return node
     return cast(node, type_, node.span, implicit=written)
 
@@ -298,6 +298,8 @@ def conditional(
 
 
 def _is_null(node: Expression) -> bool:
+    if isinstance(node.type, types.NullPointer):
+        return True
     is_zero = isinstance(node, Number) and node.value == 0
     return is_zero and types.compatible(node.type, types.VOID_POINTER)
 

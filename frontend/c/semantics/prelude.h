@@ -124,6 +124,64 @@ static inline unsigned __int128 __builtin_bswap128(unsigned __int128 x) {
     return (unsigned __int128)__builtin_bswap64(x) << 64 | __builtin_bswap64(x >> 64);
 }
 
+/* These serve bits.py. A zero has 64 leading and 64 trailing zeros in the functions above. */
+
+static inline unsigned long __builtin_of_width_bit_width(unsigned long x, int n) {
+    return 64 - __builtin_clzl(x);
+}
+
+static inline unsigned long __builtin_of_width_count_ones(unsigned long x, int n) {
+    return __builtin_popcountl(x);
+}
+
+static inline unsigned long __builtin_of_width_count_zeros(unsigned long x, int n) {
+    return n - __builtin_popcountl(x);
+}
+
+static inline unsigned long __builtin_of_width_leading_zeros(unsigned long x, int n) {
+    return __builtin_clzl(x) - 64 + n;
+}
+
+static inline unsigned long __builtin_of_width_leading_ones(unsigned long x, int n) {
+    return __builtin_clzl(~(x << (64 - n)));
+}
+
+static inline unsigned long __builtin_of_width_trailing_ones(unsigned long x, int n) {
+    return __builtin_ctzl(~x);
+}
+
+static inline unsigned long __builtin_of_width_trailing_zeros(unsigned long x, int n) {
+    return __builtin_ctzl(x | ~(-1ul >> (64 - n)));
+}
+
+static inline unsigned long __builtin_of_width_first_leading_one(unsigned long x, int n) {
+    return (__builtin_of_width_leading_zeros(x, n) + 1) * (x != 0);
+}
+
+static inline unsigned long __builtin_of_width_first_trailing_one(unsigned long x, int n) {
+    return (__builtin_ctzl(x) + 1) * (x != 0);
+}
+
+static inline unsigned long __builtin_of_width_first_leading_zero(unsigned long x, int n) {
+    return __builtin_of_width_first_leading_one(x ^ -1ul >> (64 - n), n);
+}
+
+static inline unsigned long __builtin_of_width_first_trailing_zero(unsigned long x, int n) {
+    return __builtin_of_width_first_trailing_one(x ^ -1ul >> (64 - n), n);
+}
+
+static inline unsigned long __builtin_of_width_has_single_bit(unsigned long x, int n) {
+    return (x ^ (x - 1)) > x - 1;
+}
+
+static inline unsigned long __builtin_of_width_bit_floor(unsigned long x, int n) {
+    return (unsigned long)(x != 0) << ((63 - __builtin_clzl(x)) & 63);
+}
+
+static inline unsigned long __builtin_of_width_bit_ceil(unsigned long x, int n) {
+    return 2 * __builtin_of_width_bit_floor(x - (x != 0), n) | (x <= 1);
+}
+
 /* The rest serves builtins.py. */
 
 static inline int __builtin_sign_of(double x) {

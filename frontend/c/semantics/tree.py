@@ -10,6 +10,7 @@ from frontend.c.semantics.floats import Real
 from frontend.c.semantics.types import Field, Type, is_scalar
 from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.source import InputError
+from frontend.toolchain import is_in_libc
 
 
 @dataclass(eq=False, repr=False)
@@ -42,7 +43,8 @@ class Static:
     `name` is its name to the linker. `definition` is an error where the unit defines it in a way
     that is not supported, and a callable where the work is put off until it is needed. `exported`
     is false for an inline definition, which other units cannot link to. `priorities` has its turn
-    as a `constructor` and as a `destructor`, if it is one.
+    as a `constructor` and as a `destructor`, if it is one. `alias_of` is the definition that it is
+    another name for.
     """
 
     name: str
@@ -57,6 +59,13 @@ class Static:
     tentative: bool = False
     implicit: bool = False
     address_taken: bool = False
+    alias_of: Static | None = None
+
+    @property
+    def may_be_absent(self) -> bool:
+        """A weak reference has the address 0 if no other unit defines it."""
+        is_reference = self.definition is None and not self.internal
+        return is_reference and "weak" in self.attributes and not is_in_libc(self.name)
 
 
 @dataclass(eq=False, repr=False)

@@ -78,6 +78,12 @@ class Pointer(Type):
 
     target: Type
     count: int | None = None
+    restrict: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class NullPointer(Pointer):
+    """The type of `nullptr`."""
 
 
 @dataclass(eq=False, repr=False)
@@ -136,7 +142,8 @@ class Layout:
 class Tag:
     """The identity of a struct or union. `search` looks for its definition in system headers.
 
-    A complex type is a struct with a `part` type, and the members `real` and `imag`.
+    A complex type is a struct with a `part` type, and the members `real` and `imag`. `structural`
+    is C23's rule, by which two definitions with the same name and members are one type.
     """
 
     name: str
@@ -145,6 +152,16 @@ class Tag:
     definition: Layout | None = None
     transparent: bool = False
     part: Float | None = None
+    structural: bool = False
+
+    def matches(self, other: Tag) -> bool:
+        return self is other or (self.structural and self._outline() == other._outline())
+
+    def _outline(self) -> object:
+        if not self.name or not self.definition:
+            return self
+        fields = [(f.name, describe(f.type), f.offset, f.width) for f in self.definition.fields]
+        return self.name, self.union, self.definition.size, fields
 
 
 @dataclass(eq=False, repr=False)
@@ -172,6 +189,7 @@ UNSIGNED_LONG_LONG = Integer("unsigned long long", 8, False)
 FLOAT = Float("float", 4, 24)
 DOUBLE = Float("double", 8, 53)
 VOID_POINTER = Pointer(VOID)
+NULL_POINTER = NullPointer(VOID)
 INT128 = Integer("__int128", 16, True)
 UNSIGNED_INT128 = Integer("unsigned __int128", 16, False)
 
@@ -310,11 +328,11 @@ def compatible(left: Type, right: Type) -> bool:
         case (Integer(), Integer()) | (Float(), Float()) | (Opaque(), Opaque()):
             return describe(left) == describe(right)
         case Pointer(target=first), Pointer(target=second):
-            return compatible(first, second)
+            return type(left) is type(right) and compatible(first, second)
         case Array(element=first, count=m), Array(element=second, count=n):
             return compatible(first, second) and (m == n or None in (m, n))
         case Record(tag=first_tag), Record(tag=second_tag):
-            return first_tag is second_tag
+            return first_tag.matches(second_tag)
         case Function() as f, Function() as g:
             if f.parameters is None or g.parameters is None:
                 return compatible(f.result, g.result)

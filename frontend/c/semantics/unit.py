@@ -10,11 +10,12 @@ from pathlib import Path
 from frontend.c.semantics import declarations, operators, tree, types
 from frontend.c.semantics.scope import Scope, Symbol
 from frontend.c.semantics.types import Type
-from frontend.c.syntax import headers
+from frontend.c.syntax import directives, headers, meanings
 from frontend.c.syntax.nodes import ast
 from frontend.c.syntax.parser import Parser
 from frontend.c.syntax.preprocess import Target
 from frontend.c.syntax.tokens import Source
+from frontend.source import InputError
 
 _X86_64_VA_LIST = """
 typedef struct __va_list_tag {
@@ -41,7 +42,11 @@ class Unit:
         self.linked: dict[str, tree.Static] = {}
         self.defined_types: dict[ast.Node, Type] = {}
         self.doubtful = False
-        self._source = Source(path, _prelude(target.x86_64) + text)
+        self._source = Source(path, _prelude(target.x86_64) + text, target)
+        self.weak_names = directives.weak_names(text)
+        self.linker_names = directives.linker_names(text)
+        self.aliases = {name: other for name, other in self.weak_names.items() if other}
+        meanings.review_pragmas(self._source)
         # Only the header text before this offset is visible.
         self._horizon = 0
         self._parsed: set[headers.Chunk] = set()
@@ -52,7 +57,14 @@ class Unit:
             for node in parser.declaration():
                 declarations.declare(self.scope, node)
         self._horizon = len(self._source.text)
+        self.find(headers.ACTIVE)
         self._complete_tentative_definitions()
+        self._resolve_aliases()
+
+    @property
+    def gaps(self) -> list[str]:
+        """More may come until the program is linked, since headers are read on demand."""
+        return list(self._source.gaps)
 
     def find(self, name: str) -> Symbol | None:
         chunks = self._index.names[name]
@@ -91,6 +103,28 @@ class Unit:
                 if isinstance(symbol.type, types.Array) and symbol.type.count is None:
                     symbol.type = types.array_of(symbol.type.element, 1)
                 operators.require_complete(symbol.type, symbol.span)
+            is_common = self.target.common or "common" in symbol.attributes
+            symbol.attributes.discard("common")
+            if symbol.tentative and is_common and not symbol.attributes & {"nocommon", "weak"}:
+                symbol.attributes.add("common")
+
+    def _resolve_aliases(self) -> None:
+        by_linker_name = {symbol.name: name for name, symbol in self.linked.items()}
+        for name, other in self.aliases.items():
+            for _ in self.aliases:
+                other = self.aliases.get(other, other)
+            original = self.linked.get(by_linker_name.get(other, other))
+            if original is None or original.definition is None:
+                raise InputError(f"{self._source.path}: '{name}' is an alias of nothing")
+            symbol = self.linked.setdefault(
+                name, tree.Static(name, original.type, original.span, False, attributes={"weak"})
+            )
+            symbol.definition, symbol.alias_of, symbol.exported = (
+                original.definition,
+                original,
+                True,
+            )
+            original.address_taken |= symbol.address_taken
 
 
 @cache

@@ -39,7 +39,7 @@ def lift(tokens: list[Token]) -> tuple[list[Token], dict[int, list[Attribute]]]:
             index = end
         elif token.type == "LBRACKET" and [t.value for t in tokens[index + 1 : index + 2]] == ["["]:
             end = _closing(tokens, index)
-            attributes.setdefault(len(rest), []).extend(_read(tokens[index + 2 : end - 1]))
+            attributes.setdefault(len(rest), []).extend(_bracketed(tokens[index + 2 : end - 1]))
             index = end
         elif token.type != "__EXTENSION__":
             rest.append(token)
@@ -66,7 +66,21 @@ def _read(tokens: list[Token]) -> list[Attribute]:
             end = _closing(tokens, index)
             attributes[-1].arguments = tokens[index + 1 : end]
             index = end
-        elif token.type not in ("COMMA", "COLON"):
+        elif token.type == "COLON" and attributes:
+            attributes[-1].name += ":"
+        elif attributes and attributes[-1].name.endswith(":"):
+            attributes[-1].name += token.value.strip("_")
+        elif token.type != "COMMA":
             attributes.append(Attribute(token.value.strip("_"), [], span_of(token)))
         index += 1
     return attributes
+
+
+def _bracketed(tokens: list[Token]) -> list[Attribute]:
+    """gcc ignores other compilers' attributes, and of the standard's only one has an effect."""
+    kept = []
+    for attribute in _read(tokens):
+        if attribute.name.startswith("gnu::") or attribute.name.lower() == "noreturn":
+            attribute.name = attribute.name.removeprefix("gnu::").lower()
+            kept.append(attribute)
+    return kept

@@ -21,13 +21,21 @@ _FILE_CHANGE = re.compile(r'\n# \d+ ".*" [12]( 3)?')
 _BOUNDARY = re.compile(rf";|\{{|\}}|{_QUOTED}")
 _NOISE = re.compile(rf"\n#.*|{_QUOTED}")
 _ATTRIBUTE = re.compile(r"__attribute__ ?\(\((?:[^()]|\([^()]*\))*\)\)")
-_TAG = re.compile(r"(\w+)\s*\{")
+_TAG = re.compile(r"(\w+)\s*(?::[\w\s]*)?\{")
+_ACTIVE = re.compile(
+    r"__attribute__ ?\(\([^;{]*\b_*((con|de)structor|section|alias)_*\b|gnu::(con|de)structor"
+    r"|\A(?![^{=]*(inline|\b(static|typedef|enum)\b))[^{=]*(\)\s*\{|=)"
+)
+_DATA = re.compile(r"=|\b(struct|union|enum)\s*__attribute")
 _ENUMERATORS = re.compile(r"enum\b[^{};]*\{([^{}]*)\}")
 _BRACES = re.compile(r"\{[^{}]*\}")
 _PARAMETERS = re.compile(r"\((?!\s*\*|\s*\w+\s*\)\s*[(\[])[^()]*\)")
 _GROUP = re.compile(r"\(([^()]*)\)")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
 _WORTH_KEEPING = 2000
+
+ACTIVE = "<active>"
+"""The name for chunks that count even if the file uses none of their names, as constructors do."""
 
 Chunk = tuple[int, int]
 """The start and the end of one or more whole declarations."""
@@ -72,6 +80,11 @@ def split(source: Source) -> tuple[list[Token], Index]:
     return tokens, index
 
 
+def own_text(source: Source) -> str:
+    text = source.text
+    return "".join(text[start:end] for start, end, system in _regions(text) if not system)
+
+
 def _regions(text: str) -> Iterator[tuple[int, int, bool]]:
     start, system = 0, True
     for found in _FILE_CHANGE.finditer(text):
@@ -112,7 +125,8 @@ def _chunks(text: str) -> Iterator[Chunk]:
         if mark == "{":
             if not depth:
                 head = text[start : found.start()]
-                is_function = "inline" in head and head.rstrip().endswith(")")
+                head = _NOISE.sub("", head).rstrip()
+                is_function = head.endswith(")") and ("inline" in head or not _DATA.search(head))
             depth += 1
         elif mark == "}":
             depth -= 1
@@ -125,6 +139,7 @@ def _chunks(text: str) -> Iterator[Chunk]:
 @lru_cache(maxsize=1 << 14)
 def _declared(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """A superset of the names that `text` declares, and of the tags that it defines."""
+    active = [ACTIVE] * bool(_ACTIVE.search(_NOISE.sub(" ", text)))
     text = _NOISE.sub(" ", _ATTRIBUTE.sub(" ", text))
     tags: list[str] = []
     enumerators = ""
@@ -140,4 +155,5 @@ def _declared(text: str) -> tuple[frozenset[str], frozenset[str]]:
             text, changes = _GROUP.subn(r" \1 ", text)
         if not changes:
             break
-    return frozenset(_NAME.findall(f"{text} {enumerators}")) - RESERVED, frozenset(tags)
+    names = frozenset(_NAME.findall(f"{text} {enumerators}") + active)
+    return names - RESERVED, frozenset(tags)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NoReturn
 
 from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[import-untyped]
@@ -17,6 +18,7 @@ from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[impor
 from frontend import limits
 from frontend.c.syntax import nesting
 from frontend.c.syntax.attributes import Attribute, lift
+from frontend.c.syntax.meanings import review_attributes
 from frontend.c.syntax.nodes import (
     Barrier,
     ComputedGoto,
@@ -40,9 +42,10 @@ class Parser(CParser):  # type: ignore[misc]
     """`is_typedef` answers for the names that the tokens do not declare themselves."""
 
     def __init__(self, tokens: list[Token], is_typedef: Callable[[str], bool]) -> None:
-        super().__init__()
+        super().__init__(dialect="c23")  # the tokens decide which words are keywords
         nesting.check_brackets(tokens)
         self._stream, self._attributes = lift(tokens)
+        review_attributes(chain.from_iterable(self._attributes.values()))
         self._index = 0
         self._typedef_checked_token: Token | None = None
         self._is_typedef = is_typedef
@@ -162,7 +165,7 @@ class Parser(CParser):  # type: ignore[misc]
         return super()._parse_struct_declaration_list()
 
     def _build_declarations(self, spec: Any, decls: Any, typedef_namespace: bool = False) -> Any:
-        if len(set(spec["storage"]) - {"_Thread_local"}) > 1:
+        if len(set(spec["storage"]) - {"_Thread_local", "constexpr"}) > 1:
             self._parse_error("more than one storage class", None)
         if decls[0]["decl"] is None:
             return []  # `int;` declares nothing
@@ -175,8 +178,12 @@ class Parser(CParser):  # type: ignore[misc]
         )
         if spec is not None:
             spec["qual"] += self._claim("specifiers", start, self._index)
+            infers = "auto" in spec["storage"] and self._stream[start].line.source.c23
+            if infers:
+                spec["storage"].remove("auto")
             if not saw_type:
-                spec["type"].append(ast.IdentifierType(["int"], coord))
+                name = "__auto_type" if infers else "int"
+                spec["type"].append(ast.IdentifierType([name], coord))
         return spec, True, coord
 
     def _parse_struct_or_union_specifier(self) -> ast.Node:
@@ -188,6 +195,9 @@ class Parser(CParser):  # type: ignore[misc]
         start = self._index
         node = super()._parse_enum_specifier()
         return self._finish_tagged(node, start, defined=node.values is not None)
+
+    def _is_inferred_auto(self, spec: Any) -> bool:
+        return False  # it has become __auto_type
 
     def _finish_tagged(self, node: ast.Node, start: int, *, defined: bool) -> ast.Node:
         node.coord = self._span(start)
@@ -394,11 +404,14 @@ class Parser(CParser):  # type: ignore[misc]
         if self._peek_type() != "LPAREN" or not self._starts_declaration(self._peek(2)):
             return None
         self._advance()
+        storage = []
+        while self._peek_type() in ("STATIC", "CONSTEXPR", "REGISTER", "_THREAD_LOCAL"):
+            storage.append(self._advance().value)
         name = self._parse_type_name()
         self._expect("RPAREN")
         if self._peek_type() != "LBRACE":
             return name
-        literal = ast.CompoundLiteral(name, self._parse_initializer(), [], self._span(start))
+        literal = ast.CompoundLiteral(name, self._parse_initializer(), storage, self._span(start))
         return self._parse_suffixes(literal, start)
 
     def _parse_suffixes(self, node: ast.Node, start: int) -> ast.Node:

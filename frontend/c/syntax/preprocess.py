@@ -12,11 +12,12 @@ from frontend import limits
 from frontend.cache import Entry, toolchain
 from frontend.compiler import run_compiler
 from frontend.source import InputError, Position
-from frontend.toolchain import compiler
+from frontend.toolchain import compiler, macros_in
 
 _DIAGNOSTIC = re.compile(
     r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal |internal compiler )?error: (.*)$", re.MULTILINE
 )
+_ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1( 3)?')
 _DATA_MODEL = {
     "__CHAR_BIT__": "8",
     "__SIZEOF_SHORT__": "2",
@@ -40,14 +41,47 @@ class Target:
     long_double_digits: int
     signed_wraps: bool = False
     short_enums: bool = False
+    common: bool = False
+    """Tentative definitions in several files are one object."""
+    gnu_inline: bool = False
+    gnu_keywords: bool = True
+    standard: int = 201710
+    """The value of `__STDC_VERSION__`, or 0 for C89."""
+    gcc: int = 12
+
+    @property
+    def c23(self) -> bool:
+        """gcc 13 is the first whose C23 has the new keywords and the new meaning of `f()`."""
+        return self.standard > 201710 and self.gcc >= 13
 
 
-def read_target() -> Target:
+def predefined(flags: Sequence[str] = ()) -> dict[str, str]:
+    """gcc's own macros under `flags`, which name no file. Raises InputError if it refuses them."""
+
     def ask() -> bytes:
-        return _succeed(_gcc(["-E", "-dM"], os.devnull), os.devnull).encode("latin-1")
+        return _succeed(_gcc(["-E", "-dM", "-w", *flags], os.devnull), os.devnull).encode("latin-1")
 
-    listing = Entry("macros", toolchain()).get(ask).decode("latin-1")
-    return target_of(dict(re.findall(r"^#define (\w+) (.*)$", listing, re.MULTILINE)))
+    return macros_in(Entry("macros", toolchain(), *flags).get(ask))
+
+
+def language_flags(flags: Sequence[str]) -> list[str]:
+    """No value of a flag begins with a dash: see `as_argument`."""
+    return [flag for flag in flags if flag.startswith(("-std=", "-ansi", "-f"))]
+
+
+def read_target(flags: Sequence[str] = ()) -> Target:
+    def chosen(name: str, default: bool) -> bool:
+        given = [flag for flag in flags if flag in (f"-f{name}", f"-fno-{name}")]
+        return given[-1] == f"-f{name}" if given else default
+
+    target = target_of(predefined(language_flags(flags)))
+    return replace(
+        target,
+        signed_wraps=chosen("wrapv", False),
+        short_enums=chosen("short-enums", False),
+        common=chosen("common", target.gcc < 10),
+        gnu_keywords=chosen("asm", target.gnu_keywords),
+    )
 
 
 def target_of(macros: dict[str, str]) -> Target:
@@ -65,18 +99,10 @@ def target_of(macros: dict[str, str]) -> Target:
         char_signed="__CHAR_UNSIGNED__" not in macros,
         wchar_signed="unsigned" not in macros["__WCHAR_TYPE__"],
         long_double_digits=digits,
-    )
-
-
-def under_flags(target: Target, flags: Sequence[str]) -> Target:
-    def chosen(on: str, off: str, default: bool) -> bool:
-        return next((flag == on for flag in reversed(flags) if flag in (on, off)), default)
-
-    return replace(
-        target,
-        char_signed=chosen("-fsigned-char", "-funsigned-char", target.char_signed),
-        signed_wraps=chosen("-fwrapv", "-fno-wrapv", target.signed_wraps),
-        short_enums=chosen("-fshort-enums", "-fno-short-enums", target.short_enums),
+        gnu_inline="__GNUC_GNU_INLINE__" in macros,
+        gnu_keywords="__STRICT_ANSI__" not in macros,
+        standard=int(macros.get("__STDC_VERSION__", "0").rstrip("L")),
+        gcc=int(macros.get("__GNUC__", "0")),
     )
 
 
@@ -98,6 +124,12 @@ def preprocess(path: str, flags: Sequence[str]) -> str:
     """The output of `gcc -E`, with one character for each byte."""
     limits.check_file(path, limits.SOURCE)
     return _succeed(_compile("-E", path, flags), path)
+
+
+def entered(text: str) -> dict[str, bool]:
+    """The headers in the output of `gcc -E`, and whether each is a system header."""
+    found = _ENTERED.findall(text)
+    return {os.fsdecode(name.encode("latin-1")): bool(system) for name, system in found}
 
 
 def first_error(path: str, flags: Sequence[str]) -> InputError | None:
@@ -136,4 +168,6 @@ def _diagnosis(run: subprocess.CompletedProcess[bytes], path: str) -> InputError
     if not line:
         return InputError(f"{path}: {message}")
     file = path if file == "\0" else file
+    if b"\0" in limits.read_source(file)[:4]:
+        return InputError(f"{file}: gcc cannot read UTF-16 or UTF-32; save the file as UTF-8")
     return InputError(message, Position(file, int(line), int(column or 1)))

@@ -9,14 +9,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from frontend import limits
-from frontend.c.syntax import columns
-from frontend.c.syntax.preprocess import as_argument
+from frontend.c.syntax import columns, directives
+from frontend.c.syntax.preprocess import Target, as_argument
 from frontend.source import InputError, Position
 
 _TOKEN = re.compile(rf"\n(?:#.*)?|{columns.WORD}", re.ASCII)
 _MARKER = re.compile(r'\n# (\d+) "(.*)"')
 _DIRECTIVE = re.compile(r"\n#.*")
-_PACK = re.compile(r"\n#pragma pack\s*\((.*)\)")
 _LONGEST_QUOTE = 60
 
 _PUNCTUATION = """
@@ -32,6 +31,7 @@ _KEYWORDS = """
     inline int long register restrict return short signed sizeof static struct switch typedef union
     unsigned void volatile while asm typeof _Bool _Complex _Generic _Noreturn _Thread_local
     _Static_assert _Atomic _Alignof _Alignas __int128 __attribute__ __extension__ __label__
+    _BitInt
 """
 _GNU_TYPES = """
     _Float16 _Float32 _Float64 _Float128 _Float32x _Float64x __float80 __float128 __fp16 __bf16
@@ -45,14 +45,26 @@ _SPELLINGS = {
     "__alignof": "_Alignof",
     "__alignof__": "_Alignof",
     "__attribute": "__attribute__",
+    "__complex": "_Complex",
     "__complex__": "_Complex",
     "__thread": "_Thread_local",
+    "__typeof_unqual": "__typeof_unqual__",
 }
+_C23_SPELLINGS = {
+    "alignas": "_Alignas",
+    "alignof": "_Alignof",
+    "bool": "_Bool",
+    "static_assert": "_Static_assert",
+    "thread_local": "_Thread_local",
+    "typeof_unqual": "__typeof_unqual__",
+}
+_C23_KINDS = {"constexpr": "CONSTEXPR", **dict.fromkeys(("true", "false", "nullptr"), "NULLPTR")}
 _KINDS = (
     dict(re.findall(r"(\S+) (\S+)", _PUNCTUATION))
     | {word: word.upper() for word in _KEYWORDS.split()}
     | dict.fromkeys(_GNU_TYPES.split(), "INT")
     | {"__builtin_offsetof": "OFFSETOF", "__real__": "PLUS", "__imag__": "PLUS"}
+    | {"__typeof_unqual__": "TYPEOF_UNQUAL"}
 )
 RESERVED = frozenset(_KINDS) | frozenset(_SPELLINGS)
 
@@ -66,16 +78,30 @@ class UnsupportedError(InputError):
 
 
 class Source:
-    """The preprocessed text of one translation unit."""
+    """The preprocessed text of one translation unit.
 
-    def __init__(self, path: str, text: str) -> None:
+    `gaps` says what in it may change the program's meaning, and is passed over.
+    """
+
+    def __init__(self, path: str, text: str, target: Target) -> None:
+        text = directives.with_embedded(text, path)
         most = limits.TOKENS.most
         if len(text) > most and next(islice(_TOKEN.finditer(text), most, None), None):
             raise limits.TOKENS.refusal(path)
         self.path = path
         self.text = text
         self._written: dict[str, dict[int, columns.Written]] = {}
-        self._packing = _read_packing(text)
+        self._packing = directives.packing(text)
+        self.gaps: dict[str, None] = {}
+        self.c23 = target.c23
+        self._spellings = _SPELLINGS | (_C23_SPELLINGS if target.c23 else {})
+        self._kinds = _KINDS | (_C23_KINDS if target.c23 else {})
+        # merger's own text, whose name is in angle brackets, is always GNU C.
+        self._plain_names = set() if path.startswith("<") else _not_keywords(target)
+
+    def pass_over(self, what: str, offset: int) -> None:
+        file, number = self._line_at(offset)
+        self.gaps[f"{file}:{number}: {what} is not supported, so the check ignores it"] = None
 
     def packing(self, offset: int) -> int:
         """The limit that `#pragma pack` puts on alignment at `offset`, or 0."""
@@ -86,12 +112,16 @@ class Source:
             self._written[file] = columns.read_lines(file)
         return self._written[file].get(line, [])
 
-    def tokens(self, start: int, end: int, *, system: bool) -> list[Token]:
+    def _line_at(self, offset: int) -> tuple[str, int]:
         text = self.text
-        marker = _MARKER.match(text, text.rfind("\n# ", 0, start + 3))
+        marker = _MARKER.match(text, text.rfind("\n# ", 0, offset + 3))
         assert marker, "the text begins with a line marker"
-        file = self._file(marker[2])
-        number = int(marker[1]) - 1 + text.count("\n", marker.end(), start)
+        return self._file(marker[2]), int(marker[1]) - 1 + text.count("\n", marker.end(), offset)
+
+    def tokens(self, start: int, end: int, *, system: bool) -> list[Token]:
+        text, spellings, kinds = self.text, self._spellings, self._kinds
+        plain_names = () if system else self._plain_names
+        file, number = self._line_at(start)
         line = Line(self, file, number, system)
         tokens = []
         for found in _TOKEN.finditer(text, start, end):
@@ -103,8 +133,8 @@ class Source:
                 continue
             if line.number != number or line.file != file:
                 line = Line(self, file, number, system)
-            value = _SPELLINGS.get(word, word)
-            kind = _KINDS.get(value) or _kind(value)
+            value = spellings.get(word, word)
+            kind = "ID" if word in plain_names else kinds.get(value) or _kind(value)
             if kind == "ID" and "\\" in value:
                 value = re.sub(r"\\[uU]([0-9a-fA-F]{8}|[0-9a-fA-F]{4})", _universal, value)
             tokens.append(Token(kind, value, found.start(), found.end(), line, len(line.words)))
@@ -118,6 +148,13 @@ class Source:
         return self.path if file == as_argument(self.path) else file
 
 
+def _not_keywords(target: Target) -> set[str]:
+    names = set() if target.standard >= 199901 else {"restrict"}
+    if not target.gnu_keywords:
+        names |= {"asm", *["typeof"] * (not target.c23), *["inline"] * (target.standard < 199901)}
+    return names
+
+
 def _universal(found: re.Match[str]) -> str:
     return chr(int(found[1], 16))
 
@@ -128,27 +165,6 @@ def _kind(word: str) -> str:
     if word[0] in "0123456789.":
         return "INT_CONST_DEC"
     return "ID" if word[0].isalpha() or word[0] in "_$" or word[:2] in ("\\u", "\\U") else "STRAY"
-
-
-def _read_packing(text: str) -> list[tuple[int, int]]:
-    changes = []
-    limit = 0
-    saved: list[tuple[list[str], int]] = []
-    for found in _PACK.finditer(text):
-        words = re.findall(r"\w+", found[1])
-        numbers = [int(word) for word in words if word in ("0", "1", "2", "4", "8", "16")]
-        names = [word for word in words[1:] if word.isidentifier()]
-        if words[:1] == ["push"]:
-            saved.append((names, limit))
-        elif words[:1] == ["pop"] and saved:
-            named = [index for index, (label, _) in enumerate(saved) if names and label == names]
-            index = named[-1] if named else -1
-            limit = saved[index][1]
-            del saved[index:]
-        if numbers or not words:
-            limit = numbers[0] if numbers else 0
-        changes.append((found.start(), limit))
-    return changes
 
 
 @dataclass(eq=False, repr=False, slots=True)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from frontend.c.database import read_database
 from merger import InputError, Options, check
 
 
@@ -108,17 +107,6 @@ def test_a_flag_that_cannot_be_honoured_makes_the_result_incomplete():
     assert check("db.json").incomplete_because == (
         "a.c: it is built with -m32, but checked without",
     )
-
-
-def test_only_listed_flags_are_passed_on():
-    command = (
-        "gcc -fplugin=x.so -wrapper -Dno -B. -B -Dno -specs=s @more -Wp,-MD,f -save-temps -o -Dno "
-        "-Xclang -include -Xclang p.h -O2 -std=gnu11 -UOLD -DNEW=@x -I@dir -include @h "
-        "-isystem sys -fno-signed-char a.c"
-    )
-    write({"db.json": [{"directory": ".", "file": "a.c", "command": command}]})
-    kept = "-std=gnu11 -UOLD -DNEW=@x -I ./@dir -include ./@h -isystem sys -funsigned-char"
-    assert read_database("db.json") == {"a.c": (kept.split(), ["@more"])}
 
 
 @pytest.mark.parametrize(

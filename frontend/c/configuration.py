@@ -1,0 +1,76 @@
+"""Decides the flags under which one file is checked, and what then differs from its build.
+
+Flags such as -O2 and -mavx2 cannot be passed on as they are: optimised code hides faults from the
+sanitizers, and this processor may lack the instructions. A program sees them only through their
+macros, so they count where its own text names one of those.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from frontend import limits
+from frontend.c.flags import SYSTEM_FOLDERS, Flags, left_out
+from frontend.c.syntax.preprocess import entered, language_flags, predefined, preprocess
+from frontend.source import InputError
+
+_UNOPTIMIZED = Path(__file__).with_name("unoptimized")
+
+
+class Configuration(NamedTuple):
+    flags: list[str]
+    differences: list[str]
+
+
+def configure(path: str, flags: Flags, common: Sequence[str]) -> Configuration:
+    """`common` are the flags that the caller adds for every file."""
+    differences = list(flags.differences)
+    language = language_flags(flags.passed)
+
+    def changes(more: list[str]) -> dict[str, str | None]:
+        try:
+            return _changed_macros(language, more) if more else {}
+        except InputError:
+            differences.append(left_out(" ".join(more)))
+            return {}
+
+    defined, allowed = changes(flags.defining), changes(flags.processor)
+    text = ""
+    if defined or allowed or any(item.sign for item in differences):
+        real = flags.defining * bool(defined) + flags.processor * bool(allowed)
+        text = _own_text(path, [*real, *flags.passed, *common])
+    named = set(re.findall(r"\b__\w+", text))
+    first = [
+        f"-U{name}" if value is None else f"-D{name}={value}"
+        for name, value in sorted(defined.items())
+        if name in named
+    ]
+    if "-D__OPTIMIZE__=1" in first:
+        first += ["-isystem", str(_UNOPTIMIZED)]
+    if not named.isdisjoint(allowed):
+        first += flags.processor
+    told = [item.what for item in differences if re.search(item.sign, text)]
+    return Configuration([*first, *flags.passed], told)
+
+
+def _changed_macros(base: Sequence[str], more: Sequence[str]) -> dict[str, str | None]:
+    before, after = predefined(base), predefined([*base, *more])
+    return {name: after.get(name) for name, _ in before.items() ^ after.items()}
+
+
+def _own_text(path: str, flags: Sequence[str]) -> str:
+    """The flags, the file, and its headers but for those of the compiler and the system."""
+    own = tuple(value + os.sep for flag, value in pairwise(flags) if flag in SYSTEM_FOLDERS)
+    own += tuple(map(os.path.abspath, own))
+    files = [path]
+    with suppress(InputError):  # it comes again, and is reported, if the file is needed
+        headers = entered(preprocess(path, flags))
+        files += [name for name, system in headers.items() if not system or name.startswith(own)]
+    macros = [flag for flag in flags if flag.startswith("-D")]
+    return "\n".join([*macros, *(limits.read_source(file).decode("latin-1") for file in files)])
