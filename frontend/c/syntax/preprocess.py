@@ -18,6 +18,7 @@ _DIAGNOSTIC = re.compile(
     r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal |internal compiler )?error: (.*)$", re.MULTILINE
 )
 _ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1( 3)?')
+_WIDE_TEXT = re.compile(rb"\xff\xfe|(\0\0)?\xfe\xff|\0{0,3}([\t-~]\0{1,3}){4}")
 _DATA_MODEL = {
     "__CHAR_BIT__": "8",
     "__SIZEOF_SHORT__": "2",
@@ -168,6 +169,6 @@ def _diagnosis(run: subprocess.CompletedProcess[bytes], path: str) -> InputError
     if not line:
         return InputError(f"{path}: {message}")
     file = path if file == "\0" else file
-    if b"\0" in limits.read_source(file)[:4]:
+    if _WIDE_TEXT.match(limits.read_source(file)):
         return InputError(f"{file}: gcc cannot read UTF-16 or UTF-32; save the file as UTF-8")
     return InputError(message, Position(file, int(line), int(column or 1)))
