@@ -11,7 +11,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from debugger.limits import DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
+from debugger.confinement.supervisor import Supervisor
+from debugger.limits import BLOCKED, DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
 from debugger.mi import DebuggerError, Payload, Reader
 from debugger.tools import POLL_SECONDS, TARGET_ENVIRONMENT, require
 
@@ -37,16 +38,22 @@ class Gdb:
     """gdb has a session of its own, so that Ctrl-C reaches only the driver. It quits, and takes
     its target along, when its input closes, even if the driver was killed."""
 
-    def __init__(self, folder: Path, memory_limit: int = DEFAULT_MEMORY) -> None:
-        """A target that holds more than `memory_limit` MiB dies of the signal OUT_OF_MEMORY."""
+    def __init__(
+        self, folder: Path, memory_limit: int = DEFAULT_MEMORY, allow_effects: bool = False
+    ) -> None:
+        """A target that holds more than `memory_limit` MiB dies of the signal OUT_OF_MEMORY. One
+        that would change something outside `folder` dies of a signal whose name says what."""
+        command = [require("gdb"), *_FLAGS]
+        self._supervisor = supervisor = None if allow_effects else Supervisor(folder)
         self._process = subprocess.Popen(
-            [require("gdb"), *_FLAGS],
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             bufsize=0,
             cwd=folder,
-            env=TARGET_ENVIRONMENT,
+            env=TARGET_ENVIRONMENT | (supervisor.variables if supervisor else {}),
+            pass_fds=supervisor.inherited if supervisor else (),
             start_new_session=True,
         )
         self._heard = Reader()
@@ -71,6 +78,8 @@ class Gdb:
     def restart(self) -> None:
         """Starts the target anew, whatever state it is in."""
         self.halt()
+        if self._supervisor:
+            self._supervisor.refused = None
         self.commands(["-exec-run"])
         self._running = True
 
@@ -88,7 +97,10 @@ class Gdb:
             if not self._read(deadline):
                 return None
         self._running = False
-        return self._heard.stops.popleft()
+        stop = self._heard.stops.popleft()
+        if self._supervisor and self._supervisor.refused and stop.get("signal-name") == "SIGKILL":
+            return {**stop, "signal-name": self._supervisor.refused + BLOCKED}
+        return stop
 
     def halt(self) -> None:
         """Makes sure that the target is not running. It is stopped before it is killed, since gdb
@@ -113,6 +125,8 @@ class Gdb:
             self._process.kill()
             self._process.wait()
         self._process.stdout.close()
+        if self._supervisor:
+            self._supervisor.close()
 
     def _is_too_large(self) -> bool:
         if self._heard.target is None or (now := time.monotonic()) < self._next_weighing:

@@ -15,6 +15,8 @@ DEFAULT_MEMORY = 2048
 """In MiB."""
 OUT_OF_MEMORY = "memory"
 """Stands for the signal's name when a run was killed for its memory."""
+BLOCKED = " was blocked"
+"""After the words for an effect, it stands for the signal's name when a run was killed for that."""
 
 _ENDINGS = {
     OUT_OF_MEMORY: "the run was stopped at the memory limit (--memory-limit)",
@@ -30,6 +32,8 @@ class Overtime(BaseException):
 
 
 def why_ended(signal_name: str) -> str:
+    if signal_name.endswith(BLOCKED):
+        return f"{signal_name}; --allow-effects permits it"
     return _ENDINGS.get(signal_name, f"the run was ended by a signal ({signal_name})")
 
 

@@ -13,11 +13,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from debugger.limits import DEFAULT_MEMORY, exceeds
+from debugger.confinement.entering import enter
+from debugger.confinement.supervisor import Supervisor
+from debugger.limits import BLOCKED, DEFAULT_MEMORY, exceeds, why_ended
+from debugger.python.mirror import SCRATCH_PREFIX
 from frontend.cache import Entry, toolchain
 from frontend.compiler import kill_with_descendants, run_compiler
 from frontend.source import InputError
@@ -48,6 +52,7 @@ class Patience:
     poll: Callable[[], None] = lambda: None
     memory_limit: int = DEFAULT_MEMORY
     """In MiB."""
+    allow_effects: bool = False
 
 
 def require(program: str) -> str:
@@ -60,7 +65,7 @@ def require(program: str) -> str:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     try:
-        folder = tempfile.TemporaryDirectory(prefix="merger-", ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True)
     except OSError as error:
         raise InputError(f"cannot make a temporary folder: {error}") from None
     with folder:
@@ -89,18 +94,38 @@ def working_folder(scratch: Path) -> Path:
 def run_target(
     program: Path, words: Sequence[str], stdin: Path, more: Mapping[str, str], patience: Patience
 ) -> str:
-    """Runs `program` without gdb, with `more` variables. Returns the end of its stderr."""
-    with open(stdin, "rb") as source:
+    """Runs `program` without gdb, with `more` variables. Returns the end of its stderr.
+
+    It may change only what is in its own folder. A program that merger has linked confines itself.
+    A symbolic link stands for a tool, such as valgrind, which is confined before it starts.
+    """
+    folder, is_tool = working_folder(program.parent), program.is_symlink()
+    variables = {**TARGET_ENVIRONMENT, **more, **({"TMPDIR": str(folder)} if is_tool else {})}
+    with ExitStack() as stack:
+        supervisor = confine = None
+        if not patience.allow_effects:
+            supervisor = stack.enter_context(closing(Supervisor(program.parent, execs=is_tool)))
+            confine = partial(enter, *supervisor.descriptors) if is_tool else None
+            variables |= {} if is_tool else supervisor.variables
         process = subprocess.Popen(
             ["program", *words],
             executable=program,
-            stdin=source,
+            stdin=stack.enter_context(open(stdin, "rb")),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
-            cwd=working_folder(program.parent),
-            env={**TARGET_ENVIRONMENT, **more},
+            cwd=folder,
+            env=variables,
+            pass_fds=supervisor.inherited if supervisor else (),
+            preexec_fn=confine,
             start_new_session=True,  # or Ctrl-C would end it, as if it had not failed
         )
+        said = _errors_of(process, patience)
+        if supervisor and supervisor.refused:
+            said += f"merger: {why_ended(supervisor.refused + BLOCKED)}\n"
+        return said
+
+
+def _errors_of(process: subprocess.Popen[bytes], patience: Patience) -> str:
     assert process.stderr
     pipe, kept, deadline = process.stderr.fileno(), b"", time.monotonic() + patience.seconds
     with process:

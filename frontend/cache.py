@@ -24,7 +24,7 @@ from frontend.toolchain import compiler
 MOST_BYTES = 128 << 20
 _LEAST_CHARGE = 32 << 10  # so that the number of files is bounded too
 _LARGE = 1 << 20
-_VERSION = 2
+_VERSION = 3
 _OURS = re.compile(r"[0-9a-f]{32}-")
 _STEERING_GCC = "CPATH", "C_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LIBRARY_PATH"
 
@@ -47,18 +47,18 @@ class Entry:
 
     def read(self) -> bytes | None:
         try:
-            stored = self._path.read_bytes()
+            stored = self._path.read_bytes() if self._path.is_file() else b""  # a pipe would block
         except OSError:
             return None
         with suppress(OSError):
             os.utime(self._path)
-        return stored[4:] if stored[:4] == _checksum(stored[4:]) else None
+        return stored[4:] if stored[:4] == self._checksum(stored[4:]) else None
 
     def write(self, data: bytes) -> None:
         draft = Path(f"{self._path}.{threading.get_native_id()}")
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(_checksum(data) + data)
+            draft.write_bytes(self._checksum(data) + data)
             draft.replace(self._path)
             # Listing the folder costs more than a small entry saves, so one in 16 pays for it.
             if len(data) > _LARGE or self._path.name.startswith("0"):
@@ -72,9 +72,9 @@ class Entry:
             self.write(data := make())
         return data
 
-
-def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4)
+    def _checksum(self, data: bytes) -> bytes:
+        """It covers the name, so that neither another entry's bytes nor four zeros pass."""
+        return zlib.crc32(data, zlib.crc32(os.fsencode(self._path.name))).to_bytes(4)
 
 
 def _trim(folder: Path) -> None:

@@ -176,8 +176,11 @@ def _run_again(saved: SavedFinding | SavedTest, under_gdb: bool) -> bool:
         tell(call.reproduced, call.detail, call.output)
         return call.reproduced
 
+    from debugger.c.confinement import why_not_run
     from merger.c.debugging import run_saved
 
+    if reason := why_not_run(saved.options.libraries, saved.options.allow_effects):
+        raise InputError(reason)
     return run_saved(saved.sources, saved.options, subject, tell, under_gdb)
 
 

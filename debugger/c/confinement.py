@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from debugger.confinement.policy import obstacle
 from debugger.tools import cached, gcc
 from frontend.source import InputError
 
 _SOURCE = Path(__file__).with_name("runtime") / "confine.c"
+_PARTS_OF_LIBC = {"c", "m", "dl", "rt", "pthread", "util"}
+
+
+def why_not_run(libraries: Sequence[str], allow_effects: bool) -> str | None:
+    """A library gets past the stand-ins, and its constructors run as soon as it is loaded."""
+    foreign = [name for name in libraries if name not in _PARTS_OF_LIBC]
+    if not foreign or allow_effects or not obstacle():
+        return None
+    return (
+        f"the program was not run, since -l {foreign[0]} cannot be confined: {obstacle()}; "
+        "--allow-effects permits it"
+    )
 
 
 def confinement(scratch: Path) -> Path:

@@ -116,7 +116,9 @@ class Session:
                 return fault_from(raw, self._sites)
             else:
                 return Noted(Note(words[0]), self._site(code), final=tag == Tag.GAVE_UP)
-        if isinstance(self._end, Ended) and not self._resumed:
+        # A library's constructor can be blocked before the run has recorded anything.
+        is_early = isinstance(self._end, Ended) and not self._resumed
+        if is_early and (self.prefix.events or self._end == Ended(None)):
             return Strayed()
         return self._end or Hung()
 

@@ -1,7 +1,8 @@
 """Keeps checked code from changing the machine by accident. Runs in the target's interpreter.
 
-This guards against ordinary code on unusual inputs. It is no barrier to code that wants to get
-out: an extension module makes system calls that no audit hook sees.
+The kernel confines native code (see debugger/confinement). This guard is for Python code: it names
+an effect in Python's terms, lets the mirror copy a file first, and is all there is where the kernel
+cannot confine.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import signal
 import sys
 from _thread import get_ident
 from collections.abc import Callable
+from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:  # typing is slow to import, and every check waits for this process
@@ -26,6 +28,8 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _SINKS = (os.devnull, "/dev/stdout", "/dev/stderr")
 _LIMITS = (resource.RLIMIT_AS, resource.RLIMIT_FSIZE, resource.RLIMIT_CORE)
 _AF_UNIX = 1
+_WRITERS = {"_dbm", "_gdbm", "_tkinter", "_curses", "_posixshmem", "_multiprocessing", "readline"}
+"""The standard library's extension modules that can change files, apart from SQLite."""
 
 _trusted_threads: set[int] = set()
 
@@ -47,16 +51,22 @@ class trusted:
 
 
 def confine(
-    scratch: str, memory_mib: int, allow_effects: bool, report: Callable[[str], None]
+    scratch: str,
+    memory_mib: int,
+    allow_effects: bool,
+    report: Callable[[str], None],
+    detach: Callable[[str, bool], None] = lambda path, listing: None,
+    obstacle: str | None = None,
 ) -> None:
     """Limits this process and its children for good. `report` hears of each effect that is
-    refused, in words such as "writing to /etc/hosts", before Blocked is raised."""
+    refused, in words such as "writing to /etc/hosts", before Blocked is raised.
+
+    `detach` is the mirror's. With an `obstacle` to confinement, native code is refused too.
+    """
     for limit, most in zip(_LIMITS, (memory_mib << 20, _LARGEST_FILE, 0), strict=True):
         present = resource.getrlimit(limit)[0]
         lowest = most if present == resource.RLIM_INFINITY else min(most, present)
         resource.setrlimit(limit, (lowest, lowest))
-    if allow_effects:
-        return
 
     # Imports and temporary files are no effects of the target's, so they must not be refused.
     sys.dont_write_bytecode = True
@@ -64,8 +74,10 @@ def confine(
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = None
 
-    files = _Files(scratch)
-    rules = {**files.rules(), **_OTHER_RULES}
+    files = _Files(scratch, detach, allow_effects)
+    rules = files.rules()
+    if not allow_effects:
+        rules |= _OTHER_RULES | (_native_rules(obstacle) if obstacle else {})
 
     def enforce(rule: Rule, *arguments: object) -> None:
         if get_ident() not in _trusted_threads and (effect := rule(*arguments)):
@@ -78,13 +90,13 @@ def confine(
             enforce(rules[event], *arguments)
 
     os.register_at_fork(after_in_child=_trusted_threads.clear)
-    _guard_unaudited(files, enforce)
+    _guard_unaudited(files, enforce, allow_effects)
     sys.addaudithook(hook)
 
 
 class _Files:
-    def __init__(self, scratch: str) -> None:
-        self._inside = os.path.join(scratch, "")
+    def __init__(self, scratch: str, detach: Callable[[str, bool], None], anywhere: bool) -> None:
+        self._inside, self._detach = "/" if anywhere else os.path.join(scratch, ""), detach
 
     def rules(self) -> dict[str, Rule]:
         content, entry = self._content, self.entry
@@ -108,7 +120,18 @@ class _Files:
                 content("linking to", old, old_at) or entry("creating", new, new_at)
             ),
             "sqlite3.connect": self._connecting,
+            "os.scandir": lambda path: self._own(path or ".", None, listing=True),
+            "os.listdir": lambda path: self._own(path or ".", None, listing=True),
+            "shutil.rmtree": lambda path, at=None: self._own(path, at),
         }
+
+    def _own(self, path: Any, at: int | None, listing: bool = False) -> None:
+        """If that fails, the link stays, and a change behind it is refused."""
+        with trusted(), suppress(OSError, ValueError):
+            if isinstance(path, int):
+                path, at = "", path
+            start = "" if at is None or at < 0 else os.readlink(f"/proc/self/fd/{at}")
+            self._detach(os.path.join(start, os.fsdecode(path)), listing)
 
     def opening(self, path: Any, flags: int, at: int | None) -> str | None:
         if not flags & _WRITING or isinstance(path, int) or os.fsdecode(path) in _SINKS:
@@ -119,11 +142,13 @@ class _Files:
 
     def entry(self, verb: str, path: Any, at: int | None) -> str | None:
         """For what acts on a name in a folder, and so on a link rather than on its target."""
+        self._own(path, at)
         folder, name = os.path.split(_located(path, at).rstrip("/") or "/")
         real = os.path.normpath(os.path.join(os.path.realpath(folder), name))
         return None if real.startswith(self._inside) else f"{verb} {real}"
 
     def _content(self, verb: str, path: Any, at: int | None = None) -> str | None:
+        self._own(path, at)
         real = os.path.realpath(_located(path, at))
         return None if f"{real}/".startswith(self._inside) else f"{verb} {real}"
 
@@ -194,7 +219,19 @@ _OTHER_RULES: dict[str, Rule] = {
 }
 
 
-def _guard_unaudited(files: _Files, enforce: Callable[..., None]) -> None:
+def _native_rules(obstacle: str) -> dict[str, Rule]:
+    """Against the code whose effects raise no audit event."""
+    library, why = os.path.dirname(os.__file__), f"(which cannot be confined: {obstacle})"
+    standard = [folder for folder in sys.path if folder.endswith("/lib-dynload")] or [library]
+
+    def importing(name: str, extension: str | None, *_: object) -> str | None:
+        is_foreign = extension is not None and os.path.dirname(extension) not in standard
+        return f"loading {name} {why}" if is_foreign or name in _WRITERS else None
+
+    return {"import": importing, "sqlite3.connect": _always(f"using SQLite {why}")}
+
+
+def _guard_unaudited(files: _Files, enforce: Callable[..., None], allow_effects: bool) -> None:
     """Wraps the functions that raise no audit event, and `os.open`, whose event lacks `dir_fd`."""
 
     def guard(module: object, name: str, rule: Rule) -> None:
@@ -221,5 +258,7 @@ def _guard_unaudited(files: _Files, enforce: Callable[..., None]) -> None:
     guard(os, "open", opening)
     guard(os, "mkfifo", creating)
     guard(os, "mknod", creating)
+    if allow_effects:
+        return
     guard(_posixsubprocess, "fork_exec", _always("starting a process"))
     guard(signal, "pidfd_send_signal", _always("signalling another process"))

@@ -4,7 +4,6 @@ so every run starts from freshly imported state."""
 from __future__ import annotations
 
 import builtins
-import contextlib
 import importlib
 import os
 import select
@@ -25,8 +24,10 @@ from debugger.python import (
     prelude,
     runs,
     sandbox,
+    variation,
     watching,
 )
+from debugger.python.mirror import Mirror
 from debugger.python.prelude import ambient
 from debugger.python.protocol import receive, send
 from frontend.python.sites import HOOKS, Graph
@@ -62,7 +63,8 @@ class Server:
         self._module: ModuleType
         self._entry: entries.Entry
         self._script: Any = None
-        self._running, self._adopted = False, 0
+        self._mirror: Mirror
+        self._running, self._adopted, self._is_unsteady = False, 0, False
 
     def serve(self) -> None:
         self._settings = receive(self._commands)
@@ -87,6 +89,11 @@ class Server:
         if self._running:
             journal.finish("blocked", what)
 
+    def _unsteady(self) -> None:
+        self._is_unsteady = True
+        if self._running:
+            send(self._records, [("unsteady",)])
+
     def _load(self) -> None:
         settings = self._settings
         ours = [m for name, m in sys.modules.items() if name.startswith(f"{prelude.__name__}.")]
@@ -95,6 +102,11 @@ class Server:
             watching.install(spec["source"], spec["rules"])
         first_site = len(frames.sites)
         entries.use_database(settings.get("database"))
+        root = following.location(settings["files"][0])[0]
+        sources = [settings["project"], root, os.path.dirname(settings["files"][0])]
+        depth = 0 if settings.get("vary") else settings["project"].rstrip("/").count("/")
+        self._mirror = Mirror(os.getcwd(), [*dict.fromkeys(sources)], depth, settings["log"])
+        obstacle = _enter_confinement(settings["confinement"]) or settings["obstacle"]
         for name in [
             name for name in sys.modules if name.partition(".")[0] in ("debugger", "frontend")
         ]:
@@ -103,14 +115,16 @@ class Server:
         builtin_calls.install()
         following.record_generated_methods()
         library = [folder for folder in sys.path if folder]
-        root = following.location(settings["files"][0])[0]
         sys.path.insert(0, root)
         sys.dont_write_bytecode, sys.argv = True, [settings["files"][0]]
         for name, stand_in in entries.stand_in_modules().items():
             if not os.path.exists(os.path.join(root, name.partition(".")[0])):
                 sys.modules[name] = stand_in
         os.dup2(1, 2)  # the driver keeps only what the interpreter says if it cannot start
-        sandbox.confine(os.getcwd(), settings["memory"], settings["allow_effects"], self._blocked)
+        limits = settings["memory"], settings["allow_effects"]
+        sandbox.confine(os.getcwd(), *limits, self._blocked, self._mirror.detach, obstacle)
+        if settings.get("vary"):
+            variation.watch(root, self._unsteady)
 
         for path in settings["files"]:
             try:
@@ -126,6 +140,12 @@ class Server:
                 importlib.import_module(name)
             except BaseException as error:
                 raise entries.Refused(_import_failure(f"{name} for --follow", error)) from None
+
+        with sandbox.trusted():
+            self._mirror.save()
+        if settings.get("vary"):  # it only replays, so nothing is lowered
+            sys.setprofile(None)
+            return send(self._replies, ("ready", 0, [], [], [], []))
 
         package = following.location(settings["files"][0])[1].partition(".")[0]
         loaded = {id(m): m for m in (*self._modules.values(), *sys.modules.values())}
@@ -164,7 +184,6 @@ class Server:
         if command == "prepare":
             send(self._replies, ("prepared", self._prepare(*arguments), self._adopted))
         elif command != "kill":
-            files = set(os.listdir())
             alive, keep_open = os.pipe()
             with sandbox.trusted():
                 child = os.fork()
@@ -179,7 +198,8 @@ class Server:
                 os.kill(child, signal.SIGKILL)  # it may have closed the pipe and live on
             os.close(alive)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            _remove(set(os.listdir()) - files)
+            with sandbox.trusted():
+                self._mirror.restore()
             send(self._replies, ("gone", status))
 
     def _prepare(self, path: str, name: str) -> str | None:
@@ -208,6 +228,15 @@ class Server:
         journal.covered.update(covered)
         stepping = self._settings["step"] and command == "explore"
         journal.start(self._records, skip, self._acknowledgements if stepping else None)
+        # A call that waits for the supervisor must not fail because the journal's timer strikes.
+        signal.siginterrupt(signal.SIGVTALRM, False)
+        if command == "vary":
+            path, code = values
+            if self._is_unsteady:
+                self._unsteady()
+            else:
+                variation.watch(following.location(path)[0], self._unsteady)
+            runs.replay(self._modules[path], code)
         if command == "explore":
             runs.explore(self._entry, values, self._settings["report_raises"])
         if command == "describe":
@@ -219,12 +248,12 @@ class Server:
         runs.replay(self._module, values)
 
 
-def _remove(names: set[str]) -> None:
-    """So that no run meets the files that an earlier one left in the scratch folder."""
-    for name in names:
-        with contextlib.suppress(OSError):
-            if os.path.isdir(name) and not os.path.islink(name):
-                _remove({os.path.join(name, inner) for inner in os.listdir(name)})
-                os.rmdir(name)
-            else:
-                os.unlink(name)
+def _enter_confinement(descriptors: tuple[int, int] | None) -> str | None:
+    """Why this interpreter cannot, if it cannot."""
+    if descriptors:
+        try:
+            from debugger.confinement.entering import enter
+        except ImportError as error:
+            return f"this interpreter has no {error.name}"
+        enter(*descriptors)
+    return None

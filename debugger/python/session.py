@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import select
 import shutil
@@ -17,9 +16,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from debugger.addresses import fixed_addresses
+from debugger.confinement.policy import obstacle
+from debugger.confinement.supervisor import Supervisor
+from debugger.limits import BLOCKED, why_ended
 from debugger.python.protocol import Event, extended, receive, send, take_message
 from debugger.silence import Silence
-from frontend.cache import cache_folder
+from frontend import cache
 from frontend.compiler import children
 from frontend.python.sites import Graph, Site, Statement
 from frontend.python.taint import uniform_variables
@@ -27,6 +29,11 @@ from frontend.source import InputError
 
 _POLL_SECONDS = 0.05
 _REPLY_SECONDS = 60.0
+_FOR_IMPORTS = (
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONPLATLIBDIR", "PYTHONUSERBASE", "PYTHONNOUSERSITE"),
+    *("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
+)
+"""The only variables of the user's that the interpreter gets. It drops them once it has started."""
 _HERE = Path(__file__).parent
 
 
@@ -59,29 +66,34 @@ class Session:
         interpreter = shutil.which(python) if python else sys.executable
         if not interpreter:
             raise InputError(f"{python} is not a Python interpreter that can be run")
+        self._variation: int = settings.get("vary", 0)
+        self._errors, self._log = scratch / "child.stderr", scratch / "copied"
+        self._prelude = _PreludeCache(interpreter, scratch)
+        project = os.getcwd()
+        work = Path(os.path.realpath(scratch), "work", project.lstrip("/"))
+        work.mkdir(parents=True)
+        supervisor = None if settings["allow_effects"] else Supervisor(work, forks=True)
+        self._supervisor = supervisor
         lifeline, commands, acknowledgements, replies, records = (os.pipe() for _ in range(5))
         theirs = lifeline[0], commands[0], replies[1], records[1], acknowledgements[0]
         self._ours = lifeline[1], commands[1], replies[0], records[0], acknowledgements[1]
         _, self._commands, self._replies, self._records, self._acknowledgements = self._ours
-        self._errors = scratch / "child.stderr"
-        work = scratch / "work"
-        work.mkdir()
         try:
             # A set of objects, classes or None is ordered by their addresses.
-            with open(self._errors, "wb") as errors, fixed_addresses():
+            addresses = contextlib.nullcontext() if self._variation else fixed_addresses()
+            with open(self._errors, "wb") as errors, addresses:
                 self._process = subprocess.Popen(
                     [os.path.abspath(interpreter), str(_HERE / "child.py"), *map(str, theirs)],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=errors,
                     cwd=work,
-                    env=_environment(work),
-                    pass_fds=theirs,
+                    env=_environment(work, self._variation),
+                    pass_fds=(*theirs, *(supervisor.inherited if supervisor else ())),
                     start_new_session=True,
                 )
         except OSError as error:
-            for descriptor in self._ours:
-                os.close(descriptor)
+            self._release()
             raise InputError(f"cannot run {interpreter}: {error.strerror}") from None
         finally:
             for descriptor in theirs:
@@ -103,8 +115,20 @@ class Session:
         self.files: list[str] = []
         self.own_files: set[int] = set()
         self.graphs: list[tuple[Graph, list[str]]] = []
+        more = {
+            "cache": str(self._prelude.stem),
+            "project": project,
+            "log": str(self._log),
+            "confinement": supervisor and supervisor.descriptors,
+            "obstacle": obstacle(),
+        }
         with contextlib.suppress(BrokenPipeError):
-            send(self._commands, settings | {"cache": _prelude_cache(interpreter)})
+            send(self._commands, settings | more)
+
+    @property
+    def copied(self) -> frozenset[str]:
+        """The project's files and folders, by relative path, of which some run got a copy."""
+        return frozenset(filter(None, os.fsdecode(self._log.read_bytes()).split("\0")))
 
     def wait_until_ready(self, deadline: float) -> list[Entry]:
         while True:
@@ -119,6 +143,9 @@ class Session:
             if kind == "refused":
                 raise InputError(rest[0])
             if kind == "ready":
+                self._prelude.keep()
+                if self._supervisor:
+                    self._supervisor.fork_server = self._process.pid
                 first, sites, self.files, own, entries = rest
                 self.sites, self.own_files = (
                     dict(enumerate(map(Site._make, sites), first)),
@@ -131,6 +158,8 @@ class Session:
             send(self._commands, answers)
 
     def _why_not_ready(self) -> str:
+        if effect := self._refused():
+            return f"cannot import the target: {why_ended(effect + BLOCKED)}"
         if said := self._errors.read_text(errors="replace").strip():
             cause = said.splitlines()[-1]
             return f"{self._interpreter} cannot be used: {cause}; Python 3.11 or later is needed"
@@ -138,6 +167,9 @@ class Session:
             status = self._process.wait(1)
             return f"{self._interpreter} ended with status {status} before the target was imported"
         return "the target closes merger's file descriptors when it is imported"
+
+    def _refused(self) -> str | None:
+        return self._supervisor.refused if self._supervisor else None
 
     def prepare(self, entry: Entry) -> str | None:
         """Why the entry's inputs cannot be made, if they cannot."""
@@ -172,7 +204,8 @@ class Session:
             elif record[0] == "resumed" and record[1] == self.prefix.trail:
                 self._resumed = True
             else:
-                return record if self._resumed or record[0] in ("hung", "broken") else ("strayed",)
+                is_told = self._resumed or record[0] in ("hung", "broken", "blocked")
+                return record if is_told else ("strayed",)
 
     def run_alone(self, command: str, given: Any, seconds: float) -> tuple[Any, ...]:
         """The last record of a run that is not followed. One that is followed gives way to it."""
@@ -181,11 +214,17 @@ class Session:
         self._send(command, given, -1)
         return self._take(seconds)
 
+    def go_on(self, seconds: float) -> tuple[Any, ...]:
+        """The next record of a run that is not followed."""
+        return self._take(seconds)
+
     def halt(self) -> None:
         if self._running:
             self._send("kill")
             self._reply()
             self._running = False
+        if self._supervisor:
+            self._supervisor.refused = None
         self._waiting.clear()
         self._unread.clear()
         while _is_readable(self._records, 0) and os.read(self._records, 1 << 20):
@@ -195,8 +234,13 @@ class Session:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
+        self._release()
+
+    def _release(self) -> None:
         for descriptor in self._ours:
             os.close(descriptor)
+        if self._supervisor:
+            self._supervisor.close()
 
     def _send(self, *message: Any) -> None:
         try:
@@ -230,7 +274,7 @@ class Session:
             elif ready:
                 self._running, self._status = False, self._reply()[1]
             elif not self._running:
-                return "died", self._status
+                return ("blocked", what) if (what := self._refused()) else ("died", self._status)
             else:
                 silence.add(_POLL_SECONDS, max(children(self._process.pid), default=None))
                 if silence.seconds > seconds:
@@ -244,17 +288,35 @@ def _is_readable(descriptor: int, seconds: float) -> bool:
     return bool(select.select([descriptor], [], [], min(max(seconds, 0), 1e6))[0])
 
 
-def _environment(work: Path) -> dict[str, str]:
+def _environment(work: Path, variation: int) -> dict[str, str]:
     """A fixed hash seed makes sets repeat their order, so that a run can be repeated."""
-    kept = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
+    kept = {name: os.environ[name] for name in _FOR_IMPORTS if name in os.environ}
     if path := kept.get("PYTHONPATH"):
         kept["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, path.split(os.pathsep)))
-    fixed = {"PATH": os.defpath, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TMPDIR": str(work)}
-    return kept | fixed | {"PYTHONIOENCODING": "utf-8:backslashreplace", "PYTHONSAFEPATH": "1"}
+    fixed = {"PATH": os.defpath, "PYTHONUTF8": "1", "TMPDIR": str(work), "PYTHONSAFEPATH": "1"}
+    fixed |= {"PYTHONIOENCODING": "utf-8:backslashreplace", "PYTHONHASHSEED": str(variation)}
+    if variation:
+        fixed |= {"HOME": str(work), "TZ": f"ANY{(-1) ** variation * 11}"}
+    return kept | fixed
 
 
-def _prelude_cache(interpreter: str) -> str:
-    sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
-    parts = [Path(interpreter).resolve(), _HERE / "following.py", *sorted(sources)]
-    stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
-    return str(cache_folder() / f"{hashlib.sha256(repr(stamp).encode()).hexdigest()[:32]}-prelude")
+class _PreludeCache:
+    """The child reads or writes the lowered prelude in the scratch folder, under a name that begins
+    with `stem`. The cache proper is kept here, where damage is noticed."""
+
+    def __init__(self, interpreter: str, scratch: Path) -> None:
+        sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
+        parts = [Path(interpreter).resolve(), _HERE / "following.py", *sorted(sources)]
+        stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
+        self._entry, self.stem = cache.Entry("prelude", stamp), scratch / "prelude"
+        name, _, data = (self._entry.read() or b"").partition(b"\0")
+        self._given = scratch / name.decode()
+        if data:
+            with contextlib.suppress(OSError):
+                self.stem.write_bytes(data)
+                self.stem.replace(self._given)
+
+    def keep(self) -> None:
+        for made in self.stem.parent.glob(f"{self.stem.name}-*"):
+            if made != self._given and not made.suffix:  # a draft has one
+                self._entry.write(made.name.encode() + b"\0" + made.read_bytes())

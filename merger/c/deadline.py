@@ -1,10 +1,11 @@
-"""Holds the build to the check's time limit."""
+"""Holds the build to the check's time limit, and builds nothing that may not run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from debugger.c.confinement import why_not_run
 from debugger.limits import Overtime, alarm
 from merger import kinds
 from merger.options import Options
@@ -17,11 +18,16 @@ _BOUNDS = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
 
 @contextmanager
 def building(check: Check, options: Options) -> Iterator[None]:
+    def unsearched(reason: str) -> Unsearched:
+        bounds = {name: getattr(options, name) for name in _BOUNDS}
+        return Unsearched(check.report(kinds.selected(options.checks), bounds, [reason]))
+
+    if reason := why_not_run(options.libraries, options.allow_effects):
+        raise unsearched(reason)
     try:
         with alarm(check.deadline + _GRACE_SECONDS):
             yield
     except Overtime:
         check.timed_out = True
         reason = f"the time limit of {options.time_limit:g} s was reached while building"
-        bounds = {name: getattr(options, name) for name in _BOUNDS}
-        raise Unsearched(check.report(kinds.selected(options.checks), bounds, [reason])) from None
+        raise unsearched(reason) from None

@@ -136,7 +136,9 @@ class CProject:
         )
         with (
             scratch_folder() as scratch,
-            closing(Gdb(working_folder(scratch), options.memory_limit)) as gdb,
+            closing(
+                Gdb(working_folder(scratch), options.memory_limit, options.allow_effects)
+            ) as gdb,
         ):
             sources = replace(self.sources, flags=flags)
             built = build_program(sources, options, scratch, meanwhile=load_search)

@@ -24,6 +24,7 @@ from merger.running import RESULTS_GRACE, Check, Explored, OnProgress, Unsearche
 
 _SHARE_FOR_SEARCH = 0.9
 """Of the time, when the explored inputs are to be run again afterwards."""
+_BOUNDS = "max_length", "max_char", "max_int_bits", "arg_count"
 _LEAST_SHARE = 0.25
 """In seconds. With less, no entry of a large package would come to anything."""
 
@@ -93,7 +94,7 @@ def explore(
     reasons, calls, last = [], list[Call](), None
     late = f"the time limit of {options.time_limit:g} s was reached"
     searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1
-    bounds = {name: getattr(options, name) for name in ("max_length", "max_char", "arg_count")}
+    bounds = {name: getattr(options, name) for name in _BOUNDS}
     with (
         deep_recursion(),
         scratch_folder() as scratch,

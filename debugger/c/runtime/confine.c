@@ -1,19 +1,17 @@
 /* Limits the process before any of the program's code, or its libraries', can run. The unmodified
-   program links this file too. It calls nothing, since the program may define any name. */
-#include <errno.h>
-#include <linux/audit.h>
+   program links this file too. It calls nothing, since the program may define any name.
+   The rules come from the driver: see debugger/confinement. */
 #include <linux/filter.h>
 #include <linux/prctl.h>
-#include <linux/resource.h>
-#include <linux/sched.h>
 #include <linux/seccomp.h>
-#include <stddef.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #define LARGEST_FILE (64ul << 20)
+enum { LANDLOCK_RESTRICT_SELF = 446, DIGITS = 8, UNCONFINED = 97 };
 
 #ifdef __x86_64__
-#define ARCHITECTURE AUDIT_ARCH_X86_64
 static long kernel(long number, long first, long second, long third) {
     __asm__ volatile("xor %%r10d, %%r10d; xor %%r8d, %%r8d; syscall"
                      : "+a"(number)
@@ -22,7 +20,6 @@ static long kernel(long number, long first, long second, long third) {
     return number;
 }
 #else
-#define ARCHITECTURE AUDIT_ARCH_AARCH64
 static long kernel(long number, long first, long second, long third) {
     register long x8 __asm__("x8") = number, x0 __asm__("x0") = first, x1 __asm__("x1") = second;
     register long x2 __asm__("x2") = third, x3 __asm__("x3") = 0, x4 __asm__("x4") = 0;
@@ -39,13 +36,55 @@ static void lower(int resource, unsigned long most) {
     }
 }
 
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define IF(test, value, length) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, length)
-#define ALLOW BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
-#define FAIL(error) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (error))
-#define REFUSE(call) IF(BPF_JEQ, SYS_##call, 1), FAIL(EPERM)
-#define ONLY_IF(call, test, value) \
-    IF(BPF_JEQ, SYS_##call, 4), LOAD(args[0]), IF(test, value, 1), ALLOW, FAIL(EPERM)
+static long must(long result) {
+    if (result < 0)
+        kernel(SYS_exit_group, UNCONFINED, 0, 0);
+    return result;
+}
+
+static const char *supervisor_in(char **variables) {
+    for (; *variables; variables++) {
+        const char *name = "MERGER_CONFINEMENT=", *text = *variables;
+        while (*name && *name == *text)
+            name++, text++;
+        if (!*name)
+            return text;
+    }
+    return 0;
+}
+
+static int number_at(const char *text) {
+    int number = 0;
+    for (int i = 0; i < DIGITS; i++)
+        number = 10 * number + text[i] - '0';
+    return number;
+}
+
+static void hand_over(int listener, int channel) {
+    static struct { struct cmsghdr header; int descriptor; } rights = {
+        {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+    static struct iovec text = {".", 1};
+    static struct msghdr message = {
+        .msg_iov = &text, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
+    rights.descriptor = listener;
+    must(kernel(SYS_sendmsg, channel, (long)&message, 0));
+    kernel(SYS_close, listener, 0, 0);
+}
+
+static void enter(int channel, int ruleset) {
+    static struct { long flags; struct sock_filter rules[511]; } policy;
+    static struct iovec room = {&policy, sizeof policy};
+    static struct msghdr message = {.msg_iov = &room, .msg_iovlen = 1};
+    long size = must(kernel(SYS_recvmsg, channel, (long)&message, MSG_PEEK)) - sizeof policy.flags;
+    struct sock_fprog filter = {size / sizeof *policy.rules, policy.rules};
+    kernel(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0);
+    if (ruleset)
+        must(kernel(LANDLOCK_RESTRICT_SELF, ruleset, 0, 0)), kernel(SYS_close, ruleset, 0, 0);
+    long listener = kernel(SYS_seccomp, SECCOMP_SET_MODE_FILTER, policy.flags, (long)&filter);
+    if (policy.flags) /* a kernel that cannot supervise may have no seccomp at all */
+        hand_over(must(listener), channel);
+    kernel(SYS_close, channel, 0, 0);
+}
 
 /* The lowered program opens its journal here, which is out of its reach afterwards. */
 __attribute__((weak)) void __merger_before_confinement(int count, char **arguments);
@@ -54,27 +93,9 @@ static void confine(int count, char **arguments, char **variables) {
     if (__merger_before_confinement)
         __merger_before_confinement(count, arguments);
     lower(RLIMIT_CORE, 0), lower(RLIMIT_FSIZE, LARGEST_FILE);
-    unsigned self = kernel(SYS_getpid, 0, 0, 0);
-    struct sock_filter rules[] = {
-        LOAD(arch), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ARCHITECTURE, 1, 0), FAIL(ENOSYS),
-        LOAD(nr), IF(BPF_JGE, 0x40000000, 1), FAIL(ENOSYS), /* x32 has numbers of its own */
-        REFUSE(socket), REFUSE(connect), REFUSE(bind), REFUSE(listen), REFUSE(io_uring_setup),
-        REFUSE(execve), REFUSE(execveat), REFUSE(pidfd_send_signal), REFUSE(process_vm_writev),
-#ifdef SYS_fork
-        REFUSE(fork), REFUSE(vfork),
-#endif
-        /* A filter cannot read clone3's flags. This error makes glibc fall back on clone. */
-        IF(BPF_JEQ, SYS_clone3, 1), FAIL(ENOSYS),
-        /* Threads, and the tracer that LeakSanitizer starts at exit. */
-        ONLY_IF(clone, BPF_JSET, CLONE_THREAD | CLONE_UNTRACED),
-        ONLY_IF(kill, BPF_JEQ, self), ONLY_IF(tgkill, BPF_JEQ, self),
-        ONLY_IF(rt_sigqueueinfo, BPF_JEQ, self), ONLY_IF(rt_tgsigqueueinfo, BPF_JEQ, self),
-        ALLOW,
-    };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-    /* Without seccomp these fail, and the stand-ins are the only line. */
-    kernel(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0);
-    kernel(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (long)&filter);
+    const char *descriptors = supervisor_in(variables);
+    if (descriptors)
+        enter(number_at(descriptors), number_at(descriptors + DIGITS));
 }
 
 /* An ordinary constructor would run after those of shared libraries. */
