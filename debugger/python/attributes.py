@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import enum
 from collections.abc import Callable
 from functools import cached_property
@@ -10,11 +11,12 @@ from types import (
     MemberDescriptorType,
     MethodDescriptorType,
     ModuleType,
+    SimpleNamespace,
     WrapperDescriptorType,
 )
 from typing import Any
 
-from debugger.python import frames, functions, journal, native, objects, primitives
+from debugger.python import definitions, frames, functions, journal, native, objects, primitives
 from debugger.python.frames import Frame
 from debugger.python.objects import BOUND, PRIMITIVE, describe
 from debugger.python.prelude import makers
@@ -23,6 +25,7 @@ from debugger.python.protocol import Ref
 MISSING: Any = objects.Missing()
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
 _FIXED = frozenset(("__class__", "__name__", "__qualname__", "__module__", "__mro__", "__bases__"))
+_STRUCTURE = ("__class__", "__dict__", "__code__", "__defaults__", "__kwdefaults__")
 _HEAP_TYPE = 1 << 9
 _MOST_KEYWORDS = 3
 """That a builtin exception takes."""
@@ -85,7 +88,8 @@ def get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
 
     is_class = issubclass(kind, type)
     if name in _FIXED and (is_class or name not in _own(value)):
-        return load(frame, site, [], name, fetch)
+        is_fixed = is_class or name == "__class__" or kind in PRIMITIVE
+        return load(frame, site, [] if is_fixed else [value], name, fetch)
     if name == "__dict__":
         journal.note(frame, site, "an object's __dict__ is used directly")
     if kind is super:
@@ -130,10 +134,17 @@ def generic_get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any
         return load(frame, site, holders, name, fetch)
     if found is not MISSING:
         return _through(frame, site, ref, value, name, found, holders + classes, fetch)
-    if kind is not ModuleType or "__getattr__" not in _own(value):
+    is_generic = _is_generic(lookup(kind, "__getattribute__")[0])
+    if is_generic and (kind is not ModuleType or "__getattr__" not in _own(value)):
         return load(frame, site, holders + classes, name, fetch)
     load(frame, site, holders + classes, name, type(None), "search")
     return native.run(frame, site, value, (ref,), (value,), lambda _: getattr(value, name))
+
+
+def _is_generic(accessor: Any) -> bool:
+    """An extension type may keep attributes in a way of its own, as a decimal context does."""
+    owner = getattr(accessor, "__objclass__", object)
+    return owner.__module__ == "builtins" or owner is SimpleNamespace
 
 
 def _own(value: Any) -> Any:
@@ -256,12 +267,15 @@ def change(
         functions.call(frame, site, handler, (None, *refs), (found, *values), into=None)
     elif (
         type(setter) is WrapperDescriptorType
+        and _is_generic(setter)
         and (handler is MISSING or type(found) is MemberDescriptorType)
         and kind not in PRIMITIVE
     ):
         new = MISSING if deletes else values[1]
-        if issubclass(kind, type) and (name.startswith("__") or hasattr(type(new), "__set__")):
-            journal.note(frame, site, "a class gets a new operator or descriptor")
+        if value is builtins or (
+            issubclass(kind, type) and definitions.is_definition(name, lookup(value, name)[0], new)
+        ):
+            _redefine(frame, site, refs, values, name)
         if deletes and name in _own(value):  # it matters that there is a value, but not which
             old = load(frame, site, [value], name, lambda: _own(value)[name])
             journal.pin(frame, site, site, old)
@@ -269,6 +283,15 @@ def change(
             load(frame, site, [value], name, type(None), "search")
         put(frame, site, value, name, None if deletes else refs[1], new, apply)
     else:
-        if name in ("__class__", "__dict__", "__code__", "__defaults__", "__kwdefaults__"):
+        if name in _STRUCTURE:
             journal.note(frame, site, f"an object's {name} is replaced")
+        if name in _STRUCTURE or issubclass(kind, type):
+            _redefine(frame, site, refs, values, name)
         native.run(frame, site, _subject(value), refs, values, apply, None)
+
+
+def _redefine(frame: Frame, site: int, refs: Any, values: Any, name: str) -> None:
+    for ref, value in zip(refs, values, strict=True):
+        journal.pin(frame, site, ref, value, exactly=True)
+    journal.pin(frame, site, None, name)
+    journal.emit(frame, site, "redefine", False)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python import attributes, frames, iteration, journal, native, operations, primitives
+from debugger.python import attributes, harmless, iteration, journal, native, operations, primitives
 from debugger.python.attributes import MISSING, special
 from debugger.python.calls import DECLINED, Call, handlers
 from debugger.python.journal import perform
@@ -28,11 +28,6 @@ def _taking(least: int, most: int, handler: Handler) -> Handler:
 
 def _inspect(call: Call) -> Any:
     return perform(call.frame, call.site, "inspect", None, call.refs, call.args, call.real)
-
-
-def _is_instance(call: Call) -> Any:
-    checker = attributes.lookup(type(call.args[1]), "__instancecheck__")[0]
-    return _inspect(call) if frames.entry_of(checker) is None else DECLINED
 
 
 def _by_method(dunder: str, otherwise: Handler = lambda call: DECLINED) -> Handler:
@@ -68,14 +63,6 @@ def _path(call: Call) -> Any:
     if type(call.args[0]) not in (str, bytes):
         return DECLINED
     return journal.copy(call.frame, call.site, call.refs[0], call.args[0])
-
-
-def _print(call: Call) -> Any:
-    if "file" in call.names and not native.is_output(
-        call.args[call.names.index("file") - len(call.names)]
-    ):
-        return DECLINED
-    return native.text(call.frame, call.site, call.refs, call.args, call.real)
 
 
 def _next(call: Call) -> Any:
@@ -208,7 +195,7 @@ def _natively(call: Call) -> Any:
 
 def install() -> None:
     table: dict[Any, Handler] = {
-        **dict.fromkeys((callable, issubclass), _taking(1, 2, _inspect)),
+        **harmless.ROWS,
         **dict.fromkeys((setattr, object.__setattr__), _taking(3, 3, _named_attribute(_set))),
         **dict.fromkeys((delattr, object.__delattr__), _taking(2, 2, _named_attribute(_set))),
         **dict.fromkeys((hasattr, object.__getattribute__), _taking(2, 2, _named_attribute(_get))),
@@ -227,8 +214,7 @@ def install() -> None:
             for function in (str, repr, format)
         },
         **dict.fromkeys((primitives.draw_int, primitives.draw_bool, primitives.draw_float), _draw),
-        type: _taking(1, 1, _inspect),
-        isinstance: _taking(2, 2, _is_instance),
+        **dict.fromkeys((type, callable), _taking(1, 1, _inspect)),
         getattr: _taking(2, 3, _named_attribute(_get)),
         super: _taking(2, 2, _super),
         len: _taking(1, 1, _by_method("__len__", _length)),
@@ -237,7 +223,6 @@ def install() -> None:
         ),
         iter: _taking(1, 1, lambda c: iteration.iterator(c.frame, c.site, c.refs[0], c.args[0])),
         next: _taking(1, 2, _next),
-        print: _print,
         primitives.leave_out: _leave_out,
         os.fspath: _taking(1, 1, _path),
         primitives.spans: lambda c: operations.pure(

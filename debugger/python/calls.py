@@ -17,7 +17,7 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-from debugger.python import frames, functions, journal, native, objects, operations
+from debugger.python import frames, functions, journal, native, objects, operations, outputs
 from debugger.python.attributes import lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
@@ -95,12 +95,18 @@ def invoke(call: Call, ref: Ref) -> Any:
             return result
         if (name := _pure_name(call)) is not None:
             return operations.pure(frame, site, name, call.refs, call.args, call.real, call.names)
+        if function is input and outputs.is_redirected():
+            return call.natively()
         if replacement := frames.replacements.get(function):
             for each, value in zip(call.refs, call.args, strict=True):
                 journal.pin(frame, site, each, value)
             return call.instead(replacement)
     if frames.entry_of(function) is not None:
         return call.instead(function)
+    if kind is FunctionType:
+        handler = handlers.get((function.__globals__.get("__name__"), function.__qualname__))
+        if handler and (result := handler(call)) is not DECLINED:
+            return result
     if method := special(frame, site, ref, function, "__call__"):
         return call.after(ref, function).instead(method)
     if kind is enum.EnumType and _looks_up_member(call):
@@ -144,12 +150,14 @@ def _construct(call: Call, ref: Ref) -> Any:
         made = call.after(ref, cls).instead(new)
         journal.pin(frame, site, site, made)
         follows_init &= isinstance(made, cls)
-    elif issubclass(cls, BaseException) and (follows_init or plain_init):
+    elif _only_stores_arguments(call) and (follows_init or plain_init):
         maker = (
             (lambda *args: new(cls, *args[: len(args) - len(call.names)]))
             if follows_init
             else call.real
         )
+        if cls is OSError and len(call.args) > 1:  # the error number picks a subclass
+            journal.pin(frame, site, call.refs[0], call.args[0], exactly=True)
         slots = tuple(f"argument {index}" for index in range(len(call.args)))
         made = perform(frame, site, "make", slots, call.refs, call.args, maker, makes=True)
     elif new is object.__new__ and (follows_init or (plain_init and not call.args)):
@@ -166,6 +174,15 @@ def _construct(call: Call, ref: Ref) -> Any:
     if follows_init:
         call.after(site, made).instead(init, into=None)
     return made
+
+
+def _only_stores_arguments(call: Call) -> bool:
+    """Whether it makes an exception, without looking into what it is given."""
+    cls = call.function
+    if issubclass(cls, BaseExceptionGroup) or not issubclass(cls, BaseException):
+        return False
+    is_builtin = type(lookup(cls, "__init__")[0]) is WrapperDescriptorType
+    return not (is_builtin and issubclass(cls, UnicodeError | SyntaxError) and len(call.args) > 1)
 
 
 def _fields_of(call: Call) -> list[tuple[Ref, Any]] | None:

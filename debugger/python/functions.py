@@ -137,7 +137,7 @@ def enter(mark: str, site: int, *values: Any) -> Frame:
         frame, _entering = _entering if _entering and _entering.entry == site else None, None
     if frame is None:
         frame = Frame(site, 0)
-        native.called_back(frame, fresh=True)
+        native.called_back(frame, values)
         if frame.depth > recursion_limit:
             raise RecursionError("maximum recursion depth exceeded")
         for name, value in zip(names, values, strict=True):
@@ -168,7 +168,7 @@ def _collect(frame: Frame, site: int, name: str, refs: list[Ref], parts: Any, wh
 def awake(frame: Frame) -> None:
     """A generator that runs while it counts as suspended has been resumed by native code."""
     if frame.suspended:
-        native.called_back(frame, fresh=False)
+        native.called_back(frame, None)
 
 
 def give(frame: Frame, site: int, ref: Ref, value: Any) -> Any:

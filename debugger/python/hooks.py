@@ -26,7 +26,7 @@ from debugger.python.iteration import Delegation as delegation
 from debugger.python.iteration import Loop as loop
 from debugger.python.iteration import unpack
 from debugger.python.journal import perform
-from debugger.python.objects import describe
+from debugger.python.objects import describe, is_private
 from debugger.python.prelude import syntax
 from frontend.python.sites import FRAME, HELD
 
@@ -302,7 +302,8 @@ def raising(frame: Frame, site: int, error: Any, *causes: Any) -> Any:
     ref = sites[site].operands[0]
     if isinstance(error, type) and issubclass(error, BaseException):
         ref, error = site, calls.invoke(Call(frame, site, error, (), (), ()), ref)
-    perform(frame, site, "inspect", None, (ref,), (error,), type, None)
+    how = "raise" if isinstance(error, BaseException) and is_private(error) else "inspect"
+    perform(frame, site, how, frame.key_at(site), (ref,), (error,), type, None)
     if isinstance(error, BaseException) and error.__traceback__ is None and frame.is_own():
         raised_on_purpose[id(error)] = error
     for cause in causes if isinstance(error, BaseException) else ():

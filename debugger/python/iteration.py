@@ -107,9 +107,11 @@ class Loop:
             taken = result is not MISSING
             journal.emit(frame, site, "branch", where, (None,), (taken,), taken=taken)
         journal.cover(2 * site + (result is not MISSING))
-        if result is MISSING:
-            raise StopIteration
-        return result
+        if result is not MISSING:
+            return result
+        if frame.from_native and not self._counter and frames.sites[site].function == "<genexpr>":
+            native.give_back(frame, site, None, None)  # it ends with no `return`
+        raise StopIteration
 
 
 class Delegation:

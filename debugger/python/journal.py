@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FrameType, TracebackType
 from typing import Any, NoReturn
 
-from debugger.python import frames, objects
+from debugger.python import definitions, frames, objects
 from debugger.python.frames import Frame
 from debugger.python.objects import describe
 from debugger.python.protocol import FOUND, MADE, RAISED, Ref, extended, send
@@ -192,6 +192,9 @@ def emit(
     _pins.clear()
     objects.news.clear()
     objects.snapshots.clear()
+    if definitions.new_classes:
+        definitions.new_classes.clear()
+        emit(frame, site, "redefine", True)
 
 
 def note(frame: Frame, site: int, reason: str) -> None:

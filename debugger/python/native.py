@@ -1,87 +1,34 @@
-"""Runs code that cannot be followed, and tells the engine what that code could touch."""
+"""Runs code that cannot be followed, and tells the engine what that code could touch.
+
+By default a native call reads and changes all that it can reach, which is `run`. Only a call that
+a row of `harmless` or `shapes` vouches for goes through `observe`, which changes nothing.
+"""
 
 from __future__ import annotations
 
-import sys
 from _thread import get_ident
 from collections.abc import Callable, Sequence
-from types import GeneratorType, ModuleType
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any
 
-from debugger.python import frames, journal, objects, primitives
+from debugger.python import definitions, journal, objects, outputs, primitives, repeatable, shapes
 from debugger.python.frames import Frame
 from debugger.python.objects import PRIMITIVE, describe
 from debugger.python.protocol import Ref
 
-_REPEATABLE = frozenset(
-    [
-        "abc",
-        "array",
-        "base64",
-        "binascii",
-        "bisect",
-        "builtins",
-        "calendar",
-        "cmath",
-        "codecs",
-        "collections",
-        "colorsys",
-        "contextlib",
-        "copy",
-        "csv",
-        "dataclasses",
-        "decimal",
-        "difflib",
-        "enum",
-        "fnmatch",
-        "fractions",
-        "functools",
-        "hashlib",
-        "heapq",
-        "hmac",
-        "html",
-        "ipaddress",
-        "itertools",
-        "json",
-        "keyword",
-        "math",
-        "numbers",
-        "operator",
-        "re",
-        "reprlib",
-        "shlex",
-        "sre",
-        "statistics",
-        "string",
-        "struct",
-        "textwrap",
-        "types",
-        "typing",
-        "unicodedata",
-        "warnings",
-        "zlib",
-        "blake2",
-        "md5",
-        "sha1",
-        "sha2",
-        "sha256",
-        "sha3",
-        "sha512",
-        "collections_abc",
-    ]
-)
-"""Modules whose results follow from their arguments and from earlier calls."""
 _MAIN_THREAD = get_ident()
-_AMBIENT = frozenset(("open", "input", "id", "hash", "breakpoint", "eval", "exec", "__import__"))
-_REPEATABLE_TYPES = frozenset(("StringIO", "BytesIO", "date", "timedelta", "Logger", "RootLogger"))
 
 
-class Running(NamedTuple):
-    """A native call in progress. A `lenient` one only makes text of its arguments."""
+class Running:
+    """A native call in progress."""
 
-    frame: Frame
-    site: int
-    lenient: bool
+    def __init__(self, frame: Frame, site: int, looks_at: int | None = None) -> None:
+        self.frame, self.site = frame, site
+        self.looks_at = looks_at
+        """For a call that changes nothing, a hash of where it stands among the objects."""
+        self.has_called_back = self.has_passed_values = False
+        self.awaits = False
+        """Whether the last callback has yet to return. If native code goes on, it has raised."""
 
 
 running: list[Running] = []
@@ -89,44 +36,44 @@ running: list[Running] = []
 
 def _label(subject: Any) -> str:
     name = getattr(subject, "__qualname__", None) if callable(subject) else None
+    name = subject.__name__ if type(subject) is ModuleType else name
     return name if isinstance(name, str) else type(subject).__name__
 
 
-def _is_repeatable(subject: Any) -> bool:
-    """`subject` is the function that is called, or the object that is operated on."""
-    if type(subject) in objects.BOUND and not isinstance(subject.__self__, ModuleType | None):
-        if isinstance(subject.__self__, type) and subject.__name__ in ("today", "now"):
-            return False
-        subject = subject.__self__
-    if type(subject) is GeneratorType and subject.gi_frame:
-        # One that was started during import still has the old code, which reads globals unseen.
-        home = str(subject.gi_frame.f_globals.get("__name__")).partition(".")[0]
-        return frames.entry_of_code(subject.gi_code) is not None or home in _REPEATABLE
-    owner = getattr(subject, "__objclass__", subject)
-    named = isinstance(owner, type) or type(owner).__name__.endswith(("function", "_or_method"))
-    owner = owner if named else type(owner)
-    module = str(getattr(owner, "__module__", None) or "builtins")
-    if module == "builtins":
-        return owner.__name__ not in _AMBIENT
-    if isinstance(owner, type) and any(module == each.__name__ for each in frames.modules):
-        return True  # its methods are followed, or inherited from a builtin
-    return (
-        module.partition(".")[0].lstrip("_") in _REPEATABLE or owner.__name__ in _REPEATABLE_TYPES
-    )
-
-
-def is_output(stream: object) -> bool:
-    return stream is None or stream is sys.stdout or stream is sys.stderr
+def _note_input(frame: Frame, site: int, source: Any) -> None:
+    reason = f"{_label(source)} has no model and ran for real, so it may deliver input"
+    journal.note(frame, site, reason)
 
 
 def hand_over(
-    frame: Frame, site: int, label: str, refs: Sequence[Ref], values: Sequence[Any]
+    frame: Frame,
+    site: int,
+    label: str,
+    refs: Sequence[Ref],
+    values: Sequence[Any],
+    may_call: bool = True,
 ) -> None:
+    """Native code gets the values. With `may_call` it may call or read whatever they hold."""
+    source = repeatable.source_of_input(values if may_call else (), objects.changed())
+    if source is not None:
+        _note_input(frame, site, source)
     seen = [describe(value, frame, site) for value in values]
     exposed, whole = objects.expose(values)
     if not whole:
         journal.note(frame, site, f"{label} ran for real on an object that was only partly made")
-    journal.emit(frame, site, "expose", (label, exposed), refs, seen)
+    journal.emit(frame, site, "expose", (label, exposed, outputs.state()), refs, seen)
+
+
+def _catch_up(call: Running) -> None:
+    """Reports what native code has met or done since followed code last ran."""
+    frame, site = call.frame, call.site
+    if call.awaits and call.looks_at is not None:
+        call.looks_at = hash((call.looks_at, frame.calls))
+    elif call.awaits:
+        journal.emit(frame, site, "escape")
+    call.awaits = False
+    if call.looks_at is None and definitions.changed_natively():
+        journal.emit(frame, site, "redefine", True)
 
 
 def run(
@@ -138,13 +85,12 @@ def run(
     operation: Callable[..., Any],
     into: Any = journal.RESULT,
 ) -> Any:
-    label = _label(subject)
-    if not _is_repeatable(subject):
-        journal.note(frame, site, f"{label} has no model and ran for real, so it may deliver input")
-    hand_over(frame, site, label, refs, values)
+    label, is_repeatable = _label(subject), repeatable.is_repeatable(subject)
+    if not is_repeatable:
+        _note_input(frame, site, subject)
+    hand_over(frame, site, label, refs, values, may_call=is_repeatable)
     journal.flush()  # in case it never returns
-    calls = frame.calls, frame.last_call
-    running.append(Running(frame, site, False))
+    running.append(call := Running(frame, site))
     failure, result = None, None
     try:
         result = operation(*values)
@@ -154,28 +100,39 @@ def run(
         raise
     finally:
         running.pop()
-        if calls != (frame.calls, frame.last_call):  # callbacks may have changed what it holds
+        _catch_up(call)
+        if call.has_called_back:  # callbacks may have changed what it holds
             hand_over(frame, site, label, (), ())
         journal.weigh(frame, site, result)
         outcome = failure, describe(result, frame, site)
-        journal.emit(frame, site, "native", None, (), (), outcome, None if failure else into)
+        into = None if failure else into
+        journal.emit(frame, site, "native", outputs.state(), (), (), outcome, into)
     return result
 
 
-def text(
+def observe(
     frame: Frame,
     site: int,
     refs: Sequence[Ref],
     values: Sequence[Any],
     operation: Callable[..., Any],
+    looks_at: Sequence[Any] = (),
+    how: str = "observed",
+    is_output: bool = False,
 ) -> Any:
-    """Runs `print`, `repr` or the like, which keeps and changes nothing. The text is not known to
-    the engine, which matters only if the program goes on to look at it."""
-    for ref, value in zip(refs, values, strict=True):
-        journal.pin(frame, site, ref, value)
-    if any(type(value) not in PRIMITIVE for value in values):
-        journal.emit(frame, site, "unsure")
-    running.append(Running(frame, site, True))
+    """Runs a call that changes nothing, and that depends only on the types of its operands and
+    the shapes of the objects in `looks_at`. `how` is the event for its result. With `is_output`
+    it also depends on where streams and loggers lead."""
+
+    def depend(exactly: bool = False) -> None:
+        for ref, value in zip(refs, values, strict=True):
+            journal.pin(frame, site, ref, value, exactly)
+        if named:
+            journal.emit(frame, site, "shape", named)
+
+    named = [describe(value, frame, site) for value in looks_at]
+    depend()
+    running.append(call := Running(frame, site, hash(tuple(name for name, _, _ in named))))
     try:
         result = operation(*values)
     except Exception as error:
@@ -186,29 +143,69 @@ def text(
         raise
     finally:
         running.pop()
+    if call.has_called_back:  # again, since paths may have merged in a callback
+        depend(exactly=call.has_passed_values)
     journal.weigh(frame, site, result)
     outcome = None, describe(result, frame, site)
-    journal.emit(frame, site, "text", outcome=outcome, into=journal.RESULT)
+    journal.emit(frame, site, how, is_output, outcome=outcome, into=journal.RESULT)
     return result
 
 
-def called_back(frame: Frame, fresh: bool) -> None:
-    """Native code has entered or resumed followed code."""
+def text(
+    frame: Frame,
+    site: int,
+    refs: Sequence[Ref],
+    values: Sequence[Any],
+    operation: Callable[..., Any],
+    shape: shapes.Shape | None = None,
+    is_output: bool = False,
+) -> Any:
+    """Runs `repr`, `hash` or the like. The result is not known to the engine, which matters only
+    if the program goes on to look at it. `shape` is that of the values, unless it is given."""
+    shape = shape or shapes.shape_of(values)
+    if not shape.unknown:
+        return observe(frame, site, refs, values, operation, shape.objects, "text", is_output)
+
+    def convert(*_: object) -> Any:
+        return operation(*values)
+
+    def depend() -> Any:
+        return observe(
+            frame, site, refs, values, lambda *_: result, shape.objects, "text", is_output
+        )
+
+    result = None
+    depend()
+    held = [None] * len(shape.unknown)
+    result = run(frame, site, repr, held, shape.unknown, convert, into=None)
+    return depend()
+
+
+def called_back(frame: Frame, arguments: Sequence[Any] | None) -> None:
+    """Native code has entered followed code, or has resumed it if there are no `arguments`."""
     if get_ident() != _MAIN_THREAD:
         journal.give_up(frame, frame.entry, "a second thread ran, and threads are not followed")
         return
     if not running:
         journal.note(frame, frame.entry, "followed code was entered from nowhere")
         return
-    caller, site, lenient = running[-1]
-    key = caller.next_call(site)
-    if fresh:
+    _catch_up(call := running[-1])
+    key = call.frame.next_call(call.site)
+    if arguments is not None:
         frame.key = key
-    frame.attach(caller, site, hash((key, frame.key)), from_native=True)
-    journal.emit(frame, frame.entry, "unsure" if lenient else "native")
+        call.has_passed_values |= any(type(value) in PRIMITIVE for value in arguments)
+    call.has_called_back = call.awaits = True
+    frame.attach(call.frame, call.site, hash((key, frame.key, call.looks_at or 0)), True)
+    if call.looks_at is None:
+        journal.emit(frame, frame.entry, "native", outputs.state())
 
 
 def give_back(frame: Frame, site: int, ref: Ref, value: Any) -> None:
     """Followed code returns or yields to native code."""
-    if running and not running[-1].lenient:
+    if not running:
+        return
+    running[-1].awaits = False
+    if running[-1].looks_at is None:
         hand_over(frame, site, "the code that called this function", (ref,), (value,))
+    else:
+        journal.perform(frame, site, "inspect", None, (ref,), (value,), type, None)

@@ -22,7 +22,7 @@ from types import (
 )
 from typing import Any
 
-from debugger.python import frames, primitives
+from debugger.python import definitions, frames, outputs, primitives
 from debugger.python.protocol import DELETED, FOUND, FOUND_IMMUTABLE, IMMUTABLE, MADE, Described
 
 PRIMITIVE = frozenset((int, bool, float, str, bytes, type(None)))
@@ -38,6 +38,8 @@ _alive: list[object] = []  # so that no id is used twice
 _private: set[int] = set()
 _shown: dict[int, int] = {}
 _dirty: dict[int, object] = {}
+_shared: list[object] = []
+"""What native code can reach without being given it, until the first native call."""
 _walked: set[int] = set()
 """The objects that are known to lead to no private one, unless they are dirty."""
 _named_at: dict[int, int] = {}
@@ -75,6 +77,11 @@ def _kind_name(kind: type) -> int:
 
 def _register(value: object, name: int, private: bool, at: Any = None) -> Described:
     kind, tag = type(value), _TAGS.get(builtin_kind(value), "object")
+    for cls in (kind, value) if at is not None else ():
+        if issubclass(type(cls), type) and id(cls) not in _kinds:
+            _kind_name(cls)
+            definitions.watch(cls)
+            definitions.new_classes.append(cls)
     identity: object = (
         _kind_name(kind) if at is None or id(kind) not in _described else _described[id(kind)][0]
     )
@@ -112,7 +119,7 @@ def adopt(roots: Iterable[object]) -> int:
             continue
         if issubclass(type(value), ModuleType):
             ours = value in frames.modules
-            inside = [v for name, v in vars(value).items() if not name.startswith("__")] * ours
+            inside = _variables(value) * ours
         elif issubclass(type(value), type):
             ours = value.__module__ in followed or not value.__flags__ & 1 << 9
             inside = [*vars(value).values(), *value.__bases__] * (value.__module__ in followed)
@@ -129,7 +136,13 @@ def adopt(roots: Iterable[object]) -> int:
     while kinds:  # so that no name depends on the order in which a run meets them
         _kind_name(kind := kinds.pop())
         kinds += (each for each in type.__subclasses__(kind) if each.__base__ is kind)
+    definitions.start()
+    _shared[:] = outputs.start()
     return hash(marshal.dumps(met, 2))
+
+
+def _variables(module: Any) -> list[object]:
+    return [value for name, value in vars(module).items() if not name.startswith("__")]
 
 
 def _parts(value: Any) -> list[object]:
@@ -184,14 +197,20 @@ def written(value: object) -> None:
         _dirty[id(value)] = value
 
 
+def changed() -> list[object]:
+    """The exposed objects that followed code has written since the last native call."""
+    return list(_dirty.values())
+
+
 def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
     """Returns the private objects that native code can now reach, and whether it gets all of
     their real contents. Whatever was exposed before is out of date from here on."""
     global _epoch
     _epoch += 1
     exposed, seen, whole = list[Described](), set[int](), True
-    opened, pending = set(_dirty), list[Any]((*roots, *_dirty.values()))
+    opened, pending = set(_dirty), list[Any]((*roots, *_dirty.values(), *_shared))
     _dirty.clear()
+    _shared.clear()
     while pending:
         value = pending.pop()
         key = id(value)
@@ -209,12 +228,16 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
                 continue
             pending += (item for item in vars(value).values() if type(item) is not FunctionType)
             pending += value.__bases__
+            definitions.watch(value)
         elif type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType):
             continue
         elif type(value) is FunctionType:
             pending += value.__closure__ or () if frames.entry_of(value) is None else ()
+            pending += vars(value).values()
         elif not issubclass(type(value), ModuleType):
             pending += *_parts(value), sources.get(key)
+        elif key in _private:
+            pending += _variables(value)
         if key in _private:
             exposed.append(_described[key])
             whole &= not primitives.lazy.get(key, (0, None))[1]

@@ -63,6 +63,12 @@ class Heap:
         self.world = Cell("native state", word(0), identity="world")
         self.dirty = Cell("written(native objects)", word(0), identity="dirty")
         """The set of exposed objects that followed code has written since the last native call."""
+        self.outputs = Cell("streams and loggers", word(0), identity="outputs")
+        """Where printing and logging went after the last native call."""
+        self.definitions = Cell("definitions", word(0), identity="definitions")
+        """The history of changes to operators, descriptors and builtins. It is part of each key."""
+        self.cached = Cell("cached(isinstance)", word(0), identity="cached")
+        """The set of tests against abstract classes, which keep their answers past such changes."""
         self.unfinished = Cell("unfinished(generators)", word(0), identity="unfinished")
         """The set of frames that are suspended in a `try` or a `with`."""
         self._locals: dict[tuple[int, Any], Place] = {}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from merger.engine import operators as op
 from merger.engine.evaluate import NotEvaluable
+from merger.engine.rewrite import fold
 from merger.engine.terms import Term
 from merger.engine.trace import Side
 from merger.kinds import VIOLATION, goal_kind
@@ -13,7 +14,7 @@ from merger.python import containers, immutables, inputs, natives
 from merger.python.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
-from merger.python.values import GONE, OBJECT, Value, boolean, foggy, integer
+from merger.python.values import GONE, OBJECT, Value, boolean, integer
 
 
 def interpret(step: Step) -> None:
@@ -113,13 +114,23 @@ def _inspect(step: Step) -> None:
     step.result(None)
 
 
+def _raise(step: Step) -> None:
+    """An exception keeps where it was raised, and what was being handled there."""
+    _inspect(step)
+    error = step.event.seen[0]
+    if earlier := step.load(step.contents(error).place("raised at")):
+        step.consume(earlier)
+    step.set_attribute(error, "raised at", integer(hash((step.event.detail, step.digest()))))
+
+
 def _truth(step: Step) -> None:
     holds = containers.truth(step)
     step.result(boolean(op.not_(holds) if step.event.detail else holds))
 
 
 def _decide(step: Step, holds: Term) -> None:
-    event, key = step.event, step.event.detail[0]
+    event, definitions = step.event, fold(step.trace.read(step.heap.definitions))
+    key = hash((event.detail[0], definitions.value))
     step.finish()
 
     def side(taken: bool) -> Side:
@@ -169,6 +180,7 @@ def _violated(step: Step) -> None:
 
 _HANDLERS: dict[str, Callable[[Step], None]] = {
     **containers.HANDLERS,
+    **natives.HANDLERS,
     "move": _move,
     "call": _call,
     "load": _load,
@@ -185,9 +197,7 @@ _HANDLERS: dict[str, Callable[[Step], None]] = {
     "pure": immutables.operate,
     "same": immutables.same,
     "draw": inputs.draw,
-    "expose": natives.expose,
-    "native": natives.depend_on_world,
-    "text": lambda step: step.result(None if step.seen_result is None else foggy(step.seen_result)),
+    "raise": _raise,
     "unsure": lambda step: step.trace.distrust(),
     "assume": lambda step: step.trace.assume(containers.truth(step)),
     "checkpoint": lambda step: step.trace.checkpoint(step.event.detail),

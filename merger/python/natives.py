@@ -2,41 +2,96 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
+from uuid import uuid4
+
 from debugger.python.protocol import IMMUTABLE, Described
-from merger.python.heap import EXPOSED
+from merger.python.heap import EXPOSED, FOGGED
 from merger.python.step import Step
-from merger.python.values import word
+from merger.python.values import Value, foggy, word
 
 
 def expose(step: Step) -> None:
-    step.doing, exposed = step.event.detail
+    step.doing, exposed, outputs = step.event.detail
     heap = step.heap
     for index in range(len(step.event.refs)):
         value = step.operand(index)
         step.consume(value)
         step.depend_on_type(value)
     step.pinned(heap.world)
-    dirty = step.atoms.things[step.pinned(heap.dirty)] or ()
-    for seen in (*exposed, *sorted(dirty)):
-        _consume(step, seen)
+    for seen in (*exposed, *_dirty(step)):
+        for value in _values(step, seen):
+            step.consume(value)
+            step.depend_on_type(value)
     world = step.atoms.number(None, (step.digest(), *exposed))
     for name, tag, _ in exposed:
         if tag not in IMMUTABLE:
             step.trace.assign(heap.object(name).token, word(EXPOSED))
     step.trace.assign(heap.world, word(world))
     step.trace.assign(heap.dirty, word(0))
+    step.trace.assign(heap.outputs, word(outputs))
 
 
-def _consume(step: Step, seen: Described) -> None:
+def _values(step: Step, seen: Described) -> Iterator[Value]:
+    """What followed code has written into an object."""
     contents = step.contents(seen)
     slots = sorted(step.atoms.things[step.pinned(contents.written)] or (), key=str)
     step.pinned(contents.owner.base)
     for slot in (*slots, *range(step.pinned(contents.length) - 1)):
         if value := step.load(contents.place(slot)):
-            step.consume(value)
+            yield value
+
+
+def _dirty(step: Step) -> list[Described]:
+    return sorted(step.atoms.things[step.pinned(step.heap.dirty)] or ())
 
 
 def depend_on_world(step: Step) -> None:
     """Native code has returned, or has called back."""
     step.pinned(step.heap.world)
+    step.trace.assign(step.heap.outputs, word(step.event.detail))
     step.result(None)
+
+
+def escape(step: Step) -> None:
+    """A callback has raised into native code. Nobody has seen what, so no other path is like it."""
+    step.trace.distrust()
+    step.trace.assign(step.heap.world, word(step.atoms.number(None, uuid4().bytes)))
+
+
+def _depend_on_shapes(step: Step, objects: Iterable[Described]) -> None:
+    for seen in objects:
+        if step.token(seen) & 3 != FOGGED:  # then the token stands for what is in it
+            for value in _values(step, seen):
+                step.depend_on_type(value)
+
+
+def shape(step: Step) -> None:
+    _depend_on_shapes(step, step.event.detail)
+
+
+def text(step: Step) -> None:
+    """The event's detail says whether it was printed or logged, and so has left the program."""
+    if step.event.detail:
+        step.pinned(step.heap.outputs)
+        _depend_on_shapes(step, _dirty(step))
+    step.result(None if step.seen_result is None else foggy(step.seen_result))
+
+
+def redefine(step: Step) -> None:
+    """The event's detail says whether native code has done it. Otherwise its pins say what."""
+    heap = step.heap
+    for cell in (heap.definitions, heap.cached, *[heap.world] * step.event.detail):
+        step.pinned(cell)
+    step.trace.assign(heap.definitions, word(step.digest()))
+
+
+def cache(step: Step) -> None:
+    step.update(step.heap.cached, lambda asked: frozenset((*(asked or ()), step.event.detail)))
+
+
+HANDLERS: dict[str, Callable[[Step], None]] = {
+    **{f.__name__: f for f in (expose, escape, shape, text, redefine, cache)},
+    "native": depend_on_world,
+    "observed": lambda step: step.result(None),
+}

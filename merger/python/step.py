@@ -34,7 +34,7 @@ from merger.python.values import (
 )
 
 DIVERGED = "the run diverged from what the engine predicted"
-_FIRST_RANGE, _FEW_VALUES = 16, 4096
+_FIRST_RANGE, _FEW_VALUES, _FEW_ARGUMENTS = 16, 4096, 8
 
 
 @dataclass
@@ -49,6 +49,7 @@ class Run:
     max_char: int
     every_path: bool
     last_own_site: int = 0
+    max_int_bits: int = 128
 
 
 class Step:
@@ -91,7 +92,22 @@ class Step:
         if value.kind == FOG:
             self.fixed()
         for term in value.terms:
-            self.pin(term)
+            if value.kind == FLOAT or fold(term).is_constant or not self._settle(value.kind, term):
+                self.pin(term)
+
+    def _settle(self, kind: int, term: Term) -> bool:
+        """Whether a symbolic value need not be fixed: the path leaves it no choice, or it has so
+        few that each becomes a path."""
+        now = self.trace.value(term)
+        known = (TRUE if now else FALSE) if kind == BOOL else integers.number(now)
+        same = (term if now else op.not_(term)) if kind == BOOL else op.equal(term, known)
+        low, high = (0, 1) if kind == BOOL else integers.bounds(fold(term))
+        if low is not None and high is not None and high - low < _FEW_ARGUMENTS:
+            self.decide(same)
+        elif not self.trace.proves(same):
+            return False
+        self._pinned.append(known)
+        return True
 
     def pinned(self, cell: Cell) -> int:
         return self.pin(self.trace.read(cell))
@@ -124,14 +140,17 @@ class Step:
     def atom(self, value: Value) -> Any:
         return self.atoms.things[self.pin(value.terms[0])]
 
+    def token(self, seen: Described) -> int:
+        item = self.heap.object(*seen[:2])
+        if item.name in self._unborn:
+            self._introduce(item.name)
+        return self.pinned(item.token)
+
     def contents(self, seen: Described) -> Contents:
         """The cells of an object, as they stand for its present state."""
         name, tag, _ = seen
         if name not in self._contents:
-            item, world = self.heap.object(name, tag), None
-            if name in self._unborn:
-                self._introduce(name)
-            token = self.pinned(item.token)
+            item, world, token = self.heap.object(name, tag), None, self.token(seen)
             if token & 3 == FOGGED:
                 self.trace.gap("the arguments of an exception were fixed")
             if token & EXPOSED or tag == "foreign":
