@@ -6,9 +6,11 @@ import argparse
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,6 +85,7 @@ def check(arguments: argparse.Namespace) -> int:
     has_page = "html" in wanted
     folder = arguments.out or (DEFAULT_OUT if as_text or has_page else None)
 
+    deadline = time.monotonic() + options.time_limit
     with saving(targets, options, folder) as files_of:
         if arguments.stats:
             from merger.stats import sampled, stats_of
@@ -93,7 +96,7 @@ def check(arguments: argparse.Namespace) -> int:
         else:
             (report, page), stats = _check(targets, options, has_page), None
         saved = files_of(report)
-    written = _write_tests(arguments, report, targets, options)
+    written = _write_tests(arguments, report, targets, options, deadline)
     outcome = _Outcome(report, targets, saved, written, stats, page)
     try:
         if as_text:
@@ -242,7 +245,11 @@ def _prepare(arguments: argparse.Namespace, targets: Sequence[str]) -> None:
 
 
 def _write_tests(
-    arguments: argparse.Namespace, report: Report, targets: Sequence[str], options: Options
+    arguments: argparse.Namespace,
+    report: Report,
+    targets: Sequence[str],
+    options: Options,
+    deadline: float,
 ) -> list[_Written]:
     """A failure here must not cost the user the report either."""
     written: list[_Written] = []
@@ -250,8 +257,11 @@ def _write_tests(
     try:
         if arguments.emit_tests:
             from merger.python.pytest_file import write
+            from merger.python.repeatability import repeatable
+            from merger.running import RESULTS_GRACE
 
-            if count := write(report, place):
+            vet = partial(repeatable, targets[0], options, deadline=deadline + RESULTS_GRACE)
+            if count := write(report, place, vet):
                 return [_Written("tests", count, {"file": place})]
             complain(f"warning: no call ran to its end, so {place} was not written")
         elif place and report.inputs:

@@ -92,7 +92,7 @@ class Server:
     def _unsteady(self) -> None:
         self._is_unsteady = True
         if self._running:
-            send(self._records, [("unsteady",)])
+            journal.finish("unsteady")
 
     def _load(self) -> None:
         settings = self._settings
@@ -145,7 +145,7 @@ class Server:
             self._mirror.save()
         if settings.get("vary"):  # it only replays, so nothing is lowered
             sys.setprofile(None)
-            return send(self._replies, ("ready", 0, [], [], [], []))
+            return send(self._replies, ("ready", 0, [], variation.sources(root), [], []))
 
         package = following.location(settings["files"][0])[1].partition(".")[0]
         loaded = {id(m): m for m in (*self._modules.values(), *sys.modules.values())}

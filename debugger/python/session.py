@@ -214,10 +214,6 @@ class Session:
         self._send(command, given, -1)
         return self._take(seconds)
 
-    def go_on(self, seconds: float) -> tuple[Any, ...]:
-        """The next record of a run that is not followed."""
-        return self._take(seconds)
-
     def halt(self) -> None:
         if self._running:
             self._send("kill")

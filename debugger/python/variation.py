@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from random import Random, randint
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 _CLOCKS = "time monotonic perf_counter process_time thread_time clock_gettime"
@@ -26,14 +26,22 @@ _DISCREET = {
 """These consult such things for purposes of their own."""
 
 
+def _is_under(root: str, file: str) -> bool:
+    return file.startswith(os.path.join(root, "")) and "/site-packages/" not in file[len(root) :]
+
+
+def sources(root: str) -> list[str]:
+    """The files of the target's own modules that have been imported."""
+    spaces = (vars(module) for module in sys.modules.values() if type(module) is ModuleType)
+    files = (space.get("__file__") or "" for space in spaces)
+    return [file for file in files if file.endswith(".py") and _is_under(root, file)]
+
+
 def watch(root: str, notice: Callable[[], None]) -> None:
     """Calls `notice` at the first such call on behalf of code under `root`, and stops watching."""
 
     def is_own(frame: FrameType) -> bool:
-        file = frame.f_code.co_filename
-        return (
-            file.startswith(os.path.join(root, "")) and "/site-packages/" not in file[len(root) :]
-        )
+        return _is_under(root, frame.f_code.co_filename)
 
     def is_asked(frame: FrameType | None) -> bool:
         while frame and not is_own(frame):

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +24,8 @@ from merger.running import RESULTS_GRACE, Check, Explored, OnProgress, Unsearche
 
 _SHARE_FOR_SEARCH = 0.9
 """Of the time, when the explored inputs are to be run again afterwards."""
+_SHARE_FOR_TESTS, _MOST_FOR_TESTS = 0.1, 6.0
+"""What is kept back, as a share and in seconds, to find out what tests can rely on."""
 _BOUNDS = "max_length", "max_char", "max_int_bits", "arg_count"
 _LEAST_SHARE = 0.25
 """In seconds. With less, no entry of a large package would come to anything."""
@@ -58,8 +60,10 @@ def open_session(
     options: Options,
     database: dict[str, object] | None = None,
     folder: Path | None = None,
+    variation: int = 0,
 ) -> Iterator[tuple[Session, dict[str, str]]]:
-    """`database` is for `entries.use_database`. Without a `folder` it gets a temporary one."""
+    """`database` is for `entries.use_database`. Without a `folder` it gets a temporary one.
+    With a `variation` it can only make calls again, under circumstances that the number picks."""
     files, entry = _files(target)
     for file in files:
         limits.check_file(file, limits.SOURCE)
@@ -72,6 +76,7 @@ def open_session(
         "files": list(spelled),
         "entry": entry,
         "database": database,
+        "vary": variation,
         "memory": options.memory_limit,
         "factories": dict(factory.split("=", 1) for factory in options.factories),
     }
@@ -93,6 +98,7 @@ def explore(
     check = Check(options, progress, keep_tree)
     reasons, calls, last = [], list[Call](), None
     late = f"the time limit of {options.time_limit:g} s was reached"
+    reserve = min(_SHARE_FOR_TESTS * options.time_limit, _MOST_FOR_TESTS) * options.keep_calls
     searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1
     bounds = {name: getattr(options, name) for name in _BOUNDS}
     with (
@@ -122,7 +128,7 @@ def explore(
             if check.interrupted:
                 break
             try:
-                if done and time.monotonic() > check.deadline:
+                if done and time.monotonic() > check.deadline - reserve:
                     raise Overtime
                 with alarm(check.deadline + RESULTS_GRACE):
                     refusal = session.prepare(entry)
@@ -136,7 +142,7 @@ def explore(
                 )
                 continue
             now = time.monotonic()
-            share = max((check.deadline - now) / (len(entries) - done), _LEAST_SHARE)
+            share = max((check.deadline - reserve - now) / (len(entries) - done), _LEAST_SHARE)
             subject = make(session, entry, options, spelled)
             name = entry.name if len(entries) > 1 else ""
             until = now + share * searching if name or searching < 1 else math.inf
@@ -147,6 +153,8 @@ def explore(
             if options.keep_calls:
                 with suppress(ChildLost), check.gathering("the calls for tests"):
                     calls += subject.calls(now if check.interrupted else now + share)
+        copied = session.copied
+    calls = [replace(call, copied=copied) for call in calls]
     if last is None and check.timed_out:
         raise Unsearched(check.report(("exceptions",), bounds, reasons))
     if last is None:

@@ -14,7 +14,7 @@ import re
 import symtable
 import textwrap
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +25,8 @@ from merger.saved import prepare_folder, write_atomically
 
 _STAMP = "# Written by merger (format 1, checksum {}). Once edited, it is never replaced.\n"
 _RESERVED = {"ROOT", "Path", "importlib", "load", "pytest", "raised", "sys", "request"}
-_RESERVED |= {"monkeypatch", "tmp_path", "surroundings", *dir(builtins), *keyword.kwlist}
+_RESERVED |= {"monkeypatch", "tmp_path", "surroundings", "mirror", "FOLDERS", "COPIED"}
+_RESERVED |= {*dir(builtins), *keyword.kwlist}
 
 _START = '''\
 """Tests of what the code did when it was checked. Each `test_bug_...` fails until it is fixed."""
@@ -38,13 +39,32 @@ from pathlib import Path
 import pytest
 
 ROOT = {root}
+FOLDERS = [{folders}]
+COPIED = {copied!r}
 
 
 @pytest.fixture(autouse=True)
 def surroundings(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(ROOT)
+    for folder in FOLDERS:
+        mirror(folder, tmp_path)
     monkeypatch.chdir(tmp_path)
 {assume}
+
+def mirror(source, target, start=""):
+    """Lets the code read the project's files by relative path, and write only to copies."""
+    for entry in source.glob("*"):
+        name, place = start + entry.name, target / entry.name
+        if place.is_symlink() or place.exists():
+            continue
+        if name not in COPIED:
+            place.symlink_to(entry)
+        elif entry.is_dir():
+            place.mkdir()
+            mirror(entry, place, name + "/")
+        else:
+            place.write_bytes(entry.read_bytes())
+
 
 def load(name, monkeypatch):
     """A fresh copy of the module, so that no test sees the state that another left."""
@@ -79,12 +99,19 @@ def prepare(path: Path) -> None:
     prepare_folder(path.resolve().parent)
 
 
-def write(report: Report, path: Path) -> int:
-    """Returns the number of tests. With none to write, it leaves `path` alone."""
+def write(
+    report: Report,
+    path: Path,
+    vet: Callable[[list[Call]], dict[Call, str]] = lambda calls: dict.fromkeys(calls, ""),
+) -> int:
+    """Returns the number of tests. With none to write, it leaves `path` alone.
+
+    `vet` gives the calls that can be asserted, each with a reason if its test may fail anyway.
+    """
     prepare(path)
     bugs = [(finding, _call_of(finding, report.calls)) for finding in report.findings]
     failing = [call for _, call in bugs]
-    passing = _chosen(report.calls, failing)
+    passing = vet(_chosen(report.calls, failing))
     if not (calls := [*passing, *failing]):
         return 0
 
@@ -105,14 +132,25 @@ def write(report: Report, path: Path) -> int:
 
     suspects = {_outcome(call) for call in failing}
     doubt = "A bug below raises the same exception. If this is that bug, drop this test."
-    tests = [test(call.entry, call, doubt * (_outcome(call) in suspects), True) for call in passing]
+    tests = [
+        f"@pytest.mark.xfail(reason={excuse!r}, strict=False)\n" * bool(excuse)
+        + test(call.entry, call, doubt * (_outcome(call) in suspects), True)
+        for call, excuse in passing.items()
+    ]
     for finding, call in bugs:
         place = f"{os.path.relpath(os.path.realpath(finding.file), root)}:{finding.line}"
         remark = f"{finding.kind} at {place}: {finding.message}"
         tests.append(test(f"bug_{call.entry}_{finding.kind}", call, remark, False))
 
     assume = _ASSUME * any(module.imports_merger for module in modules.values())
-    start = _START.format(root=_root_from(path.resolve().parent, root), assume=assume)
+    here, first = path.resolve().parent, os.path.dirname(os.path.realpath(calls[0].file))
+    folders = dict.fromkeys([os.getcwd(), root, first])
+    start = _START.format(
+        root=_root_from(here, root),
+        folders=", ".join("ROOT" if each == root else _root_from(here, each) for each in folders),
+        copied=sorted({name for call in report.calls[:1] for name in call.copied}),
+        assume=assume,
+    )
     fixtures = [
         f"@pytest.fixture\ndef {module.alias}(monkeypatch):\n"
         f"    return load({name!r}, monkeypatch)\n"
