@@ -33,9 +33,11 @@ def _inspect(call: Call) -> Any:
 def _by_method(dunder: str, otherwise: Handler = lambda call: DECLINED) -> Handler:
     def handler(call: Call) -> Any:
         method = special(call.frame, call.site, call.refs[0], call.args[0], dunder)
-        return call.instead(method) if method else otherwise(call)
+        if method:
+            return operations.by_special(*call[:2], dunder, method, call.refs, call.args)
+        return otherwise(call)
 
-    return _taking(1, 2, handler)
+    return _taking(1, 1 + (dunder in ("__format__", "__round__")), handler)
 
 
 def _length(call: Call) -> Any:
@@ -47,6 +49,8 @@ def _length(call: Call) -> Any:
 def _as_text(call: Call) -> Any:
     if all(type(value) in PRIMITIVE for value in call.args):
         return DECLINED
+    for ref, spec in zip(call.refs[1:], call.args[1:], strict=True):
+        journal.pin(call.frame, call.site, ref, spec, exactly=True)
     return native.text(call.frame, call.site, call.refs, call.args, call.real)
 
 
@@ -207,7 +211,7 @@ def install() -> None:
         },
         **{
             function: _by_method(f"__{function.__name__}__")
-            for function in (abs, int, float, round, divmod, reversed)
+            for function in (abs, int, float, round, reversed)
         },
         **{
             function: _by_method(f"__{function.__name__}__", _as_text)
@@ -229,7 +233,7 @@ def install() -> None:
             c.frame, c.site, "spans", c.refs, c.args, c.real
         ),
         hash: _by_method("__hash__", _hash),
-        str.format: _as_text,
+        divmod: _taking(2, 2, lambda c: operations.binary(*c[:2], "divmod", c.refs, *c.args)),
         range: _taking(1, 3, _range),
         slice: _taking(1, 3, _slice),
         list: _container(list, tuple),
@@ -253,6 +257,11 @@ def install() -> None:
         primitives.members: lambda c: on_container(
             c.frame, c.site, "members", c.refs, c.args, operations.by_arrival, False, makes=True
         ),
+        primitives.as_stored: lambda c: on_container(
+            c.frame, c.site, "members", c.refs, c.args, list, True, makes=True
+        ),
+        primitives.joined_somehow: lambda c: native.text(*c[:2], c.refs, c.args, c.real),
+        primitives.settled: lambda c: operations.settled(c.frame, c.site, c.refs[0], c.args[0]),
         primitives.identical: lambda c: perform(
             c.frame, c.site, "same", True, c.refs, c.args, c.real
         ),

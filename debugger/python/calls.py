@@ -54,6 +54,7 @@ class Call(NamedTuple):
     def natively(self) -> Any:
         method = type(self.function) in (MethodDescriptorType, WrapperDescriptorType)
         subject = self.args[0] if method and self.args else self.function
+        operations.note_set_order(self.frame, self.site, self.function, self.args)
         refs, values = (None, *self.refs), (self.function, *self.args)
         return native.run(self.frame, self.site, subject, refs, values, lambda _, *a: self.real(*a))
 

@@ -11,7 +11,7 @@ from debugger.python.attributes import MISSING, lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
 from debugger.python.objects import PRIMITIVE, builtin_kind, describe
-from debugger.python.operations import SEQUENCES, on_container
+from debugger.python.operations import SEQUENCES, on_container, set_iterator
 from debugger.python.prelude import syntax
 from debugger.python.protocol import Ref
 
@@ -23,8 +23,7 @@ def iterator(frame: Frame, site: int, ref: Ref, value: Any) -> Any:
     if method := special(frame, site, ref, value, "__iter__"):
         return functions.call(frame, site, method, (ref,), (value,))
     if kind in (set, frozenset):
-        value = on_container(frame, site, "members", (ref,), (value,), list, True, makes=True)
-        ref, kind = site, list
+        return set_iterator(frame, site, ref, value)
     if kind in _INDEXED:
         made = on_container(frame, site, "iterator", (ref,), (value,), iter, makes=True)
         objects.sources[id(made)] = value

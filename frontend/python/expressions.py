@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
+from frontend.python import set_order
 from frontend.python.cfg import is_plain
 from frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
 from frontend.python.scopes import Comprehension, names_bound
@@ -68,8 +69,7 @@ def expression(e: Emitter, node: ast.expr) -> Value:
             parts = _each(e, node.values)
             return parts[0] if len(parts) == 1 else e.emit("joined", node, *parts)
         case ast.FormattedValue():
-            operands = _each(e, [node.value, node.format_spec or ast.Constant("")])
-            return e.emit("formatted", node, *operands, detail=node.conversion)
+            return _field(e, node, expression(e, node.value))
         case ast.Lambda() | ast.GeneratorExp():
             made: Value = e.lower_nested(node)
             return made
@@ -82,6 +82,21 @@ def expression(e: Emitter, node: ast.expr) -> Value:
                 passing = e.emit("delegation", node, inner)
             return Value(ast.YieldFrom(passing.code), passing.operand)
     raise Unsupported
+
+
+def _field(e: Emitter, node: ast.FormattedValue, value: Value) -> Value:
+    """A number inside the specification is settled, since a format must be known to be modelled."""
+    spec = node.format_spec or ast.Constant("")
+    if not isinstance(spec, ast.JoinedStr) or not spec.values:
+        return e.emit("formatted", node, value, expression(e, spec), detail=node.conversion)
+    parts = [
+        _field(e, part, e.helper("settled", part, expression(e, part.value)))
+        if isinstance(part, ast.FormattedValue)
+        else expression(e, part)
+        for part in spec.values
+    ]
+    joined = parts[0] if len(parts) == 1 else e.emit("joined", spec, *parts)
+    return e.emit("formatted", node, value, joined, detail=node.conversion)
 
 
 def _each(e: Emitter, nodes: Sequence[ast.expr]) -> list[Value]:
@@ -225,7 +240,7 @@ def loops(
     loop = given[0]
     if loop.is_async:
         raise Unsupported
-    iterator = e.emit("iterator", loop.iter, source)
+    iterator = e.emit("iterator", loop.iter, source, detail=set_order.use_of(loop))
     with e.counter():
         steps: list[Step] = []
         assignment(e, loop.target, next_item(e, iterator, loop.iter, steps), steps)

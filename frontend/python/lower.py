@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from types import CodeType
 from typing import Any
 
+from frontend.python import set_order
 from frontend.python.cfg import graph_of
 from frontend.python.emitter import Emitter, Step, Unsupported, Value, hook, load, store, thunk
 from frontend.python.expressions import expression, loops
@@ -36,6 +37,7 @@ def graphs(tree: ast.Module) -> list[Graph]:
 
 def lower(tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform) -> Codes:
     """Adds to `sites`, and changes `tree`."""
+    set_order.mark(tree)
     lowering = _Lowering(sites, file, uniform)
     tree = ast.fix_missing_locations(_Untouched(lowering, None, "").visit(tree))
     for node in ast.walk(tree):
@@ -214,7 +216,9 @@ class _Lowering:
 
     def _generator(self, node: ast.GeneratorExp, outer: Emitter) -> Value:
         """As a call of a function that takes the first iterable and returns the generator."""
-        source = outer.emit("iterator", node, expression(outer, node.generators[0].iter))
+        first = node.generators[0]
+        given = expression(outer, first.iter)
+        source = outer.emit("iterator", node, given, detail=set_order.use_of(first))
         e = self._emitter(node, outer.scope, outer.owner)
         number, enter = self._enter(e, node, [load("_source_")])
         cells = self._cells(e, node)

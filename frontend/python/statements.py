@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from frontend.python import set_order
 from frontend.python.cfg import is_plain, is_plain_range
 from frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
 from frontend.python.expressions import OPERATORS, assignment, condition, expression, next_item
@@ -175,7 +176,8 @@ def _for(e: Emitter, node: ast.For) -> list[ast.stmt]:
             loop = ast.For(node.target, source.code, block(e, node.body), [])
             lowered = _counted(e, node, traced, loop)
     else:
-        iterator = e.emit("iterator", node.iter, expression(e, node.iter))
+        given = expression(e, node.iter)
+        iterator = e.emit("iterator", node.iter, given, detail=set_order.use_of(node))
         with e.counter():
             steps: list[Step] = []
             assignment(e, node.target, next_item(e, iterator, node, steps), steps)

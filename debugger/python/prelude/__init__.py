@@ -12,6 +12,7 @@ from typing import Any
 
 from debugger.python.prelude import (
     ambient,
+    formats,
     iterators,
     mappings,
     operators,
@@ -24,6 +25,7 @@ from debugger.python.prelude import (
 )
 
 REPLACEMENTS: dict[object, Callable[..., Any]] = {
+    **formats.REPLACEMENTS,
     **iterators.REPLACEMENTS,
     **mappings.REPLACEMENTS,
     **operators.REPLACEMENTS,
@@ -38,6 +40,7 @@ REPLACEMENTS: dict[object, Callable[..., Any]] = {
 
 OPERATORS: dict[tuple[str, type], Callable[..., Any]] = {
     **ambient.OPERATORS,
+    **formats.OPERATORS,
     **mappings.OPERATORS,
     **ranges.OPERATORS,
     **sequences.OPERATORS,

@@ -7,7 +7,7 @@ import itertools
 from sys import maxsize
 from typing import Any, Self
 
-from debugger.python.prelude.common import MISSING, Table, as_index
+from debugger.python.prelude.common import MISSING, Table, as_index, as_size
 from debugger.python.prelude.ranges import backwards
 from debugger.python.primitives import natively
 
@@ -204,7 +204,7 @@ class _Repeat(Lazy):
 
 
 def _repeat(object: Any, times: Any = MISSING) -> Lazy:
-    return _Repeat(object, None if times is MISSING else as_index(times))
+    return _Repeat(object, None if times is MISSING else as_size(times))
 
 
 class _ZipLongest(Lazy):

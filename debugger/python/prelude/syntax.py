@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from debugger.python.prelude.common import MISSING
+from debugger.python.primitives import settled as settled
 
 _TEXTS = (str, bytes, bytearray)
 _MATCH_THEMSELVES = (*_TEXTS, int, float, list, tuple, dict, set, frozenset)
