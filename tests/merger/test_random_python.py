@@ -6,8 +6,10 @@ import pytest
 
 from tests.merger.random_programs.compare import FAMILIES, differences
 from tests.merger.random_python import python_case
+from tests.merger.random_python.defaults import judge
 from tests.merger.random_python.generator import generate
-from tests.merger.random_python.oracle import SIGNATURE, reachable_failures
+from tests.merger.random_python.library import LIBRARY
+from tests.merger.random_python.oracle import reachable_failures, signature
 from tests.merger.random_python.states import COUNTERS, STATES
 
 SEEDS = range(8)
@@ -35,10 +37,10 @@ def test_most_programs_have_reachable_and_unreachable_assertions():
     assert sum(is_mixed(generate(seed)) for seed in SEEDS) > len(SEEDS) / 2
 
 
-def failures(*statements, module=""):
-    """Without `module`, the first statement is on line 3."""
+def failures(*statements, module="", parameter=""):
+    """`module` comes first, and then two lines before the statements."""
     body = textwrap.indent("\n".join(statements), "    ")
-    return reachable_failures(f"{SIGNATURE}\n{body}\n{module}\n")
+    return reachable_failures(f"{module}\n{signature(parameter)}\n{body}\n")
 
 
 def test_the_oracle_names_the_innermost_line_and_starts_afresh():
@@ -49,12 +51,24 @@ def test_the_oracle_names_the_innermost_line_and_starts_afresh():
         "assert not (b and c and m == 2 and n)",
         "invert(m)",
         module="seen = []\ndef invert(x):\n    return 1 // x",
-    ) == {(7, "AssertionError"), (11, "ZeroDivisionError")}
+    ) == {(10, "AssertionError"), (3, "ZeroDivisionError")}
 
 
-@pytest.mark.parametrize("state", STATES + COUNTERS, ids=lambda state: state.readings[0])
+@pytest.mark.parametrize("state", STATES + COUNTERS + LIBRARY, ids=lambda state: state.readings[0])
 def test_only_hazards_can_fail(state):
     readings = [f"assert type({reading}) is int" for reading in state.readings]
     for change in state.changes:
         change = change.replace("{k}", "2").replace("{v}", "m")
-        assert not failures(state.setup, change, change, *readings, module=state.module)
+        statements = state.setup, change, change, *readings
+        assert not failures(*statements, module=state.module, parameter=state.parameter)
+
+
+def test_the_oracle_passes_one_object_twice():
+    assert failures("assert first is not second", "assert first is second", parameter="list") == {
+        (4, "AssertionError"),
+        (5, "AssertionError"),
+    }
+
+
+def test_the_default_settings_lose_nothing():
+    assert judge(SEEDS[3]) == ([], [])

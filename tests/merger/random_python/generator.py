@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from itertools import product
 from random import Random
 
-from tests.merger.random_python.oracle import INPUTS, SIGNATURE, reachable_failures, run_every_input
+from tests.merger.random_python.library import LIBRARY
+from tests.merger.random_python.oracle import reachable_failures, run_every_input, signature
 from tests.merger.random_python.states import COUNTERS, STATES, State
 
-_MOST_LINES = 150
+_MOST_LINES = 170
 _CONDITIONS = ("a", "b", "c", "not a", "not b", "a and c", "b or c", "a != b", "n", "not n")
 _CONDITIONS += ("m == 1", "m > 0", "m < 2", "m == n")
 _PROBE = re.compile(r"probe\((\d+), \((.*)\), \((.*)\)\)$", re.MULTILINE)
@@ -67,17 +68,25 @@ class Shield:
 @functools.cache
 def generate(seed: int, family: str = "states") -> str:
     random, counts = Random(seed), family == "counters"
-    material = (COUNTERS, _COUNTING_SHAPES) if counts else (STATES, _SHAPES)
     fewest_bugs = random.choice([0, 2, 2, 3, 3, 3])
     while True:
-        source = _Draft(random, *material).program()
+        source = _Draft(random, *_material(random, counts)).program()
         if source.count("\n") > _MOST_LINES:
             continue
         source = _fitted(random, source, bounds=counts)
         # If most inputs fail early, little is left to merge.
-        unharmed = sum(run.failure is None for run in run_every_input(source))
-        if unharmed >= len(INPUTS) // 3 and len(reachable_failures(source)) >= fewest_bugs:
+        runs = run_every_input(source)
+        unharmed = sum(run.failure is None for run in runs)
+        if unharmed >= len(runs) // 3 and len(reachable_failures(source)) >= fewest_bugs:
             return source
+
+
+def _material(random: Random, counts: bool) -> tuple[list[State], Sequence[str]]:
+    count = random.randint(2, 3)
+    if counts:
+        return random.sample(COUNTERS, count), _COUNTING_SHAPES
+    native = random.choice([0, 1, 1, 2])
+    return [*random.sample(LIBRARY, native), *random.sample(STATES, count - native)], _SHAPES
 
 
 class _Draft:
@@ -85,7 +94,7 @@ class _Draft:
 
     def __init__(self, random: Random, states: Sequence[State], shapes: Sequence[str]) -> None:
         self._random, self._shapes, self._checks = random, shapes, 0
-        self._states = random.sample(states, random.randint(2, 3))
+        self._states = states
 
     def program(self) -> str:
         random = self._random
@@ -98,7 +107,8 @@ class _Draft:
         body = "\n".join([*setup, *(self.fill(part, 0) for part in parts)])
         top = [state.module for state in self._states if state.module]
         top += [text for name, text in _SUPPORT.items() if name in body]
-        return "\n\n".join([*top, f"{SIGNATURE}\n{textwrap.indent(body, '    ')}\n"])
+        heading = signature(max(state.parameter for state in self._states))
+        return "\n\n".join([*top, f"{heading}\n{textwrap.indent(body, '    ')}\n"])
 
     def fill(self, shape: str, depth: int) -> str:
         def statement(match: re.Match[str]) -> str:
@@ -140,16 +150,17 @@ def _fitted(random: Random, source: str, bounds: bool) -> str:
     although each half does. They are fitted in order, since an earlier one ends some runs.
     With `bounds`, half of them instead limit a value to about its highest."""
     while probe := _PROBE.search(source):
+        runs = run_every_input(source)
         seen = Counter(
             (int(first), int(second))
-            for run in run_every_input(source)
+            for run in runs
             for number, first, second in run.probes
             if number == int(probe[1])
         )
         firsts, seconds = (sorted({pair[side] for pair in seen}) for side in (0, 1))
         unseen = [pair for pair in product(firsts, seconds) if pair not in seen]
         rarest = min(seen, key=seen.__getitem__, default=None)
-        if rarest and seen[rarest] <= len(INPUTS) // 6 and (not unseen or random.random() < 0.6):
+        if rarest and seen[rarest] <= len(runs) // 6 and (not unseen or random.random() < 0.6):
             pair = rarest
         else:
             pair = random.choice(unseen or [(max(firsts, default=0) + 1, min(seconds, default=0))])

@@ -17,6 +17,8 @@ class State:
     """Single statements that raise in some states."""
     module: str = ""
     """What it needs at the top of the file."""
+    parameter: str = ""
+    """The annotation of two more parameters, `first` and `second`, which may be one object."""
 
 
 STATES = (
@@ -169,6 +171,21 @@ def numbers(told):
         tuple(f"thing = {text}" for text in ("True", "1.0", "'1'", "None", "[1]", "(1,)", "{v}")),
         ("int(isinstance(thing, int))", "int(thing == 1)", "int(type(thing) is bool)"),
         ("thing + 1", "thing << 1", "hash(thing)"),
+    ),
+    State(
+        "first.count = second.count = 0\nheld = first",
+        ("first.count += 1", "second.count = {v}", "held = second", "move(held, second)"),
+        ("first.count", "second.count", "held.count", "int(held is first)"),
+        ("4 // (first.count - 1)",),
+        """\
+class Cell:
+    def __init__(self):
+        self.count = 0
+
+def move(source, sink):
+    sink.count += source.count + 1
+    source.count = 0""",
+        "Cell",
     ),
     State(
         "early = 0",
