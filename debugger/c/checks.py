@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from debugger.c.spelling import fault, type_of
 from frontend.c import ir
+from frontend.c.analysis.faults import MISALIGNED
 from frontend.c.analysis.plan import Site
 
 _OVERFLOWS = {"+": "add", "-": "sub", "*": "mul"}
@@ -40,3 +41,19 @@ def move(site: Site, step: ir.Move, kinds: tuple[str, ...], value: str) -> str:
     above = f"0x1p{target.bits - target.signed}L"
     below = f"{value} + {above} > -1" if target.signed else f"{value} > -1"
     return f"if (!({below} && {value} < {above})) {fault(kinds[0], site)} {work}"
+
+
+def distance(site: Site, step: ir.Offset, index: str) -> str:
+    """Sets `bytes` for an offset whose index may be too large."""
+    most = step.farthest_index
+    text = (
+        f"u64 bytes = {index} * {step.scale % 2**64}ul; if ({index} > {most} || {index} < -{most}) "
+    )
+    if step.kept:
+        return text + fault("pointer-overflow", site, index)
+    return f"{text} bytes = {ir.SATURATED}ul;"
+
+
+def aligned(site: Site, pointer: str, wanted: ir.Alignment) -> str:
+    failure = fault(MISALIGNED, site, str(wanted.modulus), str(wanted.remainder), pointer)
+    return f"if ((u64){pointer} % {wanted.modulus} != {wanted.remainder}) {failure}"

@@ -185,6 +185,8 @@ class Printer:
         work = (
             self._masks.before(site, step) + self._work(site, step) + self._masks.after(site, step)
         )
+        for index, wanted in plan.faults.misalignable(step):  # the other faults come first
+            work += checks.aligned(site, self._value(site.operands[index]), wanted)
         put = self._put("r", result) if result else ""
         if has_result_record(site, plan):
             work = f"int on = 0; {self._tracepoint(site, then='on = 1;')} {work}"
@@ -256,16 +258,31 @@ class Printer:
                 return f"r = {values[0]} {step.operator} {values[1]};"
             case ir.Offset() if self._stays_inside(step):
                 return f"r = {values[0]} + {values[1]} * {step.scale};"
+            case ir.Offset() if self._plan.faults.may_go_far(step):
+                return (
+                    f"{checks.distance(site, step, values[1])} r = {m}offset({values[0]}, bytes);"
+                )
             case ir.Offset():
                 return f"r = {m}offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
             case ir.Distance():
                 return f"r = {m}distance({values[0]}, {values[1]}, {site.number});"
-            case ir.Bound() | ir.Check() if not self._plan.faults.of(step):
+            case ir.Bound() | ir.Within() | ir.Check() if not self._plan.faults.of(step):
                 return ""
             case ir.Bound():
                 kind = WRITE if step.write else READ
                 failure = fault(kind, site, values[1], str(step.count), pointer=values[0])
                 return f"if ((u64){values[1]} >= {step.count}ul) {failure}"
+            case ir.Within():
+                access = f"{', '.join(values)}, {site.number}, {step.write:d}"
+                return f"if ({values[1]}) m_within({access});"
+            case ir.Window():
+                return f"r = m_window({values[0]}, {step.size});"
+            case ir.Remember():
+                return f"m_remember({', '.join(values)});"
+            case ir.Recall():
+                return f"r = m_recall({', '.join(values)});"
+            case ir.Reserve():
+                return f"r = frame.stack += {step.size}ul;"
             case ir.Check(kind=kind):
                 return f"if ({values[0]}) {fault(kind, site)}"
             case ir.Refuse():
@@ -279,7 +296,8 @@ class Printer:
             case ir.Copy(size=size):
                 source = self._checked(site, step, 1, size, READ)
                 target = self._checked(site, step, 0, size, WRITE)
-                return f"ptr from = {source}; __builtin_memmove({target}, from, {size});"
+                copy = f"ptr from = {source}, to = {target}; __builtin_memmove(to, from, {size});"
+                return copy + f"m_copy_windows(to, from, {size});" * self._plan.remembers
             case ir.Clear(size=size):
                 target = self._checked(site, step, 0, size, WRITE)
                 return f"__builtin_memset({target}, 0, {size});"
@@ -310,7 +328,10 @@ class Printer:
             cut = f" & {(1 << called[1].source_bits) - 1}ul"  # the range analysis relies on it
         if called and called[1].format is not None:
             counted = f"m_formatted = {len(arguments) - called[1].format - 1};"
-        return counted + (
+        misfits = (f for f in self._plan.aliases.callees(call) if not (called or ir.fits(call, f)))
+        note = f"m_note(M_MISMATCHED_CALL, {site.number});"
+        noted = "".join(f"if ({values[0]} == (ptr){self._names[f]}) {note}" for f in misfits)
+        return (noted + counted) + (
             f"frame.site = {2 * site.number + isinstance(symbol, ir.External)}; frame.entries = 0; "
             f"{'r = ' * bool(call.result)}"
             f"(({result} (*)({', '.join(types) or 'void'})){callee})({', '.join(arguments)}){cut};"

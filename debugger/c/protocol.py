@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from frontend.c.ir import WINDOW_BITS
+
 
 class Control(IntEnum):
     """Indices of words."""
@@ -63,6 +65,7 @@ class Note(IntEnum):
     OVERWRITTEN = 7
     REFUSED = 8
     UNMODELLED = 9
+    MISMATCHED_CALL = 10
 
 
 FAULT_KINDS = (
@@ -92,6 +95,7 @@ FAULT_KINDS = (
     "invalid-array-length",
     "invalid-bool",
     "missing-return",
+    "pointer-overflow",
 )
 
 NO_SITE = 2**32 - 1
@@ -127,6 +131,7 @@ def definitions() -> str:
         "LARGEST_COPY": LARGEST_COPY,
         "LONGEST_STDIN": LONGEST_STDIN,
         "DEEPEST_STACK": DEEPEST_STACK,
+        "WINDOW_BITS": WINDOW_BITS,
         "TRAIL_FACTOR": TRAIL_FACTOR,
         "JOURNAL_WORDS": (Area.FILE_SIZE - Area.JOURNAL) // 8,
     }

@@ -153,7 +153,7 @@ def has_result_record(site: Site, plan: Plan) -> bool:
             return site.traced and called is not None and called[1].role != "unknown"
         case ir.Load() | ir.Allocate() | ir.Move() | ir.Unary() | ir.Binary() | ir.Compare():
             return site.traced
-    return site.traced and isinstance(site.step, ir.Distance | ir.Offset)
+    return site.traced and isinstance(site.step, ir.Distance | ir.Offset | ir.Window | ir.Recall)
 
 
 def _width(scalar: ir.Scalar) -> int:

@@ -13,6 +13,7 @@ Instructions compare by identity, so they can key the tables of an analysis.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from math import gcd
 from typing import Literal
 
 from frontend.source import Position
@@ -36,6 +37,13 @@ INT = Scalar("int", 4, signed=True)
 LONG = Scalar("int", 8, signed=True)
 SIZE = Scalar("int", 8)
 POINTER = Scalar("pointer", 8)
+
+FARTHEST = 1 << 47
+"""No object is as large, nor is a process's address space any larger."""
+SATURATED = 1 << 62
+MOST_ALIGNED = 16
+"""Each object is taken to begin at a multiple of this."""
+WINDOW_BITS = 28
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +109,8 @@ class Global:
     pointers: dict[int, Address] = field(default_factory=dict)
     read_only: bool = False
     alignment: int = 1
+    windows: dict[int, Constant] = field(default_factory=dict)
+    """For those of `pointers` that were made from a member array."""
 
 
 @dataclass(eq=False, slots=True)
@@ -136,6 +146,27 @@ class Address:
 Operand = Variable | Constant | Address
 
 
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """An address leaves `remainder` when it is divided by `modulus`, a power of two."""
+
+    modulus: int = 1
+    remainder: int = 0
+
+    def moved(self, distance: int) -> Alignment:
+        return Alignment(self.modulus, (self.remainder + distance) % self.modulus)
+
+    def indexed(self, index: Operand, scale: int) -> Alignment:
+        if isinstance(index, Constant):
+            return self.moved(index.value * scale)
+        return self.joined(self.moved(scale))
+
+    def joined(self, other: Alignment) -> Alignment:
+        """What holds if either does."""
+        modulus = gcd(self.modulus, other.modulus, self.remainder - other.remainder)
+        return Alignment(modulus, self.remainder % modulus)
+
+
 @dataclass(eq=False, slots=True)
 class Declare:
     """Control passes the declaration of a variable that has no initialiser."""
@@ -155,6 +186,19 @@ class Move:
     result: Variable
     value: Operand
     implicit: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class NoValue(Move):
+    """Gives a result of zero to a function that ends without one."""
+
+
+@dataclass(eq=False, slots=True)
+class Narrow(Move):
+    """Marks a pointer to a member array of `size` bytes. With size 0, it marks one that may now
+    reach all of its object again. Linking turns these into windows."""
+
+    size: int = 0
 
 
 @dataclass(eq=False, slots=True)
@@ -197,13 +241,23 @@ class Compare:
 
 @dataclass(eq=False, slots=True)
 class Offset:
-    """`pointer` moved by `index * scale` bytes. `index` is a LONG; `scale` may be negative."""
+    """`pointer` moved by `index * scale` bytes. `index` is a LONG; `scale` may be negative.
+
+    A move that overflows is one of `SATURATED` bytes, so it never comes round into the object. A
+    pointer that is `kept`, and not accessed at once, must not move by more than `FARTHEST`.
+    """
 
     at: Position
     result: Variable
     pointer: Operand
     index: Operand
     scale: int
+    kept: bool = False
+
+    @property
+    def farthest_index(self) -> int:
+        """The largest, of either sign, that moves the pointer as it says."""
+        return (FARTHEST if self.kept else SATURATED) // max(abs(self.scale), 1)
 
 
 @dataclass(eq=False, slots=True)
@@ -233,10 +287,66 @@ class Bound:
 
 
 @dataclass(eq=False, slots=True)
+class Window:
+    """The window of the member array of `size` bytes at `pointer`, as a SIZE: its offset in its
+    object, shifted left by `WINDOW_BITS`, plus its size. A window of 0 is the whole object."""
+
+    at: Position
+    result: Variable
+    pointer: Operand
+    size: int
+
+
+@dataclass(eq=False, slots=True)
+class Within:
+    """An access of `size` bytes (a SIZE) at `pointer` must lie inside `window`."""
+
+    at: Position
+    pointer: Operand
+    window: Operand
+    size: Operand
+    write: bool
+
+
+@dataclass(eq=False, slots=True)
+class Remember:
+    """`value` has just been stored at `pointer`. Its window is kept beside it, and goes along with
+    aligned copies. To the static passes, that is a part of the object's contents."""
+
+    at: Position
+    pointer: Operand
+    value: Operand
+    window: Operand
+
+
+@dataclass(eq=False, slots=True)
+class Recall:
+    """`value` has just been loaded from `pointer`. This gives the window that was remembered
+    there, or 0 if that was another pointer's."""
+
+    at: Position
+    result: Variable
+    pointer: Operand
+    value: Operand
+
+
+@dataclass(eq=False, slots=True)
+class Reserve:
+    """Adds the function's frame of `size` bytes to those of its callers. The result is their sum,
+    a SIZE that is never above `most`."""
+
+    at: Position
+    result: Variable
+    size: int
+    most: int
+
+
+@dataclass(eq=False, slots=True)
 class Check:
     """A fault of this `kind` if the int `failing` is not zero. `message` words the finding.
 
-    The check of a specification's `rule` is blamed on its own position, wherever it stands.
+    The check of a specification's `rule` is blamed on its own position, wherever it stands. A `cwe`
+    replaces that of the kind.
     """
 
     at: Position
@@ -244,6 +354,7 @@ class Check:
     failing: Operand
     message: str
     rule: str = ""
+    cwe: int = 0
 
 
 @dataclass(eq=False, slots=True)
@@ -257,12 +368,14 @@ class Refuse:
 @dataclass(eq=False, slots=True)
 class Load:
     """`member` is true for a struct member or an element of one, reached through no union: such
-    bytes were stored with the type that they are read with."""
+    bytes were stored with the type that they are read with. As for a `Store` and a `Copy`, the
+    pointer must have `alignment`."""
 
     at: Position
     result: Variable
     pointer: Operand
     member: bool = False
+    alignment: Alignment = Alignment()
 
 
 @dataclass(eq=False, slots=True)
@@ -270,6 +383,7 @@ class Store:
     at: Position
     pointer: Operand
     value: Operand
+    alignment: Alignment = Alignment()
 
 
 @dataclass(eq=False, slots=True)
@@ -280,6 +394,8 @@ class Copy:
     target: Operand
     source: Operand
     size: int
+    target_alignment: Alignment = Alignment()
+    source_alignment: Alignment = Alignment()
 
 
 @dataclass(eq=False, slots=True)
@@ -338,6 +454,11 @@ Instruction = (
     | Offset
     | Distance
     | Bound
+    | Window
+    | Within
+    | Remember
+    | Recall
+    | Reserve
     | Check
     | Refuse
     | Load
@@ -413,7 +534,8 @@ class Function:
     Only scalars are passed: an aggregate travels as a pointer to a copy. `synthetic` marks a
     function that the user did not write; its branches are hidden, and call stacks leave it out.
     A `library` function is one of those, written in C, of which each direct call gets a copy. The
-    steps of a `placed` copy have the position of the user's call.
+    steps of a `placed` copy have the position of the user's call. `frame_size` is about what gcc
+    gives it on the stack without optimisation.
     """
 
     name: str
@@ -424,6 +546,7 @@ class Function:
     synthetic: bool = False
     library: bool = False
     placed: bool = False
+    frame_size: int = 0
 
 
 @dataclass(eq=False, slots=True)
@@ -453,9 +576,13 @@ def operands(step: Instruction | Terminator) -> tuple[Operand, ...]:
             return step.pointer, step.index
         case Check():
             return (step.failing,)
-        case Load() | Release():
+        case Load() | Release() | Window():
             return (step.pointer,)
-        case Store():
+        case Within():
+            return step.pointer, step.window, step.size
+        case Remember():
+            return step.pointer, step.value, step.window
+        case Store() | Recall():
             return step.pointer, step.value
         case Copy():
             return step.target, step.source
@@ -470,6 +597,32 @@ def operands(step: Instruction | Terminator) -> tuple[Operand, ...]:
         case Return() if step.value is not None:
             return (step.value,)
     return ()
+
+
+def alignments(step: Instruction | Terminator) -> tuple[Alignment, ...]:
+    """What `step` asks of its first operands."""
+    match step:
+        case Load() | Store():
+            return (step.alignment,)
+        case Copy():
+            return step.target_alignment, step.source_alignment
+    return ()
+
+
+def fits(call: Call, callee: Function) -> bool:
+    """Whether the arguments and the result arrive whole, though the types may differ."""
+
+    def arrives(given: Scalar | None, taken: Scalar) -> bool:
+        if given is None or "float" in (given.kind, taken.kind):
+            return given == taken
+        return given.size >= taken.size
+
+    pairs = zip(call.arguments, callee.parameters, strict=False)
+    return (
+        len(call.arguments) >= len(callee.parameters)
+        and all(arrives(argument.type, parameter.type) for argument, parameter in pairs)
+        and (call.result is None or arrives(callee.result, call.result.type))
+    )
 
 
 def result_of(step: Instruction | Terminator) -> Variable | None:

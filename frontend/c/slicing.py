@@ -73,7 +73,7 @@ class Slice:
         match step:
             case ir.Load() | ir.Store() | ir.Clear() | ir.Allocate():
                 return operands[:1]
-            case ir.Copy() | ir.Bound():
+            case ir.Copy() | ir.Bound() | ir.Within():
                 return operands
             case ir.Binary(operator="/" | "%" | "<<" | ">>") if step.result.type.kind == "int":
                 return operands[1:]

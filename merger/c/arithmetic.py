@@ -151,8 +151,15 @@ def distance(step: CStep) -> Value:
 
 
 def offset(step: CStep, offset: ir.Offset) -> Value:
-    pointer = step.operand(0)
-    return Value(op.add(pointer.term, op.mul(step.number(1), word(offset.scale))), pointer.tag)
+    pointer, index = step.operand(0), step.number(1)
+    moved = op.mul(index, word(offset.scale))
+    if step.run.plan.faults.may_go_far(offset):
+        near = op.between(index, -offset.farthest_index, offset.farthest_index)
+        if offset.kept:
+            step.hazard("pointer-overflow", op.not_(near))
+        elif not step.trace.proves(near):
+            moved = op.ite(near, moved, word(ir.SATURATED))
+    return Value(op.add(pointer.term, moved), pointer.tag)
 
 
 def concretely(step: CStep, operands: range, reason: str) -> None:

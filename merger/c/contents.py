@@ -34,6 +34,8 @@ class Image:
     """Each byte's mask of uninitialised bits, unless there can never be any."""
     data: bytes = b""
     tags: dict[int, int] = field(default_factory=dict)
+    part: str = "bytes"
+    """Tells it from the other images of its origin."""
 
     @cached_property
     def as_arrays(self) -> Value:
@@ -129,7 +131,9 @@ class InArrays:
     """One cell for the whole object, in the theory of arrays: for objects of any size."""
 
     def __init__(self, image: Image) -> None:
-        self._slot = new_slot(image.name, image.as_arrays, image.tagged, image.origin, False)
+        self._slot = new_slot(
+            image.name, image.as_arrays, image.tagged, image.origin, False, image.part
+        )
 
     def as_arrays(self, step: CStep, extent: Term) -> Value:
         whole = step.read(self._slot)
@@ -176,7 +180,8 @@ class InCells:
             unset = None if image.unset is None else constant(-bool(image.unset), bits)
             initial = Value(constant(data, bits), tag, unset)
             name = image.name + piece.path
-            slot = new_slot(name, initial, image.tagged, image.origin, piece.signed, piece.start)
+            place = image.part, piece.start
+            slot = new_slot(name, initial, image.tagged, image.origin, piece.signed, place)
             self._pieces |= dict.fromkeys(filter(None, slot), piece)
             self._cells |= dict.fromkeys(
                 range(piece.start, piece.start + piece.size), (piece, slot)

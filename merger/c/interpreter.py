@@ -26,7 +26,7 @@ from frontend.c.analysis.faults import HARMLESS, MONITORS, READ, UNSET, WRITE
 from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
 from frontend.c.analysis.rounds import Round
 from frontend.c.library import Effects
-from merger.c import arithmetic, reals
+from merger.c import arithmetic, reals, windows
 from merger.c.leaks import guard_exit
 from merger.c.memory import Objects, Place
 from merger.c.messages import culprit, is_stack_overflow
@@ -34,18 +34,18 @@ from merger.c.models import MODELS
 from merger.c.models.call import Call
 from merger.c.models.heap import allocate_local
 from merger.c.models.sources import source
-from merger.c.models.strings import copy
 from merger.c.stdin import Stdin
 from merger.c.step import UNREADABLE, CStep, Run, Unfinished, Unmodelled, place_of
 from merger.c.values import NO_OBJECT, ZERO, Value, word
 from merger.engine import operators as op
 from merger.engine.rewrite import fold
-from merger.engine.terms import TRUE, constant
+from merger.engine.terms import TRUE, Term, constant
 from merger.engine.trace import Side
 
 _NOTES = {
     Note.FOREIGN_MEMORY: "memory outside the program's own objects is used",
     Note.FOREIGN_CALL: "a pointer calls a function outside the program",
+    Note.MISMATCHED_CALL: "a function is called through a pointer of another type",
     Note.UNRELATED_POINTERS: "pointers into different objects are ordered or subtracted",
     Note.UNCHECKED_FORMAT: "a format has a conversion that is not checked",
     Note.BLOCKED: "a call that could change things outside the program was not run",
@@ -156,6 +156,7 @@ class Interpreter:
             case ir.Store(value=value):
                 target = self._place(step, 0)
                 target.check(word(value.type.size), write=True)
+                target.check_alignment()
                 if target.tracked:
                     target.store(step.operand(1))
             case ir.Call() as call if called := self._plan.library.called(call):
@@ -182,12 +183,20 @@ class Interpreter:
                 spans = (count, count), (-1, count + 16)
                 nearest = (op.between(element, *span) for span in spans)
                 step.hazard(WRITE if write else READ, op.ule(word(count), element), nearest)
+            case ir.Window() as window:
+                step.set_result(windows.make(step, window))
+            case ir.Within() as within:
+                windows.check(step, within)
+            case ir.Remember():
+                windows.remember(step, self._place(step, 0))
+            case ir.Recall():
+                windows.recall(step, self._place(step, 0))
             case ir.Check() as check if check.rule:
                 self._trace.warn(op.nonzero(step.number(0)), self._plan.goals.violation(check))
             case ir.Check(kind=kind):
                 step.hazard(kind, op.nonzero(step.number(0)))
             case ir.Copy(size=size):
-                copy(self._place(step, 0), self._place(step, 1), word(size))
+                _copy(self._place(step, 0), self._place(step, 1), word(size))
             case ir.Clear(size=size):
                 target = self._place(step, 0)
                 target.check(word(size), write=True)
@@ -238,6 +247,7 @@ class Interpreter:
     def _load(self, step: CStep, size: int) -> None:
         source = self._place(step, 0)
         source.check(word(size))
+        source.check_alignment()
         if not step.site.computes:
             return
         if source.tracked or not fold(source.offset).is_constant:
@@ -260,11 +270,8 @@ class Interpreter:
             if not isinstance(origin, ir.Function):
                 return  # the runtime makes a note of it
             callee = origin
-        pairs = list(zip(call.arguments, callee.parameters, strict=False))
-        if len(pairs) < len(callee.parameters) or not all(_fits(a.type, b.type) for a, b in pairs):
-            self._trace.gap(f"the arguments do not match the parameters of {callee.name}")
         for index in self._plan.passed(callee):
-            if index < len(pairs):
+            if index < len(call.arguments):
                 step.set(callee.parameters[index], step.operand(index + 1), depth=1)
 
     def _returned(self, step: CStep, call: ir.Call) -> None:
@@ -315,6 +322,14 @@ class Interpreter:
                     place.write(Value(constant(byte, 8), ZERO, constant(mask, 8)), offset)
 
 
+def _copy(target: Place, source: Place, size: Term) -> None:
+    source.check(size)
+    target.check(size, write=True)
+    target.check_alignment()
+    source.check_alignment()
+    target.copy_from(source, size)
+
+
 def _is_in_monitor(fault: Fault) -> bool:
     inside = any(site.step.at.file == MONITORS for site in fault.stack[:1])
     return inside and not is_stack_overflow(fault)
@@ -324,9 +339,3 @@ def _has_float(site: Site) -> bool:
     types = {operand.type for operand in (*site.operands, site.result) if operand}
     is_copy = isinstance(site.step, ir.Move) and len(types) == 1
     return not is_copy and any(scalar.kind == "float" for scalar in types)
-
-
-def _fits(argument: ir.Scalar, parameter: ir.Scalar) -> bool:
-    if "float" in (argument.kind, parameter.kind):
-        return argument == parameter
-    return argument.size >= parameter.size

@@ -17,6 +17,24 @@ class Piece(NamedTuple):
     signed: bool = False
 
 
+def member_array(shape: ir.Shape | None, start: int, size: int) -> tuple[str, ir.Array] | None:
+    """The path to the member array that has just these bytes, and its shape."""
+    match shape:
+        case ir.Array(element=element) if element.size:
+            index, within = divmod(start, element.size)
+            if inner := member_array(element, within, size):
+                return f"[{index}]{inner[0]}", inner[1]
+        case ir.Record():
+            for member in shape.members:
+                path, within = f".{member.name}" if member.name else "", start - member.offset
+                if isinstance(member.shape, ir.Array) and (within, member.shape.size) == (0, size):
+                    return path, member.shape
+                is_inside = 0 <= within < member.shape.size
+                if is_inside and (inner := member_array(member.shape, within, size)):
+                    return path + inner[0], inner[1]
+    return None
+
+
 def piece_at(shape: ir.Shape | None, offset: int) -> Piece:
     """The scalar that holds a byte. A byte that no scalar holds is a piece of its own."""
     start, path = 0, ""

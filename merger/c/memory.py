@@ -11,7 +11,7 @@ from debugger.c.protocol import NULL_PAGE, STDIN, Status
 from debugger.c.records import Pointer
 from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
-from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.faults import MISALIGNED, READ, WRITE
 from frontend.c.analysis.plan import Plan
 from frontend.c.analysis.rounds import Round, size_of
 from merger.c.contents import (
@@ -34,6 +34,8 @@ from merger.engine.tree import Aim, Cell
 
 LARGEST_IN_CELLS = 4096
 _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
+WINDOW_ENTRY = ir.Scalar("int", 16)
+"""For each eight bytes of an object: the pointer that was last stored there, and its window."""
 
 
 class Object:
@@ -56,6 +58,12 @@ class Object:
     @cached_property
     def in_arrays(self) -> InArrays:
         return InArrays(self.image)
+
+    @cached_property
+    def windows(self) -> tuple[InCells, InArrays]:
+        name, shape = f"windows({self.storage.name})", ir.Array(WINDOW_ENTRY, None)
+        image = Image(name, shape, self.size, tagged=True, unset=None, part="windows")
+        return InCells(image), InArrays(image)
 
     def is_large(self, step: CStep, size: int) -> bool:
         return size > max(_LARGEST_BY_MODEL[step.trace.arrays], self._least_in_cells)
@@ -115,7 +123,11 @@ class Objects:
         if isinstance(storage.origin, ir.Global):
             self.of(Pointer(storage.number, 0, 0, 0))
         items = [item for item in self._known.values() if item.storage is storage]
-        slots = (item.in_cells.cell_at(at)[1] for item in items for at in range(size_of(storage)))
+        size = size_of(storage)
+        slots = [item.in_cells.cell_at(at)[1] for item in items for at in range(size)]
+        for item in items:
+            if self._plan.remembers and item.image.tagged:
+                slots += (item.windows[0].cell_at(at)[1] for at in range(2 * size))
         return [cell for slot in dict.fromkeys(slots) for cell in slot if cell]
 
     def live_count(self, storage: Storage) -> Cell:
@@ -229,6 +241,15 @@ class Place:
         if write and isinstance(storage.origin, ir.Global) and storage.origin.read_only:
             step.hazard("crash", touches)
 
+    def check_alignment(self) -> None:
+        """It comes after `check`."""
+        step = self.step.site.step
+        assert isinstance(step, ir.Load | ir.Store | ir.Copy)
+        for index, wanted in self.step.run.plan.faults.misalignable(step):
+            if index == self.operand:
+                remainder = op.bitand(self.offset, word(wanted.modulus - 1))
+                self.step.hazard(MISALIGNED, op.unequal(remainder, word(wanted.remainder)))
+
     def _nearest(self, count: Term) -> Iterator[Term]:
         """Just past the end or just before the start. Sanitizers miss a far overrun."""
         excess = op.sub(op.add(self.offset, count), self.extent)
@@ -260,6 +281,12 @@ class Place:
             raise Unmodelled(HUGE_TABLE)
         unset = arrays.table(seen.unset) if any(seen.unset) else None
         return Uniform(Value(arrays.table(seen.data), NO_TAGS, unset))
+
+    @property
+    def windows(self) -> Place:
+        """The entry for the pointer that is stored here."""
+        entry = Value(_among_windows(self.offset), self.pointer.tag)
+        return _Windows(self.step, self.operand, self.object, entry, self.seen, self)
 
     def read(self, size: int, skip: int = 0) -> Value:
         if self.object is None:  # the check has shown that no byte is really read
@@ -303,6 +330,13 @@ class Place:
     def copy_from(self, source: Place, count: Term) -> None:
         if not self.tracked or source.object is None:
             return
+        self._copy_bytes(source, count)
+        if self.step.run.plan.remembers and source.tracked and source.object.image.tagged:
+            skew = op.bitand(op.bitor(self.offset, source.offset), word(7))
+            entries = op.ite(op.nonzero(skew), ZERO, _among_windows(count))
+            self.windows._copy_bytes(source.windows, entries)
+
+    def _copy_bytes(self, source: Place, count: Term) -> None:
         step, contents = self.step, self._contents
         if isinstance(contents, InArrays):
             whole = source._contents.as_arrays(step, source.extent)
@@ -335,6 +369,26 @@ class Place:
         if fold(count).high < most:
             most = largest(self.step, count)
         return [(index, 1, op.ult(word(index), count)) for index in range(most)]
+
+
+def _among_windows(distance: Term) -> Term:
+    return op.mul(op.lshr(distance, word(3)), word(WINDOW_ENTRY.size))
+
+
+@dataclass
+class _Windows(Place):
+    """A place among the windows of a tracked object. They are held as its bytes are."""
+
+    beside: Place
+
+    @cached_property
+    def extent(self) -> Term:
+        return _among_windows(self.beside.extent)
+
+    @cached_property
+    def _contents(self) -> Contents:
+        assert self.object
+        return self.object.windows[isinstance(self.beside._contents, InArrays)]
 
 
 def begin_object(step: CStep, objects: Objects, size: Term) -> Object:

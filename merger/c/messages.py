@@ -13,6 +13,7 @@ from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
 from frontend.c.analysis.faults import READ, WRITE
 from frontend.c.analysis.plan import Plan, Site
+from merger.c.layout import member_array
 from merger.engine.terms import signed
 from merger.kinds import KINDS
 
@@ -20,13 +21,19 @@ _MADE_BY = {"__merger_argument_block": "a command-line argument", "__merger_argv
 
 
 def is_stack_overflow(fault: Fault) -> bool:
+    is_checked = any(isinstance(site.step, ir.Check) for site in fault.stack[:1])
+    return (fault.kind == "crash" and is_checked) or _has_run_out(fault)
+
+
+def _has_run_out(fault: Fault) -> bool:
+    """Whether the lowered program has used up its own stack."""
     deep = len(fault.stack) >= DEEPEST_STACK and not fault.pointer.name
     return fault.kind == "crash" and fault.first == signal.SIGSEGV and deep
 
 
 def user_stack(fault: Fault) -> list[Site]:
     stack = [site for site in fault.stack if not site.function.synthetic]
-    if is_stack_overflow(fault):  # blame the recursion, not whatever came last
+    if _has_run_out(fault):  # blame the recursion, not whatever came last
         return stack[stack.index(Counter(stack[1:]).most_common(1)[0][0]) :]
     return stack or list(fault.stack)
 
@@ -69,7 +76,10 @@ def _count(number: int, unit: str) -> str:
 def cwe_of(fault: Fault, plan: Plan) -> int:
     storage, step = _storage(fault.pointer, plan), fault.stack[0].step
     area = storage.area if storage else None
-    before = signed(fault.first if isinstance(step, ir.Bound) else fault.pointer.offset, 64) < 0
+    if isinstance(step, ir.Check) and step.cwe:
+        return step.cwe
+    start = _window(fault)[0] if isinstance(step, ir.Within) else 0
+    before = signed(fault.first if isinstance(step, ir.Bound) else fault.pointer.offset, 64) < start
     if fault.kind == WRITE:
         return 124 if before else {"stack": 121, "heap": 122}.get(area or "", 787)
     if fault.kind == READ:
@@ -80,8 +90,6 @@ def cwe_of(fault: Fault, plan: Plan) -> int:
         return 191
     if fault.kind == "lossy-conversion" and isinstance(step, ir.Move):
         source, target = step.value.type, step.result.type
-        if source.kind == "float":
-            return 681
         if source.size <= target.size:
             return 194 if source.size < 4 else 195 if source.signed else 196
     return 674 if is_stack_overflow(fault) else KINDS[fault.kind].cwe
@@ -129,8 +137,15 @@ def message_of(fault: Fault, plan: Plan) -> str:
         case "format-string":
             wanted = _count(fault.first, "argument")
             return f"the format takes {wanted}, but the call passes {fault.second}"
-        case "lossy-conversion":
+        case "lossy-conversion" | "float-cast-overflow":
             return _conversion(fault)
+        case "misaligned-access":
+            offset = signed(pointer.offset, 64) - fault.second
+            return (
+                f"uses offset {offset} of {name} as a type that is aligned to {fault.first} bytes"
+            )
+        case "pointer-overflow":
+            return f"moves a pointer by {signed(fault.first, 64)} elements, far out of any object"
         case "float-division-by-zero" if isinstance(step, ir.Binary):
             return f"divides by {_spelled(step.right)}, which is zero"
         case "overlapping-copy":
@@ -142,6 +157,11 @@ def message_of(fault: Fault, plan: Plan) -> str:
     return _arithmetic(fault)
 
 
+def _window(fault: Fault) -> tuple[int, int]:
+    """Its start and its size."""
+    return divmod(signed(fault.second, 64), 1 << ir.WINDOW_BITS)
+
+
 def _overrun(fault: Fault, storage: Storage | None, name: str) -> str:
     step, verb = fault.stack[0].step, "writes" if fault.kind == WRITE else "reads"
     if isinstance(step, ir.Bound):
@@ -149,6 +169,20 @@ def _overrun(fault: Fault, storage: Storage | None, name: str) -> str:
         return f"{verb} index {signed(fault.first, 64)} of `{step.array}`, which has {elements}"
     offset, size = signed(fault.pointer.offset, 64), fault.pointer.size
     shape = storage.shape if storage else None
+    if offset >= ir.SATURATED - ir.FARTHEST and not isinstance(step, ir.Call):
+        return f"{verb} far outside {name}"
+    if isinstance(step, ir.Within):
+        start, size = _window(fault)
+        path, shape = member_array(shape, start, size) or ("", None)
+        if path and name.startswith("`"):
+            name = f"{name[:-1]}{path}`"
+        else:
+            name = (
+                f"the member `{path.rpartition('.')[2]}` of {name}"
+                if path
+                else f"a member of {name}"
+            )
+        offset -= start
     each = shape.element.size if isinstance(shape, ir.Array) else 0
     if (
         each

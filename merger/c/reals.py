@@ -88,8 +88,8 @@ def _fits(x: Term, scalar: ir.Scalar) -> Term:
 
 def _truncate(step: CStep, move: ir.Move) -> None:
     x, scalar = operand(step, 0), move.result.type
-    if "lossy-conversion" in step.run.plan.faults.of(move):
-        step.hazard("lossy-conversion", op.not_(_fits(x, scalar)))
+    for kind in step.run.plan.faults.of(move):
+        step.hazard(kind, op.not_(_fits(x, scalar)))
     if scalar.bits > 64:  # libgcc does this, and its results out of range follow no rule
         if step.trace.choose(_fits(x, scalar)):
             return deliver(step, ieee.to_int(x, scalar.bits + 1))

@@ -179,6 +179,18 @@ def _expression(step: ir.Instruction | ir.Terminator) -> str:
             return f"{a} - {b}, in bytes"
         case ir.Bound():
             return f"check 0 <= {b} < {step.count} for {step.array}"
+        case ir.Window():
+            return f"the window of {step.size} bytes at {a}"
+        case ir.Within():
+            return f"check that {names[2]} bytes at {a} are in {b}"
+        case ir.Remember():
+            return f"keep {names[2]} beside *{a}"
+        case ir.Recall():
+            return f"the window beside *{a}"
+        case ir.Reserve():
+            return f"the callers' frames + {step.size} bytes"
+        case ir.Check():
+            return f"check !{a} for {step.kind}"
         case ir.Load():
             return f"*{a}"
         case ir.Store():

@@ -31,7 +31,8 @@ ptr m_writable(ptr pointer, u64 size) {
 ptr m_move(ptr target, ptr source, u64 size) {
     if (size) {
         m_readable(source, size), within_limit(m_write(target, size, M_CALL_SITE), size);
-        m_copy_masks(target, source, size), memmove(target, source, size);
+        m_copy_masks(target, source, size), m_copy_windows(target, source, size);
+        memmove(target, source, size);
     }
     return target;
 }

@@ -113,7 +113,7 @@ M_INLINE void m_quick_set_mask(ptr pointer, u64 size, u128 mask) {
 
 M_INLINE void m_quick_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops, int hidden) {
     struct m_frame *caller = m_top;
-    frame->caller = caller, frame->locals = 0, frame->counts = counts;
+    frame->caller = caller, frame->locals = 0, frame->counts = counts, frame->stack = caller->stack;
     frame->site = M_NO_SITE, frame->entries = 0, frame->nth = caller->entries++;
     frame->depth_of_loops = depth_of_loops;
     frame->keyed = frame->announced = 0, frame->hidden = hidden;

@@ -17,6 +17,7 @@ struct m_frame {
     struct m_object *locals;
     u64 *counts;     /* the iteration of each open loop, outermost first; 0 for the others */
     u64 key, reach;  /* a hash of the callers' sites and counts, and their highest count */
+    u64 stack;       /* the bytes that the original frames take, this one included */
     u32 site;        /* the call in progress: twice its site's number, plus 1 for the library */
     u32 entries;     /* how many functions that call has entered: a callback can come twice */
     u32 nth;
@@ -56,6 +57,12 @@ int m_equal(ptr left, ptr right);
 ptr m_read(ptr pointer, u64 size, u32 site);
 ptr m_write(ptr pointer, u64 size, u32 site);
 ptr m_callee(ptr pointer, u32 site);
+
+u64 m_window(ptr pointer, u64 size);
+void m_within(ptr pointer, u64 window, u64 size, u32 site, int write);
+void m_remember(ptr place, ptr pointer, u64 window);
+u64 m_recall(ptr place, ptr pointer);
+void m_copy_windows(ptr target, ptr source, u64 size);
 
 /* Masks of uninitialised bits. Once a call may have set some unseen, the run is blind to them. */
 extern int m_blind;

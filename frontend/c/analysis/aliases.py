@@ -85,7 +85,7 @@ class Aliases:
     def read(self, step: Step) -> int:
         """The storages whose contents `step` itself may read."""
         match step:
-            case ir.Load():
+            case ir.Load() | ir.Recall():
                 return self.targets(step.pointer)
             case ir.Copy():
                 return self.targets(step.source)
@@ -96,7 +96,7 @@ class Aliases:
     def written(self, step: Step) -> int:
         """The storages whose contents `step` itself may change."""
         match step:
-            case ir.Store():
+            case ir.Store() | ir.Remember():
                 return self.targets(step.pointer)
             case ir.Copy() | ir.Clear():
                 return self.targets(step.target)

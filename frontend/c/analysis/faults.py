@@ -7,6 +7,7 @@ from collections.abc import Collection
 from frontend.c import ir
 from frontend.c.analysis import spans
 from frontend.c.analysis.aliases import Aliases
+from frontend.c.analysis.alignment import Alignments
 from frontend.c.analysis.cfg import Cfg, Step, steps_in
 from frontend.c.analysis.lifetimes import Lifetimes, possible_targets
 from frontend.c.analysis.ranges import Ranges
@@ -16,6 +17,7 @@ from frontend.c.library import Effects
 
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"
+MISALIGNED = "misaligned-access"
 VIOLATION = "spec-violation"
 MONITORS = "<specification>"
 """The file of the code that watches a specification's rules."""
@@ -32,11 +34,13 @@ class Faults:
         cfgs: dict[ir.Function, Cfg],
         aliases: Aliases,
         ranges: Ranges,
+        alignments: Alignments,
         unset: Unset,
         checks: Collection[str],
     ) -> None:
         self._aliases, self._unset, self._checks = aliases, unset, checks
         self._ranges, self.lifetimes = ranges, Lifetimes(cfgs, aliases)
+        self._alignments = alignments
         self._hidden = {step for f in cfgs if f.synthetic for step in steps_in(f)}
         self._open: set[ir.Call] = set()
         self._known: dict[Step, tuple[str, ...]] = {}
@@ -44,7 +48,7 @@ class Faults:
     def of(self, step: Step) -> tuple[str, ...]:
         """All but those of acting on an uninitialised operand."""
         if (kinds := self._known.get(step)) is None:
-            kinds = self._ending(step)
+            kinds = self._ending(step) + (MISALIGNED,) * bool(self.misalignable(step))
             if self._checks and step not in self._hidden:
                 harmless = _harmless(step, self._ranges.operands(step))
                 kinds += (harmless,) * (harmless in self._checks)
@@ -54,6 +58,19 @@ class Faults:
 
     def all_of(self, step: Step) -> tuple[str, ...]:
         return self.of(step) + (UNSET,) * bool(self._unset.uses(step))
+
+    def misalignable(self, step: Step) -> list[tuple[int, ir.Alignment]]:
+        """The positions of the pointers that may lack the alignment that they need, with that."""
+        return [
+            (index, wanted)
+            for index, wanted in enumerate(ir.alignments(step))
+            if not self._alignments.is_aligned(ir.operands(step)[index], wanted)
+        ]
+
+    def may_go_far(self, step: ir.Offset) -> bool:
+        index, most = self._ranges.operands(step)[1], step.farthest_index
+        can_wrap = step.kept or abs(step.scale) > 1
+        return can_wrap and not (index and Span(-most, most).holds(index))
 
     def _ending(self, step: Step) -> tuple[str, ...]:
         known = self._ranges.operands(step)
@@ -66,6 +83,12 @@ class Faults:
             case ir.Bound():
                 inside = known[1] and Span(0, step.count - 1).holds(known[1])
                 return (WRITE if step.write else READ,) * (not inside)
+            case ir.Within():
+                return (WRITE if step.write else READ,) * (known[1] != Span(0, 0))
+            case ir.Offset(kept=True) if self.may_go_far(step):
+                return ("pointer-overflow",)
+            case ir.Move() if step.value.type.kind == "float" and step.result.type.kind == "int":
+                return ("float-cast-overflow",) * (step not in self._hidden)
             case ir.Check():
                 return (step.kind,) * (known[0] != Span(0, 0))
             case ir.Load():
@@ -148,7 +171,7 @@ def _harmless(step: Step, known: list[Span | None]) -> str:
             wraps = not spans.fits(spans.exact(step.operator, a, b), step.result)
             return "unsigned-overflow" * (wraps and not step.result.type.signed)
         case ir.Move(implicit=True, value=ir.Variable(type=source)), [span]:
-            if step.result.type.kind == "int" and source.kind != "pointer":
+            if step.result.type.kind == "int" and source.kind == "int":
                 return "lossy-conversion" * (not span or not spans.fits(span, step.result))
     return ""
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from frontend.c import ir
 from frontend.c.analysis.aliases import Aliases
+from frontend.c.analysis.alignment import Alignments
 from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
 from frontend.c.analysis.faults import Faults
 from frontend.c.analysis.goals import Goals
@@ -82,7 +83,8 @@ class Plan:
         self.taint = Taint(self.cfgs, self.aliases, self.leaks)
         self.ranges = Ranges(program, self.cfgs, self.aliases)
         self.unset = Unset(self.cfgs, self.aliases, self.ranges)
-        self.faults = Faults(self.cfgs, self.aliases, self.ranges, self.unset, checks)
+        alignments = Alignments(program, self.aliases)
+        self.faults = Faults(self.cfgs, self.aliases, self.ranges, alignments, self.unset, checks)
         self.goals = Goals(self.cfgs, self.aliases, self.faults, self.leaks)
 
         self.sites: list[Site] = []
@@ -96,6 +98,8 @@ class Plan:
                     self.site_of[step] = site
                     written |= self.aliases.written(step)
         self.never_written = ~written
+        self.remembers = any(isinstance(step, ir.Remember) for step in self.site_of)
+        """Whether pointers in memory have windows beside them."""
 
         self.every_value = every_value
         self._needed: set[ir.Variable | ir.Function] = set()

@@ -245,6 +245,13 @@ class _Function:
                 return spans.wrapped(a, limits)
             case ir.Offset(), [Span() as a, Span() as b]:
                 return spans.moved(a, b, step.scale)
+            case ir.Compare(), [Span() as a, Span() as b] if step.left.type.kind == "int":
+                can_fail = spans.assuming(spans.NEGATED[step.operator], a, b)
+                return (
+                    Span(0 if can_fail else 1, 1) if spans.assuming(step.operator, a, b) else _FALSE
+                )
+            case ir.Reserve(), _:
+                return Span(step.size, step.most)
             case ir.Compare(), _:
                 return _EITHER
             case ir.Unary(), [Span() as a] if limits:

@@ -101,7 +101,7 @@ class Taint:
                 return self._transfer_call(step, operands)
             case ir.Load(result=result) if result.type.kind == "int" and aliases.targets(result):
                 return self._transfer_memory(step, True)  # it may be a part of a pointer
-            case ir.Load() | ir.Store() | ir.Copy() | ir.Clear():
+            case ir.Load() | ir.Store() | ir.Copy() | ir.Clear() | ir.Remember() | ir.Recall():
                 return self._transfer_memory(step, varies)
         return varies
 

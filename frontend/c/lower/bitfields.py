@@ -40,7 +40,8 @@ class BitField:
             if mask != whole:
                 others = self._apply("&", self._read(pointer, piece), whole ^ mask)
                 part = self._apply("|", others, self._apply("&", part, mask))
-            b.emit(ir.Store(b.at(self._span), pointer, b.convert(part, piece, self._span)))
+            part = b.convert(part, piece, self._span)
+            b.emit(ir.Store(b.at(self._span), pointer, part, b.alignments[pointer]))
 
     def stored(self, value: ir.Operand) -> ir.Operand:
         """What the field holds once `value` is assigned to it."""
@@ -57,7 +58,8 @@ class BitField:
 
     def _read(self, pointer: ir.Operand, piece: ir.Scalar) -> ir.Operand:
         result = self._b.temporary(piece, self._span)
-        self._b.emit(ir.Load(self._b.at(self._span), result, pointer))
+        wanted = self._b.alignments[pointer]
+        self._b.emit(ir.Load(self._b.at(self._span), result, pointer, alignment=wanted))
         return self._b.convert(result, self._word, self._span)
 
     def _narrowed(self, bits: ir.Operand) -> ir.Operand:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from frontend.c import ir
 from frontend.c.lower import shapes
+from frontend.c.lower.code import Code
 from frontend.c.semantics import tree, types
 from frontend.c.syntax.tokens import Span, UnsupportedError
 from frontend.source import Position
@@ -29,10 +30,15 @@ class Builder:
         self.labels: defaultdict[tree.Label, ir.Block] = defaultdict(ir.Block)
         self.dispatchers: dict[tree.Frame, tuple[ir.Variable, ir.Block]] = {}
         """Where a computed goto in each frame puts its target, and where it goes on."""
-        self.windows: dict[object, Window] = {}
-        """For local pointers, and for the addresses of arrays that were lowered so far."""
-        self.anchors: dict[tree.AddressOf, ir.Variable] = {}
-        """The variable that keeps each address that a local's window starts at."""
+        self.windows: dict[tree.Expression, Window] = {}
+        """For the addresses of arrays that were lowered so far."""
+        self.accessed: set[tree.Advance] = set()
+        """Pointer arithmetic whose result is accessed at once, which checks it."""
+        self.alignments: defaultdict[ir.Operand, ir.Alignment] = defaultdict(ir.Alignment)
+        """What the latest access through each pointer asks of it. The value of an aggregate is
+        only that pointer, and is copied later."""
+        self.declared: Counter[tree.Frame] = Counter()
+        """The bytes of each frame's locals."""
         self.kept: set[ir.Block] = set()
         """Blocks that enter a loop. Their jumps have the position of its condition."""
         self.exit = ir.Block()
@@ -60,6 +66,10 @@ class Builder:
 
     def emit(self, instruction: ir.Instruction) -> None:
         self.block.instructions.append(instruction)
+
+    def code(self, span: Span) -> Code:
+        """It lasts until the block ends."""
+        return Code(self.block.instructions, self.at(span), span.text)
 
     def on_entry(self, instruction: ir.Instruction) -> None:
         self._prologue.append(instruction)
@@ -141,6 +151,8 @@ class Builder:
         scale: int,
         span: Span,
         into: ir.Variable | None = None,
+        *,
+        kept: bool = False,
     ) -> ir.Operand:
         if isinstance(index, ir.Constant):
             distance = index.value * scale
@@ -149,7 +161,9 @@ class Builder:
             if isinstance(pointer, ir.Address) and abs(distance) < 1 << 31:
                 return ir.Address(pointer.symbol, pointer.offset + distance)
         result = self.temporary(ir.POINTER, span, into)
-        self.emit(ir.Offset(self.at(span), result, pointer, index, scale))
+        self.emit(
+            ir.Offset(self.at(span), result, pointer, index, scale, kept and self.is_users(span))
+        )
         return result
 
     def moved(self, pointer: ir.Operand, distance: int, span: Span) -> ir.Operand:
@@ -157,7 +171,8 @@ class Builder:
 
     def copy(self, target: ir.Operand, source: ir.Operand, size: int, span: Span) -> None:
         if size:
-            self.emit(ir.Copy(self.at(span), target, source, size))
+            wanted = self.alignments[target], self.alignments[source]
+            self.emit(ir.Copy(self.at(span), target, source, size, *wanted))
 
     def allocation(self, name: str, type_: types.Type, span: Span) -> ir.Allocate:
         """An object that the user did not declare. The caller emits the instruction."""

@@ -34,6 +34,9 @@ def prepare(b: Builder, node: tree.Call) -> Prepared:
             callee = ir.Address(b.linker.resolve(symbol, node.span))
         case _:
             callee = expressions.value(b, node.callee)
+    for use in overruns.USES.get(symbol.name, ()) if symbol else ():
+        for pointer in node.arguments[use.argument : use.argument + 1]:
+            places.note_access(b, pointer)
     direction = -1 if b.linker.target.x86_64 else 1
     arguments = [expressions.value(b, argument) for argument in node.arguments[::direction]]
     return Prepared(node, symbol, callee, arguments[::direction])
@@ -104,7 +107,8 @@ def _emit(
     guard = None
     if isinstance(target, ir.External) or getattr(target, "library", False):
         assert call.symbol
-        guard = overruns.check_before(b, call, call.symbol.name) if b.is_users(span) else None
+        if b.is_users(span):
+            guard = overruns.check_before(b, node, arguments, call.symbol.name)
     expected = actual = shapes.result(node.type) if wanted or guard else None
     if isinstance(target, (ir.Function, ir.External)):
         arguments = _matched(b, node, target, arguments)

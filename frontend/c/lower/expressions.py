@@ -34,9 +34,15 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
                 return variable
             return places.load(b, places.locate(b, node), node.type, span, into)
         case tree.AddressOf():
-            address = places.address(b, places.locate(b, node.operand), span, into)
+            address = places.address(b, places.locate(b, node.operand, kept=True), span, into)
+            address = windows.narrowed(
+                b, node.operand, address, decayed=node.decayed, own=address is into
+            )
             windows.note_address(b, node, address)
             return address
+        case tree.Convert() if windows.widens(node):
+            pointer = _convert(b, node, into)
+            return windows.widened(b, pointer, span, own=pointer is into)
         case tree.Convert():
             return _convert(b, node, into)
         case Binary(operator="&&" | "||"):
@@ -63,7 +69,8 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
             b.emit(ir.Unary(b.at(span), result, "-" if node.operator == "-" else "~", operand))
             return result
         case tree.Advance():
-            return b.offset(value(b, node.pointer), value(b, node.index), node.scale, span, into)
+            pointer, index = value(b, node.pointer), value(b, node.index)
+            return b.offset(pointer, index, node.scale, span, into, kept=node not in b.accessed)
         case tree.Distance():
             left, right = value(b, node.left), value(b, node.right)
             result = b.temporary(ir.LONG, span, into)
@@ -308,6 +315,11 @@ def _blamed(node: tree.Assign | tree.Update) -> Span:
 def _assign(b: Builder, node: tree.Assign, *, wanted: bool) -> ir.Operand:
     if variable := places.variable_of(b, node.target):
         assign(b, variable, node.value, node.span)
+        if _is_length(b, node):
+            code = b.code(node.span)
+            failing = code.apply(code.convert(variable, ir.LONG), "<=", 0)
+            message = f"the array's length, `{node.span.text}`, is not above zero"
+            code.check(failing, "invalid-array-length", message)
         return variable
     # When the right side is just a call or a load, that last step waits for the left side.
     source = _uncast(node.value)
@@ -323,8 +335,26 @@ def _assign(b: Builder, node: tree.Assign, *, wanted: bool) -> ir.Operand:
     else:
         operand = value(b, source)
         place = places.locate(b, node.target)
+    if _widens_on_the_way(node.value, source):
+        operand = windows.widened(b, operand, node.span)
     places.store(b, place, node.type, operand, _blamed(node))
     return places.stored(b, place, operand, node.span) if wanted else operand
+
+
+def _is_length(b: Builder, node: tree.Assign) -> bool:
+    """Whether it gives a variable-length array its length. One in a parameter makes no array."""
+    match node.target:
+        case tree.Name(symbol=tree.Local(hidden=True, type=types.Integer())):
+            return b.is_users(node.span) and node.span.at.start > b.body.span.first.start
+    return False
+
+
+def _widens_on_the_way(node: Expression, source: Expression) -> bool:
+    while node is not source and isinstance(node, tree.Convert):
+        if windows.widens(node):
+            return True
+        node = node.operand
+    return False
 
 
 def _uncast(node: Expression) -> Expression:

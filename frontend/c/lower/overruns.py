@@ -1,89 +1,91 @@
 """Keeps a library call inside the member or row that it is given.
 
-The call's own checks only know the ends of whole objects, so a `Bound` is added for the last
-element that it touches.
+The call's own checks only know the ends of whole objects, so a check is added for what it
+touches: a `Bound` where the argument names its array, and else a `Within`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from frontend.c import ir
-from frontend.c.lower import expressions, windows
+from frontend.c.lower import windows
 from frontend.c.lower.builder import Builder
-from frontend.c.semantics import operators, tree
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import LONG, SIZE
+from frontend.c.lower.code import Code
+from frontend.c.semantics import tree
 
 if TYPE_CHECKING:
-    from frontend.c.lower.calls import Prepared
+    from frontend.c.lower.link import Linker
 
 _WIDE = 4
 # Any more leaves the whole object, which the call's own check finds.
 _MOST_BYTES = 1 << 62
 
 
-def _operand(call: Prepared, index: int) -> ir.Operand:
-    if index >= len(call.arguments):
-        raise call.node.span.error(f"too few arguments to {call.node.callee.span.text}")
-    return call.arguments[index]
-
-
 class _Sizes:
-    """Arithmetic on the operands of one call. It has no branches, and folds constants."""
+    """Arithmetic in SIZE on the operands of one call. It has no branches."""
 
-    def __init__(self, b: Builder, call: Prepared, unit: int, result: ir.Operand | None) -> None:
-        self._b, self._call, self._unit, self._result = b, call, unit, result
-        self._span = call.node.span
+    def __init__(
+        self,
+        code: Code,
+        linker: Linker,
+        arguments: Sequence[ir.Operand],
+        unit: int,
+        result: ir.Operand | None = None,
+    ) -> None:
+        self._code, self._linker, self._arguments = code, linker, arguments
+        self._unit, self._result = unit, result
 
-    def of(self, value: ir.Operand | int) -> Expression:
+    def of(self, value: ir.Operand | int) -> ir.Operand:
         if isinstance(value, int):
-            return Number(SIZE, self._span, value)
-        value = self._b.convert(value, ir.SIZE, self._span)
-        if isinstance(value, ir.Constant):
-            return self.of(value.value)
-        slot = tree.Slot(SIZE, self._span)
-        self._b.slots[slot] = value
-        return slot
+            return ir.Constant(value, ir.SIZE)
+        return self._code.convert(value, ir.SIZE)
 
-    def apply(self, left: Expression, operator: str, right: Expression | int) -> Expression:
-        right = self.of(right) if isinstance(right, int) else right
-        node = operators.binary(operator, left, right, self._span)
-        return self.of(expressions.value(self._b, node))
+    def apply(self, left: ir.Operand, operator: str, right: ir.Operand | int) -> ir.Operand:
+        return self.of(self._code.apply(left, operator, right))
 
-    def only_if(self, condition: Expression, value: Expression) -> Expression:
-        if isinstance(condition, Number):
+    def only_if(self, condition: ir.Operand, value: ir.Operand) -> ir.Operand:
+        if isinstance(condition, ir.Constant):
             return value if condition.value else condition
         return self.apply(value, "&", self.apply(self.of(0), "-", condition))
 
-    def argument(self, index: int) -> Expression:
-        return self.of(_operand(self._call, index))
+    def in_bytes(self, use: _Use) -> ir.Operand:
+        size = use.extent(self)
+        return size if self._unit == 1 else self.apply(size, "*", self._unit)
 
-    def length(self, index: int, limit: int | None = None) -> Expression:
-        """Of the string in one argument, and no more than the number in another."""
-        b = self._b
-        passed = [_operand(self._call, index)]
-        if limit is not None:
-            passed.append(b.convert(_operand(self._call, limit), ir.SIZE, self._span))
-        name = f"{'wcs' if self._unit == _WIDE else 'str'}{'n' * (limit is not None)}len"
-        at, result = b.at(self._span), b.temporary(ir.SIZE, self._span)
-        prototype = ir.External(name, at, True, ir.SIZE, tuple(item.type for item in passed))
-        function = b.linker.has_library_function(name) and b.linker.library_function(name)
-        callee = ir.Address(function or b.linker.external(prototype))
-        b.emit(ir.Call(at, result, callee, tuple(passed)))
-        return self.of(result)
+    def argument(self, index: int) -> ir.Operand:
+        return self.of(self._arguments[index])
 
-    def string(self, index: int, limit: int | None = None) -> Expression:
-        """Its length with the terminator, if the limit leaves room for that."""
-        length = self.length(index, limit)
-        ended = 1 if limit is None else self.apply(length, "<", self.argument(limit))
-        return self.apply(length, "+", ended)
+    def length(self, index: int, limit: ir.Operand | None = None) -> ir.Operand:
+        """Of the string in one argument."""
+        code, linker = self._code, self._linker
+        passed = (self._arguments[index], limit) if limit else (self._arguments[index],)
+        name = f"{'wcs' if self._unit == _WIDE else 'str'}{'n' * bool(limit)}len"
+        prototype = ir.External(name, code.at, True, ir.SIZE, tuple(item.type for item in passed))
+        function = linker.has_library_function(name) and linker.library_function(name)
+        callee = ir.Address(function or linker.external(prototype))
+        code.steps.append(ir.Call(code.at, result := code.temporary(ir.SIZE), callee, passed))
+        return result
 
-    def appended(self, limit: int | None = None) -> Expression:
-        return self.apply(self.string(0), "+", self.length(1, limit))
+    def string(self, index: int, limit: int | None = None) -> ir.Operand:
+        """Its length with the terminator, if the argument `limit` leaves room for that."""
+        if limit is None:
+            return self.apply(self.length(index), "+", 1)
+        length = self.length(index, most := self.argument(limit))
+        return self.apply(length, "+", self.apply(length, "<", most))
 
-    def printed(self, limit: int | None = None) -> Expression:
+    def line(self) -> ir.Operand:
+        """The string in the first argument, unless the call has returned a null pointer."""
+        assert self._result
+        filled = self.apply(self._result, "!=", 0)
+        return self.apply(self.length(0, self.apply(self.of(0), "-", filled)), "+", filled)
+
+    def appended(self, limit: int | None = None) -> ir.Operand:
+        most = None if limit is None else self.argument(limit)
+        return self.apply(self.string(0), "+", self.length(1, most))
+
+    def printed(self, limit: int | None = None) -> ir.Operand:
         assert self._result
         size = self.apply(self.of(self._result), "+", 1)
         if limit is None:
@@ -102,7 +104,7 @@ class _Use(NamedTuple):
 
     argument: int
     write: bool
-    extent: Callable[[_Sizes], Expression]
+    extent: Callable[[_Sizes], ir.Operand]
     raw: bool = False
     late: bool = False
     limit: int | None = None
@@ -112,63 +114,70 @@ def _counted(argument: int, *, write: bool, count: int = 2) -> _Use:
     return _Use(argument, write, lambda sizes: sizes.argument(count), raw=True)
 
 
-def _items(sizes: _Sizes) -> Expression:
+def _items(sizes: _Sizes) -> ir.Operand:
     return sizes.apply(sizes.argument(1), "*", sizes.argument(2))
 
 
 _SOURCE = _Use(1, False, lambda sizes: sizes.string(1))
 _LIMITED_SOURCE = _Use(1, False, lambda sizes: sizes.string(1, 2))
-_ROWS: dict[str, tuple[_Use, ...]] = {
-    "memcpy memmove mempcpy wmemcpy wmemmove": (_counted(1, write=False), _counted(0, write=True)),
-    "memcmp wmemcmp": (_counted(0, write=False), _counted(1, write=False)),
-    "memset wmemset": (_counted(0, write=True),),
-    "bzero explicit_bzero": (_counted(0, write=True, count=1),),
-    "read pread recv recvfrom": (_counted(1, write=True),),
-    "write send sendto": (_counted(1, write=False),),
-    "fread": (_Use(0, True, _items, raw=True),),
-    "fwrite": (_Use(0, False, _items, raw=True),),
-    "strlen wcslen strdup wcsdup puts fputs": (_Use(0, False, lambda sizes: sizes.string(0)),),
-    "strcpy stpcpy wcscpy": (_SOURCE, _Use(0, True, _SOURCE.extent)),
-    "strncpy stpncpy wcsncpy": (_LIMITED_SOURCE, _Use(0, True, lambda sizes: sizes.argument(2))),
-    "strcat wcscat": (_SOURCE, _Use(0, True, _Sizes.appended)),
-    "strncat wcsncat": (_LIMITED_SOURCE, _Use(0, True, lambda sizes: sizes.appended(2))),
-    "sprintf vsprintf": (_Use(0, True, _Sizes.printed, late=True),),
-    "snprintf vsnprintf swprintf": (
+_TARGET = _Use(0, True, lambda sizes: sizes.argument(2))
+_READ_TEXT = _Use(0, False, lambda sizes: sizes.string(0))
+_ROWS: dict[tuple[str, int], tuple[_Use, ...]] = {
+    ("memcpy memmove mempcpy wmemcpy wmemmove", 3): (
+        _counted(1, write=False),
+        _counted(0, write=True),
+    ),
+    ("bcopy", 3): (_counted(0, write=False), _counted(1, write=True)),
+    ("memcmp wmemcmp bcmp", 3): (_counted(0, write=False), _counted(1, write=False)),
+    ("memset wmemset", 3): (_counted(0, write=True),),
+    ("bzero explicit_bzero", 2): (_counted(0, write=True, count=1),),
+    ("read pread recv recvfrom", 3): (_counted(1, write=True),),
+    ("write pwrite send sendto", 3): (_counted(1, write=False),),
+    ("fread", 3): (_Use(0, True, _items, raw=True),),
+    ("fwrite", 3): (_Use(0, False, _items, raw=True),),
+    ("strlen wcslen strdup wcsdup puts fputs strrchr wcsrchr", 1): (_READ_TEXT,),
+    ("strnlen wcsnlen strndup", 2): (_Use(0, False, lambda sizes: sizes.string(0, 1)),),
+    ("strcpy stpcpy wcscpy", 2): (_SOURCE, _Use(0, True, _SOURCE.extent)),
+    ("strncpy stpncpy wcsncpy", 3): (_LIMITED_SOURCE, _TARGET),
+    ("strcat wcscat", 2): (_SOURCE, _Use(0, True, _Sizes.appended)),
+    ("strncat wcsncat", 3): (_LIMITED_SOURCE, _Use(0, True, lambda sizes: sizes.appended(2))),
+    ("sprintf vsprintf", 1): (_Use(0, True, _Sizes.printed, late=True),),
+    ("snprintf vsnprintf swprintf", 2): (
         _Use(0, True, lambda sizes: sizes.printed(1), late=True, limit=1),
     ),
-    "fgets fgetws": (_Use(0, True, lambda sizes: sizes.string(0), late=True, limit=1),),
-    "gets": (_Use(0, True, lambda sizes: sizes.string(0), late=True),),
+    ("fgets fgetws", 2): (_Use(0, True, _Sizes.line, late=True, limit=1),),
+    ("gets", 1): (_Use(0, True, _Sizes.line, late=True),),
 }
-_USES = {name: uses for names, uses in _ROWS.items() for name in names.split()}
+"""By the functions' names, and how many of their arguments matter."""
+USES = {name: uses for (names, _), uses in _ROWS.items() for name in names.split()}
+_ARITY = {name: arity for names, arity in _ROWS for name in names.split()}
+
+
+def _unit(name: str) -> int:
+    return _WIDE if name.startswith(("wcs", "wmem", "swprintf", "fgetws")) else 1
 
 
 class Guard(NamedTuple):
     """One argument of a call that points `offset` bytes into `window`."""
 
-    call: Prepared
+    node: tree.Call
+    arguments: Sequence[ir.Operand]
     use: _Use
     unit: int
     window: windows.Window
     offset: ir.Operand
 
     def check(self, b: Builder, result: ir.Operand | None = None) -> None:
-        span, end = self.call.node.span, ir.Block()
-        if isinstance(result, ir.Variable) and result.type == ir.POINTER:
-            filled = ir.Block()
-            b.branch(expressions.is_nonzero(b, result, span), filled, end, span, hidden=True)
-            b.block = filled
-        last = self._last_byte(_Sizes(b, self.call, self.unit, result))
-        offset = expressions.value(b, operators.cast(last, LONG, span))
-        window = self.window
-        if index := windows.index(b, window, offset, span):
+        span, window = self.node.span, self.window
+        code = b.code(span)
+        last = self._last_byte(_Sizes(code, b.linker, self.arguments, self.unit, result))
+        if index := windows.index(b, window, code.convert(last, ir.LONG), span):
             array, write = window.array.span.text, self.use.write
             b.emit(ir.Bound(b.at(span), index, window.length, array, write, window.start))
-        b.fall_into(end, span)
 
-    def _last_byte(self, sizes: _Sizes) -> Expression:
+    def _last_byte(self, sizes: _Sizes) -> ir.Operand:
         """Or the first, if that is before the start, or 0 if there is nothing to check."""
-        apply, offset, size = sizes.apply, sizes.of(self.offset), self.use.extent(sizes)
-        size = size if self.unit == 1 else apply(size, "*", self.unit)
+        apply, offset, size = sizes.apply, sizes.of(self.offset), sizes.in_bytes(self.use)
         rest = apply(size, "-", 1)
         counts = apply(rest, "<", _MOST_BYTES)
         if self.use.raw and isinstance(self.window.array, tree.Dereference):
@@ -178,22 +187,65 @@ class Guard(NamedTuple):
         return sizes.only_if(counts, last)
 
 
-def check_before(b: Builder, call: Prepared, name: str) -> Guard | None:
+def check_before(
+    b: Builder, node: tree.Call, arguments: list[ir.Operand], name: str
+) -> Guard | None:
     """For a call of the library's `name`. Returns the check that has to wait for the result."""
-    unit = _WIDE if name.startswith(("wcs", "wmem", "swprintf", "fgetws")) else 1
-    for use in _USES.get(name, ()):
-        pointer = _operand(call, use.argument)
-        window = windows.window_of(b, call.node.arguments[use.argument], casts=True)
+    unit = _unit(name)
+    for use in USES.get(name, ()):
+        if len(node.arguments) < _ARITY[name]:
+            raise node.span.error(f"too few arguments to {node.callee.span.text}")
+        window = windows.window_of(b, node.arguments[use.argument], casts=True)
         if window is None:
             continue
-        offset = windows.distance(b, window, pointer, call.node.span)
-        guard = Guard(call, use, unit, window, offset)
+        pointer = arguments[use.argument]
+        offset = windows.distance(b, window, pointer, node.span)
+        if isinstance(window.array, tree.Member):  # it needs no second check
+            arguments[use.argument] = windows.widened(b, pointer, node.span)
+        guard = Guard(node, arguments, use, unit, window, offset)
         if not use.late:
             guard.check(b)
             continue
-        match offset, use.limit and _operand(call, use.limit):
+        match offset, use.limit and arguments[use.limit]:
             case ir.Constant(value=start), ir.Constant(value=limit):
                 if 0 <= start <= window.length * window.each - limit * unit:
                     return None
         return guard
     return None
+
+
+def _library_callee(call: ir.Call) -> ir.External | ir.Function | None:
+    match call.callee:
+        case ir.Address(symbol=ir.External() | ir.Function(library=True) as callee):
+            return callee
+    return None
+
+
+def uses_of(call: ir.Call) -> tuple[_Use, ...]:
+    callee = _library_callee(call)
+    if callee and callee.name in USES and len(call.arguments) >= _ARITY[callee.name]:
+        return USES[callee.name]
+    return ()
+
+
+def call_within(
+    code: Code, linker: Linker, call: ir.Call, given: Sequence[ir.Variable | None]
+) -> None:
+    """Emits `call`, with the checks for the arguments that are `given` a window."""
+    callee, wanted = _library_callee(call), call.result
+    checked = [(use, window) for use in uses_of(call) if (window := given[use.argument])]
+
+    def check(late: bool) -> None:
+        for use, window in checked:
+            if callee and use.late == late and (call.result or not late):
+                sizes = _Sizes(code, linker, call.arguments, _unit(callee.name), call.result)
+                pointer, size = call.arguments[use.argument], sizes.in_bytes(use)
+                code.steps.append(ir.Within(call.at, pointer, window, size, use.write))
+
+    check(late=False)
+    if callee and callee.result and any(use.late for use, _ in checked):
+        call.result = code.temporary(callee.result)  # the user's may be one of the arguments
+    code.steps.append(call)
+    check(late=True)
+    if wanted and call.result and wanted is not call.result:
+        code.steps.append(ir.Move(call.at, wanted, call.result))

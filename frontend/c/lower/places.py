@@ -22,7 +22,10 @@ class _Row(NamedTuple):
 
 
 class Place(NamedTuple):
-    """`offset` bytes past `pointer`. `member` and `in_union` tell how it was reached."""
+    """`offset` bytes past `pointer`. `member` and `in_union` tell how it was reached.
+
+    `alignment` is what the type of the last dereference asks of `pointer`.
+    """
 
     pointer: ir.Operand
     offset: int = 0
@@ -30,6 +33,7 @@ class Place(NamedTuple):
     rows: tuple[_Row, ...] = ()
     member: bool = False
     in_union: bool = False
+    alignment: ir.Alignment = ir.Alignment()
 
 
 def variable_of(b: Builder, node: tree.Expression) -> ir.Variable | None:
@@ -40,8 +44,9 @@ def variable_of(b: Builder, node: tree.Expression) -> ir.Variable | None:
     return None
 
 
-def locate(b: Builder, node: tree.Expression) -> Place:
-    """`node` is an lvalue in memory, a function, or any expression of a struct or union type."""
+def locate(b: Builder, node: tree.Expression, *, kept: bool = False) -> Place:
+    """`node` is an lvalue in memory, a function, or any expression of a struct or union type. If
+    it is `kept`, its address is taken and it is not accessed."""
     match node:
         case tree.Name(symbol=tree.Local() as local):
             return Place(b.variable(local))
@@ -53,7 +58,7 @@ def locate(b: Builder, node: tree.Expression) -> Place:
             statements.initialize(b, node.initialize)
             return Place(b.variable(node.initialize.local))
         case tree.Member(record=record, field=field):
-            outer = locate(b, record)
+            outer = locate(b, record, kept=kept)
             assert isinstance(record.type, types.Record)
             return outer._replace(
                 offset=outer.offset + field.offset,
@@ -62,38 +67,61 @@ def locate(b: Builder, node: tree.Expression) -> Place:
                 in_union=outer.in_union or record.type.tag.union,
             )
         case tree.Dereference(pointer=tree.AddressOf(decayed=True, operand=array)):
-            return locate(b, array)
+            outer = locate(b, array, kept=kept)
+            return Place(_first(b, array, outer, kept=True)) if kept else outer
         case tree.Dereference(
             pointer=tree.Advance(pointer=tree.AddressOf(decayed=True, operand=array)) as step
         ) if step.scale >= 0:
-            return _element(b, array, step)
+            return _element(b, array, step, kept=kept)
         case tree.Dereference():
-            return _pointed_at(b, node.pointer)
+            return _pointed_at(b, node, kept=kept)
     return Place(expressions.value(b, node))
 
 
-def _element(b: Builder, array: tree.Expression, step: tree.Advance) -> Place:
-    outer = locate(b, array)
-    first = address(b, outer, array.span)
+def _first(b: Builder, array: tree.Expression, place: Place, *, kept: bool) -> ir.Operand:
+    first = address(b, place, array.span)
+    return windows.narrowed(b, array, first, decayed=True) if kept else first
+
+
+def _element(b: Builder, array: tree.Expression, step: tree.Advance, *, kept: bool) -> Place:
+    outer = locate(b, array, kept=kept)
+    first = _first(b, array, outer, kept=kept)
     index = expressions.value(b, step.index)
     rows = outer.rows
     count = windows.guarded_count(array)
     if count and not (isinstance(index, ir.Constant) and 0 <= index.value < count):
         rows += (_Row(index, count, array.span, first),)
     return outer._replace(
-        pointer=b.offset(first, index, step.scale, step.span), offset=0, rows=rows
+        pointer=b.offset(first, index, step.scale, step.span, kept=kept),
+        offset=0,
+        rows=rows,
+        alignment=outer.alignment.moved(outer.offset).indexed(index, step.scale),
     )
 
 
-def _pointed_at(b: Builder, node: tree.Expression) -> Place:
-    pointer = expressions.value(b, node)
-    if window := windows.window_of(b, node):
-        offset = windows.distance(b, window, pointer, node.span)
-        if index := windows.index(b, window, offset, node.span):
-            return Place(
-                pointer, rows=(_Row(index, window.length, window.array.span, window.start),)
-            )
-    return Place(pointer)
+def _pointed_at(b: Builder, node: tree.Dereference, *, kept: bool) -> Place:
+    if kept:
+        return Place(expressions.value(b, node.pointer))
+    note_access(b, node.pointer)
+    place, span = Place(expressions.value(b, node.pointer)), node.pointer.span
+    if b.is_users(node.span) and types.is_complete(node.type):
+        modulus = min(types.alignment_of(node.type), ir.MOST_ALIGNED)
+        place = place._replace(alignment=ir.Alignment(modulus))
+    if window := windows.window_of(b, node.pointer):
+        offset = windows.distance(b, window, place.pointer, span)
+        place = place._replace(pointer=windows.widened(b, place.pointer, span))
+        if index := windows.index(b, window, offset, span):
+            row = _Row(index, window.length, window.array.span, window.start)
+            return place._replace(rows=(row,))
+    return place
+
+
+def note_access(b: Builder, pointer: tree.Expression) -> None:
+    """`pointer` is about to be lowered, for an access."""
+    while isinstance(pointer, tree.Advance | tree.Convert):
+        if isinstance(pointer, tree.Advance):
+            b.accessed.add(pointer)
+        pointer = pointer.pointer if isinstance(pointer, tree.Advance) else pointer.operand
 
 
 def address(b: Builder, place: Place, span: Span, into: ir.Variable | None = None) -> ir.Operand:
@@ -105,7 +133,8 @@ def access(b: Builder, place: Place, span: Span, *, write: bool) -> Place:
     pointer = address(b, place, span)
     for row in place.rows:
         b.emit(ir.Bound(b.at(span), row.subscript, row.length, row.array.text, write, row.pointer))
-    return place._replace(pointer=pointer, offset=0, rows=())
+    b.alignments[pointer] = alignment = place.alignment.moved(place.offset)
+    return place._replace(pointer=pointer, offset=0, rows=(), alignment=alignment)
 
 
 def load(
@@ -118,7 +147,11 @@ def load(
     if not types.is_scalar(type_):
         return pointer
     result = b.temporary(shapes.scalar(type_), span, into)
-    b.emit(ir.Load(b.at(span), result, pointer, place.member and not place.in_union))
+    is_member = place.member and not place.in_union
+    b.emit(ir.Load(b.at(span), result, pointer, is_member, b.alignments[pointer]))
+    if types.is_bool(type_) and b.is_users(span):
+        code, message = b.code(span), f"`{span.text}` is a _Bool, but holds neither 0 nor 1"
+        code.check(code.apply(result, ">", 1), "invalid-bool", message)
     return result
 
 
@@ -127,7 +160,7 @@ def store(b: Builder, place: Place, type_: types.Type, value: ir.Operand, span: 
     if place.bits:
         BitField(b, pointer, place.bits, span).store(value)
     elif types.is_scalar(type_):
-        b.emit(ir.Store(b.at(span), pointer, value))
+        b.emit(ir.Store(b.at(span), pointer, value, b.alignments[pointer]))
     else:
         b.copy(pointer, value, types.size_of(type_), span)
 

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from itertools import groupby
 
 from frontend.c import ir
-from frontend.c.lower import calls, expressions, places, shapes, windows
+from frontend.c.lower import calls, expressions, places, shapes, stack
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import operators, tree, types
 from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
@@ -47,6 +47,8 @@ def lower_body(b: Builder) -> None:
     b.block = b.exit
     b.end(ir.Return(b.at(closing), b.returned if function.result else None))
     b.finish()
+    if not function.synthetic:
+        function.frame_size = stack.frame_size(body, b.declared)
 
 
 def _receive(b: Builder, local: tree.Local, passed: types.Type, variable: ir.Variable) -> None:
@@ -133,6 +135,8 @@ def _lower(b: Builder, node: tree.Statement) -> None:
 
 
 def _allocate(b: Builder, local: tree.Local) -> None:
+    if not b.function.synthetic:
+        stack.check_factors(b, local, local.type)
     size = expressions.value(b, operators.size_in_bytes(local.type, local.span))
     alignment = local.alignment or types.alignment_of(local.type)
     shape = shapes.shape(local.type)
@@ -254,28 +258,29 @@ def _matches(b: Builder, subject: ir.Operand, cases: list[tree.Case], span: Span
 
 
 def _return(b: Builder, node: tree.Return) -> None:
-    """A function that ends without a value returns zero, as main must."""
     b.begin(node.span)
     if b.returned is None:
         if node.value is not None:
             expressions.effects(b, node.value)
-    elif node.value is None:
-        if b.function.result:
-            b.emit(ir.Move(b.at(node.span), b.returned, ir.Constant(0, b.returned.type)))
-    elif isinstance(node.value.type, types.Record):
+    elif node.value is not None and isinstance(node.value.type, types.Record):
         source = expressions.value(b, node.value)
         b.copy(b.returned, source, types.size_of(node.value.type), node.value.span)
-    else:
+    elif node.value is not None:
         expressions.assign(b, b.returned, node.value, node.span)
     for frame in _outwards(b.frame):
         _clean_up(b, frame)
+    if b.returned and b.function.result and node.value is None:
+        is_defined = b.function.name == "main" or b.function.synthetic
+        zero = ir.Constant(0, b.returned.type)
+        b.emit((ir.Move if is_defined else ir.NoValue)(b.at(node.span), b.returned, zero))
     b.jump(b.exit, node.span)
 
 
 def initialize(b: Builder, node: tree.Initialize) -> None:
     span, local, entries = node
     variable = b.variable(local)
-    windows.note_declaration(b, node)
+    if local.used or entries is not None:  # gcc gives no room to the others
+        b.declared[b.frame] += types.size_of(local.type)
     if entries is None:
         if not local.in_memory:
             b.emit(ir.Declare(b.at(span), variable))

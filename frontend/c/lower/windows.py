@@ -1,14 +1,16 @@
 """Finds the array, inside a larger object, that a pointer expression must stay in.
 
-The object's own bounds do not show the ends of a member or of a row.
+The object's own bounds do not show the ends of a member or of a row. `members` follows the
+pointers that leave the expression.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from frontend.c import ir
-from frontend.c.semantics import tree, types
+from frontend.c.semantics import constants, tree, types
 from frontend.c.syntax.tokens import Span
 
 if TYPE_CHECKING:
@@ -62,8 +64,8 @@ def _root(pointer: tree.Expression, *, casts: bool) -> tree.Expression:
         match pointer:
             case tree.Advance():
                 pointer = pointer.pointer
-            case tree.Update():
-                pointer = pointer.target
+            case tree.Convert() if widens(pointer):
+                return pointer
             case tree.Convert(
                 type=types.Pointer(target=new), operand=tree.Expression(type=types.Pointer(old))
             ) if casts or _same_size(new, old):
@@ -77,41 +79,80 @@ def _same_size(left: types.Type, right: types.Type) -> bool:
     return complete and types.size_of(left) == types.size_of(right)
 
 
-def _window(root: tree.Expression, start: ir.Operand) -> Window | None:
-    if isinstance(root, tree.AddressOf) and (count := guarded_count(root.operand)):
-        return Window(root.operand, count, types.size_of(root.operand.type) // count, start)
-    return None
+def _pointed_count(array: tree.Expression, *, decayed: bool) -> int | None:
+    """The length of an array that a pointer to it must stay in. The address of a union's member,
+    or of a struct's first, is also that of the whole (C11 6.7.2.1)."""
+    if isinstance(array, tree.Member):
+        assert isinstance(array.record.type, types.Record)
+        if array.record.type.tag.union or not (decayed or array.field.offset):
+            return None
+    return guarded_count(array)
 
 
-def note_declaration(b: Builder, node: tree.Initialize) -> None:
-    """A local pointer has a window if all its values come from one mention of a member.
+def _carried_size(array: tree.Expression, *, decayed: bool) -> int:
+    """Of the window that a pointer to `array` takes along, or 0. Rows give none: programs walk a
+    whole matrix from the address of its first element."""
+    if not isinstance(array, tree.Member) or not _pointed_count(array, decayed=decayed):
+        return 0
+    size = types.size_of(array.type)
+    return 0 if size >> ir.WINDOW_BITS else size
 
-    Rows give none: programs walk a whole matrix from the address of its first element.
-    """
-    local = node.local
-    if local.in_memory or not isinstance(local.type, types.Pointer):
-        return
-    values = (*local.assigned, *(entry.value for entry in node.entries or ()))
-    roots = [_root(value, casts=False) for value in values]
-    match [root for root in roots if getattr(root, "symbol", None) is not local]:
-        case [tree.AddressOf(operand=tree.Member(), decayed=True) as root]:
-            start = ir.Variable(root.span.text, ir.POINTER, temporary=True)
-            if window := _window(root, start):
-                b.windows[local], b.anchors[root] = window, start
-                b.on_entry(ir.Move(b.at(node.span), start, ir.Constant(0, ir.POINTER)))
+
+def _marked(b: Builder, pointer: ir.Operand, size: int, span: Span, *, own: bool) -> ir.Variable:
+    """A pointer that is the expression's `own` variable is marked in place."""
+    if isinstance(pointer, ir.Variable):
+        result = pointer if own else replace(pointer)
+    else:
+        result = b.temporary(ir.POINTER, span)
+    b.emit(ir.Narrow(b.at(span), result, pointer, size=size))
+    return result
+
+
+def narrowed(
+    b: Builder, array: tree.Expression, start: ir.Operand, *, decayed: bool, own: bool = False
+) -> ir.Operand:
+    """The address of `array`, with its window if it has one."""
+    size = _carried_size(array, decayed=decayed) if b.is_users(array.span) else 0
+    return _marked(b, start, size, array.span, own=own) if size else start
+
+
+def widened(b: Builder, pointer: ir.Operand, span: Span, *, own: bool = False) -> ir.Operand:
+    """`pointer` without any window."""
+    return _marked(b, pointer, 0, span, own=own) if isinstance(pointer, ir.Variable) else pointer
+
+
+def widens(cast: tree.Convert) -> bool:
+    """Whether it makes a pointer to a struct out of another kind, as `container_of` does."""
+    match cast.type, cast.operand.type:
+        case types.Pointer(target=types.Record(tag=tag)), types.Pointer(target=source):
+            return not (isinstance(source, types.Record) and source.tag is tag)
+    return False
+
+
+def constant_window(pointer: tree.Expression) -> ir.Constant | None:
+    """That of a pointer in the initialiser of a static object."""
+    while isinstance(pointer, tree.Advance | tree.Convert):
+        if isinstance(pointer, tree.Convert) and widens(pointer):
+            return None
+        pointer = pointer.pointer if isinstance(pointer, tree.Advance) else pointer.operand
+    if not isinstance(pointer, tree.AddressOf):
+        return None
+    size = _carried_size(pointer.operand, decayed=pointer.decayed)
+    start = constants.evaluate(pointer, initializer=True)
+    if not size or not isinstance(start, constants.Location):
+        return None
+    return ir.Constant(types.SIZE.wrap(start.offset << ir.WINDOW_BITS | size), ir.SIZE)
 
 
 def note_address(b: Builder, node: tree.AddressOf, address: ir.Operand) -> None:
-    if node in b.anchors:
-        b.emit(ir.Move(b.at(node.span), b.anchors[node], address))
-    if window := _window(node, address):
-        b.windows[node] = window
+    if count := _pointed_count(node.operand, decayed=node.decayed):
+        each = types.size_of(node.operand.type) // count
+        b.windows[node] = Window(node.operand, count, each, address)
 
 
 def window_of(b: Builder, pointer: tree.Expression, *, casts: bool = False) -> Window | None:
     """`pointer` has just been lowered."""
-    root = _root(pointer, casts=casts)
-    return b.windows.get(root.symbol if isinstance(root, tree.Name) else root)
+    return b.windows.get(_root(pointer, casts=casts))
 
 
 def distance(b: Builder, window: Window, pointer: ir.Operand, span: Span) -> ir.Operand:

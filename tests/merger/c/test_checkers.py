@@ -164,7 +164,6 @@ def test_what_is_not_modelled_is_named(tmp_path):
         switch (rand()) {
         case 0: return (uintptr_t)(row + n) & 64 ? 1 : 2;
         case 1: return row + n < &other ? 1 : 2;
-        case 2: { char vast[n * (1ul << 30) + 1]; return vast[0] = 1; }
         case 3: raise(SIGTERM); break;
         case 4: raise(SIGBUS); break; // bug: crash
         case 5: return ((int (*)(int))two)(n) ? 1 : 2;
@@ -173,6 +172,6 @@ def test_what_is_not_modelled_is_named(tmp_path):
     }
     """
     reasons = """l64a has no model|an address is used as a number|different objects
-        |larger than 1 GiB|ended by a signal|do not match the parameters of two
+        |ended by a signal|a pointer of another type
         |outside the program's own objects"""
     incomplete(tmp_path, text, *map(str.strip, reasons.split("|")))

@@ -1,0 +1,257 @@
+"""Keeps a pointer that was made from a member array inside that array, wherever it goes.
+
+Each pointer variable that may hold one gets a companion, its window (see `ir.Window`), as in
+SoftBound. Windows travel as further arguments, through a global beside a function's result, and by
+`Remember` and `Recall` beside a pointer in memory. Addresses stay as they are, so the library can
+use them. Only what lies on a way from a member to an access gets a window.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING
+
+from frontend.c import ir
+from frontend.c.analysis.cfg import Step, members, steps_in
+from frontend.c.lower import overruns
+from frontend.c.lower.code import Code, new_global
+from frontend.graph import Digraph
+
+if TYPE_CHECKING:
+    from frontend.c.lower.checks import Linked
+
+_MEMBER, _ACCESS = "member", "access"
+_NONE = ir.Constant(0, ir.SIZE)
+
+
+def carry_windows(linked: Linked) -> None:
+    program = linked.program
+    steps = (step for function in program.functions for step in steps_in(function))
+    marked = any(isinstance(step, ir.Narrow) and step.size for step in steps)
+    if marked or any(item.windows for item in program.globals):
+        _Windows(linked).carry()
+    for function in program.functions:
+        _drop_marks(function)
+
+
+def _drop_marks(function: ir.Function) -> None:
+    same = {step.result: step.value for step in steps_in(function) if isinstance(step, ir.Narrow)}
+
+    def plain(item: object) -> object:
+        while isinstance(item, ir.Variable) and same.get(item, item) is not item:
+            item = same[item]
+        return tuple(map(plain, item)) if type(item) is tuple else item
+
+    for block in function.blocks if same else ():
+        block.instructions = [s for s in block.instructions if not isinstance(s, ir.Narrow)]
+        for step in (*block.instructions, block.terminator):
+            for each in fields(step):
+                setattr(step, each.name, plain(getattr(step, each.name)))
+
+
+def _accesses(step: Step) -> list[tuple[ir.Operand, int, bool]]:
+    """Each pointer, with the size of the access and whether it writes."""
+    match step:
+        case ir.Load():
+            return [(step.pointer, step.result.type.size, False)]
+        case ir.Store():
+            return [(step.pointer, step.value.type.size, True)]
+        case ir.Copy():
+            return [(step.source, step.size, False), (step.target, step.size, True)]
+    return []
+
+
+@dataclass(eq=False)
+class _Family:
+    """Functions that one call may choose among. They all take the same windows."""
+
+    functions: list[ir.Function]
+    fits: bool = True
+    """Every call is the program's own, and passes as many arguments as each function takes."""
+    positions: list[int] = field(default_factory=list)
+
+
+class _Windows:
+    """The nodes of the flow graph are variables, storages by number, and a family with the
+    position of a parameter or with None for its result."""
+
+    def __init__(self, linked: Linked) -> None:
+        self._linked, self._program, self._aliases = linked, linked.program, linked.aliases
+        steps = [(f, step) for f in self._program.functions for step in steps_in(f)]
+        self._holding = 0
+        """The storages that have a member array to which something points."""
+        for _, step in steps:
+            if isinstance(step, ir.Narrow) and step.size:
+                self._holding |= self._aliases.targets(step.value)
+        for item in self._program.globals:
+            for offset in item.windows:
+                self._holding |= self._aliases.targets(item.pointers[offset])
+        self._family = {function: _Family([function]) for function in self._program.functions}
+        self._form_families([step for _, step in steps if isinstance(step, ir.Call)])
+
+        edges = [edge for function, step in steps for edge in self._flows(function, step)]
+        for function, family in self._family.items():
+            edges += (((family, i), item) for i, item in enumerate(function.parameters))
+        storage_of = self._aliases.storage_of
+        edges += (
+            (_MEMBER, storage_of[item].number) for item in self._program.globals if item.windows
+        )
+        edges = [edge for edge in edges if all(map(self._may_carry, edge))]
+        graph = Digraph([_MEMBER, _ACCESS], edges)
+        self._carriers = graph.reached_from([_MEMBER]) & graph.reaching([_ACCESS])
+        self._holders = sum(1 << node for node in self._carriers if isinstance(node, int))
+        self._windows: dict[ir.Variable, ir.Variable] = {}
+        at = self._program.start.at
+        self._results: dict[_Family, ir.Address] = defaultdict(
+            lambda: new_global("the window of a result", ir.SIZE, at)
+        )
+
+    def _form_families(self, calls: list[ir.Call]) -> None:
+        for call in calls:
+            families = list(dict.fromkeys(self._family[f] for f in self._linked.callees(call)))
+            for other in families[1:]:
+                families[0].functions += other.functions
+                self._family |= dict.fromkeys(other.functions, families[0])
+        for call in calls:
+            for callee in self._linked.callees(call):
+                self._family[callee].fits &= len(callee.parameters) == len(call.arguments)
+        for callback in self._aliases.functions(self._aliases.escaped):
+            self._family[callback].fits = False
+
+    def _family_of(self, call: ir.Call) -> _Family | None:
+        callees = self._linked.callees(call)
+        if not callees or overruns.uses_of(call):
+            return None
+        return self._family[callees[0]] if self._family[callees[0]].fits else None
+
+    def _may_carry(self, node: Hashable) -> bool:
+        if isinstance(node, ir.Variable):
+            return node.type == ir.POINTER and bool(self._aliases.targets(node) & self._holding)
+        if isinstance(node, int):
+            return node > 0 and bool(self._aliases.contents.get(node, 0) & self._holding)
+        return not isinstance(node, ir.Constant | ir.Address)
+
+    def _pointed_into(self, call: ir.Call) -> ir.Operand | None:
+        called = self._aliases.library.called(call)
+        if called and called[1].points_into is not None:
+            return call.arguments[called[1].points_into]
+        return None
+
+    def _flows(self, function: ir.Function, step: Step) -> Iterator[tuple[Hashable, Hashable]]:
+        aliases = self._aliases
+        yield from ((pointer, _ACCESS) for pointer, _, _ in _accesses(step))
+        match step:
+            case ir.Narrow():
+                if step.size:
+                    yield _MEMBER, step.result
+            case ir.Move():
+                yield step.value, step.result
+            case ir.Offset():
+                yield step.pointer, step.result
+            case ir.Load() if self._may_carry(step.result):
+                yield from ((number, step.result) for number in members(aliases.read(step)))
+            case ir.Store() if self._may_carry(step.value):
+                yield from ((step.value, number) for number in members(aliases.written(step)))
+            case ir.Return() if step.value:
+                yield step.value, (self._family[function], None)
+            case ir.Call() if family := self._family_of(step):
+                yield from ((item, (family, i)) for i, item in enumerate(step.arguments))
+                if step.result:
+                    yield (family, None), step.result
+            case ir.Call():
+                yield from (
+                    (step.arguments[use.argument], _ACCESS) for use in overruns.uses_of(step)
+                )
+                if step.result and (pointer := self._pointed_into(step)):
+                    yield pointer, step.result
+        called = isinstance(step, ir.Call) and aliases.library.called(step)
+        if isinstance(step, ir.Copy) or (called and called[1].copies_pointers):
+            yield from ((number, step) for number in members(aliases.read(step)))
+            yield from ((step, number) for number in members(aliases.written(step)))
+
+    def _window(self, pointer: ir.Operand | None) -> ir.Variable | None:
+        if not isinstance(pointer, ir.Variable) or pointer not in self._carriers:
+            return None
+        fresh = ir.Variable(f"window({pointer.name})", ir.SIZE, pointer.temporary)
+        return self._windows.setdefault(pointer, fresh)
+
+    def carry(self) -> None:
+        for family in dict.fromkeys(self._family.values()):
+            count = len(family.functions[0].parameters)
+            family.positions = [i for i in range(count) if (family, i) in self._carriers]
+        for function in self._program.functions:
+            self._carry_through(function)
+        for item in self._program.globals:
+            if self._aliases.storage_of[item].bit & self._holders:
+                self._program.start.blocks[0].instructions[:0] = (
+                    ir.Remember(item.at, ir.Address(item, at), item.pointers[at], window)
+                    for at, window in item.windows.items()
+                )
+
+    def _carry_through(self, function: ir.Function) -> None:
+        family = self._family[function]
+        for block in function.blocks:
+            steps, block.instructions = block.instructions, []
+            for step in steps:
+                self._rewrite(step, Code(block.instructions, step.at, "the extent of an access"))
+            if isinstance(last := block.terminator, ir.Return) and (family, None) in self._carriers:
+                window = self._window(last.value) or _NONE
+                block.instructions.append(ir.Store(last.at, self._results[family], window))
+        function.parameters += [
+            self._window(function.parameters[index]) or ir.Variable("no window", ir.SIZE, True)
+            for index in family.positions
+        ]
+        variables = (item for step in steps_in(function) for item in ir.operands(step))
+        windows = dict.fromkeys(
+            self._windows.get(v) for v in variables if isinstance(v, ir.Variable)
+        )
+        function.blocks[0].instructions[:0] = (
+            ir.Move(function.at, window, _NONE)
+            for window in windows
+            if window and window not in function.parameters
+        )
+
+    def _rewrite(self, step: ir.Instruction, code: Code) -> None:
+        at, emit, result = step.at, code.steps.append, self._window(ir.result_of(step))
+        for pointer, size, write in _accesses(step):
+            if window := self._window(pointer):
+                emit(ir.Within(at, pointer, window, ir.Constant(size, ir.SIZE), write))
+        source: ir.Operand | None = None
+        match step:
+            case ir.Narrow() if result and step.size:
+                emit(step)
+                return emit(ir.Window(at, result, step.result, step.size))
+            case ir.Move() if not isinstance(step, ir.Narrow):
+                source = self._window(step.value)
+            case ir.Offset():
+                source = self._window(step.pointer)
+            case ir.Load() if result and self._aliases.read(step) & self._holders:
+                if (place := step.pointer) is step.result:
+                    emit(ir.Move(at, place := code.temporary(ir.POINTER), step.pointer))
+                emit(step)
+                return emit(ir.Recall(at, result, place, step.result))
+            case ir.Store(value=value) if self._is_remembered(step):
+                emit(step)
+                return emit(ir.Remember(at, step.pointer, value, self._window(value) or _NONE))
+            case ir.Call() if family := self._family_of(step):
+                passed = (self._window(step.arguments[index]) for index in family.positions)
+                step.arguments += tuple(window or _NONE for window in passed)
+                if result and (family, None) in self._carriers:
+                    emit(step)
+                    return emit(ir.Load(at, result, self._results[family]))
+            case ir.Call():
+                source = self._window(self._pointed_into(step))
+                windows = list(map(self._window, step.arguments))
+                overruns.call_within(code, self._linked.linker, step, windows)
+        if not isinstance(step, ir.Call) or self._family_of(step):
+            emit(step)
+        if result and source is not result:
+            emit(ir.Move(at, result, source or _NONE))
+
+    def _is_remembered(self, store: ir.Store) -> bool:
+        """Even without a window: the address of a struct may replace that of its first member."""
+        value, aliases = store.value, self._aliases
+        may_match = value.type == ir.POINTER and aliases.targets(value) & self._holding
+        return bool(may_match and aliases.written(store) & self._holders)

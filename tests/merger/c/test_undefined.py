@@ -1,0 +1,183 @@
+"""Undefined behaviour that needs more than a look at one access or one operator.
+
+A program with `N(x)` runs twice: with `x` an input the solver must predict each fault, and with
+`x` a constant the lowered program must catch it.
+"""
+
+import pytest
+
+from tests.merger.c.checked import exactly, incomplete
+from tests.merger.c.test_checkers import AS_CONSTANT, AS_INPUT
+
+both_ways = pytest.mark.parametrize("number", [AS_INPUT, AS_CONSTANT], ids=["input", "native"])
+
+ACCOUNT = """
+#include <stddef.h>
+struct account { char name[8], nick[4]; short marks[2]; int id; char rest[64]; };
+struct cursor { char *at; int left; };
+static struct account root;
+static char *roots_nick = root.nick;
+static void put(char *text, int index) { text[index] = 1; } // bug: out-of-bounds-write
+static char *nick_of(struct account *account) { return account->nick; }
+"""
+
+
+@both_ways
+def test_a_member_array_keeps_its_bounds_wherever_its_address_goes(tmp_path, number):
+    text = """
+    static void set(char *to, const char *text) { strcpy(to, text); } // bug: out-of-bounds-write
+    static int peek(char *text, int index) { return text[index]; } // bug: out-of-bounds-read
+    static void add(struct cursor *cursor) { *cursor->at++ = 1; } // bug: out-of-bounds-write
+    static int last(struct cursor cursor) { return cursor.at[N(8)]; } // bug: out-of-bounds-read
+    static int (*const readers[])(char *, int) = {peek};
+    int main(void) {
+        struct account user = {"a:b"}, *heap = calloc(2, sizeof *heap);
+        struct cursor cursor = {user.name};
+        char **list = malloc(2 * sizeof *list), *either;
+        switch (rand()) {
+        case 0: put(user.name, N(8)); break;
+        case 1: set(heap[1].nick, "abcde" + N(1)); break;
+        case 2: return readers[0](user.nick, N(-1));
+        case 3: cursor.at += N(7), add(&cursor), add(&cursor); break;
+        case 4: return last(cursor);
+        case 5: return nick_of(heap)[N(4)]; // bug: out-of-bounds-read
+        case 6: return roots_nick[N(4)]; // bug: out-of-bounds-read
+        case 7: list[0] = user.rest, list[1] = user.nick, list = realloc(list, 64);
+            return list[N(1)][4]; // bug: out-of-bounds-read
+        case 8: either = N(1) ? user.nick : user.rest;
+            return either[4]; // bug: out-of-bounds-read
+        case 9: return strchr(user.name, ':')[N(7)]; // bug: out-of-bounds-read
+        }
+    }
+    """
+    report = exactly(tmp_path, number + ACCOUNT + text)
+    assert [(found.cwe, found.message) for found in report.findings[0:3:2]] == [
+        (121, "writes index 8 of `user.name`, which has 8 elements"),
+        (127, "reads index -1 of `user.nick`, which has 4 elements"),
+    ]
+    assert "the member `nick` of the block from line" in report.findings[1].message
+
+
+def test_merging_tells_pointers_apart_by_their_windows(tmp_path):
+    """The two sides leave the same address, and the safe one is searched first in one of them."""
+    text = """
+    int main(void) {
+        struct account user = {0};
+        struct cursor a, b;
+        char *c, *d;
+        int total = 0;
+        if (rand() & 1) a.at = user.name; else a.at = (char *)&user;
+        if (rand() & 1) b.at = (char *)&user; else b.at = user.name;
+        if (rand() & 1) c = user.name; else c = (char *)&user;
+        if (rand() & 1) d = (char *)&user; else d = user.name;
+        if (rand() & 1) total++;
+        switch (rand()) {
+        case 0: return a.at[8]; // bug: out-of-bounds-read
+        case 1: return b.at[8]; // bug: out-of-bounds-read
+        case 2: return c[8]; // bug: out-of-bounds-read
+        case 3: put(d, 8);
+        }
+    }
+    """
+    assert exactly(tmp_path, ACCOUNT + text).paths.merged
+
+
+@both_ways
+def test_pointers_that_may_reach_the_whole_object(tmp_path, number):
+    text = """
+    #define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
+    struct packet { int size; char data[2]; };
+    struct link { struct account *owner; };
+    static int id_of(char *nick) { return container_of(nick, struct account, nick)->id; }
+    static int by_text(const void *a, const void *b) { return **(char **)a - **(char **)b; }
+    int main(void) {
+        struct account user = {"b", "a"};
+        union { char few[2]; long many[2]; } both = {0};
+        struct packet *packet = malloc(sizeof *packet + 8);
+        struct cursor cursor = {user.name}, whole = {(char *)&user};
+        struct link link;
+        char *texts[] = {user.name, user.nick}, *nick = nick_of(&user);
+        put(user.name, N(7)), put((char *)&user, N(20)), put((char *)&user.name, N(21));
+        put(both.few, N(15)), put(packet->data, N(9)), put(nick, N(3));
+        cursor = whole, put(cursor.at, N(22));
+        cursor.at = user.name, cursor.at = (char *)&user, put(cursor.at, N(23));
+        link.owner = container_of(nick, struct account, nick);
+        qsort(texts, 2, sizeof *texts, by_text), put(texts[1], N(7)), put(texts[0], N(3));
+        return id_of(user.nick) + link.owner->id + *(char *)((uintptr_t)nick + N(4));
+    }
+    """
+    exactly(tmp_path, number + ACCOUNT.replace("// bug", "//") + text)
+
+
+@both_ways
+def test_alignment_conversions_lengths_and_results(tmp_path, number):
+    text = """
+    struct pair { char tag; int value; };
+    struct __attribute__((packed)) frame { char tag; int value; short more[2]; };
+    typedef int loose __attribute__((aligned(1)));
+    static int sign(int n) { if (n) return n > 0; }
+    static int outer(int n) { sign(0); if (n) return 1; }
+    static int first(int n, int items[n]) { return n ? items[0] : 0; }
+    int main(void) {
+        char *bytes = calloc(32, 1);
+        struct frame *frame = (struct frame *)bytes;
+        struct pair pair;
+        union { char byte; _Bool truth; } flag;
+        int table[4] = {0}, *far;
+        switch (rand()) {
+        case 0: return *(int *)(bytes + N(2)); // bug: misaligned-access
+        case 1: ((struct pair *)(bytes + N(1)))->tag = 0; break; // bug: misaligned-access
+        case 2: pair = *(struct pair *)(bytes + N(2)); break; // bug: misaligned-access
+        case 3: far = &frame->value; return far[N(0)]; // bug: misaligned-access
+        case 4: return N(2) * 2e9; // bug: float-cast-overflow
+        case 5: return (unsigned char)(N(-1) * 1.0f); // bug: float-cast-overflow
+        case 6: { int items[N(0)]; break; } // bug: invalid-array-length
+        case 7: { char (*rows)[N(-1)] = NULL; break; } // bug: invalid-array-length
+        case 8: flag.byte = N(2); return flag.truth; // bug: invalid-bool
+        case 9: return sign(N(0)); // bug: missing-return
+        case 10: return table[(long)N(1) << 62]; // bug: out-of-bounds-read
+        case 11: far = table + ((long)N(1) << 62); return *far; // bug: pointer-overflow
+        case 12: return frame[N(1)].value + frame->more[N(1)] + *(loose *)(bytes + N(1))
+            + *(int *)(bytes + N(4)) + (unsigned)(N(-1) * 0.5) + outer(N(1)) + first(N(0), table);
+        }
+    }
+    """
+    exactly(tmp_path, number + text)
+
+
+@both_ways
+def test_the_stack_has_eight_mebibytes(tmp_path, number):
+    text = """
+    static int huge(void) { char all[9 << 20]; return all[0] = 0; } // bug: crash
+    static int down(int n) { char mine[1 << 20]; return *mine = n && down(n - 1); } // bug: crash
+    static int half(void) { char more[5 << 20]; return more[0] = 0; } // bug: crash
+    static int stage(long size) { char some[size]; some[0] = 0; return half(); }
+    static int grid(long n) { int cells[n][4]; return cells[0][0] = 0; } // bug: crash
+    static void grow(int n) { while (n--) *(char *)alloca(3 << 20) = 0; } // bug: crash
+    int main(void) {
+        switch (rand()) {
+        case 0: return huge();
+        case 1: return down(N(9));
+        case 2: return stage(N(4 << 20));
+        case 3: return grid(N(1 << 20));
+        case 4: grow(N(3)); break;
+        }
+    }
+    """
+    report = exactly(tmp_path, number + text)
+    assert [found.cwe for found in report.findings] == [789, 674, 789, 789, 789]
+    assert report.findings[0].message == "`all` overflows a stack of 8 MiB"
+
+
+def test_what_fits_on_the_stack_and_a_call_of_the_wrong_type(tmp_path):
+    text = """
+    static int down(int n) { char mine[1 << 20]; return n ? down(n - 1) + (*mine = 0) : 0; }
+    static void reuse(int n) { for (int i = 0; i < 4; i++) { char some[n]; some[0] = 0; } }
+    static void nothing(void) {}
+    int main(void) {
+        reuse((3 << 20) + rand() % 2);
+        return down(6) + ((int (*)(void))nothing)();
+    }
+    """
+    report = incomplete(tmp_path, text, "called through a pointer of another type")
+    assert len(report.incomplete_because) == 1
