@@ -238,7 +238,7 @@ class Place:
         outside = op.and_(touches, op.not_(self.holds(count)))
         if outside is not FALSE:
             step.hazard(WRITE if write else READ, outside, self._nearest(count))
-        if write and isinstance(storage.origin, ir.Global) and storage.origin.read_only:
+        if write and storage.read_only:
             step.hazard("crash", touches)
 
     def check_alignment(self) -> None:

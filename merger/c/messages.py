@@ -17,7 +17,11 @@ from merger.c.layout import member_array
 from merger.engine.terms import signed
 from merger.kinds import KINDS
 
-_MADE_BY = {"__merger_argument_block": "a command-line argument", "__merger_argv_block": "`argv`"}
+_MADE_BY = {
+    "__merger_argument_block": "a command-line argument",
+    "__merger_argv_block": "`argv`",
+    "__merger_fuzz_data": "the fuzzer's data",
+}
 
 
 def is_stack_overflow(fault: Fault) -> bool:

@@ -27,6 +27,7 @@ class Storage:
     shape: ir.Shape | None = None
     origin: ir.Global | ir.Function | ir.Allocate | ir.Call | None = None
     owner: ir.Function | None = None
+    read_only: bool = False
 
     @property
     def bit(self) -> int:
@@ -129,14 +130,16 @@ class Aliases:
     def _declare(self, program: ir.Program) -> None:
         function: ir.Function
 
-        def add(area: Area, name: str, shape: ir.Shape | None, origin: _Origin) -> None:
+        def add(
+            area: Area, name: str, shape: ir.Shape | None, origin: _Origin, read_only: bool = False
+        ) -> None:
             owner = function if area == "stack" else None
-            storage = Storage(len(self.storages), area, name, shape, origin, owner)
+            storage = Storage(len(self.storages), area, name, shape, origin, owner, read_only)
             self.storages.append(storage)
             self.storage_of[origin] = storage
 
         for item in program.globals:
-            add("global", item.name, item.shape, item)
+            add("global", item.name, item.shape, item, item.read_only)
         for function in program.functions:
             add("code", function.name, None, function)
             for step in steps_in(function):
@@ -146,12 +149,13 @@ class Aliases:
                     name, area = f"{called[0]}@{step.at.line}", called[1].allocates
                     shape = step.pointee and ir.Array(step.pointee, None)
                     if area:
-                        add(area, name, shape, step)
+                        add(area, name, shape, step, called[1].read_only)
         for item in program.globals:
             for address in item.pointers.values():
                 self.contents[self.storage_of[item].number] |= self.targets(address)
         self.code = sum(storage.bit for storage in self.storages if storage.area == "code")
         self.heap = sum(storage.bit for storage in self.storages if storage.area == "heap")
+        self.read_only = sum(storage.bit for storage in self.storages if storage.read_only)
         fixed = sum(self.storage_of[item].bit for item in program.globals if item.read_only)
         self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
 

@@ -142,7 +142,7 @@ class Faults:
             "null-dereference": wild,
             "use-after-free": targets & lifetimes.freed,
             "use-after-scope": wild and targets & lifetimes.dangling,
-            "crash": wild or (write and targets & ~aliases.writable),
+            "crash": wild or (write and targets & (aliases.read_only | ~aliases.writable)),
         }
         return tuple(kind for kind, can in possible.items() if can)
 
