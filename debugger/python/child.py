@@ -25,6 +25,8 @@ def forget_variables() -> None:
 def main() -> None:
     if sys.hexversion < 0x30B0000:
         sys.exit("it is Python " + sys.version.split()[0])
+    # -B kept the start-up from writing among the user's files. Our own modules may be cached.
+    sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
     forget_variables()
     lifeline, *descriptors = map(int, sys.argv[1:])
     # When the driver dies, however it dies, this pipe closes, and a signal ends the process group.

@@ -10,11 +10,13 @@ import contextlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 SCRATCH_PREFIX = "merger-"
 _MOST_NEIGHBOURS = 500
 """Of the entries that `..` leads to, in all."""
-_LARGEST_COPY = 64 << 20
+_LARGEST_COPY, _LARGEST_FOLDER = 64 << 20, 2000
+"""In bytes and in entries. What is larger can be read, and not changed."""
 
 _Content = str | bytes | None
 """Of a link, a file or a folder."""
@@ -29,8 +31,12 @@ class Mirror:
         self._log = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._saved: dict[str, _Content] = {}
         self._signature: object = None
+        if _is_large(sources[0]):
+            os.chdir(sources[0])
+            return
         for source in sources:
-            _link(source, folder)
+            if not _is_large(source):
+                _link(source, folder)
         source, room = sources[0], _MOST_NEIGHBOURS
         with contextlib.suppress(OSError):
             for _ in range(depth):
@@ -40,17 +46,17 @@ class Mirror:
                 _link(source, folder)
 
     def detach(self, path: str, listing: bool = False) -> None:
-        """Makes `path` the target's own. For a `listing`, that goes for the folders in it too,
+        """Makes `path` the target's own. For a `listing`, it does so to the folders in it instead,
         since a walk through a tree does not follow links."""
         path = os.path.abspath(path)
         if not f"{path}/".startswith(f"{self._folder}/"):
             return
-        place = self._folder
-        for name in filter(None, path[len(place) :].split("/")):
-            self._copy(place := os.path.join(place, name))
         if not listing:
+            place = self._folder
+            for name in filter(None, path[len(place) :].split("/")):
+                self._copy(place := os.path.join(place, name))
             os.write(self._log, b"\0")
-        elif os.path.isdir(path):
+        elif os.path.realpath(path) == path:
             for entry in list(os.scandir(path)):
                 if entry.is_dir():
                     self._copy(entry.path)
@@ -61,8 +67,10 @@ class Mirror:
             return
         if os.path.basename(source) != os.path.basename(path) or not os.path.exists(source):
             return
+        if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
+            return  # it lies behind a link that has stayed, and so is the user's own
         status = os.stat(source)
-        if stat.S_ISDIR(status.st_mode):
+        if stat.S_ISDIR(status.st_mode) and not _is_large(source):
             os.unlink(path)
             os.mkdir(path)
             _link(source, path)
@@ -70,6 +78,8 @@ class Mirror:
             content = _read(source)
             os.unlink(path)
             _make(path, content)
+        else:
+            return
         os.write(self._log, os.fsencode(path[len(self._folder) + 1 :]) + b"\0")
 
     def save(self) -> None:
@@ -97,6 +107,12 @@ class Mirror:
     def _sign(self) -> object:
         """Native code is not logged."""
         return os.fstat(self._log).st_size, os.listdir(self._folder)
+
+
+def _is_large(folder: str) -> bool:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        return any(islice(entries, _LARGEST_FOLDER, None))
+    return False
 
 
 def _link(source: str, folder: str) -> None:

@@ -105,7 +105,8 @@ class Server:
         root = following.location(settings["files"][0])[0]
         sources = [settings["project"], root, os.path.dirname(settings["files"][0])]
         depth = 0 if settings.get("vary") else settings["project"].rstrip("/").count("/")
-        self._mirror = Mirror(os.getcwd(), [*dict.fromkeys(sources)], depth, settings["log"])
+        work = os.getcwd()
+        self._mirror = Mirror(work, [*dict.fromkeys(sources)], depth, settings["log"])
         obstacle = _enter_confinement(settings["confinement"]) or settings["obstacle"]
         for name in [
             name for name in sys.modules if name.partition(".")[0] in ("debugger", "frontend")
@@ -122,7 +123,7 @@ class Server:
                 sys.modules[name] = stand_in
         os.dup2(1, 2)  # the driver keeps only what the interpreter says if it cannot start
         limits = settings["memory"], settings["allow_effects"]
-        sandbox.confine(os.getcwd(), *limits, self._blocked, self._mirror.detach, obstacle)
+        sandbox.confine(work, *limits, self._blocked, self._mirror.detach, obstacle)
         if settings.get("vary"):
             variation.watch(root, self._unsteady)
 

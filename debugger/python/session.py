@@ -83,7 +83,12 @@ class Session:
             addresses = contextlib.nullcontext() if self._variation else fixed_addresses()
             with open(self._errors, "wb") as errors, addresses:
                 self._process = subprocess.Popen(
-                    [os.path.abspath(interpreter), str(_HERE / "child.py"), *map(str, theirs)],
+                    [
+                        os.path.abspath(interpreter),
+                        "-B",
+                        str(_HERE / "child.py"),
+                        *map(str, theirs),
+                    ],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=errors,
