@@ -59,8 +59,8 @@ def intercept() -> None:
 
 
 @contextmanager
-def database(results: Sequence[tuple[str, Sequence[str], Sequence[Any]]]) -> Iterator[None]:
-    """Within the block, each connection gives these statements their column names and rows."""
+def database(results: Sequence[tuple[Any, ...]]) -> Iterator[None]:
+    """Within the block, each connection gives these statements their results or errors."""
     drivers = [sys.modules[name] for name in _DRIVERS if name in sys.modules]
     stand_ins = {id(each.connect): _stand_in(each) for each in drivers}
     spaces = [*map(vars, drivers), sys._getframe(2).f_globals]  # `from sqlite3 import connect`
@@ -68,6 +68,7 @@ def database(results: Sequence[tuple[str, Sequence[str], Sequence[Any]]]) -> Ite
     for space, name, old in changed:
         space[name] = stand_ins[id(old)]
     stored.Given.answers = [stored.Answer(*result) for result in results]
+    stored.Given.writes.clear()
     try:
         yield
     finally:

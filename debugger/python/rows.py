@@ -21,7 +21,9 @@ from debugger.python import (
     fields,
     following,
     journal,
+    keys,
     native,
+    objects,
     primitives,
     recording,
     stored,
@@ -38,6 +40,8 @@ _ORDERED = (decimal.Decimal, datetime.date, datetime.datetime)
 _LOGGING = ("debug", "info", "warning", "error", "exception", "critical")
 _IMPORT = "from merger.database import standins"
 _sent: list[Answer] = []
+_on_import: list[tuple[str, Any]] = []
+"""The writes that importing the target made, until the driver has been told."""
 _variables: dict[str, str] = {}
 """Those of the environment that say where the database is. They are no inputs."""
 
@@ -85,11 +89,14 @@ def _answer(call: Call) -> Any:
     sql, parameters = call.args
     if stored.gives_rows(sql):
         native.hand_over(call.frame, call.site, "a statement", call.refs, call.args)
+    seen = [objects.describe(value, call.frame, call.site) for value in call.args]
+    objects.show(parameters, call.frame, call.site)
     try:
-        asked = pickle.dumps(_bindable(parameters)) if stored.gives_rows(sql) else b""
+        asked, earlier = (pickle.dumps(_bindable(each)) for each in (parameters, _on_import))
     except TypeError:
         journal.finish("stopped short", "a statement has a parameter of an unknown type")
-    journal.emit(call.frame, call.site, "statement", (sql, asked))
+    _on_import.clear()
+    journal.emit(call.frame, call.site, "statement", (sql, asked, earlier), call.refs, seen)
     return _plainly(call)
 
 
@@ -97,7 +104,9 @@ def _bindable(value: Any) -> Any:
     """The driver unpickles it, so it must hold no class of the target's."""
     if isinstance(value, Mapping):
         return {str(key): _bindable(item) for key, item in value.items()}
-    if type(value) is dbapi.Row:
+    if keys.base_of(value):
+        return keys.bare(value)
+    if type(value) in (dbapi.Row, dbapi.SqliteRow):
         return _bindable(tuple(value._row_values))
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(_bindable, value))
@@ -124,6 +133,7 @@ def _begin() -> None:
     """The first forced value is no draw."""
     following.restore_code()  # a value's class may import modules, which would run followed code
     names, values, Given.condition, answers = pickle.loads(primitives.forced.popleft())
+    _on_import[:], Given.writes[:] = Given.writes, []
     Given.row = Answer("", names, [values])
     Given.answers = _sent[:] = [Answer(*each) for each in answers]
     ambient._variables.update(_variables)
@@ -233,7 +243,9 @@ def with_row(
         call = code()
         if not Given.connected:
             return f"{_IMPORT}\n{call}" if " = standins.Row(" in call else call
-        results = describe([tuple(each[:3]) for each in _sent], recording.current.objects)
+        results = describe(
+            [tuple(each) if each.refusal else each[:3] for each in _sent], recording.current.objects
+        )
         writer = Writer(space, [results])
         opening = f"with standins.database({writer.expression(results)}):"
         lines = [_IMPORT, *writer.imports, *writer.statements, opening]

@@ -9,9 +9,12 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
 
 NO_COLUMN = "the row has no column"
+SCRIPT = "several statements"
+"""In the place of a statement's parameters."""
 _READ = re.compile(r"(?:[\s(]|--.*\n|/\*(?s:.*?)\*/)*+(select|with|values|table)\b", re.IGNORECASE)
 _SHOWS = re.compile(r"\s*(show|explain|pragma\b[^=]*$)|.*\breturning\b", re.IGNORECASE | re.DOTALL)
 
@@ -26,6 +29,8 @@ class Answer(NamedTuple):
     rows: Sequence[Sequence[Any]]
     origins: Sequence[int | None] = ()
     """For each position in a row, the column of the table under test that it holds."""
+    refusal: tuple[int, str, str] | None = None
+    """For a write that fails: its number in the run, and the error's class and message."""
 
 
 class Given:
@@ -36,6 +41,8 @@ class Given:
     answers: Sequence[Answer] = ()
     connected = False
     """Whether the target has had a connection."""
+    writes: ClassVar[list[tuple[str, Any]]] = []
+    """The statements without a result so far, with their parameters."""
 
 
 def gives_rows(sql: str) -> bool:
@@ -71,13 +78,18 @@ def position(names: Sequence[str], key: str) -> int | None:
 
 
 def answer(sql: str, parameters: Any) -> tuple[Any, ...] | None:
-    """The names, rows and origins of a result. A statement that has none is dropped."""
+    """The names, rows and origins of a result. A statement that has none is dropped, or fails."""
     if not gives_rows(sql):
+        Given.writes.append((sql, parameters))
+        for known in Given.answers:
+            if known.refusal and known.refusal[0] == len(Given.writes):
+                kind, message = known.refusal[1:]
+                raise getattr(import_module("_sqlite3"), kind, OverflowError)(message)
         return None
     for at, known in enumerate(Given.answers):
         if known.sql == sql:
             Given.answers = [*Given.answers[:at], *Given.answers[at + 1 :]]
-            return known[1:]
+            return known[1:4]
     raise Unsupported(f"no result was recorded for {sql}")
 
 

@@ -8,7 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from debugger.python.session import ChildLost, Session
+from debugger.limits import Overtime, alarm
+from debugger.python.session import ChildLost, Entry, Session
 from debugger.python.stored import NO_COLUMN
 from frontend.source import InputError
 from merger.database import roles as parameter_roles
@@ -20,13 +21,16 @@ from merger.database.roles import Roles
 from merger.database.runner import Runner
 from merger.database.search import Search
 from merger.database.table import QuotaReached, Table
+from merger.database.writes import Writes
 from merger.engine.solver import OutOfTime, Solver
 from merger.options import Options
 from merger.python.checking import open_session
 from merger.report import Branches, Finding, Paths, Report, Seconds
-from merger.running import deep_recursion
+from merger.running import ON_FINDING, RESULTS_GRACE, deep_recursion
 
 _INVENTING_SECONDS = 10.0
+_BOUNDS = ("max_length", "max_char", "max_int_bits")
+_ONE_ROW = "the condition selects one stored row; selections of several rows or none were not tried"
 
 
 def check(target: str, request: Request, options: Options) -> Outcome:
@@ -58,31 +62,44 @@ def check(target: str, request: Request, options: Options) -> Outcome:
             "is_sqlite": database.is_sqlite,
             "variables": roles.variables,
         }
-        with open_session(target, options, {**settings, **more}) as (session, spelled):
-            runner = _runner(session, options, spelled, table, roles)
-            return _Check(runner, table, roles, options, started).outcome()
+        is_handed = bool({"connection", "cursor"} & {*roles.of.values()})
+        with (
+            closing(Writes(table, is_handed)) as writes,
+            open_session(target, options, {**settings, **more}) as (session, spelled),
+        ):
+            runner = Runner(session, _entry(session, table, roles), options, spelled, table, writes)
+            return _Check(runner, table, writes, roles, options, started).outcome()
 
 
-def _runner(
-    session: Session, options: Options, spelled: dict[str, str], table: Table, roles: Roles
-) -> Runner:
+def _entry(session: Session, table: Table, roles: Roles) -> Entry:
     entry = session.wait_until_ready(table.database.deadline)[0]
     if not {"row", "dict", "condition"} & {*roles.of.values()}:
         raise InputError(f"cannot see how {entry.name} is defined; use --row or --where")
     if refusal := session.prepare(entry):
         raise InputError(refusal)
-    return Runner(session, entry, options, spelled, table)
+    return entry
 
 
 class _Check:
     def __init__(
-        self, runner: Runner, table: Table, roles: Roles, options: Options, started: float
+        self,
+        runner: Runner,
+        table: Table,
+        writes: Writes,
+        roles: Roles,
+        options: Options,
+        started: float,
     ) -> None:
         self._runner, self._table, self._roles = runner, table, roles
-        self._options, self._started = options, started
+        self._writes, self._options, self._started = writes, options, started
         self._solver = Solver(table.database.deadline)
         self._search = Search(runner, table, self._solver)
         self._timed_out = self._interrupted = False
+        runner.on_finding = self._announce
+
+    def _announce(self, finding: Finding) -> None:
+        self._refuse_wrong_column(finding)
+        ON_FINDING.get()(finding)
 
     def outcome(self) -> Outcome:
         runner, search, table = self._runner, self._search, self._table
@@ -95,15 +112,19 @@ class _Check:
                 reasons.append(
                     f"{finding.file}:{finding.line}: a candidate ({finding.kind}) did not replay"
                 )
-        if self._roles.is_application and search.paths and not runner.has_used_condition:
-            reasons.append("no run put the condition into a query; is --where or --row needed?")
-        assumptions = tuple(self._assumptions())
+        reasons += self._left_out()
+        if not (search.paths or reasons):
+            why = "an assumption rejects each of its rows" if table.rows else "it has no rows"
+            reasons.append(f"nothing in {table.schema.name} was tested: {why}")
         if not (self._timed_out or self._interrupted):
-            with suppress(OutOfTime, QuotaReached, ChildLost, KeyboardInterrupt):
+            with (
+                suppress(OutOfTime, Overtime, QuotaReached, ChildLost, KeyboardInterrupt),
+                alarm(table.database.deadline + RESULTS_GRACE),
+            ):
                 search.invent(time.monotonic() + _INVENTING_SECONDS)
         every, taken = runner.sides(runner.branch_goals), runner.sides(search.covered)
         now, confirming = time.monotonic(), runner.confirm_seconds
-        bounds = {name: getattr(self._options, name) for name in ("max_length", "max_char")}
+        bounds = {name: getattr(self._options, name) for name in _BOUNDS}
         report = Report(
             findings=tuple(finding for _, finding in findings if finding.confirmed),
             unconfirmed=tuple(finding for _, finding in findings if not finding.confirmed),
@@ -122,7 +143,7 @@ class _Check:
             ),
             timed_out=self._timed_out,
             interrupted=self._interrupted,
-            assumptions=assumptions,
+            assumptions=(_ONE_ROW,) if self._roles.is_application else (),
         )
         paths = [
             Covered(
@@ -161,8 +182,10 @@ class _Check:
         """Returns the reasons why the search is incomplete."""
         search, stop = self._search, None
         try:
-            search.run()
-        except OutOfTime:
+            with alarm(self._table.database.deadline + RESULTS_GRACE):
+                search.run()
+                stop = self._writes.clash()
+        except (OutOfTime, Overtime):
             self._timed_out = True
             stop = f"the time limit of {self._options.time_limit:g} s was reached"
         except KeyboardInterrupt:
@@ -186,13 +209,13 @@ class _Check:
             return "the row"
         return " and ".join(self._table.columns[at].name or "an expression" for at in columns)
 
-    def _assumptions(self) -> Iterator[str]:
-        if self._roles.is_application:
-            yield "the application treats each row on its own: a run's condition selects one"
-        for name in (name for name, role in self._roles.of.items() if role == "default"):
-            yield f"{name} keeps its default, since it goes into a statement"
-        if self._runner.has_written:
-            yield "the target's writes succeed; they were dropped"
+    def _left_out(self) -> Iterator[str]:
+        roles, search, table = self._roles, self._search, self._table
+        if roles.is_application and search.paths and not self._runner.has_used_condition:
+            yield "no run put the condition into a query; is --where or --row needed?"
+        for name, role in roles.of.items():
+            if role == "default" and roles.defaults.get(name) != table.schema.name:
+                yield f"{name} goes into a statement, so only its default was tried"
 
     def _refuse_wrong_column(self, finding: Finding) -> None:
         names = [column.name for column in self._table.schema.columns]

@@ -63,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--max-length", type=int, metavar="N", help=f"(default: {usual.max_length})")
     add("--max-char", type=int, metavar="N", help=f"(default: {usual.max_char})")
+    add("--max-int-bits", type=int, metavar="N", help=f"(default: {usual.max_int_bits})")
     add("--follow", action="append", metavar="MODULE", help="keep values symbolic through MODULE")
     add(
         "--factory",
@@ -103,9 +104,11 @@ def run(arguments: argparse.Namespace) -> int:
     from merger.database.checking import check
     from merger.output.layout import show
 
-    outcome, as_text = check(arguments.targets[0], request, options), arguments.format == "text"
+    as_text = arguments.format == "text"
     folder = arguments.out or (DEFAULT_OUT if as_text else None)
-    files = commands.save_findings(outcome.report, arguments.targets, options, folder)
+    with commands.saving(arguments.targets, options, folder) as files_of:
+        outcome = check(arguments.targets[0], request, options)
+        files = files_of(outcome.report)
     if as_text:
         show(outcome.to_text([commands.replay_command(file) if file else () for file in files]))
     else:

@@ -20,7 +20,6 @@ from merger.engine import floats, integers, terms
 from merger.engine import operators as op
 from merger.engine.integers import ONE, number
 from merger.engine.terms import BOOL, FALSE, Term
-from merger.python.immutables import is_lazy
 from merger.python.items import Items, make
 from merger.python.models.building import every, some
 from merger.python.values import FLOAT, FOG, OBJECT, STR, TEXT, Value, boolean, foggy, integer
@@ -275,7 +274,7 @@ def _parts(step: RowStep, name: str, text: Term, separator: str) -> list[Value] 
 
 def _as_text(step: RowStep, name: str, args: list[Any], values: list[Value]) -> Value | None:
     """A text whose making cannot fail for the rows that are left on this path."""
-    if not is_lazy(step, values) or step.failure:
+    if not step.is_lazy(values) or step.failure:
         return None
     if name in ("joined", "add"):
         return _text(apply(WHOLE, "joined", *args))

@@ -6,7 +6,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from frontend import limits
 from frontend.source import InputError
@@ -34,6 +34,8 @@ class Roles:
     """Those that the source looks up in the row."""
     variables: tuple[str, ...] = ()
     """Those of the environment that say where the database is."""
+    defaults: dict[str, object] = field(default_factory=dict)
+    """Of the parameters, where they are constants."""
 
     @property
     def is_application(self) -> bool:
@@ -64,7 +66,14 @@ def find(path: str, entry: str, columns: Sequence[str], given: Mapping[str, str 
     for name in [name for name, role in roles.items() if role == "row"]:
         return Roles(roles | {name: "dict"} if uses.wants_dict(name) else roles, uses.keys(name))
     usual = {name: "default" for name in uses.parameters if uses.keeps_default(name)}
-    return Roles(usual | roles, variables=address_variables(path))
+    return Roles(usual | roles, variables=address_variables(path), defaults=_defaults(function))
+
+
+def _defaults(function: _Function) -> dict[str, object]:
+    given = function.args
+    listed = zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False)
+    pairs = (*listed, *zip(given.kwonlyargs, given.kw_defaults, strict=True))
+    return {name.arg: value.value for name, value in pairs if isinstance(value, ast.Constant)}
 
 
 def _is_connect(node: ast.AST) -> bool:

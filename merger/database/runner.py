@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import pickle
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from debugger.python.protocol import Event
 from debugger.python.session import Entry, Prefix, Session
-from debugger.python.stored import gives_rows
+from debugger.python.stored import Answer, gives_rows
 from merger.database.connecting import Failed
 from merger.database.recorder import Recorder
 from merger.database.statements import Reply, Statements, condition_for
 from merger.database.steps import RowStep
 from merger.database.table import Row, Table
+from merger.database.writes import Writes
 from merger.engine.evaluate import Model
 from merger.engine.solver import OutOfTime
 from merger.engine.trace import PathEnded
@@ -23,7 +24,7 @@ from merger.engine.tree import Input
 from merger.options import Options
 from merger.python.step import Run, Step
 from merger.python.target import PythonTarget
-from merger.report import Turn
+from merger.report import Finding, Turn
 
 _MOST_STATEMENTS = 100
 
@@ -40,22 +41,28 @@ class Runner(PythonTarget):
         options: Options,
         spelled: dict[str, str],
         table: Table,
+        writes: Writes,
     ) -> None:
         super().__init__(session, entry, options, spelled)
         self._table, self._statements = table, Statements(table)
         self._recorder: Recorder
         self._replies: list[Reply] = []
-        self._asked = self._dropped = 0
+        self._writes = writes
+        self._refusals: dict[int, Answer] = {}
+        """The writes of this run that fail, by their numbers."""
+        self._asked = self._written_count = 0
         self._reached: set[int] = set()
         self.runs = 0
-        self.has_written = self.has_used_condition = False
+        self.on_finding: Callable[[Finding], None] = lambda finding: None
+        self.has_used_condition = False
 
     def attempt(self, row: Row, inputs: Sequence[Input], model: Model) -> Recorder:
-        self._replies = []
+        self._replies, self._refusals = [], {}
         while True:
             self._recorder = Recorder(row, self._tick)
             self._covered, self._runs = set(), []
-            self._asked = self._dropped = 0
+            self._asked = self._written_count = 0
+            self._writes.begin()
             self.runs += 1
             with suppress(_Again):
                 with suppress(PathEnded):
@@ -77,6 +84,11 @@ class Runner(PythonTarget):
     def turns(self, sides: Sequence[Any]) -> tuple[Turn, ...]:
         return self._written.path(sides)
 
+    def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
+        if is_confirmed := super().confirm(bug, inputs, model):
+            self.on_finding(self.findings[bug])
+        return is_confirmed
+
     def _tick(self) -> None:
         if time.monotonic() > self._table.database.deadline:
             raise OutOfTime
@@ -84,6 +96,7 @@ class Runner(PythonTarget):
     def _forced(self, inputs: Sequence[Input], model: Model) -> list[Any]:
         row, names = self._recorder.row, [column.name for column in self._table.schema.columns]
         answers = [tuple(reply.answer) for reply in self._replies]
+        answers += map(tuple, self._refusals.values())
         sent = names, row.values[: len(names)], condition_for(row), answers
         return [pickle.dumps(sent), *super()._forced(inputs, model)]
 
@@ -92,23 +105,36 @@ class Runner(PythonTarget):
         step = recorder.step = RowStep(run, event, before, recorder, self._table)
         recorder.site = run.last_own_site, event.site
         if event.how == "statement":
-            self._execute(*event.detail)
+            step.begin()
+            sql, parameters, earlier = event.detail
+            for each in pickle.loads(earlier):
+                self._writes.attempt(recorder, None, *each)
+            if gives_rows(sql):
+                self._execute(sql, parameters)
+            else:
+                self._write(step, sql, parameters)
+            step.finish()
             return step
         step.interpret()
         if step.failure and event.site in self.session.sites and event.how != "next":
             recorder.turns.append((event.site, step.failure))
         return step
 
+    def _write(self, step: RowStep, sql: str, parameters: bytes) -> None:
+        step.doing = "a statement"
+        step.consume(step.typed(step.raw(0)))
+        number = self._written_count = self._written_count + 1
+        error = self._writes.attempt(self._recorder, step, sql, pickle.loads(parameters))
+        if error and number not in self._refusals:
+            refusal = number, type(error).__name__, str(error)
+            self._refusals[number] = Answer(sql, (), (), (), refusal)
+            raise _Again
+
     def _execute(self, sql: str, parameters: bytes) -> None:
         recorder = self._recorder
-        if not gives_rows(sql):
-            is_setting = sql.lstrip().lower().startswith(("pragma", "begin", "commit", "set "))
-            self._dropped += not is_setting
-            self.has_written |= not is_setting
-            return
         has_condition = condition_for(recorder.row) in sql
         self.has_used_condition |= has_condition
-        if self._dropped:
+        if self._writes.has_written:
             recorder.gap(
                 "a query follows a write, which was dropped and might have changed its result"
             )

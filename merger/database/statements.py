@@ -8,7 +8,7 @@ alone.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice, pairwise
 from typing import Any
@@ -24,13 +24,14 @@ from merger.engine import operators as op
 from merger.engine.integers import ONE
 from merger.engine.terms import Term
 
-_HOLE = "\1"
+HOLE = "\1"
 _TOKEN = re.compile(
     r"""\s+|--.*|/\*(?s:.*?)\*/|((?i:[xe])?'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`"""
     r"|\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+|\w[\w$]*|::|%%|%(?:\(\w+\))?[sbt]\b|\?\d*|[:@$]\w+"
     r"|[-+*<>=!|~&^#]+?(?![<>=|~*])|\S)"
 )
 _SQLITE_TOKEN = re.compile(_TOKEN.pattern.replace("|`[^`]*`", r"|`[^`]*`|\[[^\]]+\]"))
+_ESCAPED = re.compile("[\udc80-\udcff]")
 _SCALAR = re.compile(
     "abs|and|between|case|cast|char_length|coalesce|concat|date|else|greatest|ifnull|iif|in|instr|"
     "least|length|like|lower|ltrim|not|nullif|numeric|or|replace|round|rtrim|substr|substring|then|"
@@ -85,12 +86,13 @@ class Statements:
         """Raises Failed if the statement cannot be answered."""
         if "\0" in sql or not is_query(sql):
             raise Failed("only SELECT is passed on to the database")
-        tokens = list(self._bound(sql.replace(condition_for(row), _HOLE), parameters))
+        text, table = sql.replace(condition_for(row), HOLE), self._table
+        tokens = list(bound(text, parameters, table.is_sqlite, table.values.bind))
         while tokens[-1] == ";":
             tokens.pop()
         if ";" in tokens:
             raise Failed("it holds more than one statement")
-        if _HOLE not in tokens:
+        if HOLE not in tokens:
             return Reply(self._result(tokens)._replace(sql=sql))
         if (text := " ".join(tokens)) not in self._selects:
             self._selects[text] = self._select(tokens)
@@ -100,29 +102,11 @@ class Statements:
             return Reply(Answer(sql, select.names, rows, select.origins), select.test)
         if not row.key:
             raise Failed("the row is not a stored one")
-        table = self._table
         chosen = (
             f"({table.identity(self._owner(tokens) + '.')} = {table.values.bind(row.identity)})"
         )
-        found = self._result([chosen if token == _HOLE else token for token in tokens])
+        found = self._result([chosen if token == HOLE else token for token in tokens])
         return Reply(Answer(sql, found.names, found.rows, self._origins(found, row)), None, True)
-
-    def _bound(self, sql: str, parameters: Any) -> Iterator[str]:
-        """Tokens, with our own marks in the place of the driver's."""
-        is_sqlite, order = self._table.is_sqlite, count()
-        place = r"\?(\d*)|[:@$](\w+)" if is_sqlite else r"%()(?:\((\w+)\))?[sbt]"
-        tokens = filter(None, (_SQLITE_TOKEN if is_sqlite else _TOKEN).findall(sql))
-        for before, token in pairwise(["", *tokens]):
-            if parameters is None or not (found := re.fullmatch(place, token)):
-                yield token if is_sqlite or parameters is None else token.replace("%%", "%")
-                continue
-            key = int(found[1]) - 1 if found[1] else next(order)
-            try:
-                value = parameters[found[2] if isinstance(parameters, dict) else key]
-            except (LookupError, TypeError):
-                raise Failed(f"it has no value for {token}") from None
-            is_limit = before.lower() == "limit" and type(value) is int and value >= 0
-            yield str(value) if is_limit else self._table.values.bind(value)
 
     def _result(self, tokens: Sequence[str]) -> Answer:
         table, text = self._table, " ".join(tokens)
@@ -131,6 +115,8 @@ class Statements:
             table.count(query)
             with table.database.result(query.sql, query.parameters, True) as result:
                 names, rows = list(result.keys()), [tuple(row) for row in islice(result, most)]
+            if any(_ESCAPED.search(v) for row in rows for v in row if isinstance(v, str)):
+                raise Failed("a text is not valid UTF-8, which the driver refuses")
             query.rows = len(rows)
             table.rows_fetched += len(rows)
             table.rows_left()  # the result may have been cut short
@@ -152,7 +138,7 @@ class Statements:
         """The name by which the statement knows the table."""
         wanted, words = self._table.schema.name.lower(), [token.lower() for token in tokens]
         for at, token in enumerate(tokens[1:-1], 1):
-            is_ours = _name(token).lower() in (wanted, wanted.partition(".")[2])
+            is_ours = unquoted(token).lower() in (wanted, wanted.partition(".")[2])
             if is_ours and words[at - 1] in ("from", "join", ",", ".") and words[at + 1] != ".":
                 alias = tokens[at + 1 + (words[at + 1] == "as")]
                 clause = "where|join|inner|left|right|full|cross|natural|on|using|group|order|limit"
@@ -163,37 +149,38 @@ class Statements:
 
     def _select(self, tokens: list[str]) -> _Select | None:
         """None unless each row of the table gives one row of the result or none, on its own."""
-        table, owner = self._table, _name(self._owner(tokens)).lower()
-        empty = table.values.statement(" ".join(tokens).replace(_HOLE, "(1 = 0)"))
+        table, owner = self._table, unquoted(self._owner(tokens)).lower()
+        empty = table.values.statement(" ".join(tokens).replace(HOLE, "(1 = 0)"))
         try:
             names = [each[0] for each in described(table.database, *empty)]
         except Failed as failure:
             raise InputError(f"the application's query fails: {failure}") from None
         if tokens[1].lower() == "distinct":  # one row is distinct anyway
             tokens = [tokens[0], *tokens[2:]]
-        head, *rest = _split(tokens, "from")
-        source, *tail = _split(rest[0], "where") if len(rest) == 1 else [[]]
+        head, *rest = split(tokens, "from")
+        source, *tail = split(rest[0], "where") if len(rest) == 1 else [[]]
         words = [token.lower() for token in tokens]
         if words[0] != "select" or len(tail) != 1 or {",", "("} & {*source}:
             return None
-        if any(map(_BEYOND_ONE_ROW.fullmatch, words[1:])) or tokens.count(_HOLE) != 1:
+        if any(map(_BEYOND_ONE_ROW.fullmatch, words[1:])) or tokens.count(HOLE) != 1:
             return None
-        ordered, *limit = _split(tail[0], "limit")
+        ordered, *limit = split(tail[0], "limit")
         if limit and not re.fullmatch(r"[1-9]\d*", "".join(limit[0])):
             return None
-        where = _unqualified(_split(ordered, "order")[0], owner)
+        where = _unqualified(split(ordered, "order")[0], owner)
         if not _is_conjunct(where) or not (_is_scalar(head[1:]) and _is_scalar(where)):
             return None
         try:
             origins: list[int] = []
-            for item in _split(_unqualified(head[1:], owner), ","):
+            for item in split(_unqualified(head[1:], owner), ","):
                 origins += self._columns(item, names[len(origins)])
             test = None
-            if not {token.lower() for token in where} <= {_HOLE, "(", ")", "1", "=", "and", "true"}:
-                text = " ".join(where).replace(_HOLE, "(1 = 1)")
+            if not {token.lower() for token in where} <= {HOLE, "(", ")", "1", "=", "and", "true"}:
+                text = " ".join(where).replace(HOLE, "(1 = 1)")
                 test = op.equal(
                     cell(table.computed(f"CASE WHEN {text} THEN 1 ELSE 0 END"), "int"), ONE
                 )
+            table.require_decodable({*origins})
         except Failed:
             return None
         return _Select(names, origins, test)
@@ -202,17 +189,35 @@ class Statements:
         names = [column.name for column in self._table.schema.columns]
         if item == ["*"]:
             return range(len(names))
-        if item[1:] and _name(item[-1]).lower() == name.lower():
+        if item[1:] and unquoted(item[-1]).lower() == name.lower():
             item = item[: -2 if item[-2].lower() == "as" else -1]
-        at = position(names, _name(item[0])) if len(item) == 1 else None
+        at = position(names, unquoted(item[0])) if len(item) == 1 else None
         return [self._table.computed(" ".join(item)) if at is None else at]
 
 
-def _name(token: str) -> str:
+def bound(sql: str, parameters: Any, is_sqlite: bool, bind: Callable[[Any], str]) -> Iterator[str]:
+    """Tokens, with the marks that `bind` gives in the place of the driver's."""
+    order = count()
+    place = r"\?(\d*)|[:@$](\w+)" if is_sqlite else r"%()(?:\((\w+)\))?[sbt]"
+    tokens = filter(None, (_SQLITE_TOKEN if is_sqlite else _TOKEN).findall(sql))
+    for before, token in pairwise(["", *tokens]):
+        if parameters is None or not (found := re.fullmatch(place, token)):
+            yield token if is_sqlite or parameters is None else token.replace("%%", "%")
+            continue
+        key = int(found[1]) - 1 if found[1] else next(order)
+        try:
+            value = parameters[found[2] if isinstance(parameters, dict) else key]
+        except (LookupError, TypeError):
+            raise Failed(f"it has no value for {token}") from None
+        is_limit = before.lower() == "limit" and type(value) is int and value >= 0
+        yield str(value) if is_limit else bind(value)
+
+
+def unquoted(token: str) -> str:
     return token[1:-1].replace('""', '"') if token[0] in '"`[' and token[1:] else token
 
 
-def _split(tokens: Sequence[str], word: str) -> list[list[str]]:
+def split(tokens: Sequence[str], word: str) -> list[list[str]]:
     """At each `word` outside brackets."""
     parts: list[list[str]] = [[]]
     depth = 0
@@ -228,7 +233,7 @@ def _split(tokens: Sequence[str], word: str) -> list[list[str]]:
 def _unqualified(tokens: Sequence[str], owner: str) -> list[str]:
     kept: list[str] = []
     for token in tokens:
-        if token == "." and kept and _name(kept[-1]).lower() == owner:
+        if token == "." and kept and unquoted(kept[-1]).lower() == owner:
             kept.pop()
         else:
             kept.append(token)
@@ -237,8 +242,8 @@ def _unqualified(tokens: Sequence[str], owner: str) -> list[str]:
 
 def _is_conjunct(tokens: Sequence[str]) -> bool:
     """Whether only a row that meets the application's condition can meet all of this."""
-    parts = ([token for token in part if token not in "()"] for part in _split(tokens, "and"))
-    return len(_split(tokens, "or")) == 1 and [_HOLE] in parts
+    parts = ([token for token in part if token not in "()"] for part in split(tokens, "and"))
+    return len(split(tokens, "or")) == 1 and [HOLE] in parts
 
 
 def _is_scalar(tokens: Sequence[str]) -> bool:

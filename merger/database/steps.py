@@ -22,9 +22,9 @@ from merger.database.table import Table
 from merger.engine import integers
 from merger.engine import operators as op
 from merger.engine.terms import BOOL, FALSE, TRUE, Term
-from merger.python import models
+from merger.python import immutables, models
 from merger.python.interpreter import interpret
-from merger.python.items import WholeTexts, same_key
+from merger.python.items import Items, WholeTexts, same_key
 from merger.python.pure import Raised, Text, Unmodelled
 from merger.python.step import Run
 from merger.python.values import FLOAT, FOG, INT, OBJECT, Place, Value, boolean, integer
@@ -158,6 +158,25 @@ class RowStep(WholeTexts):
         kind = type(self._recorder.row.values[column]).__name__
         self._recorder.fix_columns([column], f"a value of type {kind} is used")
         return self.atoms.value(self._recorder.objects[column])
+
+    def is_lazy(self, operands: list[Value]) -> bool:
+        """The items of a tuple get their kinds tested too."""
+        carrying, self._carrying = self._carrying, False
+        found = immutables.is_lazy(self, operands)
+        self._carrying = carrying
+        return found
+
+    def bound(self) -> list[Value] | None:
+        """The parameters of a statement, with their kinds tested. None if they are no plain
+        sequence or mapping of numbers, texts and bytes."""
+        given = self.raw(1)
+        if given.kind != OBJECT or (seen := self.atom(given)) is None:
+            return [] if given.kind == OBJECT else None
+        if seen[1] not in ("list", "tuple", "dict"):
+            return None
+        is_named = seen[1] == "dict"
+        values = [self.typed(each) for each in Items(self, seen).all(is_named, 1 + is_named)]
+        return None if any(v.kind == OBJECT and self.atom(v) for v in values) else values
 
     def python(self, term: Term) -> Any:
         return self._recorder.reading.python(term)

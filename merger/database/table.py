@@ -202,6 +202,7 @@ class Table:
             empty = self.values.statement(f"SELECT {sql} FROM {self.schema.sql} LIMIT 0")
             oid = schema.described(self.database, *empty)[0][1]
             column = schema.postgresql_column(self.database, "", sql, oid, True)
+        self._evaluate_everywhere([sql])
         identity, rows = self.identity(), {row.identity: row for row in self.rows}
         wanted = chained("OR", [f"{identity} = {self.values.bind(each)}" for each in rows])
         text = f"SELECT {identity}, {self._print(sql)}"
@@ -215,6 +216,26 @@ class Table:
             row.values.append(found[each][2])
         self.columns.append(column)
         return len(self.columns) - 1
+
+    def require_decodable(self, columns: Collection[int]) -> None:
+        """Raises Failed if SQLite's driver would refuse a text in these columns. So does `python`."""
+        wanted = [
+            self.columns[at].sql for at in sorted(columns) if "text" in self.columns[at].kinds
+        ]
+        if wanted and self.is_sqlite and self.translator.is_utf8:
+            beyond = self.values.bind("*[^\x01-\x7f]*")
+            test = "typeof({0}) = 'text' AND ({0} GLOB {1} OR instr({0}, char(0)))"
+            cases = [
+                f"CASE WHEN {test.format(s, beyond)} THEN python('len', {s}) END" for s in wanted
+            ]
+            self._evaluate_everywhere(cases)
+
+    def _evaluate_everywhere(self, expressions: Sequence[str]) -> None:
+        """No condition of a path leads to a row on which the query itself fails."""
+        counts = ", ".join(f"count({each})" for each in expressions)
+        statement = self.values.statement(f"SELECT {counts} FROM {self.schema.sql}")
+        self.count(Query("existence", *statement))
+        self.database.rows(*statement)
 
     # Estimates
 

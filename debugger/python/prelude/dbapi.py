@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from debugger.python import stored
 from debugger.python.prelude.makers import Maker
 from debugger.python.primitives import leave_out, untraced
-from debugger.python.stored import NO_COLUMN, Unsupported, answer, cell, compare, position
+from debugger.python.stored import NO_COLUMN, SCRIPT, Unsupported, answer, cell, compare, position
 
 _AS_DICT = ("dict_row", "RealDictCursor", "RealDictConnection")
 _AS_ROW = ("Row", "namedtuple_row", "DictCursor", "DictConnection", "NamedTupleCursor")
@@ -67,6 +67,37 @@ class Row:
         return _as_dict(self._row_names, self._row_values)
 
 
+class SqliteRow:
+    """Like `sqlite3.Row`, it has no attributes and no `get`, and `in` looks at its values."""
+
+    def __init__(self, names: Sequence[str], values: Sequence[Any]) -> None:
+        self._row_names, self._row_values = tuple(names), tuple(values)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            key = position(self._row_names, key)
+        if not isinstance(key, (int, slice)):
+            raise IndexError("No item with that key")
+        return self._row_values[key]
+
+    def __iter__(self) -> Any:
+        return iter(self._row_values)
+
+    def __len__(self) -> int:
+        return len(self._row_names)
+
+    def __eq__(self, other: Any) -> Any:
+        if type(other) is not SqliteRow:
+            return NotImplemented
+        return (self._row_names, self._row_values) == (other._row_names, other._row_values)
+
+    def __hash__(self) -> int:
+        return hash(self._row_values)
+
+    def keys(self) -> list[str]:
+        return list(self._row_names)
+
+
 def _as_dict(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
     return {names[at]: values[at] for at in range(len(names))}
 
@@ -78,6 +109,8 @@ def _unsupported(what: str) -> NoReturn:
 
 
 class _Handle:
+    _is_closed = False
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
@@ -90,16 +123,27 @@ class _Handle:
         pass
 
     def close(self) -> None:
-        pass
+        self._is_closed = True
 
 
 class Cursor(_Handle):
     def __init__(self, connection: Connection, row_factory: Any) -> None:
         self.connection, self.row_factory = connection, row_factory
-        self.arraysize, self.rowcount = 1, -1
+        self.arraysize = 1
+        self._count: int | None = -1
         self._names: Any = None
         self._rows: list[Any] = []
         self._next = 0
+
+    @property
+    def rowcount(self) -> int:
+        if self._count is None:
+            _unsupported("the rowcount of a write")
+        return self._count
+
+    def _require_open(self) -> None:
+        if self._is_closed or self.connection._is_closed:
+            _unsupported("a closed cursor or connection")
 
     @property
     def description(self) -> Any:
@@ -110,27 +154,28 @@ class Cursor(_Handle):
     def execute(self, sql: Any, parameters: Any = None, **options: Any) -> Cursor:
         if not isinstance(sql, str):
             _unsupported("a statement that is not a str")
+        self._require_open()
         result = answer(sql, options.get("params", options.get("vars", parameters)))
-        self._names, self._rows, self._next = None, [], 0
+        self._names, self._rows, self._next, self._count = None, [], 0, None
         if result is not None:
             self._names, rows, origins = result
             if origins:
                 rows = [[cell(row[at], origins[at]) for at in range(len(row))] for row in rows]
             self._rows = list(rows)
-            if not self.connection.is_sqlite:
-                self.rowcount = len(rows)
+            self._count = -1 if self.connection.is_sqlite else len(rows)
         return self
 
     def executemany(self, sql: Any, rows: Any) -> Cursor:
-        for _ in rows:
-            pass
-        return self.executescript(sql)
-
-    def executescript(self, sql: Any) -> Cursor:
-        answer("", None)
+        self._count = None
+        for parameters in rows:
+            self.execute(sql, parameters)
         return self
 
+    def executescript(self, sql: Any) -> Cursor:
+        return self.execute("COMMIT;" + sql, SCRIPT)
+
     def fetchone(self) -> Any:
+        self._require_open()
         if self._next == len(self._rows):
             return None
         self._next += 1
@@ -158,6 +203,8 @@ class Cursor(_Handle):
         name = getattr(factory, "__name__", "")
         if factory is None or name in _AS_TUPLE:
             return tuple(values)
+        if name == "Row" and factory.__module__ == "sqlite3":
+            return SqliteRow(self._names, values)
         if name in _AS_ROW:
             return Row(self._names, values)
         if self.connection.is_sqlite:
@@ -201,7 +248,11 @@ class Connection(_Handle):
         pass
 
     def rollback(self) -> None:
-        pass
+        answer("ROLLBACK", None)
+
+    def __exit__(self, *thrown: object) -> None:
+        if thrown[0] is not None:
+            self.rollback()
 
     def transaction(self, *given: Any, **named: Any) -> Connection:
         return self

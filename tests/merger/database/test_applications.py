@@ -38,7 +38,7 @@ def test_a_connection_that_is_handed_over_is_read_only(store):
     ]
     assert report["complete"], report["incomplete_because"]
     assert report["rows_fetched"] < 8
-    assert len(report["assumptions"]) == 2
+    assert len(report["assumptions"]) == 1
     assert store.connection.execute("SELECT count(*) FROM t").fetchone() == (1000,)
 
 
