@@ -69,13 +69,30 @@ SHARED ptr set(ptr target, u32 element, u64 count, int width) {
     return target;
 }
 
+/* Both ranges have passed their checks. */
+SHARED void check_apart(ptr target, u64 written, ptr source, u64 read) {
+    if (written && read && target < source + read && source < target + written)
+        m_fault(M_OVERLAPPING_COPY, M_CALL_SITE, target, 0, 0);
+}
+
+/* Compilers assign a struct to itself by memcpy, so every library allows that one overlap. */
+SHARED ptr copy_memory(ptr target, ptr source, u64 size) {
+    m_move(target, source, size);
+    if (target != source)
+        check_apart(target, size, source, size);
+    return target;
+}
+
 SHARED ptr copy(ptr target, ptr text, int width) {
-    return m_move(target, text, (m_length_of(text, NO_LIMIT, width) + 1) * width);
+    u64 size = (m_length_of(text, NO_LIMIT, width) + 1) * width;
+    check_apart(m_move(target, text, size), size, text, size);
+    return target;
 }
 
 SHARED ptr copy_padded(ptr target, ptr text, u64 count, int width) {
     u64 size = m_length_of(text, count, width) * width, whole = in_bytes(count, width);
-    memmove(m_writable(target, whole), text, size);
+    check_apart(m_writable(target, whole), whole, text, least(size + width, whole));
+    memcpy(target, text, size);
     memset(target + size, 0, whole - size);
     return target;
 }
@@ -83,7 +100,9 @@ SHARED ptr copy_padded(ptr target, ptr text, u64 count, int width) {
 SHARED ptr append(ptr target, ptr text, u64 most, int width) {
     ptr end = target + m_length_of(target, NO_LIMIT, width) * width;
     u64 length = m_length_of(text, most, width);
-    memmove(m_writable(end, (length + 1) * width), text, length * width);
+    m_writable(end, (length + 1) * width);
+    check_apart(target, end - target + (length + 1) * width, text, least(length + 1, most) * width);
+    memcpy(end, text, length * width);
     put(end, length, 0, width);
     return target;
 }
@@ -182,7 +201,7 @@ ptr m_lib_memmem(ptr text, u64 size, ptr needle, u64 length) {
     type m_lib_##narrow parameters { enum { width = 1 }; return result; } \
     type m_lib_##wide parameters { enum { width = WIDE }; return result; }
 
-BOTH(ptr, memcpy, wmemcpy, (ptr a, ptr b, u64 n), m_move(a, b, in_bytes(n, width)))
+BOTH(ptr, memcpy, wmemcpy, (ptr a, ptr b, u64 n), copy_memory(a, b, in_bytes(n, width)))
 BOTH(ptr, memmove, wmemmove, (ptr a, ptr b, u64 n), m_move(a, b, in_bytes(n, width)))
 BOTH(ptr, memset, wmemset, (ptr a, u32 c, u64 n), set(a, c, n, width))
 BOTH(ptr, strcpy, wcscpy, (ptr a, ptr b), copy(a, b, width))

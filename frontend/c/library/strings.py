@@ -1,17 +1,21 @@
 """Rows for strings, characters and integers in text."""
 
+from dataclasses import replace
+
 from frontend.c.library.effects import Effects, rows
 
+OVERLAP = "overlapping-copy"
+_MOVE = Effects(arity=3, reads=(1,), writes=(0,), copies_pointers=True, points_into=0)
+_COPY = Effects(arity=2, reads=(1,), writes=(0,), points_into=0, faults=(OVERLAP,))
+
 ROWS: dict[str, Effects] = {
-    **rows(
-        "memcpy memmove wmemcpy wmemmove",
-        Effects(arity=3, reads=(1,), writes=(0,), copies_pointers=True, points_into=0),
-    ),
+    **rows("memmove wmemmove", _MOVE),
+    **rows("memcpy wmemcpy", replace(_MOVE, faults=_COPY.faults)),
     **rows("memset wmemset", Effects(arity=3, writes=(0,), points_into=0)),
-    **rows("strcpy wcscpy", Effects(arity=2, reads=(1,), writes=(0,), points_into=0)),
-    **rows("strncpy wcsncpy", Effects(arity=3, reads=(1,), writes=(0,), points_into=0)),
-    **rows("strcat wcscat", Effects(arity=2, reads=(0, 1), writes=(0,), points_into=0)),
-    **rows("strncat wcsncat", Effects(arity=3, reads=(0, 1), writes=(0,), points_into=0)),
+    **rows("strcpy wcscpy", _COPY),
+    **rows("strncpy wcsncpy", replace(_COPY, arity=3)),
+    **rows("strcat wcscat", replace(_COPY, reads=(0, 1))),
+    **rows("strncat wcsncat", replace(_COPY, arity=3, reads=(0, 1))),
     **rows(
         "memcmp wmemcmp strncmp wcsncmp strncasecmp wcsncasecmp", Effects(arity=3, reads=(0, 1))
     ),
@@ -38,7 +42,5 @@ ROWS: dict[str, Effects] = {
     **rows("__merger_widen __merger_narrow", Effects(arity=3, reads=(1,), writes=(0,))),
     "__merger_each": Effects(arity=1),
     "__merger_integer": Effects(arity=7, reads=(0, 6), writes=(5, 6)),
-    **rows(
-        "abs labs llabs imaxabs ffs ffsl ffsll toupper tolower", Effects(arity=1, wrapped=False)
-    ),
+    **rows("abs labs ffs ffsl ffsll toupper tolower", Effects(arity=1, wrapped=False)),
 }

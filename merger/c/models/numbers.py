@@ -71,7 +71,7 @@ MODELS: dict[str, Model] = {
     "__merger_each": lambda call: Value(constant(_each_value(call, 0), 32)),
     "__merger_integer": _integer,
     "abs": partial(_absolute, bits=32),
-    **dict.fromkeys(["labs", "llabs", "imaxabs"], partial(_absolute, bits=64)),
+    "labs": partial(_absolute, bits=64),
     "ffs": partial(_first_set, bits=32),
     **dict.fromkeys(["ffsl", "ffsll"], partial(_first_set, bits=64)),
     "toupper": partial(_change_case, first="a", change=op.sub),

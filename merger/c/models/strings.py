@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from frontend.c.library.strings import OVERLAP
 from merger.c.contents import largest
 from merger.c.memory import Place
 from merger.c.models.call import (
@@ -31,15 +32,24 @@ Change = Callable[[Term], Term]
 # Copying
 
 
-def copy(target: Place, source: Place, count: Term) -> None:
+def _check_apart(
+    target: Place, written: Term, source: Place, read: Term, when: Term = TRUE
+) -> None:
+    """Both ranges have passed their checks, so their ends do not wrap round."""
+    if target.object is not None and target.object is source.object:
+        start, other = target.offset, source.offset
+        meet = op.ult(start, op.add(other, read)), op.ult(other, op.add(start, written))
+        target.step.hazard(OVERLAP, op.all_of([when, op.nonzero(written), op.nonzero(read), *meet]))
+
+
+def _copy_memory(call: Call, width: int, may_overlap: bool = False) -> Value:
+    """Compilers assign a struct to itself by memcpy, so every library allows that one overlap."""
+    target, source, count = call.place(0), call.place(1), in_bytes(call.number(2), width)
     source.check(count)
     target.check(count, write=True)
+    if not may_overlap:
+        _check_apart(target, count, source, count, op.unequal(target.offset, source.offset))
     target.copy_from(source, count)
-
-
-def _move(call: Call, width: int) -> Value:
-    target = call.place(0)
-    copy(target, call.place(1), in_bytes(call.number(2), width))
     return target.pointer
 
 
@@ -62,13 +72,23 @@ def _most_elements(step: CStep, count: Term, target: Place) -> int:
     return min(most, held)
 
 
-def _copy_string(target: Place, source: Place, width: int) -> None:
-    copy(target, source, in_bytes(op.add(length_of(source, width=width), word(1)), width))
+def _copy_string(target: Place, end: Place, source: Place, width: int) -> None:
+    """Copies to `end`, which is the start of `target` or the end of its text."""
+    size = in_bytes(op.add(length_of(source, width=width), word(1)), width)
+    source.check(size)
+    end.check(size, write=True)
+    _check_apart(target, op.add(op.sub(end.offset, target.offset), size), source, size)
+    end.copy_from(source, size)
+
+
+def _bytes_read(length: Term, most: Term, width: int) -> Term:
+    """By a copy that stops at a terminator or after `most` elements."""
+    return in_bytes(op.ite(op.ult(length, most), op.add(length, word(1)), most), width)
 
 
 def _copy(call: Call, width: int) -> Value:
     target = call.place(0)
-    _copy_string(target, call.place(1), width)
+    _copy_string(target, target, call.place(1), width)
     return target.pointer
 
 
@@ -76,6 +96,7 @@ def _copy_padded(call: Call, width: int) -> Value:
     target, source, count = call.place(0), call.place(1), call.number(2)
     length = length_of(source, count, width)
     target.check(in_bytes(count, width), write=True)
+    _check_apart(target, in_bytes(count, width), source, _bytes_read(length, count, width))
     target.fill(constant(0, 8), in_bytes(count, width))
     target.copy_from(source, in_bytes(length, width))
     return target.pointer
@@ -87,15 +108,18 @@ def _end_of(text: Place, width: int) -> Place:
 
 def _append(call: Call, width: int) -> Value:
     target, source = call.place(0), call.place(1)
-    _copy_string(_end_of(target, width), source, width)
+    _copy_string(target, _end_of(target, width), source, width)
     return target.pointer
 
 
 def _append_some(call: Call, width: int) -> Value:
     target, source, most = call.place(0), call.place(1), call.number(2)
     end = _end_of(target, width)
-    size = in_bytes(length_of(source, most, width), width)
+    length = length_of(source, most, width)
+    size = in_bytes(length, width)
     end.check(op.add(size, word(width)), write=True)
+    whole = op.add(op.sub(end.offset, target.offset), op.add(size, word(width)))
+    _check_apart(target, whole, source, _bytes_read(length, most, width))
     end.copy_from(source, size)
     end.moved(size).write(Value(constant(0, 8 * width)))
     return target.pointer
@@ -284,8 +308,8 @@ def _convert(call: Call, width: int) -> None:
 
 
 _NARROW_AND_WIDE: dict[tuple[str, str], Callable[..., Value | None]] = {
-    ("memcpy", "wmemcpy"): _move,
-    ("memmove", "wmemmove"): _move,
+    ("memcpy", "wmemcpy"): _copy_memory,
+    ("memmove", "wmemmove"): partial(_copy_memory, may_overlap=True),
     ("memset", "wmemset"): _set,
     ("strcpy", "wcscpy"): _copy,
     ("strncpy", "wcsncpy"): _copy_padded,

@@ -1,4 +1,4 @@
-/* The C locale, which is also what an empty environment asks for. */
+/* The C locale. The empty name asks for the user's, which may be any. */
 #include "library.h"
 
 char *__real_setlocale(int category, const char *name);
@@ -11,7 +11,7 @@ char *setlocale(int category, const char *name) {
         errno = EINVAL;
         return NULL;
     }
-    if (name && (*name != 0) & (strcmp(name, "C") != 0) & (strcmp(name, "POSIX") != 0))
+    if (name && (strcmp(name, "C") != 0) & (strcmp(name, "POSIX") != 0))
         return __real_setlocale(category, name); /* which has no model, and says so */
     return "C";
 }
