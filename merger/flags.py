@@ -116,6 +116,11 @@ def for_replay(parser: argparse.ArgumentParser) -> None:
         "--gdb", action="store_true", help="for C: debug the program, stopped at the fault"
     )
     parser.add_argument(
+        "--allow-effects",
+        action="store_true",
+        help="let the program change files, open sockets and start processes",
+    )
+    parser.add_argument(
         "--directory",
         metavar="DIR",
         help="start the program's relative paths from DIR (default: where the check ran)",

@@ -78,7 +78,7 @@ class Backend:
             theory = "arrays"
         solver = self._solver(z3, theory, effort)
         # Setting a solver's own parameters changes its later models, so the clock must not do that.
-        z3.update_param_value(b"timeout", b"%d" % max(1, 1000 * math.ceil(seconds)))
+        z3.update_param_value(b"timeout", b"%d" % max(1, math.ceil(1000 * seconds)))
         z3.solver_push(solver)
         try:
             for assertion in translated:
