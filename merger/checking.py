@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from merger.languages import language_of, refuse_foreign
@@ -58,18 +57,8 @@ def explore(
 ) -> Explored[CTarget]:
     """A check of a C program that also gives its target and its search."""
     from merger.c import checking
-    from merger.c.suppressions import suppress
 
-    explored = checking.explore(_names(paths), options, progress, keep_tree)
-    report = suppress(explored.report)
-    if signature := explored.target.built.harness.signature:
-        report = replace(
-            report,
-            bounds=report.bounds | {"max_depth": options.max_depth},
-            assumptions=signature.assumptions,
-            incomplete_because=(*report.incomplete_because, *signature.gaps),
-        )
-    return replace(explored, report=report)
+    return checking.explore(_names(paths), options, progress, keep_tree)
 
 
 def _names(paths: Source | Sequence[Source]) -> list[str]:

@@ -11,10 +11,11 @@ from debugger.gdb import DebuggerError, Gdb
 from debugger.tools import scratch_folder, working_folder
 from merger import kinds
 from merger.c.deadline import building
-from merger.c.program import build_program, load_search
+from merger.c.program import Built, build_program, load_search
 from merger.c.seeds import read_seeds
-from merger.c.suppressions import ignoring
+from merger.c.suppressions import ignoring, suppress
 from merger.options import Options
+from merger.report import Report
 from merger.running import Check, Explored, OnProgress, deep_recursion
 
 if TYPE_CHECKING:
@@ -26,13 +27,13 @@ def explore(
 ) -> Explored[CTarget]:
     check = Check(options, progress, keep_tree, ignoring())
     checks = kinds.selected(options.checks)
-    texts = read_seeds(options.seeds, options.stdin_bytes)
     with (
         deep_recursion(),
         scratch_folder() as scratch,
-        closing(Gdb(working_folder(scratch), options.memory_limit)) as gdb,
+        closing(Gdb(working_folder(scratch), options.memory_limit, options.allow_effects)) as gdb,
     ):
         with building(check, options):
+            texts = read_seeds(options.seeds, options.stdin_bytes)
             built = build_program(files, options, scratch, meanwhile=load_search)
 
         from debugger.c.session import Session
@@ -50,6 +51,27 @@ def explore(
             target = make(built, session, options)
             seeds = [target.seed(text) for text in texts]
             search = check.search(target, seeds=seeds, failures=(DebuggerError,), crew=crew)
-    names = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
-    report = check.report(checks, {name: getattr(options, name) for name in names}, built.gaps)
+    report = _report(check, checks, options, built, search.closed)
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)
+
+
+def _report(
+    check: Check, checks: tuple[str, ...], options: Options, built: Built, closed: int
+) -> Report:
+    from merger.c import hidden
+
+    command_line, signature = built.harness.command_line, built.harness.signature
+    bounds = {
+        "stdin_bytes": options.stdin_bytes,
+        "arg_count": options.arg_count or command_line.count,
+        "arg_bytes": options.arg_bytes,
+        "max_length": options.max_length,
+    }
+    gaps = [*built.gaps, *command_line.gaps, *hidden.behind_unlisted(built.plan, closed)]
+    report = suppress(check.report(checks, bounds, gaps))
+    gaps = [*hidden.behind_suppressed(built.plan, closed, report.suppressed)]
+    if signature:
+        bounds = bounds | {"max_depth": options.max_depth}
+        report = replace(report, bounds=bounds, assumptions=signature.assumptions)
+        gaps += signature.gaps
+    return replace(report, incomplete_because=(*report.incomplete_because, *gaps))

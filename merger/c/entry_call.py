@@ -33,6 +33,10 @@ def _members(group: Group, drawn: _Drawn) -> list[tuple[str, str]]:
                 texts[index] = _items(items, drawn, int(numbers[length]))
             case shape:
                 texts[index] = _text(shape, drawn)
+    for index, member in enumerate(group.members):
+        if member.alternatives and (chosen := int(next(drawn, 0))):
+            other = member.alternatives[chosen - 1]
+            texts[index] = "NULL" if other is None else group.members[other].field.name
     return [(member.field.name, texts[index]) for index, member in enumerate(group.members)]
 
 

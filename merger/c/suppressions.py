@@ -17,10 +17,15 @@ _COMMENT_OR_LITERAL = re.compile(
 _REQUEST = re.compile(r"\bmerger:[ \t]*ignore(?:[ \t]*\[([^\]\n]*)\]|(?![\w-]|[ \t]*\[))")
 
 
-def ignoring() -> Callable[[Finding], bool]:
-    """A test of whether a finding is to be ignored, which reads each file once."""
+def ignoring_at() -> Callable[[str, str, int], bool]:
+    """A test of whether a kind is ignored at a file's line, which reads each file once."""
     requests = cache(_requests)
-    return lambda f: not requests(f.file).isdisjoint({(f.line, None), (f.line, f.kind)})
+    return lambda kind, file, line: not requests(file).isdisjoint({(line, None), (line, kind)})
+
+
+def ignoring() -> Callable[[Finding], bool]:
+    is_ignored = ignoring_at()
+    return lambda finding: is_ignored(finding.kind, finding.file, finding.line)
 
 
 def suppress(report: Report) -> Report:

@@ -32,7 +32,7 @@ _LEAST_REPLAY_SECONDS = 5.0
 
 class CTarget:
     def __init__(self, built: Built, session: Session, options: Options) -> None:
-        self._memory_limit, self._keep_lines = options.memory_limit, options.keep_lines
+        self._options = options
         self.built, self._session = built, session
         self.plan = plan = built.plan
         self.objects = Objects(plan)
@@ -53,7 +53,7 @@ class CTarget:
 
     def survey(self, closed: int, deadline: float) -> Survey:
         covered = self.branch_numbers(closed)
-        if not self._keep_lines:
+        if not self._options.keep_lines:
             return Survey(self._sides.places(covered))
 
         from merger.c.lines import routines
@@ -105,6 +105,9 @@ class CTarget:
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         witness = witness_of(self._stdin, inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
-        patience = Patience(seconds, self._session.poll, self._memory_limit)
+        options = self._options
+        patience = Patience(
+            seconds, self._session.poll, options.memory_limit, options.allow_effects
+        )
         path = self._sides.path(self._trace.branches)
         return self._findings.confirm(bug, witness, path, patience)

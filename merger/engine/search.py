@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from merger.engine import operators as op
+from merger.engine.assumptions import Assumptions
 from merger.engine.backend import Answer, NoModel
 from merger.engine.domains import least
 from merger.engine.evaluate import Model
@@ -92,6 +93,7 @@ class Search:
         self._replays: Counter[int] = Counter()
         self._leash: tuple[float, int] | None = None
         self._gaps: dict[str, None] = {}
+        self.assumptions = Assumptions()
         self._most_patience = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
         self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = self._weight = 0
@@ -237,6 +239,7 @@ class Search:
         closed, divergences = self.closed, self.divergences
         with suppress(PathEnded):
             self._target.run(Trace(self, node, seed), self.state.inputs(), node.model, node.resume)
+            self.assumptions.has_survivor = True
             self.end_path("completed")
         new = self.closed & ~closed & self._target.branch_goals
         self._open.order.ran(new.bit_count() if divergences == self.divergences else 0)
@@ -355,7 +358,7 @@ class Search:
         return self.paths["completed"] + self.paths["merged"] + self.paths["cut"]
 
     def incomplete_because(self) -> list[str]:
-        reasons = self._gaps | dict.fromkeys(self._cuts())
+        reasons = self._gaps | dict.fromkeys([*self._cuts(), *self.assumptions.gaps()])
         if self._coverage == "branch" and self.paths["merged"]:
             reasons["paths were merged at branch coverage, which may hide bugs"] = None
         return list(reasons)
@@ -444,6 +447,7 @@ class Search:
             return False
         facts = self._rounds.repeats(loop, count, carried, native)
         if facts is not None:
+            self.assumptions.has_survivor = True
             self.descend(Node(self.state.node))
             for fact in facts:
                 self.refuted(op.not_(fact), EVERY_GOAL)
@@ -469,13 +473,18 @@ class Search:
         self._gaps[reason] = None
         self.state.node.guards.unsure = True
 
-    def is_open_bug(self, bug: int) -> bool:
-        if not self._target.is_checked(bug):
+    def is_open_bug(self, bug: int, ends_path: bool = True) -> bool:
+        """One that is not checked still matters if it ends a path, since it hides what follows."""
+        if not (ends_path or self._target.is_checked(bug)):
             self.closed |= bug
         return not bug & self.closed
 
     def report(self, bug: int, fault: Term, model: Model, wishes: Sequence[Wish]) -> None:
         """Replays a candidate. A confirmed bug is closed, which retires its guards everywhere."""
+        self.assumptions.has_survivor = True
+        if not self._target.is_checked(bug):
+            self.closed |= bug
+            return
         witness = polished(fault, model, wishes, self.state, self.solver)
         self._replays[bug] += 1
         if self._target.confirm(bug, self.state.inputs(), witness):

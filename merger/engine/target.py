@@ -24,7 +24,8 @@ class Target(Protocol):
         each step after `resume`, which is None for the first run. Returns at the program's end."""
 
     def is_checked(self, bug: int) -> bool:
-        """Whether the user wants this bug reported. It ends its path either way."""
+        """Whether the user wants this bug reported. It ends its path either way, and is closed
+        once a path can meet it: the caller must then count the search as incomplete."""
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         """Replays a candidate on the unmodified program, and keeps the finding."""

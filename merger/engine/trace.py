@@ -137,9 +137,12 @@ class Trace:
         self.require(condition)
         return True
 
-    def assume(self, condition: Term) -> None:
-        """Runs on which `condition` fails end here, and are of no interest."""
-        if not self.value(condition):
+    def assume(self, condition: Term, is_stated: bool = False) -> None:
+        """Runs on which `condition` fails end here, and are of no interest. If the user has stated
+        it, some run must meet it; a plain `assume(0)` only marks the way as one to drop."""
+        holds = bool(self.value(condition))
+        self._search.assumptions.note(self.step.where, holds, is_stated and condition is not FALSE)
+        if not holds:
             self._retry(condition)
         if not self.proves(condition):
             self._search.descend(self._again(condition))
@@ -168,13 +171,14 @@ class Trace:
             else:
                 search.report(bug, fault, self._model | answer, wishes)
         if failing:
+            search.assumptions.has_survivor = True
             self._retry(op.not_(fault))
         search.descend(self._again(op.not_(fault)))
 
     def warn(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
         """Like `hazard`, for a fault after which the run goes on."""
         search = self._search
-        if not search.is_open_bug(bug):
+        if not search.is_open_bug(bug, ends_path=False):
             return
         if fold(fault) is FALSE:
             return search.refuted(fault, bug)

@@ -228,6 +228,7 @@ class _Executor(SharingSearch):
             names.of_goals(self.closed & ~target.branch_goals),
             findings,
             names.relocation.outward(gaps),
+            names.relocation.outward(self.assumptions),
             leaves=self.spare,
         )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
+from merger.engine.assumptions import Assumptions
 from merger.work import Work
 
 if TYPE_CHECKING:
@@ -161,6 +162,7 @@ class Update:
     closed: Goals = _NO_GOALS
     findings: tuple[tuple[Goals, Finding], ...] = ()
     gaps: tuple[str, ...] = ()
+    assumptions: Assumptions = field(default_factory=Assumptions)
     cuts: tuple[str, ...] = ()
     """Why leaves wait for a higher level. Empty while it is busy."""
     samples: tuple[Any, ...] = ()

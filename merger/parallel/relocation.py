@@ -44,6 +44,8 @@ def _mapped(value: _T, change: Callable[[str], str]) -> _T:
         mapped = change(value)
     elif type(value) is tuple:
         mapped = tuple(_mapped(item, change) for item in mapped)
+    elif type(value) is dict:
+        mapped = {_mapped(key, change): _mapped(item, change) for key, item in mapped.items()}
     elif is_dataclass(value) and not isinstance(value, type):
         parts = {part.name: _mapped(getattr(value, part.name), change) for part in fields(value)}
         mapped = replace(value, **parts)

@@ -174,6 +174,7 @@ class Selector(SharingSearch):
         closed = names.goals(update.closed)
         target.hear(closed & ~self.closed & target.branch_goals, findings, update.samples)
         self._gaps |= dict.fromkeys(update.gaps)
+        self.assumptions.include(update.assumptions)
         self.closed |= closed
         self.bound, self.patience = self.level.joined(update.level)
         if update.checkpoint and update.checkpoint.paths != member.checkpoint.paths:

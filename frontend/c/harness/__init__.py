@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,16 +44,26 @@ class Bounds:
 
 
 @dataclass(frozen=True)
+class CommandLine:
+    """`count` arguments are enough for `main`, as far as its text shows."""
+
+    count: int = 0
+    gaps: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Harness:
     entry: str
     text: str = ""
     """To be linked into the unmodified program."""
     signature: Signature | None = None
     """That of the entry function, if the driver makes up its arguments."""
+    command_line: CommandLine = field(default=CommandLine(), compare=False)
 
 
 def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
     """Adds to `units` what they need."""
+    from frontend.c.harness.command_line import command_line
     from frontend.c.semantics.unit import Unit
 
     mentioned = {name for unit in units for name in unit.linked}
@@ -61,6 +71,8 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
     if mentioned & _TASK:
         _forget(units, REPLACED)
         support += _source("svcomp.c")
+    if "__VERIFIER_nondet_memory" in mentioned:
+        support += _source("memory.c")
     if any(name.startswith("klee_") for name in mentioned):
         support += _source("klee.c")
     if entry == "main" and not _defines(units, entry) and _defines(units, FUZZ_TARGET):
@@ -80,8 +92,9 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
         symbol.internal, symbol.exported = False, True
         signature = signature_of(body, units, bounds.length, bounds.depth)
         driver = driver_of(symbol, body, signature.parameters)
+    arguments = command_line(units) if entry == "main" else CommandLine()
     if not support and not driver:
-        return Harness(entry)
+        return Harness(entry, command_line=arguments)
     common = _source("common.h")
     for text, marks in (support, {"synthetic", "library"}), (driver, {"synthetic"}):
         if text:
@@ -89,7 +102,7 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
             unit.linked["__real_malloc"].attributes.add("library")
             units.append(unit)
     whole = _source("native.h") + common + support + driver
-    return Harness(_DRIVER if driver else entry, whole, signature)
+    return Harness(_DRIVER if driver else entry, whole, signature, arguments)
 
 
 def _needing_driver(units: Sequence[Unit], entry: str) -> tuple[tree.Static, tree.Body] | None:

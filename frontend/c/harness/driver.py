@@ -6,7 +6,7 @@ value is declared as one that travels in the same registers.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
@@ -98,6 +98,18 @@ class _Writer:
         for index, member in enumerate(group.members):
             if member.within is not None:
                 self.add(f"__VERIFIER_assume({numbers[index]} <= {numbers[member.within]});")
+            if member.alternatives:
+                self._choose(addresses[index], member.alternatives, addresses)
+
+    def _choose(self, at: str, alternatives: Sequence[int | None], addresses: list[str]) -> None:
+        chosen = self.fresh("choice")
+        self.add(f'long {chosen} = __merger_draw("{ARGUMENT}instead", 0, {len(alternatives)});')
+        for number, other in enumerate(alternatives, 1):
+            if other is None:
+                self._point(at, f"__merger_keep(*(void **)({at}), {chosen} != {number})")
+            else:
+                self.add(f"if ({chosen} == {number})")
+                self._point(at, f"*(void **)({addresses[other]})")
 
     def _buffer(self, items: shapes.Items, length: str, owner: str) -> tuple[str, str]:
         """Its address and its size."""

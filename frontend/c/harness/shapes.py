@@ -1,7 +1,7 @@
 """What an input of some C type is made of.
 
 A driver draws every value of a shape, in the order of its fields, whatever the earlier ones were.
-So it has no branch on input, and a witness can be read back by walking the same shape.
+So a witness can be read back by walking the same shape.
 """
 
 from __future__ import annotations
@@ -79,11 +79,16 @@ class Owner:
 
 @dataclass(frozen=True)
 class Member:
-    """`within` is the index of a member of its group that it does not exceed."""
+    """`within` is the index of a member of its group that it does not exceed.
+
+    A pointer may be one of its `alternatives` instead: None for null, or the index of an earlier
+    member. That choice is drawn after the whole group, as a position in them from 1.
+    """
 
     field: types.Field
     shape: Shape
     within: int | None = None
+    alternatives: tuple[int | None, ...] = ()
 
 
 @dataclass(frozen=True)

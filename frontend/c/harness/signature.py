@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from frontend.c.harness import lengths, shapes
+from frontend.c.harness.nulls import tested_for_null
 from frontend.c.harness.shapes import Group, Member, Shape
+from frontend.c.harness.state import changeable_state
+from frontend.c.harness.uses import reached
 from frontend.c.semantics import tree, types
 from frontend.c.semantics.types import Field, Type
 from frontend.c.semantics.unit import Unit
@@ -37,13 +40,21 @@ class _TooLargeError(Exception):
 def signature_of(body: tree.Body, units: Sequence[Unit], length: int, depth: int) -> Signature:
     """Linked structs get less than `depth` if they would have too many nodes."""
     fields = [Field(local.name, local.type, 0, 0) for local in body.parameters]
+    tested = tested_for_null(reached(body, units))
+    tested |= {
+        field for local, field in zip(body.parameters, fields, strict=True) if local in tested
+    }
     for tried in range(depth, 0, -1):
-        reader = _Reader(body, units, length, tried)
+        reader = _Reader(body, units, length, tried, tested)
         try:
             parameters = reader.group(fields, _Place())
         except _TooLargeError:
             continue
-        reader.assume("globals have their initial values, and no two arguments overlap")
+        reader.assume("no string or array overlaps another argument")
+        for name in changeable_state(body, units):
+            reader.gaps[f"`{name}` is tried only with its initial value; set it in a harness"] = (
+                None
+            )
         if body.extra:
             reader.gaps[f"{body.name} gets nothing for its `...`"] = None
         return Signature(body.name, parameters, tuple(reader.assumptions), tuple(reader.gaps))
@@ -64,7 +75,16 @@ class _Place:
 
 
 class _Reader:
-    def __init__(self, body: tree.Body, units: Sequence[Unit], length: int, depth: int) -> None:
+    def __init__(
+        self,
+        body: tree.Body,
+        units: Sequence[Unit],
+        length: int,
+        depth: int,
+        tested: Container[Field],
+    ) -> None:
+        """The code tests the pointers in `tested` for null."""
+        self._tested = tested
         self._body, self._units, self._length, self._depth = body, units, length, depth
         self._blocks = self._values = 0
         self.assumptions: dict[str, None] = {}
@@ -95,7 +115,25 @@ class _Reader:
         for index, field in enumerate(fields):
             if index not in members:
                 members[index] = Member(field, self._field(field, places[index]))
-        return Group(tuple(members[index] for index in range(len(fields))))
+        listed = [members[index] for index in range(len(fields))]
+        for index, member in enumerate(listed):
+            others = self._alternatives(member, listed[:index] if not owner else (), places[index])
+            listed[index] = replace(member, alternatives=tuple(others))
+        return Group(tuple(listed))
+
+    def _alternatives(
+        self, member: Member, earlier: Sequence[Member], place: _Place
+    ) -> Iterator[int | None]:
+        is_block = isinstance(member.shape, shapes.Text | shapes.Buffer | shapes.Reference)
+        if not (is_block and isinstance(member.field.type, types.Pointer)):
+            return
+        if member.field in self._tested and not getattr(member.shape, "optional", False):
+            self.assume(f"{place.name} may also be NULL")
+            yield None
+        for index, other in enumerate(earlier):
+            if _may_be_one(member, other):
+                self.assume(f"{place.name} may also equal `{other.field.name}`")
+                yield index
 
     def _buffer(
         self, fields: Sequence[Field], pointer: int, room: int, used: int, place: _Place
@@ -202,7 +240,7 @@ class _Reader:
         if _is_char(target):
             return self._text(self._length, place)
         self._spend(place, blocks=1)
-        if isinstance(target, types.Integer) and size == 1 and not types.is_bool(target):
+        if _is_bytes(target):
             self.assume(f"{place.name} points to {self._length} bytes and a zero")
             return shapes.Reference(self._items(target, self._length, place), self._length + 1)
         inner = replace(place, name=f"the target of {place.name}", is_parameter=False)
@@ -259,6 +297,19 @@ class _Reader:
             raise _TooLargeError
 
 
+def _may_be_one(a: Member, b: Member) -> bool:
+    """Whether a caller may pass one object for both, and the function could write to it."""
+    match a, b:
+        case (
+            Member(Field(type=types.Pointer() as left), shapes.Reference(size=size)),
+            Member(Field(type=types.Pointer() as right), shapes.Reference(size=other_size)),
+        ) if size == other_size and not (left.count or right.count or _is_bytes(left.target)):
+            is_alike = types.compatible(*map(types.unqualified, (left.target, right.target)))
+            is_read_only = left.target.const and right.target.const
+            return is_alike and not (is_read_only or left.restrict or right.restrict)
+    return False
+
+
 def _pointers_in(type_: Type) -> list[Type]:
     """Their targets."""
     match type_:
@@ -279,6 +330,10 @@ def _element(pointer: Type) -> Type:
 def _integer(type_: Type) -> types.Integer:
     assert isinstance(type_, types.Integer)
     return type_
+
+
+def _is_bytes(type_: Type) -> bool:
+    return isinstance(type_, types.Integer) and type_.size == 1 and not types.is_bool(type_)
 
 
 def _is_char(type_: Type) -> bool:

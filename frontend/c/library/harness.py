@@ -21,8 +21,11 @@ ARGUMENT_TYPES = {
 }
 
 ROWS: dict[str, Effects] = {
-    "__VERIFIER_assume": Effects(arity=1),
+    "__VERIFIER_assume": Effects(arity=1, drops=True),
     "__merger_guide": Effects(arity=1),
+    "__merger_fuzz_data": Effects(
+        arity=2, reads=(0,), copies_pointers=True, allocates="stack", read_only=True
+    ),
     "klee_int": SOURCE,
     **{ARGUMENT + name: SOURCE for name in ARGUMENT_TYPES},
     f"{ARGUMENT}bool": replace(SOURCE, source_bits=1),

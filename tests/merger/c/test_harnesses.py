@@ -194,3 +194,73 @@ def test_which_number_is_a_length(parameters, pairs):
         for base, mark, name in re.findall(r"(\w+)([*:])(\w+)", parameters)
     ]
     assert {fields[p].name: fields[n].name for p, n in lengths_of(fields).items()} == pairs
+
+
+def test_a_fuzz_target_may_neither_change_nor_free_its_data():
+    report = checked(
+        """\
+#include <stdlib.h>
+#include <string.h>
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+    if (size == 1) *(char *)data = 0; // bug: crash
+    if (size == 2) memset((char *)data, 0, size); // bug: crash
+    if (size == 3) free((char *)data); // bug: invalid-free
+    return 0;
+}
+""",
+        stdin_bytes=3,
+    )
+    assert report.complete
+
+
+def test_memory_is_input_with_or_without_a_name():
+    report = checked(
+        """\
+void __VERIFIER_nondet_memory(void *, unsigned long);
+void klee_make_symbolic(void *, unsigned long, const char *);
+int main(void) {
+    unsigned char a[2], b;
+    __VERIFIER_nondet_memory(a, 2), klee_make_symbolic(&b, 1, 0);
+    return 1 / (a[1] != 7 || b != 9); // bug: division-by-zero
+}
+"""
+    )
+    assert report.complete
+
+
+def test_a_pointer_may_be_null_if_it_is_tested_and_may_equal_another():
+    report = checked(
+        """\
+#include <assert.h>
+struct box { int n; char *label; };
+int f(struct box *a, struct box *b, struct box *restrict c, int *out) {
+    assert(a);
+    if (!out) return *out; // bug: null-dereference
+    if (!b->label) return *b->label; // bug: null-dereference
+    a->n = 1, c->n = 0;
+    *out = 1 / a->n, b->n = 0;
+    return 1 / a->n; // bug: division-by-zero
+}
+""",
+        entry="f",
+        max_length=0,
+    )
+    assert report.complete
+    calls = [finding.call for finding in report.findings]
+    assert ("out = NULL" in calls[0], ".label = NULL" in calls[1], "b = a" in calls[2]) == (1, 1, 1)
+
+
+def test_state_that_another_call_may_have_changed_is_a_gap():
+    report = checked(
+        """\
+#include <string.h>
+static int sizes[2] = {1, 2}, parts = 1, last, lent[1];
+static char word[] = "ab";
+int limit = 3;
+void split(int n) { parts = n; memset(lent, n, 1); }
+static int share(int n) { return n / parts; }
+int f(_Bool big) { last = big; return share(sizes[big]) + limit + strlen(word) + *lent; }
+""",
+        entry="f",
+    )
+    assert [gap.split("`")[1] for gap in report.incomplete_because] == ["lent", "limit", "parts"]

@@ -49,7 +49,7 @@ def test_every_level_agrees_with_running_every_input(seed, monkeypatch):
             most = total(search)
         if level != "branch" or not search.paths["merged"]:
             assert toy.found.keys() == {run.failure for run in runs} - {None}
-            assert search.incomplete_because() == []
+            assert bool(search.incomplete_because()) == all(run.is_dropped for run in runs)
 
 
 def test_path_coverage_takes_every_path_once():
@@ -63,9 +63,11 @@ def test_a_guard_goes_when_its_bug_is_confirmed():
     assert total(found) <= 12 < total(safe)
 
 
-def test_a_bug_that_is_not_checked_leaves_no_guard():
-    program = [*toss([("set", "n", ("+", "n", 1))]) * 8, ("fail", "bug", ("==", "n", 9))]
-    assert total(explore(Toy(program, unchecked=["bug"]))[1]) == 9
+@pytest.mark.parametrize("n", [5, 9])
+def test_a_bug_that_is_not_checked_is_closed_only_if_a_path_meets_it(n):
+    program = [*toss([("set", "n", ("+", "n", 1))]) * 8, ("fail", "bug", ("==", "n", n))]
+    toy, search = explore(Toy(program, unchecked=["bug"]))
+    assert (bool(search.closed & toy.bit["bug"]), toy.found) == (n == 5, {})
 
 
 def test_a_bug_that_is_not_checked_still_ends_its_path():

@@ -82,6 +82,7 @@ class Run(NamedTuple):
     sides: tuple
     wants_bits: int = 0
     """The run needs one more input, of this width."""
+    is_dropped: bool = False
 
 
 def evaluate(memory, expression):
@@ -111,7 +112,7 @@ def run_natively(code, values):
             case "fail", label, condition if value(condition):
                 return Run(label, tuple(sides))
             case "assume", condition if not value(condition):
-                break
+                return Run(None, tuple(sides), is_dropped=True)
     return Run(None, tuple(sides))
 
 

@@ -13,5 +13,6 @@ _Noreturn void __assert_fail(const char *claim, const char *file, unsigned line,
 
 void __VERIFIER_assume(int holds);
 void __merger_input_bytes(void *target, size_t size, const char *name);
+long __merger_draw(const char *source, long least, long most);
 long __merger_choose(int condition, long then, long otherwise);
 void *__merger_keep(const void *pointer, int condition);

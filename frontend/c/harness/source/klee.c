@@ -2,7 +2,7 @@
 int klee_int(const char *name);
 
 __attribute__((weak)) void klee_make_symbolic(void *target, size_t size, const char *name) {
-    __merger_input_bytes(target, size, name);
+    __merger_input_bytes(target, size, name ? name : "unnamed");
 }
 
 __attribute__((weak)) void klee_assume(unsigned long holds) { __VERIFIER_assume(holds != 0); }

@@ -8,6 +8,19 @@ static void *__real_malloc(unsigned long size) {
     return blocks[count++ % 1024] = memalign(64, size);
 }
 
+int mprotect(void *start, unsigned long size, int protection);
+__attribute__((weak)) void __asan_init(void);
+
+/* AddressSanitizer keeps nothing else in the pages of a block that is aligned to a page. */
+static void *__merger_fuzz_data(const void *text, unsigned long size) {
+    enum { PAGE = 4096, PROT_READ = 1 };
+    static void *data;
+    __builtin_memcpy(data = memalign(PAGE, size), text, size);
+    if (__asan_init)
+        mprotect(data, size, PROT_READ);
+    return data;
+}
+
 static long __merger_choose(int condition, long then, long otherwise) {
     return condition ? then : otherwise;
 }

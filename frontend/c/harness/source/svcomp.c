@@ -3,7 +3,10 @@ void reach_error(void) { __assert_fail("reach_error", "", 0, ""); }
 void __VERIFIER_error(void) { __assert_fail("__VERIFIER_error", "", 0, ""); }
 
 /* Tasks use it to drop the runs that break an assumption. The sanitizers keep the real one. */
-__attribute__((weak, visibility("hidden"))) void abort(void) { _exit(0); }
+__attribute__((weak, visibility("hidden"))) void abort(void) {
+    __VERIFIER_assume(0);
+    _exit(0);
+}
 
 __attribute__((weak)) void __VERIFIER_assert(int holds) {
     if (!holds)

@@ -1,0 +1,68 @@
+"""Finds the global state on which an entry depends. It is tried only as the program begins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from frontend.c.harness.uses import bodies, identity, parts, reached
+from frontend.c.semantics import tree, types
+from frontend.c.semantics.unit import Unit
+
+
+def changeable_state(entry: tree.Body, units: Sequence[Unit]) -> list[str]:
+    """The objects that `entry` may read, and that an earlier call or another file may have set."""
+    own = reached(entry, units)
+    stored = {_root(part.target) for part in own if isinstance(part, tree.Assign)}
+    read = {identity(name.symbol): name.symbol for name in _objects(own) if name not in stored}
+    symbols = (symbol for unit in units for symbol in unit.linked.values())
+    everything = [
+        *own,
+        *parts([body.statements for body in bodies(units).values()]),
+        *parts([symbol.definition for symbol in symbols if isinstance(symbol.definition, list)]),
+    ]
+    changed = {identity(name.symbol) for name in _changed(everything)}
+    return sorted(item.name for key, item in read.items() if key in changed or key is not item)
+
+
+def _objects(among: Iterable[object]) -> Iterator[tree.Name]:
+    """The mentions of the program's own variables with static storage."""
+    for part in among:
+        if isinstance(part, tree.Name) and isinstance(symbol := part.symbol, tree.Static):
+            element = symbol.type
+            while isinstance(element, types.Array):
+                element = element.element
+            is_fixed = element.const or isinstance(element, types.Function)
+            if not (is_fixed or symbol.span.at.line.system):
+                yield part
+
+
+def _changed(everything: Sequence[object]) -> Iterator[tree.Name]:
+    """The mentions that assign, or that hand on an address through which one could."""
+    harmless, written = set[tree.Expression](), set[tree.Expression]()
+    for part in everything:
+        match part:
+            case tree.Assign() | tree.Update():
+                written.add(_root(part.target))
+            case tree.Dereference():
+                harmless.add(_base(part.pointer))
+            case tree.Convert(type=types.Pointer(target=target)) if target.const:
+                harmless.add(_base(part.operand))
+    taken = (part for part in everything if isinstance(part, tree.AddressOf))
+    written |= {_root(part.operand) for part in taken if part not in harmless}
+    return (name for name in _objects(everything) if name in written)
+
+
+def _base(pointer: tree.Expression) -> tree.Expression:
+    while isinstance(pointer, tree.Advance):
+        pointer = pointer.pointer
+    return pointer
+
+
+def _root(place: tree.Expression) -> tree.Expression:
+    """The whole object of which `place` is a part, as far as its text shows."""
+    match place:
+        case tree.Member():
+            return _root(place.record)
+        case tree.Dereference() if isinstance(base := _base(place.pointer), tree.AddressOf):
+            return _root(base.operand)
+    return place
