@@ -122,6 +122,7 @@ class _Files:
             "sqlite3.connect": self._connecting,
             "os.scandir": lambda path: self._own(path or ".", None, listing=True),
             "os.listdir": lambda path: self._own(path or ".", None, listing=True),
+            "os.chdir": lambda path: self._own(path, None),
             "shutil.rmtree": lambda path, at=None: self._own(path, at),
         }
 
