@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import enum
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from types import (
     FunctionType,
     MemberDescriptorType,
@@ -18,7 +18,7 @@ from typing import Any
 
 from debugger.python import definitions, frames, functions, journal, native, objects, primitives
 from debugger.python.frames import Frame
-from debugger.python.objects import BOUND, PRIMITIVE, describe
+from debugger.python.objects import BOUND, HEAP_TYPE, PRIMITIVE, describe
 from debugger.python.prelude import makers
 from debugger.python.protocol import Ref
 
@@ -26,7 +26,6 @@ MISSING: Any = objects.Missing()
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
 _FIXED = frozenset(("__class__", "__name__", "__qualname__", "__module__", "__mro__", "__bases__"))
 _STRUCTURE = ("__class__", "__dict__", "__code__", "__defaults__", "__kwdefaults__")
-_HEAP_TYPE = 1 << 9
 _MOST_KEYWORDS = 3
 """That a builtin exception takes."""
 
@@ -36,7 +35,7 @@ def lookup(cls: type, name: str, after: type | None = None) -> tuple[Any, list[t
     order = cls.__mro__
     searched = []
     for base in order[order.index(after) + 1 :] if after in order else order:
-        if base.__flags__ & _HEAP_TYPE:
+        if base.__flags__ & HEAP_TYPE:
             searched.append(base)
         if name in base.__dict__:
             return base.__dict__[name], searched
@@ -46,7 +45,7 @@ def lookup(cls: type, name: str, after: type | None = None) -> tuple[Any, list[t
 def special(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
     """The followed function that an operator finds on the type of `value`, if there is one."""
     journal.pin(frame, site, ref, value)
-    found = lookup(type(value), name)[0] if type(value).__flags__ & _HEAP_TYPE else None
+    found = lookup(type(value), name)[0] if type(value).__flags__ & HEAP_TYPE else None
     found = frames.replacements.get(found, found) if type(found) is FunctionType else None
     return found if frames.entry_of(found) is not None else None
 
@@ -180,7 +179,7 @@ def _through(
         return journal.perform(
             frame, site, "part", fields.index(name), (ref,), (value,), lambda _: fetch()
         )
-    if kind is MemberDescriptorType and found.__objclass__.__flags__ & _HEAP_TYPE:
+    if kind is MemberDescriptorType and _has_slots(found.__objclass__):
         return load(frame, site, [value], name, fetch)
     if kind is MemberDescriptorType and issubclass(builtin, BaseException):
         for index in range(len(value.args) + _MOST_KEYWORDS):  # `errno` and the like come from one
@@ -201,6 +200,11 @@ def _through(
     if frames.entry_of(getter := lookup(kind, "__get__")[0]) is not None:
         return functions.call(frame, site, getter, (None, ref, None), (found, value, type(value)))
     return native.run(frame, site, _subject(value), (ref,), (value,), lambda _: fetch())
+
+
+def _has_slots(cls: type) -> bool:
+    """The members of a `partial` are made from its arguments, for which it has other slots."""
+    return bool(cls.__flags__ & HEAP_TYPE) and cls is not partial
 
 
 def _subject(value: Any) -> Any:
@@ -295,3 +299,6 @@ def _redefine(frame: Frame, site: int, refs: Any, values: Any, name: str) -> Non
         journal.pin(frame, site, ref, value, exactly=True)
     journal.pin(frame, site, None, name)
     journal.emit(frame, site, "redefine", False)
+    new = values[-1]
+    if type(new) is FunctionType and (new.__defaults__ or new.__kwdefaults__):
+        native.hand_over(frame, site, "a method's default", refs[-1:], (new,), may_call=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import os
+import typing
 from collections.abc import Callable
 from typing import Any
 
@@ -176,7 +177,7 @@ def _draw(call: Call) -> Any:
 def _assume(call: Call) -> None:
     frame, site = call[:2]
     ref, value = operations.testable(frame, site, call.refs[0], call.args[0])
-    journal.emit(frame, site, "assume", None, (ref,), (describe(value, frame, site),))
+    journal.emit(frame, site, "assume", frame.is_own(), (ref,), (describe(value, frame, site),))
     if not value:
         journal.finish("ended")
     journal.copy(frame, site, None, None)
@@ -228,6 +229,7 @@ def install() -> None:
         iter: _taking(1, 1, lambda c: iteration.iterator(c.frame, c.site, c.refs[0], c.args[0])),
         next: _taking(1, 2, _next),
         primitives.leave_out: _leave_out,
+        typing.cast: _taking(2, 2, lambda c: journal.copy(c.frame, c.site, c.refs[1], c.args[1])),
         os.fspath: _taking(1, 1, _path),
         primitives.spans: lambda c: operations.pure(
             c.frame, c.site, "spans", c.refs, c.args, c.real

@@ -90,7 +90,7 @@ def invoke(call: Call, ref: Ref) -> Any:
                     return invoke(call._replace(function=found).after(("self", ref), owner), None)
     if kind in _KEYED_BY_VALUE:
         handler = handlers.get(function)
-        if kind is FunctionType and function.__name__ == "assume" and len(call.args) == 1:
+        if kind is FunctionType and len(call.args) == 1 and _is_assume(function):
             handler = handlers["assume"]
         if handler and (result := handler(call)) is not DECLINED:
             return result
@@ -117,6 +117,15 @@ def invoke(call: Call, ref: Ref) -> Any:
     if not callable(function):
         return perform(frame, site, "inspect", None, (), (), function)
     return call.natively()
+
+
+def _is_assume(function: FunctionType) -> bool:
+    """merger's or a test library's. The target's own function of that name means what it says."""
+    if function.__name__ != "assume":
+        return False
+    entry = frames.entry_of(function)
+    is_own = entry is not None and frames.sites[entry].file in frames.own_files
+    return not is_own or function.__module__ == "merger"
 
 
 def _looks_up_member(call: Call) -> bool:

@@ -15,7 +15,16 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from debugger.python import attributes, frames, journal, native, outputs, primitives, shapes
+from debugger.python import (
+    attributes,
+    frames,
+    journal,
+    native,
+    objects,
+    outputs,
+    primitives,
+    shapes,
+)
 from debugger.python.attributes import MISSING, lookup
 from debugger.python.calls import DECLINED, Call
 from debugger.python.objects import PRIMITIVE, describe
@@ -75,14 +84,18 @@ def _log(call: Call, logger: Any, given: Any) -> Any:
     frame, site, extra = call.frame, call.site, _keyword(call, "extra")
     settings = _keyword(call, "stack_info"), _keyword(call, "stacklevel")
     fits = _RECORD_KEYWORDS.issuperset(call.names) and {*map(type, settings)} <= PRIMITIVE
+    is_traced = call.function.__name__ == "exception" or "exc_info" in call.names
     if not (fits and type(extra) in (dict, type(None)) and outputs.is_quiet(logger)):
-        if not all(map(_has_repeatable_format, _handlers(logger))):
+        if (
+            is_traced
+            or "stack_info" in call.names
+            or not all(map(_has_repeatable_format, _handlers(logger)))
+        ):
             journal.note(frame, site, "a log record's time or place is read, and is not modelled")
         return DECLINED
-    is_traced = call.function.__name__ == "exception" or "exc_info" in call.names
     shape = shapes.shape_of([*given, sys.exception() if is_traced else None])
     if shape.calls_back or shape.unknown or extra:  # these matter only at an enabled level
-        shape.objects.append(logger)
+        _depend_on_settings(call)
         first, count = len(call.args) - len(given), len(call.args) - len(call.names)
         for index, name in enumerate([*["level"] * count, *call.names]):
             if name == "level" and call.function.__name__ == "log" and index in (first, count):
@@ -103,23 +116,30 @@ def _has_repeatable_format(handler: Any) -> bool:
     return not is_seen or _SAME_IN_EVERY_RUN.issuperset(re.findall(r"(?:%\(|[{$])(\w+)", template))
 
 
-def _read_settings(call: Call, holder: Any) -> Any:
+def _depend_on_settings(call: Call) -> None:
+    written = (each for each in objects.changed() if type(each).__module__ == "logging")
+    named = [describe(each, call.frame, call.site) for each in written]
+    journal.emit(call.frame, call.site, "read", named)
+
+
+def _read_settings(call: Call) -> Any:
+    _depend_on_settings(call)
     for ref, value in zip(call.refs, call.args, strict=True):
         journal.pin(call.frame, call.site, ref, value, exactly=True)
-    return native.observe(call.frame, call.site, call.refs, call.args, call.real, [holder])
+    return native.observe(call.frame, call.site, call.refs, call.args, call.real)
 
 
 def _get_logger(call: Call) -> Any:
     logging, name = sys.modules["logging"], call.args[0] if call.args else None
     found = logging.root.manager.loggerDict.get(name) if type(name) is str else None
     exists = name is None or isinstance(found, logging.Logger)
-    return _read_settings(call, logging.root) if exists else DECLINED
+    return _read_settings(call) if exists else DECLINED
 
 
 def _is_enabled(call: Call) -> Any:
     fits = len(call.args) == 2 and type(call.args[1]) is int
     is_plain = fits and isinstance(call.args[0], sys.modules["logging"].Logger)
-    return _read_settings(call, call.args[0]) if is_plain else DECLINED
+    return _read_settings(call) if is_plain else DECLINED
 
 
 # Tests of types

@@ -26,7 +26,7 @@ from debugger.python.iteration import Delegation as delegation
 from debugger.python.iteration import Loop as loop
 from debugger.python.iteration import unpack
 from debugger.python.journal import perform
-from debugger.python.objects import describe, is_private
+from debugger.python.objects import describe, is_found, is_private
 from debugger.python.prelude import syntax
 from frontend.python.sites import FRAME, HELD
 
@@ -126,7 +126,11 @@ def negation(frame: Frame, site: int, value: Any) -> bool:
 
 
 def same(frame: Frame, site: int, a: Any, b: Any) -> Any:
-    return perform(frame, site, "same", False, sites[site].operands, (a, b), operator.is_)
+    refs = sites[site].operands
+    if a is not None and b is not None and (is_found(a) or is_found(b)):
+        journal.pin(frame, site, refs[0], a)  # another path may know it by another name
+        journal.pin(frame, site, refs[1], b)
+    return perform(frame, site, "same", False, refs, (a, b), operator.is_)
 
 
 def within(frame: Frame, site: int, value: Any, container: Any) -> bool:

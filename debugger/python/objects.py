@@ -27,6 +27,7 @@ from debugger.python.protocol import DELETED, FOUND, FOUND_IMMUTABLE, IMMUTABLE,
 
 PRIMITIVE = frozenset((int, bool, float, str, bytes, type(None)))
 BOUND = (MethodType, BuiltinMethodType, *BuiltinMethodType.__subclasses__(), MethodWrapperType)
+HEAP_TYPE = 1 << 9
 _TAGS: dict[type, str] = {
     kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
 }
@@ -36,6 +37,7 @@ _LONGEST_WALK = 200_000
 _described: dict[int, Described] = {}
 _alive: list[object] = []  # so that no id is used twice
 _private: set[int] = set()
+_found: set[int] = set()
 _shown: dict[int, int] = {}
 _dirty: dict[int, object] = {}
 _shared: list[object] = []
@@ -121,7 +123,7 @@ def adopt(roots: Iterable[object]) -> int:
             ours = value in frames.modules
             inside = _variables(value) * ours
         elif issubclass(type(value), type):
-            ours = value.__module__ in followed or not value.__flags__ & 1 << 9
+            ours = value.__module__ in followed or not value.__flags__ & HEAP_TYPE
             inside = [*vars(value).values(), *value.__bases__] * (value.__module__ in followed)
         elif type(value) is FunctionType:
             given = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
@@ -167,6 +169,8 @@ def describe(value: Any, frame: frames.Frame, site: int, origin: int = FOUND) ->
         news.append((name, FOUND_IMMUTABLE if immutable and origin != MADE else origin))
         if origin == MADE:
             _shown[id(value)] = -1
+        else:
+            _found.add(id(value))
     if described[1] in IMMUTABLE and id(value) not in _shown:
         show(value, frame, site)
     return described
@@ -189,6 +193,11 @@ def show(value: Any, frame: frames.Frame, site: int, anew: bool = False) -> None
 
 def is_private(value: object) -> bool:
     return id(value) in _private
+
+
+def is_found(value: object) -> bool:
+    """Whether it is named after the place where this run first met it, and not made there."""
+    return id(value) in _found
 
 
 def written(value: object) -> None:
@@ -224,7 +233,7 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
         if len(seen) > _LONGEST_WALK:
             return exposed, False
         if issubclass(type(value), type):
-            if key not in _private or not value.__flags__ & 1 << 9:
+            if key not in _private or not value.__flags__ & HEAP_TYPE:
                 continue
             pending += (item for item in vars(value).values() if type(item) is not FunctionType)
             pending += value.__bases__

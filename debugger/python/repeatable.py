@@ -5,6 +5,7 @@ Any other native code could bring in the time, a file or chance, so running it l
 
 from __future__ import annotations
 
+import builtins
 import enum
 import gc
 from collections import defaultdict
@@ -21,7 +22,7 @@ from types import (
 from typing import Any
 
 from debugger.python import frames, outputs
-from debugger.python.objects import BOUND, PRIMITIVE
+from debugger.python.objects import BOUND, HEAP_TYPE, PRIMITIVE
 
 _NAMES = """
     abc array base64 binascii bisect blake2 builtins calendar cmath codecs collections
@@ -73,6 +74,13 @@ def _is_listed(module: object, name: str) -> bool:
     return name in _CLASSES.get(package, ())
 
 
+def _is_listed_class(cls: type) -> bool:
+    """An extension's class that names no module claims to be a builtin."""
+    is_impostor = cls.__module__ == "builtins" and cls.__flags__ & HEAP_TYPE
+    is_impostor = is_impostor and vars(builtins).get(cls.__name__) is not cls
+    return not is_impostor and _is_listed(cls.__module__, cls.__name__)
+
+
 def _is_followed(cls: type) -> bool:
     return any(cls.__module__ == module.__name__ for module in frames.modules)
 
@@ -92,12 +100,13 @@ def is_repeatable(subject: Any) -> bool:
     if kind is FunctionType:  # `__module__` may be that of a function which it wraps
         return _is_repeatable_code(subject.__code__, subject.__globals__)
     if kind is BuiltinFunctionType:
-        return _is_listed(subject.__module__, subject.__name__)
+        home = getattr(subject.__self__, "__name__", subject.__module__)
+        return _is_listed(home, subject.__name__)
     if issubclass(kind, type):
         kind = subject
     elif kind.__module__ == "builtins":
         kind = getattr(subject, "__objclass__", kind)
-    return all(_is_listed(c.__module__, c.__name__) or _is_followed(c) for c in kind.__mro__)
+    return all(_is_listed_class(cls) or _is_followed(cls) for cls in kind.__mro__)
 
 
 def _is_repeatable_code(code: CodeType, space: dict[str, Any]) -> bool:
@@ -147,7 +156,7 @@ def _held(value: Any) -> list[tuple[Any, bool]]:
     opaque = type, ModuleType, BaseException, GeneratorType, FrameType, CodeType
     if issubclass(kind, opaque) or _package(kind.__module__) in _DATA:
         return []
-    if not _is_listed(kind.__module__, kind.__name__) and not issubclass(kind, list | dict | tuple):
+    if not _is_listed_class(kind) and not issubclass(kind, list | dict | tuple):
         return []
     calls = callable(value) or issubclass(kind, defaultdict)
     calls &= _package(kind.__module__) not in ("typing", "types")

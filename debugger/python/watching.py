@@ -57,7 +57,7 @@ def attach(patterns: list[tuple[str, str, int, bool]]) -> None:
             has = len(frames.sites[entry].detail[0])
             if code.co_flags & _SUSPENDS:
                 raise Refused(f"{at}: {name} is a generator, which cannot be watched")
-            if (code.co_filename, code.co_qualname) in modelled or code.co_name == "assume":
+            if (code.co_filename, code.co_qualname) in modelled:
                 raise Refused(f"{at}: merger has its own {name}, so the real one cannot be watched")
             if count > has or (count < has and not open_ended):
                 listed = ", ".join(frames.sites[entry].detail[0])

@@ -199,7 +199,7 @@ _HANDLERS: dict[str, Callable[[Step], None]] = {
     "draw": inputs.draw,
     "raise": _raise,
     "unsure": lambda step: step.trace.distrust(),
-    "assume": lambda step: step.trace.assume(containers.truth(step)),
+    "assume": lambda step: step.trace.assume(containers.truth(step), step.event.detail),
     "checkpoint": lambda step: step.trace.checkpoint(step.event.detail),
     "violated": _violated,
     "guide": lambda step: step.trace.guide(step.event.detail),

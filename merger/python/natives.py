@@ -66,6 +66,16 @@ def _depend_on_shapes(step: Step, objects: Iterable[Described]) -> None:
                 step.depend_on_type(value)
 
 
+def read(step: Step) -> None:
+    """Native code reads its own objects. The detail lists those that followed code has written."""
+    step.doing = "logging"
+    step.pinned(step.heap.world)
+    _dirty(step)
+    for seen in step.event.detail:
+        for value in _values(step, seen):
+            step.consume(value)
+
+
 def shape(step: Step) -> None:
     _depend_on_shapes(step, step.event.detail)
 
@@ -91,7 +101,7 @@ def cache(step: Step) -> None:
 
 
 HANDLERS: dict[str, Callable[[Step], None]] = {
-    **{f.__name__: f for f in (expose, escape, shape, text, redefine, cache)},
+    **{f.__name__: f for f in (expose, escape, read, shape, text, redefine, cache)},
     "native": depend_on_world,
     "observed": lambda step: step.result(None),
 }

@@ -140,11 +140,10 @@ def test_a_return_into_native_code_leaves_the_search_incomplete(tmp_path):
         ("call open(_)", "no followed module defines a function open"),
         ("call Door.open()", r"does not fit Door.open\(self\)"),
         ("call lines()", "lines is a generator"),
-        ("call assume(_)", "merger has its own assume"),
     ],
 )
 def test_a_pattern_must_fit_the_module(tmp_path, pattern, error):
-    text = "class Door:\n    def open(self): pass\ndef lines(): yield 1\ndef assume(x): pass\n"
+    text = "class Door:\n    def open(self): pass\ndef lines(): yield 1\n"
     files = {"main.py": text}
     with pytest.raises(InputError, match=f"rules.spec:2:16: .*{error}"):
         report_on(tmp_path, files, f'event e = {pattern} rule "r" never e')

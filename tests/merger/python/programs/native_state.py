@@ -375,3 +375,54 @@ def context_of_an_exception(c: bool, x: int):
     got = isinstance(error.__context__, KeyError)
     assert got
     assert not got
+
+
+def identity_of_a_library_object(c: bool, x: int):
+    found = sys.path if c else sys.meta_path
+    _meet(x)
+    got = found is sys.path
+    assert got
+    assert not got
+
+
+def argument_of_a_partial(x: int):
+    assert functools.partial(max, x % 3).args[0] != 2
+
+
+def default_of_a_replaced_method(x: int):
+    _Plain.__repr__ = lambda self, kept=x % 3: _calls.append(kept) or ""
+    print([_Plain()])
+    assert _calls[0] != 2
+
+
+def setting_that_is_written_directly(c: bool, x: int):
+    _LOG.disabled = c
+    _meet(x)
+    _LOG.error("%r", _Counted())
+    assert _calls
+    assert not _calls
+
+
+class _Switched(type):
+    def __instancecheck__(cls, value):
+        return cls.is_on
+
+
+class _Anything(metaclass=_Switched):
+    is_on = False
+
+
+def check_of_a_metaclass(c: bool, x: int):
+    _Anything.is_on = c
+    _meet(x)
+    got = isinstance(1, (str, _Anything))
+    assert got
+    assert not got
+
+
+def namesake_of_assume(x: int):
+    def assume(value):
+        return value or 0
+
+    assume(x)
+    assert x
