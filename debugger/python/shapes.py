@@ -42,6 +42,7 @@ LIBRARY_ROWS = {
     "decimal": ("Decimal",),
     "enum": ("EnumType", "Flag", "IntEnum", "IntFlag", "ReprEnum", "StrEnum"),
     "fractions": ("Fraction",),
+    "numbers": ("Real", "Rational"),
     "pathlib": ("PurePath", "Path"),
     "uuid": ("UUID",),
 }

@@ -63,7 +63,10 @@ DATA = (
     *(datetime.UTC, decimal.Decimal("1.5"), fractions.Fraction(1, 3), uuid.UUID(int=1)),
     pathlib.Path("a"),
 )
-UNPICKLED = (sys, (n for n in ()), types.MethodType(len, 1), types.TracebackType(None, sys._getframe(), 0, 1))  # fmt: skip
+UNPICKLED = (
+    *(sys, (n for n in ()), types.MethodType(len, 1)),
+    types.TracebackType(None, sys._getframe(), 0, 1),
+)
 CONVERSIONS = (str, repr, ascii, format, hash)
 
 
