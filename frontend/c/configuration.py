@@ -11,13 +11,18 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from frontend import limits
-from frontend.c.flags import SYSTEM_FOLDERS, Flags, left_out
-from frontend.c.syntax.preprocess import entered, language_flags, predefined, preprocess
+from frontend.c.flags import Flags, left_out
+from frontend.c.syntax.preprocess import (
+    entered,
+    language_flags,
+    predefined,
+    preprocess,
+    standard_folders,
+)
 from frontend.source import InputError
 
 _UNOPTIMIZED = Path(__file__).with_name("unoptimized")
@@ -66,11 +71,10 @@ def _changed_macros(base: Sequence[str], more: Sequence[str]) -> dict[str, str |
 
 def _own_text(path: str, flags: Sequence[str]) -> str:
     """The flags, the file, and its headers but for those of the compiler and the system."""
-    own = tuple(value + os.sep for flag, value in pairwise(flags) if flag in SYSTEM_FOLDERS)
-    own += tuple(map(os.path.abspath, own))
     files = [path]
     with suppress(InputError):  # it comes again, and is reported, if the file is needed
         headers = entered(preprocess(path, flags))
-        files += [name for name, system in headers.items() if not system or name.startswith(own)]
+        standard = standard_folders()
+        files += [name for name in headers if not os.path.realpath(name).startswith(standard)]
     macros = [flag for flag in flags if flag.startswith("-D")]
     return "\n".join([*macros, *(limits.read_source(file).decode("latin-1") for file in files)])

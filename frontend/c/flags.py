@@ -20,8 +20,7 @@ from frontend.c.syntax.preprocess import as_argument
 from frontend.source import InputError
 from frontend.toolchain import LAUNCHERS, compiler
 
-SYSTEM_FOLDERS = ("-isystem", "-idirafter")
-_FOLDERS = ("-I", "-iquote", *SYSTEM_FOLDERS)
+_FOLDERS = ("-I", "-iquote", "-isystem", "-idirafter")
 _FILES = ("-include", "-imacros")
 _JOINED_OR_NOT = re.compile(
     rf"({'|'.join((*_FOLDERS, *_FILES))}|-isysroot|-M[FTQJ]|-[DUxoBLl])(.*)", re.DOTALL
@@ -39,6 +38,7 @@ _PASSED = _any_of(r"""
     -std=(c|gnu|iso9899:)\d\w+  -ansi  -trigraphs  -nostdinc  -ffreestanding  -fhosted
     -f(un)?signed-char  -f(no-)?(wrapv|short-enums|common|gnu89-inline|asm|permissive)
     -fno-builtin(-\w+)?  -finput-charset=[\w-]+  -fdollars-in-identifiers
+    -ftrivial-auto-var-init=\w+
 """)
 _RESPELLED = {
     "-pthread": "-D_REENTRANT",
@@ -58,7 +58,7 @@ _TOLERATED = re.compile(
     r"|incompatible-pointer-types|declaration-missing-parameter-type)"
 )
 _DEFINING = _any_of(r"""
-    -O[0-9sgz]?  -f(no-)?(pic|PIC|pie|PIE|inline|exceptions|math-errno|trapping-math)
+    -O[0-9sgz]?  -f(no-)?(pic|PIC|pie|PIE|inline|exceptions|trapping-math)
     -f(no-)?stack-protector(-all|-strong|-explicit)?  -fcf-protection(=\w+)?
 """)
 _PROCESSOR = _any_of(r"""
@@ -87,7 +87,8 @@ _HARMLESS = _any_of(r"""
     -f(no-)?sanitize-.*  -fno-sanitize=.*  -fsigned-bitfields  -fno-unsigned-bitfields
     -fno-(fast-math|finite-math-only|unsafe-math-optimizations|short-wchar|ms-extensions|openmp)
     -f(no-)?rounding-math  -fsignaling-nans  -fsigned-zeros  -fopenmp-simd
-    -f(fp-contract|excess-precision|tls-model|zero-call-used-regs|trivial-auto-var-init)=.*
+    -f(fp-contract|excess-precision|tls-model|zero-call-used-regs)=.*
+    -fmath-errno  -no-canonical-prefixes  -fno-canonical-system-headers
     -fstrict-flex-arrays(=\d)?  -fzero-init-padding-bits=.*
     -m(64|fpmath=sse|little-endian|abi=(sysv|lp64)|stackrealign|(no-)?outline-atomics)
     -m(no-)?(omit-leaf-frame-pointer|red-zone|vzeroupper)
@@ -103,6 +104,7 @@ _FLOATS = r"\b(float|double)(_t)?\b|\d\.\d|math\.h|__FAST_MATH__|__FINITE_MATH_O
 _SIGNS = {
     r"-Ofast|-f(fast-math|finite-math-only|(unsafe|associative|reciprocal)-math.*)": _FLOATS,
     r"-f(no-signed-zeros|single-precision-constant)|-mfpmath=.*|-mlong-double-\d+": _FLOATS,
+    r"-fno-math-errno": r"\bE(DOM|RANGE)\b|math_errhandling|__NO_MATH_ERRNO__",
     r"-fopenmp(=\w+)?": r"\b(_OPENMP|omp)",
     r"-fsanitize=.*": r"__SANITIZE_|__has_feature",
 }

@@ -40,6 +40,8 @@ class Member:
     targets: set[str]
     flags: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
+    suspects: list[str] = field(default_factory=list)
+    """All the differences from its build, also those that its text shows no sign of."""
     functions: set[str] = field(default_factory=set)
     """Static ones too."""
     exported: dict[str, Strength] = field(default_factory=dict)
@@ -67,7 +69,7 @@ class Member:
         except InputError as failure:
             error = failure
         error = error or InputError(f"gcc cannot compile {self.path}")
-        return InputError("; ".join([str(error), *self.differences])) if self.differences else error
+        return InputError("; ".join([str(error), *self.suspects])) if self.suspects else error
 
 
 def read_members(commands: Sequence[Command], common: Sequence[str], scratch: Path) -> list[Member]:
@@ -94,6 +96,7 @@ def _variants(commands: Sequence[Command], common: Sequence[str]) -> list[Member
         meaning: object = None
         if command.is_c:
             member.flags, member.differences = configure(command.file, command.flags, common)
+            member.suspects = [item.what for item in command.flags.differences]
             meaning = len(commands) > 1 and _meaning(member, common)
         variants.setdefault(meaning, member).targets.add(command.target)
     return list(variants.values())

@@ -17,6 +17,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from debugger.c.original import OPTIONS
+from debugger.confinement.policy import obstacle
 from debugger.gdb import Gdb
 from debugger.tools import TARGET_ENVIRONMENT, gcc, scratch_folder
 from frontend.cache import cache_folder
@@ -203,6 +204,12 @@ def _ptrace(workshop: Workshop) -> str:
     raise Ailment(problem)
 
 
+def _confinement(workshop: Workshop) -> str:
+    if reason := obstacle():
+        raise Ailment(reason)
+    return "the kernel can keep a target from changing files"
+
+
 def _read(path: str) -> str:
     with suppress(OSError):
         return Path(path).read_text(errors="replace")
@@ -281,6 +288,13 @@ PROBES = (
         "set XDG_CACHE_HOME to a folder that you can write to",
         language=None,
         without="each check takes a few seconds longer",
+    ),
+    Probe(
+        "confinement",
+        _confinement,
+        "use a kernel with Landlock, and allow it and seccomp in a container's filter",
+        language=None,
+        without="libraries, extension modules and SQLite run only with --allow-effects",
     ),
     Probe("libraries", partial(_imports, _LIBRARIES), _AGAIN, (_TEMPORARY,), None),
     Probe("z3", _z3, "pip install --force-reinstall z3-solver", language=None),

@@ -133,6 +133,9 @@ class Linker:
         definition = self.definition(symbol)
         if definition is None:
             return self._external(symbol, span)
+        if symbol is not definition and _is_rival(symbol, definition):
+            what = f"an inline definition of '{symbol.name}' that differs from the external one"
+            symbol.span.at.line.source.pass_over(what, symbol.span.at.start)
         if definition not in self._symbols:
             self._symbols[definition] = self._define(definition)
         return self._symbols[definition]
@@ -360,6 +363,14 @@ def _exports(symbols: list[Static]) -> dict[str, Static]:
             raise symbol.span.error(f"'{symbol.name}' is defined twice, first at {first}")
         exports[symbol.name] = max(earlier, symbol, key=_strength)
     return exports
+
+
+def _is_rival(inline: Static, external: Static) -> bool:
+    """Which of the two runs depends on how far the compiler optimises."""
+    first, second = inline.definition, external.definition
+    if inline.exported or not isinstance(first, tree.Body) or not isinstance(second, tree.Body):
+        return False
+    return first.span.words != second.span.words
 
 
 def _strength(symbol: Static) -> float:

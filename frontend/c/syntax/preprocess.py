@@ -17,7 +17,7 @@ from frontend.toolchain import compiler, macros_in
 _DIAGNOSTIC = re.compile(
     r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal |internal compiler )?error: (.*)$", re.MULTILINE
 )
-_ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1( 3)?')
+_ENTERED = re.compile(r'\n# 1 "([^<\n].*)" 1')
 _WIDE_TEXT = re.compile(rb"\xff\xfe|(\0\0)?\xfe\xff|\0{0,3}([\t-~]\0{1,3}){4}")
 _DATA_MODEL = {
     "__CHAR_BIT__": "8",
@@ -127,10 +127,16 @@ def preprocess(path: str, flags: Sequence[str]) -> str:
     return _succeed(_compile("-E", path, flags), path)
 
 
-def entered(text: str) -> dict[str, bool]:
-    """The headers in the output of `gcc -E`, and whether each is a system header."""
-    found = _ENTERED.findall(text)
-    return {os.fsdecode(name.encode("latin-1")): bool(system) for name, system in found}
+def entered(text: str) -> list[str]:
+    """The headers in the output of `gcc -E`."""
+    return [os.fsdecode(name.encode("latin-1")) for name in dict.fromkeys(_ENTERED.findall(text))]
+
+
+def standard_folders() -> tuple[str, ...]:
+    """Where gcc looks for headers by itself. Each is a real path with a final slash."""
+    told = Entry("folders", toolchain()).get(lambda: _gcc(["-E", "-Wp,-v"], os.devnull).stderr)
+    folders = re.findall(r"(?m)^ (/.*)", os.fsdecode(told))
+    return tuple(os.path.realpath(folder) + os.sep for folder in folders)
 
 
 def first_error(path: str, flags: Sequence[str]) -> InputError | None:

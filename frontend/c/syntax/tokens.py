@@ -221,6 +221,11 @@ class Span(NamedTuple):
             text = text.encode("latin-1").decode("utf-8", "replace")
         return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
+    @property
+    def words(self) -> list[str]:
+        found = _TOKEN.findall(self.at.line.source.text, self.first.start, self.last.end)
+        return [word for word in found if word[0] != "\n"]
+
     def position(self, statement: tuple[int, int] | None = None) -> Position:
         line = self.at.line
         return Position(line.file, line.number, line.column(self.at.index), statement or self.lines)

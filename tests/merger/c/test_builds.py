@@ -190,6 +190,17 @@ def test_files_that_cannot_be_read_matter_if_they_may_change_the_program():
         check("db.json")
 
 
+def test_an_inline_body_that_differs_from_the_external_one_is_a_gap():
+    files = {
+        "a.c": """inline int same(int n) { return n+1; } inline int other(void) { return 1; }
+            int main(void) { return same(1) + other(); }""",
+        "b.c": "int same(int n) { return n + 1; } int other(void) { return 2; }",
+    }
+    project(files)
+    (gap,) = check("db.json").incomplete_because
+    assert gap.startswith("a.c:1: an inline definition of 'other'")
+
+
 def test_the_flags_in_cc_hold_for_the_users_files_alone(monkeypatch):
     Path("a.c").write_text("int main(void) { return 1 / ((char)N < 0 || sizeof(enum {A}) > 1); }")
     words = shlex.join(compiler().command)
