@@ -52,6 +52,7 @@ def lower_and_link(
         nonlocal harness
         bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
         harness = attach(units, options.entry, bounds)
+        settings["MERGER_ARG_COUNT"] = options.arg_count or harness.command_line.count
         parsed.extend(units)
         return harness.entry
 

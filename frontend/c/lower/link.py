@@ -10,7 +10,7 @@ from frontend import limits
 from frontend.c import ir
 from frontend.c.library.copies import copy_library_calls
 from frontend.c.library.written import REAL, WrittenLibrary
-from frontend.c.lower import hooks, jumps, shapes, statements
+from frontend.c.lower import checks, hooks, jumps, shapes, statements, windows
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import constants, expressions, tree, types
 from frontend.c.semantics.tree import Entry, Static
@@ -177,6 +177,7 @@ class Linker:
             finish = hooks.finisher(destructors[::-1])
             for function in self._reached(start, finish).functions:
                 hooks.call_before_exit(function, finish)
+        checks.add_checks(self, self._reached(start))
         for function in self._reached(start).functions:
             if not function.library:
                 copy_library_calls(function)
@@ -284,6 +285,8 @@ class Linker:
                     self.address(base, node.span) if isinstance(base, Static) else self.string(base)
                 )
                 target.pointers[offset] = ir.Address(start.symbol, value.offset)
+                if window := windows.constant_window(node):
+                    target.windows[offset] = window
                 continue
             number = shapes.constant(value, node.type).value
             if bits and bits.width:

@@ -317,8 +317,6 @@ def assign(
     _require_assignable(target, span)
     type_ = types.unqualified(rvalue(target).type)
     value = convert(value, type_, written=written)
-    if isinstance(target, tree.Name) and isinstance(target.symbol, tree.Local):
-        target.symbol.assigned.append(value)
     return tree.Assign(type_, span, target, value)
 
 

@@ -18,7 +18,7 @@ class Local:
     """A parameter or an automatic variable.
 
     `hidden` marks one that the user did not declare. `skippable` marks one that can be read
-    before control has passed its declaration. `assigned` has each value that `=` gives it.
+    before control has passed its declaration.
     """
 
     name: str
@@ -29,7 +29,6 @@ class Local:
     used: bool = False
     address_taken: bool = False
     skippable: bool = False
-    assigned: list[Expression] = field(default_factory=list)
 
     @property
     def in_memory(self) -> bool:
