@@ -45,6 +45,7 @@ KINDS = {
         Kind("invalid-array-length", 1284, "variable length array bound", elusive=True),
         Kind("invalid-bool", 758, "not a valid value for type", elusive=True),
         Kind("pointer-overflow", 823, "", elusive=True),
+        Kind("const-write", 471, "", elusive=True),
         Kind("missing-return", 758, "", elusive=True),
         Kind("assertion", 617, "assertion failed"),
         Kind("crash", 248, "SEGV|BUS|ILL|FPE|ABRT|stack-overflow|unreachable"),

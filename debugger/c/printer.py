@@ -304,9 +304,10 @@ class Printer:
             case ir.Allocate():
                 fresh = bool(self._plan.aliases.storage_of[step].bit & self._plan.unset.fresh)
                 request = f"{values[0]}, {step.alignment}, {site.number}, {fresh:d}"
+                sealed = "m_make_const(r);" * step.const
                 if step.result in self._reused:
-                    return f"static ptr kept; r = m_reuse(&kept, {request});"
-                return f"frame.site = {2 * site.number}; r = m_local({request});"
+                    return f"static ptr kept; r = m_reuse(&kept, {request}); {sealed}"
+                return f"frame.site = {2 * site.number}; r = m_local({request}); {sealed}"
             case ir.Release():
                 return "" if step.pointer in self._reused else f"m_release({values[0]});"
             case ir.Call():

@@ -96,6 +96,7 @@ FAULT_KINDS = (
     "invalid-bool",
     "missing-return",
     "pointer-overflow",
+    "const-write",
 )
 
 NO_SITE = 2**32 - 1

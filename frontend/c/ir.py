@@ -412,7 +412,8 @@ class Allocate:
     """Begins the life of a local object of `size` bytes (a SIZE).
 
     It lives until a `Release`, or until its function returns. Every way into its scope, a jump
-    included, passes an `Allocate` of the same `result`, which nothing else assigns.
+    included, passes an `Allocate` of the same `result`, which nothing else assigns. A `const`
+    object may be written only by its function's `initialisers`.
     """
 
     at: Position
@@ -421,6 +422,7 @@ class Allocate:
     shape: Shape
     size: Operand
     alignment: int = 1
+    const: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -547,6 +549,7 @@ class Function:
     library: bool = False
     placed: bool = False
     frame_size: int = 0
+    initialisers: set[Instruction] = field(default_factory=set, repr=False)
 
 
 @dataclass(eq=False, slots=True)

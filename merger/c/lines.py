@@ -20,7 +20,9 @@ from frontend.graph import Digraph
 from frontend.source import Position
 from merger.report import Routine
 
-_UNWRITTEN = ir.Jump | ir.Return | ir.Unreachable | ir.Declare | ir.Allocate | ir.Release
+_UNWRITTEN = (
+    ir.Jump | ir.Return | ir.Unreachable | ir.Declare | ir.Allocate | ir.Release | ir.Reserve
+)
 _END = ir.Unreachable(Position("", 0))
 """Follows each return, and each step at which a run may end."""
 

@@ -11,7 +11,7 @@ from debugger.c.protocol import NULL_PAGE, STDIN, Status
 from debugger.c.records import Pointer
 from frontend.c import ir
 from frontend.c.analysis.aliases import Storage
-from frontend.c.analysis.faults import MISALIGNED, READ, WRITE
+from frontend.c.analysis.faults import CONST_WRITE, MISALIGNED, READ, WRITE
 from frontend.c.analysis.plan import Plan
 from frontend.c.analysis.rounds import Round, size_of
 from merger.c.contents import (
@@ -240,6 +240,9 @@ class Place:
             step.hazard(WRITE if write else READ, outside, self._nearest(count))
         if write and storage.read_only:
             step.hazard("crash", touches)
+        is_const = write and self._among(step.run.plan.aliases.const)
+        if is_const and step.site.step not in step.site.function.initialisers:
+            step.hazard(CONST_WRITE, touches)
 
     def check_alignment(self) -> None:
         """It comes after `check`."""

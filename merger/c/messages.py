@@ -148,6 +148,8 @@ def message_of(fault: Fault, plan: Plan) -> str:
             return (
                 f"uses offset {offset} of {name} as a type that is aligned to {fault.first} bytes"
             )
+        case "const-write":
+            return f"{who}writes to {name}, which is const"
         case "pointer-overflow":
             return f"moves a pointer by {signed(fault.first, 64)} elements, far out of any object"
         case "float-division-by-zero" if isinstance(step, ir.Binary):

@@ -86,6 +86,8 @@ ptr m_local(u64 size, u32 alignment, u32 site, int fresh) {
     return unwritten(object);
 }
 
+void m_make_const(ptr local) { slot_of(local)->read_only = slot_of(local)->is_const = 1; }
+
 ptr m_lasting(u64 size, u32 alignment, u32 site, int fresh) {
     return unwritten(create(size, alignment, fresh * FRESH, 0, site));
 }
@@ -193,7 +195,7 @@ static __attribute__((noinline)) ptr check(ptr pointer, u64 size, u32 site, int 
     } else if (size > object->size || place.offset > object->size - size) {
         m_fault(write ? M_OUT_OF_BOUNDS_WRITE : M_OUT_OF_BOUNDS_READ, site, pointer, size, 0);
     } else if (write && object->read_only) {
-        m_fault(M_CRASH, site, pointer, 0, 0);
+        m_fault(object->is_const ? M_CONST_WRITE : M_CRASH, site, pointer, 0, 0);
     }
     return pointer;
 }

@@ -25,7 +25,7 @@ struct m_object {
         struct m_object *next_local;
         u32 blamed; /* for a block, the user's call that made it */
     };
-    u64 start : 16, status : 2, read_only : 1, reached : 1, : 4, size : 40;
+    u64 start : 16, status : 2, read_only : 1, reached : 1, is_const : 1, : 3, size : 40;
 };
 
 extern struct m_frame *m_top;

@@ -50,6 +50,7 @@ void m_leave(struct m_frame *frame);
 ptr m_global(const struct m_global *global);
 ptr m_local(u64 size, u32 alignment, u32 site, int fresh);
 ptr m_lasting(u64 size, u32 alignment, u32 site, int fresh);
+void m_make_const(ptr local); /* its initialiser is not checked */
 void m_release(ptr pointer);
 ptr m_offset(ptr pointer, u64 bytes);
 s64 m_distance(ptr left, ptr right, u32 site);

@@ -156,6 +156,11 @@ class Aliases:
         self.code = sum(storage.bit for storage in self.storages if storage.area == "code")
         self.heap = sum(storage.bit for storage in self.storages if storage.area == "heap")
         self.read_only = sum(storage.bit for storage in self.storages if storage.read_only)
+        origins = ((storage.origin, storage.bit) for storage in self.storages)
+        self.const = sum(
+            bit for step, bit in origins if isinstance(step, ir.Allocate) and step.const
+        )
+        """The locals that are declared so."""
         fixed = sum(self.storage_of[item].bit for item in program.globals if item.read_only)
         self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
 

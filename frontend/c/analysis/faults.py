@@ -17,7 +17,7 @@ from frontend.c.library import Effects
 
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"
-MISALIGNED = "misaligned-access"
+MISALIGNED, CONST_WRITE = "misaligned-access", "const-write"
 VIOLATION = "spec-violation"
 MONITORS = "<specification>"
 """The file of the code that watches a specification's rules."""
@@ -42,6 +42,7 @@ class Faults:
         self._ranges, self.lifetimes = ranges, Lifetimes(cfgs, aliases)
         self._alignments = alignments
         self._hidden = {step for f in cfgs if f.synthetic for step in steps_in(f)}
+        self._initialisers = {step for function in cfgs for step in function.initialisers}
         self._open: set[ir.Call] = set()
         self._known: dict[Step, tuple[str, ...]] = {}
 
@@ -130,6 +131,8 @@ class Faults:
         match pointer:
             case ir.Address(ir.External(name="stdin" | "stdout" | "stderr"), 0) if kind == READ:
                 return ()
+        if kind == WRITE and step in self._initialisers:
+            return ()
         outside = (kind,) * (not span or not span.has_room(size))
         return outside + self._of_pointer(pointer, span, kind == WRITE)
 
@@ -142,6 +145,7 @@ class Faults:
             "null-dereference": wild,
             "use-after-free": targets & lifetimes.freed,
             "use-after-scope": wild and targets & lifetimes.dangling,
+            CONST_WRITE: write and targets & aliases.const,
             "crash": wild or (write and targets & (aliases.read_only | ~aliases.writable)),
         }
         return tuple(kind for kind, can in possible.items() if can)

@@ -54,6 +54,8 @@ class Unset:
                 positions = range(len(operands) * acts)
             case ir.Branch() | ir.Load() | ir.Store() | ir.Clear() | ir.Allocate() | ir.Call():
                 positions = range(1)
+            case ir.Check(kind="invalid-array-length"):
+                positions = range(1)
             case ir.Return() if step in self._last_returns:
                 positions = range(len(operands))
             case ir.Copy() | ir.Bound():

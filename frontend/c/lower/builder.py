@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from frontend.c import ir
@@ -70,6 +72,13 @@ class Builder:
     def code(self, span: Span) -> Code:
         """It lasts until the block ends."""
         return Code(self.block.instructions, self.at(span), span.text)
+
+    @contextmanager
+    def initialising(self) -> Iterator[None]:
+        """Around straight-line code that gives an object its first value."""
+        start = len(self.block.instructions)
+        yield
+        self.function.initialisers.update(self.block.instructions[start:])
 
     def on_entry(self, instruction: ir.Instruction) -> None:
         self._prologue.append(instruction)

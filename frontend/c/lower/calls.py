@@ -61,7 +61,9 @@ def finish(
     result, end = scalar and b.temporary(scalar, span), ir.Block()
 
     def alternative(chosen: Prepared) -> None:
-        value = _emit(b, chosen, None, wanted, pointee, room)
+        value = _emit(
+            b, chosen._replace(arguments=[*chosen.arguments]), None, wanted, pointee, room
+        )
         if result:
             b.emit(ir.Move(b.at(span), result, value))
         b.jump(end, span)
@@ -100,16 +102,15 @@ def _emit(
             raise span.unsupported(f"passing a struct by value to or from '{target.name}'")
         if not target.is_function:
             raise span.error(f"'{target.name}' is not a function")
+    guards = []
+    if (isinstance(target, ir.External) or getattr(target, "library", False)) and b.is_users(span):
+        assert call.symbol
+        guards = overruns.check_before(b, node, call.arguments, call.symbol.name)
     arguments, objects = _pass(b, call, target)
     if isinstance(node.type, Record):
         room = room or b.scratch(node.type, span)
         arguments.insert(0, room)
-    guard = None
-    if isinstance(target, ir.External) or getattr(target, "library", False):
-        assert call.symbol
-        if b.is_users(span):
-            guard = overruns.check_before(b, node, arguments, call.symbol.name)
-    expected = actual = shapes.result(node.type) if wanted or guard else None
+    expected = actual = shapes.result(node.type) if wanted or guards else None
     if isinstance(target, (ir.Function, ir.External)):
         arguments = _matched(b, node, target, arguments)
         if expected and not target.result:
@@ -117,10 +118,10 @@ def _emit(
         actual = expected and target.result
     elif target:
         raise span.error(f"'{target.name}' is not a function")
-    direct = actual == expected and not guard
+    direct = actual == expected and not guards
     result = b.temporary(actual, span, into if direct else None) if actual else None
     b.emit(ir.Call(b.at(span), result, call.callee, tuple(arguments), _shape(node, pointee)))
-    if guard and result:
+    for guard in guards if result else ():
         guard.check(b, result)
     if call.symbol and b.linker.never_returns(call.symbol):
         b.end(ir.Unreachable(b.at(span)))

@@ -7,10 +7,11 @@ touches: a `Bound` where the argument names its array, and else a `Within`.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from frontend.c import ir
-from frontend.c.lower import windows
+from frontend.c.lower import conversions, windows
 from frontend.c.lower.builder import Builder
 from frontend.c.lower.code import Code
 from frontend.c.semantics import tree
@@ -75,11 +76,23 @@ class _Sizes:
         length = self.length(index, most := self.argument(limit))
         return self.apply(length, "+", self.apply(length, "<", most))
 
+    def string_if(self, condition: ir.Operand, index: int) -> ir.Operand:
+        """Nothing is read unless `condition` is 1."""
+        return self.apply(
+            self.length(index, self.apply(self.of(0), "-", condition)), "+", condition
+        )
+
     def line(self) -> ir.Operand:
-        """The string in the first argument, unless the call has returned a null pointer."""
         assert self._result
-        filled = self.apply(self._result, "!=", 0)
-        return self.apply(self.length(0, self.apply(self.of(0), "-", filled)), "+", filled)
+        return self.string_if(self.apply(self._result, "!=", 0), 0)
+
+    def scanned(self, index: int, earlier: int) -> ir.Operand:
+        assert self._result
+        return self.string_if(self.apply(self._result, ">", earlier), index)
+
+    def shown(self, index: int) -> ir.Operand:
+        """A null pointer is left to the call's own checks."""
+        return self.string_if(self.apply(self._arguments[index], "!=", 0), index)
 
     def appended(self, limit: int | None = None) -> ir.Operand:
         most = None if limit is None else self.argument(limit)
@@ -99,7 +112,7 @@ class _Use(NamedTuple):
     """A call touches `extent` characters at one argument.
 
     If it is `raw`, it may take a row for the start of several. If it is `late`, the extent is
-    known once the call has returned, and is no more than the argument `limit`.
+    known once the call has returned, and is no more than the argument `limit`, or `most`.
     """
 
     argument: int
@@ -108,6 +121,7 @@ class _Use(NamedTuple):
     raw: bool = False
     late: bool = False
     limit: int | None = None
+    most: int | None = None
 
 
 def _counted(argument: int, *, write: bool, count: int = 2) -> _Use:
@@ -151,6 +165,29 @@ _ROWS: dict[tuple[str, int], tuple[_Use, ...]] = {
 """By the functions' names, and how many of their arguments matter."""
 USES = {name: uses for (names, _), uses in _ROWS.items() for name in names.split()}
 _ARITY = {name: arity for names, arity in _ROWS for name in names.split()}
+_PRINTS = {"printf": 0, "fprintf": 1, "dprintf": 1, "sprintf": 1, "snprintf": 2}
+_SCANS = {"scanf": 0, "fscanf": 1, "sscanf": 1}
+"""These two give the position of the format."""
+
+
+def _uses(name: str, arguments: Sequence[ir.Operand]) -> list[_Use]:
+    """`arguments` are as the user wrote them: none is packed."""
+    name, uses = name.removeprefix("__isoc99_"), []
+    position = (_PRINTS | _SCANS).get(name, len(arguments))
+    match arguments[position : position + 1]:
+        case [ir.Address(symbol=ir.Global(read_only=True, data=text), offset=0)]:
+            text, first = text.partition(b"\0")[0], position + 1
+            for index in conversions.printed_strings(text) if name in _PRINTS else ():
+                uses.append(_Use(first + index, False, partial(_Sizes.shown, index=first + index)))
+            for index, earlier, width in (
+                conversions.scanned_strings(text) if name in _SCANS else ()
+            ):
+                extent = partial(_Sizes.scanned, index=first + index, earlier=earlier)
+                uses.append(_Use(first + index, True, extent, late=True, most=width and width + 1))
+    if len(arguments) >= _ARITY.get(name, 0):
+        uses += USES.get(name, ())
+    pointers = [index for index, item in enumerate(arguments) if item.type == ir.POINTER]
+    return [use for use in uses if use.argument in pointers]
 
 
 def _unit(name: str) -> int:
@@ -175,6 +212,14 @@ class Guard(NamedTuple):
             array, write = window.array.span.text, self.use.write
             b.emit(ir.Bound(b.at(span), index, window.length, array, write, window.start))
 
+    def surely_fits(self) -> bool:
+        most = self.use.most
+        if self.use.limit and isinstance(limit := self.arguments[self.use.limit], ir.Constant):
+            most = limit.value
+        if most is None or not isinstance(self.offset, ir.Constant):
+            return False
+        return 0 <= self.offset.value <= self.window.length * self.window.each - most * self.unit
+
     def _last_byte(self, sizes: _Sizes) -> ir.Operand:
         """Or the first, if that is before the start, or 0 if there is nothing to check."""
         apply, offset, size = sizes.apply, sizes.of(self.offset), sizes.in_bytes(self.use)
@@ -189,12 +234,10 @@ class Guard(NamedTuple):
 
 def check_before(
     b: Builder, node: tree.Call, arguments: list[ir.Operand], name: str
-) -> Guard | None:
-    """For a call of the library's `name`. Returns the check that has to wait for the result."""
-    unit = _unit(name)
-    for use in USES.get(name, ()):
-        if len(node.arguments) < _ARITY[name]:
-            raise node.span.error(f"too few arguments to {node.callee.span.text}")
+) -> list[Guard]:
+    """For a call of the library's `name`. Returns the checks that have to wait for the result."""
+    unit, waiting = _unit(name), []
+    for use in _uses(name, arguments):
         window = windows.window_of(b, node.arguments[use.argument], casts=True)
         if window is None:
             continue
@@ -205,13 +248,9 @@ def check_before(
         guard = Guard(node, arguments, use, unit, window, offset)
         if not use.late:
             guard.check(b)
-            continue
-        match offset, use.limit and arguments[use.limit]:
-            case ir.Constant(value=start), ir.Constant(value=limit):
-                if 0 <= start <= window.length * window.each - limit * unit:
-                    return None
-        return guard
-    return None
+        elif not guard.surely_fits():
+            waiting.append(guard)
+    return waiting
 
 
 def _library_callee(call: ir.Call) -> ir.External | ir.Function | None:
@@ -221,11 +260,14 @@ def _library_callee(call: ir.Call) -> ir.External | ir.Function | None:
     return None
 
 
-def uses_of(call: ir.Call) -> tuple[_Use, ...]:
+def uses_of(call: ir.Call) -> list[_Use]:
+    """A function that is written in C gets the arguments after a format packed."""
     callee = _library_callee(call)
-    if callee and callee.name in USES and len(call.arguments) >= _ARITY[callee.name]:
-        return USES[callee.name]
-    return ()
+    is_packed = isinstance(callee, ir.Function) and callee.name not in USES
+    if callee is None or is_packed:
+        return []
+    uses = _uses(callee.name, call.arguments)
+    return uses if isinstance(callee, ir.External) else [u for u in uses if u in USES[callee.name]]
 
 
 def call_within(

@@ -58,7 +58,8 @@ def _receive(b: Builder, local: tree.Local, passed: types.Type, variable: ir.Var
     elif local.in_memory:
         _allocate(b, local)
         value = b.convert(variable, own, local.span) if types.is_scalar(local.type) else variable
-        b.emit(ir.Store(b.at(local.span), b.variable(local), value))
+        with b.initialising():
+            b.emit(ir.Store(b.at(local.span), b.variable(local), value))
     else:
         b.emit(ir.Move(b.at(local.span), b.variable(local), variable))
 
@@ -140,7 +141,12 @@ def _allocate(b: Builder, local: tree.Local) -> None:
     size = expressions.value(b, operators.size_in_bytes(local.type, local.span))
     alignment = local.alignment or types.alignment_of(local.type)
     shape = shapes.shape(local.type)
-    b.emit(ir.Allocate(b.at(local.span), b.variable(local), local.name, shape, size, alignment))
+    at, const = b.at(local.span), _is_const(b, local)
+    b.emit(ir.Allocate(at, b.variable(local), local.name, shape, size, alignment, const))
+
+
+def _is_const(b: Builder, local: tree.Local) -> bool:
+    return local.type.const and not b.function.synthetic
 
 
 def _enter(b: Builder, frame: tree.Frame, *, jumping: bool = False) -> None:
@@ -290,16 +296,20 @@ def initialize(b: Builder, node: tree.Initialize) -> None:
         return
     size = types.size_of(local.type)
     if len(entries) > _MOST_STORES and all(isinstance(e.value, tree.Number) for e in entries):
-        b.copy(variable, b.linker.template(local, entries), size, span)
+        with b.initialising():
+            b.copy(variable, b.linker.template(local, entries), size, span)
         return
     cleared = size > sum(types.size_of(entry.value.type) for entry in entries if not entry.bits)
     if cleared:
-        b.emit(ir.Clear(b.at(span), variable, size))
+        with b.initialising():
+            b.emit(ir.Clear(b.at(span), variable, size))
     for offset, value, bits in entries:
-        if isinstance(value, tree.Call) and isinstance(value.type, types.Record):
+        is_built_there = isinstance(value.type, types.Record) and not _is_const(b, local)
+        if isinstance(value, tree.Call) and is_built_there:
             prepared = calls.prepare(b, value)
             calls.finish(b, prepared, room=b.moved(variable, offset, span))
             continue
         operand = expressions.value(b, value)
         if not (cleared and isinstance(operand, ir.Constant) and operand.value == 0):
-            places.store(b, places.Place(variable, offset, bits), value.type, operand, span)
+            with b.initialising():
+                places.store(b, places.Place(variable, offset, bits), value.type, operand, span)

@@ -47,6 +47,10 @@ def test_a_member_array_keeps_its_bounds_wherever_its_address_goes(tmp_path, num
         case 8: either = N(1) ? user.nick : user.rest;
             return either[4]; // bug: out-of-bounds-read
         case 9: return strchr(user.name, ':')[N(7)]; // bug: out-of-bounds-read
+        case 10: sscanf("7 abcde" + N(0), "%d %s", &user.id, user.nick); // bug: out-of-bounds-write
+            break;
+        case 11: memset(either = user.nick, 'x', N(4));
+            printf("%*d%s", 1, 2, either); // bug: out-of-bounds-read
         }
     }
     """
@@ -101,6 +105,7 @@ def test_pointers_that_may_reach_the_whole_object(tmp_path, number):
         put(both.few, N(15)), put(packet->data, N(9)), put(nick, N(3));
         cursor = whole, put(cursor.at, N(22));
         cursor.at = user.name, cursor.at = (char *)&user, put(cursor.at, N(23));
+        sscanf("abc", "%s%s", user.nick, user.name), printf("%.2s%s", user.name, nick);
         link.owner = container_of(nick, struct account, nick);
         qsort(texts, 2, sizeof *texts, by_text), put(texts[1], N(7)), put(texts[0], N(3));
         return id_of(user.nick) + link.owner->id + *(char *)((uintptr_t)nick + N(4));
@@ -117,11 +122,14 @@ def test_alignment_conversions_lengths_and_results(tmp_path, number):
     typedef int loose __attribute__((aligned(1)));
     static int sign(int n) { if (n) return n > 0; }
     static int outer(int n) { sign(0); if (n) return 1; }
+    static struct pair pair_of(const int n) { return (struct pair){0, *&n}; }
     static int first(int n, int items[n]) { return n ? items[0] : 0; }
     int main(void) {
         char *bytes = calloc(32, 1);
         struct frame *frame = (struct frame *)bytes;
         struct pair pair;
+        const struct pair fixed = pair_of(N(1));
+        const char letters[4] = {N(1)};
         union { char byte; _Bool truth; } flag;
         int table[4] = {0}, *far;
         switch (rand()) {
@@ -137,7 +145,10 @@ def test_alignment_conversions_lengths_and_results(tmp_path, number):
         case 9: return sign(N(0)); // bug: missing-return
         case 10: return table[(long)N(1) << 62]; // bug: out-of-bounds-read
         case 11: far = table + ((long)N(1) << 62); return *far; // bug: pointer-overflow
-        case 12: return frame[N(1)].value + frame->more[N(1)] + *(loose *)(bytes + N(1))
+        case 12: *(int *)(&fixed.value + N(0)) = 0; break; // bug: const-write
+        case 13: memset((char *)letters, 0, N(1)); break; // bug: const-write
+        case 14: { int unset, items[unset + N(0)]; break; } // bug: uninitialized-read
+        case 15: return frame[N(1)].value + frame->more[N(1)] + *(loose *)(bytes + N(1))
             + *(int *)(bytes + N(4)) + (unsigned)(N(-1) * 0.5) + outer(N(1)) + first(N(0), table);
         }
     }

@@ -1,0 +1,43 @@
+"""Finds the arguments that a constant format of `printf` or `scanf` takes for strings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_PRINTED = re.compile(rb"%([^a-zA-Z%]*)([hlLqjzt]*)(.)", re.DOTALL)
+_SCANNED = re.compile(rb"%(\*?)([\d$]*)([hlLqjztm]*)(\[\^?+\]?+[^]]*\]|.)", re.DOTALL)
+
+
+class Scanned(NamedTuple):
+    """`argument` counts from the one after the format. The call has filled it if it returns more
+    than `earlier`."""
+
+    argument: int
+    earlier: int
+    width: int | None
+
+
+def printed_strings(text: bytes) -> Iterator[int]:
+    """Those that are read up to their terminator, counted from the one after the format."""
+    argument = 0
+    for options, length, letter in _PRINTED.findall(text):
+        if b"$" in options:
+            return
+        argument += options.count(b"*")
+        if letter == b"s" and not length and b"." not in options:
+            yield argument
+        argument += letter not in b"%m"
+
+
+def scanned_strings(text: bytes) -> Iterator[Scanned]:
+    argument = earlier = 0
+    for skipped, width, length, letter in _SCANNED.findall(text):
+        if b"$" in width:
+            return
+        if skipped or letter == b"%":
+            continue
+        if letter[:1] in b"s[" and not length:
+            yield Scanned(argument, earlier, int(width) if width else None)
+        argument, earlier = argument + 1, earlier + (letter != b"n")
