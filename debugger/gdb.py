@@ -52,7 +52,7 @@ class Gdb:
             stderr=subprocess.STDOUT,
             bufsize=0,
             cwd=folder,
-            env=TARGET_ENVIRONMENT | (supervisor.variables if supervisor else {}),
+            env={**TARGET_ENVIRONMENT, **(supervisor.variables if supervisor else {})},
             pass_fds=supervisor.inherited if supervisor else (),
             start_new_session=True,
         )

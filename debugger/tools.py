@@ -18,10 +18,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from debugger.confinement import SCRATCH_PREFIX
 from debugger.confinement.entering import enter
 from debugger.confinement.supervisor import Supervisor
 from debugger.limits import BLOCKED, DEFAULT_MEMORY, exceeds, why_ended
-from debugger.python.mirror import SCRATCH_PREFIX
 from frontend.cache import Entry, toolchain
 from frontend.compiler import kill_with_descendants, run_compiler
 from frontend.source import InputError

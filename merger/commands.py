@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -147,6 +147,8 @@ def replay(arguments: argparse.Namespace) -> int:
     from merger.suite import load_test
 
     saved = load_test(arguments.finding) or load(arguments.finding)
+    if arguments.allow_effects:
+        saved = replace(saved, options=replace(saved.options, allow_effects=True))
     directory = arguments.directory or (saved.directory if saved.needs_directory else None)
     if directory and not (os.path.isdir(directory) and os.access(directory, os.X_OK)):
         raise InputError(
@@ -217,13 +219,6 @@ def saving(
         yield files_of
     finally:
         ON_FINDING.reset(token)
-
-
-def save_findings(
-    report: Report, sources: Sequence[str], options: Options, folder: Path | None
-) -> list[Path | None]:
-    with saving(sources, options, folder) as files_of:
-        return files_of(report)
 
 
 def _prepare(arguments: argparse.Namespace, targets: Sequence[str]) -> None:

@@ -12,7 +12,8 @@ import stat
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-SCRATCH_PREFIX = "merger-"
+from debugger.confinement import SCRATCH_PREFIX
+
 _MOST_NEIGHBOURS = 500
 """Of the entries that `..` leads to, in all."""
 _LARGEST_COPY, _LARGEST_FOLDER = 64 << 20, 2000

@@ -12,6 +12,7 @@ import os
 import resource
 import signal
 import sys
+import tempfile
 from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
@@ -70,9 +71,8 @@ def confine(
 
     # Imports and temporary files are no effects of the target's, so they must not be refused.
     sys.dont_write_bytecode = True
-    os.environ["TMPDIR"] = scratch = os.path.realpath(scratch)
-    if "tempfile" in sys.modules:
-        vars(sys.modules["tempfile"])["tempdir"] = None
+    # Left to look for a folder, tempfile would take TMPDIR for an input of the target's.
+    os.environ["TMPDIR"] = tempfile.tempdir = scratch = os.path.realpath(scratch)
 
     files = _Files(scratch, detach, allow_effects)
     rules = files.rules()

@@ -146,7 +146,8 @@ class Server:
             self._mirror.save()
         if settings.get("vary"):  # it only replays, so nothing is lowered
             sys.setprofile(None)
-            return send(self._replies, ("ready", 0, [], variation.sources(root), [], []))
+            send(self._replies, ("ready", 0, [], variation.sources(root), [], []))
+            return
 
         package = following.location(settings["files"][0])[1].partition(".")[0]
         loaded = {id(m): m for m in (*self._modules.values(), *sys.modules.values())}

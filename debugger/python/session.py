@@ -70,7 +70,8 @@ class Session:
         self._errors, self._log = scratch / "child.stderr", scratch / "copied"
         self._prelude = _PreludeCache(interpreter, scratch)
         project = os.getcwd()
-        work = Path(os.path.realpath(scratch), "work", project.lstrip("/"))
+        self._mirror_root = os.path.join(os.path.realpath(scratch), "work")
+        work = Path(self._mirror_root + project)
         work.mkdir(parents=True)
         supervisor = None if settings["allow_effects"] else Supervisor(work, forks=True)
         self._supervisor = supervisor
@@ -146,7 +147,7 @@ class Session:
             if kind == "broken":
                 raise RuntimeError(f"the tracer failed: {rest[0]}")
             if kind == "refused":
-                raise InputError(rest[0])
+                raise InputError(self._unmirrored(rest[0]))
             if kind == "ready":
                 self._prelude.keep()
                 if self._supervisor:
@@ -174,7 +175,8 @@ class Session:
         return "the target closes merger's file descriptors when it is imported"
 
     def _refused(self) -> str | None:
-        return self._supervisor.refused if self._supervisor else None
+        effect = self._supervisor.refused if self._supervisor else None
+        return effect and self._unmirrored(effect)
 
     def prepare(self, entry: Entry) -> str | None:
         """Why the entry's inputs cannot be made, if they cannot."""
@@ -282,7 +284,13 @@ class Session:
                     return ("hung",)
                 self.poll()
         record: tuple[Any, ...] = self._waiting.popleft()
+        if record[0] in ("blocked", "raised"):
+            return tuple(self._unmirrored(part) if type(part) is str else part for part in record)
         return record
+
+    def _unmirrored(self, text: str) -> str:
+        """With the paths that the user knows, which also keeps TMPDIR's value out of reports."""
+        return text.replace(self._mirror_root, "")
 
 
 def _is_readable(descriptor: int, seconds: float) -> bool:

@@ -39,8 +39,10 @@ def repeatable(
         for number in count(1):
             with open_session(target, options, variation=number) as (session, _):
                 session.wait_until_ready(math.inf)
-                sources = (Path(file).read_bytes() for file in session.files)
-                if number == 1 and any(map(_has_sets, [*sources, *(c.code for c in calls)])):
+                if number == 1 and (
+                    any(_has_sets(Path(file).read_bytes()) for file in session.files)
+                    or any(_has_sets(call.code) for call in calls)
+                ):
                     rounds = _ROUNDS_WITH_SETS
                 for call in [call for call in kept if call not in unsteady]:
                     outcome = session.run_alone("vary", (call.file, call.code), _CALL_SECONDS)

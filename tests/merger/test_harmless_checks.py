@@ -50,13 +50,14 @@ def beside(n: int):
     assert n != 7
 """
 RELATIVE = """
-import logging, os, shutil
+import logging, os, shutil, tempfile
 logging.basicConfig(filename="notes.txt")
 
 def edits(mode: int):
     assert open("data/rate.txt").read() == "19"
     assert sorted(name for _, _, names in os.walk(".") for name in names).count("rate.txt") == 1
     assert open("../above.txt").read() == "above" and not os.path.exists("new.txt")
+    tempfile.TemporaryDirectory().cleanup()
     if mode == 1:
         shutil.rmtree("data")
     elif mode == 2:
@@ -65,7 +66,7 @@ def edits(mode: int):
         with open("data/rate.txt", "a") as file, open("new.txt", "x"):
             file.write("0")
         assert open("data/rate.txt").read() == "190"
-    assert mode != 2  # the only finding
+    assert mode != 2, os.getcwd()
 """
 UNSTEADY = """
 import datetime, logging, os, random
@@ -152,7 +153,8 @@ def test_each_run_gets_the_projects_files_and_changes_only_copies(project):
     before = state(project)
     report = check("editor.py:edits")
     assert [found.input.code for found in report.findings + report.unconfirmed] == ["edits(2)"]
-    assert report.findings[0].line == len(RELATIVE.splitlines())
+    assert report.findings[0].message == str(project)
+    assert not any("blocked" in reason for reason in report.incomplete_because)
     assert state(project) == before
 
 
