@@ -48,6 +48,7 @@ _MEANINGS = {
     "invalid-bool": "A _Bool is read that holds neither 0 nor 1",
     "missing-return": "The value of a call is used, but the function returned none",
     "pointer-overflow": "A pointer is moved far outside any object",
+    "const-write": "A local that is declared const is written to",
     "assertion": "An assertion fails",
     "crash": "The program aborts or is killed by a signal",
     "memory-leak": "Allocated memory is lost",
