@@ -79,6 +79,18 @@ def _log_to_logger(call: Call) -> Any:
     return _log(call, call.args[0], call.args[1:]) if is_logger else DECLINED
 
 
+def _log_to_adapter(call: Call) -> Any:
+    logging, adapter = sys.modules["logging"], call.args[0] if call.args else None
+    if type(adapter) is not logging.LoggerAdapter or type(adapter.logger) is not logging.Logger:
+        return DECLINED
+    if type(adapter.extra) not in (dict, type(None)):
+        return DECLINED
+    if objects.is_private(adapter.extra) or any(e is adapter.extra for e in objects.changed()):
+        native.hand_over(call.frame, call.site, "logging", (None,), (adapter.extra,))
+    _depend_on_settings(call)
+    return _log(call, adapter.logger, call.args[1:])
+
+
 def _log(call: Call, logger: Any, given: Any) -> Any:
     """A message that does not fit its arguments is reported on stderr, and raises nothing."""
     frame, site, extra = call.frame, call.site, _keyword(call, "extra")
@@ -94,6 +106,7 @@ def _log(call: Call, logger: Any, given: Any) -> Any:
             journal.note(frame, site, "a log record's time or place is read, and is not modelled")
         return DECLINED
     shape = shapes.shape_of([*given, sys.exception() if is_traced else None])
+    shape.unknown.extend(each for each in given if hasattr(type(each), "__missing__"))  # for `%`
     if shape.calls_back or shape.unknown or extra:  # these matter only at an enabled level
         _depend_on_settings(call)
         first, count = len(call.args) - len(given), len(call.args) - len(call.names)
@@ -241,6 +254,7 @@ ROWS: dict[Any, Row] = {
     issubclass: _test_type,
     **{("logging", name): _log_to_root for name in LOGGING},
     **{("logging", f"Logger.{name}"): _log_to_logger for name in LOGGING},
+    **{("logging", f"LoggerAdapter.{name}"): _log_to_adapter for name in LOGGING},
     ("logging", "getLogger"): _get_logger,
     ("logging", "Logger.isEnabledFor"): _is_enabled,
 }

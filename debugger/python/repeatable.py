@@ -28,8 +28,8 @@ _NAMES = """
     abc array base64 binascii bisect blake2 builtins calendar cmath codecs collections
     collections_abc colorsys contextlib contextvars copy csv dataclasses decimal difflib enum
     fnmatch fractions functools hashlib heapq hmac html ipaddress itertools json keyword logging
-    math md5 numbers operator re reprlib sha1 sha2 sha256 sha3 sha512 shlex sre statistics string
-    struct textwrap types typing unicodedata warnings zlib
+    math md5 numbers operator py_warnings re reprlib sha1 sha2 sha256 sha3 sha512 shlex sre
+    statistics string struct textwrap types typing unicodedata warnings zlib
 """
 _MODULES = frozenset(_NAMES.split())
 """Without the underscore that the part written in C has before its name."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import enum
 import types
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -30,7 +31,9 @@ BUILTIN_ROWS: dict[type, Parts] = {
     **dict.fromkeys((*PRIMITIVE, object, complex, range, bytearray, type), _nothing),
     **dict.fromkeys((types.FunctionType, types.BuiltinFunctionType, types.ModuleType), _nothing),
     **dict.fromkeys((types.GeneratorType, types.EllipsisType, types.TracebackType), _nothing),
-    **{kind: kind.__iter__ for kind in (list, tuple, set, frozenset)},
+    **{kind: kind.__iter__ for kind in (list, tuple, set, frozenset, deque)},
+    **dict.fromkeys((Counter, OrderedDict), _nothing),
+    defaultdict: lambda items: (items.default_factory,),
     dict: lambda items: (*dict.keys(items), *dict.values(items)),
     slice: lambda key: (key.start, key.stop, key.step),
     types.MethodType: lambda method: (method.__self__,),

@@ -61,7 +61,8 @@ DATA = (
     *(Colour.RED, Level.LOW, Word.YES, Bits(3), Colour, int, len, copy.copy),
     *(datetime.date.min, datetime.time.min, datetime.datetime.min, datetime.timedelta(1)),
     *(datetime.UTC, decimal.Decimal("1.5"), fractions.Fraction(1, 3), uuid.UUID(int=1)),
-    pathlib.Path("a"),
+    *(pathlib.Path("a"), collections.deque([1]), collections.Counter("a")),
+    *(collections.OrderedDict(a=1), collections.defaultdict(list, a=[1])),
 )
 UNPICKLED = (
     *(sys, (n for n in ()), types.MethodType(len, 1)),
@@ -117,6 +118,7 @@ HOLDERS = (
     *(lambda s: {s: 1}, lambda s: {1: s}, lambda s: Pair(1, s), lambda s: slice(1, 2, s)),
     *(KeyError, lambda s: OSError(2, "a", s), lambda s: OSError(2, "a", "b", None, s)),
     *(lambda s: types.MethodType(len, s), lambda s: enum.Enum("Held", {"A": s}).A),
+    *(lambda s: collections.deque([s]), lambda s: collections.OrderedDict(a=s)),
     lambda s: ExceptionGroup("a", [ValueError(s)]),
 )
 
@@ -131,11 +133,9 @@ def test_a_row_lists_each_part_that_the_real_conversion_reaches(hold):
     assert shapes.shape_of([value]).unknown == [spy]
 
 
-def test_a_mapping_that_formatting_changes_has_no_row():
-    fields = collections.defaultdict(str)
-    assert shapes.shape_of([fields]).unknown == [fields]
-    "%(a)s" % fields  # noqa: UP031
-    assert fields
+def test_a_class_that_has_no_row_is_unknown():
+    layers = collections.ChainMap()
+    assert shapes.shape_of([[layers]]).unknown == [layers]
 
 
 @pytest.fixture

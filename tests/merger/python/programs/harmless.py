@@ -59,6 +59,11 @@ def logging_to_the_root(bits: int, x: int):
     _sometimes(bits, lambda: logging.warning("%s", x))
 
 
+def logging_through_an_adapter(bits: int, x: int):
+    adapter = logging.LoggerAdapter(_LOG, {"user": "a"})
+    _sometimes(bits, lambda: adapter.error("%s", x))
+
+
 def logging_an_exception(bits: int, x: int):
     try:
         raise ValueError(x)
