@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import resource
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from debugger.c.line_table import Row, addresses_of, rows_of
 from debugger.c.objects import compile_object
 from debugger.c.protocol import LARGEST_OBJECT
 from debugger.c.symptoms import Symptom, of_sanitizers, of_valgrind
@@ -31,12 +33,17 @@ if TYPE_CHECKING:
 # Sanitizers in older gccs fail at random in a position-independent program on newer kernels.
 # With DWARF 5, some versions of addr2line take a line in a header for one in its includer.
 _PLAIN = "-gdwarf-4", "-g1", "-fno-pie", "-no-pie"
-_SANITIZED = (
+# A report of one of these lets the run go on, so that it cannot hide the fault that is wanted.
+_RECOVERABLE = "float-divide-by-zero,alignment,float-cast-overflow,vla-bound,bool"
+_UNDEFINED = (
     *_PLAIN,
-    "-fsanitize=address,bounds,null,unreachable",
-    "-fsanitize=integer-divide-by-zero,signed-integer-overflow,shift,float-divide-by-zero",
-    *("-fno-sanitize-recover=all", "-fsanitize-recover=float-divide-by-zero"),
+    "-fsanitize=bounds,null,unreachable,integer-divide-by-zero,signed-integer-overflow,shift",
+    *(f"-fsanitize={_RECOVERABLE}", "-fno-sanitize-recover=all"),
+    f"-fsanitize-recover={_RECOVERABLE}",
 )
+_ADDRESS = "-fsanitize=address"
+_SHADOW_BYTES = 21 << 40
+"""The address space that AddressSanitizer reserves."""
 # Symbolising in the process would read libc's debug files, which takes longer than all the rest.
 OPTIONS = {
     "ASAN_OPTIONS": "symbolize=0:detect_leaks=0:handle_abort=1:handle_sigill=1:print_legend=0:"
@@ -49,12 +56,21 @@ _FOR_LEAKS = {
     "ASAN_OPTIONS": OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=1:fast_unwind_on_malloc=0",
     "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
 }
+# Its stack for finding use after return would take most frames off the real one.
+_FOR_DEPTH = {"ASAN_OPTIONS": OPTIONS["ASAN_OPTIONS"] + ":detect_stack_use_after_return=0"}
 _VALGRIND = (
     *("-q", "--read-inline-info=no", "--vgdb=no", "--leak-check=no", "--num-callers=50"),
     *("--exit-on-first-error=yes", "--error-exitcode=1", "--command-line-only=yes"),
 )
 
-Tool = Literal["sanitizers", "leak sanitizer", "valgrind"]
+Tool = Literal["sanitizers", "leak sanitizer", "real stack", "valgrind"]
+_SETTINGS: dict[Tool, dict[str, str]] = {"leak sanitizer": _FOR_LEAKS, "real stack": _FOR_DEPTH}
+
+
+def has_address_sanitizer() -> bool:
+    """It cannot start under `ulimit -v`."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return limit == resource.RLIM_INFINITY or limit >= _SHADOW_BYTES
 
 
 @dataclass(frozen=True)
@@ -118,13 +134,20 @@ class Original:
         words = list(map(os.fsdecode, launch.arguments))
         return run_target(binary, words, launch.stdin, launch.environment | OPTIONS, patience)
 
-    def run(self, given: Given, patience: Patience, tool: Tool = "sanitizers") -> Outcome:
+    def run_to(self, file: str, lines: range, given: Given, patience: Patience) -> Outcome:
+        """A run with a breakpoint on these lines, which goes on from there."""
+        stops = addresses_of(self.binary, self._line_table, file, lines)
+        return self.run(given, patience, stops=stops)
+
+    def run(
+        self, given: Given, patience: Patience, tool: Tool = "sanitizers", stops: Sequence[int] = ()
+    ) -> Outcome:
         """Without valgrind on the machine, a run under it has no symptoms."""
         from debugger.c.standins import stage
 
-        launch = stage(given, self._scratch)
+        launch = stage(given, self._scratch, stops)
         program, words = self.binary, list(map(os.fsdecode, launch.arguments))
-        more = launch.environment | OPTIONS | (_FOR_LEAKS if tool == "leak sanitizer" else {})
+        more = launch.environment | OPTIONS | _SETTINGS.get(tool, {})
         if tool == "valgrind":
             if (script := self._under_valgrind) is None:
                 return Outcome((), "", endless=False)
@@ -135,6 +158,10 @@ class Original:
         if tool == "valgrind":
             return Outcome(tuple(of_valgrind(output, self._plain)), output, endless)
         return Outcome(tuple(of_sanitizers(output, self.binary)), output, endless)
+
+    @cached_property
+    def _line_table(self) -> list[Row]:
+        return list(rows_of(self.binary))
 
     @cached_property
     def _under_valgrind(self) -> Path | None:
@@ -152,7 +179,9 @@ class Original:
         return binary
 
     def _flags(self, binary: Path) -> Sequence[str]:
-        return _PLAIN if binary.name == "plain" else _SANITIZED
+        if binary.name == "plain":
+            return _PLAIN
+        return *_UNDEFINED, *[_ADDRESS] * has_address_sanitizer()
 
     def _compile(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
         output = Path(f"{binary}{list(self._sources).index(path)}.o")
@@ -163,7 +192,7 @@ class Original:
         return str(output)
 
     def _link(self, binary: Path, objects: Sequence[str]) -> None:
-        inputs = [*objects, *self._stand_ins(self._flags(binary) == _SANITIZED), "-lm"]
+        inputs = [*objects, *self._stand_ins(_ADDRESS in self._flags(binary)), "-lm"]
         if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
             if "relocation truncated to fit" in errors:
                 raise limits.STATIC_OBJECT.refusal("link error")

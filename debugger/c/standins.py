@@ -1,9 +1,14 @@
-"""Feeds a witness to the unmodified program, by standing in for its sources of input."""
+"""Feeds a witness to the unmodified program, by standing in for its sources of input.
+
+The stand-ins under `replay` share no code with the models. They inject the outside world's answers,
+refuse one that the real call could not give, and leave the rest to glibc and the kernel.
+"""
 
 from __future__ import annotations
 
 import re
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,21 +16,13 @@ from debugger.c.confinement import confinement
 from debugger.c.given import Given
 from debugger.tools import cached, gcc
 from frontend.c import ir
-from frontend.c.library import Library, written
+from frontend.c.library import Library
 from frontend.c.library.system import BLOCKED
 from frontend.source import InputError
 
 _FOLDER = Path(__file__).with_name("replay")
-_SOURCES = sorted(_FOLDER.glob("*.c"))
-_LIBRARY = Path(written.__file__).with_name("source")
-_SHARED = tuple(
-    _LIBRARY / name for name in ("network.c", "process.c", "sockets.c", "wide_values.c")
-)
-"""The same C serves as the model and as the stand-in, so the two draw the same values."""
-_HEADERS = (
-    *(_FOLDER / "support.h", _FOLDER.with_name("runtime") / "named.h"),
-    *(_LIBRARY / "library.h", _LIBRARY / "system.h"),
-)
+_FAILING = _FOLDER / "failing.c"
+_HEADERS = sorted([*_FOLDER.glob("*.h"), *_FOLDER.with_name("runtime").glob("*.h")])
 _NONDET = """bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t u8
 u16 u32 loff_t sector_t pthread_t"""
 
@@ -39,8 +36,10 @@ class Launch:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-def stage(given: Given, scratch: Path) -> Launch:
-    """The program must start in a folder inside `scratch`. The stand-ins set its variables."""
+def stage(given: Given, scratch: Path, stops: Sequence[int] = ()) -> Launch:
+    """The program must start in a folder inside `scratch`. The stand-ins set its variables, and
+    say so when it first comes to one of the addresses in `stops`."""
+    (scratch / "witness.stops").write_bytes(array("Q", stops).tobytes())
     (scratch / "witness.values").write_bytes(array("Q", given.values).tobytes())
     given.write(scratch, "witness")
     return Launch(scratch / "witness.stdin", tuple(given.argv))
@@ -52,52 +51,36 @@ def link_inputs(
     """What to give the linker after the program's own objects."""
 
     def compile_to(target: Path) -> None:
-        sources = [*_SOURCES, *(_renamed(path, scratch) for path in shared)]
         if errors := gcc([*flags, *map(str, sources), "-o", str(target)], scratch):
             raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
 
     failing = bool(library.settings.get("MERGER_FAIL_ALLOCATIONS"))
-    shared = [*_SHARED, *[_LIBRARY / "failing.c"] * failing]
+    sources = [path for path in sorted(_FOLDER.glob("*.c")) if failing or path != _FAILING]
     flags = ["-O1", "-fno-omit-frame-pointer", "-fno-pie", "-no-pie", "-r", "-nostdlib"]
-    # The witness says what each socket delivers, so no bound is needed here.
-    flags += [f"-DMERGER_FAIL_ALLOCATIONS={failing:d}", "-DMERGER_STDIN_BYTES=-1"]
-    flags += ["-I", str(_LIBRARY), *["-fsanitize=address"] * sanitized]
-    text = "".join(path.read_text() for path in (*_SOURCES, *shared, *_HEADERS))
+    flags += [f"-DMERGER_FAIL_ALLOCATIONS={failing:d}", *["-fsanitize=address"] * sanitized]
+    text = "".join(path.read_text() for path in (*sources, *_HEADERS))
     name = "sanitized_support.o" if sanitized else "plain_support.o"
     support = cached(name, f"{flags}{text}", compile_to, scratch)
-    replaced = re.findall(r"\bstandin_(\w+)\(", text)
-    replaced += [function for path in shared for function in _functions(path)]
     script = scratch / f"{name}.ld"
-    script.write_text(_linker_script(program, library, entry, replaced))
+    script.write_text(_linker_script(program, library, entry, text))
     return [str(support), str(confinement(scratch)), str(script), "-Wl,--wrap=dlsym", "-ldl"]
 
 
-def _functions(path: Path) -> list[str]:
-    return re.findall(r"^(?!static)\w[\w *]*?\b(\w+)\([^;{}]*\{", path.read_text(), re.MULTILINE)
-
-
-def _renamed(path: Path, scratch: Path) -> Path:
-    """A file of the library as a set of stand-ins."""
-    copy = scratch / f"standins_{path.name}"
-    names = "".join(f"#define {name} standin_{name}\n" for name in _functions(path))
-    copy.write_text(names + path.read_text())
-    return copy
-
-
-def _linker_script(program: ir.Program, library: Library, entry: str, replaced: list[str]) -> str:
+def _linker_script(program: ir.Program, library: Library, entry: str, text: str) -> str:
     """Hidden names leave the sanitizers' own calls of the C library alone."""
     # These count wherever the program has no function of its own, also in code that is not lowered.
     spare = dict.fromkeys(BLOCKED, "merger_blocked")
     spare |= {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
     spare |= {f"__VERIFIER_nondet_{type}": f"merger_{type}" for type in ("float", "double")}
-    spare |= {name: f"standin_{name}" for name in replaced}
+    spare |= {name: f"standin_{name}" for name in re.findall(r"\bstandin_(\w+)\(", text)}
     spare |= dict.fromkeys(library.input_functions, "merger_value")
 
     names = {} if entry == "main" else {"main": "merger_main", "merger_entry": entry}
     for external in filter(lambda item: item.is_function, program.externals):
         name, effects = external.name, library.effects(external)
         if effects.role == "source":
-            names[name] = f"merger_{name}" if effects.wrapped else _source_of(external.result)
+            has_own = f" source_{name}(" in text
+            names[name] = f"source_{name}" if has_own else _source_of(external.result)
         elif effects.role == "blocked":
             names[name] = "merger_blocked"
     # The stand-ins need the real one, and the linker sends every other call to __wrap_dlsym.

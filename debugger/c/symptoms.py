@@ -38,12 +38,31 @@ def of_sanitizers(output: str, binary: Path) -> Iterator[Symptom]:
     for leak in re.finditer(r"^(?:Direct|Indirect) (leak of \d+ byte)\(s\)", output, re.MULTILINE):
         yield Symptom("LeakSanitizer", f"a {leak[1]}s", places(output[leak.end() :]))
     if report := re.search(r"==\d+==ERROR: AddressSanitizer: ([\w -]+?)( on | \(|:|\n)", output):
-        tool, text = "AddressSanitizer", report[1]
-        if text == "ABRT" and re.search(r"Assertion .* failed", output, re.DOTALL):
-            tool, text = "the C library", "assertion failed"
-        elif re.search(_NOT_FROM_MALLOC, output[report.start(1) :], re.DOTALL):
+        tool, text = _explained("AddressSanitizer", report[1], output)
+        if re.search(_NOT_FROM_MALLOC, output[report.start(1) :], re.DOTALL):
             text = "attempting free outside the heap"
         yield Symptom(tool, text, places(output[report.end() :]))
+    if report := re.search(r"^merger: fatal signal (\w+)(.*)", output, re.MULTILINE):
+        yield Symptom(
+            *_explained("the kernel", report[1], output), _places(binary, report[2].split())
+        )
+
+
+def _explained(tool: str, text: str, output: str) -> tuple[str, str]:
+    if text == "ABRT" and re.search(r"Assertion .* failed", output, re.DOTALL):
+        return "the C library", "assertion failed"
+    return tool, text
+
+
+def refusal_in(output: str) -> str | None:
+    """Why the stand-ins would not give the witness's answers, if they would not."""
+    found = re.search(r"^merger: (the real library could not .*)", output, re.MULTILINE)
+    return found[1] if found else None
+
+
+def was_stopped(output: str) -> bool:
+    """Whether the run came to one of its breakpoints."""
+    return "\nmerger: the statement was reached\n" in output
 
 
 def of_valgrind(output: str, binary: Path) -> Iterator[Symptom]:

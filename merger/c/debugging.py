@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
 
 from debugger.c.build import build
 from debugger.c.given import Given
-from debugger.c.interactive import Stop, address_of, debug
+from debugger.c.interactive import Stop, debug
+from debugger.c.line_table import address_of
 from debugger.c.native import fault_on
 from debugger.c.records import Fault
+from debugger.confinement.supervisor import Supervisor
 from debugger.tools import Patience, require, scratch_folder
 from frontend.c import ir
 from frontend.c.analysis.faults import HARMLESS
@@ -57,7 +60,11 @@ def run_saved(
         require("gdb")
     with scratch_folder() as scratch:
         built = build_program(paths, options, scratch, debuggable=under_gdb)
-        patience = Patience(min(options.time_limit, 600), memory_limit=options.memory_limit)
+        patience = Patience(
+            min(options.time_limit, 600),
+            memory_limit=options.memory_limit,
+            allow_effects=options.allow_effects,
+        )
         if isinstance(saved, Finding):
             witness, at = saved.input, Position(saved.file, saved.line)
             run = attempt(built, goal_kind(saved.kind, saved.rule), at, witness, patience)
@@ -68,7 +75,9 @@ def run_saved(
             given, site = given_of(witness), run.fault and culprit(run.fault)
             stop = _stop(built, given, run.fault, site, patience) if run.fault and site else None
             function = site.function.name if site else getattr(saved, "function", "")
-            debug(built.original.binary, given, function if run.reproduced else "", stop)
+            function = function if run.reproduced else ""
+            with nullcontext() if options.allow_effects else closing(Supervisor(scratch)) as guard:
+                debug(built.original.binary, given, function, stop, guard)
         return run.reproduced
 
 

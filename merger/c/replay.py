@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from debugger.c.given import Given
 from debugger.c.native import fault_on
-from debugger.c.original import Outcome, Tool
+from debugger.c.original import Outcome, Tool, has_address_sanitizer
 from debugger.c.records import Fault
-from debugger.c.symptoms import Symptom
+from debugger.c.symptoms import Symptom, refusal_in, was_stopped
 from debugger.tools import STOPPED_FOR_MEMORY, Patience
 from frontend.c import ir
 from frontend.c.analysis.plan import Plan
@@ -24,7 +24,19 @@ from merger.kinds import KINDS, VIOLATION, kind_and_rule
 from merger.report import Occurrence, Witness
 
 _ENDLESS_SECONDS = 2.0
-_TOOLS: dict[str, Tool] = {"uninitialized-read": "valgrind", "memory-leak": "leak sanitizer"}
+_TOOLS: dict[str, Tool] = {
+    "uninitialized-read": "valgrind",
+    "memory-leak": "leak sanitizer",
+    "crash": "real stack",
+}
+_BY_VALGRIND = {
+    **dict.fromkeys(("double-free", "invalid-free"), "Invalid free"),
+    "use-after-free": "Invalid (read|write)",
+    "out-of-bounds-read": "Invalid read",
+    "out-of-bounds-write": "Invalid write",
+    "overlapping-copy": "overlap",
+}
+"""What it says of the faults that it stands in for where AddressSanitizer cannot start."""
 
 
 @dataclass(frozen=True)
@@ -59,18 +71,31 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, patience: P
     for symptom in outcome.symptoms:
         if line := _line_shown(symptom, kind, at, fault):
             return Replay(True, f"on the unmodified program, {_told(symptom)}", output, fault, line)
+    if refusal := refusal_in(output):
+        return Replay(False, refusal, output, fault, at.line)
     doubtful = last and _in_unknown_call(last, built.plan)
     if kind == "memory-leak":  # only LeakSanitizer sees the pointers that a library keeps
         doubtful = any(_unknown_calls(built.plan))
     if fault and KINDS[kind].elusive and not doubtful:
         again = fault_on(built.lowered, built.plan.sites, given, is_wanted, patience, 1)
-        if again and again.stack == fault.stack:
-            return Replay(True, _unseen(kind), output, fault, at.line)
-        return Replay(False, "it depends on memory that was never written", output, fault, at.line)
+        if not again or again.stack != fault.stack:
+            doubt = "it depends on memory that was never written"
+        else:
+            doubt = _why_not_reached(built, fault, given, patience)
+        return Replay(not doubt, doubt or _unseen(kind), output, fault, at.line)
     detail = "the unmodified program does not fail there on this input"
     if output.endswith(STOPPED_FOR_MEMORY):
         detail = "the unmodified program was stopped at the memory limit"
     return Replay(False, f"{detail}; {_told(last)}" if last else detail, output, fault, at.line)
+
+
+def _why_not_reached(built: Built, fault: Fault, given: Given, patience: Patience) -> str:
+    """The lowered program links the models, so its word alone could confirm their mistakes."""
+    site = culprit(fault)
+    assert site
+    output = built.original.run_to(site.step.at.file, _lines(site.step.at), given, patience).output
+    missed = "the unmodified program does not come to that statement on this input"
+    return refusal_in(output) or ("" if was_stopped(output) else missed)
 
 
 def _attempt_violation(
@@ -103,21 +128,29 @@ def _observe(built: Built, kind: str, given: Given, patience: Patience) -> Outco
         patience = replace(patience, seconds=_ENDLESS_SECONDS)
     elif kind in KINDS and not KINDS[kind].symptom:
         return Outcome((), "", endless=False)
-    return built.original.run(given, patience, _TOOLS.get(kind, "sanitizers"))
+    outcome = built.original.run(given, patience, _TOOLS.get(kind, "sanitizers"))
+    if kind in _BY_VALGRIND and not has_address_sanitizer():
+        more = built.original.run(given, patience, "valgrind").symptoms
+        return replace(outcome, symptoms=(*outcome.symptoms, *more))
+    return outcome
 
 
 def _line_shown(symptom: Symptom, kind: str, at: Position, fault: Fault | None) -> int | None:
     """Where in the statement at `at` the symptom shows a fault of this kind, if it does."""
-    if kind not in KINDS or not re.search(KINDS[kind].symptom or "(?!)", symptom.text):
+    pattern = KINDS[kind].symptom if kind in KINDS else ""
+    if symptom.tool == "valgrind":
+        pattern = _BY_VALGRIND.get(kind, pattern)
+    if not pattern or not re.search(pattern, symptom.text):
         return None
     if kind == "memory-leak" and not fault:
         return None
     site = fault and culprit(fault)
     lines = _lines(site.step.at) if site else range(at.line, at.line + 1)
-    # The stack runs out at any place; the recursion is further up.
-    places = symptom.places if fault and is_stack_overflow(fault) else symptom.places[:1]
+    if fault and is_stack_overflow(fault):  # it runs out wherever it is next touched
+        is_overflow = re.search("stack-overflow|SEGV", symptom.text)
+        return at.line if is_overflow else None
     # A call of a null pointer leaves the sanitizer no stack to show, and so does an exit status.
-    for file, line in places or ([(at.file, at.line)] if fault else []):
+    for file, line in symptom.places[:1] or ([(at.file, at.line)] if fault else []):
         if line in lines and _is_same(file, at.file):
             return line
     return None
@@ -128,7 +161,10 @@ def _unseen(kind: str) -> str:
     if _TOOLS.get(kind) == "valgrind":
         seen = shutil.which("valgrind")
         why = "valgrind does not see this fault" if seen else "valgrind is not installed"
-    return f"by a concrete run of the lowered program; {why}"
+    elif not has_address_sanitizer():
+        why = "AddressSanitizer cannot start under `ulimit -v`"
+    reached = "and the unmodified program comes to the same statement"
+    return f"by a concrete run of the lowered program, {reached}; {why}"
 
 
 def _in_unknown_call(symptom: Symptom, plan: Plan) -> bool:

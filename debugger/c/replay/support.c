@@ -1,13 +1,15 @@
 /* Start-up, the arguments, the environment, and the values in call order. */
-#include "support.h"
+#include "outside.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 const struct named *merger_named;
 char merger_scratch[PATH_MAX];
+int merger_was_given;
 static const unsigned long *first_value, *values, *values_end;
 
 static void *mapped(const char *name, size_t *size) {
@@ -27,15 +29,14 @@ static char *lasting(size_t size) {
 }
 
 /* The loader and the sanitizers have read their variables by now, so a witness cannot steer them.
-   As in the model, zeros follow each value. */
+   A sanitizer sees where each value ends. */
 static void set_environment(void) {
-    enum { ZEROS = 4096 + 8 };
     static char *none[1];
     environ = none;
     for (const struct named *item = merger_named; item->kind; item = after(item)) {
         if (item->kind != 'v')
             continue;
-        char *setting = lasting(item->name_length + 1ul + item->length + ZEROS);
+        char *setting = lasting(item->name_length + 1ul + item->length + 1);
         REAL(sprintf)(setting, "%s=%s", item->name, bytes_of(item));
         REAL(putenv)(setting);
     }
@@ -47,6 +48,15 @@ static void move_arguments(int count, char **arguments) {
         arguments[i] = REAL(strcpy)(lasting(REAL(strlen)(arguments[i]) + 2) + 1, arguments[i]);
 }
 
+/* As on most systems, whatever the user's own limit is. */
+static void limit_stack(void) {
+    enum { USUAL = 8 << 20 };
+    struct rlimit limit;
+    REAL(getrlimit)(RLIMIT_STACK, &limit);
+    limit.rlim_cur = limit.rlim_max < USUAL ? limit.rlim_max : USUAL;
+    REAL(setrlimit)(RLIMIT_STACK, &limit);
+}
+
 __attribute__((constructor(101))) static void start(int count, char **arguments) {
     REAL(prctl)(PR_SET_PDEATHSIG, SIGKILL);
     if (REAL(poll)(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone already */
@@ -56,10 +66,13 @@ __attribute__((constructor(101))) static void start(int count, char **arguments)
     values = first_value = mapped("../witness.values", &size);
     values_end = values + size / sizeof *values;
     merger_named = mapped("../witness.stdin.named", &size);
-    set_environment(), move_arguments(count, arguments);
+    unsigned char **stops = mapped("../witness.stops", &size);
+    merger_set_breakpoints(stops, size / sizeof *stops);
+    set_environment(), move_arguments(count, arguments), limit_stack();
+    errno = 0;
 }
 
-unsigned long merger_value(void) { return values < values_end ? *values++ : 0; }
+unsigned long merger_value(void) { return (merger_was_given = values < values_end) ? *values++ : 0; }
 
 double merger_double(void) {
     return (union { unsigned long bits; double real; }){merger_value()}.real;
@@ -67,9 +80,32 @@ double merger_double(void) {
 
 float merger_float(void) { return merger_double(); }
 
+int merger_is_next(const char *source) {
+    return values < values_end && is_from(merger_named, values - first_value, source);
+}
+
 long merger_answer(const char *source, long usual) {
-    int is_given = values < values_end && is_from(merger_named, values - first_value, source);
-    return is_given ? (long)*values++ : usual;
+    return (merger_was_given = merger_is_next(source)) ? (long)*values++ : usual;
+}
+
+void merger_refuse(const char *what) {
+    merger_say("\nmerger: the real library could not give this answer to "), merger_say(what);
+    merger_say("\n"), _exit(96);
+}
+
+long merger_between(const char *source, long least, long most, long usual) {
+    long value = merger_answer(source, usual);
+    if (value < least || value > most)
+        merger_refuse(source);
+    return value;
+}
+
+int merger_one_of(const char *source, const int *numbers, size_t count) {
+    long value = merger_answer(source, *numbers);
+    for (size_t i = 0; i < count; i++)
+        if (value == numbers[i] && (value || !i))
+            return value;
+    merger_refuse(source);
 }
 
 long __merger_draw(const char *source, long least, long most) {
@@ -77,52 +113,39 @@ long __merger_draw(const char *source, long least, long most) {
     return value < least ? least : value > most ? most : value;
 }
 
-static void deliver(void *to, size_t count, size_t given) {
-    size_t left = (values_end - values) * sizeof *values;
-    given = given < left ? given : left;
-    if (count)
-        memset(to, 0, count), memcpy(to, values, given < count ? given : count);
-    values += (given + 7) / 8;
+const void *merger_bytes(long *count) {
+    long given = merger_value(), left = (values_end - values) * sizeof *values;
+    const void *bytes = values;
+    *count = given < left ? given : left;
+    values += *count < 0 ? 0 : (*count + 7) / 8;
+    return bytes;
 }
 
 void __merger_input_bytes(void *to, size_t count, const char *name) {
-    deliver(to, count, merger_value());
+    long given;
+    const void *bytes = merger_bytes(&given);
+    if (count)
+        memset(to, 0, count), memcpy(to, bytes, (size_t)given < count ? (size_t)given : count);
 }
 
-long __merger_receive(void *to, size_t most) {
-    long given = merger_value();
-    if (given < 0)
-        return -1;
-    size_t count = (size_t)given < most ? (size_t)given : most;
-    return deliver(to, count, given), count;
+unsigned __int128 standin___VERIFIER_nondet_uint128(void) {
+    unsigned long low = merger_value();
+    return (unsigned __int128)merger_value() << 64 | low;
 }
+
+__int128 standin___VERIFIER_nondet_int128(void) { return standin___VERIFIER_nondet_uint128(); }
 
 void standin___VERIFIER_assume(int holds) {
     if (!holds)
         _exit(0);
 }
 
-long merger_time(long *out) {
-    long now = merger_value();
-    if (out)
-        *out = now;
-    return now;
-}
-
 void merger_blocked(void) { _exit(98); }
 void __wrap_dlsym(void) { merger_blocked(); }
 
-/* The other primitives of the library's files that are compiled in. */
-
-void __merger_beyond(const char *reason) { merger_blocked(); }
-long __merger_choose(int holds, long then, long otherwise) { return holds ? then : otherwise; }
-void *__real_malloc(size_t size) { return REAL(malloc)(size); }
-void *__real_calloc(size_t count, size_t size) { return REAL(calloc)(count, size); }
-void *__real_realloc(void *block, size_t size) { return REAL(realloc)(block, size); }
-
-void __merger_check_read(const volatile char *bytes, size_t count) {
-    while (count--)
-        (void)*bytes++;
+void merger_touch(const void *bytes, size_t count) {
+    for (const volatile char *at = bytes; count--;)
+        (void)*at++;
 }
 
 /* Stands in for main when the entry is another function. */

@@ -17,7 +17,7 @@ long m_lib_time(ptr out) {
 double m_source_double(void) { return (union { u64 bits; double real; }){m_source()}.real; }
 float m_source_float(void) { return m_source_double(); }
 
-static const struct named *all_named(void) {
+const struct named *m_named(void) {
     static const struct named *first;
     if (!first && m_stdin_path) {
         char path[256];
@@ -30,12 +30,35 @@ static const struct named *all_named(void) {
 }
 
 static long answer_of(ptr source, long usual) {
-    return is_from(all_named(), m_values_given(), source) ? (long)m_source() : usual;
+    return is_from(m_named(), m_values_given(), source) ? (long)m_source() : usual;
 }
 
 long m_lib___merger_draw(ptr source, long least, long most) {
     long value = answer_of(source, 0);
     return value < least ? least : value > most ? most : value;
+}
+
+u64 m_lib___merger_answer(ptr source, u64 least, u64 most, u64 usual) {
+    u64 value = answer_of(source, usual);
+    return least <= value && value <= most ? value : usual;
+}
+
+int m_lib___merger_one_of(ptr source, u64 low_bits, u64 high_bits, int usual) {
+    u64 value = answer_of(source, usual);
+    return value < 128 && (value < 64 ? low_bits : high_bits) >> value % 64 & 1 ? value : usual;
+}
+
+int m_lib___merger_is_fixed(ptr source, u64 value) { return answer_of(source, 0) != 0; }
+
+long m_lib___merger_nth_random(unsigned seed, u64 index) {
+    static struct random_data generator;
+    static int32_t table[32], value;
+    static u64 seeded = -1, taken;
+    if (seeded != seed || taken > index)
+        initstate_r(seeded = seed, (char *)table, sizeof table, &generator), taken = 0;
+    for (; taken <= index; taken++)
+        random_r(&generator, &value);
+    return value;
 }
 
 /* Takes the `given` bytes that come next among the values, and stores `count` bytes. */
@@ -62,7 +85,7 @@ long m_lib___merger_receive(ptr to, u64 most) {
 
 long m_lib___merger_named_input(ptr to, u64 most, int kind, ptr name) {
     m_length(name, -1);
-    const struct named *item = find_named(all_named(), kind, name);
+    const struct named *item = find_named(m_named(), kind, name);
     memset(m_writable(to, most), 0, most);
     if (!item)
         return kind == 'f' ? 0 : -1;
@@ -93,5 +116,7 @@ ptr m_lib_alloca(u64 size);
 ptr m_lib___merger_argument_block(u64 size) { return m_lib_alloca(size); }
 ptr m_lib___merger_argv_block(u64 size) { return m_lib_alloca(size); }
 void m_lib___merger_beyond(void) { m_give_up(M_UNMODELLED); }
+void m_lib___merger_gap(void) {}
+void m_lib___merger_expect_signal(void) {}
 u64 m_lib___merger_each_value(u64 value) { return value; }
 void m_lib___merger_check_read(ptr bytes, u64 count) { m_readable(bytes, count); }

@@ -38,6 +38,11 @@ ROWS: dict[str, Effects] = {
     **rows("srand srandom srand48", INERT),
     # The primitives of the functions under `source`.
     "__merger_draw": Effects(arity=3, reads=(0,), takes_input=True),
+    **rows("__merger_answer __merger_one_of", Effects(arity=4, reads=(0,), takes_input=True)),
+    "__merger_is_fixed": Effects(arity=2, reads=(0,), takes_input=True),
+    "__merger_nth_random": Effects(role="pure", arity=2),
+    "__merger_gap": Effects(arity=1, reads=(0,), stateful=True),
+    "__merger_expect_signal": Effects(arity=1, stateful=True),
     "__merger_input_bytes": Effects(arity=3, reads=(2,), writes=(0,), takes_input=True),
     "__merger_receive": Effects(arity=2, writes=(0,), takes_input=True),
     "__merger_named_input": Effects(arity=4, reads=(3,), writes=(0,), takes_input=True),

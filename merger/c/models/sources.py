@@ -30,15 +30,15 @@ def source(call: Call, external: ir.External, effects: Effects) -> Value:
     if out and out.object:
         out.check(word(scalar.size), write=True)
     if scalar.kind == "float":
-        return Value(draw_float(step, name, scalar, _seen(step)))
+        return Value(draw_float(step, name, scalar, seen_number(step)))
     bits = min(effects.source_bits or scalar.bits, scalar.bits)
-    value = Value(draw_value(step, name, scalar, bits, _seen(step)))
+    value = Value(draw_value(step, name, scalar, bits, seen_number(step)))
     if out:
         out.write(value)
     return value
 
 
-def _seen(step: CStep) -> int:
+def seen_number(step: CStep) -> int:
     seen = step.seen_result()
     return seen if isinstance(seen, int) else 0
 
@@ -52,7 +52,7 @@ def _name(call: Call, index: int) -> list[Term]:
     return [fold(row.bytes[0]) for row in walk([call.place(index)], op.nonzero)]
 
 
-def _literal(call: Call, index: int) -> str:
+def literal(call: Call, index: int) -> str:
     return bytes(letter.low for letter in _name(call, index)).rstrip(b"\0").decode()
 
 
@@ -75,8 +75,8 @@ def _tidy(length: Term, data: Sequence[Term], lines: bool) -> list[Wish]:
 
 
 def _draw(call: Call) -> Value:
-    name = _literal(call, 0)
-    least, most, seen = _constant(call, 1), _constant(call, 2), signed(_seen(call.step), 64)
+    name = literal(call, 0)
+    least, most, seen = _constant(call, 1), _constant(call, 2), signed(seen_number(call.step), 64)
     return Value(draw_between(call.step, name, least, most, min(max(seen, least), most)))
 
 
@@ -169,7 +169,7 @@ MODELS: dict[str, Model] = {
     "__merger_named_input": _named_input,
     "__merger_argument_block": _argument_block,
     "__merger_argv_block": _argument_block,
-    "__merger_beyond": lambda call: call.step.trace.abandon(_literal(call, 0)),
+    "__merger_beyond": lambda call: call.step.trace.abandon(literal(call, 0)),
     "__merger_each_value": _each_value,
     "__merger_check_read": lambda call: call.place(0).check(call.number(1)),
     "__merger_line_length": _line_length,

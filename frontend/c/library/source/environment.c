@@ -1,5 +1,5 @@
 /* Each variable is input from the time that the program first asks for it. */
-#include "system.h"
+#include "outside.h"
 
 /* Newest first. A null value says that the variable is unset; `block` is then no leak. */
 static struct variable {
@@ -23,21 +23,37 @@ char *getenv(const char *name) {
             return variable->value;
     if (!*name || strchr(name, '=') || cleared)
         return NULL;
-    /* As in a real environment, a value does not start its block, and other bytes follow it. */
-    char *block = __real_calloc(MERGER_MAX_LENGTH + 12, 1);
-    long length = __merger_named_input(block + 4, MERGER_MAX_LENGTH, 'v', name);
-    char *value = define(copy_of(name), __merger_keep(block + 4, length >= 0));
+    /* As in a real environment, a value does not start its block. It ends with it. */
+    char text[MERGER_MAX_LENGTH + 1];
+    long length = __merger_named_input(text, MERGER_MAX_LENGTH, 'v', name);
+    size_t size = LESSER(WHEN(length < 0, 0, length), MERGER_MAX_LENGTH) + 1;
+    char *block = __real_malloc(size + 1);
+    text[MERGER_MAX_LENGTH] = 0, *block = '=', memcpy(block + 1, text, size);
+    char *value = define(copy_of(name), __merger_keep(block + 1, length >= 0));
     variables->block = block;
     return value;
 }
 
-char *secure_getenv(const char *name) { return getenv(name); }
+char *secure_getenv(const char *name) {
+    static int is_privileged = -1;
+    if (is_privileged < 0)
+        is_privileged = (int)HAPPENS("program is privileged");
+    return __merger_keep(getenv(name), !is_privileged);
+}
+
+/* For a main whose third parameter is used. */
+void __merger_list_environment(void) {
+    __merger_gap("main reads the environment from its third parameter, which is not input");
+}
 
 int setenv(const char *name, const char *value, int replaces) {
     if (!is_name(name))
         return FAIL(EINVAL, -1);
-    if (replaces || !getenv(name))
-        define(copy_of(name), copy_of(value));
+    if (!replaces && getenv(name))
+        return 0;
+    if (FAILS("setenv"))
+        return FAIL(ENOMEM, -1);
+    define(copy_of(name), copy_of(value));
     return 0;
 }
 
@@ -49,6 +65,8 @@ int unsetenv(const char *name) {
 }
 
 int putenv(char *setting) {
+    if (strchr(setting, '=') && FAILS("putenv"))
+        return FAIL(ENOMEM, -1);
     char *name = copy_of(setting), *equals = strchr(name, '=');
     if (equals)
         *equals = 0;

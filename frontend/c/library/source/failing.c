@@ -1,5 +1,5 @@
 /* when: MERGER_FAIL_ALLOCATIONS */
-/* Allocations that may fail. The unmodified program gets this file too. */
+/* Allocations that may fail. */
 #include "system.h"
 
 void *__real_realloc(void *block, size_t size);
@@ -7,15 +7,20 @@ size_t strnlen(const char *text, size_t most);
 int vsnprintf(char *to, size_t size, const char *format, __builtin_va_list rest);
 size_t wcslen(const wchar_t *text);
 
-void *malloc(size_t size) { return FAILS("malloc") ? FAIL(ENOMEM, NULL) : __real_malloc(size); }
+/* One that is too large fails too. */
+static void *noted(void *made) { return errno = (int)__merger_choose(!made, ENOMEM, errno), made; }
+
+void *malloc(size_t size) { return noted(FAILS("malloc") ? NULL : __real_malloc(size)); }
 
 void *calloc(size_t count, size_t size) {
-    return FAILS("calloc") ? FAIL(ENOMEM, NULL) : __real_calloc(count, size);
+    return noted(FAILS("calloc") ? NULL : __real_calloc(count, size));
 }
 
 /* A size of zero frees the block, which cannot fail. */
 void *realloc(void *block, size_t size) {
-    return size && FAILS("realloc") ? FAIL(ENOMEM, NULL) : __real_realloc(block, size);
+    if (block && !size)
+        return __real_realloc(block, 0);
+    return noted(FAILS("realloc") ? NULL : __real_realloc(block, size));
 }
 
 char *strdup(const char *text) {

@@ -1,5 +1,4 @@
-/* A value of 128 bits is two in the witness, the low half first.
-   The unmodified program gets this file too. */
+/* A value of 128 bits is two in the witness, the low half first. */
 #include "system.h"
 
 typedef unsigned __int128 wide;

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <assert.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,9 @@
 #define STAGE(...) __VA_ARGS__
 /* For an outcome that a test cannot bring about. `source` says where it is documented. */
 #define UNSTAGED(source) exit(77)
+/* For an outcome that this signal shows. */
+#define EXPECT_SIGNAL(number) signal(number, came_about)
+static void came_about(int number) { _exit(0); }
 #else
 #define STAGE(...)
 #define UNSTAGED(source)
