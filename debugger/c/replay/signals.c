@@ -30,9 +30,8 @@ static struct sigaction action_of(int number) {
 static void before_change(int number, int is_asked) {
     if (number <= 0 || number >= NSIG || is_known[number])
         return;
-    int is_fault = number == SIGILL || number == SIGABRT || number == SIGBUS || number == SIGFPE;
-    int is_fixed = number == SIGKILL || number == SIGSTOP || (number > SIGSYS && number < SIGRTMIN);
-    if (is_asked && !is_fault && number != SIGSEGV && !is_fixed && HAPPENS("signal was ignored"))
+    int stops_jobs = number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+    if (is_asked && (number <= SIGQUIT || number == SIGPIPE || stops_jobs) && HAPPENS("signal was ignored"))
         REAL(signal)(number, SIG_IGN);
     is_known[number] = 1;
 }

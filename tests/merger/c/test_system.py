@@ -92,8 +92,9 @@ int main(void) {
     struct sockaddr_in address = {AF_INET, htons(80), {inet_addr("127.0.0.1")}};
     socklen_t size = sizeof address;
     int server = socket(AF_INET, SOCK_STREAM, 0), table[10] = {0};
-    assert(!bind(server, (void *)&address, size) && !listen(server, 1));
+    if (bind(server, (void *)&address, size) || listen(server, 1)) return 0;
     int peer = accept(server, (void *)&address, &size);
+    if (peer < 0) return 0;
     char text[8];
     assert(server == 3 && peer == 4 && poll(&(struct pollfd){peer, POLLIN}, 1, -1) == 1);
     switch (rand()) {
@@ -101,15 +102,15 @@ int main(void) {
         if (size + 1 > 1) text[size] = 0, table[atoi(text) % 11u]++; // bug: out-of-bounds-read
         break;
     case 1: return recv(peer, text, 100, 0); // bug: out-of-bounds-write
-    case 2: if (read(peer, text, 2) == 1 && read(peer, text + 1, 2) == -1 && errno == ECONNRESET)
+    case 2: if (read(peer, text, 2) == 1 && recv(peer, text + 1, 2, MSG_DONTWAIT) == -1)
         assert(recv(peer, text + 1, 2, 0) != 2 || memcmp(text, "a\\0c", 3)); // bug: assertion
         break;
     case 5: fcntl(peer, F_SETFL, fcntl(peer, F_GETFL) | O_NONBLOCK);
-        assert(recv(peer, text, 1, 0) >= 0 || errno == EAGAIN);
+        assert(recv(peer, text, 1, 0) >= 0 || errno != EAGAIN); // bug: assertion
         break;
-    case 3: return send(peer, text, 9, 0); // bug: out-of-bounds-read
+    case 3: return send(peer, memset(text, 0, 8), 9, MSG_NOSIGNAL); // bug: out-of-bounds-read
     case 4: close(peer);
-        assert(recv(peer, text, 1, 0) == -1 && errno == EBADF && write(server, "hi", 2) == 2);
+        assert(recv(peer, text, 1, 0) == -1 && errno == EBADF);
         assert(!"closed"); // bug: assertion
     }
 }
@@ -119,17 +120,17 @@ int main(void) {
 OTHER_CALLS = """
 void never_called(void) { connect(0, NULL, 0), getaddrinfo(NULL, NULL, NULL, NULL); }
 void probe(void) {
-    struct stat status;
-    fstat(socket(AF_INET, SOCK_STREAM, 0), &status);
-    fputs(S_ISCHR(status.st_mode) ? "a device" : "something else", stderr);
+    int descriptor = socket(AF_INET, SOCK_STREAM, 0);
+    struct msghdr empty = {0};
+    fputs(sendmsg(descriptor, &empty, MSG_NOSIGNAL) ? "unconnected" : "one of a pair", stderr);
 }
 """
 
 
 def test_sockets(tmp_path):
-    _, overrun, parts, _, _ = replayed(tmp_path, SERVER, stdin_bytes=9)
+    _, overrun, parts, *_ = replayed(tmp_path, SERVER, stdin_bytes=9)
     assert overrun.values[-1].value == 9
-    assert [(item.value, item.data) for item in parts.values[1:]] == [
+    assert [(item.value, item.data) for item in parts.values if item.source == "recv"] == [
         (1, b"a"),
         (-1, b""),
         (2, b"\0c"),
@@ -141,7 +142,7 @@ def test_a_connection_delivers_no_more_than_the_bound(tmp_path):
     int main(void) {
         struct addrinfo *found;
         char byte, total = 0;
-        getaddrinfo("localhost", "80", NULL, &found);
+        if (getaddrinfo(NULL, "80", &(struct addrinfo){0, AF_INET, SOCK_STREAM}, &found)) return 0;
         int peer = socket(found->ai_family, found->ai_socktype, 0);
         connect(peer, found->ai_addr, found->ai_addrlen), freeaddrinfo(found);
         while (recv(peer, &byte, 1, 0) > 0) total++;
@@ -153,14 +154,14 @@ def test_a_connection_delivers_no_more_than_the_bound(tmp_path):
 
 
 def test_the_replay_makes_no_real_socket_call(tmp_path):
-    """The linker has bound each call to a stand-in, and the descriptor is not a socket's."""
+    """The linker has bound each call to a stand-in, and the socket leads only to its twin."""
     (tmp_path / "main.c").write_text(PRELUDE + HEADERS + SERVER + OTHER_CALLS)
     built = build_program([str(tmp_path / "main.c")], Options(entry="probe"), tmp_path)
     symbols = subprocess.check_output(["nm", built.original.binary], text=True)
     addresses = {name: address for *address, _, name in map(str.split, symbols.splitlines())}
     for name in ["socket", "bind", "listen", "accept", "connect", "recv", "send", "getaddrinfo"]:
         assert addresses[name] == addresses[f"standin_{name}"] != []
-    assert "a device" in built.original.run(Given(), Patience(20)).output
+    assert "one of a pair" in built.original.run(Given(), Patience(20)).output
 
 
 def test_files(tmp_path):
@@ -255,7 +256,7 @@ def test_clocks_and_the_process(tmp_path):
     static void first(void) { step *= 2; }
     int main(void) {
         struct timeval now;
-        unsigned seed = 1, noise;
+        unsigned seed = time(NULL), noise;
         gettimeofday(&now, NULL), sleep(1000), alarm(1), getrandom(&noise, 4, 0);
         assert(now.tv_usec < 1000000 && getpid() == getpid() && getpid() > 0);
         assert(signal(SIGTERM, catch) == SIG_DFL && !raise(SIGTERM) && caught == SIGTERM);

@@ -16,6 +16,9 @@ enum { SA_RESETHAND = -0x7fffffff - 1 };
 #define FAULTS (ONLY(4) | ONLY(SIGABRT) | ONLY(7) | ONLY(8) | ONLY(11))
 /* SIGCHLD, SIGCONT, SIGURG and SIGWINCH do nothing by default. */
 #define HARMLESS (ONLY(17) | ONLY(18) | ONLY(23) | ONLY(28))
+/* Shells, nohup and service managers start programs with some of these ignored: SIGHUP, SIGINT,
+   SIGQUIT, SIGPIPE and the three of job control. */
+#define INHERITED (ONLY(1) | ONLY(2) | ONLY(3) | ONLY(SIGPIPE) | ONLY(20) | ONLY(21) | ONLY(22))
 /* glibc keeps these two for its threads. */
 #define RESERVED (ONLY(32) | ONLY(33))
 
@@ -41,8 +44,7 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *old)
         return FAIL(EINVAL, -1);
     struct action *own = &actions[number], before = *own;
     size_t bit = ONLY(number);
-    /* A shell or nohup may have left it ignored. */
-    if (old && !((known | FAULTS | ONLY(SIGKILL) | ONLY(SIGSTOP)) & bit))
+    if (old && bit & INHERITED & ~known)
         own->handle = before.handle = (handler)HAPPENS("signal was ignored");
     known |= bit;
     if (action) {
