@@ -18,8 +18,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from debugger.confinement import SCRATCH_PREFIX
 from debugger.confinement.entering import enter
+from debugger.confinement.links import SCRATCH_PREFIX
 from debugger.confinement.supervisor import Supervisor
 from debugger.limits import BLOCKED, DEFAULT_MEMORY, exceeds, why_ended
 from frontend.cache import Entry, toolchain

@@ -1,12 +1,14 @@
-"""Gives the unmodified program the limits that the lowered one has from its runtime."""
+"""What confinement means for a C program and for the libraries that it is linked with."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from debugger.confinement.links import link_entries
 from debugger.confinement.policy import obstacle
-from debugger.tools import cached, gcc
+from debugger.tools import cached, gcc, working_folder
 from frontend.source import InputError
 
 _SOURCE = Path(__file__).with_name("runtime") / "confine.c"
@@ -24,8 +26,14 @@ def why_not_run(libraries: Sequence[str], allow_effects: bool) -> str | None:
     )
 
 
+def show_project(scratch: Path, libraries: Sequence[str]) -> None:
+    """Lets a library read the user's files by relative path. The program's own files are inputs."""
+    if not _PARTS_OF_LIBC.issuperset(libraries):
+        link_entries(os.getcwd(), str(working_folder(scratch)))
+
+
 def confinement(scratch: Path) -> Path:
-    """An object file to link."""
+    """An object file that gives the unmodified program the limits of the lowered one."""
 
     def compile_to(target: Path) -> None:
         if errors := gcc(["-O1", "-c", str(_SOURCE), "-o", str(target)], scratch):

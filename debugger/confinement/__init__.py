@@ -7,5 +7,3 @@ driver has judged it. A refused call never returns: the run ends, and its path i
 
 `policy` is made in the driver. A target takes it on with `entering`, or with runtime/confine.c.
 """
-
-SCRATCH_PREFIX = "merger-"

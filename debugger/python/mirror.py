@@ -12,7 +12,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from debugger.confinement import SCRATCH_PREFIX
+from debugger.confinement.links import link_entries
 
 _MOST_NEIGHBOURS = 500
 """Of the entries that `..` leads to, in all."""
@@ -37,14 +37,14 @@ class Mirror:
             return
         for source in sources:
             if not _is_large(source):
-                _link(source, folder)
+                link_entries(source, folder)
         source, room = sources[0], _MOST_NEIGHBOURS
         with contextlib.suppress(OSError):
             for _ in range(depth):
                 source, folder = os.path.dirname(source), os.path.dirname(folder)
                 if (room := room - len(os.listdir(source))) < 0:
                     break
-                _link(source, folder)
+                link_entries(source, folder)
 
     def detach(self, path: str, listing: bool = False) -> None:
         """Makes `path` the target's own. For a `listing`, it does so to the folders in it instead,
@@ -74,7 +74,7 @@ class Mirror:
         if stat.S_ISDIR(status.st_mode) and not _is_large(source):
             os.unlink(path)
             os.mkdir(path)
-            _link(source, path)
+            link_entries(source, path)
         elif stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_COPY:
             content = _read(source)
             os.unlink(path)
@@ -114,14 +114,6 @@ def _is_large(folder: str) -> bool:
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         return any(islice(entries, _LARGEST_FOLDER, None))
     return False
-
-
-def _link(source: str, folder: str) -> None:
-    with contextlib.suppress(OSError):
-        for name in os.listdir(source):
-            is_scratch = name.startswith(SCRATCH_PREFIX) and len(name) == len(SCRATCH_PREFIX) + 8
-            if not is_scratch and not os.path.lexists(link := os.path.join(folder, name)):
-                os.symlink(os.path.join(source, name), link)
 
 
 def _paths(folder: str) -> Iterator[str]:
