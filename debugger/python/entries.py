@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any, NamedTuple
 
-from debugger.python import connections, primitives, recording, reproduction
-from debugger.python.annotations import Refused, Shapes
+from debugger.python import connections, doubts, importing, primitives, recording, reproduction
+from debugger.python.annotations import Shapes
+from debugger.python.exports import CONSTRUCTORS, entries_of, function_of, layers
+from debugger.python.input_shapes import Refused
 from debugger.python.literals import Call
 from debugger.python.prelude import makers
+from debugger.python.reach import Reach, definitions_of, sources_for
 
 __all__ = [
     "Entry",
@@ -25,6 +30,13 @@ __all__ = [
 ]
 
 _MISSING: Any = object()
+_ANSWERS: dict[str, type[Exception]] = {
+    **dict.fromkeys(("__getitem__", "__setitem__", "__delitem__", "__missing__"), LookupError),
+    **dict.fromkeys(("__getattr__", "__getattribute__", "__delattr__"), AttributeError),
+    "__next__": StopIteration,
+}
+"""What these methods are meant to raise."""
+_USUAL_ARGUMENTS = 2
 _rows: Any = None
 _database: Mapping[str, Any] = {}
 
@@ -47,39 +59,11 @@ def use_database(settings: Mapping[str, Any] | None) -> None:
 
 
 def find_entries(module: ModuleType, name: str | None) -> list[str]:
-    """Without a name: each public function, method and property that the module defines."""
-    if name is not None:
-        _resolve(module, name)
-        return [name]
-    found = []
-    for public, value in _public(module):
-        if getattr(value, "__module__", None) != module.__name__:
-            continue
-        if isinstance(value, type):
-            found += [f"{public}.{each}" for each, member in _public(value) if _function_of(member)]
-        elif _function_of(value):
-            found.append(public)
-    return found
-
-
-def _public(holder: Any) -> list[tuple[str, Any]]:
-    """A second name for the same thing is left out."""
-    first: dict[int, tuple[str, Any]] = {}
-    for name, value in vars(holder).items():
-        if not name.startswith("_"):
-            first.setdefault(id(value), (name, value))
-    return [*first.values()]
-
-
-def _function_of(member: Any) -> Any:
-    """The Python function behind a method, a property or a decorator, if there is one."""
-    if isinstance(member, property):
-        member = member.fget
-    elif isinstance(member, functools.cached_property):
-        member = member.func
-    elif isinstance(member, staticmethod | classmethod):
-        member = member.__func__
-    return member if callable(member) and type(inspect.unwrap(member)) is FunctionType else None
+    """Without a name: all that the module's users can call."""
+    if name is None:
+        return entries_of(module)
+    _resolve(module, name)
+    return [name]
 
 
 def _resolve(module: ModuleType, name: str) -> tuple[Any, Any]:
@@ -91,7 +75,7 @@ def _resolve(module: ModuleType, name: str) -> tuple[Any, Any]:
             choices = ", ".join(find_entries(module, None)[:12])
             remedy = f"choose one of: {choices}" if choices else "it has no public function at all"
             raise Refused(f"{module.__name__} has no function {name}; {remedy}")
-    if not (callable(member) or _function_of(member)):
+    if not (callable(member) or function_of(member)):
         kind = type(member).__name__
         raise Refused(f"{name} is of type {kind}; name a function, a method or a property")
     return holder, member
@@ -109,43 +93,100 @@ def _factory(module: ModuleType, cls: str, name: str) -> Any:
 def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[str, str]) -> Entry:
     """`factories` gives, by the name of a class, the name of the function that builds it."""
     holder, member = _resolve(module, name)
-    last, function = name.rpartition(".")[2], _function_of(member) or member
+    path, _, last = name.rpartition(".")
+    function = function_of(member) or member
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise Refused(f"{name} is asynchronous; check a plain function that runs it")
     space = dict(vars(module))
     builders = {cls: _factory(module, cls, each) for cls, each in factories.items()}
+    reach = _reach(module, name, [member, *builders.values()])
     making = functools.partial(_rows.RowShapes, _database) if _database else Shapes
-    shapes = making(space, max_length, builders)
+    shapes = making(space, max_length, builders, reach)
     is_property = isinstance(member, property | functools.cached_property)
-    has_self = isinstance(holder, type) and not isinstance(
-        member, staticmethod | classmethod | type
-    )
-    if has_self:
+    has_self = isinstance(holder, type) and _binds(member)
+    if isinstance(holder, property):
+        owner, _, attribute = path.rpartition(".")
+        target = member
+        inputs = shapes.parameters(member, name, _resolve(module, owner)[1], attribute)
+    elif has_self:
         target = makers.attribute(last) if is_property else makers.method(last)
-        inputs = shapes.parameters(function, name, holder)
+        target = makers.answering(target, _ANSWERS[last]) if last in _ANSWERS else target
+        is_partial = isinstance(member, functools.partialmethod)
+        inputs = shapes.parameters(
+            getattr(holder, last) if is_partial else function, name, holder, last
+        )
     else:
         target = getattr(holder, last)
-        inputs = shapes.parameters(target, name)
+        inputs = shapes.parameters(_exposed(target), name)
+    inputs.gaps += importing.gaps(reach, _database.get("variables", ()))
+    if _reads_arguments(reach):
+        inputs.gaps.append("sys.argv is read, but only a --script gets arguments")
 
     def code() -> str:
-        given, named = recording.current.arguments or (
-            [shape.plain(()) for shape in inputs.positional],
-            {keyword: shape.plain(()) for keyword, shape in inputs.keywords.items()},
-        )
+        given, named = recording.current.arguments or inputs.plain()
         call = (
             Call(given[0], last, given[1:], named) if has_self else Call(name, None, given, named)
         )
         return reproduction.of_call(space, recording.current, call, is_property)
 
-    recording.restart()
-    run = makers.call(target, *inputs.makers())
+    _restart()
+    run = makers.call(target, makers.arguments(*inputs.makers()))
     return Entry(*_rows.with_row(run, code, space)) if _database else Entry(run, code)
+
+
+def _binds(member: Any) -> bool:
+    return hasattr(type(member), "__get__") and not isinstance(
+        member, staticmethod | classmethod | type | functools.partial
+    )
+
+
+def _exposed(target: Any) -> Any:
+    """What has the signature of a callable. A decorator without `wraps` hides it."""
+    found = layers(target)
+    if not function_of(target) or any(map(inspect.ismethod, found)):
+        return target
+    if found[-1] is inspect.getattr_static(type(found[-2:][0]), "__call__", None):
+        return target
+    return next((each for each in found if isinstance(each, functools.partial)), found[-1])
+
+
+def _reach(module: ModuleType, name: str, members: list[Any]) -> Reach:
+    sources, names, inside = sources_for(module), name.split("."), list[Any]()
+    for layer in (layer for member in members for layer in layers(member)):
+        cls = layer if isinstance(layer, type) else type(getattr(layer, "__self__", layer))
+        names.append(cls.__name__)
+        inside += layer, *(function_of(getattr(cls, each, None)) for each in CONSTRUCTORS)
+    return Reach(
+        sources, names, [pair for each in inside for pair in definitions_of(sources, each)]
+    )
+
+
+def _reads_arguments(reach: Reach) -> bool:
+    return any(
+        isinstance(node, ast.Name | ast.Attribute) and source.value_of(node) is sys.argv
+        for node, source in reach.nodes.items()
+    )
+
+
+def _restart() -> None:
+    recording.restart()
+    doubts.restart()
 
 
 def prepare_script(path: str, main: Callable[[], object], max_length: int, arg_count: int) -> Entry:
     """`main` is the script's body."""
-    recording.restart()
+    _restart()
+    module = ModuleType("__main__")
+    module.__file__ = path
+    sources = sources_for(module)
+    reach = Reach(sources, (), [(sources[0], node) for node in sources[0].tree.body])
+    gaps = importing.gaps(reach, (), script=path)
+    if not arg_count and not reach.names.isdisjoint(("argv", "parse_args", "parse_known_args")):
+        arg_count = _USUAL_ARGUMENTS
+        gaps.append(f"only up to {arg_count} arguments were tried; --arg-count states a bound")
     run = makers.script(path, main, max_length, arg_count)
+    for reason in gaps:
+        run = makers.with_gap(reason, run)
     return Entry(run, lambda: reproduction.of_script(path, recording.current))
 
 

@@ -1,4 +1,4 @@
-"""Finds the fields of a class, and an annotation for each."""
+"""Finds the fields of a class: their types, and which of them can change after construction."""
 
 from __future__ import annotations
 
@@ -8,12 +8,18 @@ import inspect
 import re
 import sys
 import typing
+from collections import Counter
 from collections.abc import Iterator
-from types import FunctionType
+from importlib import import_module
+from types import FunctionType, MemberDescriptorType, NoneType
 from typing import Any, NamedTuple
+
+from debugger.python.exports import function_of
+from debugger.python.reach import Function, Source, definitions_of, identifier, is_dunder
 
 _INITIALISERS = ("__init__", "__post_init__")
 _NOT_A_FIELD = re.compile(r"(\w+\.)*(ClassVar|InitVar|KW_ONLY)\b")
+_FINAL = re.compile(r"(\w+\.)*Final\b")
 _DISPLAYS = {
     **dict.fromkeys((ast.List, ast.ListComp), list),
     **dict.fromkeys((ast.Set, ast.SetComp), set),
@@ -22,6 +28,15 @@ _DISPLAYS = {
     ast.Compare: bool,
     ast.JoinedStr: str,
 }
+_READERS = frozenset(
+    {"len", "sum", "min", "max", "any", "all", "sorted", "reversed", "enumerate", "zip", "bool"}
+    | {"list", "tuple", "set", "frozenset", "dict", "str", "repr", "print", "iter", "join"}
+)
+_READING_METHODS = frozenset(("get", "keys", "values", "items", "index", "count", "copy"))
+_LAZILY: dict[str, Any] = {}
+"""From Python 3.14 on, an annotation may name something that does not exist."""
+if sys.version_info >= (3, 14):
+    _LAZILY["format"] = import_module("annotationlib").Format.FORWARDREF
 
 
 class Written(NamedTuple):
@@ -31,15 +46,24 @@ class Written(NamedTuple):
     space: dict[str, Any]
 
 
+def annotations_of(thing: Any) -> dict[str, Any]:
+    return inspect.get_annotations(thing, **_LAZILY)
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    return inspect.signature(function, **{f"annotation_{k}": v for k, v in _LAZILY.items()})
+
+
 def space_of(thing: Any) -> dict[str, Any]:
-    found = getattr(inspect.unwrap(thing), "__globals__", None)
+    found = getattr(function_of(thing), "__globals__", None)
     return found or getattr(sys.modules.get(getattr(thing, "__module__", "")), "__dict__", {})
 
 
 def annotation_of(parameter: inspect.Parameter) -> Any:
     if parameter.annotation is not parameter.empty:
         return parameter.annotation
-    return int if parameter.default is parameter.empty else type_of(parameter.default)
+    is_open = parameter.default is parameter.empty or parameter.default is None
+    return Any if is_open else type_of(parameter.default)
 
 
 def type_of(value: Any) -> Any:
@@ -54,104 +78,258 @@ def type_of(value: Any) -> Any:
     return kind
 
 
-def declared(cls: type, module: dict[str, Any]) -> dict[str, Written]:
-    """The fields that class bodies annotate. `module` is the target's namespace."""
+def annotated(cls: type, module: dict[str, Any]) -> dict[str, Written]:
+    """All that class bodies annotate. `module` is the target's namespace."""
     found = {}
     for base in reversed(cls.__mro__):
         space = module if base.__module__ == module["__name__"] else space_of(base)
-        for name, annotation in vars(base).get("__annotations__", {}).items():
-            if _is_field(annotation):
-                found[name] = Written(annotation, {base.__name__: base} | space)
+        for name, annotation in annotations_of(base).items():
+            found[name] = Written(annotation, {base.__name__: base} | space)
     return found
 
 
-def _is_field(annotation: Any) -> bool:
-    if isinstance(annotation, str):
-        return not _NOT_A_FIELD.match(annotation)
-    marker = typing.get_origin(annotation) or annotation
-    markers = typing.ClassVar, dataclasses.InitVar, dataclasses.KW_ONLY
-    return marker not in markers and not isinstance(annotation, dataclasses.InitVar)
+def declared(cls: type, module: dict[str, Any]) -> dict[str, Written]:
+    found = annotated(cls, module).items()
+    return {name: each for name, each in found if not _NOT_A_FIELD.match(_text(each.annotation))}
 
 
-def fields_of(cls: type, module: dict[str, Any]) -> dict[str, Written]:
-    """Those that are declared, then those that an initialiser assigns."""
-    found = declared(cls, module)
-    reader = _Reader(cls, found)
-    for base in cls.__mro__:
-        for name in _INITIALISERS:
-            reader.read(vars(base).get(name))
-    return {name: written for name, written in found.items() if not _is_computed(cls, name)}
+def _text(annotation: Any) -> str:
+    if annotation is dataclasses.KW_ONLY:
+        return "KW_ONLY"
+    text = getattr(annotation, "__forward_arg__", annotation)
+    return text if isinstance(text, str) else repr(annotation)
 
 
-def _is_computed(cls: type, name: str) -> bool:
-    return isinstance(getattr(cls, name, None), property)
-
-
-class _Reader:
-    """Reads assignments to `self`, going on into the methods and setters that are used."""
-
-    def __init__(self, cls: type, found: dict[str, Written]) -> None:
-        self._cls, self._found = cls, found
-        self._seen: set[object] = set()
-
-    def read(self, function: Any, passed: Any = None) -> None:
-        """`passed` is the annotation of the value that a setter gets."""
-        function = inspect.unwrap(function)
-        if not isinstance(function, FunctionType) or function in self._seen:
-            return
-        self._seen.add(function)
-        parameters = [*inspect.signature(function).parameters.values()]
-        known = {
-            each.name: passed if passed and each.annotation is each.empty else annotation_of(each)
-            for each in parameters[1:]
-            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-        }
-        try:
-            source = inspect.getsource(function)
-            tree = ast.parse("if 1:\n" * source[0].isspace() + source)
-        except (OSError, SyntaxError):
-            if not dataclasses.is_dataclass(self._cls):
-                for name, annotation in known.items():
-                    self._found.setdefault(name, Written(annotation, function.__globals__))
-            return
-        for node in _in_order(tree) if parameters else ():
-            self._visit(node, function, parameters[0].name, known)
-
-    def _visit(self, node: ast.AST, function: FunctionType, me: str, known: dict[str, Any]) -> None:
-        space = function.__globals__
-        assigned: list[tuple[ast.expr, Any]]
-        match node:
-            case ast.AnnAssign(value=ast.expr()):
-                assigned = [(node.target, ast.unparse(node.annotation))]
-            case ast.Assign():
-                pairs = [pair for target in node.targets for pair in _paired(target, node.value)]
-                assigned = [(target, _guess(value, known, space)) for target, value in pairs]
-            case ast.Call(func=ast.Attribute(value=ast.Name(id=owner), attr=name)) if owner == me:
-                self.read(getattr(self._cls, _mangled(name, function), None))
-                return
-            case _:
-                return
-        for target, annotation in assigned:
-            match target:
-                case ast.Name(id=name):
-                    known.setdefault(name, annotation)
-                case ast.Attribute(value=ast.Name(id=owner), attr=name) if owner == me:
-                    known.setdefault(f"{me}.{name}", annotation)
-                    if _is_computed(self._cls, name):
-                        self.read(getattr(self._cls, name).fset, annotation)
-                    self._found.setdefault(_mangled(name, function), Written(annotation, space))
-
-
-def _in_order(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.ClassDef):
-            yield from _in_order(child)
+def is_generated(function: Any) -> bool:
+    """By `dataclass`, say."""
+    return type(function) is FunctionType and function.__code__.co_filename.startswith("<")
 
 
 def _mangled(name: str, function: FunctionType) -> str:
     owner = ["", *function.__qualname__.split(".")][-2].lstrip("_")
-    return f"_{owner}{name}" if name.startswith("__") and not name.endswith("__") else name
+    return f"_{owner}{name}" if name.startswith("__") and not is_dunder(name) else name
+
+
+class Method(NamedTuple):
+    function: FunctionType
+    source: Source
+    node: Function
+
+    def own(self, node: ast.AST) -> str | None:
+        """The field, if the node is `self.field`."""
+        me = self.function.__code__.co_varnames[:1]
+        is_own = isinstance(node, ast.Attribute) and (getattr(node.value, "id", None),) == me
+        return _mangled(identifier(node), self.function) if is_own else None
+
+
+class Fields:
+    def __init__(self, cls: type, module: dict[str, Any], sources: list[Source]) -> None:
+        self._cls, self._sources = cls, sources
+        self.declared = declared(cls, module)
+        self.stored: dict[str, list[Written]] = {}
+        """For each field, the types of what the class's own methods put in it."""
+        self._final = {n for n, w in self.declared.items() if _FINAL.match(_text(w.annotation))}
+        self.spelled: dict[str, str] = {}
+        """As in the source, which differs for a private name."""
+        members = [(name, each) for base in cls.__mro__ for name, each in vars(base).items()]
+        members.sort(key=lambda pair: pair[0] not in _INITIALISERS)
+        types = {f"self.{name}": each.annotation for name, each in self.declared.items()}
+        for _, member in members:
+            for method in self._methods(member):
+                self._read(method, types)
+
+    def _methods(self, member: Any) -> Iterator[Method]:
+        if isinstance(member, staticmethod | classmethod):
+            return
+        for part in (member.fget, member.fset) if isinstance(member, property) else [member]:
+            function = function_of(part)
+            yield from (Method(function, *each) for each in definitions_of(self._sources, function))
+
+    def _read(self, method: Method, types: dict[str, Any]) -> None:
+        space = method.function.__globals__
+        listed = signature_of(method.function).parameters.values()
+        known = types | {each.name: annotation_of(each) for each in listed}
+        for node in _in_order(method.node):
+            for target, annotation in _assignments(node, known, space):
+                if isinstance(target, ast.Name):
+                    known.setdefault(target.id, annotation)
+                elif (name := method.own(target)) and not self._is_computed(name):
+                    written, spelled = Written(annotation, space), identifier(target)
+                    self.spelled[name] = spelled
+                    if isinstance(node, ast.AnnAssign):
+                        self.declared.setdefault(name, written)
+                        self._final.update([name] * bool(_FINAL.match(annotation)))
+                    self.stored.setdefault(name, []).append(written)
+                    known.setdefault(
+                        f"self.{spelled}", types.setdefault(f"self.{spelled}", annotation)
+                    )
+
+    def _is_computed(self, name: str) -> bool:
+        kind = type(inspect.getattr_static(self._cls, name, None))
+        return hasattr(kind, "__set__") and kind is not MemberDescriptorType
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.declared | self.stored if not self._is_computed(name)]
+
+    def is_assignable(self, name: str) -> bool:
+        """Whether a caller may set it, by Python's conventions."""
+        is_frozen = getattr(getattr(self._cls, "__dataclass_params__", None), "frozen", False)
+        return not (name.startswith("_") or name.isupper() or name in self._final or is_frozen)
+
+    def changers(self, name: str, depth: int) -> set[str]:
+        """The functions, other than initialisers, that may change a field of this name. `depth`
+        is how many levels of its value can be changed in place."""
+        found = set()
+        for source in self._sources:
+            uses = list[ast.AST](source.attributes.get(self.spelled.get(name, name), ()))
+            uses += (
+                n for n in source.attributes.get("__dict__", ()) if identifier(n.value) == "self"
+            )
+            uses += (node for node in source.parents if _sets_by_name(node, name))
+            for node in uses:
+                owner = getattr(source.function_around(node), "name", "")
+                is_own = identifier(getattr(node, "value", node)) in ("self", "__setattr__")
+                if not (owner in _INITIALISERS and is_own) and _changes(source, node, depth):
+                    found.add(owner)
+        return found
+
+    def changing_methods(self, changers: set[str]) -> list[str]:
+        """The public ones that are among `changers`, or lead to one."""
+        members = {n: m for base in self._cls.__mro__[::-1] for n, m in vars(base).items()}
+        calls = {
+            name: {identifier(node) for each in methods for node in ast.walk(each.node)}
+            for name, member in members.items()
+            if (methods := list(self._methods(member)))
+        }
+        while more := {name for name, used in calls.items() if used & changers} - changers:
+            changers = changers | more
+        public = (n for n in calls if not n.startswith("_") or n in ("__setitem__", "__delitem__"))
+        return [name for name in public if name in changers]
+
+    def passed_on(self) -> dict[str, str]:
+        """The parameters that construction does nothing with but store, each with its field."""
+        cls: Any = self._cls
+        init, uses = cls.__init__, self._uses_in_construction()
+        setter = cls.__setattr__
+        is_plain = setter is object.__setattr__ or is_generated(setter)
+        if uses is None or cls.__new__ is not object.__new__ or not is_plain:
+            return {}
+        if is_generated(init) and dataclasses.is_dataclass(cls):
+            names = (field.name for field in dataclasses.fields(cls) if field.init)
+            return {n: n for n in names if not uses[n] and not self._is_computed(n)}
+        found = {}
+        for method in self._methods(init) if function_of(init) is init else ():
+            nodes = list(ast.walk(method.node))
+            mentions = Counter(node.id for node in nodes if isinstance(node, ast.Name))
+            if any(isinstance(node, ast.Return) for node in nodes):
+                continue
+            for statement in ast.iter_child_nodes(method.node):
+                match statement:
+                    case ast.Assign([target], ast.Name(given)) | ast.AnnAssign(
+                        target, _, ast.Name(given)
+                    ):
+                        name = method.own(target) or ""
+                        if uses[name] == mentions[given] == 1 and not self._is_computed(name):
+                            found[given] = name
+        return found
+
+    def _uses_in_construction(self) -> Counter[str] | None:
+        """How often each field is mentioned. None if the new object is handed to other code."""
+        uses, bases = Counter[str](), self._cls.__mro__[:-1]
+        pending = list(_INITIALISERS)
+        for name in pending:
+            for member in (vars(base)[name] for base in bases if name in vars(base)):
+                methods = list(self._methods(member))
+                if not methods and function_of(member) and not is_generated(member):
+                    return None
+                for method in methods:
+                    me = method.function.__code__.co_varnames[:1]
+                    for node in ast.walk(method.node):
+                        parent = method.source.parents[node]
+                        if isinstance(node, ast.Call) and identifier(node) == "super":
+                            field: str | None = identifier(parent)
+                        elif isinstance(node, ast.Name) and (node.id,) == me:
+                            field = method.own(parent) or _named_in(parent)
+                        else:
+                            continue
+                        if not field or field == "__dict__":
+                            return None
+                        uses[field] += 1
+                        pending += [field] * (field not in pending)
+        return uses
+
+
+def _named_in(call: ast.AST) -> str | None:
+    match call:
+        case ast.Call(args=[_, ast.Constant(str(name)), _]) if _sets_by_name(call, name):
+            return name
+    return None
+
+
+def _sets_by_name(node: ast.AST, name: str) -> bool:
+    if not isinstance(node, ast.Call) or identifier(node).strip("_") not in ("setattr", "delattr"):
+        return False
+    texts = [each.value for each in node.args[:2] if isinstance(each, ast.Constant)]
+    return not texts or name in texts
+
+
+def _changes(source: Source, node: ast.AST, depth: int) -> bool:
+    """Whether this use writes to a value, or lets a part that can be changed get away."""
+    if not isinstance(getattr(node, "ctx", None), ast.Load) or identifier(node) == "__dict__":
+        return True
+    return depth > 0 and _escapes(source, node, depth)
+
+
+def _escapes(source: Source, node: ast.AST, depth: int) -> bool:
+    match parent := source.parents[node]:
+        case ast.Subscript(whole) if whole is node:
+            return _changes(source, parent, depth - 1)
+        case ast.Attribute(attr=name):
+            return name not in _READING_METHODS or depth > 1
+        case ast.Call():
+            return identifier(parent) not in _READERS or (depth > 1 and identifier(parent) != "len")
+        case ast.For() | ast.comprehension() | ast.BinOp() | ast.Starred():
+            return depth > 1
+        case ast.BoolOp():
+            return _escapes(source, parent, depth)
+        case ast.IfExp(test):
+            return test is not node and _escapes(source, parent, depth)
+    looks = ast.Compare, ast.If, ast.While, ast.Assert, ast.UnaryOp, ast.FormattedValue
+    return not isinstance(parent, (*looks, ast.Subscript))
+
+
+def _in_order(node: ast.AST) -> Iterator[ast.AST]:
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += [n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.ClassDef)][::-1]
+
+
+class Holding(NamedTuple):
+    """Stands for an annotation: the container in a field is given such an item."""
+
+    key: Any
+    item: Any
+
+
+def _assignments(
+    node: ast.AST, known: dict[str, Any], space: dict[str, Any]
+) -> Iterator[tuple[ast.expr, Any]]:
+    match node:
+        case ast.AnnAssign(target, annotation, ast.expr()):
+            yield target, ast.unparse(annotation)
+        case ast.Assign(targets, given):
+            for target, value in (pair for each in targets for pair in _paired(each, given)):
+                found = _guess(value, known, space)
+                if not isinstance(target, ast.Subscript):
+                    yield target, found
+                elif not isinstance(target.slice, ast.Slice):
+                    yield target.value, Holding(_guess(target.slice, known, space), found)
+        case ast.AugAssign(ast.Attribute() as target, operator, given):
+            yield target, _guess(ast.BinOp(target, operator, given), known, space)
+        case ast.Call(ast.Attribute(ast.Attribute() as target, "append" | "add"), [given]):
+            yield target, Holding(int, _guess(given, known, space))
 
 
 def _paired(target: ast.expr, value: ast.expr | None) -> list[tuple[ast.expr, ast.expr | None]]:
@@ -162,7 +340,7 @@ def _paired(target: ast.expr, value: ast.expr | None) -> list[tuple[ast.expr, as
 
 
 def _guess(value: ast.expr | None, known: dict[str, Any], space: dict[str, Any]) -> Any:
-    """The type of an expression, where its form shows it. Anything else counts as an int."""
+    """The type of an expression, where its form shows it."""
     match value:
         case ast.Constant():
             return type(value.value)
@@ -176,11 +354,13 @@ def _guess(value: ast.expr | None, known: dict[str, Any], space: dict[str, Any])
             return bool
         case ast.BinOp(op=ast.Div()):
             return float
-        case ast.UnaryOp(operand=part) | ast.BinOp(left=part) | ast.BoolOp(values=[*_, part]):
+        case ast.UnaryOp(operand=part):
             return _guess(part, known, space)
-        case ast.IfExp():
-            first = _guess(value.body, known, space)
-            return _guess(value.orelse, known, space) if first is type(None) else first
+        case ast.BinOp(left, _, right):
+            return _widest([_guess(left, known, space), _guess(right, known, space)])
+        case ast.IfExp(_, one, other) | ast.BoolOp(values=[one, other]):
+            both = _guess(one, known, space), _guess(other, known, space)
+            return both[0] if both[0] == both[1] else typing.Union[both]  # noqa: UP007
         case ast.Call():
             return _result(value, known, space)
         case ast.List() | ast.Set() | ast.Tuple() | ast.Dict():
@@ -188,21 +368,31 @@ def _guess(value: ast.expr | None, known: dict[str, Any], space: dict[str, Any])
                 return type_of(ast.literal_eval(value))
             except (ValueError, TypeError):
                 pass
-    return _DISPLAYS.get(type(value), int)
+    return _DISPLAYS.get(type(value), Any)
+
+
+def _widest(operands: list[Any]) -> Any:
+    if any(each in (float, "float") for each in operands):
+        return float
+    return Any if Any in operands or operands[0] is NoneType else operands[0]
 
 
 def _result(call: ast.Call, known: dict[str, Any], space: dict[str, Any]) -> Any:
     first, *rest = ast.unparse(call.func).split(".")
-    if first in known and len(rest) == 1 and rest[0] in ("copy", "lower", "strip", "upper"):
+    if first in known and rest and set(rest) <= {"copy", "lower", "strip", "upper", "strip()"}:
         return known[first]
     callee = space.get(first, vars(sys.modules["builtins"]).get(first))
     for name in rest:
         callee = getattr(callee, name, None)
-    if callee in (list, set, frozenset, dict, tuple) and len(call.args) == 1:
-        copied = _guess(call.args[0], known, space)
-        text = copied if isinstance(copied, str) else repr(copied)
-        if text.lower().removeprefix("typing.").startswith(f"{callee.__name__}["):
-            return copied
+    given = [_guess(each, known, space) for each in call.args]
+    if callee in (list, set, frozenset, dict, tuple, sorted) and len(given) == 1:
+        name = "list" if callee is sorted else callee.__name__
+        if _text(given[0]).lower().removeprefix("typing.").startswith(f"{name}["):
+            return given[0]
+    if callee in (len, ord) or (callee is round and len(given) == 1):
+        return int
+    if (callee in (min, max) and given[1:]) or (callee in (abs, round) and given):
+        return _widest(given)
     if isinstance(callee, type):
         return callee
-    return getattr(callee, "__annotations__", {}).get("return", int)
+    return annotations_of(callee).get("return", Any) if type(callee) is FunctionType else Any

@@ -10,7 +10,7 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -35,10 +35,29 @@ class Display:
 
 
 class Instance:
-    """An object whose fields are set directly."""
+    """The result of calling a class, whose `fields` are then set.
 
-    def __init__(self, cls: type, fields: dict[str, Any]) -> None:
-        self.cls, self.fields = cls, fields
+    `slots` has, for a field that the class takes as an argument, that argument's place or name.
+    Those that are `assignable` can be set afterwards instead, which is how a cycle is written.
+    """
+
+    def __init__(self, cls: type, given: list[Any], named: dict[str, Any]) -> None:
+        self.cls, self.given, self.named = cls, given, named
+        self.fields: dict[str, Any] = {}
+        self.slots: Mapping[str, int | str] = {}
+        self.assignable: Collection[str] = ()
+
+    def put(self, field: str, value: Any) -> None:
+        slot = self.slots.get(field)
+        if isinstance(slot, int):
+            self.given[slot] = value
+        elif slot:
+            self.named[slot] = value
+        else:
+            self.fields[field] = value
+
+    def arguments(self) -> dict[int | str, Any]:
+        return {**dict(enumerate(self.given)), **self.named}
 
 
 class Call:
@@ -64,8 +83,9 @@ def describe(value: Any, known: Mapping[int, Any]) -> Any:
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return Display(kind, [describe(item, known) for item in tuple.__iter__(value)])
     if is_plain_dataclass(kind):
-        names = [field.name for field in dataclasses.fields(kind)]
-        return Instance(kind, {name: describe(getattr(value, name), known) for name in names})
+        parts = [(f, describe(getattr(value, f.name), known)) for f in dataclasses.fields(kind)]
+        named = {field.name: part for field, part in parts if field.kw_only}
+        return Instance(kind, [part for field, part in parts if not field.kw_only], named)
     raise Unwritable(kind.__qualname__)
 
 
@@ -79,13 +99,9 @@ def is_plain_dataclass(cls: Any) -> bool:
         set(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]) == names
         and not hasattr(cls, "__post_init__")
         and cls.__new__ is object.__new__
-        and (cls.__dataclass_params__.frozen or _assigns_plainly(cls))
+        and (cls.__dataclass_params__.frozen or cls.__setattr__ is object.__setattr__)
         and not any(isinstance(getattr(cls, name, None), property) for name in names)
     )
-
-
-def _assigns_plainly(cls: Any) -> bool:
-    return cls.__setattr__ is object.__setattr__
 
 
 def _is_name(text: str) -> bool:
@@ -97,19 +113,32 @@ def _parts(described: Any) -> list[Any]:
         case Display():
             return described.items
         case Instance():
-            return [*described.fields.values()]
+            return [*described.arguments().values(), *described.fields.values()]
         case Call():
             return [described.owner, *described.given, *described.named.values()]
     return []
 
 
-def _reachable(roots: list[Any]) -> list[Any]:
+def _fixed_parts(described: Any) -> list[Any]:
+    """Those that must exist before the whole does."""
+    if not isinstance(described, Instance):
+        return _parts(described)
+    free = {described.slots.get(field) for field in described.assignable}
+    return [value for slot, value in described.arguments().items() if slot not in free]
+
+
+def needs_itself(instance: Instance) -> bool:
+    """Whether it is on a cycle that no assignment to a public field can close."""
+    return any(each is instance for each in _reachable(_fixed_parts(instance), _fixed_parts))
+
+
+def _reachable(roots: list[Any], parts: Callable[[Any], list[Any]] = _parts) -> list[Any]:
     """Everything that `roots` lead to, once for each mention."""
     found, seen = list(roots), set()
     for described in found:
         if id(described) not in seen:
             seen.add(id(described))
-            found += _parts(described)
+            found += parts(described)
     return found
 
 
@@ -166,7 +195,10 @@ class Writer:
             return self._variables[id(described)]
         match described:
             case Display():
-                return self._display(described.kind, [*map(self.expression, described.items)])
+                source = self._display(described.kind, [*map(self.expression, described.items)])
+                if self._mentions[id(described)] > 1 and described.kind in (list, dict, set):
+                    return self._assign(described, f"shared_{described.kind.__name__}", source)
+                return source
             case Instance():
                 return self._instance(described)
             case Call():
@@ -196,13 +228,17 @@ class Writer:
 
     def call(self, call: Call) -> str:
         callee, given = self.callee(call), [*map(self.expression, call.given)]
-        given += [f"{name}={self.expression(value)}" for name, value in call.named.items()]
+        for name, value in call.named.items():
+            source = self.expression(value)
+            given.append(f"{name}={source}" if _is_name(name) else f"**{{{name!r}: {source}}}")
         return f"{callee}({', '.join(given)})"
 
     def _assign(self, described: Any, wish: str, source: str) -> str:
-        name = self._variables[id(described)] = self.fresh(wish)
-        self.statements.append(f"{name} = {source}")
-        return name
+        """On a cycle, writing the parts has already written the whole."""
+        if id(described) not in self._variables:
+            name = self._variables[id(described)] = self.fresh(wish)
+            self.statements.append(f"{name} = {source}")
+        return self._variables[id(described)]
 
     def _display(self, kind: type, items: list[str]) -> str:
         if kind is dict:
@@ -217,33 +253,22 @@ class Writer:
         return f"{self.name(kind)}({f'{{{inside}}}' if kind is frozenset and items else inside})"
 
     def _instance(self, instance: Instance) -> str:
-        cls, later = instance.cls, instance.fields
-        if is_plain_dataclass(cls):
-            later = {
-                name: value
-                for name, value in instance.fields.items()
-                if any(each is instance for each in _reachable([value]))
-            }
-            given, named = [], {}
-            for field in dataclasses.fields(cls):
-                value = None if field.name in later else instance.fields[field.name]
-                if field.kw_only:
-                    named[field.name] = value
-                else:
-                    given.append(value)
-            source = self.call(Call(cls, None, given, named))
-            if self._mentions[id(instance)] == 1 and not later:
-                return source
-        else:
-            source = f"{self.name(object)}.__new__({self.name(cls)})"
-        variable = self._assign(instance, cls.__name__, source)
+        arguments, later = instance.arguments(), dict(instance.fields)
+        for field, slot in instance.slots.items():
+            inside = _reachable([arguments[slot]]) if field in instance.assignable else ()
+            if any(each is instance for each in inside):
+                later[field], arguments[slot] = arguments[slot], None
+        given = [value for slot, value in arguments.items() if isinstance(slot, int)]
+        named = {slot: value for slot, value in arguments.items() if isinstance(slot, str)}
+        source = self.call(Call(instance.cls, None, given, named))
+        if id(instance) in self._variables:
+            return self._variables[id(instance)]
+        if self._mentions[id(instance)] == 1 and not later:
+            return source
+        variable = self._assign(instance, instance.cls.__name__, source)
         for name, value in later.items():
             source = self.expression(value)
-            if _assigns_plainly(cls) and _is_name(name):
-                self.statements.append(f"{variable}.{name} = {source}")
-            else:
-                setter = f"{self.name(object)}.__setattr__"
-                self.statements.append(f"{setter}({variable}, {name!r}, {source})")
+            self.statements.append(f"{variable}.{name} = {source}")
         return variable
 
 

@@ -23,6 +23,10 @@ IMMUTABLE = ("tuple", "frozenset", "range", "slice")
 DELETED = "deleted"
 """The tag of what a place holds after `del`."""
 GUARDED = -1
+HISTORIES = "histories"
+"""As a run's first forced value: methods are called on the input objects before the entry is."""
+AFTER_METHODS = "its methods have run"
+"""In a gap that such runs may turn into a finding."""
 TRAIL_FACTOR = 0x100000001B3
 
 

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from debugger.python.literals import Call, Display, Instance, describe
+from debugger.python import journal, primitives
+from debugger.python.literals import Call, Display, Instance, describe, needs_itself
+
+
+class Action(NamedTuple):
+    """A method's call, or else an assignment to a property, on an object among the inputs."""
+
+    call: Call
+    assigns: bool
 
 
 class Record:
@@ -13,13 +21,14 @@ class Record:
 
     def __init__(self) -> None:
         self.arguments: tuple[list[Any], dict[str, Any]] | None = None
-        self.exhausted = False
-        """Whether the result was a generator."""
-        self.built: list[Call] = []
-        """The calls of factories, in order."""
+        self.sequel = "{}"
+        """What is done with the result, such as running a generator to its end."""
+        self.built: list[Call | Instance | Action] = []
+        """The calls that make and change the inputs, in order."""
         self.unfinished: list[Call] = []
         self.results: dict[str, list[Any]] = {}
         """By function, as `module.name`: what each call gave, or the class of its exception."""
+        self.is_seeded = False
         self.variables: dict[str, str | None] = {}
         self.argv: list[str] = []
         self.objects: dict[int, Any] = {}
@@ -48,8 +57,17 @@ def note_arguments(given: list[Any], named: dict[str, Any]) -> None:
     current.arguments = current.described(given, named)
 
 
-def note_exhausted() -> None:
-    current.exhausted = True
+def note_sequel(template: str) -> None:
+    current.sequel = template
+
+
+def note_container(items: Any) -> None:
+    """So that a second mention of it is written as the same object."""
+    current.know(items, describe(items, current.objects))
+
+
+def note_unknown(value: object) -> None:
+    current.know(value, Call(object, None, [], {}))
 
 
 def note_object(instance: object, plain: Callable[[], Instance]) -> None:
@@ -57,8 +75,34 @@ def note_object(instance: object, plain: Callable[[], Instance]) -> None:
     current.know(instance, plain())
 
 
+def note_construction(plain: Callable[[], Instance], given: Any, named: Any) -> None:
+    """The arguments that are only stored keep their plain values, until their fields are read."""
+    made, (given, named) = plain(), current.described(given, named)
+    arguments, stored = made.arguments(), made.slots.values()
+    made.given = [arguments[at] if at in stored else value for at, value in enumerate(given)]
+    made.named = {at: arguments[at] if at in stored else value for at, value in named.items()}
+    current.built.append(made)
+
+
+def note_constructed(instance: object) -> None:
+    current.know(instance, current.built[-1])
+
+
+def leave_unread(instance: object, fields: Mapping[str, Callable[[], object]]) -> None:
+    primitives.lazy.setdefault(id(instance), (instance, {}))[1].update(fields)
+
+
 def note_field(instance: object, name: str, value: object) -> None:
-    current.objects[id(instance)].fields[name] = describe(value, current.objects)
+    made = current.objects[id(instance)]
+    made.put(name, describe(value, current.objects))
+    if needs_itself(made):  # no caller can make this, which only the descriptions show
+        journal.tell("unsure")
+        journal.finish("ended")
+
+
+def note_action(instance: object, name: str, given: Any, named: Any, assigns: bool) -> None:
+    call = Call(current.objects[id(instance)], name, *current.described(given, named))
+    current.built.append(Action(call, assigns))
 
 
 def note_function(function: object, result: object) -> None:
@@ -87,6 +131,11 @@ def note_result(function: str, result: object) -> None:
     current.results.setdefault(function, []).append(
         list(result) if type(result) is list else result
     )
+
+
+def note_forced() -> None:
+    """The generator has been seeded, so the results so far are the last that a replay forces."""
+    current.is_seeded = True
 
 
 def note_variable(name: str, value: str | None) -> None:

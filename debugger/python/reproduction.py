@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from debugger.python.literals import Call, Writer
-from debugger.python.recording import Record
+from debugger.python.recording import Action, Record
 
 _EFFECTS = {
     "random.choice": "lambda seq, picks={iter}({results}): seq[{next}(picks)]",
@@ -14,18 +14,30 @@ _EFFECTS = {
     "x.__setitem__({slice}(None), [x[i] for i in {next}(orders)])",
 }
 """These two are recorded as positions in their argument."""
+_THEN_REAL = (
+    "lambda *args, forced={patch}.Mock(side_effect={effect}), real={real}, **named: "
+    "(forced if forced.call_count < {count} else real)(*args, **named)"
+)
 
 
 def of_call(space: dict[str, Any], record: Record, call: Call, is_property: bool) -> str:
     """If a factory has failed, the code ends with that instead."""
     if record.unfinished:
         call, is_property = record.unfinished[-1], False
-    writer = Writer(space, [call, *record.built])
+    steps = [each.call if isinstance(each, Action) else each for each in record.built]
+    writer = Writer(space, [call, *steps])
     for made in record.built:
-        writer.expression(made)
+        if not isinstance(made, Action):
+            writer.expression(made)
+        elif made.assigns:
+            place, value = writer.callee(made.call), writer.expression(made.call.given[0])
+            writer.statements.append(f"{place} = {value}")
+        else:
+            source = writer.call(made.call)
+            writer.statements.append(source)
     last = writer.callee(call) if is_property else writer.call(call)
-    if record.exhausted and not record.unfinished:
-        last = f"{writer.name(list)}({last})"
+    if not record.unfinished:
+        last = record.sequel.format(last, list=writer.name(list))
     return _program(writer, record, [], last, space.get("__name__"))
 
 
@@ -38,7 +50,7 @@ def of_script(path: str, record: Record) -> str:
 
 def _program(writer: Writer, record: Record, patches: list[str], last: str, home: Any) -> str:
     for function, results in record.results.items():
-        patches += _forced(writer, function, results, home)
+        patches += _forced(writer, function, results, home, record.is_seeded)
     removals = []
     if record.variables:
         present = {name: value for name, value in record.variables.items() if value is not None}
@@ -57,14 +69,24 @@ def _indented(lines: list[str]) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
-def _forced(writer: Writer, function: str, results: list[Any], home: Any) -> list[str]:
-    """Patches a function in its own module, and wherever it has been imported by name."""
+def _forced(
+    writer: Writer, function: str, results: list[Any], home: Any, is_seeded: bool
+) -> list[str]:
+    """Patches a function in its own module, and wherever it has been imported by name. A seeded
+    generator takes over when the results are used up."""
     items = [writer.name(r) if isinstance(r, type) else writer.expression(r) for r in results]
     effect = f"[{', '.join(items)}]"
     if function in _EFFECTS:
         names = {each.__name__: writer.name(each) for each in (iter, next, slice)}
         effect = _EFFECTS[function].format(results=effect, **names)
     patch = f"{writer.module('unittest.mock')}.patch"
+    if is_seeded and function.startswith("random."):
+        effect = _THEN_REAL.format(
+            patch=patch.removesuffix(".patch"),
+            effect=effect,
+            count=len(results),
+            real=f"{writer.module('random')}.{function.partition('.')[2]}",
+        )
     first, aliases = f"{patch}({function!r}, side_effect={effect})", _aliases(function, home)
     if not aliases:
         return [first]

@@ -28,10 +28,12 @@ from debugger.python import (
     recording,
     stored,
 )
-from debugger.python.annotations import Refused, Scope, Shape, Shapes
+from debugger.python.annotations import Shapes
 from debugger.python.calls import Call, handlers
+from debugger.python.input_shapes import Refused, Scope, Shape
 from debugger.python.literals import Call as Written
 from debugger.python.literals import Unwritable, Writer, describe
+from debugger.python.parameters import Parameters, Signature
 from debugger.python.prelude import OPERATORS, ambient, dbapi, makers
 from debugger.python.stored import Answer, Given
 
@@ -179,9 +181,11 @@ class RowShapes(Shapes):
         super().__init__(*given)
         self._settings = settings
 
-    def _parameter(self, function: Any, parameter: inspect.Parameter, scope: Scope) -> Shape | None:
+    def parameter(
+        self, signature: Signature, parameter: inspect.Parameter, scope: Scope, result: Parameters
+    ) -> Shape | None:
         settings = self._settings
-        match None if self._building else settings["roles"].get(parameter.name):
+        match None if signature is not self.entry else settings["roles"].get(parameter.name):
             case "condition":
                 return Shape(stored.condition)
             case "default":
@@ -192,7 +196,7 @@ class RowShapes(Shapes):
                 return Shape(dbapi.handle(settings["is_sqlite"], role == "cursor", _note_handle))
             case "dict" | "row" as role:
                 return Shape(self._row(parameter, scope, dict if role == "dict" else dbapi.Row))
-        return super()._parameter(function, parameter, scope)
+        return super().parameter(signature, parameter, scope, result)
 
     def _row(self, parameter: inspect.Parameter, scope: Scope, usual: type) -> makers.Maker:
         cls = _class_of(fields.annotation_of(parameter), scope)

@@ -11,6 +11,7 @@ from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 from debugger.python import (
+    doubts,
     following,
     frames,
     functions,
@@ -21,6 +22,8 @@ from debugger.python import (
     primitives,
 )
 from debugger.python.entries import Entry
+from debugger.python.prelude import instances
+from debugger.python.protocol import HISTORIES
 
 _RESULT = "_result_"
 _LONGEST_MESSAGE = 500
@@ -45,7 +48,8 @@ def _end() -> NoReturn:
 
 
 def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
-    primitives.forced.extend(values)
+    instances.with_histories = HISTORIES in values[:1]
+    primitives.forced.extend(values[instances.with_histories :])
     functions.recursion_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(12 * functions.recursion_limit)
     monitors.guide(frames.Frame(-1, 0), 0)
@@ -67,19 +71,22 @@ def explore(entry: Entry, values: Sequence[Any], report_raises: bool) -> NoRetur
     if meant and not report_raises:
         _end()
     stack = _stack(error)
-    if not stack:
+    if not stack and not doubts.doubt_about(error):
         journal.finish("stopped short", f"{type(error).__name__} before the call: {error}")
-    journal.finish("failed", type(error).__name__, *stack[0][1:3])
+    place = stack[0][1:3] if stack else ("", 0)
+    journal.finish("failed", type(error).__name__, *place, doubts.doubt_about(error))
 
 
 def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
-    """Gives the code that repeats a run, and the branches that it takes."""
+    """Gives the code that repeats a run, the branches that it takes, and why its failure would be
+    no finding."""
     journal.stop_recording()
     journal.covered.clear()
-    _enter(entry, values)
+    error = _enter(entry, values)
     covered = list(journal.covered)
     following.restore_code()
-    journal.finish("described", entry.code(), covered)
+    code = "" if doubts.supposed else entry.code()
+    journal.finish("described", code, covered, doubts.doubt_about(error))
 
 
 def visit(module: ModuleType, code: str) -> NoReturn:

@@ -40,6 +40,8 @@ def draw(step: Step) -> None:
         _add(
             step, [(fresh, fresh)], [seen], [[integers.between(fresh, -n, n) for n in (10, 10**4)]]
         )
+        most = (1 << step.run.max_int_bits) - 1
+        step.trace.assume(integers.between(fresh, -most, most))
         step.result(integer(fresh))
     elif kind == "draw_float":
         fresh = symbol(("float", key), terms.FLOAT)

@@ -9,15 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from debugger.python.protocol import Event
+from debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
 from debugger.python.session import ChildLost, Entry, Prefix, Session
 from merger.engine import operators as op
 from merger.engine.evaluate import Model
 from merger.engine.rewrite import fold
+from merger.engine.terms import TRUE
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
 from merger.kinds import kind_and_rule
 from merger.options import Options
+from merger.python import recursion
 from merger.python.branches import Sides, Sources, Visit, routines
 from merger.python.heap import Heap
 from merger.python.inputs import forced_values
@@ -65,6 +67,19 @@ class PythonTarget:
         self.findings: dict[int, Finding] = {}
         self.confirm_seconds = 0.0
         self._runs: list[tuple[bool, list[Any]]] = []
+        self._preamble: list[str] = []
+        self._doubt = ""
+        """Why the failure of the input that was last described is no finding, if it is none."""
+        self._tried_deep: set[tuple[int, int]] = set()
+        self._overflow: Finding | None = None
+
+    def turn_to_histories(self, reasons: Sequence[str]) -> bool:
+        """Whether a second search is due, in which methods are first called on the objects. That
+        is so if the first has left a doubt about the states that they lead to."""
+        if any(AFTER_METHODS in reason for reason in reasons):
+            self._preamble = [HISTORIES]
+            self._covered = set()
+        return bool(self._preamble)
 
     def _is_source(self, site: int) -> bool:
         return not self.session.files[self.session.sites[site].file].startswith("<dataclass")
@@ -133,7 +148,9 @@ class PythonTarget:
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
             settings = self._options.max_char, self._options.coverage == "path"
-            self._follow(Run(trace, self.heap, self._place_of, self._bug_at, *settings))
+            run = Run(trace, self.heap, self._place_of, self._bug_at, *settings)
+            run.max_int_bits = self._options.max_int_bits
+            self._follow(run)
         finally:
             if (useful := len(self._covered) > covered) or len(self._runs) < _MOST_KEPT_RUNS:
                 self._runs.append((useful or not self._runs, values))
@@ -149,6 +166,8 @@ class PythonTarget:
                 elif record.blame > 0:
                     run.last_own_site = record.blame
                 self._note_suspension(self._interpreted(run, record, before))
+                if record.how == "call":
+                    self._try_deeper(trace, record.site, 2 * record.detail[3])
                 continue
             trace.step = Between(session.prefix, self._place_of(run.last_own_site))
             match record:
@@ -159,7 +178,9 @@ class PythonTarget:
                     trace.distrust()
                 case ("ended",):
                     return self._check_suspensions(trace)
-                case "failed", kind, file, line:
+                case "failed", kind, file, line, doubt:
+                    if doubt and not self._is_confirmed(self.bug(kind, file, line)):
+                        trace.abandon(doubt)
                     self._check_suspensions(trace)
                     return trace.fail(self.bug(kind, file, line))
                 case ("hung",):
@@ -177,7 +198,26 @@ class PythonTarget:
 
     def _forced(self, inputs: Sequence[Input], model: Model) -> list[Any]:
         """`merger.database.runner` overrides this and `_interpreted`."""
-        return forced_values(inputs, model)
+        return [*self._preamble, *forced_values(inputs, model)]
+
+    def _is_confirmed(self, bug: int) -> bool:
+        return bug in self.findings and self.findings[bug].confirmed
+
+    def _try_deeper(self, trace: Trace, site: int, depth: int) -> None:
+        if depth not in recursion.DEPTHS or site not in self.session.sites:
+            return
+        if (site, depth) in self._tried_deep or self._overflow or type(trace) is not Trace:
+            return
+        self._tried_deep.add((site, depth))
+        inputs, kind = trace.inputs, RecursionError.__name__
+        drawn = forced_values(inputs, trace.model)
+        for values in recursion.trials(inputs, drawn, self._options.max_int_bits):
+            code, _, outcome = self._replayed([*self._preamble, *values], self.session.patience)
+            match outcome:
+                case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
+                    file = self._spelled.get(path, path)
+                    self._overflow = finding_of(kind, file, line, code, outcome, self._spelled)
+                    return trace.warn(TRUE, self.bug(kind, file, line))
 
     def _interpreted(self, run: Run, event: Event, before: Prefix) -> Step:
         step = run.trace.step = Step(run, event, before)
@@ -203,21 +243,29 @@ class PythonTarget:
     def _replay_seconds(self) -> float:
         return max(_LEAST_REPLAY_SECONDS, 5 * self.session.patience)
 
-    def _described(self, values: list[Any]) -> tuple[str, list[int]]:
+    def _described(self, values: list[Any], seconds: float = 0) -> tuple[str, list[int]]:
         """The code for an input, which is empty if its run does not end, and its branches."""
-        match self.session.run_alone("describe", values, self._replay_seconds):
-            case "described", code, covered:
+        self._doubt = ""
+        match self.session.run_alone("describe", values, seconds or self._replay_seconds):
+            case "described", code, covered, doubt:
+                self._doubt = doubt
                 return code, covered
             case "broken", reason:
                 raise RuntimeError(f"the tracer failed: {reason}")
         return "", []
 
-    def _replayed(self, values: list[Any]) -> tuple[str, list[int], tuple[Any, ...]]:
+    def _replayed(
+        self, values: list[Any], seconds: float = 0
+    ) -> tuple[str, list[int], tuple[Any, ...]]:
         """The code for an input, its branches, and what the unmodified module does on it."""
-        code, covered = self._described(values)
+        code, covered = self._described(values, seconds)
         if not code:
             return code, covered, ("unfinished",)
-        return code, covered, self.session.run_alone("replay", code, self._replay_seconds)
+        return (
+            code,
+            covered,
+            self.session.run_alone("replay", code, seconds or self._replay_seconds),
+        )
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         started = time.monotonic()
@@ -231,9 +279,13 @@ class PythonTarget:
             finding = python_replay.attempt(
                 self.session, self._options.spec, rule, at, code, seconds, self._spelled
             )
+        elif self._overflow and (kind, line) == (self._overflow.kind, self._overflow.line):
+            finding, self._doubt = self._overflow, ""
         else:
             code, _, outcome = self._replayed(values)
             finding = finding_of(kind, file, line, code, outcome, self._spelled)
+        if self._doubt:
+            self._trace.abandon(self._doubt)
         self.findings[bug] = replace(finding, path=self._written.path(self._trace.branches))
         self.confirm_seconds += time.monotonic() - started
         return finding.confirmed
@@ -250,7 +302,7 @@ class PythonTarget:
         entry, known = self._entry, set()
         for values in self._explored(deadline):
             code, covered, (how, *rest) = self._replayed(values)
-            if how in ("returned", "raised") and code not in known:
+            if how in ("returned", "raised") and code not in known and not self._doubt:
                 known.add(code)
                 yield Call(
                     file=entry.file,

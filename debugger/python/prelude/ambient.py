@@ -1,6 +1,7 @@
 """Inputs that are not parameters: standard input, the environment and random numbers.
 
-Only the `random` module's own generator is an input. One that the program makes runs for real.
+Only the `random` module's own generator is an input, and only until it is seeded. One that the
+program makes runs for real.
 """
 
 from __future__ import annotations
@@ -12,17 +13,19 @@ from os import environ
 from random import Random, randint
 from typing import Any
 
+from debugger.python import importing
 from debugger.python.prelude.common import Table
 from debugger.python.prelude.makers import draw_string
 from debugger.python.primitives import assume, draw_float, draw_int, grows, natively, untraced
-from debugger.python.recording import note_result, note_variable
+from debugger.python.recording import note_forced, note_result, note_variable
 
 _SHARED = randint.__self__  # type: ignore[attr-defined]
 _Environment: Any = type(environ)
 _read_variable, _write_variable = _Environment.__getitem__, _Environment.__setitem__
+_delete_variable = _Environment.__delitem__
 
 _limit = _lines = 0
-_at_end = False
+_at_end = _seeded = False
 _variables: dict[str, str | None] = {}
 
 
@@ -68,6 +71,14 @@ def _setitem(self: Any, key: Any, value: Any) -> None:
         _variables[key] = value
 
 
+def _delitem(self: Any, key: Any) -> None:
+    if self is not environ:
+        natively(_delete_variable, self, key)
+        return
+    _getitem(self, key)
+    _variables[key] = None
+
+
 def _get(self: Any, key: Any, default: Any = None) -> Any:
     """`os.environ` inherits this, as other mappings do."""
     if self is environ:
@@ -87,6 +98,28 @@ def _noted(function: str, result: Any) -> Any:
     return result
 
 
+def _is_real(generator: Any) -> bool:
+    return generator is not _SHARED or _seeded
+
+
+def _seed(self: Any, a: Any = None, version: Any = 2) -> None:
+    global _seeded
+    if self is _SHARED:
+        _seeded = a is not None
+    if _is_real(self):
+        natively(Random.seed, self, a, version)
+    if self is _SHARED and _seeded:
+        untraced(note_forced)
+
+
+def _set_state(self: Any, state: Any) -> None:
+    global _seeded
+    natively(Random.setstate, self, state)
+    if self is _SHARED:
+        _seeded = True
+        untraced(note_forced)
+
+
 def _below(size: int) -> int:
     index = draw_int()
     assume((index >= 0) & (index < size))
@@ -100,13 +133,13 @@ def _fraction() -> float:
 
 
 def _random(self: Any, /) -> Any:
-    if self is not _SHARED:
+    if _is_real(self):
         return natively(Random.random, self)
     return _noted("random.random", _fraction())
 
 
 def _uniform(self: Any, a: Any, b: Any) -> Any:
-    if self is not _SHARED:
+    if _is_real(self):
         return natively(Random.uniform, self, a, b)
     return _noted("random.uniform", a + (b - a) * _fraction())
 
@@ -129,7 +162,7 @@ def _in_range(function: str, start: int, stop: int, step: int) -> Any:
 
 
 def _randint(self: Any, a: Any, b: Any) -> Any:
-    if self is not _SHARED:
+    if _is_real(self):
         return natively(Random.randint, self, a, b)
     if isinstance(a, int) and isinstance(b, int):
         return _in_range("random.randint", a, b + 1, 1)
@@ -137,7 +170,7 @@ def _randint(self: Any, a: Any, b: Any) -> Any:
 
 
 def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
-    if self is not _SHARED:
+    if _is_real(self):
         return natively(Random.randrange, self, start, stop, step)
     if isinstance(start, int) and isinstance(step, int):
         if isinstance(stop, int):
@@ -148,7 +181,7 @@ def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
 
 
 def _getrandbits(self: Any, bits: Any, /) -> Any:
-    if self is not _SHARED:
+    if _is_real(self):
         return natively(Random.getrandbits, self, bits)
     if isinstance(bits, int) and bits >= 0:
         return _noted("random.getrandbits", _below(1 << bits))
@@ -156,7 +189,7 @@ def _getrandbits(self: Any, bits: Any, /) -> Any:
 
 
 def _choice(self: Any, seq: Any) -> Any:
-    if self is not _SHARED:
+    if _is_real(self):
         return natively(Random.choice, self, seq)
     size = len(seq)
     if not size:
@@ -166,7 +199,7 @@ def _choice(self: Any, seq: Any) -> Any:
 
 
 def _shuffle(self: Any, x: Any) -> None:
-    if self is not _SHARED:
+    if _is_real(self):
         natively(Random.shuffle, self, x)
         return
     left = list(range(len(x)))
@@ -182,15 +215,17 @@ def _exit(status: object = None, /) -> None:
 
 def replacements(max_length: int) -> Table:
     """Keyed like `REPLACEMENTS`. Forgets what has been drawn."""
-    global _limit, _lines, _at_end
-    _limit, _lines, _at_end = max_length, 0, False
+    global _limit, _lines, _at_end, _seeded
+    _limit, _lines, _at_end, _seeded = max_length, 0, False, importing.is_seeded
     _variables.clear()
+    _variables.update(importing.assigned)
     return {
         input: _input,
         sys.exit: _exit,
         os.getenv: _getenv,
         _read_variable: _getitem,
         _write_variable: _setitem,
+        _delete_variable: _delitem,
         Mapping.get: _get,
         Mapping.__contains__: _contains,
         Random.choice: _choice,
@@ -198,6 +233,8 @@ def replacements(max_length: int) -> Table:
         Random.randint: _randint,
         Random.random: _random,
         Random.randrange: _randrange,
+        Random.seed: _seed,
+        Random.setstate: _set_state,
         Random.shuffle: _shuffle,
         Random.uniform: _uniform,
     }
@@ -205,6 +242,7 @@ def replacements(max_length: int) -> Table:
 
 OPERATORS: Table = {
     ("contains", _Environment): _contains,
+    ("delitem", _Environment): _delitem,
     ("getitem", _Environment): _getitem,
     ("setitem", _Environment): _setitem,
 }

@@ -7,7 +7,8 @@ followed. With no forced values, each maker gives its smallest input.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import _GeneratorContextManager
 from types import GeneratorType
 from typing import Any
 
@@ -18,7 +19,6 @@ from debugger.python.primitives import (
     grows,
     leave_out,
     leave_unfinished,
-    new_lazy,
     untraced,
 )
 from debugger.python.recording import (
@@ -26,16 +26,19 @@ from debugger.python.recording import (
     note_arguments,
     note_building,
     note_built,
+    note_container,
     note_entry,
-    note_exhausted,
     note_field,
     note_function,
     note_mapping,
-    note_object,
+    note_sequel,
 )
 
 Maker = Callable[[], Any]
 Named = Sequence[tuple[str, Maker]]
+OMITTED: Any = object()
+"""In place of an argument that is left to its default."""
+_ENTERING = "(lambda manager: (manager.__enter__(), manager.__exit__(None, None, None))[0])({})"
 
 
 def draw_string(limit: int, binary: bool) -> Any:
@@ -47,6 +50,22 @@ def draw_string(limit: int, binary: bool) -> Any:
 
 def constant(value: object) -> Maker:
     return lambda: value
+
+
+def left_out(reason: str) -> Maker:
+    def make() -> None:
+        leave_out(reason)
+        assume(False)
+
+    return make
+
+
+def with_gap(reason: str, inner: Maker) -> Maker:
+    def make() -> Any:
+        leave_out(reason)
+        return inner()
+
+    return make
 
 
 def text(limit: int, binary: bool) -> Maker:
@@ -79,6 +98,15 @@ def sequence(kind: type, item: Maker, limit: int) -> Maker:
     return make
 
 
+def hashable(inner: Maker) -> Maker:
+    def make() -> Any:
+        key = inner()
+        assume(not isinstance(key, (list, dict, set)))
+        return key
+
+    return make
+
+
 def distinct(kind: type, item: Maker, limit: int) -> Maker:
     def make() -> Any:
         items: set[Any] = set()
@@ -103,10 +131,9 @@ def mapping(key: Maker, value: Maker, limit: int) -> Maker:
     return make
 
 
-def text_mapping(kind: type[str | bytes], value: Maker, limit: int) -> Maker:
+def text_mapping(kind: type[str | bytes], value: Maker, limit: int, any_dict: Maker) -> Maker:
     """Keys of the right length come up late among all dicts. So a first choice is a dict whose keys
     are those that the code asks for. It adds no input that the second choice lacks."""
-    any_dict = mapping(text(limit, kind is bytes), value, limit)
 
     def make() -> Any:
         if draw_bool():
@@ -125,6 +152,30 @@ def text_mapping(kind: type[str | bytes], value: Maker, limit: int) -> Maker:
 
         untraced(note_mapping, items)
         untraced(leave_unfinished, items, reveal)
+        return items
+
+    return make
+
+
+def shared(new: Maker, earlier: list[Any], narrower: Sequence[Maker]) -> Maker:
+    """A container that may be one of the `earlier` ones of its type, or of a narrower type.
+
+    The list grows on every path alike, so paths that never look at the container can merge.
+    """
+
+    def make() -> Any:
+        items = None
+        for each in earlier:
+            if draw_bool():
+                items = each
+                break
+        else:
+            for maker in narrower:
+                if draw_bool():
+                    return maker()
+            items = new()
+            untraced(note_container, items)
+        earlier.append(items)
         return items
 
     return make
@@ -174,28 +225,6 @@ def recursive(finished: Sequence[Maker], count: list[int], limit: int) -> Maker:
     return make
 
 
-def lazy_object(
-    cls: type, fields: Mapping[str, Maker], plain: Maker, count: list[int], limit: int
-) -> Maker:
-    """`count` holds the number of objects so far, of all classes."""
-    earlier: list[object] = []
-
-    def make() -> Any:
-        for instance in earlier:
-            if draw_bool():
-                return instance
-        if count[0] >= limit:
-            assume(earlier)
-            return earlier[-1]
-        count[0] += 1
-        instance = new_lazy(cls, fields)
-        untraced(note_object, instance, plain)
-        earlier.append(instance)
-        return instance
-
-    return make
-
-
 def initialise(instance: object, name: str, maker: Maker) -> Any:
     value = maker()
     object.__setattr__(instance, name, value)
@@ -203,12 +232,35 @@ def initialise(instance: object, name: str, maker: Maker) -> Any:
     return value
 
 
-def built(factory: Callable[..., Any], positional: Sequence[Maker], keywords: Named) -> Maker:
+def arguments(
+    positional: Sequence[Maker],
+    keywords: Named,
+    rest: Maker | None = None,
+    more: Maker | None = None,
+) -> Maker:
+    """`rest` makes `*args`, and `more` makes `**kwargs`."""
+
     def make() -> Any:
-        given, named = (
-            [maker() for maker in positional],
-            {name: maker() for name, maker in keywords},
-        )
+        given, named = [maker() for maker in positional], {}
+        if rest:
+            given += rest()
+        for name, maker in keywords:
+            value = maker()
+            if value is not OMITTED:
+                named[name] = value
+        if more:
+            named.update(more())
+        return given, named
+
+    return make
+
+
+def built(factory: Callable[..., Any], *parameters: Any) -> Maker:
+    """`parameters` are those of `arguments`."""
+    draw = arguments(*parameters)
+
+    def make() -> Any:
+        given, named = draw()
         untraced(note_building, factory, given, named)
         value = factory(*given, **named)
         untraced(note_built, value)
@@ -225,17 +277,30 @@ def attribute(name: str) -> Callable[..., Any]:
     return lambda self: getattr(self, name)
 
 
-def call(function: Callable[..., Any], positional: Sequence[Maker], keywords: Named) -> Maker:
+def answering(function: Callable[..., Any], answer: type[Exception]) -> Callable[..., Any]:
+    """For a special method whose protocol has it raise."""
+
+    def run(*given: Any, **named: Any) -> Any:
+        try:
+            return function(*given, **named)
+        except answer:
+            return None
+
+    return run
+
+
+def call(function: Callable[..., Any], draw: Maker) -> Maker:
     def run() -> Any:
-        given, named = (
-            [maker() for maker in positional],
-            {name: maker() for name, maker in keywords},
-        )
+        given, named = draw()
         untraced(note_arguments, given, named)
         result = function(*given, **named)
         if type(result) is GeneratorType:
-            untraced(note_exhausted)
+            untraced(note_sequel, "{list}({})")
             return list(result)
+        if type(result) is _GeneratorContextManager:
+            untraced(note_sequel, _ENTERING)
+            with result as value:
+                return value
         return result
 
     return run

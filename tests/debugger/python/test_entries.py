@@ -96,10 +96,10 @@ def replay(module, code):
         ("str", [1, 1, 0, 10, 0xD800], r"'\n\ud800'"),
         ("bytes", [1, 1, 1, 1], "b'aaaa'"),
         ("None", [], "None"),
-        ("list", [1, 5, 1, 6], "[5, 6]"),
+        ("list", [1, 0, 5, 1, 6], "[5, 6]"),
         ("Sequence[bool]", [1] * 20, "[True, True, True, True]"),
         ("tuple[int, ...]", [1, 3], "(3,)"),
-        ("Tuple", [1, 3, 1, 4], "(3, 4)"),
+        ("Tuple", [1, 0, 3, 1, 4], "(3, 4)"),
         ("tuple[int, str]", [2], "(2, '')"),
         ("tuple[()]", [1], "()"),
         ("set[int]", [], "set()"),
@@ -110,7 +110,7 @@ def replay(module, code):
         ("int | str | bytes", [1, 0], "''"),
         ("Literal['r', 'w', Plan.FREE]", [1, 1], "Plan.FREE"),
         ("Plan", [1], "Plan.PAID"),
-        ("tuple[Any, object, T, Id]", [1, 2, 3, 4], "(1, 2, 3, 4)"),
+        ("tuple[Any, object, T, Id]", [0, 1, 2, 3, 4], "(1, 2, 3, 4)"),
         ("AnyStr", [1], "''"),
         ("Annotated[float, []]", [2], "2.0"),
         ("Span", [3], "Span(3, '')"),
@@ -147,7 +147,7 @@ def test_a_repeated_key_is_rejected(load):
 
 def test_parameters(load):
     module = load("def target(a, /, b='x', key=len, c=1.5, *rest, d: bool, **more): yield a")
-    entry = start(module, [3])
+    entry = start(module, [0, 3])
     assert entry.run() == [3]
     assert entry.code() == "list(target(3, '', c=0.0, d=False))"
 
@@ -179,7 +179,7 @@ def test_fields_are_drawn_when_read(load):
 
 @pytest.mark.parametrize(
     "header",
-    ["@dataclass(eq=False)", "@dataclass(frozen=True, slots=True)", "@dataclass(kw_only=True)", ""],
+    ["@dataclass(eq=False)", "@dataclass(kw_only=True)", ""],
 )
 def test_random_graphs_keep_their_cycles_and_aliases(load, header):
     module = load(f"""
@@ -211,48 +211,35 @@ def test_random_graphs_keep_their_cycles_and_aliases(load, header):
         assert walk(entry.run(), read) == walk(replay(module, entry.code()), getattr), seed
 
 
-def test_a_dataclass_that_does_more_than_store_is_not_called(load):
+def test_a_dataclass_that_does_more_than_store_is_called(load):
     module = load("""
         @dataclass
         class Box(Generic[T]):
             item: T
             scale: InitVar[int]
             count: ClassVar[int] = 0
-            def __post_init__(self, scale): raise ValueError
+            def __post_init__(self, scale): self._part = 12 // scale
         def target(box: Box[str]): return box
     """)
-    entry = start(module)
+    entry = start(module, [4])
     entry.run()
-    assert vars(replay(module, entry.code())) == {"item": ""}
+    assert vars(replay(module, entry.code())) == {"item": "", "_part": 3}
+    with pytest.raises(primitives.Rejected):
+        start(module, [0]).run()
 
 
-def test_fields_of_a_plain_class(load):
+def test_an_argument_that_is_only_stored_is_drawn_when_read(load):
     module = load("""
-        class Base:
-            def __init__(self, name: str):
-                self._name = name.strip()
-        class Account(Base):
-            def __init__(self, cents, rate: float, tags: list[str]):
-                super().__init__("x")
-                self.cents, self.plan = cents * 2, Plan.FREE
-                self.rate = rate
-                self.__tags = list(tags)
-                self.origin: Point = None
-                self.reset()
-            def reset(self):
-                self.log = {}
-            @property
-            def rate(self): return self
-            @rate.setter
-            def rate(self, value): self._rate = value
+        class Account:
+            def __init__(self, cents: int, tags: list[str], *, owner: str):
+                self._cents = cents * 2
+                self.__tags = tags
+                self._owner = owner
+        def target(account: Account): return account
     """)
-    entry = start(module, [1], "Account.rate")
+    entry = start(module, [21, 1])
     assert read(entry.run(), "_Account__tags") == [""]
-    assert entry.code().endswith("\naccount.rate")
-    assert vars(replay(module, entry.code())) == {
-        **{"cents": 0, "plan": module.Plan.FREE, "_rate": 0.0, "_Account__tags": [""]},
-        **{"origin": module.Point(0), "log": {}, "_name": ""},
-    }
+    assert entry.code() == "account = Account(21, [''], owner='')\ntarget(account)"
 
 
 METHODS = """
@@ -265,11 +252,11 @@ METHODS = """
     class Square(Shape):
         def _area(self): ...
         @staticmethod
-        def unit(n): return n
+        def unit(n: int): return n
         @classmethod
-        def named(cls, n): return n
+        def named(cls, n: int): return n
     @functools.cache
-    def cached(n): return n
+    def cached(n: int): return n
     def _private(): pass
     again, limit = cached, 3
 """
@@ -337,7 +324,7 @@ def test_stand_in_decorators(load, monkeypatch):
         from symbolic.args import *
         @concrete(a=[1, 2])
         @symbolic(b="text")
-        def target(a, b, c): return a, b, c
+        def target(a, b, c: int): return a, b, c
     """)
     entry = start(module, [1, 0, 98, 3])
     assert entry.run() == replay(module, entry.code()) == ([1, 2], "b", 3)

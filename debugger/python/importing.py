@@ -1,0 +1,119 @@
+"""Notes what the target takes from its surroundings during its one import."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import os
+import random
+import sys
+from collections.abc import Collection, Iterator
+from types import FrameType
+from typing import Any
+
+from debugger.python.reach import Reach, Source, identifier
+
+_GENERATOR: Any = random.random.__self__  # type: ignore[attr-defined]
+_VARYING = {
+    "time": ("time", "time_ns", "monotonic", "perf_counter", "localtime", "gmtime", "strftime"),
+    "posix": ("getcwd", "getpid", "getuid", "geteuid", "cpu_count", "urandom", "uname"),
+    "uuid": ("uuid1", "uuid4"),
+    "secrets": ("choice", "randbelow", "randbits", "token_bytes", "token_hex", "token_urlsafe"),
+    "_socket": ("gethostname",),
+}
+"""By module: the functions whose results differ from one import to the next."""
+
+_reads: dict[tuple[str, int], set[str]] = {}
+"""By file and line: the variables that it has read, itself or through a call."""
+assigned: dict[str, str] = {}
+"""The variables that the import has set."""
+is_seeded = False
+"""Whether the import has seeded the `random` module's generator."""
+
+
+def _note(name: str) -> None:
+    """What another module reads while it is imported is that module's affair."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame:
+        _reads.setdefault((frame.f_code.co_filename, frame.f_lineno), set()).add(name)
+        frame = None if frame.f_code.co_name == "<module>" else frame.f_back
+
+
+class _Variables(dict[bytes, bytes]):
+    def __getitem__(self, name: bytes) -> bytes:
+        if os.fsdecode(name) not in assigned:
+            _note(os.fsdecode(name))
+        return super().__getitem__(name)
+
+    def __iter__(self) -> Iterator[bytes]:
+        _note("")
+        return super().__iter__()
+
+    def __setitem__(self, name: bytes, value: bytes) -> None:
+        assigned[os.fsdecode(name)] = os.fsdecode(value)
+        super().__setitem__(name, value)
+
+
+@contextlib.contextmanager
+def watched() -> Iterator[None]:
+    global is_seeded
+    views: Any = os.environ, os.environb
+    variables, real = _Variables(views[0]._data), views[0]._data
+    views[0]._data = views[1]._data = variables
+    _GENERATOR.gauss_next = 0.5  # a number that waits for `gauss`, and that seeding drops
+    try:
+        yield
+    finally:
+        real.clear()
+        real.update(variables.items())
+        views[0]._data = views[1]._data = real
+    if is_seeded := _GENERATOR.gauss_next is None:
+        state = random.getstate()  # `random` seeds itself anew in a forked process
+        os.register_at_fork(after_in_child=lambda: random.setstate(state))
+
+
+def gaps(reach: Reach, given: Collection[str], script: str = "") -> list[str]:
+    """For what the import has read on behalf of the reached code. `given` variables are fixed.
+    A `script` is not imported."""
+    found = set()
+    for node, source in reach.nodes.items():
+        if not isinstance(node, ast.expr) or source.path == script:
+            continue
+        place = f"{os.path.basename(source.path)}:{node.lineno}"
+        for name in _reads.get((source.path, node.lineno), set()).difference(given):
+            what = f"the environment variable {name}" if name else "the environment"
+            found.add(f"{place} reads {what} during import, and no other value was tried")
+        if _varies(source, node) and _runs_at_import(source, node):
+            what = ast.unparse(node)
+            found.add(f"{place} uses {what} during import, and no other value was tried")
+    return sorted(found)
+
+
+def _varies(source: Source, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    function, name = source.value_of(node.func), identifier(node)
+    if getattr(function, "__self__", None) is _GENERATOR:
+        return not node.args if name == "seed" else not is_seeded
+    if function is random.Random or function is random.SystemRandom:
+        return not node.args
+    if name in ("now", "utcnow", "today") and isinstance(node.func, ast.Attribute):
+        return getattr(source.value_of(node.func.value), "__module__", "") == "datetime"
+    return name in _VARYING.get(getattr(function, "__module__", ""), ())
+
+
+def _runs_at_import(source: Source, node: ast.AST, seen: tuple[str, ...] = ()) -> bool:
+    """Outside any function's body, or in one that is called from there."""
+    inner = node
+    for outer in source.around(node):
+        if isinstance(outer, ast.If) and "__main__" in ast.dump(outer.test):
+            return False
+        if isinstance(outer, ast.FunctionDef | ast.Lambda) and inner is not outer.args:
+            name = getattr(outer, "name", "")
+            calls = (each for each in source.parents if isinstance(each, ast.Call))
+            return name not in seen and any(
+                identifier(call) == name and _runs_at_import(source, call, (*seen, name))
+                for call in calls
+            )
+        inner = outer
+    return True
