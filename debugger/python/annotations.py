@@ -10,7 +10,7 @@ import sys
 import types
 import typing
 from collections import abc
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from debugger.python import fields, primitives
@@ -113,6 +113,10 @@ class Shapes:
     ) -> Shape | None:
         """`rows` overrides this."""
         return signature.shape_of(parameter, scope, result)
+
+    def only_stored(self, cls: type) -> Collection[str]:
+        """The parameters of its constructor that go straight into fields."""
+        return fields.Fields(cls, self.space, self.reach.sources).passed_on()
 
     def constant(self, value: Any) -> Shape:
         try:

@@ -70,7 +70,8 @@ def _resolve(module: ModuleType, name: str) -> tuple[Any, Any]:
     """What holds the entry, and the entry as it stands there."""
     holder = member = module
     for part in name.split("."):
-        holder, member = member, inspect.getattr_static(member, part, _MISSING)
+        look_up = getattr if isinstance(member, property) else inspect.getattr_static
+        holder, member = member, look_up(member, part, _MISSING)
         if member is _MISSING:
             choices = ", ".join(find_entries(module, None)[:12])
             remedy = f"choose one of: {choices}" if choices else "it has no public function at all"
@@ -118,19 +119,21 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
     else:
         target = getattr(holder, last)
         inputs = shapes.parameters(_exposed(target), name)
-    inputs.gaps += importing.gaps(reach, _database.get("variables", ()))
+    drawn = inputs.without(shapes.only_stored(member) if isinstance(member, type) else ())
+    drawn.gaps += importing.gaps(reach, _database.get("variables", ()))
     if _reads_arguments(reach):
-        inputs.gaps.append("sys.argv is read, but only a --script gets arguments")
+        drawn.gaps.append("sys.argv is read, but only a --script gets arguments")
 
     def code() -> str:
         given, named = recording.current.arguments or inputs.plain()
+        given, named = inputs.restored(drawn, given, named)
         call = (
             Call(given[0], last, given[1:], named) if has_self else Call(name, None, given, named)
         )
         return reproduction.of_call(space, recording.current, call, is_property)
 
     _restart()
-    run = makers.call(target, makers.arguments(*inputs.makers()))
+    run = makers.call(target, makers.arguments(*drawn.makers()))
     return Entry(*_rows.with_row(run, code, space)) if _database else Entry(run, code)
 
 

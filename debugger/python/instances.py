@@ -18,10 +18,10 @@ from debugger.python.exports import function_of
 from debugger.python.fields import Fields, Holding, Written
 from debugger.python.input_shapes import Refused, Scope, Shape, Unmade, accepts, depth_of, either
 from debugger.python.literals import Instance, Unwritable, Writer, is_plain_dataclass
-from debugger.python.parameters import Parameters, Signature, constructor_of
+from debugger.python.parameters import NOT_DRAWN, Parameters, Signature, constructor_of
 from debugger.python.prelude import instances, makers
 from debugger.python.protocol import AFTER_METHODS
-from debugger.python.reach import is_dunder
+from debugger.python.reach import definitions_of, is_dunder
 
 if TYPE_CHECKING:
     from debugger.python.annotations import Shapes
@@ -103,7 +103,7 @@ class Classes:
             subclass.__name__ in reach.names
             or reach.tells_apart(subclass, base)
             or any(
-                (function_of(member) and not fields.is_generated(function_of(member)))
+                definitions_of(reach.sources, function_of(member))
                 if is_dunder(name)
                 else name in reach.names or reach.is_reflective
                 for space in added
@@ -163,15 +163,12 @@ class Classes:
         except Unmade as cause:
             raise Unmade(f"in the field {cls.__name__}.{signature.failed}, {cause}") from None
 
-        lazy, drawn = dict(assigned), Parameters(**vars(inputs))
-        drawn.positional, drawn.keywords = dict(inputs.positional), dict(inputs.keywords)
-        for parameter, name in found.passed_on().items():
-            holder = drawn.positional if parameter in drawn.positional else drawn.keywords
-            if parameter in holder and not holder[parameter].eager:
-                lazy[name], holder[parameter] = holder[parameter], shapes.constant(None)
-                slots[name] = (
-                    [*holder].index(parameter) if holder is drawn.positional else parameter
-                )
+        stored = found.passed_on()
+        lazy, drawn = dict(assigned), inputs.without(stored)
+        for at, (parameter, each) in enumerate((inputs.positional | inputs.keywords).items()):
+            if (drawn.positional | drawn.keywords)[parameter] is NOT_DRAWN:
+                lazy[stored[parameter]] = each
+                slots[stored[parameter]] = at if parameter in inputs.positional else parameter
         eager = len(slots) < len(inputs.positional) + len(inputs.keywords)
         self._made[key] = shape._replace(eager=eager)
 

@@ -6,7 +6,7 @@ import ast
 import dataclasses
 import inspect
 import string
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from types import NoneType
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from debugger.python.annotations import Shapes
 
 _OMIT = makers.constant(makers.OMITTED)
+NOT_DRAWN = Shape(makers.constant(None))
 
 
 @dataclass
@@ -46,6 +47,28 @@ class Parameters:
     def plain(self, within: tuple[type, ...] = ()) -> tuple[list[Any], dict[str, Any]]:
         given = [shape.plain(within) for shape in self.positional.values()]
         return given, {name: shape.plain(within) for name, shape in self.keywords.items()}
+
+    def without(self, names: Collection[str]) -> Parameters:
+        """With None for the parameters that nothing looks at during the call."""
+
+        def kept(shapes: dict[str, Shape]) -> dict[str, Shape]:
+            return {n: NOT_DRAWN if n in names and not s.eager else s for n, s in shapes.items()}
+
+        positional, keywords = kept(self.positional), kept(self.keywords)
+        return dataclasses.replace(self, positional=positional, keywords=keywords)
+
+    def restored(
+        self, drawn: Parameters, given: list[Any], named: dict[str, Any]
+    ) -> tuple[list[Any], dict[str, Any]]:
+        """Describes arguments that were `drawn`, with a plain value for each that was not."""
+        given, named = list(given), dict(named)
+        for at, (name, shape) in enumerate(self.positional.items()):
+            if drawn.positional[name] is NOT_DRAWN:
+                given[at] = shape.plain(())
+        for name, shape in self.keywords.items():
+            if drawn.keywords[name] is NOT_DRAWN:
+                named[name] = shape.plain(())
+        return given, named
 
 
 class Signature:

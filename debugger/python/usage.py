@@ -153,6 +153,15 @@ class Usage:
             for argument in ast.walk(function.args):
                 if isinstance(argument, ast.arg):
                     variables[argument.arg] = walker.declared(argument.annotation)
+            given = function.args
+            last = reversed([*given.posonlyargs, *given.args])
+            defaults = zip(last, reversed(given.defaults), strict=False)
+            for argument, value in (
+                *defaults,
+                *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+            ):
+                if value:
+                    variables[argument.arg].join(walker.use(value))
             if isinstance(function, ast.Lambda):
                 walker.variable("return").join(walker.use(function.body))
             else:

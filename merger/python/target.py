@@ -180,6 +180,9 @@ class PythonTarget:
                     return self._check_suspensions(trace)
                 case "failed", kind, file, line, doubt:
                     if doubt and not self._is_confirmed(self.bug(kind, file, line)):
+                        if file:
+                            place = f"{self._spelled.get(file, file)}:{line}"
+                            trace.step = Between(session.prefix, place)
                         trace.abandon(doubt)
                     self._check_suspensions(trace)
                     return trace.fail(self.bug(kind, file, line))

@@ -102,19 +102,30 @@ def _is_real(generator: Any) -> bool:
     return generator is not _SHARED or _seeded
 
 
+def repeatably(function: Any, *given: Any) -> Any:
+    """Like `natively`, for a call whose result follows from the native calls so far."""
+    return natively(function, *given)
+
+
+def _for_real(method: Any, generator: Any, *given: Any) -> Any:
+    if generator is _SHARED:
+        return repeatably(method, generator, *given)
+    return natively(method, generator, *given)
+
+
 def _seed(self: Any, a: Any = None, version: Any = 2) -> None:
     global _seeded
     if self is _SHARED:
         _seeded = a is not None
     if _is_real(self):
-        natively(Random.seed, self, a, version)
+        _for_real(Random.seed, self, a, version)
     if self is _SHARED and _seeded:
         untraced(note_forced)
 
 
 def _set_state(self: Any, state: Any) -> None:
     global _seeded
-    natively(Random.setstate, self, state)
+    _for_real(Random.setstate, self, state)
     if self is _SHARED:
         _seeded = True
         untraced(note_forced)
@@ -134,13 +145,13 @@ def _fraction() -> float:
 
 def _random(self: Any, /) -> Any:
     if _is_real(self):
-        return natively(Random.random, self)
+        return _for_real(Random.random, self)
     return _noted("random.random", _fraction())
 
 
 def _uniform(self: Any, a: Any, b: Any) -> Any:
     if _is_real(self):
-        return natively(Random.uniform, self, a, b)
+        return _for_real(Random.uniform, self, a, b)
     return _noted("random.uniform", a + (b - a) * _fraction())
 
 
@@ -163,7 +174,7 @@ def _in_range(function: str, start: int, stop: int, step: int) -> Any:
 
 def _randint(self: Any, a: Any, b: Any) -> Any:
     if _is_real(self):
-        return natively(Random.randint, self, a, b)
+        return _for_real(Random.randint, self, a, b)
     if isinstance(a, int) and isinstance(b, int):
         return _in_range("random.randint", a, b + 1, 1)
     return _or_failure("random.randint", Random.randint, a, b)
@@ -171,7 +182,7 @@ def _randint(self: Any, a: Any, b: Any) -> Any:
 
 def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
     if _is_real(self):
-        return natively(Random.randrange, self, start, stop, step)
+        return _for_real(Random.randrange, self, start, stop, step)
     if isinstance(start, int) and isinstance(step, int):
         if isinstance(stop, int):
             return _in_range("random.randrange", start, stop, step)
@@ -182,7 +193,7 @@ def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
 
 def _getrandbits(self: Any, bits: Any, /) -> Any:
     if _is_real(self):
-        return natively(Random.getrandbits, self, bits)
+        return _for_real(Random.getrandbits, self, bits)
     if isinstance(bits, int) and bits >= 0:
         return _noted("random.getrandbits", _below(1 << bits))
     return _or_failure("random.getrandbits", Random.getrandbits, bits)
@@ -190,7 +201,7 @@ def _getrandbits(self: Any, bits: Any, /) -> Any:
 
 def _choice(self: Any, seq: Any) -> Any:
     if _is_real(self):
-        return natively(Random.choice, self, seq)
+        return seq[_for_real(Random.choice, self, range(len(seq)))]
     size = len(seq)
     if not size:
         _noted("random.choice", 0)
@@ -199,11 +210,11 @@ def _choice(self: Any, seq: Any) -> Any:
 
 
 def _shuffle(self: Any, x: Any) -> None:
-    if _is_real(self):
-        natively(Random.shuffle, self, x)
-        return
     left = list(range(len(x)))
-    order = _noted("random.shuffle", [left.pop(_below(len(left))) for _ in range(len(left))])
+    if _is_real(self):
+        _for_real(Random.shuffle, self, order := left)
+    else:
+        order = _noted("random.shuffle", [left.pop(_below(len(left))) for _ in range(len(left))])
     if len(order) > 1:
         for index, item in enumerate([x[source] for source in order]):
             x[index] = item
