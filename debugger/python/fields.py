@@ -133,10 +133,16 @@ class Fields:
         """As in the source, which differs for a private name."""
         members = [(name, each) for base in cls.__mro__ for name, each in vars(base).items()]
         members.sort(key=lambda pair: pair[0] not in _INITIALISERS)
-        types = {f"self.{name}": each.annotation for name, each in self.declared.items()}
+        types = {f"self.{n}": type_of(v) for n, v in members if type(v) in (int, float, str)}
+        types |= {
+            f"self.{n}": w.annotation for n, w in self.declared.items() if n not in self._final
+        }
         for _, member in members:
             for method in self._methods(member):
                 self._read(method, types)
+        for name in self._final:
+            if _FINAL.fullmatch(_text(self.declared[name].annotation)):  # it names no type
+                del self.declared[name]
 
     def _methods(self, member: Any) -> Iterator[Method]:
         if isinstance(member, staticmethod | classmethod):
@@ -158,7 +164,7 @@ class Fields:
                     self.spelled[name] = spelled
                     if isinstance(node, ast.AnnAssign):
                         self.declared.setdefault(name, written)
-                        self._final.update([name] * bool(_FINAL.match(annotation)))
+                        self._final.update([name] * bool(_FINAL.match(_text(annotation))))
                     self.stored.setdefault(name, []).append(written)
                     known.setdefault(
                         f"self.{spelled}", types.setdefault(f"self.{spelled}", annotation)
@@ -198,7 +204,7 @@ class Fields:
         """The public ones that are among `changers`, or lead to one."""
         members = {n: m for base in self._cls.__mro__[::-1] for n, m in vars(base).items()}
         calls = {
-            name: {identifier(node) for each in methods for node in ast.walk(each.node)}
+            name: {getattr(n, "name", identifier(n)) for m in methods for n in ast.walk(m.node)}
             for name, member in members.items()
             if (methods := list(self._methods(member)))
         }
@@ -317,8 +323,12 @@ def _assignments(
     node: ast.AST, known: dict[str, Any], space: dict[str, Any]
 ) -> Iterator[tuple[ast.expr, Any]]:
     match node:
-        case ast.AnnAssign(target, annotation, ast.expr()):
-            yield target, ast.unparse(annotation)
+        case ast.AnnAssign(target, annotation, ast.expr() as given):
+            text = ast.unparse(annotation)
+            yield (
+                target,
+                typing.Final[_guess(given, known, space)] if _FINAL.fullmatch(text) else text,
+            )
         case ast.Assign(targets, given):
             for target, value in (pair for each in targets for pair in _paired(each, given)):
                 found = _guess(value, known, space)

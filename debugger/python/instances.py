@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from debugger.python.annotations import Shapes
 
 _HEAP_TYPE = 1 << 9
+_MOST_ACTIONS = 6
+"""On all the objects of one run."""
 _SCALARS = (NoneType, bool, int, float, str, bytes)
 
 
@@ -182,7 +184,8 @@ class Classes:
         else:
             new = instances.constructed(cls, makers.arguments(*drawn.makers()), later, plain)
         if changeable or actions:
-            new = instances.used(new, self._is_used, changeable, actions, self._actions)
+            most = min(shapes.limit, _MOST_ACTIONS)
+            new = instances.used(new, self._is_used, changeable, actions, self._actions, most)
         finished.append(new)
 
     def _field(self, cls: type, name: str, written: Written, scope: Scope) -> Shape:

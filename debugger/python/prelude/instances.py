@@ -17,9 +17,6 @@ from debugger.python.recording import (
     note_unknown,
 )
 
-_MOST_ACTIONS = 6
-"""On all the objects of one run."""
-
 with_histories = False
 """Set for a whole search, in which methods are called on the objects and nothing is supposed."""
 
@@ -182,6 +179,7 @@ def used(
     fields: Mapping[str, Maker],
     actions: Sequence[tuple[str, Maker, bool]],
     count: list[int],
+    limit: int,
 ) -> Maker:
     """An object that need not be new. Either its changeable `fields` are supposed to hold anything,
     or it has been through some `actions`: a method, its arguments, and whether it is a setter."""
@@ -191,7 +189,7 @@ def used(
         made = new()
         if is_supposed:
             _forget(made, fields)
-        while with_histories and actions and count[0] < _MOST_ACTIONS and grows(count[0]):
+        while with_histories and actions and count[0] < limit and grows(count[0]):
             count[0] += 1
             index = 0
             while index < len(actions) - 1 and draw_bool():
