@@ -40,12 +40,15 @@ def test_the_part_of_c23_that_older_gccs_have():
         int printf(const char *, ...);
         struct [[gnu::packed]] tight { char c; int n; };
         struct [[packed, other::packed]] loose { char c; int n; };
+        struct late { char c; int n; } [[gnu::packed]];
+        struct shared { char c; _Atomic struct { char bytes[4]; } whole; };
         static int second(int, [[maybe_unused]] int b) { return b; }
         int main(void) {
             goto on;
         on: int n = 1'000 + 0b11;
             printf("%d %zu %zu", second(1, n), sizeof(struct tight), sizeof(struct loose));
             printf(" %d %zu", u8'\\xff', sizeof u8'a');
+            printf(" %zu %zu", sizeof(struct late), sizeof(struct shared));
         }
     """
     assert_same({"a.c": text}, "-std=c2x")

@@ -147,6 +147,11 @@ def check_extent(type_: Type, span: Span) -> None:
 
 
 def _qualify(type_: Type, qualifiers: list[object]) -> Type:
+    if "_Atomic" in qualifiers and isinstance(type_, Record) and types.is_complete(type_):
+        # gcc aligns it so that one instruction can move it.
+        size = types.size_of(type_)
+        if size in (2, 4, 8, 16) and size > types.alignment_of(type_):
+            type_ = replace(type_, aligned=size)
     if "restrict" in qualifiers and isinstance(type_, Pointer):
         type_ = replace(type_, restrict=True)
     return types.qualified(type_, "const" in qualifiers, "volatile" in qualifiers)

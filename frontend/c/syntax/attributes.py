@@ -39,7 +39,10 @@ def lift(tokens: list[Token]) -> tuple[list[Token], dict[int, list[Attribute]]]:
             index = end
         elif token.type == "LBRACKET" and [t.value for t in tokens[index + 1 : index + 2]] == ["["]:
             end = _closing(tokens, index)
-            attributes.setdefault(len(rest), []).extend(_bracketed(tokens[index + 2 : end - 1]))
+            found = _bracketed(tokens[index + 2 : end - 1])
+            if rest and rest[-1].type == "RBRACE":  # too late to change a struct's layout
+                found = [attribute for attribute in found if attribute.name != "packed"]
+            attributes.setdefault(len(rest), []).extend(found)
             index = end
         elif token.type != "__EXTENSION__":
             rest.append(token)
