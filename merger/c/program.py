@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from debugger.c.confinement import show_project
 from debugger.c.original import Original
 from debugger.tools import compiling
 from frontend.c.harness import INCLUDE, REPLACED, Harness
@@ -88,6 +89,7 @@ def _build(
 ) -> Built:
     """gcc compiles the original while the front end works."""
     libraries = _link_flags(options)
+    show_project(scratch, options.libraries)
     named = (options.entry, *options.input_functions, *REPLACED)
     exposed = [name for name in named if name != "main"]
     more = ["-g3"] * debuggable + ["-fkeep-inline-functions"] * (options.entry != "main")
