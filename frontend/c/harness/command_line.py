@@ -8,7 +8,7 @@ from typing import Literal
 
 from frontend.c.harness import CommandLine
 from frontend.c.harness.uses import bare, bodies, callee_of, identity, number_of, parts
-from frontend.c.semantics import tree
+from frontend.c.semantics import tree, types
 from frontend.c.semantics.unit import Unit
 
 _LEAST_COUNT = 2
@@ -26,13 +26,31 @@ _Role = Literal["count", "vector", "name"]
 def command_line(units: Sequence[Unit]) -> CommandLine:
     defined = {identity(symbol): body for symbol, body in bodies(units).items()}
     main = defined.get("main")
-    if main is None or not any(parameter.used for parameter in main.parameters[:2]):
+    if main is None:
         return CommandLine()
+    reason = "main's third parameter is used, and only an empty environment is tried for it"
+    gaps = _gap_at(_uses(main, main.parameters[2:]), reason)
+    if not any(_uses(main, main.parameters[:2])):
+        return CommandLine(gaps=gaps)
     flow = _Flow(defined, main)
     count = min(max(_LEAST_COUNT, *flow.numbers(), 0), _MOST_COUNT)
-    places = (part.span.position() for part in flow.looks_at_name())
     reason = "the program looks at its own name, and only `program` is tried for argv[0]"
-    return CommandLine(count, tuple(f"{at.file}:{at.line}: {reason}" for at in places)[:1])
+    return CommandLine(count, gaps + _gap_at(flow.looks_at_name(), reason))
+
+
+def _uses(body: tree.Body, parameters: Sequence[tree.Local]) -> Iterator[tree.Expression]:
+    """A cast to void only silences a warning."""
+    everything = list(parts(body.statements)) if parameters else []
+    casts = (part for part in everything if isinstance(part, tree.Convert))
+    discarded = {bare(cast) for cast in casts if isinstance(cast.type, types.Void)}
+    for part in everything:
+        if isinstance(part, tree.Name) and part.symbol in parameters and part not in discarded:
+            yield part
+
+
+def _gap_at(places: Iterator[tree.Expression], reason: str) -> tuple[str, ...]:
+    at = next((place.span.position() for place in places), None)
+    return (f"{at.file}:{at.line}: {reason}",) if at else ()
 
 
 class _Flow:

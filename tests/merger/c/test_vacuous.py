@@ -78,11 +78,15 @@ def test_main_gets_as_many_arguments_as_it_asks_for(tmp_path):
 
 
 def test_a_main_that_ignores_its_arguments_gets_none(tmp_path):
-    report = exactly(tmp_path, "int main(int argc, char **argv) { return 0; }")
+    report = exactly(tmp_path, "int main(int argc, char **argv) { (void)argc, (void)argv; }")
     assert (report.bounds["arg_count"], report.paths.total) == (0, 1)
 
 
-def test_the_name_of_the_program_could_be_another(tmp_path):
+def test_the_name_of_the_program_and_its_environment_could_be_others(tmp_path):
     text = """static const char *own;
-    int main(int argc, char **argv) { char name[16]; own = *argv; strcpy(name, own); }"""
-    incomplete(tmp_path, text, "looks at its own name")
+    int main(int argc, char **argv, char **variables) {
+        char name[16];
+        own = *argv, strcpy(name, own);
+        return !*variables;
+    }"""
+    incomplete(tmp_path, text, "looks at its own name", "third parameter")
