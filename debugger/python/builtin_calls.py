@@ -8,12 +8,22 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python import attributes, harmless, iteration, journal, native, operations, primitives
+from debugger.python import (
+    attributes,
+    harmless,
+    iteration,
+    journal,
+    native,
+    operations,
+    outputs,
+    primitives,
+)
 from debugger.python.attributes import MISSING, special
 from debugger.python.calls import DECLINED, Call, handlers
 from debugger.python.journal import perform
 from debugger.python.objects import PRIMITIVE, builtin_kind, describe
 from debugger.python.operations import KEYED, SEQUENCES, is_simple_key, on_container
+from debugger.python.prelude import ambient
 
 Handler = Callable[[Call], Any]
 _COUNT_FOR_EACH_PART = 8
@@ -198,6 +208,14 @@ def _natively(call: Call) -> Any:
     return call._replace(function=call.args[0], refs=call.refs[1:], args=call.args[1:]).natively()
 
 
+def _repeatably(call: Call) -> Any:
+    native.hand_over(call.frame, call.site, "random", call.refs, call.args, may_call=False)
+    function, *given = call.args
+    return perform(
+        call.frame, call.site, "native", outputs.state(), (), (), lambda: function(*given)
+    )
+
+
 def install() -> None:
     table: dict[Any, Handler] = {
         **harmless.ROWS,
@@ -255,6 +273,7 @@ def install() -> None:
         primitives.grows: _draw,
         primitives.untraced: _untraced,
         primitives.natively: _natively,
+        ambient.repeatably: _repeatably,
         primitives.new_lazy: _make,
         primitives.members: lambda c: on_container(
             c.frame, c.site, "members", c.refs, c.args, operations.by_arrival, False, makes=True
