@@ -124,8 +124,11 @@ def test_native_code_in_python_changes_nothing(project, landlock):
 
 @pytest.fixture
 def linked(project):
-    """The program would crash if the library went on after a refusal."""
-    text = f'#include <stdio.h>\nFILE *start(void) {{ return fopen("{project}/notes.txt", "w"); }}'
+    """The program would crash if the library missed its data, or went on after a refusal."""
+    text = f"""#include <stdio.h>
+    FILE *start(void) {{
+        return fopen("data/rate.txt", "r") ? fopen("{project}/notes.txt", "w") : 0;
+    }}"""
     command = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", "liblog.so"]
     subprocess.run(command, input=text, text=True, check=True)
     (project / "main.c").write_text("void *start(void);\nint main(void) { return 1 / !!start(); }")
