@@ -19,6 +19,7 @@ from debugger.python import (
     following,
     frames,
     hooks,
+    importing,
     journal,
     objects,
     prelude,
@@ -127,14 +128,15 @@ class Server:
         if settings.get("vary"):
             variation.watch(root, self._unsteady)
 
-        for path in settings["files"]:
-            try:
-                if settings["script"]:
-                    self._modules[path], self._script = following.script_of(path)
-                else:
-                    self._modules[path] = following.import_file(path)
-            except BaseException as error:
-                raise entries.Refused(_import_failure(path, error)) from None
+        with importing.watched():
+            for path in settings["files"]:
+                try:
+                    if settings["script"]:
+                        self._modules[path], self._script = following.script_of(path)
+                    else:
+                        self._modules[path] = following.import_file(path)
+                except BaseException as error:
+                    raise entries.Refused(_import_failure(path, error)) from None
 
         for name in settings["follow"]:
             try:

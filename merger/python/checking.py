@@ -150,6 +150,8 @@ def explore(
                 subject, name=name, until=until, failures=(ChildLost,), crew=crew, number=done
             )
             last = subject, search
+            if not check.interrupted and subject.turn_to_histories(search.incomplete_because()):
+                check.search(subject, name=name, until=until, failures=(ChildLost,))
             if options.keep_calls:
                 with suppress(ChildLost), check.gathering("the calls for tests"):
                     calls += subject.calls(now if check.interrupted else now + share)
