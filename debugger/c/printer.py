@@ -13,7 +13,7 @@ from debugger.c.records import has_result_record, is_keyed, object_operands, rec
 from debugger.c.roots import roots_at_calls
 from debugger.c.spelling import fault, string, type_of
 from frontend.c import ir
-from frontend.c.analysis.faults import READ, WRITE
+from frontend.c.analysis.faults import OVERLAP, READ, WRITE
 from frontend.c.analysis.plan import Plan, Site
 from frontend.c.analysis.rounds import Round
 
@@ -296,7 +296,11 @@ class Printer:
             case ir.Copy(size=size):
                 source = self._checked(site, step, 1, size, READ)
                 target = self._checked(site, step, 0, size, WRITE)
-                copy = f"ptr from = {source}, to = {target}; __builtin_memmove(to, from, {size});"
+                copy = f"ptr from = {source}, to = {target};"
+                if OVERLAP in self._plan.faults.of(step):
+                    near = f"(u64)to - (u64)from + {size - 1}ul < {2 * size - 1}ul"
+                    copy += f"if (to != from && {near}) {fault(OVERLAP, site, pointer='to')}"
+                copy += f"__builtin_memmove(to, from, {size});"
                 return copy + f"m_copy_windows(to, from, {size});" * self._plan.remembers
             case ir.Clear(size=size):
                 target = self._checked(site, step, 0, size, WRITE)

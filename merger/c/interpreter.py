@@ -22,7 +22,7 @@ from debugger.c.session import extend
 from debugger.limits import why_ended
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step
-from frontend.c.analysis.faults import HARMLESS, MONITORS, READ, UNSET, WRITE
+from frontend.c.analysis.faults import HARMLESS, MONITORS, OVERLAP, READ, UNSET, WRITE
 from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
 from frontend.c.analysis.rounds import Round
 from frontend.c.library import Effects
@@ -325,6 +325,10 @@ class Interpreter:
 def _copy(target: Place, source: Place, size: Term) -> None:
     source.check(size)
     target.check(size, write=True)
+    if target.object is source.object:  # an object may be assigned to itself, but only exactly
+        apart = op.sub(target.offset, source.offset)
+        near = op.between(apart, 1 - size.low, size.low - 1)
+        target.step.hazard(OVERLAP, op.and_(op.nonzero(apart), near))
     target.check_alignment()
     source.check_alignment()
     target.copy_from(source, size)

@@ -17,6 +17,7 @@ from frontend.c.library import Effects
 
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"
+OVERLAP = "overlapping-copy"
 MISALIGNED, CONST_WRITE = "misaligned-access", "const-write"
 VIOLATION = "spec-violation"
 MONITORS = "<specification>"
@@ -100,7 +101,8 @@ class Faults:
                 return self.of_access(step, 0, step.size, WRITE)
             case ir.Copy():
                 read = self.of_access(step, 1, step.size, READ)
-                return read + self.of_access(step, 0, step.size, WRITE)
+                shared = self._aliases.read(step) & self._aliases.written(step)
+                return read + self.of_access(step, 0, step.size, WRITE) + (OVERLAP,) * bool(shared)
             case ir.Call() if called := self._aliases.library.called(step):
                 unset = self._aliases.read(step) & self._unset.storages
                 return self._library(step, called[1]) + (UNSET,) * bool(unset)

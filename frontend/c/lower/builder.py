@@ -39,6 +39,8 @@ class Builder:
         self.alignments: defaultdict[ir.Operand, ir.Alignment] = defaultdict(ir.Alignment)
         """What the latest access through each pointer asks of it. The value of an aggregate is
         only that pointer, and is copied later."""
+        self.exposed: set[ir.Operand] = set()
+        """The values of structs into which the current statement has made a pointer."""
         self.declared: Counter[tree.Frame] = Counter()
         """The bytes of each frame's locals."""
         self.kept: set[ir.Block] = set()
@@ -196,6 +198,19 @@ class Builder:
         allocation = self.allocation(span.text, type_, span)
         self.on_entry(allocation)
         return allocation.result
+
+    @contextmanager
+    def full_expression(self, span: Span) -> Iterator[None]:
+        """Ends the life of each `exposed` value with its statement, unless that has branches."""
+        around, self.exposed = self.exposed, set()
+        block, start = self.block, len(self.block.instructions)
+        yield
+        for step in self._prologue[:] if self.exposed and self.block is block else ():
+            if isinstance(step, ir.Allocate) and step.result in self.exposed:
+                self._prologue.remove(step)
+                block.instructions.insert(start, step)
+                self.emit(ir.Release(self.at(span), step.result))
+        self.exposed = around
 
     def finish(self) -> None:
         # A refusal in one arm of `?:`, `&&` or `||` leaves the rest of the expression unwritten.

@@ -75,7 +75,10 @@ def locate(b: Builder, node: tree.Expression, *, kept: bool = False) -> Place:
             return _element(b, array, step, kept=kept)
         case tree.Dereference():
             return _pointed_at(b, node, kept=kept)
-    return Place(expressions.value(b, node))
+    place = Place(expressions.value(b, node))
+    if kept:
+        b.exposed.add(place.pointer)
+    return place
 
 
 def _first(b: Builder, array: tree.Expression, place: Place, *, kept: bool) -> ir.Operand:

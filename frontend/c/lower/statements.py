@@ -100,10 +100,12 @@ def _lower(b: Builder, node: tree.Statement) -> None:
     match node:
         case tree.Evaluate():
             b.begin(span)
-            expressions.effects(b, node.expression)
+            with b.full_expression(span):
+                expressions.effects(b, node.expression)
         case tree.Initialize():
             b.begin(span)
-            initialize(b, node)
+            with b.full_expression(span):
+                initialize(b, node)
         case tree.Test():
             b.begin(span)
             expressions.branch(b, node.condition, b.labels[node.then], b.labels[node.otherwise])

@@ -15,7 +15,6 @@ int main(void) {
     signed char small = (signed char)N(127);
     small++; // bug: lossy-conversion 197 `small++` is 128, which becomes -128
     size_t size = small; // bug: lossy-conversion 194 `small` is -128
-    int whole = N(3) * 1e9; // bug: lossy-conversion 681 `N(3) * 1e9` does not fit
     double share = 1.0 / N(0); // bug: float-division-by-zero 369 divides by `N(0)`, which is zero
     short fits = N(-32768), cast = (short)N(1 << 20), rounded = N(1) * -32768.5;
     unsigned quiet = -top + (top << 4 >> 8) + __builtin_bswap32(top - top) + !__builtin_ctz(top);

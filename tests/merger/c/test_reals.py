@@ -31,10 +31,15 @@ def test_every_operation_agrees_with_the_run(tmp_path, bits):
     rng, form, (kind, suffix) = random.Random(bits), FORMATS[bits], TYPES[bits]
     edges = [-0.0, 0.0, -0.0, form.number(form.invalid), 2.5, -129.5, 65535.5, 3e9, 1e19, 2e19]
     values = [*map(form.nearest, edges), *(sample(rng, bits) for _ in range(14))]
+    count, casts = len(values), []
+    for name, width in zip(INTEGERS, (8, 16, 32, 64) * 2, strict=True):
+        ends = (-0.49, 0.49) if name.startswith("signed") else (-0.9 / 2**width, 0.99)
+        for end in ends:  # any further, and the conversion is a fault
+            casts.append(f"{{ {name} r = held({len(values)}, zero); }}")
+            values.append(form.nearest(end * 2**width))
     rows = ", ".join(f"{{{value % 2**64}ul, {value >> 64}}}" for value in values)
     results = [f"x {operator} y" for operator in ("+", "-", "*", "/", "<", "<=", ">", ">=", "==")]
     results += "x != y", "-x", "!x", *(f"({name})x" for name, _ in TYPES.values())
-    results += (f"({name})x" for name in INTEGERS)
     results += (f"({kind})({name})n" for name in INTEGERS)
     results += (f"{name}{suffix}(x)" for name in FUNCTIONS.split())
     results += (f"{name}{suffix}(x, y)" for name in ("copysign", "fmod", "fmin", "fmax"))
@@ -50,12 +55,13 @@ def test_every_operation_agrees_with_the_run(tmp_path, bits):
     int main(void) {{
         long zero = __VERIFIER_nondet_long();
         __VERIFIER_assume(zero == 0);
-        for (int i = 1; i < {len(values)}; i++) {{
+        for (int i = 1; i < {count}; i++) {{
             {kind} x = held(i - 1, zero), y = held(i, zero), whole;
             long n = values[i][0] ^ zero;
             int power;
             {" ".join(f"{{ __auto_type r = {result}; }}" for result in results)}
         }}
+        {" ".join(casts)}
         abort(); // bug: crash
     }}
     """
@@ -79,7 +85,7 @@ def test_nan_passes_both_rejections_and_one_is_a_bucket_too_far(tmp_path):
     assert [float(found.input.values[0].value) for found in report.findings][1] == 1
 
 
-def test_faults_that_c_defines(tmp_path):
+def test_division_by_zero_and_the_edges_of_conversions(tmp_path):
     text = """
     int main(void) {
         double x = any(), y = 1 / (x - 2.5); // bug: float-division-by-zero
@@ -92,9 +98,9 @@ def test_faults_that_c_defines(tmp_path):
         if (x >= -0x1p63 && x < 0x1p63)
             c = x;
         if (x >= -1 && x < 5)
-            d = x; // bug: lossy-conversion
+            d = x; // bug: float-cast-overflow
         if (!(x < 0 || x > 5))
-            e = x; // bug: lossy-conversion
+            e = x; // bug: float-cast-overflow
         if (fabs(x) < 1e30)
             assert((__int128)x != (__int128)1 << 70); // bug: assertion
     }

@@ -123,6 +123,7 @@ def test_alignment_conversions_lengths_and_results(tmp_path, number):
     static int sign(int n) { if (n) return n > 0; }
     static int outer(int n) { sign(0); if (n) return 1; }
     static struct pair pair_of(const int n) { return (struct pair){0, *&n}; }
+    static struct word { char text[4]; } word(void) { return (struct word){"abc"}; }
     static int first(int n, int items[n]) { return n ? items[0] : 0; }
     int main(void) {
         char *bytes = calloc(32, 1);
@@ -148,8 +149,12 @@ def test_alignment_conversions_lengths_and_results(tmp_path, number):
         case 12: *(int *)(&fixed.value + N(0)) = 0; break; // bug: const-write
         case 13: memset((char *)letters, 0, N(1)); break; // bug: const-write
         case 14: { int unset, items[unset + N(0)]; break; } // bug: uninitialized-read
-        case 15: return frame[N(1)].value + frame->more[N(1)] + *(loose *)(bytes + N(1))
-            + *(int *)(bytes + N(4)) + (unsigned)(N(-1) * 0.5) + outer(N(1)) + first(N(0), table);
+        case 15: *(struct pair *)(table + N(1)) = *(struct pair *)table; // bug: overlapping-copy
+            break;
+        case 16: bytes = word().text; return bytes[N(0)]; // bug: use-after-scope
+        case 17: return frame[N(1)].value + frame->more[N(1)] + *(loose *)(bytes + N(1))
+            + *(int *)(bytes + N(4)) + (unsigned)(N(-1) * 0.5) + outer(N(1)) + first(N(0), table)
+            + strlen(word().text);
         }
     }
     """

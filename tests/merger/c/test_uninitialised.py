@@ -47,7 +47,9 @@ def test_each_use_is_found_and_valgrind_agrees(tmp_path, number):
 
 def test_without_valgrind_the_lowered_program_confirms(tmp_path, monkeypatch):
     which = shutil.which
-    monkeypatch.setattr(shutil, "which", lambda name: None if "valgrind" in name else which(name))
+    monkeypatch.setattr(
+        shutil, "which", lambda name, **more: None if "valgrind" in name else which(name, **more)
+    )
     text = """int main(void) {
         int status;
         if (rand()) status = 0;
