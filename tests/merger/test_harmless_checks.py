@@ -235,3 +235,14 @@ def test_emitted_tests_assert_only_what_repeats(project):
     command = [sys.executable, "-m", "pytest", "-q", project / "test_moody.py"]
     assert subprocess.run(command, cwd=project / "data", capture_output=True).returncode == 0
     assert (project / "notes.txt").read_text() == "notes"
+
+
+@pytest.mark.parametrize(("large", "name"), [(".", "notes.txt"), ("data", "data/rate.txt")])
+def test_a_folder_too_large_to_mirror_is_read_only(project, large, name):
+    for number in range(2001):
+        (project / large / str(number)).touch()
+    (project / "big.py").write_text(f"def f():\n    open({name!r}).read(), open({name!r}, 'w')\n")
+    report = check("big.py")
+    assert report.findings + report.unconfirmed == ()
+    assert f"big.py:2: writing to {project / name} was blocked" in report.incomplete_because
+    assert (project / name).read_text()
