@@ -150,6 +150,8 @@ def binary(frame: Frame, site: int, name: str, refs: Sequence[Ref], a: Any, b: A
     operation, bare = getattr(operator, name, divmod), _IN_PLACE.get(name, name)
     if type(a) in PRIMITIVE and type(b) in PRIMITIVE:
         return pure(frame, site, bare, refs, (a, b), operation)
+    if name == "imul" and keys.base_of(a) in (int, float) and isinstance(b, Sequence):
+        return native.run(frame, site, a, refs, (a, b), operation)  # CPython declines to repeat
     tries = _tries(name, refs, a, b)
     dunders, formats = [each[0] for each in tries], bare == "mod" and isinstance(a, str | bytes)
     if _inherits(a, dunders) and (type(b) in PRIMITIVE if formats else _inherits(b, dunders)):
@@ -211,12 +213,18 @@ def _is_followed(value: Any, dunder: str) -> bool:
     return frames.entry_of(lookup(type(value), dunder)[0]) is not None
 
 
-def _is_of_sequence(method: Any, values: Any) -> bool:
-    """Joining and repeating come after both operands' arithmetic. A subclass's `+=` does not."""
+def _is_of_sequence(method: Any, value: Any) -> bool:
+    """Joining and repeating come after both operands' arithmetic. In a subclass they count as
+    arithmetic for `+=`, and beside a reflected method of its own."""
     owner = getattr(method, "__objclass__", object)
     if not issubclass(owner, Sequence) or method.__name__ not in _OF_SEQUENCES:
         return False
-    return type(values[0]) is owner or method.__name__ != "__iadd__"
+    if type(value) is owner:
+        return True
+    stem = method.__name__[-5:-2]
+    pair = f"__{stem}__", f"__r{stem}__"
+    is_inherited = all(lookup(type(value), name)[0] is lookup(owner, name)[0] for name in pair)
+    return is_inherited and method.__name__ != "__iadd__"
 
 
 def _declines(method: Any, other: Any) -> bool:
@@ -258,7 +266,7 @@ def _dispatch(
         method, negate = lookup(type(values[0]), dunder)[0], False
         if method is object.__ne__:
             method, negate = lookup(type(values[0]), "__eq__")[0], True
-        if _is_of_sequence(method, values):
+        if _is_of_sequence(method, values[0]):
             last.append((method, in_order, values))
         elif not _declines(method, values[1]):
             result = attempt(method, in_order, values)

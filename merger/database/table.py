@@ -218,7 +218,7 @@ class Table:
         return len(self.columns) - 1
 
     def require_decodable(self, columns: Collection[int]) -> None:
-        """Raises Failed if SQLite's driver would refuse a text in these columns. So does `python`."""
+        """Raises Failed if SQLite's driver would refuse a text in them, as `python` does."""
         wanted = [
             self.columns[at].sql for at in sorted(columns) if "text" in self.columns[at].kinds
         ]

@@ -9,7 +9,7 @@ from typing import Any
 from debugger.python.primitives import as_stored, assume, draw_int, grows, leave_out, members
 from frontend.python.set_order import FIRST_ELEMENT
 
-_MOST_PERMUTED = 6
+_MOST_PERMUTED = 5
 _TOO_MANY = f"the order of a set of more than {_MOST_PERMUTED} elements was fixed"
 _TOTALLY_ORDERED = (int, str, bytes)
 

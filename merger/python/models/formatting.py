@@ -26,8 +26,7 @@ from merger.python.pure import Bool, Int, Model, Path, Pure, Text, Unmodelled
 
 _EMPTY = Text(())
 _BASES = {"d": 10, "b": 2, "o": 8, "x": 16, "X": 16}
-_LARGEST = 1 << 64
-"""Each number of digits is a path, so an int that only has the bound of all inputs stays lazy."""
+_LARGEST = 1 << 512
 _LONGEST_FIELD = 40
 
 _SPEC = (

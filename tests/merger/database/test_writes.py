@@ -32,7 +32,7 @@ def application(body):
 def test_each_kind_of_constraint_is_found_and_the_file_stays_as_it_is(sqlite, tmp_path, capsys):
     fill(sqlite)
     sqlite.run(
-        "CREATE TRIGGER keep BEFORE DELETE ON t WHEN old.units > 6"
+        "CREATE TRIGGER keep BEFORE DELETE ON t WHEN old.units > 5"
         " BEGIN SELECT RAISE(ABORT, 'in stock'); END"
     )
     source = application("""\

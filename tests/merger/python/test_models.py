@@ -17,7 +17,7 @@ from merger.engine import floats, integers
 from merger.engine import operators as op
 from merger.engine.evaluate import Evaluator
 from merger.engine.terms import BOOL, FLOAT, INT, constant, symbol
-from merger.python.models import MODELS, equal, formatted, truth
+from merger.python.models import MODELS, equal, formatted, lazy, truth
 from merger.python.pure import Bool, Float, Int, Raised, Slice, Text, Unmodelled
 
 SHAPES, INPUTS = 24, 10
@@ -264,6 +264,8 @@ case("contains", (SMALL, SHORT, None), ANYTHING, forks=False)
 for scalar in SMALL, boolean, ANY_REAL:
     case("min max", scalar, scalar, scalar, forks=False)
 case("min max", [SMALL, SMALL], forks=False)
+case("min max", NUMBER, NUMBER, NUMBER)
+case("min max", SHORT, SHORT)
 case("chr", either(WHOLE, ints(-1, 0, 0xD800, 0x10FFFF, 0x110000, 2**31)), forks=False)
 case("bytes", either([BYTE, BYTE], (BYTE,), [], WIDTH, texts(b"ab"), SHORT))
 case(
@@ -359,6 +361,50 @@ text_cases("bytes")
 def test_model_agrees_with_cpython(name, kinds, named, partial, forks):
     seen = compare(MODELS[name], real_operation(name), kinds, named, name, partial)
     assert forks or not seen["forks"]
+
+
+EDGES = either(
+    ints(-1, 0, 65, 0x10FFFF, 0x110000, OVERFLOW - 1, OVERFLOW), boolean, ANY_REAL, SHORT, None
+)
+KINDS = "bcdeEfFgGnosxX%"
+DIRECTIVES = either(*(f"%{flags}{kind}" for kind in "acdeEfFgGiorsuxX" for flags in ("", "#9.2")))
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        ("format", (EDGES, either("", ",", "_x", "c>3", *KINDS, *(f"+08.2{k}" for k in KINDS)))),
+        (
+            "str.format",
+            (either(*(f"{{0!r:{k}}}" for k in "sc"), *map("{{:{}}}".format, KINDS)), EDGES),
+        ),
+        ("mod", (DIRECTIVES, EDGES)),
+        ("mod", (chained("%%%s ", DIRECTIVES), (EDGES, EDGES))),
+        ("str.center", (SHORT, either(WIDTH, 3), either(SHORT, "*"))),
+        ("str.replace", (SHORT, SHORT, SHORT, COUNT)),
+    ],
+)
+def test_a_lazy_text_hides_no_exception(name, kinds):
+    """All inputs that give the same answers end in the same way."""
+    rng, operation, checked = random.Random(name), real_operation(name), 0
+    for _ in range(300):
+        maker, ends = Maker(rng), {}
+        args = maker.make(kinds)
+        for _ in range(6):
+            run = Run(maker.assignment())
+            if (predicted := outcome(lazy.CHECKS[name], run, *args)) is Unmodelled:
+                break
+            operands = python(args, run.value)
+            try:
+                end = type(operation(*operands))
+            except Exception as error:
+                end = type(error)
+            if predicted:  # a template that is wrong anyway may fail sooner
+                assert end in (predicted, ValueError), operands
+            else:
+                assert ends.setdefault(tuple(run.answers), end) is end, operands
+            checked += 1
+    assert checked
 
 
 def test_every_model_has_a_case():
