@@ -89,8 +89,8 @@ def get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
     if name in _FIXED and (is_class or name not in _own(value)):
         is_fixed = is_class or name == "__class__" or kind in PRIMITIVE
         return load(frame, site, [] if is_fixed else [value], name, fetch)
-    if name == "__dict__":
-        journal.note(frame, site, "an object's __dict__ is used directly")
+    if name in ("__dict__", "__globals__", "__kwdefaults__"):
+        journal.note(frame, site, f"an object's {name} is used directly")
     if kind is super:
         found, holders = lookup(value.__self_class__, name, value.__thisclass__)
         if value.__self__ is not value.__self_class__:
@@ -184,6 +184,8 @@ def _through(
     if kind is MemberDescriptorType and issubclass(builtin, BaseException):
         for index in range(len(value.args) + _MOST_KEYWORDS):  # `errno` and the like come from one
             load(frame, site, [value], f"argument {index}", type(None), "search")
+        if name == "__suppress_context__":
+            load(frame, site, [value], "raised at", type(None), "search")
         return load(frame, site, [value], name, fetch)
     if found is vars(BaseException)["args"] and objects.is_private(value):
         return _arguments(frame, site, value)
@@ -298,7 +300,7 @@ def _redefine(frame: Frame, site: int, refs: Any, values: Any, name: str) -> Non
     for ref, value in zip(refs, values, strict=True):
         journal.pin(frame, site, ref, value, exactly=True)
     journal.pin(frame, site, None, name)
-    journal.emit(frame, site, "redefine", False)
+    journal.emit(frame, site, "redefine")
     new = values[-1]
     if type(new) is FunctionType and (new.__defaults__ or new.__kwdefaults__):
         native.hand_over(frame, site, "a method's default", refs[-1:], (new,), may_call=False)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import builtins
 import os
+import sys
+import traceback
 import typing
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +31,7 @@ from debugger.python.prelude import ambient
 Handler = Callable[[Call], Any]
 _COUNT_FOR_EACH_PART = 8
 """How a part of an input weighs against a round of a loop, when the search deepens."""
+_WARN_PARAMETERS = ("message", "category", "stacklevel", "source")
 _grown = 0
 
 
@@ -163,9 +167,9 @@ def _super(call: Call) -> Any:
 
 
 def _initialise_exception(call: Call) -> Any:
-    for index in range(1, len(call.args)):
-        place = call.args[0], f"argument {index - 1}", call.refs[index], call.args[index]
-        attributes.put(call.frame, call.site, *place, lambda _: None)
+    given = [*zip(call.refs[1:], call.args[1:], strict=True), (None, MISSING)]  # `__new__` had more
+    for index, (ref, value) in enumerate(given):
+        attributes.put(*call[:2], call.args[0], f"argument {index}", ref, value, lambda _: None)
     return perform(call.frame, call.site, "make", (), (), (), lambda: call.real(*call.args))
 
 
@@ -216,6 +220,29 @@ def _repeatably(call: Call) -> Any:
     )
 
 
+def _warn(call: Call) -> Any:
+    """Filters, and the record of what has been shown, go by the place of a caller. The tracer's
+    frames must not count towards it."""
+    count = len(call.args) - len(call.names)
+    given = dict(zip((*_WARN_PARAMETERS[:count], *call.names), call.args, strict=False))
+    level = given.get("stacklevel", 1)
+    if len(given) != len(call.args) or type(level) is not int:
+        return DECLINED
+    callers = [
+        each
+        for each, _ in traceback.walk_stack(sys._getframe())
+        if not each.f_globals.get("__name__", "").startswith("debugger.python.")
+    ]
+    blamed = callers[min(max(level, 1), len(callers)) - 1]
+
+    def warn(*_: object) -> None:
+        stack = [each for each, _ in traceback.walk_stack(sys._getframe())]
+        warnings.warn(**{**given, "stacklevel": stack.index(blamed) + 1})
+
+    place = f"{blamed.f_code.co_filename}:{blamed.f_lineno}"
+    return native.run(*call[:2], call.function, (None, *call.refs), (place, *call.args), warn)
+
+
 def install() -> None:
     table: dict[Any, Handler] = {
         **harmless.ROWS,
@@ -248,6 +275,7 @@ def install() -> None:
         next: _taking(1, 2, _next),
         primitives.leave_out: _leave_out,
         typing.cast: _taking(2, 2, lambda c: journal.copy(c.frame, c.site, c.refs[1], c.args[1])),
+        warnings.warn: _warn,
         os.fspath: _taking(1, 1, _path),
         primitives.spans: lambda c: operations.pure(
             c.frame, c.site, "spans", c.refs, c.args, c.real

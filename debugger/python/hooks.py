@@ -37,6 +37,8 @@ raised_on_purpose: dict[int, BaseException] = {}
 _CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 _FORMAT = vars(object)["__format__"]
 _FIRST_CHECKPOINT = 16
+_LOADED = 0
+"""Where a frame keeps the number of modules. Its temporaries are numbered from 1."""
 
 # Variables
 
@@ -74,7 +76,13 @@ def store_global(frame: Frame, site: int, value: Any) -> Any:
     return value
 
 
+def importing(frame: Frame, site: int) -> None:
+    frame.kept[_LOADED] = len(sys.modules)
+
+
 def imported(frame: Frame, site: int) -> None:
+    if len(sys.modules) != frame.kept[_LOADED]:  # a module's body has run, like a native call
+        native.hand_over(frame, site, "an import", (), ())
     for name in following.take_up_imports():
         journal.note(frame, site, f"importing {name} ran for real")
 

@@ -194,7 +194,7 @@ def emit(
     objects.snapshots.clear()
     if definitions.new_classes:
         definitions.new_classes.clear()
-        emit(frame, site, "redefine", True)
+        emit(frame, site, "redefine")
 
 
 def note(frame: Frame, site: int, reason: str) -> None:

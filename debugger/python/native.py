@@ -73,7 +73,7 @@ def _catch_up(call: Running) -> None:
         journal.emit(frame, site, "escape")
     call.awaits = False
     if call.looks_at is None and definitions.changed_natively():
-        journal.emit(frame, site, "redefine", True)
+        journal.emit(frame, site, "redefine")
 
 
 def run(

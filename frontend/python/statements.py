@@ -74,7 +74,7 @@ def _statement(e: Emitter, node: ast.stmt) -> list[ast.stmt]:
 
 def _import(e: Emitter, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
     """`from` reads a module's variable, which followed code may have assigned."""
-    lowered = [node, _do(e.emit("imported", node))]
+    lowered = [_do(e.emit("importing", node, traced=False)), node, _do(e.emit("imported", node))]
     for alias in node.names:
         (name,) = names_bound(alias)
         value = Value(load(name))

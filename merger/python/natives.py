@@ -89,9 +89,9 @@ def text(step: Step) -> None:
 
 
 def redefine(step: Step) -> None:
-    """The event's detail says whether native code has done it. Otherwise its pins say what."""
+    """The event's pins say what followed code has changed, and the world what native code has."""
     heap = step.heap
-    for cell in (heap.definitions, heap.cached, *[heap.world] * step.event.detail):
+    for cell in (heap.definitions, heap.cached, heap.world):
         step.pinned(cell)
     step.trace.assign(heap.definitions, word(step.digest()))
 

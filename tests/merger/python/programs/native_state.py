@@ -426,3 +426,32 @@ def namesake_of_assume(x: int):
 
     assume(x)
     assert x
+
+
+def import_of_a_submodule(c: bool, x: int):
+    import wsgiref
+
+    if c:
+        import wsgiref.headers
+    _meet(x)
+    got = hasattr(wsgiref, "headers")
+    assert got
+    assert not got
+
+
+def place_of_a_warning(c: bool, x: int):
+    warnings.filterwarnings("error", module=__name__)
+    assert not _fails(lambda: warnings.warn("a"))
+
+
+class _Shortened(Exception):
+    def __init__(self, is_short, detail):
+        super().__init__(*([0] if is_short else [0, detail]))
+
+
+def arguments_of_an_exception(c: bool, x: int):
+    error = _Shortened(c, 5)
+    _meet(x)
+    count = len(error.args)
+    assert count != 1
+    assert count != 2
