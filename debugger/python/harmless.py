@@ -80,7 +80,8 @@ def _log_to_logger(call: Call) -> Any:
 
 
 def _log_to_adapter(call: Call) -> Any:
-    logging, adapter = sys.modules["logging"], call.args[0] if call.args else None
+    logging = sys.modules["logging"]
+    adapter: Any = call.args[0] if call.args else None
     if type(adapter) is not logging.LoggerAdapter or type(adapter.logger) is not logging.Logger:
         return DECLINED
     if type(adapter.extra) not in (dict, type(None)):
@@ -158,7 +159,7 @@ def _is_enabled(call: Call) -> Any:
 # Tests of types
 
 _UNIONS = (types.UnionType, type(typing.Union[int, str]))  # noqa: UP007
-_ALIAS = type(typing.Sized)
+_ALIAS: Any = type(typing.Sized)
 _PROTOCOL = type(typing.Protocol)
 _PLAIN_DESCRIPTORS = (
     *(types.FunctionType, staticmethod, classmethod, types.MemberDescriptorType),

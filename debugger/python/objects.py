@@ -25,7 +25,7 @@ from typing import Any
 from debugger.python import definitions, frames, outputs, primitives
 from debugger.python.protocol import DELETED, FOUND, FOUND_IMMUTABLE, IMMUTABLE, MADE, Described
 
-PRIMITIVE = frozenset((int, bool, float, str, bytes, type(None)))
+PRIMITIVE: frozenset[type] = frozenset((int, bool, float, str, bytes, type(None)))
 BOUND = (MethodType, BuiltinMethodType, *BuiltinMethodType.__subclasses__(), MethodWrapperType)
 HEAP_TYPE = 1 << 9
 _TAGS: dict[type, str] = {
@@ -79,7 +79,8 @@ def _kind_name(kind: type) -> int:
 
 def _register(value: object, name: int, private: bool, at: Any = None) -> Described:
     kind, tag = type(value), _TAGS.get(builtin_kind(value), "object")
-    for cls in (kind, value) if at is not None else ():
+    classes: tuple[Any, ...] = (kind, value) if at is not None else ()
+    for cls in classes:
         if issubclass(type(cls), type) and id(cls) not in _kinds:
             _kind_name(cls)
             definitions.watch(cls)

@@ -65,7 +65,7 @@ def _is_plain_format(handler: Any) -> bool:
 
 
 def _loggers() -> list[Any]:
-    logging = sys.modules.get("logging")
+    logging: Any = sys.modules.get("logging")
     if not hasattr(logging, "root"):
         return []
     named = logging.root.manager.loggerDict.values()

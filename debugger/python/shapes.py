@@ -101,7 +101,7 @@ def shape_of(values: Sequence[Any]) -> Shape:
         if type(value) in PRIMITIVE or id(value) in seen:
             continue
         seen.add(id(value))
-        rows, methods = [], []
+        rows, methods = list[Parts](), list[Any]()
         for cls in type(value).__mro__:
             if row := _row(cls):
                 rows.append(row)
