@@ -104,9 +104,11 @@ ssize_t standin_sendto(int descriptor, const void *bytes, size_t count, int flag
         if (waits && merger_is_interrupted(!may_give_up))
             return FAIL(EINTR);
         channel->has_sent = 1;
-        if (!HAPPENS("send fails"))
-            return pass_on(descriptor, channel, bytes,
-                           merger_between("send count", count > 0, count, count));
+        if (!HAPPENS("send fails")) {
+            size_t taken = merger_between("send count", count > 0, count, count);
+            channel->cannot_send = !may_give_up && taken < count && channel->short_counts++;
+            return pass_on(descriptor, channel, bytes, taken);
+        }
         int error = ONE_OF("send errno", ECONNRESET, EHOSTUNREACH, ENETUNREACH, EPIPE, ETIMEDOUT,
                            may_give_up * EAGAIN, channel->is_connecting * ECONNREFUSED);
         channel->cannot_send = error != EAGAIN;

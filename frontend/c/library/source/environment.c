@@ -41,11 +41,6 @@ char *secure_getenv(const char *name) {
     return __merger_keep(getenv(name), !is_privileged);
 }
 
-/* For a main whose third parameter is used. */
-void __merger_list_environment(void) {
-    __merger_gap("main reads the environment from its third parameter, which is not input");
-}
-
 int setenv(const char *name, const char *value, int replaces) {
     if (!is_name(name))
         return FAIL(EINVAL, -1);

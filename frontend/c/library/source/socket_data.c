@@ -78,6 +78,17 @@ static ssize_t send_datagram(struct socket *socket, size_t count, int has_addres
     return FAIL(ONE_OF("send errno", ENOBUFS, errors), -1);
 }
 
+/* A send that may wait stops short only for a signal or a broken connection. One signal is tried,
+   since it could be a stop and need no handler. */
+static ssize_t send_some(struct socket *socket, size_t count, int may_give_up) {
+    size_t taken = __merger_answer("send count", 1, count, count);
+    if (!may_give_up) {
+        socket->cannot_send = socket->has_sent_part & taken < count;
+        socket->has_sent_part |= taken < count;
+    }
+    return (ssize_t)taken;
+}
+
 ssize_t sendto(int descriptor, const void *bytes, size_t count, int flags, const void *to,
                unsigned size) {
     __merger_check_read(bytes, count), __merger_check_read(to, to ? size : 0);
@@ -99,7 +110,7 @@ ssize_t sendto(int descriptor, const void *bytes, size_t count, int flags, const
             return FAIL(EINTR, -1);
         socket->has_sent = 1;
         if (!HAPPENS("send fails"))
-            return (ssize_t)__merger_answer("send count", 1, count, count);
+            return send_some(socket, count, may_give_up);
         set errors = BIT(EPIPE) | WHEN(may_give_up, BIT(EAGAIN), 0);
         errors |= socket->is_connecting ? UNREACHED : UNREACHED & ~BIT(ECONNREFUSED);
         error = ONE_OF("send errno", ECONNRESET, errors);

@@ -20,7 +20,7 @@ struct socket {
     unsigned char family, type, switches;
     unsigned char is_bound, is_listening, is_connected, is_connecting;
     unsigned char never_waits, closes_on_exec, receives_time_out, sends_time_out;
-    unsigned char has_sent, has_ended, cannot_send;
+    unsigned char has_sent, has_sent_part, has_ended, cannot_send;
 };
 
 /* Sets errno if there is none. */
