@@ -79,7 +79,8 @@ def _linker_script(program: ir.Program, library: Library, entry: str, text: str)
     for external in filter(lambda item: item.is_function, program.externals):
         name, effects = external.name, library.effects(external)
         if effects.role == "source":
-            has_own = f" source_{name}(" in text
+            is_free = name in library.input_functions and not effects.wrapped
+            has_own = f" source_{name}(" in text and not is_free
             names[name] = f"source_{name}" if has_own else _source_of(external.result)
         elif effects.role == "blocked":
             names[name] = "merger_blocked"

@@ -30,7 +30,7 @@ int merger_is_interrupted(int can_restart);
 struct channel {
     int other_end, family, type;
     struct sockaddr_in own, peer;
-    int is_bound, is_listening, is_connected, is_connecting;
+    int is_raw, is_bound, is_listening, is_connected, is_connecting;
     int has_sent, short_counts, has_ended, cannot_send;
 };
 

@@ -45,11 +45,13 @@ static int open_channel(int family, int type, int flags) {
 
 int standin_socket(int family, int flags, int protocol) {
     int type = flags & ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (type != SOCK_STREAM && type != SOCK_DGRAM)
-        merger_blocked();
+    int is_stream = type == SOCK_STREAM || type == SOCK_SEQPACKET;
+    int has_ports = family == AF_INET || family == AF_INET6 || family == AF_UNIX;
     if (HAPPENS("socket fails"))
         return FAIL(ONE_OF("socket errno", EACCES, EAFNOSUPPORT, EMFILE, ENFILE, ENOBUFS, ENOMEM));
-    return open_channel(family, type, flags);
+    int made = open_channel(family, is_stream ? SOCK_STREAM : SOCK_DGRAM, flags);
+    channels[made].is_bound = channels[made].is_raw = !is_stream && !(has_ports && type == SOCK_DGRAM);
+    return made;
 }
 
 /* Returns the channel if the address suits it. */
@@ -99,7 +101,7 @@ int standin_connect(int descriptor, const struct sockaddr *address, socklen_t si
 
 int standin_bind(int descriptor, const struct sockaddr *address, socklen_t size) {
     struct channel *channel = addressed(descriptor, address, size);
-    if (!channel || channel->is_bound)
+    if (!channel || (channel->is_bound && !channel->is_raw))
         return channel ? FAIL(EINVAL) : -1;
     if (HAPPENS("bind fails"))
         return FAIL(channel->family == AF_UNIX

@@ -26,16 +26,20 @@ static int fresh(int family, int type, int flags) {
 }
 
 int socket(int family, int flags, int protocol) {
-    enum { TCP = 6, UDP = 17 };
+    enum { SOCK_SEQPACKET = 5, TCP = 6, UDP = 17 };
     int type = flags & ~(O_NONBLOCK | O_CLOEXEC);
     int is_internet = (family == AF_INET) | (family == AF_INET6);
     int is_usual = (!protocol) | (is_internet & (protocol == WHEN(type == SOCK_STREAM, TCP, UDP)));
     int is_known = (is_internet | (family == AF_UNIX)) & (type >= SOCK_STREAM) & (type <= SOCK_DGRAM);
     if (!(is_known & is_usual))
-        __merger_beyond("a socket is of a kind other than TCP, UDP or their local forms");
+        __merger_gap("a socket is of a kind other than TCP, UDP or their local forms");
     if (HAPPENS("socket fails"))
         return FAIL(ONE_OF("socket errno", EACCES, EXHAUSTED | BIT(EAFNOSUPPORT)), -1);
-    return fresh(family, type, flags);
+    int is_stream = type == SOCK_STREAM | type == SOCK_SEQPACKET;
+    int made = fresh(family, WHEN(is_stream, SOCK_STREAM, SOCK_DGRAM), flags);
+    /* A raw socket receives without an address. */
+    sockets[made].is_bound = sockets[made].is_raw = !is_stream & !is_known;
+    return made;
 }
 
 /* Returns an errno, or 0. */
@@ -92,7 +96,7 @@ int bind(int descriptor, const struct endpoint *address, unsigned size) {
     if (!socket)
         return -1;
     int error = check_address(socket, address, size);
-    if (error || socket->is_bound)
+    if (error || socket->is_bound & !socket->is_raw)
         return FAIL(error ? error : EINVAL, -1);
     if (HAPPENS("bind fails")) {
         set errors = socket->family == AF_UNIX ? BIT(ENOENT) | BIT(EROFS) : BIT(EADDRNOTAVAIL);

@@ -18,7 +18,7 @@ struct socket {
     size_t left; /* of the bytes that it may deliver */
     struct endpoint own, peer;
     unsigned char family, type, switches;
-    unsigned char is_bound, is_listening, is_connected, is_connecting;
+    unsigned char is_raw, is_bound, is_listening, is_connected, is_connecting;
     unsigned char never_waits, closes_on_exec, receives_time_out, sends_time_out;
     unsigned char has_sent, has_sent_part, has_ended, cannot_send;
 };
