@@ -7,7 +7,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from debugger.python import frames, functions, journal, keys, native, objects, primitives
+from debugger.python import (
+    frames,
+    functions,
+    imported_order,
+    journal,
+    keys,
+    native,
+    objects,
+    primitives,
+)
 from debugger.python.attributes import MISSING, lookup, special
 from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
@@ -15,6 +24,7 @@ from debugger.python.keys import is_simple_key as is_simple_key
 from debugger.python.objects import PRIMITIVE, builtin_kind, describe
 from debugger.python.prelude import OPERATORS, set_order, specials
 from debugger.python.protocol import Ref
+from frontend.python.set_order import ANY_ORDER
 
 SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
@@ -48,6 +58,17 @@ def _named(frame: Frame, site: int, equivalents: list[tuple[Any, Any]]) -> dict[
     return {describe(key, frame, site)[0]: equal for key, equal in equivalents}
 
 
+def _sees_order(site: int, how: str, detail: Any) -> bool:
+    if how == "iterator":
+        return _use_of_order(site) != ANY_ORDER
+    return how not in ("length", "append") and not (how == "pure" and detail[0] == "among")
+
+
+def _use_of_order(site: int) -> Any:
+    """What `frontend.python.set_order` says of the loop at this site, if there is one."""
+    return frames.sites[site].detail if frames.sites[site].hook == "iterator" else None
+
+
 def on_container(
     frame: Frame,
     site: int,
@@ -65,6 +86,8 @@ def on_container(
         journal.pin(frame, site, refs[0], values[0])
         functions.call(frame, site, reveal, refs[1:], values[1:], into=None)
         primitives.unfinished[id(values[0])] = reveal
+    if values and id(values[0]) in imported_order.sequences and _sees_order(site, how, detail):
+        journal.note(frame, site, imported_order.REASON)
     if how in _BY_KEY and (equivalents := keys.equivalents_in(*values[:2])) is None:
         return native.run(frame, site, values[0], refs, values, operation, into)
     if how == "add" and values[1] not in values[0]:
@@ -409,10 +432,8 @@ def build(frame: Frame, site: int, kind: str, refs: Sequence[Ref], values: Seque
 
 
 def set_iterator(frame: Frame, site: int, ref: Ref, value: Any) -> Any:
-    """A loop's site has what `frontend.python.set_order` says of it."""
-    use = frames.sites[site].detail if frames.sites[site].hook == "iterator" else None
     journal.pin(frame, site, ref, value)
-    return functions.call(frame, site, set_order.iterate, (ref, None), (value, use))
+    return functions.call(frame, site, set_order.iterate, (ref, None), (value, _use_of_order(site)))
 
 
 def note_set_order(frame: Frame, site: int, function: Any, arguments: Sequence[Any]) -> None:

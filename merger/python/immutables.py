@@ -33,6 +33,7 @@ from merger.python.values import (
 _PARSE = ("format", "str.format", "ord", "str.ljust", "str.rjust", "str.center")
 """Whether these raise TypeError depends on a text's characters or length, as it does for `%`."""
 _MOST_SETTLED = 256
+_UNPRINTABLE = ((0xD800, 0xDC7F), (0xDD00, 0xDFFF))
 _NUMBERS = (INT, BOOL, FLOAT)
 
 
@@ -155,6 +156,14 @@ def _stored(step: Step, value: Pure) -> Value:
     if not isinstance(value, Int | Bool | Float | Text):
         raise Unmodelled
     return step.atoms.scalar(value)
+
+
+def printed(step: Step) -> None:
+    """A stream in UTF-8 refuses a surrogate, unless it stands for a byte that did not decode."""
+    for ref, seen, _ in step.event.pins:
+        if (value := step.resolve(ref, seen)).kind >= TEXT and type(seen) is str:
+            refused = (integers.between(c, *span) for c in value.terms for span in _UNPRINTABLE)
+            step.fails(op.any_of(refused), UnicodeEncodeError)
 
 
 def same(step: Step) -> None:

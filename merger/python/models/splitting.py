@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +11,7 @@ from merger.engine import operators as op
 from merger.engine.integers import ZERO, number
 from merger.engine.terms import TRUE, Term
 from merger.python.models.building import is_char, is_negative, same
-from merger.python.models.comparisons import NO
+from merger.python.models.comparisons import NO, truth
 from merger.python.models.operands import LARGEST_C_INT, Chars, alike, size
 from merger.python.models.searching import matches, without_overlaps
 from merger.python.models.tables import holds, member, method_rule
@@ -83,7 +84,9 @@ def _ends_binary_line(char: str) -> bool:
 
 
 def _splitlines(path: Path, s: Text, /, keepends: Pure = NO) -> Pure:
-    keep = op.unequal(size(path, keepends, LARGEST_C_INT), ZERO)
+    if sys.version_info < (3, 12):
+        size(path, keepends, LARGEST_C_INT)
+    keep = truth(keepends)
     chars, rule = s.chars, _ends_binary_line if s.binary else _ends_line
     lines = []
     start = at = 0
