@@ -163,7 +163,8 @@ def printed(step: Step) -> None:
     for ref, seen, _ in step.event.pins:
         if (value := step.resolve(ref, seen)).kind >= TEXT and type(seen) is str:
             refused = (integers.between(c, *span) for c in value.terms for span in _UNPRINTABLE)
-            step.fails(op.any_of(refused), UnicodeEncodeError)
+            if step.decide(op.any_of(refused)):
+                step.trace.gap("a surrogate is printed, which most streams refuse")
 
 
 def same(step: Step) -> None:
