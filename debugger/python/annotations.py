@@ -82,7 +82,7 @@ class Shapes:
         self._building: set[str] = set()
         self._shares = reach.tells_aliases
         self._pools: dict[Kind, tuple[list[Any], list[makers.Maker], makers.Maker]] = {}
-        self._is_other = {float: instances.supposition(), object: instances.supposition()}
+        self._is_other: dict[Any, Any] = {each: instances.supposition() for each in (float, object)}
 
     def parameters(
         self, function: Any, label: str, owner: type | None = None, method: str | None = None
@@ -178,19 +178,19 @@ class Shapes:
             raise Unmade(f"{annotation!r} is not a type that can be made; use a concrete type")
         if made := self.by_factory(cls):
             return made
-        shape = self._builtin(cls, annotation, scope)
-        if not shape:
+        usual = self._builtin(cls, annotation, scope)
+        if not usual:
             return self._class(cls, given, scope)
         others = (self._builtin(each, annotation, scope) for each in self._also(origin, cls))
-        return either([shape, *filter(None, others)])._replace(kind=shape.kind)
+        return either([usual, *filter(None, others)])._replace(kind=usual.kind)
 
-    def _also(self, declared: Any, usual: type) -> list[type]:
+    def _also(self, declared: Any, usual: Any) -> list[type]:
         """The other builtin types that the annotation admits, if the code can tell them."""
         if usual is float:
             return [int] * self.reach.tells_int_from_float
         if usual is int:
             return [bool] * self.reach.tells_apart(int, bool)
-        twin = {list: tuple, set: frozenset}.get(usual)
+        twin: Any = {list: tuple, set: frozenset}.get(usual)
         is_told = twin and issubclass(twin, declared) and self.reach.tells_apart(usual, twin)
         found: list[Any] = [twin] if is_told else []
         return found + [abc.Iterator] * (declared is abc.Iterable)

@@ -52,10 +52,12 @@ def _contents(cell: Any) -> Any:
 
 
 def _decorated(wrapper: Any, held: Any) -> Any:
-    """The function behind a decorator that takes any arguments and does not use `wraps`."""
+    """The function behind a decorator that does not use `wraps`."""
     functions = [each for each in held if type(each) is FunctionType and each is not wrapper]
+    if len(functions) != 1:
+        return None
     takes_any = wrapper.__code__.co_flags & inspect.CO_VARARGS
-    return functions[0] if takes_any and len(functions) == 1 else None
+    return functions[0] if takes_any or functions[0].__module__ != wrapper.__module__ else None
 
 
 def function_of(member: Any) -> Any:
@@ -66,7 +68,7 @@ def function_of(member: Any) -> Any:
 
 def _files_of(member: Any) -> set[str]:
     """Where the code is that calling it runs first."""
-    found = set()
+    found: set[str] = set()
     for layer in layers(member):
         if isinstance(layer, type):
             inside = (vars(base).get(name) for base in layer.__mro__ for name in CONSTRUCTORS)
@@ -82,19 +84,32 @@ def entries_of(module: ModuleType) -> list[str]:
     homes = {module.__name__, *(frames.modules[index].__name__ for index in frames.own_files)}
     exported = getattr(module, "__all__", ())
     is_package = hasattr(module, "__path__")
-    found: list[str] = []
+    listed = []
     for name, value in _distinct(vars(module), exported):
         last = layers(value)[-1]
-        home = getattr(last, "__module__", None) if callable(last) else None
+        home = getattr(last if callable(last) else type(last), "__module__", None)
         is_hidden = is_package and home in homes and "._" in f".{home}"
         is_wrapped = isinstance(value, functools.partial | MethodType) and home in homes
-        if not (home == module.__name__ or name in exported or is_hidden or is_wrapped):
-            continue
+        if home == module.__name__ or name in exported or is_hidden or is_wrapped:
+            listed.append((name, value))
+    classes = [
+        c for _, c in listed if isinstance(c, type) and not getattr(c, "_is_protocol", False)
+    ]
+    found: list[str] = []
+    for name, value in listed:
         if isinstance(value, type):
-            found += _members(name, value, own)
+            found += _members(name, value, own, classes) if value in classes else ()
         elif callable(value) and _files_of(value) & own:
             found.append(name)
+        elif type(value) not in classes:  # an object whose class is private
+            methods = (each for each in dir(type(value)) if not each.startswith("_"))
+            found += (f"{name}.{each}" for each in methods if _is_method(value, each, own))
     return found
+
+
+def _is_method(value: Any, name: str, own: set[str]) -> bool:
+    member = inspect.getattr_static(type(value), name, None)
+    return type(member) is FunctionType and bool(_files_of(member) & own)
 
 
 def _distinct(space: Any, also: Any) -> list[tuple[str, Any]]:
@@ -105,16 +120,14 @@ def _distinct(space: Any, also: Any) -> list[tuple[str, Any]]:
     return [*first.values()]
 
 
-def _members(path: str, cls: type, own: set[str]) -> Iterator[str]:
-    """A method of a public base in the same module is that base's entry."""
+def _members(path: str, cls: type, own: set[str], listed: list[type]) -> Iterator[str]:
+    """A method of a `listed` base is that base's entry."""
     is_closed = inspect.isabstract(cls) or issubclass(cls, enum.Enum)
-    if getattr(cls, "_is_protocol", False):
-        return
     if not is_closed and _files_of(cls) & own:
         yield path
     space: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
-        is_entry = base.__module__ == cls.__module__ and not base.__name__.startswith("_")
+        is_entry = base in listed
         for name, member in vars(base).items():
             is_bound = isinstance(member, classmethod)
             space[name] = member if base is cls or not is_entry or is_bound else None
@@ -124,7 +137,7 @@ def _members(path: str, cls: type, own: set[str]) -> Iterator[str]:
     for name, member in _distinct(space, special):
         if isinstance(member, type):
             if member.__qualname__ == f"{cls.__qualname__}.{name}":
-                yield from _members(f"{path}.{name}", member, own)
+                yield from _members(f"{path}.{name}", member, own, listed)
         elif type(member) is not cls and _files_of(member) & own:
             yield f"{path}.{name}"
         if isinstance(member, property):

@@ -111,7 +111,7 @@ def _mangled(name: str, function: FunctionType) -> str:
 
 
 class Method(NamedTuple):
-    function: FunctionType
+    function: Any
     source: Source
     node: Function
 
@@ -129,6 +129,7 @@ class Fields:
         self.stored: dict[str, list[Written]] = {}
         """For each field, the types of what the class's own methods put in it."""
         self._final = {n for n, w in self.declared.items() if _FINAL.match(_text(w.annotation))}
+        self._initialised: set[str] = set()
         self.spelled: dict[str, str] = {}
         """As in the source, which differs for a private name."""
         members = [(name, each) for base in cls.__mro__ for name, each in vars(base).items()]
@@ -137,9 +138,15 @@ class Fields:
         types |= {
             f"self.{n}": w.annotation for n, w in self.declared.items() if n not in self._final
         }
-        for _, member in members:
+        for name, member in members:
             for method in self._methods(member):
                 self._read(method, types)
+            if name in _INITIALISERS:
+                self._initialised.update(self.stored, self._uses_in_construction() or ())
+        for name, written in self.stored.items():
+            default = inspect.getattr_static(cls, name, self)
+            if name not in self._initialised and type(default) in (NoneType, int, float, str, bool):
+                written.append(Written(type(default), {}))
         for name in self._final:
             if _FINAL.fullmatch(_text(self.declared[name].annotation)):  # it names no type
                 del self.declared[name]
@@ -182,6 +189,16 @@ class Fields:
         """Whether a caller may set it, by Python's conventions."""
         is_frozen = getattr(getattr(self._cls, "__dataclass_params__", None), "frozen", False)
         return not (name.startswith("_") or name.isupper() or name in self._final or is_frozen)
+
+    def may_be_absent(self, name: str) -> bool:
+        """Whether only a later method sets it, or some code deletes it."""
+        spelled = self.spelled.get(name, name)
+        uses = (node for source in self._sources for node in source.attributes.get(spelled, ()))
+        is_late = name in self.stored and name not in self._initialised
+        has_default = type(getattr(self._cls, name, self)) not in (Fields, MemberDescriptorType)
+        is_field = name in getattr(self._cls, "__dataclass_fields__", ())
+        is_deleted = any(isinstance(node.ctx, ast.Del) for node in uses)
+        return not has_default and (is_deleted or (is_late and not is_field))
 
     def changers(self, name: str, depth: int) -> set[str]:
         """The functions, other than initialisers, that may change a field of this name. `depth`
@@ -322,6 +339,7 @@ class Holding(NamedTuple):
 def _assignments(
     node: ast.AST, known: dict[str, Any], space: dict[str, Any]
 ) -> Iterator[tuple[ast.expr, Any]]:
+    target: ast.expr
     match node:
         case ast.AnnAssign(target, annotation, ast.expr() as given):
             text = ast.unparse(annotation)

@@ -90,6 +90,8 @@ def gaps(reach: Reach, given: Collection[str], script: str = "") -> list[str]:
 
 
 def _varies(source: Source, node: ast.AST) -> bool:
+    if source.module.__name__ not in sys.modules:  # a function imports it later, unwatched
+        return identifier(node) in ("environ", "getenv") and not isinstance(node, ast.Call)
     if not isinstance(node, ast.Call):
         return False
     function, name = source.value_of(node.func), identifier(node)

@@ -33,6 +33,7 @@ _SCALARS = (NoneType, bool, int, float, str, bytes)
 
 
 def _descendants(cls: type) -> Iterator[type]:
+    each: type
     for each in type.__subclasses__(cls):
         yield each
         yield from _descendants(each)
@@ -237,6 +238,8 @@ class Classes:
             shape = self._field(cls, name, written, scope)
             if not any(accepts(each.kind, shape.kind) for each in options):
                 options.append(shape)
+        if found.may_be_absent(name):
+            options.append(Shape(instances.absent, kind=(NoneType,)))
         return None if drawn and not options[1:] else either(options)
 
     def _action(self, cls: type, name: str, scope: Scope) -> list[tuple[str, makers.Maker, bool]]:

@@ -57,7 +57,7 @@ class Instance:
             self.fields[field] = value
 
     def arguments(self) -> dict[int | str, Any]:
-        return {**dict(enumerate(self.given)), **self.named}
+        return dict([*enumerate(self.given), *self.named.items()])
 
 
 class Call:

@@ -221,7 +221,7 @@ def _key_in(parent: ast.AST, grandparent: ast.AST) -> str | None:
 def constructor_of(shapes: Shapes, cls: Any) -> tuple[Signature, int]:
     """With the number of its parameters that the call of the class fills in."""
     init, label = cls.__init__, f"{cls.__name__}()"
-    if fields.is_generated(init) and dataclasses.is_dataclass(cls):
+    if fields.is_generated(init) and hasattr(cls, "__dataclass_fields__"):
         return Signature(shapes, init, label, fields.annotated(cls, shapes.space)), 1
     for function in init, cls.__new__:
         if function_of(function) and not hasattr(cls, "__signature__"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from debugger.python import journal, primitives
+from debugger.python import doubts, journal, primitives
 from debugger.python.literals import Call, Display, Instance, describe, needs_itself
 
 
@@ -93,6 +93,8 @@ def leave_unread(instance: object, fields: Mapping[str, Callable[[], object]]) -
 
 
 def note_field(instance: object, name: str, value: object) -> None:
+    if doubts.supposed:  # no code is written for such a run
+        return
     made = current.objects[id(instance)]
     made.put(name, describe(value, current.objects))
     if needs_itself(made):  # no caller can make this, which only the descriptions show

@@ -15,7 +15,7 @@ from typing import Any
 from debugger.python.reach import Function, Reach, Source, identifier
 
 _NUMBERS = frozenset((int, float, bool))
-_BY_METHODS = (str, list, dict, set, bytes, int, float)
+_BY_METHODS: tuple[type, ...] = (str, list, dict, set, bytes, int, float)
 _DEEPEST_CONTAINER = 3
 _WHOLE = (ast.FloorDiv, ast.Mod, ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _TAKE_WHOLE = frozenset(("range", "chr", "bin", "hex", "oct", "divmod", "gcd", "isqrt"))
@@ -92,10 +92,16 @@ class Usage:
         guess = self._guess(use, 0)
         if default is ...:
             return guess
-        if default is NoneType:
-            return Guess([NoneType, *(o for o in guess.options if o is not NoneType)], guess.other)
-        if "tested" in use.marks or NoneType in use.kinds:
-            return Guess([default, *(o for o in guess.options if o is not default)])
+        origins = [getattr(each, "__origin__", each) for each in guess.options]
+        if default in origins and default not in (int, bool, float, str, bytes):
+            return guess  # it knows more about the items of an empty container
+        if default is int and guess.other is not object:
+            return guess
+        kind = getattr(default, "__origin__", default)
+        alike = _NUMBERS if kind in _NUMBERS else {kind}
+        if default is NoneType or "tested" in use.marks or not use.kinds.keys() <= alike:
+            others = (each for each in guess.options if each is not default)
+            return Guess([default, *others], guess.other)
         return Guess([default], None)
 
     def _guess(self, use: _Use, depth: int) -> Guess:
@@ -122,7 +128,7 @@ class Usage:
         if "called" in use.marks:
             return []
         if not use.parts:
-            return [kind for kind in met if kind not in _NUMBERS] or met
+            return met
         if containers := [kind for kind in met if kind not in _NUMBERS]:
             return containers
         if 0 in use.parts:
@@ -243,8 +249,8 @@ class _Walker:
                 return container.part("value")
             case ast.Tuple(parts, ast.Store()):
                 made = _Use()
-                for index, part in enumerate(parts):
-                    made.part(index).join(self.use(part))
+                for place, part in enumerate(parts):
+                    made.part(place).join(self.use(part))
                 return made
             case ast.List(parts) | ast.Set(parts) | ast.Tuple(parts):
                 made = _Use({ast.List: list, ast.Set: set}.get(type(node), tuple))

@@ -138,8 +138,9 @@ def _below(size: int) -> int:
 
 
 def _fraction() -> float:
-    fraction = draw_float()
-    assume((fraction >= 0.0) & (fraction < 1.0))
+    """The generator gives multiples of 2 ** -53, which is the spacing of floats from 0.5 up."""
+    fraction = abs(draw_float())
+    assume((fraction < 1.0) & ((fraction >= 0.5) | (fraction + 0.5 - 0.5 == fraction)))
     return fraction
 
 

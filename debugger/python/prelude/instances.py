@@ -45,6 +45,10 @@ def supposing(condition: str, inner: Maker) -> Maker:
     return make
 
 
+def absent() -> None:
+    raise AttributeError("the field is not set")
+
+
 def guessed(subject: str, inner: Maker) -> Maker:
     def make() -> Any:
         value = inner()
@@ -97,10 +101,10 @@ class Variable:
 
 
 class Unknown(Variable):
-    """A value that may be of any type, and so may equal a constant or have no hash."""
+    """A value of any type, which may equal a constant, differ from itself or have no hash."""
 
     def __eq__(self, other: object) -> Any:
-        return self is other if type(other) is Unknown else self._used()
+        return self._used()
 
     def __hash__(self) -> Any:
         return self._used()

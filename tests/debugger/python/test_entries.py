@@ -154,7 +154,8 @@ def test_parameters(load):
 
 def test_names_that_the_module_shadows(load):
     module = load("""
-        def target(x: float, items: set[int]): yield x, items
+        Real, Items = float, set[int]
+        def target(x: Real, items: Items): yield x, items
         float = set = list = builtins = 0
     """)
     entry = start(module, ["inf"])

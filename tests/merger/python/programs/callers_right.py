@@ -111,5 +111,9 @@ def seeded() -> int:
     return random.randint(0, 9) // random.choice([0, 1])
 
 
+def smallest_fraction() -> None:
+    assert not 0 < random.random() < 1e-20
+
+
 def ratio(number: int) -> float:
     return number * number / 3

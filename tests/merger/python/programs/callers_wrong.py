@@ -68,6 +68,28 @@ class Line:
         return self._number + 1  # TypeError
 
 
+class Door:
+    def __init__(self) -> None:
+        self._is_open = False
+
+    def lock(self) -> None:
+        self._key = 1
+
+    def open(self) -> None:
+        self._is_open = True
+
+    def key(self) -> int:
+        return self._key if self._is_open else 0  # AttributeError
+
+
+class _Registry:
+    def share(self, n: int) -> int:
+        return 8 // n  # ZeroDivisionError
+
+
+registry = _Registry()
+
+
 class _Base:
     def inherited(self, n: int) -> int:
         return 1 // n  # ZeroDivisionError
@@ -172,6 +194,14 @@ def combined(mode: Mode) -> None:
 
 def between(x):
     assert not 0 < x < 1  # gap: AssertionError is raised if `x` is a float
+
+
+def not_only_its_default(wanted=False):
+    assert wanted != "y"  # AssertionError
+
+
+def itself(x):
+    assert x == x  # gap: only some types were tried for `x`
 
 
 def text(word):
