@@ -21,7 +21,7 @@ def find(module: ModuleType, tree: ast.Module) -> None:
     for statement in tree.body:
         match statement:
             case ast.Assign([ast.Name(name)], given) | ast.AnnAssign(ast.Name(name), _, given):
-                value = space.get(name)
+                value: Any = space.get(name)
             case _:
                 continue
         if type(value) in (list, tuple) and _lists_a_set(given, space):

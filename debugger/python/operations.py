@@ -64,7 +64,7 @@ def _sees_order(site: int, how: str, detail: Any) -> bool:
     return how not in ("length", "append") and not (how == "pure" and detail[0] == "among")
 
 
-def _use_of_order(site: int) -> Any:
+def _use_of_order(site: int) -> str | None:
     """What `frontend.python.set_order` says of the loop at this site, if there is one."""
     return frames.sites[site].detail if frames.sites[site].hook == "iterator" else None
 

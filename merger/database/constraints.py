@@ -192,5 +192,5 @@ def _type_of(token: str, values: Sequence[Any]) -> type | None:
         return type(values[int(token[1:])])
     if not _LITERAL.fullmatch(token):
         return None
-    words = {"true": bool, "false": bool, "null": type(None)}
+    words: dict[str, type] = {"true": bool, "false": bool, "null": type(None)}
     return words.get(token.lower(), int if token.isdigit() else str)

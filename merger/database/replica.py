@@ -56,7 +56,7 @@ class Replica:
         """SQLite's own code for the statement, with its checks. Empty if it does not compile."""
         try:
             rows = self._connection.execute(f"EXPLAIN {write.sql}", write.parameters or ())
-            return [Instruction(*row[1:4], str(row[5])) for row in rows]
+            return [Instruction(row[1], row[2], row[3], str(row[5])) for row in rows]
         except _REFUSALS:
             return []
 

@@ -90,14 +90,18 @@ def _counted(count: int) -> Callable[..., None]:
     return check
 
 
+_BY_TYPES = (
+    *("join", "removeprefix", "removesuffix", "strip", "lstrip", "rstrip"),
+    *("upper", "lower", "casefold", "swapcase", "title", "capitalize"),
+)
 CHECKS: dict[str, Callable[..., None]] = {
+    "add": _any,
+    "joined": _any,
     "format": _format,
     "str.format": _format_method,
     "mod": _percent,
     "str.replace": _counted(3),
-    **dict.fromkeys(("str", "repr", "ascii", "hex", "bin", "oct"), _one),
-    **dict.fromkeys(("add", "joined", "str.join", "str.removeprefix", "str.removesuffix"), _any),
-    **{f"str.{name}": _any for name in ("strip", "lstrip", "rstrip", "title", "capitalize")},
-    **{f"str.{name}": _any for name in ("upper", "lower", "casefold", "swapcase")},
+    **{f"str.{name}": _any for name in _BY_TYPES},
     **{f"str.{name}": _counted(1) for name in ("zfill", "ljust", "rjust", "center")},
 }
+CHECKS |= dict.fromkeys(("str", "repr", "ascii", "hex", "bin", "oct"), _one)
