@@ -160,7 +160,7 @@ def test_other_parameters_are_solved_for_each_row(sqlite):
         class Person:
             n: int
             name: str
-        def f(limit, who: Person, word: str):
+        def f(limit: int, who: Person, word: str):
             if limit > 100 and who.n > limit:
                 return [][0]
             if 5 < limit < 8 and who.n == limit - 6:
