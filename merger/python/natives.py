@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from uuid import uuid4
 
 from debugger.python.protocol import IMMUTABLE, Described
+from merger.python import immutables
 from merger.python.heap import EXPOSED, FOGGED
 from merger.python.step import Step
 from merger.python.values import Value, foggy, word
@@ -83,6 +84,7 @@ def shape(step: Step) -> None:
 def text(step: Step) -> None:
     """The event's detail says whether it was printed or logged, and so has left the program."""
     if step.event.detail:
+        immutables.printed(step)
         step.pinned(step.heap.outputs)
         _depend_on_shapes(step, _dirty(step))
     step.result(None if step.seen_result is None else foggy(step.seen_result))
