@@ -32,9 +32,7 @@ Change = Callable[[Term], Term]
 # Copying
 
 
-def _check_apart(
-    target: Place, written: Term, source: Place, read: Term, when: Term = TRUE
-) -> None:
+def check_apart(target: Place, written: Term, source: Place, read: Term, when: Term = TRUE) -> None:
     """Both ranges have passed their checks, so their ends do not wrap round."""
     if target.object is not None and target.object is source.object:
         start, other = target.offset, source.offset
@@ -48,7 +46,7 @@ def _copy_memory(call: Call, width: int, may_overlap: bool = False) -> Value:
     source.check(count)
     target.check(count, write=True)
     if not may_overlap:
-        _check_apart(target, count, source, count, op.unequal(target.offset, source.offset))
+        check_apart(target, count, source, count, op.unequal(target.offset, source.offset))
     target.copy_from(source, count)
     return target.pointer
 
@@ -77,7 +75,7 @@ def _copy_string(target: Place, end: Place, source: Place, width: int) -> None:
     size = in_bytes(op.add(length_of(source, width=width), word(1)), width)
     source.check(size)
     end.check(size, write=True)
-    _check_apart(target, op.add(op.sub(end.offset, target.offset), size), source, size)
+    check_apart(target, op.add(op.sub(end.offset, target.offset), size), source, size)
     end.copy_from(source, size)
 
 
@@ -96,7 +94,7 @@ def _copy_padded(call: Call, width: int) -> Value:
     target, source, count = call.place(0), call.place(1), call.number(2)
     length = length_of(source, count, width)
     target.check(in_bytes(count, width), write=True)
-    _check_apart(target, in_bytes(count, width), source, _bytes_read(length, count, width))
+    check_apart(target, in_bytes(count, width), source, _bytes_read(length, count, width))
     target.fill(constant(0, 8), in_bytes(count, width))
     target.copy_from(source, in_bytes(length, width))
     return target.pointer
@@ -119,7 +117,7 @@ def _append_some(call: Call, width: int) -> Value:
     size = in_bytes(length, width)
     end.check(op.add(size, word(width)), write=True)
     whole = op.add(op.sub(end.offset, target.offset), op.add(size, word(width)))
-    _check_apart(target, whole, source, _bytes_read(length, most, width))
+    check_apart(target, whole, source, _bytes_read(length, most, width))
     end.copy_from(source, size)
     end.moved(size).write(Value(constant(0, 8 * width)))
     return target.pointer
