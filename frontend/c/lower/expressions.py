@@ -69,8 +69,8 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
             b.emit(ir.Unary(b.at(span), result, "-" if node.operator == "-" else "~", operand))
             return result
         case tree.Advance():
-            pointer, index = value(b, node.pointer), value(b, node.index)
-            return b.offset(pointer, index, node.scale, span, into, kept=node not in b.accessed)
+            pointer, count = value(b, node.pointer), value(b, node.index)
+            return b.offset(pointer, count, node.scale, span, into, kept=node not in b.accessed)
         case tree.Distance():
             left, right = value(b, node.left), value(b, node.right)
             result = b.temporary(ir.LONG, span, into)
