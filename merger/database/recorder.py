@@ -41,6 +41,8 @@ class Recorder(Trace):
         self._met: set[Term] = set()
         self.site: Hashable = None
         self.decisions: list[Decision] = []
+        self.assumed: set[Term] = set()
+        """The conditions without which a run is of no interest."""
         self.turns: list[Hashable] = []
         """The branches taken, and the exceptions raised."""
         self.objects: dict[int, Any] = {}
@@ -91,7 +93,8 @@ class Recorder(Trace):
             self.fix([condition], f"a path has more than {_MOST_DECISIONS} decisions")
 
     def assume(self, condition: Term, is_stated: bool = False) -> None:
-        self.is_rejected = not self.choose(condition)
+        self.is_rejected |= not self.choose(condition)
+        self.assumed.add(condition)
 
     def fix(self, terms: Iterable[Term], reason: str) -> None:
         """The path depends on these terms in a way that no condition describes."""

@@ -90,7 +90,7 @@ class Node:
                 node.untaken = site, not holds
                 child = node.children[condition] = Node(node, condition, node.depth + 1)
                 child.is_drained = node.is_drained
-                if op.not_(condition) in node.children:
+                if op.not_(condition) in node.children or condition in run.assumed:
                     node.state = "covered"
                 changed.append(node)
             node = node.children[condition]

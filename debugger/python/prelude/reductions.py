@@ -15,6 +15,7 @@ from debugger.python.prelude.set_order import is_set, to_add, to_compare
 from debugger.python.primitives import joined_somehow, members, natively
 
 _COMPENSATES = sys.version_info >= (3, 12)
+_COMPENSATES_INTS = sys.version_info >= (3, 14)
 _TEXTS = (str, bytes, bytearray)
 _WITHOUT_BUFFER: Any = (GeneratorType, Lazy, View, range)
 
@@ -44,10 +45,11 @@ def _sum_plainly(total: Any, items: Any) -> Any:
 def _sum_floats(total: float, items: Any) -> Any:
     """Keeps the rounding errors and adds them at the end, as CPython does from 3.12 on.
 
-    CPython stops doing so at an int too big for a C long. To test for that would fork on each int.
+    Before 3.14 it stops doing so at an int too big for a C long. To test for that would fork on each int.
     """
     lost = 0.0
     while isinstance(item := next(items, MISSING), int) or type(item) is float:
+        item = float(item) if _COMPENSATES_INTS else item
         rounded = total + item
         if type(item) is float:  # Knuth's two-sum, which needs no comparison
             part = rounded - total

@@ -59,7 +59,7 @@ def test_a_loop_does_not_starve_the_other_paths(sqlite):
     assert failing(sqlite.check(source, max_rows=12)) == [700]
 
 
-def test_a_bound_parameter_keeps_its_default(sqlite):
+def test_a_bound_parameter_keeps_its_default_and_is_a_gap(sqlite):
     fill(sqlite, (0, 1.0, ""))
     report = sqlite.check("""
         def f(conn, where, most=10):
@@ -68,5 +68,6 @@ def test_a_bound_parameter_keeps_its_default(sqlite):
                 1 / n
         """)
     assert failing(report) == [700]
-    assert report["complete"], report["incomplete_because"]
-    assert "most keeps its default" in report["assumptions"][1]
+    assert report["incomplete_because"] == [
+        "most goes into a statement, so only its default was tried"
+    ]

@@ -145,3 +145,11 @@ def test_formats_fail_on_stored_values(sqlite):
         """)
     assert [(each["line"], each["row"]["id"]) for each in report["findings"]] == [(3, 2), (4, 3)]
     assert report["complete"]
+
+
+def test_a_table_of_which_no_row_was_tested_is_not_clean(sqlite):
+    sqlite.run("CREATE TABLE t (n INTEGER)")
+    source = "from merger import assume\ndef f(row):\n    assume(row['n'] > 1)"
+    assert "it has no rows" in sqlite.check(source)["incomplete_because"][0]
+    sqlite.run("INSERT INTO t VALUES (1)")
+    assert "an assumption rejects" in sqlite.check(source)["incomplete_because"][0]

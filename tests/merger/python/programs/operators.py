@@ -51,6 +51,8 @@ KEYS = {
 ODD_KEYS = {_Anything(): 1}
 THREE = {"a": 1, "b": 2, "c": 3}
 MANY = frozenset("abcdefgh")
+LISTED = list(MANY)
+PICKED = next(iter(MANY))
 
 
 def equal_keys(n: int, x: float, s: str):
@@ -185,6 +187,17 @@ def order_in_native_code():
 
 def order_of_many():
     return list(MANY)  # ends: gap
+
+
+def order_on_import():
+    assert "a" in LISTED and len(LISTED) == 8
+    first = LISTED[0]  # ends: gap
+    return first, PICKED  # ends: gap
+
+
+def surrogates(n: int):
+    if 0xD000 < n < 0xE000:
+        print(chr(n))  # ends: gap
 
 
 def change_of_size(n: int):
