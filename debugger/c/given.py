@@ -10,7 +10,7 @@ from pathlib import Path
 
 ARGUMENT, VARIABLE, FILE = b"avf"
 """The kinds of named input. The name of an argument is its number."""
-_SOURCES = ord("s")
+_SOURCES, _ANSWER = b"so"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Given:
     files: Sequence[tuple[bytes, bytes]] = ()
     sources: Sequence[bytes] = ()
     """The name of each value's source, if known. A word of bytes has an empty name."""
+    answers: Sequence[tuple[bytes, int]] = ()
+    """What the outside world says to numbered calls, such as `open #2 errno`. Any other gets 0."""
 
     def write(self, folder: Path, name: str) -> None:
         """Leaves what a program reads from files in `folder`, as `name.*`."""
@@ -39,6 +41,7 @@ class Given:
             *((ARGUMENT, b"%03d" % number, text) for number, text in enumerate(self.argv, 1)),
             *((VARIABLE, *variable) for variable in self.env),
             *((FILE, *file) for file in self.files),
+            *((_ANSWER, question, struct.pack("=q", value)) for question, value in self.answers),
             *[(_SOURCES, b"", b"\0".join([*self.sources, b""]))] * bool(self.sources),
         ]
         records = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import struct
 from array import array
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ from merger.engine.tree import Input, Wish
 from merger.report import Value, Witness, as_text
 
 _FLOAT_CODES = {32: "<f", 64: "<d"}
+_QUESTION = re.compile(r"[a-z-]+ #[0-9]+ [a-z ]+")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,14 @@ class Drawn:
     source: str
     value: Term
     type: ir.Scalar
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To a question that names its call, so the witness needs only those that are not 0."""
+
+    question: str
+    value: Term
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,10 @@ def draw_float(step: CStep, source: str, scalar: ir.Scalar, seen: int) -> Term:
     return value
 
 
+def draw_answer(step: CStep, fresh: Term, answer: Answer, wish: Wish, seen: int) -> None:
+    step.trace.input(Input(step.key, [fresh], answer, lambda: [wish]), [seen])
+
+
 def draw_blob(
     step: CStep, symbols: Sequence[Term], blob: Blob, wishes: Callable[[], Sequence[Wish]]
 ) -> None:
@@ -105,6 +119,8 @@ def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) 
         match item.detail:
             case Drawn(source, term, scalar):
                 values.append(Value(source, _number(value(term), scalar)))
+            case Answer(question, term) if value(term):
+                values.append(Value(question, value(term)))
             case Blob(kind, letters, size, content):
                 name = bytes(map(value, letters)).partition(b"\0")[0]
                 length = signed(value(size), size.sort)
@@ -123,14 +139,23 @@ def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) 
 
 
 def given_of(witness: Witness) -> Given:
-    words, sources = array("Q"), list[bytes]()
+    words, sources, answers = array("Q"), list[bytes](), []
     for item in witness.values:
         number = item.value
+        if (
+            isinstance(number, int)
+            and number > 0
+            and not item.data
+            and _QUESTION.fullmatch(item.source)
+        ):
+            answers.append((item.source.encode(), number % 2**63))
+            continue
         words.append(_float_bits(float(number), 64) if isinstance(number, str) else number % 2**64)
         words.frombytes(item.data + bytes(-len(item.data) % 8))
         sources.append(item.source.encode(errors="surrogateescape"))
         sources += [b""] * (len(words) - len(sources))
-    return Given(witness.stdin, words.tolist(), witness.argv, witness.env, witness.files, sources)
+    named = witness.argv, witness.env, witness.files
+    return Given(witness.stdin, words.tolist(), *named, sources, answers)
 
 
 def _number(bits: int, scalar: ir.Scalar) -> int | str:

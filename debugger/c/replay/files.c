@@ -1,100 +1,238 @@
-/* The real C library works on files in the scratch folder, whatever names the program gives them.
-   Each name is met and each value is drawn as in the library's files.c. */
-#include "support.h"
+/* Gives each name a copy in the scratch folder. Names are met as in the library's names.c. */
+#include "staged.h"
 
-#include <sys/stat.h>
+static struct name {
+    char *text, path[PATH_MAX + 32];
+    struct staged *file;
+    int is_absent;
+    struct name *older;
+} *names;
 
-enum presence { PRESENT, ABSENT, EITHER };
-struct path { char text[PATH_MAX + 32]; };
-
-static int fails(void) {
-    return MERGER_FAIL_ALLOCATIONS && merger_value() ? errno = EACCES, 1 : 0;
+static struct staged *new_file(unsigned permissions) {
+    static struct staged *files;
+    struct staged *file = REAL(calloc)(1, sizeof *file);
+    file->number = files ? files->number + 1 : 1, file->permissions = permissions;
+    file->older = files;
+    return files = file;
 }
 
-static struct path path_number(int number) {
-    struct path path;
-    REAL(snprintf)(path.text, sizeof path.text, "%s/file-%d", merger_scratch, number);
-    return path;
-}
-
-static void create(const char *path, const struct named *given) {
-    int file = REAL(open)(path, O_WRONLY | O_CREAT, 0600);
-    if (given)
-        REAL(write)(file, bytes_of(given), given->length);
-    REAL(close)(file);
-}
-
-static struct path path_of(const char *name, enum presence at_first) {
-    static struct known { char *name; int number; struct known *older; } *names;
-    if (!REAL(strlen)(name))
-        return (struct path){""};
-    for (struct known *known = names; known; known = known->older)
-        if (!REAL(strcmp)(known->name, name))
-            return path_number(known->number);
-    struct known *known = REAL(malloc)(sizeof *known);
-    *known = (struct known){REAL(strdup)(name), names ? names->number + 1 : 1, names};
-    struct path path = path_number((names = known)->number);
+static struct staged *meet(struct name *name) {
+    if (name->file)
+        return name->file;
     int error = errno;
-    REAL(unlink)(path.text); /* an earlier replay may have left it */
-    if (at_first == PRESENT || (at_first == EITHER && !merger_value()))
-        create(path.text, find_named(merger_named, 'f', name));
-    errno = error;
-    return path;
+    enum known known = known_name(merger_named, name->text);
+    struct staged *file = name->file = new_file(07777);
+    file->first_path = name->path, file->is_foreign = 1;
+    file->device = known > KNOWN_FOLDER ? known : 0;
+    file->type = known == KNOWN_FOLDER ? FOLDER : known ? CHARACTER_DEVICE : ANSWER("file # type", file->number);
+    if (file->type == FOLDER) {
+        REAL(mkdir)(name->path, 0700);
+    } else if (known == NOTHING || known == ZEROS) {
+        REAL(strcpy)(name->path, name->text);
+    } else {
+        const struct named *given = find_named(merger_named, 'f', name->text);
+        int copy = REAL(open)(name->path, O_WRONLY | O_CREAT, 0600);
+        if (given)
+            REAL(write)(copy, bytes_of(given), given->length);
+        REAL(close)(copy);
+        file->error = ANSWER("file # errno", file->number);
+    }
+    return FAIL(error, file);
 }
 
-#define PATH(name, at_first) path_of(name, at_first).text
-
-static enum presence for_mode(const char *mode) {
-    return *mode == 'w' || (*mode == 'a' && strchr(mode, 'x')) ? ABSENT : PRESENT;
+static void make_path(char *path, long number) {
+    int error = errno;
+    REAL(sprintf)(path, "%s/file-%ld", merger_scratch, number);
+    REAL(remove)(path), errno = error; /* an earlier replay may have left it */
 }
 
-FILE *standin_fopen(const char *name, const char *mode) {
-    return fails() || !name ? NULL : REAL(fopen)(PATH(name, for_mode(mode)), mode);
+static struct name *look_up(const char *text) {
+    static long count;
+    for (struct name *name = names; name; name = name->older)
+        if (same_name(name->text, text))
+            return name;
+    struct name *name = REAL(calloc)(1, sizeof *name);
+    name->text = REAL(strdup)(text), name->older = names;
+    make_path(name->path, ++count);
+    if (known_name(merger_named, text))
+        meet(name);
+    return names = name;
 }
 
-FILE *standin_freopen(const char *name, const char *mode, FILE *stream) {
-    if (!name || stream == stdin || stream == stdout || stream == stderr)
+static int refuse(struct name *name, int error) {
+    if (name)
+        name->is_absent |= error == ENOENT;
+    return FAIL(error, -1);
+}
+
+static int is_unmet(const struct name *name) { return !name->file && !name->is_absent; }
+
+/* Opening */
+
+static long openings;
+
+/* The name to open, or null if the call fails before the kernel looks at a file. */
+static struct name *prepare(const char *text, int flags) {
+    long number = ++openings;
+    if (!REAL(strlen)(text))
+        return FAIL(ENOENT, NULL);
+    struct name *name = look_up(text);
+    int error = ANSWER("open # errno", number);
+    if (error == EEXIST)
+        meet(name);
+    if (error)
+        return refuse(name, error), NULL;
+    if (is_unmet(name) && !(flags & O_CREAT && flags & (O_EXCL | O_TRUNC)))
+        meet(name);
+    if (name->file && !(flags & O_CREAT && flags & O_EXCL)) {
+        if (flags & O_NOFOLLOW && ANSWER("file # is a link", name->file->number))
+            return FAIL(ELOOP, NULL);
+        if (name->file->type == LOCAL_SOCKET)
+            return FAIL(ENXIO, NULL);
+    }
+    return name;
+}
+
+static int opened(struct name *name, int descriptor, unsigned permissions) {
+    if (descriptor < 0)
+        return descriptor;
+    if (!name->file)
+        name->file = new_file(permissions & 07777);
+    return merger_set_file(descriptor, name->file), descriptor;
+}
+
+static int runs_out(const char *source) {
+    return MERGER_FAIL_ALLOCATIONS && merger_answer(source, 0) ? FAIL(ENOMEM, 1) : 0;
+}
+
+int standin_open(const char *text, int flags, unsigned permissions) {
+    if (flags & (O_DIRECTORY | O_PATH))
         merger_blocked();
-    return REAL(freopen)(PATH(name, for_mode(mode)), mode, stream);
+    struct name *name = runs_out("open fails") ? NULL : prepare(text, flags);
+    return name ? opened(name, REAL(open)(name->path, flags, 0600), permissions) : -1;
 }
 
-FILE *standin_tmpfile(void) {
-    struct path path = path_number(0);
-    FILE *stream = fails() ? NULL : REAL(fopen)(path.text, "w+");
-    if (stream)
-        REAL(unlink)(path.text);
+int standin_creat(const char *name, unsigned permissions) {
+    return standin_open(name, O_WRONLY | O_CREAT | O_TRUNC, permissions);
+}
+
+static struct name *prepare_stream(const char *text, const char *mode) {
+    int flags = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT : 0;
+    if (!flags && *mode != 'r')
+        return FAIL(EINVAL, NULL);
+    return prepare(text, flags | (REAL(strchr)(mode, 'x') ? O_EXCL : 0));
+}
+
+/* A random device has only the bytes that each call asks for, so its stream must not read ahead. */
+static FILE *attached(struct name *name, FILE *stream) {
+    if (stream && opened(name, stream->_fileno, 0666) >= 0 && name->file->device == NOISE)
+        REAL(setvbuf)(stream, NULL, _IONBF, 0);
     return stream;
 }
 
-/* The C library is not instrumented, so a sanitizer would miss a stream that is closed twice. */
-int standin_fclose(FILE *stream) {
-    (void)*(volatile char *)stream;
-    return REAL(fclose)(stream);
+FILE *standin_fopen(const char *text, const char *mode) {
+    if (runs_out("fopen fails"))
+        return NULL;
+    struct name *name = text ? prepare_stream(text, mode) : FAIL(EFAULT, NULL);
+    return name ? attached(name, REAL(fopen)(name->path, mode)) : NULL;
 }
 
-int standin_open(const char *name, int flags) {
-    if (flags & O_DIRECTORY)
+FILE *standin_freopen(const char *text, const char *mode, FILE *stream) {
+    if (!text || stream == stdin || stream == stdout || stream == stderr)
         merger_blocked();
-    int is_new = flags & O_CREAT && flags & (O_EXCL | O_TRUNC);
-    return fails() ? -1 : REAL(open)(PATH(name, is_new ? ABSENT : PRESENT), flags, 0600);
+    merger_set_file(stream->_fileno, NULL);
+    struct name *name = prepare_stream(text, mode);
+    int error = errno;
+    if (!name)
+        return REAL(freopen)("", mode, stream), FAIL(error, NULL);
+    return attached(name, REAL(freopen)(name->path, mode, stream));
 }
 
-int standin_creat(const char *name) { return standin_open(name, O_WRONLY | O_CREAT | O_TRUNC); }
-int standin_access(const char *name, int mode) { return REAL(access)(PATH(name, EITHER), mode); }
-int standin_unlink(const char *name) { return REAL(unlink)(PATH(name, PRESENT)); }
-
-int standin_stat(const char *name, struct stat *to) {
-    int file = REAL(open)(PATH(name, EITHER), O_RDONLY);
-    return file < 0 ? -1 : (fstat(file, to), REAL(close)(file));
+FILE *standin_fdopen(int descriptor, const char *mode) {
+    FILE *stream = REAL(fdopen)(descriptor, mode);
+    if (stream && runs_out("fdopen fails"))
+        return stream->_fileno = NO_DESCRIPTOR, REAL(fclose)(stream), FAIL(ENOMEM, NULL);
+    struct staged *file = merger_file_at(descriptor);
+    if (stream && file && file->device == NOISE)
+        REAL(setvbuf)(stream, NULL, _IONBF, 0);
+    return stream;
 }
+
+FILE *standin_tmpfile(void) {
+    if (runs_out("tmpfile fails"))
+        return NULL;
+    int error = ANSWER("open # errno", ++openings);
+    if (error)
+        return FAIL(error, NULL);
+    char path[sizeof names->path];
+    make_path(path, 0);
+    FILE *stream = REAL(fopen)(path, "w+");
+    if (stream)
+        merger_set_file(stream->_fileno, new_file(0600)), REAL(unlink)(path);
+    return stream;
+}
+
+/* Looking, removing and renaming */
+
+struct staged *merger_find(const char *text, const char **path) {
+    static long count;
+    long number = ++count;
+    if (!REAL(strlen)(text))
+        return FAIL(ENOENT, NULL);
+    struct name *name = look_up(text);
+    if (is_unmet(name)) {
+        int error = __merger_draw("file is missing", 0, 1) ? ENOENT : ANSWER("look-up # errno", number);
+        if (error)
+            return refuse(name, error), NULL;
+        meet(name);
+    }
+    *path = name->path;
+    return name->file ? name->file : FAIL(ENOENT, NULL);
+}
+
+static int is_copy(const struct name *name) {
+    return !name->file || (name->file->device != NOTHING && name->file->device != ZEROS);
+}
+
+static int delete(const char *text, int (*call)(const char *)) {
+    static long count;
+    int error = ANSWER("removal # errno", ++count);
+    if (!REAL(strlen)(text))
+        return FAIL(ENOENT, -1);
+    struct name *name = look_up(text);
+    if (error)
+        return refuse(name, error);
+    if (!is_copy(name))
+        merger_blocked();
+    if (name->file && ANSWER("file # is a link", name->file->number))
+        call = REAL(remove);
+    if (!is_unmet(name) && call(name->path))
+        return -1;
+    return name->file = NULL, name->is_absent = 1, 0;
+}
+
+int standin_unlink(const char *name) { return delete(name, REAL(unlink)); }
+int standin_remove(const char *name) { return delete(name, REAL(remove)); }
 
 int standin_rename(const char *from, const char *to) {
-    struct path old = path_of(from, PRESENT);
-    return REAL(access)(old.text, F_OK) ? -1 : REAL(rename)(old.text, PATH(to, ABSENT));
+    static long count;
+    int error = ANSWER("rename # errno", ++count);
+    struct name *old = REAL(strlen)(from) ? look_up(from) : NULL;
+    if (!old || (!old->file && old->is_absent) || !REAL(strlen)(to))
+        return FAIL(ENOENT, -1);
+    struct name *new = look_up(to);
+    if (error)
+        return refuse(old, error);
+    struct staged *file = meet(old);
+    if (!is_copy(old) || !is_copy(new))
+        merger_blocked();
+    if (REAL(rename)(old->path, new->path))
+        return -1;
+    return old->file = NULL, old->is_absent = 1, new->file = file, 0;
 }
 
-#define SAME_AS(name) __attribute__((alias("standin_" #name)))
-void standin_fopen64() SAME_AS(fopen), standin_freopen64() SAME_AS(freopen);
-void standin_tmpfile64() SAME_AS(tmpfile), standin_open64() SAME_AS(open);
-void standin_creat64() SAME_AS(creat), standin_remove() SAME_AS(unlink);
-void standin_lstat() SAME_AS(stat), standin_stat64() SAME_AS(stat), standin_lstat64() SAME_AS(stat);
+FILE *standin_fopen64(const char *name, const char *mode) SAME_AS(fopen);
+FILE *standin_freopen64(const char *name, const char *mode, FILE *stream) SAME_AS(freopen);
+FILE *standin_tmpfile64(void) SAME_AS(tmpfile);
+int standin_open64(const char *name, int flags, unsigned permissions) SAME_AS(open);
+int standin_creat64(const char *name, unsigned permissions) SAME_AS(creat);

@@ -26,6 +26,12 @@ ptr m_narrowed(ptr text, int width);
 /* Faults if the format takes more than `given` arguments. Returns whether all of it is known. */
 int m_check_format(ptr narrowed, int scans, u64 given);
 
+/* Both ranges have passed their checks. */
+static inline void m_check_apart(ptr target, u64 written, ptr source, u64 read) {
+    if (written && read && target < source + read && source < target + written)
+        m_fault(M_OVERLAPPING_COPY, M_CALL_SITE, target, 0, 0);
+}
+
 /* The body of a variadic wrapper whose last named parameter is `format`. */
 #define FORWARD(call)       \
     va_list rest;           \

@@ -4,10 +4,12 @@
 #include "formats.h"
 #include "text.h"
 
-/* Returns whether a character that is not ASCII would have to change its width. */
-static int check(ptr format, int width, u64 given, va_list listed) {
+/* Returns whether a character that is not ASCII would have to change its width. Nothing that the
+   call reads may lie in the bytes that it has `written` to `target`. */
+static int check(ptr format, int width, u64 given, va_list listed, ptr target, u64 written) {
     ptr narrowed = m_narrowed(format, width), at = narrowed;
     m_check_format(narrowed, 0, given);
+    m_check_apart(target, written, format, (strlen(narrowed) + 1) * width);
     va_list rest;
     va_copy(rest, listed);
     int foreign = 0;
@@ -20,6 +22,7 @@ static int check(ptr format, int width, u64 given, va_list listed) {
         if (strchr("sS", c.letter)) {
             ptr text = va_arg(rest, ptr);
             u64 length = m_length_of(text, c.precision < 0 ? -1ul : (u64)c.precision, each);
+            m_check_apart(target, written, text, (length + (length < (u64)c.precision)) * each);
             for (u64 i = 0; each != width && i < length; i++)
                 foreign |= m_element(text, i, each) > 127;
         } else if (strchr("cC", c.letter)) {
@@ -38,7 +41,7 @@ static int check(ptr format, int width, u64 given, va_list listed) {
 }
 
 static int print(FILE *stream, int width, u64 given, ptr format, va_list listed) {
-    m_stream(stream), check(format, width, given, listed);
+    m_stream(stream), check(format, width, given, listed, NULL, 0);
     va_list rest;
     va_copy(rest, listed);
     int count = width == 1 ? vfprintf(stream, format, rest) : vfwprintf(stream, (wchar_t *)format, rest);
@@ -48,7 +51,7 @@ static int print(FILE *stream, int width, u64 given, ptr format, va_list listed)
 
 /* Only what is really written needs room. The text is made elsewhere, since `size` may be a lie. */
 static int fill(ptr target, u64 size, int width, u64 given, ptr format, va_list listed) {
-    if (check(format, width, given, listed))
+    if (check(format, width, given, listed, NULL, 0))
         m_note(M_UNMODELLED, M_CALL_SITE);
     ptr text = NULL;
     size_t length = 0;
@@ -59,7 +62,9 @@ static int fill(ptr target, u64 size, int width, u64 given, ptr format, va_list 
     va_end(rest), fclose(memory);
     u64 kept = length < size ? length : size - !!size;
     int ends = width == 1 ? size > 0 : length < size || size == 1;
-    memcpy(m_writable(target, (kept + ends) * width), text, kept * width);
+    m_writable(target, (kept + ends) * width);
+    check(format, width, given, listed, target, (kept + ends) * width);
+    memcpy(target, text, kept * width);
     memset(target + kept * width, 0, ends * width);
     free(text);
     return width == 1 || length < size ? count : -1;

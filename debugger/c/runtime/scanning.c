@@ -5,6 +5,15 @@
 #include "formats.h"
 #include "text.h"
 
+#include <errno.h>
+
+static int was_out_of_range; /* a number in the latest call */
+static struct { ptr start; u64 size; } scanned; /* the string that it reads, if any */
+
+static ptr room_for(ptr target, u64 size) {
+    return m_check_apart(m_writable(target, size), size, scanned.start, scanned.size), target;
+}
+
 static int is_ascii(ptr text, u64 length) {
     while (length && (s8)text[length - 1] > 0)
         length--;
@@ -12,7 +21,7 @@ static int is_ascii(ptr text, u64 length) {
 }
 
 static void store_text(ptr target, ptr text, u64 length, int width) {
-    m_writable(target, length * width);
+    room_for(target, length * width);
     for (u64 i = 0; i < length; i++)
         width == 1 ? (void)(target[i] = text[i]) : (void)(M_AT(u32, target + 4 * i) = (u8)text[i]);
 }
@@ -38,7 +47,9 @@ static int convert(FILE *stream, u64 longest, int wide, ptr format, va_list rest
         }
         strcpy(at, "%n");
         memset(got, 0, 16);
+        errno = 0;
         result = fscanf(stream, piece, &start, converts && c.takes ? (void *)got : &end, &end);
+        was_out_of_range |= errno == ERANGE;
         if (end < 0 || !more)
             break;
         used += end;
@@ -53,7 +64,7 @@ static int convert(FILE *stream, u64 longest, int wide, ptr format, va_list rest
         if (is_text)
             store_text(target, got, end - start + !strchr("cC", c.letter), c.is_wide ? 4 : 1);
         else
-            memcpy(m_writable(target, size), converts ? got : (ptr)&used, size);
+            memcpy(room_for(target, size), converts ? got : (ptr)&used, size);
         done += converts;
     }
     free(piece), free(got);
@@ -62,6 +73,7 @@ static int convert(FILE *stream, u64 longest, int wide, ptr format, va_list rest
 
 static int scan(FILE *stream, u64 longest, int width, u64 given, ptr format, va_list listed) {
     ptr narrowed = m_narrowed(format, width);
+    was_out_of_range = 0;
     if (width > 1 && !is_ascii(narrowed, strlen(narrowed)))
         m_note(M_UNCHECKED_FORMAT, M_CALL_SITE);
     va_list rest;
@@ -80,7 +92,9 @@ static int scan_stream(FILE *stream, u64 given, ptr format, va_list rest) {
 static int scan_string(ptr text, int width, u64 given, ptr format, va_list rest) {
     ptr narrowed = m_narrowed(text, width);
     FILE *memory = fmemopen(narrowed, strlen(narrowed), "r");
+    scanned.start = text, scanned.size = (strlen(narrowed) + 1) * width;
     int result = scan(memory, strlen(narrowed), width, given, format, rest);
+    scanned.size = 0;
     fclose(memory), free(narrowed);
     return result;
 }
@@ -98,19 +112,26 @@ STANDARDS(swscanf);
 
 /* The library's C has counted the arguments of these. */
 
-int m_lib___merger_scan_stream(FILE *stream, va_list rest, ptr format, ...) {
-    return scan_stream(stream, -1, format, rest);
+static int with_error(ptr error, int result) {
+    if (was_out_of_range)
+        M_AT(int, m_writable(error, sizeof(int))) = ERANGE;
+    return result;
 }
 
-int m_lib___merger_scan_string(ptr text, int width, va_list rest, ptr format, ...) {
-    return scan_string(text, width, -1, format, rest);
+int m_lib___merger_scan_stream(FILE *stream, ptr error, va_list rest, ptr format, ...) {
+    return with_error(error, scan_stream(stream, -1, format, rest));
 }
 
-int m_lib___merger_scan_memory(ptr text, u64 length, ptr used, ptr met_end, va_list rest, ptr format, ...) {
+int m_lib___merger_scan_string(ptr text, int width, ptr error, va_list rest, ptr format, ...) {
+    return with_error(error, scan_string(text, width, -1, format, rest));
+}
+
+int m_lib___merger_scan_memory(ptr text, u64 length, ptr used, ptr met_end, ptr error, va_list rest,
+                               ptr format, ...) {
     FILE *memory = fmemopen(length ? m_examined(text, length) : "", length, "r");
     int result = scan(memory, length, 1, -1, format, rest);
     M_AT(int, m_writable(met_end, 4)) = !!feof(memory);
     M_AT(u64, m_writable(used, 8)) = ftell(memory);
     fclose(memory);
-    return result;
+    return with_error(error, result);
 }

@@ -6,6 +6,8 @@
 
 #include <sys/stat.h>
 
+void m_lib___merger_check_set(ptr bytes, u64 count);
+
 #define UNLOCKED(name) ALIAS(name##_unlocked, name)
 
 static int is_standard(FILE *stream) { return stream == stdin || stream == stdout || stream == stderr; }
@@ -115,7 +117,8 @@ int m_lib_fputws(ptr text, FILE *stream) {
 
 u64 m_lib_fwrite(ptr items, u64 size, u64 count, FILE *stream) {
     m_stream(stream);
-    return fwrite(m_readable(items, size * count), size, count, stream);
+    m_lib___merger_check_set(items, size * count);
+    return fwrite(items, size, count, stream);
 }
 
 void m_lib_perror(ptr text) { m_length(text, text ? -1 : 0), perror(text); }
@@ -129,8 +132,6 @@ int m_lib_fileno(FILE *stream) { return fileno(m_stream(stream)); }
 int m_lib_fflush(FILE *stream) { return stream == stdin ? 0 : fflush(stream ? m_stream(stream) : NULL); }
 int m_lib_fclose(FILE *stream) { return is_standard(m_stream(stream)) ? m_lib_fflush(stream) : fclose(stream); }
 int m_lib_setvbuf(FILE *stream) { return m_stream(stream), 0; }
-ALIAS(setbuf, setvbuf);
-ALIAS(setlinebuf, setvbuf);
 
 UNLOCKED(fgets); UNLOCKED(fgetws); UNLOCKED(fread); UNLOCKED(getc); UNLOCKED(fgetc); UNLOCKED(getwc);
 UNLOCKED(fgetwc); UNLOCKED(fputs); UNLOCKED(fputws); UNLOCKED(fwrite); UNLOCKED(putc); UNLOCKED(fputc);

@@ -1,4 +1,4 @@
-"""Rows for the standard streams, and for formatted input and output."""
+"""Rows for the standard streams, for formatted input and output, and for the parts of files."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import TypeVar
 
 from frontend.c.library.effects import PURE, Effects, rows
+from frontend.c.library.strings import OVERLAP
 
 T = TypeVar("T")
 
@@ -46,7 +47,7 @@ def _prints(index: int, stream: int | None = None) -> Effects:
 
 
 def _formats(index: int) -> Effects:
-    return replace(_prints(index), writes=(0,))
+    return replace(_prints(index), writes=(0,), faults=("format-string", OVERLAP))
 
 
 def _scans(index: int, from_string: bool = False) -> Effects:
@@ -55,7 +56,7 @@ def _scans(index: int, from_string: bool = False) -> Effects:
         reads=(0, index) if from_string else (index,),
         scans=True,
         reads_stdin=not from_string,
-        faults=("format-string", "out-of-bounds-write"),
+        faults=("format-string", "out-of-bounds-write", *[OVERLAP] * from_string),
     )
 
 
@@ -66,7 +67,7 @@ _GETS_LINE = replace(_STDIN, arity=3, writes=(0,), points_into=0)
 _SCANNING = {
     **dict.fromkeys(scanf_names("scanf"), _scans(0)),
     **dict.fromkeys(scanf_names("fscanf"), _scans(1)),
-    "__merger_scan_stream": replace(_scans(2), unpacked=True),
+    "__merger_scan_stream": replace(_scans(3), unpacked=True, writes=(1,)),
     "ungetc": replace(_STDIN, arity=2),
 }
 _BYTES = {
@@ -107,8 +108,8 @@ ROWS: dict[str, Effects] = {
     "fclose": replace(_STDIN, arity=1),
     "__merger_stdin_position": Effects(reads_stdin=True),
     **dict.fromkeys([*scanf_names("sscanf"), *scanf_names("swscanf")], _scans(1, True)),
-    "__merger_scan_string": replace(_scans(3, True), unpacked=True),
-    "__merger_scan_memory": replace(_scans(5, True), unpacked=True, writes=(2, 3)),
+    "__merger_scan_string": replace(_scans(4, True), unpacked=True, writes=(2,)),
+    "__merger_scan_memory": replace(_scans(6, True), unpacked=True, writes=(2, 3, 4)),
     **rows("printf wprintf", _prints(0)),
     **rows("__printf_chk __wprintf_chk", _prints(1)),
     **rows("fprintf fwprintf", _prints(1, stream=0)),
@@ -121,7 +122,7 @@ ROWS: dict[str, Effects] = {
     "__merger_print": replace(_prints(3, stream=0), unpacked=True),
     "__merger_format": replace(_formats(4), unpacked=True),
     **rows("puts perror", Effects(arity=1, reads=(0,))),
-    **rows("setbuf setvbuf setlinebuf", _STREAM),
+    "setvbuf": _STREAM,
     "_IO_putc": replace(_STREAM, arity=2, stream=1),
     **unlocked(
         {
@@ -133,4 +134,11 @@ ROWS: dict[str, Effects] = {
             **rows("putchar putwchar", PURE),
         }
     ),
+    # The primitives of source/files.h and its users.
+    "__merger_count": Effects(role="inert", arity=1),
+    **rows("__merger_amount __merger_error", Effects(arity=3, reads=(0,), takes_input=True)),
+    "__merger_known_name": Effects(arity=1, reads=(0,)),
+    "__merger_same_name": Effects(arity=2, reads=(0, 1), stateful=True),
+    "__merger_check_set": Effects(arity=2, reads=(0,)),
+    "__merger_is_alive": Effects(arity=1, reads=(0,), stateful=True),
 }

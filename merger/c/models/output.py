@@ -7,6 +7,8 @@ from functools import partial
 
 from frontend.c.library.formats import MOST_LISTED, Listed, unlocked
 from merger.c.models.call import NO_LIMIT, Call, Model, length_of
+from merger.c.models.files import check_set
+from merger.c.models.strings import check_apart
 from merger.c.stdio.formats import REALS, Conversion, conversions, read_format
 from merger.c.stdio.printing import Printer
 from merger.c.stdio.sources import is_stdin
@@ -53,12 +55,18 @@ def _format(
     target = call.place(0)
     size = NO_LIMIT if limit is None else call.step.settled(call.number(limit))
     room = min(room_in(target) // width, size.high)
-    characters, length = Printer(call, index, width, unpacked, room).text()
+    printer, format_text = Printer(call, index, width, unpacked, room), call.place(index)
+    characters, length = printer.text()
+    if format_text.object is target.object:
+        read = op.add(length_of(format_text, width=width), word(1))
+        printer.strings.append((format_text, op.mul(read, word(width))))
     fits, has_room = op.ult(length, size), op.nonzero(size)
     kept = op.ite(fits, length, op.ite(has_room, op.sub(size, word(1)), ZERO))
     ends = has_room if width == 1 else op.or_(fits, op.equal(size, word(1)))
     written = op.add(kept, op.ite(ends, word(1), ZERO))
     target.check(op.mul(written, word(width)), write=True)
+    for source, read in printer.strings:
+        check_apart(target, op.mul(written, word(width)), source, read)
     zero = constant(0, 8 * width)
     for at, character in enumerate([*characters, zero][:room]):
         value = op.ite(op.ult(word(at), kept), character, zero)
@@ -98,7 +106,7 @@ def fwrite(call: Call) -> Value:
     _stream(call, 3)
     count = call.number(2)
     total = op.mul(call.number(1), count)
-    call.place(0).check(total)
+    check_set(call.place(0), total)
     return Value(op.ite(op.nonzero(total), count, ZERO))
 
 
@@ -138,7 +146,7 @@ MODELS: dict[str, Model] = {
     "__merger_format": lambda call: _format(call, 1, 4, _constant(call, 2), unpacked=True),
     "puts": lambda call: Value(op.add(length_of(call.place(0)), word(1))),
     "perror": perror,
-    **dict.fromkeys(["setbuf", "setvbuf", "setlinebuf"], _buffering),
+    "setvbuf": _buffering,
     "_IO_putc": fputc,
     **unlocked(
         {

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import errno
 from functools import partial
 
 from frontend.c.library.formats import scanf_names
 from merger.c.models.call import NO_LIMIT, Call, Model, walk
+from merger.c.models.strings import check_apart
 from merger.c.stdin import NONE, one_if
 from merger.c.stdio.formats import UNCHECKED, Arguments, read_format
 from merger.c.stdio.scanner import Scanner
@@ -18,13 +20,16 @@ from merger.engine.terms import TRUE, Term, constant
 
 
 def _scan(call: Call, source: Source, index: int, width: int = 1, unpacked: bool = False) -> Value:
-    """`index` is the format's. Its hazards are the last before the call assigns."""
+    """`index` is the format's. Its hazards are the last before the call assigns. In an `unpacked`
+    call, the address of errno comes before the va_list."""
+    error = call.place(index - 2) if unpacked else None
     arguments = Arguments(call, index, unpacked)
     parts = read_format(call, index, width, arguments.given, scans=True)
     assert not isinstance(parts, Text)
     if width > 1 and not str(parts).isascii():
         raise Unmodelled(UNCHECKED)
-    scanner = Scanner(source, wide=width > 1)
+    text = call.place(0) if isinstance(source, String) else None
+    scanner = Scanner(source, wide=width > 1, ranges=bool(error and error.tracked))
     scanner.scan(parts)
     if call.step.trace.choose(scanner.unsure):
         call.step.trace.abandon(
@@ -33,12 +38,17 @@ def _scan(call: Call, source: Source, index: int, width: int = 1, unpacked: bool
     targets = [call.place(arguments.take(as_pointer=True)) for _ in scanner.stored]
     for target, (values, when) in zip(targets, scanner.stored, strict=True):
         each = word(values[0].sort // 8) if values else ZERO
-        target.check(op.mul(counted(when, 64), each), write=True)
+        target.check(written := op.mul(counted(when, 64), each), write=True)
+        if text and isinstance(source, String):
+            read = op.mul(op.add(op.zext(source.length, 64), word(1)), word(width))
+            check_apart(target, written, text, read)
     for target, (values, when) in zip(targets, scanner.stored, strict=True):
         room = room_in(target)
         for at, (value, condition) in enumerate(zip(values, when, strict=True)):
             if (at + 1) * (size := value.sort // 8) <= room:
                 target.write(Value(value), at * size, condition)
+    if error:
+        error.write(Value(constant(errno.ERANGE, 32)), when=scanner.out_of_range)
     return Value(scanner.result)
 
 
@@ -74,14 +84,14 @@ def _from_string(call: Call, width: int) -> Value:
 
 def _from_listed_string(call: Call) -> Value:
     width = call.step.fix(call.number(1), "the width of characters was fixed")
-    return _scan(call, _string(call, width), 3, width, unpacked=True)
+    return _scan(call, _string(call, width), 4, width, unpacked=True)
 
 
 def _from_memory(call: Call) -> Value:
     """See source/scanning.c. The two results are locals of that function, so they need no check."""
     used, met_end = call.place(2), call.place(3)
     source = _string(call, 1, call.number(1))
-    result = _scan(call, source, 5, unpacked=True)
+    result = _scan(call, source, 6, unpacked=True)
     used.write(Value(op.zext(source.used_in_all, 64)))
     met_end.write(Value(one_if(op.slt(source.end.remaining, NONE))))
     return result
@@ -92,7 +102,7 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(scanf_names("fscanf"), partial(_from_stream, stream=0, index=1)),
     **dict.fromkeys(scanf_names("sscanf"), partial(_from_string, width=1)),
     **dict.fromkeys(scanf_names("swscanf"), partial(_from_string, width=4)),
-    "__merger_scan_stream": partial(_from_stream, stream=0, index=2, unpacked=True),
+    "__merger_scan_stream": partial(_from_stream, stream=0, index=3, unpacked=True),
     "__merger_scan_string": _from_listed_string,
     "__merger_scan_memory": _from_memory,
 }

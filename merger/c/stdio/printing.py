@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from merger.c.memory import Place
 from merger.c.models.call import NO_LIMIT, Call, at_stop, length_of, walk
 from merger.c.stdio import glibc
 from merger.c.stdio.formats import INTEGERS, REALS, UNCHECKED, Arguments, Conversion, read_format
@@ -47,6 +48,8 @@ class Printer:
     def __init__(self, call: Call, index: int, width: int, unpacked: bool, most: int = 0) -> None:
         self._call, self._step = call, call.step
         self._width, self._bits, self._most = width, 8 * width, most
+        self.strings: list[tuple[Place, Term]] = []
+        """What `text` has read, with the number of bytes."""
         self._arguments = Arguments(call, index, unpacked)
         self._parts = read_format(call, index, width, self._arguments.given, scans=False)
 
@@ -126,6 +129,8 @@ class Printer:
         place = self._call.place(self._arguments.take(as_pointer=True))
         rows = walk([place], op.nonzero, precision, 4**item.is_wide)
         length = self._step.settled(at_stop(rows, lambda index, row: word(index), word))
+        read = op.ite(op.ult(length, precision), op.add(length, word(1)), length)
+        self.strings.append((place, op.mul(read, word(4**item.is_wide))))
         return self._recoded(Text([row.bytes[0] for row in rows], length))
 
     def _recoded(self, text: Text) -> Text:

@@ -29,10 +29,12 @@ class Stored(NamedTuple):
 
 
 class Scanner:
-    """With `wide`, the source's characters are wide ones, and any that is not ASCII is 128."""
+    """With `wide`, the source's characters are wide ones, and any that is not ASCII is 128. With
+    `ranges`, the program looks at errno, so it can tell a number that is `out_of_range`."""
 
-    def __init__(self, source: Source, wide: bool) -> None:
-        self._source, self._wide = source, wide
+    def __init__(self, source: Source, wide: bool, ranges: bool = False) -> None:
+        self._source, self._wide, self._ranges = source, wide, ranges
+        self.out_of_range = FALSE
         self.stored: list[Stored] = []
         self.result = NONE
         self.unsure = FALSE
@@ -103,6 +105,7 @@ class Scanner:
             got = self._real(item, width) if item.letter in REALS else self._integer(item, width)
             self._goes_on_if(got.succeeds, got.starved)
             self._store(item, [got.value], [TRUE])
+            self.out_of_range = op.or_(self.out_of_range, op.and_(source.active, got.out_of_range))
         if item.takes:
             self._done += 1
             self.result = op.ite(source.active, number(self._done), self.result)
@@ -146,7 +149,7 @@ class Scanner:
         source, is_signed = self._source, item.letter in "di"
         decimal = item.letter in "du" and not width
         if decimal and (reader := self._as_token("integer")):
-            return tokens.integer(reader, item.bits, is_signed)
+            return tokens.integer(reader, item.bits, is_signed, self._ranges)
         if width or item.letter == "p" or isinstance(source, Reader):
             self._skip()
         window, numeral = source.window(width and width + 1), Numeral(_BASES[item.letter])
@@ -163,11 +166,13 @@ class Scanner:
             size, is_nil = op.add(size, counted(nil, 32)), nil[4] if len(nil) == 5 else FALSE
         source.take(window, size, op.not_(is_nil), digit=not decimal)
         value = numeral.value(item.bits, is_signed)
-        return Converted(value, op.or_(numeral.has_digits, is_nil), starved)
+        too_large = numeral.out_of_range(is_signed) if self._ranges else FALSE
+        return Converted(value, op.or_(numeral.has_digits, is_nil), starved, too_large)
 
     def _real(self, item: Conversion, width: int | None) -> Converted:
         bits = 128 if item.is_long_double else max(item.bits, 32)
-        if bits < 128 and not width and not self._counts and (reader := self._as_token("real")):
+        is_plain = bits < 128 and not (width or self._counts or self._ranges)
+        if is_plain and (reader := self._as_token("real")):
             return tokens.real(reader, bits)
         self._skip()
         source, numeral = self._source, numerals.Numeral()
@@ -195,7 +200,8 @@ class Scanner:
         looks = op.not_(op.or_(is_full, op.and_(is_word, is_over)))
         loses = op.all_of([looks, is_word, op.not_(succeeds), op.slt(size, source.at.remaining)])
         source.take(window, op.add(size, one_if(loses)), op.and_(looks, op.not_(loses)))
-        return Converted(numeral.value(bits), succeeds, starved)
+        out_of_range = numeral.out_of_range(bits) if self._ranges else FALSE
+        return Converted(numeral.value(bits), succeeds, starved, out_of_range)
 
 
 def _member_of(written: str) -> Callable[[Term], Term]:

@@ -72,7 +72,7 @@ class Source:
 class String(Source):
     def __init__(self, step: CStep, characters: Sequence[Term], length: Term) -> None:
         super().__init__(step, Position(length))
-        self._rest = [*characters, NO_BYTE]
+        self.length, self._rest = length, [*characters, NO_BYTE]
 
     def window(self, most: int | None) -> list[Term]:
         return self._rest[:most] or [NO_BYTE]

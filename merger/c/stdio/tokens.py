@@ -33,6 +33,7 @@ class Converted(NamedTuple):
     value: Term
     succeeds: Term
     starved: Term
+    out_of_range: Term = FALSE
 
 
 def _padding_bits(reader: Reader) -> int:
@@ -93,15 +94,18 @@ def spaces(reader: Reader) -> None:
     )
 
 
-def integer(reader: Reader, bits: int, is_signed: bool) -> Converted:
+def integer(reader: Reader, bits: int, is_signed: bool, ranges: bool) -> Converted:
     """%d or %u with no width, where no digit was pushed back.
 
     `odd` asks for the sign that a reader would not expect, as in -1 for the largest unsigned
-    number, which can be shorter. In a failure it says that a sign was taken.
+    number, which can be shorter. In a failure it says that a sign was taken. With `ranges`,
+    a number can be `huge`: too large for a long, which gives the nearest one.
     """
     at, left, had = reader.at, _left(reader), one_if(reader.at.pushed)
     after_sign = op.and_(at.pushed, is_among(at.ahead, "+-"))
     blocked = op.all_of([at.pushed, op.not_(after_sign), op.not_(is_space(at.ahead))])
+
+    nines = b"9" * (19 if is_signed else 20)
 
     def digits(value: int, minus: bool) -> bytes:
         return b"%d" % (-value % 2**bits if minus else value)
@@ -116,22 +120,28 @@ def integer(reader: Reader, bits: int, is_signed: bool) -> Converted:
         room, stop = got.used - start, text[got.used : got.used + 1] or b"\n"
         if got.result != 1:
             odd = room > 0 and text[got.used - 1 : got.used] in _SIGNS
-            return [0, odd, 0, max(room - odd, 0), *stop]
+            return [0, odd, 0, max(room - odd, 0), *stop, 0]
+        if ranges and got.out_of_range:
+            odd = b"-" in text[start : got.used]
+            return [1, odd, 0, room - odd - len(nines), *stop, 1]
         if start and text[:1] in _SIGNS:
-            return [1, 0, got.value, room - len(digits(got.value, text[:1] == b"-")), *stop]
+            return [1, 0, got.value, room - len(digits(got.value, text[:1] == b"-")), *stop, 0]
         odd = len(spelling(got.value, False)) > room
-        return [1, odd, got.value, room - len(spelling(got.value, odd)), *stop]
+        return [1, odd, got.value, room - len(spelling(got.value, odd)), *stop, 0]
 
-    drawn = reader.draw("integer", [1, 1, bits, _padding_bits(reader), 8], seen)
-    (wanted, odd), (value, padding, fresh) = map(op.nonzero, drawn[:2]), drawn[2:]
+    drawn = reader.draw("integer", [1, 1, bits, _padding_bits(reader), 8, 1], seen)
+    (wanted, odd), (value, padding, fresh) = map(op.nonzero, drawn[:2]), drawn[2:5]
+    huge = op.nonzero(drawn[5]) if ranges else FALSE
     zero, start = constant(0, bits), op.add(had, op.zext(padding, 32))
-    negative = op.slt(value, zero) if is_signed else FALSE
+    negative = op.and_(op.not_(huge), op.slt(value, zero)) if is_signed else FALSE
     minus = op.ite(after_sign, is_among(at.ahead, "-"), op.ite(odd, op.not_(negative), negative))
     length = digit_count(op.ite(minus, op.sub(zero, value), value), 10)
+    length = op.ite(huge, number(len(nines)), length)
     whole = op.add(start, op.add(length, one_if(op.and_(minus, op.not_(after_sign)))))
     found = op.all_of([wanted, op.not_(blocked), op.sle(whole, left)])
     if is_signed and bits == 64:  # this one saturates, where the others wrap round
-        found = op.and_(found, op.ite(minus, op.sle(value, zero), op.not_(negative)))
+        agrees = op.ite(minus, op.sle(value, zero), op.not_(negative))
+        found = op.and_(found, op.or_(huge, agrees))
 
     takes_sign = op.all_of([odd, op.not_(blocked), op.not_(after_sign), op.slt(start, left)])
     junk = op.ite(after_sign, had, _least(op.add(start, one_if(takes_sign)), left))
@@ -147,6 +157,8 @@ def integer(reader: Reader, bits: int, is_signed: bool) -> Converted:
         room = max(of(size) - of(had), 0)
         if not of(found):
             return (b"-" * of(takes_sign)).rjust(room)
+        if of(huge):
+            return nines.zfill(room) if of(after_sign) else (b"-" * of(minus) + nines).rjust(room)
         if of(after_sign):
             return digits(of(value), bool(of(minus))).zfill(room)
         usual = spelling(of(value), False)
@@ -154,9 +166,11 @@ def integer(reader: Reader, bits: int, is_signed: bool) -> Converted:
 
     plain = op.and_(op.not_(odd), op.not_(op.nonzero(padding)))
     small = [op.between(value, -most * is_signed, most) for most in (9, 100, 30000) if bits > 8]
-    wishes = [wanted], _tidy(plain, fresh), small[: 2 + (bits > 16)]
+    wishes = [wanted], [op.not_(huge)], _tidy(plain, fresh), small[: 2 + (bits > 16)]
     _finish(reader, size, TRUE, op.ite(blocked, at.ahead, stop), spell, *wishes)
-    return Converted(value, found, op.and_(op.not_(begun), op.not_(reader.at.pushed)))
+    nearest = op.ite(minus, constant(-(2**63), bits), constant(2**63 - 1, bits))
+    result = op.ite(huge, nearest if is_signed else constant(-1, bits), value)
+    return Converted(result, found, op.and_(op.not_(begun), op.not_(reader.at.pushed)), huge)
 
 
 def real(reader: Reader, bits: int) -> Converted:

@@ -68,6 +68,18 @@ def test_overruns_that_input_causes(tmp_path):
     exactly(tmp_path, text, stdin_bytes=6)
 
 
+def test_a_target_that_overlaps_what_is_read(tmp_path):
+    text = one_of(
+        'char t[8] = "a"; sprintf(t, "%s!", t); // bug: overlapping-copy',
+        'char t[8] = "ab"; snprintf(t + rand() % 4, 3, "%s", t); // bug: overlapping-copy',
+        'char t[8] = "ab"; snprintf(t + 2 + rand() % 4, 3, "%.2s", t);',
+        'char t[8] = "%d"; sprintf(t, t, rand() % 9); // bug: overlapping-copy',
+        'char t[8] = {getchar()}; sscanf(t, "%s", t); // bug: overlapping-copy',
+        'char t[8] = {getchar()}; sscanf(t, "%s", t + 2);',
+    )
+    exactly(tmp_path, text, stdin_bytes=2)
+
+
 def test_faults_that_need_no_input(tmp_path):
     text = one_of(
         'sscanf("abcd", "%s", s); // bug: out-of-bounds-write',

@@ -1,21 +1,66 @@
-/* A stream points to the buffer that the program gives it, so that block is no leak. */
-#include "library.h"
+/* The buffers that a program lends to its streams. They must outlive their use. */
+#include "files.h"
 
-extern void *stdin, *stdout;
-int __real_setvbuf(void *stream, char *buffer, int mode, size_t size);
+enum { FULLY, BY_LINES, NOT_AT_ALL, BUFSIZ = 8192 };
 
-static char *of_stdin, *of_stdout, *of_stderr;
+void __merger_set_buffering(void *stream, int mode, int has_own_buffer);
+int __merger_is_alive(const void *block);
 
-int __merger_setvbuf(void *stream, char *buffer, int mode, size_t size) {
-    int result = __real_setvbuf(stream, NULL, mode, size);
-    if (buffer && stream == stdin)
-        of_stdin = buffer;
-    else if (buffer && stream == stdout)
-        of_stdout = buffer;
-    else if (buffer)
-        of_stderr = buffer;
-    return result;
+/* As in glibc, a buffer is no leak while its stream is open. */
+static struct loan { void *stream; char *buffer; int has_output; struct loan *older; } *loans;
+
+static void take_back(void *stream) {
+    for (struct loan *loan = loans; loan; loan = loan->older)
+        if (loan->stream == stream)
+            loan->stream = loan->buffer = NULL, loan->has_output = 0;
 }
 
-int setvbuf(void *stream, char *buffer, int mode, size_t size) { return __merger_setvbuf(stream, buffer, mode, size); }
-void setbuf(void *stream, char *buffer) { __merger_setvbuf(stream, buffer, buffer ? 0 : 2, 8192); }
+int setvbuf(void *stream, char *buffer, int mode, size_t size) {
+    if ((unsigned)mode > NOT_AT_ALL)
+        return -1;
+    int lends = buffer && size && mode != NOT_AT_ALL;
+    __merger_set_buffering(stream, mode, lends);
+    if (lends || mode == NOT_AT_ALL)
+        take_back(stream);
+    if (lends) {
+        __merger_check_read(buffer, size);
+        struct loan *loan = __real_malloc(sizeof *loan);
+        loan->stream = stream, loan->buffer = buffer, loan->has_output = 0, loan->older = loans;
+        loans = loan;
+    }
+    return 0;
+}
+
+void setbuffer(void *stream, char *buffer, size_t size) {
+    setvbuf(stream, buffer, buffer ? FULLY : NOT_AT_ALL, size);
+}
+
+void setbuf(void *stream, char *buffer) { setbuffer(stream, buffer, BUFSIZ); }
+void setlinebuf(void *stream) { setvbuf(stream, NULL, BY_LINES, 0); }
+
+/* failures.py calls these, in a program that lends a buffer. */
+
+static void use(void *stream, int writes) {
+    for (struct loan *loan = loans; loan; loan = loan->older)
+        if (stream && loan->stream == stream)
+            __merger_check_read(loan->buffer, 1), loan->has_output = writes;
+}
+
+void __merger_buffer_read(void *stream) { use(stream, 0); }
+void __merger_buffer_written(void *stream) { use(stream, 1); }
+
+/* A null stream stands for all. */
+void __merger_buffer_flushed(void *stream) {
+    for (struct loan *loan = loans; loan; loan = loan->older)
+        if (loan->has_output && (!stream || loan->stream == stream))
+            __merger_check_read(loan->buffer, 1), loan->has_output = 0;
+}
+
+void __merger_buffer_closed(void *stream) { __merger_buffer_flushed(stream), take_back(stream); }
+
+/* No line of the program is to blame for this. */
+void __merger_buffers_at_exit(void) {
+    for (struct loan *loan = loans; loan; loan = loan->older)
+        if (loan->has_output && !__merger_is_alive(loan->buffer))
+            __merger_beyond("at exit, a stream may flush a buffer that no longer exists");
+}

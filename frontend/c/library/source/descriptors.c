@@ -1,16 +1,21 @@
 /* Numbers the descriptors as the kernel does. */
 #include "files.h"
 
-extern void *stdout, *stderr;
-size_t __real_fwrite(const void *items, size_t size, size_t count, void *stream);
+extern void *stdin, *stdout, *stderr;
+int __real_fclose(void *stream);
 
 static unsigned char kinds[MOST_DESCRIPTORS] = {STANDARD, STANDARD, STANDARD};
 
+/* The sanitizers need descriptor 2 for their reports. */
 int __merger_new_descriptor(enum kind kind) {
-    for (int descriptor = 3; descriptor < MOST_DESCRIPTORS; descriptor++)
-        if (kinds[descriptor] == UNUSED)
-            return kinds[descriptor] = (unsigned char)kind, descriptor;
-    __merger_beyond("more than 64 descriptors are open");
+    int descriptor = 0;
+    while (descriptor < MOST_DESCRIPTORS && kinds[descriptor] != UNUSED)
+        descriptor++;
+    if (descriptor == MOST_DESCRIPTORS)
+        __merger_beyond("more than 64 descriptors are open");
+    if (descriptor == 2)
+        __merger_beyond("something is opened in the place of stderr");
+    return kinds[descriptor] = (unsigned char)kind, descriptor;
 }
 
 enum kind __merger_kind_of(int descriptor) {
@@ -21,23 +26,23 @@ int __merger_new_socket(void) { return __merger_new_descriptor(SOCKET); }
 int __merger_is_socket(int descriptor) { return __merger_kind_of(descriptor) == SOCKET; }
 int __merger_is_open(int descriptor) { return __merger_kind_of(descriptor) != UNUSED; }
 
-/* The standard descriptors stay open. */
-int close(int descriptor) {
+int __merger_release(int descriptor) {
     if (!__merger_is_open(descriptor))
         return FAIL(EBADF, -1);
-    if (descriptor > 2)
-        kinds[descriptor] = UNUSED;
+    if (descriptor == 0)
+        __real_fclose(stdin);
+    kinds[descriptor] = UNUSED;
     return 0;
 }
 
-ssize_t __merger_write_standard(int descriptor, const void *bytes, size_t count) {
-    if (descriptor != 1 && descriptor != 2)
-        return FAIL(EBADF, -1);
-    __real_fwrite(bytes, 1, count, descriptor == 1 ? stdout : stderr);
-    return (ssize_t)count;
+int close(int descriptor) { return __merger_count("close"), __merger_release(descriptor); }
+
+/* The summary deals with a stream that is none of the three. */
+int __merger_close_standard(void *stream) {
+    int result = __real_fclose(stream);
+    if (stream == stdin || stream == stdout || stream == stderr)
+        return __merger_release((stream == stdout) + 2 * (stream == stderr));
+    return result;
 }
 
-/* For a program that opens nothing. */
-ssize_t write(int descriptor, const void *bytes, size_t count) {
-    return __merger_write_standard(descriptor, bytes, count);
-}
+int fclose(void *stream) { return __merger_close_standard(stream); }

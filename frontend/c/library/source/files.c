@@ -1,84 +1,109 @@
-/* The file system, in memory. A name that the program meets for the first time is that of a file
-   whose bytes are input, unless the program is creating it. Names are compared as strings. */
+/* The contents of files, in memory. */
 #include "files.h"
 
 enum { LARGEST_FILE = 1 << 24 };
-enum presence { PRESENT, ABSENT, EITHER };
 
-/* A null file says that nothing has the name. Both lists keep their blocks from being leaks. */
-static struct name { const char *text; struct file *file; struct name *older; } *names;
-static struct file *files;
+enum known __merger_known_name(const char *name);
+
+/* The list keeps the blocks from being leaks. */
+static struct kept { struct file *file; struct kept *older; } *files;
+static long file_count;
 static struct opening openings[MOST_DESCRIPTORS];
 
-static struct file *new_file(void) {
-    struct file *file = __real_malloc(sizeof *file);
-    file->size = 0, file->room = MERGER_STDIN_BYTES + 1;
-    file->bytes = __real_calloc(MERGER_STDIN_BYTES + 1, 1);
-    file->older = files;
-    return files = file;
-}
-
-static struct name *look_up(const char *text, enum presence at_first) {
-    struct name *name = names;
-    while (name && strcmp(name->text, text))
-        name = name->older;
-    if (name)
-        return name;
-    name = __real_malloc(sizeof *name);
-    name->text = copy_of(text), name->file = NULL, name->older = names;
-    if (at_first == EITHER)
-        at_first = __merger_draw("file is missing", 0, 1) ? ABSENT : PRESENT;
-    if (at_first == PRESENT) {
-        struct file *file = name->file = new_file();
-        file->size = (size_t)__merger_named_input(file->bytes, MERGER_STDIN_BYTES, 'f', text);
-    }
-    return names = name;
-}
-
-static struct name *existing(const char *text, enum presence at_first) {
-    struct name *name = *text ? look_up(text, at_first) : NULL;
-    return name && name->file ? name : FAIL(ENOENT, NULL);
-}
-
-static struct file *named_file(const char *text, int flags) {
-    if (!*text)
-        return FAIL(ENOENT, NULL);
-    int is_new = flags & O_CREAT && flags & (O_EXCL | O_TRUNC);
-    struct name *name = look_up(text, is_new ? ABSENT : PRESENT);
-    struct file *file = name->file;
-    if (!file)
-        return flags & O_CREAT ? name->file = new_file() : FAIL(ENOENT, NULL);
-    if (flags & O_CREAT && flags & O_EXCL)
-        return FAIL(EEXIST, NULL);
-    if (flags & O_TRUNC)
-        memset(file->bytes, 0, file->room), file->size = 0;
+struct file *__merger_new_file(long permissions) {
+    struct file *file = __real_calloc(1, sizeof *file);
+    file->bytes = __real_calloc(MERGER_STDIN_BYTES + 1, 1), file->room = MERGER_STDIN_BYTES + 1;
+    file->number = ++file_count, file->permissions = permissions;
+    file->links = file->has_changed = 1;
+    struct kept *kept = __real_malloc(sizeof *kept);
+    kept->file = file, kept->older = files, files = kept;
     return file;
 }
 
-int __merger_open(const char *name, int flags) {
-    struct file *file = name ? named_file(name, flags) : new_file();
-    if (!file)
-        return -1;
+/* Its bytes and its type are input. Only one without bytes can be a folder. */
+struct file *__merger_foreign_file(const char *name) {
+    enum known known = __merger_known_name(name);
+    if (known == FULL)
+        __merger_beyond("/dev/full is used");
+    struct file *file = __merger_new_file(07777);
+    file->is_foreign = 1;
+    if (known == KNOWN_FOLDER) {
+        file->type = FOLDER, file->error = EISDIR;
+    } else if (known) {
+        file->type = CHARACTER_DEVICE, file->device = known;
+    } else {
+        size_t size = (size_t)__merger_named_input(file->bytes, MERGER_STDIN_BYTES, 'f', name);
+        int type = (int)__merger_amount("file # type", file->number, FOLDER - (size != 0));
+        int error = __merger_error("file # errno", file->number, ONE(EIO));
+        file->size = size, file->type = type;
+        file->error = (int)__merger_choose(type == FOLDER, EISDIR, error);
+    }
+    return file;
+}
+
+/* Descriptors */
+
+/* stdout may come to write to a file that has taken its descriptor. */
+int __merger_attach(struct file *file, int flags) {
     int descriptor = __merger_new_descriptor(REGULAR);
     struct opening *opening = &openings[descriptor];
     opening->file = file, opening->position = 0, opening->flags = flags;
+    opening->bit = (size_t)!file->device << descriptor;
+    file->is_uncertain |= (descriptor == 1) & CAN_WRITE(flags) & !file->device;
     return descriptor;
 }
 
 struct opening *__merger_opening(int descriptor) { return &openings[descriptor]; }
 
+struct opening *__merger_file_opening(int descriptor) {
+    enum kind kind = __merger_kind_of(descriptor);
+    if (kind == STANDARD)
+        __merger_beyond("a standard descriptor is used as a file");
+    return kind == REGULAR ? &openings[descriptor] : FAIL(kind == SOCKET ? ESPIPE : EBADF, NULL);
+}
+
+/* Buffers. A stream writes to its file at once, and reads no further than it must. That is right
+   so long as the program cannot tell. */
+
+void __merger_before_looking(const struct file *file, size_t own_bit) {
+    if (((file->writers & ~own_bit) != 0) | ((file->stale & own_bit) != 0) | file->is_uncertain)
+        __merger_beyond("a file is read whose contents depend on a buffer or on a failed write");
+}
+
+void __merger_before_bypassing(const struct opening *opening) {
+    struct file *file = opening->file;
+    if ((file->readers | file->writers) & opening->bit)
+        __merger_beyond("a descriptor is used while its stream has bytes in its buffer");
+}
+
+static void change(struct file *file, size_t own_bit) {
+    file->is_uncertain |= (file->writers & ~own_bit) != 0;
+    file->stale |= file->readers & ~own_bit, file->has_changed = 1;
+}
+
+/* Reading and writing */
+
 /* Bytes at a position that depends on input are too hard for the solver, so each position at which
-   a read can start gets a path of its own. */
+   a read can start gets a path of its own. Those at the end share one. */
 const char *__merger_unread(struct opening *opening, size_t *count) {
     struct file *file = opening->file;
-    size_t last = file->room - 1, start = __merger_each_value(LESSER(opening->position, last));
-    if (start < last)
-        opening->position = start;
-    *count = (size_t)__merger_choose(start < file->size, (long)(file->size - start), 0);
+    if (IS_ENDLESS(file))
+        __merger_beyond("a device without an end is read as text");
+    if ((opening->position != 0) & (opening->position >= file->size))
+        return *count = 0, file->bytes + file->room - 1;
+    size_t start = opening->position = __merger_each_value(opening->position);
+    *count = file->size - start;
     return file->bytes + start;
 }
 
 size_t __merger_read_file(struct opening *opening, void *to, size_t most) {
+    if (IS_ENDLESS(opening->file)) {
+        if (opening->file->device == NOISE)
+            __merger_input_bytes(to, most, "/dev/urandom");
+        else
+            memset(to, 0, most);
+        return most;
+    }
     size_t left;
     const char *bytes = __merger_unread(opening, &left);
     size_t count = LESSER(left, most);
@@ -87,10 +112,9 @@ size_t __merger_read_file(struct opening *opening, void *to, size_t most) {
     return count;
 }
 
-void __merger_write_file(struct opening *opening, const void *bytes, size_t count) {
+static void write_file(struct opening *opening, const void *bytes, size_t count) {
     struct file *file = opening->file;
-    __merger_check_read(bytes, count);
-    if (!count)
+    if (!count || file->device)
         return;
     size_t start = opening->flags & O_APPEND ? file->size : opening->position, end = start + count;
     if (end >= LARGEST_FILE)
@@ -102,88 +126,47 @@ void __merger_write_file(struct opening *opening, const void *bytes, size_t coun
     memcpy(file->bytes + start, bytes, count);
     file->size = (size_t)__merger_choose(file->size < end, (long)end, (long)file->size);
     opening->position = end;
+    change(file, opening->bit);
 }
 
-int open(const char *name, int flags, ...) {
-    if (flags & O_DIRECTORY)
-        __merger_beyond("a folder is opened");
-    strlen(name);
-    return FAILS("open") ? FAIL(EACCES, -1) : __merger_open(name, flags);
+SHARE(write_file);
+
+void __merger_write_file(struct opening *opening, const void *bytes, size_t count) {
+    shared_write_file(opening, bytes, count);
 }
 
-int open64(const char *name, int flags, ...) { return open(name, flags); }
-int creat(const char *name, unsigned mode) { return open(name, O_WRONLY | O_CREAT | O_TRUNC); }
-int creat64(const char *name, unsigned mode) { return creat(name, mode); }
-
-static struct opening *regular(int descriptor) {
-    if (descriptor >= 0 && descriptor <= 2)
-        __merger_beyond("a standard descriptor is used as a file");
-    enum kind kind = __merger_kind_of(descriptor);
-    return kind == REGULAR ? &openings[descriptor] : FAIL(kind == SOCKET ? ESPIPE : EBADF, NULL);
+void __merger_truncate(struct file *file) {
+    memset(file->bytes, 0, file->room), file->size = 0;
+    file->is_uncertain = 0, change(file, 0);
 }
 
-long lseek(int descriptor, long offset, int origin) {
-    struct opening *opening = regular(descriptor);
-    if (!opening)
-        return -1;
+/* Where a folder ends depends on its file system, and some refuse to say. */
+long __merger_seek(struct opening *opening, long offset, int origin) {
+    struct file *file = opening->file;
     if (origin == 3 || origin == 4)
         __merger_beyond("a file is searched for holes");
-    size_t base = origin == 0 ? 0 : origin == 1 ? opening->position : opening->file->size;
+    if ((unsigned)origin > 2)
+        return FAIL(EINVAL, -1);
+    if (file->device)
+        return 0;
+    if (!IS_SEEKABLE(file))
+        return FAIL(ESPIPE, -1);
+    if (origin == 2 || opening->flags & O_APPEND)
+        __merger_before_looking(file, opening->bit);
+    size_t base = origin == 0 ? 0 : origin == 1 ? opening->position : file->size;
     long position = (long)(base + (size_t)offset);
-    if ((unsigned)origin > 2 || position < 0)
+    if (position < 0)
         return FAIL(EINVAL, -1);
     opening->position = (size_t)position;
     return position;
 }
 
+long lseek(int descriptor, long offset, int origin) {
+    struct opening *opening = __merger_file_opening(descriptor);
+    if (!opening)
+        return -1;
+    __merger_before_bypassing(opening);
+    return __merger_seek(opening, offset, origin);
+}
+
 long lseek64(int descriptor, long offset, int origin) { return lseek(descriptor, offset, origin); }
-int fsync(int descriptor) { return __merger_kind_of(descriptor) ? 0 : FAIL(EBADF, -1); }
-
-struct stat {
-    unsigned long device, number, links;
-    unsigned mode, user, group;
-    unsigned long special;
-    long size, block_size, blocks, times[9];
-};
-
-static int describe(const struct file *file, struct stat *to) {
-    memset(to, 0, sizeof *to);
-    to->links = 1, to->mode = 0100600, to->size = (long)file->size, to->block_size = 4096;
-    return 0;
-}
-
-int fstat(int descriptor, struct stat *to) {
-    struct opening *opening = regular(descriptor);
-    return opening ? describe(opening->file, to) : -1;
-}
-
-int stat(const char *text, struct stat *to) {
-    struct name *name = existing(text, EITHER);
-    return name ? describe(name->file, to) : -1;
-}
-
-int lstat(const char *text, struct stat *to) { return stat(text, to); }
-int stat64(const char *text, struct stat *to) { return stat(text, to); }
-int lstat64(const char *text, struct stat *to) { return stat(text, to); }
-int fstat64(int descriptor, struct stat *to) { return fstat(descriptor, to); }
-
-/* No file can be executed. */
-int access(const char *text, int mode) {
-    return !existing(text, EITHER) ? -1 : mode & 1 ? FAIL(EACCES, -1) : 0;
-}
-
-int unlink(const char *text) {
-    struct name *name = existing(text, PRESENT);
-    return name ? (name->file = NULL, 0) : -1;
-}
-
-int remove(const char *text) { return unlink(text); }
-
-int rename(const char *from, const char *to) {
-    struct name *old = existing(from, PRESENT);
-    if (!old || !*to)
-        return FAIL(ENOENT, -1);
-    struct file *file = old->file;
-    old->file = NULL, look_up(to, ABSENT)->file = file;
-    return 0;
-}

@@ -1,28 +1,93 @@
-/* Files in memory, and their descriptors. */
+/* Files in memory, their descriptors, and the answers that the outside world gives about them. */
 #include "system.h"
 
 enum { O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE, O_CREAT = 0100, O_EXCL = 0200 };
-enum { O_TRUNC = 01000, O_APPEND = 02000, O_DIRECTORY = 0200000 };
-enum kind { UNUSED, STANDARD, SOCKET, REGULAR };
+enum { O_TRUNC = 01000, O_APPEND = 02000, O_DIRECTORY = 0200000, O_NOFOLLOW = 0400000 };
+enum { O_NONBLOCK = 04000, O_PATH = 010000000 };
+enum { EPERM = 1, EINTR = 4, EIO = 5, ENXIO = 6, EAGAIN = 11, EFAULT = 14, EBUSY = 16, EXDEV = 18 };
+enum { ENOTDIR = 20, EISDIR = 21, ENFILE = 23, EMFILE = 24, ETXTBSY = 26, EFBIG = 27 };
+enum { EROFS = 30, EPIPE = 32, ENAMETOOLONG = 36, ENOTEMPTY = 39, ELOOP = 40 };
 
-/* `room` is more than `size`, and the bytes from `size` on are zero. */
-struct file { char *bytes; size_t size, room; struct file *older; };
-struct opening { struct file *file; size_t position; int flags; };
+enum kind { UNUSED, STANDARD, SOCKET, REGULAR };
+enum type { PLAIN, PIPE, CHARACTER_DEVICE, BLOCK_DEVICE, LOCAL_SOCKET, FOLDER };
+/* What a name stands for on every system, as in runtime/file_names.h. */
+enum known { ORDINARY, KNOWN_FOLDER, NOTHING, ZEROS, NOISE, FULL };
+enum output { WRITING, FLUSHING, CLOSING };
+
+/* `room` is more than `size`, and the bytes from `size` on are zero. The analysis of aliases cannot
+   tell a struct's members apart, so a second pointer here would make all text look like addresses. */
+struct file {
+    char *bytes;
+    size_t size, room;
+    long number;
+    int is_foreign; /* it was there before the run */
+    int type, device;
+    int error; /* what a stream meets in place of the end, if anything */
+    /* Sets of descriptors, whose streams hold bytes that they have yet to write, bytes that they
+       have read ahead, and such bytes that are out of date. */
+    size_t writers, readers, stale;
+    int is_uncertain; /* buffering or a failed write decides what it holds */
+    int is_examined, has_changed, is_link, denied;
+    long permissions, links, user, group, disk, inode, block_size, times[6];
+};
+
+struct opening { struct file *file; size_t position, bit; int flags; };
+
+/* Numbers the calls of one name. The result only labels an answer in the witness. */
+long __merger_count(const char *call);
+/* The world's answer to `question`, in which `number` follows the #. Both give 0 unless the search
+   chooses otherwise. The second gives one of the set of `errors`. */
+long __merger_amount(const char *question, long number, long most);
+int __merger_error(const char *question, long number, long errors);
+
+#define ONE(error) (1l << (error))
+#define QUOTA (-0x7fffffffffffffffl - 1) /* EDQUOT, whose own bit would not fit */
+#define PATH_ERRORS (ONE(EACCES) | ONE(ENOTDIR) | ONE(ELOOP) | ONE(ENAMETOOLONG) | ONE(EIO))
+#define STORAGE_ERRORS (ONE(ENOSPC) | ONE(EIO) | ONE(EFBIG) | QUOTA)
+/* Whoever starts the program chooses what the standard descriptors are, and how they were opened. */
+#define STDIN_ERRORS (ONE(EIO) | ONE(EISDIR) | ONE(EBADF))
+#define STDOUT_ERRORS (STORAGE_ERRORS | ONE(EPIPE) | ONE(EBADF))
+
+/* Each direct call of a function of the library gets a copy of it. For a large function that is
+   too costly, so it is called through this pointer. */
+#define SHARE(function) static __typeof__(function) *const shared_##function = function
+
+/* `value` if `condition` holds and else 0, with no new path. */
+#define ONLY_IF(condition, value) __merger_choose(condition, value, 0)
+#define SET_ERRNO(error) (errno = (int)__merger_choose(error, error, errno))
 
 /* Returns its argument, on a path of its own for each value. */
 size_t __merger_each_value(size_t value);
+/* The bytes must exist, and be initialised. */
+void __merger_check_set(const void *bytes, size_t count);
 
 int __merger_new_descriptor(enum kind kind);
 enum kind __merger_kind_of(int descriptor);
+int __merger_release(int descriptor);
+
+struct file *__merger_new_file(long permissions);
+struct file *__merger_foreign_file(const char *name);
 /* With a null name, the file is new and has none. */
-int __merger_open(const char *name, int flags);
+int __merger_open(const char *name, int flags, long permissions);
+int __merger_attach(struct file *file, int flags);
 struct opening *__merger_opening(int descriptor);
+/* The opening of a descriptor that must be a file's, or null with errno set. */
+struct opening *__merger_file_opening(int descriptor);
+/* The file that a name stands for, or null with errno set. */
+struct file *__merger_find(const char *name);
+
+/* Each ends the path if the result would depend on what a stream's buffer holds. */
+void __merger_before_looking(const struct file *file, size_t own_bit);
+void __merger_before_bypassing(const struct opening *opening);
+
 /* The bytes not yet read. A zero follows them. */
 const char *__merger_unread(struct opening *opening, size_t *count);
 size_t __merger_read_file(struct opening *opening, void *to, size_t most);
 void __merger_write_file(struct opening *opening, const void *bytes, size_t count);
-int close(int descriptor);
-long lseek(int descriptor, long offset, int origin);
+void __merger_truncate(struct file *file);
+long __merger_seek(struct opening *opening, long offset, int origin);
 
 #define CAN_READ(flags) (((flags) & O_ACCMODE) != O_WRONLY)
 #define CAN_WRITE(flags) (((flags) & O_ACCMODE) != O_RDONLY)
+#define IS_ENDLESS(file) ((file)->device >= ZEROS)
+#define IS_SEEKABLE(file) (((file)->type == PLAIN) | ((file)->type == BLOCK_DEVICE))

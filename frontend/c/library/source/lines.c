@@ -1,23 +1,32 @@
 /* getline, whose block grows as glibc's does, and other reads that are made of summaries. */
-#include "library.h"
+#include "files.h"
 
-void *__real_malloc(size_t size);
 void *__real_realloc(void *block, size_t size);
-void *memcpy(void *target, const void *source, size_t size);
 
 /* Reads through the next `last`. Ends the text and returns its length, unless it is empty. */
 size_t __merger_read_until(char *text, int last, void *stream);
 
+int __merger_getline_fails(long number) {
+#if MERGER_FAIL_ALLOCATIONS
+    if (__merger_error("getline # errno", number, ONE(ENOMEM)))
+        return FAIL(ENOMEM, 1);
+#endif
+    return 0;
+}
+
 ssize_t __merger_getdelim(char **line, size_t *size, int last, void *stream) {
+    long number = __merger_count("getline");
     if (!line || !size)
-        return errno = 22, -1;
-    if ((!*line || !*size) && !(*line = __real_malloc(*size = 120)))
-        return -1;
+        return FAIL(EINVAL, -1);
+    if (!*line || !*size) {
+        if (__merger_getline_fails(number) || !(*line = __real_malloc(*size = 120)))
+            return -1;
+    }
     char text[MERGER_STDIN_BYTES + 2];
     size_t length = __merger_read_until(text, last, stream);
     if (length >= *size) {
         size_t grown = __merger_choose(length >= 2 * *size, length + 1, 2 * *size);
-        char *moved = __real_realloc(*line, grown);
+        char *moved = __merger_getline_fails(number) ? NULL : __real_realloc(*line, grown);
         if (!moved)
             return -1;
         *line = moved, *size = grown;

@@ -4,7 +4,8 @@
 extern void *stdout, *stderr;
 void *__real_malloc(size_t size);
 void free(void *block);
-ssize_t write(int descriptor, const void *bytes, size_t size);
+ssize_t __merger_put(int descriptor, const void *bytes, size_t size);
+int __merger_is_standard_output(int descriptor);
 int __merger_print(void *stream, int width, va_list rest, const void *format, ...);
 int __merger_format(void *target, size_t size, int width, va_list rest, const void *format, ...);
 
@@ -40,12 +41,12 @@ int vswprintf(wchar_t *text, size_t size, const wchar_t *format, va_list rest) {
 }
 
 static int print_to(int descriptor, const char *format, va_list rest) {
-    if (descriptor == 1 || descriptor == 2)
+    if (__merger_is_standard_output(descriptor))
         return print(descriptor == 1 ? stdout : stderr, 1, format, rest);
     char *text;
     int length = allocate(&text, format, rest);
     if (length >= 0)
-        length = write(descriptor, text, length), free(text);
+        length = __merger_put(descriptor, text, length), free(text);
     return length;
 }
 

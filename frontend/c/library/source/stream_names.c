@@ -3,7 +3,7 @@
 #include "library.h"
 
 int fgetc(void *), fputc(int, void *), fputs(const char *, void *), fflush(void *);
-int feof(void *), ferror(void *), fileno(void *), setvbuf(void *, char *, int, size_t);
+int feof(void *), ferror(void *), fileno(void *);
 void clearerr(void *);
 char *fgets(char *, int, void *);
 size_t fread(void *, size_t, size_t, void *), fwrite(const void *, size_t, size_t, void *);
@@ -21,7 +21,6 @@ int feof_unlocked(void *stream) { return feof(stream); }
 int ferror_unlocked(void *stream) { return ferror(stream); }
 int fileno_unlocked(void *stream) { return fileno(stream); }
 void clearerr_unlocked(void *stream) { clearerr(stream); }
-void setlinebuf(void *stream) { setvbuf(stream, NULL, 1, 0); }
 void flockfile(void *stream) { fileno(stream); }
 void funlockfile(void *stream) { fileno(stream); }
 char *fgets_unlocked(char *line, int size, void *stream) { return fgets(line, size, stream); }

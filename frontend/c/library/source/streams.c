@@ -1,17 +1,18 @@
 /* when: fopen fopen64 fdopen tmpfile tmpfile64 */
-/* Streams on the files in memory, without buffers. The standard streams go to their summaries. */
+/* Streams on the files in memory. The standard streams go to their summaries. */
 #include "files.h"
 
 typedef __builtin_va_list va_list;
 typedef struct stream FILE;
-enum { EOF = -1 };
+enum { EOF = -1, BUFFER_SIZE = 4096, NOT_BUFFERED = 2 };
 
 struct stream {
     int descriptor, flags, ended, failed;
     struct opening *opening;
-    char *buffer; /* the program's own: unused, but no leak while the stream is open */
-    /* Called through a pointer, so that each call that prints to stderr gets no copy of it. */
-    void (*write)(struct opening *opening, const void *bytes, size_t count);
+    size_t bit;     /* its opening's, or 0 if it has no buffer */
+    size_t pending; /* how many bytes glibc would have in the buffer */
+    int is_eager;   /* the program has chosen its buffering, so any write may empty the buffer */
+    int emptied;    /* the last write did */
 };
 
 extern FILE *stdin, *stdout, *stderr;
@@ -36,8 +37,9 @@ size_t __real_fread(void *items, size_t size, size_t count, FILE *stream);
 size_t __real_fwrite(const void *items, size_t size, size_t count, FILE *stream);
 int __real_fgetc(FILE *), __real_ungetc(int, FILE *), __real_fputc(int, FILE *);
 int __real_fputs(const char *, FILE *), __real_feof(FILE *), __real_ferror(FILE *);
-int __real_fileno(FILE *), __real_fclose(FILE *), __real_fflush(FILE *);
-int __merger_setvbuf(FILE *, char *, int, size_t);
+int __real_fileno(FILE *), __merger_close_standard(FILE *), __real_fflush(FILE *);
+int __real_setvbuf(FILE *, char *, int, size_t);
+int __merger_getline_fails(long number);
 void __real_clearerr(FILE *);
 
 /* Opening and closing */
@@ -56,24 +58,43 @@ static int flags_of(const char *mode) {
 static FILE *attach(FILE *stream, int descriptor, int flags) {
     struct opening *opening = stream->opening = __merger_opening(descriptor);
     stream->descriptor = descriptor, stream->flags = flags, stream->ended = stream->failed = 0;
-    stream->write = __merger_write_file;
+    stream->bit = opening->bit, stream->pending = 0, stream->is_eager = stream->emptied = 0;
     if (flags & O_APPEND && !CAN_READ(flags))
         opening->position = opening->file->size;
     return streams[descriptor] = stream;
 }
 
+static void flush(FILE *stream) {
+    stream->opening->file->writers &= ~stream->bit, stream->pending = 0;
+}
+
+static void empty(FILE *stream) {
+    struct file *file = stream->opening->file;
+    flush(stream), file->readers &= ~stream->bit, file->stale &= ~stream->bit;
+}
+
+static int detach(FILE *stream) {
+    int descriptor = stream->descriptor;
+    if (__merger_kind_of(descriptor) == REGULAR)
+        empty(stream);
+    streams[descriptor] = NULL;
+    return __merger_release(descriptor);
+}
+
 static FILE *open_stream(const char *name, int flags) {
-    int descriptor = flags < 0 ? -1 : __merger_open(name, flags);
+    int descriptor = flags < 0 ? -1 : __merger_open(name, flags, name ? 0666 : 0600);
     return descriptor < 0 ? NULL : attach(__real_malloc(sizeof(FILE)), descriptor, flags);
 }
 
 /* glibc leaves it to the kernel to refuse a null name. */
 FILE *fopen(const char *name, const char *mode) {
-    return FAILS("fopen") || !name ? FAIL(EACCES, NULL) : open_stream(name, flags_of(mode));
+    if (FAILS("fopen"))
+        return FAIL(ENOMEM, NULL);
+    return name ? open_stream(name, flags_of(mode)) : FAIL(EFAULT, NULL);
 }
 
 FILE *fopen64(const char *name, const char *mode) { return fopen(name, mode); }
-FILE *tmpfile(void) { return FAILS("tmpfile") ? FAIL(EACCES, NULL) : open_stream(NULL, O_RDWR); }
+FILE *tmpfile(void) { return FAILS("tmpfile") ? FAIL(ENOMEM, NULL) : open_stream(NULL, O_RDWR | O_CREAT); }
 FILE *tmpfile64(void) { return tmpfile(); }
 
 FILE *fdopen(int descriptor, const char *mode) {
@@ -86,6 +107,8 @@ FILE *fdopen(int descriptor, const char *mode) {
     struct opening *opening = __merger_opening(descriptor);
     if (CAN_READ(flags) > CAN_READ(opening->flags) || CAN_WRITE(flags) > CAN_WRITE(opening->flags))
         return FAIL(EINVAL, NULL);
+    if (FAILS("fdopen"))
+        return FAIL(ENOMEM, NULL);
     opening->flags |= flags & O_APPEND;
     return attach(__real_malloc(sizeof(FILE)), descriptor, flags);
 }
@@ -93,8 +116,11 @@ FILE *fdopen(int descriptor, const char *mode) {
 FILE *freopen(const char *name, const char *mode, FILE *stream) {
     if (IS_STANDARD(stream) || !name)
         __merger_beyond("freopen is called on a standard stream or without a name");
-    close(stream->descriptor);
-    int flags = flags_of(mode), descriptor = flags < 0 ? -1 : __merger_open(name, flags);
+    int old = stream->descriptor, flags = flags_of(mode);
+    detach(stream), streams[old] = stream;
+    int descriptor = flags < 0 ? -1 : __merger_open(name, flags, 0666);
+    if (descriptor >= 0 && descriptor != old)
+        __merger_beyond("freopen is called while a lower descriptor is free");
     return descriptor < 0 ? NULL : attach(stream, descriptor, flags);
 }
 
@@ -104,10 +130,9 @@ FILE *freopen64(const char *name, const char *mode, FILE *stream) {
 
 int fclose(FILE *stream) {
     if (IS_STANDARD(stream))
-        return __real_fclose(stream);
-    int descriptor = stream->descriptor;
-    free(stream);
-    return close(descriptor);
+        return __merger_close_standard(stream);
+    int result = detach(stream);
+    return free(stream), result;
 }
 
 /* State */
@@ -127,43 +152,86 @@ void clearerr(FILE *stream) {
 }
 
 int fflush(FILE *stream) {
-    return !stream || IS_STANDARD(stream) ? __real_fflush(stream) : (fileno(stream), 0);
+    if (stream && !IS_STANDARD(stream))
+        return empty(stream), 0;
+    for (int descriptor = 0; !stream && descriptor < MOST_DESCRIPTORS; descriptor++)
+        if (streams[descriptor])
+            flush(streams[descriptor]);
+    return __real_fflush(stream);
 }
 
-int setvbuf(FILE *stream, char *buffer, int mode, size_t size) {
-    if (IS_STANDARD(stream))
-        return __merger_setvbuf(stream, buffer, mode, size);
-    stream->buffer = buffer;
-    return 0;
+void __merger_set_buffering(FILE *stream, int mode, int has_own_buffer) {
+    if (IS_STANDARD(stream)) {
+        __real_setvbuf(stream, NULL, mode, 0);
+        return;
+    }
+    if (mode == NOT_BUFFERED)
+        empty(stream);
+    stream->bit = mode == NOT_BUFFERED ? 0 : stream->opening->bit;
+    stream->is_eager = mode || has_own_buffer;
 }
 
-void setbuf(FILE *stream, char *buffer) { setvbuf(stream, buffer, buffer ? 0 : 2, 8192); }
+int __merger_reaches_file(FILE *stream, enum output call) {
+    int has_bytes = call == WRITING ? stream->emptied : (call == CLOSING) | (stream->pending != 0);
+    return has_bytes & CAN_WRITE(stream->flags) & !stream->opening->file->device;
+}
 
+void __merger_fail_stream(FILE *stream, int error) {
+    stream->failed |= !!error, stream->opening->file->is_uncertain |= !!error;
+}
+
+static long seek(FILE *stream, long offset, int origin) {
+    struct opening *opening = __merger_file_opening(fileno(stream));
+    return opening ? __merger_seek(opening, offset, origin) : -1;
+}
+
+/* glibc may keep what it has read ahead. */
 int fseek(FILE *stream, long offset, int origin) {
     if ((unsigned)origin > 2)
         return FAIL(EINVAL, -1);
-    return lseek(fileno(stream), offset, origin) < 0 ? -1 : (stream->ended = 0);
+    return seek(stream, offset, origin) < 0 ? -1 : (flush(stream), stream->ended = 0);
 }
 
-long ftell(FILE *stream) { return lseek(fileno(stream), 0, 1); }
-void rewind(FILE *stream) { fseek(stream, 0, 0), stream->failed = 0; }
+long ftell(FILE *stream) { return seek(stream, 0, 1); }
+void rewind(FILE *stream) { fseek(stream, 0, 0), clearerr(stream); }
 int fseeko(FILE *stream, long offset, int origin) { return fseek(stream, offset, origin); }
 int fseeko64(FILE *stream, long offset, int origin) { return fseek(stream, offset, origin); }
 long ftello(FILE *stream) { return ftell(stream); }
 long ftello64(FILE *stream) { return ftell(stream); }
-int fgetpos(FILE *stream, long *position) { return *position = ftell(stream), 0; }
 int fsetpos(FILE *stream, const long *position) { return fseek(stream, *position, 0); }
+
+int fgetpos(FILE *stream, long *position) {
+    long found = ftell(stream);
+    return found < 0 ? -1 : (*position = found, 0);
+}
 
 /* Reading */
 
 static int refuses(FILE *stream, int able) {
+    if (__merger_kind_of(stream->descriptor) != REGULAR)
+        __merger_beyond("a stream is used after its descriptor was closed");
     return able ? 0 : FAIL(EBADF, stream->failed = 1);
+}
+
+static int refuses_reading(FILE *stream) {
+    if (refuses(stream, CAN_READ(stream->flags)))
+        return 1;
+    __merger_before_looking(stream->opening->file, stream->bit);
+    flush(stream), stream->opening->file->readers |= stream->bit;
+    return 0;
+}
+
+/* Returns the error that a read has met in place of the end, if any. */
+static int meet_end(FILE *stream, int meets) {
+    int error = (int)ONLY_IF(meets, stream->opening->file->error);
+    stream->ended |= meets & !error, stream->failed |= !!error;
+    return SET_ERRNO(error), error;
 }
 
 /* Moves on by the `wanted` bytes, or by those that are `left`, and returns how many that is. */
 static size_t advance(FILE *stream, size_t wanted, size_t left) {
     size_t count = LESSER(wanted, left);
-    stream->ended |= left < wanted, stream->opening->position += count;
+    meet_end(stream, left < wanted), stream->opening->position += count;
     return count;
 }
 
@@ -171,20 +239,23 @@ size_t fread(void *items, size_t size, size_t count, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fread(items, size, count, stream);
     size_t wanted = size * count;
-    if (!wanted || refuses(stream, CAN_READ(stream->flags)))
+    if (!wanted || refuses_reading(stream))
         return 0;
     size_t got = __merger_read_file(stream->opening, items, wanted);
-    stream->ended |= got < wanted;
+    meet_end(stream, got < wanted);
     return got / size;
 }
 
 int fgetc(FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fgetc(stream);
-    if (refuses(stream, CAN_READ(stream->flags)))
+    if (refuses_reading(stream))
         return EOF;
+    unsigned char byte;
+    if (IS_ENDLESS(stream->opening->file))
+        return __merger_read_file(stream->opening, &byte, 1), byte;
     size_t left;
-    unsigned char byte = (unsigned char)*__merger_unread(stream->opening, &left);
+    byte = (unsigned char)*__merger_unread(stream->opening, &left);
     return (int)__merger_choose(advance(stream, 1, left) != 0, byte, EOF);
 }
 
@@ -203,18 +274,23 @@ int ungetc(int byte, FILE *stream) {
     return (unsigned char)byte;
 }
 
+/* After an error, fgets leaves what it has read without a terminator. */
+#define IS_CUT_SHORT(stream, count, wanted) ((count < wanted) & !!stream->opening->file->error)
+
 char *fgets(char *line, int size, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fgets(line, size, stream);
     if (size <= 1)
         return size == 1 ? (*line = 0, line) : NULL;
-    if (refuses(stream, CAN_READ(stream->flags)))
+    if (refuses_reading(stream))
         return NULL;
     size_t left;
     const char *text = __merger_unread(stream->opening, &left);
-    size_t count = advance(stream, __merger_line_length(text, LESSER(size - 1, left + 1)), left);
-    memcpy(line, text, count), memset(line + count, 0, count != 0);
-    return __merger_keep(line, count != 0);
+    size_t wanted = __merger_line_length(text, LESSER(size - 1, left + 1));
+    size_t count = advance(stream, wanted, left);
+    int succeeds = (count != 0) & !IS_CUT_SHORT(stream, count, wanted);
+    memcpy(line, text, count), memset(line + count, 0, (size_t)succeeds);
+    return __merger_keep(line, succeeds);
 }
 
 wchar_t *fgetws(wchar_t *line, int size, FILE *stream) {
@@ -222,14 +298,14 @@ wchar_t *fgetws(wchar_t *line, int size, FILE *stream) {
         return __real_fgetws(line, size, stream);
     if (size <= 1)
         return size == 1 ? (*line = 0, line) : NULL;
-    if (refuses(stream, CAN_READ(stream->flags)))
+    if (refuses_reading(stream))
         return NULL;
     size_t left;
     const char *text = __merger_unread(stream->opening, &left);
     size_t wanted = __merger_line_length(text, LESSER(size - 1, left + 1));
     size_t whole = LESSER(wanted, left), count = __merger_ascii_prefix(text, whole);
     __merger_widen(line, text, count);
-    int invalid = count < whole, succeeds = !invalid & (count != 0);
+    int invalid = count < whole, succeeds = !invalid & (count != 0) & !IS_CUT_SHORT(stream, whole, wanted);
     advance(stream, (size_t)__merger_choose(invalid, (long)count, (long)wanted), left);
     stream->failed |= invalid, errno = (int)__merger_choose(invalid, EILSEQ, errno);
     memset(line + count, 0, sizeof *line * (size_t)succeeds);
@@ -239,13 +315,17 @@ wchar_t *fgetws(wchar_t *line, int size, FILE *stream) {
 ssize_t getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
     if (IS_STANDARD(stream))
         return __merger_getdelim(line, size, delimiter, stream);
+    long number = __merger_count("getline");
     if (!line || !size)
         return FAIL(EINVAL, -1);
     if (stream->failed)
         return -1;
-    if (!*line || !*size)
+    if (!*line || !*size) {
+        if (__merger_getline_fails(number))
+            return -1;
         *line = __real_malloc(*size = 120);
-    if (refuses(stream, CAN_READ(stream->flags)))
+    }
+    if (refuses_reading(stream))
         return -1;
     size_t left;
     const char *text = __merger_unread(stream->opening, &left);
@@ -253,8 +333,11 @@ ssize_t getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
     size_t count = advance(stream, end ? (size_t)(end - text) + 1 : left + 1, left);
     if (!count)
         return -1;
-    if (count >= *size)
+    if (count >= *size) {
+        if (__merger_getline_fails(number))
+            return -1;
         *line = __real_realloc(*line, *size = count < 2 * *size ? 2 * *size : count + 1);
+    }
     memcpy(*line, text, count), (*line)[count] = 0;
     return (ssize_t)count;
 }
@@ -268,17 +351,15 @@ static int scan(FILE *stream, const char *format, va_list rest) {
         return __merger_vfscanf(stream, format, rest);
     if (!CAN_READ(stream->flags))
         return FAIL(EBADF, EOF);
+    refuses_reading(stream);
     size_t left, used;
     const char *text = __merger_unread(stream->opening, &left);
     int met_end, stored = __merger_scan(text, left, format, rest, &used, &met_end);
-    stream->opening->position += used, stream->ended |= met_end != 0;
+    stream->opening->position += used, meet_end(stream, met_end != 0);
     return stored;
 }
 
-/* These two are large. A call through a pointer keeps them from being copied for each caller. */
-static int print(FILE *stream, const char *format, va_list rest);
-static int (*const shared_scan)(FILE *, const char *, va_list) = scan;
-static int (*const shared_print)(FILE *, const char *, va_list) = print;
+SHARE(scan);
 
 int vfscanf(FILE *stream, const char *format, va_list rest) {
     return shared_scan(stream, format, rest);
@@ -306,29 +387,37 @@ int __isoc23_vfscanf(FILE *stream, const char *format, va_list rest) {
 /* Writing */
 
 static int put(FILE *stream, const void *bytes, size_t count) {
+    stream->emptied = 0;
     if (refuses(stream, CAN_WRITE(stream->flags) || !count))
         return 0;
-    stream->write(stream->opening, bytes, count);
+    __merger_write_file(stream->opening, bytes, count);
+    size_t total = stream->pending + count;
+    stream->emptied = stream->is_eager | (total > BUFFER_SIZE) | (count == BUFFER_SIZE);
+    stream->pending = (size_t)ONLY_IF(stream->bit != 0, (total - 1 & BUFFER_SIZE - 1) + 1);
+    stream->opening->file->writers |= stream->bit;
     return 1;
 }
+
+SHARE(put);
 
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fwrite(items, size, count, stream);
-    return size && count && put(stream, items, size * count) ? count : 0;
+    __merger_check_set(items, size * count);
+    return size && count && shared_put(stream, items, size * count) ? count : 0;
 }
 
 int fputs(const char *text, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fputs(text, stream);
-    return put(stream, text, strlen(text)) ? 1 : EOF;
+    return shared_put(stream, text, strlen(text)) ? 1 : EOF;
 }
 
 int fputc(int value, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fputc(value, stream);
     unsigned char byte = (unsigned char)value;
-    return put(stream, &byte, 1) ? byte : EOF;
+    return shared_put(stream, &byte, 1) ? byte : EOF;
 }
 
 int putc(int value, FILE *stream) { return fputc(value, stream); }
@@ -352,6 +441,8 @@ static int print(FILE *stream, const char *format, va_list rest) {
     __builtin_va_end(again);
     return length;
 }
+
+SHARE(print);
 
 int vfprintf(FILE *stream, const char *format, va_list rest) {
     return shared_print(stream, format, rest);

@@ -1,0 +1,46 @@
+/* The primitives from which the library's files and streams are made. */
+#include "internal.h"
+
+#include "named.h"
+#include "text.h"
+
+#include "file_names.h"
+
+#include <errno.h>
+
+const struct named *m_named(void);
+
+/* The library has only a few such names. */
+long m_lib___merger_count(ptr call) {
+    static struct counter { ptr call; long count; } counters[16];
+    struct counter *counter = counters;
+    while (counter->call && strcmp(counter->call, call))
+        counter++;
+    return counter->call = call, ++counter->count;
+}
+
+long m_lib___merger_amount(ptr question, long number, u64 most) {
+    u64 value = numbered_answer(m_named(), question, number);
+    return value <= most ? value : 0;
+}
+
+int m_lib___merger_error(ptr question, long number, u64 errors) {
+    u64 error = numbered_answer(m_named(), question, number), bit = error == EDQUOT ? 63 : error;
+    return bit < 64 && errors >> bit & 1 ? error : 0;
+}
+
+int m_lib___merger_known_name(ptr name) { return m_length(name, -1), known_name(m_named(), name); }
+
+int m_lib___merger_same_name(ptr one, ptr other) {
+    return m_length(one, -1), m_length(other, -1), same_name(one, other);
+}
+
+void m_lib___merger_check_set(ptr bytes, u64 count) {
+    if (count)
+        m_examined(m_readable(bytes, count), count);
+}
+
+int m_lib___merger_is_alive(ptr block) {
+    struct m_object *object = m_locate(block).object;
+    return !object || object->status == M_ALIVE;
+}

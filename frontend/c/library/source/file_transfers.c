@@ -1,0 +1,50 @@
+/* when: socket open open64 creat creat64 fopen fopen64 tmpfile tmpfile64 */
+/* Reads and writes of the descriptors that a program has opened itself. */
+#include "transfers.h"
+
+ssize_t recv(int socket, void *to, size_t most, int flags);
+ssize_t send(int socket, const void *bytes, size_t count, int flags);
+
+ssize_t __merger_read_opened(int descriptor, void *to, size_t most, long number) {
+    enum kind kind = __merger_kind_of(descriptor);
+    if (kind == SOCKET)
+        return recv(descriptor, to, most, 0);
+    if (kind == STANDARD)
+        __merger_beyond("stdout or stderr is read, which works on a terminal");
+    if (kind != REGULAR || !CAN_READ(__merger_opening(descriptor)->flags))
+        return FAIL(EBADF, -1);
+    struct opening *opening = __merger_opening(descriptor);
+    struct file *file = opening->file;
+    __merger_before_bypassing(opening), __merger_before_looking(file, opening->bit);
+    if (file->type == FOLDER)
+        return FAIL(EISDIR, -1);
+    if (file->is_foreign & !file->device) {
+        int may_wait = !IS_SEEKABLE(file), is_impatient = may_wait & !!(opening->flags & O_NONBLOCK);
+        long errors = ONE(EIO) | ONLY_IF(is_impatient, ONE(EAGAIN));
+        ssize_t offered = __merger_offer_to_read(number, most, errors, may_wait);
+        if (offered < 0)
+            return -1;
+        most = (size_t)__merger_choose(offered > MERGER_STDIN_BYTES, (long)most, offered);
+    }
+    return (ssize_t)__merger_read_file(opening, to, most);
+}
+
+ssize_t __merger_write_opened(int descriptor, const void *bytes, size_t count) {
+    enum kind kind = __merger_kind_of(descriptor);
+    if (kind == SOCKET)
+        return send(descriptor, bytes, count, 0);
+    if (kind != REGULAR || !CAN_WRITE(__merger_opening(descriptor)->flags))
+        return FAIL(EBADF, -1);
+    __merger_before_bypassing(__merger_opening(descriptor));
+    __merger_write_file(__merger_opening(descriptor), bytes, count);
+    return (ssize_t)count;
+}
+
+long __merger_errors_of_opened(int descriptor) {
+    if (__merger_kind_of(descriptor) != REGULAR)
+        return 0;
+    struct opening *opening = __merger_opening(descriptor);
+    struct file *file = opening->file;
+    long errors = STORAGE_ERRORS | ONLY_IF(file->type == PIPE, ONE(EPIPE));
+    return ONLY_IF(CAN_WRITE(opening->flags) & !file->device, errors);
+}

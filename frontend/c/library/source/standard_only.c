@@ -1,0 +1,24 @@
+/* For a program that opens nothing. file_transfers.c and streams.c take the place of these. */
+#include "transfers.h"
+
+ssize_t __real_read(int descriptor, void *to, size_t most);
+int __real_setvbuf(void *stream, char *buffer, int mode, size_t size);
+
+/* A function without a model may have opened it. */
+ssize_t __merger_read_opened(int descriptor, void *to, size_t most, long number) {
+    if (descriptor > 0)
+        return __real_read(descriptor, to, most);
+    return FAIL(EBADF, -1);
+}
+
+ssize_t __merger_write_opened(int descriptor, const void *bytes, size_t count) {
+    return FAIL(EBADF, -1);
+}
+
+long __merger_errors_of_opened(int descriptor) { return 0; }
+int __merger_reaches_file(void *stream, enum output call) { return 0; }
+void __merger_fail_stream(void *stream, int error) {}
+
+void __merger_set_buffering(void *stream, int mode, int has_own_buffer) {
+    __real_setvbuf(stream, NULL, mode, 0);
+}
