@@ -257,6 +257,8 @@ def _declines(method: Any, other: Any) -> bool:
         return True
     if owner not in _PARTNERS or method in (dict.__ior__, str.__mod__, bytes.__mod__):
         return False
+    if issubclass(owner, Sequence) and method.__name__ in _OF_SEQUENCES:
+        return False
     return not issubclass(type(other), _PARTNERS[owner])
 
 

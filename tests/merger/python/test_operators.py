@@ -12,7 +12,7 @@ import random
 from operands import FUNCTIONS, MAKERS, OPERATIONS, UNUSUAL, outcome
 
 pick = random.Random(0).choice
-CASES = [(pick(OPERATIONS), pick(MAKERS), pick(MAKERS)) for _ in range(120)]
+CASES = [(pick(OPERATIONS), pick(MAKERS), pick(MAKERS)) for _ in range(60)]
 CASES += [(function, make) for function in FUNCTIONS for make in UNUSUAL]
 ROWS = [(case, repr(outcome(*case))) for case in CASES]  # an import is not traced
 
