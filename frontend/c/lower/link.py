@@ -10,7 +10,7 @@ from frontend import limits
 from frontend.c import ir
 from frontend.c.library.copies import copy_library_calls
 from frontend.c.library.written import REAL, WrittenLibrary
-from frontend.c.lower import checks, hooks, jumps, shapes, statements, windows
+from frontend.c.lower import checks, failures, hooks, jumps, shapes, statements, windows
 from frontend.c.lower.builder import Builder
 from frontend.c.semantics import constants, expressions, tree, types
 from frontend.c.semantics.tree import Entry, Static
@@ -178,6 +178,7 @@ class Linker:
             for function in self._reached(start, finish).functions:
                 hooks.call_before_exit(function, finish)
         checks.add_checks(self, self._reached(start))
+        failures.add_failures(self._reached(start), self.library_function)
         for function in self._reached(start).functions:
             if not function.library:
                 copy_library_calls(function)
