@@ -1,6 +1,8 @@
 /* What a socket receives is put into its other end, and the real recv takes it from there. */
 #include "outside.h"
 
+void merger_hand_over(const void *bytes, size_t count);
+
 static int receive_errno(struct channel *channel, int may_give_up) {
     int is_stream = channel->type == SOCK_STREAM;
     int is_remote = channel->is_connected && channel->family != AF_UNIX;
@@ -63,7 +65,6 @@ ssize_t standin_recvfrom(int descriptor, void *to, size_t most, int flags, void 
     return count;
 }
 
-/* The real call shows the bytes to valgrind. */
 static ssize_t pass_on(int descriptor, struct channel *channel, const void *bytes, size_t count) {
     static char sink[1 << 16];
     int error = errno;
@@ -88,7 +89,7 @@ static int datagram_errno(struct channel *channel, size_t count, int has_address
 
 ssize_t standin_sendto(int descriptor, const void *bytes, size_t count, int flags, const void *to,
                        socklen_t size) {
-    merger_touch(bytes, count), merger_touch(to, to ? size : 0);
+    merger_hand_over(bytes, count), merger_touch(to, to ? size : 0);
     struct channel *channel = merger_channel(descriptor);
     if (!channel)
         return -1;

@@ -3,6 +3,7 @@
 
 /* Stores up to `most` fresh bytes and returns their number, or returns -1. */
 long __merger_receive(void *to, size_t most);
+void __merger_check_set(const void *bytes, size_t count);
 
 enum { MSG_DONTWAIT = 0x40, MSG_WAITALL = 0x100, MSG_NOSIGNAL = 0x4000, MSG_MORE = 0x8000 };
 enum { LARGEST_DATAGRAM = 65507 };
@@ -91,7 +92,7 @@ static ssize_t send_some(struct socket *socket, size_t count, int may_give_up) {
 
 ssize_t sendto(int descriptor, const void *bytes, size_t count, int flags, const void *to,
                unsigned size) {
-    __merger_check_read(bytes, count), __merger_check_read(to, to ? size : 0);
+    __merger_check_set(bytes, count), __merger_check_read(to, to ? size : 0);
     if (flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE))
         __merger_gap("send is called with flags that its model does not cover");
     struct socket *socket = __merger_socket(descriptor);
