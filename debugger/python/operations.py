@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -22,7 +23,7 @@ from debugger.python.frames import Frame
 from debugger.python.journal import RESULT, perform
 from debugger.python.keys import is_simple_key as is_simple_key
 from debugger.python.objects import PRIMITIVE, builtin_kind, describe
-from debugger.python.prelude import OPERATORS, set_order, specials
+from debugger.python.prelude import OPERATORS, REPLACEMENTS, set_order, specials
 from debugger.python.protocol import Ref
 from frontend.python.set_order import ANY_ORDER
 
@@ -30,6 +31,9 @@ SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _arrivals: dict[int, dict[Any, None]] = {}
 _MAY_NOT_END = ("pow", "lshift", "mul")
+_COMPOUND_FIELD = re.compile(r"\{[^{}:]*[.[]|:[^{}]*\{\w*\}[^{}]*[{}]")
+_STAR = re.compile(r"%[-+ #0-9.]*\*")
+"""The prelude takes templates with these apart, since the models know only simple fields."""
 _BY_KEY = ("has", "add", "discard", "getitem_by_key", "setitem_by_key", "delitem_by_key")
 _PARTNERS: dict[type, tuple[type, ...]] = {
     **{kind: (kind,) for kind in (str, list, tuple, dict, type(None))},
@@ -128,6 +132,10 @@ def pure(
     operation: Any,
     names: Sequence[str] = (),
 ) -> Any:
+    if name == "str.format" and values and _COMPOUND_FIELD.search(str(values[0])):
+        for ref, value in zip(refs, values, strict=True):
+            journal.pin(frame, site, ref, value)
+        return functions.call(frame, site, REPLACEMENTS[str.format], refs, values, names)
     if name in _MAY_NOT_END:
         journal.flush()
     return on_container(frame, site, "pure", refs, values, operation, (name, names), makes=True)
@@ -171,6 +179,8 @@ def _tries(name: str, refs: Sequence[Ref], a: Any, b: Any) -> list[_Try]:
 
 def binary(frame: Frame, site: int, name: str, refs: Sequence[Ref], a: Any, b: Any) -> Any:
     operation, bare = getattr(operator, name, divmod), _IN_PLACE.get(name, name)
+    if bare == "mod" and type(a) is str and type(b) is tuple and _STAR.search(a):
+        return _otherwise(frame, site, bare, refs, (a, b), operation)
     if type(a) in PRIMITIVE and type(b) in PRIMITIVE:
         return pure(frame, site, bare, refs, (a, b), operation)
     if name == "imul" and keys.base_of(a) in (int, float) and isinstance(b, Sequence):

@@ -9,11 +9,11 @@ import operator
 import re
 from typing import Any
 
-from debugger.python.prelude.common import Table
+from debugger.python.prelude.common import Table, as_size
 from debugger.python.primitives import natively, settled, spans
 
 _SCALARS = (int, bool, float, str, bytes, type(None))
-_DIRECTIVE = r"%(?:%|(?:\(([^()]*)\))?([-+ #0]*[0-9]*(?:\.[0-9]*)?)[hlL]?([a-zA-Z]))?"
+_DIRECTIVE = r"%(?:%|(?:\(([^()]*)\))?([-+ #0]*(?:\*|[0-9]*)(?:\.(?:\*|[0-9]*))?)[hlL]?([a-zA-Z]))?"
 _FIELD = (
     r"\{\{|\}\}|\{([0-9]{0,9}|[A-Za-z_]\w*)((?:\.\w+|\[[\w -]+\])*)(?:!([sra]))?"
     r"(?::((?:[^{}]|\{\w*\})*))?\}|[{}]"
@@ -43,9 +43,19 @@ def _directed(options: str, kind: str, value: Any) -> Any:
     return natively(operator.mod, "%" + options + kind, (value,))
 
 
+def _with_number(options: str, value: Any) -> str:
+    """In the place of the first star."""
+    if not isinstance(value, int):
+        raise TypeError("* wants int")
+    before, _, after = options.partition("*")
+    number = settled(as_size(value))
+    return before + str(max(number, 0) if before.endswith(".") else number) + after
+
+
 def _percent(template: str, operand: Any) -> Any:
     pieces, rest = _pieces(_DIRECTIVE, 3, template)
     keys = [piece[2] for piece in pieces if piece[1] != "%%"]
+    keys += [None] * sum([(piece[3] or "").count("*") for piece in pieces])
     given = operand if type(operand) is tuple else (operand,)
     if keys and None not in keys:
         fits = hasattr(operand, "__getitem__") and not isinstance(operand, (tuple, str))
@@ -57,11 +67,11 @@ def _percent(template: str, operand: Any) -> Any:
     for before, whole, key, options, kind in pieces:
         if whole == "%%":
             result += before + "%"
-        else:
-            result += before + _directed(
-                options, kind, given[used] if key is None else operand[key]
-            )
-            used += 1
+            continue
+        while "*" in options:
+            options, used = _with_number(options, given[used]), used + 1
+        result += before + _directed(options, kind, given[used] if key is None else operand[key])
+        used += 1
     return result + rest
 
 

@@ -45,7 +45,7 @@ def _sum_plainly(total: Any, items: Any) -> Any:
 def _sum_floats(total: float, items: Any) -> Any:
     """Keeps the rounding errors and adds them at the end, as CPython does from 3.12 on.
 
-    Before 3.14 it stops doing so at an int too big for a C long. To test for that would fork on each int.
+    Before 3.14 it stops at an int too big for a C long. To test for that would fork on each int.
     """
     lost = 0.0
     while isinstance(item := next(items, MISSING), int) or type(item) is float:

@@ -184,7 +184,7 @@ class Arguments:
         return set(self.some(self.small))
 
     def shown(self):
-        values = [7, -1, 0x110000, 2.5, float("inf"), "ab", "c", None, [3, 4], {"k": 5}, Pair(1, 2)]
+        values = [7, -3, 2.5, float("inf"), "ab", "c", None, [3, 4], {"k": 5}, Pair(1, 2)]
         return self.pick([*values, Level.LOW, Decimal("1.5"), self.spy()])
 
     def named(self):
@@ -201,7 +201,7 @@ class Arguments:
 
     def str(self):
         keys = self.pick([[""], [""], ["(n)", "(k)"], ["(n)", "(missing)", ""]])
-        kinds = ["s", "r", "a", "-5s", "d", "03x", ".1f", "c", "ld", "*d", "q", "5%"]
+        kinds = ["s", "r", "a", "-5s", "d", "03x", ".1f", "c", "ld", "*d", "0*d", ".*f", "q", "5%"]
         parts = [f"%{self.pick(keys)}{self.pick(kinds)}" for _ in range(self.pick([0, 1, 1, 2]))]
         return self.pick(["", "", "a", "%%"]).join([*parts, self.pick(["", "", "", "%"])])
 

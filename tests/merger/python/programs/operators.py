@@ -138,6 +138,11 @@ def formats_from_input(n: int, x: float):
     return str(x).center(9, str(n))  # ends: gap TypeError
 
 
+def widths_from_input(n: int):
+    if -2 < n < 3:
+        return "%*d" % (n, 1) + "{:>{}}".format("a", n)  # ends: ValueError
+
+
 def handled_format(n: int):
     try:
         return "%c" % n
