@@ -116,7 +116,7 @@ class Shapes:
 
     def only_stored(self, cls: type) -> Collection[str]:
         """The parameters of its constructor that go straight into fields."""
-        return fields.Fields(cls, self.space, self.reach.sources).passed_on()
+        return fields.fields_of(cls, self.space, self.reach.sources).passed_on()
 
     def constant(self, value: Any) -> Shape:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import functools
 import inspect
 import re
 import sys
@@ -18,6 +19,7 @@ from debugger.python.exports import function_of
 from debugger.python.reach import Function, Source, definitions_of, identifier, is_dunder
 
 _INITIALISERS = ("__init__", "__post_init__")
+_SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
 _NOT_A_FIELD = re.compile(r"(\w+\.)*(ClassVar|InitVar|KW_ONLY)\b")
 _FINAL = re.compile(r"(\w+\.)*Final\b")
 _DISPLAYS = {
@@ -209,7 +211,8 @@ class Fields:
             uses += (
                 n for n in source.attributes.get("__dict__", ()) if identifier(n.value) == "self"
             )
-            uses += (node for node in source.parents if _sets_by_name(node, name))
+            calls = (call for setter in _SETTERS for call in source.calls.get(setter, ()))
+            uses += (call for call in calls if _sets_by_name(call, name))
             for node in uses:
                 owner = getattr(source.function_around(node), "name", "")
                 is_own = identifier(getattr(node, "value", node)) in ("self", "__setattr__")
@@ -217,14 +220,19 @@ class Fields:
                     found.add(owner)
         return found
 
-    def changing_methods(self, changers: set[str]) -> list[str]:
-        """The public ones that are among `changers`, or lead to one."""
+    @functools.cached_property
+    def _mentions(self) -> dict[str, set[str]]:
+        """For each method, the names in it."""
         members = {n: m for base in self._cls.__mro__[::-1] for n, m in vars(base).items()}
-        calls = {
+        return {
             name: {getattr(n, "name", identifier(n)) for m in methods for n in ast.walk(m.node)}
             for name, member in members.items()
             if (methods := list(self._methods(member)))
         }
+
+    def changing_methods(self, changers: set[str]) -> list[str]:
+        """The public ones that are among `changers`, or lead to one."""
+        calls = self._mentions
         while more := {name for name, used in calls.items() if used & changers} - changers:
             changers = changers | more
         public = (n for n in calls if not n.startswith("_") or n in ("__setitem__", "__delitem__"))
@@ -283,6 +291,17 @@ class Fields:
         return uses
 
 
+def fields_of(cls: type, module: dict[str, Any], sources: list[Source]) -> Fields:
+    """A module's entries share their classes."""
+    key = cls, *sources
+    if key not in _analysed:
+        _analysed[key] = Fields(cls, module, sources)
+    return _analysed[key]
+
+
+_analysed: dict[tuple[Any, ...], Fields] = {}
+
+
 def _named_in(call: ast.AST) -> str | None:
     match call:
         case ast.Call(args=[_, ast.Constant(str(name)), _]) if _sets_by_name(call, name):
@@ -291,7 +310,7 @@ def _named_in(call: ast.AST) -> str | None:
 
 
 def _sets_by_name(node: ast.AST, name: str) -> bool:
-    if not isinstance(node, ast.Call) or identifier(node).strip("_") not in ("setattr", "delattr"):
+    if not isinstance(node, ast.Call) or identifier(node) not in _SETTERS:
         return False
     texts = [each.value for each in node.args[:2] if isinstance(each, ast.Constant)]
     return not texts or name in texts
@@ -376,7 +395,9 @@ def _guess(value: ast.expr | None, known: dict[str, Any], space: dict[str, Any])
             return known[ast.unparse(value)]
         case ast.Name(id=name) if name in space:
             return type_of(space[name])
-        case ast.Attribute(value=ast.Name(id=owner)) if hasattr(space.get(owner), value.attr):
+        case ast.Attribute(value=ast.Name(id=owner)) if owner in space and hasattr(
+            space[owner], value.attr
+        ):
             return type_of(getattr(space[owner], value.attr))
         case ast.UnaryOp(op=ast.Not()):
             return bool

@@ -112,10 +112,8 @@ def _runs_at_import(source: Source, node: ast.AST, seen: tuple[str, ...] = ()) -
             return False
         if isinstance(outer, ast.FunctionDef | ast.Lambda) and inner is not outer.args:
             name = getattr(outer, "name", "")
-            calls = (each for each in source.parents if isinstance(each, ast.Call))
             return name not in seen and any(
-                identifier(call) == name and _runs_at_import(source, call, (*seen, name))
-                for call in calls
+                _runs_at_import(source, call, (*seen, name)) for call in source.calls.get(name, ())
             )
         inner = outer
     return True

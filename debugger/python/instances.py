@@ -57,13 +57,15 @@ class Classes:
         self._made: dict[Any, Shape] = {}
         self._is_used = instances.supposition()
         self._actions = [0]
+        self._families: dict[type, list[type]] = {}
 
     def family(
         self, cls: type, given: Sequence[Any], scope: Scope, method: str | None = None
     ) -> Shape:
         """An object of the class or of a subclass. With a `method`, one that keeps it."""
-        options = [cls, *self._subclasses(cls)]
-        options = [each for each in options if not _is_abstract(each)]
+        if cls not in self._families:
+            self._families[cls] = [c for c in (cls, *self._subclasses(cls)) if not _is_abstract(c)]
+        options = self._families[cls]
         if method:
             wanted = inspect.getattr_static(cls, method)
             options = [c for c in options if inspect.getattr_static(c, method) is wanted] or options
@@ -96,7 +98,10 @@ class Classes:
         ]
 
     def _attributes(self, cls: type) -> set[str]:
-        return {*dir(cls), *Fields(cls, self._shapes.space, self._shapes.reach.sources).names}
+        return {
+            *dir(cls),
+            *fields.fields_of(cls, self._shapes.space, self._shapes.reach.sources).names,
+        }
 
     def _differs(self, subclass: type, base: type) -> bool:
         """Whether the reached code could tell the two apart."""
@@ -139,7 +144,7 @@ class Classes:
 
     def _make(self, key: Any, cls: Any, scope: Scope) -> None:
         shapes, finished = self._shapes, list[makers.Maker]()
-        found = Fields(cls, shapes.space, shapes.reach.sources)
+        found = fields.fields_of(cls, shapes.space, shapes.reach.sources)
         inputs, slots, assigned = Parameters(), dict[str, int | str](), dict[str, Shape]()
         assignable = set(filter(found.is_assignable, found.names))
 

@@ -74,6 +74,7 @@ class Source:
         self.parents: dict[ast.AST, ast.AST] = {}
         self.functions: dict[tuple[str, int], list[Function]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
+        self.calls: dict[str, list[ast.Call]] = defaultdict(list)
         for node in ast.walk(self.tree):
             self.parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
             if isinstance(node, Function):
@@ -81,6 +82,8 @@ class Source:
                 self.functions[getattr(node, "name", "<lambda>"), first].append(node)
             elif isinstance(node, ast.Attribute):
                 self.attributes[node.attr].append(node)
+            elif isinstance(node, ast.Call):
+                self.calls[identifier(node)].append(node)
         self.definitions: dict[str, list[ast.AST]] = defaultdict(list)
         """Under the empty name is what may bear on anything, such as a call that registers."""
         self._globals = set(vars(module))

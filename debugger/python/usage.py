@@ -59,9 +59,9 @@ class _Use:
             kept.kinds |= gone.kinds
             kept.marks |= gone.marks
             kept.attributes |= gone.attributes
-            for name, part in gone.parts.items():
-                kept.part(name).join(part)
-        return kept
+            for name, part in list(gone.parts.items()):
+                kept.find().parts.setdefault(name, part).join(part)
+        return kept.find()
 
     def mark(self, marks: str) -> _Use:
         return self.join(_Use(marks=marks))
