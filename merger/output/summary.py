@@ -74,7 +74,7 @@ def bounds(limits: dict[str, int]) -> list[str]:
     if "stdin_bytes" in limits:
         return _c_bounds(limits)
     shown = {
-        "max_length": "texts and containers of up to {:,} items (--max-length)",
+        "max_length": "texts and containers of up to {:,} items, as many objects (--max-length)",
         "max_char": "characters up to U+{:04X} (--max-char)",
         "max_int_bits": "integers of up to {:,} bits and a sign (--max-int-bits)",
         "arg_count": "up to {:,} command-line arguments (--arg-count)",

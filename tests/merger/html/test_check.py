@@ -101,7 +101,7 @@ def test_other_findings_are_marked_as_such_and_a_rule_s_events_are_listed(module
     report = replace(report, findings=(), unconfirmed=(doubted,), suppressed=(doubted,))
     text = text_of(check_module.write([module], Options(), report, [], []))
     assert "Events that the rule saw line 2 lock() = &lt;1&gt;" in text
-    assert "ended before its search began" in text
+    assert "no time to draw the tree" in text
     assert "unconfirmed, so it does not count" in text
     assert "suppressed, so it does not count" in text
 
