@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -98,6 +99,8 @@ def input_fields(witness: Witness) -> dict[str, list[str]]:
 def _value(value: Value) -> str:
     if value.source.endswith(" fails"):
         return f"{value.source.removesuffix(' fails')}() {'fails' if value.value else 'succeeds'}"
+    if value.source.endswith(" errno") and value.value in errno.errorcode:
+        return f"{value.source} = {errno.errorcode[int(value.value)]}"
     if value.data:
         return f"{value.source} gets {_literal(value.data)}"
     return f"{value.source}{'()' * value.source.isidentifier()} = {value.value}"

@@ -56,16 +56,16 @@ def test_reading_stdin(tmp_path):
 
 
 def test_output_and_the_heap(tmp_path):
-    string = 'char s[4]; hold(s, "abc", 4);'
+    string, failed = 'char s[4]; hold(s, "abc", 4);', "ferror(stdout) || ferror(stderr)"
     run_all(
         tmp_path,
         [
-            f"{string} assert(puts(s) == 4 && fputs(s, stderr) == 1);",
-            f"{string} assert(fwrite(s, held(2), held(2), stdout) == 2);",
-            f"{string} assert(fwrite(s, held(0), 2, stdout) == 0 && !fflush(stdout));",
-            f'{string} assert(printf("%%%*d|%.2s", 3, (int)held(7), s) == 7);',
-            f'{string} assert(fprintf(stderr, "%s%c", s + held(1), s[0]) == 3);',
-            "assert(putc(held(-1), stdout) == 255 && fputc(held(353), stdout) == 'a');",
+            f"{string} assert(puts(s) == 4 && fputs(s, stderr) == 1 || {failed});",
+            f"{string} assert(fwrite(s, held(2), held(2), stdout) == 2 || {failed});",
+            f"{string} assert(fwrite(s, held(0), 2, stdout) == 0 && !fflush(stdout) || {failed});",
+            f'{string} assert(printf("%%%*d|%.2s", 3, (int)held(7), s) == 7 || {failed});',
+            f'{string} assert(fprintf(stderr, "%s%c", s + held(1), s[0]) == 3 || {failed});',
+            f"assert(putc(held(-1), stdout) == 255 && fputc(held(353), stdout) == 97 || {failed});",
             "int *p = calloc(held(3), 4); p[1] = 5; p = realloc(p, held(8)); assert(p[1] == 5);",
             "char *p = realloc(NULL, held(2)); p[1] = 1; assert(!realloc(p, held(0)));",
         ],
@@ -96,7 +96,8 @@ def test_a_pointer_calls_a_variadic_function_of_the_library_or_the_program(tmp_p
         int which = rand(), (*log)(const char *, ...) = which == 1 ? first : printf;
         int (*format)(char *, const char *, ...) = sprintf;
         char text[3];
-        assert(log("%d", 55) == (which == 1 ? 55 : 2));
+        int result = log("%d", 55);
+        assert(which == 1 ? result == 55 : result == 2 || result == EOF);
         format(text, "%d", which % 101); // bug: out-of-bounds-write
     }"""
     exactly(tmp_path, text)

@@ -97,9 +97,10 @@ def test_printing(tmp_path):
         f'{wide} v.r[0] = sprintf(v.s, "%ls%3lc%.1ls", u, (int)held(65), u);',
         f'{wide} v.r[0] = swprintf(v.w, 4, L"%s%ls", (char *)u, u);',
         f'{wide} v.r[0] = swprintf(v.w, held(3), L"%ls%d", u, 12), v.w[2] = 0;',
-        f'{text} v.r[0] = say("%s%*ld%g", t, (int)held(3), held(7), 0.5);',
+        f'{text} v.r[0] = say("%s%*ld%g", t, (int)held(3), held(7), 0.5);'
+        " if (v.r[0] == EOF) return 0;",
         f'{text} char *p; v.r[0] = asprintf(&p, "<%s>", t); strcpy(v.s, p); free(p);',
-        "v.r[0] = fileno(stderr) + ferror(stdout) + feof(stdout) + fflush(NULL);",
+        "v.r[0] = fileno(stderr) + ferror(stdout) + feof(stdout);",
     ]
     as_glibc(tmp_path, [*cases, *(some_printing(rng) for _ in range(12))])
 

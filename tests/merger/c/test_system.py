@@ -171,6 +171,7 @@ def test_files(tmp_path):
         wchar_t wide[4];
         int number;
         FILE *file = fopen("settings", "r");
+        if (!file) return 0;
         switch (rand()) {
         case 0: if (fgets(line, 8, file) && !strcmp(line, "a\\n") && fgets(line, 8, file))
             assert(strcmp(line, "bc") || !feof(file)); // bug: assertion
@@ -185,7 +186,8 @@ def test_files(tmp_path):
             break;
         case 5: fclose(file);
             return fclose(file); // bug: use-after-free
-        case 6: return fprintf(tmpfile(), "%s", unended); // bug: out-of-bounds-read
+        case 6: if (!(file = tmpfile())) break;
+            return fprintf(file, "%s", unended); // bug: out-of-bounds-read
         case 7: return fprintf(stderr, "%s", unended); // bug: out-of-bounds-read
         case 8: return fclose(fopen("", "r")); // bug: null-dereference
         }
@@ -205,8 +207,9 @@ def test_no_real_file_is_read_or_changed(tmp_path):
         if (argc < 2 || strcmp(argv[1], "../x")) return 0;
         FILE *file = fopen("{made}", "w+");
         int source = open(argv[1], O_RDONLY), real = open("{kept}", O_RDWR);
-        if (read(source, text, 1) != 1 || read(real, text + 1, 1) != 1) return 0;
-        write(real, "!", 1), rename("{kept}", "{made}2"), remove("{made}2");
+        if (!file || read(source, text, 1) != 1 || read(real, text + 1, 1) != 1) return 0;
+        write(real, "!", 1);
+        if (rename("{kept}", "{made}2") || remove("{made}2")) return 0;
         fprintf(file, "<%s>", text), rewind(file), fgetc(file), fgets(text, 3, file);
         assert(access("{kept}", F_OK) == -1 && errno == ENOENT);
         assert(strcmp(text, "ok")); // bug: assertion
@@ -245,7 +248,7 @@ def test_failures_come_on_request(tmp_path):
     found = replayed(tmp_path, FAILURES, fail_allocations=True, checks=checks)
     drawn = [(item.source, item.value) for item in found[1].values[1:]]
     assert drawn == [("calloc fails", 0), ("realloc fails", 1)]
-    replayed(tmp_path, "int main(void) { *(char *)malloc(1) = fclose(tmpfile()); }")
+    replayed(tmp_path, "int main(void) { *(char *)malloc(1) = 0; }")
 
 
 def test_clocks_and_the_process(tmp_path):
@@ -297,12 +300,13 @@ def test_what_is_not_covered_is_a_gap(tmp_path):
     text = """
     int main(void) {
         char byte;
+        FILE *file;
         switch (rand()) {
         case 0: return recv(socket(AF_INET, SOCK_STREAM, 0), &byte, 1, MSG_PEEK);
-        case 1: return ungetc('x', fopen("a", "w+"));
+        case 1: return (file = fopen("a", "w+")) && ungetc('x', file);
         case 2: return !freopen("a", "r", stdin);
         case 3: return system("true");
-        case 4: return fputws(L"text", fopen("a", "w"));
+        case 4: return (file = fopen("a", "w")) && fputws(L"text", file);
         }
     }
     """

@@ -36,8 +36,9 @@ SHARE(output_error);
 
 void __merger_output_passed(void) { NEXT; }
 
+/* With __merger_choose, the engine would have to work out a count that the program never reads. */
 long __merger_after_write(long result, void *stream) {
-    return __merger_choose(shared_output_error(stream, WRITING, 1, NEXT), -1, result);
+    return result | -(long)!!shared_output_error(stream, WRITING, 1, NEXT);
 }
 
 long __merger_after_fwrite(long count, void *stream) {
