@@ -16,11 +16,11 @@ static struct staged *new_file(unsigned permissions) {
     return files = file;
 }
 
-static struct staged *meet(struct name *name) {
+static struct staged *meet(struct name *name, const char *text) {
     if (name->file)
         return name->file;
     int error = errno;
-    enum known known = known_name(merger_named, name->text);
+    enum known known = known_name(merger_named, text);
     struct staged *file = name->file = new_file(07777);
     file->first_path = name->path, file->is_foreign = 1;
     file->device = known > KNOWN_FOLDER ? known : 0;
@@ -28,9 +28,9 @@ static struct staged *meet(struct name *name) {
     if (file->type == FOLDER) {
         REAL(mkdir)(name->path, 0700);
     } else if (known == NOTHING || known == ZEROS) {
-        REAL(strcpy)(name->path, name->text);
+        REAL(strcpy)(name->path, text);
     } else {
-        const struct named *given = find_named(merger_named, 'f', name->text);
+        const struct named *given = find_named(merger_named, 'f', text);
         int copy = REAL(open)(name->path, O_WRONLY | O_CREAT, 0600);
         if (given)
             REAL(write)(copy, bytes_of(given), given->length);
@@ -55,7 +55,7 @@ static struct name *look_up(const char *text) {
     name->text = REAL(strdup)(text), name->older = names;
     make_path(name->path, ++count);
     if (known_name(merger_named, text))
-        meet(name);
+        meet(name, text);
     return names = name;
 }
 
@@ -79,11 +79,11 @@ static struct name *prepare(const char *text, int flags) {
     struct name *name = look_up(text);
     int error = ANSWER("open # errno", number);
     if (error == EEXIST)
-        meet(name);
+        meet(name, text);
     if (error)
         return refuse(name, error), NULL;
     if (is_unmet(name) && !(flags & O_CREAT && flags & (O_EXCL | O_TRUNC)))
-        meet(name);
+        meet(name, text);
     if (name->file && !(flags & O_CREAT && flags & O_EXCL)) {
         if (flags & O_NOFOLLOW && ANSWER("file # is a link", name->file->number))
             return FAIL(ELOOP, NULL);
@@ -184,7 +184,7 @@ struct staged *merger_find(const char *text, const char **path) {
         int error = __merger_draw("file is missing", 0, 1) ? ENOENT : ANSWER("look-up # errno", number);
         if (error)
             return refuse(name, error), NULL;
-        meet(name);
+        meet(name, text);
     }
     *path = name->path;
     return name->file ? name->file : FAIL(ENOENT, NULL);
@@ -223,7 +223,7 @@ int standin_rename(const char *from, const char *to) {
     struct name *new = look_up(to);
     if (error)
         return refuse(old, error);
-    struct staged *file = meet(old);
+    struct staged *file = meet(old, from);
     if (!is_copy(old) || !is_copy(new))
         merger_blocked();
     if (REAL(rename)(old->path, new->path))

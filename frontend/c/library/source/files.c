@@ -3,8 +3,6 @@
 
 enum { LARGEST_FILE = 1 << 24 };
 
-enum known __merger_known_name(const char *name);
-
 /* The list keeps the blocks from being leaks. */
 static struct kept { struct file *file; struct kept *older; } *files;
 static long file_count;
@@ -21,8 +19,7 @@ struct file *__merger_new_file(long permissions) {
 }
 
 /* Its bytes and its type are input. Only one without bytes can be a folder. */
-struct file *__merger_foreign_file(const char *name) {
-    enum known known = __merger_known_name(name);
+struct file *__merger_foreign_file(const char *name, enum known known) {
     if (known == FULL)
         __merger_beyond("/dev/full is used");
     struct file *file = __merger_new_file(07777);

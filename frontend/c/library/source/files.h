@@ -66,7 +66,7 @@ enum kind __merger_kind_of(int descriptor);
 int __merger_release(int descriptor);
 
 struct file *__merger_new_file(long permissions);
-struct file *__merger_foreign_file(const char *name);
+struct file *__merger_foreign_file(const char *name, enum known known);
 /* With a null name, the file is new and has none. */
 int __merger_open(const char *name, int flags, long permissions);
 int __merger_attach(struct file *file, int flags);

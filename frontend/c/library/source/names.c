@@ -9,7 +9,7 @@ enum known __merger_known_name(const char *name);
 enum { MOST_NAMES = 256 };
 
 /* A name with no file that is not absent has yet to be met. */
-static struct name { struct file *file; int is_absent, index; } names[MOST_NAMES];
+static struct name { struct file *file; int is_absent; } names[MOST_NAMES];
 static const char *texts[MOST_NAMES];
 static int name_count;
 
@@ -20,14 +20,16 @@ static struct name *look_up(const char *text) {
     if (name_count == MOST_NAMES)
         __merger_beyond("more than 256 names of files are used");
     struct name *name = &names[name_count];
-    texts[name->index = name_count++] = copy_of(text);
-    if (__merger_known_name(text))
-        name->file = __merger_foreign_file(text);
+    texts[name_count++] = copy_of(text);
+    enum known known = __merger_known_name(text);
+    if (known)
+        name->file = __merger_foreign_file(text, known);
     return name;
 }
 
-static struct file *meet(struct name *name) {
-    return name->file ? name->file : (name->file = __merger_foreign_file(texts[name->index]));
+/* The program's own text is far easier for the solver than its copy. */
+static struct file *meet(struct name *name, const char *text) {
+    return name->file ? name->file : (name->file = __merger_foreign_file(text, ORDINARY));
 }
 
 static void forget(struct name *name) { name->file = NULL, name->is_absent = 1; }
@@ -68,7 +70,7 @@ static int open_name(const char *text, int flags, long permissions) {
     int error = __merger_error("open # errno", number, open_errors(name, flags));
     if (error) {
         if (is_exclusive && error == EEXIST)
-            meet(name);
+            meet(name, text);
         return name ? refuse(name, error) : FAIL(error, -1);
     }
     if (!name)
@@ -76,7 +78,7 @@ static int open_name(const char *text, int flags, long permissions) {
     if (!name->file && creates && (flags & (O_EXCL | O_TRUNC) || name->is_absent))
         return __merger_attach(name->file = __merger_new_file(permissions), flags);
 
-    struct file *file = meet(name);
+    struct file *file = meet(name, text);
     error = (int)ONLY_IF((file->type == FOLDER) & (CAN_WRITE(flags) | !!creates), EISDIR);
     error = (int)__merger_choose(file->type == LOCAL_SOCKET, ENXIO, error);
     error = (int)__merger_choose(file->is_link & !!(flags & O_NOFOLLOW), ELOOP, error);
@@ -130,7 +132,7 @@ static struct file *find(const char *text) {
     int is_missing = (int)__merger_draw("file is missing", 0, 1);
     int error = __merger_error("look-up # errno", number, ONLY_IF(!is_missing, PATH_ERRORS));
     error = (int)__merger_choose(is_missing, ENOENT, error);
-    return error ? (refuse(name, error), NULL) : meet(name);
+    return error ? (refuse(name, error), NULL) : meet(name, text);
 }
 
 SHARE(find);
@@ -182,7 +184,7 @@ static int move(const char *from, const char *to) {
     int error = __merger_error("rename # errno", number, errors);
     if (error)
         return refuse(old, error);
-    struct file *file = meet(old), *replaced = new->file;
+    struct file *file = meet(old, from), *replaced = new->file;
     if (new == old)
         return 0;
     if (replaced && (file->type == FOLDER) != (replaced->type == FOLDER))
