@@ -32,6 +32,12 @@ _AF_UNIX = 1
 _WRITERS = {"_dbm", "_gdbm", "_tkinter", "_curses", "_posixshmem", "_multiprocessing", "readline"}
 """The standard library's extension modules that can change files, apart from SQLite."""
 
+_PRIVATE = {
+    *("auxv", "cwd", "environ", "exe", "fd", "fdinfo", "io", "map_files", "maps", "mem", "ns"),
+    *("numa_maps", "pagemap", "personality", "root", "smaps", "smaps_rollup", "stack", "syscall"),
+}
+"""The entries of /proc/PID that only a process which may trace PID can read."""
+
 _trusted_threads: set[int] = set()
 
 
@@ -120,8 +126,8 @@ class _Files:
                 content("linking to", old, old_at) or entry("creating", new, new_at)
             ),
             "sqlite3.connect": self._connecting,
-            "os.scandir": lambda path: self._own(path or ".", None, listing=True),
-            "os.listdir": lambda path: self._own(path or ".", None, listing=True),
+            "os.scandir": self._listing,
+            "os.listdir": self._listing,
             "os.chdir": lambda path: self._own(path, None),
             "shutil.rmtree": lambda path, at=None: self._own(path, at),
         }
@@ -134,8 +140,25 @@ class _Files:
             start = "" if at is None or at < 0 else os.readlink(f"/proc/self/fd/{at}")
             self._detach(os.path.join(start, os.fsdecode(path)), listing)
 
+    def _listing(self, path: Any) -> str | None:
+        self._own(path or ".", None, listing=True)
+        return self.reading(path or ".", None)
+
+    def reading(self, path: Any, at: int | None) -> str | None:
+        """Landlock hides other processes, and a target would take its EACCES for the world's."""
+        if self._inside == "/" or isinstance(path, int):
+            return None
+        match os.path.normpath(_located(path, at)).split("/"):
+            case ["", "proc", pid, "task", _, entry, *_] | ["", "proc", pid, entry, *_]:
+                is_other = pid.isdecimal() and not os.path.exists(f"/proc/self/task/{pid}")
+                if is_other and entry in _PRIVATE:
+                    return f"reading another process's {entry} under /proc"
+        return None
+
     def opening(self, path: Any, flags: int, at: int | None) -> str | None:
-        if not flags & _WRITING or isinstance(path, int) or os.fsdecode(path) in _SINKS:
+        if not flags & _WRITING:
+            return self.reading(path, at)
+        if isinstance(path, int) or os.fsdecode(path) in _SINKS:
             return None
         if os.path.realpath(_located(path, at)) == os.devnull:
             return None
@@ -261,5 +284,6 @@ def _guard_unaudited(files: _Files, enforce: Callable[..., None], allow_effects:
     guard(os, "mknod", creating)
     if allow_effects:
         return
+    guard(os, "readlink", lambda path, *, dir_fd=None: files.reading(path, dir_fd))
     guard(_posixsubprocess, "fork_exec", _always("starting a process"))
     guard(signal, "pidfd_send_signal", _always("signalling another process"))

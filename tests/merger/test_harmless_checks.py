@@ -246,3 +246,17 @@ def test_a_folder_too_large_to_mirror_is_read_only(project, large, name):
     assert report.findings + report.unconfirmed == ()
     assert f"big.py:2: writing to {project / name} was blocked" in report.incomplete_because
     assert (project / name).read_text()
+
+
+def test_looking_into_another_process_is_a_gap(project):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={"TOKEN": "made-up"}) as other:
+        (project / "peek.py").write_text(f"""
+import os
+def variables(): assert not open("/proc/{other.pid}/environ").read()
+def descriptors(): os.listdir("/proc/{other.pid}/task/{other.pid}/fd")
+def folder(): os.readlink("/proc/{other.pid}/cwd")
+def public(): open("/proc/{other.pid}/status").close(), os.readlink("/proc/self/cwd")
+""")
+        report = run("peek.py")
+    assert report["findings"] == report["unconfirmed"] == []
+    assert sum("another process's" in reason for reason in report["incomplete_because"]) == 3
