@@ -16,7 +16,16 @@ from types import (
 )
 from typing import Any
 
-from debugger.python import definitions, frames, functions, journal, native, objects, primitives
+from debugger.python import (
+    definitions,
+    frames,
+    functions,
+    journal,
+    native,
+    objects,
+    primitives,
+    repeatable,
+)
 from debugger.python.frames import Frame
 from debugger.python.objects import BOUND, HEAP_TYPE, PRIMITIVE, describe
 from debugger.python.prelude import makers
@@ -91,6 +100,8 @@ def get(frame: Frame, site: int, ref: Ref, value: Any, name: str) -> Any:
         return load(frame, site, [] if is_fixed else [value], name, fetch)
     if name in ("__dict__", "__globals__", "__kwdefaults__"):
         journal.note(frame, site, f"an object's {name} is used directly")
+    if repeatable.is_varying_field(value, name):
+        journal.note(frame, site, repeatable.VARYING_RECORD)
     if kind is super:
         found, holders = lookup(value.__self_class__, name, value.__thisclass__)
         if value.__self__ is not value.__self_class__:

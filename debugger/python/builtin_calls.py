@@ -309,6 +309,12 @@ def install() -> None:
         primitives.as_stored: lambda c: on_container(
             c.frame, c.site, "members", c.refs, c.args, list, True, makes=True
         ),
+        primitives.note_keys: lambda c: on_container(
+            c.frame, c.site, "iterator", c.refs, c.args, c.real, makes=True
+        ),
+        primitives.check_keys: lambda c: perform(
+            c.frame, c.site, "check_keys", None, c.refs, c.args, c.real
+        ),
         primitives.joined_somehow: lambda c: native.text(*c[:2], c.refs, c.args, c.real),
         primitives.settled: lambda c: operations.settled(c.frame, c.site, c.refs[0], c.args[0]),
         primitives.identical: lambda c: perform(

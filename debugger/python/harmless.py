@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import abc
 import io
-import re
 import sys
 import types
 import typing
@@ -23,6 +22,7 @@ from debugger.python import (
     objects,
     outputs,
     primitives,
+    repeatable,
     shapes,
 )
 from debugger.python.attributes import MISSING, lookup
@@ -64,7 +64,6 @@ def _write(call: Call) -> Any:
 
 LOGGING = ("debug", "info", "warning", "error", "exception", "critical", "fatal", "log")
 _RECORD_KEYWORDS = frozenset(("msg", "level", "exc_info", "stack_info", "stacklevel", "extra"))
-_SAME_IN_EVERY_RUN = frozenset(("message", "msg", "name", "levelname", "levelno"))
 
 
 def _log_to_root(call: Call) -> Any:
@@ -99,12 +98,8 @@ def _log(call: Call, logger: Any, given: Any) -> Any:
     fits = _RECORD_KEYWORDS.issuperset(call.names) and {*map(type, settings)} <= PRIMITIVE
     is_traced = call.function.__name__ == "exception" or "exc_info" in call.names
     if not (fits and type(extra) in (dict, type(None)) and outputs.is_quiet(logger)):
-        if (
-            is_traced
-            or "stack_info" in call.names
-            or not all(map(_has_repeatable_format, _handlers(logger)))
-        ):
-            journal.note(frame, site, "a log record's time or place is read, and is not modelled")
+        if is_traced or "stack_info" in call.names or any(map(_shows_time, _handlers(logger))):
+            journal.note(frame, site, repeatable.VARYING_RECORD)
         return DECLINED
     shape = shapes.shape_of([*given, sys.exception() if is_traced else None])
     shape.unknown.extend(each for each in given if hasattr(type(each), "__missing__"))  # for `%`
@@ -124,10 +119,17 @@ def _handlers(logger: Any) -> Iterator[Any]:
     return (handler for each in outputs.lineage(logger) for handler in each.handlers)
 
 
-def _has_repeatable_format(handler: Any) -> bool:
-    template = getattr(handler.formatter, "_fmt", None) or ""
+def _shows_time(handler: Any) -> bool:
     is_seen = not outputs.is_real(getattr(handler, "stream", None))
-    return not is_seen or _SAME_IN_EVERY_RUN.issuperset(re.findall(r"(?:%\(|[{$])(\w+)", template))
+    return is_seen and repeatable.has_varying_field(handler.formatter)
+
+
+def _format_record(call: Call) -> Any:
+    """The text comes back to followed code, from a formatter or from a handler's."""
+    owner = call.args[0] if call.args else None
+    if repeatable.has_varying_field(getattr(owner, "formatter", owner)):
+        journal.note(call.frame, call.site, repeatable.VARYING_RECORD)
+    return DECLINED
 
 
 def _depend_on_settings(call: Call) -> None:
@@ -256,6 +258,10 @@ ROWS: dict[Any, Row] = {
     **{("logging", name): _log_to_root for name in LOGGING},
     **{("logging", f"Logger.{name}"): _log_to_logger for name in LOGGING},
     **{("logging", f"LoggerAdapter.{name}"): _log_to_adapter for name in LOGGING},
+    **{
+        ("logging", name): _format_record
+        for name in ("Formatter.format", "Formatter.formatMessage", "Handler.format")
+    },
     ("logging", "getLogger"): _get_logger,
     ("logging", "Logger.isEnabledFor"): _is_enabled,
 }

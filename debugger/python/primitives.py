@@ -95,6 +95,15 @@ def as_stored(items: set[Any] | frozenset[Any]) -> list[Any]:
     return list(items)
 
 
+def note_keys(source: Any) -> object:
+    """Called when an iteration over a dict or a set begins. The result is for `check_keys`."""
+    return object()
+
+
+def check_keys(noted: object) -> None:
+    """If the container has the same size but has had keys added, the search is incomplete."""
+
+
 def joined_somehow(separator: str, items: set[str] | frozenset[str]) -> str:
     """A text that the program may pass on, but whose order nothing knows."""
     return separator.join(items)

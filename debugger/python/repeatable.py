@@ -8,6 +8,7 @@ from __future__ import annotations
 import builtins
 import enum
 import gc
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from types import (
@@ -49,7 +50,7 @@ _EXCEPTIONS = {
     ),
     "codecs": ("open",),
     "contextlib": ("chdir",),
-    "logging": ("FileHandler", "LogRecord", "makeLogRecord"),
+    "logging": ("FileHandler", "LogRecord", "makeLogRecord", "formatTime", "findCaller"),
     "statistics": ("samples", "kde_random"),
     "typing": ("get_type_hints",),
 }
@@ -57,6 +58,15 @@ _EXCEPTIONS = {
 _AMBIENT_CLASS_METHODS = ("today", "now", "fromtimestamp", "__subclasses__")
 _DATA = frozenset(("datetime", "pathlib", "uuid", "zoneinfo", "thread", "weakref", "logging"))
 """Modules whose objects deliver no input when repeatable code holds, compares or copies them."""
+
+_RECORD_FIELDS = frozenset(
+    (
+        *("created", "msecs", "relativeCreated", "asctime", "process", "thread", "exc_text"),
+        *("pathname", "filename", "module", "funcName", "lineno", "stack_info"),
+    )
+)
+"""A log record's place would be in the tracer, which is what calls the logger."""
+VARYING_RECORD = "a log record's time or place is read, and is not modelled"
 
 _judged: dict[int, object] = {}
 
@@ -107,6 +117,20 @@ def is_repeatable(subject: Any) -> bool:
     elif kind.__module__ == "builtins":
         kind = getattr(subject, "__objclass__", kind)
     return all(_is_listed_class(cls) or _is_followed(cls) for cls in kind.__mro__)
+
+
+def is_varying_field(value: Any, name: str) -> bool:
+    """Whether repeatable code has put the time or the like into this attribute."""
+    if name not in _RECORD_FIELDS:
+        return False
+    return any(
+        (cls.__module__, cls.__name__) == ("logging", "LogRecord") for cls in type(value).__mro__
+    )
+
+
+def has_varying_field(formatter: Any) -> bool:
+    template = getattr(getattr(formatter, "_style", None), "_fmt", "")
+    return not _RECORD_FIELDS.isdisjoint(re.findall(r"(?:%\(|[{$])(\w+)", template))
 
 
 def _is_repeatable_code(code: CodeType, space: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Lists, tuples, dicts, sets and their iterators. A length is concrete on each path."""
+"""Lists, tuples, dicts and sets. A length is concrete on each path."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import FALSE, TRUE, Term
 from merger.python import models
 from merger.python.items import Items, as_pure, make, same_key
-from merger.python.pure import Text
 from merger.python.step import Step
 from merger.python.values import (
     BOOL,
@@ -264,11 +263,17 @@ def getitem_by_key(step: Step) -> None:
     step.result(None if plain else items.get(2 * _existing(step, items, key) + 1))
 
 
+def _add_key(step: Step, items: Items, entry: list[Value]) -> None:
+    items.put(items.length, entry, items.length + len(entry))
+    count = step.heap.object(*step.event.seen[0][:2]).additions
+    step.trace.assign(count, integers.add(step.trace.read(count), integers.ONE))
+
+
 def setitem_by_key(step: Step) -> None:
     items, key, value = _items(step), step.known(1), step.operand(2)
     found = _find(step, _keys(items), key)
     if found is None:
-        items.put(items.length, [key, value], items.length + 2)
+        _add_key(step, items, [key, value])
     else:
         items.put(2 * found + 1, [value])
     step.result(None)
@@ -283,7 +288,7 @@ def delitem_by_key(step: Step) -> None:
 def add(step: Step) -> None:
     items, key = _items(step), step.known(1)
     if not step.decide(_present(step, items.all(), key)):
-        items.put(items.length, [key], items.length + 1)
+        _add_key(step, items, [key])
     step.result(None)
 
 
@@ -308,60 +313,7 @@ def members(step: Step) -> None:
     make(step, [value or step.trace.diverge() for value in arranged])
 
 
-# Iterators
-
-
-def iterator(step: Step) -> None:
-    source = step.known(0)
-    size = Items(step, step.atom(source)).length if step.event.seen[0][1:2] == ("dict",) else 0
-    if step.made():
-        for slot, value in ("source", source), ("index", integer(0)), ("size", integer(size)):
-            step.set_attribute(step.seen_result, slot, value)
-    step.result(None)
-
-
-def next_item(step: Step) -> tuple[Term, Callable[[], None]]:
-    """Whether there is another item, and what then remains to be assigned."""
-    seen = step.subject()
-    contents = step.contents(seen)
-    source, position = (
-        step.load(contents.place(slot)) or step.trace.diverge() for slot in ("source", "index")
-    )
-    index = step.pin(position.terms[0])
-    more, value = (FALSE, None) if index < 0 else _item_at(step, source, index)
-    if source.kind == OBJECT and step.atom(source)[1] == "dict":
-        step.consume(step.load(contents.place("size")) or integer(0))
-
-    def assign() -> None:
-        step.store(contents.place("index"), integer(-1 if value is None else index + 1))
-        if value is not None and step.event.into and not step.failure:
-            if step.event.taken:
-                step.result(value)
-            else:
-                step.store(step.heap.local(step.event.into), value)
-
-    return more, assign
-
-
-def _item_at(step: Step, source: Value, index: int) -> tuple[Term, Value | None]:
-    if source.kind in (STR, BYTES):
-        text = step.atom(source)
-        return (TRUE, step.atoms.value(text[index])) if index < len(text) else (FALSE, None)
-    if source.kind >= TEXT:
-        if index >= len(source.terms):
-            return FALSE, None
-        char = source.terms[index]
-        return TRUE, integer(char) if (source.kind - TEXT) & 1 else step.atoms.scalar(Text((char,)))
-    items = Items(step, step.atom(source))
-    if items.tag == "range":
-        start, stop, stride = (value.terms[0] for value in items.all())
-        here = integers.add(start, integers.mul(stride, _number(index)))
-        return _before(stride, here, stop), integer(here)
-    index *= 1 + (items.tag == "dict")
-    return (TRUE, items.get(index)) if index < items.length else (FALSE, None)
-
-
-def _before(stride: Term, here: Term, stop: Term) -> Term:
+def is_before(stride: Term, here: Term, stop: Term) -> Term:
     return op.ite(
         integers.less(_number(0), stride), integers.less(here, stop), integers.less(stop, here)
     )
@@ -382,7 +334,7 @@ def truth(step: Step, index: int = 0) -> Term:
     items = Items(step, seen)
     if seen[1] == "range":
         start, stop, stride = (each.terms[0] for each in items.all())
-        return _before(stride, start, stop)
+        return is_before(stride, start, stop)
     return TRUE if items.length else FALSE
 
 
@@ -394,5 +346,4 @@ HANDLERS: dict[str, Callable[[Step], None]] = {
     **{f.__name__.rstrip("_"): f for f in (slice_, concatenate, repeat, build, range_, part, has)},
     **{f.__name__: f for f in (getitem_by_key, setitem_by_key, delitem_by_key, add, discard)},
     "members": members,
-    "iterator": iterator,
 }

@@ -12,6 +12,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from frontend.python.sites import Site
+from merger.engine.integers import ZERO
 from merger.engine.tree import Cell
 from merger.python.values import Atoms, Place, word
 
@@ -25,6 +26,8 @@ class Object:
         self.token = Cell(f"token({label})", word(0), identity=("token", name))
         self.base = Cell(f"items({label})", word(0), self.token, identity=("items", name))
         """The items that the child last showed."""
+        self.additions = Cell(f"additions({label})", ZERO, self.token, identity=("added", name))
+        """How many keys followed code has added to a dict or a set."""
         self._states: dict[int | None, Contents] = {}
 
     def contents(self, world: int | None) -> Contents:

@@ -32,6 +32,7 @@ from merger.python.values import (
 
 _PARSE = ("format", "str.format", "ord", "str.ljust", "str.rjust", "str.center")
 """Whether these raise TypeError depends on a text's characters or length, as it does for `%`."""
+_BINARY = ("hex", "oct", "bin")
 _MOST_SETTLED = 256
 _UNPRINTABLE = ((0xD800, 0xDC7F), (0xDD00, 0xDFFF))
 _NUMBERS = (INT, BOOL, FLOAT)
@@ -114,6 +115,9 @@ def is_lazy(step: Step, operands: list[Value]) -> bool:
         _applied(step, lazy.CHECKS[name], [_as_far_as_known(step, v) for v in operands], names)
     except Unmodelled:
         return False
+    for operand in () if name in _BINARY else operands:
+        for leaf in _leaves(step, operand):
+            sizes.depend_on_digits(step, leaf)
     return True
 
 

@@ -10,7 +10,7 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import Term
 from merger.engine.trace import Side
 from merger.kinds import VIOLATION, goal_kind
-from merger.python import containers, immutables, inputs, natives
+from merger.python import containers, immutables, inputs, iterators, natives
 from merger.python.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
@@ -152,7 +152,7 @@ def _next(step: Step) -> None:
     where = step.event.detail
     if where:
         step.trace.checkpoint(where[1])
-    more, assign = containers.next_item(step)
+    more, assign = iterators.next_item(step)
     if not where and not step.failure and step.decide(more) != step.event.taken:
         step.trace.diverge()
     assign()
@@ -191,7 +191,9 @@ _HANDLERS: dict[str, Callable[[Step], None]] = {
     "inspect": _inspect,
     "truth": _truth,
     "branch": _branch,
+    "iterator": iterators.iterator,
     "next": _next,
+    "check_keys": iterators.check_keys,
     "resume": _resume,
     "suspend": _suspend,
     "pure": immutables.operate,

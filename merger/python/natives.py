@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from uuid import uuid4
 
 from debugger.python.protocol import IMMUTABLE, Described
-from merger.python import immutables
+from merger.python import immutables, sizes
 from merger.python.heap import EXPOSED, FOGGED
 from merger.python.step import Step
 from merger.python.values import Value, foggy, word
@@ -21,6 +21,8 @@ def expose(step: Step) -> None:
         step.depend_on_type(value)
     step.pinned(heap.world)
     for seen in (*exposed, *_dirty(step)):
+        if seen[1] in ("dict", "set"):  # a native iterator can tell that a key was added again
+            step.pinned(heap.object(*seen[:2]).additions)
         for value in _values(step, seen):
             step.consume(value)
             step.depend_on_type(value)
@@ -65,6 +67,12 @@ def _depend_on_shapes(step: Step, objects: Iterable[Described]) -> None:
         if step.token(seen) & 3 != FOGGED:  # then the token stands for what is in it
             for value in _values(step, seen):
                 step.depend_on_type(value)
+                sizes.depend_on_digits(step, value)
+
+
+def _depend_on_digits(step: Step) -> None:
+    for ref, seen, _ in step.event.pins:
+        sizes.depend_on_digits(step, step.resolve(ref, seen))
 
 
 def read(step: Step) -> None:
@@ -79,10 +87,12 @@ def read(step: Step) -> None:
 
 def shape(step: Step) -> None:
     _depend_on_shapes(step, step.event.detail)
+    _depend_on_digits(step)
 
 
 def text(step: Step) -> None:
     """The event's detail says whether it was printed or logged, and so has left the program."""
+    _depend_on_digits(step)
     if step.event.detail:
         immutables.printed(step)
         step.pinned(step.heap.outputs)

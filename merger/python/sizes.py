@@ -1,6 +1,9 @@
-"""Shifts and powers, whose results can outgrow memory although their operands are small."""
+"""Large integers: shifts and powers that outgrow memory, and numbers too long to write."""
 
 from __future__ import annotations
+
+import math
+import sys
 
 from merger.engine import integers
 from merger.engine import operators as op
@@ -10,9 +13,12 @@ from merger.engine.terms import TRUE, Term
 from merger.python.models.operands import integer
 from merger.python.pure import Bool, Int, Pure, Unmodelled
 from merger.python.step import Step
+from merger.python.values import INT, Value
 
-_MOST_BITS = 14_000
-"""A little more, and Python refuses to write the number in decimal."""
+_LARGEST_WRITTEN = 10**sys.int_info.default_max_str_digits - 1
+_MOST_BITS = _LARGEST_WRITTEN.bit_length() - 1
+_ORDINARY = 1 << 1023
+"""A smaller limit, which the solver settles sooner."""
 _MOST_BITS_TO_RUN = 1 << 20
 _MOST_FACTORS = 8
 """Such a power is a product like any other."""
@@ -29,6 +35,8 @@ def _power_fits(base: Term, exponent: Term, bits: int) -> Term:
     if exponent.is_constant:
         count = exponent.low
         return TRUE if count <= _MOST_FACTORS else is_within(min(bits // count, _MOST_BITS))
+    if base.is_constant and abs(base.low) > 1:
+        return integers.at_most(exponent, number(int(bits / math.log2(abs(base.low)))))
     widths = (1 << step for step in range(11))
     cases = [op.and_(is_within(w), integers.at_most(exponent, number(bits // w))) for w in widths]
     return op.any_of([is_within(0), integers.at_most(exponent, number(_MOST_FACTORS)), *cases])
@@ -46,9 +54,23 @@ def keep_small(step: Step, name: str, operands: list[Pure]) -> None:
     a, b = map(integer, operands)
     if name == "pow" and not b.is_constant and fold(b).is_constant:
         b = number(step.concrete(b)) if abs(fold(b).low) <= _MOST_FACTORS else b
+    if name == "pow" and not a.is_constant and fold(a).is_constant and not b.is_constant:
+        a = number(step.pin(a))
     small = _FITS[name](a, b, _MOST_BITS)
     if not fold(small).is_constant:
         reason = "a shift or a power can give a number too large for memory"
         step.trace.restrict(_FITS[name](a, b, _MOST_BITS_TO_RUN), reason)
     if not step.decide(small):
         raise Unmodelled
+
+
+def depend_on_digits(step: Step, value: Value) -> None:
+    """Writing an int in decimal raises ValueError if it is too long, so such values get a run of
+    their own. What is proved stays out of the path, where it would slow each later query."""
+    if value.kind != INT:
+        return
+    ordinary = integers.between(value.terms[0], -_ORDINARY, _ORDINARY)
+    if fold(ordinary) is TRUE:
+        step.trace.require(ordinary)
+    elif not step.trace.proves(ordinary):
+        step.decide(integers.between(value.terms[0], -_LARGEST_WRITTEN, _LARGEST_WRITTEN))

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from debugger.python.prelude.common import MISSING, Table, as_index, as_size
 from debugger.python.prelude.ranges import backwards
-from debugger.python.primitives import natively
+from debugger.python.primitives import check_keys, natively, note_keys
 
 
 class Lazy:
@@ -106,10 +106,12 @@ class _Reversed(Lazy):
 class _ReversedKeys(Lazy):
     def __init__(self, mapping: dict[Any, Any]) -> None:
         self._mapping, self._size, self._keys = mapping, len(mapping), list(mapping)
+        self._noted = note_keys(mapping)
 
     def __next__(self) -> Any:
         if len(self._mapping) != self._size:
             raise RuntimeError("dictionary changed size during iteration")
+        check_keys(self._noted)
         if not self._keys:
             raise StopIteration
         return self._keys.pop()

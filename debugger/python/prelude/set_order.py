@@ -6,7 +6,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from debugger.python.primitives import as_stored, assume, draw_int, grows, leave_out, members
+from debugger.python.primitives import (
+    as_stored,
+    assume,
+    check_keys,
+    draw_int,
+    grows,
+    leave_out,
+    members,
+    note_keys,
+)
 from frontend.python.set_order import FIRST_ELEMENT
 
 _MOST_PERMUTED = 5
@@ -57,8 +66,10 @@ def iterate(source: Any, use: str | None) -> Iterator[Any]:
     if use is not None:
         return iter(items)
     if are_numbers(items):
-        return _unchanged(source, size, as_stored(source))
-    return _unchanged(source, size, _permuted(items) if size <= _MOST_PERMUTED else _fixed(source))
+        ordered: Any = as_stored(source)
+    else:
+        ordered = _permuted(items) if size <= _MOST_PERMUTED else _fixed(source)
+    return _unchanged(source, size, note_keys(source), ordered)
 
 
 def are_numbers(items: Any) -> bool:
@@ -88,10 +99,14 @@ def _fixed(source: Any) -> list[Any]:
     return as_stored(source)
 
 
-def _unchanged(source: Any, size: int, items: Any) -> Iterator[Any]:
-    if len(source) != size:
-        raise RuntimeError("Set changed size during iteration")
+def _unchanged(source: Any, size: int, noted: object, items: Any) -> Iterator[Any]:
+    _check(source, size, noted)
     for item in items:
         yield item
-        if len(source) != size:
-            raise RuntimeError("Set changed size during iteration")
+        _check(source, size, noted)
+
+
+def _check(source: Any, size: int, noted: object) -> None:
+    if len(source) != size:
+        raise RuntimeError("Set changed size during iteration")
+    check_keys(noted)

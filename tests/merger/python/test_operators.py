@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from merger import Options, check
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -32,8 +34,9 @@ def test_the_tracers_operators_give_what_cpythons_do(tmp_path):
     assert report.paths.completed
 
 
-def test_each_marked_line_has_its_finding_or_its_gap_and_no_other_line_has_any():
-    path = PROGRAMS / "operators.py"
+@pytest.mark.parametrize("name", ["operators.py", "histories.py"])
+def test_each_marked_line_has_its_finding_or_its_gap_and_no_other_line_has_any(name):
+    path = PROGRAMS / name
     report = check(path, Options(time_limit=600, max_length=2))
     lines = enumerate(path.read_text().splitlines(), 1)
     marks = [(at, word) for at, text in lines for word in text.partition("  # ends: ")[2].split()]

@@ -49,3 +49,21 @@ def time_in_a_record():
 def line_from_a_replaced_stream():
     sys.stdin = io.StringIO("a\n")
     input()
+
+
+def time_read_by_a_handler():
+    class Stamping(logging.Handler):
+        def emit(self, record):
+            self.when = record.created
+
+    logging.root.addHandler(Stamping())
+    logging.error("a")
+
+
+def time_formatted_by_a_handler():
+    class Stamping(logging.Handler):
+        def emit(self, record):
+            self.line = logging.Formatter("%(msecs)d").format(record)
+
+    logging.root.addHandler(Stamping())
+    logging.error("a")
