@@ -24,10 +24,11 @@ from debugger.python.input_shapes import (
     Unmade,
     accepts,
     either,
+    is_of_kind,
     occurs_in,
 )
 from debugger.python.instances import Classes
-from debugger.python.literals import Call, Display, Unwritable, Writer, describe
+from debugger.python.literals import Call, Display, Named, Unwritable, Writer, describe
 from debugger.python.parameters import Parameters, Signature, constructor_of
 from debugger.python.prelude import instances, makers
 from debugger.python.reach import Reach
@@ -255,6 +256,7 @@ class Shapes:
         earlier, narrower, _ = self._pools.get(kind, ([], [], None))
         make = makers.shared(shape.make, earlier, narrower)
         if kind not in self._pools:
+            narrower += map(makers.named, self._in_variables(kind))
             for other, (_, others, its) in self._pools.items():
                 if accepts(kind, other) and not occurs_in(kind, other):
                     narrower.append(its)
@@ -262,6 +264,21 @@ class Shapes:
                     others.append(make)
             self._pools[kind] = earlier, narrower, make
         return shape._replace(make=make)
+
+    def _in_variables(self, kind: Kind) -> Iterator[Any]:
+        """The module's public containers that the code uses, and that a caller could pass."""
+        module = sys.modules.get(self.space["__name__"])
+        declared = fields.annotations_of(module) if module else {}
+        for name, value in self.space.items():
+            is_used = name in self.reach.names and not name.startswith("_")
+            if not (is_used and type(value) is kind[0] and len(value) <= self.limit):
+                continue
+            with self.unshared(), contextlib.suppress(Unmade):
+                stated = self.of(declared.get(name), Scope(self.space, {})).kind
+                if stated[0] is kind[0] and not accepts(kind, stated):
+                    continue
+            if is_of_kind(value, kind):
+                yield value
 
     def _knot(self, key: Any, work: Callable[[], Shape]) -> Shape:
         """Lets a type mention itself."""
@@ -305,12 +322,22 @@ class Shapes:
             if spelled in (str, bytes):
                 make = makers.text_mapping(spelled, value.make, limit, make)
             return self._container(make, kind, key, value)
+        if kind is type and isinstance(cls := _evaluated(first, scope), type) and first is not Any:
+            return self._class_objects(cls)
         if kind is abc.Callable:
             return Shape(makers.function(self.of(second, scope).make))
         if kind is abc.Iterator:
             items = makers.sequence(list, self.of(first, scope).make, limit)
             return Shape(makers.built(iter, [items], []), lambda _: Call(iter, None, [""], {}))
         return None
+
+    def _class_objects(self, base: type) -> Shape | None:
+        """For `type[base]`, if it is a class of the target's own."""
+        if base not in self.own_classes:
+            return None
+        found = [c for c in self.own_classes if base in c.__mro__ and not inspect.isabstract(c)]
+        options = [Shape(makers.named(c), lambda _: Named(found[0]), (type,)) for c in found]
+        return either(options) if options else None
 
     def _key(self, annotation: Any, scope: Scope) -> Shape:
         kind = _evaluated(annotation, scope)

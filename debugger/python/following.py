@@ -20,7 +20,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from debugger.python import frames, imported_order
+from debugger.python import frames
 from frontend.python import lower
 from frontend.python.sites import Graph, Site
 
@@ -153,7 +153,6 @@ def follow(module: ModuleType, own: bool, analyse: Analyse) -> set[str]:
     """Returns the names that it imports, anywhere. Some of them are no modules."""
     tree = parsed(str(module.__file__))
     imports = imports_of(tree, module.__package__)
-    imported_order.find(module, tree)
     if own:
         frames.own_files.add(len(files))
     _add(module, _filename(module), tree, analyse)

@@ -14,7 +14,6 @@ from debugger.python import (
     calls,
     following,
     functions,
-    imported_order,
     iteration,
     journal,
     native,
@@ -65,8 +64,6 @@ def kept(frame: Frame, slot: int) -> Any:
 
 def load_global(frame: Frame, site: int, value: Any) -> Any:
     place = sites[site]
-    if (modules[place.file].__name__, place.detail) in imported_order.picked:
-        journal.note(frame, site, imported_order.REASON)
     return attributes.load(frame, site, [modules[place.file]], place.detail, lambda: value)
 
 

@@ -1,72 +1,136 @@
-"""The variables that a module fills from a set while it is imported. The import runs once, so they
-keep the order that the set happened to have."""
+"""Where a module goes through a set while it is imported. The import runs once, so what it makes
+keeps the order that the set happened to have."""
 
 from __future__ import annotations
 
 import ast
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from debugger.python import keys
 
+if TYPE_CHECKING:
+    from debugger.python.reach import Source
+
 REASON = "the import went through a set, so its order was fixed"
-sequences: dict[int, Any] = {}
-"""By `id`: the lists and tuples of a set's elements."""
-picked: set[tuple[str, str]] = set()
-"""The module and name of each variable that holds one of a set's elements."""
+containers: dict[int, Any] = {}
+"""By `id`: lists, tuples and dicts of a set's elements. Only a use that sees the order is a gap."""
+
+_COPIES = frozenset(("list", "tuple", "dict", "fromkeys"))
+_IN_ORDER = _COPIES.union(
+    ("iter", "next", "enumerate", "zip", "map", "filter", "reversed", "join", "extend", "deque"),
+    ("str", "repr", "format", "chain", "cycle", "islice", "product", "combinations", "reduce"),
+)
+_ANY_ORDER = frozenset(("set", "frozenset", "sorted", "min", "max", "sum", "len", "any", "all"))
+_ALGEBRA = frozenset(("union", "intersection", "difference", "symmetric_difference", "copy"))
 
 
-def find(module: ModuleType, tree: ast.Module) -> None:
-    space = vars(module)
-    for statement in tree.body:
-        match statement:
-            case ast.Assign([ast.Name(name)], given) | ast.AnnAssign(ast.Name(name), _, given):
-                value: Any = space.get(name)
-            case _:
-                continue
-        if type(value) in (list, tuple) and _lists_a_set(given, space):
-            if len(value) > 1 and not _is_sorted_later(name, tree):
-                sequences[id(value)] = value
-        elif _picks(given, space):
-            picked.add((module.__name__, name))
+def leaks_order(source: Source, node: ast.AST) -> bool:
+    """Whether the node is a set whose order goes into a result. If that result is only a variable
+    with the set's elements, it joins `containers` instead."""
+    user = _user_of_order(source, node)
+    if user is None or not _is_set(source, node, frozenset()):
+        return False
+    while _is_copy(user) and (outer := _user_of_order(source, user)):
+        user = outer
+    if not _is_copy(user):
+        return True
+    match source.parents[user]:
+        case ast.Call() | ast.comprehension() | ast.Compare() as outer:
+            return isinstance(outer, ast.Call) and _called(outer) not in _ANY_ORDER
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) as statement:
+            value = vars(source.module).get(name)
+            if source.parents[statement] is source.tree and type(value) in (list, tuple, dict):
+                if len(value) > 1 and not _is_sorted_later(source, name):
+                    containers[id(value)] = value
+                return False
+    return True
 
 
-def _is_set(node: ast.expr, space: dict[str, Any]) -> bool:
-    """Of anything but numbers, as far as that is known."""
+def _called(call: ast.Call) -> str:
+    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
+
+
+def _is_copy(node: ast.AST) -> bool:
+    """Whether it makes one item from each element, whatever its place is."""
+    if isinstance(node, ast.Call):
+        return _called(node) in _COPIES
+    return isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List | ast.Tuple)
+
+
+def _user_of_order(source: Source, node: ast.AST) -> ast.AST | None:
+    """What goes through the node's value in its order."""
+    match parent := source.parents.get(node):
+        case ast.comprehension() | ast.Starred():
+            whole = source.parents[parent]
+            is_source = node is getattr(parent, "iter", node)
+            return whole if is_source and not isinstance(whole, ast.Set | ast.SetComp) else None
+        case ast.Call() if node in parent.args:
+            has_key = any(each.arg == "key" for each in parent.keywords)
+            return parent if has_key or _called(parent) in _IN_ORDER else None
+        case ast.For(iter=used) | ast.Subscript(used) | ast.FormattedValue(used) if used is node:
+            is_lookup = isinstance(parent, ast.Subscript) and type(source.value_of(node)) is dict
+            return None if is_lookup else parent
+        case ast.Attribute(attr="pop" | "keys" | "values" | "items"):
+            return parent
+        case ast.Assign([ast.Tuple() | ast.List()], value) if value is node:
+            return parent
+    return None
+
+
+def _is_set(source: Source, node: ast.AST, seen: frozenset[ast.AST]) -> bool:
+    """Of anything but numbers, as far as that is known. A copy in a set's order counts too."""
+    if node in seen:
+        return False
+    if isinstance(node, ast.Set):
+        return not all(isinstance(getattr(each, "value", None), int) for each in node.elts)
     match node:
-        case ast.Name(name) if type(space.get(name)) in (set, frozenset):
-            return not keys.are_numbers(space[name])
-        case ast.Set(items):
-            return not all(isinstance(getattr(each, "value", None), int) for each in items)
         case ast.Call(ast.Name("set" | "frozenset"), [ast.Call(ast.Name("range"))]):
             return False
-        case ast.BinOp(left, _, right):
-            return _is_set(left, space) or _is_set(right, space)
         case ast.SetComp() | ast.Call(ast.Name("set" | "frozenset")):
             return True
-    return False
+    value = source.value_of(node)
+    if type(value) in (set, frozenset):
+        return not keys.are_numbers(value)
+    return any(_is_set(source, each, seen | {node}) for each in _origins(source, node))
 
 
-def _lists_a_set(node: ast.expr | None, space: dict[str, Any]) -> bool:
+def _origins(source: Source, node: ast.AST) -> list[ast.AST]:
+    """The expressions that its value may come from."""
     match node:
-        case ast.Call(ast.Name("list" | "tuple" | "iter"), [source]):
-            return _is_set(source, space) or _lists_a_set(source, space)
-        case ast.ListComp(_, loops) | ast.GeneratorExp(_, loops):
-            return any(_is_set(each.iter, space) for each in loops)
-        case ast.List(items) | ast.Tuple(items):
-            return any(isinstance(e, ast.Starred) and _is_set(e.value, space) for e in items)
+        case ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
+            return [left, right]
+        case ast.Call(ast.Attribute(owner, name)) if name in _ALGEBRA:
+            return [owner]
+        case ast.Call(_, [given, *_]) if _is_copy(node):
+            return [given]
+        case ast.ListComp(generators=loops) | ast.DictComp(generators=loops):
+            return [each.iter for each in loops]
+        case ast.Call():
+            called = (f for f in source.definitions.get(_called(node), ()))
+            inside = (n for f in called if isinstance(f, ast.FunctionDef) for n in ast.walk(f))
+            return [each.value for each in inside if isinstance(each, ast.Return) and each.value]
         case ast.Name(name):
-            return id(space.get(name)) in sequences
-    return False
+            return _assigned(source, name, source.function_around(node))
+    return []
 
 
-def _picks(node: ast.expr | None, space: dict[str, Any]) -> bool:
-    match node:
-        case ast.Call(ast.Name("next"), [source, *_]) | ast.Subscript(source):
-            return _lists_a_set(source, space)
-    return False
+def _assigned(source: Source, name: str, function: ast.AST | None) -> list[ast.AST]:
+    if not function and _is_sorted_later(source, name):
+        return []
+    found: list[ast.AST] = []
+    for node in ast.walk(function) if function else source.definitions.get(name, ()):
+        match node:
+            case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, value):
+                found += [value] if value and target == name else []
+            case ast.arg(parameter) if parameter == name:
+                calls = source.calls.get(getattr(function, "name", ""), ())
+                found += (each for call in calls for each in call.args)
+                found += (each.value for call in calls for each in call.keywords)
+    return found or (_assigned(source, name, None) if function else [])
 
 
-def _is_sorted_later(name: str, tree: ast.Module) -> bool:
-    statements = (each for each in tree.body if isinstance(each, ast.Expr))
-    return any(ast.unparse(each).startswith(f"{name}.sort(") for each in statements)
+def _is_sorted_later(source: Source, name: str) -> bool:
+    return any(
+        ast.unparse(call.func) == f"{name}.sort" and not source.function_around(call)
+        for call in source.calls.get("sort", ())
+    )

@@ -8,20 +8,28 @@ import os
 import random
 import sys
 from collections.abc import Collection, Iterator
-from types import FrameType
+from types import BuiltinFunctionType, FrameType, FunctionType
 from typing import Any
 
+from debugger.python import imported_order
 from debugger.python.reach import Reach, Source, identifier
 
 _GENERATOR: Any = random.random.__self__  # type: ignore[attr-defined]
-_VARYING = {
-    "time": ("time", "time_ns", "monotonic", "perf_counter", "localtime", "gmtime", "strftime"),
-    "posix": ("getcwd", "getpid", "getuid", "geteuid", "cpu_count", "urandom", "uname"),
-    "uuid": ("uuid1", "uuid4"),
-    "secrets": ("choice", "randbelow", "randbits", "token_bytes", "token_hex", "token_urlsafe"),
-    "_socket": ("gethostname",),
+_SURROUNDINGS = {
+    **dict.fromkeys(("getpass", "glob", "locale", "platform", "resource", "shutil"), ()),
+    **dict.fromkeys(("secrets", "subprocess", "sysconfig", "tempfile"), ()),
+    "genericpath": ("commonprefix",),
+    "os": ("getenv", "getenvb", "fsdecode", "fsencode"),  # variables are noted one by one
+    "posix": ("fspath", "strerror"),
+    "socket": ("htonl", "htons", "inet_aton", "inet_ntoa", "inet_pton", "ntohl", "ntohs"),
+    "time": ("strptime",),
+    "uuid": ("uuid3", "uuid5"),
 }
-"""By module: the functions whose results differ from one import to the next."""
+"""The modules whose functions tell of the machine or the moment, each with those that do not."""
+_ASKING_METHODS = frozenset(
+    ("isatty", "cwd", "home", "exists", "is_file", "is_dir", "iterdir", "glob", "rglob", "stat")
+)
+"""Of streams and paths."""
 
 _reads: dict[tuple[str, int], set[str]] = {}
 """By file and line: the variables that it has read, itself or through a call."""
@@ -86,6 +94,8 @@ def gaps(reach: Reach, given: Collection[str], script: str = "") -> list[str]:
         if _varies(source, node) and _runs_at_import(source, node):
             what = ast.unparse(node)
             found.add(f"{place} uses {what} during import, and no other value was tried")
+        if imported_order.leaks_order(source, node) and _runs_at_import(source, node):
+            found.add(f"{place} goes through a set during import, and no other order was tried")
     return sorted(found)
 
 
@@ -101,7 +111,16 @@ def _varies(source: Source, node: ast.AST) -> bool:
         return not node.args
     if name in ("now", "utcnow", "today") and isinstance(node.func, ast.Attribute):
         return getattr(source.value_of(node.func.value), "__module__", "") == "datetime"
-    return name in _VARYING.get(getattr(function, "__module__", ""), ())
+    if isinstance(source.parents[node], ast.Expr):  # nothing takes its result
+        return False
+    if function is open:  # a file of the project's is a part of the program
+        return bool(node.args) and str(getattr(node.args[0], "value", "")).startswith("/")
+    if name in _ASKING_METHODS and name not in source.definitions:
+        return True
+    if not isinstance(function, FunctionType | BuiltinFunctionType):
+        return False
+    home = str(function.__module__).lstrip("_")
+    return function in (hash, id, input) or name not in _SURROUNDINGS.get(home, (name,))
 
 
 def _runs_at_import(source: Source, node: ast.AST, seen: tuple[str, ...] = ()) -> bool:

@@ -57,6 +57,19 @@ def accepts(wide: Kind, narrow: Kind) -> bool:
     return fits and all(map(accepts, wide[1:], narrow[1:]))
 
 
+def is_of_kind(value: Any, kind: Kind) -> bool:
+    if kind[0] == "union":
+        return any(is_of_kind(value, each) for each in kind[1:])
+    if not accepts(kind[:1], (type(value),)):
+        return False
+    if type(value) is dict and kind[1:]:
+        return all(is_of_kind(pair, (tuple, *kind[1:])) for pair in value.items())
+    if type(value) is tuple and kind[2:]:
+        return len(value) == len(kind[1:]) and all(map(is_of_kind, value, kind[1:]))
+    is_plain = type(value) in (list, tuple, set, frozenset)
+    return not kind[1:] or (is_plain and all(is_of_kind(item, kind[1]) for item in value))
+
+
 def occurs_in(part: Kind, whole: Kind) -> bool:
     return part == whole or any(occurs_in(part, each) for each in whole[1:])
 

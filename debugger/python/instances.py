@@ -6,6 +6,7 @@ can do to it is covered by supposing that the fields which they can change hold 
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
 import sys
 import typing
@@ -18,6 +19,7 @@ from debugger.python.exports import function_of
 from debugger.python.fields import Fields, Holding, Written
 from debugger.python.input_shapes import Refused, Scope, Shape, Unmade, accepts, depth_of, either
 from debugger.python.literals import Instance, Unwritable, Writer, is_plain_dataclass
+from debugger.python.objects import HEAP_TYPE
 from debugger.python.parameters import NOT_DRAWN, Parameters, Signature, constructor_of
 from debugger.python.prelude import instances, makers
 from debugger.python.protocol import AFTER_METHODS
@@ -26,7 +28,6 @@ from debugger.python.reach import definitions_of, is_dunder
 if TYPE_CHECKING:
     from debugger.python.annotations import Shapes
 
-_HEAP_TYPE = 1 << 9
 _MOST_ACTIONS = 6
 """On all the objects of one run."""
 _SCALARS = (NoneType, bool, int, float, str, bytes)
@@ -110,6 +111,8 @@ class Classes:
         return (
             subclass.__name__ in reach.names
             or reach.tells_apart(subclass, base)
+            or dataclasses.is_dataclass(subclass)  # its `==` and its order compare the classes
+            or subclass.__hash__ is not base.__hash__
             or any(
                 definitions_of(reach.sources, function_of(member))
                 if is_dunder(name)
@@ -127,7 +130,7 @@ class Classes:
             Writer(shapes.space, []).name(cls)
         except Unwritable:
             raise Unmade(f"{cls.__qualname__} cannot be reached by name; {_remedy(cls)}") from None
-        native = [base for base in cls.__mro__[:-1] if not base.__flags__ & _HEAP_TYPE]
+        native = [base for base in cls.__mro__[:-1] if not base.__flags__ & HEAP_TYPE]
         if native and not issubclass(cls, BaseException):
             raise Unmade(f"{cls.__qualname__} has state that is not in its fields; {_remedy(cls)}")
         inside = shapes.inside(cls, given, scope)

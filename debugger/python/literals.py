@@ -24,7 +24,7 @@ class Unwritable(Exception):
     """No source code gives this value."""
 
 
-# A description is a scalar, an enum member, or one of these three.
+# A description is a scalar, an enum member, or one of these four.
 
 
 class Display:
@@ -67,6 +67,13 @@ class Call:
         self, owner: Any, attribute: str | None, given: list[Any], named: dict[str, Any]
     ) -> None:
         self.owner, self.attribute, self.given, self.named = owner, attribute, given, named
+
+
+class Named:
+    """A class, or a container in one of the module's variables."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
 def describe(value: Any, known: Mapping[int, Any]) -> Any:
@@ -177,7 +184,7 @@ class Writer:
         return self._imported[path]
 
     def name(self, thing: Any) -> str:
-        """An expression for a class or a function."""
+        """An expression for a class, a function, or a value that the module has a name for."""
         qualified = getattr(thing, "__qualname__", "")
         first, *rest = qualified.split(".")
         if _follow(self._space.get(first, vars(builtins).get(first)), rest) is thing:
@@ -199,6 +206,8 @@ class Writer:
                 if self._mentions[id(described)] > 1 and described.kind in (list, dict, set):
                     return self._assign(described, f"shared_{described.kind.__name__}", source)
                 return source
+            case Named():
+                return self.name(described.value)
             case Instance():
                 return self._instance(described)
             case Call():

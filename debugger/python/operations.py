@@ -65,7 +65,9 @@ def _named(frame: Frame, site: int, equivalents: list[tuple[Any, Any]]) -> dict[
 def _sees_order(site: int, how: str, detail: Any) -> bool:
     if how == "iterator":
         return _use_of_order(site) != ANY_ORDER
-    return how not in ("length", "append") and not (how == "pure" and detail[0] == "among")
+    return how not in ("length", "append", *_BY_KEY) and not (
+        how == "pure" and detail[0] == "among"
+    )
 
 
 def _use_of_order(site: int) -> str | None:
@@ -90,7 +92,7 @@ def on_container(
         journal.pin(frame, site, refs[0], values[0])
         functions.call(frame, site, reveal, refs[1:], values[1:], into=None)
         primitives.unfinished[id(values[0])] = reveal
-    if values and id(values[0]) in imported_order.sequences and _sees_order(site, how, detail):
+    if values and id(values[0]) in imported_order.containers and _sees_order(site, how, detail):
         journal.note(frame, site, imported_order.REASON)
     if how in _BY_KEY and (equivalents := keys.equivalents_in(*values[:2])) is None:
         return native.run(frame, site, values[0], refs, values, operation, into)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from debugger.python.annotations import Shapes
 
 _OMIT = makers.constant(makers.OMITTED)
+_WITH_FIXED_ARGUMENTS = UnicodeError, SyntaxError, BaseExceptionGroup
 NOT_DRAWN = Shape(makers.constant(None))
 
 
@@ -218,6 +219,10 @@ def _key_in(parent: ast.AST, grandparent: ast.AST) -> str | None:
     return None
 
 
+def _exception(*args: object) -> None:
+    """The signature of a builtin exception."""
+
+
 def constructor_of(shapes: Shapes, cls: Any) -> tuple[Signature, int]:
     """With the number of its parameters that the call of the class fills in."""
     init, label = cls.__init__, f"{cls.__name__}()"
@@ -226,4 +231,6 @@ def constructor_of(shapes: Shapes, cls: Any) -> tuple[Signature, int]:
     for function in init, cls.__new__:
         if function_of(function) and not hasattr(cls, "__signature__"):
             return Signature(shapes, function, label), 1
+    if issubclass(cls, BaseException) and not issubclass(cls, _WITH_FIXED_ARGUMENTS):
+        return Signature(shapes, _exception, label), 0
     return Signature(shapes, (lambda: None) if init is object.__init__ else cls, label), 0

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from debugger.python import doubts, journal, primitives
-from debugger.python.literals import Call, Display, Instance, describe, needs_itself
+from debugger.python.literals import Call, Display, Instance, Named, describe, needs_itself
 
 
 class Action(NamedTuple):
@@ -64,6 +64,10 @@ def note_sequel(template: str) -> None:
 def note_container(items: Any) -> None:
     """So that a second mention of it is written as the same object."""
     current.know(items, describe(items, current.objects))
+
+
+def note_named(value: object) -> None:
+    current.know(value, Named(value))
 
 
 def note_unknown(value: object) -> None:

@@ -42,7 +42,7 @@ class Contents:
     def __init__(self, owner: Object, world: int | None) -> None:
         self.owner, self.exposed, self._name = owner, world is not None, (owner.name, world)
         self.written = self._cell("written")
-        """The set of attributes."""
+        """The attributes, in the order of the object's `__dict__`."""
         self.length = self._cell("length")
         """One more than the number of items, or 0 if none has been written."""
         self._places: dict[Hashable, Place] = {}

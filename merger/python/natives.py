@@ -21,8 +21,7 @@ def expose(step: Step) -> None:
         step.depend_on_type(value)
     step.pinned(heap.world)
     for seen in (*exposed, *_dirty(step)):
-        if seen[1] in ("dict", "set"):  # a native iterator can tell that a key was added again
-            step.pinned(heap.object(*seen[:2]).additions)
+        _depend_on_history(step, seen)
         for value in _values(step, seen):
             step.consume(value)
             step.depend_on_type(value)
@@ -35,10 +34,18 @@ def expose(step: Step) -> None:
     step.trace.assign(heap.outputs, word(outputs))
 
 
+def _depend_on_history(step: Step, seen: Described) -> None:
+    """A native iterator can tell that a key was added again, and where a set keeps each element."""
+    if seen[1] == "dict":
+        step.pinned(step.heap.object(*seen[:2]).additions)
+    elif seen[1] in ("set", "frozenset") and step.pinned(step.contents(seen).length) > 2:
+        step.trace.distrust()
+
+
 def _values(step: Step, seen: Described) -> Iterator[Value]:
     """What followed code has written into an object."""
     contents = step.contents(seen)
-    slots = sorted(step.atoms.things[step.pinned(contents.written)] or (), key=str)
+    slots = step.atoms.things[step.pinned(contents.written)] or ()
     step.pinned(contents.owner.base)
     for slot in (*slots, *range(step.pinned(contents.length) - 1)):
         if value := step.load(contents.place(slot)):

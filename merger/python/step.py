@@ -167,7 +167,7 @@ class Step:
 
     def set_attribute(self, seen: Described, slot: Any, value: Value) -> None:
         contents = self.changing(seen)
-        self.update(contents.written, lambda slots: frozenset((*(slots or ()), slot)))
+        self.update(contents.written, lambda slots: tuple(dict.fromkeys((*(slots or ()), slot))))
         self.store(contents.place(slot), value)
 
     # Operands

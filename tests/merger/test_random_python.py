@@ -6,7 +6,6 @@ import pytest
 
 from tests.merger.random_programs.compare import FAMILIES, differences
 from tests.merger.random_python import python_case
-from tests.merger.random_python.defaults import judge
 from tests.merger.random_python.generator import generate
 from tests.merger.random_python.library import LIBRARY
 from tests.merger.random_python.oracle import reachable_failures, signature
@@ -71,4 +70,4 @@ def test_the_oracle_passes_one_object_twice():
 
 
 def test_the_default_settings_lose_nothing():
-    assert judge(SEEDS[3]) == ([], [])
+    assert differences(python_case(SEEDS[3]), ["error"], ["auto"]) == []

@@ -31,6 +31,7 @@ from debugger.python.recording import (
     note_field,
     note_function,
     note_mapping,
+    note_named,
     note_sequel,
 )
 
@@ -50,6 +51,16 @@ def draw_string(limit: int, binary: bool) -> Any:
 
 def constant(value: object) -> Maker:
     return lambda: value
+
+
+def named(value: Any) -> Maker:
+    """Something of the module's own, which a caller passes by its name."""
+
+    def make() -> Any:
+        untraced(note_named, value)
+        return value
+
+    return make
 
 
 def left_out(reason: str) -> Maker:

@@ -59,3 +59,11 @@ def test_a_package_exports_what_it_imports_from_its_private_modules(tmp_path):
     (package / "__init__.py").write_text("from ._inner import part\n")
     (package / "_inner.py").write_text("def part(n: int):\n    return 1 // n\n")
     assert [finding.input.code for finding in check(package).findings] == ["part(0)"]
+
+
+def test_what_the_import_takes_from_its_surroundings_is_a_gap():
+    path = PROGRAMS / "imports.py"
+    reasons = "\n".join(check(path).incomplete_because)
+    lines = enumerate(path.read_text().splitlines(), 1)
+    marked = {n for n, line in lines if line.endswith("# gap")}
+    assert {int(n) for n in re.findall(r"imports.py:(\d+)", reasons)} == marked

@@ -164,7 +164,9 @@ def managed(n: int):
 
 
 def variadic(*numbers: int, **named: int) -> int:
-    return 7 // (numbers[0] - named["a_long_name"]) if numbers and "a_long_name" in named else 0  # ZeroDivisionError
+    if not numbers or "a_long_name" not in named:
+        return 0
+    return 7 // (numbers[0] - named["a_long_name"])  # ZeroDivisionError
 
 
 def bool_for_int(n: int) -> None:
@@ -225,3 +227,42 @@ def drawn_then_seeded() -> None:
     before = random.randint(0, 3)
     random.seed(0)
     assert before + random.randint(0, 9) != 8  # AssertionError
+
+
+WAITING = [7]
+NAMES: list[str] = []
+
+
+def module_list(done: list[int]) -> int:
+    done.clear()
+    assert not NAMES.append("a") and not done
+    return WAITING[0]  # IndexError
+
+
+@dataclass
+class Coin:
+    cents: int
+
+
+class OldCoin(Coin):
+    pass
+
+
+def equal_fields(coin: Coin) -> None:
+    assert coin == Coin(coin.cents)  # AssertionError
+
+
+class Refusal(Exception):
+    retries = 1
+
+
+class FinalRefusal(Refusal):
+    retries = 0
+
+
+def exception(error: Refusal) -> int:
+    return 60 // error.retries  # ZeroDivisionError
+
+
+def class_object(kind: type[Refusal]) -> int:
+    return 60 // kind.retries  # ZeroDivisionError

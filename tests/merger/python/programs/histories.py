@@ -38,6 +38,31 @@ def key_replaced_backwards(again: bool):
             table[3] = table.pop(1)
 
 
+def layout_of_a_set(wide: bool, x: int):
+    items = set()
+    items.add(1)
+    items.add(8)
+    for each in (2, 3, 4) if wide else (2, 2, 2):
+        items.add(each)
+        if not wide:
+            items.remove(each)
+    items -= {2, 3, 4}
+    _meet(x)
+    assert items.pop() == 8  # ends: AssertionError
+
+
+class _Bare:
+    pass
+
+
+def order_of_attributes(forwards: bool, x: int):
+    made = _Bare()
+    for name in "ab" if forwards else "ba":
+        setattr(made, name, 1)
+    _meet(x)
+    assert list(made.__getstate__()) == ["b", "a"]  # ends: AssertionError
+
+
 def values_replaced(table: dict[int, int], extra: bool):
     if extra:
         table[7] = table.pop(7, 0)

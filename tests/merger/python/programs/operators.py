@@ -52,7 +52,7 @@ ODD_KEYS = {_Anything(): 1}
 THREE = {"a": 1, "b": 2, "c": 3}
 MANY = frozenset("abcdefgh")
 LISTED = list(MANY)
-PICKED = next(iter(MANY))
+KEYED = dict.fromkeys(MANY, 1)
 
 
 def equal_keys(n: int, x: float, s: str):
@@ -195,9 +195,9 @@ def order_of_many():
 
 
 def order_on_import():
-    assert "a" in LISTED and len(LISTED) == 8
+    assert "a" in LISTED and len(LISTED) == 8 and KEYED["a"]
     first = LISTED[0]  # ends: gap
-    return first, PICKED  # ends: gap
+    return first, next(iter(KEYED))  # ends: gap
 
 
 def surrogates(n: int):
