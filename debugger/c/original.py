@@ -11,7 +11,7 @@ import resource
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +41,8 @@ _UNDEFINED = (
     *(f"-fsanitize={_RECOVERABLE}", "-fno-sanitize-recover=all"),
     f"-fsanitize-recover={_RECOVERABLE}",
 )
+_WRAPPING = ("-fsanitize-recover=signed-integer-overflow,shift",)
+_EMITTING = "-fgnu89-inline", "-U__GNUC_GNU_INLINE__", "-D__GNUC_STDC_INLINE__"
 _ADDRESS = "-fsanitize=address"
 _SHADOW_BYTES = 21 << 40
 """The address space that AddressSanitizer reserves."""
@@ -73,6 +75,10 @@ def has_address_sanitizer() -> bool:
     return limit == resource.RLIM_INFINITY or limit >= _SHADOW_BYTES
 
 
+def _weakening(names: Sequence[str]) -> str:
+    return "".join(f'__asm__(".weak {name}");\n' for name in filter(str.isidentifier, names))
+
+
 @dataclass(frozen=True)
 class Outcome:
     symptoms: tuple[Symptom, ...]
@@ -97,12 +103,19 @@ class Original:
         scratch: Path,
         pool: Executor,
     ) -> None:
-        names = filter(str.isidentifier, exposed)
-        self._prologue = "".join(f'__asm__(".weak {name}");\n' for name in names)
+        self._prologues = dict.fromkeys(sources, _weakening(exposed))
         self._scratch, self.binary = scratch, scratch / "original"
-        self._sources, self._texts = sources, texts
+        self._sources, self._texts = dict(sources), texts
         self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
         self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
+
+    def amend(self, path: str, wraps: bool, inline: Sequence[str]) -> None:
+        """Compiles a file again, for what only the front end can tell. If it `wraps`, a run goes on
+        after a signed overflow. The `inline` definitions that are named get code of their own."""
+        wait(self._compiled)  # the first compilation writes the same file
+        self._sources[path] = [*self._sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
+        self._prologues[path] += _weakening(inline)
+        self._compile(self.binary, path)
 
     def link(
         self, program: ir.Program, library: Library, entry: str, libraries: Sequence[str] = ()
@@ -187,7 +200,7 @@ class Original:
         output = Path(f"{binary}{list(self._sources).index(path)}.o")
         flags, text = [*self._flags(binary), *self._sources[path]], self._texts[path].result()
         compile_object(
-            path, [*flags, *more], text, self._prologue + prologue, output, self._scratch
+            path, [*flags, *more], text, self._prologues[path] + prologue, output, self._scratch
         )
         return str(output)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from debugger.c.protocol import macro
 from frontend.c import ir
-from frontend.c.analysis.faults import HARMLESS
+from frontend.c.analysis.faults import ends_path
 from frontend.c.analysis.plan import Site
 
 _FLOATS = {4: "float", 8: "double", 16: "long double"}
@@ -24,5 +24,5 @@ def string(data: bytes) -> str:
 
 
 def fault(kind: str, site: Site, first: str = "0", second: str = "0", pointer: str = "0") -> str:
-    report = "m_warn" if kind in HARMLESS else "m_fault"
+    report = "m_fault" if ends_path(kind, site.step) else "m_warn"
     return f"{report}({macro(kind)}, {site.number}, {pointer}, {first}, {second});"

@@ -10,7 +10,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +25,7 @@ from frontend.c.syntax.preprocess import (
 from frontend.source import InputError
 
 _UNOPTIMIZED = Path(__file__).with_name("unoptimized")
+_INTRINSICS = re.compile(r"intrin\.h$")
 
 
 class Configuration(NamedTuple):
@@ -46,11 +46,16 @@ def configure(path: str, flags: Flags, common: Sequence[str]) -> Configuration:
             return {}
 
     defined, allowed = changes(flags.defining), changes(flags.processor)
-    text = ""
+    text, headers = "", list[str]()
     if defined or allowed or any(item.sign for item in differences):
         real = flags.defining * bool(defined) + flags.processor * bool(allowed)
-        text = _own_text(path, [*real, *flags.passed, *common])
+        headers = _headers(path, whole := [*real, *flags.passed, *common])
+        text = _own_text(path, headers, whole)
     named = set(re.findall(r"\b__\w+", text))
+    # Under this macro, gcc's intrinsics compile only if they are optimised.
+    if "__OPTIMIZE__" in named & defined.keys() and any(map(_INTRINSICS.search, headers)):
+        named.remove("__OPTIMIZE__")
+        differences.append(left_out("__OPTIMIZE__"))
     first = [
         f"-U{name}" if value is None else f"-D{name}={value}"
         for name, value in sorted(defined.items())
@@ -69,12 +74,16 @@ def _changed_macros(base: Sequence[str], more: Sequence[str]) -> dict[str, str |
     return {name: after.get(name) for name, _ in before.items() ^ after.items()}
 
 
-def _own_text(path: str, flags: Sequence[str]) -> str:
+def _headers(path: str, flags: Sequence[str]) -> list[str]:
+    try:
+        return entered(preprocess(path, flags))
+    except InputError:  # it comes again, and is reported, if the file is needed
+        return []
+
+
+def _own_text(path: str, headers: Sequence[str], flags: Sequence[str]) -> str:
     """The flags, the file, and its headers but for those of the compiler and the system."""
-    files = [path]
-    with suppress(InputError):  # it comes again, and is reported, if the file is needed
-        headers = entered(preprocess(path, flags))
-        standard = standard_folders()
-        files += [name for name in headers if not os.path.realpath(name).startswith(standard)]
+    standard = standard_folders()
+    files = [path, *(name for name in headers if not os.path.realpath(name).startswith(standard))]
     macros = [flag for flag in flags if flag.startswith("-D")]
     return "\n".join([*macros, *(limits.read_source(file).decode("latin-1") for file in files)])

@@ -203,12 +203,13 @@ class Narrow(Move):
 
 @dataclass(eq=False, slots=True)
 class Unary:
-    """`-` on a signed integer can overflow."""
+    """`-` on a signed integer can overflow. `goes_on` is as for a `Binary`."""
 
     at: Position
     result: Variable
     operator: Literal["-", "~"]
     value: Operand
+    goes_on: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -217,7 +218,7 @@ class Binary:
 
     Only a shift's count may have another type. The operation is undefined exactly where C's is,
     so arithmetic that lowering invents, as for bit-fields, is unsigned. `written` marks an operator
-    that the user wrote.
+    that the user wrote. One that `goes_on` is only a check: its fault ends no path.
     """
 
     at: Position
@@ -226,6 +227,7 @@ class Binary:
     left: Operand
     right: Operand
     written: bool = False
+    goes_on: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -438,6 +440,7 @@ class Call:
     """Arguments already have their parameters' types, or the default promotions.
 
     `pointee` is what the program converts a `void *` result to point at, if it does so at once.
+    If a variadic callee gets its further arguments packed, `unpacked` has them all as they were.
     """
 
     at: Position
@@ -445,6 +448,11 @@ class Call:
     callee: Operand
     arguments: tuple[Operand, ...]
     pointee: Shape | None = None
+    unpacked: tuple[Operand, ...] = ()
+
+    @property
+    def as_written(self) -> tuple[Operand, ...]:
+        return self.unpacked or self.arguments
 
 
 Instruction = (

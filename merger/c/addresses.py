@@ -24,9 +24,11 @@ def _is_address(step: CStep, index: int) -> bool:
 
 
 def _alignment(storage: Storage) -> int:
-    if isinstance(storage.origin, ir.Global | ir.Allocate):
-        return storage.origin.alignment
-    return 16 if isinstance(storage.origin, ir.Call) else 1
+    if isinstance(origin := storage.origin, ir.Global | ir.Allocate):
+        # The x86-64 ABI aligns an array of 16 bytes or more.
+        is_long = isinstance(origin.shape, ir.Array) and origin.shape.size >= ir.MOST_ALIGNED
+        return max(origin.alignment, ir.MOST_ALIGNED * is_long)
+    return ir.MOST_ALIGNED if isinstance(origin, ir.Call) else 1
 
 
 def binary(step: CStep, operator: str) -> Value | None:
@@ -44,21 +46,22 @@ def binary(step: CStep, operator: str) -> Value | None:
     aliases = step.run.plan.aliases
     targets = members(aliases.targets(step.site.operands[0 if left else 1]))
     alignment = min((_alignment(aliases.storages[index]) for index in targets), default=1)
-    return _low_bits(operator, address, step.settled(number), alignment)
+    number = step.settled(number)
+    if operator in "|^" and step.trace.choose(op.ult(number, word(alignment))):
+        return Value((op.bitor if operator == "|" else op.xor)(address.term, number), address.tag)
+    return _masked(operator, address, number, alignment)
 
 
-def _low_bits(operator: str, address: Value, number: Term, alignment: int) -> Value | None:
+def _masked(operator: str, address: Value, number: Term, alignment: int) -> Value | None:
     if not number.is_constant:
         return None
     if operator == "%" and number.low.bit_count() == 1:
         operator, number = "&", word(number.low - 1)
     if operator == "&" and number.low < alignment:
         return Value(op.bitand(address.term, number))
-    changed = ~number.low % 2**64 if operator == "&" else number.low
-    build = {"&": op.bitand, "|": op.bitor, "^": op.xor}.get(operator)
-    return (
-        Value(build(address.term, number), address.tag) if build and changed < alignment else None
-    )
+    if operator == "&" and ~number.low % 2**64 < alignment:
+        return Value(op.bitand(address.term, number), address.tag)
+    return None
 
 
 def comparable(step: CStep) -> tuple[Term, Term] | None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from frontend.c import harness, ir
-from frontend.c.analysis.faults import HARMLESS
+from frontend.c.analysis.faults import HARMLESS, ends_path
 from frontend.c.analysis.goals import RETURNS, UNFORESEEN
 from frontend.c.analysis.plan import Plan
+from frontend.source import Position
 from merger.c.suppressions import ignoring_at
 from merger.kinds import kind_and_rule
 from merger.report import Finding
@@ -39,24 +40,29 @@ def behind_suppressed(plan: Plan, closed: int, suppressed: Sequence[Finding]) ->
         if kind_and_rule(kind)[0] in plan.checks and not is_ignored(kind, file, line):
             wanted |= bug & ~closed
     for fault in suppressed:
-        if fault.kind not in (*HARMLESS, *_REAL_ENDS) and _behind(plan, fault) & wanted:
+        if fault.kind not in _REAL_ENDS and _behind(plan, fault) & wanted:
             yield (
                 f"{fault.file}:{fault.line}: an ignored fault ({fault.kind}) ends a path, "
                 "so what follows it was not checked"
             )
 
 
+def _is_at(at: Position, fault: Finding) -> bool:
+    first, last = at.statement
+    return at.file == fault.file and (first <= fault.line <= last or at.line == fault.line)
+
+
 def _behind(plan: Plan, fault: Finding) -> int:
-    """The goals behind the fault's statement, under any call stack."""
+    """The goals behind the fault's statement, under any call stack, if the fault ends paths."""
+    steps = [step for step in plan.site_of if _is_at(step.at, fault)]
+    failing = [step for step in steps if fault.kind in plan.faults.all_of(step)]
+    if not any(ends_path(fault.kind, step) for step in failing or steps):
+        return 0
     goals, returning = 0, set[ir.Function]()
-    for step, site in plan.site_of.items():
-        first, last = step.at.statement
-        if step.at.file == fault.file and (
-            first <= fault.line <= last or step.at.line == fault.line
-        ):
-            goals |= plan.goals.behind[step]
-            if plan.goals.behind[step] & RETURNS:
-                returning.add(site.function)
+    for step in steps:
+        goals |= plan.goals.behind[step]
+        if plan.goals.behind[step] & RETURNS:
+            returning.add(plan.site_of[step].function)
     returning = plan.aliases.calls.reaching(returning)
     for call, after in plan.goals.after.items():
         if not returning.isdisjoint(plan.aliases.callees(call)):

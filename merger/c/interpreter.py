@@ -22,7 +22,7 @@ from debugger.c.session import extend
 from debugger.limits import why_ended
 from frontend.c import ir
 from frontend.c.analysis.cfg import Step
-from frontend.c.analysis.faults import HARMLESS, MONITORS, OVERLAP, READ, UNSET, WRITE
+from frontend.c.analysis.faults import HARMLESS, MONITORS, OVERLAP, READ, UNSET, WRITE, ends_path
 from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
 from frontend.c.analysis.rounds import Round
 from frontend.c.library import Effects
@@ -99,7 +99,7 @@ class Interpreter:
                 case Fault(kind=kind) if _is_in_monitor(record):
                     if kind not in HARMLESS:
                         trace.abandon(UNREADABLE)
-                case Fault(kind=kind) if site and kind in HARMLESS:
+                case Fault(kind=kind) if site and not ends_path(kind, record.stack[0].step):
                     if kind == "memory-leak" or not record.stack[0].traced:
                         trace.fail(goals.bug(kind, site.step.at))
                 case Fault(kind="format-string") if "format-string" not in self._plan.checks:

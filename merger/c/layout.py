@@ -18,10 +18,12 @@ class Piece(NamedTuple):
 
 
 def member_array(shape: ir.Shape | None, start: int, size: int) -> tuple[str, ir.Array] | None:
-    """The path to the member array that has just these bytes, and its shape."""
+    """The path to the member array or row that has just these bytes, and its shape."""
     match shape:
         case ir.Array(element=element) if element.size:
             index, within = divmod(start, element.size)
+            if isinstance(element, ir.Array) and (within, element.size) == (0, size):
+                return f"[{index}]", element
             if inner := member_array(element, within, size):
                 return f"[{index}]{inner[0]}", inner[1]
         case ir.Record():

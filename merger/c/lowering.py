@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,8 +16,10 @@ from frontend.c.harness import Bounds, Harness, attach
 from frontend.c.library import Library
 from frontend.c.load import load_program
 from frontend.c.semantics.unit import Unit
+from frontend.c.wrapping import wrap_ignored
 from frontend.source import InputError
 from merger import kinds
+from merger.c.suppressions import ignoring_at
 from merger.options import Options
 
 if TYPE_CHECKING:
@@ -66,6 +68,8 @@ def lower_and_link(
     )
     gaps = [gap for unit in parsed for gap in unit.gaps]
     gaps += _weak_references(parsed) if options.libraries else []
+    inline = dict(zip(flags, _only_inline(parsed), strict=False))
+    wraps = wrap_ignored(program, ignoring_at(), checks)
     embed_ctype_table(program)
     if "infinite-loop" in checks:
         from frontend.c.endless import watch_loops
@@ -78,6 +82,9 @@ def lower_and_link(
     parsed.clear()
 
     def link() -> None:
+        for path in flags:
+            if wraps or inline[path]:
+                original.amend(path, wraps, inline[path])
         inputs = [*_harness_inputs(harness, scratch), *libraries]
         original.link(program, library, harness.entry, inputs)
 
@@ -92,6 +99,21 @@ def lower_and_link(
     linked.result()
     prepared.result()
     return plan, lowered, harness, watch, list(dict.fromkeys(gaps))
+
+
+def _only_inline(units: Sequence[Unit]) -> Iterator[list[str]]:
+    """For each unit, its inline definitions if one of them has no external definition. Such a
+    program links only once it is optimised."""
+    symbols = (symbol for unit in units for symbol in unit.linked.values())
+    exported = {s.name for s in symbols if s.definition is not None and s.exported}
+    for unit in units:
+        names = [
+            symbol.name
+            for symbol in unit.linked.values()
+            if symbol.definition is not None and not (symbol.internal or symbol.exported)
+            if symbol.attributes.isdisjoint(("gnu_inline", "always_inline"))
+        ]
+        yield names * (not exported.issuperset(names))
 
 
 def _weak_references(units: Sequence[Unit]) -> list[str]:

@@ -182,12 +182,10 @@ def _overrun(fault: Fault, storage: Storage | None, name: str) -> str:
         path, shape = member_array(shape, start, size) or ("", None)
         if path and name.startswith("`"):
             name = f"{name[:-1]}{path}`"
+        elif "." in path:
+            name = f"the member `{path.rpartition('.')[2]}` of {name}"
         else:
-            name = (
-                f"the member `{path.rpartition('.')[2]}` of {name}"
-                if path
-                else f"a member of {name}"
-            )
+            name = f"an array inside {name}"
         offset -= start
     each = shape.element.size if isinstance(shape, ir.Array) else 0
     if (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
 from debugger.c.session import Session
 from frontend.c import ir
-from frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET
+from frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET, ends_path
 from frontend.c.analysis.goals import RETURNS
 from frontend.c.analysis.plan import Marker, Plan, Site
 from frontend.c.analysis.unset import Computed
@@ -141,7 +141,7 @@ class CStep:
             if kind == UNSET and fold(fault) is not FALSE:
                 fault = op.and_(fault, op.not_(self.trace.read(self.run.variables.blind)))
             if self.site.step.at.file != MONITORS:
-                meet = self.trace.warn if kind in HARMLESS else self.trace.hazard
+                meet = self.trace.hazard if ends_path(kind, self.site.step) else self.trace.warn
                 meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), wishes)
             elif kind not in HARMLESS and self.trace.choose(fault):
                 self.trace.abandon(UNREADABLE)

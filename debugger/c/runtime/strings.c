@@ -115,17 +115,24 @@ SHARED void convert(ptr target, ptr source, u64 count, int width) {
 
 /* Comparing. As in glibc: the difference of two bytes, but only the sign for wide characters. */
 
-SHARED int compare(ptr left, ptr right, u64 most, int is_string, int folds, int width) {
+SHARED u64 agreeing(ptr left, ptr right, u64 most, int is_string, int folds, int width) {
     u64 limit = reach(left, most, width), i = 0;
     limit = least(limit, reach(right, most, width));
-    u32 a = 0, b = 0;
     for (; i < limit; i++) {
-        a = lower(at(left, i, width), folds), b = lower(at(right, i, width), folds);
-        if (a != b || (is_string && !a))
+        u32 a = lower(at(left, i, width), folds);
+        if (a != lower(at(right, i, width), folds) || (is_string && !a))
             break;
     }
     m_examined(right, least(i + 1, limit) * width);
-    scanned(left, i, limit, most, width), scanned(right, i, limit, most, width);
+    scanned(left, i, limit, most, width);
+    return scanned(right, i, limit, most, width);
+}
+
+SHARED int compare(ptr left, ptr right, u64 most, int is_string, int folds, int width) {
+    u64 i = agreeing(left, right, most, is_string, folds, width);
+    if (i == most)
+        return 0;
+    u32 a = lower(at(left, i, width), folds), b = lower(at(right, i, width), folds);
     return width == 1 || folds ? (int)(a - b) : ((int)a > (int)b) - ((int)a < (int)b);
 }
 
@@ -184,6 +191,12 @@ SHARED ptr find_string(ptr text, ptr needle, int folds, int width) {
     return search(text, NO_LIMIT, 1, needle, m_length_of(needle, NO_LIMIT, width), folds, width);
 }
 
+/* The index of the last element that `find_string` reads. */
+SHARED u64 searched(ptr text, ptr needle, int folds, int width) {
+    u64 length = m_length_of(needle, NO_LIMIT, width);
+    return length ? SCAN(text, NO_LIMIT, e && !ends_with(text, i + 1, needle, length, folds, width)) : 0;
+}
+
 ptr m_lib_strcasestr(ptr text, ptr needle) { return find_string(text, needle, 1, 1); }
 ptr m_lib_memrchr(ptr text, u32 wanted, u64 size) { return last(m_examined(text, size), wanted, size, 1); }
 
@@ -225,4 +238,6 @@ BOTH(ptr, strpbrk, wcspbrk, (ptr a, ptr b), find_any(a, b, width))
 BOTH(ptr, strstr, wcsstr, (ptr a, ptr b), find_string(a, b, 0, width))
 BOTH(u64, __merger_ascii_length, __merger_wide_ascii_length, (ptr a, u64 n), SCAN(a, n, e - 1 < 127))
 BOTH(ptr, __merger_skip, __merger_wide_skip, (ptr a, ptr b, int among), a + span(a, b, among, width) * width)
+BOTH(u64, __merger_agreeing, __merger_wide_agreeing, (ptr a, ptr b, u64 n, u64 folds), agreeing(a, b, n, 1, folds, width))
+BOTH(u64, __merger_searched, __merger_wide_searched, (ptr a, ptr b, u64 folds), searched(a, b, folds, width))
 BOTH(void, __merger_widen, __merger_narrow, (ptr a, ptr b, u64 n), convert(a, b, n, width))

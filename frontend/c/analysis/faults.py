@@ -29,6 +29,11 @@ HARMLESS = (
 """C defines what these kinds do, so they end no path, and are looked for only on request."""
 
 
+def ends_path(kind: str, step: object) -> bool:
+    goes_on = isinstance(step, ir.Unary | ir.Binary) and step.goes_on and kind != UNSET
+    return kind not in HARMLESS and not goes_on
+
+
 class Faults:
     def __init__(
         self,

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from frontend.c.harness import CommandLine
-from frontend.c.harness.uses import bare, bodies, callee_of, identity, number_of, parts
 from frontend.c.semantics import tree, types
 from frontend.c.semantics.unit import Unit
+from frontend.c.semantics.uses import bare, bodies, callee_of, identity, number_of, parts
 
 _LEAST_COUNT = 2
 """An option and its value."""

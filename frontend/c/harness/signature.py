@@ -10,10 +10,10 @@ from frontend.c.harness import lengths, shapes
 from frontend.c.harness.nulls import tested_for_null
 from frontend.c.harness.shapes import Group, Member, Shape
 from frontend.c.harness.state import changeable_state
-from frontend.c.harness.uses import reached
 from frontend.c.semantics import tree, types
 from frontend.c.semantics.types import Field, Type
 from frontend.c.semantics.unit import Unit
+from frontend.c.semantics.uses import reached
 
 _MOST_BLOCKS = 200
 _MOST_VALUES = 20_000

@@ -38,6 +38,8 @@ ROWS: dict[str, Effects] = {
     ),
     "__merger_length_before": Effects(arity=3, reads=(0,)),
     **rows("__merger_skip __merger_wide_skip", Effects(arity=3, reads=(0, 1), points_into=0)),
+    **rows("__merger_agreeing __merger_wide_agreeing", Effects(arity=4, reads=(0, 1))),
+    **rows("__merger_searched __merger_wide_searched", Effects(arity=3, reads=(0, 1))),
     "memmem": Effects(arity=4, reads=(0, 2), points_into=0),
     **rows("__merger_widen __merger_narrow", Effects(arity=3, reads=(1,), writes=(0,))),
     "__merger_each": Effects(arity=1),

@@ -106,6 +106,8 @@ def _emit(
     if (isinstance(target, ir.External) or getattr(target, "library", False)) and b.is_users(span):
         assert call.symbol
         guards = overruns.check_before(b, node, call.arguments, call.symbol.name)
+    is_packed = isinstance(target, ir.Function) and target in b.linker.fixed_counts
+    unpacked = tuple(call.arguments) if is_packed else ()
     arguments, objects = _pass(b, call, target)
     if isinstance(node.type, Record):
         room = room or b.scratch(node.type, span)
@@ -120,7 +122,8 @@ def _emit(
         raise span.error(f"'{target.name}' is not a function")
     direct = actual == expected and not guards
     result = b.temporary(actual, span, into if direct else None) if actual else None
-    b.emit(ir.Call(b.at(span), result, call.callee, tuple(arguments), _shape(node, pointee)))
+    shape = _shape(node, pointee)
+    b.emit(ir.Call(b.at(span), result, call.callee, tuple(arguments), shape, unpacked))
     for guard in guards if result else ():
         guard.check(b, result)
     if call.symbol and b.linker.never_returns(call.symbol):

@@ -19,15 +19,26 @@ class Scanned(NamedTuple):
     width: int | None
 
 
-def printed_strings(text: bytes) -> Iterator[int]:
-    """Those that are read up to their terminator, counted from the one after the format."""
+class Printed(NamedTuple):
+    """`argument` counts from the one after the format. If the precision `is_passed`, it is the
+    argument before."""
+
+    argument: int
+    precision: int | None
+    is_passed: bool
+
+
+def printed_strings(text: bytes) -> Iterator[Printed]:
     argument = 0
     for options, length, letter in _PRINTED.findall(text):
         if b"$" in options:
             return
         argument += options.count(b"*")
-        if letter == b"s" and not length and b"." not in options:
-            yield argument
+        if letter == b"s" and not length:
+            _, point, precision = options.partition(b".")
+            stated = int(precision or 0) if point and re.fullmatch(rb"\d{,9}", precision) else None
+            if not point or stated is not None or precision == b"*":
+                yield Printed(argument, stated, precision == b"*")
         argument += letter not in b"%m"
 
 

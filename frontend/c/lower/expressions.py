@@ -69,7 +69,8 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
             b.emit(ir.Unary(b.at(span), result, "-" if node.operator == "-" else "~", operand))
             return result
         case tree.Advance():
-            pointer, count = value(b, node.pointer), value(b, node.index)
+            pointer = windows.for_element(b, node.pointer, value(b, node.pointer))
+            count = value(b, node.index)
             return b.offset(pointer, count, node.scale, span, into, kept=node not in b.accessed)
         case tree.Distance():
             left, right = value(b, node.left), value(b, node.right)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from frontend import limits
 from frontend.c import ir
@@ -12,6 +13,7 @@ from frontend.c.library.copies import copy_library_calls
 from frontend.c.library.written import REAL, WrittenLibrary
 from frontend.c.lower import checks, failures, hooks, jumps, shapes, statements, windows
 from frontend.c.lower.builder import Builder
+from frontend.c.lower.extended import Extended
 from frontend.c.semantics import constants, expressions, tree, types
 from frontend.c.semantics.tree import Entry, Static
 from frontend.c.semantics.unit import Unit
@@ -60,6 +62,10 @@ class Linker:
         self._unbuilt: dict[Symbol, tree.Body | list[Entry] | InputError] = {}
         if unknown := sorted({*inputs} - {item.name for item in self._declared}):
             raise InputError(f"--input-function {unknown[0]}: the program never mentions it")
+
+    @cached_property
+    def extended(self) -> Extended:
+        return Extended(self._declared, lambda symbol: self.definition(symbol) is not None)
 
     def definition(self, symbol: Static) -> Static | None:
         """What a use of `symbol` refers to, or None if that is outside the program."""
@@ -286,7 +292,7 @@ class Linker:
                     self.address(base, node.span) if isinstance(base, Static) else self.string(base)
                 )
                 target.pointers[offset] = ir.Address(start.symbol, value.offset)
-                if window := windows.constant_window(node):
+                if window := windows.constant_window(self, node):
                     target.windows[offset] = window
                 continue
             number = shapes.constant(value, node.type).value

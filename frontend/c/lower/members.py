@@ -122,7 +122,7 @@ class _Windows:
 
     def _family_of(self, call: ir.Call) -> _Family | None:
         callees = self._linked.callees(call)
-        if not callees or overruns.uses_of(call):
+        if not callees or overruns.has_row(call):
             return None
         return self._family[callees[0]] if self._family[callees[0]].fits else None
 
@@ -142,6 +142,8 @@ class _Windows:
     def _flows(self, function: ir.Function, step: Step) -> Iterator[tuple[Hashable, Hashable]]:
         aliases = self._aliases
         yield from ((pointer, _ACCESS) for pointer, _, _ in _accesses(step))
+        if isinstance(step, ir.Call):
+            yield from ((step.as_written[use.argument], _ACCESS) for use in overruns.uses_of(step))
         match step:
             case ir.Narrow():
                 if step.size:
@@ -160,12 +162,8 @@ class _Windows:
                 yield from ((item, (family, i)) for i, item in enumerate(step.arguments))
                 if step.result:
                     yield (family, None), step.result
-            case ir.Call():
-                yield from (
-                    (step.arguments[use.argument], _ACCESS) for use in overruns.uses_of(step)
-                )
-                if step.result and (pointer := self._pointed_into(step)):
-                    yield pointer, step.result
+            case ir.Call() if step.result and (pointer := self._pointed_into(step)):
+                yield pointer, step.result
         called = isinstance(step, ir.Call) and aliases.library.called(step)
         if isinstance(step, ir.Copy) or (called and called[1].copies_pointers):
             yield from ((number, step) for number in members(aliases.read(step)))
@@ -235,17 +233,16 @@ class _Windows:
             case ir.Store(value=value) if self._is_remembered(step):
                 emit(step)
                 return emit(ir.Remember(at, step.pointer, value, self._window(value) or _NONE))
-            case ir.Call() if family := self._family_of(step):
-                passed = (self._window(step.arguments[index]) for index in family.positions)
-                step.arguments += tuple(window or _NONE for window in passed)
-                if result and (family, None) in self._carriers:
-                    emit(step)
-                    return emit(ir.Load(at, result, self._results[family]))
             case ir.Call():
                 source = self._window(self._pointed_into(step))
-                windows = list(map(self._window, step.arguments))
+                windows = list(map(self._window, step.as_written))
+                if family := self._family_of(step):
+                    passed = (self._window(step.arguments[index]) for index in family.positions)
+                    step.arguments += tuple(window or _NONE for window in passed)
                 overruns.call_within(code, self._linked.linker, step, windows)
-        if not isinstance(step, ir.Call) or self._family_of(step):
+                if family and result and (family, None) in self._carriers:
+                    return emit(ir.Load(at, result, self._results[family]))
+        if not isinstance(step, ir.Call):
             emit(step)
         if result and source is not result:
             emit(ir.Move(at, result, source or _NONE))

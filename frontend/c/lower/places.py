@@ -82,8 +82,8 @@ def locate(b: Builder, node: tree.Expression, *, kept: bool = False) -> Place:
 
 
 def _first(b: Builder, array: tree.Expression, place: Place, *, kept: bool) -> ir.Operand:
-    first = address(b, place, array.span)
-    return windows.narrowed(b, array, first, decayed=True) if kept else first
+    first, is_member = address(b, place, array.span), isinstance(array, tree.Member)
+    return windows.narrowed(b, array, first, decayed=True) if kept and is_member else first
 
 
 def _element(b: Builder, array: tree.Expression, step: tree.Advance, *, kept: bool) -> Place:
@@ -91,7 +91,7 @@ def _element(b: Builder, array: tree.Expression, step: tree.Advance, *, kept: bo
     first = _first(b, array, outer, kept=kept)
     index = expressions.value(b, step.index)
     rows = outer.rows
-    count = windows.guarded_count(array)
+    count = windows.guarded_count(b.linker, array)
     if count and not (isinstance(index, ir.Constant) and 0 <= index.value < count):
         rows += (_Row(index, count, array.span, first),)
     return outer._replace(

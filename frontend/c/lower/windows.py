@@ -15,6 +15,7 @@ from frontend.c.syntax.tokens import Span
 
 if TYPE_CHECKING:
     from frontend.c.lower.builder import Builder
+    from frontend.c.lower.link import Linker
 
 
 class Window(NamedTuple):
@@ -26,14 +27,14 @@ class Window(NamedTuple):
     start: ir.Operand
 
 
-def guarded_count(array: tree.Expression) -> int | None:
+def guarded_count(linker: Linker, array: tree.Expression) -> int | None:
     """The length of an array whose ends need a check of their own."""
     if not isinstance(array.type, types.Array) or types.is_variable(array.type):
         return None
     count = array.type.count if types.size_of(array.type) else None
     match array:
         case tree.Member() if count and _is_last(array):
-            return None if count == 1 or _is_open_ended(array.record) else count
+            return None if count == 1 or _is_open_ended(linker, array.record) else count
         case tree.Member() | tree.Dereference():
             return count
     return None
@@ -45,16 +46,16 @@ def _is_last(member: tree.Member) -> bool:
     return record.tag.union or member.field is record.layout.fields[-1]
 
 
-def _is_open_ended(record: tree.Expression) -> bool:
+def _is_open_ended(linker: Linker, record: tree.Expression) -> bool:
     """Whether the program may have made more room than the type declares, for its last member."""
     match record:
         case tree.Member(record=tree.Expression(type=types.Record(tag=types.Tag(union=True)))):
             return True
         case tree.Member():
-            return _is_last(record) and _is_open_ended(record.record)
+            return _is_last(record) and _is_open_ended(linker, record.record)
         case tree.Dereference(pointer=tree.Advance(pointer=tree.AddressOf(decayed=True))):
             return False
-    return isinstance(record, tree.Dereference)
+    return isinstance(record, tree.Dereference) and record.type in linker.extended
 
 
 def _root(pointer: tree.Expression, *, casts: bool) -> tree.Expression:
@@ -79,20 +80,28 @@ def _same_size(left: types.Type, right: types.Type) -> bool:
     return complete and types.size_of(left) == types.size_of(right)
 
 
-def _pointed_count(array: tree.Expression, *, decayed: bool) -> int | None:
+def _pointed_count(linker: Linker, array: tree.Expression, *, decayed: bool) -> int | None:
     """The length of an array that a pointer to it must stay in. The address of a union's member,
     or of a struct's first, is also that of the whole (C11 6.7.2.1)."""
     if isinstance(array, tree.Member):
         assert isinstance(array.record.type, types.Record)
         if array.record.type.tag.union or not (decayed or array.field.offset):
             return None
-    return guarded_count(array)
+    return guarded_count(linker, array)
 
 
-def _carried_size(array: tree.Expression, *, decayed: bool) -> int:
-    """Of the window that a pointer to `array` takes along, or 0. Rows give none: programs walk a
-    whole matrix from the address of its first element."""
-    if not isinstance(array, tree.Member) or not _pointed_count(array, decayed=decayed):
+def _is_later_row(array: tree.Expression) -> bool:
+    """Programs walk a whole matrix from its first row."""
+    match array:
+        case tree.Dereference(pointer=tree.Advance(index=index)):
+            return constants.evaluate(index) != 0
+    return False
+
+
+def _carried_size(linker: Linker, array: tree.Expression, *, decayed: bool) -> int:
+    """Of the window that a pointer to `array` takes along, or 0."""
+    has_window = isinstance(array, tree.Member) or (decayed and _is_later_row(array))
+    if not has_window or not _pointed_count(linker, array, decayed=decayed):
         return 0
     size = types.size_of(array.type)
     return 0 if size >> ir.WINDOW_BITS else size
@@ -112,13 +121,19 @@ def narrowed(
     b: Builder, array: tree.Expression, start: ir.Operand, *, decayed: bool, own: bool = False
 ) -> ir.Operand:
     """The address of `array`, with its window if it has one."""
-    size = _carried_size(array, decayed=decayed) if b.is_users(array.span) else 0
+    size = _carried_size(b.linker, array, decayed=decayed) if b.is_users(array.span) else 0
     return _marked(b, start, size, array.span, own=own) if size else start
 
 
 def widened(b: Builder, pointer: ir.Operand, span: Span, *, own: bool = False) -> ir.Operand:
     """`pointer` without any window."""
     return _marked(b, pointer, 0, span, own=own) if isinstance(pointer, ir.Variable) else pointer
+
+
+def for_element(b: Builder, start: tree.Expression, pointer: ir.Operand) -> ir.Operand:
+    """The address of an element of a row may stand for a part of the matrix, as in `&m[i][j]`."""
+    is_row = isinstance(start, tree.AddressOf) and _is_later_row(start.operand)
+    return widened(b, pointer, start.span) if is_row else pointer
 
 
 def widens(cast: tree.Convert) -> bool:
@@ -129,7 +144,7 @@ def widens(cast: tree.Convert) -> bool:
     return False
 
 
-def constant_window(pointer: tree.Expression) -> ir.Constant | None:
+def constant_window(linker: Linker, pointer: tree.Expression) -> ir.Constant | None:
     """That of a pointer in the initialiser of a static object."""
     while isinstance(pointer, tree.Advance | tree.Convert):
         if isinstance(pointer, tree.Convert) and widens(pointer):
@@ -137,7 +152,7 @@ def constant_window(pointer: tree.Expression) -> ir.Constant | None:
         pointer = pointer.pointer if isinstance(pointer, tree.Advance) else pointer.operand
     if not isinstance(pointer, tree.AddressOf):
         return None
-    size = _carried_size(pointer.operand, decayed=pointer.decayed)
+    size = _carried_size(linker, pointer.operand, decayed=pointer.decayed)
     start = constants.evaluate(pointer, initializer=True)
     if not size or not isinstance(start, constants.Location):
         return None
@@ -145,7 +160,7 @@ def constant_window(pointer: tree.Expression) -> ir.Constant | None:
 
 
 def note_address(b: Builder, node: tree.AddressOf, address: ir.Operand) -> None:
-    if count := _pointed_count(node.operand, decayed=node.decayed):
+    if count := _pointed_count(b.linker, node.operand, decayed=node.decayed):
         each = types.size_of(node.operand.type) // count
         b.windows[node] = Window(node.operand, count, each, address)
 

@@ -90,7 +90,7 @@ def _is_constant(use: Use) -> Expression:
 
 def _same_types(use: Use) -> Expression:
     left, right = (types.unqualified(use.type(index)) for index in (0, 1))
-    return use.number(int(types.compatible(left, right)))
+    return use.number(int(types.is_same(left, right)))
 
 
 def _list(use: Use, index: int) -> Expression:

@@ -30,8 +30,10 @@ _BASIC: dict[str, Type] = {
     "_Bool": types.BOOL,
     "char signed": types.SIGNED_CHAR,
     "char unsigned": types.UNSIGNED_CHAR,
-    **dict.fromkeys(("float", "_Float32"), types.FLOAT),
-    **dict.fromkeys(("double", "_Float64", "_Float32x"), types.DOUBLE),
+    "float": types.FLOAT,
+    "double": types.DOUBLE,
+    "_Float32": replace(types.FLOAT, spelling="_Float32"),
+    **{name: replace(types.DOUBLE, spelling=name) for name in ("_Float64", "_Float32x")},
     **dict.fromkeys(("__int128", "__int128 signed"), types.INT128),
     "__int128 unsigned": types.UNSIGNED_INT128,
     **{name: Opaque(name, 2, 2) for name in ("_Float16", "__fp16", "__bf16")},
@@ -152,6 +154,8 @@ def _qualify(type_: Type, qualifiers: list[object]) -> Type:
         size = types.size_of(type_)
         if size in (2, 4, 8, 16) and size > types.alignment_of(type_):
             type_ = replace(type_, aligned=size)
+    if "_Atomic" in qualifiers:
+        type_ = replace(type_, atomic=True)
     if "restrict" in qualifiers and isinstance(type_, Pointer):
         type_ = replace(type_, restrict=True)
     return types.qualified(type_, "const" in qualifiers, "volatile" in qualifiers)
@@ -258,8 +262,10 @@ def _named(scope: Scope, names: list[str], span: Span) -> Type:
         return _BASIC[key]
     if key == "char":
         return literals.char_type(scope.unit.target)
-    if key in ("double long", "_Float64x", "__float80"):
+    if key in ("double long", "__float80"):
         return literals.long_double(scope.unit.target)
+    if key == "_Float64x":
+        return replace(literals.long_double(scope.unit.target), spelling=key)
     if "_Complex" in names:
         part = _named(scope, [name for name in names if name != "_Complex"] or ["double"], span)
         if isinstance(part, types.Float):

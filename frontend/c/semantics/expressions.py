@@ -213,7 +213,7 @@ def _generic(scope: Scope, node: ast.GenericSelection, span: Span) -> Expression
     for association in node.associations:
         if association.type is None:
             chosen = chosen or association.expr
-        elif types.compatible(declarators.declared_type(scope, association.type, span), type_):
+        elif types.is_same(declarators.declared_type(scope, association.type, span), type_):
             return check(scope, association.expr)
     if chosen is None:
         raise span.error(f"_Generic has no case for {types.describe(type_)}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 from frontend import limits
@@ -70,7 +71,10 @@ def number(spelling: str, span: Span, target: Target) -> tree.Expression:
     radix, base = (16, 2) if hexadecimal else (10, 10)
     power = max(-_BEYOND_ANY_EXPONENT, min(int(exponent or 0), _BEYOND_ANY_EXPONENT))
     exact = Fraction(int(whole + fraction, radix), radix ** len(fraction)) * Fraction(base) ** power
-    return tree.Number(suffixes[suffix], span, floats.rounded(exact, suffixes[suffix].digits))
+    type_ = suffixes[suffix]
+    if suffix[1:]:
+        type_ = replace(type_, spelling=f"_Float{suffix[1:]}")
+    return tree.Number(type_, span, floats.rounded(exact, type_.digits))
 
 
 def _integer(digits: str, suffix: str, span: Span) -> tree.Number:

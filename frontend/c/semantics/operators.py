@@ -158,7 +158,7 @@ def _common(left: Type, right: Type) -> Type:
     """The usual arithmetic conversions, for promoted types."""
     reals = [type_ for type_ in (left, right) if isinstance(type_, Float)]
     if reals:
-        return types.unqualified(max(reals, key=lambda real: real.size))
+        return types.unqualified(max(reals, key=lambda real: real.rank))
     assert isinstance(left, Integer) and isinstance(right, Integer)
     if left.bits != right.bits:
         return left if left.bits > right.bits else right

@@ -20,10 +20,12 @@ class Extent(NamedTuple):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Type:
-    """Types are never changed; compare them with `compatible`. `aligned` overrides alignment."""
+    """Types are never changed; compare them with `compatible`. `aligned` overrides alignment.
+    With one thread, `atomic` matters only to `is_same`."""
 
     const: bool = False
     volatile: bool = False
+    atomic: bool = False
     aligned: int = 0
 
     @cached_property
@@ -65,11 +67,18 @@ class Integer(Type):
 
 @dataclass(eq=False, repr=False)
 class Float(Type):
-    """`digits` counts the bits of the significand."""
+    """`digits` counts the bits of the significand. One such as `_Float32` has that `spelling`, and
+    the name of the standard type that it behaves like."""
 
     name: str
     size: int
     digits: int
+    spelling: str = ""
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Of two types with one format, C prefers `_FloatN`, and `_FloatNx` least."""
+        return self.size, -1 if self.spelling.endswith("x") else bool(self.spelling)
 
 
 @dataclass(eq=False, repr=False)
@@ -316,7 +325,9 @@ def array_of(element: Type, count: int | None, length: Local | None = None) -> A
 def unqualified(type_: Type) -> Type:
     if isinstance(type_, Array):
         return array_of(unqualified(type_.element), type_.count, type_.length)
-    return replace(type_, const=False, volatile=False) if type_.const or type_.volatile else type_
+    if not (type_.const or type_.volatile or type_.atomic):
+        return type_
+    return replace(type_, const=False, volatile=False, atomic=False)
 
 
 def compatible(left: Type, right: Type) -> bool:
@@ -342,6 +353,21 @@ def compatible(left: Type, right: Type) -> bool:
                 and all(map(compatible, f.parameters, g.parameters))
             )
     return isinstance(left, Void) and isinstance(right, Void)
+
+
+def is_same(left: Type, right: Type) -> bool:
+    """For `_Generic`, which also tells apart the types that only behave alike."""
+    if not compatible(left, right) or left.atomic != right.atomic:
+        return False
+    match left, right:
+        case Float(spelling=first), Float(spelling=second):
+            return first == second
+        case (Pointer(a), Pointer(b)) | (Array(a), Array(b)):
+            return is_same(a, b)
+        case Function() as f, Function() as g:
+            parameters = map(is_same, f.parameters or (), g.parameters or ())
+            return is_same(f.result, g.result) and all(parameters)
+    return True
 
 
 def describe(type_: Type) -> str:

@@ -155,12 +155,27 @@ def _compare_memory(call: Call, width: int) -> Value:
     return _order(walk([left, right], op.equal, count, width))
 
 
-def _compare(call: Call, width: int, limited: bool = False, change: Change = _same) -> Value:
+def _walk_both(call: Call, most: Term, width: int, change: Change) -> list[Row]:
     def agree(a: Term, b: Term) -> Term:
         return op.and_(op.equal(change(a), change(b)), op.and_(op.nonzero(b), op.nonzero(a)))
 
-    places, most = [call.place(0), call.place(1)], call.number(2) if limited else NO_LIMIT
-    return _order(walk(places, agree, most, width), change)
+    return walk([call.place(0), call.place(1)], agree, most, width)
+
+
+def _compare(call: Call, width: int, limited: bool = False, change: Change = _same) -> Value:
+    return _order(_walk_both(call, call.number(2) if limited else NO_LIMIT, width, change), change)
+
+
+def _folding(call: Call, index: int) -> Change:
+    return _lower if call.step.trace.choose(op.nonzero(call.number(index))) else _same
+
+
+def _index_of_stop(rows: Sequence[Row]) -> Term:
+    return at_stop(rows, lambda index, row: word(index), word)
+
+
+def _agreeing(call: Call, width: int) -> Value:
+    return Value(_index_of_stop(_walk_both(call, call.number(2), width, _folding(call, 3))))
 
 
 # Searching
@@ -250,9 +265,9 @@ def _find_any(call: Call, width: int) -> Value:
 
 def _search(
     text: Place, most: Term | None, needle: Sequence[Row], width: int, change: Change = _same
-) -> Value:
+) -> tuple[Value, Sweep]:
     """Reads up to the end of the first match. Without `most`, a zero ends the text."""
-    length = at_stop(needle, lambda index, row: word(index), word)
+    length = _index_of_stop(needle)
     prefixes: list[Term] = []  # item i: the last i + 1 elements are the needle's first
     complete: list[Term] = []
 
@@ -274,18 +289,23 @@ def _search(
     found = at_stop(sweep.rows, lambda index, row: complete[index], lambda _: is_empty)
     size = op.mul(length, word(width))
     offset = sweep.at_end(lambda index: op.sub(sweep.offset(index + 1), size))
-    return _pointer(text, op.ite(is_empty, text.offset, offset), found)
+    return _pointer(text, op.ite(is_empty, text.offset, offset), found), sweep
 
 
 def _find_string(call: Call, width: int, change: Change = _same) -> Value:
     text, needle = call.place(0), call.place(1)
-    return _search(text, None, walk([needle], op.nonzero, width=width), width, change)
+    return _search(text, None, walk([needle], op.nonzero, width=width), width, change)[0]
+
+
+def _searched(call: Call, width: int) -> Value:
+    text, needle = call.place(0), walk([call.place(1)], op.nonzero, width=width)
+    return Value(_search(text, None, needle, width, _folding(call, 2))[1].index)
 
 
 def _memmem(call: Call) -> Value:
     text, size, needle, length = call.place(0), call.number(1), call.place(2), call.number(3)
     text.check(size)
-    return _search(text, size, _all_of(needle, length), 1)
+    return _search(text, size, _all_of(needle, length), 1)[0]
 
 
 # Between bytes and wide characters
@@ -330,6 +350,8 @@ _NARROW_AND_WIDE: dict[tuple[str, str], Callable[..., Value | None]] = {
     ("strstr", "wcsstr"): _find_string,
     ("__merger_ascii_length", "__merger_wide_ascii_length"): _ascii_length,
     ("__merger_skip", "__merger_wide_skip"): _skip,
+    ("__merger_agreeing", "__merger_wide_agreeing"): _agreeing,
+    ("__merger_searched", "__merger_wide_searched"): _searched,
     ("__merger_widen", "__merger_narrow"): _convert,
 }
 

@@ -227,3 +227,34 @@ def test_a_cc_that_cannot_be_used_is_named(monkeypatch):
     monkeypatch.setenv("CC", "./other")
     (gap,) = sources_of(["a.c"], "main", [], Path.cwd()).gaps
     assert gap.startswith("CC is './other', which is not gcc")
+
+
+def test_an_inline_function_needs_no_external_definition():
+    files = {
+        "share.h": "inline int share(int n) { return 9 / n; }",
+        "a.c": '#include "share.h"\nint other(void); int main(void) { return share(other()); }',
+        "b.c": '#include "share.h"\nint other(void) { return share(10); }',
+    }
+    project(files, "cc -O2 -c a.c", "cc -O2 -c b.c")
+    report = check("db.json")
+    assert [(item.file, item.confirmed) for item in report.findings] == [("share.h", True)]
+    assert report.complete
+
+
+def test_intrinsics_do_not_see_that_the_build_is_optimised():
+    files = {"myintrin.h": "", "a.c": '#include "myintrin.h"\n#if __OPTIMIZE__\n#endif\n' + MAIN}
+    project(files, "cc -O2 -c a.c")
+    sources = sources_of(["db.json"], "main", [], Path.cwd())
+    assert sources.flags == {"a.c": []}
+    assert sources.gaps == ("a.c: it is built with __OPTIMIZE__, but checked without",)
+
+
+def test_generic_tells_apart_the_types_that_only_behave_alike():
+    Path("a.c").write_text("""
+        #define KIND(x) _Generic(x, float: 1, _Float32: 2, double: 3, _Float32x: 4, \\
+                                 int: 5, int *: 6, _Atomic int *: 7)
+        _Atomic int count;
+        _Static_assert(KIND(1.f) == 1 && KIND(1.f + 1.f32) == 2 && KIND((_Float32x)1 + 1.) == 3);
+        _Static_assert(KIND((_Float32x)1.) == 4 && KIND(count) == 5 && KIND(&count) == 7);
+        int main(void) { return 1 / (KIND(&count) + KIND(1.f32) == 9); }""")
+    assert check("a.c").verdict == "clean"

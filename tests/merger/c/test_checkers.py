@@ -125,7 +125,7 @@ def test_an_unchecked_fault_still_ends_its_path(tmp_path):
         assert(share != 3); // bug: assertion
     }
     """
-    exactly(tmp_path, text, checks=("assertion",))
+    incomplete(tmp_path, text, "that --checks leaves out", checks=("assertion",))
 
 
 def test_stack_overflow_is_blamed_on_the_recursion(tmp_path):

@@ -197,3 +197,70 @@ def test_what_fits_on_the_stack_and_a_call_of_the_wrong_type(tmp_path):
     """
     report = incomplete(tmp_path, text, "called through a pointer of another type")
     assert len(report.incomplete_because) == 1
+
+
+def test_a_call_that_may_stop_early_stays_inside_its_member(tmp_path):
+    text = """
+    #include <wchar.h>
+    struct entry { char key[4], rest[8]; wchar_t wide[2], more[2]; int id; };
+    static int order(char *a, char *b) { return strcmp(a, b); } // bug: out-of-bounds-read
+    static void take(char *to) { fscanf(stdin, "%s", to); } // bug: out-of-bounds-write
+    int main(void) {
+        struct entry e = {"123", "45", L"ab"};
+        e.key[3] = rand();
+        switch (rand()) {
+        case 0: return order("1234", e.key);
+        case 1: take(e.key); break;
+        case 2: return strncasecmp(e.key, "123A4", 5); // bug: out-of-bounds-read
+        case 3: return !strchr(e.key, 'z'); // bug: out-of-bounds-read
+        case 4: return !strstr(e.key, "44"); // bug: out-of-bounds-read
+        case 5: return !memchr(e.key, '5', 6); // bug: out-of-bounds-read
+        case 6: return !strtok(e.key, ","); // bug: out-of-bounds-read
+        case 7: return atoi(e.key); // bug: out-of-bounds-read
+        case 8: return strtol(e.key, NULL, 16); // bug: out-of-bounds-read
+        case 9: return !wcschr(e.wide, 'c'); // bug: out-of-bounds-read
+        case 10: return printf("%.*s", rand() % 6, e.key); // bug: out-of-bounds-read
+        case 11: return strcmp(e.key, "12") + strncmp(e.key, "1234", 4) + !strchr(e.key, '3')
+            + !strstr(e.key, "23") + strspn(e.key, "12") + !memchr(e.key, '2', 9)
+            + printf("%.4s", e.key) + !wcschr(e.wide, 'b') + wcscmp(e.wide, L"ax");
+        case 12: return !fopen("absent", "r");
+        }
+    }
+    """
+    exactly(tmp_path, text, stdin_bytes=5)
+
+
+def test_rows_and_last_members_have_bounds_unless_the_program_makes_more_room(tmp_path):
+    text = """
+    struct user { int id; char name[4]; };
+    struct chunk { int size; char data[4]; };
+    struct outer { int kind; struct inner { int size; char data[4]; } inner; };
+    static void name(struct user *user, int n) { user->name[n] = 0; } // bug: out-of-bounds-write
+    static void put(int *row, int n) { row[n] = 0; } // bug: out-of-bounds-write
+    static void flat(int *cells, int n) { cells[n] = 0; }
+    static void grown(struct inner *inner) { inner->data[9] = 0; }
+    int main(void) {
+        struct user *users = calloc(2, sizeof *users);
+        struct chunk *chunk = malloc(sizeof *chunk + 8);
+        struct outer *outer = malloc(sizeof *outer + 8);
+        int grid[3][3] = {0};
+        flat(grid[0], rand() % 9), flat(&grid[1][0], 5), memmove(grid[1], grid[0], 24);
+        chunk->data[rand() % 12] = 0, grown(&outer->inner);
+        name(users, rand() % 5), put(grid[rand() % 2], rand() % 4);
+    }
+    """
+    report = exactly(tmp_path, text)
+    assert "index 3 of `grid[" in report.findings[1].message
+
+
+def test_the_low_bits_of_an_address_can_be_tested_and_used(tmp_path):
+    text = """
+    int main(void) {
+        char bytes[16] = {0}, *at = bytes + rand() % 8;
+        uintptr_t marked = (uintptr_t)calloc(1, 8) | rand() % 2;
+        while ((uintptr_t)at % 4)
+            at++;
+        return *(int *)at + *(int *)(marked & ~1ul);
+    }
+    """
+    exactly(tmp_path, text)

@@ -90,3 +90,15 @@ def test_the_name_of_the_program_and_its_environment_could_be_others(tmp_path):
         return !*variables;
     }"""
     incomplete(tmp_path, text, "looks at its own name", "third parameter")
+
+
+def test_an_ignored_overflow_wraps_and_the_path_goes_on(tmp_path):
+    text = """static int mix(int hash) { return (hash << 5) + hash; } // merger: ignore
+    int main(void) {
+        if (mix(rand()) == -7)
+            abort(); // bug: crash
+        return 1 / (mix(INT_MAX) - (INT_MAX - 32)); // bug: division-by-zero
+    }"""
+    report = exactly(tmp_path, text)
+    assert {item.kind for item in report.suppressed} == {"invalid-shift", "signed-overflow"}
+    assert all("the unmodified program, " in item.confirmation for item in report.findings)
