@@ -56,7 +56,7 @@ def run_every_input(source: str, stdin_bytes: int, *, sanitize: bool = True) -> 
         (folder / "harness.o").write_bytes(_harness())
         flags = ["-w", "-no-pie", "-fsanitize-coverage=trace-pc", "-include", "oracle.h"]
         flags += _SANITIZERS if sanitize else ()
-        _tool(folder, "gcc", *flags, "program.c", "harness.o", "-o", "program")
+        _tool(folder, "gcc", *flags, "program.c", "harness.o", "-Wl,--wrap=main", "-o", "program")
         done = subprocess.run(
             [folder / "program"],
             env={"MAX_RUNS": str(MAX_RUNS), "STDIN_BYTES": str(stdin_bytes), "LD_BIND_NOW": "1"},
