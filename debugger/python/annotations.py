@@ -99,6 +99,8 @@ class Shapes:
             if not owner:
                 return signature.parameters(scope, first)
             me = self.by_factory(owner) or self._class(owner, (), scope, method)
+            if method == "__exit__" and hasattr(owner, "__enter__"):
+                me = me._replace(make=instances.entered(me.make))
             variables = {typing.Self: self.of(owner, scope)}
             result = signature.parameters(
                 Scope({owner.__name__: owner} | scope.space, variables), 1

@@ -4,16 +4,10 @@ keeps the order that the set happened to have."""
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from debugger.python import keys
-
-if TYPE_CHECKING:
-    from debugger.python.reach import Source
-
-REASON = "the import went through a set, so its order was fixed"
-containers: dict[int, Any] = {}
-"""By `id`: lists, tuples and dicts of a set's elements. Only a use that sees the order is a gap."""
+from debugger.python import keys, objects
+from debugger.python.reach import Source, identifier
 
 _COPIES = frozenset(("list", "tuple", "dict", "fromkeys"))
 _IN_ORDER = _COPIES.union(
@@ -26,9 +20,9 @@ _ALGEBRA = frozenset(("union", "intersection", "difference", "symmetric_differen
 
 def leaks_order(source: Source, node: ast.AST) -> bool:
     """Whether the node is a set whose order goes into a result. If that result is only a variable
-    with the set's elements, it joins `containers` instead."""
+    with the set's elements, only a use that sees their order is a gap."""
     user = _user_of_order(source, node)
-    if user is None or not _is_set(source, node, frozenset()):
+    if user is None or not _is_set(source, node, set()):
         return False
     while _is_copy(user) and (outer := _user_of_order(source, user)):
         user = outer
@@ -36,24 +30,20 @@ def leaks_order(source: Source, node: ast.AST) -> bool:
         return True
     match source.parents[user]:
         case ast.Call() | ast.comprehension() | ast.Compare() as outer:
-            return isinstance(outer, ast.Call) and _called(outer) not in _ANY_ORDER
+            return isinstance(outer, ast.Call) and identifier(outer) not in _ANY_ORDER
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) as statement:
-            value = vars(source.module).get(name)
+            value: Any = vars(source.module).get(name)
             if source.parents[statement] is source.tree and type(value) in (list, tuple, dict):
                 if len(value) > 1 and not _is_sorted_later(source, name):
-                    containers[id(value)] = value
+                    objects.in_imported_order[id(value)] = value
                 return False
     return True
-
-
-def _called(call: ast.Call) -> str:
-    return str(getattr(call.func, "id", None) or getattr(call.func, "attr", ""))
 
 
 def _is_copy(node: ast.AST) -> bool:
     """Whether it makes one item from each element, whatever its place is."""
     if isinstance(node, ast.Call):
-        return _called(node) in _COPIES
+        return identifier(node) in _COPIES
     return isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.List | ast.Tuple)
 
 
@@ -66,7 +56,7 @@ def _user_of_order(source: Source, node: ast.AST) -> ast.AST | None:
             return whole if is_source and not isinstance(whole, ast.Set | ast.SetComp) else None
         case ast.Call() if node in parent.args:
             has_key = any(each.arg == "key" for each in parent.keywords)
-            return parent if has_key or _called(parent) in _IN_ORDER else None
+            return parent if has_key or identifier(parent) in _IN_ORDER else None
         case ast.For(iter=used) | ast.Subscript(used) | ast.FormattedValue(used) if used is node:
             is_lookup = isinstance(parent, ast.Subscript) and type(source.value_of(node)) is dict
             return None if is_lookup else parent
@@ -77,10 +67,11 @@ def _user_of_order(source: Source, node: ast.AST) -> ast.AST | None:
     return None
 
 
-def _is_set(source: Source, node: ast.AST, seen: frozenset[ast.AST]) -> bool:
+def _is_set(source: Source, node: ast.AST, seen: set[ast.AST]) -> bool:
     """Of anything but numbers, as far as that is known. A copy in a set's order counts too."""
     if node in seen:
         return False
+    seen.add(node)
     if isinstance(node, ast.Set):
         return not all(isinstance(getattr(each, "value", None), int) for each in node.elts)
     match node:
@@ -91,7 +82,7 @@ def _is_set(source: Source, node: ast.AST, seen: frozenset[ast.AST]) -> bool:
     value = source.value_of(node)
     if type(value) in (set, frozenset):
         return not keys.are_numbers(value)
-    return any(_is_set(source, each, seen | {node}) for each in _origins(source, node))
+    return any(_is_set(source, each, seen) for each in _origins(source, node))
 
 
 def _origins(source: Source, node: ast.AST) -> list[ast.AST]:
@@ -106,7 +97,7 @@ def _origins(source: Source, node: ast.AST) -> list[ast.AST]:
         case ast.ListComp(generators=loops) | ast.DictComp(generators=loops):
             return [each.iter for each in loops]
         case ast.Call():
-            called = (f for f in source.definitions.get(_called(node), ()))
+            called = source.definitions.get(identifier(node), ())
             inside = (n for f in called if isinstance(f, ast.FunctionDef) for n in ast.walk(f))
             return [each.value for each in inside if isinstance(each, ast.Return) and each.value]
         case ast.Name(name):

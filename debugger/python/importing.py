@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import os
 import random
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from types import BuiltinFunctionType, FrameType, FunctionType
 from typing import Any
@@ -91,10 +93,12 @@ def gaps(reach: Reach, given: Collection[str], script: str = "") -> list[str]:
         for name in _reads.get((source.path, node.lineno), set()).difference(given):
             what = f"the environment variable {name}" if name else "the environment"
             found.add(f"{place} reads {what} during import, and no other value was tried")
-        if _varies(source, node) and _runs_at_import(source, node):
+        if not _runs_at_import(source, node):
+            continue
+        if _varies(source, node):
             what = ast.unparse(node)
             found.add(f"{place} uses {what} during import, and no other value was tried")
-        if imported_order.leaks_order(source, node) and _runs_at_import(source, node):
+        if imported_order.leaks_order(source, node):
             found.add(f"{place} goes through a set during import, and no other order was tried")
     return sorted(found)
 
@@ -123,16 +127,31 @@ def _varies(source: Source, node: ast.AST) -> bool:
     return function in (hash, id, input) or name not in _SURROUNDINGS.get(home, (name,))
 
 
-def _runs_at_import(source: Source, node: ast.AST, seen: tuple[str, ...] = ()) -> bool:
-    """Outside any function's body, or in one that is called from there."""
+def _owner(source: Source, node: ast.AST) -> str | None:
+    """The function whose body holds the node. It is empty at the top level, and None for code that
+    no call by name can run during import."""
     inner = node
     for outer in source.around(node):
-        if isinstance(outer, ast.If) and "__main__" in ast.dump(outer.test):
-            return False
+        if isinstance(outer, ast.If) and "__main__" in ast.unparse(outer.test):
+            return None
         if isinstance(outer, ast.FunctionDef | ast.Lambda) and inner is not outer.args:
-            name = getattr(outer, "name", "")
-            return name not in seen and any(
-                _runs_at_import(source, call, (*seen, name)) for call in source.calls.get(name, ())
-            )
+            return getattr(outer, "name", None)
         inner = outer
-    return True
+    return ""
+
+
+@functools.cache
+def _called_at_import(source: Source) -> set[str | None]:
+    callees = defaultdict(set)
+    for name, calls in source.calls.items():
+        for call in calls:
+            callees[_owner(source, call)].add(name)
+    found, pending = set[str | None](), {""}
+    while pending:
+        found |= pending
+        pending = {callee for name in pending for callee in callees[name]} - found
+    return found
+
+
+def _runs_at_import(source: Source, node: ast.AST) -> bool:
+    return _owner(source, node) in _called_at_import(source)

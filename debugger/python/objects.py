@@ -50,6 +50,8 @@ _namesakes: dict[str, list[type]] = {}
 _epoch = 0
 sources: dict[int, Any] = {}
 """By `id`: what each iterator that the engine models is going through."""
+in_imported_order: dict[int, Any] = {}
+"""By `id`: the lists, tuples and dicts that the import filled from a set."""
 news: list[tuple[int, int]] = []
 snapshots: list[tuple[int, tuple[Described, ...]]] = []
 

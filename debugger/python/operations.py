@@ -11,7 +11,6 @@ from typing import Any
 from debugger.python import (
     frames,
     functions,
-    imported_order,
     journal,
     keys,
     native,
@@ -92,8 +91,8 @@ def on_container(
         journal.pin(frame, site, refs[0], values[0])
         functions.call(frame, site, reveal, refs[1:], values[1:], into=None)
         primitives.unfinished[id(values[0])] = reveal
-    if values and id(values[0]) in imported_order.containers and _sees_order(site, how, detail):
-        journal.note(frame, site, imported_order.REASON)
+    if values and id(values[0]) in objects.in_imported_order and _sees_order(site, how, detail):
+        journal.note(frame, site, "the import went through a set, so its order was fixed")
     if how in _BY_KEY and (equivalents := keys.equivalents_in(*values[:2])) is None:
         return native.run(frame, site, values[0], refs, values, operation, into)
     if how == "add" and values[1] not in values[0]:

@@ -204,6 +204,17 @@ def used(
     return make
 
 
+def entered(new: Maker) -> Maker:
+    """A context manager as `with` has it when it calls `__exit__`."""
+
+    def make() -> Any:
+        made = new()
+        _act(made, "__enter__", lambda: ([], {}), False)
+        return made
+
+    return make
+
+
 def _act(made: object, name: str, draw: Maker, assigns: bool) -> None:
     given, named = draw()
     untraced(note_action, made, name, given, named, assigns)

@@ -117,3 +117,11 @@ def smallest_fraction() -> None:
 
 def ratio(number: int) -> float:
     return number * number / 3
+
+
+class Timer:
+    def __enter__(self):
+        self._ticks = 1
+
+    def __exit__(self, *error) -> None:
+        self._ticks -= 1
