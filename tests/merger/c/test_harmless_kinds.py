@@ -104,7 +104,8 @@ def test_only_a_vast_allocation_fails(tmp_path):
 @pytest.mark.parametrize("stream", ["stdin", 'fopen("log", "w")'])
 def test_the_buffer_of_an_open_stream_is_no_leak(tmp_path, stream):
     text = f"""int main(void) {{
-        setvbuf({stream}, malloc(64), _IOFBF, 64);
+        FILE *stream = {stream};
+        if (stream) setvbuf(stream, malloc(64), _IOFBF, 64);
         setbuf(stdout, malloc(BUFSIZ));
     }}"""
     exactly(tmp_path, text, checks=("memory-leak",))
