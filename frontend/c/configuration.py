@@ -51,7 +51,8 @@ def configure(path: str, flags: Flags, common: Sequence[str]) -> Configuration:
         real = flags.defining * bool(defined) + flags.processor * bool(allowed)
         headers = _headers(path, whole := [*real, *flags.passed, *common])
         text = _own_text(path, headers, whole)
-    named = set(re.findall(r"\b__\w+", text))
+    # System headers pass some on without their underscores, such as FP_FAST_FMA.
+    named = {"__" + word.removeprefix("__") for word in set(re.findall(r"\w+", text))}
     # Under this macro, gcc's intrinsics compile only if they are optimised.
     if "__OPTIMIZE__" in named & defined.keys() and any(map(_INTRINSICS.search, headers)):
         named.remove("__OPTIMIZE__")

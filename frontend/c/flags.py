@@ -60,6 +60,7 @@ _TOLERATED = re.compile(
 _DEFINING = _any_of(r"""
     -O[0-9sgz]?  -f(no-)?(pic|PIC|pie|PIE|inline|exceptions|trapping-math)
     -f(no-)?stack-protector(-all|-strong|-explicit)?  -fcf-protection(=\w+)?
+    -f(no-)?rounding-math  -fsignaling-nans  -ffp-contract=(fast|off|on)  -mcmodel=\w+
 """)
 _PROCESSOR = _any_of(r"""
     -m(arch|cpu)=[\w.+-]+  -mno-(avx\w*|fma|sse[34][\w.]*)
@@ -86,13 +87,13 @@ _HARMLESS = _any_of(r"""
     -f(no-)?(eliminate-unused-debug-\w+|keep-inline-functions|visibility-inlines-hidden|rtti)
     -f(no-)?sanitize-.*  -fno-sanitize=.*  -fsigned-bitfields  -fno-unsigned-bitfields
     -fno-(fast-math|finite-math-only|unsafe-math-optimizations|short-wchar|ms-extensions|openmp)
-    -f(no-)?rounding-math  -fsignaling-nans  -fsigned-zeros  -fopenmp-simd
+    -fsigned-zeros  -fopenmp-simd
     -f(fp-contract|excess-precision|tls-model|zero-call-used-regs)=.*
     -fmath-errno  -no-canonical-prefixes  -fno-canonical-system-headers
     -fstrict-flex-arrays(=\d)?  -fzero-init-padding-bits=.*
     -m(64|fpmath=sse|little-endian|abi=(sysv|lp64)|stackrealign|(no-)?outline-atomics)
     -m(no-)?(omit-leaf-frame-pointer|red-zone|vzeroupper)
-    -m(tune|cmodel|tls-dialect|branch-protection|prefer-vector-width|indirect-branch)=.*
+    -m(tune|tls-dialect|branch-protection|prefer-vector-width|indirect-branch)=.*
     -m(function-return|harden-sls)=.*
 """)
 _LINKER = re.compile(r"-Wl,.*|-(Xlinker|z) .*")

@@ -21,6 +21,9 @@ from merger.running import Check, Explored, OnProgress, deep_recursion
 if TYPE_CHECKING:
     from merger.c.target import CTarget
 
+_MAY_STOP_SHORT = "read", "__merger_checked_write"
+_ONE_SHORT_COUNT = "at most one read or write has a short count or EAGAIN"
+
 
 def explore(
     files: Sequence[str], options: Options, progress: OnProgress | None, keep_tree: bool = False
@@ -59,19 +62,23 @@ def _report(
     check: Check, checks: tuple[str, ...], options: Options, built: Built, closed: int
 ) -> Report:
     from merger.c import hidden
+    from merger.c.lowering import command_line_for
 
-    command_line, signature = built.harness.command_line, built.harness.signature
+    command_line, signature = command_line_for(built.harness, options), built.harness.signature
     bounds = {
         "stdin_bytes": options.stdin_bytes,
-        "arg_count": options.arg_count or command_line.count,
-        "arg_bytes": options.arg_bytes,
+        "arg_count": command_line.count,
+        "arg_bytes": command_line.size,
         "max_length": options.max_length,
     }
     gaps = [*built.gaps, *command_line.gaps, *hidden.behind_unlisted(built.plan, closed)]
     report = suppress(check.report(checks, bounds, gaps))
     gaps = [*hidden.behind_suppressed(built.plan, closed, report.suppressed)]
+    if any(item.library and item.name in _MAY_STOP_SHORT for item in built.plan.program.functions):
+        report = replace(report, assumptions=(_ONE_SHORT_COUNT,))
     if signature:
         bounds = bounds | {"max_depth": options.max_depth}
-        report = replace(report, bounds=bounds, assumptions=signature.assumptions)
+        assumptions = *signature.assumptions, *report.assumptions
+        report = replace(report, bounds=bounds, assumptions=assumptions)
         gaps += signature.gaps
     return replace(report, incomplete_because=(*report.incomplete_because, *gaps))

@@ -12,7 +12,7 @@ from debugger.c.original import Original
 from debugger.tools import cached, gcc
 from frontend.c.analysis.plan import Plan
 from frontend.c.ctype import embed_ctype_table
-from frontend.c.harness import Bounds, Harness, attach
+from frontend.c.harness import Bounds, CommandLine, Harness, attach
 from frontend.c.library import Library
 from frontend.c.load import load_program
 from frontend.c.semantics.unit import Unit
@@ -54,7 +54,8 @@ def lower_and_link(
         nonlocal harness
         bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
         harness = attach(units, options.entry, bounds)
-        settings["MERGER_ARG_COUNT"] = options.arg_count or harness.command_line.count
+        chosen = command_line_for(harness, options)
+        settings.update(MERGER_ARG_COUNT=chosen.count, MERGER_ARG_BYTES=chosen.size)
         parsed.extend(units)
         return harness.entry
 
@@ -99,6 +100,15 @@ def lower_and_link(
     linked.result()
     prepared.result()
     return plan, lowered, harness, watch, list(dict.fromkeys(gaps))
+
+
+def command_line_for(harness: Harness, options: Options) -> CommandLine:
+    """The bounds that the user has set win over those that the program suggests."""
+    own = harness.command_line
+    count = options.arg_count or own.count
+    if options.arg_bytes != Options.arg_bytes:
+        return CommandLine(count, own.gaps, options.arg_bytes)
+    return CommandLine(count, own.gaps + own.size_gaps, max(options.arg_bytes, own.size))
 
 
 def _only_inline(units: Sequence[Unit]) -> Iterator[list[str]]:

@@ -45,10 +45,13 @@ class Bounds:
 
 @dataclass(frozen=True)
 class CommandLine:
-    """`count` arguments are enough for `main`, as far as its text shows."""
+    """`count` arguments are enough for `main`, as far as its text shows. One of `size` bytes
+    overflows the buffers that they are copied to, but for those that `size_gaps` names."""
 
     count: int = 0
     gaps: tuple[str, ...] = ()
+    size: int = 0
+    size_gaps: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Decides how many arguments `main` is tried with, from what the program does with them."""
+"""Decides the number and the length of the arguments of `main`, from what it does with them."""
 
 from __future__ import annotations
 
@@ -14,13 +14,18 @@ from frontend.c.semantics.uses import bare, bodies, callee_of, identity, number_
 _LEAST_COUNT = 2
 """An option and its value."""
 _MOST_COUNT = 16
+_MOST_BYTES = 64
+_MOST_BYTES_IF_MEASURED = 32
+"""Long arguments are slow to search, and a program that measures them is likely to be right."""
+_COPIERS = frozenset(("strcpy", "stpcpy", "strcat", "memcpy", "sprintf"))
 _PRINTERS = frozenset(
     """printf fprintf dprintf vprintf vfprintf puts fputs perror err errx warn warnx syslog
     __printf_chk __fprintf_chk""".split()  # noqa: SIM905
 )
 
-_Role = Literal["count", "vector", "name"]
-"""argc, argv and argv[0]."""
+_Role = Literal["count", "vector", "name", "text", "letter"] | int
+"""argc, argv, argv[0], another argument, a character of that, or a buffer of so many bytes."""
+_INSIDE: dict[_Role, _Role] = {"vector": "text", "text": "letter"}
 
 
 def command_line(units: Sequence[Unit]) -> CommandLine:
@@ -33,9 +38,15 @@ def command_line(units: Sequence[Unit]) -> CommandLine:
     if not any(_uses(main, main.parameters[:2])):
         return CommandLine(gaps=gaps)
     flow = _Flow(defined, main)
-    count = min(max(_LEAST_COUNT, *flow.numbers(), 0), _MOST_COUNT)
+    count = min(max(_LEAST_COUNT, max(flow.numbers(), default=0) + flow.shifts()), _MOST_COUNT)
     reason = "the program looks at its own name, and only `program` is tried for argv[0]"
-    return CommandLine(count, gaps + _gap_at(flow.looks_at_name(), reason))
+    gaps += _gap_at(flow.looks_at_name(), reason)
+    buffers, is_measured = list(flow.buffers()), flow.is_measured()
+    most = _MOST_BYTES_IF_MEASURED if is_measured else _MOST_BYTES
+    size = max((size for _, size in buffers if size <= most), default=0)
+    larger = (copy for copy, size in buffers if size > most and not is_measured)
+    reason = "no argument that is long enough to overflow this buffer is tried; set --arg-bytes"
+    return CommandLine(count, gaps, size, _gap_at(larger, reason))
 
 
 def _uses(body: tree.Body, parameters: Sequence[tree.Local]) -> Iterator[tree.Expression]:
@@ -53,18 +64,30 @@ def _gap_at(places: Iterator[tree.Expression], reason: str) -> tuple[str, ...]:
     return (f"{at.file}:{at.line}: {reason}",) if at else ()
 
 
+def _holder(place: tree.Expression) -> object:
+    """All structs of one type share their members' roles."""
+    match place:
+        case tree.Name():
+            return identity(place.symbol)
+        case tree.Member(record=tree.Expression(type=types.Record(tag=tag))):
+            return tag.name, place.field.name
+    return None
+
+
+def _name_of(call: tree.Call) -> str:
+    return getattr(callee_of(call), "name", "")
+
+
 class _Flow:
-    """Follows the three through assignments and calls, in any order of statements."""
+    """Follows the roles through assignments, members and calls, in any order of statements."""
 
     def __init__(self, defined: dict[object, tree.Body], main: tree.Body) -> None:
         self._defined = defined
         self._parts = [part for body in defined.values() for part in parts(body.statements)]
-        self._moved = {
-            identity(part.target.symbol)
-            for part in self._parts
-            if isinstance(part, tree.Update) and isinstance(part.target, tree.Name)
-        }
+        self._updates = [part for part in self._parts if isinstance(part, tree.Update)]
+        self._moved = {_holder(update.target) for update in self._updates}
         self._roles: dict[object, set[_Role]] = defaultdict(set)
+        self._roles["optarg"].add("text")
         given: tuple[_Role, ...] = "count", "vector"
         for parameter, role in zip(main.parameters, given, strict=False):
             self._roles[parameter].add(role)
@@ -76,8 +99,12 @@ class _Flow:
     def _copies(self) -> Iterator[tuple[object, tree.Expression]]:
         for part in self._parts:
             match part:
-                case tree.Assign(target=tree.Name(symbol=symbol)):
-                    yield identity(symbol), part.value
+                case tree.Assign() if holder := _holder(part.target):
+                    yield holder, part.value
+                case tree.Initialize(local=tree.Local(type=types.Record() as record)):
+                    names = {field.offset: field.name for field in record.layout.fields}
+                    for entry in part.entries or ():
+                        yield (record.tag.name, names.get(entry.offset)), entry.value
                 case tree.Initialize(entries=[only]):
                     yield part.local, only.value
                 case tree.Call() if body := self._body_of(part):
@@ -89,23 +116,34 @@ class _Flow:
 
     def _roles_of(self, value: tree.Expression) -> set[_Role]:
         match value := bare(value):
-            case tree.Name():
-                return self._roles.get(identity(value.symbol), set())
+            case tree.Name() | tree.Member():
+                return self._roles.get(_holder(value), set())
+            case tree.Update():
+                return self._roles_of(value.target)
+            case tree.Assign():
+                return self._roles_of(value.value)
+            case tree.AddressOf(operand=tree.Expression(type=types.Array() as array)):
+                return set() if isinstance(value.operand, tree.String) else {types.size_of(array)}
+            case tree.Call(arguments=[size]) if _name_of(value) == "malloc":
+                return {number_of(size) or 0}
             case tree.Binary(operator="+" | "-"):
                 return self._roles_of(value.left) | self._roles_of(value.right)
             case tree.Conditional():
                 return self._roles_of(value.then) | self._roles_of(value.otherwise)
             case tree.Advance():
-                return self._roles_of(value.pointer) & {"name"}
+                return self._roles_of(value.pointer)
             case tree.Dereference() if self._is_first(value.pointer):
                 return {"name"}
+            case tree.Dereference():
+                roles = self._roles_of(value.pointer)
+                return {inner for outer, inner in _INSIDE.items() if outer in roles}
         return set()
 
     def _is_first(self, pointer: tree.Expression) -> bool:
         match pointer := bare(pointer):
             case tree.Advance() if number_of(pointer.index) == 0:
                 return self._is_first(pointer.pointer)
-            case tree.Name() if identity(pointer.symbol) not in self._moved:
+            case tree.Name() | tree.Member() if _holder(pointer) not in self._moved:
                 return "vector" in self._roles_of(pointer)
         return False
 
@@ -122,6 +160,32 @@ class _Flow:
                 case tree.Advance() if "vector" in self._roles_of(part.pointer):
                     yield number_of(part.index) or 0
 
+    def shifts(self) -> int:
+        """In how many places the program drops an argument."""
+        moved = [self._roles_of(update.target) for update in self._updates]
+        return max(sum(role in roles for roles in moved) for role in ("count", "vector"))
+
+    def buffers(self) -> Iterator[tuple[tree.Expression, int]]:
+        """Each copy of an argument, with the size of a buffer that it may go to."""
+        for part in self._parts:
+            match part:
+                case tree.Call() if _name_of(part) in _COPIERS:
+                    roles = set[_Role]().union(*map(self._roles_of, part.arguments))
+                    is_copy = "text" in roles
+                case tree.Assign(target=tree.Dereference(pointer=pointer)):
+                    roles, is_copy = self._roles_of(pointer), "letter" in self._roles_of(part.value)
+                case _:
+                    continue
+            yield from ((part, role) for role in roles if is_copy and isinstance(role, int))
+
+    def is_measured(self) -> bool:
+        return any(
+            isinstance(part, tree.Call)
+            and _name_of(part) in ("strlen", "strnlen")
+            and "text" in self._roles_of(part.arguments[0])
+            for part in self._parts
+        )
+
     def looks_at_name(self) -> Iterator[tree.Expression]:
         """Printing it tells the program nothing."""
         for part in self._parts:
@@ -130,5 +194,5 @@ class _Flow:
                     yield part
                 case tree.Call() if not self._body_of(part):
                     is_given = any("name" in self._roles_of(item) for item in part.arguments)
-                    if is_given and getattr(callee_of(part), "name", "") not in _PRINTERS:
+                    if is_given and _name_of(part) not in _PRINTERS:
                         yield part

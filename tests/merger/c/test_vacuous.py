@@ -2,6 +2,11 @@
 
 import pytest
 
+from frontend.c.harness import Bounds, attach
+from frontend.c.semantics.unit import Unit
+from frontend.c.syntax.preprocess import preprocess, read_target
+from merger import Options
+from merger.c.lowering import command_line_for
 from tests.merger.c.checked import PRELUDE, exactly, incomplete, report_on
 
 ASSUME = "void __VERIFIER_assume(int);"
@@ -102,3 +107,32 @@ def test_an_ignored_overflow_wraps_and_the_path_goes_on(tmp_path):
     report = exactly(tmp_path, text)
     assert {item.kind for item in report.suppressed} == {"invalid-shift", "signed-overflow"}
     assert all("the unmodified program, " in item.confirmation for item in report.findings)
+
+
+@pytest.mark.parametrize(
+    ("body", "count", "size", "has_gap"),
+    [
+        ("struct line l = {argc, argv}; return l.count > 4;", 4, 16, False),
+        ("argc--, argv++; argc--, argv++; return argc > 1;", 3, 16, False),
+        ("char name[40]; copy(name, argv[1]);", 2, 40, False),
+        ("char name[400]; strcpy(name, argv[1]);", 2, 16, True),
+        ("char name[400]; if (strlen(argv[1]) < 400) strcpy(name, argv[1]);", 2, 16, False),
+    ],
+)
+def test_the_bounds_on_arguments_follow_their_uses(tmp_path, body, count, size, has_gap):
+    path = tmp_path / "main.c"
+    path.write_text(f"""char *strcpy(char *, const char *); unsigned long strlen(const char *);
+        struct line {{ int count; char **words; }};
+        static void copy(char *to, char *text) {{ while ((*to++ = *text++)); }}
+        int main(int argc, char **argv) {{ {body} }}""")
+    unit = Unit(str(path), preprocess(str(path), []), read_target())
+    chosen = command_line_for(attach([unit], "main", Bounds(1, 1, 1)), Options())
+    assert (chosen.count, chosen.size, bool(chosen.gaps)) == (count, size, has_gap)
+
+
+def test_an_argument_gets_long_enough_to_overflow_its_buffer(tmp_path):
+    text = """int main(int argc, char **argv) {
+        char name[17];
+        if (argc > 1) strcpy(name, argv[1]); // bug: out-of-bounds-write
+    }"""
+    assert exactly(tmp_path, text, arg_count=1).bounds["arg_bytes"] == 17
