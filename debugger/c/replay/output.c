@@ -6,6 +6,8 @@
 #include <stdio_ext.h>
 #include <wchar.h>
 
+void _IO_doallocbuf(FILE *stream);
+
 static long calls;
 
 struct attempt { FILE *stream; int descriptor, error; };
@@ -18,6 +20,7 @@ static struct attempt begin(FILE *stream, int writes) {
     if (!attempt.error)
         return attempt;
     attempt.stream = stream = stream ? stream : stdout;
+    REAL(_IO_doallocbuf)(stream); /* its size comes from the real descriptor */
     if (writes && stream == stdout && stream->_IO_buf_end != stream->_IO_buf_base + 1)
         REAL(setvbuf)(stream, NULL, _IOLBF, 0), stream->_IO_write_end = stream->_IO_write_ptr;
     attempt.descriptor = stream->_fileno, stream->_fileno = NO_DESCRIPTOR;

@@ -121,6 +121,7 @@ int main(void) {
         exit(0);
     case 2: {
         FILE *one = fopen("one", "r"), *two = fopen("two", "r");
+        if (!one || !two) return 0;
         fclose(one), read_one(two), fclose(two);
         read_one(stdin); // breaks: files
         break;

@@ -81,7 +81,12 @@ ROWS = (
             " {}_unlocked", "fputs fputws putchar putc fputc putwchar putwc fputwc fwrite fflush"
         ),
         exact=["counts bytes", "counts wide characters", "complains"],
-        explored=["fails on stdout", "fails when the buffer is emptied", "sets the error flag"],
+        explored=[
+            "fails on stdout",
+            "fails when the buffer is emptied",
+            "fails for a block that the buffer cannot hold",
+            "sets the error flag",
+        ],
         gaps=["is not yet seen by a second stream"],
         impossible=["fails while the buffer has room"],
     ),

@@ -19,10 +19,13 @@ static int fill(void *target, size_t size, int width, const void *format, va_lis
     return __merger_format(target, size, width, rest, format, UNPACKED);
 }
 
+/* A call through a pointer gets no copy of the function, which is large. */
+static int (*const shared_fill)(void *, size_t, int, const void *, va_list) = fill;
+
 static int allocate(char **text, const char *format, va_list rest) {
-    int length = fill(NULL, 0, 1, format, rest);
+    int length = shared_fill(NULL, 0, 1, format, rest);
     char *room = __real_malloc(length + 1ul);
-    return room ? fill(*text = room, length + 1ul, 1, format, rest) : -1;
+    return room ? shared_fill(*text = room, length + 1ul, 1, format, rest) : -1;
 }
 
 int __merger_vfprintf(void *stream, const char *format, va_list rest) { return print(stream, 1, format, rest); }

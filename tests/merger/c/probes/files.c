@@ -146,6 +146,13 @@ PROBE(fclose, "fails when the buffer is emptied") {
     return out && fputc('a', out) == 'a' && fflush(out) == EOF && errno == ENOSPC;
 }
 
+PROBE(fwrite, "fails for a block that the buffer cannot hold") {
+    static char block[5000];
+    STAGE(symlink("/dev/full", "a");)
+    FILE *out = fopen("a", "w");
+    return out && fwrite(block, 1, sizeof block, out) < sizeof block;
+}
+
 PROBE(fputc, "fails while the buffer has room") {
     STAGE(symlink("/dev/full", "a");)
     FILE *out = fopen("a", "w");
