@@ -29,6 +29,7 @@ _KNOWN_NAMES = {
 """As in runtime/file_names.h."""
 _LIKELIEST_ERRORS = 0, errno.ENOENT, errno.ENOSPC, errno.EACCES, errno.EIO
 _QUOTA_BIT = 63
+_SHORT_RANGES = 64, 256
 
 
 def _letters(call: Call, index: int) -> list[Term]:
@@ -129,7 +130,10 @@ def _same_name(call: Call) -> Value:
             same[j] = op.ite(is_idle, later[j], matches)
     first, second = _text(one), _text(other)
     if same[0] is FALSE and first and second and _may_meet(first, second):
-        call.step.trace.gap(f"{first!r} and {second!r} may be two names for one file")
+        reason = f"{first!r} and {second!r} may be two names for one file"
+        if posixpath.normpath(first) == posixpath.normpath(second):  # only a link could part them
+            call.step.trace.abandon(reason)
+        call.step.trace.gap(reason)
     return Value(one_if(same[0]))
 
 
@@ -147,9 +151,13 @@ def check_set(place: Place, count: Term) -> None:
     first = fold(start).low
     step.trace.require(op.ule(word(first), start))
     end = min(largest(step, place.extent), largest(step, start) + largest(step, count))
+    stop = op.add(start, count)
+    for bound in _SHORT_RANGES:  # a large buffer often holds no more than the input
+        if bound < end and step.trace.proves(op.ule(stop, word(bound))):
+            end = bound
     whole = replace(place, pointer=Value(ZERO, place.pointer.tag))
     for at in range(first, end):
-        is_handed_over = op.ult(op.sub(word(at), start), count)
+        is_handed_over = op.and_(op.ule(start, word(at)), op.ult(word(at), stop))
         unset = op.or_(unset, op.and_(is_handed_over, whole.read(1, at).is_unset))
     step.hazard(UNSET, unset)
 
