@@ -48,7 +48,7 @@ def lower(tmp_path):
         ("int y[9] = {0, 5};", "Allocate Clear Offset Store"),
         ("int y[99] = {[0 ... 98] = 1};", "Allocate Copy"),
         ("x = s->name[i];", "Offset Offset Bound Load Move"),
-        ("x = s->tail[i];", "Offset Offset Load Move"),
+        ("x = s->tail[i];", "Offset Offset Bound Load Move"),
         ("q = &grid[1][i];", "Offset"),
         ("grid[i][i] = 1;", "Offset Offset Bound Store"),
     ],

@@ -81,7 +81,7 @@ class _Reader:
         units: Sequence[Unit],
         length: int,
         depth: int,
-        tested: Container[Field],
+        tested: Container[object],
     ) -> None:
         """The code tests the pointers in `tested` for null."""
         self._tested = tested

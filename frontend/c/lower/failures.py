@@ -187,7 +187,7 @@ class _Wrapper:
             self._call.result = self._result
         block = ir.Block([*self._first, self._call, *self._last])
         block.terminator = ir.Return(self._at, self._call.result)
-        scalar = self._call.result and self._call.result.type
+        scalar = self._call.result.type if self._call.result else None
         parameters = list(self._own.values())
         name = self._site.symbol.name
         wrapper = ir.Function(name, self._at, scalar, parameters, [block], True, library=True)
@@ -205,7 +205,7 @@ class _Wrapper:
             given = *given, self._stream(steps)
         arguments = [self._variable(parameter.type) for parameter in hook.parameters]
         steps += (ir.Move(self._at, *pair) for pair in zip(arguments, given, strict=True))
-        result = hook.result and self._variable(hook.result)
+        result = self._variable(hook.result) if hook.result else None
         steps.append(ir.Call(self._at, result, ir.Address(hook), tuple(arguments)))
         return result
 
