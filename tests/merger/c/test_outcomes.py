@@ -103,7 +103,10 @@ def files_with(*statuses):
 
 
 @pytest.mark.parametrize("path", files_with(*STATUSES))
-def test_glibc(tmp_path, path):
+def test_glibc(tmp_path, path, monkeypatch):
+    # These serve the static passes and long loops, and would take most of the time here.
+    monkeypatch.setattr("frontend.c.lower.link.copy_library_calls", lambda function: None)
+    monkeypatch.setattr("debugger.c.heat.hot_functions", lambda plan: set())
     probes = probes_in(path)
     runs = dict(zip(probes, with_glibc(tmp_path, path, probes), strict=True))
     exact = [probe for probe in probes if probe.status == "exact"]
