@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from frontend.c import ir
+from frontend.c.analysis.cfg import steps_in
 from frontend.c.lower import hooks
 
 Action = Literal["write", "fwrite", "fflush", "fclose", "read", "line", "seek", "other"]
@@ -46,6 +47,11 @@ _BUFFER_HOOKS = {
 _ALIAS = re.compile(r"(?:__isoc\d\d_|_IO_|__)?(\w+?)(?:64|_unlocked|_chk)?")
 
 
+def _plain_name(symbol: ir.External | ir.Function) -> str:
+    plain = _ALIAS.fullmatch(symbol.name)
+    return plain[1] if plain else ""
+
+
 @dataclass
 class _Site:
     call: ir.Call
@@ -57,8 +63,7 @@ class _Site:
 
     @property
     def name(self) -> str:
-        plain = _ALIAS.fullmatch(self.symbol.name)
-        return plain[1] if plain else ""
+        return _plain_name(self.symbol)
 
     @property
     def action(self) -> Action | None:
@@ -68,6 +73,7 @@ class _Site:
 
 def add_failures(program: ir.Program, find: Callable[[str], ir.Function]) -> None:
     """`find` gives a function of the library by its name."""
+    _call_directly(program)
     sites = [site for each in program.functions if not each.library for site in _sites(each)]
     names = {site.name for site in sites}
     asks = any(site.name == "ferror" and site.standard != "stdin" for site in sites)
@@ -116,8 +122,33 @@ def add_failures(program: ir.Program, find: Callable[[str], ir.Function]) -> Non
         hooks.call_before_exit(function, find("__merger_buffers_at_exit"))
 
 
+def _call_directly(program: ir.Program) -> None:
+    """Makes a function of the library whose address is taken into one that calls it, as the linker
+    does for an external one. That call can then fail like any other."""
+    calls, taken = [], [to for item in program.globals for to in item.pointers.values()]
+    for function in program.functions:
+        for step in steps_in(function):
+            operands = step.arguments if isinstance(step, ir.Call) else ir.operands(step)
+            taken += (item for item in operands if isinstance(item, ir.Address))
+            if isinstance(step, ir.Call):
+                calls.append(step)
+    for outer in dict.fromkeys(address.symbol for address in taken):
+        if not (isinstance(outer, ir.Function) and outer.library):
+            continue
+        if _plain_name(outer) not in (*_STREAM_CALLS, *_DESCRIPTOR_CALLS):
+            continue
+        inner = ir.Address(replace(outer))
+        for call in calls:
+            if call.callee == ir.Address(outer):
+                call.callee = inner
+        outer.library, outer.parameters = False, [replace(item) for item in outer.parameters]
+        result = ir.Variable(f"{outer.name}()", outer.result, True) if outer.result else None
+        outer.blocks = [ir.Block([ir.Call(outer.at, result, inner, tuple(outer.parameters))])]
+        outer.blocks[0].terminator = ir.Return(outer.at, result)
+
+
 def _sites(function: ir.Function) -> Iterator[_Site]:
-    steps = [step for block in function.blocks for step in (*block.instructions, block.terminator)]
+    steps = list(steps_in(function))
     used = {operand for step in steps for operand in ir.operands(step)}
     loaded: dict[ir.Operand, str] = {}
     for step in steps:
@@ -146,7 +177,7 @@ class _Wrapper:
         self._site, self._find, self._at = site, find, site.call.at
         self._passed = [item for item in site.call.arguments if isinstance(item, ir.Variable)]
         self._own = {item: self._variable(item.type, item.name) for item in self._passed}
-        result = site.symbol.result and self._variable(site.symbol.result)
+        result = self._variable(site.symbol.result) if site.symbol.result else None
         arguments = (
             self._own[item] if isinstance(item, ir.Variable) else item
             for item in site.call.arguments

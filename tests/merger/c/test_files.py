@@ -8,10 +8,11 @@ from tests.merger.c.checked import exactly
 HEADERS = "#include <errno.h>\n#include <fcntl.h>\n#include <sys/stat.h>\n"
 
 
-def test_what_is_handed_over_must_be_set_and_a_lent_buffer_must_live(tmp_path):
+def test_unset_bytes_dead_buffers_and_a_failure_behind_a_pointer(tmp_path):
     text = """
     int main(void) {
         char record[4], *buffer = malloc(64);
+        int (*finish)(FILE *) = fclose;
         record[0] = record[1] = 'a';
         switch (rand()) {
         case 0: return write(1, record, rand() % 4) < 0; // bug: uninitialized-read
@@ -24,6 +25,8 @@ def test_what_is_handed_over_must_be_set_and_a_lent_buffer_must_live(tmp_path):
             break;
         case 5: setvbuf(stdout, buffer, _IOFBF, 64), puts("a"), fflush(stdout), free(buffer); break;
         case 6: setbuf(stdout, buffer); // bug: out-of-bounds-read
+        case 7: if (finish(stdout)) free(buffer);
+            free(buffer); // bug: double-free
         }
         return 0;
     }
