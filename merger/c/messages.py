@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import signal
 from collections import Counter
+from dataclasses import replace
 from itertools import takewhile
 
 from debugger.c.protocol import DEEPEST_STACK, STDIN, Status
@@ -61,9 +62,19 @@ def _is_hidden(storage: Storage, plan: Plan) -> bool:
     return function.synthetic and not function.placed
 
 
+def _is_variable(storage: Storage | None, plan: Plan) -> bool:
+    """getenv keeps a byte in front of each value, so that the value cannot be freed."""
+    if not (storage and isinstance(storage.origin, ir.Call)):
+        return False
+    maker = plan.site_of[storage.origin].function
+    return maker.library and maker.name == "getenv"
+
+
 def _name(storage: Storage | None, plan: Plan) -> str:
     if storage is None:
         return "an object"
+    if _is_variable(storage, plan):
+        return "the value from getenv"
     if own := _MADE_BY.get(storage.name.partition("@")[0]):
         return own
     if isinstance(storage.origin, ir.Call) and _is_hidden(storage, plan):
@@ -111,6 +122,9 @@ def _library_function(fault: Fault, plan: Plan) -> str | None:
 def message_of(fault: Fault, plan: Plan) -> str:
     step, pointer = fault.stack[0].step, fault.pointer
     storage = _storage(pointer, plan)
+    if is_variable := _is_variable(storage, plan):
+        pointer = pointer._replace(offset=pointer.offset - 1, size=pointer.size - 1)
+        fault = replace(fault, pointer=pointer)
     called = _library_function(fault, plan)
     who, name = f"{called} " if called else "", _name(storage, plan)
     verb = "writes" if fault.second else "reads"
@@ -129,7 +143,7 @@ def message_of(fault: Fault, plan: Plan) -> str:
             return f"{who}{verb} {name} after its scope has ended"
         case "double-free":
             return f"frees {name} a second time"
-        case "invalid-free" if storage and storage.area == "heap":
+        case "invalid-free" if storage and storage.area == "heap" and not is_variable:
             return f"frees a pointer to offset {signed(pointer.offset, 64)} of {name}"
         case "invalid-free":
             return f"frees {name}, which is not on the heap"
