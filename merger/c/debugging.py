@@ -45,6 +45,8 @@ void __merger_hit(void) {
 """
 _AT_FIRST_HIT = ("memory-leak", "infinite-loop")
 """These show only long after their line has run."""
+_PASSED_OVER = "misaligned-access", "float-cast-overflow", "invalid-array-length", "invalid-bool"
+"""The sanitizer reports these, and lets the program go on."""
 
 
 def run_saved(
@@ -100,7 +102,8 @@ def _run_test(built: Built, witness: Witness, patience: Patience) -> Replay:
 def _stop(built: Built, given: Given, fault: Fault, site: Site, patience: Patience) -> Stop | None:
     """None if a sanitizer stops the program there by itself."""
     at = site.step.at
-    if fault.kind not in (*HARMLESS, *_AT_FIRST_HIT) and (pattern := KINDS[fault.kind].symptom):
+    can_stop = fault.kind not in (*HARMLESS, *_AT_FIRST_HIT, *_PASSED_OVER)
+    if can_stop and (pattern := KINDS[fault.kind].symptom):
         lines = range(min(at.statement[0] or at.line, at.line), max(at.statement[1], at.line) + 1)
         if any(
             line in lines and os.path.realpath(file) == os.path.realpath(at.file)

@@ -65,7 +65,7 @@ def _root(pointer: tree.Expression, *, casts: bool) -> tree.Expression:
         match pointer:
             case tree.Advance():
                 pointer = pointer.pointer
-            case tree.Convert() if widens(pointer):
+            case tree.Convert() if widens(pointer) and not _points_to_row(pointer.operand):
                 return pointer
             case tree.Convert(
                 type=types.Pointer(target=new), operand=tree.Expression(type=types.Pointer(old))
@@ -132,13 +132,19 @@ def widened(b: Builder, pointer: ir.Operand, span: Span, *, own: bool = False) -
 
 def for_element(b: Builder, start: tree.Expression, pointer: ir.Operand) -> ir.Operand:
     """The address of an element of a row may stand for a part of the matrix, as in `&m[i][j]`."""
-    is_row = isinstance(start, tree.AddressOf) and _is_later_row(start.operand)
-    return widened(b, pointer, start.span) if is_row else pointer
+    return widened(b, pointer, start.span) if _points_to_row(start) else pointer
+
+
+def _points_to_row(pointer: tree.Expression) -> bool:
+    return isinstance(pointer, tree.AddressOf) and _is_later_row(pointer.operand)
 
 
 def widens(cast: tree.Convert) -> bool:
-    """Whether it makes a pointer to a struct out of another kind, as `container_of` does."""
+    """Whether it makes a pointer to a struct out of another kind, as `container_of` does, or
+    a `void *` out of a row, as for a `qsort` of the rows from there on."""
     match cast.type, cast.operand.type:
+        case types.Pointer(target=types.Void()), _:
+            return _points_to_row(cast.operand)
         case types.Pointer(target=types.Record(tag=tag)), types.Pointer(target=source):
             return not (isinstance(source, types.Record) and source.tag is tag)
     return False

@@ -238,6 +238,7 @@ def test_rows_and_last_members_have_bounds_unless_the_program_makes_more_room(tm
     static void name(struct user *user, int n) { user->name[n] = 0; } // bug: out-of-bounds-write
     static void put(int *row, int n) { row[n] = 0; } // bug: out-of-bounds-write
     static void flat(int *cells, int n) { cells[n] = 0; }
+    static void untyped(void *rows) { flat(rows, 5); }
     static void grown(struct inner *inner) { inner->data[9] = 0; }
     int main(void) {
         struct user *users = calloc(2, sizeof *users);
@@ -245,7 +246,7 @@ def test_rows_and_last_members_have_bounds_unless_the_program_makes_more_room(tm
         struct outer *outer = malloc(sizeof *outer + 8);
         int grid[3][3] = {0};
         flat(grid[0], rand() % 9), flat(&grid[1][0], 5), memmove(grid[1], grid[0], 24);
-        chunk->data[rand() % 12] = 0, grown(&outer->inner);
+        chunk->data[rand() % 12] = 0, grown(&outer->inner), untyped(grid[1]);
         name(users, rand() % 5), put(grid[rand() % 2], rand() % 4);
     }
     """
