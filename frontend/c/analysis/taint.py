@@ -50,11 +50,14 @@ class Taint:
             )
             varies = self._transfer(function, step, operands)
             if result := ir.result_of(step):
-                # An integer made from a pointer depends on where the object happens to lie.
-                varies |= result.type.kind == "int" and bool(self._aliases.targets(result))
+                varies |= self._is_address(result)
                 watched = watched | bit[result] if varies else watched & ~bit[result]
             yield step, operands, varies
         self.on_exit[block] = watched
+
+    def _is_address(self, result: ir.Variable) -> bool:
+        """An integer made from a pointer depends on where the object happens to lie."""
+        return result.type.kind == "int" and bool(self._aliases.targets(result))
 
     def _visit(self, function: ir.Function, block: ir.Block) -> None:
         *_, (last, operands, _) = self.walk(function, block)
@@ -99,7 +102,7 @@ class Taint:
                 return self._transfer_library(step, called[1], varies)
             case ir.Call():
                 return self._transfer_call(step, operands)
-            case ir.Load(result=result) if result.type.kind == "int" and aliases.targets(result):
+            case ir.Load(result=result) if self._is_address(result):
                 return self._transfer_memory(step, True)  # it may be a part of a pointer
             case ir.Load() | ir.Store() | ir.Copy() | ir.Clear() | ir.Remember() | ir.Recall():
                 return self._transfer_memory(step, varies)
@@ -123,7 +126,8 @@ class Taint:
                     self._watch(callee, callee.blocks[0], self._cfgs[callee].bit[parameter])
         if operands[0]:
             self._watch_memory(self.memory.changes(call))
-        if call.result and (operands[0] or not self.returns.isdisjoint(callees)):
+        varies = operands[0] or not self.returns.isdisjoint(callees)
+        if call.result and (varies or self._is_address(call.result)):
             self.returns.update(callees)
             return True
         return False
