@@ -21,12 +21,12 @@ from merger.database.symbols import WHOLE, Cell, apply, cell, code, has_kind, ki
 from merger.database.table import Table
 from merger.engine import integers
 from merger.engine import operators as op
-from merger.engine.terms import BOOL, FALSE, TRUE, Term
+from merger.engine.terms import BOOL, FALSE, TRUE, Term, parts_of
 from merger.python import immutables, models
 from merger.python.interpreter import interpret
 from merger.python.items import Items, WholeTexts, same_key
 from merger.python.pure import Raised, Text, Unmodelled
-from merger.python.step import Run
+from merger.python.step import ORDINARY, Run
 from merger.python.values import FLOAT, FOG, INT, OBJECT, Place, Value, boolean, integer
 
 _MOVES = frozenset(
@@ -44,6 +44,11 @@ def _column(value: Value) -> int | None:
     """Of a cell whose kind has not been tested, or is neither a number nor a text."""
     name = value.terms[0].value if value.kind == FOG else None
     return name.column if isinstance(name, Cell) and name.view == "raw" else None
+
+
+def _is_large_factor(term: Term) -> bool:
+    is_large = term.is_constant and abs(term.low) > ORDINARY
+    return is_large or term.op in ("int_power", "int_shl")
 
 
 class RowStep(WholeTexts):
@@ -255,6 +260,11 @@ class RowStep(WholeTexts):
             super().fixed()
         else:
             self._recorder.fix(value.terms, f"{self.doing} ran for real")
+
+    def depend_on_digits(self, value: Value) -> None:
+        """Stored integers have 64 bits, so only a large factor makes one too long to write."""
+        if value.kind == INT and any(map(_is_large_factor, parts_of(value.terms))):
+            self.consume(value)
 
     def pin(self, term: Term) -> int:
         if term.is_constant:

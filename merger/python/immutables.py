@@ -117,7 +117,7 @@ def is_lazy(step: Step, operands: list[Value]) -> bool:
         return False
     for operand in () if name in _BINARY else operands:
         for leaf in _leaves(step, operand):
-            sizes.depend_on_digits(step, leaf)
+            step.depend_on_digits(leaf)
     return True
 
 

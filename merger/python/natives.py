@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from uuid import uuid4
 
 from debugger.python.protocol import IMMUTABLE, Described
-from merger.python import immutables, sizes
+from merger.python import immutables
 from merger.python.heap import EXPOSED, FOGGED
 from merger.python.step import Step
 from merger.python.values import Value, foggy, word
@@ -74,12 +74,12 @@ def _depend_on_shapes(step: Step, objects: Iterable[Described]) -> None:
         if step.token(seen) & 3 != FOGGED:  # then the token stands for what is in it
             for value in _values(step, seen):
                 step.depend_on_type(value)
-                sizes.depend_on_digits(step, value)
+                step.depend_on_digits(value)
 
 
 def _depend_on_digits(step: Step) -> None:
     for ref, seen, _ in step.event.pins:
-        sizes.depend_on_digits(step, step.resolve(ref, seen))
+        step.depend_on_digits(step.resolve(ref, seen))
 
 
 def read(step: Step) -> None:

@@ -1,9 +1,8 @@
-"""Large integers: shifts and powers that outgrow memory, and numbers too long to write."""
+"""Shifts and powers, whose results can outgrow memory although their operands are small."""
 
 from __future__ import annotations
 
 import math
-import sys
 
 from merger.engine import integers
 from merger.engine import operators as op
@@ -12,13 +11,9 @@ from merger.engine.rewrite import fold
 from merger.engine.terms import TRUE, Term
 from merger.python.models.operands import integer
 from merger.python.pure import Bool, Int, Pure, Unmodelled
-from merger.python.step import Step
-from merger.python.values import INT, Value
+from merger.python.step import LARGEST_WRITTEN, Step
 
-_LARGEST_WRITTEN = 10**sys.int_info.default_max_str_digits - 1
-_MOST_BITS = _LARGEST_WRITTEN.bit_length() - 1
-_ORDINARY = 1 << 1023
-"""A smaller limit, which the solver settles sooner."""
+_MOST_BITS = LARGEST_WRITTEN.bit_length() - 1
 _MOST_BITS_TO_RUN = 1 << 20
 _MOST_FACTORS = 8
 """Such a power is a product like any other."""
@@ -62,15 +57,3 @@ def keep_small(step: Step, name: str, operands: list[Pure]) -> None:
         step.trace.restrict(_FITS[name](a, b, _MOST_BITS_TO_RUN), reason)
     if not step.decide(small):
         raise Unmodelled
-
-
-def depend_on_digits(step: Step, value: Value) -> None:
-    """Writing an int in decimal raises ValueError if it is too long, so such values get a run of
-    their own. What is proved stays out of the path, where it would slow each later query."""
-    if value.kind != INT:
-        return
-    ordinary = integers.between(value.terms[0], -_ORDINARY, _ORDINARY)
-    if fold(ordinary) is TRUE:
-        step.trace.require(ordinary)
-    elif not step.trace.proves(ordinary):
-        step.decide(integers.between(value.terms[0], -_LARGEST_WRITTEN, _LARGEST_WRITTEN))

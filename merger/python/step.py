@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,9 @@ from merger.python.values import (
 
 DIVERGED = "the run diverged from what the engine predicted"
 _FIRST_RANGE, _FEW_VALUES, _FEW_ARGUMENTS = 16, 4096, 8
+LARGEST_WRITTEN = 10**sys.int_info.default_max_str_digits - 1
+ORDINARY = 1 << 1023
+"""A smaller limit, which the solver settles sooner."""
 
 
 @dataclass
@@ -218,6 +222,17 @@ class Step:
         elif value.kind == OBJECT and (seen := self.atom(value)) is not None:
             item = self.heap.object(*seen[:2])
             self.pinned(item.token)
+
+    def depend_on_digits(self, value: Value) -> None:
+        """Writing an int in decimal raises ValueError if it is too long, so such values get a run
+        of their own. What is proved stays out of the path, where it would slow each later query."""
+        if value.kind != INT:
+            return
+        ordinary = integers.between(value.terms[0], -ORDINARY, ORDINARY)
+        if fold(ordinary) is TRUE:
+            self.trace.require(ordinary)
+        elif not self.trace.proves(ordinary):
+            self.decide(integers.between(value.terms[0], -LARGEST_WRITTEN, LARGEST_WRITTEN))
 
     def evaluated(self, value: Value) -> Described:
         """On this run, without depending on it."""
