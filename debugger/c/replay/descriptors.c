@@ -105,3 +105,13 @@ ssize_t standin_write(int descriptor, const void *bytes, size_t size) {
         return standin_send(descriptor, bytes, size, 0);
     return error ? FAIL(error, -1) : REAL(write)(real(descriptor), bytes, part ? part : size);
 }
+
+int merger_may_wait(int descriptor) {
+    struct staged *file = merger_file_at(descriptor);
+    return file && !file->device && (file->type == PIPE || file->type == CHARACTER_DEVICE);
+}
+
+int merger_is_terminal(int descriptor) {
+    struct staged *file = merger_file_at(descriptor);
+    return file && file->type == CHARACTER_DEVICE && ANSWER("file # is a terminal", file->number);
+}

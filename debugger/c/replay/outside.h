@@ -45,3 +45,7 @@ void merger_tell_address(struct channel *, struct sockaddr_in *known, void *to, 
 void merger_end(struct channel *);
 
 #define RUNS_OUT(call) (MERGER_FAIL_ALLOCATIONS && HAPPENS(call " fails") && (errno = ENOMEM))
+
+/* Whether the witness makes an opened file a pipe or a device, and whether a terminal. */
+int merger_may_wait(int descriptor);
+int merger_is_terminal(int descriptor);

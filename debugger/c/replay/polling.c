@@ -1,5 +1,4 @@
-/* The witness says whether a socket or a standard descriptor is ready, and the kernel does for the
-   others. */
+/* The witness says whether a descriptor is ready. The kernel does for a regular file's. */
 #include "outside.h"
 
 #include <poll.h>
@@ -34,7 +33,9 @@ static int events_of(int descriptor) {
         return real.revents;
     if (__merger_is_socket(descriptor))
         return socket_events(merger_channel(descriptor));
-    return descriptor > 2 ? real.revents : given_events(BOTH, 0, BOTH | POLLERR | POLLHUP);
+    if (descriptor > 2 && !merger_may_wait(descriptor))
+        return real.revents;
+    return given_events(BOTH, 0, BOTH | POLLERR | POLLHUP);
 }
 
 static int wait_for(int ready, struct timespec *limit, const char *call) {

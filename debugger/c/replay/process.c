@@ -21,7 +21,7 @@ pid_t standin_getppid(void) {
 int standin_isatty(int descriptor) {
     static int answers[] = {-1, -1, -1};
     if ((unsigned)descriptor > 2 || REAL(fcntl)(descriptor, F_GETFD) < 0)
-        return REAL(isatty)(descriptor);
+        return merger_is_terminal(descriptor) || REAL(isatty)(descriptor);
     if (answers[descriptor] < 0)
         answers[descriptor] = HAPPENS("isatty");
     return answers[descriptor] ? 1 : (errno = ENOTTY, 0);

@@ -51,12 +51,20 @@ def _is_fixed(call: Call) -> Value:
 
 def _expect_signal(call: Call) -> None:
     number = call.step.fix(call.number(0, 32), "the number of a signal was fixed to one value")
-    for step in call.step.run.plan.site_of:
+    aliases = call.step.run.plan.aliases
+    # A handler that raises its signal again must have got it from outside.
+    handling = aliases.calls.reached_from(
+        callee
+        for step, site in call.step.run.plan.site_of.items()
+        if site.function.library and site.function.name == "deliver" and isinstance(step, ir.Call)
+        for callee in aliases.callees(step)
+    )
+    for step, site in call.step.run.plan.site_of.items():
         match step:
             case ir.Call(
                 callee=ir.Address(symbol=ir.Function(name="raise", library=True)),
                 arguments=[ir.Constant(value=raised)],
-            ) if raised == number:
+            ) if raised == number and site.function not in handling:
                 return
     call.step.trace.gap("a signal's handler can run at any time, and was tried only during waits")
 

@@ -53,7 +53,7 @@ _SOCKETS = (
     Row(
         "poll select",
         exact=["rejects a closed descriptor"],
-        explored=["times out", "reports a hang-up", "finds one of two ready"],
+        explored=["times out", "reports a hang-up", "finds one of two ready", "waits for a pipe"],
         impossible=["times out without a limit", "finds a new connection full"],
     ),
     Row(
@@ -76,6 +76,7 @@ _TIME = (
         explored=["is any time", "goes back"],
         impossible=["has a whole second in its fraction"],
     ),
+    Row("difftime", exact=["subtracts without overflow"]),
     Row(
         "clock_gettime clock",
         exact=["rejects an unknown clock"],
@@ -90,6 +91,7 @@ _TIME = (
     Row(
         "rand random lrand48 mrand48 drand48 rand_r srand srandom srand48",
         explored=["is any number after another seed"],
+        gaps=["starts again with the seed 1"],
         impossible=[
             "strays from the sequence of a fixed seed",
             "gives two sequences for a fixed seed",
@@ -105,11 +107,15 @@ _TIME = (
 
 _SIGNALS = (
     Row(
-        "signal sigaction sigemptyset sigfillset sigaddset raise",
+        "signal sigaction sigemptyset sigfillset sigaddset sigdelset sigismember raise",
         aliases="__sysv_signal",
         exact=["runs the handler that was set"],
         explored=["finds the signal ignored"],
-        gaps=["has a handler that runs at any time", "has a handler that takes a siginfo_t"],
+        gaps=[
+            "has a handler that runs at any time",
+            "has a handler that raises it again",
+            "has a handler that takes a siginfo_t",
+        ],
     ),
     Row(
         "alarm pause",
@@ -134,7 +140,7 @@ _PROCESS = (
     Row(
         "isatty",
         exact=["fails for a closed descriptor"],
-        explored=["says no"],
+        explored=["says no", "finds that a file is a terminal"],
         impossible=["changes its answer"],
     ),
     Row(

@@ -57,6 +57,13 @@ long clock(void) {
     return last = now;
 }
 
+double difftime(long end, long start) {
+    long gap;
+    if (!__builtin_sub_overflow(end, start, &gap))
+        return (double)gap;
+    return end > start ? (double)((size_t)end - (size_t)start) : -(double)((size_t)start - (size_t)end);
+}
+
 int nanosleep(const struct moment *time, struct moment *left) {
     if (time->seconds < 0 | (size_t)time->part >= SECOND)
         return FAIL(EINVAL, -1);

@@ -48,3 +48,18 @@ long __merger_errors_of_opened(int descriptor) {
     long errors = STORAGE_ERRORS | ONLY_IF(file->type == PIPE, ONE(EPIPE));
     return ONLY_IF(CAN_WRITE(opening->flags) & !file->device, errors);
 }
+
+int __merger_may_wait(int descriptor) {
+    struct file *file = __merger_opening(descriptor)->file;
+    return !file->device & ((file->type == PIPE) | (file->type == CHARACTER_DEVICE));
+}
+
+int __merger_is_terminal(int descriptor) {
+    if (__merger_kind_of(descriptor) != REGULAR)
+        return 0;
+    struct file *file = __merger_opening(descriptor)->file;
+    int may_be = !file->device & (file->type == CHARACTER_DEVICE);
+    if (!file->is_tested)
+        file->is_terminal = (int)__merger_amount("file # is a terminal", file->number, may_be);
+    return file->is_tested = 1, file->is_terminal;
+}

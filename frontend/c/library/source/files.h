@@ -27,6 +27,7 @@ struct file {
        have read ahead, and such bytes that are out of date. */
     size_t writers, readers, stale;
     int is_uncertain; /* buffering or a failed write decides what it holds */
+    int is_tested, is_terminal;
     int is_examined, has_changed, is_link, denied;
     long permissions, links, user, group, disk, inode, block_size, times[6];
 };

@@ -17,6 +17,9 @@ void __merger_gap(const char *reason);
 void __VERIFIER_assume(int holds);
 int __merger_is_open(int descriptor);
 int __merger_is_socket(int descriptor);
+/* For a descriptor above 2. The first is for an open one that is no socket. */
+int __merger_may_wait(int descriptor);
+int __merger_is_terminal(int descriptor);
 
 struct moment { long seconds, part; };
 enum { SECOND = 1000000000 };

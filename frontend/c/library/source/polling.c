@@ -1,4 +1,4 @@
-/* poll and select. Whether a socket or a standard descriptor is ready is input. */
+/* poll and select. Whether a descriptor is ready is input, unless it is a regular file's. */
 #include "sockets.h"
 
 /* poll's own bits, but for CLOSED, which stands for POLLRDHUP. */
@@ -25,7 +25,7 @@ static int socket_events(struct socket *socket) {
 static int events_of(int descriptor) {
     if (__merger_is_socket(descriptor))
         return socket_events(__merger_socket(descriptor));
-    if (descriptor > 2)
+    if (descriptor > 2 && !__merger_may_wait(descriptor))
         return IN | OUT;
     set gone = BIT(HUNG_UP) | BIT(IN | HUNG_UP) | BIT(OUT | ERROR) | BIT(IN | OUT | ERROR | HUNG_UP);
     return ONE_OF("poll events", IN | OUT, BIT(0) | BIT(IN) | BIT(OUT) | gone);

@@ -26,10 +26,10 @@ unsigned geteuid(void) { USER("geteuid"); }
 
 int isatty(int descriptor) {
     static int known[3], answers[3];
-    if ((unsigned)descriptor > 2 || !__merger_is_open(descriptor))
-        return FAIL(__merger_is_open(descriptor) ? ENOTTY : EBADF, 0);
-    if (!known[descriptor])
+    if (!__merger_is_open(descriptor))
+        return FAIL(EBADF, 0);
+    if (descriptor <= 2 && !known[descriptor])
         known[descriptor] = 1, answers[descriptor] = (int)HAPPENS("isatty");
-    errno = (int)WHEN(answers[descriptor], errno, ENOTTY);
-    return answers[descriptor];
+    int answer = descriptor <= 2 ? answers[descriptor] : __merger_is_terminal(descriptor);
+    return errno = (int)WHEN(answer, errno, ENOTTY), answer;
 }

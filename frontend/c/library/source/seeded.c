@@ -11,11 +11,13 @@ long __real_lrand48(void);
 void __real_srandom(unsigned seed);
 void __real_srand48(long seed);
 
-struct generator { size_t seed, state; int is_seeded, is_fixed; };
+struct generator { size_t seed, state; int is_seeded, is_fixed, is_used; };
 static struct generator usual, wide;
 
 static void sow(struct generator *generator, unsigned seed, size_t state) {
     int is_fixed = __merger_is_fixed("seed is fixed", seed);
+    if (is_fixed && seed == 1 && generator->is_used && !generator->is_seeded)
+        __merger_beyond("the seed 1 repeats numbers that were taken as input");
     /* A new seed gets a path of its own, on which any numbers replay. */
     if (!is_fixed && generator->is_seeded && seed != generator->seed)
         generator->is_seeded = 2;
@@ -27,10 +29,12 @@ void srandom(unsigned seed) { __real_srandom(seed), sow(&usual, seed, 0); }
 void srand(unsigned seed) { srandom(seed); }
 
 int rand(void) {
+    usual.is_used = 1;
     return usual.is_fixed ? (int)__merger_nth_random(usual.seed, usual.state++) : __real_rand();
 }
 
 long random(void) {
+    usual.is_used = 1;
     return usual.is_fixed ? __merger_nth_random(usual.seed, usual.state++) : __real_random();
 }
 

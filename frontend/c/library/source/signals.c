@@ -1,4 +1,5 @@
-/* when: signal __sysv_signal sigaction sigemptyset sigfillset sigaddset raise alarm pause */
+/* when: signal __sysv_signal sigaction sigemptyset sigfillset sigaddset sigdelset sigismember
+   raise alarm pause */
 /* A handler runs when the program raises its signal, and may run while the program waits. It could
    also run between any two steps, which is a gap. */
 #include "outside.h"
@@ -23,7 +24,7 @@ enum { SA_RESETHAND = -0x7fffffff - 1 };
 #define RESERVED (ONLY(32) | ONLY(33))
 
 __attribute__((noreturn)) void __real_abort(void);
-/* A gap, unless the program raises this signal itself. */
+/* A gap, unless the program raises this signal itself, outside its handlers. */
 void __merger_expect_signal(int number);
 
 static struct action { handler handle; size_t mask; int flags; } actions[SIGNALS];
@@ -82,6 +83,14 @@ int sigfillset(size_t *set) { return *set = ~RESERVED, 0; }
 
 int sigaddset(size_t *set, int number) {
     return is_signal(number) ? (*set |= ONLY(number), 0) : FAIL(EINVAL, -1);
+}
+
+int sigdelset(size_t *set, int number) {
+    return is_signal(number) ? (*set &= ~ONLY(number), 0) : FAIL(EINVAL, -1);
+}
+
+int sigismember(const size_t *set, int number) {
+    return number > 0 && number < SIGNALS ? (*set & ONLY(number)) != 0 : FAIL(EINVAL, -1);
 }
 
 /* Returns whether a handler ran. */

@@ -16,6 +16,8 @@ ssize_t __merger_write_opened(int descriptor, const void *bytes, size_t count) {
 }
 
 long __merger_errors_of_opened(int descriptor) { return 0; }
+int __merger_may_wait(int descriptor) { return 0; }
+int __merger_is_terminal(int descriptor) { return 0; }
 int __merger_reaches_file(void *stream, enum output call) { return 0; }
 void __merger_fail_stream(void *stream, int error) {}
 

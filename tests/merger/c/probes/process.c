@@ -1,12 +1,15 @@
 #include "probe.h"
 
 #include <alloca.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <threads.h>
 #include <time.h>
@@ -16,6 +19,7 @@
 static volatile sig_atomic_t heard;
 static void hear(int number) { heard += number; }
 static void leave(int number) { SHOW(number), fflush(stdout), _Exit(0); }
+static void echo(int number) { signal(SIGWINCH, SIG_DFL), raise(SIGWINCH), heard = 1; }
 static void first(void) { puts("first"); }
 static void second(void) { puts("second"); }
 
@@ -39,6 +43,10 @@ PROBE(gettimeofday, "has a whole second in its fraction") {
     struct timespec fine;
     gettimeofday(&coarse, NULL), timespec_get(&fine, TIME_UTC);
     return coarse.tv_usec > 999999 || fine.tv_nsec > 999999999;
+}
+
+PROBE(difftime, "subtracts without overflow") {
+    return SHOW(difftime(3, 5)), SHOW(difftime(LONG_MAX, -9) / 4), SHOW(difftime(LONG_MIN, 9) / 4);
 }
 
 PROBE(clock_gettime, "rejects an unknown clock") { return SHOW_CALL(clock_gettime(99, &(struct timespec){0})); }
@@ -76,6 +84,10 @@ PROBE(rand, "is any number after another seed") {
     srand(getpid());
     return rand() != one;
 }
+PROBE(rand, "starts again with the seed 1") {
+    int first = rand();
+    return srand(1), rand() == first;
+}
 PROBE(rand, "gives two sequences for a fixed seed") {
     unsigned one = 3, other = 3;
     int before = (srand(7), rand());
@@ -103,6 +115,8 @@ PROBE(signal, "runs the handler that was set") {
     sigaddset(&action.sa_mask, SIGTERM), SHOW(signal(SIGURG, hear)), SHOW(raise(SIGURG)), SHOW(heard);
     sigaction(SIGURG, &action, &old), SHOW(old.sa_handler == hear), SHOW(old.sa_flags);
     raise(SIGURG), raise(SIGURG), SHOW(heard), signal(SIGTERM, SIG_IGN), SHOW(raise(SIGTERM));
+    SHOW(sigismember(&action.sa_mask, SIGTERM)), sigdelset(&action.sa_mask, SIGTERM);
+    SHOW(sigismember(&action.sa_mask, SIGTERM)), SHOW_CALL(sigismember(&action.sa_mask, 0));
     SHOW_CALL(signal(SIGKILL, hear)), SHOW_CALL(sigaction(SIGKILL, NULL, &old));
     return SHOW_CALL(signal(33, hear)), SHOW_CALL(raise(0)), SHOW_CALL(raise(99));
 }
@@ -113,6 +127,11 @@ PROBE(signal, "finds the signal ignored") {
 PROBE(signal, "has a handler that runs at any time") {
     signal(SIGUSR1, hear);
     STAGE(kill(getpid(), SIGUSR1));
+    return heard;
+}
+PROBE(signal, "has a handler that raises it again") {
+    signal(SIGWINCH, echo);
+    STAGE(kill(getpid(), SIGWINCH));
     return heard;
 }
 PROBE(sigaction, "has a handler that takes a siginfo_t") {
@@ -158,6 +177,15 @@ PROBE(getpid, "changes, or is the process's own parent") {
 
 PROBE(isatty, "fails for a closed descriptor") { return SHOW_CALL(isatty(40)); }
 PROBE(isatty, "says no") { return !isatty(0) && errno == ENOTTY; }
+PROBE(isatty, "finds that a file is a terminal") {
+    STAGE(symlink("/dev/ptmx", "line"));
+    return isatty(open("line", O_RDWR | O_NOCTTY));
+}
+PROBE(poll, "waits for a pipe") {
+    STAGE(mkfifo("pipe", 0600));
+    int end = open("pipe", O_RDWR);
+    return end >= 0 && !poll(&(struct pollfd){end, POLLIN}, 1, 1);
+}
 PROBE(isatty, "changes its answer") { return isatty(0) != isatty(0); }
 
 PROBE(getenv, "gives what was set") {
