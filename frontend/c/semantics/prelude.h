@@ -97,7 +97,7 @@ static inline int __builtin_popcountl(unsigned long x) {
     return (x + (x >> 32)) & 127;
 }
 
-static inline int __builtin_clzl(unsigned long x) {
+static inline int __builtin_leading(unsigned long x) {
     x |= x >> 1;
     x |= x >> 2;
     x |= x >> 4;
@@ -106,28 +106,37 @@ static inline int __builtin_clzl(unsigned long x) {
     return __builtin_popcountl(~(x | x >> 32));
 }
 
-static inline int __builtin_ctzl(unsigned long x) { return __builtin_popcountl(~x & (x - 1)); }
+static inline int __builtin_trailing(unsigned long x) { return __builtin_popcountl(~x & (x - 1)); }
 static inline int __builtin_parityl(unsigned long x) { return __builtin_popcountl(x) & 1; }
 static inline int __builtin_popcount(unsigned x) { return __builtin_popcountl(x); }
-static inline int __builtin_clz(unsigned x) { return __builtin_clzl(x) - 32; }
-static inline int __builtin_ctz(unsigned x) { return __builtin_ctzl(x); }
 static inline int __builtin_parity(unsigned x) { return __builtin_parityl(x); }
 static inline int __builtin_popcountll(unsigned long long x) { return __builtin_popcountl(x); }
-static inline int __builtin_clzll(unsigned long long x) { return __builtin_clzl(x); }
-static inline int __builtin_ctzll(unsigned long long x) { return __builtin_ctzl(x); }
 static inline int __builtin_parityll(unsigned long long x) { return __builtin_parityl(x); }
-static inline int __builtin_clrsbl(long x) { return __builtin_clzl(x ^ x >> 63) - 1; }
+static inline int __builtin_clrsbl(long x) { return __builtin_leading(x ^ x >> 63) - 1; }
 static inline int __builtin_clrsbll(long long x) { return __builtin_clrsbl(x); }
 static inline int __builtin_clrsb(int x) { return __builtin_clrsbl(x) - 32; }
+
+/* For a zero, gcc leaves these counts undefined, and the processor gives what a register held. */
+static inline int __builtin_unless_zero(unsigned long x, int count) {
+    int undefined;
+    return count | (undefined & 63 & -(x == 0));
+}
+
+static inline int __builtin_clzl(unsigned long x) { return __builtin_unless_zero(x, __builtin_leading(x)); }
+static inline int __builtin_ctzl(unsigned long x) { return __builtin_unless_zero(x, __builtin_trailing(x)); }
+static inline int __builtin_clz(unsigned x) { return __builtin_unless_zero(x, __builtin_leading(x) - 32); }
+static inline int __builtin_ctz(unsigned x) { return __builtin_ctzl(x); }
+static inline int __builtin_clzll(unsigned long long x) { return __builtin_clzl(x); }
+static inline int __builtin_ctzll(unsigned long long x) { return __builtin_ctzl(x); }
 
 static inline unsigned __int128 __builtin_bswap128(unsigned __int128 x) {
     return (unsigned __int128)__builtin_bswap64(x) << 64 | __builtin_bswap64(x >> 64);
 }
 
-/* These serve bits.py. A zero has 64 leading and 64 trailing zeros in the functions above. */
+/* These serve bits.py. A zero has 64 leading and 64 trailing zeros. */
 
 static inline unsigned long __builtin_of_width_bit_width(unsigned long x, int n) {
-    return 64 - __builtin_clzl(x);
+    return 64 - __builtin_leading(x);
 }
 
 static inline unsigned long __builtin_of_width_count_ones(unsigned long x, int n) {
@@ -139,19 +148,19 @@ static inline unsigned long __builtin_of_width_count_zeros(unsigned long x, int 
 }
 
 static inline unsigned long __builtin_of_width_leading_zeros(unsigned long x, int n) {
-    return __builtin_clzl(x) - 64 + n;
+    return __builtin_leading(x) - 64 + n;
 }
 
 static inline unsigned long __builtin_of_width_leading_ones(unsigned long x, int n) {
-    return __builtin_clzl(~(x << (64 - n)));
+    return __builtin_leading(~(x << (64 - n)));
 }
 
 static inline unsigned long __builtin_of_width_trailing_ones(unsigned long x, int n) {
-    return __builtin_ctzl(~x);
+    return __builtin_trailing(~x);
 }
 
 static inline unsigned long __builtin_of_width_trailing_zeros(unsigned long x, int n) {
-    return __builtin_ctzl(x | ~(-1ul >> (64 - n)));
+    return __builtin_trailing(x | ~(-1ul >> (64 - n)));
 }
 
 static inline unsigned long __builtin_of_width_first_leading_one(unsigned long x, int n) {
@@ -159,7 +168,7 @@ static inline unsigned long __builtin_of_width_first_leading_one(unsigned long x
 }
 
 static inline unsigned long __builtin_of_width_first_trailing_one(unsigned long x, int n) {
-    return (__builtin_ctzl(x) + 1) * (x != 0);
+    return (__builtin_trailing(x) + 1) * (x != 0);
 }
 
 static inline unsigned long __builtin_of_width_first_leading_zero(unsigned long x, int n) {
@@ -175,7 +184,7 @@ static inline unsigned long __builtin_of_width_has_single_bit(unsigned long x, i
 }
 
 static inline unsigned long __builtin_of_width_bit_floor(unsigned long x, int n) {
-    return (unsigned long)(x != 0) << ((63 - __builtin_clzl(x)) & 63);
+    return (unsigned long)(x != 0) << ((63 - __builtin_leading(x)) & 63);
 }
 
 static inline unsigned long __builtin_of_width_bit_ceil(unsigned long x, int n) {

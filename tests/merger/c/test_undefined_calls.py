@@ -33,3 +33,13 @@ def test_the_least_number_has_no_absolute_value(tmp_path):
         return llabs(__VERIFIER_nondet_long()) < 0; // bug: signed-overflow
     }"""
     exactly(tmp_path, text)
+
+
+def test_zero_has_no_count_of_leading_zeros(tmp_path):
+    text = """int main(void) {
+        unsigned n = rand() % 4;
+        int trailing = __builtin_ctz(n);
+        assert(!n || trailing < 2);
+        if (__builtin_clz(n) < 30) puts("large"); // bug: uninitialized-read
+    }"""
+    exactly(tmp_path, text)
