@@ -12,8 +12,9 @@ demo: setup
 	@test -f $(DEMO_OUT)/pizza.c-*-out-of-bounds-write.json \
 		|| { echo "The demo did not find its bug." >&2; exit 1; }
 
+# The tests start merger hundreds of times, and without bytecode each would compile it again.
 test: setup-dev
-	$(BIN)/pytest -n auto
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto
 
 lint: setup-dev
 	$(BIN)/ruff check .
