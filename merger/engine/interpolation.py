@@ -65,6 +65,7 @@ class UnsatCores:
             for version in support:
                 guards.pin(version, owners)
             return
+        self._tick()
         kept = find_core(goal, self._state, self._solver)
         equations = frozenset(item for item in kept if isinstance(item, Version))
         decisions = frozenset(item for item in kept if isinstance(item, Node))

@@ -34,6 +34,8 @@ _FIRST_PATIENCE, _MOST_PATIENCE = 1.0, 8.0
 _MOST_REPLAYS = 3
 _VISIT_WORK = 15
 """In units of one node added to the tree."""
+_FREE_CORE_WORK = 4000
+"""What one node's cores may cost in a search that has only begun: about two seconds."""
 _WORK_PER_SWEEP = 200_000
 _HEAVIEST_TREE = 600_000
 """In writes and refutations, of about 800 bytes each. Scouting adds no more to such a tree."""
@@ -60,6 +62,10 @@ class Stopped(Exception):
         self.alone = alone
 
 
+class _TooCostly(Exception):
+    """A node's cores are given up, and with them its merge formula."""
+
+
 class Search:
     """`closed` holds the goals that need no guard any more: covered branches and settled bugs.
 
@@ -84,6 +90,7 @@ class Search:
         self._on_tick, self._may_stop, self._keep_tree = on_tick, may_stop, keep_tree
         self.root, self.arrays = Node(None), arrays
         self.solver = solver or Solver(deadline)
+        self._most_core_work = math.inf
         self.state = State(self.root, self.solver.sets)
         self.interpolation = self._interpolation(interpolation)
         self._table = MergeTable(self.state, self.solver)
@@ -108,8 +115,8 @@ class Search:
         if self._coverage == "context":
             return LiveCells(self.state)
         if name == "core":
-            return UnsatCores(self.state, self.solver, self.tick)
-        return Preconditions(self.state, self.solver, self.tick, premises=name == "wp")
+            return UnsatCores(self.state, self.solver, self._tick_core)
+        return Preconditions(self.state, self.solver, self._tick_core, premises=name == "wp")
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
         """Explores until nothing is left. After an early stop, the results so far stand."""
@@ -284,10 +291,18 @@ class Search:
         refutations, node.refutations = node.refutations, []
         # What pruned a leaf provisionally must not outlast its formula.
         own = provisional if node.outcome == "merged" and provisional else guards
-        for goal, owners in refutations:
-            if owners & self.open_goals and not guards.unsure:
-                self.tick()
-                self.interpolation.refuted(goal, owners, own)
+        # One node's cores may cost as much as all the search before them. So a small search does
+        # without a costly formula, and a large one soon pays for it.
+        self._most_core_work = 2 * self.solver.work + _FREE_CORE_WORK
+        try:
+            for goal, owners in refutations:
+                if owners & self.open_goals and not guards.unsure:
+                    self.tick()
+                    self.interpolation.refuted(goal, owners, own)
+        except _TooCostly:
+            guards.unsure = True
+        finally:
+            self._most_core_work = math.inf
         if provisional is not None:
             provisional.include(guards)
             guards = provisional
@@ -297,6 +312,11 @@ class Search:
         if node.key is not None and node.outcome != "merged":
             self._keep(node, self.interpolation.formula(guards, provisional is not None))
         return self.interpolation.undo_condition(guards)
+
+    def _tick_core(self) -> None:
+        self.tick()
+        if self.solver.work > self._most_core_work:
+            raise _TooCostly
 
     def _keep(self, node: Node, formula: Formula) -> None:
         self._table.add(node.key, formula)
