@@ -24,6 +24,8 @@ ssize_t __merger_read_opened(int descriptor, void *to, size_t most, long number)
         ssize_t offered = __merger_offer_to_read(number, most, errors, may_wait);
         if (offered < 0)
             return -1;
+        if (offered < LESSER(most, MERGER_STDIN_BYTES + 1))
+            opening->was_cut_short = 1;
         most = (size_t)__merger_choose(offered > MERGER_STDIN_BYTES, (long)most, offered);
     }
     return (ssize_t)__merger_read_file(opening, to, most);

@@ -45,6 +45,7 @@ int __merger_attach(struct file *file, int flags) {
     int descriptor = __merger_new_descriptor(REGULAR);
     struct opening *opening = &openings[descriptor];
     opening->file = file, opening->position = 0, opening->flags = flags;
+    opening->was_cut_short = 0;
     opening->bit = (size_t)!file->device << descriptor;
     file->is_uncertain |= (descriptor == 1) & CAN_WRITE(flags) & !file->device;
     return descriptor;
@@ -101,8 +102,11 @@ size_t __merger_read_file(struct opening *opening, void *to, size_t most) {
             memset(to, 0, most);
         return most;
     }
-    size_t left;
-    const char *bytes = __merger_unread(opening, &left);
+    /* A short count can be any number, and a path for each would cost more than the solver does. */
+    size_t left = opening->file->size - opening->position;
+    const char *bytes = opening->file->bytes + opening->position;
+    if (!opening->was_cut_short || opening->position >= opening->file->size)
+        bytes = __merger_unread(opening, &left);
     size_t count = LESSER(left, most);
     memcpy(to, bytes, count);
     opening->position += count;

@@ -32,7 +32,7 @@ struct file {
     long permissions, links, user, group, disk, inode, block_size, times[6];
 };
 
-struct opening { struct file *file; size_t position, bit; int flags; };
+struct opening { struct file *file; size_t position, bit; int flags, was_cut_short; };
 
 /* Numbers the calls of one name. The result only labels an answer in the witness. */
 long __merger_count(const char *call);
