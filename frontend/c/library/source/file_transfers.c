@@ -2,13 +2,10 @@
 /* Reads and writes of the descriptors that a program has opened itself. */
 #include "transfers.h"
 
-ssize_t recv(int socket, void *to, size_t most, int flags);
-ssize_t send(int socket, const void *bytes, size_t count, int flags);
-
 ssize_t __merger_read_opened(int descriptor, void *to, size_t most, long number) {
     enum kind kind = __merger_kind_of(descriptor);
     if (kind == SOCKET)
-        return recv(descriptor, to, most, 0);
+        return __merger_read_socket(descriptor, to, most);
     if (kind == STANDARD)
         __merger_beyond("stdout or stderr is read, which works on a terminal");
     if (kind != REGULAR || !CAN_READ(__merger_opening(descriptor)->flags))
@@ -34,7 +31,7 @@ ssize_t __merger_read_opened(int descriptor, void *to, size_t most, long number)
 ssize_t __merger_write_opened(int descriptor, const void *bytes, size_t count) {
     enum kind kind = __merger_kind_of(descriptor);
     if (kind == SOCKET)
-        return send(descriptor, bytes, count, 0);
+        return __merger_write_socket(descriptor, bytes, count);
     if (kind != REGULAR || !CAN_WRITE(__merger_opening(descriptor)->flags))
         return FAIL(EBADF, -1);
     __merger_before_bypassing(__merger_opening(descriptor));

@@ -1,4 +1,5 @@
-/* For a program that opens nothing. file_transfers.c and streams.c take the place of these. */
+/* For a program that opens nothing. file_transfers.c, socket_transfers.c and streams.c take the
+   place of these. */
 #include "transfers.h"
 
 ssize_t __real_read(int descriptor, void *to, size_t most);
@@ -15,6 +16,8 @@ ssize_t __merger_write_opened(int descriptor, const void *bytes, size_t count) {
     return FAIL(EBADF, -1);
 }
 
+ssize_t __merger_read_socket(int socket, void *to, size_t most) { return -1; }
+ssize_t __merger_write_socket(int socket, const void *bytes, size_t count) { return -1; }
 long __merger_errors_of_opened(int descriptor) { return 0; }
 int __merger_may_wait(int descriptor) { return 0; }
 int __merger_is_terminal(int descriptor) { return 0; }
