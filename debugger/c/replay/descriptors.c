@@ -89,6 +89,8 @@ ssize_t standin_read(int descriptor, void *to, size_t most) {
         return FAIL(EINTR, -1);
     if (error)
         return FAIL(error, -1);
+    if (ANSWER("read # meets an early end", number))
+        return 0;
     merger_supply(descriptor, most);
     return REAL(read)(real(descriptor), to, part ? part : most);
 }

@@ -11,7 +11,7 @@ static int describe(struct staged *file, struct stat *to, int follows_links) {
     static const unsigned formats[] = {S_IFREG, S_IFIFO, S_IFCHR, S_IFBLK, S_IFSOCK, S_IFDIR};
     static const char *const questions[] = {"stat # atime", "stat # mtime", "stat # ctime", "stat # nanoseconds"};
     static long count;
-    enum { SMALLEST_FOLDER = 40 };
+    enum { USUAL_FOLDER = 4096 };
     count++;
     for (int i = 0; i < 4; i++)
         file->times[i] += ANSWER(questions[i], count);
@@ -21,8 +21,10 @@ static int describe(struct staged *file, struct stat *to, int follows_links) {
     to->st_mode = is_link ? S_IFLNK | 0777 : formats[file->type] | permissions_of(file);
     to->st_nlink = (to->st_nlink > 0) + ASK("other links");
     to->st_uid = ASK("user"), to->st_gid = ASK("group");
-    if (is_link || file->type != PLAIN)
-        to->st_size = is_link ? 1 : file->type == FOLDER ? SMALLEST_FOLDER : 0;
+    if (is_link)
+        to->st_size = 1 + ASK("size as a link");
+    else if (file->type != PLAIN)
+        to->st_size = file->type == FOLDER ? USUAL_FOLDER ^ ASK("size as a folder") : 0;
     to->st_blocks = (to->st_size + 4095) / 4096 * 8, to->st_blksize = 512 << (3 ^ ASK("block size"));
     to->st_atim = (struct timespec){file->times[0], file->times[3]};
     to->st_mtim = (struct timespec){file->times[1], file->times[3]};

@@ -30,6 +30,7 @@ struct file {
     int is_tested, is_terminal;
     int is_examined, has_changed, is_link, denied;
     long permissions, links, user, group, disk, inode, block_size, times[6];
+    long folder_size, link_size;
 };
 
 struct opening { struct file *file; size_t position, bit; int flags, was_cut_short; };

@@ -8,7 +8,7 @@ struct stat {
     long size, block_size, blocks, times[6], unused[3];
 };
 
-enum { X_OK = 1, LARGEST_ID = 65534, SMALLEST_FOLDER = 40 };
+enum { X_OK = 1, LARGEST_ID = 65534, USUAL_FOLDER = 4096, LONGEST_LINK = 4095 };
 
 #define ASK(what, most) __merger_amount("file # " what, file->number, most)
 #define ASK_IF_FOREIGN(what, most) ASK(what, ONLY_IF(file->is_foreign, most))
@@ -27,6 +27,8 @@ static void examine(struct file *file) {
     file->disk = ASK_IF_FOREIGN("device", 0xffff);
     file->inode = file->number + (ASK("inode", 1l << 32) << 16);
     file->block_size = 512 << (3 ^ ASK("block size", 7));
+    file->folder_size = USUAL_FOLDER ^ ASK_IF_FOREIGN("size as a folder", 0x7fffffff);
+    file->link_size = 1 + ASK_IF_FOREIGN("size as a link", LONGEST_LINK - 1);
 }
 
 /* The times of access, modification and change move on with each write. */
@@ -50,12 +52,13 @@ static int describe(struct file *file, struct stat *to, int follows_links) {
     int is_link = file->is_link & !follows_links;
     long mode = (FORMATS >> 4 * file->type & 15) << 12 | file->permissions;
     long size = ONLY_IF(file->type == PLAIN, (long)file->size);
-    size = __merger_choose(file->type == FOLDER, SMALLEST_FOLDER, size);
+    size = __merger_choose(file->type == FOLDER, file->folder_size, size);
     memset(to, 0, sizeof *to);
     to->device = file->disk, to->number = file->inode + ((long)is_link << 15);
     to->mode = (unsigned)__merger_choose(is_link, LINK, mode), to->links = file->links;
     to->user = (unsigned)file->user, to->group = (unsigned)file->group;
-    to->size = __merger_choose(is_link, 1, size), to->blocks = to->size + 4095 >> 12 << 3;
+    to->size = __merger_choose(is_link, file->link_size, size);
+    to->blocks = to->size + 4095 >> 12 << 3;
     to->block_size = file->block_size;
     memcpy(to->times, file->times, sizeof to->times);
     return 0;

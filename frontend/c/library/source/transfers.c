@@ -33,6 +33,9 @@ ssize_t read(int descriptor, void *to, size_t most) {
     if (__merger_is_interrupted(1))
         return FAIL(EINTR, -1);
     ssize_t offered = __merger_offer_to_read(number, most, STDIN_ERRORS | ONE(EAGAIN), 1);
+    /* A terminal or a named pipe can give more after its end. */
+    if (offered > 0 && __merger_amount("read # meets an early end", number, !is_spent))
+        return is_spent = 1, 0;
     return offered < 0 ? -1 : __real_read(0, to, (size_t)offered);
 }
 

@@ -103,7 +103,10 @@ PROBE(unlink, "is refused") {
 static struct stat info;
 
 PROBE(stat, "finds a folder") { STAGE(mkdir("a", 0700);) return !stat("a", &info) && S_ISDIR(info.st_mode); }
-PROBE(stat, "finds a link") { STAGE(symlink(".", "a");) return !lstat("a", &info) && S_ISLNK(info.st_mode); }
+PROBE(stat, "finds a long link") {
+    STAGE(symlink("./././.", "a");)
+    return !lstat("a", &info) && S_ISLNK(info.st_mode) && info.st_size == 7;
+}
 
 PROBE(stat, "finds an old file that anyone can execute") {
     STAGE(make("a", 0600), chmod("a", 0755);)

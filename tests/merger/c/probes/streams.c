@@ -94,6 +94,13 @@ PROBE(read, "gives part of what will come") {
     return is_short && read(0, text, 2) > 0;
 }
 
+PROBE(read, "gives more after the end") {
+    STAGE(int out = creat("a", 0600); dup2(open("a", O_RDONLY), 0);)
+    int has_ended = read(0, text, 2) == 0;
+    STAGE(write(out, "b", 1);)
+    return has_ended && read(0, text, 2) > 0;
+}
+
 PROBE(fgets, "fails on stdin after some text") {
     STAGE(begin_stdin("a\n");)
     return fgets(text, 8, stdin) && !fgets(text, 8, stdin) && ferror(stdin) && !feof(stdin);
