@@ -175,12 +175,12 @@ class _Wrapper:
 
     def __init__(self, site: _Site, find: Callable[[str], ir.Function]) -> None:
         self._site, self._find, self._at = site, find, site.call.at
-        self._passed = [item for item in site.call.arguments if isinstance(item, ir.Variable)]
-        self._own = {item: self._variable(item.type, item.name) for item in self._passed}
+        given = site.call.arguments
+        self._own = [self._variable(item.type, getattr(item, "name", "")) for item in given]
         result = self._variable(site.symbol.result) if site.symbol.result else None
         arguments = (
-            self._own[item] if isinstance(item, ir.Variable) else item
-            for item in site.call.arguments
+            own if isinstance(item, ir.Variable) else item
+            for item, own in zip(given, self._own, strict=True)
         )
         self._call = ir.Call(self._at, None, site.call.callee, tuple(arguments))
         self._result = result
@@ -219,10 +219,9 @@ class _Wrapper:
         block = ir.Block([*self._first, self._call, *self._last])
         block.terminator = ir.Return(self._at, self._call.result)
         scalar = self._call.result.type if self._call.result else None
-        parameters = list(self._own.values())
         name = self._site.symbol.name
-        wrapper = ir.Function(name, self._at, scalar, parameters, [block], True, library=True)
-        call.callee, call.arguments = ir.Address(wrapper), tuple(self._own)
+        wrapper = ir.Function(name, self._at, scalar, self._own, [block], True, library=True)
+        call.callee = ir.Address(wrapper)
 
     def _variable(self, scalar: ir.Scalar, name: str = "") -> ir.Variable:
         return ir.Variable(name or f"{self._site.symbol.name}()", scalar, temporary=True)
