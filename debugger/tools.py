@@ -166,6 +166,7 @@ def gcc(
     plain = ["-w", "-pipe", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret"]
     command, variables = [*compiler().command, *plain, *arguments], {"TMPDIR": str(scratch)}
     done = run_compiler(command, subject, folder=folder, variables=variables, poll=poll)
+    poll()
     if not done.returncode:
         return None
     errors = os.fsdecode(done.stderr)
