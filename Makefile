@@ -14,7 +14,7 @@ demo: setup
 
 # The tests start merger hundreds of times, and without bytecode each would compile it again.
 test: setup-dev
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --dist worksteal
 
 lint: setup-dev
 	$(BIN)/ruff check .

@@ -68,7 +68,8 @@ if ! cmp -s pyproject.toml "$stamp"; then
     find_python
     [ -x .venv/bin/pip ] || "$python" -m venv .venv
     echo "Installing merger into .venv ..."
-    .venv/bin/python -m pip install --quiet --editable ".${1:+[$1]}"
+    # The tests import a small part of the development packages, so those are compiled on use.
+    .venv/bin/python -m pip install --quiet ${1:+--no-compile} --editable ".${1:+[$1]}"
     cp pyproject.toml "$stamp"
     cp pyproject.toml .venv/installed.toml
 fi

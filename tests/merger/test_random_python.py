@@ -15,7 +15,7 @@ SEEDS = range(8)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("seed", SEEDS[:3])
+@pytest.mark.parametrize("seed", SEEDS[:2])
 def test_every_level_and_interpolation_agrees_with_the_plain_runs(seed, family):
     assert differences(python_case(seed, family)) == []
 

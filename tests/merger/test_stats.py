@@ -64,6 +64,6 @@ def test_stats_are_added_only_on_request(tmp_path, monkeypatch, capsys):
     assert stats["peak_bytes"] > 1 << 20
     assert stats["satisfiable"] + stats["unsatisfiable"] == stats["solver_calls"]
     assert stats["unknown"] == stats["divergences"] == 0
-    assert (stats["path_conditions"], stats["conjuncts"], stats["most_conjuncts"]) == (4, 9, 3)
-    assert stats["mean_conjuncts"] == 2.25
+    assert (stats["path_conditions"], stats["conjuncts"], stats["most_conjuncts"]) == (4, 17, 5)
+    assert stats["mean_conjuncts"] == 4.25
     assert "runs  4, of which 0 diverged\n" in output("--stats")

@@ -86,7 +86,7 @@ def test_comments_in_a_folder_of_both_languages(tmp_path):
         "a.c": "// args: part.c -DBAD=7\nint f(int), getchar();\nint main() { f(getchar()); }",
         "part.c": "int f(int n) { return 1 / (n - BAD); } // bug: division-by-zero",
         "short.py": "# args: --max-length 2\ndef target(s: str):\n    assert len(s) < 3",
-        "many.py": "# paths: 1\ndef target(a):\n    return 1 if a else 2",
+        "many.py": "# paths: 1\ndef target(a: int):\n    return 1 if a else 2",
     }
     rows = measured(write(tmp_path, files))
     assert {name: (row.outcome, row.false_alarms) for name, row in rows.items()} == {

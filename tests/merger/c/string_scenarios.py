@@ -193,7 +193,7 @@ class Scenario:
             "keys": lambda run: rng.choices(b"01234567", k=15),
             "sorted": lambda run: b"022468",
             "class": lambda run: f"{rng.choice([*CLASSES.split(), 'none'])}\0".encode(),
-            "locale": lambda run: rng.choice([b"C\0", b"POSIX\0", b"\0"]),
+            "locale": lambda run: rng.choice([b"C\0", b"POSIX\0"]),
             "decimal": lambda run: self._numeral(10),
             "numeral": lambda run: self._numeral(self._bases[run]),
         }

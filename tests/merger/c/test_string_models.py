@@ -24,7 +24,7 @@ from tests.merger.c.string_scenarios import (
     quoted,
 )
 
-FILES = """arrays characters errors fortified integers integers_errno locale multibyte sorting
+FILES = """absolute arrays characters errors fortified integers integers_errno locale multibyte sorting
     strings tokens"""
 DEFINES = ("_GNU_SOURCE",)
 HEAD = SOURCE + "".join(map(declaration, IN_GLIBC)) + "\n"
