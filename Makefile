@@ -2,7 +2,7 @@
 BIN := .venv/bin
 DEMO_OUT := merger-out/demo
 
-.PHONY: demo test lint setup setup-dev
+.PHONY: demo test test-all lint setup setup-dev
 .NOTPARALLEL:
 
 # Python also exits with 1 when it cannot start, so the saved finding is the proof.
@@ -13,8 +13,13 @@ demo: setup
 		|| { echo "The demo did not find its bug." >&2; exit 1; }
 
 # The tests start merger hundreds of times, and without bytecode each would compile it again.
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --dist worksteal
+
 test: setup-dev
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --dist worksteal
+	$(PYTEST) -m 'not slow'
+
+test-all: setup-dev
+	$(PYTEST)
 
 lint: setup-dev
 	$(BIN)/ruff check .

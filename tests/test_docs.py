@@ -156,6 +156,7 @@ def test_specifications_load(text):
 
 
 @pytest.mark.parametrize("command", mentioned())
+@pytest.mark.slow
 def test_a_command_on_an_example_finds_its_bug(run, command):
     result = run(command)
     assert (result.returncode, result.stderr) == (1, "")

@@ -103,6 +103,7 @@ def test_a_command_is_killed_at_the_limit():
         assert trial.run([sys.executable, "-c", "import signal; signal.pause()"], 0).status is None
 
 
+@pytest.mark.slow
 def test_a_comparison_from_end_to_end(tmp_path):
     program(tmp_path, "def target(n: int):\n    1 // n  # bug: ZeroDivisionError\n", "right.py")
     program(tmp_path, "def target(n: int):\n    1 // n\n", "unmarked.py")

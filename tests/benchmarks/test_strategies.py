@@ -2,10 +2,13 @@
 
 import struct
 
+import pytest
+
 from benchmarks.strategies.command import shares
 from benchmarks.strategies.curves import Curve, curve_of, read_ktest
 
 
+@pytest.mark.slow
 def test_gcov_counts_the_branches_of_the_parser_alone(tmp_path):
     (tmp_path / "harness.c").write_text(
         "int parse(int);\n"

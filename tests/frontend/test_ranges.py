@@ -187,6 +187,7 @@ class Writer:
 
 
 @pytest.mark.parametrize("seed", [0])
+@pytest.mark.slow
 def test_random_programs(tmp_path, seed):
     writer, count = Writer(seed), 12
     program = load(tmp_path, writer.program(count))

@@ -10,6 +10,7 @@ from tests.fuzz.runner import run
 
 
 @pytest.mark.parametrize(("module", "count"), [(c_front_end, 60), (mi_reader, 400)])
+@pytest.mark.slow
 def test_only_clean_refusals(module, count):
     result = run(module.FUZZER, 0, count=count)
     assert not result.faults, [(fault.case, fault.trace) for fault in result.faults.values()]

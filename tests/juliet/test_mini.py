@@ -33,6 +33,7 @@ def test_there_is_one_case_for_each_flow_variant():
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.slow
 def test_only_the_bad_half_fails_and_at_the_marked_line(case, shared_objects, tmp_path):
     own_sources = case.sources[:-1]
     [(source, line, kind)] = [

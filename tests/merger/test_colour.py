@@ -38,6 +38,7 @@ def on_a_terminal(start, command, **settings):
         return terminal.read()
 
 
+@pytest.mark.slow
 def test_no_color_leaves_no_style_on_a_terminal(start):
     assert STYLE.search(on_a_terminal(start, next(iter(COMMANDS)), NO_COLOR=""))
     for command, words in COMMANDS.items():

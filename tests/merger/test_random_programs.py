@@ -14,7 +14,7 @@ SEEDS = range(8)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.parametrize("seed", [0, 2, pytest.param(1, marks=pytest.mark.slow)])
 def test_every_level_and_interpolation_agrees_with_the_native_runs(seed, family):
     assert differences(c_case(seed, family)) == []
 
@@ -24,6 +24,7 @@ def test_stepping_agrees_with_the_native_runs():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_the_sanitizers_see_the_failures_that_the_generator_intended(seed):
     assert c_case(seed).failures == generate(seed).intended
 

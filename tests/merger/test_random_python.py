@@ -15,7 +15,7 @@ SEEDS = range(8)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("seed", SEEDS[:2])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 2))])
 def test_every_level_and_interpolation_agrees_with_the_plain_runs(seed, family):
     assert differences(python_case(seed, family)) == []
 

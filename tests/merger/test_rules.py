@@ -151,6 +151,7 @@ def misses_a_failure(seed):
         (projection_drops_what_it_cannot_eliminate, 5),
     ],
 )
+@pytest.mark.slow
 def test_a_random_program_shows_that_the_rule_is_off(switch, seed, monkeypatch):
     assert differences_with_every_rule(seed) == []
     switch(monkeypatch)

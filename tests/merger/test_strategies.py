@@ -114,6 +114,7 @@ def test_a_wrong_setting_is_refused(wrong):
 
 
 @pytest.mark.parametrize("model", ARRAY_MODELS)
+@pytest.mark.slow
 def test_the_array_models_agree_in_c(tmp_path, model):
     """The loop over `rand` ends only by subsumption, which compares the cells of `seen`."""
     text = """

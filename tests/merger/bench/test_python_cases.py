@@ -34,6 +34,7 @@ def test_a_selection_that_cannot_work(suite, tmp_path, words, message):
         bench(suite, *words, "--out", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_both_conventions_are_scored(suite, tmp_path):
     assert bench(suite, "--no-merge", "--jobs=1", "--out", tmp_path / "out") == 1
     rows = {row["case"]: row for row in rows_in(tmp_path / "out")}

@@ -244,6 +244,7 @@ def test_the_time_left_is_known_from_stored_runs_and_then_from_the_pace():
     assert str(tally) == "14 of 104 runs, 14 failed, 0:01:30 left"
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path, scratch, no_reports):
     """The suite is moved away when all has been sent, which a worker that read it would notice."""
     suite = write_suite(tmp_path / "suite", ("", '\n#include "own.h"\n'), ("", "not C"))

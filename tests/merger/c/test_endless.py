@@ -86,6 +86,7 @@ def test_input_that_makes_a_loop_endless(tmp_path):
     exactly(tmp_path, text, checks=CHECKS)
 
 
+@pytest.mark.slow
 def test_reading_on_at_the_end_of_input(tmp_path):
     text = """
     int main(void) {

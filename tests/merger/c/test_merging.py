@@ -116,6 +116,7 @@ def test_no_bug_is_lost(tmp_path, text, side):
     assert exactly(tmp_path, COMMON + text, defines=(side,)).paths.merged
 
 
+@pytest.mark.slow
 def test_levels_and_modes_agree(tmp_path):
     def run(**options):
         return exactly(tmp_path, COMMON + MEMORY, defines=("SIDE=0",), **options)

@@ -155,6 +155,7 @@ def test_a_state_machine_in_an_endless_loop_is_proved_clean(tmp_path, interpolat
 
 
 @pytest.mark.parametrize("interpolation", INTERPOLATIONS)
+@pytest.mark.slow
 def test_a_repeated_state_hides_no_other(tmp_path, interpolation):
     exactly(tmp_path, program(*HIDDEN_IN_ROUNDS), interpolation=interpolation)
 

@@ -87,6 +87,7 @@ def some_printing(rng):
     return f"{string('t', rng.choice([b'', b'a', b'word']))} v.r[0] = {call}{rest});"
 
 
+@pytest.mark.slow
 def test_printing(tmp_path):
     rng, text = random.Random(3), string("t", b"abc")
     wide = "wchar_t u[3] = {held('x'), held('y'), 0};"
@@ -146,6 +147,7 @@ WIDE = [
     ],
     ids=["bytes", "wide"],
 )
+@pytest.mark.slow
 def test_an_input_is_found_that_reads_like_a_given_one(tmp_path, cases, stdin, seeded):
     pairs = zip(cases, natively(tmp_path, cases, stdin), strict=True)
     body = "".join(f"{{ {STATE} {case} __VERIFIER_assume({same}); }}\n" for case, same in pairs)

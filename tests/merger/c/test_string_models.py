@@ -9,6 +9,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from debugger.c.native import run_lowered
 from frontend.c import library
 from frontend.c.library.strings import ROWS
@@ -24,8 +26,8 @@ from tests.merger.c.string_scenarios import (
     quoted,
 )
 
-FILES = """absolute arrays characters errors fortified integers integers_errno locale multibyte sorting
-    strings tokens"""
+FILES = """absolute arrays characters errors fortified integers integers_errno locale multibyte
+    sorting strings tokens"""
 DEFINES = ("_GNU_SOURCE",)
 HEAD = SOURCE + "".join(map(declaration, IN_GLIBC)) + "\n"
 PRINTS = """
@@ -80,6 +82,7 @@ def compare_symbolically(folder, names, runs, seed):
     exactly(folder, text, defines=DEFINES, coverage="path", time_limit=600)
 
 
+@pytest.mark.slow
 def test_natively(tmp_path):
     path, expected = with_glibc(tmp_path, IN_GLIBC, runs=40, seed=0)
     lines = run_lowered(load_program([str(path)], defines=DEFINES)).stdout.decode().splitlines()
@@ -87,6 +90,7 @@ def test_natively(tmp_path):
     assert len(lines) == len(expected), expected[len(lines)]
 
 
+@pytest.mark.slow
 def test_symbolically(tmp_path):
     """Leaves out what only passes its arguments on to another of the functions."""
     passes_on = "^__|_r$|to(ll|ull|.max)|^isw?[b-x]"

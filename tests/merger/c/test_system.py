@@ -127,6 +127,7 @@ void probe(void) {
 """
 
 
+@pytest.mark.slow
 def test_sockets(tmp_path):
     _, overrun, parts, *_ = replayed(tmp_path, SERVER, stdin_bytes=9)
     assert overrun.values[-1].value == 9
@@ -164,6 +165,7 @@ def test_the_replay_makes_no_real_socket_call(tmp_path):
     assert "one of a pair" in built.original.run(Given(), Patience(20)).output
 
 
+@pytest.mark.slow
 def test_files(tmp_path):
     text = """
     int main(void) {
@@ -198,6 +200,7 @@ def test_files(tmp_path):
     assert found[3].files == ((b"settings", b"n=-7"),)
 
 
+@pytest.mark.slow
 def test_no_real_file_is_read_or_changed(tmp_path):
     kept, made = tmp_path / "kept", tmp_path / "made"
     kept.write_text("real")
@@ -243,6 +246,7 @@ int main(void) {
 """
 
 
+@pytest.mark.slow
 def test_failures_come_on_request(tmp_path):
     checks = ("default", "memory-leak")
     found = replayed(tmp_path, FAILURES, fail_allocations=True, checks=checks)

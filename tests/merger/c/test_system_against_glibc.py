@@ -4,6 +4,8 @@ import random
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from debugger.c.native import run_lowered
 from frontend.c.load import load_program
 
@@ -79,6 +81,7 @@ def wide_script(chance):
 SCRIPTS = stream_script, descriptor_script, option_script, variable_script, address_script
 
 
+@pytest.mark.slow
 def test_scripts(tmp_path):
     chance = random.Random(4)
     # The model takes a name that it meets for the first time to be that of an existing file.

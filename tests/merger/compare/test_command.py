@@ -68,6 +68,7 @@ def test_batches_of_the_first_format(words, status, said, capsys):
 
 
 @pytest.mark.usefixtures("no_pictures")
+@pytest.mark.slow
 def test_a_suite_is_run_first_and_can_be_compared_again(capsys):
     assert main(["compare", "suite", "--repeat=4", "--jobs=1", "--out=new", "--format=json"]) == 0
     printed = capsys.readouterr().out

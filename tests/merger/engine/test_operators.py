@@ -126,6 +126,7 @@ def assert_agree(cases):
 
 
 @pytest.mark.parametrize("operator", ARITHMETIC | COMPARISONS, ids=lambda each: each.__name__)
+@pytest.mark.slow
 def test_each_operator_on_each_pair_of_shapes(operator):
     assert_agree([arithmetic(operator, a, b) for a in SHAPES for b in SHAPES])
 

@@ -174,6 +174,7 @@ def test_the_deadline_ends_an_endless_search():
         Search(Toy([("while", 1, [])]), "error", deadline=0).run()
 
 
+@pytest.mark.slow
 def test_a_very_long_path_needs_no_deep_c_stack():
     churn = [("set", "x", ("+", "x", 2)), ("set", "x", ("^", "x", 6))] * 50_000
     start = [("draw", "x", 3), ("set", "x", ("*", "x", 2)), *DETOUR]

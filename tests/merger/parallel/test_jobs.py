@@ -34,6 +34,7 @@ def updates(monkeypatch):
     ("cases", "family", "search"),
     [(c_case, "states", "auto"), (python_case, "states", "random")],
 )
+@pytest.mark.slow
 def test_random_programs_agree_with_their_native_runs(cases, family, search):
     assert differences(cases(1, family), ["error"], ["auto"], jobs=2, search=search) == []
 

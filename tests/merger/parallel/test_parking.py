@@ -70,6 +70,7 @@ def relayed(project, options):
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.slow
 def test_each_path_is_taken_once_although_the_trees_differ(tmp_path, name):
     (path := tmp_path / name).write_text(PROGRAMS[name])
     options = Options(coverage="path", search="dfs", time_limit=300, max_length=1)

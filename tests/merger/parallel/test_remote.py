@@ -47,6 +47,7 @@ def leftovers(folder):
     return [*executors_in(folder), *folder.glob("merger-*")]
 
 
+@pytest.mark.slow
 def test_a_killed_executor_is_replaced(cluster, sources, eager):
     def kill():
         os.kill(executors_in(cluster.scratch[0])[0], signal.SIGKILL)

@@ -76,6 +76,7 @@ def case_{number}(a: int, b: int, c: int):
 
 
 @pytest.mark.parametrize("part", range(4))
+@pytest.mark.slow
 def test_the_search_reaches_the_results_that_cpython_gives(part, tmp_path):
     chance = random.Random(part)
     source, expected = HELPERS.replace("def ", "def _"), set()

@@ -63,6 +63,7 @@ def test_a_run_that_is_cut_short_is_reported(tmp_path, statements, reason):
 
 
 @pytest.mark.parametrize("statements", ["while True: pass", "import time; time.sleep(999)"])
+@pytest.mark.slow
 def test_a_hang_leaves_time_for_other_paths(tmp_path, statements):
     assert not beside_a_bug(tmp_path, statements, time_limit=6).complete
 

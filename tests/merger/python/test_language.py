@@ -51,6 +51,7 @@ def test_type_parameters(tmp_path, version):
     assert_finds_every_assertion(path, check(path, python=interpreter(version)))
 
 
+@pytest.mark.slow
 def test_stepping_changes_nothing():
     traced, stepped = check("hidden_state.py", python=None), check("hidden_state.py", step=True)
     assert traced.paths.merged > 0

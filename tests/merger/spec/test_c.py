@@ -274,6 +274,7 @@ def test_a_pattern_must_fit_the_program(tmp_path, pattern, error):
         report_on(tmp_path, files, f'event e = {pattern} rule "r" never e')
 
 
+@pytest.mark.slow
 def test_a_saved_violation_replays_until_it_is_mended(tmp_path, monkeypatch):
     examples = Path(__file__).parents[3] / "examples"
     monkeypatch.chdir(tmp_path)
