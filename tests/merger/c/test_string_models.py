@@ -44,11 +44,11 @@ long __VERIFIER_nondet_long(void);
 void __VERIFIER_assume(int);
 static long zero(void) { long z = __VERIFIER_nondet_long(); __VERIFIER_assume(!z); return z; }
 static unsigned long seen;
-#ifdef __SANITIZE_ADDRESS__ /* whose qsort and strtol are not quite glibc's */
-#define SEE(name, it)
-#else
-#define SEE(name, it) assert(!memcmp(&it, answers + seen, sizeof it)), seen += sizeof it
-#endif
+/* AddressSanitizer's qsort and strtol are not quite glibc's. */
+__attribute__((weak)) void __asan_init(void);
+static int is_sanitized(void) { return __asan_init != 0; }
+#define SEE(name, it) \\
+    assert(!memcmp(&it, answers + seen, sizeof it) | is_sanitized()), seen += sizeof it
 """
 
 
