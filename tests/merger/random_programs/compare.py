@@ -87,6 +87,8 @@ def compare(expected: frozenset[Failure], by_setting: dict[Setting, Report]) -> 
     """Branches are compared with those of the finest level that is given."""
     finest = max(by_setting, key=lambda setting: COVERAGE_LEVELS.index(setting.coverage))
     taken, most = by_setting[finest].branches.taken, by_setting[finest].paths.total
+    # A random assumption may be one that no run meets. Merging must not add any.
+    unmet = [why for why in by_setting[finest].incomplete_because if "no run met" in why]
     problems = []
     for setting, report in by_setting.items():
         found = {(finding.line, finding.kind) for finding in report.findings}
@@ -94,7 +96,11 @@ def compare(expected: frozenset[Failure], by_setting: dict[Setting, Report]) -> 
         notes += [f"unconfirmed {each.kind} at line {each.line}" for each in report.unconfirmed]
         if setting.coverage != "branch":
             notes += [f"missed {kind} at line {line}" for line, kind in sorted(expected - found)]
-            notes += [f"incomplete: {reason}" for reason in report.incomplete_because]
+            notes += [
+                f"incomplete: {reason}"
+                for reason in report.incomplete_because
+                if reason not in unmet
+            ]
         if missing := sorted(taken - report.branches.taken):
             notes.append(f"branches {missing} are covered at {finest} but not here")
         if extra := sorted(report.branches.taken - taken):
