@@ -118,7 +118,13 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
 
 
-@pytest.mark.parametrize("page", [each for each in PAGES if script(each)], ids=lambda p: p.name)
+def scripted():
+    slow = "specs.md", "reports.md", "compare.md", "suites.md"
+    for page in filter(script, PAGES):
+        yield pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in slow))
+
+
+@pytest.mark.parametrize("page", list(scripted()))
 def test_the_commands_of_a_page_run(run, page):
     for command in script(page):
         result = run(command)

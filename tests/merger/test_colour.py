@@ -48,6 +48,7 @@ def test_no_color_leaves_no_style_on_a_terminal(start):
         assert ("0 of 1 runs" in text) == command.startswith("bench")
 
 
+@pytest.mark.slow
 def test_pipes_get_plain_lines(start):
     for command, words in COMMANDS.items():
         text = b"".join(start(command, subprocess.PIPE, FORCE_COLOR="1").communicate()).decode()

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from merger.engine.preconditions import Preconditions
 from merger.engine.solver import Solver
 from merger.engine.state import State
@@ -44,6 +46,7 @@ def target(a: int, b: int, c: int, name: str) -> int:
 """
 
 
+@pytest.mark.slow
 def test_addresses_hash_seeds_and_the_clock_change_nothing(tmp_path):
     (c := tmp_path / "slots.c").write_text(C)
     (python := tmp_path / "stock.py").write_text(PYTHON)

@@ -44,6 +44,7 @@ def module(tmp_path):
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES[1:])
+@pytest.mark.slow
 def test_every_strategy_finds_every_bug(tmp_path, module, strategy):
     exactly(tmp_path, THREE_BUGS, search=strategy, stdin_bytes=4)
     report = check(module, Options(search=strategy))

@@ -133,6 +133,7 @@ def test_a_case_that_runs_out_of_time_is_a_timeout(tmp_path):
     assert (row["outcome"], row["timed_out"], row["complete"]) == ("timeout", "true", "false")
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_has_finished(tmp_path):
     suite = write_suite(tmp_path / "suite", ("", OVERRUN), (ENDLESS, ""))
     scratch = tmp_path / "scratch"

@@ -99,6 +99,7 @@ def scratch(tmp_path):
     return tmp_path / "scratch"
 
 
+@pytest.mark.slow
 def test_a_killed_batch_goes_on_and_leaves_nothing(tmp_path, scratch, no_reports, monkeypatch):
     suite, out = python_suite(tmp_path / "suite", 5), tmp_path / "out"
     for everything in False, True:

@@ -12,6 +12,7 @@ def short_wait(monkeypatch):
     monkeypatch.setattr("merger.c.replay._ENDLESS_SECONDS", 0.1)
 
 
+@pytest.mark.slow
 def test_loops_that_need_no_input(tmp_path):
     text = """
     struct node { struct node *next; int key; };

@@ -65,6 +65,7 @@ def test_against_glibc(name, result):
         assert tuple(map(evaluator.value, terms)) == expected, text
 
 
+@pytest.mark.slow
 def test_values_ends_and_errors_are_reached(tmp_path):
     text = """
     #include <errno.h>

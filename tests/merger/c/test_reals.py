@@ -27,6 +27,7 @@ FUNCTIONS = """fabs sqrt floor ceil trunc round rint nearbyint lround llround lr
 
 
 @pytest.mark.parametrize("bits", TYPES)
+@pytest.mark.slow
 def test_every_operation_agrees_with_the_run(tmp_path, bits):
     rng, form, (kind, suffix) = random.Random(bits), FORMATS[bits], TYPES[bits]
     edges = [-0.0, 0.0, -0.0, form.number(form.invalid), 2.5, -129.5, 65535.5, 3e9, 1e19, 2e19]

@@ -161,6 +161,7 @@ def test_a_repeated_state_hides_no_other(tmp_path, interpolation):
 
 
 @pytest.mark.parametrize("interpolation", ["wp", "auto"])
+@pytest.mark.slow
 def test_a_weak_guard_hides_no_bug(tmp_path, interpolation):
     exactly(tmp_path, program(*HIDDEN_IN_GUARDS), interpolation=interpolation)
 

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.merger.c.checked import exactly, incomplete, report_on
 from tests.merger.c.test_stdio import HELPERS
 
@@ -46,6 +48,7 @@ def test_a_number_needs_room_for_its_digits(tmp_path):
     assert exactly(tmp_path, text, stdin_bytes=5).findings[0].input.stdin == b"999-1"
 
 
+@pytest.mark.slow
 def test_overruns_that_input_causes(tmp_path):
     text = one_of(
         'scanf("%s", s); // bug: out-of-bounds-write',

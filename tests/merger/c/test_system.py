@@ -59,6 +59,7 @@ def test_options(tmp_path):
     assert found.argv == (b"--go=7",)
 
 
+@pytest.mark.slow
 def test_environment(tmp_path):
     text = """
     int main(void) {

@@ -37,6 +37,7 @@ int main(void) {
 
 
 @pytest.mark.parametrize("number", [AS_INPUT, AS_CONSTANT], ids=["input", "native"])
+@pytest.mark.slow
 def test_each_use_is_found_and_valgrind_agrees(tmp_path, number):
     report = exactly(tmp_path, number + USES)
     for found, mark in zip(report.findings, marked(number + USES).values(), strict=True):

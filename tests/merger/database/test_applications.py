@@ -93,6 +93,7 @@ def test_an_application_may_open_its_own_connection(name, request, tmp_path, cap
             exec(finding["input"]["code"], space)
 
 
+@pytest.mark.slow
 def test_joins_and_lookups_go_to_the_database(store):
     store.fill(ORDERS, [(at, at, at % 3, "open") for at in range(6)])
     store.fill("(n INTEGER, rate INTEGER)", [(0, 1), (1, 0)], "rates")

@@ -192,6 +192,7 @@ def test_what_sql_cannot_say_is_filtered_until_the_quota(sqlite):
 
 
 @pytest.mark.parametrize("table", ['Odd "%s:x', "keyless", "shown"])
+@pytest.mark.slow
 def test_no_row_is_fetched_twice_whatever_the_key(store, table):
     rows = [(at // 4, "a,'"[: at % 4], at) for at in range(12)]
     columns = '"a?" INTEGER NOT NULL, "b%s" TEXT NOT NULL, "select" INTEGER'

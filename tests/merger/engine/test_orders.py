@@ -34,6 +34,7 @@ def test_merging_is_on_and_no_path_is_taken_twice(strategy):
 
 
 @pytest.mark.parametrize("strategy", ORDERS)
+@pytest.mark.slow
 def test_an_order_that_spreads_out_still_comes_to_merge(strategy, monkeypatch):
     monkeypatch.setattr(frontier, "TURN", 500)
     toy, search = explore([*FLAG, *DETOUR * 30, BUG], strategy=strategy)

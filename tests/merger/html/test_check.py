@@ -39,6 +39,7 @@ def text_of(page):
 
 
 @pytest.mark.parametrize("search", ["auto", "bfs"])
+@pytest.mark.slow
 def test_watching_does_not_change_the_search(module, search):
     options = Options(search=search)
     report, page = check_page([f"{module}:tally"], options)

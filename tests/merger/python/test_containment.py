@@ -192,6 +192,7 @@ def eventually(condition):
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_process_is_left(tmp_path, ending):
     pids, path = tmp_path / "pids", tmp_path / "sleeper.py"
     path.write_text(

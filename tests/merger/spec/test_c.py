@@ -157,6 +157,7 @@ rule "sudden" at end not once cleared
 """
 
 
+@pytest.mark.slow
 def test_each_handle_has_its_own_monitor(tmp_path):
     report = exactly(tmp_path, {"main.c": HEADERS + HANDLES}, HANDLE_RULES)
     assert words_of(report, "sleep") == ["take(2)", "sleep_now()"]
