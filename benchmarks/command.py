@@ -14,10 +14,10 @@ from benchmarks.juliet_times import juliet_cases, juliet_times
 from benchmarks.programs import HERE, Program, programs_in, read_program
 from benchmarks.tables import Table
 from benchmarks.tools import TOOLS, chosen_tools, merger
-from frontend.source import InputError
-from merger.flags import DEFAULT_OUT, STATUS
-from merger.output.streams import complain, emit
-from merger.saved import prepare_folder, write_atomically
+from merger.checking.saved import prepare_folder, write_atomically
+from merger.cli.flags import DEFAULT_OUT, STATUS
+from merger.frontend.source import InputError
+from merger.reports.terminal.streams import complain, emit
 
 PARTS = ("programs", "juliet", "overhead", "step", "native", "growth", "memory")
 

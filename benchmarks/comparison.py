@@ -11,7 +11,7 @@ from typing import get_args
 from benchmarks.programs import Answer, Outcome, Program, judge
 from benchmarks.tables import Cell, Table, ratio
 from benchmarks.tools import TOOLS
-from merger.output.streams import complain
+from merger.reports.terminal.streams import complain
 
 
 @dataclass(frozen=True)

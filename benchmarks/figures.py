@@ -12,7 +12,7 @@ from benchmarks.processes import new_trial
 from benchmarks.programs import HERE, Answer, Program, judge, programs_in, read_program
 from benchmarks.tables import Cell, Table, ratio
 from benchmarks.tools import SUPPORT, merger
-from frontend.source import InputError
+from merger.frontend.source import InputError
 
 PROBES = HERE / "probes"
 _GROWTH = 10

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
-from juliet import Case, find_cases, from_each_family
+from merger.juliet import Case, find_cases, from_each_family
 
 
 def verdict_of(case: Case, command: str, limit: float) -> tuple[str, str]:

@@ -14,10 +14,10 @@ from benchmarks.processes import new_trial
 from benchmarks.programs import Answer, Program
 from benchmarks.tables import Cell, Table, ratio
 from benchmarks.tools import MERGER, THIS_CHECKOUT, cbmc, klee_with, merger
-from frontend.source import InputError
-from juliet.case import SuiteError
-from juliet.layout import find_cases
-from merger.output.streams import complain
+from merger.frontend.source import InputError
+from merger.juliet.case import SuiteError
+from merger.juliet.layout import find_cases
+from merger.reports.terminal.streams import complain
 
 _UNWIND = 16
 """No loop of the fgets cases has more than 14 rounds."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from frontend.source import InputError
+from merger.frontend.source import InputError
 
 HERE = Path(__file__).resolve().parent
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from merger.output.safe import printable
+from merger.findings.safe import printable
 
 Cell = str | int | float | None
 FORMAT = 1

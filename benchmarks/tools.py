@@ -16,8 +16,8 @@ from functools import cache, partial
 
 from benchmarks.processes import Finished, Trial, new_trial
 from benchmarks.programs import HERE, Answer, Fault, Program, judge
-from frontend.source import InputError
-from merger.options import INTERPOLATIONS, Options
+from merger.checking.options import INTERPOLATIONS, Options
+from merger.frontend.source import InputError
 
 SUPPORT = HERE / "support"
 MERGER = (sys.executable, "-m", "merger")

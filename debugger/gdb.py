@@ -11,10 +11,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from debugger.confinement.supervisor import Supervisor
-from debugger.limits import BLOCKED, DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
-from debugger.mi import DebuggerError, Payload, Reader
-from debugger.tools import POLL_SECONDS, TARGET_ENVIRONMENT, require
+from merger.debugger.confinement.supervisor import Supervisor
+from merger.debugger.limits import BLOCKED, DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
+from merger.debugger.mi import DebuggerError, Payload, Reader
+from merger.debugger.tools import POLL_SECONDS, TARGET_ENVIRONMENT, require
 
 __all__ = ["DebuggerError", "Gdb", "Payload"]
 

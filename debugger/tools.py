@@ -18,14 +18,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from debugger.confinement.entering import enter
-from debugger.confinement.links import SCRATCH_PREFIX
-from debugger.confinement.supervisor import Supervisor
-from debugger.limits import BLOCKED, DEFAULT_MEMORY, exceeds, why_ended
-from frontend.cache import Entry, toolchain
-from frontend.compiler import kill_with_descendants, run_compiler
-from frontend.source import InputError
-from frontend.toolchain import compiler
+from merger.debugger.confinement.entering import enter
+from merger.debugger.confinement.links import SCRATCH_PREFIX
+from merger.debugger.confinement.supervisor import Supervisor
+from merger.debugger.limits import BLOCKED, DEFAULT_MEMORY, exceeds, why_ended
+from merger.frontend.cache import Entry, toolchain
+from merger.frontend.compiler import kill_with_descendants, run_compiler
+from merger.frontend.source import InputError
+from merger.frontend.toolchain import compiler
 
 TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 """Targets see none of the user's variables, so a run depends on its input alone."""
@@ -45,7 +45,7 @@ _abandoned: set[Path] = set()
 
 
 @dataclass(frozen=True)
-class Patience:
+class RunLimits:
     """What a run may take. `poll` is called meanwhile, and may end the run by raising."""
 
     seconds: float
@@ -92,7 +92,7 @@ def working_folder(scratch: Path) -> Path:
 
 
 def run_target(
-    program: Path, words: Sequence[str], stdin: Path, more: Mapping[str, str], patience: Patience
+    program: Path, words: Sequence[str], stdin: Path, more: Mapping[str, str], timeout: RunLimits
 ) -> str:
     """Runs `program` without gdb, with `more` variables. Returns the end of its stderr.
 
@@ -103,7 +103,7 @@ def run_target(
     variables = {**TARGET_ENVIRONMENT, **more, **({"TMPDIR": str(folder)} if is_tool else {})}
     with ExitStack() as stack:
         supervisor = confine = None
-        if not patience.allow_effects:
+        if not timeout.allow_effects:
             supervisor = stack.enter_context(closing(Supervisor(program.parent, execs=is_tool)))
             confine = partial(enter, *supervisor.descriptors) if is_tool else None
             variables |= {} if is_tool else supervisor.variables
@@ -119,20 +119,20 @@ def run_target(
             preexec_fn=confine,
             start_new_session=True,  # or Ctrl-C would end it, as if it had not failed
         )
-        said = _errors_of(process, patience)
+        said = _errors_of(process, timeout)
         if supervisor and supervisor.refused:
             said += f"merger: {why_ended(supervisor.refused + BLOCKED)}\n"
         return said
 
 
-def _errors_of(process: subprocess.Popen[bytes], patience: Patience) -> str:
+def _errors_of(process: subprocess.Popen[bytes], timeout: RunLimits) -> str:
     assert process.stderr
-    pipe, kept, deadline = process.stderr.fileno(), b"", time.monotonic() + patience.seconds
+    pipe, kept, deadline = process.stderr.fileno(), b"", time.monotonic() + timeout.seconds
     with process:
         try:
             while time.monotonic() < deadline:
-                patience.poll()
-                if exceeds(process.pid, 2 * patience.memory_limit + _CHECKER_MEMORY):
+                timeout.poll()
+                if exceeds(process.pid, 2 * timeout.memory_limit + _CHECKER_MEMORY):
                     return os.fsdecode(kept) + STOPPED_FOR_MEMORY
                 if not select.select([pipe], [], [], POLL_SECONDS)[0]:
                     continue

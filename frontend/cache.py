@@ -19,7 +19,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from frontend.toolchain import compiler
+from merger.frontend.toolchain import compiler
 
 MOST_BYTES = 128 << 20
 _LEAST_CHARGE = 32 << 10  # so that the number of files is bounded too

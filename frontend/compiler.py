@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from frontend import limits
-from frontend.limits import Limit
+from merger.frontend import limits
+from merger.frontend.limits import Limit
 
 _POLL_SECONDS = 0.05
 _KEPT_ERRORS = 1 << 20

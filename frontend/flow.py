@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from frontend.graph import Digraph
+from merger.frontend.graph import Digraph
 
 N = TypeVar("N", bound=Hashable)
 

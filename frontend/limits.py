@@ -9,7 +9,7 @@ import os
 import stat
 from dataclasses import dataclass
 
-from frontend.source import InputError, Position
+from merger.frontend.source import InputError, Position
 
 _MIB, _GIB = 1 << 20, 1 << 30
 

@@ -9,8 +9,8 @@ import shutil
 from dataclasses import dataclass
 from functools import cache
 
-from frontend.compiler import run_compiler
-from frontend.source import InputError
+from merger.frontend.compiler import run_compiler
+from merger.frontend.source import InputError
 
 LAUNCHERS = frozenset({"ccache", "sccache", "distcc", "icecc", "buildcache"})
 """They run the compiler that follows them, and keep files of their own."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from frontend.source import InputError
-from juliet.faults import Fault
-from juliet.needs import with_headers
+from merger.frontend.source import InputError
+from merger.juliet.faults import Fault
+from merger.juliet.needs import with_headers
 
 Place = Callable[[Path], Path]
 """Says where a file or a folder is after a move that keeps the shape of the tree."""

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from frontend import limits
-from juliet.answers import Bug, Marked
-from juliet.case import SuiteError
-from juliet.files import C_SUFFIXES, absolute, name_in, shown
-from juliet.program import Checker, Flags, Program, Skipped
-from juliet.python import LISTINGS, PythonCase, Returns
+from merger.frontend import limits
+from merger.juliet.case import SuiteError
+from merger.juliet.expected import Bug, Marked
+from merger.juliet.files import C_SUFFIXES, absolute, name_in, shown
+from merger.juliet.program import Checker, Flags, Program, Skipped
+from merger.juliet.python import LISTINGS, PythonCase, Returns
 
 SUFFIXES = (".c", ".py")
 COMPLETE = {"yes": True, "no": False, "any": None}

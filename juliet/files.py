@@ -7,8 +7,8 @@ import os
 import re
 from pathlib import Path
 
-from frontend import limits
-from juliet.case import SuiteError
+from merger.frontend import limits
+from merger.juliet.case import SuiteError
 
 C_SUFFIXES = (".c", ".i")
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from juliet.case import Case, SuiteError
-from juliet.faults import fault_of, wrong_label_of
-from juliet.scoring import BadHalf
+from merger.juliet.case import Case, SuiteError
+from merger.juliet.faults import fault_of, wrong_label_of
+from merger.juliet.scoring import BadHalf
 
 MINI_SUITE = Path(__file__).parent / "mini"
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from frontend import limits
-from juliet.answers import Bug, Marked
-from juliet.case import SuiteError
-from juliet.comments import COMPLETE, cwe_of, known_kind, marked_bugs
-from juliet.files import C_SUFFIXES, absolute, matching, name_in, shown, text_of
-from juliet.program import Checker, Flags, Program
+from merger.frontend import limits
+from merger.juliet.case import SuiteError
+from merger.juliet.comments import COMPLETE, cwe_of, known_kind, marked_bugs
+from merger.juliet.expected import Bug, Marked
+from merger.juliet.files import C_SUFFIXES, absolute, matching, name_in, shown, text_of
+from merger.juliet.program import Checker, Flags, Program
 
 FORMAT = 1
 

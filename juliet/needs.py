@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from frontend import limits
+from merger.frontend import limits
 
 _INCLUDE = re.compile(rb'^[ \t]*+#[ \t]*+include[ \t]*+(["<])([^">\n\0]+)', re.MULTILINE)
 _IMPORT = re.compile(rb"^[ \t]*+(?:from[ \t]++(\w+)|import[ \t]++([\w., \t]+))", re.MULTILINE)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from juliet.answers import Marked, Verdict
-from juliet.case import Place
-from juliet.needs import with_headers, with_modules
+from merger.juliet.case import Place
+from merger.juliet.expected import Marked, Verdict
+from merger.juliet.needs import with_headers, with_modules
 
 
 @dataclass(frozen=True)

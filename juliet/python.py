@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from juliet.case import Place, SuiteError
-from juliet.needs import with_modules
+from merger.juliet.case import Place, SuiteError
+from merger.juliet.needs import with_modules
 
 _BAG = "expected_result"
 LISTINGS = _BAG, "expected_result_set"

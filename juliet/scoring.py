@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from juliet.case import Finding, Frame, Place, Score
-from juliet.faults import Fault, WrongLabel
+from merger.juliet.case import Finding, Frame, Place, Score
+from merger.juliet.faults import Fault, WrongLabel
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _JULIET_MARK = "FLAW"

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from juliet import comments, svcomp
-from juliet.case import Case, SuiteError
-from juliet.files import shown
-from juliet.layout import find_cases, walk
-from juliet.manifest import read_manifest
-from juliet.program import Checker, Program, Skipped
-from juliet.python import PythonCase
+from merger.juliet import comments, svcomp
+from merger.juliet.case import Case, SuiteError
+from merger.juliet.files import shown
+from merger.juliet.layout import find_cases, walk
+from merger.juliet.manifest import read_manifest
+from merger.juliet.program import Checker, Program, Skipped
+from merger.juliet.python import PythonCase
 
 AnyCase = Case | Program | PythonCase
 

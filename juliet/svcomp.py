@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from frontend import limits
-from juliet import yaml_nodes
-from juliet.answers import Verdict
-from juliet.case import SuiteError
-from juliet.files import C_SUFFIXES, absolute, matching, name_in, shown, text_of
-from juliet.program import Flags, Program, Skipped
-from juliet.yaml_nodes import Value
+from merger.frontend import limits
+from merger.juliet import yaml_nodes
+from merger.juliet.case import SuiteError
+from merger.juliet.expected import Verdict
+from merger.juliet.files import C_SUFFIXES, absolute, matching, name_in, shown, text_of
+from merger.juliet.program import Flags, Program, Skipped
+from merger.juliet.yaml_nodes import Value
 
 SUFFIXES = (".yml", ".yaml")
 

@@ -8,8 +8,8 @@ from typing import NoReturn
 
 import yaml
 
-from juliet.case import SuiteError
-from juliet.files import shown
+from merger.juliet.case import SuiteError
+from merger.juliet.files import shown
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _DEEPEST = 32

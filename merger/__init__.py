@@ -1,7 +1,6 @@
 """A bug finder for C and Python. These names are the whole public API; `check` is the way in.
 
-Checked code imports `assume` from here, and may have a `frontend` package of its own. So this
-module loads nothing until it is asked for.
+Checked code imports `assume` from here, so this module loads nothing until it is asked for.
 """
 
 from __future__ import annotations
@@ -12,19 +11,20 @@ from typing import TYPE_CHECKING
 __all__ = ["Finding", "InputError", "Options", "Progress", "Report", "assume", "check"]
 
 _HOMES = {
-    "Finding": "merger.report",
-    "InputError": "frontend.source",
-    "Options": "merger.options",
-    "Progress": "merger.report",
-    "Report": "merger.report",
-    "check": "merger.checking",
+    "Finding": "merger.findings.finding",
+    "InputError": "merger.frontend.source",
+    "Options": "merger.checking.options",
+    "Progress": "merger.checking.report",
+    "Report": "merger.checking.report",
+    "check": "merger.checking.api",
 }
 
 if TYPE_CHECKING:
-    from frontend.source import InputError
-    from merger.checking import check
-    from merger.options import Options
-    from merger.report import Finding, Progress, Report
+    from merger.checking.api import check
+    from merger.checking.options import Options
+    from merger.checking.report import Progress, Report
+    from merger.findings.finding import Finding
+    from merger.frontend.source import InputError
 else:
 
     def __getattr__(name: str) -> object:

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import pytest
 
-from frontend.source import InputError
-from juliet.manifest import read_manifest
-from merger import cli
+from frontend.spec.parser import parse
 from merger.bench.case_flags import Merger
-from merger.spec.parser import parse
+from merger.cli import main as cli
+from merger.frontend.source import InputError
+from merger.juliet.manifest import read_manifest
 from tests.merger.bench.quick import WITHOUT_PICTURES
-from tests.merger.output.terminal import PATIENCE, environment
+from tests.merger.reports.output.terminal import PATIENCE, environment
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

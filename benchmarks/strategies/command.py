@@ -13,11 +13,11 @@ from statistics import fmean
 from benchmarks.programs import HERE
 from benchmarks.strategies.curves import Curve, curve_of
 from benchmarks.tables import Cell, Table
-from frontend.source import InputError
-from merger.flags import DEFAULT_OUT, STATUS
-from merger.options import STRATEGIES
-from merger.output.streams import complain, emit
-from merger.saved import prepare_folder, write_atomically
+from merger.checking.options import STRATEGIES
+from merger.checking.saved import prepare_folder, write_atomically
+from merger.cli.flags import DEFAULT_OUT, STATUS
+from merger.frontend.source import InputError
+from merger.reports.terminal.streams import complain, emit
 
 _STEPS = 30
 Shares = Mapping[str, Mapping[str, Sequence[float]]]

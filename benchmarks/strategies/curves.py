@@ -17,7 +17,7 @@ from typing import Any
 import merger
 from benchmarks.processes import Trial, new_trial
 from benchmarks.tools import SUPPORT, llvm_tools
-from merger.running import WATCHER
+from merger.checking.running import WATCHER
 
 C_BYTES, PYTHON_CHARACTERS = 32, 12
 _HARNESS = "harness.c", "harness_stdin.c"

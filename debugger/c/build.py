@@ -11,12 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from debugger.c.printer import Printer
-from debugger.c.protocol import definitions
-from debugger.tools import cached, gcc
-from frontend.c.analysis.plan import Plan
-from frontend.source import InputError
-from frontend.toolchain import compiler
+from merger.debugger.c.printing.printer import Printer
+from merger.debugger.c.protocol import definitions
+from merger.debugger.tools import cached, gcc
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.source import InputError
+from merger.frontend.toolchain import compiler
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _LIBC = ("-Wl,--start-group", "-lm", "-lc", "-lgcc", "-lgcc_eh", "-Wl,--end-group")

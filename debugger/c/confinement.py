@@ -6,10 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from debugger.confinement.links import link_entries
-from debugger.confinement.policy import obstacle
-from debugger.tools import cached, gcc, working_folder
-from frontend.source import InputError
+from merger.debugger.confinement.links import link_entries
+from merger.debugger.confinement.policy import obstacle
+from merger.debugger.tools import cached, gcc, working_folder
+from merger.frontend.source import InputError
 
 _SOURCE = Path(__file__).with_name("runtime") / "confine.c"
 _PARTS_OF_LIBC = {"c", "m", "dl", "rt", "pthread", "util"}

@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from debugger.c.given import Given
-from debugger.c.protocol import FAULT_KINDS, Area, Control, Tag
-from debugger.c.records import Fault, Pointer
-from debugger.memfd import memfd_create
-from frontend.c.analysis.plan import Site
+from merger.debugger.c.given import Given
+from merger.debugger.c.protocol import FAULT_KINDS, Area, Control, Tag
+from merger.debugger.c.records import Fault, Pointer
+from merger.debugger.memfd import memfd_create
+from merger.frontend.c.analysis.plan import Site
 
 Raw = tuple[int, int, list[int]]
 """A record's tag, code and words."""

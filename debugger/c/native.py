@@ -11,16 +11,16 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from debugger.c.build import Executable, build
-from debugger.c.given import Given
-from debugger.c.journal import Journal, Raw, fault_from
-from debugger.c.protocol import Tag
-from debugger.c.records import Fault
-from debugger.tools import Patience, run_target
-from frontend.c import ir
-from frontend.c.analysis.plan import Plan, Site
-from frontend.c.ctype import embed_ctype_table
-from frontend.c.library import Library
+from merger.debugger.c.build import Executable, build
+from merger.debugger.c.given import Given
+from merger.debugger.c.journal import Journal, Raw, fault_from
+from merger.debugger.c.protocol import Tag
+from merger.debugger.c.records import Fault
+from merger.debugger.tools import RunLimits, run_target
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.plan import Plan, Site
+from merger.frontend.c.ctype import embed_ctype_table
+from merger.frontend.c.library import Library
 
 
 class _Found(Exception):
@@ -32,7 +32,7 @@ def fault_on(
     sites: Sequence[Site],
     given: Given,
     wanted: Callable[[Fault], bool],
-    patience: Patience,
+    timeout: RunLimits,
     unwritten: int = 0,
 ) -> Fault | None:
     """The first `wanted` fault on this input, if one comes in time.
@@ -51,11 +51,11 @@ def fault_on(
 
     def poll() -> None:
         look()
-        patience.poll()
+        timeout.poll()
 
     with closing(Journal(executable.path.parent, "alone")) as journal, suppress(_Found):
         journal.prepare(given, skip=2**64 - 1, unwritten=unwritten)
-        watching = replace(patience, poll=poll)
+        watching = replace(timeout, poll=poll)
         run_target(executable.path, journal.arguments, Path(os.devnull), {}, watching)
         look()
     return faults[0] if faults else None

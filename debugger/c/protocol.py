@@ -118,7 +118,7 @@ def macro(kind: str) -> str:
 
 def definitions() -> str:
     """The text that the runtime and each lowered program begin with."""
-    from frontend.c.ir import WINDOW_BITS  # this module is loaded before gcc starts
+    from merger.frontend.c.ir import WINDOW_BITS  # this module is loaded before gcc starts
 
     numbers = {item.name: item for group in (Control, Area, Tag, Status, Note) for item in group}
     values: dict[str, int] = {

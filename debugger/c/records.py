@@ -7,9 +7,9 @@ from array import array
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from debugger.c.protocol import Note
-from frontend.c import ir
-from frontend.c.analysis.plan import Checkpoint, Plan, Site
+from merger.debugger.c.protocol import Note
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.plan import Checkpoint, Plan, Site
 
 
 class Pointer(NamedTuple):

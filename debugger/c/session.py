@@ -6,12 +6,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from debugger.c.build import Executable
-from debugger.c.given import Given
-from debugger.c.journal import Journal, Raw, fault_from
-from debugger.c.printer import side_label
-from debugger.c.protocol import TRAIL_FACTOR, Note, Tag
-from debugger.c.records import (
+from merger.debugger.c.build import Executable
+from merger.debugger.c.given import Given
+from merger.debugger.c.journal import Journal, Raw, fault_from
+from merger.debugger.c.printing.printer import side_label
+from merger.debugger.c.protocol import TRAIL_FACTOR, Note, Tag
+from merger.debugger.c.records import (
     Activation,
     Covered,
     Ended,
@@ -22,11 +22,11 @@ from debugger.c.records import (
     Record,
     Strayed,
 )
-from debugger.gdb import DebuggerError, Gdb, Payload
-from debugger.silence import Silence
-from debugger.tools import POLL_SECONDS
-from frontend.c.analysis.plan import Site
-from frontend.source import InputError
+from merger.debugger.gdb import DebuggerError, Gdb, Payload
+from merger.debugger.silence import Silence
+from merger.debugger.tools import POLL_SECONDS
+from merger.frontend.c.analysis.plan import Site
+from merger.frontend.source import InputError
 
 _OUTERMOST = Activation(0)
 
@@ -55,9 +55,9 @@ class Session:
         self._input = Given()
         self.prefix = Prefix()
         """The events handed out so far, and those skipped before them."""
-        self.patience = 1.0
+        self.timeout = 1.0
         """How many seconds a run may go without a record."""
-        self.more_patience: Callable[[], float] = lambda: self.patience
+        self.extend_timeout: Callable[[], float] = lambda: self.timeout
         """Asked when that time is up."""
         self.poll: Callable[[], None] = lambda: None
         """Called while the target keeps us waiting."""
@@ -191,7 +191,7 @@ class Session:
             elif len(self._records) == known:
                 silence.add(time.monotonic() - started, self._gdb.target)
                 self.poll()
-                if silence.seconds > self.patience:
-                    self.patience = self.more_patience()
-                    self._end = Hung() if silence.seconds > self.patience else None
+                if silence.seconds > self.timeout:
+                    self.timeout = self.extend_timeout()
+                    self._end = Hung() if silence.seconds > self.timeout else None
         return len(self._records) > known

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from debugger.confinement.calls import CALLS, FIRST_UNKNOWN, IS_X86, OPAQUE, SIGNAL, Call
-from debugger.confinement.entering import NEW_LISTENER, install_filter, syscall
+from merger.debugger.confinement.calls import CALLS, FIRST_UNKNOWN, IS_X86, OPAQUE, SIGNAL, Call
+from merger.debugger.confinement.entering import NEW_LISTENER, install_filter, syscall
 
 SINKS = "/dev/null", "/dev/zero", "/dev/full"
 

@@ -8,8 +8,16 @@ import socket
 from dataclasses import dataclass
 from pathlib import Path
 
-from debugger.confinement.calls import CONNECT, MAKE_FOLDER, SIGNAL, SOCKET, WRITE, Call, Name
-from debugger.confinement.policy import SINKS
+from merger.debugger.confinement.calls import (
+    CONNECT,
+    MAKE_FOLDER,
+    SIGNAL,
+    SOCKET,
+    WRITE,
+    Call,
+    Name,
+)
+from merger.debugger.confinement.policy import SINKS
 
 _AT_FDCWD, _LONGEST_PATH, _SOCKET_TYPE = -100, 4096, 0xF
 _OWN = re.compile(r"^/proc/(self|thread-self)\b|^/dev(?=/fd/)")

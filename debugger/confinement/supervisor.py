@@ -14,9 +14,9 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from debugger.confinement import policy
-from debugger.confinement.calls import CALLS, EXEC, FORK, SIGNAL
-from debugger.confinement.requests import Request
+from merger.debugger.confinement import policy
+from merger.debugger.confinement.calls import CALLS, EXEC, FORK, SIGNAL
+from merger.debugger.confinement.requests import Request
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _NOTIFICATION, _RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")

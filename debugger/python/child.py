@@ -36,11 +36,10 @@ def main() -> None:
     if select.select([lifeline], [], [], 0)[0]:
         return
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    for name in ("frontend", "debugger"):
-        spec = importlib.util.spec_from_file_location(name, os.path.join(root, name, "__init__.py"))
-        assert spec
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-    importlib.import_module("debugger.python.server").Server(*descriptors).serve()
+    spec = importlib.util.spec_from_file_location("merger", os.path.join(root, "__init__.py"))
+    assert spec
+    sys.modules["merger"] = importlib.util.module_from_spec(spec)
+    importlib.import_module("merger.debugger.python.server").Server(*descriptors).serve()
 
 
 if __name__ == "__main__":

@@ -10,20 +10,11 @@ from collections.abc import Sequence
 from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
-from debugger.python import (
-    doubts,
-    following,
-    frames,
-    functions,
-    hooks,
-    journal,
-    literals,
-    monitors,
-    primitives,
-)
-from debugger.python.entries import Entry
-from debugger.python.prelude import instances
-from debugger.python.protocol import HISTORIES
+from merger.debugger.python.inputs.entries import Entry
+from merger.debugger.python.operations import functions, hooks, monitors
+from merger.debugger.python.prelude import instances
+from merger.debugger.python.protocol import HISTORIES
+from merger.debugger.python.tracer import doubts, following, frames, journal, literals, primitives
 
 _RESULT = "_result_"
 _LONGEST_MESSAGE = 500

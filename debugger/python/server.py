@@ -13,25 +13,15 @@ import traceback
 from types import ModuleType
 from typing import Any
 
-from debugger.python import (
-    builtin_calls,
-    entries,
-    following,
-    frames,
-    hooks,
-    importing,
-    journal,
-    objects,
-    prelude,
-    runs,
-    sandbox,
-    variation,
-    watching,
-)
-from debugger.python.mirror import Mirror
-from debugger.python.prelude import ambient
-from debugger.python.protocol import receive, send
-from frontend.python.sites import HOOKS, Graph
+from merger.debugger.python import prelude, runs, watching
+from merger.debugger.python.inputs import entries
+from merger.debugger.python.operations import builtin_calls, hooks
+from merger.debugger.python.prelude import ambient
+from merger.debugger.python.protocol import receive, send
+from merger.debugger.python.surroundings import importing, sandbox, variation
+from merger.debugger.python.surroundings.mirror import Mirror
+from merger.debugger.python.tracer import following, frames, journal, objects
+from merger.frontend.python.sites import HOOKS, Graph
 
 
 def _import_failure(path: str, error: BaseException) -> str:
@@ -109,9 +99,7 @@ class Server:
         work = os.getcwd()
         self._mirror = Mirror(work, [*dict.fromkeys(sources)], depth, settings["log"])
         obstacle = _enter_confinement(settings["confinement"]) or settings["obstacle"]
-        for name in [
-            name for name in sys.modules if name.partition(".")[0] in ("debugger", "frontend")
-        ]:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "merger"]:
             del sys.modules[name]
         setattr(builtins, HOOKS, hooks)
         builtin_calls.install()
@@ -256,7 +244,7 @@ def _enter_confinement(descriptors: tuple[int, int] | None) -> str | None:
     """Why this interpreter cannot, if it cannot."""
     if descriptors:
         try:
-            from debugger.confinement.entering import enter
+            from merger.debugger.confinement.entering import enter
         except ImportError as error:
             return f"this interpreter has no {error.name}"
         enter(*descriptors)

@@ -15,17 +15,17 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from debugger.addresses import fixed_addresses
-from debugger.confinement.policy import obstacle
-from debugger.confinement.supervisor import Supervisor
-from debugger.limits import BLOCKED, why_ended
-from debugger.python.protocol import Event, extended, receive, send, take_message
-from debugger.silence import Silence
-from frontend import cache
-from frontend.compiler import children
-from frontend.python.sites import Graph, Site, Statement
-from frontend.python.taint import uniform_variables
-from frontend.source import InputError
+from merger.debugger.addresses import fixed_addresses
+from merger.debugger.confinement.policy import obstacle
+from merger.debugger.confinement.supervisor import Supervisor
+from merger.debugger.limits import BLOCKED, why_ended
+from merger.debugger.python.protocol import Event, extended, receive, send, take_message
+from merger.debugger.silence import Silence
+from merger.frontend import cache
+from merger.frontend.compiler import children
+from merger.frontend.python.sites import Graph, Site, Statement
+from merger.frontend.python.taint import uniform_variables
+from merger.frontend.source import InputError
 
 _POLL_SECONDS = 0.05
 _REPLY_SECONDS = 60.0
@@ -112,7 +112,7 @@ class Session:
         self._input: tuple[Sequence[Any], Iterable[int]] = (), ()
         self._status = 0
         self.prefix = Prefix()
-        self.patience = 1.0
+        self.timeout = 1.0
         self.poll: Callable[[], None] = lambda: None
         self.stops = self.adopted = 0
         """`adopted` is a hash of the objects that exist before a run, and of their names."""
@@ -200,7 +200,7 @@ class Session:
         if self._displaced:
             self.start(self._input[0], self.prefix, self._input[1])
         while True:
-            record = self._take(self.patience)
+            record = self._take(self.timeout)
             if record[0] == "event":
                 event = Event._make(record[1:])
                 self.prefix = self.prefix.then(event.site, event.taken)
@@ -315,7 +315,7 @@ class _PreludeCache:
 
     def __init__(self, interpreter: str, scratch: Path) -> None:
         sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
-        parts = [Path(interpreter).resolve(), _HERE / "following.py", *sorted(sources)]
+        parts = [Path(interpreter).resolve(), _HERE / "tracer/following.py", *sorted(sources)]
         stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
         self._entry, self.stem = cache.Entry("prelude", stamp), scratch / "prelude"
         name, _, data = (self._entry.read() or b"").partition(b"\0")

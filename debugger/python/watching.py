@@ -12,8 +12,9 @@ from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
-from debugger.python import following, frames, functions, journal, monitors, objects, primitives
-from debugger.python.entries import Refused
+from merger.debugger.python.inputs.entries import Refused
+from merger.debugger.python.operations import functions, monitors
+from merger.debugger.python.tracer import following, frames, journal, objects, primitives
 
 _FILE = "<specification>"
 _MOST_RECORDS, _DEEPEST_STACK = 50_000, 30

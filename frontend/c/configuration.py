@@ -13,16 +13,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from frontend import limits
-from frontend.c.flags import Flags, left_out
-from frontend.c.syntax.preprocess import (
+from merger.frontend import limits
+from merger.frontend.c.flags import Flags, left_out
+from merger.frontend.c.syntax.preprocess import (
     entered,
     language_flags,
     predefined,
     preprocess,
     standard_folders,
 )
-from frontend.source import InputError
+from merger.frontend.source import InputError
 
 _UNOPTIMIZED = Path(__file__).with_name("unoptimized")
 _INTRINSICS = re.compile(r"intrin\.h$")

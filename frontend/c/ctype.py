@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from frontend.c import ir
+from merger.frontend.c import ir
 
 _GRAPHIC = string.ascii_letters + string.digits + string.punctuation
 _CONTROL = "".join(map(chr, [*range(32), 127]))

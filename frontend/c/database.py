@@ -8,9 +8,9 @@ import re
 import shlex
 from typing import NamedTuple
 
-from frontend import limits
-from frontend.c.flags import Flags, read_command, spelled
-from frontend.source import InputError
+from merger.frontend import limits
+from merger.frontend.c.flags import Flags, read_command, spelled
+from merger.frontend.source import InputError
 
 # The folders in which CMake and Meson keep a target's objects.
 _TARGET_FOLDER = re.compile(r"(.*/CMakeFiles/[^/]+\.dir|.*\.p)/.*", re.DOTALL)

@@ -18,14 +18,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import Step, steps_in
-from frontend.c.analysis.plan import Plan
-from frontend.c.library import Library
-from frontend.c.slicing import Slice, external_of, reachable
-from frontend.flow import Loop
-from frontend.graph import Digraph
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import Step, steps_in
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.library import Library
+from merger.frontend.c.slicing import Slice, external_of, reachable
+from merger.frontend.flow import Loop
+from merger.frontend.graph import Digraph
+from merger.frontend.source import Position
 
 _KIND = "infinite-loop"
 _REPEATS = "the loop comes back to a state that it was in, so it never ends"

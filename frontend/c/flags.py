@@ -15,10 +15,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from frontend import limits
-from frontend.c.syntax.preprocess import as_argument
-from frontend.source import InputError
-from frontend.toolchain import LAUNCHERS, compiler
+from merger.frontend import limits
+from merger.frontend.c.syntax.preprocess import as_argument
+from merger.frontend.source import InputError
+from merger.frontend.toolchain import LAUNCHERS, compiler
 
 _FOLDERS = ("-I", "-iquote", "-isystem", "-idirafter")
 _FILES = ("-include", "-imacros")

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from math import gcd
 from typing import Literal
 
-from frontend.source import Position
+from merger.frontend.source import Position
 
 
 @dataclass(frozen=True, slots=True)

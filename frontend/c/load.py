@@ -9,14 +9,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from frontend.c import ir
-from frontend.c.lower.link import Linker
-from frontend.c.lower.start import start_function
-from frontend.c.semantics.unit import Unit
-from frontend.c.syntax import preprocess
-from frontend.c.syntax.tokens import UnsupportedError
-from frontend.limits import PastLimit
-from frontend.source import InputError
+from merger.frontend.c import ir
+from merger.frontend.c.lower.link import Linker
+from merger.frontend.c.lower.start import start_function
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.syntax import preprocess
+from merger.frontend.c.syntax.tokens import UnsupportedError
+from merger.frontend.limits import PastLimit
+from merger.frontend.source import InputError
 
 # An `else if` takes four frames. Calls between Python functions use no C stack.
 _RECURSION_LIMIT = 200_000

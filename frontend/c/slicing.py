@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 import networkx as nx
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import Step, steps_in, steps_of
-from frontend.c.analysis.plan import Plan
-from frontend.c.library import Effects
-from frontend.flow import Loop
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import Step, steps_in, steps_of
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.library import Effects
+from merger.frontend.flow import Loop
 
 
 class Slice:

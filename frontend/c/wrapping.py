@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from frontend.c import ir
-from frontend.c.lower.code import Code
+from merger.frontend.c import ir
+from merger.frontend.c.lower.code import Code
 
 
 def wrap_ignored(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Sequence
 
-from frontend.python.scopes import Scope, names_bound, own_nodes, parameters
-from frontend.python.sites import Graph, Statement
+from merger.frontend.python.scopes import Scope, names_bound, own_nodes, parameters
+from merger.frontend.python.sites import Graph, Statement
 
 
 def is_plain(node: ast.AST, names: Collection[str] | None = None) -> bool:

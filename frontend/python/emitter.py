@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from frontend.python.scopes import Function, Scope
-from frontend.python.sites import FRAME, HELD, HOOKS, Operand, Site
+from merger.frontend.python.scopes import Function, Scope
+from merger.frontend.python.sites import FRAME, HELD, HOOKS, Operand, Site
 
 
 class Unsupported(Exception):

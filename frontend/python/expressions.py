@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
-from frontend.python import set_order
-from frontend.python.cfg import is_plain
-from frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
-from frontend.python.scopes import Comprehension, names_bound
+from merger.frontend.python import set_order
+from merger.frontend.python.cfg import is_plain
+from merger.frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
+from merger.frontend.python.scopes import Comprehension, names_bound
 
 OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},

@@ -8,11 +8,20 @@ from collections.abc import Collection, Mapping
 from types import CodeType
 from typing import Any
 
-from frontend.python import set_order
-from frontend.python.cfg import graph_of
-from frontend.python.emitter import Emitter, Step, Unsupported, Value, hook, load, store, thunk
-from frontend.python.expressions import expression, loops
-from frontend.python.scopes import (
+from merger.frontend.python import set_order
+from merger.frontend.python.cfg import graph_of
+from merger.frontend.python.emitter import (
+    Emitter,
+    Step,
+    Unsupported,
+    Value,
+    hook,
+    load,
+    store,
+    thunk,
+)
+from merger.frontend.python.expressions import expression, loops
+from merger.frontend.python.scopes import (
     Comprehension,
     Function,
     Scope,
@@ -20,8 +29,8 @@ from frontend.python.scopes import (
     own_nodes,
     parameters,
 )
-from frontend.python.sites import FRAME, MARK, Graph, Site
-from frontend.python.statements import block, rebound, rendered
+from merger.frontend.python.sites import FRAME, MARK, Graph, Site
+from merger.frontend.python.statements import block, rebound, rendered
 
 Uniform = Mapping[int, Collection[str]]
 """The taint pass's answer for the function that starts on each line."""

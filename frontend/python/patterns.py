@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from frontend.python.emitter import Emitter, Unsupported, Value, constant, store
-from frontend.python.expressions import expression, tested
+from merger.frontend.python.emitter import Emitter, Unsupported, Value, constant, store
+from merger.frontend.python.expressions import expression, tested
 
 
 def matches(e: Emitter, pattern: ast.pattern, subject: Value) -> ast.expr:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
-from frontend.python.scopes import names_bound
+from merger.frontend.python.scopes import names_bound
 
 ANY_ORDER, FIRST_ELEMENT = "any order", "first element"
 _CONSUMERS = {

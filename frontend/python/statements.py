@@ -5,12 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from frontend.python import set_order
-from frontend.python.cfg import is_plain, is_plain_range
-from frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
-from frontend.python.expressions import OPERATORS, assignment, condition, expression, next_item
-from frontend.python.patterns import matches
-from frontend.python.scopes import names_bound
+from merger.frontend.python import set_order
+from merger.frontend.python.cfg import is_plain, is_plain_range
+from merger.frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
+from merger.frontend.python.expressions import (
+    OPERATORS,
+    assignment,
+    condition,
+    expression,
+    next_item,
+)
+from merger.frontend.python.patterns import matches
+from merger.frontend.python.scopes import names_bound
 
 
 def block(e: Emitter, body: Sequence[ast.stmt]) -> list[ast.stmt]:

@@ -6,9 +6,9 @@ Everything else is watched: what a parameter, a call or the heap gives could com
 
 from __future__ import annotations
 
-from frontend.flow import Flow
-from frontend.graph import Digraph
-from frontend.python.sites import Graph
+from merger.frontend.flow import Flow
+from merger.frontend.graph import Digraph
+from merger.frontend.python.sites import Graph
 
 
 def uniform_variables(graph: Graph) -> list[str]:

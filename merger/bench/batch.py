@@ -8,14 +8,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from merger.bench import progress, reports, store
-from merger.bench.jobs import prepare
+from merger.bench import progress, store
 from merger.bench.plan import Plan, Run
-from merger.bench.pool import run_all
-from merger.bench.room import require_room
-from merger.cluster import connect, worker_versions
-from merger.output.safe import printable
-from merger.versions import versions
+from merger.bench.results import reports
+from merger.bench.running.jobs import prepare
+from merger.bench.running.pool import run_all
+from merger.bench.running.room import require_room
+from merger.checking.cluster import connect, worker_versions
+from merger.checking.versions import versions
+from merger.findings.safe import printable
 
 PASSED, FAILED, INTERRUPTED = 0, 1, 3
 
@@ -46,7 +47,7 @@ def run_batch(plan: Plan, manner: Manner) -> int:
             print(printable(f"{stored}; --fresh would run them again"), file=sys.stderr)
         runs = (run for run in plan if run.number not in done)
         if client:
-            from merger.bench.remote import run_on
+            from merger.bench.running.remote import run_on
 
             workers = manner.jobs or sum(client.nthreads().values())
             answers = run_on(client, runs, plan.bounds, tools, manner.jobs)

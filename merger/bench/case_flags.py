@@ -10,12 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-from frontend.source import InputError
-from juliet import Flags
-from juliet.files import C_SUFFIXES, absolute
-from merger import flags, kinds
-from merger.languages import refuse_foreign
-from merger.options import Options
+from merger.checking.languages import refuse_foreign
+from merger.checking.options import Options
+from merger.cli import flags
+from merger.findings import kinds
+from merger.frontend.source import InputError
+from merger.juliet import Flags
+from merger.juliet.files import C_SUFFIXES, absolute
 
 _PATHS = ("include_dirs", "library_dirs", "seeds", "spec")
 _OF_THE_BATCH = ("coverage", "time_limit", "random_seed", "jobs", "scheduler")

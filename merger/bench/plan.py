@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from frontend import limits
-from frontend.source import InputError
-from juliet import AnyCase
-from merger.bench.jobs import Job, failed, measure
 from merger.bench.rows import Row
+from merger.bench.running.jobs import Job, failed, measure
+from merger.bench.running.supervisor import Bounds, Failure
 from merger.bench.store import FILE, Identity
-from merger.bench.supervisor import Bounds, Failure
-from merger.options import Options
+from merger.checking.options import Options
+from merger.frontend import limits
+from merger.frontend.source import InputError
+from merger.juliet import AnyCase
 
 _GRACE_SECONDS = 10.0
 """How long a check may overrun its own time limit before it is killed."""

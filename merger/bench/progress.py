@@ -11,8 +11,8 @@ from datetime import timedelta
 from rich.progress import BarColumn, Progress, TextColumn
 
 from merger.bench.rows import Row
-from merger.output.consoles import console_for
-from merger.output.streams import is_terminal
+from merger.reports.terminal.consoles import console_for
+from merger.reports.terminal.streams import is_terminal
 
 _LINE_SECONDS = 60.0
 

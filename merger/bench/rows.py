@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass, fields, replace
 from typing import Any, Literal, NamedTuple
 
-from merger.output.safe import printable
+from merger.findings.safe import printable
 
 FORMAT = 2
 """Format 1 lacks `expected`, `repeat` and `findings`."""

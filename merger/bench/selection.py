@@ -12,13 +12,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from debugger.tools import require
-from frontend.source import InputError
-from frontend.toolchain import compiler
-from merger.output.safe import printable
+from merger.debugger.tools import require
+from merger.findings.safe import printable
+from merger.frontend.source import InputError
+from merger.frontend.toolchain import compiler
 
 if TYPE_CHECKING:
-    from juliet import AnyCase, Skipped
+    from merger.juliet import AnyCase, Skipped
 
 _MOST_NAMED = 3
 _MOST_VARIANTS = 40
@@ -69,8 +69,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     """At least one. What is left out for a reason other than the flags is named on stderr."""
-    from juliet import MINI_SUITE, Case, Skipped, from_each_family, read_suite, sample
     from merger.bench.case_flags import Merger
+    from merger.juliet import MINI_SUITE, Case, Skipped, from_each_family, read_suite, sample
 
     if arguments.suite == "":
         raise InputError("the name of the suite's folder is empty")
@@ -116,7 +116,7 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
 
 
 def _strict(case: AnyCase) -> AnyCase:
-    from juliet import Marked, Program
+    from merger.juliet import Marked, Program
 
     if isinstance(case, Program) and isinstance(case.truth, Marked):
         return replace(case, truth=replace(case.truth, lenient=False))

@@ -12,9 +12,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from frontend import limits
-from frontend.source import InputError
 from merger.bench.rows import Row, from_columns, from_csv
+from merger.frontend import limits
+from merger.frontend.source import InputError
 
 FILE = "results.sqlite"
 VERSION = 1

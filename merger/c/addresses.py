@@ -6,13 +6,13 @@ alignment has a meaning: moving, aligning, marking the low bits, and comparing.
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Storage
-from frontend.c.analysis.cfg import members
 from merger.c.step import CStep
 from merger.c.values import NO_OBJECT, Value, word
-from merger.engine import operators as op
-from merger.engine.terms import Term
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Storage
+from merger.frontend.c.analysis.cfg import members
+from merger.terms import operators as op
+from merger.terms.term import Term
 
 _LOWEST_ADDRESS, _FARTHEST = 4096, 1 << 30
 

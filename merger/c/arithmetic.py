@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from math import isqrt
 
-from frontend.c import ir
 from merger.c import addresses
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import Value, word
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, Term, constant
+from merger.frontend.c import ir
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, Term, constant
 
 _Build = Callable[[Term, Term], Term]
 _BINARY: dict[str, tuple[_Build, _Build]] = {  # unsigned, signed

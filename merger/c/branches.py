@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence, Set
 from functools import cached_property
 
-from frontend.c import ir
-from frontend.c.analysis.plan import Plan
-from merger.report import Place, Turn
-from merger.survey import path_of, truth
+from merger.findings.finding import Turn
+from merger.findings.survey import Place, path_of, truth
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.plan import Plan
 
 
 class Sides:

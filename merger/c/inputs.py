@@ -9,16 +9,16 @@ from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from debugger.c.given import ARGUMENT, FILE, VARIABLE, Given
-from frontend.c import ir
-from merger.c.reals import wishes_for
+from merger.c.reals import preferences_for
 from merger.c.stdin import Stdin
 from merger.c.step import CStep
-from merger.engine import operators as op
-from merger.engine.evaluate import Evaluator, Model
-from merger.engine.terms import Term, constant, signed, symbol
-from merger.engine.tree import Input, Wish
-from merger.report import Value, Witness, as_text
+from merger.debugger.c.given import ARGUMENT, FILE, VARIABLE, Given
+from merger.engine.tree import Input, Preference
+from merger.findings.finding import Value, Witness, as_text
+from merger.frontend.c import ir
+from merger.terms import operators as op
+from merger.terms.evaluate import Evaluator, Model
+from merger.terms.term import Term, constant, signed, symbol
 
 _FLOAT_CODES = {32: "<f", 64: "<d"}
 _QUESTION = re.compile(r"[a-z-]+ #[0-9]+ [a-z ]+")
@@ -57,12 +57,12 @@ def draw_value(step: CStep, source: str, scalar: ir.Scalar, bits: int, seen: int
     fresh = symbol((source, step.where, step.key), bits)
     value = op.zext(fresh, scalar.bits)
 
-    def wishes() -> list[Wish]:
+    def preferences() -> list[Preference]:
         if bits <= 8:
             return []
         return [[op.between(value, -most * scalar.signed, most) for most in (1, 100, 30000)]]
 
-    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar), wishes), [seen])
+    step.trace.input(Input(step.key, [fresh], Drawn(source, value, scalar), preferences), [seen])
     return value
 
 
@@ -72,11 +72,11 @@ def draw_between(step: CStep, source: str, least: int, most: int, seen: int) -> 
     span = constant(most - least, fresh.sort)
     value = op.add(constant(least, 64), op.zext(op.ite(op.ult(span, fresh), span, fresh), 64))
 
-    def wishes() -> list[Wish]:
+    def preferences() -> list[Preference]:
         return [[op.between(value, -size, size) for size in (0, 1, 100, 30000)]]
 
     drawn = Drawn(source, value, ir.Scalar("int", 8, True))
-    step.trace.input(Input(step.key, [fresh], drawn, wishes), [seen - least])
+    step.trace.input(Input(step.key, [fresh], drawn, preferences), [seen - least])
     return value
 
 
@@ -93,22 +93,27 @@ def draw_float(step: CStep, source: str, scalar: ir.Scalar, seen: int) -> Term:
     value = op.ite(is_nan, op.concat(sign, magnitude_of(math.nan)), fresh)
 
     drawn = Drawn(source, value, scalar)
-    step.trace.input(Input(step.key, [fresh], drawn, lambda: wishes_for(fresh)), [seen])
+    step.trace.input(Input(step.key, [fresh], drawn, lambda: preferences_for(fresh)), [seen])
     return value
 
 
-def draw_answer(step: CStep, fresh: Term, answer: Answer, wish: Wish, seen: int) -> None:
-    step.trace.input(Input(step.key, [fresh], answer, lambda: [wish]), [seen])
+def draw_answer(
+    step: CStep, fresh: Term, answer: Answer, preference: Preference, seen: int
+) -> None:
+    step.trace.input(Input(step.key, [fresh], answer, lambda: [preference]), [seen])
 
 
 def draw_blob(
-    step: CStep, symbols: Sequence[Term], blob: Blob, wishes: Callable[[], Sequence[Wish]]
+    step: CStep,
+    symbols: Sequence[Term],
+    blob: Blob,
+    preferences: Callable[[], Sequence[Preference]],
 ) -> None:
     """A run that was not given `blob` must have met the one whose symbols are all zero."""
     trace = step.trace
     was_given = any(item.name == step.key for item in trace.inputs)
     values = [trace.value(fresh) if was_given else 0 for fresh in symbols]
-    trace.input(Input(step.key, symbols, blob, wishes), values)
+    trace.input(Input(step.key, symbols, blob, preferences), values)
 
 
 def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) -> Witness:

@@ -5,8 +5,20 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from debugger.c.protocol import Note, Status
-from debugger.c.records import (
+from merger.c import arithmetic, reals
+from merger.c.memory import windows
+from merger.c.memory.leaks import guard_exit
+from merger.c.memory.objects import Objects, Place
+from merger.c.messages import culprit, is_stack_overflow
+from merger.c.models import MODELS
+from merger.c.models.call import Call
+from merger.c.models.heap import allocate_local
+from merger.c.models.sources import source
+from merger.c.stdin import Stdin
+from merger.c.step import UNREADABLE, CStep, Run, Unfinished, Unmodelled, place_of
+from merger.c.values import NO_OBJECT, ZERO, Value, word
+from merger.debugger.c.protocol import Note, Status
+from merger.debugger.c.records import (
     Covered,
     Ended,
     Event,
@@ -18,29 +30,26 @@ from debugger.c.records import (
     Strayed,
     object_operands,
 )
-from debugger.c.session import extend
-from debugger.limits import why_ended
-from frontend.c import ir
-from frontend.c.analysis.cfg import Step
-from frontend.c.analysis.faults import HARMLESS, MONITORS, OVERLAP, READ, UNSET, WRITE, ends_path
-from frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
-from frontend.c.analysis.rounds import Round
-from frontend.c.library import Effects
-from merger.c import arithmetic, reals, windows
-from merger.c.leaks import guard_exit
-from merger.c.memory import Objects, Place
-from merger.c.messages import culprit, is_stack_overflow
-from merger.c.models import MODELS
-from merger.c.models.call import Call
-from merger.c.models.heap import allocate_local
-from merger.c.models.sources import source
-from merger.c.stdin import Stdin
-from merger.c.step import UNREADABLE, CStep, Run, Unfinished, Unmodelled, place_of
-from merger.c.values import NO_OBJECT, ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import TRUE, Term, constant
+from merger.debugger.c.session import extend
+from merger.debugger.limits import why_ended
 from merger.engine.trace import Side
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.carried import Round
+from merger.frontend.c.analysis.cfg import Step
+from merger.frontend.c.analysis.faults import (
+    HARMLESS,
+    MONITORS,
+    OVERLAP,
+    READ,
+    UNSET,
+    WRITE,
+    ends_path,
+)
+from merger.frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
+from merger.frontend.c.library import Effects
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import TRUE, Term, constant
 
 _NOTES = {
     Note.FOREIGN_MEMORY: "memory outside the program's own objects is used",

@@ -13,12 +13,12 @@ from itertools import pairwise
 
 import networkx as nx
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import Step, steps_in, steps_of
-from frontend.c.analysis.plan import Plan
-from frontend.graph import Digraph
-from frontend.source import Position
-from merger.report import Routine
+from merger.findings.survey import Routine
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import Step, steps_in, steps_of
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.graph import Digraph
+from merger.frontend.source import Position
 
 _UNWRITTEN = (
     ir.Jump | ir.Return | ir.Unreachable | ir.Declare | ir.Allocate | ir.Release | ir.Reserve

@@ -8,15 +8,15 @@ from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
 
-from debugger.c.protocol import DEEPEST_STACK, STDIN, Status
-from debugger.c.records import Fault, Pointer
-from frontend.c import ir
-from frontend.c.analysis.aliases import Storage
-from frontend.c.analysis.faults import READ, WRITE
-from frontend.c.analysis.plan import Plan, Site
-from merger.c.layout import member_array
-from merger.engine.terms import signed
-from merger.kinds import KINDS
+from merger.c.memory.layout import member_array
+from merger.debugger.c.protocol import DEEPEST_STACK, STDIN, Status
+from merger.debugger.c.records import Fault, Pointer
+from merger.findings.kinds import KINDS
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Storage
+from merger.frontend.c.analysis.faults import READ, WRITE
+from merger.frontend.c.analysis.plan import Plan, Site
+from merger.terms.term import signed
 
 _MADE_BY = {
     "__merger_argument_block": "a command-line argument",

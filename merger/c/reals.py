@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from frontend.c import ir
 from merger.c.arithmetic import as_int, concretely
 from merger.c.step import CStep
 from merger.c.values import Value
-from merger.engine import ieee_terms as ieee
-from merger.engine import operators as op
-from merger.engine.ieee import FORMATS
-from merger.engine.terms import Term, constant
-from merger.engine.tree import Wish
+from merger.engine.tree import Preference
+from merger.frontend.c import ir
+from merger.terms import ieee_terms as ieee
+from merger.terms import operators as op
+from merger.terms.ieee import FORMATS
+from merger.terms.term import Term, constant
 
 _NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
 
@@ -103,7 +103,7 @@ def _truncate(step: CStep, move: ir.Move) -> None:
     deliver(step, ieee.to_int(x, next(n for n in sizes if n >= scalar.bits + (not scalar.signed))))
 
 
-def wishes_for(value: Term) -> list[Wish]:
+def preferences_for(value: Term) -> list[Preference]:
     """For a floating-point input: a number with few digits, and of a usual size."""
     x = op.resize(value, width(value.sort))
     form, size = FORMATS[x.sort], ieee.compute("abs", x)

@@ -11,10 +11,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from merger.c.step import CStep
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, TRUE, Term, constant, signed, symbol
-from merger.engine.tree import Cell, Input, Wish
+from merger.engine.tree import Cell, Input, Preference
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term, constant, signed, symbol
 
 Valuation = Callable[[Term], int]
 NONE, NO_BYTE = constant(0, 32), constant(0, 8)
@@ -81,7 +81,7 @@ class Piece:
     fetched: Term = NONE
     """How many bytes it counts for. Only a float is spelt with more or fewer."""
     spell: Callable[[Valuation], bytes] = lambda value: b""
-    wishes: Callable[[], Sequence[Wish]] = tuple
+    preferences: Callable[[], Sequence[Preference]] = tuple
 
 
 class Stdin:

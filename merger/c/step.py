@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
-from debugger.c.session import Session
-from frontend.c import ir
-from frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET, ends_path
-from frontend.c.analysis.goals import RETURNS
-from frontend.c.analysis.plan import Marker, Plan, Site
-from frontend.c.analysis.unset import Computed
 from merger.c.unset import mask_of
 from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, Term, constant
+from merger.debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
+from merger.debugger.c.session import Session
 from merger.engine.trace import Trace
-from merger.engine.tree import Wish
+from merger.engine.tree import Preference
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET, ends_path
+from merger.frontend.c.analysis.goals import RETURNS
+from merger.frontend.c.analysis.plan import Marker, Plan, Site
+from merger.frontend.c.analysis.unset import Computed
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, Term, constant
 
 UNREADABLE = "a rule tests a value that is uninitialised, or a string that cannot be read"
 """A fault in a monitor is none of the program's, which may never use that value."""
@@ -136,13 +136,13 @@ class CStep:
         self.trace.restrict(op.equal(term, constant(value, term.sort)), reason)
         return value
 
-    def hazard(self, kind: str, fault: Term, *wishes: Wish) -> None:
+    def hazard(self, kind: str, fault: Term, *preferences: Preference) -> None:
         if fault is not FALSE:
             if kind == UNSET and fold(fault) is not FALSE:
                 fault = op.and_(fault, op.not_(self.trace.read(self.run.variables.blind)))
             if self.site.step.at.file != MONITORS:
                 meet = self.trace.hazard if ends_path(kind, self.site.step) else self.trace.warn
-                meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), wishes)
+                meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), preferences)
             elif kind not in HARMLESS and self.trace.choose(fault):
                 self.trace.abandon(UNREADABLE)
 

@@ -5,27 +5,27 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from debugger.c.records import Format, Prefix
-from debugger.c.session import Session
-from debugger.tools import Patience
-from frontend.c.analysis.cfg import members
 from merger.c.branches import Sides
-from merger.c.findings import Findings
+from merger.c.building.program import Built
+from merger.c.confirming.candidates import Findings
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
-from merger.c.memory import Objects
-from merger.c.program import Built
+from merger.c.memory.objects import Objects
 from merger.c.stdin import Stdin
 from merger.c.step import Run
 from merger.c.values import Variables
-from merger.engine.evaluate import Model
+from merger.checking.options import Options
+from merger.debugger.c.records import Format, Prefix
+from merger.debugger.c.session import Session
+from merger.debugger.tools import RunLimits
 from merger.engine.target import Seed
-from merger.engine.terms import symbols_in
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
-from merger.options import Options
-from merger.report import Finding, Witness
-from merger.survey import Survey
+from merger.findings.finding import Finding, Witness
+from merger.findings.survey import Survey
+from merger.frontend.c.analysis.cfg import members
+from merger.terms.evaluate import Model
+from merger.terms.term import symbols_in
 
 _LEAST_REPLAY_SECONDS = 5.0
 
@@ -72,8 +72,8 @@ class CTarget:
         witness = witness_of(self._stdin, inputs, model, trim=False)
         if trace.seed:
             witness = replace(witness, stdin=trace.seed.data)
-        self._session.patience, self._session.poll = trace.patience, trace.tick
-        self._session.more_patience = trace.more_patience
+        self._session.timeout, self._session.poll = trace.timeout, trace.tick
+        self._session.extend_timeout = trace.extend_timeout
         prefix = resume if isinstance(resume, Prefix) else Prefix()
         self._session.start(given_of(witness), prefix)
         run = Run(self.plan, self._session, self._variables, trace, witness.stdin, self._formats)
@@ -104,10 +104,8 @@ class CTarget:
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         witness = witness_of(self._stdin, inputs, model, trim=True)
-        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.patience)
+        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.timeout)
         options = self._options
-        patience = Patience(
-            seconds, self._session.poll, options.memory_limit, options.allow_effects
-        )
+        limits = RunLimits(seconds, self._session.poll, options.memory_limit, options.allow_effects)
         path = self._sides.path(self._trace.branches)
-        return self._findings.confirm(bug, witness, path, patience)
+        return self._findings.confirm(bug, witness, path, limits)

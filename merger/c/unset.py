@@ -1,4 +1,4 @@
-"""Which bits of a computed value are uninitialised. `debugger.c.masks` has the same rules in C.
+"""Which bits of a computed value are uninitialised. `printing.masks` has the same rules in C.
 
 They are valgrind's: exact for bitwise operators, upwards from the lowest such bit for `+ - *`,
 and all or nothing for the rest.
@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from frontend.c import ir
-from frontend.c.analysis.unset import Computed
-from merger.engine import operators as op
-from merger.engine.terms import Term, constant
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.unset import Computed
+from merger.terms import operators as op
+from merger.terms.term import Term, constant
 
 
 def mask_of(step: Computed, masks: Sequence[Term], value: Callable[[int], Term]) -> Term:

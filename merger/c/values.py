@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from debugger.c.records import Observed, Pointer
-from frontend.c import ir
-from frontend.c.analysis.cfg import steps_of
-from frontend.c.analysis.plan import Plan
-from merger.engine import arrays
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, Term, constant
+from merger.debugger.c.records import Observed, Pointer
 from merger.engine.tree import Cell
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import steps_of
+from merger.frontend.c.analysis.plan import Plan
+from merger.terms import arrays
+from merger.terms import operators as op
+from merger.terms.term import FALSE, Term, constant
 
 
 def word(value: int) -> Term:

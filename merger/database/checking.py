@@ -8,25 +8,26 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from debugger.limits import Overtime, alarm
-from debugger.python.session import ChildLost, Entry, Session
-from debugger.python.stored import NO_COLUMN
-from frontend.source import InputError
+from merger.checking.options import Options
+from merger.checking.python.checking import open_session
+from merger.checking.report import Branches, Paths, Report, Seconds
+from merger.checking.running import ON_FINDING, RESULTS_GRACE, deep_recursion
 from merger.database import roles as parameter_roles
-from merger.database import schema
-from merger.database.connecting import Database, Failed
 from merger.database.report import Covered, Outcome, Unreached
 from merger.database.request import Request
 from merger.database.roles import Roles
-from merger.database.runner import Runner
+from merger.database.runs.runner import Runner
+from merger.database.runs.writes import Writes
 from merger.database.search import Search
-from merger.database.table import QuotaReached, Table
-from merger.database.writes import Writes
-from merger.engine.solver import OutOfTime, Solver
-from merger.options import Options
-from merger.python.checking import open_session
-from merger.report import Branches, Finding, Paths, Report, Seconds
-from merger.running import ON_FINDING, RESULTS_GRACE, deep_recursion
+from merger.database.tables import schema
+from merger.database.tables.connecting import Database, Failed
+from merger.database.tables.table import QuotaReached, Table
+from merger.debugger.limits import Overtime, alarm
+from merger.debugger.python.session import ChildLost, Entry, Session
+from merger.debugger.python.tracer.stored import NO_COLUMN
+from merger.findings.finding import Finding
+from merger.frontend.source import InputError
+from merger.solver.solver import OutOfTime, Solver
 
 _INVENTING_SECONDS = 10.0
 _BOUNDS = ("max_length", "max_char", "max_int_bits")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from merger.database.sql.translation import flattened
 from merger.database.symbols import is_stored, parameters_in
-from merger.database.translation import flattened
-from merger.engine import integers
-from merger.engine.integers import ONE, ZERO, number
-from merger.engine.terms import INT, TRUE, Term, symbols_in, symbols_of
+from merger.terms import integers
+from merger.terms.integers import ONE, ZERO, number
+from merger.terms.term import INT, TRUE, Term, symbols_in, symbols_of
 
 _MOST_PAIRS = 64
 

@@ -11,13 +11,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from merger.database.connecting import Failed
 from merger.database.projection import without_parameters
-from merger.database.sql import chained
+from merger.database.sql.pieces import chained
 from merger.database.symbols import parameters_in
-from merger.database.table import Estimate, Table
+from merger.database.tables.connecting import Failed
+from merger.database.tables.table import Estimate, Table
 from merger.database.tree import Node
-from merger.engine.terms import Term
+from merger.terms.term import Term
 
 _WAIT, _ROW = 0.002, 0.02
 """Seconds to start a query, and to fetch and test one row."""

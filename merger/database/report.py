@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from merger.database.table import Query
-from merger.output.diagnostics import candidates, diagnostic
-from merger.output.layout import Line, abridged, counted, field, line
-from merger.output.summary import summary
-from merger.report import Finding, Report, Turn
+from merger.checking.report import Report
+from merger.database.tables.table import Query
+from merger.findings.finding import Finding, Turn
+from merger.reports.terminal.diagnostics import candidates, diagnostic
+from merger.reports.terminal.layout import Line, abridged, counted, field, line
+from merger.reports.terminal.summary import summary
 
 Key = Mapping[str, Any]
 _MOST_LINES, _MOST_KEYS, _WIDEST = 61, 9, 120

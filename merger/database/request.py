@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from frontend.source import InputError
+from merger.frontend.source import InputError
 
 EXTRA = "`merger queries` needs the extra merger[db]; in merger's checkout: pip install '.[db]'"
 

@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from frontend import limits
-from frontend.source import InputError
+from merger.frontend import limits
+from merger.frontend.source import InputError
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _OF_DICTS = frozenset(("get", "keys", "values", "items", "pop", "update", "copy", "setdefault"))

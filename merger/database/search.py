@@ -9,10 +9,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from merger.database.connecting import Failed
 from merger.database.ranking import Ranking
-from merger.database.recorder import Recorder
-from merger.database.runner import Runner
+from merger.database.runs.recorder import Recorder
+from merger.database.runs.runner import Runner
 from merger.database.solving import Solving
 from merger.database.symbols import (
     Cell,
@@ -23,14 +22,15 @@ from merger.database.symbols import (
     parameters_in,
     within,
 )
-from merger.database.table import Extreme, Query, QuotaReached, Row, Table
+from merger.database.tables.connecting import Failed
+from merger.database.tables.table import Extreme, Query, QuotaReached, Row, Table
 from merger.database.tree import Node
-from merger.engine.backend import NoModel
-from merger.engine.evaluate import Model
-from merger.engine.rewrite import replaced
-from merger.engine.solver import OutOfTime, Solver
-from merger.engine.terms import Term, constant, symbols_of
 from merger.python.inputs import forced_values
+from merger.solver.backend import NoModel
+from merger.solver.solver import OutOfTime, Solver
+from merger.terms.evaluate import Model
+from merger.terms.rewrite import replaced
+from merger.terms.term import Term, constant, symbols_of
 
 _RUNS_PER_QUERY = 16
 _MOST_REPLAYS = 3

@@ -10,7 +10,7 @@ from itertools import permutations
 from typing import Any
 
 from merger.database import symbols
-from merger.database.sql import Column
+from merger.database.sql.pieces import Column
 from merger.database.symbols import (
     KINDS,
     WHOLE,
@@ -22,17 +22,17 @@ from merger.database.symbols import (
     is_stored,
     parameters_in,
 )
-from merger.database.table import Row
+from merger.database.tables.table import Row
 from merger.database.tree import Node
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.backend import Answer, NoModel
-from merger.engine.evaluate import Model, NotEvaluable
-from merger.engine.integers import ZERO, number
-from merger.engine.rewrite import replaced
-from merger.engine.solver import GLANCE, SOME_EFFORT, Solver
-from merger.engine.terms import Term, constant, symbols_of
 from merger.python.models.building import every, some
+from merger.solver.backend import Answer, NoModel
+from merger.solver.solver import GLANCE, SOME_EFFORT, Solver
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.evaluate import Model, NotEvaluable
+from merger.terms.integers import ZERO, number
+from merger.terms.rewrite import replaced
+from merger.terms.term import Term, constant, symbols_of
 
 _LONGEST_TEXT = 4096
 _MOST_PIECES = 8

@@ -18,11 +18,11 @@ from ipaddress import ip_address
 from typing import Any, Literal, get_args
 from uuid import UUID
 
-from debugger.python.primitives import spans
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.evaluate import Evaluator
-from merger.engine.terms import BOOL, FLOAT, INT, Term, symbol, symbols_in
+from merger.debugger.python.tracer.primitives import spans
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.evaluate import Evaluator
+from merger.terms.term import BOOL, FLOAT, INT, Term, symbol, symbols_in
 
 Kind = Literal["null", "int", "float", "text", "bool", "other"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

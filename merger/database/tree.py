@@ -16,12 +16,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from merger.database.recorder import Recorder
-from merger.database.table import Estimate, Extreme, Row
-from merger.engine import operators as op
-from merger.engine.evaluate import Model
-from merger.engine.terms import TRUE, Term
+from merger.database.runs.recorder import Recorder
+from merger.database.tables.table import Estimate, Extreme, Row
 from merger.engine.tree import Input
+from merger.terms import operators as op
+from merger.terms.evaluate import Model
+from merger.terms.term import TRUE, Term
 
 State = Literal["open", "covered", "impossible", "unstored", "given up"]
 """Of a node's complement. No row could be in an impossible one, and none is in an unstored one."""

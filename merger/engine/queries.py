@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from merger.engine.backend import Answer, NoModel
-from merger.engine.cores import contradicts
-from merger.engine.evaluate import Model
-from merger.engine.rewrite import fold, replaced
-from merger.engine.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
-from merger.engine.spelling import has_numerals
+from merger.engine.merging.cores import contradicts
 from merger.engine.state import State
-from merger.engine.terms import Term, constant, symbols_in
+from merger.solver.backend import Answer, NoModel
+from merger.solver.parsed_numbers import has_numerals
+from merger.solver.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
+from merger.terms.evaluate import Model
+from merger.terms.rewrite import fold, replaced
+from merger.terms.term import Term, constant, symbols_in
 
 _FEW_SYMBOLS = 4
 _MOST_DETOURS = 16

@@ -9,25 +9,25 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from merger.engine import operators as op
 from merger.engine.assumptions import Assumptions
-from merger.engine.backend import Answer, NoModel
-from merger.engine.domains import least
-from merger.engine.evaluate import Model
-from merger.engine.frontier import frontier_for
-from merger.engine.interpolation import EVERY_GOAL, Interpolation, LiveCells, UnsatCores
-from merger.engine.orders import Pick
-from merger.engine.preconditions import Preconditions
+from merger.engine.merging.interpolation import EVERY_GOAL, Interpolation, LiveCells, UnsatCores
+from merger.engine.merging.preconditions import Preconditions
+from merger.engine.merging.subsumption import Rounds
+from merger.engine.merging.table import Formula, MergeTable
 from merger.engine.queries import decide
-from merger.engine.rounds import Rounds
-from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
-from merger.engine.table import Formula, MergeTable
+from merger.engine.strategies.frontier import frontier_for
+from merger.engine.strategies.orders import Pick
 from merger.engine.target import Seed, Target
-from merger.engine.terms import Term, forget_unused
 from merger.engine.trace import PathEnded, Rehearsal, Trace
-from merger.engine.tree import Cell, Guards, Node, Outcome, Wish
+from merger.engine.tree import Cell, Guards, Node, Outcome, Preference
 from merger.engine.witness import polished
+from merger.solver.backend import Answer, NoModel
+from merger.solver.domains import least
+from merger.solver.solver import OutOfTime, Solver
+from merger.terms import operators as op
+from merger.terms.evaluate import Model
+from merger.terms.term import Term, forget_unused
 
 FIRST_BOUND = 16
 _FIRST_PATIENCE, _MOST_PATIENCE = 1.0, 8.0
@@ -101,8 +101,8 @@ class Search:
         self._leash: tuple[float, int] | None = None
         self._gaps: dict[str, None] = {}
         self.assumptions = Assumptions()
-        self._most_patience = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
-        self.bound, self.patience = FIRST_BOUND, _FIRST_PATIENCE
+        self._longest_timeout = max(_MOST_PATIENCE, min(deadline - time.monotonic(), 3600) / 8)
+        self.bound, self.timeout = FIRST_BOUND, _FIRST_PATIENCE
         self.closed = self._work = self._swept = self._weight = 0
         self.paths: Counter[Outcome] = Counter()
         self.on_forget: Callable[[Node], None] = lambda node: None
@@ -339,7 +339,7 @@ class Search:
         if counts := [count for count in cuts if count]:
             self.bound = max(2 * self.bound, min(counts))
         if None in cuts:
-            self.patience = min(2 * self.patience, self._most_patience)
+            self.timeout = min(2 * self.timeout, self._longest_timeout)
         self._table.drop_provisional()
         postponed, self._postponed = self._postponed, []
         for leaf in reversed(postponed):
@@ -390,7 +390,7 @@ class Search:
     def _why_cut(self, leaf: Postponed) -> str:
         if leaf.count:
             return f"{leaf.node.where}: a loop or recursion was cut at {self.bound} rounds"
-        return f"{leaf.node.where}: a run went on for {self.patience:.0f} s without end"
+        return f"{leaf.node.where}: a run went on for {self.timeout:.0f} s without end"
 
     # What a trace does to the tree. Each acts at the state's present node.
 
@@ -421,16 +421,16 @@ class Search:
             self.condition_sizes[self.state.conjuncts] += 1
         self._finish(self.state.node)
 
-    def more_patience(self) -> float:
+    def extend_timeout(self) -> float:
         if not (self._open or self._postponed):
-            self.patience = min(2 * self.patience, self._most_patience)
-        return self.patience
+            self.timeout = min(2 * self.timeout, self._longest_timeout)
+        return self.timeout
 
     def postpone(self, leaf: Node, count: int | None) -> None:
-        """A stall that outlasts all patience is given up. Its formulas then stay, since every
+        """A stall that outlasts all timeout is given up. Its formulas then stay, since every
         state that implies them would stall as well."""
         self.descend(leaf)
-        if count or self.patience < self._most_patience:
+        if count or self.timeout < self._longest_timeout:
             leaf.provisional = Guards()
             self._postponed.append(Postponed(leaf, count))
         else:
@@ -499,13 +499,15 @@ class Search:
             self.closed |= bug
         return not bug & self.closed
 
-    def report(self, bug: int, fault: Term, model: Model, wishes: Sequence[Wish]) -> None:
+    def report(
+        self, bug: int, fault: Term, model: Model, preferences: Sequence[Preference]
+    ) -> None:
         """Replays a candidate. A confirmed bug is closed, which retires its guards everywhere."""
         self.assumptions.has_survivor = True
         if not self._target.is_checked(bug):
             self.closed |= bug
             return
-        witness = polished(fault, model, wishes, self.state, self.solver)
+        witness = polished(fault, model, preferences, self.state, self.solver)
         self._replays[bug] += 1
         if self._target.confirm(bug, self.state.inputs(), witness):
             self.state.node.bugs |= bug

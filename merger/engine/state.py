@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
-from merger.engine.domains import UNCONDITIONAL, Reduced, ValueSets, every_value
-from merger.engine.rewrite import fold
-from merger.engine.solver import connected
-from merger.engine.terms import FALSE, TRUE, Term, symbols_in, symbols_of
 from merger.engine.tree import Cell, Input, Node, Version
+from merger.solver.domains import UNCONDITIONAL, Reduced, ValueSets, every_value
+from merger.solver.solver import connected
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term, symbols_in, symbols_of
 
 
 class State:

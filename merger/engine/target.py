@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from merger.engine.evaluate import Model
 from merger.engine.tree import Input
+from merger.terms.evaluate import Model
 
 if TYPE_CHECKING:
     from merger.engine.trace import Trace

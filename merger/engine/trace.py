@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn
 
-from merger.engine import operators as op
-from merger.engine.backend import NoModel
-from merger.engine.evaluate import Evaluator, Model
-from merger.engine.rewrite import fold
 from merger.engine.target import Seed, Step
-from merger.engine.terms import FALSE, TRUE, Term
-from merger.engine.tree import Aim, Cell, Input, Node, Wish
+from merger.engine.tree import Aim, Cell, Input, Node, Preference
+from merger.solver.backend import NoModel
+from merger.terms import operators as op
+from merger.terms.evaluate import Evaluator, Model
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term
 
 if TYPE_CHECKING:
     from merger.engine.search import Search
@@ -43,7 +43,7 @@ class Trace:
         self._model = dict(node.model)
         self._evaluator = Evaluator(self._model)
         self._drawn = self._state.inputs()
-        self.patience = search.patience
+        self.timeout = search.timeout
         """How many seconds the run may go on without a step."""
         self.arrays = search.arrays
         """The array model that the user chose."""
@@ -153,7 +153,7 @@ class Trace:
             self.gap(reason)
             self.assume(condition)
 
-    def hazard(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+    def hazard(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
         """The step fails if `fault` holds. Returns only if this run gets past it."""
         search = self._search
         is_open = search.is_open_bug(bug)
@@ -169,13 +169,13 @@ class Trace:
             if isinstance(answer, NoModel):
                 self.gap("the solver could not decide whether a step can fail")
             else:
-                search.report(bug, fault, self._model | answer, wishes)
+                search.report(bug, fault, self._model | answer, preferences)
         if failing:
             search.assumptions.has_survivor = True
             self._retry(op.not_(fault))
         search.descend(self._again(op.not_(fault)))
 
-    def warn(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+    def warn(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
         """Like `hazard`, for a fault after which the run goes on."""
         search = self._search
         if not search.is_open_bug(bug, ends_path=False):
@@ -188,7 +188,7 @@ class Trace:
         elif isinstance(answer, NoModel):
             self.gap("the solver could not decide whether a step can fail")
         else:
-            search.report(bug, fault, self._model | answer, wishes)
+            search.report(bug, fault, self._model | answer, preferences)
 
     def cover(self, branch: int) -> None:
         self._search.closed |= branch
@@ -231,12 +231,12 @@ class Trace:
         if self._search.is_open_bug(bug):
             self._search.report(bug, TRUE, self._model, ())
 
-    def more_patience(self) -> float:
-        """The run has used up its patience. It gets more if the search has nothing else to do."""
-        return self._search.more_patience()
+    def extend_timeout(self) -> float:
+        """The run has used up its timeout. It gets more if the search has nothing else to do."""
+        return self._search.extend_timeout()
 
     def stall(self) -> NoReturn:
-        """The run has used up its patience before reaching `step`."""
+        """The run has used up its timeout before reaching `step`."""
         self._search.postpone(self._again(TRUE), None)
         raise PathEnded
 
@@ -272,13 +272,13 @@ class Trace:
 class Rehearsal(Trace):
     """Follows a seed to learn the values of its symbols. It meets only the faults that happen."""
 
-    def hazard(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+    def hazard(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
         if self.value(fault):
-            self.warn(fault, bug, wishes)
+            self.warn(fault, bug, preferences)
             raise PathEnded
         if fold(fault) is not FALSE:
             self._search.descend(self._again(op.not_(fault)))
 
-    def warn(self, fault: Term, bug: int, wishes: Sequence[Wish] = ()) -> None:
+    def warn(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
         if self.value(fault):
-            super().warn(fault, bug, wishes)
+            super().warn(fault, bug, preferences)

@@ -16,14 +16,14 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from merger.engine.domains import Reduced
-from merger.engine.evaluate import Evaluator, Model, NotEvaluable
-from merger.engine.ranges import Spans, intersection
-from merger.engine.rewrite import fold
-from merger.engine.terms import TRUE, Term
+from merger.solver.domains import Reduced
+from merger.terms.evaluate import Evaluator, Model, NotEvaluable
+from merger.terms.ranges import Spans, intersection
+from merger.terms.rewrite import fold
+from merger.terms.term import TRUE, Term
 
 if TYPE_CHECKING:
-    from merger.engine.table import Formula
+    from merger.engine.merging.table import Formula
 
 _serials = count()
 
@@ -60,7 +60,7 @@ class Version(Term):
         self.folded, self.serial = fold(definition), next(_serials)
 
 
-Wish = Iterable[Term]
+Preference = Iterable[Term]
 """Conditions on a witness, best first. The first that can hold is kept. It is read at most once,
 so it may be a generator."""
 
@@ -72,7 +72,7 @@ class Input:
     name: Hashable
     symbols: Sequence[Term]
     detail: object
-    wishes: Callable[[], Sequence[Wish]] = tuple
+    preferences: Callable[[], Sequence[Preference]] = tuple
 
 
 @dataclass(frozen=True, slots=True)

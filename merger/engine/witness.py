@@ -4,35 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from merger.engine.backend import NoModel
-from merger.engine.evaluate import Evaluator, Model
 from merger.engine.queries import decide
-from merger.engine.rewrite import fold
-from merger.engine.solver import OutOfTime, Solver
 from merger.engine.state import State
-from merger.engine.terms import Term
-from merger.engine.tree import Wish
+from merger.engine.tree import Preference
+from merger.solver.backend import NoModel
+from merger.solver.solver import OutOfTime, Solver
+from merger.terms.evaluate import Evaluator, Model
+from merger.terms.rewrite import fold
+from merger.terms.term import Term
 
 _MOST_QUERIES = 150
 
 
 def polished(
-    goal: Term, model: Model, wishes: Sequence[Wish], state: State, solver: Solver
+    goal: Term, model: Model, preferences: Sequence[Preference], state: State, solver: Solver
 ) -> Model:
-    """A model of the path and `goal`, like `model`, that grants as many wishes as it can.
+    """A model of the path and `goal`, like `model`, that grants as many preferences as it can.
 
-    `wishes` are the goal's own, and may decide whether a sanitizer sees the fault. Those of the
+    The goal's own `preferences` may decide whether a sanitizer sees the fault. Those of the
     inputs are for looks, so they come later and get less effort.
     """
     granted, queries, value = [goal], 0, Evaluator(model).value
-    for_looks = [wish for item in state.inputs() for wish in item.wishes()]
-    for index, wish in enumerate([*wishes, *for_looks]):
-        for condition in map(fold, wish):
+    for_looks = [preference for item in state.inputs() for preference in item.preferences()]
+    for index, preference in enumerate([*preferences, *for_looks]):
+        for condition in map(fold, preference):
             if not value(condition):
                 if (queries := queries + 1) > _MOST_QUERIES:
                     return model
                 try:
-                    answer = decide(condition, model, state, solver, granted, index >= len(wishes))
+                    answer = decide(
+                        condition, model, state, solver, granted, index >= len(preferences)
+                    )
                 except OutOfTime:  # the bug is found, and must not be lost for the sake of looks
                     return model
                 if isinstance(answer, NoModel):

@@ -10,13 +10,13 @@ from importlib.util import decode_source
 from types import CodeType
 from typing import TYPE_CHECKING
 
-from frontend.limits import read_source
-from frontend.python.sites import Site
-from merger.report import Place, Routine, Turn
-from merger.survey import path_of, quoted, truth
+from merger.findings.finding import Turn
+from merger.findings.survey import Place, Routine, path_of, quoted, truth
+from merger.frontend.limits import read_source
+from merger.frontend.python.sites import Site
 
 if TYPE_CHECKING:
-    from merger.explain.python_source import SourceFile
+    from merger.python.source import SourceFile
 
 Visit = tuple[str, int, int]
 """A function's name and first line, and a line that ran in it."""
@@ -72,7 +72,7 @@ class Sides:
         return spots
 
     def _turn(self, number: int) -> Turn:
-        from merger.explain.python_source import SourceFile
+        from merger.python.source import SourceFile
 
         site, holds = self._decisions[number // 2], bool(number % 2)
         if (file := self._files[site.file]) not in self._parsed:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from merger.engine import floats, integers, terms
-from merger.engine import operators as op
-from merger.engine.evaluate import Evaluator, Model
-from merger.engine.terms import Term, symbol
-from merger.engine.tree import Input, Wish
+from merger.engine.tree import Input, Preference
 from merger.python.pure import Text
 from merger.python.step import Step
 from merger.python.values import FLOAT, OBJECT, Value, boolean, integer
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms import term as terms
+from merger.terms.evaluate import Evaluator, Model
+from merger.terms.term import Term, symbol
 
 
 def draw(step: Step) -> None:
@@ -25,10 +26,10 @@ def draw(step: Step) -> None:
             integers.bounded_symbol(("char", key, index), 0, highest) for index in range(length)
         ]
         chars = [char for _, char in pairs]
-        wishes: list[Wish] = [
+        preferences: list[Preference] = [
             [integers.between(c, 97, 122), integers.between(c, 32, 126)] for c in chars
         ]
-        _add(step, pairs, list(seen) if binary else list(map(ord, seen)), wishes)
+        _add(step, pairs, list(seen) if binary else list(map(ord, seen)), preferences)
         step.result(step.atoms.scalar(Text(tuple(chars), bool(binary))))
     elif kind == "draw_int" and given and given[0].kind != OBJECT:
         low, high = (step.concrete(value.terms[0]) for value in given)
@@ -56,14 +57,14 @@ def draw(step: Step) -> None:
 
 
 def _add(
-    step: Step, pairs: Sequence[tuple[Term, Term]], values: list[int], wishes: list[Wish]
+    step: Step, pairs: Sequence[tuple[Term, Term]], values: list[int], preferences: list[Preference]
 ) -> None:
     """Each pair is a symbol, and the term that the run draws."""
     item = Input(
         step.event.detail[1],
         [fresh for fresh, _ in pairs],
         [term for _, term in pairs],
-        lambda: wishes,
+        lambda: preferences,
     )
     step.trace.input(item, values)
 

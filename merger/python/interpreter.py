@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from merger.engine import operators as op
-from merger.engine.evaluate import NotEvaluable
-from merger.engine.rewrite import fold
-from merger.engine.terms import Term
 from merger.engine.trace import Side
-from merger.kinds import VIOLATION, goal_kind
-from merger.python import containers, immutables, inputs, iterators, natives
-from merger.python.items import Items
+from merger.findings.kinds import VIOLATION, goal_kind
+from merger.python import inputs
+from merger.python.operations import containers, immutables, iterators, natives
+from merger.python.operations.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
 from merger.python.values import GONE, OBJECT, Value, boolean, integer
+from merger.terms import operators as op
+from merger.terms.evaluate import NotEvaluable
+from merger.terms.rewrite import fold
+from merger.terms.term import Term
 
 
 def interpret(step: Step) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from merger.engine.terms import Term
+from merger.terms.term import Term
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from merger.engine.terms import INT
 from merger.engine.tree import Input
+from merger.terms.term import INT
 
 DEPTHS = (24, 120)
 """In calls. At each, a call site gets one round of trials."""

@@ -8,12 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from debugger.python.protocol import FOUND, GUARDED, MADE, RAISED, Described, Event, Ref
-from debugger.python.session import Prefix
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, TRUE, Term
+from merger.debugger.python.protocol import FOUND, GUARDED, MADE, RAISED, Described, Event, Ref
+from merger.debugger.python.session import Prefix
 from merger.engine.trace import Trace
 from merger.engine.tree import Cell
 from merger.python.heap import EXPOSED, FOGGED, PRIVATE, Contents, Heap
@@ -33,6 +29,10 @@ from merger.python.values import (
     Value,
     word,
 )
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term
 
 DIVERGED = "the run diverged from what the engine predicted"
 _FIRST_RANGE, _FEW_VALUES, _FEW_ARGUMENTS = 16, 4096, 8

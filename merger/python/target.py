@@ -9,24 +9,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
-from debugger.python.session import ChildLost, Entry, Prefix, Session
-from merger.engine import operators as op
-from merger.engine.evaluate import Model
-from merger.engine.rewrite import fold
-from merger.engine.terms import TRUE
+from merger.checking.options import Options
+from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
+from merger.debugger.python.session import ChildLost, Entry, Prefix, Session
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
-from merger.kinds import kind_and_rule
-from merger.options import Options
+from merger.findings.finding import Call, Finding, Frame, Witness
+from merger.findings.kinds import kind_and_rule
+from merger.findings.survey import Routine, Survey
 from merger.python import recursion
 from merger.python.branches import Sides, Sources, Visit, routines
 from merger.python.heap import Heap
 from merger.python.inputs import forced_values
 from merger.python.interpreter import interpret
 from merger.python.step import Run, Step
-from merger.report import Call, Finding, Frame, Routine, Witness
-from merger.survey import Survey
+from merger.terms import operators as op
+from merger.terms.evaluate import Model
+from merger.terms.rewrite import fold
+from merger.terms.term import TRUE
 
 UNCAUGHT_EXCEPTION = 248
 _DECISIONS = ("test", "cover", "loop", "cover_loop")
@@ -144,7 +144,7 @@ class PythonTarget:
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
         session, values, covered = self.session, self._forced(inputs, model), len(self._covered)
         self._trace = trace
-        session.patience, session.poll = trace.patience, trace.tick
+        session.timeout, session.poll = trace.timeout, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
             settings = self._options.max_char, self._options.coverage == "path"
@@ -200,7 +200,7 @@ class PythonTarget:
                     raise RuntimeError(f"the tracer failed: {record[-1]}")
 
     def _forced(self, inputs: Sequence[Input], model: Model) -> list[Any]:
-        """`merger.database.runner` overrides this and `_interpreted`."""
+        """`merger.database.runs.runner` overrides this and `_interpreted`."""
         return [*self._preamble, *forced_values(inputs, model)]
 
     def _is_confirmed(self, bug: int) -> bool:
@@ -215,7 +215,7 @@ class PythonTarget:
         inputs, kind = trace.inputs, RecursionError.__name__
         drawn = forced_values(inputs, trace.model)
         for values in recursion.trials(inputs, drawn, self._options.max_int_bits):
-            code, _, outcome = self._replayed([*self._preamble, *values], self.session.patience)
+            code, _, outcome = self._replayed([*self._preamble, *values], self.session.timeout)
             match outcome:
                 case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
                     file = self._spelled.get(path, path)
@@ -244,7 +244,7 @@ class PythonTarget:
 
     @property
     def _replay_seconds(self) -> float:
-        return max(_LEAST_REPLAY_SECONDS, 5 * self.session.patience)
+        return max(_LEAST_REPLAY_SECONDS, 5 * self.session.timeout)
 
     def _described(self, values: list[Any], seconds: float = 0) -> tuple[str, list[int]]:
         """The code for an input, which is empty if its run does not end, and its branches."""
@@ -275,7 +275,7 @@ class PythonTarget:
         kind, file, line = next(name for name, bit in self._bugs.items() if bit == bug)
         values = self._forced(inputs, model)
         if rule := kind_and_rule(kind)[1]:
-            from merger.spec import python_replay
+            from merger.python.spec import replay as python_replay
 
             code, seconds = self._described(values)[0], self._replay_seconds
             at = Frame(self._entry.name, file, line)

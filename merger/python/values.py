@@ -10,11 +10,11 @@ import marshal
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from debugger.python.protocol import DELETED, Described
-from merger.engine import floats, integers
-from merger.engine.terms import FALSE, TRUE, Term, constant
+from merger.debugger.python.protocol import DELETED, Described
 from merger.engine.tree import Cell
 from merger.python.pure import Bool, Float, Int, Text
+from merger.terms import floats, integers
+from merger.terms.term import FALSE, TRUE, Term, constant
 
 UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, FOG, GONE, TEXT = range(10)
 """The kinds. A place that is UNTOUCHED holds what it held when the engine last lost sight of its

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from debugger.addresses import fixed_addresses
+from merger.debugger.addresses import fixed_addresses
 
 
 def address_in_a_child():

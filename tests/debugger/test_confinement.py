@@ -9,15 +9,15 @@ from contextlib import closing, suppress
 
 import pytest
 
-from debugger.c.confinement import confinement
-from debugger.confinement.calls import CALLS, OPAQUE
-from debugger.confinement.policy import obstacle
-from debugger.confinement.requests import Request
-from debugger.gdb import Gdb
-from debugger.limits import OUT_OF_MEMORY, Overtime, alarm
-from debugger.tools import STOPPED_FOR_MEMORY, Patience, gcc, run_target
+from merger.debugger.c.confinement import confinement
+from merger.debugger.confinement.calls import CALLS, OPAQUE
+from merger.debugger.confinement.policy import obstacle
+from merger.debugger.confinement.requests import Request
+from merger.debugger.gdb import Gdb
+from merger.debugger.limits import OUT_OF_MEMORY, Overtime, alarm
+from merger.debugger.tools import STOPPED_FOR_MEMORY, RunLimits, gcc, run_target
 from tests.debugger.python.test_sandbox import state
-from tests.merger.test_cli import descendants, survivors
+from tests.merger.cli.test_cli import descendants, survivors
 
 needs_kernel = pytest.mark.skipif(bool(obstacle()), reason="this kernel cannot confine")
 
@@ -112,7 +112,7 @@ def test_a_library_is_confined_from_its_constructor_on(outside):
 
     def said(number, **how):
         words = str(number), str(other.pid)
-        return run_target(program, words, os.devnull, {}, Patience(60, **how)).strip()
+        return run_target(program, words, os.devnull, {}, RunLimits(60, **how)).strip()
 
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
         for number, (call, effect) in enumerate(EFFECTS.items()):
@@ -130,7 +130,7 @@ def test_landlock_holds_where_the_supervisor_errs(outside, monkeypatch):
     text = """#include <stdio.h>
     int main() { fopen("../../outside/kept", "w"), perror("open"); }"""
     program = built(outside.with_name("scratch"), text)
-    assert run_target(program, (), os.devnull, {}, Patience(60)) == "open: Permission denied\n"
+    assert run_target(program, (), os.devnull, {}, RunLimits(60)) == "open: Permission denied\n"
     assert (outside / "kept").read_text() == "kept"
 
 
@@ -153,7 +153,7 @@ def test_leak_sanitizer_still_works(tmp_path):
     text = "void *malloc(); int main() { for (int i = 0; i < 9; i++) *(char *)malloc(5ul) = 1; }"
     program = built(tmp_path, text, "-fsanitize=address", "-no-pie")
     quick = {"ASAN_OPTIONS": "symbolize=0"}
-    assert "detected memory leaks" in run_target(program, (), os.devnull, quick, Patience(60))
+    assert "detected memory leaks" in run_target(program, (), os.devnull, quick, RunLimits(60))
 
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed")
@@ -166,15 +166,15 @@ def test_valgrind_works_and_is_confined(outside):
     (tool := program.with_name("valgrind")).symlink_to(
         shutil.which("valgrind.bin") or shutil.which("valgrind")
     )
-    said = run_target(tool, ["-q", "--vgdb=no", program], os.devnull, {}, Patience(60))
+    said = run_target(tool, ["-q", "--vgdb=no", program], os.devnull, {}, RunLimits(60))
     assert "uninitialised" in said
     assert "kept was blocked" in said
     assert (outside / "kept").read_text() == "kept"
 
 
 def test_a_replay_is_stopped_at_the_memory_limit(tmp_path):
-    patience = Patience(60, memory_limit=64)
-    assert run_target(built(tmp_path, GREEDY), (), os.devnull, {}, patience) == STOPPED_FOR_MEMORY
+    timeout = RunLimits(60, memory_limit=64)
+    assert run_target(built(tmp_path, GREEDY), (), os.devnull, {}, timeout) == STOPPED_FOR_MEMORY
 
 
 def test_a_run_under_gdb_is_stopped_at_the_memory_limit(tmp_path):

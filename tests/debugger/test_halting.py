@@ -2,7 +2,7 @@ import subprocess
 import time
 from contextlib import closing
 
-from debugger.gdb import Gdb
+from merger.debugger.gdb import Gdb
 
 
 def test_a_target_that_has_just_come_to_a_breakpoint_is_halted(tmp_path):

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from debugger.c import objects
-from debugger.tools import gcc
-from frontend.c.syntax.preprocess import preprocess
+from merger.debugger.c.unmodified import objects
+from merger.debugger.tools import gcc
+from merger.frontend.c.syntax.preprocess import preprocess
 
 _MAIN = "int main(void) { return VALUE; }\n"
 

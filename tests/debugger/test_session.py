@@ -5,15 +5,15 @@ from itertools import takewhile
 
 import pytest
 
-from debugger.c.build import build
-from debugger.c.given import Given
-from debugger.c.records import Covered, Ended, Event, Fault, Hung, Prefix, Strayed
-from debugger.c.session import Session, extend
-from debugger.gdb import DebuggerError, Gdb
-from debugger.tools import working_folder
-from frontend.c import ir
-from frontend.c.analysis.plan import Plan
-from frontend.c.library import Library
+from merger.debugger.c.build import build
+from merger.debugger.c.given import Given
+from merger.debugger.c.records import Covered, Ended, Event, Fault, Hung, Prefix, Strayed
+from merger.debugger.c.session import Session, extend
+from merger.debugger.gdb import DebuggerError, Gdb
+from merger.debugger.tools import working_folder
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.library import Library
 from tests.frontend.programs.loading import load
 
 PROGRAM = """int rand(void), getchar(void);
@@ -47,7 +47,7 @@ def stepping(request):
 @pytest.fixture
 def session(gdb, plan, tmp_path, stepping):
     session = Session(gdb, build(plan, tmp_path, labels=stepping), plan.sites)
-    session.patience = 30
+    session.timeout = 30
     with closing(session.journal):
         yield session
 
@@ -97,9 +97,9 @@ def test_a_long_run_fills_the_journal(session, stepping):
 
 
 def test_a_hang_leaves_gdb_usable(session):
-    session.patience = 0.5
+    session.timeout = 0.5
     assert run(session, b"", [1000000])[1] == Hung()
-    session.patience = 30
+    session.timeout = 30
     assert run(session, b"", [0])[1] == Ended()
 
 

@@ -2,8 +2,8 @@ import os
 import subprocess
 import sys
 
-from debugger import silence
-from debugger.silence import Silence
+from merger.debugger import silence
+from merger.debugger.silence import Silence
 
 
 def test_the_wait_for_a_processor_is_left_out(monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugger.c.symptoms import of_sanitizers
+from merger.debugger.c.unmodified.symptoms import of_sanitizers
 
 
 @pytest.mark.parametrize(

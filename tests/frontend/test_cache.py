@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from frontend import cache
-from frontend.c.library import written
-from frontend.c.syntax import headers, preprocess
-from frontend.c.syntax.tokens import Source
-from frontend.cache import Entry, toolchain
+from merger.frontend import cache
+from merger.frontend.c.library import written
+from merger.frontend.c.syntax import headers, preprocess
+from merger.frontend.c.syntax.tokens import Source
+from merger.frontend.cache import Entry, toolchain
 
 
 @pytest.fixture(autouse=True)

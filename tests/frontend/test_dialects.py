@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from debugger.c.native import run_lowered
-from frontend.c.load import load_program
-from frontend.c.semantics.unit import Unit
-from frontend.c.syntax.preprocess import preprocess, read_target
-from frontend.source import InputError
-from frontend.toolchain import compiler
+from merger.debugger.c.native import run_lowered
+from merger.frontend.c.load import load_program
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.syntax.preprocess import preprocess, read_target
+from merger.frontend.source import InputError
+from merger.frontend.toolchain import compiler
 
 
 @pytest.fixture(autouse=True)

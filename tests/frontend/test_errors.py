@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from frontend.c import ir
-from frontend.c.load import load_program
-from frontend.c.syntax.preprocess import target_of
-from frontend.source import InputError
+from merger.frontend.c import ir
+from merger.frontend.c.load import load_program
+from merger.frontend.c.syntax.preprocess import target_of
+from merger.frontend.source import InputError
 from tests.frontend.programs.loading import function_named, load, load_files, steps
 
 

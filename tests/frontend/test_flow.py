@@ -2,8 +2,8 @@
 
 import pytest
 
-from frontend.flow import Flow
-from frontend.graph import Digraph
+from merger.frontend.flow import Flow
+from merger.frontend.graph import Digraph
 
 
 def flow_of(edges):

@@ -4,7 +4,7 @@ import random
 
 import networkx as nx
 
-from frontend.graph import Digraph
+from merger.frontend.graph import Digraph
 
 
 def pairs(acyclic=False):

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from debugger.tools import compiling, gcc
-from frontend import limits
-from frontend.c.database import read_database
-from frontend.c.load import load_program
-from frontend.limits import Limit, PastLimit
-from frontend.source import InputError
 from merger import check
-from merger.c.seeds import read_seeds
+from merger.checking.c.seeds import read_seeds
+from merger.debugger.tools import compiling, gcc
+from merger.frontend import limits
+from merger.frontend.c.database import read_database
+from merger.frontend.c.load import load_program
+from merger.frontend.limits import Limit, PastLimit
+from merger.frontend.source import InputError
 from tests.frontend.programs.loading import load
 
 LIMITS = {name: value for name, value in vars(limits).items() if isinstance(value, Limit)}

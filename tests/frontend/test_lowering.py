@@ -2,7 +2,7 @@
 
 import pytest
 
-from frontend.c import ir
+from merger.frontend.c import ir
 from tests.frontend.programs.loading import function_named, load, steps
 
 DECLARATIONS = """

@@ -1,6 +1,6 @@
 """Which conversions and operators count as the user's own."""
 
-from frontend.c import ir
+from merger.frontend.c import ir
 from tests.frontend.programs.loading import load, steps
 
 PROGRAM = """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from frontend.c import ir
+from merger.frontend.c import ir
 from tests.frontend.programs.loading import function_named, load, load_files, steps
 
 

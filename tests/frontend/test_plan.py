@@ -2,11 +2,11 @@
 
 import pytest
 
-from frontend.c import ir
-from frontend.c.analysis.goals import UNFORESEEN
-from frontend.c.analysis.plan import Handover, Plan
-from frontend.c.library import Library
-from frontend.source import InputError, Position
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.goals import UNFORESEEN
+from merger.frontend.c.analysis.plan import Handover, Plan
+from merger.frontend.c.library import Library
+from merger.frontend.source import InputError, Position
 from tests.frontend.programs.loading import load
 
 DECLARED = "int rand(void), printf(const char *, ...); void *malloc(unsigned long), free(void *);"

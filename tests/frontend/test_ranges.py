@@ -8,15 +8,15 @@ from unittest import mock
 
 import pytest
 
-from debugger.c import heat
-from debugger.c.build import build
-from debugger.c.given import Given
-from debugger.c.native import fault_on
-from debugger.tools import Patience
-from frontend.c import ir
-from frontend.c.analysis import faults, plan, spans, unset
-from frontend.c.analysis.spans import Span
-from frontend.c.library import Library
+from merger.debugger.c.build import build
+from merger.debugger.c.given import Given
+from merger.debugger.c.native import fault_on
+from merger.debugger.c.printing import heat
+from merger.debugger.tools import RunLimits
+from merger.frontend.c import ir
+from merger.frontend.c.analysis import faults, plan, spans, unset
+from merger.frontend.c.analysis.spans import Span
+from merger.frontend.c.library import Library
 from tests.frontend.programs.loading import load, load_files
 
 CASES = Path(__file__).with_name("programs") / "ranges.c"
@@ -77,7 +77,7 @@ def faults_of_runs(chosen, folder, inputs):
             met.append((fault.stack[0].step, fault.kind))
 
         given = Given(values=[value % 2**64 for value in values])
-        fault_on(executable, chosen.sites, given, note, Patience(60))
+        fault_on(executable, chosen.sites, given, note, RunLimits(60))
         runs.append(met)
     return runs
 

@@ -14,20 +14,20 @@ from concurrent.futures import Future
 from functools import cache, lru_cache
 from pathlib import Path
 
-from debugger.c.printer import Printer
-from debugger.c.protocol import definitions
-from debugger.tools import gcc
-from frontend.c.analysis.plan import Plan
-from frontend.c.ctype import embed_ctype_table
-from frontend.c.endless import watch_loops
-from frontend.c.harness import INCLUDE, Bounds, attach
-from frontend.c.library import Library
-from frontend.c.load import load_program
-from frontend.c.syntax import columns
-from frontend.c.syntax.preprocess import first_error, preprocess
-from frontend.source import InputError
-from merger import kinds
-from merger.running import deep_recursion
+from merger.checking.running import deep_recursion
+from merger.debugger.c.printing.printer import Printer
+from merger.debugger.c.protocol import definitions
+from merger.debugger.tools import gcc
+from merger.findings import kinds
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.ctype import embed_ctype_table
+from merger.frontend.c.endless import watch_loops
+from merger.frontend.c.harness import INCLUDE, Bounds, attach
+from merger.frontend.c.library import Library
+from merger.frontend.c.load import load_program
+from merger.frontend.c.syntax import columns
+from merger.frontend.c.syntax.preprocess import first_error, preprocess
+from merger.frontend.source import InputError
 from tests.fuzz import c_grammar
 from tests.fuzz.runner import Fuzzer, main, mutate
 

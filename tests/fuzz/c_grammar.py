@@ -3,7 +3,7 @@
 import re
 from itertools import chain, count
 
-from frontend.c.semantics import atomics, builtins
+from merger.frontend.c.semantics import atomics, builtins
 
 # What a program gets if it mentions one of the names.
 _DECLARED = {

@@ -6,9 +6,9 @@ A case is the name of one file of a small suite, a null byte, and new content fo
 import os
 import sys
 
-from juliet import read_suite
 from merger.bench.case_flags import Merger, options_for
-from merger.options import Options
+from merger.checking.options import Options
+from merger.juliet import read_suite
 from tests.fuzz.runner import Fuzzer, main, mutate
 
 SUITE = {

@@ -15,13 +15,13 @@ from functools import partial
 from types import SimpleNamespace
 from unittest import mock
 
-from debugger import gdb
-from debugger.c.build import Executable
-from debugger.c.given import Given
-from debugger.c.records import Prefix
-from debugger.c.session import Session
-from debugger.limits import why_ended
-from frontend.source import InputError
+from merger.debugger import gdb
+from merger.debugger.c.build import Executable
+from merger.debugger.c.given import Given
+from merger.debugger.c.records import Prefix
+from merger.debugger.c.session import Session
+from merger.debugger.limits import why_ended
+from merger.frontend.source import InputError
 from tests.fuzz.runner import Fuzzer, main, mutate
 
 _DONE = b"^done\n(gdb) \n"

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from frontend.source import InputError
+from merger.frontend.source import InputError
 
 _CPU_SECONDS, _WAITING_SECONDS = 10, 120
 _SHRINKING_SECONDS = 3

@@ -2,8 +2,8 @@
 
 import pytest
 
-from debugger.mi import DebuggerError, Reader
-from frontend.c import ir
+from merger.debugger.mi import DebuggerError, Reader
+from merger.frontend.c import ir
 from tests.frontend.programs.loading import function_named, load, steps
 from tests.fuzz import c_front_end, mi_reader
 from tests.fuzz.runner import run

@@ -1,4 +1,4 @@
-from frontend.source import InputError
+from merger.frontend.source import InputError
 from tests.fuzz import runner
 
 

@@ -1,7 +1,7 @@
 """Writes small suites, and reads them as `merger bench` does."""
 
-from juliet import read_suite
 from merger.bench.case_flags import Merger
+from merger.juliet import read_suite
 
 MAIN = "int main(void) { return 0; }\n"
 FORMULAS = {

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from frontend.source import InputError
-from juliet import Bug, Marked, Returns
+from merger.frontend.source import InputError
+from merger.juliet import Bug, Marked, Returns
 from tests.juliet.suites import MAIN, read, write
 
 TARGET = "def target(a): ...\n"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from juliet import SuiteError, abbreviate, find_cases
+from merger.juliet import SuiteError, abbreviate, find_cases
 
 FOLDER = "testcases/CWE121_Stack/s01"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from juliet import Returns, SuiteError
+from merger.juliet import Returns, SuiteError
 
 BAG, SET = Returns("expected_result"), Returns("expected_result_set")
 

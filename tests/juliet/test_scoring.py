@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from juliet import Score
-from juliet.faults import fault_of, wrong_label_of
-from juliet.scoring import BadHalf
+from merger.juliet import Score
+from merger.juliet.faults import fault_of, wrong_label_of
+from merger.juliet.scoring import BadHalf
 
 NAME = "CWE121_Bad_Index__good_luck_01"
 WRITE = "out-of-bounds-write"

@@ -1,6 +1,6 @@
 import pytest
 
-from frontend.source import InputError
+from merger.frontend.source import InputError
 from tests.juliet.suites import MAIN, PROPERTIES, read, task, write
 
 ENDS = {"termination": True}

@@ -11,8 +11,8 @@ import time
 import types
 
 import merger
-from merger.engine import solver
-from merger.engine.terms import parts_of
+from merger.solver import solver
+from merger.terms.term import parts_of
 
 
 def scatter_the_heap(chance):

@@ -10,7 +10,7 @@ how a method treats an instance of a subclass, whose overrides the real method w
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python.prelude import (
+from merger.debugger.python.prelude import (
     ambient,
     formats,
     iterators,

@@ -13,11 +13,18 @@ from os import environ
 from random import Random, randint
 from typing import Any
 
-from debugger.python import importing
-from debugger.python.prelude.common import Table
-from debugger.python.prelude.makers import draw_string
-from debugger.python.primitives import assume, draw_float, draw_int, grows, natively, untraced
-from debugger.python.recording import note_forced, note_result, note_variable
+from merger.debugger.python.prelude.common import Table
+from merger.debugger.python.prelude.makers import draw_string
+from merger.debugger.python.surroundings import importing
+from merger.debugger.python.tracer.primitives import (
+    assume,
+    draw_float,
+    draw_int,
+    grows,
+    natively,
+    untraced,
+)
+from merger.debugger.python.tracer.recording import note_forced, note_result, note_variable
 
 _SHARED = randint.__self__  # type: ignore[attr-defined]
 _Environment: Any = type(environ)

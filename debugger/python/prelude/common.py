@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sys import maxsize
 from typing import Any
 
-from debugger.python.primitives import natively
+from merger.debugger.python.tracer.primitives import natively
 
 Table = dict[Any, Callable[..., Any]]
 MISSING: Any = object()

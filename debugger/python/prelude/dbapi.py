@@ -5,10 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from debugger.python import stored
-from debugger.python.prelude.makers import Maker
-from debugger.python.primitives import leave_out, untraced
-from debugger.python.stored import NO_COLUMN, SCRIPT, Unsupported, answer, cell, compare, position
+from merger.debugger.python.prelude.makers import Maker
+from merger.debugger.python.tracer import stored
+from merger.debugger.python.tracer.primitives import leave_out, untraced
+from merger.debugger.python.tracer.stored import (
+    NO_COLUMN,
+    SCRIPT,
+    Unsupported,
+    answer,
+    cell,
+    compare,
+    position,
+)
 
 _AS_DICT = ("dict_row", "RealDictCursor", "RealDictConnection")
 _AS_ROW = ("Row", "namedtuple_row", "DictCursor", "DictConnection", "NamedTupleCursor")

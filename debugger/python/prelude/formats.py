@@ -9,8 +9,8 @@ import operator
 import re
 from typing import Any
 
-from debugger.python.prelude.common import Table, as_size
-from debugger.python.primitives import natively, settled, spans
+from merger.debugger.python.prelude.common import Table, as_size
+from merger.debugger.python.tracer.primitives import natively, settled, spans
 
 _SCALARS = (int, bool, float, str, bytes, type(None))
 _DIRECTIVE = r"%(?:%|(?:\(([^()]*)\))?([-+ #0]*(?:\*|[0-9]*)(?:\.(?:\*|[0-9]*))?)[hlL]?([a-zA-Z]))?"

@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from debugger.python import doubts
-from debugger.python.prelude.makers import Maker
-from debugger.python.primitives import assume, draw_bool, grows, leave_out, new_lazy, untraced
-from debugger.python.recording import (
+from merger.debugger.python.prelude.makers import Maker
+from merger.debugger.python.tracer import doubts
+from merger.debugger.python.tracer.primitives import (
+    assume,
+    draw_bool,
+    grows,
+    leave_out,
+    new_lazy,
+    untraced,
+)
+from merger.debugger.python.tracer.recording import (
     leave_unread,
     note_action,
     note_constructed,

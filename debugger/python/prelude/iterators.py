@@ -7,9 +7,9 @@ import itertools
 from sys import maxsize
 from typing import Any, Self
 
-from debugger.python.prelude.common import MISSING, Table, as_index, as_size
-from debugger.python.prelude.ranges import backwards
-from debugger.python.primitives import check_keys, natively, note_keys
+from merger.debugger.python.prelude.common import MISSING, Table, as_index, as_size
+from merger.debugger.python.prelude.ranges import backwards
+from merger.debugger.python.tracer.primitives import check_keys, natively, note_keys
 
 
 class Lazy:

@@ -12,7 +12,7 @@ from contextlib import _GeneratorContextManager
 from types import GeneratorType
 from typing import Any
 
-from debugger.python.primitives import (
+from merger.debugger.python.tracer.primitives import (
     assume,
     draw_bool,
     draw_text,
@@ -21,7 +21,7 @@ from debugger.python.primitives import (
     leave_unfinished,
     untraced,
 )
-from debugger.python.recording import (
+from merger.debugger.python.tracer.recording import (
     note_argument,
     note_arguments,
     note_building,

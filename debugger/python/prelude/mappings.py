@@ -6,13 +6,13 @@ import operator
 from types import MappingProxyType
 from typing import Any
 
-from debugger.python.prelude.common import (
+from merger.debugger.python.prelude.common import (
     MISSING,
     Table,
     differs_from_other_kind,
     equals_other_kind,
 )
-from debugger.python.primitives import identical, natively
+from merger.debugger.python.tracer.primitives import identical, natively
 
 
 class View:

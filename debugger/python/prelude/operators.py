@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python.prelude.common import Table, as_index
-from debugger.python.prelude.sequences import occurrences
-from debugger.python.primitives import identical, natively
+from merger.debugger.python.prelude.common import Table, as_index
+from merger.debugger.python.prelude.sequences import occurrences
+from merger.debugger.python.tracer.primitives import identical, natively
 
 _Getter = Callable[[Any], Any]
 

@@ -8,10 +8,10 @@ import _heapq
 import sys
 from typing import Any
 
-from debugger.python.prelude.common import Table, as_size
-from debugger.python.prelude.sequences import refill
-from debugger.python.prelude.set_order import to_compare
-from debugger.python.primitives import natively
+from merger.debugger.python.prelude.common import Table, as_size
+from merger.debugger.python.prelude.sequences import refill
+from merger.debugger.python.prelude.set_order import to_compare
+from merger.debugger.python.tracer.primitives import natively
 
 _SHORTEST_MERGED = 64
 """CPython sorts a shorter list by binary insertion alone."""

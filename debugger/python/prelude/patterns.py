@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python.prelude.common import Table, as_index
-from debugger.python.primitives import natively, spans
+from merger.debugger.python.prelude.common import Table, as_index
+from merger.debugger.python.tracer.primitives import natively, spans
 
 
 class Match:

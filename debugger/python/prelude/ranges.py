@@ -6,9 +6,9 @@ import operator
 from sys import maxsize
 from typing import Any
 
-from debugger.python.prelude.common import Table, as_index, slice_bounds
-from debugger.python.prelude.sequences import contains
-from debugger.python.primitives import natively
+from merger.debugger.python.prelude.common import Table, as_index, slice_bounds
+from merger.debugger.python.prelude.sequences import contains
+from merger.debugger.python.tracer.primitives import natively
 
 
 def _size(numbers: range) -> int:

@@ -8,11 +8,11 @@ from math import isfinite
 from types import GeneratorType
 from typing import Any
 
-from debugger.python.prelude.common import MISSING, Table
-from debugger.python.prelude.iterators import Lazy
-from debugger.python.prelude.mappings import View
-from debugger.python.prelude.set_order import is_set, to_add, to_compare
-from debugger.python.primitives import joined_somehow, members, natively
+from merger.debugger.python.prelude.common import MISSING, Table
+from merger.debugger.python.prelude.iterators import Lazy
+from merger.debugger.python.prelude.mappings import View
+from merger.debugger.python.prelude.set_order import is_set, to_add, to_compare
+from merger.debugger.python.tracer.primitives import joined_somehow, members, natively
 
 _COMPENSATES = sys.version_info >= (3, 12)
 _COMPENSATES_INTS = sys.version_info >= (3, 14)

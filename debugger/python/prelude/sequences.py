@@ -10,14 +10,14 @@ from collections.abc import Callable
 from sys import maxsize
 from typing import Any
 
-from debugger.python.prelude.common import (
+from merger.debugger.python.prelude.common import (
     Table,
     as_index,
     differs_from_other_kind,
     equals_other_kind,
     slice_bounds,
 )
-from debugger.python.primitives import identical, natively
+from merger.debugger.python.tracer.primitives import identical, natively
 
 _Comparison = Callable[[Any, Any], Any]
 

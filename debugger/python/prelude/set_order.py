@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from debugger.python.primitives import (
+from merger.debugger.python.tracer.primitives import (
     as_stored,
     assume,
     check_keys,
@@ -16,7 +16,7 @@ from debugger.python.primitives import (
     members,
     note_keys,
 )
-from frontend.python.set_order import FIRST_ELEMENT
+from merger.frontend.python.set_order import FIRST_ELEMENT
 
 _MOST_PERMUTED = 5
 _TOO_MANY = f"the order of a set of more than {_MOST_PERMUTED} elements was fixed"

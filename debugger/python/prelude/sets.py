@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from debugger.python.prelude.common import Table, differs_from_other_kind, equals_other_kind
-from debugger.python.prelude.set_order import are_numbers, in_any_order, is_set
-from debugger.python.primitives import members, natively
+from merger.debugger.python.prelude.common import Table, differs_from_other_kind, equals_other_kind
+from merger.debugger.python.prelude.set_order import are_numbers, in_any_order, is_set
+from merger.debugger.python.tracer.primitives import members, natively
 
 _Function = Callable[..., Any]
 _SUBSET_STOPS_EARLY = sys.version_info >= (3, 12)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sys import maxsize
 from typing import Any
 
-from debugger.python.prelude.common import as_index
+from merger.debugger.python.prelude.common import as_index
 
 
 def _length(method: Any, value: Any) -> Any:

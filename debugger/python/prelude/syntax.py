@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from debugger.python.prelude.common import MISSING
-from debugger.python.primitives import settled as settled
+from merger.debugger.python.prelude.common import MISSING
+from merger.debugger.python.tracer.primitives import settled as settled
 
 _TEXTS = (str, bytes, bytearray)
 _MATCH_THEMSELVES = (*_TEXTS, int, float, list, tuple, dict, set, frozenset)

@@ -9,10 +9,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import Step, members, steps_in
-from frontend.c.library import Effects, Library
-from frontend.graph import Digraph
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import Step, members, steps_in
+from merger.frontend.c.library import Effects, Library
+from merger.frontend.graph import Digraph
 
 Area = Literal["global", "stack", "heap", "code", "foreign"]
 

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Step, steps_in
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Step, steps_in
 
 _START, _ANY = ir.Alignment(ir.MOST_ALIGNED), ir.Alignment()
 _MEMORY = "memory"

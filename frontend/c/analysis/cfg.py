@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from frontend.c import ir
-from frontend.flow import Flow
-from frontend.graph import Digraph
+from merger.frontend.c import ir
+from merger.frontend.flow import Flow
+from merger.frontend.graph import Digraph
 
 Step = ir.Instruction | ir.Terminator
 

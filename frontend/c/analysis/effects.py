@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
 
 
 class MemoryEffects:

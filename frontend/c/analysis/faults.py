@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from frontend.c import ir
-from frontend.c.analysis import spans
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.alignment import Alignments
-from frontend.c.analysis.cfg import Cfg, Step, steps_in
-from frontend.c.analysis.lifetimes import Lifetimes, possible_targets
-from frontend.c.analysis.ranges import Ranges
-from frontend.c.analysis.spans import Span
-from frontend.c.analysis.unset import Unset
-from frontend.c.library import Effects
+from merger.frontend.c import ir
+from merger.frontend.c.analysis import spans
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.alignment import Alignments
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in
+from merger.frontend.c.analysis.lifetimes import Lifetimes, possible_targets
+from merger.frontend.c.analysis.ranges import Ranges
+from merger.frontend.c.analysis.spans import Span
+from merger.frontend.c.analysis.unset import Unset
+from merger.frontend.c.library import Effects
 
 READ, WRITE = "out-of-bounds-read", "out-of-bounds-write"
 UNSET = "uninitialized-read"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from frontend.c import ir
-from frontend.c.analysis import spans
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, members, steps_in
-from frontend.c.analysis.ranges import Ranges
-from frontend.c.analysis.spans import Span
+from merger.frontend.c import ir
+from merger.frontend.c.analysis import spans
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in
+from merger.frontend.c.analysis.ranges import Ranges
+from merger.frontend.c.analysis.spans import Span
 
 _Leads = dict[object, int]
 """The first `value + lead` elements are written, for each value. The value of None is zero."""

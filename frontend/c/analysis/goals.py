@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
-from frontend.c.analysis.faults import Faults
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
+from merger.frontend.c.analysis.faults import Faults
+from merger.frontend.source import Position
 
 RETURNS = 1
 """Not a goal: the function can return from here, so its caller's goals lie behind too."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, members, steps_of
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, members, steps_of
 
 _FOREIGN = 1
 

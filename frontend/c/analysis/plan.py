@@ -9,19 +9,19 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.alignment import Alignments
-from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
-from frontend.c.analysis.faults import Faults
-from frontend.c.analysis.goals import Goals
-from frontend.c.analysis.ranges import Ranges
-from frontend.c.analysis.rounds import Round, round_of
-from frontend.c.analysis.taint import Taint
-from frontend.c.analysis.unset import Unset
-from frontend.c.library import Effects, Library
-from frontend.flow import Loop
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.alignment import Alignments
+from merger.frontend.c.analysis.carried import Round, round_of
+from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
+from merger.frontend.c.analysis.faults import Faults
+from merger.frontend.c.analysis.goals import Goals
+from merger.frontend.c.analysis.ranges import Ranges
+from merger.frontend.c.analysis.taint import Taint
+from merger.frontend.c.analysis.unset import Unset
+from merger.frontend.c.library import Effects, Library
+from merger.frontend.flow import Loop
+from merger.frontend.source import Position
 
 
 @dataclass(eq=False, frozen=True)

@@ -11,11 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from frontend.c import ir
-from frontend.c.analysis import spans
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
-from frontend.c.analysis.spans import FAR, Span, join, meet, whole
+from merger.frontend.c import ir
+from merger.frontend.c.analysis import spans
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
+from merger.frontend.c.analysis.spans import FAR, Span, join, meet, whole
 
 _SURELY_GRANTED = 1 << 30
 """No request for this many bytes or fewer gives a null pointer."""

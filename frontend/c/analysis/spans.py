@@ -8,7 +8,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from frontend.c import ir
+from merger.frontend.c import ir
 
 FAR = 1 << 256
 """Stands for no bound on a pointer. No move brings it back."""

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, steps_of
-from frontend.c.analysis.effects import MemoryEffects
-from frontend.c.library import Effects
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_of
+from merger.frontend.c.analysis.effects import MemoryEffects
+from merger.frontend.c.library import Effects
 
 
 class Taint:

@@ -6,11 +6,11 @@ what this pass marks carries a mask of them at run time.
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
-from frontend.c.analysis.filling import filled_arrays
-from frontend.c.analysis.ranges import Ranges
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
+from merger.frontend.c.analysis.filling import filled_arrays
+from merger.frontend.c.analysis.ranges import Ranges
 
 Computed = ir.Move | ir.Unary | ir.Binary | ir.Compare | ir.Offset | ir.Distance
 """The steps whose result's mask follows from their operands."""

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from frontend.source import InputError
+from merger.frontend.source import InputError
 
 if TYPE_CHECKING:
-    from frontend.c.harness.signature import Signature
-    from frontend.c.semantics import tree
-    from frontend.c.semantics.unit import Unit
+    from merger.frontend.c.harness.signature import Signature
+    from merger.frontend.c.semantics import tree
+    from merger.frontend.c.semantics.unit import Unit
 
 FILE = "<harness>"
 """The file of every position in a harness."""
@@ -66,8 +66,8 @@ class Harness:
 
 def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
     """Adds to `units` what they need."""
-    from frontend.c.harness.command_line import command_line
-    from frontend.c.semantics.unit import Unit
+    from merger.frontend.c.harness.command_line import command_line
+    from merger.frontend.c.semantics.unit import Unit
 
     mentioned = {name for unit in units for name in unit.linked}
     support, driver, signature = "", "", None
@@ -81,15 +81,15 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
     if entry == "main" and not _defines(units, entry) and _defines(units, FUZZ_TARGET):
         entry = FUZZ_TARGET
     if entry == FUZZ_TARGET and _defines(units, entry):
-        from frontend.c.harness.driver import mask_of
+        from merger.frontend.c.harness.driver import mask_of
 
         initializes = _defines(units, "LLVMFuzzerInitialize")
         driver = f"enum {{ STDIN_BYTES = {bounds.stdin_bytes}, INITIALIZES = {initializes:d}, "
         driver += f"SIZE_MASK = {mask_of(bounds.stdin_bytes)} }};\n"
         driver += _source("fuzzer.c")
     elif entry != "main" and (found := _needing_driver(units, entry)):
-        from frontend.c.harness.driver import driver_of
-        from frontend.c.harness.signature import signature_of
+        from merger.frontend.c.harness.driver import driver_of
+        from merger.frontend.c.harness.signature import signature_of
 
         symbol, body = found
         symbol.internal, symbol.exported = False, True
@@ -110,7 +110,7 @@ def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
 
 def _needing_driver(units: Sequence[Unit], entry: str) -> tuple[tree.Static, tree.Body] | None:
     """The linker starts any other entry by itself, or says what is wrong with it."""
-    from frontend.c.semantics import tree, types
+    from merger.frontend.c.semantics import tree, types
 
     defined = [unit.linked[entry] for unit in units if _defines([unit], entry)]
     defined = [symbol for symbol in defined if not symbol.internal][:1] or defined

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from frontend.c.harness import CommandLine
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.unit import Unit
-from frontend.c.semantics.uses import bare, bodies, callee_of, identity, number_of, parts
+from merger.frontend.c.harness import CommandLine
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.semantics.uses import bare, bodies, callee_of, identity, number_of, parts
 
 _LEAST_COUNT = 2
 """An option and its value."""

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
-from frontend.c.harness import shapes
-from frontend.c.harness.shapes import Group, Shape
-from frontend.c.library.harness import ARGUMENT, ARGUMENT_TYPES
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.types import Field, Type
+from merger.frontend.c.harness import shapes
+from merger.frontend.c.harness.shapes import Group, Shape
+from merger.frontend.c.library.harness import ARGUMENT, ARGUMENT_TYPES
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.types import Field, Type
 
 _SOURCES = {spelled: ARGUMENT + name for name, spelled in ARGUMENT_TYPES.items()}
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from frontend.c.semantics import types
-from frontend.c.semantics.types import Field
+from merger.frontend.c.semantics import types
+from merger.frontend.c.semantics.types import Field
 
 _CAPACITY = "cap|capacity|alloc|allocated"
 _LENGTH = f"len|length|size|sz|count|cnt|num|bytes|elems|elements|items|memb|used|{_CAPACITY}"

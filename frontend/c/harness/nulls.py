@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.uses import bare, callee_of, number_of, parts
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.uses import bare, callee_of, number_of, parts
 
 
 def tested_for_null(everything: Sequence[object]) -> set[tree.Local | types.Field]:

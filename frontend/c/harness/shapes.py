@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from frontend.c.semantics import types
+from merger.frontend.c.semantics import types
 
 BLANK = ord("a")
 """A character is its drawn value xor this, or 1 in place of 0. So an unconstrained one is

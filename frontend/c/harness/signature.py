@@ -6,14 +6,14 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from frontend.c.harness import lengths, shapes
-from frontend.c.harness.nulls import tested_for_null
-from frontend.c.harness.shapes import Group, Member, Shape
-from frontend.c.harness.state import changeable_state
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.types import Field, Type
-from frontend.c.semantics.unit import Unit
-from frontend.c.semantics.uses import reached
+from merger.frontend.c.harness import lengths, shapes
+from merger.frontend.c.harness.nulls import tested_for_null
+from merger.frontend.c.harness.shapes import Group, Member, Shape
+from merger.frontend.c.harness.state import changeable_state
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.types import Field, Type
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.semantics.uses import reached
 
 _MOST_BLOCKS = 200
 _MOST_VALUES = 20_000

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.unit import Unit
-from frontend.c.semantics.uses import bodies, identity, parts, reached
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.semantics.uses import bodies, identity, parts, reached
 
 
 def changeable_state(entry: tree.Body, units: Sequence[Unit]) -> list[str]:

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from frontend.c import ir
-from frontend.c.library import core, formats, harness, maths, strings, system
-from frontend.c.library.effects import SOURCE, UNKNOWN
-from frontend.c.library.effects import Effects as Effects
-from frontend.c.library.outcomes import is_described
-from frontend.source import InputError
+from merger.frontend.c import ir
+from merger.frontend.c.library import core, formats, harness, maths, strings, system
+from merger.frontend.c.library.effects import SOURCE, UNKNOWN
+from merger.frontend.c.library.effects import Effects as Effects
+from merger.frontend.c.library.outcomes import is_described
+from merger.frontend.source import InputError
 
 TABLE: dict[str, Effects] = {
     **core.ROWS,

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import Any
 
-from frontend.c import ir
+from merger.frontend.c import ir
 
 
 def copy_library_calls(function: ir.Function) -> None:

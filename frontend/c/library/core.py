@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from frontend.c.library.effects import INERT, Effects, rows
+from merger.frontend.c.library.effects import INERT, Effects, rows
 
 ROWS: dict[str, Effects] = {
     "malloc": Effects(arity=1, allocates="heap"),

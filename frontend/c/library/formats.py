@@ -5,8 +5,8 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import TypeVar
 
-from frontend.c.library.effects import PURE, Effects, rows
-from frontend.c.library.strings import OVERLAP
+from merger.frontend.c.library.effects import PURE, Effects, rows
+from merger.frontend.c.library.strings import OVERLAP
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from frontend.c.library.effects import SOURCE, Effects
+from merger.frontend.c.library.effects import SOURCE, Effects
 
 ARGUMENT = "__merger_argument_"
 """The prefix of the sources from which a driver draws."""

@@ -1,6 +1,6 @@
 """Rows for math.h, and for floating-point numbers in text."""
 
-from frontend.c.library.effects import PURE, Effects, rows
+from merger.frontend.c.library.effects import PURE, Effects, rows
 
 
 def _variants(names: str, effects: Effects) -> dict[str, Effects]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from frontend.c.library.effects import Effects, rows
+from merger.frontend.c.library.effects import Effects, rows
 
 OVERLAP = "overlapping-copy"
 _MOVE = Effects(arity=3, reads=(1,), writes=(0,), copies_pointers=True, points_into=0)

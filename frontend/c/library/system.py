@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from frontend.c.library.effects import INERT, SOURCE, Effects, rows
+from merger.frontend.c.library.effects import INERT, SOURCE, Effects, rows
 
 _BLOCKED = Effects(role="blocked", wrapped=False)
 BLOCKED = rows(

@@ -12,11 +12,11 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
-from frontend.c.library.outcomes import is_described
-from frontend.c.semantics.tree import Static
-from frontend.c.semantics.unit import Unit
-from frontend.c.syntax import preprocess
-from frontend.cache import Entry, toolchain
+from merger.frontend.c.library.outcomes import is_described
+from merger.frontend.c.semantics.tree import Static
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.syntax import preprocess
+from merger.frontend.cache import Entry, toolchain
 
 SETTINGS = {
     "MERGER_STDIN_BYTES": 64,

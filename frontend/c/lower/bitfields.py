@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from frontend.c import ir
-from frontend.c.lower import shapes
-from frontend.c.lower.builder import Builder
-from frontend.c.semantics import constants, types
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c import ir
+from merger.frontend.c.lower import shapes
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.semantics import constants, types
+from merger.frontend.c.syntax.tokens import Span
 
 
 class BitField:

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from frontend.c import ir
-from frontend.c.lower import shapes
-from frontend.c.lower.code import Code
-from frontend.c.semantics import tree, types
-from frontend.c.syntax.tokens import Span, UnsupportedError
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.lower import shapes
+from merger.frontend.c.lower.code import Code
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError
+from merger.frontend.source import Position
 
 if TYPE_CHECKING:
-    from frontend.c.lower.link import Linker
-    from frontend.c.lower.windows import Window
+    from merger.frontend.c.lower.link import Linker
+    from merger.frontend.c.lower.windows import Window
 
 
 class Builder:

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from frontend.c import ir
-from frontend.c.lower import expressions, overruns, places, shapes
-from frontend.c.lower.builder import Builder
-from frontend.c.semantics import layout, tree, types
-from frontend.c.semantics.types import Record, Type
+from merger.frontend.c import ir
+from merger.frontend.c.lower import expressions, overruns, places, shapes
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.semantics import layout, tree, types
+from merger.frontend.c.semantics.types import Record, Type
 
 
 class Prepared(NamedTuple):

@@ -8,13 +8,13 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from frontend.c import ir
-from frontend.c.analysis.aliases import Aliases
-from frontend.c.library import Library
-from frontend.c.lower import members, returns, stack
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.library import Library
+from merger.frontend.c.lower import members, returns, stack
 
 if TYPE_CHECKING:
-    from frontend.c.lower.link import Linker
+    from merger.frontend.c.lower.link import Linker
 
 
 class Linked:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.semantics import constants, tree, types
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.semantics import constants, tree, types
+from merger.frontend.source import Position
 
 
 class Code:

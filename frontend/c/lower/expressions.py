@@ -6,12 +6,12 @@ exceptions that the comments here name.
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.lower import calls, places, shapes, statements, windows
-from frontend.c.lower.builder import Builder
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.tree import Binary, Expression, Number
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c import ir
+from merger.frontend.c.lower import calls, places, shapes, statements, windows
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.tree import Binary, Expression, Number
+from merger.frontend.c.syntax.tokens import Span
 
 NOTHING = ir.Constant(0, ir.INT)
 """The value of an expression of type void."""

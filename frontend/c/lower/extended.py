@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.uses import bare, callee_of, number_of, parts
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.uses import bare, callee_of, number_of, parts
 
 _ALLOCATORS = frozenset(("malloc", "calloc", "realloc", "reallocarray", "alloca"))
 

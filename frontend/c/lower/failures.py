@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import steps_in
-from frontend.c.lower import hooks
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import steps_in
+from merger.frontend.c.lower import hooks
 
 Action = Literal["write", "fwrite", "fflush", "fclose", "read", "line", "seek", "other"]
 Stream = int | Literal["stdin", "stdout"] | None

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from frontend.c import ir
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.source import Position
 
 
 def call_first(start: ir.Function, constructors: Sequence[ir.Function]) -> None:

@@ -13,11 +13,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from frontend.c import ir
-from frontend.c.library import TABLE
-from frontend.c.library.effects import UNKNOWN
-from frontend.c.lower.builder import reachable
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.library import TABLE
+from merger.frontend.c.library.effects import UNKNOWN
+from merger.frontend.c.lower.builder import reachable
+from merger.frontend.source import Position
 
 _SETJMP = frozenset({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
 _LANDING = "__merger_landing"

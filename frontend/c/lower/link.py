@@ -7,19 +7,19 @@ from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from frontend import limits
-from frontend.c import ir
-from frontend.c.library.copies import copy_library_calls
-from frontend.c.library.written import REAL, WrittenLibrary
-from frontend.c.lower import checks, failures, hooks, jumps, shapes, statements, windows
-from frontend.c.lower.builder import Builder
-from frontend.c.lower.extended import Extended
-from frontend.c.semantics import constants, expressions, tree, types
-from frontend.c.semantics.tree import Entry, Static
-from frontend.c.semantics.unit import Unit
-from frontend.c.syntax.preprocess import Target
-from frontend.c.syntax.tokens import Span, UnsupportedError
-from frontend.source import InputError
+from merger.frontend import limits
+from merger.frontend.c import ir
+from merger.frontend.c.library.copies import copy_library_calls
+from merger.frontend.c.library.written import REAL, WrittenLibrary
+from merger.frontend.c.lower import checks, failures, hooks, jumps, shapes, statements, windows
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.lower.extended import Extended
+from merger.frontend.c.semantics import constants, expressions, tree, types
+from merger.frontend.c.semantics.tree import Entry, Static
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.syntax.preprocess import Target
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError
+from merger.frontend.source import InputError
 
 Symbol = ir.Function | ir.Global | ir.External
 

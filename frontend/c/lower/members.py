@@ -13,14 +13,14 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import Step, members, steps_in
-from frontend.c.lower import overruns
-from frontend.c.lower.code import Code, new_global
-from frontend.graph import Digraph
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import Step, members, steps_in
+from merger.frontend.c.lower import overruns
+from merger.frontend.c.lower.code import Code, new_global
+from merger.frontend.graph import Digraph
 
 if TYPE_CHECKING:
-    from frontend.c.lower.checks import Linked
+    from merger.frontend.c.lower.checks import Linked
 
 _MEMBER, _ACCESS = "member", "access"
 _NONE = ir.Constant(0, ir.SIZE)

@@ -11,14 +11,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from frontend.c import ir
-from frontend.c.lower import conversions, windows
-from frontend.c.lower.builder import Builder
-from frontend.c.lower.code import Code, new_global
-from frontend.c.semantics import tree
+from merger.frontend.c import ir
+from merger.frontend.c.lower import conversions, windows
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.lower.code import Code, new_global
+from merger.frontend.c.semantics import tree
 
 if TYPE_CHECKING:
-    from frontend.c.lower.link import Linker
+    from merger.frontend.c.lower.link import Linker
 
 _WIDE = 4
 _NO_LIMIT = 2**64 - 1

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from frontend.c import ir
-from frontend.c.lower import expressions, shapes, statements, windows
-from frontend.c.lower.bitfields import BitField
-from frontend.c.lower.builder import Builder
-from frontend.c.semantics import tree, types
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c import ir
+from merger.frontend.c.lower import expressions, shapes, statements, windows
+from merger.frontend.c.lower.bitfields import BitField
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.syntax.tokens import Span
 
 
 class _Row(NamedTuple):

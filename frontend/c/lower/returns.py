@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from frontend.c import ir
-from frontend.c.analysis.cfg import steps_in
-from frontend.c.lower.code import Code, new_global
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.cfg import steps_in
+from merger.frontend.c.lower.code import Code, new_global
 
 if TYPE_CHECKING:
-    from frontend.c.lower.checks import Linked
+    from merger.frontend.c.lower.checks import Linked
 
 
 def check_results(linked: Linked) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.semantics import floats, types
-from frontend.c.semantics.types import Type
+from merger.frontend.c import ir
+from merger.frontend.c.semantics import floats, types
+from merger.frontend.c.semantics.types import Type
 
 
 def scalar(type_: Type) -> ir.Scalar:

@@ -11,15 +11,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from frontend.c import ir
-from frontend.c.lower import expressions
-from frontend.c.lower.builder import Builder
-from frontend.c.lower.code import Code, new_global
-from frontend.c.semantics import layout, operators, tree, types
-from frontend.graph import Digraph
+from merger.frontend.c import ir
+from merger.frontend.c.lower import expressions
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.lower.code import Code, new_global
+from merger.frontend.c.semantics import layout, operators, tree, types
+from merger.frontend.graph import Digraph
 
 if TYPE_CHECKING:
-    from frontend.c.lower.checks import Linked
+    from merger.frontend.c.lower.checks import Linked
 
 STACK = 8 << 20
 _LARGE_FRAME = 64 << 10

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from frontend.c import ir
-from frontend.c.lower.link import Linker
-from frontend.c.semantics import types
-from frontend.source import Position
+from merger.frontend.c import ir
+from merger.frontend.c.lower.link import Linker
+from merger.frontend.c.semantics import types
+from merger.frontend.source import Position
 
 _PROGRAM_NAME = b"program\0"
 

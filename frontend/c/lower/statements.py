@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial, reduce
 from itertools import groupby
 
-from frontend.c import ir
-from frontend.c.lower import calls, expressions, places, shapes, stack
-from frontend.c.lower.builder import Builder
-from frontend.c.semantics import operators, tree, types
-from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
+from merger.frontend.c import ir
+from merger.frontend.c.lower import calls, expressions, places, shapes, stack
+from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.semantics import operators, tree, types
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError, span_of
 
 # A longer initialiser of constants is copied from a global, rather than stored piece by piece.
 _MOST_STORES = 32

@@ -9,13 +9,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from frontend.c import ir
-from frontend.c.semantics import constants, tree, types
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c import ir
+from merger.frontend.c.semantics import constants, tree, types
+from merger.frontend.c.syntax.tokens import Span
 
 if TYPE_CHECKING:
-    from frontend.c.lower.builder import Builder
-    from frontend.c.lower.link import Linker
+    from merger.frontend.c.lower.builder import Builder
+    from merger.frontend.c.lower.link import Linker
 
 
 class Window(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from frontend.c.semantics import operators, tree, types
-from frontend.c.semantics.tree import Expression
+from merger.frontend.c.semantics import operators, tree, types
+from merger.frontend.c.semantics.tree import Expression
 
 if TYPE_CHECKING:
-    from frontend.c.semantics.use import Builtins, Use
+    from merger.frontend.c.semantics.use import Builtins, Use
 
 _OPERATORS = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^", "nand": "&"}
 

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from frontend.c.semantics import operators, types
-from frontend.c.semantics.tree import Expression
-from frontend.c.semantics.use import Builtins, Use
+from merger.frontend.c.semantics import operators, types
+from merger.frontend.c.semantics.tree import Expression
+from merger.frontend.c.semantics.use import Builtins, Use
 
 _COUNTS = """leading_zeros leading_ones trailing_zeros trailing_ones first_leading_zero
 first_leading_one first_trailing_zero first_trailing_one count_zeros count_ones bit_width"""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
-from frontend.c.semantics import (
+from merger.frontend.c.semantics import (
     atomics,
     bits,
     complexes,
@@ -22,12 +22,12 @@ from frontend.c.semantics import (
     tree,
     types,
 )
-from frontend.c.semantics.scope import Scope
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import INT, SIZE, Float, Integer, Pointer, Type
-from frontend.c.semantics.use import Builtins, Use
-from frontend.c.syntax.nodes import ast
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.semantics.scope import Scope
+from merger.frontend.c.semantics.tree import Expression, Number
+from merger.frontend.c.semantics.types import INT, SIZE, Float, Integer, Pointer, Type
+from merger.frontend.c.semantics.use import Builtins, Use
+from merger.frontend.c.syntax.nodes import ast
+from merger.frontend.c.syntax.tokens import Span
 
 # With these offsets a va_list says that no argument is left in a register.
 _REGISTERS_USED = {"gp_offset": 48, "fp_offset": 304}

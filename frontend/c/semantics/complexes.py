@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from frontend.c.semantics import operators, tree, types
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import Float, Type
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.semantics import operators, tree, types
+from merger.frontend.c.semantics.tree import Expression, Number
+from merger.frontend.c.semantics.types import Float, Type
+from merger.frontend.c.syntax.tokens import Span
 
 # Within this factor of 1, the scaling in gcc's division changes no digit.
 _ORDINARY = Fraction(2) ** 120

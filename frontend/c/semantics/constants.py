@@ -11,10 +11,10 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from frontend.c.semantics import floats, tree, types
-from frontend.c.semantics.floats import Real
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import Float, Integer, Type
+from merger.frontend.c.semantics import floats, tree, types
+from merger.frontend.c.semantics.floats import Real
+from merger.frontend.c.semantics.tree import Expression, Number
+from merger.frontend.c.semantics.types import Float, Integer, Type
 
 
 class Location(NamedTuple):

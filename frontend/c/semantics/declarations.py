@@ -6,7 +6,7 @@ import os
 import re
 from functools import partial
 
-from frontend.c.semantics import (
+from merger.frontend.c.semantics import (
     declarators,
     expressions,
     initializers,
@@ -17,14 +17,14 @@ from frontend.c.semantics import (
     types,
     use,
 )
-from frontend.c.semantics.scope import Flow, Scope, Symbol
-from frontend.c.semantics.tree import Static
-from frontend.c.semantics.types import Array, Type
-from frontend.c.syntax.meanings import text_of
-from frontend.c.syntax.nodes import Refused, ast, innermost
-from frontend.c.syntax.tokens import Span, UnsupportedError
-from frontend.limits import PastLimit
-from frontend.source import InputError
+from merger.frontend.c.semantics.scope import Flow, Scope, Symbol
+from merger.frontend.c.semantics.tree import Static
+from merger.frontend.c.semantics.types import Array, Type
+from merger.frontend.c.syntax.meanings import text_of
+from merger.frontend.c.syntax.nodes import Refused, ast, innermost
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError
+from merger.frontend.limits import PastLimit
+from merger.frontend.source import InputError
 
 _RUN_UNCALLED = ("constructor", "destructor")
 _LAST_PRIORITY = 65535

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from frontend import limits
-from frontend.c.semantics import (
+from merger.frontend import limits
+from merger.frontend.c.semantics import (
     constants,
     enums,
     expressions,
@@ -16,11 +16,11 @@ from frontend.c.semantics import (
     tree,
     types,
 )
-from frontend.c.semantics.scope import Scope
-from frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
-from frontend.c.syntax.attributes import Attribute
-from frontend.c.syntax.nodes import ast
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.semantics.scope import Scope
+from merger.frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
+from merger.frontend.c.syntax.attributes import Attribute
+from merger.frontend.c.syntax.nodes import ast
+from merger.frontend.c.syntax.tokens import Span
 
 _DERIVED = (ast.PtrDecl, ast.ArrayDecl, ast.FuncDecl)
 _MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16, "word": 8, "pointer": 8}

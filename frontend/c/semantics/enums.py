@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from frontend.c.semantics import declarators, expressions, tree, types
-from frontend.c.semantics.scope import Scope
-from frontend.c.semantics.types import Integer, Type
-from frontend.c.syntax.nodes import ast
+from merger.frontend.c.semantics import declarators, expressions, tree, types
+from merger.frontend.c.semantics.scope import Scope
+from merger.frontend.c.semantics.types import Integer, Type
+from merger.frontend.c.syntax.nodes import ast
 
 
 def enum_type(scope: Scope, node: ast.Enum) -> Type:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from frontend.c.semantics import (
+from merger.frontend.c.semantics import (
     builtins,
     complexes,
     constants,
@@ -17,11 +17,11 @@ from frontend.c.semantics import (
     tree,
     types,
 )
-from frontend.c.semantics.scope import Scope
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import Pointer, Record, Type
-from frontend.c.syntax.nodes import LabelAddress, Range, Refused, StatementExpression, ast
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.semantics.scope import Scope
+from merger.frontend.c.semantics.tree import Expression, Number
+from merger.frontend.c.semantics.types import Pointer, Record, Type
+from merger.frontend.c.syntax.nodes import LabelAddress, Range, Refused, StatementExpression, ast
+from merger.frontend.c.syntax.tokens import Span
 
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 

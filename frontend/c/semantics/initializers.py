@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from frontend import limits
-from frontend.c.semantics import constants, expressions, operators, tree, types
-from frontend.c.semantics.scope import Scope
-from frontend.c.semantics.tree import Entry, Expression
-from frontend.c.semantics.types import Array, Record, Type
-from frontend.c.syntax.nodes import Range, ast
-from frontend.c.syntax.tokens import Span
+from merger.frontend import limits
+from merger.frontend.c.semantics import constants, expressions, operators, tree, types
+from merger.frontend.c.semantics.scope import Scope
+from merger.frontend.c.semantics.tree import Entry, Expression
+from merger.frontend.c.semantics.types import Array, Record, Type
+from merger.frontend.c.syntax.nodes import Range, ast
+from merger.frontend.c.syntax.tokens import Span
 
 _Parts = dict[int, "Expression | _Parts"]
 """The initialisers of an aggregate, by the index of the element or field."""

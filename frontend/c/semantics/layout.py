@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from frontend.c.semantics.types import Field, Layout, Type, alignment_of, size_of
+from merger.frontend.c.semantics.types import Field, Layout, Type, alignment_of, size_of
 
 
 class Member(NamedTuple):

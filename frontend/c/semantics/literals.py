@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 
-from frontend import limits
-from frontend.c.semantics import floats, tree, types
-from frontend.c.semantics.types import Float, Integer
-from frontend.c.syntax.preprocess import Target
-from frontend.c.syntax.tokens import Span
+from merger.frontend import limits
+from merger.frontend.c.semantics import floats, tree, types
+from merger.frontend.c.semantics.types import Float, Integer
+from merger.frontend.c.syntax.preprocess import Target
+from merger.frontend.c.syntax.tokens import Span
 
 _INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]*)(u?l{0,2}|l{1,2}u)")
 _DECIMAL = re.compile(r"(?=.*[.e])(\d*)\.?(\d*)(?:e([-+]?\d+))?(\w*)")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from frontend.c.semantics import complexes, constants, floats, tree, types
-from frontend.c.semantics.constants import fold
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import (
+from merger.frontend.c.semantics import complexes, constants, floats, tree, types
+from merger.frontend.c.semantics.constants import fold
+from merger.frontend.c.semantics.tree import Expression, Number
+from merger.frontend.c.semantics.types import (
     INT,
     LONG,
     SIZE,
@@ -20,7 +20,7 @@ from frontend.c.semantics.types import (
     Void,
     describe,
 )
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.syntax.tokens import Span
 
 
 def rvalue(node: Expression) -> Expression:

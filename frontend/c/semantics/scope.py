@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from frontend.c.semantics import tree
-from frontend.c.semantics.types import Integer, Type
-from frontend.c.syntax.tokens import Span, UnsupportedError
+from merger.frontend.c.semantics import tree
+from merger.frontend.c.semantics.types import Integer, Type
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError
 
 if TYPE_CHECKING:
-    from frontend.c.semantics.unit import Unit
+    from merger.frontend.c.semantics.unit import Unit
 
 Symbol = tree.Local | tree.Static | tree.Number | Type
 """What an ordinary name means. A number is an enumerator, a type a typedef."""

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
-from frontend.c.semantics import declarations, expressions, operators, tree, types
-from frontend.c.semantics.scope import Flow, OpenSwitch, Scope
-from frontend.c.semantics.tree import Goto, Label, Mark
-from frontend.c.syntax.nodes import Barrier, ComputedGoto, LocalLabels, Refused, ast
-from frontend.c.syntax.tokens import Span, UnsupportedError, span_of
-from frontend.source import InputError
+from merger.frontend.c.semantics import declarations, expressions, operators, tree, types
+from merger.frontend.c.semantics.scope import Flow, OpenSwitch, Scope
+from merger.frontend.c.semantics.tree import Goto, Label, Mark
+from merger.frontend.c.syntax.nodes import Barrier, ComputedGoto, LocalLabels, Refused, ast
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError, span_of
+from merger.frontend.source import InputError
 
 _DECLARATIONS = (ast.Decl, ast.Typedef, ast.StaticAssert)
 _NO_VALUE = (

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from frontend.c.semantics.floats import Real
-from frontend.c.semantics.types import Field, Type, is_scalar
-from frontend.c.syntax.tokens import Span, UnsupportedError
-from frontend.source import InputError
-from frontend.toolchain import is_in_libc
+from merger.frontend.c.semantics.floats import Real
+from merger.frontend.c.semantics.types import Field, Type, is_scalar
+from merger.frontend.c.syntax.tokens import Span, UnsupportedError
+from merger.frontend.source import InputError
+from merger.frontend.toolchain import is_in_libc
 
 
 @dataclass(eq=False, repr=False)

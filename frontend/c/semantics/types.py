@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from frontend.c.semantics.tree import Local
+    from merger.frontend.c.semantics.tree import Local
 
 
 class Extent(NamedTuple):

@@ -7,15 +7,15 @@ from collections.abc import Set
 from functools import cache
 from pathlib import Path
 
-from frontend.c.semantics import declarations, operators, tree, types
-from frontend.c.semantics.scope import Scope, Symbol
-from frontend.c.semantics.types import Type
-from frontend.c.syntax import directives, headers, meanings
-from frontend.c.syntax.nodes import ast
-from frontend.c.syntax.parser import Parser
-from frontend.c.syntax.preprocess import Target
-from frontend.c.syntax.tokens import Source
-from frontend.source import InputError
+from merger.frontend.c.semantics import declarations, operators, tree, types
+from merger.frontend.c.semantics.scope import Scope, Symbol
+from merger.frontend.c.semantics.types import Type
+from merger.frontend.c.syntax import directives, headers, meanings
+from merger.frontend.c.syntax.nodes import ast
+from merger.frontend.c.syntax.parser import Parser
+from merger.frontend.c.syntax.preprocess import Target
+from merger.frontend.c.syntax.tokens import Source
+from merger.frontend.source import InputError
 
 _X86_64_VA_LIST = """
 typedef struct __va_list_tag {

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from frontend.c.semantics import declarators, expressions, operators, tree, types
-from frontend.c.semantics.scope import Scope
-from frontend.c.semantics.tree import Expression, Number
-from frontend.c.semantics.types import INT, Type
-from frontend.c.syntax.nodes import ast
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.semantics import declarators, expressions, operators, tree, types
+from merger.frontend.c.semantics.scope import Scope
+from merger.frontend.c.semantics.tree import Expression, Number
+from merger.frontend.c.semantics.types import INT, Type
+from merger.frontend.c.syntax.nodes import ast
+from merger.frontend.c.syntax.tokens import Span
 
 
 class Use(NamedTuple):

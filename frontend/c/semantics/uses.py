@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from frontend.c.semantics import tree, types
-from frontend.c.semantics.unit import Unit
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.unit import Unit
 
 
 def bodies(units: Sequence[Unit]) -> dict[tree.Static, tree.Body]:

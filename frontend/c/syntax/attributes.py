@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from frontend.c.syntax.tokens import Span, Token, span_of
+from merger.frontend.c.syntax.tokens import Span, Token, span_of
 
 
 @dataclass(eq=False, repr=False, slots=True)

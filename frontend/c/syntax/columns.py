@@ -14,7 +14,7 @@ from __future__ import annotations
 import codecs
 import re
 
-from frontend.limits import read_source
+from merger.frontend.limits import read_source
 
 WORD = (
     r"""(?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')"""

@@ -6,7 +6,7 @@ import base64
 import re
 from collections.abc import Iterator
 
-from frontend import limits
+from merger.frontend import limits
 
 _EMBED = re.compile(r'\n#embed "\." __gnu__::__base64__\(([^)]*)\)')
 _PACK = re.compile(r"\n#pragma pack\s*\((.*)\)")

@@ -13,8 +13,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from frontend.c.syntax.tokens import RESERVED, Source, Token
-from frontend.cache import Entry
+from merger.frontend.c.syntax.tokens import RESERVED, Source, Token
+from merger.frontend.cache import Entry
 
 _QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
 _FILE_CHANGE = re.compile(r'\n# \d+ ".*" [12]( 3)?')

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from frontend.c.flags import sign_of_optimization
-from frontend.c.syntax import directives
-from frontend.c.syntax.attributes import Attribute
-from frontend.c.syntax.headers import own_text
-from frontend.c.syntax.tokens import Source, Token
+from merger.frontend.c.flags import sign_of_optimization
+from merger.frontend.c.syntax import directives
+from merger.frontend.c.syntax.attributes import Attribute
+from merger.frontend.c.syntax.headers import own_text
+from merger.frontend.c.syntax.tokens import Source, Token
 
 _HONOURED = """
     alias aligned always_inline cleanup common constructor destructor gnu_inline ifunc mode

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from pycparser.c_ast import Node  # type: ignore[import-untyped]
 
-from frontend import limits
-from frontend.c.syntax.tokens import Token, span_of
+from merger.frontend import limits
+from merger.frontend.c.syntax.tokens import Token, span_of
 
 _STEPS = {
     **dict.fromkeys(("LPAREN", "LBRACKET", "LBRACE"), 1),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pycparser import c_ast as ast  # type: ignore[import-untyped]
 
-from frontend.c.syntax.tokens import Span
+from merger.frontend.c.syntax.tokens import Span
 
 __all__ = [
     "Barrier",

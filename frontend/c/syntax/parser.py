@@ -15,11 +15,11 @@ from typing import Any, NoReturn
 
 from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[import-untyped]
 
-from frontend import limits
-from frontend.c.syntax import nesting
-from frontend.c.syntax.attributes import Attribute, lift
-from frontend.c.syntax.meanings import review_attributes
-from frontend.c.syntax.nodes import (
+from merger.frontend import limits
+from merger.frontend.c.syntax import nesting
+from merger.frontend.c.syntax.attributes import Attribute, lift
+from merger.frontend.c.syntax.meanings import review_attributes
+from merger.frontend.c.syntax.nodes import (
     Barrier,
     ComputedGoto,
     LabelAddress,
@@ -30,7 +30,7 @@ from frontend.c.syntax.nodes import (
     ast,
     innermost,
 )
-from frontend.c.syntax.tokens import Span, Token, span_of
+from merger.frontend.c.syntax.tokens import Span, Token, span_of
 
 _PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
 _WITH_EXPRESSION = ("aligned", "vector_size", "cleanup", "constructor", "destructor")

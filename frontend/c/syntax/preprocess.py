@@ -8,11 +8,11 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from frontend import limits
-from frontend.cache import Entry, toolchain
-from frontend.compiler import run_compiler
-from frontend.source import InputError, Position
-from frontend.toolchain import compiler, macros_in
+from merger.frontend import limits
+from merger.frontend.cache import Entry, toolchain
+from merger.frontend.compiler import run_compiler
+from merger.frontend.source import InputError, Position
+from merger.frontend.toolchain import compiler, macros_in
 
 _DIAGNOSTIC = re.compile(
     r"^(.*?):(?:(\d+):)?(?:(\d+):)? (?:fatal |internal compiler )?error: (.*)$", re.MULTILINE

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from frontend import limits
-from frontend.c.syntax import columns, directives
-from frontend.c.syntax.preprocess import Target, as_argument
-from frontend.source import InputError, Position
+from merger.frontend import limits
+from merger.frontend.c.syntax import columns, directives
+from merger.frontend.c.syntax.preprocess import Target, as_argument
+from merger.frontend.source import InputError, Position
 
 _TOKEN = re.compile(rf"\n(?:#.*)?|{columns.WORD}", re.ASCII)
 _MARKER = re.compile(r'\n# (\d+) "(.*)"')

@@ -1,7 +1,7 @@
 """Summaries of library functions. Each adds no branches: its result is one if-then-else term.
 
-A model has a row in `frontend.c.library`, which says what it touches, and most have a wrapper in
-the runtime, which checks calls that run natively. It must meet its hazards before it assigns.
+A model has a row in `merger.frontend.c.library`, which says what it touches, and most have a
+wrapper in the runtime, which checks native calls. It must meet its hazards before it assigns.
 """
 
 from importlib import import_module

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
-from frontend.c.analysis.faults import READ, UNSET
-from merger.c.memory import Objects, Place
+from merger.c.memory.objects import Objects, Place
 from merger.c.stdin import Stdin
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, TRUE, Term, constant
+from merger.frontend.c.analysis.faults import READ, UNSET
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term, constant
 
 NO_LIMIT = word(-1)
 _LONGEST_SYMBOLIC = 1024

@@ -2,7 +2,7 @@
 
 from merger.c.models.call import Call, Model
 from merger.c.values import Value
-from merger.engine import operators as op
+from merger.terms import operators as op
 
 
 def _choose(call: Call) -> Value:

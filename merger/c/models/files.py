@@ -7,17 +7,17 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
-from frontend.c.analysis.faults import UNSET
-from merger.c.contents import largest
 from merger.c.inputs import Answer, draw_answer
-from merger.c.memory import Place
+from merger.c.memory.contents import largest
+from merger.c.memory.objects import Place
 from merger.c.models.call import Call, Model, walk
 from merger.c.stdin import NONE, number, one_if
 from merger.c.stdio.text import is_among
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import FALSE, TRUE, Term, constant, symbol
+from merger.frontend.c.analysis.faults import UNSET
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term, constant, symbol
 
 _KNOWN_NAMES = {
     **dict.fromkeys([".", "./", "..", "/", "/dev", "/tmp"], 1),
@@ -62,8 +62,8 @@ def _answer(call: Call) -> Value:
         return Value(ZERO)
     fresh = symbol(("answer", step.where, step.key), max(largest(step, most).bit_length(), 1))
     value = op.ite(op.ule(op.zext(fresh, 64), most), op.zext(fresh, 64), ZERO)
-    wish = [op.ule(fold(value), word(small)) for small in (0, 1, 100)]
-    draw_answer(step, fresh, Answer(question, fold(value)), wish, _seen(call))
+    preference = [op.ule(fold(value), word(small)) for small in (0, 1, 100)]
+    draw_answer(step, fresh, Answer(question, fold(value)), preference, _seen(call))
     return Value(value)
 
 
@@ -75,8 +75,8 @@ def _error(call: Call) -> Value:
     is_possible = op.nonzero(op.extract(op.lshr(errors, op.zext(bit, 64)), 0, 1))
     is_quota = op.equal(bit, constant(_QUOTA_BIT, 6))
     value = op.ite(is_possible, op.ite(is_quota, number(errno.EDQUOT), op.zext(bit, 32)), NONE)
-    wish = [op.equal(fold(value), number(error)) for error in _LIKELIEST_ERRORS]
-    draw_answer(step, bit, Answer(question, fold(value)), wish, min(_seen(call), _QUOTA_BIT))
+    preference = [op.equal(fold(value), number(error)) for error in _LIKELIEST_ERRORS]
+    draw_answer(step, bit, Answer(question, fold(value)), preference, min(_seen(call), _QUOTA_BIT))
     return Value(value)
 
 

@@ -1,10 +1,10 @@
 """What verification harnesses and monitors call."""
 
-from debugger.c.records import Pointer
-from merger.c.memory import Place, begin_object
+from merger.c.memory.objects import Place, begin_object
 from merger.c.models.call import Call, Model
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
+from merger.debugger.c.records import Pointer
+from merger.terms import operators as op
 
 
 def _assume(call: Call) -> None:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from debugger.c.protocol import LARGEST_ACCESS, LARGEST_OBJECT, NULL_PAGE
-from debugger.c.records import Pointer
-from merger.c.memory import LARGEST_IN_CELLS, Objects, Place, begin_object
+from merger.c.memory.objects import LARGEST_IN_CELLS, Objects, Place, begin_object
 from merger.c.models.call import Call, Model
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import TRUE, Term, constant
+from merger.debugger.c.protocol import LARGEST_ACCESS, LARGEST_OBJECT, NULL_PAGE
+from merger.debugger.c.records import Pointer
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import TRUE, Term, constant
 
 _SMALL = 6, 8
 

@@ -10,11 +10,11 @@ from merger.c.arithmetic import as_int, concretely
 from merger.c.models.call import Call, Model
 from merger.c.step import Unmodelled
 from merger.c.values import Value, word
-from merger.engine import ieee_terms as ieee
-from merger.engine import operators as op
-from merger.engine.ieee import FORMATS
-from merger.engine.ieee_circuits import exponent_of
-from merger.engine.terms import Term, constant
+from merger.solver.arithmetic.ieee_circuits import exponent_of
+from merger.terms import ieee_terms as ieee
+from merger.terms import operators as op
+from merger.terms.ieee import FORMATS
+from merger.terms.term import Term, constant
 
 _SUFFIXES = {"f": 32, "": 64, "l": 128}
 _ROUNDINGS = {

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 
 from merger.c.models.call import Call, Model, find
-from merger.c.numerals import Numeral
+from merger.c.stdio.numerals import Numeral
 from merger.c.values import Value, word
-from merger.engine import operators as op
-from merger.engine.terms import Term, constant, signed
+from merger.terms import operators as op
+from merger.terms.term import Term, constant, signed
 
 _ERANGE = 34
 _SPACE = ord(" ")

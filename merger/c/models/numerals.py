@@ -14,10 +14,10 @@ from merger.c import reals
 from merger.c.models.call import Call, Model, walk
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.engine import ieee_terms as ieee
-from merger.engine import operators as op
-from merger.engine.ieee import FORMATS, KEY_BIAS, KEY_EXPONENT_BITS, first_key
-from merger.engine.terms import FALSE, TRUE, Term, constant
+from merger.terms import ieee_terms as ieee
+from merger.terms import operators as op
+from merger.terms.ieee import FORMATS, KEY_BIAS, KEY_EXPONENT_BITS, first_key
+from merger.terms.term import FALSE, TRUE, Term, constant
 
 MOST_DIGITS = 64
 _MOST_CHARACTERS = 1000

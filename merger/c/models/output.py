@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from frontend.c.library.formats import MOST_LISTED, Listed, unlocked
 from merger.c.models.call import NO_LIMIT, Call, Model, length_of
 from merger.c.models.files import check_set
 from merger.c.models.strings import check_apart
@@ -15,8 +14,9 @@ from merger.c.stdio.sources import is_stdin
 from merger.c.stdio.text import Text, room_in
 from merger.c.step import Unmodelled
 from merger.c.values import NO_OBJECT, ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.terms import Term, constant
+from merger.frontend.c.library.formats import MOST_LISTED, Listed, unlocked
+from merger.terms import operators as op
+from merger.terms.term import Term, constant
 
 _FAILED = word(-1)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 from functools import partial
 
-from frontend.c.library.formats import scanf_names
 from merger.c.models.call import NO_LIMIT, Call, Model, walk
 from merger.c.models.strings import check_apart
 from merger.c.stdin import NONE, one_if
@@ -15,8 +14,9 @@ from merger.c.stdio.sources import Reader, Source, String
 from merger.c.stdio.text import Text, counted, room_in
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.terms import TRUE, Term, constant
+from merger.frontend.c.library.formats import scanf_names
+from merger.terms import operators as op
+from merger.terms.term import TRUE, Term, constant
 
 
 def _scan(call: Call, source: Source, index: int, width: int = 1, unpacked: bool = False) -> Value:

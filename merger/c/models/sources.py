@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from debugger.c.given import FILE
-from debugger.c.protocol import LONGEST_STDIN
-from frontend.c import ir
-from frontend.c.library import Effects
-from merger.c.contents import largest
 from merger.c.inputs import Blob, draw_between, draw_blob, draw_float, draw_value
+from merger.c.memory.contents import largest
 from merger.c.models.call import Call, Model, find, walk
 from merger.c.models.heap import allocate_local
 from merger.c.step import CStep
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.rewrite import fold
-from merger.engine.terms import TRUE, Term, constant, signed, symbol
-from merger.engine.tree import Wish
+from merger.debugger.c.given import FILE
+from merger.debugger.c.protocol import LONGEST_STDIN
+from merger.engine.tree import Preference
+from merger.frontend.c import ir
+from merger.frontend.c.library import Effects
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import TRUE, Term, constant, signed, symbol
 
 _NEWLINE, _NUL, _LETTER = (constant(byte, 8) for byte in b"\n\0a")
 _SHORT = (0, 1, 2, 3, 4, 6, 12, 24)
@@ -65,13 +65,15 @@ def _fresh_length(step: CStep, most: int) -> Term:
     return symbol(("length", step.where, step.key), (most + 1).bit_length())
 
 
-def _tidy(length: Term, data: Sequence[Term], lines: bool) -> list[Wish]:
+def _tidy(length: Term, data: Sequence[Term], lines: bool) -> list[Preference]:
     """Short and printable, as far as the path allows."""
-    wishes: list[Wish] = [[op.sle(length, word(most)) for most in _SHORT if most < len(data)]]
+    preferences: list[Preference] = [
+        [op.sle(length, word(most)) for most in _SHORT if most < len(data)]
+    ]
     for index, byte in enumerate(data[:_MOST_TIDIED]):
         printable = op.or_(op.sle(length, word(index)), op.between(byte, 32, 126))
-        wishes.append([printable, *[op.equal(byte, _NEWLINE)] * lines])
-    return wishes
+        preferences.append([printable, *[op.equal(byte, _NEWLINE)] * lines])
+    return preferences
 
 
 def _draw(call: Call) -> Value:
@@ -91,11 +93,11 @@ def _input_bytes(call: Call) -> None:
         step.trace.restrict(op.ule(count, word(most)), f"an input can be larger than {most} bytes")
     data = _fresh_bytes(step, most)
 
-    def wishes() -> list[Wish]:
+    def preferences() -> list[Preference]:
         plain = (op.or_(op.equal(byte, _NUL), op.between(byte, 32, 126)) for byte in data[:256])
         return [[op.all_of(plain)]]
 
-    draw_blob(step, data, Blob(None, name, fold(count), data), wishes)
+    draw_blob(step, data, Blob(None, name, fold(count), data), preferences)
     target.write_bytes(data, [op.ult(word(index), count) for index in range(most)])
 
 

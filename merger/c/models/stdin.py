@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from frontend.c.library.formats import Use, unlocked
 from merger.c.arithmetic import concretely
-from merger.c.memory import Place
+from merger.c.memory.objects import Place
 from merger.c.models.call import Call, Model
 from merger.c.stdin import NONE, Position, number, one_if
 from merger.c.stdio.sources import MOST_TIDIED, Reader, is_readable, is_stdin
 from merger.c.stdio.text import counted, is_digit, room_in
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term, constant, signed
-from merger.engine.tree import Wish
+from merger.engine.tree import Preference
+from merger.frontend.c.library.formats import Use, unlocked
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term, constant, signed
 
 _NEWLINE, _LAST_ASCII, _EOF = constant(ord("\n"), 8), constant(127, 8), number(-1)
 _SHORT = (2, 3, 4, 6, 12)
@@ -38,7 +38,7 @@ def getchar(call: Call, stream: int | None, wide: bool = False) -> Value:
     there, (byte,) = reader.at.has(0), reader.window(1)
     fails = op.and_(there, op.ult(_LAST_ASCII, byte)) if wide else FALSE
     reader.take([byte], one_if(op.not_(fails)), fails)
-    reader.piece.wishes = lambda: [[op.between(byte, 32, 126), op.equal(byte, _NEWLINE)]]
+    reader.piece.preferences = lambda: [[op.between(byte, 32, 126), op.equal(byte, _NEWLINE)]]
     reader.finish()
     _note_error(call, fails)
     return Value(op.ite(op.and_(there, op.not_(fails)), op.zext(byte, 32), _EOF))
@@ -74,7 +74,7 @@ def _line(
         goes_on = op.and_(asks[-1], op.unequal(byte, last))
     reader.take(window, counted(asks, 32), fails)
 
-    def wishes() -> list[Wish]:
+    def preferences() -> list[Preference]:
         pairs, length = list(zip(gets, window, strict=True)), counted(gets, 32)
         first = pairs[:MOST_TIDIED]
         readable = op.all_of(op.or_(op.not_(got), is_readable(byte)) for got, byte in first)
@@ -82,7 +82,7 @@ def _line(
         tidy = op.and_(readable, op.or_(ended, op.equal(length, NONE)))
         return [[*(op.and_(tidy, op.sle(length, number(n))) for n in _SHORT), tidy, readable]]
 
-    reader.piece.wishes = wishes
+    reader.piece.preferences = preferences
     return window, gets, fails
 
 
@@ -136,7 +136,7 @@ def _block(reader: Reader, target: Place, total: Term) -> Term:
     window, left = reader.window(min(total.high, reader.most - 1)), _not_negative(at.remaining)
     arrived = op.ite(op.slt(left, wanted), left, wanted)
     reader.take(window, wanted)
-    reader.piece.wishes = lambda: [
+    reader.piece.preferences = lambda: [
         [op.sle(arrived, number(most)) for most in _SHORT],
         *([is_readable(byte)] for byte in window[:16]),
     ]

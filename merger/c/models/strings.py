@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from frontend.c.library.strings import OVERLAP
-from merger.c.contents import largest
-from merger.c.memory import Place
+from merger.c.memory.contents import largest
+from merger.c.memory.objects import Place
 from merger.c.models.call import (
     NO_LIMIT,
     Call,
@@ -22,8 +21,9 @@ from merger.c.models.call import (
 )
 from merger.c.step import CStep
 from merger.c.values import ZERO, Value, word
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term, constant
+from merger.frontend.c.library.strings import OVERLAP
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term, constant
 
 WIDE = 4
 _LONGEST_FILL = 256

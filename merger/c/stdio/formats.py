@@ -10,8 +10,8 @@ from merger.c.models.call import Call, walk
 from merger.c.stdio.text import Text, counted, is_among
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, word
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term
 
 UNCHECKED = "a format has a conversion that is not checked"
 INTEGERS, REALS = "diouxX", "eEfFgGaA"

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from merger.c.memory import Place
+from merger.c.memory.objects import Place
 from merger.c.models.call import NO_LIMIT, Call, at_stop, length_of, walk
 from merger.c.stdio import glibc
 from merger.c.stdio.formats import INTEGERS, REALS, UNCHECKED, Arguments, Conversion, read_format
 from merger.c.stdio.text import Text, digit_count, dropped, joined
 from merger.c.step import Unmodelled
 from merger.c.values import NO_OBJECT, ZERO, word
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term, constant, signed
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term, constant, signed
 
 _RADIXES = {"o": 8, "x": 16, "X": 16, "p": 16}
 _FIXED = "a floating-point number that is printed was fixed to one value"

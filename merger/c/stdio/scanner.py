@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from merger.c.models import numerals
-from merger.c.numerals import Numeral
 from merger.c.stdin import NO_BYTE, NONE, number, one_if
 from merger.c.stdio import tokens
 from merger.c.stdio.formats import REALS, Conversion, Format
+from merger.c.stdio.numerals import Numeral
 from merger.c.stdio.sources import Reader, Source
 from merger.c.stdio.text import counted, dropped, is_among, is_space
 from merger.c.stdio.tokens import Converted
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term
 
 _BASES = {"d": 10, "u": 10, "i": 0, "o": 8, "x": 16, "X": 16, "p": 16}
 _SPACES = " \t\n\v\f\r"

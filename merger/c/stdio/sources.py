@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from debugger.c.protocol import NULL_PAGE, STDIN
-from frontend.c.library.formats import PUSH_BACK, USES, Use
 from merger.c.models.call import Call
 from merger.c.stdin import NO_BYTE, NONE, Piece, Position, Valuation, number, one_if
 from merger.c.stdio.text import dropped, is_among, is_digit
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import NO_OBJECT, word
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term, constant, signed, symbol
-from merger.engine.tree import Input, Wish
+from merger.debugger.c.protocol import NULL_PAGE, STDIN
+from merger.engine.tree import Input, Preference
+from merger.frontend.c.library.formats import PUSH_BACK, USES, Use
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term, constant, signed, symbol
 
 MOST_TIDIED = 256
 """How many bytes of one read a witness tries to make readable."""
@@ -126,12 +126,12 @@ class Reader(Source):
         def spell(value: Valuation) -> bytes:
             return bytes(map(value, window[value(before.pushed) : value(end)]))
 
-        def wishes() -> list[Wish]:
+        def preferences() -> list[Preference]:
             first = enumerate(window[:MOST_TIDIED])
             each = (op.or_(op.sle(end, number(i)), is_readable(b)) for i, b in first)
             return [[op.all_of(each)], [op.sle(end, number(most)) for most in (2, 4, 6, 12, 24)]]
 
-        piece.spell, piece.wishes = spell, wishes
+        piece.spell, piece.preferences = spell, preferences
 
     def advance(self, count: Term, to: Position) -> None:
         self.piece.fetched = op.sub(self.at.unfetched, to.unfetched)
@@ -150,7 +150,7 @@ class Reader(Source):
         if self.repeats(form):
             values = [step.trace.value(each) for each in symbols]
         piece = self.piece = Piece(self.active, form)
-        step.trace.input(Input(name, symbols, piece, lambda: piece.wishes()), values)
+        step.trace.input(Input(name, symbols, piece, lambda: piece.preferences()), values)
         self._reads += 1
         return list(symbols)
 

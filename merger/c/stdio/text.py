@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from merger.c.contents import largest
-from merger.c.memory import Place
+from merger.c.memory.contents import largest
+from merger.c.memory.objects import Place
 from merger.c.values import ZERO, word
-from merger.engine import operators as op
-from merger.engine.terms import Term, constant
+from merger.terms import operators as op
+from merger.terms.term import Term, constant
 
 
 def is_among(character: Term, letters: str) -> Term:

@@ -16,9 +16,9 @@ from merger.c.stdin import NONE, Valuation, number, one_if
 from merger.c.stdio import glibc
 from merger.c.stdio.sources import Reader, is_readable
 from merger.c.stdio.text import digit_count, is_among, is_digit, is_space
-from merger.engine import operators as op
-from merger.engine.terms import FALSE, TRUE, Term, constant
-from merger.engine.tree import Wish
+from merger.engine.tree import Preference
+from merger.terms import operators as op
+from merger.terms.term import FALSE, TRUE, Term, constant
 
 _SIGNS = b"+", b"-"
 _SIZES = {8: "hh", 16: "h", 32: "", 64: "l"}
@@ -50,7 +50,7 @@ def _finish(
     peeks: Term,
     stop: Term,
     spell: Callable[[Valuation], bytes],
-    *wishes: Wish,
+    *preferences: Preference,
     digit: Term = FALSE,
 ) -> None:
     """`spell` leaves out a byte that was pushed back before, and the one that is now."""
@@ -58,11 +58,11 @@ def _finish(
     reader.advance(size, before.after(size, peeks, stop, digit))
     is_new = op.and_(reader.at.pushed, op.or_(op.not_(before.pushed), op.nonzero(size)))
     reader.piece.spell = lambda value: spell(value) + bytes([value(stop)] * value(is_new))
-    reader.piece.wishes = lambda: wishes
+    reader.piece.preferences = lambda: preferences
 
 
-def _tidy(plain: Term, fresh: Term) -> Wish:
-    """In terms of a few symbols alone, since wishes get little effort."""
+def _tidy(plain: Term, fresh: Term) -> Preference:
+    """In terms of a few symbols alone, since preferences get little effort."""
     return [op.and_(plain, is_among(fresh, "\n")), op.and_(plain, is_readable(fresh)), plain]
 
 
@@ -82,14 +82,14 @@ def spaces(reader: Reader) -> None:
     blocked = op.and_(at.pushed, op.not_(is_space(at.ahead)))
     size = op.ite(blocked, NONE, _least(op.add(had, op.zext(padding, 32)), left))
     stop = op.ite(blocked, at.ahead, op.ite(is_space(fresh), _X, fresh))
-    wish = _tidy(op.not_(op.nonzero(padding)), fresh)
+    preference = _tidy(op.not_(op.nonzero(padding)), fresh)
     _finish(
         reader,
         size,
         TRUE,
         stop,
         lambda value: b" " * (value(size) - value(had)),
-        wish,
+        preference,
         digit=is_digit(stop),
     )
 
@@ -166,8 +166,8 @@ def integer(reader: Reader, bits: int, is_signed: bool, ranges: bool) -> Convert
 
     plain = op.and_(op.not_(odd), op.not_(op.nonzero(padding)))
     small = [op.between(value, -most * is_signed, most) for most in (9, 100, 30000) if bits > 8]
-    wishes = [wanted], [op.not_(huge)], _tidy(plain, fresh), small[: 2 + (bits > 16)]
-    _finish(reader, size, TRUE, op.ite(blocked, at.ahead, stop), spell, *wishes)
+    preferences = [wanted], [op.not_(huge)], _tidy(plain, fresh), small[: 2 + (bits > 16)]
+    _finish(reader, size, TRUE, op.ite(blocked, at.ahead, stop), spell, *preferences)
     nearest = op.ite(minus, constant(-(2**63), bits), constant(2**63 - 1, bits))
     result = op.ite(huge, nearest if is_signed else constant(-1, bits), value)
     return Converted(result, found, op.and_(op.not_(begun), op.not_(reader.at.pushed)), huge)
@@ -231,8 +231,8 @@ def real(reader: Reader, bits: int) -> Converted:
         text = "-" * of(minus) + text if not of(opened) else text[1 - of(sign) :]
         return text.encode()
 
-    wishes = [op.and_(wanted, finite), wanted], _tidy(op.not_(op.nonzero(padding)), fresh)
-    _finish(reader, size, peeks, op.ite(blocked, at.ahead, stop), spell, *wishes)
+    preferences = [op.and_(wanted, finite), wanted], _tidy(op.not_(op.nonzero(padding)), fresh)
+    _finish(reader, size, peeks, op.ite(blocked, at.ahead, stop), spell, *preferences)
     return Converted(value, found, op.and_(op.not_(begun), op.not_(reader.at.pushed)))
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from merger.engine import integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import FALSE, TRUE, Term
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import FALSE, TRUE, Term
 
 _T = TypeVar("_T")
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import BOOL, FALSE, TRUE, Term, constant
 from merger.python.models.building import every, first, same, some
 from merger.python.models.operands import alike, integer, items
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Slice, Text, Unmodelled
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import BOOL, FALSE, TRUE, Term, constant
 
 NO = Bool(FALSE)
 

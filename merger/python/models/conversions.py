@@ -6,10 +6,6 @@ import codecs
 import sys
 from collections.abc import Iterator
 
-from merger.engine import integers
-from merger.engine import operators as op
-from merger.engine.integers import ONE, ZERO, number
-from merger.engine.terms import Term
 from merger.python.models.building import bit_field, every, is_negative, plus, total, within
 from merger.python.models.comparisons import NO, truth
 from merger.python.models.operands import (
@@ -29,6 +25,10 @@ from merger.python.models.operands import (
 )
 from merger.python.models.tables import element, member
 from merger.python.pure import Bool, Int, Model, Path, Pure, Raised, Text, Unmodelled
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.integers import ONE, ZERO, number
+from merger.terms.term import Term
 
 UTF8, STRICT = Text(codes("utf-8")), Text(codes("strict"))
 _BIG, _ONE_BYTE, _NO_BYTES = Text(codes("big")), Int(ONE), Text((), binary=True)

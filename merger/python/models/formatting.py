@@ -6,9 +6,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from merger.engine import integers
-from merger.engine.integers import number
-from merger.engine.terms import Term
 from merger.python.models.building import is_char, is_negative, within
 from merger.python.models.conversions import STRICT, UTF8, checked, decode
 from merger.python.models.operands import (
@@ -23,6 +20,9 @@ from merger.python.models.operands import (
 )
 from merger.python.models.tables import element, member
 from merger.python.pure import Bool, Int, Model, Path, Pure, Text, Unmodelled
+from merger.terms import integers
+from merger.terms.integers import number
+from merger.terms.term import Term
 
 _EMPTY = Text(())
 _BASES = {"d": 10, "b": 2, "o": 8, "x": 16, "X": 16}

@@ -12,10 +12,10 @@ from collections.abc import Callable
 from string import Formatter
 from typing import Any
 
-from merger.engine import floats, integers
 from merger.python.models.numbers import rounded
 from merger.python.models.operands import LAST_CHAR, real, require
 from merger.python.pure import Bool, Float, Int, Path, Text, Unmodelled
+from merger.terms import floats, integers
 
 UNKNOWN: Any = object()
 """An operand that is itself such a text, or a hash."""

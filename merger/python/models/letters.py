@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import NamedTuple
 
-from merger.engine import operators as op
-from merger.engine.integers import number
-from merger.engine.terms import FALSE, TRUE, Term
 from merger.python.models.building import every, first, is_char, some
 from merger.python.models.operands import Chars, codes, fixed
 from merger.python.models.tables import Rule, holds, method_rule, moved
 from merger.python.pure import Bool, Model, Path, Text
+from merger.terms import operators as op
+from merger.terms.integers import number
+from merger.terms.term import FALSE, TRUE, Term
 
 _SIGMA, _FINAL_SIGMA = "\u03a3", "\u03c2"
 

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.integers import ONE, ZERO, number
-from merger.engine.terms import FALSE, Term
 from merger.python.models.building import is_negative, plus
 from merger.python.models.operands import fixed, integer, real
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Raised, Unmodelled
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.integers import ONE, ZERO, number
+from merger.terms.term import FALSE, Term
 
 _Unary = Callable[[Term], Term]
 _Binary = Callable[[Term, Term], Term]

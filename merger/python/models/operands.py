@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import Term
 from merger.python.pure import Bool, Float, Int, Path, Pure, Text, Unmodelled
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import Term
 
 Chars = tuple[Term, ...]
 

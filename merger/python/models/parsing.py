@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import FALSE, TRUE, Term
 from merger.python.models.building import first, is_char, some, within
 from merger.python.models.numbers import rounded
 from merger.python.models.operands import codes, fixed, integer, require, text
 from merger.python.models.tables import Rule, holds, member, method_rule, moved
 from merger.python.pure import Int, Model, Path, Pure, Text, Unmodelled
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import FALSE, TRUE, Term
 
 _DECIMAL = Int(number(10))
 _PREFIXES = {2: "bB", 8: "oO", 16: "xX"}

@@ -8,9 +8,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from merger.engine import integers
-from merger.engine import operators as op
 from merger.python.pure import Int, Model, Path, Pure, Text, Unmodelled
+from merger.terms import integers
+from merger.terms import operators as op
 
 _parser, _compiler = import_module("re._parser"), import_module("re._compiler")
 Marks = tuple[int, ...]

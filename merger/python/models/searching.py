@@ -5,10 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from merger.engine import integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import FALSE, Term
 from merger.python.models.building import at_least, every, first, no_more_than, same, some, total
 from merger.python.models.comparisons import equal_items
 from merger.python.models.conversions import byte
@@ -16,6 +12,10 @@ from merger.python.models.operands import Chars, alike, integer, items, require
 from merger.python.models.sequences import from_start
 from merger.python.models.tables import member, translated
 from merger.python.pure import Bool, Int, Model, Path, Pure, Text
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import FALSE, Term
 
 _NOWHERE = number(-1)
 

@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from merger.engine import integers
-from merger.engine import operators as op
-from merger.engine.integers import ONE, ZERO, number
-from merger.engine.terms import Term
 from merger.python.models.building import at_least, is_char, is_negative, no_more_than, plus
 from merger.python.models.operands import (
     LARGEST_C_INT,
@@ -24,6 +20,10 @@ from merger.python.models.operands import (
 )
 from merger.python.models.tables import element, member
 from merger.python.pure import Int, Model, Path, Pure, Slice, Text, Unmodelled
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.integers import ONE, ZERO, number
+from merger.terms.term import Term
 
 _TAB_SIZE = Int(number(8))
 

@@ -6,16 +6,16 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-from merger.engine import integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import TRUE, Term
 from merger.python.models.building import is_char, is_negative, same
 from merger.python.models.comparisons import NO, truth
 from merger.python.models.operands import LARGEST_C_INT, Chars, alike, size
 from merger.python.models.searching import matches, without_overlaps
 from merger.python.models.tables import holds, member, method_rule
 from merger.python.pure import Int, Model, Path, Pure, Raised, Text
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import TRUE, Term
 
 _NO_LIMIT = Int(number(-1))
 _FORWARDS, _BACKWARDS = 1, -1

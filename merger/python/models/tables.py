@@ -8,13 +8,13 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from merger.engine import integers
-from merger.engine import operators as op
-from merger.engine.integers import ZERO, number
-from merger.engine.terms import BOOL, Term, constant
 from merger.python.models.building import plus, select, some, within
 from merger.python.models.operands import LAST_CHAR, Chars, limits
 from merger.python.pure import Path
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
+from merger.terms.term import BOOL, Term, constant
 
 Rule = Callable[[str], int]
 """A class, or a map as the distance that it moves a character. Its tables are kept for ever, so

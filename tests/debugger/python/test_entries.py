@@ -11,8 +11,9 @@ from collections.abc import Mapping
 
 import pytest
 
-from debugger.python import entries, literals, primitives
-from debugger.python.prelude import ambient, makers
+from merger.debugger.python.inputs import entries
+from merger.debugger.python.prelude import ambient, makers
+from merger.debugger.python.tracer import literals, primitives
 
 PREAMBLE = """
 import abc, collections, enum, functools

@@ -22,7 +22,9 @@ import uuid
 
 import pytest
 
-from debugger.python import harmless, outputs, repeatable, shapes
+from merger.debugger.python.operations import harmless
+from merger.debugger.python.surroundings import repeatable
+from merger.debugger.python.tracer import outputs, shapes
 
 
 class Colour(enum.Enum):

@@ -13,8 +13,8 @@ from decimal import Decimal
 
 import pytest
 
-from debugger.python.prelude import OPERATORS, REPLACEMENTS, ambient, patterns
-from debugger.python.prelude.mappings import View
+from merger.debugger.python.prelude import OPERATORS, REPLACEMENTS, ambient, patterns
+from merger.debugger.python.prelude.mappings import View
 
 NAN = float("nan")
 ROUNDS = 300

@@ -5,7 +5,7 @@ import dataclasses
 
 import pytest
 
-from debugger.python.prelude import syntax
+from merger.debugger.python.prelude import syntax
 
 
 @dataclasses.dataclass

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from debugger.python import sandbox
+from merger.debugger.python.surroundings import sandbox
 
 CHILD = """
 import json, os, runpy, sys

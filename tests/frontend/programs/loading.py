@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from frontend.c import ir
-from frontend.c.load import load_program
+from merger.frontend.c import ir
+from merger.frontend.c.load import load_program
 
 
 def load(folder, text, **options):

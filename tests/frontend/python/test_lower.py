@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from frontend.python import lower
-from frontend.python.taint import uniform_variables
+from merger.frontend.python import lower
+from merger.frontend.python.taint import uniform_variables
 
 
 @pytest.mark.parametrize(

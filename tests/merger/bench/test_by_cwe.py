@@ -1,4 +1,4 @@
-from merger.bench.by_cwe import markdown, table
+from merger.bench.results.by_cwe import markdown, table
 from merger.bench.rows import Row
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from frontend.source import InputError
-from juliet import MINI_SUITE
-from merger.bench import command
+from merger.cli import bench as command
+from merger.frontend.source import InputError
+from merger.juliet import MINI_SUITE
 
 ROOT = Path(__file__).parents[3]
 OVERRUN = "int a[4] = {0}; int i = getchar(); if (i >= 0 && i <= 4) a[i] = 1; show_number(a[0]);"
@@ -43,7 +43,7 @@ def write_suite(root, *cases, cwe=121):
 
 
 def test_importing_the_command_is_cheap():
-    code = "import sys, merger.bench.command; print(*sys.modules)"
+    code = "import sys, merger.cli.bench; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not {"rich", "matplotlib", "z3", "multiprocessing"} & set(modules)
 

@@ -7,7 +7,7 @@ import re
 import pytest
 from matplotlib.image import imread
 
-from merger.bench import plots, terminal
+from merger.bench.results import plots, terminal
 from merger.bench.rows import Row, to_csv
 
 LEVELS = ["error", "path"]

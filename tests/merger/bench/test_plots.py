@@ -1,6 +1,6 @@
 """The cactus plot, and the axis of suites that have no flow variants."""
 
-from merger.bench import plots
+from merger.bench.results import plots
 from merger.bench.rows import Row
 
 

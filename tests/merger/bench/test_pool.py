@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from merger.bench.pool import run_all
-from merger.bench.supervisor import Bounds
+from merger.bench.running.pool import run_all
+from merger.bench.running.supervisor import Bounds
 from tests.merger.bench.tasks import perform, survivors
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from frontend.source import InputError
+from merger.frontend.source import InputError
 from tests.merger.bench.test_command import bench, rows_in
 
 SIGN = "def {}(a):\n    if a > 0:\n        return 'plus'\n    return 'minus' if a else None\n"

@@ -12,13 +12,14 @@ from pathlib import Path
 
 import pytest
 
-from frontend.source import InputError
-from merger.bench import reports, store
-from merger.bench.pool import run_all
+from merger.bench import store
 from merger.bench.progress import Tally
-from merger.bench.room import require_room
+from merger.bench.results import reports
 from merger.bench.rows import Found, Row, from_csv, to_csv
-from merger.bench.supervisor import Bounds
+from merger.bench.running.pool import run_all
+from merger.bench.running.room import require_room
+from merger.bench.running.supervisor import Bounds
+from merger.frontend.source import InputError
 from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.bench.test_command import ENDLESS, OVERRUN, ROOT, bench, write_suite
 from tests.merger.cluster import running_cluster

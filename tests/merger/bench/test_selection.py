@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from frontend.source import InputError
-from juliet import Score
-from merger.bench import jobs, selection
-from merger.options import Options
-from merger.python.checking import explore
+from merger.bench import selection
+from merger.bench.running import jobs
+from merger.checking.options import Options
+from merger.checking.python.checking import explore
+from merger.frontend.source import InputError
+from merger.juliet import Score
 from tests.juliet.suites import MAIN, PROPERTIES, task, write
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from frontend.c.flags import read_command
-from frontend.toolchain import compiler
 from merger import InputError, check
-from merger.c.project import sources_of
+from merger.c.building.project import sources_of
+from merger.frontend.c.flags import read_command
+from merger.frontend.toolchain import compiler
 
 MAIN = "int main(void) { return 0; }\n"
 HOOK = "__attribute__((constructor)) static void early(void) {}\n"

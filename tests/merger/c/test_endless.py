@@ -9,7 +9,7 @@ CHECKS = ("default", "infinite-loop")
 
 @pytest.fixture(autouse=True)
 def short_wait(monkeypatch):
-    monkeypatch.setattr("merger.c.replay._ENDLESS_SECONDS", 0.1)
+    monkeypatch.setattr("merger.c.confirming.replay._ENDLESS_SECONDS", 0.1)
 
 
 @pytest.mark.slow

@@ -4,11 +4,11 @@ import re
 import subprocess
 from random import Random
 
-from debugger.c.build import build
-from frontend.c.analysis.plan import Plan
-from frontend.c.endless import watch_loops
-from frontend.c.library import Library
-from frontend.c.load import load_program
+from merger.debugger.c.build import build
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.endless import watch_loops
+from merger.frontend.c.library import Library
+from merger.frontend.c.load import load_program
 
 PLACES = "a b g *p *q m[0] m[1] m[a&3] m[g&3] s.x s.y ((Byte*)m)[4]"
 ACTIONS = "continue", "break", "next()", "t = s", "s = t"
@@ -57,10 +57,10 @@ def loop(random):
     return f"{{ unsigned a = 0, b = 1; while ({awaited}) {{ ROUND {body} }} }}"
 
 
-def verdicts(folder, seed, count, patience=None):
+def verdicts(folder, seed, count, timeout=None):
     """For each loop: whether it is endless, and the status of the lowered program.
 
-    Without `patience`, the endless ones are not run.
+    Without `timeout`, the endless ones are not run.
     """
     random = Random(seed)
     cases = "".join(f"case {number}: {loop(random)} break;\n" for number in range(count))
@@ -73,8 +73,8 @@ def verdicts(folder, seed, count, patience=None):
     for number in range(count):
         given = bytes([number])
         endless = subprocess.run([folder / "counted"], input=given).returncode == 1
-        if patience or not endless:
-            command = ["timeout", str(patience if endless else 60), lowered]
+        if timeout or not endless:
+            command = ["timeout", str(timeout if endless else 60), lowered]
             yield endless, subprocess.run(command, input=given, capture_output=True).returncode
 
 

@@ -1,8 +1,8 @@
 """What files and streams do to a program, beyond the outcomes that `probes` has."""
 
 from merger.c.inputs import given_of
-from merger.output.diagnostics import input_fields
-from merger.report import Value, Witness
+from merger.findings.finding import Value, Witness
+from merger.reports.terminal.diagnostics import input_fields
 from tests.merger.c.checked import exactly
 
 HEADERS = "#include <errno.h>\n#include <fcntl.h>\n#include <sys/stat.h>\n"

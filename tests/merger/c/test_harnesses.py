@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from frontend.c.harness.lengths import lengths_of
-from frontend.c.semantics import types
 from merger import InputError, Options, check
+from merger.frontend.c.harness.lengths import lengths_of
+from merger.frontend.c.semantics import types
 
 
 @pytest.fixture(autouse=True)

@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from debugger.tools import Patience
-from frontend.c.library import written
-from frontend.source import Position
 from merger import Options
-from merger.c.program import build_program
-from merger.c.replay import attempt
-from merger.report import Value, Witness
+from merger.c.building.program import build_program
+from merger.c.confirming.replay import attempt
+from merger.debugger.tools import RunLimits
+from merger.findings.finding import Value, Witness
+from merger.frontend.c.library import written
+from merger.frontend.source import Position
 from tests.merger.c.checked import PRELUDE, marked, report_on
 
 HEADERS = "".join(f"#include <{name}.h>\n" for name in ("errno", "poll", "signal", "netinet/in"))
@@ -48,7 +48,7 @@ def replay(tmp_path_factory):
 
     def replay(case, *values):
         witness = Witness(case.encode(), tuple(Value(*value) for value in values))
-        return attempt(built, "assertion", Position(str(path), lines[case]), witness, Patience(60))
+        return attempt(built, "assertion", Position(str(path), lines[case]), witness, RunLimits(60))
 
     return replay
 

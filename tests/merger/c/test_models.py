@@ -6,8 +6,8 @@ general term. The engine also audits each result against what the run computed.
 
 import subprocess
 
-from debugger.c.native import run_lowered
-from frontend.c.load import load_program
+from merger.debugger.c.native import run_lowered
+from merger.frontend.c.load import load_program
 from tests.merger.c.checked import PRELUDE, exactly
 
 HOLD = """

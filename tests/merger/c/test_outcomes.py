@@ -17,10 +17,10 @@ from pathlib import Path
 
 import pytest
 
-from debugger.c.native import run_lowered_on
-from frontend.c.library import TABLE, outcomes, written
-from frontend.c.load import load_program
 from merger import Options, check
+from merger.debugger.c.native import run_lowered_on
+from merger.frontend.c.library import TABLE, outcomes, written
+from merger.frontend.c.load import load_program
 from tests.merger.c.checked import incomplete
 
 FILES = sorted(Path(__file__).with_name("probes").glob("*.c"))
@@ -105,8 +105,8 @@ def files_with(*statuses):
 @pytest.mark.parametrize("path", files_with(*STATUSES))
 def test_glibc(tmp_path, path, monkeypatch):
     # These serve the static passes and long loops, and would take most of the time here.
-    monkeypatch.setattr("frontend.c.lower.link.copy_library_calls", lambda function: None)
-    monkeypatch.setattr("debugger.c.heat.hot_functions", lambda plan: set())
+    monkeypatch.setattr("merger.frontend.c.lower.link.copy_library_calls", lambda function: None)
+    monkeypatch.setattr("merger.debugger.c.printing.heat.hot_functions", lambda plan: set())
     probes = probes_in(path)
     runs = dict(zip(probes, with_glibc(tmp_path, path, probes), strict=True))
     exact = [probe for probe in probes if probe.status == "exact"]

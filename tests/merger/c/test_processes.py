@@ -10,8 +10,8 @@ import pytest
 
 from merger import InputError, Options, check
 from tests.merger.c.checked import PRELUDE, incomplete, report_on
-from tests.merger.output.terminal import PATIENCE
-from tests.merger.test_cli import descendants, started, survivors
+from tests.merger.cli.test_cli import descendants, started, survivors
+from tests.merger.reports.output.terminal import PATIENCE
 
 SPINS = "int main(void) { for (;;); }"
 # No sanitizer sees this read, so the unmodified program runs on.

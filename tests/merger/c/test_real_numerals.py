@@ -6,9 +6,9 @@ import random
 import pytest
 
 from merger.c.models.numerals import MOST_DIGITS, Numeral
-from merger.engine.evaluate import Evaluator
-from merger.engine.ieee import FORMATS
-from merger.engine.terms import symbol
+from merger.terms.evaluate import Evaluator
+from merger.terms.ieee import FORMATS
+from merger.terms.term import symbol
 from tests.merger.c.checked import exactly, incomplete
 
 LIBC = ctypes.CDLL("libc.so.6", use_errno=True)

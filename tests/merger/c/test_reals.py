@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from merger.engine.ieee import FORMATS
+from merger.terms.ieee import FORMATS
 from tests.merger.c.checked import exactly, incomplete
-from tests.merger.engine.test_ieee import TYPES, sample
+from tests.merger.terms.test_ieee import TYPES, sample
 
 HEADERS = """
 #define _GNU_SOURCE

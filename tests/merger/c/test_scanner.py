@@ -15,9 +15,9 @@ from merger.c.stdin import NONE, Stdin, number
 from merger.c.stdio.formats import parsed
 from merger.c.stdio.scanner import Scanner
 from merger.c.stdio.sources import Reader, String
-from merger.engine import operators as op
-from merger.engine.evaluate import Evaluator
-from merger.engine.terms import signed, symbol, symbols_in
+from merger.terms import operators as op
+from merger.terms.evaluate import Evaluator
+from merger.terms.term import signed, symbol, symbols_in
 
 LIBC = ctypes.CDLL("libc.so.6")
 LIBC.fmemopen.restype = ctypes.c_void_p

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 import merger
-from merger import running
-from merger.c.seeds import read_seeds
+from merger.checking import running
+from merger.checking.c.seeds import read_seeds
 
 WORDS = r"""
 #include <stdio.h>

@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from debugger.c.native import run_lowered
-from frontend.c.load import load_program
+from merger.debugger.c.native import run_lowered
+from merger.frontend.c.load import load_program
 from tests.merger.c.checked import PRELUDE, exactly
 from tests.merger.c.test_models import HOLD, quoted
 from tests.merger.c.test_scanner import DIRECTIVES, some_format, some_text

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from merger.c.numerals import Numeral
-from merger.engine.terms import constant
+from merger.c.stdio.numerals import Numeral
+from merger.terms.term import constant
 from tests.merger.c.checked import exactly, incomplete
 
 HEAD = "#include <locale.h>\n#include <wchar.h>\n"

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from debugger.c.native import run_lowered
-from frontend.c import library
-from frontend.c.library.strings import ROWS
-from frontend.c.load import load_program
 from merger.c.models import numbers, strings
+from merger.debugger.c.native import run_lowered
+from merger.frontend.c import library
+from merger.frontend.c.library.strings import ROWS
+from merger.frontend.c.load import load_program
 from tests.merger.c.checked import PRELUDE, exactly
 from tests.merger.c.string_scenarios import (
     IN_GLIBC,

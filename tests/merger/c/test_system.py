@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from debugger.c.given import Given
-from debugger.tools import Patience
 from merger import InputError, Options
-from merger.c.program import build_program
+from merger.c.building.program import build_program
+from merger.debugger.c.given import Given
+from merger.debugger.tools import RunLimits
 from tests.merger.c.checked import PRELUDE, exactly, incomplete, report_on
 
 SYSTEM = "errno fcntl getopt math netdb poll signal wchar arpa/inet sys/random sys/stat sys/time"
@@ -163,7 +163,7 @@ def test_the_replay_makes_no_real_socket_call(tmp_path):
     addresses = {name: address for *address, _, name in map(str.split, symbols.splitlines())}
     for name in ["socket", "bind", "listen", "accept", "connect", "recv", "send", "getaddrinfo"]:
         assert addresses[name] == addresses[f"standin_{name}"] != []
-    assert "one of a pair" in built.original.run(Given(), Patience(20)).output
+    assert "one of a pair" in built.original.run(Given(), RunLimits(20)).output
 
 
 @pytest.mark.slow

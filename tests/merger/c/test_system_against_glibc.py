@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from debugger.c.native import run_lowered
-from frontend.c.load import load_program
+from merger.debugger.c.native import run_lowered
+from merger.frontend.c.load import load_program
 
 DRIVER = Path(__file__).with_name("system_script.c")
 NAMES = "a", "b", "c"

@@ -2,11 +2,11 @@
 
 import pytest
 
-from frontend.c.harness import Bounds, attach
-from frontend.c.semantics.unit import Unit
-from frontend.c.syntax.preprocess import preprocess, read_target
 from merger import Options
-from merger.c.lowering import command_line_for
+from merger.c.building.lowering import command_line_for
+from merger.frontend.c.harness import Bounds, attach
+from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.c.syntax.preprocess import preprocess, read_target
 from tests.merger.c.checked import PRELUDE, exactly, incomplete, report_on
 
 ASSUME = "void __VERIFIER_assume(int);"

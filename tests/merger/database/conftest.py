@@ -7,9 +7,9 @@ import psycopg
 import pytest
 
 from benchmarks.postgresql import server
+from merger.checking.options import Options
 from merger.database.checking import check
 from merger.database.request import Request
-from merger.options import Options
 
 _numbers = itertools.count()
 

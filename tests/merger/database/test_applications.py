@@ -5,8 +5,8 @@ import textwrap
 
 import pytest
 
-from frontend.source import InputError
-from merger.cli import main
+from merger.cli.main import main
+from merger.frontend.source import InputError
 
 ORDERS = "(id INTEGER PRIMARY KEY, cents INTEGER NOT NULL, n INTEGER NOT NULL, state TEXT NOT NULL)"
 

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from merger.cli import main
+from merger.cli.main import main
 from merger.database import roles
-from merger.database.connecting import Database, Failed
+from merger.database.tables.connecting import Database, Failed
 
 PASSWORD = "hunter2x"
 

@@ -6,10 +6,9 @@ import random
 import re
 from contextlib import closing
 
-from merger.database import schema
-from merger.database.connecting import Database
 from merger.database.projection import without_parameters
 from merger.database.ranking import Ranking
+from merger.database.sql.texts import CASES, CLASSES, TRIMS
 from merger.database.symbols import (
     WHOLE,
     Apply,
@@ -22,12 +21,13 @@ from merger.database.symbols import (
     length,
     within,
 )
-from merger.database.table import Query, Table
-from merger.database.texts import CASES, CLASSES, TRIMS
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.integers import number
-from merger.engine.terms import BOOL, FLOAT, INT, symbol
+from merger.database.tables import schema
+from merger.database.tables.connecting import Database
+from merger.database.tables.table import Query, Table
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.integers import number
+from merger.terms.term import BOOL, FLOAT, INT, symbol
 
 ROUNDS = int(os.environ.get("MERGER_TRANSLATIONS", "150"))
 EDGES = [2**31 - 1, -(2**31), 2**53 + 1, 2**62, -(2**62) - 1, 2**63 - 1, -(2**63)]

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import textwrap
 
-from merger.cli import main
+from merger.cli.main import main
 
 SCHEMA = """
 CREATE TABLE t (id INTEGER PRIMARY KEY, units INTEGER CHECK (units >= 0), code TEXT UNIQUE,

@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from merger.engine import frontier
 from merger.engine import search as engine
-from merger.engine.backend import NoModel
 from merger.engine.search import Search
-from merger.engine.solver import OutOfTime
+from merger.engine.strategies import frontier
+from merger.solver.backend import NoModel
+from merger.solver.solver import OutOfTime
 from tests.merger.engine.toy import Toy, every_run, explore, random_program
 
 
@@ -117,7 +117,7 @@ def test_a_merge_still_counts_when_its_sibling_is_reopened(monkeypatch):
     assert toy.found or search.incomplete_because()
 
 
-def test_a_slow_run_gets_more_patience():
+def test_a_slow_run_gets_more_timeout():
     toy, search = explore([*FLAG, ("sleep", 3), BUG])
     assert [*toy.found, {*toy.stalls}, search.incomplete_because()] == ["bug", {1, 2}, []]
 
@@ -229,7 +229,7 @@ def test_a_search_short_of_memory_only_takes_more_paths(monkeypatch):
     *roomy, few = run()
     monkeypatch.setattr(frontier, "TURN", 10)
     monkeypatch.setattr(engine, "_HEAVIEST_TREE", 10)
-    monkeypatch.setattr("merger.engine.table._MOST_CONJUNCTS", 3)
+    monkeypatch.setattr("merger.engine.merging.table._MOST_CONJUNCTS", 3)
     *cramped, many = run()
     assert cramped == roomy == [["bug"], []]
     assert many > few

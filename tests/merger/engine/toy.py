@@ -16,11 +16,11 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from merger.engine import operators as op
 from merger.engine.search import Search
-from merger.engine.terms import BOOL, constant, signed, symbol
 from merger.engine.trace import Side
 from merger.engine.tree import Cell, Input
+from merger.terms import operators as op
+from merger.terms.term import BOOL, constant, signed, symbol
 
 BITS = 4
 ZERO, ONE = constant(0, BITS), constant(1, BITS)
@@ -251,8 +251,8 @@ class Toy:
                 trace.assume(op.nonzero(self._term(trace, condition)))
             case "round", loop, number, carried:
                 trace.round(loop, number, [self._cell(name) for name in carried], ())
-            case "sleep", seconds if seconds > trace.patience:
-                self.stalls.append(trace.patience)
+            case "sleep", seconds if seconds > trace.timeout:
+                self.stalls.append(trace.timeout)
                 trace.stall()
             case ("opaque",):
                 trace.gap("opaque")
@@ -276,7 +276,7 @@ class Toy:
 
 
 def explore(program, coverage="error", **settings):
-    """With a deadline, the longest patience would depend on it. So there is none."""
+    """With a deadline, the longest timeout would depend on it. So there is none."""
     toy = program if isinstance(program, Toy) else Toy(program)
     search = Search(toy, coverage, math.inf, **settings)
     search.run()

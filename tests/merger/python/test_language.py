@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import merger
-from frontend.source import InputError
-from merger.options import Options
+from merger.checking.options import Options
+from merger.frontend.source import InputError
 
 PROGRAMS = Path(__file__).parent / "programs"
 

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from merger.engine import floats, integers
-from merger.engine import operators as op
-from merger.engine.evaluate import Evaluator
-from merger.engine.terms import BOOL, FLOAT, INT, constant, symbol
 from merger.python.models import MODELS, equal, formatted, lazy, truth
 from merger.python.pure import Bool, Float, Int, Raised, Slice, Text, Unmodelled
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.evaluate import Evaluator
+from merger.terms.term import BOOL, FLOAT, INT, constant, symbol
 
 SHAPES, INPUTS = 24, 10
 

@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from debugger.python import primitives
-from debugger.python.prelude import patterns
 from merger import Options, check
-from merger.engine import integers
-from merger.engine.evaluate import Evaluator
+from merger.debugger.python.prelude import patterns
+from merger.debugger.python.tracer import primitives
 from merger.python.models.patterns import spans
 from merger.python.pure import Int, Text
 from merger.python.values import text_of
+from merger.terms import integers
+from merger.terms.evaluate import Evaluator
 
 PATTERNS = [
     r"a*b",

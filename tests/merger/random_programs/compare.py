@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import merger
-from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, Coverage, Interpolation, Options
-from merger.report import Report
-from tests.merger.parallel.eager import at_once
+from merger.checking.options import (
+    COVERAGE_LEVELS,
+    INTERPOLATIONS,
+    Coverage,
+    Interpolation,
+    Options,
+)
+from merger.checking.report import Report
+from tests.merger.checking.parallel.eager import at_once
 from tests.merger.random_programs.oracle import Failure
 
 FAMILIES = "states", "counters"

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
-from merger.options import COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES
-from merger.report import Report
+from merger.checking.options import COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES
+from merger.checking.report import Report
 from tests.merger.random_programs.compare import FAMILIES, Case, Setting, compare, reports
 
 Cases = Callable[[int, str], Case]

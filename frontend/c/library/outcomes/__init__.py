@@ -5,8 +5,8 @@ and a call of it leaves the search incomplete. tests/merger/c/test_outcomes.py h
 against the search and against glibc.
 """
 
-from frontend.c.library.outcomes import files, pure, world
-from frontend.c.library.outcomes.row import Row as Row
+from merger.frontend.c.library.outcomes import files, pure, world
+from merger.frontend.c.library.outcomes.row import Row as Row
 
 ROWS: tuple[Row, ...] = (*files.ROWS, *pure.ROWS, *world.ROWS)
 

@@ -1,6 +1,6 @@
 """Outcomes of the calls on files, streams and formats."""
 
-from frontend.c.library.outcomes.row import Row
+from merger.frontend.c.library.outcomes.row import Row
 
 
 def _each(pattern: str, names: str) -> str:

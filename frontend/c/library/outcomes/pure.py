@@ -1,6 +1,6 @@
 """Outcomes of the calls that depend on their arguments alone."""
 
-from frontend.c.library.outcomes.row import Row
+from merger.frontend.c.library.outcomes.row import Row
 
 
 def _in_each_precision(names: str) -> str:

@@ -1,6 +1,6 @@
 """Outcomes of the calls on sockets, clocks, signals, the process and the heap."""
 
-from frontend.c.library.outcomes.row import Row
+from merger.frontend.c.library.outcomes.row import Row
 
 _SOCKETS = (
     Row(

@@ -1,0 +1,1 @@
+"""Prints the IR back as C, with its checks and tracepoints compiled in."""

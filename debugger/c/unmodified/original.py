@@ -1,0 +1,213 @@
+"""Builds the unmodified program, and runs it under gcc's sanitizers or valgrind.
+
+Compiling starts before the front end is loaded, so what needs that is imported late.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import resource
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from merger.debugger.c.protocol import LARGEST_OBJECT
+from merger.debugger.c.unmodified.line_table import Row, addresses_of, rows_of
+from merger.debugger.c.unmodified.objects import compile_object
+from merger.debugger.c.unmodified.symptoms import Symptom, of_sanitizers, of_valgrind
+from merger.debugger.tools import RunLimits, gcc, run_target
+from merger.frontend import limits
+from merger.frontend.source import InputError
+
+if TYPE_CHECKING:
+    from merger.debugger.c.given import Given
+    from merger.frontend.c import ir
+    from merger.frontend.c.library import Library
+
+# Sanitizers in older gccs fail at random in a position-independent program on newer kernels.
+# With DWARF 5, some versions of addr2line take a line in a header for one in its includer.
+_PLAIN = "-gdwarf-4", "-g1", "-fno-pie", "-no-pie"
+# A report of one of these lets the run go on, so that it cannot hide the fault that is wanted.
+_RECOVERABLE = "float-divide-by-zero,alignment,float-cast-overflow,vla-bound,bool"
+_UNDEFINED = (
+    *_PLAIN,
+    "-fsanitize=bounds,null,unreachable,integer-divide-by-zero,signed-integer-overflow,shift",
+    *(f"-fsanitize={_RECOVERABLE}", "-fno-sanitize-recover=all"),
+    f"-fsanitize-recover={_RECOVERABLE}",
+)
+_WRAPPING = ("-fsanitize-recover=signed-integer-overflow,shift",)
+_EMITTING = "-fgnu89-inline", "-U__GNUC_GNU_INLINE__", "-D__GNUC_STDC_INLINE__"
+_ADDRESS = "-fsanitize=address"
+_SHADOW_BYTES = 21 << 40
+"""The address space that AddressSanitizer reserves."""
+# Symbolising in the process would read libc's debug files, which takes longer than all the rest.
+OPTIONS = {
+    "ASAN_OPTIONS": "symbolize=0:detect_leaks=0:handle_abort=1:handle_sigill=1:print_legend=0:"
+    "detect_stack_use_after_return=1:verify_asan_link_order=0:print_summary=0:"
+    f"allocator_may_return_null=1:max_allocation_size_mb={LARGEST_OBJECT >> 20}",
+    "UBSAN_OPTIONS": "symbolize=0",
+}
+# A stale copy of a pointer on the stack would hide its leak. The lowered run rules out a live one.
+_FOR_LEAKS = {
+    "ASAN_OPTIONS": OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=1:fast_unwind_on_malloc=0",
+    "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
+}
+# Its stack for finding use after return would take most frames off the real one.
+_FOR_DEPTH = {"ASAN_OPTIONS": OPTIONS["ASAN_OPTIONS"] + ":detect_stack_use_after_return=0"}
+_VALGRIND = (
+    *("-q", "--read-inline-info=no", "--vgdb=no", "--leak-check=no", "--num-callers=50"),
+    *("--exit-on-first-error=yes", "--error-exitcode=1", "--command-line-only=yes"),
+)
+
+Tool = Literal["sanitizers", "leak sanitizer", "real stack", "valgrind"]
+_SETTINGS: dict[Tool, dict[str, str]] = {"leak sanitizer": _FOR_LEAKS, "real stack": _FOR_DEPTH}
+
+
+def has_address_sanitizer() -> bool:
+    """It cannot start under `ulimit -v`."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return limit == resource.RLIM_INFINITY or limit >= _SHADOW_BYTES
+
+
+def _weakening(names: Sequence[str]) -> str:
+    return "".join(f'__asm__(".weak {name}");\n' for name in filter(str.isidentifier, names))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    symptoms: tuple[Symptom, ...]
+    output: str
+    """The end of what the run wrote to stderr."""
+    endless: bool
+    """It was still running when its time was up."""
+
+
+class Original:
+    """Compiling starts at once, on `pool`, since it needs nothing from the front end.
+
+    `sources` has each path's flags, and `texts` what the preprocessor makes of it. The linker gets
+    to see and to replace the functions in `exposed`, even static ones.
+    """
+
+    def __init__(
+        self,
+        sources: Mapping[str, Sequence[str]],
+        texts: Mapping[str, Future[str]],
+        exposed: Sequence[str],
+        scratch: Path,
+        pool: Executor,
+    ) -> None:
+        self._prologues = dict.fromkeys(sources, _weakening(exposed))
+        self._scratch, self.binary = scratch, scratch / "original"
+        self._sources, self._texts = dict(sources), texts
+        self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
+        self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
+
+    def amend(self, path: str, wraps: bool, inline: Sequence[str]) -> None:
+        """Compiles a file again, for what only the front end can tell. If it `wraps`, a run goes on
+        after a signed overflow. The `inline` definitions that are named get code of their own."""
+        wait(self._compiled)  # the first compilation writes the same file
+        self._sources[path] = [*self._sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
+        self._prologues[path] += _weakening(inline)
+        self._compile(self.binary, path)
+
+    def link(
+        self, program: ir.Program, library: Library, entry: str, libraries: Sequence[str] = ()
+    ) -> None:
+        from merger.debugger.c.unmodified.standins import link_inputs
+
+        self._stand_ins = lambda sanitized: [
+            *link_inputs(program, library, entry, self._scratch, sanitized),
+            *libraries,
+        ]
+        self._link(self.binary, [compiled.result() for compiled in self._compiled])
+
+    @property
+    def objects(self) -> dict[str, str]:
+        """By source file."""
+        return {p: made.result() for p, made in zip(self._sources, self._compiled, strict=True)}
+
+    def compile_variant(self, binary: Path, path: str, prologue: str) -> str:
+        """An object for another sanitized program, in which each call in the source stays one."""
+        return self._compile(binary, path, prologue, "-O0", "-fno-builtin", "-fno-lto")
+
+    def link_variant(self, binary: Path, objects: Sequence[str]) -> None:
+        self._link(binary, objects)
+
+    def run_variant(self, binary: Path, given: Given, limits: RunLimits) -> str:
+        from merger.debugger.c.unmodified.standins import stage
+
+        launch = stage(given, self._scratch)
+        words = list(map(os.fsdecode, launch.arguments))
+        return run_target(binary, words, launch.stdin, launch.environment | OPTIONS, limits)
+
+    def run_to(self, file: str, lines: range, given: Given, limits: RunLimits) -> Outcome:
+        """A run with a breakpoint on these lines, which goes on from there."""
+        stops = addresses_of(self.binary, self._line_table, file, lines)
+        return self.run(given, limits, stops=stops)
+
+    def run(
+        self, given: Given, limits: RunLimits, tool: Tool = "sanitizers", stops: Sequence[int] = ()
+    ) -> Outcome:
+        """Without valgrind on the machine, a run under it has no symptoms."""
+        from merger.debugger.c.unmodified.standins import stage
+
+        launch = stage(given, self._scratch, stops)
+        program, words = self.binary, list(map(os.fsdecode, launch.arguments))
+        more = launch.environment | OPTIONS | _SETTINGS.get(tool, {})
+        if tool == "valgrind":
+            if (script := self._under_valgrind) is None:
+                return Outcome((), "", endless=False)
+            program, words = script, [*_VALGRIND, str(self._plain), *words]
+        started = time.monotonic()
+        output = run_target(program, words, launch.stdin, more, limits)
+        endless = time.monotonic() - started >= limits.seconds
+        if tool == "valgrind":
+            return Outcome(tuple(of_valgrind(output, self._plain)), output, endless)
+        return Outcome(tuple(of_sanitizers(output, self.binary)), output, endless)
+
+    @cached_property
+    def _line_table(self) -> list[Row]:
+        return list(rows_of(self.binary))
+
+    @cached_property
+    def _under_valgrind(self) -> Path | None:
+        """A target runs beside its own file, so valgrind gets a name in the scratch folder."""
+        if (found := shutil.which("valgrind.bin") or shutil.which("valgrind")) is None:
+            return None
+        link = self._scratch / "valgrind"
+        link.symlink_to(os.path.abspath(found))
+        return link
+
+    @cached_property
+    def _plain(self) -> Path:
+        binary = self._scratch / "plain"
+        self._link(binary, [self._compile(binary, path) for path in self._sources])
+        return binary
+
+    def _flags(self, binary: Path) -> Sequence[str]:
+        if binary.name == "plain":
+            return _PLAIN
+        return *_UNDEFINED, *[_ADDRESS] * has_address_sanitizer()
+
+    def _compile(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
+        output = Path(f"{binary}{list(self._sources).index(path)}.o")
+        flags, text = [*self._flags(binary), *self._sources[path]], self._texts[path].result()
+        compile_object(
+            path, [*flags, *more], text, self._prologues[path] + prologue, output, self._scratch
+        )
+        return str(output)
+
+    def _link(self, binary: Path, objects: Sequence[str]) -> None:
+        inputs = [*objects, *self._stand_ins(_ADDRESS in self._flags(binary)), "-lm"]
+        if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
+            if "relocation truncated to fit" in errors:
+                raise limits.STATIC_OBJECT.refusal("link error")
+            causes = re.search(r"(undefined|multiple|cannot find)[^;\n]*", errors)
+            raise InputError(f"link error: {causes[0] if causes else errors.splitlines()[0]}")

@@ -1,0 +1,1 @@
+"""Finds the entries of a module, and makes their arguments."""

@@ -1,0 +1,220 @@
+"""Finds what can be called in a module, and prepares to call it with drawn inputs."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from merger.debugger.python.inputs import connections, reproduction
+from merger.debugger.python.inputs.annotations import Shapes
+from merger.debugger.python.inputs.exports import CONSTRUCTORS, entries_of, function_of, layers
+from merger.debugger.python.inputs.input_shapes import Refused
+from merger.debugger.python.prelude import makers
+from merger.debugger.python.surroundings import importing
+from merger.debugger.python.tracer import doubts, primitives, recording
+from merger.debugger.python.tracer.literals import Call
+from merger.debugger.python.tracer.reach import Reach, definitions_of, sources_for
+
+__all__ = [
+    "Entry",
+    "Refused",
+    "find_entries",
+    "prepare",
+    "prepare_script",
+    "stand_in_modules",
+    "use_database",
+]
+
+_MISSING: Any = object()
+_ANSWERS: dict[str, type[Exception]] = {
+    **dict.fromkeys(("__getitem__", "__setitem__", "__delitem__", "__missing__"), LookupError),
+    **dict.fromkeys(("__getattr__", "__getattribute__", "__delattr__"), AttributeError),
+    "__next__": StopIteration,
+}
+"""What these methods are meant to raise."""
+_USUAL_ARGUMENTS = 2
+_rows: Any = None
+_database: Mapping[str, Any] = {}
+
+
+class Entry(NamedTuple):
+    """Good for one run."""
+
+    run: Callable[[], object]
+    """Draws the inputs, calls the target and gives its result."""
+    code: Callable[[], str]
+    """After the run: statements that repeat it in the module's namespace."""
+
+
+def use_database(settings: Mapping[str, Any] | None) -> None:
+    """With settings, connections are stand-ins. With roles too, entries take stored rows."""
+    global _rows, _database
+    if settings is not None:
+        _rows, _database = import_module("merger.debugger.python.inputs.rows"), settings
+        _rows.install(settings)
+
+
+def find_entries(module: ModuleType, name: str | None) -> list[str]:
+    """Without a name: all that the module's users can call."""
+    if name is None:
+        return entries_of(module)
+    _resolve(module, name)
+    return [name]
+
+
+def _resolve(module: ModuleType, name: str) -> tuple[Any, Any]:
+    """What holds the entry, and the entry as it stands there."""
+    holder = member = module
+    for part in name.split("."):
+        look_up = getattr if isinstance(member, property) else inspect.getattr_static
+        holder, member = member, look_up(member, part, _MISSING)
+        if member is _MISSING:
+            choices = ", ".join(find_entries(module, None)[:12])
+            remedy = f"choose one of: {choices}" if choices else "it has no public function at all"
+            raise Refused(f"{module.__name__} has no function {name}; {remedy}")
+    if not (callable(member) or function_of(member)):
+        kind = type(member).__name__
+        raise Refused(f"{name} is of type {kind}; name a function, a method or a property")
+    return holder, member
+
+
+def _factory(module: ModuleType, cls: str, name: str) -> Any:
+    found = vars(module).get(name)
+    if not callable(found):
+        raise Refused(
+            f"the factory for {cls} must be a function in {module.__name__}; {name} is not"
+        )
+    return found
+
+
+def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[str, str]) -> Entry:
+    """`factories` gives, by the name of a class, the name of the function that builds it."""
+    holder, member = _resolve(module, name)
+    path, _, last = name.rpartition(".")
+    function = function_of(member) or member
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise Refused(f"{name} is asynchronous; check a plain function that runs it")
+    space = dict(vars(module))
+    builders = {cls: _factory(module, cls, each) for cls, each in factories.items()}
+    reach = _reach(module, name, [member, *builders.values()])
+    making = functools.partial(_rows.RowShapes, _database) if _database else Shapes
+    shapes = making(space, max_length, builders, reach)
+    is_property = isinstance(member, property | functools.cached_property)
+    has_self = isinstance(holder, type) and _binds(member)
+    if isinstance(holder, property):
+        owner, _, attribute = path.rpartition(".")
+        target = member
+        inputs = shapes.parameters(member, name, _resolve(module, owner)[1], attribute)
+    elif has_self:
+        target = makers.attribute(last) if is_property else makers.method(last)
+        target = makers.answering(target, _ANSWERS[last]) if last in _ANSWERS else target
+        is_partial = isinstance(member, functools.partialmethod)
+        inputs = shapes.parameters(
+            getattr(holder, last) if is_partial else function, name, holder, last
+        )
+    else:
+        target = getattr(holder, last)
+        inputs = shapes.parameters(_exposed(target), name)
+    drawn = inputs.without(shapes.only_stored(member) if isinstance(member, type) else ())
+    drawn.gaps += importing.gaps(reach, _database.get("variables", ()))
+    if _reads_arguments(reach):
+        drawn.gaps.append("sys.argv is read, but only a --script gets arguments")
+
+    def code() -> str:
+        given, named = recording.current.arguments or inputs.plain()
+        given, named = inputs.restored(drawn, given, named)
+        call = (
+            Call(given[0], last, given[1:], named) if has_self else Call(name, None, given, named)
+        )
+        return reproduction.of_call(space, recording.current, call, is_property)
+
+    _restart()
+    run = makers.call(target, makers.arguments(*drawn.makers()))
+    return Entry(*_rows.with_row(run, code, space)) if _database else Entry(run, code)
+
+
+def _binds(member: Any) -> bool:
+    return hasattr(type(member), "__get__") and not isinstance(
+        member, staticmethod | classmethod | type | functools.partial
+    )
+
+
+def _exposed(target: Any) -> Any:
+    """What has the signature of a callable. A decorator without `wraps` hides it."""
+    found = layers(target)
+    if not function_of(target) or any(map(inspect.ismethod, found)):
+        return target
+    if found[-1] is inspect.getattr_static(type(found[-2:][0]), "__call__", None):
+        return target
+    return next((each for each in found if isinstance(each, functools.partial)), found[-1])
+
+
+def _reach(module: ModuleType, name: str, members: list[Any]) -> Reach:
+    sources, names, inside = sources_for(module), name.split("."), list[Any]()
+    for layer in (layer for member in members for layer in layers(member)):
+        cls = layer if isinstance(layer, type) else type(getattr(layer, "__self__", layer))
+        names.append(cls.__name__)
+        inside += layer, *(function_of(getattr(cls, each, None)) for each in CONSTRUCTORS)
+    return Reach(
+        sources, names, [pair for each in inside for pair in definitions_of(sources, each)]
+    )
+
+
+def _reads_arguments(reach: Reach) -> bool:
+    return any(
+        isinstance(node, ast.Name | ast.Attribute) and source.value_of(node) is sys.argv
+        for node, source in reach.nodes.items()
+    )
+
+
+def _restart() -> None:
+    recording.restart()
+    doubts.restart()
+
+
+def prepare_script(path: str, main: Callable[[], object], max_length: int, arg_count: int) -> Entry:
+    """`main` is the script's body."""
+    _restart()
+    module = ModuleType("__main__")
+    module.__file__ = path
+    sources = sources_for(module)
+    reach = Reach(sources, (), [(sources[0], node) for node in sources[0].tree.body])
+    gaps = importing.gaps(reach, (), script=path)
+    if not arg_count and not reach.names.isdisjoint(("argv", "parse_args", "parse_known_args")):
+        arg_count = _USUAL_ARGUMENTS
+        gaps.append(f"only up to {arg_count} arguments were tried; --arg-count states a bound")
+    run = makers.script(path, main, max_length, arg_count)
+    for reason in gaps:
+        run = makers.with_gap(reason, run)
+    return Entry(run, lambda: reproduction.of_script(path, recording.current))
+
+
+def _marker(attribute: str) -> Callable[..., Any]:
+    def with_values(**values: Any) -> Callable[[Any], Any]:
+        def mark(function: Any) -> Any:
+            setattr(function, attribute, getattr(function, attribute, {}) | values)
+            return function
+
+        return mark
+
+    return with_values
+
+
+def stand_in_modules() -> dict[str, ModuleType]:
+    """What a target may import from merger or PyExZ3, for where they are not installed."""
+    contents: dict[str, dict[str, Any]] = {
+        "merger": {"assume": primitives.assume},
+        "merger.database": {"standins": connections},
+        "symbolic": {"__path__": []},
+        "symbolic.args": {name: _marker(f"{name}_args") for name in ("symbolic", "concrete")},
+    }
+    modules = {name: ModuleType(name) for name in contents}
+    for name, module in modules.items():
+        vars(module).update(contents[name])
+    return modules

@@ -1,0 +1,304 @@
+"""Turns the target's own classes into makers of their objects.
+
+An object is made as a caller would make it, by calling its class. What later calls and assignments
+can do to it is covered by supposing that the fields which they can change hold anything.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+import sys
+import typing
+from collections.abc import Iterator, Sequence
+from types import NoneType
+from typing import TYPE_CHECKING, Any
+
+from merger.debugger.python.inputs import fields
+from merger.debugger.python.inputs.exports import function_of
+from merger.debugger.python.inputs.fields import Fields, Holding, Written
+from merger.debugger.python.inputs.input_shapes import (
+    Refused,
+    Scope,
+    Shape,
+    Unmade,
+    accepts,
+    depth_of,
+    either,
+)
+from merger.debugger.python.inputs.parameters import (
+    NOT_DRAWN,
+    Parameters,
+    Signature,
+    constructor_of,
+)
+from merger.debugger.python.prelude import instances, makers
+from merger.debugger.python.protocol import AFTER_METHODS
+from merger.debugger.python.tracer.literals import Instance, Unwritable, Writer, is_plain_dataclass
+from merger.debugger.python.tracer.objects import HEAP_TYPE
+from merger.debugger.python.tracer.reach import definitions_of, is_dunder
+
+if TYPE_CHECKING:
+    from merger.debugger.python.inputs.annotations import Shapes
+
+_MOST_ACTIONS = 6
+"""On all the objects of one run."""
+_SCALARS = (NoneType, bool, int, float, str, bytes)
+
+
+def _descendants(cls: type) -> Iterator[type]:
+    each: type
+    for each in type.__subclasses__(cls):
+        yield each
+        yield from _descendants(each)
+
+
+def _is_abstract(cls: type) -> bool:
+    return inspect.isabstract(cls) or getattr(cls, "_is_protocol", False)
+
+
+def _members(cls: type) -> set[str]:
+    bases = [base for base in cls.__mro__ if base.__module__ not in ("builtins", "typing")]
+    names = {name for base in bases for name in (*vars(base), *fields.annotations_of(base))}
+    return {
+        name for name in names if not name.startswith("_") or function_of(getattr(cls, name, 0))
+    }
+
+
+class Classes:
+    def __init__(self, shapes: Shapes) -> None:
+        self._shapes = shapes
+        self._made: dict[Any, Shape] = {}
+        self._is_used = instances.supposition()
+        self._actions = [0]
+        self._families: dict[type, list[type]] = {}
+
+    def family(
+        self, cls: type, given: Sequence[Any], scope: Scope, method: str | None = None
+    ) -> Shape:
+        """An object of the class or of a subclass. With a `method`, one that keeps it."""
+        if cls not in self._families:
+            self._families[cls] = [c for c in (cls, *self._subclasses(cls)) if not _is_abstract(c)]
+        options = self._families[cls]
+        if method:
+            wanted = inspect.getattr_static(cls, method)
+            options = [c for c in options if inspect.getattr_static(c, method) is wanted] or options
+        if not options:
+            raise Unmade(f"{cls.__qualname__} is abstract and has no subclass; {_remedy(cls)}")
+        shapes, gaps = list[Shape](), list[Unmade]()
+        for each in options:
+            try:
+                shapes.append(self._exactly(each, given if each is cls else (), scope))
+            except Unmade as cause:
+                if each is cls:
+                    raise
+                gaps.append(cause)
+        if not shapes:
+            raise gaps[0]
+        shapes += (Shape(makers.left_out(f"a subclass was not tried: {gap}")) for gap in gaps)
+        return either(shapes)._replace(kind=(cls,))
+
+    def _subclasses(self, cls: type) -> list[type]:
+        found = list(_descendants(cls))
+        if getattr(cls, "_is_protocol", False):
+            wanted = _members(cls) - {"__init__", "__subclasshook__"}
+            found += (c for c in self._shapes.own_classes if wanted <= self._attributes(c))
+        return [
+            each
+            for each in dict.fromkeys(found)
+            if each.__module__.partition(".")[0] not in sys.stdlib_module_names
+            or each.__module__ == cls.__module__
+            if not _is_replaced(each) and (_is_abstract(cls) or self._differs(each, cls))
+        ]
+
+    def _attributes(self, cls: type) -> set[str]:
+        return {
+            *dir(cls),
+            *fields.fields_of(cls, self._shapes.space, self._shapes.reach.sources).names,
+        }
+
+    def _differs(self, subclass: type, base: type) -> bool:
+        """Whether the reached code could tell the two apart."""
+        reach = self._shapes.reach
+        added = [vars(each) for each in subclass.__mro__ if each not in base.__mro__]
+        return (
+            subclass.__name__ in reach.names
+            or reach.tells_apart(subclass, base)
+            or dataclasses.is_dataclass(subclass)  # its `==` and its order compare the classes
+            or subclass.__hash__ is not base.__hash__
+            or any(
+                definitions_of(reach.sources, function_of(member))
+                if is_dunder(name)
+                else name in reach.names or reach.is_reflective
+                for space in added
+                for name, member in space.items()
+            )
+        )
+
+    def _exactly(self, cls: Any, given: Sequence[Any], scope: Scope) -> Shape:
+        shapes = self._shapes
+        if made := shapes.by_factory(cls):
+            return made
+        try:
+            Writer(shapes.space, []).name(cls)
+        except Unwritable:
+            raise Unmade(f"{cls.__qualname__} cannot be reached by name; {_remedy(cls)}") from None
+        native = [base for base in cls.__mro__[:-1] if not base.__flags__ & HEAP_TYPE]
+        if native and not issubclass(cls, BaseException):
+            raise Unmade(f"{cls.__qualname__} has state that is not in its fields; {_remedy(cls)}")
+        inside = shapes.inside(cls, given, scope)
+        key = cls, *(shape.kind for shape in inside.variables.values())
+        if key not in self._made:
+            known = dict(self._made)
+            try:
+                with shapes.apart():
+                    self._make(key, cls, inside)
+            except (Unmade, Refused) as cause:
+                self._made = known
+                raise Unmade(str(cause)) from None
+        return self._made[key]
+
+    def _make(self, key: Any, cls: Any, scope: Scope) -> None:
+        shapes, finished = self._shapes, list[makers.Maker]()
+        found = fields.fields_of(cls, shapes.space, shapes.reach.sources)
+        inputs, slots, assigned = Parameters(), dict[str, int | str](), dict[str, Shape]()
+        assignable = set(filter(found.is_assignable, found.names))
+
+        def plain(within: tuple[type, ...] = ()) -> Instance | None:
+            if cls in within:
+                return None
+            made = Instance(cls, *inputs.plain((*within, cls)))
+            made.slots, made.assignable = slots, assignable
+            unset = {name: each for name, each in assigned.items() if not hasattr(cls, name)}
+            made.fields = {name: each.plain((*within, cls)) for name, each in unset.items()}
+            return made
+
+        make = instances.instance(finished, shapes.count, max(shapes.limit, 1))
+        shape = self._made[key] = Shape(make, plain, (cls,))
+        space = {cls.__name__: cls} | fields.space_of(function_of(cls.__init__) or cls)
+        scope = Scope(space, {**scope.variables, typing.Self: shape})
+        signature, first = constructor_of(shapes, cls)
+        try:
+            inputs = signature.parameters(scope, first)
+            if cls.__init__ is object.__init__:
+                for name in filter(found.is_assignable, found.declared):
+                    signature.failed = name
+                    assigned[name] = self._field(cls, name, found.declared[name], scope)
+        except Unmade as cause:
+            raise Unmade(f"in the field {cls.__name__}.{signature.failed}, {cause}") from None
+
+        stored = found.passed_on()
+        lazy, drawn = dict(assigned), inputs.without(stored)
+        for at, (parameter, each) in enumerate((inputs.positional | inputs.keywords).items()):
+            if (drawn.positional | drawn.keywords)[parameter] is NOT_DRAWN:
+                lazy[stored[parameter]] = each
+                slots[stored[parameter]] = at if parameter in inputs.positional else parameter
+        eager = len(slots) < len(inputs.positional) + len(inputs.keywords)
+        self._made[key] = shape._replace(eager=eager)
+
+        later = {name: each.make for name, each in lazy.items()}
+        changeable, actions = self._changes(cls, found, lazy, scope)
+        for name in changeable.keys() & later.keys():
+            later[name] = instances.chosen(self._is_used, changeable.pop(name), later[name])
+        is_bare = cls.__init__ is object.__init__ and cls.__new__ is object.__new__
+        if (is_bare or is_plain_dataclass(cls)) and not (eager or inputs.gaps):
+            new = instances.blank(cls, later, plain)
+        else:
+            new = instances.constructed(cls, makers.arguments(*drawn.makers()), later, plain)
+        if changeable or actions:
+            most = min(shapes.limit, _MOST_ACTIONS)
+            new = instances.used(new, self._is_used, changeable, actions, self._actions, most)
+        finished.append(new)
+
+    def _field(self, cls: type, name: str, written: Written, scope: Scope) -> Shape:
+        inner = Scope(written.space, scope.variables, f"{cls.__name__}.{name}")
+        return self._shapes.of(written.annotation, inner)
+
+    def _changes(
+        self, cls: type, found: Fields, lazy: dict[str, Shape], scope: Scope
+    ) -> tuple[dict[str, makers.Maker], list[tuple[str, makers.Maker, bool]]]:
+        """A maker for each field that can come to hold what no constructor put there, and the
+        methods that lead there."""
+        wider, methods = dict[str, makers.Maker](), dict[str, None]()
+        reach = self._shapes.reach
+        for name in found.names:
+            if found.spelled.get(name, name) not in reach.names and not reach.is_reflective:
+                continue
+            try:
+                with self._shapes.unshared():
+                    shape, failure = self._any_value(cls, name, found, lazy.get(name), scope), None
+            except Unmade as cause:
+                shape, failure = Shape(makers.constant(None)), cause
+            if not shape:
+                continue
+            depth = depth_of(shape.kind)
+            changers = found.changers(name, depth)
+            is_open = found.is_assignable(name) or (depth and name[0] != "_" and not name.isupper())
+            if not (changers or is_open):
+                continue
+            changing = found.changing_methods(changers)
+            methods |= dict.fromkeys(changing)
+            subject = f"{cls.__name__}.{name}"
+            how = AFTER_METHODS if changing else "other code changes it"
+            condition = f"{subject} can hold any value once {how}"
+            gap = makers.left_out(f"{subject} was not tried as it is once {how}: {failure}")
+            wider[name] = instances.supposing(condition, gap if failure else shape.make)
+        return wider, [action for name in methods for action in self._action(cls, name, scope)]
+
+    def _any_value(
+        self, cls: type, name: str, found: Fields, drawn: Shape | None, scope: Scope
+    ) -> Shape | None:
+        """None if that is no more than what is `drawn` for the field anyway."""
+        stored = found.stored.get(name, [])
+        if name in found.declared or drawn:
+            options = [drawn or self._field(cls, name, found.declared[name], scope)]
+            stored = [each for each in stored if each.annotation in _SCALARS]
+        else:
+            options, stored = [], _with_items(stored)
+        for written in stored:
+            shape = self._field(cls, name, written, scope)
+            if not any(accepts(each.kind, shape.kind) for each in options):
+                options.append(shape)
+        if found.may_be_absent(name):
+            options.append(Shape(instances.absent, kind=(NoneType,)))
+        return None if drawn and not options[1:] else either(options)
+
+    def _action(self, cls: type, name: str, scope: Scope) -> list[tuple[str, makers.Maker, bool]]:
+        """A method that cannot be called is left out, which the field's gap covers."""
+        member = inspect.getattr_static(cls, name)
+        assigns = isinstance(member, property)
+        function = member.fset if assigns else member
+        if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
+            return []
+        try:
+            inner = scope._replace(space=scope.space | fields.space_of(function))
+            inputs = Signature(self._shapes, function, name).parameters(inner, 1)
+        except (Unmade, Refused):
+            return []
+        return [(name, makers.arguments(*inputs.makers()), assigns)]
+
+
+def _with_items(stored: list[Written]) -> list[Written]:
+    """An empty container's type is filled in from what is put into it."""
+    held = [each for each in stored if isinstance(each.annotation, Holding)]
+    whole = [each for each in stored if not isinstance(each.annotation, Holding)]
+    if not held:
+        return whole or [Written(Any, {})]
+    keys, items = (typing.Union[parts] for parts in zip(*(h.annotation for h in held), strict=True))  # noqa: UP007
+    filled = {list: list[items], set: set[items], dict: dict[keys, items]}  # type: ignore[valid-type]
+    return [
+        Written(filled[each.annotation], held[0].space) if each.annotation in [*filled] else each
+        for each in whole
+    ] or [Written(Any, {})]
+
+
+def _is_replaced(cls: type) -> bool:
+    """A decorator has put another class in its place, as `dataclass(slots=True)` does."""
+    found: Any = sys.modules.get(cls.__module__)
+    for name in cls.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return isinstance(found, type) and found is not cls
+
+
+def _remedy(cls: type) -> str:
+    return f"give a factory for {cls.__name__}"

@@ -1,0 +1,1 @@
+"""What lowered code calls for each of Python's operations."""

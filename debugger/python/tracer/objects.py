@@ -1,0 +1,265 @@
+"""Names the target's objects, and knows which of them the engine has been able to follow.
+
+An object is private while only followed code can reach it. Once it is passed to native code it is
+exposed: any native call may change it, so the engine must be shown its contents again.
+"""
+
+from __future__ import annotations
+
+import builtins
+import gc
+import marshal
+from collections.abc import Iterable
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+)
+from typing import Any
+
+from merger.debugger.python.protocol import (
+    DELETED,
+    FOUND,
+    FOUND_IMMUTABLE,
+    IMMUTABLE,
+    MADE,
+    Described,
+)
+from merger.debugger.python.tracer import definitions, frames, outputs, primitives
+
+PRIMITIVE: frozenset[type] = frozenset((int, bool, float, str, bytes, type(None)))
+BOUND = (MethodType, BuiltinMethodType, *BuiltinMethodType.__subclasses__(), MethodWrapperType)
+HEAP_TYPE = 1 << 9
+_TAGS: dict[type, str] = {
+    kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
+}
+_SEARCH = ("__thisclass__", "__self_class__")
+_LONGEST_WALK = 200_000
+
+_described: dict[int, Described] = {}
+_alive: list[object] = []  # so that no id is used twice
+_private: set[int] = set()
+_found: set[int] = set()
+_shown: dict[int, int] = {}
+_dirty: dict[int, object] = {}
+_shared: list[object] = []
+"""What native code can reach without being given it, until the first native call."""
+_walked: set[int] = set()
+"""The objects that are known to lead to no private one, unless they are dirty."""
+_named_at: dict[int, int] = {}
+_kinds: dict[int, int] = {}
+_namesakes: dict[str, list[type]] = {}
+_epoch = 0
+sources: dict[int, Any] = {}
+"""By `id`: what each iterator that the engine models is going through."""
+in_imported_order: dict[int, Any] = {}
+"""By `id`: the lists, tuples and dicts that the import filled from a set."""
+news: list[tuple[int, int]] = []
+snapshots: list[tuple[int, tuple[Described, ...]]] = []
+
+
+class Missing:
+    """Its instance is what a variable or an attribute holds once it has been deleted."""
+
+
+def builtin_kind(value: object) -> type:
+    """The type, except that a named tuple counts as a tuple."""
+    kind = type(value)
+    return (
+        tuple
+        if kind not in _TAGS and issubclass(kind, tuple) and hasattr(kind, "_fields")
+        else kind
+    )
+
+
+def _kind_name(kind: type) -> int:
+    """Unlike its address, this is the same in every process."""
+    if id(kind) not in _kinds:
+        namesakes = _namesakes.setdefault(text := type.__repr__(kind), [])
+        _kinds[id(kind)] = hash((text, len(namesakes)))
+        namesakes.append(kind)
+    return _kinds[id(kind)]
+
+
+def _register(value: object, name: int, private: bool, at: Any = None) -> Described:
+    kind, tag = type(value), _TAGS.get(builtin_kind(value), "object")
+    classes: tuple[Any, ...] = (kind, value) if at is not None else ()
+    for cls in classes:
+        if issubclass(type(cls), type) and id(cls) not in _kinds:
+            _kind_name(cls)
+            definitions.watch(cls)
+            definitions.new_classes.append(cls)
+    identity: object = (
+        _kind_name(kind) if at is None or id(kind) not in _described else _described[id(kind)][0]
+    )
+    if kind in BOUND and at is not None:  # which method, and of what
+        function = getattr(value, "__func__", None)
+        owner: object = value.__self__  # type: ignore[attr-defined]
+        parts = (function, None if type(owner) in PRIMITIVE else owner)
+        identity = (getattr(value, "__name__", ""), *(describe(p, *at) or 0 for p in parts))
+    if type(value) is super and at is not None:  # where in the bases its search starts
+        identity = tuple(describe(getattr(value, name), *at) or 0 for name in _SEARCH)
+    if kind is Missing:
+        tag = DELETED
+    if at is None and not private and tag == "object":
+        tag = "foreign"
+    described = _described[id(value)] = name, tag, hash(identity)
+    _alive.append(value)
+    if private:
+        _private.add(id(value))
+    return described
+
+
+def adopt(roots: Iterable[object]) -> int:
+    """Numbers what the followed modules hold after import, and returns a hash of all that. In two
+    processes with the same hash, a name means the same object."""
+    followed = {module.__name__ for module in frames.modules}
+    spaces = {id(vars(module)) for module in frames.modules}
+    pending: list[Any] = [*roots, *vars(builtins).values(), ()]
+    met: list[object] = []
+    for _ in range(_LONGEST_WALK):
+        if not pending:
+            break
+        value = pending.pop()
+        if type(value) in PRIMITIVE or id(value) in _described:
+            met.append(_described.get(id(value), value))
+            continue
+        if issubclass(type(value), ModuleType):
+            ours = value in frames.modules
+            inside = _variables(value) * ours
+        elif issubclass(type(value), type):
+            ours = value.__module__ in followed or not value.__flags__ & HEAP_TYPE
+            inside = [*vars(value).values(), *value.__bases__] * (value.__module__ in followed)
+        elif type(value) is FunctionType:
+            given = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+            ours, inside = True, [*given, *(value.__closure__ or ())]
+            inside *= id(value.__globals__) in spaces
+        else:
+            ours = type(value).__module__ in followed or type(value).__module__ == "builtins"
+            inside = _parts(value) if ours else []
+        met.append((_register(value, len(_described) + 1, ours), len(inside)))
+        pending += inside
+    kinds = [object]
+    while kinds:  # so that no name depends on the order in which a run meets them
+        _kind_name(kind := kinds.pop())
+        kinds += (each for each in type.__subclasses__(kind) if each.__base__ is kind)
+    definitions.start()
+    _shared[:] = outputs.start()
+    return hash(marshal.dumps(met, 2))
+
+
+def _variables(module: Any) -> list[object]:
+    return [value for name, value in vars(module).items() if not name.startswith("__")]
+
+
+def _parts(value: Any) -> list[object]:
+    if type(value) is dict:
+        return [*value, *value.values()]
+    if type(value) in (GeneratorType, FrameType, CodeType):
+        return []
+    return gc.get_referents(value)
+
+
+def describe(value: Any, frame: frames.Frame, site: int, origin: int = FOUND) -> Described:
+    """`origin` says where the object came from, should it have no name yet."""
+    if type(value) in PRIMITIVE:
+        return value
+    described = _described.get(id(value))
+    if described is None:
+        key = frame.key_at(site)
+        nth = _named_at[key] = _named_at.get(key, 0) + 1
+        name = hash((key, nth))
+        immutable = _TAGS.get(builtin_kind(value), "") in IMMUTABLE
+        described = _register(value, name, origin == MADE or immutable, (frame, site))
+        news.append((name, FOUND_IMMUTABLE if immutable and origin != MADE else origin))
+        if origin == MADE:
+            _shown[id(value)] = -1
+        else:
+            _found.add(id(value))
+    if described[1] in IMMUTABLE and id(value) not in _shown:
+        show(value, frame, site)
+    return described
+
+
+def show(value: Any, frame: frames.Frame, site: int, anew: bool = False) -> None:
+    """Makes sure that the engine has the items of a container."""
+    kind, now = builtin_kind(value), -1 if id(value) in _private else _epoch
+    if kind in _TAGS and (anew or _shown.get(id(value)) != now):
+        name = _described[id(value)][0] if id(value) in _described else None
+        _shown[id(value)] = now
+        name = name if name is not None else describe(value, frame, site)[0]
+        _shown[id(value)] = -1 if id(value) in _private else _epoch
+        if kind is dict:
+            items: Iterable[Any] = [part for pair in value.items() for part in pair]
+        else:
+            items = (value.start, value.stop, value.step) if kind in (range, slice) else value
+        snapshots.append((name, tuple([describe(item, frame, site) for item in items])))
+
+
+def is_private(value: object) -> bool:
+    return id(value) in _private
+
+
+def is_found(value: object) -> bool:
+    """Whether it is named after the place where this run first met it, and not made there."""
+    return id(value) in _found
+
+
+def written(value: object) -> None:
+    """Followed code has changed an object, perhaps to refer to private ones."""
+    if id(value) not in _private:
+        _dirty[id(value)] = value
+
+
+def changed() -> list[object]:
+    """The exposed objects that followed code has written since the last native call."""
+    return list(_dirty.values())
+
+
+def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
+    """Returns the private objects that native code can now reach, and whether it gets all of
+    their real contents. Whatever was exposed before is out of date from here on."""
+    global _epoch
+    _epoch += 1
+    exposed, seen, whole = list[Described](), set[int](), True
+    opened, pending = set(_dirty), list[Any]((*roots, *_dirty.values(), *_shared))
+    _dirty.clear()
+    _shared.clear()
+    while pending:
+        value = pending.pop()
+        key = id(value)
+        if type(value) in PRIMITIVE or key in seen:
+            continue
+        if key in _walked and key not in _private and key not in opened:
+            continue
+        seen.add(key)
+        if key in _described:
+            _walked.add(key)
+        if len(seen) > _LONGEST_WALK:
+            return exposed, False
+        if issubclass(type(value), type):
+            if key not in _private or not value.__flags__ & HEAP_TYPE:
+                continue
+            pending += (item for item in vars(value).values() if type(item) is not FunctionType)
+            pending += value.__bases__
+            definitions.watch(value)
+        elif type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType):
+            continue
+        elif type(value) is FunctionType:
+            pending += value.__closure__ or () if frames.entry_of(value) is None else ()
+            pending += vars(value).values()
+        elif not issubclass(type(value), ModuleType):
+            pending += *_parts(value), sources.get(key)
+        elif key in _private:
+            pending += _variables(value)
+        if key in _private:
+            exposed.append(_described[key])
+            whole &= not primitives.lazy.get(key, (0, None))[1]
+            if _described[key][1] not in IMMUTABLE:
+                _private.discard(key)
+    return exposed, whole

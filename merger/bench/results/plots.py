@@ -1,0 +1,251 @@
+"""Figures 4, 5 and 6 of Ibing's paper (run time, paths, and how paths end), and a cactus plot."""
+
+from __future__ import annotations
+
+import io
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from statistics import mean, median
+from typing import Any, NamedTuple, cast
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from merger.bench.results.summary import BASELINE, Quantity, grouped
+from merger.bench.rows import Row
+from merger.findings.safe import printable
+from merger.juliet import abbreviate
+
+_WIDTH = 11
+_MOST_GROUPS = 50
+_LONGEST_LABEL = 36
+_FEWEST_SLOTS = 8  # a lone bar would otherwise fill the figure
+_LINEAR_RANGE = 100  # beyond this ratio, the short bars vanish on a linear scale
+
+
+class _Look(NamedTuple):
+    colour: str
+    hatch: str = ""
+    dashes: str = "-"
+    marker: str = "o"
+
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Patterns say the same again.
+_LOOKS = {
+    "branch": _Look("#009e73", "...", ":", "^"),
+    "error": _Look("#0072b2"),
+    "context": _Look("#cc79a7", "xxx", "-.", "D"),
+    "path": _Look("#e69f00", "///", "--", "s"),
+}
+_ENDINGS: dict[str, tuple[Quantity, _Look]] = {
+    "completed": (lambda row: row.paths_completed, _Look("#0072b2")),
+    "merged": (lambda row: row.paths_merged, _Look("#56b4e9", "///")),
+    "cut at a bound": (lambda row: row.paths_cut, _Look("#d55e00", "xxx")),
+}
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The places on the horizontal axis, by their labels."""
+
+    title: str
+    rows: dict[str, list[Row]]
+
+    def means(self, quantity: Quantity, level: str) -> list[float]:
+        """NaN, which draws nothing, where no run got as far as a path."""
+        groups = self.rows.values()
+        values = ([quantity(r) for r in rows if r.coverage == level and r.paths] for rows in groups)
+        return [mean(group) if group else math.nan for group in values]
+
+
+def group(rows: Sequence[Row]) -> Groups:
+    """By flow variant if that tells the cases apart, else by family if they fit, else by CWE."""
+    if not all(row.variant.isdecimal() for row in rows):  # only Juliet's layout has variants
+        by_case = grouped(rows, lambda row: row.case)
+        if len(by_case) <= 2 * _MOST_GROUPS:
+            return Groups("case", by_case)
+        by_folder = grouped(rows, lambda row: row.family)
+        if 1 < len(by_folder) <= 2 * _MOST_GROUPS:
+            return Groups("folder (mean of its cases)", by_folder)
+        return _slices(list(by_case.values()))
+    by_variant = grouped(rows, lambda row: row.variant)
+    if len(by_variant) == len({row.case for row in rows}):
+        return Groups("flow variant", dict(sorted(by_variant.items(), key=lambda p: int(p[0]))))
+    by_family = grouped(rows, lambda row: abbreviate(row.family))
+    if len(by_family) <= _MOST_GROUPS:
+        return Groups("family (mean of its cases)", by_family)
+    by_cwe = grouped(rows, lambda row: str(row.cwe))
+    if len(by_cwe) > 1:
+        return Groups("CWE (mean of its cases)", by_cwe)
+    return Groups("flow variant (mean of its cases)", dict(sorted(by_variant.items())))
+
+
+def _slices(cases: Sequence[list[Row]]) -> Groups:
+    size = math.ceil(len(cases) / _MOST_GROUPS)
+    slices = {
+        f"{start + 1}-{min(start + size, len(cases))}": [*chain(*cases[start : start + size])]
+        for start in range(0, len(cases), size)
+    }
+    return Groups("cases, in the suite's order (mean)", slices)
+
+
+def solved(rows: Sequence[Row], level: str) -> list[float]:
+    """The median seconds of each case whose every run passed and ended by itself, least first."""
+    cases = grouped((row for row in rows if row.coverage == level), lambda row: row.case).values()
+    passed = (runs for runs in cases if all(row.passed and row.measured for row in runs))
+    return sorted(median(row.seconds for row in runs) for runs in passed)
+
+
+def figures(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, Figure]:
+    groups = group(rows)
+    return {
+        "time": _time(groups, levels),
+        "paths": _paths(groups, levels),
+        "merged": _merged(groups, levels),
+        "cactus": _cactus(rows, levels),
+    }
+
+
+def draw(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, bytes]:
+    """The figures as PNG, by file name."""
+    return {f"{name}.png": image(each, "png") for name, each in figures(rows, levels).items()}
+
+
+def _time(groups: Groups, levels: Sequence[str]) -> Figure:
+    figure, (explore, total) = _figure(groups, panels=2)
+    _bars(explore, groups, levels, lambda row: row.explore_seconds)
+    _bars(total, groups, levels, lambda row: row.seconds)
+    _finish(explore, "Exploration time", "seconds", log=True)
+    _finish(total, "Total time, with building and confirming", "seconds", log=True)
+    return figure
+
+
+def _paths(groups: Groups, levels: Sequence[str]) -> Figure:
+    figure, (axes,) = _figure(groups, panels=1)
+    _bars(axes, groups, levels, lambda row: row.paths)
+    heights = _heights(axes)
+    wide = bool(heights) and max(heights) > _LINEAR_RANGE * min(heights)
+    _finish(axes, "Analysed paths", "paths", log=wide)
+    return figure
+
+
+def _merged(groups: Groups, levels: Sequence[str]) -> Figure:
+    shown = [level for level in levels if level != BASELINE] or [BASELINE]
+    figure, panels = _figure(groups, panels=len(shown))
+    for axes, level in zip(panels, shown, strict=True):
+        bottom = [0.0] * len(groups.rows)
+        for label, (quantity, look) in _ENDINGS.items():
+            heights = groups.means(quantity, level)
+            if any(height > 0 for height in heights):
+                axes.bar(range(len(heights)), heights, bottom=bottom, label=label, **_fill(look))
+                bottom = [below + height for below, height in zip(bottom, heights, strict=True)]
+        axes.set_ylim(0, 1.05 * max((top for top in bottom if top > 0), default=1))
+        _finish(axes, f"How paths end at {level} coverage", "paths", log=False)
+    return figure
+
+
+def _cactus(rows: Sequence[Row], levels: Sequence[str]) -> Figure:
+    figure = Figure(figsize=(_WIDTH, 3.8), layout="constrained")
+    axes, cases = figure.subplots(), len({row.case for row in rows})
+    for level in levels:
+        seconds, look = solved(rows, level), _LOOKS[level]
+        axes.plot(
+            range(1, len(seconds) + 1),
+            seconds,
+            color=look.colour,
+            linestyle=look.dashes,
+            marker=look.marker,
+            markersize=4.5,
+            markevery=math.ceil(cases / _MOST_GROUPS),
+            label=f"{level_label(level)}: {len(seconds):,}",
+        )
+    axes.set_xlim(0, cases * 1.02 + 0.2)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel(f"cases solved, quickest first, of {cases:,}")
+    _finish(axes, "Cases solved", "seconds for one case", log=True, empty="no case was solved")
+    return figure
+
+
+def _figure(groups: Groups, panels: int) -> tuple[Figure, list[Axes]]:
+    labels = [_shorten(printable(label)) for label in groups.rows]
+    longest = max(map(len, labels))
+    upright = longest > 3
+    height = 1.0 + 2.8 * panels + (0.07 * longest if upright else 0)
+    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+    axes = list(figure.subplots(panels, sharex=True, squeeze=False)[:, 0])
+    last = axes[-1]
+    last.set_xticks(range(len(labels)))
+    last.set_xticklabels(labels, rotation=90 if upright else 0, fontsize=9, parse_math=False)
+    margin = 0.7 + max(0, _FEWEST_SLOTS - len(labels)) / 2
+    last.set_xlim(-margin, len(labels) - 1 + margin)
+    last.set_xlabel(groups.title)
+    return figure, axes
+
+
+def _shorten(label: str) -> str:
+    """Names of families differ at their ends, so the middle goes."""
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    return f"{label[:12]}…{label[13 - _LONGEST_LABEL :]}"
+
+
+def _bars(axes: Axes, groups: Groups, levels: Sequence[str], quantity: Quantity) -> None:
+    width = 0.8 / len(levels)
+    for index, level in enumerate(levels):
+        offset = (index + 0.5) * width - 0.4
+        places = [place + offset for place in range(len(groups.rows))]
+        heights = groups.means(quantity, level)
+        axes.bar(places, heights, width, label=level_label(level), **_fill(_LOOKS[level]))
+
+
+def level_label(level: str) -> str:
+    return f"{level} (no merging)" if level == BASELINE else level
+
+
+def _fill(look: _Look) -> dict[str, Any]:
+    return {"color": look.colour, "hatch": look.hatch, "edgecolor": "white", "linewidth": 0}
+
+
+def _heights(axes: Axes) -> list[float]:
+    bars = (bar.get_height() for bars in axes.containers for bar in bars)
+    points = (height for line in axes.lines for height in cast("Sequence[float]", line.get_ydata()))
+    return [height for height in chain(bars, points) if height > 0]
+
+
+def _finish(axes: Axes, title: str, unit: str, *, log: bool, empty: str = "no case ran") -> None:
+    axes.set_title(title, loc="left")
+    axes.set_ylabel(unit)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="0.9")
+    axes.set_axisbelow(True)
+    if not (heights := _heights(axes)):
+        axes.set_yticks([])
+        axes.text(0.5, 0.5, empty, ha="center", transform=axes.transAxes)
+        return
+    if log:
+        # Bars rise from a power of ten, well below the shortest of them.
+        floor = 10.0 ** math.floor(math.log10(min(heights) / 1.5))
+        axes.set_yscale("log")
+        axes.set_ylim(floor, max(heights) * 1.3)
+        axes.set_ylabel(f"{unit} (log scale)")
+        steps = (1, 2, 5) if max(heights) < 1000 * floor else (1,)
+        axes.yaxis.set_major_locator(LogLocator(subs=steps))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0)
+
+
+def image(figure: Figure, kind: str) -> bytes:
+    """An SVG keeps its text as text, and is the same each time."""
+    data = io.BytesIO()
+    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none", "svg.hashsalt": "merger"}):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
+        figure.savefig(data, format=kind, dpi=120)
+    return data.getvalue()

@@ -1,0 +1,1 @@
+"""Runs a batch's checks, each in a process of its own."""

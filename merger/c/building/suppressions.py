@@ -1,0 +1,60 @@
+"""Sets aside the findings whose line has a comment like `merger: ignore[kind, kind]`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from merger.checking.report import Report
+from merger.findings.finding import Finding
+
+# Literals are matched so that a comment cannot seem to start in one.
+_COMMENT_OR_LITERAL = re.compile(
+    r"""/\*.*?\*/|//(?:\\\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
+)
+_REQUEST = re.compile(r"\bmerger:[ \t]*ignore(?:[ \t]*\[([^\]\n]*)\]|(?![\w-]|[ \t]*\[))")
+
+
+def ignoring_at() -> Callable[[str, str, int], bool]:
+    """A test of whether a kind is ignored at a file's line, which reads each file once."""
+    requests = cache(_requests)
+    return lambda kind, file, line: not requests(file).isdisjoint({(line, None), (line, kind)})
+
+
+def ignoring() -> Callable[[Finding], bool]:
+    is_ignored = ignoring_at()
+    return lambda finding: is_ignored(finding.kind, finding.file, finding.line)
+
+
+def suppress(report: Report) -> Report:
+    ignored = tuple(filter(ignoring(), (*report.findings, *report.unconfirmed)))
+    doubts = tuple(f"{item.file}:{item.line}: a candidate ({item.kind})" for item in ignored)
+    return replace(
+        report,
+        findings=tuple(item for item in report.findings if item not in ignored),
+        unconfirmed=tuple(item for item in report.unconfirmed if item not in ignored),
+        suppressed=ignored,
+        incomplete_because=tuple(r for r in report.incomplete_because if not r.startswith(doubts)),
+    )
+
+
+def _requests(path: str) -> set[tuple[int, str | None]]:
+    """Lines and kinds, with None for any kind."""
+    if not os.path.isfile(path):  # a #line can name anything
+        return set()
+    try:
+        # Latin-1 reads any byte, and Python ends lines where gcc does.
+        with open(path, encoding="latin-1") as file:
+            text = file.read()
+    except OSError:
+        return set()
+    return {
+        (text.count("\n", 0, request.start()) + 1, kind)
+        for token in _COMMENT_OR_LITERAL.finditer(text)
+        if token[0].startswith("/")
+        for request in _REQUEST.finditer(text, token.start(), token.end())
+        for kind in ([None] if request[1] is None else request[1].replace(",", " ").split())
+    }

@@ -1,0 +1,1 @@
+"""Replays a candidate on the unmodified program, and makes a finding of it."""

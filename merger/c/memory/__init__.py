@@ -1,0 +1,1 @@
+"""C's objects as cells, and checked access to them."""

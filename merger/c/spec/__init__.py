@@ -1,0 +1,1 @@
+"""A specification's monitors in a C program."""

@@ -1,0 +1,1 @@
+"""One check, from its options to its report."""

@@ -1,0 +1,48 @@
+"""Samples of stdin that a search starts from."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from merger.frontend import limits
+from merger.frontend.source import InputError
+
+
+def read_seeds(paths: Sequence[str], bound: int) -> list[bytes]:
+    """The first `bound` bytes of each file. Each text comes once, and the shortest first."""
+    texts, room = set(), limits.SEEDS.most
+    try:
+        for path in paths:
+            names = list(islice(_files(path), room + 1))
+            if (room := room - len(names)) < 0:
+                raise limits.SEEDS.refusal(path)
+            for name in names:
+                with open(name, "rb") as file:
+                    texts.add(file.read(bound))
+    except OSError as error:
+        raise InputError(
+            f"cannot read the seed {error.filename or path}: {error.strerror}"
+        ) from None
+    return sorted(texts, key=lambda text: (len(text), text))
+
+
+def _files(path: str) -> Iterator[str]:
+    """Fuzzers keep their own records under names that begin with a dot, so those are left out."""
+    mode = os.stat(path).st_mode
+    if stat.S_ISREG(mode):
+        yield path
+    elif stat.S_ISDIR(mode):
+        folders = [path]
+        while folders:
+            for entry in sorted(os.scandir(folders.pop()), key=lambda entry: entry.name):
+                if entry.name.startswith("."):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif stat.S_ISREG(entry.stat().st_mode):
+                    yield entry.path
+    else:
+        raise InputError(f"the seed {path} is neither a file nor a folder")

@@ -1,0 +1,298 @@
+"""An executor's process. It makes the target for itself, and searches the leaves that it gets."""
+
+from __future__ import annotations
+
+import math
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Literal, NoReturn
+
+from merger.checking.options import Options
+from merger.checking.parallel import messages as say
+from merger.checking.parallel.relocation import Relocation
+from merger.checking.parallel.subject import Shared, digest
+from merger.checking.running import deep_recursion, rare_collections, work_of
+from merger.checking.stats import sampled
+from merger.debugger.gdb import DebuggerError
+from merger.debugger.python.session import ChildLost
+from merger.debugger.tools import NO_ROOM, why_no_room
+from merger.engine.parallel.leaves import packed, unpacked
+from merger.engine.parallel.sharing import SharingSearch
+from merger.engine.search import Search
+from merger.engine.strategies.orders import Pick
+from merger.engine.tree import Preference
+from merger.findings.finding import Finding
+from merger.frontend.compiler import children, kill_with_descendants
+from merger.frontend.source import InputError
+from merger.solver.solver import OutOfTime
+from merger.terms.evaluate import Model
+from merger.terms.term import Term
+
+_UPDATE_SECONDS = 0.025
+_CHECKPOINT_SECONDS = 1.0
+_CHECKPOINT_RARITY = 30
+"""The search goes on for at least so many times as long as a checkpoint took."""
+_LEAST_SHARE = 32
+"""A gift costs a checkpoint, so it is at least this part of the leaves."""
+
+
+class _Called(Exception):
+    """The selector has stopped the search."""
+
+
+class _Line:
+    """To the selector. The process ends with it, even in the middle of a query."""
+
+    def __init__(self) -> None:
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.inbox: SimpleQueue[Any] = SimpleQueue()
+        self.stopped = -1
+        """The last search that was called off."""
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        try:
+            for frame in say.frames(self._input):
+                if isinstance(message := pickle.loads(frame), say.Stop):
+                    self.stopped = message.search
+                self.inbox.put(message)
+        except Exception:
+            traceback.print_exc()
+        _leave()
+
+    def send(self, message: object) -> None:
+        try:
+            say.write_frame(self._output, pickle.dumps(message))
+        except BrokenPipeError:
+            _leave()
+
+
+def _leave() -> NoReturn:
+    """Whoever started this process removes its files."""
+    for child in children(os.getpid()):
+        kill_with_descendants(child)
+    os._exit(0)
+
+
+class _Executor(SharingSearch):
+    def __init__(
+        self,
+        target: Shared,
+        options: Options,
+        begin: say.Begin,
+        relocation: Relocation,
+        line: _Line,
+        phases: Mapping[str, float],
+    ) -> None:
+        super().__init__(target, options, time.monotonic() + begin.seconds, relocation, self._poll)
+        self._longest_timeout, self._number = begin.longest_timeout, begin.search
+        self._line, self._phases, self._earlier_phases = line, phases, dict(phases)
+        self._allowed = 0 if options.max_paths else math.inf
+        self._shunned: frozenset[say.Mark] | None = None
+        self._orders = self._told_gaps = self._told_samples = 0
+        self._told_findings: dict[int, Finding] = {}
+        self._update_due = self._checkpoint_due = 0.0
+
+    def serve(self) -> None:
+        with suppress(_Called, OutOfTime):
+            while True:
+                self._obey_all()
+                if self._taken:
+                    self._walk_on()
+                else:
+                    self._step()
+                self._settle_parked()
+                if time.monotonic() >= self._checkpoint_due:
+                    self._tell("busy", checkpoint=True)
+                elif time.monotonic() >= self._update_due:
+                    self._tell("busy")
+        self._tell("stopped")
+
+    def _obey_all(self) -> None:
+        """Returns when there is work that may be done."""
+        inbox, told = self._line.inbox, None
+        while True:
+            while not inbox.empty():
+                self._obey(inbox.get())
+            has_work = bool(self._taken or self._open)
+            if has_work and self.ended < self._allowed:
+                return
+            if told != (told := (self._orders, self.level)):
+                if not has_work and self._allowed < math.inf:
+                    self._allowed = self.ended
+                self._tell("busy" if has_work else "idle", checkpoint=not has_work)
+            self._obey(inbox.get())
+
+    def _obey(self, message: object) -> None:
+        self._orders += isinstance(message, say.Order)
+        relocation = self._names.relocation
+        match message:
+            case say.Stop():
+                raise _Called
+            case say.News():
+                self._hear(message)
+            case say.Take(leaves):
+                self._take(unpacked(leaves, relocation))
+            case say.Give(count) if self.spare > 1:
+                gift = self._give(min(max(count, self.spare // _LEAST_SHARE), self.spare // 2))
+                self._tell("busy", checkpoint=True, gift=packed(gift, relocation))
+            case say.Allow(paths):
+                self._allowed = paths
+            case say.Deepen():
+                self._deepen()
+
+    def _hear(self, news: say.News) -> None:
+        closed = self._names.goals(news.closed)
+        self._shared.hear(closed & ~self.closed & self._shared.branch_goals, {}, ())
+        self.closed, self._shunned = self.closed | closed, news.shunned
+        if not (level := self.level).reaches(news.level):
+            self._deepen()
+            self.bound, self.timeout = level.joined(news.level)
+        for batch in news.formulas:
+            for location in self._exchange.receive(batch):
+                self._shared.add_merge_location(location)
+
+    def _walk_on(self) -> None:
+        self.tick()
+        leaf = self._taken.pop()
+        if self._dares(leaf.mark, leaf.where):
+            self._reach(leaf)
+        self._open_reached()
+
+    def _work_on(self, pick: Pick) -> None:
+        node = pick.node
+        if self._shunned is None or self._dares(self._mark(node), node.where):
+            return super()._work_on(pick)
+        if node.unfinished:
+            self.state.move_to(node)
+            node.guards.unsure = True
+            return self.end_path("cut")
+        node.guards.unsure = True
+        return self._backtrack_from(node)
+
+    def _dares(self, mark: say.Mark, where: str) -> bool:
+        if self._shunned is None:
+            return True
+        if mark in self._shunned:
+            self._gaps[f"{where}: executors died again and again on a path from here"] = None
+            return False
+        self._line.send(say.Visiting(self._number, mark))
+        return True
+
+    @property
+    def _may_prune(self) -> bool:
+        return True
+
+    def _poll(self, search: Search) -> None:
+        if self._line.stopped >= self._number:
+            raise _Called
+        if time.monotonic() >= self._update_due + _UPDATE_SECONDS:
+            self._line.send(self._update())
+
+    def report(
+        self, bug: int, fault: Term, model: Model, preferences: Sequence[Preference]
+    ) -> None:
+        super().report(bug, fault, model, preferences)
+        self._line.send(self._update())
+
+    def _update(self) -> say.Update:
+        """What can be said in the middle of a run. A branch waits for the sample that takes it."""
+        target, names = self._shared, self._names
+        self._update_due = time.monotonic() + _UPDATE_SECONDS
+        findings = tuple(
+            (names.of_goals(bug), names.relocation.outward(finding))
+            for bug, finding in target.findings.items()
+            if self._told_findings.get(bug) is not finding
+        )
+        gaps = tuple(islice(self._gaps, self._told_gaps, None))
+        self._told_findings, self._told_gaps = dict(target.findings), len(self._gaps)
+        phases = {name: now - self._earlier_phases[name] for name, now in self._phases.items()}
+        return say.Update(
+            self._number,
+            "busy",
+            self._orders,
+            self.paths,
+            say.Effort(work_of(self), self.solver.seconds, target.confirm_seconds, phases),
+            self.level,
+            names.of_goals(self.closed & ~target.branch_goals),
+            findings,
+            names.relocation.outward(gaps),
+            names.relocation.outward(self.assumptions),
+            leaves=self.spare,
+        )
+
+    def _tell(
+        self,
+        state: Literal["busy", "idle", "stopped"],
+        checkpoint: bool = False,
+        gift: bytes | None = None,
+    ) -> None:
+        update, samples = self._update(), self._shared.samples
+        if checkpoint:
+            started = time.monotonic()
+            update = replace(update, checkpoint=self._checkpoint(), gift=gift)
+            spent = time.monotonic() - started
+            self._checkpoint_due = started + max(_CHECKPOINT_SECONDS, _CHECKPOINT_RARITY * spent)
+        cuts = () if state == "busy" else tuple(self._cuts())
+        update = replace(
+            update,
+            state=state,
+            closed=self._names.of_goals(self.closed),
+            cuts=self._names.relocation.outward(cuts),
+            samples=tuple(samples[self._told_samples :]),
+            formulas=None if state == "stopped" else self._exchange.outgoing(),
+        )
+        self._told_samples = len(samples)
+        self._line.send(update)
+
+
+def _work(line: _Line) -> None:
+    brief: say.Brief = line.inbox.get()
+    relocation = brief.luggage.unpack(Path(tempfile.mkdtemp())) if brief.luggage else Relocation()
+    options = replace(
+        brief.options, spec=brief.options.spec and relocation.path(brief.options.spec)
+    )
+    with (
+        deep_recursion(),
+        rare_collections(),
+        brief.project.open(options, relocation) as target_of,
+        ExitStack() as stack,
+    ):
+        phases = stack.enter_context(sampled()) if brief.sampled else {}
+        while True:
+            begin = line.inbox.get()
+            if isinstance(begin, say.Begin) and begin.search > line.stopped:
+                target = target_of(begin.search)
+                outline = digest(relocation.outward(target.outline))
+                line.send(say.Ready(begin.search, outline, target.dialect))
+                _Executor(target, options, begin, relocation, line, phases).serve()
+
+
+def main() -> None:
+    line = _Line()
+    try:
+        _work(line)
+    except InputError as error:
+        line.send(say.Failed("refused", str(error)))
+    except (DebuggerError, ChildLost, MemoryError) as error:
+        line.send(say.Failed("lost", str(error) or "it ran out of memory"))
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            line.send(say.Failed("refused", why_no_room(error)))
+        else:
+            line.send(say.Failed("broken", "".join(traceback.format_exception(error))))
+    sys.stderr.flush()
+    _leave()

@@ -1,0 +1,1 @@
+"""Follows the target on one row, and answers its statements."""

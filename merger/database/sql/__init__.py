@@ -1,0 +1,1 @@
+"""Path conditions as SQL."""

@@ -1,0 +1,1 @@
+"""Reads the table under test."""

@@ -1,5 +1,0 @@
-"""`merger doctor`: tries all that a check needs of the machine, and says how to mend it."""
-
-from merger.doctor.command import add_arguments, run
-
-__all__ = ["add_arguments", "run"]

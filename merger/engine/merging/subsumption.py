@@ -1,0 +1,82 @@
+"""Loop subsumption: a path that brings a loop back to a state that it has had need not go on.
+
+A state is compared only with those of the same entry into the loop, so whatever the loop does not
+change is the same. Whichever path had the state first explores all that can follow from it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from merger.engine.state import State
+from merger.engine.tree import Cell, Node
+from merger.solver.solver import connected
+from merger.terms import operators as op
+from merger.terms.rewrite import fold, substitution
+from merger.terms.term import Term, constant, symbols_in
+
+_MOST_ROUNDS = 1024
+
+
+@dataclass
+class _Entry:
+    """`seen` has, for each state, the conditions that the loop had added when it was met."""
+
+    node: Node
+    earlier_inputs: int
+    seen: dict[Hashable, list[list[Term]]] = field(default_factory=lambda: defaultdict(list))
+
+
+class Rounds:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._entries: list[_Entry] = []
+        self._markers: dict[Hashable, Cell] = {}
+        self._inputs: dict[Term, Cell] = {}
+
+    def repeats(
+        self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable
+    ) -> list[Term] | None:
+        """What makes the present state an old one, if it is. Otherwise it is remembered.
+
+        A formula that rests on these facts holds for this entry alone, so one of them names the
+        entry, and nothing above the entry gets a formula.
+        """
+        state = self._state
+        marker = self._markers.setdefault(loop, Cell("entry of the loop", constant(0, 64)))
+        if count == 0:
+            self._entries.append(_Entry(state.node, len(state.node.inputs)))
+            state.assign(marker, constant(len(self._entries), 64))
+        elif count > _MOST_ROUNDS:
+            return None
+        entry = self._entries[fold(state.holds(marker)).low - 1]
+        values = tuple(fold(state.holds(cell)) for cell in carried)
+        conditions = self._lasting(entry, values)
+        known = entry.seen[tuple(carried), values, native]
+        for earlier in known:
+            if set(earlier) <= set(conditions):
+                entry.node.guards.unsure = True
+                held, fixed = (
+                    map(state.holds, (marker, *carried)),
+                    substitution("symbol", self._kept),
+                )
+                same = (op.equal(version, fixed(fold(version))) for version in held)
+                return [*same, *map(fixed, earlier)]
+        known.append(conditions)
+        return None
+
+    def _kept(self, drawn: Term) -> Term:
+        """An input as a cell. A formula may put any value for a bare input, but the old state is
+        that of this very one, which other cells and earlier decisions may share."""
+        return self._state.holds(self._inputs.setdefault(drawn, Cell("earlier input", drawn)))
+
+    def _lasting(self, entry: _Entry, values: Sequence[Term]) -> list[Term]:
+        """The loop's conditions, but for those on input that it has drawn and forgotten."""
+        inside = self._state.path[entry.node.depth + 1 :]
+        inputs = entry.node.inputs[entry.earlier_inputs :] + [i for n in inside for i in n.inputs]
+        conditions = [fold(node.condition) for node in inside]
+        mentioned = frozenset().union(*map(symbols_in, conditions))
+        older = mentioned - {each for item in inputs for each in item.symbols}
+        return connected(older.union(*map(symbols_in, values)), conditions)

@@ -1,0 +1,1 @@
+"""A search of one part of the execution tree, beside others."""

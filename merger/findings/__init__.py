@@ -1,0 +1,1 @@
+"""What a target of either language says of its search: findings and coverage."""

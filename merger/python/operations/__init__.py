@@ -1,0 +1,1 @@
+"""What each of Python's operations does to the engine's cells."""

@@ -1,0 +1,349 @@
+"""Lists, tuples, dicts and sets. A length is concrete on each path."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+
+from merger.python import models
+from merger.python.operations.items import Items, as_pure, make, same_key
+from merger.python.step import Step
+from merger.python.values import (
+    BOOL,
+    BYTES,
+    FLOAT,
+    FOG,
+    INT,
+    OBJECT,
+    STR,
+    TEXT,
+    Value,
+    boolean,
+    integer,
+    text_of,
+)
+from merger.terms import integers
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE, Term
+
+_number = integers.number
+_LONGEST_COPY = 100_000
+
+
+def _items(step: Step, index: int = 0) -> Items:
+    return Items(step, step.subject(index))
+
+
+def _term(value: Value) -> Term:
+    return integers.from_bool(value.terms[0]) if value.kind == BOOL else value.terms[0]
+
+
+def _is_concrete(value: Value) -> bool:
+    return all(fold(term).is_constant for term in value.terms)
+
+
+def _either(condition: Term, a: Value, b: Value) -> Value:
+    return Value(
+        a.kind, tuple(op.ite(condition, x, y) for x, y in zip(a.terms, b.terms, strict=True))
+    )
+
+
+def _alike(values: list[Value]) -> bool:
+    """Whether one term can stand for a choice among them."""
+    kinds = {value.kind for value in values}
+    return len(kinds) == 1 and (kinds <= {INT, BOOL, FLOAT} or min(kinds) >= TEXT)
+
+
+def _spelled(step: Step, values: list[Value]) -> list[Value]:
+    """Concrete texts of one length as their characters, so that a table of them is one term."""
+    if {value.kind for value in values} not in ({STR}, {BYTES}):
+        return values
+    texts = [text_of(step.atom(value)) for value in values]
+    spelled = [Value(TEXT + 2 * len(text.chars) + text.binary, text.chars) for text in texts]
+    return spelled if _alike(spelled) else values
+
+
+def _size(step: Step, index: int) -> Term:
+    """An operand that CPython converts to a C integer."""
+    term = _term(step.known(index))
+    step.fails(op.not_(integers.between(term, -sys.maxsize - 1, sys.maxsize)), OverflowError)
+    return term
+
+
+def _position(step: Step, items: Items, index: Term) -> Term:
+    length = items.length
+    inside = integers.between(index, -length, length - 1) if length else FALSE
+    step.fails(op.not_(inside), IndexError)
+    return op.ite(integers.less(index, _number(0)), integers.add(index, _number(length)), index)
+
+
+def _settled(step: Step, term: Term) -> int:
+    """A term that is known to lie within a container."""
+    value = step.trace.value(term)
+    step.decide(op.equal(term, _number(value)))
+    return value
+
+
+def _clamped(step: Step, term: Term, low: int, high: int) -> int:
+    if step.decide(integers.at_most(term, _number(low))):
+        return low
+    return high if step.decide(integers.at_most(_number(high), term)) else _settled(step, term)
+
+
+def _pick(position: Term, values: list[Value]) -> Value:
+    chosen = values[-1]
+    for index in reversed(range(len(values) - 1)):
+        chosen = _either(op.equal(position, _number(index)), values[index], chosen)
+    return chosen
+
+
+def _is_open(step: Step, position: Term) -> bool:
+    """Whether one term is to cover every index. Otherwise each index is a path."""
+    return step.trace.arrays != "cells" and not fold(position).is_constant
+
+
+def getitem(step: Step) -> None:
+    items = _items(step)
+    position = _position(step, items, _term(step.known(1)))
+    if _is_open(step, position) and _alike(values := _spelled(step, items.all())):
+        step.result(_pick(position, values))
+    else:
+        step.result(items.get(_settled(step, position)))
+
+
+def setitem(step: Step) -> None:
+    items, value = _items(step), step.operand(2)
+    position = _position(step, items, _term(step.known(1)))
+    if _is_open(step, position) and _alike([value, *(values := items.all())]):
+        items.put(
+            0, [_either(op.equal(position, _number(i)), value, old) for i, old in enumerate(values)]
+        )
+    else:
+        items.put(_settled(step, position), [value])
+    step.result(None)
+
+
+def delitem(step: Step) -> None:
+    """Also `pop`, which gives the item."""
+    items = _items(step)
+    index = _number(-1)
+    if step.event.detail == "statement":
+        index = _term(step.known(1))
+    elif len(step.event.refs) > 1:
+        index = _size(step, 1)
+    position = _settled(step, _position(step, items, index))
+    removed = items.get(position)
+    items.splice(position, 1, [])
+    step.result(None if step.seen_result is None and not step.agrees(removed, None) else removed)
+
+
+def insert(step: Step) -> None:
+    items = _items(step)
+    index = _clamped(step, _size(step, 1), -items.length, items.length)
+    items.splice(index + items.length * (index < 0), 0, [step.operand(2)])
+    step.result(None)
+
+
+def append(step: Step) -> None:
+    items = _items(step)
+    items.put(items.length, [step.operand(1)], items.length + 1)
+    step.result(None)
+
+
+def clear(step: Step) -> None:
+    _items(step).put(0, [], 0)
+    step.result(None)
+
+
+def length(step: Step) -> None:
+    _items(step)
+    step.result(None)
+
+
+def slice_(step: Step) -> None:
+    items = _items(step)
+    parts, most = _items(step, 1).all(), items.length + 1
+    if not step.failure and any(part.kind == FOG for part in parts):
+        step.trace.abandon("a hash that is not modelled is a bound of a slice")
+    if any(part.kind not in (INT, BOOL, OBJECT) for part in parts):
+        return None
+    if parts[2].kind != OBJECT:
+        step.fails(op.equal(_term(parts[2]), _number(0)), ValueError)
+    given = [None if p.kind == OBJECT else _clamped(step, _term(p), -most, most) for p in parts]
+    return make(step, [items.get(index) for index in range(items.length)[slice(*given)]])
+
+
+def concatenate(step: Step) -> None:
+    make(
+        step,
+        [value for index in range(len(step.event.refs)) for value in _items(step, index).all()],
+    )
+
+
+def repeat(step: Step) -> None:
+    items, count = _items(step), _size(step, 1)
+    times = (
+        0
+        if not items.length or step.decide(integers.at_most(count, _number(0)))
+        else step.concrete(count)
+    )
+    if items.length * times > _LONGEST_COPY:
+        step.trace.abandon(f"a sequence of more than {_LONGEST_COPY} items is made")
+    make(step, items.all() * times)
+
+
+def build(step: Step) -> None:
+    if step.failure:
+        return step.result(None)
+    tag, count = step.seen_result[1], len(step.event.refs)
+    if tag not in ("dict", "set"):
+        return make(step, [step.operand(index) for index in range(count)])
+    stride, kept = 1 + (tag == "dict"), list[Value]()
+    for index in range(0, count, stride):
+        key, rest = step.known(index), [step.operand(index + 1)] if tag == "dict" else []
+        found = _find(step, kept[::stride], key)
+        if found is None:
+            kept += key, *rest
+        else:
+            kept[found * stride + 1 : (found + 1) * stride] = rest
+    return make(step, kept)
+
+
+def range_(step: Step) -> None:
+    given = [integer(_term(step.known(index))) for index in range(len(step.event.refs))]
+    parts = [integer(0), *given, integer(1)] if len(given) == 1 else [*given, integer(1)][:3]
+    step.fails(op.equal(parts[2].terms[0], _number(0)), ValueError)
+    make(step, parts)
+
+
+def part(step: Step) -> None:
+    step.result(_items(step).get(step.event.detail))
+
+
+# Dicts and sets: a search through the keys in the order in which they came
+
+
+def _find(step: Step, keys: list[Value], key: Value) -> int | None:
+    return next((i for i, each in enumerate(keys) if step.decide(same_key(step, each, key))), None)
+
+
+def _keys(items: Items) -> list[Value]:
+    return items.all(0, 1 + (items.tag == "dict"))
+
+
+def _is_plain_lookup(step: Step, items: Items, key: Value) -> bool:
+    """Whether the run's own result will do: nothing symbolic is in play."""
+    plain = not items.written and key.kind != OBJECT and _is_concrete(key)
+    if plain:
+        step.consume(key)
+    return plain
+
+
+def _present(step: Step, keys: list[Value], key: Value) -> Term:
+    return op.any_of([same_key(step, each, key) for each in keys])
+
+
+def has(step: Step) -> None:
+    items, key = _items(step), step.known(1)
+    plain = _is_plain_lookup(step, items, key)
+    step.result(None if plain else boolean(_present(step, _keys(items), key)))
+
+
+def _existing(step: Step, items: Items, key: Value) -> int:
+    keys = _keys(items)
+    step.fails(op.not_(_present(step, keys, key)), KeyError)
+    found = _find(step, keys, key)
+    return step.trace.diverge() if found is None else found
+
+
+def getitem_by_key(step: Step) -> None:
+    items, key = _items(step), step.known(1)
+    plain = _is_plain_lookup(step, items, key)
+    step.result(None if plain else items.get(2 * _existing(step, items, key) + 1))
+
+
+def _add_key(step: Step, items: Items, entry: list[Value]) -> None:
+    items.put(items.length, entry, items.length + len(entry))
+    count = step.heap.object(*step.event.seen[0][:2]).additions
+    step.trace.assign(count, integers.add(step.trace.read(count), integers.ONE))
+
+
+def setitem_by_key(step: Step) -> None:
+    items, key, value = _items(step), step.known(1), step.operand(2)
+    found = _find(step, _keys(items), key)
+    if found is None:
+        _add_key(step, items, [key, value])
+    else:
+        items.put(2 * found + 1, [value])
+    step.result(None)
+
+
+def delitem_by_key(step: Step) -> None:
+    items = _items(step)
+    items.splice(2 * _existing(step, items, step.known(1)), 2, [])
+    step.result(None)
+
+
+def add(step: Step) -> None:
+    items, key = _items(step), step.known(1)
+    if not step.decide(_present(step, items.all(), key)):
+        _add_key(step, items, [key])
+    step.result(None)
+
+
+def discard(step: Step) -> None:
+    items = _items(step)
+    if (found := _find(step, items.all(), step.known(1))) is not None:
+        items.splice(found, 1, [])
+    step.result(None)
+
+
+def members(step: Step) -> None:
+    """A set's order follows from hashes and history, which no cell holds."""
+    items, name = _items(step), step.seen_result[0]
+    values, order = items.all(), dict(step.event.snapshots)[name]
+    if step.event.detail and items.written and len(values) > 1:
+        step.trace.distrust()
+        if not all(map(_is_concrete, values)):
+            step.trace.gap("the order of a set was fixed")
+    arranged = [
+        next((value for value in values if step.agrees(value, seen)), None) for seen in order
+    ]
+    make(step, [value or step.trace.diverge() for value in arranged])
+
+
+def is_before(stride: Term, here: Term, stop: Term) -> Term:
+    return op.ite(
+        integers.less(_number(0), stride), integers.less(here, stop), integers.less(stop, here)
+    )
+
+
+def truth(step: Step, index: int = 0) -> Term:
+    value = step.known(index)
+    if value.kind in (STR, BYTES):
+        return op.unequal(
+            value.terms[0], step.atoms.value("" if value.kind == STR else b"").terms[0]
+        )
+    if value.kind != OBJECT:
+        assert value.kind != FOG
+        return models.truth(as_pure(step, value))
+    seen = step.atom(value)
+    if seen is None or seen[1] not in ("list", "tuple", "dict", "set", "frozenset", "range"):
+        return FALSE if seen is None else TRUE
+    items = Items(step, seen)
+    if seen[1] == "range":
+        start, stop, stride = (each.terms[0] for each in items.all())
+        return is_before(stride, start, stop)
+    return TRUE if items.length else FALSE
+
+
+HANDLERS: dict[str, Callable[[Step], None]] = {
+    **{
+        f.__name__.rstrip("_"): f
+        for f in (getitem, setitem, delitem, insert, append, clear, length)
+    },
+    **{f.__name__.rstrip("_"): f for f in (slice_, concatenate, repeat, build, range_, part, has)},
+    **{f.__name__: f for f in (getitem_by_key, setitem_by_key, delitem_by_key, add, discard)},
+    "members": members,
+}

@@ -1,0 +1,190 @@
+"""Operations on numbers and texts: through a model if there is one, else from the run."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from merger.python import models
+from merger.python.models import lazy
+from merger.python.operations import sizes
+from merger.python.operations.items import Items, as_pure, make, same_key
+from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
+from merger.python.step import Step
+from merger.python.values import (
+    BOOL,
+    BYTES,
+    FLOAT,
+    FOG,
+    INT,
+    OBJECT,
+    STR,
+    TEXT,
+    Value,
+    boolean,
+    foggy,
+)
+from merger.terms import floats, integers
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import FALSE, TRUE
+
+_PARSE = ("format", "str.format", "ord", "str.ljust", "str.rjust", "str.center")
+"""Whether these raise TypeError depends on a text's characters or length, as it does for `%`."""
+_BINARY = ("hex", "oct", "bin")
+_MOST_SETTLED = 256
+_UNPRINTABLE = ((0xD800, 0xDC7F), (0xDD00, 0xDFFF))
+_NUMBERS = (INT, BOOL, FLOAT)
+
+
+def _joined(path: Path, *parts: Text) -> Text:
+    return Text(tuple(char for part in parts for char in part.chars))
+
+
+def _hash(path: Path, value: Int | Bool) -> Int:
+    term = integers.from_bool(value.term) if isinstance(value, Bool) else value.term
+    rest = integers.mod(integers.absolute(term), integers.number(sys.hash_info.modulus))
+    signed = op.ite(integers.less(term, integers.number(0)), integers.neg(rest), rest)
+    return Int(op.ite(op.equal(signed, integers.number(-1)), integers.number(-2), signed))
+
+
+def _among(path: Step, items: list[Pure], wanted: Pure) -> Bool:
+    """One term merges the paths of the search, so path coverage takes them one by one."""
+    if isinstance(wanted, Float) and path.decide(floats.is_nan(wanted.term)):
+        raise Unmodelled  # a NaN is found by its identity
+    matches = [models.equal(item, wanted) for item in items]
+    if path.run.every_path:
+        return Bool(TRUE if any(map(path.decide, matches)) else FALSE)
+    return Bool(op.any_of(matches))
+
+
+def _settled(path: Path, value: Int) -> Int:
+    if not path.decide(integers.between(value.term, -_MOST_SETTLED, _MOST_SETTLED)):
+        path.decide(integers.less(value.term, integers.ZERO))
+        raise Unmodelled
+    return Int(integers.number(path.concrete(value.term)))
+
+
+_OWN: dict[str, Model] = {"joined": _joined, "among": _among, "hash": _hash, "settled": _settled}
+
+
+def _leaves(step: Step, value: Value) -> list[Value]:
+    if value.kind != OBJECT or (seen := step.atom(value)) is None:
+        return [value]
+    return Items(step, seen).all()
+
+
+def operate(step: Step) -> None:
+    name, names = step.event.detail
+    step.doing = name if "." in name or hasattr(builtins, name) else "an operator"
+    operands = [step.operand(index) for index in range(len(step.event.refs))]
+    if name in ("eq", "ne") and all(operand.kind in (STR, BYTES) for operand in operands):
+        equal = same_key(step, *operands)
+        return step.result(boolean(equal if name == "eq" else op.not_(equal)))
+    leaves = [leaf for operand in operands for leaf in _leaves(step, operand)]
+    symbolic = [v for v in leaves if v.kind == FOG or not all(fold(t).is_constant for t in v.terms)]
+    model = _OWN.get(name) or models.MODELS.get(name)
+    if model and (symbolic or all(operand.kind in _NUMBERS for operand in operands)):
+        try:
+            return _by_model(step, model, operands, names)
+        except Unmodelled:
+            pass
+    for leaf in leaves:
+        if leaf not in symbolic:
+            step.consume(leaf)
+        elif leaf.kind == FOG:
+            step.depend_on_type(leaf)
+    if symbolic and is_lazy(step, operands):
+        return step.result(None if step.failure else foggy(step.seen_result))
+    formats = name == "mod" and type(step.event.seen[0]) in (str, bytes)
+    if symbolic and (step.failure != "TypeError" or formats or name in _PARSE):
+        step.fixed()
+    return step.result(None)
+
+
+def is_lazy(step: Step, operands: list[Value]) -> bool:
+    """Whether the step makes a text, and ends the same way for all values once its ways to fail
+    have been decided here."""
+    (name, names), seen = step.event.detail, step.event.seen
+    if name not in lazy.CHECKS or not (step.failure or type(step.seen_result) is str):
+        return False
+    if name in ("add", "mod") and type(seen[0]) is not str:
+        return False
+    try:
+        _applied(step, lazy.CHECKS[name], [_as_far_as_known(step, v) for v in operands], names)
+    except Unmodelled:
+        return False
+    for operand in () if name in _BINARY else operands:
+        for leaf in _leaves(step, operand):
+            step.depend_on_digits(leaf)
+    return True
+
+
+def _as_far_as_known(step: Step, value: Value) -> Any:
+    if value.kind == OBJECT and (seen := step.atom(value)) and seen[1] == "tuple":
+        return tuple(_as_far_as_known(step, item) for item in Items(step, seen).all())
+    if value.kind in (FOG, OBJECT):
+        return lazy.UNKNOWN
+    folded = Value(value.kind, tuple(map(fold, value.terms)))
+    if value.kind < STR and folded.terms[0].is_constant:
+        step.consume(value)
+        return as_pure(step, folded)
+    return as_pure(step, value)
+
+
+def _applied(step: Step, model: Callable[..., Any], given: list[Any], names: list[str]) -> Any:
+    split = len(given) - len(names)
+    try:
+        return model(step, *given[:split], **dict(zip(names, given[split:], strict=True)))
+    except TypeError:  # the call does not fit the model's signature
+        raise Unmodelled from None
+
+
+def _by_model(step: Step, model: Model, operands: list[Value], names: list[str]) -> None:
+    given = [as_pure(step, operand) for operand in operands]
+    sizes.keep_small(step, step.event.detail[0], given)
+    result = _applied(step, model, given, names)
+    if not isinstance(result, list | tuple):
+        return step.result(_stored(step, result))
+    values = [_stored(step, item) for item in result]
+    shown = dict(step.event.snapshots).get(step.seen_result[0]) if not step.failure else None
+    if shown is None or len(shown) != len(values) or not all(map(step.agrees, values, shown)):
+        raise Unmodelled
+    return make(step, values)
+
+
+def _stored(step: Step, value: Pure) -> Value:
+    if value is None:
+        return step.atoms.value(None)
+    if not isinstance(value, Int | Bool | Float | Text):
+        raise Unmodelled
+    return step.atoms.scalar(value)
+
+
+def printed(step: Step) -> None:
+    """A stream in UTF-8 refuses a surrogate, unless it stands for a byte that did not decode."""
+    for ref, seen, _ in step.event.pins:
+        if (value := step.resolve(ref, seen)).kind >= TEXT and type(seen) is str:
+            refused = (integers.between(c, *span) for c in value.terms for span in _UNPRINTABLE)
+            if step.decide(op.any_of(refused)):
+                step.trace.gap("a surrogate is printed, which most streams refuse")
+
+
+def same(step: Step) -> None:
+    """`is`. With the event's detail, only as far as a container's search needs it."""
+    a, b = step.operand(0), step.operand(1)
+    texts = [value.kind in (STR, BYTES, FOG) or value.kind >= TEXT for value in (a, b)]
+    if a.kind == b.kind and a.kind in (OBJECT, BOOL) and not (step.event.detail and a.kind == BOOL):
+        return step.result(boolean(op.equal(a.terms[0], b.terms[0])))
+    if a.kind != b.kind and not all(texts):
+        return step.result(boolean(FALSE))
+    if step.event.detail and (a.kind != FLOAT or not step.decide(floats.is_nan(a.terms[0]))):
+        return step.result(boolean(FALSE))
+    # Whether two equal numbers or texts are one object is the interpreter's own affair.
+    step.doing = "`is`"
+    step.consume(a)
+    step.consume(b)
+    step.trace.distrust()
+    return step.result(None)

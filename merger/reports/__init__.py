@@ -1,0 +1,1 @@
+"""What people and other tools read of a check."""

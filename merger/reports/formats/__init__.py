@@ -1,0 +1,1 @@
+"""Reports and tests as files for other tools."""

@@ -1,0 +1,95 @@
+"""The closing lines of a check and of a replay."""
+
+from __future__ import annotations
+
+from merger.checking.report import Report
+from merger.findings.safe import printable_lines
+from merger.reports.terminal.layout import BAD, DOUBTFUL, GOOD, Line, abridged, counted, field, line
+
+_MOST_REASONS = 11
+_MOST_ASSUMPTIONS = 21
+
+# A phrase in a reason for incompleteness, and the flag that removes that reason.
+_REMEDIES = {
+    "time limit": "raise --time-limit",
+    "branch coverage": "use --coverage error",
+    "may deliver input": "if its result is the input, name it with --input-function",
+}
+
+
+def summary(report: Report) -> list[Line]:
+    paths, branches, seconds = report.paths, report.branches, report.seconds
+    ends = f"{paths.completed:,} completed, {paths.merged:,} merged, {paths.cut:,} cut"
+    phases = (
+        f"build {seconds.build:.2f}, search {seconds.explore:.2f} of which solver "
+        f"{seconds.solver:.2f}, confirm {seconds.confirm:.2f}"
+    )
+    return [
+        _verdict(report),
+        *field("because", abridged(report.incomplete_because, _MOST_REASONS, "reason")),
+        *field("help", remedies(report)),
+        *field("suppressed", [f"{f.file}:{f.line}: {f.kind}" for f in report.suppressed]),
+        *field("checked", [", ".join(report.checks)]),
+        *field("bounds", bounds(report.bounds)),
+        *field("assuming", abridged(report.assumptions, _MOST_ASSUMPTIONS, "assumption")),
+        *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
+        *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
+        *field("time", [f"{seconds.total:.2f} s ({phases})"]),
+    ]
+
+
+def replay_summary(reproduced: bool, detail: str, output: str, is_test: bool = False) -> list[Line]:
+    printed = printable_lines(output).rstrip()
+    lines = [line(text) for text in printed.split("\n")] + [line()] if printed else []
+    bad, good = ("failed", "passed") if is_test else ("reproduced", "not reproduced")
+    outcome = (bad, BAD) if reproduced else (good, GOOD)
+    return [*lines, line(outcome, f": {detail}")]
+
+
+def _verdict(report: Report) -> Line:
+    style = {"bugs": BAD, "clean": GOOD, "incomplete": DOUBTFUL}[report.verdict]
+    found = counted(len(report.findings), "finding") if report.findings else "no findings"
+    if report.unconfirmed:
+        found += f", {counted(len(report.unconfirmed), 'unconfirmed candidate')}"
+    if report.suppressed:
+        found += f", {len(report.suppressed):,} suppressed"
+    search = "exhaustive within the bounds below" if report.complete else "not exhaustive"
+    return line((report.verdict, style), (f": {found}", "bold"), f"; the search was {search}")
+
+
+def remedies(report: Report) -> list[str]:
+    reasons = "\n".join(reason for reason in report.incomplete_because if " --" not in reason)
+    if report.timed_out:
+        reasons += "\ntime limit"
+    found = [remedy for phrase, remedy in _REMEDIES.items() if phrase in reasons]
+    if "stdin_bytes" not in report.bounds and "may deliver input" in reasons:
+        found[-1] = "to follow a module's Python code, name it with --follow"
+    if report.timed_out and report.coverage in ("context", "path"):
+        found.append("--coverage error looks for the same findings and merges more paths")
+    return found
+
+
+def bounds(limits: dict[str, int]) -> list[str]:
+    """Only those that bear on the target's language."""
+    if "stdin_bytes" in limits:
+        return _c_bounds(limits)
+    shown = {
+        "max_length": "texts and containers of up to {:,} items, as many objects (--max-length)",
+        "max_char": "characters up to U+{:04X} (--max-char)",
+        "max_int_bits": "integers of up to {:,} bits and a sign (--max-int-bits)",
+        "arg_count": "up to {:,} command-line arguments (--arg-count)",
+    }
+    return [text.format(limits[name]) for name, text in shown.items() if limits.get(name)]
+
+
+def _c_bounds(bounds: dict[str, int]) -> list[str]:
+    stdin = f"up to {counted(bounds['stdin_bytes'], 'byte')} of stdin (--stdin-bytes)"
+    lines = [f"{stdin}, and no command-line arguments"]
+    if count := bounds.get("arg_count"):
+        arguments, size = counted(count, "argument"), counted(bounds["arg_bytes"], "byte")
+        lines = [stdin, f"up to {arguments} (--arg-count) of up to {size} each (--arg-bytes)"]
+    if "max_length" in bounds:
+        lines.append(
+            f"other inputs of up to {counted(bounds['max_length'], 'item')} (--max-length)"
+        )
+    return lines

@@ -1,0 +1,1 @@
+"""Solves queries with unbounded integers or floating-point numbers in them."""

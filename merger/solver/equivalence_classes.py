@@ -1,0 +1,63 @@
+"""Turns a test of a byte through a table, such as `isspace`, into ranges of that byte.
+
+z3 would otherwise build a circuit for the whole table at each use.
+"""
+
+from __future__ import annotations
+
+from merger.solver.domains import ValueSets
+from merger.terms.rewrite import rebuild, replaced
+from merger.terms.term import BOOL, Term, symbol
+
+_BYTE = symbol("any byte", 8)
+_MOST_KEPT = 200_000
+_LARGEST_TEST = 40
+
+
+class EquivalenceClasses:
+    def __init__(self, sets: ValueSets) -> None:
+        self._sets = sets
+        self._done: dict[Term, Term] = {}
+        self._with_tables: set[Term] = set()
+
+    def apply(self, constraint: Term) -> Term:
+        """An equivalent constraint."""
+        if len(self._done) > _MOST_KEPT:
+            self._done, self._with_tables = {}, set()
+        return self._rewrite(constraint)
+
+    def _rewrite(self, term: Term) -> Term:
+        if (result := self._done.get(term)) is None:
+            result, changed, has_table = term, False, term.op == "table"
+            for arg in term.args:
+                changed |= (part := self._rewrite(arg)) is not arg
+                has_table |= part in self._with_tables
+            if changed:
+                result = self._rewrite(rebuild(term, self._rewrite))
+            elif has_table and term.sort == BOOL and (ranges := self._as_ranges(term)):
+                result = ranges
+            elif has_table:
+                self._with_tables.add(term)
+            self._done[term] = result
+        return result
+
+    def _as_ranges(self, test: Term) -> Term | None:
+        """If all that varies in the test is one byte, however that is computed."""
+        found, done = set(), dict[Term, Term]()
+
+        def abstract(term: Term) -> Term:
+            if term not in done:
+                if term.is_constant or term.op == "table" or len(done) > _LARGEST_TEST:
+                    done[term] = term
+                elif term.sort == 8 and term not in self._with_tables:
+                    found.add(term)
+                    done[term] = _BYTE
+                else:
+                    done[term] = term  # counts towards the size
+                    done[term] = rebuild(term, abstract) if term.args else term
+            return done[term]
+
+        known = self._sets.of(abstract(test))
+        if known is None or known[0] is not _BYTE or len(found) != 1:
+            return None
+        return replaced([self._sets.condition(*known)], {_BYTE: found.pop()})[0]

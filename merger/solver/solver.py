@@ -1,0 +1,98 @@
+"""The solver as the search sees it: trivial answers, value sets, a cache, then z3."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from merger.solver import parsed_numbers
+from merger.solver.arithmetic.solving import Arithmetic
+from merger.solver.backend import Answer, Backend, NoModel
+from merger.solver.domains import ValueSets
+from merger.solver.equivalence_classes import EquivalenceClasses
+from merger.solver.query_cache import QueryCache
+from merger.terms.term import FALSE, TRUE, Term, symbols_in
+
+GLANCE, SOME_EFFORT, FULL_EFFORT = 100_000, 2_000_000, 100_000_000
+"""How hard z3 may try: about a twentieth of a second, a second, and a minute."""
+_LONGEST_QUERY = 600.0
+_CALL_WORK = 10
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Solver:
+    """`deadline` is a reading of `time.monotonic`."""
+
+    def __init__(self, deadline: float = float("inf")) -> None:
+        self.sets = ValueSets()
+        self._classes = EquivalenceClasses(self.sets)
+        self._backend = Backend()
+        self._arithmetic = Arithmetic(self._backend)
+        self._cache = QueryCache()
+        self._deadline = deadline
+        self.seconds = 0.0
+        self.queries = self.hits = self.calls = self.work = 0
+        """`work` is a rough measure of time that is the same on every run."""
+        self.answers: Counter[NoModel | None] = Counter()
+        """Of the calls. None stands for any model."""
+        self.detours = 0
+        """How much `queries.decide` has come to favour exact queries over small ones."""
+
+    def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
+        """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
+        terms = [term for term in dict.fromkeys(constraints) if term is not TRUE]
+        if FALSE in terms or not terms:
+            return NoModel.UNSATISFIABLE if terms else {}
+        self.queries += 1
+        self.work += 1
+        if (settled := self.sets.solve(terms)) is not None:
+            return settled
+        if (known := self._cache.find(terms, effort)) is not None:
+            self.hits += 1
+            return known
+        answer: Answer = NoModel.UNKNOWN
+        if spelt := parsed_numbers.has_numerals(terms):
+            answer = parsed_numbers.solve(terms, lambda loose: self.solve(loose, effort))
+        if answer is NoModel.UNKNOWN and (not spelt or effort == FULL_EFFORT):
+            answer = self._ask(terms, effort)
+        self._cache.add(terms, answer, effort)
+        return answer
+
+    def knows(self, constraints: Sequence[Term]) -> bool:
+        return frozenset(constraints) - {TRUE} in self._cache or (
+            self.sets.solve(constraints) is not None
+        )
+
+    def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
+        started = time.monotonic()
+        self.calls += 1
+        self.work += _CALL_WORK + sum(len(symbols_in(term)) for term in terms)
+        try:
+            seconds = min(_LONGEST_QUERY, self._deadline - started)
+            numeric = any(term.numeric for term in terms)
+            terms = [term if term.numeric else self._classes.apply(term) for term in terms]
+            answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)
+        finally:
+            self.seconds += time.monotonic() - started
+        self.answers[answer if isinstance(answer, NoModel) else None] += 1
+        if answer is NoModel.UNKNOWN and time.monotonic() >= self._deadline:
+            raise OutOfTime
+        return answer
+
+
+def connected(seeds: frozenset[Term], terms: Sequence[Term]) -> list[Term]:
+    """The terms that share a symbol with `seeds`, directly or through each other, in order."""
+    reached, chosen = set(seeds), set()
+    grew = True
+    while grew:
+        grew = False
+        for term in reversed(terms):
+            if term not in chosen and not reached.isdisjoint(symbols_in(term)):
+                chosen.add(term)
+                reached |= symbols_in(term)
+                grew = True
+    return [term for term in terms if term in chosen]

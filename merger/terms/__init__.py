@@ -1,0 +1,1 @@
+"""Terms that are independent of any solver, simplified as they are built."""
