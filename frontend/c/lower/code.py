@@ -1,6 +1,8 @@
-"""Straight-line code that the user did not write."""
+"""Writes the instructions that the user did not, and inserts them into a function."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 
 from merger.frontend.c import ir
 from merger.frontend.c.semantics import constants, tree, types
@@ -16,29 +18,64 @@ class Code:
     def temporary(self, scalar: ir.Scalar) -> ir.Variable:
         return ir.Variable(self._name, scalar, temporary=True)
 
+    def move(self, variable: ir.Variable, value: ir.Operand | int) -> ir.Variable:
+        operand = _constant(value, variable.type) if isinstance(value, int) else value
+        self.steps.append(ir.Move(self.at, variable, operand))
+        return variable
+
     def convert(self, value: ir.Operand, scalar: ir.Scalar) -> ir.Operand:
         """Between integers."""
         if value.type == scalar:
             return value
         if isinstance(value, ir.Constant):
             return _constant(value.value, scalar)
-        self.steps.append(ir.Move(self.at, result := self.temporary(scalar), value))
-        return result
+        return self.move(self.temporary(scalar), value)
 
     def apply(self, left: ir.Operand, operator: str, right: ir.Operand | int) -> ir.Operand:
         """A comparison gives an int."""
         right = _constant(right, left.type) if isinstance(right, int) else right
-        compares = operator in tree.COMPARISONS
-        scalar = ir.INT if compares else left.type
         if isinstance(left, ir.Constant) and isinstance(right, ir.Constant):
+            scalar = ir.INT if operator in tree.COMPARISONS else left.type
             return _constant(constants.OPERATORS[operator](left.value, right.value), scalar)
-        make, result = ir.Compare if compares else ir.Binary, self.temporary(scalar)
+        return self.compute(left, operator, right)
+
+    def compute(self, left: ir.Operand, operator: str, right: ir.Operand | int) -> ir.Variable:
+        """As `apply`, but it folds nothing."""
+        right = _constant(right, left.type) if isinstance(right, int) else right
+        compares = operator in tree.COMPARISONS
+        result = self.temporary(ir.INT if compares else left.type)
+        make = ir.Compare if compares else ir.Binary
         self.steps.append(make(self.at, result, operator, left, right))
         return result
 
+    def load(self, pointer: ir.Operand, scalar: ir.Scalar) -> ir.Variable:
+        self.steps.append(ir.Load(self.at, result := self.temporary(scalar), pointer))
+        return result
+
+    def store(self, pointer: ir.Operand, value: ir.Operand) -> None:
+        self.steps.append(ir.Store(self.at, pointer, value))
+
     def check(self, failing: ir.Operand, kind: str, message: str, cwe: int = 0) -> None:
+        """A finding of this `kind` if the int `failing` can be anything but zero."""
         if failing != ir.Constant(0, ir.INT):
             self.steps.append(ir.Check(self.at, kind, failing, message, cwe=cwe))
+
+
+def around_steps(function: ir.Function, name: str) -> Iterator[tuple[ir.Instruction, Code, Code]]:
+    """Each instruction, with the code that will run before it and the code that will run after."""
+    for block in function.blocks:
+        steps: list[ir.Instruction] = []
+        for step in block.instructions:
+            after = Code([], step.at, name)
+            yield step, Code(steps, step.at, name), after
+            steps += step, *after.steps
+        block.instructions = steps
+
+
+def new_block(steps: Iterable[ir.Instruction], terminator: ir.Terminator) -> ir.Block:
+    block = ir.Block(list(steps))
+    block.terminator = terminator
+    return block
 
 
 def new_global(name: str, scalar: ir.Scalar, at: Position) -> ir.Address:
