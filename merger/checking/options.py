@@ -42,6 +42,8 @@ class Options:
     coverage_target: float | None = None
     """The percentage of the branches at which to stop."""
     step: bool = False
+    paper: bool = False
+    """Whether to run the published algorithm, and nothing else that prunes, joins or guesses."""
     time_limit: float = 60.0
     """Seconds for the whole check, building included. May be infinite."""
     checks: tuple[str, ...] = ("default",)

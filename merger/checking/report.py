@@ -12,6 +12,8 @@ from merger.findings.survey import Place, Routine
 SCHEMA = 1
 
 Verdict = Literal["clean", "bugs", "incomplete"]
+STATUS = {"clean": 0, "bugs": 1, "bad input": 2, "incomplete": 3, "internal error": 4}
+"""The exit status of a command."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Report:
     seconds: Seconds
     work: Work = field(default_factory=Work)
     """In the JSON only under `--stats`."""
+    paper: bool = False
+    """Whether the search was the published algorithm."""
     timed_out: bool = False
     interrupted: bool = False
     suppressed: tuple[Finding, ...] = ()
@@ -104,6 +108,7 @@ class Report:
             "complete": self.complete,
             "incomplete_because": list(self.incomplete_because),
             "coverage": self.coverage,
+            "paper": self.paper,
             "checks": list(self.checks),
             "bounds": self.bounds,
             "unconfirmed": [finding.to_json() for finding in self.unconfirmed],

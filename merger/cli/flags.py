@@ -16,10 +16,10 @@ from merger.checking.options import (
     STRATEGIES,
     Options,
 )
+from merger.checking.report import STATUS
 from merger.frontend.source import InputError
 from merger.reports.formats.files import FORMS, PRINTED
 
-STATUS = {"clean": 0, "bugs": 1, "bad input": 2, "incomplete": 3, "internal error": 4}
 DEFAULT_OUT = Path("merger-out")
 
 
