@@ -12,10 +12,8 @@ from merger.checking.options import Options
 from merger.checking.python.checking import open_session
 from merger.checking.report import Branches, Paths, Report, Seconds
 from merger.checking.running import ON_FINDING, RESULTS_GRACE, deep_recursion
-from merger.database import roles as parameter_roles
 from merger.database.report import Covered, Outcome, Unreached
 from merger.database.request import Request
-from merger.database.roles import Roles
 from merger.database.runs.runner import Runner
 from merger.database.runs.writes import Writes
 from merger.database.search import Search
@@ -26,6 +24,8 @@ from merger.debugger.limits import Overtime, alarm
 from merger.debugger.python.session import ChildLost, Entry, Session
 from merger.debugger.python.tracer.stored import NO_COLUMN
 from merger.findings.finding import Finding
+from merger.frontend.python import roles as parameter_roles
+from merger.frontend.python.roles import Roles
 from merger.frontend.source import InputError
 from merger.solver.solver import OutOfTime, Solver
 

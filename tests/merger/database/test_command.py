@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from merger.cli.main import main
-from merger.database import roles
 from merger.database.tables.connecting import Database, Failed
+from merger.frontend.python import roles
 
 PASSWORD = "hunter2x"
 
