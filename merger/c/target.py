@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from merger.c.branches import Sides
-from merger.c.building.program import Built
+from merger.c.building.lowering import Built
 from merger.c.confirming.candidates import Findings
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
@@ -14,10 +14,8 @@ from merger.c.memory.objects import Objects
 from merger.c.stdin import Stdin
 from merger.c.step import Run
 from merger.c.values import Variables
-from merger.checking.options import Options
 from merger.debugger.c.records import Format, Prefix
 from merger.debugger.c.session import Session
-from merger.debugger.tools import RunLimits
 from merger.engine.target import Seed
 from merger.engine.trace import Trace
 from merger.engine.tree import Input
@@ -31,12 +29,12 @@ _LEAST_REPLAY_SECONDS = 5.0
 
 
 class CTarget:
-    def __init__(self, built: Built, session: Session, options: Options) -> None:
-        self._options = options
+    def __init__(self, built: Built, session: Session, keep_lines: bool) -> None:
+        self._keep_lines = keep_lines
         self.built, self._session = built, session
         self.plan = plan = built.plan
         self.objects = Objects(plan)
-        self._variables, self._stdin = Variables(plan), Stdin(options.stdin_bytes)
+        self._variables, self._stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self._formats = {site: Format(site, plan) for site in traced}
         self._findings, self._sides = Findings(built), Sides(plan)
@@ -53,7 +51,7 @@ class CTarget:
 
     def survey(self, closed: int, deadline: float) -> Survey:
         covered = self.branch_numbers(closed)
-        if not self._options.keep_lines:
+        if not self._keep_lines:
             return Survey(self._sides.places(covered))
 
         from merger.c.lines import routines
@@ -105,7 +103,6 @@ class CTarget:
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         witness = witness_of(self._stdin, inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.timeout)
-        options = self._options
-        limits = RunLimits(seconds, self._session.poll, options.memory_limit, options.allow_effects)
+        limits = self.built.settings.limits(seconds, self._session.poll)
         path = self._sides.path(self._trace.branches)
         return self._findings.confirm(bug, witness, path, limits)

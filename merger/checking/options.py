@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import re
 import sys
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Literal, TypeVar, get_args
 
+from merger.findings.kinds import selected
 from merger.frontend.source import InputError
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_Settings = TypeVar("_Settings", bound="DataclassInstance")
 
 Coverage = Literal["branch", "error", "context", "path"]
 COVERAGE_LEVELS: tuple[Coverage, ...] = get_args(Coverage)
@@ -146,6 +152,25 @@ class Options:
                 raise InputError(f"--factory takes Class=function, not {factory!r}")
             if made.count(name) > 1:
                 raise InputError(f"--factory names {name} twice")
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of finding to look for in C."""
+        return selected(self.checks, self.spec)
+
+    @property
+    def stepping(self) -> bool:
+        """Whether the debugger stops the target at every breakpoint location."""
+        return self.step or self.paper
+
+    @property
+    def may_lengthen_arguments(self) -> bool:
+        """Whether a C program may ask for more than `arg_bytes`."""
+        return self.arg_bytes == Options.arg_bytes
+
+    def subset(self, settings: type[_Settings]) -> _Settings:
+        """The dataclass `settings` of a lower layer, filled from the options of the same names."""
+        return settings(**{each.name: getattr(self, each.name) for each in fields(settings)})
 
 
 MAX_STDIN_BYTES = 65536

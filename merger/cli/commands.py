@@ -182,12 +182,20 @@ def _run_again(saved: SavedFinding | SavedTest, under_gdb: bool) -> bool:
         tell(call.reproduced, call.detail, call.output)
         return call.reproduced
 
+    from merger.c.building.settings import Settings
     from merger.c.confirming.debugging import run_saved
     from merger.debugger.c.confinement import why_not_run
 
     if reason := why_not_run(saved.options.libraries, saved.options.allow_effects):
         raise InputError(reason)
-    return run_saved(saved.sources, saved.options, subject, tell, under_gdb)
+    return run_saved(
+        saved.sources,
+        saved.options.subset(Settings),
+        saved.options.time_limit,
+        subject,
+        tell,
+        under_gdb,
+    )
 
 
 def _progress(options: Options) -> AbstractContextManager[Callable[[Progress], None] | None]:

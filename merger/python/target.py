@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from merger.checking.options import Options
 from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
 from merger.debugger.python.session import ChildLost, Entry, Prefix, Session
 from merger.engine.trace import Trace
@@ -35,6 +34,18 @@ _MOST_KEPT_RUNS = 5000
 
 
 @dataclass(frozen=True)
+class Settings:
+    """Each means what it does in `merger.Options`."""
+
+    max_char: int
+    max_int_bits: int
+    coverage: str
+    paper: bool
+    spec: str | None
+    keep_lines: bool
+
+
+@dataclass(frozen=True)
 class Between:
     """Stands for the step when a record is no event."""
 
@@ -47,9 +58,9 @@ class PythonTarget:
     """`spelled` gives a file's name as the user wrote it."""
 
     def __init__(
-        self, session: Session, entry: Entry, options: Options, spelled: dict[str, str]
+        self, session: Session, entry: Entry, settings: Settings, spelled: dict[str, str]
     ) -> None:
-        self.session, self._entry, self._options = session, entry, options
+        self.session, self._entry, self._settings = session, entry, settings
         self._files = [spelled.get(file, file) for file in session.files]
         self._spelled = spelled
         self.heap = Heap(session.sites)
@@ -98,7 +109,7 @@ class PythonTarget:
 
     def survey(self, closed: int, deadline: float) -> Survey:
         every, covered = self.branch_numbers(self.branch_goals), self.branch_numbers(closed)
-        lines = self._routines(deadline) if self._options.keep_lines else ()
+        lines = self._routines(deadline) if self._settings.keep_lines else ()
         return Survey(self._written.places(every, covered), lines)
 
     def _routines(self, deadline: float) -> tuple[Routine, ...]:
@@ -147,9 +158,9 @@ class PythonTarget:
         session.timeout, session.poll = trace.timeout, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
-            settings = self._options.max_char, self._options.coverage == "path"
-            run = Run(trace, self.heap, self._place_of, self._bug_at, *settings)
-            run.max_int_bits = self._options.max_int_bits
+            bounds = self._settings.max_char, self._settings.coverage == "path"
+            run = Run(trace, self.heap, self._place_of, self._bug_at, *bounds)
+            run.max_int_bits = self._settings.max_int_bits
             self._follow(run)
         finally:
             if (useful := len(self._covered) > covered) or len(self._runs) < _MOST_KEPT_RUNS:
@@ -207,14 +218,14 @@ class PythonTarget:
         return bug in self.findings and self.findings[bug].confirmed
 
     def _try_deeper(self, trace: Trace, site: int, depth: int) -> None:
-        if depth not in recursion.DEPTHS or site not in self.session.sites:
+        if self._settings.paper or depth not in recursion.DEPTHS or site not in self.session.sites:
             return
         if (site, depth) in self._tried_deep or self._overflow or type(trace) is not Trace:
             return
         self._tried_deep.add((site, depth))
         inputs, kind = trace.inputs, RecursionError.__name__
         drawn = forced_values(inputs, trace.model)
-        for values in recursion.trials(inputs, drawn, self._options.max_int_bits):
+        for values in recursion.trials(inputs, drawn, self._settings.max_int_bits):
             code, _, outcome = self._replayed([*self._preamble, *values], self.session.timeout)
             match outcome:
                 case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
@@ -280,7 +291,7 @@ class PythonTarget:
             code, seconds = self._described(values)[0], self._replay_seconds
             at = Frame(self._entry.name, file, line)
             finding = python_replay.attempt(
-                self.session, self._options.spec, rule, at, code, seconds, self._spelled
+                self.session, self._settings.spec, rule, at, code, seconds, self._spelled
             )
         elif self._overflow and (kind, line) == (self._overflow.kind, self._overflow.line):
             finding, self._doubt = self._overflow, ""

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from merger.c.building.project import Sources
+from merger.c.building.settings import Settings
 from merger.c.building.suppressions import ignoring_at
-from merger.checking.options import Options
 from merger.debugger.c.build import Executable, build
 from merger.debugger.c.unmodified.original import Original
 from merger.debugger.tools import cached, gcc
-from merger.findings import kinds
+from merger.findings.kinds import VIOLATION
 from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.checkers import add_checks
 from merger.frontend.c.ctype import embed_ctype_table
 from merger.frontend.c.harness import Bounds, CommandLine, Harness, attach
 from merger.frontend.c.library import Library
@@ -26,60 +29,72 @@ if TYPE_CHECKING:
     from merger.c.spec.watch import Watch
 
 
+@dataclass(frozen=True)
+class Built:
+    sources: Sources
+    settings: Settings
+    """Another process can build the same program from these two."""
+    plan: Plan
+    lowered: Executable
+    original: Original
+    harness: Harness
+    watch: Watch | None
+    gaps: Sequence[str]
+
+    @property
+    def command_line(self) -> CommandLine:
+        return command_line_for(self.harness, self.settings)
+
+
 def lower_and_link(
-    flags: Mapping[str, Sequence[str]],
+    sources: Sources,
+    settings: Settings,
     texts: Mapping[str, Future[str]],
     original: Original,
-    options: Options,
-    libraries: Sequence[str],
     scratch: Path,
     pool: Executor,
     meanwhile: Callable[[], None],
-) -> tuple[Plan, Executable, Harness, Watch | None, list[str]]:
-    """`libraries` are flags for the linker. The last result is the front end's gaps."""
-    settings = {
-        "MERGER_STDIN_BYTES": options.stdin_bytes,
-        "MERGER_ARG_COUNT": options.arg_count,
-        "MERGER_ARG_BYTES": options.arg_bytes,
-        "MERGER_MAX_LENGTH": options.max_length,
-        "MERGER_FAIL_ALLOCATIONS": options.fail_allocations,
+) -> Built:
+    flags, libraries = sources.all_flags(settings.common_flags()), settings.link_flags()
+    macros = {
+        "MERGER_STDIN_BYTES": settings.stdin_bytes,
+        "MERGER_ARG_COUNT": settings.arg_count,
+        "MERGER_ARG_BYTES": settings.arg_bytes,
+        "MERGER_MAX_LENGTH": settings.max_length,
+        "MERGER_FAIL_ALLOCATIONS": settings.fail_allocations,
     }
-    library = Library(options.input_functions, options.no_input_functions, settings)
-    checks = kinds.selected(options.checks, options.spec)
-    if kinds.VIOLATION in checks and not options.spec:
-        raise InputError(f"--checks {kinds.VIOLATION} needs --spec FILE")
-    harness, watch, parsed = Harness(options.entry), None, list[Unit]()
+    library = Library(settings.input_functions, settings.no_input_functions, macros)
+    if VIOLATION in settings.kinds and not settings.spec:
+        raise InputError(f"--checks {VIOLATION} needs --spec FILE")
+    harness, watch, parsed = Harness(sources.entry), None, list[Unit]()
 
     def adapt(units: list[Unit]) -> str:
         nonlocal harness
-        bounds = Bounds(options.stdin_bytes, options.max_length, options.max_depth)
-        harness = attach(units, options.entry, bounds)
-        chosen = command_line_for(harness, options)
-        settings.update(MERGER_ARG_COUNT=chosen.count, MERGER_ARG_BYTES=chosen.size)
+        bounds = Bounds(settings.stdin_bytes, settings.max_length, settings.max_depth)
+        harness = attach(units, sources.entry, bounds)
+        chosen = command_line_for(harness, settings)
+        macros.update(MERGER_ARG_COUNT=chosen.count, MERGER_ARG_BYTES=chosen.size)
         parsed.extend(units)
         return harness.entry
 
     program = load_program(
         list(flags),
-        input_functions=options.input_functions,
+        input_functions=settings.input_functions,
         file_flags=flags,
         adapt=adapt,
-        settings=settings,
+        settings=macros,
         texts=texts,
     )
     gaps = [gap for unit in parsed for gap in unit.gaps]
-    gaps += _weak_references(parsed) if options.libraries else []
+    gaps += _weak_references(parsed) if settings.libraries else []
     inline = dict(zip(flags, _only_inline(parsed), strict=False))
-    wraps = wrap_ignored(program, ignoring_at(), checks)
+    wraps = wrap_ignored(program, ignoring_at(), settings.kinds)
     embed_ctype_table(program)
-    if "infinite-loop" in checks:
-        from merger.frontend.c.endless import watch_loops
-
-        watch_loops(program, library)
-    if options.spec:
+    add_checks(program, library, settings.kinds)
+    if settings.spec:
         from merger.c.spec.watch import Watch
 
-        watch = Watch(options.spec, program, list(parsed), original, library)
+        watch = Watch(settings.spec, program, list(parsed), original, library)
     parsed.clear()
 
     def link() -> None:
@@ -90,25 +105,26 @@ def lower_and_link(
         original.link(program, library, harness.entry, inputs)
 
     linked = pool.submit(link)
-    plan = Plan(program, library, options.coverage == "context", checks)
+    plan = Plan(program, library, settings.coverage == "context", settings.kinds)
     prepared = pool.submit(meanwhile)
     try:
-        lowered = build(plan, scratch, labels=options.step, libraries=libraries)
+        lowered = build(plan, scratch, labels=settings.stepping, libraries=libraries)
     except RuntimeError:
         linked.result()  # it has the better message if a library is missing or damaged
         raise
     linked.result()
     prepared.result()
-    return plan, lowered, harness, watch, list(dict.fromkeys(gaps))
+    gaps = [*sources.gaps, *dict.fromkeys(gaps)]
+    return Built(sources, settings, plan, lowered, original, harness, watch, gaps)
 
 
-def command_line_for(harness: Harness, options: Options) -> CommandLine:
+def command_line_for(harness: Harness, settings: Settings) -> CommandLine:
     """The bounds that the user has set win over those that the program suggests."""
     own = harness.command_line
-    count = options.arg_count or own.count
-    if options.arg_bytes != Options.arg_bytes:
-        return CommandLine(count, own.gaps, options.arg_bytes)
-    return CommandLine(count, own.gaps + own.size_gaps, max(options.arg_bytes, own.size))
+    count = settings.arg_count or own.count
+    if not settings.may_lengthen_arguments:
+        return CommandLine(count, own.gaps, settings.arg_bytes)
+    return CommandLine(count, own.gaps + own.size_gaps, max(settings.arg_bytes, own.size))
 
 
 def _only_inline(units: Sequence[Unit]) -> Iterator[list[str]]:

@@ -27,6 +27,13 @@ class Sources:
     gaps: tuple[str, ...] = ()
     """How the program that is checked differs from the one that the project builds."""
 
+    def all_flags(self, common: Sequence[str]) -> dict[str, list[str]]:
+        """A file that is preprocessed already may use the names that gcc defines as macros."""
+        return {
+            path: [*own, *common, *["-Ulinux", "-Uunix"] * path.endswith(".i")]
+            for path, own in self.flags.items()
+        }
+
 
 def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch: Path) -> Sources:
     """Without a compilation database among `paths`, they are the program."""

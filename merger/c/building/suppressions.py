@@ -1,14 +1,12 @@
-"""Sets aside the findings whose line has a comment like `merger: ignore[kind, kind]`."""
+"""Tells the findings whose line has a comment like `merger: ignore[kind, kind]`."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 
-from merger.checking.report import Report
 from merger.findings.finding import Finding
 
 # Literals are matched so that a comment cannot seem to start in one.
@@ -27,18 +25,6 @@ def ignoring_at() -> Callable[[str, str, int], bool]:
 def ignoring() -> Callable[[Finding], bool]:
     is_ignored = ignoring_at()
     return lambda finding: is_ignored(finding.kind, finding.file, finding.line)
-
-
-def suppress(report: Report) -> Report:
-    ignored = tuple(filter(ignoring(), (*report.findings, *report.unconfirmed)))
-    doubts = tuple(f"{item.file}:{item.line}: a candidate ({item.kind})" for item in ignored)
-    return replace(
-        report,
-        findings=tuple(item for item in report.findings if item not in ignored),
-        unconfirmed=tuple(item for item in report.unconfirmed if item not in ignored),
-        suppressed=ignored,
-        incomplete_because=tuple(r for r in report.incomplete_because if not r.startswith(doubts)),
-    )
 
 
 def _requests(path: str) -> set[tuple[int, str | None]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
-from merger.c.building.program import Built
+from merger.c.building.lowering import Built
 from merger.c.confirming.entry_call import call_of
 from merger.c.confirming.replay import Replay, attempt
 from merger.c.messages import cwe_of, message_of, user_stack

@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 
-from merger.c.building.program import Built, build_program
+from merger.c.building.lowering import Built
+from merger.c.building.program import build_program
+from merger.c.building.settings import Settings
 from merger.c.confirming.replay import Replay, attempt
 from merger.c.inputs import given_of
 from merger.c.messages import culprit
-from merger.checking.options import Options
 from merger.debugger.c.build import build
 from merger.debugger.c.given import Given
 from merger.debugger.c.native import fault_on
@@ -51,7 +52,8 @@ _PASSED_OVER = "misaligned-access", "float-cast-overflow", "invalid-array-length
 
 def run_saved(
     paths: Sequence[str],
-    options: Options,
+    settings: Settings,
+    seconds: float,
     saved: Finding | Witness,
     tell: Callable[[bool, str, str], None],
     under_gdb: bool,
@@ -61,12 +63,8 @@ def run_saved(
     if under_gdb:
         require("gdb")
     with scratch_folder() as scratch:
-        built = build_program(paths, options, scratch, debuggable=under_gdb)
-        limits = RunLimits(
-            min(options.time_limit, 600),
-            memory_limit=options.memory_limit,
-            allow_effects=options.allow_effects,
-        )
+        built = build_program(paths, settings, scratch, debuggable=under_gdb)
+        limits = settings.limits(seconds)
         if isinstance(saved, Finding):
             witness, at = saved.input, Position(saved.file, saved.line)
             run = attempt(built, goal_kind(saved.kind, saved.rule), at, witness, limits)
@@ -78,7 +76,7 @@ def run_saved(
             stop = _stop(built, given, run.fault, site, limits) if run.fault and site else None
             function = site.function.name if site else getattr(saved, "function", "")
             function = function if run.reproduced else ""
-            with nullcontext() if options.allow_effects else closing(Supervisor(scratch)) as guard:
+            with nullcontext() if limits.allow_effects else closing(Supervisor(scratch)) as guard:
                 debug(built.original.binary, given, function, stop, guard)
         return run.reproduced
 
@@ -132,7 +130,7 @@ def _hits(built: Built, given: Given, kind: str, site: Site, limits: RunLimits) 
     number = next(n for n, other in enumerate(counting.sites) if other.step is site.step)
     (folder / "counter.c").write_text(f"#define SITE {number}{_COUNTER}")
     (folder / "hits").touch()
-    lowered = build(counting, folder, libraries=["counter.c", *built.libraries])
+    lowered = build(counting, folder, libraries=["counter.c", *built.settings.link_flags()])
 
     def is_wanted(fault: Fault) -> bool:
         return fault.kind == kind and culprit(fault) is counting.sites[number]

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from merger.c.building.program import Built
+from merger.c.building.lowering import Built
 from merger.c.inputs import given_of
 from merger.c.messages import culprit, is_stack_overflow
 from merger.debugger.c.given import Given

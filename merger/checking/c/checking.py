@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from merger.c.building.program import Built, build_program, load_search
-from merger.c.building.suppressions import ignoring, suppress
-from merger.checking.c.deadline import building
+from merger.c.building.program import under_gdb
+from merger.c.building.settings import Settings
+from merger.c.building.suppressions import ignoring
 from merger.checking.c.seeds import read_seeds
 from merger.checking.options import Options
 from merger.checking.report import Report
-from merger.checking.running import Check, Explored, OnProgress, deep_recursion
-from merger.debugger.gdb import DebuggerError, Gdb
-from merger.debugger.tools import scratch_folder, working_folder
-from merger.findings import kinds
+from merger.checking.running import Check, Explored, OnProgress, Unsearched, deep_recursion
+from merger.debugger.c.confinement import why_not_run
+from merger.debugger.gdb import DebuggerError
+from merger.debugger.limits import Overtime, alarm
+from merger.debugger.tools import scratch_folder
 
 if TYPE_CHECKING:
+    from merger.c.building.lowering import Built
     from merger.c.target import CTarget
 
+_BUILD_GRACE = 1.0
+"""In seconds. A build that is nearly done may finish, so that the report can count its branches."""
+_BOUNDS = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
 _MAY_STOP_SHORT = "read", "__merger_checked_write"
 _ONE_SHORT_COUNT = "at most one read or write has a short count or EAGAIN"
 
@@ -28,57 +33,61 @@ _ONE_SHORT_COUNT = "at most one read or write has a short count or EAGAIN"
 def explore(
     files: Sequence[str], options: Options, progress: OnProgress | None, keep_tree: bool = False
 ) -> Explored[CTarget]:
-    check = Check(options, progress, keep_tree, ignoring())
-    checks = kinds.selected(options.checks)
-    with (
-        deep_recursion(),
-        scratch_folder() as scratch,
-        closing(Gdb(working_folder(scratch), options.memory_limit, options.allow_effects)) as gdb,
-    ):
-        with building(check, options):
-            texts = read_seeds(options.seeds, options.stdin_bytes)
-            built = build_program(files, options, scratch, meanwhile=load_search)
+    check, settings = Check(options, progress, keep_tree, ignoring()), options.subset(Settings)
+    bounds = {name: getattr(options, name) for name in _BOUNDS}
+    if reason := why_not_run(options.libraries, options.allow_effects):
+        raise Unsearched(check.report(settings.kinds, bounds, [reason]))
+    with deep_recursion(), scratch_folder() as scratch, ExitStack() as stack:
+        try:
+            with alarm(check.deadline + _BUILD_GRACE):
+                texts = read_seeds(options.seeds, options.stdin_bytes)
+                built, session = stack.enter_context(under_gdb(files, settings, scratch))
+        except Overtime:
+            check.timed_out = True
+            reason = f"the time limit of {options.time_limit:g} s was reached while building"
+            raise Unsearched(check.report(settings.kinds, bounds, [reason])) from None
 
         from merger.c.target import CTarget
-        from merger.debugger.c.session import Session
 
-        session = Session(gdb, built.lowered, built.plan.sites)
-        with closing(session.journal), ExitStack() as stack:
-            make, crew = CTarget, None
-            if check.needs_crew and built.sources:
-                from merger.checking.parallel.c import CProject, SharedC
-                from merger.checking.parallel.crew import crew_for
+        make, crew = CTarget, None
+        if check.needs_crew:
+            from merger.checking.parallel.c import CProject, SharedC
+            from merger.checking.parallel.crew import crew_for
 
-                project = CProject(replace(built.sources, skipped=None))
-                make, crew = SharedC, stack.enter_context(crew_for(project, options, scratch))
-            target = make(built, session, options)
-            seeds = [target.seed(text) for text in texts]
-            search = check.search(target, seeds=seeds, failures=(DebuggerError,), crew=crew)
-    report = _report(check, checks, options, built, search.closed)
+            project = CProject(replace(built.sources, skipped=None))
+            make, crew = SharedC, stack.enter_context(crew_for(project, options, scratch))
+        target = make(built, session, options.keep_lines)
+        seeds = [target.seed(text) for text in texts]
+        search = check.search(target, seeds=seeds, failures=(DebuggerError,), crew=crew)
+    report = _report(check, bounds, built, search.closed)
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)
 
 
-def _report(
-    check: Check, checks: tuple[str, ...], options: Options, built: Built, closed: int
-) -> Report:
-    from merger.c.building.lowering import command_line_for
+def _report(check: Check, bounds: dict[str, int], built: Built, closed: int) -> Report:
     from merger.checking.c import hidden
 
-    command_line, signature = command_line_for(built.harness, options), built.harness.signature
-    bounds = {
-        "stdin_bytes": options.stdin_bytes,
-        "arg_count": command_line.count,
-        "arg_bytes": command_line.size,
-        "max_length": options.max_length,
-    }
-    gaps = [*built.gaps, *command_line.gaps, *hidden.behind_unlisted(built.plan, closed)]
-    report = suppress(check.report(checks, bounds, gaps))
-    gaps = [*hidden.behind_suppressed(built.plan, closed, report.suppressed)]
-    if any(item.library and item.name in _MAY_STOP_SHORT for item in built.plan.program.functions):
+    plan, command_line, signature = built.plan, built.command_line, built.harness.signature
+    bounds = bounds | {"arg_count": command_line.count, "arg_bytes": command_line.size}
+    gaps = [*built.gaps, *command_line.gaps, *hidden.behind_unlisted(plan, closed)]
+    report = _without_ignored(check.report(built.settings.kinds, bounds, gaps))
+    gaps = [*hidden.behind_suppressed(plan, closed, report.suppressed)]
+    if any(item.library and item.name in _MAY_STOP_SHORT for item in plan.program.functions):
         report = replace(report, assumptions=(_ONE_SHORT_COUNT,))
     if signature:
-        bounds = bounds | {"max_depth": options.max_depth}
+        bounds = bounds | {"max_depth": built.settings.max_depth}
         assumptions = *signature.assumptions, *report.assumptions
         report = replace(report, bounds=bounds, assumptions=assumptions)
         gaps += signature.gaps
     return replace(report, incomplete_because=(*report.incomplete_because, *gaps))
+
+
+def _without_ignored(report: Report) -> Report:
+    ignored = tuple(filter(ignoring(), (*report.findings, *report.unconfirmed)))
+    doubts = tuple(f"{item.file}:{item.line}: a candidate ({item.kind})" for item in ignored)
+    return replace(
+        report,
+        findings=tuple(item for item in report.findings if item not in ignored),
+        unconfirmed=tuple(item for item in report.unconfirmed if item not in ignored),
+        suppressed=ignored,
+        incomplete_because=tuple(r for r in report.incomplete_because if not r.startswith(doubts)),
+    )

@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from glob import escape, glob
 from typing import Any
 
-from merger.c.building.program import Built, build_program, load_search
+from merger.c.building.lowering import Built
+from merger.c.building.program import under_gdb
 from merger.c.building.project import Sources
+from merger.c.building.settings import Settings
 from merger.c.target import CTarget
 from merger.checking.options import Options
 from merger.checking.parallel.relocation import Relocation
 from merger.checking.parallel.subject import Bug, Shared
 from merger.debugger.c.records import Prefix
 from merger.debugger.c.session import Session
-from merger.debugger.gdb import Gdb
-from merger.debugger.tools import scratch_folder, working_folder
+from merger.debugger.tools import scratch_folder
 from merger.findings.finding import Finding, Witness
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Plan
@@ -38,8 +39,8 @@ _INSTALLED = "/usr/include/", "/usr/lib/", f"{INCLUDE}/"
 class SharedC(CTarget):
     dialect = 0
 
-    def __init__(self, built: Built, session: Session, options: Options) -> None:
-        super().__init__(built, session, options)
+    def __init__(self, built: Built, session: Session, keep_lines: bool) -> None:
+        super().__init__(built, session, keep_lines)
         goals = self.plan.goals
         self.bugs, self.samples = goals.bugs, self.tests
         self._fixed_bugs = tuple(goals.bugs)
@@ -107,13 +108,10 @@ class CProject:
 
     def files(self, options: Options) -> Iterator[str]:
         """The system's headers and libraries are not sent."""
-        common = [
-            *preprocess.options(options.include_dirs, options.defines),
-            f"-idirafter{INCLUDE}",
-        ]
-        for path, own in self.sources.flags.items():
+        common = options.subset(Settings).common_flags()
+        for path, flags in self.sources.all_flags(common).items():
             yield path
-            for marked in set(_MARKED_FILE.findall(preprocess.preprocess(path, [*own, *common]))):
+            for marked in set(_MARKED_FILE.findall(preprocess.preprocess(path, flags))):
                 name = os.fsdecode(re.sub(r"\\(.)", r"\1", marked).encode("latin-1"))
                 if os.path.isfile(name) and not name.startswith(_INSTALLED):
                     yield name
@@ -129,19 +127,11 @@ class CProject:
             return found[1] + relocation.path(found[2]) if found else flag
 
         flags = {moved(path): list(map(moved, own)) for path, own in self.sources.flags.items()}
-        options = replace(
-            options,
+        settings = replace(
+            options.subset(Settings),
             include_dirs=tuple(map(relocation.path, options.include_dirs)),
             library_dirs=tuple(filter(os.path.isdir, map(relocation.path, options.library_dirs))),
         )
-        with (
-            scratch_folder() as scratch,
-            closing(
-                Gdb(working_folder(scratch), options.memory_limit, options.allow_effects)
-            ) as gdb,
-        ):
-            sources = replace(self.sources, flags=flags)
-            built = build_program(sources, options, scratch, meanwhile=load_search)
-            session = Session(gdb, built.lowered, built.plan.sites)
-            with closing(session.journal):
-                yield lambda number: SharedC(built, session, options)
+        sources = replace(self.sources, flags=flags)
+        with scratch_folder() as scratch, under_gdb(sources, settings, scratch) as (built, session):
+            yield lambda number: SharedC(built, session, options.keep_lines)

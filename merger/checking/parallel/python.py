@@ -19,7 +19,7 @@ from merger.checking.python.checking import open_session
 from merger.debugger.python.session import Entry, Prefix, Session
 from merger.findings.finding import Finding
 from merger.frontend.source import InputError
-from merger.python.target import PythonTarget
+from merger.python.target import PythonTarget, Settings
 from merger.python.values import Atoms
 from merger.solver.backend import preload
 from merger.terms.term import Term
@@ -57,7 +57,7 @@ class SharedPython(PythonTarget):
         spelled: dict[str, str],
         sources: Hashable,
     ) -> None:
-        super().__init__(session, entry, options, spelled)
+        super().__init__(session, entry, options.subset(Settings), spelled)
         self._sources = sources
         self.heap.atoms = _HashedAtoms()
         self.dialect, self.bugs = session.adopted, self._bugs

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +26,7 @@ from merger.debugger.tools import scratch_folder
 from merger.findings.finding import Call, Finding, Frame
 from merger.frontend import limits
 from merger.frontend.source import InputError
-from merger.python.target import PythonTarget, finding_of
+from merger.python.target import PythonTarget, Settings, finding_of
 from merger.solver.backend import preload
 
 _SHARE_FOR_SEARCH = 0.9
@@ -79,7 +79,8 @@ def open_session(
         **{
             name: getattr(options, name) for name in ("max_length", "arg_count", "follow", "script")
         },
-        **{name: getattr(options, name) for name in ("step", "report_raises", "allow_effects")},
+        **{name: getattr(options, name) for name in ("report_raises", "allow_effects")},
+        "step": options.stepping,
         "files": list(spelled),
         "entry": entry,
         "database": database,
@@ -122,14 +123,14 @@ def explore(
             check.timed_out = True
             report = check.report(("exceptions",), bounds, [f"{late} while importing the target"])
             raise Unsearched(report) from None
-        make: Callable[..., PythonTarget] = PythonTarget
+        make = partial(PythonTarget, settings=options.subset(Settings))
         crew = None
         if check.needs_crew:
             from merger.checking.parallel.crew import crew_for
             from merger.checking.parallel.python import PythonProject, SharedPython, sources_of
 
             project = PythonProject.of(target, session, entries)
-            make = partial(SharedPython, sources=sources_of(session, options))
+            make = partial(SharedPython, options=options, sources=sources_of(session, options))
             crew = stack.enter_context(crew_for(project, options, scratch))
         for done, entry in enumerate(entries):
             if check.interrupted:
@@ -150,7 +151,7 @@ def explore(
                 continue
             now = time.monotonic()
             share = max((check.deadline - reserve - now) / (len(entries) - done), _LEAST_SHARE)
-            subject = make(session, entry, options, spelled)
+            subject = make(session, entry, spelled=spelled)
             name = entry.name if len(entries) > 1 else ""
             until = now + share * searching if name or searching < 1 else math.inf
             search = check.search(
@@ -184,7 +185,7 @@ def replay(target: str, options: Options, finding: Finding) -> Replay:
     seconds = min(options.time_limit, 600)
     database: dict[str, object] | None = None
     if "standins.database(" in (finding.input.code or ""):
-        from merger.database.roles import address_variables
+        from merger.frontend.python.roles import address_variables
 
         database = {"roles": {}, "variables": address_variables(target.rpartition(":")[0])}
     with open_session(target, options, database) as (session, spelled):

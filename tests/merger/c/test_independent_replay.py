@@ -9,6 +9,7 @@ import pytest
 
 from merger import Options
 from merger.c.building.program import build_program
+from merger.c.building.settings import Settings
 from merger.c.confirming.replay import attempt
 from merger.debugger.tools import RunLimits
 from merger.findings.finding import Value, Witness
@@ -43,7 +44,7 @@ int main(void) {{
 def replay(tmp_path_factory):
     folder = tmp_path_factory.mktemp("answers")
     (path := folder / "main.c").write_text(PRELUDE + ANSWERS)
-    built = build_program([str(path)], Options(), folder)
+    built = build_program([str(path)], Options().subset(Settings), folder)
     lines = {mark: line for line, mark in marked(ANSWERS).items()}
 
     def replay(case, *values):

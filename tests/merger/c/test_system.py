@@ -9,6 +9,7 @@ import pytest
 
 from merger import InputError, Options
 from merger.c.building.program import build_program
+from merger.c.building.settings import Settings
 from merger.debugger.c.given import Given
 from merger.debugger.tools import RunLimits
 from tests.merger.c.checked import PRELUDE, exactly, incomplete, report_on
@@ -158,7 +159,8 @@ def test_a_connection_delivers_no_more_than_the_bound(tmp_path):
 def test_the_replay_makes_no_real_socket_call(tmp_path):
     """The linker has bound each call to a stand-in, and the socket leads only to its twin."""
     (tmp_path / "main.c").write_text(PRELUDE + HEADERS + SERVER + OTHER_CALLS)
-    built = build_program([str(tmp_path / "main.c")], Options(entry="probe"), tmp_path)
+    settings = Options(entry="probe").subset(Settings)
+    built = build_program([str(tmp_path / "main.c")], settings, tmp_path)
     symbols = subprocess.check_output(["nm", built.original.binary], text=True)
     addresses = {name: address for *address, _, name in map(str.split, symbols.splitlines())}
     for name in ["socket", "bind", "listen", "accept", "connect", "recv", "send", "getaddrinfo"]:
