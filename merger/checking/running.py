@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import gc
 import math
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
+from merger.checking.cpython import deep_recursion as deep_recursion
+from merger.checking.cpython import rare_collections
 from merger.checking.options import Options
 from merger.checking.report import Branches, Paths, Progress, Report, Seconds
 from merger.checking.stopping import StopConditions
@@ -28,8 +27,6 @@ OnProgress = Callable[[Progress], None]
 
 _PROGRESS_SECONDS = 0.05
 _LEAST_GATHERING = 0.2
-_DEEPEST_TERM = 1_000_000
-_YOUNG_OBJECTS = 100_000
 _SEARCH_GRACE, _SHARE_GRACE, RESULTS_GRACE, REPORTS_GRACE = 0.4, 2.0, 0.9, 1.5
 """A search ends by itself between two steps. These are the seconds after which it is interrupted:
 past the time limit, or past its share of that. The last two are for gathering its results, and for
@@ -37,26 +34,11 @@ the parts of the reports that can be left out."""
 
 
 if TYPE_CHECKING:  # the engine is loaded while the program is built
-    from merger.checking.parallel.crew import Crew
+    from merger.checking.parallel.pool import ExecutorPool
     from merger.checking.parallel.subject import Shared
+    from merger.checking.subject import Subject as Subject
     from merger.engine.search import Search
-    from merger.engine.target import Seed, Target
-
-    class Subject(Target, Protocol):
-        """A target that can say what a search of it came to."""
-
-        @property
-        def findings(self) -> Mapping[int, Finding]:
-            """By bug, candidates that did not replay included."""
-
-        @property
-        def confirm_seconds(self) -> float: ...
-
-        def branch_numbers(self, goals: int) -> frozenset[int]:
-            """The branches among `goals`. A branch has one number in all of a check's searches."""
-
-        def survey(self, closed: int, deadline: float) -> Survey:
-            """What a search that has ended with these goals closed has covered."""
+    from merger.engine.trace import Seed
 
 
 _S = TypeVar("_S", bound="Subject")
@@ -94,15 +76,16 @@ class _Tally:
     findings: Mapping[tuple[str, int, str, str], Finding] = field(default_factory=dict)
 
     def plus(self, search: Search, target: Subject) -> _Tally:
+        paths = search.statistics.paths
         candidates = [*target.findings.values(), *self.findings.values()]
         return _Tally(
             Paths(
-                self.paths.completed + search.paths["completed"],
-                self.paths.merged + search.paths["merged"],
-                self.paths.cut + search.paths["cut"],
+                self.paths.completed + paths["completed"],
+                self.paths.merged + paths["merged"],
+                self.paths.cut + paths["cut"],
             ),
             self.branches | target.branch_numbers(target.branch_goals),
-            self.taken | target.branch_numbers(search.closed),
+            self.taken | target.branch_numbers(search.goals.closed),
             {_key(f): f for f in sorted(candidates, key=lambda f: f.confirmed)},
         )
 
@@ -141,7 +124,7 @@ class Check:
         """The goals that were closed when the stopping conditions were last tested."""
 
     @property
-    def needs_crew(self) -> bool:
+    def is_parallel(self) -> bool:
         """A tree that is to be kept must grow in this process."""
         return (self._options.jobs > 1 or bool(self._options.scheduler)) and not self._keep_tree
 
@@ -153,31 +136,31 @@ class Check:
         name: str = "",
         until: float = math.inf,
         failures: tuple[type[Exception], ...] = (),
-        crew: Crew | None = None,
+        pool: ExecutorPool | None = None,
         number: int = 0,
     ) -> Search:
         """Searches `target` to the end, the deadline or `until`, Ctrl-C or one of `failures`.
 
-        `name` tells this search from the others in the reason that an early end gives. A `crew`
+        `name` tells this search from the others in the reason that an early end gives. A `pool`
         needs a `Shared` target, which its executors know by `number`.
         """
-        from merger.engine.search import Search, Stopped
+        from merger.checking.subject import search_settings
+        from merger.engine.search import Search
+        from merger.engine.strategies.stopping import Stopped, Stopping
         from merger.solver.solver import OutOfTime
 
         deadline = min(self.deadline, until)
-        tick, may_stop = partial(self._tick, target), partial(self._may_stop, target)
-        search: Search
-        if crew:
+        stopping = Stopping(
+            deadline, lambda: self._tick(target, search), lambda: self._may_stop(target, search)
+        )
+        search = Search(target, search_settings(self._options, self._keep_tree), stopping)
+        run = search.run
+        if pool:
             from merger.checking.parallel.selector import Selector
 
             most = self._options.max_paths and self._options.max_paths - self._tally.paths.total
-            shared = cast("Shared", target)
-            search = selector = Selector(crew, shared, number, deadline, most, tick, may_stop)
-        else:
-            level, settings = self._options.coverage, search_settings(self._options)
-            search = Search(
-                target, level, deadline, tick, self._keep_tree, may_stop=may_stop, **settings
-            )
+            selector = Selector(search, cast("Shared", target), pool, number, most)
+            run = selector.run
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = self._closed = None
         try:
@@ -187,7 +170,7 @@ class Check:
                 WATCHER.get()(search, target, name),
                 alarm(min(self.deadline + _SEARCH_GRACE, deadline + _SHARE_GRACE)),
             ):
-                search.run(seeds)
+                run(seeds)
         except (OutOfTime, Overtime):
             self.timed_out = True
             limit = f"the time limit of {self._options.time_limit:g} s was reached"
@@ -204,25 +187,23 @@ class Check:
                 raise
             stop = f"the search ended early: {why_no_room(error)}"
         confirming, solving = target.confirm_seconds - confirming, search.solver.seconds
-        if crew:
+        if pool:
             effort = selector.effort
-            confirming, solving = (
-                confirming + effort.confirm_seconds,
-                solving + effort.solver_seconds,
-            )
+            confirming += effort.confirm_seconds
+            solving += effort.solver_seconds
             self._work += effort.work
         self._seconds = Seconds(
             explore=self._seconds.explore + time.monotonic() - started - confirming,
             solver=self._seconds.solver + solving,
             confirm=self._seconds.confirm + confirming,
         )
-        self._work += work_of(search)
+        self._work += Work.of(search)
         if stop:
             self._reasons.append(f"{name}: {stop}" if name else stop)
         self._reasons += search.incomplete_because()
         self._tally = self._tally.plus(search, target)
         with self.gathering("the coverage"):
-            self._survey |= target.survey(search.closed, 0 if self.interrupted else deadline)
+            self._survey |= target.survey(search.goals.closed, 0 if self.interrupted else deadline)
         return search
 
     @contextmanager
@@ -252,6 +233,7 @@ class Check:
             unconfirmed=unconfirmed,
             incomplete_because=tuple(dict.fromkeys([*self._reasons, *reasons, *doubts])),
             coverage=self._options.coverage,
+            paper=self._options.paper,
             checks=tuple(dict.fromkeys([*checks, *[VIOLATION] * bool(self._options.spec)])),
             bounds=bounds,
             paths=self._tally.paths,
@@ -266,13 +248,16 @@ class Check:
         )
 
     def _may_stop(self, target: Subject, search: Search) -> None:
-        from merger.engine.search import Stopped
+        from merger.engine.statistics import ended
+        from merger.engine.strategies.stopping import Stopped
 
-        if reason := self._conditions.by_paths(self._tally.paths.total + search.ended):
+        if reason := self._conditions.by_paths(
+            self._tally.paths.total + ended(search.statistics.paths)
+        ):
             raise Stopped(reason)
-        if search.closed == self._closed:
+        if search.goals.closed == self._closed:
             return
-        self._closed = search.closed
+        self._closed = search.goals.closed
         for finding in target.findings.values():
             if finding.confirmed and _key(finding) not in self._announced:
                 self._announced.add(_key(finding))
@@ -299,53 +284,3 @@ class Check:
                     seconds=now - self._started,
                 )
             )
-
-
-def search_settings(options: Options) -> dict[str, Any]:
-    return {
-        "interpolation": options.interpolation,
-        "strategy": options.search,
-        "random_seed": options.random_seed,
-        "arrays": options.arrays,
-    }
-
-
-def work_of(search: Search) -> Work:
-    from merger.solver.backend import NoModel
-
-    solver, sizes = search.solver, search.condition_sizes
-    return Work(
-        runs=search.runs,
-        solver_queries=solver.queries,
-        cache_hits=solver.hits,
-        solver_calls=solver.calls,
-        satisfiable=solver.answers[None],
-        unsatisfiable=solver.answers[NoModel.UNSATISFIABLE],
-        unknown=solver.answers[NoModel.UNKNOWN],
-        divergences=search.divergences,
-        path_conditions=sizes.total(),
-        conjuncts=sum(size * paths for size, paths in sizes.items()),
-        most_conjuncts=max(sizes, default=0),
-    )
-
-
-@contextmanager
-def rare_collections() -> Iterator[None]:
-    """Most of what a search allocates lives on in its tree, and need not be looked at often."""
-    before = gc.get_threshold()
-    gc.set_threshold(_YOUNG_OBJECTS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
-
-
-@contextmanager
-def deep_recursion() -> Iterator[None]:
-    """Terms are as deep as a path is long. Python's own calls take no room on the C stack."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, _DEEPEST_TERM))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(before)

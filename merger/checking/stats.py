@@ -57,10 +57,7 @@ SEARCHING = {
     "merger.solver.solver": "solver",
     "merger.engine.queries": "solver",
     "merger.solver.backend": "solver",
-    "merger.engine.merging.interpolation": "merging",
-    "merger.engine.merging.preconditions": "merging",
-    "merger.engine.merging.table": "merging",
-    "merger.engine.merging.subsumption": "merging",
+    "merger.engine.merging": "merging",
     "merger.engine.parallel.formulas": "merging",
     "merger.engine.search": "other",
 }

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import astuple, dataclass, replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from merger.engine.search import Search
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,25 @@ class Work:
     conjuncts: int = 0
     """In all of the path conditions."""
     most_conjuncts: int = 0
+
+    @staticmethod
+    def of(search: Search) -> Work:
+        from merger.solver.backend import NoModel
+
+        solver, sizes = search.solver, search.statistics.condition_sizes
+        return Work(
+            runs=search.statistics.runs,
+            solver_queries=solver.queries,
+            cache_hits=solver.hits,
+            solver_calls=solver.calls,
+            satisfiable=solver.answers[None],
+            unsatisfiable=solver.answers[NoModel.UNSATISFIABLE],
+            unknown=solver.answers[NoModel.UNKNOWN],
+            divergences=search.statistics.divergences,
+            path_conditions=sizes.total(),
+            conjuncts=sum(size * paths for size, paths in sizes.items()),
+            most_conjuncts=max(sizes, default=0),
+        )
 
     def __add__(self, other: Work) -> Work:
         sums = Work(*map(sum, zip(astuple(self), astuple(other), strict=True)))

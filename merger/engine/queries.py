@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from merger.engine import tuning
 from merger.engine.merging.cores import contradicts
 from merger.engine.state import State
 from merger.solver.backend import Answer, NoModel
@@ -16,10 +17,6 @@ from merger.solver.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
 from merger.terms.evaluate import Model
 from merger.terms.rewrite import fold, replaced
 from merger.terms.term import Term, constant, symbols_in
-
-_FEW_SYMBOLS = 4
-_MOST_DETOURS = 16
-_SHORT_TEXTS = 8, 14, 64, 256
 
 
 def decide(
@@ -36,9 +33,9 @@ def decide(
     """
     query = state.query(goal, given)
     symbols = frozenset().union(*map(symbols_in, query))
-    if len(symbols) > 2 * _FEW_SYMBOLS and not solver.knows(query):
+    if len(symbols) > 2 * tuning.FEW_SYMBOLS and not solver.knows(query):
         # Where the small queries keep failing and the exact ones are easy, those come first.
-        if solver.detours > _MOST_DETOURS and not briefly:
+        if solver.detours > tuning.MOST_DETOURS and not briefly:
             if (answer := solver.solve(query, GLANCE)) is not NoModel.UNKNOWN:
                 solver.detours += 1
                 return answer
@@ -70,14 +67,16 @@ def _guesses(
     drawn = symbols & {each for item in inputs for each in item.symbols}
     for item in reversed(inputs):
         if latest := [each for each in item.symbols if each in of_goal]:
-            choices = {drawn - {*latest[:_FEW_SYMBOLS]}: None, drawn - {*latest}: None}
+            choices = {drawn - {*latest[: tuning.FEW_SYMBOLS]}: None, drawn - {*latest}: None}
             yield from filter(None, choices)
             return
 
 
 def _tails(symbols: frozenset[Term], state: State) -> Iterator[list[Term]]:
     """Symbols to set to zero, which cuts every long text short. Most goals need no long one."""
-    for kept in _SHORT_TEXTS:
-        texts = (item.symbols for item in state.inputs() if len(item.symbols) > kept + _FEW_SYMBOLS)
+    for kept in tuning.SHORT_TEXTS:
+        texts = (
+            item.symbols for item in state.inputs() if len(item.symbols) > kept + tuning.FEW_SYMBOLS
+        )
         if zeros := [each for text in texts for each in text[kept:] if each in symbols]:
             yield zeros

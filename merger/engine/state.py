@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from merger.engine.tree import Cell, Input, Node, Version
 from merger.solver.domains import UNCONDITIONAL, Reduced, ValueSets, every_value
@@ -39,32 +39,33 @@ class State:
         if found is not None:
             return found
         origin = self._cells.get(cell.origin) if cell.origin else None
-        node, order = (
-            (origin.node, origin.order) if isinstance(origin, Version) else (self.path[0], 0)
-        )
-        if cell not in node.defaults:
-            node.defaults[cell] = Version(cell, cell.initial, node, order)
-        return node.defaults[cell]
+        stretch, order = self.path[0].stretch, 0
+        if isinstance(origin, Version):
+            stretch, order = origin.stretch, origin.order
+        if cell not in stretch.defaults:
+            stretch.defaults[cell] = Version(cell, cell.initial, stretch, order)
+        return stretch.defaults[cell]
 
     def assign(self, cell: Cell, term: Term) -> None:
         self._clock += 1
-        self.bind(cell, Version(cell, term, self.node, self._clock))
+        self.bind(cell, Version(cell, term, self.node.stretch, self._clock))
 
     def bind(self, cell: Cell, term: Term) -> None:
         """Assigns without an equation of its own, for a cell that is dead by the next decision."""
-        self.node.writes.append((cell, self._cells.get(cell), term))
+        self.node.stretch.writes.append((cell, self._cells.get(cell), term))
         self._cells[cell] = term
 
     def enter(self, node: Node) -> None:
         """Steps down to a child of the present node."""
-        if not node.order:
+        if not node.stretch.order:
             self._clock += 1
-            node.order = self._clock
+            node.stretch.order = self._clock
         self.path.append(node)
-        self.taken[node.location] += 1
-        if (condition := fold(node.condition)) is not TRUE:
+        self.taken[node.fork.location] += 1
+        if (condition := fold(node.fork.condition)) is not TRUE:
             self.conjuncts += 1
-            node.reduced = reduced = node.reduced or self._sets.reduce(condition, self._domains)
+            reduced = node.stretch.reduced or self._sets.reduce(condition, self._domains)
+            node.stretch.reduced = reduced
             for symbol in symbols_in(condition):
                 self._constraints_on[symbol].append(node)
             for symbol in _symbols(reduced.rest):
@@ -73,15 +74,15 @@ class State:
                 before = self._domains.get(symbol) or every_value(symbol)
                 self._narrowings[symbol].append((node, allowed, before))
                 self._domains[symbol] = before & allowed
-        for cell, _, term in node.writes:
+        for cell, _, term in node.stretch.writes:
             self._cells[cell] = term
 
     def leave(self) -> None:
         node = self.path.pop()
-        self.taken[node.location] -= 1
-        if reduced := node.reduced:
+        self.taken[node.fork.location] -= 1
+        if reduced := node.stretch.reduced:
             self.conjuncts -= 1
-            for symbol in symbols_in(fold(node.condition)):
+            for symbol in symbols_in(fold(node.fork.condition)):
                 self._constraints_on[symbol].pop()
             for symbol in _symbols(reduced.rest):
                 self._rests_on[symbol].pop()
@@ -89,7 +90,7 @@ class State:
                 self._domains[symbol] = self._narrowings[symbol].pop()[2]
                 if not self._narrowings[symbol]:
                     del self._domains[symbol]
-        for cell, previous, _ in reversed(node.writes):
+        for cell, previous, _ in reversed(node.stretch.writes):
             if previous is None:
                 del self._cells[cell]
             else:
@@ -108,15 +109,9 @@ class State:
 
     def connected(self, symbols: frozenset[Term]) -> list[Node]:
         """Slicing: the nodes whose conditions can bear on `symbols`, oldest first."""
-        reached, pending, nodes = set(symbols), list(symbols), set()
-        while pending:
-            for node in self._constraints_on.get(pending.pop(), ()):
-                if node not in nodes:
-                    nodes.add(node)
-                    fresh = symbols_in(fold(node.condition)) - reached
-                    reached |= fresh
-                    pending += fresh
-        return sorted(nodes, key=lambda node: node.depth)
+        return _slice(symbols, self._constraints_on, lambda n: symbols_in(fold(n.fork.condition)))[
+            0
+        ]
 
     def query(self, goal: Term, given: Sequence[Term] = ()) -> list[Term]:
         """What is left of `goal` on this path, after the parts of the path constraint and of
@@ -173,19 +168,29 @@ class State:
 
     def _entangled(self, symbols: frozenset[Term]) -> tuple[list[Node], set[Term]]:
         """Slicing, over what the domains do not express. Also gives the symbols that it reached."""
-        reached, pending, nodes = set(symbols), list(symbols), set()
-        while pending:
-            for node in self._rests_on.get(pending.pop(), ()):
-                if node not in nodes:
-                    nodes.add(node)
-                    fresh = _symbols(_reduced(node).rest) - reached
-                    reached |= fresh
-                    pending += fresh
-        return sorted(nodes, key=lambda node: node.depth), reached
+        return _slice(symbols, self._rests_on, lambda node: _symbols(_reduced(node).rest))
 
     def inputs(self) -> list[Input]:
         """In the order in which they were drawn. A step that ran twice counts once."""
-        return list({item.name: item for node in self.path for item in node.inputs}.values())
+        return list(
+            {item.name: item for node in self.path for item in node.stretch.inputs}.values()
+        )
+
+
+def _slice(
+    symbols: frozenset[Term],
+    nodes_on: Mapping[Term, list[Node]],
+    symbols_at: Callable[[Node], frozenset[Term]],
+) -> tuple[list[Node], set[Term]]:
+    reached, pending, nodes = set(symbols), list(symbols), set()
+    while pending:
+        for node in nodes_on.get(pending.pop(), ()):
+            if node not in nodes:
+                nodes.add(node)
+                fresh = symbols_at(node) - reached
+                reached |= fresh
+                pending += fresh
+    return sorted(nodes, key=lambda node: node.depth), reached
 
 
 def _symbols(terms: Sequence[Term]) -> frozenset[Term]:
@@ -193,4 +198,4 @@ def _symbols(terms: Sequence[Term]) -> frozenset[Term]:
 
 
 def _reduced(node: Node) -> Reduced:
-    return node.reduced or UNCONDITIONAL
+    return node.stretch.reduced or UNCONDITIONAL

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from merger.engine.tree import Input
+from merger.engine.cells import Input
+from merger.engine.trace import Seed as Seed
+from merger.engine.trace import Trace
 from merger.terms.evaluate import Model
-
-if TYPE_CHECKING:
-    from merger.engine.trace import Trace
 
 
 class Target(Protocol):
@@ -32,27 +30,3 @@ class Target(Protocol):
 
     def add_merge_location(self, location: Hashable) -> None:
         """From now on, runs must call `Trace.merge_point` when they enter this branch."""
-
-
-@dataclass(frozen=True)
-class Seed:
-    """A sample input. The target finds it in `Trace.seed`, and gives the run `data` to read."""
-
-    data: bytes
-    model: Model
-    """Values for the symbols that no step draws, such as the length of the data."""
-
-
-class Step(Protocol):
-    """The step that is being interpreted."""
-
-    @property
-    def goals(self) -> int:
-        """What a run can reach from it, under the present call stack."""
-
-    @property
-    def resume(self) -> object:
-        """Makes a new run interpret it again. So a step must not assign before it forks."""
-
-    @property
-    def where(self) -> str: ...

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn, Protocol
 
-from merger.engine.target import Seed, Step
-from merger.engine.tree import Aim, Cell, Input, Node, Preference
+from merger.engine.cells import Aim, Cell, Input, Preference, Version
+from merger.engine.merging.guards import EVERY_GOAL
+from merger.engine.parts import Parts
+from merger.engine.tree import Fork, Node
 from merger.solver.backend import NoModel
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator, Model
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term
-
-if TYPE_CHECKING:
-    from merger.engine.search import Search
 
 
 class PathEnded(Exception):
@@ -32,20 +32,66 @@ class Side:
     resume: object
 
 
+@dataclass(frozen=True)
+class Seed:
+    """A sample input. The target finds it in `Trace.seed`, and gives the run `data` to read."""
+
+    data: bytes
+    model: Model
+    """Values for the symbols that no step draws, such as the length of the data."""
+
+
+class Step(Protocol):
+    """The step that is being interpreted."""
+
+    @property
+    def goals(self) -> int:
+        """What a run can reach from it, under the present call stack."""
+
+    @property
+    def resume(self) -> object:
+        """Makes a new run interpret it again. So a step must not assign before it forks."""
+
+    @property
+    def where(self) -> str: ...
+
+
+class Growth(Protocol):
+    """What a trace does to the tree. A search's own parts do it, unless it shares the tree."""
+
+    def open(self, child: Node) -> None: ...
+
+    def descend(self, child: Node) -> None: ...
+
+    def postpone(self, leaf: Node, rounds: int | None) -> None: ...
+
+    def can_subsume(self, model: Model | None) -> bool: ...
+
+
 class Trace:
     """A target sets `step`, then calls the methods. Terms that it passes are built from what
     `read` gave it since the last decision, and from the step's own inputs."""
 
     step: Step
 
-    def __init__(self, search: Search, node: Node, seed: Seed | None = None) -> None:
-        self._search, self._state, self.seed = search, search.state, seed
-        self._model = dict(node.model)
+    def __init__(
+        self,
+        search: Parts,
+        seed: Seed | None = None,
+        depth: float = math.inf,
+        growth: Growth | None = None,
+    ) -> None:
+        """Begins at the state's present node. Past `depth`, a run that has closed no goal is set
+        aside as an open node."""
+        self._search, self._state, self._merging = search, search.state, search.merging
+        self._growth, self._depth, self.seed = growth or search, depth, seed
+        self._model = dict(self._state.node.model)
         self._evaluator = Evaluator(self._model)
         self._drawn = self._state.inputs()
-        self.timeout = search.timeout
+        self._closed_before, self._has_diverged = search.goals.closed, False
+        self.timeout = search.bounds.level.timeout
         """How many seconds the run may go on without a step."""
-        self.arrays = search.arrays
+        self.arrays = search.settings.arrays
         """The array model that the user chose."""
 
     @property
@@ -60,13 +106,14 @@ class Trace:
     @property
     def branches(self) -> list[Hashable]:
         """The locations of the branches that the path has taken, in order."""
-        return [node.location for node in self._state.path if node.location is not None]
+        return [at for node in self._state.path if (at := node.fork.location) is not None]
 
     # State
 
     def read(self, cell: Cell) -> Term:
         term = self._state.holds(cell)
-        self._search.interpolation.read(term, self._state.node.guards)
+        if self._merging.interpolation.follows_reads and isinstance(term, Version):
+            self._merging.here.guards.pin(term, EVERY_GOAL)
         return term
 
     def assign(self, cell: Cell, term: Term) -> None:
@@ -78,7 +125,7 @@ class Trace:
 
     def input(self, item: Input, values: Iterable[int]) -> None:
         """The run has drawn these values for the item's symbols."""
-        self._state.node.inputs.append(item)
+        self._state.node.stretch.inputs.append(item)
         self._drawn.append(item)
         self._model.update(zip(item.symbols, values, strict=True))
 
@@ -93,15 +140,15 @@ class Trace:
         if not self.value(condition):
             self.diverge()
         if fold(condition) is TRUE:
-            self._search.refuted(op.not_(condition), other.goals)
-            self._search.missed(other.location, condition)
+            self._merging.refuted(op.not_(condition), other.goals)
+            self._search.frontier.order.missed(other.location, self._state.node, condition)
         else:
-            self._search.open(self._branch_node(op.not_(condition), other))
-        self._search.descend(self._branch_node(condition, taken))
+            self._growth.open(self._branch_node(op.not_(condition), other))
+        self._growth.descend(self._branch_node(condition, taken))
 
     def merge_point(self) -> None:
         """The run has just entered a branch that has merge formulas."""
-        if self._search.try_merge(self._model):
+        if self._growth.can_subsume(self._model):
             raise PathEnded
 
     def choose(self, condition: Term) -> bool:
@@ -112,19 +159,19 @@ class Trace:
         if fold(condition) is TRUE:
             self.require(condition)
         else:
-            self._search.open(self._again(op.not_(condition)))
-            self._search.descend(self._again(condition))
+            self._growth.open(self._again(op.not_(condition)))
+            self.go_on(condition)
         return holds
 
     def require(self, condition: Term) -> None:
         """The step relies on something that the path implies."""
         if condition is not TRUE:
-            self._search.refuted(op.not_(condition), self.step.goals)
+            self._merging.refuted(op.not_(condition), self.step.goals)
 
     def aim(self, where: Term, aim: Aim) -> None:
         """The step writes at a concrete place, and relies on `where` for the cells that matter."""
-        if self._search.interpolation.follows_aims:
-            self._state.node.aims.append(aim)
+        if self._merging.interpolation.follows_aims:
+            self._state.node.stretch.aims.append(aim)
         else:
             self.require(where)
 
@@ -145,7 +192,7 @@ class Trace:
         if not holds:
             self._retry(condition)
         if not self.proves(condition):
-            self._search.descend(self._again(condition))
+            self.go_on(condition)
 
     def restrict(self, condition: Term, reason: str) -> None:
         """Like `assume`, but leaving the other runs out makes the search incomplete."""
@@ -153,63 +200,82 @@ class Trace:
             self.gap(reason)
             self.assume(condition)
 
+    def go_on(self, condition: Term) -> None:
+        """The path goes on only for the inputs that meet `condition`, as this run's does."""
+        self._growth.descend(self._again(condition))
+
     def hazard(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
         """The step fails if `fault` holds. Returns only if this run gets past it."""
-        search = self._search
-        is_open = search.is_open_bug(bug)
         if fold(fault) is FALSE:
-            search.refuted(fault, bug)
+            return self._merging.refuted(fault, bug)
+        if self._search.goals.is_open(bug) and not self._may_fail(fault, bug, preferences):
             return
-        failing = self.value(fault)
-        if is_open:
-            answer = {} if failing else search.solve(fault, self._model)
-            if answer is NoModel.UNSATISFIABLE:
-                search.refuted(fault, bug)
-                return
-            if isinstance(answer, NoModel):
-                self.gap("the solver could not decide whether a step can fail")
-            else:
-                search.report(bug, fault, self._model | answer, preferences)
-        if failing:
-            search.assumptions.has_survivor = True
+        if self.value(fault):
+            self._search.assumptions.has_survivor = True
             self._retry(op.not_(fault))
-        search.descend(self._again(op.not_(fault)))
+        self.go_on(op.not_(fault))
 
     def warn(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
-        """Like `hazard`, for a fault after which the run goes on."""
+        """Like `hazard`, for a fault after which the run goes on, so that it hides nothing."""
+        goals = self._search.goals
+        if not goals.is_checked(bug):
+            goals.close(bug)
+        elif goals.is_open(bug) and fold(fault) is FALSE:
+            self._merging.refuted(fault, bug)
+        elif goals.is_open(bug):
+            self._may_fail(fault, bug, preferences)
+
+    def _may_fail(self, fault: Term, bug: int, preferences: Sequence[Preference]) -> bool:
+        match {} if self.value(fault) else self._search.solve(fault, self._model):
+            case NoModel.UNSATISFIABLE:
+                self._merging.refuted(fault, bug)
+                return False
+            case NoModel.UNKNOWN:
+                self.gap("the solver could not decide whether a step can fail")
+            case changes:
+                self._report(bug, fault, {**self._model, **changes}, preferences)
+        return True
+
+    def _report(self, bug: int, fault: Term, model: Model, wanted: Sequence[Preference]) -> None:
         search = self._search
-        if not search.is_open_bug(bug, ends_path=False):
-            return
-        if fold(fault) is FALSE:
-            return search.refuted(fault, bug)
-        answer = {} if self.value(fault) else search.solve(fault, self._model)
-        if answer is NoModel.UNSATISFIABLE:
-            search.refuted(fault, bug)
-        elif isinstance(answer, NoModel):
-            self.gap("the solver could not decide whether a step can fail")
+        search.assumptions.has_survivor = True
+        if not search.goals.is_checked(bug):
+            search.goals.close(bug)
+        elif search.replays.confirm(bug, fault, model, wanted):
+            search.stopping.may_stop()
         else:
-            search.report(bug, fault, self._model | answer, preferences)
+            self.distrust()
 
     def cover(self, branch: int) -> None:
-        self._search.closed |= branch
+        self._search.goals.close(branch)
 
     def guide(self, distance: int) -> None:
         """From here on the path is `distance` events from breaking a specification."""
-        self._state.node.distance = distance
+        self._state.node.hints.distance = distance
 
     def checkpoint(self, count: int) -> None:
         """Cuts the path here if a loop count or the depth of calls is past the bound.
         The search may also choose to go on from here later."""
-        if count > self._search.bound:
-            self._search.postpone(self._again(TRUE), count)
+        if count > self._search.bounds.level.rounds:
+            self._growth.postpone(self._again(TRUE), count)
             raise PathEnded
-        if self._search.has_gone_far():
-            self._leave_at(self._again(TRUE))
+        if (
+            self._state.node.depth > self._depth
+            and self._search.goals.closed == self._closed_before
+        ):
+            self._growth.open(self._again(TRUE))
+            raise PathEnded
 
     def round(self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable) -> None:
         """A loop begins its round number `count`. All that it changes and that is read again is in
         the cells `carried` and the value `native`. The path ends if that state is an old one."""
-        if self._search.try_subsume(loop, count, carried, native):
+        if self._growth is not self._search:
+            native = object()  # a state stands for later ones only if this search goes on from it
+        if (facts := self._merging.repeated(loop, count, carried, native)) is not None:
+            self._search.assumptions.has_survivor = True
+            self._growth.descend(Node(self._state.node))
+            self._merging.rely_on(facts)
+            self._search.end_path("merged")
             raise PathEnded
 
     def gap(self, reason: str) -> None:
@@ -218,26 +284,29 @@ class Trace:
 
     def distrust(self) -> None:
         """The step is followed rightly here, but depends on state that no cell holds."""
-        self._state.node.guards.unsure = True
+        self._merging.distrust()
 
     def tick(self) -> None:
         """Call often: this is where the time limit strikes."""
-        self._search.tick()
+        self._search.stopping.tick()
 
     # Ends
 
     def fail(self, bug: int) -> None:
         """The run has failed, as any run on this path would."""
-        if self._search.is_open_bug(bug):
-            self._search.report(bug, TRUE, self._model, ())
+        if self._search.goals.is_open(bug):
+            self._report(bug, TRUE, self._model, ())
 
     def extend_timeout(self) -> float:
-        """The run has used up its timeout. It gets more if the search has nothing else to do."""
-        return self._search.extend_timeout()
+        """The run has timed out. It gets longer if the search has nothing else to do."""
+        bounds = self._search.bounds
+        if not (self._search.frontier or bounds.postponed):
+            bounds.wait_longer()
+        return bounds.level.timeout
 
     def stall(self) -> NoReturn:
-        """The run has used up its timeout before reaching `step`."""
-        self._search.postpone(self._again(TRUE), None)
+        """The run has timed out before reaching `step`."""
+        self._growth.postpone(self._again(TRUE), None)
         raise PathEnded
 
     def abandon(self, reason: str) -> NoReturn:
@@ -246,39 +315,32 @@ class Trace:
         raise PathEnded
 
     def diverge(self) -> NoReturn:
-        self._search.divergences += 1
+        self._search.statistics.divergences += 1
+        self._has_diverged = True
         self.abandon("the run diverged from what the engine predicted")
+
+    # For the search, once the target has returned
+
+    def complete(self) -> None:
+        self._search.assumptions.has_survivor = True
+        self._search.end_path("completed")
+
+    def new_branches(self) -> int:
+        """How many this run was the first to cover. One that diverged gets no credit."""
+        goals = self._search.goals
+        new = goals.closed & ~self._closed_before & goals.branches()
+        return 0 if self._has_diverged else new.bit_count()
 
     def _retry(self, condition: Term) -> NoReturn:
         """This run ends here, but one on which `condition` holds would go on."""
-        node = self._again(condition)
-        node.after_fault = True
-        self._leave_at(node)
-
-    def _leave_at(self, node: Node) -> NoReturn:
-        self._search.open(node)
-        self._search.end_path(None)
+        self._growth.open(self._again(condition, after_fault=True))
         raise PathEnded
 
-    def _again(self, condition: Term) -> Node:
-        parent, step = self._state.node, self.step
-        return Node(parent, condition, step.resume, self._model, step.goals, where=step.where)
+    def _again(self, condition: Term, after_fault: bool = False) -> Node:
+        step = self.step
+        fork = Fork(condition, step.resume, step.goals, step.where, after_fault=after_fault)
+        return Node(self._state.node, fork, self._model)
 
     def _branch_node(self, condition: Term, side: Side) -> Node:
-        place = side.location, side.key, self.step.where
-        return Node(self._state.node, condition, side.resume, self._model, side.goals, *place)
-
-
-class Rehearsal(Trace):
-    """Follows a seed to learn the values of its symbols. It meets only the faults that happen."""
-
-    def hazard(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
-        if self.value(fault):
-            self.warn(fault, bug, preferences)
-            raise PathEnded
-        if fold(fault) is not FALSE:
-            self._search.descend(self._again(op.not_(fault)))
-
-    def warn(self, fault: Term, bug: int, preferences: Sequence[Preference] = ()) -> None:
-        if self.value(fault):
-            super().warn(fault, bug, preferences)
+        fork = Fork(condition, side.resume, side.goals, self.step.where, side.location, side.key)
+        return Node(self._state.node, fork, self._model)

@@ -49,16 +49,16 @@ def explore(
 
         from merger.c.target import CTarget
 
-        make, crew = CTarget, None
-        if check.needs_crew:
+        make, pool = CTarget, None
+        if check.is_parallel:
             from merger.checking.parallel.c import CProject, SharedC
-            from merger.checking.parallel.crew import crew_for
+            from merger.checking.parallel.pool import executor_pool
 
             project = CProject(replace(built.sources, skipped=None))
-            make, crew = SharedC, stack.enter_context(crew_for(project, options, scratch))
+            make, pool = SharedC, stack.enter_context(executor_pool(project, options, scratch))
         target = make(built, session, options.keep_lines)
         seeds = [target.seed(text) for text in texts]
-        search = check.search(target, seeds=seeds, failures=(DebuggerError,), crew=crew)
+        search = check.search(target, seeds=seeds, failures=(DebuggerError,), pool=pool)
     report = _report(check, bounds, built, search.closed)
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)
 

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
@@ -18,26 +18,28 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, NoReturn
 
+from merger.checking.cpython import deep_recursion, rare_collections
 from merger.checking.options import Options
 from merger.checking.parallel import messages as say
 from merger.checking.parallel.relocation import Relocation
 from merger.checking.parallel.subject import Shared, digest
-from merger.checking.running import deep_recursion, rare_collections, work_of
 from merger.checking.stats import sampled
+from merger.checking.subject import search_settings
+from merger.checking.work import Work
 from merger.debugger.gdb import DebuggerError
 from merger.debugger.python.session import ChildLost
 from merger.debugger.tools import NO_ROOM, why_no_room
-from merger.engine.parallel.leaves import packed, unpacked
-from merger.engine.parallel.sharing import SharingSearch
+from merger.engine.parallel.leaves import Mark, packed, unpacked
+from merger.engine.parallel.sharing import Share
+from merger.engine.parallel.walk import mark_of
 from merger.engine.search import Search
+from merger.engine.statistics import ended
 from merger.engine.strategies.orders import Pick
-from merger.engine.tree import Preference
+from merger.engine.strategies.stopping import Stopping
 from merger.findings.finding import Finding
 from merger.frontend.compiler import children, kill_with_descendants
 from merger.frontend.source import InputError
 from merger.solver.solver import OutOfTime
-from merger.terms.evaluate import Model
-from merger.terms.term import Term
 
 _UPDATE_SECONDS = 0.025
 _CHECKPOINT_SECONDS = 1.0
@@ -87,7 +89,7 @@ def _leave() -> NoReturn:
     os._exit(0)
 
 
-class _Executor(SharingSearch):
+class _Executor:
     def __init__(
         self,
         target: Shared,
@@ -97,11 +99,15 @@ class _Executor(SharingSearch):
         line: _Line,
         phases: Mapping[str, float],
     ) -> None:
-        super().__init__(target, options, time.monotonic() + begin.seconds, relocation, self._poll)
-        self._longest_timeout, self._number = begin.longest_timeout, begin.search
+        stopping = Stopping(time.monotonic() + begin.seconds, self._poll, self._tell_findings)
+        self._search = search = Search(target, search_settings(options), stopping)
+        search.bounds.longest_timeout, search.has_peers = begin.longest_timeout, True
+        self._share = Share(search, target, relocation)
+        self._target, self._parking, self._names = target, self._share.parking, self._share.names
+        self._number = begin.search
         self._line, self._phases, self._earlier_phases = line, phases, dict(phases)
         self._allowed = 0 if options.max_paths else math.inf
-        self._shunned: frozenset[say.Mark] | None = None
+        self._shunned: frozenset[Mark] | None = None
         self._orders = self._told_gaps = self._told_samples = 0
         self._told_findings: dict[int, Finding] = {}
         self._update_due = self._checkpoint_due = 0.0
@@ -110,11 +116,11 @@ class _Executor(SharingSearch):
         with suppress(_Called, OutOfTime):
             while True:
                 self._obey_all()
-                if self._taken:
+                if self._parking.taken:
                     self._walk_on()
                 else:
-                    self._step()
-                self._settle_parked()
+                    self._visit(self._search.next_pick())
+                self._share.settle_parked()
                 if time.monotonic() >= self._checkpoint_due:
                     self._tell("busy", checkpoint=True)
                 elif time.monotonic() >= self._update_due:
@@ -127,12 +133,12 @@ class _Executor(SharingSearch):
         while True:
             while not inbox.empty():
                 self._obey(inbox.get())
-            has_work = bool(self._taken or self._open)
-            if has_work and self.ended < self._allowed:
+            has_work = bool(self._parking.taken or self._search.frontier)
+            if has_work and ended(self._search.statistics.paths) < self._allowed:
                 return
-            if told != (told := (self._orders, self.level)):
+            if told != (told := (self._orders, self._search.bounds.level)):
                 if not has_work and self._allowed < math.inf:
-                    self._allowed = self.ended
+                    self._allowed = ended(self._search.statistics.paths)
                 self._tell("busy" if has_work else "idle", checkpoint=not has_work)
             self._obey(inbox.get())
 
@@ -145,93 +151,89 @@ class _Executor(SharingSearch):
             case say.News():
                 self._hear(message)
             case say.Take(leaves):
-                self._take(unpacked(leaves, relocation))
-            case say.Give(count) if self.spare > 1:
-                gift = self._give(min(max(count, self.spare // _LEAST_SHARE), self.spare // 2))
+                self._parking.take(unpacked(leaves, relocation))
+            case say.Give(count) if (spare := self._parking.spare) > 1:
+                gift = self._parking.give(min(max(count, spare // _LEAST_SHARE), spare // 2))
                 self._tell("busy", checkpoint=True, gift=packed(gift, relocation))
             case say.Allow(paths):
                 self._allowed = paths
             case say.Deepen():
-                self._deepen()
+                self._search.deepen()
 
     def _hear(self, news: say.News) -> None:
         closed = self._names.goals(news.closed)
-        self._shared.hear(closed & ~self.closed & self._shared.branch_goals, {}, ())
-        self.closed, self._shunned = self.closed | closed, news.shunned
-        if not (level := self.level).reaches(news.level):
-            self._deepen()
-            self.bound, self.timeout = level.joined(news.level)
+        goals, bounds = self._search.goals, self._search.bounds
+        self._target.hear(closed & ~goals.closed & goals.branches(), {}, ())
+        goals.close(closed)
+        self._shunned = news.shunned
+        if not (level := bounds.level).reaches(news.level):
+            self._search.deepen()
+            bounds.level = level.joined(news.level)
         for batch in news.formulas:
-            for location in self._exchange.receive(batch):
-                self._shared.add_merge_location(location)
+            for location in self._share.exchange.receive(batch):
+                self._target.add_merge_location(location)
 
     def _walk_on(self) -> None:
-        self.tick()
-        leaf = self._taken.pop()
+        self._search.stopping.tick()
+        leaf = self._parking.taken.pop()
         if self._dares(leaf.mark, leaf.where):
-            self._reach(leaf)
-        self._open_reached()
+            self._parking.reach(leaf)
+        self._parking.open_reached()
 
-    def _work_on(self, pick: Pick) -> None:
-        node = pick.node
-        if self._shunned is None or self._dares(self._mark(node), node.where):
-            return super()._work_on(pick)
-        if node.unfinished:
-            self.state.move_to(node)
-            node.guards.unsure = True
-            return self.end_path("cut")
-        node.guards.unsure = True
-        return self._backtrack_from(node)
+    def _visit(self, pick: Pick) -> None:
+        search, node = self._search, pick.node
+        if self._dares(mark_of(node, self._target), node.fork.where):
+            return search.visit(pick)
+        search.merging.distrust(node)
+        if not node.unfinished:
+            return search.backtrack(node)
+        search.state.move_to(node)
+        search.end_path("cut")
+        return search.finish(node)
 
-    def _dares(self, mark: say.Mark, where: str) -> bool:
+    def _dares(self, mark: Mark, where: str) -> bool:
         if self._shunned is None:
             return True
         if mark in self._shunned:
-            self._gaps[f"{where}: executors died again and again on a path from here"] = None
+            self._search.gaps[f"{where}: executors died again and again on a path from here"] = None
             return False
         self._line.send(say.Visiting(self._number, mark))
         return True
 
-    @property
-    def _may_prune(self) -> bool:
-        return True
-
-    def _poll(self, search: Search) -> None:
+    def _poll(self) -> None:
         if self._line.stopped >= self._number:
             raise _Called
         if time.monotonic() >= self._update_due + _UPDATE_SECONDS:
             self._line.send(self._update())
 
-    def report(
-        self, bug: int, fault: Term, model: Model, preferences: Sequence[Preference]
-    ) -> None:
-        super().report(bug, fault, model, preferences)
-        self._line.send(self._update())
+    def _tell_findings(self) -> None:
+        if self._told_findings != self._target.findings:
+            self._line.send(self._update())
 
     def _update(self) -> say.Update:
         """What can be said in the middle of a run. A branch waits for the sample that takes it."""
-        target, names = self._shared, self._names
+        search, target, names = self._search, self._target, self._names
         self._update_due = time.monotonic() + _UPDATE_SECONDS
         findings = tuple(
             (names.of_goals(bug), names.relocation.outward(finding))
             for bug, finding in target.findings.items()
             if self._told_findings.get(bug) is not finding
         )
-        gaps = tuple(islice(self._gaps, self._told_gaps, None))
-        self._told_findings, self._told_gaps = dict(target.findings), len(self._gaps)
+        gaps = tuple(islice(search.gaps, self._told_gaps, None))
+        self._told_findings, self._told_gaps = dict(target.findings), len(search.gaps)
         phases = {name: now - self._earlier_phases[name] for name, now in self._phases.items()}
         return say.Update(
             self._number,
             "busy",
             self._orders,
-            self.paths,
-            say.Effort(work_of(self), self.solver.seconds, target.confirm_seconds, phases),
-            self.level,
-            names.of_goals(self.closed & ~target.branch_goals),
+            search.statistics.paths,
+            say.Effort(Work.of(search), search.solver.seconds, target.confirm_seconds, phases),
+            search.bounds.level,
+            names.of_goals(search.goals.closed & ~target.branch_goals),
             findings,
             names.relocation.outward(gaps),
-            names.relocation.outward(self.assumptions),
-            leaves=self.spare,
+            names.relocation.outward(search.assumptions),
+            leaves=self._parking.spare,
         )
 
     def _tell(
@@ -240,20 +242,20 @@ class _Executor(SharingSearch):
         checkpoint: bool = False,
         gift: bytes | None = None,
     ) -> None:
-        update, samples = self._update(), self._shared.samples
+        update, samples = self._update(), self._target.samples
         if checkpoint:
             started = time.monotonic()
-            update = replace(update, checkpoint=self._checkpoint(), gift=gift)
+            update = replace(update, checkpoint=self._share.checkpoint(), gift=gift)
             spent = time.monotonic() - started
             self._checkpoint_due = started + max(_CHECKPOINT_SECONDS, _CHECKPOINT_RARITY * spent)
-        cuts = () if state == "busy" else tuple(self._cuts())
+        cuts = () if state == "busy" else tuple(self._search.bounds.reasons())
         update = replace(
             update,
             state=state,
-            closed=self._names.of_goals(self.closed),
+            closed=self._names.of_goals(self._search.goals.closed),
             cuts=self._names.relocation.outward(cuts),
             samples=tuple(samples[self._told_samples :]),
-            formulas=None if state == "stopped" else self._exchange.outgoing(),
+            formulas=None if state == "stopped" else self._share.exchange.outgoing(),
         )
         self._told_samples = len(samples)
         self._line.send(update)
@@ -261,7 +263,7 @@ class _Executor(SharingSearch):
 
 def _work(line: _Line) -> None:
     brief: say.Brief = line.inbox.get()
-    relocation = brief.luggage.unpack(Path(tempfile.mkdtemp())) if brief.luggage else Relocation()
+    relocation = brief.bundle.unpack(Path(tempfile.mkdtemp())) if brief.bundle else Relocation()
     options = replace(
         brief.options, spec=brief.options.spec and relocation.path(brief.options.spec)
     )

@@ -7,12 +7,12 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from merger.checking.parallel import messages as say
-
-if TYPE_CHECKING:
-    from merger.engine.tree import Outcome
+from merger.engine.parallel.leaves import Checkpoint, Mark
+from merger.engine.statistics import ended
+from merger.engine.strategies.bounds import Level
+from merger.engine.tree import Outcome
 
 _BRIEF_SECONDS = 0.2
 """An executor that is done with its leaves sooner than this gets twice as many the next time."""
@@ -26,7 +26,7 @@ class Member:
     dialect: int
     last: say.Update
     orders: int = 0
-    checkpoint: say.Checkpoint = field(default_factory=say.Checkpoint)
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     parcels: dict[int, bytes] = field(default_factory=dict)
     """By order: the leaves that were sent since."""
     asked: int = 0
@@ -34,7 +34,7 @@ class Member:
     appetite: int = 1
     fed_at: float = 0.0
     allowed: int = 0
-    visiting: say.Mark | None = None
+    visiting: Mark | None = None
 
     def order(self, order: say.Order) -> int:
         self.send(order)
@@ -47,11 +47,7 @@ class Member:
 
     @property
     def ended(self) -> int:
-        return _ended(self.last.paths)
-
-
-def _ended(paths: Counter[Outcome]) -> int:
-    return paths["completed"] + paths["merged"] + paths["cut"]
+        return ended(self.last.paths)
 
 
 class Ledger:
@@ -70,7 +66,7 @@ class Ledger:
     def effort(self) -> say.Effort:
         return sum((member.last.effort for member in self.members.values()), self._spent)
 
-    def inherit(self, checkpoint: say.Checkpoint) -> None:
+    def inherit(self, checkpoint: Checkpoint) -> None:
         self._settled += checkpoint.paths
         self._waiting += filter(None, [checkpoint.leaves])
 
@@ -94,7 +90,7 @@ class Ledger:
                 member.appetite = 2 * member.appetite if is_quick else (member.appetite + 1) // 2
                 member.fed_at = 0.0
 
-    def deal(self, level: say.Level) -> bool:
+    def deal(self, level: Level) -> bool:
         """Finds work for the idle. Returns whether any is left at all."""
         members = list(self.members.values())
         idle = [member for member in members if member.is_idle]
@@ -125,7 +121,7 @@ class Ledger:
         if self._most_paths is None:
             return
         members = self.members.values()
-        free = self._most_paths - _ended(self._settled)
+        free = self._most_paths - ended(self._settled)
         free -= sum(max(member.allowed, member.ended) for member in members)
         for member in members:
             portion = -(-free // (2 * len(members)))

@@ -5,45 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import IO, Any, Literal
 
+from merger.checking.options import Options
+from merger.checking.parallel.relocation import FileBundle
+from merger.checking.parallel.subject import Project
 from merger.checking.work import Work
 from merger.engine.assumptions import Assumptions
+from merger.engine.parallel.leaves import Checkpoint, Mark
+from merger.engine.parallel.portable import NamedGoals
+from merger.engine.strategies.bounds import Level
+from merger.engine.tree import Outcome
+from merger.findings.finding import Finding
 
-if TYPE_CHECKING:
-    from merger.checking.options import Options
-    from merger.checking.parallel.relocation import Luggage
-    from merger.checking.parallel.subject import Bug, Project
-    from merger.engine.tree import Outcome
-    from merger.findings.finding import Finding
-
-Mark = tuple[int, bool, int]
-"""Where a node begins: after how many events, whether inside the next step, and their hash."""
-
-
-class Goals(NamedTuple):
-    """A set of goals. Of those that are numbered as they are met it has only `named`, or with
-    `all_but` all the others."""
-
-    fixed: int
-    named: tuple[Bug, ...]
-    all_but: bool
-
-
-class Level(NamedTuple):
-    """How far a run may go before it is cut."""
-
-    bound: int
-    timeout: float
-
-    def joined(self, other: Level) -> Level:
-        return Level(max(self.bound, other.bound), max(self.timeout, other.timeout))
-
-    def reaches(self, other: Level) -> bool:
-        return self.joined(other) == self
-
-
-_NO_GOALS, _NO_LEVEL = Goals(0, (), False), Level(0, 0)
+_NO_GOALS, _NO_LEVEL = NamedGoals(0, (), False), Level(0, 0)
 
 
 @dataclass(frozen=True)
@@ -74,7 +49,7 @@ class Brief:
     project: Project
     options: Options
     sampled: bool
-    luggage: Luggage | None
+    bundle: FileBundle | None
 
 
 @dataclass(frozen=True)
@@ -88,7 +63,7 @@ class Begin:
 class News:
     """The formulas may rely on these goals being closed."""
 
-    closed: Goals
+    closed: NamedGoals
     level: Level
     formulas: tuple[bytes, ...]
     shunned: frozenset[Mark] | None
@@ -142,14 +117,6 @@ class Visiting:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    """All that an executor has yet to search, and the paths that lie outside of that."""
-
-    leaves: bytes | None = None
-    paths: Counter[Outcome] = field(default_factory=Counter)
-
-
-@dataclass(frozen=True)
 class Update:
     """Counts are totals. Findings, gaps, samples and formulas are those since the last update."""
 
@@ -159,8 +126,8 @@ class Update:
     paths: Counter[Outcome] = field(default_factory=Counter)
     effort: Effort = field(default_factory=Effort)
     level: Level = _NO_LEVEL
-    closed: Goals = _NO_GOALS
-    findings: tuple[tuple[Goals, Finding], ...] = ()
+    closed: NamedGoals = _NO_GOALS
+    findings: tuple[tuple[NamedGoals, Finding], ...] = ()
     gaps: tuple[str, ...] = ()
     assumptions: Assumptions = field(default_factory=Assumptions)
     cuts: tuple[str, ...] = ()

@@ -53,15 +53,15 @@ def _mapped(value: _T, change: Callable[[str], str]) -> _T:
 
 
 @dataclass(frozen=True)
-class Luggage:
+class FileBundle:
     folder: str
     """The user's working folder."""
     files: Mapping[str, bytes]
 
     @staticmethod
-    def of(paths: Iterable[str]) -> Luggage:
+    def of(paths: Iterable[str]) -> FileBundle:
         try:
-            return Luggage(os.getcwd(), {path: Path(path).read_bytes() for path in paths})
+            return FileBundle(os.getcwd(), {path: Path(path).read_bytes() for path in paths})
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 

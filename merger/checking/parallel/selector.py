@@ -1,4 +1,4 @@
-"""The selector: the search that a check with executors sees.
+"""The selector: runs the search of a check with executors.
 
 It searches by itself until the first executor is ready, so a short check needs none. Then it hands
 over its open nodes, and from there on deals out leaves, passes on news and adds up the results.
@@ -8,20 +8,22 @@ from __future__ import annotations
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from merger.checking.parallel import messages as say
-from merger.checking.parallel.crew import Crew
 from merger.checking.parallel.ledger import Ledger, Member
+from merger.checking.parallel.pool import ExecutorPool
 from merger.checking.parallel.relocation import Relocation
 from merger.checking.parallel.subject import Shared, digest
 from merger.checking.stats import SAMPLES
-from merger.engine.parallel.sharing import SharingSearch
-from merger.engine.search import Search, Stopped
-from merger.engine.target import Seed
+from merger.engine.parallel.leaves import Mark
+from merger.engine.parallel.sharing import Share
+from merger.engine.search import Search
+from merger.engine.strategies.stopping import Stopped
+from merger.engine.trace import Seed
 from merger.frontend.source import InputError
 
 HEAD_START = 0.75
@@ -35,21 +37,20 @@ _DEATHS_AT_A_NODE = 2
 _MOST_LOGGED_BYTES = 64 << 20
 
 
-class Selector(SharingSearch):
+class Selector:
     def __init__(
         self,
-        crew: Crew,
+        search: Search,
         target: Shared,
+        pool: ExecutorPool,
         number: int,
-        deadline: float,
         most_paths: int | None,
-        on_tick: Callable[[Search], None],
-        may_stop: Callable[[Search], None],
     ) -> None:
         """`number` tells the executors which target this is."""
-        super().__init__(target, crew.options, deadline, Relocation(), on_tick, may_stop)
-        self._parked.clear()
-        self._crew, self._number, self._ledger = crew, number, Ledger(most_paths)
+        self._search, self._target = search, target
+        self._share = Share(search, target, Relocation())
+        self._share.parking.parked.clear()
+        self._pool, self._number, self._ledger = pool, number, Ledger(most_paths)
         self._called: set[int] = set()
         self._started = self._attended = time.monotonic()
         self._start_seconds = 0.0
@@ -57,25 +58,28 @@ class Selector(SharingSearch):
         self._log: deque[tuple[int, bytes]] = deque()
         """Formulas with their dialects, for the executors that come later."""
         self._logged_bytes = 0
-        self._deaths: Counter[say.Mark] | None = None
+        self._deaths: Counter[Mark] | None = None
         self._cause = "none was started"
 
     @property
     def effort(self) -> say.Effort:
         """The executors' work. Their seconds are averaged, so that they fit in the search's."""
-        effort, jobs = self._ledger.effort, self._crew.options.jobs
+        effort, jobs = self._ledger.effort, self._pool.options.jobs
         solver, confirm = effort.solver_seconds / jobs, effort.confirm_seconds / jobs
         return replace(effort, solver_seconds=solver, confirm_seconds=confirm)
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
+        search = self._search
         try:
-            self._begin(seeds)
-            while self._open or self._deepen():
+            search.start(seeds)
+            while search.frontier or search.deepen():
                 if not self._goes_on_alone():
                     return self._select()
-                self._step()
+                search.visit(search.next_pick())
         finally:
             self._dismiss()
+            for member in self._ledger.members.values():
+                search.gaps |= dict.fromkeys(member.last.cuts)
 
     def _goes_on_alone(self) -> bool:
         if time.monotonic() >= self._started + HEAD_START:
@@ -84,22 +88,24 @@ class Selector(SharingSearch):
         return not self._ledger.members
 
     def _call(self) -> None:
-        for number in self._crew.muster():
+        for number in self._pool.start_missing():
             if number not in self._called:
                 self._called.add(number)
-                seconds = self._deadline - time.monotonic()
-                self._crew.send(number, say.Begin(self._number, seconds, self._longest_timeout))
+                seconds = self._search.stopping.deadline - time.monotonic()
+                timeout = self._search.bounds.longest_timeout
+                self._pool.send(number, say.Begin(self._number, seconds, timeout))
 
     def _select(self) -> None:
-        self._ledger.inherit(self._checkpoint())
-        self._postponed.clear()
+        bounds, stopping = self._search.bounds, self._search.stopping
+        self._ledger.inherit(self._share.checkpoint())
+        bounds.postponed.clear()
         self._has_handed_over, began = True, time.monotonic()
         self._start_seconds, self._attended = began - self._started, began
-        self._spread(self._shared.dialect, self._exchange.outgoing(), None)
+        self._spread(self._target.dialect, self._share.exchange.outgoing(), None)
         try:
-            while self._ledger.deal(self.level):
-                self.tick()
-                self._may_stop(self)
+            while self._ledger.deal(bounds.level):
+                stopping.tick()
+                stopping.may_stop()
                 self._call()
                 self._listen(_POLL_SECONDS)
                 self._check_attendance()
@@ -111,7 +117,7 @@ class Selector(SharingSearch):
         now = time.monotonic()
         if self._ledger.members:
             self._attended = now
-        elif not self._crew.muster() or (
+        elif not self._pool.start_missing() or (
             now > self._attended + _DESERTED_SECONDS + 2 * self._start_seconds
         ):
             raise Stopped(f"the search ended early: no executor is left ({self._cause})", True)
@@ -121,7 +127,7 @@ class Selector(SharingSearch):
         if not self._called:
             return
         for number in self._called:
-            self._crew.send(number, say.Stop(self._number))
+            self._pool.send(number, say.Stop(self._number))
         self._called.clear()
         members, until = self._ledger.members.values(), time.monotonic() + _PARTING_SECONDS
         with suppress(KeyboardInterrupt):
@@ -140,7 +146,7 @@ class Selector(SharingSearch):
                 samples[name] += seconds * spent / total
 
     def _listen(self, seconds: float) -> None:
-        for number, message in self._crew.receive(seconds):
+        for number, message in self._pool.receive(seconds):
             member = self._ledger.members.get(number)
             match message:
                 case say.Failed():
@@ -154,33 +160,34 @@ class Selector(SharingSearch):
                 case say.Update() if member:
                     self._take_in(member, message)
         if self._has_handed_over:
-            self.paths = self._ledger.paths
+            self._search.statistics.paths = self._ledger.paths
 
     def _enlist(self, number: int, ready: say.Ready) -> None:
-        if ready.outline != digest(self._shared.outline):
+        if ready.outline != digest(self._target.outline):
             cause = "it has built another program; has a file changed, or do the compilers differ?"
-            self._crew.dismiss(number)
+            self._pool.dismiss(number)
             return self._lose(number, None, say.Failed("refused", cause))
-        member = Member(partial(self._crew.send, number), ready.dialect, say.Update(self._number))
+        member = Member(partial(self._pool.send, number), ready.dialect, say.Update(self._number))
         self._ledger.members[number] = member
         self._tell(member, [batch for dialect, batch in self._log if dialect == member.dialect])
 
     def _take_in(self, member: Member, update: say.Update) -> None:
-        names, target, before = self._names, self._shared, (self.closed, self.level)
+        names, target, search = self._share.names, self._target, self._search
+        before = search.goals.closed, search.bounds.level
         findings = {names.goals(bug): finding for bug, finding in update.findings}
         for bug, known in target.findings.items():
             if bug in findings and known.confirmed:
                 del findings[bug]
         closed = names.goals(update.closed)
-        target.hear(closed & ~self.closed & target.branch_goals, findings, update.samples)
-        self._gaps |= dict.fromkeys(update.gaps)
-        self.assumptions.include(update.assumptions)
-        self.closed |= closed
-        self.bound, self.timeout = self.level.joined(update.level)
+        target.hear(closed & ~search.goals.closed & target.branch_goals, findings, update.samples)
+        search.gaps |= dict.fromkeys(update.gaps)
+        search.assumptions.include(update.assumptions)
+        search.goals.close(closed)
+        search.bounds.level = search.bounds.level.joined(update.level)
         if update.checkpoint and update.checkpoint.paths != member.checkpoint.paths:
-            self._crew.progressed()
+            self._pool.progressed()
         self._ledger.note(member, update)
-        if update.formulas or before != (self.closed, self.level):
+        if update.formulas or before != (search.goals.closed, search.bounds.level):
             self._spread(member.dialect, update.formulas, member)
 
     def _spread(self, dialect: int, formulas: bytes | None, source: Member | None) -> None:
@@ -197,14 +204,14 @@ class Selector(SharingSearch):
         shunned = None
         if self._deaths is not None:
             shunned = frozenset(m for m, n in self._deaths.items() if n >= _DEATHS_AT_A_NODE)
-        closed = self._names.of_goals(self.closed)
-        member.send(say.News(closed, self.level, tuple(formulas), shunned))
+        closed = self._share.names.of_goals(self._search.goals.closed)
+        member.send(say.News(closed, self._search.bounds.level, tuple(formulas), shunned))
 
     def _lose(self, number: int, member: Member | None, failure: say.Failed) -> None:
         self._called.discard(number)
         if failure.how == "broken":
             raise RuntimeError(f"an executor failed: {failure.cause}")
-        if failure.how == "refused" and not (self._has_handed_over or self._crew.has_worked):
+        if failure.how == "refused" and not (self._has_handed_over or self._pool.has_worked):
             raise InputError(f"an executor cannot start: {failure.cause}")
         self._cause = failure.cause
         if member:
@@ -213,9 +220,5 @@ class Selector(SharingSearch):
             if member.visiting:
                 self._deaths[member.visiting] += 1
                 if self._deaths[member.visiting] == _DEATHS_AT_A_NODE:
-                    self._crew.progressed()
+                    self._pool.progressed()
             self._spread(member.dialect, None, None)
-
-    def _cuts(self) -> list[str]:
-        members = self._ledger.members.values()
-        return [*super()._cuts(), *(cut for member in members for cut in member.last.cuts)]

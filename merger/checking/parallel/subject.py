@@ -5,27 +5,17 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from merger.checking.options import Options
-    from merger.checking.parallel.relocation import Relocation
-    from merger.checking.running import Subject
-    from merger.findings.finding import Finding
-    from merger.terms.term import Term
-else:
-
-    class Subject(Protocol):
-        """`running` defines it only for the type checker."""
+from merger.checking.options import Options
+from merger.checking.parallel.relocation import Relocation
+from merger.checking.subject import Subject
+from merger.engine.parallel.shared import Bug as Bug
+from merger.engine.parallel.shared import SharedTarget
+from merger.findings.finding import Finding
 
 
-Bug = tuple[str, str, int]
-"""Its kind, file and line."""
-
-
-class Shared(Subject, Protocol):
-    """A target that several processes have each made for themselves."""
-
+class Shared(Subject, SharedTarget, Protocol):
     @property
     def outline(self) -> Hashable:
         """Plain data that is equal where steps and goals have the same numbers."""
@@ -35,25 +25,8 @@ class Shared(Subject, Protocol):
         """Equal where a formula means the same."""
 
     @property
-    def undrawn(self) -> frozenset[Term]:
-        """The symbols that a run obeys although no step draws them."""
-
-    @property
-    def bugs(self) -> Mapping[Bug, int]:
-        """Those that have a goal so far, in the order of their bits."""
-
-    @property
-    def fixed_goals(self) -> int:
-        """How many goals there were at the start. The others are numbered as they are met."""
-
-    @property
     def samples(self) -> Sequence[Any]:
         """The inputs that it keeps for tests. The list only grows."""
-
-    def goal_of(self, bug: Bug) -> int: ...
-
-    def position(self, resume: object) -> tuple[int, int]:
-        """How many events come before `resume`, and a hash of them."""
 
     def hear(self, branches: int, findings: Mapping[int, Finding], samples: Sequence[Any]) -> None:
         """Another process has found these, and was the first to cover `branches`."""

@@ -124,14 +124,14 @@ def explore(
             report = check.report(("exceptions",), bounds, [f"{late} while importing the target"])
             raise Unsearched(report) from None
         make = partial(PythonTarget, settings=options.subset(Settings))
-        crew = None
-        if check.needs_crew:
-            from merger.checking.parallel.crew import crew_for
+        pool = None
+        if check.is_parallel:
+            from merger.checking.parallel.pool import executor_pool
             from merger.checking.parallel.python import PythonProject, SharedPython, sources_of
 
             project = PythonProject.of(target, session, entries)
             make = partial(SharedPython, options=options, sources=sources_of(session, options))
-            crew = stack.enter_context(crew_for(project, options, scratch))
+            pool = stack.enter_context(executor_pool(project, options, scratch))
         for done, entry in enumerate(entries):
             if check.interrupted:
                 break
@@ -155,7 +155,7 @@ def explore(
             name = entry.name if len(entries) > 1 else ""
             until = now + share * searching if name or searching < 1 else math.inf
             search = check.search(
-                subject, name=name, until=until, failures=(ChildLost,), crew=crew, number=done
+                subject, name=name, until=until, failures=(ChildLost,), pool=pool, number=done
             )
             last = subject, search
             if not check.interrupted and subject.turn_to_histories(search.incomplete_because()):

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import cast
 
+from merger.engine import tuning
+from merger.engine.cells import Version
 from merger.engine.state import State
-from merger.engine.tree import Node, Version
+from merger.engine.tree import Node
 from merger.solver.backend import Answer, NoModel
 from merger.solver.solver import GLANCE, Solver, connected
 from merger.terms.rewrite import fold, substitution
@@ -16,10 +18,6 @@ from merger.terms.term import FALSE, TRUE, Term, leaves, symbol, symbols_in
 
 Constraint = Version | Node
 """A version's equation, or the condition on entering a node."""
-
-_MOST_DELETIONS, _MOST_WORK, _MOST_DOUBTS = 40, 1000, 3
-_MOST_TRIED = 2048
-"""A larger core is left as it is: shrinking it would cost more than the paths that it saves."""
 
 
 def versions_in(term: Term) -> Iterator[Version]:
@@ -69,11 +67,12 @@ def unfolding(
     return unfold
 
 
-def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
+def find_core(goal: Term, state: State, solver: Solver, minimal: bool = False) -> list[Constraint]:
     """Constraints of the path that contradict `goal`, given that the whole path does.
 
     Deleting the oldest first keeps the newest, which backtracking soon passes. Deleting a run of
-    constraints at once gives the same core as deleting them singly, in fewer calls.
+    constraints at once gives the same core as deleting them singly, in fewer calls. Unless the
+    core must be `minimal`, deletion ends when its budget does: any core is sufficient.
     """
     older = _newest_first(goal, state.grounds(goal))
     kept: list[Constraint] = []
@@ -81,13 +80,14 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
         if contradicts(goal, kept, solver):
             break
         kept += more
-        if len(kept) > _MOST_TRIED:
+        if len(kept) > tuning.LARGEST_CORE and not minimal:
             return [*kept, *older][::-1]
     kept.reverse()
 
-    needed, run, most_work, doubts = 0, 1, solver.work + _MOST_WORK, 0
-    for _ in range(_MOST_DELETIONS):
-        if needed == len(kept) or solver.work > most_work or doubts == _MOST_DOUBTS:
+    needed, run, most_work, doubts = 0, 1, solver.work + tuning.CORE_WORK, 0
+    for _ in count() if minimal else range(tuning.MOST_DELETIONS):
+        is_spent = solver.work > most_work or doubts == tuning.MOST_DOUBTS
+        if needed == len(kept) or (is_spent and not minimal):
             break
         rest = kept[:needed] + kept[needed + run :]
         answer = _answer(goal, rest, solver)
@@ -103,7 +103,7 @@ def find_core(goal: Term, state: State, solver: Solver) -> list[Constraint]:
 
 def _newest_first(goal: Term, decisions: Sequence[Node]) -> Iterator[Constraint]:
     ties = count()
-    heap: list[tuple[int, int, Constraint]] = [(-n.order, next(ties), n) for n in decisions]
+    heap: list[tuple[int, int, Constraint]] = [(-n.stretch.order, next(ties), n) for n in decisions]
     heapq.heapify(heap)
     seen: set[Version] = set()
 
@@ -118,7 +118,7 @@ def _newest_first(goal: Term, decisions: Sequence[Node]) -> Iterator[Constraint]
         constraint = heapq.heappop(heap)[2]
         yield constraint
         if isinstance(constraint, Node):
-            reach(constraint.condition)
+            reach(constraint.fork.condition)
         elif not constraint.folded.is_constant:
             reach(constraint.definition)
 
@@ -133,6 +133,6 @@ def _answer(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> An
     equations = frozenset(item for item in constraints if isinstance(item, Version))
     unfold = unfolding(equations, lambda version: symbol(("free", next(numbers)), version.sort))
     goal = unfold(goal)
-    conditions = [unfold(item.condition) for item in constraints if isinstance(item, Node)]
+    conditions = [unfold(item.fork.condition) for item in constraints if isinstance(item, Node)]
     query = [*connected(symbols_in(goal), conditions), goal]
     return solver.solve(query, GLANCE)

@@ -10,14 +10,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from merger.engine.tree import Guards, Node, Sum, Version
+from merger.engine import tuning
+from merger.engine.cells import Stretch, Version
+from merger.engine.merging.guards import Guards, Sum
 from merger.terms import operators as op
 from merger.terms import ranges
 from merger.terms.ranges import Spans
 from merger.terms.rewrite import fold
 from merger.terms.term import BOOL, FALSE, FLOAT, INT, TRUE, UNBOUNDED, Term, symbols_in
 
-_MOST_PARTS, _LARGEST_FACTOR, _MOST_SPANS = 4, 1 << 24, 512
 _PERIODIC = frozenset({"bitand", "urem", "srem", "int_mod"})
 """With a constant on the right, these keep their value for many values on the left."""
 
@@ -49,13 +50,13 @@ def _is_number(term: Term) -> bool:
 
 
 class Linear:
-    """Adds guards for `owners`. Versions of the node `undone` give way to their definitions.
+    """Adds guards for `owners`. Versions of the stretch `undone` give way to their definitions.
 
     What is not concrete or not linear goes to `other`, as a condition that the path implies.
     """
 
     def __init__(
-        self, guards: Guards, owners: int, undone: Node | None, other: Callable[[Term], None]
+        self, guards: Guards, owners: int, undone: Stretch | None, other: Callable[[Term], None]
     ) -> None:
         self._guards, self._owners, self._undone, self._other = guards, owners, undone, other
         self._forms: dict[Term, Affine] = {}
@@ -81,7 +82,7 @@ class Linear:
                 return self.keep(self._chosen(condition), truth)
             case "version" if fold(condition) is wanted:
                 version = cast(Version, condition)
-                if version.node is self._undone:
+                if version.stretch is self._undone:
                     return self.keep(version.definition, truth)
                 return self._guards.pin(version, self._owners)
             case "equal" if args[0].sort == BOOL and all(fold(arg).is_constant for arg in args):
@@ -144,7 +145,7 @@ class Linear:
     def _read(self, term: Term) -> Affine:
         args, value = term.args, ranges.number_of(fold(term))
         if isinstance(term, Version):
-            if term.node is self._undone:
+            if term.stretch is self._undone:
                 return self._form(term.definition)
             return Affine({term: 1}, 0, value)
         if term.op == "ite" and fold(args[0]).is_constant:
@@ -165,7 +166,7 @@ class Linear:
         if term.op not in _PERIODIC or not term.args[1].is_constant:
             return False
         inner = term.args[0]
-        while not isinstance(inner, Version) or inner.node is self._undone:
+        while not isinstance(inner, Version) or inner.stretch is self._undone:
             if isinstance(inner, Version):
                 inner = inner.definition
             elif inner.op in ("zext", "sext", "extract") or (
@@ -195,11 +196,11 @@ class Linear:
     def _within(self, form: Affine, spans: Spans) -> None:
         if not form.parts:
             return
-        if len(spans) > _MOST_SPANS:
+        if len(spans) > tuning.MOST_SPANS:
             nearest = sorted(
                 spans, key=lambda span: max(span[0] - form.value, form.value - span[1])
             )
-            spans = tuple(sorted(nearest[: _MOST_SPANS // 2]))
+            spans = tuple(sorted(nearest[: tuning.MOST_SPANS // 2]))
         parts = sorted(form.parts.items(), key=lambda part: part[0].serial)
         divisor = ranges.common_factor([factor for _, factor in parts])
         total = tuple((version, factor // divisor) for version, factor in parts)
@@ -207,7 +208,7 @@ class Linear:
         least, most = ranges.extremes(total)
         if spans[0][0] <= least and most <= spans[0][1]:
             return
-        if len(total) > _MOST_PARTS or any(abs(k) > _LARGEST_FACTOR for _, k in total):
+        if len(total) > tuning.MOST_PARTS or any(abs(k) > tuning.LARGEST_FACTOR for _, k in total):
             for version, _ in total:
                 self._guards.pin(version, self._owners)
         else:

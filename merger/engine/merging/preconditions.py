@@ -15,13 +15,15 @@ from functools import cache
 from itertools import islice
 from typing import cast
 
+from merger.engine import tuning
+from merger.engine.cells import Formula, Stretch, Version
 from merger.engine.merging.cores import contradicts, oldest_first, versions_in
+from merger.engine.merging.guards import Guards, Sum
 from merger.engine.merging.interpolation import UnsatCores
 from merger.engine.merging.linear import Linear
 from merger.engine.merging.projection import named
-from merger.engine.merging.table import Formula
 from merger.engine.state import State
-from merger.engine.tree import Guards, Node, Sum, Version
+from merger.engine.tree import Node
 from merger.solver.backend import NoModel
 from merger.solver.solver import GLANCE, Solver
 from merger.terms import operators as op
@@ -30,12 +32,9 @@ from merger.terms.ranges import Spans
 from merger.terms.rewrite import fold, substitution
 from merger.terms.term import TRUE, Term, symbol, symbols_in
 
-_LARGEST_CONDITION, _MOST_CONDITIONS = 60, 128
-_MOST_SUMS, _MOST_FOR_A_SUM = 48, 6
-
 
 class Preconditions:
-    follows_aims = True
+    follows_aims, follows_reads = True, False
 
     def __init__(
         self, state: State, solver: Solver, tick: Callable[[], None], premises: bool
@@ -43,17 +42,14 @@ class Preconditions:
         self._state, self._solver, self._premises = state, solver, premises
         self._cores = UnsatCores(state, solver, tick)
 
-    def read(self, term: Term, guards: Guards) -> None:
-        pass
-
     def refuted(self, goal: Term, owners: int, guards: Guards) -> None:
         self._linear(guards, owners, None).keep(goal, False)
 
-    def _linear(self, guards: Guards, owners: int, undone: Node | None) -> Linear:
+    def _linear(self, guards: Guards, owners: int, undone: Stretch | None) -> Linear:
         def other(condition: Term) -> None:
             if _is_large(condition):
                 self._cores.refuted(op.not_(condition), owners, guards)
-            elif undone and any(version.node is undone for version in versions_in(condition)):
+            elif undone and any(version.stretch is undone for version in versions_in(condition)):
                 linear.keep(_before(condition, undone))
             else:
                 guards.keep(condition, owners)
@@ -62,23 +58,23 @@ class Preconditions:
         return linear
 
     def undo_assignments(self, guards: Guards, open_goals: int) -> Guards:
-        node, moved = self._state.node, Guards(cores=dict(guards.cores))
-        linear = cache(lambda owners: self._linear(moved, owners, node))
-        for condition, owners in _aimed(node, guards, open_goals):
+        stretch, moved = self._state.node.stretch, Guards(cores=dict(guards.cores))
+        linear = cache(lambda owners: self._linear(moved, owners, stretch))
+        for condition, owners in _aimed(stretch, guards, open_goals):
             linear(owners).keep(condition)
         for version, owners in guards.pins.items():
-            if owners & open_goals and version.node is node:
+            if owners & open_goals and version.stretch is stretch:
                 linear(owners & open_goals).keep_value(version)
             elif owners & open_goals:
                 moved.pin(version, owners)
         for (total, owners), spans in guards.ranges.items():
-            if owners & open_goals and any(version.node is node for version, _ in total):
+            if owners & open_goals and any(version.stretch is stretch for version, _ in total):
                 linear(owners & open_goals).keep_range(total, spans)
             elif owners & open_goals:
                 moved.restrict(total, spans, owners & open_goals)
         conditions = _distinct(guards.conditions, open_goals)
         for index, (condition, owners) in enumerate(conditions.items()):
-            if index >= _MOST_CONDITIONS:
+            if index >= tuning.MOST_CONDITIONS:
                 self._cores.refuted(op.not_(condition), owners, moved)
             else:
                 linear(owners).keep(condition)
@@ -109,7 +105,7 @@ class Preconditions:
             elif not self._premises:
                 self._cores.refuted(op.not_(condition), owners, kept)
             else:
-                implication = op.or_(op.not_(node.condition), condition)
+                implication = op.or_(op.not_(node.fork.condition), condition)
                 if not contradicts(op.not_(implication), (), self._solver):
                     kept.keep(implication, owners)
         result = self._cores.undo_condition(kept)
@@ -126,9 +122,9 @@ class Preconditions:
         return self._solver.solve(query, GLANCE) is not NoModel.UNSATISFIABLE
 
 
-def _aimed(node: Node, guards: Guards, open_goals: int) -> Iterator[tuple[Term, int]]:
-    """What the node's writes must keep to, for the cells that the guards come to read."""
-    if not node.aims:
+def _aimed(stretch: Stretch, guards: Guards, open_goals: int) -> Iterator[tuple[Term, int]]:
+    """What the stretch's writes must keep to, for the cells that the guards come to read."""
+    if not stretch.aims:
         return
     pending: list[tuple[Iterable[Version], int]] = [([v], o) for v, o in guards.pins.items()]
     pending += ((oldest_first(core.needs), owners) for core, owners in guards.cores.items())
@@ -140,20 +136,20 @@ def _aimed(node: Node, guards: Guards, open_goals: int) -> Iterator[tuple[Term, 
         for version in versions:
             if fresh := owners & open_goals & ~reached[version]:
                 reached[version] |= fresh
-                if version.node is node:
+                if version.stretch is stretch:
                     pending.append((versions_in(version.definition), fresh))
-                for aim in node.aims:
+                for aim in stretch.aims:
                     if aim.origin is version.cell.origin:
                         yield (condition := aim.spares(version.cell)), fresh
                         pending.append((versions_in(condition), fresh))
 
 
-def _before(condition: Term, node: Node) -> Term:
-    """`condition` over the versions that `node` began with."""
+def _before(condition: Term, stretch: Stretch) -> Term:
+    """`condition` over the versions that `stretch` began with."""
 
     def replace(term: Term) -> Term:
         version = cast(Version, term)
-        return undo(version.definition) if version.node is node else version
+        return undo(version.definition) if version.stretch is stretch else version
 
     undo = substitution("version", replace)
     return undo(condition)
@@ -161,7 +157,7 @@ def _before(condition: Term, node: Node) -> Term:
 
 def _is_large(term: Term) -> bool:
     seen, pending = {term}, [term]
-    while pending and len(seen) <= _LARGEST_CONDITION:
+    while pending and len(seen) <= tuning.LARGEST_CONDITION:
         fresh = [arg for arg in pending.pop().args if arg not in seen]
         seen.update(fresh)
         pending += fresh
@@ -188,13 +184,13 @@ def _add_simplified(found: dict[tuple[Sum, int], Spans], guards: Guards) -> None
             guards.pin(total[0][0], owners)
         else:
             by_sum[total].append((owners, spans))
-    for total, each in islice(by_sum.items(), _MOST_SUMS, None):
+    for total, each in islice(by_sum.items(), tuning.MOST_SUMS, None):
         for version, _ in total:
             for owners, _ in each:
                 guards.pin(version, owners)
     for total, each in by_sum.items():
         each = [(o, s) for o, s in each if any(o & ~guards.pins.get(v, 0) for v, _ in total)]
-        while len(each) > _MOST_FOR_A_SUM:
+        while len(each) > tuning.MOST_FOR_A_SUM:
             (a, a_spans), (b, b_spans) = each.pop(), each.pop()
             each.append((a | b, ranges.intersection(a_spans, b_spans)))
         for owners, spans in each:

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from merger.engine.tree import Cell
+from merger.engine import tuning
+from merger.engine.cells import Cell
 from merger.solver.solver import connected
 from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms.rewrite import replaced
 from merger.terms.term import Term, constant, leaves, symbol, symbols_in
-
-_MOST_EXPANDED_BITS = 3
 
 
 def named(cell: Cell) -> Term:
@@ -51,7 +50,7 @@ def project(
     formula = op.all_of(connected(of_cells, terms))
     unsolved = _existentials(formula)
     bits = [each for each in leaves(formula, "symbol") if each in unsolved and each.sort == 1]
-    if len(bits) <= _MOST_EXPANDED_BITS:
+    if len(bits) <= tuning.MOST_EXPANDED_BITS:
         for bit in bits:
             formula = op.any_of(replaced([formula], {bit: constant(n, 1)})[0] for n in (0, 1))
     return replaced([formula], witnesses)[0]

@@ -10,14 +10,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
+from merger.engine import tuning
+from merger.engine.cells import Cell
 from merger.engine.state import State
-from merger.engine.tree import Cell, Node
+from merger.engine.tree import Node
 from merger.solver.solver import connected
 from merger.terms import operators as op
 from merger.terms.rewrite import fold, substitution
 from merger.terms.term import Term, constant, symbols_in
-
-_MOST_ROUNDS = 1024
 
 
 @dataclass
@@ -29,7 +29,7 @@ class _Entry:
     seen: dict[Hashable, list[list[Term]]] = field(default_factory=lambda: defaultdict(list))
 
 
-class Rounds:
+class LoopStates:
     def __init__(self, state: State) -> None:
         self._state = state
         self._entries: list[_Entry] = []
@@ -38,18 +38,19 @@ class Rounds:
 
     def repeats(
         self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable
-    ) -> list[Term] | None:
-        """What makes the present state an old one, if it is. Otherwise it is remembered.
+    ) -> tuple[Node, list[Term]] | None:
+        """If the present state is an old one, the loop's entry and the facts that make it so.
+        Otherwise the state is remembered.
 
         A formula that rests on these facts holds for this entry alone, so one of them names the
-        entry, and nothing above the entry gets a formula.
+        entry, and nothing above the entry may get a formula.
         """
         state = self._state
         marker = self._markers.setdefault(loop, Cell("entry of the loop", constant(0, 64)))
         if count == 0:
-            self._entries.append(_Entry(state.node, len(state.node.inputs)))
+            self._entries.append(_Entry(state.node, len(state.node.stretch.inputs)))
             state.assign(marker, constant(len(self._entries), 64))
-        elif count > _MOST_ROUNDS:
+        elif count > tuning.MOST_LOOP_STATES:
             return None
         entry = self._entries[fold(state.holds(marker)).low - 1]
         values = tuple(fold(state.holds(cell)) for cell in carried)
@@ -57,13 +58,10 @@ class Rounds:
         known = entry.seen[tuple(carried), values, native]
         for earlier in known:
             if set(earlier) <= set(conditions):
-                entry.node.guards.unsure = True
-                held, fixed = (
-                    map(state.holds, (marker, *carried)),
-                    substitution("symbol", self._kept),
-                )
+                held = map(state.holds, (marker, *carried))
+                fixed = substitution("symbol", self._kept)
                 same = (op.equal(version, fixed(fold(version))) for version in held)
-                return [*same, *map(fixed, earlier)]
+                return entry.node, [*same, *map(fixed, earlier)]
         known.append(conditions)
         return None
 
@@ -75,8 +73,9 @@ class Rounds:
     def _lasting(self, entry: _Entry, values: Sequence[Term]) -> list[Term]:
         """The loop's conditions, but for those on input that it has drawn and forgotten."""
         inside = self._state.path[entry.node.depth + 1 :]
-        inputs = entry.node.inputs[entry.earlier_inputs :] + [i for n in inside for i in n.inputs]
-        conditions = [fold(node.condition) for node in inside]
+        inputs = entry.node.stretch.inputs[entry.earlier_inputs :]
+        inputs += (item for node in inside for item in node.stretch.inputs)
+        conditions = [fold(node.fork.condition) for node in inside]
         mentioned = frozenset().union(*map(symbols_in, conditions))
         older = mentioned - {each for item in inputs for each in item.symbols}
         return connected(older.union(*map(symbols_in, values)), conditions)

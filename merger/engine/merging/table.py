@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import TypeGuard, cast
 
+from merger.engine import tuning
+from merger.engine.cells import Cell, Version
+from merger.engine.cells import Formula as Formula
+from merger.engine.merging.guards import Guards, Sum
 from merger.engine.state import State
-from merger.engine.tree import Cell, Guards, Sum, Version
+from merger.engine.tree import Fork
 from merger.solver.backend import NoModel
 from merger.solver.solver import SOME_EFFORT, Solver
 from merger.terms import operators as op
@@ -17,32 +20,10 @@ from merger.terms.ranges import Spans, as_term, contains, number_of
 from merger.terms.rewrite import fold, substitution
 from merger.terms.term import FALSE, TRUE, Term
 
-_FEW_FORMULAS = 8
-_MOST_CONJUNCTS = 1_000_000
 
-
-@dataclass(eq=False, frozen=True)
-class Formula:
-    """No state at its key that satisfies it can reach an open goal.
-
-    Each conjunct has owners, and counts only while one of them is open. `values` are the conjuncts
-    that equate a cell with a constant. A provisional formula holds only up to the loop bound.
-    """
-
-    values: tuple[tuple[Cell, Term, int], ...]
-    conjuncts: tuple[tuple[Term, int], ...]
-    provisional: bool
-    ranges: tuple[tuple[tuple[tuple[Cell, int], ...], Spans, int], ...] = ()
-    """Conjuncts that keep a sum of cells, each with its factor, within intervals."""
-
-    @property
-    def size(self) -> int:
-        return 2 + len(self.values) + 2 * len(self.ranges) + 4 * len(self.conjuncts)
-
-
-class _Shelf:
+class _Index:
     """The formulas of one key, by the cells that they equate with constants and then by those
-    constants. Retirement changes which cells count, so a shelf is for one set of open goals."""
+    constants. Retirement changes which cells count, so an index is for one set of open goals."""
 
     def __init__(self, open_goals: int) -> None:
         self.open_goals, self.size = open_goals, 0
@@ -70,39 +51,56 @@ class _Shelf:
         return sorted(found, reverse=True)
 
 
+class Peers:
+    """Other searches of the same program. This class stands for none."""
+
+    def offer(self, fork: Fork, formula: Formula) -> None:
+        pass
+
+    def arrived(self, key: Hashable) -> Iterable[Formula]:
+        """Their formulas for `key` that are new here."""
+        return ()
+
+
 class MergeTable:
     def __init__(self, state: State, solver: Solver) -> None:
         self._state, self._solver = state, solver
         self._formulas: dict[Hashable, list[Formula]] = defaultdict(list)
-        self._shelves: dict[Hashable, _Shelf] = {}
-        self._size = 0
+        self._indexes: dict[Hashable, _Index] = {}
+        self._size, self.peers = 0, Peers()
 
-    def add(self, key: Hashable, formula: Formula) -> None:
+    def add(self, fork: Fork, formula: Formula) -> None:
+        self._store(fork.key, formula)
+        self.peers.offer(fork, formula)
+
+    def _store(self, key: Hashable, formula: Formula) -> None:
         """A full table forgets the older half of each key's formulas, which only costs merges."""
         self._formulas[key].append(formula)
         self._size += formula.size
-        if self._size > _MOST_CONJUNCTS:
+        if self._size > tuning.MOST_CONJUNCTS:
             self._keep(lambda formulas: formulas[(len(formulas) + 1) // 2 :])
 
     def drop_provisional(self) -> None:
         self._keep(lambda formulas: [formula for formula in formulas if not formula.provisional])
 
     def _keep(self, chosen: Callable[[list[Formula]], list[Formula]]) -> None:
-        self._shelves.clear()
+        self._indexes.clear()
         for formulas in self._formulas.values():
             formulas[:] = chosen(formulas)
         self._size = sum(each.size for formulas in self._formulas.values() for each in formulas)
 
     def find(self, key: Hashable, open_goals: int, model: Model | None) -> Formula | None:
         """A formula that the present state implies. `model`, if any, satisfies the path."""
-        formulas: Iterable[Formula] = reversed(known := self._formulas.get(key, []))
-        if len(known) > _FEW_FORMULAS:
-            shelf = self._shelves.get(key)
-            if shelf is None or shelf.open_goals != open_goals:
-                shelf = self._shelves[key] = _Shelf(open_goals)
-            for formula in known[shelf.size :]:
-                shelf.add(formula)
-            formulas = [known[number] for number in shelf.matches(self._state)]
+        for formula in self.peers.arrived(key):
+            self._store(key, formula)
+        if not (known := self._formulas.get(key)):
+            return None
+        index = self._indexes.get(key)
+        if index is None or index.open_goals != open_goals:
+            index = self._indexes[key] = _Index(open_goals)
+        for formula in known[index.size :]:
+            index.add(formula)
+        formulas = [known[number] for number in index.matches(self._state)]
         evaluator = None if model is None else Evaluator(model)
         return next((f for f in formulas if self._implies(f, open_goals, evaluator)), None)
 

@@ -15,10 +15,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from merger.checking.parallel.messages import Goals, Level
-from merger.engine.merging.table import Formula
-from merger.engine.parallel.portable import Names, Reader, UnknownCell, Unnamed, Writer
-from merger.engine.tree import Cell
+from merger.engine.cells import Cell, Formula
+from merger.engine.merging.table import Peers
+from merger.engine.parallel.portable import NamedGoals, Names, Reader, UnknownCell, Unnamed, Writer
+from merger.engine.strategies.bounds import Bounds, Level
+from merger.engine.tree import Fork
 from merger.terms.term import symbols_in
 
 _MOST_WAITING_BYTES = 32 << 20
@@ -41,12 +42,12 @@ def cells_of(formula: Formula) -> list[Cell]:
     return [*cells, *(each for each in held if isinstance(each, Cell))]
 
 
-class Exchange:
+class Exchange(Peers):
     """A foreign formula is read when a path comes to its key, and only once the target has made all
     of its cells: a target leaves guards for the cells that it knows."""
 
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    def __init__(self, names: Names, bounds: Bounds) -> None:
+        self._names, self._bounds = names, bounds
         self._known: set[Cell] = set()
         self._cells: dict[Hashable, Cell] = {}
         self._own: list[tuple[Hashable, Hashable, Level, Formula]] = []
@@ -63,14 +64,14 @@ class Exchange:
                 for formula in self._by_missing_cell.pop(cell.identity, ()):
                     self._by_key[formula.key].append(formula)
 
-    def offer(self, key: Hashable, location: Hashable, level: Level, formula: Formula) -> None:
-        self._own.append((key, location, level, formula))
+    def offer(self, fork: Fork, formula: Formula) -> None:
+        self._own.append((fork.key, fork.location, self._bounds.level, formula))
         self.meet(cells_of(formula))
 
     def outgoing(self) -> bytes | None:
         """What was offered since the last call."""
         writer, entries = Writer(self._names.relocation), []
-        cell, term, owners = writer.cell, writer.term, list[Goals]()
+        cell, term, owners = writer.cell, writer.term, list[NamedGoals]()
 
         @cache
         def goals(bits: int) -> int:
@@ -105,10 +106,9 @@ class Exchange:
             self._by_key[key].append(_Foreign(key, level, parts, reader, owners))
         return {location for _, location, _, _ in entries}
 
-    def arrived(self, key: Hashable, level: Level) -> Iterator[Formula]:
-        """The new formulas of `key` that hold at `level`."""
+    def arrived(self, key: Hashable) -> Iterator[Formula]:
         for foreign in self._by_key.pop(key, ()):
-            if foreign.level is None or foreign.level.reaches(level):
+            if foreign.level is None or foreign.level.reaches(self._bounds.level):
                 try:
                     yield _read(foreign)
                 except UnknownCell as unknown:

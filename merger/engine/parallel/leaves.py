@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import pickle
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from merger.checking.parallel.messages import Mark
-from merger.checking.parallel.relocation import Relocation
 from merger.engine.parallel.portable import Reader, Writer
+from merger.engine.parallel.shared import Relocation
+from merger.engine.tree import Outcome
 from merger.terms.evaluate import Model
 from merger.terms.term import Term
+
+Mark = tuple[int, bool, int]
+"""Where a node begins: after how many events, whether inside the next step, and their hash."""
 
 
 @dataclass(eq=False, frozen=True, slots=True)
@@ -45,6 +49,14 @@ class Leaf:
     mark: Mark
     where: str
     after_fault: bool
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """All that an executor has yet to search, and the paths that lie outside of that."""
+
+    leaves: bytes | None = None
+    paths: Counter[Outcome] = field(default_factory=Counter)
 
 
 def packed(leaves: Sequence[Leaf], relocation: Relocation) -> bytes:

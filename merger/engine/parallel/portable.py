@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from merger.checking.parallel.messages import Goals
-from merger.checking.parallel.relocation import Relocation
-from merger.checking.parallel.subject import Shared
+from merger.engine.cells import Cell
 from merger.engine.merging.projection import named
-from merger.engine.tree import Cell
+from merger.engine.parallel.shared import Bug, Relocation, SharedTarget
 from merger.terms.term import Term, constant, make, symbol
 
 Row = tuple[Any, ...]
@@ -27,19 +25,28 @@ class UnknownCell(Exception):
         self.identity = identity
 
 
+class NamedGoals(NamedTuple):
+    """A set of goals. Of those that are numbered as they are met it has only `named`, or with
+    `all_but` all the others."""
+
+    fixed: int
+    named: tuple[Bug, ...]
+    all_but: bool
+
+
 class Names:
     """One process's side of the translation."""
 
-    def __init__(self, target: Shared, relocation: Relocation) -> None:
+    def __init__(self, target: SharedTarget, relocation: Relocation) -> None:
         self._target, self.relocation = target, relocation
         self._fixed = (1 << target.fixed_goals) - 1
 
-    def of_goals(self, goals: int) -> Goals:
+    def of_goals(self, goals: int) -> NamedGoals:
         late = (~goals if goals < 0 else goals) & ~self._fixed
         bugs = tuple(bug for bug, bit in self._target.bugs.items() if bit & late) if late else ()
-        return Goals(goals & self._fixed, self.relocation.outward(bugs), goals < 0)
+        return NamedGoals(goals & self._fixed, self.relocation.outward(bugs), goals < 0)
 
-    def goals(self, goals: Goals) -> int:
+    def goals(self, goals: NamedGoals) -> int:
         late = sum(map(self._target.goal_of, self.relocation.inward(goals.named)))
         return goals.fixed | (~late & ~self._fixed if goals.all_but else late)
 

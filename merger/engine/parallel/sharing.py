@@ -1,101 +1,69 @@
-"""A partial search that offers its merge formulas to others, and uses theirs."""
+"""One search's share of a tree: its leaves, and the merge formulas that it offers and uses."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from operator import itemgetter
-
-from merger.checking.options import Options
-from merger.checking.parallel.messages import Checkpoint, Level
-from merger.checking.parallel.relocation import Relocation
-from merger.checking.parallel.subject import Shared
-from merger.engine.merging.table import Formula
 from merger.engine.parallel.formulas import Exchange, cells_of
-from merger.engine.parallel.leaves import packed
-from merger.engine.parallel.parking import PartialSearch
+from merger.engine.parallel.leaves import Checkpoint, packed
+from merger.engine.parallel.parking import Parking
 from merger.engine.parallel.portable import Names
+from merger.engine.parallel.shared import Relocation, SharedTarget
 from merger.engine.search import Search
 from merger.engine.tree import Node
 from merger.solver.backend import NoModel
-from merger.terms.evaluate import Model
 
 
-class SharingSearch(PartialSearch):
-    def __init__(
-        self,
-        target: Shared,
-        options: Options,
-        deadline: float,
-        relocation: Relocation,
-        on_tick: Callable[[Search], None],
-        may_stop: Callable[[Search], None] = lambda search: None,
-    ) -> None:
-        super().__init__(target, options, deadline, on_tick, may_stop)
-        self._names = Names(target, relocation)
-        self._exchange = Exchange(self._names)
-        self._held_up: list[Node] = []
+class Share:
+    def __init__(self, search: Search, target: SharedTarget, relocation: Relocation) -> None:
+        self._search, self.names = search, Names(target, relocation)
+        self.parking, self.exchange = Parking(search, target), Exchange(self.names, search.bounds)
+        self.held_up: list[Node] = []
         """Nodes of which only parked children are left."""
+        search.merging.table.peers, search.tree.on_forget = self.exchange, self._forgotten
+        if search.merging.is_on:
+            search.tree.on_grow = self._grown
 
-    @property
-    def level(self) -> Level:
-        return Level(self.bound, self.timeout)
+    def _grown(self, parent: Node) -> None:
+        self.exchange.meet(cell for cell, _, _ in parent.stretch.writes)
 
-    def _checkpoint(self) -> Checkpoint:
-        """Only between two visits is every input either done with or under a leaf."""
-        leaves = self._unfinished()
-        return Checkpoint(
-            packed(leaves, self._names.relocation) if leaves else None, self._settled()
-        )
-
-    def _keep(self, node: Node, formula: Formula) -> None:
-        super()._keep(node, formula)
-        self._exchange.offer(node.key, node.location, self.level, formula)
-
-    def _adopt(self, child: Node) -> None:
-        super()._adopt(child)
-        if self._coverage != "path":
-            self._exchange.meet(map(itemgetter(0), self.state.node.writes))
-
-    def try_merge(self, model: Model | None) -> bool:
-        self._read_formulas()
-        return super().try_merge(model)
-
-    def _read_formulas(self) -> None:
-        key = self.state.node.key
-        for formula in self._exchange.arrived(key, self.level):
-            self._table.add(key, formula)
-
-    def _forget(self, node: Node) -> None:
-        super()._forget(node)
+    def _forgotten(self, node: Node) -> None:
         parent = node.parent
-        if parent and parent.children and self._parked.issuperset(parent.children):
-            self._held_up.append(parent)
+        if parent and parent.children and self.parking.parked.issuperset(parent.children):
+            self.held_up.append(parent)
 
-    def _settle_parked(self) -> None:
+    def checkpoint(self) -> Checkpoint:
+        """Only between two visits is every input either done with or under a leaf."""
+        leaves = self.parking.unfinished()
+        data = packed(leaves, self.names.relocation) if leaves else None
+        return Checkpoint(data, self.parking.settled())
+
+    def settle_parked(self) -> None:
         """A node gets a formula after all if its parked children can be pruned or are infeasible.
         They are counted by whoever holds them. One that comes back here is not, and at branch
         coverage it is the count that makes the report incomplete."""
-        while self._held_up:
-            node = self._held_up.pop()
-            if self._coverage not in ("path", "branch") and not node.guards.unsure:
-                all(child in self._parked and self._settle(child) for child in node.children[:])
+        search, parked = self._search, self.parking.parked
+        while self.held_up:
+            node = self.held_up.pop()
+            if search.settings.coverage in ("path", "branch") or not node.unfinished:
+                continue
+            if not search.merging.summaries[node].guards.unsure:
+                all(child in parked and self._settle(child) for child in node.children[:])
 
     def _settle(self, node: Node) -> bool:
         """Only by a formula that is a fact: this search may yet be given a part of the node."""
-        assert node.parent
-        self.state.move_to(node)
-        self._read_formulas()
-        formula = self._table.find(node.key, self.open_goals, None)
+        search, fork = self._search, node.fork
+        search.state.move_to(node)
+        formula = search.merging.implied(None)
         if formula and not formula.provisional and all(c.identity for c in cells_of(formula)):
-            self._parked.remove(node)
-            self._prune(node, formula)
-            self.end_path(None)
-            return True
-        self.state.leave()
-        if node.after_fault or self.solve(node.condition, node.model) is not NoModel.UNSATISFIABLE:
-            return False
-        self._parked.remove(node)
-        self.refuted(node.condition, node.goals)
-        self._forget(node)
-        self._finish(node.parent)
+            search.merging.prune(formula)
+        else:
+            search.state.leave()
+            if fork.after_fault:
+                return False
+            if search.solve(fork.condition, node.model) is not NoModel.UNSATISFIABLE:
+                return False
+            search.merging.refuted(fork.condition, fork.goals)
+        self.parking.parked.remove(node)
+        if node is not search.state.node:
+            search.forget(node)
+        search.finish(search.state.node)
         return True

@@ -1,7 +1,7 @@
 """Climbs towards a branch that a concrete value rules out, such as that for a full table.
 
-As in search-based testing, a decision's *shortfall* is how far it was from going the other way.
-The paths that came nearest are taken further.
+As in search-based testing, a decision's *branch distance* is how far it was from going the
+other way. The paths that came nearest are taken further.
 """
 
 from __future__ import annotations
@@ -11,17 +11,15 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from merger.engine import tuning
+from merger.engine.cells import Version
 from merger.engine.strategies.orders import branch_of
-from merger.engine.tree import Node, Version
+from merger.engine.tree import Node
 from merger.terms.ranges import number_of
 from merger.terms.rewrite import fold
 from merger.terms.term import BOOL, Term
 
 _COMPARISONS = "equal", "ult", "slt", "int_less"
-_HOPELESS = 32
-_VISITS_PER_STEP = 12
-"""So many visits behind a path count as much as one more unit of shortfall."""
-_NEAREST_NODES = 200
 
 
 @dataclass
@@ -32,19 +30,19 @@ class _Start:
 
 
 class Climb:
-    """For one branch, the shortest path that is known for each shortfall."""
+    """For one branch, the shortest path that is known for each distance."""
 
     def __init__(self) -> None:
         self._starts: dict[int, _Start] = {}
 
     def note(self, node: Node, condition: Term) -> bool:
         """Returns whether no path has come so near before."""
-        gap = shortfall(condition)
-        if gap is None or gap >= _HOPELESS:
+        distance = branch_distance(condition)
+        if distance is None or distance >= tuning.HOPELESS_DISTANCE:
             return False
-        is_nearest, known = gap < min(self._starts, default=0), self._starts.get(gap)
+        is_nearest, known = distance < min(self._starts, default=0), self._starts.get(distance)
         if not known or not known.node.unfinished or 4 * node.depth < 3 * known.node.depth:
-            self._starts[gap] = _Start(node)
+            self._starts[distance] = _Start(node)
         return is_nearest
 
     def lead_with(self, node: Node) -> None:
@@ -52,23 +50,23 @@ class Climb:
         self._starts[min(self._starts, default=0) - 1] = _Start(node)
 
     def next(self, open_nodes: Container[Node]) -> Node | None:
-        def promise(gap: int) -> float:
-            return gap + self._starts[gap].visits.total() / _VISITS_PER_STEP
+        def promise(distance: int) -> float:
+            return distance + self._starts[distance].visits.total() / tuning.VISITS_PER_STEP
 
-        for gap in sorted(self._starts, key=promise):
-            start = self._starts[gap]
+        for distance in sorted(self._starts, key=promise):
+            start = self._starts[distance]
             behind = [start.node]
-            for node in islice(behind, _NEAREST_NODES):
+            for node in islice(behind, tuning.NEAREST_NODES):
                 behind += node.children
             if nodes := [node for node in behind if node in open_nodes]:
                 node = min(nodes, key=lambda node: start.visits[branch_of(node)])
                 start.visits[branch_of(node)] += 1
                 return node
-            del self._starts[gap]
+            del self._starts[distance]
         return None
 
 
-def shortfall(condition: Term) -> int | None:
+def branch_distance(condition: Term) -> int | None:
     """The difference between the two numbers that `condition` compares, if it comes to that."""
     term = condition
     while True:

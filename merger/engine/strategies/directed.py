@@ -1,4 +1,4 @@
-"""Chooses the open nodes that are most likely to lead to a branch that no path has taken.
+"""Directed search: chooses the open nodes that are most likely to lead to an uncovered branch.
 
 A *miss* is a path that came to the decision of such a branch and could not take it. What stood in
 its way is often a parser's state, which no solver can flip: only another path leads there.
@@ -16,22 +16,12 @@ from dataclasses import replace
 from itertools import count, cycle
 from random import Random
 
+from merger.engine import tuning
 from merger.engine.strategies.branch_distance import Climb
 from merger.engine.strategies.orders import BreadthFirst, Order, Pick, Priority, branch_of
 from merger.engine.tree import Node
 from merger.solver.domains import values_outside
 from merger.terms.term import Term
-
-_MISSES_KEPT, _ATTEMPTS = 16, 3
-_NEARER = 0.25
-"""The chance of stopping at each decision on the way back from a miss."""
-_FIRST_REACH, _IDLE_PICKS, _STRIDE = 32, 100, 20
-_BEFORE_A_FIND = 8
-"""The state that led to a new branch is rare, so the decisions just before it are tried too."""
-_RAREST, _CLIMBING = 0.5, 0.6
-"""The share of all picks that go to the least tried branch, and of those for a miss that climb."""
-_TAKEN = 4
-"""What a path adds to a score. A visit that finds a branch infeasible is cheaper, and adds one."""
 
 
 class _Groups:
@@ -65,8 +55,8 @@ class _Groups:
 
     def count(self, node: Node, chosen: bool) -> None:
         label = self._label(node)
-        if chosen or self._scores[label] < _TAKEN:
-            self._scores[label] += _TAKEN
+        if chosen or self._scores[label] < tuning.PATH_SCORE:
+            self._scores[label] += tuning.PATH_SCORE
 
     def labelled(self, label: Hashable) -> list[Node]:
         return self._members.get(label, [])
@@ -78,19 +68,19 @@ class _Groups:
 
 _VIEWS: tuple[Callable[[Node], Hashable], ...] = (
     branch_of,
-    lambda node: (branch_of(node), node.round),
-    lambda node: node.novelty,
+    lambda node: (branch_of(node), node.hints.repeats),
+    lambda node: node.hints.novelty,
 )
-"""Scouting takes these in turn: a rare branch, a branch taken more often on one path than before,
+"""These are taken in turn: a rare branch, a branch taken more often on one path than before,
 and whatever lies behind a branch that was found lately."""
 
 
-class Scout(Order):
+class Directed(Order):
     def __init__(self, random: Random) -> None:
         super().__init__(random)
         self._views = [_Groups(label) for label in _VIEWS]
         self._rarest, self._waiting = Priority(random), BreadthFirst(random)
-        self._reach, self._idle = _FIRST_REACH, 0
+        self._reach, self._idle = tuning.FIRST_REACH, 0
         self._found: dict[Hashable, tuple[int, int]] = {}
         """Each branch's novelty and depth. A much shorter path to it counts as a new find."""
         self._finds, self._around = count(), Climb()
@@ -98,7 +88,7 @@ class Scout(Order):
         self._misses: dict[Hashable, deque[Node]] = {}
         self._tries: Counter[Hashable] = Counter()
         self._view_order = cycle((0, 1, 2, 1))
-        """Counts grow one step at a time, so the view of rounds needs the most picks."""
+        """Counts grow one step at a time, so the view of repeats needs the most picks."""
         self._picks = 0
 
     def __contains__(self, node: object) -> bool:
@@ -109,7 +99,7 @@ class Scout(Order):
         return len(self._misses)
 
     def add(self, node: Node) -> None:
-        node.novelty = node.parent.novelty if node.parent else 0
+        node.hints.novelty = node.parent.hints.novelty if node.parent else 0
         branch = branch_of(node)
         if node.depth > self._reach and (branch in self._found or self._views[0].labelled(branch)):
             self._waiting.add(node)
@@ -129,26 +119,26 @@ class Scout(Order):
             view.remove(node)
 
     def entered(self, node: Node, chosen: bool) -> None:
-        self._misses.pop(node.location, None)
-        self._climbs.pop(node.location, None)
-        node.novelty = node.parent.novelty if node.parent else 0
+        self._misses.pop(node.fork.location, None)
+        self._climbs.pop(node.fork.location, None)
+        node.hints.novelty = node.parent.hints.novelty if node.parent else 0
         for view in self._views:
             view.count(node, chosen)
         self._rarest.entered(node, chosen)
         known = self._found.get(branch := branch_of(node))
         if known is None:
             self._idle, before = 0, node
-            for _ in range(_BEFORE_A_FIND):
+            for _ in range(tuning.BEFORE_A_FIND):
                 before = before.parent or before
             self._around.lead_with(before)
         if known is None or 2 * node.depth < known[1]:
             known = self._found[branch] = next(self._finds), node.depth
-        node.novelty = max(node.novelty, known[0])
+        node.hints.novelty = max(node.hints.novelty, known[0])
 
     def missed(self, location: Hashable, node: Node, condition: Term) -> None:
         if location is None or location in self._found:
             return
-        misses = self._misses.setdefault(location, deque(maxlen=_MISSES_KEPT))
+        misses = self._misses.setdefault(location, deque(maxlen=tuning.MISSES_KEPT))
         if not misses or node.depth <= max(self._reach, misses[-1].depth):
             misses.append(node)
         if self._climbs[location].note(node, condition):
@@ -162,29 +152,29 @@ class Scout(Order):
 
     def pick(self) -> Pick:
         self._idle += 1
-        while self._waiting and (self._idle > _IDLE_PICKS or not self._views[0]):
+        while self._waiting and (self._idle > tuning.IDLE_PICKS or not self._views[0]):
             self._reach_further()
         pick, aim = self._choose()
-        return replace(pick, depth=max(pick.node.depth, aim) + _STRIDE)
+        return replace(pick, depth=max(pick.node.depth, aim) + tuning.STRIDE)
 
     def _choose(self) -> tuple[Pick, int]:
         """Also the depth of the miss that the run is to come back to, if there is one."""
-        if self._random.random() < _RAREST:
+        if self._random.random() < tuning.RAREST_SHARE:
             return self._rarest.pick(), 0
         self._picks += 1
         way = self._picks % 6
         if way % 2 and self._misses:
             location = min(reversed(self._misses), key=self._tries.__getitem__)
             self._tries[location] += 1
-            if self._random.random() < _CLIMBING and (higher := self._climbs[location].next(self)):
+            if self._random.random() < tuning.CLIMBING_SHARE and (
+                higher := self._climbs[location].next(self)
+            ):
                 return Pick(higher), 0
-            path = [self._random.choice(self._misses[location])]
-            while parent := path[-1].parent:
-                path.append(parent)
+            path = self._random.choice(self._misses[location]).path()
             if way == 1 and (waiting := self._views[0].labelled(location)):
                 return Pick(self._one_of(waiting), insistent=True), 0
             attempt = (self._neighbour, self._mutant, self._approach)[way // 2]
-            for _ in range(_ATTEMPTS):
+            for _ in range(tuning.ATTEMPTS):
                 if pick := attempt(path):
                     return pick, path[0].depth
         if way in (0, 2) and (beside := self._around.next(self)):
@@ -197,7 +187,7 @@ class Scout(Order):
         that as much of the input as possible stays as it was."""
         for node in path[1:]:
             for other in node.children:
-                if other in self and self._random.random() < _NEARER:
+                if other in self and self._random.random() < tuning.NEARER:
                     other.model = path[0].model
                     return Pick(other)
         return None
@@ -205,7 +195,8 @@ class Scout(Order):
     def _mutant(self, path: list[Node]) -> Pick | None:
         """Changes one byte of a miss's input against a decision on its path. The rest stays, so
         the run often comes to the same place in another state."""
-        choices = [pair for node in path if node.reduced for pair in node.reduced.allowed.items()]
+        conditions = filter(None, (node.stretch.reduced for node in path))
+        choices = [pair for reduced in conditions for pair in reduced.allowed.items()]
         if not choices:
             return None
         symbol, allowed = self._random.choice(
@@ -224,8 +215,8 @@ class Scout(Order):
 
     def _approach(self, path: list[Node]) -> Pick | None:
         """Takes one of the last branches that led to a miss, but from another path."""
-        for branch in dict.fromkeys(branch_of(node) for node in path if node.reduced):
-            if (nodes := self._views[0].labelled(branch)) and self._random.random() < _NEARER:
+        for branch in dict.fromkeys(branch_of(node) for node in path if node.stretch.reduced):
+            if (nodes := self._views[0].labelled(branch)) and self._random.random() < tuning.NEARER:
                 return Pick(self._one_of(nodes), insistent=True)
         return None
 

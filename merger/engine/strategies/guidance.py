@@ -10,14 +10,10 @@ from collections import Counter
 from collections.abc import Container, Hashable
 from random import Random
 
+from merger.engine import tuning
 from merger.engine.strategies.orders import AtRandom, Order, Pick, Priority, branch_of
 from merger.engine.tree import Node
 from merger.terms.term import Term
-
-_BY_CHANCE = 0.1
-"""The share of picks that go to any open node."""
-_PATIENCE = 16
-"""The visits at one distance that count as much as one more event."""
 
 
 class _Level(Priority):
@@ -54,7 +50,7 @@ class Guided(Order):
 
     def add(self, node: Node) -> None:
         self._plain.add(node)
-        if (distance := node.distance) is not None:
+        if (distance := node.hints.distance) is not None:
             self._distances[node] = distance
             self._sizes[distance] += 1
             self._any.add(node)
@@ -72,10 +68,10 @@ class Guided(Order):
 
     def entered(self, node: Node, chosen: bool) -> None:
         self._plain.entered(node, chosen)
-        if node.distance is not None and node.distance < self._latest[1]:
+        if node.hints.distance is not None and node.hints.distance < self._latest[1]:
             self._helpful.add(self._latest[0])
-        if node.distance in self._levels:
-            self._levels[node.distance].entered(node, chosen)
+        if node.hints.distance in self._levels:
+            self._levels[node.hints.distance].entered(node, chosen)
 
     def missed(self, location: Hashable, node: Node, condition: Term) -> None:
         self._plain.missed(location, node, condition)
@@ -83,8 +79,8 @@ class Guided(Order):
     def pick(self) -> Pick | None:
         if not self._distances or (lot := self._random.random()) < self._share:
             return self._plain.pick()
-        if lot > 1 - _BY_CHANCE:
+        if lot > 1 - tuning.CHANCE_SHARE:
             return self._any.pick()
-        distance = min(+self._sizes, key=lambda level: level + self._visits[level] / _PATIENCE)
+        distance = min(+self._sizes, key=lambda n: n + self._visits[n] / tuning.VISITS_PER_EVENT)
         self._visits[distance] += 1
         return self._levels[distance].pick()

@@ -27,7 +27,7 @@ class Pick:
 
 
 def branch_of(node: Node) -> Hashable:
-    return node.where if node.location is None else node.location
+    return node.fork.where if node.fork.location is None else node.fork.location
 
 
 class Order:

@@ -88,12 +88,13 @@ def test_deepening_finds_a_bug_in_an_endless_loop_and_ctrl_c_keeps_it():
 
 
 def test_the_time_limit_gives_the_results_so_far(monkeypatch):
-    def expire(search, *candidate):
-        report_bug(search, *candidate)
-        search._deadline = 0
+    def expire(search):
+        if search.target.findings:
+            search.stopping.deadline = 0
+        return next_pick(search)
 
-    report_bug = Search.report
-    monkeypatch.setattr(Search, "report", expire)
+    next_pick = Search.next_pick
+    monkeypatch.setattr(Search, "next_pick", expire)
     report = programs.check("endless_loop")
     assert (found(report), report.timed_out) == (marked("endless_loop")[:1], True)
     assert report.incomplete_because[0].startswith("the time limit")

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from merger.engine.cells import Aim, Cell, Stretch, Version
+from merger.engine.merging.guards import Core, Guards
 from merger.engine.merging.preconditions import Preconditions
 from merger.engine.state import State
-from merger.engine.tree import Aim, Cell, Core, Guards, Node, Version
+from merger.engine.tree import Node
 from merger.solver.solver import Solver
 from merger.terms.term import TRUE, constant
 
@@ -68,8 +70,8 @@ def test_addresses_hash_seeds_and_the_clock_change_nothing(tmp_path):
 def test_an_aimed_write_meets_the_versions_of_a_core_oldest_first():
     node, solver, zero, met = Node(None), Solver(), constant(0, 8), []
     origin, ages = Cell("size", zero), random.Random(0).sample(range(20), 20)
-    needs = frozenset(Version(Cell(str(age), zero, origin), zero, Node(None), age) for age in ages)
-    node.aims.append(Aim(origin, lambda cell: met.append(int(cell.name)) or TRUE))
+    needs = frozenset(Version(Cell(str(age), zero, origin), zero, Stretch(), age) for age in ages)
+    node.stretch.aims.append(Aim(origin, lambda cell: met.append(int(cell.name)) or TRUE))
     interpolation = Preconditions(State(node, solver.sets), solver, lambda: None, premises=False)
     interpolation.undo_assignments(Guards(cores={Core(needs, needs, frozenset()): 1}), 1)
     assert met == sorted(ages)

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from merger.engine.cells import Cell, Formula
 from merger.engine.merging import interpolation
 from merger.engine.merging.interpolation import UnsatCores
-from merger.engine.merging.table import Formula, MergeTable
+from merger.engine.merging.pruning import Merging
+from merger.engine.merging.table import MergeTable
 from merger.engine.search import Search
 from merger.engine.trace import Trace
-from merger.engine.tree import Cell
 from merger.frontend.c.analysis.taint import Taint
 from merger.terms.rewrite import fold
 from merger.terms.term import TRUE, symbols_in
@@ -33,9 +34,13 @@ def around(owner, name):
     return make
 
 
+def without_goals(node):
+    return replace(node, fork=node.fork._replace(goals=0))
+
+
 def unguarded(method, trace, *arguments):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Search, "refuted", lambda *_: None)
+        patch.setattr(Merging, "refuted", lambda *_: None)
         return method(trace, *arguments)
 
 
@@ -80,12 +85,12 @@ def no_guard_for_a_pointers_object(*call):
 
 @around(Search, "open")
 def no_guard_for_an_infeasible_branch(open_node, search, node):
-    open_node(search, replace(node, goals=0) if node.key else node)
+    open_node(search, without_goals(node) if node.fork.key else node)
 
 
 @around(Search, "open")
 def no_guard_behind_a_certain_bug(open_node, search, node):
-    open_node(search, replace(node, goals=0) if node.after_fault else node)
+    open_node(search, without_goals(node) if node.fork.after_fault else node)
 
 
 @around(MergeTable, "find")
@@ -99,9 +104,9 @@ def guards_retired_at_once(find, table, key, open_goals, model):
     return find(table, key, 0, model)
 
 
-@around(Search, "refuted")
-def guard_retired_with_its_first_owner(refuted, search, goal, owners):
-    refuted(search, goal, owners & -owners)
+@around(Merging, "refuted")
+def guard_retired_with_its_first_owner(refuted, merging, goal, owners):
+    refuted(merging, goal, owners & -owners)
 
 
 @around(interpolation, "project")
@@ -115,10 +120,10 @@ def formula_of_a_cut_subtree_is_final(formula, cores, guards, provisional):
     return formula(cores, guards, False)
 
 
-@around(Search, "_backtrack")
-def formula_from_an_unsure_subtree(backtrack, search, node):
-    node.guards.unsure = False
-    return backtrack(search, node)
+@around(Merging, "backtrack_error_guards")
+def formula_from_an_unsure_subtree(backtrack, merging):
+    merging.here.guards.unsure = False
+    return backtrack(merging)
 
 
 def differences_by_cores(seed):
@@ -160,7 +165,7 @@ def test_a_random_program_shows_that_the_rule_is_off(switch, seed, monkeypatch):
 
 def test_a_random_program_shows_a_cut_subtree_taken_for_finished(monkeypatch):
     """Their loops are short, so the first bound is lowered to cut them."""
-    monkeypatch.setattr("merger.engine.search.FIRST_BOUND", 1)
+    monkeypatch.setattr("merger.engine.tuning.FIRST_BOUND", 1)
     assert differences_by_cores(1) == []
     formula_of_a_cut_subtree_is_final(monkeypatch)
     assert misses_a_failure(1)

@@ -6,12 +6,11 @@ from random import Random
 
 import pytest
 
-from merger.engine import search as engine
-from merger.engine.search import Search
-from merger.engine.strategies import frontier
+from merger.engine import tuning
+from merger.engine.statistics import ended
 from merger.solver.backend import NoModel
 from merger.solver.solver import OutOfTime
-from tests.merger.engine.toy import Toy, every_run, explore, random_program
+from tests.merger.engine.toy import Toy, every_run, explore, random_program, search_of
 
 
 def toss(heads, tails=()):
@@ -24,7 +23,7 @@ def repeat(limit, body):
 
 
 def total(search):
-    return sum(search.paths[outcome] for outcome in ("completed", "merged", "cut"))
+    return ended(search.statistics.paths)
 
 
 DETOUR = toss([("set", "unused", 1)])
@@ -36,30 +35,36 @@ BUG = "fail", "bug", "flag"
 def test_every_level_agrees_with_running_every_input(seed, monkeypatch):
     """Half of the programs are searched with a low bound and in a jumpy order."""
     if seed % 2:
-        monkeypatch.setattr(engine, "FIRST_BOUND", 1)
-        monkeypatch.setattr(frontier, "TURN", 16)
+        monkeypatch.setattr(tuning, "FIRST_BOUND", 1)
+        monkeypatch.setattr(tuning, "TURN", 16)
     program = random_program(Random(seed))
     runs = list(every_run(program))
     most = math.inf
     for level in ("path", "context", "error", "branch"):
         toy, search = explore(program, level)
         assert toy.covered(search) == {side for run in runs for side in run.sides}
-        assert search.paths["cut"] == 0 <= search.paths["merged"] <= total(search) <= most
+        assert search.statistics.paths["cut"] == 0 and total(search) <= most
         if level == "path":
+            assert search.statistics.paths["merged"] == 0
             most = total(search)
-        if level != "branch" or not search.paths["merged"]:
+        if level != "branch" or not search.statistics.paths["merged"]:
             assert toy.found.keys() == {run.failure for run in runs} - {None}
             assert bool(search.incomplete_because()) == all(run.is_dropped for run in runs)
 
 
 def test_path_coverage_takes_every_path_once():
     toy, search = explore(DETOUR * 5, "path")
-    assert (toy.runs, search.paths["completed"], search.paths["merged"]) == (32, 32, 0)
+    assert (toy.runs, search.statistics.paths["completed"], search.statistics.paths["merged"]) == (
+        32,
+        32,
+        0,
+    )
 
 
 def test_a_guard_goes_when_its_bug_is_confirmed():
     counting = toss([("set", "n", ("+", "n", 1))]) * 8
     safe, found = (explore([*counting, ("fail", "bug", ("==", "n", n))])[1] for n in (9, 1))
+    assert (list(safe.target.found), list(found.target.found)) == ([], ["bug"])
     assert total(found) <= 12 < total(safe)
 
 
@@ -67,28 +72,32 @@ def test_a_guard_goes_when_its_bug_is_confirmed():
 def test_a_bug_that_is_not_checked_is_closed_only_if_a_path_meets_it(n):
     program = [*toss([("set", "n", ("+", "n", 1))]) * 8, ("fail", "bug", ("==", "n", n))]
     toy, search = explore(Toy(program, unchecked=["bug"]))
-    assert (bool(search.closed & toy.bit["bug"]), toy.found) == (n == 5, {})
+    assert (bool(search.goals.closed & toy.bit["bug"]), toy.found) == (n == 5, {})
 
 
 def test_a_bug_that_is_not_checked_still_ends_its_path():
-    toy, _ = explore(Toy([*FLAG, BUG, ("fail", "later", "flag")], unchecked=["bug"]))
-    assert toy.found == {}
+    later = ("fail", "later", "flag")
+    assert list(explore([*FLAG, later])[0].found) == ["later"]
+    assert explore(Toy([*FLAG, BUG, later], unchecked=["bug"]))[0].found == {}
 
 
 def test_nothing_merges_into_a_subtree_with_a_gap():
     _, search = explore([*DETOUR * 3, ("opaque",)])
-    assert (search.paths["merged"], search.incomplete_because()) == (0, ["step 12: opaque"])
+    assert (search.statistics.paths["merged"], search.incomplete_because()) == (
+        0,
+        ["step 12: opaque"],
+    )
 
 
 def test_nothing_merges_into_a_subtree_that_the_solver_gave_up_on():
-    class Baffled(Search):
-        def solve(self, goal, model):
-            hard = "('toy', (8, 0))" in repr(self.state.query(goal)[-1])
-            return NoModel.UNKNOWN if hard else super().solve(goal, model)
+    def baffled(goal, model):
+        hard = "('toy', (8, 0))" in repr(search.state.query(goal)[-1])
+        return NoModel.UNKNOWN if hard else solve(goal, model)
 
-    search = Baffled(Toy(DETOUR * 3), "error", math.inf)
+    search = search_of(DETOUR * 3)
+    solve, search.solve = search.solve, baffled
     search.run()
-    assert search.paths["cut"] == 4
+    assert search.statistics.paths == {"completed": 1, "merged": 3, "cut": 4}
     assert search.incomplete_because() == [
         "step 9: the solver could not decide whether a branch can be taken"
     ]
@@ -104,34 +113,37 @@ def test_a_candidate_that_does_not_replay_is_tried_on_another_path():
 
 
 def test_what_was_pruned_at_one_bound_is_searched_at_the_next(monkeypatch):
-    monkeypatch.setattr(engine, "FIRST_BOUND", 2)
+    monkeypatch.setattr(tuning, "FIRST_BOUND", 2)
     toy, search = explore([*FLAG, *repeat(9, DETOUR), BUG])
-    assert [*toy.found, search.bound, search.incomplete_because()] == ["bug", 16, []]
+    assert [*toy.found, search.bounds.level.rounds, search.incomplete_because()] == ["bug", 16, []]
 
 
 def test_a_merge_still_counts_when_its_sibling_is_reopened(monkeypatch):
     """The side that loops is pruned provisionally, and the side with the bug for good."""
-    monkeypatch.setattr(engine, "FIRST_BOUND", 2)
+    monkeypatch.setattr(tuning, "FIRST_BOUND", 2)
     looping = [*repeat(3, []), ("if", "flag", [], [])]
     toy, search = explore([*toss([("set", "flag", 1)]), *toss([BUG], looping)], "branch")
-    assert toy.found or search.incomplete_because()
+    assert (toy.found, search.statistics.paths["merged"]) == ({}, 1)
+    assert search.incomplete_because() == [
+        "paths were merged at branch coverage, which may hide bugs"
+    ]
 
 
-def test_a_slow_run_gets_more_timeout():
+def test_a_slow_run_gets_a_longer_timeout():
     toy, search = explore([*FLAG, ("sleep", 3), BUG])
     assert [*toy.found, {*toy.stalls}, search.incomplete_because()] == ["bug", {1, 2}, []]
 
 
 def test_a_stall_that_was_given_up_is_not_run_again(monkeypatch):
-    monkeypatch.setattr(engine, "FIRST_BOUND", 1)
+    monkeypatch.setattr(tuning, "FIRST_BOUND", 1)
     endless = [("while", 1, [])]
     toy = Toy(toss(endless, [("sleep", math.inf)]))
 
     def stop(search):
-        if search.bound > 2048:
+        if search.bounds.level.rounds > 2048:
             raise OutOfTime
 
-    search = Search(toy, "error", math.inf, stop)
+    search = search_of(toy, on_tick=stop)
     with pytest.raises(OutOfTime):
         search.run()
     assert toy.stalls == sorted(set(toy.stalls))
@@ -144,7 +156,7 @@ def test_a_stall_that_was_given_up_is_not_run_again(monkeypatch):
     ids=["behind a new branch", "after it"],
 )
 def test_a_vast_subtree_does_not_starve_a_bug_elsewhere(elsewhere, monkeypatch):
-    monkeypatch.setattr(frontier, "TURN", 200)
+    monkeypatch.setattr(tuning, "TURN", 200)
     toy = Toy([*toss(elsewhere), BUG, ("while", 1, DETOUR)])
 
     def stop(search):
@@ -157,21 +169,27 @@ def test_a_vast_subtree_does_not_starve_a_bug_elsewhere(elsewhere, monkeypatch):
 
 
 def test_counts_and_reasons_agree_at_every_tick(monkeypatch):
-    monkeypatch.setattr(engine, "FIRST_BOUND", 1)
+    monkeypatch.setattr(tuning, "FIRST_BOUND", 1)
     program, ticks = [*FLAG, *repeat(3, DETOUR), BUG], []
 
     def look(search):
         ticks.append(search.incomplete_because())
-        assert min(search.paths.values(), default=0) >= 0
-        assert bool(search.paths["cut"]) == bool(ticks[-1])
+        assert min(search.statistics.paths.values(), default=0) >= 0
+        assert bool(search.statistics.paths["cut"]) == bool(ticks[-1])
 
     explore(program, on_tick=look)
     assert any(ticks)
 
 
 def test_the_deadline_ends_an_endless_search():
+    def expire(search):
+        if search.statistics.runs == 3:
+            search.stopping.deadline = 0
+
+    search = search_of([("while", 1, [])], on_tick=expire)
     with pytest.raises(OutOfTime):
-        Search(Toy([("while", 1, [])]), "error", deadline=0).run()
+        search.run()
+    assert search.statistics.runs == 3
 
 
 @pytest.mark.slow
@@ -188,8 +206,8 @@ def test_a_very_long_path_needs_no_deep_c_stack():
 
 
 def test_a_bug_past_the_bound_is_not_starved_by_the_paths_within_it(monkeypatch):
-    monkeypatch.setattr(engine, "FIRST_BOUND", 4)
-    monkeypatch.setattr(frontier, "TURN", 200)
+    monkeypatch.setattr(tuning, "FIRST_BOUND", 4)
+    monkeypatch.setattr(tuning, "TURN", 200)
     toy = Toy(toss(DETOUR * 30, [*repeat(9, []), ("fail", "bug", 1)]))
 
     def stop(search):
@@ -201,23 +219,23 @@ def test_a_bug_past_the_bound_is_not_starved_by_the_paths_within_it(monkeypatch)
     assert toy.found
 
 
-def test_scouting_repeats_and_takes_no_path_twice(monkeypatch):
+def test_directed_search_repeats_and_takes_no_path_twice(monkeypatch):
     """`n == 9` is never true, so the inputs that come to it are changed again and again."""
     program = [*toss([("set", "n", ("+", "n", 1))]) * 7, ("if", ("==", "n", 9), [], [])]
-    monkeypatch.setattr(frontier, "TURN", 16)
+    monkeypatch.setattr(tuning, "TURN", 16)
     orders = []
     for _ in range(2):
         toy, order = Toy(program), []
         _, search = explore(toy, "path", on_tick=lambda s, order=order: order.append(s.state.node))
-        assert toy.runs == search.paths["completed"] == 2**7
-        orders.append([node.key for node in order])
+        assert toy.runs == search.statistics.paths["completed"] == 2**7
+        orders.append([node.fork.key for node in order])
     assert orders[0] == orders[1]
 
 
-def test_scouting_leaves_most_merges(monkeypatch):
+def test_directed_search_leaves_most_merges(monkeypatch):
     program = [*toss([("set", "n", ("+", "n", 1))]) * 14, ("fail", "bug", ("==", "n", 15))]
     depth_first = total(explore(program)[1])
-    monkeypatch.setattr(frontier, "TURN", 200)
+    monkeypatch.setattr(tuning, "TURN", 200)
     assert depth_first < total(explore(program)[1]) < 2**14 // 40
 
 
@@ -227,9 +245,38 @@ def test_a_search_short_of_memory_only_takes_more_paths(monkeypatch):
         return list(toy.found), search.incomplete_because(), total(search)
 
     *roomy, few = run()
-    monkeypatch.setattr(frontier, "TURN", 10)
-    monkeypatch.setattr(engine, "_HEAVIEST_TREE", 10)
-    monkeypatch.setattr("merger.engine.merging.table._MOST_CONJUNCTS", 3)
+    monkeypatch.setattr(tuning, "TURN", 10)
+    monkeypatch.setattr(tuning, "HEAVIEST_TREE", 10)
+    monkeypatch.setattr(tuning, "MOST_CONJUNCTS", 3)
     *cramped, many = run()
     assert cramped == roomy == [["bug"], []]
     assert many > few
+
+
+def test_a_goal_that_is_closed_from_outside_retires_its_guards():
+    program = [*toss([("set", "n", ("+", "n", 1))]) * 8, ("fail", "bug", ("==", "n", 9))]
+    guarded, search = explore(program, interpolation="core")[1], search_of(program)
+    search.goals.close(search.target.bit["bug"])
+    search.run()
+    assert total(search) <= 9 < total(guarded)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_papers_algorithm_agrees_with_running_every_input(seed):
+    program = random_program(Random(seed))
+    runs = list(every_run(program))
+    for level in ("path", "context", "error", "branch"):
+        toy, search = explore(program, level, paper=True, interpolation="core", strategy="dfs")
+        assert toy.covered(search) == {side for run in runs for side in run.sides}
+        assert level == "branch" or toy.found.keys() == {run.failure for run in runs} - {None}
+
+
+def test_the_papers_algorithm_subsumes_no_loop():
+    def stop(search):
+        if search.bounds.level.rounds > 2 * tuning.FIRST_BOUND:
+            raise OutOfTime
+
+    endless = [("cycle", ["n"], 1, [("set", "n", ("^", "n", 1))])]
+    assert explore(endless, on_tick=stop)[1].incomplete_because() == []
+    with pytest.raises(OutOfTime):
+        explore(endless, on_tick=stop, paper=True)

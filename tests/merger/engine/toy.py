@@ -10,15 +10,16 @@ An expression is a number, a variable's name or `(operator, left, right)`. A sta
 is a `while` that tells the engine its state in each round.
 """
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+from merger.engine.cells import Cell, Input
 from merger.engine.search import Search
+from merger.engine.settings import Settings
+from merger.engine.strategies.stopping import Stopping
 from merger.engine.trace import Side
-from merger.engine.tree import Cell, Input
 from merger.terms import operators as op
 from merger.terms.term import BOOL, constant, signed, symbol
 
@@ -271,16 +272,22 @@ class Toy:
         self._merge_locations.add(location)
 
     def covered(self, search):
-        closed = search.closed & self.branch_goals
+        closed = search.goals.closed & self.branch_goals
         return {goal for goal, bit in self.bit.items() if bit & closed}
 
 
-def explore(program, coverage="error", **settings):
+def search_of(program, coverage="error", on_tick=lambda search: None, **settings):
     """With a deadline, the longest timeout would depend on it. So there is none."""
     toy = program if isinstance(program, Toy) else Toy(program)
-    search = Search(toy, coverage, math.inf, **settings)
+    stopping = Stopping(on_tick=lambda: on_tick(search))
+    search = Search(toy, Settings(coverage, **settings), stopping)
+    return search
+
+
+def explore(*arguments, **settings):
+    search = search_of(*arguments, **settings)
     search.run()
-    return toy, search
+    return search.target, search
 
 
 def random_program(random):

@@ -11,8 +11,8 @@ def at_once():
     """The selector makes one run, waits for all executors, and hands over."""
 
     def wait_for_all(selector):
-        while len(selector._ledger.members) < selector._crew.options.jobs:
-            selector.tick()
+        while len(selector._ledger.members) < selector._pool.options.jobs:
+            selector._search.stopping.tick()
             selector._call()
             selector._listen(0.05)
         return False

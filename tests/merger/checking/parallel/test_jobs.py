@@ -159,7 +159,7 @@ def test_an_interrupt_keeps_what_was_found(tmp_path, temporary, eager):
 def test_a_short_check_starts_no_executor(tmp_path, monkeypatch):
     target = bits(tmp_path, "py", 2)
     monkeypatch.setattr("merger.checking.parallel.selector.HEAD_START", 300)
-    monkeypatch.setattr("merger.checking.parallel.crew.Crew.muster", None)
+    monkeypatch.setattr("merger.checking.parallel.pool.ExecutorPool.start_missing", None)
     monkeypatch.setattr(Exchange, "outgoing", None)
     one, two = (check(target, jobs=jobs) for jobs in (1, 2))
     assert (places(two), two.paths) == (places(one), one.paths)

@@ -32,8 +32,9 @@ def test_lost_executors_lose_no_path_and_count_none_twice(tmp_path, temporary, e
 FRAGILE = """
 import sys; sys.path[:] = sys.argv[1:]
 import os
-from merger.checking.parallel.executor import _Executor, main
-_Executor.report = lambda *candidate: os._exit(3)
+from merger.checking.parallel.executor import main
+from merger.engine.witness import Replays
+Replays.confirm = lambda *candidate: os._exit(3)
 main()
 """
 

@@ -1,6 +1,5 @@
 """Searches that pass every leaf on after each visit still take each path once."""
 
-import math
 from collections import Counter
 from contextlib import ExitStack
 from itertools import cycle
@@ -9,13 +8,17 @@ import pytest
 
 import merger
 from merger.c.building.project import Sources
+from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
 from merger.checking.parallel.c import CProject
 from merger.checking.parallel.python import PythonProject
 from merger.checking.parallel.relocation import Relocation
-from merger.checking.running import deep_recursion
+from merger.checking.subject import search_settings
 from merger.engine.parallel.leaves import packed, unpacked
-from merger.engine.parallel.sharing import SharingSearch
+from merger.engine.parallel.sharing import Share
+from merger.engine.search import Search
+from merger.engine.statistics import ended
+from merger.engine.strategies.stopping import Stopping
 
 HERE = Relocation()
 
@@ -46,27 +49,32 @@ def target(n: int, m: int, text: str):
 }
 
 
+def shared(target, options):
+    search = Search(target, search_settings(options), Stopping())
+    return search, Share(search, target, HERE)
+
+
 def relayed(project, options):
     with deep_recursion(), ExitStack() as stack:
         targets = [stack.enter_context(project.open(options, HERE))(0) for _ in range(2)]
-        searches = [SharingSearch(t, options, math.inf, HERE, lambda _: None) for t in targets]
-        searches[0]._parked.clear()
-        searches[0]._begin(())
-        waiting, giver = [], searches[0]
-        for taker in cycle(reversed(searches)):
-            waiting += (packed([leaf], HERE) for leaf in giver._give(giver.spare))
+        searches, shares = zip(*(shared(target, options) for target in targets), strict=True)
+        waiting, giver = [], shares[0].parking
+        giver.parked.clear()
+        searches[0].start()
+        for search, share in cycle(zip(searches[::-1], shares[::-1], strict=True)):
+            waiting += (packed([leaf], HERE) for leaf in giver.give(giver.spare))
             if not waiting:
                 break
-            taker._take(unpacked(waiting.pop(), HERE))
-            while taker._taken:
-                taker._reach(taker._taken.pop())
-            taker._open_reached()
-            if taker._open:
-                taker._step()
-            giver = taker
+            giver = taker = share.parking
+            taker.take(unpacked(waiting.pop(), HERE))
+            while taker.taken:
+                taker.reach(taker.taken.pop())
+            taker.open_reached()
+            if search.frontier:
+                search.visit(search.next_pick())
     assert not any(search.incomplete_because() for search in searches)
     found = {(f.line, f.kind) for target in targets for f in target.findings.values()}
-    return sum((search.paths for search in searches), Counter())["completed"], found
+    return sum((search.statistics.paths for search in searches), Counter())["completed"], found
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -94,22 +102,22 @@ def target(a: bool, b: bool):
 """
 
 
-def test_a_leaf_that_comes_back_is_not_pruned_uncounted_at_branch_coverage(tmp_path, monkeypatch):
+def test_a_leaf_that_comes_back_is_not_pruned_uncounted_at_branch_coverage(tmp_path):
     (path := tmp_path / "hidden.py").write_text(HIDDEN)
-    monkeypatch.setattr(SharingSearch, "_may_prune", True)
     options = Options(coverage="branch", search="dfs")
     with PythonProject(str(path), (), ()).open(options, HERE) as target_of:
-        search = SharingSearch(target_of(0), options, math.inf, HERE, lambda _: None)
-        search._parked.clear()
-        search._begin(())
-        search._step()
-        search._step()
-        (last,) = search._give(1)
-        assert search.paths == {"completed": 3}
-        search._held_up += (node.parent for node in search._parked)
-        search._settle_parked()
-        search._reach(last)
-        search._open_reached()
-        while search._open:
-            search._step()
-    assert search.ended == 4 and search.incomplete_because()
+        search, share = shared(target_of(0), options)
+        search.has_peers, parking = True, share.parking
+        parking.parked.clear()
+        search.start()
+        search.visit(search.next_pick())
+        search.visit(search.next_pick())
+        (last,) = parking.give(1)
+        assert search.statistics.paths == {"completed": 3}
+        share.held_up += (node.parent for node in parking.parked)
+        share.settle_parked()
+        parking.reach(last)
+        parking.open_reached()
+        while search.frontier:
+            search.visit(search.next_pick())
+    assert ended(search.statistics.paths) == 4 and search.incomplete_because()

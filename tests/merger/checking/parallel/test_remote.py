@@ -8,7 +8,7 @@ import pytest
 
 import merger
 from merger.checking.options import Options
-from merger.checking.parallel.relocation import Luggage
+from merger.checking.parallel.relocation import FileBundle
 from tests.merger.checking.parallel.programs import bits
 from tests.merger.checking.parallel.watching import eventually, executors_in
 from tests.merger.cluster import running_cluster
@@ -24,8 +24,8 @@ def cluster(tmp_path_factory):
 def sources(tmp_path, monkeypatch):
     """A folder that is removed as soon as its files are packed."""
     (folder := tmp_path / "sources").mkdir()
-    pack = Luggage.of
-    monkeypatch.setattr(Luggage, "of", lambda paths: (pack(paths), shutil.rmtree(folder))[0])
+    pack = FileBundle.of
+    monkeypatch.setattr(FileBundle, "of", lambda paths: (pack(paths), shutil.rmtree(folder))[0])
     return folder
 
 

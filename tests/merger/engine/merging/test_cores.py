@@ -5,11 +5,12 @@ from random import Random
 
 import pytest
 
+from merger.engine.cells import Cell, Input
 from merger.engine.merging.cores import concrete_support, contradicts, find_core
 from merger.engine.merging.projection import named, project
 from merger.engine.queries import decide
 from merger.engine.state import State
-from merger.engine.tree import Cell, Input, Node
+from merger.engine.tree import Fork, Node
 from merger.engine.witness import polished
 from merger.solver.backend import NoModel
 from merger.solver.domains import ValueSets
@@ -41,7 +42,7 @@ class Path(State):
         return self.holds(cell)
 
     def take(self, condition):
-        self.enter(Node(self.node, condition, depth=len(self.path)))
+        self.enter(Node(self.node, Fork(condition), depth=len(self.path)))
         return self.node
 
 
@@ -91,7 +92,7 @@ def test_an_unknown_answer_is_cached_only_for_as_little_effort():
 @pytest.mark.parametrize(("position", "value"), [(0, 1), (11, 9), (11, 200)])
 def test_small_queries_first_give_the_exact_answer(position, value):
     path, text = Path(), [symbol(("text", index), 8) for index in range(12)]
-    path.node.inputs.append(Input("text", text, None))
+    path.node.stretch.inputs.append(Input("text", text, None))
     for a, b in itertools.pairwise([*text, constant(100, 8)]):
         path.take(op.ule(a, b))
     goal = op.equal(path.let(text[position]), constant(value, 8))

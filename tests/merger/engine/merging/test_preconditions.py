@@ -6,10 +6,11 @@ from random import Random
 import pytest
 
 from merger.checking.options import INTERPOLATIONS
-from merger.engine import search as engine
+from merger.engine import tuning
+from merger.engine.cells import Cell, Stretch, Version
+from merger.engine.merging.guards import Guards
 from merger.engine.merging.linear import Linear
-from merger.engine.strategies import frontier
-from merger.engine.tree import Cell, Guards, Node, Version
+from merger.engine.statistics import ended
 from merger.terms import integers, ranges
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator
@@ -68,8 +69,8 @@ def test_a_range_as_a_term_never_wraps_round(sorts):
             assert Evaluator(model).value(condition) == inside(spans, total)
 
 
-def version(value, sort, node):
-    return Version(Cell("cell", constant(0, sort)), constant(value, sort), node, 0)
+def version(value, sort, stretch):
+    return Version(Cell("cell", constant(0, sort)), constant(value, sort), stretch, 0)
 
 
 def random_term(random, leaves, depth):
@@ -104,7 +105,7 @@ def random_condition(random, leaves, depth):
 
 def assert_guards_imply_a_random_condition(random):
     """A third version is undone, so its definition is read as well."""
-    old, undone = Node(None), Node(None)
+    old, undone = Stretch(), Stretch()
     free = [version(random.randrange(16), 4, old) for _ in range(2)]
     defined = Version(Cell("sum", constant(0, 4)), random_term(random, free, 2), undone, 1)
     condition, guards, others = random_condition(random, [*free, defined], 2), Guards(), []
@@ -141,7 +142,7 @@ def test_linear_guards_hold_now_and_imply_their_condition():
 
 
 def test_a_factor_may_be_larger_than_any_float():
-    a, b = (version(1, INT, Node(None)) for _ in range(2))
+    a, b = (version(1, INT, Stretch()) for _ in range(2))
     guards, total = Guards(), integers.add(integers.mul(a, integers.number(10**400)), b)
     Linear(guards, 1, None, pytest.fail).keep(integers.less(integers.number(0), total))
     assert guards.pins.keys() == {a, b}
@@ -149,8 +150,8 @@ def test_a_factor_may_be_larger_than_any_float():
 
 def test_conditions_on_one_input_stay_together():
     """Apart, an unsat core could satisfy each with another value of the input."""
-    drawn, node, others = symbol("drawn", 4), Node(None), []
-    square = Version(Cell("square", constant(0, 4)), op.mul(drawn, drawn), node, 1)
+    drawn, stretch, others = symbol("drawn", 4), Stretch(), []
+    square = Version(Cell("square", constant(0, 4)), op.mul(drawn, drawn), stretch, 1)
     both = op.and_(op.equal(square, op.mul(drawn, drawn)), op.ult(drawn, constant(2, 4)))
     Linear(Guards(), 1, None, others.append).keep(both)
     assert others == [both]
@@ -159,15 +160,15 @@ def test_conditions_on_one_input_stay_together():
 def paths(program, interpolation):
     toy, search = explore(program, interpolation=interpolation)
     assert (toy.found.keys(), search.incomplete_because()) == (reachable(program)[0], [])
-    return sum(search.paths[outcome] for outcome in ("completed", "merged", "cut"))
+    return ended(search.statistics.paths)
 
 
 @pytest.mark.parametrize("seed", range(14))
 def test_every_interpolation_agrees_with_a_walk_over_all_states(seed, monkeypatch):
     """Half of the programs are searched with a low bound and in a jumpy order."""
     if seed % 2:
-        monkeypatch.setattr(engine, "FIRST_BOUND", 1)
-        monkeypatch.setattr(frontier, "TURN", 16)
+        monkeypatch.setattr(tuning, "FIRST_BOUND", 1)
+        monkeypatch.setattr(tuning, "TURN", 16)
     program = counting_program(Random(seed))
     failures, sides = reachable(program)
     for interpolation in INTERPOLATIONS:

@@ -10,13 +10,13 @@ from merger.checking.c import checking as c_checking
 from merger.checking.python import checking as python_checking
 from merger.engine.strategies.guidance import Guided
 from merger.engine.strategies.orders import Priority
-from merger.engine.tree import Node
+from merger.engine.tree import Fork, Hints, Node
 
 
 def visited(order, distances, count):
     """The first nodes that `order` picks."""
     for number, distance in enumerate(distances):
-        order.add(Node(None, location=number % 7, distance=distance, depth=number))
+        order.add(Node(None, Fork(location=number % 7), depth=number, hints=Hints(0, distance)))
     nodes = []
     for _ in range(count):
         nodes.append(order.pick().node)
@@ -30,12 +30,14 @@ def guided(seed):
 
 
 def test_the_nearest_come_first_and_chance_has_a_share():
-    firsts = Counter(visited(guided(seed), [9] * 20 + [2], 1)[0].distance for seed in range(200))
+    firsts = Counter(
+        visited(guided(seed), [9] * 20 + [2], 1)[0].hints.distance for seed in range(200)
+    )
     assert 160 < firsts[2] < 195
 
 
 def test_a_distance_that_leads_nowhere_starves_no_other():
-    picked = Counter(node.distance for node in visited(guided(0), [1] * 5000 + [3] * 50, 140))
+    picked = Counter(node.hints.distance for node in visited(guided(0), [1] * 5000 + [3] * 50, 140))
     assert picked[3] > 40
 
 
@@ -70,6 +72,6 @@ def test_the_monitors_give_each_node_its_distance(tmp_path, name):
         explored = python_checking.explore(str(path), options, None, keep_tree=True)
 
     def leaves(node):
-        return [each for child in node.children for each in leaves(child)] or [node.distance]
+        return [each for child in node.children for each in leaves(child)] or [node.hints.distance]
 
-    assert sorted(leaves(explored.search.root)) == [2, 3, 3, 3, 4, 4, 4, 5]
+    assert sorted(leaves(explored.search.tree.root)) == [2, 3, 3, 3, 4, 4, 4, 5]

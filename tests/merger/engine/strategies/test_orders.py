@@ -4,10 +4,9 @@ from random import Random
 
 import pytest
 
-from merger.engine import search as engine
-from merger.engine.strategies import frontier
+from merger.engine import tuning
 from merger.engine.strategies.orders import ORDERS
-from merger.engine.tree import Node
+from merger.engine.tree import Fork, Node
 from tests.merger.engine.test_search import BUG, DETOUR, FLAG
 from tests.merger.engine.toy import every_run, explore, random_program
 
@@ -16,7 +15,7 @@ from tests.merger.engine.toy import every_run, explore, random_program
 @pytest.mark.parametrize("seed", range(100, 112))
 def test_every_strategy_agrees_with_running_every_input(strategy, seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(engine, "FIRST_BOUND", 1)
+        monkeypatch.setattr(tuning, "FIRST_BOUND", 1)
     program = random_program(Random(seed))
     runs = list(every_run(program))
     toy, search = explore(program, strategy=strategy, random_seed=seed)
@@ -28,22 +27,22 @@ def test_every_strategy_agrees_with_running_every_input(strategy, seed, monkeypa
 @pytest.mark.parametrize("strategy", ORDERS)
 def test_merging_is_on_and_no_path_is_taken_twice(strategy):
     merged, unmerged = (explore(DETOUR * 7, c, strategy=strategy)[1] for c in ("error", "path"))
-    assert unmerged.runs == 128
-    assert merged.paths["merged"] > 0
-    assert merged.runs < 128
+    assert unmerged.statistics.runs == 128
+    assert merged.statistics.paths["merged"] > 0
+    assert merged.statistics.runs < 128
 
 
 @pytest.mark.parametrize("strategy", ORDERS)
 @pytest.mark.slow
 def test_an_order_that_spreads_out_still_comes_to_merge(strategy, monkeypatch):
-    monkeypatch.setattr(frontier, "TURN", 500)
+    monkeypatch.setattr(tuning, "TURN", 500)
     toy, search = explore([*FLAG, *DETOUR * 30, BUG], strategy=strategy)
     assert ([*toy.found], search.incomplete_because()) == (["bug"], [])
-    assert search.runs < 1000
+    assert search.statistics.runs < 1000
 
 
-def opened(order, **fields):
-    order.add(node := Node(None, **fields))
+def opened(order, depth=0, **fields):
+    order.add(node := Node(None, Fork(**fields), depth=depth))
     return node
 
 
@@ -66,7 +65,7 @@ def test_priority_takes_the_branch_that_was_tried_least():
     order = ORDERS["priority"](Random(0))
     known, *new = (opened(order, location=name) for name in "abbc")
     order.entered(known, chosen=False)
-    assert {node.location for node in visits(order, 2)} == {"b", "c"}
+    assert {node.fork.location for node in visits(order, 2)} == {"b", "c"}
     assert {*visits(order, 2)} - {*new} == {known}
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from merger.checking.options import Options
 from merger.checking.parallel.messages import Brief, Failed
 from merger.checking.parallel.processes import Deliver, Link, Process, Sweeper
-from merger.checking.parallel.relocation import Luggage
+from merger.checking.parallel.relocation import FileBundle
 from merger.checking.parallel.subject import Project
 from merger.checking.stats import SAMPLES
 
@@ -22,7 +22,7 @@ _LOSSES_FOR_A_JOB = 4
 """How many executors may be lost without any progress between, before none is replaced."""
 
 
-class Crew:
+class ExecutorPool:
     def __init__(
         self, project: Project, options: Options, start: Callable[[Deliver], Link]
     ) -> None:
@@ -35,12 +35,12 @@ class Crew:
 
     @cached_property
     def _brief(self) -> Brief:
-        options, luggage = self.options, None
+        options, bundle = self.options, None
         if options.scheduler:
-            luggage = Luggage.of([*self._project.files(options), *filter(None, [options.spec])])
-        return Brief(self._project, options, SAMPLES.get() is not None, luggage)
+            bundle = FileBundle.of([*self._project.files(options), *filter(None, [options.spec])])
+        return Brief(self._project, options, SAMPLES.get() is not None, bundle)
 
-    def muster(self) -> list[int]:
+    def start_missing(self) -> list[int]:
         """Starts those that are missing, and returns the numbers of all."""
         jobs = self.options.jobs
         while len(self._links) < jobs and self._losses < _LOSSES_FOR_A_JOB * jobs:
@@ -82,7 +82,7 @@ class Crew:
 
 
 @contextmanager
-def crew_for(project: Project, options: Options, scratch: Path) -> Iterator[Crew]:
+def executor_pool(project: Project, options: Options, scratch: Path) -> Iterator[ExecutorPool]:
     """`scratch` is the check's own folder."""
     with ExitStack() as stack:
         sweeper = stack.enter_context(closing(Sweeper(scratch)))
@@ -92,4 +92,4 @@ def crew_for(project: Project, options: Options, scratch: Path) -> Iterator[Crew
             from merger.checking.parallel.remote import Remote
 
             start = partial(Remote, stack.enter_context(connect(options.scheduler)))
-        yield stack.enter_context(closing(Crew(project, options, start)))
+        yield stack.enter_context(closing(ExecutorPool(project, options, start)))

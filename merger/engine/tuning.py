@@ -1,0 +1,86 @@
+"""The engine's tuning constants. They cost or save time and merges, and none can change a verdict.
+
+Work stands in for time, so that a search repeats. One unit is a node added to the tree.
+"""
+
+# Bounds
+
+FIRST_BOUND = 16
+"""Rounds of a loop. Most loops over input end within it."""
+WORK_PER_ROUND = 40
+"""Times the bound squared: the work after which it rises although nodes are open, so that short
+inputs cannot starve long ones."""
+SEED_ROUNDS = 256
+"""How far past its own size a seed may raise the bound, since few loops read a byte a round."""
+FIRST_TIMEOUT, LONGEST_TIMEOUT, TIMEOUT_SHARE = 1.0, 8.0, 1 / 8
+"""Seconds that a run may take without a step. A hang must not hold up the other paths, so this
+grows only when they are done: to the second number, or to that share of a longer time limit."""
+
+# Memory
+
+HEAVIEST_TREE = 600_000
+"""In writes and refutations of about 800 bytes each. A heavier tree is searched depth first."""
+MOST_CONJUNCTS = 1_000_000
+"""In the merge table, which then takes about as much memory as the tree."""
+WORK_PER_SWEEP = 200_000
+"""Between two sweeps for unused terms. Each goes through all terms."""
+
+# Queries and witnesses
+
+FEW_SYMBOLS = 4
+"""A query over up to twice as many goes straight to the solver. A guess frees this many."""
+MOST_DETOURS = 16
+"""After so many guesses have come before exact queries, a brief exact one is tried first."""
+SHORT_TEXTS = 8, 14, 64, 256
+"""The lengths to which texts are cut before the exact query. Most goals need no long one."""
+MOST_WITNESS_QUERIES = 150
+"""A witness that is merely ugly must not hold up the search."""
+MOST_REPLAYS = 3
+"""A candidate that does not replay may do so from another path. Each try runs a sanitizer."""
+
+# Error guards
+
+FREE_CORE_WORK = 4000
+"""One node's cores may cost this, about two seconds, and as much as all the solving before them.
+So a small search does without a costly formula, and a large one soon pays for it."""
+MOST_DELETIONS, CORE_WORK, MOST_DOUBTS = 40, 1000, 3
+"""For one core: the deletions, their work, and those that the solver cannot settle."""
+LARGEST_CORE = 2048
+"""A larger core is left as it is: shrinking it would cost more than the paths that it saves."""
+LARGEST_CONDITION, MOST_CONDITIONS = 60, 128
+"""Preconditions grow with each assignment that they pass. Beyond these, cores take over."""
+MOST_PARTS, LARGEST_FACTOR, MOST_SPANS = 4, 1 << 24, 512
+"""Of one range: its cells, their factors and its intervals. A hash would outgrow all three."""
+MOST_SUMS, MOST_FOR_A_SUM = 48, 6
+"""Ranges at one node, and sets of owners for one sum. Every merge test goes through them."""
+MOST_EXPANDED_BITS = 3
+"""Projection takes each case of so many unknown bits, which doubles a formula each time."""
+MOST_LOOP_STATES = 1024
+"""A loop that has not repeated a state in so many rounds is counting, and never will."""
+
+# The order of the search
+
+VISIT_WORK = 15
+"""A run's fixed cost."""
+TURN, SHORT_TURN = 15_000, 8
+"""The work of the first turn, in which a small search ends, and what the turns of the order that is
+not favoured are divided by."""
+FRUITLESS_TURNS = 8
+"""The most directed turns without a closed goal before depth-first order is favoured again."""
+FIRST_REACH, IDLE_PICKS, STRIDE = 32, 100, 20
+"""The depth of the nodes that directed search begins with, the picks without a find after which it
+goes deeper, and the nodes after which a run without a find is set aside."""
+RAREST_SHARE, CLIMBING_SHARE = 0.5, 0.6
+"""The share of all picks that go to the least tried branch, and of those for a miss that climb."""
+MISSES_KEPT, ATTEMPTS, NEARER = 16, 3, 0.25
+"""For an uncovered branch: the paths that missed it, the tries to vary one of them, and the chance
+of stopping at each decision on the way back, which favours the last ones."""
+BEFORE_A_FIND = 8
+"""The state that led to a new branch is rare, so the decisions just before it are tried too."""
+PATH_SCORE = 4
+"""What a path adds to a branch's score. Finding it infeasible is cheaper, and adds one."""
+HOPELESS_DISTANCE, VISITS_PER_STEP, NEAREST_NODES = 32, 12, 200
+"""A climb gains about one unit of branch distance for so many visits, among so many nodes."""
+UNGUIDED_SHARE, CHANCE_SHARE, VISITS_PER_EVENT = 0.5, 0.1, 16
+"""A program may not allow the events that would break a specification. So these shares of the picks
+go to coverage and to chance, and so many visits at one distance count as one more event."""
