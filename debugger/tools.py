@@ -92,9 +92,15 @@ def working_folder(scratch: Path) -> Path:
 
 
 def run_target(
-    program: Path, words: Sequence[str], stdin: Path, more: Mapping[str, str], timeout: RunLimits
+    program: Path,
+    words: Sequence[str],
+    stdin: Path,
+    more: Mapping[str, str],
+    limits: RunLimits,
+    until: Callable[[], bool] = lambda: False,
 ) -> str:
-    """Runs `program` without gdb, with `more` variables. Returns the end of its stderr.
+    """Runs `program` without gdb, with `more` variables. Returns the end of its stderr, or nothing
+    if `until` ended it early. That is asked now and then, and once more after the run.
 
     It may change only what is in its own folder. A program that merger has linked confines itself.
     A symbolic link stands for a tool, such as valgrind, which is confined before it starts.
@@ -103,7 +109,7 @@ def run_target(
     variables = {**TARGET_ENVIRONMENT, **more, **({"TMPDIR": str(folder)} if is_tool else {})}
     with ExitStack() as stack:
         supervisor = confine = None
-        if not timeout.allow_effects:
+        if not limits.allow_effects:
             supervisor = stack.enter_context(closing(Supervisor(program.parent, execs=is_tool)))
             confine = partial(enter, *supervisor.descriptors) if is_tool else None
             variables |= {} if is_tool else supervisor.variables
@@ -119,38 +125,35 @@ def run_target(
             preexec_fn=confine,
             start_new_session=True,  # or Ctrl-C would end it, as if it had not failed
         )
-        said = _errors_of(process, timeout)
+        if (said := _errors_of(process, limits, until)) is None:
+            return ""
+        until()
         if supervisor and supervisor.refused:
             said += f"merger: {why_ended(supervisor.refused + BLOCKED)}\n"
         return said
 
 
-def _errors_of(process: subprocess.Popen[bytes], timeout: RunLimits) -> str:
+def _errors_of(
+    process: subprocess.Popen[bytes], limits: RunLimits, until: Callable[[], bool]
+) -> str | None:
     assert process.stderr
-    pipe, kept, deadline = process.stderr.fileno(), b"", time.monotonic() + timeout.seconds
-    with process:
-        try:
-            while time.monotonic() < deadline:
-                timeout.poll()
-                if exceeds(process.pid, 2 * timeout.memory_limit + _CHECKER_MEMORY):
-                    return os.fsdecode(kept) + STOPPED_FOR_MEMORY
-                if not select.select([pipe], [], [], POLL_SECONDS)[0]:
-                    continue
-                if data := os.read(pipe, _KEPT_OUTPUT):
-                    kept = (kept + data)[-_KEPT_OUTPUT:]
-                elif _has_ended(process):
-                    break
-        finally:
-            process.kill()
+    pipe, kept, deadline = process.stderr.fileno(), b"", time.monotonic() + limits.seconds
+    with process, ExitStack() as stack:
+        stack.callback(process.kill)
+        while time.monotonic() < deadline and process.returncode is None:
+            if until():
+                return None
+            limits.poll()
+            if exceeds(process.pid, 2 * limits.memory_limit + _CHECKER_MEMORY):
+                return os.fsdecode(kept) + STOPPED_FOR_MEMORY
+            if not select.select([pipe], [], [], POLL_SECONDS)[0]:
+                continue
+            if data := os.read(pipe, _KEPT_OUTPUT):
+                kept = (kept + data)[-_KEPT_OUTPUT:]
+            else:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(POLL_SECONDS)
     return os.fsdecode(kept)
-
-
-def _has_ended(process: subprocess.Popen[bytes]) -> bool:
-    try:
-        process.wait(POLL_SECONDS)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
 
 
 def gcc(

@@ -7,18 +7,17 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from merger.debugger.c.compilation import RUNTIME, own_object, own_text
 from merger.debugger.c.printing.printer import Printer
-from merger.debugger.c.protocol import definitions
+from merger.debugger.c.protocol import definitions, macros
 from merger.debugger.tools import cached, gcc
 from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
 
-_RUNTIME = Path(__file__).with_name("runtime")
 _LIBC = ("-Wl,--start-group", "-lm", "-lc", "-lgcc", "-lgcc_eh", "-Wl,--end-group")
 
 
@@ -39,7 +38,7 @@ def build(
     printed = Printer(plan, labels)
     source = folder / "lowered.c"
     headers = ["runtime.h", *["quick.h"] * bool(printed.hot)]
-    prelude = "".join((_RUNTIME / header).read_text() for header in headers)
+    prelude = "".join((RUNTIME / header).read_text() for header in headers)
     source.write_text(definitions() + prelude + printed.text)
     flags = ["-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
     flags += ["-std=gnu17", "-fpermissive"]  # the printer's C is the same for every gcc
@@ -63,27 +62,9 @@ def build(
     return Executable(folder / "lowered", tuple(printed.stop_labels) if labels else ())
 
 
-def _recipe() -> str:
-    return "\n".join([definitions(), *(file.read_text() for file in sorted(_RUNTIME.iterdir()))])
-
-
 def _runtime(folder: Path) -> str:
-    def run(*arguments: str) -> None:
-        if errors := gcc(["-fno-pie", "-no-pie", *arguments], folder, folder):
-            raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
-
-    def compile_one(source: Path) -> str:
-        made = f"runtime_{source.stem}.o"
-        run("-O2", "-include", "protocol.h", "-c", str(source), "-o", made)
-        return made
-
-    def compile_to(target: Path) -> None:
-        (folder / "protocol.h").write_text(definitions())
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            parts = list(pool.map(compile_one, sorted(_RUNTIME.glob("*.c"))))
-        run("-r", "-nostdlib", *parts, "-o", str(target))
-
-    return str(cached("runtime.o", _recipe(), compile_to, folder))
+    flags = ["-O2", *(f"-D{name}={value}" for name, value in macros().items())]
+    return str(own_object("runtime.o", RUNTIME.rglob("*.c"), flags, folder))
 
 
 def _runtime_with_libc(folder: Path) -> str | None:
@@ -103,7 +84,8 @@ def _runtime_with_libc(folder: Path) -> str | None:
         libc = os.stat(cached("libc.path", "", find_libc, folder).read_bytes())
     except OSError:
         return None
-    whole = cached("whole.o", f"{_recipe()}{libc.st_size} {libc.st_mtime}", link_to, folder)
+    recipe = f"{definitions()}{own_text()}{libc.st_size} {libc.st_mtime}"
+    whole = cached("whole.o", recipe, link_to, folder)
     return str(whole) if whole.stat().st_size else None
 
 

@@ -6,12 +6,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from merger.debugger.c.compilation import RUNTIME, own_object
 from merger.debugger.confinement.links import link_entries
 from merger.debugger.confinement.policy import obstacle
-from merger.debugger.tools import cached, gcc, working_folder
-from merger.frontend.source import InputError
+from merger.debugger.tools import working_folder
 
-_SOURCE = Path(__file__).with_name("runtime") / "confine.c"
 _PARTS_OF_LIBC = {"c", "m", "dl", "rt", "pthread", "util"}
 
 
@@ -34,9 +33,4 @@ def show_project(scratch: Path, libraries: Sequence[str]) -> None:
 
 def confinement(scratch: Path) -> Path:
     """An object file that gives the unmodified program the limits of the lowered one."""
-
-    def compile_to(target: Path) -> None:
-        if errors := gcc(["-O1", "-c", str(_SOURCE), "-o", str(target)], scratch):
-            raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
-
-    return cached("confine.o", _SOURCE.read_text(), compile_to, scratch)
+    return own_object("confinement.o", [RUNTIME / "confine.c"], ["-O1", "-fpie"], scratch)

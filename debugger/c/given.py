@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,14 @@ class Given:
         """Leaves what a program reads from files in `folder`, as `name.*`."""
         _overwrite(folder / f"{name}.stdin", self.stdin)
         _overwrite(folder / f"{name}.stdin.named", self._named())
+
+    def stage(self, scratch: Path, stops: Sequence[int] = ()) -> Path:
+        """Leaves it for the stand-ins of a program that starts in a folder inside `scratch`, and
+        returns the file for its stdin. They say so when it first comes to an address in `stops`."""
+        (scratch / "witness.stops").write_bytes(array("Q", stops).tobytes())
+        (scratch / "witness.values").write_bytes(array("Q", self.values).tobytes())
+        self.write(scratch, "witness")
+        return scratch / "witness.stdin"
 
     def _named(self) -> bytes:
         """In the form that runtime/named.h reads."""

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
 import os
-from collections import deque
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from merger.debugger.c.given import Given
-from merger.debugger.c.protocol import FAULT_KINDS, Area, Control, Tag
+from merger.debugger.c.protocol import Area, Control
 from merger.debugger.c.records import Fault, Pointer
-from merger.debugger.memfd import memfd_create
 from merger.frontend.c.analysis.plan import Site
 
 Raw = tuple[int, int, list[int]]
 """A record's tag, code and words."""
 
 _FIRST_PAUSE, _LAST_PAUSE = 1 << 13, 1 << 20
+"""How many words a run may write ahead. Most paths end early, and what follows is wasted."""
+_CLOSE_ON_EXEC = 1
 
 
 class Journal:
@@ -28,7 +30,7 @@ class Journal:
         """For a target that runs in a folder inside `folder`."""
         self._folder, self._name = folder, name
         # In memory, since on a full disk the first touch of a mapped page is a SIGBUS.
-        self._file = open(memfd_create(name), "r+b")  # noqa: SIM115
+        self._file = open(_file_in_memory(name), "r+b")  # noqa: SIM115
         self._file.truncate(Area.FILE_SIZE)
         self._bytes = mmap.mmap(self._file.fileno(), 0)
         link = folder / f"{name}.journal"
@@ -47,15 +49,15 @@ class Journal:
         words[Control.PAUSE_AT], words[Control.UNWRITTEN] = _FIRST_PAUSE, unwritten
         words[Control.USED] = self._taken = 0
 
-    def take(self, records: deque[Raw]) -> None:
-        """Appends the records written since the last call. The target may be running."""
+    def take(self) -> Iterator[Raw]:
+        """The records written since the last call. The target may be running."""
         start, end = Area.JOURNAL // 8 + self._taken, Area.JOURNAL // 8 + self._words[Control.USED]
         words, at = self._words[start:end].tolist(), 0
         self._taken += len(words)
         while at < len(words):
             header = words[at]
             following = at + 1 + (header >> 4 & 0xFFFFFFF)
-            records.append((header & 15, header >> 32, words[at + 1 : following]))
+            yield header & 15, header >> 32, words[at + 1 : following]
             at = following
 
     def empty(self) -> None:
@@ -79,7 +81,16 @@ class Journal:
 
 
 def fault_from(record: Raw, sites: Sequence[Site]) -> Fault:
-    tag, site, (kind, name, offset, size, origin, first, second, *callers) = record
-    assert tag == Tag.FAULT
+    _, site, (length, *words) = record
+    kind = array("Q", words).tobytes()[:length].decode()
+    name, offset, size, origin, first, second, *callers = words[(length + 7) // 8 :]
     stack = tuple(sites[number] for number in (site, *callers) if number < len(sites))
-    return Fault(FAULT_KINDS[kind], stack, Pointer(name, offset, size, origin), first, second)
+    return Fault(kind, stack, Pointer(name, offset, size, origin), first, second)
+
+
+def _file_in_memory(name: str) -> int:
+    """Pythons that are built for an old glibc lack `os.memfd_create`."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    if (descriptor := libc.memfd_create(name.encode(), _CLOSE_ON_EXEC)) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return int(descriptor)

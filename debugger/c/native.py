@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 
 from merger.debugger.c.build import Executable, build
 from merger.debugger.c.given import Given
-from merger.debugger.c.journal import Journal, Raw, fault_from
+from merger.debugger.c.journal import Journal, fault_from
 from merger.debugger.c.protocol import Tag
 from merger.debugger.c.records import Fault
 from merger.debugger.tools import RunLimits, run_target
@@ -23,16 +21,12 @@ from merger.frontend.c.ctype import embed_ctype_table
 from merger.frontend.c.library import Library
 
 
-class _Found(Exception):
-    pass
-
-
 def fault_on(
     executable: Executable,
     sites: Sequence[Site],
     given: Given,
     wanted: Callable[[Fault], bool],
-    timeout: RunLimits,
+    limits: RunLimits,
     unwritten: int = 0,
 ) -> Fault | None:
     """The first `wanted` fault on this input, if one comes in time.
@@ -41,23 +35,14 @@ def fault_on(
     """
     faults: list[Fault] = []
 
-    def look() -> None:
-        records: deque[Raw] = deque()
-        journal.take(records)
-        found = (fault_from(record, sites) for record in records if record[0] == Tag.FAULT)
+    def is_found() -> bool:  # after a harmless fault, the run could go on for long
+        found = (fault_from(record, sites) for record in journal.take() if record[0] == Tag.FAULT)
         faults.extend(filter(wanted, found))
-        if faults:  # after a harmless one, the run could go on for long
-            raise _Found
+        return bool(faults)
 
-    def poll() -> None:
-        look()
-        timeout.poll()
-
-    with closing(Journal(executable.path.parent, "alone")) as journal, suppress(_Found):
+    with closing(Journal(executable.path.parent, "alone")) as journal:
         journal.prepare(given, skip=2**64 - 1, unwritten=unwritten)
-        watching = replace(timeout, poll=poll)
-        run_target(executable.path, journal.arguments, Path(os.devnull), {}, watching)
-        look()
+        run_target(executable.path, journal.arguments, Path(os.devnull), {}, limits, is_found)
     return faults[0] if faults else None
 
 

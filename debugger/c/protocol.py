@@ -66,37 +66,6 @@ class Note(IntEnum):
     MISMATCHED_CALL = 10
 
 
-FAULT_KINDS = (
-    "out-of-bounds-read",
-    "out-of-bounds-write",
-    "null-dereference",
-    "use-after-free",
-    "use-after-scope",
-    "double-free",
-    "invalid-free",
-    "division-by-zero",
-    "signed-overflow",
-    "invalid-shift",
-    "assertion",
-    "crash",
-    "uninitialized-read",
-    "memory-leak",
-    "infinite-loop",
-    "unsigned-overflow",
-    "lossy-conversion",
-    "format-string",
-    "float-division-by-zero",
-    "spec-violation",
-    "overlapping-copy",
-    "misaligned-access",
-    "float-cast-overflow",
-    "invalid-array-length",
-    "invalid-bool",
-    "missing-return",
-    "pointer-overflow",
-    "const-write",
-)
-
 NO_SITE = 2**32 - 1
 NULL_PAGE = 1 << 21
 """Addresses below this count as null. No program is loaded so low."""
@@ -109,31 +78,20 @@ LARGEST_ACCESS = 1 << 30
 LARGEST_COPY = 1 << 22
 LONGEST_STDIN = 1 << 16
 DEEPEST_STACK = 64
+"""How many callers a fault's record lists."""
 TRAIL_FACTOR = 0x100000001B3
+"""Of the hash of a run's events. It is FNV's prime."""
 
 
-def macro(kind: str) -> str:
-    return "M_" + kind.upper().replace("-", "_")
-
-
-def definitions() -> str:
-    """The text that the runtime and each lowered program begin with."""
+def macros() -> dict[str, int]:
+    """Each of the numbers above, under its name in C."""
     from merger.frontend.c.ir import WINDOW_BITS  # this module is loaded before gcc starts
 
     numbers = {item.name: item for group in (Control, Area, Tag, Status, Note) for item in group}
-    values: dict[str, int] = {
-        **numbers,
-        **{kind: number for number, kind in enumerate(FAULT_KINDS)},
-        "NO_SITE": NO_SITE,
-        "NULL_PAGE": NULL_PAGE,
-        "STDIN": STDIN,
-        "LARGEST_OBJECT": LARGEST_OBJECT,
-        "LARGEST_ACCESS": LARGEST_ACCESS,
-        "LARGEST_COPY": LARGEST_COPY,
-        "LONGEST_STDIN": LONGEST_STDIN,
-        "DEEPEST_STACK": DEEPEST_STACK,
-        "WINDOW_BITS": WINDOW_BITS,
-        "TRAIL_FACTOR": TRAIL_FACTOR,
-        "JOURNAL_WORDS": (Area.FILE_SIZE - Area.JOURNAL) // 8,
-    }
-    return "".join(f"#define {macro(name)} {value:d}\n" for name, value in values.items())
+    named = {**globals(), **numbers, "WINDOW_BITS": WINDOW_BITS}
+    return {f"M_{name}": int(value) for name, value in named.items() if isinstance(value, int)}
+
+
+def definitions() -> str:
+    """The text that each lowered program begins with."""
+    return "".join(f"#define {name} {value}\n" for name, value in macros().items())

@@ -185,7 +185,7 @@ class Session:
                 self._gdb.resume()
             started = time.monotonic()
             stop = self._gdb.wait(POLL_SECONDS)
-            self.journal.take(self._records)
+            self._records += self.journal.take()
             if stop is not None:
                 self._note_stop(stop)
             elif len(self._records) == known:

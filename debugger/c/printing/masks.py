@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from merger.debugger.c.protocol import macro
+from merger.debugger.c.printing.syntax import fault
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import UNSET
 from merger.frontend.c.analysis.plan import Plan, Site
@@ -39,8 +39,7 @@ class Masks:
     def before(self, site: Site, step: ir.Instruction | ir.Terminator) -> str:
         operands, unset = site.operands, self._unset
         text = "".join(
-            f"if ({self.of(operands[index])} && !m_blind)"
-            f" m_fault({macro(UNSET)}, {site.number}, 0, {index}, 0);"
+            f"if ({self.of(operands[index])} && !m_blind) {fault(UNSET, site, str(index))}"
             for index in unset.uses(step)
         )
         match step:

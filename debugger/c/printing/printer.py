@@ -5,6 +5,7 @@ No name or text of the user's appears in the output except as escaped bytes.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from merger.debugger.c.printing import checks, heat
@@ -24,6 +25,8 @@ from merger.frontend.c.analysis.plan import Plan, Site
 
 FIRST_CHECKPOINT = 16
 _OPTIMISED = '__attribute__((optimize("O1", "wrapv", "no-strict-aliasing", "fp-contract=off"))) '
+_SYNONYMS = r"^__isoc\d\d_|^_IO_|_unlocked$"
+"""The affixes of glibc's other names for a function, which share its wrapper."""
 
 
 def side_label(side: int) -> str:
@@ -109,7 +112,7 @@ class Printer:
             return f"extern char {self._names[external]}[] __asm__({string(name.encode())});"
         effects = self._plan.library.effects(external)
         if effects.wrapped:
-            name = f"m_lib_{name}"
+            name = "m_lib_" + re.sub(_SYNONYMS, "", name)
         elif effects.role == "source" and external.result and external.result.kind == "float":
             name = f"m_source_{type_of(external.result)}"
         else:

@@ -1,8 +1,7 @@
-"""How a lowered program spells types, bytes and faults."""
+"""Types, bytes and faults in the text of a lowered program."""
 
 from __future__ import annotations
 
-from merger.debugger.c.protocol import macro
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import ends_path
 from merger.frontend.c.analysis.plan import Site
@@ -25,4 +24,4 @@ def string(data: bytes) -> str:
 
 def fault(kind: str, site: Site, first: str = "0", second: str = "0", pointer: str = "0") -> str:
     report = "m_fault" if ends_path(kind, site.step) else "m_warn"
-    return f"{report}({macro(kind)}, {site.number}, {pointer}, {first}, {second});"
+    return f'{report}("{kind}", {site.number}, {pointer}, {first}, {second});'

@@ -1,5 +1,6 @@
 /* The names of files, and numbered answers about them. The stand-ins of the unmodified program use
-   this too. named.h comes first. */
+   this too. */
+#include "named.h"
 
 enum known { ORDINARY, KNOWN_FOLDER, NOTHING, ZEROS, NOISE, FULL };
 

@@ -26,11 +26,18 @@ u64 m_initialised(ptr pointer, u64 size); /* how many of these bytes are, before
 void m_check_freeable(ptr pointer);
 u64 m_values_given(void); /* how many m_source has given */
 void m_note(u32 note, u32 site);
-
-/* For wrappers of library calls. Each checks `size` bytes, and blames the call. */
-ptr m_readable(ptr pointer, u64 size); /* they exist */
-ptr m_examined(ptr pointer, u64 size); /* and are initialised */
-ptr m_writable(ptr pointer, u64 size); /* they exist, and count as initialised from now on */
-ptr m_move(ptr target, ptr source, u64 size); /* memmove: each is as initialised as its source */
-u64 m_room(ptr pointer); /* bytes to the object's end, or -1 in memory that libc owns */
 extern const char *m_stdin_path; /* NULL without a driver */
+
+/* The regions of the arena, which quick.h describes. Memory is given back a chunk at a time. */
+enum { CHUNK_BITS = 21 }; /* a huge page */
+
+/* `alive` counts the objects in each chunk. */
+extern struct m_region { u64 used, mapped; u32 *alive; } m_regions[REGIONS];
+
+static inline int slot_bits(u64 region) { return region % CLASSES + SMALLEST_BITS; }
+
+static inline int chunk_bits(u64 region) {
+    return slot_bits(region) + 6 > CHUNK_BITS ? slot_bits(region) + 6 : CHUNK_BITS;
+}
+
+void *m_reserve(u64 address, u64 size);

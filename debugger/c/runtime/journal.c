@@ -65,7 +65,7 @@ void m_put_object(ptr pointer, u32 site) {
     if (!shared[M_WANTS_BYTES + site])
         return;
     struct m_object *object = m_locate(pointer).object;
-    int fits = object && object->size <= M_LARGEST_COPY && end < M_JOURNAL_WORDS / 2;
+    int fits = object && object->size <= M_LARGEST_COPY && 8 * end < (M_FILE_SIZE - M_JOURNAL) / 2;
     if (!fits || object->status != M_ALIVE)
         return m_put(-1);
     m_put(object->size), m_put_bytes((ptr)object + object->start, object->size);
@@ -92,40 +92,41 @@ void m_note(u32 note, u32 site) {
         last = events, m_begin(M_NOTE, site), m_put(note), m_commit();
 }
 
-static __attribute__((noreturn)) void finish(const char *what, u32 number, u32 site, int status) {
+static __attribute__((noreturn)) void finish(const char *what, u32 site, int status) {
     recording = 0;
     m_commit();
     if (standalone)
-        fflush(stdout), fprintf(stderr, "%s %u at site %u\n", what, number, site);
+        fflush(stdout), fprintf(stderr, "%s at site %u\n", what, site);
     _exit(status);
 }
 
 void m_give_up(u32 note) {
     m_begin(M_GAVE_UP, M_CALL_SITE), m_put(note);
-    finish("gave up: reason", note, M_CALL_SITE, 98);
+    finish("gave up", M_CALL_SITE, 98);
 }
 
 void m_blocked(void) { m_give_up(M_BLOCKED); }
 
-static void describe(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
-    m_begin(M_FAULT, site), m_put(kind), m_put_pointer(pointer), m_put(first), m_put(second);
-    struct m_frame *frame = kind == M_MEMORY_LEAK ? NULL : m_top->caller;
+static void describe(const char *kind, u32 site, ptr pointer, u64 first, u64 second) {
+    m_begin(M_FAULT, site), m_put(strlen(kind)), m_put_bytes(kind, strlen(kind));
+    m_put_pointer(pointer), m_put(first), m_put(second);
+    struct m_frame *frame = strcmp(kind, "memory-leak") ? m_top->caller : NULL;
     for (int shown = 0; frame && frame->caller && shown < M_DEEPEST_STACK; shown++)
         m_put(frame->site >> 1), frame = frame->caller;
 }
 
-void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
+void m_fault(const char *kind, u32 site, ptr pointer, u64 first, u64 second) {
     describe(kind, site, pointer, first, second);
-    finish("fault: kind", kind, site, 99);
+    finish(kind, site, 99);
 }
 
 /* Once for each site. A prefix has been heard already, unless the whole run is one. */
-void m_warn(u32 kind, u32 site, ptr pointer, u64 first, u64 second) {
+void m_warn(const char *kind, u32 site, ptr pointer, u64 first, u64 second) {
     if (!m_warned[site] && (recording || control[M_SKIP] == -1ul))
         m_warned[site] = 1, describe(kind, site, pointer, first, second), m_commit();
 }
 
-static void on_signal(int number) { m_fault(M_CRASH, M_CALL_SITE, NULL, number, 0); }
+static void on_signal(int number) { m_fault("crash", M_CALL_SITE, NULL, number, 0); }
 
 static void catch_crashes(void) {
     static char spare[1 << 16];

@@ -1,5 +1,5 @@
 /* Finds the blocks that nothing points to when the program exits, as LeakSanitizer does. */
-#include "arena.h"
+#include "internal.h"
 
 static struct m_object **pending;
 static u64 pending_count;
@@ -21,7 +21,7 @@ static void scan_object(struct m_object *object) {
 
 static void report(struct m_object *object) {
     if (!object->reached && object->blamed != M_NO_SITE)
-        m_warn(M_MEMORY_LEAK, object->blamed, (ptr)object + object->start, 0, 0);
+        m_warn("memory-leak", object->blamed, (ptr)object + object->start, 0, 0);
 }
 
 static void each_object(int on_heap, void (*visit)(struct m_object *)) {

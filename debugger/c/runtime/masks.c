@@ -1,5 +1,5 @@
 /* Which bits of each object are uninitialised. quick.h says where that is kept. */
-#include "arena.h"
+#include "internal.h"
 
 int m_blind;
 

@@ -3,7 +3,7 @@
    Addresses are never used twice, so a dangling pointer stays one. A pointer that strays from its
    slot becomes a ticket for a table entry, which keeps its object; every other pointer is a real
    address that libc can use. */
-#include "arena.h"
+#include "internal.h"
 
 enum { KEPT_CHUNKS = 8, PAGE_BITS = 12 };
 #define SEAL 0xa5c1e7f3u
@@ -187,15 +187,15 @@ static __attribute__((noinline)) ptr check(ptr pointer, u64 size, u32 site, int 
     struct m_object *object = place.object;
     if (!object) {
         if (place.offset < M_NULL_PAGE)
-            m_fault(M_NULL_DEREFERENCE, site, pointer, size, write);
+            m_fault("null-dereference", site, pointer, size, write);
         m_top->site = 2 * site; /* for the signal that may follow */
         m_note(M_FOREIGN_MEMORY, site);
     } else if (object->status != M_ALIVE) {
-        m_fault(place.on_heap ? M_USE_AFTER_FREE : M_USE_AFTER_SCOPE, site, pointer, size, write);
+        m_fault(place.on_heap ? "use-after-free" : "use-after-scope", site, pointer, size, write);
     } else if (size > object->size || place.offset > object->size - size) {
-        m_fault(write ? M_OUT_OF_BOUNDS_WRITE : M_OUT_OF_BOUNDS_READ, site, pointer, size, 0);
+        m_fault(write ? "out-of-bounds-write" : "out-of-bounds-read", site, pointer, size, 0);
     } else if (write && object->read_only) {
-        m_fault(object->is_const ? M_CONST_WRITE : M_CRASH, site, pointer, 0, 0);
+        m_fault(object->is_const ? "const-write" : "crash", site, pointer, 0, 0);
     }
     return pointer;
 }
@@ -213,9 +213,9 @@ void m_check_freeable(ptr pointer) {
     if (!place.object && place.offset >= M_NULL_PAGE)
         return m_note(M_FOREIGN_MEMORY, M_CALL_SITE); /* perhaps from strdup, run for real */
     if (!place.on_heap || (place.offset && place.object->status))
-        m_fault(M_INVALID_FREE, M_CALL_SITE, pointer, 0, 0);
+        m_fault("invalid-free", M_CALL_SITE, pointer, 0, 0);
     if (place.object->status != M_ALIVE)
-        m_fault(M_DOUBLE_FREE, M_CALL_SITE, pointer, 0, 0);
+        m_fault("double-free", M_CALL_SITE, pointer, 0, 0);
 }
 
 static u64 function_named(ptr pointer) {
@@ -227,7 +227,7 @@ static u64 function_named(ptr pointer) {
 
 ptr m_callee(ptr pointer, u32 site) {
     if ((u64)pointer < M_NULL_PAGE)
-        m_fault(M_NULL_DEREFERENCE, site, pointer, 0, 0);
+        m_fault("null-dereference", site, pointer, 0, 0);
     if (!function_named(pointer))
         m_note(M_FOREIGN_CALL, site);
     return pointer;

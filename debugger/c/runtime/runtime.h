@@ -82,8 +82,9 @@ void m_put_object(ptr pointer, u32 site);
 void m_commit(void);
 void m_cover(u32 side);
 u64 m_source(void);
-__attribute__((noreturn)) void m_fault(u32 kind, u32 site, ptr pointer, u64 first, u64 second);
-void m_warn(u32 kind, u32 site, ptr pointer, u64 first, u64 second); /* the run goes on */
+/* `kind` is the name of the finding's kind. */
+__attribute__((noreturn)) void m_fault(const char *kind, u32 site, ptr pointer, u64 first, u64 second);
+void m_warn(const char *kind, u32 site, ptr pointer, u64 first, u64 second); /* the run goes on */
 __attribute__((noreturn)) void m_give_up(u32 note);
 __attribute__((noreturn)) void m_blocked(void);
 

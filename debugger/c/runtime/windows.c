@@ -1,6 +1,6 @@
 /* The bounds of member arrays: the check, and the windows of the pointers that lie in memory.
    frontend/c/ir.py says what a window is, and merger/c/memory/windows.py has the same rules on terms. */
-#include "arena.h"
+#include "internal.h"
 
 /* For the eight bytes at `slot`. It counts only while they still hold `pointer`. */
 static struct entry { ptr slot, pointer; u64 window; } *entries;
@@ -12,7 +12,7 @@ void m_within(ptr pointer, u64 window, u64 size, u32 site, int write) {
     struct m_place place = m_locate(pointer);
     u64 length = window % (1ul << M_WINDOW_BITS), at = place.offset - ((s64)window >> M_WINDOW_BITS);
     if (place.object && size && (size > length || at > length - size))
-        m_fault(write ? M_OUT_OF_BOUNDS_WRITE : M_OUT_OF_BOUNDS_READ, site, pointer, size, window);
+        m_fault(write ? "out-of-bounds-write" : "out-of-bounds-read", site, pointer, size, window);
 }
 
 /* The entry for an address, or the empty one where it would go. */

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from merger.debugger.c.given import Given
 from merger.debugger.c.unmodified.original import OPTIONS
-from merger.debugger.c.unmodified.standins import stage
 from merger.debugger.confinement.supervisor import Supervisor
 from merger.debugger.tools import TARGET_ENVIRONMENT, require, working_folder
 
@@ -36,12 +35,12 @@ def debug(
 ) -> None:
     """Runs to `stop` or a fatal signal, selects the frame of `function`, and waits for the user."""
     scratch = binary.parent
-    launch = stage(given, scratch)
+    stdin = given.stage(scratch)
     options = {name: value + _STOPPING for name, value in OPTIONS.items()}
-    variables = TARGET_ENVIRONMENT | launch.environment | options
+    variables = TARGET_ENVIRONMENT | options
     variables |= supervisor.variables if supervisor else {}
     # The shell that starts the program reads the input's text from variables, so none is code.
-    words = {f"MERGER_WORD{n}": os.fsdecode(word) for n, word in enumerate(launch.arguments)}
+    words = {f"MERGER_WORD{n}": os.fsdecode(word) for n, word in enumerate(given.argv)}
     arguments = "".join(f'"${name}" ' for name in words)
     wrapper = [require("env"), "-i", *(f"{name}={value}" for name, value in variables.items())]
     with _plainly_named(binary) as program, _plainly_named(working_folder(scratch)) as folder:
@@ -57,7 +56,7 @@ def debug(
         ]
         command = [require("gdb"), "-q", *(word for line in _FIRST for word in ("-iex", line))]
         command += [word for line in commands for word in ("-ex", line)]
-        environment = os.environ | words | {"MERGER_STDIN": str(launch.stdin), "SHELL": "/bin/sh"}
+        environment = os.environ | words | {"MERGER_STDIN": str(stdin), "SHELL": "/bin/sh"}
         # Ctrl-C is gdb's now. A handler, unlike SIG_IGN, is not inherited.
         before = signal.signal(signal.SIGINT, lambda number, frame: None)
         try:

@@ -12,16 +12,16 @@ import struct
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from merger.debugger.c.given import Given
-from merger.debugger.c.printing.syntax import string
+from merger.debugger.c.printing.syntax import string, type_of
 from merger.debugger.c.unmodified.objects import places_of
-from merger.debugger.c.unmodified.original import Original
-from merger.debugger.tools import RunLimits, gcc, require
+from merger.debugger.c.unmodified.original import OPTIONS, Original
+from merger.debugger.tools import RunLimits, gcc, require, run_target
 from merger.frontend.c import ir
 from merger.frontend.source import InputError
 
@@ -31,7 +31,6 @@ _END = 2**64 - 1
 _SPARE = [*(("long", f"i{n}") for n in range(24)), *(("double", f"d{n}") for n in range(8))]
 """Passing these on passes on every register of a variadic call, and the top of its stack."""
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long", 16: "__int128"}
-_FLOATS = {4: "float", 8: "double", 16: "long double"}
 
 
 @dataclass(frozen=True)
@@ -65,10 +64,6 @@ class Logged(NamedTuple):
     values: tuple[Any, ...]
 
 
-class _Enough(Exception):
-    pass
-
-
 class Observed:
     """The program is built when it first runs. Stand-ins take the place of `replaced` functions."""
 
@@ -81,25 +76,19 @@ class Observed:
     def run(self, given: Given, limits: RunLimits, see: Callable[[Logged | None], bool]) -> str:
         """`see` gets each record, with None for a normal exit, until it returns True. Gives the
         program's output, unless it was stopped."""
-        binary, offset, output = self._binary, 8, ""
+        binary, offset, words = self._binary, 8, list(map(os.fsdecode, given.argv))
 
-        def look() -> None:
+        def is_enough() -> bool:
             nonlocal offset
             end = min(int.from_bytes(os.pread(log.fileno(), 8, 0), "little") + 8, _LOG_BYTES)
             data, offset = os.pread(log.fileno(), max(end - offset, 0), offset), end
             with suppress(struct.error, IndexError):  # the program can write over its log
-                if any(map(see, self._records(data))):
-                    raise _Enough
+                return any(map(see, self._records(data)))
+            return False
 
-        def poll() -> None:
-            look()
-            limits.poll()
-
-        with open(self._scratch / "calls", "w+b") as log, suppress(_Enough):
+        with open(self._scratch / "calls", "w+b") as log:
             log.truncate(_LOG_BYTES)
-            output = self._original.run_variant(binary, given, replace(limits, poll=poll))
-            look()
-        return output
+            return run_target(binary, words, given.stage(self._scratch), OPTIONS, limits, is_enough)
 
     def places(self, callers: Sequence[int]) -> list[tuple[str, int]]:
         """The line is 0 for a call from a library or a harness."""
@@ -137,7 +126,7 @@ class Observed:
     def _binary(self) -> Path:
         binary, wrappers = self._scratch / "observed", dict[str, str]()
         # In the original's own objects, gcc may have replaced a call or inlined a function.
-        objects = {p: self._original.compile_variant(binary, p, "") for p in self._original.objects}
+        objects = {p: self._original.compile_variant(binary, p, "") for p in self._original.sources}
         files = {path: _symbols(made) for path, made in objects.items()}
         for symbols in files.values():
             symbols |= {name: "U" for name in self._replaced if name in symbols}
@@ -197,7 +186,7 @@ def type_name(shape: ir.Shape | None) -> str:
         case ir.Scalar(kind="int"):
             return f"{'signed' if shape.signed else 'unsigned'} {_INTEGERS[shape.size]}"
         case ir.Scalar():
-            return "void *" if shape.kind == "pointer" else _FLOATS[shape.size]
+            return "void *" if shape.kind == "pointer" else type_of(shape)
         case ir.Array():
             return f"struct {{ {type_name(shape.element)} items[{shape.count or 0}]; }}"
         case ir.Record(members=members) if members and shape.size <= 32:

@@ -2,8 +2,6 @@
    Its first word says how many bytes of whole records follow. */
 #include "replay/support.h"
 
-#include <sys/mman.h>
-
 static unsigned long *words, used;
 
 __attribute__((constructor(101))) static void open_log(void) {

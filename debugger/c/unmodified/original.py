@@ -17,6 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from merger.debugger.c.given import Given
 from merger.debugger.c.protocol import LARGEST_OBJECT
 from merger.debugger.c.unmodified.line_table import Row, addresses_of, rows_of
 from merger.debugger.c.unmodified.objects import compile_object
@@ -26,7 +27,6 @@ from merger.frontend import limits
 from merger.frontend.source import InputError
 
 if TYPE_CHECKING:
-    from merger.debugger.c.given import Given
     from merger.frontend.c import ir
     from merger.frontend.c.library import Library
 
@@ -105,7 +105,7 @@ class Original:
     ) -> None:
         self._prologues = dict.fromkeys(sources, _weakening(exposed))
         self._scratch, self.binary = scratch, scratch / "original"
-        self._sources, self._texts = dict(sources), texts
+        self.sources, self._texts = dict(sources), texts
         self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
         self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
 
@@ -113,7 +113,7 @@ class Original:
         """Compiles a file again, for what only the front end can tell. If it `wraps`, a run goes on
         after a signed overflow. The `inline` definitions that are named get code of their own."""
         wait(self._compiled)  # the first compilation writes the same file
-        self._sources[path] = [*self._sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
+        self.sources[path] = [*self.sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
         self._prologues[path] += _weakening(inline)
         self._compile(self.binary, path)
 
@@ -126,26 +126,11 @@ class Original:
             *link_inputs(program, library, entry, self._scratch, sanitized),
             *libraries,
         ]
-        self._link(self.binary, [compiled.result() for compiled in self._compiled])
-
-    @property
-    def objects(self) -> dict[str, str]:
-        """By source file."""
-        return {p: made.result() for p, made in zip(self._sources, self._compiled, strict=True)}
+        self.link_variant(self.binary, [compiled.result() for compiled in self._compiled])
 
     def compile_variant(self, binary: Path, path: str, prologue: str) -> str:
         """An object for another sanitized program, in which each call in the source stays one."""
         return self._compile(binary, path, prologue, "-O0", "-fno-builtin", "-fno-lto")
-
-    def link_variant(self, binary: Path, objects: Sequence[str]) -> None:
-        self._link(binary, objects)
-
-    def run_variant(self, binary: Path, given: Given, limits: RunLimits) -> str:
-        from merger.debugger.c.unmodified.standins import stage
-
-        launch = stage(given, self._scratch)
-        words = list(map(os.fsdecode, launch.arguments))
-        return run_target(binary, words, launch.stdin, launch.environment | OPTIONS, limits)
 
     def run_to(self, file: str, lines: range, given: Given, limits: RunLimits) -> Outcome:
         """A run with a breakpoint on these lines, which goes on from there."""
@@ -156,17 +141,13 @@ class Original:
         self, given: Given, limits: RunLimits, tool: Tool = "sanitizers", stops: Sequence[int] = ()
     ) -> Outcome:
         """Without valgrind on the machine, a run under it has no symptoms."""
-        from merger.debugger.c.unmodified.standins import stage
-
-        launch = stage(given, self._scratch, stops)
-        program, words = self.binary, list(map(os.fsdecode, launch.arguments))
-        more = launch.environment | OPTIONS | _SETTINGS.get(tool, {})
+        program, words = self.binary, list(map(os.fsdecode, given.argv))
         if tool == "valgrind":
             if (script := self._under_valgrind) is None:
                 return Outcome((), "", endless=False)
             program, words = script, [*_VALGRIND, str(self._plain), *words]
-        started = time.monotonic()
-        output = run_target(program, words, launch.stdin, more, limits)
+        stdin, started = given.stage(self._scratch, stops), time.monotonic()
+        output = run_target(program, words, stdin, OPTIONS | _SETTINGS.get(tool, {}), limits)
         endless = time.monotonic() - started >= limits.seconds
         if tool == "valgrind":
             return Outcome(tuple(of_valgrind(output, self._plain)), output, endless)
@@ -188,7 +169,7 @@ class Original:
     @cached_property
     def _plain(self) -> Path:
         binary = self._scratch / "plain"
-        self._link(binary, [self._compile(binary, path) for path in self._sources])
+        self.link_variant(binary, [self._compile(binary, path) for path in self.sources])
         return binary
 
     def _flags(self, binary: Path) -> Sequence[str]:
@@ -197,14 +178,14 @@ class Original:
         return *_UNDEFINED, *[_ADDRESS] * has_address_sanitizer()
 
     def _compile(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
-        output = Path(f"{binary}{list(self._sources).index(path)}.o")
-        flags, text = [*self._flags(binary), *self._sources[path]], self._texts[path].result()
+        output = Path(f"{binary}{list(self.sources).index(path)}.o")
+        flags, text = [*self._flags(binary), *self.sources[path]], self._texts[path].result()
         compile_object(
             path, [*flags, *more], text, self._prologues[path] + prologue, output, self._scratch
         )
         return str(output)
 
-    def _link(self, binary: Path, objects: Sequence[str]) -> None:
+    def link_variant(self, binary: Path, objects: Sequence[str]) -> None:
         inputs = [*objects, *self._stand_ins(_ADDRESS in self._flags(binary)), "-lm"]
         if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
             if "relocation truncated to fit" in errors:

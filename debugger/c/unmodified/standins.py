@@ -7,73 +7,55 @@ refuse one that the real call could not give, and leave the rest to glibc and th
 from __future__ import annotations
 
 import re
-from array import array
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from merger.debugger.c.compilation import own_object
 from merger.debugger.c.confinement import confinement
-from merger.debugger.c.given import Given
-from merger.debugger.tools import cached, gcc
 from merger.frontend.c import ir
 from merger.frontend.c.library import Library
 from merger.frontend.c.library.system import BLOCKED
-from merger.frontend.source import InputError
 
 _FOLDER = Path(__file__).with_name("replay")
-_RUNTIME = Path(__file__).parents[1] / "runtime"
 _FAILING = _FOLDER / "failing.c"
-_HEADERS = sorted([*_FOLDER.glob("*.h"), *_RUNTIME.glob("*.h")])
 _NONDET = """bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t u8
 u16 u32 loff_t sector_t pthread_t"""
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How to start the unmodified program so that it meets a witness."""
-
-    stdin: Path
-    arguments: tuple[bytes, ...] = ()
-    environment: dict[str, str] = field(default_factory=dict)
-
-
-def stage(given: Given, scratch: Path, stops: Sequence[int] = ()) -> Launch:
-    """The program must start in a folder inside `scratch`. The stand-ins set its variables, and
-    say so when it first comes to one of the addresses in `stops`."""
-    (scratch / "witness.stops").write_bytes(array("Q", stops).tobytes())
-    (scratch / "witness.values").write_bytes(array("Q", given.values).tobytes())
-    given.write(scratch, "witness")
-    return Launch(scratch / "witness.stdin", tuple(given.argv))
+_UNLOCKED = """getc fgetc getchar getwc fgetwc getwchar fgets fgetws fread putc fputc putchar putwc
+fputwc putwchar fputs fputws fwrite fflush"""
+_LARGE_FILE = "open creat fopen freopen tmpfile lseek fseeko ftello stat lstat fstat"
+_SYNONYMS = {
+    **{name: f"f{name}" for name in ("getc", "getwc", "putc", "putwc")},
+    **{"_IO_getc": "getc", "_IO_putc": "putc", "__getdelim": "getdelim"},
+    **{"fseeko": "fseek", "ftello": "ftell"},
+    **{f"{name}_unlocked": name for name in _UNLOCKED.split()},
+    **{f"{name}64": name for name in _LARGE_FILE.split()},
+}
+"""glibc's other names, each for a function that has a stand-in or that is listed before it."""
 
 
 def link_inputs(
     program: ir.Program, library: Library, entry: str, scratch: Path, sanitized: bool
 ) -> list[str]:
     """What to give the linker after the program's own objects."""
-
-    def compile_to(target: Path) -> None:
-        if errors := gcc([*flags, *map(str, sources), "-o", str(target)], scratch):
-            raise InputError(f"gcc cannot compile merger's runtime: {errors.splitlines()[0]}")
-
     failing = bool(library.settings.get("MERGER_FAIL_ALLOCATIONS"))
-    sources = [path for path in sorted(_FOLDER.glob("*.c")) if failing or path != _FAILING]
-    flags = ["-O1", "-fno-omit-frame-pointer", "-fno-pie", "-no-pie", "-r", "-nostdlib"]
-    flags += [f"-DMERGER_FAIL_ALLOCATIONS={failing:d}", *["-fsanitize=address"] * sanitized]
-    text = "".join(path.read_text() for path in (*sources, *_HEADERS))
+    sources = (path for path in _FOLDER.rglob("*.c") if failing or path != _FAILING)
+    flags = ["-O1", "-fno-omit-frame-pointer", f"-DMERGER_FAIL_ALLOCATIONS={failing:d}"]
     name = "sanitized_support.o" if sanitized else "plain_support.o"
-    support = cached(name, f"{flags}{text}", compile_to, scratch)
+    support = own_object(name, sources, flags + ["-fsanitize=address"] * sanitized, scratch)
+    symbols = set(re.findall(r"((?:standin|source)_\w+)\0", support.read_text("latin-1")))
     script = scratch / f"{name}.ld"
-    script.write_text(_linker_script(program, library, entry, text))
+    script.write_text(_linker_script(program, library, entry, symbols))
     return [str(support), str(confinement(scratch)), str(script), "-Wl,--wrap=dlsym", "-ldl"]
 
 
-def _linker_script(program: ir.Program, library: Library, entry: str, text: str) -> str:
+def _linker_script(program: ir.Program, library: Library, entry: str, symbols: set[str]) -> str:
     """Hidden names leave the sanitizers' own calls of the C library alone."""
     # These count wherever the program has no function of its own, also in code that is not lowered.
     spare = dict.fromkeys(BLOCKED, "merger_blocked")
     spare |= {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
     spare |= {f"__VERIFIER_nondet_{type}": f"merger_{type}" for type in ("float", "double")}
-    spare |= {name: f"standin_{name}" for name in re.findall(r"\bstandin_(\w+)\(", text)}
+    spare |= {s.removeprefix("standin_"): s for s in sorted(symbols) if s.startswith("standin_")}
+    for synonym, name in _SYNONYMS.items():
+        spare[synonym] = spare[name]
     spare |= dict.fromkeys(library.input_functions, "merger_value")
 
     names = {} if entry == "main" else {"main": "merger_main", "merger_entry": entry}
@@ -81,7 +63,7 @@ def _linker_script(program: ir.Program, library: Library, entry: str, text: str)
         name, effects = external.name, library.effects(external)
         if effects.role == "source":
             is_free = name in library.input_functions and not effects.wrapped
-            has_own = f" source_{name}(" in text and not is_free
+            has_own = f"source_{name}" in symbols and not is_free
             names[name] = f"source_{name}" if has_own else _source_of(external.result)
         elif effects.role == "blocked":
             names[name] = "merger_blocked"

@@ -1,7 +1,5 @@
 /* The witness gives the time, but no steady clock goes back or misses a sleep. Nothing waits. */
-#include "outside.h"
-
-#include <sys/time.h>
+#include "support.h"
 
 static __int128 earliest[CLOCK_BOOTTIME + 1]; /* in nanoseconds */
 

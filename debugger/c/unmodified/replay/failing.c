@@ -1,8 +1,5 @@
 /* The witness says which allocations fail. Only a check with --fail-allocations links this. */
-#include "outside.h"
-
-#include <stdarg.h>
-#include <wchar.h>
+#include "support.h"
 
 /* gcc turns one allocator into another, so the answer's name may be that of any. */
 static int fails(void) { return merger_value() && (errno = ENOMEM); }
@@ -35,13 +32,7 @@ int standin_vasprintf(char **text, const char *format, va_list rest) {
     return RUNS_OUT("asprintf") ? -1 : REAL(vasprintf)(text, format, rest);
 }
 
-int standin_asprintf(char **text, const char *format, ...) {
-    va_list rest;
-    va_start(rest, format);
-    int length = standin_vasprintf(text, format, rest);
-    va_end(rest);
-    return length;
-}
+VARIADIC(asprintf, standin_vasprintf(text, format, rest), char **text, const char *format)
 
 int standin_setenv(const char *name, const char *value, int replaces) {
     int allocates = name && *name && !REAL(strchr)(name, '=') && (replaces || !REAL(getenv)(name));

@@ -1,5 +1,5 @@
 /* Who the process is, and where its standard descriptors lead. */
-#include "outside.h"
+#include "support.h"
 
 #include <malloc.h>
 

@@ -1,6 +1,6 @@
 /* After a fixed seed the real generators run. Otherwise the witness gives the numbers, and one seed
    must give one sequence. */
-#include "outside.h"
+#include "support.h"
 
 #include <sys/random.h>
 

@@ -2,8 +2,6 @@
    in a build without AddressSanitizer. symptoms.py reads the words. */
 #include "support.h"
 
-#include <signal.h>
-#include <sys/mman.h>
 #include <ucontext.h>
 #include <unwind.h>
 

@@ -1,8 +1,7 @@
 /* The kernel keeps the handlers and delivers the signals. The witness says when one arrives. */
-#include "outside.h"
+#include "support.h"
 
 #include <assert.h>
-#include <signal.h>
 
 /* A fault is reported by a handler, which the program must take for the default. */
 static struct sigaction reporters[NSIG];

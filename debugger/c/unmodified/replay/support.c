@@ -1,9 +1,6 @@
 /* Start-up, the arguments, the environment, and the values in call order. */
-#include "outside.h"
+#include "support.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 

@@ -1,11 +1,7 @@
 /* math.h, and floating-point numbers in text. */
-#include "internal.h"
+#include "wrappers.h"
 
-#include "text.h"
-
-#include <errno.h>
 #include <math.h>
-#include <wchar.h>
 
 #define WITH_PARTS(type, suffix)                                                                   \
     type m_lib_frexp##suffix(type x, ptr exponent) {                                               \
@@ -44,8 +40,6 @@ static int take_word(struct cursor *at, const char *word) {
         word++;
     return !*word;
 }
-
-#define DIGITS "0123456789"
 
 /* Checks each element up to the first with which no numeral can go on. */
 static void check_numeral(struct cursor *at) {

@@ -1,14 +1,5 @@
 /* The primitives from which the library's files and streams are made. */
-#include "internal.h"
-
-#include "named.h"
-#include "text.h"
-
-#include "file_names.h"
-
-#include <errno.h>
-
-const struct named *m_named(void);
+#include "wrappers.h"
 
 /* The library has only a few such names. */
 long m_lib___merger_count(ptr call) {

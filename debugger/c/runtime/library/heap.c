@@ -1,8 +1,10 @@
-/* Allocation, and the calls that end a run. */
-#include "internal.h"
+/* Allocation, the calls that end a run, and what harnesses and monitors call. */
+#include "wrappers.h"
 
 ptr m_lib_malloc(u64 size) { return m_allocate(size, 1); }
 ptr m_lib_alloca(u64 size) { return m_local(size, 16, M_CALL_SITE, 1); }
+ptr m_lib___merger_argument_block(u64 size) { return m_lib_alloca(size); }
+ptr m_lib___merger_argv_block(u64 size) { return m_lib_alloca(size); }
 
 ptr m_lib_calloc(u64 count, u64 size) {
     u64 total;
@@ -35,11 +37,24 @@ void m_lib_exit(int status) {
     exit(status);
 }
 
-void m_lib___assert_fail(void) { m_fault(M_ASSERTION, M_CALL_SITE, NULL, 0, 0); }
-void m_lib_abort(void) { m_fault(M_CRASH, M_CALL_SITE, NULL, 6, 0); }
+void m_lib___assert_fail(void) { m_fault("assertion", M_CALL_SITE, NULL, 0, 0); }
+void m_lib_abort(void) { m_fault("crash", M_CALL_SITE, NULL, 6, 0); }
 
 long m_lib___merger_choose(int condition, long then, long otherwise) {
     return condition ? then : otherwise;
 }
 
 ptr m_lib___merger_keep(ptr pointer, int condition) { return condition ? pointer : NULL; }
+
+void m_lib___VERIFIER_assume(int holds) {
+    if (!holds)
+        _exit(0);
+}
+
+ptr m_lib___merger_fuzz_data(ptr text, u64 size) {
+    ptr data = m_move(m_lib_alloca(size), text, size);
+    m_locate(data).object->read_only = 1;
+    return data;
+}
+
+void m_lib___merger_guide(unsigned distance) {}

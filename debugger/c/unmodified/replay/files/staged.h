@@ -1,8 +1,6 @@
 /* What the stand-ins for files and streams share. The real C library does the work, on copies in the
    scratch folder. The witness gives only what the kernel would have said. */
-#include "support.h"
-
-#include "../../runtime/file_names.h"
+#include "../support.h"
 
 #include <sys/stat.h>
 
@@ -20,7 +18,6 @@ struct staged {
 };
 
 #define ANSWER(question, number) numbered_answer(merger_named, question, number)
-#define FAIL(error, result) (errno = (error), result)
 
 /* The file that a descriptor is open on, or null. */
 struct staged *merger_file_at(int descriptor);
@@ -31,9 +28,6 @@ struct staged *merger_find(const char *name, const char **path);
 int merger_release(int descriptor);
 /* Makes the next `count` bytes of a random device those of the witness. */
 void merger_supply(int descriptor, size_t count);
-/* Lets valgrind see that the bytes are handed over. */
-void merger_hand_over(const void *bytes, size_t count);
-void merger_touch(const void *bytes, size_t count);
 
 static inline int merger_can_seek(const struct staged *file) {
     return file->type == PLAIN || file->type == BLOCK_DEVICE || file->device;
@@ -46,10 +40,21 @@ static inline void touch_buffer(FILE *stream) {
         (void)*(volatile char *)stream->_IO_buf_base;
 }
 
-#define SAME_AS(name) __attribute__((alias("standin_" #name)))
-#define WITH_THE_REST(call)   \
-    va_list rest;             \
-    va_start(rest, format);   \
-    int result = call;        \
-    va_end(rest);             \
-    return result
+/* A call on a stream that fails with `error`, if that is not 0. Meanwhile the stream has a
+   descriptor that the kernel refuses, in place of its own. */
+struct attempt { FILE *stream; int descriptor, error; };
+
+static inline void end(struct attempt attempt) {
+    if (!attempt.error)
+        return;
+    attempt.stream->_fileno = attempt.descriptor;
+    if (errno == EBADF && attempt.stream->_flags & _IO_ERR_SEEN)
+        errno = attempt.error;
+}
+
+#define ATTEMPT(call, ...)                           \
+    ({                                               \
+        struct attempt attempt = begin(__VA_ARGS__); \
+        __auto_type result = call;                   \
+        end(attempt), result;                        \
+    })

@@ -1,7 +1,5 @@
 /* What a socket receives is put into its other end, and the real recv takes it from there. */
-#include "outside.h"
-
-void merger_hand_over(const void *bytes, size_t count);
+#include "channel.h"
 
 static int receive_errno(struct channel *channel, int may_give_up) {
     int is_stream = channel->type == SOCK_STREAM;

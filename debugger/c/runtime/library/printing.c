@@ -1,8 +1,5 @@
 /* The printf family. Each checks what its format reads, then lets glibc print. */
-#include "internal.h"
-
-#include "formats.h"
-#include "text.h"
+#include "wrappers.h"
 
 /* Returns whether a character that is not ASCII would have to change its width. Nothing that the
    call reads may lie in the bytes that it has `written` to `target`. */
@@ -30,7 +27,7 @@ static int check(ptr format, int width, u64 given, va_list listed, ptr target, u
             foreign |= each != width && (c.is_wide ? letter : (u8)letter) > 127;
         } else if (c.letter == 'n') {
             m_writable(va_arg(rest, ptr), c.bytes), m_note(M_UNCHECKED_FORMAT, M_CALL_SITE);
-        } else if (strchr("eEfFgGaA", c.letter)) {
+        } else if (strchr(REALS, c.letter)) {
             c.is_long_double ? (void)va_arg(rest, long double) : (void)va_arg(rest, double);
         } else if (!strchr("%m", c.letter)) {
             (void)va_arg(rest, long);
@@ -40,13 +37,17 @@ static int check(ptr format, int width, u64 given, va_list listed, ptr target, u
     return foreign;
 }
 
-static int print(FILE *stream, int width, u64 given, ptr format, va_list listed) {
-    m_stream(stream), check(format, width, given, listed, NULL, 0);
+static int emit(FILE *stream, int width, ptr format, va_list listed) {
     va_list rest;
     va_copy(rest, listed);
     int count = width == 1 ? vfprintf(stream, format, rest) : vfwprintf(stream, (wchar_t *)format, rest);
     va_end(rest);
     return count;
+}
+
+static int print(FILE *stream, int width, u64 given, ptr format, va_list listed) {
+    m_stream(stream), check(format, width, given, listed, NULL, 0);
+    return emit(stream, width, format, listed);
 }
 
 /* Only what is really written needs room. The text is made elsewhere, since `size` may be a lie. */
@@ -56,10 +57,8 @@ static int fill(ptr target, u64 size, int width, u64 given, ptr format, va_list 
     ptr text = NULL;
     size_t length = 0;
     FILE *memory = width == 1 ? open_memstream(&text, &length) : open_wmemstream((wchar_t **)&text, &length);
-    va_list rest;
-    va_copy(rest, listed);
-    int count = width == 1 ? vfprintf(memory, format, rest) : vfwprintf(memory, (wchar_t *)format, rest);
-    va_end(rest), fclose(memory);
+    int count = emit(memory, width, format, listed);
+    fclose(memory);
     u64 kept = length < size ? length : size - !!size;
     int ends = width == 1 ? size > 0 : length < size || size == 1;
     m_writable(target, (kept + ends) * width);
@@ -70,36 +69,26 @@ static int fill(ptr target, u64 size, int width, u64 given, ptr format, va_list 
     return width == 1 || length < size ? count : -1;
 }
 
-int m_lib_printf(ptr format, ...) { FORWARD(print(stdout, 1, m_formatted, format, rest)); }
-int m_lib_fprintf(FILE *stream, ptr format, ...) { FORWARD(print(stream, 1, m_formatted, format, rest)); }
-int m_lib_wprintf(ptr format, ...) { FORWARD(print(stdout, 4, m_formatted, format, rest)); }
-int m_lib_fwprintf(FILE *stream, ptr format, ...) { FORWARD(print(stream, 4, m_formatted, format, rest)); }
-int m_lib_sprintf(ptr target, ptr format, ...) { FORWARD(fill(target, -1, 1, m_formatted, format, rest)); }
-int m_lib_snprintf(ptr target, u64 size, ptr format, ...) { FORWARD(fill(target, size, 1, m_formatted, format, rest)); }
-int m_lib_swprintf(ptr target, u64 size, ptr format, ...) { FORWARD(fill(target, size, 4, m_formatted, format, rest)); }
+/* The last arguments of each are the wrapper's named parameters. */
+#define PRINTS(name, stream, width, ...) \
+    int m_lib_##name(__VA_ARGS__, ...) { FORWARD(print(stream, width, m_formatted, format, rest)); }
+#define FILLS(name, size, width, ...) \
+    int m_lib_##name(__VA_ARGS__, ...) { FORWARD(fill(target, size, width, m_formatted, format, rest)); }
 
-int m_lib___printf_chk(int flag, ptr format, ...) { FORWARD(print(stdout, 1, m_formatted, format, rest)); }
-int m_lib___wprintf_chk(int flag, ptr format, ...) { FORWARD(print(stdout, 4, m_formatted, format, rest)); }
-
-int m_lib___fwprintf_chk(FILE *stream, int flag, ptr format, ...) {
-    FORWARD(print(stream, 4, m_formatted, format, rest));
-}
-
-int m_lib___fprintf_chk(FILE *stream, int flag, ptr format, ...) {
-    FORWARD(print(stream, 1, m_formatted, format, rest));
-}
-
-int m_lib___sprintf_chk(ptr target, int flag, u64 room, ptr format, ...) {
-    FORWARD(fill(target, -1, 1, m_formatted, format, rest));
-}
-
-int m_lib___snprintf_chk(ptr target, u64 size, int flag, u64 room, ptr format, ...) {
-    FORWARD(fill(target, size, 1, m_formatted, format, rest));
-}
-
-int m_lib___swprintf_chk(ptr target, u64 size, int flag, u64 room, ptr format, ...) {
-    FORWARD(fill(target, size, 4, m_formatted, format, rest));
-}
+PRINTS(printf, stdout, 1, ptr format)
+PRINTS(wprintf, stdout, 4, ptr format)
+PRINTS(fprintf, stream, 1, FILE *stream, ptr format)
+PRINTS(fwprintf, stream, 4, FILE *stream, ptr format)
+PRINTS(__printf_chk, stdout, 1, int flag, ptr format)
+PRINTS(__wprintf_chk, stdout, 4, int flag, ptr format)
+PRINTS(__fprintf_chk, stream, 1, FILE *stream, int flag, ptr format)
+PRINTS(__fwprintf_chk, stream, 4, FILE *stream, int flag, ptr format)
+FILLS(sprintf, -1, 1, ptr target, ptr format)
+FILLS(snprintf, size, 1, ptr target, u64 size, ptr format)
+FILLS(swprintf, size, 4, ptr target, u64 size, ptr format)
+FILLS(__sprintf_chk, -1, 1, ptr target, int flag, u64 room, ptr format)
+FILLS(__snprintf_chk, size, 1, ptr target, u64 size, int flag, u64 room, ptr format)
+FILLS(__swprintf_chk, size, 4, ptr target, u64 size, int flag, u64 room, ptr format)
 
 /* The library's C has counted the arguments of these. */
 

@@ -1,9 +1,6 @@
 /* Integers in text. */
-#include "internal.h"
+#include "wrappers.h"
 
-#include "text.h"
-
-#include <errno.h>
 #include <limits.h>
 
 static u32 digit_of(u32 element) {

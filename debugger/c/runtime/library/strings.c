@@ -1,8 +1,6 @@
 /* string.h and wchar.h. A scan looks only inside its object, and then checks all that it has read
    at once, so that a long string costs little more than it does in glibc. */
-#include "internal.h"
-
-#include "text.h"
+#include "wrappers.h"
 
 enum { WIDE = 4 };
 #define NO_LIMIT (-1ul)
@@ -69,29 +67,23 @@ SHARED ptr set(ptr target, u32 element, u64 count, int width) {
     return target;
 }
 
-/* Both ranges have passed their checks. */
-SHARED void check_apart(ptr target, u64 written, ptr source, u64 read) {
-    if (written && read && target < source + read && source < target + written)
-        m_fault(M_OVERLAPPING_COPY, M_CALL_SITE, target, 0, 0);
-}
-
 /* Compilers assign a struct to itself by memcpy, so every library allows that one overlap. */
 SHARED ptr copy_memory(ptr target, ptr source, u64 size) {
     m_move(target, source, size);
     if (target != source)
-        check_apart(target, size, source, size);
+        m_check_apart(target, size, source, size);
     return target;
 }
 
 SHARED ptr copy(ptr target, ptr text, int width) {
     u64 size = (m_length_of(text, NO_LIMIT, width) + 1) * width;
-    check_apart(m_move(target, text, size), size, text, size);
+    m_check_apart(m_move(target, text, size), size, text, size);
     return target;
 }
 
 SHARED ptr copy_padded(ptr target, ptr text, u64 count, int width) {
     u64 size = m_length_of(text, count, width) * width, whole = in_bytes(count, width);
-    check_apart(m_writable(target, whole), whole, text, least(size + width, whole));
+    m_check_apart(m_writable(target, whole), whole, text, least(size + width, whole));
     memcpy(target, text, size);
     memset(target + size, 0, whole - size);
     return target;
@@ -101,7 +93,7 @@ SHARED ptr append(ptr target, ptr text, u64 most, int width) {
     ptr end = target + m_length_of(target, NO_LIMIT, width) * width;
     u64 length = m_length_of(text, most, width);
     m_writable(end, (length + 1) * width);
-    check_apart(target, end - target + (length + 1) * width, text, least(length + 1, most) * width);
+    m_check_apart(target, end - target + (length + 1) * width, text, least(length + 1, most) * width);
     memcpy(end, text, length * width);
     put(end, length, 0, width);
     return target;

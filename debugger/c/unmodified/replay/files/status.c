@@ -45,21 +45,17 @@ static int named_status(const char *name, struct stat *to, int follows_links) {
 
 int standin_stat(const char *name, struct stat *to) { return named_status(name, to, 1); }
 int standin_lstat(const char *name, struct stat *to) { return named_status(name, to, 0); }
-int standin_stat64(const char *name, struct stat *to) { return named_status(name, to, 1); }
-int standin_lstat64(const char *name, struct stat *to) { return named_status(name, to, 0); }
 
 int standin_fstat(int descriptor, struct stat *to) {
     struct staged *file = merger_file_at(descriptor);
     return real_status(descriptor, "", to) ? -1 : file ? describe(file, to, 1) : 0;
 }
 
-int standin_fstat64(int descriptor, struct stat *to) { return standin_fstat(descriptor, to); }
-
 int standin_access(const char *name, int mode) {
     const char *path;
-    struct staged *file = mode & ~7 ? FAIL(EINVAL, NULL) : merger_find(name, &path);
+    struct staged *file = mode & ~7 ? FAIL_WITH(EINVAL, NULL) : merger_find(name, &path);
     if (!file)
         return -1;
     int is_executable = !file->is_foreign && permissions_of(file) & S_IXUSR;
-    return mode & (ASK("access") ^ X_OK * !is_executable) ? FAIL(EACCES, -1) : 0;
+    return mode & (ASK("access") ^ X_OK * !is_executable) ? FAIL(EACCES) : 0;
 }

@@ -1,14 +1,9 @@
 /* The standard streams, without formats. */
-#include "internal.h"
-
-#include "formats.h"
-#include "text.h"
+#include "wrappers.h"
 
 #include <sys/stat.h>
 
-void m_lib___merger_check_set(ptr bytes, u64 count);
-
-#define UNLOCKED(name) ALIAS(name##_unlocked, name)
+#define ALIAS(name, target) extern __typeof__(m_lib_##target) m_lib_##name __attribute__((alias("m_lib_" #target)))
 
 static int is_standard(FILE *stream) { return stream == stdin || stream == stdout || stream == stderr; }
 
@@ -98,7 +93,6 @@ int m_lib_getc(FILE *stream) { return getc(m_stream(stream)); }
 wint_t m_lib_getwc(FILE *stream) { return getwc(m_stream(stream)); }
 int m_lib_ungetc(int byte, FILE *stream) { return ungetc(byte, m_stream(stream)); }
 ALIAS(fgetc, getc);
-ALIAS(_IO_getc, getc);
 ALIAS(fgetwc, getwc);
 
 /* Output */
@@ -108,7 +102,6 @@ int m_lib_fputs(ptr text, FILE *stream) { return m_stream(stream), m_length(text
 int m_lib_putc(int byte, FILE *stream) { return putc(byte, m_stream(stream)); }
 wint_t m_lib_putwc(wchar_t letter, FILE *stream) { return putwc(letter, m_stream(stream)); }
 ALIAS(fputc, putc);
-ALIAS(_IO_putc, putc);
 ALIAS(fputwc, putwc);
 
 int m_lib_fputws(ptr text, FILE *stream) {
@@ -132,8 +125,3 @@ int m_lib_fileno(FILE *stream) { return fileno(m_stream(stream)); }
 int m_lib_fflush(FILE *stream) { return stream == stdin ? 0 : fflush(stream ? m_stream(stream) : NULL); }
 int m_lib_fclose(FILE *stream) { return is_standard(m_stream(stream)) ? m_lib_fflush(stream) : fclose(stream); }
 int m_lib_setvbuf(FILE *stream) { return m_stream(stream), 0; }
-
-UNLOCKED(fgets); UNLOCKED(fgetws); UNLOCKED(fread); UNLOCKED(getc); UNLOCKED(fgetc); UNLOCKED(getwc);
-UNLOCKED(fgetwc); UNLOCKED(fputs); UNLOCKED(fputws); UNLOCKED(fwrite); UNLOCKED(putc); UNLOCKED(fputc);
-UNLOCKED(putwc); UNLOCKED(fputwc); UNLOCKED(feof); UNLOCKED(ferror); UNLOCKED(clearerr);
-UNLOCKED(fileno); UNLOCKED(fflush);

@@ -1,10 +1,7 @@
 /* Sockets and their states. No address reaches the kernel. */
-#include "outside.h"
+#include "channel.h"
 
 #include <netinet/tcp.h>
-#include <sys/time.h>
-
-int __merger_new_socket(void);
 
 enum { FIRST_HIDDEN = 256 }; /* the other ends stay clear of the program's numbers */
 static struct channel channels[FIRST_HIDDEN];

@@ -1,7 +1,6 @@
 /* The witness says whether a descriptor is ready. The kernel does for a regular file's. */
-#include "outside.h"
+#include "channel.h"
 
-#include <poll.h>
 #include <sys/select.h>
 
 enum { GIVEN_RDHUP = 32, BOTH = POLLIN | POLLOUT };

@@ -37,7 +37,7 @@ static struct staged *meet(struct name *name, const char *text) {
         REAL(close)(copy);
         file->error = ANSWER("file # errno", file->number);
     }
-    return FAIL(error, file);
+    return FAIL_WITH(error, file);
 }
 
 static void make_path(char *path, long number) {
@@ -62,7 +62,7 @@ static struct name *look_up(const char *text) {
 static int refuse(struct name *name, int error) {
     if (name)
         name->is_absent |= error == ENOENT;
-    return FAIL(error, -1);
+    return FAIL(error);
 }
 
 static int is_unmet(const struct name *name) { return !name->file && !name->is_absent; }
@@ -75,7 +75,7 @@ static long openings;
 static struct name *prepare(const char *text, int flags) {
     long number = ++openings;
     if (!REAL(strlen)(text))
-        return FAIL(ENOENT, NULL);
+        return FAIL_WITH(ENOENT, NULL);
     struct name *name = look_up(text);
     int error = ANSWER("open # errno", number);
     if (error == EEXIST)
@@ -86,9 +86,9 @@ static struct name *prepare(const char *text, int flags) {
         meet(name, text);
     if (name->file && !(flags & O_CREAT && flags & O_EXCL)) {
         if (flags & O_NOFOLLOW && ANSWER("file # is a link", name->file->number))
-            return FAIL(ELOOP, NULL);
+            return FAIL_WITH(ELOOP, NULL);
         if (name->file->type == LOCAL_SOCKET)
-            return FAIL(ENXIO, NULL);
+            return FAIL_WITH(ENXIO, NULL);
     }
     return name;
 }
@@ -101,14 +101,10 @@ static int opened(struct name *name, int descriptor, unsigned permissions) {
     return merger_set_file(descriptor, name->file), descriptor;
 }
 
-static int runs_out(const char *source) {
-    return MERGER_FAIL_ALLOCATIONS && merger_answer(source, 0) ? FAIL(ENOMEM, 1) : 0;
-}
-
 int standin_open(const char *text, int flags, unsigned permissions) {
     if (flags & (O_DIRECTORY | O_PATH))
         merger_blocked();
-    struct name *name = runs_out("open fails") ? NULL : prepare(text, flags);
+    struct name *name = RUNS_OUT("open") ? NULL : prepare(text, flags);
     return name ? opened(name, REAL(open)(name->path, flags, 0600), permissions) : -1;
 }
 
@@ -119,7 +115,7 @@ int standin_creat(const char *name, unsigned permissions) {
 static struct name *prepare_stream(const char *text, const char *mode) {
     int flags = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT : 0;
     if (!flags && *mode != 'r')
-        return FAIL(EINVAL, NULL);
+        return FAIL_WITH(EINVAL, NULL);
     return prepare(text, flags | (REAL(strchr)(mode, 'x') ? O_EXCL : 0));
 }
 
@@ -131,9 +127,9 @@ static FILE *attached(struct name *name, FILE *stream) {
 }
 
 FILE *standin_fopen(const char *text, const char *mode) {
-    if (runs_out("fopen fails"))
+    if (RUNS_OUT("fopen"))
         return NULL;
-    struct name *name = text ? prepare_stream(text, mode) : FAIL(EFAULT, NULL);
+    struct name *name = text ? prepare_stream(text, mode) : FAIL_WITH(EFAULT, NULL);
     return name ? attached(name, REAL(fopen)(name->path, mode)) : NULL;
 }
 
@@ -144,14 +140,14 @@ FILE *standin_freopen(const char *text, const char *mode, FILE *stream) {
     struct name *name = prepare_stream(text, mode);
     int error = errno;
     if (!name)
-        return REAL(freopen)("", mode, stream), FAIL(error, NULL);
+        return REAL(freopen)("", mode, stream), FAIL_WITH(error, NULL);
     return attached(name, REAL(freopen)(name->path, mode, stream));
 }
 
 FILE *standin_fdopen(int descriptor, const char *mode) {
     FILE *stream = REAL(fdopen)(descriptor, mode);
-    if (stream && runs_out("fdopen fails"))
-        return stream->_fileno = NO_DESCRIPTOR, REAL(fclose)(stream), FAIL(ENOMEM, NULL);
+    if (stream && RUNS_OUT("fdopen"))
+        return stream->_fileno = NO_DESCRIPTOR, REAL(fclose)(stream), FAIL_WITH(ENOMEM, NULL);
     struct staged *file = merger_file_at(descriptor);
     if (stream && file && file->device == NOISE)
         REAL(setvbuf)(stream, NULL, _IONBF, 0);
@@ -159,11 +155,11 @@ FILE *standin_fdopen(int descriptor, const char *mode) {
 }
 
 FILE *standin_tmpfile(void) {
-    if (runs_out("tmpfile fails"))
+    if (RUNS_OUT("tmpfile"))
         return NULL;
     int error = ANSWER("open # errno", ++openings);
     if (error)
-        return FAIL(error, NULL);
+        return FAIL_WITH(error, NULL);
     char path[sizeof names->path];
     make_path(path, 0);
     FILE *stream = REAL(fopen)(path, "w+");
@@ -178,7 +174,7 @@ struct staged *merger_find(const char *text, const char **path) {
     static long count;
     long number = ++count;
     if (!REAL(strlen)(text))
-        return FAIL(ENOENT, NULL);
+        return FAIL_WITH(ENOENT, NULL);
     struct name *name = look_up(text);
     if (is_unmet(name)) {
         int error = __merger_draw("file is missing", 0, 1) ? ENOENT : ANSWER("look-up # errno", number);
@@ -187,7 +183,7 @@ struct staged *merger_find(const char *text, const char **path) {
         meet(name, text);
     }
     *path = name->path;
-    return name->file ? name->file : FAIL(ENOENT, NULL);
+    return name->file ? name->file : FAIL_WITH(ENOENT, NULL);
 }
 
 static int is_copy(const struct name *name) {
@@ -198,7 +194,7 @@ static int delete(const char *text, int (*call)(const char *)) {
     static long count;
     int error = ANSWER("removal # errno", ++count);
     if (!REAL(strlen)(text))
-        return FAIL(ENOENT, -1);
+        return FAIL(ENOENT);
     struct name *name = look_up(text);
     if (error)
         return refuse(name, error);
@@ -219,7 +215,7 @@ int standin_rename(const char *from, const char *to) {
     int error = ANSWER("rename # errno", ++count);
     struct name *old = REAL(strlen)(from) ? look_up(from) : NULL;
     if (!old || (!old->file && old->is_absent) || !REAL(strlen)(to))
-        return FAIL(ENOENT, -1);
+        return FAIL(ENOENT);
     struct name *new = look_up(to);
     if (error)
         return refuse(old, error);
@@ -230,9 +226,3 @@ int standin_rename(const char *from, const char *to) {
         return -1;
     return old->file = NULL, old->is_absent = 1, new->file = file, 0;
 }
-
-FILE *standin_fopen64(const char *name, const char *mode) SAME_AS(fopen);
-FILE *standin_freopen64(const char *name, const char *mode, FILE *stream) SAME_AS(freopen);
-FILE *standin_tmpfile64(void) SAME_AS(tmpfile);
-int standin_open64(const char *name, int flags, unsigned permissions) SAME_AS(open);
-int standin_creat64(const char *name, unsigned permissions) SAME_AS(creat);

@@ -2,15 +2,11 @@
    C library then decides whether the call gets as far as the kernel, and what comes of it. */
 #include "staged.h"
 
-#include <stdarg.h>
 #include <stdio_ext.h>
-#include <wchar.h>
 
 void _IO_doallocbuf(FILE *stream);
 
 static long calls;
-
-struct attempt { FILE *stream; int descriptor, error; };
 
 /* stdout may be a terminal, to which each line is written at once. */
 static struct attempt begin(FILE *stream, int writes) {
@@ -27,21 +23,7 @@ static struct attempt begin(FILE *stream, int writes) {
     return attempt;
 }
 
-static void end(struct attempt attempt) {
-    if (!attempt.error)
-        return;
-    attempt.stream->_fileno = attempt.descriptor;
-    if (errno == EBADF)
-        errno = attempt.error;
-}
-
-#define ATTEMPT(stream, writes, call)               \
-    ({                                              \
-        struct attempt attempt = begin(stream, writes); \
-        __auto_type made = call;                    \
-        end(attempt), made;                         \
-    })
-#define WRITE(stream, call) ATTEMPT(stream, 1, call)
+#define WRITE(stream, call) ATTEMPT(call, stream, 1)
 
 int standin_puts(const char *text) { return WRITE(stdout, REAL(puts)(text)); }
 int standin_fputs(const char *text, FILE *to) { return WRITE(to, REAL(fputs)(text, to)); }
@@ -50,7 +32,7 @@ int standin_fputc(int byte, FILE *to) { return WRITE(to, REAL(fputc)(byte, to));
 int standin_putchar(int byte) { return standin_fputc(byte, stdout); }
 wint_t standin_fputwc(wchar_t letter, FILE *to) { return WRITE(to, REAL(fputwc)(letter, to)); }
 wint_t standin_putwchar(wchar_t letter) { return standin_fputwc(letter, stdout); }
-int standin_fflush(FILE *stream) { return ATTEMPT(stream, 0, REAL(fflush)(stream)); }
+int standin_fflush(FILE *stream) { return ATTEMPT(REAL(fflush)(stream), stream, 0); }
 
 size_t standin_fwrite(const void *items, size_t size, size_t count, FILE *to) {
     merger_hand_over(items, size * count);
@@ -64,11 +46,11 @@ int standin_fclose(FILE *stream) {
     struct attempt attempt = begin(stream, 0);
     if (stream == stderr) {
         int result = REAL(fflush)(stream);
-        return end(attempt), merger_release(2) | result | (attempt.error ? FAIL(attempt.error, EOF) : 0);
+        return end(attempt), merger_release(2) | result | (attempt.error ? FAIL_WITH(attempt.error, EOF) : 0);
     }
     int result = REAL(fclose)(stream);
     merger_set_file(descriptor, NULL);
-    return attempt.error ? (merger_release(descriptor), FAIL(attempt.error, result)) : result;
+    return attempt.error ? (merger_release(descriptor), FAIL_WITH(attempt.error, result)) : result;
 }
 
 /* With the size checked now, the report has the line that is to blame. */
@@ -105,52 +87,27 @@ int standin___vfprintf_chk(FILE *to, int flag, const char *format, va_list rest)
 int standin_vdprintf(int descriptor, const char *format, va_list rest) {
     int error = ANSWER("output # errno", ++calls);
     int result = REAL(vdprintf)(error ? NO_DESCRIPTOR : descriptor, format, rest);
-    return error && result < 0 ? FAIL(error, result) : result;
+    return error && result < 0 ? FAIL_WITH(error, result) : result;
 }
 
 int standin_vprintf(const char *format, va_list rest) { return standin_vfprintf(stdout, format, rest); }
 int standin_vwprintf(const wchar_t *format, va_list rest) { return standin_vfwprintf(stdout, format, rest); }
-int standin_printf(const char *format, ...) { WITH_THE_REST(standin_vprintf(format, rest)); }
-int standin_wprintf(const wchar_t *format, ...) { WITH_THE_REST(standin_vwprintf(format, rest)); }
-int standin_fprintf(FILE *to, const char *format, ...) { WITH_THE_REST(standin_vfprintf(to, format, rest)); }
-int standin_dprintf(int to, const char *format, ...) { WITH_THE_REST(standin_vdprintf(to, format, rest)); }
-
-int standin_fwprintf(FILE *to, const wchar_t *format, ...) {
-    WITH_THE_REST(standin_vfwprintf(to, format, rest));
-}
-
-/* glibc's other names */
 
 int standin___vprintf_chk(int flag, const char *format, va_list rest) {
     return standin___vfprintf_chk(stdout, flag, format, rest);
 }
 
-int standin___printf_chk(int flag, const char *format, ...) {
-    WITH_THE_REST(standin___vfprintf_chk(stdout, flag, format, rest));
+static int wide_checked(FILE *to, int flag, const wchar_t *format, va_list rest) {
+    return WRITE(to, REAL(__vfwprintf_chk)(to, flag, format, rest));
 }
 
-int standin___fprintf_chk(FILE *to, int flag, const char *format, ...) {
-    WITH_THE_REST(standin___vfprintf_chk(to, flag, format, rest));
-}
-
-int standin___wprintf_chk(int flag, const wchar_t *format, ...) {
-    WITH_THE_REST(WRITE(stdout, REAL(__vfwprintf_chk)(stdout, flag, format, rest)));
-}
-
-int standin___fwprintf_chk(FILE *to, int flag, const wchar_t *format, ...) {
-    WITH_THE_REST(WRITE(to, REAL(__vfwprintf_chk)(to, flag, format, rest)));
-}
-
-int standin___dprintf_chk(int to, int flag, const char *format, ...) {
-    WITH_THE_REST(standin_vdprintf(to, format, rest));
-}
-
-int standin_putc(int, FILE *) SAME_AS(fputc), standin__IO_putc(int, FILE *) SAME_AS(fputc);
-int standin_putc_unlocked(int, FILE *) SAME_AS(fputc), standin_fputc_unlocked(int, FILE *) SAME_AS(fputc);
-int standin_putchar_unlocked(int) SAME_AS(putchar), standin_fflush_unlocked(FILE *) SAME_AS(fflush);
-int standin_fputs_unlocked(const char *, FILE *) SAME_AS(fputs);
-int standin_fputws_unlocked(const wchar_t *, FILE *) SAME_AS(fputws);
-wint_t standin_putwc(wchar_t, FILE *) SAME_AS(fputwc), standin_putwc_unlocked(wchar_t, FILE *) SAME_AS(fputwc);
-wint_t standin_fputwc_unlocked(wchar_t, FILE *) SAME_AS(fputwc);
-wint_t standin_putwchar_unlocked(wchar_t) SAME_AS(putwchar);
-size_t standin_fwrite_unlocked(const void *, size_t, size_t, FILE *) SAME_AS(fwrite);
+VARIADIC(printf, standin_vprintf(format, rest), const char *format)
+VARIADIC(wprintf, standin_vwprintf(format, rest), const wchar_t *format)
+VARIADIC(fprintf, standin_vfprintf(to, format, rest), FILE *to, const char *format)
+VARIADIC(dprintf, standin_vdprintf(to, format, rest), int to, const char *format)
+VARIADIC(fwprintf, standin_vfwprintf(to, format, rest), FILE *to, const wchar_t *format)
+VARIADIC(__printf_chk, standin___vprintf_chk(flag, format, rest), int flag, const char *format)
+VARIADIC(__wprintf_chk, wide_checked(stdout, flag, format, rest), int flag, const wchar_t *format)
+VARIADIC(__fprintf_chk, standin___vfprintf_chk(to, flag, format, rest), FILE *to, int flag, const char *format)
+VARIADIC(__dprintf_chk, standin_vdprintf(to, format, rest), int to, int flag, const char *format)
+VARIADIC(__fwprintf_chk, wide_checked(to, flag, format, rest), FILE *to, int flag, const wchar_t *format)

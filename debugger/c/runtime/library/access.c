@@ -1,5 +1,5 @@
 /* Checks for the wrappers of library calls. Reads come before writes, as in the summaries. */
-#include "internal.h"
+#include "wrappers.h"
 
 u32 m_formatted;
 
@@ -18,7 +18,7 @@ ptr m_examined(ptr pointer, u64 size) {
     u64 room = m_room(m_readable(pointer, size > 0)), inside = size < room ? size : room;
     u64 set = m_initialised(within_limit(pointer, room == -1ul ? 0 : inside), inside);
     if (set < inside)
-        m_fault(M_UNINITIALIZED_READ, M_CALL_SITE, pointer + set, 0, 0);
+        m_fault("uninitialized-read", M_CALL_SITE, pointer + set, 0, 0);
     return m_readable(pointer, size);
 }
 

@@ -1,11 +1,6 @@
 /* The scanf family. glibc carries out one conversion at a time, into memory of the runtime's own,
    so that only what it really stores needs room. */
-#include "internal.h"
-
-#include "formats.h"
-#include "text.h"
-
-#include <errno.h>
+#include "wrappers.h"
 
 static int was_out_of_range; /* a number in the latest call */
 static struct { ptr start; u64 size; } scanned; /* the string that it reads, if any */
@@ -59,7 +54,7 @@ static int convert(FILE *stream, u64 longest, int wide, ptr format, va_list rest
             continue;
         ptr target = va_arg(rest, ptr);
         u64 size = c.bytes;
-        if (strchr("eEfFgGaA", c.letter))
+        if (strchr(REALS, c.letter))
             size = c.is_long_double ? 16 : size == 8 ? 8 : 4;
         if (is_text)
             store_text(target, got, end - start + !strchr("cC", c.letter), c.is_wide ? 4 : 1);
@@ -103,12 +98,6 @@ int m_lib_scanf(ptr format, ...) { FORWARD(scan_stream(stdin, m_formatted, forma
 int m_lib_fscanf(FILE *stream, ptr format, ...) { FORWARD(scan_stream(stream, m_formatted, format, rest)); }
 int m_lib_sscanf(ptr text, ptr format, ...) { FORWARD(scan_string(text, 1, m_formatted, format, rest)); }
 int m_lib_swscanf(ptr text, ptr format, ...) { FORWARD(scan_string(text, 4, m_formatted, format, rest)); }
-
-#define STANDARDS(name) ALIAS(__isoc99_##name, name); ALIAS(__isoc23_##name, name)
-STANDARDS(scanf);
-STANDARDS(fscanf);
-STANDARDS(sscanf);
-STANDARDS(swscanf);
 
 /* The library's C has counted the arguments of these. */
 

@@ -1,8 +1,5 @@
 /* The primitives from which the library's sources of input are made. */
-#include "internal.h"
-
-#include "named.h"
-#include "text.h"
+#include "wrappers.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -112,9 +109,6 @@ long m_lib___merger_parse_address(ptr text, int family, int part) {
     return parts[part];
 }
 
-ptr m_lib_alloca(u64 size);
-ptr m_lib___merger_argument_block(u64 size) { return m_lib_alloca(size); }
-ptr m_lib___merger_argv_block(u64 size) { return m_lib_alloca(size); }
 void m_lib___merger_beyond(void) { m_give_up(M_UNMODELLED); }
 void m_lib___merger_gap(void) {}
 void m_lib___merger_expect_signal(void) {}

@@ -5,7 +5,6 @@
 
 ssize_t standin_recv(int socket, void *to, size_t most, int flags);
 ssize_t standin_send(int socket, const void *bytes, size_t count, int flags);
-int merger_is_interrupted(int can_restart);
 
 static char is_socket[MOST_DESCRIPTORS];
 static struct staged *files[MOST_DESCRIPTORS];
@@ -42,25 +41,23 @@ int merger_release(int descriptor) {
 int standin_close(int descriptor) {
     static long count;
     int error = ANSWER("close # errno", ++count), result = merger_release(descriptor);
-    return error ? FAIL(error, -1) : result;
+    return error ? FAIL(error) : result;
 }
 
 int standin_fsync(int descriptor) {
     static long count;
     int error = ANSWER("fsync # errno", ++count);
     if (error || __merger_is_socket(descriptor))
-        return FAIL(error ? error : EINVAL, -1);
+        return FAIL(error ? error : EINVAL);
     return REAL(fcntl)(real(descriptor), F_GETFD) < 0 ? -1 : 0;
 }
 
 off_t standin_lseek(int descriptor, off_t offset, int origin) {
     struct staged *file = merger_file_at(descriptor);
     if ((unsigned)origin <= 2 && (file ? !merger_can_seek(file) : __merger_is_socket(descriptor)))
-        return FAIL(ESPIPE, -1);
+        return FAIL(ESPIPE);
     return file && file->device ? 0 : REAL(lseek)(real(descriptor), offset, origin);
 }
-
-off_t standin_lseek64(int descriptor, off_t offset, int origin) SAME_AS(lseek);
 
 void merger_supply(int descriptor, size_t count) {
     struct staged *file = merger_file_at(descriptor);
@@ -86,9 +83,9 @@ ssize_t standin_read(int descriptor, void *to, size_t most) {
     if (__merger_is_socket(descriptor))
         return standin_recv(descriptor, to, most, 0);
     if (descriptor == 0 && !merger_file_at(0) && merger_is_interrupted(1))
-        return FAIL(EINTR, -1);
+        return FAIL(EINTR);
     if (error)
-        return FAIL(error, -1);
+        return FAIL(error);
     if (ANSWER("read # meets an early end", number))
         return 0;
     merger_supply(descriptor, most);
@@ -105,7 +102,7 @@ ssize_t standin_write(int descriptor, const void *bytes, size_t size) {
     merger_hand_over(bytes, size);
     if (__merger_is_socket(descriptor))
         return standin_send(descriptor, bytes, size, 0);
-    return error ? FAIL(error, -1) : REAL(write)(real(descriptor), bytes, part ? part : size);
+    return error ? FAIL(error) : REAL(write)(real(descriptor), bytes, part ? part : size);
 }
 
 int merger_may_wait(int descriptor) {

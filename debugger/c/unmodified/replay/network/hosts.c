@@ -1,6 +1,6 @@
 /* The witness gives a name's addresses. The real getaddrinfo makes the list from their numbers,
    one at a time, for which it asks no server. */
-#include "outside.h"
+#include "channel.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>

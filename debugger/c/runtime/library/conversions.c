@@ -1,11 +1,5 @@
 /* The syntax of formats. merger/c/stdio/formats.py agrees with it. */
-#include "internal.h"
-
-#include "formats.h"
-#include "text.h"
-
-#define DIGITS "0123456789"
-#define REALS "eEfFgGaA"
+#include "wrappers.h"
 
 static int among(char letter, const char *letters) { return letter && strchr(letters, letter); }
 
@@ -59,7 +53,7 @@ int m_check_format(ptr narrowed, int scans, u64 given) {
     for (struct m_conversion c; m_conversion(&narrowed, scans, &c);)
         wanted += c.takes, known = c.letter;
     if (wanted > given)
-        m_fault(M_FORMAT_STRING, M_CALL_SITE, NULL, wanted, given);
+        m_fault("format-string", M_CALL_SITE, NULL, wanted, given);
     if (!known)
         m_note(M_UNCHECKED_FORMAT, M_CALL_SITE);
     return known;
