@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
-from merger.juliet import Case, find_cases, from_each_family
+from merger.juliet.case import Case
+from merger.juliet.layout import find_cases
+from merger.juliet.sampling import from_each_family
 
 
 def verdict_of(case: Case, command: str, limit: float) -> tuple[str, str]:

@@ -15,7 +15,6 @@ from benchmarks.programs import Answer, Program
 from benchmarks.tables import Cell, Table, ratio
 from benchmarks.tools import MERGER, THIS_CHECKOUT, cbmc, klee_with, merger
 from merger.frontend.source import InputError
-from merger.juliet.case import SuiteError
 from merger.juliet.layout import find_cases
 from merger.reports.terminal.streams import complain
 
@@ -28,10 +27,7 @@ _PEERS: dict[str, Callable[[Program, float], Answer]] = {
 
 
 def juliet_cases(folder: Path, glob: str) -> list[Program]:
-    try:
-        cases = [case for case in find_cases(folder) if fnmatchcase(case.name, glob)]
-    except SuiteError as error:
-        raise InputError(str(error)) from None
+    cases = [case for case in find_cases(folder) if fnmatchcase(case.name, glob)]
     if not cases:
         raise InputError(f"no case in {folder} matches {glob}")
     return [

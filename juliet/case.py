@@ -1,99 +1,141 @@
-"""A benchmark program and its ground truth, whatever kind of suite it comes from."""
+"""Benchmark programs, each with its ground truth.
+
+A stored batch knows a case by a digest of its `repr`. So it is refused as changed if a class or a
+field of a case, or of its truth, gets another name.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar
 
-from merger.frontend.source import InputError
-from merger.juliet.faults import Fault
-from merger.juliet.needs import with_headers
-
-Place = Callable[[Path], Path]
-"""Says where a file or a folder is after a move that keeps the shape of the tree."""
-
-
-class SuiteError(InputError):
-    """A suite cannot be read. The message names the cause."""
+from merger.checking.options import Options
+from merger.juliet.expected import Marked, Verdict
+from merger.juliet.needs import with_headers, with_modules
+from merger.juliet.python import Returns
+from merger.juliet.scoring import BadHalf
 
 
-class Frame(Protocol):
-    @property
-    def function(self) -> str: ...
+@dataclass(frozen=True)
+class Flags:
+    """A case's own flags: more source files, and options by name, with a Path for each path."""
 
-    @property
-    def file(self) -> str: ...
+    files: tuple[Path, ...] = ()
+    settings: tuple[tuple[str, object], ...] = ()
 
-    @property
-    def line(self) -> int: ...
+    def paths(self, name: str) -> tuple[Path, ...]:
+        value = dict(self.settings).get(name, ())
+        return value if isinstance(value, tuple) else (Path(str(value)),)
 
 
-class Finding(Protocol):
-    """What scoring needs to know of a confirmed finding. `stack` starts at the fault."""
-
-    @property
-    def kind(self) -> str: ...
-
-    @property
-    def stack(self) -> Sequence[Frame]: ...
+FlagParser = Callable[[Sequence[str], Path], Flags]
+"""Reads words for the language of a source file, and relative to its folder. Raises ValueError."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score:
-    found: bool
-    false_alarms: int
-    other_findings: int
-    """Findings in faulty code, but not the fault that was planted there."""
-    found_instead: bool = False
-    """Whether the label is wrong, and the fault that is really there was found."""
-    false_alarm_kinds: tuple[str, ...] = ()
-
-
-class Truth(Protocol):
-    """What a suite says is wrong with one case."""
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        """The kinds of finding that fit the fault; empty if there is none that does."""
-
-    @property
-    def real(self) -> Fault | None:
-        """The fault that is really there, whatever the label says."""
-
-    @property
-    def fail_allocations(self) -> bool: ...
-
-    def score(self, findings: Iterable[Finding]) -> Score: ...
-
-    def moved(self, place: Place) -> Truth: ...
-
-
-@dataclass(frozen=True, kw_only=True)
-class Case:
-    """One program. The cases of a family hold the same fault in different flow variants."""
+class _Named:
+    """The cases of a family hold one fault in different variants, or lie in one folder."""
 
     name: str
-    cwe: int
+    cwe: int = 0
     family: str
-    variant: str
+    variant: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(_Named):
+    """A C program in Juliet's layout."""
+
     sources: tuple[Path, ...]
     include_dirs: tuple[Path, ...]
     defines: tuple[str, ...]
-    truth: Truth
+    truth: BadHalf
     halves: tuple[str, str] = ("OMITGOOD", "OMITBAD")
     """The macros that leave only the bad half, and only the good one."""
 
     in_python: ClassVar[bool] = False
 
-    def needs(self) -> tuple[Path, ...]:
-        return tuple(with_headers(self.sources, self.include_dirs))
+    def needs(self) -> list[Path]:
+        return with_headers(self.sources, self.include_dirs)
 
-    def moved(self, place: Place) -> Case:
+    def options(self, batch: Options) -> Options:
         return replace(
-            self,
-            sources=tuple(map(place, self.sources)),
-            include_dirs=tuple(map(place, self.include_dirs)),
-            truth=self.truth.moved(place),
+            batch,
+            checks=(*batch.checks, *self.truth.kinds),
+            include_dirs=tuple(map(str, self.include_dirs)),
+            defines=self.defines,
+            fail_allocations=bool(self.truth.labelled and self.truth.labelled.fail_allocations),
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program(_Named):
+    """A case that brings its own flags and its own answer."""
+
+    sources: tuple[Path, ...]
+    """C files, or one Python file."""
+    entry: str = ""
+    """For Python: the function to check, if not the whole module."""
+    flags: Flags = Flags()
+    required: tuple[Path, ...] = ()
+    """Files and folders that it needs though nothing in its text says so."""
+    truth: Marked | Verdict
+
+    @property
+    def in_python(self) -> bool:
+        return self.sources[0].suffix == ".py"
+
+    def needs(self) -> list[Path]:
+        if self.in_python:
+            code = with_modules(self.sources[0])
+        else:
+            code = with_headers(self.sources, self.flags.paths("include_dirs"))
+        named = (p for name in ("seeds", "spec", "library_dirs") for p in self.flags.paths(name))
+        return list(dict.fromkeys((*code, *filter(os.path.exists, named), *self.required)))
+
+    def options(self, batch: Options) -> Options:
+        """Its own flags win over those of the batch."""
+        return replace(batch, **dict(map_paths(self.flags.settings, str)))
+
+    def strict(self) -> Program:
+        """The same case, in which a search that falls short does not pass."""
+        if isinstance(self.truth, Marked):
+            return replace(self, truth=replace(self.truth, lenient=False))
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonCase(_Named):
+    """A file in the style of PyExZ3's tests."""
+
+    file: Path
+    entry: str
+    truth: Returns
+
+    in_python: ClassVar[bool] = True
+
+    def needs(self) -> list[Path]:
+        return with_modules(self.file)
+
+
+AnyCase = Case | Program | PythonCase
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that looks like a case and cannot be scored."""
+
+    name: str
+    reason: str
+
+
+def map_paths(value: Any, change: Callable[[Path], object]) -> Any:
+    """A copy of a case, or of a part of one, with each path in it changed."""
+    if isinstance(value, tuple):
+        return tuple(map_paths(item, change) for item in value)
+    if is_dataclass(type(value)):
+        return replace(value, **{name: map_paths(v, change) for name, v in vars(value).items()})
+    return change(value) if isinstance(value, Path) else value

@@ -5,39 +5,25 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
-from merger.juliet.case import Place, Score
-
-
-class Reported(Protocol):
-    """What an answer needs to know of a confirmed finding."""
-
-    @property
-    def kind(self) -> str: ...
-
-    @property
-    def file(self) -> str: ...
-
-    @property
-    def line(self) -> int: ...
-
-    @property
-    def message(self) -> str: ...
+from merger.checking.report import Report
+from merger.findings.finding import Finding
 
 
-@dataclass(frozen=True, kw_only=True)
-class Result:
-    """What came of one check."""
+@dataclass(frozen=True)
+class Score:
+    """How a report compares with a case's ground truth."""
 
-    findings: Sequence[Reported]
-    complete: bool
-    paths: int
-    merged: int
-    merging: bool
-    """Whether the coverage level lets paths merge at all."""
+    found: bool
+    false_alarms: Sequence[Finding] = ()
+    other_findings: int = 0
+    """Findings in faulty code, but not the fault that was planted there."""
+    found_instead: bool = False
+    """Whether the label is wrong, and the fault that is really there was found."""
+    remarks: Sequence[str] = ()
+    """How the report falls short."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +34,7 @@ class Bug:
     file: Path | None = None
     line: int | None = None
 
-    def fits(self, finding: Reported) -> bool:
+    def fits(self, finding: Finding) -> bool:
         return (
             finding.kind == self.kind
             and self.line in (None, finding.line)
@@ -75,20 +61,15 @@ class Marked:
     def clean(self) -> bool:
         return not self.bugs
 
-    def moved(self, place: Place) -> Marked:
-        bugs = (replace(bug, file=bug.file and place(bug.file)) for bug in self.bugs)
-        return replace(self, bugs=tuple(bugs))
-
-    def judge(self, result: Result) -> tuple[Score, list[str]]:
-        """The score, and how the result falls short."""
-        findings = result.findings
+    def score(self, report: Report) -> Score:
+        findings, paths = report.findings, report.paths.total
         flaws = [f"missed {bug}" for bug in self.bugs if not any(map(bug.fits, findings))]
-        if self.complete not in (None, result.complete) and not self.lenient:
+        if self.complete not in (None, report.complete) and not self.lenient:
             flaws.append(f"the search must {'' if self.complete else 'not '}be complete")
-        if result.merging and self.most_paths is not None and result.paths > self.most_paths:
-            flaws.append(f"{result.paths} paths, and at most {self.most_paths} are allowed")
+        if report.coverage != "path" and self.most_paths is not None and paths > self.most_paths:
+            flaws.append(f"{paths} paths, and at most {self.most_paths} are allowed")
         wrong = [f for f in findings if not any(bug.fits(f) for bug in self.bugs)]
-        return _score(not flaws and not (self.clean and wrong), wrong, 0), flaws
+        return Score(not flaws and not (self.clean and wrong), wrong, remarks=flaws)
 
 
 _ERROR_CALL = re.compile(r"\b(reach_error|__VERIFIER_error|__VERIFIER_assert)\b")
@@ -106,34 +87,24 @@ class Verdict:
     def clean(self) -> bool:
         return not self.violated_by
 
-    def moved(self, place: Place) -> Verdict:
-        return self
-
-    def judge(self, result: Result) -> tuple[Score, list[str]]:
-        """The score, and why a clean search is no proof."""
-        violations = list(filter(self._violates, result.findings))
-        others = [finding for finding in result.findings if not self._violates(finding)]
+    def score(self, report: Report) -> Score:
+        violations = list(filter(self._violates, report.findings))
+        others = [finding for finding in report.findings if not self._violates(finding)]
         wrong = [finding for finding in violations if finding.kind not in self.violated_by]
         if not self.clean:
-            return _score(len(violations) > len(wrong), wrong, len(others)), []
+            return Score(len(violations) > len(wrong), wrong, len(others))
         doubts = []
         # A failed assertion and `abort` end the real run too.
         if any(f.kind != "assertion" and "SIGABRT" not in f.message for f in others):
             doubts.append("no proof: another fault ends a path")
         # A path may merge into an earlier round of its own loop, and so never end.
-        if "infinite-loop" in self.kinds and result.merged:
+        if "infinite-loop" in self.kinds and report.paths.merged:
             doubts.append("no proof: merged paths are not known to end")
-        return _score(result.complete and not wrong and not doubts, wrong, len(others)), doubts
+        is_proved = report.complete and not wrong and not doubts
+        return Score(is_proved, wrong, len(others), remarks=doubts)
 
-    def _violates(self, finding: Reported) -> bool:
+    def _violates(self, finding: Finding) -> bool:
         """A failure of the C library's `assert` is no call of the error function."""
         return finding.kind in self.kinds and (
             finding.kind != "assertion" or _ERROR_CALL.search(finding.message) is not None
         )
-
-
-def _score(found: bool, wrong: Sequence[Reported], others: int) -> Score:
-    kinds = tuple(sorted(finding.kind for finding in wrong))
-    return Score(
-        found=found, false_alarms=len(wrong), false_alarm_kinds=kinds, other_findings=others
-    )

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from merger.frontend import limits
-from merger.juliet.case import SuiteError
+from merger.frontend.source import InputError
 
 C_SUFFIXES = (".c", ".i")
 
@@ -24,7 +24,7 @@ def text_of(file: Path) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise SuiteError(f"{file}:{line}: this is not UTF-8; save the file as UTF-8") from None
+        raise InputError(f"{file}:{line}: this is not UTF-8; save the file as UTF-8") from None
 
 
 def absolute(file: Path) -> Path:
@@ -41,17 +41,17 @@ def name_in(base: Path, file: Path) -> Path:
 def matching(pattern: str, folder: Path, where: str, *, optional: bool = False) -> list[Path]:
     """What a name or a glob selects, relative to `folder`, in order."""
     if not pattern or "\0" in pattern or len(pattern) > _LONGEST_PATH:
-        raise SuiteError(f"{where}: no file can have the name {shown(pattern)}")
+        raise InputError(f"{where}: no file can have the name {shown(pattern)}")
     if os.path.isabs(pattern):
-        raise SuiteError(f"{where}: {shown(pattern)} must be relative to this file's folder")
+        raise InputError(f"{where}: {shown(pattern)} must be relative to this file's folder")
     if os.path.lexists(folder / pattern):
         return [folder / pattern]
     # Each `*/..` would multiply the matches.
     if pattern.count("/") > _MOST_PARTS or re.search(r"/\.\.(/|$)", _from_wildcard(pattern)):
-        raise SuiteError(f"{where}: {shown(pattern)} is too deep, or has `..` after a wildcard")
+        raise InputError(f"{where}: {shown(pattern)} is too deep, or has `..` after a wildcard")
     found = [folder / name for name in sorted(glob.glob(pattern, root_dir=folder))]
     if not found and not optional:
-        raise SuiteError(f"{where}: no file matches {shown(pattern)}")
+        raise InputError(f"{where}: no file matches {shown(pattern)}")
     return found
 
 

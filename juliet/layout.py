@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from merger.juliet.case import Case, SuiteError
+from merger.frontend.source import InputError
+from merger.juliet.case import Case
 from merger.juliet.faults import fault_of, wrong_label_of
 from merger.juliet.scoring import BadHalf
 
@@ -27,7 +28,7 @@ def find_cases(folder: Path) -> list[Case]:
         for case in _cases_in(directory, file_names):
             if twin := cases.get(case.name):
                 other = twin.sources[0].parent
-                raise SuiteError(f"the case {case.name} is in both {other} and {directory}")
+                raise InputError(f"the case {case.name} is in both {other} and {directory}")
             cases[case.name] = case
     return sorted(cases.values(), key=lambda case: (case.cwe, case.name))
 
@@ -41,7 +42,7 @@ def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
     """Follows links, with which people put subsets together, but enters no folder twice."""
 
     def refuse(error: OSError) -> NoReturn:
-        raise SuiteError(f"cannot read the folder {error.filename}: {error.strerror}")
+        raise InputError(f"cannot read the folder {error.filename}: {error.strerror}")
 
     seen = set()
     for directory, subfolders, file_names in os.walk(folder, onerror=refuse, followlinks=True):
@@ -85,4 +86,4 @@ def _support_for(directory: Path) -> Path:
         for parent in (start, *start.parents):
             if os.path.isfile(parent / _SUPPORT / "io.c"):
                 return parent / _SUPPORT
-    raise SuiteError(f"there is no {_SUPPORT}/io.c in or above {directory}")
+    raise InputError(f"there is no {_SUPPORT}/io.c in or above {directory}")

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from merger.frontend import limits
-from merger.juliet.case import SuiteError
+from merger.frontend.source import InputError
+from merger.juliet.case import FlagParser, Flags, Program
 from merger.juliet.comments import COMPLETE, cwe_of, known_kind, marked_bugs
 from merger.juliet.expected import Bug, Marked
 from merger.juliet.files import C_SUFFIXES, absolute, matching, name_in, shown, text_of
-from merger.juliet.program import Checker, Flags, Program
 
 FORMAT = 1
 
@@ -38,7 +38,7 @@ class _Table:
     where: str
 
     def refuse(self, problem: str) -> NoReturn:
-        raise SuiteError(f"{self.where}: {problem}")
+        raise InputError(f"{self.where}: {problem}")
 
     def allow(self, keys: tuple[str, ...]) -> None:
         if unknown := [key for key in self.values if key not in keys]:
@@ -73,7 +73,7 @@ class _Table:
         return [_Table(item, self.folder, label(index)) for index, item in enumerate(value)]
 
 
-def read_manifest(file: Path, checker: Checker) -> tuple[list[Program], list[Path]]:
+def read_manifest(file: Path, parse: FlagParser) -> tuple[list[Program], list[Path]]:
     """Its own cases, and the suites that it includes."""
     text = text_of(file)
     top = _Table(_parsed(file, text), file.parent, str(file))
@@ -90,22 +90,22 @@ def read_manifest(file: Path, checker: Checker) -> tuple[list[Program], list[Pat
         line = f":{heads[index]}" if len(heads) == len(top.values["case"]) else ""
         return f"{file}{line}: case {index + 1}"
 
-    return [_case(table, checker) for table in top.tables("case", label)], top.files("include")
+    return [_case(table, parse) for table in top.tables("case", label)], top.files("include")
 
 
 def _parsed(file: Path, text: str) -> dict[str, Any]:
     if deep := _DEEP_KEY.search(text):
         line = text.count("\n", 0, deep.start()) + 1
-        raise SuiteError(f"{file}:{line}: a key is nested too deeply")
+        raise InputError(f"{file}:{line}: a key is nested too deeply")
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        raise SuiteError(f"{file}: not valid TOML: {str(error)[-200:]}") from None
+        raise InputError(f"{file}: not valid TOML: {str(error)[-200:]}") from None
     except RecursionError:
-        raise SuiteError(f"{file}: lists or tables are nested too deeply") from None
+        raise InputError(f"{file}: lists or tables are nested too deeply") from None
 
 
-def _case(table: _Table, checker: Checker) -> Program:
+def _case(table: _Table, parse: FlagParser) -> Program:
     table.allow(_CASE_KEYS)
     files = table.files("files")
     if not files:
@@ -121,16 +121,16 @@ def _case(table: _Table, checker: Checker) -> Program:
     if entry and not in_python:
         entry, words = "", [f"--entry={entry}", *words]
     try:
-        flags = checker.flags(words, table.folder / files[0].name)
+        flags = parse(words, table.folder / files[0].name)
     except ValueError as error:
         table.refuse(f"`args`: {error}")
     sources = tuple(dict.fromkeys((*map(absolute, files), *flags.files)))
     stated = "bugs" in table.values
-    bugs = tuple(_bugs(table, sources, checker)) if stated else marked_bugs(sources, checker)
+    bugs = tuple(_bugs(table, sources)) if stated else marked_bugs(sources)
     name = name_in(table.folder, files[0])
     return Program(
         name=table.get("name", str) or str(name).removesuffix(".py"),
-        cwe=table.get("cwe", int) or cwe_of(bugs, checker),
+        cwe=table.get("cwe", int) or cwe_of(bugs),
         family=table.get("family", str) or str(name.parent),
         variant=table.get("variant", str) or "",
         sources=sources,
@@ -141,7 +141,7 @@ def _case(table: _Table, checker: Checker) -> Program:
     )
 
 
-def _bugs(case: _Table, sources: tuple[Path, ...], checker: Checker) -> Iterator[Bug]:
+def _bugs(case: _Table, sources: tuple[Path, ...]) -> Iterator[Bug]:
     for table in case.tables("bugs", lambda index: f"{case.where}, bug {index + 1}"):
         table.allow(_BUG_KEYS)
         kind = table.get("kind", str) or table.refuse("it has no `kind`")
@@ -150,7 +150,7 @@ def _bugs(case: _Table, sources: tuple[Path, ...], checker: Checker) -> Iterator
         if candidates[1:]:
             table.refuse("`file` must say which one file the bug is in")
         file = absolute(candidates[0]) if candidates else None
-        yield Bug(known_kind(kind, sources[0], table.where, checker), file, line)
+        yield Bug(known_kind(kind, sources[0], table.where), file, line)
 
 
 def _complete(table: _Table) -> bool | None:

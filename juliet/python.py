@@ -5,12 +5,9 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import ClassVar
+from dataclasses import dataclass
 
-from merger.juliet.case import Place, SuiteError
-from merger.juliet.needs import with_modules
+from merger.frontend.source import InputError
 
 _BAG = "expected_result"
 LISTINGS = _BAG, "expected_result_set"
@@ -29,7 +26,7 @@ class Returns:
         """
         display = ast.parse(listed, mode="eval").body
         if not isinstance(display, ast.List | ast.Tuple | ast.Set) and listed != "set()":
-            raise SuiteError(f"{self.function}() must return a list or a set, not {listed}")
+            raise InputError(f"{self.function}() must return a list or a set, not {listed}")
         expected = Counter(map(_value, map(ast.unparse, getattr(display, "elts", ()))))
         seen = Counter(map(_value, returned))
         recounted = [
@@ -65,24 +62,3 @@ def _value(text: str) -> object:
     except SyntaxError:
         return _Text(text)
     return value
-
-
-@dataclass(frozen=True, kw_only=True)
-class PythonCase:
-    """`name` is the file's path in its suite, without `.py`, and `family` is its folder."""
-
-    name: str
-    cwe: int = 0
-    family: str
-    variant: str = ""
-    file: Path
-    entry: str
-    truth: Returns
-
-    in_python: ClassVar[bool] = True
-
-    def needs(self) -> tuple[Path, ...]:
-        return tuple(with_modules(self.file))
-
-    def moved(self, place: Place) -> PythonCase:
-        return replace(self, file=place(self.file))

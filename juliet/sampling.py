@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 
-from merger.juliet.suite import AnyCase
+from merger.juliet.case import AnyCase
 
 
 def from_each_family(cases: Sequence[AnyCase], count: int, seed: int) -> list[AnyCase]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from merger.juliet.case import Finding, Frame, Place, Score
+from merger.checking.report import Report
+from merger.findings.finding import Finding, Frame
+from merger.juliet.expected import Score
 from merger.juliet.faults import Fault, WrongLabel
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -28,38 +30,23 @@ class BadHalf:
 
     @property
     def real(self) -> Fault | None:
+        """The fault that is really there, whatever the label says."""
         return self.wrong_label.real if self.wrong_label else self.labelled
 
     @property
     def kinds(self) -> tuple[str, ...]:
+        """The kinds of finding that fit the fault; empty if there is none that does."""
         faults = filter(None, (self.labelled, self.real))
         return tuple(dict.fromkeys(kind for fault in faults for kind in fault.kinds))
 
-    @property
-    def fail_allocations(self) -> bool:
-        return bool(self.labelled and self.labelled.fail_allocations)
-
-    def moved(self, place: Place) -> BadHalf:
-        return replace(self, files=tuple(map(place, self.files)))
-
-    def score(self, findings: Iterable[Finding]) -> Score:
+    def score(self, report: Report) -> Score:
         texts = {os.path.realpath(file): file.read_text("latin-1") for file in self.files}
-        labelled = real = False
-        other, in_good = 0, []
-        for finding in findings:
-            if not self._holds(finding.stack):
-                in_good.append(finding.kind)
-                continue
-            fits = _is(self.labelled, finding, texts), _is(self.real, finding, texts)
-            labelled, real = labelled or fits[0], real or fits[1]
-            other += not any(fits)
-        return Score(
-            found=labelled,
-            found_instead=real and not labelled,
-            false_alarms=len(in_good),
-            false_alarm_kinds=tuple(sorted(in_good)),
-            other_findings=other,
-        )
+        in_bad = [each for each in report.findings if self._holds(each.stack)]
+        in_good = [each for each in report.findings if each not in in_bad]
+        labelled = {each for each in in_bad if _is(self.labelled, each, texts)}
+        real = {each for each in in_bad if _is(self.real, each, texts)}
+        others = len(in_bad) - len(labelled | real)
+        return Score(bool(labelled), in_good, others, found_instead=bool(real and not labelled))
 
     def _holds(self, stack: Sequence[Frame]) -> bool:
         """Whether the outermost function that is named for a half is named for the bad one.
@@ -71,7 +58,7 @@ class BadHalf:
             # Functions may start with the case's name, whose words say nothing of the half.
             for word in _WORD.findall(frame.function.removeprefix(self.case_name)):
                 if word.lower() in ("bad", "good"):
-                    return bool(word.lower() == "bad")
+                    return word.lower() == "bad"
         return False
 
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from merger.frontend import limits
+from merger.frontend.source import InputError
 from merger.juliet import yaml_nodes
-from merger.juliet.case import SuiteError
+from merger.juliet.case import Flags, Program, Skipped
 from merger.juliet.expected import Verdict
 from merger.juliet.files import C_SUFFIXES, absolute, matching, name_in, shown, text_of
-from merger.juliet.program import Flags, Program, Skipped
 from merger.juliet.yaml_nodes import Value
 
 SUFFIXES = (".yml", ".yaml")
@@ -76,7 +76,7 @@ def read_set(file: Path, base: Path, model: str | None) -> Iterator[Program | Sk
             yield Skipped(pattern, f"a line of {file.name} matches no file")
         for task in tasks:
             if task.suffix not in SUFFIXES:
-                raise SuiteError(f"{file}:{number}: {task} is not a task definition (.yml)")
+                raise InputError(f"{file}:{number}: {task} is not a task definition (.yml)")
             if absolute(task) not in seen:
                 seen.add(absolute(task))
                 yield from read_task(task, base, model)

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import yaml
 
-from merger.juliet.case import SuiteError
+from merger.frontend.source import InputError
 from merger.juliet.files import shown
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -29,7 +29,7 @@ class Value:
         return _where(self.file, self.node.start_mark.line, self.node.start_mark.column)
 
     def refuse(self, problem: str) -> NoReturn:
-        raise SuiteError(f"{self.where}: {self.what} {problem}")
+        raise InputError(f"{self.where}: {self.what} {problem}")
 
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
@@ -68,12 +68,12 @@ def load(file: Path, text: str, what: str) -> Value:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = _where(file, mark.line, mark.column) if mark else file
-        raise SuiteError(f"{where}: not valid YAML: {error.problem}") from None
+        raise InputError(f"{where}: not valid YAML: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(0, text.find(chr(error.character)))) + 1
-        raise SuiteError(f"{file}:{line}: not valid YAML: {error.reason}") from None
+        raise InputError(f"{file}:{line}: not valid YAML: {error.reason}") from None
     if node is None:
-        raise SuiteError(f"{file}:1: {what} is empty")
+        raise InputError(f"{file}:1: {what} is empty")
     return Value(file, node, what)
 
 
@@ -92,7 +92,7 @@ def _refuse_excess(file: Path, text: str) -> None:
         else:
             continue
         mark = event.start_mark
-        raise SuiteError(f"{_where(file, mark.line, mark.column) if mark else file}: {problem}")
+        raise InputError(f"{_where(file, mark.line, mark.column) if mark else file}: {problem}")
 
 
 def _where(file: Path, line: int, column: int) -> str:

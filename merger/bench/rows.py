@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass, fields, replace
 from typing import Any, Literal, NamedTuple
@@ -13,7 +14,6 @@ from typing import Any, Literal, NamedTuple
 from merger.findings.safe import printable
 
 FORMAT = 2
-"""Format 1 lacks `expected`, `repeat` and `findings`."""
 
 Outcome = Literal["found", "missed", "timeout", "error"]
 Adjusted = Literal["found", "missed", "no fault"]
@@ -74,9 +74,21 @@ class Row:
         return "clean" if self.outcome == "found" else "wrong" if self.false_alarms else "unproved"
 
     @property
+    def verdict(self) -> str:
+        return self.result + f", false alarms: {self.false_alarms}" * bool(self.false_alarms)
+
+    @property
     def measured(self) -> bool:
         """Whether the search ended by itself, so that its paths and times can be compared."""
         return self.outcome != "error" and not self.timed_out
+
+
+def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+    """Groups keep the order in which they first appear."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, column)].append(row)
+    return dict(groups)
 
 
 def joined(bad: Row, good: Row) -> Row:
@@ -122,29 +134,21 @@ def _cell(value: object) -> str:
 
 
 def from_csv(text: str) -> list[Row]:
-    """Raises ValueError."""
-    try:
-        records = list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
-    except csv.Error as error:
-        raise ValueError(str(error)) from None
-    unquoted = (
-        {name: re.sub(r"^'(?=\s*[-=+@])", "", cell) for name, cell in each.items() if name and cell}
+    """Raises ValueError or csv.Error."""
+    records = csv.DictReader(io.StringIO(text, newline=""), restval="", strict=True)
+    return [
+        from_columns({name: re.sub(r"^'(?=\s*[-=+@])", "", each[name]) for name in each if name})
         for each in records
-    )
-    return [from_columns({"family": "", "variant": "", "format": 1} | each) for each in unquoted]
+        if any(each.values())
+    ]
 
 
 def from_columns(columns: Mapping[str, Any]) -> Row:
     """From a record of cases.csv or of the store. Raises ValueError."""
-    if int(columns["format"]) > FORMAT:
-        raise ValueError(f"its format {columns['format']} is from a newer merger")
     try:
-        values = {
-            field.name: _READERS.get(str(field.type), str)(columns[field.name])
-            for field in fields(Row)
-            if field.name in columns
-        }
-        return Row(**values)
+        if int(columns["format"]) != FORMAT:
+            raise ValueError(f"its format is {columns['format']}, and this merger reads {FORMAT}")
+        return Row(**{f.name: _READERS.get(str(f.type), str)(columns[f.name]) for f in fields(Row)})
     except (TypeError, KeyError, RecursionError):
         raise ValueError("a column is missing or has the wrong form") from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import fcntl
 import json
 import os
@@ -9,8 +10,9 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any, Literal
 
 from merger.bench.rows import Row, from_columns, from_csv
 from merger.frontend import limits
@@ -22,12 +24,6 @@ VERSION = 1
 _APPLICATION = int.from_bytes(b"MRGR")
 _COLUMNS = [column.name for column in fields(Row)]
 _NAMES = ", ".join(f'"{name}"' for name in _COLUMNS)
-_TABLES = [
-    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "CREATE TABLE versions (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "CREATE TABLE cases (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    f"CREATE TABLE results (run INTEGER PRIMARY KEY, {_NAMES})",
-]
 
 
 @dataclass(frozen=True)
@@ -48,47 +44,33 @@ class Identity:
         for tool, value in self.versions.items():
             if (old := stored.versions.get(tool, value)) != value:
                 return f"was run with {tool} {old}, and this is {value}"
-        cases = {_text(name): digest for name, digest in self.cases.items()}
+        cases = {_stored(name): digest for name, digest in self.cases.items()}
         if list(cases) != list(stored.cases):
             return f"has another choice of cases ({len(stored.cases):,}, and now {len(cases):,})"
         changed = next((name for name in cases if cases[name] != stored.cases[name]), None)
         return changed and f"was run before the case {changed} changed"
 
 
-@dataclass(frozen=True)
-class Batch:
-    rows: list[Row]
-    settings: Mapping[str, str] = field(default_factory=dict)
-    versions: Mapping[str, str] = field(default_factory=dict)
-
-
-def read(folder: Path) -> Batch:
+def read(folder: Path) -> list[Row]:
     """The results so far. A folder without a store is read from its cases.csv."""
     if os.path.lexists(path := folder / FILE):
-        with _failures("read", path), _connected(path, "rw") as connection:
-            store = Store(connection, path)
-            identity = store.identity() or Identity({}, {}, {})
-            return Batch(
-                store.rows() if identity.cases else [], identity.settings, identity.versions
-            )
+        with _connected(path, "read") as store:
+            return list(store.rows().values())
     if not os.path.lexists(path := folder / "cases.csv"):
         raise InputError(f"{folder} holds no batch; `merger bench --out DIR` makes one")
     try:
-        return Batch(from_csv(limits.read_file(path, limits.SAVED).decode("utf-8-sig")))
-    except ValueError as error:
+        return from_csv(limits.read_file(path, limits.SAVED).decode("utf-8-sig"))
+    except (ValueError, csv.Error) as error:
         raise InputError(f"cannot read {path} as merger wrote it: {error}") from None
 
 
 @contextmanager
 def opened(folder: Path, identity: Identity, fresh: bool = False) -> Iterator[Store]:
     """The store of a new batch, or of the same one to go on with, for this process alone."""
-    path = folder / FILE
-    with _locked(folder), _failures("write", path), _connected(path, "rwc") as connection:
-        store = Store(connection, path)
-        stored = None if fresh else store.identity()
-        if stored is None or not store.finished():
+    with _locked(folder), _connected(folder / FILE, "write") as store:
+        if fresh or not store.rows():
             store.begin(identity)
-        elif difference := identity.difference(stored):
+        elif difference := identity.difference(store.identity()):
             raise InputError(
                 f"the batch in {folder} {difference}; "
                 "name another --out, or discard its results with --fresh"
@@ -102,90 +84,72 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection, self._path = connection, path
 
-    def identity(self) -> Identity | None:
-        if not _pragma(self._connection, "user_version"):
-            return None
+    def pragma(self, name: str) -> int:
+        return int(self._connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+    def identity(self) -> Identity:
         pairs = (f"SELECT name, value FROM {part.name} ORDER BY rowid" for part in fields(Identity))
         return Identity(*(dict(self._connection.execute(query)) for query in pairs))
 
     def begin(self, identity: Identity) -> None:
         with self._connection as connection:
-            connection.execute("BEGIN IMMEDIATE")
+            execute = connection.execute
+            execute("BEGIN IMMEDIATE")
             for table in (*vars(identity), "results"):
-                connection.execute(f"DROP TABLE IF EXISTS {table}")
-            for statement in _TABLES:
-                connection.execute(statement)
+                execute(f"DROP TABLE IF EXISTS {table}")
             for table, values in vars(identity).items():
-                pairs = ((_text(name), _text(value)) for name, value in values.items())
+                execute(f"CREATE TABLE {table} (name TEXT PRIMARY KEY, value TEXT NOT NULL)")
+                pairs = ((_stored(name), _stored(value)) for name, value in values.items())
                 connection.executemany(f"INSERT INTO {table} VALUES (?, ?)", pairs)
-            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-            connection.execute(f"PRAGMA user_version = {VERSION}")
-
-    def finished(self, but_errors: bool = False) -> set[int]:
-        query = "SELECT run FROM results WHERE NOT (? AND outcome = 'error')"
-        return {run for (run,) in self._connection.execute(query, [but_errors])}
+            execute(f"CREATE TABLE results (run INTEGER PRIMARY KEY, {_NAMES})")
+            execute(f"PRAGMA application_id = {_APPLICATION}")
+            execute(f"PRAGMA user_version = {VERSION}")
 
     def add(self, run: int, row: Row) -> None:
         values = [run, *(_stored(getattr(row, name)) for name in _COLUMNS)]
         marks = ", ".join("?" * len(values))
         self._connection.execute(f"REPLACE INTO results (run, {_NAMES}) VALUES ({marks})", values)
 
-    def row(self, run: int) -> Row:
-        return self._select("WHERE run = ?", run)[0]
-
-    def rows(self) -> list[Row]:
-        return self._select("ORDER BY run")
-
-    def _select(self, clause: str, *values: int) -> list[Row]:
-        records = self._connection.execute(f"SELECT {_NAMES} FROM results {clause}", values)
+    def rows(self) -> dict[int, Row]:
+        if not self.pragma("user_version"):  # no batch has begun
+            return {}
+        query = f"SELECT run, {_NAMES} FROM results ORDER BY run"
         try:
-            return [from_columns(dict(zip(_COLUMNS, record, strict=True))) for record in records]
-        except (ValueError, TypeError) as error:
+            return {
+                run: from_columns(dict(zip(_COLUMNS, record, strict=True)))
+                for run, *record in self._connection.execute(query)
+            }
+        except ValueError as error:
             raise InputError(f"{self._path} is damaged: {error}") from None
 
 
-def _stored(value: object) -> object:
-    if isinstance(value, tuple):
-        return json.dumps(value)
-    return _text(value) if isinstance(value, str) else value
-
-
-def _text(text: str) -> str:
-    """SQLite takes no name that is not valid UTF-8."""
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _pragma(connection: sqlite3.Connection, name: str) -> int:
-    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+def _stored(value: Any) -> Any:
+    """SQLite takes no text that is not valid UTF-8."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    return json.dumps(value) if isinstance(value, tuple) else value
 
 
 @contextmanager
-def _connected(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
+def _connected(path: Path, purpose: Literal["read", "write"]) -> Iterator[Store]:
     """Even a reader asks to write, so that it can roll back what a killed batch had begun."""
-    address = f"{path.absolute().as_uri()}?mode={mode}"
-    with closing(sqlite3.connect(address, 60, isolation_level=None, uri=True)) as connection:
-        if (
-            _pragma(connection, "page_count")
-            and _pragma(connection, "application_id") != _APPLICATION
-        ):
-            raise InputError(f"{path} is some other database, not the results of a batch")
-        if (version := _pragma(connection, "user_version")) > VERSION:
-            raise InputError(
-                f"{path} has schema version {version}, from a newer merger; "
-                f"this one reads {VERSION}"
-            )
-        yield connection
-
-
-@contextmanager
-def _failures(verb: str, path: Path) -> Iterator[None]:
+    address = f"{path.absolute().as_uri()}?mode={'rw' if purpose == 'read' else 'rwc'}"
     try:
-        yield
+        with closing(sqlite3.connect(address, 60, isolation_level=None, uri=True)) as connection:
+            store = Store(connection, path)
+            if store.pragma("page_count") and store.pragma("application_id") != _APPLICATION:
+                raise InputError(f"{path} is some other database, not the results of a batch")
+            if (version := store.pragma("user_version")) > VERSION:
+                raise InputError(
+                    f"{path} has schema version {version}, from a newer merger; "
+                    f"this one reads {VERSION}"
+                )
+            yield store
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0)  # Python's own errors have none
         kept = code & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
         advice = "; earlier results are whole, and the same command goes on from them" * kept
-        raise InputError(f"cannot {verb} {path}: {error}{advice}") from None
+        raise InputError(f"cannot {purpose} {path}: {error}{advice}") from None
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from merger.bench import selection
 from merger.checking.options import (
     ARRAY_MODELS,
     COVERAGE_LEVELS,
@@ -16,6 +15,7 @@ from merger.checking.options import (
     Coverage,
     Options,
 )
+from merger.cli import selection
 from merger.frontend.source import InputError
 
 _CHECK_MEMORY = 4096
@@ -108,8 +108,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("the value of --scheduler is empty")
     cases = selection.cases_of(arguments)
 
-    from merger.bench.batch import Manner, run_batch
-    from merger.bench.plan import Plan
+    from merger.bench.batch import run_batch
+    from merger.bench.running.plan import Plan
 
     kept = {"coverage": ",".join(levels), **given}
     own = "apart", "repeat", "check_memory", "require_complete"
@@ -123,14 +123,14 @@ def run(arguments: argparse.Namespace) -> int:
         check_memory=arguments.check_memory,
         settings={_flag(field): _worded(value) for field, value in kept.items()},
     )
-    manner = Manner(
-        out=Path(arguments.out),
+    return run_batch(
+        plan,
+        Path(arguments.out),
         jobs=arguments.jobs,
         scheduler=arguments.scheduler,
         fresh=arguments.fresh,
-        retry_errors=arguments.retry_errors,
+        retry=arguments.retry_errors,
     )
-    return run_batch(plan, manner)
 
 
 def _worded(value: object) -> str:

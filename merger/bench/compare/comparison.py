@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 from typing import Literal
 
 from merger.bench.compare import samples
-from merger.bench.results.summary import grouped
-from merger.bench.rows import Found, Row
+from merger.bench.rows import Row, grouped
 
-METRICS: dict[str, Callable[[Row], float]] = {
-    "paths": lambda row: row.paths,
-    "seconds": lambda row: row.seconds,
-    "explore_seconds": lambda row: row.explore_seconds,
-    "branches_covered": lambda row: row.branches_covered,
-}
-_EXPECTED_FAULT = Found("the expected fault", "", 0)
-"""Stands for a case's findings where a batch has only outcomes."""
+METRICS = "paths", "seconds", "explore_seconds", "branches_covered"
 
 Status = Literal["lost", "gained", "rarer", "more frequent", "unchecked"]
 Exclusion = Literal["only in the baseline", "only in the candidate", "error", "timeout"]
@@ -32,7 +24,6 @@ class Side:
     folder: str
     coverage: str
     rows: Sequence[Row]
-    lists_findings: bool = True
 
     def __str__(self) -> str:
         return f"{self.folder}:{self.coverage}"
@@ -120,12 +111,12 @@ class Comparison:
 
 
 def compare(baseline: Side, candidate: Side) -> Comparison:
-    old, new = (grouped(side.rows, lambda row: row.case) for side in (baseline, candidate))
+    old, new = (grouped(side.rows, "case") for side in (baseline, candidate))
     runs = {case: (old.get(case, []), new.get(case, [])) for case in old | new}
-    listed, testing = baseline.lists_findings and candidate.lists_findings, samples.can_test()
-    changes = [each for case in runs for each in _changes(case, *runs[case], listed)]
+    testing = samples.can_test()
+    changes = [each for case in runs for each in _changes(case, *runs[case])]
     pairs = [_pair(case, *runs[case], testing) for case in runs]
-    notes = [] if listed else ["one side lists no findings (format 1), so outcomes are compared"]
+    notes = []
     sizes = {(len(runs[p.case][0]), len(runs[p.case][1])) for p in pairs if not p.excluded}
     repeated = [size for size in sizes if min(size) > 1]
     if repeated and not testing:
@@ -143,18 +134,9 @@ def compare(baseline: Side, candidate: Side) -> Comparison:
     )
 
 
-def _findings(rows: Sequence[Row], listed: bool) -> Counter[Found]:
-    if listed:
-        return Counter(key for row in rows for key in set(row.findings))
-    found = (row for row in rows if "found" in (row.outcome, row.adjusted))
-    return Counter(_EXPECTED_FAULT for row in found if row.expected != "clean")
-
-
-def _changes(
-    case: str, old: Sequence[Row], new: Sequence[Row], listed: bool
-) -> Iterator[Change | None]:
+def _changes(case: str, old: Sequence[Row], new: Sequence[Row]) -> Iterator[Change | None]:
     """None for a finding that is as frequent as it was. A new case gains nothing."""
-    before, after = _findings(old, listed), _findings(new, listed)
+    before, after = (Counter(f for row in rows for f in set(row.findings)) for rows in (old, new))
     for key in sorted(before | after) if old else ():
         growth = after[key] * len(old) - before[key] * len(new)
         status: Status
@@ -183,8 +165,8 @@ def _cause(rows: Sequence[Row]) -> str:
 def _pair(case: str, old: Sequence[Row], new: Sequence[Row], testing: bool) -> Pair:
     excluded = _exclusion(old, new)
     measures = {
-        name: _measure(list(map(metric, old)), list(map(metric, new)), testing)
-        for name, metric in METRICS.items()
+        name: _measure([getattr(r, name) for r in old], [getattr(r, name) for r in new], testing)
+        for name in METRICS
         if not excluded
     }
     before, after = (dict(Counter[str](row.outcome for row in rows)) for rows in (old, new))

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from merger.bench.compare.comparison import Change, Comparison, Measure, Pair, Side, Status
 from merger.bench.compare.samples import ALPHA
 from merger.findings.safe import printable
-from merger.reports.terminal.layout import BAD, DOUBTFUL, GOOD, Line, counted, field, line
+from merger.reports.terminal.layout import BAD, DOUBTFUL, GOOD, Line, counted, field, figure, line
 
 SCHEMA = 1
 
@@ -81,8 +81,8 @@ def _cases(pairs: Sequence[Pair], most: int) -> Iterator[Line]:
 
     def cells(measure: Measure) -> list[str]:
         both = f"{_amount(measure.baseline)} / {_amount(measure.candidate)}"
-        p = _figure("{:.2g}", measure.p) + ("*" if measure.significant else " ")
-        return [both, _times(measure.ratio), *[p, _figure("{:.2f}", measure.a12)] * repeated]
+        p = figure("{:.2g}", measure.p) + ("*" if measure.significant else " ")
+        return [both, _times(measure.ratio), *[p, figure("{:.2f}", measure.a12)] * repeated]
 
     headings = [h for name in _PER_CASE for h in (name, "ratio", *["p ", "A12"] * repeated)]
     body = [[p.case, *(c for name in _PER_CASE for c in cells(p.measures[name]))] for p in shown]
@@ -107,14 +107,13 @@ def _totals(comparison: Comparison) -> Iterator[Line]:
 
 
 def _change(change: Change) -> Line:
-    place = f" at {change.file}:{change.line}" if change.file else ""
     old, new = change.baseline, change.candidate
     remarks = [change.cause[:_LONGEST_CAUSE]] if change.cause else []
     if new.runs and max(old.runs, new.runs) > 1:
         remarks.insert(0, f"in {old.found} of {old.runs} runs, now in {new.found} of {new.runs}")
     return line(
         (change.status, _STYLES.get(change.status, DOUBTFUL)),
-        f": {change.case}: {change.kind}{place}",
+        f": {change.case}: {change.kind} at {change.file}:{change.line}",
         f" ({'; '.join(remarks)})" if remarks else "",
     )
 
@@ -145,8 +144,4 @@ def _amount(value: float) -> str:
 
 
 def _times(ratio: float | None) -> str:
-    return _figure("{:.2g}x" if ratio and ratio < 0.1 else "{:.2f}x", ratio)
-
-
-def _figure(template: str, value: float | None) -> str:
-    return "-" if value is None else template.format(value)
+    return figure("{:.2g}x" if ratio and ratio < 0.1 else "{:.2f}x", ratio)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from merger.bench import store
 from merger.bench.compare.comparison import METRICS, Side
-from merger.bench.results.summary import BASELINE, grouped
+from merger.bench.results.totals import BASELINE
+from merger.bench.rows import grouped
 from merger.checking.options import COVERAGE_LEVELS
 from merger.frontend.source import InputError
 
@@ -48,14 +49,13 @@ def _open(name: str, levels: Sequence[str]) -> dict[str, Side]:
         folder = name
     if not folder:
         raise InputError("the name of a batch's folder is empty")
-    rows = store.read(Path(folder)).rows
+    rows = store.read(Path(folder))
     for row in rows:
-        if not all(0 <= metric(row) < _LARGEST for metric in METRICS.values()):
+        if not all(0 <= getattr(row, metric) < _LARGEST for metric in METRICS):
             raise InputError(f"{folder}: the case {row.case} has a count or a time out of range")
-    by_level = grouped(rows, lambda row: row.coverage)
+    by_level = grouped(rows, "coverage")
     if not by_level:
         raise InputError(f"{folder} holds no results yet")
     if absent := [level for level in levels if level not in by_level]:
         raise InputError(f"{folder} has no level {absent[0]!r}; it has {', '.join(by_level)}")
-    listed = all(row.format > 1 for row in rows)
-    return {level: Side(folder, level, by_level[level], listed) for level in levels or by_level}
+    return {level: Side(folder, level, by_level[level]) for level in levels or by_level}

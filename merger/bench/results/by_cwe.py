@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from merger.bench.results.summary import grouped
-from merger.bench.rows import Row
-from merger.juliet import WRONG_LABELS, wrong_label_of
+from merger.bench.results.totals import Totals, by_cwe
+from merger.bench.rows import Row, grouped
+from merger.juliet.faults import WRONG_LABELS, wrong_label_of
 
 
 def _share(part: int, whole: int) -> str:
@@ -15,91 +15,64 @@ def _share(part: int, whole: int) -> str:
     return f"{1000 * part // whole / 10:.1f}%" if whole else "-"
 
 
-def _found(rows: Sequence[Row]) -> int:
-    return sum(row.outcome == "found" for row in rows)
+def table(rows: Sequence[Row]) -> list[dict[str, object]]:
+    """By heading, a line for each CWE and one for all. The rows are those of one level."""
+    return [_line(cwe or "none", own) for cwe, own in (*by_cwe(rows).items(), ("all", rows))]
 
 
-def _real(rows: Sequence[Row]) -> int:
-    return sum(row.expected == "fault" and row.adjusted != "no fault" for row in rows)
-
-
-def _real_found(rows: Sequence[Row]) -> int:
-    return sum(row.expected == "fault" and row.adjusted == "found" for row in rows)
-
-
-_COLUMNS: dict[str, Callable[[Sequence[Row]], object]] = {
-    "cases": len,
-    "found": _found,
-    "unadjusted": lambda rows: _share(_found(rows), len(rows)),
-    "real faults": _real,
-    "real found": _real_found,
-    "adjusted": lambda rows: _share(_real_found(rows), _real(rows)),
-    "in good": lambda rows: sum(row.false_alarms for row in rows),
-    "unconfirmed": lambda rows: sum(row.unconfirmed for row in rows),
-    "complete": lambda rows: sum(row.complete for row in rows),
-    "errors": lambda rows: sum(row.outcome == "error" for row in rows),
-    "seconds": lambda rows: round(sum(row.seconds for row in rows)),
-}
-HEADINGS = ("CWE", *_COLUMNS)
-
-
-def table(rows: Sequence[Row]) -> list[list[str]]:
-    """A line for each CWE and one for all, under `HEADINGS`. The rows are those of one level."""
-    ordered = sorted(rows, key=lambda row: (not row.cwe, row.cwe))
-    groups = grouped(ordered, lambda row: str(row.cwe or "none")) | {"all": list(rows)}
-    return [
-        [name, *(str(column(group)) for column in _COLUMNS.values())]
-        for name, group in groups.items()
-    ]
+def _line(name: object, rows: Sequence[Row]) -> dict[str, object]:
+    totals = Totals(rows)
+    found = totals.results["found"] + totals.results["clean"]
+    return {
+        "CWE": name,
+        "cases": totals.runs,
+        "found": found,
+        "unadjusted": _share(found, totals.runs),
+        "real faults": totals.real,
+        "real found": totals.real_found,
+        "adjusted": _share(totals.real_found, totals.real),
+        "in good": totals.sum("false_alarms"),
+        "unconfirmed": totals.sum("unconfirmed"),
+        "complete": totals.sum("complete"),
+        "errors": totals.results["error"],
+        "seconds": round(totals.sum("seconds")),
+    }
 
 
 def markdown(rows: Sequence[Row]) -> str:
     parts = ["# Results by CWE"]
-    for level, own in grouped(rows, lambda row: row.coverage).items():
-        parts += [f"## At {level} coverage", _markdown_table(HEADINGS, table(own))]
+    for level, own in grouped(rows, "coverage").items():
+        lines = table(own)
+        parts += [f"## At {level} coverage", _markdown(lines[0], (x.values() for x in lines))]
         if any(row.expected == "clean" for row in own):
             headings = "expected", "cases", "right", "with a false alarm", "neither"
-            parts += [_markdown_table(headings, _by_answer(own))]
-        if in_good := _in_good(own):
+            parts += [_markdown(headings, _by_answer(own))]
+        kinds = Counter((row.cwe, f"`{k}`") for row in own for k in row.false_alarm_kinds.split())
+        if in_good := sorted((*key, count) for key, count in kinds.items()):
             parts += ["Findings in good functions or against the answer, each of which replayed:"]
-            parts += [_markdown_table(("CWE", "kind", "findings"), in_good)]
-    if wrong := _wrong_labels(rows):
+            parts += [_markdown(("CWE", "kind", "findings"), in_good)]
+    if wrong := list(_wrong_labels(rows)):
         headings = "CWE", "families", "cases", "scored as", "reason"
-        parts += ["## Labels that are wrong on x86-64 Linux", _markdown_table(headings, wrong)]
+        parts += ["## Labels that are wrong on x86-64 Linux", _markdown(headings, wrong)]
     return "\n\n".join(parts) + "\n"
 
 
-def _by_answer(rows: Iterable[Row]) -> list[list[str]]:
-    lines = []
-    for expected, own in sorted(grouped(rows, lambda row: row.expected).items()):
+def _by_answer(rows: Iterable[Row]) -> Iterator[Sequence[object]]:
+    for expected, own in sorted(grouped(rows, "expected").items()):
         wrong = sum(row.false_alarms > 0 for row in own)
-        right = _found([row for row in own if not row.false_alarms])
-        lines.append([expected, *map(str, (len(own), right, wrong, len(own) - right - wrong))])
-    return lines
+        right = sum(row.outcome == "found" and not row.false_alarms for row in own)
+        yield expected, len(own), right, wrong, len(own) - right - wrong
 
 
-def _in_good(rows: Iterable[Row]) -> list[list[str]]:
-    counts = Counter((row.cwe, kind) for row in rows for kind in row.false_alarm_kinds.split())
-    return [[str(cwe), f"`{kind}`", str(count)] for (cwe, kind), count in sorted(counts.items())]
-
-
-def _wrong_labels(rows: Iterable[Row]) -> list[list[str]]:
+def _wrong_labels(rows: Iterable[Row]) -> Iterator[Sequence[object]]:
     counts = Counter({row.case: wrong_label_of(row.cwe, row.family) for row in rows}.values())
-    return [
-        [
-            str(label.cwe),
-            f"`{label.families}`",
-            str(counts[label]),
-            " or ".join(f"`{kind}`" for kind in label.real.kinds) if label.real else "no fault",
-            label.reason,
-        ]
-        for label in WRONG_LABELS
-        if label in counts
-    ]
+    for label in filter(counts.get, WRONG_LABELS):
+        real = " or ".join(f"`{kind}`" for kind in label.real.kinds) if label.real else "no fault"
+        yield label.cwe, f"`{label.families}`", counts[label], real, label.reason
 
 
-def _markdown_table(headings: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
+def _markdown(headings: Collection[str], lines: Iterable[Iterable[object]]) -> str:
     return "\n".join(
-        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |"
+        "| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |"
         for line in (headings, ["---"] * len(headings), *lines)
     )

@@ -16,10 +16,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from merger.bench.results.summary import BASELINE, Quantity, grouped
-from merger.bench.rows import Row
+from merger.bench.results.totals import BASELINE
+from merger.bench.rows import Row, grouped
 from merger.findings.safe import printable
-from merger.juliet import abbreviate
+from merger.juliet.layout import abbreviate
 
 _WIDTH = 11
 _MOST_GROUPS = 50
@@ -42,10 +42,10 @@ _LOOKS = {
     "context": _Look("#cc79a7", "xxx", "-.", "D"),
     "path": _Look("#e69f00", "///", "--", "s"),
 }
-_ENDINGS: dict[str, tuple[Quantity, _Look]] = {
-    "completed": (lambda row: row.paths_completed, _Look("#0072b2")),
-    "merged": (lambda row: row.paths_merged, _Look("#56b4e9", "///")),
-    "cut at a bound": (lambda row: row.paths_cut, _Look("#d55e00", "xxx")),
+_ENDINGS = {
+    "completed": ("paths_completed", _Look("#0072b2")),
+    "merged": ("paths_merged", _Look("#56b4e9", "///")),
+    "cut at a bound": ("paths_cut", _Look("#d55e00", "xxx")),
 }
 
 
@@ -56,30 +56,29 @@ class Groups:
     title: str
     rows: dict[str, list[Row]]
 
-    def means(self, quantity: Quantity, level: str) -> list[float]:
+    def means(self, column: str, level: str) -> list[float]:
         """NaN, which draws nothing, where no run got as far as a path."""
-        groups = self.rows.values()
-        values = ([quantity(r) for r in rows if r.coverage == level and r.paths] for rows in groups)
-        return [mean(group) if group else math.nan for group in values]
+        runs = ([r for r in rows if r.coverage == level and r.paths] for rows in self.rows.values())
+        return [mean(getattr(r, column) for r in rows) if rows else math.nan for rows in runs]
 
 
 def group(rows: Sequence[Row]) -> Groups:
     """By flow variant if that tells the cases apart, else by family if they fit, else by CWE."""
     if not all(row.variant.isdecimal() for row in rows):  # only Juliet's layout has variants
-        by_case = grouped(rows, lambda row: row.case)
+        by_case = grouped(rows, "case")
         if len(by_case) <= 2 * _MOST_GROUPS:
             return Groups("case", by_case)
-        by_folder = grouped(rows, lambda row: row.family)
+        by_folder = grouped(rows, "family")
         if 1 < len(by_folder) <= 2 * _MOST_GROUPS:
             return Groups("folder (mean of its cases)", by_folder)
         return _slices(list(by_case.values()))
-    by_variant = grouped(rows, lambda row: row.variant)
+    by_variant = grouped(rows, "variant")
     if len(by_variant) == len({row.case for row in rows}):
         return Groups("flow variant", dict(sorted(by_variant.items(), key=lambda p: int(p[0]))))
-    by_family = grouped(rows, lambda row: abbreviate(row.family))
+    by_family = {abbreviate(name): own for name, own in grouped(rows, "family").items()}
     if len(by_family) <= _MOST_GROUPS:
         return Groups("family (mean of its cases)", by_family)
-    by_cwe = grouped(rows, lambda row: str(row.cwe))
+    by_cwe = {str(cwe): own for cwe, own in grouped(rows, "cwe").items()}
     if len(by_cwe) > 1:
         return Groups("CWE (mean of its cases)", by_cwe)
     return Groups("flow variant (mean of its cases)", dict(sorted(by_variant.items())))
@@ -96,7 +95,7 @@ def _slices(cases: Sequence[list[Row]]) -> Groups:
 
 def solved(rows: Sequence[Row], level: str) -> list[float]:
     """The median seconds of each case whose every run passed and ended by itself, least first."""
-    cases = grouped((row for row in rows if row.coverage == level), lambda row: row.case).values()
+    cases = grouped((row for row in rows if row.coverage == level), "case").values()
     passed = (runs for runs in cases if all(row.passed and row.measured for row in runs))
     return sorted(median(row.seconds for row in runs) for runs in passed)
 
@@ -111,15 +110,21 @@ def figures(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, Figure]:
     }
 
 
-def draw(rows: Sequence[Row], levels: Sequence[str]) -> dict[str, bytes]:
-    """The figures as PNG, by file name."""
-    return {f"{name}.png": image(each, "png") for name, each in figures(rows, levels).items()}
+def images(rows: Sequence[Row], levels: Sequence[str], kind: str) -> dict[str, bytes]:
+    """By name. An SVG keeps its text as text, and is the same each time."""
+    drawn = {}
+    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none", "svg.hashsalt": "merger"}):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
+        for name, figure in figures(rows, levels).items():
+            figure.savefig(data := io.BytesIO(), format=kind, dpi=120)
+            drawn[name] = data.getvalue()
+    return drawn
 
 
 def _time(groups: Groups, levels: Sequence[str]) -> Figure:
     figure, (explore, total) = _figure(groups, panels=2)
-    _bars(explore, groups, levels, lambda row: row.explore_seconds)
-    _bars(total, groups, levels, lambda row: row.seconds)
+    _bars(explore, groups, levels, "explore_seconds")
+    _bars(total, groups, levels, "seconds")
     _finish(explore, "Exploration time", "seconds", log=True)
     _finish(total, "Total time, with building and confirming", "seconds", log=True)
     return figure
@@ -127,7 +132,7 @@ def _time(groups: Groups, levels: Sequence[str]) -> Figure:
 
 def _paths(groups: Groups, levels: Sequence[str]) -> Figure:
     figure, (axes,) = _figure(groups, panels=1)
-    _bars(axes, groups, levels, lambda row: row.paths)
+    _bars(axes, groups, levels, "paths")
     heights = _heights(axes)
     wide = bool(heights) and max(heights) > _LINEAR_RANGE * min(heights)
     _finish(axes, "Analysed paths", "paths", log=wide)
@@ -139,8 +144,8 @@ def _merged(groups: Groups, levels: Sequence[str]) -> Figure:
     figure, panels = _figure(groups, panels=len(shown))
     for axes, level in zip(panels, shown, strict=True):
         bottom = [0.0] * len(groups.rows)
-        for label, (quantity, look) in _ENDINGS.items():
-            heights = groups.means(quantity, level)
+        for label, (column, look) in _ENDINGS.items():
+            heights = groups.means(column, level)
             if any(height > 0 for height in heights):
                 axes.bar(range(len(heights)), heights, bottom=bottom, label=label, **_fill(look))
                 bottom = [below + height for below, height in zip(bottom, heights, strict=True)]
@@ -194,12 +199,12 @@ def _shorten(label: str) -> str:
     return f"{label[:12]}…{label[13 - _LONGEST_LABEL :]}"
 
 
-def _bars(axes: Axes, groups: Groups, levels: Sequence[str], quantity: Quantity) -> None:
+def _bars(axes: Axes, groups: Groups, levels: Sequence[str], column: str) -> None:
     width = 0.8 / len(levels)
     for index, level in enumerate(levels):
         offset = (index + 0.5) * width - 0.4
         places = [place + offset for place in range(len(groups.rows))]
-        heights = groups.means(quantity, level)
+        heights = groups.means(column, level)
         axes.bar(places, heights, width, label=level_label(level), **_fill(_LOOKS[level]))
 
 
@@ -240,12 +245,3 @@ def _finish(axes: Axes, title: str, unit: str, *, log: bool, empty: str = "no ca
     else:
         axes.yaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0)
-
-
-def image(figure: Figure, kind: str) -> bytes:
-    """An SVG keeps its text as text, and is the same each time."""
-    data = io.BytesIO()
-    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none", "svg.hashsalt": "merger"}):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        figure.savefig(data, format=kind, dpi=120)
-    return data.getvalue()

@@ -44,18 +44,17 @@ def _files(
     if any(row.cwe for row in rows):
         yield "by-cwe.md", by_cwe.markdown([row for row in rows if not row.repeat])
 
-    from merger.bench.results.plots import draw
-    from merger.reports.html import batch_page
+    from merger.bench.results import page, plots
 
-    yield from draw(rows, levels).items()
-    yield "report.html", batch_page(rows, levels, facts)
+    yield from ((f"{name}.png", png) for name, png in plots.images(rows, levels, "png").items())
+    yield "report.html", page.batch_page(rows, levels, facts)
 
 
 def _test_case(row: Row) -> Case:
     stopped = row.outcome in ("error", "timeout")
     result: Result = "passed" if row.passed else "error" if stopped else "failure"
     name = f"{row.case} (repeat {row.repeat})" if row.repeat else row.case
-    return Case(row.coverage, name, result, terminal.verdict(row), row.note, row.seconds)
+    return Case(row.coverage, name, result, row.verdict, row.note, row.seconds)
 
 
 def _write(path: Path, content: str | bytes) -> None:

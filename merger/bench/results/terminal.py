@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from merger.bench.results import by_cwe
-from merger.bench.results.summary import BASELINE, Quantity, grouped, median_of, saving
-from merger.bench.rows import Row
+from merger.bench.results.totals import BASELINE, Totals, by_level
+from merger.bench.rows import Row, grouped
 from merger.findings.safe import printable
-from merger.juliet import abbreviate
+from merger.juliet.layout import abbreviate
 from merger.reports.terminal.consoles import console_for
+from merger.reports.terminal.layout import figure
 
 _MOST_CASES = 50
 _MOST_PROBLEMS = 10
@@ -23,31 +24,24 @@ _COLUMN_WIDTH = 21
 _CWE_TABLE_WIDTH = 100
 _STYLES = {"found": "green", "missed": "red", "timeout": "yellow", "error": "red"}
 
-_COUNTS: dict[str, Quantity] = {
-    "found": lambda row: row.result == "found",
-    "missed": lambda row: row.result == "missed",
-    "timeouts": lambda row: row.outcome == "timeout",
-    "errors": lambda row: row.outcome == "error",
-    "false alarms": lambda row: row.false_alarms,
-    "complete": lambda row: row.complete,
-    "paths": lambda row: row.paths,
-    "  merged": lambda row: row.paths_merged,
+# The lines of the summary, by label.
+_RESULTS = {"found": "found", "missed": "missed", "timeouts": "timeout", "errors": "error"}
+_SUMS = {
+    "false alarms": "false_alarms",
+    "complete": "complete",
+    "paths": "paths",
+    "  merged": "paths_merged",
 }
-_CLEAN_COUNTS: dict[str, Quantity] = {
-    "clean": lambda row: row.result == "clean",
-    "wrong": lambda row: row.result == "wrong",
-    "unproved": lambda row: row.result == "unproved",
+_MEDIANS = {
+    "median seconds": "seconds",
+    "  building": "build_seconds",
+    "  exploring": "explore_seconds",
+    "  confirming": "confirm_seconds",
 }
-_MEDIANS: dict[str, Quantity] = {
-    "median seconds": lambda row: row.seconds,
-    "  building": lambda row: row.build_seconds,
-    "  exploring": lambda row: row.explore_seconds,
-    "  confirming": lambda row: row.confirm_seconds,
-}
-_SAVINGS: dict[str, Quantity] = {
-    f"fewer paths than {BASELINE}": lambda row: row.paths,
-    f"faster than {BASELINE}": lambda row: row.seconds,
-    "  exploring alone": lambda row: row.explore_seconds,
+_SAVINGS = {
+    f"fewer paths than {BASELINE}": "paths",
+    f"faster than {BASELINE}": "seconds",
+    "  exploring alone": "explore_seconds",
 }
 
 
@@ -55,7 +49,7 @@ def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
     """Prints each case of a small batch, then what went wrong, then the summary."""
     console = console_for()
     first = [row for row in rows if not row.repeat]
-    cases = grouped(first, lambda row: row.case)
+    cases = grouped(first, "case")
     if len(cases) <= _MOST_CASES and console.width >= _COLUMN_WIDTH * (1 + len(levels)):
         console.print(_case_table(cases, levels), "")
     problems = [row for row in rows if not row.passed]
@@ -66,33 +60,34 @@ def show(rows: Sequence[Row], levels: Sequence[str]) -> None:
     if problems:
         console.print()
     if any(row.cwe for row in rows) and console.width >= _CWE_TABLE_WIDTH:
-        for level, own in grouped(first, lambda row: row.coverage).items():
+        for level, own in grouped(first, "coverage").items():
             console.print(_cwe_table(level, own), "")
     console.print(_summary_table(rows, levels))
 
 
-def _table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-
-
-def _case_table(cases: dict[str, list[Row]], levels: Sequence[str]) -> Table:
-    table = _table()
-    table.add_column("case", overflow="fold")
-    for level in levels:
-        table.add_column(f"{level}\npaths seconds", justify="right", no_wrap=True)
-    for name, rows in cases.items():
-        cells = {row.coverage: _cell(row) for row in rows}
-        table.add_row(_plain(abbreviate(name)), *(cells.get(level, "") for level in levels))
+def _table(headings: Iterable[Column], rows: Iterable[Iterable[Text | str]]) -> Table:
+    table = Table(
+        *headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+    )
+    for cells in rows:
+        table.add_row(*cells)
     return table
 
 
+def _case_table(cases: dict[str, list[Row]], levels: Sequence[str]) -> Table:
+    lines = []
+    for name, rows in cases.items():
+        cells = {row.coverage: _cell(row) for row in rows}
+        lines.append([_plain(abbreviate(name)), *(cells.get(level, Text()) for level in levels)])
+    headings = (Column(f"{each}\npaths seconds", justify="right", no_wrap=True) for each in levels)
+    return _table([Column("case", overflow="fold"), *headings], lines)
+
+
 def _cwe_table(level: str, rows: Sequence[Row]) -> Table:
-    table = _table()
+    lines = by_cwe.table(rows)
+    headings = (Column(each.replace(" ", "\n"), justify="right", no_wrap=True) for each in lines[0])
+    table = _table(headings, (map(str, line.values()) for line in lines))
     table.title = f"at {level} coverage"
-    for heading in by_cwe.HEADINGS:
-        table.add_column(heading.replace(" ", "\n"), justify="right", no_wrap=True)
-    for line in by_cwe.table(rows):
-        table.add_row(*line)
     return table
 
 
@@ -101,14 +96,10 @@ def _cell(row: Row) -> Text:
     return Text.assemble((row.result, style), f" {row.paths:5} {row.seconds:7.2f}")
 
 
-def verdict(row: Row) -> str:
-    return row.result + (f", false alarms: {row.false_alarms}" if row.false_alarms else "")
-
-
 def _problem(row: Row) -> Text:
-    what = verdict(row)
     note = row.note if len(row.note) <= _LONGEST_NOTE else row.note[:_LONGEST_NOTE] + "..."
-    return _plain(f"{row.case} at {row.coverage} coverage: {what}" + (f" ({note})" if note else ""))
+    what = f"{row.verdict} ({note})" if note else row.verdict
+    return _plain(f"{row.case} at {row.coverage} coverage: {what}")
 
 
 def _plain(text: str) -> Text:
@@ -117,26 +108,23 @@ def _plain(text: str) -> Text:
 
 
 def _summary_table(rows: Sequence[Row], levels: Sequence[str]) -> Table:
-    by_level = grouped(rows, lambda row: row.coverage)
-    columns = [by_level.get(level, []) for level in levels]
-    table = _table()
-    table.add_column("coverage")
-    for level in levels:
-        table.add_column(level, justify="right", min_width=8)
-    table.add_row(
-        "runs" if any(row.repeat for row in rows) else "cases", *(str(len(c)) for c in columns)
-    )
-    has_clean = any(row.expected == "clean" for row in rows)
-    for label, quantity in (_CLEAN_COUNTS | _COUNTS if has_clean else _COUNTS).items():
-        table.add_row(label, *(str(sum(map(quantity, column))) for column in columns))
-    for label, quantity in _MEDIANS.items():
-        table.add_row(label, *(_format("{:.3f}", median_of(quantity, c)) for c in columns))
-    if BASELINE in by_level and len(levels) > 1:
-        for label, quantity in _SAVINGS.items():
-            ratios = (saving(quantity, column, by_level[BASELINE]) for column in columns)
-            table.add_row(label, *(_format("{:.2f}x", ratio) for ratio in ratios))
-    return table
+    totals = by_level(rows, levels)
+    baseline = totals.get(BASELINE) if levels[1:] else None
+    columns = [dict(_figures(each, rows, baseline)) for each in totals.values()]
+    headings = (Column(level, justify="right", min_width=8) for level in levels)
+    lines = ([label, *(str(column[label]) for column in columns)] for label in columns[0])
+    return _table([Column("coverage"), *headings], lines)
 
 
-def _format(template: str, value: float | None) -> str:
-    return "-" if value is None else template.format(value)
+def _figures(
+    level: Totals, batch: Sequence[Row], baseline: Totals | None
+) -> Iterator[tuple[str, object]]:
+    yield "runs" if any(row.repeat for row in batch) else "cases", level.runs
+    if any(row.expected == "clean" for row in batch):
+        yield from ((result, level.results[result]) for result in ("clean", "wrong", "unproved"))
+    yield from ((label, level.results[result]) for label, result in _RESULTS.items())
+    yield from ((label, level.sum(column)) for label, column in _SUMS.items())
+    yield from ((label, figure("{:.3f}", level.median(c))) for label, c in _MEDIANS.items())
+    if baseline and baseline.runs:
+        for label, column in _SAVINGS.items():
+            yield label, figure("{:.2f}x", level.saving(column, baseline))

@@ -1,20 +1,45 @@
-"""One check of one case, and the row for what came of it."""
+"""One check of one case, and the row for what came of it.
+
+Only a supervisor and its children load a language's side. A case's code runs only where a check
+runs it: confined, in a process of its own.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import socket
+import tempfile
+import time
 from dataclasses import dataclass, replace
-from importlib import import_module
+from functools import cache
 
-from merger.bench.rows import Found, Outcome, Row
+from merger.bench.rows import Found, Outcome, Row, joined
 from merger.bench.running.supervisor import Failure
+from merger.checking.api import check
 from merger.checking.options import Options
 from merger.checking.report import Report
-from merger.juliet import AnyCase, Case, Program, Result, Score
+from merger.frontend.source import InputError
+from merger.juliet.case import AnyCase, Case, Program, PythonCase
+from merger.juliet.expected import Score
 
 _BROKEN_OFF = "the search ended early"
 """How a report says that gdb, the interpreter or the disk gave out."""
+_LISTING_SECONDS = 5.0
+"""For a function that only returns a list of values."""
+_LEAST_MIB, _LEAST_FILES = 32, 100
+"""With less free in the temporary folder, a build may have failed for lack of space."""
+
+
+@cache
+def preload() -> None:
+    """Loads what every check would load for itself, in either language."""
+    import merger.c.building.lowering
+    import merger.checking.c.checking
+    import merger.checking.python.checking
+    import merger.debugger.c.unmodified.standins  # noqa: F401
+    from merger.c.building.program import load_search
+
+    load_search()
 
 
 @dataclass(frozen=True)
@@ -24,89 +49,122 @@ class Job:
     """The settings of the batch; the case adds its own."""
     apart: bool = False
     """Whether a Juliet case's halves are checked one by one, each with the whole time limit."""
+    repeat: int = 0
+    number: int = 0
+    """Its place in the batch."""
+
+    def __call__(self) -> Row:
+        if self.apart and isinstance(self.case, Case):
+            bad, good = map(self._measure, self.case.halves)
+            return joined(bad, good)
+        return self._measure()
+
+    def row(self, result: Row | Failure) -> Row:
+        if isinstance(result, Row):
+            return result
+        outcome: Outcome = "timeout" if result.timed_out else "error"
+        row = self._unscored(outcome, result.seconds, result.reason)
+        return replace(row, timed_out=result.timed_out)
+
+    def _measure(self, *defines: str) -> Row:
+        case, start = self.case, time.monotonic()
+        try:
+            if isinstance(case, PythonCase):
+                return self.scored(*_returned_values(case, self.options))
+            options = case.options(self.options)
+            if isinstance(case, Program) and case.in_python:
+                report = _check_python(f"{case.sources[0]}:{case.entry}".removesuffix(":"), options)
+            else:
+                report = check(case.sources, replace(options, defines=(*options.defines, *defines)))
+            return self.scored(report, case.truth.score(report))
+        except InputError as error:
+            return self._unscored("error", time.monotonic() - start, str(error))
+
+    def scored(self, report: Report, score: Score) -> Row:
+        if report.interrupted:
+            return self._unscored("error", report.seconds.total, "the worker was interrupted")
+        outcome: Outcome = "found" if score.found else "timeout" if report.timed_out else "missed"
+        broke_off = any(_BROKEN_OFF in reason for reason in report.incomplete_because)
+        if broke_off and (not score.found or self._is_clean):
+            outcome = "error"
+        findings = {Found(f.kind, os.path.basename(f.file), f.line) for f in report.findings}
+        remarks = [*score.remarks, *report.incomplete_because]
+        if score.false_alarms or score.other_findings:
+            remarks[:0] = (f"{f.kind} in {f.function}, line {f.line}" for f in report.findings)
+        row = self._unscored(outcome, report.seconds.total, "; ".join(remarks))
+        return replace(
+            row,
+            adjusted="found" if outcome == "found" or score.found_instead else row.adjusted,
+            false_alarm_kinds=" ".join(sorted(finding.kind for finding in score.false_alarms)),
+            false_alarms=len(score.false_alarms),
+            other_findings=score.other_findings,
+            findings=tuple(sorted(findings)),
+            unconfirmed=len(report.unconfirmed),
+            complete=report.complete,
+            timed_out=report.timed_out,
+            paths=report.paths.total,
+            paths_completed=report.paths.completed,
+            paths_merged=report.paths.merged,
+            paths_cut=report.paths.cut,
+            branches_covered=report.branches.covered,
+            branches=report.branches.total,
+            build_seconds=report.seconds.build,
+            explore_seconds=report.seconds.explore,
+            solver_seconds=report.seconds.solver,
+            confirm_seconds=report.seconds.confirm,
+        )
+
+    @property
+    def _is_clean(self) -> bool:
+        return isinstance(self.case, Program) and self.case.truth.clean
+
+    def _unscored(self, outcome: Outcome, seconds: float, note: str) -> Row:
+        case = self.case
+        return Row(
+            case=case.name,
+            cwe=case.cwe,
+            family=case.family,
+            variant=case.variant,
+            coverage=self.options.coverage,
+            repeat=self.repeat,
+            outcome=outcome,
+            adjusted="no fault" if isinstance(case, Case) and not case.truth.real else "missed",
+            expected="clean" if self._is_clean else "fault",
+            seconds=seconds,
+            note=note,
+        )
 
 
-def prepare() -> None:
-    """Loads what every check would load for itself, in either language."""
-    from merger.bench.running import c_jobs
+def _check_python(target: str, options: Options) -> Report:
+    """Unlike `check`, it raises if the module was never imported, which must not pass for clean."""
+    from merger.checking.python.checking import explore
 
-    c_jobs.prepare()
-    import_module("merger.bench.running.python_jobs")
-
-
-def measure(job: Job) -> Row:
-    from merger.bench.running import c_jobs, python_jobs
-
-    return python_jobs.measure(job) if job.case.in_python else c_jobs.measure(job)
+    return explore(target, options, None).report
 
 
-def judged(job: Job, case: Program, report: Report) -> Row:
-    result = Result(
-        findings=report.findings,
-        complete=report.complete,
-        paths=report.paths.total,
-        merged=report.paths.merged,
-        merging=job.options.coverage != "path",
-    )
-    return scored(job, report, *case.truth.judge(result))
+def _returned_values(case: PythonCase, batch: Options) -> tuple[Report, Score]:
+    options = replace(batch, keep_calls=True)
+    report = _check_python(f"{case.file}:{case.entry}", options)
+    # Second, so that the check that is timed finds no cache warmed.
+    briefly = replace(options, step=False, time_limit=_LISTING_SECONDS)
+    listings = _check_python(f"{case.file}:{case.truth.function}", briefly).calls
+    if len(listings) != 1 or listings[0].returned is None:
+        raise InputError(f"{case.truth.function}() does not return one list of plain values")
+    returned = [c.returned or f"<{c.returned_type}>" for c in report.calls if c.raised is None]
+    found, remarks = case.truth.compare(listings[0].returned, returned)
+    return report, Score(found, other_findings=len(report.findings), remarks=remarks)
 
 
-def failed(job: Job, failure: Failure) -> Row:
-    row = unscored(
-        job, "timeout" if failure.timed_out else "error", failure.seconds, failure.reason
-    )
-    return replace(row, timed_out=failure.timed_out)
-
-
-def scored(job: Job, report: Report, score: Score, notes: Sequence[str] = ()) -> Row:
-    if report.interrupted:
-        return unscored(job, "error", report.seconds.total, "the worker was interrupted")
-    outcome: Outcome = "found" if score.found else "timeout" if report.timed_out else "missed"
-    broke_off = any(_BROKEN_OFF in reason for reason in report.incomplete_because)
-    if broke_off and (not score.found or _is_clean(job.case)):
-        outcome, score = "error", replace(score, found=False)
-    findings = {Found(f.kind, os.path.basename(f.file), f.line) for f in report.findings}
-    remarks = [*notes, *report.incomplete_because]
-    if score.false_alarms or score.other_findings:
-        remarks[:0] = (f"{f.kind} in {f.function}, line {f.line}" for f in report.findings)
-    row = unscored(job, outcome, report.seconds.total, "; ".join(remarks))
-    return replace(
-        row,
-        adjusted="found" if score.found or score.found_instead else row.adjusted,
-        false_alarm_kinds=" ".join(score.false_alarm_kinds),
-        false_alarms=score.false_alarms,
-        other_findings=score.other_findings,
-        findings=tuple(sorted(findings)),
-        unconfirmed=len(report.unconfirmed),
-        complete=report.complete,
-        timed_out=report.timed_out,
-        paths=report.paths.total,
-        paths_completed=report.paths.completed,
-        paths_merged=report.paths.merged,
-        paths_cut=report.paths.cut,
-        branches_covered=report.branches.covered,
-        branches=report.branches.total,
-        build_seconds=report.seconds.build,
-        explore_seconds=report.seconds.explore,
-        solver_seconds=report.seconds.solver,
-        confirm_seconds=report.seconds.confirm,
-    )
-
-
-def _is_clean(case: AnyCase) -> bool:
-    return isinstance(case, Program) and case.truth.clean
-
-
-def unscored(job: Job, outcome: Outcome, seconds: float, note: str) -> Row:
-    return Row(
-        case=job.case.name,
-        cwe=job.case.cwe,
-        family=job.case.family,
-        variant=job.case.variant,
-        coverage=job.options.coverage,
-        outcome=outcome,
-        adjusted="no fault" if isinstance(job.case, Case) and not job.case.truth.real else "missed",
-        expected="clean" if _is_clean(job.case) else "fault",
-        seconds=seconds,
-        note=note,
-    )
+def require_space(row: Row) -> None:
+    """On the machine that gave `row`, so that a full disk is not stored as a case's result."""
+    if row.outcome != "error" and not row.unconfirmed:
+        return
+    folder = tempfile.gettempdir()
+    disk = os.statvfs(folder)
+    lacks_files = disk.f_files and disk.f_favail < _LEAST_FILES
+    if lacks_files or disk.f_bavail * disk.f_frsize < _LEAST_MIB << 20:
+        raise InputError(
+            f"the temporary folder {folder} on {socket.gethostname()} has no room for "
+            f"{_LEAST_MIB} MiB in {_LEAST_FILES} files; make room or set TMPDIR, "
+            "and the same command goes on from the results so far"
+        )

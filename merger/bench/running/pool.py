@@ -10,14 +10,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterable
-from functools import partial
+from itertools import islice
 from multiprocessing.connection import Pipe, wait
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
 from merger.bench.running.supervisor import SCRATCH_PREFIX, Bounds, Failure, describe_exit
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+_Task = TypeVar("_Task", bound=Callable[[], object])
 
 # The module path goes in arguments, since gdb's own Python would obey PYTHONPATH too.
 _SUPERVISOR = """
@@ -29,47 +28,35 @@ serve(int(sys.argv[1]), sys.argv[2])
 
 
 def run_all(
-    work: Callable[[Job], Result],
-    jobs: Iterable[Job],
-    workers: int,
-    bounds: Bounds,
-    prepare: Callable[[], None] | None = None,
-) -> Generator[tuple[Job, Result | Failure], None, None]:
-    """Yields each job with its result, as they finish. Closing this ends those still running.
-
-    `prepare` is called once in each process that others are forked from. It, `work`, the jobs and
-    the results must be picklable.
-    """
-    pool: list[Worker[Job, Result]] = []
-
-    def collect() -> tuple[Worker[Job, Result], tuple[Job, Result | Failure]]:
-        ready = wait([worker.connection for worker in pool])[0]
-        worker = next(worker for worker in pool if worker.connection is ready)
-        return worker, (worker.job, worker.result())
-
+    tasks: Iterable[_Task], workers: int, bounds: Bounds, preload: Callable[[], object]
+) -> Generator[tuple[_Task, Any], None, None]:
+    """Yields each task with its result or a Failure. Closing this ends those still running."""
+    waiting, busy = iter(tasks), dict[Worker, _Task]()
     try:
-        for job in jobs:
-            if len(pool) < workers:
-                pool.append(worker := Worker(work, prepare))
+        for task in islice(waiting, workers):
+            busy[worker := Worker(preload)] = task
+            worker.begin(task, bounds)
+        while busy:
+            ready = wait([worker.connection for worker in busy])[0]
+            worker = next(worker for worker in busy if worker.connection is ready)
+            yield busy[worker], worker.result()
+            if following := next(waiting, None):
+                busy[worker] = following
+                worker.begin(following, bounds)
             else:
-                worker, finished = collect()
-                yield finished
-            worker.begin(job, bounds)
-        while pool:
-            worker, finished = collect()
-            yield finished
-            worker.close()
-            pool.remove(worker)
+                worker.close()
+                del busy[worker]
     finally:
-        for worker in pool:
+        for worker in busy:
             worker.close()
 
 
-class Worker(Generic[Job, Result]):
-    """The pool's end of a supervisor, which is replaced if it dies."""
+class Worker:
+    """The pool's end of a supervisor, which is replaced if it dies. `preload` is called in each
+    supervisor before it forks. It, the tasks and their results must be picklable."""
 
-    def __init__(self, work: Callable[[Job], Result], prepare: Callable[[], None] | None) -> None:
-        self._work, self._prepare = work, prepare
+    def __init__(self, preload: Callable[[], object]) -> None:
+        self._preload = preload
         self._launch()
 
     def _launch(self) -> None:
@@ -85,22 +72,19 @@ class Worker(Generic[Job, Result]):
                 start_new_session=True,  # Ctrl-C is for the pool alone
             )
 
-    def begin(self, job: Job, bounds: Bounds) -> None:
+    def begin(self, task: Callable[[], object], bounds: Bounds) -> None:
         if self.connection.closed:
             self._launch()
-        self.job = job
         self._start = time.monotonic()
         with contextlib.suppress(ConnectionError):  # `result` reports a supervisor that is gone
-            self.connection.send((partial(self._work, job), bounds, self._prepare))
+            self.connection.send((task, bounds, self._preload))
 
-    def result(self) -> Result | Failure:
+    def result(self) -> Any:
         try:
-            result: Result | Failure = self.connection.recv()
+            return self.connection.recv()
         except (EOFError, OSError):
             self.close()
-            reason = describe_exit(self._process.returncode)
-            return Failure(reason=reason, seconds=time.monotonic() - self._start)
-        return result
+            return Failure(describe_exit(self._process.returncode), time.monotonic() - self._start)
 
     def close(self) -> None:
         self.connection.close()

@@ -18,31 +18,32 @@ from typing import Any
 
 import distributed
 
-from merger.bench.plan import Run, files_at
 from merger.bench.rows import Row
-from merger.bench.running.jobs import prepare
+from merger.bench.running.jobs import Job, preload, require_space
+from merger.bench.running.plan import files_at
 from merger.bench.running.pool import Worker
-from merger.bench.running.room import require_room
 from merger.bench.running.supervisor import Bounds, Failure
 from merger.checking.cluster import refuse_other_versions
 from merger.checking.versions import versions
 from merger.frontend.source import InputError
+from merger.juliet.case import map_paths
 
 _IDLE_SECONDS = 5.0
 """A worker keeps a supervisor for so long, in case another task comes."""
-_LOOK_SECONDS = 1.0
+_POLL_SECONDS = 1.0
+"""How soon a lost worker or a cancelled task is noticed."""
 _GO_ON = "the same command goes on from the results so far"
 
 
 @dataclass(frozen=True)
-class _Parcel:
-    run: Run
+class _Task:
+    job: Job
     folders: Sequence[Path]
     files: Mapping[Path, bytes]
     bounds: Bounds
     versions: dict[str, str]
 
-    def measure(self) -> Row:
+    def __call__(self) -> Row:
         """Under the supervisor, which removes the temporary folder."""
         root = os.path.realpath(tempfile.mkdtemp())
 
@@ -54,46 +55,45 @@ class _Parcel:
         for path, data in self.files.items():
             place(path).parent.mkdir(parents=True, exist_ok=True)
             place(path).write_bytes(data)
-        job = replace(self.run.job, case=self.run.job.case.moved(place))
-        row = replace(self.run, job=job).measure()
+        row = replace(self.job, case=map_paths(self.job.case, place))()
         return replace(row, note=row.note.replace(root, ""))
 
 
 def run_on(
-    client: Any, runs: Iterable[Run], bounds: Bounds, common: dict[str, str], most: int | None
-) -> Generator[tuple[Run, Row | Failure], None, None]:
+    client: Any, jobs: Iterable[Job], bounds: Bounds, common: dict[str, str], most: int | None
+) -> Generator[tuple[Job, Row | Failure], None, None]:
     """Yields as `pool.run_all` does. Dask gives the tasks of a lost worker to the others.
 
     `most` limits the tasks under way. By default each thread has one, and one in waiting.
     """
-    waiting, flying, done = iter(runs), dict[Any, Run](), SimpleQueue[Any]()
+    waiting, pending, done = iter(jobs), dict[Any, Job](), SimpleQueue[Any]()
     had_workers = True
     try:
         while True:
             threads = sum(client.nthreads().values())
             if had_workers and not threads:
                 print("the cluster has no worker left; waiting for one to join", file=sys.stderr)
-            had_workers, room = threads > 0, most or 2 * max(1, threads)
-            for run in islice(waiting, max(0, room - len(flying))):
-                needs = run.job.case.needs()
+            had_workers, window = threads > 0, most or 2 * max(1, threads)
+            for job in islice(waiting, max(0, window - len(pending))):
+                needs = job.case.needs()
                 files = dict(file for path in needs for file in files_at(path))
                 folders = list(filter(os.path.isdir, needs))
                 # As bytes, since Dask looks through arguments for the keys of other tasks.
-                parcel = pickle.dumps(_Parcel(run, folders, files, bounds, common))
-                flying[future := client.submit(_perform, parcel, pure=False)] = run
+                task = pickle.dumps(_Task(job, folders, files, bounds, common))
+                pending[future := client.submit(_perform, task, pure=False)] = job
                 future.add_done_callback(done.put)
-            if not flying:
+            if not pending:
                 return
             with suppress(Empty):
-                future = done.get(timeout=_LOOK_SECONDS)
-                yield flying.pop(future), _result_of(future)
+                future = done.get(timeout=_POLL_SECONDS)
+                yield pending.pop(future), _result_of(future)
     except Exception as error:
         # While it tries to reconnect, a client raises errors of any class.
         if client.status == "running" and not isinstance(error, CancelledError | OSError):
             raise
         raise InputError(f"lost the connection to the scheduler; {_GO_ON}") from None
     finally:
-        for future in flying:
+        for future in pending:
             future.release()
 
 
@@ -103,42 +103,42 @@ def _result_of(future: Any) -> Row | Failure:
             result: Row | Failure = future.result()
             return result
         case distributed.KilledWorker():
-            return Failure(reason="each worker that tried it died", seconds=0)
+            return Failure("each worker that tried it died", 0)
         case InputError() as refusal:
             raise refusal
         case error:
             raise InputError(f"a worker cannot run checks: {error!r}; {_GO_ON}")
 
 
-_idle: dict[Worker[_Parcel, Row], threading.Timer] = {}
+_idle: dict[Worker, threading.Timer] = {}
 _idle_lock = threading.Lock()
 
 
 def _perform(data: bytes) -> Row | Failure:
-    parcel: _Parcel = pickle.loads(data)
+    task: _Task = pickle.loads(data)
     host = distributed.get_worker()
-    task = host.state.tasks[host.get_current_task()]
-    refuse_other_versions(host.address, versions(), parcel.versions)
+    future = host.state.tasks[host.get_current_task()]
+    refuse_other_versions(host.address, versions(), task.versions)
     with _idle_lock:
         worker, timer = _idle.popitem() if _idle else (None, None)
     if timer:
         timer.cancel()
-    worker = worker or Worker(_Parcel.measure, prepare)
-    worker.begin(parcel, parcel.bounds)
-    while not worker.connection.poll(_LOOK_SECONDS):
-        if task.state == "cancelled":  # the batch has ended, and Dask cannot stop a thread
+    worker = worker or Worker(preload)
+    worker.begin(task, task.bounds)
+    while not worker.connection.poll(_POLL_SECONDS):
+        if future.state == "cancelled":  # the batch has ended, and Dask cannot stop a thread
             worker.close()
             raise distributed.Reschedule
-    result = worker.result()
+    result: Row | Failure = worker.result()
     with _idle_lock:
         timer = _idle[worker] = threading.Timer(_IDLE_SECONDS, _dismiss, [worker])
         timer.daemon = True
         timer.start()
-    require_room(parcel.run.row(result))
+    require_space(task.job.row(result))
     return result
 
 
-def _dismiss(worker: Worker[_Parcel, Row]) -> None:
+def _dismiss(worker: Worker) -> None:
     with _idle_lock:
         is_idle = _idle.pop(worker, None)
     if is_idle:

@@ -14,7 +14,6 @@ import ctypes
 import fcntl
 import gc
 import os
-import pickle
 import shutil
 import signal
 import sys
@@ -32,8 +31,8 @@ from merger.debugger.limits import exceeds
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _YOUNG_OBJECTS = 100_000  # as for `merger check`
-_LOOK_SECONDS = 0.1
-_UNCLAIMED_SECONDS = 60
+_POLL_SECONDS = 0.1  # how soon a task that grows past its memory is noticed
+_UNCLAIMED_SECONDS = 60  # a younger folder that is empty may be about to be locked
 SCRATCH_PREFIX = "merger-bench-"
 
 
@@ -45,7 +44,7 @@ class Bounds:
     memory: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Failure:
     """Why a task gave no result."""
 
@@ -61,9 +60,7 @@ def describe_exit(status: int) -> str:
 
 
 def serve(descriptor: int, scratch: str) -> None:
-    """Answers each (task, bounds, preparation) with a result or a Failure, until the pool
-    hangs up."""
-    prepared = False
+    """Answers each task with a result or a Failure, until the pool hangs up."""
     gc.set_threshold(_YOUNG_OBJECTS)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -71,18 +68,15 @@ def serve(descriptor: int, scratch: str) -> None:
         with Connection(descriptor) as pool, contextlib.suppress(EOFError, ConnectionError):
             _sweep(Path(scratch).parent)
             while True:
-                task, bounds, prepare = pool.recv()
-                if prepare and not prepared:
-                    prepare()
-                    prepared = True
+                task, bounds, preload = pool.recv()
+                preload()
                 gc.freeze()  # or a child's collector would visit, and so copy, every page
                 try:
                     with _folder_in(scratch) as folder:
                         answer = _supervise(task, bounds, folder, pool)
                 except OSError as error:
-                    reason = f"cannot start the check: {error.strerror}"
-                    answer = pickle.dumps(Failure(reason=reason, seconds=0))
-                pool.send_bytes(answer)
+                    answer = Failure(f"cannot start the check: {error.strerror}", 0)
+                pool.send(answer)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -109,7 +103,7 @@ def _sweep(temporary: Path) -> None:
                 shutil.rmtree(folder)
 
 
-def _supervise(task: Callable[[], object], bounds: Bounds, folder: str, pool: Connection) -> bytes:
+def _supervise(task: Callable[[], object], bounds: Bounds, folder: str, pool: Connection) -> object:
     start = time.monotonic()
     reader, writer = Pipe(duplex=False)
     child = os.fork()
@@ -120,19 +114,17 @@ def _supervise(task: Callable[[], object], bounds: Bounds, folder: str, pool: Co
     try:
         while (spent := time.monotonic() - start) < bounds.seconds:
             if exceeds(child, bounds.memory):
-                reason = f"killed at {bounds.memory} MiB of memory (--check-memory)"
-                return pickle.dumps(Failure(reason=reason, seconds=spent))
-            ready = wait([reader, pool], _LOOK_SECONDS)
+                return Failure(f"killed at {bounds.memory} MiB of memory (--check-memory)", spent)
+            ready = wait([reader, pool], _POLL_SECONDS)
             if pool in ready:
                 raise EOFError  # the pool says nothing during a task, so it has hung up
             if ready:
                 try:
-                    return reader.recv_bytes()
+                    return reader.recv()
                 except (EOFError, OSError):
                     reason = describe_exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-                    return pickle.dumps(Failure(reason=reason, seconds=time.monotonic() - start))
-        reason = f"killed after {bounds.seconds:g} s"
-        return pickle.dumps(Failure(reason=reason, seconds=bounds.seconds, timed_out=True))
+                    return Failure(reason, time.monotonic() - start)
+        return Failure(f"killed after {bounds.seconds:g} s", bounds.seconds, timed_out=True)
     finally:
         reader.close()
         _kill_descendants()
@@ -151,7 +143,7 @@ def _work(task: Callable[[], object], folder: str, supervisor: Connection) -> No
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{os.path.basename(place.filename)}:{place.lineno}"
         reason = f"internal error at {where}: {type(error).__name__}: {error}"
-        supervisor.send(Failure(reason=reason, seconds=time.monotonic() - start))
+        supervisor.send(Failure(reason, time.monotonic() - start))
     finally:
         os._exit(1)  # never return into the supervisor's code; a result that was sent counts
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,10 +11,9 @@ from merger.checking.options import Options
 from merger.checking.report import Report
 
 if TYPE_CHECKING:
-    from merger.bench.rows import Row
     from merger.checking.running import OnProgress
 
-__all__ = ["batch_page", "check_page"]
+__all__ = ["check_page"]
 
 
 def check_page(
@@ -45,11 +44,3 @@ def check_page(
         return write(targets, options, report, (), replays)
 
     return report, page
-
-
-def batch_page(rows: Sequence[Row], levels: Sequence[str], facts: Mapping[str, str]) -> str:
-    """`facts` are settings and versions by label. The one labelled "suite" is the title, and one
-    labelled "unfinished" is shown as a warning."""
-    from merger.bench.results.page import write
-
-    return write(rows, levels, facts)

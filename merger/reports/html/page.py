@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from merger.findings.safe import printable, shell_word
-from merger.reports.terminal.layout import counted
+from merger.reports.terminal.layout import counted, figure
 
 FORMAT = 1
 
@@ -46,7 +46,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, number="{:,}".format, shell_word=shell_word)
-    environment.globals.update(share=share)
+    environment.globals.update(share=share, figure=figure)
     return environment
 
 

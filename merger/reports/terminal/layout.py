@@ -57,6 +57,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def figure(template: str, value: float | None) -> str:
+    return "-" if value is None else template.format(value)
+
+
 def show(lines: Iterable[Line]) -> None:
     if not is_terminal(sys.stdout) or os.environ.get("NO_COLOR"):
         emit("".join(f"{each.plain}\n" for each in lines))

@@ -7,7 +7,6 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
 
 if TYPE_CHECKING:
-    from merger.juliet import AnyCase, Skipped
+    from merger.juliet.case import AnyCase, Skipped
 
 _MOST_NAMED = 3
 _MOST_VARIANTS = 40
@@ -69,28 +68,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     """At least one. What is left out for a reason other than the flags is named on stderr."""
-    from merger.bench.case_flags import Merger
-    from merger.juliet import MINI_SUITE, Case, Skipped, from_each_family, read_suite, sample
+    from merger.cli.case_flags import parse
+    from merger.juliet.case import Case, Program, Skipped
+    from merger.juliet.layout import MINI_SUITE
+    from merger.juliet.sampling import from_each_family, sample
+    from merger.juliet.suite import read_suite
 
     if arguments.suite == "":
         raise InputError("the name of the suite's folder is empty")
     if arguments.sample is not None and arguments.sample < 1:
         raise InputError("--sample must be at least 1")
     path = MINI_SUITE if arguments.suite is None else Path(arguments.suite)
-    suite = read_suite(path, Merger(), arguments.data_model)
-    if not suite.cases and not suite.skipped:
+    cases, skipped = read_suite(path, parse, arguments.data_model)
+    if not cases and not skipped:
         raise InputError(
             f"no C cases in {path} and no Python cases: nothing there is named like "
             "CWE121_Title__x_01.c, is a task or a manifest, or defines `main` or `target`"
         )
-    glob = "*" if arguments.match is None else arguments.match
-    skipped = [each for each in suite.skipped if fnmatchcase(each.name, glob)]
-    cases = suite.cases
     if cases and arguments.cwe is not None:
         cases = _of_cwes(cases, arguments.cwe)
     if cases and arguments.variant is not None:
         cases = _of_variants(cases, arguments.variant)
-    example = (cases or suite.skipped)[0].name
+    example = (cases or skipped)[0].name
+    glob = "*" if arguments.match is None else arguments.match
+    skipped = [each for each in skipped if fnmatchcase(each.name, glob)]
     cases = [case for case in cases if fnmatchcase(case.name, glob)]
     unfit = {
         case.name: case.cwe for case in cases if isinstance(case, Case) and not case.truth.kinds
@@ -105,27 +106,15 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     if getattr(arguments, "apart", False) and not all(isinstance(case, Case) for case in cases):
         raise InputError("--apart is for Juliet's cases, which have a good and a bad half")
     if not all(case.in_python for case in cases):
-        _require_tools()
+        compiler()
+        require("gdb")
     for reason in _reasons(skipped):
         print(printable(f"skipping {reason}"), file=sys.stderr)
     if arguments.require_complete:
-        cases = list(map(_strict, cases))
+        cases = [case.strict() if isinstance(case, Program) else case for case in cases]
     if arguments.one_per_family:
         return from_each_family(cases, 1, arguments.sample_seed)
     return sample(cases, arguments.sample, arguments.sample_seed) if arguments.sample else cases
-
-
-def _strict(case: AnyCase) -> AnyCase:
-    from merger.juliet import Marked, Program
-
-    if isinstance(case, Program) and isinstance(case.truth, Marked):
-        return replace(case, truth=replace(case.truth, lenient=False))
-    return case
-
-
-def _require_tools() -> None:
-    compiler()
-    require("gdb")
 
 
 def _reasons(skipped: Iterable[Skipped]) -> list[str]:

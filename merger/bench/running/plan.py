@@ -8,33 +8,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
-from merger.bench.rows import Row
-from merger.bench.running.jobs import Job, failed, measure
-from merger.bench.running.supervisor import Bounds, Failure
+from merger.bench.running.jobs import Job
+from merger.bench.running.supervisor import Bounds
 from merger.bench.store import FILE, Identity
 from merger.checking.options import Options
 from merger.frontend import limits
 from merger.frontend.source import InputError
-from merger.juliet import AnyCase
+from merger.juliet.case import AnyCase, map_paths
 
 _GRACE_SECONDS = 10.0
 """How long a check may overrun its own time limit before it is killed."""
-
-
-@dataclass(frozen=True)
-class Run:
-    number: int
-    repeat: int
-    job: Job
-
-    def measure(self) -> Row:
-        return measure(self.job)
-
-    def row(self, result: Row | Failure) -> Row:
-        row = failed(self.job, result) if isinstance(result, Failure) else result
-        return replace(row, repeat=self.repeat)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,15 +37,12 @@ class Plan:
     def __len__(self) -> int:
         return len(self.cases) * self.repeats * len(self.levels)
 
-    def __iter__(self) -> Iterator[Run]:
+    def __iter__(self) -> Iterator[Job]:
         """The levels take turns, so that a busy hour slows them alike."""
-        jobs = (
-            (repeat, Job(case, replace(level, random_seed=level.random_seed + repeat), self.apart))
-            for case in self.cases
-            for repeat in range(self.repeats)
-            for level in self.levels
-        )
-        return (Run(number, *job) for number, job in enumerate(jobs))
+        runs = product(self.cases, range(self.repeats), self.levels)
+        for number, (case, repeat, level) in enumerate(runs):
+            options = replace(level, random_seed=level.random_seed + repeat)
+            yield Job(case, options, self.apart, repeat, number)
 
     @property
     def bounds(self) -> Bounds:
@@ -74,7 +57,7 @@ class Plan:
             return b"".join(hashlib.sha256(data).digest() for _, data in files_at(path))
 
         def of_case(case: AnyCase) -> str:
-            about = ascii(case.moved(lambda path: Path(path.name))).encode()
+            about = ascii(map_paths(case, lambda path: Path(path.name))).encode()
             return hashlib.sha256(b"".join([about, *map(of_path, case.needs())])).hexdigest()[:32]
 
         return Identity(self.settings, versions, {case.name: of_case(case) for case in self.cases})
