@@ -6,9 +6,10 @@ A case is the name of one file of a small suite, a null byte, and new content fo
 import os
 import sys
 
-from merger.bench.case_flags import Merger, options_for
 from merger.checking.options import Options
-from merger.juliet import read_suite
+from merger.cli.case_flags import parse
+from merger.juliet.case import map_paths
+from merger.juliet.suite import read_suite
 from tests.fuzz.runner import Fuzzer, main, mutate
 
 SUITE = {
@@ -88,7 +89,6 @@ _READ_FROM = {
     **dict.fromkeys((".c", ".h", ".py"), "marked"),
 }
 _MOST_STEPS_UP = 8
-_CHECKER = Merger()
 
 
 def samples():
@@ -113,10 +113,10 @@ def attempt(case, folder):
             (root / each).write_bytes(text)
     (root / name).write_bytes(content)
     try:
-        for read in read_suite(root / _READ_FROM[os.path.splitext(name)[1]], _CHECKER).cases:
+        for read in read_suite(root / _READ_FROM[os.path.splitext(name)[1]], parse)[0]:
             read.needs()
-            hash(read.moved(lambda path: folder / path.relative_to("/")))
-            options_for(read.flags, Options())
+            hash(map_paths(read, lambda path: folder / path.relative_to("/")))
+            read.options(Options())
     finally:
         (root / name).write_bytes(SUITE[name])
 

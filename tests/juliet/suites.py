@@ -1,7 +1,7 @@
 """Writes small suites, and reads them as `merger bench` does."""
 
-from merger.bench.case_flags import Merger
-from merger.juliet import read_suite
+from merger.cli.case_flags import parse
+from merger.juliet.suite import read_suite
 
 MAIN = "int main(void) { return 0; }\n"
 FORMULAS = {
@@ -27,8 +27,8 @@ def write(root, files):
 
 def read(path, model=None):
     """The cases by name, and by name why others are skipped."""
-    suite = read_suite(path, Merger(), model)
-    return {c.name: c for c in suite.cases}, {s.name: s.reason for s in suite.skipped}
+    cases, skipped = read_suite(path, parse, model)
+    return {c.name: c for c in cases}, {s.name: s.reason for s in skipped}
 
 
 def task(files, verdicts, model="LP64"):

@@ -3,7 +3,9 @@ import shutil
 import pytest
 
 from merger.frontend.source import InputError
-from merger.juliet import Bug, Marked, Returns
+from merger.juliet.case import map_paths
+from merger.juliet.expected import Bug, Marked
+from merger.juliet.python import Returns
 from tests.juliet.suites import MAIN, read, write
 
 TARGET = "def target(a): ...\n"
@@ -51,7 +53,8 @@ def test_a_case_of_several_files_can_be_moved_with_what_it_needs(tmp_path):
     needs = [str(path.relative_to(old)) for path in case.needs()]
     assert needs == ["c/a.c", "c/part.c", "coin.h", "inc/deep.h", "c/seeds"]
     shutil.copytree(old, new)
-    assert case.moved(lambda path: new / path.relative_to(old)) == read(new / "c")[0][case.name]
+    moved = map_paths(case, lambda path: new / path.relative_to(old))
+    assert moved == read(new / "c")[0][case.name]
 
 
 def test_a_python_case_needs_what_it_imports(tmp_path):

@@ -1,16 +1,17 @@
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from merger.juliet import Bug, Marked, Result, Verdict
+from merger.checking.report import Paths
+from merger.juliet.expected import Bug, Marked, Verdict
+from tests.merger.reports.output.samples import finding, report
 
 
 def judged(truth, *findings, complete=True, merged=0):
-    listed = [SimpleNamespace(kind=k, file=f, line=n, message="") for k, f, n in findings]
-    result = Result(findings=listed, complete=complete, paths=9, merged=merged, merging=True)
-    score, _ = truth.judge(result)
-    return score.found, score.false_alarms
+    listed = [finding(kind=kind, file=file, line=line) for kind, file, line in findings]
+    reasons = () if complete else ("time ran out",)
+    score = truth.score(report(findings=listed, incomplete_because=reasons, paths=Paths(9, merged)))
+    return score.found, len(score.false_alarms)
 
 
 def test_every_marked_bug_must_be_found_in_its_file_and_no_other():

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from merger.juliet import SuiteError, abbreviate, find_cases
+from merger.frontend.source import InputError
+from merger.juliet.layout import abbreviate, find_cases
 
 FOLDER = "testcases/CWE121_Stack/s01"
 
@@ -55,13 +56,13 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 
 def test_a_suite_without_support_files_is_refused(tmp_path):
     (tmp_path / "CWE121_A__x_01.c").touch()
-    with pytest.raises(SuiteError, match=r"no testcasesupport/io\.c"):
+    with pytest.raises(InputError, match=r"no testcasesupport/io\.c"):
         find_cases(tmp_path)
 
 
 def test_two_cases_of_one_name_are_refused(tmp_path):
     lay_out(tmp_path, "a/CWE121_A__x_01.c", "b/CWE121_A__x_01.c")
-    with pytest.raises(SuiteError, match="CWE121_A__x_01 is in both"):
+    with pytest.raises(InputError, match="CWE121_A__x_01 is in both"):
         find_cases(tmp_path)
 
 

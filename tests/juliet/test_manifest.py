@@ -1,7 +1,7 @@
 import pytest
 
 from merger.frontend.source import InputError
-from merger.juliet import Bug, Marked
+from merger.juliet.expected import Bug, Marked
 from tests.fuzz.manifests import SUITE
 from tests.juliet.suites import MAIN, read, write
 

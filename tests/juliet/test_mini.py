@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.juliet import MINI_SUITE, find_cases
+from merger.juliet.layout import MINI_SUITE, find_cases
 
 CASES = find_cases(MINI_SUITE)
 SUPPORT = MINI_SUITE / "testcasesupport"

@@ -1,6 +1,7 @@
 import pytest
 
-from merger.juliet import Returns, SuiteError
+from merger.frontend.source import InputError
+from merger.juliet.python import Returns
 
 BAG, SET = Returns("expected_result"), Returns("expected_result_set")
 
@@ -21,5 +22,5 @@ def test_returned_values_against_the_listed_ones(truth, listed, returned, found,
 
 
 def test_a_listing_must_be_a_collection():
-    with pytest.raises(SuiteError, match="must return a list or a set, not 3"):
+    with pytest.raises(InputError, match="must return a list or a set, not 3"):
         BAG.compare("3", [])

@@ -1,7 +1,7 @@
 from collections import Counter
 from types import SimpleNamespace
 
-from merger.juliet import from_each_family, sample
+from merger.juliet.sampling import from_each_family, sample
 
 
 def family(cwe, name, variants):

@@ -1,10 +1,10 @@
-from types import SimpleNamespace
-
 import pytest
 
-from merger.juliet import Score
+from merger.findings.finding import Frame
+from merger.juliet.expected import Score
 from merger.juliet.faults import fault_of, wrong_label_of
 from merger.juliet.scoring import BadHalf
+from tests.merger.reports.output import samples
 
 NAME = "CWE121_Bad_Index__good_luck_01"
 WRITE = "out-of-bounds-write"
@@ -12,7 +12,11 @@ TRUTH = BadHalf(NAME, (), fault_of(121, NAME))
 
 
 def finding(*functions, kind=WRITE):
-    return SimpleNamespace(kind=kind, stack=[SimpleNamespace(function=f) for f in functions])
+    return samples.finding(kind=kind, stack=tuple(Frame(f, "a.c", 1) for f in functions))
+
+
+def scored(*findings, truth=TRUTH):
+    return truth.score(samples.report(findings=findings))
 
 
 @pytest.mark.parametrize(
@@ -27,8 +31,7 @@ def finding(*functions, kind=WRITE):
     ],
 )
 def test_a_fault_under_the_bad_half_is_found(stack):
-    score = TRUTH.score([finding(*stack, "main")])
-    assert score == Score(found=True, false_alarms=0, other_findings=0)
+    assert scored(finding(*stack, "main")) == Score(True, [])
 
 
 @pytest.mark.parametrize(
@@ -43,20 +46,16 @@ def test_a_fault_under_the_bad_half_is_found(stack):
     ],
 )
 def test_a_fault_anywhere_else_is_a_false_alarm(stack):
-    score = TRUTH.score([finding(*stack, "main")])
-    assert score == Score(found=False, false_alarms=1, false_alarm_kinds=(WRITE,), other_findings=0)
+    assert scored(alarm := finding(*stack, "main")) == Score(False, [alarm])
 
 
 def test_another_kind_in_the_bad_half_is_neither():
-    score = TRUTH.score([finding("bad", "main", kind="assertion")])
-    assert score == Score(found=False, false_alarms=0, other_findings=1)
+    assert scored(finding("bad", "main", kind="assertion")) == Score(False, [], other_findings=1)
 
 
 def test_a_false_alarm_of_any_kind_counts_beside_a_hit():
     findings = [finding("good", kind="assertion"), finding("good"), finding("bad")]
-    assert TRUTH.score(findings) == Score(
-        found=True, false_alarms=2, false_alarm_kinds=("assertion", WRITE), other_findings=0
-    )
+    assert scored(*findings) == Score(True, findings[:2])
 
 
 def judged(folder, cwe, family, text, kind, line):
@@ -64,11 +63,8 @@ def judged(folder, cwe, family, text, kind, line):
     file = folder / "case.c"
     file.write_bytes(text.replace("\n", "\r\n").encode("latin-1"))
     truth = BadHalf(NAME, (file,), fault_of(cwe, family), wrong_label_of(cwe, family))
-    stack = [
-        SimpleNamespace(function="show", file="io.c", line=1),
-        SimpleNamespace(function="bad", file=str(file), line=line),
-    ]
-    score = truth.score([SimpleNamespace(kind=kind, stack=stack)])
+    stack = Frame("show", "io.c", 1), Frame("bad", str(file), line)
+    score = scored(samples.finding(kind=kind, stack=stack), truth=truth)
     return score.found, score.found_instead, score.other_findings
 
 

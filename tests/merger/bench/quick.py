@@ -4,11 +4,11 @@ import sys
 
 _CODE = """
 import itertools, sys
-from merger import cli
+from merger.cli.main import main
 if sys.argv[1] in ("bench", "compare"):
-    from merger.bench import reports
+    from merger.bench.results import reports
     files = reports._files
     reports._files = lambda *arguments: itertools.islice(files(*arguments), 2)
-sys.exit(cli.main())
+sys.exit(main())
 """
 WITHOUT_PICTURES = sys.executable, "-c", _CODE

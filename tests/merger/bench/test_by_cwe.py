@@ -25,7 +25,7 @@ ROWS = [
 
 
 def test_the_adjusted_figure_is_over_the_real_faults():
-    assert [" ".join(line) for line in table(ROWS)] == [
+    assert [" ".join(map(str, line.values())) for line in table(ROWS)] == [
         "122 3 1 33.3% 2 1 50.0% 2 1 1 1 6",
         "590 1 0 0.0% 1 1 100.0% 0 0 0 0 2",
         "all 4 1 25.0% 3 2 66.6% 2 1 1 1 8",
@@ -46,5 +46,5 @@ def test_clean_cases_are_no_faults_and_are_counted_apart():
         row(0, "open", "timeout", "missed", expected="clean"),
         row(0, "wrong", "missed", "missed", expected="clean", false_alarms=1),
     ]
-    assert table(clean)[0][:7] == ["none", "3", "1", "33.3%", "0", "0", "-"]
+    assert list(table(clean)[0].values())[:7] == ["none", 3, 1, "33.3%", 0, 0, "-"]
     assert "| clean | 3 | 1 | 1 | 1 |" in markdown(clean)

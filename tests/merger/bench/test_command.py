@@ -14,7 +14,7 @@ import pytest
 
 from merger.cli import bench as command
 from merger.frontend.source import InputError
-from merger.juliet import MINI_SUITE
+from merger.juliet.layout import MINI_SUITE
 
 ROOT = Path(__file__).parents[3]
 OVERRUN = "int a[4] = {0}; int i = getchar(); if (i >= 0 && i <= 4) a[i] = 1; show_number(a[0]);"

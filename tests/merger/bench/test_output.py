@@ -128,7 +128,7 @@ def test_the_horizontal_axis_suits_the_batch(rows, title, labels):
 
 def test_a_bar_is_the_mean_of_the_runs_that_gave_paths():
     rows = [row("01", paths=2), row("02", paths=6), row("03", paths=0), row(name="y", paths=9)]
-    assert plots.group(rows).means(lambda row: row.paths, "error") == [4, 9]
+    assert plots.group(rows).means("paths", "error") == [4, 9]
 
 
 @pytest.mark.filterwarnings("error")
@@ -140,8 +140,8 @@ def test_a_bar_is_the_mean_of_the_runs_that_gave_paths():
     ],
 )
 def test_the_plots_are_drawn(rows, has_bars):
-    images = plots.draw(rows, LEVELS)
-    assert list(images) == ["time.png", "paths.png", "merged.png", "cactus.png"]
+    images = plots.images(rows, LEVELS, "png")
+    assert list(images) == ["time", "paths", "merged", "cactus"]
     for image in list(images.values())[:3]:
         pixels = imread(io.BytesIO(image))
         coloured = (pixels[..., 0] != pixels[..., 2]).mean()

@@ -1,6 +1,7 @@
 import math
 import tempfile
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -20,7 +21,8 @@ def no_temporary_file_is_left(tmp_path, monkeypatch):
 
 
 def results(*jobs, workers=1, time_limit=math.inf):
-    return [result for _, result in run_all(perform, jobs, workers, Bounds(time_limit, 200))]
+    tasks = (partial(perform, job) for job in jobs)
+    return [result for _, result in run_all(tasks, workers, Bounds(time_limit, 200), tuple)]
 
 
 def test_every_job_gets_a_fresh_process():
@@ -52,8 +54,8 @@ def test_the_time_limit_kills_gdb_and_its_target(tmp_path):
 
 def test_closing_the_pool_kills_gdb_and_its_target(tmp_path):
     record = tmp_path / "record"
-    jobs = [("hang", record), ("await", record)]
-    with closing(run_all(perform, jobs, 2, Bounds(60, 200))) as runs:
+    jobs = [partial(perform, (what, record)) for what in ("hang", "await")]
+    with closing(run_all(jobs, 2, Bounds(60, 200), tuple)) as runs:
         assert next(runs) == (jobs[1], "seen")
         assert len(survivors(record)) == 2
     assert survivors(record) == []

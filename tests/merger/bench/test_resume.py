@@ -16,10 +16,12 @@ from merger.bench import store
 from merger.bench.progress import Tally
 from merger.bench.results import reports
 from merger.bench.rows import Found, Row, from_csv, to_csv
+from merger.bench.running.jobs import require_space
+from merger.bench.running.plan import Plan
 from merger.bench.running.pool import run_all
-from merger.bench.running.room import require_room
 from merger.bench.running.supervisor import Bounds
 from merger.frontend.source import InputError
+from tests.juliet.suites import PROPERTIES, read, task, write
 from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.bench.test_command import ENDLESS, OVERRUN, ROOT, bench, write_suite
 from tests.merger.cluster import running_cluster
@@ -49,7 +51,7 @@ def python_suite(folder, count):
 
 def timeless(out):
     names = [name for name in vars(ROW) if name.endswith("seconds")]
-    return [replace(row, **dict.fromkeys(names, 0)) for row in store.read(out).rows]
+    return [replace(row, **dict.fromkeys(names, 0)) for row in store.read(out)]
 
 
 def started(*words, scratch, **more):
@@ -73,7 +75,7 @@ def until(condition):
 
 
 def stored(out):
-    return len(store.read(out).rows) if (out / store.FILE).exists() else 0
+    return len(store.read(out)) if (out / store.FILE).exists() else 0
 
 
 def processes_in(scratch):
@@ -113,16 +115,18 @@ def test_a_killed_batch_goes_on_and_leaves_nothing(tmp_path, scratch, no_reports
         process.communicate()
         until(lambda: not processes_in(scratch))
         assert everything or not os.listdir(scratch)
-    early = store.read(out).rows
+    early = store.read(out)
     assert 2 <= len(early) < 5
 
     monkeypatch.setattr("tempfile.tempdir", str(scratch))
     for folder in out, tmp_path / "calm":
         assert bench(suite, "--no-merge", "--out", folder) == 0
-    assert store.read(out).rows[: len(early)] == early
+    assert store.read(out)[: len(early)] == early
     assert timeless(out) == timeless(tmp_path / "calm")
     assert (len(timeless(out)), os.listdir(scratch)) == (5, [])
-    assert store.read(out).versions.keys() >= {"merger", "gcc", "gdb", "z3"}
+    with closing(sqlite3.connect(out / store.FILE)) as connection:
+        tools = dict(connection.execute("SELECT * FROM versions"))
+    assert tools.keys() >= {"merger", "gcc", "gdb", "z3"}
 
 
 def test_a_case_whose_gdb_dies_is_one_row(tmp_path, scratch):
@@ -135,14 +139,14 @@ def test_a_case_whose_gdb_dies_is_one_row(tmp_path, scratch):
     [gdb] = (n for n, line in processes_in(scratch).items() if b"--interpreter=mi" in line)
     os.kill(gdb, signal.SIGKILL)
     process.communicate()
-    assert [row.outcome for row in store.read(out).rows] == ["error", "found"]
+    assert [row.outcome for row in store.read(out)] == ["error", "found"]
     assert (process.returncode, os.listdir(scratch)) == (1, [])
 
 
 def test_other_settings_or_cases_are_refused(tmp_path, no_reports):
     suite, out = python_suite(tmp_path / "suite", 2), tmp_path / "out"
     assert bench(suite, "--no-merge", "--check-memory", 1, "--out", out) == 1
-    first, same = store.read(out).rows, ["--no-merge", "--check-memory", 1, "--out", out]
+    first, same = store.read(out), ["--no-merge", "--check-memory", 1, "--out", out]
     assert [row.outcome for row in first] == ["error", "error"]
     for more, message in [
         (["--time-limit", 5], "was run with --time-limit 60, not 5"),
@@ -152,9 +156,9 @@ def test_other_settings_or_cases_are_refused(tmp_path, no_reports):
         with pytest.raises(InputError, match=message):
             bench(suite, *same, *more)
     suite = suite.rename(tmp_path / "moved")
-    assert (bench(suite, *same, "--jobs", 1), store.read(out).rows) == (1, first)
+    assert (bench(suite, *same, "--jobs", 1), store.read(out)) == (1, first)
     bench(suite, *same, "--retry-errors")
-    assert len(first) == len(store.read(out).rows) and store.read(out).rows != first
+    assert len(first) == len(store.read(out)) and store.read(out) != first
 
     with open(suite / "case1.py", "a") as file:
         file.write("# edited\n")
@@ -175,12 +179,12 @@ def test_a_case_may_need_the_folder_that_holds_the_results(tmp_path, no_reports)
 
 def test_without_temporary_room_an_error_is_the_machine_s(monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", "/proc")
-    require_room(ROW)
-    [(_, failure)] = run_all(abs, [1], 1, Bounds(60, 4096))
+    require_space(ROW)
+    [(_, failure)] = run_all([int], 1, Bounds(60, 4096), tuple)
     assert failure.reason.startswith("cannot start the check")
     for row in replace(ROW, outcome="error"), replace(ROW, unconfirmed=1):
         with pytest.raises(InputError, match=r"/proc on .* has no room"):
-            require_room(row)
+            require_space(row)
 
 
 def test_other_versions_and_a_second_batch_are_refused(tmp_path):
@@ -191,7 +195,7 @@ def test_other_versions_and_a_second_batch_are_refused(tmp_path):
     with pytest.raises(InputError, match="was run with gdb 13, and this is 14"):
         store.opened(tmp_path, replace(IDENTITY, versions={"gdb": "14"})).__enter__()
     with store.opened(tmp_path, IDENTITY) as results:
-        assert results.rows() == [ROW]
+        assert results.rows() == {0: ROW}
 
 
 def test_a_full_disk_is_one_message_and_keeps_the_rows(tmp_path):
@@ -206,7 +210,7 @@ def test_a_full_disk_is_one_message_and_keeps_the_rows(tmp_path):
             results.add(1, replace(ROW, note="x" * (2 << 20)))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
-    assert store.read(tmp_path).rows == [ROW]
+    assert store.read(tmp_path) == [ROW]
 
 
 @pytest.mark.parametrize(
@@ -229,13 +233,40 @@ def test_a_store_that_cannot_be_read_is_refused(tmp_path, statement, message):
 def test_a_store_of_version_1_opens(tmp_path):
     with closing(sqlite3.connect(tmp_path / store.FILE)) as connection:
         connection.executescript(Path(__file__).with_name("store-1.sql").read_text())
-    assert store.read(tmp_path) == store.Batch([ROW], {"--step": ""}, {"gdb": "13"})
+    assert store.read(tmp_path) == [ROW]
+    with pytest.raises(InputError, match="was run with gdb 13, and this is 14"):
+        store.opened(tmp_path, replace(IDENTITY, versions={"gdb": "14"})).__enter__()
 
 
-def test_both_formats_of_the_table_open():
-    assert from_csv(to_csv([ROW])) == [ROW]
-    rows = store.read(ROOT / "results/juliet").rows
-    assert (len(rows), rows[0].format, rows[0].paths, rows[0].complete) == (76, 1, 6, True)
+def test_a_table_opens_as_a_spreadsheet_saves_it_and_in_no_other_format():
+    text = to_csv([ROW])
+    assert from_csv(text) == from_csv(text.replace("true", "TRUE") + ",,,\r\n") == [ROW]
+    with pytest.raises(ValueError, match="its format is 3, and this merger reads 2"):
+        from_csv(to_csv([replace(ROW, format=3)]))
+    with pytest.raises(ValueError, match="a column is missing"):
+        from_csv(text.replace("findings\n", "other\n"))
+
+
+def test_a_case_keeps_the_digest_by_which_stored_batches_know_it(tmp_path):
+    files = {
+        "suite.toml": 'format = 1\ninclude = ["juliet", "t.yml", "*.py"]',
+        "juliet/testcasesupport/io.c": "",
+        "juliet/CWE126_T__CWE170_a_01.c": "",
+        "t.yml": task("a.c", {"termination": False}),
+        "a.c": "",
+        "marked.py": "# args: --max-length 2\ndef target(): ... # bug: KeyError",
+        "listed.py": "def listed(): ...\ndef expected_result(): ...",
+    }
+    cases = list(read(write(tmp_path, PROPERTIES | files))[0].values())
+    plan = Plan(
+        suite="", cases=cases, levels=[], repeats=1, apart=False, check_memory=1, settings={}
+    )
+    assert [digest[:8] for digest in plan.identity({}).cases.values()] == [
+        "e6368c99",
+        "2e56f848",
+        "825d48e2",
+        "749e787c",
+    ]
 
 
 def test_the_time_left_is_known_from_stored_runs_and_then_from_the_pace():

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from merger.bench import selection
-from merger.bench.running import jobs
+from merger.bench.running.jobs import Job
 from merger.checking.options import Options
 from merger.checking.python.checking import explore
+from merger.cli import selection
 from merger.frontend.source import InputError
-from merger.juliet import Score
+from merger.juliet.expected import Score
 from tests.juliet.suites import MAIN, PROPERTIES, task, write
 
 
@@ -22,7 +22,7 @@ def chosen(*words):
 
 def measured(suite, *words, **options):
     settings = Options(time_limit=30, **options)
-    return {c.name: jobs.measure(jobs.Job(c, settings)) for c in chosen(suite, *words)}
+    return {c.name: Job(c, settings)() for c in chosen(suite, *words)}
 
 
 def test_flow_variants_by_number_and_range():
@@ -106,10 +106,9 @@ def test_a_search_that_broke_off_is_an_error_unless_it_had_its_answer(tmp_path):
     case, clean = chosen(write(tmp_path, files))
     whole = explore(f"{case.sources[0]}:target", Options(), None).report
     report = replace(whole, incomplete_because=("the search ended early: gdb died",))
-    scores = (Score(found=found, false_alarms=0, other_findings=0) for found in (False, True))
-    outcomes = [jobs.scored(jobs.Job(case, Options()), report, score).outcome for score in scores]
+    outcomes = [Job(case, Options()).scored(report, Score(each)).outcome for each in (False, True)]
     assert outcomes == ["error", "found"]
-    assert jobs.judged(jobs.Job(clean, Options()), clean, report).outcome == "error"
+    assert Job(clean, Options()).scored(report, clean.truth.score(report)).outcome == "error"
 
 
 def test_a_python_case_needs_a_complete_search_only_if_that_is_asked_for(tmp_path):

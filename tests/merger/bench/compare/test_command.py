@@ -3,15 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from merger.bench.rows import Found, Row, to_csv
 from merger.cli.main import main
 from tests.juliet.suites import write
 
-HEADER = (
-    "case,coverage,outcome,false_alarms,paths,paths_merged,seconds,cwe,family,variant,complete,"
-    "timed_out,other_findings,unconfirmed,paths_completed,paths_cut,branches_covered,branches,"
-    "build_seconds,explore_seconds,solver_seconds,confirm_seconds,note,format,adjusted,"
-    "false_alarm_kinds\n"
-)
 SOURCE = """def target(a: bool, b: bool, n: int):
     x = 1 if a else 2
     x = 3 if b else 4
@@ -19,24 +14,24 @@ SOURCE = """def target(a: bool, b: bool, n: int):
 """
 
 
-def first_format(*runs):
-    lines = (
-        f"{case},{level},{outcome},0,{paths},0,0.5,121,f,01,true,false,0,0,{paths},0,2,2,"
-        f"0.1,0.2,0.1,0.1,,1,{outcome},\n"
-        for case, level, outcome, paths in map(str.split, runs)
+def table(*runs):
+    usual = {"seconds": 0.5, "cwe": 0, "family": "", "variant": ""}
+    findings = {"found": (Found("crash", "a.c", 1),), "missed": ()}
+    return to_csv(
+        Row(case=case, coverage=level, outcome=end, paths=int(n), findings=findings[end], **usual)
+        for case, level, end, n in map(str.split, runs)
     )
-    return HEADER + "".join(lines)
 
 
 @pytest.fixture(autouse=True)
 def batches(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = {
-        "old/cases.csv": first_format("a error found 2", "a path found 8", "b error found 1"),
-        "worse/cases.csv": first_format("a error missed 2", "b error found 1"),
-        "part/cases.csv": first_format("a error found 2"),
-        "other/cases.csv": first_format("z error found 2"),
-        "damaged/cases.csv": first_format("a error found -2"),
+        "old/cases.csv": table("a error found 2", "a path found 8", "b error found 1"),
+        "worse/cases.csv": table("a error missed 2", "b error found 1"),
+        "part/cases.csv": table("a error found 2"),
+        "other/cases.csv": table("z error found 2"),
+        "damaged/cases.csv": table("a error found -2"),
         "suite/a.py": SOURCE,
     }
     write(tmp_path, files)
@@ -46,7 +41,7 @@ def batches(tmp_path, monkeypatch):
     ("words", "status", "said"),
     [
         ("old", 0, "4.00x"),
-        ("old worse", 1, "lost: a: the expected fault"),
+        ("old worse", 1, "lost: a: crash at a.c:1"),
         ("worse old", 0, "0 lost, 1 gained, 1 the same"),
         ("old part", 3, "unchecked: b"),
         ("old:path part", 0, "8 / 2"),
@@ -61,7 +56,7 @@ def batches(tmp_path, monkeypatch):
         ("old worse --out new", 2, "--out runs one suite"),
     ],
 )
-def test_batches_of_the_first_format(words, status, said, capsys):
+def test_batches_in_tables(words, status, said, capsys):
     assert main(["compare", *words.split()]) == status
     assert said in capsys.readouterr()[status == 2]
     assert not Path("new").exists()

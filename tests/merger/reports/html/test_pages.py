@@ -9,8 +9,9 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from merger import Options
+from merger.bench.results.page import batch_page
 from merger.bench.rows import Row
-from merger.reports.html import batch_page, check_page
+from merger.reports.html import check_page
 from tests.merger.reports.html.browser import Browser
 
 MARKUP = "<img src=x onerror=alert(1)><!--\"'&amp;{{7*7}}"
@@ -255,7 +256,7 @@ def test_ten_thousand_runs_are_sorted_filtered_and_paged(browser, large_batch):
 def test_repeats_of_one_level_without_cwes_are_readable_without_scripts(browser, folder):
     name = f"{CLOSERS}{MARKUP}$\\oops$\udcff\x01"
     shown = name.replace("\udcff\x01", "\\xff\\x01")
-    rows = [row(case, note=name) for case in (name, MARKUP[:28]) for _ in range(30)]
+    rows = [row(case, note=name, repeat=n) for case in (name, MARKUP[:28]) for n in range(30)]
     facts = {"suite": name, name: name, "unfinished": name}
     browser.open(written(folder, "odd.html", batch_page(rows, ["error"], facts)), scripts=False)
     assert browser.driver.title == f"All 60 runs passed: {shown}"
