@@ -3,13 +3,32 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from merger.frontend.graph import Digraph
+import networkx as nx
 
 N = TypeVar("N", bound=Hashable)
+
+
+def digraph(nodes: Iterable[N], edges: Iterable[tuple[N, N]]) -> nx.DiGraph[N]:
+    """The order of `nodes` and `edges` decides that of every walk, and so the numbers of sites."""
+    graph: nx.DiGraph[N] = nx.DiGraph()
+    graph.update(edges, nodes)
+    return graph
+
+
+def reached(graph: nx.DiGraph[N], starts: Iterable[N]) -> set[N]:
+    """Includes `starts`."""
+    return {node for layer in nx.bfs_layers(graph, list(starts)) for node in layer}
+
+
+def cycles(graph: nx.DiGraph[N]) -> Iterator[set[N]]:
+    """The strongly connected components that control can go round."""
+    for part in nx.strongly_connected_components(graph):
+        if len(part) > 1 or graph.has_edge(*part, *part):
+            yield part
 
 
 @dataclass(eq=False, frozen=True)
@@ -25,13 +44,13 @@ class Loop(Generic[N]):
 class Flow(Generic[N]):
     """A control flow graph and its loops. Every cycle, however it was written, is in one."""
 
-    def __init__(self, graph: Digraph[N]) -> None:
-        self.graph = graph
+    def __init__(self, graph: nx.DiGraph[N]) -> None:
+        self.graph = graph = digraph(graph, graph.edges)  # TRANSITION
         self.loops: list[Loop[N]] = []
         self.around: dict[N, list[Loop[N]]] = {node: [] for node in graph}
         self._find_loops(graph, 0)
         self._forward = self._without_cycles()
-        self._order = self._forward.in_order()
+        self._order = list(nx.topological_sort(self._forward))
         self._rank = {node: rank for rank, node in enumerate(self._order)}
 
     def repeated(self, source: N, target: N) -> Loop[N] | None:
@@ -80,32 +99,30 @@ class Flow(Generic[N]):
 
     def _selected_anywhere(self, decision: N, changes: Mapping[N, int]) -> Iterator[tuple[N, int]]:
         """Runs that enter a loop at different headers can meet at any later join or loop exit."""
-        later = self.graph.reached_from([decision])
+        later = reached(self.graph, [decision])
         bits = 0
         for node in later:
             bits |= changes[node]
         for node in later:
-            sources = self.graph.predecessors(node)
+            sources = self.graph.pred[node]
             if len(sources) > 1 or any(self.left(source, node) for source in sources):
                 yield node, bits
 
-    def _find_loops(self, graph: Digraph[N], depth: int) -> None:
-        for part in graph.cycles():
-            nodes = frozenset(part)
-            headers = {node for node in part if not nodes.issuperset(self.graph.predecessors(node))}
-            loop = Loop(nodes, frozenset(headers), depth)
-            self.loops.append(loop)
+    def _find_loops(self, graph: nx.DiGraph[N], depth: int) -> None:
+        for part in cycles(graph):
+            headers = {node for node in part if not part.issuperset(self.graph.predecessors(node))}
+            self.loops.append(loop := Loop(frozenset(part), frozenset(headers), depth))
             for node in part:
                 self.around[node].append(loop)
-            body = nodes - headers
+            body = part - headers
             edges = ((a, b) for a in part for b in graph.successors(a) if b in body)
-            self._find_loops(Digraph((), edges), depth + 1)
+            self._find_loops(digraph((), edges), depth + 1)
 
-    def _without_cycles(self) -> Digraph[N | Loop[N]]:
+    def _without_cycles(self) -> nx.DiGraph[N | Loop[N]]:
         """Back edges end at a node for their loop, which has an edge to each exit of the loop."""
         edges: list[tuple[N | Loop[N], N | Loop[N]]] = []
         for source, target in self.graph.edges:
             end = self.repeated(source, target) or target
             edges.append((source, end))
             edges += ((loop, end) for loop in self.left(source, target))
-        return Digraph(self.graph, edges)
+        return digraph(self.graph, edges)

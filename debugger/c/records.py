@@ -124,8 +124,8 @@ def _is_recorded(site: Site, index: int) -> bool:
 
 def is_keyed(site: Site, plan: Plan) -> bool:
     """Whether the site's events begin with its key and its highest loop count."""
-    if isinstance(site.step, ir.Call) and (called := plan.library.called(site.step)):
-        return called[1].always_traced
+    if effects := plan.aliases.effects.get(site.step):
+        return effects.always_traced
     return isinstance(site.step, ir.Branch | Checkpoint)
 
 
@@ -140,20 +140,17 @@ def object_operands(site: Site, plan: Plan) -> list[int]:
             return [0]
         case ir.Copy():
             return [1]
-        case ir.Call() if plan.library.called(site.step):
+        case ir.Call() if site.step in plan.aliases.effects:
             return [i for i, item in enumerate(site.operands) if i and item.type.kind == "pointer"]
     return []
 
 
 def has_result_record(site: Site, plan: Plan) -> bool:
     """A call that may enter the program again reports its result in an event of its own."""
-    match site.step:
-        case ir.Call():
-            called = plan.library.called(site.step)
-            return site.traced and called is not None and called[1].role != "unknown"
-        case ir.Load() | ir.Allocate() | ir.Move() | ir.Unary() | ir.Binary() | ir.Compare():
-            return site.traced
-    return site.traced and isinstance(site.step, ir.Distance | ir.Offset | ir.Window | ir.Recall)
+    if effects := plan.aliases.effects.get(site.step):
+        return site.traced and effects.role != "unknown"
+    reports = ir.Computed | ir.Load | ir.Allocate | ir.Window | ir.Recall
+    return site.traced and isinstance(site.step, reports)
 
 
 def _width(scalar: ir.Scalar) -> int:

@@ -2,12 +2,11 @@
 
 import pytest
 
-from merger.frontend.flow import Flow
-from merger.frontend.graph import Digraph
+from merger.frontend.flow import Flow, cycles, digraph, reached
 
 
 def flow_of(edges):
-    return Flow(Digraph((), map(tuple, edges.split())))
+    return Flow(digraph((), map(tuple, edges.split())))
 
 
 def test_nested_loops_and_their_edges():
@@ -17,6 +16,13 @@ def test_nested_loops_and_their_edges():
     assert (inner.nodes, inner.headers, inner.depth) == ({*"bc"}, {"b"}, 1)
     assert [flow.repeated(*edge) for edge in ("cb", "da", "ab", "sa")] == [inner, outer, None, None]
     assert [flow.left(*edge) for edge in ("cd", "cz", "cb")] == [[inner], [outer, inner], []]
+
+
+def test_cycles_and_reach():
+    graph = digraph("zs", map(tuple, ["sa", "ab", "ba", "bc", "cc", "cd"]))
+    assert list(graph) == [*"zsabcd"]
+    assert list(cycles(graph)) == [{"c"}, {"a", "b"}]
+    assert [reached(graph, starts) for starts in ("", "z", "cz")] == [set(), {"z"}, {*"cdz"}]
 
 
 def test_a_loop_with_two_ways_in():

@@ -20,8 +20,8 @@ from merger.debugger.c.protocol import definitions
 from merger.debugger.tools import gcc
 from merger.findings import kinds
 from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.checkers.endless import watch_loops
 from merger.frontend.c.ctype import embed_ctype_table
-from merger.frontend.c.endless import watch_loops
 from merger.frontend.c.harness import INCLUDE, Bounds, attach
 from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program

@@ -5,15 +5,18 @@ from __future__ import annotations
 from math import prod
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.cfg import members, steps_in
+from merger.frontend.c.analysis.cfg import members, steps_in, union
 from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.flow import Loop
 
 _HOT = 20_000
-"""How often a block runs."""
+"""How often a block must run for that."""
 _LIBRARY_ROUNDS = 100
+"""A guess for the library's loops, which mostly walk short strings."""
 _MOST_STEPS = 4000
+"""In all the optimised functions, which bounds gcc's time."""
 _LARGEST_REUSED = 4096
+"""Bytes of a local. Each reuse clears all of them."""
 
 
 def hot_functions(plan: Plan) -> set[ir.Function]:
@@ -21,14 +24,14 @@ def hot_functions(plan: Plan) -> set[ir.Function]:
     tracing = {site.function for site in plan.sites if site.traced}
     entries = dict.fromkeys(plan.cfgs, 1) | dict.fromkeys(plan.aliases.recursive - tracing, _HOT)
     hot = []
-    for function in reversed(plan.aliases.calls.postorder()):
+    for function in reversed(plan.aliases.callees_first):
         flow, most = plan.cfgs[function].flow, 0
         rounds = {loop: _rounds(plan, function, loop) for loop in flow.loops}
         for block in function.blocks:
             times = min(_HOT, entries[function] * prod(map(rounds.__getitem__, flow.around[block])))
             most = max(most, times)
             for step in block.instructions:
-                for callee in plan.aliases.callees(step) if isinstance(step, ir.Call) else ():
+                for callee in plan.aliases.callees(step):
                     entries[callee] = max(entries[callee], times)
         if most == _HOT:
             hot.append((len([*steps_in(function)]), function))
@@ -58,12 +61,10 @@ def _rounds(plan: Plan, function: ir.Function, loop: Loop[ir.Block]) -> int:
 def unseen_storages(plan: Plan) -> int:
     """Those that no record names, unless it is a fault's."""
     aliases, seen = plan.aliases, plan.tracked | plan.aliases.escaped
-    for number in members(plan.tracked):
-        seen |= aliases.contents.get(number, 0)
+    seen |= union(aliases.contents.get(number, 0) for number in members(plan.tracked))
     for site in plan.sites:
         if site.traced or site.computes:
-            for operand in filter(None, (*site.operands, site.result)):
-                seen |= aliases.targets(operand)
+            seen |= union(map(aliases.targets, filter(None, (*site.operands, site.result))))
     return ~seen
 
 

@@ -11,7 +11,6 @@ from merger.debugger.c.printing.syntax import fault
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import UNSET
 from merger.frontend.c.analysis.plan import Plan, Site
-from merger.frontend.c.analysis.unset import Computed
 
 
 class Masks:
@@ -45,7 +44,7 @@ class Masks:
         match step:
             case ir.Call() if unset.blinds(step):
                 text += "m_blind = 1;"
-            case ir.Call() if not self._plan.library.called(step):
+            case ir.Call() if step not in self._plan.aliases.effects:
                 callees = self._plan.aliases.callees(step)
                 taken = {i for f in callees for i, p in enumerate(f.parameters) if unset.has(p)}
                 for index in sorted(taken.intersection(range(len(step.arguments)))):
@@ -75,10 +74,10 @@ class Masks:
                 getter = self._helper(site.function, "mask")
                 return f"ur = {getter}({values[0]}, {step.result.type.size});"
             case ir.Call() if not self._unset.values.isdisjoint(self._plan.aliases.callees(step)):
-                return "ur = 0;" if self._plan.library.called(step) else "ur = unset_result;"
-        return f"ur = {self._computed(step, values) if isinstance(step, Computed) else 0};"
+                return "ur = 0;" if step in self._plan.aliases.effects else "ur = unset_result;"
+        return f"ur = {self._computed(step, values) if isinstance(step, ir.Computed) else 0};"
 
-    def _computed(self, step: Computed, values: list[str]) -> str:
+    def _computed(self, step: ir.Computed, values: list[str]) -> str:
         operands, result = ir.operands(step), step.result.type
         masks = [f"(u{item.type.bits}){self.of(item)}" for item in operands]
         some = f"({' | '.join(masks)})"

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 
 from merger.debugger.c.printing import checks, heat
 from merger.debugger.c.printing.masks import Masks
-from merger.debugger.c.printing.roots import roots_at_calls
 from merger.debugger.c.printing.syntax import fault, string, type_of
 from merger.debugger.c.records import (
     has_result_record,
@@ -51,17 +50,9 @@ class Printer:
             self.hot -= {site.function for site in plan.sites if site.traced or site.computes}
         self._unseen = heat.unseen_storages(plan)
         self._reused = heat.reused_locals(plan, self.hot, self._unseen)
-        self._counted = {
-            loop
-            for cfg in plan.cfgs.values()
-            for block in cfg.function.blocks
-            if not plan.site_of[block.terminator].traced
-            for target in block.successors
-            if not isinstance(target.terminator, ir.Unreachable)
-            for loop in cfg.flow.left(block, target)
-        }
-        """The loops with an exit that input cannot affect, other than a failed assertion or the
-        like. frames.c says how they are counted."""
+        loops = (loop for cfg in plan.cfgs.values() for loop in cfg.loops)
+        self._counted = set(filter(plan.is_counted, loops))
+        """frames.c says how their rounds weigh."""
         self._masks = Masks(plan, self._value, self._helper)
         self.stop_labels: list[str] = []
         """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
@@ -133,7 +124,7 @@ class Printer:
         self._names |= {block: f"b{index}" for index, block in enumerate(function.blocks)}
         depth = max((loop.depth + 1 for loop in cfg.flow.loops), default=0)
         yield f"static {self._heading(function)} {{"
-        roots = roots_at_calls(self._plan, function)
+        roots = dict(self._roots(function)) if self._plan.leaks else {}
         for variable in cfg.variables[len(function.parameters) :]:
             unset = roots or cfg.live[function.blocks[0]] & cfg.bit[variable]
             yield f"{type_of(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
@@ -157,6 +148,20 @@ class Printer:
                 yield self._step(self._plan.site_of[step], step)
             yield self._terminator(function, block)
         yield "}"
+
+    def _roots(self, function: ir.Function) -> Iterator[tuple[ir.Call, list[ir.Variable]]]:
+        """For each call that may exit, the variables that keep blocks from leaking: the declared
+        ones, and the temporaries still needed. On the machine's stack, a spent temporary would
+        hide the block that it last held."""
+        cfg = self._plan.cfgs[function]
+        holders = [v for v in cfg.variables if v.type.size >= 8 and v.type.kind != "float"]
+        declared = {item for item in holders if not item.temporary or item in function.parameters}
+        for step, live in (pair for block in function.blocks for pair in cfg.live_after(block)):
+            if isinstance(step, ir.Call):
+                called = self._plan.library.called(step)
+                if not called or called[0] == "exit" or called[1].role == "unknown":
+                    needed = {*cfg.named(live)} - {step.result} | declared
+                    yield step, [item for item in holders if item in needed]
 
     # Tracepoints
 
@@ -336,12 +341,12 @@ class Printer:
             callee = f"m_callee({callee}, {site.number})"
             types += ["..."] * bool(types)  # in case it is printf; x86-64 and AArch64 allow this
         result = type_of(call.result.type if call.result else getattr(symbol, "result", None))
-        called, counted, cut = self._plan.library.called(call), "", ""
-        if called and called[1].source_bits and call.result and call.result.type.kind == "int":
-            cut = f" & {(1 << called[1].source_bits) - 1}ul"  # the range analysis relies on it
-        if called and called[1].format is not None:
-            counted = f"m_formatted = {len(arguments) - called[1].format - 1};"
-        misfits = (f for f in self._plan.aliases.callees(call) if not (called or ir.fits(call, f)))
+        effects, counted, cut = self._plan.aliases.effects.get(call), "", ""
+        if effects and effects.source_bits and call.result and call.result.type.kind == "int":
+            cut = f" & {(1 << effects.source_bits) - 1}ul"  # the range analysis relies on it
+        if effects and effects.format is not None:
+            counted = f"m_formatted = {len(arguments) - effects.format - 1};"
+        misfits = (f for f in self._plan.aliases.callees(call) if not (effects or _fits(call, f)))
         note = f"m_note(M_MISMATCHED_CALL, {site.number});"
         noted = "".join(f"if ({values[0]} == (ptr){self._names[f]}) {note}" for f in misfits)
         return (noted + counted) + (
@@ -394,3 +399,19 @@ class Printer:
                 due = f"{whole}{weight} > {FIRST_CHECKPOINT} && !(({weight} - 1) & ({weight} - 2))"
                 text += f"if ({due}) {{ {self._tracepoint(checkpoint)} }}"
         return f"{text} goto {self._names[target]};"
+
+
+def _fits(call: ir.Call, callee: ir.Function) -> bool:
+    """Whether the arguments and the result arrive whole, though the types may differ."""
+
+    def arrives(given: ir.Scalar | None, taken: ir.Scalar) -> bool:
+        if given is None or "float" in (given.kind, taken.kind):
+            return given == taken
+        return given.size >= taken.size
+
+    pairs = zip(call.arguments, callee.parameters, strict=False)
+    return (
+        len(call.arguments) >= len(callee.parameters)
+        and all(arrives(argument.type, parameter.type) for argument, parameter in pairs)
+        and (call.result is None or arrives(callee.result, call.result.type))
+    )

@@ -6,15 +6,20 @@ This is Andersen's analysis: it ignores the order of statements and the fields o
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import networkx as nx
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.cfg import Step, members, steps_in
+from merger.frontend.c.analysis.cfg import Step, members, steps_in, union
 from merger.frontend.c.library import Effects, Library
+from merger.frontend.flow import cycles, digraph, reached
 from merger.frontend.graph import Digraph
 
 Area = Literal["global", "stack", "heap", "code", "foreign"]
+_Origin = ir.Global | ir.Function | ir.Allocate | ir.Call
 
 
 @dataclass(eq=False, frozen=True)
@@ -25,7 +30,7 @@ class Storage:
     area: Area
     name: str
     shape: ir.Shape | None = None
-    origin: ir.Global | ir.Function | ir.Allocate | ir.Call | None = None
+    origin: _Origin | None = None
     owner: ir.Function | None = None
     read_only: bool = False
 
@@ -39,6 +44,12 @@ class Aliases:
 
     def __init__(self, program: ir.Program, library: Library) -> None:
         self.library = library
+        self.steps = [(f, step) for f in program.functions for step in steps_in(f)]
+        calls = [(function, step) for function, step in self.steps if isinstance(step, ir.Call)]
+        self.effects: dict[object, Effects] = {
+            call: called[1] for _, call in calls if (called := library.called(call))
+        }
+        """For each call of a function outside the program."""
         self.storages = [Storage(0, "foreign", "library memory")]
         self.storage_of: dict[object, Storage] = {}
         self._targets: dict[ir.Variable | ir.Function, int] = defaultdict(int)
@@ -48,22 +59,33 @@ class Aliases:
         """What a function without a model can reach."""
         self._changed = True
         self._declare(program)
-        steps = [(function, step) for function in program.functions for step in steps_in(function)]
         while self._changed:
             self._changed = False
             self._loaded: dict[int, int] = {}
             self._stored: set[tuple[int, int]] = set()
-            for function, step in steps:
+            for function, step in self.steps:
                 self._propagate(function, step)
             self._close_escaped()
 
         self.heap_holders = sum(1 << n for n, to in self.contents.items() if n and to & self.heap)
         """The storages that may hold a pointer to the heap."""
 
-        calls = ((function, step) for function, step in steps if isinstance(step, ir.Call))
-        edges = ((function, callee) for function, call in calls for callee in self.callees(call))
-        self.calls = Digraph(program.functions, edges)
-        self.recursive = {function for part in self.calls.cycles() for function in part}
+        edges = [(function, callee) for function, call in calls for callee in self.callees(call)]
+        self.calls = Digraph(program.functions, edges)  # TRANSITION
+        self.call_graph = digraph(program.functions, edges)
+        self.recursive = {function for part in cycles(self.call_graph) for function in part}
+        self.components = list(nx.strongly_connected_components(self.call_graph))
+        """The groups of functions that call each other, each after all that it calls."""
+        self.callees_first = list(nx.dfs_postorder_nodes(self.call_graph))
+
+    def reaching(self, functions: Iterable[ir.Function]) -> set[ir.Function]:
+        """These, and all from which calls lead to them."""
+        return reached(self.call_graph.reverse(copy=False), functions)
+
+    def entered_by(self, steps: Iterable[Step]) -> list[ir.Function]:
+        """The functions that the calls among `steps` may come to run, in the program's order."""
+        found = reached(self.call_graph, (f for step in steps for f in self.callees(step)))
+        return [function for function in self.call_graph if function in found]
 
     def targets(self, operand: ir.Operand) -> int:
         match operand:
@@ -73,11 +95,11 @@ class Aliases:
                 return self.storage_of[symbol].bit if symbol in self.storage_of else 1
         return 0
 
-    def callees(self, call: ir.Call) -> list[ir.Function]:
-        """The program's functions that `call` may enter, directly or as callbacks."""
-        if called := self.library.called(call):
-            return self.functions(self.escaped) if called[1].role == "unknown" else []
-        return self.functions(self.targets(call.callee))
+    def callees(self, step: Step) -> list[ir.Function]:
+        """The program's functions that `step` may enter, directly or as callbacks."""
+        if effects := self.effects.get(step):
+            return self.functions(self.escaped) if effects.role == "unknown" else []
+        return self.functions(self.targets(step.callee)) if isinstance(step, ir.Call) else []
 
     def functions(self, bits: int) -> list[ir.Function]:
         origins = (self.storages[number].origin for number in members(bits & self.code))
@@ -90,8 +112,9 @@ class Aliases:
                 return self.targets(step.pointer)
             case ir.Copy():
                 return self.targets(step.source)
-            case ir.Call() if called := self.library.called(step):
-                return self._union(step, read_arguments(step, called[1]))
+            case ir.Call() if effects := self.effects.get(step):
+                printed = () if effects.scans else _after_format(step, effects)
+                return self._union(step, effects.reads + printed)
         return 0
 
     def written(self, step: Step) -> int:
@@ -101,8 +124,7 @@ class Aliases:
                 return self.targets(step.pointer)
             case ir.Copy() | ir.Clear():
                 return self.targets(step.target)
-            case ir.Call() if called := self.library.called(step):
-                effects = called[1]
+            case ir.Call() if effects := self.effects.get(step):
                 if effects.role == "unknown":
                     return self.escaped & self.writable
                 if effects.allocates and effects.copies_pointers:
@@ -117,50 +139,44 @@ class Aliases:
         match step:
             case ir.Release() if self.targets(step.pointer).bit_count() > 1:
                 return self.targets(step.pointer)
-            case ir.Call() if (called := self.library.called(step)) and called[1].frees:
+            case ir.Call() if step in self.effects and self.effects[step].frees:
                 return self.targets(step.arguments[0])
         return 0
 
     def _union(self, call: ir.Call, positions: tuple[int, ...]) -> int:
-        bits = 0
-        for position in positions:
-            bits |= self.targets(call.arguments[position])
-        return bits
+        return union(self.targets(call.arguments[position]) for position in positions)
 
     def _declare(self, program: ir.Program) -> None:
-        function: ir.Function
+        def add(area: Area, name: str, shape: ir.Shape | None, origin: _Origin, **kw: Any) -> None:
+            self.storages.append(Storage(len(self.storages), area, name, shape, origin, **kw))
+            self.storage_of[origin] = self.storages[-1]
 
-        def add(
-            area: Area, name: str, shape: ir.Shape | None, origin: _Origin, read_only: bool = False
-        ) -> None:
-            owner = function if area == "stack" else None
-            storage = Storage(len(self.storages), area, name, shape, origin, owner, read_only)
-            self.storages.append(storage)
-            self.storage_of[origin] = storage
-
+        self.const = 0
+        """The locals that are declared so."""
         for item in program.globals:
-            add("global", item.name, item.shape, item, item.read_only)
+            add("global", item.name, item.shape, item, read_only=item.read_only)
         for function in program.functions:
             add("code", function.name, None, function)
             for step in steps_in(function):
                 if isinstance(step, ir.Allocate):
-                    add("stack", step.name, step.shape, step)
+                    add("stack", step.name, step.shape, step, owner=function)
+                    self.const |= self.storages[-1].bit * step.const
                 elif isinstance(step, ir.Call) and (called := self.library.called(step)):
                     name, area = f"{called[0]}@{step.at.line}", called[1].allocates
                     shape = step.pointee and ir.Array(step.pointee, None)
+                    owner = function if area == "stack" else None
                     if area:
-                        add(area, name, shape, step, called[1].read_only)
+                        add(area, name, shape, step, owner=owner, read_only=called[1].read_only)
         for item in program.globals:
             for address in item.pointers.values():
                 self.contents[self.storage_of[item].number] |= self.targets(address)
         self.code = sum(storage.bit for storage in self.storages if storage.area == "code")
         self.heap = sum(storage.bit for storage in self.storages if storage.area == "heap")
         self.read_only = sum(storage.bit for storage in self.storages if storage.read_only)
-        origins = ((storage.origin, storage.bit) for storage in self.storages)
-        self.const = sum(
-            bit for step, bit in origins if isinstance(step, ir.Allocate) and step.const
-        )
-        """The locals that are declared so."""
+        self.locals = dict.fromkeys(program.functions, 0)
+        for storage in self.storages:
+            if storage.owner:
+                self.locals[storage.owner] |= storage.bit
         fixed = sum(self.storage_of[item].bit for item in program.globals if item.read_only)
         self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
 
@@ -180,10 +196,7 @@ class Aliases:
     def _load(self, targets: int) -> int:
         """An answer lasts for one pass. The last pass changes nothing, so its answers are whole."""
         if (bits := self._loaded.get(targets)) is None:
-            bits = 0
-            for number in members(targets):
-                bits |= self.contents[number]
-            self._loaded[targets] = bits
+            bits = self._loaded[targets] = union(self.contents[n] for n in members(targets))
         return bits
 
     def _copy(self, targets: int, sources: int) -> None:
@@ -221,8 +234,8 @@ class Aliases:
                 self._copy(self.targets(step.target), self.targets(step.source))
             case ir.Return() if step.value is not None:
                 self._flow(function, self.targets(step.value))
-            case ir.Call() if called := self.library.called(step):
-                self._propagate_library(step, called[1])
+            case ir.Call() if effects := self.effects.get(step):
+                self._propagate_library(step, effects)
             case ir.Call():
                 for callee in self.callees(step):
                     for parameter, argument in zip(callee.parameters, step.arguments, strict=False):
@@ -254,14 +267,6 @@ class Aliases:
             for parameter in callback.parameters:
                 if parameter.type.kind == "pointer":
                     self._flow(parameter, self.escaped)
-
-
-_Origin = ir.Global | ir.Function | ir.Allocate | ir.Call
-
-
-def read_arguments(call: ir.Call, effects: Effects) -> tuple[int, ...]:
-    """The positions of the arguments that a library call may read through."""
-    return effects.reads + (() if effects.scans else _after_format(call, effects))
 
 
 def _after_format(call: ir.Call, effects: Effects) -> tuple[int, ...]:

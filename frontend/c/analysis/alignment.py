@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Step, steps_in
+from merger.frontend.c.analysis.cfg import Step
 
 _START, _ANY = ir.Alignment(ir.MOST_ALIGNED), ir.Alignment()
 _MEMORY = "memory"
@@ -28,8 +28,7 @@ class Alignments:
                 self._admit(_MEMORY, self._of(address))
         for callback in aliases.functions(aliases.escaped):
             self._known |= dict.fromkeys(callback.parameters, _ANY)
-        steps = [(function, step) for function in program.functions for step in steps_in(function)]
-        while sum(self._admit(*flow) for f, step in steps for flow in self._flows(f, step)):
+        while sum(self._admit(*flow) for f, step in aliases.steps for flow in self._flows(f, step)):
             pass
 
     def is_aligned(self, pointer: ir.Operand, wanted: ir.Alignment) -> bool:
@@ -67,9 +66,9 @@ class Alignments:
                 yield _MEMORY, self._of(step.value)
             case ir.Return() if step.value:
                 yield function, self._of(step.value)
-            case ir.Call() if called := self._aliases.library.called(step):
+            case ir.Call() if effects := self._aliases.effects.get(step):
                 if step.result:
-                    yield step.result, _START if called[1].allocates else _ANY
+                    yield step.result, _START if effects.allocates else _ANY
             case ir.Call():
                 for callee in self._aliases.callees(step):
                     yield from zip(callee.parameters, map(self._of, step.arguments), strict=False)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.aliases import Storage
-from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
+from merger.frontend.c.analysis.aliases import Aliases, Storage
+from merger.frontend.c.analysis.cfg import Cfg, members, steps_in, steps_of, union
+from merger.frontend.c.analysis.taint import Taint
 from merger.frontend.flow import Loop
 from merger.frontend.source import Position
 
-if TYPE_CHECKING:
-    from merger.frontend.c.analysis.plan import Plan
-
 _LARGEST_CARRIED = 1024
+"""Bytes of one object. Each round compares all of them."""
 
 
 @dataclass(eq=False, frozen=True)
@@ -30,43 +27,31 @@ class Round:
     storages: tuple[Storage, ...]
 
 
-def _ends_the_run(block: ir.Block) -> bool:
-    return isinstance(block.terminator, ir.Unreachable)
-
-
-def round_of(plan: Plan, cfg: Cfg, loop: Loop[ir.Block]) -> Round | None:
-    """None if the loop counts its way to an end, or carries state that cannot be compared."""
-    steps = [step for block in loop.nodes for step in steps_of(block)]
-    exits = (
-        block.terminator
-        for block in loop.nodes
-        # A failed assertion ends the run, but the loop does not count its way to it.
-        if any(to not in loop.nodes and not _ends_the_run(to) for to in block.successors)
-    )
-    if len(loop.headers) > 1 or not all(plan.site_of[branch].traced for branch in exits):
+def round_of(
+    cfg: Cfg, loop: Loop[ir.Block], aliases: Aliases, taint: Taint, tracked: int
+) -> Round | None:
+    """None if the loop takes no input, or carries state that cannot be compared."""
+    if len(loop.headers) > 1:
         return None
-    calls = (step for step in _with_callees(plan, steps) if isinstance(step, ir.Call))
-    library = [called[1] for call in calls if (called := plan.library.called(call))]
+    steps = [step for block in loop.nodes for step in steps_of(block)]
+    region = [*steps, *(step for callee in aliases.entered_by(steps) for step in steps_in(callee))]
+    library = [aliases.effects[step] for step in region if step in aliases.effects]
     if not any(row.role == "source" for row in library) or any(
         row.reads_stdin or row.stateful or row.frees or row.allocates or row.role == "unknown"
         for row in library
     ):
         return None
 
-    (header,), taint, changed, assigned = loop.headers, plan.taint, 0, 0
-    for step in steps:
-        changed |= taint.memory.changes(step)
-    changed &= taint.memory.live[header]
+    (header,) = loop.headers
+    changed = union(map(taint.memory.changes, steps)) & taint.memory.live[header]
     if changed & ~taint.contents:
         return None
-    storages = tuple(plan.aliases.storages[number] for number in members(changed & plan.tracked))
+    storages = tuple(aliases.storages[number] for number in members(changed & tracked))
     if not all(0 < size_of(s) <= _LARGEST_CARRIED and not s.bit & taint.sizes for s in storages):
         return None
-    for block in loop.nodes:
-        assigned |= cfg.assigned[block]
-    carried, varying = assigned & cfg.live[header], taint.on_entry[header]
-    native = tuple(cfg.variables[index] for index in members(carried & ~varying))
-    watched = tuple(cfg.variables[index] for index in members(carried & varying))
+    carried = union(cfg.assigned[block] for block in loop.nodes) & cfg.live[header]
+    varying = taint.on_entry[header]
+    native, watched = cfg.named(carried & ~varying), cfg.named(carried & varying)
     return Round(header.terminator.at, loop.depth, native, watched, storages)
 
 
@@ -76,13 +61,3 @@ def size_of(storage: Storage) -> int:
         case ir.Global(size=size) | ir.Allocate(size=ir.Constant(value=size)):
             return size
     return 0
-
-
-def _with_callees(plan: Plan, steps: list[Step]) -> Iterator[Step]:
-    pending, seen = list(steps), set()
-    while pending:
-        yield (step := pending.pop())
-        for callee in plan.aliases.callees(step) if isinstance(step, ir.Call) else ():
-            if callee not in seen:
-                seen.add(callee)
-                pending += steps_in(callee)

@@ -37,16 +37,16 @@ def ends_path(kind: str, step: object) -> bool:
 class Faults:
     def __init__(
         self,
+        program: ir.Program,
         cfgs: dict[ir.Function, Cfg],
         aliases: Aliases,
         ranges: Ranges,
-        alignments: Alignments,
         unset: Unset,
         checks: Collection[str],
     ) -> None:
         self._aliases, self._unset, self._checks = aliases, unset, checks
         self._ranges, self.lifetimes = ranges, Lifetimes(cfgs, aliases)
-        self._alignments = alignments
+        self._alignments = Alignments(program, aliases)
         self._hidden = {step for f in cfgs if f.synthetic for step in steps_in(f)}
         self._initialisers = {step for function in cfgs for step in function.initialisers}
         self._open: set[ir.Call] = set()
@@ -68,11 +68,15 @@ class Faults:
 
     def misalignable(self, step: Step) -> list[tuple[int, ir.Alignment]]:
         """The positions of the pointers that may lack the alignment that they need, with that."""
-        return [
-            (index, wanted)
-            for index, wanted in enumerate(ir.alignments(step))
-            if not self._alignments.is_aligned(ir.operands(step)[index], wanted)
-        ]
+        match step:
+            case ir.Load() | ir.Store():
+                needs = [(0, step.alignment)]
+            case ir.Copy():
+                needs = [(0, step.target_alignment), (1, step.source_alignment)]
+            case _:
+                return []
+        is_aligned, pointers = self._alignments.is_aligned, ir.operands(step)
+        return [(i, wanted) for i, wanted in needs if not is_aligned(pointers[i], wanted)]
 
     def may_go_far(self, step: ir.Offset) -> bool:
         index, most = self._ranges.operands(step)[1], step.farthest_index
@@ -108,9 +112,9 @@ class Faults:
                 read = self.of_access(step, 1, step.size, READ)
                 shared = self._aliases.read(step) & self._aliases.written(step)
                 return read + self.of_access(step, 0, step.size, WRITE) + (OVERLAP,) * bool(shared)
-            case ir.Call() if called := self._aliases.library.called(step):
+            case ir.Call() if effects := self._aliases.effects.get(step):
                 unset = self._aliases.read(step) & self._unset.storages
-                return self._library(step, called[1]) + (UNSET,) * bool(unset)
+                return self._library(step, effects) + (UNSET,) * bool(unset)
             case ir.Call(callee=ir.Address(symbol=callee)):
                 return ("crash",) * (callee in self._aliases.recursive) + self._inherited(step)
             case ir.Call():
@@ -122,11 +126,7 @@ class Faults:
         if call in self._open:  # a harness may be recursive
             return ()
         self._open.add(call)
-        hidden = (
-            callee
-            for callee in self._aliases.callees(call)
-            if callee.synthetic and not callee.placed
-        )
+        hidden = (f for f in self._aliases.callees(call) if f.synthetic and not f.placed)
         steps = (step for callee in hidden for step in steps_in(callee))
         kinds = tuple({kind: None for step in steps for kind in self.all_of(step)})
         self._open.remove(call)
@@ -164,10 +164,9 @@ class Faults:
         kinds += [READ] * bool(effects.reads) + [WRITE] * bool(effects.writes or effects.scans)
         kinds += ["crash"] * (effects.stream is not None)
         if effects.reads or effects.writes:
+            count = len(call.arguments)
             # A format can take any argument for a pointer, and write through it.
-            formatted = (
-                () if effects.format is None else range(effects.format + 1, len(call.arguments))
-            )
+            formatted = range(0) if effects.format is None else range(effects.format + 1, count)
             known, written = self._ranges.operands(call)[1:], (*effects.writes, *formatted)
             for index in (*effects.reads, *written):
                 kinds += self._of_pointer(call.arguments[index], known[index], index in written)
@@ -191,9 +190,8 @@ def _arithmetic(step: ir.Binary, a: Span, b: Span) -> tuple[str, ...]:
     scalar = step.result.type
     match step.operator:
         case "+" | "-" | "*" if scalar.signed:
-            return ("signed-overflow",) * (
-                not spans.fits(spans.exact(step.operator, a, b), step.result)
-            )
+            fits = spans.fits(spans.exact(step.operator, a, b), step.result)
+            return ("signed-overflow",) * (not fits)
         case "/" | "%":
             overflows = b.has(-1) and a.has(-1 << scalar.bits - 1)
             return ("division-by-zero",) * b.has(0) + ("signed-overflow",) * overflows

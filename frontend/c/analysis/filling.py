@@ -7,7 +7,7 @@ from collections import defaultdict
 from merger.frontend.c import ir
 from merger.frontend.c.analysis import spans
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in
+from merger.frontend.c.analysis.cfg import Cfg, Step, members
 from merger.frontend.c.analysis.ranges import Ranges
 from merger.frontend.c.analysis.spans import Span
 
@@ -25,22 +25,18 @@ def filled_arrays(cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges
             case ir.Allocate(shape=ir.Array(ir.Scalar(), int())):
                 arrays |= storage.bit & ~aliases.escaped
     readers: dict[int, set[ir.Function]] = defaultdict(set)
-    places: dict[ir.Allocate, ir.Block] = {}
-    for function in cfgs if arrays else ():
-        for step in steps_in(function):
-            for number in members(aliases.read(step) & arrays):
-                readers[number].add(function)
-        for block in function.blocks:
-            places |= {step: block for step in block.instructions if isinstance(step, ir.Allocate)}
+    for function, step in aliases.steps if arrays else ():
+        for number in members(aliases.read(step) & arrays):
+            readers[number].add(function)
     filled = 0
     for number, functions in readers.items():
         storage = aliases.storages[number]
         assert isinstance(storage.origin, ir.Allocate) and storage.owner
-        reading = aliases.calls.reaching(functions)
+        reading = aliases.reaching(functions)
         array = _Array(storage.origin, cfgs[storage.owner], aliases, ranges, reading)
         # After a jump into its scope, one variable stands for the objects of several storages.
         if aliases.targets(storage.origin.result) == storage.bit:
-            filled |= storage.bit * array.is_read_where_written(places[storage.origin])
+            filled |= storage.bit * array.is_read_where_written()
     return filled
 
 
@@ -70,9 +66,10 @@ class _Array:
         self._cfg, self._aliases, self._ranges, self._reading = cfg, aliases, ranges, reading
         self._bit = aliases.storage_of[made].bit
 
-    def is_read_where_written(self, first: ir.Block) -> bool:
+    def is_read_where_written(self) -> bool:
         """Follows every way from the allocation until the array is full or dead."""
         known: dict[ir.Block, _Leads] = {}
+        first = next(block for block in self._cfg.graph if self._made in block.instructions)
         try:
             pending = self._walk(first, first.instructions.index(self._made) + 1, {None: 0})
             while pending:
@@ -93,9 +90,9 @@ class _Array:
         tests: dict[ir.Operand, tuple[str, _Form, int]] = {}
 
         def form_of(item: ir.Operand) -> _Form:
-            return (
-                (None, item.value) if isinstance(item, ir.Constant) else forms.get(item, (item, 0))
-            )
+            if isinstance(item, ir.Constant):
+                return None, item.value
+            return forms.get(item, (item, 0))
 
         for step in block.instructions[start:]:
             known, form, element, test = self._ranges.operands(step), None, None, None
@@ -115,14 +112,11 @@ class _Array:
                         raise _UnwrittenRead
                 case ir.Offset(), [_, Span(high=most)] if step.pointer is self._made.result:
                     element = (form_of(step.index), most) if step.scale == self._width else None
-                case ir.Move(), [Span() as a] if step.value.type.kind == "int" and spans.fits(
-                    a, step.result
-                ):
-                    form = form_of(step.value)
+                case ir.Move(), [Span() as a] if step.value.type.kind == "int":
+                    form = form_of(step.value) if spans.fits(a, step.result) else None
                 case ir.Binary(operator="+" | "-", right=ir.Constant()), [Span() as a, Span() as b]:
-                    if step.result.type.signed or spans.fits(
-                        spans.exact(step.operator, a, b), step.result
-                    ):
+                    exact = spans.exact(step.operator, a, b)
+                    if step.result.type.signed or spans.fits(exact, step.result):
                         key, offset = form_of(step.left)
                         form = key, offset + (b.low if step.operator == "+" else -b.low)
                 case ir.Compare(), [_, Span(low=least)] if step.left.type.kind == "int":
@@ -137,24 +131,21 @@ class _Array:
 
         onward = []
         for side, target in enumerate(block.successors):
-            written_count = leads[None]
+            prefix = leads[None]
             if isinstance(block.terminator, ir.Branch) and block.terminator.condition in tests:
                 operator, (key, offset), least = tests[block.terminator.condition]
                 holding = spans.NEGATED[operator] if side else operator
                 if holding in (">", ">=", "==") and key in leads:
-                    written_count = max(
-                        written_count, least + (holding == ">") - offset + leads[key]
-                    )
-            after: _Leads = {None: written_count}
-            for index in members(self._cfg.live[target]):
-                key, offset = form_of(variable := self._cfg.variables[index])
+                    prefix = max(prefix, least + (holding == ">") - offset + leads[key])
+            after: _Leads = {None: prefix}
+            for variable in self._cfg.named(self._cfg.live[target]):
+                key, offset = form_of(variable)
                 if key in leads and variable.type.kind == "int":
                     after[variable] = leads[key] - offset
-            if written_count < self._count:
+            if prefix < self._count:
                 onward.append((target, after))
         return onward
 
     def _may_read(self, step: Step) -> bool:
-        if isinstance(step, ir.Call) and not self._reading.isdisjoint(self._aliases.callees(step)):
-            return True
-        return bool(self._aliases.read(step) & self._bit)
+        calls_reader = not self._reading.isdisjoint(self._aliases.callees(step))
+        return calls_reader or bool(self._aliases.read(step) & self._bit)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of, union
 from merger.frontend.c.analysis.faults import Faults
 from merger.frontend.source import Position
 
@@ -23,8 +23,7 @@ class Goals:
         self._aliases = aliases
         hidden = {
             step: step.hidden or function.synthetic
-            for function in cfgs
-            for step in steps_in(function)
+            for function, step in aliases.steps
             if isinstance(step, ir.Branch)
         }
         branches = sorted(hidden, key=hidden.__getitem__)
@@ -35,18 +34,10 @@ class Goals:
         self.bugs: dict[tuple[str, str, int], int] = {}
         self._leaks = 0
         """A leak is blamed on its allocation, but shows when the program exits."""
-        for function in cfgs if leaks else ():
-            for step in steps_in(function):
-                if (storage := aliases.storage_of.get(step)) and storage.area == "heap":
-                    blamed = function.placed or not function.synthetic
-                    self._leaks |= self.bug("memory-leak", step.at) if blamed else UNFORESEEN
-        self._own = {
-            step: self._bugs_of(
-                step, faults.all_of(step), function.synthetic and not function.placed
-            )
-            for function in cfgs
-            for step in steps_in(function)
-        }
+        for function, step in aliases.steps if leaks else ():
+            if (storage := aliases.storage_of.get(step)) and storage.area == "heap":
+                self._leaks |= self._blamed("memory-leak", function, step)
+        self._own = {step: self._bugs_of(f, step, faults.all_of(step)) for f, step in aliases.steps}
         self._gather(cfgs)
         self.behind: dict[Step, int] = {}
         """What a run can reach from a step, the step's own goals included."""
@@ -64,9 +55,8 @@ class Goals:
 
     def behind_side(self, branch: ir.Branch, taken: bool) -> int:
         block = branch.then if taken else branch.otherwise
-        return (
-            self.of_side(self.side(branch, taken)) & self.branches | self.behind[steps_of(block)[0]]
-        )
+        own = self.of_side(self.side(branch, taken)) & self.branches
+        return own | self.behind[steps_of(block)[0]]
 
     def bug(self, kind: str, at: Position) -> int:
         """A fault that no step was expected to have, such as a signal, gets its bit late."""
@@ -78,16 +68,17 @@ class Goals:
         """Each rule is a kind of its own."""
         return self.bug(f"{check.kind}: {check.rule}", check.at)
 
-    def _bugs_of(self, step: Step, kinds: tuple[str, ...], synthetic: bool) -> int:
+    def _blamed(self, kind: str, function: ir.Function, step: Step) -> int:
         """Which bug a fault in a synthetic function is depends on the caller."""
+        return UNFORESEEN if function.synthetic and not function.placed else self.bug(kind, step.at)
+
+    def _bugs_of(self, function: ir.Function, step: Step, kinds: tuple[str, ...]) -> int:
         if isinstance(step, ir.Check) and step.rule:
             return self.violation(step)
-        bits = 0
-        for kind in kinds:
-            bits |= UNFORESEEN if synthetic else self.bug(kind, step.at)
-        if isinstance(step, ir.Call) and (called := self._aliases.library.called(step)):
-            bits |= UNFORESEEN * (called[1].role in ("unknown", "blocked"))
-            bits |= self._leaks * called[1].finds_leaks
+        bits = union(self._blamed(kind, function, step) for kind in kinds)
+        if effects := self._aliases.effects.get(step):
+            bits |= UNFORESEEN * (effects.role in ("unknown", "blocked"))
+            bits |= self._leaks * effects.finds_leaks
         return bits | UNFORESEEN * isinstance(step, ir.Refuse)
 
     def _gather(self, cfgs: dict[ir.Function, Cfg]) -> None:
@@ -101,16 +92,12 @@ class Goals:
                 case ir.Branch():
                     own[last] |= 3 * self.of_side(self._first_side[last]) & self.branches
         on_entry: dict[ir.Function, int] = {}
-        for part in aliases.calls.components():
-            steps, goals = [step for function in part for step in steps_in(function)], 0
+        for part in aliases.components:
+            steps = [step for function in part for step in steps_in(function)]
+            inner = (on_entry.get(callee, 0) for f in part for callee in aliases.call_graph[f])
+            on_entry |= dict.fromkeys(part, union(own[step] for step in steps) | union(inner))
             for step in steps:
-                goals |= own[step]
-            for callee in {callee for each in part for callee in aliases.calls.successors(each)}:
-                goals |= on_entry.get(callee, 0)
-            on_entry |= dict.fromkeys(part, goals)
-            for step in steps:
-                for callee in aliases.callees(step) if isinstance(step, ir.Call) else ():
-                    own[step] |= on_entry[callee]
+                own[step] |= union(on_entry[callee] for callee in aliases.callees(step))
 
     def _before(self, block: ir.Block, goals: int) -> int:
         for step in reversed(steps_of(block)):
@@ -126,8 +113,8 @@ class Goals:
     def _never_gets_past(self, block: ir.Block) -> bool:
         """Whether the block ends in a call that cannot return, whatever its declaration says."""
         match block.instructions[-1:]:
-            case [ir.Call() as call] if called := self._aliases.library.called(call):
-                return called[1].exits or called[1].raises is not None
+            case [ir.Call() as call] if effects := self._aliases.effects.get(call):
+                return effects.exits or effects.raises is not None
             case [ir.Call(callee=ir.Address(symbol=ir.Function() as callee))]:
                 return not any(isinstance(step, ir.Return) for step in steps_in(callee))
         return False

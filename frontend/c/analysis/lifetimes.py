@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, members, steps_of
+from merger.frontend.c.analysis.cfg import Cfg, union
 
 _FOREIGN = 1
 
@@ -14,35 +14,20 @@ class Lifetimes:
     may be left when it dies: in memory, in a live variable, or as its function's result."""
 
     def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
-        self.freed = self.dangling = aliases.escaped
-        for held in aliases.contents.values():
-            self.dangling |= held
-        owned = dict.fromkeys(cfgs, 0)
-        for storage in aliases.storages:
-            if storage.owner:
-                owned[storage.owner] |= storage.bit
+        self.freed = aliases.escaped
+        self.dangling = aliases.escaped | union(aliases.contents.values())
         for function, cfg in cfgs.items():
-            for block in function.blocks:
-                self._scan(block, cfg, aliases, owned[function])
+            for step, live in (pair for block in function.blocks for pair in cfg.live_after(block)):
+                match step:
+                    case ir.Return(value=value) if value:
+                        self.dangling |= aliases.targets(value) & aliases.locals[function]
+                    case ir.Release() if ended := aliases.targets(step.pointer) & ~self.dangling:
+                        others = cfg.named(live & ~cfg.bit[step.pointer])
+                        self.dangling |= union(map(aliases.targets, others)) & ended
+                    case ir.Call() if step in aliases.effects and aliases.effects[step].frees:
+                        self.freed |= possible_targets(aliases, step.arguments[0])
         self.freed &= aliases.heap
-        self.dangling &= sum(owned.values())
-
-    def _scan(self, block: ir.Block, cfg: Cfg, aliases: Aliases, owned: int) -> None:
-        live = cfg.after(block, cfg.live)
-        for step in reversed(steps_of(block)):
-            match step:
-                case ir.Return(value=value) if value:
-                    self.dangling |= aliases.targets(value) & owned
-                case ir.Release() if ended := aliases.targets(step.pointer) & ~self.dangling:
-                    for index in members(live & ~cfg.bit[step.pointer]):
-                        self.dangling |= aliases.targets(cfg.variables[index]) & ended
-                case ir.Call() if (called := aliases.library.called(step)) and called[1].frees:
-                    self.freed |= possible_targets(aliases, step.arguments[0])
-            if result := ir.result_of(step):
-                live &= ~cfg.bit[result]
-            for operand in ir.operands(step):
-                if isinstance(operand, ir.Variable):
-                    live |= cfg.bit[operand]
+        self.dangling &= union(aliases.locals.values())
 
 
 def possible_targets(aliases: Aliases, pointer: ir.Operand) -> int:

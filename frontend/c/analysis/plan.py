@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.alignment import Alignments
 from merger.frontend.c.analysis.carried import Round, round_of
-from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of, union
 from merger.frontend.c.analysis.faults import Faults
 from merger.frontend.c.analysis.goals import Goals
 from merger.frontend.c.analysis.ranges import Ranges
@@ -83,21 +82,18 @@ class Plan:
         self.taint = Taint(self.cfgs, self.aliases, self.leaks)
         self.ranges = Ranges(program, self.cfgs, self.aliases)
         self.unset = Unset(self.cfgs, self.aliases, self.ranges)
-        alignments = Alignments(program, self.aliases)
-        self.faults = Faults(self.cfgs, self.aliases, self.ranges, alignments, self.unset, checks)
+        self.faults = Faults(program, self.cfgs, self.aliases, self.ranges, self.unset, checks)
         self.goals = Goals(self.cfgs, self.aliases, self.faults, self.leaks)
 
         self.sites: list[Site] = []
         self.site_of: dict[Step, Site] = {}
-        written = 0
         for function in program.functions:
             for block in function.blocks:
                 for step, watched, varies in self.taint.walk(function, block):
                     site = Site(len(self.sites), function, step, ir.operands(step), watched, varies)
                     self.sites.append(site)
                     self.site_of[step] = site
-                    written |= self.aliases.written(step)
-        self.never_written = ~written
+        self.never_written = ~union(map(self.aliases.written, self.site_of))
         self.remembers = any(isinstance(step, ir.Remember) for step in self.site_of)
         """Whether pointers in memory have windows beside them."""
 
@@ -122,10 +118,19 @@ class Plan:
 
     def reports_return(self, site: Site) -> bool:
         """Whether `site` is a call with a second tracepoint, after it."""
-        if not isinstance(site.step, ir.Call):
-            return False
-        called = self.library.called(site.step)
-        return called[1].role == "unknown" if called else site.computes
+        if effects := self.aliases.effects.get(site.step):
+            return effects.role == "unknown"
+        return isinstance(site.step, ir.Call) and site.computes
+
+    def is_counted(self, loop: Loop[ir.Block]) -> bool:
+        """Whether it has an exit that input cannot affect, other than a failed assertion or the
+        like. Such a loop is likely to end by itself."""
+        return any(
+            target not in loop.nodes and not isinstance(target.terminator, ir.Unreachable)
+            for block in loop.nodes
+            if not self.site_of[block.terminator].traced
+            for target in block.successors
+        )
 
     def _is_needed(self, value: ir.Variable | ir.Function) -> bool:
         return self.every_value or value in self._needed
@@ -147,8 +152,8 @@ class Plan:
         if used := [index for index in self.unset.uses(step) if site.watched[index]]:
             self._trace(site, everything if isinstance(step, ir.Allocate) else used)
         match step:
-            case ir.Call() if called := self.library.called(step):
-                self._consider_library(step, site, called[1])
+            case ir.Call() if effects := aliases.effects.get(step):
+                self._consider_library(step, site, effects)
             case ir.Call():
                 callees = aliases.callees(step)
                 passed = {1 + index for callee in callees for index in self.passed(callee)}
@@ -219,10 +224,9 @@ class Plan:
 
     def _add(self, function: ir.Function, step: Marker) -> Site:
         operands = () if isinstance(step, Checkpoint) else step.variables
-        site = Site(len(self.sites), function, step, operands, (False,) * len(operands))
-        site.traced = True
-        self.sites.append(site)
-        return site
+        native = (False,) * len(operands)
+        self.sites.append(Site(len(self.sites), function, step, operands, native, traced=True))
+        return self.sites[-1]
 
     def _place_handovers(self) -> None:
         callbacks = self.aliases.functions(self.aliases.escaped)
@@ -232,35 +236,30 @@ class Plan:
                 edges.append((None, function.blocks[0]))
             for source, target in edges:
                 fresh = self.taint.on_entry[target] & ~(self.taint.on_exit[source] if source else 0)
-                variables = (cfg.variables[index] for index in members(fresh))
-                if needed := tuple(filter(self._is_needed, variables)):
+                if needed := tuple(filter(self._is_needed, cfg.named(fresh))):
                     at = source.terminator.at if source else function.at
                     self.handovers[source, target] = self._add(function, Handover(at, needed))
 
     def _place_checkpoints(self) -> None:
         tracing = {site.function for site in self.sites if site.traced or site.computes}
-        tracing = self.aliases.calls.reaching(tracing)
+        tracing = self.aliases.reaching(tracing)
 
         def traces(block: ir.Block, loop: Loop[ir.Block]) -> bool:
             inside = loop.nodes.intersection(block.successors)
             return any((block, target) in self.handovers for target in inside) or any(
-                self.site_of[step].traced
-                or (
-                    isinstance(step, ir.Call) and not tracing.isdisjoint(self.aliases.callees(step))
-                )
+                self.site_of[step].traced or not tracing.isdisjoint(self.aliases.callees(step))
                 for step in steps_of(block)
             )
 
         for function, cfg in self.cfgs.items():
-            order = {block: index for index, block in enumerate(function.blocks)}
-            for loop in sorted(
-                cfg.flow.loops, key=lambda loop: min(map(order.__getitem__, loop.headers))
-            ):
-                if any(traces(block, loop) for block in loop.nodes):
-                    header = min(loop.headers, key=order.__getitem__)
-                    self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
-                    if repeating := round_of(self, cfg, loop):
-                        self.rounds[header] = self._add(function, repeating)
+            for loop, header in cfg.loops.items():
+                if not any(traces(block, loop) for block in loop.nodes):
+                    continue
+                self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
+                if self.is_counted(loop):
+                    continue
+                if repeating := round_of(cfg, loop, self.aliases, self.taint, self.tracked):
+                    self.rounds[header] = self._add(function, repeating)
 
 
 def _name_allocations(program: ir.Program, library: Library) -> None:

@@ -9,17 +9,22 @@ from __future__ import annotations
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
+
+import networkx as nx
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis import spans
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_of
 from merger.frontend.c.analysis.spans import FAR, Span, join, meet, whole
+from merger.frontend.flow import digraph
 
 _SURELY_GRANTED = 1 << 30
 """No request for this many bytes or fewer gives a null pointer."""
 _GENTLE_WIDENINGS = 6
+"""After so many a bound goes to its type's limit, so that many thresholds cost no more passes."""
 _FALSE, _EITHER = Span(0, 0), Span(0, 1)
 
 _State = dict[ir.Variable, Span]
@@ -29,11 +34,11 @@ _Values = list[Span | None]
 
 class Ranges:
     def __init__(self, program: ir.Program, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
-        self.library = aliases.library
+        self.effects = aliases.effects
         self.results: dict[ir.Function, Span | None] = {}
         self._operands: dict[Step, _Values] = {}
         self._result: dict[Step, Span | None] = {}
-        callees_first = aliases.calls.postorder()
+        callees_first = aliases.callees_first
         flows = {function: _Function(cfgs[function], self) for function in callees_first}
         for function in callees_first:
             self._keep(flows[function], {})
@@ -41,7 +46,7 @@ class Ranges:
                 if isinstance(step, ir.Return) and step.value:
                     (span,) = self._operands[step]
                     self.results[function] = None if span and span.owners else span
-        calls = _direct_calls(program)
+        calls = _direct_calls(program, aliases)
         for function in reversed(callees_first):
             if (callers := calls.get(function)) and (given := self._given(function, callers)):
                 self._keep(flows[function], given)
@@ -64,26 +69,23 @@ class Ranges:
             return {}
         given = {}
         for index, parameter in enumerate(function.parameters, 1):
-            span = self._operands[calls[0]][index]
-            for call in calls:
-                span = join(span, self._operands[call][index])
+            span = reduce(join, (self._operands[call][index] for call in calls))
             if span and span != whole(parameter.type):
                 given[parameter] = Span(span.low, span.high)
         return given
 
 
-def _direct_calls(program: ir.Program) -> dict[ir.Function, list[ir.Call]]:
+def _direct_calls(program: ir.Program, aliases: Aliases) -> dict[ir.Function, list[ir.Call]]:
     """The calls of each function whose address is never taken."""
     calls = defaultdict(list)
     taken = {address.symbol for item in program.globals for address in item.pointers.values()}
-    for function in program.functions:
-        for step in steps_in(function):
-            for index, operand in enumerate(ir.operands(step)):
-                if isinstance(operand, ir.Address) and isinstance(operand.symbol, ir.Function):
-                    if isinstance(step, ir.Call) and index == 0:
-                        calls[operand.symbol].append(step)
-                    else:
-                        taken.add(operand.symbol)
+    for _, step in aliases.steps:
+        for index, operand in enumerate(ir.operands(step)):
+            if isinstance(operand, ir.Address) and isinstance(operand.symbol, ir.Function):
+                if isinstance(step, ir.Call) and index == 0:
+                    calls[operand.symbol].append(step)
+                else:
+                    taken.add(operand.symbol)
     return {function: found for function, found in calls.items() if function not in taken}
 
 
@@ -171,10 +173,7 @@ class _Function:
                         heapq.heappush(pending, self._rank[target])
 
     def _joined(self, block: ir.Block, sources: list[ir.Block]) -> _State | None:
-        state = None
-        for source in sources:
-            state = _union(state, self._edges.get((source, block)))
-        return state
+        return reduce(_union, (self._edges.get((source, block)) for source in sources), None)
 
     def _widened(
         self, block: ir.Block, old: _State, new: _State, done: Counter[tuple[ir.Block, ir.Variable]]
@@ -247,9 +246,8 @@ class _Function:
                 return spans.moved(a, b, step.scale)
             case ir.Compare(), [Span() as a, Span() as b] if step.left.type.kind == "int":
                 can_fail = spans.assuming(spans.NEGATED[step.operator], a, b)
-                return (
-                    Span(0 if can_fail else 1, 1) if spans.assuming(step.operator, a, b) else _FALSE
-                )
+                can_hold = spans.assuming(step.operator, a, b)
+                return Span(0 if can_fail else 1, 1) if can_hold else _FALSE
             case ir.Reserve(), _:
                 return Span(step.size, step.most)
             case ir.Compare(), _:
@@ -267,9 +265,8 @@ class _Function:
         callee = call.callee.symbol if isinstance(call.callee, ir.Address) else None
         if isinstance(callee, ir.Function) and callee.result == scalar:
             return self._ranges.results.get(callee)
-        if not (called := self._ranges.library.called(call)):
+        if not (effects := self._ranges.effects.get(call)):
             return None
-        effects = called[1]
         if effects.source_bits and scalar.kind == "int" and effects.source_bits < scalar.bits:
             return Span(0, (1 << effects.source_bits) - 1)
         if effects.allocates != "heap" or effects.frees or scalar.kind != "pointer":
@@ -355,16 +352,7 @@ def _union(a: _State | None, b: _State | None) -> _State | None:
 
 def _in_order(cfg: Cfg) -> list[ir.Block]:
     """Reverse postorder, with a loop's body ahead of its exits."""
-
-    def successors(block: ir.Block) -> Iterator[ir.Block]:
-        return iter(sorted(block.successors, key=lambda to: -len(cfg.flow.left(block, to))))
-
-    entry = cfg.function.blocks[0]
-    seen, finished, stack = {entry}, [], [(entry, successors(entry))]
-    while stack:
-        if (block := next(stack[-1][1], None)) is None:
-            finished.append(stack.pop()[0])
-        elif block not in seen:
-            seen.add(block)
-            stack.append((block, successors(block)))
-    return finished[::-1]
+    blocks, left = cfg.function.blocks, cfg.flow.left
+    edges = [(block, target) for block in blocks for target in block.successors]
+    exits_first = digraph(blocks, sorted(edges, key=lambda edge: -len(left(*edge))))
+    return list(nx.dfs_postorder_nodes(exits_first, blocks[0]))[::-1]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, Step, steps_of
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_of, union
 from merger.frontend.c.analysis.effects import MemoryEffects
 from merger.frontend.c.library import Effects
 
@@ -30,13 +30,11 @@ class Taint:
         self.on_exit = dict(self.on_entry)
         self._decisions: set[ir.Block] = set()
         self._changes: dict[ir.Function, dict[ir.Block, int]] = {}
-        self._pending = {(f, block): None for f in cfgs for block in reversed(f.blocks)}
-        while self._pending:
-            shared = self.contents, self.sizes, self.lives, len(self.returns)
+        shared = None
+        while shared != (shared := (self.contents, self.sizes, self.lives, len(self.returns))):
+            self._pending = {(f, block): None for f in cfgs for block in reversed(f.blocks)}
             while self._pending:
                 self._visit(*self._pending.popitem()[0])
-            if shared != (self.contents, self.sizes, self.lives, len(self.returns)):
-                self._pending = {(f, block): None for f in cfgs for block in reversed(f.blocks)}
 
     def walk(
         self, function: ir.Function, block: ir.Block
@@ -77,10 +75,10 @@ class Taint:
         """Control dependence: what the two sides define is watched where they meet again."""
         cfg, shift = self._cfgs[function], 3 * self.memory.count
         if function not in self._changes:
-            self._changes[function] = {block: cfg.assigned[block] << shift for block in cfg.graph}
-            for block in function.blocks:
-                for step in block.instructions:
-                    self._changes[function][block] |= self.memory.changes(step)
+            self._changes[function] = {
+                block: assigned << shift | union(map(self.memory.changes, block.instructions))
+                for block, assigned in cfg.assigned.items()
+            }
         for block, changed in cfg.flow.selected(decision, self._changes[function]):
             self._watch(function, block, changed >> shift)
             self._watch_memory(changed & self.memory.live[block])
@@ -98,8 +96,8 @@ class Taint:
                 return False
             case ir.Return() if varies:
                 self.returns.add(function)
-            case ir.Call() if called := aliases.library.called(step):
-                return self._transfer_library(step, called[1], varies)
+            case ir.Call() if effects := aliases.effects.get(step):
+                return self._transfer_library(step, effects, varies)
             case ir.Call():
                 return self._transfer_call(step, operands)
             case ir.Load(result=result) if self._is_address(result):
@@ -142,7 +140,7 @@ class Taint:
         if effects.allocates:
             self.sizes |= aliases.storage_of[call].bit * varies
         if effects.frees:
-            self.lives |= (aliases.freed(call) & self.memory.heap) * varies
+            self.lives |= (aliases.freed(call) & aliases.heap) * varies
             varies |= bool(aliases.read(call) & self.sizes)
         if varies and (effects.frees or effects.allocates):
             self._watch_memory(self.memory.changes(call) & -1 << 2 * self.memory.count)

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_in, steps_of
+from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in
 from merger.frontend.c.analysis.filling import filled_arrays
 from merger.frontend.c.analysis.ranges import Ranges
 
-Computed = ir.Move | ir.Unary | ir.Binary | ir.Compare | ir.Offset | ir.Distance
-"""The steps whose result's mask follows from their operands."""
+Computed = ir.Computed  # TRANSITION
 
 
 class Unset:
@@ -24,22 +23,16 @@ class Unset:
         self._aliases = aliases
         self.values: set[ir.Variable | ir.Function] = set()
         self.fresh = 0
-        self._last_returns = {
-            step
-            for function in cfgs
-            if function.name == "main" and function not in aliases.recursive
-            for step in steps_in(function)
-            if isinstance(step, ir.Return)
-        }
+        mains = (f for f in cfgs if f.name == "main" and f not in aliases.recursive)
+        self._last_returns = {s for f in mains for s in steps_in(f) if isinstance(s, ir.Return)}
         """What they return is the exit status."""
         for cfg in cfgs.values():
             self._find_declarations(cfg)
         self.fresh &= ~filled_arrays(cfgs, aliases, ranges)
         self.storages = self.fresh
-        steps = [(function, step) for function in cfgs for step in steps_in(function)]
         known = 0, 0
         while known != (known := (len(self.values), self.storages)):
-            for function, step in steps:
+            for function, step in aliases.steps:
                 self._propagate(function, step)
 
     def has(self, operand: ir.Operand | None) -> bool:
@@ -49,8 +42,8 @@ class Unset:
         """The positions of the operands that `step` acts on and that may be uninitialised."""
         operands = ir.operands(step)
         match step:
-            case ir.Call() if called := self._aliases.library.called(step):
-                acts = called[1].role != "inert" or called[1].exits
+            case ir.Call() if effects := self._aliases.effects.get(step):
+                acts = effects.role != "inert" or effects.exits
                 positions = range(len(operands) * acts)
             case ir.Branch() | ir.Load() | ir.Store() | ir.Clear() | ir.Allocate() | ir.Call():
                 positions = range(1)
@@ -68,37 +61,27 @@ class Unset:
 
     def blinds(self, step: Step) -> bool:
         """Whether `step` may initialise memory unseen. The rest of such a run is not checked."""
-        called = isinstance(step, ir.Call) and self._aliases.library.called(step)
-        if not called or called[1].role != "unknown":
-            return False
-        return any(
-            self._aliases.targets(item) & self._aliases.writable for item in ir.operands(step)
-        )
+        aliases = self._aliases
+        is_unknown = step in aliases.effects and aliases.effects[step].role == "unknown"
+        return is_unknown and any(aliases.targets(o) & aliases.writable for o in ir.operands(step))
 
     def _find_declarations(self, cfg: Cfg) -> None:
         function = cfg.function
-        skipped = cfg.live[function.blocks[0]] >> len(function.parameters)
-        self.values.update(cfg.variables[len(function.parameters) + i] for i in members(skipped))
+        self.values.update(cfg.named(cfg.live[function.blocks[0]] & -1 << len(function.parameters)))
         for block in function.blocks:
-            live = cfg.after(block, cfg.live)
             filled: dict[ir.Operand, int] = {}
             """How many bytes the next use of each pointer writes."""
-            for step in reversed(steps_of(block)):
+            for step, live in cfg.live_after(block):
                 match step:
                     case ir.Declare() if live & cfg.bit[step.result]:
                         self.values.add(step.result)
                     case ir.Allocate():
                         if step.size != ir.Constant(filled.get(step.result, 0), ir.SIZE):
                             self.fresh |= self._aliases.storage_of[step].bit
-                    case ir.Call() if called := self._aliases.library.called(step):
-                        if called[1].allocates and not called[1].zeroes:
+                    case ir.Call() if effects := self._aliases.effects.get(step):
+                        if effects.allocates and not effects.zeroes:
                             self.fresh |= self._aliases.storage_of[step].bit
-                if result := ir.result_of(step):
-                    live &= ~cfg.bit[result]
-                for operand in ir.operands(step):
-                    if isinstance(operand, ir.Variable):
-                        live |= cfg.bit[operand]
-                        filled[operand] = 0
+                filled |= {item: 0 for item in ir.operands(step) if isinstance(item, ir.Variable)}
                 match step:
                     case ir.Store():
                         filled[step.pointer] = step.value.type.size
@@ -116,8 +99,8 @@ class Unset:
                 self.storages |= aliases.written(step) & aliases.writable
             case ir.Return() if self.has(step.value) and step not in self._last_returns:
                 values.add(function)
-            case ir.Call() if called := aliases.library.called(step):
-                if called[1].copies_pointers and aliases.read(step) & self.storages:
+            case ir.Call() if effects := aliases.effects.get(step):
+                if effects.copies_pointers and aliases.read(step) & self.storages:
                     self.storages |= aliases.written(step) & aliases.writable
             case ir.Call():
                 callees = aliases.callees(step)
@@ -126,5 +109,5 @@ class Unset:
                     values.update(parameter for parameter, given in pairs if self.has(given))
                 if step.result and not values.isdisjoint(callees):
                     values.update([step.result, *callees])
-            case _ if isinstance(step, Computed) and any(map(self.has, ir.operands(step))):
+            case _ if isinstance(step, ir.Computed) and any(map(self.has, ir.operands(step))):
                 values.add(step.result)

@@ -6,7 +6,7 @@ from random import Random
 
 from merger.debugger.c.build import build
 from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.c.endless import watch_loops
+from merger.frontend.c.checkers.endless import watch_loops
 from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program
 

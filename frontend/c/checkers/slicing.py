@@ -8,10 +8,9 @@ from collections.abc import Collection, Iterable, Sequence
 import networkx as nx
 
 from merger.frontend.c import ir
+from merger.frontend.c.analysis.aliases import Aliases
 from merger.frontend.c.analysis.cfg import Step, steps_in, steps_of
-from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.c.library import Effects
-from merger.frontend.flow import Loop
+from merger.frontend.flow import Loop, digraph
 
 
 class Slice:
@@ -21,11 +20,11 @@ class Slice:
     and divisors, so that a loop that is on its way to a fault does not seem to stand still.
     """
 
-    def __init__(self, plan: Plan, function: ir.Function, loop: Loop[ir.Block]) -> None:
-        self._plan, self._aliases = plan, plan.aliases
+    def __init__(self, aliases: Aliases, function: ir.Function, loop: Loop[ir.Block]) -> None:
+        self._aliases, self._effects = aliases, aliases.effects
         blocks = [block for block in function.blocks if block in loop.nodes]
         self.own_steps = [step for block in blocks for step in steps_of(block)]
-        self.callees = reachable(plan, self.own_steps)
+        self.callees = aliases.entered_by(self.own_steps)
         self.region = [*self.own_steps, *(s for callee in self.callees for s in steps_in(callee))]
         """All that a round may run."""
         self.steps: set[Step] = set()
@@ -47,19 +46,14 @@ class Slice:
                 for callee in self._aliases.callees(step):
                     self._calls[callee].append(step)
 
-        ways_out: list[Step]
-        ways_out = [b.terminator for b in blocks if not loop.nodes.issuperset(b.successors)]
-        ways_out += filter(self._may_end_run, self.region)
+        exits = [b.terminator for b in blocks if not loop.nodes.issuperset(b.successors)]
+        ways_out = [*exits, *filter(self._may_end_run, self.region)]
         self.has_way_out = bool(ways_out)
         risky = (operand for step in self.region for operand in self._risky_operands(step))
         self._close([*ways_out, *risky])
 
-    def effects(self, step: Step) -> Effects | None:
-        called = self._plan.library.called(step) if isinstance(step, ir.Call) else None
-        return called[1] if called else None
-
     def _may_end_run(self, step: Step) -> bool:
-        effects = self.effects(step)
+        effects = self._effects.get(step)
         if effects is None:
             return isinstance(step, ir.Unreachable | ir.Refuse | ir.Check)
         if effects.exits or effects.raises or effects.role in ("unknown", "blocked"):
@@ -77,7 +71,7 @@ class Slice:
                 return operands
             case ir.Binary(operator="/" | "%" | "<<" | ">>") if step.result.type.kind == "int":
                 return operands[1:]
-            case ir.Call() if effects := self.effects(step):
+            case ir.Call() if effects := self._effects.get(step):
                 if effects.format is not None:
                     return [operand for operand in operands if operand.type.kind == "pointer"]
                 return operands if effects.reads or effects.writes or effects.frees else ()
@@ -101,7 +95,7 @@ class Slice:
     def _sources_of(self, variable: ir.Variable) -> Iterable[Step | ir.Operand]:
         for step in self._assignments[variable]:
             yield step
-            for callee in self._aliases.callees(step) if isinstance(step, ir.Call) else ():
+            for callee in self._aliases.callees(step):
                 yield from (last for last in steps_in(callee) if isinstance(last, ir.Return))
         if variable in self._parameters:
             callee, index = self._parameters[variable]
@@ -109,7 +103,7 @@ class Slice:
                 yield from (call, *call.arguments[index : index + 1])
 
     def _needs_of(self, step: Step) -> Iterable[Step | ir.Operand]:
-        aliases, effects = self._aliases, self.effects(step)
+        aliases, effects = self._aliases, self._effects.get(step)
         yield from self._controllers[step]
         if step in self._owner:
             yield from self._calls[self._owner[step]]
@@ -120,7 +114,8 @@ class Slice:
             yield from (s for s in self.region if (aliases.written(s) | aliases.freed(s)) & more)
         if effects and effects.reads_stdin and not self.reads_stdin:
             self.reads_stdin = True
-            yield from (s for s in self.region if (other := self.effects(s)) and other.reads_stdin)
+            calls = (s for s in self.region if s in self._effects)
+            yield from (call for call in calls if self._effects[call].reads_stdin)
 
 
 def external_of(call: Step) -> ir.External:
@@ -130,24 +125,13 @@ def external_of(call: Step) -> ir.External:
     return call.callee.symbol
 
 
-def reachable(plan: Plan, steps: Iterable[Step]) -> list[ir.Function]:
-    """The functions that the calls among `steps` may come to run."""
-    calls = (step for step in steps if isinstance(step, ir.Call))
-    first = [callee for call in calls for callee in plan.aliases.callees(call)]
-    found = plan.aliases.calls.reached_from(first)
-    return [function for function in plan.program.functions if function in found]
-
-
 def _controllers(
     blocks: Sequence[ir.Block], headers: Collection[ir.Block]
 ) -> dict[Step, list[Step]]:
     """The terminators that decide whether each step runs, up to `headers` or a way out."""
     end, inside = ir.Block(), set(blocks).difference(headers)
-    backwards: nx.DiGraph[ir.Block] = nx.DiGraph()
-    backwards.add_node(end)
-    for block in blocks:
-        for target in block.successors or (end,):
-            backwards.add_edge(target if target in inside else end, block)
+    edges = ((to if to in inside else end, b) for b in blocks for to in b.successors or (end,))
+    backwards = digraph([end], edges)
     stuck = set(blocks) - nx.descendants(backwards, end)
     backwards.add_edges_from((end, block) for block in stuck)
     deciding = nx.dominance_frontiers(backwards, end)

@@ -1,104 +1,25 @@
-"""The typed three-address form of a C program.
-
-All of C's implicit behaviour is spelled out by the time a program gets here: conversions, layout,
-short-circuit operators, initialisers, scopes, and the order of evaluation. What remains is
-
-* variables, which hold one scalar each and have no address, and
-* objects, which are bytes in memory: every global, static, string literal, aggregate, volatile
-  and local whose address is taken.
-
-Instructions compare by identity, so they can key the tables of an analysis.
-"""
+"""Instructions, and the blocks, functions and static objects that they make up."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from math import gcd
-from typing import Literal
+from typing import ClassVar, Literal
 
+from merger.frontend.c.ir.data import (
+    FARTHEST,
+    POINTER,
+    SATURATED,
+    Alignment,
+    Constant,
+    Entity,
+    Scalar,
+    Shape,
+    Variable,
+)
 from merger.frontend.source import Position
 
 
-@dataclass(frozen=True, slots=True)
-class Scalar:
-    """A machine type. `_Bool` is an unsigned byte that lowering keeps at 0 or 1."""
-
-    kind: Literal["int", "float", "pointer"]
-    size: int
-    signed: bool = False
-
-    @property
-    def bits(self) -> int:
-        return 8 * self.size
-
-
-BYTE = Scalar("int", 1)
-INT = Scalar("int", 4, signed=True)
-LONG = Scalar("int", 8, signed=True)
-SIZE = Scalar("int", 8)
-POINTER = Scalar("pointer", 8)
-
-FARTHEST = 1 << 47
-"""No object is as large, nor is a process's address space any larger."""
-SATURATED = 1 << 62
-MOST_ALIGNED = 16
-"""Each object is taken to begin at a multiple of this."""
-WINDOW_BITS = 28
-
-
-@dataclass(frozen=True, slots=True)
-class Array:
-    """`count` is None where only the run knows it."""
-
-    element: Shape
-    count: int | None
-
-    @property
-    def size(self) -> int:
-        return self.element.size * (self.count or 0)
-
-
-@dataclass(frozen=True, slots=True)
-class Member:
-    """`name` is empty for an anonymous struct."""
-
-    name: str
-    offset: int
-    shape: Shape
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    """A struct or union. `members` are sorted and disjoint: it omits bit-fields, and is empty
-    for a union."""
-
-    members: tuple[Member, ...]
-    size: int
-
-
-Shape = Scalar | Array | Record
-"""How the program declared an object. Shapes name its parts; they never restrict an access."""
-
-
-@dataclass(eq=False, slots=True)
-class Variable:
-    """A temporary has no declaration; its `name` is then the source text that it stands for."""
-
-    name: str
-    type: Scalar
-    temporary: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Constant:
-    """An integer lies in its type's range. A float is its bytes, read as an unsigned integer."""
-
-    value: int
-    type: Scalar
-
-
-@dataclass(eq=False, slots=True)
-class Global:
+class Global(Entity):
     """An object with static storage. Bytes past `data` are zero; `pointers` overlay it."""
 
     name: str
@@ -113,8 +34,7 @@ class Global:
     """For those of `pointers` that were made from a member array."""
 
 
-@dataclass(eq=False, slots=True)
-class External:
+class External(Entity):
     """A function or object that no source file defines. `name` is its name to the linker.
 
     For a function, `result` and `parameters` give its prototype. One that was declared without
@@ -146,54 +66,38 @@ class Address:
 Operand = Variable | Constant | Address
 
 
-@dataclass(frozen=True, slots=True)
-class Alignment:
-    """An address leaves `remainder` when it is divided by `modulus`, a power of two."""
-
-    modulus: int = 1
-    remainder: int = 0
-
-    def moved(self, distance: int) -> Alignment:
-        return Alignment(self.modulus, (self.remainder + distance) % self.modulus)
-
-    def indexed(self, index: Operand, scale: int) -> Alignment:
-        if isinstance(index, Constant):
-            return self.moved(index.value * scale)
-        return self.joined(self.moved(scale))
-
-    def joined(self, other: Alignment) -> Alignment:
-        """What holds if either does."""
-        modulus = gcd(self.modulus, other.modulus, self.remainder - other.remainder)
-        return Alignment(modulus, self.remainder % modulus)
-
-
-@dataclass(eq=False, slots=True)
-class Declare:
-    """Control passes the declaration of a variable that has no initialiser."""
+class _Step(Entity):
+    """A subclass names the fields that it `reads`, in the order of `operands`."""
 
     at: Position
+    reads: ClassVar[list[str]]
+
+    def __init_subclass__(cls, reads: str = "") -> None:
+        super().__init_subclass__()
+        cls.reads = reads.split() or getattr(cls, "reads", [])
+
+
+class Declare(_Step):
+    """Control passes the declaration of a variable that has no initialiser."""
+
     result: Variable
 
 
-@dataclass(eq=False, slots=True)
-class Move:
+class Move(_Step, reads="value"):
     """Copies `value`, converted as by a C cast if the types differ (but not to `_Bool`).
 
     `implicit` marks a conversion that C makes of a value that the user wrote, with no cast.
     """
 
-    at: Position
     result: Variable
     value: Operand
     implicit: bool = False
 
 
-@dataclass(eq=False, slots=True)
 class NoValue(Move):
     """Gives a result of zero to a function that ends without one."""
 
 
-@dataclass(eq=False, slots=True)
 class Narrow(Move):
     """Marks a pointer to a member array of `size` bytes. With size 0, it marks one that may now
     reach all of its object again. Linking turns these into windows."""
@@ -201,19 +105,16 @@ class Narrow(Move):
     size: int = 0
 
 
-@dataclass(eq=False, slots=True)
-class Unary:
+class Unary(_Step, reads="value"):
     """`-` on a signed integer can overflow. `goes_on` is as for a `Binary`."""
 
-    at: Position
     result: Variable
     operator: Literal["-", "~"]
     value: Operand
     goes_on: bool = False
 
 
-@dataclass(eq=False, slots=True)
-class Binary:
+class Binary(_Step, reads="left right"):
     """One of `+ - * / % & | ^ << >>`, on operands of the result's type: int or wider, or a float.
 
     Only a shift's count may have another type. The operation is undefined exactly where C's is,
@@ -221,7 +122,6 @@ class Binary:
     that the user wrote. One that `goes_on` is only a check: its fault ends no path.
     """
 
-    at: Position
     result: Variable
     operator: str
     left: Operand
@@ -230,26 +130,22 @@ class Binary:
     goes_on: bool = False
 
 
-@dataclass(eq=False, slots=True)
-class Compare:
+class Compare(_Step, reads="left right"):
     """One of `== != < <= > >=` on two operands of one type. The result is an int, 0 or 1."""
 
-    at: Position
     result: Variable
     operator: str
     left: Operand
     right: Operand
 
 
-@dataclass(eq=False, slots=True)
-class Offset:
+class Offset(_Step, reads="pointer index"):
     """`pointer` moved by `index * scale` bytes. `index` is a LONG; `scale` may be negative.
 
     A move that overflows is one of `SATURATED` bytes, so it never comes round into the object. A
     pointer that is `kept`, and not accessed at once, must not move by more than `FARTHEST`.
     """
 
-    at: Position
     result: Variable
     pointer: Operand
     index: Operand
@@ -262,25 +158,21 @@ class Offset:
         return (FARTHEST if self.kept else SATURATED) // max(abs(self.scale), 1)
 
 
-@dataclass(eq=False, slots=True)
-class Distance:
+class Distance(_Step, reads="left right"):
     """`left - right` for two pointers, in bytes, as a LONG."""
 
-    at: Position
     result: Variable
     left: Operand
     right: Operand
 
 
-@dataclass(eq=False, slots=True)
-class Bound:
+class Bound(_Step, reads="pointer index"):
     """The access that follows needs `0 <= index < count`, where `index` is a LONG.
 
     It guards an array that lies inside a larger object (a row, a member that is not the last),
     whose ends the object's own bounds do not show. `array` is the array's source text.
     """
 
-    at: Position
     index: Operand
     count: int
     array: str
@@ -288,70 +180,58 @@ class Bound:
     pointer: Operand
 
 
-@dataclass(eq=False, slots=True)
-class Window:
+class Window(_Step, reads="pointer"):
     """The window of the member array of `size` bytes at `pointer`, as a SIZE: its offset in its
     object, shifted left by `WINDOW_BITS`, plus its size. A window of 0 is the whole object."""
 
-    at: Position
     result: Variable
     pointer: Operand
     size: int
 
 
-@dataclass(eq=False, slots=True)
-class Within:
+class Within(_Step, reads="pointer window size"):
     """An access of `size` bytes (a SIZE) at `pointer` must lie inside `window`."""
 
-    at: Position
     pointer: Operand
     window: Operand
     size: Operand
     write: bool
 
 
-@dataclass(eq=False, slots=True)
-class Remember:
+class Remember(_Step, reads="pointer value window"):
     """`value` has just been stored at `pointer`. Its window is kept beside it, and goes along with
     aligned copies. To the static passes, that is a part of the object's contents."""
 
-    at: Position
     pointer: Operand
     value: Operand
     window: Operand
 
 
-@dataclass(eq=False, slots=True)
-class Recall:
+class Recall(_Step, reads="pointer value"):
     """`value` has just been loaded from `pointer`. This gives the window that was remembered
     there, or 0 if that was another pointer's."""
 
-    at: Position
     result: Variable
     pointer: Operand
     value: Operand
 
 
-@dataclass(eq=False, slots=True)
-class Reserve:
+class Reserve(_Step):
     """Adds the function's frame of `size` bytes to those of its callers. The result is their sum,
     a SIZE that is never above `most`."""
 
-    at: Position
     result: Variable
     size: int
     most: int
 
 
-@dataclass(eq=False, slots=True)
-class Check:
+class Check(_Step, reads="failing"):
     """A fault of this `kind` if the int `failing` is not zero. `message` words the finding.
 
     The check of a specification's `rule` is blamed on its own position, wherever it stands. A `cwe`
     replaces that of the kind.
     """
 
-    at: Position
     kind: str
     failing: Operand
     message: str
@@ -359,40 +239,32 @@ class Check:
     cwe: int = 0
 
 
-@dataclass(eq=False, slots=True)
-class Refuse:
+class Refuse(_Step):
     """Stands for a construct that is not supported, such as "inline assembly". It ends its path."""
 
-    at: Position
     what: str
 
 
-@dataclass(eq=False, slots=True)
-class Load:
+class Load(_Step, reads="pointer"):
     """`member` is true for a struct member or an element of one, reached through no union: such
     bytes were stored with the type that they are read with. As for a `Store` and a `Copy`, the
     pointer must have `alignment`."""
 
-    at: Position
     result: Variable
     pointer: Operand
     member: bool = False
     alignment: Alignment = Alignment()
 
 
-@dataclass(eq=False, slots=True)
-class Store:
-    at: Position
+class Store(_Step, reads="pointer value"):
     pointer: Operand
     value: Operand
     alignment: Alignment = Alignment()
 
 
-@dataclass(eq=False, slots=True)
-class Copy:
+class Copy(_Step, reads="target source"):
     """Copies an aggregate."""
 
-    at: Position
     target: Operand
     source: Operand
     size: int
@@ -400,17 +272,14 @@ class Copy:
     source_alignment: Alignment = Alignment()
 
 
-@dataclass(eq=False, slots=True)
-class Clear:
+class Clear(_Step, reads="target"):
     """Zeroes an aggregate, ahead of its initialiser's stores."""
 
-    at: Position
     target: Operand
     size: int
 
 
-@dataclass(eq=False, slots=True)
-class Allocate:
+class Allocate(_Step, reads="size"):
     """Begins the life of a local object of `size` bytes (a SIZE).
 
     It lives until a `Release`, or until its function returns. Every way into its scope, a jump
@@ -418,7 +287,6 @@ class Allocate:
     object may be written only by its function's `initialisers`.
     """
 
-    at: Position
     result: Variable
     name: str
     shape: Shape
@@ -427,23 +295,19 @@ class Allocate:
     const: bool = False
 
 
-@dataclass(eq=False, slots=True)
-class Release:
+class Release(_Step, reads="pointer"):
     """Control leaves the scope of the object that `pointer` was allocated for."""
 
-    at: Position
     pointer: Variable
 
 
-@dataclass(eq=False, slots=True)
-class Call:
+class Call(_Step):
     """Arguments already have their parameters' types, or the default promotions.
 
     `pointee` is what the program converts a `void *` result to point at, if it does so at once.
     If a variadic callee gets its further arguments packed, `unpacked` has them all as they were.
     """
 
-    at: Position
     result: Variable | None
     callee: Operand
     arguments: tuple[Operand, ...]
@@ -455,47 +319,24 @@ class Call:
         return self.unpacked or self.arguments
 
 
-Instruction = (
-    Declare
-    | Move
-    | Unary
-    | Binary
-    | Compare
-    | Offset
-    | Distance
-    | Bound
-    | Window
-    | Within
-    | Remember
-    | Recall
-    | Reserve
-    | Check
-    | Refuse
-    | Load
-    | Store
-    | Copy
-    | Clear
-    | Allocate
-    | Release
-    | Call
-)
+Computed = Move | Unary | Binary | Compare | Offset | Distance
+"""The instructions whose result follows from their operands alone."""
+_OnMemory = Load | Store | Copy | Clear | Allocate | Release
+_OnWindows = Window | Within | Remember | Recall
+Instruction = Declare | Computed | _OnMemory | _OnWindows | Bound | Reserve | Check | Refuse | Call
 
 
-@dataclass(eq=False, slots=True)
-class Jump:
-    at: Position
+class Jump(_Step):
     target: Block
 
 
-@dataclass(eq=False, slots=True)
-class Branch:
+class Branch(_Step, reads="condition"):
     """Goes to `then` if the integer `condition` is not zero. The two targets differ.
 
     `then_at` and `otherwise_at` are where a reader sees each side begin. A `hidden` branch is not
     one of the user's, and does not count towards coverage.
     """
 
-    at: Position
     condition: Variable
     then: Block
     otherwise: Block
@@ -504,26 +345,20 @@ class Branch:
     hidden: bool = False
 
 
-@dataclass(eq=False, slots=True)
-class Return:
+class Return(_Step, reads="value"):
     """A function has at most one."""
 
-    at: Position
     value: Operand | None
 
 
-@dataclass(eq=False, slots=True)
-class Unreachable:
+class Unreachable(_Step):
     """Follows a call that does not return, or stands for `__builtin_unreachable`."""
-
-    at: Position
 
 
 Terminator = Jump | Branch | Return | Unreachable
 
 
-@dataclass(eq=False, slots=True)
-class Block:
+class Block(Entity):
     instructions: list[Instruction] = field(default_factory=list)
     terminator: Terminator = field(init=False, repr=False)
 
@@ -537,8 +372,7 @@ class Block:
         return ()
 
 
-@dataclass(eq=False, slots=True)
-class Function:
+class Function(Entity):
     """`blocks[0]` is the entry; nothing jumps to it, and every block can be reached from it.
 
     Only scalars are passed: an aggregate travels as a pointer to a copy. `synthetic` marks a
@@ -560,8 +394,7 @@ class Function:
     initialisers: set[Instruction] = field(default_factory=set, repr=False)
 
 
-@dataclass(eq=False, slots=True)
-class Program:
+class Program(Entity):
     """Whatever `start` can reach, linked. Names of static functions and objects may repeat.
 
     `start` is synthetic: it calls the entry function and passes the result to `exit`. The
@@ -578,62 +411,9 @@ class Program:
 
 def operands(step: Instruction | Terminator) -> tuple[Operand, ...]:
     """What `step` reads, in a fixed order."""
-    match step:
-        case Move() | Unary():
-            return (step.value,)
-        case Binary() | Compare() | Distance():
-            return step.left, step.right
-        case Offset() | Bound():
-            return step.pointer, step.index
-        case Check():
-            return (step.failing,)
-        case Load() | Release() | Window():
-            return (step.pointer,)
-        case Within():
-            return step.pointer, step.window, step.size
-        case Remember():
-            return step.pointer, step.value, step.window
-        case Store() | Recall():
-            return step.pointer, step.value
-        case Copy():
-            return step.target, step.source
-        case Clear():
-            return (step.target,)
-        case Allocate():
-            return (step.size,)
-        case Call():
-            return step.callee, *step.arguments
-        case Branch():
-            return (step.condition,)
-        case Return() if step.value is not None:
-            return (step.value,)
-    return ()
-
-
-def alignments(step: Instruction | Terminator) -> tuple[Alignment, ...]:
-    """What `step` asks of its first operands."""
-    match step:
-        case Load() | Store():
-            return (step.alignment,)
-        case Copy():
-            return step.target_alignment, step.source_alignment
-    return ()
-
-
-def fits(call: Call, callee: Function) -> bool:
-    """Whether the arguments and the result arrive whole, though the types may differ."""
-
-    def arrives(given: Scalar | None, taken: Scalar) -> bool:
-        if given is None or "float" in (given.kind, taken.kind):
-            return given == taken
-        return given.size >= taken.size
-
-    pairs = zip(call.arguments, callee.parameters, strict=False)
-    return (
-        len(call.arguments) >= len(callee.parameters)
-        and all(arrives(argument.type, parameter.type) for argument, parameter in pairs)
-        and (call.result is None or arrives(callee.result, call.result.type))
-    )
+    if isinstance(step, Call):
+        return step.callee, *step.arguments
+    return tuple([operand for name in step.reads if (operand := getattr(step, name))])
 
 
 def result_of(step: Instruction | Terminator) -> Variable | None:
