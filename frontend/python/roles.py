@@ -39,7 +39,10 @@ class Roles:
 
     @property
     def is_application(self) -> bool:
-        return "condition" in self.of.values()
+        return self.has("condition")
+
+    def has(self, *roles: str) -> bool:
+        return any(role in roles for role in self.of.values())
 
 
 def find(path: str, entry: str, columns: Sequence[str], given: Mapping[str, str | None]) -> Roles:
@@ -133,8 +136,9 @@ class _Uses:
         given = function.args
         listed = [*given.posonlyargs, *given.args]
         is_static = any(ast.unparse(each) == "staticmethod" for each in function.decorator_list)
-        optional = [each.arg for each in listed[len(listed) - len(given.defaults) :]]
-        self._defaults = dict(zip(optional, given.defaults, strict=True))
+        optional = *listed[len(listed) - len(given.defaults) :], *given.kwonlyargs
+        pairs = zip(optional, (*given.defaults, *given.kw_defaults), strict=True)
+        self._defaults = {each.arg: value for each, value in pairs if value}
         self.parameters = {
             each.arg: ast.unparse(each.annotation).strip("'") if each.annotation else ""
             for each in [*listed[in_class and not is_static :], *given.kwonlyargs]

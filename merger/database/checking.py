@@ -7,11 +7,13 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from operator import attrgetter
 
+from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
 from merger.checking.python.checking import open_session
 from merger.checking.report import Branches, Paths, Report, Seconds
-from merger.checking.running import ON_FINDING, RESULTS_GRACE, deep_recursion
+from merger.checking.running import ON_FINDING, RESULTS_GRACE
 from merger.database.report import Covered, Outcome, Unreached
 from merger.database.request import Request
 from merger.database.runs.runner import Runner
@@ -21,16 +23,19 @@ from merger.database.tables import schema
 from merger.database.tables.connecting import Database, Failed
 from merger.database.tables.table import QuotaReached, Table
 from merger.debugger.limits import Overtime, alarm
-from merger.debugger.python.session import ChildLost, Entry, Session
+from merger.debugger.python.session import ChildLost
 from merger.debugger.python.tracer.stored import NO_COLUMN
 from merger.findings.finding import Finding
 from merger.frontend.python import roles as parameter_roles
 from merger.frontend.python.roles import Roles
 from merger.frontend.source import InputError
+from merger.python.target import Settings
 from merger.solver.solver import OutOfTime, Solver
 
 _INVENTING_SECONDS = 10.0
+"""Made-up rows only add a remark to the report, which should not wait long for it."""
 _BOUNDS = ("max_length", "max_char", "max_int_bits")
+_MISSED_COLUMN = re.compile(rf"{NO_COLUMN} (.*).$|^'Row' object has no attribute '(.*)'")
 _ONE_ROW = "the condition selects one stored row; selections of several rows or none were not tried"
 
 
@@ -45,74 +50,53 @@ def check(target: str, request: Request, options: Options) -> Outcome:
     with closing(Database(request.url, started + options.time_limit)) as database, deep_recursion():
         try:
             found = schema.read(database, request.table, booleans=True)
-            names = [column.name for column in found.columns]
-            given = {
-                "row": request.row,
-                "condition": request.where,
-                "connection": request.connection,
-            }
-            roles = parameter_roles.find(path, entry, names, given)
+            roles = parameter_roles.find(path, entry, found.names, request.roles)
             if roles.is_application and database.is_sqlite:  # its driver knows no booleans
                 found = schema.read(database, request.table, booleans=False)
             table = Table(database, found, request.max_queries, request.max_rows)
         except OutOfTime:
             raise InputError("reading the schema takes longer than the time limit") from None
-        settings = {"roles": roles.of, "columns": names, "table": request.table}
-        more = {
+        settings = {
+            "roles": roles.of,
+            "variables": roles.variables,
+            "table": request.table,
+            "columns": found.names,
             "address": database.address,
             "is_sqlite": database.is_sqlite,
-            "variables": roles.variables,
         }
-        is_handed = bool({"connection", "cursor"} & {*roles.of.values()})
         with (
-            closing(Writes(table, is_handed)) as writes,
-            open_session(target, options, {**settings, **more}) as (session, spelled),
+            closing(Writes(table, roles.has("connection", "cursor"))) as writes,
+            open_session(target, options, settings) as (session, spelled),
         ):
-            runner = Runner(session, _entry(session, table, roles), options, spelled, table, writes)
-            return _Check(runner, table, writes, roles, options, started).outcome()
-
-
-def _entry(session: Session, table: Table, roles: Roles) -> Entry:
-    entry = session.wait_until_ready(table.database.deadline)[0]
-    if not {"row", "dict", "condition"} & {*roles.of.values()}:
-        raise InputError(f"cannot see how {entry.name} is defined; use --row or --where")
-    if refusal := session.prepare(entry):
-        raise InputError(refusal)
-    return entry
+            first = session.wait_until_ready(database.deadline)[0]
+            if not roles.has("row", "dict", "condition"):
+                raise InputError(f"cannot see how {first.name} is defined; use --row or --where")
+            if refusal := session.prepare(first):
+                raise InputError(refusal)
+            runner = Runner(table, writes, session, first, options.subset(Settings), spelled)
+            return _Check(runner, roles, options).outcome(started)
 
 
 class _Check:
-    def __init__(
-        self,
-        runner: Runner,
-        table: Table,
-        writes: Writes,
-        roles: Roles,
-        options: Options,
-        started: float,
-    ) -> None:
-        self._runner, self._table, self._roles = runner, table, roles
-        self._writes, self._options, self._started = writes, options, started
-        self._solver = Solver(table.database.deadline)
-        self._search = Search(runner, table, self._solver)
+    def __init__(self, runner: Runner, roles: Roles, options: Options) -> None:
+        self._runner, self._table, self._roles = runner, runner.table, roles
+        self._options, self._solver = options, Solver(runner.table.database.deadline)
+        self._search = Search(runner, self._solver, self._announce)
         self._timed_out = self._interrupted = False
-        runner.on_finding = self._announce
 
     def _announce(self, finding: Finding) -> None:
         self._refuse_wrong_column(finding)
         ON_FINDING.get()(finding)
 
-    def outcome(self) -> Outcome:
+    def outcome(self, started: float) -> Outcome:
         runner, search, table = self._runner, self._search, self._table
         began = time.monotonic()
         reasons = self._explore()
-        findings = sorted(runner.findings.items(), key=lambda pair: (pair[1].file, pair[1].line))
-        for _, finding in findings:
-            self._refuse_wrong_column(finding)
-            if not finding.confirmed:
-                reasons.append(
-                    f"{finding.file}:{finding.line}: a candidate ({finding.kind}) did not replay"
-                )
+        findings = sorted(runner.findings.values(), key=lambda each: (each.file, each.line))
+        unconfirmed = tuple(each for each in findings if not each.confirmed)
+        for each in unconfirmed:
+            self._refuse_wrong_column(each)
+            reasons.append(f"{each.file}:{each.line}: a candidate ({each.kind}) did not replay")
         reasons += self._left_out()
         if not (search.paths or reasons):
             why = "an assumption rejects each of its rows" if table.rows else "it has no rows"
@@ -127,8 +111,8 @@ class _Check:
         now, confirming = time.monotonic(), runner.confirm_seconds
         bounds = {name: getattr(self._options, name) for name in _BOUNDS}
         report = Report(
-            findings=tuple(finding for _, finding in findings if finding.confirmed),
-            unconfirmed=tuple(finding for _, finding in findings if not finding.confirmed),
+            findings=tuple(each for each in findings if each.confirmed),
+            unconfirmed=unconfirmed,
             incomplete_because=tuple(reasons),
             coverage="path",
             checks=("exceptions",),
@@ -136,8 +120,8 @@ class _Check:
             paths=Paths(completed=len(search.paths), cut=search.cut),
             branches=Branches(len(taken), len(every), taken),
             seconds=Seconds(
-                total=now - self._started,
-                build=began - self._started,
+                total=now - started,
+                build=began - started,
                 explore=now - began - confirming,
                 solver=self._solver.seconds,
                 confirm=confirming,
@@ -147,37 +131,23 @@ class _Check:
             assumptions=(_ONE_ROW,) if self._roles.is_application else (),
         )
         paths = [
-            Covered(
-                [row.key for row in path.rows],
-                runner.turns(path.turns),
-                runner.findings.get(path.bug),
-            )
-            for path in search.paths.values()
+            Covered([row.key for row in rows], runner.turns(turns), runner.findings.get(bug))
+            for turns, bug, rows in search.paths.values()
         ]
-        possible = runner.sides(search.possible)
-        unreached = [
-            Unreached(
-                runner.turns([side])[0],
-                is_settled=not reasons,
-                is_possible=True if side in possible else False if search.is_exhaustive else None,
-            )
-            for side in every - taken
-        ]
-        unreached.sort(
-            key=lambda each: (each.turn.file, each.turn.line, each.turn.column, each.turn.words)
-        )
+        unreached = list(self._unreached(every - taken, report.complete))
+        unreached.sort(key=attrgetter("turn.file", "turn.line", "turn.column", "turn.words"))
         witnesses = {runner.findings[bug]: row.key for bug, row in search.witnesses.items()}
-        return Outcome(
-            report,
-            table.database.name,
-            table.schema.name,
-            table.queries,
-            table.rows_fetched,
-            table.estimates,
-            paths,
-            unreached,
-            witnesses,
-        )
+        return Outcome(report, table, paths, unreached, witnesses)
+
+    def _unreached(self, sides: frozenset[int], is_complete: bool) -> Iterator[Unreached]:
+        possible = self._runner.sides(self._search.possible)
+        reason = "no stored row" if is_complete else "no fetched row"
+        for side in sides:
+            (turn,) = self._runner.turns([side])
+            if self._search.is_exhaustive and side not in possible:
+                yield Unreached(turn, "no row could", False)
+            else:
+                yield Unreached(turn, reason, side in possible or None)
 
     def _explore(self) -> list[str]:
         """Returns the reasons why the search is incomplete."""
@@ -185,7 +155,7 @@ class _Check:
         try:
             with alarm(self._table.database.deadline + RESULTS_GRACE):
                 search.run()
-                stop = self._writes.clash()
+                stop = self._runner.writes.clash()
         except (OutOfTime, Overtime):
             self._timed_out = True
             stop = f"the time limit of {self._options.time_limit:g} s was reached"
@@ -199,8 +169,8 @@ class _Check:
             f"{node.where}, so each value of {self._names(node.fixed)} is a case of its own"
             if node.fixed
             else f"{node.where}: SQL cannot say all of this condition, so rows are filtered"
-            for node in search.unsettled()
-            if node.is_blind
+            for node in search.root.subtree()
+            if node.state == "open" and node.is_blind
         ]
         return list(dict.fromkeys([*([stop] if stop else []), *search.gaps, *hints]))
 
@@ -214,15 +184,12 @@ class _Check:
         roles, search, table = self._roles, self._search, self._table
         if roles.is_application and search.paths and not self._runner.has_used_condition:
             yield "no run put the condition into a query; is --where or --row needed?"
-        for name, role in roles.of.items():
-            if role == "default" and roles.defaults.get(name) != table.schema.name:
+        for name, value in roles.defaults.items():
+            if value != table.schema.name:
                 yield f"{name} goes into a statement, so only its default was tried"
 
     def _refuse_wrong_column(self, finding: Finding) -> None:
-        names = [column.name for column in self._table.schema.columns]
-        missed = re.search(
-            rf"{NO_COLUMN} (.*).$|^'Row' object has no attribute '(.*)'", finding.message
-        )
+        names, missed = self._table.schema.names, _MISSED_COLUMN.search(finding.message)
         name = (missed[1] or missed[2]) if missed else finding.message[1:-1]
         is_key = finding.kind == "KeyError" and name in self._roles.keys
         if (missed or is_key) and name not in names and not self._roles.is_application:

@@ -11,6 +11,7 @@ from merger.terms.integers import ONE, ZERO, number
 from merger.terms.term import INT, TRUE, Term, symbols_in, symbols_of
 
 _MOST_PAIRS = 64
+"""Each elimination can square the number of bounds. Dropping some only lets more rows through."""
 
 
 def without_parameters(conditions: Sequence[Term]) -> list[Term]:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from merger.database.projection import without_parameters
 from merger.database.sql.pieces import chained
-from merger.database.symbols import parameters_in
+from merger.database.symbols import has_parameters
 from merger.database.tables.connecting import Failed
 from merger.database.tables.table import Estimate, Table
 from merger.database.tree import Node
@@ -24,20 +24,23 @@ _WAIT, _ROW = 0.002, 0.02
 _MORE_TESTS = 0.25
 """What each further complement adds to the cost of a scan."""
 _FEWEST_ROWS = 0.2
+"""An estimate of no rows comes from a sample, so some may be there."""
 _NOVEL = 4
 """The worth of a path through a side that no run has taken, in ordinary paths."""
 _FIXED = 1000
 """How much less one more value of a fixed column promises. It mostly repeats a path."""
 _MOST_RANKED, _MOST_JOINED = 48, 12
+"""Each estimate is a query, and each complement in a query makes it longer."""
 _GROWTH = 4
+"""After each query whose rows all missed, the next fetches so many times as many."""
 _KIND_TEST = 100
+"""It is ordered like a test of so many characters."""
 _FAIR_TURN = 4
 """One query in so many is for the shallowest complement, which cheap paths could starve."""
 _UNKNOWN = Estimate(1.0, 1.0)
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     nodes: Sequence[Node]
     rows: int
     """The most to fetch."""
@@ -53,16 +56,14 @@ class Ranking:
         """A condition that each row in one of them meets, and whether no other row does."""
         condition = self._table.translator.condition
         found = [[condition(term) for term in without_parameters(terms)] for terms in complements]
-        is_exact = all(part and part.sure for parts in found for part in parts) and not any(
-            parameters_in(term) for terms in complements for term in terms
-        )
+        is_sure = all(part and part.sure for parts in found for part in parts)
         texts = [{part.text for part in parts if part} for parts in found]
         shared = set.intersection(*texts)
         rests = [sorted(each - shared, key=_cost) for each in texts]
         tests = sorted(shared, key=_cost)
         if all(rests):
             tests.insert(0, chained("OR", [chained("AND", rest) for rest in rests]))
-        return chained("AND", tests), is_exact
+        return chained("AND", tests), is_sure and not any(map(has_parameters, complements))
 
     def best(self, waiting: Sequence[Node]) -> Candidate:
         ranked = sorted(waiting, key=lambda n: (n.misses, not self._is_novel(n), n.depth))

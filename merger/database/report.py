@@ -6,10 +6,10 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from merger.checking.report import Report
-from merger.database.tables.table import Query
+from merger.database.tables.table import Query, Table
 from merger.findings.finding import Finding, Turn
 from merger.reports.terminal.diagnostics import candidates, diagnostic
 from merger.reports.terminal.layout import Line, abridged, counted, field, line
@@ -20,37 +20,24 @@ _MOST_LINES, _MOST_KEYS, _WIDEST = 61, 9, 120
 _HOLDS = ("true", "holds", "goes on")
 
 
-@dataclass(frozen=True)
-class Covered:
+class Covered(NamedTuple):
     rows: Sequence[Key]
     """The fetched rows that were run along the path. The first is its witness."""
     turns: Sequence[Turn]
     finding: Finding | None
 
 
-@dataclass(frozen=True)
-class Unreached:
+class Unreached(NamedTuple):
     turn: Turn
-    is_settled: bool
-    """The search was complete."""
+    reason: str
     is_possible: bool | None
     """Whether a row of the declared types could take it, if that is known."""
-
-    @property
-    def reason(self) -> str:
-        if self.is_possible is False:
-            return "no row could"
-        return "no stored row" if self.is_settled else "no fetched row"
 
 
 @dataclass(frozen=True)
 class Outcome:
     report: Report
-    database: str
-    table: str
-    queries: Sequence[Query]
-    rows_fetched: int
-    estimates: int
+    table: Table
     paths: Sequence[Covered]
     unreached: Sequence[Unreached]
     witnesses: Mapping[Finding, Key]
@@ -74,11 +61,11 @@ class Outcome:
             for path in self.paths
         ]
         return document | {
-            "database": self.database,
-            "table": self.table,
-            "queries": [_plain(vars(query)) for query in self.queries],
-            "rows_fetched": self.rows_fetched,
-            "estimates": self.estimates,
+            "database": self.table.database.name,
+            "table": self.table.schema.name,
+            "queries": [_plain(vars(query)) for query in self.table.queries],
+            "rows_fetched": self.table.rows_fetched,
+            "estimates": self.table.estimates,
             "witnesses": witnesses,
             "unreached": [
                 asdict(each.turn) | {"reason": each.reason, "possible": each.is_possible}
@@ -88,24 +75,21 @@ class Outcome:
 
     def to_text(self, replays: Sequence[Sequence[str]]) -> list[Line]:
         """`replays` has a command for each finding."""
-        lines = _section("queries", [_query(each) for each in self.queries], "line")
+        table = self.table
+        lines = _section("queries", [_query(each) for each in table.queries], "line")
         lines += _section("paths", [_path(each) for each in self.paths], "path")
         lines += _section("unreached", [_unreached(each) for each in self.unreached], "line")
         for finding, replay in zip(self.report.findings, replays, strict=True):
             keys = abridged([_key(key) for key in self.failing(finding)], _MOST_KEYS, "row")
             lines += [*diagnostic(finding, replay)[:-1], *field("fails on", keys), line()]
-        asked = f"{len(self.queries):,} {'query' if len(self.queries) == 1 else 'queries'}"
-        fetched = f"{counted(self.rows_fetched, 'row')} of {self.table} in {asked}"
+        asked = f"{len(table.queries):,} {'query' if len(table.queries) == 1 else 'queries'}"
+        fetched = f"{counted(table.rows_fetched, 'row')} of {table.schema.name} in {asked}"
         closing = summary(self.report)
         if self.report.complete and not self.report.bounds:
             verdict, found, _ = closing[0].parts
             closing[0] = line(verdict, found, "; every path that a stored row takes was covered")
-        return [
-            *lines,
-            *candidates(self.report.unconfirmed),
-            *closing,
-            *field("fetched", [fetched]),
-        ]
+        lines += candidates(self.report.unconfirmed)
+        return [*lines, *closing, *field("fetched", [fetched])]
 
 
 def _plain(value: Any) -> Any:

@@ -26,3 +26,7 @@ class Request:
                 raise InputError(f"{flag} must be at least 1, not {count}")
         if self.row and self.where:
             raise InputError("give --row or --where, not both")
+
+    @property
+    def roles(self) -> dict[str, str | None]:
+        return {"row": self.row, "condition": self.where, "connection": self.connection}

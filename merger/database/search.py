@@ -4,56 +4,50 @@ from __future__ import annotations
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from merger.database.ranking import Ranking
 from merger.database.runs.recorder import Recorder
 from merger.database.runs.runner import Runner
 from merger.database.solving import Solving
-from merger.database.symbols import (
-    Cell,
-    columns_in,
-    has_kind,
-    is_stored,
-    kind_of,
-    parameters_in,
-    within,
-)
+from merger.database.symbols import cells_in, columns_in, has_kind, has_parameters, kind_of
 from merger.database.tables.connecting import Failed
-from merger.database.tables.table import Extreme, Query, QuotaReached, Row, Table
+from merger.database.tables.table import Extreme, Query, QuotaReached, Row
 from merger.database.tree import Node
+from merger.findings.finding import Finding
 from merger.python.inputs import forced_values
 from merger.solver.backend import NoModel
-from merger.solver.solver import OutOfTime, Solver
+from merger.solver.solver import Solver
 from merger.terms.evaluate import Model
-from merger.terms.rewrite import replaced
-from merger.terms.term import Term, constant, symbols_of
+from merger.terms.term import Term
 
 _RUNS_PER_QUERY = 16
+"""The rows at hand can serve a loop without end, so a query gets a turn after so many runs."""
 _MOST_REPLAYS = 3
+"""Of a candidate, on different rows, before it stays unconfirmed."""
 _MOST_INVENTED = 400
+"""Made-up rows only add a remark to the report, so they get a few seconds' worth of runs."""
 _BLIND_PART = 20
 """Once a row has failed, rows are tried one by one only up to this part of the quota."""
 
 
-@dataclass
-class Path:
-    """One way through the source, with the first stored row that took it."""
+class Path(NamedTuple):
+    """One way through the source, with the stored rows that took it."""
 
-    row: Row
     turns: Sequence[Hashable]
     bug: int
-    rows: dict[Row, None] = field(default_factory=dict)
+    rows: dict[Row, None]
 
 
 class Search:
     """`covered` and `possible` are sets of branches: those of stored rows, and of any rows."""
 
-    def __init__(self, runner: Runner, table: Table, solver: Solver) -> None:
-        self._runner, self._table = runner, table
+    def __init__(self, runner: Runner, solver: Solver, announce: Callable[[Finding], None]) -> None:
+        self._runner, self._announce = runner, announce
+        table = self._table = runner.table
         self._solving = Solving(solver, table.columns, table.is_sqlite)
         self._ranking = Ranking(table, self._is_novel)
         self.root = Node()
@@ -99,22 +93,16 @@ class Search:
             best = self._ranking.best(nodes)
             self._ask(best.nodes, min(best.rows, spare) if best.nodes[0].is_blind else best.rows)
         elif not self._pending:
-            raise QuotaReached(
-                f"a row has failed, so no more than {table.rows_fetched:,} were tried; "
-                "raise --max-rows"
-            )
+            tried = f"no more than {table.rows_fetched:,} were tried"
+            raise QuotaReached(f"a row has failed, so {tried}; raise --max-rows")
 
     def _is_stale(self, node: Node) -> bool:
         return node.tried < len(self._table.rows) or not self._met.get(frozenset(node.own()), True)
 
-    def unsettled(self) -> list[Node]:
-        return [node for node in self.root.subtree() if node.state == "open"]
-
     def _examine(self, node: Node) -> None:
         """Settles a complement, or shrinks it, with the rows at hand. Or else it waits."""
         self._waiting.pop(node, None)
-        if time.monotonic() > self._table.database.deadline:
-            raise OutOfTime
+        self._table.database.check_deadline()
         if node.state != "open":
             return
         if not node.is_checked and self._solving.check(node) is NoModel.UNSATISFIABLE:
@@ -161,10 +149,11 @@ class Search:
         self.has_inputs |= bool(run.inputs)
         if run.is_rejected or run.is_cut:
             return
-        path = self.paths.setdefault(runner.path(run), Path(run.row, run.turns, run.bug))
+        path = self.paths.setdefault(runner.path(run), Path(run.turns, run.bug, {}))
         path.rows[run.row] = None
         if run.bug and self._replays[run.bug] < _MOST_REPLAYS:
-            is_confirmed = runner.confirm(run.bug, run.inputs, run.model)
+            if is_confirmed := runner.confirm(run.bug, run.inputs, run.model):
+                self._announce(runner.findings[run.bug])
             self.witnesses[run.bug] = run.row
             self._replays[run.bug] += _MOST_REPLAYS if is_confirmed else 1
 
@@ -172,11 +161,10 @@ class Search:
         """A condition that no row meets, on any path, spares a query on each. It is worth asking
         for a test of a column's kind, and for one that has come up before."""
         own = node.own()
-        names = [each.value for term in own for each in within(term) if isinstance(each, Term)]
-        cells = [name for name in names if isinstance(name, Cell)]
+        cells = cells_in(own)
         self._seen[key := frozenset(own)].add(node)
         is_worth = len(self._seen[key]) > 1 or any(cell.view == "kind" for cell in cells)
-        if key not in self._met and is_worth and not any(map(parameters_in, own)):
+        if key not in self._met and is_worth and not has_parameters(own):
             kinds = [has_kind(c.column, c.view) for c in cells if c.view not in ("raw", "kind")]
             where, _ = self._ranking.where([[*kinds, *own]])
             self._met[key] = True
@@ -185,7 +173,7 @@ class Search:
                     self._met[key] = self._table.exists(where)
                     if self._met[key] and len(self._seen[key]) > 1 and self._is_novel(node):
                         # Whichever path this row is on, it spares asking on each of the others.
-                        list(self._table.fetch(Query("path", where, None, False), {}, 1))
+                        list(self._table.fetch(Query("path", where, exact=False), {}, 1))
         return self._met.get(key, True)
 
     def _is_novel(self, node: Node) -> bool:
@@ -193,7 +181,7 @@ class Search:
 
     def _next_extreme(self, node: Node) -> Extreme | None:
         """Where rows are tried one by one, the extremes of the columns in question come first."""
-        columns = {at for group in node.fixed for at in group} | columns_in(tuple(node.own()))
+        columns = {at for group in node.fixed for at in group} | columns_in(node.own())
         for each in self._table.extremes(columns if node.is_blind else ()):
             if each not in node.extremes:
                 node.extremes.add(each)
@@ -204,7 +192,7 @@ class Search:
         first = nodes[0]
         extreme, order = self._next_extreme(first), ""
         complements = [node.complement() for node in nodes]
-        guess = self._with_inputs(first, complements[0]) if first.misses == 1 else None
+        guess = self._solving.with_inputs(first) if first.misses == 1 else None
         where, is_exact = self._ranking.where([guess] if guess else complements)
         if extreme:
             where, order, most = f"{extreme.test} AND {where}", extreme.order, 1
@@ -242,14 +230,6 @@ class Search:
                 for each in child.subtree():
                     each.is_drained = True
 
-    def _with_inputs(self, node: Node, conditions: list[Term]) -> list[Term] | None:
-        """The complement for one choice of the other parameters, of which SQL can say more."""
-        parameters = [each for each in symbols_of(conditions) if not is_stored(each)]
-        if not parameters or isinstance(model := self._solving.check(node), NoModel):
-            return None
-        known = {**node.model, **model}
-        return replaced(conditions, {p: constant(known.get(p, 0), p.sort) for p in parameters})
-
     def invent(self, until: float) -> None:
         """Goes on with made-up rows, to learn which of the other branches some row could take.
         They keep to the declared types, and to any other kinds that stored rows have shown."""
@@ -258,24 +238,21 @@ class Search:
             {*column.declared, *(kind_of(row.values[at]) for row in table.rows)}
             for at, column in enumerate(table.columns)
         ]
-        nodes = [
-            node for node in self.root.subtree() if node.state not in ("covered", "impossible")
-        ]
-        self._pending, limit = deque(nodes), runner.runs + _MOST_INVENTED
-        is_sure = not self.gaps
+        self._pending = deque(node for node in self.root.subtree() if not node.is_empty)
+        limit, is_sure = runner.runs + _MOST_INVENTED, not self.gaps
         while self._pending and runner.sides(runner.branch_goals & ~self.possible):
             if runner.runs > limit or time.monotonic() > until:
                 return
             node = max(islice(self._pending, 256), key=self._is_novel)
             self._pending.remove(node)
-            if node.state in ("covered", "impossible"):
+            if node.is_empty:
                 continue
             conditions, size = node.complement(), node.size()
             answer = self._solving.check(node, [sorted(each) for each in kinds])
             if answer is NoModel.UNSATISFIABLE:
                 node.state = "impossible"
                 continue
-            is_computed = max(columns_in(tuple(conditions)), default=0) >= len(table.schema.columns)
+            is_computed = max(columns_in(conditions), default=0) >= len(table.schema.columns)
             if node.children and not (node.fixed or is_computed or isinstance(answer, NoModel)):
                 row = self._solving.invented(node, answer)
                 model = self._solving.inputs_for(node, conditions, row)

@@ -6,25 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import cache
 from itertools import permutations
 from typing import Any
 
 from merger.database import symbols
 from merger.database.sql.pieces import Column
-from merger.database.symbols import (
-    KINDS,
-    WHOLE,
-    Apply,
-    Cell,
-    Kind,
-    Reading,
-    columns_in,
-    is_stored,
-    parameters_in,
-)
+from merger.database.symbols import KINDS, WHOLE, Apply, Cell, Kind, Reading, columns_in, is_stored
 from merger.database.tables.table import Row
 from merger.database.tree import Node
 from merger.python.models.building import every, some
+from merger.python.values import text_of
 from merger.solver.backend import Answer, NoModel
 from merger.solver.solver import GLANCE, SOME_EFFORT, Solver
 from merger.terms import floats, integers
@@ -34,14 +26,14 @@ from merger.terms.integers import ZERO, number
 from merger.terms.rewrite import replaced
 from merger.terms.term import Term, constant, symbols_of
 
-_LONGEST_TEXT = 4096
-_MOST_PIECES = 8
+_LONGEST_TEXT, _MOST_PIECES = 4096, 8
+"""Of a made-up text, and of the constants that it is put together from in every order."""
 
 
 class Solving:
     def __init__(self, solver: Solver, columns: Sequence[Column], is_sqlite: bool) -> None:
         self._solver, self._columns, self._is_sqlite = solver, columns, is_sqlite
-        self._topics: dict[Term, frozenset[object]] = {}
+        self._topics_of = cache(_topics_of)
 
     def check(self, node: Node, kinds: Sequence[Sequence[Kind]] | None = None) -> Answer:
         """A model of what the complement says of the things that set it apart. Symbols for texts
@@ -73,11 +65,20 @@ class Solving:
             return NoModel.UNKNOWN
         return answer if isinstance(answer, NoModel) else {**node.model, **answer}
 
+    def with_inputs(self, node: Node) -> list[Term] | None:
+        """The complement for one choice of the other parameters, of which SQL can say more."""
+        conditions = node.complement()
+        parameters = [each for each in symbols_of(conditions) if not is_stored(each)]
+        if not parameters or isinstance(model := self.check(node), NoModel):
+            return None
+        known = {**node.model, **model}
+        return replaced(conditions, {p: constant(known.get(p, 0), p.sort) for p in parameters})
+
     def invented(self, node: Node, model: Model) -> Row:
         """The node's own row, changed to suit the model as well as can be guessed."""
         assert node.row
         values, terms = list(node.row.values), self._slice(node)
-        for at in sorted(columns_in(tuple(terms))):
+        for at in sorted(columns_in(terms)):
             own = [term for term in terms if self._topics_of(term) == {at}]
             kind = symbols.kind_of(values[at])
             if symbols.cell(at, "kind") in symbols_of(terms):
@@ -87,11 +88,6 @@ class Solving:
                     if all(map(Reading(values).value, own)):
                         break
         return Row(values)
-
-    def _topics_of(self, term: Term) -> frozenset[object]:
-        if term not in self._topics:
-            self._topics[term] = frozenset((*columns_in(term), *parameters_in(term)))
-        return self._topics[term]
 
     def _slice(self, node: Node) -> list[Term]:
         terms = node.complement()
@@ -117,49 +113,38 @@ class Solving:
                     yield integers.at_most(ZERO, each)
                 case Apply("eq" | "str.startswith" as name, (Term() as text, str(given))):
                     size, holds = symbols.length(text), op.nonzero(each)
-                    fits = (op.equal if name == "eq" else integers.at_most)(
-                        number(len(given)), size
-                    )
-                    codes = (
-                        op.equal(symbols.code(text, at), number(ord(c)))
-                        for at, c in enumerate(given)
-                    )
-                    yield op.equal(holds, every([fits, *codes]))
+                    fits = op.equal if name == "eq" else integers.at_most
+                    yield op.equal(holds, symbols.begins(text, text_of(given).chars, fits))
                     yield integers.at_most(ZERO, size)
                     if name == "eq" and isinstance(text.value, Cell):
                         yield op.or_(op.not_(holds), self._given(text.value.column, given, found))
                 case Apply("contains" | "str.endswith", (Term() as text, str(given))):
-                    fits = integers.at_most(number(len(given)), symbols.length(text))
-                    yield op.or_(op.not_(op.nonzero(each)), fits)
+                    is_long = integers.at_most(number(len(given)), symbols.length(text))
+                    yield op.or_(op.not_(op.nonzero(each)), is_long)
 
     def _given(self, column: int, text: str, found: list[Term]) -> Term:
         """What follows for the other symbols if a column holds this text."""
         value = Reading([text] * len(self._columns)).value
-        plain = symbols.cell(column, "text")
+        settled = "eq", symbols.cell(column, "text")  # by their characters
         return every(
             op.equal(each, constant(value(each), each.sort))
             for each in found
             if isinstance(each.value, Apply) and columns_in(each) == {column}
-            if (each.value.name, each.value.args[0])
-            != ("eq", plain)  # their characters settle those
+            if (each.value.name, each.value.args[0]) != settled
         )
+
+
+def _topics_of(term: Term) -> frozenset[object]:
+    return frozenset((*columns_in(term), *symbols.parameters_in(term)))
 
 
 def _guesses(column: int, kind: Kind, terms: Sequence[Term], model: Model) -> Iterator[Any]:
     if kind not in ("text", "other"):
         found = model.get(symbols.cell(column, kind), 0)
-        yield (
-            floats.to_python(found)
-            if kind == "float"
-            else {"int": found, "bool": bool(found)}.get(kind)
-        )
+        plain = {"int": found, "bool": bool(found)}
+        yield floats.to_python(found) if kind == "float" else plain.get(kind)
         return
-    parts = [
-        part
-        for each in symbols_of(terms)
-        if column in columns_in(each)
-        for part in symbols.within(each)
-    ]
+    parts = list(symbols.within([each for each in symbols_of(terms) if column in columns_in(each)]))
     if kind == "other":
         for part in parts:
             if isinstance(part, date | Decimal):
@@ -170,7 +155,7 @@ def _guesses(column: int, kind: Kind, terms: Sequence[Term], model: Model) -> It
     whole = symbols.cell(column, "text")
     size = min(model.get(symbols.length(whole), 0), _LONGEST_TEXT)
     codes = (model.get(symbols.code(whole, at), ord("a")) for at in range(size))
-    spelled = "".join(chr(code) if code <= 0x10FFFF else "a" for code in codes)
+    modelled = "".join(chr(code) if code <= 0x10FFFF else "a" for code in codes)
     named = [part for part in parts if isinstance(part, str)]
     wanted = [
         each.value.args[1]
@@ -178,12 +163,12 @@ def _guesses(column: int, kind: Kind, terms: Sequence[Term], model: Model) -> It
         if isinstance(each.value, Apply) and model.get(each) and each.sort != WHOLE
         if each.value.args[1:] and isinstance(each.value.args[1], str)
     ]
-    pieces = list(dict.fromkeys([*wanted, *named]))[:_MOST_PIECES]
-    yield spelled
+    pieces = list(dict.fromkeys([*wanted, *named]))
+    yield modelled
     for count in (1, 2, 3):
         for chosen in permutations(pieces[: _MOST_PIECES - 2 * count + 2], count):
             text = "".join(chosen)
-            room = max(size - len(text), 1)
-            yield from (text, spelled[:room] + text, text + "z" * room, "x".join(chosen))
+            missing = max(size - len(text), 1)
+            yield from (text, modelled[:missing] + text, text + "z" * missing, "x".join(chosen))
     yield from (char * max(size, 1) for char in "1zZ -\xe9")
-    yield spelled
+    yield modelled

@@ -10,7 +10,7 @@ import builtins
 import json
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -19,6 +19,7 @@ from typing import Any, Literal, get_args
 from uuid import UUID
 
 from merger.debugger.python.tracer.primitives import spans
+from merger.python.models.building import every
 from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator
@@ -29,15 +30,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 WHOLE, FLAG = 64, 1
 """The sorts of a symbol for a text or an object, and of one for a truth value."""
 
-_KIND_OF: dict[type, Kind] = {
-    type(None): "null",
-    int: "int",
-    float: "float",
-    str: "text",
-    bool: "bool",
-}
+_BLANK: dict[Kind, Any] = {"null": None, "int": 0, "float": 0.0, "text": "", "bool": False}
+_KIND_OF = {type(blank): kind for kind, blank in _BLANK.items()}
 _SORTS = {"int": INT, "float": FLOAT, "bool": FLAG}
-BLANK: dict[str, Any] = {"null": None, "int": 0, "float": 0.0, "text": "", "bool": False}
 
 
 @dataclass(frozen=True)
@@ -107,12 +102,18 @@ def apply(sort: int, name: str, *args: Any) -> Term:
     return symbol(Apply(name, args), sort)
 
 
-def length(text: Term | str) -> Term:
-    return integers.number(len(text)) if isinstance(text, str) else apply(INT, "len", text)
+def length(text: Term) -> Term:
+    return apply(INT, "len", text)
 
 
 def code(text: Term, at: int) -> Term:
     return apply(INT, "code", text, integers.number(at))
+
+
+def begins(text: Term, chars: Sequence[Term], fits: Callable[[Term, Term], Term]) -> Term:
+    """`fits` compares the number of the characters with the length of the text."""
+    same = (op.equal(code(text, at), char) for at, char in enumerate(chars))
+    return every([fits(integers.number(len(chars)), length(text)), *same])
 
 
 def matches(source: str, text: Term) -> Term:
@@ -128,9 +129,13 @@ def parameters_in(term: Term) -> list[Term]:
     return [each for each in symbols_in(term) if not is_stored(each)]
 
 
+def has_parameters(terms: Iterable[Term]) -> bool:
+    return any(map(parameters_in, terms))
+
+
 def within(thing: Any) -> Iterator[Any]:
     """The symbols and the other constants in a term or an argument, at any depth."""
-    if isinstance(thing, tuple):
+    if isinstance(thing, tuple | list):
         for each in thing:
             yield from within(each)
     elif isinstance(thing, Term):
@@ -142,9 +147,13 @@ def within(thing: Any) -> Iterator[Any]:
         yield thing
 
 
-def columns_in(thing: Any) -> set[int]:
+def cells_in(thing: Any) -> list[Cell]:
     names = (each.value for each in within(thing) if isinstance(each, Term))
-    return {name.column for name in names if isinstance(name, Cell)}
+    return [name for name in names if isinstance(name, Cell)]
+
+
+def columns_in(thing: Any) -> set[int]:
+    return {each.column for each in cells_in(thing)}
 
 
 class Reading(Mapping[Term, int]):
@@ -159,11 +168,9 @@ class Reading(Mapping[Term, int]):
         if not is_stored(each):
             return self.parameters[each]
         found = self._computed(each)
-        return (
-            floats.bits_of(0.0 if found is None else found)
-            if each.sort == FLOAT
-            else int(found or 0)
-        )
+        if each.sort == FLOAT:
+            return floats.bits_of(0.0 if found is None else found)
+        return int(found or 0)
 
     def __iter__(self) -> Iterator[Term]:
         return iter(self.parameters)
@@ -179,14 +186,9 @@ class Reading(Mapping[Term, int]):
             return thing
         if thing.sort == WHOLE:
             return self._computed(thing)
-        number = self.value(thing)
-        return (
-            floats.to_python(number)
-            if thing.sort == FLOAT
-            else number
-            if thing.sort == INT
-            else bool(number)
-        )
+        if thing.sort == FLOAT:
+            return floats.to_python(self.value(thing))
+        return self.value(thing) if thing.sort == INT else bool(self.value(thing))
 
     def _computed(self, each: Term) -> Any:
         match each.value:
@@ -196,11 +198,17 @@ class Reading(Mapping[Term, int]):
                 return KINDS.index(kind_of(self._row[column]))
             case Cell(column, view):
                 value = self._row[column]
-                return value if kind_of(value) == view else BLANK.get(view)
-        try:
-            return function(each.value.name)(*self.python(each.value.args))
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-            return "" if each.sort == WHOLE else None
+                return value if kind_of(value) == view else _BLANK.get(view)
+        found = result_of(each.value.name, *self.python(each.value.args))
+        return "" if found is None and each.sort == WHOLE else found
+
+
+def result_of(name: str, *args: Any) -> Any:
+    """None where the function is not defined."""
+    try:
+        return function(name)(*args)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        return None
 
 
 def function(name: str) -> Callable[..., Any]:

@@ -18,7 +18,7 @@ from typing import Literal
 
 from merger.database.runs.recorder import Recorder
 from merger.database.tables.table import Estimate, Extreme, Row
-from merger.engine.tree import Input
+from merger.engine.cells import Input
 from merger.terms import operators as op
 from merger.terms.evaluate import Model
 from merger.terms.term import TRUE, Term
@@ -61,6 +61,11 @@ class Node:
     def is_blind(self) -> bool:
         """No query can aim at its complement, so its rows are tried one by one."""
         return bool(self.fixed) or self.misses > 2
+
+    @property
+    def is_empty(self) -> bool:
+        """No row at all is in its complement."""
+        return self.state in ("covered", "impossible")
 
     def own(self) -> list[Term]:
         return [op.not_(condition) for condition in self.children]

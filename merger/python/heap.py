@@ -11,12 +11,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from merger.engine.tree import Cell
+from merger.engine.cells import Cell
 from merger.frontend.python.sites import Site
 from merger.python.values import Atoms, Place, word
 from merger.terms.integers import ZERO
 
-PRIVATE, EXPOSED, FOGGED = 0, 1, 3
+PRIVATE, EXPOSED, OPAQUE_ARGS = 0, 1, 3
 """The low bits of a token."""
 
 

@@ -11,11 +11,12 @@ from merger.python.operations import containers, immutables, iterators, natives
 from merger.python.operations.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
-from merger.python.values import GONE, OBJECT, Value, boolean, integer
+from merger.python.values import BOOL, FLOAT, GONE, OBJECT, OPAQUE, STRINGS, Value, boolean, integer
+from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.evaluate import NotEvaluable
 from merger.terms.rewrite import fold
-from merger.terms.term import Term
+from merger.terms.term import FALSE, Term
 
 
 def interpret(step: Step) -> None:
@@ -26,7 +27,10 @@ def interpret(step: Step) -> None:
             step.depend_on_type(value)
             if exactly:
                 step.consume(value)
-        _HANDLERS[step.event.how](step)
+        if operation := _OPERATIONS.get(step.event.how):
+            step.result(operation(step))
+        else:
+            _EFFECTS[step.event.how](step)
     except Raised as raised:
         if raised.error.__name__ != step.failure:
             step.trace.abandon(DIVERGED)
@@ -50,8 +54,7 @@ def _move(step: Step) -> None:
 def _call(step: Step) -> None:
     frame, slots, _, depth = step.event.detail
     step.trace.checkpoint(depth)
-    values = [step.operand(index) for index in range(len(slots))]
-    for slot, value in zip(slots, values, strict=True):
+    for slot, value in zip(slots, step.operands(), strict=True):
         step.store(step.heap.local((frame, slot)), value)
 
 
@@ -65,25 +68,21 @@ def _searched(step: Step) -> Value | None:
     return values[-1] if values else None
 
 
-def _load(step: Step) -> None:
+def _load(step: Step) -> Value | None:
     value = _searched(step)
     if value and value.kind in (OBJECT, GONE) and not step.agrees(value, step.seen_result):
         step.consume(value)  # it has been deleted, so the search went on
-        value = None
-    step.result(None if step.failure else value)
+        return None
+    return None if step.failure else value
 
 
 def _search(step: Step) -> None:
     _searched(step)
-    step.result(None)
 
 
 def _bind(step: Step) -> None:
     _searched(step)
-    owner = step.operand(0)
-    if step.made():
-        step.set_attribute(step.seen_result, "__self__", owner)
-    step.result(None)
+    step.initialise({"__self__": step.operand(0)})
 
 
 def _store(step: Step) -> None:
@@ -93,12 +92,7 @@ def _store(step: Step) -> None:
 
 
 def _make(step: Step) -> None:
-    slots = step.event.detail
-    values = [step.operand(index) for index in range(len(slots))]
-    if step.made():
-        for slot, value in zip(slots, values, strict=True):
-            step.set_attribute(step.seen_result, slot, value)
-    step.result(None)
+    step.initialise({slot: step.operand(at) for at, slot in enumerate(step.event.detail)})
 
 
 def _inspect(step: Step) -> None:
@@ -112,21 +106,38 @@ def _inspect(step: Step) -> None:
 
     for index in range(len(step.event.refs)):
         depend(step.operand(index))
-    step.result(None)
 
 
 def _raise(step: Step) -> None:
     """An exception keeps where it was raised, and what was being handled there."""
     _inspect(step)
+    step.result(None)
     error = step.event.seen[0]
     if earlier := step.load(step.contents(error).place("raised at")):
         step.consume(earlier)
     step.set_attribute(error, "raised at", integer(hash((step.event.detail, step.digest()))))
 
 
-def _truth(step: Step) -> None:
+def _truth(step: Step) -> Value:
     holds = containers.truth(step)
-    step.result(boolean(op.not_(holds) if step.event.detail else holds))
+    return boolean(op.not_(holds) if step.event.detail else holds)
+
+
+def _same(step: Step) -> Value | None:
+    """`is`. With the event's detail, only as far as a container's search needs it."""
+    a, b = step.operand(0), step.operand(1)
+    if a.kind == b.kind and a.kind in (OBJECT, BOOL) and not (step.event.detail and a.kind == BOOL):
+        return boolean(op.equal(a.terms[0], b.terms[0]))
+    if a.kind != b.kind and not all(v.kind in (*STRINGS, OPAQUE) or v.text for v in (a, b)):
+        return boolean(FALSE)
+    if step.event.detail and (a.kind != FLOAT or not step.decide(floats.is_nan(a.terms[0]))):
+        return boolean(FALSE)
+    # Whether two equal numbers or texts are one object is the interpreter's own affair.
+    step.doing = "`is`"
+    step.consume(a)
+    step.consume(b)
+    step.trace.distrust()
+    return None
 
 
 def _decide(step: Step, holds: Term) -> None:
@@ -138,9 +149,8 @@ def _decide(step: Step, holds: Term) -> None:
         location = 2 * event.site + taken
         return Side(location, (location, key), -1, step.resume.then(event.site, taken))
 
-    step.trace.decide(
-        holds if event.taken else op.not_(holds), side(event.taken), side(not event.taken)
-    )
+    condition = holds if event.taken else op.not_(holds)
+    step.trace.decide(condition, side(event.taken), side(not event.taken))
     step.trace.merge_point()
 
 
@@ -153,10 +163,7 @@ def _next(step: Step) -> None:
     where = step.event.detail
     if where:
         step.trace.checkpoint(where[1])
-    more, assign = iterators.next_item(step)
-    if not where and not step.failure and step.decide(more) != step.event.taken:
-        step.trace.diverge()
-    assign()
+    more = iterators.advance(step, is_loop=bool(where))
     if where and not step.failure:
         _decide(step, more)
     else:
@@ -179,27 +186,33 @@ def _violated(step: Step) -> None:
     step.trace.fail(step.run.bug_at(goal_kind(VIOLATION, rule), site))
 
 
-_HANDLERS: dict[str, Callable[[Step], None]] = {
-    **containers.HANDLERS,
-    **natives.HANDLERS,
-    "move": _move,
-    "call": _call,
+_OPERATIONS: dict[str, Callable[[Step], Value | None]] = {
+    **containers.OPERATIONS,
     "load": _load,
     "search": _search,
     "bind": _bind,
-    "store": _store,
     "make": _make,
     "inspect": _inspect,
     "truth": _truth,
-    "branch": _branch,
     "iterator": iterators.iterator,
+    "pure": immutables.operate,
+    "same": _same,
+    "draw": inputs.draw,
+    "text": natives.text,
+    "native": natives.depend_on_world,
+    "observed": lambda step: None,
+}
+"""The events that have a result. One that gives None takes it from the run."""
+_EFFECTS: dict[str, Callable[[Step], object]] = {
+    **natives.EFFECTS,
+    "move": _move,
+    "call": _call,
+    "store": _store,
+    "branch": _branch,
     "next": _next,
-    "check_keys": iterators.check_keys,
+    "check_keys": iterators.are_keys_replaced,
     "resume": _resume,
     "suspend": _suspend,
-    "pure": immutables.operate,
-    "same": immutables.same,
-    "draw": inputs.draw,
     "raise": _raise,
     "unsure": lambda step: step.trace.distrust(),
     "assume": lambda step: step.trace.assume(containers.truth(step), step.event.detail),

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from merger.engine.tree import Input
+from merger.engine.cells import Input
 from merger.terms.term import INT
 
 DEPTHS = (24, 120)

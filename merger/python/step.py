@@ -4,38 +4,27 @@ from __future__ import annotations
 
 import marshal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from merger.debugger.python.protocol import FOUND, GUARDED, MADE, RAISED, Described, Event, Ref
 from merger.debugger.python.session import Prefix
+from merger.engine.cells import Cell
 from merger.engine.trace import Trace
-from merger.engine.tree import Cell
-from merger.python.heap import EXPOSED, FOGGED, PRIVATE, Contents, Heap
+from merger.python.heap import EXPOSED, OPAQUE_ARGS, PRIVATE, Contents, Heap
 from merger.python.pure import Raised
-from merger.python.values import (
-    BOOL,
-    BYTES,
-    FLOAT,
-    FOG,
-    GONE,
-    INT,
-    OBJECT,
-    STR,
-    TEXT,
-    UNTOUCHED,
-    Place,
-    Value,
-    word,
-)
-from merger.terms import floats, integers
+from merger.python.values import BOOL, FLOAT, INT, OBJECT, OPAQUE, UNTOUCHED, Place, Value, word
+from merger.terms import integers
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term
 
 DIVERGED = "the run diverged from what the engine predicted"
-_FIRST_RANGE, _FEW_VALUES, _FEW_ARGUMENTS = 16, 4096, 8
+_FIRST_RANGE, _FEW_VALUES = 16, 4096
+"""An int with more values than few is tried in doubling ranges, so that small ones come first."""
+_FEW_ARGUMENTS = 8
+"""With fewer values than this, a path for each costs less than the gap that fixing one leaves."""
 LARGEST_WRITTEN = 10**sys.int_info.default_max_str_digits - 1
 ORDINARY = 1 << 1023
 """A smaller limit, which the solver settles sooner."""
@@ -54,6 +43,10 @@ class Run:
     every_path: bool
     last_own_site: int = 0
     max_int_bits: int = 128
+
+
+def is_same(a: Described, b: Described) -> bool:
+    return type(a) is type(b) and (a == b or (a != a and b != b))
 
 
 class Step:
@@ -93,7 +86,7 @@ class Step:
         self.trace.gap(f"{self.doing} ran for real, so the values that it took were fixed")
 
     def consume(self, value: Value) -> None:
-        if value.kind == FOG:
+        if value.kind == OPAQUE:
             self.fixed()
         for term in value.terms:
             if value.kind == FLOAT or fold(term).is_constant or not self._settle(value.kind, term):
@@ -155,7 +148,7 @@ class Step:
         name, tag, _ = seen
         if name not in self._contents:
             item, world, token = self.heap.object(name, tag), None, self.token(seen)
-            if token & 3 == FOGGED:
+            if token & 3 == OPAQUE_ARGS:
                 self.trace.gap("the arguments of an exception were fixed")
             if token & EXPOSED or tag == "foreign":
                 world = self.pinned(self.heap.world)
@@ -201,10 +194,13 @@ class Step:
     def operand(self, index: int) -> Value:
         return self.resolve(self.event.refs[index], self.event.seen[index])
 
+    def operands(self) -> list[Value]:
+        return [self.operand(index) for index in range(len(self.event.refs))]
+
     def known(self, index: int) -> Value:
         """An operand whose value the step looks at."""
         value = self.operand(index)
-        if value.kind != FOG:
+        if value.kind != OPAQUE:
             return value
         self.trace.gap("a text or a hash that is not modelled is used, so it was fixed")
         return self.atoms.value(self.event.seen[index])
@@ -216,12 +212,15 @@ class Step:
             self.trace.diverge()
         return self.event.seen[index]
 
+    def same_opaque(self, a: Value, b: Value) -> Term | None:
+        """Equality with an OPAQUE value, for a step that knows more about such values."""
+        return None
+
     def depend_on_type(self, value: Value) -> None:
-        if value.kind == FOG:
+        if value.kind == OPAQUE:
             self.pin(value.terms[0])
         elif value.kind == OBJECT and (seen := self.atom(value)) is not None:
-            item = self.heap.object(*seen[:2])
-            self.pinned(item.token)
+            self.pinned(self.heap.object(*seen[:2]).token)
 
     def depend_on_digits(self, value: Value) -> None:
         """Writing an int in decimal raises ValueError if it is too long, so such values get a run
@@ -234,22 +233,12 @@ class Step:
         elif not self.trace.proves(ordinary):
             self.decide(integers.between(value.terms[0], -LARGEST_WRITTEN, LARGEST_WRITTEN))
 
-    def evaluated(self, value: Value) -> Described:
-        """On this run, without depending on it."""
-        numbers = [self.trace.value(term) for term in value.terms]
-        if value.kind >= TEXT:
-            return bytes(numbers) if (value.kind - TEXT) & 1 else "".join(map(chr, numbers))
-        if value.kind in (STR, BYTES, OBJECT, GONE):
-            return self.atoms.things[numbers[0]]
-        if value.kind == FLOAT:
-            return floats.to_python(numbers[0])
-        return bool(numbers[0]) if value.kind == BOOL else numbers[0] if value.kind == INT else ""
-
     def agrees(self, value: Value, seen: Described) -> bool:
-        if value.kind == FOG:
+        """On this run, without depending on it."""
+        if value.kind == OPAQUE:
             return True
-        here = self.evaluated(value)
-        return type(here) is type(seen) and (here == seen or (here != here and seen != seen))
+        numbers = [self.trace.value(term) for term in value.terms]
+        return is_same(self.atoms.described(value.kind, numbers), seen)
 
     # Results
 
@@ -268,9 +257,8 @@ class Step:
             self.trace.gap(DIVERGED)
             value = None
         if self.event.into and not self.failure:
-            self.store(
-                self.heap.local(self.event.into), value or self.atoms.value(self.seen_result)
-            )
+            place = self.heap.local(self.event.into)
+            self.store(place, value or self.atoms.value(self.seen_result))
 
     def made(self) -> Contents | None:
         """The result, if the step has just made it. From here on the step may not fork."""
@@ -278,6 +266,12 @@ class Step:
         if self.failure or type(seen) is not tuple or (seen[0], MADE) not in self.event.news:
             return None
         return self.contents(seen)
+
+    def initialise(self, slots: Mapping[Any, Value]) -> None:
+        """Sets attributes of the result, if the step has just made it."""
+        if self.made():
+            for slot, value in slots.items():
+                self.set_attribute(self.seen_result, slot, value)
 
     def begin(self) -> None:
         for name, items in self.event.snapshots:
@@ -291,7 +285,7 @@ class Step:
     def _introduce(self, name: int) -> None:
         """What a step has brought to light is told apart by all that the step has depended on."""
         origin = self._unborn.pop(name)
-        bits = {FOUND: EXPOSED, RAISED: FOGGED}.get(origin, PRIVATE)
+        bits = {FOUND: EXPOSED, RAISED: OPAQUE_ARGS}.get(origin, PRIVATE)
         token = 0 if origin == MADE else 4 * self.digest() + bits
         self.trace.assign(self.heap.object(name).token, word(token))
         for shown, items in self.event.snapshots:

@@ -7,34 +7,46 @@ pins, and a cell for each term of that kind.
 from __future__ import annotations
 
 import marshal
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from merger.debugger.python.protocol import DELETED, Described
-from merger.engine.tree import Cell
-from merger.python.pure import Bool, Float, Int, Text
+from merger.engine.cells import Cell
+from merger.python.pure import Bool, Float, Int, Pure, Text, Unmodelled
 from merger.terms import floats, integers
+from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term, constant
 
-UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, FOG, GONE, TEXT = range(10)
+UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, OPAQUE, GONE, TEXT = range(10)
 """The kinds. A place that is UNTOUCHED holds what it held when the engine last lost sight of its
 object. STR, BYTES and OBJECT (None too) are concrete, and their one term is a number from `Atoms`.
-FOG is a text or a hash that the engine cannot describe; its term says which. GONE is
-what `del` leaves.
-TEXT + 2n + b has n symbolic characters, and is bytes if b."""
+OPAQUE is a text or a hash that the engine cannot describe; its term says which. GONE is what `del`
+leaves. TEXT + 2n + b has n symbolic characters, and is bytes if b."""
+NUMBERS, STRINGS = (INT, BOOL, FLOAT), (STR, BYTES)
+FOG = OPAQUE
+_ATOMS: dict[type, int] = {str: STR, bytes: BYTES}
 
 
 class Value(NamedTuple):
     kind: int
     terms: tuple[Term, ...] = ()
 
+    @property
+    def is_concrete(self) -> bool:
+        return all(fold(term).is_constant for term in self.terms)
+
+    @property
+    def text(self) -> Text | None:
+        """Its characters, if they are symbolic."""
+        return Text(self.terms, bool((self.kind - TEXT) & 1)) if self.kind >= TEXT else None
+
 
 def word(value: int) -> Term:
     return constant(value, 64)
 
 
-def foggy(seen: Described) -> Value:
-    return Value(FOG, (word(type(seen) is str),))
+def opaque(seen: Described) -> Value:
+    return Value(OPAQUE, (word(type(seen) is str),))
 
 
 def integer(term: Term | int) -> Value:
@@ -43,6 +55,10 @@ def integer(term: Term | int) -> Value:
 
 def boolean(term: Term) -> Value:
     return Value(BOOL, (term,))
+
+
+def characters(text: Text) -> Value:
+    return Value(TEXT + 2 * len(text.chars) + text.binary, text.chars)
 
 
 class Atoms:
@@ -73,21 +89,33 @@ class Atoms:
             return Value(INT, (integers.number(seen),))
         if kind is bool:
             return Value(BOOL, (TRUE if seen else FALSE,))
-        if kind is tuple and seen[1] == DELETED:
-            return Value(GONE, (word(self.number(seen)),))
         if kind is float:
             return Value(FLOAT, (floats.number(seen),))
-        return Value(
-            STR if kind is str else BYTES if kind is bytes else OBJECT, (word(self.number(seen)),)
-        )
+        is_gone = kind is tuple and seen[1] == DELETED
+        return Value(GONE if is_gone else _ATOMS.get(kind, OBJECT), (word(self.number(seen)),))
 
-    def scalar(self, value: Int | Bool | Float | Text) -> Value:
+    def described(self, kind: int, numbers: Sequence[int]) -> Described:
+        """The inverse of `value`, given the values of the terms."""
+        if kind >= TEXT:
+            return bytes(numbers) if (kind - TEXT) & 1 else "".join(map(chr, numbers))
+        if kind == FLOAT:
+            return floats.to_python(numbers[0])
+        if kind in NUMBERS:
+            return bool(numbers[0]) if kind == BOOL else numbers[0]
+        return self.things[numbers[0]]
+
+    def stored(self, value: Pure) -> Value:
+        """What a model has given, as a cell holds it."""
+        if isinstance(value, Int | Bool | Float):
+            return Value({Int: INT, Bool: BOOL, Float: FLOAT}[type(value)], (value.term,))
         if isinstance(value, Text):
+            made = characters(value)
             if all(char.is_constant for char in value.chars):
-                codes = [char.value for char in value.chars]
-                return self.value(bytes(codes) if value.binary else "".join(map(chr, codes)))
-            return Value(TEXT + 2 * len(value.chars) + value.binary, value.chars)
-        return Value({Int: INT, Bool: BOOL, Float: FLOAT}[type(value)], (value.term,))
+                return self.value(self.described(made.kind, [char.value for char in value.chars]))
+            return made
+        if value is not None:
+            raise Unmodelled
+        return self.value(None)
 
 
 def text_of(text: str | bytes) -> Text:

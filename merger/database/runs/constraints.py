@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from merger.database.runs.lifting import has_parameters
 from merger.database.runs.statements import HOLE, bound, split, unquoted
 from merger.database.runs.steps import RowStep
 from merger.database.sql.pieces import quoted
+from merger.database.symbols import has_parameters, kind_of
+from merger.database.tables.schema import POSTGRESQL
 from merger.database.tables.table import Table
 from merger.python.values import FLOAT, INT, Value
 from merger.terms import floats, integers
@@ -24,15 +25,9 @@ _CANNOT_FAIL = re.compile(
 )
 """Of SQLite's instructions. A constraint is a Halt with an error code, or an instruction apart."""
 _TOTAL_FUNCTIONS = re.compile(r"(current_\w+|date|time|datetime|length|lower|upper|trim)\(")
-_LITERAL = re.compile(r"'.*'|\d{1,4}|(?i:true|false|null)", re.DOTALL)
+_LITERAL = re.compile(r"(?is)(?P<text>'.*')|(?P<int>\d{1,4})|(?P<bool>true|false)|(?P<null>null)")
+"""Its groups are named for kinds."""
 _MARK = "\2"
-_OID_BITS = {20: 63, 21: 15, 23: 31}
-_OID_TYPES: dict[int, tuple[type, ...]] = {
-    **dict.fromkeys(_OID_BITS, (int,)),
-    **dict.fromkeys((25, 1043), (str,)),
-    16: (bool,),
-    701: (float,),
-}
 _UNGUARDED = """
 SELECT NOT EXISTS (SELECT FROM pg_constraint WHERE confrelid = c.oid) FROM pg_class c
 WHERE oid = to_regclass(%s) AND relkind = 'r'
@@ -62,11 +57,8 @@ class Write(NamedTuple):
     """The text that the application was given."""
 
 
-class Instruction(NamedTuple):
-    opcode: str
-    p1: int
-    p2: int
-    p4: str
+Instruction = tuple[str, int, int, str]
+"""One of SQLite's: its opcode, and the operands P1, P2 and P4."""
 
 
 class _Plain(NamedTuple):
@@ -114,7 +106,7 @@ def _fit(step: RowStep, values: Sequence[Value], bits: int) -> bool:
 
 def is_safe_on_sqlite(step: RowStep, write: Write, program: Sequence[Instruction]) -> bool:
     """Given that it has just succeeded."""
-    left = {each.opcode for each in program if not _cannot_fail(each)}
+    left = {each[0] for each in program if not _cannot_fail(each)}
     if not program or left - {"HaltIfNull"} or (values := step.bound()) is None:
         return False
     return _fit(step, values, 63) and not (left and _may_give_null(write))
@@ -128,7 +120,7 @@ def _cannot_fail(instruction: Instruction) -> bool:
             return bool(otherwise)
         case "Function" | "PureFunc", _, _, name:
             return bool(_TOTAL_FUNCTIONS.match(name))
-    return bool(_CANNOT_FAIL.fullmatch(instruction.opcode))
+    return bool(_CANNOT_FAIL.fullmatch(instruction[0]))
 
 
 def _may_give_null(write: Write) -> bool:
@@ -140,17 +132,15 @@ def _may_give_null(write: Write) -> bool:
             return isinstance(plain.values[int(token[1:])], kinds)
         return bool(re.fullmatch(r"'.*'|\d+|(?i:true|false|current_\w+)", token, re.DOTALL))
 
-    for tokens in plain.assigned:
+    def is_set(tokens: list[str]) -> bool:
         match tokens:
-            case [value] | [_, "=", value] if is_value(value):
-                pass
-            case [column, "=", same, "+" | "-", value] if same == column and is_value(
-                value, (int,)
-            ):
-                pass
-            case _:
-                return True
-    return False
+            case [value] | [_, "=", value]:
+                return is_value(value)
+            case [column, "=", same, "+" | "-", value]:
+                return same == column and is_value(value, (int,))
+        return False
+
+    return not all(map(is_set, plain.assigned))
 
 
 def is_safe_on_postgresql(step: RowStep, write: Write, table: Table) -> bool:
@@ -163,8 +153,8 @@ def is_safe_on_postgresql(step: RowStep, write: Write, table: Table) -> bool:
     if not found or (plain.verb == "delete" and not found[0][0]):
         return False
     columns, bits = {row[0]: row[1:] for row in table.database.rows(_COLUMNS, name)}, 63
-    for tokens in (*plain.assigned, *plain.tests):
-        is_test = not any(tokens is each for each in plain.assigned)
+    for at, tokens in enumerate((*plain.assigned, *plain.tests)):
+        is_test = at >= len(plain.assigned)
         match [token for token in tokens if token not in "()"]:
             case [hole] if hole == HOLE and is_test and name[0] == table.schema.sql:
                 continue
@@ -172,13 +162,12 @@ def is_safe_on_postgresql(step: RowStep, write: Write, table: Table) -> bool:
                 oid, is_required, is_free = columns[_folded(column)]
             case _:
                 return False
-        kind = _type_of(token, plain.values)
-        fits = kind in _OID_TYPES.get(oid, ()) or (
-            kind is type(None) and (is_test or not is_required)
-        )
+        kind, is_regular, width = POSTGRESQL.get(oid, ("other", False, 0))
+        given = _kind_of(token, plain.values)
+        fits = (is_regular and given == kind) or (given == "null" and (is_test or not is_required))
         if not (fits and (is_test or is_free)):
             return False
-        bits = bits if is_test else min(bits, _OID_BITS.get(oid, bits))
+        bits = min(bits, width) if kind == "int" and not is_test else bits
     texts = [term for value in values if value.kind > FLOAT for term in value.terms]
     return not has_parameters(texts) and _fit(step, values, bits)  # a text could hold a NUL
 
@@ -187,10 +176,7 @@ def _folded(token: str) -> str:
     return unquoted(token) if token.startswith('"') else token.lower()
 
 
-def _type_of(token: str, values: Sequence[Any]) -> type | None:
+def _kind_of(token: str, values: Sequence[Any]) -> str | None:
     if token.startswith(_MARK):
-        return type(values[int(token[1:])])
-    if not _LITERAL.fullmatch(token):
-        return None
-    words: dict[str, type] = {"true": bool, "false": bool, "null": type(None)}
-    return words.get(token.lower(), int if token.isdigit() else str)
+        return kind_of(values[int(token[1:])])
+    return found.lastgroup if (found := _LITERAL.fullmatch(token)) else None

@@ -5,53 +5,118 @@ An operation that is not lifted here goes to the engine's own model, character b
 
 from __future__ import annotations
 
+import pickle
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from datetime import datetime, timezone
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from merger.database.runs import steps
+from merger.database.runs.steps import RowStep, column_of, is_whole
 from merger.database.sql.patterns import always_set
 from merger.database.sql.texts import CLASSES
-from merger.database.symbols import PARSERS, WHOLE, apply, code, length, matches, parameters_in
+from merger.database.symbols import PARSERS, WHOLE, apply, begins, has_parameters, length, matches
 from merger.debugger.python.protocol import Event
-from merger.python.models.building import every, some
+from merger.python import interpreter, models
+from merger.python.models.building import some
 from merger.python.operations.items import Items, make
-from merger.python.values import FLOAT, FOG, OBJECT, STR, TEXT, Value, boolean, foggy, integer
+from merger.python.pure import Raised
+from merger.python.values import FLOAT, OBJECT, OPAQUE, STR, Value, boolean, integer, opaque
 from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms import term as terms
 from merger.terms.integers import ONE, number
-from merger.terms.term import BOOL, FALSE, Term
+from merger.terms.term import BOOL, FALSE, TRUE, Term
 
-if TYPE_CHECKING:
-    from merger.database.runs.steps import RowStep
-
+_CARRIES = {"load", "next", "getitem", "getitem_by_key", "concatenate", "part", "length"}
+"""The events that look at their operands, but not at the other values that they load."""
 _BY_TYPES = frozenset(("add", "sub", "mul", "truediv", "floordiv", "lt", "le", "gt", "ge", "neg"))
 """Whether these raise TypeError depends on the kinds of their operands alone."""
 _LOGARITHMS = ("math.log", "math.log2", "math.log10")
 _REAL_FUNCTIONS = re.compile(r"math\.(exp|expm1|log|log1p|pow|fmod|hypot|atan2|a?(sin|cos|tan)h?)")
-_MOST_PARTS, _MOST_DIGITS = 16, 640
+_MOST_PARTS = 16
+"""Each number of parts that a text is split into is a path."""
+_MOST_DIGITS = 640
+"""The lowest limit that Python can have on the digits that `int` reads."""
 _INTEGER = r"[^\S\x1c-\x1f]*[-+]?\d+(?:_\d+)*[^\S\x1c-\x1f]*"
 
 
-class _NotWhole(Exception):
+class _NotLifted(Exception):
     pass
 
 
-def only_shows(event: Event) -> bool:
+def interpret(step: RowStep) -> None:
+    event = step.event
+    step.begin()
+    _follow_pins(step)
+    try:
+        step.result(_lifted(step))
+    except _NotLifted:
+        step.carries = event.how in steps.MOVES or event.how in _CARRIES
+        step.expands = event.how == "pure" and event.detail[0] in models.MODELS
+        return interpreter.interpret(step)
+    except Raised as raised:
+        if raised.error.__name__ != step.failure:
+            step.trace.diverge()
+    return step.finish()
+
+
+def _follow_pins(step: RowStep) -> None:
+    """In the place of the engine's own rule, since a value can be printed whatever its kind is."""
+    event, step.event = step.event, step.event._replace(pins=[])
+    prints = event.how == "text" and step.seen_result is None
+    for ref, seen, exactly in event.pins:
+        value = step.resolve(ref, seen)
+        if exactly:
+            step.consume(value)
+        elif column_of(value) is None or not (prints or _only_shows(event)):
+            step.depend_on_type(value)
+
+
+def _lifted(step: RowStep) -> Value | None:
+    """The step's result, as for `Step.result`."""
+    match step.event.how:
+        case "cell":
+            return None if step.event.detail is None else step.cell(step.event.detail)
+        case "same" if None in step.event.seen:
+            a, b = (step.tested(step.raw(index)) for index in (0, 1))
+            return boolean(TRUE if a == b else FALSE)
+        case "compare":
+            return _compare(step)
+        case "pure":
+            return _operate(step)
+        case "expose":
+            _split_by_parser(step)
+    raise _NotLifted
+
+
+def _only_shows(event: Event) -> bool:
     """Whether it makes text of a value in the way that works for any value."""
     if event.how != "pure" or event.detail[1]:
         return False
     return (event.detail[0], event.seen[1:]) in (("str", []), ("format", [""]))
 
 
-def has_parameters(given: Iterable[Term]) -> bool:
-    return any(map(parameters_in, given))
+def _compare(step: RowStep) -> Value | None:
+    """Of decimals, dates and times, with each other and with integers."""
+    name, values = step.event.detail[0], pickle.loads(step.event.detail[1])
+    step.doing = "a comparison"
+    operands = [step.tested(step.raw(index)) for index in (0, 1)]
+    pairs = zip(operands, values, strict=True)
+    given = [value if operand.kind == OBJECT else operand.terms[0] for operand, value in pairs]
+    if step.failure or not _are_comparable(*values) or has_parameters(_symbolic(given)):
+        step.fixed()
+        return None
+    if not _symbolic(given):
+        return None
+    for term, value in zip(given, values, strict=True):
+        if isinstance(term, Term) and isinstance(value, Decimal):
+            step.decide(apply(BOOL, "is_nan", term))
+    return boolean(apply(BOOL, "compare", name, *given))
 
 
-def are_comparable(a: Any, b: Any) -> bool:
+def _are_comparable(a: Any, b: Any) -> bool:
     """Whether SQL orders them as Python does. Two times in one named zone differ in a fold."""
     if isinstance(a, int | Decimal) and isinstance(b, int | Decimal):
         return all(Decimal(each).is_finite() for each in (a, b))
@@ -62,110 +127,51 @@ def are_comparable(a: Any, b: Any) -> bool:
     return type(a) is type(b)
 
 
-def lift(step: RowStep) -> bool:
-    """Gives the step its result, if it can."""
+def _operate(step: RowStep) -> Value | None:
     (name, keywords), count = step.event.detail, len(step.event.refs)
-    if only_shows(step.event) and is_whole(value := step.raw(0)):
+    if _only_shows(step.event) and is_whole(value := step.raw(0)):
         if count > 1:
             step.consume(step.raw(1))
-        is_cell = getattr(value.terms[0].value, "view", "") == "raw"
-        step.result(_text(apply(WHOLE, "str", value.terms[0])) if is_cell else value)
-        return True
-    values = [step.operand(index) for index in range(count)]
+        return value if column_of(value) is None else _text("str", value.terms[0])
+    values = step.operands()
     if step.failure == "TypeError" and name in _BY_TYPES:
-        step.result(None)
-        return True
-    if name in ("eq", "ne") and any(map(is_whole, values)) and all(map(_is_known, values)):
-        same = equal(step, *values)
-        step.result(boolean(same if name == "eq" else op.not_(same)))
-        return True
-    if name == "str.startswith" and count == 2 and is_whole(values[0]) and _is_spelled(values[1]):
-        step.result(boolean(_begins(values[0].terms[0], values[1].terms, integers.at_most)))
-        return True
-    try:
-        args = [_argument(step, value) for value in values]
-    except _NotWhole:
-        return False
-    symbolic = [term for term in _terms(args) if not term.is_constant]
-    if keywords or all(map(parameters_in, symbolic)):
-        return False
-    if has_parameters(symbolic):
+        return None
+    if name in ("eq", "ne") and any(map(is_whole, values)):
+        if any(map(steps.is_unknown, values)):
+            raise _NotLifted
+        same = step.equal(*values)
+        return boolean(same if name == "eq" else op.not_(same))
+    start = values[1].text if name == "str.startswith" and count == 2 else None
+    if start and not start.binary and is_whole(values[0]):
+        return boolean(begins(values[0].terms[0], start.chars, integers.at_most))
+    args = [_argument(step, value) for value in values]
+    if keywords or all(has_parameters([term]) for term in _symbolic(args)):
+        raise _NotLifted
+    if has_parameters(_symbolic(args)):
         if name not in ("joined", "add") or type(step.seen_result) is not str:
-            return False
-        step.result(foggy(step.seen_result))
-        return True
+            raise _NotLifted
+        return opaque(step.seen_result)
     if isinstance(result := _on_text(step, name, args), list):
         make(step, result)
-        return True
-    if result := result or _as_text(step, name, args, values) or _on_float(step, name, args):
-        step.result(result)
-    return bool(result) or _by_outcome(step, name, args)
+        return None
+    return result or _as_text(step, name, args, values) or _as_float(step, name, args)
 
 
-def _by_outcome(step: RowStep, name: str, args: list[Any]) -> bool:
-    """Functions that give a float, and whose own models would fix their arguments."""
-    sorts = {term.sort for term in _terms(args)}
-    fits = {"pow": terms.FLOAT in sorts, "float": sorts == {WHOLE}}
-    if not (fits.get(name) or _REAL_FUNCTIONS.fullmatch(name)):
-        return False
-    found = step.outcome(name, args)
-    if found not in ("float", step.failure or "float"):
-        return False
-    value = apply(terms.FLOAT, "math.pow" if name == "pow" else name, *args)  # never complex
-    step.result(None if step.failure else Value(FLOAT, (value,)))
-    return True
-
-
-def split_by_parser(step: RowStep) -> None:
+def _split_by_parser(step: RowStep) -> None:
     """Its arguments are about to be fixed. Those that it rejects get a query of their own."""
     label, seen = step.event.detail[0], step.event.seen[1:]
     if label in PARSERS and all(type(each) in (str, int) for each in seen):
-        with suppress(_NotWhole):
-            args = [_argument(step, step.operand(at + 1)) for at in range(len(seen))]
-            symbolic = [term for term in _terms(args) if not term.is_constant]
-            if symbolic and not has_parameters(symbolic):
-                step.outcome(label, args)
-
-
-def equal(step: RowStep, a: Value, b: Value) -> Term:
-    """One of them is a whole text."""
-    a, b = (a, b) if is_whole(a) else (b, a)
-    whole = a.terms[0]
-    if _is_spelled(b):
-        return _begins(whole, b.terms, op.equal)
-    return _equal(whole, _argument(step, b)) if b.kind in (STR, FOG) else FALSE
-
-
-def _is_spelled(value: Value) -> bool:
-    return value.kind >= TEXT and not (value.kind - TEXT) & 1
-
-
-def _begins(whole: Term, chars: Sequence[Term], fits: Callable[[Term, Term], Term]) -> Term:
-    same = (op.equal(code(whole, at), char) for at, char in enumerate(chars))
-    return every([fits(number(len(chars)), length(whole)), *same])
-
-
-def _equal(whole: Term, other: Any) -> Term:
-    if not _is_text(other):
-        return FALSE
-    return terms.TRUE if whole is other else apply(BOOL, "eq", whole, other)
-
-
-def is_whole(value: Value) -> bool:
-    """Whether it is a whole text or a cell, and no other kind of FOG."""
-    return value.kind == FOG and not value.terms[0].is_constant
-
-
-def _is_known(value: Value) -> bool:
-    return value.kind != FOG or is_whole(value)
+        args = [_argument(step, step.operand(at + 1)) for at in range(len(seen))]
+        if _symbolic(args) and not has_parameters(_symbolic(args)):
+            step.outcome(label, args)
 
 
 def _is_text(thing: Any) -> bool:
     return isinstance(thing, str) or (isinstance(thing, Term) and thing.sort == WHOLE)
 
 
-def _text(whole: Term) -> Value:
-    return Value(FOG, (whole,))
+def _text(name: str, *args: Any) -> Value:
+    return Value(OPAQUE, (apply(WHOLE, name, *args),))
 
 
 def _argument(step: RowStep, value: Value) -> Any:
@@ -175,16 +181,20 @@ def _argument(step: RowStep, value: Value) -> Any:
         if (seen := step.atom(value)) is None:
             return None
         if seen[1] == "list" and step.event.detail[0] not in ("among", "str.join"):
-            raise _NotWhole
+            raise _NotLifted
         return tuple(_argument(step, step.typed(item)) for item in Items(step, seen).all())
     if value.kind < STR or is_whole(value):
         return value.terms[0]
-    raise _NotWhole
+    raise _NotLifted
 
 
 def _terms(args: Iterable[Any]) -> Iterable[Term]:
     for each in args:
         yield from _terms(each) if isinstance(each, tuple) else [each] * isinstance(each, Term)
+
+
+def _symbolic(args: Iterable[Any]) -> list[Term]:
+    return [term for term in _terms(args) if not term.is_constant]
 
 
 def _is_number(thing: Any) -> bool:
@@ -194,11 +204,10 @@ def _is_number(thing: Any) -> bool:
 def _on_text(step: RowStep, name: str, args: list[Any]) -> Value | list[Value] | None:
     match name, args:
         case "among", [tuple(items), Term() as text] if _is_text(text):
-            return boolean(some(_equal(text, item) for item in items))
+            return boolean(some(steps.equals(text, item) for item in items if _is_text(item)))
         case "spans", [str(source), flags, str(mode), Term() as text] if _is_number(flags):
-            return (
-                None if mode == "all" or step.failure else _marks(step, source, flags, mode, text)
-            )
+            if mode != "all" and not step.failure:
+                return _marks(step, source, flags, mode, text)
         case _, [text, *_] if not _is_text(text):
             return None
         case "len", [text]:
@@ -221,10 +230,10 @@ def _on_text(step: RowStep, name: str, args: list[Any]) -> Value | list[Value] |
         case "getitem", [text, index] if _is_number(index):
             at = index.low
             step.fails(integers.at_most(length(text), number(at if at >= 0 else ~at)), IndexError)
-            return _text(apply(WHOLE, "slice", text, index, None if at == -1 else number(at + 1)))
+            return _text("slice", text, index, None if at == -1 else number(at + 1))
         case "getitem", [text, (start, stop, None)] if not step.failure:
             if all(end is None or end.sort == terms.INT for end in (start, stop)):
-                return _text(apply(WHOLE, "slice", text, start, stop))
+                return _text("slice", text, start, stop)
         case "str.split" | "str.partition", [text, str(separator)] if _cannot_overlap(separator):
             return _parts(step, name, text, separator)
         case "str.split", [Term() as text]:
@@ -253,7 +262,7 @@ def _words(step: RowStep, text: Term) -> list[Value] | None:
         return None
     count = len(step.python(text).split())
     step.decide(matches(rf"\s*\S+(?:\s+\S+){{{count - 1}}}\s*" if count else r"\s*", text))
-    return [_text(apply(WHOLE, "word", text, number(at))) for at in range(count)]
+    return [_text("word", text, number(at)) for at in range(count)]
 
 
 def _cannot_overlap(separator: str) -> bool:
@@ -264,13 +273,13 @@ def _cannot_overlap(separator: str) -> bool:
 def _parts(step: RowStep, name: str, text: Term, separator: str) -> list[Value] | None:
     if name == "str.partition":
         middle = separator * step.decide(apply(BOOL, "contains", text, separator))
-        before, after = (_text(apply(WHOLE, side, text, separator)) for side in ("before", "after"))
+        before, after = (_text(side, text, separator) for side in ("before", "after"))
         return [before, step.atoms.value(middle), after]
     count = apply(terms.INT, "str.count", text, separator)
     if not step.decide(integers.less(count, number(_MOST_PARTS))):
         return None
     step.decide(op.equal(count, number(found := step.trace.value(count))))
-    return [_text(apply(WHOLE, "part", text, separator, number(at))) for at in range(found + 1)]
+    return [_text("part", text, separator, number(at)) for at in range(found + 1)]
 
 
 def _as_text(step: RowStep, name: str, args: list[Any], values: list[Value]) -> Value | None:
@@ -278,13 +287,16 @@ def _as_text(step: RowStep, name: str, args: list[Any], values: list[Value]) -> 
     if not step.is_lazy(values) or step.failure:
         return None
     if name in ("joined", "add"):
-        return _text(apply(WHOLE, "joined", *args))
-    if only_shows(step.event):
-        return _text(apply(WHOLE, "str", args[0])) if args[1:] in ([], [""]) else None
-    return _text(apply(WHOLE, name, *args))
+        return _text("joined", *args)
+    if _only_shows(step.event):
+        return _text("str", args[0]) if args[1:] in ([], [""]) else None
+    return _text(name, *args)
 
 
-def _on_float(step: RowStep, name: str, args: list[Any]) -> Value | None:
+def _as_float(step: RowStep, name: str, args: list[Any]) -> Value | None:
+    """Functions whose own models would fix their arguments."""
+    sorts = {term.sort for term in _terms(args)}
+    fits = {"pow": terms.FLOAT in sorts, "float": sorts == {WHOLE}}
     match name, args:
         case "round", [Term(sort=terms.FLOAT), digits] if _is_number(digits) and digits.low >= 0:
             pass
@@ -292,6 +304,12 @@ def _on_float(step: RowStep, name: str, args: list[Any]) -> Value | None:
             is_int = x.sort == terms.INT
             fault = integers.less(x, ONE) if is_int else floats.at_most(x, floats.number(0.0))
             step.fails(fault, ValueError)
+        case _ if fits.get(name) or _REAL_FUNCTIONS.fullmatch(name):
+            if step.outcome(name, args) not in ("float", step.failure or "float"):
+                raise _NotLifted
+            if step.failure:
+                return None
+            name = "math.pow" if name == "pow" else name  # never complex
         case _:
-            return None
+            raise _NotLifted
     return Value(FLOAT, (apply(terms.FLOAT, name, *args),))

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, NoReturn
 
 from merger.database.symbols import Reading, columns_in, parameters_in
 from merger.database.tables.table import Row
+from merger.engine.cells import Cell, Input
 from merger.engine.trace import PathEnded, Side, Trace
-from merger.engine.tree import Cell, Input
 from merger.terms import operators as op
 from merger.terms.term import Term
 
 _MOST_DECISIONS = 500
-_PATIENCE = 5.0
+"""A longer condition is more than a query can hold, so the columns in the rest are fixed."""
+_RUN_TIMEOUT = 5.0
+"""Seconds without a step. A row gets one try, so this is generous."""
 
 
 class Decision(NamedTuple):
@@ -36,7 +38,7 @@ class Recorder(Trace):
         self.row, self._tick = row, tick
         self.reading = Reading(row.values)
         self._model, self._drawn = self.reading.parameters, []
-        self.timeout, self.arrays, self.seed = _PATIENCE, "auto", None
+        self.timeout, self.arrays, self.seed = _RUN_TIMEOUT, "auto", None
         self._cells: dict[Cell, Term] = {}
         self._met: set[Term] = set()
         self.site: Hashable = None

@@ -9,14 +9,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count, islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from merger.database.sql.pieces import quoted
 from merger.database.symbols import cell
 from merger.database.tables.connecting import Failed
-from merger.database.tables.schema import described
 from merger.database.tables.table import Query, Row, Table
 from merger.debugger.python.tracer.stored import Answer, is_query, position
 from merger.frontend.source import InputError
@@ -27,10 +25,11 @@ from merger.terms.term import Term
 HOLE = "\1"
 _TOKEN = re.compile(
     r"""\s+|--.*|/\*(?s:.*?)\*/|((?i:[xe])?'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`"""
-    r"|\d+\.?\d*(?:[eE][-+]?\d+)?|\.\d+|\w[\w$]*|::|%%|%(?:\(\w+\))?[sbt]\b|\?\d*|[:@$]\w+"
+    r"|\d+\.?\d*(?:[eE][-+]?\d+)?\w*|\.\d+|\w[\w$]*|::|%%|%(?:\(\w+\))?[sbt]\b|\?\d*|[:@$]\w+"
     r"|[-+*<>=!|~&^#]+?(?![<>=|~*])|\S)"
 )
 _SQLITE_TOKEN = re.compile(_TOKEN.pattern.replace("|`[^`]*`", r"|`[^`]*`|\[[^\]]+\]"))
+_DIRECTION = re.compile(r"( asc| desc)?( nulls \w+)?$", re.IGNORECASE)
 _ESCAPED = re.compile("[\udc80-\udcff]")
 _SCALAR = re.compile(
     "abs|and|between|case|cast|char_length|coalesce|concat|date|else|greatest|ifnull|iif|in|instr|"
@@ -43,16 +42,18 @@ _BEYOND_ONE_ROW = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Reply:
+class _Attached(str):
+    """A token with no space before it. SQLite names a column of a result by its very text."""
+
+
+class Reply(NamedTuple):
     answer: Answer
     test: Term | None = None
     """Whether a row passes the statement's own conditions."""
     fixes_row: bool = False
 
 
-@dataclass(frozen=True)
-class _Select:
+class _Select(NamedTuple):
     names: Sequence[str]
     origins: Sequence[int]
     test: Term | None
@@ -69,16 +70,14 @@ def _equals(value: Any) -> str:
         return "IS NULL"
     if isinstance(value, bytes):
         return f"= x'{value.hex()}'"
-    return (
-        f"= {value}"
-        if isinstance(value, int | float)
-        else "= '" + str(value).replace("'", "''") + "'"
-    )
+    if isinstance(value, int | float):
+        return f"= {value}"
+    return "= '" + str(value).replace("'", "''") + "'"
 
 
 class Statements:
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self._table, self._names = table, table.schema.names
         self._selects: dict[str, _Select | None] = {}
         self._results: dict[str, Answer] = {}
 
@@ -94,7 +93,7 @@ class Statements:
             raise Failed("it holds more than one statement")
         if HOLE not in tokens:
             return Reply(self._result(tokens)._replace(sql=sql))
-        if (text := " ".join(tokens)) not in self._selects:
+        if (text := _joined(tokens)) not in self._selects:
             self._selects[text] = self._select(tokens)
         if select := self._selects[text]:
             passes = select.test is None or row.reading.value(select.test)
@@ -102,14 +101,13 @@ class Statements:
             return Reply(Answer(sql, select.names, rows, select.origins), select.test)
         if not row.key:
             raise Failed("the row is not a stored one")
-        chosen = (
-            f"({table.identity(self._owner(tokens) + '.')} = {table.values.bind(row.identity)})"
-        )
+        identity = table.identity(self._owner(tokens) + ".")
+        chosen = f"({identity} = {table.values.bind(row.identity)})"
         found = self._result([chosen if token == HOLE else token for token in tokens])
         return Reply(Answer(sql, found.names, found.rows, self._origins(found, row)), None, True)
 
     def _result(self, tokens: Sequence[str]) -> Answer:
-        table, text = self._table, " ".join(tokens)
+        table, text = self._table, _joined(tokens)
         if text not in self._results:
             query, most = Query("application", *table.values.statement(text)), table.rows_left()
             table.count(query)
@@ -125,34 +123,29 @@ class Statements:
 
     def _origins(self, found: Answer, row: Row) -> list[int | None]:
         """A guess, to steer the search. It cannot mislead, since the whole row is fixed."""
-        names = [column.name for column in self._table.schema.columns]
-        guesses = [position(names, name) for name in found.names]
-        return [
-            at
-            if at is not None and all(repr(each[i]) == repr(row.values[at]) for each in found.rows)
-            else None
-            for i, at in enumerate(guesses)
-        ]
+        guesses = [position(self._names, name) for name in found.names]
+        for index, at in enumerate(guesses):
+            if at is not None and any(repr(r[index]) != repr(row.values[at]) for r in found.rows):
+                guesses[index] = None
+        return guesses
 
     def _owner(self, tokens: Sequence[str]) -> str:
         """The name by which the statement knows the table."""
-        wanted, words = self._table.schema.name.lower(), [token.lower() for token in tokens]
+        name, words = self._table.schema.name, [token.lower() for token in tokens]
         for at, token in enumerate(tokens[1:-1], 1):
-            is_ours = unquoted(token).lower() in (wanted, wanted.partition(".")[2])
+            is_ours = unquoted(token).lower() in (name.lower(), name.lower().partition(".")[2])
             if is_ours and words[at - 1] in ("from", "join", ",", ".") and words[at + 1] != ".":
                 alias = tokens[at + 1 + (words[at + 1] == "as")]
                 clause = "where|join|inner|left|right|full|cross|natural|on|using|group|order|limit"
                 return token if re.fullmatch(rf"{clause}|\W", alias, re.IGNORECASE) else alias
-        raise InputError(
-            f"the application's query does not read the table {self._table.schema.name}"
-        )
+        raise InputError(f"the application's query does not read the table {name}")
 
     def _select(self, tokens: list[str]) -> _Select | None:
         """None unless each row of the table gives one row of the result or none, on its own."""
         table, owner = self._table, unquoted(self._owner(tokens)).lower()
-        empty = table.values.statement(" ".join(tokens).replace(HOLE, "(1 = 0)"))
+        empty = table.values.statement(_joined(tokens).replace(HOLE, "(1 = 0)"))
         try:
-            names = [each[0] for each in described(table.database, *empty)]
+            names = [each[0] for each in table.database.described(*empty)]
         except Failed as failure:
             raise InputError(f"the application's query fails: {failure}") from None
         if tokens[1].lower() == "distinct":  # one row is distinct anyway
@@ -167,7 +160,10 @@ class Statements:
         ordered, *limit = split(tail[0], "limit")
         if limit and not re.fullmatch(r"[1-9]\d*", "".join(limit[0])):
             return None
-        where = _unqualified(split(ordered, "order")[0], owner)
+        where, *order = split(_unqualified(ordered, owner), "order")
+        aliases = {*map(quoted, map(str.lower, names))} - {quoted(n.lower()) for n in self._names}
+        if not aliases.isdisjoint(map(str.lower, where)):  # on its own, SQLite reads one as a text
+            return None
         if not _is_conjunct(where) or not (_is_scalar(head[1:]) and _is_scalar(where)):
             return None
         try:
@@ -176,33 +172,42 @@ class Statements:
                 origins += self._columns(item, names[len(origins)])
             test = None
             if not {token.lower() for token in where} <= {HOLE, "(", ")", "1", "=", "and", "true"}:
-                text = " ".join(where).replace(HOLE, "(1 = 1)")
-                test = op.equal(
-                    cell(table.computed(f"CASE WHEN {text} THEN 1 ELSE 0 END"), "int"), ONE
-                )
+                passes = f"CASE WHEN {' '.join(where).replace(HOLE, '(1 = 1)')} THEN 1 ELSE 0 END"
+                test = op.equal(cell(table.computed(passes), "int"), ONE)
             table.require_decodable({*origins})
+            keys = (" ".join(key) for clause in order for key in split(clause[1:], ","))
+            if computed := [key for each in keys if " " in (key := _DIRECTION.sub("", each))]:
+                table.evaluate_everywhere(computed)
         except Failed:
             return None
         return _Select(names, origins, test)
 
     def _columns(self, item: list[str], name: str) -> Sequence[int]:
-        names = [column.name for column in self._table.schema.columns]
         if item == ["*"]:
-            return range(len(names))
+            return range(len(self._names))
         if item[1:] and unquoted(item[-1]).lower() == name.lower():
             item = item[: -2 if item[-2].lower() == "as" else -1]
-        at = position(names, unquoted(item[0])) if len(item) == 1 else None
+        at = position(self._names, unquoted(item[0])) if len(item) == 1 else None
         return [self._table.computed(" ".join(item)) if at is None else at]
+
+
+def tokens_of(sql: str, is_sqlite: bool) -> list[str]:
+    pairs = pairwise(["", *(_SQLITE_TOKEN if is_sqlite else _TOKEN).findall(sql)])
+    return [token if before in ("", "?") else _Attached(token) for before, token in pairs if token]
+
+
+def _joined(tokens: Sequence[str]) -> str:
+    return "".join(each if isinstance(each, _Attached) else f" {each}" for each in tokens).strip()
 
 
 def bound(sql: str, parameters: Any, is_sqlite: bool, bind: Callable[[Any], str]) -> Iterator[str]:
     """Tokens, with the marks that `bind` gives in the place of the driver's."""
     order = count()
     place = r"\?(\d*)|[:@$](\w+)" if is_sqlite else r"%()(?:\((\w+)\))?[sbt]"
-    tokens = filter(None, (_SQLITE_TOKEN if is_sqlite else _TOKEN).findall(sql))
-    for before, token in pairwise(["", *tokens]):
+    for before, token in pairwise(["", *tokens_of(sql, is_sqlite)]):
         if parameters is None or not (found := re.fullmatch(place, token)):
-            yield token if is_sqlite or parameters is None else token.replace("%%", "%")
+            is_escaped = "%%" in token and not is_sqlite and parameters is not None
+            yield token.replace("%%", "%") if is_escaped else token
             continue
         key = int(found[1]) - 1 if found[1] else next(order)
         try:

@@ -2,49 +2,57 @@
 
 A cell is carried about untouched. The first step that looks at it tests its kind, so a column that
 the code does not use makes no paths. A text stays whole until a step needs its characters. Both are
-values of the kind FOG whose term is a symbol.
+values of the kind OPAQUE whose term is a symbol.
 """
 
 from __future__ import annotations
 
-import pickle
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from merger.database.runs import lifting
-from merger.database.runs.lifting import is_whole
+from merger.database import symbols
 from merger.database.runs.recorder import Recorder
 from merger.database.symbols import WHOLE, Cell, apply, cell, code, has_kind, kind_of, length
 from merger.database.tables.table import Table
 from merger.debugger.python.protocol import Described, Event
 from merger.debugger.python.session import Prefix
-from merger.python import models
-from merger.python.interpreter import interpret
 from merger.python.operations import immutables
-from merger.python.operations.items import Items, WholeTexts, same_key
+from merger.python.operations.items import Items, same_key
 from merger.python.pure import Raised, Text, Unmodelled
-from merger.python.step import ORDINARY, Run
-from merger.python.values import FLOAT, FOG, INT, OBJECT, Place, Value, boolean, integer
+from merger.python.step import ORDINARY, Run, Step, is_same
+from merger.python.values import FLOAT, INT, OBJECT, OPAQUE, STR, Place, Value, boolean, integer
 from merger.terms import integers
 from merger.terms import operators as op
 from merger.terms.term import BOOL, FALSE, TRUE, Term, parts_of
 
-_MOVES = frozenset(
-    ("move", "call", "store", "make", "build", "append", "resume", "setitem_by_key", "inspect")
-)
-_CARRIES = _MOVES | {"load", "next", "getitem", "getitem_by_key", "concatenate", "part", "length"}
-"""The events that do not look at the values that they load. `_MOVES` do not look at operands."""
+MOVES = {"move", "call", "store", "make", "build", "append", "resume", "setitem_by_key", "inspect"}
+"""The events that do not look at their operands."""
 _TESTS = ("branch", "truth", "assume")
 _SEALED = (Decimal, date, datetime)
 """Whatever depends on the value of one of these runs natively, and so is seen to take it."""
-_LONGEST_SPELLED = 256
+_LONGEST_EXPANDED = 256
+"""Each length of a text that is taken apart is a path, and each character a symbol."""
 
 
-def _column(value: Value) -> int | None:
+def column_of(value: Value) -> int | None:
     """Of a cell whose kind has not been tested, or is neither a number nor a text."""
-    name = value.terms[0].value if value.kind == FOG else None
+    name = value.terms[0].value if value.kind == OPAQUE else None
     return name.column if isinstance(name, Cell) and name.view == "raw" else None
+
+
+def is_whole(value: Value) -> bool:
+    """Whether it is a whole text or a cell."""
+    return value.kind == OPAQUE and not value.terms[0].is_constant
+
+
+def is_unknown(value: Value) -> bool:
+    """Whether it is OPAQUE even here."""
+    return value.kind == OPAQUE and value.terms[0].is_constant
+
+
+def equals(whole: Term, other: Term | str) -> Term:
+    return TRUE if whole is other else apply(BOOL, "eq", whole, other)
 
 
 def _is_large_factor(term: Term) -> bool:
@@ -52,89 +60,25 @@ def _is_large_factor(term: Term) -> bool:
     return is_large or term.op in ("int_power", "int_shl")
 
 
-class RowStep(WholeTexts):
+class RowStep(Step):
     def __init__(
         self, run: Run, event: Event, resume: Prefix, recorder: Recorder, table: Table
     ) -> None:
-        super().__init__(run, event._replace(pins=[]), resume)
-        self._pins, self._recorder, self._columns = event.pins, recorder, table.columns
-        self._translator = table.translator
+        super().__init__(run, event, resume)
+        self._recorder, self._columns, self._translator = recorder, table.columns, table.translator
         self._loaded: list[Term] = []
-        self._carrying, self._spelling, self._saw_fog = True, False, False
-
-    def interpret(self) -> None:
-        event = self.event
-        self.begin()
-        self._follow_pins()
-        try:
-            if event.how == "cell":
-                self._cell(event.detail)
-            elif not self._is_lifted():
-                self._carrying = event.how in _CARRIES
-                self._spelling = event.how == "pure" and event.detail[0] in models.MODELS
-                return interpret(self)
-        except Raised as raised:
-            if raised.error.__name__ != self.failure:
-                self.trace.diverge()
-        return self.finish()
-
-    def _follow_pins(self) -> None:
-        """A value can be printed whatever its kind is."""
-        event = self.event
-        prints = event.how == "text" and self.seen_result is None
-        for ref, seen, exactly in self._pins:
-            value = self.resolve(ref, seen)
-            if exactly:
-                self.consume(value)
-            elif _column(value) is None or not (prints or lifting.only_shows(event)):
-                self.depend_on_type(value)
-
-    def _cell(self, column: int | None) -> None:
-        if column is None:
-            return self.result(None)
-        self._recorder.objects[column] = self.seen_result
-        return self.result(Value(FOG, (cell(column, "raw"),)))
-
-    def _is_lifted(self) -> bool:
-        match self.event.how:
-            case "same" if None in self.event.seen:
-                a, b = (self._tested(self.raw(index)) for index in (0, 1))
-                self.result(boolean(TRUE if a == b else FALSE))
-            case "compare":
-                self._compare()
-            case "pure":
-                return lifting.lift(self)
-            case "expose":
-                lifting.split_by_parser(self)
-                return False
-            case _:
-                return False
-        return True
-
-    def _compare(self) -> None:
-        """Of decimals, dates and times, with each other and with integers."""
-        name, values = self.event.detail[0], pickle.loads(self.event.detail[1])
-        self.doing = "a comparison"
-        operands = [self._tested(self.raw(index)) for index in (0, 1)]
-        given = [
-            value if operand.kind == OBJECT else operand.terms[0]
-            for operand, value in zip(operands, values, strict=True)
-        ]
-        terms = [each for each in given if isinstance(each, Term)]
-        if self.failure or not lifting.are_comparable(*values) or lifting.has_parameters(terms):
-            self.fixed()
-            return self.result(None)
-        if all(term.is_constant for term in terms):
-            return self.result(None)
-        for term, value in zip(given, values, strict=True):
-            if isinstance(term, Term) and isinstance(value, Decimal):
-                self.decide(apply(BOOL, "is_nan", term))
-        return self.result(boolean(apply(BOOL, "compare", name, *given)))
+        self._saw_unknown = False
+        self.carries, self.expands = True, False
+        """Whether it leaves the cells that it loads untested, and whether it takes texts apart."""
 
     # Cells
 
-    def _tested(self, value: Value) -> Value:
-        if (column := _column(value)) is None:
+    def cell(self, column: int) -> Value:
+        self._recorder.objects[column] = self.seen_result
+        return Value(OPAQUE, (cell(column, "raw"),))
+
+    def tested(self, value: Value) -> Value:
+        if (column := column_of(value)) is None:
             return value
         kind = kind_of(self._recorder.row.values[column])
         if kind not in self._columns[column].kinds:
@@ -146,16 +90,16 @@ class RowStep(WholeTexts):
         term = cell(column, kind)
         if kind == "bool":
             return boolean(op.nonzero(term))
-        return Value({"int": INT, "float": FLOAT, "text": FOG}[kind], (term,))
+        return Value({"int": INT, "float": FLOAT, "text": OPAQUE}[kind], (term,))
 
     def _is_sealed(self, value: Value, kinds: tuple[type, ...] = _SEALED) -> bool:
-        column = _column(value)
+        column = column_of(value)
         return column is not None and type(self._recorder.row.values[column]) in kinds
 
     def typed(self, value: Value) -> Value:
         """Anything but a number or a text is fixed to the value that it has in this row."""
-        value = self._tested(value)
-        if (column := _column(value)) is not None:
+        value = self.tested(value)
+        if (column := column_of(value)) is not None:
             return self._fixed(column)
         self._loaded += value.terms
         return value
@@ -167,9 +111,9 @@ class RowStep(WholeTexts):
 
     def is_lazy(self, operands: list[Value]) -> bool:
         """The items of a tuple get their kinds tested too."""
-        carrying, self._carrying = self._carrying, False
+        carries, self.carries = self.carries, False
         found = immutables.is_lazy(self, operands)
-        self._carrying = carrying
+        self.carries = carries
         return found
 
     def bound(self) -> list[Value] | None:
@@ -194,28 +138,28 @@ class RowStep(WholeTexts):
         same = apply(BOOL, "eq", term, found)
         return found if self._translator.condition(same) and self.decide(same) else None
 
-    def _spelled(self, value: Value) -> Value:
+    def _expanded(self, value: Value) -> Value:
         """Most texts are ASCII, whose classes and cases make small terms."""
         if not is_whole(value):
             return value
         text, whole = self.python(value.terms[0]), value.terms[0]
-        if not self.decide(integers.at_most(length(whole), integers.number(_LONGEST_SPELLED))):
-            self._recorder.fix([whole], f"a text has more than {_LONGEST_SPELLED} characters")
+        if not self.decide(integers.at_most(length(whole), integers.number(_LONGEST_EXPANDED))):
+            self._recorder.fix([whole], f"a text has more than {_LONGEST_EXPANDED} characters")
             return self.atoms.value(text)
         self.decide(op.equal(length(whole), integers.number(len(text))))
         is_ascii = not text or self.decide(apply(BOOL, "str.isascii", whole))
         highest = integers.number(0x7F if is_ascii else 0x10FFFF)
         chars = (integers.bounded(code(whole, at), highest) for at in range(len(text)))
-        return self.atoms.scalar(Text(tuple(chars)))
+        return self.atoms.stored(Text(tuple(chars)))
 
     # What the engine's own handlers call
 
     def load(self, place: Place) -> Value | None:
         value = super().load(place)
-        self._saw_fog |= value is not None and value.kind == FOG and not is_whole(value)
-        if value is None or self._carrying:
+        self._saw_unknown |= value is not None and is_unknown(value)
+        if value is None or self.carries:
             return value
-        return self._spelled(self.typed(value)) if self._spelling else self.typed(value)
+        return self._expanded(self.typed(value)) if self.expands else self.typed(value)
 
     def raw(self, index: int) -> Value:
         value = super().operand(index)
@@ -224,7 +168,7 @@ class RowStep(WholeTexts):
 
     def operand(self, index: int) -> Value:
         value = super().operand(index)
-        return value if self.event.how in _MOVES else self.typed(value)
+        return value if self.event.how in MOVES else self.typed(value)
 
     def subject(self, index: int = 0) -> Described:
         if self.typed(self.raw(index)) != self.atoms.value(self.event.seen[index]):
@@ -232,32 +176,40 @@ class RowStep(WholeTexts):
         return self.event.seen[index]
 
     def known(self, index: int) -> Value:
-        how, carrying, self._carrying = self.event.how, self._carrying, True
-        value, self._carrying = self._tested(self.raw(index)), carrying
+        how, carries, self.carries = self.event.how, self.carries, True
+        value, self.carries = self.tested(self.raw(index)), carries
         if how in _TESTS and self._is_sealed(value, (date, datetime)):
             return boolean(TRUE)
-        value = self.typed(value)
-        if value.kind == FOG and not is_whole(value):
+        if is_unknown(value := self.typed(value)):
             return super().known(index)
-        if value.kind == FOG and how in _TESTS:
+        if value.kind == OPAQUE and how in _TESTS:
             return integer(length(value.terms[0]))
-        return self._spelled(value) if how == "iterator" else value
+        return self._expanded(value) if how == "iterator" else value
 
-    def same_text(self, a: Value, b: Value) -> Term:
+    def same_opaque(self, a: Value, b: Value) -> Term:
         a, b = self.typed(a), self.typed(b)
-        if FOG not in (a.kind, b.kind):
+        if OPAQUE not in (a.kind, b.kind):
             return same_key(self, a, b)
-        if any(value.kind == FOG and not is_whole(value) for value in (a, b)):
+        if is_unknown(a) or is_unknown(b):
             raise Unmodelled
-        return lifting.equal(self, a, b)
+        return self.equal(a, b)
+
+    def equal(self, a: Value, b: Value) -> Term:
+        """One of them is a whole text, and neither is unknown."""
+        a, b = (a, b) if is_whole(a) else (b, a)
+        if b.text and not b.text.binary:
+            return symbols.begins(a.terms[0], b.terms, op.equal)
+        if b.kind not in (STR, OPAQUE):
+            return FALSE
+        return equals(a.terms[0], self.atom(b) if b.kind == STR else b.terms[0])
 
     def depend_on_type(self, value: Value) -> None:
-        value = self._tested(value)
+        value = self.tested(value)
         if not self._is_sealed(value) and not is_whole(value := self.typed(value)):
             super().depend_on_type(value)
 
     def consume(self, value: Value) -> None:
-        if value.kind == FOG and not is_whole(value):
+        if is_unknown(value):
             super().fixed()
         else:
             self._recorder.fix(value.terms, f"{self.doing} ran for real")
@@ -275,17 +227,15 @@ class RowStep(WholeTexts):
 
     def fixed(self) -> None:
         self._recorder.fix(self._loaded, f"{self.doing} ran for real")
-        if self._saw_fog:
+        if self._saw_unknown:
             super().fixed()
 
     def agrees(self, value: Value, seen: Described) -> bool:
         if not is_whole(value):
             return super().agrees(value, seen)
-        column, recorder = _column(value), self._recorder
-        here = (
-            recorder.reading.python(value.terms[0]) if column is None else recorder.objects[column]
-        )
-        return type(here) is type(seen) and (here == seen or (here != here and seen != seen))
+        if (column := column_of(value)) is None:
+            return is_same(self.python(value.terms[0]), seen)
+        return is_same(self._recorder.objects[column], seen)
 
     def fails(self, condition: Term, error: type[BaseException]) -> None:
         """The rows on which a step fails are a path like any other."""

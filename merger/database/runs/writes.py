@@ -9,25 +9,26 @@ from __future__ import annotations
 import re
 import sqlite3
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from merger.database.runs import constraints
 from merger.database.runs.constraints import Write
 from merger.database.runs.recorder import Recorder
 from merger.database.runs.replica import Replica
-from merger.database.runs.statements import condition_for
+from merger.database.runs.statements import condition_for, tokens_of
 from merger.database.runs.steps import RowStep
 from merger.database.tables.connecting import Failed
 from merger.database.tables.table import Row, Table
 from merger.debugger.python.tracer.stored import SCRIPT
 from merger.terms.term import Term
 
-_ENDS_WELL = re.compile(r"\s*(begin|commit|end|start|savepoint|release|set|analyze|vacuum)\b", re.I)
+_ENDS_WELL = re.compile(r"\s*(begin|commit|end|start|savepoint|release|analyze|vacuum)\b", re.I)
 _UNDOES = re.compile(r"\s*(rollback|abort)\b", re.I)
-_PRAGMA = re.compile(r"\s*pragma\s+(?:\w+\.)?(\w+)\s*=?\s*['\"]?(\w*)", re.I)
-_HARMLESS_PRAGMAS = (
-    *("busy_timeout", "cache_size", "journal_mode", "locking_mode", "mmap_size", "synchronous"),
-    *("temp_store", "wal_autocheckpoint"),
+_SETTING = re.compile(r"\s*(pragma|set)\s+(?:\w+\.|local |session )?(\w+)\s*=?\s*['\"]?(\w*)", re.I)
+_HARMLESS_SETTINGS = re.compile(
+    r"\w+_timeout|cache_size|journal_mode|locking_mode|mmap_size|synchronous(_commit)?|temp_store|"
+    "wal_autocheckpoint|application_name|work_mem|transaction|characteristics"
 )
 _OF_THE_STATEMENT = re.compile(
     "syntax error|unrecognized token|no such column|has no column|values for|number of bindings"
@@ -80,12 +81,15 @@ class Writes:
         return None
 
     def _is_setting(self, recorder: Recorder, sql: str) -> bool:
-        if pragma := _PRAGMA.match(sql):
-            name, value = pragma[1].lower(), pragma[2].lower()
+        tokens = tokens_of(sql, self._table.is_sqlite)
+        if any(before == ";" != token for before, token in pairwise(tokens)):
+            return False  # a write may follow it
+        if setting := _SETTING.match(sql):
+            verb, name, value = setting[1].upper(), setting[2].lower(), setting[3].lower()
             if name == "foreign_keys" and not self._made:
                 self._enforces_keys = value in ("on", "1", "true", "yes")
-            elif name not in _HARMLESS_PRAGMAS:
-                recorder.gap(f"PRAGMA {name} was dropped")
+            elif not _HARMLESS_SETTINGS.fullmatch(name):
+                recorder.gap(f"{verb} {name} was dropped")
             return True
         self._is_undone |= self.has_written and bool(_UNDOES.match(sql))
         return bool(_ENDS_WELL.match(sql) or _UNDOES.match(sql))
@@ -108,7 +112,7 @@ class Writes:
             self._by_row[recorder.row] = [] if error else self._made
         if self._is_undone:
             raise Failed("it follows a rollback")
-        if "FkCounter" in {each.opcode for each in program} and replica.defers_keys:
+        if "FkCounter" in {each[0] for each in program} and replica.defers_keys:
             raise Failed("a deferred foreign key is checked only by the commit")
         if error and "FOREIGN KEY" in str(error) and not self._enforces_keys:
             raise Failed("it fails if the caller's connection enforces foreign keys")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import cache
 
-from merger.database.sql import texts
-from merger.database.sql.pieces import Column, Sql, Unsayable, Values, chained, made, only_if
+from merger.database.sql.pieces import Column, Sql, Unsayable, chained, made, only_if
+from merger.database.sql.texts import TextTranslator
 from merger.database.symbols import FLAG, KINDS, Apply, Cell, Kind
 from merger.terms.numerics import to_python
 from merger.terms.term import BOOL, FLOAT, INT, Term
 
 _LONGEST = 40_000
+"""In characters. SQL repeats an operand that a term shares, so its text can grow exponentially."""
 _STORAGE = {"int": "integer", "float": "real", "text": "text", "other": "blob"}
 _TO_EVEN = "6755399441055744"
 """1.5 times 2 to the 52nd. Adding it rounds a double to an integer, with ties to even."""
@@ -20,35 +22,25 @@ _ARITHMETIC = {"float_add": "+", "float_sub": "-", "float_mul": "*"}
 _FLOAT_TESTS = {"float_same": "=", "float_less": "<", "float_at_most": "<="}
 
 
-class Translator:
+class Translator(TextTranslator):
     """`parses` says whether the database can read an expression, which may be nested too deep."""
 
     def __init__(
-        self,
-        columns: Sequence[Column],
-        values: Values,
-        is_sqlite: bool,
-        is_utf8: bool,
-        parses: Callable[[str], bool],
+        self, columns: list[Column], is_sqlite: bool, is_utf8: bool, parses: Callable[[str], bool]
     ) -> None:
-        self.columns, self.values = columns, values
-        self.is_sqlite, self.is_utf8, self._parses = is_sqlite, is_utf8, parses
+        super().__init__(columns, is_sqlite, is_utf8)
+        self._parses = parses
         self._unknown = Sql("NULL" if is_sqlite else "NULL::boolean", False)
         self._known: dict[Term, Sql] = {}
-        self._conditions: dict[Term, Sql | None] = {}
+        self.condition = cache(self._condition)
 
-    def condition(self, term: Term) -> Sql | None:
+    def _condition(self, term: Term) -> Sql | None:
         """SQL that is true wherever `term` is, and only there if it is sure. None says nothing.
         It may be used only together with the tests of its columns' kinds."""
-        if term not in self._conditions:
-            found: Sql | None = self.sql(term)
-            assert found
-            if found.text == self._unknown.text or not self._parses(found.text):
-                found = None
-            elif not found.sure:
-                found = Sql(f"COALESCE({found.text}, {self._truth(True)})", False)
-            self._conditions[term] = found
-        return self._conditions[term]
+        found = self.sql(term)
+        if found.text == self._unknown.text or not self._parses(found.text):
+            return None
+        return found if found.sure else Sql(f"COALESCE({found.text}, {self._truth(True)})", False)
 
     def sql(self, term: Term) -> Sql:
         if term not in self._known:
@@ -62,13 +54,6 @@ class Translator:
                 found = self._unknown
             self._known[term] = found
         return self._known[term]
-
-    def integer(self, term: Term) -> Sql:
-        """SQLite turns to floats when an integer overflows, and sums and products stay floats."""
-        found = self.sql(term)
-        if self.is_sqlite and found.bits > 63:
-            return only_if("typeof({0}) = 'integer'", found)
-        return found
 
     def _truth(self, holds: bool) -> str:
         return str(int(holds)) if self.is_sqlite else str(holds).upper()
@@ -87,7 +72,7 @@ class Translator:
                 return self._decimals(x, digits.value)
             case Apply(name, args) as applied:
                 try:
-                    return texts.translated(self, applied)
+                    return self.applied(applied)
                 except Unsayable:
                     return self._in_python(name, *args)
         if term.op == "ite":
@@ -110,7 +95,7 @@ class Translator:
 
     def _argument(self, thing: object) -> Sql:
         if not isinstance(thing, Term) or thing.sort not in (INT, FLOAT):
-            return texts.argument(self, thing)
+            return self.text(thing)
         if thing.sort == INT:
             return self.integer(thing)
         if thing.is_constant or isinstance(thing.value, Cell):
@@ -121,7 +106,7 @@ class Translator:
         if term.sort == FLOAT:
             if math.isnan(number := to_python(term.low)):
                 raise Unsayable
-            return Sql(self.values.bind(number, "float8"))
+            return self._float(number)
         if term.sort != INT:
             return Sql(self._truth(bool(term.low)))
         bits = term.low.bit_length()
@@ -134,9 +119,8 @@ class Translator:
         if view in ("raw", "kind"):
             raise Unsayable
         if self.is_sqlite:  # a plus takes the column's affinity away
-            return Sql(
-                column.sql if column.regular and view in column.declared else f"+{column.sql}"
-            )
+            is_plain = column.regular and view in column.declared
+            return Sql(column.sql if is_plain else f"+{column.sql}")
         if column.regular:
             return Sql(column.sql, bits=column.bits)
         if view == "text":  # as the driver gets it
@@ -169,14 +153,10 @@ class Translator:
     def _test(self, term: Term) -> Sql:
         match term.op, term.args:
             case "not", (inner,):
-                found = self.sql(inner)
-                if (
-                    inner.op == "equal"
-                    and inner.args[0].sort == FLAG
-                    and found is not self._unknown
-                ):
-                    return self.sql(inner.args[0])
-                return found if found is self._unknown else made("(NOT {})", found)
+                if (found := self.sql(inner)) is self._unknown:
+                    return found
+                is_flag = inner.op == "equal" and inner.args[0].sort == FLAG
+                return self.sql(inner.args[0]) if is_flag else made("(NOT {})", found)
             case "and" | "or", _:
                 parts = [self.sql(part) for part in flattened(term, term.op)]
                 text = chained(term.op.upper(), [part.text for part in parts])
@@ -238,9 +218,8 @@ class Translator:
             case "int_mod" | "int_floordiv", (a, b):
                 return self._division(a, b, term.op == "int_mod")
             case "int_abs", (a,):
-                x = self.sql(a)
                 template = "max({0}, 0 - {0})" if self.is_sqlite else "abs({})"
-                return self._result(template, x.bits, self.integer(a))
+                return self._result(template, self.sql(a).bits, self.integer(a))
             case "int_and" | "int_or" | "int_xor", (a, b):
                 templates = {"int_and": "({0} & {1})", "int_or": "({0} | {1})"}
                 template = templates.get(term.op, "(({0} | {1}) & ~({0} & {1}))")
@@ -269,11 +248,9 @@ class Translator:
             return made("(({0} % {1} + {1}) % {1})", self._widened(x, x.bits), y, bits=y.bits)
         behind = "({0} % {1} <> 0 AND ({0} < 0) <> ({1} < 0))" if b.low <= 0 else "({0} % {1} < 0)"
         behind += "" if self.is_sqlite else "::integer"
-        bits = max(x.bits, y.bits)
         if is_rest:
-            return made(
-                f"({{0}} % {{1}} + {{1}} * {behind})", self._widened(x, bits), y, bits=y.bits
-            )
+            wide = self._widened(x, max(x.bits, y.bits))
+            return made(f"({{0}} % {{1}} + {{1}} * {behind})", wide, y, bits=y.bits)
         quotient = "{0} / {1}" if self.is_sqlite else "div({0}, {1})"
         found = made(f"({quotient} - {behind})", self._widened(x, x.bits), y, bits=x.bits)
         return found._replace(bits=x.bits + (self.is_sqlite and b.low < 0))

@@ -14,17 +14,18 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-import sqlalchemy
+from sqlalchemy import URL, Connection, CursorResult, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from merger.database.request import EXTRA
-from merger.database.symbols import function
+from merger.database.symbols import result_of
 from merger.frontend.source import InputError
 from merger.solver.solver import OutOfTime
 
 _FORMS = "give sqlite:///file.db or postgresql://user:password@host:port/database"
 _CONNECT_SECONDS = 10
-_STEPS_PER_LOOK = 100_000
+_STEPS_PER_CHECK, _PAGES_PER_CHECK = 100_000, 4096
+"""A few milliseconds of SQLite's work, after which the deadline is checked."""
 _SETTINGS = (
     "SET default_transaction_read_only = on",
     "SET default_transaction_isolation = 'repeatable read'",
@@ -56,7 +57,7 @@ class Database:
         except (SQLAlchemyError, ValueError, TypeError) as error:
             raise InputError(f"cannot open {self.name}: {self.worded(error)}") from None
 
-    def _to_sqlite(self) -> sqlalchemy.Connection:
+    def _to_sqlite(self) -> Connection:
         path = (self._url.database or "").removeprefix("file:" * ("uri" in self._url.query))
         if self._url.host or self._url.username or path in ("", ":memory:"):
             raise InputError("an SQLite URL is sqlite:///relative.db or sqlite:////absolute.db")
@@ -71,25 +72,23 @@ class Database:
             made.text_factory = lambda data: data.decode(errors="surrogateescape")
             made.create_function("regexp", 4, _regexp, deterministic=True)
             made.create_function("python", -1, _python, deterministic=True)
-            made.set_progress_handler(lambda: time.monotonic() > self.deadline, _STEPS_PER_LOOK)
+            made.set_progress_handler(self._is_late, _STEPS_PER_CHECK)
             return made
 
-        engine = sqlalchemy.create_engine(
-            "sqlite://", creator=connect, poolclass=sqlalchemy.NullPool
-        )
+        engine = create_engine("sqlite://", creator=connect, poolclass=NullPool)
         connection = engine.connect()
         connection.exec_driver_sql("PRAGMA query_only = ON")
         connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").close()
         return connection
 
-    def _to_postgresql(self) -> sqlalchemy.Connection:
+    def _to_postgresql(self) -> Connection:
         """All statements share one transaction, and so see the same rows."""
         logging.getLogger("psycopg").setLevel(logging.ERROR)
         usual = {"connect_timeout": _CONNECT_SECONDS, "application_name": "merger"}
         given = {name: value for name, value in usual.items() if name not in self._url.query}
-        engine = sqlalchemy.create_engine(
+        engine = create_engine(
             self._url.set(drivername="postgresql+psycopg"),
-            poolclass=sqlalchemy.NullPool,
+            poolclass=NullPool,
             connect_args=given | {"prepare_threshold": None, "client_encoding": "utf8"},
         )
         connection = engine.connect()
@@ -101,6 +100,28 @@ class Database:
     def close(self) -> None:
         self.connection.invalidate()  # nothing needs a rollback, which could wait for a query
 
+    @property
+    def driver(self) -> Any:
+        return self.connection.connection.driver_connection
+
+    def _is_late(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    def check_deadline(self, *progress: int) -> None:
+        if self._is_late():
+            raise OutOfTime
+
+    def copy(self) -> sqlite3.Connection:
+        """Of an SQLite database, in a file that SQLite deletes."""
+        copy = sqlite3.connect("", isolation_level=None)
+        try:
+            self.driver.backup(copy, pages=_PAGES_PER_CHECK, progress=self.check_deadline)
+        except sqlite3.Error as error:
+            raise Failed(f"the database could not be copied: {error}") from None
+        copy.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # so no statement names another file
+        copy.set_progress_handler(self._is_late, _STEPS_PER_CHECK)
+        return copy
+
     def worded(self, error: BaseException) -> str:
         cause = error.orig if isinstance(error, DBAPIError) else error
         text = str(cause).strip().partition("\n")[0]
@@ -111,7 +132,7 @@ class Database:
     @contextmanager
     def result(
         self, sql: str, values: Any = None, one_by_one: bool = False
-    ) -> Iterator[sqlalchemy.CursorResult[Any]]:
+    ) -> Iterator[CursorResult[Any]]:
         """Raises Failed, or OutOfTime. `one_by_one` leaves the rows that are not read unfetched."""
         connection, left = self.connection, self.deadline - time.monotonic()
         if left <= 0:
@@ -127,8 +148,7 @@ class Database:
                 with closing(connection.exec_driver_sql(sql, values, options)) as result:
                     yield result
         except (SQLAlchemyError, OverflowError, UnicodeError) as error:
-            if time.monotonic() >= self.deadline:
-                raise OutOfTime from None
+            self.check_deadline()
             if str(getattr(error, "orig", "")) == "interrupted":  # Ctrl-C in the progress handler
                 raise KeyboardInterrupt from None
             raise Failed(self.worded(error)) from None
@@ -136,6 +156,11 @@ class Database:
     def rows(self, sql: str, values: Any = None) -> list[tuple[Any, ...]]:
         with self.result(sql, values) as result:
             return [tuple(row) for row in result]
+
+    def described(self, sql: str, values: Any = None) -> list[Any]:
+        """The columns of a query. PostgreSQL allows only one statement in a streamed one."""
+        with self.result(sql, values, one_by_one=True) as result:
+            return list(result.cursor.description)
 
 
 def _regexp(source: str, flags: int, mode: str, text: object) -> bool | None:
@@ -153,10 +178,7 @@ def _python(name: str, *args: object) -> str | float | None:
 
 
 def _called(name: str, *args: object) -> str | float | None:
-    try:
-        found = function(name)(*args)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-        return None
+    found = result_of(name, *args)
     if isinstance(found, str):  # SQLite's functions stop at a NUL
         return found if found.isprintable() or not re.search("[\0\ud800-\udfff]", found) else None
     fits = isinstance(found, float) or (isinstance(found, int) and found.bit_length() <= 63)
@@ -166,10 +188,10 @@ def _called(name: str, *args: object) -> str | float | None:
 _remembered = lru_cache(1 << 15, typed=True)(_called)
 
 
-def _parsed(text: str) -> sqlalchemy.URL:
+def _parsed(text: str) -> URL:
     """No message repeats a text that did not parse, since any part of it may be the password."""
     try:
-        url = sqlalchemy.make_url(re.sub("^postgres:", "postgresql:", text))
+        url = make_url(re.sub("^postgres:", "postgresql:", text))
     except (ArgumentError, ValueError):
         raise InputError(f"--db is not a database URL; {_FORMS}") from None
     if url.get_backend_name() not in ("sqlite", "postgresql"):

@@ -16,7 +16,7 @@ from merger.database.symbols import Kind
 from merger.database.tables.connecting import Database, Failed
 from merger.frontend.source import InputError
 
-_POSTGRESQL: dict[int, tuple[Kind, bool, int]] = {
+POSTGRESQL: dict[int, tuple[Kind, bool, int]] = {
     16: ("bool", True, 0),
     20: ("int", True, 63),
     21: ("int", True, 15),
@@ -27,6 +27,7 @@ _POSTGRESQL: dict[int, tuple[Kind, bool, int]] = {
     **dict.fromkeys((18, 19, 1042), ("text", False, 0)),
 }
 """By the type's OID: the kind, and `Column.regular` and `bits`."""
+_INHERITED = "SELECT 1 FROM pg_class WHERE oid = %s::regclass AND relhassubclass AND relkind = 'r'"
 _JSON = (114, 3802)
 """The driver gives any kind for these, and None for more than NULL."""
 _ANY: tuple[Kind, ...] = ("int", "float", "text", "other")
@@ -53,6 +54,10 @@ class Schema:
     shown: Sequence[str]
     """For people: the primary key, even if it may hold NULL."""
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
 
 def read(database: Database, name: str, booleans: bool) -> Schema:
     """With `booleans`, 0 and 1 in a BOOLEAN column of SQLite are False and True."""
@@ -67,21 +72,15 @@ def _read(database: Database, wanted: str, booleans: bool) -> Schema:
     inspector = sqlalchemy.inspect(database.connection)
     space, name, is_view = _find(inspector, wanted, database)
     sql = ".".join(quoted(part) for part in (space, name) if part)
-    key = primary = (
-        [] if is_view else inspector.get_pk_constraint(name, space)["constrained_columns"]
-    )
+    key = [] if is_view else inspector.get_pk_constraint(name, space)["constrained_columns"]
+    primary = key
     if not database.is_sqlite:
-        required = {
-            each["name"] for each in inspector.get_columns(name, space) if not each["nullable"]
-        }
+        required = {c["name"] for c in inspector.get_columns(name, space) if not c["nullable"]}
         columns = [
             postgresql_column(database, each[0], quoted(each[0]), each[1], each[0] not in required)
-            for each in described(database, f"SELECT * FROM {sql} LIMIT 0")
+            for each in database.described(f"SELECT * FROM {sql} LIMIT 0")
         ]
-        inherited = (
-            "SELECT 1 FROM pg_class WHERE oid = %s::regclass AND relhassubclass AND relkind = 'r'"
-        )
-        if not is_view and (not key or database.rows(inherited, (sql,))):
+        if not is_view and (not key or database.rows(_INHERITED, (sql,))):
             key = ["tableoid", "ctid"]
         integers = [each.name for each in columns if each.kinds == ("int",)]
     else:
@@ -125,18 +124,12 @@ def _find(inspector: Any, wanted: str, database: Database) -> tuple[str | None, 
     raise InputError(f"{database.name} has no table {wanted}; {hint}")
 
 
-def described(database: Database, sql: str, values: Any = None) -> list[Any]:
-    with database.result(sql, values) as result:
-        return list(result.cursor.description)
-
-
 def postgresql_column(database: Database, name: str, sql: str, oid: int, nullable: bool) -> Column:
     if oid in _JSON:
         return Column(name, sql, (), ())
-    driver: Any = database.connection.connection.driver_connection
-    has_class = driver.adapters.get_loader(oid, 0)  # any other type arrives as text
+    has_class = database.driver.adapters.get_loader(oid, 0)  # any other type arrives as text
     usual: tuple[Kind, bool, int] = ("other", True, 0) if has_class else ("text", False, 0)
-    kind, regular, bits = _POSTGRESQL.get(oid, usual)
+    kind, regular, bits = POSTGRESQL.get(oid, usual)
     kinds: tuple[Kind, ...] = (kind, "null") if nullable else (kind,)
     return Column(name, sql, kinds, kinds, regular, bits)
 

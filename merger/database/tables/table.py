@@ -8,17 +8,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from merger.database.sql.pieces import Values, chained, named, quoted
+from merger.database.sql.pieces import chained, named, quoted
 from merger.database.sql.translation import Translator
 from merger.database.symbols import Reading
 from merger.database.tables import schema
 from merger.database.tables.connecting import Database, Failed
 
 _SAMPLE = 2000
+"""Counting the matches among so many rows costs about as much as starting a query."""
 _SQLITE_ROW, _POSTGRESQL_UNIT = 1e-7, 5e-6
 """Seconds to scan one row, and for one unit of the planner's cost. Only their ratios matter."""
 _SHALLOW = 120
+"""A condition with fewer characters cannot be nested too deep for SQLite's parser."""
 _MOST_COMPUTED = 32
+"""Each expression costs a scan, and an application may make a new one in each run."""
 
 Exclusions = Mapping[tuple[int, ...], Collection[str]]
 """By some columns: the fingerprints of the values that are not wanted in them."""
@@ -49,7 +52,7 @@ class Row:
 class Query:
     purpose: str
     sql: str
-    parameters: Any
+    parameters: Any = None
     exact: bool = True
     """Whether each row that it can give is sure to take a new path."""
     estimate: float | None = None
@@ -77,12 +80,10 @@ class Table:
         self._max_queries, self.max_rows = max_queries, max_rows
         self.columns = list(found.columns)
         """The table's own, then the expressions that an application selects or tests."""
-        self.values = Values(self.is_sqlite)
         encoding = database.rows("PRAGMA encoding" if self.is_sqlite else "SHOW server_encoding")
         is_utf8 = encoding[0][0] in ("UTF-8", "UTF8")
-        self.translator = Translator(
-            self.columns, self.values, self.is_sqlite, is_utf8, self._parses
-        )
+        self.translator = Translator(self.columns, self.is_sqlite, is_utf8, self._parses)
+        self.values = self.translator.values
         self.rows: list[Row] = []
         self.queries: list[Query] = []
         self.rows_fetched = self.estimates = 0
@@ -131,11 +132,14 @@ class Table:
                 yield from (Extreme(order=key), Extreme(order=f"{key} DESC"))
 
     def exists(self, condition: str) -> bool:
-        sql, values = self.values.statement(
-            f"SELECT 1 FROM {self.schema.sql} WHERE {condition} LIMIT 1"
-        )
-        self.count(Query("existence", sql, values))
-        return bool(self.database.rows(sql, values))
+        return bool(self._ask("existence", "1", f"WHERE {condition} LIMIT 1"))
+
+    def _ask(self, purpose: str, selected: str, clauses: str = "") -> list[tuple[Any, ...]]:
+        """A query that fetches no new row."""
+        text = f"SELECT {selected} FROM {self.schema.sql} {clauses}".rstrip()
+        statement = self.values.statement(text)
+        self.count(Query(purpose, *statement))
+        return self.database.rows(*statement)
 
     def rows_left(self) -> int:
         if self.rows_fetched >= self.max_rows:
@@ -145,9 +149,8 @@ class Table:
     def count(self, query: Query) -> None:
         """Before it is sent."""
         if len(self.queries) >= self._max_queries:
-            raise QuotaReached(
-                f"the quota of {self._max_queries:,} queries was reached; raise --max-queries"
-            )
+            quota = f"the quota of {self._max_queries:,} queries"
+            raise QuotaReached(f"{quota} was reached; raise --max-queries")
         self.queries.append(query)
 
     def identity(self, owner: str = "") -> str:
@@ -168,23 +171,16 @@ class Table:
         return f"{sql} <> ALL({named(name)}::{'bigint' if is_number else 'text'}[])"
 
     def _selection(self) -> str:
-        columns = [column.sql for column in self.columns]
-        parts = [
-            self.identity(),
-            *map(quoted, self.schema.shown),
-            *columns,
-            *map(self._print, columns),
-        ]
+        columns, shown = [column.sql for column in self.columns], map(quoted, self.schema.shown)
+        parts = [self.identity(), *shown, *columns, *map(self._print, columns)]
         return f"SELECT {', '.join(parts)} FROM {self.schema.sql}"
 
     def _row(self, record: Sequence[Any]) -> Row:
         start, count = 1 + len(self.schema.shown), len(self.columns)
-        values = [
-            bool(value)
-            if "bool" in column.kinds and type(value) is int and value in (0, 1)
-            else value
-            for column, value in zip(self.columns, record[start:], strict=False)
-        ]
+        values = list(record[start : start + count])
+        for at, value in enumerate(values):
+            if "bool" in self.columns[at].kinds and type(value) is int and value in (0, 1):
+                values[at] = bool(value)
         key = dict(zip(self.schema.shown, record[1:], strict=False))
         return Row(values, key, record[0], list(record[start + count :]))
 
@@ -200,15 +196,13 @@ class Table:
             column = schema.sqlite_column("", sql, "", True, False, True)
         else:
             empty = self.values.statement(f"SELECT {sql} FROM {self.schema.sql} LIMIT 0")
-            oid = schema.described(self.database, *empty)[0][1]
+            oid = self.database.described(*empty)[0][1]
             column = schema.postgresql_column(self.database, "", sql, oid, True)
-        self._evaluate_everywhere([sql])
+        self.evaluate_everywhere([sql])
         identity, rows = self.identity(), {row.identity: row for row in self.rows}
         wanted = chained("OR", [f"{identity} = {self.values.bind(each)}" for each in rows])
-        text = f"SELECT {identity}, {self._print(sql)}"
-        statement = self.values.statement(f"{text}, {sql} FROM {self.schema.sql} WHERE {wanted}")
-        self.count(Query("expression", *statement))
-        found = {record[0]: record for record in self.database.rows(*statement)}
+        selected = f"{identity}, {self._print(sql)}, {sql}"
+        found = {each[0]: each for each in self._ask("expression", selected, f"WHERE {wanted}")}
         if found.keys() != rows.keys():
             raise Failed("the table has changed")
         for each, row in rows.items():
@@ -219,23 +213,17 @@ class Table:
 
     def require_decodable(self, columns: Collection[int]) -> None:
         """Raises Failed if SQLite's driver would refuse a text in them, as `python` does."""
-        wanted = [
-            self.columns[at].sql for at in sorted(columns) if "text" in self.columns[at].kinds
-        ]
+        chosen = (self.columns[at] for at in sorted(columns))
+        wanted = [column.sql for column in chosen if "text" in column.kinds]
         if wanted and self.is_sqlite and self.translator.is_utf8:
             beyond = self.values.bind("*[^\x01-\x7f]*")
             test = "typeof({0}) = 'text' AND ({0} GLOB {1} OR instr({0}, char(0)))"
-            cases = [
-                f"CASE WHEN {test.format(s, beyond)} THEN python('len', {s}) END" for s in wanted
-            ]
-            self._evaluate_everywhere(cases)
+            case = f"CASE WHEN {test} THEN python('len', {{0}}) END"
+            self.evaluate_everywhere([case.format(sql, beyond) for sql in wanted])
 
-    def _evaluate_everywhere(self, expressions: Sequence[str]) -> None:
+    def evaluate_everywhere(self, expressions: Sequence[str]) -> None:
         """No condition of a path leads to a row on which the query itself fails."""
-        counts = ", ".join(f"count({each})" for each in expressions)
-        statement = self.values.statement(f"SELECT {counts} FROM {self.schema.sql}")
-        self.count(Query("existence", *statement))
-        self.database.rows(*statement)
+        self._ask("existence", ", ".join(f"count({each})" for each in expressions))
 
     # Estimates
 
@@ -256,8 +244,7 @@ class Table:
     @cached_property
     def _size(self) -> int:
         """SQLite counts a table's rows from its pages, without reading them."""
-        size: int = self.database.rows(f"SELECT count(*) FROM {self.schema.sql}")[0][0]
-        return size
+        return int(self.database.rows(f"SELECT count(*) FROM {self.schema.sql}")[0][0])
 
     def _parses(self, condition: str) -> bool:
         """With room for what a query puts around it."""

@@ -5,30 +5,18 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
-from merger.python import models
+from merger.python import models, values
 from merger.python.operations.items import Items, as_pure, make, same_key
 from merger.python.step import Step
-from merger.python.values import (
-    BOOL,
-    BYTES,
-    FLOAT,
-    FOG,
-    INT,
-    OBJECT,
-    STR,
-    TEXT,
-    Value,
-    boolean,
-    integer,
-    text_of,
-)
+from merger.python.values import BOOL, INT, OBJECT, OPAQUE, STRINGS, Value, boolean, integer
 from merger.terms import integers
 from merger.terms import operators as op
+from merger.terms.integers import ZERO, number
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term
 
-_number = integers.number
 _LONGEST_COPY = 100_000
+"""Each item costs a few cells, so a longer repetition would use up the memory."""
 
 
 def _items(step: Step, index: int = 0) -> Items:
@@ -39,29 +27,22 @@ def _term(value: Value) -> Term:
     return integers.from_bool(value.terms[0]) if value.kind == BOOL else value.terms[0]
 
 
-def _is_concrete(value: Value) -> bool:
-    return all(fold(term).is_constant for term in value.terms)
-
-
 def _either(condition: Term, a: Value, b: Value) -> Value:
-    return Value(
-        a.kind, tuple(op.ite(condition, x, y) for x, y in zip(a.terms, b.terms, strict=True))
-    )
+    pairs = zip(a.terms, b.terms, strict=True)
+    return Value(a.kind, tuple(op.ite(condition, x, y) for x, y in pairs))
 
 
-def _alike(values: list[Value]) -> bool:
+def _alike(given: list[Value]) -> bool:
     """Whether one term can stand for a choice among them."""
-    kinds = {value.kind for value in values}
-    return len(kinds) == 1 and (kinds <= {INT, BOOL, FLOAT} or min(kinds) >= TEXT)
+    is_symbolic = all(value.kind in values.NUMBERS or value.text for value in given)
+    return is_symbolic and len({value.kind for value in given}) == 1
 
 
-def _spelled(step: Step, values: list[Value]) -> list[Value]:
-    """Concrete texts of one length as their characters, so that a table of them is one term."""
-    if {value.kind for value in values} not in ({STR}, {BYTES}):
-        return values
-    texts = [text_of(step.atom(value)) for value in values]
-    spelled = [Value(TEXT + 2 * len(text.chars) + text.binary, text.chars) for text in texts]
-    return spelled if _alike(spelled) else values
+def _as_characters(step: Step, given: list[Value]) -> list[Value]:
+    """Concrete texts as their characters, so that a table of texts of one length is one term."""
+    if len({value.kind for value in given}) != 1 or given[0].kind not in STRINGS:
+        return given
+    return [values.characters(values.text_of(step.atom(value))) for value in given]
 
 
 def _size(step: Step, index: int) -> Term:
@@ -75,26 +56,26 @@ def _position(step: Step, items: Items, index: Term) -> Term:
     length = items.length
     inside = integers.between(index, -length, length - 1) if length else FALSE
     step.fails(op.not_(inside), IndexError)
-    return op.ite(integers.less(index, _number(0)), integers.add(index, _number(length)), index)
+    return op.ite(integers.less(index, ZERO), integers.add(index, number(length)), index)
 
 
 def _settled(step: Step, term: Term) -> int:
     """A term that is known to lie within a container."""
     value = step.trace.value(term)
-    step.decide(op.equal(term, _number(value)))
+    step.decide(op.equal(term, number(value)))
     return value
 
 
 def _clamped(step: Step, term: Term, low: int, high: int) -> int:
-    if step.decide(integers.at_most(term, _number(low))):
+    if step.decide(integers.at_most(term, number(low))):
         return low
-    return high if step.decide(integers.at_most(_number(high), term)) else _settled(step, term)
+    return high if step.decide(integers.at_most(number(high), term)) else _settled(step, term)
 
 
-def _pick(position: Term, values: list[Value]) -> Value:
-    chosen = values[-1]
-    for index in reversed(range(len(values) - 1)):
-        chosen = _either(op.equal(position, _number(index)), values[index], chosen)
+def _pick(position: Term, options: list[Value]) -> Value:
+    chosen = options[-1]
+    for index in reversed(range(len(options) - 1)):
+        chosen = _either(op.equal(position, number(index)), options[index], chosen)
     return chosen
 
 
@@ -103,31 +84,27 @@ def _is_open(step: Step, position: Term) -> bool:
     return step.trace.arrays != "cells" and not fold(position).is_constant
 
 
-def getitem(step: Step) -> None:
+def getitem(step: Step) -> Value:
     items = _items(step)
     position = _position(step, items, _term(step.known(1)))
-    if _is_open(step, position) and _alike(values := _spelled(step, items.all())):
-        step.result(_pick(position, values))
-    else:
-        step.result(items.get(_settled(step, position)))
+    if _is_open(step, position) and _alike(options := _as_characters(step, items.all())):
+        return _pick(position, options)
+    return items.get(_settled(step, position))
 
 
 def setitem(step: Step) -> None:
     items, value = _items(step), step.operand(2)
     position = _position(step, items, _term(step.known(1)))
-    if _is_open(step, position) and _alike([value, *(values := items.all())]):
-        items.put(
-            0, [_either(op.equal(position, _number(i)), value, old) for i, old in enumerate(values)]
-        )
+    if _is_open(step, position) and _alike([value, *(old := items.all())]):
+        items.put(0, [_either(op.equal(position, number(i)), value, v) for i, v in enumerate(old)])
     else:
         items.put(_settled(step, position), [value])
-    step.result(None)
 
 
-def delitem(step: Step) -> None:
+def delitem(step: Step) -> Value | None:
     """Also `pop`, which gives the item."""
     items = _items(step)
-    index = _number(-1)
+    index = number(-1)
     if step.event.detail == "statement":
         index = _term(step.known(1))
     elif len(step.event.refs) > 1:
@@ -135,59 +112,45 @@ def delitem(step: Step) -> None:
     position = _settled(step, _position(step, items, index))
     removed = items.get(position)
     items.splice(position, 1, [])
-    step.result(None if step.seen_result is None and not step.agrees(removed, None) else removed)
+    return None if step.seen_result is None and not step.agrees(removed, None) else removed
 
 
 def insert(step: Step) -> None:
     items = _items(step)
     index = _clamped(step, _size(step, 1), -items.length, items.length)
     items.splice(index + items.length * (index < 0), 0, [step.operand(2)])
-    step.result(None)
 
 
 def append(step: Step) -> None:
     items = _items(step)
     items.put(items.length, [step.operand(1)], items.length + 1)
-    step.result(None)
-
-
-def clear(step: Step) -> None:
-    _items(step).put(0, [], 0)
-    step.result(None)
 
 
 def length(step: Step) -> None:
     _items(step)
-    step.result(None)
 
 
 def slice_(step: Step) -> None:
     items = _items(step)
     parts, most = _items(step, 1).all(), items.length + 1
-    if not step.failure and any(part.kind == FOG for part in parts):
+    if not step.failure and any(part.kind == OPAQUE for part in parts):
         step.trace.abandon("a hash that is not modelled is a bound of a slice")
     if any(part.kind not in (INT, BOOL, OBJECT) for part in parts):
-        return None
+        return
     if parts[2].kind != OBJECT:
-        step.fails(op.equal(_term(parts[2]), _number(0)), ValueError)
+        step.fails(op.equal(_term(parts[2]), ZERO), ValueError)
     given = [None if p.kind == OBJECT else _clamped(step, _term(p), -most, most) for p in parts]
-    return make(step, [items.get(index) for index in range(items.length)[slice(*given)]])
+    make(step, [items.get(index) for index in range(items.length)[slice(*given)]])
 
 
 def concatenate(step: Step) -> None:
-    make(
-        step,
-        [value for index in range(len(step.event.refs)) for value in _items(step, index).all()],
-    )
+    make(step, [value for at in range(len(step.event.refs)) for value in _items(step, at).all()])
 
 
 def repeat(step: Step) -> None:
     items, count = _items(step), _size(step, 1)
-    times = (
-        0
-        if not items.length or step.decide(integers.at_most(count, _number(0)))
-        else step.concrete(count)
-    )
+    is_empty = not items.length or step.decide(integers.at_most(count, ZERO))
+    times = 0 if is_empty else step.concrete(count)
     if items.length * times > _LONGEST_COPY:
         step.trace.abandon(f"a sequence of more than {_LONGEST_COPY} items is made")
     make(step, items.all() * times)
@@ -195,10 +158,10 @@ def repeat(step: Step) -> None:
 
 def build(step: Step) -> None:
     if step.failure:
-        return step.result(None)
+        return None
     tag, count = step.seen_result[1], len(step.event.refs)
     if tag not in ("dict", "set"):
-        return make(step, [step.operand(index) for index in range(count)])
+        return make(step, step.operands())
     stride, kept = 1 + (tag == "dict"), list[Value]()
     for index in range(0, count, stride):
         key, rest = step.known(index), [step.operand(index + 1)] if tag == "dict" else []
@@ -213,12 +176,8 @@ def build(step: Step) -> None:
 def range_(step: Step) -> None:
     given = [integer(_term(step.known(index))) for index in range(len(step.event.refs))]
     parts = [integer(0), *given, integer(1)] if len(given) == 1 else [*given, integer(1)][:3]
-    step.fails(op.equal(parts[2].terms[0], _number(0)), ValueError)
+    step.fails(op.equal(parts[2].terms[0], ZERO), ValueError)
     make(step, parts)
-
-
-def part(step: Step) -> None:
-    step.result(_items(step).get(step.event.detail))
 
 
 # Dicts and sets: a search through the keys in the order in which they came
@@ -234,7 +193,7 @@ def _keys(items: Items) -> list[Value]:
 
 def _is_plain_lookup(step: Step, items: Items, key: Value) -> bool:
     """Whether the run's own result will do: nothing symbolic is in play."""
-    plain = not items.written and key.kind != OBJECT and _is_concrete(key)
+    plain = not items.written and key.kind != OBJECT and key.is_concrete
     if plain:
         step.consume(key)
     return plain
@@ -244,10 +203,10 @@ def _present(step: Step, keys: list[Value], key: Value) -> Term:
     return op.any_of([same_key(step, each, key) for each in keys])
 
 
-def has(step: Step) -> None:
+def has(step: Step) -> Value | None:
     items, key = _items(step), step.known(1)
     plain = _is_plain_lookup(step, items, key)
-    step.result(None if plain else boolean(_present(step, _keys(items), key)))
+    return None if plain else boolean(_present(step, _keys(items), key))
 
 
 def _existing(step: Step, items: Items, key: Value) -> int:
@@ -257,16 +216,15 @@ def _existing(step: Step, items: Items, key: Value) -> int:
     return step.trace.diverge() if found is None else found
 
 
-def getitem_by_key(step: Step) -> None:
+def getitem_by_key(step: Step) -> Value | None:
     items, key = _items(step), step.known(1)
     plain = _is_plain_lookup(step, items, key)
-    step.result(None if plain else items.get(2 * _existing(step, items, key) + 1))
+    return None if plain else items.get(2 * _existing(step, items, key) + 1)
 
 
 def _add_key(step: Step, items: Items, entry: list[Value]) -> None:
     items.put(items.length, entry, items.length + len(entry))
-    count = step.heap.object(*step.event.seen[0][:2]).additions
-    step.trace.assign(count, integers.add(step.trace.read(count), integers.ONE))
+    step.trace.assign(items.additions, integers.add(step.trace.read(items.additions), integers.ONE))
 
 
 def setitem_by_key(step: Step) -> None:
@@ -276,74 +234,66 @@ def setitem_by_key(step: Step) -> None:
         _add_key(step, items, [key, value])
     else:
         items.put(2 * found + 1, [value])
-    step.result(None)
 
 
 def delitem_by_key(step: Step) -> None:
     items = _items(step)
     items.splice(2 * _existing(step, items, step.known(1)), 2, [])
-    step.result(None)
 
 
 def add(step: Step) -> None:
     items, key = _items(step), step.known(1)
     if not step.decide(_present(step, items.all(), key)):
         _add_key(step, items, [key])
-    step.result(None)
 
 
 def discard(step: Step) -> None:
     items = _items(step)
     if (found := _find(step, items.all(), step.known(1))) is not None:
         items.splice(found, 1, [])
-    step.result(None)
 
 
 def members(step: Step) -> None:
     """A set's order follows from hashes and history, which no cell holds."""
     items, name = _items(step), step.seen_result[0]
-    values, order = items.all(), dict(step.event.snapshots)[name]
-    if step.event.detail and items.written and len(values) > 1:
+    held, order = items.all(), dict(step.event.snapshots)[name]
+    if step.event.detail and items.written and len(held) > 1:
         step.trace.distrust()
-        if not all(map(_is_concrete, values)):
+        if not all(value.is_concrete for value in held):
             step.trace.gap("the order of a set was fixed")
-    arranged = [
-        next((value for value in values if step.agrees(value, seen)), None) for seen in order
-    ]
+    arranged = [next((value for value in held if step.agrees(value, seen)), None) for seen in order]
     make(step, [value or step.trace.diverge() for value in arranged])
 
 
-def is_before(stride: Term, here: Term, stop: Term) -> Term:
-    return op.ite(
-        integers.less(_number(0), stride), integers.less(here, stop), integers.less(stop, here)
-    )
+def in_range(items: Items, index: int) -> tuple[Term, Term]:
+    """Whether a range has an item at this index, and that item."""
+    start, stop, stride = (value.terms[0] for value in items.all())
+    here = integers.add(start, integers.mul(stride, number(index)))
+    rises = integers.less(ZERO, stride)
+    return op.ite(rises, integers.less(here, stop), integers.less(stop, here)), here
 
 
-def truth(step: Step, index: int = 0) -> Term:
-    value = step.known(index)
-    if value.kind in (STR, BYTES):
-        return op.unequal(
-            value.terms[0], step.atoms.value("" if value.kind == STR else b"").terms[0]
-        )
+def truth(step: Step) -> Term:
+    value = step.known(0)
+    if value.kind in STRINGS:
+        empty = step.atoms.value("" if value.kind == values.STR else b"")
+        return op.unequal(value.terms[0], empty.terms[0])
     if value.kind != OBJECT:
-        assert value.kind != FOG
+        assert value.kind != OPAQUE
         return models.truth(as_pure(step, value))
     seen = step.atom(value)
     if seen is None or seen[1] not in ("list", "tuple", "dict", "set", "frozenset", "range"):
         return FALSE if seen is None else TRUE
     items = Items(step, seen)
     if seen[1] == "range":
-        start, stop, stride = (each.terms[0] for each in items.all())
-        return is_before(stride, start, stop)
+        return in_range(items, 0)[0]
     return TRUE if items.length else FALSE
 
 
-HANDLERS: dict[str, Callable[[Step], None]] = {
-    **{
-        f.__name__.rstrip("_"): f
-        for f in (getitem, setitem, delitem, insert, append, clear, length)
-    },
-    **{f.__name__.rstrip("_"): f for f in (slice_, concatenate, repeat, build, range_, part, has)},
+OPERATIONS: dict[str, Callable[[Step], Value | None]] = {
+    **{f.__name__: f for f in (getitem, setitem, delitem, insert, append, length, members, has)},
+    **{f.__name__.rstrip("_"): f for f in (slice_, range_, concatenate, repeat, build)},
     **{f.__name__: f for f in (getitem_by_key, setitem_by_key, delitem_by_key, add, discard)},
-    "members": members,
+    "clear": lambda step: _items(step).put(0, [], 0),
+    "part": lambda step: _items(step).get(step.event.detail),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from merger.python import models
@@ -13,19 +14,7 @@ from merger.python.operations import sizes
 from merger.python.operations.items import Items, as_pure, make, same_key
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
 from merger.python.step import Step
-from merger.python.values import (
-    BOOL,
-    BYTES,
-    FLOAT,
-    FOG,
-    INT,
-    OBJECT,
-    STR,
-    TEXT,
-    Value,
-    boolean,
-    foggy,
-)
+from merger.python.values import NUMBERS, OBJECT, OPAQUE, STRINGS, Value, boolean, opaque
 from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
@@ -35,8 +24,7 @@ _PARSE = ("format", "str.format", "ord", "str.ljust", "str.rjust", "str.center")
 """Whether these raise TypeError depends on a text's characters or length, as it does for `%`."""
 _BINARY = ("hex", "oct", "bin")
 _MOST_SETTLED = 256
-_UNPRINTABLE = ((0xD800, 0xDC7F), (0xDD00, 0xDFFF))
-_NUMBERS = (INT, BOOL, FLOAT)
+"""Within this distance from zero, each value of an int that has to be known becomes a path."""
 
 
 def _joined(path: Path, *parts: Text) -> Text:
@@ -76,32 +64,30 @@ def _leaves(step: Step, value: Value) -> list[Value]:
     return Items(step, seen).all()
 
 
-def operate(step: Step) -> None:
+def operate(step: Step) -> Value | None:
     name, names = step.event.detail
     step.doing = name if "." in name or hasattr(builtins, name) else "an operator"
-    operands = [step.operand(index) for index in range(len(step.event.refs))]
-    if name in ("eq", "ne") and all(operand.kind in (STR, BYTES) for operand in operands):
+    operands = step.operands()
+    if name in ("eq", "ne") and all(operand.kind in STRINGS for operand in operands):
         equal = same_key(step, *operands)
-        return step.result(boolean(equal if name == "eq" else op.not_(equal)))
+        return boolean(equal if name == "eq" else op.not_(equal))
     leaves = [leaf for operand in operands for leaf in _leaves(step, operand)]
-    symbolic = [v for v in leaves if v.kind == FOG or not all(fold(t).is_constant for t in v.terms)]
+    symbolic = [leaf for leaf in leaves if leaf.kind == OPAQUE or not leaf.is_concrete]
     model = _OWN.get(name) or models.MODELS.get(name)
-    if model and (symbolic or all(operand.kind in _NUMBERS for operand in operands)):
-        try:
+    if model and (symbolic or all(operand.kind in NUMBERS for operand in operands)):
+        with suppress(Unmodelled):
             return _by_model(step, model, operands, names)
-        except Unmodelled:
-            pass
     for leaf in leaves:
         if leaf not in symbolic:
             step.consume(leaf)
-        elif leaf.kind == FOG:
+        elif leaf.kind == OPAQUE:
             step.depend_on_type(leaf)
     if symbolic and is_lazy(step, operands):
-        return step.result(None if step.failure else foggy(step.seen_result))
+        return None if step.failure else opaque(step.seen_result)
     formats = name == "mod" and type(step.event.seen[0]) in (str, bytes)
     if symbolic and (step.failure != "TypeError" or formats or name in _PARSE):
         step.fixed()
-    return step.result(None)
+    return None
 
 
 def is_lazy(step: Step, operands: list[Value]) -> bool:
@@ -125,12 +111,11 @@ def is_lazy(step: Step, operands: list[Value]) -> bool:
 def _as_far_as_known(step: Step, value: Value) -> Any:
     if value.kind == OBJECT and (seen := step.atom(value)) and seen[1] == "tuple":
         return tuple(_as_far_as_known(step, item) for item in Items(step, seen).all())
-    if value.kind in (FOG, OBJECT):
+    if value.kind in (OPAQUE, OBJECT):
         return lazy.UNKNOWN
-    folded = Value(value.kind, tuple(map(fold, value.terms)))
-    if value.kind < STR and folded.terms[0].is_constant:
+    if value.kind in NUMBERS and value.is_concrete:
         step.consume(value)
-        return as_pure(step, folded)
+        value = Value(value.kind, (fold(value.terms[0]),))
     return as_pure(step, value)
 
 
@@ -142,49 +127,15 @@ def _applied(step: Step, model: Callable[..., Any], given: list[Any], names: lis
         raise Unmodelled from None
 
 
-def _by_model(step: Step, model: Model, operands: list[Value], names: list[str]) -> None:
+def _by_model(step: Step, model: Model, operands: list[Value], names: list[str]) -> Value | None:
     given = [as_pure(step, operand) for operand in operands]
     sizes.keep_small(step, step.event.detail[0], given)
     result = _applied(step, model, given, names)
     if not isinstance(result, list | tuple):
-        return step.result(_stored(step, result))
-    values = [_stored(step, item) for item in result]
+        return step.atoms.stored(result)
+    values = list(map(step.atoms.stored, result))
     shown = dict(step.event.snapshots).get(step.seen_result[0]) if not step.failure else None
     if shown is None or len(shown) != len(values) or not all(map(step.agrees, values, shown)):
         raise Unmodelled
-    return make(step, values)
-
-
-def _stored(step: Step, value: Pure) -> Value:
-    if value is None:
-        return step.atoms.value(None)
-    if not isinstance(value, Int | Bool | Float | Text):
-        raise Unmodelled
-    return step.atoms.scalar(value)
-
-
-def printed(step: Step) -> None:
-    """A stream in UTF-8 refuses a surrogate, unless it stands for a byte that did not decode."""
-    for ref, seen, _ in step.event.pins:
-        if (value := step.resolve(ref, seen)).kind >= TEXT and type(seen) is str:
-            refused = (integers.between(c, *span) for c in value.terms for span in _UNPRINTABLE)
-            if step.decide(op.any_of(refused)):
-                step.trace.gap("a surrogate is printed, which most streams refuse")
-
-
-def same(step: Step) -> None:
-    """`is`. With the event's detail, only as far as a container's search needs it."""
-    a, b = step.operand(0), step.operand(1)
-    texts = [value.kind in (STR, BYTES, FOG) or value.kind >= TEXT for value in (a, b)]
-    if a.kind == b.kind and a.kind in (OBJECT, BOOL) and not (step.event.detail and a.kind == BOOL):
-        return step.result(boolean(op.equal(a.terms[0], b.terms[0])))
-    if a.kind != b.kind and not all(texts):
-        return step.result(boolean(FALSE))
-    if step.event.detail and (a.kind != FLOAT or not step.decide(floats.is_nan(a.terms[0]))):
-        return step.result(boolean(FALSE))
-    # Whether two equal numbers or texts are one object is the interpreter's own affair.
-    step.doing = "`is`"
-    step.consume(a)
-    step.consume(b)
-    step.trace.distrust()
-    return step.result(None)
+    make(step, values)
+    return None

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from merger.debugger.python.protocol import Described
 from merger.python import models
 from merger.python.heap import Contents
-from merger.python.pure import Bool, Float, Int, Pure, Slice, Text, Unmodelled
+from merger.python.pure import Bool, Float, Int, Pure, Slice, Unmodelled
 from merger.python.step import Step
-from merger.python.values import (
-    BOOL,
-    BYTES,
-    FLOAT,
-    FOG,
-    INT,
-    OBJECT,
-    STR,
-    TEXT,
-    Value,
-    text_of,
-    word,
-)
+from merger.python.values import BOOL, FLOAT, INT, OBJECT, OPAQUE, STRINGS, Value, text_of, word
 from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
@@ -30,30 +19,20 @@ from merger.terms.term import FALSE, TRUE, Term
 _SCALARS: dict[int, type[Int | Bool | Float]] = {INT: Int, BOOL: Bool, FLOAT: Float}
 
 
-class WholeTexts(Step):
-    """A step that can compare values of the kind FOG."""
-
-    def same_text(self, a: Value, b: Value) -> Term:
-        raise NotImplementedError
-
-
 class Items:
     """An item that followed code has not written is taken from the child's snapshot."""
 
     def __init__(self, step: Step, seen: Described) -> None:
         self._step, self._seen, self.tag = step, seen, seen[1]
         self._contents = step.contents(seen)
-        self._base: tuple[Described, ...] | None = None
+        self.additions = self._contents.owner.additions
         length = step.pinned(self._contents.length)
         self.written = bool(length)
         self.length = length - 1 if length else len(self.base)
 
-    @property
+    @cached_property
     def base(self) -> tuple[Described, ...]:
-        if self._base is None:
-            step = self._step
-            self._base = step.atoms.things[step.pinned(self._contents.owner.base)] or ()
-        return self._base
+        return self._step.atoms.things[self._step.pinned(self._contents.owner.base)] or ()
 
     def get(self, index: int) -> Value:
         found = self._step.load(self._contents.place(index)) if self.written else None
@@ -63,20 +42,15 @@ class Items:
         return [self.get(index) for index in range(start, self.length, stride)]
 
     def put(self, start: int, values: Iterable[Value], length: int | None = None) -> None:
-        fill(
-            self._step,
-            self._step.changing(self._seen),
-            start,
-            values,
-            self.length if length is None else length,
-        )
+        length = self.length if length is None else length
+        _fill(self._step, self._step.changing(self._seen), start, values, length)
 
     def splice(self, start: int, removed: int, added: list[Value]) -> None:
         rest = self.all(start + removed)
         self.put(start, added + rest, start + len(added) + len(rest))
 
 
-def fill(step: Step, contents: Contents, start: int, values: Iterable[Value], length: int) -> None:
+def _fill(step: Step, contents: Contents, start: int, values: Iterable[Value], length: int) -> None:
     for index, value in enumerate(values, start):
         step.store(contents.place(index), value)
     step.trace.assign(contents.length, word(length + 1))
@@ -85,16 +59,15 @@ def fill(step: Step, contents: Contents, start: int, values: Iterable[Value], le
 def make(step: Step, values: list[Value]) -> None:
     """The step's result is a container of `values`."""
     if contents := step.made():
-        fill(step, contents, 0, values, len(values))
-    step.result(None)
+        _fill(step, contents, 0, values, len(values))
 
 
 def as_pure(step: Step, value: Value) -> Pure:
     if value.kind in _SCALARS:
         return _SCALARS[value.kind](value.terms[0])
-    if value.kind >= TEXT:
-        return Text(value.terms, bool((value.kind - TEXT) & 1))
-    if value.kind in (STR, BYTES):
+    if text := value.text:
+        return text
+    if value.kind in STRINGS:
         return text_of(step.atom(value))
     if value.kind != OBJECT:
         raise Unmodelled
@@ -109,9 +82,8 @@ def as_pure(step: Step, value: Value) -> Pure:
 
 def _equivalent(step: Step, key: Value) -> Value | list[int]:
     """The number or text that a key such as a Decimal is equal to, or else a fraction's parts."""
-    if key.kind != OBJECT or not (seen := step.atom(key)) or not step.event.detail:
-        return key
-    if seen[0] not in step.event.detail:
+    seen = step.atom(key) if key.kind == OBJECT else None
+    if not seen or seen[0] not in (step.event.detail or ()):
         return key
     step.depend_on_type(key)
     equal = step.event.detail[seen[0]]
@@ -123,10 +95,10 @@ def same_key(step: Step, first: Value, second: Value) -> Term:
     a, b = _equivalent(step, first), _equivalent(step, second)
     if isinstance(a, list) or isinstance(b, list):
         return TRUE if a == b else FALSE
-    if a.kind in (STR, BYTES) and b.kind in (STR, BYTES):
+    if a.kind in STRINGS and b.kind in STRINGS:
         return op.equal(a.terms[0], b.terms[0])
-    if FOG in (a.kind, b.kind) and isinstance(step, WholeTexts):
-        return step.same_text(a, b)
+    if OPAQUE in (a.kind, b.kind) and (known := step.same_opaque(a, b)) is not None:
+        return known
     if a.kind == b.kind == FLOAT and _is_one_nan(step, a.terms[0], b.terms[0]):
         return TRUE
     if OBJECT not in (a.kind, b.kind):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from uuid import uuid4
 
 from merger.debugger.python.protocol import IMMUTABLE, Described
-from merger.python.heap import EXPOSED, FOGGED
-from merger.python.operations import immutables
+from merger.python.heap import EXPOSED, OPAQUE_ARGS
 from merger.python.step import Step
-from merger.python.values import Value, foggy, word
+from merger.python.values import Value, opaque, word
+from merger.terms import integers
+from merger.terms import operators as op
+
+_UNPRINTABLE = ((0xD800, 0xDC7F), (0xDD00, 0xDFFF))
+"""A stream in UTF-8 refuses a surrogate, unless it stands for a byte that did not decode."""
 
 
 def expose(step: Step) -> None:
@@ -60,7 +64,6 @@ def depend_on_world(step: Step) -> None:
     """Native code has returned, or has called back."""
     step.pinned(step.heap.world)
     step.trace.assign(step.heap.outputs, word(step.event.detail))
-    step.result(None)
 
 
 def escape(step: Step) -> None:
@@ -71,7 +74,7 @@ def escape(step: Step) -> None:
 
 def _depend_on_shapes(step: Step, objects: Iterable[Described]) -> None:
     for seen in objects:
-        if step.token(seen) & 3 != FOGGED:  # then the token stands for what is in it
+        if step.token(seen) & 3 != OPAQUE_ARGS:  # then the token stands for what is in it
             for value in _values(step, seen):
                 step.depend_on_type(value)
                 step.depend_on_digits(value)
@@ -97,14 +100,18 @@ def shape(step: Step) -> None:
     _depend_on_digits(step)
 
 
-def text(step: Step) -> None:
+def text(step: Step) -> Value | None:
     """The event's detail says whether it was printed or logged, and so has left the program."""
     _depend_on_digits(step)
     if step.event.detail:
-        immutables.printed(step)
+        for ref, seen, _ in step.event.pins:
+            if (value := step.resolve(ref, seen)).text and type(seen) is str:
+                refused = (integers.between(c, *span) for c in value.terms for span in _UNPRINTABLE)
+                if step.decide(op.any_of(refused)):
+                    step.trace.gap("a surrogate is printed, which most streams refuse")
         step.pinned(step.heap.outputs)
         _depend_on_shapes(step, _dirty(step))
-    step.result(None if step.seen_result is None else foggy(step.seen_result))
+    return None if step.seen_result is None else opaque(step.seen_result)
 
 
 def redefine(step: Step) -> None:
@@ -119,8 +126,4 @@ def cache(step: Step) -> None:
     step.update(step.heap.cached, lambda asked: frozenset((*(asked or ()), step.event.detail)))
 
 
-HANDLERS: dict[str, Callable[[Step], None]] = {
-    **{f.__name__: f for f in (expose, escape, read, shape, text, redefine, cache)},
-    "native": depend_on_world,
-    "observed": lambda step: step.result(None),
-}
+EFFECTS = {each.__name__: each for each in (expose, escape, read, shape, redefine, cache)}

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from frontend.spec.automata import Automaton, Point, load
 from merger.debugger.python.session import Session
 from merger.findings.finding import Finding, Frame, Occurrence, Witness
 from merger.findings.kinds import KINDS, VIOLATION
 from merger.findings.violations import Handle, Judge, Seen, Violation, message
+from merger.frontend.spec.automata import Automaton, Point, load
 from merger.python.branches import Sources
 
 

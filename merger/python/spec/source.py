@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from frontend.spec.automata import START, Automaton, Point, load
-from frontend.spec.syntax import Node
 from merger.findings.violations import numbers_of
+from merger.frontend.spec.automata import START, Automaton, Point, load
+from merger.frontend.spec.syntax import Node
 
 _COMMON = """
 def same(a, b):

@@ -133,3 +133,32 @@ def test_a_wrong_column_in_the_query_is_one_message(store):
     fill(store)
     with pytest.raises(InputError, match=r"query fails: .*nope"):
         store.check("def f(conn, where):\n    conn.execute(f'SELECT nope FROM t WHERE {where}')")
+
+
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("SELECT id & 0xFF FROM t WHERE", 0),
+        ("SELECT count(*) FROM t WHERE", "count(*)"),
+        ('SELECT n + 0 AS m FROM t WHERE "m" > 0 AND', "m"),
+    ],
+)
+def test_a_query_means_what_it_means_to_the_driver(sqlite, query, key):
+    sqlite.fill(ORDERS, [(1, 5, 1, "open"), (2, 5, 0, "open")])
+    report = sqlite.check(f"""
+        import sqlite3
+        def f(db, where):
+            db.row_factory = sqlite3.Row
+            return [1 / row[{key!r}] for row in db.execute({query!r} + where)]
+        """)
+    assert report["verdict"] == "clean"
+
+
+def test_a_row_on_which_the_order_fails_is_not_passed_over(postgresql):
+    postgresql.fill(ORDERS, [(1, 5, 1, "open"), (2, 5, 0, "open")])
+    report = postgresql.check("""
+        def f(db, where, *, table="t"):
+            db.execute(f"SELECT id FROM {table} WHERE {where} ORDER BY id, 6 / n DESC").fetchall()
+        """)
+    (reason,) = report["incomplete_because"]
+    assert reason.endswith("division by zero")

@@ -8,7 +8,6 @@ import pytest
 
 from merger.cli.main import main
 from merger.database.tables.connecting import Database, Failed
-from merger.frontend.python import roles
 
 PASSWORD = "hunter2x"
 
@@ -74,25 +73,6 @@ def test_the_connection_cannot_write(store):
     with closing(Database(store.url, math.inf)) as database:
         with pytest.raises(Failed, match=r"read.?only"):
             database.rows("DELETE FROM t")
+        with pytest.raises(Failed, match=r"one statement|multiple commands"):
+            database.described("SELECT 1; SELECT 2", {})
         assert database.rows("SELECT count(*) FROM t") == [(1,)]
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("def f(limit, q): return q['age'] > limit", {"q": "dict"}),
-        ("def f(where): return where.age", {"where": "row"}),
-        ("def f(a, db): return g(db)\ndef g(p): return p.age", {"db": "row"}),
-        ("def f(n: int, x): return other(x)", {"x": "row"}),
-        (
-            "def f(c, n, s): c.execute(f'SELECT {n} WHERE {s}')",
-            {"c": "connection", "s": "condition"},
-        ),
-        ("def f(c, s): c.execute(Q + s); c.fetchall()", {"c": "cursor", "s": "condition"}),
-        ("def f(p, s): connect(p).execute(Q % s)", {"p": "address", "s": "condition"}),
-        ("def f(conn, x): conn.execute(Q, [x['age']])", {"conn": "connection", "x": "dict"}),
-    ],
-)
-def test_a_parameter_gets_its_role_from_its_uses(tmp_path, source, expected):
-    (tmp_path / "m.py").write_text(source)
-    assert roles.find(str(tmp_path / "m.py"), "f", ["id", "age"], {}).of == expected

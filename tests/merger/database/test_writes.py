@@ -153,3 +153,16 @@ def test_a_table_of_which_no_row_was_tested_is_not_clean(sqlite):
     assert "it has no rows" in sqlite.check(source)["incomplete_because"][0]
     sqlite.run("INSERT INTO t VALUES (1)")
     assert "an assumption rejects" in sqlite.check(source)["incomplete_because"][0]
+
+
+def test_only_a_statement_that_changes_no_result_is_dropped_without_a_gap(postgresql):
+    fill(postgresql)
+    report = postgresql.check(
+        application("""\
+        db.execute("BEGIN;")
+        db.execute("SET LOCAL statement_timeout = 1000")
+        db.execute("SET search_path = other")
+        db.execute("BEGIN; UPDATE t SET units = units - 1; COMMIT")
+        """)
+    )
+    assert [reason.split(":")[1] for reason in report["incomplete_because"]] == ["6", "7"]
