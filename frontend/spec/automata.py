@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from frontend.spec.clauses import Letter, machine_of
-from frontend.spec.parser import parse
-from frontend.spec.syntax import Clause, Pattern, Rule
 from merger.frontend import limits
 from merger.frontend.source import InputError, Position
+from merger.frontend.spec.clauses import Letter, machine_of
+from merger.frontend.spec.parser import parse
+from merger.frontend.spec.syntax import Clause, Pattern, Rule
 
 BROKEN, START = 0, 1
 """States. No event leads out of the first."""

@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any, NamedTuple, Protocol
 
-from frontend.spec.syntax import TEMPORAL, Clause, Node
 from merger.frontend.source import InputError
+from merger.frontend.spec.syntax import TEMPORAL, Clause, Node
 
 Letter = frozenset[str]
 

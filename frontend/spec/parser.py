@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from frontend.spec.syntax import COMPARISONS, RESULT, TEMPORAL, Clause, Node, Pattern, Rule
-from frontend.spec.tokens import Cursor, Token, suggestion, value_of
 from merger.frontend.source import InputError, Position
+from merger.frontend.spec.syntax import COMPARISONS, RESULT, TEMPORAL, Clause, Node, Pattern, Rule
+from merger.frontend.spec.tokens import Cursor, Token, suggestion, value_of
 
 VERSION = 1
 _DEEPEST = 40

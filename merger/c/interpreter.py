@@ -3,50 +3,34 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from merger.c import arithmetic, reals
 from merger.c.memory import windows
 from merger.c.memory.leaks import guard_exit
 from merger.c.memory.objects import Objects, Place
 from merger.c.messages import culprit, is_stack_overflow
-from merger.c.models import MODELS
 from merger.c.models.call import Call
 from merger.c.models.heap import allocate_local
 from merger.c.models.sources import source
+from merger.c.models.table import MODELS
 from merger.c.stdin import Stdin
 from merger.c.step import UNREADABLE, CStep, Run, Unfinished, Unmodelled, place_of
 from merger.c.values import NO_OBJECT, ZERO, Value, word
+from merger.debugger.c import records
 from merger.debugger.c.protocol import Note, Status
-from merger.debugger.c.records import (
-    Covered,
-    Ended,
-    Event,
-    Fault,
-    Hung,
-    Noted,
-    Pointer,
-    Prefix,
-    Strayed,
-    object_operands,
-)
 from merger.debugger.c.session import extend
 from merger.debugger.limits import why_ended
 from merger.engine.trace import Side
 from merger.frontend.c import ir
+from merger.frontend.c.analysis import faults
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.cfg import Step
-from merger.frontend.c.analysis.faults import (
-    HARMLESS,
-    MONITORS,
-    OVERLAP,
-    READ,
-    UNSET,
-    WRITE,
-    ends_path,
-)
 from merger.frontend.c.analysis.plan import Checkpoint, Handover, Marker, Site
 from merger.frontend.c.library import Effects
+from merger.frontend.c.library.aliases import plain_name
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import TRUE, Term, constant
@@ -63,13 +47,22 @@ _NOTES = {
     Note.UNMODELLED: "a library call was made in a way that its model does not cover",
     Note.NO_ADDRESS_SPACE: "the program needs more address space than `ulimit -v` allows",
 }
+_COMPUTE: dict[type, Callable[[CStep, Any], Value]] = {
+    ir.Move: arithmetic.move,
+    ir.Unary: arithmetic.unary,
+    ir.Binary: arithmetic.binary,
+    ir.Compare: arithmetic.compare,
+    ir.Offset: arithmetic.offset,
+    ir.Distance: lambda step, _: arithmetic.distance(step),
+    ir.Window: windows.make,
+}
 
 
 @dataclass(frozen=True)
 class Between:
     """Stands for the step when a record comes from native code."""
 
-    resume: Prefix
+    resume: records.Prefix
     where: str
     goals: int = -1
 
@@ -85,45 +78,49 @@ class Interpreter:
         while True:
             trace.tick()
             record = session.next()
-            if isinstance(record, Event):
+            if isinstance(record, records.Event):
                 self._event(record)
                 continue
-            if isinstance(record, Covered):
+            if isinstance(record, records.Covered):
                 trace.cover(goals.of_side(record.side))
                 self._run.covered |= goals.of_side(record.side) & goals.branches
                 continue
-            site = record.site if isinstance(record, Noted) else session.prefix.last
-            site = culprit(record) if isinstance(record, Fault) else site
+            site = record.site if isinstance(record, records.Noted) else session.prefix.last
+            site = culprit(record) if isinstance(record, records.Fault) else site
             trace.step = Between(session.prefix, place_of(site) if site else self._start())
             match record:
-                case Noted(note=note, final=False):
+                case records.Noted(note=note, final=False):
                     trace.gap(_NOTES[note])
-                case Noted(site=Site(step=ir.Refuse(what=what))):
+                case records.Noted(site=Site(step=ir.Refuse(what=what))):
                     trace.abandon(f"{what} is not supported")
-                case Noted(note=note):
+                case records.Noted(note=note):
                     trace.abandon(_NOTES[note])
-                case Fault(stack=[Site(step=ir.Check() as check) as own, *_]) if check.rule:
+                case records.Fault(stack=[Site(step=ir.Check() as check) as own, *_]) if check.rule:
                     if not own.traced:
                         trace.fail(goals.violation(check))
-                case Fault(kind=kind) if _is_in_monitor(record):
-                    if kind not in HARMLESS:
+                case records.Fault(kind=kind) if _is_in_monitor(record):
+                    if kind not in faults.HARMLESS:
                         trace.abandon(UNREADABLE)
-                case Fault(kind=kind) if site and not ends_path(kind, record.stack[0].step):
+                case records.Fault(kind=kind) if site and not faults.ends_path(
+                    kind, record.stack[0].step
+                ):
                     if kind == "memory-leak" or not record.stack[0].traced:
                         trace.fail(goals.bug(kind, site.step.at))
-                case Fault(kind="format-string") if "format-string" not in self._plan.checks:
+                case records.Fault(kind="format-string") if (
+                    "format-string" not in self._plan.checks
+                ):
                     trace.abandon("a format has a conversion with no argument")
-                case Fault() if site:
+                case records.Fault() if site:
                     if record.stack[0].traced and record.kind not in ("assertion", "crash"):
                         trace.gap("the run failed in a way that the engine had not predicted")
                     return trace.fail(goals.bug(record.kind, site.step.at))
-                case Ended(signal=None):
+                case records.Ended(signal=None):
                     return None
-                case Hung():
+                case records.Hung():
                     trace.stall()
-                case Strayed():
+                case records.Strayed():
                     trace.diverge()
-                case Ended(signal=str(name)):
+                case records.Ended(signal=str(name)):
                     trace.abandon(why_ended(name))
                 case _:
                     trace.abandon("the run failed outside the program's own code")
@@ -132,7 +129,7 @@ class Interpreter:
         at = self._plan.program.start.at
         return f"{at.file}:{at.line}"
 
-    def _event(self, event: Event) -> None:
+    def _event(self, event: records.Event) -> None:
         step = self._trace.step = CStep(self._run, event)
         self._trace.checkpoint(event.frame.depth)
         try:
@@ -152,14 +149,8 @@ class Interpreter:
                 self._decide(step, branch)
             case ir.Move() | ir.Unary() | ir.Binary() | ir.Compare() if _has_float(site):
                 reals.interpret(step)
-            case ir.Move() as move:
-                step.set_result(arithmetic.move(step, move))
-            case ir.Compare() as compare:
-                step.set_result(arithmetic.compare(step, compare))
-            case ir.Binary() as binary:
-                step.set_result(arithmetic.binary(step, binary))
-            case ir.Offset() as offset:
-                step.set_result(arithmetic.offset(step, offset))
+            case computed if compute := _COMPUTE.get(type(computed)):
+                step.set_result(compute(step, computed))
             case ir.Load(result=result):
                 self._load(step, result.type.size)
             case ir.Store(value=value):
@@ -170,8 +161,10 @@ class Interpreter:
                     target.store(step.operand(1))
             case ir.Call() as call if called := self._plan.library.called(call):
                 self._call_library(step, call, *called)
+            case ir.Call() if step.event.second:
+                step.set_result(step.read(self._run.variables.returned))
             case ir.Call() as call:
-                (self._returned if step.event.second else self._call)(step, call)
+                self._call(step, call)
             case ir.Return(value=value) if value:
                 step.write(
                     self._run.variables.returned, step.operand(0).resized(128), transient=True
@@ -183,17 +176,13 @@ class Interpreter:
                 self._trace.checkpoint(step.event.words[1])
             case Round() as loop:
                 self._begin_round(step, loop)
-            case ir.Unary() as unary:
-                step.set_result(arithmetic.unary(step, unary))
-            case ir.Distance():
-                step.set_result(arithmetic.distance(step))
             case ir.Bound(count=count, write=write):
                 element = step.number(1)
                 spans = (count, count), (-1, count + 16)
                 nearest = (op.between(element, *span) for span in spans)
-                step.hazard(WRITE if write else READ, op.ule(word(count), element), nearest)
-            case ir.Window() as window:
-                step.set_result(windows.make(step, window))
+                step.hazard(
+                    faults.WRITE if write else faults.READ, op.ule(word(count), element), nearest
+                )
             case ir.Within() as within:
                 windows.check(step, within)
             case ir.Remember():
@@ -221,7 +210,7 @@ class Interpreter:
         if isinstance(instruction, ir.Call) and step.event.second:
             return
         for index in self._plan.unset.uses(instruction):
-            step.hazard(UNSET, step.operand(index).is_unset)
+            step.hazard(faults.UNSET, step.operand(index).is_unset)
         if self._plan.unset.blinds(instruction):
             self._trace.assign(self._run.variables.blind, TRUE)
 
@@ -283,13 +272,11 @@ class Interpreter:
             if index < len(call.arguments):
                 step.set(callee.parameters[index], step.operand(index + 1), depth=1)
 
-    def _returned(self, step: CStep, call: ir.Call) -> None:
-        step.set_result(step.read(self._run.variables.returned))
-
     def _call_library(self, step: CStep, call: ir.Call, name: str, effects: Effects) -> None:
         if self._plan.every_value:  # what is passed is live, even if no model looks at it
             for index in range(1, len(step.site.operands)):
                 step.operand(index)
+        summarised = Call(step, self._objects, self._stdin, effects)
         match effects.role:
             case "unknown" if step.event.second:
                 self._copy_effects(step)
@@ -302,25 +289,25 @@ class Interpreter:
                 assert isinstance(call.callee, ir.Address)
                 external = call.callee.symbol
                 assert isinstance(external, ir.External)
-                step.set_result(source(Call(step, self._objects, self._stdin), external, effects))
+                step.set_result(source(summarised, external))
             case "pure":
                 reason = f"the arguments of {name} were fixed to one value"
                 arithmetic.concretely(step, range(1, len(step.site.operands)), reason)
             case "model":
-                if (result := MODELS[name](Call(step, self._objects, self._stdin))) is not None:
+                if (result := MODELS[plain_name(name)](summarised)) is not None:
                     step.set_result(result)
 
     def _copy_effects(self, step: CStep) -> None:
         """Takes over what an unmodelled step did to its result and to the objects passed to it."""
         if isinstance(step.site.step, ir.Call):
-            for operand in object_operands(step.site, self._plan):
+            for operand in records.object_operands(step.site, self._plan):
                 seen = step.seen_pointer(operand)
                 if seen.status == Status.ALIVE:
                     self._copy_object(step, operand, seen)
         if isinstance(step.site.step, ir.Call) or step.site.result:
             step.copy_result()
 
-    def _copy_object(self, step: CStep, operand: int, seen: Pointer) -> None:
+    def _copy_object(self, step: CStep, operand: int, seen: records.Pointer) -> None:
         item = self._objects.of(seen)
         place = Place(step, operand, item, Value(ZERO, word(seen.name)), seen)
         if place.tracked and (after := step.object_bytes(operand, after=True)):
@@ -337,14 +324,14 @@ def _copy(target: Place, source: Place, size: Term) -> None:
     if target.object is source.object:  # an object may be assigned to itself, but only exactly
         apart = op.sub(target.offset, source.offset)
         near = op.between(apart, 1 - size.low, size.low - 1)
-        target.step.hazard(OVERLAP, op.and_(op.nonzero(apart), near))
+        target.step.hazard(faults.OVERLAP, op.and_(op.nonzero(apart), near))
     target.check_alignment()
     source.check_alignment()
     target.copy_from(source, size)
 
 
-def _is_in_monitor(fault: Fault) -> bool:
-    inside = any(site.step.at.file == MONITORS for site in fault.stack[:1])
+def _is_in_monitor(fault: records.Fault) -> bool:
+    inside = any(site.step.at.file == faults.MONITORS for site in fault.stack[:1])
     return inside and not is_stack_overflow(fault)
 
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import takewhile
 
 from merger.c.memory.layout import member_array
-from merger.debugger.c.protocol import DEEPEST_STACK, STDIN, Status
+from merger.c.memory.objects import storage_of
+from merger.debugger.c.protocol import DEEPEST_STACK, Status
 from merger.debugger.c.records import Fault, Pointer
 from merger.findings.kinds import KINDS
 from merger.frontend.c import ir
@@ -48,11 +49,7 @@ def culprit(fault: Fault) -> Site | None:
 
 
 def _storage(pointer: Pointer, plan: Plan) -> Storage | None:
-    if pointer.status not in (Status.ALIVE, Status.DEAD):
-        return None
-    if pointer.name < STDIN:
-        return plan.aliases.storages[pointer.name]
-    return plan.aliases.storage_of[plan.sites[pointer.site].step]
+    return storage_of(pointer, plan) if pointer.status in (Status.ALIVE, Status.DEAD) else None
 
 
 def _is_hidden(storage: Storage, plan: Plan) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from merger.c.step import CStep
-from merger.engine.tree import Cell, Input, Preference
+from merger.engine.cells import Cell, Input, Preference
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term, constant, signed, symbol
@@ -80,7 +80,7 @@ class Piece:
     """Whether its symbols are bytes, or stand for a run of spaces or a number."""
     fetched: Term = NONE
     """How many bytes it counts for. Only a float is spelt with more or fewer."""
-    spell: Callable[[Valuation], bytes] = lambda value: b""
+    render: Callable[[Valuation], bytes] = lambda value: b""
     preferences: Callable[[], Sequence[Preference]] = tuple
 
 
@@ -97,7 +97,7 @@ class Stdin:
         )
         self.failed = Cell("error(stdin)", FALSE)
         self.use = Cell("use(stdin)", NO_BYTE)
-        """How the path reads it, as a `formats.Use`."""
+        """How the path reads it, as a `Use`."""
         for cell in self.remaining, *self._pushed_back, self.failed, self.use:
             cell.identity = cell.name
 
@@ -121,6 +121,6 @@ class Stdin:
             if isinstance(piece := item.detail, Piece) and (
                 piece.happens is TRUE or folded(piece.happens)
             ):
-                text += piece.spell(folded)
+                text += piece.render(folded)
                 unread -= signed(folded(piece.fetched), 32)
         return bytes(text if trim else text + b"\n" * unread)

@@ -8,8 +8,8 @@ from merger.c.unset import mask_of
 from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
 from merger.debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
 from merger.debugger.c.session import Session
+from merger.engine.cells import Preference
 from merger.engine.trace import Trace
-from merger.engine.tree import Preference
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET, ends_path
 from merger.frontend.c.analysis.goals import RETURNS

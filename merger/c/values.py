@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from merger.debugger.c.records import Observed, Pointer
-from merger.engine.tree import Cell
+from merger.engine.cells import Cell
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import steps_of
 from merger.frontend.c.analysis.plan import Plan

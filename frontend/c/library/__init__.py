@@ -1,7 +1,7 @@
 """The C library, as the static passes see it.
 
-A function is written in C under `source`, or has a row that gives its effects. One with neither,
-or one that the table of `outcomes` leaves out, runs for real and leaves the search incomplete.
+A function is written in C under `source`, or has its effects in `table`. One with neither, or one
+whose outcomes are not stated (see `index`), runs for real and leaves the search incomplete.
 """
 
 from __future__ import annotations
@@ -10,20 +10,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from merger.frontend.c import ir
-from merger.frontend.c.library import core, formats, harness, maths, strings, system
-from merger.frontend.c.library.effects import SOURCE, UNKNOWN
-from merger.frontend.c.library.effects import Effects as Effects
-from merger.frontend.c.library.outcomes import is_described
+from merger.frontend.c.library.effects import SOURCE, UNKNOWN, Effects
+from merger.frontend.c.library.index import is_described
+from merger.frontend.c.library.system import is_blocked
+from merger.frontend.c.library.table import TABLE
 from merger.frontend.source import InputError
 
-TABLE: dict[str, Effects] = {
-    **core.ROWS,
-    **formats.ROWS,
-    **harness.ROWS,
-    **maths.ROWS,
-    **strings.ROWS,
-    **system.ROWS,
-}
+__all__ = ["TABLE", "Effects", "Library"]
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class Library:
             return UNKNOWN
         if known.role == "source":
             return known
-        if known is UNKNOWN and system.is_blocked(name):
+        if known is UNKNOWN and is_blocked(name):
             known = Effects(role="blocked", wrapped=False)
         if name in self.input_functions or name.startswith("__VERIFIER_nondet_"):
             if result is None or result.kind == "pointer" or result.size > 8:

@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Literal
 
 Role = Literal["model", "source", "pure", "inert", "blocked", "unknown"]
+
+
+class Use(IntEnum):
+    """Ways to use stdin that do not mix."""
+
+    BYTES = 1
+    WIDE = 2
+    RAW = 3
+    CLOSED = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +50,9 @@ class Effects:
     """What it allocates is filled by the call, and must not be written afterwards."""
     frees: bool = False
     reads_stdin: bool = False
+    use: Use | None = None
+    pushes_back: bool = False
+    """It may push a byte back on stdin. A program with no such call needs no cells for that."""
     raises: str | None = None
     """The kind of fault that every call is."""
     faults: tuple[str, ...] = ()
@@ -59,10 +72,6 @@ class Effects:
     def always_traced(self) -> bool:
         takes_input = self.reads_stdin or self.takes_input or self.role == "source"
         return takes_input or self.stateful or self.drops
-
-
-def rows(names: str, effects: Effects) -> dict[str, Effects]:
-    return dict.fromkeys(names.split(), effects)
 
 
 INERT = Effects(role="inert", wrapped=False)

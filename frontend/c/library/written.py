@@ -1,19 +1,17 @@
-"""Finds the library functions that are written in C, and reads their files on demand.
+"""Reads the library functions that are written in C, each file on demand.
 
-A file whose first line is `/* when: NAME ... */` counts only if the program mentions one of those
-functions or one of those settings is not zero, and then it wins over the others. In any file,
-`__real_NAME` is the NAME that has a row, and the program's own functions are out of reach.
+In these files `__real_NAME` is the summary of NAME, and the program's functions are out of reach.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 
-from merger.frontend.c.library.outcomes import is_described
-from merger.frontend.c.semantics.tree import Static
+from merger.frontend.c.library.aliases import plain_name
+from merger.frontend.c.library.index import FOLDER, files, is_described
+from merger.frontend.c.semantics.tree import Body, Static
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax import preprocess
 from merger.frontend.cache import Entry, toolchain
@@ -28,29 +26,12 @@ SETTINGS = {
 """The macros that the files can use, with their defaults."""
 REAL = "__real_"
 
-_FOLDER = Path(__file__).with_name("source")
-_DEFINITION = re.compile(r"^(?!static|typedef|#)\w[\w *]*?\b(\w+)(?:\([^;{}]*\{| = )", re.MULTILINE)
-
-
-@cache
-def _files() -> list[tuple[Path, frozenset[str], list[str]]]:
-    """Each file, its conditions and what it defines. Files with conditions come last."""
-    found = []
-    for path in sorted(_FOLDER.glob("*.c")):
-        text = path.read_text()
-        when = re.match(r"/\* when: (.*?)\*/", text, re.DOTALL)
-        found.append((path, frozenset(when[1].split() if when else ()), _DEFINITION.findall(text)))
-    return sorted(found, key=lambda file: bool(file[1]))
-
-
-@cache
-def _all_text() -> str:
-    return "\0".join(path.read_text() for path in sorted(_FOLDER.glob("*.[ch]")))
-
 
 def _preprocessed(path: Path, flags: list[str]) -> str:
-    """The files include nothing from outside their folder."""
-    entry = Entry(f"{path.stem}.i", path, flags, _all_text(), toolchain())
+    """The files include nothing but their own headers."""
+    texts = (file.text for file in files() if file.path == path or file.path.suffix == ".h")
+    flags = [*flags, "-isystem", str(FOLDER / "include")]
+    entry = Entry(f"{path.stem}.i", path, flags, *texts, toolchain())
     kept = entry.get(lambda: preprocess.preprocess(str(path), flags).encode("latin-1"))
     return kept.decode("latin-1")
 
@@ -60,21 +41,27 @@ class WrittenLibrary:
         self, target: preprocess.Target, settings: Mapping[str, int], mentioned: Collection[str]
     ) -> None:
         settings = {**SETTINGS, **settings}
-        present = {*mentioned, *(name for name, value in settings.items() if value)}
+        present = {*map(plain_name, mentioned), *(name for name in settings if settings[name])}
         self._target = target
         self._flags = [f"-D{name}={value:d}" for name, value in settings.items()]
         self._paths = {
-            name: path
-            for path, when, names in _files()
-            if not when or not when.isdisjoint(present)
-            for name in filter(is_described, names)
+            name: file.path
+            for file in files()
+            if not file.conditions or present.intersection(file.conditions)
+            for name in file.names
         }
         self._units: dict[Path, Unit] = {}
+        self._aliases: dict[str, Static] = {}
 
     def find(self, name: str) -> Static | None:
-        if (path := self._paths.get(name)) is None:
+        plain = plain_name(name)
+        if (path := self._paths.get(plain)) is None or not is_described(name):
             return None
         if path not in self._units:
             text = _preprocessed(path, self._flags)
             self._units[path] = Unit(str(path), text, self._target, marks={"synthetic", "library"})
-        return self._units[path].linked.get(name)
+        symbol = self._units[path].linked[plain]
+        if name == plain or not isinstance(symbol.definition, Body):
+            return symbol
+        body = replace(symbol.definition, name=name)
+        return self._aliases.setdefault(name, replace(symbol, name=name, definition=body))

@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from merger.c.memory.layout import Piece, piece_at
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import NO_OBJECT, ZERO, Slot, Value, new_slot, word
-from merger.engine.tree import Cell
+from merger.engine.cells import Cell
 from merger.frontend.c import ir
 from merger.terms import arrays
 from merger.terms import operators as op

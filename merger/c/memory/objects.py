@@ -21,7 +21,7 @@ from merger.c.step import CStep, Unfinished, Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.debugger.c.protocol import NULL_PAGE, STDIN, Status
 from merger.debugger.c.records import Pointer
-from merger.engine.tree import Aim, Cell
+from merger.engine.cells import Aim, Cell
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Storage
 from merger.frontend.c.analysis.carried import Round, size_of
@@ -36,6 +36,12 @@ LARGEST_IN_CELLS = 4096
 _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
 WINDOW_ENTRY = ir.Scalar("int", 16)
 """For each eight bytes of an object: the pointer that was last stored there, and its window."""
+
+
+def storage_of(seen: Pointer, plan: Plan) -> Storage:
+    if seen.name < STDIN:
+        return plan.aliases.storages[seen.name]
+    return plan.aliases.storage_of[plan.sites[seen.site].step]
 
 
 class Object:
@@ -93,11 +99,7 @@ class Objects:
 
     def of(self, seen: Pointer) -> Object:
         if seen.name not in self._known:
-            aliases = self._plan.aliases
-            if seen.name < STDIN:
-                storage = aliases.storages[seen.name]
-            else:
-                storage = aliases.storage_of[self._plan.sites[seen.site].step]
+            storage = storage_of(seen, self._plan)
             needs_cells = bool(storage.bit & self._needing_cells)
             self._known[seen.name] = Object(seen.name, storage, self._image(storage), needs_cells)
         return self._known[seen.name]
@@ -326,9 +328,8 @@ class Place:
 
     def write_bytes(self, data: Sequence[Term], when: Sequence[Term]) -> None:
         """Writes each byte on its own condition."""
-        if self.tracked:
-            for index, byte in enumerate(data[: self._room()]):
-                self.write(Value(byte), index, when[index])
+        for index, byte in enumerate(data[: self.capacity()]):
+            self.write(Value(byte), index, when[index])
 
     def copy_from(self, source: Place, count: Term) -> None:
         if not self.tracked or source.object is None:
@@ -360,15 +361,16 @@ class Place:
             spread = op.mul(op.zext(byte, 8 * size), constant(int("01" * size, 16), 8 * size))
             self.write(Value(spread), skip, when)
 
-    def _room(self) -> int:
-        return max(0, largest(self.step, self.extent) - self._at.low)
+    def capacity(self) -> int:
+        """The most bytes that a write can put where the engine will look at them."""
+        return max(0, largest(self.step, self.extent) - self._at.low) if self.tracked else 0
 
     def _spans(self, count: Term) -> list[tuple[int, int, Term]]:
         """The parts of a write of `count` bytes: where, how long, and on what condition."""
         count, contents, start = self.step.settled(count), self._contents, self._at.low
         if count.is_constant and self._at.is_constant and isinstance(contents, InCells):
             return [(at - start, size, TRUE) for at, size in contents.spans(start, count.low)]
-        most = self._room()
+        most = self.capacity()
         if fold(count).high < most:
             most = largest(self.step, count)
         return [(index, 1, op.ult(word(index), count)) for index in range(most)]
@@ -394,8 +396,8 @@ class _Windows(Place):
         return self.object.windows[isinstance(self.beside._contents, InArrays)]
 
 
-def begin_object(step: CStep, objects: Objects, size: Term) -> Object:
-    """The object that the step has just allocated."""
+def begin_object(step: CStep, objects: Objects, size: Term) -> Place:
+    """The start of the object that the step has just allocated."""
     seen = step.seen_result()
     if not isinstance(seen, Pointer):
         raise Unmodelled("an allocating function is declared to return a number")
@@ -406,4 +408,4 @@ def begin_object(step: CStep, objects: Objects, size: Term) -> Object:
         objects.count(step, item.storage, 1)
     if item.is_large(step, fold(size).high):
         step.trace.assign(item.large, TRUE)
-    return item
+    return Place(step, 0, item, Value(ZERO, word(seen.name)), seen)

@@ -12,13 +12,14 @@ from merger.c.stdin import Stdin
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.frontend.c.analysis.faults import READ, UNSET
+from merger.frontend.c.library import Effects
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
-from merger.terms.term import FALSE, TRUE, Term, constant
+from merger.terms.term import FALSE, TRUE, Term, constant, signed
 
 NO_LIMIT = word(-1)
-_LONGEST_SYMBOLIC = 1024
-_MOST_STARTS = 256
+_LONGEST_SYMBOLIC = 1024  # each element that may end a string nests its length one deeper
+_MOST_STARTS = 256  # beyond this, a walk from the earliest start mostly passes over elements
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,36 @@ class Call:
     step: CStep
     objects: Objects
     stdin: Stdin
+    effects: Effects
 
     def number(self, index: int, bits: int = 64) -> Term:
         return self.step.number(index + 1, bits)
 
     def place(self, index: int) -> Place:
         return Place.of(self.step, self.objects, index + 1)
+
+    def constant(self, index: int) -> int:
+        """An argument that the library's own C gives as a constant."""
+        return signed(self.step.settled(self.number(index)).low, 64)
+
+    def each_value(self, index: int, bits: int = 64) -> int:
+        """Makes a path for each value that an argument can have."""
+        term, trace = self.number(index, bits), self.step.trace
+        trace.choose(op.equal(term, constant(value := trace.value(term), bits)))
+        return signed(value, bits)
+
+    def letters(self, index: int) -> list[Term]:
+        """The bytes of a string, its terminator included."""
+        return [row.bytes[0] for row in walk([self.place(index)], op.nonzero)]
+
+    def literal(self, index: int) -> str:
+        return bytes(fold(letter).low for letter in self.letters(index)).rstrip(b"\0").decode()
+
+    @property
+    def seen(self) -> int:
+        """The number that the call returned on this run."""
+        seen = self.step.seen_result()
+        return seen if isinstance(seen, int) else 0
 
 
 Model = Callable[[Call], Value | None]
@@ -213,6 +238,10 @@ def at_stop(
         here = op.ite(row.goes_on, result, stopped(index, row))
         result = op.ite(row.allowed, here, at_limit(index))
     return result
+
+
+def index_of_stop(rows: Sequence[Row]) -> Term:
+    return at_stop(rows, lambda index, row: word(index), word)
 
 
 def length_of(place: Place, most: Term = NO_LIMIT, width: int = 1) -> Term:

@@ -7,12 +7,11 @@ from merger.c.models.call import Call, Model
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.debugger.c.protocol import LARGEST_ACCESS, LARGEST_OBJECT, NULL_PAGE
-from merger.debugger.c.records import Pointer
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import TRUE, Term, constant
 
-_SMALL = 6, 8
+_SMALL = 6, 8  # in bits; each costs a query, and a smaller bound means fewer cells
 
 
 def allocate_local(step: CStep, objects: Objects, size: Term) -> None:
@@ -32,21 +31,20 @@ def _new_block(call: Call, size: Term) -> Place | None:
     step = call.step
     if not step.trace.choose(op.ule(size, constant(LARGEST_OBJECT, size.sort))):
         return None
-    size = _narrowed(step, op.resize(size, 64))
-    item, seen = begin_object(step, call.objects, size), step.seen_result()
-    assert isinstance(seen, Pointer)
-    return Place(step, 0, item, Value(ZERO, word(seen.name)), seen)
+    return begin_object(step, call.objects, _narrowed(step, op.resize(size, 64)))
 
 
-def _allocator(*factors: int) -> Model:
-    def model(call: Call) -> Value:
-        size = call.number(factors[0])
-        for factor in factors[1:]:
-            size = op.mul(op.zext(size, 128), op.zext(call.number(factor), 128))
-        block = _new_block(call, size)
-        return block.pointer if block else Value(ZERO)
+def _allocate(call: Call, size: Term) -> Value:
+    block = _new_block(call, size)
+    return block.pointer if block else Value(ZERO)
 
-    return model
+
+def _calloc(call: Call) -> Value:
+    return _allocate(call, op.mul(op.zext(call.number(0), 128), op.zext(call.number(1), 128)))
+
+
+def _alloca(call: Call) -> None:
+    allocate_local(call.step, call.objects, call.number(0))
 
 
 def _freeable(call: Call) -> Place | None:
@@ -83,9 +81,9 @@ def realloc(call: Call) -> Value:
 
 
 MODELS: dict[str, Model] = {
-    "malloc": _allocator(0),
-    "alloca": lambda call: allocate_local(call.step, call.objects, call.number(0)),
-    "calloc": _allocator(0, 1),
+    "malloc": lambda call: _allocate(call, call.number(0)),
+    "alloca __merger_argument_block __merger_argv_block": _alloca,
+    "calloc": _calloc,
     "realloc": realloc,
     "free": lambda call: _release(call, _freeable(call)),
 }

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Callable
 from functools import partial
 
 from merger.c.models.call import Call, Model, find
-from merger.c.stdio.numerals import Numeral
+from merger.c.models.stdio.integers import Numeral
 from merger.c.values import Value, word
 from merger.terms import operators as op
-from merger.terms.term import Term, constant, signed
+from merger.terms.term import Term, constant
 
-_ERANGE = 34
 _SPACE = ord(" ")
 
 
@@ -22,17 +22,9 @@ def _decimal(call: Call, bits: int) -> Value:
     return Value(numeral.value(bits))
 
 
-def _each_value(call: Call, index: int) -> int:
-    """Makes a path for each value that an argument can have."""
-    term, trace = call.number(index, 32), call.step.trace
-    value = trace.value(term)
-    trace.choose(op.equal(term, constant(value, 32)))
-    return signed(value, 32)
-
-
 def _integer(call: Call) -> Value:
-    """See source/integers.c."""
-    width, base, is_signed, binary_prefix = (_each_value(call, index) for index in range(1, 5))
+    """See source/numbers/integers.c."""
+    width, base, is_signed, binary_prefix = (call.each_value(index, 32) for index in range(1, 5))
     text, length, error = call.place(0), call.place(5), call.place(6)
     numeral = Numeral(base, bool(binary_prefix))
     sweep = find(text, numeral.take, width=width, padding=_SPACE)
@@ -41,7 +33,7 @@ def _integer(call: Call) -> Value:
     length.check(word(8), write=True)
     error.check(word(4), write=True)
     length.write(Value(used))
-    error.write(Value(constant(_ERANGE, 32)), when=numeral.out_of_range(bool(is_signed)))
+    error.write(Value(constant(errno.ERANGE, 32)), when=numeral.out_of_range(bool(is_signed)))
     return Value(numeral.value(64, bool(is_signed)))
 
 
@@ -67,13 +59,12 @@ def _change_case(call: Call, first: str, change: Callable[[Term, Term], Term]) -
 
 MODELS: dict[str, Model] = {
     "atoi": partial(_decimal, bits=32),
-    **dict.fromkeys(["atol", "atoll"], partial(_decimal, bits=64)),
-    "__merger_each": lambda call: Value(constant(_each_value(call, 0), 32)),
+    "atol": partial(_decimal, bits=64),
     "__merger_integer": _integer,
     "abs": partial(_absolute, bits=32),
     "labs": partial(_absolute, bits=64),
     "ffs": partial(_first_set, bits=32),
-    **dict.fromkeys(["ffsl", "ffsll"], partial(_first_set, bits=64)),
+    "ffsl": partial(_first_set, bits=64),
     "toupper": partial(_change_case, first="a", change=op.sub),
     "tolower": partial(_change_case, first="A", change=op.add),
 }

@@ -16,17 +16,18 @@ from merger.c.models.call import (
     at_stop,
     find,
     in_bytes,
+    index_of_stop,
     length_of,
     walk,
 )
 from merger.c.step import CStep
 from merger.c.values import ZERO, Value, word
-from merger.frontend.c.library.strings import OVERLAP
+from merger.frontend.c.analysis.faults import OVERLAP
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term, constant
 
 WIDE = 4
-_LONGEST_FILL = 256
+_LONGEST_FILL = 256  # each wide character is a write on its own condition
 Change = Callable[[Term], Term]
 
 # Copying
@@ -170,12 +171,8 @@ def _folding(call: Call, index: int) -> Change:
     return _lower if call.step.trace.choose(op.nonzero(call.number(index))) else _same
 
 
-def _index_of_stop(rows: Sequence[Row]) -> Term:
-    return at_stop(rows, lambda index, row: word(index), word)
-
-
 def _agreeing(call: Call, width: int) -> Value:
-    return Value(_index_of_stop(_walk_both(call, call.number(2), width, _folding(call, 3))))
+    return Value(index_of_stop(_walk_both(call, call.number(2), width, _folding(call, 3))))
 
 
 # Searching
@@ -267,7 +264,7 @@ def _search(
     text: Place, most: Term | None, needle: Sequence[Row], width: int, change: Change = _same
 ) -> tuple[Value, Sweep]:
     """Reads up to the end of the first match. Without `most`, a zero ends the text."""
-    length = _index_of_stop(needle)
+    length = index_of_stop(needle)
     prefixes: list[Term] = []  # item i: the last i + 1 elements are the needle's first
     complete: list[Term] = []
 
@@ -308,12 +305,22 @@ def _memmem(call: Call) -> Value:
     return _search(text, size, _all_of(needle, length), 1)[0]
 
 
+def _line_length(call: Call) -> Value:
+    most = call.number(1)
+    passed = find(call.place(0), lambda byte: op.unequal(byte, constant(ord("\n"), 8)), most).index
+    return Value(op.ite(op.ult(passed, most), op.add(passed, word(1)), passed))
+
+
 # Between bytes and wide characters
 
 
 def _ascii_length(call: Call, width: int) -> Value:
     text, most = call.place(0), call.number(1)
     return Value(find(text, lambda element: op.between(element, 1, 127), most, width).index)
+
+
+def _ascii_prefix(call: Call) -> Value:
+    return Value(find(call.place(0), lambda byte: op.between(byte, 0, 127), call.number(1)).index)
 
 
 def _convert(call: Call, width: int) -> None:
@@ -362,6 +369,8 @@ MODELS: dict[str, Model] = {
         for name, width in zip(names, (1, WIDE), strict=True)
     },
     "__merger_length_before": lambda call: Value(_stop_in_memory(call, call.place(0), 1).index),
+    "__merger_line_length": _line_length,
+    "__merger_ascii_prefix": _ascii_prefix,
     "memrchr": _memrchr,
     "memmem": _memmem,
     "strcasestr": partial(_find_string, width=1, change=_lower),

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from frontend.spec.automata import Automaton
-from frontend.spec.syntax import COMPARISONS, Node, Pattern
-from frontend.spec.tokens import suggestion
 from merger.debugger.c.unmodified.observed import Watched
 from merger.findings.violations import holds
 from merger.frontend.c import ir
@@ -15,6 +12,9 @@ from merger.frontend.c.lower import shapes
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.source import InputError
+from merger.frontend.spec.automata import Automaton
+from merger.frontend.spec.syntax import COMPARISONS, Node, Pattern
+from merger.frontend.spec.tokens import suggestion
 
 _RETURN_TWICE = ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork")
 

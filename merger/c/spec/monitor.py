@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from frontend.spec.automata import Automaton, Point
-from frontend.spec.syntax import RESULT
 from merger.c.spec import source as c_source
 from merger.debugger.c.unmodified.observed import Watched
 from merger.findings.violations import message
@@ -17,6 +15,8 @@ from merger.frontend.c.library import Library
 from merger.frontend.c.lower.link import Linker
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.source import Position
+from merger.frontend.spec.automata import Automaton, Point
+from merger.frontend.spec.syntax import RESULT
 
 SUDDEN_EXITS = ("_exit", "_Exit")
 """They end a run without its exit handlers. A harness calls them to discard one."""

@@ -10,12 +10,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from frontend.spec.automata import BROKEN, START, Automaton, Point, Table
-from frontend.spec.syntax import Node
 from merger.c.spec.functions import scalar_at
 from merger.debugger.c.printing.syntax import string
 from merger.debugger.c.unmodified.observed import Watched, type_name
 from merger.frontend.c import ir
+from merger.frontend.spec.automata import BROKEN, START, Automaton, Point, Table
+from merger.frontend.spec.syntax import Node
 
 MOST_HANDLES = 64
 ROOT, BEGIN, FULL = "__merger_spec", "__merger_spec_begin", "__merger_spec_full"

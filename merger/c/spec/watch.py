@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from frontend.spec.automata import Automaton, Point, load
 from merger.c.spec.functions import functions_of
 from merger.c.spec.monitor import SUDDEN_EXITS, add_monitors
 from merger.debugger.c.given import Given
@@ -19,6 +18,7 @@ from merger.frontend.c import ir
 from merger.frontend.c.harness import REPLACED
 from merger.frontend.c.library import Library
 from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.spec.automata import Automaton, Point, load
 
 
 class Watch:

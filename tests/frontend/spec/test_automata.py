@@ -5,10 +5,10 @@ from itertools import combinations
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from frontend.spec.automata import BROKEN, START, Point, automaton_of
-from frontend.spec.parser import parse
 from merger.findings.violations import Judge, Seen
 from merger.frontend.source import InputError
+from merger.frontend.spec.automata import BROKEN, START, Point, automaton_of
+from merger.frontend.spec.parser import parse
 
 EVENTS = """version 1
 event a = call f(n) if n & 1 != 0

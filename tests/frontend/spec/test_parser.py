@@ -2,9 +2,9 @@
 
 import pytest
 
-from frontend.spec.automata import load
 from merger.findings.violations import Handle, holds
 from merger.frontend.source import InputError
+from merger.frontend.spec.automata import load
 
 RULE = '\nrule "r" never a'
 START = "version 1\nevent a = call f(x)\nevent b = call g()\n"
