@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+import time
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from merger.c.branches import Sides
 from merger.c.building.lowering import Built
-from merger.c.confirming.candidates import Findings
+from merger.c.confirming.candidates import finding_of
+from merger.c.confirming.replay import attempt
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
 from merger.c.memory.objects import Objects
@@ -16,12 +18,14 @@ from merger.c.step import Run
 from merger.c.values import Variables
 from merger.debugger.c.records import Format, Prefix
 from merger.debugger.c.session import Session
-from merger.engine.target import Seed
-from merger.engine.trace import Trace
-from merger.engine.tree import Input
+from merger.engine.cells import Input
+from merger.engine.trace import Seed, Trace
 from merger.findings.finding import Finding, Witness
+from merger.findings.kinds import kind_and_rule
 from merger.findings.survey import Survey
+from merger.frontend.c import harness
 from merger.frontend.c.analysis.cfg import members
+from merger.frontend.source import Position
 from merger.terms.evaluate import Model
 from merger.terms.term import symbols_in
 
@@ -33,18 +37,18 @@ class CTarget:
         self._keep_lines = keep_lines
         self.built, self._session = built, session
         self.plan = plan = built.plan
-        self.objects = Objects(plan)
+        self.objects, self.branch_goals = Objects(plan), plan.goals.branches
         self._variables, self._stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self._formats = {site: Format(site, plan) for site in traced}
-        self._findings, self._sides = Findings(built), Sides(plan)
+        self._sides = Sides(plan)
+        self._bugs: dict[int, tuple[str, str, int]] = {}
+        self.findings: dict[int, Finding] = {}
+        """By bug. A candidate that did not replay gives way to one that does."""
+        self.confirm_seconds = 0.0
         self._trace: Trace
         self.tests: list[Witness] = []
         """Inputs that together take every branch that the search has covered."""
-
-    @property
-    def branch_goals(self) -> int:
-        return self.plan.goals.branches
 
     def branch_numbers(self, goals: int) -> frozenset[int]:
         return frozenset(members((goals & self.branch_goals) // self.plan.goals.of_side(0)))
@@ -85,24 +89,25 @@ class CTarget:
         assert isinstance(location, int)
         self._session.add_merge_location(location)
 
-    @property
-    def findings(self) -> Mapping[int, Finding]:
-        return self._findings.by_bug
-
-    @property
-    def confirm_seconds(self) -> float:
-        return self._findings.seconds
-
     def bug(self, bug: int) -> tuple[str, str, int]:
         """Its kind, file and line."""
-        return self._findings.bug(bug)
+        if bug not in self._bugs:
+            self._bugs = {bit: name for name, bit in self.plan.goals.bugs.items()}
+        return self._bugs[bug]
 
     def is_checked(self, bug: int) -> bool:
-        return self._findings.is_checked(bug)
+        kind, file, _ = self.bug(bug)
+        return kind_and_rule(kind)[0] in self.plan.checks and file != harness.FILE
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         witness = witness_of(self._stdin, inputs, model, trim=True)
         seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.timeout)
         limits = self.built.settings.limits(seconds, self._session.poll)
+        (kind, file, line), started = self.bug(bug), time.monotonic()
+        try:
+            replay = attempt(self.built, kind, Position(file, line), witness, limits)
+        finally:
+            self.confirm_seconds += time.monotonic() - started
         path = self._sides.path(self._trace.branches)
-        return self._findings.confirm(bug, witness, path, limits)
+        self.findings[bug] = finding_of(self.built, kind, file, witness, path, replay)
+        return replay.reproduced

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
-from merger.checking.languages import language_of, refuse_foreign
-from merger.checking.options import Options
+from merger.checking.flag import refuse_foreign
+from merger.checking.languages import language_of
+from merger.checking.options import FLAGS, Options
 from merger.checking.report import Report
 from merger.checking.running import Explored, OnProgress, Unsearched
-
-if TYPE_CHECKING:
-    from merger.c.target import CTarget
-
-__all__ = ["Explored", "OnProgress", "Source", "check", "explore"]
+from merger.frontend.source import InputError
 
 Source = str | os.PathLike[str]
 
@@ -33,17 +30,8 @@ def check(
     Raises InputError if the check cannot start. The time limit and Ctrl-C end it early, with the
     results so far. Call it from one thread at a time.
     """
-    targets = _names(paths)
-    language = language_of(targets)
-    changed = [name for name, value in vars(options).items() if value != getattr(_DEFAULTS, name)]
-    refuse_foreign(changed, language)
     try:
-        if language == "C":
-            return explore(targets, options, progress).report
-
-        from merger.checking.python.checking import explore as explore_python
-
-        return explore_python(targets[0], options, progress).report
+        return explore(paths, options, progress).report
     except Unsearched as unsearched:
         return unsearched.report
     finally:
@@ -53,15 +41,22 @@ def check(
 
 
 def explore(
-    paths: Sequence[Source], options: Options, progress: OnProgress | None, keep_tree: bool = False
-) -> Explored[CTarget]:
-    """A check of a C program that also gives its target and its search."""
-    from merger.checking.c import checking
+    paths: Source | Sequence[Source],
+    options: Options,
+    progress: OnProgress | None,
+    keep_tree: bool = False,
+) -> Explored[Any]:
+    """A check that also gives its last target and search."""
+    targets = list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    language = language_of(targets)
+    refuse_foreign((FLAGS[name] for name in options.changed), language)
+    if language == "Python":
+        from merger.checking.python import checking as python
 
-    return checking.explore(_names(paths), options, progress, keep_tree)
+        return python.explore(targets[0], options, progress, keep_tree)
+    if options.keep_calls:
+        raise InputError("keep_calls is for Python, and the target is C")
 
+    from merger.checking.c import checking as c
 
-def _names(paths: Source | Sequence[Source]) -> list[str]:
-    return [
-        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+    return c.explore(targets, options, progress, keep_tree)

@@ -1,4 +1,4 @@
-"""Which language a target is in, and which options belong to one language alone."""
+"""Which language a target is in."""
 
 from __future__ import annotations
 
@@ -10,50 +10,6 @@ from typing import Literal
 from merger.frontend.source import InputError
 
 Language = Literal["C", "Python"]
-
-_SHARED = {
-    "max_length": "--max-length",
-    "arg_count": "--arg-count",
-    "memory_limit": "--memory-limit",
-    "spec": "--spec",
-    "allow_effects": "--allow-effects",
-}
-FLAGS: dict[Language, dict[str, str]] = {
-    "C": {
-        "checks": "--checks",
-        "entry": "--entry",
-        "include_dirs": "-I",
-        "defines": "-D",
-        "input_functions": "--input-function",
-        "no_input_functions": "--no-input-function",
-        "stdin_bytes": "--stdin-bytes",
-        "arg_bytes": "--arg-bytes",
-        "max_depth": "--max-depth",
-        "fail_allocations": "--fail-allocations",
-        "seeds": "--seed",
-        "libraries": "-l",
-        "library_dirs": "-L",
-        **_SHARED,
-    },
-    "Python": {
-        "max_char": "--max-char",
-        "max_int_bits": "--max-int-bits",
-        "python": "--python",
-        "follow": "--follow",
-        "factories": "--factory",
-        "report_raises": "--report-raises",
-        "script": "--script",
-        "keep_calls": "--emit-tests",
-        **_SHARED,
-    },
-}
-"""The fields of `Options` that each language heeds beside those of the search, and their flags."""
-
-_INSTEAD = {
-    "entry": "; name the function as module.py:function",
-    "arg_bytes": "; --max-length bounds each argument",
-    "stdin_bytes": "; --max-length bounds what input() returns",
-}
 
 
 def language_of(targets: Sequence[str]) -> Language:
@@ -67,17 +23,6 @@ def language_of(targets: Sequence[str]) -> Language:
             "give one Python target at a time; a package's folder covers all of its modules"
         )
     return "Python"
-
-
-def refuse_foreign(fields: Iterable[str], language: Language) -> None:
-    """Raises InputError if one of these `Options` fields means nothing in `language`."""
-    for name in fields:
-        for owner, flags in FLAGS.items():
-            if name in flags and name not in FLAGS[language]:
-                raise InputError(
-                    f"{flags[name]} is for {owner}, and the target is {language}"
-                    + _INSTEAD.get(name, "")
-                )
 
 
 def _is_python(target: str) -> bool:

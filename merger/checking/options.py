@@ -1,19 +1,20 @@
-"""What a check is asked to do."""
+"""What a check is asked to do. Each option is declared here once, with its flag."""
+
+# ruff: noqa: RUF009 (each call in `Options` gives a `field`)
 
 from __future__ import annotations
 
+import argparse
 import re
 import sys
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Literal, TypeVar, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any, Literal, TypeVar, cast, get_args
 
+from merger.checking.flag import Flag
 from merger.findings.kinds import selected
 from merger.frontend.source import InputError
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-_Settings = TypeVar("_Settings", bound="DataclassInstance")
 
 Coverage = Literal["branch", "error", "context", "path"]
 COVERAGE_LEVELS: tuple[Coverage, ...] = get_args(Coverage)
@@ -24,134 +25,196 @@ STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 ArrayModel = Literal["auto", "theory", "cells"]
 ARRAY_MODELS: tuple[ArrayModel, ...] = get_args(ArrayModel)
 
+SEARCH, PARALLEL = "the search", "in parallel"
+STOPPING = "when to stop early, with the results so far"
+A_PATH = "a path", bool
+_DOTTED = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
+_PUBLISHED = {
+    "search": ("dfs", "searches depth first"),
+    "interpolation": ("core", "merges by unsat cores"),
+    "jobs": (1, "searches in one process"),
+    "scheduler": (None, "searches in one process"),
+    "seeds": ((), "starts from no sample"),
+}
+"""The one value that each of these may have beside `paper`, and why."""
+_T = TypeVar("_T")
+
+
+def _option(usage: str, meaning: str, default: Any = None, **traits: Any) -> Any:
+    return field(default=default, metadata={"flag": Flag(usage, meaning, default, **traits)})
+
+
+_search, _stopping, _parallel = (partial(_option, group=g) for g in (SEARCH, STOPPING, PARALLEL))
+_c = partial(_option, group="for C", languages=("C",))
+_python = partial(_option, group="for Python", languages=("Python",))
+_both = partial(_option, group="for C and Python", languages=("C", "Python"))
+
+
+def _names(text: str) -> tuple[str, ...]:
+    if names := tuple(filter(None, map(str.strip, text.split(",")))):
+        return names
+    raise argparse.ArgumentTypeError("the list is empty")
+
+
+def _code_point(text: str) -> int:
+    try:
+        return int(text[2:], 16) if text[:2].lower() in ("0x", "u+") else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 127, 0x7F or U+007F") from None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The settings of `merger check`; see `merger.checking.languages` for those of one language."""
+    """The settings of `merger check`. Stored batches know a case's flags in this order."""
 
-    coverage: Coverage = "error"
-    interpolation: Interpolation = "auto"
-    """How refutations become merge formulas."""
-    search: Strategy = "auto"
-    """The order in which the execution tree's open nodes are visited."""
-    random_seed: int = 0
-    arrays: ArrayModel = "auto"
-    """How an access at an index that depends on input is put to the solver."""
-    jobs: int = 1
-    """How many executors search at once."""
-    scheduler: str | None = None
-    """The address of a Dask scheduler, whose workers run the executors."""
-    spec: str | None = None
-    """The path of a file with interface specifications."""
-    max_paths: int | None = None
-    max_findings: int | None = None
-    coverage_target: float | None = None
-    """The percentage of the branches at which to stop."""
-    step: bool = False
-    paper: bool = False
-    """Whether to run the published algorithm, and nothing else that prunes, joins or guesses."""
-    time_limit: float = 60.0
-    """Seconds for the whole check, building included. May be infinite."""
-    checks: tuple[str, ...] = ("default",)
-    """Kinds of finding, `default` or `all`."""
-    entry: str = "main"
-    include_dirs: tuple[str, ...] = ()
-    defines: tuple[str, ...] = ()
-    libraries: tuple[str, ...] = ()
-    """As for gcc's -l."""
-    library_dirs: tuple[str, ...] = ()
-    input_functions: tuple[str, ...] = ()
-    """More functions whose numeric result is input."""
-    no_input_functions: tuple[str, ...] = ()
-    """Built-in sources of values, such as `rand`, that are to run for real."""
-    stdin_bytes: int = 64
-    max_length: int = 16
-    """Of each string, buffer and container in the input, other than stdin."""
-    max_depth: int = 3
-    """The most nodes in a chain of linked structs that an entry function gets."""
-    max_char: int = 0x17F
-    """The highest code point in input strings."""
-    max_int_bits: int = 128
-    """Input integers of Python lie between -2**N and 2**N, both left out."""
-    arg_count: int = 0
-    """The most command-line arguments, after the program's name."""
-    arg_bytes: int = 16
-    """The most bytes in each argument of a C program."""
-    fail_allocations: bool = False
-    """Whether each allocation may also fail."""
-    seeds: tuple[str, ...] = ()
-    """Files, or folders of files, whose bytes are tried as stdin first."""
-    python: str | None = None
-    """The interpreter that runs the target; by default merger's own."""
-    follow: tuple[str, ...] = ()
-    """More modules or packages through which inputs stay symbolic."""
-    factories: tuple[str, ...] = ()
-    """Each is `Class=function`: inputs of that class are what the function returns."""
-    report_raises: bool = False
-    """Whether an exception from the target's own `raise` is a finding too."""
-    script: bool = False
-    """Whether to run the module as `__main__` instead of calling its functions."""
-    allow_effects: bool = False
-    """Whether the target may write anywhere, open sockets and start processes."""
-    memory_limit: int = 2048
-    """In MiB, for the target's process."""
+    coverage: Coverage = _search("--coverage", "what to cover", "error", choices=COVERAGE_LEVELS)
+    paper: bool = _search(
+        "--paper", "run the published algorithm: breakpoints, depth first, unsat cores", False
+    )
+    interpolation: Interpolation = _search(
+        "--interpolation",
+        "merge by unsat cores, weakest preconditions, or a mix",
+        "auto",
+        choices=INTERPOLATIONS,
+    )
+    search: Strategy = _search(
+        "--search",
+        "the order of the paths; auto is depth first while that makes progress",
+        "auto",
+        choices=STRATEGIES,
+    )
+    random_seed: int = _search("--random-seed N", "seeds the search's choices", 0, convert=int)
+    arrays: ArrayModel = _search(
+        "--arrays", "solve indexing by array theory or cell by cell", "auto", choices=ARRAY_MODELS
+    )
+    step: bool = _search("--step", "stop at every breakpoint location (slower)", False)
+
+    time_limit: float = _stopping(
+        "--time-limit SECONDS", "stop after so long, or never with `inf`", 60.0, convert=float
+    )
+    max_paths: int | None = _stopping("--max-paths N", "after N paths", within=(1, None))
+    max_findings: int | None = _stopping("--max-findings N", "after N findings", within=(1, None))
+    coverage_target: float | None = _stopping(
+        "--coverage-target PERCENT",
+        "at this share of the branches",
+        convert=float,
+        takes=("a percentage above 0 and up to 100", lambda share: 0 < share <= 100),
+    )
+
+    jobs: int = _parallel("--jobs N", "search in N processes at once", 1, within=(1, 1024))
+    scheduler: str | None = _parallel(
+        "--scheduler ADDRESS",
+        "run on the workers of this Dask scheduler",
+        takes=("an address like tcp://host:8786", bool),
+        needs_trust=True,
+    )
+
+    include_dirs: tuple[str, ...] = _c("-I DIR", "look for headers in DIR", (), only_read=True)
+    defines: tuple[str, ...] = _c("-D NAME[=VALUE]", "define a macro", ())
+    libraries: tuple[str, ...] = _c(
+        "-l NAME",
+        "link with a library; calls into it have no model",
+        (),
+        takes=("a library's name, such as z for libz", partial(re.fullmatch, r":?\w[\w.+-]*")),
+    )
+    library_dirs: tuple[str, ...] = _c("-L DIR", "look for libraries in DIR", (), only_read=True)
+    input_functions: tuple[str, ...] = _c(
+        "--input-function NAME", "treat NAME's numeric result as input", ()
+    )
+    no_input_functions: tuple[str, ...] = _c(
+        "--no-input-function NAME", "run NAME, say rand, for real", ()
+    )
+    entry: str = _c(
+        "--entry F",
+        "start at F, with its parameters as inputs",
+        "main",
+        instead="name the function as module.py:function",
+    )
+    checks: tuple[str, ...] = _c(
+        "--checks LIST", "kinds of finding, comma-separated, or `all`", ("default",), convert=_names
+    )
+    stdin_bytes: int = _c(
+        "--stdin-bytes N",
+        "try stdin of up to N bytes",
+        64,
+        within=(0, 65536),
+        instead="--max-length bounds what input() returns",
+    )
+    arg_bytes: int = _c(
+        "--arg-bytes N",
+        "try up to N bytes in each argument",
+        16,
+        within=(0, 4096),
+        instead="--max-length bounds each argument",
+    )
+    max_depth: int = _c("--max-depth N", "link up to N structs for --entry", 3, within=(1, 64))
+    fail_allocations: bool = _c("--fail-allocations", "let each allocation fail too", False)
+    seeds: tuple[str, ...] = _c(
+        "--seed FILE_OR_DIR", "start from these samples of stdin", (), takes=A_PATH, only_read=True
+    )
+    max_length: int = _both(
+        "--max-length N", "try strings and containers of up to N items", 16, within=(0, 4096)
+    )
+    max_char: int = _python(
+        "--max-char N",
+        "the highest code point in input strings, as in U+017F",
+        0x17F,
+        convert=_code_point,
+        within=(0x7F, sys.maxunicode),
+    )
+    max_int_bits: int = _python(
+        "--max-int-bits N", "try integers of up to N bits and a sign", 128, within=(1, 4096)
+    )
+    script: bool = _python("--script", "run the module as __main__, and call no function", False)
+    arg_count: int = _both("--arg-count N", "try up to N arguments in argv", 0, within=(0, 256))
+    follow: tuple[str, ...] = _python(
+        "--follow MODULE",
+        "keep inputs symbolic through MODULE, or a package, too",
+        (),
+        takes=("a name as `import` does", partial(re.fullmatch, _DOTTED)),
+    )
+    factories: tuple[str, ...] = _python(
+        "--factory CLASS=FUNCTION",
+        "make inputs of CLASS by calling FUNCTION",
+        (),
+        takes=("Class=function", partial(re.fullmatch, f"{_DOTTED}={_DOTTED}")),
+    )
+    report_raises: bool = _python("--report-raises", "report the target's own `raise` too", False)
+    python: str | None = _python(
+        "--python PATH", "run the target with this interpreter", takes=A_PATH, needs_trust=True
+    )
+    allow_effects: bool = _both(
+        "--allow-effects",
+        "let the target write anywhere, use sockets and start processes",
+        False,
+        needs_trust=True,
+    )
+    spec: str | None = _both(
+        "--spec FILE", "report calls that break the rules in FILE", takes=A_PATH, only_read=True
+    )
+    memory_limit: int = _both(
+        "--memory-limit MIB", "the most memory for the target", 2048, within=(64, 1 << 30)
+    )
+
     keep_calls: bool = False
-    """Whether to fill `Report.calls`."""
+    """Whether to fill `Report.calls`, for Python."""
     keep_lines: bool = False
     """Whether to fill `Report.routines`."""
 
     def __post_init__(self) -> None:
-        if self.coverage not in COVERAGE_LEVELS:
-            levels = ", ".join(COVERAGE_LEVELS)
-            raise InputError(f"unknown coverage level {self.coverage!r}; choose from {levels}")
-        for what, given, names in (
-            ("interpolation", self.interpolation, INTERPOLATIONS),
-            ("search strategy", self.search, STRATEGIES),
-            ("array model", self.arrays, ARRAY_MODELS),
-        ):
-            if given not in names:
-                raise InputError(f"unknown {what} {given!r}; choose from {', '.join(names)}")
-        for flag, count in ("--max-paths", self.max_paths), ("--max-findings", self.max_findings):
-            if count is not None and count < 1:
-                raise InputError(f"{flag} must be at least 1, not {count}")
-        if self.coverage_target is not None and not 0 < self.coverage_target <= 100:
-            raise InputError("--coverage-target must be a percentage above 0 and up to 100")
-        for flag, text in ("--scheduler", self.scheduler), ("--spec", self.spec):
-            if text == "":
-                raise InputError(f"the value of {flag} is empty")
+        for name, flag in FLAGS.items():
+            flag.check(getattr(self, name))
         if not self.time_limit > 0:
             raise InputError("the time limit must be more than zero")
-        if not 0 <= self.stdin_bytes <= MAX_STDIN_BYTES:
-            raise InputError(f"the bound on stdin must be from 0 to {MAX_STDIN_BYTES} bytes")
-        for flag, value, least, most in (
-            ("--jobs", self.jobs, 1, 1024),
-            ("--max-length", self.max_length, 0, 4096),
-            ("--max-depth", self.max_depth, 1, 64),
-            ("--max-char", self.max_char, 0x7F, sys.maxunicode),
-            ("--max-int-bits", self.max_int_bits, 1, 4096),
-            ("--arg-count", self.arg_count, 0, 256),
-            ("--arg-bytes", self.arg_bytes, 0, 4096),
-            ("--memory-limit", self.memory_limit, 64, 1 << 30),
-        ):
-            if not least <= value <= most:
-                raise InputError(f"{flag} must be from {least} to {most}, not {value}")
-        if "" in self.seeds:
-            raise InputError("--seed needs the path of a file or a folder")
-        for library in self.libraries:
-            if not re.fullmatch(r":?\w[\w.+-]*", library):
-                raise InputError(f"-l takes a library's name, such as z for libz, not {library!r}")
-        if self.python == "":
-            raise InputError("--python needs the path of an interpreter")
-        for module in self.follow:
-            if not _is_dotted_name(module):
-                raise InputError(f"--follow takes a name as `import` does, not {module!r}")
         made = [factory.partition("=")[0] for factory in self.factories]
-        for factory in self.factories:
-            name, _, function = factory.partition("=")
-            if not (_is_dotted_name(name) and _is_dotted_name(function)):
-                raise InputError(f"--factory takes Class=function, not {factory!r}")
-            if made.count(name) > 1:
-                raise InputError(f"--factory names {name} twice")
+        if twice := [name for name in made if made.count(name) > 1]:
+            raise InputError(f"--factory names {twice[0]} twice")
+        refuse_contradictions(self.changed)
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """The flags that do not have their defaults."""
+        return {n: v for n, v in vars(self).items() if n in FLAGS and v != FLAGS[n].default}
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -166,15 +229,23 @@ class Options:
     @property
     def may_lengthen_arguments(self) -> bool:
         """Whether a C program may ask for more than `arg_bytes`."""
-        return self.arg_bytes == Options.arg_bytes
+        return "arg_bytes" not in self.changed
 
-    def subset(self, settings: type[_Settings]) -> _Settings:
+    def subset(self, settings: type[_T]) -> _T:
         """The dataclass `settings` of a lower layer, filled from the options of the same names."""
-        return settings(**{each.name: getattr(self, each.name) for each in fields(settings)})
+        names = (each.name for each in fields(cast(Any, settings)))
+        return settings(**{name: getattr(self, name) for name in names})
 
 
-MAX_STDIN_BYTES = 65536
+FLAGS: dict[str, Flag] = {
+    each.name: replace(each.metadata["flag"], dest=each.name)
+    for each in fields(Options)
+    if each.metadata
+}
 
 
-def _is_dotted_name(text: str) -> bool:
-    return all(part.isidentifier() for part in text.split("."))
+def refuse_contradictions(given: Mapping[str, Any]) -> None:
+    for name, (value, why) in _PUBLISHED.items() if given.get("paper") else ():
+        if given.get(name, value) != value:
+            other = f" {given[name]}" if value else ""
+            raise InputError(f"--paper {why}, so it cannot go with {FLAGS[name].word}{other}")

@@ -1,4 +1,4 @@
-"""A finding on disk, with all that it takes to build its program again."""
+"""A finding or a test on disk, with all that it takes to build its program again."""
 
 from __future__ import annotations
 
@@ -8,47 +8,35 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
-from merger.checking.languages import FLAGS, Language
-from merger.checking.options import Options
-from merger.findings.finding import Finding, Frame, Occurrence, Turn, Value, Witness
-from merger.frontend.limits import SAVED
+from merger.checking.languages import Language
+from merger.checking.options import FLAGS, Options
+from merger.findings.finding import Finding, Value, Witness
+from merger.frontend import limits
 from merger.frontend.source import InputError
 
-FORMAT = "merger-finding"
-VERSION = 3
-"""Version 2 lacks `call`, `input.files`, values that are not integers, and some of C's settings.
-Version 1 also lacks `program.language`, and is always C. Any version may lack `path`,
-`rule` and `sequence`."""
-_NEWER_SETTINGS = {
-    "C": set(FLAGS["C"])
-    - {"checks", "entry", "include_dirs", "defines"}
-    - {"input_functions", "no_input_functions", "stdin_bytes"},
-    "Python": {"spec", "max_int_bits"},
+FORMAT, TEST_FORMAT = "merger-finding", "merger-test"
+VERSIONS = {FORMAT: 3, TEST_FORMAT: 1}
+_ADDED_LATER = {
+    "C": {"max_depth", "spec", "allow_effects"},
+    "Python": {"max_int_bits", "spec"},
 }
-"""A file that lacks one of these has its default."""
-
+"""A file may lack these settings, and then has their defaults."""
 _NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
 _PROSE = ("message", "confirmation", "call", "words")
 """These are only shown, and an exception's message may hold any character."""
-_T = TypeVar("_T")
 
 
-@dataclass(frozen=True, kw_only=True)
-class SavedFinding:
-    """Paths keep the user's spelling, as the finding does, and start from `directory`."""
+@dataclass(frozen=True)
+class _Program:
+    """Paths are as the user wrote them, as in the finding, and start from `directory`."""
 
-    finding: Finding
     directory: str
     sources: tuple[str, ...]
     options: Options
-
-    @property
-    def language(self) -> Language:
-        return "C" if self.finding.input.code is None else "Python"
 
     @property
     def needs_directory(self) -> bool:
@@ -57,6 +45,28 @@ class SavedFinding:
         if self.options.python and os.sep in self.options.python:
             paths.append(self.options.python)
         return not all(map(os.path.isabs, paths))
+
+
+@dataclass(frozen=True)
+class SavedFinding(_Program):
+    finding: Finding
+
+    @property
+    def language(self) -> Language:
+        return "C" if self.finding.input.code is None else "Python"
+
+    def to_json(self) -> dict[str, Any]:
+        return _heading(self, FORMAT, self.language) | {"finding": self.finding.to_json()}
+
+
+@dataclass(frozen=True)
+class SavedTest(_Program):
+    """Of a C program."""
+
+    input: Witness
+
+    def to_json(self) -> dict[str, Any]:
+        return _heading(self, TEST_FORMAT, "C") | {"input": self.input.to_json()}
 
 
 def save(saved: SavedFinding, folder: Path) -> Path:
@@ -68,66 +78,40 @@ def save(saved: SavedFinding, folder: Path) -> Path:
     stem = f"{_tame(os.path.basename(finding.file))}-{finding.line}-{_tame(finding.kind)}"
     plain, suffixed = folder / f"{stem}.json", folder / f"{stem}-{identity}.json"
     folder.mkdir(parents=True, exist_ok=True)
-    with _draft(folder, json.dumps(_to_json(saved), indent=2) + "\n") as draft:
+    with _draft(folder, json.dumps(saved.to_json(), indent=2) + "\n") as draft:
         if not suffixed.exists():
             # Unlike a rename, a link fails if the name is taken, also by a concurrent check.
             with suppress(OSError):
                 os.link(draft, plain)
                 return plain
             with suppress(InputError):
-                if plain.is_file() and _identity(load(plain)) == identity:
+                earlier = plain.is_file() and load(plain)
+                if isinstance(earlier, SavedFinding) and _identity(earlier) == identity:
                     return draft.replace(plain)
         return draft.replace(suffixed)
 
 
-class Keeper:
-    """Saves the findings of one check in `folder`, if there is one, each once."""
-
-    def __init__(self, sources: Sequence[str], options: Options, folder: Path | None) -> None:
-        self._sources, self._options, self._folder = tuple(sources), options, folder
-        self._files: dict[Finding, Path] = {}
-        self.failure: OSError | None = None
-
-    def keep(self, finding: Finding) -> Path | None:
-        """Its file, if it got one. A failure here must not cost the user the report."""
-        if self._folder and finding not in self._files:
-            try:
-                saved = SavedFinding(
-                    finding=finding,
-                    directory=os.getcwd(),
-                    sources=self._sources,
-                    options=self._options,
-                )
-                self._files[finding] = save(saved, self._folder)
-            except OSError as error:
-                self.failure = error
-        return self._files.get(finding)
-
-
-def load(path: Path) -> SavedFinding:
+def load(path: Path) -> SavedFinding | SavedTest:
     try:
         with path.open("rb") as file:
-            data = file.read(SAVED.most + 1)
-        if len(data) > SAVED.most:
-            raise SAVED.refusal(path)
+            data = file.read(limits.SAVED.most + 1)
+        if len(data) > limits.SAVED.most:
+            raise limits.SAVED.refusal(path)
         document = json.loads(data)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError):
         raise InputError(f"{path} is not a saved finding: it is not JSON, or cut short") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    if not isinstance(document, dict) or document.get("format") not in list(VERSIONS):
         raise InputError(f"{path} is not a saved finding; `merger check --out DIR` writes them")
     try:
-        version = _get(document, "version", int)
-        if 1 <= version <= VERSION:
-            return _from_json(document, version)
-        if version < 1:
-            raise ValueError(f"there is no format version {version}")
+        version, known = _get(document, "version", int), VERSIONS[document["format"]]
+        if version == known:
+            return _from_json(document)
     except (ValueError, InputError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    raise InputError(
-        f"{path} has format version {version}, from a newer merger; this one reads {VERSION}"
-    )
+    origin = "a newer merger" if version > known else "no release of merger"
+    raise InputError(f"{path} has format version {version}, from {origin}; this one reads {known}")
 
 
 def prepare_folder(folder: Path) -> None:
@@ -188,104 +172,44 @@ def _identity(saved: SavedFinding) -> str:
 
 
 def _settings(language: Language) -> list[str]:
-    return [name for name in FLAGS[language] if name not in ("keep_calls", "seeds")]
+    """Seeds only steer a search."""
+    return [name for name, flag in FLAGS.items() if language in flag.languages and name != "seeds"]
 
 
-def _to_json(saved: SavedFinding) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "program": program_to_json(saved.directory, saved.sources, saved.options, saved.language),
-        "finding": saved.finding.to_json(),
-    }
+def _heading(saved: _Program, form: str, language: Language) -> dict[str, Any]:
+    program = {"language": language, "directory": saved.directory, "sources": saved.sources}
+    settings = {name: getattr(saved.options, name) for name in _settings(language)}
+    return {"format": form, "version": VERSIONS[form], "program": program | settings}
 
 
-def program_to_json(
-    directory: str, sources: Sequence[str], options: Options, language: Language = "C"
-) -> dict[str, Any]:
-    settings = {name: getattr(options, name) for name in _settings(language)}
-    return {"language": language, "directory": directory, "sources": list(sources)} | settings
-
-
-def program_from_json(
-    program: dict[str, Any], language: Language = "C"
-) -> tuple[str, tuple[str, ...], Options]:
-    """The directory, the sources and the options. Raises ValueError or InputError."""
-    if not (sources := _each(program, "sources", str)):
+def _from_json(document: dict[str, Any]) -> SavedFinding | SavedTest:
+    """Raises ValueError or InputError."""
+    program, is_test = _get(document, "program", dict), document["format"] == TEST_FORMAT
+    language: Language = "C" if is_test else _get(program, "language", str)
+    if language not in get_args(Language):
+        raise ValueError(f"there is no language {language!r}")
+    if not (sources := _get(program, "sources", tuple[str, ...])):
         raise ValueError("'sources' is empty")
     if language == "Python" and len(sources) > 1:
         raise ValueError("'sources' holds more than one Python target")
-    absent = _NEWER_SETTINGS[language] - program.keys()
-    settings = {name: _setting(program, name) for name in _settings(language) if name not in absent}
-    return _get(program, "directory", str), sources, Options(**settings)
+    types, absent = get_type_hints(Options), _ADDED_LATER[language] - program.keys()
+    names = [name for name in _settings(language) if name not in absent]
+    options = Options(**{name: _get(program, name, types[name]) for name in names})
+    common = _get(program, "directory", str), sources, options
+    if is_test:
+        return SavedTest(*common, _witness(_get(document, "input", dict), language))
+    record = _get(document, "finding", dict)
+    witness = _witness(_get(record, "input", dict), language)
+    return SavedFinding(*common, _filled(Finding, record, input=witness))
 
 
-def _from_json(document: dict[str, Any], version: int) -> SavedFinding:
-    program = _get(document, "program", dict)
-    named = _get(program, "language", str) if version > 1 else "C"
-    language = next((language for language in FLAGS if language == named), None)
-    if language is None:
-        raise ValueError(f"there is no language {named!r}")
-    directory, sources, options = program_from_json(program, language)
-    finding = _finding(_get(document, "finding", dict), language)
-    return SavedFinding(finding=finding, directory=directory, sources=sources, options=options)
-
-
-def _setting(program: dict[str, Any], name: str) -> Any:
-    """Its type is that of its default; only a string may be None."""
-    match getattr(Options, name):
-        case tuple():
-            return _each(program, name, str)
-        case None:
-            return None if program.get(name, "") is None else _get(program, name, str)
-        case default:
-            return _get(program, name, type(default))
-
-
-def _finding(record: dict[str, Any], language: Language) -> Finding:
-    return Finding(
-        kind=_get(record, "kind", str),
-        cwe=_get(record, "cwe", int),
-        file=_get(record, "file", str),
-        line=_get(record, "line", int),
-        column=_get(record, "column", int),
-        function=_get(record, "function", str),
-        message=_get(record, "message", str),
-        stack=tuple(
-            Frame(_get(frame, "function", str), _get(frame, "file", str), _get(frame, "line", int))
-            for frame in _each(record, "stack", dict)
-        ),
-        input=witness_from_json(_get(record, "input", dict), language),
-        confirmed=_get(record, "confirmed", bool),
-        confirmation=_get(record, "confirmation", str),
-        call=_checked(record.get("call", ""), "call", str),
-        path=tuple(map(_turn, _each({"path": []} | record, "path", dict))),
-        rule=_checked(record.get("rule", ""), "rule", str),
-        sequence=tuple(map(_occurrence, _each({"sequence": []} | record, "sequence", dict))),
-    )
-
-
-def _occurrence(record: dict[str, Any]) -> Occurrence:
-    file, line = _get(record, "file", str), _get(record, "line", int)
-    return Occurrence(file, line, _get(record, "words", str))
-
-
-def _turn(record: dict[str, Any]) -> Turn:
-    place = _get(record, "file", str), _get(record, "line", int), _get(record, "column", int)
-    return Turn(*place, _get(record, "function", str), _get(record, "words", str))
-
-
-def witness_from_json(record: dict[str, Any], language: Language = "C") -> Witness:
-    """Raises ValueError."""
+def _witness(record: dict[str, Any], language: Language) -> Witness:
     if language == "Python":
         return Witness(code=_get(record, "code", str))
-    stdin = _decoded(_get(record, "stdin_base64", str), "stdin_base64")
-    values = tuple(map(_value, _each(record, "values", dict)))
-    record = {"argv": [], "env": {}, "files": {}} | record
     return Witness(
-        stdin,
-        values,
-        argv=tuple(map(_bytes, _each(record, "argv", str))),
+        _decoded(_get(record, "stdin_base64", str), "stdin_base64"),
+        tuple(map(_value, _get(record, "values", tuple[dict, ...]))),
+        argv=tuple(map(_bytes, _get(record, "argv", tuple[str, ...]))),
         env=tuple((name, _bytes(value)) for name, value in _named(record, "env")),
         files=tuple((name, _decoded(data, "files")) for name, data in _named(record, "files")),
     )
@@ -322,17 +246,27 @@ def _decoded(text: str, key: str) -> bytes:
         raise ValueError(f"{key!r} is not base64") from None
 
 
-def _get(record: dict[str, Any], key: str, kind: type[_T]) -> _T:
+def _get(record: dict[str, Any], key: str, kind: Any) -> Any:
     if key not in record:
         raise ValueError(f"{key!r} is missing")
     return _checked(record[key], key, kind)
 
 
-def _each(record: dict[str, Any], key: str, kind: type[_T]) -> tuple[_T, ...]:
-    return tuple(_checked(item, key, kind) for item in _get(record, key, list))
+def _filled(kind: Any, record: dict[str, Any], **known: object) -> Any:
+    """The dataclass `kind`. The record may lack the fields that have a default."""
+    types = get_type_hints(kind)
+    names = [each.name for each in fields(kind) if each.name in record or each.default is MISSING]
+    return kind(**{n: _get(record, n, types[n]) for n in names if n not in known}, **known)
 
 
-def _checked(value: object, key: str, kind: type[_T]) -> _T:
+def _checked(value: object, key: str, kind: Any) -> Any:
+    """`kind` is a type of JSON's, a dataclass, a tuple of one type, or one type or None."""
+    if is_dataclass(kind):
+        return _filled(kind, _checked(value, key, dict))
+    if get_origin(kind) is tuple:
+        return tuple(_checked(item, key, get_args(kind)[0]) for item in _checked(value, key, list))
+    if get_args(kind):
+        return None if value is None else _checked(value, key, get_args(kind)[0])
     if type(value) is not kind:
         raise ValueError(f"{key!r} holds {type(value).__name__} where {kind.__name__} belongs")
     # Strings become file names and arguments of gcc. Escaped bytes (U+DC80 to U+DCFF) can.

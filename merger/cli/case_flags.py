@@ -2,40 +2,23 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 from collections.abc import Sequence
-from dataclasses import fields
-from functools import cache
 from pathlib import Path
-from typing import Any, NoReturn
 
-from merger.checking.languages import refuse_foreign
-from merger.checking.options import Options
-from merger.cli import flags
+from merger.checking.flag import refuse_foreign
+from merger.checking.options import FLAGS, Options
+from merger.cli.flags import COMMANDS
+from merger.cli.parsing import Parser
 from merger.findings import kinds
 from merger.frontend.source import InputError
 from merger.juliet.case import Flags
 from merger.juliet.files import C_SUFFIXES, absolute
 
-_PATHS = ("include_dirs", "library_dirs", "seeds", "spec")
-_OF_THE_BATCH = ("coverage", "time_limit", "random_seed", "jobs", "scheduler")
-_UNCONFINING = ("python", "allow_effects")
-_ALLOWED = {field.name for field in fields(Options)} - {*_OF_THE_BATCH, *_UNCONFINING}
+_OF_THE_BATCH = "coverage", "paper", "time_limit", "random_seed", "jobs", "scheduler"
+_CHECK = {flag.name: flag for flag in COMMANDS["check"].flags}
+_PARSER = Parser("merger check", COMMANDS["check"].flags, add_help=False)
 _LONGEST_MESSAGE = 400
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(message)
-
-
-@cache
-def _parser() -> _Parser:
-    parser = _Parser(add_help=False, allow_abbrev=False)
-    flags.for_check(parser)
-    parser.set_defaults(**dict.fromkeys(vars(parser.parse_args([]))))
-    return parser
 
 
 def parse(words: Sequence[str], source: Path) -> Flags:
@@ -49,18 +32,12 @@ def parse(words: Sequence[str], source: Path) -> Flags:
 def _flags(words: Sequence[str], source: Path) -> Flags:
     if any("\0" in word for word in words):
         raise InputError("there is a null character")
-    parsed = vars(_parser().parse_intermixed_args(words))
-    files = [source.parent / name for name in parsed.pop("files") or ()]
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in parsed.items()
-        if value is not None
-    }
-    if refused := [name for name in given if name not in _ALLOWED]:
-        flag = "-p" if refused[0] == "project" else "--" + refused[0].replace("_", "-")
-        raise InputError(f"a case may not set {flag}")
-    in_python = source.suffix == ".py"
-    refuse_foreign(given, "Python" if in_python else "C")
+    given, in_python = _PARSER.given(words), source.suffix == ".py"
+    files = [source.parent / name for name in given.pop("files", ())]
+    for name in given:
+        if name not in FLAGS or name in _OF_THE_BATCH or FLAGS[name].needs_trust:
+            raise InputError(f"a case may not set {_CHECK[name].word}")
+    refuse_foreign((FLAGS[name] for name in given), "Python" if in_python else "C")
     kinds.selected(Options(**given).checks)
     for file in files:
         if in_python or file.suffix not in C_SUFFIXES or not os.path.isfile(file):
@@ -71,5 +48,5 @@ def _flags(words: Sequence[str], source: Path) -> Flags:
             return tuple(map(placed, value))
         return absolute(source.parent / value)
 
-    given |= {name: placed(given[name]) for name in _PATHS if name in given}
-    return Flags(tuple(map(absolute, files)), tuple(given.items()))
+    given |= {name: placed(given[name]) for name in given if FLAGS[name].only_read}
+    return Flags(tuple(map(absolute, files)), tuple((n, given[n]) for n in FLAGS if n in given))

@@ -1,4 +1,4 @@
-"""The command line of `merger compare`. Help imports this, so it imports little."""
+"""`merger compare`."""
 
 from __future__ import annotations
 
@@ -6,55 +6,21 @@ import argparse
 import json
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
 
-from merger.cli import bench as bench
+from merger.bench.compare import forms, samples, sides
+from merger.bench.compare.comparison import Side, compare
+from merger.cli import bench
+from merger.cli.flags import BENCH, COMPARED
 from merger.frontend.source import InputError
+from merger.reports.terminal.layout import line, show
 from merger.reports.terminal.streams import emit
 
-if TYPE_CHECKING:
-    from merger.bench.compare.comparison import Side
-
 _STATUS = {"kept": 0, "lost": 1, "incomplete": 3}
-_HELP = {
-    "suite": "the baseline: a batch's folder, or DIR:LEVEL for one of its levels. "
-    "With --out, a suite to run first, as for `merger bench`",
-    "coverage": "the levels to compare (default: all that are there; with --out, error,path)",
-    "out": "run the suite into DIR first, and compare its levels. Other flags but --coverage, "
-    "--format and --all are for that run",
-}
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    bench.add_arguments(parser)
-    # argparse has no public way to amend a flag.
-    for action in parser._actions:
-        if action.dest in _HELP and action.nargs != 0:
-            action.help, action.required = _HELP[action.dest], False
-        if action.dest == "suite":
-            action.metavar = "DIR"
-    parser.add_argument(
-        "candidate",
-        nargs="?",
-        metavar="OTHER_DIR",
-        help="the candidate, in the same form (default: the other levels of DIR)",
-    )
-    add = parser.add_argument_group("the output").add_argument
-    add("--format", choices=("text", "json"), default="text", help="what to print (default: text)")
-    add("--all", action="store_true", help="list every case and every change in the text")
-    parser.epilog = (
-        "exit status: 0 no finding is lost, 1 one is, 2 bad input, "
-        "3 the candidate lacks a case that had a finding, 4 internal error"
-    )
+_LEVELS = {"coverage", "no_merge"}
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from merger.bench.compare import forms, sides
-    from merger.bench.compare.comparison import compare
-    from merger.reports.terminal.layout import line, show
-
-    levels = [] if arguments.coverage is None else arguments.coverage.split(",")
-    levels = list(dict.fromkeys(map(str.strip, levels)))
+    levels = bench.levels_of(arguments, "") if arguments.given.keys() & _LEVELS else []
     if arguments.out is None:
         pairs = _stored(arguments, levels)
     elif _run_batch(arguments, levels) == _STATUS["incomplete"]:
@@ -75,15 +41,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _stored(arguments: argparse.Namespace, levels: list[str]) -> list[tuple[Side, Side]]:
-    from merger.bench.compare import sides
-
-    bench.add_arguments(parser := argparse.ArgumentParser())
-    configured = {setting.action.dest for setting in getattr(arguments, "configured", ())}
-    for action in parser._actions:
-        given = getattr(arguments, action.dest, action.default) != action.default
-        if given and action.dest not in (*_HELP, *configured):
-            flag = action.option_strings[0]
-            raise InputError(f"{flag} is for running a suite first; give --out DIR for its results")
+    for flag in BENCH:
+        is_set = getattr(arguments, flag.name) != flag.default
+        if is_set and flag.name not in (*COMPARED, *_LEVELS, *arguments.configured):
+            raise InputError(
+                f"{flag.word} is for running a suite first; give --out DIR for its results"
+            )
     if arguments.suite is None:
         raise InputError("give the folder of a batch, or two, or a suite to run and --out DIR")
     if arguments.candidate is None:
@@ -96,8 +59,6 @@ def _stored(arguments: argparse.Namespace, levels: list[str]) -> list[tuple[Side
 
 
 def _run_batch(arguments: argparse.Namespace, levels: list[str]) -> int:
-    from merger.bench.compare import samples
-
     if arguments.candidate is not None:
         raise InputError("--out runs one suite; to compare two batches, leave it out")
     if len(levels) == 1:

@@ -1,210 +1,240 @@
-"""Each command's flags, and the options that they add up to."""
+"""Each command's flags. Help and usage errors need nothing else, so this imports little."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from merger.checking.languages import FLAGS, language_of, refuse_foreign
-from merger.checking.options import (
-    ARRAY_MODELS,
-    COVERAGE_LEVELS,
-    INTERPOLATIONS,
-    STRATEGIES,
-    Options,
-)
+from merger.checking.flag import Flag
+from merger.checking.options import A_PATH, COVERAGE_LEVELS, FLAGS, PARALLEL, SEARCH, STOPPING
 from merger.checking.report import STATUS
-from merger.frontend.source import InputError
+from merger.database.request import Request
 from merger.reports.formats.files import FORMS, PRINTED
 
 DEFAULT_OUT = Path("merger-out")
+_OUTPUT = "the output"
+_EVERYDAY = (
+    *("time_limit", "max_length", "format", "out", "jobs"),
+    *("entry", "checks", "stdin_bytes", "include_dirs", "defines", "project", "emit_tests"),
+)
 
 
-def _search_arguments(parser: argparse.ArgumentParser) -> None:
-    """A flag that is not given stays None, so that one of the other language can be refused."""
-    default = Options()
-    parser.add_argument(
-        "files",
-        nargs="*",
-        metavar="FILE",
-        help="the C source files of one program, a compile_commands.json, or one of "
-        "module.py:function, "
-        "module.py:Class.method, module.py and a package's folder",
-    )
-    add = parser.add_argument_group("the search").add_argument
-    add("--coverage", choices=COVERAGE_LEVELS, help=f"what to cover (default: {default.coverage})")
-    add(
-        "--interpolation",
-        choices=INTERPOLATIONS,
-        help="merge by unsat cores, weakest preconditions, or a mix (default: auto)",
-    )
-    add("--no-merge", action="store_true", help="the same as --coverage path")
-    add(
-        "--search",
-        choices=STRATEGIES,
-        help="the order of the paths (default: auto, which is depth-first while that makes "
-        "progress, and turns to uncovered code when it does not)",
-    )
-    add("--random-seed", type=int, metavar="N", help="seeds the search's choices (default: 0)")
-    add(
-        "--arrays",
-        choices=ARRAY_MODELS,
-        help="solve indexing by array theory or cell by cell (default: auto, for each access)",
-    )
-    add("--step", action="store_true", help="stop at every breakpoint location (slower)")
+class Command(NamedTuple):
+    """The module of its name has its `run`."""
 
-    add = parser.add_argument_group("when to stop early, with the results so far").add_argument
-    add(
-        "--time-limit",
-        type=float,
-        default=default.time_limit,
-        metavar="SECONDS",
-        help="`inf` for no limit (default: %(default)g)",
-    )
-    add("--max-paths", type=int, metavar="N", help="after N paths")
-    add("--max-findings", type=int, metavar="N", help="after N findings")
-    add("--coverage-target", type=float, metavar="PERCENT", help="at this share of the branches")
-
-    titles = " and ".join(FLAGS), *FLAGS
-    groups = {title: parser.add_argument_group(f"for {title}") for title in titles}
-    groups["C"].add_argument(
-        "-p", dest="project", type=path_of, metavar="DIR", help="read DIR/compile_commands.json"
-    )
-    for name, (value, kind, meaning) in _SETTINGS.items():
-        owners = [language for language, flags in FLAGS.items() if name in flags]
-        add, flag = groups[" and ".join(owners)].add_argument, FLAGS[owners[0]][name]
-        usual = getattr(default, name)
-        if kind is bool:
-            add(flag, dest=name, action="store_true", default=None, help=meaning)
-        else:
-            action = "append" if usual == () else "store"
-            add(
-                flag, dest=name, action=action, type=kind, metavar=value, help=meaning.format(usual)
-            )
+    summary: str
+    flags: Sequence[Flag]
+    statuses: str = ", ".join(f"{number} {name}" for name, number in STATUS.items())
 
 
-def for_check(parser: argparse.ArgumentParser) -> None:
-    _search_arguments(parser)
-    add = parser.add_argument_group("in parallel").add_argument
-    add("--jobs", type=int, metavar="N", help="executors that search at once (default: 1)")
-    add("--scheduler", metavar="ADDRESS", help="run them on the workers of this Dask scheduler")
-    add = parser.add_argument_group("the output").add_argument
-    add("--format", choices=PRINTED, default="text", help="what to print (default: %(default)s)")
-    for form, what in FORMS.items():
-        add(f"--{form}", type=path_of, metavar="FILE", help=f"also write {what}")
-    add(
-        "--out",
-        type=path_of,
-        metavar="DIR",
-        help="save findings in DIR, and for C a covering test suite and a fuzzing corpus "
-        f"(default: findings alone, in {DEFAULT_OUT} for text or --html and otherwise nowhere)",
-    )
-    add("--stats", action="store_true", help="show where the time went, and the solver's work")
-    add("--test-comp", action="store_true", help="for C: add Test-Comp's XML suite to --out")
-    add("--emit-tests", type=path_of, metavar="FILE", help="for Python: write a pytest file")
-    parser.epilog = "exit status: " + ", ".join(f"{n} {name}" for name, n in STATUS.items())
+def _under(group: str, *flags: Flag | str) -> list[Flag]:
+    """A name stands for the flag of that option."""
+    return [replace(FLAGS[each] if isinstance(each, str) else each, group=group) for each in flags]
 
 
-def for_explain(parser: argparse.ArgumentParser) -> None:
-    _search_arguments(parser)
-    add = parser.add_argument_group("the output").add_argument
-    add("--out", type=path_of, metavar="DIR", help="write the CFGs and the execution tree as DOT")
+def _everyday_first(*flags: Flag) -> list[Flag]:
+    rest = {flag.name: flag for flag in flags}
+    everyday = (rest.pop(name) for name in _EVERYDAY)
+    return [*_under("everyday flags", *everyday), *rest.values()]
 
 
-def for_replay(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "finding", type=path_of, metavar="FINDING", help="a finding or a test that check saved"
-    )
-    parser.add_argument(
-        "--gdb", action="store_true", help="for C: debug the program, stopped at the fault"
-    )
-    parser.add_argument(
-        "--allow-effects",
-        action="store_true",
-        help="let the program change files, open sockets and start processes",
-    )
-    parser.add_argument(
-        "--directory",
-        metavar="DIR",
-        help="start the program's relative paths from DIR (default: where the check ran)",
-    )
-    parser.epilog = "exit status: 0 not reproduced, 1 reproduced, 2 bad input, 4 internal error"
-
-
-def _names(text: str) -> tuple[str, ...]:
-    if names := tuple(filter(None, map(str.strip, text.split(",")))):
-        return names
-    raise argparse.ArgumentTypeError("the list is empty")
-
-
-def path_of(text: str) -> Path:
+def _path_of(text: str) -> Path:
     if not text:  # an unset shell variable, which Path would take for the working directory
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(text)
 
 
-def _code_point(text: str) -> int:
-    try:
-        return int(text[2:], 16) if text[:2].lower() in ("0x", "u+") else int(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like 127, 0x7F or U+007F") from None
+def _path(usage: str, meaning: str) -> Flag:
+    return Flag(usage, meaning, convert=_path_of)
 
 
-_SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
-    "include_dirs": ("DIR", str, "look for headers in DIR"),
-    "defines": ("NAME[=VALUE]", str, "define a macro"),
-    "libraries": ("NAME", str, "link with a library; calls into it have no model"),
-    "library_dirs": ("DIR", str, "look for libraries in DIR"),
-    "input_functions": ("NAME", str, "treat NAME's numeric result as input"),
-    "no_input_functions": ("NAME", str, "run NAME, say rand, for real"),
-    "entry": ("F", str, "start at F, with its parameters as inputs (default: {})"),
-    "checks": ("LIST", _names, "kinds of finding, or `default` or `all`, comma-separated"),
-    "stdin_bytes": ("N", int, "try stdin of up to N bytes (default: {})"),
-    "arg_bytes": ("N", int, "try up to N bytes in each argument (default: {})"),
-    "max_depth": ("N", int, "link up to N structs in a row for --entry (default: {})"),
-    "fail_allocations": ("", bool, "let each allocation fail too"),
-    "seeds": ("FILE_OR_DIR", str, "start from these samples of stdin, or this fuzzing corpus"),
-    "max_length": ("N", int, "try strings, buffers and containers of up to N items (default: {})"),
-    "max_char": ("N", _code_point, "the highest code point in input strings (default: {:#x})"),
-    "max_int_bits": ("N", int, "try integers of up to N bits and a sign (default: {})"),
-    "script": ("", bool, "run the module as __main__ instead of calling its functions"),
-    "arg_count": ("N", int, "try up to N command-line arguments (default: {})"),
-    "follow": ("MODULE", str, "keep inputs symbolic through MODULE, or a package, too"),
-    "factories": ("CLASS=FUNCTION", str, "make inputs of CLASS by calling FUNCTION"),
-    "report_raises": ("", bool, "count the target's own `raise` as a finding too"),
-    "python": ("PATH", str, "run the target with this interpreter"),
-    "allow_effects": ("", bool, "let the target write anywhere, use sockets and start processes"),
-    "spec": ("FILE", str, "report calls that break the specifications in FILE"),
-    "memory_limit": ("MIB", int, "the most memory for the target (default: {})"),
+_CONFIG = _under(
+    "defaults",
+    _path("--config FILE", "take defaults from this TOML file"),
+    Flag("--no-config", "ignore merger.toml and pyproject.toml", False),
+)
+_FORMAT = Flag("--format", "what to print", "text", choices=("text", "json"), group=_OUTPUT)
+_NO_MERGE = Flag("--no-merge", "the same as --coverage path", False, group=SEARCH)
+_SEARCHING = [
+    Flag(
+        "files FILE",
+        "the C source files of one program, a compile_commands.json, or one of "
+        "module.py:function, module.py:Class.method, module.py and a package's folder",
+        (),
+        only_read=True,
+    ),
+    _NO_MERGE,
+    *(flag for flag in FLAGS.values() if flag.group != PARALLEL),
+    Flag(
+        "-p DIR",
+        "read DIR/compile_commands.json",
+        dest="project",
+        group="for C",
+        convert=_path_of,
+        languages=("C",),
+        only_read=True,
+    ),
+]
+_CHECK = _everyday_first(
+    *_SEARCHING,
+    *_under(PARALLEL, "jobs", "scheduler"),
+    *_under(
+        _OUTPUT,
+        replace(_FORMAT, choices=PRINTED),
+        *(_path(f"--{form} FILE", f"also write {what}") for form, what in FORMS.items()),
+        _path(
+            "--out DIR",
+            "save findings in DIR, and for C a covering test suite and a fuzzing corpus "
+            f"(default: findings alone, in {DEFAULT_OUT} for text or --html and otherwise nowhere)",
+        ),
+        Flag("--stats", "show where the time went, and the solver's work", False),
+        Flag("--test-comp", "add Test-Comp's XML suite to --out", False, languages=("C",)),
+        Flag("--emit-tests FILE", "write a pytest file", convert=_path_of, languages=("Python",)),
+    ),
+)
+_EXPLAIN = [
+    *_SEARCHING,
+    *_under(_OUTPUT, _path("--out DIR", "write the CFGs and the execution tree as DOT")),
+]
+_REPLAY = [
+    Flag("finding FINDING", "a saved finding or test", convert=_path_of, required=True),
+    Flag("--gdb", "debug the program, stopped at the fault", False, languages=("C",)),
+    *_under("", "allow_effects"),
+    Flag("--directory DIR", "start relative paths from DIR (default: where the check ran)"),
+]
+
+_SELECTION = [
+    Flag(
+        "suite SUITE_DIR",
+        "a folder with Juliet's layout, with SV-COMP's tasks, or with C and Python files that "
+        "mark their bugs; or one .set, .yml, .toml, .c or .py (default: the bundled mini suite)",
+        only_read=True,
+    ),
+    *_under(
+        "which cases",
+        Flag("--cwe N,...", "only the cases of these CWEs"),
+        Flag("--match GLOB", "only the cases whose name matches, such as '*fgets*'"),
+        Flag("--variant NAME,...", "only these flow variants, as in 01,51-54, or properties"),
+        Flag("--sample N", "only N of each family or folder, and each variant", within=(1, None)),
+        Flag("--one-per-family", "only one case of each family or folder", False),
+        Flag("--sample-seed S", "picks the sample", 0, convert=int),
+        Flag("--data-model", "that of SV-COMP's tasks that state none", choices=("LP64",)),
+    ),
+]
+OF_A_BATCH = _under(
+    "each check; a batch keeps these to its end",
+    Flag(
+        "--coverage LEVEL,...",
+        f"the levels to compare, of {', '.join(COVERAGE_LEVELS)} (default: error,path)",
+    ),
+    *("paper", "search", "random_seed", "interpolation", "arrays", "step"),
+    *("max_paths", "memory_limit", "time_limit"),
+    Flag("--apart", "check each case's bad and good half as two programs", False),
+    Flag("--repeat N", "run each N times, with seeds from --random-seed up", 1, within=(1, 1000)),
+    Flag("--check-memory MIB", "kill one whose own process takes more", 4096, within=(1, None)),
+    Flag(
+        "--require-complete",
+        "a marked Python file without a `complete:` comment needs an exhaustive search too",
+        False,
+    ),
+)
+BENCH = [
+    *_SELECTION,
+    *OF_A_BATCH,
+    replace(_NO_MERGE, group=OF_A_BATCH[0].group),
+    *_under(
+        "the batch",
+        Flag(
+            "--out DIR",
+            "the folder for the results; the same command goes on where it stopped",
+            takes=A_PATH,
+            required=True,
+        ),
+        Flag("--jobs N", "checks to run at once (default: one for each core)", within=(1, None)),
+        "scheduler",
+        Flag("--fresh", "discard the results that --out holds", False),
+        Flag("--retry-errors", "run again the checks that ended in an error", False),
+    ),
+]
+COMPARED = {
+    "suite": "the baseline: a batch's folder, or DIR:LEVEL for one of its levels. "
+    "With --out, a suite to run first, as for `merger bench`",
+    "coverage": "the levels to compare (default: all that are there; with --out, error,path)",
+    "out": "run the suite into DIR first, and compare its levels. Other flags but --coverage, "
+    "--format and --all are for that run",
 }
-"""By field of `Options`: the value's name in the help, its type, and the help."""
+"""The flags of bench that mean something else to compare, with their help."""
+_COMPARE = [
+    *(replace(flag, help=COMPARED.get(flag.name, flag.help), required=False) for flag in BENCH),
+    Flag("candidate OTHER_DIR", "the candidate, in the same form (default: the other levels)"),
+    _FORMAT,
+    Flag("--all", "list every case and every change in the text", False, group=_OUTPUT),
+]
 
+_QUERIES = [
+    Flag("targets TARGET", "module.py:function, of one row or a condition", (), required=True),
+    *_under(
+        "the database",
+        Flag(
+            "--db URL",
+            "sqlite:///file.db or postgresql://user@host/database",
+            dest="url",
+            required=True,
+            needs_trust=True,
+        ),
+        Flag("--table NAME", "a table or a view, perhaps as schema.name", required=True),
+    ),
+    *_under(
+        STOPPING,
+        Flag("--max-queries N", "after N queries", Request.max_queries, convert=int),
+        Flag("--max-rows N", "after N fetched rows", Request.max_rows, convert=int),
+        "time_limit",
+    ),
+    *_under(
+        "the parameters, where their uses do not show it",
+        Flag("--row NAME", "the one that takes the row"),
+        Flag("--where NAME", "the one that takes the WHERE condition"),
+        Flag("--connection NAME", "the one that takes a connection"),
+    ),
+    *_under(
+        "as for check; the bounds are for the other parameters",
+        *("max_length", "max_char", "max_int_bits", "follow", "factories", "report_raises"),
+        *("python", "memory_limit"),
+    ),
+    *_under(
+        _OUTPUT,
+        _FORMAT,
+        _path("--out DIR", f"save findings in DIR (default: {DEFAULT_OUT} for text, else nowhere)"),
+    ),
+]
+_LANGUAGE = Flag("--language", "try only what this language needs", choices=("c", "python"))
 
-def targets_of(arguments: argparse.Namespace) -> list[str]:
-    project: Path | None = arguments.project
-    if project is None and not arguments.files:
-        raise InputError("give a FILE to check, or a project's build folder with -p")
-    if project and project.suffix != ".json":
-        project /= "compile_commands.json"
-    return [*([str(project)] if project else []), *arguments.files]
-
-
-def options_of(arguments: argparse.Namespace) -> Options:
-    if arguments.no_merge and arguments.coverage not in (None, "path"):
-        raise InputError(f"--no-merge means --coverage path, not --coverage {arguments.coverage}")
-    given: dict[str, Any] = {
-        field.name: tuple(value) if isinstance(value, list) else value
-        for field in fields(Options)
-        if (value := getattr(arguments, field.name, None)) is not None
-    }
-    if arguments.no_merge:
-        given["coverage"] = "path"
-    if getattr(arguments, "emit_tests", None):
-        given["keep_calls"] = True
-    if getattr(arguments, "lcov", None):
-        given["keep_lines"] = True
-    refuse_foreign(given, language_of(targets_of(arguments)))
-    return Options(**given)
+COMMANDS = {
+    "check": Command("Search a program for inputs that make it fail.", _CHECK + _CONFIG),
+    "explain": Command(
+        "Show breakpoint locations and merge formulas beside the source.", _EXPLAIN + _CONFIG
+    ),
+    "replay": Command(
+        "Run the unmodified program on a saved finding's input.",
+        _REPLAY,
+        "0 not reproduced, 1 reproduced, 2 bad input, 4 internal error",
+    ),
+    "bench": Command("Score the search on a suite of C or Python cases.", BENCH + _CONFIG, ""),
+    "compare": Command(
+        "Set two batches or two levels side by side.",
+        _COMPARE + _CONFIG,
+        "0 no finding is lost, 1 one is, 2 bad input, "
+        "3 the candidate lacks a case that had a finding, 4 internal error",
+    ),
+    "queries": Command(
+        "Test Python code against the rows of a database table.", _QUERIES + _CONFIG
+    ),
+    "doctor": Command(
+        "Check that this machine has what merger needs.",
+        [_LANGUAGE, _FORMAT, *_CONFIG],
+        "0 checks can run, 1 something that they need is broken",
+    ),
+}

@@ -1,4 +1,4 @@
-"""The flags that name a suite and choose its cases. Help imports this, so it imports little."""
+"""Reads a batch's suite, and chooses the cases that the flags ask for."""
 
 from __future__ import annotations
 
@@ -9,75 +9,27 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from merger.cli.case_flags import parse
 from merger.debugger.tools import require
 from merger.findings.safe import printable
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
-
-if TYPE_CHECKING:
-    from merger.juliet.case import AnyCase, Skipped
+from merger.juliet.case import AnyCase, Case, Program, Skipped
+from merger.juliet.layout import MINI_SUITE
+from merger.juliet.sampling import from_each_family, sample
+from merger.juliet.suite import read_suite
 
 _MOST_NAMED = 3
 _MOST_VARIANTS = 40
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "suite",
-        nargs="?",
-        metavar="SUITE_DIR",
-        help="a folder with Juliet's layout, with SV-COMP's tasks, or with C and Python files that "
-        "mark their bugs; or one .set, .yml, .toml, .c or .py (default: the bundled mini suite)",
-    )
-    group = parser.add_argument_group("which cases")
-    group.add_argument("--cwe", metavar="N,...", help="only the cases of these CWEs")
-    group.add_argument(
-        "--match", metavar="GLOB", help="only the cases whose name matches, such as '*fgets*'"
-    )
-    group.add_argument(
-        "--variant",
-        metavar="NAME,...",
-        help="only these flow variants, such as 01,51-54, or these properties of SV-COMP's tasks",
-    )
-    samples = group.add_mutually_exclusive_group()
-    samples.add_argument(
-        "--sample",
-        type=int,
-        metavar="N",
-        help="only N cases of each family or folder, and at least one case of each variant",
-    )
-    samples.add_argument(
-        "--one-per-family", action="store_true", help="only one case of each family or folder"
-    )
-    group.add_argument(
-        "--sample-seed", type=int, default=0, metavar="S", help="picks the sample (default: 0)"
-    )
-    group.add_argument(
-        "--data-model",
-        choices=("LP64",),
-        help="the data model of SV-COMP's tasks that state none, as in format 1.0",
-    )
-    group.add_argument(
-        "--require-complete",
-        action="store_true",
-        help="a marked Python file without a `complete:` comment needs an exhaustive search too",
-    )
-
-
 def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     """At least one. What is left out for a reason other than the flags is named on stderr."""
-    from merger.cli.case_flags import parse
-    from merger.juliet.case import Case, Program, Skipped
-    from merger.juliet.layout import MINI_SUITE
-    from merger.juliet.sampling import from_each_family, sample
-    from merger.juliet.suite import read_suite
-
     if arguments.suite == "":
         raise InputError("the name of the suite's folder is empty")
-    if arguments.sample is not None and arguments.sample < 1:
-        raise InputError("--sample must be at least 1")
+    if arguments.sample and arguments.one_per_family:
+        raise InputError("give --sample or --one-per-family, not both")
     path = MINI_SUITE if arguments.suite is None else Path(arguments.suite)
     cases, skipped = read_suite(path, parse, arguments.data_model)
     if not cases and not skipped:
@@ -103,7 +55,7 @@ def cases_of(arguments: argparse.Namespace) -> list[AnyCase]:
     if not cases:
         raise InputError(f"nothing in {path} can be scored: {'; '.join(_reasons(skipped))}")
 
-    if getattr(arguments, "apart", False) and not all(isinstance(case, Case) for case in cases):
+    if arguments.apart and not all(isinstance(case, Case) for case in cases):
         raise InputError("--apart is for Juliet's cases, which have a good and a bad half")
     if not all(case.in_python for case in cases):
         compiler()

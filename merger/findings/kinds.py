@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from merger.frontend.source import InputError
@@ -60,21 +60,15 @@ KINDS = {
 }
 
 
-def selected(checks: Iterable[str], spec: str | None = None) -> tuple[str, ...]:
+def selected(checks: Sequence[str], spec: str | None = None) -> tuple[str, ...]:
     """A specification brings its own kind, which `all` leaves out."""
-    chosen: set[str] = set()
-    for name in checks:
-        if name not in (*KINDS, "default", "all"):
-            raise InputError(
-                f"unknown check {name!r}; choose from default, all, {', '.join(KINDS)}"
-            )
-        chosen.update(
-            kind.name
-            for kind in KINDS.values()
-            if name == kind.name
-            or (name == "all" and kind.name != VIOLATION)
-            or (name == "default" and kind.default)
-        )
+    groups = {name: {name} for name in KINDS}
+    groups["all"] = KINDS.keys() - {VIOLATION}
+    groups["default"] = {kind.name for kind in KINDS.values() if kind.default}
+    if unknown := [name for name in checks if name not in groups]:
+        choices = ", ".join(["default", "all", *KINDS])
+        raise InputError(f"unknown check {unknown[0]!r}; choose from {choices}")
+    chosen = {kind for name in checks for kind in groups[name]}
     if not chosen:
         raise InputError("no check is selected")
     return tuple(name for name in KINDS if name in chosen or (name == VIOLATION and spec))

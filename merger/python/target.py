@@ -11,8 +11,8 @@ from typing import Any
 
 from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
 from merger.debugger.python.session import ChildLost, Entry, Prefix, Session
+from merger.engine.cells import Input
 from merger.engine.trace import Trace
-from merger.engine.tree import Input
 from merger.findings.finding import Call, Finding, Frame, Witness
 from merger.findings.kinds import kind_and_rule
 from merger.findings.survey import Routine, Survey

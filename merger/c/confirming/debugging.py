@@ -26,7 +26,8 @@ from merger.findings.kinds import KINDS, goal_kind
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import HARMLESS
 from merger.frontend.c.analysis.plan import Plan, Site
-from merger.frontend.source import Position
+from merger.frontend.source import InputError, Position
+from merger.debugger.c.confinement import why_not_run
 
 _COUNTER = """
 #include <fcntl.h>
@@ -44,6 +45,8 @@ void __merger_hit(void) {
     syscall(SYS_pwrite64, file, &hits, sizeof hits, 0);
 }
 """
+_REPLAY_SECONDS = 60.0
+"""As long as a whole check takes by default."""
 _AT_FIRST_HIT = ("memory-leak", "infinite-loop")
 """These show only long after their line has run."""
 _PASSED_OVER = "misaligned-access", "float-cast-overflow", "invalid-array-length", "invalid-bool"
@@ -53,18 +56,19 @@ _PASSED_OVER = "misaligned-access", "float-cast-overflow", "invalid-array-length
 def run_saved(
     paths: Sequence[str],
     settings: Settings,
-    seconds: float,
     saved: Finding | Witness,
-    tell: Callable[[bool, str, str], None],
+    tell: Callable[[bool, str, str], object],
     under_gdb: bool,
 ) -> bool:
     """Whether the finding reproduces, or the test has a fault. Before gdb starts, `tell` gets
     that, the reason and the program's output."""
+    if reason := why_not_run(settings.libraries, settings.allow_effects):
+        raise InputError(reason)
     if under_gdb:
         require("gdb")
     with scratch_folder() as scratch:
         built = build_program(paths, settings, scratch, debuggable=under_gdb)
-        limits = settings.limits(seconds)
+        limits = settings.limits(_REPLAY_SECONDS)
         if isinstance(saved, Finding):
             witness, at = saved.input, Position(saved.file, saved.line)
             run = attempt(built, goal_kind(saved.kind, saved.rule), at, witness, limits)

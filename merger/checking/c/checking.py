@@ -11,9 +11,10 @@ from merger.c.building.program import under_gdb
 from merger.c.building.settings import Settings
 from merger.c.building.suppressions import ignoring
 from merger.checking.c.seeds import read_seeds
+from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
 from merger.checking.report import Report
-from merger.checking.running import Check, Explored, OnProgress, Unsearched, deep_recursion
+from merger.checking.running import Check, Explored, OnProgress, Unsearched
 from merger.debugger.c.confinement import why_not_run
 from merger.debugger.gdb import DebuggerError
 from merger.debugger.limits import Overtime, alarm
@@ -59,7 +60,7 @@ def explore(
         target = make(built, session, options.keep_lines)
         seeds = [target.seed(text) for text in texts]
         search = check.search(target, seeds=seeds, failures=(DebuggerError,), pool=pool)
-    report = _report(check, bounds, built, search.closed)
+    report = _report(check, bounds, built, search.goals.closed)
     return Explored(replace(report, inputs=tuple(target.tests)), target, search)
 
 

@@ -63,7 +63,7 @@ def _behind(plan: Plan, fault: Finding) -> int:
         goals |= plan.goals.behind[step]
         if plan.goals.behind[step] & RETURNS:
             returning.add(plan.site_of[step].function)
-    returning = plan.aliases.calls.reaching(returning)
+    returning = plan.aliases.reaching(returning)
     for call, after in plan.goals.after.items():
         if not returning.isdisjoint(plan.aliases.callees(call)):
             goals |= after

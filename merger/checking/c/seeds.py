@@ -35,14 +35,10 @@ def _files(path: str) -> Iterator[str]:
     if stat.S_ISREG(mode):
         yield path
     elif stat.S_ISDIR(mode):
-        folders = [path]
-        while folders:
-            for entry in sorted(os.scandir(folders.pop()), key=lambda entry: entry.name):
-                if entry.name.startswith("."):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                elif stat.S_ISREG(entry.stat().st_mode):
-                    yield entry.path
+        for entry in sorted(os.scandir(path), key=os.fspath):
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False) or stat.S_ISREG(entry.stat().st_mode):
+                yield from _files(entry.path)
     else:
         raise InputError(f"the seed {path} is neither a file nor a folder")

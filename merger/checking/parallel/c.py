@@ -18,10 +18,11 @@ from merger.c.building.settings import Settings
 from merger.c.target import CTarget
 from merger.checking.options import Options
 from merger.checking.parallel.relocation import Relocation
-from merger.checking.parallel.subject import Bug, Shared
+from merger.checking.parallel.subject import Shared
 from merger.debugger.c.records import Prefix
 from merger.debugger.c.session import Session
 from merger.debugger.tools import scratch_folder
+from merger.engine.parallel.shared import Bug
 from merger.findings.finding import Finding, Witness
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Plan
@@ -67,7 +68,7 @@ class SharedC(CTarget):
     def hear(
         self, branches: int, findings: Mapping[int, Finding], samples: Sequence[Witness]
     ) -> None:
-        self._findings.by_bug.update(findings)
+        self.findings.update(findings)
         for side in self.branch_numbers(branches):
             self._session.journal.mark_seen(side)
         self.tests += samples if branches else ()

@@ -14,9 +14,10 @@ from typing import Any
 
 from merger.checking.options import Options
 from merger.checking.parallel.relocation import Relocation
-from merger.checking.parallel.subject import Bug, Shared
-from merger.checking.python.checking import open_session
+from merger.checking.parallel.subject import Shared
+from merger.checking.python.session import open_session
 from merger.debugger.python.session import Entry, Prefix, Session
+from merger.engine.parallel.shared import Bug
 from merger.findings.finding import Finding
 from merger.frontend.source import InputError
 from merger.python.target import PythonTarget, Settings

@@ -15,7 +15,7 @@ from itertools import count
 from pathlib import Path
 
 from merger.checking.options import Options
-from merger.checking.python.checking import open_session
+from merger.checking.python.session import open_session
 from merger.debugger.limits import Overtime, alarm
 from merger.debugger.python.session import ChildLost
 from merger.findings.finding import Call

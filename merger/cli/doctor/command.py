@@ -30,13 +30,6 @@ class _Result:
     remedy: str = ""
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--language", choices=("c", "python"), help="try only what this language needs")
-    add("--format", choices=("text", "json"), default="text", help="(default: %(default)s)")
-    parser.epilog = "exit status: 0 checks can run, 1 something that they need is broken"
-
-
 def run(arguments: argparse.Namespace) -> int:
     wanted = arguments.language
     probes = [probe for probe in PROBES if not wanted or probe.language in (None, wanted)]

@@ -162,19 +162,10 @@ def _cc_variable(workshop: Workshop) -> str:
     return os.environ.get("CC", "").strip() or "not set, so gcc is taken from the PATH"
 
 
-def _runs(workshop: Workshop, *flags: str) -> None:
-    if (done := workshop.run(workshop.build("PLAIN", "-lm", *flags))).returncode:
+def _links(workshop: Workshop, static: bool = False) -> str:
+    if (done := workshop.run(workshop.build("PLAIN", "-lm", *["-static"] * static))).returncode:
         raise Ailment(f"a linked program does not run: {_told(done)}")
-
-
-def _linker(workshop: Workshop) -> str:
-    _runs(workshop)
-    return "a program links and runs"
-
-
-def _static_libc(workshop: Workshop) -> str:
-    _runs(workshop, "-static")
-    return "a static program links and runs"
+    return f"a {'static ' * static}program links and runs"
 
 
 def _gdb(workshop: Workshop) -> str:
@@ -306,10 +297,10 @@ PROBES = (
         ("gcc",),
         without="no C check is complete",
     ),
-    Probe("linker", _linker, _install("binutils libc6-dev"), ("gcc", "execution")),
+    Probe("linker", _links, _install("binutils libc6-dev"), ("gcc", "execution")),
     Probe(
         "static libc",
-        _static_libc,
+        partial(_links, static=True),
         "install libc.a: libc6-dev on Debian or Ubuntu, glibc-static on Fedora",
         ("linker",),
         without="each run of a program starts more slowly",

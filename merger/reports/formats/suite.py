@@ -9,45 +9,20 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from merger.checking.options import Options
 from merger.checking.report import Report
-from merger.checking.saved import program_from_json, program_to_json, witness_from_json
-from merger.findings.finding import Witness
-from merger.frontend import limits
-from merger.frontend.source import InputError
+from merger.checking.saved import SavedTest
 
-FORMAT = "merger-test"
-VERSION = 1
 CORPUS, CRASHES, TESTS = "corpus", "crashes", "tests"
-
-
-@dataclass(frozen=True)
-class SavedTest:
-    directory: str
-    sources: tuple[str, ...]
-    options: Options
-    input: Witness
-
-    @property
-    def needs_directory(self) -> bool:
-        paths = *self.sources, *self.options.include_dirs, *self.options.library_dirs
-        return not all(map(os.path.isabs, paths))
 
 
 def write_suite(report: Report, sources: Sequence[str], options: Options, folder: Path) -> int:
     """Returns the number of tests. Raises OSError."""
-    program = program_to_json(os.getcwd(), sources, options)
     witnesses = dict.fromkeys(report.inputs)
     for witness in witnesses:
-        test = {
-            "format": FORMAT,
-            "version": VERSION,
-            "program": program,
-            "input": witness.to_json(),
-        }
+        test = SavedTest(os.getcwd(), tuple(sources), options, witness).to_json()
         keep(folder / TESTS, f"{json.dumps(test, indent=2)}\n".encode(), suffix=".json")
         keep(folder / CORPUS, witness.stdin)
     for finding in report.findings:
@@ -68,25 +43,3 @@ def keep(folder: Path, data: bytes, suffix: str = "") -> Path:
         finally:
             draft.unlink(missing_ok=True)
     return path
-
-
-def load_test(path: Path) -> SavedTest | None:
-    """None if the file does not claim to be a test."""
-    try:
-        document = json.loads(limits.read_file(path, limits.SAVED))
-    except (InputError, ValueError, RecursionError):
-        return None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        return None
-    match document:
-        case {"version": int(version)} if version > VERSION:
-            raise InputError(
-                f"{path} has format version {version}, from a newer merger; "
-                f"this one reads {VERSION}"
-            )
-        case {"version": 1, "program": dict(program), "input": dict(record)}:
-            try:
-                return SavedTest(*program_from_json(program), witness_from_json(record))
-            except (ValueError, InputError) as error:
-                raise InputError(f"{path} is damaged: {error}") from None
-    raise InputError(f"{path} is damaged: it needs a 'version', a 'program' and an 'input'")

@@ -14,7 +14,7 @@ import pytest
 
 import merger
 from merger import Options, check
-from merger.cli import commands
+from merger.cli.saving import saving
 from tests.debugger.python.test_sandbox import state
 from tests.debugger.test_confinement import needs_kernel
 
@@ -185,7 +185,7 @@ def test_a_finding_is_saved_before_the_search_ends(project):
         if list(project.glob("out/*.json")):
             raise KeyboardInterrupt
 
-    with commands.saving(["early.py"], Options(), project / "out") as files_of:
+    with saving(["early.py"], Options(), project / "out") as files_of:
         report = check("early.py", progress=stop_once_saved)
         assert report.interrupted
         assert files_of(report) == list(project.glob("out/*.json"))

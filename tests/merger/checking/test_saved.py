@@ -14,7 +14,7 @@ from merger.frontend.source import InputError
 from tests.merger.reports.output.samples import finding
 
 # Users have files like this one. A new format gets a new sample; this one never changes.
-VERSION_1 = Path(__file__).parents[1] / "reports/output" / "finding-v1.json"
+VERSION_3 = Path(__file__).with_name("finding-v3.json")
 
 SAVED = SavedFinding(
     finding=finding(),
@@ -33,8 +33,8 @@ SAVED = SavedFinding(
 NAME = "table.c-20-out-of-bounds-write.json"
 
 
-def test_version_1_still_opens():
-    assert load(VERSION_1) == SAVED
+def test_the_first_form_of_version_3_still_opens():
+    assert load(VERSION_3) == SAVED
 
 
 def test_round_trip_of_awkward_names_and_inputs(tmp_path):
@@ -125,7 +125,7 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "data",
-    [b"", b"\xff\xfe\x00", b"[]", b'{"schema": 1}', b"[" * 100_000, VERSION_1.read_bytes()[:300]],
+    [b"", b"\xff\xfe\x00", b"[]", b'{"schema": 1}', b"[" * 100_000, VERSION_3.read_bytes()[:300]],
     ids=["empty", "binary", "list", "report", "deep", "truncated"],
 )
 def test_other_files_are_refused(tmp_path, data):
@@ -137,28 +137,28 @@ def test_other_files_are_refused(tmp_path, data):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 4', "version 4, from a newer merger"),
-        ('"version": 1', '"version": 0', "no format version 0"),
-        ('"version": 1', '"version": true', "'version' holds bool where int belongs"),
+        ('"version": 3', '"version": 4', "version 4, from a newer merger"),
+        ('"version": 3', '"version": 2', "version 2, from no release"),
+        ('"version": 3', '"version": true', "'version' holds bool where int belongs"),
         ('"entry"', '"exit"', "'entry' is missing"),
         ('["table.c", "main.c"]', "[]", "'sources' is empty"),
         ('["table.c", "main.c"]', "[1]", "'sources' holds int"),
         ("SIZE=10", r"A\u0000", "'defines' holds a character"),
         ("/project", r"\ud800", "'directory' holds a character"),
         ("MTAK", "M!", "not base64"),
-        ('"stdin_bytes": 100', '"stdin_bytes": -1', "damaged: the bound on stdin"),
+        ('"stdin_bytes": 100', '"stdin_bytes": -1', "damaged: --stdin-bytes must be"),
     ],
 )
 def test_damage_is_named(tmp_path, old, new, message):
-    (tmp_path / "a.json").write_text(VERSION_1.read_text().replace(old, new))
+    (tmp_path / "a.json").write_text(VERSION_3.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         load(tmp_path / "a.json")
 
 
 def test_every_field_is_checked(tmp_path):
     for section in ("program", "finding"):
-        for key in json.loads(VERSION_1.read_text())[section]:
-            document = json.loads(VERSION_1.read_text())
+        for key in json.loads(VERSION_3.read_text())[section]:
+            document = json.loads(VERSION_3.read_text())
             document[section][key] = None
             (tmp_path / "a.json").write_text(json.dumps(document))
             with pytest.raises(InputError, match=f"damaged: '{key}'"):

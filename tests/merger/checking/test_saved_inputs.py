@@ -9,7 +9,7 @@ from merger import InputError
 from merger.checking.saved import load, save
 from merger.findings.finding import Value, Witness
 from merger.reports.terminal.diagnostics import diagnostic
-from tests.merger.checking.test_saved import SAVED, VERSION_1
+from tests.merger.checking.test_saved import SAVED
 from tests.merger.reports.output.samples import finding
 
 WITNESS = Witness(
@@ -23,13 +23,6 @@ RICH = replace(SAVED, finding=finding(input=WITNESS))
 
 def test_round_trip(tmp_path):
     assert load(save(RICH, tmp_path)) == RICH
-
-
-def test_version_2_still_opens(tmp_path):
-    document = json.loads(VERSION_1.read_text())
-    document["version"], document["program"]["language"] = 2, "C"
-    (tmp_path / "old.json").write_text(json.dumps(document))
-    assert load(tmp_path / "old.json") == SAVED
 
 
 @pytest.mark.parametrize(

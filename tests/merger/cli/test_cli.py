@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.cli import commands
+from merger.cli import replay
 from merger.cli import main as cli
 from tests.merger.reports.output.terminal import PATIENCE, Terminal, environment
 
@@ -67,6 +67,11 @@ def merger(*arguments, env=None, **settings):
     )
 
 
+def in_process(capsys, *arguments):
+    """Like `merger`, and much quicker, for what ends before a search."""
+    return subprocess.CompletedProcess(arguments, cli.main(arguments), *capsys.readouterr())
+
+
 def check_json(*arguments):
     done = merger("check", *arguments, "--format", "json")
     assert done.stderr == ""
@@ -117,14 +122,17 @@ class TestUsage:
             ("check table.c --format xml", "--format"),
             ("check table.c --out=", "--out"),
             ("check table.c --out table.c/out", "cannot write to table.c/out"),
+            ("check table.c --config a --no-config", "not both"),
+            ("replay", "required: FINDING"),
+            ("queries a.py:f --table t", "required: --db"),
             ("replay missing.json", "cannot read missing.json"),
             ("replay -- -missing.json", "cannot read -missing.json"),
             ("replay table.c", "table.c is not a saved finding"),
             ("replay a.json b.json", "unknown argument b.json"),
         ],
     )
-    def test_one_line_and_status_2(self, words, cause):
-        assert_refused(merger(*words.split()), cause)
+    def test_one_line_and_status_2(self, words, cause, capsys):
+        assert_refused(in_process(capsys, *words.split()), cause)
 
     def test_version(self):
         done = merger("--version")
@@ -136,6 +144,14 @@ class TestUsage:
         done = merger(*words.split())
         assert (done.returncode, done.stderr) == (0, "")
         assert done.stdout.startswith("usage: merger")
+
+    def test_the_everyday_flags_come_first_and_the_rest_in_named_groups(self):
+        blocks = merger("check", "--help").stdout.split("\n\n")
+        groups = {block.partition(":")[0]: re.findall(r"^  (-\S+)", block, re.M) for block in blocks}
+        own = [title for title, flags in groups.items() if flags and title != "options"]
+        assert (own[0], len(groups[own[0]]), groups["options"]) == ("everyday flags", 12, ["-h,"])
+        assert {"--time-limit", "--entry", "--format"} < set(groups["everyday flags"])
+        assert "--paper" in groups["the search"]
 
     @pytest.mark.parametrize("words", ["--help", "check --help", "check a.c --bogus"])
     def test_nothing_heavy_is_imported(self, words):
@@ -155,7 +171,7 @@ class TestUsage:
     @pytest.mark.parametrize("wanted", ["", "1"])
     def test_an_internal_fault_is_status_4(self, monkeypatch, capsys, wanted):
         monkeypatch.setenv("MERGER_TRACEBACK", wanted)
-        monkeypatch.setattr(commands, "load", lambda path: 1 // 0)
+        monkeypatch.setattr(replay, "load", lambda path: 1 // 0)
         assert cli.main(["replay", "a.json"]) == 4
         message = capsys.readouterr().err
         assert "internal error: ZeroDivisionError" in message

@@ -9,7 +9,7 @@ import pytest
 
 import merger as api
 from merger.checking.languages import language_of
-from tests.merger.cli.test_cli import assert_refused, check_json, imported_by, merger
+from tests.merger.cli.test_cli import assert_refused, check_json, imported_by, in_process, merger
 
 SHOP = """\
 def share(total: int, people: int) -> int:
@@ -45,7 +45,7 @@ class TestUsage:
             ("shop.py --max-char z", "not like 127"),
             ("shop.py --arg-count -1", "--arg-count must be"),
             ("shop.py --memory-limit 1", "--memory-limit must be"),
-            ("shop.py --python=", "--python needs"),
+            ("shop.py --python=", "--python takes a path"),
             ("shop.py --follow lib/a.py", "--follow takes a name"),
             ("shop.py --factory Cart", "Class=function"),
             ("shop.py --factory A=f --factory A=g", "names A twice"),
@@ -53,8 +53,8 @@ class TestUsage:
             ("shop.py --emit-tests a.c/t.py", "Not a directory"),
         ],
     )
-    def test_one_line_and_status_2(self, words, cause):
-        assert_refused(merger("check", *words.split()), cause)
+    def test_one_line_and_status_2(self, words, cause, capsys):
+        assert_refused(in_process(capsys, "check", *words.split()), cause)
         assert Path("shop.py").read_text() == SHOP
 
     def test_the_language_follows_from_the_target(self):

@@ -9,9 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from merger.checking.options import Options
-from merger.cli import config
+from merger.checking.flag import Flag
+from merger.cli import parsing
 from merger.cli import main as cli
-from merger.cli.flags import options_of
+from merger.cli.flags import COMMANDS, Command
 from merger.frontend.source import InputError
 
 
@@ -24,7 +25,11 @@ def project(tmp_path, monkeypatch):
 
 def parsed(text, *words, file="merger.toml"):
     Path(file).write_text(text, encoding="utf-8")
-    return cli._parse(words)[1]
+    return cli.parse(words)
+
+
+def options_of(arguments):
+    return parsing.options_of(arguments, parsing.targets_of(arguments))
 
 
 def test_values_become_what_their_flags_give():
@@ -80,13 +85,13 @@ def test_paths_start_at_the_file(monkeypatch):
     Path("pyproject.toml").write_text("[project]\nname = 'no-merger-here'")
     text = "[tool.merger]\nfiles = ['src/a.c']\ninclude-dirs = ['inc', '/opt/x']\nout = 'out'"
     arguments = parsed(text, "check", file="../pyproject.toml")
-    assert (arguments.files, arguments.include_dirs) == (["a.c"], ["../inc", "/opt/x"])
+    assert (arguments.files, arguments.include_dirs) == (("a.c",), ("../inc", "/opt/x"))
     assert arguments.out == Path("../out")
 
 
 def test_which_file_counts(monkeypatch):
     def seed(*words):
-        return cli._parse(["check", "a.c", *words])[1].random_seed
+        return cli.parse(["check", "a.c", *words]).given.get("random_seed")
 
     Path("pyproject.toml").write_text("[tool.merger]\nrandom-seed = 1")
     Path("other.toml").write_bytes(b"\xef\xbb\xbfrandom-seed = 3\r\n")
@@ -106,7 +111,7 @@ def test_another_user_s_file_is_passed_over(monkeypatch, capsys):
     monkeypatch.setattr(
         Path, "stat", lambda p, **k: foreign if p.suffix == ".toml" else real(p, **k)
     )
-    assert cli._parse(["check", "a.c"])[1].random_seed is None
+    assert not cli.parse(["check", "a.c"]).configured
     assert "belongs to another user" in capsys.readouterr().err
 
 
@@ -162,17 +167,13 @@ def test_only_a_named_file_is_trusted(text, tmp_path):
     assert len(parsed(text, "check", "a.py", "--config", "merger.toml").configured) == 1
 
 
-def test_a_new_flag_is_a_key():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--report-to", metavar="FILE", required=True)
-    Path("src/a.toml").write_text("[new]\nreport-to = 'x'")
-    words = ["--config", "src/a.toml"]
-    defaults = config.defaults(parser, "new", words, ["new"])
-    defaults.fill(arguments := parser.parse_args(words))
-    assert arguments.report_to == "src/x"
+def test_a_new_flag_is_a_key(monkeypatch):
+    monkeypatch.setitem(COMMANDS, "new", Command("", [Flag("--report-to FILE", "", required=True)]))
+    monkeypatch.chdir("src")
+    assert parsed("[new]\nreport-to = 'x'", "new", file="../merger.toml").report_to == "../x"
 
 
-@pytest.mark.parametrize("command", cli._COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_a_broken_file_does_not_hide_the_help(command, capsys):
     Path("merger.toml").write_text("[")
     with pytest.raises(SystemExit, match="0"):

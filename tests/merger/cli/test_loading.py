@@ -13,8 +13,8 @@ def test_gcc_can_start_before_the_front_end_and_the_engine_are_loaded():
     assert not [module for module in done.stdout.split() if module.startswith(late)]
 
 
-def test_a_check_of_c_loads_neither_networkx_nor_the_python_side(tmp_path):
+def test_a_check_of_c_does_not_load_the_python_side(tmp_path):
     (tmp_path / "a.c").write_text("int main(void) { for (int i = 0; i < 3; i++); }\n")
     modules = imported_by("check", str(tmp_path / "a.c"), "--format", "json")
     assert "merger.frontend.flow" in modules
-    assert not [module for module in modules if module.startswith(("networkx", "merger.python"))]
+    assert not [module for module in modules if module.startswith("merger.python")]

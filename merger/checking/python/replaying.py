@@ -1,0 +1,52 @@
+"""Runs a saved finding's code on the unmodified module."""
+
+from __future__ import annotations
+
+import ast
+import time
+
+from merger.checking.options import Options
+from merger.checking.python.session import open_session
+from merger.findings.finding import Finding, Frame
+from merger.frontend.python.roles import address_variables
+from merger.python.spec.replay import attempt
+from merger.python.target import finding_of
+
+
+def replay(target: str, options: Options, finding: Finding) -> tuple[bool, str, str]:
+    """Whether the finding reproduces, the reason, and what the module printed."""
+    seconds, code = options.time_limit, finding.input.code or "pass"
+    database: dict[str, object] | None = None
+    if _opens_stand_in_database(code):
+        database = {"roles": {}, "variables": address_variables(target.rpartition(":")[0])}
+    result = False, "the target has no entry to replay it in", ""
+    with open_session(target, options, database) as (session, spelled):
+        entries = session.wait_until_ready(time.monotonic() + seconds)
+        for entry in {entry.file: entry for entry in entries}.values():
+            session.prepare(entry)
+            if finding.rule:
+                at = Frame(finding.function, finding.file, finding.line)
+                again = attempt(session, options.spec, finding.rule, at, code, seconds, spelled)
+                result = again.confirmed, again.confirmation, ""
+            else:
+                outcome = session.run_alone("replay", code, seconds)
+                again = finding_of(finding.kind, finding.file, finding.line, "", outcome, spelled)
+                output = outcome[-1] if outcome[0] == "raised" else ""
+                result = again.confirmed, again.confirmation, output
+                if again.confirmed and again.line != finding.line:
+                    result = False, f"it is raised at line {again.line}", output
+            if result[0]:
+                break
+    return result
+
+
+def _opens_stand_in_database(code: str) -> bool:
+    """Then the stand-ins must be in place before the module is imported, which may connect."""
+    try:
+        last = ast.parse(code).body[-1:]
+    except (SyntaxError, RecursionError):  # running it will say what is wrong
+        return False
+    match last:
+        case [ast.With([ast.withitem(ast.Call(function))])]:
+            return ast.unparse(function) == "standins.database"
+    return False
