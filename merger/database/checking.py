@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
-from merger.checking.python.checking import open_session
+from merger.checking.python.session import open_session
 from merger.checking.report import Branches, Paths, Report, Seconds
 from merger.checking.running import ON_FINDING, RESULTS_GRACE
 from merger.database.report import Covered, Outcome, Unreached
