@@ -15,6 +15,7 @@ from merger.debugger.python.operations import functions, hooks, monitors
 from merger.debugger.python.prelude import instances
 from merger.debugger.python.protocol import HISTORIES
 from merger.debugger.python.tracer import doubts, following, frames, journal, literals, primitives
+from merger.debugger.python.tracer.frames import Frame, Operation
 
 _RESULT = "_result_"
 _LONGEST_MESSAGE = 500
@@ -34,7 +35,7 @@ def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
 
 def _end() -> NoReturn:
     if functions.at_end:
-        functions.call(frames.Frame(-1, 1), 0, functions.at_end, (), (), into=None)
+        functions.call(Operation(Frame(-1, 1), 0), functions.at_end, into=None)
     journal.finish("ended")
 
 
@@ -43,9 +44,9 @@ def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
     primitives.forced.extend(values[instances.with_histories :])
     functions.recursion_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(12 * functions.recursion_limit)
-    monitors.guide(frames.Frame(-1, 0), 0)
+    monitors.guide(Operation(Frame(-1, 0), 0))
     try:
-        functions.call(frames.Frame(-1, 0), 0, entry.run, (), (), into=None)
+        functions.call(Operation(Frame(-1, 0), 0), entry.run, into=None)
     except BaseException as error:
         return error
     return None

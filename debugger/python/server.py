@@ -15,7 +15,8 @@ from typing import Any
 
 from merger.debugger.python import prelude, runs, watching
 from merger.debugger.python.inputs import entries
-from merger.debugger.python.operations import builtin_calls, hooks
+from merger.debugger.python.inputs.input_shapes import Refused
+from merger.debugger.python.operations import builtin_calls, calls, harmless, hooks, monitors
 from merger.debugger.python.prelude import ambient
 from merger.debugger.python.protocol import receive, send
 from merger.debugger.python.surroundings import importing, sandbox, variation
@@ -63,7 +64,7 @@ class Server:
             self._load()
             while True:
                 self._obey(*receive(self._commands))
-        except entries.Refused as refusal:
+        except Refused as refusal:
             send(self._replies, ("refused", str(refusal)))
         except EOFError:
             pass
@@ -87,8 +88,7 @@ class Server:
 
     def _load(self) -> None:
         settings = self._settings
-        ours = [m for name, m in sys.modules.items() if name.startswith(f"{prelude.__name__}.")]
-        following.follow_prelude(sorted(ours, key=lambda m: m.__name__), settings["cache"])
+        following.follow_prelude(prelude.load(), settings["cache"])
         if spec := settings.get("spec"):
             watching.install(spec["source"], spec["rules"])
         first_site = len(frames.sites)
@@ -102,7 +102,7 @@ class Server:
         for name in [name for name in sys.modules if name.partition(".")[0] == "merger"]:
             del sys.modules[name]
         setattr(builtins, HOOKS, hooks)
-        builtin_calls.install()
+        calls.handlers.update(builtin_calls.HANDLERS | harmless.ROWS | monitors.HANDLERS)
         following.record_generated_methods()
         library = [folder for folder in sys.path if folder]
         sys.path.insert(0, root)
@@ -124,13 +124,13 @@ class Server:
                     else:
                         self._modules[path] = following.import_file(path)
                 except BaseException as error:
-                    raise entries.Refused(_import_failure(path, error)) from None
+                    raise Refused(_import_failure(path, error)) from None
 
         for name in settings["follow"]:
             try:
                 importlib.import_module(name)
             except BaseException as error:
-                raise entries.Refused(_import_failure(f"{name} for --follow", error)) from None
+                raise Refused(_import_failure(f"{name} for --follow", error)) from None
 
         with sandbox.trusted():
             self._mirror.save()
@@ -155,9 +155,7 @@ class Server:
         while imports and root not in library:
             imports.remove(name := min(imports))
             imports |= following.follow_later(name, root, self._analyse)
-        frames.replacements.update(
-            prelude.REPLACEMENTS | ambient.replacements(settings["max_length"])
-        )
+        ambient.reset(settings["max_length"])
         if spec:
             watching.attach(spec["patterns"])
 
@@ -206,7 +204,7 @@ class Server:
                 self._entry = entries.prepare(
                     self._module, name, settings["max_length"], settings["factories"]
                 )
-        except entries.Refused as refusal:
+        except Refused as refusal:
             return str(refusal)
         if settings.get("spec"):
             watching.begin_at(self._module, name)

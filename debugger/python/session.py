@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -114,8 +114,10 @@ class Session:
         self.prefix = Prefix()
         self.timeout = 1.0
         self.poll: Callable[[], None] = lambda: None
-        self.stops = self.adopted = 0
-        """`adopted` is a hash of the objects that exist before a run, and of their names."""
+        self.stops: Counter[tuple[str, int]] = Counter()
+        """By file and line: how often the trace function has stopped a run there."""
+        self.adopted = 0
+        """A hash of the objects that exist before a run, and of their names."""
         self.sites: dict[int, Site] = {}
         """Those outside the prelude."""
         self.files: list[str] = []
@@ -206,7 +208,7 @@ class Session:
                 self.prefix = self.prefix.then(event.site, event.taken)
                 return event
             if record[0] == "stopped":
-                self.stops += 1
+                self.stops[record[1:]] += 1
                 os.write(self._acknowledgements, b".")
             elif record[0] == "resumed" and record[1] == self.prefix.trail:
                 self._resumed = True

@@ -12,7 +12,7 @@ from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
-from merger.debugger.python.inputs.entries import Refused
+from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.operations import functions, monitors
 from merger.debugger.python.tracer import following, frames, journal, objects, primitives
 

@@ -90,7 +90,8 @@ class Emitter:
     ) -> Value:
         number = self.site(name, at, tuple(value.operand for value in values), detail)
         self.traced += traced
-        call = hook(name, load(FRAME), ast.Constant(number), *(value.code for value in values))
+        given = load(FRAME), ast.Constant(number), *(value.code for value in values)
+        call = hook("trace" if traced else name, *given)
         return Value(ast.copy_location(call, at), number)
 
     def helper(self, name: str, at: ast.AST, *values: Value) -> Value:

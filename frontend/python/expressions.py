@@ -10,10 +10,13 @@ from merger.frontend.python.cfg import is_plain
 from merger.frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
 from merger.frontend.python.scopes import Comprehension, names_bound
 
-OPERATORS: dict[type[ast.AST], str] = {
+ARITHMETIC: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
     **{ast.FloorDiv: "floordiv", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift"},
     **{ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.MatMult: "matmul"},
+}
+OPERATORS: dict[type[ast.AST], str] = {
+    **ARITHMETIC,
     **{ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
     **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
 }

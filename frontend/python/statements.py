@@ -158,7 +158,7 @@ def _counted(e: Emitter, at: ast.AST, traced: int, loop: ast.While | ast.For) ->
     """Gives a loop its counter, unless nothing in it is traced."""
     if e.traced == traced:
         return [loop]
-    again = e.emit("repeat", at).code
+    again = e.emit("repeat", at, traced=False).code
     if isinstance(loop, ast.While):
         loop.test = ast.BoolOp(ast.And(), [again, loop.test])
     else:

@@ -6,8 +6,6 @@ Everything else is watched: what a parameter, a call or the heap gives could com
 
 from __future__ import annotations
 
-from merger.frontend.flow import Flow
-from merger.frontend.graph import Digraph
 from merger.frontend.python.sites import Graph
 
 
@@ -27,6 +25,8 @@ def uniform_variables(graph: Graph) -> list[str]:
                 decisions.add(index)
         if len(uniform) < before:
             continue
+        if not decisions:
+            break
         selected = selected or _Selection(graph)
         uniform.difference_update(*map(selected.by, decisions))
         if len(uniform) == before:
@@ -39,10 +39,12 @@ class _Selection:
     that either side assigns."""
 
     def __init__(self, graph: Graph) -> None:
+        from merger.frontend.flow import Flow, digraph  # networkx loads slowly
+
         self._names, statements = graph.candidates, graph.statements
         bit = {name: 1 << index for index, name in enumerate(self._names)}
         edges = ((a, b) for a, s in enumerate(statements) for b in s.successors)
-        cfg = Digraph(range(len(statements)), edges)
+        cfg = digraph(range(len(statements)), edges)
         self._flow = Flow(cfg)
         self._writes = {a: sum(bit.get(n, 0) for n in s.writes) for a, s in enumerate(statements)}
         self._live = [sum(bit.get(name, 0) for name in s.reads) for s in statements]

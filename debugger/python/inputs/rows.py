@@ -22,7 +22,8 @@ from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape
 from merger.debugger.python.inputs.parameters import Parameters, Signature
 from merger.debugger.python.operations import native
 from merger.debugger.python.operations.calls import Call, handlers
-from merger.debugger.python.prelude import OPERATORS, ambient, dbapi, makers
+from merger.debugger.python.prelude import ambient, dbapi, makers
+from merger.debugger.python.prelude.common import replaces
 from merger.debugger.python.tracer import (
     following,
     journal,
@@ -59,45 +60,45 @@ def install(settings: Mapping[str, Any]) -> None:
         handlers.update({getattr(owner, name): _unheard for name in _LOGGING})
     handlers.update(dict.fromkeys((logging.getLogger, datetime.datetime), _repeatably))
     for name in _COMPARISONS:
-        OPERATORS.update({(name, kind): dbapi.comparison(name) for kind in (int, *_ORDERED)})
+        replaces(*((name, kind) for kind in (int, *_ORDERED)))(dbapi.comparison(name))
 
 
 def _plainly(call: Call) -> Any:
-    return journal.perform(*call[:2], "inspect", None, (), (), lambda: call.real(*call.args))
+    return journal.perform(call.on(), "inspect", call.run)
 
 
 def _unheard(call: Call) -> None:
     """Logging raises nothing, and to pass it a row's key would make each row a case of its own."""
-    journal.copy(call.frame, call.site, None, None)
+    call.give_none()
 
 
 def _repeatably(call: Call) -> Any:
-    native.hand_over(call.frame, call.site, call.function.__name__, call.refs, call.args)
+    native.hand_over(call, call.function.__name__)
     return _plainly(call)
 
 
 def _cell(call: Call) -> Any:
     value, origin = call.args
-    return journal.perform(*call[:2], "cell", origin, (), (), lambda: value)
+    return journal.perform(call.on(), "cell", lambda: value, origin)
 
 
 def _position(call: Call) -> Any:
-    journal.pin(call.frame, call.site, call.refs[1], call.args[1], exactly=True)
+    journal.pin(call[1], exactly=True)
     return _plainly(call)
 
 
 def _answer(call: Call) -> Any:
     sql, parameters = call.args
     if stored.gives_rows(sql):
-        native.hand_over(call.frame, call.site, "a statement", call.refs, call.args)
-    seen = [objects.describe(value, call.frame, call.site) for value in call.args]
-    objects.show(parameters, call.frame, call.site)
+        native.hand_over(call, "a statement")
+    seen = journal.operands(call)
+    objects.show(parameters, call)
     try:
         asked, earlier = (pickle.dumps(_bindable(each)) for each in (parameters, _on_import))
     except TypeError:
         journal.finish("stopped short", "a statement has a parameter of an unknown type")
     _on_import.clear()
-    journal.emit(call.frame, call.site, "statement", (sql, asked, earlier), call.refs, seen)
+    journal.emit(call, "statement", (sql, asked, earlier), seen)
     return _plainly(call)
 
 
@@ -123,11 +124,8 @@ def _compare(call: Call) -> Any:
         for value in values
     ):
         subject = next(value for value in values if type(value) is not int)
-        return native.run(*call[:2], subject, call.refs[1:], values, lambda *v: call.real(name, *v))
-    detail = name, pickle.dumps(values)
-    return journal.perform(
-        *call[:2], "compare", detail, call.refs[1:], values, lambda *v: call.real(name, *v)
-    )
+        return native.run(call[1:], subject, call.run)
+    return journal.perform(call[1:], "compare", call.run, (name, pickle.dumps(values)))
 
 
 def _begin() -> None:

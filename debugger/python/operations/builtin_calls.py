@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 import builtins
+import operator
 import os
 import sys
 import traceback
 import typing
 import warnings
 from collections.abc import Callable
+from functools import partial
+from types import GeneratorType
 from typing import Any
 
-from merger.debugger.python.operations import attributes, harmless, iteration, native
-from merger.debugger.python.operations import operators as operations
+from merger.debugger.python.operations import attributes, functions, iteration, native, operators
 from merger.debugger.python.operations.attributes import MISSING, special
-from merger.debugger.python.operations.calls import DECLINED, Call, handlers
-from merger.debugger.python.operations.operators import (
-    KEYED,
-    SEQUENCES,
-    is_simple_key,
-    on_container,
-)
+from merger.debugger.python.operations.calls import DECLINED, Call, Handler
+from merger.debugger.python.operations.operators import KEYED, SEQUENCES, on_container
 from merger.debugger.python.prelude import ambient
 from merger.debugger.python.tracer import journal, outputs, primitives
 from merger.debugger.python.tracer.journal import perform
-from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind, describe
+from merger.debugger.python.tracer.keys import is_simple_key
+from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
 
-Handler = Callable[[Call], Any]
 _COUNT_FOR_EACH_PART = 8
 """How a part of an input weighs against a round of a loop, when the search deepens."""
 _WARN_PARAMETERS = ("message", "category", "stacklevel", "source")
@@ -40,197 +37,176 @@ def _taking(least: int, most: int, handler: Handler) -> Handler:
 
 
 def _inspect(call: Call) -> Any:
-    return perform(call.frame, call.site, "inspect", None, call.refs, call.args, call.real)
+    return perform(call, "inspect", call.real)
 
 
 def _by_method(dunder: str, otherwise: Handler = lambda call: DECLINED) -> Handler:
     def handler(call: Call) -> Any:
-        method = special(call.frame, call.site, call.refs[0], call.args[0], dunder)
-        if method:
-            return operations.by_special(*call[:2], dunder, method, call.refs, call.args)
-        return otherwise(call)
+        method = special(call, dunder)
+        return operators.by_special(call, dunder, method) if method else otherwise(call)
 
     return _taking(1, 1 + (dunder in ("__format__", "__round__")), handler)
 
 
 def _length(call: Call) -> Any:
-    if builtin_kind(call.args[0]) not in SEQUENCES + KEYED:
-        return DECLINED
-    return on_container(call.frame, call.site, "length", call.refs, call.args, len)
+    is_container = builtin_kind(call.args[0]) in SEQUENCES + KEYED
+    return on_container(call, "length", len) if is_container else DECLINED
 
 
 def _as_text(call: Call) -> Any:
     if all(type(value) in PRIMITIVE for value in call.args):
         return DECLINED
-    for ref, spec in zip(call.refs[1:], call.args[1:], strict=True):
-        journal.pin(call.frame, call.site, ref, spec, exactly=True)
-    return native.text(call.frame, call.site, call.refs, call.args, call.real)
+    journal.pin(call[1:], exactly=True)
+    return native.text(call, call.real)
 
 
 def _hash(call: Call) -> Any:
     """It can differ from one process to the next, which matters only if the program looks at it."""
     if type(call.args[0]) in (list, dict, set):
         return _inspect(call)
-    if type(call.args[0]) in (int, bool):
-        return operations.pure(call.frame, call.site, "hash", call.refs, call.args, hash)
-    return native.text(call.frame, call.site, call.refs, call.args, call.real)
+    return operators.pure(call, "hash", hash) if _is_int(*call.args) else native.text(call, hash)
 
 
 def _path(call: Call) -> Any:
-    if type(call.args[0]) not in (str, bytes):
-        return DECLINED
-    return journal.copy(call.frame, call.site, call.refs[0], call.args[0])
+    return journal.copy(call) if type(call.args[0]) in (str, bytes) else DECLINED
 
 
 def _next(call: Call) -> Any:
-    frame, site = call[:2]
     if len(call.args) == 1:
-        return iteration.advance(frame, site, call.refs[0], call.args[0])
-    result = iteration.or_missing(frame, site, call.refs[0], call.args[0])
-    return journal.copy(frame, site, call.refs[1], call.args[1]) if result is MISSING else result
+        return iteration.advance(call)
+    result = iteration.or_missing(call[0])
+    return journal.copy(call[1]) if result is MISSING else result
+
+
+def _send(call: Call) -> Any:
+    is_followed = functions.is_followed_generator(call.args[0])
+    return functions.resume(call, GeneratorType.send) if is_followed else DECLINED
 
 
 def _range(call: Call) -> Any:
-    if not all(type(value) in (int, bool) for value in call.args):
-        return DECLINED
-    return perform(call.frame, call.site, "range", None, call.refs, call.args, range, makes=True)
+    return perform(call, "range", range) if all(map(_is_int, call.args)) else DECLINED
 
 
 def _slice(call: Call) -> Any:
-    before, after = [None] * (len(call.args) == 1), [None] * min(1, 3 - len(call.args))
-    refs, values = [*before, *call.refs, *after], [*before, *call.args, *after]
-    return operations.build(call.frame, call.site, "slice", refs, values)
+    ends = call.constants(None) + call if len(call.args) == 1 else call
+    return operators.build((ends + call.constants(None))[:3], "slice")
 
 
 def _container(*copies: type) -> Handler:
     def handler(call: Call) -> Any:
         if not call.args:
-            return perform(call.frame, call.site, "build", None, (), (), call.real, makes=True)
-        if builtin_kind(call.args[0]) not in copies:
-            return DECLINED
-        return on_container(*call[:2], "concatenate", call.refs, call.args, call.real, makes=True)
+            return perform(call, "build", call.real)
+        is_copy = builtin_kind(call.args[0]) in copies
+        return on_container(call, "concatenate", call.real) if is_copy else DECLINED
 
     return _taking(0, 1, handler)
 
 
-def _method(
-    kind: type, how: str, least: int, most: int, fits: Callable[[Any], bool] | None = None
-) -> Handler:
+def _method(how: str, least: int, most: int, fits: Callable[[Any], bool] | None = None) -> Handler:
     def handler(call: Call) -> Any:
-        if type(call.args[0]) is not kind or (fits and not all(map(fits, call.args[1:2]))):
+        is_exact = type(call.args[0]) is call.function.__objclass__
+        if not is_exact or (fits and not all(map(fits, call.args[1:2]))):
             return DECLINED
-        return on_container(*call[:2], how, call.refs, call.args, call.real, changes=True)
+        return on_container(call, how, call.real)
 
     return _taking(least, most, handler)
 
 
-def _is_index(value: Any) -> bool:
+def _is_int(value: Any) -> bool:
     return type(value) in (int, bool)
 
 
-def _named_attribute(handler: Callable[[Call, str], Any]) -> Handler:
-    def by_name(call: Call) -> Any:
-        if type(call.args[1]) is not str:
-            return DECLINED
-        journal.pin(call.frame, call.site, call.refs[1], call.args[1], exactly=True)
-        return handler(call, call.args[1])
-
-    return by_name
-
-
-def _get(call: Call, name: str) -> Any:
-    frame, site, function = call[:3]
-    getter = attributes.get if function in (getattr, hasattr) else attributes.generic_get
+def _get(call: Call) -> Any:
+    if type(name := call.args[1]) is not str:
+        return DECLINED
+    journal.pin(call[1], exactly=True)
+    getter = attributes.get if call.function in (getattr, hasattr) else attributes.generic_get
     try:
-        value = getter(frame, site, call.refs[0], call.args[0], name)
+        value = getter(call[0], name)
     except AttributeError:
-        if function is not hasattr and len(call.args) < 3:
+        if call.function is not hasattr and len(call.args) < 3:
             raise
-        ref, value = (None, False) if function is hasattr else (call.refs[2], call.args[2])
-        return journal.copy(frame, site, ref, value)
-    return journal.copy(frame, site, None, True) if function is hasattr else value
+        return journal.copy(call.constants(False) if call.function is hasattr else call[2])
+    return journal.copy(call.constants(True)) if call.function is hasattr else value
 
 
-def _set(call: Call, name: str) -> Any:
-    generic = call.function not in (setattr, delattr)
-    attributes.change(call.frame, call.site, call.refs[::2], call.args[::2], name, generic)
-    return journal.copy(call.frame, call.site, None, None)
+def _set(call: Call) -> Any:
+    if type(name := call.args[1]) is not str:
+        return DECLINED
+    journal.pin(call[1], exactly=True)
+    attributes.change(call[::2], name, generic=call.function not in (setattr, delattr))
+    return call.give_none()
 
 
 def _super(call: Call) -> Any:
-    frame, site = call[:2]
-    journal.pin(frame, site, call.refs[0], call.args[0])
-    journal.pin(frame, site, call.refs[1], call.args[1])
-    return perform(frame, site, "make", (None, "__self__"), call.refs, call.args, super, makes=True)
+    journal.pin(call)
+    return perform(call, "make", super, (None, "__self__"))
 
 
 def _initialise_exception(call: Call) -> Any:
-    given = [*zip(call.refs[1:], call.args[1:], strict=True), (None, MISSING)]  # `__new__` had more
-    for index, (ref, value) in enumerate(given):
-        attributes.put(*call[:2], call.args[0], f"argument {index}", ref, value, lambda _: None)
-    return perform(call.frame, call.site, "make", (), (), (), lambda: call.real(*call.args))
+    given = call[1:] + call.constants(MISSING)  # `__new__` may have had more
+    for index in range(len(given.args)):
+        attributes.put(given[index], call.args[0], f"argument {index}", lambda _: None)
+    return perform(call.on(), "make", call.run, ())
 
 
 def _make(call: Call) -> Any:
-    for ref, value in zip(call.refs, call.args, strict=True):
-        journal.pin(call.frame, call.site, ref, value)
-    return perform(*call[:2], "make", (), (), (), lambda: call.real(*call.args), makes=True)
+    journal.pin(call)
+    return perform(call.on(), "make", call.run, ())
 
 
 def _draw(call: Call) -> Any:
     global _grown
-    frame, site, function = call[:3]
-    detail = function.__name__, frame.next_call(site), _grown * _COUNT_FOR_EACH_PART
-    result = perform(frame, site, "draw", detail, call.refs, call.args, call.real)
-    _grown += function is primitives.grows and result
+    detail = call.function.__name__, call.next_call(), _grown * _COUNT_FOR_EACH_PART
+    result = perform(call, "draw", call.real, detail)
+    _grown += call.function is primitives.grows and result
     return result
 
 
 def _assume(call: Call) -> None:
-    frame, site = call[:2]
-    ref, value = operations.testable(frame, site, call.refs[0], call.args[0])
-    journal.emit(frame, site, "assume", frame.is_own(), (ref,), (describe(value, frame, site),))
-    if not value:
+    test = operators.testable(call[0])
+    journal.emit(test, "assume", call.frame.is_own(), journal.operands(test))
+    if not test.args[0]:
         journal.finish("ended")
-    journal.copy(frame, site, None, None)
+    call.give_none()
 
 
 def _leave_out(call: Call) -> None:
-    journal.note(call.frame, call.site, call.args[0])
-    journal.copy(call.frame, call.site, None, None)
+    journal.gap(call, call.args[0])
+    call.give_none()
 
 
 def _untraced(call: Call) -> None:
-    call.real(*call.args)
-    journal.copy(call.frame, call.site, None, None)
+    call.run()
+    call.give_none()
 
 
 def _natively(call: Call) -> Any:
-    journal.pin(call.frame, call.site, call.refs[0], call.args[0])
-    return call._replace(function=call.args[0], refs=call.refs[1:], args=call.args[1:]).natively()
+    journal.pin(call[0])
+    return Call(call[1:], call.args[0]).natively()
 
 
 def _repeatably(call: Call) -> Any:
-    native.hand_over(call.frame, call.site, "random", call.refs, call.args, may_call=False)
-    function, *given = call.args
-    return perform(
-        call.frame, call.site, "native", outputs.state(), (), (), lambda: function(*given)
-    )
+    native.hand_over(call, "random", may_call=False)
+    return perform(call.on(), "native", partial(call.args[0], *call.args[1:]), outputs.state())
+
+
+def _settled(call: Call) -> Any:
+    if type(call.args[0]) is int:
+        return operators.pure(call, "settled", int)
+    journal.pin(call)
+    return journal.copy(call)
 
 
 def _warn(call: Call) -> Any:
     """Filters, and the record of what has been shown, go by the place of a caller. The tracer's
     frames must not count towards it."""
-    count = len(call.args) - len(call.names)
-    given = dict(zip((*_WARN_PARAMETERS[:count], *call.names), call.args, strict=False))
+    given = dict(zip((*_WARN_PARAMETERS[: call.positional], *call.names), call.args, strict=False))
     level = given.get("stacklevel", 1)
     if len(given) != len(call.args) or type(level) is not int:
         return DECLINED
-    callers = [
-        each
-        for each, _ in traceback.walk_stack(sys._getframe())
-        if not each.f_globals.get("__name__", "").startswith("merger.debugger.python.")
-    ]
+    stack = [each for each, _ in traceback.walk_stack(sys._getframe())]
+    callers = [each for each in stack if not each.f_code.co_filename.startswith(journal.TRACER)]
     blamed = callers[min(max(level, 1), len(callers)) - 1]
 
     def warn(*_: object) -> None:
@@ -238,86 +214,64 @@ def _warn(call: Call) -> Any:
         warnings.warn(**{**given, "stacklevel": stack.index(blamed) + 1})
 
     place = f"{blamed.f_code.co_filename}:{blamed.f_lineno}"
-    return native.run(*call[:2], call.function, (None, *call.refs), (place, *call.args), warn)
+    return native.run(call.constants(place) + call, call.function, warn)
 
 
-def install() -> None:
-    table: dict[Any, Handler] = {
-        **harmless.ROWS,
-        **dict.fromkeys((setattr, object.__setattr__), _taking(3, 3, _named_attribute(_set))),
-        **dict.fromkeys((delattr, object.__delattr__), _taking(2, 2, _named_attribute(_set))),
-        **dict.fromkeys((hasattr, object.__getattribute__), _taking(2, 2, _named_attribute(_get))),
-        **dict.fromkeys((object.__new__, object.__init__), _taking(1, 1, _make)),
-        **{
-            kind.__init__: _taking(1, 99, _initialise_exception)
-            for kind in vars(builtins).values()
-            if isinstance(kind, type) and issubclass(kind, BaseException)
-        },
-        **{
-            function: _by_method(f"__{function.__name__}__")
-            for function in (abs, int, float, round, reversed)
-        },
-        **{
-            function: _by_method(f"__{function.__name__}__", _as_text)
-            for function in (str, repr, format)
-        },
-        **dict.fromkeys((primitives.draw_int, primitives.draw_bool, primitives.draw_float), _draw),
-        **dict.fromkeys((type, callable), _taking(1, 1, _inspect)),
-        getattr: _taking(2, 3, _named_attribute(_get)),
-        super: _taking(2, 2, _super),
-        len: _taking(1, 1, _by_method("__len__", _length)),
-        bool: _taking(
-            1, 1, lambda c: operations.truth_value(c.frame, c.site, c.refs[0], c.args[0])
-        ),
-        iter: _taking(1, 1, lambda c: iteration.iterator(c.frame, c.site, c.refs[0], c.args[0])),
-        next: _taking(1, 2, _next),
-        primitives.leave_out: _leave_out,
-        typing.cast: _taking(2, 2, lambda c: journal.copy(c.frame, c.site, c.refs[1], c.args[1])),
-        warnings.warn: _warn,
-        os.fspath: _taking(1, 1, _path),
-        primitives.spans: lambda c: operations.pure(
-            c.frame, c.site, "spans", c.refs, c.args, c.real
-        ),
-        hash: _by_method("__hash__", _hash),
-        divmod: _taking(2, 2, lambda c: operations.binary(*c[:2], "divmod", c.refs, *c.args)),
-        range: _taking(1, 3, _range),
-        slice: _taking(1, 3, _slice),
-        list: _container(list, tuple),
-        tuple: _container(list, tuple),
-        dict: _container(dict),
-        set: _container(set, frozenset),
-        frozenset: _container(set, frozenset),
-        list.append: _method(list, "append", 2, 2),
-        list.insert: _method(list, "insert", 3, 3, _is_index),
-        list.pop: _method(list, "delitem", 1, 2, _is_index),
-        list.clear: _method(list, "clear", 1, 1),
-        dict.clear: _method(dict, "clear", 1, 1),
-        set.clear: _method(set, "clear", 1, 1),
-        set.add: _method(set, "add", 2, 2, is_simple_key),
-        set.discard: _method(set, "discard", 2, 2, is_simple_key),
-        primitives.draw_text: _draw,
-        primitives.grows: _draw,
-        primitives.untraced: _untraced,
-        primitives.natively: _natively,
-        ambient.repeatably: _repeatably,
-        primitives.new_lazy: _make,
-        primitives.members: lambda c: on_container(
-            c.frame, c.site, "members", c.refs, c.args, operations.by_arrival, False, makes=True
-        ),
-        primitives.as_stored: lambda c: on_container(
-            c.frame, c.site, "members", c.refs, c.args, list, True, makes=True
-        ),
-        primitives.note_keys: lambda c: on_container(
-            c.frame, c.site, "iterator", c.refs, c.args, c.real, makes=True
-        ),
-        primitives.check_keys: lambda c: perform(
-            c.frame, c.site, "check_keys", None, c.refs, c.args, c.real
-        ),
-        primitives.joined_somehow: lambda c: native.text(*c[:2], c.refs, c.args, c.real),
-        primitives.settled: lambda c: operations.settled(c.frame, c.site, c.refs[0], c.args[0]),
-        primitives.identical: lambda c: perform(
-            c.frame, c.site, "same", True, c.refs, c.args, c.real
-        ),
-        "assume": _assume,
-    }
-    handlers.update(table)
+HANDLERS: dict[Any, Handler] = {
+    **dict.fromkeys((setattr, object.__setattr__), _taking(3, 3, _set)),
+    **dict.fromkeys((delattr, object.__delattr__), _taking(2, 2, _set)),
+    **dict.fromkeys((hasattr, object.__getattribute__), _taking(2, 2, _get)),
+    **dict.fromkeys((object.__new__, object.__init__), _taking(1, 1, _make)),
+    **{
+        kind.__init__: _taking(1, 99, _initialise_exception)
+        for kind in vars(builtins).values()
+        if isinstance(kind, type) and issubclass(kind, BaseException)
+    },
+    **{each: _by_method(f"__{each.__name__}__") for each in (abs, int, float, round, reversed)},
+    **{each: _by_method(f"__{each.__name__}__", _as_text) for each in (str, repr, format)},
+    **{
+        getattr(operator, name, divmod): _taking(2, 2, partial(operators.binary, name=name))
+        for name in operators.BINARY
+    },
+    **dict.fromkeys((type, callable), _taking(1, 1, _inspect)),
+    **dict.fromkeys((list, tuple), _container(list, tuple)),
+    **dict.fromkeys((set, frozenset), _container(set, frozenset)),
+    **dict.fromkeys((list.clear, dict.clear, set.clear), _method("clear", 1, 1)),
+    dict: _container(dict),
+    getattr: _taking(2, 3, _get),
+    super: _taking(2, 2, _super),
+    len: _by_method("__len__", _length),
+    hash: _by_method("__hash__", _hash),
+    bool: _taking(1, 1, operators.truth_value),
+    iter: _taking(1, 1, iteration.iterator),
+    next: _taking(1, 2, _next),
+    range: _taking(1, 3, _range),
+    slice: _taking(1, 3, _slice),
+    list.append: _method("append", 2, 2),
+    list.insert: _method("insert", 3, 3, _is_int),
+    list.pop: _method("delitem", 1, 2, _is_int),
+    set.add: _method("add", 2, 2, is_simple_key),
+    set.discard: _method("discard", 2, 2, is_simple_key),
+    GeneratorType.send: _taking(2, 2, _send),
+    GeneratorType.throw: _taking(1, 99, partial(functions.interrupt, name="throw")),
+    GeneratorType.close: _taking(1, 99, partial(functions.interrupt, name="close")),
+    typing.cast: _taking(2, 2, lambda call: journal.copy(call[1])),
+    warnings.warn: _warn,
+    os.fspath: _taking(1, 1, _path),
+    "assume": _assume,
+    ambient.repeatably: _repeatably,
+    **dict.fromkeys((primitives.draw_int, primitives.draw_bool, primitives.draw_float), _draw),
+    **dict.fromkeys((primitives.draw_text, primitives.grows), _draw),
+    primitives.leave_out: _leave_out,
+    primitives.untraced: _untraced,
+    primitives.natively: _natively,
+    primitives.new_lazy: _make,
+    primitives.settled: _settled,
+    primitives.spans: lambda call: operators.pure(call, "spans", call.real),
+    primitives.members: lambda call: on_container(call, "members", operators.by_arrival, False),
+    primitives.as_stored: lambda call: on_container(call, "members", list, True),
+    primitives.note_keys: lambda call: on_container(call, "iterator", call.real),
+    primitives.check_keys: lambda call: perform(call, "check_keys", call.real),
+    primitives.joined_somehow: lambda call: native.text(call, call.real),
+    primitives.identical: lambda call: perform(call, "same", call.real, True),
+}

@@ -9,116 +9,117 @@ from functools import partial
 from types import (
     BuiltinFunctionType,
     FunctionType,
-    GeneratorType,
     MethodDescriptorType,
     MethodType,
     ModuleType,
     WrapperDescriptorType,
 )
-from typing import Any, NamedTuple
+from typing import Any
 
-from merger.debugger.python.operations import functions, native
-from merger.debugger.python.operations import operators as operations
+from merger.debugger.python.operations import functions, native, operators
 from merger.debugger.python.operations.attributes import lookup, special
 from merger.debugger.python.prelude import syntax
 from merger.debugger.python.protocol import Ref
-from merger.debugger.python.tracer import frames, journal, objects, outputs
-from merger.debugger.python.tracer.frames import Frame
-from merger.debugger.python.tracer.journal import RESULT, perform
+from merger.debugger.python.tracer import frames, journal, keys, objects, outputs
+from merger.debugger.python.tracer.frames import Operation, is_followed
+from merger.debugger.python.tracer.journal import perform
 
 DECLINED: Any = object()
 """From a handler that has no model for these arguments."""
 _PURE = (abs, bool, int, float, str, repr, ord, chr, len, divmod, round, pow, bytes, hex, bin, oct)
 _PURE_IDS = frozenset(map(id, (*_PURE, format, ascii, complex)))
-_KEYED_BY_VALUE = (
-    FunctionType,
-    BuiltinFunctionType,
-    MethodDescriptorType,
-    WrapperDescriptorType,
-    type,
-)
+_DESCRIPTORS = (MethodDescriptorType, WrapperDescriptorType)
+_KEYED_BY_VALUE = (FunctionType, BuiltinFunctionType, *_DESCRIPTORS, type)
 
 
-class Call(NamedTuple):
-    """The last of `args` are given by `names`."""
+class Call(Operation):
+    """Its operands are the arguments of `function`."""
 
-    frame: Frame
-    site: int
-    function: Any
-    refs: Sequence[Ref]
-    args: Sequence[Any]
-    names: Sequence[str]
+    __slots__ = ("function",)
+
+    def __init__(self, op: Operation, function: Any) -> None:
+        super().__init__(op.frame, op.site, op.refs, op.args, op.names)
+        self.function = function
+
+    @property
+    def positional(self) -> int:
+        return len(self.args) - len(self.names)
 
     def real(self, *args: Any) -> Any:
         split = len(args) - len(self.names)
         return self.function(*args[:split], **dict(zip(self.names, args[split:], strict=True)))
 
+    def run(self, *_: object) -> Any:
+        return self.real(*self.args)
+
+    def give_none(self) -> None:
+        journal.copy(self.constants(None))
+
     def natively(self) -> Any:
-        method = type(self.function) in (MethodDescriptorType, WrapperDescriptorType)
-        subject = self.args[0] if method and self.args else self.function
-        operations.note_set_order(self.frame, self.site, self.function, self.args)
-        refs, values = (None, *self.refs), (self.function, *self.args)
-        return native.run(self.frame, self.site, subject, refs, values, lambda _, *a: self.real(*a))
-
-    def instead(self, function: Any, into: Any = RESULT) -> Any:
-        return functions.call(
-            self.frame, self.site, function, self.refs, self.args, self.names, into
-        )
-
-    def after(self, ref: Ref, value: Any) -> Call:
-        return self._replace(refs=(ref, *self.refs), args=(value, *self.args))
+        """Native code may go through a set in the order that it has in this process."""
+        function, owner = self.function, getattr(self.function, "__objclass__", self.function)
+        sets = (each for each in self.args if type(each) in (set, frozenset) and len(each) > 1)
+        if owner is not set and owner is not frozenset and not all(map(keys.are_numbers, sets)):
+            journal.gap(self, "a set went to code that runs for real, so its order was fixed")
+        subject = self.args[0] if type(function) in _DESCRIPTORS and self.args else function
+        return native.run(self.constants(function) + self, subject, self.run)
 
 
-handlers: dict[Any, Callable[[Call], Any]] = {}
-"""For the builtins and primitives that the engine models directly."""
+Handler = Callable[[Call], Any]
+handlers: dict[Any, Handler] = {}
+"""For the functions that the engine models directly, or by the module and name of one."""
 
 
-def invoke(call: Call, ref: Ref) -> Any:
+def invoke(op: Operation, function: Any, ref: Ref = None) -> Any:
     """`ref` is where the engine holds the function."""
-    frame, site, function = call[:3]
-    kind = type(function)
-    journal.pin(frame, site, ref, function)
+    kind, callee = type(function), op.held(ref, function)
+    journal.pin(callee)
     if kind is MethodType:
-        unbound = call._replace(function=function.__func__)
-        return invoke(unbound.after(("self", ref), function.__self__), None)
+        return invoke(op.held(("self", ref), function.__self__) + op, function.__func__)
     if kind is partial and ref is not None and objects.is_private(function):
-        return _unwrapped(call, ref)
-    if kind in objects.BOUND:
-        owner = function.__self__
-        if not isinstance(owner, ModuleType | type | None):
-            for base in type(owner).__mro__:
-                found = base.__dict__.get(function.__name__)
-                if type(found) in (MethodDescriptorType, WrapperDescriptorType):
-                    return invoke(call._replace(function=found).after(("self", ref), owner), None)
+        return _unwrapped(Call(op, function), ref)
+    if kind in objects.BOUND and not isinstance(function.__self__, ModuleType | type | None):
+        for base in type(function.__self__).__mro__:
+            if type(found := base.__dict__.get(function.__name__)) in _DESCRIPTORS:
+                return invoke(op.held(("self", ref), function.__self__) + op, found)
+    call = Call(op, function)
     if kind in _KEYED_BY_VALUE:
-        handler = handlers.get(function)
-        if kind is FunctionType and len(call.args) == 1 and _is_assume(function):
-            handler = handlers["assume"]
+        is_assume = kind is FunctionType and len(op.args) == 1 and _is_assume(function)
+        handler = handlers.get("assume" if is_assume else function)
         if handler and (result := handler(call)) is not DECLINED:
             return result
         if (name := _pure_name(call)) is not None:
-            return operations.pure(frame, site, name, call.refs, call.args, call.real, call.names)
+            return operators.pure(op, name, call.real)
         if function is input and outputs.is_redirected():
             return call.natively()
         if replacement := frames.replacements.get(function):
-            for each, value in zip(call.refs, call.args, strict=True):
-                journal.pin(frame, site, each, value)
-            return call.instead(replacement)
-    if frames.entry_of(function) is not None:
-        return call.instead(function)
+            journal.pin(op)
+            if is_inherited(function, op.args):
+                return call.natively()
+            if isinstance(replacement, type):
+                return _construct(Call(op, replacement), None)
+            return functions.call(op, replacement)
+    if is_followed(function):
+        return functions.call(op, function)
     if kind is FunctionType:
         handler = handlers.get((function.__globals__.get("__name__"), function.__qualname__))
         if handler and (result := handler(call)) is not DECLINED:
             return result
-    if method := special(frame, site, ref, function, "__call__"):
-        return call.after(ref, function).instead(method)
+    if method := special(callee, "__call__"):
+        return functions.call(callee + op, method)
     if kind is enum.EnumType and _looks_up_member(call):
-        return call.after(ref, function).instead(syntax.member_of)
+        return functions.call(callee + op, syntax.member_of)
     if isinstance(function, type) and lookup(kind, "__call__")[0] is vars(type)["__call__"]:
         return _construct(call, ref)
-    if not callable(function):
-        return perform(frame, site, "inspect", None, (), (), function)
-    return call.natively()
+    return call.natively() if callable(function) else perform(op.on(), "inspect", function)
+
+
+def is_inherited(method: Any, args: Sequence[Any]) -> bool:
+    """Whether a container's method gets an instance of a subclass. The real method would not call
+    that class's overrides, as its replacement would."""
+    owner = getattr(method, "__objclass__", None)
+    is_container = owner in operators.SEQUENCES + operators.KEYED
+    return is_container and not (args and objects.builtin_kind(args[0]) is owner)
 
 
 def _is_assume(function: FunctionType) -> bool:
@@ -142,50 +143,45 @@ def _pure_name(call: Call) -> str | None:
     scalars = all(type(value) in objects.PRIMITIVE for value in args)
     owner = getattr(function, "__objclass__", None) or getattr(function, "__self__", None)
     if id(function) in _PURE_IDS:
-        fits = scalars or (function is bytes and all(map(operations.is_plain, args)))
+        fits = scalars or (function is bytes and all(map(operators.is_plain, args)))
         return function.__name__ if fits else None
     if function in (min, max):
         return function.__name__ if scalars and len(args) > 1 and not call.names else None
     known = owner is math or (isinstance(owner, type) and owner in objects.PRIMITIVE)
     makes_value = known and function.__name__ not in ("__new__", "__iter__")
-    if makes_value and all(map(operations.is_plain, args)):
+    if makes_value and all(map(operators.is_plain, args)):
         return f"{getattr(owner, '__name__', '')}.{function.__name__}"
     return None
 
 
 def _construct(call: Call, ref: Ref) -> Any:
-    frame, site, cls = call[:3]
+    cls = call.function
     new, init = cls.__new__, lookup(cls, "__init__")[0]
-    follows_init = frames.entry_of(init) is not None
-    plain_init = type(init) is WrapperDescriptorType
-    if frames.entry_of(new) is not None:
-        made = call.after(ref, cls).instead(new)
-        journal.pin(frame, site, site, made)
+    follows_init, plain_init = is_followed(init), type(init) is WrapperDescriptorType
+    if is_followed(new):
+        made = functions.call(call.held(ref, cls) + call, new)
+        journal.pin(call.result(made))
         follows_init &= isinstance(made, cls)
     elif _only_stores_arguments(call) and (follows_init or plain_init):
-        maker = (
-            (lambda *args: new(cls, *args[: len(args) - len(call.names)]))
-            if follows_init
-            else call.real
-        )
+        maker = (lambda *args: new(cls, *args[: call.positional])) if follows_init else call.real
         if cls is OSError and len(call.args) > 1:  # the error number picks a subclass
-            journal.pin(frame, site, call.refs[0], call.args[0], exactly=True)
-        slots = tuple(f"argument {index}" for index in range(len(call.args)))
-        made = perform(frame, site, "make", slots, call.refs, call.args, maker, makes=True)
+            journal.pin(call[0], exactly=True)
+        made = perform(call, "make", maker, _slots(len(call.args)))
     elif new is object.__new__ and (follows_init or (plain_init and not call.args)):
-        made = perform(frame, site, "make", (), (), (), lambda: new(cls), makes=True)
+        made = perform(call.on(), "make", lambda: new(cls), ())
     elif issubclass(cls, tuple) and (fields := _fields_of(call)):
-        refs, args = zip(*fields, strict=True)
-        return perform(frame, site, "build", None, refs, args, cls, makes=True)
+        return perform(call.on(*zip(*fields, strict=True)), "build", cls)
     elif cls is partial and call.args and type(call.args[0]) is not partial:
-        given = len(call.args) - len(call.names)
-        slots = (*(f"argument {index}" for index in range(given)), *call.names)
-        return perform(frame, site, "make", slots, call.refs, call.args, call.real, makes=True)
+        return perform(call, "make", call.real, (*_slots(call.positional), *call.names))
     else:
         return call.natively()
     if follows_init:
-        call.after(site, made).instead(init, into=None)
+        functions.call(call.result(made) + call, init, into=None)
     return made
+
+
+def _slots(count: int) -> tuple[str, ...]:
+    return tuple(f"argument {index}" for index in range(count))
 
 
 def _only_stores_arguments(call: Call) -> bool:
@@ -199,8 +195,8 @@ def _only_stores_arguments(call: Call) -> bool:
 
 def _fields_of(call: Call) -> list[tuple[Ref, Any]] | None:
     """The value of each field of a named tuple, unless the call does not fit it."""
-    fields, count = getattr(call.function, "_fields", ()), len(call.args) - len(call.names)
-    names = [*fields[:count], *call.names]
+    fields = getattr(call.function, "_fields", ())
+    names = [*fields[: call.positional], *call.names]
     if len(set(names)) != len(call.args) or not set(names) <= set(fields):
         return None
     defaults = getattr(call.function, "_field_defaults", {})
@@ -211,23 +207,9 @@ def _fields_of(call: Call) -> list[tuple[Ref, Any]] | None:
 
 def _unwrapped(call: Call, ref: Ref) -> Any:
     """Calls the function in a `functools.partial`, whose slots hold what it was made with."""
-    made, count = call.function, len(call.args) - len(call.names)
-    listed = [(("slot", ref, f"argument {i}"), value) for i, value in enumerate(made.args, 1)]
-    named = {name: (("slot", ref, name), value) for name, value in made.keywords.items()}
-    given = list(zip(call.refs, call.args, strict=True))
-    named |= zip(call.names, given[count:], strict=True)
-    everything = [*listed, *given[:count], *named.values()]
-    refs, args = [pair[0] for pair in everything], [pair[1] for pair in everything]
-    inner = Call(call.frame, call.site, made.func, refs, args, list(named))
-    return invoke(inner, ("slot", ref, "argument 0"))
-
-
-def send(call: Call) -> Any:
-    generator = call.args[0]
-    if len(call.args) != 2 or not functions.is_followed_generator(generator):
-        return DECLINED
-    sent = call.refs[1], call.args[1]
-    return functions.resume(*call[:2], call.refs[0], generator, lambda: call.real(*call.args), sent)
-
-
-handlers[GeneratorType.send] = send
+    made, count = call.function, call.positional
+    first, *slots = (("slot", ref, slot) for slot in _slots(1 + len(made.args)))
+    named = {name: call.held(("slot", ref, name), value) for name, value in made.keywords.items()}
+    named |= {name: call[index] for index, name in enumerate(call.names, count)}
+    every = sum(named.values(), call.on(slots, made.args) + call[:count])
+    return invoke(call.on(every.refs, every.args, list(named)), made.func, first)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import FunctionType, GeneratorType
 from typing import Any
 
 from merger.debugger.python.operations import native
 from merger.debugger.python.protocol import MADE, Ref
 from merger.debugger.python.tracer import frames, journal, objects
-from merger.debugger.python.tracer.frames import Frame
+from merger.debugger.python.tracer.frames import Frame, Operation
 from merger.debugger.python.tracer.journal import RESULT
 from merger.debugger.python.tracer.objects import describe
 
-_VARARGS, _VARKEYWORDS = 4, 8
 _WATCHED = -1 << 16
 """Where watched values are kept in a frame, away from the numbers of its temporaries."""
 recursion_limit = 1000
@@ -32,58 +32,46 @@ at_end: Any = None
 """The monitors' function for the end of a run, if there is a specification."""
 
 
-def _bound(
-    function: FunctionType,
-    callee: Frame,
-    refs: Sequence[Ref],
-    args: Sequence[Any],
-    names: Sequence[str],
-) -> list[tuple[Any, Ref, Any]]:
-    """Each slot of the new frame, with its argument. The real call rejects what does not fit."""
-    code, given = function.__code__, len(args) - len(names)
+def _bound(op: Operation, function: FunctionType, callee: Frame) -> tuple[list[str], Operation]:
+    """The slots of the new frame, and what each gets. The real call rejects what does not fit."""
+    code, given = function.__code__, len(op.args) - len(op.names)
     listed = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    slots: list[Any] = [listed[i] if i < code.co_argcount else f"*{i}" for i in range(given)]
-    slots += [name if name in listed[code.co_posonlyargcount :] else f"**{name}" for name in names]
+    slots = [listed[i] if i < code.co_argcount else f"*{i}" for i in range(given)]
+    slots += [
+        name if name in listed[code.co_posonlyargcount :] else f"**{name}" for name in op.names
+    ]
     spare = [slot for slot in slots if slot[0] == "*"]
     callee.extra = [s for s in spare if s[1] != "*"], [s for s in spare if s[1] == "*"]
-    bound = list(zip(slots, refs, args, strict=True))
     if len(slots) - len(spare) < len(listed):
         positional = reversed(listed[: code.co_argcount])
         defaults = dict(zip(positional, reversed(function.__defaults__ or ()), strict=False))
         for name, value in (defaults | (function.__kwdefaults__ or {})).items():
             if name not in slots:
-                bound.append((name, ("default", name), value))
-    return bound
+                slots.append(name)
+                op += op.held(("default", name), value)
+    return slots, op
 
 
-def call(
-    frame: Frame,
-    site: int,
-    function: Any,
-    refs: Sequence[Ref],
-    args: Sequence[Any],
-    names: Sequence[str] = (),
-    into: Any = RESULT,
-    entry: int | None = None,
-) -> Any:
-    """The last arguments are given by `names`. The caller has pinned what chose `function`."""
+def _check_depth(frame: Frame) -> None:
+    if frame.depth > recursion_limit:
+        raise RecursionError("maximum recursion depth exceeded")
+
+
+def call(op: Operation, function: Any, into: Any = RESULT, entry: int | None = None) -> Any:
+    """The caller has pinned what chose `function`."""
     global _entering
     entry = frames.entry_of(function) if entry is None else entry
     assert entry is not None
-    key = frame.next_call(site)
-    callee = Frame(entry, key)
-    callee.attach(frame, site, key, from_native=False)
-    if callee.depth > recursion_limit:
-        raise RecursionError("maximum recursion depth exceeded")
-    bound = _bound(function, callee, refs, args, names)
-    owner = describe(function, frame, site) if len(bound) > len(args) else None
-    detail = key, [slot for slot, _, _ in bound], owner, callee.depth // 2
-    seen = [describe(value, frame, site) for _, _, value in bound]
-    journal.emit(frame, site, "call", detail, [ref for _, ref, _ in bound], seen)
+    callee = Frame(entry, key := op.next_call())
+    callee.attach(op, key, from_native=False)
+    _check_depth(callee)
+    slots, bound = _bound(op, function, callee)
+    owner = describe(function, op) if len(slots) > len(op.args) else None
+    journal.emit(bound, "call", (key, slots, owner, callee.depth // 2), journal.operands(bound))
     _entering = callee
-    split = len(args) - len(names)
+    split = len(op.args) - len(op.names)
     try:
-        result = function(*args[:split], **dict(zip(names, args[split:], strict=True)))
+        result = function(*op.args[:split], **dict(zip(op.names, op.args[split:], strict=True)))
     except TypeError as error:
         if not error.__traceback__ or not error.__traceback__.tb_next:  # the arguments do not fit
             journal.vouch(error)
@@ -94,39 +82,35 @@ def call(
         _unstarted[id(result.gi_frame)] = callee, result.gi_frame
         generators[id(result)] = callee
         callee.suspended = True
-        made = None, describe(result, frame, site, MADE)
-        journal.emit(frame, site, "make", (), outcome=made, into=into)
-        journal.emit(frame, site, "suspend", (made[1], entry))
+        made = describe(result, op, MADE)
+        journal.emit(op, "make", (), outcome=(None, made), into=into)
+        journal.emit(op, "suspend", (made, entry))
         return result
     if entry in watchers:
         callee.kept[_WATCHED - 1], callee.last_call = result, 0
-        _tell(callee, watchers[entry][1])
+        _tell(Operation(callee, entry), watchers[entry][1])
     if into is not None:
-        journal.copy(frame, site, ("at", key, "return"), result, into)
+        journal.copy(op.held(("at", key, "return"), result), into)
     return result
 
 
-def _watch(frame: Frame, names: Sequence[str], values: Sequence[Any]) -> None:
+def _watch(op: Operation) -> None:
     """Sets the arguments aside, since the function may assign its parameters."""
-    on_call, on_return = watchers[frame.entry]
+    frame, (on_call, on_return) = op.frame, watchers[op.site]
     wanted = {place for watcher in (on_call, on_return) if watcher for place in watcher[1]}
     for place in sorted(wanted - {-1}):
-        into = frame.key, f"watched {place}"
-        frame.kept[_WATCHED + place] = journal.copy(
-            frame, frame.entry, names[place], values[place], into
-        )
+        frame.kept[_WATCHED + place] = journal.copy(op[place], (frame.key, f"watched {place}"))
     if on_return and frame.from_native:
-        journal.note(frame, frame.entry, "a watched function returns to code that runs for real")
-    _tell(frame, on_call)
+        journal.gap(op, "a watched function returns to code that runs for real")
+    _tell(op, on_call)
 
 
-def _tell(frame: Frame, watcher: Watcher | None) -> None:
+def _tell(op: Operation, watcher: Watcher | None) -> None:
     if watcher:
         function, places = watcher
         refs = [f"watched {place}" if place >= 0 else "return" for place in places]
-        values = [frame.kept[_WATCHED + place] for place in places]
-        site = frame.origin or frame.entry
-        call(frame, frame.entry, function, (None, *refs), (site, *values), into=None)
+        values = [op.frame.kept[_WATCHED + place] for place in places]
+        call(op.constants(op.frame.origin or op.site) + op.on(refs, values), function, into=None)
 
 
 def enter(mark: str, site: int, *values: Any) -> Frame:
@@ -136,34 +120,33 @@ def enter(mark: str, site: int, *values: Any) -> Frame:
         frame = _unstarted.pop(id(real), (None,))[0]
     else:
         frame, _entering = _entering if _entering and _entering.entry == site else None, None
-    if frame is None:
-        frame = Frame(site, 0)
-        native.called_back(frame, values)
-        if frame.depth > recursion_limit:
-            raise RecursionError("maximum recursion depth exceeded")
+    op = Operation(frame or Frame(site, 0), site, names, values)
+    if frame:
+        awake(frame)
+        _collect_extra(op, real.f_code.co_flags)
+    else:
+        native.called_back(op.frame, values)
+        _check_depth(op.frame)
         for name, value in zip(names, values, strict=True):
-            journal.copy(frame, site, None, value, (frame.key, name))
-        if site in watchers:
-            _watch(frame, names, values)
-        return frame
-    awake(frame)
-    flags, (positional, keywords) = real.f_code.co_flags, frame.extra
-    if flags & _VARARGS:
-        index = -1 - bool(flags & _VARKEYWORDS)
-        _collect(frame, site, names[index], positional, values[index], values[index])
-    if flags & _VARKEYWORDS:
-        refs = [ref for slot in keywords for ref in (None, slot)]
-        flat = [part for pair in values[-1].items() for part in pair]
-        _collect(frame, site, names[-1], refs, flat, values[-1])
+            journal.copy(op.constants(value), (op.frame.key, name))
     if site in watchers:
-        _watch(frame, names, values)
-    return frame
+        _watch(op)
+    return op.frame
 
 
-def _collect(frame: Frame, site: int, name: str, refs: list[Ref], parts: Any, whole: Any) -> None:
-    journal.perform(
-        frame, site, "build", None, refs, parts, lambda *_: whole, (frame.key, name), True
-    )
+def _collect_extra(op: Operation, flags: int) -> None:
+    """Builds `*args` and `**kwargs`, which are the last of the parameters in `op`."""
+
+    def collect(index: int, refs: Sequence[Ref], parts: Sequence[Any]) -> None:
+        into = op.frame.key, op.refs[index]
+        journal.perform(op.on(refs, parts), "build", lambda *_: op.args[index], into=into)
+
+    positional, keywords = op.frame.extra
+    if flags & CO_VARARGS:
+        collect(index := -1 - bool(flags & CO_VARKEYWORDS), positional, op.args[index])
+    if flags & CO_VARKEYWORDS:
+        refs = [ref for slot in keywords for ref in (None, slot)]
+        collect(-1, refs, [part for pair in op.args[-1].items() for part in pair])
 
 
 def awake(frame: Frame) -> None:
@@ -172,68 +155,58 @@ def awake(frame: Frame) -> None:
         native.called_back(frame, None)
 
 
-def give(frame: Frame, site: int, ref: Ref, value: Any) -> Any:
+def give(op: Operation) -> Any:
     """Hands a returned or yielded value to whoever is waiting for it."""
-    if frame.from_native:
-        native.give_back(frame, site, ref, value)
+    if op.frame.from_native:
+        native.give_back(op)
     else:
-        journal.copy(frame, site, ref, value, (frame.key, "return"))
-    return value
+        journal.copy(op, (op.frame.key, "return"))
+    return op.args[0]
+
+
+def suspend(op: Operation) -> Any:
+    give(op)
+    op.frame.suspended = True
+    return op.args[0]
 
 
 def is_followed_generator(value: object) -> bool:
     return type(value) is GeneratorType and id(value) in generators and not value.gi_running
 
 
-def resume(
-    frame: Frame,
-    site: int,
-    ref: Ref,
-    generator: Any,
-    step: Callable[[], Any],
-    sent: tuple[Ref, Any] = (None, None),
-    into: Any = RESULT,
-    closes: bool = False,
-) -> Any:
-    """Where a generator stands is part of its state, so the engine keeps it in a slot."""
+def resume(op: Operation, step: Callable[..., Any], closes: bool = False) -> Any:
+    """The operands of `step` are a generator and perhaps a value to send. Where the generator
+    stands is part of its state, so the engine keeps it in a slot."""
+    generator, sent = op.args[0], op[1] if op.args[1:] else op.constants(None)
     callee = generators[id(generator)]
-    journal.pin(frame, site, ref, generator)
-    callee.attach(frame, site, hash((frame.next_call(site), callee.key)), from_native=False)
-    described = describe(generator, frame, site)
+    journal.pin(op[0])
+    callee.attach(op, hash((op.next_call(), callee.key)), from_native=False)
+    described = describe(generator, op)
     objects.written(generator)
-    seen = [describe(sent[1], frame, site)]
-    journal.emit(frame, site, "resume", described, [sent[0]], seen, into=(callee.key, "sent"))
+    journal.emit(sent, "resume", described, journal.operands(sent), into=(callee.key, "sent"))
     fresh, returned = generator.gi_frame is not None, ("at", callee.key, "return")
     try:
-        result = step()
-    except StopIteration as stop:
-        journal.vouch(stop)
-        refs, made = [returned if fresh else None], stop
-        journal.perform(
-            frame, site, "make", ("value",), refs, [stop.value], lambda _: made, None, True
-        )
-        raise
+        result = step(*op.args)
     except BaseException as error:
         journal.vouch(error)
+        if isinstance(stop := error, StopIteration):
+            value = op.held(returned if fresh else None, stop.value)
+            journal.perform(value, "make", lambda _: stop, ("value",), None)
         raise
     finally:
         real, callee.suspended = generator.gi_frame, True
         position = hash((callee.entry, real.f_lasti, callee.jump, *callee.counts)) if real else 0
-        journal.emit(frame, site, "suspend", (described, position))
-    return journal.copy(frame, site, None if closes and result is None else returned, result, into)
+        journal.emit(op, "suspend", (described, position))
+    return journal.copy(op.held(None if closes and result is None else returned, result))
 
 
-def interrupt(
-    frame: Frame, site: int, name: str, refs: Sequence[Ref], values: Sequence[Any]
-) -> Any:
-    """`name` is throw or close. The first value is the generator, and the rest are arguments."""
-    generator, *arguments = values
+def interrupt(op: Operation, name: str) -> Any:
+    """`name` is throw or close. The first operand is the generator, and the rest are arguments."""
 
-    def method(*_: object) -> Any:
-        return getattr(generator, name)(*arguments)
+    def method(generator: Any, *_: object) -> Any:
+        return getattr(generator, name)(*op.args[1:])
 
-    if not is_followed_generator(generator):
-        return native.run(frame, site, generator, refs, values, method)
-    for ref, value in zip(refs[1:], arguments, strict=True):
-        journal.pin(frame, site, ref, value, exactly=True)
-    return resume(frame, site, refs[0], generator, method, closes=name == "close")
+    if not is_followed_generator(op.args[0]):
+        return native.run(op, op.args[0], method)
+    journal.pin(op[1:], exactly=True)
+    return resume(op[0], method, closes=name == "close")

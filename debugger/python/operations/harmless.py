@@ -11,17 +11,16 @@ import io
 import sys
 import types
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from merger.debugger.python.operations import attributes, native
 from merger.debugger.python.operations.attributes import MISSING, lookup
-from merger.debugger.python.operations.calls import DECLINED, Call
+from merger.debugger.python.operations.calls import DECLINED, Call, Handler
 from merger.debugger.python.surroundings import repeatable
-from merger.debugger.python.tracer import frames, journal, objects, outputs, primitives, shapes
+from merger.debugger.python.tracer import journal, objects, outputs, primitives, shapes
+from merger.debugger.python.tracer.frames import is_followed
 from merger.debugger.python.tracer.objects import PRIMITIVE, describe
-
-Row = Callable[[Call], Any]
 
 # Printing
 
@@ -30,26 +29,21 @@ def _keyword(call: Call, name: str) -> Any:
     return call.args[call.names.index(name) - len(call.names)] if name in call.names else None
 
 
-def _output(call: Call, shape: shapes.Shape) -> Any:
-    return native.text(
-        call.frame, call.site, call.refs, call.args, call.real, shape, is_output=True
-    )
-
-
 def _print(call: Call) -> Any:
     stream = _keyword(call, "file")
     if not outputs.is_real(sys.stdout if stream is None else stream):
-        refs, values = (None, *call.refs), (sys.stdout if stream is None else None, *call.args)
-        return native.run(call.frame, call.site, print, refs, values, lambda _, *a: call.real(*a))
+        implied = call.constants(sys.stdout if stream is None else None)
+        return native.run(implied + call, print, call.run)
     if type(_keyword(call, "flush")) not in PRIMITIVE:
         return DECLINED
-    return _output(call, shapes.shape_of([value for value in call.args if value is not stream]))
+    shape = shapes.shape_of([value for value in call.args if value is not stream])
+    return native.text(call, call.real, shape, is_output=True)
 
 
 def _write(call: Call) -> Any:
     if not call.args or not outputs.is_real(call.args[0]):
         return DECLINED
-    return _output(call, shapes.shape_of(()))
+    return native.text(call, call.real, shapes.shape_of(()), is_output=True)
 
 
 # Logging
@@ -61,7 +55,7 @@ _RECORD_KEYWORDS = frozenset(("msg", "level", "exc_info", "stack_info", "stackle
 def _log_to_root(call: Call) -> Any:
     logging = sys.modules["logging"]
     if not logging.root.handlers:
-        native.run(call.frame, call.site, logging.basicConfig, (), (), logging.basicConfig, None)
+        native.run(call.on(), logging.basicConfig, logging.basicConfig, None)
     return _log(call, logging.root, call.args)
 
 
@@ -78,33 +72,33 @@ def _log_to_adapter(call: Call) -> Any:
     if type(adapter.extra) not in (dict, type(None)):
         return DECLINED
     if objects.is_private(adapter.extra) or any(e is adapter.extra for e in objects.changed()):
-        native.hand_over(call.frame, call.site, "logging", (None,), (adapter.extra,))
+        native.hand_over(call.constants(adapter.extra), "logging")
     _depend_on_settings(call)
     return _log(call, adapter.logger, call.args[1:])
 
 
 def _log(call: Call, logger: Any, given: Any) -> Any:
     """A message that does not fit its arguments is reported on stderr, and raises nothing."""
-    frame, site, extra = call.frame, call.site, _keyword(call, "extra")
+    extra = _keyword(call, "extra")
     settings = _keyword(call, "stack_info"), _keyword(call, "stacklevel")
     fits = _RECORD_KEYWORDS.issuperset(call.names) and {*map(type, settings)} <= PRIMITIVE
     is_traced = call.function.__name__ == "exception" or "exc_info" in call.names
     if not (fits and type(extra) in (dict, type(None)) and outputs.is_quiet(logger)):
         if is_traced or "stack_info" in call.names or any(map(_shows_time, _handlers(logger))):
-            journal.note(frame, site, repeatable.VARYING_RECORD)
+            journal.gap(call, repeatable.VARYING_RECORD)
         return DECLINED
     shape = shapes.shape_of([*given, sys.exception() if is_traced else None])
     shape.unknown.extend(each for each in given if hasattr(type(each), "__missing__"))  # for `%`
     if shape.calls_back or shape.unknown or extra:  # these matter only at an enabled level
         _depend_on_settings(call)
-        first, count = len(call.args) - len(given), len(call.args) - len(call.names)
+        first, count = len(call.args) - len(given), call.positional
         for index, name in enumerate([*["level"] * count, *call.names]):
             if name == "level" and call.function.__name__ == "log" and index in (first, count):
-                journal.pin(frame, site, call.refs[index], call.args[index], exactly=True)
+                journal.pin(call[index], exactly=True)
     for index, key in enumerate(extra or ()):  # one that a record has already is a KeyError
         ref = call.refs[call.names.index("extra") - len(call.names)]
-        journal.pin(frame, site, ("item", ref, 2 * index), key, exactly=True)
-    return _output(call, shape)
+        journal.pin(call.held(("item", ref, 2 * index), key), exactly=True)
+    return native.text(call, call.real, shape, is_output=True)
 
 
 def _handlers(logger: Any) -> Iterator[Any]:
@@ -120,21 +114,19 @@ def _format_record(call: Call) -> Any:
     """The text comes back to followed code, from a formatter or from a handler's."""
     owner = call.args[0] if call.args else None
     if repeatable.has_varying_field(getattr(owner, "formatter", owner)):
-        journal.note(call.frame, call.site, repeatable.VARYING_RECORD)
+        journal.gap(call, repeatable.VARYING_RECORD)
     return DECLINED
 
 
 def _depend_on_settings(call: Call) -> None:
     written = (each for each in objects.changed() if type(each).__module__ == "logging")
-    named = [describe(each, call.frame, call.site) for each in written]
-    journal.emit(call.frame, call.site, "read", named)
+    journal.emit(call, "read", [describe(each, call) for each in written])
 
 
 def _read_settings(call: Call) -> Any:
     _depend_on_settings(call)
-    for ref, value in zip(call.refs, call.args, strict=True):
-        journal.pin(call.frame, call.site, ref, value, exactly=True)
-    return native.observe(call.frame, call.site, call.refs, call.args, call.real)
+    journal.pin(call, exactly=True)
+    return native.observe(call, call.real)
 
 
 def _get_logger(call: Call) -> Any:
@@ -191,9 +183,9 @@ def _is_plain_lookup(kind: type, name: str) -> bool:
     """Whether looking for the attribute on an instance runs no code but followed code."""
     found, fallback = lookup(kind, name)[0], lookup(kind, "__getattr__")[0]
     if type(found) is property:
-        return frames.entry_of(found.fget) is not None
+        return is_followed(found.fget)
     if found is MISSING:
-        return fallback is MISSING or frames.entry_of(fallback) is not None
+        return fallback is MISSING or is_followed(fallback)
     return type(found) in _PLAIN_DESCRIPTORS or not hasattr(type(found), "__get__")
 
 
@@ -201,7 +193,7 @@ def _test_type(call: Call) -> Any:
     """`isinstance` and `issubclass`. Only a protocol looks at more than the classes."""
     if len(call.args) != 2 or call.names:
         return DECLINED
-    frame, site, (value, classes) = call.frame, call.site, call.args
+    value, classes = call.args
     of_instance = call.function is isinstance
     kind = type(value) if of_instance or not isinstance(value, type) else value
     dunder = "__instancecheck__" if of_instance else "__subclasscheck__"
@@ -216,32 +208,28 @@ def _test_type(call: Call) -> Any:
             return DECLINED
         if not is_generic or type(lookup(kind, "__class__")[0]) is property:
             return _through_lookups(call, names)
-    changeable = lookup(kind, "")[1]
-    if abstract and changeable:
-        asked = [describe(each, frame, site)[0] for each in (kind, *abstract)]
-        journal.emit(frame, site, "cache", tuple(asked))
-    if names:
-        return _through_lookups(call, names)
-    return journal.perform(frame, site, "inspect", None, call.refs, call.args, call.real)
+    if abstract and lookup(kind, "")[1]:  # the answer is cached, though the classes may change
+        journal.emit(call, "cache", tuple(describe(each, call)[0] for each in (kind, *abstract)))
+    return _through_lookups(call, names) if names else journal.perform(call, "inspect", call.real)
 
 
 def _through_lookups(call: Call, names: list[str]) -> Any:
-    frame, site, value = call.frame, call.site, call.args[0]
+    value = call.args[0]
     getter = lookup(type(value), "__getattribute__")[0]
-    if type(getter) is not types.WrapperDescriptorType and frames.entry_of(getter) is None:
+    if type(getter) is not types.WrapperDescriptorType and not is_followed(getter):
         return DECLINED
     for name in names:
-        if name in primitives.lazy.get(id(value), (0, {}))[1]:
-            attributes.get(frame, site, call.refs[0], value, name)
+        if name in primitives.unread(value):
+            attributes.get(call[0], name)
     holders = lookup(value if isinstance(value, type) else type(value), "")[1]
     holders = [cls for cls in holders if cls.__module__ not in ("typing", "abc")]
     looks_at = [*holders, *[value] * (type(value) not in PRIMITIVE)]
     tuples = shapes.shape_of(call.args[1:]).objects if type(call.args[1]) is tuple else []
     looks_at += (each for each in tuples if type(each) is tuple)
-    return native.observe(frame, site, call.refs, call.args, call.real, looks_at)
+    return native.observe(call, call.real, looks_at)
 
 
-ROWS: dict[Any, Row] = {
+ROWS: dict[Any, Handler] = {
     print: _print,
     io.TextIOWrapper.write: _write,
     io.TextIOWrapper.flush: _write,

@@ -12,10 +12,11 @@ an obligation or else 0.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from merger.debugger.python.operations.calls import Call, handlers
-from merger.debugger.python.tracer import frames, journal
+from merger.debugger.python.operations.calls import Call
+from merger.debugger.python.tracer import journal
+from merger.debugger.python.tracer.frames import Operation
 
 _BROKEN, _START = 0, 1
 
@@ -44,49 +45,43 @@ def conclude(*arguments: object) -> None:
     """Stands for `_conclude` in followed code."""
 
 
-def _pin(call: Call) -> None:
-    for ref, value in zip(call.refs, call.args, strict=True):
-        journal.pin(call.frame, call.site, ref, value, exactly=True)
-
-
 def _slots(state: str) -> list[list[int]]:
     return [list(map(int, slot.split())) for slot in state.split(";")]
 
 
-def _advance(call: Call) -> str:
+def _advance(call: Call) -> Any:
     """For each pattern, `matches` has 0 if it does not match, -1 if it does for all handles, or
     else its handle's slot. Gives the next state."""
     number, table, state, site, *matches = call.args
     rule, slots = rules[number], _slots(state)
     slots += [slots[0][:] for _ in range(len(slots), max(matches) + 1)]
-    _pin(call)
+    journal.pin(call, exactly=True)
     for index, slot in enumerate(slots):
         hits = sum(1 << bit for bit, at in enumerate(matches) if at < 0 or at == index != 0)
         before, after = slot[0], rule.tables[table][slot[0]][hits]
         if after == _BROKEN != before:
-            journal.emit(call.frame, call.site, "violated", (rule.name, site))
+            journal.emit(call, "violated", (rule.name, site))
         slot[:] = after, 0 if rule.may_end[after] else site if rule.may_end[before] else slot[1]
     if rule.forgets and all(slot == slots[0] for slot in slots):
         del slots[1:]
     _nearest[number] = min(rule.distances[slot[0]] for slot in slots)
-    guide(call.frame, call.site)
-    text: str = journal.copy(call.frame, call.site, None, ";".join(f"{a} {b}" for a, b in slots))
-    return text
+    guide(call)
+    return journal.copy(call.constants(";".join(f"{a} {b}" for a, b in slots)))
 
 
 def _conclude(call: Call) -> None:
     rule = rules[call.args[0]]
-    _pin(call)
+    journal.pin(call, exactly=True)
     for state, since in _slots(call.args[1])[rule.has_handles :]:
         if not rule.may_end[state]:
-            journal.emit(call.frame, call.site, "violated", (rule.name, since or first_entry))
-    journal.copy(call.frame, call.site, None, None)
+            journal.emit(call, "violated", (rule.name, since or first_entry))
+    call.give_none()
 
 
-def guide(frame: frames.Frame, site: int) -> None:
+def guide(op: Operation) -> None:
     if rules:
         distances = (_nearest.get(n, rule.distances[_START]) for n, rule in enumerate(rules))
-        journal.emit(frame, site, "guide", sum(distances))
+        journal.emit(op, "guide", sum(distances))
 
 
-handlers.update({advance: _advance, conclude: _conclude})
+HANDLERS = {advance: _advance, conclude: _conclude}

@@ -11,10 +11,9 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-from merger.debugger.python.protocol import Ref
 from merger.debugger.python.surroundings import repeatable
 from merger.debugger.python.tracer import definitions, journal, objects, outputs, primitives, shapes
-from merger.debugger.python.tracer.frames import Frame
+from merger.debugger.python.tracer.frames import Frame, Operation
 from merger.debugger.python.tracer.objects import PRIMITIVE, describe
 
 _MAIN_THREAD = get_ident()
@@ -23,9 +22,8 @@ _MAIN_THREAD = get_ident()
 class Running:
     """A native call in progress."""
 
-    def __init__(self, frame: Frame, site: int, looks_at: int | None = None) -> None:
-        self.frame, self.site = frame, site
-        self.looks_at = looks_at
+    def __init__(self, op: Operation, looks_at: int | None = None) -> None:
+        self.op, self.looks_at = op, looks_at
         """For a call that changes nothing, a hash of where it stands among the objects."""
         self.has_called_back = self.has_passed_values = False
         self.awaits = False
@@ -41,82 +39,62 @@ def _label(subject: Any) -> str:
     return name if isinstance(name, str) else type(subject).__name__
 
 
-def _note_input(frame: Frame, site: int, source: Any) -> None:
-    reason = f"{_label(source)} has no model and ran for real, so it may deliver input"
-    journal.note(frame, site, reason)
+def _note_input(op: Operation, source: Any) -> None:
+    journal.gap(op, f"{_label(source)} has no model and ran for real, so it may deliver input")
 
 
-def hand_over(
-    frame: Frame,
-    site: int,
-    label: str,
-    refs: Sequence[Ref],
-    values: Sequence[Any],
-    may_call: bool = True,
-) -> None:
-    """Native code gets the values. With `may_call` it may call or read whatever they hold."""
-    source = repeatable.source_of_input(values if may_call else (), objects.changed())
+def hand_over(op: Operation, label: str, may_call: bool = True) -> None:
+    """Native code gets the operands. With `may_call` it may call or read whatever they hold."""
+    source = repeatable.source_of_input(op.args if may_call else (), objects.changed())
     if source is not None:
-        _note_input(frame, site, source)
-    seen = [describe(value, frame, site) for value in values]
-    exposed, whole = objects.expose(values)
+        _note_input(op, source)
+    seen = journal.operands(op)
+    exposed, whole = objects.expose(op.args)
     if not whole:
-        journal.note(frame, site, f"{label} ran for real on an object that was only partly made")
-    journal.emit(frame, site, "expose", (label, exposed, outputs.state()), refs, seen)
+        journal.gap(op, f"{label} ran for real on an object that was only partly made")
+    journal.emit(op, "expose", (label, exposed, outputs.state()), seen)
 
 
 def _catch_up(call: Running) -> None:
     """Reports what native code has met or done since followed code last ran."""
-    frame, site = call.frame, call.site
     if call.awaits and call.looks_at is not None:
-        call.looks_at = hash((call.looks_at, frame.calls))
+        call.looks_at = hash((call.looks_at, call.op.frame.calls))
     elif call.awaits:
-        journal.emit(frame, site, "escape")
+        journal.emit(call.op, "escape")
     call.awaits = False
     if call.looks_at is None and definitions.changed_natively():
-        journal.emit(frame, site, "redefine")
+        journal.emit(call.op, "redefine")
 
 
-def run(
-    frame: Frame,
-    site: int,
-    subject: Any,
-    refs: Sequence[Ref],
-    values: Sequence[Any],
-    operation: Callable[..., Any],
-    into: Any = journal.RESULT,
-) -> Any:
+def run(op: Operation, subject: Any, real: Callable[..., Any], into: Any = journal.RESULT) -> Any:
+    """`subject` is the function that is called, or the object that is operated on."""
     label, is_repeatable = _label(subject), repeatable.is_repeatable(subject)
     if not is_repeatable:
-        _note_input(frame, site, subject)
-    hand_over(frame, site, label, refs, values, may_call=is_repeatable)
+        _note_input(op, subject)
+    hand_over(op, label, may_call=is_repeatable)
     journal.flush()  # in case it never returns
-    running.append(call := Running(frame, site))
+    running.append(call := Running(op))
     failure, result = None, None
     try:
-        result = operation(*values)
+        result = real(*op.args)
     except Exception as error:
         journal.vouch(error)
-        failure, result = type(error).__name__, error
+        failure, result, into = type(error).__name__, error, None
         raise
     finally:
         running.pop()
         _catch_up(call)
         if call.has_called_back:  # callbacks may have changed what it holds
-            hand_over(frame, site, label, (), ())
-        journal.weigh(frame, site, result)
-        outcome = failure, describe(result, frame, site)
-        into = None if failure else into
-        journal.emit(frame, site, "native", outputs.state(), (), (), outcome, into)
+            hand_over(op.on(), label)
+        journal.weigh(op, result)
+        outcome = failure, describe(result, op)
+        journal.emit(op, "native", outputs.state(), outcome=outcome, into=into)
     return result
 
 
 def observe(
-    frame: Frame,
-    site: int,
-    refs: Sequence[Ref],
-    values: Sequence[Any],
-    operation: Callable[..., Any],
+    op: Operation,
+    real: Callable[..., Any],
     looks_at: Sequence[Any] = (),
     how: str = "observed",
     is_output: bool = False,
@@ -126,87 +104,69 @@ def observe(
     it also depends on where streams and loggers lead."""
 
     def depend(exactly: bool = False) -> None:
-        for ref, value in zip(refs, values, strict=True):
-            journal.pin(frame, site, ref, value, exactly)
+        journal.pin(op, exactly)
         if named:
-            journal.emit(frame, site, "shape", named)
+            journal.emit(op, "shape", named)
 
-    named = [describe(value, frame, site) for value in looks_at]
+    named = [describe(value, op) for value in looks_at]
     depend()
-    running.append(call := Running(frame, site, hash(tuple(name for name, _, _ in named))))
+    running.append(call := Running(op, hash(tuple(name for name, _, _ in named))))
     try:
-        result = operation(*values)
+        result = real(*op.args)
     except Exception as error:
         journal.vouch(error)
         if isinstance(error, AttributeError) and primitives.lazy:
-            journal.note(frame, site, "an object that was only partly made was turned into text")
-        journal.emit(frame, site, "unsure")
+            journal.gap(op, "an object that was only partly made was turned into text")
+        journal.emit(op, "unsure")
         raise
     finally:
         running.pop()
     if call.has_called_back:  # again, since paths may have merged in a callback
         depend(exactly=call.has_passed_values)
-    journal.weigh(frame, site, result)
-    outcome = None, describe(result, frame, site)
-    journal.emit(frame, site, how, is_output, outcome=outcome, into=journal.RESULT)
+    journal.weigh(op, result)
+    journal.emit(op, how, is_output, outcome=(None, describe(result, op)), into=journal.RESULT)
     return result
 
 
 def text(
-    frame: Frame,
-    site: int,
-    refs: Sequence[Ref],
-    values: Sequence[Any],
-    operation: Callable[..., Any],
-    shape: shapes.Shape | None = None,
-    is_output: bool = False,
+    op: Operation, real: Any, shape: shapes.Shape | None = None, is_output: bool = False
 ) -> Any:
     """Runs `repr`, `hash` or the like. The result is not known to the engine, which matters only
-    if the program goes on to look at it. `shape` is that of the values, unless it is given."""
-    shape = shape or shapes.shape_of(values)
+    if the program goes on to look at it. `shape` is that of the operands, unless it is given."""
+    shape = shape or shapes.shape_of(op.args)
     if not shape.unknown:
-        return observe(frame, site, refs, values, operation, shape.objects, "text", is_output)
-
-    def convert(*_: object) -> Any:
-        return operation(*values)
-
-    def depend() -> Any:
-        return observe(
-            frame, site, refs, values, lambda *_: result, shape.objects, "text", is_output
-        )
-
-    result = None
-    depend()
-    held = [None] * len(shape.unknown)
-    result = run(frame, site, repr, held, shape.unknown, convert, into=None)
-    return depend()
+        return observe(op, real, shape.objects, "text", is_output)
+    observe(op, lambda *_: None, shape.objects, "text", is_output)
+    result = run(op.constants(*shape.unknown), repr, lambda *_: real(*op.args), into=None)
+    return observe(op, lambda *_: result, shape.objects, "text", is_output)
 
 
 def called_back(frame: Frame, arguments: Sequence[Any] | None) -> None:
     """Native code has entered followed code, or has resumed it if there are no `arguments`."""
+    op = Operation(frame, frame.entry)
     if get_ident() != _MAIN_THREAD:
-        journal.give_up(frame, frame.entry, "a second thread ran, and threads are not followed")
+        journal.give_up(op, "a second thread ran, and threads are not followed")
         return
     if not running:
-        journal.note(frame, frame.entry, "followed code was entered from nowhere")
+        journal.gap(op, "followed code was entered from nowhere")
         return
     _catch_up(call := running[-1])
-    key = call.frame.next_call(call.site)
+    key = call.op.next_call()
     if arguments is not None:
         frame.key = key
         call.has_passed_values |= any(type(value) in PRIMITIVE for value in arguments)
     call.has_called_back = call.awaits = True
-    frame.attach(call.frame, call.site, hash((key, frame.key, call.looks_at or 0)), True)
+    frame.attach(call.op, hash((key, frame.key, call.looks_at or 0)), True)
     if call.looks_at is None:
-        journal.emit(frame, frame.entry, "native", outputs.state())
+        journal.emit(op, "native", outputs.state())
 
 
-def give_back(frame: Frame, site: int, ref: Ref, value: Any) -> None:
+def give_back(op: Operation) -> None:
     """Followed code returns or yields to native code."""
     if not running:
         return
     running[-1].awaits = False
     if running[-1].looks_at is None:
-        hand_over(frame, site, "the code that called this function", (ref,), (value,))
+        hand_over(op, "the code that called this function")
     else:
-        journal.perform(frame, site, "inspect", None, (ref,), (value,), type, None)
+        journal.inspect(op)

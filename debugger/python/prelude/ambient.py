@@ -10,10 +10,10 @@ import os
 import sys
 from collections.abc import Mapping
 from os import environ
-from random import Random, randint
+from random import Random
 from typing import Any
 
-from merger.debugger.python.prelude.common import Table
+from merger.debugger.python.prelude.common import replaces
 from merger.debugger.python.prelude.makers import draw_string
 from merger.debugger.python.surroundings import importing
 from merger.debugger.python.tracer.primitives import (
@@ -26,7 +26,7 @@ from merger.debugger.python.tracer.primitives import (
 )
 from merger.debugger.python.tracer.recording import note_forced, note_result, note_variable
 
-_SHARED = randint.__self__  # type: ignore[attr-defined]
+_SHARED = importing.GENERATOR
 _Environment: Any = type(environ)
 _read_variable, _write_variable = _Environment.__getitem__, _Environment.__setitem__
 _delete_variable = _Environment.__delitem__
@@ -36,19 +36,20 @@ _at_end = _seeded = False
 _variables: dict[str, str | None] = {}
 
 
+@replaces(input)
 def _input(prompt: object = "", /) -> Any:
     global _lines, _at_end
     _at_end = _at_end or _lines >= _limit or not grows(_lines)
     if _at_end:
-        untraced(note_result, "builtins.input", EOFError)
+        _noted("builtins.input", EOFError)
         raise EOFError("EOF when reading a line")
     _lines += 1
     line = draw_string(_limit, False)
     assume("\n" not in line)
-    untraced(note_result, "builtins.input", line)
-    return line
+    return _noted("builtins.input", line)
 
 
+@replaces(os.getenv)
 def _getenv(key: Any, default: Any = None) -> Any:
     if not isinstance(key, str):
         raise TypeError("str expected")
@@ -63,6 +64,7 @@ def _getenv(key: Any, default: Any = None) -> Any:
     return default if value is None else value
 
 
+@replaces(_read_variable)
 def _getitem(self: Any, key: Any) -> Any:
     if self is not environ:
         return natively(_read_variable, self, key)
@@ -72,12 +74,14 @@ def _getitem(self: Any, key: Any) -> Any:
     return value
 
 
+@replaces(_write_variable)
 def _setitem(self: Any, key: Any, value: Any) -> None:
     natively(_write_variable, self, key, value)
     if self is environ:
         _variables[key] = value
 
 
+@replaces(_delete_variable)
 def _delitem(self: Any, key: Any) -> None:
     if self is not environ:
         natively(_delete_variable, self, key)
@@ -86,6 +90,7 @@ def _delitem(self: Any, key: Any) -> None:
     _variables[key] = None
 
 
+@replaces(Mapping.get)
 def _get(self: Any, key: Any, default: Any = None) -> Any:
     """`os.environ` inherits this, as other mappings do."""
     if self is environ:
@@ -96,6 +101,7 @@ def _get(self: Any, key: Any, default: Any = None) -> Any:
         return default
 
 
+@replaces(Mapping.__contains__)
 def _contains(self: Any, key: Any) -> bool:
     return _get(self, key, _variables) is not _variables
 
@@ -120,6 +126,7 @@ def _for_real(method: Any, generator: Any, *given: Any) -> Any:
     return natively(method, generator, *given)
 
 
+@replaces(Random.seed)
 def _seed(self: Any, a: Any = None, version: Any = 2) -> None:
     global _seeded
     if self is _SHARED:
@@ -130,6 +137,7 @@ def _seed(self: Any, a: Any = None, version: Any = 2) -> None:
         untraced(note_forced)
 
 
+@replaces(Random.setstate)
 def _set_state(self: Any, state: Any) -> None:
     global _seeded
     _for_real(Random.setstate, self, state)
@@ -151,12 +159,14 @@ def _fraction() -> float:
     return fraction
 
 
+@replaces(Random.random)
 def _random(self: Any, /) -> Any:
     if _is_real(self):
         return _for_real(Random.random, self)
     return _noted("random.random", _fraction())
 
 
+@replaces(Random.uniform)
 def _uniform(self: Any, a: Any, b: Any) -> Any:
     if _is_real(self):
         return _for_real(Random.uniform, self, a, b)
@@ -180,6 +190,7 @@ def _in_range(function: str, start: int, stop: int, step: int) -> Any:
     return _noted(function, start + step * _below(size))
 
 
+@replaces(Random.randint)
 def _randint(self: Any, a: Any, b: Any) -> Any:
     if _is_real(self):
         return _for_real(Random.randint, self, a, b)
@@ -188,6 +199,7 @@ def _randint(self: Any, a: Any, b: Any) -> Any:
     return _or_failure("random.randint", Random.randint, a, b)
 
 
+@replaces(Random.randrange)
 def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
     if _is_real(self):
         return _for_real(Random.randrange, self, start, stop, step)
@@ -199,6 +211,7 @@ def _randrange(self: Any, start: Any, stop: Any = None, step: Any = 1) -> Any:
     return _or_failure("random.randrange", Random.randrange, start, stop, step)
 
 
+@replaces(Random.getrandbits)
 def _getrandbits(self: Any, bits: Any, /) -> Any:
     if _is_real(self):
         return _for_real(Random.getrandbits, self, bits)
@@ -207,6 +220,7 @@ def _getrandbits(self: Any, bits: Any, /) -> Any:
     return _or_failure("random.getrandbits", Random.getrandbits, bits)
 
 
+@replaces(Random.choice)
 def _choice(self: Any, seq: Any) -> Any:
     if _is_real(self):
         return seq[_for_real(Random.choice, self, range(len(seq)))]
@@ -217,6 +231,7 @@ def _choice(self: Any, seq: Any) -> Any:
     return seq[_noted("random.choice", _below(size))]
 
 
+@replaces(Random.shuffle)
 def _shuffle(self: Any, x: Any) -> None:
     left = list(range(len(x)))
     if _is_real(self):
@@ -228,40 +243,14 @@ def _shuffle(self: Any, x: Any) -> None:
             x[index] = item
 
 
+@replaces(sys.exit)
 def _exit(status: object = None, /) -> None:
     raise SystemExit(status)
 
 
-def replacements(max_length: int) -> Table:
-    """Keyed like `REPLACEMENTS`. Forgets what has been drawn."""
+def reset(max_length: int) -> None:
+    """Forgets what has been drawn."""
     global _limit, _lines, _at_end, _seeded
     _limit, _lines, _at_end, _seeded = max_length, 0, False, importing.is_seeded
     _variables.clear()
     _variables.update(importing.assigned)
-    return {
-        input: _input,
-        sys.exit: _exit,
-        os.getenv: _getenv,
-        _read_variable: _getitem,
-        _write_variable: _setitem,
-        _delete_variable: _delitem,
-        Mapping.get: _get,
-        Mapping.__contains__: _contains,
-        Random.choice: _choice,
-        Random.getrandbits: _getrandbits,
-        Random.randint: _randint,
-        Random.random: _random,
-        Random.randrange: _randrange,
-        Random.seed: _seed,
-        Random.setstate: _set_state,
-        Random.shuffle: _shuffle,
-        Random.uniform: _uniform,
-    }
-
-
-OPERATORS: Table = {
-    ("contains", _Environment): _contains,
-    ("delitem", _Environment): _delitem,
-    ("getitem", _Environment): _getitem,
-    ("setitem", _Environment): _setitem,
-}

@@ -5,15 +5,31 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from sys import maxsize
-from typing import Any
+from typing import Any, TypeVar
 
+from merger.debugger.python.tracer.frames import replacements
 from merger.debugger.python.tracer.primitives import natively
 
-Table = dict[Any, Callable[..., Any]]
+_Model = TypeVar("_Model")
 MISSING: Any = object()
 _BUILTIN = (int, float, str, bytes, list, tuple, dict, set, frozenset, range, type(None))
 
 
+def replaces(*reals: object) -> Callable[[_Model], _Model]:
+    """Followed code calls the decorated function or class in the place of each of `reals`.
+
+    An operator is given as its name in the `operator` module and the exact type of its first
+    operand. A method of a builtin container is replaced only for that exact type.
+    """
+
+    def register(model: _Model) -> _Model:
+        replacements.update(dict.fromkeys(reals, model))
+        return model
+
+    return register
+
+
+@replaces(operator.index)
 def as_index(value: Any, /) -> Any:
     if type(value) is int:
         return value
@@ -46,20 +62,3 @@ def _has_no_say(value: Any) -> bool:
     if isinstance(value, _BUILTIN):
         return bool(kind.__module__ == "builtins")
     return kind.__eq__ is object.__eq__ and kind.__ne__ is object.__ne__
-
-
-def slice_bounds(key: slice, length: int) -> tuple[int, int, int]:
-    """`key.indices(length)`."""
-    step = 1 if key.step is None else as_index(key.step)
-    if step > 0:
-        return _clamped(key.start, 0, length, 0), _clamped(key.stop, length, length, 0), step
-    if step == 0:
-        raise ValueError("slice step cannot be zero")
-    return _clamped(key.start, length - 1, length, -1), _clamped(key.stop, -1, length, -1), step
-
-
-def _clamped(given: Any, default: int, length: int, lowest: int) -> int:
-    if given is None:
-        return default
-    index: int = as_index(given)
-    return max(index + length, lowest) if index < 0 else min(index, length + lowest)

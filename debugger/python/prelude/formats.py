@@ -9,7 +9,7 @@ import operator
 import re
 from typing import Any
 
-from merger.debugger.python.prelude.common import Table, as_size
+from merger.debugger.python.prelude.common import as_size, replaces
 from merger.debugger.python.tracer.primitives import natively, settled, spans
 
 _SCALARS = (int, bool, float, str, bytes, type(None))
@@ -52,6 +52,7 @@ def _with_number(options: str, value: Any) -> str:
     return before + str(max(number, 0) if before.endswith(".") else number) + after
 
 
+@replaces(("mod", str))
 def _percent(template: str, operand: Any) -> Any:
     pieces, rest = _pieces(_DIRECTIVE, 3, template)
     keys = [piece[2] for piece in pieces if piece[1] != "%%"]
@@ -118,6 +119,7 @@ def _is_sound(pieces: list[Any]) -> bool:
     return all(len(piece[1]) > 1 for piece in pieces)
 
 
+@replaces(str.format)
 def _format(template: Any, /, *given: Any, **named: Any) -> Any:
     if type(template) is str:
         pieces, rest = _pieces(_FIELD, 4, template)
@@ -126,13 +128,10 @@ def _format(template: Any, /, *given: Any, **named: Any) -> Any:
     return natively(str.format, template, *given, **named)
 
 
+@replaces(str.format_map)
 def _format_map(template: Any, mapping: Any, /) -> Any:
     if type(template) is str:
         pieces, rest = _pieces(_FIELD, 4, template)
         if _is_sound(pieces):
             return _Fields(None, mapping).filled(pieces, False) + rest
     return natively(str.format_map, template, mapping)
-
-
-REPLACEMENTS: Table = {str.format: _format, str.format_map: _format_map}
-OPERATORS: Table = {("mod", str): _percent}

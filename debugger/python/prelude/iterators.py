@@ -7,8 +7,8 @@ import itertools
 from sys import maxsize
 from typing import Any, Self
 
-from merger.debugger.python.prelude.common import MISSING, Table, as_index, as_size
-from merger.debugger.python.prelude.ranges import backwards
+from merger.debugger.python.prelude.common import MISSING, as_index, as_size, replaces
+from merger.debugger.python.prelude.sequences import backwards
 from merger.debugger.python.tracer.primitives import check_keys, natively, note_keys
 
 
@@ -17,9 +17,10 @@ class Lazy:
         return self
 
 
+@replaces(enumerate)
 class _Enumerate(Lazy):
-    def __init__(self, count: int, items: Any) -> None:
-        self._count, self._items = count, items
+    def __init__(self, iterable: Any, start: Any = 0) -> None:
+        self._count, self._items = as_index(start), iter(iterable)
 
     def __next__(self) -> Any:
         item = next(self._items)
@@ -28,13 +29,10 @@ class _Enumerate(Lazy):
         return count, item
 
 
-def _enumerate(iterable: Any, start: Any = 0) -> Lazy:
-    return _Enumerate(as_index(start), iter(iterable))
-
-
+@replaces(zip)
 class _Zip(Lazy):
-    def __init__(self, sources: list[Any], strict: bool) -> None:
-        self._sources, self._strict = sources, strict
+    def __init__(self, *iterables: Any, strict: Any = False) -> None:
+        self._sources, self._strict = [iter(each) for each in iterables], bool(strict)
 
     def __next__(self) -> Any:
         row: list[Any] = []
@@ -53,26 +51,21 @@ class _Zip(Lazy):
         return any(next(source, MISSING) is not MISSING for source in self._sources[1:])
 
 
-def _zip(*iterables: Any, strict: Any = False) -> Lazy:
-    return _Zip([iter(each) for each in iterables], bool(strict))
-
-
+@replaces(map)
 class _Map(Lazy):
-    def __init__(self, function: Any, items: Any, spreads: bool) -> None:
-        self._function, self._items, self._spreads = function, items, spreads
+    def __init__(self, function: Any, iterable: Any, /, *more: Any) -> None:
+        self._items = _Zip(iterable, *more) if more else iter(iterable)
+        self._function, self._spreads = function, bool(more)
 
     def __next__(self) -> Any:
         item = next(self._items)
         return self._function(*item) if self._spreads else self._function(item)
 
 
-def _map(function: Any, iterable: Any, /, *more: Any) -> Lazy:
-    return _Map(function, _zip(iterable, *more) if more else iter(iterable), bool(more))
-
-
+@replaces(filter)
 class _Filter(Lazy):
-    def __init__(self, test: Any, items: Any) -> None:
-        self._test, self._items = test, items
+    def __init__(self, test: Any, iterable: Any, /) -> None:
+        self._test, self._items = test, iter(iterable)
 
     def __next__(self) -> Any:
         test = self._test
@@ -80,10 +73,6 @@ class _Filter(Lazy):
             item = next(self._items)
             if item if test is None else test(item):
                 return item
-
-
-def _filter(test: Any, iterable: Any, /) -> Lazy:
-    return _Filter(test, iter(iterable))
 
 
 class _Reversed(Lazy):
@@ -117,6 +106,7 @@ class _ReversedKeys(Lazy):
         return self._keys.pop()
 
 
+@replaces(reversed)
 def _reversed(sequence: Any, /) -> Any:
     kind = type(sequence)
     if kind is range:
@@ -128,9 +118,10 @@ def _reversed(sequence: Any, /) -> Any:
     return natively(reversed, sequence)
 
 
+@replaces(itertools.chain.from_iterable)
 class _Chain(Lazy):
-    def __init__(self, sources: Any) -> None:
-        self._sources = sources
+    def __init__(self, iterables: Any, /) -> None:
+        self._sources = iter(iterables)
         self._items: Any = None
 
     def __next__(self) -> Any:
@@ -145,18 +136,19 @@ class _Chain(Lazy):
             self._items = None
 
 
+@replaces(itertools.chain)
 def _chain(*iterables: Any) -> Lazy:
-    return _Chain(iter(iterables))
+    return _Chain(iterables)
 
 
-def _chain_from_iterable(iterables: Any, /) -> Lazy:
-    return _Chain(iter(iterables))
-
-
+@replaces(itertools.islice)
 class _Slice(Lazy):
-    def __init__(self, items: Any, start: int, stop: int | None, step: int) -> None:
-        self._items, self._wanted, self._stop, self._step = items, start, stop, step
-        self._drawn = 0
+    def __init__(self, iterable: Any, start: Any, stop: Any = MISSING, step: Any = None, /) -> None:
+        if stop is MISSING:
+            start, stop = None, start
+        self._wanted, self._stop = _slice_limit(start, 0, 0), _slice_limit(stop, None, 0)
+        self._step, self._drawn = _slice_limit(step, 1, 1), 0
+        self._items: Any = iter(iterable)
 
     def __next__(self) -> Any:
         items, stop, drawn = self._items, self._stop, self._drawn
@@ -185,17 +177,10 @@ def _slice_limit(given: Any, default: int | None, least: int) -> Any:
     raise ValueError("an argument of islice() is neither None nor an integer in range")
 
 
-def _islice(iterable: Any, start: Any, stop: Any = MISSING, step: Any = None, /) -> Lazy:
-    if stop is MISSING:
-        start, stop = None, start
-    start, stop = _slice_limit(start, 0, 0), _slice_limit(stop, None, 0)
-    step = _slice_limit(step, 1, 1)
-    return _Slice(iter(iterable), start, stop, step)
-
-
+@replaces(itertools.repeat)
 class _Repeat(Lazy):
-    def __init__(self, item: Any, left: int | None) -> None:
-        self._item, self._left = item, left
+    def __init__(self, object: Any, times: Any = MISSING) -> None:
+        self._item, self._left = object, None if times is MISSING else as_size(times)
 
     def __next__(self) -> Any:
         if self._left is not None:
@@ -205,13 +190,11 @@ class _Repeat(Lazy):
         return self._item
 
 
-def _repeat(object: Any, times: Any = MISSING) -> Lazy:
-    return _Repeat(object, None if times is MISSING else as_size(times))
-
-
+@replaces(itertools.zip_longest)
 class _ZipLongest(Lazy):
-    def __init__(self, sources: list[Any], filler: Any) -> None:
-        self._sources, self._filler, self._active = sources, filler, len(sources)
+    def __init__(self, *iterables: Any, fillvalue: Any = None) -> None:
+        self._sources: list[Any] = [iter(each) for each in iterables]
+        self._filler, self._active = fillvalue, len(iterables)
 
     def __next__(self) -> Any:
         active = self._active
@@ -231,13 +214,11 @@ class _ZipLongest(Lazy):
         return tuple(row)
 
 
-def _zip_longest(*iterables: Any, fillvalue: Any = None) -> Lazy:
-    return _ZipLongest([iter(each) for each in iterables], fillvalue)
-
-
+@replaces(itertools.accumulate)
 class _Accumulate(Lazy):
-    def __init__(self, items: Any, function: Any, initial: Any) -> None:
-        self._items, self._function, self._initial, self._total = items, function, initial, MISSING
+    def __init__(self, iterable: Any, func: Any = None, *, initial: Any = None) -> None:
+        self._items, self._function = iter(iterable), func
+        self._initial, self._total = initial, MISSING
 
     def __next__(self) -> Any:
         if self._initial is not None:
@@ -252,13 +233,11 @@ class _Accumulate(Lazy):
         return total
 
 
-def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Lazy:
-    return _Accumulate(iter(iterable), func, initial)
-
-
+@replaces(itertools.pairwise)
 class _Pairwise(Lazy):
-    def __init__(self, items: Any) -> None:
-        self._items, self._last = items, MISSING
+    def __init__(self, iterable: Any, /) -> None:
+        self._items: Any = iter(iterable)
+        self._last = MISSING
 
     def __next__(self) -> Any:
         items = self._items
@@ -270,14 +249,8 @@ class _Pairwise(Lazy):
         return pair
 
 
-def _pairwise(iterable: Any, /) -> Lazy:
-    return _Pairwise(iter(iterable))
-
-
-class _TakeWhile(Lazy):
-    def __init__(self, test: Any, items: Any) -> None:
-        self._test, self._items = test, items
-
+@replaces(itertools.takewhile)
+class _TakeWhile(_Filter):
     def __next__(self) -> Any:
         item = next(self._items)
         if self._test(item):
@@ -286,13 +259,10 @@ class _TakeWhile(Lazy):
         raise StopIteration
 
 
-def _takewhile(test: Any, iterable: Any, /) -> Lazy:
-    return _TakeWhile(test, iter(iterable))
-
-
+@replaces(itertools.dropwhile)
 class _DropWhile(Lazy):
-    def __init__(self, test: Any, items: Any) -> None:
-        self._test, self._items, self._drops = test, items, True
+    def __init__(self, test: Any, iterable: Any, /) -> None:
+        self._test, self._items, self._drops = test, iter(iterable), True
 
     def __next__(self) -> Any:
         item = next(self._items)
@@ -300,25 +270,3 @@ class _DropWhile(Lazy):
             item = next(self._items)
         self._drops = False
         return item
-
-
-def _dropwhile(test: Any, iterable: Any, /) -> Lazy:
-    return _DropWhile(test, iter(iterable))
-
-
-REPLACEMENTS: Table = {
-    enumerate: _enumerate,
-    filter: _filter,
-    map: _map,
-    reversed: _reversed,
-    zip: _zip,
-    itertools.accumulate: _accumulate,
-    itertools.chain: _chain,
-    itertools.chain.from_iterable: _chain_from_iterable,
-    itertools.dropwhile: _dropwhile,
-    itertools.islice: _islice,
-    itertools.pairwise: _pairwise,
-    itertools.repeat: _repeat,
-    itertools.takewhile: _takewhile,
-    itertools.zip_longest: _zip_longest,
-}

@@ -8,15 +8,15 @@ from typing import Any
 
 from merger.debugger.python.prelude.common import (
     MISSING,
-    Table,
     differs_from_other_kind,
     equals_other_kind,
+    replaces,
 )
 from merger.debugger.python.tracer.primitives import identical, natively
 
 
 class View:
-    def __init__(self, source: dict[Any, Any]) -> None:
+    def __init__(self, source: dict[Any, Any], /) -> None:
         self._source = source
 
     def __iter__(self) -> Any:
@@ -39,37 +39,20 @@ class View:
         return MappingProxyType(self._source)
 
 
+def _comparison(sizes: Any, includes: bool) -> Any:
+    def compare(self: Any, other: Any) -> Any:
+        if not isinstance(other, _SET_LIKE):
+            return NotImplemented
+        inner, outer = (other, self) if includes else (self, other)
+        return sizes(len(self), len(other)) and all(item in outer for item in inner)
+
+    return compare
+
+
 class _SetView(View):
-    def _is_within(self, other: Any) -> bool:
-        return all(item in other for item in self)
-
-    def _includes(self, other: Any) -> bool:
-        return all(item in self for item in other)
-
-    def __eq__(self, other: Any) -> Any:
-        if not isinstance(other, _SET_LIKE):
-            return NotImplemented
-        return len(self) == len(other) and self._is_within(other)
-
-    def __le__(self, other: Any) -> Any:
-        if not isinstance(other, _SET_LIKE):
-            return NotImplemented
-        return len(self) <= len(other) and self._is_within(other)
-
-    def __lt__(self, other: Any) -> Any:
-        if not isinstance(other, _SET_LIKE):
-            return NotImplemented
-        return len(self) < len(other) and self._is_within(other)
-
-    def __ge__(self, other: Any) -> Any:
-        if not isinstance(other, _SET_LIKE):
-            return NotImplemented
-        return len(self) >= len(other) and self._includes(other)
-
-    def __gt__(self, other: Any) -> Any:
-        if not isinstance(other, _SET_LIKE):
-            return NotImplemented
-        return len(self) > len(other) and self._includes(other)
+    __eq__ = _comparison(operator.eq, False)
+    __le__, __lt__ = _comparison(operator.le, False), _comparison(operator.lt, False)
+    __ge__, __gt__ = _comparison(operator.ge, True), _comparison(operator.gt, True)
 
     def __and__(self, other: Any) -> set[Any]:
         if (type(other) is set and len(self) <= len(other)) or (
@@ -104,6 +87,7 @@ class _SetView(View):
         return not any(item in self for item in other)
 
 
+@replaces(dict.keys)
 class _Keys(_SetView):
     __class__: Any = type({}.keys())  # for `isinstance`
 
@@ -111,6 +95,7 @@ class _Keys(_SetView):
         return key in self._source
 
 
+@replaces(dict.items)
 class _Items(_SetView):
     __class__: Any = type({}.items())  # for `isinstance`
 
@@ -125,6 +110,7 @@ class _Items(_SetView):
         return identical(found, pair[1]) or bool(found == pair[1])
 
 
+@replaces(dict.values)
 class _Values(View):
     __class__: Any = type({}.values())  # for `isinstance`
 
@@ -134,18 +120,6 @@ class _Values(View):
 
 
 _SET_LIKE: Any = (set, frozenset, _SetView, type({}.keys()), type({}.items()))
-
-
-def _keys(self: Any, /) -> Any:
-    return _Keys(self) if type(self) is dict else natively(dict.keys, self)
-
-
-def _items(self: Any, /) -> Any:
-    return _Items(self) if type(self) is dict else natively(dict.items, self)
-
-
-def _values(self: Any, /) -> Any:
-    return _Values(self) if type(self) is dict else natively(dict.values, self)
 
 
 def _merge(self: dict[Any, Any], other: Any) -> None:
@@ -164,6 +138,7 @@ def _merge(self: dict[Any, Any], other: Any) -> None:
             self[pair[0]] = pair[1]
 
 
+@replaces(dict)
 def _dict(other: Any = (), /, **named: Any) -> dict[Any, Any]:
     result: dict[Any, Any] = {}
     _merge(result, other)
@@ -172,60 +147,55 @@ def _dict(other: Any = (), /, **named: Any) -> dict[Any, Any]:
     return result
 
 
+@replaces(dict.update)
 def _update(self: Any, other: Any = (), /, **named: Any) -> None:
-    if type(self) is not dict:
-        natively(dict.update, self, other, **named)
-        return
     _merge(self, other)
     if named:
         _merge(self, named)
 
 
+@replaces(dict.fromkeys)
 def _fromkeys(keys: Any, value: Any = None, /) -> dict[Any, Any]:
     return {key: value for key in keys}  # noqa: C420
 
 
+@replaces(dict.copy)
 def _copy(self: Any, /) -> Any:
-    return _dict(self) if type(self) is dict else natively(dict.copy, self)
+    return _dict(self)
 
 
+@replaces(dict.get)
 def _get(self: Any, key: Any, default: Any = None, /) -> Any:
-    if type(self) is not dict:
-        return natively(dict.get, self, key, default)
     return self[key] if key in self else default  # noqa: SIM401
 
 
+@replaces(dict.setdefault)
 def _setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
-    if type(self) is not dict:
-        return natively(dict.setdefault, self, key, default)
     if key in self:
         return self[key]
     self[key] = default
     return default
 
 
+@replaces(dict.pop)
 def _pop(self: Any, key: Any, default: Any = MISSING, /) -> Any:
-    if type(self) is not dict:
-        value = natively(dict.pop, self, key, default)
-    elif self and key in self:  # an empty one does not even hash the key
-        value = self[key]
+    if self and key in self:  # an empty one does not even hash the key
+        default = self[key]
         del self[key]
-    else:
-        value = default
-    if value is MISSING:
+    if default is MISSING:
         raise KeyError(key)
-    return value
+    return default
 
 
+@replaces(dict.popitem)
 def _popitem(self: Any, /) -> Any:
-    if type(self) is not dict:
-        return natively(dict.popitem, self)
     if not self:
         raise KeyError("popitem(): dictionary is empty")
     key = list(self)[-1]
     return key, _pop(self, key)
 
 
+@replaces(("eq", dict))
 def _eq(a: dict[Any, Any], b: Any) -> Any:
     if type(b) is not dict:
         return equals_other_kind(a, b)
@@ -240,30 +210,17 @@ def _eq(a: dict[Any, Any], b: Any) -> Any:
     return True
 
 
+@replaces(("ne", dict))
 def _ne(a: dict[Any, Any], b: Any) -> Any:
     return not _eq(a, b) if type(b) is dict else differs_from_other_kind(a, b)
 
 
+@replaces(("or_", dict))
 def _or(a: dict[Any, Any], b: Any) -> Any:
     return _ior(_dict(a), b) if type(b) is dict else natively(operator.or_, a, b)
 
 
+@replaces(("ior", dict))
 def _ior(a: dict[Any, Any], b: Any) -> dict[Any, Any]:
     _merge(a, b)
     return a
-
-
-REPLACEMENTS: Table = {
-    dict: _dict,
-    dict.copy: _copy,
-    dict.fromkeys: _fromkeys,
-    dict.get: _get,
-    dict.items: _items,
-    dict.keys: _keys,
-    dict.pop: _pop,
-    dict.popitem: _popitem,
-    dict.setdefault: _setdefault,
-    dict.update: _update,
-    dict.values: _values,
-}
-OPERATORS: Table = {("eq", dict): _eq, ("ne", dict): _ne, ("or_", dict): _or, ("ior", dict): _ior}

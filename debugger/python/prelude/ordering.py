@@ -8,9 +8,9 @@ import _heapq
 import sys
 from typing import Any
 
-from merger.debugger.python.prelude.common import Table, as_size
+from merger.debugger.python.prelude.common import as_size, replaces
 from merger.debugger.python.prelude.sequences import refill
-from merger.debugger.python.prelude.set_order import to_compare
+from merger.debugger.python.prelude.sets import to_compare
 from merger.debugger.python.tracer.primitives import natively
 
 _SHORTEST_MERGED = 64
@@ -77,8 +77,9 @@ def _insertion_sort(rows: _Rows) -> None:
         rows.insert(low, rows.pop(index))
 
 
+@replaces(list.sort)
 def _sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
-    if type(self) is not list or len(self) >= _SHORTEST_MERGED or type(reverse) is not bool:
+    if len(self) >= _SHORTEST_MERGED or type(reverse) is not bool:
         natively(list.sort, self, key=key, reverse=reverse)
         return
     items, step = list(self), -1 if reverse else 1
@@ -96,6 +97,7 @@ def _sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
         refill(self, items)
 
 
+@replaces(sorted)
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
     items = list(to_compare(iterable) if key is None else iterable)
     _sort(items, key=key, reverse=reverse)
@@ -118,19 +120,23 @@ def _search(items: Any, value: Any, low: Any, high: Any, key: Any, right: bool) 
     return low
 
 
+@replaces(_bisect.bisect_left)
 def _bisect_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
     return _search(a, x, lo, hi, key, False)
 
 
+@replaces(_bisect.bisect_right)
 def _bisect_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
     return _search(a, x, lo, hi, key, True)
 
 
+@replaces(_bisect.insort_left)
 def _insort_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
     index = _search(a, x if key is None else key(x), lo, hi, key, False)
     a.insert(index, x)
 
 
+@replaces(_bisect.insort_right)
 def _insort_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
     index = _search(a, x if key is None else key(x), lo, hi, key, True)
     a.insert(index, x)
@@ -158,6 +164,7 @@ def _sink(heap: list[Any], top: int) -> None:
     _rise(heap, top, index)
 
 
+@replaces(_heapq.heappush)
 def _heappush(heap: Any, item: Any, /) -> None:
     if type(heap) is list:
         heap.append(item)
@@ -166,6 +173,7 @@ def _heappush(heap: Any, item: Any, /) -> None:
         natively(_heapq.heappush, heap, item)
 
 
+@replaces(_heapq.heappop)
 def _heappop(heap: Any, /) -> Any:
     if type(heap) is not list:
         return natively(_heapq.heappop, heap)
@@ -173,6 +181,7 @@ def _heappop(heap: Any, /) -> Any:
     return _heapreplace(heap, last) if heap else last
 
 
+@replaces(_heapq.heapreplace)
 def _heapreplace(heap: Any, item: Any, /) -> Any:
     if type(heap) is not list:
         return natively(_heapq.heapreplace, heap, item)
@@ -181,30 +190,17 @@ def _heapreplace(heap: Any, item: Any, /) -> Any:
     return least
 
 
+@replaces(_heapq.heappushpop)
 def _heappushpop(heap: Any, item: Any, /) -> Any:
     if type(heap) is not list:
         return natively(_heapq.heappushpop, heap, item)
     return _heapreplace(heap, item) if heap and heap[0] < item else item
 
 
+@replaces(_heapq.heapify)
 def _heapify(heap: Any, /) -> None:
     if type(heap) is list:
         for index in range(len(heap) // 2 - 1, -1, -1):
             _sink(heap, index)
     else:
         natively(_heapq.heapify, heap)
-
-
-REPLACEMENTS: Table = {
-    list.sort: _sort,
-    sorted: _sorted,
-    _bisect.bisect_left: _bisect_left,
-    _bisect.bisect_right: _bisect_right,
-    _bisect.insort_left: _insort_left,
-    _bisect.insort_right: _insort_right,
-    _heapq.heapify: _heapify,
-    _heapq.heappop: _heappop,
-    _heapq.heappush: _heappush,
-    _heapq.heappushpop: _heappushpop,
-    _heapq.heapreplace: _heapreplace,
-}

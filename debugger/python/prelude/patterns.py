@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from merger.debugger.python.prelude.common import Table, as_index
+from merger.debugger.python.prelude.common import as_index, replaces
 from merger.debugger.python.tracer.primitives import natively, spans
 
 
@@ -62,9 +62,8 @@ class Match:
         if not hasattr(re.Match, name):
             raise AttributeError(name)
         if self._mode == "all":
-            return getattr(
-                list(natively(re.Pattern.finditer, self.re, self.string))[self._nth], name
-            )
+            every = list(natively(re.Pattern.finditer, self.re, self.string))
+            return getattr(every[self._nth], name)
         return getattr(natively(getattr(re.Pattern, self._mode), self.re, self.string), name)
 
 
@@ -74,23 +73,50 @@ def _matches(pattern: Any, mode: str, text: Any) -> list[Match]:
     return [Match(pattern, text, marks[at : at + size], mode, at // size) for at in starts]
 
 
+def _replacing(name: str, count: int = 1) -> Callable[[Any], None]:
+    """Registers a model of the method and the function `name`, which take a pattern and `count`
+    more arguments. Positions, limits on the number of matches, and buffers go to the real ones."""
+    real_method, real_function = getattr(re.Pattern, name), getattr(re, name)
+    takes_flags_next = name not in ("sub", "split")
+
+    def register(model: Any) -> None:
+        @replaces(real_method)
+        def method(pattern: Any, *given: Any, **named: Any) -> Any:
+            if len(given) == count and not named and type(given[-1]) is type(pattern.pattern):
+                return model(pattern, *given)
+            return natively(real_method, pattern, *given, **named)
+
+        @replaces(real_function)
+        def function(*given: Any, **named: Any) -> Any:
+            if len(given) == count + 2 and takes_flags_next and not named:
+                return method(re.compile(given[0], given[-1]), *given[1:-1])
+            if len(given) == count + 1 and len(named) == ("flags" in named):
+                return method(re.compile(given[0], named.get("flags", 0)), *given[1:])
+            return natively(real_function, *given, **named)
+
+    return register
+
+
 def _first(mode: str) -> Callable[..., Any]:
-    def find(pattern: Any, text: Any) -> Match | None:
-        found = _matches(pattern, mode, text)
-        return found[0] if found else None
-
-    return find
+    return lambda pattern, text: found[0] if (found := _matches(pattern, mode, text)) else None
 
 
+for _mode in "match", "fullmatch", "search":
+    _replacing(_mode)(_first(_mode))
+
+
+@_replacing("finditer")
 def _finditer(pattern: Any, text: Any) -> Any:
     return iter(_matches(pattern, "all", text))
 
 
+@_replacing("findall")
 def _findall(pattern: Any, text: Any) -> list[Any]:
     count, found = pattern.groups, _matches(pattern, "all", text)
     return [each.groups(text[:0]) if count > 1 else each._text(count, text[:0]) for each in found]
 
 
+@_replacing("split")
 def _split(pattern: Any, text: Any) -> list[Any]:
     parts, done = [], 0
     for found in _matches(pattern, "all", text):
@@ -101,6 +127,7 @@ def _split(pattern: Any, text: Any) -> list[Any]:
     return parts
 
 
+@_replacing("sub", 2)
 def _sub(pattern: Any, new: Any, text: Any) -> Any:
     escape = "\\" if type(text) is str else b"\\"
     if not callable(new) and (type(new) is not type(text) or escape in new):
@@ -111,41 +138,3 @@ def _sub(pattern: Any, new: Any, text: Any) -> Any:
         result += text[done : found.start()] + (text[:0] if piece is None else piece)
         done = found.end()
     return result + text[done:]
-
-
-def _method(real: Any, plain: Callable[..., Any], count: int) -> Callable[..., Any]:
-    """Positions, limits on the number of matches, and buffers are left to the real method."""
-
-    def method(pattern: Any, *given: Any, **named: Any) -> Any:
-        if len(given) == count and not named and type(given[-1]) is type(pattern.pattern):
-            return plain(pattern, *given)
-        return natively(real, pattern, *given, **named)
-
-    return method
-
-
-def _function(real: Any, method: Callable[..., Any], count: int) -> Callable[..., Any]:
-    takes_flags_next = real not in (re.sub, re.split)
-
-    def function(*given: Any, **named: Any) -> Any:
-        if len(given) == count + 2 and takes_flags_next and not named:
-            return method(re.compile(given[0], given[-1]), *given[1:-1])
-        if len(given) == count + 1 and len(named) == ("flags" in named):
-            return method(re.compile(given[0], named.get("flags", 0)), *given[1:])
-        return natively(real, *given, **named)
-
-    return function
-
-
-def _replacements() -> Table:
-    table: Table = {}
-    plain: dict[str, Callable[..., Any]]
-    plain = {"finditer": _finditer, "findall": _findall, "split": _split, "sub": _sub}
-    for name in ("match", "fullmatch", "search", *plain):
-        real, count = getattr(re.Pattern, name), 1 + (name == "sub")
-        table[real] = _method(real, plain.get(name) or _first(name), count)
-        table[getattr(re, name)] = _function(getattr(re, name), table[real], count)
-    return table
-
-
-REPLACEMENTS = _replacements()

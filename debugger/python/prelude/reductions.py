@@ -8,10 +8,10 @@ from math import isfinite
 from types import GeneratorType
 from typing import Any
 
-from merger.debugger.python.prelude.common import MISSING, Table
+from merger.debugger.python.prelude.common import MISSING, replaces
 from merger.debugger.python.prelude.iterators import Lazy
 from merger.debugger.python.prelude.mappings import View
-from merger.debugger.python.prelude.set_order import is_set, to_add, to_compare
+from merger.debugger.python.prelude.sets import is_set, to_add, to_compare
 from merger.debugger.python.tracer.primitives import joined_somehow, members, natively
 
 _COMPENSATES = sys.version_info >= (3, 12)
@@ -20,6 +20,7 @@ _TEXTS = (str, bytes, bytearray)
 _WITHOUT_BUFFER: Any = (GeneratorType, Lazy, View, range)
 
 
+@replaces(sum)
 def _sum(iterable: Any, /, start: Any = 0) -> Any:
     items = iter(to_add(iterable) if type(start) is int else iterable)
     if isinstance(start, _TEXTS):
@@ -79,14 +80,17 @@ def _extreme(least: bool, given: tuple[Any, ...], key: Any, default: Any) -> Any
     return default
 
 
+@replaces(min)
 def _min(*given: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _extreme(True, given, key, default)
 
 
+@replaces(max)
 def _max(*given: Any, key: Any = None, default: Any = MISSING) -> Any:
     return _extreme(False, given, key, default)
 
 
+@replaces(any)
 def _any(iterable: Any, /) -> bool:
     for item in iterable:  # noqa: SIM110
         if item:
@@ -94,6 +98,7 @@ def _any(iterable: Any, /) -> bool:
     return False
 
 
+@replaces(all)
 def _all(iterable: Any, /) -> bool:
     for item in iterable:  # noqa: SIM110
         if not item:
@@ -101,6 +106,7 @@ def _all(iterable: Any, /) -> bool:
     return True
 
 
+@replaces(functools.reduce)
 def _reduce(function: Any, iterable: Any, total: Any = MISSING, /, **named: Any) -> Any:
     if named:  # 3.14 takes `initial`
         given = () if total is MISSING else (total,)
@@ -116,6 +122,7 @@ def _are_texts(items: list[Any]) -> bool:
     return all(type(item) is str for item in items)
 
 
+@replaces(str.join)
 def _join_str(separator: Any, iterable: Any, /) -> Any:
     if type(iterable) is list:  # one that the model has declined
         return natively(str.join, separator, iterable)
@@ -124,12 +131,14 @@ def _join_str(separator: Any, iterable: Any, /) -> Any:
     return str.join(separator, list(iterable))
 
 
+@replaces(bytes.join)
 def _join_bytes(separator: Any, iterable: Any, /) -> Any:
     if type(iterable) is list:
         return natively(bytes.join, separator, iterable)
     return bytes.join(separator, list(iterable))
 
 
+@replaces(bytes)
 def _bytes(*given: Any, **named: Any) -> Any:
     if named or len(given) != 1 or not isinstance(given[0], _WITHOUT_BUFFER):
         return natively(bytes, *given, **named)
@@ -137,16 +146,3 @@ def _bytes(*given: Any, **named: Any) -> Any:
     for item in given[0]:
         result += bytes((item,))
     return result
-
-
-REPLACEMENTS: Table = {
-    all: _all,
-    any: _any,
-    bytes: _bytes,
-    bytes.join: _join_bytes,
-    functools.reduce: _reduce,
-    max: _max,
-    min: _min,
-    str.join: _join_str,
-    sum: _sum,
-}

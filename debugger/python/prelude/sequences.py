@@ -1,4 +1,4 @@
-"""Lists and tuples.
+"""Lists, tuples and ranges.
 
 The lowering turns `f(*items)` into a call of `extend`, so `extend` must not use a star.
 """
@@ -6,45 +6,38 @@ The lowering turns `f(*items)` into a call of `extend`, so `extend` must not use
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from sys import maxsize
 from typing import Any
 
 from merger.debugger.python.prelude.common import (
-    Table,
     as_index,
     differs_from_other_kind,
     equals_other_kind,
-    slice_bounds,
+    replaces,
 )
 from merger.debugger.python.tracer.primitives import identical, natively
 
-_Comparison = Callable[[Any, Any], Any]
 
-
-def _is_tuple(value: Any) -> bool:
-    return type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_fields"))
-
-
+@replaces(list)
 def _list(iterable: Any = (), /) -> list[Any]:
     return [item for item in iterable]  # noqa: C416
 
 
+@replaces(tuple)
 def _tuple(iterable: Any = (), /) -> tuple[Any, ...]:
     return iterable if type(iterable) is tuple else tuple(_list(iterable))
 
 
-def contains(iterable: Any, value: Any) -> bool:
+@replaces(("contains", list), ("contains", tuple), ("contains", object))
+def _contains(iterable: Any, value: Any) -> bool:
     for item in iterable:  # noqa: SIM110
         if identical(item, value) or item == value:
             return True
     return False
 
 
+@replaces(list.extend)
 def _extend(self: Any, iterable: Any, /) -> None:
-    if type(self) is not list:
-        natively(list.extend, self, iterable)
-        return
     for item in list(self) if iterable is self else iterable:
         self.append(item)
 
@@ -69,56 +62,46 @@ def _position(items: Any, value: Any, start: Any, stop: Any, complaint: str) -> 
     raise ValueError(complaint)
 
 
+@replaces(list.index)
 def _list_index(self: Any, value: Any, start: Any = 0, stop: Any = maxsize, /) -> Any:
-    if type(self) is not list:
-        return natively(list.index, self, value, start, stop)
     return _position(self, value, start, stop, "list.index(x): x not in list")
 
 
+@replaces(tuple.index)
 def _tuple_index(self: Any, value: Any, start: Any = 0, stop: Any = maxsize, /) -> Any:
-    if not _is_tuple(self):
-        return natively(tuple.index, self, value, start, stop)
     return _position(self, value, start, stop, "tuple.index(x): x not in tuple")
 
 
-def occurrences(items: Any, value: Any) -> int:
+@replaces(list.count, tuple.count, operator.countOf)
+def _count(items: Any, value: Any, /) -> int:
     count = 0
     for item in items:
         count += identical(item, value) or bool(item == value)
     return count
 
 
-def _list_count(self: Any, value: Any, /) -> Any:
-    return occurrences(self, value) if type(self) is list else natively(list.count, self, value)
-
-
-def _tuple_count(self: Any, value: Any, /) -> Any:
-    return occurrences(self, value) if _is_tuple(self) else natively(tuple.count, self, value)
-
-
+@replaces(list.remove)
 def _remove(self: Any, value: Any, /) -> None:
-    if type(self) is list:
-        del self[_position(self, value, 0, maxsize, "list.remove(x): x not in list")]
-    else:
-        natively(list.remove, self, value)
+    del self[_position(self, value, 0, maxsize, "list.remove(x): x not in list")]
 
 
+@replaces(list.reverse)
 def _reverse(self: Any, /) -> None:
-    if type(self) is list:
-        refill(self, self[::-1])
-    else:
-        natively(list.reverse, self)
+    refill(self, self[::-1])
 
 
+@replaces(list.copy)
 def _copy(self: Any, /) -> Any:
-    return list(self) if type(self) is list else natively(list.copy, self)
+    return list(self)
 
 
+@replaces(("iadd", list))
 def _iadd(self: list[Any], iterable: Any) -> list[Any]:
     _extend(self, iterable)
     return self
 
 
+@replaces(("imul", list))
 def _imul(self: list[Any], times: Any) -> Any:
     if not isinstance(times, int):
         return natively(operator.imul, self, times)
@@ -126,11 +109,12 @@ def _imul(self: list[Any], times: Any) -> Any:
     return self
 
 
+@replaces(("setitem", list))
 def _setitem(self: list[Any], key: Any, iterable: Any) -> None:
     if type(key) is not slice:
         natively(operator.setitem, self, key, iterable)
         return
-    start, stop, step = slice_bounds(key, len(self))
+    start, stop, step = _slice_bounds(key, len(self))
     items = list(iterable)
     if step == 1:
         refill(self, self[:start] + items + self[max(start, stop) :])
@@ -142,11 +126,12 @@ def _setitem(self: list[Any], key: Any, iterable: Any) -> None:
         start += step
 
 
+@replaces(("delitem", list))
 def _delitem(self: list[Any], key: Any) -> None:
     if type(key) is not slice:
         natively(operator.delitem, self, key)
         return
-    start, stop, step = slice_bounds(key, len(self))
+    start, stop, step = _slice_bounds(key, len(self))
     gone = 0
     for index in range(start, stop, step):
         del self[index - gone]
@@ -154,7 +139,9 @@ def _delitem(self: list[Any], key: Any) -> None:
 
 
 def _are_alike(a: Any, b: Any) -> bool:
-    return type(b) is list if type(a) is list else _is_tuple(b)
+    if type(a) is list:
+        return type(b) is list
+    return type(b) is tuple or (isinstance(b, tuple) and hasattr(b, "_fields"))
 
 
 def _goes_first(right: Any, left: Any) -> bool:
@@ -173,6 +160,7 @@ def _first_difference(a: Any, b: Any) -> int | None:
     return None
 
 
+@replaces(("eq", list), ("eq", tuple))
 def _eq(a: Any, b: Any) -> Any:
     if not _are_alike(a, b):
         return equals_other_kind(a, b)
@@ -184,16 +172,20 @@ def _eq(a: Any, b: Any) -> Any:
     return _first_difference(a, b) is None and len(a) == len(b)
 
 
+@replaces(("ne", list), ("ne", tuple))
 def _ne(a: Any, b: Any) -> Any:
     return not _eq(a, b) if _are_alike(a, b) else differs_from_other_kind(a, b)
 
 
-def _compared(compare: _Comparison, a: Any, b: Any) -> Any:
+def _compared(compare: Any, a: Any, b: Any) -> Any:
     index = _first_difference(a, b)
     return compare(len(a), len(b)) if index is None else compare(a[index], b[index])
 
 
-def _ordering(compare: _Comparison, mirrored: _Comparison) -> _Comparison:
+def _ordering(name: str, reflected: str) -> None:
+    compare, mirrored = getattr(operator, name), getattr(operator, reflected)
+
+    @replaces((name, list), (name, tuple))
     def ordered(a: Any, b: Any) -> Any:
         if not _are_alike(a, b):
             return natively(compare, a, b)
@@ -201,30 +193,67 @@ def _ordering(compare: _Comparison, mirrored: _Comparison) -> _Comparison:
             return _compared(mirrored, b, a)
         return _compared(compare, a, b)
 
-    return ordered
+
+for _names in ("lt", "gt"), ("le", "ge"), ("gt", "lt"), ("ge", "le"):
+    _ordering(*_names)
 
 
-REPLACEMENTS: Table = {
-    list: _list,
-    list.copy: _copy,
-    list.count: _list_count,
-    list.extend: _extend,
-    list.index: _list_index,
-    list.remove: _remove,
-    list.reverse: _reverse,
-    tuple: _tuple,
-    tuple.count: _tuple_count,
-    tuple.index: _tuple_index,
-}
-_SHARED = {"contains": contains, "eq": _eq, "ne": _ne} | {
-    name: _ordering(getattr(operator, name), getattr(operator, mirrored))
-    for name, mirrored in (("lt", "gt"), ("le", "ge"), ("gt", "lt"), ("ge", "le"))
-}
-OPERATORS: Table = {
-    **{(name, kind): function for name, function in _SHARED.items() for kind in (list, tuple)},
-    ("contains", object): contains,
-    ("delitem", list): _delitem,
-    ("iadd", list): _iadd,
-    ("imul", list): _imul,
-    ("setitem", list): _setitem,
-}
+def _size(numbers: range) -> int:
+    return max(0, -((numbers.start - numbers.stop) // numbers.step))
+
+
+def backwards(numbers: range) -> range:
+    start, step = numbers.start, numbers.step
+    return range(start + (_size(numbers) - 1) * step, start - step, -step)
+
+
+@replaces(len)
+def _len(value: Any, /) -> Any:
+    if type(value) is not range:
+        return natively(len, value)
+    size = _size(value)
+    if size > maxsize:
+        raise OverflowError("Python int too large to convert to C ssize_t")
+    return size
+
+
+@replaces(("contains", range))
+def _range_contains(numbers: range, value: Any) -> bool:
+    if type(value) is not int and type(value) is not bool:
+        return _contains(numbers, value)
+    start, step = numbers.start, numbers.step
+    if step == 1:
+        return (start <= value) & (value < numbers.stop)
+    index = (value - start) // step
+    return ((value - start) % step == 0) & (index >= 0) & (index < _size(numbers))
+
+
+@replaces(("getitem", range))
+def _range_item(numbers: range, key: Any) -> Any:
+    start, step, size = numbers.start, numbers.step, _size(numbers)
+    if type(key) is slice:
+        first, last, stride = _slice_bounds(key, size)
+        return range(start + first * step, start + last * step, stride * step)
+    if not isinstance(key, int):
+        return natively(operator.getitem, numbers, key)
+    index = as_index(key)
+    if (index < -size) | (index >= size):
+        raise IndexError("range object index out of range")
+    return start + (index + size if index < 0 else index) * step
+
+
+def _slice_bounds(key: slice, length: int) -> tuple[int, int, int]:
+    """`key.indices(length)`."""
+    step = 1 if key.step is None else as_index(key.step)
+    if step > 0:
+        return _clamped(key.start, 0, length, 0), _clamped(key.stop, length, length, 0), step
+    if step == 0:
+        raise ValueError("slice step cannot be zero")
+    return _clamped(key.start, length - 1, length, -1), _clamped(key.stop, -1, length, -1), step
+
+
+def _clamped(given: Any, default: int, length: int, lowest: int) -> int:
+    if given is None:
+        return default
+    index: int = as_index(given)
+    return max(index + length, lowest) if index < 0 else min(index, length + lowest)

@@ -16,7 +16,7 @@ from typing import Any
 from merger.debugger.python.surroundings import imported_order
 from merger.debugger.python.tracer.reach import Reach, Source, identifier
 
-_GENERATOR: Any = random.random.__self__  # type: ignore[attr-defined]
+GENERATOR: Any = random.random.__self__  # type: ignore[attr-defined]
 _SURROUNDINGS = {
     **dict.fromkeys(("getpass", "glob", "locale", "platform", "resource", "shutil"), ()),
     **dict.fromkeys(("secrets", "subprocess", "sysconfig", "tempfile"), ()),
@@ -70,14 +70,14 @@ def watched() -> Iterator[None]:
     views: Any = os.environ, os.environb
     variables, real = _Variables(views[0]._data), views[0]._data
     views[0]._data = views[1]._data = variables
-    _GENERATOR.gauss_next = 0.5  # a number that waits for `gauss`, and that seeding drops
+    GENERATOR.gauss_next = 0.5  # a number that waits for `gauss`, and that seeding drops
     try:
         yield
     finally:
         real.clear()
         real.update(variables.items())
         views[0]._data = views[1]._data = real
-    if is_seeded := _GENERATOR.gauss_next is None:
+    if is_seeded := GENERATOR.gauss_next is None:
         state = random.getstate()  # `random` seeds itself anew in a forked process
         os.register_at_fork(after_in_child=lambda: random.setstate(state))
 
@@ -109,7 +109,7 @@ def _varies(source: Source, node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
     function, name = source.value_of(node.func), identifier(node)
-    if getattr(function, "__self__", None) is _GENERATOR:
+    if getattr(function, "__self__", None) is GENERATOR:
         return not node.args if name == "seed" else not is_seeded
     if function is random.Random or function is random.SystemRandom:
         return not node.args

@@ -1,11 +1,12 @@
-"""The followed code, its activations, and the keys of locations in them."""
+"""The followed code, its activations, and the operations that run in them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from merger.debugger.python.protocol import GUARDED
+from merger.debugger.python.protocol import GUARDED, Ref
 from merger.frontend.python.lower import entry_site
 from merger.frontend.python.sites import Site
 
@@ -15,15 +16,18 @@ modules: list[ModuleType] = []
 own_files: set[int] = set()
 """The target's own code, in which findings are placed."""
 replacements: dict[Any, Any] = {}
-"""The prelude's function for each builtin or library function that it stands in for."""
+"""What `prelude.common.replaces` has registered."""
 _entries: dict[int, tuple[int | None, CodeType]] = {}
+_Many = Sequence[Any]
 
 
 def entry_of(function: object) -> int | None:
     """The entry site of a followed function."""
-    if type(function) is not FunctionType:
-        return None
-    return entry_of_code(function.__code__)
+    return entry_of_code(function.__code__) if type(function) is FunctionType else None
+
+
+def is_followed(function: object) -> bool:
+    return entry_of(function) is not None
 
 
 def entry_of_code(code: CodeType) -> int | None:
@@ -35,11 +39,6 @@ def entry_of_code(code: CodeType) -> int | None:
 class Frame:
     """`key` names its variables. `context` stands for its call stack in a location's key, and is
     the same number except in a generator, whose stack is that of whoever resumes it."""
-
-    __slots__ = (
-        *("blame", "calls", "context", "counts", "depth", "entry", "extra", "from_native"),
-        *("jump", "kept", "key", "last_call", "origin", "reach", "suspended"),
-    )
 
     def __init__(self, entry: int, key: int) -> None:
         self.entry, self.key, self.context = entry, key, key
@@ -53,33 +52,71 @@ class Frame:
         self.extra: tuple[list[Any], list[Any]] = [], []
         """Where the arguments for `*args` and `**kwargs` wait."""
 
-    def key_at(self, site: int) -> int:
-        return hash((self.context, site, *self.counts[: sites[site].depth]))
-
-    def reach_at(self, site: int) -> int:
-        """The highest loop count in the key, or the depth of calls."""
-        return max(self.reach, self.depth // 2, *self.counts[: sites[site].depth])
-
-    def blame_at(self, site: int) -> int:
-        place = sites[site]
-        if place.guarded or self.blame == GUARDED:
-            return GUARDED
-        return site if place.file in own_files else self.blame
-
     def is_own(self) -> bool:
         return sites[self.entry].file in own_files
 
-    def next_call(self, site: int) -> int:
-        """A key for a call from `site`. One operation can make several."""
-        key = self.key_at(site)
-        self.calls = self.calls + 1 if key == self.last_call else 0
-        self.last_call = key
-        return hash((key, self.calls))
-
-    def attach(self, caller: Frame, site: int, context: int, from_native: bool) -> None:
+    def attach(self, caller: Operation, context: int, from_native: bool) -> None:
         self.context, self.from_native, self.suspended = context, from_native, False
-        self.reach, self.depth = caller.reach_at(site), caller.depth + 1
-        self.blame = GUARDED if from_native else caller.blame_at(site)
-        self.origin = site if sites[site].file in own_files else caller.origin
+        self.reach, self.depth = caller.reach(), caller.frame.depth + 1
+        self.blame = GUARDED if from_native else caller.blame()
+        self.origin = caller.site if sites[caller.site].file in own_files else caller.frame.origin
         if from_native:
-            self.reach = max(self.reach, caller.calls)
+            self.reach = max(self.reach, caller.frame.calls)
+
+
+class Operation:
+    """One execution of a site, with its operands. The engine holds each of `args` at its ref, and
+    the last of them are given by `names`.
+
+    A part of the work may have other operands: `op[1]` and `op[1:]` pick some, and `+` joins them.
+    """
+
+    __slots__ = ("args", "frame", "names", "refs", "site")
+
+    def __init__(
+        self, frame: Frame, site: int, refs: _Many = (), args: _Many = (), names: _Many = ()
+    ) -> None:
+        self.frame, self.site, self.refs, self.args, self.names = frame, site, refs, args, names
+
+    def on(self, refs: _Many = (), args: _Many = (), names: _Many = ()) -> Operation:
+        return Operation(self.frame, self.site, refs, args, names)
+
+    def held(self, ref: Ref, value: Any) -> Operation:
+        return Operation(self.frame, self.site, (ref,), (value,))
+
+    def result(self, value: Any) -> Operation:
+        """On what an earlier part has left in the site's temporary."""
+        return self.held(self.site, value)
+
+    def constants(self, *values: Any) -> Operation:
+        """On values that are the same in every run."""
+        return self.on((None,) * len(values), values)
+
+    def __getitem__(self, which: int | slice) -> Operation:
+        if isinstance(which, int):
+            return self.held(self.refs[which], self.args[which])
+        return self.on(self.refs[which], self.args[which], self.names)
+
+    def __add__(self, more: Operation) -> Operation:
+        return self.on((*self.refs, *more.refs), (*self.args, *more.args), more.names)
+
+    def key(self) -> int:
+        return hash((self.frame.context, self.site, *self.frame.counts[: sites[self.site].depth]))
+
+    def reach(self) -> int:
+        """The highest loop count in the key, or the depth of calls."""
+        frame = self.frame
+        return max(frame.reach, frame.depth // 2, *frame.counts[: sites[self.site].depth])
+
+    def blame(self) -> int:
+        place = sites[self.site]
+        if place.guarded or self.frame.blame == GUARDED:
+            return GUARDED
+        return self.site if place.file in own_files else self.frame.blame
+
+    def next_call(self) -> int:
+        """A key for a call from here. One operation can make several."""
+        frame, key = self.frame, self.key()
+        frame.calls = frame.calls + 1 if key == frame.last_call else 0
+        frame.last_call = key
+        return hash((key, frame.calls))

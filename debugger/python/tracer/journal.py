@@ -13,25 +13,34 @@ from typing import Any, NoReturn
 
 from merger.debugger.python.protocol import FOUND, MADE, RAISED, Ref, extended, send
 from merger.debugger.python.tracer import definitions, frames, objects
-from merger.debugger.python.tracer.frames import Frame
+from merger.debugger.python.tracer.frames import Operation
 from merger.debugger.python.tracer.objects import describe
 
 RESULT: Any = object()
 """As `into`: the temporary of the site."""
 _FIRST_BATCH, _LARGEST_BATCH = 64, 2048
+"""In events. Many paths merge soon after their prefix, and the long ones need few writes."""
 _FLUSH_SECONDS = 0.02
+"""Of CPU time, so that the driver hears what came before a loop that leaves no events."""
 _LONGEST_VALUE, _LONGEST_JOURNAL = 1 << 20, 1 << 28
 """In items and in bytes. The driver keeps what it is told, and has no limit on its memory."""
 _SIZED = frozenset((str, bytes, list, tuple, dict, set, frozenset))
-_TRACER = __file__.rsplit("/", 2)[0]
-_PRELUDE = f"{_TRACER}/prelude"
+_MAKING = frozenset(
+    (
+        *("bind", "build", "concatenate", "iterator", "make", "members", "pure", "range"),
+        *("repeat", "search", "slice"),
+    )
+)
+"""The events whose result, if it has no name yet, is new and is filled by the model."""
+TRACER = __file__.removesuffix("tracer/journal.py")
+"""Our code is told by its files, since the target may have modules of the same names."""
 
 _records: list[Any] = []
 _pins: list[tuple[Ref, Any, bool]] = []
 _output = _acknowledgements = -1
 _skip = _trail = _sent = 0
 _batch = _FIRST_BATCH
-_flushing = False
+_flushing = _passed_breakpoint = False
 _vouched: dict[int, BaseException] = {}
 covered: set[int] = set()
 
@@ -67,20 +76,20 @@ def stop_recording() -> None:
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-def give_up(frame: Frame, site: int, reason: str) -> None:
+def give_up(op: Operation, reason: str) -> None:
     """The run goes on, but the driver will hear only how it ends."""
     recording = not _skip
     stop_recording()
     if recording:
         for how in ("gap", "unsure"):
-            heading = how, site, False, frame.key, frame.blame_at(site), None, reason
+            heading = how, op.site, False, op.frame.key, op.blame(), None, reason
             _records.append(("event", *heading, (), (), None, [], [], []))
         flush()
 
 
-def weigh(frame: Frame, site: int, value: Any) -> None:
+def weigh(op: Operation, value: Any) -> None:
     if _sent > _LONGEST_JOURNAL or (type(value) in _SIZED and len(value) > _LONGEST_VALUE):
-        give_up(frame, site, "the values are too large to follow")
+        give_up(op, "the values are too large to follow")
 
 
 def traces(error: BaseException) -> Iterator[TracebackType]:
@@ -108,10 +117,10 @@ def end_if_own_fault(error: BaseException) -> None:
     if is_limit or id(error) in _vouched or not isinstance(error, Exception):
         return
     for last in list(traces(error))[-1:]:
-        code = last.tb_frame.f_code
+        code, path = last.tb_frame.f_code, last.tb_frame.f_code.co_filename
         meant = opcode.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
-        folder, _, file = code.co_filename.rpartition("/")  # os.path may be followed code
-        if folder.startswith(_TRACER) and not folder.startswith(_PRELUDE) and not meant:
+        if path.startswith(TRACER) and not path.startswith(f"{TRACER}prelude/") and not meant:
+            file = path.rpartition("/")[2]  # os.path may be followed code
             finish("stopped short", f"merger's tracer failed at {file}:{last.tb_lineno}: {error!r}")
 
 
@@ -120,8 +129,10 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Any:
 
 
 def _on_line(frame: FrameType, event: str, argument: object) -> Any:
-    if _records:
-        _records.append(("stopped",))
+    global _passed_breakpoint
+    if _passed_breakpoint:
+        _passed_breakpoint = False
+        _records.append(("stopped", frame.f_code.co_filename, frame.f_lineno))
         flush()
         if not os.read(_acknowledgements, 1):
             os._exit(0)
@@ -161,32 +172,39 @@ def cover(side: int) -> None:
         tell("cover", side)
 
 
-def pin(frame: Frame, site: int, ref: Ref, value: object, exactly: bool = False) -> None:
-    """The next event depends on the type of an operand, and on which object it is."""
-    _pins.append((ref, describe(value, frame, site), exactly))
+def pin(op: Operation, exactly: bool = False) -> None:
+    """The next event depends on the type of each operand, and on which object it is."""
+    for ref, value in zip(op.refs, op.args, strict=True):
+        _pins.append((ref, describe(value, op), exactly))
+
+
+def operands(op: Operation) -> list[Any]:
+    return [describe(value, op) for value in op.args]
 
 
 def emit(
-    frame: Frame,
-    site: int,
+    op: Operation,
     how: str,
     detail: Any = None,
-    refs: Sequence[Ref] = (),
     seen: Sequence[Any] = (),
     outcome: Any = None,
     into: Any = None,
     taken: bool = False,
 ) -> None:
-    global _skip, _trail, _batch
+    """An event has the operands of `op` if they are `seen`, and none otherwise."""
+    global _skip, _trail, _batch, _passed_breakpoint
     if _skip:
-        _trail = extended(_trail, site, taken)
+        _trail = extended(_trail, op.site, taken)
         _skip -= 1
         tell("resumed", _trail)
     else:
-        into = (frame.key, site) if into is RESULT else into
-        heading = how, site, taken, frame.key, frame.blame_at(site), into, detail
+        into = (op.frame.key, op.site) if into is RESULT else into
+        heading = how, op.site, taken, op.frame.key, op.blame(), into, detail
         context = _pins[:], objects.news[:], objects.snapshots[:]
-        _records.append(("event", *heading, tuple(refs), seen, outcome, *context))
+        _records.append(
+            ("event", *heading, tuple(op.refs) if seen else (), seen, outcome, *context)
+        )
+        _passed_breakpoint = True
         if len(_records) >= _batch:
             _batch = min(2 * _batch, _LARGEST_BATCH)
             flush()
@@ -195,48 +213,41 @@ def emit(
     objects.snapshots.clear()
     if definitions.new_classes:
         definitions.new_classes.clear()
-        emit(frame, site, "redefine")
+        emit(op, "redefine")
 
 
-def note(frame: Frame, site: int, reason: str) -> None:
+def gap(op: Operation, reason: str) -> None:
     """Something is happening that the engine cannot describe."""
-    emit(frame, site, "gap", reason)
+    emit(op, "gap", reason)
 
 
 def perform(
-    frame: Frame,
-    site: int,
-    how: str,
-    detail: Any,
-    refs: Sequence[Ref],
-    values: Sequence[Any],
-    operation: Callable[..., Any],
-    into: Any = RESULT,
-    makes: bool = False,
+    op: Operation, how: str, real: Callable[..., Any], detail: Any = None, into: Any = RESULT
 ) -> Any:
-    """Runs an operation that the engine has a model of, and that runs no other code.
-
-    With `makes`, a result that has no name yet is new, and the model fills it.
-    """
-    seen = [describe(value, frame, site) for value in values]
+    """Runs an operation that the engine has a model of, and that runs no other code."""
+    seen = operands(op)
     try:
-        result = operation(*values)
+        result = real(*op.args)
     except Exception as error:
         vouch(error)
-        failure = type(error).__name__, describe(error, frame, site, RAISED)
-        emit(frame, site, how, detail, refs, seen, failure)
+        emit(op, how, detail, seen, (type(error).__name__, describe(error, op, RAISED)))
         raise
-    weigh(frame, site, result)
-    described = describe(result, frame, site, MADE if makes else FOUND)
-    if makes and how in ("pure", "members"):
-        objects.show(result, frame, site, anew=True)
-    emit(frame, site, how, detail, refs, seen, (None, described), into)
+    weigh(op, result)
+    described = describe(result, op, MADE if how in _MAKING else FOUND)
+    if how in ("pure", "members"):
+        objects.show(result, op, anew=True)
+    emit(op, how, detail, seen, (None, described), into)
     if how == "make" and any("__del__" in vars(base) for base in type(result).__mro__):
-        note(frame, site, "the tracer keeps objects alive, so __del__ does not run")
+        gap(op, "the tracer keeps objects alive, so __del__ does not run")
     return result
 
 
-def copy(frame: Frame, site: int, ref: Ref, value: Any, into: Any = RESULT) -> Any:
-    seen = describe(value, frame, site)
-    emit(frame, site, "move", None, (ref,), (seen,), None, into)
-    return value
+def inspect(op: Operation) -> None:
+    """What follows depends on the type of the one operand."""
+    perform(op, "inspect", type, into=None)
+
+
+def copy(op: Operation, into: Any = RESULT) -> Any:
+    """Moves the one operand, and returns it."""
+    emit(op, "move", None, (describe(op.args[0], op),), None, into)
+    return op.args[0]

@@ -31,6 +31,7 @@ from merger.debugger.python.protocol import (
     Described,
 )
 from merger.debugger.python.tracer import definitions, frames, outputs, primitives
+from merger.debugger.python.tracer.frames import Operation
 
 PRIMITIVE: frozenset[type] = frozenset((int, bool, float, str, bytes, type(None)))
 BOUND = (MethodType, BuiltinMethodType, *BuiltinMethodType.__subclasses__(), MethodWrapperType)
@@ -38,8 +39,8 @@ HEAP_TYPE = 1 << 9
 _TAGS: dict[type, str] = {
     kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
 }
-_SEARCH = ("__thisclass__", "__self_class__")
 _LONGEST_WALK = 200_000
+"""In objects, so that a huge table costs neither the import nor a native call much time."""
 
 _described: dict[int, Described] = {}
 _alive: list[object] = []  # so that no id is used twice
@@ -70,11 +71,8 @@ class Missing:
 def builtin_kind(value: object) -> type:
     """The type, except that a named tuple counts as a tuple."""
     kind = type(value)
-    return (
-        tuple
-        if kind not in _TAGS and issubclass(kind, tuple) and hasattr(kind, "_fields")
-        else kind
-    )
+    is_named = kind not in _TAGS and issubclass(kind, tuple) and hasattr(kind, "_fields")
+    return tuple if is_named else kind
 
 
 def _kind_name(kind: type) -> int:
@@ -86,28 +84,26 @@ def _kind_name(kind: type) -> int:
     return _kinds[id(kind)]
 
 
-def _register(value: object, name: int, private: bool, at: Any = None) -> Described:
-    kind, tag = type(value), _TAGS.get(builtin_kind(value), "object")
-    classes: tuple[Any, ...] = (kind, value) if at is not None else ()
-    for cls in classes:
+def _identity(value: Any, op: Operation) -> object:
+    """Stands for the class of an object that a run meets, and for what else its use depends on."""
+    kind = type(value)
+    for cls in kind, value:
         if issubclass(type(cls), type) and id(cls) not in _kinds:
             _kind_name(cls)
             definitions.watch(cls)
             definitions.new_classes.append(cls)
-    identity: object = (
-        _kind_name(kind) if at is None or id(kind) not in _described else _described[id(kind)][0]
-    )
-    if kind in BOUND and at is not None:  # which method, and of what
-        function = getattr(value, "__func__", None)
-        owner: object = value.__self__  # type: ignore[attr-defined]
-        parts = (function, None if type(owner) in PRIMITIVE else owner)
-        identity = (getattr(value, "__name__", ""), *(describe(p, *at) or 0 for p in parts))
-    if type(value) is super and at is not None:  # where in the bases its search starts
-        identity = tuple(describe(getattr(value, name), *at) or 0 for name in _SEARCH)
-    if kind is Missing:
-        tag = DELETED
-    if at is None and not private and tag == "object":
-        tag = "foreign"
+    if kind in BOUND:  # which method, and of what
+        owner = None if type(value.__self__) in PRIMITIVE else value.__self__
+        parts = getattr(value, "__func__", None), owner
+        return getattr(value, "__name__", ""), *(describe(part, op) or 0 for part in parts)
+    if kind is super:  # where in the bases its search starts
+        return describe(value.__thisclass__, op) or 0, describe(value.__self_class__, op) or 0
+    return _described[id(kind)][0] if id(kind) in _described else _kind_name(kind)
+
+
+def _register(value: Any, name: int, private: bool, identity: Any, tag: str = "object") -> Any:
+    """A container's tag is its kind."""
+    tag = DELETED if type(value) is Missing else _TAGS.get(builtin_kind(value), tag)
     described = _described[id(value)] = name, tag, hash(identity)
     _alive.append(value)
     if private:
@@ -142,7 +138,8 @@ def adopt(roots: Iterable[object]) -> int:
         else:
             ours = type(value).__module__ in followed or type(value).__module__ == "builtins"
             inside = _parts(value) if ours else []
-        met.append((_register(value, len(_described) + 1, ours), len(inside)))
+        name, tag = len(_described) + 1, "object" if ours else "foreign"
+        met.append((_register(value, name, ours, _kind_name(type(value)), tag), len(inside)))
         pending += inside
     kinds = [object]
     while kinds:  # so that no name depends on the order in which a run meets them
@@ -165,40 +162,39 @@ def _parts(value: Any) -> list[object]:
     return gc.get_referents(value)
 
 
-def describe(value: Any, frame: frames.Frame, site: int, origin: int = FOUND) -> Described:
+def describe(value: Any, op: Operation, origin: int = FOUND) -> Described:
     """`origin` says where the object came from, should it have no name yet."""
     if type(value) in PRIMITIVE:
         return value
     described = _described.get(id(value))
     if described is None:
-        key = frame.key_at(site)
+        key = op.key()
         nth = _named_at[key] = _named_at.get(key, 0) + 1
         name = hash((key, nth))
         immutable = _TAGS.get(builtin_kind(value), "") in IMMUTABLE
-        described = _register(value, name, origin == MADE or immutable, (frame, site))
+        described = _register(value, name, origin == MADE or immutable, _identity(value, op))
         news.append((name, FOUND_IMMUTABLE if immutable and origin != MADE else origin))
         if origin == MADE:
             _shown[id(value)] = -1
         else:
             _found.add(id(value))
     if described[1] in IMMUTABLE and id(value) not in _shown:
-        show(value, frame, site)
+        show(value, op)
     return described
 
 
-def show(value: Any, frame: frames.Frame, site: int, anew: bool = False) -> None:
+def show(value: Any, op: Operation, anew: bool = False) -> None:
     """Makes sure that the engine has the items of a container."""
     kind, now = builtin_kind(value), -1 if id(value) in _private else _epoch
     if kind in _TAGS and (anew or _shown.get(id(value)) != now):
-        name = _described[id(value)][0] if id(value) in _described else None
-        _shown[id(value)] = now
-        name = name if name is not None else describe(value, frame, site)[0]
+        _shown[id(value)] = now  # so that to describe it does not show it again
+        name = describe(value, op)[0]
         _shown[id(value)] = -1 if id(value) in _private else _epoch
         if kind is dict:
             items: Iterable[Any] = [part for pair in value.items() for part in pair]
         else:
             items = (value.start, value.stop, value.step) if kind in (range, slice) else value
-        snapshots.append((name, tuple([describe(item, frame, site) for item in items])))
+        snapshots.append((name, tuple([describe(item, op) for item in items])))
 
 
 def is_private(value: object) -> bool:
@@ -251,7 +247,7 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
         elif type(value) is BuiltinMethodType and isinstance(value.__self__, ModuleType):
             continue
         elif type(value) is FunctionType:
-            pending += value.__closure__ or () if frames.entry_of(value) is None else ()
+            pending += value.__closure__ or () if not frames.is_followed(value) else ()
             pending += vars(value).values()
         elif not issubclass(type(value), ModuleType):
             pending += *_parts(value), sources.get(key)
@@ -259,7 +255,7 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
             pending += _variables(value)
         if key in _private:
             exposed.append(_described[key])
-            whole &= not primitives.lazy.get(key, (0, None))[1]
+            whole &= not primitives.unread(value)
             if _described[key][1] not in IMMUTABLE:
                 _private.discard(key)
     return exposed, whole

@@ -67,6 +67,10 @@ def new_lazy(cls: type, fields: Mapping[str, Callable[[], object]]) -> object:
     return instance
 
 
+def unread(instance: object) -> dict[str, Callable[[], object]]:
+    return lazy[id(instance)][1] if id(instance) in lazy else {}
+
+
 def leave_unfinished(items: dict[Any, Any], reveal: Callable[[Any], None]) -> None:
     unfinished[id(items)] = reveal
 

@@ -12,8 +12,9 @@ from collections.abc import Mapping
 import pytest
 
 from merger.debugger.python.inputs import entries
+from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.prelude import ambient, makers
-from merger.debugger.python.tracer import literals, primitives
+from merger.debugger.python.tracer import frames, literals, primitives
 
 PREAMBLE = """
 import abc, collections, enum, functools
@@ -314,7 +315,7 @@ def test_factories(load):
     ],
 )
 def test_refusals(load, source, factories, complaint):
-    with pytest.raises(entries.Refused, match=complaint):
+    with pytest.raises(Refused, match=complaint):
         start(load(source), **factories)
 
 
@@ -332,6 +333,11 @@ def test_stand_in_decorators(load, monkeypatch):
     assert entry.run() == replay(module, entry.code()) == ([1, 2], "b", 3)
 
 
+def ambient_models():
+    ambient.reset(4)
+    return frames.replacements
+
+
 def test_lines_and_variables_are_forced(load, monkeypatch):
     monkeypatch.setenv("ABSENT", "1")
     module = load("""
@@ -344,7 +350,7 @@ def test_lines_and_variables_are_forced(load, monkeypatch):
             except EOFError:
                 return line, os.environ["HOME"], os.getenv("ABSENT")
     """)
-    model = ambient.replacements(4)
+    model = ambient_models()
     module.target, real = (lambda: None), module.target
     entry = start(module, [1, 1, 0, 120, 0, 1, 1, 0, 121, 0])
     entry.run()
@@ -387,7 +393,7 @@ def test_random_results_are_forced(load, name, given, draws, expected):
             except Exception as error:
                 return type(error)
     """)
-    model = ambient.replacements(4)[getattr(random.Random, name)]
+    model = ambient_models()[getattr(random.Random, name)]
     module.source, real = (lambda *given: model(SHARED, *given)), module.source
     entry = start(module, draws)
     assert entry.run() == expected
@@ -396,7 +402,7 @@ def test_random_results_are_forced(load, name, given, draws, expected):
 
 
 def test_random_results_stay_in_range_and_a_private_generator_is_real(load):
-    model = ambient.replacements(4)[random.Random.randint]
+    model = ambient_models()[random.Random.randint]
     assert model(random.Random(1), 0, 10**9) == random.Random(1).randint(0, 10**9)
     primitives.forced.append(6)
     with pytest.raises(primitives.Rejected):

@@ -13,8 +13,19 @@ from decimal import Decimal
 
 import pytest
 
-from merger.debugger.python.prelude import OPERATORS, REPLACEMENTS, ambient, patterns
+from merger.debugger.python import prelude
+from merger.debugger.python.operations.calls import is_inherited
 from merger.debugger.python.prelude.mappings import View
+from merger.debugger.python.tracer.frames import replacements
+
+prelude.load()
+ELSEWHERE = ("ambient", "dbapi", "patterns")
+"""These are tested with the inputs and the models that they serve."""
+MODELS = {
+    real: model
+    for real, model in replacements.items()
+    if model.__module__.rpartition(".")[2] not in ELSEWHERE
+}
 
 NAN = float("nan")
 ROUNDS = 300
@@ -257,9 +268,7 @@ def each(owner, names, *signatures):
 
 
 UNARY = "abs index inv invert neg not_ pos truth"
-BINARY = """add and_ concat eq floordiv ge gt iadd iand ifloordiv ilshift imatmul imod imul ior ipow
-    irshift is_ is_not isub itruediv ixor le lshift lt matmul mod mul ne or_ pow rshift sub truediv
-    xor"""
+BINARY = "concat is_ is_not"
 GETTERS = (operator.itemgetter, operator.attrgetter, operator.methodcaller)
 SIGNATURES = {
     **dict.fromkeys((list, tuple, any, all, itertools.pairwise), ("iterable",)),
@@ -349,21 +358,22 @@ OPERANDS = {
 
 @pytest.mark.filterwarnings("ignore:Bitwise inversion")
 @pytest.mark.parametrize(
-    "real",  # regular expressions are tested with their model
-    [real for real in REPLACEMENTS if real not in GETTERS and real not in patterns.REPLACEMENTS],
+    "real",
+    [real for real in MODELS if callable(real) and real not in GETTERS],
     ids=lambda f: f.__qualname__,
 )
 def test_replacement(real):
+    def as_traced(*given, **named):
+        return (real if is_inherited(real, given) else MODELS[real])(*given, **named)
+
     for signature in SIGNATURES[real]:
-        assert_same(real, REPLACEMENTS[real], signature)
+        assert_same(real, as_traced, signature)
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"), [key for key in OPERATORS if key not in ambient.OPERATORS]
-)
+@pytest.mark.parametrize(("name", "kind"), [key for key in MODELS if not callable(key)])
 def test_operator(name, kind):
     for operand in OPERANDS.get(name, [kind.__name__, "anything"]):
-        assert_same(getattr(operator, name), OPERATORS[name, kind], f"{kind.__name__} {operand}")
+        assert_same(getattr(operator, name), MODELS[name, kind], f"{kind.__name__} {operand}")
 
 
 @pytest.mark.parametrize(
@@ -379,7 +389,7 @@ def test_operator(name, kind):
     ],
 )
 def test_getters(getter, given):
-    model = REPLACEMENTS[getter]
+    model = MODELS[getter]
     assert_same(lambda value: getter(*given)(value), lambda value: model(*given)(value), "tuple")
 
 
@@ -395,7 +405,7 @@ def test_views_are_sets(view, name):
 
         return operate
 
-    assert_same(operation(view), operation(REPLACEMENTS[view]), "set set flag flag")
+    assert_same(operation(view), operation(MODELS[view]), "set set flag flag")
 
 
 @pytest.mark.parametrize("view", [dict.keys, dict.items, dict.values])
@@ -410,25 +420,25 @@ def test_views_follow_their_dictionary(view):
 
         return operate
 
-    assert_same(operation(view), operation(REPLACEMENTS[view]), "dict key small")
+    assert_same(operation(view), operation(MODELS[view]), "dict key small")
 
 
 def test_a_list_looks_empty_while_it_is_sorted():
     def operation(sort):
         return lambda items: sort(items, key=lambda _: items.append(len(items)) or 0)
 
-    assert_same(operation(list.sort), operation(REPLACEMENTS[list.sort]), "list")
+    assert_same(operation(list.sort), operation(MODELS[list.sort]), "list")
 
 
 def test_a_list_extends_itself_once():
     items = [1, 2]
-    REPLACEMENTS[list.extend](items, items)
+    MODELS[list.extend](items, items)
     assert items == [1, 2, 1, 2]
 
 
 def test_a_huge_range_has_items_but_no_length():
     huge = range(0, 2**70, 3)
-    assert OPERATORS["getitem", range](huge, -1) == huge[-1]
-    assert next(REPLACEMENTS[reversed](huge)) == huge[-1]
+    assert MODELS["getitem", range](huge, -1) == huge[-1]
+    assert next(MODELS[reversed](huge)) == huge[-1]
     with pytest.raises(OverflowError):
-        REPLACEMENTS[len](huge)
+        MODELS[len](huge)

@@ -6,8 +6,9 @@ import re
 import pytest
 
 from merger import Options, check
-from merger.debugger.python.prelude import patterns
+from merger.debugger.python import prelude
 from merger.debugger.python.tracer import primitives
+from merger.debugger.python.tracer.frames import replacements
 from merger.python.models.patterns import spans
 from merger.python.pure import Int, Text
 from merger.python.values import text_of
@@ -64,6 +65,8 @@ def test_the_model_finds_the_spans_that_cpython_does(pattern):
 
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_the_prelude_gives_what_the_real_functions_do(pattern):
+    prelude.load()
+
     def told(found):
         return found and (
             found.span(),
@@ -75,11 +78,11 @@ def test_the_prelude_gives_what_the_real_functions_do(pattern):
 
     for text in texts(pattern):
         for real in (re.findall, re.split):
-            assert patterns.REPLACEMENTS[real](pattern, text) == real(pattern, text)
+            assert replacements[real](pattern, text) == real(pattern, text)
         for real in (re.match, re.search, re.fullmatch):
-            assert told(patterns.REPLACEMENTS[real](pattern, text)) == told(real(pattern, text))
+            assert told(replacements[real](pattern, text)) == told(real(pattern, text))
         for new in ("-", r"\g<0>!", lambda found: found.group().upper()):
-            assert patterns.REPLACEMENTS[re.sub](pattern, new, text) == re.sub(pattern, new, text)
+            assert replacements[re.sub](pattern, new, text) == re.sub(pattern, new, text)
 
 
 def test_input_stays_symbolic_through_a_match(tmp_path):
