@@ -9,12 +9,12 @@ from merger.c.step import CStep
 from merger.c.values import Value
 from merger.engine.tree import Preference
 from merger.frontend.c import ir
-from merger.terms import ieee_terms as ieee
+from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.ieee import FORMATS
 from merger.terms.term import Term, constant
 
-_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
+_OPERATORS = {"+": floats.add, "-": floats.sub, "*": floats.mul, "/": floats.div}
 
 
 def width(bits: int) -> int:
@@ -31,21 +31,22 @@ def interpret(step: CStep) -> None:
     """A `Move`, `Unary`, `Binary` or `Compare` that computes with a float."""
     match step.site.step:
         case ir.Move(value=value, result=result) if value.type.kind != "float":
-            bits = width(result.type.bits)
-            deliver(step, ieee.from_int(step.number(0), value.type.signed, bits))
+            n = step.number(0)
+            n = n if value.type.signed else op.zext(n, n.sort + 1)
+            deliver(step, floats.from_int(n, width(result.type.bits)))
         case ir.Move(result=result) if result.type.kind == "float":
-            deliver(step, ieee.convert(operand(step, 0), width(result.type.bits)))
+            deliver(step, floats.convert(operand(step, 0), width(result.type.bits)))
         case ir.Move() as move:
             _truncate(step, move)
         case ir.Unary():
-            deliver(step, ieee.compute("neg", operand(step, 0)))
+            deliver(step, floats.neg(operand(step, 0)))
         case ir.Binary(operator=operator) as binary:
-            x, y, name = operand(step, 0), operand(step, 1), _NAMES[operator]
+            x, y, build = operand(step, 0), operand(step, 1), _OPERATORS[operator]
             if "float-division-by-zero" in step.run.plan.faults.of(binary):
-                step.hazard("float-division-by-zero", ieee.is_zero(y))
+                step.hazard("float-division-by-zero", floats.is_zero(y))
             # Of two NaNs the first is passed on, and gcc is free to swap these operands.
-            swapped = [ieee.compute(name, y, x)] if operator in "+*" else []
-            deliver(step, ieee.compute(name, x, y), *swapped)
+            swapped = [build(y, x)] if operator in "+*" else []
+            deliver(step, build(x, y), *swapped)
         case ir.Compare(operator=operator):
             deliver(step, as_int(_compare(operator, operand(step, 0), operand(step, 1))))
 
@@ -71,8 +72,8 @@ def _fix(step: CStep) -> None:
 
 def _compare(operator: str, x: Term, y: Term) -> Term:
     if operator in ("==", "!="):
-        return ieee.same(x, y) if operator == "==" else op.not_(ieee.same(x, y))
-    build = ieee.at_most if "=" in operator else ieee.less
+        return floats.same(x, y) if operator == "==" else op.not_(floats.same(x, y))
+    build = floats.at_most if "=" in operator else floats.less
     return build(x, y) if "<" in operator else build(y, x)
 
 
@@ -80,10 +81,10 @@ def _fits(x: Term, scalar: ir.Scalar) -> Term:
     """Whether the whole part of `x` is a value of an integer type."""
     end = 1 << scalar.bits - scalar.signed
     lowest = -end * scalar.signed
-    before = ieee.number(lowest - 1, x.sort)
+    before = floats.number(lowest - 1, x.sort)
     is_exact = FORMATS[x.sort].number(before.low) == lowest - 1
-    above = ieee.less(before, x) if is_exact else ieee.at_most(ieee.number(lowest, x.sort), x)
-    return op.and_(above, ieee.less(x, ieee.number(end, x.sort)))
+    above = floats.less(before, x) if is_exact else floats.at_most(floats.number(lowest, x.sort), x)
+    return op.and_(above, floats.less(x, floats.number(end, x.sort)))
 
 
 def _truncate(step: CStep, move: ir.Move) -> None:
@@ -92,33 +93,35 @@ def _truncate(step: CStep, move: ir.Move) -> None:
         step.hazard(kind, op.not_(_fits(x, scalar)))
     if scalar.bits > 64:  # libgcc does this, and its results out of range follow no rule
         if step.trace.choose(_fits(x, scalar)):
-            return deliver(step, ieee.to_int(x, scalar.bits + 1))
+            return deliver(step, floats.to_int(x, scalar.bits + 1))
         return _fix(step)
     if scalar.bits == 64 and not scalar.signed:
-        high = op.ite(_fits(x, scalar), op.extract(ieee.to_int(x, 65), 0, 64), constant(0, 64))
-        is_high = ieee.at_most(ieee.number(1 << 63, x.sort), x)
-        return deliver(step, op.ite(is_high, high, ieee.to_int(x, 64)))
+        high = op.ite(_fits(x, scalar), op.extract(floats.to_int(x, 65), 0, 64), constant(0, 64))
+        is_high = floats.at_most(floats.number(1 << 63, x.sort), x)
+        return deliver(step, op.ite(is_high, high, floats.to_int(x, 64)))
     # The narrowest instruction whose signed result holds every value of the type.
     sizes = (16, 32, 64) if x.sort == 80 else (32, 64)
-    deliver(step, ieee.to_int(x, next(n for n in sizes if n >= scalar.bits + (not scalar.signed))))
+    deliver(
+        step, floats.to_int(x, next(n for n in sizes if n >= scalar.bits + (not scalar.signed)))
+    )
 
 
 def preferences_for(value: Term) -> list[Preference]:
     """For a floating-point input: a number with few digits, and of a usual size."""
     x = op.resize(value, width(value.sort))
-    form, size = FORMATS[x.sort], ieee.compute("abs", x)
+    form, size = FORMATS[x.sort], floats.absolute(x)
 
     def has_digits(count: int) -> Term:
         return op.not_(op.nonzero(op.extract(x, 0, form.precision - count)))
 
     def within(low: Fraction | int, high: int) -> Term:
-        ends = (ieee.number(end, x.sort) for end in (low, high))
-        return op.and_(ieee.at_most(next(ends), size), ieee.at_most(size, next(ends)))
+        ends = (floats.number(end, x.sort) for end in (low, high))
+        return op.and_(floats.at_most(next(ends), size), floats.at_most(size, next(ends)))
 
-    usual = [op.not_(op.nonzero(x)), op.equal(x, ieee.number(1, x.sort))]
+    usual = [op.not_(op.nonzero(x)), op.equal(x, floats.number(1, x.sort))]
     usual += within(Fraction(1, 8), 128), within(Fraction(1, 1024), 1 << 40)
     return [
         usual,
         [has_digits(count) for count in (1, 2, 5, 12, 20)],
-        [op.not_(ieee.is_negative(x))],
+        [op.not_(floats.is_negative(x))],
     ]

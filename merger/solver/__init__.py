@@ -1,1 +1,1 @@
-"""QueryCache queries over terms: value sets, a cache, then z3."""
+"""Decides queries over terms: value sets, a cache, then z3."""

@@ -11,19 +11,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from merger.solver import tuning
 from merger.solver.backend import Answer, NoModel
 from merger.terms import operators as op
 from merger.terms.evaluate import BINARY, Evaluator, NotEvaluable
 from merger.terms.rewrite import rebuild
 from merger.terms.term import BOOL, FALSE, TRUE, Term, constant, few_symbols_in, signed, symbols_in
-
-_WIDEST = 10
-_DEEPEST = 200
-_MOST_KEPT = 20_000
-
-
-class _TooDeep(Exception):
-    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,15 +71,15 @@ class ValueSets:
             return None
         if condition not in self._sets:
             (symbol,) = symbols
-            if not 0 <= symbol.sort <= _WIDEST:
+            if not 0 <= symbol.sort <= tuning.WIDEST_SET:
                 return None
-            if len(self._columns) > _MOST_KEPT:
+            if len(self._columns) > tuning.MOST_CACHED_COLUMNS:
                 for kept in self._sets, self._columns, self._conditions:
                     kept.clear()
             try:
-                column = self._column(condition, symbol, _DEEPEST)
+                column = self._column(condition, symbol, tuning.DEEPEST_SET)
                 self._sets[condition] = symbol, sum(bit << at for at, bit in enumerate(column))
-            except (_TooDeep, NotEvaluable):
+            except NotEvaluable:
                 self._sets[condition] = None
         return self._sets[condition]
 
@@ -138,7 +131,7 @@ class ValueSets:
             return [Evaluator({}).value(term)] * len(every)
         if term not in self._columns:
             if not depth:
-                raise _TooDeep
+                raise NotEvaluable
             column = None
             if all(arg.sort >= 0 for arg in term.args):
                 column = _combined(term, [self._column(a, symbol, depth - 1) for a in term.args])

@@ -5,13 +5,12 @@ z3 would otherwise build a circuit for the whole table at each use.
 
 from __future__ import annotations
 
+from merger.solver import tuning
 from merger.solver.domains import ValueSets
 from merger.terms.rewrite import rebuild, replaced
 from merger.terms.term import BOOL, Term, symbol
 
 _BYTE = symbol("any byte", 8)
-_MOST_KEPT = 200_000
-_LARGEST_TEST = 40
 
 
 class EquivalenceClasses:
@@ -22,7 +21,7 @@ class EquivalenceClasses:
 
     def apply(self, constraint: Term) -> Term:
         """An equivalent constraint."""
-        if len(self._done) > _MOST_KEPT:
+        if len(self._done) > tuning.MOST_CACHED_TERMS:
             self._done, self._with_tables = {}, set()
         return self._rewrite(constraint)
 
@@ -47,7 +46,7 @@ class EquivalenceClasses:
 
         def abstract(term: Term) -> Term:
             if term not in done:
-                if term.is_constant or term.op == "table" or len(done) > _LARGEST_TEST:
+                if term.is_constant or term.op == "table" or len(done) > tuning.LARGEST_TABLE_TEST:
                     done[term] = term
                 elif term.sort == 8 and term not in self._with_tables:
                     found.add(term)

@@ -1,7 +1,7 @@
-"""Solves for a number that was parsed from text, and spells it afterwards.
+"""Solves for a number that was parsed from text, and writes its digits afterwards.
 
 The circuit that reads digits is by far the largest part of most queries that hold one. A query that
-has no model with the number left free has none at all. Otherwise the number's shortest spelling
+has no model with the number left free has none at all. Otherwise the number's shortest form
 nearly always gives one.
 """
 
@@ -10,20 +10,18 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
+from merger.solver import tuning
 from merger.solver.backend import Answer, NoModel
 from merger.terms import operators as op
-from merger.terms.evaluate import Evaluator
+from merger.terms.evaluate import satisfies
 from merger.terms.rewrite import replaced, substitution
 from merger.terms.term import BOOL, Term, constant, leaves, signed, symbol, symbols_in, symbols_of
-
-_FEW_SYMBOLS = 6
-"""With so few, most of the text is fixed: the circuits are small, and spellings seldom fit."""
 
 
 def has_numerals(terms: Sequence[Term]) -> bool:
     """Whether they have any that are worth solving for."""
     whole = Term("all", BOOL, tuple(terms), None)
-    return len(symbols_in(whole)) > _FEW_SYMBOLS and any(leaves(whole, "numeral"))
+    return len(symbols_in(whole)) > tuning.FEW_TEXT_SYMBOLS and any(leaves(whole, "numeral"))
 
 
 def solve(terms: Sequence[Term], ask: Callable[[Sequence[Term]], Answer]) -> Answer:
@@ -46,14 +44,14 @@ def solve(terms: Sequence[Term], ask: Callable[[Sequence[Term]], Answer]) -> Ans
         if a.sort == b.sort and _start_alike(first.args[1:3], second.args[1:3])
     ]
     short = [op.between(number, 0, 9) for number in numerals]
-    for hopes in alike, [*alike, *short]:
-        if isinstance(answer := ask([*loose, *hopes]), NoModel):
+    for extra in alike, [*alike, *short]:
+        if isinstance(answer := ask([*loose, *extra]), NoModel):
             break
         values = {number: constant(answer.get(number, 0), number.sort) for number in numerals}
-        spellings = (_spells(numerals[each].args[1:], value) for each, value in values.items())
-        if not isinstance(spelt := ask([*replaced(loose, values), *spellings]), NoModel):
-            model = {each: spelt.get(each, 0) for each in symbols_of(terms) if each.sort >= 0}
-            if all(map(Evaluator(model).value, terms)):
+        texts = (_reads_as(numerals[each].args[1:], value) for each, value in values.items())
+        if not isinstance(found := ask([*replaced(loose, values), *texts]), NoModel):
+            model = {each: found.get(each, 0) for each in symbols_of(terms) if each.sort >= 0}
+            if satisfies(model, terms):
                 return model
     return NoModel.UNKNOWN
 
@@ -75,7 +73,7 @@ def _fits(number: Term, length: int) -> Term:
     return op.between(number, -(most // 10), most)
 
 
-def _spells(text: Sequence[Term], value: Term) -> Term:
+def _reads_as(text: Sequence[Term], value: Term) -> Term:
     digits = str(signed(value.low, value.sort)).encode()
     same = (op.equal(a, constant(b, a.sort)) for a, b in zip(text, digits, strict=False))
     ends = (op.not_(op.between(a, ord("0"), ord("9"))) for a in text[len(digits) :][:1])

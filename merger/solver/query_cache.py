@@ -8,28 +8,25 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from contextlib import suppress
 
+from merger.solver import tuning
 from merger.solver.backend import Answer, NoModel
-from merger.terms.evaluate import Evaluator, NotEvaluable
+from merger.terms.evaluate import satisfies
 from merger.terms.term import Term, symbols_in
-
-_MOST_QUERIES = 30_000
-_KEPT_FOR_A_GOAL, _TRIED_MODELS = 8, 2
 
 
 class QueryCache:
     def __init__(self) -> None:
         self._exact: dict[frozenset[Term], tuple[Answer, int]] = {}
         self._by_goal: dict[Term, deque[frozenset[Term]]] = defaultdict(
-            lambda: deque(maxlen=_KEPT_FOR_A_GOAL)
+            lambda: deque(maxlen=tuning.QUERIES_PER_GOAL)
         )
 
     def __contains__(self, query: frozenset[Term]) -> bool:
         return query in self._exact
 
     def add(self, terms: Sequence[Term], answer: Answer, effort: int) -> None:
-        if len(self._exact) >= _MOST_QUERIES:
+        if len(self._exact) >= tuning.MOST_CACHED_QUERIES:
             self._exact.clear()
             self._by_goal.clear()
         self._exact[query := frozenset(terms)] = answer, effort
@@ -51,9 +48,9 @@ class QueryCache:
     def _old_model(self, terms: Sequence[Term], query: frozenset[Term]) -> Answer | None:
         earlier = ((other, self._exact[other][0]) for other in self._by_goal.get(terms[-1], ()))
         models = [(query - other, model) for other, model in earlier if isinstance(model, dict)]
-        for unchecked, model in sorted(models, key=lambda pair: len(pair[0]))[:_TRIED_MODELS]:
-            with suppress(NotEvaluable):
-                if all(map(Evaluator(model).value, unchecked)):
-                    symbols = frozenset().union(*map(symbols_in, terms))
-                    return {each: model.get(each, 0) for each in symbols if each.sort >= 0}
+        models.sort(key=lambda pair: len(pair[0]))
+        for unchecked, model in models[: tuning.MODELS_TRIED]:
+            if satisfies(model, unchecked):
+                symbols = frozenset().union(*map(symbols_in, terms))
+                return {each: model.get(each, 0) for each in symbols if each.sort >= 0}
         return None

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from merger.solver import parsed_numbers
+from merger.solver import parsed_numbers, tuning
 from merger.solver.arithmetic.solving import Arithmetic
 from merger.solver.backend import Answer, Backend, NoModel
 from merger.solver.domains import ValueSets
@@ -16,8 +16,6 @@ from merger.terms.term import FALSE, TRUE, Term, symbols_in
 
 GLANCE, SOME_EFFORT, FULL_EFFORT = 100_000, 2_000_000, 100_000_000
 """How hard z3 may try: about a twentieth of a second, a second, and a minute."""
-_LONGEST_QUERY = 600.0
-_CALL_WORK = 10
 
 
 class OutOfTime(Exception):
@@ -55,9 +53,9 @@ class Solver:
             self.hits += 1
             return known
         answer: Answer = NoModel.UNKNOWN
-        if spelt := parsed_numbers.has_numerals(terms):
+        if has_numerals := parsed_numbers.has_numerals(terms):
             answer = parsed_numbers.solve(terms, lambda loose: self.solve(loose, effort))
-        if answer is NoModel.UNKNOWN and (not spelt or effort == FULL_EFFORT):
+        if answer is NoModel.UNKNOWN and (not has_numerals or effort == FULL_EFFORT):
             answer = self._ask(terms, effort)
         self._cache.add(terms, answer, effort)
         return answer
@@ -70,9 +68,9 @@ class Solver:
     def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
         started = time.monotonic()
         self.calls += 1
-        self.work += _CALL_WORK + sum(len(symbols_in(term)) for term in terms)
+        self.work += tuning.CALL_WORK + sum(len(symbols_in(term)) for term in terms)
         try:
-            seconds = min(_LONGEST_QUERY, self._deadline - started)
+            seconds = min(tuning.LONGEST_QUERY, self._deadline - started)
             numeric = any(term.numeric for term in terms)
             terms = [term if term.numeric else self._classes.apply(term) for term in terms]
             answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)

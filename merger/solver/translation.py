@@ -1,97 +1,115 @@
-"""Turns terms into z3's. Integers and doubles come as `relaxation` and `narrowing` leave them."""
+"""Turns terms into z3's, and checks them. Floats come as circuits, and integers as `relaxation`
+leaves them.
+
+Terms are made with z3's C functions: its operators check sorts at several times the cost.
+"""
 
 from __future__ import annotations
 
-from merger.solver.libz3 import Context, Handle, array
+import math
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any, Literal
+
+import z3
+
 from merger.terms import arrays
 from merger.terms import operators as op
-from merger.terms.term import BOOL, FLOAT, INDEX_BITS, INT, Term, constant, leaves
+from merger.terms.term import BOOL, INDEX_BITS, INT, Term, constant, leaves, symbols_of
 
+Theory = Literal["bits", "arrays", "integers", "circuits"]
+
+_SOLVERS: dict[Theory, Callable[..., z3.Solver]] = {
+    "bits": lambda ctx: z3.SolverFor("QF_BV", ctx),
+    "arrays": z3.Solver,
+    "integers": z3.SimpleSolver,
+    # QF_BV's further rewriting costs the circuits of floats more than it saves.
+    "circuits": lambda ctx: z3.Then("simplify", "bit-blast", "sat", ctx=ctx).solver(),
+}
 _CALLS = {
-    **{name: f"mk_{name}" for name in ("not", "ite", "concat", "store", "select")},
-    **{
-        name: f"mk_bv{name}"
-        for name in (
-            *("ult", "slt", "add", "sub", "mul", "udiv", "urem", "sdiv", "srem"),
-            *("xor", "shl", "lshr", "ashr"),
-        )
-    },
-    "equal": "mk_eq",
-    "bitand": "mk_bvand",
-    "bitor": "mk_bvor",
-    "int_less": "mk_lt",
-    "int_floordiv": "mk_div",  # these two agree with Python only for a positive divisor
-    "int_mod": "mk_mod",
-    "float_neg": "mk_fpa_neg",
-    "float_abs": "mk_fpa_abs",
-    "float_same": "mk_fpa_eq",
-    "float_less": "mk_fpa_lt",
-    "float_at_most": "mk_fpa_leq",
-    **{name: f"mk_fpa_{name}" for name in ("is_nan", "is_infinite", "is_negative")},
+    **{name: name for name in ("not", "ite", "concat", "store", "select")},
+    **{name: f"bv{name}" for name in ("add", "sub", "mul", "udiv", "urem", "sdiv", "srem")},
+    **{name: f"bv{name}" for name in ("ult", "slt", "xor", "shl", "lshr", "ashr")},
+    "equal": "eq",
+    "bitand": "bvand",
+    "bitor": "bvor",
+    "int_less": "lt",
+    "int_floordiv": "div",  # these two agree with Python only for a positive divisor
+    "int_mod": "mod",
 }
-_ON_LISTS = {"and": "mk_and", "or": "mk_or", "int_add": "mk_add", "int_mul": "mk_mul"}
-_ROUNDING = {
-    **{f"float_{name}": f"mk_fpa_{name}" for name in ("add", "sub", "mul", "div", "sqrt", "fma")},
-    "integral": "mk_fpa_round_to_integral",
-}
-"""The term's value, if any, names the rounding mode."""
-
-_DIGITS = 600
-"""Python refuses to convert long numbers to and from decimal in one piece."""
-_PIECE = 10**_DIGITS
+_ON_LISTS = {"and": "and", "or": "or", "int_add": "add", "int_mul": "mul"}
 
 
-def _decimal(n: int) -> str:
-    sign, n, pieces = "-" * (n < 0), abs(n), []
-    while n >= _PIECE:
-        n, piece = divmod(n, _PIECE)
-        pieces.append(f"{piece:0{_DIGITS}}")
-    return "".join([sign, str(n), *reversed(pieces)])
-
-
-def _parsed(text: bytes) -> int:
-    n, digits = 0, text.lstrip(b"-")
-    for start in range(0, len(digits), _DIGITS):
-        piece = digits[start : start + _DIGITS]
-        n = n * 10 ** len(piece) + int(piece)
-    return -n if text.startswith(b"-") else n
-
-
-class Translation:
+class Context:
     def __init__(self) -> None:
-        self.z3 = Context()
-        self.known: dict[Term, Handle] = {}
-        self.with_arrays: set[Term] = set()
-        self._sorts: dict[int, Handle] = {}
+        self._z3 = z3.Context()
+        self.known: dict[Term, z3.Ast] = {}
+        self._made: list[z3.AstRef] = []
+        """z3 frees a term that nothing refers to."""
+        self._with_arrays: set[Term] = set()
+        self._sorts: dict[int, z3.Sort] = {}
+        self._solvers: dict[Theory, tuple[z3.Solver, int]] = {}
+        """Each with the effort that it is set to."""
 
-    def translate(self, term: Term) -> Handle:
+    def check(
+        self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory
+    ) -> dict[Term, int] | str:
+        """A model, `unsat` or `unknown`."""
+        translated, context = [self._translate(term) for term in constraints], self._z3.ref()
+        if not self._with_arrays.isdisjoint(constraints):
+            theory = "arrays"
+        solver, limit = self._solvers.get(theory) or (_SOLVERS[theory](ctx=self._z3), None)
+        if limit != effort:
+            solver.set(rlimit=effort)
+            self._solvers[theory] = solver, effort
+        # Setting a solver's own parameters changes its later models, so the clock must not do that.
+        z3.Z3_update_param_value(context, "timeout", str(max(1, math.ceil(1000 * seconds))))
+        solver.push()
+        try:
+            for assertion in translated:
+                z3.Z3_solver_assert(context, solver.solver, assertion)
+            verdict = z3.CheckSatResult(z3.Z3_solver_check(context, solver.solver))
+            if verdict == z3.sat:
+                model, symbols = solver.model(), symbols_of(constraints)
+                return {each: self._value(model, each) for each in symbols if each.sort >= 0}
+            if verdict == z3.unknown and "keyboard" in solver.reason_unknown():
+                raise KeyboardInterrupt  # z3 takes SIGINT for itself while it works
+            return str(verdict)
+        finally:
+            solver.pop()
+
+    def _value(self, model: z3.ModelRef, symbol: Term) -> int:
+        context, result = self._z3.ref(), (z3.Ast * 1)()
+        z3.Z3_model_eval(context, model.model, self.known[symbol], True, result)
+        if symbol.sort == BOOL:
+            return int(z3.Z3_get_bool_value(context, result[0]) > 0)
+        # By way of Decimal, since `int` and `str` refuse to convert long numbers.
+        return int(Decimal(z3.Z3_get_numeral_string(context, result[0])))
+
+    def _make(self, name: str, *args: object) -> Any:
+        made = getattr(z3, f"Z3_mk_{name}")(self._z3.ref(), *args)
+        self._made.append(z3.AstRef(made, self._z3))
+        return made
+
+    def _translate(self, term: Term) -> z3.Ast:
         known = self.known.get(term)
         if known is None:
-            known = self.known[term] = self.z3.keep(self._build(term))
+            known = self.known[term] = self._build(term)
         return known
 
-    def value(self, model: Handle, symbol: Term) -> int:
-        result = (Handle * 1)()
-        self.z3.model_eval(model, self.known[symbol], True, result)
-        if symbol.sort == BOOL:
-            return int(self.z3.get_bool_value(result[0]) > 0)
-        text = self.z3.get_numeral_string(result[0])
-        return int(text) if 0 < len(text) < _DIGITS else _parsed(text)
-
-    def _sort(self, sort: int) -> Handle:
+    def _sort(self, sort: int) -> z3.Sort:
         if sort not in self._sorts:
-            z3 = self.z3
             if sort < 0:
-                made = z3.mk_array_sort(self._sort(INDEX_BITS), self._sort(-sort))
-            elif sort >= INT:
-                made = z3.mk_int_sort() if sort == INT else z3.mk_fpa_sort_double()
+                made = self._make("array_sort", self._sort(INDEX_BITS), self._sort(-sort))
+            elif sort in (BOOL, INT):
+                made = self._make("bool_sort" if sort == BOOL else "int_sort")
             else:
-                made = z3.mk_bv_sort(sort) if sort else z3.mk_bool_sort()
-            self._sorts[sort] = z3.keep(made)
+                made = self._make("bv_sort", sort)
+            self._sorts[sort] = made
         return self._sorts[sort]
 
-    def _build(self, term: Term) -> Handle:
-        parts = term.args
+    def _build(self, term: Term) -> z3.Ast:
+        parts, make = term.args, self._make
         if term.op == "select" and parts[0].op == "table":
             return self._same(term, arrays.look_up(parts[0].value, parts[1]))
         if term.op == "numeral":
@@ -100,85 +118,58 @@ class Translation:
             return self._same(term, narrow)
         args = []
         for part in parts:
-            args.append(self.translate(part))
-        if term.sort < 0 or not self.with_arrays.isdisjoint(parts):
-            self.with_arrays.add(term)
-        z3, made = self.z3, Handle()
+            args.append(self._translate(part))
+        if term.sort < 0 or not self._with_arrays.isdisjoint(parts):
+            self._with_arrays.add(term)
         match term.op:
             case name if name in _CALLS:
-                made = getattr(z3, _CALLS[name])(*args)
+                return make(_CALLS[name], *args)
             case name if name in _ON_LISTS:
-                made = getattr(z3, _ON_LISTS[name])(2, array(args))
+                return make(_ON_LISTS[name], 2, (z3.Ast * 2)(*args))
             case "constant" if term.sort == BOOL:
-                made = z3.mk_true() if term.low else z3.mk_false()
-            case "constant" if term.sort == FLOAT:
-                bits = self.translate(constant(term.low, 64))
-                made = z3.mk_fpa_to_fp_bv(bits, self._sort(FLOAT))
+                return make("true" if term.low else "false")
             case "constant":
-                made = z3.mk_numeral(_decimal(term.low).encode(), self._sort(term.sort))
+                return make("numeral", str(Decimal(term.low)), self._sort(term.sort))
             case "symbol":
-                made = z3.mk_fresh_const(b"s", self._sort(term.sort))
-            case "zext":
-                made = z3.mk_zero_ext(term.sort - parts[0].sort, args[0])
-            case "sext":
-                made = z3.mk_sign_ext(term.sort - parts[0].sort, args[0])
+                return make("fresh_const", "s", self._sort(term.sort))
+            case "zext" | "sext":
+                name = "zero_ext" if term.op == "zext" else "sign_ext"
+                return make(name, term.sort - parts[0].sort, *args)
             case "extract":
-                made = z3.mk_extract(term.value + term.sort - 1, term.value, args[0])
+                return make("extract", term.value + term.sort - 1, term.value, *args)
             case "filled":
-                made = z3.mk_const_array(self._sort(INDEX_BITS), args[0])
+                return make("const_array", self._sort(INDEX_BITS), *args)
             case "table":
-                made = self._table(term.value)
+                return self._table(term.value)
             case "blend":
-                made = self._blend(*args)
-            case "apply":
-                made = self._apply(term.value, args)
-            case "from_bits":
-                made = z3.mk_fpa_to_fp_bv(args[0], self._sort(FLOAT))
-            case "from_signed":
-                made = z3.mk_fpa_to_fp_signed(self._mode("rne"), args[0], self._sort(FLOAT))
-            case "to_signed":
-                made = z3.mk_fpa_to_sbv(self._mode(term.value), args[0], term.sort)
-            case name:
-                made = getattr(z3, _ROUNDING[name])(self._mode(term.value or "rne"), *args)
-        return made
+                return self._blend(*args)
+        # What is left is `apply`: an uninterpreted function over the integers.
+        count, sort, name = len(args), self._sort(INT), z3.to_symbol(term.value, self._z3)
+        function = make("func_decl", name, count, (z3.Sort * count)(*[sort] * count), sort)
+        return make("app", function, count, (z3.Ast * count)(*args))
 
-    def _same(self, term: Term, other: Term) -> Handle:
-        translated = self.translate(other)
+    def _same(self, term: Term, other: Term) -> z3.Ast:
+        translated = self._translate(other)
         for symbol in leaves(term, "symbol"):  # `other` may lack some that a model needs
-            self.translate(symbol)
-        if other in self.with_arrays:
-            self.with_arrays.add(term)
+            self._translate(symbol)
+        if other in self._with_arrays:
+            self._with_arrays.add(term)
         return translated
 
-    def _mode(self, name: str) -> Handle:
-        return self.z3.keep(getattr(self.z3, f"mk_fpa_{name}")())
-
-    def _table(self, data: bytes) -> Handle:
+    def _table(self, data: bytes) -> z3.Ast:
         table = arrays.filled(constant(0, 8))
         for index, byte in enumerate(data):
             if byte:
                 table = arrays.store(table, constant(index, INDEX_BITS), constant(byte, 8))
-        return self.translate(table)
+        return self._translate(table)
 
-    def _blend(
-        self, old: Handle, start: Handle, count: Handle, source: Handle, source_start: Handle
-    ) -> Handle:
-        z3, keep = self.z3, self.z3.keep
-        index = keep(z3.mk_const(z3.mk_string_symbol(b"index"), self._sort(INDEX_BITS)))
-        within = keep(z3.mk_bvsub(index, start))
-        there = keep(z3.mk_bvadd(within, source_start))
-        copied = keep(z3.mk_select(source, there))
-        inside = keep(z3.mk_bvult(within, count))
-        kept = keep(z3.mk_select(old, index))
-        element = keep(z3.mk_ite(inside, copied, kept))
-        return keep(z3.mk_lambda_const(1, array([index]), element))
-
-    def _apply(self, name: str, args: list[Handle]) -> Handle:
-        """An uninterpreted function over the integers."""
-        z3, sort, count = self.z3, self._sort(INT), len(args)
-        label = z3.mk_string_symbol(name.encode())
-        function = z3.keep(z3.mk_func_decl(label, count, array([sort] * count), sort))
-        return z3.keep(z3.mk_app(function, count, array(args)))
+    def _blend(self, *args: z3.Ast) -> z3.Ast:
+        (old, start, count, source, source_start), make = args, self._make
+        index = make("const", z3.to_symbol("index", self._z3), self._sort(INDEX_BITS))
+        within = make("bvsub", index, start)
+        copied = make("select", source, make("bvadd", within, source_start))
+        element = make("ite", make("bvult", within, count), copied, make("select", old, index))
+        return make("lambda_const", 1, (z3.Ast * 1)(index), element)
 
 
 def _narrowed(term: Term) -> Term | None:

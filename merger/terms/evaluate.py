@@ -1,18 +1,27 @@
-"""The value of a term under a model. Division and shifts are total, as in SMT-LIB."""
+"""The value of a term under a model.
+
+Every operation is total. On bit-vectors, division and shifts are as in SMT-LIB. On integers,
+division by zero gives 0, and a negative shift count or exponent counts as 0.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Callable, Iterable, Mapping
 
 from merger.terms import ieee
-from merger.terms.numerics import OPERATIONS, bits_of, to_python
-from merger.terms.numerics import NotEvaluable as NotEvaluable
-from merger.terms.term import FLOAT, INDEX_BITS, INT, Term, canonical, signed
+from merger.terms.term import INDEX_BITS, INT, Term, canonical, signed
 
 Model = Mapping[Term, int]
 """Values for symbols. One that is missing is zero."""
 
+_MOST_BITS = 1 << 18
+"""No operation grows an integer past this size, at which a division still takes milliseconds."""
 _INDEX_MASK = (1 << INDEX_BITS) - 1
+
+
+class NotEvaluable(Exception):
+    """The term speaks of a whole array, which no model here describes, or of a vast integer."""
 
 
 def _quotient(a: int, b: int, bits: int) -> int:
@@ -43,13 +52,67 @@ BINARY: dict[str, Callable[[int, int, int], int]] = {
 """Each takes unsigned operands and their width. The result still needs truncating."""
 
 
+def _afford(bits: int) -> None:
+    if bits > _MOST_BITS:
+        raise NotEvaluable
+
+
+def _product(a: int, b: int) -> int:
+    _afford(a and b and a.bit_length() + b.bit_length())
+    return a * b
+
+
+def _shifted(a: int, count: int) -> int:
+    if not a or count <= 0:
+        return a
+    _afford(a.bit_length() + count)
+    return a << count
+
+
+def _power(a: int, b: int) -> int:
+    _afford(max(abs(a) - 1, 0).bit_length() * b)
+    return int(a ** max(b, 0))
+
+
+_ON_INTEGERS: dict[str, Callable[..., int]] = {
+    "int_add": operator.add,
+    "int_mul": _product,
+    "int_floordiv": lambda a, b: a // b if b else 0,
+    "int_mod": lambda a, b: a % b if b else 0,
+    "int_less": operator.lt,
+    "int_abs": abs,
+    "int_and": operator.and_,
+    "int_or": operator.or_,
+    "int_xor": operator.xor,
+    "int_shl": _shifted,
+    "int_shr": lambda a, count: a >> max(count, 0),
+    "int_power": _power,
+    "bit_length": int.bit_length,
+    "bounded": lambda a, high: a if 0 <= a <= high else 0,
+}
+
+
+def compute(term: Term, operands: Iterable[int]) -> int:
+    """An operation on integers or floats, for any values of its operands. It needs truncating."""
+    if (function := _ON_INTEGERS.get(term.op)) is not None:
+        return function(*operands)
+    return ieee.OPERATIONS[term.op](term, *operands)
+
+
+def satisfies(model: Model, constraints: Iterable[Term]) -> bool:
+    try:
+        return all(map(Evaluator(model).value, constraints))
+    except NotEvaluable:
+        return False
+
+
 class Evaluator:
     """Remembers what it has worked out, so a symbol must have its value before it is asked for."""
 
     def __init__(self, model: Model, known: dict[Term, int] | None = None) -> None:
         """`known` overrides the values of any terms, and is added to."""
         self._model = model
-        self._known = known or {}
+        self._known = {} if known is None else known
 
     def value(self, term: Term) -> int:
         if term.op == "constant":
@@ -68,6 +131,8 @@ class Evaluator:
         op, args, value = term.op, term.args, self.value
         if op in BINARY and args[0].sort >= 0:
             return BINARY[op](value(args[0]), value(args[1]), args[0].sort)
+        if op in _ON_INTEGERS or op in ieee.OPERATIONS:
+            return compute(term, [value(arg) for arg in args])
         match op:
             case "symbol" if term.sort >= 0:
                 return self._model.get(term, 0)
@@ -89,13 +154,7 @@ class Evaluator:
                 return value(args[0]) << args[1].sort | value(args[1])
             case "select":
                 return self._element(args[0], value(args[1]))
-        if op in ieee.OPERATIONS:
-            return ieee.OPERATIONS[op](term, *[value(arg) for arg in args])
-        if op not in OPERATIONS:
-            raise NotEvaluable
-        operands = [to_python(value(arg)) if arg.sort == FLOAT else value(arg) for arg in args]
-        result = OPERATIONS[op](*operands)
-        return bits_of(result) if term.sort == FLOAT else int(result)
+        raise NotEvaluable
 
     def _element(self, array: Term, index: int) -> int:
         while array.op == "store" and self.value(array.args[1]) != index:

@@ -1,41 +1,73 @@
-"""Builds terms over IEEE doubles, simplified. Every operation rounds to nearest, ties to even.
-
-Where Python raises, the result is an infinity or NaN: the caller forks on such cases first.
-"""
+"""Builds terms over floats of any format, simplified. `ieee.py` says what they compute."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Hashable
 from functools import partial
 
 from merger.terms import integers
 from merger.terms import operators as op
-from merger.terms.evaluate import Evaluator
-from merger.terms.numerics import OPERATIONS
-from merger.terms.numerics import bits_of as bits_of
-from merger.terms.numerics import to_python as to_python
-from merger.terms.term import BOOL, FALSE, FLOAT, INT, Term, constant, make
+from merger.terms.ieee import DOUBLE, FORMATS, TO_INTEGER, Number
+from merger.terms.term import BOOL, FALSE, FLOAT, INT, Term, canonical, constant, make
 
 _LARGEST_EXACT = 1 << 53
-_FIRST_OVERFLOW = (1 << 1024) - (1 << 970)
+FIRST_OVERFLOW = (1 << 1024) - (1 << 970)
+"""The least integer that rounds to infinity as a double."""
 
 
-def number(x: float) -> Term:
-    return constant(bits_of(x), FLOAT)
+def to_python(bits: int) -> float:
+    return float(DOUBLE.number(bits))
 
 
-def _build(name: str, sort: int, *args: Term) -> Term:
-    varying = [arg for arg in args if not arg.is_constant]
-    if not varying:
-        return constant(Evaluator({}).value(Term(name, sort, args, None)), sort)
-    if len(varying) == 1 and op.is_choice(choice := varying[0]):
-        then, otherwise = (
-            _build(name, sort, *(arm if arg is choice else arg for arg in args))
-            for arm in choice.args[1:]
-        )
-        return op.ite(choice.args[0], then, otherwise)
-    return make(name, sort, args)
+def bits_of(x: float) -> int:
+    return canonical(DOUBLE.nearest(x))
+
+
+def number(x: Number, sort: int = FLOAT) -> Term:
+    return constant(FORMATS[sort].nearest(x), sort)
+
+
+ZERO, ONE, _NAN = number(0.0), number(1.0), number(math.nan)
+
+
+def build(name: str, sort: int, *args: Term, mode: Hashable = None) -> Term:
+    term = op.computed(name, sort, args, mode)
+    if args[0].sort == FLOAT or name.startswith("mixed"):
+        term = term or _simplified(name, sort, args[0], args[-1])
+    if term is None:
+        term = make(name, sort, args, mode)
+        term.numeric = True
+    return term
+
+
+def _simplified(name: str, sort: int, x: Term, y: Term) -> Term | None:
+    """Only for FLOAT: most of these would change the bits of a NaN."""
+    whole = x.args[0] if x.op == "from_int" else None
+    match name:
+        case "float_add" | "float_mul" | "float_same" if x.is_constant:
+            return build(name, sort, y, x)
+        case "float_sub" if y is ZERO:
+            return x
+        case "float_mul" | "float_div" if y is ONE:
+            return x
+        case "float_neg" if x.op == "float_neg":
+            return x.args[0]
+        case "float_abs" if x.op in ("float_neg", "float_abs"):
+            return absolute(x.args[0])
+        case "is_nan" if whole:
+            return FALSE
+        case "is_infinite" if whole:
+            return overflows(whole)
+        case "is_negative" if whole:
+            return integers.less(whole, integers.ZERO)
+        case _ if name in TO_INTEGER and whole and _is_exact(whole):
+            return whole
+        case "float_same" | "float_less" | "float_at_most":
+            return _simplified_comparison(name, x, y)
+        case "mixed_same" | "mixed_less":
+            return _simplified_mixed(name, x, y)
+    return None
 
 
 def _is_exact(a: Term) -> bool:
@@ -46,141 +78,126 @@ def _is_exact(a: Term) -> bool:
 # Arithmetic
 
 
-def add(x: Term, y: Term) -> Term:
-    return _build("float_add", FLOAT, *((y, x) if x.is_constant else (x, y)))
+def _arithmetic(name: str, x: Term, *others: Term) -> Term:
+    return build(name, x.sort, x, *others)
 
 
-def sub(x: Term, y: Term) -> Term:
-    return x if y is number(0.0) else _build("float_sub", FLOAT, x, y)
+add = partial(_arithmetic, "float_add")
+sub = partial(_arithmetic, "float_sub")
+mul = partial(_arithmetic, "float_mul")
+div = partial(_arithmetic, "float_div")
+neg = partial(_arithmetic, "float_neg")
+absolute = partial(_arithmetic, "float_abs")
+sqrt = partial(_arithmetic, "float_sqrt")
+scale = partial(_arithmetic, "float_scale")  # by a 32-bit count
+fmod = partial(_arithmetic, "float_fmod")  # C's
+mod = partial(_arithmetic, "float_mod")  # Python's, like the next
+floordiv = partial(_arithmetic, "float_floordiv")
 
 
-def mul(x: Term, y: Term) -> Term:
-    if x.is_constant:
-        x, y = y, x
-    return x if y is number(1.0) else _build("float_mul", FLOAT, x, y)
+def integral(mode: str, x: Term) -> Term:
+    """`trunc`, `floor`, `ceil`, `rint` (ties to even) or `round` (ties away from zero)."""
+    return build("float_integral", x.sort, x, mode=mode)
 
 
-def div(x: Term, y: Term) -> Term:
-    return x if y is number(1.0) else _build("float_div", FLOAT, x, y)
+def copysign(x: Term, y: Term) -> Term:
+    return op.ite(is_negative(y), neg(absolute(x)), absolute(x))
 
 
-def mod(x: Term, y: Term) -> Term:
-    return _build("float_mod", FLOAT, x, y)
+# Conversions
+
+truncate = partial(build, "truncate", INT)
+floor = partial(build, "floor", INT)
+ceil = partial(build, "ceil", INT)
+round_even = partial(build, "round_even", INT)
+int_true_divide = partial(build, "true_divide", FLOAT)
 
 
-def floordiv(x: Term, y: Term) -> Term:
-    return _build("float_floordiv", FLOAT, x, y)
+def convert(x: Term, bits: int) -> Term:
+    return x if bits == x.sort else build("float_convert", bits, x)
 
 
-def neg(x: Term) -> Term:
-    return x.args[0] if x.op == "float_neg" else _build("float_neg", FLOAT, x)
+def from_int(n: Term, sort: int = FLOAT) -> Term:
+    """From an INT or a signed bit-vector."""
+    return build("from_int", sort, n)
 
 
-def absolute(x: Term) -> Term:
-    return _build("float_abs", FLOAT, x.args[0] if x.op in ("float_neg", "float_abs") else x)
+def overflows(a: Term) -> Term:
+    return op.not_(integers.between(a, 1 - FIRST_OVERFLOW, FIRST_OVERFLOW - 1))
 
 
-def sqrt(x: Term) -> Term:
-    return _build("float_sqrt", FLOAT, x)
+def to_int(x: Term, bits: int) -> Term:
+    """Truncates to a signed bit-vector. What does not fit gives the lowest one."""
+    return build("to_int", bits, x)
 
 
-# Tests
+def numeral(key: Term, radix: int, bits: int) -> Term:
+    """The number nearest to a key in radix 2 or 10. A decimal digit takes four bits."""
+    return build("float_numeral", bits, key, mode=radix)
 
 
-def _compare(name: str, x: Term, y: Term) -> Term:
-    if number(math.nan) in (x, y):
+# Tests. `same` and `less` also take INTs, and compare them with floats exactly.
+
+at_most = partial(build, "float_at_most", BOOL)
+is_nan = partial(build, "is_nan", BOOL)
+is_infinite = partial(build, "is_infinite", BOOL)
+
+
+def same(x: Term, y: Term) -> Term:
+    if x.sort != y.sort:
+        return build("mixed_same", BOOL, *((y, x) if x.sort == INT else (x, y)))
+    return op.equal(x, y) if x.sort == INT else build("float_same", BOOL, x, y)
+
+
+def less(x: Term, y: Term) -> Term:
+    if x.sort == y.sort == INT:
+        return integers.less(x, y)
+    return build("float_less" if x.sort == y.sort else "mixed_less", BOOL, x, y)
+
+
+def is_zero(x: Term) -> Term:
+    return same(x, constant(0, x.sort))
+
+
+def is_finite(x: Term) -> Term:
+    return op.not_(op.or_(is_nan(x), is_infinite(x)))
+
+
+def is_negative(x: Term) -> Term:
+    """Whether the sign bit is set."""
+    if x.sort == FLOAT:
+        return build("is_negative", BOOL, x)
+    return op.nonzero(op.extract(x, x.sort - 1, 1))
+
+
+def _simplified_comparison(name: str, x: Term, y: Term) -> Term | None:
+    if _NAN in (x, y):
         return FALSE
     if x is y:
         return FALSE if name == "float_less" else op.not_(is_nan(x))
     # A comparison of integers is far cheaper to solve.
     a, b = (z.args[0] if z.op == "from_int" and _is_exact(z.args[0]) else z for z in (x, y))
-    if (a is not x or x.is_constant) and (b is not y or y.is_constant) and INT in (a.sort, b.sort):
-        if name == "float_at_most":
-            return op.not_(_mixed_less(b, a))
-        return _mixed_less(a, b) if name == "float_less" else _mixed_same(a, b)
-    return _build(name, BOOL, x, y)
+    if not all(z.sort == INT or z.is_constant for z in (a, b)):
+        return None
+    if name == "float_at_most":
+        return op.not_(less(b, a))
+    return less(a, b) if name == "float_less" else same(a, b)
 
 
-def same(x: Term, y: Term) -> Term:
-    return _compare("float_same", *((y, x) if x.is_constant else (x, y)))
-
-
-def less(x: Term, y: Term) -> Term:
-    return _compare("float_less", x, y)
-
-
-def at_most(x: Term, y: Term) -> Term:
-    return _compare("float_at_most", x, y)
-
-
-def is_nan(x: Term) -> Term:
-    return FALSE if x.op == "from_int" else _build("is_nan", BOOL, x)
-
-
-def is_infinite(x: Term) -> Term:
-    return overflows(x.args[0]) if x.op == "from_int" else _build("is_infinite", BOOL, x)
-
-
-def is_negative(x: Term) -> Term:
-    if x.op == "from_int":
-        return integers.less(x.args[0], integers.ZERO)
-    return _build("is_negative", BOOL, x)
-
-
-# Conversions
-
-
-def overflows(a: Term) -> Term:
-    return op.not_(integers.between(a, 1 - _FIRST_OVERFLOW, _FIRST_OVERFLOW - 1))
-
-
-def from_int(a: Term) -> Term:
-    return _build("from_int", FLOAT, a)
-
-
-def int_true_divide(a: Term, b: Term) -> Term:
-    """Infinite where Python raises OverflowError."""
-    return _build("true_divide", FLOAT, a, b)
-
-
-def _rounded(name: str, x: Term) -> Term:
-    return x.args[0] if x.op == "from_int" and _is_exact(x.args[0]) else _build(name, INT, x)
-
-
-truncate = partial(_rounded, "truncate")
-floor = partial(_rounded, "floor")
-ceil = partial(_rounded, "ceil")
-round_even = partial(_rounded, "round_even")
-
-
-# Exact comparisons of an integer with a double
-
-
-def int_less(a: Term, x: Term) -> Term:
+def _simplified_mixed(name: str, left: Term, right: Term) -> Term | None:
+    x, a = (left, right) if left.sort == FLOAT else (right, left)
     if x.is_constant:
-        return through_integers("mixed_less", a, x)
-    if a.is_constant:
-        near = OPERATIONS["from_int"](a.value)
-        return (at_most if near > a.value else less)(number(near), x)
-    return less(from_int(a), x) if _is_exact(a) else make("mixed_less", BOOL, (a, x))
-
-
-def less_int(x: Term, a: Term) -> Term:
-    if x.is_constant:
-        return through_integers("mixed_less", x, a)
-    if a.is_constant:
-        near = OPERATIONS["from_int"](a.value)
-        return (at_most if near < a.value else less)(x, number(near))
-    return less(x, from_int(a)) if _is_exact(a) else make("mixed_less", BOOL, (x, a))
-
-
-def same_int(x: Term, a: Term) -> Term:
-    if x.is_constant:
-        return through_integers("mixed_same", x, a)
-    if a.is_constant:
-        near = OPERATIONS["from_int"](a.value)
-        return same(x, number(near)) if near == a.value else FALSE
-    return same(x, from_int(a)) if _is_exact(a) else make("mixed_same", BOOL, (x, a))
+        return through_integers(name, left, right)
+    if not (a.is_constant or _is_exact(a)):
+        return None
+    near = from_int(a)
+    pair = (x, near) if x is left else (near, x)
+    if a.is_constant and (rounded := to_python(near.low)) != a.low:
+        if name == "mixed_same":
+            return FALSE
+        if (rounded < a.low) == (x is left):
+            return at_most(*pair)
+    return same(*pair) if name == "mixed_same" else less(*pair)
 
 
 def through_integers(name: str, left: Term, right: Term) -> Term:
@@ -193,42 +210,3 @@ def through_integers(name: str, left: Term, right: Term) -> Term:
     else:
         if_finite, if_infinite = integers.less(a, ceil(x)), op.not_(is_negative(x))
     return op.and_(op.not_(is_nan(x)), op.ite(is_infinite(x), if_infinite, if_finite))
-
-
-def _mixed_less(left: Term, right: Term) -> Term:
-    if left.sort == right.sort:
-        return integers.less(left, right)
-    return int_less(left, right) if left.sort == INT else less_int(left, right)
-
-
-def _mixed_same(left: Term, right: Term) -> Term:
-    if left.sort == right.sort:
-        return op.equal(left, right)
-    return same_int(right, left) if left.sort == INT else same_int(left, right)
-
-
-BUILDERS: dict[str, Callable[..., Term]] = {
-    "float_add": add,
-    "float_sub": sub,
-    "float_mul": mul,
-    "float_div": div,
-    "float_mod": mod,
-    "float_floordiv": floordiv,
-    "float_neg": neg,
-    "float_abs": absolute,
-    "float_sqrt": sqrt,
-    "float_same": same,
-    "float_less": less,
-    "float_at_most": at_most,
-    "is_nan": is_nan,
-    "is_infinite": is_infinite,
-    "is_negative": is_negative,
-    "from_int": from_int,
-    "true_divide": int_true_divide,
-    "truncate": truncate,
-    "floor": floor,
-    "ceil": ceil,
-    "round_even": round_even,
-    "mixed_less": _mixed_less,
-    "mixed_same": _mixed_same,
-}

@@ -1,7 +1,7 @@
 """What the operations on IEEE numbers compute, from bits to bits, as x86-64 does.
 
-A term's width names its format: 32 and 64 are SSE's, and 80 is the x87's. These operations serve
-languages that can see a number's bits. `floats.py` has doubles that mix with unbounded integers.
+A term's sort names its format: 32 and 64 are SSE's, and 80 is the x87's. FLOAT is a double for a
+language that cannot see its bits. Where Python raises, the result is an infinity or NaN.
 """
 
 from __future__ import annotations
@@ -13,10 +13,10 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from merger.terms.term import Term, signed
+from merger.terms.term import FLOAT, INT, Term, signed
 
 Number = float | Fraction
-"""Zeros, infinities and NaN are always floats."""
+"""Infinities, NaN and a zero with a sign are always floats."""
 
 KEY_EXPONENT_BITS = 16
 """The key of a numeral is a biased exponent, and then digits that begin with one that is not 0.
@@ -57,6 +57,15 @@ class Format:
             return self.infinity | self.quiet
         return ((bits & ~self.sign) >> 64 or bits >> 63 & 1) << 63 | bits & (1 << 63) - 1
 
+    def rank(self, bits: int) -> int:
+        """Counts the numbers in order: -0.0 is -1, 0.0 is 0, and NaN comes just after infinity."""
+        if (magnitude := self.magnitude(bits)) > self.infinity:
+            return self.infinity + 1
+        return ~magnitude if bits & self.sign else magnitude
+
+    def at_rank(self, rank: int) -> int:
+        return self.join(rank < 0, max(rank, ~rank))
+
     def number(self, bits: int) -> Number:
         if self._struct:
             return float(self._struct.unpack(bits.to_bytes(self.bits // 8, "little"))[0])
@@ -93,25 +102,30 @@ class Format:
         magnitude = (exponent + self.bias - 1 << self.fraction) + kept
         return self.join(x < 0, min(magnitude, self.infinity))
 
-    def propagated(self, *operands: int) -> int | None:
+    def propagated(self, *operands: int) -> int:
         """The NaN that an operation passes on: SSE's first, or the x87's largest."""
         nans = [bits for bits in operands if self.magnitude(bits) > self.infinity]
-        if not nans:
-            return None
-        if not self.explicit:
-            return nans[0] | self.quiet
-        if any(map(self.is_malformed, nans)):
+        if not nans or any(map(self.is_malformed, nans)):
             return self.invalid
-        return max(nans, key=lambda bits: (bits & ~self.sign, -bits)) | self.quiet
+        if self.explicit:
+            nans.sort(key=lambda bits: (-(bits & ~self.sign), bits))
+        return nans[0] | self.quiet
 
 
-FORMATS = {32: Format(32, 24, "f"), 64: Format(64, 53, "d"), 80: Format(80, 64, None)}
+DOUBLE = Format(64, 53, "d")
+FORMATS = {32: Format(32, 24, "f"), 64: DOUBLE, 80: Format(80, 64, None), FLOAT: DOUBLE}
+
+
+def number_of(term: Term, value: int) -> Number:
+    """What the value of a float or an INT stands for."""
+    return value if term.sort == INT else FORMATS[term.sort].number(value)
 
 
 def _arithmetic(compute: Callable[..., Number], term: Term, *operands: int) -> int:
     """A double is wide enough that rounding it again to a float does no harm."""
     form = FORMATS[term.sort]
-    return form.propagated(*operands) or form.nearest(compute(*map(form.number, operands)))
+    result = compute(*map(form.number, operands))
+    return form.nearest(result) if result == result else form.propagated(*operands)
 
 
 def _alike(x: Number, y: Number) -> tuple[Number, Number]:
@@ -142,7 +156,7 @@ def _root(x: Number) -> Number:
 
 
 def _remainder(x: Number, y: Number) -> Number:
-    if not y or abs(x) == math.inf:
+    if not y or y != y or not is_finite(x):
         return math.nan
     if not x or abs(y) == math.inf:
         return x
@@ -164,6 +178,8 @@ _WHOLE: dict[str, Callable[[Fraction], int]] = {
     "rint": round,
     "round": lambda x: math.trunc(x + Fraction(1 if x > 0 else -1, 2)),
 }
+TO_INTEGER = {"truncate": "trunc", "floor": "floor", "ceil": "ceil", "round_even": "rint"}
+"""The operations that give an INT, each with its mode. They give 0 for what is not finite."""
 
 
 def _integral(term: Term, bits: int) -> int:
@@ -182,24 +198,35 @@ def _scale(term: Term, bits: int, count: int) -> int:
 
 def _convert(term: Term, bits: int) -> int:
     old, new = FORMATS[term.args[0].sort], FORMATS[term.sort]
-    if (nan := old.propagated(bits)) is None:
-        return new.nearest(old.number(bits))
+    if (x := old.number(bits)) == x:
+        return new.nearest(x)
+    nan = old.propagated(bits)
     payload = nan % (1 << old.fraction) << new.fraction >> old.fraction
     return new.join(nan >= old.sign, new.infinity | payload)
 
 
 def _to_int(term: Term, bits: int) -> int:
-    x, limit = FORMATS[term.args[0].sort].number(bits), 1 << term.sort - 1
+    x, limit = number_of(term.args[0], bits), 1 << term.sort - 1
     return math.trunc(x) if -limit < x < limit else limit
 
 
+def _to_integer(term: Term, bits: int) -> int:
+    x = DOUBLE.number(bits)
+    return _WHOLE[TO_INTEGER[term.op]](Fraction(x)) if is_finite(x) else 0
+
+
 def _from_int(term: Term, n: int) -> int:
-    return FORMATS[term.sort].nearest(Fraction(signed(n, term.args[0].sort)))
+    sort = term.args[0].sort
+    return FORMATS[term.sort].nearest(n if sort == INT else signed(n, sort))
 
 
-def _comparison(compare: Callable[[Number, Number], bool], term: Term, x: int, y: int) -> int:
-    number = FORMATS[term.args[0].sort].number
-    return compare(number(x), number(y))
+def _true_divide(term: Term, a: int, b: int) -> int:
+    signs = (float((n > 0) - (n < 0)) for n in (a, b))
+    return DOUBLE.nearest(Fraction(a, b) if a and b else _quotient(*signs))
+
+
+def _test(holds: Callable[..., bool], term: Term, *operands: int) -> int:
+    return holds(*map(number_of, term.args, operands))
 
 
 def _numeral(term: Term, key: int) -> int:
@@ -232,22 +259,29 @@ def first_key(x: Fraction, radix: int, width: int, beyond: bool = False) -> int:
 
 
 OPERATIONS: dict[str, Callable[..., int]] = {
-    "ieee_add": partial(_arithmetic, _sum),
-    "ieee_sub": partial(_arithmetic, lambda x, y: _sum(x, -y)),
-    "ieee_mul": partial(_arithmetic, lambda x, y: operator.mul(*_alike(x, y))),
-    "ieee_div": partial(_arithmetic, _quotient),
-    "ieee_mod": partial(_arithmetic, _remainder),
-    "ieee_sqrt": partial(_arithmetic, _root),
-    "ieee_neg": lambda term, x: x ^ FORMATS[term.sort].sign,
-    "ieee_abs": lambda term, x: x & ~FORMATS[term.sort].sign,
-    "ieee_integral": _integral,
-    "ieee_scale": _scale,
-    "ieee_convert": _convert,
-    "ieee_to_int": _to_int,
-    "ieee_from_int": _from_int,
-    "ieee_same": partial(_comparison, operator.eq),
-    "ieee_less": partial(_comparison, operator.lt),
-    "ieee_at_most": partial(_comparison, operator.le),
-    "ieee_numeral": _numeral,
+    "float_add": partial(_arithmetic, _sum),
+    "float_sub": partial(_arithmetic, lambda x, y: _sum(x, -y)),
+    "float_mul": partial(_arithmetic, lambda x, y: operator.mul(*_alike(x, y))),
+    "float_div": partial(_arithmetic, _quotient),
+    "float_fmod": partial(_arithmetic, _remainder),
+    "float_mod": partial(_arithmetic, lambda x, y: x % y if y else math.nan),
+    "float_floordiv": partial(_arithmetic, lambda x, y: x // y if y else math.nan),
+    "float_sqrt": partial(_arithmetic, _root),
+    "float_neg": lambda term, x: x ^ FORMATS[term.sort].sign,
+    "float_abs": lambda term, x: x & ~FORMATS[term.sort].sign,
+    "float_integral": _integral,
+    "float_scale": _scale,
+    "float_convert": _convert,
+    "float_numeral": _numeral,
+    "to_int": _to_int,
+    **dict.fromkeys(TO_INTEGER, _to_integer),
+    "from_int": _from_int,
+    "true_divide": _true_divide,
+    **dict.fromkeys(("float_same", "mixed_same"), partial(_test, operator.eq)),
+    **dict.fromkeys(("float_less", "mixed_less"), partial(_test, operator.lt)),
+    "float_at_most": partial(_test, operator.le),
+    "is_nan": partial(_test, lambda x: x != x),
+    "is_infinite": partial(_test, lambda x: abs(x) == math.inf),
+    "is_negative": lambda term, x: x >= DOUBLE.sign,
 }
 """Each takes its term, for the widths and the mode, and then the values of the operands."""

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 
 from merger.terms import operators as op
-from merger.terms.numerics import OPERATIONS, NotEvaluable
 from merger.terms.term import (
     BOOL,
     FALSE,
@@ -60,26 +59,11 @@ def from_bool(condition: Term) -> Term:
 def _build(
     name: str, args: tuple[Term, ...], low: int = -UNBOUNDED, high: int = UNBOUNDED, zeros: int = 0
 ) -> Term:
-    if (simple := _computed(name, args)) is not None:
+    if (simple := op.computed(name, INT, args)) is not None:
         return simple
     limit = 1 << _BOUND_BITS
     low, high = (low if abs(low) < limit else -UNBOUNDED), high if abs(high) < limit else UNBOUNDED
     return make(name, INT, args, None, (low, high), min(zeros, MOST_ZEROS))
-
-
-def _computed(name: str, args: tuple[Term, ...]) -> Term | None:
-    """The result for constants, or for constants and one choice between constants."""
-    varying = [arg for arg in args if not arg.is_constant]
-    if len(varying) > 1 or (varying and not op.is_choice(varying[0])):
-        return None
-    try:
-        results = [
-            number(OPERATIONS[name](*((arg if arg.is_constant else arm).value for arg in args)))
-            for arm in (varying[0].args[1:] if varying else args[:1])
-        ]
-    except NotEvaluable:
-        return None
-    return op.ite(varying[0].args[0], *results) if varying else results[0]
 
 
 # Bounds. Python's own arithmetic fails on an infinity and an integer too large for a float.

@@ -1,14 +1,14 @@
 """Builds bit-vector and boolean terms, simplified. A constant operand ends up on the right.
 
-`ite`, `equal` and `unequal` are for every sort. They compare doubles by their bits.
+`ite`, `equal` and `unequal` are for every sort. They compare floats by their bits.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import reduce
 
-from merger.terms.evaluate import BINARY
+from merger.terms.evaluate import BINARY, NotEvaluable, compute
 from merger.terms.term import BOOL, FALSE, TRUE, Term, constant, make, signed
 
 
@@ -46,6 +46,22 @@ def is_choice(term: Term) -> bool:
 
 def _in_both(choice: Term, build: Callable[[Term], Term]) -> Term:
     return ite(choice.args[0], build(choice.args[1]), build(choice.args[2]))
+
+
+def computed(name: str, sort: int, args: tuple[Term, ...], mode: Hashable = None) -> Term | None:
+    """An operation on integers or floats, if the operands are constants but for one choice."""
+    varying = [arg for arg in args if not arg.is_constant]
+    if len(varying) > 1 or (varying and not is_choice(varying[0])):
+        return None
+    term = Term(name, sort, args, mode)
+
+    def result(arm: Term) -> Term:
+        return constant(compute(term, [(a if a.is_constant else arm).low for a in args]), sort)
+
+    try:
+        return _in_both(varying[0], result) if varying else result(args[0])
+    except NotEvaluable:
+        return None
 
 
 # Booleans

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from merger.terms import arrays, floats, ieee_terms, integers
+from merger.terms import arrays, floats, integers
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term
 
@@ -13,7 +13,6 @@ _BUILDERS: dict[str, Callable[..., Term]] = {
     "and": op.and_,
     "or": op.or_,
     **integers.BUILDERS,
-    **floats.BUILDERS,
     **{name: getattr(arrays, name) for name in ("filled", "store", "blend", "select")},
     **{
         name: getattr(op, name)
@@ -51,7 +50,7 @@ def rebuild(term: Term, part: Callable[[Term], Term]) -> Term:
     for arg in term.args[1:]:
         args.append(part(arg))
     if (build := _BUILDERS.get(term.op)) is None:
-        return ieee_terms.build(term.op, term.sort, *args, mode=term.value)
+        return floats.build(term.op, term.sort, *args, mode=term.value)
     return build(*args)
 
 

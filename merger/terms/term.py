@@ -1,8 +1,8 @@
-"""Terms over booleans, bit-vectors, arrays, integers and doubles, independent of any solver.
+"""Terms over booleans, bit-vectors, arrays, integers and floats, independent of any solver.
 
-`operators.py`, `arrays.py`, `integers.py`, `floats.py` and `ieee_terms.py` build them and simplify
-as they go. A term made of constants and symbols is hash-consed, so `is` compares it. One with a
-`Version` in it belongs to a single path and is not.
+`operators.py`, `arrays.py`, `integers.py` and `floats.py` build them and simplify as they go. A
+term made of constants and symbols is hash-consed, so `is` compares it. One with a `Version`
+in it belongs to a single path and is not.
 """
 
 from __future__ import annotations
@@ -51,7 +51,7 @@ class Term:
         self.local = False
         """Whether a `Version` occurs in it."""
         self.numeric = sort >= INT
-        """Whether an integer, a double or an IEEE operation occurs in it."""
+        """Whether an INT, a FLOAT or an operation on floats occurs in it."""
         self.low = self.zeros = 0
         if sort < INT:
             self.high = (1 << sort) - 1 if sort > 0 else 1

@@ -10,8 +10,8 @@ from merger.c.arithmetic import as_int, concretely
 from merger.c.models.call import Call, Model
 from merger.c.step import Unmodelled
 from merger.c.values import Value, word
-from merger.solver.arithmetic.ieee_circuits import exponent_of
-from merger.terms import ieee_terms as ieee
+from merger.solver.arithmetic.circuits import exponent_of
+from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.ieee import FORMATS
 from merger.terms.term import Term, constant
@@ -31,70 +31,63 @@ def _real(call: Call, index: int, bits: int) -> Term:
     return reals.operand(call.step, index + 1)
 
 
-def _with_sign(x: Term, negative: Term) -> Term:
-    size = ieee.compute("abs", x)
-    return op.ite(negative, ieee.compute("neg", size), size)
-
-
 def _quiet(x: Term) -> Term:
     return op.bitor(x, constant(FORMATS[x.sort].quiet, x.sort))
 
 
 def _to_long(mode: str, x: Term) -> Term:
-    return ieee.to_int(ieee.integral(mode, x), 64)
+    return floats.to_int(floats.integral(mode, x), 64)
 
 
 def _infinity_sign(x: Term) -> Term:
-    sign = op.ite(ieee.is_negative(x), constant(-1, 32), constant(1, 32))
-    return op.ite(ieee.is_infinite(x), sign, constant(0, 32))
-
-
-def _is_finite(x: Term) -> Term:
-    return op.not_(op.or_(ieee.is_nan(x), ieee.is_infinite(x)))
+    sign = op.ite(floats.is_negative(x), constant(-1, 32), constant(1, 32))
+    return op.ite(floats.is_infinite(x), sign, constant(0, 32))
 
 
 def _sign_bit(x: Term) -> Term:
     """glibc gives the bit where the instruction that it uses has left it."""
     place = {32: 8, 64: 128, 80: 512}[x.sort]
-    return op.ite(ieee.is_negative(x), constant(place, 32), constant(0, 32))
+    return op.ite(floats.is_negative(x), constant(place, 32), constant(0, 32))
 
 
 def _nan_flag(x: Term) -> Term:
     """glibc's own values for true."""
-    return op.ite(ieee.is_nan(x), constant(0xFFFF if x.sort == 80 else 1, 32), constant(0, 32))
+    return op.ite(floats.is_nan(x), constant(0xFFFF if x.sort == 80 else 1, 32), constant(0, 32))
 
 
 def _class_of(x: Term) -> Term:
     form = FORMATS[x.sort]
     least = constant(form.join(False, 1 << form.fraction), x.sort)
-    kind = op.ite(ieee.less(ieee.compute("abs", x), least), _SUBNORMAL, _NORMAL)
-    kind = op.ite(ieee.is_infinite(x), _INFINITE, op.ite(ieee.is_zero(x), _ZERO, kind))
-    return op.ite(ieee.is_nan(x), _NAN, kind)
+    kind = op.ite(floats.less(floats.absolute(x), least), _SUBNORMAL, _NORMAL)
+    kind = op.ite(floats.is_infinite(x), _INFINITE, op.ite(floats.is_zero(x), _ZERO, kind))
+    return op.ite(floats.is_nan(x), _NAN, kind)
 
 
 def _extreme(x: Term, y: Term, largest: bool) -> Term:
     """A quiet NaN gives way to a number."""
-    nan, other = (op.ite(ieee.is_nan(x), *pair) for pair in [(x, y), (y, x)])
-    gives_way = op.and_(op.equal(nan, _quiet(nan)), op.not_(ieee.is_nan(other)))
-    beats = ieee.at_most if x.sort == 80 and not largest else ieee.less  # which zero glibc gives
+    nan, other = (op.ite(floats.is_nan(x), *pair) for pair in [(x, y), (y, x)])
+    gives_way = op.and_(op.equal(nan, _quiet(nan)), op.not_(floats.is_nan(other)))
+    beats = (
+        floats.at_most if x.sort == 80 and not largest else floats.less
+    )  # which zero glibc gives
     ordered = op.ite(beats(y, x) if largest else beats(x, y), x, y)
-    return op.ite(ieee.is_nan(nan), op.ite(gives_way, other, _quiet(nan)), ordered)
+    return op.ite(floats.is_nan(nan), op.ite(gives_way, other, _quiet(nan)), ordered)
 
 
 _OF_ONE: dict[str, Callable[[Term], Term]] = {
-    "fabs": partial(ieee.compute, "abs"),
-    "sqrt": partial(ieee.compute, "sqrt"),
-    **{name: partial(ieee.integral, mode) for name, mode in _ROUNDINGS.items()},
+    "fabs": floats.absolute,
+    "sqrt": floats.sqrt,
+    **{name: partial(floats.integral, mode) for name, mode in _ROUNDINGS.items()},
     **{size + mode: partial(_to_long, mode) for size in ("l", "ll") for mode in ("round", "rint")},
     **dict.fromkeys(["isnan", "__isnan"], _nan_flag),
     **dict.fromkeys(["isinf", "__isinf"], _infinity_sign),
-    **dict.fromkeys(["finite", "__finite"], lambda x: as_int(_is_finite(x))),
+    **dict.fromkeys(["finite", "__finite"], lambda x: as_int(floats.is_finite(x))),
     "__signbit": _sign_bit,
     "__fpclassify": _class_of,
 }
 _OF_TWO: dict[str, Callable[[Term, Term], Term]] = {
-    "copysign": lambda x, y: _with_sign(x, ieee.is_negative(y)),
-    "fmod": partial(ieee.compute, "mod"),
+    "copysign": floats.copysign,
+    "fmod": floats.fmod,
     "fmin": partial(_extreme, largest=False),
     "fmax": partial(_extreme, largest=True),
 }
@@ -109,25 +102,25 @@ def _of_two(build: Callable[[Term, Term], Term], call: Call, bits: int) -> None:
 
 
 def _scale(call: Call, bits: int) -> None:
-    reals.deliver(call.step, ieee.compute("scale", _real(call, 0, bits), call.number(1, 32)))
+    reals.deliver(call.step, floats.scale(_real(call, 0, bits), call.number(1, 32)))
 
 
 def _frexp(call: Call, bits: int) -> Value:
     x, target, zero = _real(call, 0, bits), call.place(1), constant(0, 32)
     target.check(word(4), write=True)
-    has_digits = op.and_(_is_finite(x), op.not_(ieee.is_zero(x)))
+    has_digits = op.and_(floats.is_finite(x), op.not_(floats.is_zero(x)))
     power = op.ite(has_digits, op.add(op.sext(exponent_of(x), 32), constant(1, 32)), zero)
     target.write(Value(power))
-    return Value(ieee.compute("scale", x, op.sub(zero, power)))
+    return Value(floats.scale(x, op.sub(zero, power)))
 
 
 def _modf(call: Call, bits: int) -> Value:
     x, target = _real(call, 0, bits), call.place(1)
     target.check(word(bits // 8), write=True)
-    whole = ieee.integral("trunc", x)
+    whole = floats.integral("trunc", x)
     target.write(Value(op.zext(whole, bits)))
-    rest = op.ite(ieee.is_infinite(x), constant(0, x.sort), ieee.compute("sub", x, whole))
-    return Value(_with_sign(rest, ieee.is_negative(x)))
+    rest = op.ite(floats.is_infinite(x), constant(0, x.sort), floats.sub(x, whole))
+    return Value(floats.copysign(rest, x))
 
 
 def _error(call: Call) -> None:

@@ -1,6 +1,6 @@
 """strtod as an automaton over terms.
 
-The value takes no arithmetic on the digits: they are lined up into the *key* of `engine/ieee.py`,
+The value takes no arithmetic on the digits: they are lined up into the *key* of `terms/ieee.py`,
 and the solver knows that a larger key is a larger number.
 """
 
@@ -14,7 +14,7 @@ from merger.c import reals
 from merger.c.models.call import Call, Model, walk
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.terms import ieee_terms as ieee
+from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.ieee import FORMATS, KEY_BIAS, KEY_EXPONENT_BITS, first_key
 from merger.terms.term import FALSE, TRUE, Term, constant
@@ -165,10 +165,10 @@ class Numeral:
 
     def value(self, bits: int) -> Term:
         form = FORMATS[reals.width(bits)]
-        binary, decimal = (ieee.numeral(self._keys[radix], radix, form.bits) for radix in (2, 10))
+        binary, decimal = (floats.numeral(self._keys[radix], radix, form.bits) for radix in (2, 10))
         size = op.ite(self._hex, binary, decimal)
         size = op.ite(self._any_significant, size, constant(0, form.bits))
-        size = op.ite(self._infinite, ieee.number(math.inf, form.bits), size)
+        size = op.ite(self._infinite, floats.number(math.inf, form.bits), size)
         size = op.ite(self._nan, constant(form.invalid ^ form.sign, form.bits), size)
         negative = op.and_(self._negative, op.nonzero(self.length))
         sign = op.ite(negative, constant(form.sign, form.bits), constant(0, form.bits))

@@ -23,10 +23,14 @@ def truth(value: Pure) -> Term:
         case Int(term):
             return op.unequal(term, ZERO)
         case Float(term):
-            return op.not_(floats.same(term, floats.number(0.0)))
+            return op.not_(floats.is_zero(term))
         case Text(chars):
             return constant(bool(chars), BOOL)
     return constant(bool(value), BOOL)
+
+
+def _number(value: Pure) -> Term:
+    return value.term if isinstance(value, Float) else integer(value)
 
 
 def equal(a: Pure, b: Pure) -> Term:
@@ -34,14 +38,8 @@ def equal(a: Pure, b: Pure) -> Term:
     match a, b:
         case Bool(x), Bool(y):
             return op.equal(x, y)
-        case Int() | Bool(), Int() | Bool():
-            return op.equal(integer(a), integer(b))
-        case Float(x), Float(y):
-            return floats.same(x, y)
-        case Float(x), Int() | Bool():
-            return floats.same_int(x, integer(b))
-        case Int() | Bool(), Float():
-            return equal(b, a)
+        case Int() | Bool() | Float(), Int() | Bool() | Float():
+            return floats.same(_number(a), _number(b))
         case Slice(), Slice():
             raise Unmodelled
     if isinstance(a, Text) and isinstance(b, Text):
@@ -75,13 +73,7 @@ def _less(a: Pure, b: Pure) -> Term:
         x, y = a.chars, alike(a, b)
         cases = ((op.unequal(c, d), integers.less(c, d)) for c, d in zip(x, y, strict=False))
         return first(cases, integers.less(number(len(x)), number(len(y))))
-    if isinstance(a, Float):
-        if isinstance(b, Float):
-            return floats.less(a.term, b.term)
-        return floats.less_int(a.term, integer(b))
-    if isinstance(b, Float):
-        return floats.int_less(integer(a), b.term)
-    return integers.less(integer(a), integer(b))
+    return floats.less(_number(a), _number(b))
 
 
 def _at_most(a: Pure, b: Pure) -> Term:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -17,19 +16,9 @@ from merger.terms.term import FALSE, Term
 _Unary = Callable[[Term], Term]
 _Binary = Callable[[Term, Term], Term]
 
-_FIRST_OVERFLOW = (int(sys.float_info.max) + (1 << sys.float_info.max_exp)) // 2
-"""The least number that rounds to infinity."""
 _MOST_DECIMALS = 400
 _LARGEST_EXPONENT = 1024
 _MOST_SQUARINGS = 32
-
-
-def _is_zero(x: Term) -> Term:
-    return floats.same(x, floats.number(0.0))
-
-
-def _is_finite(x: Term) -> Term:
-    return op.not_(op.or_(floats.is_nan(x), floats.is_infinite(x)))
 
 
 def _reals(path: Path, a: Pure, b: Pure) -> tuple[Term, Term]:
@@ -51,7 +40,7 @@ def _arithmetic(on_ints: _Binary, on_floats: _Binary, path: Path, a: Pure, b: Pu
 def _division(on_ints: _Binary, on_floats: _Binary, path: Path, a: Pure, b: Pure, /) -> Pure:
     if _has_float(a, b):
         x, y = _reals(path, a, b)
-        path.fails(_is_zero(y) if isinstance(b, Float) else _is_nought(b), ZeroDivisionError)
+        path.fails(floats.is_zero(y) if isinstance(b, Float) else _is_nought(b), ZeroDivisionError)
         return Float(on_floats(x, y))
     x, y = integer(a), integer(b)
     path.fails(_is_nought(b), ZeroDivisionError)
@@ -75,7 +64,7 @@ def _truediv(path: Path, a: Pure, b: Pure, /) -> Pure:
     path.fails(_is_nought(b), ZeroDivisionError)
     if floats.overflows(x) is not FALSE:
         # Linear, unlike a test of the quotient.
-        least = integers.mul(integers.absolute(y), number(_FIRST_OVERFLOW))
+        least = integers.mul(integers.absolute(y), number(floats.FIRST_OVERFLOW))
         path.fails(integers.at_most(least, integers.absolute(x)), OverflowError)
     return Float(floats.int_true_divide(x, y))
 
@@ -92,12 +81,12 @@ def _pow(path: Path, /, base: Pure, exp: Pure, mod: Pure = None) -> Pure:
 
 def _real_power(path: Path, x: Term, y: Term) -> Term:
     """The C library's `pow` is not correctly rounded, so even `x ** 2` is not always `x * x`."""
-    negative = op.and_(floats.less(y, floats.number(0.0)), op.not_(floats.is_infinite(y)))
-    path.fails(op.and_(_is_zero(x), negative), ZeroDivisionError)
-    if y is floats.number(1.0):
+    negative = op.and_(floats.less(y, floats.ZERO), op.not_(floats.is_infinite(y)))
+    path.fails(op.and_(floats.is_zero(x), negative), ZeroDivisionError)
+    if y is floats.ONE:
         return x
-    if y is floats.number(0.0) or x is floats.number(1.0):
-        return floats.number(1.0)
+    if y is floats.ZERO or x is floats.ONE:
+        return floats.ONE
     if x.is_constant and y.is_constant:
         try:
             result = floats.to_python(x.low) ** floats.to_python(y.low)
@@ -165,7 +154,7 @@ def _nearest_multiple(value: Term, unit: int) -> Term:
 
 def _sqrt(path: Path, a: Pure, /) -> Float:
     x = real(path, a)
-    negative = floats.less(x, floats.number(0.0)) if isinstance(a, Float) else floats.is_negative(x)
+    negative = floats.less(x, floats.ZERO) if isinstance(a, Float) else floats.is_negative(x)
     path.fails(negative, ValueError)
     return Float(floats.sqrt(x))
 
@@ -174,14 +163,15 @@ def _copysign(path: Path, a: Pure, b: Pure, /) -> Float:
     x, y = _reals(path, a, b)
     if path.decide(floats.is_nan(y)):  # a NaN's term has no sign
         raise Unmodelled
-    size = floats.absolute(x)
-    return Float(op.ite(floats.is_negative(y), floats.neg(size), size))
+    return Float(floats.copysign(x, y))
 
 
 def _is_integer(path: Path, a: Pure, /) -> Bool:
     if not isinstance(a, Float):
         raise Unmodelled
-    return Bool(op.and_(_is_finite(a.term), op.equal(floats.floor(a.term), floats.ceil(a.term))))
+    return Bool(
+        op.and_(floats.is_finite(a.term), op.equal(floats.floor(a.term), floats.ceil(a.term)))
+    )
 
 
 MODELS: dict[str, Model] = {
@@ -207,7 +197,7 @@ MODELS: dict[str, Model] = {
     "math.fabs": lambda path, a, /: Float(floats.absolute(real(path, a))),
     "math.isnan": lambda path, a, /: Bool(floats.is_nan(real(path, a))),
     "math.isinf": lambda path, a, /: Bool(floats.is_infinite(real(path, a))),
-    "math.isfinite": lambda path, a, /: Bool(_is_finite(real(path, a))),
+    "math.isfinite": lambda path, a, /: Bool(floats.is_finite(real(path, a))),
     "math.sqrt": _sqrt,
     "math.copysign": _copysign,
     "int.bit_length": lambda path, a, /: Int(integers.bit_length(integer(a))),

@@ -6,12 +6,19 @@ from collections.abc import Iterator
 
 from merger.terms import floats
 from merger.terms import integers as ints
-from merger.terms.floats import absolute, at_most, is_infinite, is_nan, is_negative, less, same
+from merger.terms.floats import (
+    absolute,
+    at_most,
+    is_infinite,
+    is_nan,
+    is_negative,
+    is_zero,
+    less,
+    same,
+)
 from merger.terms.integers import ONE, ZERO, number
 from merger.terms.operators import all_of, and_, any_of, equal, not_, or_, unequal
 from merger.terms.term import Term
-
-_NOUGHT, _UNIT = floats.number(0.0), floats.number(1.0)
 
 
 def implies(premise: Term, conclusion: Term) -> Term:
@@ -28,15 +35,15 @@ def about(term: Term) -> Iterator[Term]:
             yield equal(equal(term, ZERO), equal(a, ZERO))
             yield ints.at_most(term, ints.absolute(a))
         case "truncate" | "floor" | "ceil" | "round_even", (x,):
-            yield implies(any_of((is_nan(x), is_infinite(x), _is_zero(x))), equal(term, ZERO))
-            yield implies(at_most(_NOUGHT, x), ints.at_most(ZERO, term))
-            yield implies(at_most(x, _NOUGHT), ints.at_most(term, ZERO))
+            yield implies(any_of((is_nan(x), is_infinite(x), is_zero(x))), equal(term, ZERO))
+            yield implies(at_most(floats.ZERO, x), ints.at_most(ZERO, term))
+            yield implies(at_most(x, floats.ZERO), ints.at_most(term, ZERO))
         case "true_divide", (a, b):
             yield equal(is_nan(term), and_(equal(a, ZERO), equal(b, ZERO)))
             opposite = unequal(ints.less(a, ZERO), ints.less(b, ZERO))
             small = ints.at_most(ints.absolute(a), ints.absolute(b))
             yield or_(is_nan(term), equal(is_negative(term), opposite))
-            yield or_(is_nan(term), implies(small, _within(term, _UNIT)))
+            yield or_(is_nan(term), implies(small, _within(term, floats.ONE)))
         case "float_add", (x, y):
             yield from _double(term, *_sum(term, x, y))
         case "float_sub", (x, y):
@@ -48,14 +55,14 @@ def about(term: Term) -> Iterator[Term]:
         case "float_mod", (x, y):
             yield from _double(
                 term,
-                or_(is_infinite(x), _is_zero(y)),
+                or_(is_infinite(x), is_zero(y)),
                 equal(is_negative(term), is_negative(y)),
                 _within(term, y),
-                implies(and_(at_most(_NOUGHT, x), less(x, y)), same(term, x)),
+                implies(and_(at_most(floats.ZERO, x), less(x, y)), same(term, x)),
             )
         case "float_sqrt", (x,):
-            signs = at_most(_NOUGHT, term), equal(_is_zero(term), _is_zero(x))
-            yield from _double(term, less(x, _NOUGHT), *signs)
+            signs = at_most(floats.ZERO, term), equal(is_zero(term), is_zero(x))
+            yield from _double(term, less(x, floats.ZERO), *signs)
 
 
 def _common_bits(result: Term, a: Term, b: Term) -> Iterator[Term]:
@@ -89,37 +96,33 @@ def _double(result: Term, invalid: Term, *otherwise: Term) -> Iterator[Term]:
     yield or_(is_nan(result), all_of(otherwise))
 
 
-def _is_zero(x: Term) -> Term:
-    return same(x, _NOUGHT)
-
-
 def _within(x: Term, y: Term) -> Term:
     return at_most(absolute(x), absolute(y))
 
 
 def _sum(result: Term, x: Term, y: Term) -> Iterator[Term]:
     yield and_(is_infinite(x), same(x, floats.neg(y)))
-    yield equal(less(result, _NOUGHT), less(x, floats.neg(y)))
-    yield equal(less(_NOUGHT, result), less(floats.neg(y), x))
+    yield equal(less(result, floats.ZERO), less(x, floats.neg(y)))
+    yield equal(less(floats.ZERO, result), less(floats.neg(y), x))
     for one, other in (x, y), (y, x):
-        yield implies(at_most(_NOUGHT, other), at_most(one, result))
-        yield implies(at_most(other, _NOUGHT), at_most(result, one))
+        yield implies(at_most(floats.ZERO, other), at_most(one, result))
+        yield implies(at_most(other, floats.ZERO), at_most(result, one))
 
 
 def _product(result: Term, x: Term, y: Term) -> Iterator[Term]:
-    yield or_(and_(_is_zero(x), is_infinite(y)), and_(is_infinite(x), _is_zero(y)))
+    yield or_(and_(is_zero(x), is_infinite(y)), and_(is_infinite(x), is_zero(y)))
     yield equal(is_negative(result), unequal(is_negative(x), is_negative(y)))
     for one, other in (x, y), (y, x):
-        yield implies(_is_zero(one), _is_zero(result))
-        yield implies(_within(other, _UNIT), _within(result, one))
-        yield implies(_within(_UNIT, other), _within(one, result))
+        yield implies(is_zero(one), is_zero(result))
+        yield implies(_within(other, floats.ONE), _within(result, one))
+        yield implies(_within(floats.ONE, other), _within(one, result))
 
 
 def _quotient(result: Term, x: Term, y: Term) -> Iterator[Term]:
-    yield or_(and_(_is_zero(x), _is_zero(y)), and_(is_infinite(x), is_infinite(y)))
+    yield or_(and_(is_zero(x), is_zero(y)), and_(is_infinite(x), is_infinite(y)))
     yield equal(is_negative(result), unequal(is_negative(x), is_negative(y)))
-    yield implies(_is_zero(x), _is_zero(result))
-    yield implies(_within(x, y), _within(result, _UNIT))
-    yield implies(_within(y, x), _within(_UNIT, result))
-    yield implies(_within(_UNIT, y), _within(result, x))
-    yield implies(_within(y, _UNIT), _within(x, result))
+    yield implies(is_zero(x), is_zero(result))
+    yield implies(_within(x, y), _within(result, floats.ONE))
+    yield implies(_within(y, x), _within(floats.ONE, result))
+    yield implies(_within(floats.ONE, y), _within(result, x))
+    yield implies(_within(y, floats.ONE), _within(x, result))

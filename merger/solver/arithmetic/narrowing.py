@@ -1,4 +1,4 @@
-"""Restates a query over signed bit-vectors and z3's doubles, for symbols of a limited width.
+"""Restates a query over signed bit-vectors, for symbols of a limited width.
 
 Each result is as wide as it needs to be, so nothing wraps round and every model is a real one.
 Where a limit leaves models out, the narrowing is no longer `exact`.
@@ -11,14 +11,13 @@ from collections.abc import Callable, Mapping, Sequence
 from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.evaluate import Model
-from merger.terms.numerics import to_python
+from merger.terms.ieee import OPERATIONS, TO_INTEGER
 from merger.terms.rewrite import rebuild
-from merger.terms.term import FLOAT, INT, UNBOUNDED, Term, canonical, constant, make, signed, symbol
+from merger.terms.term import FLOAT, INT, UNBOUNDED, Term, canonical, constant, signed, symbol
 
 Ranges = Mapping[Term, tuple[int, int]]
 """Bounds that a query's own constraints put on its integer symbols."""
 
-_MODES = {"truncate": "rtz", "floor": "rtn", "ceil": "rtp", "round_even": "rne"}
 _RING: dict[str, Callable[[Term, Term], Term]] = {
     "int_add": op.add,
     "int_mul": op.mul,
@@ -28,7 +27,7 @@ _RING: dict[str, Callable[[Term, Term], Term]] = {
 }
 """The low bits of their results depend only on the low bits of their operands."""
 _EXACT_DOUBLE = 54
-_NOUGHT, _UNIT = floats.number(0.0), floats.number(1.0)
+_ZERO, _HALF, _ONE = (floats.number(x, 64) for x in (0.0, 0.5, 1.0))
 
 
 def width_of(low: int, high: int) -> int:
@@ -72,10 +71,10 @@ class Narrowing:
     """`enough` is the width of symbols from which on they leave no model out."""
 
     def __init__(
-        self, constraints: Sequence[Term], ranges: Ranges, width: int, room: int = 0
+        self, constraints: Sequence[Term], ranges: Ranges, width: int, constant_bits: int = 0
     ) -> None:
-        """Products and powers get four times `width`, or `room` bits if that is more."""
-        self._ranges, self._width, self._widest = ranges, width, max(4 * width, room)
+        """Products and powers get four times `width`, or `constant_bits` if that is more."""
+        self._ranges, self._width, self._widest = ranges, width, max(4 * width, constant_bits)
         self._known: dict[Term, Term] = {}
         self._lowest: dict[tuple[Term, int], Term] = {}
         self._symbols: dict[Term, Term] = {}
@@ -176,7 +175,7 @@ class Narrowing:
                 return self._power(narrow(a), *self._count(b))
             case "bit_length", (a,):
                 return _length(_absolute(narrow(a)))
-        return self._rounded(narrow(term.args[0]), _MODES[term.op])
+        return self._rounded(narrow(term.args[0]), TO_INTEGER[term.op])
 
     def _compared(self, a: Term, b: Term) -> tuple[Term, Term]:
         right = self._narrow(b)
@@ -206,48 +205,43 @@ class Narrowing:
         return result
 
     def _rounded(self, x: Term, mode: str) -> Term:
-        bits, finite = min(self._width, 1024), _is_finite(x)
-        fits = floats.less(floats.absolute(x), floats.number(2.0 ** (bits - 2)))
+        bits, finite = min(self._width, 1024), floats.is_finite(x)
+        fits = floats.less(floats.absolute(x), floats.number(2.0 ** (bits - 2), 64))
         self._limits.append(op.or_(op.not_(finite), fits))
-        return op.ite(finite, make("to_signed", bits, (x,), mode), constant(0, bits))
+        return op.ite(finite, floats.to_int(floats.integral(mode, x), bits), constant(0, bits))
+
+    def _exact_double(self, term: Term) -> Term:
+        a = self._narrow(term)
+        if a.sort > _EXACT_DOUBLE:
+            self._limits.append(op.equal(*_alike(a, _to(a, _EXACT_DOUBLE))))
+        return _double(_to(a, min(a.sort, _EXACT_DOUBLE)))
 
     def _other(self, term: Term) -> Term:
+        """A FLOAT becomes 64 bits, among which are many NaNs. No test may tell those apart."""
         narrow = self._narrow
         match term.op, term.args:
             case "symbol", _ if term.sort == FLOAT:
-                self._symbols[term] = symbol(("narrow", term), 64)
-                return make("from_bits", FLOAT, (self._symbols[term],))
+                return self._symbols.setdefault(term, symbol(("narrow", term), 64))
             case _, ():
-                return term
+                return constant(term.value, 64) if term.sort == FLOAT else term
             case "int_less" | "equal", (a, b) if a.sort == INT:
                 return (op.equal if term.op == "equal" else op.slt)(*self._compared(a, b))
+            case "equal", (x, y) if x.sort == FLOAT:
+                nans = op.and_(floats.is_nan(narrow(x)), floats.is_nan(narrow(y)))
+                return op.or_(nans, op.equal(narrow(x), narrow(y)))
+            case "is_negative", (x,):
+                return op.and_(op.not_(floats.is_nan(narrow(x))), floats.is_negative(narrow(x)))
             case "from_int", (a,):
-                return make("from_signed", FLOAT, (narrow(a),))
+                return _double(narrow(a))
             case "true_divide", args:
-                exact = [_to(self._limited(narrow(a), _EXACT_DOUBLE), _EXACT_DOUBLE) for a in args]
-                self._limits += [
-                    op.equal(*_alike(narrow(a), each))
-                    for a, each in zip(args, exact, strict=True)
-                    if narrow(a).is_constant and narrow(a).sort > _EXACT_DOUBLE
-                ]
-                return floats.div(*(make("from_signed", FLOAT, (each,)) for each in exact))
+                return floats.div(*map(self._exact_double, args))
             case "mixed_less" | "mixed_same", (a, b):
                 return narrow(floats.through_integers(term.op, a, b))
             case "float_mod" | "float_floordiv", (x, y):
-                x, y = narrow(x), narrow(y)
-                return _float_division(x, y, self._remainder(x, y))[term.op == "float_mod"]
+                return _float_division(narrow(x), narrow(y))[term.op == "float_mod"]
+            case name, args if name in OPERATIONS:
+                return floats.build(name, term.sort and 64, *[narrow(arg) for arg in args])
         return rebuild(term, narrow)
-
-    def _remainder(self, x: Term, y: Term) -> Term:
-        """C's fmod, but for the sign of a zero. z3's own remainder is far too large a circuit."""
-        if y.is_constant and y.value % (1 << 52) == 0 and 1 <= abs(to_python(y.value)) < UNBOUNDED:
-            whole = make("integral", FLOAT, (floats.mul(x, floats.div(_UNIT, y)),), "rtz")
-            return floats.sub(x, floats.mul(whole, y))
-        whole = make("integral", FLOAT, (make("float_div", FLOAT, (x, y), "rtz"),), "rtz")
-        vast = floats.at_most(floats.number(2.0**53), floats.absolute(whole))
-        self._limits.append(op.not_(op.and_(vast, _is_finite(whole))))
-        rest = make("float_fma", FLOAT, (floats.neg(whole), y, x))
-        return op.ite(op.and_(floats.is_infinite(y), _is_finite(x)), x, rest)
 
 
 def _at_least_zero(a: Term) -> Term:
@@ -270,25 +264,20 @@ def _length(a: Term) -> Term:
     return length
 
 
-def _is_finite(x: Term) -> Term:
-    return op.not_(op.or_(floats.is_nan(x), floats.is_infinite(x)))
+def _double(a: Term) -> Term:
+    return floats.from_int(_to(a, max(a.sort, 2)), 64)
 
 
-def _float_division(x: Term, y: Term, rest: Term) -> tuple[Term, Term]:
-    """Python's divmod, from the remainder of the division that rounds towards zero."""
-
-    def zero(negative: Term) -> Term:
-        return op.ite(negative, floats.neg(_NOUGHT), _NOUGHT)
-
-    divides, y_negative = floats.same(rest, _NOUGHT), floats.is_negative(y)
-    past = op.and_(op.not_(divides), op.unequal(y_negative, floats.is_negative(rest)))
+def _float_division(x: Term, y: Term) -> tuple[Term, Term]:
+    """Python's divmod, as CPython computes it from `fmod`."""
+    rest = floats.fmod(x, y)
+    divides, opposed = floats.is_zero(rest), op.unequal(*map(floats.is_negative, (x, y)))
+    past = op.and_(op.not_(divides), opposed)
     near = floats.div(floats.sub(x, rest), y)
-    near = op.ite(past, floats.sub(near, _UNIT), near)
-    whole = make("integral", FLOAT, (near,), "rtn")
-    rounds_up = floats.less(floats.number(0.5), floats.sub(near, whole))
-    whole = op.ite(rounds_up, floats.add(whole, _UNIT), whole)
-    signed_zero = zero(op.unequal(floats.is_negative(x), y_negative))
+    near = op.ite(past, floats.sub(near, _ONE), near)
+    whole = floats.integral("floor", near)
+    whole = op.ite(floats.less(_HALF, floats.sub(near, whole)), floats.add(whole, _ONE), whole)
     return (
-        op.ite(floats.same(near, _NOUGHT), signed_zero, whole),
-        op.ite(divides, zero(y_negative), op.ite(past, floats.add(rest, y), rest)),
+        op.ite(floats.is_zero(near), op.ite(opposed, floats.neg(_ZERO), _ZERO), whole),
+        op.ite(divides, floats.copysign(_ZERO, y), op.ite(past, floats.add(rest, y), rest)),
     )

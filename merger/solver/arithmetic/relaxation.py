@@ -7,22 +7,22 @@ the real one. Where a model gives a stand-in the wrong value, `lemmas` rules tha
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from merger.solver.arithmetic import axioms
+from merger.solver.arithmetic.landmarks import first_where
+from merger.solver.tuning import LEMMA_BITS
 from merger.terms import floats
 from merger.terms import integers as ints
 from merger.terms import operators as op
-from merger.terms.evaluate import Evaluator, Model
+from merger.terms.evaluate import Evaluator, Model, NotEvaluable, compute
+from merger.terms.ieee import DOUBLE, OPERATIONS, TO_INTEGER
 from merger.terms.integers import ONE, ZERO, number
-from merger.terms.numerics import OPERATIONS, NotEvaluable, at_rank, bits_of, rank_of, to_python
 from merger.terms.rewrite import rebuild
-from merger.terms.term import FLOAT, INT, TRUE, Term, make, symbol, symbols_in
+from merger.terms.term import FLOAT, INT, TRUE, Term, canonical, make, symbol, symbols_in
 
-_INFINITY, _NAN = rank_of(math.inf), rank_of(math.nan)
-_LEMMA_BITS = 1100
-"""Enough for any double. Larger numbers only slow z3 down."""
+_INFINITY, _NAN = DOUBLE.infinity, DOUBLE.infinity + 1
 
 
 class Relaxation:
@@ -57,7 +57,7 @@ class Relaxation:
         for each in filter(self._facts.__contains__, relaxed):
             origin = self._origin(each)
             if origin.op == "symbol":
-                model[origin] = bits_of(at_rank(relaxed[each]))
+                model[origin] = canonical(DOUBLE.at_rank(relaxed[each]))
             elif origin.op == "bounded":
                 model.setdefault(origin.args[0], relaxed[each])
         return model
@@ -74,7 +74,7 @@ class Relaxation:
     def _build(self, term: Term) -> Term:
         if term.sort == FLOAT and not term.args:
             if term.is_constant:
-                return number(rank_of(to_python(term.value)))
+                return number(DOUBLE.rank(term.value))
             return self._stand_in(term)
         relax = self._relax
         match term.op, term.args:
@@ -98,7 +98,7 @@ class Relaxation:
                 return relax(floats.through_integers(term.op, a, b))
             case name, args if name in _ON_RANKS:
                 return _ON_RANKS[name](*[relax(arg) for arg in args])
-            case name, _ if name in OPERATIONS and name not in ("int_add", "int_mul", "int_less"):
+            case name, _ if name in OPERATIONS or name in ("int_and", "int_power", "bit_length"):
                 return self._stand_in(term)
         return rebuild(term, relax)
 
@@ -213,11 +213,11 @@ def _corrections(
 ) -> Iterator[Term]:
     def real(operands: Sequence[int]) -> int:
         pairs = zip(term.args, operands, strict=True)
-        outcome = OPERATIONS[term.op](*(at_rank(n) if a.sort == FLOAT else n for a, n in pairs))
-        return rank_of(outcome) if term.sort == FLOAT else int(outcome)
+        outcome = compute(term, [DOUBLE.at_rank(n) if a.sort == FLOAT else n for a, n in pairs])
+        return DOUBLE.rank(outcome) if term.sort == FLOAT else outcome
 
     point, claimed = [value(arg) for arg in args], value(result)
-    if max(n.bit_length() for n in (*point, claimed)) > _LEMMA_BITS:
+    if max(n.bit_length() for n in (*point, claimed)) > LEMMA_BITS:
         return
     varying = [index for index, arg in enumerate(term.args) if not arg.is_constant]
     if len(varying) == 1:
@@ -231,7 +231,7 @@ def _corrections(
                 claimed,
             )
     actual = real(point)
-    if actual != claimed and actual.bit_length() <= _LEMMA_BITS:
+    if actual != claimed and actual.bit_length() <= LEMMA_BITS:
         here = op.all_of(op.equal(arg, number(n)) for arg, n in zip(args, point, strict=True))
         yield axioms.implies(here, op.equal(result, number(actual)))
 
@@ -240,18 +240,18 @@ def _monotonic_stretches(term: Term, index: int) -> list[tuple[int, int]]:
     """Ranges of one operand over which the result only rises or only falls."""
     finite, other = (-_INFINITY, _INFINITY - 1), term.args[index - 1]
     match term.op:
-        case "truncate" | "floor" | "ceil" | "round_even":
+        case name if name in TO_INTEGER:
             return [finite]
         case "float_sqrt":
             return [(0, _INFINITY)]
         case "from_int" | "bit_length":
-            return [(-1 << _LEMMA_BITS, 0), (0, 1 << _LEMMA_BITS)]
+            return [(-1 << LEMMA_BITS, 0), (0, 1 << LEMMA_BITS)]
         case "true_divide" if index == 0 and other.value:
-            return [(-1 << _LEMMA_BITS, 1 << _LEMMA_BITS)]
+            return [(-1 << LEMMA_BITS, 1 << LEMMA_BITS)]
         case "int_power" if index == 1 and other.value > 1:
-            return [(0, _LEMMA_BITS // (other.value.bit_length() - 1))]
+            return [(0, LEMMA_BITS // (other.value.bit_length() - 1))]
         case "float_add" | "float_sub" | "float_mul" | "float_div":
-            if 0 < abs(to_python(other.value)) < math.inf:
+            if 0 < DOUBLE.magnitude(other.value) < _INFINITY:
                 if term.op == "float_div" and index == 1:
                     return [(~_INFINITY, -1), (0, _INFINITY)]
                 return [(~_INFINITY, _INFINITY)]
@@ -271,14 +271,12 @@ def _thresholds(
     """
     operand, low, high = domain
     rising = function(low) <= function(high)
+
+    def has_passed(level: int, n: int) -> bool:
+        return (function(n) < level) != rising
+
     for level in claimed, claimed + 1:
-        first, last = low, high + 1
-        while first < last:
-            middle = (first + last) // 2
-            if (function(middle) < level) == rising:
-                first = middle + 1
-            else:
-                last = middle
+        first = first_where(partial(has_passed, level), low, high + 1)
         before, below = ints.less(operand, number(first)), ints.less(result, number(level))
         agree = op.equal(before, below if rising else op.not_(below))
         crosses = endless and low < first <= high

@@ -10,11 +10,11 @@ from functools import partial
 
 import pytest
 
-from merger.solver.arithmetic.ieee_circuits import circuit
-from merger.solver.arithmetic.ieee_landmarks import Stage, landmarks
+from merger.solver.arithmetic.circuits import circuit
+from merger.solver.arithmetic.landmarks import Stage, landmarks
 from merger.solver.backend import NoModel
 from merger.solver.solver import Solver
-from merger.terms import ieee_terms as ieee
+from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator
 from merger.terms.ieee import FORMATS, first_key
@@ -48,22 +48,22 @@ def operations(bits):
     kind, suffix = TYPES[bits]
     x, y, n = symbol("x", bits), symbol("y", bits), partial(symbol, "y")
     for name, operator in ("add", "+"), ("sub", "-"), ("mul", "*"), ("div", "/"):
-        yield ieee.compute(name, x, y), f"x {operator} y", kind, kind
-    for build, operator in (ieee.same, "=="), (ieee.less, "<"), (ieee.at_most, "<="):
+        yield floats.compute(name, x, y), f"x {operator} y", kind, kind
+    for build, operator in (floats.same, "=="), (floats.less, "<"), (floats.at_most, "<="):
         yield build(x, y), f"x {operator} y", "int", kind
     for name, call in ("neg", "-"), ("abs", f"fabs{suffix}"), ("sqrt", f"sqrt{suffix}"):
-        yield ieee.compute(name, x), f"{call}(x)", kind, kind
+        yield floats.compute(name, x), f"{call}(x)", kind, kind
     for mode in MODES:
-        yield ieee.integral(mode, x), f"{mode}{suffix}(x)", kind, kind
-    yield ieee.compute("mod", x, y), f"fmod{suffix}(x, y)", kind, kind
-    yield ieee.compute("scale", x, n(32)), f"ldexp{suffix}(x, y)", kind, "int"
+        yield floats.integral(mode, x), f"{mode}{suffix}(x)", kind, kind
+    yield floats.fmod(x, y), f"fmod{suffix}(x, y)", kind, kind
+    yield floats.scale(x, n(32)), f"ldexp{suffix}(x, y)", kind, "int"
     for other in TYPES.keys() - {bits}:
-        yield ieee.convert(x, other), "x", TYPES[other][0], kind
+        yield floats.convert(x, other), "x", TYPES[other][0], kind
     for width, name in (32, "int"), (64, "long"):
-        yield ieee.to_int(x, width), "x", name, kind
+        yield floats.to_int(x, width), "x", name, kind
     for width, name in (32, "int"), (64, "long"), (128, "__int128"):
-        yield ieee.from_int(n(width), True, bits), "y", kind, name
-        yield ieee.from_int(n(width), False, bits), "y", kind, f"unsigned {name}"
+        yield floats.from_int(n(width), True, bits), "y", kind, name
+        yield floats.from_int(n(width), False, bits), "y", kind, f"unsigned {name}"
 
 
 def models(term, bits, second):
@@ -127,7 +127,7 @@ def test_first_key_is_the_first(radix):
     rng, form = random.Random(radix), FORMATS[80]
 
     def value(key):
-        return form.number(ieee.numeral(constant(key, 28), radix, 80).low)
+        return form.number(floats.numeral(constant(key, 28), radix, 80).low)
 
     for _ in range(200):
         x = Fraction(rng.choice([1, 999, 1000, 4095, rng.randint(1, 9999)]), 2 ** rng.randint(0, 9))
@@ -137,32 +137,34 @@ def test_first_key_is_the_first(radix):
 
 
 X, Y, N = symbol("x", 64), symbol("y", 64), symbol("n", 32)
-F = partial(ieee.number, bits=64)
-ADD, MUL, DIV = (partial(ieee.compute, name) for name in ("add", "mul", "div"))
-UNIT = [ieee.at_most(F(0.0), X), ieee.at_most(X, F(1.0))]
-TENTH = ieee.to_int(MUL(X, F(10.0)), 32)
-REAL = ieee.from_int(N, True, 64)
+F = partial(floats.number, bits=64)
+ADD, MUL, DIV = (partial(floats.compute, name) for name in ("add", "mul", "div"))
+UNIT = [floats.at_most(F(0.0), X), floats.at_most(X, F(1.0))]
+TENTH = floats.to_int(MUL(X, F(10.0)), 32)
+REAL = floats.from_int(N, True, 64)
 POSSIBLE = {
-    "nan": [op.not_(ieee.less(X, F(0.0))), op.not_(ieee.at_most(F(0.0), X))],
+    "nan": [op.not_(floats.less(X, F(0.0))), op.not_(floats.at_most(F(0.0), X))],
     "last bucket": [*UNIT, op.equal(TENTH, constant(10, 32))],
-    "equation": [ieee.same(ADD(MUL(X, F(3.0)), F(0.25)), F(1234.75))],
-    "absorbed": [ieee.less(F(0.0), X), ieee.less(X, F(1e300)), ieee.same(ADD(X, F(1.0)), X)],
-    "two": [ieee.same(MUL(X, Y), F(391.0)), ieee.less(F(5.0), X), ieee.less(X, Y)],
-    "bits": [ieee.less(F(2.5), DIV(X, F(7.0))), op.equal(op.extract(X, 0, 16), constant(99, 16))],
-    "computed source": [ieee.same(ieee.from_int(op.mul(N, constant(3, 32)), True, 64), F(51.0))],
-    "root": [ieee.same(ieee.compute("sqrt", REAL), F(111.0))],
-    "remainder": [ieee.same(ieee.compute("mod", X, F(360.0)), F(17.0)), ieee.less(F(400.0), X)],
+    "equation": [floats.same(ADD(MUL(X, F(3.0)), F(0.25)), F(1234.75))],
+    "absorbed": [floats.less(F(0.0), X), floats.less(X, F(1e300)), floats.same(ADD(X, F(1.0)), X)],
+    "two": [floats.same(MUL(X, Y), F(391.0)), floats.less(F(5.0), X), floats.less(X, Y)],
+    "bits": [floats.less(F(2.5), DIV(X, F(7.0))), op.equal(op.extract(X, 0, 16), constant(99, 16))],
+    "computed source": [
+        floats.same(floats.from_int(op.mul(N, constant(3, 32)), True, 64), F(51.0))
+    ],
+    "root": [floats.same(floats.sqrt(REAL), F(111.0))],
+    "remainder": [floats.same(floats.fmod(X, F(360.0)), F(17.0)), floats.less(F(400.0), X)],
 }
 IMPOSSIBLE = {
-    "order": [ieee.less(DIV(X, Y), F(1.0)), ieee.less(F(2.0), DIV(X, Y))],
+    "order": [floats.less(DIV(X, Y), F(1.0)), floats.less(F(2.0), DIV(X, Y))],
     "past the buckets": [*UNIT, op.ult(constant(10, 32), TENTH)],
-    "square": [ieee.less(MUL(X, X), F(0.0))],
-    "finite": [ieee.less(F(1e-6), ieee.compute("abs", X)), ieee.is_infinite(DIV(F(100.0), X))],
-    "round trip": [op.unequal(ieee.to_int(REAL, 32), N)],
-    "root": [*UNIT, ieee.less(F(1.0), ieee.compute("sqrt", X))],
-    "remainder": [ieee.at_most(F(360.0), ieee.compute("mod", X, F(360.0)))],
-    "sum": [*UNIT, ieee.less(F(0.0), Y), ieee.less(ADD(X, Y), X)],
-    "infinity": [ieee.less(F(math.inf), ADD(X, Y))],
+    "square": [floats.less(MUL(X, X), F(0.0))],
+    "finite": [floats.less(F(1e-6), floats.absolute(X)), floats.is_infinite(DIV(F(100.0), X))],
+    "round trip": [op.unequal(floats.to_int(REAL, 32), N)],
+    "root": [*UNIT, floats.less(F(1.0), floats.sqrt(X))],
+    "remainder": [floats.at_most(F(360.0), floats.fmod(X, F(360.0)))],
+    "sum": [*UNIT, floats.less(F(0.0), Y), floats.less(ADD(X, Y), X)],
+    "infinity": [floats.less(F(math.inf), ADD(X, Y))],
 }
 
 
@@ -183,13 +185,13 @@ def test_landmarks_are_true(bits):
     rng, form, x = random.Random(bits), FORMATS[bits], symbol("x", bits)
     for _ in range(3):
         fixed, start = constant(sample(rng, bits), bits), sample(rng, bits)
-        for term in MUL(x, fixed), DIV(x, fixed), DIV(fixed, x), ieee.compute("sqrt", x):
+        for term in MUL(x, fixed), DIV(x, fixed), DIV(fixed, x), floats.sqrt(x):
             numbers = [form.number(Evaluator({x: start}).value(term))]
             facts = op.all_of(landmarks([Stage(term, term, term.args)], numbers))
             for value in start, start ^ 1, start ^ 2, start ^ form.sign, 0, sample(rng, bits):
                 assert Evaluator({x: value}).value(facts)
     for radix in 2, 10:
-        term = ieee.numeral(key := symbol("key", 96), radix, bits)
+        term = floats.numeral(key := symbol("key", 96), radix, bits)
         for _ in range(20):
             magnitude = form.magnitude(sample(rng, bits)) % form.infinity
             facts = op.all_of(Stage(term, term, term.args).passes(magnitude))
@@ -207,10 +209,10 @@ def planted(rng):
             return rng.choice([X, Y, REAL, F(rng.choice([0.1, 3.0, -7.5, 1e9]))])
         name, x = rng.choice(["add", "sub", "mul", "div", "sqrt", "floor"]), expression(depth - 1)
         if name in ("sqrt", "floor"):
-            return ieee.compute(name, x) if name == "sqrt" else ieee.integral(name, x)
-        return ieee.compute(name, x, expression(0))
+            return floats.compute(name, x) if name == "sqrt" else floats.integral(name, x)
+        return floats.compute(name, x, expression(0))
 
-    tests = [ieee.less(expression(rng.randint(0, 2)), expression(0)) for _ in range(4)]
+    tests = [floats.less(expression(rng.randint(0, 2)), expression(0)) for _ in range(4)]
     return [test if Evaluator(model).value(test) else op.not_(test) for test in tests]
 
 

@@ -1,4 +1,4 @@
-"""Solves queries over bit-vectors with IEEE operations in them, by the cheapest means that works.
+"""Solves queries over bit-vectors with floats in them, by the cheapest means that works.
 
 guessing    tries values for the numbers that the operations start from
 outline     z3, with each result of arithmetic left free: only comparisons are exact
@@ -13,16 +13,18 @@ from __future__ import annotations
 
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from itertools import count, islice
 
-from merger.solver.arithmetic.ieee_circuits import circuit
-from merger.solver.arithmetic.ieee_guessing import Guesser, sources_in
-from merger.solver.arithmetic.ieee_landmarks import Stage, landmarks, numbers_compared
+from merger.solver import tuning
+from merger.solver.arithmetic.circuits import circuit
+from merger.solver.arithmetic.guessing import Guesser, Sources
+from merger.solver.arithmetic.landmarks import Stage, landmarks, numbers_compared
 from merger.solver.backend import Answer, Backend, NoModel
 from merger.terms import operators as op
-from merger.terms.evaluate import Evaluator, Model, NotEvaluable
-from merger.terms.ieee import FORMATS, OPERATIONS
+from merger.terms.evaluate import Evaluator, Model, NotEvaluable, satisfies
+from merger.terms.ieee import FORMATS, OPERATIONS, Format
 from merger.terms.rewrite import rebuild
 from merger.terms.term import BOOL, FALSE, Term, constant, parts_of, symbol, symbols_of
 
@@ -33,24 +35,37 @@ class _Detail(IntEnum):
     EXACT = 2
 
 
-_WITH_DIGITS = "ieee_mul", "ieee_div", "ieee_sqrt", "ieee_mod"
-_FIRST_GUESSING, _MOST_GUESSING = 600, 40_000
-_FEW_TERMS = 100
-_MOST_GUESSES_PLACED = 3
-_MOST_REFINEMENTS = 8
-_LEAST_EFFORT_FOR_ALL = 1_000_000
-_MOST_EFFORT = 30_000_000
-_ROUGH_PRICE, _DIGIT_PRICE = 400, 40
-"""The effort that a circuit needs, for each bit and for each pair of bits. A query that cannot
-afford its circuits is not started."""
+_WITH_DIGITS = "float_mul", "float_div", "float_sqrt", "float_fmod"
 
 
-def _is_costly(term: Term) -> bool:
-    return term.sort != BOOL and term.op not in ("ieee_neg", "ieee_abs", "ieee_numeral")
+def is_costly(term: Term) -> bool:
+    is_arithmetic = term.op in OPERATIONS and term.sort != BOOL
+    return is_arithmetic and term.op not in ("float_neg", "float_abs", "float_numeral")
+
+
+def _sources_in(terms: Sequence[Term]) -> Sources:
+    """The terms that the operations on floats start from."""
+    computed: set[Term] = set()
+    found: dict[Term, Format | None] = {}
+
+    def reach(term: Term, is_number: bool) -> None:
+        while term.op in ("zext", "sext"):
+            term, is_number = term.args[0], False
+        if term not in computed and not term.is_constant:
+            found.setdefault(term, FORMATS[term.sort] if is_number else None)
+
+    for term in terms:
+        if term.op in OPERATIONS and term.op != "float_numeral":
+            computed.add(term)
+            for index, arg in enumerate(term.args):
+                reach(arg, (term.op, index) not in (("from_int", 0), ("float_scale", 1)))
+        elif not computed.isdisjoint(term.args):
+            computed.add(term)
+    return found
 
 
 class _Lowering:
-    """Rewrites a query without IEEE operations, with `given` stand-ins for some of its terms."""
+    """Rewrites a query without floats, with `given` stand-ins for some of its terms."""
 
     def __init__(
         self, detail: _Detail, given: Mapping[Term, Term], changing: Container[Term]
@@ -79,10 +94,10 @@ class _Lowering:
             args.append(self.lower(arg))
         if all(arg.is_constant for arg in args):
             return constant(OPERATIONS[term.op](term, *(arg.low for arg in args)), term.sort)
-        if not self._detail and _is_costly(term):
+        if not self._detail and is_costly(term):
             return self._free(term.sort)
         result = circuit(term, args, self._free, self._detail < _Detail.EXACT)
-        if term.op in (*_WITH_DIGITS, "ieee_numeral"):
+        if term.op in (*_WITH_DIGITS, "float_numeral"):
             self.stages.append(Stage(term, result, args))
         return result
 
@@ -91,16 +106,16 @@ class _Query:
     def __init__(self, backend: Backend, constraints: Sequence[Term], deadline: float) -> None:
         self._backend, self._constraints, self._deadline = backend, constraints, deadline
         self._terms, self._symbols = parts_of(constraints), symbols_of(constraints)
-        self._costly = [term for term in self._terms if term.op in OPERATIONS and _is_costly(term)]
+        self._costly = [term for term in self._terms if is_costly(term)]
         self._compared = numbers_compared(self._terms)
-        self._sources = sources_in(self._terms)
+        self._sources = _sources_in(self._terms)
         self._changing = set(self._sources)
         """The terms that a lowering may change."""
         for term in self._terms:
             if term.numeric or not self._changing.isdisjoint(term.args):
                 self._changing.add(term)
         self._nearest: Model = {}
-        """z3's latest model, which meets at least the constraints without IEEE operations."""
+        """z3's latest model, which meets at least the constraints without operations on floats."""
         self._too_hard = False
         """Whether z3 gave up on the latest query."""
 
@@ -108,37 +123,38 @@ class _Query:
         if not self._constraints[-1].numeric:  # the goal, to which numbers may mean nothing
             yield self._plain(effort)
         is_direct = all(source.op == "symbol" for source in self._sources)
-        first = next(Guesser(self._constraints, self._terms, {}).search(_FIRST_GUESSING), None)
+        guesser = Guesser(self._constraints, self._terms, self._sources, {})
+        first = next(guesser.search(tuning.BRIEF_GUESSING // guesser.size, restarts=False), None)
         if first and is_direct:
             yield self._confirmed(first)
-        is_large = len(self._terms) > len(self._changing) + _FEW_TERMS
+        is_large = len(self._terms) > len(self._changing) + tuning.LARGE_PLAIN_PART
         if detaches := is_large and not first:
             yield self._detached(_Detail.OUTLINE, effort)
-        yield self._ask(_Detail.OUTLINE, {}, effort, 1 if self._costly else _MOST_REFINEMENTS)
-        is_hopeless, is_brief = self._too_hard, effort < _LEAST_EFFORT_FOR_ALL
-        guesser = Guesser(self._constraints, self._terms, self._nearest)
-        work = min(effort // 50, _MOST_GUESSING)
-        for values in islice(guesser.search(work), _MOST_GUESSES_PLACED):
+        yield self._ask(_Detail.OUTLINE, {}, effort, 1 if self._costly else tuning.MOST_REFINEMENTS)
+        is_hopeless, is_brief = self._too_hard, effort < tuning.LEAST_EFFORT_FOR_LARGE
+        guesser = Guesser(self._constraints, self._terms, self._sources, self._nearest)
+        tries = min(effort // 50, tuning.MOST_GUESSING) // guesser.size
+        for values in islice(guesser.search(tries, restarts=False), tuning.GUESSES_PLACED):
             detaches = False
             if is_direct:
                 yield self._confirmed({**self._nearest, **values})
             if is_hopeless or (is_brief and is_large):
                 return
             yield self._placed(values, effort // 4)
-        levels = self._levels(min(effort, _MOST_EFFORT))
+        levels = self._levels(min(effort, tuning.MOST_CIRCUIT_EFFORT))
         for detail, allowed in levels if detaches else ():
             yield self._detached(detail, allowed)
         if not (is_hopeless or (is_brief and is_large)):
             for detail, allowed in levels:
                 if detail is _Detail.EXACT and len(levels) > 1:  # digits take seconds
-                    for values in islice(guesser.scatter(work), 1):
+                    for values in islice(guesser.search(tries), 1):
                         yield self._placed(values, effort // 4)
-                yield self._ask(detail, {}, allowed, _MOST_REFINEMENTS)
+                yield self._ask(detail, {}, allowed, tuning.MOST_REFINEMENTS)
 
     def _levels(self, effort: int) -> list[tuple[_Detail, int]]:
         """The circuits that are worth trying, and the effort for each."""
-        rough = sum(_ROUGH_PRICE * term.args[0].sort for term in self._costly)
-        digits = sum(_DIGIT_PRICE * t.sort**2 for t in self._costly if t.op in _WITH_DIGITS)
+        rough = sum(tuning.ROUGH_PRICE * term.args[0].sort for term in self._costly)
+        digits = sum(tuning.DIGIT_PRICE * t.sort**2 for t in self._costly if t.op in _WITH_DIGITS)
         levels = []
         if digits and rough <= effort:
             levels.append((_Detail.ROUGH, max(rough, effort // 4)))
@@ -148,8 +164,7 @@ class _Query:
 
     def _confirmed(self, values: Model) -> Answer:
         model = {each: values.get(each, 0) for each in self._symbols if each.sort >= 0}
-        value = Evaluator(model).value
-        return model if all(value(term) for term in self._constraints) else NoModel.UNKNOWN
+        return model if satisfies(model, self._constraints) else NoModel.UNKNOWN
 
     def _placed(self, values: Mapping[Term, int], effort: int) -> Answer:
         """Inputs that give the sources these values."""
@@ -195,7 +210,7 @@ class _Query:
         answer: Answer = NoModel.UNSATISFIABLE
         if FALSE not in query:
             seconds = self._deadline - time.monotonic()
-            answer = self._backend.check(query, max(effort, 1), seconds, "circuits")
+            answer = self._backend.check(query, effort, seconds, "circuits")
         self._too_hard = answer is NoModel.UNKNOWN
         return answer
 
@@ -219,13 +234,8 @@ def _corrections(stages: Sequence[Stage], model: Model) -> Iterator[Term]:
 
 def check(backend: Backend, constraints: Sequence[Term], effort: int, seconds: float) -> Answer:
     deadline = time.monotonic() + seconds
-    try:
+    with suppress(NotEvaluable):  # a free array: z3 can refute the query, but no model is of use
         for answer in _Query(backend, constraints, deadline).attempts(effort):
             if answer is not NoModel.UNKNOWN or time.monotonic() >= deadline:
                 return answer
-    except NotEvaluable:  # a free array: z3 can still refute the query, but no model is of use
-        lowering = _Lowering(_Detail.OUTLINE, {}, set(parts_of(constraints)))
-        query = [lowering.lower(term) for term in constraints]
-        if backend.check(query, effort, deadline - time.monotonic()) is NoModel.UNSATISFIABLE:
-            return NoModel.UNSATISFIABLE
     return NoModel.UNKNOWN

@@ -7,17 +7,16 @@ is a comparison of the operand with another.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from merger.solver.arithmetic.ieee_circuits import magnitude_of
+from merger.solver import tuning
+from merger.solver.arithmetic.circuits import magnitude_of
 from merger.terms import operators as op
 from merger.terms.ieee import FORMATS, OPERATIONS, Number, first_key, is_finite
 from merger.terms.term import BOOL, Term, constant, signed
-
-_MOST_LANDMARKS = 10
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ class Stage:
 
     @property
     def is_monotonic(self) -> bool:
-        if self.term.op not in ("ieee_mul", "ieee_div"):
-            return self.term.op in ("ieee_numeral", "ieee_sqrt")
+        if self.term.op not in ("float_mul", "float_div"):
+            return self.term.op in ("float_numeral", "float_sqrt")
         fixed = [FORMATS[arg.sort].number(arg.low) for arg in self.args if arg.is_constant]
         return any(x and is_finite(x) for x in fixed)
 
@@ -48,11 +47,11 @@ class Stage:
             if not 0 < each <= form.infinity:
                 continue
             below = op.ult(size, constant(each, size.sort))
-            if term.op == "ieee_numeral":
+            if term.op == "float_numeral":
                 first = _first_key(term.sort, each, term.value, operand.sort)
                 yield op.equal(below, op.ult(operand, constant(first, operand.sort)))
                 continue
-            shrinks = term.op == "ieee_div" and self.args[0].is_constant
+            shrinks = term.op == "float_div" and self.args[0].is_constant
             first = _first_operand(term.op, term.sort, self.operands, each, shrinks)
             early = op.ult(magnitude_of(operand), constant(first, size.sort))
             is_nan = op.ult(constant(form.infinity, size.sort), size)
@@ -78,13 +77,18 @@ def _first_operand(
     name: str, bits: int, operands: tuple[int | None, ...], magnitude: int, shrinks: bool
 ) -> int:
     """The least size at which the result has reached `magnitude`, or has shrunk below it."""
-    low, high = 0, FORMATS[bits].infinity
+    return first_where(
+        lambda size: (_image(name, bits, operands, size) < magnitude) == shrinks,
+        0,
+        FORMATS[bits].infinity,
+    )
+
+
+def first_where(holds: Callable[[int], bool], low: int, high: int) -> int:
+    """`high` if none before it holds. `bisect` does not take numbers this large."""
     while low < high:
         middle = (low + high) // 2
-        if (_image(name, bits, operands, middle) < magnitude) == shrinks:
-            high = middle
-        else:
-            low = middle + 1
+        low, high = (low, middle) if holds(middle) else (middle + 1, high)
     return low
 
 
@@ -99,7 +103,7 @@ def numbers_compared(terms: Sequence[Term]) -> list[Number]:
                 elif arg.is_constant and arg.sort > 1:
                     n = abs(signed(arg.low, arg.sort))
                     found |= dict.fromkeys([Fraction(n), Fraction(n + 1)])
-    return list(found)[-_MOST_LANDMARKS:]
+    return list(found)[-tuning.MOST_LANDMARKS :]
 
 
 def landmarks(stages: Sequence[Stage], numbers: Sequence[Number]) -> Iterator[Term]:
@@ -109,7 +113,7 @@ def landmarks(stages: Sequence[Stage], numbers: Sequence[Number]) -> Iterator[Te
             continue
         term, form = stage.term, FORMATS[stage.term.sort]
         magnitudes = [form.magnitude(form.nearest(x)) for x in numbers]
-        if term.op != "ieee_numeral":
+        if term.op != "float_numeral":
             magnitudes += [_image(term.op, term.sort, stage.operands, m) for m in magnitudes]
         for magnitude in dict.fromkeys([0, form.infinity, *magnitudes]):
             yield from stage.passes(magnitude)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 
+from merger.solver import tuning
 from merger.terms import operators as op
 from merger.terms.ieee import FARTHEST_SCALE, FORMATS, Format
 from merger.terms.term import FALSE, Term, constant
@@ -17,7 +18,6 @@ Free = Callable[[int], Term]
 """Gives a new symbol of some width."""
 
 _EXPONENT_BITS = 18
-_MOST_QUOTIENT_BITS = 32
 
 
 def _exponent(n: int) -> Term:
@@ -223,13 +223,13 @@ def _remainder(x: _Operand, y: _Operand, free: Free, rough: bool) -> Term:
     if not rough:
         (a, a_exponent), (b, b_exponent) = x.normal, y.normal
         stages, rest = op.sub(a_exponent, b_exponent), op.zext(_reduced(a, b, []), a.sort + 1)
-        for stage in range(_MOST_QUOTIENT_BITS):
+        for stage in range(tuning.MOST_QUOTIENT_BITS):
             rest = op.ite(
                 op.ult(_exponent(stage), stages), _reduced(_shifted_up(rest, 1), b, []), rest
             )
         exact = _rounded(form, *_normalised(op.extract(rest, 0, a.sort), b_exponent))
         exact = op.ite(op.nonzero(rest), exact, _magnitude(form, 0))
-        magnitude = op.ite(op.ule(stages, _exponent(_MOST_QUOTIENT_BITS)), exact, magnitude)
+        magnitude = op.ite(op.ule(stages, _exponent(tuning.MOST_QUOTIENT_BITS)), exact, magnitude)
     magnitude = op.ite(op.ult(x.magnitude, y.magnitude), x.magnitude, magnitude)
     return _or_nan(_joined(form, x.negative, magnitude), op.or_(x.infinite, y.zero), x, y)
 
@@ -299,7 +299,7 @@ def _compare(name: str, x: _Operand, y: _Operand) -> Term:
     same = op.or_(zeros, op.and_(op.not_(opposed), op.equal(x.magnitude, y.magnitude)))
     nearer = op.ite(x.negative, op.ult(y.magnitude, x.magnitude), op.ult(x.magnitude, y.magnitude))
     less = op.ite(opposed, op.and_(x.negative, op.not_(zeros)), nearer)
-    holds = {"ieee_same": same, "ieee_less": less, "ieee_at_most": op.or_(less, same)}[name]
+    holds = {"float_same": same, "float_less": less, "float_at_most": op.or_(less, same)}[name]
     return op.and_(op.not_(op.or_(x.nan, y.nan)), holds)
 
 
@@ -314,36 +314,40 @@ def exponent_of(x: Term) -> Term:
 
 def circuit(term: Term, args: Sequence[Term], free: Free, rough: bool) -> Term:
     """`term`'s operation on `args`. A numeral is any number without a sign."""
-    if term.op == "ieee_numeral":
+    if term.op == "float_numeral":
         form = FORMATS[term.sort]
         size = free(form.exponent + form.fraction)
         return _joined(form, FALSE, size, FALSE, op.ult(_magnitude(form, form.infinity), size))
-    if term.op == "ieee_from_int":
+    if term.op == "from_int":
         return _from_int(args[0], FORMATS[term.sort])
     x, last, digits = _Operand(args[0]), args[-1], free if rough else None
     match term.op:
-        case "ieee_neg":
+        case "is_nan":
+            return x.nan
+        case "is_infinite":
+            return op.and_(x.infinite, op.not_(x.malformed))
+        case "float_neg":
             return op.xor(x.bits, constant(x.form.sign, term.sort))
-        case "ieee_abs":
+        case "float_abs":
             return op.zext(op.extract(x.bits, 0, term.sort - 1), term.sort)
-        case "ieee_add":
+        case "float_add":
             return _sum(x, _Operand(last), _is_set(last, -1))
-        case "ieee_sub":
+        case "float_sub":
             return _sum(x, _Operand(last), op.not_(_is_set(last, -1)))
-        case "ieee_mul":
+        case "float_mul":
             return _product(x, _Operand(last), digits)
-        case "ieee_div":
+        case "float_div":
             return _quotient(x, _Operand(last), digits)
-        case "ieee_mod":
+        case "float_fmod":
             return _remainder(x, _Operand(last), free, rough)
-        case "ieee_sqrt":
+        case "float_sqrt":
             return _root(x, digits)
-        case "ieee_integral":
+        case "float_integral":
             return _integral(x, term.value)
-        case "ieee_scale":
+        case "float_scale":
             return _scale(x, last)
-        case "ieee_convert":
+        case "float_convert":
             return _convert(x, FORMATS[term.sort])
-        case "ieee_to_int":
+        case "to_int":
             return _to_int(x, term.sort)
     return _compare(term.op, x, _Operand(last))
