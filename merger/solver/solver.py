@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from merger.solver import parsed_numbers, tuning
 from merger.solver.arithmetic.solving import Arithmetic
@@ -82,15 +83,19 @@ class Solver:
         return answer
 
 
-def connected(seeds: frozenset[Term], terms: Sequence[Term]) -> list[Term]:
+def connected(
+    seeds: frozenset[Any],
+    terms: Sequence[Term],
+    symbols: Callable[[Term], frozenset[Any]] = symbols_in,
+) -> list[Term]:
     """The terms that share a symbol with `seeds`, directly or through each other, in order."""
     reached, chosen = set(seeds), set()
     grew = True
     while grew:
         grew = False
         for term in reversed(terms):
-            if term not in chosen and not reached.isdisjoint(symbols_in(term)):
+            if term not in chosen and not reached.isdisjoint(symbols(term)):
                 chosen.add(term)
-                reached |= symbols_in(term)
+                reached |= symbols(term)
                 grew = True
     return [term for term in terms if term in chosen]

@@ -67,9 +67,8 @@ def _extreme(x: Term, y: Term, largest: bool) -> Term:
     """A quiet NaN gives way to a number."""
     nan, other = (op.ite(floats.is_nan(x), *pair) for pair in [(x, y), (y, x)])
     gives_way = op.and_(op.equal(nan, _quiet(nan)), op.not_(floats.is_nan(other)))
-    beats = (
-        floats.at_most if x.sort == 80 and not largest else floats.less
-    )  # which zero glibc gives
+    # This picks the zero that glibc gives.
+    beats = floats.at_most if x.sort == 80 and not largest else floats.less
     ordered = op.ite(beats(y, x) if largest else beats(x, y), x, y)
     return op.ite(floats.is_nan(nan), op.ite(gives_way, other, _quiet(nan)), ordered)
 

@@ -60,7 +60,7 @@ def test_answers_and_grounds_are_right_as_a_path_grows_and_shrinks(seed):
             alive.append(left)
         else:
             assert answer is NoModel.UNSATISFIABLE
-            grounds = [node.condition for node in path.grounds(goal)]
+            grounds = [node.fork.condition for node in path.grounds(goal)]
             assert not any(holds(each, goal, *grounds) for each in every)
         if len(alive) > 1 and random.random() < 0.2:
             path.leave()

@@ -4,7 +4,7 @@ from itertools import product
 from random import Random
 
 from merger.engine.state import State
-from merger.engine.tree import Node
+from merger.engine.tree import Fork, Node
 from merger.solver.domains import ValueSets
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator
@@ -21,8 +21,8 @@ def possible(conditions):
 def grounds(conditions, goal):
     state = State(Node(None), ValueSets())
     for depth, condition in enumerate(conditions, 1):
-        state.enter(Node(state.node, condition, depth=depth))
-    return [node.condition for node in state.grounds(goal)]
+        state.enter(Node(state.node, Fork(condition), depth=depth))
+    return [node.fork.condition for node in state.grounds(goal)]
 
 
 def below(term, number):

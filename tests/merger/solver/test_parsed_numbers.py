@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from merger.c.stdio.numerals import Numeral
+from merger.c.models.stdio.integers import Numeral
 from merger.solver import parsed_numbers
 from merger.solver.backend import NoModel
 from merger.solver.solver import Solver

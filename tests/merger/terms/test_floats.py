@@ -14,10 +14,10 @@ from merger.solver.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
 from merger.terms import floats
 from merger.terms import integers as ints
 from merger.terms import operators as op
-from merger.terms.evaluate import Evaluator
+from merger.terms.evaluate import Evaluator, satisfies
 from merger.terms.floats import bits_of, number, to_python
 from merger.terms.rewrite import replaced
-from merger.terms.term import FALSE, FLOAT, INT, TRUE, constant, make, symbol
+from merger.terms.term import FALSE, FLOAT, INT, TRUE, constant, symbol
 
 X, Y, Z = (symbol(name, FLOAT) for name in "xyz")
 A = symbol("a", INT)
@@ -46,12 +46,17 @@ OPERATIONS = {
     "floor": ("f", math.floor),
     "ceil": ("f", math.ceil),
     "round_even": ("f", round),
-    "int_less": ("if", operator.lt),
-    "less_int": ("fi", operator.lt),
-    "same_int": ("fi", operator.eq),
+    "less if": ("if", operator.lt),
+    "less fi": ("fi", operator.lt),
+    "same fi": ("fi", operator.eq),
+    "same if": ("if", operator.eq),
 }
 PLAIN = 0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, 3.0, 4.0, -7.0, math.inf, -math.inf
 EXTREME = 2.0**53, -(2.0**53), 5e-324, -5e-324, 1.7976931348623157e308, 1e-300, 1e22
+
+
+def builder(name):
+    return getattr(floats, name.split()[0])
 
 
 def drawn(generator, kind, extreme):
@@ -93,7 +98,7 @@ def in_unit(*terms):
 @pytest.mark.parametrize("name", OPERATIONS)
 class TestEachOperation:
     def test_folds_and_evaluates(self, name):
-        build = getattr(floats, name)
+        build = builder(name)
         for symbols, constants, expected in cases(name, 250):
             folded, values = build(*constants), dict(zip(symbols, constants, strict=True))
             assert folded.is_constant
@@ -107,24 +112,23 @@ class TestEachOperation:
     def test_is_solved_backwards(self, name):
         for symbols, _, expected in cases(name, 4, extreme=False):
             if expected is not None:
-                term = getattr(floats, name)(*symbols)
+                term = builder(name)(*symbols)
                 solved(op.equal(term, constant(expected, term.sort)), effort=FULL_EFFORT)
 
-    def test_circuit_computes_it(self, name):
-        build = getattr(floats, name)
+    def test_narrowing_computes_it(self, name):
+        build = builder(name)
         for symbols, constants, _ in cases(name, 25, extreme=False):
             term, result = build(*symbols), build(*constants)
-            query = [*map(op.equal, symbols, constants), op.equal(term, result)]
-            narrowing = Narrowing(query, {}, 64)
             bits = {
-                symbol(("narrow", s), 64): constant(n.value, 64)
-                for s, n in zip(symbols, constants, strict=True)
+                symbol(("narrow", each), 64): n.value % 2**64
+                for each, n in zip(symbols, constants, strict=True)
             }
-            terms = [_with(each, bits) for each in narrowing.constraints]
-            assert BACKEND.check(terms, FULL_EFFORT, 60, "floats") == {}
+            for claim, truth in (op.equal, True), (op.unequal, False):
+                narrowed = Narrowing([claim(term, result)], {}, 64).constraints
+                assert satisfies(bits, narrowed) == truth
 
     def test_relaxation_admits_it(self, name):
-        build = getattr(floats, name)
+        build = builder(name)
         for symbols, constants, _ in cases(name, 12):
             for args in symbols, symbols[:1] + constants[1:]:
                 relaxation, truth = Relaxation(), op.equal(build(*args), build(*constants))
@@ -133,13 +137,6 @@ class TestEachOperation:
                 pinned, _ = relaxation.query([*map(op.equal, symbols, constants)])
                 terms += pinned + relaxation.lemmas(stand_ins, answer)
                 assert not isinstance(BACKEND.check(terms, SOME_EFFORT, 60, "integers"), NoModel)
-
-
-def _with(term, values):
-    """Substitutes without simplifying, so that z3 does the computing."""
-    if not term.args:
-        return values.get(term, term)
-    return make(term.op, term.sort, tuple(_with(arg, values) for arg in term.args), term.value)
 
 
 def test_identity_is_not_ieee_equality():
@@ -163,7 +160,7 @@ def test_small_integers_compare_as_integers():
     offset, small = ints.bounded_symbol("small", -3, 3)
     for name in "less", "at_most", "same":
         for x in *PLAIN, math.nan:
-            build, real = getattr(floats, name), OPERATIONS[name][1]
+            build, real = builder(name), OPERATIONS[name][1]
             pair = floats.from_int(small), number(x)
             for n in range(7):
                 value = Evaluator({offset: n}).value

@@ -48,11 +48,13 @@ def operations(bits):
     kind, suffix = TYPES[bits]
     x, y, n = symbol("x", bits), symbol("y", bits), partial(symbol, "y")
     for name, operator in ("add", "+"), ("sub", "-"), ("mul", "*"), ("div", "/"):
-        yield floats.compute(name, x, y), f"x {operator} y", kind, kind
+        yield getattr(floats, name)(x, y), f"x {operator} y", kind, kind
     for build, operator in (floats.same, "=="), (floats.less, "<"), (floats.at_most, "<="):
         yield build(x, y), f"x {operator} y", "int", kind
-    for name, call in ("neg", "-"), ("abs", f"fabs{suffix}"), ("sqrt", f"sqrt{suffix}"):
-        yield floats.compute(name, x), f"{call}(x)", kind, kind
+    for name, call in ("neg", "-"), ("absolute", f"fabs{suffix}"), ("sqrt", f"sqrt{suffix}"):
+        yield getattr(floats, name)(x), f"{call}(x)", kind, kind
+    yield floats.is_nan(x), "x != x", "int", kind
+    yield floats.is_infinite(x), "x == INFINITY || x == -INFINITY", "int", kind
     for mode in MODES:
         yield floats.integral(mode, x), f"{mode}{suffix}(x)", kind, kind
     yield floats.fmod(x, y), f"fmod{suffix}(x, y)", kind, kind
@@ -62,8 +64,8 @@ def operations(bits):
     for width, name in (32, "int"), (64, "long"):
         yield floats.to_int(x, width), "x", name, kind
     for width, name in (32, "int"), (64, "long"), (128, "__int128"):
-        yield floats.from_int(n(width), True, bits), "y", kind, name
-        yield floats.from_int(n(width), False, bits), "y", kind, f"unsigned {name}"
+        yield floats.from_int(n(width), bits), "y", kind, name
+        yield floats.from_int(op.zext(n(width), width + 1), bits), "y", kind, f"unsigned {name}"
 
 
 def models(term, bits, second):
@@ -76,7 +78,7 @@ def models(term, bits, second):
             continue
         close = form.join(rng.random() < 0.5, form.magnitude(x) ^ rng.getrandbits(3))
         y = rng.choice([sample(rng, bits), sample(rng, bits), close])
-        if bits == 80 and rng.random() < 0.1 and term.op not in ("ieee_integral", "ieee_scale"):
+        if bits == 80 and rng.random() < 0.1 and term.op not in ("float_integral", "float_scale"):
             x ^= 1 << 63  # an encoding that no operation gives
         yield {symbol("x", bits): x, symbol("y", bits): y}
 
@@ -104,8 +106,8 @@ def test_values_are_the_machines(machine, bits):
             machine[f"f{bits}_{index}"](*cells)
             expected = int.from_bytes(cells[0].raw, "little") % (1 << (term.sort or 1))
             allowed = [model]
-            if term.op in ("ieee_add", "ieee_mul", "ieee_mod"):  # either NaN may be passed on
-                nans = all(FORMATS[bits].propagated(n) for n in (x, y))
+            if term.op in ("float_add", "float_mul", "float_fmod"):  # either NaN may be passed on
+                nans = all(FORMATS[bits].rank(n) > FORMATS[bits].infinity for n in (x, y))
                 allowed += [dict(zip(model, (y, x), strict=True))] * nans
             assert expected in [Evaluator(each).value(term) for each in allowed], (text, x, y)
 
@@ -116,7 +118,7 @@ def test_circuits_give_the_same(bits):
         built = circuit(term, term.args, partial(symbol, "free"), rough=False)
         for model in models(term, bits, second):
             expected = Evaluator(model).value(term)
-            if term.op == "ieee_mod":
+            if term.op == "float_fmod":
                 form = FORMATS[bits]
                 model[symbol("free", form.exponent + form.fraction)] = form.magnitude(expected)
             assert Evaluator(model).value(built) == expected, (text, *model.values())
@@ -137,11 +139,11 @@ def test_first_key_is_the_first(radix):
 
 
 X, Y, N = symbol("x", 64), symbol("y", 64), symbol("n", 32)
-F = partial(floats.number, bits=64)
-ADD, MUL, DIV = (partial(floats.compute, name) for name in ("add", "mul", "div"))
+F = partial(floats.number, sort=64)
+ADD, MUL, DIV = floats.add, floats.mul, floats.div
 UNIT = [floats.at_most(F(0.0), X), floats.at_most(X, F(1.0))]
 TENTH = floats.to_int(MUL(X, F(10.0)), 32)
-REAL = floats.from_int(N, True, 64)
+REAL = floats.from_int(N, 64)
 POSSIBLE = {
     "nan": [op.not_(floats.less(X, F(0.0))), op.not_(floats.at_most(F(0.0), X))],
     "last bucket": [*UNIT, op.equal(TENTH, constant(10, 32))],
@@ -149,9 +151,7 @@ POSSIBLE = {
     "absorbed": [floats.less(F(0.0), X), floats.less(X, F(1e300)), floats.same(ADD(X, F(1.0)), X)],
     "two": [floats.same(MUL(X, Y), F(391.0)), floats.less(F(5.0), X), floats.less(X, Y)],
     "bits": [floats.less(F(2.5), DIV(X, F(7.0))), op.equal(op.extract(X, 0, 16), constant(99, 16))],
-    "computed source": [
-        floats.same(floats.from_int(op.mul(N, constant(3, 32)), True, 64), F(51.0))
-    ],
+    "computed source": [floats.same(floats.from_int(op.mul(N, constant(3, 32)), 64), F(51.0))],
     "root": [floats.same(floats.sqrt(REAL), F(111.0))],
     "remainder": [floats.same(floats.fmod(X, F(360.0)), F(17.0)), floats.less(F(400.0), X)],
 }
@@ -209,8 +209,8 @@ def planted(rng):
             return rng.choice([X, Y, REAL, F(rng.choice([0.1, 3.0, -7.5, 1e9]))])
         name, x = rng.choice(["add", "sub", "mul", "div", "sqrt", "floor"]), expression(depth - 1)
         if name in ("sqrt", "floor"):
-            return floats.compute(name, x) if name == "sqrt" else floats.integral(name, x)
-        return floats.compute(name, x, expression(0))
+            return getattr(floats, name)(x) if name == "sqrt" else floats.integral(name, x)
+        return getattr(floats, name)(x, expression(0))
 
     tests = [floats.less(expression(rng.randint(0, 2)), expression(0)) for _ in range(4)]
     return [test if Evaluator(model).value(test) else op.not_(test) for test in tests]

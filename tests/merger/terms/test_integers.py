@@ -249,8 +249,9 @@ class TestQueries:
     def test_a_guess_needs_no_z3(self):
         program = """if True:
             import sys
-            from merger.engine import integers, solver, terms
-            goal = integers.less(integers.ONE, terms.symbol("a", terms.INT))
-            print(solver.Solver().solve([goal]), "merger.solver.libz3" in sys.modules)"""
+            from merger.solver import solver
+            from merger.terms import integers, term
+            goal = integers.less(integers.ONE, term.symbol("a", term.INT))
+            print(solver.Solver().solve([goal]), "z3" in sys.modules)"""
         done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
         assert done.stdout == "{a: 2} False\n"
