@@ -15,6 +15,7 @@ from merger.frontend.spec.syntax import Clause, Pattern, Rule
 BROKEN, START = 0, 1
 """States. No event leads out of the first."""
 MOST_STATES, MOST_TRANSITIONS, MOST_PATTERNS = 2000, 100_000, 6
+"""Tables become C, and a row has an entry for each set of a function's patterns."""
 
 
 class Point(NamedTuple):

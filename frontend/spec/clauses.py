@@ -4,26 +4,30 @@ or return is."""
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 from merger.frontend.source import InputError
 from merger.frontend.spec.syntax import TEMPORAL, Clause, Node
 
 Letter = frozenset[str]
 
-MOST_POSITIONS = 500
+MOST_POSITIONS = 500  # counts multiply, as in (a{100}){100}
+_TRUTH: dict[str, Callable[[list[bool], bool], bool]] = {
+    "not": lambda now, before: not now[0],
+    "and": lambda now, before: all(now),
+    "or": lambda now, before: any(now),
+    "implies": lambda now, before: not now[0] or now[1],
+    "previously": lambda now, before: before,
+    "once": lambda now, before: now[0] or before,
+    "historically": lambda now, before: now[0] and before,
+    "since": lambda now, before: now[1] or (now[0] and before),
+}
+"""Of an operator, from that of its operands and from what it remembers."""
 
 
-class Machine(Protocol):
-    start: Any
-
-    def step(self, state: Any, letter: Letter) -> Any:
-        """The next state, or None if the letter breaks the clause."""
-
-    def may_end(self, state: Any) -> bool: ...
-
-
-def machine_of(clause: Clause) -> Machine:
+def machine_of(clause: Clause) -> _Formula | _Expression:
+    """Its `step` gives the next state, or None if the letter breaks the clause."""
     return _Expression(clause) if clause.demand in ("expect", "forbid") else _Formula(clause)
 
 
@@ -51,26 +55,11 @@ class _Formula:
     def _truths(self, state: frozenset[Node], letter: Letter) -> dict[Node, bool]:
         holds: dict[Node, bool] = {}
         for node in self._nodes:
-            now, before = [holds[operand] for operand in node.operands], node in state
-            match node.operator:
-                case "event":
-                    holds[node] = node.value in letter
-                case "not":
-                    holds[node] = not now[0]
-                case "and":
-                    holds[node] = all(now)
-                case "or":
-                    holds[node] = any(now)
-                case "implies":
-                    holds[node] = not now[0] or now[1]
-                case "previously":
-                    holds[node] = before
-                case "once":
-                    holds[node] = now[0] or before
-                case "historically":
-                    holds[node] = now[0] and before
-                case "since":
-                    holds[node] = now[1] or (now[0] and before)
+            if node.operator == "event":
+                holds[node] = node.value in letter
+            else:
+                now = [holds[operand] for operand in node.operands]
+                holds[node] = _TRUTH[node.operator](now, node in state)
         return holds
 
 

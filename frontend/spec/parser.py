@@ -10,7 +10,7 @@ from merger.frontend.spec.syntax import COMPARISONS, RESULT, TEMPORAL, Clause, N
 from merger.frontend.spec.tokens import Cursor, Token, suggestion, value_of
 
 VERSION = 1
-_DEEPEST = 40
+_DEEPEST = 40  # well within Python's limit on recursion
 _CONSTANTS = {"NULL": None, "None": None, "true": 1, "True": 1, "false": 0, "False": 0}
 _STATEMENTS = ("const", "event", "rule")
 _DEMANDS = ("always", "never", "at", "expect", "forbid", "watch")
@@ -210,18 +210,14 @@ class _Parser(Cursor):
         return Rule(title.at, name, handle.text if handle else None, tuple(clauses), patterns)
 
     def _clause(self) -> Clause:
-        if self.accept("always"):
-            return Clause("always", self._formula())
-        if self.accept("never"):
-            return Clause("never", self._formula())
         if self.accept("at"):
             self.expect("end")
             _check_past(formula := self._formula())
             return Clause("at end", formula)
-        if self.accept("expect"):
-            return Clause("expect", self._choice())
-        if self.accept("forbid"):
-            return Clause("forbid", self._choice())
+        if word := self.accept("always", "never"):
+            return Clause(word.text, self._formula())
+        if word := self.accept("expect", "forbid"):
+            return Clause(word.text, self._choice())
         if self.accept("watch"):
             return Clause("watch", self._series(",", self._mention))
         raise self.lacks("`always`, `never`, `at end`, `expect`, `forbid` or `watch`")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from merger.frontend.source import Position
 
@@ -67,7 +67,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Clause:
-    demand: Literal["always", "never", "at end", "expect", "forbid", "watch"]
+    demand: str  # always, never, at end, expect, forbid or watch
     body: Node
 
 

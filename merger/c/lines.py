@@ -17,7 +17,7 @@ from merger.findings.survey import Routine
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, steps_in, steps_of
 from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.graph import Digraph
+from merger.frontend.flow import digraph, reached
 from merger.frontend.source import Position
 
 _UNWRITTEN = (
@@ -52,7 +52,7 @@ def _first(block: ir.Block) -> Step:
 
 class _Runs:
     def __init__(self, plan: Plan, covered: Set[int], faults: Set[tuple[str, int]]) -> None:
-        self._plan, self._faults = plan, faults
+        self._plan, self._faults, self._callees = plan, faults, plan.aliases.callees
         self._start = _first(plan.program.start.blocks[0])
         self._seen = {self._start}
         self._next: dict[Step, list[Step]] = defaultdict(list)
@@ -72,9 +72,6 @@ class _Runs:
         self.possible: set[Step] = set()
         self._spread()
 
-    def _callees(self, step: Step) -> list[ir.Function]:
-        return self._plan.aliases.callees(step) if isinstance(step, ir.Call) else []
-
     def _certain_callee(self, step: Step) -> ir.Function | None:
         match step:
             case ir.Call(callee=ir.Address(symbol=ir.Function() as callee)):
@@ -84,8 +81,8 @@ class _Runs:
     def _successors(self, step: Step) -> list[Step]:
         if callee := self._certain_callee(step):
             return self._next[step] if self._returns.get(callee) in self.possible else []
-        called = self._plan.library.called(step) if isinstance(step, ir.Call) else None
-        never = isinstance(step, ir.Refuse) or (called and (called[1].exits or called[1].raises))
+        effects = self._plan.aliases.effects.get(step)
+        never = isinstance(step, ir.Refuse) or (effects and (effects.exits or effects.raises))
         return [] if never else self._next[step]
 
     def _spread(self) -> None:
@@ -102,29 +99,25 @@ class _Runs:
                 pending += self._successors(each)
 
     def _ends_runs(self, step: Step) -> bool:
-        if (step.at.file, step.at.line) in self._faults:
-            return True
-        if isinstance(step, ir.Call) and (called := self._plan.library.called(step)):
-            return called[1].role in ("unknown", "blocked") or "assume" in called[0]
-        return False
+        effects = self._plan.aliases.effects.get(step)
+        may_end = effects is not None and (effects.role in ("unknown", "blocked") or effects.drops)
+        return may_end or (step.at.file, step.at.line) in self._faults
 
     def _implications(self) -> Iterator[tuple[Step, Step]]:
         """If the first step ran, so did the second."""
         edges = [(step, to) for step in self.possible for to in self._successors(step)]
         calls = [(step, callee) for step in self.possible for callee in self._callees(step)]
         entries = [(step, _first(callee.blocks[0])) for step, callee in calls]
-        onward = nx.DiGraph([*edges, *entries])
-        onward.add_nodes_from(self.possible)
+        onward = digraph(self.possible, [*edges, *entries])
         yield from nx.immediate_dominators(onward, self._start).items()
 
         returns = self.possible.intersection(self._returns.values())
-        backward = nx.DiGraph([(to, step) for step, to in edges])
-        backward.add_node(_END)
+        backward = digraph([_END], ((to, step) for step, to in edges))
         backward.add_edges_from((_END, step) for step in returns)
         returning = nx.descendants(backward, _END)
         stops = {step for step in self.possible if self._ends_runs(step) or step not in returning}
         stopping = {self._plan.site_of[step].function for step in stops}
-        stopping = self._plan.aliases.calls.reaching(stopping)
+        stopping = self._plan.aliases.reaching(stopping)
         stops.update(step for step, callee in calls if callee in stopping)
         for step in self.possible:
             following, callee = self._successors(step), self._certain_callee(step)
@@ -139,5 +132,4 @@ class _Runs:
         yield from nx.immediate_dominators(backward, _END).items()
 
     def sure(self) -> set[Step]:
-        implied = Digraph(self._seen, self._implications())
-        return implied.reached_from(self._seen)
+        return reached(digraph(self._seen, self._implications()), self._seen)

@@ -164,7 +164,7 @@ def message_of(fault: Fault, plan: Plan) -> str:
         case "pointer-overflow":
             return f"moves a pointer by {signed(fault.first, 64)} elements, far out of any object"
         case "float-division-by-zero" if isinstance(step, ir.Binary):
-            return f"divides by {_spelled(step.right)}, which is zero"
+            return f"divides by {_quoted(step.right)}, which is zero"
         case "overlapping-copy":
             return f"{who}copies between overlapping parts of {name}"
         case "assertion":
@@ -211,7 +211,7 @@ def _overrun(fault: Fault, storage: Storage | None, name: str) -> str:
     return f"{verb} {span} of {name}, which has {_count(size, 'byte')}"
 
 
-def _spelled(operand: ir.Operand) -> str:
+def _quoted(operand: ir.Operand) -> str:
     return f"`{operand.name}`" if isinstance(operand, ir.Variable) else "a constant"
 
 
@@ -221,7 +221,7 @@ def _uninitialised(fault: Fault, storage: Storage | None, name: str) -> str:
         return f"reads byte {fault.pointer.offset} of {name}, which is uninitialised"
     if site.function.synthetic:
         return "acts on an uninitialised value"
-    what = _spelled(site.operands[fault.first])
+    what = _quoted(site.operands[fault.first])
     match site.step:
         case ir.Branch():
             return f"the decision on {what} depends on an uninitialised value"
@@ -238,9 +238,9 @@ def _conversion(fault: Fault) -> str:
     source, target = step.value.type, step.result.type
     into = f"{'a signed' if target.signed else 'an unsigned'} integer of {target.bits} bits"
     if source.kind == "float" or source.size > 8:
-        return f"{_spelled(step.value)} does not fit in {into}"
+        return f"{_quoted(step.value)} does not fit in {into}"
     before, after = _number(fault.first, source), _number(fault.second, target)
-    return f"{_spelled(step.value)} is {before}, which becomes {after} as {into}"
+    return f"{_quoted(step.value)} is {before}, which becomes {after} as {into}"
 
 
 def _number(bits: int, scalar: ir.Scalar) -> int:

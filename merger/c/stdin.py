@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from merger.c.arithmetic import as_int
 from merger.c.step import CStep
 from merger.engine.cells import Cell, Input, Preference
 from merger.terms import operators as op
@@ -22,10 +23,6 @@ NONE, NO_BYTE = constant(0, 32), constant(0, 8)
 
 def number(value: int) -> Term:
     return constant(value, 32)
-
-
-def one_if(condition: Term) -> Term:
-    return op.ite(condition, number(1), NONE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Position:
     @property
     def unfetched(self) -> Term:
         """How much of the text no read has looked at."""
-        rest = op.sub(self.remaining, one_if(self.pushed))
+        rest = op.sub(self.remaining, as_int(self.pushed))
         return op.ite(op.slt(self.remaining, NONE), NONE, rest)
 
     def has(self, index: int) -> Term:

@@ -14,7 +14,6 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import HARMLESS, MONITORS, UNSET, ends_path
 from merger.frontend.c.analysis.goals import RETURNS
 from merger.frontend.c.analysis.plan import Marker, Plan, Site
-from merger.frontend.c.analysis.unset import Computed
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, Term, constant
@@ -222,7 +221,7 @@ class CStep:
 
     def _computed_mask(self) -> Term | None:
         """Masks are nearly always concrete, and a guard on a concrete one needs no solver."""
-        if not isinstance(step := self.site.step, Computed):
+        if not isinstance(step := self.site.step, ir.Computed):
             return None
         operands = [self.operand(index) for index in range(len(self.site.operands))]
         masks = [self.settled(operand.mask) for operand in operands]

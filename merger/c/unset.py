@@ -9,12 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.unset import Computed
 from merger.terms import operators as op
 from merger.terms.term import Term, constant
 
 
-def mask_of(step: Computed, masks: Sequence[Term], value: Callable[[int], Term]) -> Term:
+def mask_of(step: ir.Computed, masks: Sequence[Term], value: Callable[[int], Term]) -> Term:
     """`masks` and `value` give each operand's mask and bits."""
     operands, result = ir.operands(step), step.result.type
     zero, ones = constant(0, result.bits), constant(-1, result.bits)

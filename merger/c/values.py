@@ -8,7 +8,6 @@ from typing import NamedTuple
 from merger.debugger.c.records import Observed, Pointer
 from merger.engine.cells import Cell
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.cfg import steps_of
 from merger.frontend.c.analysis.plan import Plan
 from merger.terms import arrays
 from merger.terms import operators as op
@@ -106,18 +105,13 @@ class Variables:
                 self._numbers.setdefault(variable, len(self._numbers))
             lasting = 0
             for block in cfg.function.blocks:
-                live = cfg.after(block, cfg.live)
-                lasting |= live | cfg.live[block]
-                for step in reversed(steps_of(block)):
-                    if result := ir.result_of(step):
-                        live &= ~cfg.bit[result]
-                    if isinstance(step, ir.Call) and plan.aliases.callees(step):
-                        lasting |= live
-                    for operand in ir.operands(step):
-                        live |= cfg.bit[operand] if isinstance(operand, ir.Variable) else 0
-            self.transient.update(
-                v for v in cfg.variables if v.temporary and not cfg.bit[v] & lasting
-            )
+                for step, live in cfg.live_after(block):
+                    if step is block.terminator:
+                        lasting |= live | cfg.live[block]
+                    elif isinstance(step, ir.Call) and plan.aliases.callees(step):
+                        lasting |= live & ~(cfg.bit[step.result] if step.result else 0)
+            temporaries = {each for each in cfg.variables if each.temporary}
+            self.transient |= temporaries.difference(cfg.named(lasting))
 
     def slot(self, variable: ir.Variable, depth: int) -> Slot:
         if (variable, depth) not in self._slots:

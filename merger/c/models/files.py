@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 
+from merger.c.arithmetic import as_int
 from merger.c.models.call import Call, Model
 from merger.c.models.stdio.text import is_among
-from merger.c.stdin import number, one_if
+from merger.c.stdin import number
 from merger.c.values import Value
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term, constant
@@ -84,7 +85,7 @@ def _same_name(call: Call) -> Value:
         if posixpath.normpath(first) == posixpath.normpath(second):  # only a link could part them
             call.step.trace.abandon(reason)
         call.step.trace.gap(reason)
-    return Value(one_if(same[0]))
+    return Value(as_int(same[0]))
 
 
 MODELS: dict[str, Model] = {

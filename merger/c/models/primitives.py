@@ -7,7 +7,7 @@ from dataclasses import replace
 from merger.c.memory.contents import largest
 from merger.c.memory.objects import Place, begin_object
 from merger.c.models.call import Call, Model
-from merger.c.stdin import one_if
+from merger.c.stdin import as_int
 from merger.c.values import ZERO, Value, word
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import UNSET
@@ -70,15 +70,11 @@ def _parse_address(call: Call) -> None:
 
 def _expect_signal(call: Call) -> None:
     number = call.step.fix(call.number(0, 32), "the number of a signal was fixed to one value")
-    aliases = call.step.run.plan.aliases
+    plan = call.step.run.plan
     # A handler that raises its signal again must have got it from outside.
-    handling = aliases.calls.reached_from(
-        callee
-        for step, site in call.step.run.plan.site_of.items()
-        if site.function.library and site.function.name == "deliver" and isinstance(step, ir.Call)
-        for callee in aliases.callees(step)
-    )
-    for step, site in call.step.run.plan.site_of.items():
+    delivering = (it for it in plan.sites if it.function.library and it.function.name == "deliver")
+    handling = plan.aliases.entered_by(it.step for it in delivering if isinstance(it.step, ir.Call))
+    for step, site in plan.site_of.items():
         match step:
             case ir.Call(
                 callee=ir.Address(symbol=ir.Function(name="raise", library=True)),
@@ -98,7 +94,7 @@ MODELS: dict[str, Model] = {
     "__merger_beyond": lambda call: call.step.trace.abandon(call.literal(0)),
     "__merger_check_read": lambda call: call.place(0).check(call.number(1)),
     "__merger_check_set": lambda call: check_set(call.place(0), call.number(1)),
-    "__merger_is_alive": lambda call: Value(one_if(op.not_(call.place(0).dead))),
+    "__merger_is_alive": lambda call: Value(as_int(op.not_(call.place(0).dead))),
     "__merger_fuzz_data": _fuzz_data,
     "__merger_parse_address": _parse_address,
     "__merger_expect_signal": _expect_signal,

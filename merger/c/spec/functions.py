@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from merger.debugger.c.unmodified.observed import Watched
 from merger.findings.violations import holds
@@ -30,8 +31,12 @@ def functions_of(automata: Sequence[Automaton], units: Sequence[Unit]) -> dict[s
             function = found[pattern.function]
             if problem := pattern.misfit(len(function.parameters)):
                 raise InputError(problem, pattern.at)
-            for comparison in _comparisons(pattern):
-                _check(comparison, function)
+            for node in pattern.condition.walk() if pattern.condition else ():
+                if node.operator in COMPARISONS:
+                    _check(node, function)
+                    if bytes in map(type, node.values("literal")):
+                        texts = function.texts | {*node.values("place")}
+                        function = found[pattern.function] = replace(function, texts=texts)
             if (place := pattern.places.get(rule.handle or "")) is not None:
                 kinds.add(scalar_at(function, Node(pattern.at, "place", value=place)).kind)
                 if kinds not in ({"int"}, {"pointer"}):
@@ -48,11 +53,6 @@ def scalar_at(function: Watched, place: Node) -> ir.Scalar:
         problem = "only pointers, and numbers of up to 64 bits, can be compared or be handles"
         raise InputError(problem, place.at)
     return shape
-
-
-def _comparisons(pattern: Pattern) -> Iterator[Node]:
-    nodes = pattern.condition.walk() if pattern.condition else ()
-    return (node for node in nodes if node.operator in COMPARISONS)
 
 
 def _function(pattern: Pattern, units: Sequence[Unit], known: dict[str, Watched]) -> Watched:

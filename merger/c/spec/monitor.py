@@ -12,6 +12,7 @@ from merger.frontend.c.analysis.aliases import Aliases
 from merger.frontend.c.analysis.cfg import Step, steps_in
 from merger.frontend.c.analysis.faults import MONITORS, VIOLATION
 from merger.frontend.c.library import Library
+from merger.frontend.c.lower.code import Code, around_steps, new_block
 from merger.frontend.c.lower.link import Linker
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.source import Position
@@ -22,7 +23,7 @@ SUDDEN_EXITS = ("_exit", "_Exit")
 """They end a run without its exit handlers. A harness calls them to discard one."""
 _LANDING = "__merger_landing"
 """It is not null while a `longjmp` leaves functions, which in the IR it does by returning."""
-_UNSIGNED = ir.Scalar("int", 4)
+_UNSIGNED, _TEMPORARY = ir.Scalar("int", 4), "the specification"
 
 
 def add_monitors(
@@ -37,8 +38,8 @@ def add_monitors(
     linker = Linker([Unit(MONITORS, text, unit.target, {"synthetic"})], unit.target, (), {})
     root = linker.find_entry(c_source.ROOT)
     at = program.start.at
-    block = ir.Block([ir.Call(at, None, ir.Address(linker.resolve(root, root.span)), ())])
-    block.terminator = ir.Return(at, None)
+    call = ir.Call(at, None, ir.Address(linker.resolve(root, root.span)), ())
+    block = new_block([call], ir.Return(at, None))
     monitors = linker.program(ir.Function(c_source.ROOT, at, blocks=[block]))
     additions = _Additions(program, automata, functions, monitors)
     additions.watch_calls(library)
@@ -50,20 +51,12 @@ def add_monitors(
 def _link(program: ir.Program, monitors: ir.Program) -> None:
     for block in (block for function in monitors.functions for block in function.blocks):
         for index, step in enumerate(block.instructions):
-            if isinstance(step, ir.Call) and _name_of(step.callee) == c_source.FULL:
+            if _external_called(step) == c_source.FULL:
                 what = f"a rule with more than {c_source.MOST_HANDLES} handles at once"
                 block.instructions[index] = ir.Refuse(step.at, what)
     program.functions += (each for each in monitors.functions if each.name != c_source.ROOT)
     program.globals += monitors.globals
     program.externals += (each for each in monitors.externals if each.name != c_source.FULL)
-
-
-def _name_of(operand: ir.Operand) -> str | None:
-    return operand.symbol.name if isinstance(operand, ir.Address) else None
-
-
-def _temporary(type_: ir.Scalar, name: str = "the specification") -> ir.Variable:
-    return ir.Variable(name, type_, temporary=True)
 
 
 class _Additions:
@@ -85,36 +78,29 @@ class _Additions:
     def watch_calls(self, library: Library) -> None:
         aliases = Aliases(self._program, library)
         for function in self._program.functions:
-            for block in function.blocks:
-                steps, block.instructions = block.instructions, []
-                for step in steps:
-                    before, after = list[ir.Instruction](), list[ir.Instruction]()
-                    if isinstance(step, ir.Call):
-                        for callee in _callees(function, step, aliases):
-                            if name := self._names.get(callee.symbol.name):
-                                self._watch(function, step, callee, name, before, after)
-                    block.instructions += [*before, step, *after]
+            for step, before, after in around_steps(function, _TEMPORARY):
+                if isinstance(step, ir.Call):
+                    for callee in _callees(function, step, aliases):
+                        if callee.symbol.name in self._names:
+                            self._watch(function, step, callee, before, after)
 
     def _watch(
-        self,
-        caller: ir.Function,
-        call: ir.Call,
-        callee: ir.Address,
-        name: str,
-        before: list[ir.Instruction],
-        after: list[ir.Instruction],
+        self, caller: ir.Function, call: ir.Call, callee: ir.Address, before: Code, after: Code
     ) -> None:
+        name = self._names[callee.symbol.name]
         function, home = self._functions[name], _home(caller, call, callee)
-        at = call.at if home is call else callee.symbol.at
+        at = before.at = after.at = call.at if home is call else callee.symbol.at
         arguments = call.arguments[isinstance(function.result, ir.Record) :]
         if not _fits(call, arguments, function):
             return
         happens: ir.Operand = ir.Constant(1, ir.INT)
         if call.callee != callee:
-            happens = _temporary(ir.INT)
-            before.append(ir.Compare(at, happens, "==", call.callee, callee))
-        returns = self._unless_jumping(happens, at, after)
-        for point, steps in (Point(name, False), before), (Point(name, True), after):
+            happens = before.compute(call.callee, "==", callee)
+        returns = happens
+        if self._landing:
+            is_calm = after.compute(after.load(ir.Address(self._landing), ir.POINTER), "==", 0)
+            returns = after.compute(happens, "&", is_calm)
+        for point, code in (Point(name, False), before), (Point(name, True), after):
             for rule, automaton in enumerate(self._automata):
                 if not (table := automaton.tables.get(point)):
                     continue
@@ -122,76 +108,55 @@ class _Additions:
                 values = []
                 for place, parameter in zip(table.places, hook.parameters[2:], strict=True):
                     if place == RESULT:
-                        value: ir.Operand = call.result or _temporary(parameter.type, f"{name}()")
-                        assert isinstance(value, ir.Variable)
-                        call.result = value
-                    else:
-                        value = arguments[place]
-                    values.append(_temporary(parameter.type, getattr(value, "name", name)))
+                        call.result = call.result or ir.Variable(f"{name}()", parameter.type, True)
+                    value = call.result if place == RESULT and call.result else arguments[place]
+                    copy = ir.Variable(getattr(value, "name", name), parameter.type, True)
                     # The call's result may replace one of its arguments.
-                    (after if place == RESULT else before).append(ir.Move(at, values[-1], value))
+                    values.append((after if place == RESULT else before).move(copy, value))
                 owing = self._owing[rule]
                 number = ir.Constant(owing.setdefault(at, (len(owing) + 1, home))[0], _UNSIGNED)
                 given = returns if point.returning else happens, number, *values
-                steps += self._checked(rule, point, hook, given, at, None if home is call else home)
+                check = self._check(code, rule, point, hook, *given)
+                if home is not call:
+                    self.homes[check] = home
 
-    def _unless_jumping(
-        self, happens: ir.Operand, at: Position, steps: list[ir.Instruction]
-    ) -> ir.Operand:
-        if self._landing is None:
-            return happens
-        landing, calm, both = _temporary(ir.POINTER), _temporary(ir.INT), _temporary(ir.INT)
-        steps += [
-            ir.Load(at, landing, ir.Address(self._landing)),
-            ir.Compare(at, calm, "==", landing, ir.Constant(0, ir.POINTER)),
-            ir.Binary(at, both, "&", happens, calm),
-        ]
-        return both
-
-    def _checked(
-        self,
-        rule: int,
-        point: Point | None,
-        hook: ir.Function,
-        arguments: tuple[ir.Operand, ...],
-        at: Position,
-        home: Step | None,
-    ) -> list[ir.Instruction]:
-        name, broken = self._automata[rule].rule.name, _temporary(ir.INT)
-        check = ir.Check(at, VIOLATION, broken, message(name, point), name)
-        if home:
-            self.homes[check] = home
-        return [ir.Call(at, broken, ir.Address(hook), arguments), check]
+    def _check(
+        self, code: Code, rule: int, point: Point | None, hook: ir.Function, *given: ir.Operand
+    ) -> ir.Check:
+        name, broken = self._automata[rule].rule.name, code.temporary(ir.INT)
+        check = ir.Check(code.at, VIOLATION, broken, message(name, point), name)
+        code.steps += ir.Call(code.at, broken, ir.Address(hook), given), check
+        return check
 
     def watch_ends(self) -> None:
         """An obligation that the run began with is blamed on the entry function."""
-        program, block = self._program, ir.Block()
+        program, steps = self._program, list[ir.Instruction]()
         entry = next((f for f in program.functions if not f.synthetic), program.start)
         for rule, automaton in enumerate(self._automata):
             hook = self._hooks[c_source.owes_name(rule)]
             calls = [(entry.at, (0, next(iter(steps_in(entry))))), *self._owing[rule].items()]
             for at, (number, home) in calls if automaton.has_obligations else ():
-                given = (ir.Constant(number, _UNSIGNED),)
-                block.instructions += self._checked(rule, None, hook, given, at, home)
+                code, given = Code(steps, at, _TEMPORARY), ir.Constant(number, _UNSIGNED)
+                self.homes[self._check(code, rule, None, hook, given)] = home
         at = program.start.at
-        block.terminator = ir.Return(at, None)
-        finish = ir.Function("exit", at, blocks=[block], synthetic=True)
+        blocks = [new_block(steps, ir.Return(at, None))]
+        finish = ir.Function("exit", at, blocks=blocks, synthetic=True)
         for function in program.functions:
-            for steps in (each.instructions for each in function.blocks):
-                for index in reversed(range(len(steps))):
-                    if _ends_run(function, steps[index]):
-                        steps.insert(index, ir.Call(at, None, ir.Address(finish), ()))
+            for step, before, _ in around_steps(function, _TEMPORARY):
+                name = _external_called(step)
+                is_users = not function.synthetic or function.name == name  # or through a pointer
+                if name == "exit" or (name in SUDDEN_EXITS and is_users):
+                    before.steps.append(ir.Call(at, None, ir.Address(finish), ()))
         program.functions.append(finish)
         begin = ir.Call(at, None, ir.Address(self._hooks[c_source.BEGIN]), ())
         program.start.blocks[0].instructions.insert(0, begin)
 
 
-def _ends_run(caller: ir.Function, step: ir.Instruction) -> bool:
+def _external_called(step: ir.Instruction) -> str | None:
     match step:
         case ir.Call(callee=ir.Address(symbol=ir.External(name=name))):
-            is_users = not caller.synthetic or caller.name == name  # as it is through a pointer
-            return name == "exit" or (name in SUDDEN_EXITS and is_users)
-    return False
+            return name
+    return None
 
 
 def _callees(caller: ir.Function, call: ir.Call, aliases: Aliases) -> list[ir.Address]:

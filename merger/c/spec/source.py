@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from string import Template
 
 from merger.c.spec.functions import scalar_at
 from merger.debugger.c.printing.syntax import string
@@ -17,7 +18,7 @@ from merger.frontend.c import ir
 from merger.frontend.spec.automata import BROKEN, START, Automaton, Point, Table
 from merger.frontend.spec.syntax import Node
 
-MOST_HANDLES = 64
+MOST_HANDLES = 64  # each slot is watched state, and is searched at each event
 ROOT, BEGIN, FULL = "__merger_spec", "__merger_spec_begin", "__merger_spec_full"
 
 _COMMON = f"""
@@ -111,8 +112,7 @@ def source_of(automata: Sequence[Automaton], functions: Mapping[str, Watched]) -
     parts, names = [_COMMON.replace("$total", str(total))], [BEGIN]
     for number, automaton in enumerate(automata):
         text = _RULE + (_EACH if automaton.rule.handle else _ALONE)
-        for name, value in _settings(automaton, functions).items():
-            text = re.sub(rf"\${name}\b", str(value), text)
+        text = Template(text).safe_substitute(_settings(automaton, functions))
         for point, table in automaton.tables.items():
             names.append(hook_name(number, automaton, point))
             text += _hook(names[-1], table, functions[point.function], bool(automaton.rule.handle))

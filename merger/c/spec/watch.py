@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
 from merger.c.spec.functions import functions_of
 from merger.c.spec.monitor import SUDDEN_EXITS, add_monitors
@@ -18,7 +17,7 @@ from merger.frontend.c import ir
 from merger.frontend.c.harness import REPLACED
 from merger.frontend.c.library import Library
 from merger.frontend.c.semantics.unit import Unit
-from merger.frontend.spec.automata import Automaton, Point, load
+from merger.frontend.spec.automata import Point, load
 
 
 class Watch:
@@ -40,7 +39,7 @@ class Watch:
             functions.setdefault(name, Watched(name, (ir.INT,), None, False, frozenset({name})))
         self._automata, self._names = automata, list(functions)
         self._files = {function.at.file for function in program.functions}
-        watched = [_with_texts(name, function, automata) for name, function in functions.items()]
+        watched = list(functions.values())
         self._observed = Observed(original, watched, (*library.input_functions, *REPLACED))
 
     def observe(
@@ -71,30 +70,13 @@ class Watch:
 
     def _places(self, sequence: Sequence[Seen]) -> list[tuple[str, int]]:
         places = self._observed.places([seen.origin for seen in sequence])
-        return [(self._spelled(path) if line else "", line) for path, line in places]
+        return [(self._as_given(path) if line else "", line) for path, line in places]
 
     def _seen(self, logged: Logged) -> Seen:
         values = (Handle(v.address, "ptr", v.text) if type(v) is Pointed else v for v in logged[3])
         point = Point(self._names[logged.function], logged.returning)
         return Seen(point, tuple(values), logged.caller)
 
-    def _spelled(self, path: str) -> str:
+    def _as_given(self, path: str) -> str:
         real = os.path.realpath(path)
         return min((file for file in self._files if os.path.realpath(file) == real), default=path)
-
-
-def _with_texts(name: str, function: Watched, automata: Sequence[Automaton]) -> Watched:
-    conditions = (
-        pattern.condition
-        for automaton in automata
-        for pattern in automaton.rule.patterns
-        if pattern.function == name and pattern.condition
-    )
-    texts = (
-        place
-        for condition in conditions
-        for node in condition.walk()
-        if node.is_plain_equality and any(type(v) is bytes for v in node.values("literal"))
-        for place in node.values("place")
-    )
-    return replace(function, texts=frozenset(texts))

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from merger.c.arithmetic import concretely
+from merger.c.arithmetic import as_int, concretely
 from merger.c.memory.objects import Place
 from merger.c.models.call import Call, Model
 from merger.c.models.stdio.sources import MOST_TIDIED, Reader, is_readable, is_stdin
 from merger.c.models.stdio.text import counted, is_digit
-from merger.c.stdin import NONE, Position, number, one_if
+from merger.c.stdin import NONE, Position, number
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.engine.cells import Preference
@@ -37,7 +37,7 @@ def getchar(call: Call, stream: int | None, wide: bool = False) -> Value:
     reader = Reader(call, stream)
     there, (byte,) = reader.at.has(0), reader.window(1)
     fails = op.and_(there, op.ult(_LAST_ASCII, byte)) if wide else FALSE
-    reader.take([byte], one_if(op.not_(fails)), fails)
+    reader.take([byte], as_int(op.not_(fails)), fails)
     reader.piece.preferences = lambda: [[op.between(byte, 32, 126), op.equal(byte, _NEWLINE)]]
     reader.finish()
     _note_error(call, fails)
@@ -163,11 +163,11 @@ def read(call: Call) -> Value:
 def feof(call: Call) -> Value:
     if not is_stdin(call, 0):
         return Value(NONE)
-    return Value(one_if(op.slt(call.step.trace.read(call.stdin.remaining), NONE)))
+    return Value(as_int(op.slt(call.step.trace.read(call.stdin.remaining), NONE)))
 
 
 def ferror(call: Call) -> Value:
-    return Value(one_if(call.step.trace.read(call.stdin.failed)) if is_stdin(call, 0) else NONE)
+    return Value(as_int(call.step.trace.read(call.stdin.failed)) if is_stdin(call, 0) else NONE)
 
 
 def clearerr(call: Call) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from merger.c.arithmetic import as_int
 from merger.c.models import numerals
 from merger.c.models.stdio import tokens
 from merger.c.models.stdio.formats import REALS, Conversion, Format
@@ -12,7 +13,7 @@ from merger.c.models.stdio.integers import Numeral
 from merger.c.models.stdio.sources import Reader, Source
 from merger.c.models.stdio.text import counted, dropped, is_among, is_space
 from merger.c.models.stdio.tokens import Converted
-from merger.c.stdin import NO_BYTE, NONE, number, one_if
+from merger.c.stdin import NO_BYTE, NONE, number
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term
 
@@ -87,7 +88,7 @@ class Scanner:
         source = self._source
         there, window = source.at.has(0), source.window(1)
         matches = op.and_(there, is_among(window[0], letter))
-        source.take(window, one_if(matches), op.not_(matches))
+        source.take(window, as_int(matches), op.not_(matches))
         self._goes_on_if(matches, op.not_(there))
         source.matched()
 
@@ -186,7 +187,7 @@ class Scanner:
             run.append(belongs)
         self.unsure = op.or_(self.unsure, op.and_(source.active, numeral.too_long))
 
-        size, sign = counted(run, 32), one_if(is_among(window[0], "+-"))
+        size, sign = counted(run, 32), as_int(is_among(window[0], "+-"))
         first, second = dropped([*window[:3], NO_BYTE, NO_BYTE], sign)[:2]
         has_two, has_three, has_eight = (op.equal(op.sub(size, sign), number(n)) for n in (2, 3, 8))
         is_word = op.and_(op.slt(sign, size), is_among(first, "iInN"))
@@ -199,7 +200,7 @@ class Scanner:
         is_full = run[-1] if len(run) == width else FALSE
         looks = op.not_(op.or_(is_full, op.and_(is_word, is_over)))
         loses = op.all_of([looks, is_word, op.not_(succeeds), op.slt(size, source.at.remaining)])
-        source.take(window, op.add(size, one_if(loses)), op.and_(looks, op.not_(loses)))
+        source.take(window, op.add(size, as_int(loses)), op.and_(looks, op.not_(loses)))
         out_of_range = numeral.out_of_range(bits) if self._ranges else FALSE
         return Converted(numeral.value(bits), succeeds, starved, out_of_range)
 

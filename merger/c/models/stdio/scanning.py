@@ -5,13 +5,14 @@ from __future__ import annotations
 import errno
 from functools import partial
 
+from merger.c.arithmetic import as_int
 from merger.c.models.call import NO_LIMIT, Call, Model, walk
 from merger.c.models.stdio.formats import UNCHECKED, Arguments, read_format
 from merger.c.models.stdio.scanner import Scanner
 from merger.c.models.stdio.sources import Reader, Source, String
 from merger.c.models.stdio.text import Text, counted
 from merger.c.models.strings import check_apart
-from merger.c.stdin import NONE, one_if
+from merger.c.stdin import NONE
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.terms import operators as op
@@ -87,7 +88,7 @@ def _from_memory(call: Call) -> Value:
     source = _string(call, 1, call.number(1))
     result = _scan(call, source)
     used.write(Value(op.zext(source.used_in_all, 64)))
-    met_end.write(Value(one_if(op.slt(source.end.remaining, NONE))))
+    met_end.write(Value(as_int(op.slt(source.end.remaining, NONE))))
     return result
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from merger.c.arithmetic import as_int
 from merger.c.models.call import Call
 from merger.c.models.stdio.text import dropped, is_among, is_digit
-from merger.c.stdin import NO_BYTE, NONE, Piece, Position, Valuation, number, one_if
+from merger.c.stdin import NO_BYTE, NONE, Piece, Position, Valuation, number
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import NO_OBJECT, word
 from merger.debugger.c.protocol import NULL_PAGE, STDIN
@@ -122,7 +123,7 @@ class Reader(Source):
     ) -> None:
         before, piece = self.at, self.piece
         super().take(window, count, peeks, digit)
-        end = op.add(piece.fetched, one_if(before.pushed))
+        end = op.add(piece.fetched, as_int(before.pushed))
 
         def render(value: Valuation) -> bytes:
             return bytes(map(value, window[value(before.pushed) : value(end)]))

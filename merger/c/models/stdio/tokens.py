@@ -12,10 +12,11 @@ from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
+from merger.c.arithmetic import as_int
 from merger.c.models.stdio import glibc
 from merger.c.models.stdio.sources import Reader, is_readable
 from merger.c.models.stdio.text import digit_count, is_among, is_digit, is_space
-from merger.c.stdin import NONE, Valuation, number, one_if
+from merger.c.stdin import NONE, Valuation, number
 from merger.engine.cells import Preference
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term, constant
@@ -72,7 +73,7 @@ def _left(reader: Reader) -> Term:
 
 def spaces(reader: Reader) -> None:
     at, left = reader.at, _left(reader)
-    had = one_if(at.pushed)
+    had = as_int(at.pushed)
 
     def seen(text: bytes) -> list[int]:
         rest = text[reader.step.trace.value(had) :]
@@ -101,7 +102,7 @@ def integer(reader: Reader, bits: int, is_signed: bool, ranges: bool) -> Convert
     number, which can be shorter. In a failure it says that a sign was taken. With `ranges`,
     a number can be `huge`: too large for a long, which gives the nearest one.
     """
-    at, left, had = reader.at, _left(reader), one_if(reader.at.pushed)
+    at, left, had = reader.at, _left(reader), as_int(reader.at.pushed)
     after_sign = op.and_(at.pushed, is_among(at.ahead, "+-"))
     blocked = op.all_of([at.pushed, op.not_(after_sign), op.not_(is_space(at.ahead))])
 
@@ -137,14 +138,14 @@ def integer(reader: Reader, bits: int, is_signed: bool, ranges: bool) -> Convert
     minus = op.ite(after_sign, is_among(at.ahead, "-"), op.ite(odd, op.not_(negative), negative))
     length = digit_count(op.ite(minus, op.sub(zero, value), value), 10)
     length = op.ite(huge, number(len(nines)), length)
-    whole = op.add(start, op.add(length, one_if(op.and_(minus, op.not_(after_sign)))))
+    whole = op.add(start, op.add(length, as_int(op.and_(minus, op.not_(after_sign)))))
     found = op.all_of([wanted, op.not_(blocked), op.sle(whole, left)])
     if is_signed and bits == 64:  # this one saturates, where the others wrap round
         agrees = op.ite(minus, op.sle(value, zero), op.not_(negative))
         found = op.and_(found, op.or_(huge, agrees))
 
     takes_sign = op.all_of([odd, op.not_(blocked), op.not_(after_sign), op.slt(start, left)])
-    junk = op.ite(after_sign, had, _least(op.add(start, one_if(takes_sign)), left))
+    junk = op.ite(after_sign, had, _least(op.add(start, as_int(takes_sign)), left))
     size = op.ite(found, whole, op.ite(blocked, NONE, junk))
     begun = op.any_of([found, after_sign, takes_sign])
     stop = op.ite(
@@ -179,7 +180,7 @@ def real(reader: Reader, bits: int) -> Converted:
     A failure has `begun` if it took more than spaces. glibc pushes nothing back after "nan",
     "infinity" or a wrong letter in one of them, so whether it `looks` further is a flag too.
     """
-    at, left, had = reader.at, _left(reader), one_if(reader.at.pushed)
+    at, left, had = reader.at, _left(reader), as_int(reader.at.pushed)
     sign, point, in_inf, in_nan = (
         op.and_(at.pushed, is_among(at.ahead, letters)) for letters in ("+-", ".", "iI", "nN")
     )
