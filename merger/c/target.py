@@ -20,7 +20,7 @@ from merger.debugger.c.records import Format, Prefix
 from merger.debugger.c.session import Session
 from merger.engine.cells import Input
 from merger.engine.trace import Seed, Trace
-from merger.findings.finding import Finding, Witness
+from merger.findings.finding import Finding, Witness, replay_seconds
 from merger.findings.kinds import kind_and_rule
 from merger.findings.survey import Survey
 from merger.frontend.c import harness
@@ -28,8 +28,6 @@ from merger.frontend.c.analysis.cfg import members
 from merger.frontend.source import Position
 from merger.terms.evaluate import Model
 from merger.terms.term import symbols_in
-
-_LEAST_REPLAY_SECONDS = 5.0
 
 
 class CTarget:
@@ -89,21 +87,21 @@ class CTarget:
         assert isinstance(location, int)
         self._session.add_merge_location(location)
 
-    def bug(self, bug: int) -> tuple[str, str, int]:
+    def _bug(self, bug: int) -> tuple[str, str, int]:
         """Its kind, file and line."""
         if bug not in self._bugs:
             self._bugs = {bit: name for name, bit in self.plan.goals.bugs.items()}
         return self._bugs[bug]
 
     def is_checked(self, bug: int) -> bool:
-        kind, file, _ = self.bug(bug)
+        kind, file, _ = self._bug(bug)
         return kind_and_rule(kind)[0] in self.plan.checks and file != harness.FILE
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         witness = witness_of(self._stdin, inputs, model, trim=True)
-        seconds = max(_LEAST_REPLAY_SECONDS, 5 * self._session.timeout)
+        seconds = replay_seconds(self._session.timeout)
         limits = self.built.settings.limits(seconds, self._session.poll)
-        (kind, file, line), started = self.bug(bug), time.monotonic()
+        (kind, file, line), started = self._bug(bug), time.monotonic()
         try:
             replay = attempt(self.built, kind, Position(file, line), witness, limits)
         finally:

@@ -9,9 +9,12 @@ from typing import Any
 from merger.checking.flag import refuse_foreign
 from merger.checking.languages import language_of
 from merger.checking.options import FLAGS, Options
-from merger.checking.report import Report
+from merger.checking.report import Progress, Report
 from merger.checking.running import Explored, OnProgress, Unsearched
+from merger.findings.finding import Finding
 from merger.frontend.source import InputError
+
+__all__ = ["Finding", "InputError", "OnProgress", "Options", "Progress", "Report", "check"]
 
 Source = str | os.PathLike[str]
 
@@ -47,7 +50,8 @@ def explore(
     keep_tree: bool = False,
 ) -> Explored[Any]:
     """A check that also gives its last target and search."""
-    targets = list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    targets = [os.fspath(path) for path in paths]
     language = language_of(targets)
     refuse_foreign((FLAGS[name] for name in options.changed), language)
     if language == "Python":

@@ -6,11 +6,11 @@ import base64
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from merger.checking.languages import Language
 from merger.checking.options import FLAGS, Options
@@ -75,7 +75,7 @@ def save(saved: SavedFinding, folder: Path) -> Path:
     The first finding to want a name keeps it. Any other gets a suffix made from its identity.
     """
     finding, identity = saved.finding, _identity(saved)
-    stem = f"{_tame(os.path.basename(finding.file))}-{finding.line}-{_tame(finding.kind)}"
+    stem = f"{_name_part(os.path.basename(finding.file))}-{finding.line}-{_name_part(finding.kind)}"
     plain, suffixed = folder / f"{stem}.json", folder / f"{stem}-{identity}.json"
     folder.mkdir(parents=True, exist_ok=True)
     with _draft(folder, json.dumps(saved.to_json(), indent=2) + "\n") as draft:
@@ -119,7 +119,7 @@ def prepare_folder(folder: Path) -> None:
     try:
         with suppress(FileExistsError):  # the probe below gives the clearer "Not a directory"
             folder.mkdir(parents=True)
-        probe = _passing_name(folder)
+        probe = _temporary_name(folder)
         probe.touch(exist_ok=False)
         probe.unlink()
     except OSError as error:
@@ -133,8 +133,8 @@ def write_atomically(path: Path, text: str) -> None:
 
 @contextmanager
 def _draft(folder: Path, text: str) -> Iterator[Path]:
-    """A finished file under a passing name. Not from `tempfile`, which ignores the umask."""
-    draft = _passing_name(folder)
+    """A finished file under a temporary name. Not from `tempfile`, which ignores the umask."""
+    draft = _temporary_name(folder)
     try:
         with draft.open("x", encoding="utf-8", errors="backslashreplace") as file:
             file.write(text)
@@ -145,11 +145,11 @@ def _draft(folder: Path, text: str) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _passing_name(folder: Path) -> Path:
+def _temporary_name(folder: Path) -> Path:
     return folder / f".{os.urandom(8).hex()}.tmp"
 
 
-def _tame(name: str) -> str:
+def _name_part(name: str) -> str:
     """Short, visible, no option, and in need of no quotes."""
     return re.sub(r"^[.-]|[^\w.-]", "_", name)[:48]
 
@@ -208,14 +208,15 @@ def _witness(record: dict[str, Any], language: Language) -> Witness:
         return Witness(code=_get(record, "code", str))
     return Witness(
         _decoded(_get(record, "stdin_base64", str), "stdin_base64"),
-        tuple(map(_value, _get(record, "values", tuple[dict, ...]))),
+        tuple(map(_value, _get(record, "values", list))),
         argv=tuple(map(_bytes, _get(record, "argv", tuple[str, ...]))),
         env=tuple((name, _bytes(value)) for name, value in _named(record, "env")),
         files=tuple((name, _decoded(data, "files")) for name, data in _named(record, "files")),
     )
 
 
-def _value(record: dict[str, Any]) -> Value:
+def _value(item: object) -> Value:
+    record = _checked(item, "values", dict)
     source = _get(record, "source", str)
     if isinstance(text := record.get("value"), str):
         try:

@@ -25,13 +25,13 @@ def levels_of(arguments: argparse.Namespace, default: str) -> list[str]:
 def run(arguments: argparse.Namespace) -> int:
     """Bad input raises InputError before any case runs."""
     levels = levels_of(arguments, "error,path")
-    values: dict[str, Any] = {flag.name: getattr(arguments, flag.name) for flag in OF_A_BATCH}
+    values = {flag.name: getattr(arguments, flag.name) for flag in OF_A_BATCH}
     values["coverage"] = ",".join(levels)
     given = {name: values[name] for name in values.keys() & FLAGS.keys() & arguments.given.keys()}
     refuse_contradictions(given)
     plan = Plan(
         suite="the mini suite" if arguments.suite is None else arguments.suite,
-        levels=[Options(**given | {"coverage": level}) for level in levels],
+        levels=[Options(**dict[str, Any](given, coverage=level)) for level in levels],
         cases=cases_of(arguments),
         repeats=arguments.repeat,
         apart=arguments.apart,

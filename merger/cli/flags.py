@@ -15,6 +15,7 @@ from merger.database.request import Request
 from merger.reports.formats.files import FORMS, PRINTED
 
 DEFAULT_OUT = Path("merger-out")
+_STATUSES = ", ".join(f"{number} {name}" for name, number in STATUS.items())
 _OUTPUT = "the output"
 _EVERYDAY = (
     *("time_limit", "max_length", "format", "out", "jobs"),
@@ -27,7 +28,7 @@ class Command(NamedTuple):
 
     summary: str
     flags: Sequence[Flag]
-    statuses: str = ", ".join(f"{number} {name}" for name, number in STATUS.items())
+    statuses: str = _STATUSES
 
 
 def _under(group: str, *flags: Flag | str) -> list[Flag]:

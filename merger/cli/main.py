@@ -14,11 +14,12 @@ import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from importlib import import_module
 from types import FrameType
 from typing import NoReturn
 
+from merger.checking.cpython import rare_collections
 from merger.checking.flag import Flag
 from merger.checking.report import STATUS
 from merger.cli import config
@@ -29,12 +30,11 @@ from merger.frontend.source import InputError
 from merger.reports.terminal.streams import complain, emit
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_YOUNG_OBJECTS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv` (by default the process's own) and return its exit status."""
-    with _signals_interrupt(), _owning_process() if argv is None else nullcontext():
+    with _signals_interrupt(), rare_collections():
         try:
             return run(sys.argv[1:] if argv is None else argv)
         except InputError as error:
@@ -52,6 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 print(printable_lines(traceback.format_exc()), end="", file=sys.stderr)
             complain(f"internal error: {type(error).__name__}: {str(error)[:300]}{hint}")
             return STATUS["internal error"]
+        finally:
+            if argv is None:  # the process is about to end, so a last collection is wasted
+                gc.freeze()
 
 
 def run(argv: Sequence[str]) -> int:
@@ -62,16 +65,6 @@ def run(argv: Sequence[str]) -> int:
             flag.check(arguments.given.get(flag.name))
         status: int = import_module(f"merger.cli.{argv[0]}").run(arguments)
     return status
-
-
-@contextmanager
-def _owning_process() -> Iterator[None]:
-    """Modules and trees live to the end, so collecting finds little, and at exit is wasted."""
-    gc.set_threshold(_YOUNG_OBJECTS)
-    try:
-        yield
-    finally:
-        gc.freeze()
 
 
 class _Stop(KeyboardInterrupt):

@@ -49,6 +49,11 @@ class Witness:
         }
 
 
+def replay_seconds(run_timeout: float) -> float:
+    """For confirming a finding. The sanitizers and valgrind are slow, also to start."""
+    return max(5.0, 5 * run_timeout)
+
+
 def as_text(data: bytes) -> str:
     """A byte that is not part of valid UTF-8 becomes U+DC00 plus its value."""
     return data.decode(errors="surrogateescape")

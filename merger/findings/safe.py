@@ -10,7 +10,7 @@ _C_ESCAPES = {"\n": r"\n", "\t": r"\t", "\r": r"\r", '"': r"\"", "\\": r"\\"}
 
 def printable(text: str) -> str:
     """`text` with control, direction-changing and undecodable characters spelled out."""
-    return "".join(char if char.isprintable() else _spelled(char) for char in text)
+    return "".join(char if char.isprintable() else _escaped(char) for char in text)
 
 
 def printable_lines(text: str) -> str:
@@ -44,7 +44,7 @@ def shell_word(word: str) -> str:
     return f"$'{''.join(chars)}'"
 
 
-def _spelled(char: str) -> str:
+def _escaped(char: str) -> str:
     if "\udc80" <= char <= "\udcff":  # how Python carries a byte that it could not decode
         return f"\\x{ord(char) - 0xDC00:02x}"
     return char.encode("unicode_escape").decode()

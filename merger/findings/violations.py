@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from frontend.spec.automata import BROKEN, START, Automaton, Point
-from frontend.spec.syntax import Node
 from merger.findings.safe import c_string
+from merger.frontend.spec.automata import BROKEN, START, Automaton, Point
+from merger.frontend.spec.syntax import Node
 
 _LONGEST_SEQUENCE, _LONGEST_VALUE = 100, 40
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -13,7 +13,7 @@ from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
 from merger.debugger.python.session import ChildLost, Entry, Prefix, Session
 from merger.engine.cells import Input
 from merger.engine.trace import Trace
-from merger.findings.finding import Call, Finding, Frame, Witness
+from merger.findings.finding import Call, Finding, Frame, Witness, replay_seconds
 from merger.findings.kinds import kind_and_rule
 from merger.findings.survey import Routine, Survey
 from merger.python import recursion
@@ -29,8 +29,8 @@ from merger.terms.term import TRUE
 
 UNCAUGHT_EXCEPTION = 248
 _DECISIONS = ("test", "cover", "loop", "cover_loop")
-_LEAST_REPLAY_SECONDS = 5.0
 _MOST_KEPT_RUNS = 5000
+"""Bounds the memory for tests. An input that covers a new branch is kept all the same."""
 
 
 @dataclass(frozen=True)
@@ -55,23 +55,23 @@ class Between:
 
 
 class PythonTarget:
-    """`spelled` gives a file's name as the user wrote it."""
+    """`user_paths` gives a file's name as the user wrote it."""
 
     def __init__(
-        self, session: Session, entry: Entry, settings: Settings, spelled: dict[str, str]
+        self, session: Session, entry: Entry, settings: Settings, user_paths: dict[str, str]
     ) -> None:
         self.session, self._entry, self._settings = session, entry, settings
-        self._files = [spelled.get(file, file) for file in session.files]
-        self._spelled = spelled
+        self._user_paths = user_paths
+        self._files = list(map(self._shown, session.files))
         self.heap = Heap(session.sites)
         decisions = [
             n for n, s in session.sites.items() if s.hook in _DECISIONS and self._is_source(n)
         ]
-        self._sides = [2 * site + taken for site in decisions for taken in (0, 1)]
+        sides = [2 * site + taken for site in decisions for taken in (0, 1)]
         self._written = Sides({n: session.sites[n] for n in decisions}, self._files)
         self._trace: Trace
-        self._bits = {side: 1 << index for index, side in enumerate(self._sides)}
-        self.branch_goals = (1 << len(self._sides)) - 1
+        self._bits = {side: 1 << index for index, side in enumerate(sides)}
+        self.branch_goals = (1 << len(sides)) - 1
         self._covered: set[int] = set()
         self._may_suspend: set[int] = set()
         self._bugs: dict[tuple[str, str, int], int] = {}
@@ -97,15 +97,14 @@ class PythonTarget:
 
     def branch_numbers(self, goals: int) -> frozenset[int]:
         """Only those of the functions in which some branch has been reached."""
-        sites = self.session.sites
-        reached = {
-            (sites[side // 2].file, sites[side // 2].function)
-            for side in self._covered & self._bits.keys()
-        }
+
+        def function_of(side: int) -> tuple[int, str]:
+            site = self.session.sites[side // 2]
+            return site.file, site.function
+
+        reached = set(map(function_of, self._covered & self._bits.keys()))
         chosen = (side for side, bit in self._bits.items() if bit & goals)
-        return frozenset(
-            s for s in chosen if (sites[s // 2].file, sites[s // 2].function) in reached
-        )
+        return frozenset(side for side in chosen if function_of(side) in reached)
 
     def survey(self, closed: int, deadline: float) -> Survey:
         every, covered = self.branch_numbers(self.branch_goals), self.branch_numbers(closed)
@@ -119,7 +118,7 @@ class PythonTarget:
         with suppress(ChildLost):
             for values in self._explored(deadline):
                 if code := self._described(values)[0]:
-                    match session.run_alone("visit", code, self._replay_seconds):
+                    match self._alone("visit", code):
                         case "visited", lines:
                             for file, name, first, line in lines:
                                 visits[file].add((name, first, line))
@@ -131,20 +130,19 @@ class PythonTarget:
 
     def bug(self, kind: str, file: str, line: int) -> int:
         fresh = self.branch_goals + 1 << len(self._bugs)
-        return self._bugs.setdefault((kind, self._spelled.get(file, file), line), fresh)
+        return self._bugs.setdefault((kind, self._shown(file), line), fresh)
 
     def _bug_at(self, kind: str, number: int) -> int:
         site = self.session.sites[number]
         return self.bug(kind, self._files[site.file], site.line)
 
     def _place_of(self, number: int) -> str:
-        site = self.session.sites.get(number)
-        file = self._spelled.get(self._entry.file, self._entry.file)
-        return (
-            f"{self._files[site.file]}:{site.line}"
-            if site
-            else f"{file}: the inputs of {self._entry.name}"
-        )
+        if site := self.session.sites.get(number):
+            return f"{self._files[site.file]}:{site.line}"
+        return f"{self._shown(self._entry.file)}: the inputs of {self._entry.name}"
+
+    def _shown(self, file: str) -> str:
+        return self._user_paths.get(file, file)
 
     def is_checked(self, bug: int) -> bool:
         return True
@@ -163,8 +161,11 @@ class PythonTarget:
             run.max_int_bits = self._settings.max_int_bits
             self._follow(run)
         finally:
-            if (useful := len(self._covered) > covered) or len(self._runs) < _MOST_KEPT_RUNS:
-                self._runs.append((useful or not self._runs, values))
+            self._keep_run(len(self._covered) > covered or not self._runs, values)
+
+    def _keep_run(self, is_useful: bool, values: list[Any]) -> None:
+        if is_useful or len(self._runs) < _MOST_KEPT_RUNS:
+            self._runs.append((is_useful, values))
 
     def _follow(self, run: Run) -> None:
         session, trace = self.session, run.trace
@@ -192,8 +193,7 @@ class PythonTarget:
                 case "failed", kind, file, line, doubt:
                     if doubt and not self._is_confirmed(self.bug(kind, file, line)):
                         if file:
-                            place = f"{self._spelled.get(file, file)}:{line}"
-                            trace.step = Between(session.prefix, place)
+                            trace.step = Between(session.prefix, f"{self._shown(file)}:{line}")
                         trace.abandon(doubt)
                     self._check_suspensions(trace)
                     return trace.fail(self.bug(kind, file, line))
@@ -229,8 +229,8 @@ class PythonTarget:
             code, _, outcome = self._replayed([*self._preamble, *values], self.session.timeout)
             match outcome:
                 case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
-                    file = self._spelled.get(path, path)
-                    self._overflow = finding_of(kind, file, line, code, outcome, self._spelled)
+                    file = self._shown(path)
+                    self._overflow = finding_of(kind, file, line, code, outcome, self._user_paths)
                     return trace.warn(TRUE, self.bug(kind, file, line))
 
     def _interpreted(self, run: Run, event: Event, before: Prefix) -> Step:
@@ -253,14 +253,14 @@ class PythonTarget:
         if self.heap.atoms.things[fold(held).value]:
             trace.gap("a generator was left inside a `try` or `with`, and its clean-up was not run")
 
-    @property
-    def _replay_seconds(self) -> float:
-        return max(_LEAST_REPLAY_SECONDS, 5 * self.session.timeout)
+    def _alone(self, command: str, given: Any, seconds: float = 0) -> tuple[Any, ...]:
+        seconds = seconds or replay_seconds(self.session.timeout)
+        return self.session.run_alone(command, given, seconds)
 
     def _described(self, values: list[Any], seconds: float = 0) -> tuple[str, list[int]]:
         """The code for an input, which is empty if its run does not end, and its branches."""
         self._doubt = ""
-        match self.session.run_alone("describe", values, seconds or self._replay_seconds):
+        match self._alone("describe", values, seconds):
             case "described", code, covered, doubt:
                 self._doubt = doubt
                 return code, covered
@@ -273,13 +273,7 @@ class PythonTarget:
     ) -> tuple[str, list[int], tuple[Any, ...]]:
         """The code for an input, its branches, and what the unmodified module does on it."""
         code, covered = self._described(values, seconds)
-        if not code:
-            return code, covered, ("unfinished",)
-        return (
-            code,
-            covered,
-            self.session.run_alone("replay", code, seconds or self._replay_seconds),
-        )
+        return code, covered, self._alone("replay", code, seconds) if code else ("unfinished",)
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         started = time.monotonic()
@@ -288,16 +282,16 @@ class PythonTarget:
         if rule := kind_and_rule(kind)[1]:
             from merger.python.spec import replay as python_replay
 
-            code, seconds = self._described(values)[0], self._replay_seconds
+            code, seconds = self._described(values)[0], replay_seconds(self.session.timeout)
             at = Frame(self._entry.name, file, line)
             finding = python_replay.attempt(
-                self.session, self._settings.spec, rule, at, code, seconds, self._spelled
+                self.session, self._settings.spec, rule, at, code, seconds, self._user_paths
             )
         elif self._overflow and (kind, line) == (self._overflow.kind, self._overflow.line):
             finding, self._doubt = self._overflow, ""
         else:
             code, _, outcome = self._replayed(values)
-            finding = finding_of(kind, file, line, code, outcome, self._spelled)
+            finding = finding_of(kind, file, line, code, outcome, self._user_paths)
         if self._doubt:
             self._trace.abandon(self._doubt)
         self.findings[bug] = replace(finding, path=self._written.path(self._trace.branches))
@@ -332,17 +326,17 @@ class PythonTarget:
 
 
 def finding_of(
-    kind: str, file: str, line: int, code: str, outcome: tuple[Any, ...], spelled: dict[str, str]
+    kind: str, file: str, line: int, code: str, outcome: tuple[Any, ...], user_paths: dict[str, str]
 ) -> Finding:
     """Python may blame another line of the statement than the tracer does. Its word counts."""
     message, column, stack = "the solver predicts this exception", 1, [Frame("", file, line)]
     confirmed, detail = False, "the unmodified module does not raise it there on this input"
     match outcome:
         case "raised", raised, text, [(_, place, at, start), *_] as frames, _ if (
-            raised == kind and spelled.get(place, place) == file
+            raised == kind and user_paths.get(place, place) == file
         ):
             stack = [
-                Frame(name, spelled.get(path, path), number) for name, path, number, _ in frames
+                Frame(name, user_paths.get(path, path), number) for name, path, number, _ in frames
             ]
             message, line = text.removeprefix(f"{kind}: "), at
             column = Sources().column(file, at, start)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable
 from functools import cache
 
 from merger.findings.finding import Finding
+from merger.frontend import limits
 
 # Literals are matched so that a comment cannot seem to start in one.
 _COMMENT_OR_LITERAL = re.compile(
@@ -29,14 +29,8 @@ def ignoring() -> Callable[[Finding], bool]:
 
 def _requests(path: str) -> set[tuple[int, str | None]]:
     """Lines and kinds, with None for any kind."""
-    if not os.path.isfile(path):  # a #line can name anything
-        return set()
-    try:
-        # Latin-1 reads any byte, and Python ends lines where gcc does.
-        with open(path, encoding="latin-1") as file:
-            text = file.read()
-    except OSError:
-        return set()
+    # Latin-1 reads any byte, and gcc ends a line in any of three ways.
+    text = re.sub(r"\r\n?", "\n", limits.read_source(path).decode("latin-1"))
     return {
         (text.count("\n", 0, request.start()) + 1, kind)
         for token in _COMMENT_OR_LITERAL.finditer(text)

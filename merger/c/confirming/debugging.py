@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
@@ -10,10 +9,11 @@ from contextlib import closing, nullcontext
 from merger.c.building.lowering import Built
 from merger.c.building.program import build_program
 from merger.c.building.settings import Settings
-from merger.c.confirming.replay import Replay, attempt
+from merger.c.confirming.replay import Replay, attempt, is_same_file
 from merger.c.inputs import given_of
 from merger.c.messages import culprit
 from merger.debugger.c.build import build
+from merger.debugger.c.confinement import why_not_run
 from merger.debugger.c.given import Given
 from merger.debugger.c.native import fault_on
 from merger.debugger.c.records import Fault
@@ -27,7 +27,6 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import HARMLESS
 from merger.frontend.c.analysis.plan import Plan, Site
 from merger.frontend.source import InputError, Position
-from merger.debugger.c.confinement import why_not_run
 
 _COUNTER = """
 #include <fcntl.h>
@@ -108,7 +107,7 @@ def _stop(built: Built, given: Given, fault: Fault, site: Site, limits: RunLimit
     if can_stop and (pattern := KINDS[fault.kind].symptom):
         lines = range(min(at.statement[0] or at.line, at.line), max(at.statement[1], at.line) + 1)
         if any(
-            line in lines and os.path.realpath(file) == os.path.realpath(at.file)
+            line in lines and is_same_file(file, at.file)
             for symptom in built.original.run(given, limits).symptoms
             if re.search(pattern, symptom.text)
             for file, line in symptom.places

@@ -24,6 +24,7 @@ from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.source import Position
 
 _ENDLESS_SECONDS = 2.0
+"""The lowered run is the evidence. The unmodified one only has to go on for a while too."""
 _TOOLS: dict[str, Tool] = {
     "uninitialized-read": "valgrind",
     "memory-leak": "leak sanitizer",
@@ -151,7 +152,7 @@ def _line_shown(symptom: Symptom, kind: str, at: Position, fault: Fault | None) 
         return at.line if is_overflow else None
     # A call of a null pointer leaves the sanitizer no stack to show, and so does an exit status.
     for file, line in symptom.places[:1] or ([(at.file, at.line)] if fault else []):
-        if line in lines and _is_same(file, at.file):
+        if line in lines and is_same_file(file, at.file):
             return line
     return None
 
@@ -170,7 +171,7 @@ def _unseen(kind: str) -> str:
 def _in_unknown_call(symptom: Symptom, plan: Plan) -> bool:
     """The lowered program does not check such a call, so it may have gone on with spoilt memory."""
     return any(
-        line in _lines(step.at) and _is_same(file, step.at.file)
+        line in _lines(step.at) and is_same_file(file, step.at.file)
         for file, line in symptom.places[:1]
         for step in _unknown_calls(plan)
     )
@@ -185,7 +186,7 @@ def _unknown_calls(plan: Plan) -> Iterator[ir.Call]:
     )
 
 
-def _is_same(file: str, other: str) -> bool:
+def is_same_file(file: str, other: str) -> bool:
     return os.path.realpath(file) == os.path.realpath(other)
 
 

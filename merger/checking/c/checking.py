@@ -52,7 +52,7 @@ def explore(
 
         make, pool = CTarget, None
         if check.is_parallel:
-            from merger.checking.parallel.c import CProject, SharedC
+            from merger.checking.c.shared import CProject, SharedC
             from merger.checking.parallel.pool import executor_pool
 
             project = CProject(replace(built.sources, skipped=None))

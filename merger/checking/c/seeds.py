@@ -13,11 +13,11 @@ from merger.frontend.source import InputError
 
 def read_seeds(paths: Sequence[str], bound: int) -> list[bytes]:
     """The first `bound` bytes of each file. Each text comes once, and the shortest first."""
-    texts, room = set(), limits.SEEDS.most
+    texts, left = set(), limits.SEEDS.most
     try:
         for path in paths:
-            names = list(islice(_files(path), room + 1))
-            if (room := room - len(names)) < 0:
+            names = list(islice(_files(path), left + 1))
+            if (left := left - len(names)) < 0:
                 raise limits.SEEDS.refusal(path)
             for name in names:
                 with open(name, "rb") as file:

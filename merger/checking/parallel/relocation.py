@@ -1,6 +1,6 @@
 """On another machine the user's files lie under a folder that stands for `/`.
 
-The working folder is moved too, so only absolute paths are spelled differently there.
+The working folder is moved too, so only absolute paths differ there.
 """
 
 from __future__ import annotations

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -44,11 +45,11 @@ def explore(
     late = f"the time limit of {options.time_limit:g} s was reached"
     reserve = min(_SHARE_FOR_TESTS * options.time_limit, _MOST_FOR_TESTS) * options.keep_calls
     searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1
-    bounds = {name: getattr(options, name) for name in _BOUNDS}
+    report = partial(check.report, ("exceptions",), {n: getattr(options, n) for n in _BOUNDS})
     with (
         deep_recursion(),
         scratch_folder() as scratch,
-        open_session(target, options, folder=scratch) as (session, spelled),
+        open_session(target, options, folder=scratch) as (session, user_paths),
         ExitStack() as stack,
     ):
         preload()
@@ -57,13 +58,12 @@ def explore(
                 entries = session.wait_until_ready(math.inf)
         except Overtime:
             check.timed_out = True
-            report = check.report(("exceptions",), bounds, [f"{late} while importing the target"])
-            raise Unsearched(report) from None
-        make = partial(PythonTarget, settings=options.subset(Settings))
+            raise Unsearched(report([f"{late} while importing the target"])) from None
+        make: Callable[..., PythonTarget] = partial(PythonTarget, settings=options.subset(Settings))
         pool = None
         if check.is_parallel:
             from merger.checking.parallel.pool import executor_pool
-            from merger.checking.parallel.python import PythonProject, SharedPython, sources_of
+            from merger.checking.python.shared import PythonProject, SharedPython, sources_of
 
             project = PythonProject.of(target, session, entries)
             make = partial(SharedPython, options=options, sources=sources_of(session, options))
@@ -71,6 +71,7 @@ def explore(
         for done, entry in enumerate(entries):
             if check.interrupted:
                 break
+            name = entry.name if len(entries) > 1 else ""
             try:
                 if done and time.monotonic() > check.deadline - reserve:
                     raise Overtime
@@ -81,14 +82,11 @@ def explore(
                 reasons.append(f"{late} before {entry.name}{f' and {left} more' * bool(left)}")
                 break
             if refusal:
-                reasons.append(
-                    f"{entry.name} was not checked: {refusal}" if entries[1:] else refusal
-                )
+                reasons.append(f"{name} was not checked: {refusal}" if name else refusal)
                 continue
             now = time.monotonic()
             share = max((check.deadline - reserve - now) / (len(entries) - done), _LEAST_SHARE)
-            subject = make(session, entry, spelled=spelled)
-            name = entry.name if len(entries) > 1 else ""
+            subject = make(session, entry, user_paths=user_paths)
             until = now + share * searching if name or searching < 1 else math.inf
             search = check.search(
                 subject, name=name, until=until, failures=(ChildLost,), pool=pool, number=done
@@ -102,9 +100,9 @@ def explore(
         copied = session.copied
     calls = [replace(call, copied=copied) for call in calls]
     if last is None and check.timed_out:
-        raise Unsearched(check.report(("exceptions",), bounds, reasons))
+        raise Unsearched(report(reasons))
     if last is None:
         raise InputError(
             reasons[0] if reasons else f"{target} has no public function; is it a --script?"
         )
-    return Explored(check.report(("exceptions",), bounds, reasons, calls), *last)
+    return Explored(report(reasons, calls), *last)

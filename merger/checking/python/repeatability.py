@@ -1,6 +1,6 @@
 """Finds out what a test can rely on, by making each call again under other circumstances.
 
-Each round has a new interpreter, with another hash seed, other addresses, another folder and
+Each repeat has a new interpreter, with another hash seed, other addresses, another folder and
 another time zone. The clock and chance cannot be varied far enough, so their use is watched for.
 """
 
@@ -21,7 +21,7 @@ from merger.debugger.python.session import ChildLost
 from merger.findings.finding import Call
 from merger.frontend.source import InputError
 
-_ROUNDS, _ROUNDS_WITH_SETS = 2, 12
+_REPEATS, _REPEATS_WITH_SETS = 2, 12
 """A set of two strings keeps its order under every other seed."""
 _CALL_SECONDS = 5.0
 _UNSTEADY = "it consults the clock, chance or its surroundings"
@@ -33,7 +33,7 @@ def repeatable(
 ) -> dict[Call, str]:
     """The calls that end the same way each time, without `returned` where only its type is the
     same. Each has the reason why its test may fail all the same, or else an empty text."""
-    kept, unsteady, rounds = {call: call for call in calls}, set[Call](), _ROUNDS
+    kept, unsteady, repeats = {call: call for call in calls}, set[Call](), _REPEATS
     untried = set(calls)
     with suppress(Overtime, InputError, ChildLost, KeyboardInterrupt), alarm(deadline):
         for number in count(1):
@@ -43,7 +43,7 @@ def repeatable(
                     any(_has_sets(Path(file).read_bytes()) for file in session.files)
                     or any(_has_sets(call.code) for call in calls)
                 ):
-                    rounds = _ROUNDS_WITH_SETS
+                    repeats = _REPEATS_WITH_SETS
                 for call in [call for call in kept if call not in unsteady]:
                     outcome = session.run_alone("vary", (call.file, call.code), _CALL_SECONDS)
                     if outcome[0] == "unsteady":
@@ -53,9 +53,9 @@ def repeatable(
                         kept[call] = agreed
                     else:
                         del kept[call]
-                    if number == rounds:
+                    if number == repeats:
                         untried.discard(call)
-            if number == rounds:
+            if number == repeats:
                 break
     return {
         agreed: _UNSTEADY if call in unsteady else _UNTRIED * (call in untried)

@@ -16,21 +16,21 @@ from merger.python.target import finding_of
 def replay(target: str, options: Options, finding: Finding) -> tuple[bool, str, str]:
     """Whether the finding reproduces, the reason, and what the module printed."""
     seconds, code = options.time_limit, finding.input.code or "pass"
+    at = Frame(finding.function, finding.file, finding.line)
     database: dict[str, object] | None = None
     if _opens_stand_in_database(code):
         database = {"roles": {}, "variables": address_variables(target.rpartition(":")[0])}
     result = False, "the target has no entry to replay it in", ""
-    with open_session(target, options, database) as (session, spelled):
+    with open_session(target, options, database) as (session, user_paths):
         entries = session.wait_until_ready(time.monotonic() + seconds)
         for entry in {entry.file: entry for entry in entries}.values():
             session.prepare(entry)
             if finding.rule:
-                at = Frame(finding.function, finding.file, finding.line)
-                again = attempt(session, options.spec, finding.rule, at, code, seconds, spelled)
+                again = attempt(session, options.spec, finding.rule, at, code, seconds, user_paths)
                 result = again.confirmed, again.confirmation, ""
             else:
                 outcome = session.run_alone("replay", code, seconds)
-                again = finding_of(finding.kind, finding.file, finding.line, "", outcome, spelled)
+                again = finding_of(finding.kind, at.file, at.line, "", outcome, user_paths)
                 output = outcome[-1] if outcome[0] == "raised" else ""
                 result = again.confirmed, again.confirmation, output
                 if again.confirmed and again.line != finding.line:

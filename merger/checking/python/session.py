@@ -52,11 +52,11 @@ def open_session(
     files, entry = _files(target)
     for file in files:
         limits.check_file(file, limits.SOURCE)
-    spelled = {os.path.abspath(file): file for file in files}
+    user_paths = {os.path.abspath(file): file for file in files}
     settings = {
         **{name: getattr(options, name) for name in _FOR_THE_CHILD},
         "step": options.stepping,
-        "files": list(spelled),
+        "files": list(user_paths),
         "entry": entry,
         "database": database,
         "vary": variation,
@@ -71,6 +71,4 @@ def open_session(
         nullcontext(folder) if folder else scratch_folder() as scratch,
         closing(Session(options.python, scratch, settings)) as session,
     ):
-        yield session, spelled
-
-
+        yield session, user_paths

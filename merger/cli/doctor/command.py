@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from merger.cli.doctor.probes import PROBES, Ailment, Probe, Workshop
+from merger.cli.doctor.probes import PROBES, Probe, Problem, Scratch
 from merger.debugger.gdb import DebuggerError
 from merger.frontend.source import InputError
 from merger.reports.terminal.layout import BAD, DOUBTFUL, GOOD, Line, counted, line, show
@@ -52,23 +52,23 @@ def _examine(probes: Sequence[Probe]) -> Iterator[_Result]:
     """What rests on something broken is skipped, so that one cause gives one failure."""
     causes: dict[str, str] = {}
     with ExitStack() as stack:
-        workshop = Workshop(stack)
+        scratch = Scratch(stack)
         for probe in probes:
             if cause := next((causes[name] for name in probe.needs if name in causes), None):
                 causes[probe.name] = cause
                 yield _Result(probe.name, "skipped", f"it needs {cause}")
                 continue
-            result = _attempt(probe, workshop)
+            result = _attempt(probe, scratch)
             if result.status != "ok":
                 causes[probe.name] = probe.name
             yield result
 
 
-def _attempt(probe: Probe, workshop: Workshop) -> _Result:
+def _attempt(probe: Probe, scratch: Scratch) -> _Result:
     try:
-        return _Result(probe.name, "ok", probe.attempt(workshop))
-    except Ailment as ailment:
-        problem, remedy = ailment.problem, ailment.remedy or probe.remedy
+        return _Result(probe.name, "ok", probe.attempt(scratch))
+    except Problem as found:
+        problem, remedy = found.problem, found.remedy or probe.remedy
     except (OSError, InputError, DebuggerError, subprocess.TimeoutExpired) as error:
         problem, remedy = str(error), probe.remedy
     if probe.without:

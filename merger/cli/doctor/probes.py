@@ -28,20 +28,20 @@ from merger.frontend.toolchain import compiler
 from merger.solver.libz3 import Context
 
 _SECONDS = 60
-_LEAST_ROOM = 64 << 20
+_LEAST_FREE = 64 << 20
 _SAMPLES = Path(__file__).with_name("samples.c")
 _LIBRARIES = ("jinja2", "matplotlib", "networkx", "pycparser", "pygments", "rich", "yaml")
 _IN_A_CONTAINER = "in Docker or Podman, run with --cap-add=SYS_PTRACE"
 
 
-class Ailment(Exception):
+class Problem(Exception):
     """Without a `remedy`, the probe's own applies."""
 
     def __init__(self, problem: str, remedy: str = "") -> None:
         self.problem, self.remedy = problem, remedy
 
 
-class Workshop:
+class Scratch:
     """A scratch folder, in which the samples are built."""
 
     def __init__(self, stack: ExitStack) -> None:
@@ -55,7 +55,7 @@ class Workshop:
         made = self.folder / sample.lower()
         plain = "-g", "-fno-pie", "-no-pie", f"-D{sample}", str(_SAMPLES), "-o", str(made)
         if errors := gcc([*plain, *flags], self.folder):
-            raise Ailment(_gist(errors))
+            raise Problem(_gist(errors))
         return made
 
     def run(self, /, *command: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
@@ -73,14 +73,14 @@ class Workshop:
     def version(self, program: str, *words: str) -> str:
         done = self.run(_found(program), *words, "--version", **os.environ)
         if done.returncode:
-            raise Ailment(f"{program} --version fails: {_told(done)}")
+            raise Problem(f"{program} --version fails: {_told(done)}")
         return done.stdout.partition("\n")[0]
 
 
 def _found(program: str) -> str:
     if path := shutil.which(program):
         return os.path.abspath(path)
-    raise Ailment(f"{program} is not on the PATH")
+    raise Problem(f"{program} is not on the PATH")
 
 
 def _gist(output: str) -> str:
@@ -93,42 +93,42 @@ def _told(done: subprocess.CompletedProcess[str]) -> str:
     return _gist(done.stderr) or f"it ends with status {done.returncode} and says nothing"
 
 
-def _system(workshop: Workshop) -> str:
+def _system(scratch: Scratch) -> str:
     libc = " ".join(platform.libc_ver()).strip() or "a C library other than glibc"
     system = f"{platform.system()} on {platform.machine()} with {libc}"
     if not re.match(r"Linux on (x86_64|aarch64) with glibc", system):
-        raise Ailment(f"this is {system}")
+        raise Problem(f"this is {system}")
     return system
 
 
-def _temporary_folder(workshop: Workshop) -> str:
-    (workshop.folder / "probe").write_bytes(b"#!/bin/sh\n")
-    place, room = tempfile.gettempdir(), shutil.disk_usage(workshop.folder).free
-    if room < _LEAST_ROOM:
-        raise Ailment(f"{place} has only {room >> 20} MiB free")
-    return f"{place}, with {room >> 20:,} MiB free"
+def _temporary_folder(scratch: Scratch) -> str:
+    (scratch.folder / "probe").write_bytes(b"#!/bin/sh\n")
+    place, free = tempfile.gettempdir(), shutil.disk_usage(scratch.folder).free
+    if free < _LEAST_FREE:
+        raise Problem(f"{place} has only {free >> 20} MiB free")
+    return f"{place}, with {free >> 20:,} MiB free"
 
 
-def _execution(workshop: Workshop) -> str:
-    (script := workshop.folder / "probe").chmod(0o700)
+def _execution(scratch: Scratch) -> str:
+    (script := scratch.folder / "probe").chmod(0o700)
     try:
-        workshop.run(script)
+        scratch.run(script)
     except PermissionError:
-        raise Ailment(f"programs in {tempfile.gettempdir()} may not run (noexec)") from None
+        raise Problem(f"programs in {tempfile.gettempdir()} may not run (noexec)") from None
     return "programs in the temporary folder can run"
 
 
-def _cache(workshop: Workshop) -> str:
+def _cache(scratch: Scratch) -> str:
     prepare_folder(cache_folder())
     return str(cache_folder())
 
 
-def _imports(modules: Sequence[str], workshop: Workshop) -> str:
+def _imports(modules: Sequence[str], scratch: Scratch) -> str:
     """In a process of their own, since some print or start threads when they are loaded."""
     variables = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    done = workshop.run(sys.executable, "-c", f"import {', '.join(modules)}", **variables)
+    done = scratch.run(sys.executable, "-c", f"import {', '.join(modules)}", **variables)
     if done.returncode:
-        raise Ailment(done.stderr.strip().rpartition("\n")[2] or _told(done))
+        raise Problem(done.stderr.strip().rpartition("\n")[2] or _told(done))
     return ", ".join(map(_with_version, modules))
 
 
@@ -138,7 +138,7 @@ def _with_version(package: str) -> str:
     return package
 
 
-def _z3(workshop: Workshop) -> str:
+def _z3(scratch: Scratch) -> str:
     z3, answers = Context(), []
     for factor in b"3", b"2":
         solver = z3.keep(z3.mk_solver(), "solver_")
@@ -146,58 +146,58 @@ def _z3(workshop: Workshop) -> str:
         z3.solver_from_string(solver, question)
         answers.append(z3.solver_check(solver))
     if answers != [1, -1]:
-        raise Ailment("z3 gives wrong answers")
+        raise Problem("z3 gives wrong answers")
     return _with_version("z3-solver")
 
 
-def _gcc(workshop: Workshop) -> str:
-    told = workshop.version(*compiler().command)
-    workshop.build("PLAIN", "-c")
+def _gcc(scratch: Scratch) -> str:
+    told = scratch.version(*compiler().command)
+    scratch.build("PLAIN", "-c")
     return told
 
 
-def _cc_variable(workshop: Workshop) -> str:
+def _cc_variable(scratch: Scratch) -> str:
     if gap := compiler().gap:
-        raise Ailment(gap)
+        raise Problem(gap)
     return os.environ.get("CC", "").strip() or "not set, so gcc is taken from the PATH"
 
 
-def _links(workshop: Workshop, static: bool = False) -> str:
-    if (done := workshop.run(workshop.build("PLAIN", "-lm", *["-static"] * static))).returncode:
-        raise Ailment(f"a linked program does not run: {_told(done)}")
+def _links(scratch: Scratch, static: bool = False) -> str:
+    if (done := scratch.run(scratch.build("PLAIN", "-lm", *["-static"] * static))).returncode:
+        raise Problem(f"a linked program does not run: {_told(done)}")
     return f"a {'static ' * static}program links and runs"
 
 
-def _gdb(workshop: Workshop) -> str:
-    told = workshop.version("gdb")
-    with closing(Gdb(workshop.folder)) as gdb:
+def _gdb(scratch: Scratch) -> str:
+    told = scratch.version("gdb")
+    with closing(Gdb(scratch.folder)) as gdb:
         gdb.commands(["-list-features"])
     return told
 
 
-def _ptrace(workshop: Workshop) -> str:
-    if not (done := workshop.run(workshop.build("TRACED"))).returncode:
+def _ptrace(scratch: Scratch) -> str:
+    if not (done := scratch.run(scratch.build("TRACED"))).returncode:
         return "a process may trace its child"
     problem, status = f"ptrace is refused ({_told(done)})", _read("/proc/self/status")
     scope = _read("/proc/sys/kernel/yama/ptrace_scope").strip()
     if re.search(r"TracerPid:\s*[1-9]", status):
-        raise Ailment(problem, "do not run merger under strace -f or a debugger")
+        raise Problem(problem, "do not run merger under strace -f or a debugger")
     if scope in ("2", "3"):
         how = "sudo sysctl kernel.yama.ptrace_scope=1"
         if scope == "3":
             how = "set kernel.yama.ptrace_scope=1 in /etc/sysctl.d, and reboot"
-        raise Ailment(f"{problem}; Yama's ptrace_scope is {scope}", how)
+        raise Problem(f"{problem}; Yama's ptrace_scope is {scope}", how)
     if re.search(r"Seccomp:\s*2", status):
-        raise Ailment(
+        raise Problem(
             f"{problem}; a seccomp filter is in force",
             f"allow ptrace in the filter; {_IN_A_CONTAINER}",
         )
-    raise Ailment(problem)
+    raise Problem(problem)
 
 
-def _confinement(workshop: Workshop) -> str:
+def _confinement(scratch: Scratch) -> str:
     if reason := obstacle():
-        raise Ailment(reason)
+        raise Problem(reason)
     return "the kernel can keep a target from changing files"
 
 
@@ -207,49 +207,49 @@ def _read(path: str) -> str:
     return ""
 
 
-def _debugging(workshop: Workshop) -> str:
-    program = workshop.build("PLAIN")
-    with closing(Gdb(workshop.folder)) as gdb:
+def _debugging(scratch: Scratch) -> str:
+    program = scratch.build("PLAIN")
+    with closing(Gdb(scratch.folder)) as gdb:
         gdb.commands([f"-file-exec-and-symbols {program.name}", "-break-insert *main"])
         gdb.restart()
         if (reason := (gdb.wait(_SECONDS) or {}).get("reason")) != "breakpoint-hit":
-            raise Ailment(f"a program does not stop at its breakpoint ({reason or 'no answer'})")
+            raise Problem(f"a program does not stop at its breakpoint ({reason or 'no answer'})")
     return "gdb stops a program at a breakpoint"
 
 
-def _sanitizer(name: str, symptom: str, workshop: Workshop) -> str:
-    program = workshop.build(name.upper(), f"-fsanitize={'address' if name == 'leak' else name}")
+def _sanitizer(name: str, symptom: str, scratch: Scratch) -> str:
+    program = scratch.build(name.upper(), f"-fsanitize={'address' if name == 'leak' else name}")
     leaks = {"ASAN_OPTIONS": "symbolize=0:detect_leaks=1"} if name == "leak" else {}
-    done = workshop.run(program, **OPTIONS | leaks)
+    done = scratch.run(program, **OPTIONS | leaks)
     if re.search(f"(Sanitizer|runtime error): (detected memory )?{symptom}", done.stderr):
         return f"it reports a planted {symptom}"
     hint = "lift `ulimit -v`: the sanitizers reserve terabytes" if "ulimit" in done.stderr else ""
-    raise Ailment(f"it does not report a planted {symptom}: {_told(done)}", hint)
+    raise Problem(f"it does not report a planted {symptom}: {_told(done)}", hint)
 
 
-def _valgrind(workshop: Workshop) -> str:
-    told = workshop.version("valgrind")
+def _valgrind(scratch: Scratch) -> str:
+    told = scratch.version("valgrind")
     program = shutil.which("valgrind.bin") or _found("valgrind")
-    done = workshop.run(program, "-q", "--vgdb=no", workshop.build("UNSET"))
+    done = scratch.run(program, "-q", "--vgdb=no", scratch.build("UNSET"))
     if "uninitialised" not in done.stderr:
-        raise Ailment(f"it does not report a planted read: {_told(done)}")
+        raise Problem(f"it does not report a planted read: {_told(done)}")
     return told
 
 
-def _finds(file: str, text: str, kind: str, workshop: Workshop) -> str:
-    (path := workshop.folder / file).write_text(text)
+def _finds(file: str, text: str, kind: str, scratch: Scratch) -> str:
+    (path := scratch.folder / file).write_text(text)
     report = check(path, Options(time_limit=_SECONDS))
     if report.interrupted:
         raise KeyboardInterrupt
     if [finding.kind for finding in report.findings] != [kind]:
-        raise Ailment("; ".join([f"a planted {kind} is not found", *report.incomplete_because]))
+        raise Problem("; ".join([f"a planted {kind} is not found", *report.incomplete_because]))
     return f"a planted {kind} is found and confirmed"
 
 
 @dataclass(frozen=True)
 class Probe:
     name: str
-    attempt: Callable[[Workshop], str]
+    attempt: Callable[[Scratch], str]
     remedy: str
     needs: tuple[str, ...] = ()
     language: str | None = "c"
@@ -305,7 +305,7 @@ PROBES = (
         ("linker",),
         without="each run of a program starts more slowly",
     ),
-    Probe("addr2line", lambda w: w.version("addr2line"), _install("binutils"), (_TEMPORARY,)),
+    Probe("addr2line", lambda s: s.version("addr2line"), _install("binutils"), (_TEMPORARY,)),
     Probe("gdb", _gdb, _install("gdb"), (_TEMPORARY,)),
     Probe(
         "ptrace",

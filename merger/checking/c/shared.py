@@ -56,7 +56,7 @@ class SharedC(CTarget):
             (each.area, each.owner and each.owner.name) for each in plan.aliases.storages
         )
         bugs = tuple((kind, os.path.basename(file), line) for kind, file, line in self._fixed_bugs)
-        return _spelled(plan), traced, storages, bugs, plan.goals.branches
+        return _plain(plan), traced, storages, bugs, plan.goals.branches
 
     def goal_of(self, bug: Bug) -> int:
         return self.plan.goals.bug(bug[0], Position(*bug[1:]))
@@ -74,7 +74,7 @@ class SharedC(CTarget):
         self.tests += samples if branches else ()
 
 
-def _spelled(plan: Plan) -> Hashable:
+def _plain(plan: Plan) -> Hashable:
     """The program as plain data. Texts stay text, so that a moved `__FILE__` can be moved back."""
     program = plan.program
     named: list[object] = [*program.globals, *program.functions]
@@ -82,7 +82,7 @@ def _spelled(plan: Plan) -> Hashable:
         named += [*cfg.function.blocks, *cfg.variables]
     numbers = {id(item): number for number, item in enumerate(named)}
 
-    def spell(part: Any) -> Hashable:
+    def plain(part: Any) -> Hashable:
         match part:
             case _ if id(part) in numbers:
                 return (numbers[id(part)],)
@@ -93,14 +93,14 @@ def _spelled(plan: Plan) -> Hashable:
             case str() | bytes():
                 return _BUILD_TIME.sub("", os.fsdecode(part))
             case tuple() | list():
-                return tuple(map(spell, part))
+                return tuple(map(plain, part))
             case _ if is_dataclass(part):
-                return type(part).__name__, *(spell(getattr(part, f.name)) for f in fields(part))
+                return type(part).__name__, *(plain(getattr(part, f.name)) for f in fields(part))
         return repr(part)
 
     data = [(g.data, g.size - len(g.data), [*g.pointers.items()]) for g in program.globals]
     variables = [(v.name, v.type) for cfg in plan.cfgs.values() for v in cfg.variables]
-    return spell([data, variables, [(site.function.name, site.step) for site in plan.sites]])
+    return plain([data, variables, [(site.function.name, site.step) for site in plan.sites]])
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ from merger.python.values import Atoms
 from merger.solver.backend import preload
 from merger.terms.term import Term
 
-_MOST_SAMPLES = 5000
 _LARGEST_DATA_FILE = 1 << 20
+"""A package may read its small files when it is imported. Data sets are not worth sending."""
 
 
 class _HashedAtoms(Atoms):
@@ -34,16 +34,16 @@ class _HashedAtoms(Atoms):
     executor. An object's token holds such a number beside two more bits."""
 
     def _fresh(self, key: Hashable) -> int:
-        return int.from_bytes(blake2b(_spelled(key), digest_size=8).digest()) >> 2
+        return int.from_bytes(blake2b(_serialized(key), digest_size=8).digest()) >> 2
 
 
-def _spelled(key: Any) -> bytes:
+def _serialized(key: Any) -> bytes:
     if isinstance(key, Term):
         key = [key.sort, key.value]
     elif type(key) is frozenset:
-        key = ["set", *sorted(map(_spelled, key))]
+        key = ["set", *sorted(map(_serialized, key))]
     elif type(key) is tuple:
-        key = tuple(map(_spelled, key))
+        key = tuple(map(_serialized, key))
     return marshal.dumps(key, 2)
 
 
@@ -55,10 +55,10 @@ class SharedPython(PythonTarget):
         session: Session,
         entry: Entry,
         options: Options,
-        spelled: dict[str, str],
+        user_paths: dict[str, str],
         sources: Hashable,
     ) -> None:
-        super().__init__(session, entry, options.subset(Settings), spelled)
+        super().__init__(session, entry, options.subset(Settings), user_paths)
         self._sources = sources
         self.heap.atoms = _HashedAtoms()
         self.dialect, self.bugs = session.adopted, self._bugs
@@ -82,8 +82,7 @@ class SharedPython(PythonTarget):
         if branches:
             self._covered.update(side for side, bit in self._bits.items() if bit & branches)
         for useful, values in samples:
-            if (useful := useful and bool(branches)) or len(self._runs) < _MOST_SAMPLES:
-                self._runs.append((useful, values))
+            self._keep_run(useful and bool(branches), values)
 
 
 def sources_of(session: Session, options: Options) -> Hashable:
@@ -125,7 +124,7 @@ class PythonProject:
     @contextmanager
     def open(self, options: Options, relocation: Relocation) -> Iterator[Callable[[int], Shared]]:
         target = relocation.root * self.target.startswith("/") + self.target
-        with open_session(target, options) as (session, spelled):
+        with open_session(target, options) as (session, user_paths):
             preload()
             entries, prepared = session.wait_until_ready(math.inf), 0
             sources = sources_of(session, options)
@@ -137,7 +136,7 @@ class PythonProject:
                 prepared = number + 1
                 if number >= len(entries) or refusals[-1]:
                     raise InputError(f"{self.target} is not the same there")
-                return SharedPython(session, entries[number], options, spelled, sources)
+                return SharedPython(session, entries[number], options, user_paths, sources)
 
             yield target_of
 
