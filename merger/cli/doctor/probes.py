@@ -25,7 +25,9 @@ from merger.debugger.gdb import Gdb
 from merger.debugger.tools import TARGET_ENVIRONMENT, gcc, scratch_folder
 from merger.frontend.cache import cache_folder
 from merger.frontend.toolchain import compiler
-from merger.solver.libz3 import Context
+from merger.solver.backend import Backend, NoModel
+from merger.terms import operators as op
+from merger.terms.term import constant, symbol
 
 _SECONDS = 60
 _LEAST_FREE = 64 << 20
@@ -139,13 +141,11 @@ def _with_version(package: str) -> str:
 
 
 def _z3(scratch: Scratch) -> str:
-    z3, answers = Context(), []
-    for factor in b"3", b"2":
-        solver = z3.keep(z3.mk_solver(), "solver_")
-        question = b"(declare-const x (_ BitVec 8)) (assert (= (bvmul x #x0%b) #x01))" % factor
-        z3.solver_from_string(solver, question)
-        answers.append(z3.solver_check(solver))
-    if answers != [1, -1]:
+    _imports(["z3"], scratch)
+    x, one = symbol("x", 8), constant(1, 8)
+    questions = (op.equal(op.mul(x, factor), one) for factor in (constant(3, 8), op.add(x, one)))
+    answers = [Backend().check([each], 1_000_000, _SECONDS) for each in questions]
+    if answers != [{x: 171}, NoModel.UNSATISFIABLE]:
         raise Problem("z3 gives wrong answers")
     return _with_version("z3-solver")
 
@@ -288,7 +288,7 @@ PROBES = (
         without="libraries, extension modules and SQLite run only with --allow-effects",
     ),
     Probe("libraries", partial(_imports, _LIBRARIES), _AGAIN, (_TEMPORARY,), None),
-    Probe("z3", _z3, "pip install --force-reinstall z3-solver", language=None),
+    Probe("z3", _z3, "pip install --force-reinstall z3-solver", (_TEMPORARY,), None),
     Probe("gcc", _gcc, f"correct CC if it is set, or {_install('gcc libc6-dev')}", (_TEMPORARY,)),
     Probe(
         "CC",

@@ -8,8 +8,12 @@ from pathlib import Path
 import pytest
 
 import merger as api
+from merger import Options
 from merger.checking.languages import language_of
+from merger.checking.python.replaying import replay
+from merger.findings.finding import Witness
 from tests.merger.cli.test_cli import assert_refused, check_json, imported_by, in_process, merger
+from tests.merger.reports.output.samples import finding
 
 SHOP = """\
 def share(total: int, people: int) -> int:
@@ -113,3 +117,14 @@ class TestChecks:
         printed = subprocess.run(command, cwd="tests", capture_output=True, text=True).stdout
         assert "1 failed, 3 passed" in printed
         assert "test_bug_share_ZeroDivisionError_1" in printed
+
+
+def test_a_text_that_names_the_stand_ins_does_not_bring_them_into_a_replay():
+    Path("texts.py").write_text(
+        "import sqlite3\n"
+        "REAL = type(sqlite3.connect(':memory:')).__module__\n"
+        "def f(text): return {'other': 1}[REAL] if REAL == 'sqlite3' else 0\n"
+    )
+    witness = Witness(code="f('with standins.database(')")
+    failure = finding(kind="KeyError", file="texts.py", line=3, input=witness)
+    assert replay("texts.py:f", Options(), failure)[0]
