@@ -15,7 +15,8 @@ struct stream {
     int emptied;    /* the last write did */
 };
 
-#define IS_STANDARD(stream) (stream == stdin || stream == stdout || stream == stderr)
+#define IS(stream, standard) ((void *)stream == standard)
+#define IS_STANDARD(stream) (IS(stream, stdin) || IS(stream, stdout) || IS(stream, stderr))
 
 /* Up to the first newline, with it. */
 size_t __merger_line_length(const char *text, size_t most);
