@@ -8,8 +8,9 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import cast
 
 from merger.debugger.confinement.supervisor import Supervisor
 from merger.debugger.limits import BLOCKED, DEFAULT_MEMORY, OUT_OF_MEMORY, exceeds
@@ -30,7 +31,7 @@ _SETTINGS = (
     "breakpoint always-inserted on",
     "print frame-arguments none",
 )
-_REPLY_SECONDS = 60.0
+_REPLY_SECONDS = 60.0  # far more than any command takes, even on a busy machine
 _BATCH = 64  # commands in flight at once: few enough that neither pipe can fill
 
 
@@ -56,16 +57,16 @@ class Gdb:
             pass_fds=supervisor.inherited if supervisor else (),
             start_new_session=True,
         )
-        self._heard = Reader()
+        self._reader = Reader()
         self._running = False
-        self._memory_limit, self._next_weighing = memory_limit, 0.0
-        self._owed = 0
+        self._memory_limit, self._next_memory_check = memory_limit, 0.0
+        self._unanswered = 0
         self._send([f"-gdb-set {setting}" for setting in _SETTINGS])
 
     @property
     def target(self) -> int | None:
         """Its process id, while there is one."""
-        return self._heard.target
+        return self._reader.target
 
     def commands(self, lines: Sequence[str]) -> list[Payload]:
         results: list[Payload] = []
@@ -92,12 +93,10 @@ class Gdb:
         if self._is_too_large():
             self.halt()
             return {"reason": "exited-signalled", "signal-name": OUT_OF_MEMORY}
-        deadline = time.monotonic() + seconds
-        while not self._heard.stops:
-            if not self._read(deadline):
-                return None
+        if not self._read_until(lambda: self._reader.stops, seconds):
+            return None
         self._running = False
-        stop = self._heard.stops.popleft()
+        stop = self._reader.stops.popleft()
         if self._supervisor and self._supervisor.refused and stop.get("signal-name") == "SIGKILL":
             return {**stop, "signal-name": self._supervisor.refused + BLOCKED}
         return stop
@@ -107,20 +106,19 @@ class Gdb:
         does not notice the death of a target that has just come to a breakpoint."""
         if self._running:
             self._signal_target(signal.SIGSTOP)
-            while not self._heard.stops:
-                if not self._read(time.monotonic() + _REPLY_SECONDS):
-                    raise DebuggerError("the target cannot be stopped")
-            if self._heard.target is not None:
+            if not self._read_until(lambda: self._reader.stops, _REPLY_SECONDS):
+                raise DebuggerError("the target cannot be stopped")
+            if self._reader.target is not None:
                 self.commands(["kill"])
         self._running = False
-        self._heard.stops.clear()
+        self._reader.stops.clear()
 
     def close(self) -> None:
         self._signal_target(signal.SIGKILL)
         assert self._process.stdin and self._process.stdout
         self._process.stdin.close()
         try:  # gdb gets a moment to reap the target
-            self._process.wait(2 if self._heard.target else 0)
+            self._process.wait(2 if self._reader.target else 0)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
@@ -129,42 +127,38 @@ class Gdb:
             self._supervisor.close()
 
     def _is_too_large(self) -> bool:
-        if self._heard.target is None or (now := time.monotonic()) < self._next_weighing:
+        if self._reader.target is None or (now := time.monotonic()) < self._next_memory_check:
             return False
-        self._next_weighing = now + POLL_SECONDS
-        return exceeds(self._heard.target, self._memory_limit)
+        self._next_memory_check = now + POLL_SECONDS
+        return exceeds(self._reader.target, self._memory_limit)
 
     def _signal_target(self, number: int) -> None:
-        if self._heard.target is not None:
+        if self._reader.target is not None:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._heard.target, number)
+                os.kill(self._reader.target, number)
 
     def _send(self, lines: Sequence[str]) -> None:
         assert self._process.stdin
         with contextlib.suppress(BrokenPipeError):  # waiting for the replies will report it
             self._process.stdin.write("".join(f"{line}\n" for line in lines).encode())
-        self._owed += len(lines)
+        self._unanswered += len(lines)
 
     def _collect(self) -> list[Payload]:
-        deadline = time.monotonic() + _REPLY_SECONDS
-        while len(self._heard.replies) < self._owed:
-            if not self._read(deadline):
-                raise DebuggerError("gdb does not answer")
-        replies, self._heard.replies, self._owed = self._heard.replies, [], 0
-        results = []
-        for reply in replies:
-            if isinstance(reply, DebuggerError):
-                raise reply
-            results.append(reply)
-        return results
+        reader = self._reader
+        if not self._read_until(lambda: len(reader.replies) >= self._unanswered, _REPLY_SECONDS):
+            raise DebuggerError("gdb does not answer")
+        replies, reader.replies, self._unanswered = reader.replies, [], 0
+        if refusals := [reply for reply in replies if isinstance(reply, DebuggerError)]:
+            raise refusals[0]
+        return cast(list[Payload], replies)
 
-    def _read(self, deadline: float) -> bool:
+    def _read_until(self, is_done: Callable[[], object], seconds: float) -> bool:
         assert self._process.stdout
-        pipe = self._process.stdout
-        if not select.select([pipe], [], [], max(0.0, deadline - time.monotonic()))[0]:
-            return False
-        data = os.read(pipe.fileno(), 1 << 16)
-        if not data:
-            raise DebuggerError("gdb has died")
-        self._heard.feed(data)
+        pipe, deadline = self._process.stdout, time.monotonic() + seconds
+        while not is_done():
+            if not select.select([pipe], [], [], max(0.0, deadline - time.monotonic()))[0]:
+                return False
+            if not (data := os.read(pipe.fileno(), 1 << 16)):
+                raise DebuggerError("gdb has died")
+            self._reader.feed(data)
         return True

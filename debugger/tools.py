@@ -23,7 +23,7 @@ from merger.debugger.confinement.links import SCRATCH_PREFIX
 from merger.debugger.confinement.supervisor import Supervisor
 from merger.debugger.limits import BLOCKED, DEFAULT_MEMORY, exceeds, why_ended
 from merger.frontend.cache import Entry, toolchain
-from merger.frontend.compiler import kill_with_descendants, run_compiler
+from merger.frontend.compiler import children, kill_with_descendants, run_compiler
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
 
@@ -192,9 +192,8 @@ def compiling(scratch: Path) -> Iterator[Executor]:
         _abandoned.add(scratch)
         pool.shutdown(wait=False, cancel_futures=True)
         for thread in threads:
-            with suppress(OSError):
-                for child in Path(f"/proc/self/task/{thread}/children").read_text().split():
-                    kill_with_descendants(int(child))
+            for child in children("self", thread):
+                kill_with_descendants(child)
         raise
     finally:
         pool.shutdown(cancel_futures=True)

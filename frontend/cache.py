@@ -84,9 +84,9 @@ def _trim(folder: Path) -> None:
         with suppress(OSError):
             status = os.lstat(path := os.path.join(folder, name))
             files.append((status.st_mtime_ns, max(status.st_size, _LEAST_CHARGE), path))
-    room = MOST_BYTES
+    left = MOST_BYTES
     for _, size, path in sorted(files, reverse=True):
-        if (room := room - size) < 0:
+        if (left := left - size) < 0:
             with suppress(OSError):
                 os.unlink(path)
 

@@ -10,13 +10,14 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from merger.frontend import limits
 from merger.frontend.limits import Limit
 
-_POLL_SECONDS = 0.05
-_KEPT_ERRORS = 1 << 20
+_POLL_SECONDS = 0.05  # a small compilation is over before the first look at /proc
+_KEPT_ERRORS = 1 << 20  # only the first errors are shown, and a source can cause any number
 
 
 def run_compiler(
@@ -98,14 +99,11 @@ def _statuses(process: int) -> Iterator[list[bytes]]:
         yield from _statuses(child)
 
 
-def children(process: int) -> list[int]:
+def children(process: int | str, thread: int | str = "*") -> list[int]:
     found: list[int] = []
-    with suppress(OSError):
-        for thread in os.listdir(f"/proc/{process}/task"):
-            with suppress(OSError):
-                found += map(
-                    int, Path(f"/proc/{process}/task/{thread}/children").read_text().split()
-                )
+    for listing in glob(f"/proc/{process}/task/{thread}/children"):
+        with suppress(OSError):
+            found += map(int, Path(listing).read_text().split())
     return found
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,9 +47,6 @@ def build(
 
     # A static program restarts several times faster under gdb than a dynamic one.
     static = ["-static", "-fno-use-linker-plugin"]
-    # Another toolchain's gold may not know the options that this gcc gives to its linker.
-    beside_gcc = os.path.dirname(os.path.realpath(compiler().command[0]))
-    static += ["-fuse-ld=gold"] * bool(shutil.which("ld.gold", path=beside_gcc))
     # The user's libraries must come before libc, whose functions they may replace.
     if not libraries and (whole := _runtime_with_libc(folder)):
         first, last = ["-l:crti.o", "-l:crtbeginT.o"], ["-l:crtend.o", "-l:crtn.o"]

@@ -7,7 +7,7 @@ from array import array
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from merger.debugger.c.protocol import Note
+from merger.debugger.c.protocol import Note, Status
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Checkpoint, Plan, Site
 
@@ -105,7 +105,7 @@ class Ended:
 
 @dataclass(frozen=True)
 class Hung:
-    pass
+    """The run went without a record for longer than its time-out."""
 
 
 @dataclass(frozen=True)
@@ -116,12 +116,6 @@ class Strayed:
 Record = Event | Covered | Noted | Fault | Ended | Hung | Strayed
 
 
-def _is_recorded(site: Site, index: int) -> bool:
-    operand = site.operands[index]
-    named_callee = index == 0 and isinstance(site.step, ir.Call) and isinstance(operand, ir.Address)
-    return not isinstance(operand, ir.Constant) and not named_callee
-
-
 def is_keyed(site: Site, plan: Plan) -> bool:
     """Whether the site's events begin with its key and its highest loop count."""
     if effects := plan.aliases.effects.get(site.step):
@@ -129,8 +123,11 @@ def is_keyed(site: Site, plan: Plan) -> bool:
     return isinstance(site.step, ir.Branch | Checkpoint)
 
 
-def recorded_operands(site: Site) -> list[ir.Operand]:
-    return [operand for index, operand in enumerate(site.operands) if _is_recorded(site, index)]
+def recorded_operands(site: Site) -> dict[int, ir.Operand]:
+    """By position. The driver knows constants and named callees already."""
+    is_named = isinstance(site.step, ir.Call) and isinstance(site.step.callee, ir.Address)
+    operands = list(enumerate(site.operands))[is_named:]
+    return {index: item for index, item in operands if not isinstance(item, ir.Constant)}
 
 
 def object_operands(site: Site, plan: Plan) -> list[int]:
@@ -157,8 +154,8 @@ def _width(scalar: ir.Scalar) -> int:
     return 4 if scalar.kind == "pointer" else (scalar.size + 7) // 8
 
 
-def _mask_width(value: ir.Operand | None, plan: Plan) -> int:
-    return (value.type.size + 7) // 8 if value and plan.unset.has(value) else 0
+def _width_with_mask(value: ir.Operand, plan: Plan) -> int:
+    return _width(value.type) + (value.type.size + 7) // 8 * plan.unset.has(value)
 
 
 def _decode_mask(words: list[int], at: int, scalar: ir.Scalar) -> int:
@@ -188,19 +185,18 @@ class Format:
         self._site = site
         self._starts: dict[int, int] = {}
         self._end = 2 * is_keyed(site, plan)
-        for index, operand in enumerate(site.operands):
-            if _is_recorded(site, index):
-                self._starts[index] = self._end
-                self._end += _width(operand.type) + _mask_width(operand, plan)
-        self._result = result = site.result.type if site.result else None
-        self._result_end = _width(result) + _mask_width(site.result, plan) if result else 0
+        for index, operand in recorded_operands(site).items():
+            self._starts[index] = self._end
+            self._end += _width_with_mask(operand, plan)
+        self._result = site.result.type if site.result else None
+        self._result_end = _width_with_mask(site.result, plan) if site.result else 0
         self._objects = object_operands(site, plan)
 
     def operand(self, event: Event, index: int) -> Observed:
         operand = self._site.operands[index]
         if isinstance(operand, ir.Constant):
             bits = operand.value & (1 << operand.type.bits) - 1
-            return Pointer(0, bits, 0, 3) if operand.type.kind == "pointer" else bits
+            return Pointer(0, bits, 0, Status.NO_OBJECT) if operand.type.kind == "pointer" else bits
         return _decode(event.words, self._starts[index], operand.type)
 
     def operand_mask(self, event: Event, index: int) -> int:

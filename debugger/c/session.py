@@ -46,7 +46,7 @@ class Session:
         self.journal = Journal(executable.path.parent, "search")
         self._stepping = bool(executable.stop_labels)
         self._merge_locations: set[int] = set()
-        self._unset: list[str] = []
+        self._pending_labels: list[str] = []
         self._records: deque[Raw] = deque()
         self._end: Record | None = None
         self._stopped_in: str | None = None
@@ -77,8 +77,8 @@ class Session:
     def start(self, given: Given, prefix: Prefix) -> None:
         """Begins a run whose records start after `prefix`."""
         self._gdb.halt()
-        self._gdb.commands([f"-break-insert *{label}" for label in self._unset])
-        self._unset.clear()
+        self._gdb.commands([f"-break-insert *{label}" for label in self._pending_labels])
+        self._pending_labels.clear()
         self._input, self.prefix = given, prefix
         self.journal.prepare(given, prefix.events)
         self._records.clear()
@@ -147,7 +147,7 @@ class Session:
 
     def add_merge_location(self, side: int) -> None:
         if side not in self._merge_locations and self._stepping:
-            self._unset.append(side_label(side))
+            self._pending_labels.append(side_label(side))
         self._merge_locations.add(side)
 
     def reaches_merge_location(self, side: int) -> bool:

@@ -49,8 +49,8 @@ _SYSTEM = "changing the system"
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _THREAD_OR_UNTRACED = 0x10000 | 0x800000
 """Flags of clone: for a thread, and for the tracer that LeakSanitizer starts at exit."""
-_SET_FLAGS, _SET_XATTR = 0x40086602, 0x401C5820
-"""The requests of chattr, which need only a descriptor that is open for reading."""
+_CHATTR = Test(1, "is", 0x40086602), Test(1, "is", 0x401C5820)
+"""FS_IOC_SETFLAGS and FS_IOC_FSSETXATTR need only a descriptor that is open for reading."""
 
 
 def _file(verb: str, folder: int | None, path: int | None) -> tuple[Name, ...]:
@@ -102,13 +102,7 @@ CALLS = (
     Call("removexattr", 197, 14, _file(_ATTRIBUTES, None, 0)),
     Call("lremovexattr", 198, 15, _entry(_ATTRIBUTES, None, 0)),
     Call("fremovexattr", 199, 16, _file(_ATTRIBUTES, 0, None)),
-    Call(
-        "ioctl",
-        16,
-        29,
-        _file(_ATTRIBUTES, 0, None),
-        (Test(1, "is", _SET_FLAGS), Test(1, "is", _SET_XATTR)),
-    ),
+    Call("ioctl", 16, 29, _file(_ATTRIBUTES, 0, None), _CHATTR),
     Call("socket", 41, 198, SOCKET),
     Call("connect", 42, 203, CONNECT),
     Call("bind", 49, 200, "binding a socket"),

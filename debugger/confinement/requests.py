@@ -8,15 +8,8 @@ import socket
 from dataclasses import dataclass
 from pathlib import Path
 
-from merger.debugger.confinement.calls import (
-    CONNECT,
-    MAKE_FOLDER,
-    SIGNAL,
-    SOCKET,
-    WRITE,
-    Call,
-    Name,
-)
+from merger.debugger.confinement import calls
+from merger.debugger.confinement.calls import Call, Name
 from merger.debugger.confinement.policy import SINKS
 
 _AT_FDCWD, _LONGEST_PATH, _SOCKET_TYPE = -100, 4096, 0xF
@@ -38,16 +31,16 @@ class Request:
         effect, (first, second, *_) = self.call.effect, self.arguments
         if not isinstance(effect, str):
             return next(filter(None, (self._change(name, inside) for name in effect)), None)
-        if effect == SIGNAL and self._is_own(_int(first)):
+        if effect == calls.SIGNAL and self._is_own(_int(first)):
             return None
         # Such a socket reaches nothing until it is bound or connected.
         is_local = (_int(first), second & _SOCKET_TYPE) == (socket.AF_UNIX, socket.SOCK_STREAM)
-        return None if effect == SOCKET and is_local else effect
+        return None if effect == calls.SOCKET and is_local else effect
 
     @property
     def asks_name_service(self) -> bool:
         """libc tries these daemons for a user's name, and reads /etc/passwd if they are down."""
-        is_connect = self.call.effect == CONNECT
+        is_connect = self.call.effect == calls.CONNECT
         return is_connect and bool(_NAME_SERVICE.match(self._text(self.arguments[1] + 2)))
 
     @property
@@ -64,9 +57,9 @@ class Request:
             return None
         # Under /proc are its own pipes, and the names of its threads.
         process = re.match(r"/proc/(\d+)/", path)
-        if name.verb == WRITE and (path in SINKS or (process and self._is_own(int(process[1])))):
-            return None
-        return None if name.verb == MAKE_FOLDER and os.path.lexists(path) else f"{name.verb} {path}"
+        is_sink = path in SINKS or (process and self._is_own(int(process[1])))
+        is_made = name.verb == calls.MAKE_FOLDER and os.path.lexists(path)
+        return None if is_made or (name.verb == calls.WRITE and is_sink) else f"{name.verb} {path}"
 
     def _resolved(self, name: Name) -> str:
         home = f"/proc/{self.thread}"

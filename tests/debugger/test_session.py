@@ -1,5 +1,6 @@
 """A lowered program under a real gdb, in journal mode and stepping."""
 
+import subprocess
 from contextlib import closing
 from itertools import takewhile
 
@@ -137,3 +138,14 @@ def test_a_gdb_that_has_quit(gdb):
     gdb.commands(["-gdb-exit"])
     with pytest.raises(DebuggerError, match="has died"):
         gdb.commands(["-list-features"])
+
+
+def test_a_target_that_has_just_come_to_a_breakpoint_is_halted(tmp_path):
+    (tmp_path / "spin.c").write_text("void f(void) {} int main(void) { for (;;) f(); }")
+    subprocess.run(["gcc", "spin.c", "-o", "spin"], cwd=tmp_path, check=True)
+    with closing(Gdb(tmp_path)) as gdb:
+        gdb.commands(["-file-exec-and-symbols spin", "-break-insert f"])
+        gdb.restart()
+        assert gdb._read_until(lambda: gdb._reader.stops, 60)
+        gdb.halt()
+        assert gdb.target is None

@@ -46,12 +46,9 @@ def move(site: Site, step: ir.Move, kinds: tuple[str, ...], value: str) -> str:
 def distance(site: Site, step: ir.Offset, index: str) -> str:
     """Sets `bytes` for an offset whose index may be too large."""
     most = step.farthest_index
-    text = (
-        f"u64 bytes = {index} * {step.scale % 2**64}ul; if ({index} > {most} || {index} < -{most}) "
-    )
-    if step.kept:
-        return text + fault("pointer-overflow", site, index)
-    return f"{text} bytes = {ir.SATURATED}ul;"
+    far = fault("pointer-overflow", site, index) if step.kept else f" bytes = {ir.SATURATED}ul;"
+    test = f"{index} > {most} || {index} < -{most}"
+    return f"u64 bytes = {index} * {step.scale % 2**64}ul; if ({test}) {far}"
 
 
 def aligned(site: Site, pointer: str, wanted: ir.Alignment) -> str:

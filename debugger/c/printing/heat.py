@@ -35,9 +35,9 @@ def hot_functions(plan: Plan) -> set[ir.Function]:
                     entries[callee] = max(entries[callee], times)
         if most == _HOT:
             hot.append((len([*steps_in(function)]), function))
-    chosen, room = set(), _MOST_STEPS
+    chosen, budget = set(), _MOST_STEPS
     for size, function in sorted(hot, key=lambda pair: pair[0]):
-        if (room := room - size) >= 0:
+        if (budget := budget - size) >= 0:
             chosen.add(function)
     return chosen
 

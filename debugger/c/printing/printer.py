@@ -8,21 +8,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from merger.debugger.c import records
 from merger.debugger.c.printing import checks, heat
 from merger.debugger.c.printing.masks import Masks
 from merger.debugger.c.printing.syntax import fault, string, type_of
-from merger.debugger.c.records import (
-    has_result_record,
-    is_keyed,
-    object_operands,
-    recorded_operands,
-)
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.faults import OVERLAP, READ, WRITE
 from merger.frontend.c.analysis.plan import Plan, Site
 
-FIRST_CHECKPOINT = 16
+_FIRST_CHECKPOINT = 16
+"""A shorter loop never passes one. After it, one comes at each doubling of the count."""
 _OPTIMISED = '__attribute__((optimize("O1", "wrapv", "no-strict-aliasing", "fp-contract=off"))) '
 _SYNONYMS = r"^__isoc\d\d_|^_IO_|_unlocked$"
 """The affixes of glibc's other names for a function, which share its wrapper."""
@@ -39,9 +35,7 @@ class Printer:
     def __init__(self, plan: Plan, labels: bool) -> None:
         self._plan, self._labels = plan, labels
         program = plan.program
-        self._names: dict[object, str] = {}
-        for index, item in enumerate(program.globals):
-            self._names[item] = f"globals[{index}]"
+        self._names: dict[object, str] = {g: f"globals[{i}]" for i, g in enumerate(program.globals)}
         for prefix, items in ("f", program.functions), ("x", program.externals):
             self._names |= {item: f"{prefix}{index}" for index, item in enumerate(items)}
         self.hot = heat.hot_functions(plan)
@@ -72,8 +66,7 @@ class Printer:
         most = max(len(function.parameters) for function in program.functions)
         yield f"static u128 unset_arguments[{most + 1}], unset_result;"
         yield f"static ptr globals[{len(program.globals) + 1}];"
-        for external in program.externals:
-            yield self._external(external)
+        yield from map(self._external, program.externals)
         for function in program.functions:
             yield f"static {self._heading(function)};"
         for function in program.functions:
@@ -167,9 +160,9 @@ class Printer:
 
     def _tracepoint(self, site: Site, second: bool = False, more: str = "", then: str = "") -> str:
         code = 2 * site.number + second
-        puts = "".join(self._put(self._value(item), item) for item in recorded_operands(site))
-        if is_keyed(site, self._plan):
-            puts = "m_put_key();" + puts
+        operands = records.recorded_operands(site).values()
+        puts = "m_put_key();" * records.is_keyed(site, self._plan)
+        puts += "".join(self._put(self._value(item), item) for item in operands)
         self.stop_labels.append(f"m_stop_{len(self.stop_labels)}")
         end = f"{self._objects(site)} m_commit(); {self._label(self.stop_labels[-1])}"
         return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"
@@ -185,7 +178,7 @@ class Printer:
         return text
 
     def _objects(self, site: Site) -> str:
-        operands = (site.operands[index] for index in object_operands(site, self._plan))
+        operands = (site.operands[i] for i in records.object_operands(site, self._plan))
         return "".join(f"m_put_object({self._value(item)}, {site.number});" for item in operands)
 
     def _label(self, name: str) -> str:
@@ -194,14 +187,12 @@ class Printer:
 
     def _step(self, site: Site, step: ir.Instruction) -> str:
         """The result goes by way of `r`, so that a later record still sees the old operands."""
-        result, plan = ir.result_of(step), self._plan
-        work = (
-            self._masks.before(site, step) + self._work(site, step) + self._masks.after(site, step)
-        )
+        result, plan, masks = ir.result_of(step), self._plan, self._masks
+        work = masks.before(site, step) + self._work(site, step) + masks.after(site, step)
         for index, wanted in plan.faults.misalignable(step):  # the other faults come first
             work += checks.aligned(site, self._value(site.operands[index]), wanted)
         put = self._put("r", result) if result else ""
-        if has_result_record(site, plan):
+        if records.has_result_record(site, plan):
             work = f"int on = 0; {self._tracepoint(site, then='on = 1;')} {work}"
             work += f" if (on) {{ m_result(); {put} {self._objects(site)} m_commit(); }}"
         elif site.traced:
@@ -211,7 +202,7 @@ class Printer:
         if result is None:
             return f"{{ {work} }}"
         if plan.unset.has(result):
-            work = f"u{result.type.bits} ur; {work} {self._masks.of(result)} = ur;"
+            work = f"u{result.type.bits} ur; {work} {masks.of(result)} = ur;"
         return f"{{ {type_of(result.type)} r; {work} {self._names[result]} = r; }}"
 
     # The steps themselves
@@ -248,7 +239,7 @@ class Printer:
 
     def _work(self, site: Site, step: ir.Instruction) -> str:
         values = [self._value(operand) for operand in site.operands]
-        m = self._helper(site.function, "")
+        m, listed = self._helper(site.function, ""), ", ".join(values)
         match step:
             case ir.Declare():
                 return f"r = ({type_of(step.result.type)})m_unwritten;"
@@ -262,23 +253,20 @@ class Printer:
             case ir.Binary():
                 return checks.binary(site, step, self._plan.faults.of(step), *values)
             case ir.Compare(operator="==" | "!=") if step.left.type.kind == "pointer":
-                return f"r = {m}equal({values[0]}, {values[1]}) {step.operator} 1;"
+                return f"r = {m}equal({listed}) {step.operator} 1;"
             case ir.Compare() if step.left.type.kind == "pointer":
-                return (
-                    f"r = {m}distance({values[0]}, {values[1]}, {site.number}) {step.operator} 0;"
-                )
+                return f"r = {m}distance({listed}, {site.number}) {step.operator} 0;"
             case ir.Compare():
                 return f"r = {values[0]} {step.operator} {values[1]};"
             case ir.Offset() if self._stays_inside(step):
                 return f"r = {values[0]} + {values[1]} * {step.scale};"
             case ir.Offset() if self._plan.faults.may_go_far(step):
-                return (
-                    f"{checks.distance(site, step, values[1])} r = {m}offset({values[0]}, bytes);"
-                )
+                distance = checks.distance(site, step, values[1])
+                return f"{distance} r = {m}offset({values[0]}, bytes);"
             case ir.Offset():
                 return f"r = {m}offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
             case ir.Distance():
-                return f"r = {m}distance({values[0]}, {values[1]}, {site.number});"
+                return f"r = {m}distance({listed}, {site.number});"
             case ir.Bound() | ir.Within() | ir.Check() if not self._plan.faults.of(step):
                 return ""
             case ir.Bound():
@@ -286,14 +274,13 @@ class Printer:
                 failure = fault(kind, site, values[1], str(step.count), pointer=values[0])
                 return f"if ((u64){values[1]} >= {step.count}ul) {failure}"
             case ir.Within():
-                access = f"{', '.join(values)}, {site.number}, {step.write:d}"
-                return f"if ({values[1]}) m_within({access});"
+                return f"if ({values[1]}) m_within({listed}, {site.number}, {step.write:d});"
             case ir.Window():
                 return f"r = m_window({values[0]}, {step.size});"
             case ir.Remember():
-                return f"m_remember({', '.join(values)});"
+                return f"m_remember({listed});"
             case ir.Recall():
-                return f"r = m_recall({', '.join(values)});"
+                return f"r = m_recall({listed});"
             case ir.Reserve():
                 return f"r = frame.stack += {step.size}ul;"
             case ir.Check(kind=kind):
@@ -396,7 +383,8 @@ class Printer:
                 text += f"{count}++;"
                 weight, whole = count, ""
             if checkpoint := plan.checkpoints.get(loop):
-                due = f"{whole}{weight} > {FIRST_CHECKPOINT} && !(({weight} - 1) & ({weight} - 2))"
+                doubled = f"!(({weight} - 1) & ({weight} - 2))"
+                due = f"{whole}{weight} > {_FIRST_CHECKPOINT} && {doubled}"
                 text += f"if ({due}) {{ {self._tracepoint(checkpoint)} }}"
         return f"{text} goto {self._names[target]};"
 

@@ -17,6 +17,7 @@ _ROW = re.compile(
     r"|(?P<end>End of Sequence)"
 )
 _MOST_LINES_ON = 20
+"""How far to look for a line with code. Each row in range costs a look-up by addr2line."""
 
 Row = tuple[int, int, int]
 """A line, a column and an address."""
@@ -32,7 +33,7 @@ def addresses_of(binary: Path, rows: Sequence[Row], file: str, lines: range) -> 
 
 
 def _in_file(binary: Path, rows: Sequence[Row], file: str) -> list[Row]:
-    places = places_of(binary, [hex(address) for _, _, address in rows]) if rows else []
+    places = places_of(binary, [hex(address) for _, _, address in rows])
     wanted = os.path.realpath(file)
     pairs = zip(rows, places, strict=False)
     return [row for row, (found, _) in pairs if os.path.realpath(found) == wanted]
@@ -57,10 +58,7 @@ def rows_of(binary: Path) -> Iterator[Row]:
     state = dict(start)
     for text in dump.decode("latin-1").splitlines():
         for found in _ROW.finditer(text):
-            state |= (
-                start
-                if found["end"]
-                else {str(found.lastgroup): int(found[found.lastindex or 0], 0)}
-            )
+            name = str(found.lastgroup)
+            state |= start if name == "end" else {name: int(found[name], 0)}
         if re.search(r"\]  (Special opcode|Copy)", text):
             yield state["line"], state["column"], state["address"]

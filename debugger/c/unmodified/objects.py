@@ -45,17 +45,16 @@ def compile_object(
     if errors := gcc([*flags, *more, *source], scratch, subject=path):
         lines = errors.splitlines()
         raise InputError(next((line for line in lines if " error: " in line.lower()), lines[0]))
-    if (
-        contents
-        and _listed(listing) <= set(map(os.path.normpath, [*files, str(header)]))
-        and not any(map(_UNREPEATABLE.search, contents))
-        and _contents(files) == contents
-    ):
+    is_repeatable = contents and not any(map(_UNREPEATABLE.search, contents))
+    known = set(map(os.path.normpath, [*files, str(header)]))
+    if is_repeatable and _listed(listing) <= known and _contents(files) == contents:
         entry.write(output.read_bytes())
 
 
 def places_of(binary: Path, addresses: Sequence[str]) -> list[tuple[str, int]]:
     """The file and the line of each address, with line 0 if it has none."""
+    if not addresses:
+        return []
     command = [require("addr2line"), "-e", str(binary), *addresses]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     return [(file, int(line or 0)) for file, line in _PLACE.findall(os.fsdecode(done.stdout))]

@@ -92,7 +92,7 @@ class Observed:
 
     def places(self, callers: Sequence[int]) -> list[tuple[str, int]]:
         """The line is 0 for a call from a library or a harness."""
-        return places_of(self._binary, [hex(caller - 1) for caller in callers]) if callers else []
+        return places_of(self._binary, [hex(caller - 1) for caller in callers])
 
     def _records(self, data: bytes) -> Iterator[Logged | None]:
         offset = 0

@@ -180,9 +180,8 @@ class Original:
     def _compile(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
         output = Path(f"{binary}{list(self.sources).index(path)}.o")
         flags, text = [*self._flags(binary), *self.sources[path]], self._texts[path].result()
-        compile_object(
-            path, [*flags, *more], text, self._prologues[path] + prologue, output, self._scratch
-        )
+        prologue = self._prologues[path] + prologue
+        compile_object(path, [*flags, *more], text, prologue, output, self._scratch)
         return str(output)
 
     def link_variant(self, binary: Path, objects: Sequence[str]) -> None:

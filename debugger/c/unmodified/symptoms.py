@@ -43,9 +43,8 @@ def of_sanitizers(output: str, binary: Path) -> Iterator[Symptom]:
             text = "attempting free outside the heap"
         yield Symptom(tool, text, places(output[report.end() :]))
     if report := re.search(r"^merger: fatal signal (\w+)(.*)", output, re.MULTILINE):
-        yield Symptom(
-            *_explained("the kernel", report[1], output), _places(binary, report[2].split())
-        )
+        tool, text = _explained("the kernel", report[1], output)
+        yield Symptom(tool, text, _places(binary, report[2].split()))
 
 
 def _explained(tool: str, text: str, output: str) -> tuple[str, str]:
@@ -72,7 +71,7 @@ def of_valgrind(output: str, binary: Path) -> Iterator[Symptom]:
 
 
 def _places(binary: Path, addresses: list[str]) -> tuple[tuple[str, int], ...]:
-    return tuple(place for place in places_of(binary, addresses) if place[1]) if addresses else ()
+    return tuple(place for place in places_of(binary, addresses) if place[1])
 
 
 def _whole_name(before: str, end: str) -> str:
