@@ -1,19 +1,25 @@
-"""Loops and rejoining paths in a control flow graph of any language."""
+"""Loops and rejoining paths in a control flow graph of any language.
+
+networkx loads slowly, and a check whose analysis is in the cache needs only the classes here.
+"""
 
 from __future__ import annotations
 
 import heapq
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-import networkx as nx
+if TYPE_CHECKING:
+    import networkx as nx
 
 N = TypeVar("N", bound=Hashable)
 
 
 def digraph(nodes: Iterable[N], edges: Iterable[tuple[N, N]]) -> nx.DiGraph[N]:
     """The order of `nodes` and `edges` decides that of every walk, and so the numbers of sites."""
+    import networkx as nx
+
     graph: nx.DiGraph[N] = nx.DiGraph()
     graph.update(edges, nodes)
     return graph
@@ -21,11 +27,15 @@ def digraph(nodes: Iterable[N], edges: Iterable[tuple[N, N]]) -> nx.DiGraph[N]:
 
 def reached(graph: nx.DiGraph[N], starts: Iterable[N]) -> set[N]:
     """Includes `starts`."""
+    import networkx as nx
+
     return {node for layer in nx.bfs_layers(graph, list(starts)) for node in layer}
 
 
 def cycles(graph: nx.DiGraph[N]) -> Iterator[set[N]]:
     """The strongly connected components that control can go round."""
+    import networkx as nx
+
     for part in nx.strongly_connected_components(graph):
         if len(part) > 1 or graph.has_edge(*part, *part):
             yield part
@@ -45,6 +55,8 @@ class Flow(Generic[N]):
     """A control flow graph and its loops. Every cycle, however it was written, is in one."""
 
     def __init__(self, graph: nx.DiGraph[N]) -> None:
+        import networkx as nx
+
         self.graph = graph = digraph(graph, graph.edges)  # TRANSITION
         self.loops: list[Loop[N]] = []
         self.around: dict[N, list[Loop[N]]] = {node: [] for node in graph}

@@ -1,14 +1,12 @@
 """The cache gives back what was put in, or nothing."""
 
 import os
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from merger.frontend import cache
-from merger.frontend.c.library import written
 from merger.frontend.c.syntax import headers, preprocess
 from merger.frontend.c.syntax.tokens import Source
 from merger.frontend.cache import Entry, toolchain
@@ -85,9 +83,3 @@ def test_a_kept_index_of_headers_fits_another_file(tmp_path, folder):
         start, end = index.names["getchar"][0]
         assert text[start:end].endswith("extern int getchar (void);")
         assert len(list(folder.glob("*-headers"))) == 1
-
-
-def test_the_written_library_includes_only_what_its_recipe_holds():
-    files = list(written._FOLDER.glob("*.[ch]"))
-    included = {name for f in files for name in re.findall(r"# *include *(\S+)", f.read_text())}
-    assert included and included <= {f'"{file.name}"' for file in files}

@@ -5,7 +5,6 @@ No name or text of the user's appears in the output except as escaped bytes.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from merger.debugger.c import records
@@ -16,12 +15,11 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.faults import OVERLAP, READ, WRITE
 from merger.frontend.c.analysis.plan import Plan, Site
+from merger.frontend.c.library.aliases import plain_name
 
 _FIRST_CHECKPOINT = 16
 """A shorter loop never passes one. After it, one comes at each doubling of the count."""
 _OPTIMISED = '__attribute__((optimize("O1", "wrapv", "no-strict-aliasing", "fp-contract=off"))) '
-_SYNONYMS = r"^__isoc\d\d_|^_IO_|_unlocked$"
-"""The affixes of glibc's other names for a function, which share its wrapper."""
 
 
 def side_label(side: int) -> str:
@@ -96,7 +94,7 @@ class Printer:
             return f"extern char {self._names[external]}[] __asm__({string(name.encode())});"
         effects = self._plan.library.effects(external)
         if effects.wrapped:
-            name = "m_lib_" + re.sub(_SYNONYMS, "", name)
+            name = f"m_lib_{plain_name(name)}"
         elif effects.role == "source" and external.result and external.result.kind == "float":
             name = f"m_source_{type_of(external.result)}"
         else:

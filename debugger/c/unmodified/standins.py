@@ -13,23 +13,13 @@ from merger.debugger.c.compilation import own_object
 from merger.debugger.c.confinement import confinement
 from merger.frontend.c import ir
 from merger.frontend.c.library import Library
+from merger.frontend.c.library.aliases import ALIASES
 from merger.frontend.c.library.system import BLOCKED
 
 _FOLDER = Path(__file__).with_name("replay")
 _FAILING = _FOLDER / "failing.c"
 _NONDET = """bool char uchar short ushort int uint unsigned long ulong longlong ulonglong size_t u8
 u16 u32 loff_t sector_t pthread_t"""
-_UNLOCKED = """getc fgetc getchar getwc fgetwc getwchar fgets fgetws fread putc fputc putchar putwc
-fputwc putwchar fputs fputws fwrite fflush"""
-_LARGE_FILE = "open creat fopen freopen tmpfile lseek fseeko ftello stat lstat fstat"
-_SYNONYMS = {
-    **{name: f"f{name}" for name in ("getc", "getwc", "putc", "putwc")},
-    **{"_IO_getc": "getc", "_IO_putc": "putc", "__getdelim": "getdelim"},
-    **{"fseeko": "fseek", "ftello": "ftell"},
-    **{f"{name}_unlocked": name for name in _UNLOCKED.split()},
-    **{f"{name}64": name for name in _LARGE_FILE.split()},
-}
-"""glibc's other names, each for a function that has a stand-in or that is listed before it."""
 
 
 def link_inputs(
@@ -53,9 +43,8 @@ def _linker_script(program: ir.Program, library: Library, entry: str, symbols: s
     spare = dict.fromkeys(BLOCKED, "merger_blocked")
     spare |= {f"__VERIFIER_nondet_{type}": "merger_value" for type in _NONDET.split()}
     spare |= {f"__VERIFIER_nondet_{type}": f"merger_{type}" for type in ("float", "double")}
-    spare |= {s.removeprefix("standin_"): s for s in sorted(symbols) if s.startswith("standin_")}
-    for synonym, name in _SYNONYMS.items():
-        spare[synonym] = spare[name]
+    own = {s.removeprefix("standin_"): s for s in sorted(symbols) if s.startswith("standin_")}
+    spare |= {alias: own[name] for alias, name in ALIASES.items() if name in own} | own
     spare |= dict.fromkeys(library.input_functions, "merger_value")
 
     names = {} if entry == "main" else {"main": "merger_main", "merger_entry": entry}

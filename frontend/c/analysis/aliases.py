@@ -10,12 +10,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import networkx as nx
-
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, members, steps_in, union
 from merger.frontend.c.library import Effects, Library
-from merger.frontend.flow import cycles, digraph, reached
+from merger.frontend.flow import cycles, digraph
 from merger.frontend.graph import Digraph
 
 Area = Literal["global", "stack", "heap", "code", "foreign"]
@@ -45,11 +43,11 @@ class Aliases:
     def __init__(self, program: ir.Program, library: Library) -> None:
         self.library = library
         self.steps = [(f, step) for f in program.functions for step in steps_in(f)]
-        calls = [(function, step) for function, step in self.steps if isinstance(step, ir.Call)]
+        calls = (step for _, step in self.steps if isinstance(step, ir.Call))
         self.effects: dict[object, Effects] = {
-            call: called[1] for _, call in calls if (called := library.called(call))
+            call: called[1] for call in calls if (called := library.called(call))
         }
-        """For each call of a function outside the program."""
+        """For each call of a function outside the program, of those that it has now."""
         self.storages = [Storage(0, "foreign", "library memory")]
         self.storage_of: dict[object, Storage] = {}
         self._targets: dict[ir.Variable | ir.Function, int] = defaultdict(int)
@@ -70,22 +68,34 @@ class Aliases:
         self.heap_holders = sum(1 << n for n, to in self.contents.items() if n and to & self.heap)
         """The storages that may hold a pointer to the heap."""
 
-        edges = [(function, callee) for function, call in calls for callee in self.callees(call)]
-        self.calls = Digraph(program.functions, edges)  # TRANSITION
-        self.call_graph = digraph(program.functions, edges)
-        self.recursive = {function for part in cycles(self.call_graph) for function in part}
-        self.components = list(nx.strongly_connected_components(self.call_graph))
+        self.calls = Digraph(
+            program.functions, [(f, g) for f, s in self.steps for g in self.callees(s)]
+        )  # TRANSITION
+        self._order_calls(program)
+
+    def _order_calls(self, program: ir.Program) -> None:
+        import networkx as nx  # a plan from the cache does without it
+
+        edges = ((caller, callee) for caller, step in self.steps for callee in self.callees(step))
+        calls = digraph(program.functions, edges)
+        self.recursive = {function for part in cycles(calls) for function in part}
+        self.components = list(nx.strongly_connected_components(calls))
         """The groups of functions that call each other, each after all that it calls."""
-        self.callees_first = list(nx.dfs_postorder_nodes(self.call_graph))
+        self.callees_first = list(nx.dfs_postorder_nodes(calls))
+        self._runs = {function: self.storage_of[function].bit for function in calls}
+        """The storages of the functions that each may come to run, itself included."""
+        for part in self.components:
+            runs = union(self._runs[other] for each in part for other in (each, *calls[each]))
+            self._runs |= dict.fromkeys(part, runs)
 
     def reaching(self, functions: Iterable[ir.Function]) -> set[ir.Function]:
         """These, and all from which calls lead to them."""
-        return reached(self.call_graph.reverse(copy=False), functions)
+        wanted = union(self.storage_of[function].bit for function in functions)
+        return {function for function, runs in self._runs.items() if runs & wanted}
 
     def entered_by(self, steps: Iterable[Step]) -> list[ir.Function]:
         """The functions that the calls among `steps` may come to run, in the program's order."""
-        found = reached(self.call_graph, (f for step in steps for f in self.callees(step)))
-        return [function for function in self.call_graph if function in found]
+        return self.functions(union(self._runs[f] for step in steps for f in self.callees(step)))
 
     def targets(self, operand: ir.Operand) -> int:
         match operand:

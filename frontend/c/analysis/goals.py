@@ -94,7 +94,7 @@ class Goals:
         on_entry: dict[ir.Function, int] = {}
         for part in aliases.components:
             steps = [step for function in part for step in steps_in(function)]
-            inner = (on_entry.get(callee, 0) for f in part for callee in aliases.call_graph[f])
+            inner = (on_entry.get(f, 0) for step in steps for f in aliases.callees(step))
             on_entry |= dict.fromkeys(part, union(own[step] for step in steps) | union(inner))
             for step in steps:
                 own[step] |= union(on_entry[callee] for callee in aliases.callees(step))

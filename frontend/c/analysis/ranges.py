@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
 
-import networkx as nx
-
 from merger.frontend.c import ir
 from merger.frontend.c.analysis import spans
 from merger.frontend.c.analysis.aliases import Aliases
@@ -352,6 +350,8 @@ def _union(a: _State | None, b: _State | None) -> _State | None:
 
 def _in_order(cfg: Cfg) -> list[ir.Block]:
     """Reverse postorder, with a loop's body ahead of its exits."""
+    import networkx as nx
+
     blocks, left = cfg.function.blocks, cfg.flow.left
     edges = [(block, target) for block in blocks for target in block.successors]
     exits_first = digraph(blocks, sorted(edges, key=lambda edge: -len(left(*edge))))

@@ -1,4 +1,4 @@
-/* The syntax of formats. merger/c/stdio/formats.py agrees with it. */
+/* The syntax of formats. merger/c/models/stdio/formats.py agrees with it. */
 #include "wrappers.h"
 
 static int among(char letter, const char *letters) { return letter && strchr(letters, letter); }

@@ -37,6 +37,4 @@ u64 m_lib___merger_integer(ptr text, int width, u32 base, int is_signed, int bin
 }
 
 long m_lib_atol(ptr text) { return m_lib___merger_integer(text, 1, 10, 1, 0, NULL, NULL); }
-long m_lib_atoll(ptr text) { return m_lib_atol(text); }
 int m_lib_atoi(ptr text) { return m_lib_atol(text); }
-int m_lib___merger_each(int value) { return value; }

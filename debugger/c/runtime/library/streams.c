@@ -3,8 +3,6 @@
 
 #include <sys/stat.h>
 
-#define ALIAS(name, target) extern __typeof__(m_lib_##target) m_lib_##name __attribute__((alias("m_lib_" #target)))
-
 static int is_standard(FILE *stream) { return stream == stdin || stream == stdout || stream == stderr; }
 
 FILE *m_stream(FILE *stream) {
@@ -89,20 +87,16 @@ long m_lib___merger_stdin_position(void) {
     return file.st_size - (read_unbuffered ? (long)read_unbuffered : ftell(stdin));
 }
 
-int m_lib_getc(FILE *stream) { return getc(m_stream(stream)); }
-wint_t m_lib_getwc(FILE *stream) { return getwc(m_stream(stream)); }
+int m_lib_fgetc(FILE *stream) { return getc(m_stream(stream)); }
+wint_t m_lib_fgetwc(FILE *stream) { return getwc(m_stream(stream)); }
 int m_lib_ungetc(int byte, FILE *stream) { return ungetc(byte, m_stream(stream)); }
-ALIAS(fgetc, getc);
-ALIAS(fgetwc, getwc);
 
 /* Output */
 
 int m_lib_puts(ptr text) { return m_length(text, -1), puts(text); }
 int m_lib_fputs(ptr text, FILE *stream) { return m_stream(stream), m_length(text, -1), fputs(text, stream); }
-int m_lib_putc(int byte, FILE *stream) { return putc(byte, m_stream(stream)); }
-wint_t m_lib_putwc(wchar_t letter, FILE *stream) { return putwc(letter, m_stream(stream)); }
-ALIAS(fputc, putc);
-ALIAS(fputwc, putwc);
+int m_lib_fputc(int byte, FILE *stream) { return putc(byte, m_stream(stream)); }
+wint_t m_lib_fputwc(wchar_t letter, FILE *stream) { return putwc(letter, m_stream(stream)); }
 
 int m_lib_fputws(ptr text, FILE *stream) {
     return m_stream(stream), m_length_of(text, -1, 4), fputws((wchar_t *)text, stream);
