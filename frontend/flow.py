@@ -57,7 +57,7 @@ class Flow(Generic[N]):
     def __init__(self, graph: nx.DiGraph[N]) -> None:
         import networkx as nx
 
-        self.graph = graph = digraph(graph, graph.edges)  # TRANSITION
+        self.graph = graph
         self.loops: list[Loop[N]] = []
         self.around: dict[N, list[Loop[N]]] = {node: [] for node in graph}
         self._find_loops(graph, 0)

@@ -14,7 +14,6 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, members, steps_in, union
 from merger.frontend.c.library import Effects, Library
 from merger.frontend.flow import cycles, digraph
-from merger.frontend.graph import Digraph
 
 Area = Literal["global", "stack", "heap", "code", "foreign"]
 _Origin = ir.Global | ir.Function | ir.Allocate | ir.Call
@@ -68,9 +67,6 @@ class Aliases:
         self.heap_holders = sum(1 << n for n, to in self.contents.items() if n and to & self.heap)
         """The storages that may hold a pointer to the heap."""
 
-        self.calls = Digraph(
-            program.functions, [(f, g) for f, s in self.steps for g in self.callees(s)]
-        )  # TRANSITION
         self._order_calls(program)
 
     def _order_calls(self, program: ir.Program) -> None:

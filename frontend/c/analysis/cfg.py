@@ -77,9 +77,6 @@ class Cfg:
                 live |= self.bit[operand]
         return live
 
-    def after(self, block: ir.Block, sets: dict[ir.Block, int]) -> int:  # TRANSITION
-        return _after(block, sets)
-
     def named(self, bits: int) -> tuple[ir.Variable, ...]:
         return tuple(self.variables[index] for index in members(bits))
 

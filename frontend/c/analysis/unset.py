@@ -12,8 +12,6 @@ from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in
 from merger.frontend.c.analysis.filling import filled_arrays
 from merger.frontend.c.analysis.ranges import Ranges
 
-Computed = ir.Computed  # TRANSITION
-
 
 class Unset:
     """A function in `values` stands for its result. `storages` and `fresh` are bit sets; the
