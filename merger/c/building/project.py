@@ -22,7 +22,7 @@ class Sources:
     """Each file's own."""
     entry: str
     """A fuzz target stays the entry, even if a file that it needs has a main."""
-    skipped: InputError | None = None
+    skipped: str = ""
     """Why a file of the project, which may have been needed, could not be looked at."""
     gaps: tuple[str, ...] = ()
     """How the program that is checked differs from the one that the project builds."""
@@ -66,7 +66,7 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
     return Sources(
         {member.path: member.flags for member in chosen},
         entry if entry in roots[0].functions else FUZZ_TARGET,
-        unread.why_unread(common) if unread else None,
+        str(unread.why_unread(common)) if unread else "",
         _gaps({member.path: member.differences for member in chosen}, selection.gaps),
     )
 

@@ -55,8 +55,8 @@ def explore(
             from merger.checking.c.shared import CProject, SharedC
             from merger.checking.parallel.pool import executor_pool
 
-            project = CProject(replace(built.sources, skipped=None))
-            make, pool = SharedC, stack.enter_context(executor_pool(project, options, scratch))
+            make = SharedC
+            pool = stack.enter_context(executor_pool(CProject(built.sources), options, scratch))
         target = make(built, session, options.keep_lines)
         seeds = [target.seed(text) for text in texts]
         search = check.search(target, seeds=seeds, failures=(DebuggerError,), pool=pool)

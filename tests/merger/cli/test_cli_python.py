@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -121,10 +122,12 @@ class TestChecks:
 
 def test_a_text_that_names_the_stand_ins_does_not_bring_them_into_a_replay():
     Path("texts.py").write_text(
-        "import sqlite3\n"
-        "REAL = type(sqlite3.connect(':memory:')).__module__\n"
-        "def f(text): return {'other': 1}[REAL] if REAL == 'sqlite3' else 0\n"
+        "import os, sqlite3\n"
+        "def connect(): return sqlite3.connect(os.environ['ADDRESS'])\n"
+        "def f(text): return {True: 1}['ADDRESS' in os.environ]\n"
     )
     witness = Witness(code="f('with standins.database(')")
     failure = finding(kind="KeyError", file="texts.py", line=3, input=witness)
     assert replay("texts.py:f", Options(), failure)[0]
+    code = "from merger.database import standins\nwith standins.database([]):\n    f('')"
+    assert not replay("texts.py:f", Options(), replace(failure, input=Witness(code=code)))[0]
