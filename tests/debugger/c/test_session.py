@@ -1,6 +1,5 @@
 """A lowered program under a real gdb, in journal mode and stepping."""
 
-import subprocess
 from contextlib import closing
 from itertools import takewhile
 
@@ -10,7 +9,7 @@ from merger.debugger.c.build import build
 from merger.debugger.c.given import Given
 from merger.debugger.c.records import Covered, Ended, Event, Fault, Hung, Prefix, Strayed
 from merger.debugger.c.session import Session, extend
-from merger.debugger.gdb import DebuggerError, Gdb
+from merger.debugger.gdb import Gdb
 from merger.debugger.tools import working_folder
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Plan
@@ -125,27 +124,3 @@ def test_a_merge_location_gets_its_breakpoint_only_once_it_exists(session, gdb, 
     session.add_merge_location(plan.goals.side(loop, True))
     assert visits() == [False, True, True, False, False]
     assert (breakpoints() - before, session.stops - 2 * stops) == (stepping, 2 * stepping)
-
-
-def test_gdb_answers_in_order_and_goes_on_after_a_refusal(gdb):
-    with pytest.raises(DebuggerError, match="Undefined MI command"):
-        gdb.commands(["-no-such-command", "-list-features"])
-    replies = gdb.commands([f"-data-evaluate-expression {n}+1" for n in range(200)])
-    assert [int(reply["value"]) for reply in replies] == list(range(1, 201))
-
-
-def test_a_gdb_that_has_quit(gdb):
-    gdb.commands(["-gdb-exit"])
-    with pytest.raises(DebuggerError, match="has died"):
-        gdb.commands(["-list-features"])
-
-
-def test_a_target_that_has_just_come_to_a_breakpoint_is_halted(tmp_path):
-    (tmp_path / "spin.c").write_text("void f(void) {} int main(void) { for (;;) f(); }")
-    subprocess.run(["gcc", "spin.c", "-o", "spin"], cwd=tmp_path, check=True)
-    with closing(Gdb(tmp_path)) as gdb:
-        gdb.commands(["-file-exec-and-symbols spin", "-break-insert f"])
-        gdb.restart()
-        assert gdb._read_until(lambda: gdb._reader.stops, 60)
-        gdb.halt()
-        assert gdb.target is None

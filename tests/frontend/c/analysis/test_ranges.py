@@ -19,7 +19,7 @@ from merger.frontend.c.analysis.spans import Span
 from merger.frontend.c.library import Library
 from tests.frontend.programs.loading import load, load_files
 
-CASES = Path(__file__).with_name("programs") / "ranges.c"
+CASES = Path(__file__).with_name("ranges.c")
 HARMLESS = ("unsigned-overflow", "lossy-conversion")
 KINDS = {
     "write": "out-of-bounds-write",
