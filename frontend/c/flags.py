@@ -16,7 +16,6 @@ from functools import cache
 from typing import NamedTuple
 
 from merger.frontend import limits
-from merger.frontend.c.syntax.preprocess import as_argument
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import LAUNCHERS, compiler
 
@@ -26,8 +25,9 @@ _JOINED_OR_NOT = re.compile(
     rf"({'|'.join((*_FOLDERS, *_FILES))}|-isysroot|-M[FTQJ]|-[DUxoBLl])(.*)", re.DOTALL
 )
 _SEPARATE = re.compile(r"-(X\w+|wrapper|specs|include-pch|mllvm|target|arch|z|-param|-sysroot)")
-_MACRO = re.compile(r"[^\W\d][\w$]*([=(].*)?")
+MACRO = re.compile(r"[^\W\d][\w$]*([=(].*)?")
 _MOST_RESPONSE_FILES = 100
+"""Far more than a build has, so it only stops a file that names itself."""
 
 
 def _any_of(patterns: str) -> re.Pattern[str]:
@@ -40,7 +40,7 @@ _PASSED = _any_of(r"""
     -fno-builtin(-\w+)?  -finput-charset=[\w-]+  -fdollars-in-identifiers
     -ftrivial-auto-var-init=\w+
 """)
-_RESPELLED = {
+_SYNONYMS = {
     "-pthread": "-D_REENTRANT",
     "-fno-unsigned-char": "-fsigned-char",
     "-fno-signed-char": "-funsigned-char",
@@ -194,6 +194,11 @@ def spelled(path: str) -> str:
     return real if short.split(os.sep)[0] == os.pardir else short
 
 
+def as_argument(path: str) -> str:
+    """`path`, spelled so that gcc takes it for neither an option nor a file of options."""
+    return f"./{path}" if path.startswith(("-", "@")) else path
+
+
 def _expanded(words: Sequence[str], folder: str) -> Iterator[str]:
     """As in gcc, a response file may name others, and one that cannot be read stays a word."""
     pending, files = list(reversed(words)), 0
@@ -247,13 +252,13 @@ def _passed(flag: str, value: str, folder: str) -> list[str]:
         known = flag in _FOLDERS or os.path.exists(path)
         return [flag, as_argument(spelled(path) if known else value)]
     if flag in ("-D", "-U"):
-        if not _MACRO.fullmatch(value):
+        if not MACRO.fullmatch(value):
             raise ValueError(f"{flag} takes a macro, not {value!r}")
         return [flag + value]
     if found := _TOLERATED.fullmatch(flag):
         return [f"-Wno-{found[1]}"]
     flag = re.sub("^--std=", "-std=", flag)
-    return [_RESPELLED[flag]] if flag in _RESPELLED else [flag] * bool(_PASSED.fullmatch(flag))
+    return [_SYNONYMS[flag]] if flag in _SYNONYMS else [flag] * bool(_PASSED.fullmatch(flag))
 
 
 def _is_harmless(flag: str, links: bool) -> bool:

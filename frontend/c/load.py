@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 from merger.frontend.c import ir
 from merger.frontend.c.lower.link import Linker
-from merger.frontend.c.lower.start import start_function
+from merger.frontend.c.lower.startup import start_function
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax import preprocess
 from merger.frontend.c.syntax.tokens import UnsupportedError
@@ -25,8 +24,6 @@ _RECURSION_LIMIT = 200_000
 def load_program(
     paths: Sequence[str],
     *,
-    include_dirs: Sequence[str] = (),
-    defines: Sequence[str] = (),
     entry: str = "main",
     input_functions: Collection[str] = (),
     file_flags: Mapping[str, Sequence[str]] | None = None,
@@ -37,20 +34,17 @@ def load_program(
     """Lowers what `entry` can reach. A function in `input_functions` is external, even if a
     source file defines it. Raises `InputError` for anything wrong with the files.
 
-    `file_flags` has more of gcc's flags for some paths. `adapt` sees the parsed units, may add a
+    `file_flags` has gcc's flags for some paths. `adapt` sees the parsed units, may add a
     harness to them, and names the entry instead. `settings` are those of the library that is
     written in C. `texts` are the preprocessed files, if the caller has started on them.
     """
     if not paths:
         raise InputError("no source file was given")
-    common = preprocess.options(include_dirs, defines)
-    flags = {path: [*(file_flags or {}).get(path, ()), *common] for path in paths}
-    with _room_for_trees(), ThreadPoolExecutor(1 + (os.cpu_count() or 1)) as pool:
-        texts = texts or {p: pool.submit(preprocess.preprocess, p, flags[p]) for p in paths}
-        target = preprocess.read_target()
-        units = []
+    flags = {path: (file_flags or {}).get(path, ()) for path in paths}
+    with _deep_trees():
+        target, units = preprocess.read_target(), []
         for path in paths:
-            text = texts[path].result()
+            text = texts[path].result() if texts else preprocess.preprocess(path, flags[path])
             with _gcc_first([path], flags):
                 units.append(Unit(path, text, preprocess.read_target(flags[path])))
             if units[-1].doubtful and (error := preprocess.first_error(path, flags[path])):
@@ -62,7 +56,7 @@ def load_program(
 
 
 @contextmanager
-def _room_for_trees() -> Iterator[None]:
+def _deep_trees() -> Iterator[None]:
     """Trees are deep, and the collector would scan them again and again as they grow."""
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))

@@ -3,7 +3,7 @@
 import re
 from itertools import chain, count
 
-from merger.frontend.c.semantics import atomics, builtins
+from merger.frontend.c.semantics.builtins.table import BUILTINS
 
 # What a program gets if it mentions one of the names.
 _DECLARED = {
@@ -139,7 +139,7 @@ _RULES = {
 }
 CHOICES = {name: [choice.strip() for choice in rule.split("~")] for name, rule in _RULES.items()}
 CHOICES["tilde"] = ["~"]
-CHOICES["builtin"] = [*(f"__builtin_{name}" for name in builtins._BUILTINS), *atomics.BUILTINS]
+CHOICES["builtin"] = list(BUILTINS)
 
 
 def program(random):

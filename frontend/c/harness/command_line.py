@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from merger.frontend.c.harness import CommandLine
-from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics import tree, types, uses
 from merger.frontend.c.semantics.unit import Unit
-from merger.frontend.c.semantics.uses import bare, bodies, callee_of, identity, number_of, parts
+from merger.frontend.c.semantics.uses import bare, identity, name_of, number_of, parts
 
 _LEAST_COUNT = 2
 """An option and its value."""
 _MOST_COUNT = 16
 _MOST_BYTES = 64
+"""These two keep the search of a whole command line short."""
 _MOST_BYTES_IF_MEASURED = 32
 """Long arguments are slow to search, and a program that measures them is likely to be right."""
 _COPIERS = frozenset(("strcpy", "stpcpy", "strcat", "memcpy", "sprintf"))
@@ -29,7 +30,7 @@ _INSIDE: dict[_Role, _Role] = {"vector": "text", "text": "letter"}
 
 
 def command_line(units: Sequence[Unit]) -> CommandLine:
-    defined = {identity(symbol): body for symbol, body in bodies(units).items()}
+    defined = {identity(symbol): body for symbol, body in uses.bodies(units).items()}
     main = defined.get("main")
     if main is None:
         return CommandLine()
@@ -74,10 +75,6 @@ def _holder(place: tree.Expression) -> object:
     return None
 
 
-def _name_of(call: tree.Call) -> str:
-    return getattr(callee_of(call), "name", "")
-
-
 class _Flow:
     """Follows the roles through assignments, members and calls, in any order of statements."""
 
@@ -111,7 +108,7 @@ class _Flow:
                     yield from zip(body.parameters, part.arguments, strict=False)
 
     def _body_of(self, call: tree.Call) -> tree.Body | None:
-        callee = callee_of(call)
+        callee = uses.callee_of(call)
         return self._defined.get(identity(callee)) if callee else None
 
     def _roles_of(self, value: tree.Expression) -> set[_Role]:
@@ -124,7 +121,7 @@ class _Flow:
                 return self._roles_of(value.value)
             case tree.AddressOf(operand=tree.Expression(type=types.Array() as array)):
                 return set() if isinstance(value.operand, tree.String) else {types.size_of(array)}
-            case tree.Call(arguments=[size]) if _name_of(value) == "malloc":
+            case tree.Call(arguments=[size]) if name_of(value) == "malloc":
                 return {number_of(size) or 0}
             case tree.Binary(operator="+" | "-"):
                 return self._roles_of(value.left) | self._roles_of(value.right)
@@ -169,7 +166,7 @@ class _Flow:
         """Each copy of an argument, with the size of a buffer that it may go to."""
         for part in self._parts:
             match part:
-                case tree.Call() if _name_of(part) in _COPIERS:
+                case tree.Call() if name_of(part) in _COPIERS:
                     roles = set[_Role]().union(*map(self._roles_of, part.arguments))
                     is_copy = "text" in roles
                 case tree.Assign(target=tree.Dereference(pointer=pointer)):
@@ -179,12 +176,9 @@ class _Flow:
             yield from ((part, role) for role in roles if is_copy and isinstance(role, int))
 
     def is_measured(self) -> bool:
-        return any(
-            isinstance(part, tree.Call)
-            and _name_of(part) in ("strlen", "strnlen")
-            and "text" in self._roles_of(part.arguments[0])
-            for part in self._parts
-        )
+        calls = (part for part in self._parts if isinstance(part, tree.Call))
+        measured = (call.arguments[0] for call in calls if name_of(call) in ("strlen", "strnlen"))
+        return any("text" in self._roles_of(text) for text in measured)
 
     def looks_at_name(self) -> Iterator[tree.Expression]:
         """Printing it tells the program nothing."""
@@ -194,5 +188,5 @@ class _Flow:
                     yield part
                 case tree.Call() if not self._body_of(part):
                     is_given = any("name" in self._roles_of(item) for item in part.arguments)
-                    if is_given and _name_of(part) not in _PRINTERS:
+                    if is_given and name_of(part) not in _PRINTERS:
                         yield part

@@ -16,32 +16,28 @@ from merger.frontend.c.library.harness import ARGUMENT, ARGUMENT_TYPES
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.types import Field, Type
 
-_SOURCES = {spelled: ARGUMENT + name for name, spelled in ARGUMENT_TYPES.items()}
+_SOURCES = {c_type: ARGUMENT + name for name, c_type in ARGUMENT_TYPES.items()}
 
 
 def driver_of(symbol: tree.Static, body: tree.Body, parameters: Group) -> str:
     writer = _Writer()
-    passed = [writer.declared(type_) for type_ in _passed(symbol, body)]
+    has_prototype = getattr(symbol.type, "parameters", None) is not None
+    given = [local.type for local in body.parameters] if has_prototype else body.passed
+    passed = list(map(writer.declared, given))
     result = writer.declared(body.result)
     slots = [writer.fresh("argument") for _ in passed]
-    for slot, member, spelled in zip(slots, parameters.members, passed, strict=True):
+    for slot, member, c_type in zip(slots, parameters.members, passed, strict=True):
         is_record = isinstance(member.field.type, types.Record)
-        writer.add(f"static {spelled if is_record else _spelled(member.field.type)} {slot};")
+        writer.add(f"static {c_type if is_record else _type_name(member.field.type)} {slot};")
     writer.group(parameters, [f"(char *)&{slot}" for slot in slots], "0", "0")
     call = f"__merger_target({', '.join(slots)});"
     # What the function returns belongs to its caller, and is no leak.
     writer.add(call if result == "void" else f"static {result} result; result = {call}")
     listed = ", ".join([*passed, *["..."] * bool(body.extra)]) or "void"
-    return "\n".join(
-        [
-            *(f"{spelled} {name}(void);" for spelled, name in _SOURCES.items()),
-            *writer.structs,
-            f'{result} __merger_target({listed}) __asm__("{symbol.name}");',
-            "void __merger_harness(void) {",
-            *writer.lines,
-            "}\n",
-        ]
-    )
+    sources = (f"{c_type} {name}(void);" for c_type, name in _SOURCES.items())
+    target = f'{result} __merger_target({listed}) __asm__("{symbol.name}");'
+    driver = "void __merger_harness(void) {", *writer.lines, "}\n"
+    return "\n".join([*sources, *writer.structs, target, *driver])
 
 
 def mask_of(most: int) -> int:
@@ -50,28 +46,20 @@ def mask_of(most: int) -> int:
     return (1 << most.bit_length()) - 1
 
 
-def _passed(symbol: tree.Static, body: tree.Body) -> list[Type]:
-    has_prototype = getattr(symbol.type, "parameters", None) is not None
-    return [local.type for local in body.parameters] if has_prototype else body.passed
-
-
 class _Writer:
     """An address is a C expression of type `char *`."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.structs: list[str] = []
-        self._numbers = count()
-
-    def add(self, line: str) -> None:
-        self.lines.append(line)
+        self.add, self._numbers = self.lines.append, count()
 
     def fresh(self, stem: str) -> str:
         return f"{stem}{next(self._numbers)}"
 
     def declared(self, type_: Type) -> str:
         if not isinstance(type_, types.Record):
-            return _spelled(type_)
+            return _type_name(type_)
         name = self.fresh("struct passed")
         self.structs.append(f"{name} {{ {_members_like(type_)} }};")
         return name
@@ -122,7 +110,7 @@ class _Writer:
         """The memory is zero before."""
         match shape:
             case shapes.Number():
-                self.add(f"*({_spelled(shape.type)} *)({at}) = {self._number(shape)};")
+                self.add(f"*({_type_name(shape.type)} *)({at}) = {self._number(shape)};")
             case shapes.Text(most, inline=True):
                 self._text(most, at)
             case shapes.Text(most):
@@ -146,21 +134,21 @@ class _Writer:
 
     def _number(self, number: shapes.Number) -> str:
         type_, name = number.type, self.fresh("number")
-        spelled = _spelled(type_)
-        drawn = {"long double": "double", "__int128": "long"}.get(spelled, spelled)
-        self.add(f"{spelled} {name} = {_SOURCES.get(drawn, _SOURCES['unsigned long'])}();")
+        c_type = _type_name(type_)
+        drawn = {"long double": "double", "__int128": "long"}.get(c_type, c_type)
+        self.add(f"{c_type} {name} = {_SOURCES.get(drawn, _SOURCES['unsigned long'])}();")
         if number.span:
-            least, most = (_literal(value, spelled) for value in number.span)
+            least, most = (_literal(value, c_type) for value in number.span)
             self.add(f"__VERIFIER_assume(({name} >= {least}) & ({name} <= {most}));")
         if constants := getattr(type_, "enumerators", ()):
             values = sorted({value for _, value in constants})
-            tests = " | ".join(f"({name} == {_literal(value, spelled)})" for value in values)
+            tests = " | ".join(f"({name} == {_literal(value, c_type)})" for value in values)
             self.add(f"__VERIFIER_assume({tests});")
         return name
 
     def _store(self, field: Field, at: str, value: str) -> None:
         if not field.width:
-            self.add(f"*({_spelled(field.type)} *)({at}) = {value};")
+            self.add(f"*({_type_name(field.type)} *)({at}) = {value};")
             return
         bits = f"((unsigned long){value} & {(1 << min(field.width, 64)) - 1}ul)"
         for byte in range((field.bit + min(field.width, 64) + 7) // 8):
@@ -198,11 +186,11 @@ class _Writer:
         self.add("}")
 
 
-def _literal(value: int, spelled: str) -> str:
-    return f"({spelled}){value % 2**64}ul"
+def _literal(value: int, c_type: str) -> str:
+    return f"({c_type}){value % 2**64}ul"
 
 
-def _spelled(type_: Type) -> str:
+def _type_name(type_: Type) -> str:
     match type_:
         case types.Integer(size=16):
             return "__int128" if type_.signed else "unsigned __int128"
@@ -223,17 +211,13 @@ def _members_like(record: types.Record) -> str:
     leaves = list(_leaves(record, 0))
     if any(offset % types.size_of(leaf) for offset, leaf in leaves):
         return f"char first; short next __attribute__((packed)); char rest[{size - 3}];"
-    if leaves and all(_spelled(leaf) == "long double" for _, leaf in leaves):
+    if leaves and all(_type_name(leaf) == "long double" for _, leaf in leaves):
         return "long double only;"
+    integral = [(at, at + types.size_of(x)) for at, x in leaves if not isinstance(x, types.Float)]
     words = []
     for start in range(0, size, 8):
-        inside = [
-            leaf
-            for offset, leaf in leaves
-            if offset < start + 8 and offset + types.size_of(leaf) > start
-        ]
-        is_real = all(isinstance(leaf, types.Float) for leaf in inside)
-        words.append(f"{'double' if is_real else 'void *'} word{start};")
+        is_integral = any(low < start + 8 and high > start for low, high in integral)
+        words.append(f"{'void *' if is_integral else 'double'} word{start};")
     return f"_Alignas({max(alignment, 8)}) {' '.join(words)}"
 
 

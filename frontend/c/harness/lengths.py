@@ -67,10 +67,10 @@ def counts_used(field: Field) -> bool:
 
 
 def _target(field: Field) -> types.Type | None:
-    target = field.type.target if isinstance(field.type, types.Pointer) else None
-    return (
-        target if target and (isinstance(target, types.Void) or types.is_complete(target)) else None
-    )
+    match field.type:
+        case types.Pointer(target) if isinstance(target, types.Void) or types.is_complete(target):
+            return target
+    return None
 
 
 def _alike(first: Field, second: Field) -> bool:

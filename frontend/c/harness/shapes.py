@@ -106,3 +106,13 @@ class Group:
 
 Shape = Number | Text | Items | Buffer | Range | Reference | Fixed | Owner | Group
 NULL = Fixed("0", "NULL")
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`assumptions` bound the inputs. `gaps` name what should be an input and is not."""
+
+    name: str
+    parameters: Group
+    assumptions: tuple[str, ...]
+    gaps: tuple[str, ...]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from merger.frontend.c.harness import lengths, shapes
-from merger.frontend.c.harness.nulls import tested_for_null
-from merger.frontend.c.harness.shapes import Group, Member, Shape
-from merger.frontend.c.harness.state import changeable_state
+from merger.frontend.c.harness.shapes import Group, Member, Shape, Signature
+from merger.frontend.c.harness.usage import changeable_state, tested_for_null
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.types import Field, Type
 from merger.frontend.c.semantics.unit import Unit
@@ -17,20 +17,10 @@ from merger.frontend.c.semantics.uses import reached
 
 _MOST_BLOCKS = 200
 _MOST_VALUES = 20_000
+"""Every run draws them all, so more would make each path slow."""
 _MOST_LINKED_ITEMS = 3
 """Of an array whose elements hold pointers."""
 _BACK_LINKS = ("prev", "previous", "parent")
-_BYTE = types.UNSIGNED_CHAR
-
-
-@dataclass(frozen=True)
-class Signature:
-    """`assumptions` bound the inputs. `gaps` name what should be an input and is not."""
-
-    name: str
-    parameters: Group
-    assumptions: tuple[str, ...]
-    gaps: tuple[str, ...]
 
 
 class _TooLargeError(Exception):
@@ -40,10 +30,8 @@ class _TooLargeError(Exception):
 def signature_of(body: tree.Body, units: Sequence[Unit], length: int, depth: int) -> Signature:
     """Linked structs get less than `depth` if they would have too many nodes."""
     fields = [Field(local.name, local.type, 0, 0) for local in body.parameters]
-    tested = tested_for_null(reached(body, units))
-    tested |= {
-        field for local, field in zip(body.parameters, fields, strict=True) if local in tested
-    }
+    tested = tested_for_null(own := reached(body, units))
+    tested.update(field for x, field in zip(body.parameters, fields, strict=True) if x in tested)
     for tried in range(depth, 0, -1):
         reader = _Reader(body, units, length, tried, tested)
         try:
@@ -51,13 +39,12 @@ def signature_of(body: tree.Body, units: Sequence[Unit], length: int, depth: int
         except _TooLargeError:
             continue
         reader.assume("no string or array overlaps another argument")
-        for name in changeable_state(body, units):
-            reader.gaps[f"`{name}` is tried only with its initial value; set it in a harness"] = (
-                None
-            )
+        for name in changeable_state(own, units):
+            reader.gap(f"`{name}` is tried only with its initial value; set it in a harness")
         if body.extra:
-            reader.gaps[f"{body.name} gets nothing for its `...`"] = None
-        return Signature(body.name, parameters, tuple(reader.assumptions), tuple(reader.gaps))
+            reader.gap(f"{body.name} gets nothing for its `...`")
+        assumptions, gaps = (tuple(dict.fromkeys(x)) for x in (reader.assumptions, reader.gaps))
+        return Signature(body.name, parameters, assumptions, gaps)
     raise body.span.error(
         f"the arguments of '{body.name}' are too large to be inputs; "
         "lower --max-length, or call it from a harness"
@@ -74,24 +61,20 @@ class _Place:
     is_parameter: bool = False
 
 
+@dataclass
 class _Reader:
-    def __init__(
-        self,
-        body: tree.Body,
-        units: Sequence[Unit],
-        length: int,
-        depth: int,
-        tested: Container[object],
-    ) -> None:
-        """The code tests the pointers in `tested` for null."""
-        self._tested = tested
-        self._body, self._units, self._length, self._depth = body, units, length, depth
-        self._blocks = self._values = 0
-        self.assumptions: dict[str, None] = {}
-        self.gaps: dict[str, None] = {}
+    """The code tests the pointers in `tested` for null."""
 
-    def assume(self, text: str) -> None:
-        self.assumptions[text] = None
+    body: tree.Body
+    units: Sequence[Unit]
+    length: int
+    depth: int
+    tested: Container[object]
+
+    def __post_init__(self) -> None:
+        self._blocks = self._values = 0
+        self.assumptions, self.gaps = list[str](), list[str]()
+        self.assume, self.gap = self.assumptions.append, self.gaps.append
 
     def group(self, fields: Sequence[Field], place: _Place, owner: str = "") -> Group:
         """`owner` is the name of the struct, and empty for parameters."""
@@ -101,13 +84,13 @@ class _Reader:
         ]
         members: dict[int, Member] = {}
         for pointer, length in lengths.lengths_of(fields).items():
-            room = lengths.capacity_of(fields, length)
+            capacity = lengths.capacity_of(fields, length)
             used = length
-            if room is None and lengths.is_capacity(fields[length]):
+            if capacity is None and lengths.is_capacity(fields[length]):
                 following = fields[length + 1 : length + 2]
                 used += bool(following and lengths.counts_used(following[0]))
-            room = length if room is None else room
-            members |= self._buffer(fields, pointer, room, used, places[pointer])
+            capacity = length if capacity is None else capacity
+            members |= self._buffer(fields, pointer, capacity, used, places[pointer])
         for start in lengths.ranges_of(fields):
             if members.keys().isdisjoint((start, start + 1)):
                 members[start] = Member(fields[start], self._range(fields, start, places[start]))
@@ -127,7 +110,7 @@ class _Reader:
         is_block = isinstance(member.shape, shapes.Text | shapes.Buffer | shapes.Reference)
         if not (is_block and isinstance(member.field.type, types.Pointer)):
             return
-        if member.field in self._tested and not getattr(member.shape, "optional", False):
+        if member.field in self.tested and not getattr(member.shape, "optional", False):
             self.assume(f"{place.name} may also be NULL")
             yield None
         for index, other in enumerate(earlier):
@@ -136,32 +119,32 @@ class _Reader:
                 yield index
 
     def _buffer(
-        self, fields: Sequence[Field], pointer: int, room: int, used: int, place: _Place
+        self, fields: Sequence[Field], pointer: int, capacity: int, used: int, place: _Place
     ) -> dict[int, Member]:
         element = _element(fields[pointer].type)
         if isinstance(element, types.Record):
             if self._is_too_deep(element, place):
                 return {}
             place = replace(place, path=(*place.path, element.tag))
-        counters = {index: _integer(fields[index].type) for index in (used, room)}
-        most = min(self._length, *(_span(item.bits, item.signed)[1] for item in counters.values()))
+        counters = {index: cast(types.Integer, fields[index].type) for index in (used, capacity)}
+        most = min(self.length, *(_span(item.bits, item.signed)[1] for item in counters.values()))
         items = self._items(element, most, place)
         self._spend(place, blocks=2)
         members = {
             index: Member(fields[index], shapes.Number(counter, (0, items.count)))
             for index, counter in counters.items()
         }
-        if used != room:
-            members[used] = replace(members[used], within=room)
-            self.assume(f"`{fields[used].name}` is from 0 to `{fields[room].name}`")
+        if used != capacity:
+            members[used] = replace(members[used], within=capacity)
+            self.assume(f"`{fields[used].name}` is from 0 to `{fields[capacity].name}`")
         self.assume(
-            f"{place.name} points to exactly `{fields[room].name}` elements, "
+            f"{place.name} points to exactly `{fields[capacity].name}` elements, "
             f"from 0 to {items.count}"
         )
-        return members | {pointer: Member(fields[pointer], shapes.Buffer(items, room))}
+        return members | {pointer: Member(fields[pointer], shapes.Buffer(items, capacity))}
 
     def _range(self, fields: Sequence[Field], start: int, place: _Place) -> Shape:
-        items = self._items(_element(fields[start].type), self._length, place)
+        items = self._items(_element(fields[start].type), self.length, place)
         self._spend(place, blocks=2)
         self.assume(
             f"{place.name} points to from 0 to {items.count} elements, "
@@ -185,7 +168,7 @@ class _Reader:
         match type_:
             case types.Integer() | types.Float():
                 if type_.size > 8:
-                    self.gaps[f"{place.name} takes only the values of a 64-bit type"] = None
+                    self.gap(f"{place.name} takes only the values of a 64-bit type")
                 if getattr(type_, "enumerators", ()):
                     self.assume("an enum has the value of one of its constants")
                 return shapes.Number(type_)
@@ -195,13 +178,13 @@ class _Reader:
                 return self._record(type_, place)
             case types.Array(element=element, count=int(count)) if count:
                 if _is_char(element):
-                    return self._text(min(count - 1, self._length), place, inline=True)
-                items = self._items(element, min(count, self._length), place)
+                    return self._text(min(count - 1, self.length), place, inline=True)
+                items = self._items(element, min(count, self.length), place)
                 if items.count < count:
                     self.assume(f"{place.name} is zero after its first {items.count} elements")
                 return items
             case types.Array():
-                self.gaps[f"{place.name} has no elements, since its length is unknown"] = None
+                self.gap(f"{place.name} has no elements, since its length is unknown")
                 return shapes.Fixed("", "{}")
         return self._unknown(place, types.describe(type_), shapes.Fixed("", "0"))
 
@@ -222,7 +205,7 @@ class _Reader:
         if record.tag.union and len(fields) > 1:
             fields = [max(fields, key=lambda field: types.size_of(field.type))]
             if _pointers_in(record) or not types.is_arithmetic(fields[0].type):
-                self.gaps[f"{name} always holds its member `{fields[0].name}`"] = None
+                self.gap(f"{name} always holds its member `{fields[0].name}`")
         return self.group(fields, place, name)
 
     def _pointer(self, pointer: types.Pointer, place: _Place) -> Shape:
@@ -238,17 +221,17 @@ class _Reader:
             items = self._shape(types.array_of(target, count), place)
             return shapes.Reference(items, size * count)
         if _is_char(target):
-            return self._text(self._length, place)
+            return self._text(self.length, place)
         self._spend(place, blocks=1)
         if _is_bytes(target):
-            self.assume(f"{place.name} points to {self._length} bytes and a zero")
-            return shapes.Reference(self._items(target, self._length, place), self._length + 1)
+            self.assume(f"{place.name} points to {self.length} bytes and a zero")
+            return shapes.Reference(self._items(target, self.length, place), self.length + 1)
         inner = replace(place, name=f"the target of {place.name}", is_parameter=False)
-        is_linked = isinstance(target, types.Record) and self._reaches(target, target.tag, set())
+        is_linked = False
         if isinstance(target, types.Record):
-            if is_linked:
+            if is_linked := self._reaches(target, target.tag, set()):
                 self.assume(
-                    f"a chain of {types.describe(target)} has at most {self._depth} nodes "
+                    f"a chain of {types.describe(target)} has at most {self.depth} nodes "
                     "(--max-depth), and no node is shared"
                 )
             if self._is_too_deep(target, place):
@@ -260,22 +243,22 @@ class _Reader:
         return shapes.Reference(self._shape(target, inner), size, optional)
 
     def _is_too_deep(self, record: types.Record, place: _Place) -> bool:
-        return place.path.count(record.tag) >= self._depth
+        return place.path.count(record.tag) >= self.depth
 
     def _unknown(self, place: _Place, what: str, instead: shapes.Fixed) -> Shape:
         if place.is_parameter:
-            raise self._body.span.error(
-                f"{place.name} of '{self._body.name}' cannot be an input: it is {what}, which "
+            raise self.body.span.error(
+                f"{place.name} of '{self.body.name}' cannot be an input: it is {what}, which "
                 "merger cannot make up; call the function from a harness that passes one"
             )
-        self.gaps[f"{place.name} is always {instead.shown}, since it is {what}"] = None
+        self.gap(f"{place.name} is always {instead.shown}, since it is {what}")
         return instead
 
     def _completed(self, type_: Type) -> Type:
         """A struct that is opaque here may be defined in another file."""
         if not isinstance(type_, types.Record) or types.is_complete(type_):
             return type_
-        others = (unit.find_tag(type_.tag.name) for unit in self._units)
+        others = (unit.find_tag(type_.tag.name) for unit in self.units)
         return next((other for other in others if other and types.is_complete(other)), type_)
 
     def _reaches(self, type_: Type, tag: types.Tag, seen: set[types.Tag]) -> bool:
@@ -304,7 +287,7 @@ def _may_be_one(a: Member, b: Member) -> bool:
             Member(Field(type=types.Pointer() as left), shapes.Reference(size=size)),
             Member(Field(type=types.Pointer() as right), shapes.Reference(size=other_size)),
         ) if size == other_size and not (left.count or right.count or _is_bytes(left.target)):
-            is_alike = types.compatible(*map(types.unqualified, (left.target, right.target)))
+            is_alike = types.alike(left.target, right.target)
             is_read_only = left.target.const and right.target.const
             return is_alike and not (is_read_only or left.restrict or right.restrict)
     return False
@@ -324,12 +307,7 @@ def _pointers_in(type_: Type) -> list[Type]:
 
 def _element(pointer: Type) -> Type:
     assert isinstance(pointer, types.Pointer)
-    return _BYTE if isinstance(pointer.target, types.Void) else pointer.target
-
-
-def _integer(type_: Type) -> types.Integer:
-    assert isinstance(type_, types.Integer)
-    return type_
+    return types.UNSIGNED_CHAR if isinstance(pointer.target, types.Void) else pointer.target
 
 
 def _is_bytes(type_: Type) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from merger.frontend.c import ir
 from merger.frontend.c.lower import shapes
 from merger.frontend.c.lower.builder import Builder
-from merger.frontend.c.semantics import constants, types
+from merger.frontend.c.semantics import types
 from merger.frontend.c.syntax.tokens import Span
 
 
@@ -17,7 +17,7 @@ class BitField:
     def __init__(self, b: Builder, pointer: ir.Operand, field: types.Field, span: Span) -> None:
         assert field.width
         self._b, self._pointer, self._span = b, pointer, span
-        self._bit, self._width = field.bit, field.width
+        self._code, self._bit, self._width = b.code(span), field.bit, field.width
         self._type = shapes.scalar(field.type)
         self._word = ir.Scalar("int", 4 if field.bit + field.width <= 32 else 8)
 
@@ -25,27 +25,26 @@ class BitField:
         bits: ir.Operand | None = None
         for pointer, piece, position in self._pieces():
             part = self._shifted(self._read(pointer, piece), position)
-            bits = part if bits is None else self._apply("|", bits, part)
+            bits = part if bits is None else self._code.apply(bits, "|", part)
         assert bits is not None
         return self._narrowed(bits)
 
     def store(self, value: ir.Operand) -> None:
-        b = self._b
-        word = b.convert(value, self._word, self._span)
+        word = self._code.convert(value, self._word)
         for pointer, piece, position in self._pieces():
             whole = (1 << piece.bits) - 1
             ones = (1 << self._width) - 1
             mask = (ones >> position if position >= 0 else ones << -position) & whole
             part = self._shifted(word, -position)
             if mask != whole:
-                others = self._apply("&", self._read(pointer, piece), whole ^ mask)
-                part = self._apply("|", others, self._apply("&", part, mask))
-            part = b.convert(part, piece, self._span)
-            b.emit(ir.Store(b.at(self._span), pointer, part, b.alignments[pointer]))
+                others = self._code.apply(self._read(pointer, piece), "&", whole ^ mask)
+                part = self._code.apply(others, "|", self._code.apply(part, "&", mask))
+            part = self._code.convert(part, piece)
+            self._b.emit(ir.Store(self._code.at, pointer, part, self._b.alignments[pointer]))
 
     def stored(self, value: ir.Operand) -> ir.Operand:
         """What the field holds once `value` is assigned to it."""
-        return self._narrowed(self._b.convert(value, self._word, self._span))
+        return self._narrowed(self._code.convert(value, self._word))
 
     def _pieces(self) -> Iterator[tuple[ir.Operand, ir.Scalar, int]]:
         """Each piece's address and type, and the position of its lowest bit in the field."""
@@ -57,31 +56,19 @@ class BitField:
             start += size
 
     def _read(self, pointer: ir.Operand, piece: ir.Scalar) -> ir.Operand:
-        result = self._b.temporary(piece, self._span)
         wanted = self._b.alignments[pointer]
-        self._b.emit(ir.Load(self._b.at(self._span), result, pointer, alignment=wanted))
-        return self._b.convert(result, self._word, self._span)
+        result = self._b.define(self._span, piece, None, ir.Load, pointer, alignment=wanted)
+        return self._code.convert(result, self._word)
 
     def _narrowed(self, bits: ir.Operand) -> ir.Operand:
         spare = self._word.bits - self._width
         if self._type.signed:
             signed = ir.Scalar("int", self._word.size, signed=True)
-            top = self._b.convert(self._shifted(bits, spare), signed, self._span)
+            top = self._code.convert(self._shifted(bits, spare), signed)
             bits = self._shifted(top, -spare)
         elif spare:
-            bits = self._apply("&", bits, (1 << self._width) - 1)
-        return self._b.convert(bits, self._type, self._span)
+            bits = self._code.apply(bits, "&", (1 << self._width) - 1)
+        return self._code.convert(bits, self._type)
 
     def _shifted(self, value: ir.Operand, left: int) -> ir.Operand:
-        return self._apply("<<" if left > 0 else ">>", value, abs(left)) if left else value
-
-    def _apply(self, operator: str, left: ir.Operand, right: ir.Operand | int) -> ir.Operand:
-        type_ = left.type
-        if isinstance(right, int):
-            if isinstance(left, ir.Constant):
-                value = constants.OPERATORS[operator](left.value, right)
-                return ir.Constant(types.wrap(value, type_.bits, type_.signed), type_)
-            right = ir.Constant(right, type_)
-        result = self._b.temporary(type_, self._span)
-        self._b.emit(ir.Binary(self._b.at(self._span), result, operator, left, right))
-        return result
+        return self._code.apply(value, "<<" if left > 0 else ">>", abs(left)) if left else value

@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Concatenate, NamedTuple, ParamSpec
 
 from merger.frontend.c import ir
 from merger.frontend.c.lower import shapes
 from merger.frontend.c.lower.code import Code
+from merger.frontend.c.lower.symbols import Symbols
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.syntax.tokens import Span, UnsupportedError
 from merger.frontend.source import Position
 
-if TYPE_CHECKING:
-    from merger.frontend.c.lower.link import Linker
-    from merger.frontend.c.lower.windows import Window
+NOTHING = ir.Constant(0, ir.INT)
+"""The value of an expression of type void."""
+P = ParamSpec("P")
 
 
-class Builder:
-    """Code after a terminator goes to a fresh block, which `finish` drops if nothing reaches it."""
+class Window(NamedTuple):
+    """`array` has `length` elements of `each` bytes, from `start` on."""
 
-    def __init__(self, linker: Linker, function: ir.Function, body: tree.Body) -> None:
-        self.linker = linker
-        self.function = function
-        self.body = body
+    array: tree.Expression
+    length: int
+    each: int
+    start: ir.Operand
+
+
+class Builder(ABC):
+    """Code after a terminator goes to a fresh block, which `finish` drops if nothing reaches it.
+
+    Places and calls hold expressions, and those hold statements. The abstract methods are the ways
+    back up, so that imports go one way.
+    """
+
+    def __init__(self, symbols: Symbols, function: ir.Function, body: tree.Body) -> None:
+        self.symbols, self.function, self.body = symbols, function, body
         self.frame = body.frame
         self.statement = (0, 0)
         self.slots: dict[tree.Slot, ir.Operand] = {}
@@ -34,7 +47,7 @@ class Builder:
         """Where a computed goto in each frame puts its target, and where it goes on."""
         self.windows: dict[tree.Expression, Window] = {}
         """For the addresses of arrays that were lowered so far."""
-        self.accessed: set[tree.Advance] = set()
+        self.accessed: set[tree.Expression] = set()
         """Pointer arithmetic whose result is accessed at once, which checks it."""
         self.alignments: defaultdict[ir.Operand, ir.Alignment] = defaultdict(ir.Alignment)
         """What the latest access through each pointer asks of it. The value of an aggregate is
@@ -48,12 +61,21 @@ class Builder:
         self.exit = ir.Block()
         self.returned: ir.Variable | None = None
         """Holds the result, or points at where an aggregate result goes."""
-        self._variables: dict[tree.Local, ir.Variable] = {}
+        self.variables: dict[tree.Local, ir.Variable] = {}
         self._starts: dict[ir.Block, Position] = {}
         self._entry = self.block = ir.Block()
         self._prologue: list[ir.Instruction] = []
         self._awaited: list[ir.Block] = []
         self._refused_before: dict[ir.Block, UnsupportedError] = {}
+
+    @abstractmethod
+    def value(self, node: tree.Expression) -> ir.Operand: ...
+
+    @abstractmethod
+    def initialize(self, node: tree.Initialize) -> None: ...
+
+    @abstractmethod
+    def statement_expression(self, node: tree.Statements) -> ir.Operand: ...
 
     def at(self, span: Span) -> Position:
         first, last = self.statement
@@ -82,9 +104,6 @@ class Builder:
         yield
         self.function.initialisers.update(self.block.instructions[start:])
 
-    def on_entry(self, instruction: ir.Instruction) -> None:
-        self._prologue.append(instruction)
-
     def end(self, terminator: ir.Terminator) -> None:
         self.block.terminator = terminator
         self._awaited += self.block.successors
@@ -93,21 +112,19 @@ class Builder:
     def jump(self, target: ir.Block, span: Span) -> None:
         self.end(ir.Jump(self.at(span), target))
 
-    def fall_into(self, target: ir.Block, span: Span) -> None:
-        self.jump(target, span)
-        self.block = target
-
-    def branch(
-        self,
-        condition: ir.Variable,
-        then: ir.Block,
-        other: ir.Block,
-        span: Span,
-        *,
-        hidden: bool = False,
-    ) -> None:
+    def branch(self, condition: ir.Variable, then: ir.Block, other: ir.Block, span: Span) -> None:
         at = self.at(span)
-        self.end(ir.Branch(at, condition, then, other, at, at, hidden))
+        self.end(ir.Branch(at, condition, then, other, at, at))
+
+    @contextmanager
+    def if_equal(self, left: ir.Operand, right: ir.Operand, name: Span, at: Span) -> Iterator[None]:
+        """A hidden branch, around code that ends in a jump."""
+        hit, miss, position = ir.Block(), ir.Block(), self.at(at)
+        same = Code(self.block.instructions, position, name.text).compute(left, "==", right)
+        self.end(ir.Branch(position, same, hit, miss, position, position, hidden=True))
+        self.block = hit
+        yield
+        self.block = miss
 
     def refuse(self, error: UnsupportedError) -> None:
         self.emit(ir.Refuse(error.at, error.what))
@@ -117,18 +134,14 @@ class Builder:
 
     def variable(self, local: tree.Local) -> ir.Variable:
         """Holds the local, or its address if it is in memory."""
-        if local not in self._variables:
-            if local.in_memory:
-                name = local.name if isinstance(local.type, types.Array) else f"&{local.name}"
-                self._variables[local] = ir.Variable(name, ir.POINTER, temporary=True)
-            else:
-                self._variables[local] = ir.Variable(
-                    local.name, shapes.scalar(local.type), temporary=local.hidden
-                )
-        return self._variables[local]
-
-    def adopt(self, local: tree.Local, parameter: ir.Variable) -> None:
-        self._variables[local] = parameter
+        if local not in self.variables:
+            name, is_array = local.name, isinstance(local.type, types.Array)
+            self.variables[local] = (
+                ir.Variable(name if is_array else f"&{name}", ir.POINTER, temporary=True)
+                if local.in_memory
+                else ir.Variable(name, shapes.scalar(local.type), temporary=local.hidden)
+            )
+        return self.variables[local]
 
     def temporary(
         self, type_: ir.Scalar, span: Span, into: ir.Variable | None = None
@@ -138,22 +151,33 @@ class Builder:
             return into
         return ir.Variable(span.text, type_, temporary=True)
 
+    def define(
+        self,
+        span: Span,
+        type_: ir.Scalar,
+        into: ir.Variable | None,
+        kind: Callable[Concatenate[Position, ir.Variable, P], ir.Instruction],
+        *rest: P.args,
+        **named: P.kwargs,
+    ) -> ir.Variable:
+        """Emits an instruction of this `kind`, and gives its result."""
+        result = self.temporary(type_, span, into)
+        self.emit(kind(self.at(span), result, *rest, **named))
+        return result
+
     def convert(
         self,
         value: ir.Operand,
         type_: ir.Scalar,
         span: Span,
         into: ir.Variable | None = None,
-        *,
         implicit: bool = False,
     ) -> ir.Operand:
         if value.type == type_:
             return value
         if isinstance(value, ir.Constant) and "float" not in (value.type.kind, type_.kind):
             return ir.Constant(types.wrap(value.value, type_.bits, type_.signed), type_)
-        result = self.temporary(type_, span, into)
-        self.emit(ir.Move(self.at(span), result, value, implicit and self.is_users(span)))
-        return result
+        return self.define(span, type_, into, ir.Move, value, implicit and self.is_users(span))
 
     def offset(
         self,
@@ -162,7 +186,6 @@ class Builder:
         scale: int,
         span: Span,
         into: ir.Variable | None = None,
-        *,
         kept: bool = False,
     ) -> ir.Operand:
         if isinstance(index, ir.Constant):
@@ -171,11 +194,8 @@ class Builder:
                 return pointer
             if isinstance(pointer, ir.Address) and abs(distance) < 1 << 31:
                 return ir.Address(pointer.symbol, pointer.offset + distance)
-        result = self.temporary(ir.POINTER, span, into)
-        self.emit(
-            ir.Offset(self.at(span), result, pointer, index, scale, kept and self.is_users(span))
-        )
-        return result
+        kept = kept and self.is_users(span)
+        return self.define(span, ir.POINTER, into, ir.Offset, pointer, index, scale, kept)
 
     def moved(self, pointer: ir.Operand, distance: int, span: Span) -> ir.Operand:
         return self.offset(pointer, ir.Constant(distance, ir.LONG), 1, span)
@@ -196,7 +216,7 @@ class Builder:
         """Room for an aggregate value. It lasts as long as the function, because an expression
         has no scope that every path through it enters and leaves."""
         allocation = self.allocation(span.text, type_, span)
-        self.on_entry(allocation)
+        self._prologue.append(allocation)
         return allocation.result
 
     @contextmanager
@@ -220,23 +240,15 @@ class Builder:
                 self.refuse(error)
         self._entry.instructions[:0] = self._prologue
         blocks = reachable(self._entry)
+        start_of = _past_jumps(lambda block: block not in self._starts)
         for block in blocks:
             if isinstance(branch := block.terminator, ir.Branch):
-                branch.then_at = self._start_of(branch.then)
-                branch.otherwise_at = self._start_of(branch.otherwise)
+                sides = map(start_of, block.successors)
+                starts = (self._starts.get(side) or side.terminator.at for side in sides)
+                branch.then_at, branch.otherwise_at = starts
         _skip_empty_blocks(blocks, self.kept)
         _join_straight_lines(reachable(self._entry))
         self.function.blocks = reachable(self._entry)
-
-    def _start_of(self, block: ir.Block) -> Position:
-        passed = []
-        while block not in self._starts:
-            self._starts[block] = block.terminator.at  # also ends the walk in an empty loop
-            passed.append(block)
-            if isinstance(block.terminator, ir.Jump):
-                block = block.terminator.target
-        self._starts.update(dict.fromkeys(passed, self._starts[block]))
-        return self._starts[block]
 
 
 def reachable(entry: ir.Block) -> list[ir.Block]:
@@ -255,23 +267,25 @@ def reachable(entry: ir.Block) -> list[ir.Block]:
     return order[::-1]
 
 
-def _skip_empty_blocks(blocks: list[ir.Block], kept: set[ir.Block]) -> None:
+def _past_jumps(is_passed: Callable[[ir.Block], bool]) -> Callable[[ir.Block], ir.Block]:
+    """Finds where a chain of jumps leads, and walks each chain only once."""
     destinations: dict[ir.Block, ir.Block] = {}
 
     def destination(block: ir.Block) -> ir.Block:
         passed = []
         while block not in destinations:
-            destinations[block] = block
+            destinations[block] = block  # also ends the walk in an empty loop
             passed.append(block)
-            if (
-                not block.instructions
-                and block not in kept
-                and isinstance(block.terminator, ir.Jump)
-            ):
+            if is_passed(block) and isinstance(block.terminator, ir.Jump):
                 block = block.terminator.target
         destinations.update(dict.fromkeys(passed, destinations[block]))
         return destinations[block]
 
+    return destination
+
+
+def _skip_empty_blocks(blocks: list[ir.Block], kept: set[ir.Block]) -> None:
+    destination = _past_jumps(lambda block: not block.instructions and block not in kept)
     for block in blocks:
         match step := block.terminator:
             case ir.Jump():

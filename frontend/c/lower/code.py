@@ -52,6 +52,11 @@ class Code:
         self.steps.append(ir.Load(self.at, result := self.temporary(scalar), pointer))
         return result
 
+    def call(self, callee: ir.Function | ir.External, *arguments: ir.Operand) -> ir.Variable | None:
+        result = self.temporary(callee.result) if callee.result else None
+        self.steps.append(ir.Call(self.at, result, ir.Address(callee), arguments))
+        return result
+
     def store(self, pointer: ir.Operand, value: ir.Operand) -> None:
         self.steps.append(ir.Store(self.at, pointer, value))
 
@@ -76,6 +81,13 @@ def new_block(steps: Iterable[ir.Instruction], terminator: ir.Terminator) -> ir.
     block = ir.Block(list(steps))
     block.terminator = terminator
     return block
+
+
+def forwarder(callee: ir.Function | ir.External, own: list[ir.Variable], at: Position) -> ir.Block:
+    """The body of a function that only calls another."""
+    code = Code([], at, f"{callee.name}()")
+    result = code.call(callee, *own)
+    return new_block(code.steps, ir.Return(at, result))
 
 
 def new_global(name: str, scalar: ir.Scalar, at: Position) -> ir.Address:

@@ -6,15 +6,14 @@ exceptions that the comments here name.
 
 from __future__ import annotations
 
+from typing import Literal
+
 from merger.frontend.c import ir
-from merger.frontend.c.lower import calls, places, shapes, statements, windows
-from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.lower import calls, places, shapes, windows
+from merger.frontend.c.lower.builder import NOTHING, Builder
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.tree import Binary, Expression, Number
 from merger.frontend.c.syntax.tokens import Span
-
-NOTHING = ir.Constant(0, ir.INT)
-"""The value of an expression of type void."""
 
 _SWAPPABLE = tree.COMPARISONS | {"+", "*", "&", "|", "^"}
 _IN_MEMORY = (tree.Name, tree.Member, tree.Dereference)
@@ -35,48 +34,38 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
             return places.load(b, places.locate(b, node), node.type, span, into)
         case tree.AddressOf():
             address = places.address(b, places.locate(b, node.operand, kept=True), span, into)
-            address = windows.narrowed(
-                b, node.operand, address, decayed=node.decayed, own=address is into
-            )
-            windows.note_address(b, node, address)
-            return address
-        case tree.Convert() if windows.widens(node):
-            pointer = _convert(b, node, into)
-            return windows.widened(b, pointer, span, own=pointer is into)
+            return windows.address_taken(b, node, address, own=address is into)
         case tree.Convert():
-            return _convert(b, node, into)
+            new = _convert(b, node, into)
+            return windows.widened(b, new, span, own=new is into) if windows.widens(node) else new
         case Binary(operator="&&" | "||"):
             one, zero = Number(types.INT, span, 1), Number(types.INT, span, 0)
-            return _choose(b, tree.Conditional(types.INT, span, node, one, zero), into)
+            return value(b, tree.Conditional(types.INT, span, node, one, zero), into)
         case Binary(operator="+" | "-" | "*" | "<<") if _wraps(b, node):
-            return _wrapped(b, node, node.operator, *_operands(b, node), into)
-        case tree.Unary(operator="-") if _wraps(b, node):
-            return _wrapped(
-                b, node, "-", shapes.constant(0, node.type), value(b, node.operand), into
-            )
+            left, right = _operands(b, node)
+            return b.convert(_unsigned(b, left, node.operator, right, span), left.type, span, into)
+        case Binary() if node.operator in tree.COMPARISONS:
+            return b.define(span, ir.INT, into, ir.Compare, node.operator, *_operands(b, node))
         case Binary():
             left, right = _operands(b, node)
-            result = b.temporary(shapes.scalar(node.type), span, into)
-            if node.operator in tree.COMPARISONS:
-                b.emit(ir.Compare(b.at(span), result, node.operator, left, right))
-            else:
-                written = node.written and b.is_users(span)
-                b.emit(ir.Binary(b.at(span), result, node.operator, left, right, written))
-            return result
-        case tree.Unary():
+            type_, written = shapes.scalar(node.type), node.written and b.is_users(span)
+            return b.define(span, type_, into, ir.Binary, node.operator, left, right, written)
+        case tree.Unary(operator=operator):
             operand = value(b, node.operand)
-            result = b.temporary(operand.type, span, into)
-            b.emit(ir.Unary(b.at(span), result, "-" if node.operator == "-" else "~", operand))
-            return result
+            if operator == "-" and _wraps(b, node):
+                negated = _unsigned(b, ir.Constant(0, operand.type), "-", operand, span)
+                return b.convert(negated, operand.type, span, into)
+            sign: Literal["-", "~"] = "-" if operator == "-" else "~"
+            return b.define(span, operand.type, into, ir.Unary, sign, operand)
         case tree.Advance():
-            pointer = windows.for_element(b, node.pointer, value(b, node.pointer))
+            pointer = value(b, node.pointer)
+            if windows.points_to_row(node.pointer):  # `&m[i][j]` may stand for a part of `m`
+                pointer = windows.widened(b, pointer, node.pointer.span)
             count = value(b, node.index)
             return b.offset(pointer, count, node.scale, span, into, kept=node not in b.accessed)
         case tree.Distance():
             left, right = value(b, node.left), value(b, node.right)
-            result = b.temporary(ir.LONG, span, into)
-            b.emit(ir.Distance(b.at(span), result, left, right))
-            return result
+            return b.define(span, ir.LONG, into, ir.Distance, left, right)
         case tree.Call():
             return calls.finish(b, calls.prepare(b, node), into)
         case tree.Assign():
@@ -84,18 +73,21 @@ def value(b: Builder, node: Expression, into: ir.Variable | None = None) -> ir.O
         case tree.Update():
             return _update(b, node, wanted=True)
         case tree.Conditional():
-            return _choose(b, node, into)
+            is_void = isinstance(node.type, types.Void)
+            result = None if is_void else b.temporary(shapes.scalar(node.type), span, into)
+            _alternatives(b, node.condition, node.then, node.otherwise, result)
+            return result or NOTHING
         case tree.Comma() | tree.Let():
             return value(b, _last_step(b, node), into)
         case tree.Slot():
             return b.slots[node]
         case tree.Statements():
-            return statements.statement_expression(b, node)
+            return b.statement_expression(node)
         case tree.Pair():
             parts = value(b, node.real), value(b, node.imag)
             room = b.scratch(node.type, span)
             for index, part in enumerate(parts):
-                b.emit(ir.Store(b.at(span), b.moved(room, index * part.type.size, span), part))
+                b.code(span).store(b.moved(room, index * part.type.size, span), part)
             return room
     assert isinstance(node, tree.Unreachable)
     if node.refusal:
@@ -118,7 +110,7 @@ def effects(b: Builder, node: Expression) -> None:
         case tree.Update():
             _update(b, node, wanted=False)
         case tree.Call():
-            calls.finish(b, calls.prepare(b, node), wanted=False)
+            calls.finish(b, calls.prepare(b, node, wanted=False))
         case tree.Convert():
             effects(b, node.operand)
         case tree.Comma() | tree.Let():
@@ -138,10 +130,8 @@ def branch(b: Builder, node: Expression, then: ir.Block, otherwise: ir.Block) ->
     match node:
         case Binary(operator="&&" | "||"):
             second = ir.Block()
-            if node.operator == "&&":
-                branch(b, node.left, second, otherwise)
-            else:
-                branch(b, node.left, then, second)
+            sides = (second, otherwise) if node.operator == "&&" else (then, second)
+            branch(b, node.left, *sides)
             b.block = second
             b.begin(node.right.span)
             branch(b, node.right, then, otherwise)
@@ -159,11 +149,10 @@ def branch(b: Builder, node: Expression, then: ir.Block, otherwise: ir.Block) ->
             if isinstance(operand, ir.Variable) and operand.type.kind == "int":
                 b.branch(operand, then, otherwise, span)
             elif isinstance(operand, ir.Variable) or operand.type.kind == "float":
-                b.branch(is_nonzero(b, operand, span), then, otherwise, span)
+                b.branch(b.code(span).compute(operand, "!=", 0), then, otherwise, span)
             else:
-                b.jump(
-                    then if isinstance(operand, ir.Address) or operand.value else otherwise, span
-                )
+                is_true = isinstance(operand, ir.Address) or operand.value
+                b.jump(then if is_true else otherwise, span)
 
 
 def _is_test(node: Binary) -> bool:
@@ -179,12 +168,6 @@ def _keeps_truth(node: tree.Convert) -> bool:
     if isinstance(source, types.Integer) and isinstance(target, types.Integer):
         return types.is_bool(target) or target.size >= source.size
     return types.is_bool(target)
-
-
-def is_nonzero(b: Builder, operand: ir.Operand, span: Span) -> ir.Variable:
-    result = b.temporary(ir.INT, span)
-    b.emit(ir.Compare(b.at(span), result, "!=", operand, ir.Constant(0, operand.type)))
-    return result
 
 
 def _last_step(b: Builder, node: tree.Comma | tree.Let) -> Expression:
@@ -205,12 +188,11 @@ def _convert(b: Builder, node: tree.Convert, into: ir.Variable | None) -> ir.Ope
     if types.is_bool(target) and not types.is_bool(source.type):
         operand = value(b, source)
         if not (isinstance(source, Binary) and source.operator in tree.COMPARISONS):
-            operand = is_nonzero(b, operand, span)
+            operand = b.code(span).compute(operand, "!=", 0)
         return b.convert(operand, wanted, span, into)
     if isinstance(source, tree.Call) and isinstance(target, types.Pointer):
-        return b.convert(
-            calls.finish(b, calls.prepare(b, source), into, pointee=target.target), wanted, span
-        )
+        prepared = calls.prepare(b, source, pointee=target.target)
+        return b.convert(calls.finish(b, prepared, into), wanted, span)
     if shapes.scalar(source.type) == wanted:
         return value(b, source, into)
     implicit = node.implicit and wanted.kind == "int" and types.is_arithmetic(source.type)
@@ -220,10 +202,9 @@ def _convert(b: Builder, node: tree.Convert, into: ir.Variable | None) -> ir.Ope
 def _bare(node: Expression) -> Expression:
     """`node` without the conversions that change no bit."""
     while isinstance(node, tree.Convert):
-        kinds = (node.type, node.operand.type)
-        if not all(isinstance(type_, (types.Integer, types.Pointer)) for type_ in kinds):
-            break
-        if types.size_of(node.type) != types.size_of(node.operand.type):
+        kinds = node.type, node.operand.type
+        is_integral = all(isinstance(type_, (types.Integer, types.Pointer)) for type_ in kinds)
+        if not is_integral or len(set(map(types.size_of, kinds))) > 1:
             break
         node = node.operand
     return node
@@ -260,30 +241,14 @@ def _wraps(b: Builder, node: Expression) -> bool:
     return b.body.wraps and isinstance(node.type, types.Integer) and node.type.signed
 
 
-def _wrapped(
-    b: Builder,
-    node: Expression,
-    operator: str,
-    left: ir.Operand,
-    right: ir.Operand,
-    into: ir.Variable | None,
+def _unsigned(
+    b: Builder, left: ir.Operand, operator: str, right: ir.Operand, span: Span
 ) -> ir.Operand:
     """Signed arithmetic done as unsigned, which cannot overflow."""
-    span, signed = node.span, shapes.scalar(node.type)
-    unsigned = shapes.scalar(types.INTEGERS[signed.size, False])
-    left = b.convert(left, unsigned, span)
-    right = right if operator == "<<" else b.convert(right, unsigned, span)
-    result = b.temporary(unsigned, span)
-    b.emit(ir.Binary(b.at(span), result, operator, left, right))
-    return b.convert(result, signed, span, into)
-
-
-def _choose(b: Builder, node: tree.Conditional, into: ir.Variable | None) -> ir.Operand:
-    result = None
-    if not isinstance(node.type, types.Void):
-        result = b.temporary(shapes.scalar(node.type), node.span, into)
-    _alternatives(b, node.condition, node.then, node.otherwise, result)
-    return result or NOTHING
+    code, unsigned = b.code(span), ir.Scalar("int", left.type.size)
+    left = code.convert(left, unsigned)
+    right = right if operator == "<<" else code.convert(right, unsigned)
+    return code.compute(left, operator, right)
 
 
 def _alternatives(
@@ -297,12 +262,12 @@ def _alternatives(
     branch(b, condition, first, second)
     for block, side in (first, then), (second, otherwise):
         b.block = block
-        if side is not None:
+        if side:
             b.begin(side.span)
-            if result is None:
-                effects(b, side)
-            else:
+            if result:
                 assign(b, result, side, side.span)
+            else:
+                effects(b, side)
         b.jump(end, condition.span)
     b.block = end
 
@@ -323,12 +288,14 @@ def _assign(b: Builder, node: tree.Assign, *, wanted: bool) -> ir.Operand:
             code.check(failing, "invalid-array-length", message)
         return variable
     # When the right side is just a call or a load, that last step waits for the left side.
-    source = _uncast(node.value)
+    source, widens = node.value, False
+    while isinstance(source, tree.Convert) and _keeps_machine_type(source):
+        source, widens = source.operand, widens or windows.widens(source)
     if isinstance(source, tree.Call):
-        prepared = calls.prepare(b, source)
-        place = places.locate(b, node.target)
         pointee = node.type.target if isinstance(node.type, types.Pointer) else None
-        operand = calls.finish(b, prepared, pointee=pointee)
+        prepared = calls.prepare(b, source, pointee=pointee)
+        place = places.locate(b, node.target)
+        operand = calls.finish(b, prepared)
     elif isinstance(source, _IN_MEMORY) and not places.variable_of(b, source):
         origin = places.locate(b, source)
         place = places.locate(b, node.target)
@@ -336,7 +303,7 @@ def _assign(b: Builder, node: tree.Assign, *, wanted: bool) -> ir.Operand:
     else:
         operand = value(b, source)
         place = places.locate(b, node.target)
-    if _widens_on_the_way(node.value, source):
+    if widens:
         operand = windows.widened(b, operand, node.span)
     places.store(b, place, node.type, operand, _blamed(node))
     return places.stored(b, place, operand, node.span) if wanted else operand
@@ -350,21 +317,9 @@ def _is_length(b: Builder, node: tree.Assign) -> bool:
     return False
 
 
-def _widens_on_the_way(node: Expression, source: Expression) -> bool:
-    while node is not source and isinstance(node, tree.Convert):
-        if windows.widens(node):
-            return True
-        node = node.operand
-    return False
-
-
-def _uncast(node: Expression) -> Expression:
-    """`node` without the conversions that leave its machine type alone."""
-    while isinstance(node, tree.Convert) and not types.is_bool(node.type):
-        if shapes.scalar(node.type) != shapes.scalar(node.operand.type):
-            break
-        node = node.operand
-    return node
+def _keeps_machine_type(node: tree.Convert) -> bool:
+    same = shapes.scalar(node.type) == shapes.scalar(node.operand.type)
+    return same and not types.is_bool(node.type)
 
 
 def _update(b: Builder, node: tree.Update, *, wanted: bool) -> ir.Operand:
@@ -372,8 +327,7 @@ def _update(b: Builder, node: tree.Update, *, wanted: bool) -> ir.Operand:
     if variable := places.variable_of(b, node.target):
         b.slots[node.old] = old = variable
         if node.postfix and wanted:
-            old = b.temporary(variable.type, node.span)
-            b.emit(ir.Move(b.at(node.span), old, variable))
+            old = b.define(node.span, variable.type, None, ir.Move, variable)
         assign(b, variable, node.value, node.span)
         return old
     place = places.access(b, places.locate(b, node.target), node.target.span, write=False)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from merger.frontend.c.semantics import tree, types
-from merger.frontend.c.semantics.uses import bare, callee_of, number_of, parts
+from merger.frontend.c.semantics.uses import bare, callee_of, name_of, number_of, parts
 
 _ALLOCATORS = frozenset(("malloc", "calloc", "realloc", "reallocarray", "alloca"))
 
@@ -68,7 +68,7 @@ def _allocates(pointer: tree.Expression, element: types.Type) -> bool:
     """Whether `pointer` is null, or new room for a number of such elements."""
     if not isinstance(call := bare(pointer), tree.Call):
         return number_of(pointer) == 0
-    if getattr(callee_of(call), "name", "") not in _ALLOCATORS:
+    if name_of(call) not in _ALLOCATORS:
         return False
     factors = list(map(bare, call.arguments))
     for factor in factors:

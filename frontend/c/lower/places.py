@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from merger.frontend.c import ir
-from merger.frontend.c.lower import expressions, shapes, statements, windows
+from merger.frontend.c.lower import shapes, windows
 from merger.frontend.c.lower.bitfields import BitField
 from merger.frontend.c.lower.builder import Builder
 from merger.frontend.c.semantics import tree, types
@@ -51,11 +51,11 @@ def locate(b: Builder, node: tree.Expression, *, kept: bool = False) -> Place:
         case tree.Name(symbol=tree.Local() as local):
             return Place(b.variable(local))
         case tree.Name(symbol=tree.Static() as symbol):
-            return Place(b.linker.address(symbol, node.span))
+            return Place(b.symbols.address(symbol, node.span))
         case tree.String():
-            return Place(b.linker.string(node))
+            return Place(b.symbols.string(node))
         case tree.Literal():
-            statements.initialize(b, node.initialize)
+            b.initialize(node.initialize)
             return Place(b.variable(node.initialize.local))
         case tree.Member(record=record, field=field):
             outer = locate(b, record, kept=kept)
@@ -75,7 +75,7 @@ def locate(b: Builder, node: tree.Expression, *, kept: bool = False) -> Place:
             return _element(b, array, step, kept=kept)
         case tree.Dereference():
             return _pointed_at(b, node, kept=kept)
-    place = Place(expressions.value(b, node))
+    place = Place(b.value(node))
     if kept:
         b.exposed.add(place.pointer)
     return place
@@ -89,9 +89,9 @@ def _first(b: Builder, array: tree.Expression, place: Place, *, kept: bool) -> i
 def _element(b: Builder, array: tree.Expression, step: tree.Advance, *, kept: bool) -> Place:
     outer = locate(b, array, kept=kept)
     first = _first(b, array, outer, kept=kept)
-    index = expressions.value(b, step.index)
+    index = b.value(step.index)
     rows = outer.rows
-    count = windows.guarded_count(b.linker, array)
+    count = windows.guarded_count(b.symbols, array)
     if count and not (isinstance(index, ir.Constant) and 0 <= index.value < count):
         rows += (_Row(index, count, array.span, first),)
     return outer._replace(
@@ -104,9 +104,9 @@ def _element(b: Builder, array: tree.Expression, step: tree.Advance, *, kept: bo
 
 def _pointed_at(b: Builder, node: tree.Dereference, *, kept: bool) -> Place:
     if kept:
-        return Place(expressions.value(b, node.pointer))
+        return Place(b.value(node.pointer))
     note_access(b, node.pointer)
-    place, span = Place(expressions.value(b, node.pointer)), node.pointer.span
+    place, span = Place(b.value(node.pointer)), node.pointer.span
     if b.is_users(node.span) and types.is_complete(node.type):
         modulus = min(types.alignment_of(node.type), ir.MOST_ALIGNED)
         place = place._replace(alignment=ir.Alignment(modulus))
@@ -121,10 +121,7 @@ def _pointed_at(b: Builder, node: tree.Dereference, *, kept: bool) -> Place:
 
 def note_access(b: Builder, pointer: tree.Expression) -> None:
     """`pointer` is about to be lowered, for an access."""
-    while isinstance(pointer, tree.Advance | tree.Convert):
-        if isinstance(pointer, tree.Advance):
-            b.accessed.add(pointer)
-        pointer = pointer.pointer if isinstance(pointer, tree.Advance) else pointer.operand
+    b.accessed.update(windows.derivation(pointer))
 
 
 def address(b: Builder, place: Place, span: Span, into: ir.Variable | None = None) -> ir.Operand:
@@ -149,9 +146,8 @@ def load(
         return BitField(b, pointer, place.bits, span).load()
     if not types.is_scalar(type_):
         return pointer
-    result = b.temporary(shapes.scalar(type_), span, into)
-    is_member = place.member and not place.in_union
-    b.emit(ir.Load(b.at(span), result, pointer, is_member, b.alignments[pointer]))
+    is_member, wanted = place.member and not place.in_union, b.alignments[pointer]
+    result = b.define(span, shapes.scalar(type_), into, ir.Load, pointer, is_member, wanted)
     if types.is_bool(type_) and b.is_users(span):
         code, message = b.code(span), f"`{span.text}` is a _Bool, but holds neither 0 nor 1"
         code.check(code.apply(result, ">", 1), "invalid-bool", message)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial, reduce
 from itertools import groupby
 
 from merger.frontend.c import ir
-from merger.frontend.c.lower import calls, expressions, places, shapes, stack
-from merger.frontend.c.lower.builder import Builder
+from merger.frontend.c.lower import calls, expressions, places, shapes
+from merger.frontend.c.lower.builder import NOTHING, Builder
+from merger.frontend.c.lower.code import Code
+from merger.frontend.c.lower.passes import stack
+from merger.frontend.c.lower.symbols import Symbols
 from merger.frontend.c.semantics import operators, tree, types
 from merger.frontend.c.syntax.tokens import Span, UnsupportedError, span_of
 
@@ -16,34 +18,19 @@ from merger.frontend.c.syntax.tokens import Span, UnsupportedError, span_of
 _MOST_STORES = 32
 
 
-def parameters(body: tree.Body) -> list[ir.Variable]:
-    found = [
-        ir.Variable(local.name, shapes.scalar(type_))
-        for local, type_ in zip(body.parameters, body.passed, strict=True)
-    ]
-    if isinstance(body.result, types.Record):
-        found.insert(0, ir.Variable("&result", ir.POINTER, temporary=True))
-    if body.extra:
-        found.append(ir.Variable(body.extra.name, ir.POINTER, temporary=True))
-    return found
-
-
-def lower_body(b: Builder) -> None:
-    body, function = b.body, b.function
-    incoming = list(function.parameters)
+def lower_body(symbols: Symbols, function: ir.Function, body: tree.Body) -> None:
+    b, incoming = _Builder(symbols, function, body), list(function.parameters)
     if isinstance(body.result, types.Record):
         b.returned = incoming.pop(0)
     elif function.result:
         b.returned = ir.Variable(f"{body.name}()", function.result, temporary=True)
     if body.extra:
-        b.adopt(body.extra, incoming.pop())
+        b.variables[body.extra] = incoming.pop()
     for local, type_, variable in zip(body.parameters, body.passed, incoming, strict=True):
         _receive(b, local, type_, variable)
     _enter(b, body.frame)
-    for statement in body.statements:
-        _statement(b, statement)
     closing = span_of(body.span.last)
-    _statement(b, tree.Return(closing, None))
+    _statements(b, *body.statements, tree.Return(closing, None))
     b.block = b.exit
     b.end(ir.Return(b.at(closing), b.returned if function.result else None))
     b.finish()
@@ -54,7 +41,7 @@ def lower_body(b: Builder) -> None:
 def _receive(b: Builder, local: tree.Local, passed: types.Type, variable: ir.Variable) -> None:
     own = shapes.scalar(local.type)
     if isinstance(passed, types.Record) or (not local.in_memory and variable.type == own):
-        b.adopt(local, variable)
+        b.variables[local] = variable
     elif local.in_memory:
         _allocate(b, local)
         value = b.convert(variable, own, local.span) if types.is_scalar(local.type) else variable
@@ -64,11 +51,10 @@ def _receive(b: Builder, local: tree.Local, passed: types.Type, variable: ir.Var
         b.emit(ir.Move(b.at(local.span), b.variable(local), variable))
 
 
-def statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
+def _statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
     around = b.statement
-    for statement in node.statements:
-        _statement(b, statement)
-    result: ir.Operand = expressions.NOTHING
+    _statements(b, *node.statements)
+    result: ir.Operand = NOTHING
     if node.value is not None:
         span = node.value.span
         b.statement = span.lines
@@ -78,44 +64,42 @@ def statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
             source, result = result, b.scratch(node.type, span)
             b.copy(result, source, types.size_of(node.type), span)
         elif isinstance(result, ir.Variable) and not result.temporary:
-            source, result = result, b.temporary(result.type, span)
-            b.emit(ir.Move(b.at(span), result, source))
-    _statement(b, node.leave)
+            result = b.define(span, result.type, None, ir.Move, result)
+    _statements(b, node.leave)
     b.statement = around
     return result
 
 
-def _statement(b: Builder, node: tree.Statement) -> None:
-    frame = b.frame
-    try:
-        _lower(b, node)
-    except UnsupportedError as error:
-        b.refuse(error)
-        b.frame = node.frame.parent or frame if isinstance(node, tree.Leave) else frame
+def _statements(b: Builder, *nodes: tree.Statement) -> None:
+    for node in nodes:
+        frame = b.frame
+        try:
+            _lower(b, node)
+        except UnsupportedError as error:
+            b.refuse(error)
+            b.frame = node.frame.parent or frame if isinstance(node, tree.Leave) else frame
 
 
 def _lower(b: Builder, node: tree.Statement) -> None:
     span = node.span
     b.statement = span.lines
+    if not isinstance(node, tree.Mark | tree.Enter | tree.Leave) and getattr(node, "written", True):
+        b.begin(span)
     match node:
         case tree.Evaluate():
-            b.begin(span)
             with b.full_expression(span):
                 expressions.effects(b, node.expression)
         case tree.Initialize():
-            b.begin(span)
             with b.full_expression(span):
-                initialize(b, node)
+                _initialize(b, node)
         case tree.Test():
-            b.begin(span)
             expressions.branch(b, node.condition, b.labels[node.then], b.labels[node.otherwise])
         case tree.Mark():
             if node.starts_loop:
                 b.kept.add(b.block)
-            b.fall_into(b.labels[node.label], span)
+            b.jump(b.labels[node.label], span)
+            b.block = b.labels[node.label]
         case tree.Goto():
-            if node.written:
-                b.begin(span)
             _goto(b, node.label, span)
         case tree.Enter():
             b.frame = node.frame
@@ -125,26 +109,28 @@ def _lower(b: Builder, node: tree.Statement) -> None:
             _cross(b, node.frame.parent, span)
             b.frame = node.frame.parent
         case tree.Switch():
-            b.begin(span)
             _switch(b, node)
         case tree.Return():
             _return(b, node)
         case tree.ComputedGoto():
-            b.begin(span)
             _computed_goto(b, node)
-        case tree.Refusal():
-            b.begin(span)
-            b.refuse(node.error)
 
 
 def _allocate(b: Builder, local: tree.Local) -> None:
     if not b.function.synthetic:
-        stack.check_factors(b, local, local.type)
-    size = expressions.value(b, operators.size_in_bytes(local.type, local.span))
+        _check_factors(b, local, local.type)
+    size = b.value(operators.size_in_bytes(local.type, local.span))
     alignment = local.alignment or types.alignment_of(local.type)
-    shape = shapes.shape(local.type)
-    at, const = b.at(local.span), _is_const(b, local)
+    at, shape, const = b.at(local.span), shapes.shape(local.type), _is_const(b, local)
     b.emit(ir.Allocate(at, b.variable(local), local.name, shape, size, alignment, const))
+
+
+def _check_factors(b: Builder, local: tree.Local, type_: types.Type) -> None:
+    if isinstance(type_, types.Array) and types.is_variable(type_):
+        _check_factors(b, local, type_.element)
+        each = b.value(operators.size_in_bytes(type_.element, local.span))
+        count = b.variable(type_.length) if type_.length else ir.Constant(type_.count or 0, ir.SIZE)
+        stack.check_factors(b.code(local.span), count, each, local.name)
 
 
 def _is_const(b: Builder, local: tree.Local) -> bool:
@@ -164,7 +150,8 @@ def _cross(b: Builder, target: tree.Frame, span: Span) -> None:
     frame, entered = b.frame, []
     while frame is not target:
         if frame.depth >= target.depth:
-            _clean_up(b, frame)
+            if frame.cleanup:
+                expressions.effects(b, frame.cleanup)
             for local in reversed(frame.locals):
                 if local.in_memory:
                     b.emit(ir.Release(b.at(span), b.variable(local)))
@@ -178,27 +165,13 @@ def _cross(b: Builder, target: tree.Frame, span: Span) -> None:
         _enter(b, frame, jumping=True)
 
 
-def _clean_up(b: Builder, frame: tree.Frame) -> None:
-    if frame.cleanup:
-        expressions.effects(b, frame.cleanup)
-
-
-def _outwards(frame: tree.Frame | None) -> Iterator[tree.Frame]:
-    while frame:
-        yield frame
-        frame = frame.parent
-
-
 def _computed_goto(b: Builder, node: tree.ComputedGoto) -> None:
     """The jumps of an interpreter share one chain of tests, which makes them a single loop."""
     span, inner = node.span, b.frame
-    holding = {frame for label in b.body.addressed for frame in _outwards(label.frame)}
-    frame = next((frame for frame in _outwards(inner) if frame in holding), inner)
-    is_new = frame not in b.dispatchers
-    target, tests = b.dispatchers.get(frame) or (
-        b.temporary(ir.POINTER, node.target.span),
-        ir.Block(),
-    )
+    holding = {x for label in b.body.addressed if label.frame for x in label.frame.outwards()}
+    frame = next((frame for frame in inner.outwards() if frame in holding), inner)
+    is_new, fresh = frame not in b.dispatchers, b.temporary(ir.POINTER, node.target.span)
+    target, tests = b.dispatchers.get(frame) or (fresh, ir.Block())
     expressions.assign(b, target, node.target, span)
     _cross(b, frame, span)
     b.dispatchers[frame] = target, tests
@@ -207,12 +180,8 @@ def _computed_goto(b: Builder, node: tree.ComputedGoto) -> None:
         return
     b.block, b.frame = tests, frame
     for label, number in b.body.addressed.items():
-        hit, miss, same = ir.Block(), ir.Block(), b.temporary(ir.INT, node.target.span)
-        b.emit(ir.Compare(b.at(span), same, "==", target, ir.Constant(number, ir.POINTER)))
-        b.branch(same, hit, miss, span, hidden=True)
-        b.block = hit
-        _goto(b, label, span)
-        b.block = miss
+        with b.if_equal(target, ir.Constant(number, ir.POINTER), node.target.span, span):
+            _goto(b, label, span)
     b.end(ir.Unreachable(b.at(span)))
     b.frame = inner
 
@@ -225,10 +194,9 @@ def _goto(b: Builder, label: tree.Label, span: Span) -> None:
 
 def _switch(b: Builder, node: tree.Switch) -> None:
     subject = expressions.value(b, node.value)
-    default = node.default
     if isinstance(subject, ir.Constant):
         chosen = [case.label for case in node.cases if case.low <= subject.value <= case.high]
-        _goto(b, chosen[0] if chosen else default, node.span)
+        _goto(b, chosen[0] if chosen else node.default, node.span)
         return
     for label, group in groupby(node.cases, key=lambda case: case.label):
         cases = list(group)
@@ -239,20 +207,17 @@ def _switch(b: Builder, node: tree.Switch) -> None:
         b.block = miss
         if cases[-1] is not node.cases[-1]:
             b.begin(node.span)
-    _goto(b, default, node.span)
+    _goto(b, node.default, node.span)
 
 
 def _matches(b: Builder, subject: ir.Operand, cases: list[tree.Case], span: Span) -> ir.Variable:
     def compare(operator: str, limit: int) -> ir.Variable:
-        result = ir.Variable(f"{span.text} {operator} {limit}", ir.INT, temporary=True)
-        limit_value = ir.Constant(limit, subject.type)
-        b.emit(ir.Compare(b.at(span), result, operator, subject, limit_value))
-        return result
+        code = Code(b.block.instructions, b.at(span), f"{span.text} {operator} {limit}")
+        return code.compute(subject, operator, ir.Constant(limit, subject.type))
 
     def combine(operator: str, left: ir.Variable, right: ir.Variable) -> ir.Variable:
-        result = ir.Variable(f"{left.name} {2 * operator} {right.name}", ir.INT, temporary=True)
-        b.emit(ir.Binary(b.at(span), result, operator, left, right))
-        return result
+        code = Code(b.block.instructions, b.at(span), f"{left.name} {2 * operator} {right.name}")
+        return code.compute(left, operator, right)
 
     ranges: list[tuple[int, int]] = []
     for low, high in sorted((case.low, case.high) for case in cases):
@@ -266,7 +231,6 @@ def _matches(b: Builder, subject: ir.Operand, cases: list[tree.Case], span: Span
 
 
 def _return(b: Builder, node: tree.Return) -> None:
-    b.begin(node.span)
     if b.returned is None:
         if node.value is not None:
             expressions.effects(b, node.value)
@@ -275,8 +239,8 @@ def _return(b: Builder, node: tree.Return) -> None:
         b.copy(b.returned, source, types.size_of(node.value.type), node.value.span)
     elif node.value is not None:
         expressions.assign(b, b.returned, node.value, node.span)
-    for frame in _outwards(b.frame):
-        _clean_up(b, frame)
+    for cleanup in filter(None, (frame.cleanup for frame in b.frame.outwards())):
+        expressions.effects(b, cleanup)
     if b.returned and b.function.result and node.value is None:
         is_defined = b.function.name == "main" or b.function.synthetic
         zero = ir.Constant(0, b.returned.type)
@@ -284,7 +248,7 @@ def _return(b: Builder, node: tree.Return) -> None:
     b.jump(b.exit, node.span)
 
 
-def initialize(b: Builder, node: tree.Initialize) -> None:
+def _initialize(b: Builder, node: tree.Initialize) -> None:
     span, local, entries = node
     variable = b.variable(local)
     if local.used or entries is not None:  # gcc gives no room to the others
@@ -299,7 +263,7 @@ def initialize(b: Builder, node: tree.Initialize) -> None:
     size = types.size_of(local.type)
     if len(entries) > _MOST_STORES and all(isinstance(e.value, tree.Number) for e in entries):
         with b.initialising():
-            b.copy(variable, b.linker.template(local, entries), size, span)
+            b.copy(variable, b.symbols.template(local, entries), size, span)
         return
     cleared = size > sum(types.size_of(entry.value.type) for entry in entries if not entry.bits)
     if cleared:
@@ -308,10 +272,15 @@ def initialize(b: Builder, node: tree.Initialize) -> None:
     for offset, value, bits in entries:
         is_built_there = isinstance(value.type, types.Record) and not _is_const(b, local)
         if isinstance(value, tree.Call) and is_built_there:
-            prepared = calls.prepare(b, value)
-            calls.finish(b, prepared, room=b.moved(variable, offset, span))
+            calls.finish(b, calls.prepare(b, value)._replace(home=b.moved(variable, offset, span)))
             continue
         operand = expressions.value(b, value)
         if not (cleared and isinstance(operand, ir.Constant) and operand.value == 0):
             with b.initialising():
                 places.store(b, places.Place(variable, offset, bits), value.type, operand, span)
+
+
+class _Builder(Builder):
+    value = expressions.value
+    initialize = _initialize
+    statement_expression = _statement_expression

@@ -1,26 +1,17 @@
-"""Arithmetic on complex numbers, spelled out on their parts as gcc and its library compute it."""
+"""Arithmetic on complex numbers, written out on their parts as gcc and its library compute it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
-from typing import NamedTuple
 
-from merger.frontend.c.semantics import operators, tree, types
+from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics.constants import fold, zero
 from merger.frontend.c.semantics.tree import Expression, Number
-from merger.frontend.c.semantics.types import Float, Type
+from merger.frontend.c.semantics.types import DOUBLE, Float, Type
 from merger.frontend.c.syntax.tokens import Span
 
 # Within this factor of 1, the scaling in gcc's division changes no digit.
 _ORDINARY = Fraction(2) ** 120
-
-
-class _Parts(NamedTuple):
-    """A real operand has no imaginary part, not even a zero."""
-
-    real: Expression
-    imag: Expression | None
 
 
 def is_mixed(*given: Type) -> bool:
@@ -41,82 +32,84 @@ def pair(real: Expression, imag: Expression, span: Span) -> Expression:
 
 
 def part(node: Expression, name: str, span: Span) -> Expression:
-    """`__real__` and `__imag__`."""
+    """`__real__` or `__imag__` of a complex number."""
     match node:
         case tree.Pair(real=Number() as real, imag=Number() as imag):
             return real if name == "real" else imag
-    if types.part_of(node.type):
-        return operators.member(node, name, span)
-    node = operators.rvalue(node)
-    zero = operators.zero(node.type, span)
-    return node if name == "real" else tree.Comma(node.type, span, [node], zero)
-
-
-def _split(node: Expression, type_: Type, body: Callable[[_Parts], Expression]) -> Expression:
-    """Evaluates `node` once, and gives `body` its parts as values of `type_`."""
-    span = node.span
-
-    def bound(value: Expression, then: Callable[[Expression], Expression]) -> Expression:
-        return operators.let(operators.convert(value, type_), then, span)
-
-    def both(real: Expression, imag: Expression) -> Expression:
-        return bound(real, lambda x: bound(imag, lambda y: body(_Parts(x, y))))
-
-    if isinstance(node, tree.Pair):
-        return both(node.real, node.imag)
-    if not types.part_of(node.type):
-        return bound(node, lambda x: body(_Parts(x, None)))
-    return operators.let(node, lambda z: both(part(z, "real", span), part(z, "imag", span)), span)
+    assert isinstance(node.type, types.Record)
+    [field] = types.find_member(node.type, name)
+    type_ = types.qualified(field.type, node.type.const, node.type.volatile)
+    return tree.Member(type_, span, node, field)
 
 
 def convert(node: Expression, type_: Type, span: Span) -> Expression:
-    if types.is_bool(type_):
-        return operators.cast(binary("!=", node, Number(types.INT, span, 0), span), type_, span)
-    if wanted := types.part_of(type_):
-        zero = operators.zero(wanted, span)
-        return _split(node, wanted, lambda z: pair(z.real, z.imag or zero, span))
-    return operators.cast(part(node, "real", span), type_, span)
+    """To a complex type."""
+    parts = _Parts(type_, span)
+    real, imag = parts.split(node)
+    return parts.around(pair(real, imag or parts.zero, span))
 
 
 def unary(operator: str, node: Expression, span: Span) -> Expression:
     """`~` gives the conjugate."""
-
-    def compute(z: _Parts) -> Expression:
-        assert z.imag
-        real = operators.unary("-", z.real, span) if operator == "-" else z.real
-        return pair(real, z.imag if operator == "+" else operators.unary("-", z.imag, span), span)
-
-    return _split(node, types.part_of(node.type) or node.type, compute)
+    parts = _Parts(node.type, span)
+    real, imag = parts.split(node)
+    assert imag
+    real = parts.negated(real) if operator == "-" else real
+    return parts.around(pair(real, imag if operator == "+" else parts.negated(imag), span))
 
 
 def binary(operator: str, left: Expression, right: Expression, span: Span) -> Expression:
     if operator not in ("+", "-", "*", "/", "==", "!="):
         raise span.error(f"{operator} cannot be applied to a complex number")
-    type_ = types.part_of(common(left.type, right.type))
-    assert type_
-    compute = _Arithmetic(type_, span).compute
-    return _split(left, type_, lambda z: _split(right, type_, lambda w: compute(operator, z, w)))
+    parts = _Parts(common(left.type, right.type), span)
+    return parts.around(parts.compute(left, operator, right))
 
 
-class _Arithmetic(NamedTuple):
-    type: Float
-    span: Span
+def _as(node: Expression, type_: Type) -> Expression:
+    same = types.compatible(node.type, type_)
+    return node if same else fold(tree.Convert(type_, node.span, node))
+
+
+class _Parts(tree.Bindings):
+    """The real arithmetic of one operation in a complex type."""
+
+    def __init__(self, complex_type: Type, span: Span) -> None:
+        super().__init__()
+        type_ = types.part_of(complex_type)
+        assert type_
+        self.type, self.span, self.zero = type_, span, zero(type_, span)
+
+    def split(self, node: Expression) -> tuple[Expression, Expression | None]:
+        """A real operand has no imaginary part, not even a zero."""
+        span = node.span
+        if isinstance(node, tree.Pair):
+            real, imag = node.real, node.imag
+        elif types.part_of(node.type):
+            whole = self.bind(node, span)
+            real, imag = part(whole, "real", span), part(whole, "imag", span)
+        else:
+            return self.bind(_as(node, self.type), span), None
+        return self.bind(_as(real, self.type), span), self.bind(_as(imag, self.type), span)
+
+    def negated(self, x: Expression) -> Expression:
+        return fold(tree.Unary(x.type, self.span, "-", x))
 
     def apply(self, left: Expression, operator: str, right: Expression) -> Expression:
-        return operators.binary(operator, left, right, self.span)
+        type_ = max(left.type, right.type, key=types.size_of)
+        result = types.INT if operator in tree.COMPARISONS else type_
+        return fold(tree.Binary(result, self.span, operator, _as(left, type_), _as(right, type_)))
 
-    def compute(self, operator: str, z: _Parts, w: _Parts) -> Expression:
-        apply, span, zero = self.apply, self.span, operators.zero(self.type, self.span)
-        a, b, c, d = z.real, z.imag or zero, w.real, w.imag or zero
-        if operator in ("==", "!="):
-            joint = "&" if operator == "==" else "|"
-            return apply(apply(a, operator, c), joint, apply(b, operator, d))
-        real = apply(a, operator, c)
-        match operator, z.imag, w.imag:
+    def compute(self, left: Expression, operator: str, right: Expression) -> Expression:
+        apply, span = self.apply, self.span
+        (a, left_imag), (c, right_imag) = self.split(left), self.split(right)
+        b, d, real = left_imag or self.zero, right_imag or self.zero, apply(a, operator, c)
+        match operator, left_imag, right_imag:
+            case "==" | "!=", _, _:
+                return apply(real, "&" if operator == "==" else "|", apply(b, operator, d))
             case "+" | "-", _, None:
                 return pair(real, b, span)
             case "+" | "-", None, _:
-                return pair(real, operators.unary(operator, d, span), span)
+                return pair(real, self.negated(d) if operator == "-" else d, span)
             case "+" | "-", _, _:
                 return pair(real, apply(b, operator, d), span)
             case _, _, None:
@@ -124,7 +117,12 @@ class _Arithmetic(NamedTuple):
             case "*", None, _:
                 return pair(real, apply(a, "*", d), span)
             case "*", _, _:
-                return self._product(a, b, c, d)
+                # Where both parts come out as NaN, gcc's library looks for a lost infinity.
+                x = self.bind(self._cross(a, c, "-", b, d), span)
+                y = self.bind(self._cross(a, d, "+", b, c), span)
+                usable = apply(apply(x, "==", x), "|", apply(y, "==", y))
+                what = "a complex product that is not a number"
+                return self._only_if(usable, pair(x, y, span), what)
         return self._quotient(a, b, c, d)
 
     def _cross(
@@ -132,58 +130,33 @@ class _Arithmetic(NamedTuple):
     ) -> Expression:
         return self.apply(self.apply(a, "*", b), sign, self.apply(c, "*", d))
 
-    def _product(self, a: Expression, b: Expression, c: Expression, d: Expression) -> Expression:
-        """Where both parts come out as NaN, gcc's library looks for a lost infinity."""
-        apply, span = self.apply, self.span
-
-        def checked(x: Expression, y: Expression) -> Expression:
-            usable = apply(apply(x, "==", x), "|", apply(y, "==", y))
-            return self._only_if(usable, pair(x, y, span), "a complex product that is not a number")
-
-        real, imag = self._cross(a, c, "-", b, d), self._cross(a, d, "+", b, c)
-        return operators.let(
-            real, lambda x: operators.let(imag, lambda y: checked(x, y), span), span
-        )
-
     def _quotient(self, a: Expression, b: Expression, c: Expression, d: Expression) -> Expression:
-        apply, span, zero = self.apply, self.span, operators.zero(self.type, self.span)
-        divisible = apply(apply(c, "!=", zero), "|", apply(d, "!=", zero))
-        usable = reduce(
-            lambda so_far, x: apply(so_far, "&", self._is_ordinary(x)), (a, b, c, d), divisible
-        )
+        apply, span = self.apply, self.span
+        usable = apply(apply(c, "!=", self.zero), "|", apply(d, "!=", self.zero))
+        for x in a, b, c, d:
+            usable = apply(usable, "&", self._is_ordinary(x))
 
-        def over(x: Expression, y: Expression, divisor: Expression) -> Expression:
-            real, imag = (operators.convert(apply(z, "/", divisor), self.type) for z in (x, y))
+        def expanded_by(p: Expression, q: Expression) -> Expression:
+            """Both sides of the fraction are multiplied by `p - qi`, which makes the lower real."""
+            divisor = self._cross(c, p, "+", d, q)
+            x, y = self._cross(a, p, "+", b, q), self._cross(b, p, "-", a, q)
+            real, imag = (_as(apply(z, "/", divisor), self.type) for z in (x, y))
             return pair(real, imag, span)
 
-        if self.type.size < types.DOUBLE.size:
-            a, b, c, d = (operators.convert(x, types.DOUBLE) for x in (a, b, c, d))
-            x, y = self._cross(a, c, "+", b, d), self._cross(b, c, "-", a, d)
-            value = over(x, y, self._cross(c, c, "+", d, d))
+        if self.type.size < DOUBLE.size:
+            a, b, c, d = (_as(x, DOUBLE) for x in (a, b, c, d))
+            value = expanded_by(c, d)
         else:  # Smith's method, which divides through by the divisor's larger part
-            one, steep, flat = (
-                Number(self.type, span, Fraction(1)),
-                apply(c, "/", d),
-                apply(d, "/", c),
-            )
-            sides = (
-                over(
-                    self._cross(a, p, "+", b, q),
-                    self._cross(b, p, "-", a, q),
-                    self._cross(c, p, "+", d, q),
-                )
-                for p, q in ((steep, one), (one, flat))
-            )
-            is_steep = apply(apply(c, "*", c), "<", apply(d, "*", d))
-            value = self._choose(is_steep, *sides)
+            one = Number(self.type, span, Fraction(1))
+            steep, flat = expanded_by(apply(c, "/", d), one), expanded_by(one, apply(d, "/", c))
+            value = self._choose(apply(apply(c, "*", c), "<", apply(d, "*", d)), steep, flat)
         return self._only_if(usable, value, "complex division by zero or of extreme values")
 
     def _is_ordinary(self, x: Expression) -> Expression:
-        apply, wide = self.apply, operators.convert(x, types.DOUBLE) if self.type.size < 8 else x
-        square, limit = apply(wide, "*", wide), Number(types.DOUBLE, self.span, _ORDINARY**2)
-        large = apply(square, ">", Number(types.DOUBLE, self.span, _ORDINARY**-2))
-        is_zero = apply(x, "==", operators.zero(self.type, self.span))
-        return apply(is_zero, "|", apply(large, "&", apply(square, "<", limit)))
+        apply, wide = self.apply, _as(x, DOUBLE) if self.type.size < DOUBLE.size else x
+        square, limit = apply(wide, "*", wide), Number(DOUBLE, self.span, _ORDINARY**2)
+        large = apply(square, ">", Number(DOUBLE, self.span, _ORDINARY**-2))
+        return apply(apply(x, "==", self.zero), "|", apply(large, "&", apply(square, "<", limit)))
 
     def _choose(self, test: Expression, then: Expression, otherwise: Expression) -> Expression:
         if isinstance(test, Number):

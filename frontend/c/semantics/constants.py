@@ -15,6 +15,7 @@ from merger.frontend.c.semantics import floats, tree, types
 from merger.frontend.c.semantics.floats import Real
 from merger.frontend.c.semantics.tree import Expression, Number
 from merger.frontend.c.semantics.types import Float, Integer, Type
+from merger.frontend.c.syntax.tokens import Span
 
 
 class Location(NamedTuple):
@@ -46,27 +47,49 @@ OPERATORS: dict[str, Callable[[Any, Any], int]] = {
 }
 
 
+def zero(type_: Type, span: Span) -> Number:
+    return Number(type_, span, 0.0 if isinstance(type_, Float) else 0)
+
+
 def fold(node: Expression) -> Expression:
     """`node` as a number, if its operands are numbers and its value is defined."""
-    value: int | Real | None = None
+    value = _operate(node, lambda x: x.value if isinstance(x, Number) else None, strict=True)
+    if value is None or isinstance(value, Location):
+        return node
+    return Number(node.type, node.span, value)
+
+
+def _operate(
+    node: Expression, value: Callable[[Expression], Value | None], *, strict: bool
+) -> Value | None:
+    """A conversion or an operator, given the `value` of each operand."""
     match node:
-        case tree.Convert(operand=Number(value=operand)):
-            value = _convert(operand, node.type)
-        case tree.Unary(operand=Number(value=operand)):
-            value = _unary(node, operand, strict=True)
-        case tree.Binary(operator="&&" | "||", left=Number(value=left)):
-            if bool(left) == (node.operator == "||"):
-                value = int(bool(left))
-            elif isinstance(node.right, Number):
-                value = int(bool(node.right.value))
-        case tree.Binary(left=Number(value=left), right=Number(value=right)):
-            value = _binary(node, left, right, strict=True)
-    return node if value is None else Number(node.type, node.span, value)
+        case tree.Convert() if (operand := value(node.operand)) is not None:
+            return _convert(operand, node.type)
+        case tree.Unary() if isinstance(operand := value(node.operand), int | Real):
+            if not isinstance(node.type, Integer):
+                return -operand
+            exact = -int(operand) if node.operator == "-" else ~int(operand)
+            return _in_range(exact, node.type, strict)
+        case tree.Binary(operator=name) if (left := value(node.left)) is not None:
+            logical = name in ("&&", "||")
+            if logical and bool(left) == (name == "||"):
+                return int(bool(left))
+            if (right := value(node.right)) is None:
+                return None
+            if logical:
+                return int(bool(right))
+            if isinstance(left, Location) or isinstance(right, Location):
+                return _on_addresses(name, left, right)
+            return _binary(node, left, right, strict)
+    return None
 
 
-def _convert(value: int | Real, type_: Type) -> int | Real | None:
+def _convert(value: Value, type_: Type) -> Value | None:
     if types.is_bool(type_):
         return int(value != 0)
+    if isinstance(value, Location):
+        return value if types.size_of(type_) == 8 and not isinstance(type_, Float) else None
     match type_:
         case Float():
             return floats.rounded(value, type_.digits)
@@ -79,10 +102,14 @@ def _convert(value: int | Real, type_: Type) -> int | Real | None:
     return None
 
 
-def _unary(node: tree.Unary, value: int | Real, *, strict: bool) -> int | Real | None:
-    if not isinstance(node.type, Integer):
-        return -value
-    return _in_range(-int(value) if node.operator == "-" else ~int(value), node.type, strict)
+def _on_addresses(name: str, left: Value, right: Value) -> Value | None:
+    if name in ("+", "-") and isinstance(right, int):
+        return _moved(left, right if name == "+" else -right)
+    if name == "+" and isinstance(left, int):
+        return _moved(right, left)
+    if name in ("==", "!=") and 0 in (left, right):
+        return int(name == "!=")
+    return _difference(left, right) if name == "-" else None
 
 
 def _in_range(exact: int, type_: Integer, strict: bool) -> int | None:
@@ -90,9 +117,7 @@ def _in_range(exact: int, type_: Integer, strict: bool) -> int | None:
     return None if strict and type_.signed and wrapped != exact else wrapped
 
 
-def _binary(
-    node: tree.Binary, left: int | Real, right: int | Real, *, strict: bool
-) -> int | Real | None:
+def _binary(node: tree.Binary, left: int | Real, right: int | Real, strict: bool) -> Value | None:
     name, type_ = node.operator, node.type
     if name in tree.COMPARISONS:
         return int(OPERATORS[name](left, right))
@@ -123,21 +148,8 @@ def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
                 return node.value
             case tree.AddressOf():
                 return address(node.operand)
-            case tree.Convert():
-                operand = value(node.operand)
-                if isinstance(operand, Location):
-                    if types.is_bool(node.type):
-                        return 1
-                    fits = types.size_of(node.type) == 8 and not isinstance(node.type, Float)
-                    return operand if fits else None
-                return None if operand is None else _convert(operand, node.type)
-            case tree.Unary():
-                operand = value(node.operand)
-                if operand is None or isinstance(operand, Location):
-                    return None
-                return _unary(node, operand, strict=False)
-            case tree.Binary():
-                return binary(node)
+            case tree.Convert() | tree.Unary() | tree.Binary():
+                return _operate(node, value, strict=False)
             case tree.Advance():
                 index = value(node.index)
                 if isinstance(index, int):
@@ -148,33 +160,9 @@ def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
                 condition = value(node.condition)
                 if condition is not None:
                     return value(node.then if condition else node.otherwise)
-            case tree.Name() | tree.Member() | tree.Dereference() if initializer or _is_constexpr(
-                node
-            ):
+            case _ if initializer or _is_constexpr(node):
                 return load(node)
         return None
-
-    def binary(node: tree.Binary) -> Value | None:
-        left = value(node.left)
-        if left is None:
-            return None
-        logical = node.operator in ("&&", "||")
-        if logical and bool(left) == (node.operator == "||"):
-            return int(bool(left))
-        right = value(node.right)
-        if right is None:
-            return None
-        if logical:
-            return int(bool(right))
-        if not isinstance(left, Location) and not isinstance(right, Location):
-            return _binary(node, left, right, strict=False)
-        if node.operator in ("+", "-") and isinstance(right, int):
-            return _moved(left, right if node.operator == "+" else -right)
-        if node.operator == "+" and isinstance(left, int):
-            return _moved(right, left)
-        if node.operator in ("==", "!=") and 0 in (left, right):
-            return int(node.operator == "!=")
-        return _difference(left, right) if node.operator == "-" else None
 
     def address(node: Expression) -> Value | None:
         match node:
@@ -195,9 +183,7 @@ def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
                     return unit.wrap(int.from_bytes(data[offset : offset + size], "little"))
             case Location(tree.Static(definition=list(entries)) as symbol, offset), _:
                 for entry in entries if symbol.type.const else ():
-                    same_type = types.compatible(
-                        types.unqualified(entry.value.type), types.unqualified(node.type)
-                    )
+                    same_type = types.alike(entry.value.type, node.type)
                     if entry.offset == offset and same_type and not entry.bits:
                         if entry.value not in loaded:
                             loaded[entry.value] = value(entry.value)

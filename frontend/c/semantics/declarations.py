@@ -4,27 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from functools import partial
 
-from merger.frontend.c.semantics import (
-    declarators,
-    expressions,
-    initializers,
-    literals,
-    operators,
-    statements,
-    tree,
-    types,
-    use,
-)
-from merger.frontend.c.semantics.scope import Flow, Scope, Symbol
+from merger.frontend.c.semantics import declarators, initializers, literals, operators, tree, types
+from merger.frontend.c.semantics.scope import PRELUDE, Flow, Scope, Symbol
 from merger.frontend.c.semantics.tree import Static
 from merger.frontend.c.semantics.types import Array, Type
 from merger.frontend.c.syntax.meanings import text_of
-from merger.frontend.c.syntax.nodes import Refused, ast, innermost
+from merger.frontend.c.syntax.nodes import Refused, ast
 from merger.frontend.c.syntax.tokens import Span, UnsupportedError
-from merger.frontend.limits import PastLimit
-from merger.frontend.source import InputError
 
 _RUN_UNCALLED = ("constructor", "destructor")
 _LAST_PRIORITY = 65535
@@ -39,8 +26,6 @@ def declare(scope: Scope, node: ast.Node) -> None:
             raise span.unsupported(node.what)
         case ast.StaticAssert():
             declarators.static_assert(scope, node)
-        case ast.FuncDef():
-            _define_function(scope, node)
         case ast.Decl(name=None, type=ast.Struct(decls=None) | ast.Union(decls=None)):
             declarators.declare_tag(scope, node.type)
         case ast.Decl(name=None):
@@ -69,7 +54,7 @@ def _bind(scope: Scope, name: str, symbol: Symbol, span: Span) -> None:
 
 def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
     if declarators.is_inferred(node) and node.init:
-        node.init = operators.rvalue(expressions.check(scope, node.init))
+        node.init = scope.value(node.init)
         type_ = types.unqualified(node.init.type)
         type_ = types.qualified(type_, "const" in node.quals, "volatile" in node.quals)
         declarators.check_extent(type_, span)
@@ -81,9 +66,9 @@ def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
     if isinstance(type_, types.Function):
         if node.init or (scope.flow and "static" in node.storage):
             raise span.error(f"the function '{node.name}' cannot be declared like this")
-        _link(scope, node, type_)
+        link(scope, node, type_)
     elif scope.flow is None or "extern" in node.storage:
-        symbol = _link(scope, node, type_)
+        symbol = link(scope, node, type_)
         if node.init or ("extern" not in node.storage and "alias" not in symbol.attributes):
             _define_object(scope, node, symbol)
     elif "static" in node.storage:
@@ -97,7 +82,7 @@ def _declare_name(scope: Scope, node: ast.Decl, span: Span) -> None:
         _define_local(scope, scope.flow, node, type_)
 
 
-def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
+def link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
     """The function or object with linkage that `node` declares."""
     name, span, unit = node.name, node.coord, scope.unit
     unit.find(name)  # an earlier declaration may be waiting in a header
@@ -107,7 +92,7 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
         symbol.attributes |= unit.marks
         symbol.attributes.update(["weak"] * (name in unit.weak_names))
         symbol.name = unit.linker_names.get(name, name)
-        if span.at.line.file == unit.PRELUDE:
+        if span.at.line.file == PRELUDE:
             symbol.name = name if symbol.internal else name.removeprefix("__builtin_")
             symbol.attributes.add("synthetic")
     elif symbol.implicit:
@@ -134,7 +119,7 @@ def _link(scope: Scope, node: ast.Decl, type_: Type) -> Static:
     for attribute in attributes.values():
         if attribute.name in _RUN_UNCALLED:
             given = attribute.expression
-            priority = expressions.integer_constant(scope, given) if given else _LAST_PRIORITY
+            priority = scope.integer(given) if given else _LAST_PRIORITY
             symbol.priorities[attribute.name] = priority
         if attribute.name in _REDIRECTING:
             symbol.definition = attribute.span.unsupported(f"the attribute {attribute.name}")
@@ -198,8 +183,7 @@ def _define_local(scope: Scope, flow: Flow, node: ast.Decl, type_: Type) -> None
     local = tree.Local(node.name, type_, span, declarators.alignment(scope, node))
     _bind(scope, node.name, local, span)
     if types.is_variable(type_):
-        flow.frame = tree.Frame(flow.frame)
-        flow.statements.append(tree.Enter(span, flow.frame))
+        flow.enter(span)
     flow.frame.locals.append(local)
     entries = None
     is_cleared = types.is_variable(type_) and getattr(node.init, "exprs", None) == []
@@ -209,67 +193,10 @@ def _define_local(scope: Scope, flow: Flow, node: ast.Decl, type_: Type) -> None
     operators.require_complete(local.type, span)
     flow.statements.append(tree.Initialize(span, local, entries))
     if is_cleared:
-        built, array = use.Use(scope, [], span), tree.Name(type_, span, local)
-        arguments = [array, built.number(0), operators.size_in_bytes(type_, span)]
-        flow.statements.append(tree.Evaluate(span, built.call("memset", arguments)))
+        zero, size = tree.Number(types.INT, span, 0), operators.size_in_bytes(type_, span)
+        clear = scope.call_builtin("memset", [tree.Name(type_, span, local), zero, size], span)
+        flow.statements.append(tree.Evaluate(span, clear))
     if cleanup:
-        flow.frame = tree.Frame(flow.frame)
-        flow.statements.append(tree.Enter(span, flow.frame))
+        flow.enter(span)
         address = operators.address_of(tree.Name(local.type, span, local), span)
-        function = expressions.check(scope, cleanup.expression)
-        flow.frame.cleanup = expressions.call(function, [address], span)
-
-
-def _define_function(scope: Scope, node: ast.FuncDef) -> None:
-    span = node.decl.coord = innermost(node.decl).coord
-    type_ = declarators.declared_type(scope, node.decl, span)
-    if not isinstance(type_, types.Function) or not isinstance(node.decl.type, ast.FuncDecl):
-        raise span.error(f"'{node.decl.name}' has a body but is not a function")
-    symbol = _link(scope, node.decl, type_)
-    is_gnu = "gnu_inline" in symbol.attributes
-    if symbol.definition is not None and (symbol.exported or not is_gnu):
-        raise span.error(f"'{node.decl.name}' is defined twice")
-    if is_gnu:  # GNU's older inline rules give `extern` the opposite meaning to C99's
-        is_hint = "inline" in node.decl.funcspec and "extern" in node.decl.storage
-        symbol.exported = not is_hint or "emitted" in symbol.attributes
-    symbol.span = span
-    if span.at.line.system:
-        symbol.definition = partial(_body, scope, node, type_)
-        return
-    try:
-        symbol.definition = _body(scope, node, type_)
-    except PastLimit:
-        raise
-    except InputError as error:
-        symbol.definition = error
-        if not isinstance(error, UnsupportedError):
-            scope.unit.doubtful = True
-
-
-def _body(outer: Scope, node: ast.FuncDef, type_: types.Function) -> tree.Body:
-    span = node.decl.coord
-    wraps = outer.unit.target.signed_wraps
-    body = tree.Body(node.decl.name, type_.result, node.body.coord, tree.Frame(None), wraps)
-    scope = Scope(outer.unit, outer, Flow(body, body.frame, body.statements))
-    declared = node.decl.type.args.params if node.decl.type.args else []
-    if type_.parameters is None:
-        declarators.parameters(scope, node.param_decls or [], span)
-        for name in declared:
-            local = scope.names.setdefault(name.name, tree.Local(name.name, types.INT, name.coord))
-            assert isinstance(local, tree.Local)
-            body.parameters.append(local)
-        body.passed = [operators.argument_type(local.type) for local in body.parameters]
-    else:
-        body.parameters = declarators.parameters(scope, declared, span)
-        body.passed = [expressions.passed_as(local.type) for local in body.parameters]
-    for local in body.parameters:
-        operators.require_complete(local.type, local.span)
-    if not isinstance(type_.result, types.Void):
-        operators.require_complete(type_.result, span)
-    if type_.variadic:
-        if not outer.unit.target.x86_64:
-            raise span.unsupported("on this architecture, defining a variadic function")
-        body.extra = tree.Local("...", types.VOID_POINTER, span, hidden=True)
-    body.statements += [tree.Evaluate(span, length) for length in scope.take_lengths()]
-    statements.function_body(scope, node.body)
-    return body
+        flow.frame.cleanup = operators.call(scope.check(cleanup.expression), [address], span)

@@ -6,23 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from merger.frontend import limits
-from merger.frontend.c.semantics import (
-    constants,
-    enums,
-    expressions,
-    layout,
-    literals,
-    operators,
-    tree,
-    types,
-)
+from merger.frontend.c.semantics import constants, literals, operators, tree, types
 from merger.frontend.c.semantics.scope import Scope
 from merger.frontend.c.semantics.types import Array, Integer, Opaque, Pointer, Record, Type
 from merger.frontend.c.syntax.attributes import Attribute
 from merger.frontend.c.syntax.nodes import ast
 from merger.frontend.c.syntax.tokens import Span
 
-_DERIVED = (ast.PtrDecl, ast.ArrayDecl, ast.FuncDecl)
 _MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16, "word": 8, "pointer": 8}
 _BIGGEST_ALIGNMENT = 16
 _BASIC: dict[str, Type] = {
@@ -54,11 +44,13 @@ _BASIC: dict[str, Type] = {
 }
 
 
-def _core(node: ast.Node) -> ast.Node:
-    core = node.type
-    while isinstance(core, _DERIVED):
+def _derivations(node: ast.Node) -> tuple[list[ast.Node], ast.Node]:
+    """The pointers, arrays and functions of a declarator from the name outwards, and the rest."""
+    chain, core = [], node.type
+    while isinstance(core, (ast.PtrDecl, ast.ArrayDecl, ast.FuncDecl)):
+        chain.append(core)
         core = core.type
-    return core
+    return chain, core
 
 
 def attributes_of(node: ast.Node) -> dict[str, Attribute]:
@@ -67,7 +59,7 @@ def attributes_of(node: ast.Node) -> dict[str, Attribute]:
 
 
 def _attributes(node: ast.Node) -> list[Attribute]:
-    core = _core(node)
+    _, core = _derivations(node)
     own = core.attributes or () if isinstance(core, ast.TypeDecl) else ()
     return [item for item in (*node.quals, *own) if isinstance(item, Attribute)]
 
@@ -86,18 +78,12 @@ def alignment(scope: Scope, node: ast.Node) -> int:
 
 
 def _aligned(scope: Scope, attributes: Iterable[Attribute]) -> int:
-    return max(
-        (
-            _power_of_two(scope, item.expression) if item.expression else _BIGGEST_ALIGNMENT
-            for item in attributes
-            if item.name == "aligned"
-        ),
-        default=0,
-    )
+    given = [item.expression for item in attributes if item.name == "aligned"]
+    return max((_power_of_two(scope, x) if x else _BIGGEST_ALIGNMENT for x in given), default=0)
 
 
 def _power_of_two(scope: Scope, node: ast.Node) -> int:
-    value = expressions.integer_constant(scope, node)
+    value = scope.integer(node)
     if value < 0 or value & (value - 1):
         raise node.coord.error(f"{value} is not a power of two")
     return value
@@ -109,11 +95,7 @@ def is_inferred(node: ast.Node) -> bool:
 
 def declared_type(scope: Scope, node: ast.Node, span: Span) -> Type:
     """The type in a declaration, a typedef or a type name."""
-    chain = []
-    core = node.type
-    while isinstance(core, _DERIVED):
-        chain.append(core)
-        core = core.type
+    chain, core = _derivations(node)
     if isinstance(core, ast.TypeDecl):
         type_ = _qualify(_specified(scope, core.type, span), core.quals)
     else:
@@ -123,7 +105,7 @@ def declared_type(scope: Scope, node: ast.Node, span: Span) -> Type:
         size = _power_of_two(scope, vector.expression)
         type_ = Opaque("a vector type", size, size)
     if mode := attributes.get("mode"):
-        type_ = with_mode(type_, mode)
+        type_ = _with_mode(type_, mode)
     for link in reversed(chain):
         match link:
             case ast.PtrDecl():
@@ -149,19 +131,17 @@ def check_extent(type_: Type, span: Span) -> None:
 
 
 def _qualify(type_: Type, qualifiers: list[object]) -> Type:
-    if "_Atomic" in qualifiers and isinstance(type_, Record) and types.is_complete(type_):
-        # gcc aligns it so that one instruction can move it.
-        size = types.size_of(type_)
-        if size in (2, 4, 8, 16) and size > types.alignment_of(type_):
-            type_ = replace(type_, aligned=size)
     if "_Atomic" in qualifiers:
-        type_ = replace(type_, atomic=True)
+        size = types.size_of(type_) if isinstance(type_, Record) and types.is_complete(type_) else 0
+        # gcc aligns a struct so that one instruction can move it.
+        is_moved_whole = size in (2, 4, 8, 16) and size > types.alignment_of(type_)
+        type_ = replace(type_, atomic=True, aligned=size if is_moved_whole else type_.aligned)
     if "restrict" in qualifiers and isinstance(type_, Pointer):
         type_ = replace(type_, restrict=True)
     return types.qualified(type_, "const" in qualifiers, "volatile" in qualifiers)
 
 
-def with_mode(type_: Type, mode: Attribute) -> Type:
+def _with_mode(type_: Type, mode: Attribute) -> Type:
     name = "".join(token.value for token in mode.arguments).strip("_")
     if isinstance(type_, Integer) and name in _MODES:
         resized = types.INTEGERS[_MODES[name], type_.signed]
@@ -180,7 +160,7 @@ def _array(scope: Scope, element: Type, dimension: ast.Node | None, span: Span) 
     length = tree.Local(dimension.coord.text, types.SIZE, span, hidden=True)
     if isinstance(dimension, ast.ID) and dimension.name == "*":
         return types.array_of(element, None, length)
-    size = operators.rvalue(expressions.check(scope, dimension))
+    size = scope.value(dimension)
     if not isinstance(size.type, Integer):
         raise size.span.error("the size of an array must be an integer")
     count = constants.evaluate(size)
@@ -219,9 +199,8 @@ def parameters(scope: Scope, nodes: list[ast.Node], span: Span) -> list[tree.Loc
             case types.Void() if len(nodes) == 1 and not node.name:
                 break
             case Array():
-                type_ = _qualify(
-                    Pointer(type_.element, type_.count), getattr(node.type, "dim_quals", [])
-                )
+                qualifiers = getattr(node.type, "dim_quals", [])
+                type_ = _qualify(Pointer(type_.element, type_.count), qualifiers)
             case types.Function():
                 type_ = Pointer(type_)
         found.append(tree.Local(node.name or "", type_, place))
@@ -240,18 +219,18 @@ def _specified(scope: Scope, node: ast.Node, span: Span) -> Type:
             if isinstance(node.expr, ast.Typename):
                 type_ = declared_type(scope, node.expr, span)
             else:
-                type_ = expressions.check(scope, node.expr).type
+                type_ = scope.check(node.expr).type
             return type_ if node.op == "typeof" else types.unqualified(type_)
         case ast.BitIntType():
-            size = -(-expressions.integer_constant(scope, node.width) // 8)
+            size = -(-scope.integer(node.width) // 8)
             alignment = min(1 << (size - 1).bit_length(), 8 if scope.unit.target.x86_64 else 16)
-            return Opaque("_BitInt", layout.round_up(size, alignment), alignment)
+            return Opaque("_BitInt", types.round_up(size, alignment), alignment)
         case ast.Typename():
             return declared_type(scope, node, span)
     # All the declarators of a declaration share this node, and it defines one type.
     defined = scope.unit.defined_types
     if node not in defined:
-        define = enums.enum_type if isinstance(node, ast.Enum) else _record
+        define = _enum if isinstance(node, ast.Enum) else _record
         defined[node] = define(scope, node)
     return defined[node]
 
@@ -270,9 +249,8 @@ def _named(scope: Scope, names: list[str], span: Span) -> Type:
         part = _named(scope, [name for name in names if name != "_Complex"] or ["double"], span)
         if isinstance(part, types.Float):
             return types.complex_of(part)
-        return Opaque(
-            f"_Complex {types.describe(part)}", 2 * types.size_of(part), types.alignment_of(part)
-        )
+        name = f"_Complex {types.describe(part)}"
+        return Opaque(name, 2 * types.size_of(part), types.alignment_of(part))
     symbol = scope.find(key)
     if not isinstance(symbol, Type):
         raise span.error(f"'{' '.join(names)}' is not a type")
@@ -282,11 +260,10 @@ def _named(scope: Scope, names: list[str], span: Span) -> Type:
 def declare_tag(scope: Scope, node: ast.Node) -> Record:
     """The struct or union of this name in this very scope, new if need be."""
     name, union = node.name or "", isinstance(node, ast.Union)
-    type_ = scope.tags.get(name) if scope.parent else scope.unit.find_tag(name)
+    type_ = scope.tags.get(name) if scope.parent else scope.find_tag(name)
     if type_ is None:
-        type_ = Record(
-            types.Tag(name, union, scope.unit.find_tag, structural=scope.unit.target.c23)
-        )
+        unit = scope.unit
+        type_ = Record(types.Tag(name, union, unit.find_tag, structural=unit.target.c23))
         if name:
             scope.tags[name] = type_
     return _of_kind(type_, node)
@@ -303,7 +280,7 @@ def _record(scope: Scope, node: ast.Node) -> Type:
         if known := scope.find_tag(node.name):
             return _of_kind(known, node)
         # A prototype in a header may rely on a `struct name;` that was never parsed.
-        return declare_tag(scope if scope.flow else scope.unit.scope, node)
+        return declare_tag(scope if scope.flow else scope.unit, node)
     record = declare_tag(scope, node)
     if record.tag.definition:
         if record.tag.structural:
@@ -324,7 +301,7 @@ def _record(scope: Scope, node: ast.Node) -> Type:
     if "ms_struct" in attributes and any(member.width is not None for member in members):
         end.line.source.pass_over("the attribute ms_struct", end.start)
     record.tag.transparent = "transparent_union" in attributes
-    record.tag.definition = layout.lay_out(
+    record.tag.definition = types.lay_out(
         members,
         union=record.tag.union,
         aligned=_aligned(scope, node.attributes),
@@ -337,11 +314,11 @@ def _record(scope: Scope, node: ast.Node) -> Type:
     return record
 
 
-def _member(scope: Scope, node: ast.Decl, packed: bool, span: Span) -> layout.Member | None:
+def _member(scope: Scope, node: ast.Decl, packed: bool, span: Span) -> types.Member | None:
     type_ = declared_type(scope, node, span)
     width = None
     if node.bitsize is not None:
-        width = expressions.integer_constant(scope, node.bitsize)
+        width = scope.integer(node.bitsize)
         if not isinstance(type_, (Integer, Opaque)) or not 0 <= width <= 8 * type_.size:
             raise span.error(f"a bit-field of {types.describe(type_)} cannot have {width} bits")
         if type_.size > 8:
@@ -353,9 +330,63 @@ def _member(scope: Scope, node: ast.Decl, packed: bool, span: Span) -> layout.Me
     if not isinstance(type_, Array):
         operators.require_complete(type_, span)
     packed = packed or "packed" in attributes_of(node)
-    return layout.Member(node.name or "", type_, width, packed, alignment(scope, node))
+    return types.Member(node.name or "", type_, width, packed, alignment(scope, node))
 
 
 def static_assert(scope: Scope, node: ast.StaticAssert) -> None:
-    if not expressions.integer_constant(scope, node.cond):
+    if not scope.integer(node.cond):
         raise node.coord.error("static assertion failed")
+
+
+def _enum(scope: Scope, node: ast.Enum) -> Type:
+    """It and its constants get the types that gcc picks for them."""
+    fixed = None
+    if node.underlying_type:
+        fixed = types.unqualified(declared_type(scope, node.underlying_type, node.coord))
+        if not isinstance(fixed, Integer):
+            raise node.coord.error(f"an enum cannot have the type {types.describe(fixed)}")
+    if node.values is None:
+        if fixed and node.name:
+            scope.tags.setdefault(node.name, fixed)
+        return scope.find_tag(node.name) or types.UNSIGNED
+    earlier = scope.tags.get(node.name)
+    if scope.unit.target.c23 and isinstance(earlier, Integer) and earlier.enumerators:
+        scope.unit.doubtful = True  # gcc checks that the definitions agree
+        return earlier
+    numbers = _declare_constants(scope, node, fixed)
+    values = [int(number.value) for number in numbers]
+    type_ = fixed or _chosen_type(scope, node, min(values), max(values))
+    wide = [number for number in numbers if number.type is not types.INT]
+    # Since gcc 13, one constant that is no int gives all of them the type of the enum.
+    for number in numbers if wide and scope.unit.target.gcc >= 13 else wide:
+        number.type = type_
+    names = (item.name for item in node.values.enumerators)
+    type_ = replace(type_, enumerators=tuple(zip(names, values, strict=True)))
+    if node.name:
+        scope.tags[node.name] = type_
+    return type_
+
+
+def _declare_constants(scope: Scope, node: ast.Enum, fixed: Integer | None) -> list[tree.Number]:
+    numbers = []
+    value = -1
+    for item in node.values.enumerators:
+        value = scope.integer(item.value) if item.value else value + 1
+        if item.name in scope.names:
+            raise item.coord.error(f"'{item.name}' is declared twice")
+        fitting = (t for t in (types.INT, types.UNSIGNED, types.LONG) if t.wrap(value) == value)
+        numbers.append(tree.Number(fixed or next(fitting, types.SIZE), item.coord, value))
+        scope.names[item.name] = numbers[-1]
+    return numbers
+
+
+def _chosen_type(scope: Scope, node: ast.Enum, low: int, high: int) -> Integer:
+    attributes = {attribute.name: attribute for attribute in node.attributes}
+    for size in (1, 2, 4, 8) if "packed" in attributes or scope.unit.target.short_enums else (4, 8):
+        type_ = types.INTEGERS[size, low < 0]
+        if (type_.wrap(low), type_.wrap(high)) == (low, high):
+            break
+    if "mode" in attributes:
+        resized = _with_mode(type_, attributes["mode"])
+        return resized if isinstance(resized, Integer) else type_
+    return type_

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from merger.frontend.c.semantics import (
-    builtins,
     complexes,
     constants,
     declarations,
@@ -17,22 +16,14 @@ from merger.frontend.c.semantics import (
     tree,
     types,
 )
+from merger.frontend.c.semantics.builtins import table
 from merger.frontend.c.semantics.scope import Scope
 from merger.frontend.c.semantics.tree import Expression, Number
-from merger.frontend.c.semantics.types import Pointer, Record, Type
-from merger.frontend.c.syntax.nodes import LabelAddress, Range, Refused, StatementExpression, ast
+from merger.frontend.c.semantics.types import Record, Type
+from merger.frontend.c.syntax.nodes import Refused, StatementExpression, ast
 from merger.frontend.c.syntax.tokens import Span
 
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
-
-
-def integer_constant(scope: Scope, node: ast.Node) -> int:
-    return constants.integer(operators.rvalue(check(scope, node)))
-
-
-def integer_range(scope: Scope, node: Range) -> tuple[int, int]:
-    low = integer_constant(scope, node.low)
-    return low, integer_constant(scope, node.high) if node.high else low
 
 
 def check(scope: Scope, node: ast.Node) -> Expression:
@@ -50,6 +41,8 @@ def check(scope: Scope, node: ast.Node) -> Expression:
         case ast.BinaryOp():
             left, right = check(scope, node.left), check(scope, node.right)
             return operators.binary(node.op, left, right, span, written=True)
+        case ast.UnaryOp(op="&&"):
+            return statements.label_address(scope, node.expr.name, span)
         case ast.UnaryOp():
             return _unary(scope, node, span)
         case ast.Assignment():
@@ -60,10 +53,8 @@ def check(scope: Scope, node: ast.Node) -> Expression:
         case ast.FuncCall():
             return _call(scope, node, span)
         case ast.ArrayRef():
-            element = operators.binary(
-                "+", check(scope, node.name), check(scope, node.subscript), span
-            )
-            return operators.dereference(element, span)
+            array, index = check(scope, node.name), check(scope, node.subscript)
+            return operators.dereference(operators.binary("+", array, index, span), span)
         case ast.StructRef():
             record = check(scope, node.name)
             if node.type == "->":
@@ -74,7 +65,7 @@ def check(scope: Scope, node: ast.Node) -> Expression:
         case ast.TernaryOp():
             return _conditional(scope, node, span)
         case ast.ExprList():
-            *effects, last = [operators.rvalue(check(scope, item)) for item in node.exprs]
+            *effects, last = [scope.value(item) for item in node.exprs]
             return tree.Comma(types.unqualified(last.type), span, effects, last)
         case ast.CompoundLiteral():
             type_, lengths = _type_name(scope, node.type, span)
@@ -84,8 +75,6 @@ def check(scope: Scope, node: ast.Node) -> Expression:
             return statements.statement_expression(scope, node.block)
         case ast.GenericSelection():
             return _generic(scope, node, span)
-        case LabelAddress():
-            return statements.label_address(scope, node.name, span)
         case Refused():
             raise span.unsupported(node.what)
     raise span.error("an expression is needed here")
@@ -139,8 +128,12 @@ def _unary(scope: Scope, node: ast.UnaryOp, span: Span) -> Expression:
             one = Number(types.INT, span, 1)
             postfix = node.op[0] == "p"
             return operators.update(node.op[-1], operand, one, span, postfix=postfix, written=True)
-        case "__real__" | "__imag__":
+        case "__real__" | "__imag__" if types.part_of(operand.type):
             return complexes.part(operand, node.op.strip("_"), span)
+        case "__real__":
+            return operators.rvalue(operand)
+        case "__imag__":
+            return _after([real := operators.rvalue(operand)], constants.zero(real.type, span))
     return operators.unary(node.op, operand, span)
 
 
@@ -170,10 +163,10 @@ def _measure(scope: Scope, node: ast.UnaryOp, span: Span) -> Expression:
 
 def _cast(scope: Scope, node: ast.Cast, span: Span) -> Expression:
     type_, lengths = _type_name(scope, node.to_type, span)
-    operand = operators.rvalue(check(scope, node.expr))
+    operand = scope.value(node.expr)
     if isinstance(type_, Record) and type_.tag.union and types.is_complete(type_):
         for field in type_.layout.fields:
-            if types.compatible(types.unqualified(field.type), types.unqualified(operand.type)):
+            if types.alike(field.type, operand.type):
                 return _literal(scope, type_, [tree.Entry(0, operand)], span)
     return _after(lengths, operators.cast(operand, type_, span))
 
@@ -192,16 +185,14 @@ def _literal(
 
 
 def _conditional(scope: Scope, node: ast.TernaryOp, span: Span) -> Expression:
-    test = operators.rvalue(check(scope, node.cond))
+    test, bindings = scope.value(node.cond), tree.Bindings()
     if node.iftrue is not None:
         then = check(scope, node.iftrue)
-        return operators.conditional(test, then, check(scope, node.iffalse), span)
-    test = operators.promote(test)
-    if constants.evaluate(test) is not None:
-        return operators.conditional(test, test, check(scope, node.iffalse), span)
-    slot = tree.Slot(test.type, test.span)
-    choice = operators.conditional(slot, slot, check(scope, node.iffalse), span)
-    return tree.Let(choice.type, span, slot, test, choice)
+    elif constants.evaluate(test := operators.promote(test)) is not None:
+        then = test
+    else:
+        then = test = bindings.bind(test, span)
+    return bindings.around(operators.conditional(test, then, check(scope, node.iffalse), span))
 
 
 def _generic(scope: Scope, node: ast.GenericSelection, span: Span) -> Expression:
@@ -222,44 +213,11 @@ def _generic(scope: Scope, node: ast.GenericSelection, span: Span) -> Expression
 
 def _call(scope: Scope, node: ast.FuncCall, span: Span) -> Expression:
     if isinstance(node.name, ast.ID) and scope.find(name := node.name.name) is None:
-        if special := builtins.expand(scope, name, node.args.exprs, span):
+        if special := table.expand(scope, name, node.args.exprs, span):
             return special
         symbol = declarations.declare_implicitly(scope, name, node.name.coord)
         callee: Expression = tree.Name(symbol.type, node.name.coord, symbol)
     else:
         callee = check(scope, node.name)
-    return call(callee, [check(scope, item) for item in node.args.exprs], span, written=True)
-
-
-def call(
-    callee: Expression, arguments: list[Expression], span: Span, *, written: bool = False
-) -> Expression:
-    if isinstance(callee, tree.Name) and isinstance(callee.type, types.Function):
-        callee = tree.AddressOf(Pointer(callee.type), callee.span, callee)
-    callee = operators.rvalue(callee)
-    function = callee.type.target if isinstance(callee.type, Pointer) else None
-    if not isinstance(function, types.Function):
-        raise span.error(f"'{callee.span.text}' is not a function")
-    parameters = function.parameters or ()
-    open_ended = function.variadic or function.parameters is None
-    if len(arguments) < len(parameters) or (len(arguments) > len(parameters) and not open_ended):
-        raise span.error(
-            f"'{callee.span.text}' takes {len(parameters)} arguments, not {len(arguments)}"
-        )
-    passed = [
-        operators.convert(argument, passed_as(parameter), written=written)
-        for argument, parameter in zip(arguments, parameters, strict=False)
-    ]
-    for argument in arguments[len(parameters) :]:
-        promoted = operators.promote(argument)
-        if isinstance(promoted.type, types.Void):
-            raise argument.span.error("a void value cannot be an argument")
-        passed.append(operators.convert(promoted, operators.argument_type(promoted.type)))
-    return operators.rvalue(tree.Call(function.result, span, callee, passed))
-
-
-def passed_as(parameter: Type) -> Type:
-    """A transparent union, which glibc's socket functions take, travels as its first member."""
-    if isinstance(parameter, Record) and parameter.tag.transparent:
-        return parameter.layout.fields[0].type
-    return parameter
+    arguments = [check(scope, item) for item in node.args.exprs]
+    return operators.call(callee, arguments, span, written=True)

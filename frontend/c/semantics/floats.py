@@ -12,13 +12,13 @@ _EXPONENT_BITS = {24: 8, 53: 11, 64: 15, 113: 15}
 _TWO = Fraction(2)
 
 
-def _bias(digits: int) -> int:
+def bias(digits: int) -> int:
     return (1 << _EXPONENT_BITS[digits] - 1) - 1
 
 
 def _exponent(magnitude: Fraction, digits: int) -> int:
     exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
-    return max(exponent - (magnitude < _TWO**exponent), 1 - _bias(digits))
+    return max(exponent - (magnitude < _TWO**exponent), 1 - bias(digits))
 
 
 def rounded(value: Real | int, digits: int) -> Real:
@@ -28,7 +28,7 @@ def rounded(value: Real | int, digits: int) -> Real:
     magnitude = abs(Fraction(value))
     step = _TWO ** (_exponent(magnitude, digits) - digits + 1)
     nearest = round(magnitude / step) * step
-    result: Real = math.inf if nearest >= 2 << _bias(digits) else nearest or 0.0
+    result: Real = math.inf if nearest >= 2 << bias(digits) else nearest or 0.0
     return -result if value < 0 else result
 
 
@@ -55,10 +55,10 @@ def encode(value: Real, digits: int) -> int:
         negative = value < 0
         exponent = _exponent(abs(value), digits)
         significand = int(abs(value) / _TWO ** (exponent - digits + 1))
-        biased = exponent + _bias(digits) if significand >= leading else 0
+        biased = exponent + bias(digits) if significand >= leading else 0
     else:
         negative = math.copysign(1, value) < 0
-        biased = 2 * _bias(digits) + 1 if value else 0
+        biased = 2 * bias(digits) + 1 if value else 0
         significand = (leading if value else 0) | (leading >> 1 if math.isnan(value) else 0)
     stored = digits if digits == 64 else digits - 1  # only the x87 format keeps the leading bit
     return (negative << _EXPONENT_BITS[digits] | biased) << stored | significand % (1 << stored)

@@ -6,10 +6,10 @@ That is also the order in which gcc evaluates them. It drops an entry that a lat
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from merger.frontend import limits
-from merger.frontend.c.semantics import constants, expressions, operators, tree, types
+from merger.frontend.c.semantics import constants, operators, tree, types
 from merger.frontend.c.semantics.scope import Scope
 from merger.frontend.c.semantics.tree import Entry, Expression
 from merger.frontend.c.semantics.types import Array, Record, Type
@@ -20,8 +20,7 @@ _Parts = dict[int, "Expression | _Parts"]
 """The initialisers of an aggregate, by the index of the element or field."""
 
 
-@dataclass(eq=False, repr=False)
-class _Level:
+class _Level(types.Node):
     """An aggregate that is being filled, and the index of its next part."""
 
     type: Array | Record
@@ -71,10 +70,7 @@ def flatten(scope: Scope, type_: Type, node: ast.Node | Expression) -> tuple[Typ
         raise span.error("a variable-length array cannot have an initialiser")
     if not isinstance(type_, Array):
         operators.require_complete(type_, span)
-    if isinstance(value, Expression):
-        root: Expression | _Parts = _whole(type_, value)
-    else:
-        root = _braced(scope, type_, node)
+    root = _initial(scope, type_, value)
     if isinstance(type_, Array) and type_.count is None:
         if isinstance(root, dict):
             type_ = replace(type_, count=max(root, default=-1) + 1)
@@ -100,17 +96,16 @@ def constant_entries(entries: list[Entry]) -> list[Entry]:
             case tree.Pair(real=real, imag=imag):
                 second = entry.offset + types.size_of(real.type)
                 result += constant_entries([Entry(entry.offset, real), Entry(second, imag)])
-            case tree.String() | tree.Number():
-                result.append(entry)
-            case value if constants.evaluate(value, initializer=True) is None:
-                raise value.span.error("this initialiser is not constant")
-            case _:
+            case value:
+                is_plain = isinstance(value, tree.String | tree.Number)
+                if not is_plain and constants.evaluate(value, initializer=True) is None:
+                    raise value.span.error("this initialiser is not constant")
                 result.append(entry)
     return result
 
 
 def _checked(scope: Scope, node: ast.Node) -> Expression | ast.InitList:
-    return node if isinstance(node, (ast.InitList, Expression)) else expressions.check(scope, node)
+    return node if isinstance(node, (ast.InitList, Expression)) else scope.check(node)
 
 
 def _fills(type_: Type, value: Expression) -> bool:
@@ -123,7 +118,10 @@ def _fills(type_: Type, value: Expression) -> bool:
     return False
 
 
-def _whole(type_: Type, value: Expression) -> Expression:
+def _initial(scope: Scope, type_: Type, value: Expression | ast.InitList) -> Expression | _Parts:
+    """What `value` makes of a whole object of this type."""
+    if not isinstance(value, Expression):
+        return _braced(scope, type_, value)
     if isinstance(type_, Array) and _fills(type_, value):
         return value
     return operators.convert(value, type_, written=True)
@@ -143,11 +141,8 @@ def _characters(string: tree.String, type_: Array) -> _Parts:
 def _braced(scope: Scope, type_: Type, node: ast.InitList) -> Expression | _Parts:
     if not isinstance(type_, (Array, Record)) or types.part_of(type_):
         if not node.exprs:
-            return operators.convert(operators.zero(types.INT, node.coord), type_)
-        first = _checked(scope, node.exprs[0])
-        return (
-            _whole(type_, first) if isinstance(first, Expression) else _braced(scope, type_, first)
-        )
+            return operators.convert(constants.zero(types.INT, node.coord), type_)
+        return _initial(scope, type_, _checked(scope, node.exprs[0]))
     levels = [_Level(type_, {})]
     for item in node.exprs:
         if isinstance(item, ast.NamedInitializer):
@@ -172,17 +167,13 @@ def _place(scope: Scope, levels: list[_Level], value: Expression | ast.InitList)
             levels[-1].step()
         level = levels[-1]
         type_ = level.part_type
-        if not isinstance(value, Expression):
-            level.put(_braced(scope, type_, value))
-        elif not isinstance(type_, (Array, Record)) or types.part_of(type_) or _fills(type_, value):
-            level.put(_whole(type_, value))
-        elif isinstance(level.type, Array) and not _has_room(type_, value):
+        is_aggregate = isinstance(type_, (Array, Record)) and not types.part_of(type_)
+        if not (is_aggregate and isinstance(value, Expression)) or _fills(type_, value):
+            level.put(_initial(scope, type_, value))
+            return level.step()
+        if isinstance(level.type, Array) and not _has_room(type_, value):
             return
-        else:
-            levels.append(level.descend(value.span))
-            continue
-        level.step()
-        return
+        levels.append(level.descend(value.span))
 
 
 def _has_room(type_: Type, value: Expression) -> bool:
@@ -201,7 +192,7 @@ def _designate(
     designator, span = path[0], path[0].coord
     level = levels[-1]
     if isinstance(designator, Range) and isinstance(level.type, Array):
-        low, high = expressions.integer_range(scope, designator)
+        low, high = scope.integer_range(designator)
         if not 0 <= low <= high or (level.type.count is not None and high >= level.type.count):
             raise span.error("this index is outside the array")
         indices = range(low, high + 1)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from merger.frontend import limits
-from merger.frontend.c.semantics import floats, tree, types
+from merger.frontend.c.semantics import constants, floats, tree, types
 from merger.frontend.c.semantics.types import Float, Integer
 from merger.frontend.c.syntax.preprocess import Target
 from merger.frontend.c.syntax.tokens import Span
@@ -52,8 +52,7 @@ def number(spelling: str, span: Span, target: Target) -> tree.Expression:
         part = number(imaginary[1] + imaginary[2], span, target)
         if not isinstance(part.type, Float):
             raise span.unsupported("a complex integer")
-        zero = tree.Number(part.type, span, floats.rounded(0, part.type.digits))
-        return tree.Pair(types.complex_of(part.type), span, zero, part)
+        return tree.Pair(types.complex_of(part.type), span, constants.zero(part.type, span), part)
     if found := _INTEGER.fullmatch(text):
         return _integer(found[1], found[2], span)
     hexadecimal = text.startswith("0x")

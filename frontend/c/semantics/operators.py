@@ -2,24 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from merger.frontend.c.semantics import complexes, constants, floats, tree, types
-from merger.frontend.c.semantics.constants import fold
+from merger.frontend.c.semantics import complexes, constants, tree, types
+from merger.frontend.c.semantics.constants import fold, zero
 from merger.frontend.c.semantics.tree import Expression, Number
-from merger.frontend.c.semantics.types import (
-    INT,
-    LONG,
-    SIZE,
-    Array,
-    Float,
-    Integer,
-    Pointer,
-    Record,
-    Type,
-    Void,
-    describe,
-)
+from merger.frontend.c.semantics.types import Array, Float, Integer, Pointer, Record, Type, Void
 from merger.frontend.c.syntax.tokens import Span
 
 
@@ -39,7 +25,7 @@ def rvalue(node: Expression) -> Expression:
 
 def require_complete(type_: Type, span: Span) -> None:
     if not types.is_complete(type_):
-        raise span.error(f"the type {describe(type_)} is incomplete")
+        raise span.error(f"the type {types.describe(type_)} is incomplete")
 
 
 def is_lvalue(node: Expression) -> bool:
@@ -73,17 +59,17 @@ def address_of(node: Expression, span: Span) -> Expression:
 def dereference(node: Expression, span: Span) -> Expression:
     pointer = rvalue(node)
     if not isinstance(pointer.type, Pointer):
-        raise span.error(f"cannot dereference a value of type {describe(pointer.type)}")
+        raise span.error(f"cannot dereference a value of type {types.describe(pointer.type)}")
     return tree.Dereference(pointer.type.target, span, pointer)
 
 
 def member(node: Expression, name: str, span: Span) -> Expression:
     if not isinstance(node.type, Record):
-        raise span.error(f"a value of type {describe(node.type)} has no members")
+        raise span.error(f"a value of type {types.describe(node.type)} has no members")
     require_complete(node.type, span)
     path = types.find_member(node.type, name)
     if not path:
-        raise span.error(f"{describe(node.type)} has no member named '{name}'")
+        raise span.error(f"{types.describe(node.type)} has no member named '{name}'")
     for field in path:
         type_ = types.qualified(field.type, node.type.const, node.type.volatile)
         node = tree.Member(type_, span, node, field)
@@ -95,13 +81,17 @@ def cast(node: Expression, type_: Type, span: Span, *, implicit: bool = False) -
     if isinstance(type_, types.Opaque):
         raise span.unsupported(type_.name)
     if complexes.is_mixed(node.type, type_):
-        return complexes.convert(node, type_, span)
+        if types.part_of(type_):
+            return complexes.convert(node, type_, span)
+        if types.is_bool(type_):
+            return cast(binary("!=", node, zero(types.INT, span), span), type_, span)
+        return cast(complexes.part(node, "real", span), type_, span)
     if types.is_scalar(type_) and types.is_scalar(node.type):
         allowed = {type(type_), type(node.type)} != {Pointer, Float}
     else:
-        allowed = isinstance(type_, Void) or types.compatible(types.unqualified(node.type), type_)
+        allowed = isinstance(type_, Void) or types.alike(node.type, type_)
     if not allowed:
-        raise span.error(f"cannot convert {describe(node.type)} to {describe(type_)}")
+        raise span.error(f"cannot convert {types.describe(node.type)} to {types.describe(type_)}")
     if isinstance(node.type, Pointer) and isinstance(type_, Integer):
         address = constants.evaluate(node)  # the hand-written form of offsetof
         if isinstance(address, int):
@@ -124,9 +114,8 @@ def convert(node: Expression, type_: Type, *, written: bool = False) -> Expressi
     Here and below, `written` says that the user's own text asks for the operation.
     """
     node = rvalue(node)
-    if node.type is type_ or types.compatible(node.type, type_):
-        return node
-    if isinstance(type_, Record) and types.compatible(*map(types.unqualified, (node.type, type_))):
+    same = types.alike if isinstance(type_, Record) else types.compatible
+    if same(node.type, type_):
         return node
     return cast(node, type_, node.span, implicit=written)
 
@@ -136,7 +125,7 @@ def _promoted(type_: Type, width: int | None) -> Type:
         return types.unqualified(type_)
     width = width or type_.bits
     if width <= 32:
-        return INT if width < 32 or type_.signed else types.UNSIGNED
+        return types.INT if width < 32 or type_.signed else types.UNSIGNED
     if width < type_.bits:
         return Integer(f"{type_.name}:{width}", type_.size, type_.signed, width)
     return types.unqualified(type_)
@@ -175,45 +164,31 @@ def condition(node: Expression) -> Expression:
     if types.part_of(node.type):
         return cast(node, types.BOOL, node.span)
     if not types.is_scalar(node.type):
-        raise node.span.error(f"a value of type {describe(node.type)} cannot be a condition")
+        raise node.span.error(f"a value of type {types.describe(node.type)} cannot be a condition")
     return node
 
 
 def size_in_bytes(type_: Type, span: Span) -> Expression:
     if isinstance(type_, Array) and types.is_variable(type_):
-        count: Expression = Number(SIZE, span, type_.count or 0)
+        count: Expression = Number(types.SIZE, span, type_.count or 0)
         if type_.length:
-            count = tree.Name(SIZE, span, type_.length)
+            count = tree.Name(types.SIZE, span, type_.length)
         each = size_in_bytes(type_.element, span)
         is_byte = isinstance(each, Number) and each.value == 1
-        return count if is_byte else tree.Binary(SIZE, span, "*", count, each)
+        return count if is_byte else tree.Binary(types.SIZE, span, "*", count, each)
     if not isinstance(type_, (Void, types.Function)):
         require_complete(type_, span)
-    return Number(SIZE, span, types.size_of(type_))
-
-
-def let(bound: Expression, body: Callable[[Expression], Expression], span: Span) -> Expression:
-    """Evaluates `bound` once, however often `body` uses it."""
-    if isinstance(bound, Number):
-        return body(bound)
-    slot = tree.Slot(bound.type, bound.span)
-    value = body(slot)
-    return tree.Let(value.type, span, slot, bound, value)
-
-
-def zero(type_: Type, span: Span) -> Number:
-    return Number(type_, span, floats.rounded(0, type_.digits) if isinstance(type_, Float) else 0)
+    return Number(types.SIZE, span, types.size_of(type_))
 
 
 def unary(operator: str, node: Expression, span: Span) -> Expression:
     if operator == "!":
-        node = condition(node)
-        return binary("==", node, zero(INT, span), span)
+        return binary("==", condition(node), zero(types.INT, span), span)
     if types.part_of(node.type):
         return complexes.unary(operator, node, span)
     node = promote(node)
     if not isinstance(node.type, Integer if operator == "~" else (Integer, Float)):
-        raise span.error(f"unary {operator} cannot be applied to {describe(node.type)}")
+        raise span.error(f"unary {operator} cannot be applied to {types.describe(node.type)}")
     if operator == "+":
         return cast(node, node.type, span)
     return _fitted(tree.Unary(types.unqualified(node.type), span, operator, node))
@@ -223,7 +198,7 @@ def binary(
     operator: str, left: Expression, right: Expression, span: Span, *, written: bool = False
 ) -> Expression:
     if operator in ("&&", "||"):
-        return fold(tree.Binary(INT, span, operator, condition(left), condition(right)))
+        return fold(tree.Binary(types.INT, span, operator, condition(left), condition(right)))
     left, right = promote(left), promote(right)
     if complexes.is_mixed(left.type, right.type):
         return complexes.binary(operator, left, right, span)
@@ -235,33 +210,32 @@ def binary(
             type_ = _common(left.type, right.type)
             if compares or operator in "+-*/" or isinstance(type_, Integer):
                 left, right = (convert(side, type_, written=written) for side in (left, right))
-                result = INT if compares else type_
+                result = types.INT if compares else type_
                 return _fitted(tree.Binary(result, span, operator, left, right, written))
         case (Pointer(), Pointer() | Integer()) if compares:
-            return fold(tree.Binary(INT, span, operator, left, convert(right, left.type)))
+            return fold(tree.Binary(types.INT, span, operator, left, convert(right, left.type)))
         case Integer(), Pointer() if compares:
-            return fold(tree.Binary(INT, span, operator, convert(left, right.type), right))
+            return fold(tree.Binary(types.INT, span, operator, convert(left, right.type), right))
         case Pointer(target=target), Integer() if operator in ("+", "-"):
             return _advance(left, target, right, 1 if operator == "+" else -1, span)
         case Integer(), Pointer(target=target) if operator == "+":
             return _advance(right, target, left, 1, span)
         case Pointer(target=target), Pointer() if operator == "-":
-            distance = tree.Distance(LONG, span, left, right)
-            size = convert(size_in_bytes(target, span), LONG)
+            distance = tree.Distance(types.LONG, span, left, right)
+            size = convert(size_in_bytes(target, span), types.LONG)
             is_byte = isinstance(size, Number) and size.value == 1
-            return distance if is_byte else tree.Binary(LONG, span, "/", distance, size)
-    raise span.error(
-        f"{operator} cannot be applied to {describe(left.type)} and {describe(right.type)}"
-    )
+            return distance if is_byte else tree.Binary(types.LONG, span, "/", distance, size)
+    operands = f"{types.describe(left.type)} and {types.describe(right.type)}"
+    raise span.error(f"{operator} cannot be applied to {operands}")
 
 
 def _advance(
     pointer: Expression, target: Type, index: Expression, sign: int, span: Span
 ) -> Expression:
-    size, index = size_in_bytes(target, span), convert(index, LONG)
+    size, index = size_in_bytes(target, span), convert(index, types.LONG)
     if isinstance(size, Number):
         return tree.Advance(Pointer(target), span, pointer, index, sign * int(size.value))
-    index = tree.Binary(LONG, span, "*", index, convert(size, LONG))
+    index = tree.Binary(types.LONG, span, "*", index, convert(size, types.LONG))
     return tree.Advance(Pointer(target), span, pointer, index, sign)
 
 
@@ -281,12 +255,9 @@ def conditional(
             if _is_null(then) or _is_null(otherwise):
                 target = second if _is_null(then) else first
             else:
-                same = types.compatible(types.unqualified(first), types.unqualified(second))
-                target = types.qualified(
-                    first if same else types.VOID,
-                    first.const or second.const,
-                    first.volatile or second.volatile,
-                )
+                target = first if types.alike(first, second) else types.VOID
+                for side in first, second:
+                    target = types.qualified(target, side.const, side.volatile)
             type_ = Pointer(target)
         case _:
             wider = otherwise if isinstance(otherwise.type, Pointer) else then
@@ -304,20 +275,19 @@ def _is_null(node: Expression) -> bool:
     return is_zero and types.compatible(node.type, types.VOID_POINTER)
 
 
-def _require_assignable(target: Expression, span: Span) -> None:
+def _assigned_type(target: Expression, span: Span) -> Type:
     if not is_lvalue(target) or isinstance(target.type, (Array, types.Function, Void)):
         raise span.error("this expression cannot be assigned to")
     if target.type.const:
         raise span.error(f"'{target.span.text}' is read-only")
+    return types.unqualified(rvalue(target).type)
 
 
 def assign(
     target: Expression, value: Expression, span: Span, *, written: bool = False
 ) -> Expression:
-    _require_assignable(target, span)
-    type_ = types.unqualified(rvalue(target).type)
-    value = convert(value, type_, written=written)
-    return tree.Assign(type_, span, target, value)
+    type_ = _assigned_type(target, span)
+    return tree.Assign(type_, span, target, convert(value, type_, written=written))
 
 
 def update(
@@ -330,16 +300,47 @@ def update(
     written: bool = False,
 ) -> Expression:
     """A compound assignment, `++` or `--`. gcc evaluates an operand with side effects first."""
-    _require_assignable(target, span)
-    type_ = types.unqualified(rvalue(target).type)
+    type_ = _assigned_type(target, span)
     if postfix and types.part_of(type_):
         raise span.unsupported("a postfix operator on a complex number")
-    operand = promote(operand)
-    early = tree.Slot(operand.type, operand.span) if tree.has_effects(operand) else None
+    operand, bindings = promote(operand), tree.Bindings()
+    if tree.has_effects(operand):
+        operand = bindings.bind(operand, span)
     old = tree.Slot(type_, target.span)
     left = convert(old, _promoted(type_, bit_width(target)))
-    value = convert(
-        binary(operator, left, early or operand, span, written=written), type_, written=written
-    )
-    node = tree.Update(type_, span, target, old, value, postfix)
-    return tree.Let(type_, span, early, operand, node) if early else node
+    value = convert(binary(operator, left, operand, span, written=written), type_, written=written)
+    return bindings.around(tree.Update(type_, span, target, old, value, postfix))
+
+
+def call(
+    callee: Expression, arguments: list[Expression], span: Span, *, written: bool = False
+) -> Expression:
+    if isinstance(callee, tree.Name) and isinstance(callee.type, types.Function):
+        callee = tree.AddressOf(Pointer(callee.type), callee.span, callee)
+    callee = rvalue(callee)
+    function = callee.type.target if isinstance(callee.type, Pointer) else None
+    if not isinstance(function, types.Function):
+        raise span.error(f"'{callee.span.text}' is not a function")
+    parameters = function.parameters or ()
+    open_ended = function.variadic or function.parameters is None
+    if len(arguments) < len(parameters) or (len(arguments) > len(parameters) and not open_ended):
+        raise span.error(
+            f"'{callee.span.text}' takes {len(parameters)} arguments, not {len(arguments)}"
+        )
+    passed = [
+        convert(argument, passed_as(parameter), written=written)
+        for argument, parameter in zip(arguments, parameters, strict=False)
+    ]
+    for argument in arguments[len(parameters) :]:
+        promoted = promote(argument)
+        if isinstance(promoted.type, types.Void):
+            raise argument.span.error("a void value cannot be an argument")
+        passed.append(convert(promoted, argument_type(promoted.type)))
+    return rvalue(tree.Call(function.result, span, callee, passed))
+
+
+def passed_as(parameter: Type) -> Type:
+    """A transparent union, which glibc's socket functions take, travels as its first member."""
+    if isinstance(parameter, Record) and parameter.tag.transparent:
+        return parameter.layout.fields[0].type
+    return parameter

@@ -1,46 +1,101 @@
-"""Checks statements, and flattens them to tests, labels and jumps."""
+"""Checks the statements of functions, and flattens them to tests, labels and jumps."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 
-from merger.frontend.c.semantics import declarations, expressions, operators, tree, types
-from merger.frontend.c.semantics.scope import Flow, OpenSwitch, Scope
+from merger.frontend.c.semantics import constants, declarations, declarators, operators, tree, types
+from merger.frontend.c.semantics.scope import Flow, Scope
 from merger.frontend.c.semantics.tree import Goto, Label, Mark
-from merger.frontend.c.syntax.nodes import Barrier, ComputedGoto, LocalLabels, Refused, ast
+from merger.frontend.c.syntax.nodes import (
+    Barrier,
+    ComputedGoto,
+    LocalLabels,
+    Refused,
+    ast,
+    innermost,
+)
 from merger.frontend.c.syntax.tokens import Span, UnsupportedError, span_of
+from merger.frontend.limits import PastLimit
 from merger.frontend.source import InputError
 
-_DECLARATIONS = (ast.Decl, ast.Typedef, ast.StaticAssert)
 _NO_VALUE = (
-    *_DECLARATIONS,
+    *(ast.Decl, ast.Typedef, ast.StaticAssert, Barrier, ComputedGoto),
     *(ast.Compound, ast.If, ast.While, ast.DoWhile, ast.For, ast.Switch, ast.Case, ast.Default),
     *(ast.Label, ast.Goto, ast.Break, ast.Continue, ast.Return, ast.EmptyStatement),
-    *(Barrier, ComputedGoto),
 )
 _FIRST_LABEL_ADDRESS = 1 << 16
 
 
-def function_body(scope: Scope, node: ast.Compound) -> None:
-    flow = scope.in_function(node.coord)
+def define_function(scope: Scope, node: ast.FuncDef) -> None:
+    span = node.decl.coord = innermost(node.decl).coord
+    type_ = declarators.declared_type(scope, node.decl, span)
+    if not isinstance(type_, types.Function) or not isinstance(node.decl.type, ast.FuncDecl):
+        raise span.error(f"'{node.decl.name}' has a body but is not a function")
+    symbol = declarations.link(scope, node.decl, type_)
+    is_gnu = "gnu_inline" in symbol.attributes
+    if symbol.definition is not None and (symbol.exported or not is_gnu):
+        raise span.error(f"'{node.decl.name}' is defined twice")
+    if is_gnu:  # GNU's older inline rules give `extern` the opposite meaning to C99's
+        is_hint = "inline" in node.decl.funcspec and "extern" in node.decl.storage
+        symbol.exported = not is_hint or "emitted" in symbol.attributes
+    symbol.span = span
+    if span.at.line.system:
+        symbol.definition = partial(_body, scope, node, type_)
+        return
     try:
-        for item in node.block_items or ():
-            _statement(scope, flow, item)
+        symbol.definition = _body(scope, node, type_)
+    except PastLimit:
+        raise
+    except InputError as error:
+        symbol.definition = error
+        scope.unit.doubtful |= not isinstance(error, UnsupportedError)
+
+
+def _body(outer: Scope, node: ast.FuncDef, type_: types.Function) -> tree.Body:
+    span = node.decl.coord
+    wraps = outer.unit.target.signed_wraps
+    body = tree.Body(node.decl.name, type_.result, node.body.coord, tree.Frame(None), wraps)
+    flow = Flow(body, body.frame, body.statements)
+    scope = Scope(outer.unit, outer, flow)
+    declared = node.decl.type.args.params if node.decl.type.args else []
+    if type_.parameters is None:
+        declarators.parameters(scope, node.param_decls or [], span)
+        for name in declared:
+            local = scope.names.setdefault(name.name, tree.Local(name.name, types.INT, name.coord))
+            assert isinstance(local, tree.Local)
+            body.parameters.append(local)
+        body.passed = [operators.argument_type(local.type) for local in body.parameters]
+    else:
+        body.parameters = declarators.parameters(scope, declared, span)
+        body.passed = [operators.passed_as(local.type) for local in body.parameters]
+    for local in body.parameters:
+        operators.require_complete(local.type, local.span)
+    if not isinstance(type_.result, types.Void):
+        operators.require_complete(type_.result, span)
+    if type_.variadic:
+        if not outer.unit.target.x86_64:
+            raise span.unsupported("on this architecture, defining a variadic function")
+        body.extra = tree.Local("...", types.VOID_POINTER, span, hidden=True)
+    body.statements += [tree.Evaluate(span, length) for length in scope.take_lengths()]
+    try:
+        _statements(scope, flow, *node.body.block_items or ())
     except InputError as error:
         raise flow.undeclared or error from None
     _require_defined(flow.labels)
     if flow.computed_goto:
-        for label in flow.body.addressed:
+        for label in body.addressed:
             _note_skippable(label.frame, flow.computed_goto)
+    return body
 
 
 def label_address(scope: Scope, name: str, span: Span) -> tree.Expression:
     """A number, different for each label of the translation unit."""
     flow = scope.in_function(span)
-    label = _label(scope, flow, name)
-    label.first_use = label.first_use or span
+    label = _label(scope, flow, name, span)
     number = flow.body.addressed.setdefault(label, _FIRST_LABEL_ADDRESS + span.at.start)
     return tree.Number(types.VOID_POINTER, span, number)
 
@@ -54,34 +109,27 @@ def _refusing(flow: Flow, span: Span) -> Iterator[None]:
     except UnsupportedError as error:
         if flow.statements is not statements:  # it was in a statement expression
             flow.frame, flow.statements = frame, statements
-        statements.append(tree.Refusal(span, error))
+        statements.append(tree.Evaluate(span, tree.Unreachable(types.VOID, span, error)))
 
 
 def statement_expression(outer: Scope, node: ast.Compound) -> tree.Expression:
     flow = outer.in_function(node.coord)
     around, flow.statements = flow.statements, []
-    scope, frame = _enter(outer, flow, node.coord)
+    scope, frame = outer.nested(), flow.enter(span_of(node.coord.first))
     *items, last = node.block_items or [ast.EmptyStatement(node.coord)]
-    for item in items:
-        _statement(scope, flow, item)
+    _statements(scope, flow, *items)
     while isinstance(last, ast.Label):
         _define_label(scope, flow, last)
         last = last.stmt
     value = None
     if isinstance(last, _NO_VALUE):
-        _statement(scope, flow, last)
+        _statements(scope, flow, last)
     else:
-        value = operators.rvalue(expressions.check(scope, last))
+        value = scope.value(last)
     leave = _leave(scope, flow, frame, node.coord)
     inner, flow.statements = flow.statements, around
     type_ = types.unqualified(value.type) if value else types.VOID
     return tree.Statements(type_, node.coord, inner, value, leave)
-
-
-def _enter(outer: Scope, flow: Flow, span: Span) -> tuple[Scope, tree.Frame]:
-    flow.frame = tree.Frame(flow.frame)
-    flow.statements.append(tree.Enter(span_of(span.first), flow.frame))
-    return outer.nested(), flow.frame
 
 
 def _leave(scope: Scope, flow: Flow, frame: tree.Frame, span: Span) -> tree.Leave:
@@ -91,9 +139,11 @@ def _leave(scope: Scope, flow: Flow, frame: tree.Frame, span: Span) -> tree.Leav
     return tree.Leave(span_of(span.last), frame)
 
 
-def _statement(scope: Scope, flow: Flow, node: ast.Node) -> None:
-    with _refusing(flow, node.coord):
-        _flatten(scope, flow, node)
+def _statements(scope: Scope, flow: Flow, *nodes: ast.Node | None) -> None:
+    for node in nodes:
+        if node is not None:
+            with _refusing(flow, node.coord):
+                _flatten(scope, flow, node)
 
 
 def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
@@ -106,60 +156,54 @@ def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
             except UnsupportedError as error:
                 flow.undeclared = flow.undeclared or error
                 raise
-        case ast.Compound():
-            inner, frame = _enter(scope, flow, span)
-            for item in node.block_items or ():
-                _statement(inner, flow, item)
+        case ast.Compound() | ast.For():
+            inner, frame = scope.nested(), flow.enter(span_of(span.first))
+            if isinstance(node, ast.For):
+                _statements(inner, flow, *getattr(node.init, "decls", [node.init]))
+                _loop(inner, flow, node, node.next)
+            else:
+                _statements(inner, flow, *node.block_items or ())
             emit(_leave(inner, flow, frame, span))
         case ast.If():
             _if(scope, flow, node)
         case ast.While() | ast.DoWhile():
             _loop(scope, flow, node, None)
-        case ast.For():
-            inner, frame = _enter(scope, flow, span)
-            for item in node.init.decls if isinstance(node.init, ast.DeclList) else [node.init]:
-                if item is not None:
-                    _statement(inner, flow, item)
-            _loop(inner, flow, node, node.next)
-            emit(_leave(inner, flow, frame, span))
         case ast.Switch():
             _switch(scope, flow, node)
         case ast.Case() | ast.Default():
             _case(scope, flow, node)
-            for item in node.stmts:
-                _statement(scope, flow, item)
+            _statements(scope, flow, *node.stmts)
         case ast.Break() | ast.Continue():
             targets = flow.breaks if isinstance(node, ast.Break) else flow.continues
             if not targets:
                 raise span.error(f"'{span.text}' is outside a loop")
             emit(Goto(span, targets[-1], written=True))
         case ast.Goto():
-            label = _label(scope, flow, node.name)
-            label.first_use = label.first_use or span
-            emit(Goto(span, label, written=True))
+            emit(Goto(span, _label(scope, flow, node.name, span), written=True))
         case ComputedGoto():
             flow.computed_goto = flow.computed_goto or span
-            target = operators.convert(expressions.check(scope, node.target), types.VOID_POINTER)
+            target = operators.convert(scope.check(node.target), types.VOID_POINTER)
             emit(tree.ComputedGoto(span, target))
         case Barrier():
-            for item in node.operands:
-                _statement(scope, flow, item)
+            _statements(scope, flow, *node.operands)
         case ast.Label():
             _define_label(scope, flow, node)
-            _statement(scope, flow, node.stmt)
+            _statements(scope, flow, node.stmt)
         case LocalLabels():
             scope.labels.update({name: Label(None) for name in node.names})
         case ast.Return():
-            _return(scope, flow, node)
+            value = node.expr and scope.check(node.expr)
+            value = value and operators.convert(value, flow.body.result, written=True)
+            emit(tree.Return(span, value))
         case ast.EmptyStatement():
             pass
         case _:
-            emit(tree.Evaluate(span, operators.rvalue(expressions.check(scope, node))))
+            emit(tree.Evaluate(span, scope.value(node)))
 
 
 def _test(scope: Scope, flow: Flow, node: ast.Node, then: Label, otherwise: Label) -> None:
     with _refusing(flow, node.coord):
-        condition = operators.condition(expressions.check(scope, node))
+        condition = operators.condition(scope.check(node))
         flow.statements.append(tree.Test(node.coord, condition, then, otherwise))
 
 
@@ -168,11 +212,10 @@ def _if(scope: Scope, flow: Flow, node: ast.If) -> None:
     then, otherwise, end = Label(flow.frame), Label(flow.frame), Label(flow.frame)
     _test(scope, flow, node.cond, then, otherwise)
     emit(Mark(span, then))
-    _statement(scope, flow, node.iftrue)
+    _statements(scope, flow, node.iftrue)
     emit(Goto(span, end))
     emit(Mark(span, otherwise))
-    if node.iffalse is not None:
-        _statement(scope, flow, node.iffalse)
+    _statements(scope, flow, node.iffalse)
     emit(Mark(span, end))
 
 
@@ -186,12 +229,11 @@ def _loop(scope: Scope, flow: Flow, node: ast.Node, step: ast.Node | None) -> No
     emit(Mark(span, body))
     flow.breaks.append(end)
     flow.continues.append(again)
-    _statement(scope, flow, node.stmt)
+    _statements(scope, flow, node.stmt)
     flow.breaks.pop()
     flow.continues.pop()
     emit(Mark(span, again))
-    if step is not None:
-        _statement(scope, flow, step)
+    _statements(scope, flow, step)
     if tests_last:
         _test(scope, flow, node.cond, head, end)
     else:
@@ -201,16 +243,16 @@ def _loop(scope: Scope, flow: Flow, node: ast.Node, step: ast.Node | None) -> No
 
 def _switch(scope: Scope, flow: Flow, node: ast.Switch) -> None:
     span = node.cond.coord
-    value: tree.Expression = operators.zero(types.LONG, span)
+    value: tree.Expression = constants.zero(types.LONG, span)
     with _refusing(flow, span):
-        value = operators.promote(expressions.check(scope, node.cond))
+        value = operators.promote(scope.check(node.cond))
     if not isinstance(value.type, types.Integer):
         raise span.error("a switch needs an integer")
-    switch, end = OpenSwitch(value.type, [], Label(None)), Label(flow.frame)
-    flow.statements.append(tree.Switch(span, value, switch.cases, switch.default))
+    switch, end = tree.Switch(span, value, [], Label(None)), Label(flow.frame)
+    flow.statements.append(switch)
     flow.switches.append(switch)
     flow.breaks.append(end)
-    _statement(scope, flow, node.stmt)
+    _statements(scope, flow, node.stmt)
     flow.breaks.pop()
     flow.switches.pop()
     if switch.default.frame is None:
@@ -238,20 +280,20 @@ def _case(scope: Scope, flow: Flow, node: ast.Node) -> None:
             label = last.label
         else:
             label = Label(None)
-        low, high = map(switch.type.wrap, expressions.integer_range(scope, node.expr))
+        assert isinstance(switch.value.type, types.Integer)
+        low, high = map(switch.value.type.wrap, scope.integer_range(node.expr))
         if low <= high:
             switch.cases.append(tree.Case(node.coord, low, high, label))
     label.frame = flow.frame
     flow.statements.append(Mark(node.coord, label))
 
 
-def _label(scope: Scope, flow: Flow, name: str) -> Label:
-    outer: Scope | None = scope
-    while outer:
-        if name in outer.labels:
-            return outer.labels[name]
-        outer = outer.parent
-    return flow.labels.setdefault(name, Label(None))
+def _label(scope: Scope, flow: Flow, name: str, use: Span | None = None) -> Label:
+    while name not in scope.labels and scope.parent:
+        scope = scope.parent
+    label = scope.labels.get(name) or flow.labels.setdefault(name, Label(None))
+    label.first_use = label.first_use or use
+    return label
 
 
 def _define_label(scope: Scope, flow: Flow, node: ast.Label) -> None:
@@ -265,21 +307,13 @@ def _define_label(scope: Scope, flow: Flow, node: ast.Label) -> None:
 
 
 def _note_skippable(frame: tree.Frame | None, jump: Span) -> None:
-    while frame:
-        for local in frame.locals:
+    assert frame
+    for outer in frame.outwards():
+        for local in outer.locals:
             local.skippable |= local.span.at.start > jump.at.start
-        frame = frame.parent
 
 
 def _require_defined(labels: dict[str, Label]) -> None:
     for name, label in labels.items():
         if label.first_use and label.frame is None:
             raise label.first_use.error(f"the label '{name}' is not defined")
-
-
-def _return(scope: Scope, flow: Flow, node: ast.Return) -> None:
-    value = None
-    if node.expr is not None:
-        value = expressions.check(scope, node.expr)
-        value = operators.convert(value, flow.body.result, written=True)
-    flow.statements.append(tree.Return(node.coord, value))

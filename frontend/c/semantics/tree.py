@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import field
 from typing import NamedTuple
 
 from merger.frontend.c.semantics.floats import Real
-from merger.frontend.c.semantics.types import Field, Type, is_scalar
+from merger.frontend.c.semantics.types import Field, Node, Type, is_scalar, size_of
 from merger.frontend.c.syntax.tokens import Span, UnsupportedError
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import is_in_libc
 
 
-@dataclass(eq=False, repr=False)
-class Local:
+class Local(Node):
     """A parameter or an automatic variable.
 
     `hidden` marks one that the user did not declare. `skippable` marks one that can be read
@@ -35,8 +34,7 @@ class Local:
         return self.address_taken or self.type.volatile or not is_scalar(self.type)
 
 
-@dataclass(eq=False, repr=False)
-class Static:
+class Static(Node):
     """A function, or an object with static storage, as one translation unit knows it.
 
     `name` is its name to the linker. `definition` is an error where the unit defines it in a way
@@ -67,8 +65,7 @@ class Static:
         return is_reference and "weak" in self.attributes and not is_in_libc(self.name)
 
 
-@dataclass(eq=False, repr=False)
-class Frame:
+class Frame(Node):
     """The locals that begin and end together: those of a block, or those from a variable-length
     array to the end of its block. A frame also begins after a local that has a `cleanup`, which
     runs as control leaves."""
@@ -80,17 +77,21 @@ class Frame:
     def __post_init__(self) -> None:
         self.depth: int = self.parent.depth + 1 if self.parent else 0
 
+    def outwards(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.parent
 
-@dataclass(eq=False, repr=False)
-class Label:
+
+class Label(Node):
     """`frame` is None until the label is defined."""
 
     frame: Frame | None
     first_use: Span | None = None
 
 
-@dataclass(eq=False, repr=False)
-class Body:
+class Body(Node):
     """`passed` has the types in which the parameters arrive; in an old-style definition they are
     the promoted ones. `extra` points at the further arguments of a variadic function.
     `addressed` has the number that stands for each label whose address is taken.
@@ -115,44 +116,43 @@ class Entry(NamedTuple):
     value: Expression
     bits: Field | None = None
 
+    @property
+    def end(self) -> int:
+        if self.bits and self.bits.width:
+            return self.offset + (self.bits.bit + self.bits.width + 7) // 8
+        return self.offset + size_of(self.value.type)
 
-@dataclass(eq=False, repr=False)
-class Expression:
+
+class Expression(Node):
     type: Type
     span: Span
 
 
-@dataclass(eq=False, repr=False)
 class Number(Expression):
     """An integer, a float, or a pointer made from an integer."""
 
     value: int | Real
 
 
-@dataclass(eq=False, repr=False)
 class Name(Expression):
     symbol: Local | Static
 
 
-@dataclass(eq=False, repr=False)
 class String(Expression):
     """`data` includes the terminator."""
 
     data: bytes
 
 
-@dataclass(eq=False, repr=False)
 class Dereference(Expression):
     pointer: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Member(Expression):
     record: Expression
     field: Field
 
 
-@dataclass(eq=False, repr=False)
 class AddressOf(Expression):
     """`decayed` marks an array that stands for its first element."""
 
@@ -160,7 +160,6 @@ class AddressOf(Expression):
     decayed: bool = False
 
 
-@dataclass(eq=False, repr=False)
 class Convert(Expression):
     """`implicit` marks one that C makes of the user's value, other than a promotion."""
 
@@ -168,7 +167,6 @@ class Convert(Expression):
     implicit: bool = False
 
 
-@dataclass(eq=False, repr=False)
 class Unary(Expression):
     """`-` or `~`."""
 
@@ -176,7 +174,6 @@ class Unary(Expression):
     operand: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Binary(Expression):
     """Arithmetic, a comparison, `&&` or `||`, on operands that are already converted.
 
@@ -189,7 +186,6 @@ class Binary(Expression):
     written: bool = False
 
 
-@dataclass(eq=False, repr=False)
 class Advance(Expression):
     """`pointer` moved by `index * scale` bytes, where `index` is a long."""
 
@@ -198,7 +194,6 @@ class Advance(Expression):
     scale: int
 
 
-@dataclass(eq=False, repr=False)
 class Distance(Expression):
     """In bytes."""
 
@@ -206,38 +201,32 @@ class Distance(Expression):
     right: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Conditional(Expression):
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Comma(Expression):
     effects: list[Expression]
     value: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Slot(Expression):
     """A value that the `Let` or `Update` around it computes once."""
 
 
-@dataclass(eq=False, repr=False)
 class Let(Expression):
     slot: Slot
     bound: Expression
     value: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Assign(Expression):
     target: Expression
     value: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Update(Expression):
     """Reads `target` into `old`, then stores `value`."""
 
@@ -247,7 +236,6 @@ class Update(Expression):
     postfix: bool
 
 
-@dataclass(eq=False, repr=False)
 class Call(Expression):
     """`callee` is a pointer to a function."""
 
@@ -255,14 +243,12 @@ class Call(Expression):
     arguments: list[Expression]
 
 
-@dataclass(eq=False, repr=False)
 class Literal(Expression):
     """A compound literal in a function."""
 
     initialize: Initialize
 
 
-@dataclass(eq=False, repr=False)
 class Statements(Expression):
     """`({ ... })`. `value` is computed after `statements`, before `leave`."""
 
@@ -271,14 +257,12 @@ class Statements(Expression):
     leave: Leave
 
 
-@dataclass(eq=False, repr=False)
 class Unreachable(Expression):
     """With a `refusal` it can be reached, but what follows is not supported."""
 
     refusal: UnsupportedError | None = None
 
 
-@dataclass(eq=False, repr=False)
 class Pair(Expression):
     """A complex number."""
 
@@ -358,26 +342,28 @@ class ComputedGoto(NamedTuple):
     target: Expression
 
 
-class Refusal(NamedTuple):
-    span: Span
-    error: UnsupportedError
-
-
-Statement = (
-    Evaluate
-    | Initialize
-    | Enter
-    | Leave
-    | Mark
-    | Goto
-    | ComputedGoto
-    | Test
-    | Switch
-    | Return
-    | Refusal
-)
+_Jump = Goto | ComputedGoto | Test | Switch | Return
+Statement = Evaluate | Initialize | Enter | Leave | Mark | _Jump
 
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+
+
+class Bindings:
+    """Values that are evaluated once and in order, however often an expression uses them."""
+
+    def __init__(self) -> None:
+        self._pending: list[tuple[Span, Slot, Expression]] = []
+
+    def bind(self, value: Expression, span: Span) -> Expression:
+        if isinstance(value, Number):
+            return value
+        self._pending.append((span, slot := Slot(value.type, value.span), value))
+        return slot
+
+    def around(self, value: Expression) -> Expression:
+        while self._pending:
+            value = Let(value.type, *self._pending.pop(), value)
+        return value
 
 
 def has_effects(expression: Expression) -> bool:

@@ -1,14 +1,19 @@
-"""C's types, on an LP64 machine."""
+"""C's types, and their layout on an LP64 machine under the System V ABIs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, dataclass_transform
 
-if TYPE_CHECKING:
-    from merger.frontend.c.semantics.tree import Local
+
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+class Node:
+    """Each subclass is a dataclass that compares by identity, since types and trees have cycles."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False, repr=False)(cls)
 
 
 class Extent(NamedTuple):
@@ -18,11 +23,11 @@ class Extent(NamedTuple):
     parts: int = 1
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Type:
+class Type(Node):
     """Types are never changed; compare them with `compatible`. `aligned` overrides alignment.
     With one thread, `atomic` matters only to `is_same`."""
 
+    _: KW_ONLY
     const: bool = False
     volatile: bool = False
     atomic: bool = False
@@ -39,12 +44,10 @@ class Type:
         return Extent()
 
 
-@dataclass(eq=False, repr=False)
 class Void(Type):
     pass
 
 
-@dataclass(eq=False, repr=False)
 class Integer(Type):
     """An enum is the integer type that gcc picks for it, with its `enumerators`.
 
@@ -65,7 +68,6 @@ class Integer(Type):
         return wrap(value, 8 * self.size, self.signed)
 
 
-@dataclass(eq=False, repr=False)
 class Float(Type):
     """`digits` counts the bits of the significand. One such as `_Float32` has that `spelling`, and
     the name of the standard type that it behaves like."""
@@ -81,7 +83,6 @@ class Float(Type):
         return self.size, -1 if self.spelling.endswith("x") else bool(self.spelling)
 
 
-@dataclass(eq=False, repr=False)
 class Pointer(Type):
     """`count` is the N of a parameter that was declared as `T a[N]`."""
 
@@ -90,21 +91,19 @@ class Pointer(Type):
     restrict: bool = False
 
 
-@dataclass(eq=False, repr=False)
 class NullPointer(Pointer):
     """The type of `nullptr`."""
 
 
-@dataclass(eq=False, repr=False)
 class Array(Type):
-    """A variable-length array keeps its count in `length`. With neither, it is incomplete."""
+    """A variable-length array has a `tree.Local` as `length`. With no count either, it is
+    incomplete."""
 
     element: Type
     count: int | None
-    length: Local | None = None
+    length: Any = None
 
 
-@dataclass(eq=False, repr=False)
 class Function(Type):
     """`parameters` is None without a prototype."""
 
@@ -113,7 +112,6 @@ class Function(Type):
     variadic: bool = False
 
 
-@dataclass(eq=False, repr=False)
 class Opaque(Type):
     """A type that can be declared and measured, but whose values are not supported."""
 
@@ -122,8 +120,7 @@ class Opaque(Type):
     alignment: int
 
 
-@dataclass(eq=False, repr=False)
-class Field:
+class Field(Node):
     """A bit-field has a `width`, and begins at `bit` (0 to 7) of the byte at `offset`."""
 
     name: str
@@ -134,8 +131,7 @@ class Field:
     width: int | None = None
 
 
-@dataclass(eq=False, repr=False)
-class Layout:
+class Layout(Node):
     """`fields` leaves out unnamed bit-fields. An anonymous struct or union has an empty name."""
 
     fields: list[Field]
@@ -144,11 +140,10 @@ class Layout:
 
     @cached_property
     def extent(self) -> Extent:
-        return _around(extent_of(field.type) for field in self.fields)
+        return _around(extent_of(member.type) for member in self.fields)
 
 
-@dataclass(eq=False, repr=False)
-class Tag:
+class Tag(Node):
     """The identity of a struct or union. `search` looks for its definition in system headers.
 
     A complex type is a struct with a `part` type, and the members `real` and `imag`. `structural`
@@ -173,7 +168,6 @@ class Tag:
         return self.name, self.union, self.definition.size, fields
 
 
-@dataclass(eq=False, repr=False)
 class Record(Type):
     tag: Tag
 
@@ -202,21 +196,9 @@ NULL_POINTER = NullPointer(VOID)
 INT128 = Integer("__int128", 16, True)
 UNSIGNED_INT128 = Integer("unsigned __int128", 16, False)
 
-INTEGERS = {
-    (integer.size, integer.signed): integer
-    for integer in (
-        SIGNED_CHAR,
-        UNSIGNED_CHAR,
-        SHORT,
-        UNSIGNED_SHORT,
-        INT,
-        UNSIGNED,
-        LONG,
-        SIZE,
-        INT128,
-        UNSIGNED_INT128,
-    )
-}
+_SIGNED = SIGNED_CHAR, SHORT, INT, LONG, INT128
+_UNSIGNED = UNSIGNED_CHAR, UNSIGNED_SHORT, UNSIGNED, SIZE, UNSIGNED_INT128
+INTEGERS = {(integer.size, integer.signed): integer for integer in _SIGNED + _UNSIGNED}
 
 
 def wrap(value: int, bits: int, signed: bool) -> int:
@@ -318,7 +300,7 @@ def qualified(type_: Type, const: bool, volatile: bool) -> Type:
     return replace(type_, const=type_.const or const, volatile=type_.volatile or volatile)
 
 
-def array_of(element: Type, count: int | None, length: Local | None = None) -> Array:
+def array_of(element: Type, count: int | None, length: Any = None) -> Array:
     return Array(element, count, length, const=element.const, volatile=element.volatile)
 
 
@@ -355,6 +337,11 @@ def compatible(left: Type, right: Type) -> bool:
     return isinstance(left, Void) and isinstance(right, Void)
 
 
+def alike(left: Type, right: Type) -> bool:
+    """Compatible but for their own qualifiers."""
+    return compatible(unqualified(left), unqualified(right))
+
+
 def is_same(left: Type, right: Type) -> bool:
     """For `_Generic`, which also tells apart the types that only behave alike."""
     if not compatible(left, right) or left.atomic != right.atomic:
@@ -387,10 +374,62 @@ def describe(type_: Type) -> str:
 
 def find_member(record: Record, name: str) -> list[Field]:
     """The way to a member, through anonymous structs and unions; empty if there is none."""
-    for field in record.layout.fields:
-        if field.name == name:
-            return [field]
-        anonymous = not field.name and isinstance(field.type, Record) and field.type
+    for member in record.layout.fields:
+        if member.name == name:
+            return [member]
+        anonymous = not member.name and isinstance(member.type, Record) and member.type
         if anonymous and (path := find_member(anonymous, name)):
-            return [field, *path]
+            return [member, *path]
     return []
+
+
+class Member(NamedTuple):
+    """`aligned` is the alignment that the declaration asks for, or 0."""
+
+    name: str
+    type: Type
+    width: int | None
+    packed: bool
+    aligned: int
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def lay_out(
+    members: list[Member], *, union: bool, aligned: int, limit: int, padding_aligns: bool
+) -> Layout:
+    """`limit` comes from `#pragma pack`, or is 0. `padding_aligns` says whether an unnamed
+    bit-field adds to the alignment of the whole, which it does not on x86-64."""
+    fields = []
+    alignment = max(aligned, 1)
+    end = 0  # in bits, like `start`
+    for member in members:
+        natural = alignment_of(member.type)
+        wanted = max(1 if member.packed else natural, member.aligned)
+        if limit:
+            wanted = min(wanted, limit)
+        start = 0 if union else end
+        bits = 8 * size_of(member.type)
+        if member.width is None:
+            start = round_up(start, 8 * wanted)
+        elif member.width == 0:
+            wanted = natural
+            start, bits = round_up(start, 8 * natural), 0
+        else:
+            if member.aligned:
+                start = round_up(start, 8 * min(member.aligned, limit or member.aligned))
+            if limit:
+                wanted = min(max(natural, member.aligned), limit)
+            elif not member.packed and start % (8 * natural) + member.width > bits:
+                start = round_up(start, 8 * natural)
+            bits = member.width
+        is_padding = member.width is not None and not member.name
+        if not is_padding:
+            offset, bit = divmod(start, 8)
+            fields.append(Field(member.name, member.type, offset, wanted, bit, member.width))
+        if not is_padding or padding_aligns:
+            alignment = max(alignment, wanted)
+        end = max(end, start + bits)
+    return Layout(fields, round_up(end, 8 * alignment) // 8, alignment)

@@ -7,10 +7,17 @@ from collections.abc import Set
 from functools import cache
 from pathlib import Path
 
-from merger.frontend.c.semantics import declarations, operators, tree, types
-from merger.frontend.c.semantics.scope import Scope, Symbol
+from merger.frontend.c.semantics import (
+    declarations,
+    expressions,
+    operators,
+    statements,
+    tree,
+    types,
+)
+from merger.frontend.c.semantics.scope import PRELUDE, FileScope, Symbol
 from merger.frontend.c.semantics.types import Type
-from merger.frontend.c.syntax import directives, headers, meanings
+from merger.frontend.c.syntax import headers, meanings
 from merger.frontend.c.syntax.nodes import ast
 from merger.frontend.c.syntax.parser import Parser
 from merger.frontend.c.syntax.preprocess import Target
@@ -26,26 +33,11 @@ typedef struct __va_list_tag {
 _OTHER_VA_LIST = "typedef struct { void *__words[4]; } __builtin_va_list;"
 
 
-class Unit:
-    """`linked` has the functions and objects with linkage, by their names in the source.
-
-    An error in a function's body is kept as its definition. It is `doubtful` if that error is
-    one that gcc might share, in which case the file is bad even if nothing calls the function.
-    """
-
-    PRELUDE = "<built-in>"
-
+class Unit(FileScope):
     def __init__(self, path: str, text: str, target: Target, marks: Set[str] = frozenset()) -> None:
-        """Each function and object that the unit declares gets `marks` as attributes."""
-        self.target, self.marks = target, marks
-        self.scope = Scope(self)
-        self.linked: dict[str, tree.Static] = {}
-        self.defined_types: dict[ast.Node, Type] = {}
-        self.doubtful = False
+        super().__init__(text, target, marks)
+        self.check_expression = expressions.check
         self._source = Source(path, _prelude(target.x86_64) + text, target)
-        self.weak_names = directives.weak_names(text)
-        self.linker_names = directives.linker_names(text)
-        self.aliases = {name: other for name, other in self.weak_names.items() if other}
         meanings.review_pragmas(self._source)
         # Only the header text before this offset is visible.
         self._horizon = 0
@@ -54,8 +46,7 @@ class Unit:
         parser = Parser(tokens, self._is_typedef)
         while token := parser.upcoming():
             self._horizon = token.start
-            for node in parser.declaration():
-                declarations.declare(self.scope, node)
+            self._declare_next(parser)
         self._horizon = len(self._source.text)
         self.find(headers.ACTIVE)
         self._complete_tentative_definitions()
@@ -69,19 +60,26 @@ class Unit:
     def find(self, name: str) -> Symbol | None:
         chunks = self._index.names[name]
         while chunks and chunks[0][0] < self._horizon:
-            if isinstance(self.scope.names.get(name), (Type, tree.Number)):
+            if isinstance(self.names.get(name), (Type, tree.Number)):
                 break  # the other chunks only use it
             self._read(chunks.pop(0))
-        return self.scope.names.get(name)
+        return self.names.get(name)
 
     def find_tag(self, name: str) -> Type | None:
         chunks = self._index.tags[name]
         while chunks and chunks[0][0] < self._horizon:
             self._read(chunks.pop(0))
-        return self.scope.tags.get(name)
+        return self.tags.get(name)
 
     def _is_typedef(self, name: str) -> bool:
         return isinstance(self.find(name), Type)
+
+    def _declare_next(self, parser: Parser) -> None:
+        for node in parser.declaration():
+            if isinstance(node, ast.FuncDef):
+                statements.define_function(self, node)
+            else:
+                declarations.declare(self, node)
 
     def _read(self, chunk: headers.Chunk) -> None:
         if chunk in self._parsed:
@@ -89,11 +87,9 @@ class Unit:
         self._parsed.add(chunk)
         outer, self._horizon = self._horizon, chunk[0]
         try:
-            tokens = self._source.tokens(*chunk, system=True)
-            parser = Parser(tokens, self._is_typedef)
+            parser = Parser(self._source.tokens(*chunk, system=True), self._is_typedef)
             while parser.upcoming():
-                for node in parser.declaration():
-                    declarations.declare(self.scope, node)
+                self._declare_next(parser)
         finally:
             self._horizon = outer
 
@@ -119,17 +115,14 @@ class Unit:
             symbol = self.linked.setdefault(
                 name, tree.Static(name, original.type, original.span, False, attributes={"weak"})
             )
-            symbol.definition, symbol.alias_of, symbol.exported = (
-                original.definition,
-                original,
-                True,
-            )
+            symbol.definition, symbol.alias_of = original.definition, original
+            symbol.exported = True
             original.address_taken |= symbol.address_taken
 
 
 @cache
 def _prelude(x86_64: bool) -> str:
-    text = Path(__file__).with_name("prelude.h").read_text()
+    text = Path(__file__).with_name("builtins").joinpath("prelude.h").read_text()
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
     va_list = _X86_64_VA_LIST if x86_64 else _OTHER_VA_LIST
-    return f'\n# 1 "{Unit.PRELUDE}" 1 3\n{va_list}{text}\n# 1 "{Unit.PRELUDE}" 2\n'
+    return f'\n# 1 "{PRELUDE}" 1 3\n{va_list}{text}\n# 1 "{PRELUDE}" 2\n'

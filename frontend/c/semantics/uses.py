@@ -48,6 +48,11 @@ def callee_of(call: tree.Call) -> tree.Static | None:
     return None
 
 
+def name_of(part: object) -> str:
+    """That of the function, if `part` is a direct call."""
+    return getattr(callee_of(part), "name", "") if isinstance(part, tree.Call) else ""
+
+
 def identity(symbol: tree.Local | tree.Static) -> object:
     """Equal for the declarations that several files have of one thing."""
     return symbol.name if isinstance(symbol, tree.Static) and not symbol.internal else symbol

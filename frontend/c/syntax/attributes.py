@@ -6,7 +6,7 @@ the token that follows it, and the innermost construct around that token claims 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from merger.frontend.c.syntax.tokens import Span, Token, span_of
@@ -81,9 +81,5 @@ def _read(tokens: list[Token]) -> list[Attribute]:
 
 def _bracketed(tokens: list[Token]) -> list[Attribute]:
     """gcc ignores other compilers' attributes, and of the standard's only one has an effect."""
-    kept = []
-    for attribute in _read(tokens):
-        if attribute.name.startswith("gnu::") or attribute.name.lower() == "noreturn":
-            attribute.name = attribute.name.removeprefix("gnu::").lower()
-            kept.append(attribute)
-    return kept
+    found = [x for x in _read(tokens) if x.name.startswith("gnu::") or x.name.lower() == "noreturn"]
+    return [replace(item, name=item.name.removeprefix("gnu::").lower()) for item in found]

@@ -13,6 +13,8 @@ from __future__ import annotations
 
 import codecs
 import re
+from itertools import takewhile
+from operator import eq
 
 from merger.frontend.limits import read_source
 
@@ -63,7 +65,7 @@ def align(expanded: list[str], written: Written) -> list[int]:
         wanted = [word for word, _ in run]
         start = len(columns)
         if number == len(pieces):
-            shared = _common_suffix(expanded[start:], wanted)
+            shared = sum(takewhile(bool, map(eq, reversed(expanded[start:]), reversed(wanted))))
             columns += [macro] * (len(expanded) - start - shared)
             columns += [column for _, column in run[len(run) - shared :]]
         elif (found := _find(expanded, wanted, start)) is not None:
@@ -94,10 +96,3 @@ def _find(words: list[str], wanted: list[str], start: int) -> int | None:
             return index
         depth += (words[index] in ("(", "[", "{")) - (words[index] in (")", "]", "}"))
     return None
-
-
-def _common_suffix(left: list[str], right: list[str]) -> int:
-    length = 0
-    while length < min(len(left), len(right)) and left[-1 - length] == right[-1 - length]:
-        length += 1
-    return length

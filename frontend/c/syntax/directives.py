@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterator
 
 from merger.frontend import limits
 
 _EMBED = re.compile(r'\n#embed "\." __gnu__::__base64__\(([^)]*)\)')
 _PACK = re.compile(r"\n#pragma pack\s*\((.*)\)")
-_WEAK = re.compile(r"\n#pragma weak +([\w$]+)(?: *= *([\w$]+))?")
-_RENAME = re.compile(r"\n#pragma redefine_extname +([\w$]+) +([\w$]+)")
+# The name, and what it is an alias of, if anything.
+WEAK = re.compile(r"\n#pragma weak +([\w$]+)(?: *= *([\w$]+))?")
+RENAME = re.compile(r"\n#pragma redefine_extname +([\w$]+) +([\w$]+)")
 # Of gcc's other pragmas, none changes what a program does. It ignores those that it does not know.
-_UNFOLLOWED = re.compile(
+UNFOLLOWED = re.compile(
     r"\n(#pragma (?:scalar_storage_order +big.*|STDC +FLOAT_CONST_DECIMAL64 +ON"
     r"|GCC +optimize\b(.*)|GCC +pch_preprocess.*))"
 )
@@ -29,20 +29,6 @@ def with_embedded(text: str, path: str) -> str:
         return "\n" + ",".join(map(str, data))
 
     return _EMBED.sub(numbers, text)
-
-
-def weak_names(text: str) -> dict[str, str]:
-    """Each with the name that it is an alias of, if any."""
-    return dict(_WEAK.findall(text))
-
-
-def linker_names(text: str) -> dict[str, str]:
-    return dict(_RENAME.findall(text))
-
-
-def unfollowed(text: str) -> Iterator[re.Match[str]]:
-    """Each match has the pragma, and the options if it is `GCC optimize`."""
-    return _UNFOLLOWED.finditer(text)
 
 
 def packing(text: str) -> list[tuple[int, int]]:

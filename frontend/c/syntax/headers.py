@@ -33,6 +33,7 @@ _PARAMETERS = re.compile(r"\((?!\s*\*|\s*\w+\s*\)\s*[(\[])[^()]*\)")
 _GROUP = re.compile(r"\(([^()]*)\)")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
 _WORTH_KEEPING = 2000
+"""Shorter text is indexed sooner than its index is read from the cache."""
 
 ACTIVE = "<active>"
 """The name for chunks that count even if the file uses none of their names, as constructors do."""
@@ -124,8 +125,7 @@ def _chunks(text: str) -> Iterator[Chunk]:
         mark = found[0]
         if mark == "{":
             if not depth:
-                head = text[start : found.start()]
-                head = _NOISE.sub("", head).rstrip()
+                head = _NOISE.sub("", text[start : found.start()]).rstrip()
                 is_function = head.endswith(")") and ("inline" in head or not _DATA.search(head))
             depth += 1
         elif mark == "}":
@@ -141,19 +141,11 @@ def _declared(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """A superset of the names that `text` declares, and of the tags that it defines."""
     active = [ACTIVE] * bool(_ACTIVE.search(_NOISE.sub(" ", text)))
     text = _NOISE.sub(" ", _ATTRIBUTE.sub(" ", text))
-    tags: list[str] = []
-    enumerators = ""
-    if "{" in text:
-        tags = _TAG.findall(text)
-        enumerators = " ".join(_ENUMERATORS.findall(text))
-        changes = 1
-        while changes:
-            text, changes = _BRACES.subn(" ", text)
-    while "(" in text:
-        text, changes = _PARAMETERS.subn(" ", text)
-        if not changes:
-            text, changes = _GROUP.subn(r" \1 ", text)
-        if not changes:
-            break
+    tags = _TAG.findall(text) if "{" in text else []
+    enumerators = " ".join(_ENUMERATORS.findall(text))
+    while (shorter := _BRACES.sub(" ", text)) != text:
+        text = shorter
+    while _GROUP.search(text):
+        text = _PARAMETERS.sub(" ", text) if _PARAMETERS.search(text) else _GROUP.sub(r" \1 ", text)
     names = frozenset(_NAME.findall(f"{text} {enumerators}") + active)
     return names - RESERVED, frozenset(tags)

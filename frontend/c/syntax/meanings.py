@@ -52,9 +52,10 @@ def review_attributes(attributes: Iterable[Attribute]) -> None:
 
 
 def review_pragmas(source: Source) -> None:
-    for found in directives.unfollowed(source.text):
-        if found[2] is None or _can_tell(source, found[2]):
-            source.pass_over(found[1], found.start(1))
+    for found in directives.UNFOLLOWED.finditer(source.text):
+        pragma, optimizations = found.groups()
+        if optimizations is None or _can_tell(source, optimizations):
+            source.pass_over(pragma, found.start(1))
 
 
 def text_of(arguments: Iterable[Token]) -> str:

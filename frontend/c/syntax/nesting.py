@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from pycparser.c_ast import Node  # type: ignore[import-untyped]
 
 from merger.frontend import limits
 from merger.frontend.c.syntax.tokens import Token, span_of
 
-_STEPS = {
-    **dict.fromkeys(("LPAREN", "LBRACKET", "LBRACE"), 1),
-    **dict.fromkeys(("RPAREN", "RBRACKET", "RBRACE"), -1),
-}
+_STEPS = {"LPAREN": 1, "LBRACKET": 1, "LBRACE": 1, "RPAREN": -1, "RBRACKET": -1, "RBRACE": -1}
 
 
 def check_brackets(tokens: Iterable[Token]) -> None:
     depth = 0
     for token in tokens:
-        if step := _STEPS.get(token.type):
-            depth += step
-            if depth > limits.BRACKETS.most:
-                raise span_of(token).past(limits.BRACKETS)
+        if (depth := depth + _STEPS.get(token.type, 0)) > limits.BRACKETS.most:
+            raise span_of(token).past(limits.BRACKETS)
 
 
 def check_declarator(declarator: Node, at: Token) -> None:
@@ -32,8 +27,8 @@ def check_declarator(declarator: Node, at: Token) -> None:
     raise span_of(at).past(limits.TYPE_DEPTH)
 
 
-def is_too_deep(roots: Sequence[Node]) -> bool:
-    level: Sequence[object] = roots
+def is_too_deep(root: Node | list[Node]) -> bool:
+    level = root if isinstance(root, list) else [root]
     for _ in range(limits.SYNTAX.most):
         # The declarators of a declaration share its type, which must not count once for each.
         level = list({id(child): child for node in level for child in _children(node)}.values())

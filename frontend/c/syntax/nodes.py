@@ -8,17 +8,7 @@ from pycparser import c_ast as ast  # type: ignore[import-untyped]
 
 from merger.frontend.c.syntax.tokens import Span
 
-__all__ = [
-    "Barrier",
-    "ComputedGoto",
-    "LabelAddress",
-    "LocalLabels",
-    "Range",
-    "Refused",
-    "StatementExpression",
-    "ast",
-    "innermost",
-]
+__all__ = ["ast"]  # lets the type checker take it from here
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -55,12 +45,6 @@ class Barrier(ast.Node):  # type: ignore[misc]
     """Inline assembly that changes nothing. Its operands are still evaluated."""
 
     operands: list[ast.Node]
-    coord: Span
-
-
-@dataclass(eq=False, repr=False, slots=True)
-class LabelAddress(ast.Node):  # type: ignore[misc]
-    name: str
     coord: Span
 
 

@@ -10,26 +10,17 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any, NoReturn
 
 from pycparser.c_parser import _BINARY_PRECEDENCE, CParser  # type: ignore[import-untyped]
 
 from merger.frontend import limits
-from merger.frontend.c.syntax import nesting
+from merger.frontend.c.syntax import nesting, nodes
 from merger.frontend.c.syntax.attributes import Attribute, lift
 from merger.frontend.c.syntax.meanings import review_attributes
-from merger.frontend.c.syntax.nodes import (
-    Barrier,
-    ComputedGoto,
-    LabelAddress,
-    LocalLabels,
-    Range,
-    Refused,
-    StatementExpression,
-    ast,
-    innermost,
-)
+from merger.frontend.c.syntax.nodes import Barrier, Range, Refused, ast, innermost
 from merger.frontend.c.syntax.tokens import Span, Token, span_of
 
 _PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
@@ -59,14 +50,15 @@ class Parser(CParser):  # type: ignore[misc]
         if self._peek_type() == "ASM":
             node = self._parse_assembly()
             return [node] if isinstance(node, Refused) else []
-        return self._within_limit(self._parse_external_declaration)
+        return list(self._limited(self._parse_external_declaration))
 
-    def _within_limit(self, parse: Callable[[], list[ast.Node]]) -> list[ast.Node]:
+    def _limited(self, parse: Callable[[], ast.Node]) -> ast.Node:
+        """`parse` may also give a list of nodes."""
         start = self._index
         with suppress(RecursionError):
-            nodes = parse()
-            if self._index - start < limits.SYNTAX.most or not nesting.is_too_deep(nodes):
-                return nodes
+            parsed = parse()
+            if self._index - start < limits.SYNTAX.most or not nesting.is_too_deep(parsed):
+                return parsed
         raise span_of(self._stream[start]).past(limits.SYNTAX)
 
     # Tokens
@@ -106,11 +98,16 @@ class Parser(CParser):  # type: ignore[misc]
         return self._is_typedef(name)
 
     def _tok_coord(self, tok: Token) -> Span:
-        return Span(tok, tok, tok)
+        return span_of(tok)
 
     def _span(self, start: int, at: Token | None = None) -> Span:
         first = self._stream[start]
         return Span(at or first, first, self._stream[self._index - 1])
+
+    def _spanning(self, parse: Callable[[], ast.Node]) -> ast.Node:
+        start, node = self._index, parse()
+        node.coord = self._span(start)
+        return node
 
     def _parse_error(self, msg: str, coord: object) -> NoReturn:
         span = coord if isinstance(coord, Span) else span_of(self.upcoming() or self._stream[-1])
@@ -127,13 +124,10 @@ class Parser(CParser):  # type: ignore[misc]
                     attribute.owner = (construct, start)
                     if attribute.name in _WITH_EXPRESSION and attribute.arguments:
                         inner = Parser(attribute.arguments, self._is_type_in_scope)
-                        [attribute.expression] = inner._within_limit(inner._parse_argument)
+                        attribute.expression = inner._limited(inner._parse_conditional_expression)
                 if attribute.owner == (construct, start):
                     claimed.append(attribute)
         return claimed
-
-    def _parse_argument(self) -> list[ast.Node]:
-        return [self._parse_conditional_expression()]
 
     def _parse_external_declaration(self) -> Any:
         token = self._peek()
@@ -143,10 +137,10 @@ class Parser(CParser):  # type: ignore[misc]
 
     def _parse_declaration(self) -> Any:
         start = self._index
-        nodes = super()._parse_declaration()
-        for node in nodes:
+        declared = super()._parse_declaration()
+        for node in declared:
             node.coord = self._span(start, node.coord and node.coord.at)
-        return nodes
+        return declared
 
     def _parse_declaration_end(self, decls: list[ast.Node]) -> Any:
         if self._peek_type() == "LBRACE" and decls and isinstance(decls[-1].type, ast.FuncDecl):
@@ -187,22 +181,19 @@ class Parser(CParser):  # type: ignore[misc]
         return spec, True, coord
 
     def _parse_struct_or_union_specifier(self) -> ast.Node:
-        start = self._index
-        node = super()._parse_struct_or_union_specifier()
-        return self._finish_tagged(node, start, defined=node.decls is not None)
+        return self._parse_tagged(super()._parse_struct_or_union_specifier, "decls")
 
     def _parse_enum_specifier(self) -> ast.Node:
-        start = self._index
-        node = super()._parse_enum_specifier()
-        return self._finish_tagged(node, start, defined=node.values is not None)
+        return self._parse_tagged(super()._parse_enum_specifier, "values")
+
+    def _parse_tagged(self, parse: Callable[[], ast.Node], body: str) -> ast.Node:
+        after, node = self._index + 1, self._spanning(parse)
+        end = after if getattr(node, body) is None else self._index
+        node.attributes = self._claim("tag", after, end)
+        return node
 
     def _is_inferred_auto(self, spec: Any) -> bool:
         return False  # it has become __auto_type
-
-    def _finish_tagged(self, node: ast.Node, start: int, *, defined: bool) -> ast.Node:
-        node.coord = self._span(start)
-        node.attributes = self._claim("tag", start + 1, self._index if defined else start + 1)
-        return node
 
     def _parse_enumerator(self) -> ast.Node:
         start = self._index
@@ -238,11 +229,8 @@ class Parser(CParser):  # type: ignore[misc]
         return info
 
     def _parse_initializer(self) -> ast.Node:
-        start = self._index
-        node = super()._parse_initializer()
-        if isinstance(node, ast.InitList):
-            node.coord = self._span(start)
-        return node
+        parse = super()._parse_initializer
+        return self._spanning(parse) if self._peek_type() == "LBRACE" else parse()
 
     def _parse_initializer_item(self) -> ast.Node:
         if self._at_label():
@@ -283,7 +271,7 @@ class Parser(CParser):  # type: ignore[misc]
                 self._index += 2
                 target = self._parse_expression()
                 self._expect("SEMI")
-                return ComputedGoto(target, self._span(start))
+                return nodes.ComputedGoto(target, self._span(start))
             case "GOTO":
                 self._advance()
                 name = self._parse_identifier_or_typeid().name
@@ -293,16 +281,14 @@ class Parser(CParser):  # type: ignore[misc]
                 self._advance()
                 names = [name.name for name in self._parse_identifier_list().params]
                 self._expect("SEMI")
-                return LocalLabels(names, self._span(start))
+                return nodes.LocalLabels(names, self._span(start))
             case "CASE":
                 self._advance()
                 values = self._parse_range()
                 span = self._span(start)
                 return ast.Case(values, [self._parse_labelled(span)], span)
             case "RETURN":
-                node = super()._parse_statement()
-                node.coord = self._span(start)
-                return node
+                return self._spanning(super()._parse_statement)
         if self._at_label():
             label = self._parse_identifier_or_typeid()
             return ast.Label(label.name, self._parse_labelled(label.coord), label.coord)
@@ -313,10 +299,7 @@ class Parser(CParser):  # type: ignore[misc]
         return self._parse_statement() if self._starts_statement() else ast.EmptyStatement(span)
 
     def _parse_compound_statement(self, *, new_scope: bool = True) -> ast.Node:
-        start = self._index
-        node = super()._parse_compound_statement(new_scope=new_scope)
-        node.coord = self._span(start)
-        return node
+        return self._spanning(partial(super()._parse_compound_statement, new_scope=new_scope))
 
     def _parse_assembly(self) -> Barrier | Refused:
         start = self._index
@@ -380,7 +363,7 @@ class Parser(CParser):  # type: ignore[misc]
             return ast.UnaryOp(operator, self._parse_cast_expression(), self._span(start))
         if kind == "LAND":
             self._advance()
-            return LabelAddress(self._parse_identifier_or_typeid().name, self._span(start))
+            return ast.UnaryOp("&&", self._parse_identifier_or_typeid(), self._span(start))
         if kind in ("SIZEOF", "_ALIGNOF"):
             operator = self._advance().value
             operand = self._parse_type_or_literal() or self._parse_cast_expression()
@@ -388,15 +371,15 @@ class Parser(CParser):  # type: ignore[misc]
         node = self._parse_type_or_literal()
         if isinstance(node, ast.Typename):
             return ast.Cast(node, self._parse_cast_expression(), self._span(start))
-        if node is None:
-            has_statements = kind == "LPAREN" and self._peek_type(2) == "LBRACE"
+        if node is not None:
+            return node
+        if kind in ("OFFSETOF", "_GENERIC"):
+            node = self._spanning(self._parse_primary_expression)
+        elif kind == "LPAREN" and self._peek_type(2) == "LBRACE":
+            node = nodes.StatementExpression(self._parse_primary_expression(), self._span(start))
+        else:
             node = self._parse_primary_expression()
-            if has_statements:
-                node = StatementExpression(node, self._span(start))
-            if kind in ("OFFSETOF", "_GENERIC"):
-                node.coord = self._span(start)
-            node = self._parse_suffixes(node, start)
-        return node
+        return self._parse_suffixes(node, start)
 
     def _parse_type_or_literal(self) -> ast.Node | None:
         """`(type)`, or a postfix expression that begins with a compound literal."""
@@ -442,10 +425,8 @@ class Parser(CParser):  # type: ignore[misc]
         while not self._accept("RPAREN"):
             if arguments:
                 self._expect("COMMA")
-            if self._starts_declaration():
-                arguments.append(self._parse_type_name())
-            else:
-                arguments.append(self._parse_assignment_expression())
+            parse = self._parse_assignment_expression
+            arguments.append(self._parse_type_name() if self._starts_declaration() else parse())
         return arguments
 
     def _parse_constant(self) -> ast.Node:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from merger.frontend import limits
+from merger.frontend.c.flags import MACRO, as_argument
 from merger.frontend.cache import Entry, toolchain
 from merger.frontend.compiler import run_compiler
 from merger.frontend.source import InputError, Position
@@ -109,16 +110,11 @@ def target_of(macros: dict[str, str]) -> Target:
 
 def options(include_dirs: Sequence[str], defines: Sequence[str]) -> list[str]:
     for define in defines:
-        if not re.fullmatch(r"[^\W\d][\w$]*([=(].*)?", define):
+        if not MACRO.fullmatch(define):
             raise InputError(f"cannot define {define!r}: expected NAME or NAME=VALUE")
     return [f"-I{as_argument(folder or '.')}" for folder in include_dirs] + [
         f"-D{define}" for define in defines
     ]
-
-
-def as_argument(path: str) -> str:
-    """`path`, spelled so that gcc takes it for neither an option nor a file of options."""
-    return f"./{path}" if path.startswith(("-", "@")) else path
 
 
 def preprocess(path: str, flags: Sequence[str]) -> str:

@@ -5,18 +5,22 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from merger.frontend import limits
+from merger.frontend.c.flags import as_argument
 from merger.frontend.c.syntax import columns, directives
-from merger.frontend.c.syntax.preprocess import Target, as_argument
+from merger.frontend.c.syntax.preprocess import Target
 from merger.frontend.source import InputError, Position
 
 _TOKEN = re.compile(rf"\n(?:#.*)?|{columns.WORD}", re.ASCII)
 _MARKER = re.compile(r'\n# (\d+) "(.*)"')
 _DIRECTIVE = re.compile(r"\n#.*")
+_UNIVERSAL = re.compile(r"\\[uU]([0-9a-fA-F]{8}|[0-9a-fA-F]{4})")
 _LONGEST_QUOTE = 60
+"""Characters of source text that still fit in a message."""
 
 _PUNCTUATION = """
     ... ELLIPSIS  <<= LSHIFTEQUAL  >>= RSHIFTEQUAL  ++ PLUSPLUS  -- MINUSMINUS  -> ARROW  && LAND
@@ -88,12 +92,10 @@ class Source:
         most = limits.TOKENS.most
         if len(text) > most and next(islice(_TOKEN.finditer(text), most, None), None):
             raise limits.TOKENS.refusal(path)
-        self.path = path
-        self.text = text
-        self._written: dict[str, dict[int, columns.Written]] = {}
+        self.path, self.text, self.c23 = path, text, target.c23
+        self.written = cache(columns.read_lines)
         self._packing = directives.packing(text)
         self.gaps: dict[str, None] = {}
-        self.c23 = target.c23
         self._spellings = _SPELLINGS | (_C23_SPELLINGS if target.c23 else {})
         self._kinds = _KINDS | (_C23_KINDS if target.c23 else {})
         # merger's own text, whose name is in angle brackets, is always GNU C.
@@ -106,11 +108,6 @@ class Source:
     def packing(self, offset: int) -> int:
         """The limit that `#pragma pack` puts on alignment at `offset`, or 0."""
         return next((limit for start, limit in reversed(self._packing) if start < offset), 0)
-
-    def written(self, file: str, line: int) -> columns.Written:
-        if file not in self._written:
-            self._written[file] = columns.read_lines(file)
-        return self._written[file].get(line, [])
 
     def _line_at(self, offset: int) -> tuple[str, int]:
         text = self.text
@@ -136,7 +133,7 @@ class Source:
             value = spellings.get(word, word)
             kind = "ID" if word in plain_names else kinds.get(value) or _kind(value)
             if kind == "ID" and "\\" in value:
-                value = re.sub(r"\\[uU]([0-9a-fA-F]{8}|[0-9a-fA-F]{4})", _universal, value)
+                value = _UNIVERSAL.sub(lambda code: chr(int(code[1], 16)), value)
             tokens.append(Token(kind, value, found.start(), found.end(), line, len(line.words)))
             line.words.append(word)
         return tokens
@@ -153,10 +150,6 @@ def _not_keywords(target: Target) -> set[str]:
     if not target.gnu_keywords:
         names |= {"asm", *["typeof"] * (not target.c23), *["inline"] * (target.standard < 199901)}
     return names
-
-
-def _universal(found: re.Match[str]) -> str:
-    return chr(int(found[1], 16))
 
 
 def _kind(word: str) -> str:
@@ -180,7 +173,7 @@ class Line:
 
     def column(self, index: int) -> int:
         if self._columns is None:
-            written = [] if self.system else self.source.written(self.file, self.number)
+            written = None if self.system else self.source.written(self.file).get(self.number)
             self._columns = columns.align(self.words, written) if written else [1] * len(self.words)
         return self._columns[index]
 

@@ -1,4 +1,4 @@
-"""Finds the global state on which an entry depends. It is tried only as the program begins."""
+"""What an entry's code expects of its callers: null pointers, and global state."""
 
 from __future__ import annotations
 
@@ -6,12 +6,40 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
-from merger.frontend.c.semantics.uses import bodies, identity, parts, reached
+from merger.frontend.c.semantics.uses import bare, bodies, identity, name_of, number_of, parts
 
 
-def changeable_state(entry: tree.Body, units: Sequence[Unit]) -> list[str]:
-    """The objects that `entry` may read, and that an earlier call or another file may have set."""
-    own = reached(entry, units)
+def tested_for_null(everything: Sequence[object]) -> set[tree.Local | types.Field]:
+    """The variables and members. An assertion that one is not null says the opposite."""
+    asserted = {id(inner) for part in everything if _is_assertion(part) for inner in parts(part)}
+    tested = set[tree.Local | types.Field]()
+    for part in everything:
+        for value in map(bare, _tested(part)) if id(part) not in asserted else ():
+            match value:
+                case tree.Name(symbol=tree.Local() as local):
+                    tested.add(local)
+                case tree.Member():
+                    tested.add(value.field)
+    return tested
+
+
+def _is_assertion(part: object) -> bool:
+    is_choice = isinstance(part, tree.Statements | tree.Conditional)
+    return is_choice and "__assert_fail" in map(name_of, parts(part))
+
+
+def _tested(part: object) -> Iterator[tree.Expression]:
+    match part:
+        case tree.Test() | tree.Conditional():
+            yield part.condition
+        case tree.Binary(operator="&&" | "||"):
+            yield from (part.left, part.right)
+        case tree.Binary(operator="==" | "!=") if 0 in map(number_of, (part.left, part.right)):
+            yield from (part.left, part.right)
+
+
+def changeable_state(own: Sequence[object], units: Sequence[Unit]) -> list[str]:
+    """The objects that the entry's `own` parts read, and an earlier call or other file may set."""
     stored = {_root(part.target) for part in own if isinstance(part, tree.Assign)}
     read = {identity(name.symbol): name.symbol for name in _objects(own) if name not in stored}
     symbols = (symbol for unit in units for symbol in unit.linked.values())

@@ -13,13 +13,16 @@ from typing import Literal
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import steps_in
-from merger.frontend.c.lower import hooks
+from merger.frontend.c.lower import startup
+from merger.frontend.c.lower.code import Code, forwarder, new_block
+from merger.frontend.c.lower.passes.linked import Linked
 
 Action = Literal["write", "fwrite", "fflush", "fclose", "read", "line", "seek", "other"]
 Stream = int | Literal["stdin", "stdout"] | None
 """The position of an argument, a standard stream, or none for a descriptor."""
 
 _LAST = -1
+_OUTPUT = "write", "fwrite", "fflush", "fclose"
 _GROUPS: list[tuple[str, Action, Stream]] = [
     ("printf vprintf wprintf vwprintf puts putchar putwchar", "write", "stdout"),
     ("fprintf vfprintf fwprintf vfwprintf", "write", 0),
@@ -77,37 +80,32 @@ def add_failures(program: ir.Program, find: Callable[[str], ir.Function]) -> Non
     sites = [site for each in program.functions if not each.library for site in _sites(each)]
     names = {site.name for site in sites}
     asks = any(site.name == "ferror" and site.standard != "stdin" for site in sites)
-    has_stdout = any(item.name == "stdout" for item in program.externals)
+    externals = {item.name for item in program.externals}
 
     def can_fail(site: _Site) -> bool:
-        if site.action not in ("write", "fwrite", "fflush", "fclose"):
+        if site.action not in _OUTPUT:
             return False
         stream = _STREAM_CALLS[site.name][1]
-        is_flagged = site.action != "fclose" and (
-            has_stdout if stream == "stdout" else stream is not None
-        )
-        return site.is_checked or (asks and is_flagged)
-
-    def reads_stdin(site: _Site) -> bool:
-        is_named = any(item.name == "stdin" for item in program.externals)
-        return site.action in ("read", "line") and (is_named or "stdin" in _STREAM_CALLS[site.name])
+        has_flag = stream in externals if stream == "stdout" else stream is not None
+        return site.is_checked or (asks and has_flag and site.action != "fclose")
 
     output_fails = any(map(can_fail, sites))
-    input_fails = bool(names & {"feof", "ferror", "errno_location"}) and any(
-        map(reads_stdin, sites)
-    )
-    lends = any(map(_lends_buffer, sites))
+    read = {_STREAM_CALLS[site.name][1] for site in sites if site.action in ("read", "line")}
+    reads_stdin = "stdin" in read or (bool(read) and "stdin" in externals)
+    input_fails = reads_stdin and not names.isdisjoint(("feof", "ferror", "errno_location"))
+    buffered = (site.call for site in sites if site.name in ("setvbuf", "setbuf", "setbuffer"))
+    lends = not all(isinstance(x, ir.Constant) for call in buffered for x in call.arguments[1:2])
     for site in sites:
         wrapper = _Wrapper(site, find)
         if site.symbol.name in _DESCRIPTOR_CALLS and isinstance(site.symbol, ir.Function):
             if site.is_checked:
-                wrapper.redirect(f"checked_{site.name}")
+                wrapper.call.callee = ir.Address(find(f"__merger_checked_{site.name}"))
         elif action := site.action:
             if lends and action in _BUFFER_HOOKS:
                 wrapper.before(_BUFFER_HOOKS[action])
             if can_fail(site):
                 wrapper.fail(action)
-            elif output_fails and action in ("write", "fwrite", "fflush", "fclose"):
+            elif output_fails and action in _OUTPUT:
                 wrapper.before("output_passed")
             elif input_fails and action in ("read", "line"):
                 wrapper.after(f"after_{action}")
@@ -117,34 +115,26 @@ def add_failures(program: ir.Program, find: Callable[[str], ir.Function]) -> Non
                 wrapper.before("before_clearerr")
         wrapper.install()
     if input_fails:
-        hooks.call_first(program.start, [find("__merger_start_stdin")])
+        startup.call_first(program.start, [find("__merger_start_stdin")])
     for function in program.functions if lends else ():
-        hooks.call_before_exit(function, find("__merger_buffers_at_exit"))
+        startup.call_before_exit(function, find("__merger_buffers_at_exit"))
 
 
 def _call_directly(program: ir.Program) -> None:
     """Makes a function of the library whose address is taken into one that calls it, as the linker
     does for an external one. That call can then fail like any other."""
-    calls, taken = [], [to for item in program.globals for to in item.pointers.values()]
-    for function in program.functions:
-        for step in steps_in(function):
-            operands = step.arguments if isinstance(step, ir.Call) else ir.operands(step)
-            taken += (item for item in operands if isinstance(item, ir.Address))
-            if isinstance(step, ir.Call):
-                calls.append(step)
-    for outer in dict.fromkeys(address.symbol for address in taken):
+    linked = Linked(program)
+    for outer in linked.addresses_taken():
         if not (isinstance(outer, ir.Function) and outer.library):
             continue
         if _plain_name(outer) not in (*_STREAM_CALLS, *_DESCRIPTOR_CALLS):
             continue
-        inner = ir.Address(replace(outer))
-        for call in calls:
+        inner = replace(outer)
+        for call in linked.calls:
             if call.callee == ir.Address(outer):
-                call.callee = inner
+                call.callee = ir.Address(inner)
         outer.library, outer.parameters = False, [replace(item) for item in outer.parameters]
-        result = ir.Variable(f"{outer.name}()", outer.result, True) if outer.result else None
-        outer.blocks = [ir.Block([ir.Call(outer.at, result, inner, tuple(outer.parameters))])]
-        outer.blocks[0].terminator = ir.Return(outer.at, result)
+        outer.blocks = [forwarder(inner, outer.parameters, outer.at)]
 
 
 def _sites(function: ir.Function) -> Iterator[_Site]:
@@ -153,42 +143,25 @@ def _sites(function: ir.Function) -> Iterator[_Site]:
     loaded: dict[ir.Operand, str] = {}
     for step in steps:
         match step:
-            case ir.Load(pointer=ir.Address(symbol=ir.External(name=name))) if (
-                step.result.temporary
-            ):
+            case ir.Load(result=ir.Variable(temporary=True), pointer=ir.Address(ir.External(name))):
                 loaded[step.result] = name
-            case ir.Call(
-                callee=ir.Address(symbol=ir.External() | ir.Function(library=True) as symbol)
-            ):
+            case ir.Call(callee=ir.Address(ir.External() | ir.Function(library=True) as symbol)):
                 standard = loaded.get(step.arguments[0]) if step.arguments else None
                 yield _Site(step, symbol, step.result in used, standard)
-
-
-def _lends_buffer(site: _Site) -> bool:
-    if site.name not in ("setvbuf", "setbuf", "setbuffer"):
-        return False
-    return not all(isinstance(buffer, ir.Constant) for buffer in site.call.arguments[1:2])
 
 
 class _Wrapper:
     """The function that takes the place of one call. Constant arguments stay constants in it."""
 
     def __init__(self, site: _Site, find: Callable[[str], ir.Function]) -> None:
-        self._site, self._find, self._at = site, find, site.call.at
-        given = site.call.arguments
-        self._own = [self._variable(item.type, getattr(item, "name", "")) for item in given]
-        result = self._variable(site.symbol.result) if site.symbol.result else None
-        arguments = (
-            own if isinstance(item, ir.Variable) else item
-            for item, own in zip(given, self._own, strict=True)
-        )
-        self._call = ir.Call(self._at, None, site.call.callee, tuple(arguments))
-        self._result = result
-        self._first: list[ir.Instruction] = []
-        self._last: list[ir.Instruction] = []
-
-    def redirect(self, hook: str) -> None:
-        self._call.callee = ir.Address(self._find(f"__merger_{hook}"))
+        self._site, self._find = site, find
+        at, name, given = site.call.at, f"{site.symbol.name}()", site.call.arguments
+        self._first, self._last = Code([], at, name), Code([], at, name)
+        self._own = [ir.Variable(getattr(x, "name", "") or name, x.type, True) for x in given]
+        pairs = zip(given, self._own, strict=True)
+        arguments = tuple(own if isinstance(item, ir.Variable) else item for item, own in pairs)
+        self.call = ir.Call(at, None, site.call.callee, arguments)
+        self._result = site.symbol.result and self._last.temporary(site.symbol.result)
 
     def before(self, hook: str) -> ir.Variable | None:
         return self._hook(self._first, hook)
@@ -196,53 +169,35 @@ class _Wrapper:
     def after(self, hook: str) -> None:
         """The hook is given the result, and returns what the program gets."""
         if self._result and (changed := self._hook(self._last, hook, self._result)):
-            self._call.result = self._result
-            self._last.append(ir.Move(self._at, self._result, changed))
+            self._last.move(self._result, changed)
 
     def fail(self, action: Action) -> None:
         """What a flush can do depends on the buffer as it was, and a closed stream is gone."""
         if action in ("write", "fwrite"):
             self.after(f"after_{action}")
         elif (failure := self.before(f"before_{action}")) and (result := self._result):
-            same = self._variable(result.type)
-            self._last += [
-                ir.Move(self._at, same, failure),
-                ir.Binary(self._at, result, "|", result, same),
-            ]
+            same = self._last.move(self._last.temporary(result.type), failure)
+            self._last.steps.append(ir.Binary(self.call.at, result, "|", result, same))
 
     def install(self) -> None:
-        call = self._site.call
-        if not (self._first or self._last or self._call.callee != call.callee):
+        call, first, last = self._site.call, self._first.steps, self._last.steps
+        if not (first or last or self.call.callee != call.callee):
             return
-        if call.result or self._last:
-            self._call.result = self._result
-        block = ir.Block([*self._first, self._call, *self._last])
-        block.terminator = ir.Return(self._at, self._call.result)
-        scalar = self._call.result.type if self._call.result else None
-        name = self._site.symbol.name
-        wrapper = ir.Function(name, self._at, scalar, self._own, [block], True, library=True)
+        self.call.result = result = self._result if call.result or last else None
+        block = new_block([*first, self.call, *last], ir.Return(call.at, result))
+        name, scalar = self._site.symbol.name, result and result.type
+        wrapper = ir.Function(name, call.at, scalar, self._own, [block], True, library=True)
         call.callee = ir.Address(wrapper)
 
-    def _variable(self, scalar: ir.Scalar, name: str = "") -> ir.Variable:
-        return ir.Variable(name or f"{self._site.symbol.name}()", scalar, temporary=True)
-
-    def _hook(
-        self, steps: list[ir.Instruction], name: str, *given: ir.Operand
-    ) -> ir.Variable | None:
+    def _hook(self, code: Code, name: str, *given: ir.Operand) -> ir.Variable | None:
         """The stream is its last argument, if it takes one more than is `given`."""
         hook = self._find(f"__merger_{name}")
         if len(hook.parameters) > len(given):
-            given = *given, self._stream(steps)
-        arguments = [self._variable(parameter.type) for parameter in hook.parameters]
-        steps += (ir.Move(self._at, *pair) for pair in zip(arguments, given, strict=True))
-        result = self._variable(hook.result) if hook.result else None
-        steps.append(ir.Call(self._at, result, ir.Address(hook), tuple(arguments)))
-        return result
+            given = *given, self._stream(code) or ir.Constant(0, ir.POINTER)
+        pairs = zip(hook.parameters, given, strict=True)
+        return code.call(hook, *(code.move(code.temporary(to.type), x) for to, x in pairs))
 
-    def _stream(self, steps: list[ir.Instruction]) -> ir.Operand:
-        match _STREAM_CALLS[self._site.name][1]:
-            case int(position):
-                return self._call.arguments[position]
-            case str(name):
-                return self._hook(steps, name) or ir.Constant(0, ir.POINTER)
-        return ir.Constant(0, ir.POINTER)
+    def _stream(self, code: Code) -> ir.Operand | None:
+        if isinstance(stream := _STREAM_CALLS[self._site.name][1], int):
+            return self.call.arguments[stream]
+        return self._hook(code, stream) if stream else None

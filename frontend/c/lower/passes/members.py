@@ -11,27 +11,27 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING
+from functools import reduce
+from operator import or_
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, members, steps_in
 from merger.frontend.c.lower import overruns
-from merger.frontend.c.lower.code import Code, new_global
+from merger.frontend.c.lower.code import Code, around_steps, new_global
+from merger.frontend.c.lower.passes.linked import Linked
+from merger.frontend.c.lower.symbols import Symbols
 from merger.frontend.graph import Digraph
-
-if TYPE_CHECKING:
-    from merger.frontend.c.lower.checks import Linked
 
 _MEMBER, _ACCESS = "member", "access"
 _NONE = ir.Constant(0, ir.SIZE)
 
 
-def carry_windows(linked: Linked) -> None:
+def carry_windows(linked: Linked, symbols: Symbols) -> None:
     program = linked.program
-    steps = (step for function in program.functions for step in steps_in(function))
-    marked = any(isinstance(step, ir.Narrow) and step.size for step in steps)
-    if marked or any(item.windows for item in program.globals):
-        _Windows(linked).carry()
+    made = [step.value for _, step in linked.steps if isinstance(step, ir.Narrow) and step.size]
+    made += (item.pointers[offset] for item in program.globals for offset in item.windows)
+    if made:
+        _Windows(linked, symbols, made).carry()
     for function in program.functions:
         _drop_marks(function)
 
@@ -77,21 +77,15 @@ class _Windows:
     """The nodes of the flow graph are variables, storages by number, and a family with the
     position of a parameter or with None for its result."""
 
-    def __init__(self, linked: Linked) -> None:
+    def __init__(self, linked: Linked, symbols: Symbols, made: list[ir.Operand]) -> None:
+        """`made` are the pointers to member arrays."""
         self._linked, self._program, self._aliases = linked, linked.program, linked.aliases
-        steps = [(f, step) for f in self._program.functions for step in steps_in(f)]
-        self._holding = 0
+        self._symbols, self._holding = symbols, reduce(or_, map(self._aliases.targets, made))
         """The storages that have a member array to which something points."""
-        for _, step in steps:
-            if isinstance(step, ir.Narrow) and step.size:
-                self._holding |= self._aliases.targets(step.value)
-        for item in self._program.globals:
-            for offset in item.windows:
-                self._holding |= self._aliases.targets(item.pointers[offset])
         self._family = {function: _Family([function]) for function in self._program.functions}
-        self._form_families([step for _, step in steps if isinstance(step, ir.Call)])
+        self._form_families(linked.calls)
 
-        edges = [edge for function, step in steps for edge in self._flows(function, step)]
+        edges = [edge for function, step in linked.steps for edge in self._flows(function, step)]
         for function, family in self._family.items():
             edges += (((family, i), item) for i, item in enumerate(function.parameters))
         storage_of = self._aliases.storage_of
@@ -190,10 +184,9 @@ class _Windows:
 
     def _carry_through(self, function: ir.Function) -> None:
         family = self._family[function]
+        for step, before, after in around_steps(function, "the extent of an access"):
+            self._carry_past(step, before, after)
         for block in function.blocks:
-            steps, block.instructions = block.instructions, []
-            for step in steps:
-                self._rewrite(step, Code(block.instructions, step.at, "the extent of an access"))
             if isinstance(last := block.terminator, ir.Return) and (family, None) in self._carriers:
                 window = self._window(last.value) or _NONE
                 block.instructions.append(ir.Store(last.at, self._results[family], window))
@@ -211,15 +204,15 @@ class _Windows:
             if window and window not in function.parameters
         )
 
-    def _rewrite(self, step: ir.Instruction, code: Code) -> None:
-        at, emit, result = step.at, code.steps.append, self._window(ir.result_of(step))
-        for pointer, size, write in _accesses(step):
+    def _carry_past(self, step: ir.Instruction, before: Code, after: Code) -> None:
+        at, emit, result = step.at, after.steps.append, self._window(ir.result_of(step))
+        for pointer, count, write in _accesses(step):
             if window := self._window(pointer):
-                emit(ir.Within(at, pointer, window, ir.Constant(size, ir.SIZE), write))
+                size = ir.Constant(count, ir.SIZE)
+                before.steps.append(ir.Within(at, pointer, window, size, write))
         source: ir.Operand | None = None
         match step:
             case ir.Narrow() if result and step.size:
-                emit(step)
                 return emit(ir.Window(at, result, step.result, step.size))
             case ir.Move() if not isinstance(step, ir.Narrow):
                 source = self._window(step.value)
@@ -227,11 +220,9 @@ class _Windows:
                 source = self._window(step.pointer)
             case ir.Load() if result and self._aliases.read(step) & self._holders:
                 if (place := step.pointer) is step.result:
-                    emit(ir.Move(at, place := code.temporary(ir.POINTER), step.pointer))
-                emit(step)
+                    place = before.move(before.temporary(ir.POINTER), place)
                 return emit(ir.Recall(at, result, place, step.result))
             case ir.Store(value=value) if self._is_remembered(step):
-                emit(step)
                 return emit(ir.Remember(at, step.pointer, value, self._window(value) or _NONE))
             case ir.Call():
                 source = self._window(self._pointed_into(step))
@@ -239,13 +230,11 @@ class _Windows:
                 if family := self._family_of(step):
                     passed = (self._window(step.arguments[index]) for index in family.positions)
                     step.arguments += tuple(window or _NONE for window in passed)
-                overruns.call_within(code, self._linked.linker, step, windows)
+                overruns.check_within(before, after, self._symbols, step, windows)
                 if family and result and (family, None) in self._carriers:
                     return emit(ir.Load(at, result, self._results[family]))
-        if not isinstance(step, ir.Call):
-            emit(step)
         if result and source is not result:
-            emit(ir.Move(at, result, source or _NONE))
+            after.move(result, source or _NONE)
 
     def _is_remembered(self, store: ir.Store) -> bool:
         """Even without a window: the address of a struct may replace that of its first member."""

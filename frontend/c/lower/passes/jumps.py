@@ -10,13 +10,14 @@ returns. After each call that may have done so, hidden branches do this:
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from merger.frontend.c import ir
 from merger.frontend.c.library import TABLE
 from merger.frontend.c.library.effects import UNKNOWN
 from merger.frontend.c.lower.builder import reachable
+from merger.frontend.c.lower.code import new_block
+from merger.frontend.c.lower.passes.linked import Linked
 from merger.frontend.source import Position
 
 _SETJMP = frozenset({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"})
@@ -27,7 +28,7 @@ _Alive = dict[ir.Variable, ir.Allocate]
 
 
 @dataclass(frozen=True, eq=False)
-class _Pause:
+class _Return:
     """`block` ends where `call` has returned. It goes on at `after`."""
 
     call: ir.Call
@@ -41,20 +42,11 @@ def lower_jumps(program: ir.Program) -> bool:
     landing = next((item for item in program.globals if item.name == _LANDING), None)
     if not landing and not any(item.name in _SETJMP for item in program.externals):
         return False
-    jumping = _jumping_calls(program, landing) if landing else set()
-    for function in program.functions:
-        calls = {call for call in _calls(function) if call in jumping or _is_setjmp(call)}
-        if calls:
-            _Rewriter(function, landing).rewrite(calls)
+    linked = Linked(program)
+    calls = {*filter(_is_setjmp, linked.calls), *(_jumping(linked, landing) if landing else ())}
+    for function in dict.fromkeys(function for function, step in linked.steps if step in calls):
+        _Rewriter(function, landing).rewrite(calls)
     return True
-
-
-def _steps(function: ir.Function) -> Iterator[ir.Instruction | ir.Terminator]:
-    return (step for block in function.blocks for step in (*block.instructions, block.terminator))
-
-
-def _calls(function: ir.Function) -> list[ir.Call]:
-    return [step for step in _steps(function) if isinstance(step, ir.Call)]
 
 
 def _is_setjmp(call: ir.Call) -> bool:
@@ -64,21 +56,17 @@ def _is_setjmp(call: ir.Call) -> bool:
     return False
 
 
-def _jumping_calls(program: ir.Program, landing: ir.Global) -> set[ir.Call]:
+def _jumping(linked: Linked, landing: ir.Global) -> set[ir.Call]:
     """A pointer, or a library function without a model, may call any function whose address is
     taken."""
-    taken = {address.symbol for item in program.globals for address in item.pointers.values()}
+    taken = linked.addresses_taken()
     callers: dict[object, list[tuple[ir.Function, ir.Call]]] = {}
     pending: list[object] = []
-    for function in program.functions:
-        for step in _steps(function):
-            operands = step.arguments if isinstance(step, ir.Call) else ir.operands(step)
-            symbols = {item.symbol for item in operands if isinstance(item, ir.Address)}
-            taken |= symbols
-            if landing in symbols:
-                pending.append(function)
-            if isinstance(step, ir.Call) and not _is_setjmp(step):
-                callers.setdefault(_callee(step), []).append((function, step))
+    for function, step in linked.steps:
+        if ir.Address(landing) in ir.operands(step):
+            pending.append(function)
+        if isinstance(step, ir.Call) and not _is_setjmp(step):
+            callers.setdefault(_callee(step), []).append((function, step))
     found = set()
     while pending:
         callee = pending.pop()
@@ -92,14 +80,9 @@ def _jumping_calls(program: ir.Program, landing: ir.Global) -> set[ir.Call]:
 
 def _callee(call: ir.Call) -> object:
     """None stands for any function whose address is taken."""
-    match call.callee:
-        case ir.Address(symbol=ir.External(name=name)) if TABLE.get(
-            name, UNKNOWN
-        ).role == "unknown" and any(item.type == ir.POINTER for item in call.arguments):
-            return None
-        case ir.Address(symbol=symbol):
-            return symbol
-    return None
+    symbol = call.callee.symbol if isinstance(call.callee, ir.Address) else None
+    opaque = isinstance(symbol, ir.External) and TABLE.get(symbol.name, UNKNOWN).role == "unknown"
+    return None if opaque and any(x.type == ir.POINTER for x in call.arguments) else symbol
 
 
 class _Rewriter:
@@ -107,26 +90,22 @@ class _Rewriter:
         self._function = function
         self._landing = ir.Address(landing) if landing else _NULL
         self._entry = function.blocks[0]
-        self._slots: dict[_Pause, ir.Allocate] = {}
+        self._slots: dict[_Return, ir.Allocate] = {}
 
     def rewrite(self, calls: set[ir.Call]) -> None:
         unwind = self._early_return()
-        pauses = self._split(calls)
-        for site in pauses:
-            if _is_setjmp(site.call):
-                self._fill_buffer(site)
+        points = self._split(calls)
+        self._slots = {site: self._fill_buffer(site) for site in points if _is_setjmp(site.call)}
         self._entry.instructions[:0] = self._slots.values()
-        targets = self._targets([pause for pause in pauses if pause not in self._slots])
-        for pause, sites in targets.items():
-            self._dispatch(pause, sites, unwind)
+        targets = self._targets([point for point in points if point not in self._slots])
+        for point, sites in targets.items():
+            self._dispatch(point, sites, unwind)
         self._function.blocks = reachable(self._entry)
 
     def _early_return(self) -> ir.Block:
         """A way out, with a result that nobody will look at."""
         function, leave = self._function, ir.Block()
-        result = (
-            ir.Variable(f"{function.name}()", function.result, True) if function.result else None
-        )
+        result = function.result and ir.Variable(f"{function.name}()", function.result, True)
         leave.terminator = ir.Return(function.at, result)
         for block in function.blocks:
             if isinstance(last := block.terminator, ir.Return):
@@ -136,10 +115,10 @@ class _Rewriter:
                     last.value = result
         at = leave.terminator.at
         zero = [ir.Move(at, result, ir.Constant(0, result.type))] if result else []
-        return _block(zero, ir.Jump(at, leave))
+        return new_block(zero, ir.Jump(at, leave))
 
-    def _split(self, calls: set[ir.Call]) -> list[_Pause]:
-        pauses = []
+    def _split(self, calls: set[ir.Call]) -> list[_Return]:
+        points = []
         alive_at: dict[ir.Block, _Alive] = {self._entry: {}}
         for block in reachable(self._entry):
             alive = dict(alive_at[block])
@@ -151,68 +130,62 @@ class _Rewriter:
                 elif isinstance(step, ir.Release):
                     alive.pop(step.pointer, None)
                 elif isinstance(step, ir.Call) and step in calls:
-                    after = _block([], block.terminator)
+                    after = new_block([], block.terminator)
                     block.terminator = ir.Jump(step.at, after)
-                    pauses.append(_Pause(step, block, after, dict(alive)))
+                    points.append(_Return(step, block, after, dict(alive)))
                     block = after
             for successor in block.successors:
                 alive_at.setdefault(successor, alive)
-        return pauses
+        return points
 
-    def _fill_buffer(self, site: _Pause) -> None:
+    def _fill_buffer(self, site: _Return) -> ir.Allocate:
         call, name = site.call, f"the frame of {self._function.name}"
         pointer = ir.Variable("&setjmp()", ir.POINTER, temporary=True)
-        size = ir.Constant(ir.INT.size, ir.SIZE)
-        self._slots[site] = ir.Allocate(call.at, pointer, name, ir.INT, size, ir.INT.size)
         site.block.instructions[-1] = ir.Store(call.at, call.arguments[0], pointer)
         if call.result:
             site.block.instructions.append(ir.Move(call.at, call.result, ir.Constant(0, ir.INT)))
+        size = ir.Constant(ir.INT.size, ir.SIZE)
+        return ir.Allocate(call.at, pointer, name, ir.INT, size, ir.INT.size)
 
-    def _targets(self, pauses: list[_Pause]) -> dict[_Pause, list[_Pause]]:
+    def _targets(self, points: list[_Return]) -> dict[_Return, list[_Return]]:
         """For each call, the `setjmp`s that can have run before it. A jump is a way there too."""
-        targets: dict[_Pause, list[_Pause]] = {pause: [] for pause in pauses}
+        targets: dict[_Return, list[_Return]] = {point: [] for point in points}
         later = {site: set(reachable(site.after)) for site in self._slots}
         changed = True
         while changed:
             changed = False
             for site, blocks in later.items():
-                for pause, sites in targets.items():
-                    if pause.block in blocks and site not in sites:
+                for point, sites in targets.items():
+                    if point.block in blocks and site not in sites:
                         sites.append(site)
                         changed = True
-                    for other in sites if pause.block in blocks else ():
+                    for other in sites if point.block in blocks else ():
                         changed |= not later[other] <= blocks
                         blocks |= later[other]
         return targets
 
-    def _dispatch(self, pause: _Pause, sites: list[_Pause], unwind: ir.Block) -> None:
-        call, at = pause.call, pause.call.at
+    def _dispatch(self, point: _Return, sites: list[_Return], unwind: ir.Block) -> None:
+        call, at = point.call, point.call.at
         if kept := call.result:  # a call that is left by a jump assigns nothing
             call.result = replace(kept, temporary=True)
-            pause.after.instructions.insert(0, ir.Move(at, kept, call.result))
+            point.after.instructions.insert(0, ir.Move(at, kept, call.result))
         target = ir.Variable("longjmp()", ir.POINTER, temporary=True)
         for site in sites:
             mine = self._slots[site].result
-            unwind = _unless_equal(at, target, mine, unwind, self._land(pause, site))
-        test = _unless_equal(at, target, _NULL, unwind, pause.after)
-        pause.block.instructions += [ir.Load(at, target, self._landing), *test.instructions]
-        pause.block.terminator = test.terminator
+            unwind = _unless_equal(at, target, mine, unwind, self._land(point, site))
+        test = _unless_equal(at, target, _NULL, unwind, point.after)
+        point.block.instructions += [ir.Load(at, target, self._landing), *test.instructions]
+        point.block.terminator = test.terminator
 
-    def _land(self, pause: _Pause, site: _Pause) -> ir.Block:
+    def _land(self, point: _Return, site: _Return) -> ir.Block:
         """Leaves and enters scopes as a `goto` would."""
-        at = pause.call.at
+        at = point.call.at
         steps: list[ir.Instruction] = [ir.Store(at, self._landing, _NULL)]
-        steps += [ir.Release(at, item) for item in reversed(pause.alive) if item not in site.alive]
-        steps += [replace(step) for item, step in site.alive.items() if item not in pause.alive]
+        steps += [ir.Release(at, item) for item in reversed(point.alive) if item not in site.alive]
+        steps += [replace(step) for item, step in site.alive.items() if item not in point.alive]
         if site.call.result:
             steps.append(ir.Load(site.call.at, site.call.result, self._slots[site].result))
-        return _block(steps, ir.Jump(at, site.after))
-
-
-def _block(steps: Iterable[ir.Instruction], terminator: ir.Terminator) -> ir.Block:
-    block = ir.Block(list(steps))
-    block.terminator = terminator
-    return block
+        return new_block(steps, ir.Jump(at, site.after))
 
 
 def _unless_equal(
@@ -220,4 +193,4 @@ def _unless_equal(
 ) -> ir.Block:
     differ = ir.Variable(left.name, ir.INT, temporary=True)
     branch = ir.Branch(at, differ, then, otherwise, at, at, hidden=True)
-    return _block([ir.Compare(at, differ, "!=", left, right)], branch)
+    return new_block([ir.Compare(at, differ, "!=", left, right)], branch)

@@ -133,7 +133,7 @@ static inline unsigned __int128 __builtin_bswap128(unsigned __int128 x) {
     return (unsigned __int128)__builtin_bswap64(x) << 64 | __builtin_bswap64(x >> 64);
 }
 
-/* These serve bits.py. A zero has 64 leading and 64 trailing zeros. */
+/* These serve stdbit.h, through numbers.py. A zero has 64 leading and 64 trailing zeros. */
 
 static inline unsigned long __builtin_of_width_bit_width(unsigned long x, int n) {
     return 64 - __builtin_leading(x);
@@ -191,7 +191,7 @@ static inline unsigned long __builtin_of_width_bit_ceil(unsigned long x, int n) 
     return 2 * __builtin_of_width_bit_floor(x - (x != 0), n) | (x <= 1);
 }
 
-/* The rest serves builtins.py. */
+/* The rest serves numbers.py too. */
 
 static inline int __builtin_sign_of(double x) {
     union { double real; unsigned long bits; } both = {x};
