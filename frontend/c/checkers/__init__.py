@@ -9,17 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 
 from merger.frontend.c import ir
+from merger.frontend.c.checkers.endless import watch_loops
 from merger.frontend.c.library import Library
 
-
-def _watch_loops(program: ir.Program, library: Library) -> None:
-    from merger.frontend.c.endless import watch_loops  # it brings networkx, which loads slowly
-
-    watch_loops(program, library)
-
-
 CHECKERS: dict[str, Callable[[ir.Program, Library], None]] = {
-    "infinite-loop": _watch_loops,
+    "infinite-loop": watch_loops,
 }
 
 

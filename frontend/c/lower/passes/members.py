@@ -11,16 +11,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields
-from functools import reduce
-from operator import or_
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.cfg import Step, members, steps_in
+from merger.frontend.c.analysis.cfg import Step, members, steps_in, union
 from merger.frontend.c.lower import overruns
 from merger.frontend.c.lower.code import Code, around_steps, new_global
 from merger.frontend.c.lower.passes.linked import Linked
 from merger.frontend.c.lower.symbols import Symbols
-from merger.frontend.graph import Digraph
+from merger.frontend.flow import digraph, reached
 
 _MEMBER, _ACCESS = "member", "access"
 _NONE = ir.Constant(0, ir.SIZE)
@@ -80,7 +78,7 @@ class _Windows:
     def __init__(self, linked: Linked, symbols: Symbols, made: list[ir.Operand]) -> None:
         """`made` are the pointers to member arrays."""
         self._linked, self._program, self._aliases = linked, linked.program, linked.aliases
-        self._symbols, self._holding = symbols, reduce(or_, map(self._aliases.targets, made))
+        self._symbols, self._holding = symbols, union(map(self._aliases.targets, made))
         """The storages that have a member array to which something points."""
         self._family = {function: _Family([function]) for function in self._program.functions}
         self._form_families(linked.calls)
@@ -93,8 +91,8 @@ class _Windows:
             (_MEMBER, storage_of[item].number) for item in self._program.globals if item.windows
         )
         edges = [edge for edge in edges if all(map(self._may_carry, edge))]
-        graph = Digraph([_MEMBER, _ACCESS], edges)
-        self._carriers = graph.reached_from([_MEMBER]) & graph.reaching([_ACCESS])
+        graph = digraph([_MEMBER, _ACCESS], edges)
+        self._carriers = reached(graph, [_MEMBER]) & reached(graph.reverse(copy=False), [_ACCESS])
         self._holders = sum(1 << node for node in self._carriers if isinstance(node, int))
         self._windows: dict[ir.Variable, ir.Variable] = {}
         at = self._program.start.at
@@ -128,10 +126,8 @@ class _Windows:
         return not isinstance(node, ir.Constant | ir.Address)
 
     def _pointed_into(self, call: ir.Call) -> ir.Operand | None:
-        called = self._aliases.library.called(call)
-        if called and called[1].points_into is not None:
-            return call.arguments[called[1].points_into]
-        return None
+        position = getattr(self._aliases.effects.get(call), "points_into", None)
+        return None if position is None else call.arguments[position]
 
     def _flows(self, function: ir.Function, step: Step) -> Iterator[tuple[Hashable, Hashable]]:
         aliases = self._aliases
@@ -158,8 +154,8 @@ class _Windows:
                     yield (family, None), step.result
             case ir.Call() if step.result and (pointer := self._pointed_into(step)):
                 yield pointer, step.result
-        called = isinstance(step, ir.Call) and aliases.library.called(step)
-        if isinstance(step, ir.Copy) or (called and called[1].copies_pointers):
+        effects = aliases.effects.get(step)
+        if isinstance(step, ir.Copy) or (effects and effects.copies_pointers):
             yield from ((number, step) for number in members(aliases.read(step)))
             yield from ((step, number) for number in members(aliases.written(step)))
 

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from collections import Counter
 
+import networkx as nx
+
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, steps_in
 from merger.frontend.c.lower.code import Code, around_steps, new_global
 from merger.frontend.c.lower.passes.linked import Linked
 from merger.frontend.c.semantics import tree, types
-from merger.frontend.graph import Digraph
+from merger.frontend.flow import cycles, digraph, reached
 
 STACK = 8 << 20
 _LARGE_FRAME = 64 << 10
@@ -55,20 +57,22 @@ def _dynamic_size(step: Step) -> ir.Operand | None:
 
 def check_depth(linked: Linked) -> None:
     functions = linked.program.functions
-    calls = Digraph(functions, ((f, g) for f, step in linked.steps for g in linked.callees(step)))
-    cycles = {function: set(part) for part in calls.cycles() for function in part}
+    calls = digraph(functions, ((f, g) for f, step in linked.steps for g in linked.callees(step)))
+    recursive = {function: part for part in cycles(calls) for function in part}
     most: dict[ir.Function, int] = {}  # of the frames' sum, with the function's own
-    for function in (f for part in reversed(list(calls.components())) for f in part):
+    for function in (
+        f for part in reversed(list(nx.strongly_connected_components(calls))) for f in part
+    ):
         most[function] = _UNBOUNDED
-        if function not in cycles:
+        if function not in recursive:
             outer = max((most[f] for f in calls.predecessors(function)), default=0)
             most[function] = min(outer + function.frame_size, _UNBOUNDED)
 
     own = [function for function in functions if not function.synthetic]
     dynamic = [f for f in own if any(map(_dynamic_size, steps_in(f)))]
-    below = calls.reached_from(g for f in dynamic for g in calls.successors(f))
+    below = reached(calls, (g for f in dynamic for g in calls.successors(f)))
     large = {f for f in own if f.frame_size >= _LARGE_FRAME and (most[f] > STACK or f in below)}
-    counted = calls.reaching([*dynamic, *large, *filter(cycles.get, own)])
+    counted = reached(calls.reverse(copy=False), [*dynamic, *large, *filter(recursive.get, own)])
     heirs, handed = below & counted, new_global(_NAME, ir.SIZE, linked.program.start.at)
 
     def count(function: ir.Function) -> None:
@@ -104,7 +108,7 @@ def check_depth(linked: Linked) -> None:
             elif isinstance(step, ir.Release) and step.pointer in before:
                 code.move(extra, before[step.pointer])
             callees = linked.callees(step)
-            if not function.synthetic and cycles.get(function, set()).intersection(callees):
+            if not function.synthetic and recursive.get(function, set()).intersection(callees):
                 failing = is_full(code, min(callee.frame_size for callee in callees))
                 code.check(failing, "crash", "the recursion overflows the stack", cwe=674)
             if not heirs.isdisjoint(callees):

@@ -9,7 +9,7 @@ import pytest
 from merger.debugger.c.native import run_lowered
 from tests.frontend.programs.loading import load, load_files
 
-PROGRAMS = Path(__file__).with_name("programs")
+PROGRAMS = Path(__file__).parents[2] / "programs"
 X86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="defines variadic functions")
 
 

@@ -5,15 +5,17 @@ from pathlib import Path
 import pytest
 
 from merger.frontend.c import ir
+from merger.frontend.c.syntax.preprocess import options
+from merger.frontend.source import InputError
 from tests.frontend.programs.loading import function_named, load, load_files, steps
 
 
-def main_steps(folder, text, kind, **options):
-    return steps(function_named(load(folder, text, **options), "main"), kind)
+def main_steps(folder, text, kind, **settings):
+    return steps(function_named(load(folder, text, **settings), "main"), kind)
 
 
-def returned(folder, text, **options):
-    return main_steps(folder, text, ir.Move, **options)[-1].value.value
+def returned(folder, text, **settings):
+    return main_steps(folder, text, ir.Move, **settings)[-1].value.value
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,10 @@ def test_include_dirs_and_defines(tmp_path, monkeypatch):
     Path("-").mkdir()
     Path("-/own.h").write_text("enum { BASE = 40 };")
     text = "#include <own.h>\nint main(void) { return BASE + ON + MORE(1); }"
-    assert returned(".", text, include_dirs=["-"], defines=["ON", "MORE(x)=x"]) == 42
+    flags = options(["-"], ["ON", "MORE(x)=x"])
+    assert returned(".", text, file_flags={"main.c": flags}) == 42
+    with pytest.raises(InputError, match="expected NAME or NAME=VALUE"):
+        options([], [""])
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,6 @@ def test_gcc_explains_what_it_rejects(tmp_path, line, message):
         ("int main(double x) {}", {}, "main must take"),
         (r'int f(void) __asm__("a\"); b");', {}, "the assembler name"),
         ("int main(void) {}", {"input_functions": ["main"]}, "both the entry and an input"),
-        ("int main(void) {}", {"defines": [""]}, "expected NAME or NAME=VALUE"),
         ("static int f(void); int main(void) { f(); }", {}, "never defined"),
         ("int f(); int main(void) { f(); } int f(int n) {}", {}, "too few arguments for 'f'"),
         (f"int main(void) {{ return {'(' * 60000}0{')' * 60000}; }}", {}, "nested brackets"),

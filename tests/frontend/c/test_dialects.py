@@ -32,7 +32,7 @@ def assert_same(files, *flags):
 def test_c23():
     if read_target().gcc < 15:
         pytest.skip("set CC to gcc 15 or newer")
-    assert_same({"c23.c": (Path(__file__).with_name("programs") / "c23.c").read_text()})
+    assert_same({"c23.c": (Path(__file__).parents[1] / "programs/c23.c").read_text()})
 
 
 def test_the_part_of_c23_that_older_gccs_have():
