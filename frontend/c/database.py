@@ -9,7 +9,7 @@ import shlex
 from typing import NamedTuple
 
 from merger.frontend import limits
-from merger.frontend.c.flags import Flags, read_command, spelled
+from merger.frontend.c.flags import Flags, read_command, short_path
 from merger.frontend.source import InputError
 
 # The folders in which CMake and Meson keep a target's objects.
@@ -34,7 +34,7 @@ def read_database(path: str) -> list[Command]:
             if not isinstance(entry, dict):
                 raise ValueError("it is not an object")
             folder = os.path.join(os.path.dirname(path), _text(entry.get("directory"), "directory"))
-            file = spelled(os.path.join(folder, _text(entry.get("file"), "file")))
+            file = short_path(os.path.join(folder, _text(entry.get("file"), "file")))
             compiler, flags = read_command(_words(entry), folder)
             flags.output = flags.output or _text(entry.get("output") or "", "output")
         except ValueError as error:

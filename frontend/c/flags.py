@@ -187,7 +187,7 @@ def left_out(flag: str, sign: str = "") -> Difference:
     return Difference(f"it is built with {flag}, but checked without", sign)
 
 
-def spelled(path: str) -> str:
+def short_path(path: str) -> str:
     """One name for each file, short if the file is under the working directory."""
     real = os.path.realpath(path)
     short = os.path.relpath(real)
@@ -250,7 +250,7 @@ def _passed(flag: str, value: str, folder: str) -> list[str]:
         path = os.path.join(folder, value)
         # A file that is not in the command's folder is looked for like any other header.
         known = flag in _FOLDERS or os.path.exists(path)
-        return [flag, as_argument(spelled(path) if known else value)]
+        return [flag, as_argument(short_path(path) if known else value)]
     if flag in ("-D", "-U"):
         if not MACRO.fullmatch(value):
             raise ValueError(f"{flag} takes a macro, not {value!r}")
@@ -290,3 +290,6 @@ def _other_compiler(program: str, ours: str, dated: bool) -> list[Difference]:
     if program in ("cc", "gcc") or os.path.basename(real) in LAUNCHERS:
         return []
     return [Difference(f"{what}, since CC does not name it", _VERSION_SIGNS + standard)]
+
+
+spelled = short_path
