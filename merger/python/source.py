@@ -5,15 +5,17 @@ from __future__ import annotations
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib.util import decode_source
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
-from merger.reports.explain.notation import abridged
+from merger.findings.safe import shortened
+from merger.frontend.limits import read_source
+from merger.frontend.python.sites import Site
 
-_LONGEST_OPERAND = 36
+_LONGEST_OPERAND = 36  # so that a condition fits beside its line
 _SYMBOLS: dict[type[ast.cmpop], str] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
     **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
@@ -22,9 +24,6 @@ _SYMBOLS: dict[type[ast.cmpop], str] = {
 _OPPOSITES = {"==": "!=", "is": "is not", "in": "not in"}
 _OPPOSITES |= {opposite: symbol for symbol, opposite in _OPPOSITES.items()}
 _LOOSE = ast.BoolOp, ast.IfExp, ast.Lambda, ast.NamedExpr, ast.Compare
-
-Spot = tuple[int, int]
-"""A line and a column, as in a `Site`."""
 
 
 class Side(NamedTuple):
@@ -45,20 +44,34 @@ class Header(NamedTuple):
     decides: bool = False
 
 
+def source_text(file: str) -> str:
+    """Empty if it cannot be read."""
+    try:
+        return decode_source(read_source(file))
+    except (SyntaxError, ValueError):
+        return ""
+
+
 class SourceFile:
-    """It is empty if the file cannot be read, as when another Python has run it."""
+    """It is empty if the file cannot be parsed, as when another Python has run it."""
 
     def __init__(self, path: str) -> None:
-        try:
-            text = decode_source(Path(path).read_bytes())
-            with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(text)
-        except (OSError, SyntaxError, ValueError):
-            text, self.tree = "", ast.Module([], [])
+        text, self.tree = source_text(path), ast.Module([], [])
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            self.tree = ast.parse(text)
         self._lines = text.encode().split(b"\n")
-        self.decisions: dict[Spot, list[Decision]] = defaultdict(list)
-        """Those that share a spot are in the order in which they are lowered."""
+        self.decisions: dict[tuple[int, int], list[Decision]] = defaultdict(list)
+        """By line and column, and then in the order in which they are lowered."""
         self._block(self.tree.body, None)
+
+    def decisions_of(self, sites: Mapping[int, Site]) -> dict[int, Decision]:
+        """By the numbers of `sites`, which are the decisions of this file."""
+        remaining = {spot: iter(each) for spot, each in self.decisions.items()}
+        return {
+            number: decision
+            for number, site in sites.items()
+            if (decision := next(remaining.get((site.line, site.column), iter(())), None))
+        }
 
     def _text(self, node: ast.expr | ast.stmt | ast.pattern) -> str:
         rows = self._lines[node.lineno - 1 : node.end_lineno]
@@ -67,7 +80,7 @@ class SourceFile:
         return " ".join(row.decode().strip() for row in rows)
 
     def _operand(self, node: ast.expr | ast.pattern) -> str:
-        text = abridged(self._text(node), _LONGEST_OPERAND)
+        text = shortened(self._text(node), _LONGEST_OPERAND)
         return f"({text})" if isinstance(node, _LOOSE) else text
 
     # Decisions

@@ -6,20 +6,29 @@ import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import networkx as nx
 
 from merger.c.target import CTarget
-from merger.engine.tree import Cell, Version
+from merger.findings.safe import shortened
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.cfg import steps_in, steps_of
 from merger.frontend.c.analysis.plan import Checkpoint, Handover, Marker, Plan, Site
 from merger.frontend.source import Position
 from merger.reports.explain.description import Branch, Function, Line, Program, Role, Step
-from merger.reports.explain.notation import ATOM, Name, Notation, Operator, abridged, spelled
+from merger.reports.explain.notation import (
+    ATOM,
+    Name,
+    Notation,
+    Operator,
+    cell_of,
+    choice,
+    infix,
+    prefix,
+    verbatim,
+)
 from merger.terms.term import BOOL, Term
 
 _LONGEST_OPERAND = 36
@@ -34,17 +43,12 @@ _GLOSSARY = {
 }
 
 
-def describe(target: CTarget) -> Program:
+def describe(target: CTarget, with_functions: bool = True) -> Program:
+    """The functions' graphs take long to make."""
     plan = target.plan
-    written = [function for function in plan.program.functions if not function.synthetic]
-    return replace(outline(target), functions=[_function(function, plan) for function in written])
-
-
-def outline(target: CTarget) -> Program:
-    """Without the functions, whose graphs take long to make."""
-    plan = target.plan
+    written = [each for each in plan.program.functions if with_functions and not each.synthetic]
     return Program(
-        functions=(),
+        functions=[_function(function, plan) for function in written],
         breakpoints=_breakpoints(plan),
         branches=_branches(plan),
         notation=notation(target.objects.name_of),
@@ -106,12 +110,12 @@ def _conditions(block: ir.Block, branch: ir.Branch) -> tuple[str, str]:
     """Of its two sides. A comparison that lowering made up, as for a `case`, has no source text."""
     test = block.instructions[-1] if block.instructions else None
     if not (isinstance(test, ir.Compare) and test.result is branch.condition):
-        name = abridged(branch.condition.name, _LONGEST_OPERAND)
+        name = shortened(branch.condition.name, _LONGEST_OPERAND)
         return name, f"!{name}" if name.isidentifier() else f"!({name})"
     left, right = (_operand(each, quoted=False) for each in (test.left, test.right))
     if letter := re.fullmatch(r".*[=<>] *('(?:\\.|.)')", test.result.name):
         right = letter[1] if isinstance(test.right, ir.Constant) else right
-    left, right = (_tight(abridged(text, _LONGEST_OPERAND)) for text in (left, right))
+    left, right = (_tight(shortened(text, _LONGEST_OPERAND)) for text in (left, right))
     holds = f"{left} {test.operator} {right}"
     if test.left.type.kind == "float":  # NaN fails both a test and its opposite
         return holds, f"!({holds})"
@@ -160,56 +164,42 @@ def _step(site: Site) -> Step:
     return Step(step.at.line, text, site.traced)
 
 
+_STEPS: dict[type, str] = {
+    ir.Declare: "uninitialised",
+    ir.Move: "{0}",
+    ir.Unary: "{step.operator}{0}",
+    ir.Binary: "{0} {step.operator} {1}",
+    ir.Compare: "{0} {step.operator} {1}",
+    ir.Offset: "{0} + {1} bytes",
+    ir.Distance: "{0} - {1}, in bytes",
+    ir.Bound: "check 0 <= {1} < {step.count} for {step.array}",
+    ir.Window: "the window of {step.size} bytes at {0}",
+    ir.Within: "check that {2} bytes at {0} are in {1}",
+    ir.Remember: "keep {2} beside *{0}",
+    ir.Recall: "the window beside *{0}",
+    ir.Reserve: "the callers' frames + {step.size} bytes",
+    ir.Check: "check !{0} for {step.kind}",
+    ir.Load: "*{0}",
+    ir.Store: "*{0} = {1}",
+    ir.Copy: "copy {step.size} bytes from {1} to {0}",
+    ir.Clear: "clear {step.size} bytes at {0}",
+    ir.Allocate: "new {step.name}, {0} bytes",
+    ir.Release: "end of {0}",
+    ir.Call: "{0}({rest})",
+    ir.Branch: "if {0}",
+    ir.Return: "return {0}",
+}
+"""What each kind of step computes or does, given its operands."""
+
+
 def _expression(step: ir.Instruction | ir.Terminator) -> str:
-    """What a step computes or does."""
     names = [_operand(each) for each in ir.operands(step)]
-    a, b, *_ = *names, "", ""
-    match step:
-        case ir.Declare():
-            return "uninitialised"
-        case ir.Move(result=result, value=value):
-            return a if value.type == result.type else f"({_type(result.type)}){a}"
-        case ir.Unary():
-            return f"{step.operator}{a}"
-        case ir.Binary() | ir.Compare():
-            return f"{a} {step.operator} {b}"
-        case ir.Offset(scale=scale):
-            return f"{a} + {b}" + f" * {scale}" * (scale != 1) + " bytes"
-        case ir.Distance():
-            return f"{a} - {b}, in bytes"
-        case ir.Bound():
-            return f"check 0 <= {b} < {step.count} for {step.array}"
-        case ir.Window():
-            return f"the window of {step.size} bytes at {a}"
-        case ir.Within():
-            return f"check that {names[2]} bytes at {a} are in {b}"
-        case ir.Remember():
-            return f"keep {names[2]} beside *{a}"
-        case ir.Recall():
-            return f"the window beside *{a}"
-        case ir.Reserve():
-            return f"the callers' frames + {step.size} bytes"
-        case ir.Check():
-            return f"check !{a} for {step.kind}"
-        case ir.Load():
-            return f"*{a}"
-        case ir.Store():
-            return f"*{a} = {b}"
-        case ir.Copy():
-            return f"copy {step.size} bytes from {b} to {a}"
-        case ir.Clear():
-            return f"clear {step.size} bytes at {a}"
-        case ir.Allocate():
-            return f"new {step.name}, {a} bytes"
-        case ir.Release():
-            return f"end of {a}"
-        case ir.Call():
-            return f"{a}({', '.join(names[1:])})"
-        case ir.Branch():
-            return f"if {a}"
-        case ir.Return():
-            return f"return {a}".rstrip()
-    return type(step).__name__.lower()
+    if isinstance(step, ir.Move) and step.value.type != step.result.type:
+        return f"({_type(step.result.type)}){names[0]}"
+    if isinstance(step, ir.Offset) and step.scale != 1:
+        names[1] += f" * {step.scale}"
+    form = _STEPS.get(type(step), type(step).__name__.lower())
+    return form.format(*names, "", "", step=step, rest=", ".join(names[1:])).rstrip()
 
 
 def _operand(operand: ir.Operand, quoted: bool = True) -> str:
@@ -244,18 +234,12 @@ def _integer(bits: int, signed: bool) -> str:
 
 # Terms
 
-_CHOICE, _OR, _AND, _COMPARISON, _BITS, _SUM, _PRODUCT, _PREFIX = range(1, 9)
 
-
-def _arithmetic(symbol: str, precedence: int, signed: bool | None = None) -> Operator:
-    """Few readers know how tightly the bit operators bind, so these get parentheses."""
-    needs = (_PREFIX, _PREFIX) if precedence == _BITS else (precedence, precedence + 1)
-    return Operator(f"{{}} {symbol} {{}}", precedence, needs, signed, "arithmetic")
+_arithmetic = partial(infix, kind="arithmetic")
 
 
 def _comparison(symbol: str, negated: str, swapped: str, signed: bool | None = None) -> Operator:
-    form = f"{{}} {symbol} {{}}"
-    return Operator(form, _COMPARISON, (_SUM, _SUM), signed, "comparison", negated, swapped)
+    return infix(symbol, signed=signed, kind="comparison", negated=negated, swapped=swapped)
 
 
 _ORDERINGS = {
@@ -265,10 +249,10 @@ _ORDERINGS = {
     "ge": (">=", "lt", "le"),
 }
 _OPERATORS = {
-    "not": Operator("!{}", _PREFIX, (_PREFIX,)),
-    "and": Operator("{} && {}", _AND, (_AND, _AND)),
-    "or": Operator("{} || {}", _OR, (_OR, _OR)),
-    "ite": Operator("{} ? {} : {}", _CHOICE, (_OR, _OR, _CHOICE)),
+    "not": prefix("!"),
+    "and": infix("&&"),
+    "or": infix("||"),
+    "ite": choice("{} ? {} : {}"),
     "equal": _comparison("==", "unequal", "equal"),
     "unequal": _comparison("!=", "equal", "unequal"),
     **{
@@ -276,38 +260,35 @@ _OPERATORS = {
         for name, (symbol, negated, swapped) in _ORDERINGS.items()
         for sign in "su"
     },
-    "add": _arithmetic("+", _SUM),
-    "sub": _arithmetic("-", _SUM),
-    "mul": _arithmetic("*", _PRODUCT),
-    "udiv": _arithmetic("/", _PRODUCT, False),
-    "sdiv": _arithmetic("/", _PRODUCT, True),
-    "urem": _arithmetic("%", _PRODUCT, False),
-    "srem": _arithmetic("%", _PRODUCT, True),
-    "bitand": _arithmetic("&", _BITS),
-    "bitor": _arithmetic("|", _BITS),
-    "xor": _arithmetic("^", _BITS),
-    "shl": _arithmetic("<<", _BITS),
-    "lshr": _arithmetic(">>", _BITS, False),
-    "ashr": _arithmetic(">>", _BITS, True),
-    "ieee_add": Operator("{} + {}", _SUM, (_SUM, _SUM + 1)),
-    "ieee_sub": Operator("{} - {}", _SUM, (_SUM, _SUM + 1)),
-    "ieee_mul": Operator("{} * {}", _PRODUCT, (_PRODUCT, _PRODUCT + 1)),
-    "ieee_div": Operator("{} / {}", _PRODUCT, (_PRODUCT, _PRODUCT + 1)),
-    "ieee_neg": Operator("-{}", _PREFIX, (ATOM,)),
+    "add": _arithmetic("+"),
+    "sub": _arithmetic("-"),
+    "mul": _arithmetic("*"),
+    "udiv": _arithmetic("/", signed=False),
+    "sdiv": _arithmetic("/", signed=True),
+    "urem": _arithmetic("%", signed=False),
+    "srem": _arithmetic("%", signed=True),
+    "bitand": _arithmetic("&"),
+    "bitor": _arithmetic("|"),
+    "xor": _arithmetic("^"),
+    "shl": _arithmetic("<<"),
+    "lshr": _arithmetic(">>", signed=False),
+    "ashr": _arithmetic(">>", signed=True),
+    "ieee_add": infix("+"),
+    "ieee_sub": infix("-"),
+    "ieee_mul": infix("*"),
+    "ieee_div": infix("/"),
+    "ieee_neg": prefix("-", ATOM),
     "ieee_abs": Operator("fabs({})"),
     "ieee_sqrt": Operator("sqrt({})"),
     "ieee_mod": Operator("fmod({}, {})"),
     "ieee_scale": Operator("ldexp({}, {})"),
     "ieee_integral": Operator("{value}({})"),
     "ieee_numeral": Operator("strtod(…)"),
-    "ieee_to_int": Operator("(int{bits}_t){}", _PREFIX, (_PREFIX,)),
-    **dict.fromkeys(
-        ("ieee_convert", "ieee_from_int"), Operator("(_Float{bits}){}", _PREFIX, (_PREFIX,))
-    ),
-    **{
-        name: replace(_comparison(symbol, "", ""), kind="other", negated=None, swapped=None)
-        for name, symbol in (("ieee_same", "=="), ("ieee_less", "<"), ("ieee_at_most", "<="))
-    },
+    "ieee_to_int": prefix("(int{bits}_t)"),
+    **dict.fromkeys(("ieee_convert", "ieee_from_int"), prefix("(_Float{bits})")),
+    "ieee_same": infix("=="),
+    "ieee_less": infix("<"),
+    "ieee_at_most": infix("<="),
     "zext": Operator("{}", signed=False, kind="conversion"),
     "sext": Operator("{}", signed=True, kind="conversion"),
     "extract": Operator("bits({}, {value}, {bits})", signed=False),
@@ -324,7 +305,7 @@ def notation(object_name: Callable[[int], str | None]) -> Notation:
 
 
 def _cast(bits: int, signed: bool) -> Operator:
-    return Operator(f"({_integer(bits, signed)}){{}}", _PREFIX, (_PREFIX,))
+    return prefix(f"({_integer(bits, signed)})")
 
 
 def _number(value: int, sort: int) -> str:
@@ -334,14 +315,8 @@ def _number(value: int, sort: int) -> str:
     return f"'{chr(value)}'" if is_letter else str(value)
 
 
-def _cell(term: Term) -> Cell | None:
-    if isinstance(term, Version):
-        return term.cell
-    return term.value if term.op == "symbol" and isinstance(term.value, Cell) else None
-
-
 def _name(term: Term) -> Name:
-    if cell := _cell(term):
+    if cell := cell_of(term):
         part = _POINTER_PART.fullmatch(cell.name)
         if part and part[1] == "offset" and (cell.signed or term.sort != 64):
             return Name(part[2], cell.signed)  # no pointer, though it may be copied from one
@@ -359,7 +334,7 @@ def _addresses(object_name: Callable[[int], str | None], conjuncts: Sequence[Ter
     """Joins what is known of a pointer's object and of its offset."""
     known: dict[Term, tuple[str, str]] = {}
     for term in conjuncts:
-        cell = _cell(term.args[0]) if term.op == "equal" and term.args[1].is_constant else None
+        cell = cell_of(term.args[0]) if term.op == "equal" and term.args[1].is_constant else None
         if cell and (found := _POINTER_PART.fullmatch(cell.name)):
             known[term] = found[1], found[2]
     # Where two pointers have one name, nothing tells which parts belong together.
@@ -377,9 +352,9 @@ def _addresses(object_name: Callable[[int], str | None], conjuncts: Sequence[Ter
             restated[term] = None  # an integer that is not a part of a pointer
             continue
         if offset and offset.args[1].sort >= 64:
-            restated[offset], left = None, spelled(pointer, 64)
+            restated[offset], left = None, verbatim(pointer, 64)
             if distance := offset.args[1].low:
                 sign, size = ("-", -distance % 2**64) if distance >> 63 else ("+", distance)
                 address = f"(char *){address} {sign} {size}" if tag else str(distance)
-        restated[term] = Term("equal", BOOL, (left, spelled(address, 64)), None)
+        restated[term] = Term("equal", BOOL, (left, verbatim(address, 64)), None)
     return [term for term in restated.values() if term]

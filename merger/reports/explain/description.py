@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
+from merger.engine.tree import Fork
 from merger.findings.finding import Finding
 from merger.reports.explain.notation import Notation
 
@@ -57,7 +58,7 @@ class Program:
     functions: Sequence[Function]
     breakpoints: Mapping[Line, Set[Role]]
     branches: Mapping[Hashable, Branch]
-    """By `Node.location`, in the order in which those on one line are to be listed."""
+    """By `Fork.location`, in the order in which those on one line are to be listed."""
     notation: Notation
     branch_goals: int
     findings: Mapping[int, Finding]
@@ -65,18 +66,17 @@ class Program:
     glossary: Mapping[str, str]
     """Lines for the legend, each by the text in a formula that calls for it."""
     unlisted: Callable[[str], Branch] | None = None
-    """Stands for the branches that are not in `branches`, given a `Node.where`. They lie in code
+    """Stands for the branches that are not in `branches`, given a `Fork.where`. They lie in code
     that is not shown, so their formulas are not shown either."""
 
-    def branch(self, location: Hashable, where: str) -> Branch:
-        """Of the branch node that has these."""
-        if location in self.branches:
-            return self.branches[location]
+    def branch(self, fork: Fork) -> Branch:
+        if fork.location in self.branches:
+            return self.branches[fork.location]
         assert self.unlisted
-        return self.unlisted(where)
+        return self.unlisted(fork.where)
 
 
 def line_of(where: str) -> Line | None:
-    """Of a `Node.where`. None while the entry's inputs are being made."""
+    """Of a `Fork.where`. None while the entry's inputs are being made."""
     file, _, line = where.rpartition(":")
     return (file, int(line)) if line.isdecimal() else None

@@ -4,31 +4,32 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from merger.checking.api import OnProgress, Source, explore
 from merger.checking.languages import language_of
 from merger.checking.options import Options
 from merger.checking.report import Report
+from merger.engine.search import Search
 from merger.frontend.source import InputError
-from merger.reports.explain.dot import cfg_files
-from merger.reports.explain.exploration import Exploration
+from merger.reports.explain.description import Program
+from merger.reports.explain.dot import cfg_files, tree_dot
 from merger.reports.explain.listing import listing
-from merger.reports.explain.tree import tree_dot
+from merger.reports.explain.snapshot import Snapshot
+from merger.reports.explain.wording import Wording
 
 
-@dataclass(frozen=True)
 class Explanation:
-    report: Report
-    _exploration: Exploration
+    def __init__(self, report: Report, search: Search, program: Program) -> None:
+        self.report, self._search = report, search
+        self._wording = Wording(program, search.goals.guarded)
 
     def listing(self) -> str:
-        return listing(self._exploration)
+        return listing(Snapshot().finish(self._search).root, self._wording)
 
     def graphs(self) -> dict[str, str]:
         """DOT text by file name."""
-        functions = self._exploration.program.functions
-        return {"tree.dot": tree_dot(self._exploration), **cfg_files(functions)}
+        tree = tree_dot(Snapshot().finish(self._search).root, self._wording)
+        return {"tree.dot": tree, **cfg_files(self._wording.program.functions)}
 
 
 def explain(
@@ -42,9 +43,7 @@ def explain(
     from merger.reports.explain.c import describe
 
     explored = explore(paths, options, progress, keep_tree=True)
-    search = explored.search
-    exploration = Exploration(describe(explored.target), search.root, search.open_goals)
-    return Explanation(explored.report, exploration)
+    return Explanation(explored.report, explored.search, describe(explored.target))
 
 
 def _explain_python(target: str, options: Options, progress: OnProgress | None) -> Explanation:
@@ -57,6 +56,5 @@ def _explain_python(target: str, options: Options, progress: OnProgress | None) 
     if os.path.exists(target) or not file.endswith(".py") or not entry:
         raise InputError(f"explain shows one function; name it as module.py:function, not {target}")
     explored = checking.explore(target, options, progress, keep_tree=True)
-    search = explored.search
-    program = describe(explored.target, search.root, file, entry)
-    return Explanation(explored.report, Exploration(program, search.root, search.open_goals))
+    program = describe(explored.target, explored.search.tree.root, file, entry)
+    return Explanation(explored.report, explored.search, program)

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import codecs
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
-from contextlib import suppress
-from importlib.util import decode_source
 
 from rich.cells import cell_len
 
-from merger.findings.safe import printable
-from merger.frontend.limits import read_source
+from merger.findings.safe import printable, shortened
 from merger.reports.explain.description import ROLES, Line, Role
-from merger.reports.explain.exploration import Exploration, Written, first_few, glossary
-from merger.reports.explain.notation import abridged
+from merger.reports.explain.snapshot import Record, preorder
+from merger.reports.explain.wording import Wording, Written, first_few, glossary
+from merger.reports.terminal.excerpt import source_lines
 
 _MOST_FORMULAS = 4
 _WIDEST_COLUMN = 48
@@ -25,8 +22,8 @@ _LEGEND = (
 )
 
 
-def listing(exploration: Exploration) -> str:
-    program, notes = exploration.program, _notes(exploration)
+def listing(root: Record, wording: Wording) -> str:
+    program, notes = wording.program, _notes(root, wording)
     spans: dict[str, list[range]] = defaultdict(list)
     for function in program.functions:
         spans[function.file].append(function.lines)
@@ -36,7 +33,7 @@ def listing(exploration: Exploration) -> str:
 
     rows = []
     for file in {**spans, **marked}:
-        source = source_lines(file)
+        source = {number: text.expandtabs(4) for number, text in source_lines(file).items()}
         # `#line` can claim any number, so a span may reach far beyond the file.
         within = (range(span.start, min(span.stop, len(source) + 1)) for span in spans[file])
         numbers = sorted(marked[file].union(*within))
@@ -52,7 +49,7 @@ def _rows(
     breakpoints: Mapping[Line, Set[Role]],
     notes: Mapping[Line, Sequence[str]],
 ) -> Iterator[str]:
-    texts = {n: abridged(printable(source.get(n, "")), _LONGEST_LINE) for n in numbers}
+    texts = {n: shortened(printable(source.get(n, "")), _LONGEST_LINE) for n in numbers}
     widths = (cell_len(text) for text in texts.values())
     column = 2 + max((width for width in widths if width <= _WIDEST_COLUMN), default=0)
     digits = len(str(max(numbers, default=0)))
@@ -70,13 +67,16 @@ def _rows(
             yield f"{' ' * len(gutter)} | {' ' * column}{note}"
 
 
-def _notes(exploration: Exploration) -> dict[Line, list[str]]:
-    program = exploration.program
+def _notes(root: Record, wording: Wording) -> dict[Line, list[str]]:
+    program = wording.program
     owners: dict[Hashable, list[tuple[Written, Hashable]]] = defaultdict(list)
-    for formula, node in exploration.owners.items():
-        owners[node.location].append((exploration.written(formula), node.key))
-    merged = [n for n in exploration.paths if n.outcome == "merged" and n.location is not None]
-    pruned = Counter(node.location for node in merged)
+    merged = []
+    for node in preorder(root):
+        if node.formula:
+            owners[node.fork.location].append((wording.written(node.formula), node.fork.key))
+        if node.outcome == "merged" and node.paths and node.fork.location is not None:
+            merged.append(node.fork)
+    pruned = Counter(fork.location for fork in merged)
 
     notes: dict[Line, list[str]] = defaultdict(list)
     for finding in program.findings.values():
@@ -85,7 +85,7 @@ def _notes(exploration: Exploration) -> dict[Line, list[str]]:
     for location, branch in program.branches.items():
         if location in owners:
             notes[branch.begins] += _at_branch(branch.condition, owners[location], pruned[location])
-    unlisted = (exploration.branch(node) for node in merged if not exploration.is_listed(node))
+    unlisted = (program.branch(fork) for fork in merged if fork.location not in program.branches)
     for branch, count in Counter(unlisted).items():
         notes[branch.begins].append(f"{branch.condition}: {_pruned(count)}")
     return notes
@@ -112,13 +112,3 @@ def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned:
     if pruned:
         rows.append(f"  {_pruned(pruned)}")
     return rows
-
-
-def source_lines(file: str) -> dict[int, str]:
-    """By number. There are none if the file cannot be read."""
-    data = read_source(file)
-    if file.endswith(".py"):
-        with suppress(SyntaxError, ValueError):
-            data = decode_source(b"\n".join(data.splitlines())).encode()
-    lines = enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1)
-    return {n: line.decode(errors="surrogateescape").expandtabs(4).rstrip() for n, line in lines}

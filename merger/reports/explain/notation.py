@@ -8,16 +8,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from merger.engine.cells import Cell, Version
+from merger.findings.safe import shortened
 from merger.terms.ieee import FORMATS
 from merger.terms.term import BOOL, INT, TRUE, Term, constant, signed
 
-ATOM = 100
-"""The precedence of what never needs parentheses."""
-
-_MOST_OPERATORS = 30
-_MOST_CHARS = 100
+_CHOICE, _OR, _AND, _NOT, _COMPARISON, _BITS, _SUM, _PRODUCT, _PREFIX, ATOM = range(1, 11)
+"""Precedences. The last is of what never needs parentheses."""
+_INFIX = {
+    "|| or": (_OR, (_OR, _OR)),
+    "&& and": (_AND, (_AND, _AND)),
+    "== != < <= > >=": (_COMPARISON, (_SUM, _SUM)),
+    # Few readers know how tightly the bit operators bind, so these get parentheses.
+    "& | ^ << >>": (_BITS, (_PREFIX, _PREFIX)),
+    "+ -": (_SUM, (_SUM, _PRODUCT)),
+    "* / // %": (_PRODUCT, (_PRODUCT, _PREFIX)),
+}
+_MOST_OPERATORS, _MOST_CHARS = 30, 100  # about one line
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,20 @@ class Operator:
     swapped: str | None = None
 
 
+def infix(symbol: str, **more: Any) -> Operator:
+    [(precedence, needs)] = (row for symbols, row in _INFIX.items() if symbol in symbols.split())
+    return Operator(f"{{}} {symbol} {{}}", precedence, needs, **more)
+
+
+def prefix(text: str, operand: int = 0) -> Operator:
+    precedence = _NOT if text == "not " else _PREFIX
+    return Operator(f"{text}{{}}", precedence, (operand or precedence,))
+
+
+def choice(form: str) -> Operator:
+    return Operator(form, _CHOICE, (_OR, _OR, _CHOICE))
+
+
 class Name(NamedTuple):
     text: str
     signed: bool = False
@@ -52,20 +75,22 @@ class Notation:
     number: Callable[[int, int], str]
     """A constant, given its value and its sort. The value of a float is its bits."""
     idioms: Callable[[Sequence[Term]], Sequence[Term]]
-    """Restates conjuncts as the language would put them. See `spelled`."""
+    """Restates conjuncts as the language would put them. See `verbatim`."""
     cast: Callable[[int, bool], Operator] = lambda bits, signed: Operator("{}")
     """The conversion to so many bits, signed or not."""
     promoted_bits: int = 0
     """The language widens narrower operands to this by itself."""
 
 
-def spelled(text: str, sort: int) -> Term:
+def verbatim(text: str, sort: int) -> Term:
     """A term that is only for printing, and is printed as `text`."""
-    return Term("spelled", sort, (), text)
+    return Term("verbatim", sort, (), text)
 
 
-def abridged(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+def cell_of(term: Term) -> Cell | None:
+    if isinstance(term, Version):
+        return term.cell
+    return term.value if term.op == "symbol" and isinstance(term.value, Cell) else None
 
 
 class _Text(NamedTuple):
@@ -89,7 +114,7 @@ class Printer:
         needs = both.precedence if len(conjuncts) > 1 else 0
         text = ""
         for shown, conjunct in enumerate(conjuncts):
-            part = abridged(_within(self._print(conjunct), needs), _MOST_CHARS)
+            part = shortened(_within(self._print(conjunct), needs), _MOST_CHARS)
             longer = both.form.format(text, part) if text else part
             if text and (len(longer) > _MOST_CHARS or self._budget < 0):
                 return both.form.format(text, f"… {len(conjuncts) - shown} more")
@@ -103,7 +128,7 @@ class Printer:
             return _Text(self._notation.number(value, term.sort))
         if term.op == "numeral":
             return self._print(term.args[0], is_signed)
-        if term.op == "spelled":
+        if term.op == "verbatim":
             return _Text(term.value)
         if term.op in ("symbol", "version"):
             name = self._notation.name(term).text
@@ -155,9 +180,9 @@ class Printer:
         is_signed, low = self._is_signed(x), constant(-shift.low, bits)
         if (signed(low.low, bits) if is_signed else low.low) + span >= 1 << bits - is_signed:
             return None
-        prefix, tests = "s" if is_signed else "u", ("ge", "le") if inside else ("lt", "gt")
+        sign, tests = "s" if is_signed else "u", ("ge", "le") if inside else ("lt", "gt")
         ends = zip(tests, (low, constant(low.low + span, bits)), strict=True)
-        parts = tuple(Term(prefix + test, BOOL, (x, end), None) for test, end in ends)
+        parts = tuple(Term(sign + test, BOOL, (x, end), None) for test, end in ends)
         return Term("and" if inside else "or", BOOL, parts, None)
 
     def _apply(self, term: Term) -> _Text:
@@ -210,7 +235,7 @@ def _filled(operator: Operator, operands: Sequence[_Text], term: Term) -> _Text:
 
 def _real(bits: Term) -> Term:
     double = FORMATS[64]
-    return spelled(
+    return verbatim(
         str(double.number(double.nearest(FORMATS[bits.sort].number(bits.low)))), bits.sort
     )
 

@@ -6,10 +6,20 @@ import re
 from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
-from merger.engine.tree import Cell, Version
+from merger.engine.tree import Cell
+from merger.findings.safe import shortened
 from merger.python import values
 from merger.python.heap import Heap
-from merger.reports.explain.notation import Name, Notation, Operator, abridged, spelled
+from merger.reports.explain.notation import (
+    Name,
+    Notation,
+    Operator,
+    cell_of,
+    choice,
+    infix,
+    prefix,
+    verbatim,
+)
 from merger.terms import floats
 from merger.terms.term import BOOL, FLOAT, Term, leaves
 
@@ -20,31 +30,24 @@ GLOSSARY = {
     "@": "value@n: the value of a part of the expression at line n",
 }
 
-_CHOICE, _OR, _AND, _NOT, _COMPARISON, _BITS, _SUM, _PRODUCT, _PREFIX = range(1, 10)
 _LONGEST_CONSTANT = 30
 _LARGEST_DECIMAL = 10**_LONGEST_CONSTANT
 
 
-def _infix(symbol: str, precedence: int) -> Operator:
-    """Few readers know how tightly the bit operators bind, so these get parentheses."""
-    needs = (_PREFIX, _PREFIX) if precedence == _BITS else (precedence, precedence + 1)
-    return Operator(f"{{}} {symbol} {{}}", precedence, needs)
-
-
 def _comparison(symbol: str, negated: str | None, swapped: str) -> Operator:
-    form = f"{{}} {symbol} {{}}"
-    return Operator(form, _COMPARISON, (_SUM, _SUM), negated=negated, swapped=swapped)
+    return infix(symbol, negated=negated, swapped=swapped)
 
 
+_ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "mod": "%"}
 _CALLS = {
     **{"int_abs": "abs", "float_abs": "abs", "float_sqrt": "sqrt", "from_int": "float"},
     **{"truncate": "int", "round_even": "round", "is_nan": "isnan", "is_infinite": "isinf"},
 }
 _OPERATORS = {
-    "not": Operator("not {}", _NOT, (_NOT,)),
-    "and": Operator("{} and {}", _AND, (_AND, _AND)),
-    "or": Operator("{} or {}", _OR, (_OR, _OR)),
-    "ite": Operator("{1} if {0} else {2}", _CHOICE, (_OR, _OR, _CHOICE)),
+    "not": prefix("not "),
+    "and": infix("and"),
+    "or": infix("or"),
+    "ite": choice("{1} if {0} else {2}"),
     **dict.fromkeys(("equal", "float_same", "mixed_same"), _comparison("==", "unequal", "equal")),
     "unequal": _comparison("!=", "equal", "unequal"),
     "int_less": _comparison("<", "int_at_least", "int_greater"),
@@ -56,22 +59,16 @@ _OPERATORS = {
     "greater": _comparison(">", None, "float_less"),
     "at_least": _comparison(">=", None, "at_most"),
     **{
-        f"{sort}_{name}": _infix(symbol, _SUM if symbol in "+-" else _PRODUCT)
-        for name, symbol in {
-            "add": "+",
-            "sub": "-",
-            "mul": "*",
-            "floordiv": "//",
-            "mod": "%",
-        }.items()
+        f"{sort}_{name}": infix(symbol)
+        for name, symbol in _ARITHMETIC.items()
         for sort in ("int", "float")
     },
-    **dict.fromkeys(("float_div", "true_divide"), _infix("/", _PRODUCT)),
+    **dict.fromkeys(("float_div", "true_divide"), infix("/")),
     **{
-        f"int_{name}": _infix(symbol, _BITS)
+        f"int_{name}": infix(symbol)
         for name, symbol in {"and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>"}.items()
     },
-    **dict.fromkeys(("int_neg", "float_neg"), Operator("-{}", _PREFIX, (_PREFIX,))),
+    **dict.fromkeys(("int_neg", "float_neg"), prefix("-")),
     **{op: Operator(f"{function}({{}})") for op, function in _CALLS.items()},
     "int_power": Operator("pow({}, {})"),
     "bounded": Operator("within({}, {})"),
@@ -95,17 +92,11 @@ def _number(value: int, sort: int) -> str:
         return str(bool(value))
     if sort == FLOAT:
         return repr(floats.to_python(value))
-    return str(value) if abs(value) < _LARGEST_DECIMAL else abridged(hex(value), _LONGEST_CONSTANT)
-
-
-def _cell(term: Term) -> Cell | None:
-    if isinstance(term, Version):
-        return term.cell
-    return term.value if term.op == "symbol" and isinstance(term.value, Cell) else None
+    return str(value) if abs(value) < _LARGEST_DECIMAL else shortened(hex(value), _LONGEST_CONSTANT)
 
 
 def _name(term: Term) -> Name:
-    cell = _cell(term)
+    cell = cell_of(term)
     return Name(cell.name if cell else "input")
 
 
@@ -143,7 +134,7 @@ class _Idioms:
         others = []
         for term in conjuncts:
             is_pin = term.op == "equal" and term.args[0].op == "symbol" and term.args[1].is_constant
-            cell = _cell(term.args[0]) if is_pin else None
+            cell = cell_of(term.args[0]) if is_pin else None
             if cell and (part := _part(cell)).aspect in ("kind", "atom", "length"):
                 pins.append((part, term.args[1].low))
             elif not (cell and self._place(_part(cell).place, {}) is None):
@@ -160,7 +151,7 @@ class _Idioms:
         renamed: dict[Term, Term] = {}
         return [
             *(self._renamed(term, renamed) for term in shown),
-            *(spelled(text, BOOL) for text in ordered),
+            *(verbatim(text, BOOL) for text in ordered),
         ]
 
     def _label(self, thing: Any) -> str | None:
@@ -216,11 +207,11 @@ class _Idioms:
             return f"{name} is {label if alias == name else alias}"
         if thing is None:
             return f"{name} is None"
-        return f"{name} == {abridged(repr(thing), _LONGEST_CONSTANT)}"
+        return f"{name} == {shortened(repr(thing), _LONGEST_CONSTANT)}"
 
     def _renamed(self, term: Term, done: dict[Term, Term]) -> Term:
         if term not in done:
-            if cell := _cell(term):
+            if cell := cell_of(term):
                 name = self._value_name(_part(cell))
                 stand_in = Term("symbol", term.sort, (), Cell(name, cell.initial))
                 done[term] = self._symbols.setdefault((cell, name), stand_in)
@@ -244,7 +235,7 @@ class _Idioms:
 
 def _parts_in(term: Term) -> list[_Part]:
     """Only those of a formula. A node's condition, which is over versions, is shown whole."""
-    return [_part(cell) for symbol in leaves(term, "symbol") if (cell := _cell(symbol))]
+    return [_part(cell) for symbol in leaves(term, "symbol") if (cell := cell_of(symbol))]
 
 
 def _is_bookkeeping(term: Term) -> bool:

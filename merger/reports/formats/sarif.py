@@ -8,18 +8,18 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from merger.checking.report import Report
-from merger.cli.flags import STATUS
+from merger.checking.report import STATUS, Report
 from merger.findings.finding import Finding
 from merger.findings.kinds import KINDS
 from merger.findings.safe import printable, shell_word
 from merger.reports.terminal.diagnostics import input_fields
-from merger.reports.terminal.excerpt import marked, source_line
+from merger.reports.terminal.excerpt import marked, source_lines
 
 _Object = dict[str, Any]
 
@@ -78,6 +78,7 @@ class _Log:
         self._suppressed = [finding for finding in report.suppressed if finding.confirmed]
         here = Path.cwd()
         self._root = next((p for p in (here, *here.parents) if os.path.lexists(p / ".git")), here)
+        self._lines = cache(source_lines)
         self._seen: Counter[str] = Counter()
         self._rules = {kind: {KINDS[kind].cwe} for kind in report.checks if kind in KINDS}
         for finding in *report.findings, *self._suppressed:
@@ -193,7 +194,7 @@ class _Log:
 
     def _fingerprint(self, finding: Finding) -> str:
         """It survives other inputs, moved lines, new spacing and another place for the checkout."""
-        text = "".join(source_line(finding.file, finding.line).split())
+        text = "".join(self._lines(finding.file).get(finding.line, "").split())
         parts = (
             finding.kind,
             self._artifact(finding.file)["uri"],
@@ -207,7 +208,7 @@ class _Log:
 
     def _location(self, file: str, line: int, column: int = 0, function: str = "") -> _Object:
         region = {"startLine": max(line, 1)}  # `#line 0` is accepted by gcc
-        if column and (text := source_line(file, line).rstrip()):
+        if column and (text := self._lines(file).get(line)):
             start, end = marked(text, column - 1)
             region |= {"startColumn": start + 1, "endColumn": end + 1}
         physical = {"artifactLocation": self._artifact(file), "region": region}

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
+from merger.checking.api import check
+from merger.checking.cpython import deep_recursion
 from merger.checking.languages import language_of
 from merger.checking.options import Options
 from merger.checking.report import Report
-from merger.checking.running import deep_recursion
+from merger.checking.running import REPORTS_GRACE, WATCHER, OnProgress
+from merger.checking.subject import Subject
+from merger.debugger.limits import Overtime, alarm
+from merger.engine.search import Search
 from merger.findings.finding import Finding
 from merger.reports.explain.description import Program
-from merger.reports.explain.exploration import Wording, glossary
-from merger.reports.explain.sketch import Sketch
-from merger.reports.html.formulas import Formulas
+from merger.reports.explain.snapshot import Snapshot
+from merger.reports.explain.wording import Wording, glossary
+from merger.reports.html.formulas import Formulas, Searched
 from merger.reports.html.page import render
 from merger.reports.html.source import Sources
-from merger.reports.html.tree import trees
+from merger.reports.html.tree import trees, trunk
 from merger.reports.terminal import summary
 from merger.reports.terminal.diagnostics import input_fields
 from merger.reports.terminal.layout import abridged
@@ -28,10 +35,13 @@ if TYPE_CHECKING:
     from merger.c.target import CTarget
     from merger.python.target import PythonTarget
 
-_MOST_CARDS = 200
-_MOST_REASONS = 101
-_MOST_FRAMES = 40
-_MOST_FUNCTIONS = 500
+_MOST_CARDS, _MOST_REASONS = 200, 101
+_CAPACITY, _LEAST_CAPACITY = 60_000, 500
+"""Of the snapshots of all the searches of a check together, and of each one."""
+
+Replays = Sequence[Sequence[str]]
+"""The words of each finding's replay command, or no words if it has none."""
+_Watched = tuple[str, Subject, Snapshot]
 
 
 @dataclass(frozen=True)
@@ -46,64 +56,81 @@ class Card:
         return "bad" if self.status == "confirmed" else "doubtful"
 
 
+def check_page(
+    targets: Sequence[str], options: Options, progress: OnProgress | None = None
+) -> tuple[Report, Callable[[Replays], str]]:
+    """Runs the same search as `check`. Gives its report, and a function that writes the page."""
+    watched: list[_Watched] = []
+
+    @contextmanager
+    def watch(search: Search, target: Subject, name: str) -> Iterator[None]:
+        snapshot = Snapshot(max(watched[-1][2].capacity if watched else _CAPACITY, _LEAST_CAPACITY))
+        search.tree.on_forget = snapshot.add
+        try:
+            yield
+        finally:
+            watched.append((name, target, snapshot.finish(search)))
+
+    deadline = time.monotonic() + options.time_limit
+    is_shared = options.jobs > 1 or options.scheduler is not None
+    token = WATCHER.set(WATCHER.get() if is_shared else watch)
+    try:
+        report = check(targets, options, progress=progress)
+    finally:
+        WATCHER.reset(token)
+
+    def page(replays: Replays) -> str:
+        if watched:
+            with suppress(Overtime), alarm(deadline + REPORTS_GRACE), deep_recursion():
+                return write(targets, options, report, _searches(targets, watched), replays)
+        return write(targets, options, report, None if is_shared else (), replays)
+
+    return report, page
+
+
 def write(
     targets: Sequence[str],
     options: Options,
     report: Report,
-    sketches: Sequence[Sketch] | None,
-    replays: Sequence[Sequence[str]],
+    searches: Sequence[Searched] | None,
+    replays: Replays,
 ) -> str:
-    """There are no `sketches` if several executors shared the search."""
+    """`searches` is None if several executors shared the search."""
     cards = list(_cards(report, replays))
-    findings = [card.finding for card in cards[:_MOST_CARDS]]
-    with deep_recursion():
-        programs = _programs(targets, sketches) if sketches else []
-        searches = {
-            sketch: Wording(program, sketch.open_goals)
-            for sketch, program in zip(sketches or (), programs, strict=True)
-        }
-        formulas = Formulas(searches)
-        drawn = trees(searches, formulas)
-    program, notes = programs[0] if programs else None, formulas.notes
+    shown = cards[:_MOST_CARDS]
+    formulas = Formulas(searches or ())
+    drawn = list(trees(searches or (), formulas))
+    notes = [note for note in formulas.notes.values() if note.entries]
+    program = searches[0].wording.program if searches else None
+    findings = [card.finding for card in shown]
     sources = Sources(_files(targets, program), report.places, findings, program, notes)
-    entries = [
-        entry for note in notes if sources.row(*note.branch.decision) for entry in note.shown
-    ]
+    entries = {each for note in notes if sources.row(*note.branch.decision) for each in note.shown}
     written = "\n".join(text for entry in entries for text in (entry.test, *entry.retired))
     return render(
         "check",
         targets=targets,
+        options=options,
+        infinity=math.inf,
         report=report,
         reasons=abridged(report.incomplete_because, _MOST_REASONS, "reason"),
-        remedies=summary.remedies(report),
-        bounds=summary.bounds(report.bounds),
-        settings={
-            "coverage level": options.coverage,
-            "search order": options.search,
-            "time limit": f"{options.time_limit:g} s" if options.time_limit < math.inf else "none",
-        },
-        cards=cards[:_MOST_CARDS],
+        summary=summary,
+        cards=shown,
         all_cards=len(cards),
-        card_of={_identity(card.finding): card for card in cards[:_MOST_CARDS]}.get,
-        identity=_identity,
+        # Several entries of a module may come to one finding, each with an input of its own.
+        card_at={(c.finding.file, c.finding.line, c.finding.kind): c for c in shown},
         input_fields=input_fields,
-        most_frames=_MOST_FRAMES,
-        most_functions=_MOST_FUNCTIONS,
         sources=sources,
-        formulas=formulas,
-        entries=set(entries),
+        cited=formulas.cited,
+        branches_left_out=len(formulas.notes) - len(notes),
+        entries=entries,
         glossary=glossary(program, written) if program else [],
+        searches=searches,
         trees=drawn,
-        searches=None if sketches is None else len(sketches),
+        trunk=trunk,
     )
 
 
-def _identity(finding: Finding) -> tuple[str, int, str]:
-    """Several entries of a module may come to one finding, each with an input of its own."""
-    return finding.file, finding.line, finding.kind
-
-
-def _cards(report: Report, replays: Sequence[Sequence[str]]) -> Iterator[Card]:
+def _cards(report: Report, replays: Replays) -> Iterator[Card]:
     listed = [
         *((finding, "confirmed") for finding in report.findings),
         *((finding, "unconfirmed") for finding in report.unconfirmed),
@@ -113,15 +140,20 @@ def _cards(report: Report, replays: Sequence[Sequence[str]]) -> Iterator[Card]:
         yield Card(f"f{index + 1}", finding, status, replays[index] if index < len(replays) else ())
 
 
-def _programs(targets: Sequence[str], sketches: Sequence[Sketch]) -> list[Program]:
+def _searches(targets: Sequence[str], watched: Sequence[_Watched]) -> list[Searched]:
+    subjects = [subject for _, subject, _ in watched]
     if language_of(targets) == "C":
-        from merger.reports.explain.c import outline
+        from merger.reports.explain.c import describe
 
-        return [outline(cast("CTarget", sketch.target)) for sketch in sketches]
+        programs = [describe(each, False) for each in cast("list[CTarget]", subjects)]
+    else:
+        from merger.reports.explain.python import outlines
 
-    from merger.reports.explain.python import outlines
-
-    return outlines([cast("PythonTarget", sketch.target) for sketch in sketches])
+        programs = outlines(cast("list[PythonTarget]", subjects))
+    return [
+        Searched(name, snapshot, Wording(program, snapshot.open_goals))
+        for (name, _, snapshot), program in zip(watched, programs, strict=True)
+    ]
 
 
 def _files(targets: Sequence[str], program: Program | None) -> Iterator[str]:

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
+from merger.engine.cells import Formula
 from merger.reports.explain.description import Branch
-from merger.reports.explain.exploration import Wording, Written, first_few
-from merger.reports.explain.sketch import Sketch
+from merger.reports.explain.snapshot import Snapshot
+from merger.reports.explain.tree import Box
+from merger.reports.explain.wording import Wording, Written, first_few
 
-_MOST_BRANCHES = 1500
-_MOST_PER_BRANCH = 3
+# Writing a formula takes time, and the page must be done soon after the time limit.
+_MOST_BRANCHES, _MOST_PER_BRANCH = 1500, 3
+
+
+class Searched(NamedTuple):
+    name: str
+    snapshot: Snapshot
+    wording: Wording
 
 
 @dataclass(eq=False)
@@ -49,42 +58,32 @@ class Note:
 
 
 class Formulas:
-    def __init__(self, searches: dict[Sketch, Wording]) -> None:
-        self._notes: dict[Hashable, Note] = {}
+    def __init__(self, searches: Sequence[Searched]) -> None:
+        self.notes: dict[Hashable, Note] = {}
+        """By location. Those that pruned least have no entries."""
+        self.cited: dict[Box, tuple[Written, Entry | None]] = {}
+        """For merged boxes and their owners. Code that is not shown has no entries."""
         self._numbers = count(1)
-        seen: dict[Hashable, list[Sketch]] = defaultdict(list)
-        for sketch, wording in searches.items():
-            for location, merges in sketch.merges.items():
+        samples: dict[Note, list[tuple[Wording, Formula, int]]] = defaultdict(list)
+        for _, snapshot, wording in searches:
+            for location, merges in snapshot.merges.items():
                 if branch := wording.program.branches.get(location):
-                    note = self._notes.setdefault(location, Note(branch))
+                    note = self.notes.setdefault(location, Note(branch))
                     note.made += merges.made
                     note.pruned += merges.pruned
-                    seen[location].append(sketch)
-        for location in sorted(seen, key=lambda each: -self._notes[each].pruned)[:_MOST_BRANCHES]:
-            for sketch in seen[location]:
-                for formula, pruned in sketch.merges[location].formulas.items():
-                    self._entry(location, searches[sketch].written(formula)).pruned += pruned
+                    samples[note] += [(wording, *each) for each in merges.formulas.items()]
+        for note in sorted(samples, key=lambda note: -note.pruned)[:_MOST_BRANCHES]:
+            for wording, formula, pruned in samples[note]:
+                self._entry(note, wording.written(formula)).pruned += pruned
 
-    def cite(self, location: Hashable, written: Written) -> Entry | None:
-        """None if the branch lies in code that is not shown."""
-        if location not in self._notes:
-            return None
-        entry = self._entry(location, written)
-        entry.is_cited = True
-        return entry
+    def cite(self, merged: Box, written: Written) -> None:
+        note = self.notes.get(merged.node.fork.location)
+        if entry := self._entry(note, written) if note else None:
+            entry.is_cited = True
+        self.cited |= dict.fromkeys(filter(None, (merged, merged.owner)), (written, entry))
 
-    def _entry(self, location: Hashable, written: Written) -> Entry:
-        entries = self._notes[location].entries
-        if written.test not in entries:
-            entries[written.test] = Entry(f"m{next(self._numbers)}", written.test)
-        entries[written.test].reasons.update(dict.fromkeys(written.retired))
-        return entries[written.test]
-
-    @property
-    def notes(self) -> list[Note]:
-        return [note for note in self._notes.values() if note.entries]
-
-    @property
-    def branches(self) -> int:
-        """How many have formulas."""
-        return len(self._notes)
+    def _entry(self, note: Note, written: Written) -> Entry:
+        if written.test not in note.entries:
+            note.entries[written.test] = Entry(f"m{next(self._numbers)}", written.test)
+        note.entries[written.test].reasons.update(dict.fromkeys(written.retired))
+        return note.entries[written.test]

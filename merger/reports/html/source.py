@@ -8,22 +8,26 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 
+from markupsafe import Markup
+from pygments import format as format_tokens
+from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Number, String
+from pygments.token import Comment, Keyword, Number, String, Text
 
 from merger.findings.finding import Finding, Frame, Occurrence, Turn
+from merger.findings.safe import printable, shortened
 from merger.findings.survey import Place
 from merger.reports.explain.description import ROLES, Line, Program
-from merger.reports.explain.listing import source_lines
-from merger.reports.explain.notation import abridged
 from merger.reports.html.formulas import Note
+from merger.reports.terminal.excerpt import source_lines
 
 _MOST_LINES = 10_000
 _LONGEST_LINE = 300
 _CONTEXT = 2
 _SHORT_FILE, _SHORTEST_FOLD, _UNFOLDED = 200, 20, 8
 _LEXERS = {".c": "c", ".h": "c", ".py": "python"}
-_TOKENS = {Comment.Preproc: "k", Comment: "c", Keyword: "k", String: "s", Number: "d"}
+_TOKENS = {Comment.Preproc: Keyword, **{kind: kind for kind in (Comment, Keyword, String, Number)}}
+"""Those that have a colour. The rest needs no element, which keeps the page small."""
 
 
 @dataclass(eq=False)
@@ -32,29 +36,13 @@ class Row:
     gap: int
     """How many lines before it are left out."""
     is_marked: bool
-    pieces: list[tuple[str, str]] = field(default_factory=list)
-    """Its text, each piece after the class that colours it."""
+    code: Markup = field(default_factory=Markup)
     roles: Sequence[str] = ()
     branches: int = 0
     missed: list[str] = field(default_factory=list)
     """The conditions of the branches that no path took."""
     findings: list[Finding] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
-
-    @property
-    def coverage(self) -> str:
-        if not self.missed:
-            return "covered" if self.branches else ""
-        return "missed" if len(self.missed) == self.branches else "partly"
-
-
-@dataclass(frozen=True)
-class Function:
-    name: str
-    line: int
-    """Of its first missed branch, or else of its first branch."""
-    covered: int
-    branches: int
 
 
 @dataclass(eq=False)
@@ -67,10 +55,6 @@ class File:
     """Those that are shown, in order."""
 
     @property
-    def covered(self) -> int:
-        return sum(place.covered for place in self.places)
-
-    @property
     def stretches(self) -> Iterator[tuple[bool, list[Row]]]:
         """Its rows in runs, each after whether it is folded away for having nothing to tell."""
         marked = (number for number, row in self.rows.items() if row.is_marked or row.roles)
@@ -80,21 +64,16 @@ class File:
             yield not is_near and len(self.text) > _SHORT_FILE and len(rows) >= _SHORTEST_FOLD, rows
 
     @property
-    def has_findings(self) -> bool:
-        return any(row.findings for row in self.rows.values())
-
-    @property
-    def functions(self) -> Iterator[Function]:
+    def functions(self) -> list[list[Place]]:
+        """The branches of each. The first is its first missed one, if it has any."""
         grouped = defaultdict(list)
         for place in sorted(self.places, key=lambda place: place.line):
             grouped[place.function].append(place)
-        for name, places in grouped.items():
-            first = min(places, key=lambda place: place.covered)
-            yield Function(name, first.line, sum(place.covered for place in places), len(places))
+        return [sorted(places, key=lambda place: place.covered) for places in grouped.values()]
 
 
 class Sources:
-    """A file is known by its absolute path, and named as it was first spelled."""
+    """A file is known by its absolute path, and named as it was first verbatim."""
 
     def __init__(
         self,
@@ -215,15 +194,11 @@ def _lexer(name: str) -> str | None:
 def _colour(file: File) -> None:
     """A comment that opens in a line which is left out loses only its colour."""
     lexer = get_lexer_by_name(_lexer(file.name) or "text", stripnl=False)
-    text = "".join(f"{abridged(file.text[number], _LONGEST_LINE)}\n" for number in file.rows)
-    lines = (row.pieces for row in file.rows.values())
-    pieces = next(lines)
-    for _, token, value in lexer.get_tokens_unprocessed(text):
-        style = next((name for kind, name in _TOKENS.items() if token in kind), "")
-        for index, part in enumerate(value.split("\n")):
-            if index:
-                pieces = next(lines, [])
-            if pieces and pieces[-1][0] == style:
-                pieces[-1] = style, pieces[-1][1] + part
-            elif part:
-                pieces.append((style, part))
+    lines = (shortened(file.text[number].expandtabs(4), _LONGEST_LINE) for number in file.rows)
+    tokens = (
+        (next((plain for kind, plain in _TOKENS.items() if token in kind), Text), value)
+        for token, value in lexer.get_tokens("".join(f"{printable(line)}\n" for line in lines))
+    )
+    html = format_tokens(tokens, HtmlFormatter(nowrap=True))
+    for row, line in zip(file.rows.values(), html.split("\n"), strict=False):
+        row.code = Markup(line)

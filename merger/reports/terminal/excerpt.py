@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from dataclasses import dataclass
 
@@ -27,7 +26,7 @@ class Excerpt:
 
 def excerpt(file: str, line: int, column: int) -> Excerpt | None:
     """`column` counts characters from 1; a tab is one. None if there is no such line to show."""
-    text = source_line(file, line).rstrip()
+    text = source_lines(file).get(line)
     if not text:
         return None
     start, end = marked(text, column - 1)
@@ -49,15 +48,11 @@ def _cells(text: str) -> int:
     return cell_len(text)
 
 
-def source_line(file: str, number: int) -> str:
-    """Empty if there is none."""
-    lines = read_source(file).removeprefix(codecs.BOM_UTF8).splitlines()
-    if not 1 <= number <= len(lines):
-        return ""
-    try:
-        return lines[number - 1].decode()
-    except UnicodeDecodeError:
-        return lines[number - 1].decode("latin-1")
+def source_lines(file: str) -> dict[int, str]:
+    """By number. There are none if the file cannot be read. A byte that is not UTF-8 counts as one
+    character, as it does in a finding's column."""
+    lines = enumerate(read_source(file).splitlines(), 1)
+    return {n: line.decode("utf-8-sig", "surrogateescape").rstrip() for n, line in lines}
 
 
 def marked(text: str, start: int) -> tuple[int, int]:

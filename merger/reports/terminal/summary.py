@@ -32,6 +32,7 @@ def summary(report: Report) -> list[Line]:
         *field("checked", [", ".join(report.checks)]),
         *field("bounds", bounds(report.bounds)),
         *field("assuming", abridged(report.assumptions, _MOST_ASSUMPTIONS, "assumption")),
+        *field("algorithm", ["the published algorithm (--paper)"] if report.paper else []),
         *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
         *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
         *field("time", [f"{seconds.total:.2f} s ({phases})"]),

@@ -128,7 +128,7 @@ int main(void) {
     for (int i = 0; i < limit; i++) sum++;
     return 100 / sum;
 }""").graphs()["tree.dot"]
-    assert any("decisions with one feasible side" in row for row in rows(tree))
+    assert "then 12 decisions with one feasible side" in rows(tree)
     assert len(rows(tree)) < 40
 
 

@@ -85,7 +85,7 @@ import sys
 from merger import Options
 from merger.reports.explain.explanation import explain
 explain(["examples/checkout.py:share"], Options(max_length=1)).graphs()
-print([name for name in sys.modules if name.split(".")[1:2] == ["c"] or name == "pycparser"])
+print([name for name in sys.modules if "c" in name.split(".")[1:3] or name == "pycparser"])
 """
     result = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[]\n", "")

@@ -8,8 +8,7 @@ import pytest
 from merger import Options, check
 from merger.findings.finding import Occurrence
 from merger.findings.survey import Place
-from merger.reports.explain import sketch
-from merger.reports.explain.listing import source_lines
+from merger.reports.explain import snapshot
 from merger.reports.html import check as check_module
 from merger.reports.html import check_page, source, tree
 from merger.reports.html.source import Sources
@@ -53,7 +52,7 @@ def test_watching_does_not_change_the_search(module, search):
 @pytest.mark.parametrize(
     "limits",
     [
-        {sketch: {"_ROOM": 0, "_LEAST_ROOM": 0, "_HEAVY": 2}},
+        {check_module: {"_CAPACITY": 0, "_LEAST_CAPACITY": 0}, snapshot: {"_HEAVY": 2}},
         {tree: {"_MOST_BOXES": 0, "_LEAST_BOXES": 30}},
     ],
 )
@@ -113,15 +112,3 @@ def test_a_file_that_is_not_source_code_is_shown_only_around_its_marks(tmp_path)
     places = [Place(str(grammar), line, 1, "f", True, True, 0) for line in (20, 9999)]
     [file] = Sources([str(tmp_path / "gone.c")], places, [], None, []).files
     assert list(file.rows) == [18, 19, 20, 21, 22]
-
-
-@pytest.mark.parametrize(
-    ("name", "data"),
-    [
-        ("a.c", "\ufeff// a\r\n\té\r\n".encode()),
-        ("a.py", "# coding: latin-1\r\té".encode("latin-1")),
-    ],
-)
-def test_source_is_read_as_its_compiler_reads_it(tmp_path, name, data):
-    (tmp_path / name).write_bytes(data)
-    assert list(source_lines(str(tmp_path / name)).items())[1:] == [(2, "    é")]

@@ -1,14 +1,13 @@
-"""A finished search, read back from its tree: its paths, and its merge formulas as text."""
+"""A finished search's merge formulas as text."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from merger.engine.cells import Cell, Formula
 from merger.engine.merging.projection import named
-from merger.engine.merging.table import Formula
-from merger.engine.tree import Cell, Node
-from merger.reports.explain.description import Branch, Program
+from merger.reports.explain.description import Program
 from merger.reports.explain.notation import Printer
 from merger.terms import operators as op
 from merger.terms.ranges import Spans, as_term, intersection
@@ -88,45 +87,3 @@ class Wording:
         if lines:
             return f"bug found at line {lines[0]}"
         return "branches covered" if owners & self.program.branch_goals else "bug no longer sought"
-
-
-class Exploration(Wording):
-    def __init__(self, program: Program, root: Node, open_goals: int) -> None:
-        super().__init__(program, open_goals)
-        self.root = root
-        self.nodes = list(from_the_top(root))
-        """Each comes before its children."""
-        self.paths = {node: number for number, node in enumerate(_ends(self.nodes), 1)}
-        """The nodes where paths end, numbered in the order in which the search came to them."""
-        self.owners = {
-            node.formula: node
-            for node in self.nodes
-            if node.formula and node.outcome not in ("merged", "infeasible")
-        }
-        """The branch node that each formula came from."""
-
-    def is_listed(self, node: Node) -> bool:
-        return node.location in self.program.branches
-
-    def branch(self, node: Node) -> Branch:
-        """Of a branch node."""
-        return self.program.branch(node.location, node.where)
-
-
-def _ends(nodes: Iterable[Node]) -> Iterator[Node]:
-    """Both sides of one decision make one pruned path, as they do in the report."""
-    pruned: set[Node | None] = set()
-    for node in sorted(nodes, key=lambda node: node.order):
-        if node.outcome in ("completed", "cut"):
-            yield node
-        elif node.outcome == "merged" and node.parent not in pruned:
-            pruned.add(node.parent)
-            yield node
-
-
-def from_the_top(root: Node) -> Iterator[Node]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        yield node
-        pending += node.children  # the search takes the last child first, too

@@ -34,9 +34,10 @@ def fail(kind):
     raise {"own": Refused, "foreign": binascii.Error, "plain": ValueError}[kind]
 """
 PYTEST = """
-import importlib.util, sys, pytest
+import importlib.util, os, sys, pytest
 sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in repr(finder)]
 sys.path[:] = [folder for folder in sys.path if "editable" not in folder]
+sys.path[:] = [folder for folder in sys.path if not os.path.isdir(f"{folder}/merger")]
 assert not importlib.util.find_spec("merger")
 sys.exit(pytest.main(["-q", "-rA", "--tb=line", "-p", "no:cacheprovider", sys.argv[1]]))
 """

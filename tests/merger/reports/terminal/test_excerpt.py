@@ -41,7 +41,7 @@ def test_what_is_marked(excerpt_of, text, column, marked):
         ("/*漢字*/a[字];".encode(), 1, 7, Excerpt("/*漢字*/a[字];", 8, 5)),
         (b"x;\r\na[i];\r\n", 2, 1, Excerpt("a[i];", 0, 4)),
         (b"\xef\xbb\xbfa[i];", 1, 1, Excerpt("a[i];", 0, 4)),
-        (b"/*\xe9*/a[i];", 1, 6, Excerpt("/*é*/a[i];", 5, 4)),
+        (b"/*\xe9*/a[i];", 1, 6, Excerpt("/*\\xe9*/a[i];", 8, 4)),
         (b"/*\x1b*/a[i];", 1, 6, Excerpt("/*\\x1b*/a[i];", 8, 4)),
         (b"\x0c\x0b\x85\na[i];", 2, 1, Excerpt("a[i];", 0, 4)),
     ],
