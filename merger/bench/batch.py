@@ -38,18 +38,18 @@ def run_batch(
             from merger.bench.running.remote import run_on
 
             workers = jobs or sum(client.nthreads().values())
-            answers = run_on(client, missing, plan.bounds, tools, jobs)
+            finished = run_on(client, missing, plan.bounds, tools, jobs)
         else:
             workers = jobs or len(os.sched_getaffinity(0))
-            answers = run_all(missing, workers, plan.bounds, preload)
+            finished = run_all(missing, workers, plan.bounds, preload)
         tally = progress.Tally(len(plan), done.values(), workers)
         with (
             contextlib.suppress(KeyboardInterrupt),
             progress.shown(tally) as advance,
-            contextlib.closing(answers),
+            contextlib.closing(finished),
         ):
-            for job, answer in answers:
-                row = job.row(answer)
+            for job, result in finished:
+                row = job.row(result)
                 if not client:
                     require_space(row)
                 results.add(job.number, row)

@@ -21,14 +21,13 @@ from merger.bench.rows import Row, grouped
 from merger.findings.safe import printable
 from merger.juliet.layout import abbreviate
 
-_WIDTH = 11
-_MOST_GROUPS = 50
-_LONGEST_LABEL = 36
+_WIDTH = 11  # inches
+_MOST_GROUPS, _LONGEST_LABEL = 50, 36  # labels that still fit under the axis
 _FEWEST_SLOTS = 8  # a lone bar would otherwise fill the figure
 _LINEAR_RANGE = 100  # beyond this ratio, the short bars vanish on a linear scale
 
 
-class _Look(NamedTuple):
+class _Style(NamedTuple):
     colour: str
     hatch: str = ""
     dashes: str = "-"
@@ -36,16 +35,16 @@ class _Look(NamedTuple):
 
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Patterns say the same again.
-_LOOKS = {
-    "branch": _Look("#009e73", "...", ":", "^"),
-    "error": _Look("#0072b2"),
-    "context": _Look("#cc79a7", "xxx", "-.", "D"),
-    "path": _Look("#e69f00", "///", "--", "s"),
+_STYLES = {
+    "branch": _Style("#009e73", "...", ":", "^"),
+    "error": _Style("#0072b2"),
+    "context": _Style("#cc79a7", "xxx", "-.", "D"),
+    "path": _Style("#e69f00", "///", "--", "s"),
 }
 _ENDINGS = {
-    "completed": ("paths_completed", _Look("#0072b2")),
-    "merged": ("paths_merged", _Look("#56b4e9", "///")),
-    "cut at a bound": ("paths_cut", _Look("#d55e00", "xxx")),
+    "completed": ("paths_completed", _Style("#0072b2")),
+    "merged": ("paths_merged", _Style("#56b4e9", "///")),
+    "cut at a bound": ("paths_cut", _Style("#d55e00", "xxx")),
 }
 
 
@@ -144,10 +143,10 @@ def _merged(groups: Groups, levels: Sequence[str]) -> Figure:
     figure, panels = _figure(groups, panels=len(shown))
     for axes, level in zip(panels, shown, strict=True):
         bottom = [0.0] * len(groups.rows)
-        for label, (column, look) in _ENDINGS.items():
+        for label, (column, style) in _ENDINGS.items():
             heights = groups.means(column, level)
             if any(height > 0 for height in heights):
-                axes.bar(range(len(heights)), heights, bottom=bottom, label=label, **_fill(look))
+                axes.bar(range(len(heights)), heights, bottom=bottom, label=label, **_fill(style))
                 bottom = [below + height for below, height in zip(bottom, heights, strict=True)]
         axes.set_ylim(0, 1.05 * max((top for top in bottom if top > 0), default=1))
         _finish(axes, f"How paths end at {level} coverage", "paths", log=False)
@@ -158,13 +157,13 @@ def _cactus(rows: Sequence[Row], levels: Sequence[str]) -> Figure:
     figure = Figure(figsize=(_WIDTH, 3.8), layout="constrained")
     axes, cases = figure.subplots(), len({row.case for row in rows})
     for level in levels:
-        seconds, look = solved(rows, level), _LOOKS[level]
+        seconds, style = solved(rows, level), _STYLES[level]
         axes.plot(
             range(1, len(seconds) + 1),
             seconds,
-            color=look.colour,
-            linestyle=look.dashes,
-            marker=look.marker,
+            color=style.colour,
+            linestyle=style.dashes,
+            marker=style.marker,
             markersize=4.5,
             markevery=math.ceil(cases / _MOST_GROUPS),
             label=f"{level_label(level)}: {len(seconds):,}",
@@ -205,15 +204,15 @@ def _bars(axes: Axes, groups: Groups, levels: Sequence[str], column: str) -> Non
         offset = (index + 0.5) * width - 0.4
         places = [place + offset for place in range(len(groups.rows))]
         heights = groups.means(column, level)
-        axes.bar(places, heights, width, label=level_label(level), **_fill(_LOOKS[level]))
+        axes.bar(places, heights, width, label=level_label(level), **_fill(_STYLES[level]))
 
 
 def level_label(level: str) -> str:
     return f"{level} (no merging)" if level == BASELINE else level
 
 
-def _fill(look: _Look) -> dict[str, Any]:
-    return {"color": look.colour, "hatch": look.hatch, "edgecolor": "white", "linewidth": 0}
+def _fill(style: _Style) -> dict[str, Any]:
+    return {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
 
 
 def _heights(axes: Axes) -> list[float]:

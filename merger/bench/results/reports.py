@@ -6,12 +6,13 @@ import contextlib
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from merger.bench.results import by_cwe, terminal
 from merger.bench.rows import Row, to_csv
 from merger.findings.safe import printable
 from merger.frontend.source import InputError
-from merger.reports.formats.junit import Case, Result, junit
+from merger.reports.formats.junit import Result, case, junit
 
 _PLOTS = "time.png", "paths.png", "merged.png", "cactus.png"
 
@@ -50,11 +51,11 @@ def _files(
     yield "report.html", page.batch_page(rows, levels, facts)
 
 
-def _test_case(row: Row) -> Case:
+def _test_case(row: Row) -> Element:
     stopped = row.outcome in ("error", "timeout")
     result: Result = "passed" if row.passed else "error" if stopped else "failure"
     name = f"{row.case} (repeat {row.repeat})" if row.repeat else row.case
-    return Case(row.coverage, name, result, row.verdict, row.note, row.seconds)
+    return case(row.coverage, name, result, row.verdict, row.note, row.seconds)
 
 
 def _write(path: Path, content: str | bytes) -> None:

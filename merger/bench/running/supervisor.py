@@ -26,11 +26,11 @@ from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 from typing import NoReturn
 
+from merger.checking.cpython import rare_collections
 from merger.debugger.limits import exceeds
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_YOUNG_OBJECTS = 100_000  # as for `merger check`
 _POLL_SECONDS = 0.1  # how soon a task that grows past its memory is noticed
 _UNCLAIMED_SECONDS = 60  # a younger folder that is empty may be about to be locked
 SCRATCH_PREFIX = "merger-bench-"
@@ -61,7 +61,6 @@ def describe_exit(status: int) -> str:
 
 def serve(descriptor: int, scratch: str) -> None:
     """Answers each task with a result or a Failure, until the pool hangs up."""
-    gc.set_threshold(_YOUNG_OBJECTS)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -138,7 +137,8 @@ def _work(task: Callable[[], object], folder: str, supervisor: Connection) -> No
         _prctl(_PR_SET_PDEATHSIG, signal.SIGINT)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.environ["TMPDIR"] = tempfile.tempdir = folder
-        supervisor.send(task())
+        with rare_collections():  # as in `merger check`
+            supervisor.send(task())
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{os.path.basename(place.filename)}:{place.lineno}"

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 
 from merger.findings.safe import printable, shortened
-from merger.reports.explain.description import ROLES, Line, Role
+from merger.reports.explain.description import ROLES, Line, Program
 from merger.reports.explain.snapshot import Record, preorder
 from merger.reports.explain.wording import Wording, Written, first_few, glossary
 from merger.reports.terminal.excerpt import source_lines
+from merger.reports.terminal.layout import counted
 
-_MOST_FORMULAS = 4
-_WIDEST_COLUMN = 48
-_LONGEST_LINE = 160
+_MOST_FORMULAS, _WIDEST_COLUMN, _LONGEST_LINE = 4, 48, 160  # so that the source stays readable
 _LEGEND = (
     "i d c a: a breakpoint location, for an input, a decision, a check or an assignment",
     "C: path ⇒ F?: a path that enters this branch, on condition C, is pruned if it implies F",
@@ -33,30 +32,26 @@ def listing(root: Record, wording: Wording) -> str:
 
     rows = []
     for file in {**spans, **marked}:
-        source = {number: text.expandtabs(4) for number, text in source_lines(file).items()}
+        source = source_lines(file)
         # `#line` can claim any number, so a span may reach far beyond the file.
         within = (range(span.start, min(span.stop, len(source) + 1)) for span in spans[file])
-        numbers = sorted(marked[file].union(*within))
-        rows += [printable(file), *_rows(file, source, numbers, program.breakpoints, notes), ""]
+        texts = {n: source.get(n, "").expandtabs(4) for n in sorted(marked[file].union(*within))}
+        rows += [printable(file), *_rows(file, texts, program, notes), ""]
     used = "\n".join(note for beside in notes.values() for note in beside)
     return "\n".join([*rows, *_LEGEND, *glossary(program, used), ""])
 
 
 def _rows(
-    file: str,
-    source: Mapping[int, str],
-    numbers: Sequence[int],
-    breakpoints: Mapping[Line, Set[Role]],
-    notes: Mapping[Line, Sequence[str]],
+    file: str, source: Mapping[int, str], program: Program, notes: Mapping[Line, Sequence[str]]
 ) -> Iterator[str]:
-    texts = {n: shortened(printable(source.get(n, "")), _LONGEST_LINE) for n in numbers}
+    texts = {number: shortened(printable(text), _LONGEST_LINE) for number, text in source.items()}
     widths = (cell_len(text) for text in texts.values())
     column = 2 + max((width for width in widths if width <= _WIDEST_COLUMN), default=0)
-    digits = len(str(max(numbers, default=0)))
+    digits = len(str(max(texts, default=0)))
     for index, (number, text) in enumerate(texts.items()):
         if index and number - 1 not in texts:
             yield ""
-        roles = breakpoints.get((file, number), frozenset())
+        roles = program.breakpoints.get((file, number), frozenset())
         marks = "".join(role[0] if role in roles else " " for role in ROLES)
         gutter = f"{number:>{digits}} {marks}"
         beside = [printable(note) for note in notes.get((file, number), ())]
@@ -87,12 +82,8 @@ def _notes(root: Record, wording: Wording) -> dict[Line, list[str]]:
             notes[branch.begins] += _at_branch(branch.condition, owners[location], pruned[location])
     unlisted = (program.branch(fork) for fork in merged if fork.location not in program.branches)
     for branch, count in Counter(unlisted).items():
-        notes[branch.begins].append(f"{branch.condition}: {_pruned(count)}")
+        notes[branch.begins].append(f"{branch.condition}: pruned {counted(count, 'path')}")
     return notes
-
-
-def _pruned(count: int) -> str:
-    return f"pruned {count} path{'s' * (count > 1)}"
 
 
 def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned: int) -> list[str]:
@@ -104,11 +95,11 @@ def _at_branch(condition: str, formulas: list[tuple[Written, Hashable]], pruned:
         retired[written.test].update(dict.fromkeys(written.retired))
     rows: list[str] = []
     for test in sorted(keys, key=lambda test: (-len(keys[test]), len(test)))[:_MOST_FORMULAS]:
-        counted = test + f" ({len(keys[test])} keys)" * (len(keys[test]) > 1)
-        rows.append(f"  or {counted}" if rows else f"{condition}: {counted}")
+        text = test + f" ({len(keys[test])} keys)" * (len(keys[test]) > 1)
+        rows.append(f"  or {text}" if rows else f"{condition}: {text}")
         rows += [f"    {note}" for note in first_few(list(retired[test]))]
     if len(keys) > _MOST_FORMULAS:
         rows.append(f"  or … {len(keys) - _MOST_FORMULAS} more")
     if pruned:
-        rows.append(f"  {_pruned(pruned)}")
+        rows.append(f"  pruned {counted(pruned, 'path')}")
     return rows

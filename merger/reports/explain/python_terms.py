@@ -75,7 +75,7 @@ _OPERATORS = {
 }
 _TYPES = {
     **{values.INT: "int", values.BOOL: "bool", values.FLOAT: "float"},
-    **{values.STR: "str", values.BYTES: "bytes", values.FOG: "str"},
+    **{values.STR: "str", values.BYTES: "bytes", values.OPAQUE: "str"},
 }
 _ASPECT = re.compile(r"(kind|atom|length|token|items|written)\((.*)\)", re.DOTALL)
 _MEMBER = re.compile(r"((\w+)#\d+)(?:\.(.*)|\[(\d+)\])?", re.DOTALL)

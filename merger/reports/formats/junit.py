@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -19,48 +18,37 @@ Result = Literal["passed", "failure", "error", "skipped"]
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-@dataclass(frozen=True)
-class Case:
+def case(
+    group: str, name: str, result: Result, message: str, details: str, seconds: float = 0
+) -> Element:
     """Servers track a case from run to run by `group` and `name`."""
-
-    group: str
-    name: str
-    result: Result = "passed"
-    message: str = ""
-    details: str = ""
-    seconds: float = 0.0
-    file: str = ""
-    line: int = 0
+    element = Element("testcase", _attributes(classname=group, name=name, time=f"{seconds:.3f}"))
+    if result != "passed":
+        SubElement(element, result, _attributes(message=message)).text = printable_lines(details)
+    return element
 
 
-def junit(name: str, cases: Sequence[Case], facts: Mapping[str, object], output: str = "") -> str:
+def junit(
+    name: str, cases: Sequence[Element], facts: Mapping[str, object], output: str = ""
+) -> str:
     """One suite. The text is ASCII, so it is well-formed in any locale."""
-    results = Counter[str](case.result for case in cases)
-    totals = {"name": name, "tests": len(cases), "time": f"{sum(c.seconds for c in cases):.3f}"}
-    totals |= {attribute: results[result] for attribute, result in _COUNTS.items()}
-    root = Element("testsuites", _attributes(totals))
-    suite = SubElement(root, "testsuite", _attributes(totals))
+    results = Counter(result.tag for each in cases for result in each)
+    seconds = sum(float(each.attrib["time"]) for each in cases)
+    counts = {attribute: results[result] for attribute, result in _COUNTS.items()}
+    totals = _attributes(name=name, tests=len(cases), time=f"{seconds:.3f}", **counts)
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", totals)
     properties = SubElement(suite, "properties")
     for key, value in facts.items():
-        SubElement(properties, "property", _attributes({"name": key, "value": value}))
-    suite.extend(map(_element, cases))
+        SubElement(properties, "property", _attributes(name=key, value=value))
+    suite.extend(cases)
     if output:
         SubElement(suite, "system-out").text = printable_lines(output)
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
 
 
-def _element(case: Case) -> Element:
-    known = {"classname": case.group, "name": case.name, "time": f"{case.seconds:.3f}"}
-    place = {"file": case.file, "line": case.line}
-    element = Element("testcase", _attributes(known | {k: v for k, v in place.items() if v}))
-    if case.result != "passed":
-        result = SubElement(element, case.result, _attributes({"message": case.message}))
-        result.text = printable_lines(case.details)
-    return element
-
-
-def _attributes(values: Mapping[str, object]) -> dict[str, str]:
+def _attributes(**values: object) -> dict[str, str]:
     """Each character that XML forbids, even as a reference, is one that `printable` spells out."""
     return {key: printable(str(value)) for key, value in values.items()}
 
@@ -73,23 +61,24 @@ def check_junit(report: Report, targets: Sequence[str], replays: Sequence[Sequen
     return junit(f"merger check {name}", cases, facts, _text(summary(report)))
 
 
-def _cases(report: Report, group: str, replays: Sequence[Sequence[str]]) -> Iterator[Case]:
-    def case(finding: Finding, result: Result, message: str, replay: Sequence[str] = ()) -> Case:
+def _cases(report: Report, group: str, replays: Sequence[Sequence[str]]) -> Iterator[Element]:
+    def of(finding: Finding, result: Result, message: str, replay: Sequence[str] = ()) -> Element:
         what = f"{finding.kind} of {finding.rule}" if finding.rule else finding.kind
         name = f"{what} at {finding.file}:{finding.line}"
-        details = _text(diagnostic(finding, replay))
-        return Case(group, name, result, message, details, file=finding.file, line=finding.line)
+        element = case(group, name, result, message, _text(diagnostic(finding, replay)))
+        element.attrib |= _attributes(file=finding.file, line=finding.line)
+        return element
 
     for finding, replay in zip(report.findings, replays, strict=True):
-        yield case(finding, "failure", finding.message or finding.kind, replay)
+        yield of(finding, "failure", finding.message or finding.kind, replay)
     for finding in report.unconfirmed:
-        yield case(finding, "skipped", f"unconfirmed: {finding.confirmation}")
+        yield of(finding, "skipped", f"unconfirmed: {finding.confirmation}")
     for finding in report.suppressed:
-        yield case(finding, "skipped", "suppressed by a comment")
+        yield of(finding, "skipped", "suppressed by a comment")
     reasons = report.incomplete_because
     result: Result = "skipped" if reasons else "passed"
     message, details = "".join(reasons[:1]), "\n".join(reasons)
-    yield Case(group, "the search is exhaustive", result, message, details, report.seconds.total)
+    yield case(group, "the search is exhaustive", result, message, details, report.seconds.total)
 
 
 def _text(lines: Sequence[Line]) -> str:

@@ -216,11 +216,11 @@ class _Log:
         return {"physicalLocation": physical} | ({"logicalLocations": logical} if function else {})
 
     def _artifact(self, file: str) -> dict[str, str]:
-        spelled = Path(os.path.abspath(file))
-        for path in spelled, Path(os.path.realpath(file)):
+        given = Path(os.path.abspath(file))
+        for path in given, Path(os.path.realpath(file)):
             if path.is_relative_to(self._root):
                 return {"uri": quote(os.fsencode(path.relative_to(self._root))), "uriBaseId": _ROOT}
-        return {"uri": spelled.as_uri()}
+        return {"uri": given.as_uri()}
 
 
 def _taxon(cwe: int) -> _Object:

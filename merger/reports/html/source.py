@@ -21,10 +21,9 @@ from merger.reports.explain.description import ROLES, Line, Program
 from merger.reports.html.formulas import Note
 from merger.reports.terminal.excerpt import source_lines
 
-_MOST_LINES = 10_000
-_LONGEST_LINE = 300
-_CONTEXT = 2
-_SHORT_FILE, _SHORTEST_FOLD, _UNFOLDED = 200, 20, 8
+_MOST_LINES, _LONGEST_LINE = 10_000, 300  # so that the page stays small enough to mail
+_CONTEXT = 2  # lines on each side of a finding
+_SHORT_FILE, _SHORTEST_FOLD, _UNFOLDED = 200, 20, 8  # a fold must save more than it interrupts
 _LEXERS = {".c": "c", ".h": "c", ".py": "python"}
 _TOKENS = {Comment.Preproc: Keyword, **{kind: kind for kind in (Comment, Keyword, String, Number)}}
 """Those that have a colour. The rest needs no element, which keeps the page small."""
@@ -73,7 +72,7 @@ class File:
 
 
 class Sources:
-    """A file is known by its absolute path, and named as it was first verbatim."""
+    """A file is known by its absolute path, and named as it was first given."""
 
     def __init__(
         self,
@@ -98,7 +97,21 @@ class Sources:
         self._namesakes = Counter(os.path.basename(file.name) for file in self.files)
         for file in self.files:
             _colour(file)
-        self._annotate(places, findings, program, notes)
+
+        for place in places:
+            if row := self.row(place.file, place.line):
+                row.branches += 1
+                if not place.covered:
+                    row.missed.append(_condition(place, program))
+        for line, roles in (program.breakpoints if program else {}).items():
+            if row := self.row(*line):
+                row.roles = [role for role in ROLES if role in roles]
+        for finding in findings:
+            if row := self.row(finding.file, finding.line):
+                row.findings.append(finding)
+        for note in notes:
+            if row := self.row(*note.branch.decision):
+                row.notes.append(note)
 
     @property
     def lines_left_out(self) -> int:
@@ -145,28 +158,6 @@ class Sources:
         for file, number in sorted(chosen, key=lambda line: line[1]):
             gap = number - 1 - next(reversed(file.rows), 0)
             file.rows[number] = Row(number, gap, (file, number) in marks)
-
-    def _annotate(
-        self,
-        places: Sequence[Place],
-        findings: Sequence[Finding],
-        program: Program | None,
-        notes: Sequence[Note],
-    ) -> None:
-        for place in places:
-            if row := self.row(place.file, place.line):
-                row.branches += 1
-                if not place.covered:
-                    row.missed.append(_condition(place, program))
-        for line, roles in (program.breakpoints if program else {}).items():
-            if row := self.row(*line):
-                row.roles = [role for role in ROLES if role in roles]
-        for finding in findings:
-            if row := self.row(finding.file, finding.line):
-                row.findings.append(finding)
-        for note in notes:
-            if row := self.row(*note.branch.decision):
-                row.notes.append(note)
 
 
 def _cited(findings: Sequence[Finding]) -> Iterator[Finding | Frame | Occurrence | Turn]:

@@ -11,7 +11,7 @@ import pytest
 
 from merger.findings.finding import Occurrence, Turn
 from merger.findings.survey import Place, Routine
-from merger.reports.formats.junit import Case, check_junit, junit
+from merger.reports.formats.junit import case, check_junit, junit
 from merger.reports.formats.lcov import lcov
 from merger.reports.formats.sarif import sarif
 from tests.merger.reports.output.samples import FINDING, finding, report
@@ -140,13 +140,13 @@ def test_junit_counts_what_it_holds():
 
 
 def test_a_clean_check_is_one_passed_case():
-    (case,) = ElementTree.fromstring(check_junit(report(), ["a.c"], [])).iter("testcase")
-    assert (case.get("name"), list(case)) == ("the search is exhaustive", [])
+    (only,) = ElementTree.fromstring(check_junit(report(), ["a.c"], [])).iter("testcase")
+    assert (only.get("name"), list(only)) == ("the search is exhaustive", [])
 
 
 def test_no_character_breaks_the_xml():
     every = "".join(map(chr, [*range(0x3000), *range(0xD700, 0x10100), sys.maxunicode])) + "]]>"
-    text = junit(every, [Case(every, "<é>", "error", every, every)], {every: every}, every)
+    text = junit(every, [case(every, "<é>", "error", every, every)], {every: every}, every)
     assert ElementTree.fromstring(text.encode()).find(".//testcase").get("name") == "<é>"
 
 

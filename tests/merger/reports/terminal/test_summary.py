@@ -5,6 +5,7 @@ from tests.merger.reports.output.samples import finding, plain, report
 def test_the_published_algorithm_is_named_only_if_it_ran():
     assert ["--paper" in plain(summary(report(paper=each))) for each in (0, 1)] == [False, True]
 
+
 CLEAN = """\
 clean: no findings; the search was exhaustive within the bounds below
      checked  out-of-bounds-write, assertion
