@@ -14,8 +14,9 @@ from benchmarks.juliet_times import juliet_cases, juliet_times
 from benchmarks.programs import HERE, Program, programs_in, read_program
 from benchmarks.tables import Table
 from benchmarks.tools import TOOLS, chosen_tools, merger
+from merger.checking.report import STATUS
 from merger.checking.saved import prepare_folder, write_atomically
-from merger.cli.flags import DEFAULT_OUT, STATUS
+from merger.cli.flags import DEFAULT_OUT
 from merger.frontend.source import InputError
 from merger.reports.terminal.streams import complain, emit
 

@@ -14,8 +14,9 @@ from benchmarks.programs import HERE
 from benchmarks.strategies.curves import Curve, curve_of
 from benchmarks.tables import Cell, Table
 from merger.checking.options import STRATEGIES
+from merger.checking.report import STATUS
 from merger.checking.saved import prepare_folder, write_atomically
-from merger.cli.flags import DEFAULT_OUT, STATUS
+from merger.cli.flags import DEFAULT_OUT
 from merger.frontend.source import InputError
 from merger.reports.terminal.streams import complain, emit
 

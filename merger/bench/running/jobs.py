@@ -15,7 +15,7 @@ from functools import cache
 
 from merger.bench.rows import Found, Outcome, Row, joined
 from merger.bench.running.supervisor import Failure
-from merger.checking.api import check
+from merger.checking.api import check, explore
 from merger.checking.options import Options
 from merger.checking.report import Report
 from merger.frontend.source import InputError
@@ -73,7 +73,9 @@ class Job:
                 return self.scored(*_returned_values(case, self.options))
             options = case.options(self.options)
             if isinstance(case, Program) and case.in_python:
-                report = _check_python(f"{case.sources[0]}:{case.entry}".removesuffix(":"), options)
+                # `check` would give a report of a module that was never imported, which could pass.
+                target = f"{case.sources[0]}:{case.entry}".removesuffix(":")
+                report = explore(target, options, None).report
             else:
                 report = check(case.sources, replace(options, defines=(*options.defines, *defines)))
             return self.scored(report, case.truth.score(report))
@@ -135,19 +137,12 @@ class Job:
         )
 
 
-def _check_python(target: str, options: Options) -> Report:
-    """Unlike `check`, it raises if the module was never imported, which must not pass for clean."""
-    from merger.checking.python.checking import explore
-
-    return explore(target, options, None).report
-
-
 def _returned_values(case: PythonCase, batch: Options) -> tuple[Report, Score]:
     options = replace(batch, keep_calls=True)
-    report = _check_python(f"{case.file}:{case.entry}", options)
+    report = explore(f"{case.file}:{case.entry}", options, None).report
     # Second, so that the check that is timed finds no cache warmed.
     briefly = replace(options, step=False, time_limit=_LISTING_SECONDS)
-    listings = _check_python(f"{case.file}:{case.truth.function}", briefly).calls
+    listings = explore(f"{case.file}:{case.truth.function}", briefly, None).report.calls
     if len(listings) != 1 or listings[0].returned is None:
         raise InputError(f"{case.truth.function}() does not return one list of plain values")
     returned = [c.returned or f"<{c.returned_type}>" for c in report.calls if c.raised is None]

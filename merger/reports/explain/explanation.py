@@ -37,24 +37,19 @@ def explain(
 ) -> Explanation:
     """The same search as `check`, with the same errors and limits."""
     targets = [os.fspath(path) for path in paths]
-    if language_of(targets) == "Python":
-        return _explain_python(targets[0], options, progress)
+    if language_of(targets) == "C":
+        from merger.reports.explain import c
 
-    from merger.reports.explain.c import describe
+        explored = explore(targets, options, progress, keep_tree=True)
+        return Explanation(explored.report, explored.search, c.describe(explored.target))
 
-    explored = explore(paths, options, progress, keep_tree=True)
-    return Explanation(explored.report, explored.search, describe(explored.target))
+    from merger.reports.explain import python
 
-
-def _explain_python(target: str, options: Options, progress: OnProgress | None) -> Explanation:
-    from merger.checking.python import checking
-    from merger.reports.explain.python import describe
-
-    file, _, entry = target.rpartition(":")
+    file, _, entry = (target := targets[0]).rpartition(":")
     if options.script:
         raise InputError("explain shows one function, so it does not take --script")
     if os.path.exists(target) or not file.endswith(".py") or not entry:
         raise InputError(f"explain shows one function; name it as module.py:function, not {target}")
-    explored = checking.explore(target, options, progress, keep_tree=True)
-    program = describe(explored.target, explored.search.tree.root, file, entry)
+    explored = explore(targets, options, progress, keep_tree=True)
+    program = python.describe(explored.target, explored.search.tree.root, file, entry)
     return Explanation(explored.report, explored.search, program)

@@ -1,6 +1,5 @@
 """`merger bench` from its arguments to its files, with the real engine."""
 
-import argparse
 import csv
 import os
 import shutil
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.cli import bench as command
+from merger.cli import main
 from merger.frontend.source import InputError
 from merger.juliet.layout import MINI_SUITE
 
@@ -22,9 +21,7 @@ ENDLESS = "volatile unsigned n = 0; for (;;) n++;"
 
 
 def bench(*words):
-    parser = argparse.ArgumentParser()
-    command.add_arguments(parser)
-    return command.run(parser.parse_args(map(str, words)))
+    return main.run(["bench", "--no-config", *map(str, words)])
 
 
 def rows_in(out):
@@ -42,8 +39,8 @@ def write_suite(root, *cases, cwe=121):
     return root
 
 
-def test_importing_the_command_is_cheap():
-    code = "import sys, merger.cli.bench; print(*sys.modules)"
+def test_the_flags_are_known_without_loading_the_command():
+    code = "import sys, merger.cli.main; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not {"rich", "matplotlib", "z3", "multiprocessing"} & set(modules)
 
@@ -57,8 +54,8 @@ def test_importing_the_command_is_cheap():
         (["--match", "fgets"], "no case matches 'fgets'"),
         (["--cwe", "121,999"], "no case of CWE 999"),
         (["--cwe", "stack"], "--cwe takes numbers"),
-        (["--coverage", "error,line"], "unknown coverage level 'line'"),
-        (["--coverage", ""], "unknown coverage level ''"),
+        (["--coverage", "error,line"], "unknown coverage 'line'"),
+        (["--coverage", ""], "unknown coverage ''"),
         (["--sample", "0"], "--sample must be"),
         (["--jobs", "0"], "--jobs must be"),
         (["--time-limit", "nan"], "time limit must be"),

@@ -1,6 +1,5 @@
 """Choosing cases of every kind, and scoring them with the real engine."""
 
-import argparse
 from dataclasses import replace
 
 import pytest
@@ -8,16 +7,14 @@ import pytest
 from merger.bench.running.jobs import Job
 from merger.checking.options import Options
 from merger.checking.python.checking import explore
-from merger.cli import selection
+from merger.cli import main, selection
 from merger.frontend.source import InputError
 from merger.juliet.expected import Score
 from tests.juliet.suites import MAIN, PROPERTIES, task, write
 
 
 def chosen(*words):
-    parser = argparse.ArgumentParser()
-    selection.add_arguments(parser)
-    return selection.cases_of(parser.parse_args(map(str, words)))
+    return selection.cases_of(main.parse(["bench", "--no-config", "--out=o", *map(str, words)]))
 
 
 def measured(suite, *words, **options):
@@ -117,3 +114,10 @@ def test_a_python_case_needs_a_complete_search_only_if_that_is_asked_for(tmp_pat
     for flags, first in ([], "clean"), (["--require-complete"], "unproved"):
         rows = measured(tmp_path, *flags, coverage="path", max_paths=1)
         assert [row.result for row in rows.values()] == [first, "unproved"]
+
+
+def test_a_case_whose_flags_contradict_the_batch_is_an_error(tmp_path):
+    [row] = measured(
+        write(tmp_path, {"a.c": "// args: --search bfs\n" + MAIN}), paper=True
+    ).values()
+    assert (row.outcome, "--paper" in row.note) == ("error", True)
