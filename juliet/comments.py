@@ -12,7 +12,7 @@ from pathlib import Path
 from merger.findings.kinds import KINDS
 from merger.frontend import limits
 from merger.frontend.source import InputError
-from merger.juliet.case import FlagParser, Flags, Program, PythonCase, Skipped
+from merger.juliet.case import AnyCase, FlagParser, Flags, Program, PythonCase, Skipped
 from merger.juliet.expected import Bug, Marked
 from merger.juliet.files import C_SUFFIXES, absolute, name_in, shown
 from merger.juliet.python import LISTINGS, Returns
@@ -30,9 +30,9 @@ _LONGEST_ARGS = 10_000
 
 def read_sources(
     files: Iterable[Path], base: Path, parse: FlagParser
-) -> Iterator[Program | PythonCase | Skipped]:
+) -> Iterator[AnyCase | Skipped]:
     """No file is run or parsed here, so one that is broken is still a case, and fails as one."""
-    cases, parts = [], set[Path]()
+    cases, parts = list[tuple[Path, AnyCase | Skipped]](), set[Path]()
     for file in files:
         source = _Source(file, parse)
         parts.update(set(source.flags.files) - {absolute(file)})
@@ -83,7 +83,7 @@ class _Source:
         """Whether its comments are ours to read."""
         self.flags = _flags(words, where, file, parse) if words and self._is_case else Flags()
 
-    def cases(self, name: Path) -> Iterator[Program | PythonCase | Skipped]:
+    def cases(self, name: Path) -> Iterator[AnyCase | Skipped]:
         file, family, label = self._file, str(name.parent), str(name).removesuffix(".py")
         listing = next((each for each in LISTINGS if each in self._functions), None)
         if file.stem in self._functions and listing:

@@ -58,7 +58,7 @@ class BadHalf:
             # Functions may start with the case's name, whose words say nothing of the half.
             for word in _WORD.findall(frame.function.removeprefix(self.case_name)):
                 if word.lower() in ("bad", "good"):
-                    return word.lower() == "bad"
+                    return bool(word.lower() == "bad")
         return False
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from merger.checking.api import OnProgress, Source, explore
+from merger.checking.api import Source, explore
 from merger.checking.languages import language_of
 from merger.checking.options import Options
 from merger.checking.report import Report
+from merger.checking.running import OnProgress
 from merger.engine.search import Search
 from merger.frontend.source import InputError
 from merger.reports.explain.description import Program

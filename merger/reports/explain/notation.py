@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from merger.engine.cells import Cell, Version
 from merger.findings.safe import shortened
-from merger.terms.ieee import FORMATS
+from merger.terms.ieee import FORMATS, OPERATIONS
 from merger.terms.term import BOOL, INT, TRUE, Term, constant, signed
 
 _CHOICE, _OR, _AND, _NOT, _COMPARISON, _BITS, _SUM, _PRODUCT, _PREFIX, ATOM = range(1, 11)
@@ -147,10 +147,11 @@ class Printer:
 
     def _restated(self, term: Term) -> Term:
         """Undoes the engine's normal forms, which have few comparisons and no `x - 1`."""
-        if term.op.startswith("ieee_") and term.op not in ("ieee_from_int", "ieee_numeral"):
+        takes_floats = term.op in OPERATIONS and term.op not in ("from_int", "float_numeral")
+        if takes_floats and term.args[0].sort < INT:
             bits = term.args[0].sort
             args = [_real(a) if a.is_constant and a.sort == bits else a for a in term.args]
-            kept = term.args[1:] if term.op == "ieee_scale" else args[1:]
+            kept = term.args[1:] if term.op == "float_scale" else args[1:]
             return Term(term.op, term.sort, (args[0], *kept), term.value)
         if term.op == "not" and (negated := self._operator(term.args[0]).negated):
             term = Term(negated, BOOL, term.args[0].args, None)

@@ -71,7 +71,7 @@ def boxes_of(
     owners = {box.node.formula: box for box in boxes if box.node.formula}
     for box in reversed(boxes):
         box.size += sum(child.size for child in box.children)
-        box.owner = box.node.pruned_by and owners.get(box.node.pruned_by)
+        box.owner = owners.get(box.node.pruned_by) if box.node.pruned_by else None
     return boxes, is_large or any(box.is_abridged for box in boxes)
 
 
