@@ -139,18 +139,23 @@ def from_csv(text: str) -> list[Row]:
     return [
         from_columns({name: re.sub(r"^'(?=\s*[-=+@])", "", each[name]) for name in each if name})
         for each in records
-        if any(each.values())
+        if any(str(cell).strip() for cell in each.values())
     ]
 
 
 def from_columns(columns: Mapping[str, Any]) -> Row:
     """From a record of cases.csv or of the store. Raises ValueError."""
-    try:
-        if int(columns["format"]) != FORMAT:
-            raise ValueError(f"its format is {columns['format']}, and this merger reads {FORMAT}")
-        return Row(**{f.name: _READERS.get(str(f.type), str)(columns[f.name]) for f in fields(Row)})
-    except (TypeError, KeyError, RecursionError):
-        raise ValueError("a column is missing or has the wrong form") from None
+
+    def read(name: str, kind: object) -> Any:
+        try:
+            return _READERS.get(str(kind), str)(columns[name])
+        except (ValueError, TypeError, KeyError, RecursionError):
+            problem = f"cannot be {str(columns[name])[:40]!r}" if name in columns else "is missing"
+            raise ValueError(f"the column `{name}` {problem}") from None
+
+    if (version := read("format", "int")) != FORMAT:
+        raise ValueError(f"its format is {version}, and this merger reads {FORMAT}")
+    return Row(**{field.name: read(field.name, field.type) for field in fields(Row)})
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {

@@ -243,7 +243,9 @@ def test_a_table_opens_as_a_spreadsheet_saves_it_and_in_no_other_format():
     assert from_csv(text) == from_csv(text.replace("true", "TRUE") + ",,,\r\n") == [ROW]
     with pytest.raises(ValueError, match="its format is 3, and this merger reads 2"):
         from_csv(to_csv([replace(ROW, format=3)]))
-    with pytest.raises(ValueError, match="a column is missing"):
+    with pytest.raises(ValueError, match="the column `seconds` cannot be 'n/a'"):
+        from_csv(text.replace("1.5000", "n/a"))
+    with pytest.raises(ValueError, match="the column `findings` is missing"):
         from_csv(text.replace("findings\n", "other\n"))
 
 
