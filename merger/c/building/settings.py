@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from merger.debugger.tools import RunLimits
-from merger.frontend.c.harness import INCLUDE
+from merger.frontend.c.harness import INCLUDE, CommandLine, Harness
 from merger.frontend.c.syntax import preprocess
 from merger.frontend.source import InputError
 
@@ -41,6 +41,14 @@ class Settings:
 
     def limits(self, seconds: float, poll: Callable[[], None] = lambda: None) -> RunLimits:
         return RunLimits(seconds, poll, self.memory_limit, self.allow_effects)
+
+    def command_line(self, harness: Harness) -> CommandLine:
+        """The bounds that the user has set win over those that the program suggests."""
+        own = harness.command_line
+        count = self.arg_count or own.count
+        if not self.may_lengthen_arguments:
+            return CommandLine(count, own.gaps, self.arg_bytes)
+        return CommandLine(count, own.gaps + own.size_gaps, max(self.arg_bytes, own.size))
 
     def common_flags(self) -> list[str]:
         """Those that every file is preprocessed with."""

@@ -3,7 +3,6 @@
 import pytest
 
 from merger import Options
-from merger.c.building.lowering import command_line_for
 from merger.c.building.settings import Settings
 from merger.frontend.c.harness import Bounds, attach
 from merger.frontend.c.semantics.unit import Unit
@@ -127,7 +126,7 @@ def test_the_bounds_on_arguments_follow_their_uses(tmp_path, body, count, size, 
         static void copy(char *to, char *text) {{ while ((*to++ = *text++)); }}
         int main(int argc, char **argv) {{ {body} }}""")
     unit = Unit(str(path), preprocess(str(path), []), read_target())
-    chosen = command_line_for(attach([unit], "main", Bounds(1, 1, 1)), Options().subset(Settings))
+    chosen = Options().subset(Settings).command_line(attach([unit], "main", Bounds(1, 1, 1)))
     assert (chosen.count, chosen.size, bool(chosen.gaps)) == (count, size, has_gap)
 
 

@@ -1,0 +1,80 @@
+"""Keeps what the front end made of a program, so that a repeated check need not load it.
+
+Importing networkx alone takes a fifth of a small check's time.
+"""
+
+from __future__ import annotations
+
+import io
+import pickle
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from merger import frontend
+from merger.frontend.c import ir
+from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.harness import Harness
+from merger.frontend.cache import Entry, toolchain
+from merger.frontend.limits import read_source
+
+if TYPE_CHECKING:
+    from merger.c.spec.watch import Watch
+
+
+class Analysed(NamedTuple):
+    """`wraps` and `inline` are what `Original.amend` takes."""
+
+    plan: Plan
+    harness: Harness
+    watch: Watch | None
+    gaps: list[str]
+    wraps: bool
+    inline: dict[str, list[str]]
+
+
+def cached_analysis(analyse: Callable[[], Analysed], *recipe: object) -> Analysed:
+    """`recipe` is the preprocessed texts and all settings. A plan from the cache has no graphs."""
+    if "merger.frontend.c.load" in sys.modules:  # as in a batch: there is little left to save
+        return analyse()
+    folders = Path(frontend.__file__).parent, Path(__file__).parent
+    own = (path for folder in folders for kind in ("*.py", "*.[ch]") for path in folder.rglob(kind))
+    stamp = sorted((str(path), path.stat().st_mtime_ns) for path in own)
+    entry = Entry("analysis", sys.version, stamp, toolchain(), *recipe)
+    if (data := entry.read()) and (kept := _load(data)):
+        return kept
+    made = analyse()
+    # A watch holds the running build, and a signature holds types that compare by identity.
+    if not made.watch and not made.harness.signature:
+        with suppress(RecursionError):  # static data can link to any depth
+            entry.write(_dump(made))
+    return made
+
+
+def _checksums(plan: Plan) -> dict[str, int]:
+    """Columns and ignoring comments come from the files themselves, not from preprocessing."""
+    places = (item.at for item in (*plan.site_of, *plan.program.globals))
+    return {file: zlib.crc32(read_source(file)) for file in {at.file for at in places}}
+
+
+def _dump(made: Analysed) -> bytes:
+    """Blocks are saved empty and filled afterwards, or pickle would recurse along each path."""
+    import networkx as nx
+
+    pickler = pickle.Pickler(output := io.BytesIO())
+    emptied = {ir.Block: lambda block: (ir.Block, ())}
+    pickler.dispatch_table = emptied | {nx.DiGraph: lambda graph: (object, ())}
+    blocks = [(b, b.instructions, b.terminator) for f in made.plan.cfgs for b in f.blocks]
+    pickler.dump((made, blocks, _checksums(made.plan)))
+    return output.getvalue()
+
+
+def _load(data: bytes) -> Analysed | None:
+    made: Analysed
+    made, blocks, checksums = pickle.loads(data)
+    for block, instructions, terminator in blocks:
+        block.instructions, block.terminator = instructions, terminator
+    return made if checksums == _checksums(made.plan) else None
