@@ -14,7 +14,8 @@ from merger.findings.kinds import VIOLATION
 from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.c.checkers import add_checks
 from merger.frontend.c.ctype import embed_ctype_table
-from merger.frontend.c.harness import Bounds, Harness, attach
+from merger.frontend.c.harness import Bounds, Harness
+from merger.frontend.c.harness.attaching import attach
 from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program
 from merger.frontend.c.semantics.unit import Unit

@@ -15,7 +15,8 @@ from merger.debugger.tools import compiling, gcc, require
 from merger.frontend import limits
 from merger.frontend.c.configuration import configure
 from merger.frontend.c.database import Command
-from merger.frontend.c.syntax.preprocess import as_argument, first_error, preprocess, read_target
+from merger.frontend.c.flags import as_argument
+from merger.frontend.c.syntax.preprocess import first_error, preprocess, read_target
 from merger.frontend.source import InputError
 
 _HOOK_SECTION = re.compile(rb"\0\.rela\.((pre)?init_array|fini_array|[cd]tors)")

@@ -10,7 +10,7 @@ from merger.c.building.members import Member, read_members
 from merger.c.building.selection import Selection, one_file
 from merger.frontend.c.configuration import configure
 from merger.frontend.c.database import Command, read_database
-from merger.frontend.c.flags import Flags, read_flags, spelled
+from merger.frontend.c.flags import Flags, read_flags, short_path
 from merger.frontend.c.harness import FUZZ_TARGET
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
@@ -45,7 +45,7 @@ def sources_of(paths: Sequence[str], entry: str, common: Sequence[str], scratch:
         own = {path: configure(path, plain, common) for path in paths}
         gaps = _gaps({path: item.differences for path, item in own.items()})
         return Sources({path: item.flags for path, item in own.items()}, entry, gaps=gaps)
-    named = [spelled(path) for path in paths if path not in databases]
+    named = [short_path(path) for path in paths if path not in databases]
     commands = read_database(databases[0])
     listed = {command.file for command in commands if command.is_c}
     commands[:0] = [Command(path, plain) for path in named if path not in listed]

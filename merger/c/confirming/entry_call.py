@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from merger.findings.finding import Witness
 from merger.findings.safe import c_string
 from merger.frontend.c.harness import shapes
-from merger.frontend.c.harness.shapes import Group, Shape
-from merger.frontend.c.harness.signature import Signature
+from merger.frontend.c.harness.shapes import Group, Shape, Signature
 from merger.frontend.c.library.harness import ARGUMENT
 from merger.frontend.c.semantics import types
 

@@ -4,7 +4,8 @@ import pytest
 
 from merger import Options
 from merger.c.building.settings import Settings
-from merger.frontend.c.harness import Bounds, attach
+from merger.frontend.c.harness import Bounds
+from merger.frontend.c.harness.attaching import attach
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax.preprocess import preprocess, read_target
 from tests.merger.c.checked import PRELUDE, exactly, incomplete, report_on
