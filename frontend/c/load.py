@@ -17,7 +17,8 @@ from merger.frontend.c.syntax.tokens import UnsupportedError
 from merger.frontend.limits import PastLimit
 from merger.frontend.source import InputError
 
-# An `else if` takes four frames. Calls between Python functions use no C stack.
+# An `else if` takes four frames. Calls between Python functions use no C stack, unless they go
+# through `map`, `partial` or `*arguments`, which the recursive passes therefore avoid.
 _RECURSION_LIMIT = 200_000
 
 

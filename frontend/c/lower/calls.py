@@ -44,7 +44,7 @@ def prepare(
         for pointer in node.arguments[use.argument : use.argument + 1]:
             places.note_access(b, pointer)
     direction = -1 if b.symbols.target.x86_64 else 1
-    arguments = list(map(b.value, node.arguments[::direction]))
+    arguments = [b.value(argument) for argument in node.arguments[::direction]]
     return Prepared(node, symbol, callee, arguments[::direction], wanted, pointee)
 
 

@@ -130,14 +130,15 @@ def branch(b: Builder, node: Expression, then: ir.Block, otherwise: ir.Block) ->
     match node:
         case Binary(operator="&&" | "||"):
             second = ir.Block()
-            sides = (second, otherwise) if node.operator == "&&" else (then, second)
-            branch(b, node.left, *sides)
+            is_and = node.operator == "&&"
+            branch(b, node.left, second if is_and else then, otherwise if is_and else second)
             b.block = second
             b.begin(node.right.span)
             branch(b, node.right, then, otherwise)
         case Binary(operator="==" | "!=", right=Number(value=0)) if _is_test(node):
-            targets = (otherwise, then) if node.operator == "==" else (then, otherwise)
-            branch(b, node.left, *targets)
+            if node.operator == "==":
+                then, otherwise = otherwise, then
+            branch(b, node.left, then, otherwise)
         case tree.Convert() if _keeps_truth(node):
             branch(b, node.operand, then, otherwise)
         case tree.Comma() | tree.Let():

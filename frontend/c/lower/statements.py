@@ -30,7 +30,7 @@ def lower_body(symbols: Symbols, function: ir.Function, body: tree.Body) -> None
         _receive(b, local, type_, variable)
     _enter(b, body.frame)
     closing = span_of(body.span.last)
-    _statements(b, *body.statements, tree.Return(closing, None))
+    _statements(b, [*body.statements, tree.Return(closing, None)])
     b.block = b.exit
     b.end(ir.Return(b.at(closing), b.returned if function.result else None))
     b.finish()
@@ -53,7 +53,7 @@ def _receive(b: Builder, local: tree.Local, passed: types.Type, variable: ir.Var
 
 def _statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
     around = b.statement
-    _statements(b, *node.statements)
+    _statements(b, node.statements)
     result: ir.Operand = NOTHING
     if node.value is not None:
         span = node.value.span
@@ -65,12 +65,12 @@ def _statement_expression(b: Builder, node: tree.Statements) -> ir.Operand:
             b.copy(result, source, types.size_of(node.type), span)
         elif isinstance(result, ir.Variable) and not result.temporary:
             result = b.define(span, result.type, None, ir.Move, result)
-    _statements(b, node.leave)
+    _statements(b, [node.leave])
     b.statement = around
     return result
 
 
-def _statements(b: Builder, *nodes: tree.Statement) -> None:
+def _statements(b: Builder, nodes: list[tree.Statement]) -> None:
     for node in nodes:
         frame = b.frame
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
@@ -82,7 +82,7 @@ def _body(outer: Scope, node: ast.FuncDef, type_: types.Function) -> tree.Body:
         body.extra = tree.Local("...", types.VOID_POINTER, span, hidden=True)
     body.statements += [tree.Evaluate(span, length) for length in scope.take_lengths()]
     try:
-        _statements(scope, flow, *node.body.block_items or ())
+        _statements(scope, flow, node.body.block_items or ())
     except InputError as error:
         raise flow.undeclared or error from None
     _require_defined(flow.labels)
@@ -117,13 +117,13 @@ def statement_expression(outer: Scope, node: ast.Compound) -> tree.Expression:
     around, flow.statements = flow.statements, []
     scope, frame = outer.nested(), flow.enter(span_of(node.coord.first))
     *items, last = node.block_items or [ast.EmptyStatement(node.coord)]
-    _statements(scope, flow, *items)
+    _statements(scope, flow, items)
     while isinstance(last, ast.Label):
         _define_label(scope, flow, last)
         last = last.stmt
     value = None
     if isinstance(last, _NO_VALUE):
-        _statements(scope, flow, last)
+        _statements(scope, flow, [last])
     else:
         value = scope.value(last)
     leave = _leave(scope, flow, frame, node.coord)
@@ -139,7 +139,7 @@ def _leave(scope: Scope, flow: Flow, frame: tree.Frame, span: Span) -> tree.Leav
     return tree.Leave(span_of(span.last), frame)
 
 
-def _statements(scope: Scope, flow: Flow, *nodes: ast.Node | None) -> None:
+def _statements(scope: Scope, flow: Flow, nodes: Iterable[ast.Node | None]) -> None:
     for node in nodes:
         if node is not None:
             with _refusing(flow, node.coord):
@@ -159,10 +159,10 @@ def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
         case ast.Compound() | ast.For():
             inner, frame = scope.nested(), flow.enter(span_of(span.first))
             if isinstance(node, ast.For):
-                _statements(inner, flow, *getattr(node.init, "decls", [node.init]))
+                _statements(inner, flow, getattr(node.init, "decls", [node.init]))
                 _loop(inner, flow, node, node.next)
             else:
-                _statements(inner, flow, *node.block_items or ())
+                _statements(inner, flow, node.block_items or ())
             emit(_leave(inner, flow, frame, span))
         case ast.If():
             _if(scope, flow, node)
@@ -172,7 +172,7 @@ def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
             _switch(scope, flow, node)
         case ast.Case() | ast.Default():
             _case(scope, flow, node)
-            _statements(scope, flow, *node.stmts)
+            _statements(scope, flow, node.stmts)
         case ast.Break() | ast.Continue():
             targets = flow.breaks if isinstance(node, ast.Break) else flow.continues
             if not targets:
@@ -185,10 +185,10 @@ def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
             target = operators.convert(scope.check(node.target), types.VOID_POINTER)
             emit(tree.ComputedGoto(span, target))
         case Barrier():
-            _statements(scope, flow, *node.operands)
+            _statements(scope, flow, node.operands)
         case ast.Label():
             _define_label(scope, flow, node)
-            _statements(scope, flow, node.stmt)
+            _statements(scope, flow, [node.stmt])
         case LocalLabels():
             scope.labels.update({name: Label(None) for name in node.names})
         case ast.Return():
@@ -212,10 +212,10 @@ def _if(scope: Scope, flow: Flow, node: ast.If) -> None:
     then, otherwise, end = Label(flow.frame), Label(flow.frame), Label(flow.frame)
     _test(scope, flow, node.cond, then, otherwise)
     emit(Mark(span, then))
-    _statements(scope, flow, node.iftrue)
+    _statements(scope, flow, [node.iftrue])
     emit(Goto(span, end))
     emit(Mark(span, otherwise))
-    _statements(scope, flow, node.iffalse)
+    _statements(scope, flow, [node.iffalse])
     emit(Mark(span, end))
 
 
@@ -229,11 +229,11 @@ def _loop(scope: Scope, flow: Flow, node: ast.Node, step: ast.Node | None) -> No
     emit(Mark(span, body))
     flow.breaks.append(end)
     flow.continues.append(again)
-    _statements(scope, flow, node.stmt)
+    _statements(scope, flow, [node.stmt])
     flow.breaks.pop()
     flow.continues.pop()
     emit(Mark(span, again))
-    _statements(scope, flow, step)
+    _statements(scope, flow, [step])
     if tests_last:
         _test(scope, flow, node.cond, head, end)
     else:
@@ -252,7 +252,7 @@ def _switch(scope: Scope, flow: Flow, node: ast.Switch) -> None:
     flow.statements.append(switch)
     flow.switches.append(switch)
     flow.breaks.append(end)
-    _statements(scope, flow, node.stmt)
+    _statements(scope, flow, [node.stmt])
     flow.breaks.pop()
     flow.switches.pop()
     if switch.default.frame is None:

@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from typing import Any, NoReturn
 
@@ -299,7 +298,8 @@ class Parser(CParser):  # type: ignore[misc]
         return self._parse_statement() if self._starts_statement() else ast.EmptyStatement(span)
 
     def _parse_compound_statement(self, *, new_scope: bool = True) -> ast.Node:
-        return self._spanning(partial(super()._parse_compound_statement, new_scope=new_scope))
+        parse = super()._parse_compound_statement
+        return self._spanning(lambda: parse(new_scope=new_scope))
 
     def _parse_assembly(self) -> Barrier | Refused:
         start = self._index

@@ -81,7 +81,7 @@ def _compare(operator: str, call: Call) -> Expression:
 
 def _type_generic(call: Call) -> Expression:
     """What tgmath.h expands to: the variants of a function, and then its arguments."""
-    items = list(map(call.scope.check, call.arguments))
+    items = [call.scope.check(node) for node in call.arguments]
     variants = [item for item in items if isinstance(item.type, types.Function)]
     arguments = items[len(variants) :]
     signatures = [list(getattr(item.type, "parameters", None) or ()) for item in variants]

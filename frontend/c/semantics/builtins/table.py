@@ -130,7 +130,7 @@ def _object_size(call: Call) -> Expression:
 
 def _unfortified(name: str, dropped: tuple[int, ...], call: Call) -> Expression:
     """The plain function has the same checks, from the object's real size."""
-    kept = (call.value(index) for index in range(len(call.arguments)) if index not in dropped)
+    kept = [call.value(index) for index in range(len(call.arguments)) if index not in dropped]
     return call.prelude(name, *kept)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from merger.frontend import limits
 from merger.frontend.c import ir
 from merger.frontend.c.syntax.preprocess import options
 from merger.frontend.source import InputError
@@ -122,3 +123,10 @@ def test_deep_nesting(tmp_path):
     text = f"int main(void) {{ int n = 1; {chain} return {'(' * depth}{total}{')' * depth}; }}"
     found = main_steps(tmp_path, text, (ir.Branch, ir.Binary))
     assert len(found) == 2 * depth - 1
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("{", "}"), ("({", "});")])
+def test_the_deepest_blocks_that_are_allowed(tmp_path, opening, closing):
+    depth = limits.BRACKETS.most // len(closing.rstrip(";")) - 2
+    text = f"int main(void) {{ int n = 1; {opening * depth} n = n / 2; {closing * depth} }}"
+    assert [step.operator for step in main_steps(tmp_path, text, ir.Binary)] == ["/"]
