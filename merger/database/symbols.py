@@ -30,8 +30,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 WHOLE, FLAG = 64, 1
 """The sorts of a symbol for a text or an object, and of one for a truth value."""
 
-_BLANK: dict[Kind, Any] = {"null": None, "int": 0, "float": 0.0, "text": "", "bool": False}
-_KIND_OF = {type(blank): kind for kind, blank in _BLANK.items()}
+_BLANK: dict[str, Any] = {"null": None, "int": 0, "float": 0.0, "text": "", "bool": False}
+_KIND_OF: dict[type, Kind] = {type(_BLANK[kind]): kind for kind in KINDS if kind in _BLANK}
 _SORTS = {"int": INT, "float": FLOAT, "bool": FLAG}
 
 

@@ -9,37 +9,18 @@ import inspect
 import sys
 import types
 import typing
+from abc import ABC, abstractmethod
 from collections import abc
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.inputs import fields
-from merger.debugger.python.inputs.fields import Written
-from merger.debugger.python.inputs.input_shapes import (
-    ANY,
-    Kind,
-    Refused,
-    Scope,
-    Shape,
-    Unmade,
-    accepts,
-    either,
-    is_of_kind,
-    occurs_in,
-)
-from merger.debugger.python.inputs.instances import Classes
-from merger.debugger.python.inputs.parameters import Parameters, Signature, constructor_of
+from merger.debugger.python.inputs import hints, input_shapes
+from merger.debugger.python.inputs.hints import Written
+from merger.debugger.python.inputs.input_shapes import ANY, Scope, Shape, Unmade, either, evaluated
 from merger.debugger.python.inputs.usage import Guess, Usage
 from merger.debugger.python.prelude import instances, makers
-from merger.debugger.python.tracer import primitives
-from merger.debugger.python.tracer.literals import (
-    Call,
-    Display,
-    Named,
-    Unwritable,
-    Writer,
-    describe,
-)
+from merger.debugger.python.tracer import literals, primitives
+from merger.debugger.python.tracer.literals import Display, Unwritable, Writer
 from merger.debugger.python.tracer.reach import Reach
 
 _UNIONS = (typing.Union, types.UnionType)
@@ -56,6 +37,7 @@ _STANDS_FOR: dict[Any, Any] = {
     typing.LiteralString: str,
 }
 _MOST_FLAGS = 12
+"""Each combination of them is a constant that has to be written."""
 _SCALARS: dict[type, makers.Maker] = {
     int: primitives.draw_int,
     bool: primitives.draw_bool,
@@ -63,22 +45,16 @@ _SCALARS: dict[type, makers.Maker] = {
 }
 
 
-def _spelled(annotation: Any) -> str:
-    return annotation.__qualname__ if isinstance(annotation, type) else repr(annotation)
-
-
-class Shapes:
+class Shapes(ABC):
     """The makers for one entry. They share a limit on the number of objects.
 
-    A value of a second type, or an alias, is drawn only if the code in `reach` can tell.
+    A value of a second type, or an alias, is drawn only if the code in `reach` can tell. Objects
+    and annotations contain each other, so `instances.ObjectShapes` completes this class.
     """
 
-    def __init__(
-        self, space: dict[str, Any], limit: int, factories: Mapping[str, Any], reach: Reach
-    ) -> None:
-        self.space, self.limit, self._factories, self.reach = space, limit, factories, reach
+    def __init__(self, space: dict[str, Any], limit: int, reach: Reach) -> None:
+        self.space, self.limit, self.reach = space, limit, reach
         self.count = [0]
-        self.entry: Signature | None = None
         self.own_classes = [
             value
             for source in reach.sources
@@ -86,71 +62,32 @@ class Shapes:
             if isinstance(value, type) and value.__module__ == source.module.__name__
         ]
         self.usage = Usage(reach, self.own_classes)
-        self._classes = Classes(self)
         self._open: dict[Any, list[makers.Maker]] = {}
-        self._building: set[str] = set()
         self._shares = reach.tells_aliases
-        self._pools: dict[Kind, tuple[list[Any], list[makers.Maker], makers.Maker]] = {}
+        self._pools: dict[
+            input_shapes.Kind, tuple[list[Any], list[makers.Maker], makers.Maker]
+        ] = {}
         self._is_other: dict[Any, Any] = {each: instances.supposition() for each in (float, object)}
 
-    def parameters(
-        self, function: Any, label: str, owner: type | None = None, method: str | None = None
-    ) -> Parameters:
-        """With an `owner`, the first parameter is an instance of it that has this `method`."""
-        is_class = isinstance(function, type)
-        signature, first = (
-            constructor_of(self, function) if is_class else (Signature(self, function, label), 0)
-        )
-        self.entry = self.entry or signature
-        scope = Scope(fields.space_of(function.__init__ if is_class else function), {})
-        try:
-            if not owner:
-                return signature.parameters(scope, first)
-            me = self.by_factory(owner) or self._class(owner, (), scope, method)
-            if method == "__exit__" and hasattr(owner, "__enter__"):
-                me = me._replace(make=instances.entered(me.make))
-            variables = {typing.Self: self.of(owner, scope)}
-            result = signature.parameters(
-                Scope({owner.__name__: owner} | scope.space, variables), 1
-            )
-        except Unmade as cause:
-            name = signature.failed
-            raise Refused(f"cannot make the parameter `{name}` of {label}: {cause}") from None
-        result.positional = {"": me} | result.positional
-        return result
+    @abstractmethod
+    def by_factory(self, cls: Any) -> Shape | None: ...
 
-    def parameter(
-        self, signature: Signature, parameter: inspect.Parameter, scope: Scope, result: Parameters
-    ) -> Shape | None:
-        """`rows` overrides this."""
-        return signature.shape_of(parameter, scope, result)
-
-    def only_stored(self, cls: type) -> Collection[str]:
-        """The parameters of its constructor that go straight into fields."""
-        return fields.fields_of(cls, self.space, self.reach.sources).passed_on()
+    @abstractmethod
+    def family(self, cls: type, given: Sequence[Any], scope: Scope, method: str) -> Shape: ...
 
     def constant(self, value: Any) -> Shape:
         try:
-            described = describe(value, {})
+            described = literals.describe(value, {})
             Writer(self.space, [described]).expression(described)
         except Unwritable as error:
             raise Unmade(f"a value of type {error} cannot be written; use a literal") from None
         return Shape(makers.constant(value), lambda _: described, (type(value),))
 
-    def is_any(self, annotation: Any, scope: Scope) -> bool:
-        return _evaluated(annotation, scope) in (Any, object)
-
-    def unpacked(self, annotation: Any, scope: Scope) -> Shape | None:
-        """For `**kwargs: Unpack[SomeTypedDict]`."""
-        annotation = _evaluated(annotation, scope)
-        is_record = typing.get_origin(annotation) is typing.Unpack
-        return self.of(typing.get_args(annotation)[0], scope) if is_record else None
-
     def of(self, annotation: Any, scope: Scope) -> Shape:
         if isinstance(annotation, typing.ForwardRef):
             annotation = annotation.__forward_arg__
         if isinstance(annotation, str):
-            return self._knot(annotation, lambda: self.of(_evaluated(annotation, scope), scope))
+            return self._knot(annotation, lambda: self.of(evaluated(annotation, scope), scope))
         if isinstance(annotation, Guess):
             return self._guessed(annotation, scope)
         if isinstance(annotation, dataclasses.InitVar):
@@ -189,8 +126,7 @@ class Shapes:
             raise Unmade(f"{annotation!r} is not a type that can be made; use a concrete type")
         if made := self.by_factory(cls):
             return made
-        usual = self._builtin(cls, annotation, scope)
-        if not usual:
+        if not (usual := self._builtin(cls, annotation, scope)):
             return self._class(cls, given, scope)
         others = (self._builtin(each, annotation, scope) for each in self._also(origin, cls))
         return either([usual, *filter(None, others)])._replace(kind=usual.kind)
@@ -208,8 +144,8 @@ class Shapes:
 
     def _anything(self, scope: Scope, unknown: type[instances.Variable]) -> Shape:
         options = [int, *[str] * (not _TEXT_METHODS.isdisjoint(self.reach.names))]
-        work = lambda: self._guessed(Guess(options), scope, unknown)  # noqa: E731
-        return self._knot(unknown, work)._replace(kind=ANY)
+        shape = self._knot(unknown, lambda: self._guessed(Guess(options), scope, unknown))
+        return shape._replace(kind=ANY)
 
     def _guessed(
         self, guess: Guess, scope: Scope, unknown: type[instances.Variable] = instances.Unknown
@@ -268,26 +204,26 @@ class Shapes:
         if kind not in self._pools:
             narrower += map(makers.named, self._in_variables(kind))
             for other, (_, others, its) in self._pools.items():
-                if accepts(kind, other) and not occurs_in(kind, other):
+                if input_shapes.can_alias(kind, other):
                     narrower.append(its)
-                elif accepts(other, kind) and not occurs_in(other, kind):
+                elif input_shapes.can_alias(other, kind):
                     others.append(make)
             self._pools[kind] = earlier, narrower, make
         return shape._replace(make=make)
 
-    def _in_variables(self, kind: Kind) -> Iterator[Any]:
+    def _in_variables(self, kind: input_shapes.Kind) -> Iterator[Any]:
         """The module's public containers that the code uses, and that a caller could pass."""
         module = sys.modules.get(self.space["__name__"])
-        declared = fields.annotations_of(module) if module else {}
+        declared = hints.annotations_of(module) if module else {}
         for name, value in self.space.items():
             is_used = name in self.reach.names and not name.startswith("_")
             if not (is_used and type(value) is kind[0] and len(value) <= self.limit):
                 continue
             with self.unshared(), contextlib.suppress(Unmade):
                 stated = self.of(declared.get(name), Scope(self.space, {})).kind
-                if stated[0] is kind[0] and not accepts(kind, stated):
+                if stated[0] is kind[0] and not input_shapes.accepts(kind, stated):
                     continue
-            if is_of_kind(value, kind):
+            if input_shapes.is_of_kind(value, kind):
                 yield value
 
     def _knot(self, key: Any, work: Callable[[], Shape]) -> Shape:
@@ -313,11 +249,8 @@ class Shapes:
             return Shape(_SCALARS[kind], lambda _: kind(), (kind,))
         if kind in (str, bytes):
             return Shape(makers.text(limit, kind is bytes), lambda _: kind(), (kind,))
-        if (
-            typing.get_origin(annotation) is tuple
-            and second is not ...
-            and hasattr(annotation, "__args__")
-        ):
+        is_tuple = typing.get_origin(annotation) is tuple and hasattr(annotation, "__args__")
+        if is_tuple and second is not ...:
             return _tuple(tuple, [self.of(each, scope) for each in given])
         if kind in (list, tuple):
             item = self.of(first, scope)
@@ -328,17 +261,18 @@ class Shapes:
         if kind is dict:
             key, value = self._key(first, scope), self.of(second, scope)
             make = makers.mapping(key.make, value.make, limit)
-            spelled = first.options[0] if isinstance(first, Guess) else _evaluated(first, scope)
-            if spelled in (str, bytes):
-                make = makers.text_mapping(spelled, value.make, limit, make)
+            stated = first.options[0] if isinstance(first, Guess) else evaluated(first, scope)
+            if stated in (str, bytes):
+                make = makers.text_mapping(stated, value.make, limit, make)
             return self._container(make, kind, key, value)
-        if kind is type and isinstance(cls := _evaluated(first, scope), type) and first is not Any:
+        if kind is type and isinstance(cls := evaluated(first, scope), type) and first is not Any:
             return self._class_objects(cls)
         if kind is abc.Callable:
             return Shape(makers.function(self.of(second, scope).make))
         if kind is abc.Iterator:
             items = makers.sequence(list, self.of(first, scope).make, limit)
-            return Shape(makers.built(iter, [items], []), lambda _: Call(iter, None, [""], {}))
+            make = makers.built(iter, [items], [])
+            return Shape(make, lambda _: literals.Call(iter, None, [""], {}))
         return None
 
     def _class_objects(self, base: type) -> Shape | None:
@@ -346,61 +280,55 @@ class Shapes:
         if base not in self.own_classes:
             return None
         found = [c for c in self.own_classes if base in c.__mro__ and not inspect.isabstract(c)]
-        options = [Shape(makers.named(c), lambda _: Named(found[0]), (type,)) for c in found]
+        options = [
+            Shape(makers.named(c), lambda _: literals.Named(found[0]), (type,)) for c in found
+        ]
         return either(options) if options else None
 
     def _key(self, annotation: Any, scope: Scope) -> Shape:
-        kind = _evaluated(annotation, scope)
+        kind = evaluated(annotation, scope)
         kind = typing.get_origin(kind) or kind
         if isinstance(kind, type) and not issubclass(kind, abc.Hashable):
-            raise Unmade(f"{_spelled(kind)} cannot be hashed; use another type for the keys")
+            raise Unmade(f"{kind.__qualname__} cannot be hashed; use another type for the keys")
         shape = self.of(annotation, scope)
         return shape._replace(make=makers.hashable(shape.make)) if shape.kind == ANY else shape
 
-    def by_factory(self, cls: Any) -> Shape | None:
-        """Inside its own factory's parameters, a class is made as if it had none."""
-        name = next((n for n in (cls.__qualname__, cls.__name__) if n in self._factories), None)
-        if name is None or name in self._building:
-            return None
-        factory = self._factories[name]
-        self._building.add(name)
-        inputs = self.parameters(factory, f"the factory for {name}")
-        self._building.remove(name)
-        return Shape(makers.built(factory, *inputs.makers()), kind=(cls,))
-
-    def _class(
-        self, cls: Any, given: Sequence[Any], scope: Scope, method: str | None = None
-    ) -> Shape:
-        remedy = f"give a factory for {cls.__name__}"
+    def _require_name(self, cls: type) -> None:
         try:
             Writer(self.space, []).name(cls)
         except Unwritable:
-            raise Unmade(f"{_spelled(cls)} cannot be reached by name; {remedy}") from None
+            raise Unmade(f"{cls.__qualname__} cannot be reached by name; {remedy(cls)}") from None
+
+    def _class(self, cls: Any, given: Sequence[Any], scope: Scope, method: str = "") -> Shape:
+        self._require_name(cls)
         if issubclass(cls, enum.Enum) and list(cls):
             return either([self.constant(member) for member in _members(cls)])
         if typing.is_typeddict(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
-            return self._knot(cls, lambda: self._record(cls, self.inside(cls, given, scope)))
+            return self._knot(cls, lambda: self._record(cls, self._inside(cls, given, scope)))
         foreign = cls.__module__ != self.space["__name__"]
         if foreign and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
-            raise Unmade(f"there is no model of {_spelled(cls)}; {remedy}")
-        return self._classes.family(cls, given, scope, method)
+            raise Unmade(f"there is no model of {cls.__qualname__}; {remedy(cls)}")
+        return self.family(cls, given, scope, method)
 
-    def inside(self, cls: Any, given: Sequence[Any], scope: Scope) -> Scope:
+    def _inside(self, cls: Any, given: Sequence[Any], scope: Scope) -> Scope:
         return self._bound(getattr(cls, "__parameters__", ()), given, scope)
+
+    def _field(self, cls: type, name: str, written: Written, scope: Scope) -> Shape:
+        inner = Scope(written.space, scope.variables, f"{cls.__name__}.{name}")
+        return self.of(written.annotation, inner)
 
     def _fields(self, cls: type, written: Mapping[str, Written], scope: Scope) -> dict[str, Shape]:
         shapes = {}
-        for name, (annotation, space) in written.items():
-            subject = f"{cls.__name__}.{name}"
+        for name, each in written.items():
             try:
                 with self.apart():
-                    shapes[name] = self.of(annotation, Scope(space, scope.variables, subject))
+                    shapes[name] = self._field(cls, name, each, scope)
             except Unmade as cause:
-                raise Unmade(f"in the field {subject}, {cause}") from None
+                raise Unmade(f"in the field {cls.__name__}.{name}, {cause}") from None
         return shapes
 
     def _record(self, cls: Any, scope: Scope) -> Shape:
-        written = fields.declared(cls, self.space)
+        written = hints.declared(cls, self.space)
         if issubclass(cls, tuple):
             written = {name: written.get(name, Written(Any, {})) for name in cls._fields}
             return _tuple(cls, [*self._fields(cls, written, scope).values()])
@@ -422,7 +350,7 @@ def _members(cls: Any) -> list[Any]:
     if not issubclass(cls, enum.Flag):
         return members
     if len(members) > _MOST_FLAGS:
-        raise Unmade(f"{_spelled(cls)} has too many combinations; give a factory for it")
+        raise Unmade(f"{cls.__qualname__} has too many combinations; give a factory for it")
     found = [cls(0)]
     for member in members:
         found += [each | member for each in found]
@@ -440,18 +368,10 @@ def _tuple(kind: type, parts: list[Shape]) -> Shape:
 
 def _is_required(cls: Any, name: str) -> bool:
     """A TypedDict cannot see the markers in an annotation that is a string."""
-    text = getattr(fields.annotations_of(cls)[name], "__forward_arg__", "").partition("[")[0]
+    text = getattr(hints.annotations_of(cls)[name], "__forward_arg__", "").partition("[")[0]
     marker = text.rpartition(".")[2]
     return marker == "Required" or (marker != "NotRequired" and name in cls.__required_keys__)
 
 
-def _evaluated(text: Any, scope: Scope) -> Any:
-    """The names of `typing` are at hand, since a module may import them for type checkers only."""
-    text = getattr(text, "__forward_arg__", text)
-    if not isinstance(text, str):
-        return text
-    try:
-        return eval(text, vars(typing) | scope.space)
-    except Exception as error:
-        remedy = "make its names available when the module is imported"
-        raise Unmade(f"the annotation {text!r} cannot be read ({error}); {remedy}") from None
+def remedy(cls: type) -> str:
+    return f"give a factory for {cls.__name__}"

@@ -35,11 +35,9 @@ class _Interceptor:
         if name not in _DRIVERS or name in self._loaders:
             return None
         self._loaders[name] = None
-        spec: Any = importlib.util.find_spec(name)
-        if spec:
-            self._loaders[name], spec.loader = spec.loader, self
-        found: ModuleSpec | None = spec
-        return found
+        if spec := importlib.util.find_spec(name):
+            self._loaders[name], spec.loader = spec.loader, self  # type: ignore[assignment]
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

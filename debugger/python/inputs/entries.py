@@ -2,45 +2,33 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from merger.debugger.python.inputs import connections, reproduction
-from merger.debugger.python.inputs.annotations import Shapes
 from merger.debugger.python.inputs.exports import CONSTRUCTORS, entries_of, function_of, layers
-from merger.debugger.python.inputs.input_shapes import Refused
+from merger.debugger.python.inputs.input_shapes import Refused as Refused
+from merger.debugger.python.inputs.instances import ObjectShapes
 from merger.debugger.python.prelude import makers
 from merger.debugger.python.surroundings import importing
 from merger.debugger.python.tracer import doubts, primitives, recording
 from merger.debugger.python.tracer.literals import Call
 from merger.debugger.python.tracer.reach import Reach, definitions_of, sources_for
 
-__all__ = [
-    "Entry",
-    "Refused",
-    "find_entries",
-    "prepare",
-    "prepare_script",
-    "stand_in_modules",
-    "use_database",
-]
-
 _MISSING: Any = object()
-_ANSWERS: dict[str, type[Exception]] = {
+_EXPECTED_ERRORS: dict[str, type[Exception]] = {
     **dict.fromkeys(("__getitem__", "__setitem__", "__delitem__", "__missing__"), LookupError),
     **dict.fromkeys(("__getattr__", "__getattribute__", "__delattr__"), AttributeError),
     "__next__": StopIteration,
 }
 """What these methods are meant to raise."""
 _USUAL_ARGUMENTS = 2
-_rows: Any = None
-_database: Mapping[str, Any] = {}
+"""For a script that reads its arguments without a stated bound: an option and its value."""
+_database: dict[str, Any] = {}
 
 
 class Entry(NamedTuple):
@@ -54,10 +42,11 @@ class Entry(NamedTuple):
 
 def use_database(settings: Mapping[str, Any] | None) -> None:
     """With settings, connections are stand-ins. With roles too, entries take stored rows."""
-    global _rows, _database
     if settings is not None:
-        _rows, _database = import_module("merger.debugger.python.inputs.rows"), settings
-        _rows.install(settings)
+        from merger.debugger.python.inputs import rows
+
+        _database.update(settings)
+        rows.install(settings)
 
 
 def find_entries(module: ModuleType, name: str | None) -> list[str]:
@@ -84,15 +73,6 @@ def _resolve(module: ModuleType, name: str) -> tuple[Any, Any]:
     return holder, member
 
 
-def _factory(module: ModuleType, cls: str, name: str) -> Any:
-    found = vars(module).get(name)
-    if not callable(found):
-        raise Refused(
-            f"the factory for {cls} must be a function in {module.__name__}; {name} is not"
-        )
-    return found
-
-
 def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[str, str]) -> Entry:
     """`factories` gives, by the name of a class, the name of the function that builds it."""
     holder, member = _resolve(module, name)
@@ -101,48 +81,52 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise Refused(f"{name} is asynchronous; check a plain function that runs it")
     space = dict(vars(module))
-    builders = {cls: _factory(module, cls, each) for cls, each in factories.items()}
+    builders = {cls: space.get(each) for cls, each in factories.items()}
+    for cls, each in factories.items():
+        if not callable(builders[cls]):
+            home = module.__name__
+            raise Refused(f"the factory for {cls} must be a function in {home}; {each} is not")
     reach = _reach(module, name, [member, *builders.values()])
-    making = functools.partial(_rows.RowShapes, _database) if _database else Shapes
-    shapes = making(space, max_length, builders, reach)
+    shapes, special = ObjectShapes(space, max_length, reach, builders), {}
+    if _database:
+        from merger.debugger.python.inputs import rows
+
+        special = dict.fromkeys(_database["roles"], rows.by_role)
     is_property = isinstance(member, property | functools.cached_property)
     has_self = isinstance(holder, type) and _binds(member)
     if isinstance(holder, property):
         owner, _, attribute = path.rpartition(".")
         target = member
-        inputs = shapes.parameters(member, name, _resolve(module, owner)[1], attribute)
+        inputs = shapes.parameters(member, name, _resolve(module, owner)[1], attribute, special)
     elif has_self:
         target = makers.attribute(last) if is_property else makers.method(last)
-        target = makers.answering(target, _ANSWERS[last]) if last in _ANSWERS else target
-        is_partial = isinstance(member, functools.partialmethod)
-        inputs = shapes.parameters(
-            getattr(holder, last) if is_partial else function, name, holder, last
-        )
+        if last in _EXPECTED_ERRORS:
+            target = makers.answering(target, _EXPECTED_ERRORS[last])
+        method = getattr(holder, last) if isinstance(member, functools.partialmethod) else function
+        inputs = shapes.parameters(method, name, holder, last, special)
     else:
         target = getattr(holder, last)
-        inputs = shapes.parameters(_exposed(target), name)
-    drawn = inputs.without(shapes.only_stored(member) if isinstance(member, type) else ())
+        inputs = shapes.parameters(_exposed(target), name, given=special)
+    drawn = inputs.without(shapes.fields_of(member).passed_on() if isinstance(member, type) else ())
     drawn.gaps += importing.gaps(reach, _database.get("variables", ()))
-    if _reads_arguments(reach):
+    if any(source.value_of(node) is sys.argv for node, source in reach.nodes.items()):
         drawn.gaps.append("sys.argv is read, but only a --script gets arguments")
 
     def code() -> str:
         given, named = recording.current.arguments or inputs.plain()
         given, named = inputs.restored(drawn, given, named)
-        call = (
-            Call(given[0], last, given[1:], named) if has_self else Call(name, None, given, named)
-        )
+        owner = given.pop(0) if has_self else name
+        call = Call(owner, last if has_self else None, given, named)
         return reproduction.of_call(space, recording.current, call, is_property)
 
     _restart()
     run = makers.call(target, makers.arguments(*drawn.makers()))
-    return Entry(*_rows.with_row(run, code, space)) if _database else Entry(run, code)
+    return Entry(*rows.with_row(run, code, space)) if _database else Entry(run, code)
 
 
 def _binds(member: Any) -> bool:
-    return hasattr(type(member), "__get__") and not isinstance(
-        member, staticmethod | classmethod | type | functools.partial
-    )
+    unbound = staticmethod, classmethod, type, functools.partial
+    return hasattr(type(member), "__get__") and not isinstance(member, unbound)
 
 
 def _exposed(target: Any) -> Any:
@@ -161,16 +145,8 @@ def _reach(module: ModuleType, name: str, members: list[Any]) -> Reach:
         cls = layer if isinstance(layer, type) else type(getattr(layer, "__self__", layer))
         names.append(cls.__name__)
         inside += layer, *(function_of(getattr(cls, each, None)) for each in CONSTRUCTORS)
-    return Reach(
-        sources, names, [pair for each in inside for pair in definitions_of(sources, each)]
-    )
-
-
-def _reads_arguments(reach: Reach) -> bool:
-    return any(
-        isinstance(node, ast.Name | ast.Attribute) and source.value_of(node) is sys.argv
-        for node, source in reach.nodes.items()
-    )
+    roots = [pair for each in inside for pair in definitions_of(sources, each)]
+    return Reach(sources, names, roots)
 
 
 def _restart() -> None:

@@ -15,6 +15,7 @@ from merger.debugger.python.tracer.reach import is_dunder
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 _CALLED_BY_PYTHON = ("__init_subclass__", "__class_getitem__", "__set_name__", "__subclasshook__")
 _MOST_LAYERS = 32
+"""Wrappers can form a cycle."""
 
 
 def layers(member: Any) -> list[Any]:
@@ -92,9 +93,7 @@ def entries_of(module: ModuleType) -> list[str]:
         is_wrapped = isinstance(value, functools.partial | MethodType) and home in homes
         if home == module.__name__ or name in exported or is_hidden or is_wrapped:
             listed.append((name, value))
-    classes = [
-        c for _, c in listed if isinstance(c, type) and not getattr(c, "_is_protocol", False)
-    ]
+    classes = [c for _, c in listed if isinstance(c, type) and not is_protocol(c)]
     found: list[str] = []
     for name, value in listed:
         if isinstance(value, type):
@@ -105,6 +104,10 @@ def entries_of(module: ModuleType) -> list[str]:
             methods = (each for each in dir(type(value)) if not each.startswith("_"))
             found += (f"{name}.{each}" for each in methods if _is_method(value, each, own))
     return found
+
+
+def is_protocol(cls: type) -> bool:
+    return getattr(cls, "_is_protocol", False)
 
 
 def _is_method(value: Any, name: str, own: set[str]) -> bool:

@@ -6,106 +6,24 @@ import ast
 import dataclasses
 import functools
 import inspect
-import re
-import sys
-import typing
 from collections import Counter
 from collections.abc import Iterator
-from importlib import import_module
 from types import FunctionType, MemberDescriptorType, NoneType
 from typing import Any, NamedTuple
 
+from merger.debugger.python.inputs import hints
 from merger.debugger.python.inputs.exports import function_of
-from merger.debugger.python.tracer.reach import (
-    Function,
-    Source,
-    definitions_of,
-    identifier,
-    is_dunder,
-)
+from merger.debugger.python.inputs.hints import Written
+from merger.debugger.python.tracer import reach
+from merger.debugger.python.tracer.reach import Source, identifier
 
 _INITIALISERS = ("__init__", "__post_init__")
 _SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
-_NOT_A_FIELD = re.compile(r"(\w+\.)*(ClassVar|InitVar|KW_ONLY)\b")
-_FINAL = re.compile(r"(\w+\.)*Final\b")
-_DISPLAYS = {
-    **dict.fromkeys((ast.List, ast.ListComp), list),
-    **dict.fromkeys((ast.Set, ast.SetComp), set),
-    **dict.fromkeys((ast.Dict, ast.DictComp), dict),
-    ast.Tuple: tuple,
-    ast.Compare: bool,
-    ast.JoinedStr: str,
-}
 _READERS = frozenset(
     {"len", "sum", "min", "max", "any", "all", "sorted", "reversed", "enumerate", "zip", "bool"}
     | {"list", "tuple", "set", "frozenset", "dict", "str", "repr", "print", "iter", "join"}
 )
 _READING_METHODS = frozenset(("get", "keys", "values", "items", "index", "count", "copy"))
-_LAZILY: dict[str, Any] = {}
-"""From Python 3.14 on, an annotation may name something that does not exist."""
-if sys.version_info >= (3, 14):
-    _LAZILY["format"] = import_module("annotationlib").Format.FORWARDREF
-
-
-class Written(NamedTuple):
-    """An annotation, and the namespace in which its strings are to be read."""
-
-    annotation: Any
-    space: dict[str, Any]
-
-
-def annotations_of(thing: Any) -> dict[str, Any]:
-    return inspect.get_annotations(thing, **_LAZILY)
-
-
-def signature_of(function: Any) -> inspect.Signature:
-    return inspect.signature(function, **{f"annotation_{k}": v for k, v in _LAZILY.items()})
-
-
-def space_of(thing: Any) -> dict[str, Any]:
-    found = getattr(function_of(thing), "__globals__", None)
-    return found or getattr(sys.modules.get(getattr(thing, "__module__", "")), "__dict__", {})
-
-
-def annotation_of(parameter: inspect.Parameter) -> Any:
-    if parameter.annotation is not parameter.empty:
-        return parameter.annotation
-    is_open = parameter.default is parameter.empty or parameter.default is None
-    return Any if is_open else type_of(parameter.default)
-
-
-def type_of(value: Any) -> Any:
-    """An annotation for values like this one. A container's first item stands for the rest."""
-    kind: Any = type(value)
-    if kind is dict and value:
-        return kind[tuple(map(type_of, next(iter(value.items()))))]
-    if kind is tuple and value:
-        return kind[tuple(map(type_of, value))]
-    if kind in (list, set, frozenset) and value:
-        return kind[type_of(next(iter(value)))]
-    return kind
-
-
-def annotated(cls: type, module: dict[str, Any]) -> dict[str, Written]:
-    """All that class bodies annotate. `module` is the target's namespace."""
-    found = {}
-    for base in reversed(cls.__mro__):
-        space = module if base.__module__ == module["__name__"] else space_of(base)
-        for name, annotation in annotations_of(base).items():
-            found[name] = Written(annotation, {base.__name__: base} | space)
-    return found
-
-
-def declared(cls: type, module: dict[str, Any]) -> dict[str, Written]:
-    found = annotated(cls, module).items()
-    return {name: each for name, each in found if not _NOT_A_FIELD.match(_text(each.annotation))}
-
-
-def _text(annotation: Any) -> str:
-    if annotation is dataclasses.KW_ONLY:
-        return "KW_ONLY"
-    text = getattr(annotation, "__forward_arg__", annotation)
-    return text if isinstance(text, str) else repr(annotation)
 
 
 def is_generated(function: Any) -> bool:
@@ -115,13 +33,13 @@ def is_generated(function: Any) -> bool:
 
 def _mangled(name: str, function: FunctionType) -> str:
     owner = ["", *function.__qualname__.split(".")][-2].lstrip("_")
-    return f"_{owner}{name}" if name.startswith("__") and not is_dunder(name) else name
+    return f"_{owner}{name}" if name.startswith("__") and not reach.is_dunder(name) else name
 
 
 class Method(NamedTuple):
     function: Any
     source: Source
-    node: Function
+    node: reach.Function
 
     def own(self, node: ast.AST) -> str | None:
         """The field, if the node is `self.field`."""
@@ -133,19 +51,18 @@ class Method(NamedTuple):
 class Fields:
     def __init__(self, cls: type, module: dict[str, Any], sources: list[Source]) -> None:
         self._cls, self._sources = cls, sources
-        self.declared = declared(cls, module)
+        self.declared = hints.declared(cls, module)
         self.stored: dict[str, list[Written]] = {}
         """For each field, the types of what the class's own methods put in it."""
-        self._final = {n for n, w in self.declared.items() if _FINAL.match(_text(w.annotation))}
+        self._final = {n for n, w in self.declared.items() if hints.is_final(w.annotation)}
         self._initialised: set[str] = set()
-        self.spelled: dict[str, str] = {}
+        self.source_names: dict[str, str] = {}
         """As in the source, which differs for a private name."""
         members = [(name, each) for base in cls.__mro__ for name, each in vars(base).items()]
         members.sort(key=lambda pair: pair[0] not in _INITIALISERS)
-        types = {f"self.{n}": type_of(v) for n, v in members if type(v) in (int, float, str)}
-        types |= {
-            f"self.{n}": w.annotation for n, w in self.declared.items() if n not in self._final
-        }
+        types = {f"self.{n}": hints.type_of(v) for n, v in members if type(v) in (int, float, str)}
+        changeable = self.declared.keys() - self._final
+        types |= {f"self.{name}": self.declared[name].annotation for name in changeable}
         for name, member in members:
             for method in self._methods(member):
                 self._read(method, types)
@@ -156,34 +73,33 @@ class Fields:
             if name not in self._initialised and type(default) in (NoneType, int, float, str, bool):
                 written.append(Written(type(default), {}))
         for name in self._final:
-            if _FINAL.fullmatch(_text(self.declared[name].annotation)):  # it names no type
+            if hints.names_no_type(self.declared[name].annotation):
                 del self.declared[name]
 
     def _methods(self, member: Any) -> Iterator[Method]:
         if isinstance(member, staticmethod | classmethod):
             return
         for part in (member.fget, member.fset) if isinstance(member, property) else [member]:
-            function = function_of(part)
-            yield from (Method(function, *each) for each in definitions_of(self._sources, function))
+            found = reach.definitions_of(self._sources, function := function_of(part))
+            yield from (Method(function, *each) for each in found)
 
     def _read(self, method: Method, types: dict[str, Any]) -> None:
         space = method.function.__globals__
-        listed = signature_of(method.function).parameters.values()
-        known = types | {each.name: annotation_of(each) for each in listed}
+        listed = hints.signature_of(method.function).parameters.values()
+        known = types | {each.name: hints.annotation_of(each) for each in listed}
         for node in _in_order(method.node):
-            for target, annotation in _assignments(node, known, space):
+            for target, annotation in hints.Typing(known, space).assignments(node):
                 if isinstance(target, ast.Name):
                     known.setdefault(target.id, annotation)
                 elif (name := method.own(target)) and not self._is_computed(name):
-                    written, spelled = Written(annotation, space), identifier(target)
-                    self.spelled[name] = spelled
+                    written, source_name = Written(annotation, space), identifier(target)
+                    self.source_names[name] = source_name
                     if isinstance(node, ast.AnnAssign):
                         self.declared.setdefault(name, written)
-                        self._final.update([name] * bool(_FINAL.match(_text(annotation))))
+                        self._final.update([name] * hints.is_final(annotation))
                     self.stored.setdefault(name, []).append(written)
-                    known.setdefault(
-                        f"self.{spelled}", types.setdefault(f"self.{spelled}", annotation)
-                    )
+                    text = f"self.{source_name}"
+                    known.setdefault(text, types.setdefault(text, annotation))
 
     def _is_computed(self, name: str) -> bool:
         kind = type(inspect.getattr_static(self._cls, name, None))
@@ -200,8 +116,8 @@ class Fields:
 
     def may_be_absent(self, name: str) -> bool:
         """Whether only a later method sets it, or some code deletes it."""
-        spelled = self.spelled.get(name, name)
-        uses = (node for source in self._sources for node in source.attributes.get(spelled, ()))
+        source_name = self.source_names.get(name, name)
+        uses = (node for source in self._sources for node in source.attributes.get(source_name, ()))
         is_late = name in self.stored and name not in self._initialised
         has_default = type(getattr(self._cls, name, self)) not in (Fields, MemberDescriptorType)
         is_field = name in getattr(self._cls, "__dataclass_fields__", ())
@@ -213,10 +129,9 @@ class Fields:
         is how many levels of its value can be changed in place."""
         found = set()
         for source in self._sources:
-            uses = list[ast.AST](source.attributes.get(self.spelled.get(name, name), ()))
-            uses += (
-                n for n in source.attributes.get("__dict__", ()) if identifier(n.value) == "self"
-            )
+            uses = list[ast.AST](source.attributes.get(self.source_names.get(name, name), ()))
+            spaces = source.attributes.get("__dict__", ())
+            uses += (node for node in spaces if identifier(node.value) == "self")
             calls = (call for setter in _SETTERS for call in source.calls.get(setter, ()))
             uses += (call for call in calls if _sets_by_name(call, name))
             for node in uses:
@@ -263,10 +178,8 @@ class Fields:
                 continue
             for statement in ast.iter_child_nodes(method.node):
                 match statement:
-                    case ast.Assign([target], ast.Name(given)) | ast.AnnAssign(
-                        target, _, ast.Name(given)
-                    ):
-                        name = method.own(target) or ""
+                    case ast.Assign([to], ast.Name(given)) | ast.AnnAssign(to, _, ast.Name(given)):
+                        name = method.own(to) or ""
                         if uses[name] == mentions[given] == 1 and not self._is_computed(name):
                             found[given] = name
         return found
@@ -295,17 +208,6 @@ class Fields:
                         uses[field] += 1
                         pending += [field] * (field not in pending)
         return uses
-
-
-def fields_of(cls: type, module: dict[str, Any], sources: list[Source]) -> Fields:
-    """A module's entries share their classes."""
-    key = cls, *sources
-    if key not in _analysed:
-        _analysed[key] = Fields(cls, module, sources)
-    return _analysed[key]
-
-
-_analysed: dict[tuple[Any, ...], Fields] = {}
 
 
 def _named_in(call: ast.AST) -> str | None:
@@ -352,102 +254,3 @@ def _in_order(node: ast.AST) -> Iterator[ast.AST]:
     while pending:
         yield (node := pending.pop())
         pending += [n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.ClassDef)][::-1]
-
-
-class Holding(NamedTuple):
-    """Stands for an annotation: the container in a field is given such an item."""
-
-    key: Any
-    item: Any
-
-
-def _assignments(
-    node: ast.AST, known: dict[str, Any], space: dict[str, Any]
-) -> Iterator[tuple[ast.expr, Any]]:
-    target: ast.expr
-    match node:
-        case ast.AnnAssign(target, annotation, ast.expr() as given):
-            text = ast.unparse(annotation)
-            yield (
-                target,
-                typing.Final[_guess(given, known, space)] if _FINAL.fullmatch(text) else text,
-            )
-        case ast.Assign(targets, given):
-            for target, value in (pair for each in targets for pair in _paired(each, given)):
-                found = _guess(value, known, space)
-                if not isinstance(target, ast.Subscript):
-                    yield target, found
-                elif not isinstance(target.slice, ast.Slice):
-                    yield target.value, Holding(_guess(target.slice, known, space), found)
-        case ast.AugAssign(ast.Attribute() as target, operator, given):
-            yield target, _guess(ast.BinOp(target, operator, given), known, space)
-        case ast.Call(ast.Attribute(ast.Attribute() as target, "append" | "add"), [given]):
-            yield target, Holding(int, _guess(given, known, space))
-
-
-def _paired(target: ast.expr, value: ast.expr | None) -> list[tuple[ast.expr, ast.expr | None]]:
-    if not isinstance(target, ast.Tuple):
-        return [(target, value)]
-    values = [*(value.elts if isinstance(value, ast.Tuple) else ()), *[None] * len(target.elts)]
-    return [pair for each in zip(target.elts, values, strict=False) for pair in _paired(*each)]
-
-
-def _guess(value: ast.expr | None, known: dict[str, Any], space: dict[str, Any]) -> Any:
-    """The type of an expression, where its form shows it."""
-    match value:
-        case ast.Constant():
-            return type(value.value)
-        case ast.Name() | ast.Attribute() if ast.unparse(value) in known:
-            return known[ast.unparse(value)]
-        case ast.Name(id=name) if name in space:
-            return type_of(space[name])
-        case ast.Attribute(value=ast.Name(id=owner)) if owner in space and hasattr(
-            space[owner], value.attr
-        ):
-            return type_of(getattr(space[owner], value.attr))
-        case ast.UnaryOp(op=ast.Not()):
-            return bool
-        case ast.BinOp(op=ast.Div()):
-            return float
-        case ast.UnaryOp(operand=part):
-            return _guess(part, known, space)
-        case ast.BinOp(left, _, right):
-            return _widest([_guess(left, known, space), _guess(right, known, space)])
-        case ast.IfExp(_, one, other) | ast.BoolOp(values=[one, other]):
-            both = _guess(one, known, space), _guess(other, known, space)
-            return both[0] if both[0] == both[1] else typing.Union[both]  # noqa: UP007
-        case ast.Call():
-            return _result(value, known, space)
-        case ast.List() | ast.Set() | ast.Tuple() | ast.Dict():
-            try:
-                return type_of(ast.literal_eval(value))
-            except (ValueError, TypeError):
-                pass
-    return _DISPLAYS.get(type(value), Any)
-
-
-def _widest(operands: list[Any]) -> Any:
-    if any(each in (float, "float") for each in operands):
-        return float
-    return Any if Any in operands or operands[0] is NoneType else operands[0]
-
-
-def _result(call: ast.Call, known: dict[str, Any], space: dict[str, Any]) -> Any:
-    first, *rest = ast.unparse(call.func).split(".")
-    if first in known and rest and set(rest) <= {"copy", "lower", "strip", "upper", "strip()"}:
-        return known[first]
-    callee = space.get(first, vars(sys.modules["builtins"]).get(first))
-    for name in rest:
-        callee = getattr(callee, name, None)
-    given = [_guess(each, known, space) for each in call.args]
-    if callee in (list, set, frozenset, dict, tuple, sorted) and len(given) == 1:
-        name = "list" if callee is sorted else callee.__name__
-        if _text(given[0]).lower().removeprefix("typing.").startswith(f"{name}["):
-            return given[0]
-    if callee in (len, ord) or (callee is round and len(given) == 1):
-        return int
-    if (callee in (min, max) and given[1:]) or (callee in (abs, round) and given):
-        return _widest(given)
-    if isinstance(callee, type):
-        return callee
-    return annotations_of(callee).get("return", Any) if type(callee) is FunctionType else Any

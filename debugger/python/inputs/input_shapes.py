@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from merger.debugger.python.prelude import makers
 Kind = tuple[Any, ...]
 """A type in one spelling: ANY, a class and the kinds of its parts, or "union" and its members."""
 ANY: Kind = ("any",)
+_VALUES = (int, float, str, bytes, type(None), enum.Enum)
 
 
 class Refused(Exception):
@@ -37,6 +39,18 @@ class Scope(NamedTuple):
     """What type variables, and `Self`, stand for."""
     subject: str = "a value"
     """Names the parameter or the field."""
+
+
+def evaluated(text: Any, scope: Scope) -> Any:
+    """The names of `typing` are at hand, since a module may import them for type checkers only."""
+    text = getattr(text, "__forward_arg__", text)
+    if not isinstance(text, str):
+        return text
+    try:
+        return eval(text, vars(typing) | scope.space)
+    except Exception as error:
+        remedy = "make its names available when the module is imported"
+        raise Unmade(f"the annotation {text!r} cannot be read ({error}); {remedy}") from None
 
 
 def either(options: Sequence[Shape]) -> Shape:
@@ -70,8 +84,13 @@ def is_of_kind(value: Any, kind: Kind) -> bool:
     return not kind[1:] or (is_plain and all(is_of_kind(item, kind[1]) for item in value))
 
 
-def occurs_in(part: Kind, whole: Kind) -> bool:
-    return part == whole or any(occurs_in(part, each) for each in whole[1:])
+def can_alias(wide: Kind, narrow: Kind) -> bool:
+    """Whether one container can be an input of both kinds, without containing itself."""
+    return accepts(wide, narrow) and not _occurs_in(wide, narrow)
+
+
+def _occurs_in(part: Kind, whole: Kind) -> bool:
+    return part == whole or any(_occurs_in(part, each) for each in whole[1:])
 
 
 def depth_of(kind: Kind) -> int:
@@ -83,8 +102,4 @@ def depth_of(kind: Kind) -> int:
         return inner + bool(inner)
     if kind[0] in (list, dict, set):
         return inner + 1
-    is_value = isinstance(kind[0], type) and issubclass(kind[0], _VALUES)
-    return 0 if is_value else 2
-
-
-_VALUES = (int, float, str, bytes, type(None), enum.Enum)
+    return 0 if isinstance(kind[0], type) and issubclass(kind[0], _VALUES) else 2

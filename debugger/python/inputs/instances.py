@@ -10,40 +10,27 @@ import dataclasses
 import inspect
 import sys
 import typing
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import NoneType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from merger.debugger.python.inputs import fields
-from merger.debugger.python.inputs.exports import function_of
-from merger.debugger.python.inputs.fields import Fields, Holding, Written
-from merger.debugger.python.inputs.input_shapes import (
-    Refused,
-    Scope,
-    Shape,
-    Unmade,
-    accepts,
-    depth_of,
-    either,
-)
-from merger.debugger.python.inputs.parameters import (
-    NOT_DRAWN,
-    Parameters,
-    Signature,
-    constructor_of,
-)
+from merger.debugger.python.inputs import hints, input_shapes, parameters
+from merger.debugger.python.inputs.annotations import Shapes, remedy
+from merger.debugger.python.inputs.exports import function_of, is_protocol
+from merger.debugger.python.inputs.fields import Fields
+from merger.debugger.python.inputs.hints import Holding, Written
+from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, either
+from merger.debugger.python.inputs.parameters import NOT_DRAWN, Given, Parameters, Signature
 from merger.debugger.python.prelude import instances, makers
 from merger.debugger.python.protocol import AFTER_METHODS
-from merger.debugger.python.tracer.literals import Instance, Unwritable, Writer, is_plain_dataclass
+from merger.debugger.python.tracer.literals import Instance, is_plain_dataclass
 from merger.debugger.python.tracer.objects import HEAP_TYPE
-from merger.debugger.python.tracer.reach import definitions_of, is_dunder
-
-if TYPE_CHECKING:
-    from merger.debugger.python.inputs.annotations import Shapes
+from merger.debugger.python.tracer.reach import Reach, definitions_of, is_dunder
 
 _MOST_ACTIONS = 6
 """On all the objects of one run."""
-_SCALARS = (NoneType, bool, int, float, str, bytes)
+_analysed: dict[tuple[Any, ...], Fields] = {}
+"""A module's entries share their classes."""
 
 
 def _descendants(cls: type) -> Iterator[type]:
@@ -54,28 +41,71 @@ def _descendants(cls: type) -> Iterator[type]:
 
 
 def _is_abstract(cls: type) -> bool:
-    return inspect.isabstract(cls) or getattr(cls, "_is_protocol", False)
+    return inspect.isabstract(cls) or is_protocol(cls)
 
 
 def _members(cls: type) -> set[str]:
     bases = [base for base in cls.__mro__ if base.__module__ not in ("builtins", "typing")]
-    names = {name for base in bases for name in (*vars(base), *fields.annotations_of(base))}
-    return {
-        name for name in names if not name.startswith("_") or function_of(getattr(cls, name, 0))
-    }
+    names = {name for base in bases for name in (*vars(base), *hints.annotations_of(base))}
+    return {n for n in names if not n.startswith("_") or function_of(getattr(cls, n, None))}
 
 
-class Classes:
-    def __init__(self, shapes: Shapes) -> None:
-        self._shapes = shapes
+class ObjectShapes(Shapes):
+    def __init__(
+        self, space: dict[str, Any], limit: int, reach: Reach, factories: Mapping[str, Any]
+    ) -> None:
+        super().__init__(space, limit, reach)
+        self._factories, self._building = factories, set[str]()
         self._made: dict[Any, Shape] = {}
         self._is_used = instances.supposition()
         self._actions = [0]
         self._families: dict[type, list[type]] = {}
 
-    def family(
-        self, cls: type, given: Sequence[Any], scope: Scope, method: str | None = None
-    ) -> Shape:
+    def parameters(
+        self,
+        function: Any,
+        label: str,
+        owner: Any = None,
+        method: str = "",
+        given: Mapping[str, Given] = {},
+    ) -> Parameters:
+        """With an `owner`, the first parameter is an instance of it that has this `method`."""
+        if is_class := isinstance(function, type):
+            signature, first = parameters.constructor_of(self, function)
+        else:
+            signature, first = Signature(self, function, label), 0
+        scope = Scope(hints.space_of(function.__init__ if is_class else function), {})
+        try:
+            if not owner:
+                return signature.parameters(scope, first, given)
+            me = self.by_factory(owner) or self._class(owner, (), scope, method)
+            if method == "__exit__" and hasattr(owner, "__enter__"):
+                me = me._replace(make=instances.entered(me.make))
+            space, variables = {owner.__name__: owner}, {typing.Self: self.of(owner, scope)}
+            result = signature.parameters(Scope(space | scope.space, variables), 1, given)
+        except Unmade as cause:
+            name = signature.failed
+            raise Refused(f"cannot make the parameter `{name}` of {label}: {cause}") from None
+        result.positional = {"": me} | result.positional
+        return result
+
+    def by_factory(self, cls: Any) -> Shape | None:
+        """Inside its own factory's parameters, a class is made as if it had none."""
+        name = next((n for n in (cls.__qualname__, cls.__name__) if n in self._factories), None)
+        if name is None or name in self._building:
+            return None
+        factory = self._factories[name]
+        self._building.add(name)
+        inputs = self.parameters(factory, f"the factory for {name}")
+        self._building.remove(name)
+        return Shape(makers.built(factory, *inputs.makers()), kind=(cls,))
+
+    def fields_of(self, cls: type) -> Fields:
+        if (key := (cls, *self.reach.sources)) not in _analysed:
+            _analysed[key] = Fields(cls, self.space, self.reach.sources)
+        return _analysed[key]
+
+    def family(self, cls: type, given: Sequence[Any], scope: Scope, method: str) -> Shape:
         """An object of the class or of a subclass. With a `method`, one that keeps it."""
         if cls not in self._families:
             self._families[cls] = [c for c in (cls, *self._subclasses(cls)) if not _is_abstract(c)]
@@ -84,7 +114,7 @@ class Classes:
             wanted = inspect.getattr_static(cls, method)
             options = [c for c in options if inspect.getattr_static(c, method) is wanted] or options
         if not options:
-            raise Unmade(f"{cls.__qualname__} is abstract and has no subclass; {_remedy(cls)}")
+            raise Unmade(f"{cls.__qualname__} is abstract and has no subclass; {remedy(cls)}")
         shapes, gaps = list[Shape](), list[Unmade]()
         for each in options:
             try:
@@ -100,9 +130,9 @@ class Classes:
 
     def _subclasses(self, cls: type) -> list[type]:
         found = list(_descendants(cls))
-        if getattr(cls, "_is_protocol", False):
+        if is_protocol(cls):
             wanted = _members(cls) - {"__init__", "__subclasshook__"}
-            found += (c for c in self._shapes.own_classes if wanted <= self._attributes(c))
+            found += (c for c in self.own_classes if wanted <= {*dir(c), *self.fields_of(c).names})
         return [
             each
             for each in dict.fromkeys(found)
@@ -111,15 +141,9 @@ class Classes:
             if not _is_replaced(each) and (_is_abstract(cls) or self._differs(each, cls))
         ]
 
-    def _attributes(self, cls: type) -> set[str]:
-        return {
-            *dir(cls),
-            *fields.fields_of(cls, self._shapes.space, self._shapes.reach.sources).names,
-        }
-
     def _differs(self, subclass: type, base: type) -> bool:
         """Whether the reached code could tell the two apart."""
-        reach = self._shapes.reach
+        reach = self.reach
         added = [vars(each) for each in subclass.__mro__ if each not in base.__mro__]
         return (
             subclass.__name__ in reach.names
@@ -136,22 +160,18 @@ class Classes:
         )
 
     def _exactly(self, cls: Any, given: Sequence[Any], scope: Scope) -> Shape:
-        shapes = self._shapes
-        if made := shapes.by_factory(cls):
+        if made := self.by_factory(cls):
             return made
-        try:
-            Writer(shapes.space, []).name(cls)
-        except Unwritable:
-            raise Unmade(f"{cls.__qualname__} cannot be reached by name; {_remedy(cls)}") from None
+        self._require_name(cls)
         native = [base for base in cls.__mro__[:-1] if not base.__flags__ & HEAP_TYPE]
         if native and not issubclass(cls, BaseException):
-            raise Unmade(f"{cls.__qualname__} has state that is not in its fields; {_remedy(cls)}")
-        inside = shapes.inside(cls, given, scope)
+            raise Unmade(f"{cls.__qualname__} has state that is not in its fields; {remedy(cls)}")
+        inside = self._inside(cls, given, scope)
         key = cls, *(shape.kind for shape in inside.variables.values())
         if key not in self._made:
             known = dict(self._made)
             try:
-                with shapes.apart():
+                with self.apart():
                     self._make(key, cls, inside)
             except (Unmade, Refused) as cause:
                 self._made = known
@@ -159,8 +179,7 @@ class Classes:
         return self._made[key]
 
     def _make(self, key: Any, cls: Any, scope: Scope) -> None:
-        shapes, finished = self._shapes, list[makers.Maker]()
-        found = fields.fields_of(cls, shapes.space, shapes.reach.sources)
+        found, finished = self.fields_of(cls), list[makers.Maker]()
         inputs, slots, assigned = Parameters(), dict[str, int | str](), dict[str, Shape]()
         assignable = set(filter(found.is_assignable, found.names))
 
@@ -173,11 +192,11 @@ class Classes:
             made.fields = {name: each.plain((*within, cls)) for name, each in unset.items()}
             return made
 
-        make = instances.instance(finished, shapes.count, max(shapes.limit, 1))
+        make = instances.instance(finished, self.count, max(self.limit, 1))
         shape = self._made[key] = Shape(make, plain, (cls,))
-        space = {cls.__name__: cls} | fields.space_of(function_of(cls.__init__) or cls)
+        space = {cls.__name__: cls} | hints.space_of(function_of(cls.__init__) or cls)
         scope = Scope(space, {**scope.variables, typing.Self: shape})
-        signature, first = constructor_of(shapes, cls)
+        signature, first = parameters.constructor_of(self, cls)
         try:
             inputs = signature.parameters(scope, first)
             if cls.__init__ is object.__init__:
@@ -206,13 +225,9 @@ class Classes:
         else:
             new = instances.constructed(cls, makers.arguments(*drawn.makers()), later, plain)
         if changeable or actions:
-            most = min(shapes.limit, _MOST_ACTIONS)
+            most = min(self.limit, _MOST_ACTIONS)
             new = instances.used(new, self._is_used, changeable, actions, self._actions, most)
         finished.append(new)
-
-    def _field(self, cls: type, name: str, written: Written, scope: Scope) -> Shape:
-        inner = Scope(written.space, scope.variables, f"{cls.__name__}.{name}")
-        return self._shapes.of(written.annotation, inner)
 
     def _changes(
         self, cls: type, found: Fields, lazy: dict[str, Shape], scope: Scope
@@ -220,18 +235,18 @@ class Classes:
         """A maker for each field that can come to hold what no constructor put there, and the
         methods that lead there."""
         wider, methods = dict[str, makers.Maker](), dict[str, None]()
-        reach = self._shapes.reach
+        reach = self.reach
         for name in found.names:
-            if found.spelled.get(name, name) not in reach.names and not reach.is_reflective:
+            if found.source_names.get(name, name) not in reach.names and not reach.is_reflective:
                 continue
             try:
-                with self._shapes.unshared():
+                with self.unshared():
                     shape, failure = self._any_value(cls, name, found, lazy.get(name), scope), None
             except Unmade as cause:
                 shape, failure = Shape(makers.constant(None)), cause
             if not shape:
                 continue
-            depth = depth_of(shape.kind)
+            depth = input_shapes.depth_of(shape.kind)
             changers = found.changers(name, depth)
             is_open = found.is_assignable(name) or (depth and name[0] != "_" and not name.isupper())
             if not (changers or is_open):
@@ -252,12 +267,12 @@ class Classes:
         stored = found.stored.get(name, [])
         if name in found.declared or drawn:
             options = [drawn or self._field(cls, name, found.declared[name], scope)]
-            stored = [each for each in stored if each.annotation in _SCALARS]
+            stored = [each for each in stored if each.annotation in parameters.SCALARS]
         else:
             options, stored = [], _with_items(stored)
         for written in stored:
             shape = self._field(cls, name, written, scope)
-            if not any(accepts(each.kind, shape.kind) for each in options):
+            if not any(input_shapes.accepts(each.kind, shape.kind) for each in options):
                 options.append(shape)
         if found.may_be_absent(name):
             options.append(Shape(instances.absent, kind=(NoneType,)))
@@ -271,8 +286,8 @@ class Classes:
         if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
             return []
         try:
-            inner = scope._replace(space=scope.space | fields.space_of(function))
-            inputs = Signature(self._shapes, function, name).parameters(inner, 1)
+            inner = scope._replace(space=scope.space | hints.space_of(function))
+            inputs = Signature(self, function, name).parameters(inner, 1)
         except (Unmade, Refused):
             return []
         return [(name, makers.arguments(*inputs.makers()), assigns)]
@@ -298,7 +313,3 @@ def _is_replaced(cls: type) -> bool:
     for name in cls.__qualname__.split("."):
         found = getattr(found, name, None)
     return isinstance(found, type) and found is not cls
-
-
-def _remedy(cls: type) -> str:
-    return f"give a factory for {cls.__name__}"

@@ -6,33 +6,28 @@ import ast
 import dataclasses
 import inspect
 import string
-from collections.abc import Collection, Mapping
+import typing
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from types import NoneType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from merger.debugger.python.inputs import fields
+from merger.debugger.python.inputs import fields, hints, input_shapes
+from merger.debugger.python.inputs.annotations import Shapes
 from merger.debugger.python.inputs.exports import function_of
-from merger.debugger.python.inputs.fields import Written
-from merger.debugger.python.inputs.input_shapes import (
-    Refused,
-    Scope,
-    Shape,
-    Unmade,
-    accepts,
-    either,
-)
+from merger.debugger.python.inputs.hints import Written
+from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, evaluated
 from merger.debugger.python.inputs.usage import Guess
 from merger.debugger.python.prelude import instances, makers
 from merger.debugger.python.tracer.literals import Unwritable, describe
 from merger.debugger.python.tracer.reach import definitions_of
 
-if TYPE_CHECKING:
-    from merger.debugger.python.inputs.annotations import Shapes
-
 _OMIT = makers.constant(makers.OMITTED)
 _WITH_FIXED_ARGUMENTS = UnicodeError, SyntaxError, BaseExceptionGroup
 NOT_DRAWN = Shape(makers.constant(None))
+SCALARS = (NoneType, bool, int, float, str, bytes)
+Given = Callable[[inspect.Parameter, Scope], Shape | None]
+"""Gives the shape of a parameter that is no ordinary input, or None to leave it at its default."""
 
 
 @dataclass
@@ -85,40 +80,36 @@ class Signature:
     def __init__(
         self, shapes: Shapes, function: Any, label: str, written: Mapping[str, Written] = {}
     ) -> None:
-        self._shapes, self._function, self._label, self._written = shapes, function, label, written
+        self._shapes, self._function, self._written = shapes, function, written
         try:
-            self.listed = [*fields.signature_of(function).parameters.values()]
+            self.listed = [*hints.signature_of(function).parameters.values()]
         except (TypeError, ValueError):
             raise Refused(f"{label} has no signature; wrap it in a Python function") from None
         self._definitions = definitions_of(shapes.reach.sources, function_of(function))
         self.failed = "self"
         """The parameter that an `Unmade` is about."""
 
-    def parameters(self, scope: Scope, first: int = 0) -> Parameters:
+    def parameters(self, scope: Scope, first: int, given: Mapping[str, Given] = {}) -> Parameters:
         result, by_name = Parameters(), False
         has_rest = any(p.kind is p.VAR_POSITIONAL and self._is_used(p) for p in self.listed)
         for parameter in self.listed[first:]:
             name, kind = parameter.name, parameter.kind
             self.failed = name
             inner = scope._replace(subject=f"`{name}`")
+            by_position = kind is parameter.POSITIONAL_ONLY
             if kind is parameter.VAR_KEYWORD:
                 result.more = self._more(parameter, inner, result)
-            elif kind is parameter.VAR_POSITIONAL or (
-                by_name and kind is parameter.POSITIONAL_ONLY
-            ):
+            elif kind is parameter.VAR_POSITIONAL or (by_name and by_position):
                 if by_name and self._is_used(parameter):
-                    result.gaps.append(
-                        f"`{name}` was not passed, since a parameter before it was not"
-                    )
+                    reason = "a parameter before it was not"
+                    result.gaps.append(f"`{name}` was not passed, since {reason}")
                 elif has_rest and not by_name:
                     item = self._shape(parameter, inner).make
                     result.rest = makers.sequence(list, item, self._shapes.limit)
-            elif (shape := self._shapes.parameter(self, parameter, inner, result)) is None:
+            elif (shape := self._shape_of(parameter, inner, result, given)) is None:
                 by_name = True
             elif not self._can_write(parameter.default) and name not in self._written:
-                if kind is parameter.KEYWORD_ONLY or not (
-                    has_rest or kind is parameter.POSITIONAL_ONLY
-                ):
+                if kind is parameter.KEYWORD_ONLY or not (has_rest or by_position):
                     result.optional[name], by_name = makers.one_of([_OMIT, shape.make]), True
                 else:
                     result.positional[name] = shape
@@ -129,15 +120,21 @@ class Signature:
                 result.positional[name] = shape
         return result
 
-    def shape_of(
-        self, parameter: inspect.Parameter, scope: Scope, result: Parameters
+    def _shape_of(
+        self,
+        parameter: inspect.Parameter,
+        scope: Scope,
+        result: Parameters,
+        given: Mapping[str, Given],
     ) -> Shape | None:
         """None leaves a parameter at its default."""
         shapes, name, default = self._shapes, parameter.name, parameter.default
+        if name in given:
+            return given[name](parameter, scope)
         if name in getattr(self._function, "concrete_args", ()):
             return shapes.constant(self._function.concrete_args[name])
         if name in getattr(self._function, "symbolic_args", ()):
-            return shapes.of(fields.type_of(self._function.symbolic_args[name]), scope)
+            return shapes.of(hints.type_of(self._function.symbolic_args[name]), scope)
         try:
             if parameter.annotation is parameter.empty and not self._can_write(default):
                 raise Unmade("it has no annotation")
@@ -153,9 +150,9 @@ class Signature:
             result.optional[name] = instances.chosen(instances.supposition(), other, _OMIT)
             return None
         is_long = type(default) in (str, bytes) and len(default) > shapes.limit
-        is_scalar = type(default) in (NoneType, bool, int, float, str, bytes)
-        if is_long or (is_scalar and not accepts(shape.kind, (type(default),))):
-            return either([shapes.constant(default), shape])
+        fits = type(default) not in SCALARS or input_shapes.accepts(shape.kind, (type(default),))
+        if is_long or not fits:
+            return input_shapes.either([shapes.constant(default), shape])
         return shape
 
     def _shape(self, parameter: inspect.Parameter, scope: Scope) -> Shape:
@@ -163,12 +160,12 @@ class Signature:
         if name in self._written:
             annotation, space = self._written[name]
             scope = scope._replace(space=space)
-        if annotation is not parameter.empty and not self._shapes.is_any(annotation, scope):
+        if annotation is not parameter.empty and evaluated(annotation, scope) not in (Any, object):
             return self._shapes.of(annotation, scope)
         if not self._definitions:
-            return self._shapes.of(fields.annotation_of(parameter), scope)
+            return self._shapes.of(hints.annotation_of(parameter), scope)
         is_open = parameter.default is parameter.empty or not self._can_write(parameter.default)
-        default = ... if is_open else fields.type_of(parameter.default)
+        default = ... if is_open else hints.type_of(parameter.default)
         guess = self._shapes.usage.guess(*self._definitions[0], name, default)
         if annotation is not parameter.empty:
             guess = Guess(guess.options)
@@ -199,8 +196,8 @@ class Signature:
         """The keys that the code looks up are all that matter, unless it does more than that."""
         if not self._is_used(parameter):
             return None
-        if record := self._shapes.unpacked(parameter.annotation, scope):
-            return record.make
+        if typing.get_origin(stated := evaluated(parameter.annotation, scope)) is typing.Unpack:
+            return self._shapes.of(typing.get_args(stated)[0], scope).make
         keys = [_key_in(*mention) for mention in self._mentions(parameter.name)]
         taken = {each.name for each in self.listed}
         others = []
@@ -214,15 +211,12 @@ class Signature:
 
 def _key_in(parent: ast.AST, grandparent: ast.AST) -> str | None:
     match parent, grandparent:
-        case (
-            (ast.Subscript(_, ast.Constant(str(key))), _)
-            | (ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()]), _)
-            | (
-                ast.Attribute(attr="get" | "pop" | "setdefault"),
-                ast.Call(args=[ast.Constant(str(key)), *_]),
-            )
-        ):
+        case ast.Subscript(_, ast.Constant(str(key))), _:
             return key
+        case ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()]), _:
+            return key
+        case ast.Attribute(attr=method), ast.Call(args=[ast.Constant(str(key)), *_]):
+            return key if method in ("get", "pop", "setdefault") else None
     return None
 
 
@@ -234,7 +228,7 @@ def constructor_of(shapes: Shapes, cls: Any) -> tuple[Signature, int]:
     """With the number of its parameters that the call of the class fills in."""
     init, label = cls.__init__, f"{cls.__name__}()"
     if fields.is_generated(init) and hasattr(cls, "__dataclass_fields__"):
-        return Signature(shapes, init, label, fields.annotated(cls, shapes.space)), 1
+        return Signature(shapes, init, label, hints.annotated(cls, shapes.space)), 1
     for function in init, cls.__new__:
         if function_of(function) and not hasattr(cls, "__signature__"):
             return Signature(shapes, function, label), 1

@@ -8,6 +8,7 @@ from typing import Any
 from merger.debugger.python.tracer.literals import Call, Writer
 from merger.debugger.python.tracer.recording import Action, Record
 
+_NOT_THE_TARGET = sys.stdlib_module_names | {"__main__"}
 _EFFECTS = {
     "random.choice": "lambda seq, picks={iter}({results}): seq[{next}(picks)]",
     "random.shuffle": "lambda x, orders={iter}({results}): "
@@ -15,7 +16,7 @@ _EFFECTS = {
 }
 """These two are recorded as positions in their argument."""
 _THEN_REAL = (
-    "lambda *args, forced={patch}.Mock(side_effect={effect}), real={real}, **named: "
+    "lambda *args, forced={mock}.Mock(side_effect={effect}), real={real}, **named: "
     "(forced if forced.call_count < {count} else real)(*args, **named)"
 )
 
@@ -33,8 +34,7 @@ def of_call(space: dict[str, Any], record: Record, call: Call, is_property: bool
             place, value = writer.callee(made.call), writer.expression(made.call.given[0])
             writer.statements.append(f"{place} = {value}")
         else:
-            source = writer.call(made.call)
-            writer.statements.append(source)
+            writer.statements.append(writer.call(made.call))
     last = writer.callee(call) if is_property else writer.call(call)
     if not record.unfinished:
         last = record.sequel.format(last, list=writer.name(list))
@@ -79,14 +79,11 @@ def _forced(
     if function in _EFFECTS:
         names = {each.__name__: writer.name(each) for each in (iter, next, slice)}
         effect = _EFFECTS[function].format(results=effect, **names)
-    patch = f"{writer.module('unittest.mock')}.patch"
+    mock = writer.module("unittest.mock")
+    patch = f"{mock}.patch"
     if is_seeded and function.startswith("random."):
-        effect = _THEN_REAL.format(
-            patch=patch.removesuffix(".patch"),
-            effect=effect,
-            count=len(results),
-            real=f"{writer.module('random')}.{function.partition('.')[2]}",
-        )
+        real = f"{writer.module('random')}.{function.partition('.')[2]}"
+        effect = _THEN_REAL.format(mock=mock, effect=effect, count=len(results), real=real)
     first, aliases = f"{patch}({function!r}, side_effect={effect})", _aliases(function, home)
     if not aliases:
         return [first]
@@ -104,6 +101,3 @@ def _aliases(function: str, home: Any) -> list[str]:
         for alias, value in getattr(module, "__dict__", {}).items()
         if value is real
     ]
-
-
-_NOT_THE_TARGET = sys.stdlib_module_names | {"__main__"}

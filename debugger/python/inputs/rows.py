@@ -16,10 +16,8 @@ from collections import abc
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from merger.debugger.python.inputs import connections, fields
-from merger.debugger.python.inputs.annotations import Shapes
-from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape
-from merger.debugger.python.inputs.parameters import Parameters, Signature
+from merger.debugger.python.inputs import connections, hints
+from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, evaluated
 from merger.debugger.python.operations import native
 from merger.debugger.python.operations.calls import Call, handlers
 from merger.debugger.python.prelude import ambient, dbapi, makers
@@ -44,12 +42,15 @@ _IMPORT = "from merger.database import standins"
 _sent: list[Answer] = []
 _on_import: list[tuple[str, Any]] = []
 """The writes that importing the target made, until the driver has been told."""
+_settings: dict[str, Any] = {}
+"""The table's name and columns, and the role of each parameter that has one."""
 _variables: dict[str, str] = {}
 """Those of the environment that say where the database is. They are no inputs."""
 
 
 def install(settings: Mapping[str, Any]) -> None:
     """Before the target is imported."""
+    _settings.update(settings)
     _variables.update(dict.fromkeys(settings.get("variables", ()), settings.get("address", "")))
     os.environ.update(_variables)
     connections.intercept()
@@ -166,62 +167,45 @@ def _note_row(row: dbapi.Row) -> None:
 def _note_handle(handle: Any) -> None:
     connection = handle.connection if type(handle) is dbapi.Cursor else handle
     made = Written("standins.Connection", None, [], {"is_sqlite": connection.is_sqlite})
-    recording.current.know(
-        handle, made if connection is handle else Written(made, "cursor", [], {})
-    )
+    written = made if connection is handle else Written(made, "cursor", [], {})
+    recording.current.know(handle, written)
 
 
-class RowShapes(Shapes):
-    """`settings` has the table's name and columns, and the role of each parameter that has one."""
-
-    def __init__(self, settings: Mapping[str, Any], *given: Any) -> None:
-        super().__init__(*given)
-        self._settings = settings
-
-    def parameter(
-        self, signature: Signature, parameter: inspect.Parameter, scope: Scope, result: Parameters
-    ) -> Shape | None:
-        settings = self._settings
-        match None if signature is not self.entry else settings["roles"].get(parameter.name):
-            case "condition":
-                return Shape(stored.condition)
-            case "default":
-                return None
-            case "address":
-                return Shape(makers.constant(settings["address"]))
-            case "connection" | "cursor" as role:
-                return Shape(dbapi.handle(settings["is_sqlite"], role == "cursor", _note_handle))
-            case "dict" | "row" as role:
-                return Shape(self._row(parameter, scope, dict if role == "dict" else dbapi.Row))
-        return super().parameter(signature, parameter, scope, result)
-
-    def _row(self, parameter: inspect.Parameter, scope: Scope, usual: type) -> makers.Maker:
-        cls = _class_of(fields.annotation_of(parameter), scope)
-        if cls in (tuple, list):
-            return dbapi.row_of(cls, _note_row)
-        if cls in (dict, abc.Mapping, abc.MutableMapping) or typing.is_typeddict(cls):
-            return dbapi.row_of(dict, _note_row)
-        if not isinstance(cls, type) or not (wanted := _fields(cls)):
-            return dbapi.row_of(usual, _note_row)
-        names, found = self._settings["columns"], []
-        for field in wanted:
-            if (at := stored.position(names, field.name)) is not None:
-                found.append((field.name, dbapi.column(at)))
-            elif field.default is field.empty:
-                raise Refused(
-                    f"{self._settings['table']} has no column {field.name}, which {cls.__name__} "
-                    f"needs; its columns are {', '.join(names)}"
-                )
-        return makers.built(cls, [], found)
-
-
-def _class_of(annotation: Any, scope: Scope) -> Any:
-    if isinstance(annotation, str):
-        try:
-            annotation = eval(annotation, dict(scope.space))
-        except Exception:  # such as a name that is imported only for the type checker
+def by_role(parameter: inspect.Parameter, scope: Scope) -> Shape | None:
+    match role := _settings["roles"][parameter.name]:
+        case "default":
             return None
-    return typing.get_origin(annotation) or annotation
+        case "condition":
+            return Shape(stored.condition)
+        case "address":
+            return Shape(makers.constant(_settings["address"]))
+        case "connection" | "cursor":
+            return Shape(dbapi.handle(_settings["is_sqlite"], role == "cursor", _note_handle))
+    try:
+        annotation = evaluated(hints.annotation_of(parameter), scope)
+    except Unmade:  # such as a name that is imported only for the type checker
+        annotation = None
+    cls = typing.get_origin(annotation) or annotation
+    return Shape(_row(cls, dict if role == "dict" else dbapi.Row))
+
+
+def _row(cls: Any, usual: type) -> makers.Maker:
+    if cls in (tuple, list):
+        return dbapi.row_of(cls, _note_row)
+    if cls in (dict, abc.Mapping, abc.MutableMapping) or typing.is_typeddict(cls):
+        return dbapi.row_of(dict, _note_row)
+    if not isinstance(cls, type) or not (wanted := _fields(cls)):
+        return dbapi.row_of(usual, _note_row)
+    names, found = _settings["columns"], []
+    for field in wanted:
+        if (at := stored.position(names, field.name)) is not None:
+            found.append((field.name, dbapi.column(at)))
+        elif field.default is field.empty:
+            raise Refused(
+                f"{_settings['table']} has no column {field.name}, which {cls.__name__} "
+                f"needs; its columns are {', '.join(names)}"
+            )
+    return makers.built(cls, [], found)
 
 
 def _fields(cls: type) -> list[inspect.Parameter]:
@@ -244,9 +228,8 @@ def with_row(
         call = code()
         if not Given.connected:
             return f"{_IMPORT}\n{call}" if " = standins.Row(" in call else call
-        results = describe(
-            [tuple(each) if each.refusal else each[:3] for each in _sent], recording.current.objects
-        )
+        answers = [tuple(each) if each.refusal else each[:3] for each in _sent]
+        results = describe(answers, recording.current.objects)
         writer = Writer(space, [results])
         opening = f"with standins.database({writer.expression(results)}):"
         lines = [_IMPORT, *writer.imports, *writer.statements, opening]

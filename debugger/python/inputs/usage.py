@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterator
 from types import NoneType
 from typing import Any
@@ -17,12 +18,14 @@ from merger.debugger.python.tracer.reach import Function, Reach, Source, identif
 _NUMBERS = frozenset((int, float, bool))
 _BY_METHODS: tuple[type, ...] = (str, list, dict, set, bytes, int, float)
 _DEEPEST_CONTAINER = 3
+"""Unification can make a container its own item."""
 _WHOLE = (ast.FloorDiv, ast.Mod, ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _TAKE_WHOLE = frozenset(("range", "chr", "bin", "hex", "oct", "divmod", "gcd", "isqrt"))
 _TAKE_NUMBER = frozenset(("abs", "round", "pow", "sqrt", "floor", "ceil", "log", "exp"))
 _KEEP_ITEMS = frozenset(("sorted", "reversed", "list", "tuple", "set", "frozenset", "iter"))
 _TAKE_ITEMS = frozenset(("len", "sum", "min", "max", "any", "all", "enumerate", "zip", "next"))
 _ADD_ITEM = frozenset(("append", "add", "remove", "discard", "insert"))
+_TAKE_TEXT = frozenset(("startswith", "endswith", "split", "partition", "find", "replace", "strip"))
 _KEEP_TEXT = frozenset(("strip", "lstrip", "rstrip", "lower", "upper", "replace", "title", "copy"))
 
 
@@ -67,7 +70,7 @@ class _Use:
         return self.join(_Use(marks=marks))
 
 
-Variables = dict[str, _Use]
+Variables = defaultdict[str, _Use]
 
 
 class Usage:
@@ -75,7 +78,7 @@ class Usage:
         """`classes` are those of the target, which a parameter may be an instance of."""
         self._reach, self._classes = reach, classes
         self._functions: dict[ast.AST, Variables] = {}
-        self._fields: Variables = {}
+        self.fields = Variables(_Use)
 
     def guess(self, source: Source, function: Function, name: str, default: Any = ...) -> Guess:
         """`default` is an annotation for the parameter's default."""
@@ -112,9 +115,9 @@ class Usage:
         if is_plain and (kinds or "number" in use.marks) and _NUMBERS.issuperset(kinds):
             if "whole" in use.marks:
                 return Guess([int, *none], None)
-            return (
-                Guess([int, float, *none], None) if float in kinds else Guess([int, *none], float)
-            )
+            if float in kinds:
+                return Guess([int, float, *none], None)
+            return Guess([int, *none], float)
         if "tested" not in use.marks:
             kinds = self._fitting(use, kinds)
         options = [self._filled(kind, use, depth) for kind in kinds or [int]]
@@ -154,25 +157,8 @@ class Usage:
 
     def _analyse(self, source: Source, function: Function) -> Variables:
         if function not in self._functions:
-            variables = self._functions[function] = {}
-            walker = _Walker(self, source, variables)
-            for argument in ast.walk(function.args):
-                if isinstance(argument, ast.arg):
-                    variables[argument.arg] = walker.declared(argument.annotation)
-            given = function.args
-            last = reversed([*given.posonlyargs, *given.args])
-            defaults = zip(last, reversed(given.defaults), strict=False)
-            for argument, value in (
-                *defaults,
-                *zip(given.kwonlyargs, given.kw_defaults, strict=True),
-            ):
-                if value:
-                    variables[argument.arg].join(walker.use(value))
-            if isinstance(function, ast.Lambda):
-                walker.variable("return").join(walker.use(function.body))
-            else:
-                for statement in function.body:
-                    walker.use(statement)
+            self._functions[function] = Variables(_Use)
+            _Walker(self, source, self._functions[function]).function(function)
         return self._functions[function]
 
     def callee(self, name: str) -> tuple[list[str], Variables] | None:
@@ -188,9 +174,6 @@ class Usage:
         source, node = found[0]
         names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
         return names[names[:1] in (["self"], ["cls"]) :], self._analyse(source, node)
-
-    def field(self, name: str) -> _Use:
-        return self._fields.setdefault(name, _Use())
 
 
 def _attributes_of(cls: type) -> set[str]:
@@ -213,10 +196,21 @@ class _Walker:
     def __init__(self, usage: Usage, source: Source, variables: Variables) -> None:
         self._usage, self._source, self._variables = usage, source, variables
 
-    def variable(self, name: str) -> _Use:
-        return self._variables.setdefault(name, _Use())
+    def function(self, function: Function) -> None:
+        given, variables = function.args, self._variables
+        for argument in ast.walk(given):
+            if isinstance(argument, ast.arg):
+                variables[argument.arg] = self._declared(argument.annotation)
+        last = reversed([*given.posonlyargs, *given.args])
+        listed = zip(last, reversed(given.defaults), strict=False)
+        for argument, value in *listed, *zip(given.kwonlyargs, given.kw_defaults, strict=True):
+            if value:
+                variables[argument.arg].join(self.use(value))
+        body = [ast.Return(function.body)] if isinstance(function, ast.Lambda) else function.body
+        for statement in body:
+            self.use(statement)
 
-    def declared(self, annotation: ast.expr | None) -> _Use:
+    def _declared(self, annotation: ast.expr | None) -> _Use:
         base = annotation.value if isinstance(annotation, ast.Subscript) else annotation
         kind = self._source.value_of(base) if base else None
         if not isinstance(kind, type) or kind in (object, Any):
@@ -229,18 +223,20 @@ class _Walker:
                 return _Use(type(value))
             case ast.Name(name, context):
                 if name in self._variables or isinstance(context, ast.Store):
-                    return self.variable(name)
+                    return self._variables[name]
                 value = self._source.value_of(node)
                 return _Use() if value is None or callable(value) else _like(value)
             case ast.Attribute(ast.Name("self"), name):
-                return self._usage.field(name)
+                return self._usage.fields[name]
             case ast.Attribute(owner, name):
                 self.use(owner).find().attributes.add(name)
                 return _Use()
             case ast.Subscript(whole, ast.Slice() as bounds):
                 for bound in ast.iter_child_nodes(bounds):
                     self.use(bound).mark("number whole")
-                return self._container(whole)
+                container = self.use(whole)
+                container.part("item")
+                return container
             case ast.Subscript(whole, index):
                 container = self.use(whole)
                 key = container.part("key").join(self.use(index))
@@ -269,7 +265,7 @@ class _Walker:
             case ast.AnnAssign(target, value=ast.expr() as given) | ast.NamedExpr(target, given):
                 return self.use(given).join(self.use(target))
             case ast.Return(ast.expr() as given):
-                return self.variable("return").join(self.use(given))
+                return self._variables["return"].join(self.use(given))
             case ast.BinOp(left, operator, right) | ast.AugAssign(left, operator, right):
                 return self._arithmetic(self.use(left), operator, self.use(right))
             case ast.UnaryOp(operator, operand) if not isinstance(operator, ast.Not):
@@ -293,10 +289,8 @@ class _Walker:
         made_by = {ast.JoinedStr: str, ast.Dict: dict, ast.DictComp: dict, ast.ListComp: list}
         return _Use(made_by[type(node)]) if type(node) in made_by else _Use()
 
-    def _container(self, node: ast.expr) -> _Use:
-        use = self.use(node)
-        use.part("item")
-        return use
+    def _tested_for(self, classes: ast.expr) -> _Use:
+        return _Use(*filter(None, self._source.classes_of(classes)), marks="tested")
 
     def _arithmetic(self, left: _Use, operator: ast.operator, right: _Use) -> _Use:
         if isinstance(operator, ast.Add):
@@ -333,7 +327,7 @@ class _Walker:
             case ast.MatchSingleton(constant):
                 yield _Use(type(constant))
             case ast.MatchClass(cls):
-                yield _Use(*filter(None, self._source.classes_of(cls)), marks="tested")
+                yield self._tested_for(cls)
             case ast.MatchSequence() | ast.MatchMapping():
                 yield _Use(list if isinstance(pattern, ast.MatchSequence) else dict, marks="tested")
 
@@ -341,7 +335,7 @@ class _Walker:
         name, given = identifier(call), [self.use(each) for each in call.args]
         named = {each.arg or "": self.use(each.value) for each in call.keywords}
         if isinstance(call.func, ast.Name) and name in self._variables:
-            self.variable(name).mark("called")
+            self._variables[name].mark("called")
             return _Use()
         is_method = isinstance(call.func, ast.Attribute) and not self._source.value_of(call.func)
         if isinstance(call.func, ast.Attribute) and is_method:
@@ -353,11 +347,9 @@ class _Walker:
             parameters, variables = callee
             for parameter, use in (*zip(parameters, given, strict=False), *named.items()):
                 variables.get(parameter, _Use()).join(use)
-            return variables.setdefault("return", _Use())
+            return variables["return"]
         if name == "isinstance" and len(given) == 2:
-            given[0].join(
-                _Use(*filter(None, self._source.classes_of(call.args[1])), marks="tested")
-            )
+            given[0].join(self._tested_for(call.args[1]))
         return _builtin(name, given) if given and not is_method else _Use()
 
 
@@ -368,18 +360,15 @@ def _method(owner: _Use, name: str, given: list[_Use]) -> _Use:
         owner.part("key").join(given[0])
         return owner.part("value").join(given[1]) if given[1:] else owner.part("value")
     elif name in ("items", "values"):
-        view = _Use()
+        item = (view := _Use()).part("item")
         if name == "items":
-            view.part("item").part(0).join(owner.part("key"))
-        (view.part("item").part(1) if name == "items" else view.part("item")).join(
-            owner.part("value")
-        )
+            item.part(0).join(owner.part("key"))
+        (item.part(1) if name == "items" else item).join(owner.part("value"))
         return view
     elif name == "join" and given:
         given[0].part("item").join(_Use(str))
-    elif name in ("startswith", "endswith", "split", "partition", "find", "replace", "strip"):
-        for argument in given[:1]:
-            argument.join(_Use(str))
+    elif name in _TAKE_TEXT and given:
+        given[0].join(_Use(str))
     return owner if name in _KEEP_TEXT else _Use()
 
 
