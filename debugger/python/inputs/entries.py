@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from merger.debugger.python.inputs import connections, reproduction
 from merger.debugger.python.inputs.exports import CONSTRUCTORS, entries_of, function_of, layers
-from merger.debugger.python.inputs.input_shapes import Refused as Refused
+from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.inputs.instances import ObjectShapes
 from merger.debugger.python.prelude import makers
 from merger.debugger.python.surroundings import importing
