@@ -170,7 +170,7 @@ class _Check:
             if node.fixed
             else f"{node.where}: SQL cannot say all of this condition, so rows are filtered"
             for node in search.root.subtree()
-            if node.state == "open" and node.is_blind
+            if node.state == "open" and node.is_enumerated
         ]
         return list(dict.fromkeys([*([stop] if stop else []), *search.gaps, *hints]))
 

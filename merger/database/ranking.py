@@ -69,7 +69,7 @@ class Ranking:
         ranked = sorted(waiting, key=lambda n: (n.misses, not self._is_novel(n), n.depth))
         self._turns += 1
         if not self._turns % _FAIR_TURN:
-            ranked = [min(waiting, key=lambda n: (n.is_blind, n.misses, n.depth))]
+            ranked = [min(waiting, key=lambda n: (n.is_enumerated, n.misses, n.depth))]
         ranked = ranked[:_MOST_RANKED]
         below: dict[Node, list[Node]] = defaultdict(list)
         for node in ranked:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from merger.database.ranking import Ranking
 from merger.database.runs.recorder import Recorder
 from merger.database.runs.runner import Runner
-from merger.database.solving import Solving
+from merger.database.solving import ComplementSolver
 from merger.database.symbols import cells_in, columns_in, has_kind, has_parameters, kind_of
 from merger.database.tables.connecting import Failed
 from merger.database.tables.table import Extreme, Query, QuotaReached, Row
@@ -30,7 +30,7 @@ _MOST_REPLAYS = 3
 """Of a candidate, on different rows, before it stays unconfirmed."""
 _MOST_INVENTED = 400
 """Made-up rows only add a remark to the report, so they get a few seconds' worth of runs."""
-_BLIND_PART = 20
+_ENUMERATED_PART = 20
 """Once a row has failed, rows are tried one by one only up to this part of the quota."""
 
 
@@ -48,7 +48,7 @@ class Search:
     def __init__(self, runner: Runner, solver: Solver, announce: Callable[[Finding], None]) -> None:
         self._runner, self._announce = runner, announce
         table = self._table = runner.table
-        self._solving = Solving(solver, table.columns, table.is_sqlite)
+        self._solving = ComplementSolver(solver, table.columns, table.is_sqlite)
         self._ranking = Ranking(table, self._is_novel)
         self.root = Node()
         self._pending = deque([self.root])
@@ -84,14 +84,16 @@ class Search:
 
     def _ask_next(self) -> None:
         table, nodes = self._table, list(self._waiting)
-        spare = table.max_rows // _BLIND_PART - table.rows_fetched
+        spare = table.max_rows // _ENUMERATED_PART - table.rows_fetched
         if not self.witnesses:
             spare = table.rows_left()
         if spare <= 0:
-            nodes = [node for node in nodes if not node.is_blind]
+            nodes = [node for node in nodes if not node.is_enumerated]
         if nodes:
             best = self._ranking.best(nodes)
-            self._ask(best.nodes, min(best.rows, spare) if best.nodes[0].is_blind else best.rows)
+            self._ask(
+                best.nodes, min(best.rows, spare) if best.nodes[0].is_enumerated else best.rows
+            )
         elif not self._pending:
             tried = f"no more than {table.rows_fetched:,} were tried"
             raise QuotaReached(f"a row has failed, so {tried}; raise --max-rows")
@@ -113,7 +115,7 @@ class Search:
             if self._serves(node, conditions, row):
                 return
             node.tried += 1
-        if node.is_drained or not self._may_be_stored(node):
+        if node.is_fetched or not self._may_be_stored(node):
             node.state = "unstored"
         else:
             self._waiting[node] = None
@@ -182,7 +184,7 @@ class Search:
     def _next_extreme(self, node: Node) -> Extreme | None:
         """Where rows are tried one by one, the extremes of the columns in question come first."""
         columns = {at for group in node.fixed for at in group} | columns_in(node.own())
-        for each in self._table.extremes(columns if node.is_blind else ()):
+        for each in self._table.extremes(columns if node.is_enumerated else ()):
             if each not in node.extremes:
                 node.extremes.add(each)
                 return each
@@ -210,7 +212,7 @@ class Search:
             stopped = True
         is_narrowed = guess or (extreme and not order)
         if not (stopped or is_narrowed) and query.rows < most:
-            self._drain(before)
+            self._mark_fetched(before)
         elif not extreme and all(len(node.children) == len(before[node]) for node in nodes):
             for node in nodes:
                 node.misses += 1
@@ -222,13 +224,13 @@ class Search:
             return not served
         return bool(served) and not (nodes[0].fixed and nodes[0].state == "open")
 
-    def _drain(self, before: dict[Node, set[Node]]) -> None:
+    def _mark_fetched(self, before: dict[Node, set[Node]]) -> None:
         for node, children in before.items():
-            node.is_drained = True
+            node.is_fetched = True
             self._pending.append(node)
             for child in set(node.children.values()) - children:
                 for each in child.subtree():
-                    each.is_drained = True
+                    each.is_fetched = True
 
     def invent(self, until: float) -> None:
         """Goes on with made-up rows, to learn which of the other branches some row could take.

@@ -30,10 +30,10 @@ _LONGEST_TEXT, _MOST_PIECES = 4096, 8
 """Of a made-up text, and of the constants that it is put together from in every order."""
 
 
-class Solving:
+class ComplementSolver:
     def __init__(self, solver: Solver, columns: Sequence[Column], is_sqlite: bool) -> None:
         self._solver, self._columns, self._is_sqlite = solver, columns, is_sqlite
-        self._topics_of = cache(_topics_of)
+        self._variables_of = cache(_variables_of)
 
     def check(self, node: Node, kinds: Sequence[Sequence[Kind]] | None = None) -> Answer:
         """A model of what the complement says of the things that set it apart. Symbols for texts
@@ -53,7 +53,7 @@ class Solving:
         value, mixed = row.reading.value, []
         try:
             for term in reversed(conditions):
-                if any(isinstance(topic, Term) for topic in self._topics_of(term)):
+                if any(isinstance(each, Term) for each in self._variables_of(term)):
                     mixed.append(term)
                 elif not value(term):
                     return NoModel.UNSATISFIABLE
@@ -79,7 +79,7 @@ class Solving:
         assert node.row
         values, terms = list(node.row.values), self._slice(node)
         for at in sorted(columns_in(terms)):
-            own = [term for term in terms if self._topics_of(term) == {at}]
+            own = [term for term in terms if self._variables_of(term) == {at}]
             kind = symbols.kind_of(values[at])
             if symbols.cell(at, "kind") in symbols_of(terms):
                 kind = KINDS[model.get(symbols.cell(at, "kind"), 0)]
@@ -91,10 +91,10 @@ class Solving:
 
     def _slice(self, node: Node) -> list[Term]:
         terms = node.complement()
-        reached = frozenset().union(*map(self._topics_of, node.own()))
+        reached = frozenset().union(*map(self._variables_of, node.own()))
         while True:
-            chosen = [term for term in terms if self._topics_of(term) & reached]
-            wider = reached.union(*map(self._topics_of, chosen))
+            chosen = [term for term in terms if self._variables_of(term) & reached]
+            wider = reached.union(*map(self._variables_of, chosen))
             if wider == reached:
                 return chosen
             reached = wider
@@ -134,7 +134,8 @@ class Solving:
         )
 
 
-def _topics_of(term: Term) -> frozenset[object]:
+def _variables_of(term: Term) -> frozenset[object]:
+    """Its columns by their numbers, and the symbols of the other parameters."""
     return frozenset((*columns_in(term), *symbols.parameters_in(term)))
 
 

@@ -49,7 +49,7 @@ class Node:
     """So many of the fetched rows are known not to be in its complement."""
     is_checked: bool = False
     """The solver has not ruled out its complement as it now is."""
-    is_drained: bool = False
+    is_fetched: bool = False
     """Every stored row in its complement has been fetched."""
     misses: int = 0
     """How many queries have given it rows without settling it."""
@@ -58,7 +58,7 @@ class Node:
     estimate: Estimate | None = None
 
     @property
-    def is_blind(self) -> bool:
+    def is_enumerated(self) -> bool:
         """No query can aim at its complement, so its rows are tried one by one."""
         return bool(self.fixed) or self.misses > 2
 
@@ -94,7 +94,7 @@ class Node:
                 node._reached(run, inputs[:drawn], where)
                 node.untaken = site, not holds
                 child = node.children[condition] = Node(node, condition, node.depth + 1)
-                child.is_drained = node.is_drained
+                child.is_fetched = node.is_fetched
                 if op.not_(condition) in node.children or condition in run.assumed:
                     node.state = "covered"
                 changed.append(node)

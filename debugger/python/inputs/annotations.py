@@ -87,7 +87,7 @@ class Shapes(ABC):
         if isinstance(annotation, typing.ForwardRef):
             annotation = annotation.__forward_arg__
         if isinstance(annotation, str):
-            return self._knot(annotation, lambda: self.of(evaluated(annotation, scope), scope))
+            return self._recursive(annotation, lambda: self.of(evaluated(annotation, scope), scope))
         if isinstance(annotation, Guess):
             return self._guessed(annotation, scope)
         if isinstance(annotation, dataclasses.InitVar):
@@ -120,7 +120,7 @@ class Shapes(ABC):
             return self.by_factory(origin) or self.of(origin.__supertype__, scope)
         if type(origin).__name__ == "TypeAliasType":
             inner = self._bound(origin.__type_params__, given, scope)
-            return self._knot(origin, lambda: self.of(origin.__value__, inner))
+            return self._recursive(origin, lambda: self.of(origin.__value__, inner))
         cls = _STANDS_FOR.get(origin, origin)
         if not isinstance(cls, type):
             raise Unmade(f"{annotation!r} is not a type that can be made; use a concrete type")
@@ -144,7 +144,7 @@ class Shapes(ABC):
 
     def _anything(self, scope: Scope, unknown: type[instances.Variable]) -> Shape:
         options = [int, *[str] * (not _TEXT_METHODS.isdisjoint(self.reach.names))]
-        shape = self._knot(unknown, lambda: self._guessed(Guess(options), scope, unknown))
+        shape = self._recursive(unknown, lambda: self._guessed(Guess(options), scope, unknown))
         return shape._replace(kind=ANY)
 
     def _guessed(
@@ -226,7 +226,7 @@ class Shapes(ABC):
             if input_shapes.is_of_kind(value, kind):
                 yield value
 
-    def _knot(self, key: Any, work: Callable[[], Shape]) -> Shape:
+    def _recursive(self, key: Any, work: Callable[[], Shape]) -> Shape:
         """Lets a type mention itself."""
         if key in self._open:
             return Shape(makers.recursive(self._open[key], self.count, self.limit))
@@ -304,7 +304,7 @@ class Shapes(ABC):
         if issubclass(cls, enum.Enum) and list(cls):
             return either([self.constant(member) for member in _members(cls)])
         if typing.is_typeddict(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
-            return self._knot(cls, lambda: self._record(cls, self._inside(cls, given, scope)))
+            return self._recursive(cls, lambda: self._record(cls, self._inside(cls, given, scope)))
         foreign = cls.__module__ != self.space["__name__"]
         if foreign and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
             raise Unmade(f"there is no model of {cls.__qualname__}; {remedy(cls)}")

@@ -20,7 +20,7 @@ from merger.debugger.python.inputs.exports import function_of, is_protocol
 from merger.debugger.python.inputs.fields import Fields
 from merger.debugger.python.inputs.hints import Holding, Written
 from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, either
-from merger.debugger.python.inputs.parameters import NOT_DRAWN, Given, Parameters, Signature
+from merger.debugger.python.inputs.parameters import NOT_DRAWN, ShapeOf, Parameters, Signature
 from merger.debugger.python.prelude import instances, makers
 from merger.debugger.python.protocol import AFTER_METHODS
 from merger.debugger.python.tracer.literals import Instance, is_plain_dataclass
@@ -67,7 +67,7 @@ class ObjectShapes(Shapes):
         label: str,
         owner: Any = None,
         method: str = "",
-        given: Mapping[str, Given] = {},
+        given: Mapping[str, ShapeOf] = {},
     ) -> Parameters:
         """With an `owner`, the first parameter is an instance of it that has this `method`."""
         if is_class := isinstance(function, type):

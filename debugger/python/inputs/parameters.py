@@ -26,7 +26,7 @@ _OMIT = makers.constant(makers.OMITTED)
 _WITH_FIXED_ARGUMENTS = UnicodeError, SyntaxError, BaseExceptionGroup
 NOT_DRAWN = Shape(makers.constant(None))
 SCALARS = (NoneType, bool, int, float, str, bytes)
-Given = Callable[[inspect.Parameter, Scope], Shape | None]
+ShapeOf = Callable[[inspect.Parameter, Scope], Shape | None]
 """Gives the shape of a parameter that is no ordinary input, or None to leave it at its default."""
 
 
@@ -89,7 +89,7 @@ class Signature:
         self.failed = "self"
         """The parameter that an `Unmade` is about."""
 
-    def parameters(self, scope: Scope, first: int, given: Mapping[str, Given] = {}) -> Parameters:
+    def parameters(self, scope: Scope, first: int, given: Mapping[str, ShapeOf] = {}) -> Parameters:
         result, by_name = Parameters(), False
         has_rest = any(p.kind is p.VAR_POSITIONAL and self._is_used(p) for p in self.listed)
         for parameter in self.listed[first:]:
@@ -125,7 +125,7 @@ class Signature:
         parameter: inspect.Parameter,
         scope: Scope,
         result: Parameters,
-        given: Mapping[str, Given],
+        given: Mapping[str, ShapeOf],
     ) -> Shape | None:
         """None leaves a parameter at its default."""
         shapes, name, default = self._shapes, parameter.name, parameter.default

@@ -22,17 +22,10 @@ from merger.debugger.python.operations import native
 from merger.debugger.python.operations.calls import Call, handlers
 from merger.debugger.python.prelude import ambient, dbapi, makers
 from merger.debugger.python.prelude.common import replaces
-from merger.debugger.python.tracer import (
-    following,
-    journal,
-    keys,
-    objects,
-    primitives,
-    recording,
-    stored,
-)
+from merger.debugger.python.tracer import following, journal, keys, objects, recording, stored
 from merger.debugger.python.tracer.literals import Call as Written
 from merger.debugger.python.tracer.literals import Unwritable, Writer, describe
+from merger.debugger.python.tracer.primitives import forced
 from merger.debugger.python.tracer.stored import Answer, Given
 
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
@@ -58,7 +51,7 @@ def install(settings: Mapping[str, Any]) -> None:
     handlers.update({stored.cell: _cell, stored.position: _position})
     handlers.update({stored.answer: _answer, stored.compare: _compare})
     for owner in logging, logging.Logger:
-        handlers.update({getattr(owner, name): _unheard for name in _LOGGING})
+        handlers.update({getattr(owner, name): _log_nothing for name in _LOGGING})
     handlers.update(dict.fromkeys((logging.getLogger, datetime.datetime), _repeatably))
     for name in _COMPARISONS:
         replaces(*((name, kind) for kind in (int, *_ORDERED)))(dbapi.comparison(name))
@@ -68,7 +61,7 @@ def _plainly(call: Call) -> Any:
     return journal.perform(call.on(), "inspect", call.run)
 
 
-def _unheard(call: Call) -> None:
+def _log_nothing(call: Call) -> None:
     """Logging raises nothing, and to pass it a row's key would make each row a case of its own."""
     call.give_none()
 
@@ -120,10 +113,8 @@ def _bindable(value: Any) -> Any:
 
 def _compare(call: Call) -> Any:
     name, *values = call.args
-    if not all(type(value) in (int, *_ORDERED) for value in values) or any(
-        type(getattr(value, "tzinfo", None)).__module__ not in ("builtins", "datetime", "zoneinfo")
-        for value in values
-    ):
+    zones = {type(getattr(value, "tzinfo", None)).__module__ for value in values}
+    if {*map(type, values)} - {int, *_ORDERED} or zones - {"builtins", "datetime", "zoneinfo"}:
         subject = next(value for value in values if type(value) is not int)
         return native.run(call[1:], subject, call.run)
     return journal.perform(call[1:], "compare", call.run, (name, pickle.dumps(values)))
@@ -132,7 +123,7 @@ def _compare(call: Call) -> Any:
 def _begin() -> None:
     """The first forced value is no draw."""
     following.restore_code()  # a value's class may import modules, which would run followed code
-    names, values, Given.condition, answers = pickle.loads(primitives.forced.popleft())
+    names, values, Given.condition, answers = pickle.loads(forced.popleft())
     _on_import[:], Given.writes[:] = Given.writes, []
     Given.row = Answer("", names, [values])
     Given.answers = _sent[:] = [Answer(*each) for each in answers]

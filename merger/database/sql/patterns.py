@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from merger.database.sql.pieces import Unsayable
+from merger.database.sql.pieces import Untranslatable
 
 _parser, _compiler = import_module("re._parser"), import_module("re._compiler")
 _MOST_REPEATS = 255
@@ -58,7 +58,7 @@ def _item(item: Any, flags: int) -> str:
                 return f"(?:{_sequence(given[2], flags)}){{{least},{most}}}"
         case "AT" if str(given) in _ANCHORS and not flags & re.MULTILINE:
             return _ANCHORS[str(given)]
-    raise Unsayable
+    raise Untranslatable
 
 
 @cache
@@ -78,7 +78,7 @@ def _members(item: Any, flags: int) -> str:
 
 def _class(ranges: list[tuple[int, int]]) -> str:
     if not ranges:
-        raise Unsayable
+        raise Untranslatable
     parts = (_char(low) + f"-{_char(high)}" * (low < high) for low, high in ranges)
     return f"[{''.join(parts)}]"
 

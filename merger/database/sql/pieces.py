@@ -25,7 +25,7 @@ class Sql(NamedTuple):
     """An integer's magnitude is at most 2 to this power."""
 
 
-class Unsayable(Exception):
+class Untranslatable(Exception):
     """SQL cannot say it for any row."""
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from merger.database.sql.patterns import for_postgresql
-from merger.database.sql.pieces import Column, Sql, Unsayable, Values, made, only_if
+from merger.database.sql.pieces import Column, Sql, Untranslatable, Values, made, only_if
 from merger.database.symbols import WHOLE, Apply, Cell
 from merger.terms.integers import number
 from merger.terms.term import INT, Term
@@ -125,17 +125,17 @@ class TextTranslator(ABC):
                 return self._part(applied.name, text(a), text(separator), *at)
             case "str", (a,):
                 return self._shown(a)
-        raise Unsayable
+        raise Untranslatable
 
     def text(self, thing: Any, letters: str | None = None, is_compared: bool = False) -> Sql:
         if not self.is_utf8:
-            raise Unsayable
+            raise Untranslatable
         if isinstance(thing, str):
             if re.search("[\0\ud800-\udfff]", thing):
-                raise Unsayable
+                raise Untranslatable
             found = Sql(self.values.bind(thing, "text"))
         elif not isinstance(thing, Term) or thing.sort != WHOLE:
-            raise Unsayable
+            raise Untranslatable
         elif isinstance(thing.value, Apply):
             return self.sql(thing) if letters is None else self.applied(thing.value, letters)
         else:
@@ -177,7 +177,7 @@ class TextTranslator(ABC):
 
     def _place(self, index: Term) -> Sql:
         if not index.is_constant or abs(index.low) > 1 << _BITS - 1:
-            raise Unsayable
+            raise Untranslatable
         return Sql(self.values.bind(index.low, "integer"))
 
     def _slice(self, text: Sql, start: Term | None, stop: Term | None) -> Sql:
@@ -201,7 +201,7 @@ class TextTranslator(ABC):
         found = f"{self._find}({{0}} || {{1}}, {{1}})"
         steps = 1 if name == "after" else 0 if at is None else at.low
         if steps > 6:
-            raise Unsayable
+            raise Untranslatable
         for _ in range(steps):
             text = made(f"substr({{0}}, {found} + length({{1}}))", text, separator)
         return text if name == "after" else made(f"substr({{0}}, 1, {found} - 1)", text, separator)
@@ -211,10 +211,10 @@ class TextTranslator(ABC):
         if thing.sort == INT:
             return made("CAST({} AS TEXT)", self.integer(thing))
         if not (isinstance(thing.value, Cell) and thing.value.view == "raw" and self.is_utf8):
-            raise Unsayable
+            raise Untranslatable
         column = self.columns[thing.value.column]
         if "bool" in column.kinds or not {"int", "text"} & {*column.kinds}:
-            raise Unsayable
+            raise Untranslatable
         template = "(CASE WHEN {0} IS NULL THEN 'None' ELSE concat({0}) END COLLATE \"C\")"
         if self.is_sqlite:
             plain = "typeof({0}) IN ('integer', 'text') AND instr({0}, char(0)) = 0"

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from merger.database.sql.pieces import Column, Sql, Unsayable, chained, made, only_if
+from merger.database.sql.pieces import Column, Sql, Untranslatable, chained, made, only_if
 from merger.database.sql.texts import TextTranslator
 from merger.database.symbols import FLAG, KINDS, Apply, Cell, Kind
 from merger.terms.numerics import to_python
@@ -47,8 +47,8 @@ class Translator(TextTranslator):
             try:
                 found = self._translated(term)
                 if len(found.text) > _LONGEST:
-                    raise Unsayable
-            except Unsayable:
+                    raise Untranslatable
+            except Untranslatable:
                 if term.sort != BOOL:
                     raise
                 found = self._unknown
@@ -73,7 +73,7 @@ class Translator(TextTranslator):
             case Apply(name, args) as applied:
                 try:
                     return self.applied(applied)
-                except Unsayable:
+                except Untranslatable:
                     return self._in_python(name, *args)
         if term.op == "ite":
             test, then, otherwise = map(self.sql, term.args)
@@ -89,7 +89,7 @@ class Translator(TextTranslator):
     def _in_python(self, name: str, *args: object) -> Sql:
         """SQLite runs in this process, and so can call Python's own function."""
         if not self.is_sqlite:
-            raise Unsayable
+            raise Untranslatable
         parts = [self._argument(each) for each in (name, *args)]
         return made(f"python({', '.join(['{}'] * len(parts))})", *parts, sure=False)
 
@@ -105,19 +105,19 @@ class Translator(TextTranslator):
     def _constant(self, term: Term) -> Sql:
         if term.sort == FLOAT:
             if math.isnan(number := to_python(term.low)):
-                raise Unsayable
+                raise Untranslatable
             return self._float(number)
         if term.sort != INT:
             return Sql(self._truth(bool(term.low)))
         bits = term.low.bit_length()
         if bits > (63 if self.is_sqlite else 4096) and term.low != -(1 << 63):
-            raise Unsayable
+            raise Untranslatable
         cast = "bigint" if bits <= 63 else "numeric"
         return Sql(self.values.bind(term.low, cast), bits=min(bits, 63) if self.is_sqlite else bits)
 
     def _cell(self, column: Column, view: str) -> Sql:
         if view in ("raw", "kind"):
-            raise Unsayable
+            raise Untranslatable
         if self.is_sqlite:  # a plus takes the column's affinity away
             is_plain = column.regular and view in column.declared
             return Sql(column.sql if is_plain else f"+{column.sql}")
@@ -141,7 +141,7 @@ class Translator(TextTranslator):
     def _ordered(self, thing: object) -> Sql:
         """An integer, a decimal, a date or a time."""
         if self.is_sqlite:
-            raise Unsayable
+            raise Untranslatable
         if not isinstance(thing, Term):
             return Sql(self.values.bind(thing))
         if isinstance(thing.value, Cell) and thing.value.view == "raw":
@@ -180,7 +180,7 @@ class Translator(TextTranslator):
                 return made("(abs({}) = {})", self.sql(x), self._float(math.inf))
             case "is_negative", (x,):
                 return made("({} < 0)", only_if("{0} <> 0", self.sql(x)))
-        raise Unsayable
+        raise Untranslatable
 
     def _comparison(self, a: Term, b: Term, is_equality: bool) -> Sql:
         x = self.integer(a)
@@ -198,7 +198,7 @@ class Translator(TextTranslator):
     def _widened(self, number: Sql, bits: int) -> Sql:
         """So that PostgreSQL computes a result of so many bits without overflow."""
         if bits > 4096:
-            raise Unsayable
+            raise Untranslatable
         if self.is_sqlite:
             return number
         return made("({})::bigint" if bits < 63 else "({})::numeric", number, bits=number.bits)
@@ -230,7 +230,7 @@ class Translator(TextTranslator):
                 return made(template, x, most, bits=most.bits)
             case "truncate" | "floor" | "ceil" | "round_even", (a,):
                 return self._rounded(term.op, self.sql(a))
-        raise Unsayable
+        raise Untranslatable
 
     def _word(self, term: Term) -> Sql:
         x = self.integer(term)
@@ -276,7 +276,7 @@ class Translator(TextTranslator):
             x = only_if(f"{{0}} BETWEEN -{1 << bits} AND {1 << bits}", x)
         return made("CAST({} AS DOUBLE PRECISION)", x)
 
-    def _tame(self, term: Term) -> Sql:
+    def _moderate(self, term: Term) -> Sql:
         """PostgreSQL raises an error for a result that overflows or underflows."""
         x = self.sql(term)
         if self.is_sqlite or term.op == "from_int":
@@ -290,9 +290,11 @@ class Translator(TextTranslator):
         match term.op, term.args:
             case name, (x, y) if name in _ARITHMETIC:
                 template = f"({{}} {_ARITHMETIC[name]} {{}})"
-                return made(template, self._tame(x), self._tame(y), sure=sure)
+                return made(template, self._moderate(x), self._moderate(y), sure=sure)
             case "float_div", (x, y):
-                return made("({} / NULLIF({}, 0))", self._tame(x), self._tame(y), sure=False)
+                return made(
+                    "({} / NULLIF({}, 0))", self._moderate(x), self._moderate(y), sure=False
+                )
             case "float_mod" | "float_floordiv", (x, y):
                 return self._in_python(term.op.removeprefix("float_"), x, y)
             case "true_divide", (a, b):
@@ -303,14 +305,14 @@ class Translator(TextTranslator):
                 return made("sqrt({})", only_if("{0} >= 0", self.sql(x)))
             case "from_int", (a,):
                 return self._as_float(a, exactly=False)
-        raise Unsayable
+        raise Untranslatable
 
     def _decimals(self, x: Term, digits: int) -> Sql:
         """`round(x, digits)`. Away from a tie, the error of scaling cannot change the result."""
         if digits > 12:
-            raise Unsayable
+            raise Untranslatable
         scale = self._float(10.0**digits)
-        scaled = made("({} * {})", self._tame(x), scale)
+        scaled = made("({} * {})", self._moderate(x), scale)
         nearest = f"({{0}} + {_TO_EVEN} - {_TO_EVEN})"
         clear = f"abs({{0}}) < 1e12 AND abs({{0}} - {nearest}) < 0.4995"
         return made(f"CASE WHEN {clear} THEN {nearest} / {{1}} END", scaled, scale, sure=False)

@@ -117,7 +117,8 @@ def test_a_row_that_breaks_the_query_itself_is_not_passed_over(store):
     if store.is_sqlite:
         store.run("UPDATE t SET s = CAST(x'ff' AS TEXT) WHERE id = 2")
     source = "def f(db, where):\n    db.execute('SELECT s, 6 / n FROM t WHERE ' + where).fetchall()"
-    assert store.check(source)["verdict"] == "incomplete"
+    (reason,) = store.check(source)["incomplete_because"]
+    assert ("not valid UTF-8" if store.is_sqlite else "division by zero") in reason
 
 
 def test_the_drivers_own_row_is_no_dict(sqlite):

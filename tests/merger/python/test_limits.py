@@ -90,7 +90,9 @@ def target(x: int):
     limit = x
     assert next(SOURCE) != 5
 """
-    assert checked(tmp_path, source).verdict == "incomplete"
+    report = checked(tmp_path, source)
+    assert report.verdict == "incomplete"
+    assert "generator" in report.incomplete_because[0]
 
 
 def test_a_function_as_input_finds_bugs_but_proves_nothing(tmp_path):
@@ -102,7 +104,8 @@ def target(weigh: Callable[[int], int]):
 """
     report = checked(tmp_path, source)
     assert [finding.kind for finding in report.findings] == ["ZeroDivisionError"]
-    assert not report.complete
+    (reason,) = report.incomplete_because
+    assert "function" in reason
 
 
 def test_exiting_is_an_outcome(tmp_path):
