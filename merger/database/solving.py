@@ -18,7 +18,7 @@ from merger.database.tree import Node
 from merger.python.models.building import every, some
 from merger.python.values import text_of
 from merger.solver.backend import Answer, NoModel
-from merger.solver.solver import GLANCE, SOME_EFFORT, Solver
+from merger.solver.solver import GLANCE, SOME_EFFORT, Solver, connected
 from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms.evaluate import Model, NotEvaluable
@@ -90,14 +90,8 @@ class ComplementSolver:
         return Row(values)
 
     def _slice(self, node: Node) -> list[Term]:
-        terms = node.complement()
-        reached = frozenset().union(*map(self._variables_of, node.own()))
-        while True:
-            chosen = [term for term in terms if self._variables_of(term) & reached]
-            wider = reached.union(*map(self._variables_of, chosen))
-            if wider == reached:
-                return chosen
-            reached = wider
+        seeds = frozenset().union(*map(self._variables_of, node.own()))
+        return connected(seeds, node.complement(), self._variables_of)
 
     def _axioms(self, found: list[Term], kinds: Sequence[Sequence[Kind]]) -> Iterator[Term]:
         for each in found:

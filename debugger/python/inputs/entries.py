@@ -28,7 +28,8 @@ _EXPECTED_ERRORS: dict[str, type[Exception]] = {
 """What these methods are meant to raise."""
 _USUAL_ARGUMENTS = 2
 """For a script that reads its arguments without a stated bound: an option and its value."""
-_database: dict[str, Any] = {}
+_rows: Any = None
+"""The module `rows`, once a database is in use. After the target's import it could not be found."""
 
 
 class Entry(NamedTuple):
@@ -42,10 +43,11 @@ class Entry(NamedTuple):
 
 def use_database(settings: Mapping[str, Any] | None) -> None:
     """With settings, connections are stand-ins. With roles too, entries take stored rows."""
+    global _rows
     if settings is not None:
         from merger.debugger.python.inputs import rows
 
-        _database.update(settings)
+        _rows = rows
         rows.install(settings)
 
 
@@ -87,11 +89,8 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
             home = module.__name__
             raise Refused(f"the factory for {cls} must be a function in {home}; {each} is not")
     reach = _reach(module, name, [member, *builders.values()])
-    shapes, special = ObjectShapes(space, max_length, reach, builders), {}
-    if _database:
-        from merger.debugger.python.inputs import rows
-
-        special = dict.fromkeys(_database["roles"], rows.by_role)
+    shapes = ObjectShapes(space, max_length, reach, builders)
+    special = _rows.by_role if _rows else {}
     is_property = isinstance(member, property | functools.cached_property)
     has_self = isinstance(holder, type) and _binds(member)
     if isinstance(holder, property):
@@ -108,7 +107,7 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
         target = getattr(holder, last)
         inputs = shapes.parameters(_exposed(target), name, given=special)
     drawn = inputs.without(shapes.fields_of(member).passed_on() if isinstance(member, type) else ())
-    drawn.gaps += importing.gaps(reach, _database.get("variables", ()))
+    drawn.gaps += importing.gaps(reach, _rows.variables if _rows else ())
     if any(source.value_of(node) is sys.argv for node, source in reach.nodes.items()):
         drawn.gaps.append("sys.argv is read, but only a --script gets arguments")
 
@@ -121,7 +120,7 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
 
     _restart()
     run = makers.call(target, makers.arguments(*drawn.makers()))
-    return Entry(*rows.with_row(run, code, space)) if _database else Entry(run, code)
+    return Entry(*_rows.with_row(run, code, space)) if _rows else Entry(run, code)
 
 
 def _binds(member: Any) -> bool:

@@ -20,7 +20,7 @@ from merger.debugger.python.inputs.exports import function_of, is_protocol
 from merger.debugger.python.inputs.fields import Fields
 from merger.debugger.python.inputs.hints import Holding, Written
 from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, either
-from merger.debugger.python.inputs.parameters import NOT_DRAWN, ShapeOf, Parameters, Signature
+from merger.debugger.python.inputs.parameters import NOT_DRAWN, Parameters, ShapeOf, Signature
 from merger.debugger.python.prelude import instances, makers
 from merger.debugger.python.protocol import AFTER_METHODS
 from merger.debugger.python.tracer.literals import Instance, is_plain_dataclass

@@ -14,6 +14,7 @@ import typing
 import uuid
 from collections import abc
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from merger.debugger.python.inputs import connections, hints
@@ -35,17 +36,17 @@ _IMPORT = "from merger.database import standins"
 _sent: list[Answer] = []
 _on_import: list[tuple[str, Any]] = []
 """The writes that importing the target made, until the driver has been told."""
-_settings: dict[str, Any] = {}
-"""The table's name and columns, and the role of each parameter that has one."""
-_variables: dict[str, str] = {}
+by_role: dict[str, Callable[[inspect.Parameter, Scope], Shape | None]] = {}
+"""For each parameter that has a role."""
+variables: dict[str, str] = {}
 """Those of the environment that say where the database is. They are no inputs."""
 
 
 def install(settings: Mapping[str, Any]) -> None:
     """Before the target is imported."""
-    _settings.update(settings)
-    _variables.update(dict.fromkeys(settings.get("variables", ()), settings.get("address", "")))
-    os.environ.update(_variables)
+    by_role.update(dict.fromkeys(settings["roles"], partial(_shape_of, settings)))
+    variables.update(dict.fromkeys(settings.get("variables", ()), settings.get("address", "")))
+    os.environ.update(variables)
     connections.intercept()
     handlers.update(dict.fromkeys((stored.row, stored.condition), _plainly))
     handlers.update({stored.cell: _cell, stored.position: _position})
@@ -127,8 +128,8 @@ def _begin() -> None:
     _on_import[:], Given.writes[:] = Given.writes, []
     Given.row = Answer("", names, [values])
     Given.answers = _sent[:] = [Answer(*each) for each in answers]
-    ambient._variables.update(_variables)
-    recording.current.variables.update(_variables)
+    ambient._variables.update(variables)
+    recording.current.variables.update(variables)
     _introduce([values, [each.rows for each in _sent]])
     following.swap_code()
 
@@ -162,38 +163,40 @@ def _note_handle(handle: Any) -> None:
     recording.current.know(handle, written)
 
 
-def by_role(parameter: inspect.Parameter, scope: Scope) -> Shape | None:
-    match role := _settings["roles"][parameter.name]:
+def _shape_of(
+    settings: Mapping[str, Any], parameter: inspect.Parameter, scope: Scope
+) -> Shape | None:
+    match role := settings["roles"][parameter.name]:
         case "default":
             return None
         case "condition":
             return Shape(stored.condition)
         case "address":
-            return Shape(makers.constant(_settings["address"]))
+            return Shape(makers.constant(settings["address"]))
         case "connection" | "cursor":
-            return Shape(dbapi.handle(_settings["is_sqlite"], role == "cursor", _note_handle))
+            return Shape(dbapi.handle(settings["is_sqlite"], role == "cursor", _note_handle))
     try:
         annotation = evaluated(hints.annotation_of(parameter), scope)
     except Unmade:  # such as a name that is imported only for the type checker
         annotation = None
     cls = typing.get_origin(annotation) or annotation
-    return Shape(_row(cls, dict if role == "dict" else dbapi.Row))
+    return Shape(_row(settings, cls, dict if role == "dict" else dbapi.Row))
 
 
-def _row(cls: Any, usual: type) -> makers.Maker:
+def _row(settings: Mapping[str, Any], cls: Any, usual: type) -> makers.Maker:
     if cls in (tuple, list):
         return dbapi.row_of(cls, _note_row)
     if cls in (dict, abc.Mapping, abc.MutableMapping) or typing.is_typeddict(cls):
         return dbapi.row_of(dict, _note_row)
     if not isinstance(cls, type) or not (wanted := _fields(cls)):
         return dbapi.row_of(usual, _note_row)
-    names, found = _settings["columns"], []
+    names, found = settings["columns"], []
     for field in wanted:
         if (at := stored.position(names, field.name)) is not None:
             found.append((field.name, dbapi.column(at)))
         elif field.default is field.empty:
             raise Refused(
-                f"{_settings['table']} has no column {field.name}, which {cls.__name__} "
+                f"{settings['table']} has no column {field.name}, which {cls.__name__} "
                 f"needs; its columns are {', '.join(names)}"
             )
     return makers.built(cls, [], found)

@@ -9,7 +9,7 @@ from functools import cache
 from merger.database.sql.pieces import Column, Sql, Untranslatable, chained, made, only_if
 from merger.database.sql.texts import TextTranslator
 from merger.database.symbols import FLAG, KINDS, Apply, Cell, Kind
-from merger.terms.numerics import to_python
+from merger.terms.floats import to_python
 from merger.terms.term import BOOL, FLOAT, INT, Term
 
 _LONGEST = 40_000

@@ -129,7 +129,7 @@ def condition(chance, depth):
 
     other = chance.choice([*TEXTS, "a\0", "\ud800"]) if chance.random() < 0.8 else text(chance, 0)
     tests = ["eq", "eq", "lt", "contains", "str.startswith", "str.endswith"]
-    mixed = [floats.less_int, floats.same_int, lambda x, a: floats.int_less(a, x)]
+    mixed = [floats.less, floats.same, lambda x, a: floats.less(a, x)]
     made = chance.choice(
         [
             *[lambda: chance.choice([op.equal, integers.less])(*of(whole))] * 3,
