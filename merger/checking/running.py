@@ -36,7 +36,7 @@ the parts of the reports that can be left out."""
 if TYPE_CHECKING:  # the engine is loaded while the program is built
     from merger.checking.parallel.pool import ExecutorPool
     from merger.checking.parallel.subject import Shared
-    from merger.checking.subject import Subject as Subject
+    from merger.checking.subject import Subject
     from merger.engine.search import Search
     from merger.engine.trace import Seed
 

@@ -109,8 +109,3 @@ class Search(Parts):
             self.forget(node)
             node = node.parent
             node.unfinished -= 1
-
-    closed = property(lambda self: self.goals.closed)
-    open_goals = property(lambda self: self.goals.guarded)
-    root = property(lambda self: self.tree.root)
-    on_forget = property(fset=lambda self, given: setattr(self.tree, "on_forget", given))

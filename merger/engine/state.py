@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from merger.engine.tree import Cell, Input, Node, Version
+from merger.engine.cells import Cell, Input, Version
+from merger.engine.tree import Node
 from merger.solver.domains import UNCONDITIONAL, Reduced, ValueSets, every_value
 from merger.solver.solver import connected
 from merger.terms.rewrite import fold

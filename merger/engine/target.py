@@ -6,7 +6,6 @@ from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 from merger.engine.cells import Input
-from merger.engine.trace import Seed as Seed
 from merger.engine.trace import Trace
 from merger.terms.evaluate import Model
 

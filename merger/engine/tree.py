@@ -80,13 +80,6 @@ class Node:
     formula: Formula | None = None
     """Its own, or the one that pruned it."""
 
-    condition = property(lambda self: self.fork.condition)
-    where = property(lambda self: self.fork.where)
-    location = property(lambda self: self.fork.location)
-    key = property(lambda self: self.fork.key)
-    order = property(lambda self: self.stretch.order)
-    writes = property(lambda self: self.stretch.writes)
-
     def leaf_of(self, model: Model) -> Node:
         """As far down from here as the tree knows the path that `model` takes."""
         node, value = self, Evaluator(model).value

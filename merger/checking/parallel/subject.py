@@ -10,7 +10,6 @@ from typing import Any, Protocol
 from merger.checking.options import Options
 from merger.checking.parallel.relocation import Relocation
 from merger.checking.subject import Subject
-from merger.engine.parallel.shared import Bug as Bug
 from merger.engine.parallel.shared import SharedTarget
 from merger.findings.finding import Finding
 

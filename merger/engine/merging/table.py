@@ -7,8 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeGuard, cast
 
 from merger.engine import tuning
-from merger.engine.cells import Cell, Version
-from merger.engine.cells import Formula as Formula
+from merger.engine.cells import Cell, Formula, Version
 from merger.engine.merging.guards import Guards, Sum
 from merger.engine.state import State
 from merger.engine.tree import Fork

@@ -8,11 +8,11 @@ import pytest
 
 import merger
 from merger.c.building.project import Sources
+from merger.checking.c.shared import CProject
 from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
-from merger.checking.parallel.c import CProject
-from merger.checking.parallel.python import PythonProject
 from merger.checking.parallel.relocation import Relocation
+from merger.checking.python.shared import PythonProject
 from merger.checking.subject import search_settings
 from merger.engine.parallel.leaves import packed, unpacked
 from merger.engine.parallel.sharing import Share
