@@ -131,9 +131,10 @@ def test_it_works_at_each_level(name, level):
     assert report.paper and report.branches.covered == report.branches.total == 4
 
 
-def test_the_reports_say_so_beside_no_merge():
+def test_the_reports_say_so_beside_no_merge(capsys):
     Path("a.py").write_text(FAULTY["a.py"])
     assert main(["check", "a.py", "--paper", "--no-merge", "--json", "a.json"]) == 1
+    assert "the published algorithm (--paper)" in capsys.readouterr().out
     report = json.loads(Path("a.json").read_text())
     assert (report["paper"], report["coverage"], report["paths"]["merged"]) == (True, "path", 0)
 
