@@ -13,10 +13,10 @@ from merger.solver.backend import Answer, Backend, NoModel
 from merger.solver.domains import ValueSets
 from merger.solver.equivalence_classes import EquivalenceClasses
 from merger.solver.query_cache import QueryCache
+from merger.solver.tuning import FULL_EFFORT as FULL_EFFORT
+from merger.solver.tuning import GLANCE as GLANCE
+from merger.solver.tuning import SOME_EFFORT as SOME_EFFORT
 from merger.terms.term import FALSE, TRUE, Term, symbols_in
-
-GLANCE, SOME_EFFORT, FULL_EFFORT = 100_000, 2_000_000, 100_000_000
-"""How hard z3 may try: about a twentieth of a second, a second, and a minute."""
 
 
 class OutOfTime(Exception):

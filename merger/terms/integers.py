@@ -24,6 +24,7 @@ from merger.terms.term import (
 _BOUND_BITS = 2048
 """A bound larger than this is dropped, so that working out bounds is always cheap."""
 _MOST_FACTORS = 8
+"""A power up to this is a product, which z3's integer theory can reason about."""
 
 
 def number(n: int) -> Term:
@@ -69,7 +70,7 @@ def _build(
 # Bounds. Python's own arithmetic fails on an infinity and an integer too large for a float.
 
 
-def _plus(a: int, b: int) -> int:
+def bound_sum(a: int, b: int) -> int:
     return a if abs(a) == UNBOUNDED else b if abs(b) == UNBOUNDED else a + b
 
 
@@ -81,7 +82,7 @@ def _times(a: int, b: int) -> int:
     return a * b
 
 
-def _over(a: int, b: int) -> int:
+def bound_quotient(a: int, b: int) -> int:
     """For a positive `b`."""
     return a if abs(a) == UNBOUNDED else -(a < 0) if b == UNBOUNDED else a // b
 
@@ -163,7 +164,7 @@ def add(a: Term, b: Term) -> Term:
             return add(add(x, y), number(j + k))
         if (merged := _merged(a, b)) is not None:
             return merged
-    low, high = _plus(a.low, b.low), _plus(a.high, b.high)
+    low, high = bound_sum(a.low, b.low), bound_sum(a.high, b.high)
     return _build("int_add", (a, b), low, high, min(a.zeros, b.zeros))
 
 
@@ -215,7 +216,7 @@ def floordiv(a: Term, b: Term) -> Term:
             return mul(y, number(k // b.value))
     if b.low < 0:
         return _build("int_floordiv", (a, b), -_magnitude(a), _magnitude(a))
-    corners = [_over(x, y) for x in (a.low, a.high) for y in (max(b.low, 1), b.high)]
+    corners = [bound_quotient(x, y) for x in (a.low, a.high) for y in (max(b.low, 1), b.high)]
     corners += [0] * (b.low == 0)
     return _build("int_floordiv", (a, b), min(corners), max(corners))
 
@@ -224,18 +225,18 @@ def mod(a: Term, b: Term) -> Term:
     if a.low >= 0 and a.high < b.low:
         return a
     if b.is_constant and b.value > 0:
-        size, laps = b.value, _over(a.low, b.value)
-        if laps == _over(a.high, size):
+        size, laps = b.value, bound_quotient(a.low, b.value)
+        if laps == bound_quotient(a.high, size):
             return add(a, number(-laps * size))
         if _split("int_mul", a, 1)[1] % size == 0 or (1 << a.zeros) % size == 0:
             return ZERO
         inner, wider = _split("int_mod", a, 0)
         if wider and wider % size == 0:
             return mod(inner, b)
-    high = max(_plus(b.high, -1), 0)
+    high = max(bound_sum(b.high, -1), 0)
     if a.low >= 0:
         high = min(high, a.high)
-    return _build("int_mod", (a, b), min(_plus(b.low, 1), 0), high)
+    return _build("int_mod", (a, b), min(bound_sum(b.low, 1), 0), high)
 
 
 def absolute(a: Term) -> Term:
@@ -265,7 +266,7 @@ def invert(a: Term) -> Term:
 
 def _span(a: Term, b: Term) -> tuple[int, int]:
     """The range of the narrowest two's complement type that holds both."""
-    most = max(a.high, b.high, _plus(-a.low, -1), _plus(-b.low, -1))
+    most = max(a.high, b.high, bound_sum(-a.low, -1), bound_sum(-b.low, -1))
     size = most if most == UNBOUNDED else 1 << most.bit_length()
     return 0 if min(a.low, b.low) >= 0 else -size, size - 1
 
@@ -323,7 +324,7 @@ def shift_right(a: Term, count: Term) -> Term:
     most = _raised(2, count.high)
     if most == 1 or (count.is_constant and most != UNBOUNDED):
         return floordiv(a, number(most))
-    low, high = min(a.low, _over(a.low, most)), max(a.high, _over(a.high, most))
+    low, high = min(a.low, bound_quotient(a.low, most)), max(a.high, bound_quotient(a.high, most))
     return _build("int_shr", (a, count), low, high)
 
 

@@ -14,6 +14,7 @@ from itertools import pairwise
 
 from merger.terms import integers
 from merger.terms import operators as op
+from merger.terms.integers import bound_quotient, bound_sum
 from merger.terms.term import BOOL, INT, UNBOUNDED, Term, constant, signed
 
 Spans = tuple[tuple[int, int], ...]
@@ -59,27 +60,19 @@ def intersection(a: Spans, b: Spans) -> Spans:
 
 def preimage(spans: Spans, factor: int, offset: int) -> Spans:
     """The numbers `x` for which `factor * x + offset` lies in `spans`."""
-    shifted = [(_minus(low, offset), _minus(high, offset)) for low, high in spans]
+    shifted = [(bound_sum(low, -offset), bound_sum(high, -offset)) for low, high in spans]
     if factor < 0:
         factor, shifted = -factor, [(-high, -low) for low, high in reversed(shifted)]
     if factor == 1:
         return tuple(shifted)
     result: list[tuple[int, int]] = []
     for low, high in shifted:
-        low, high = -_floor(-low, factor), _floor(high, factor)
+        low, high = -bound_quotient(-low, factor), bound_quotient(high, factor)
         if result and low <= high and low == result[-1][1] + 1:
             result[-1] = result[-1][0], high
         elif low <= high:
             result.append((low, high))
     return tuple(result)
-
-
-def _minus(end: int, offset: int) -> int:
-    return end if isinstance(end, float) else end - offset
-
-
-def _floor(end: int, divisor: int) -> int:
-    return end if isinstance(end, float) else end // divisor
 
 
 def as_term(parts: Sequence[tuple[Term, int]], spans: Spans) -> Term:

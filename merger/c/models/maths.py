@@ -92,12 +92,8 @@ _OF_TWO: dict[str, Callable[[Term, Term], Term]] = {
 }
 
 
-def _of_one(build: Callable[[Term], Term], call: Call, bits: int) -> None:
-    reals.deliver(call.step, build(_real(call, 0, bits)))
-
-
-def _of_two(build: Callable[[Term, Term], Term], call: Call, bits: int) -> None:
-    reals.deliver(call.step, build(_real(call, 0, bits), _real(call, 1, bits)))
+def _exactly(build: Callable[..., Term], count: int, call: Call, bits: int) -> None:
+    reals.deliver(call.step, build(*(_real(call, index, bits) for index in range(count))))
 
 
 def _scale(call: Call, bits: int) -> None:
@@ -128,8 +124,8 @@ def _error(call: Call) -> None:
 
 
 _GENERIC: dict[str, Callable[..., Value | None]] = {
-    **{name: partial(_of_one, build) for name, build in _OF_ONE.items()},
-    **{name: partial(_of_two, build) for name, build in _OF_TWO.items()},
+    **{name: partial(_exactly, build, 1) for name, build in _OF_ONE.items()},
+    **{name: partial(_exactly, build, 2) for name, build in _OF_TWO.items()},
     **dict.fromkeys(["ldexp", "scalbn"], _scale),
     "frexp": _frexp,
     "modf": _modf,

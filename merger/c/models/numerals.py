@@ -6,12 +6,14 @@ and the solver knows that a larger key is a larger number.
 
 from __future__ import annotations
 
+import errno
 import math
 from fractions import Fraction
 from functools import cached_property, partial
 
 from merger.c import reals
 from merger.c.models.call import Call, Model, walk
+from merger.c.models.stdio.text import is_among, is_space
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.terms import floats
@@ -23,11 +25,6 @@ MOST_DIGITS = 64
 _MOST_CHARACTERS = 1000
 _LARGEST_EXPONENT = 24_000
 """Out of every format's range wherever the point is, and still within a key's."""
-_ERANGE = 34
-
-
-def _is(char: Term, letters: str) -> Term:
-    return op.any_of(op.equal(char, constant(ord(letter), char.sort)) for letter in letters)
 
 
 def _within(char: Term, first: str, last: str) -> Term:
@@ -64,9 +61,9 @@ class Numeral:
         """Whether a numeral can begin with the text so far."""
         letter = op.bitor(char, constant(32, char.sort))
         first = op.or_(self._space, self._sign)
-        self._sign = op.and_(self._space, _is(char, "+-"))
-        self._negative = op.or_(self._negative, op.and_(self._space, _is(char, "-")))
-        self._space = op.and_(self._space, op.or_(_is(char, " "), _within(char, "\t", "\r")))
+        self._sign = op.and_(self._space, is_among(char, "+-"))
+        self._negative = op.or_(self._negative, op.and_(self._space, is_among(char, "-")))
+        self._space = op.and_(self._space, is_space(char))
         completes = [self._feed_power(char, letter), self._feed_digits(char, letter, first)]
         completes.append(self._feed_words(char, letter, first))
         self.length = op.ite(op.any_of(completes), word(len(self._digits)), self.length)
@@ -84,10 +81,13 @@ class Numeral:
 
     def _feed_digits(self, char: Term, letter: Term, first: Term) -> Term:
         is_hex = op.and_(self._hex, _within(letter, "a", "f"))
-        is_digit, is_zero = op.or_(_within(char, "0", "9"), is_hex), _is(char, "0")
-        before, prefix = op.or_(first, self._whole), op.and_(self._first_zero, _is(letter, "x"))
+        is_digit, is_zero = op.or_(_within(char, "0", "9"), is_hex), is_among(char, "0")
+        before, prefix = (
+            op.or_(first, self._whole),
+            op.and_(self._first_zero, is_among(letter, "x")),
+        )
         whole, fraction = op.and_(before, is_digit), op.and_(self._fraction, is_digit)
-        digit, point = op.or_(whole, fraction), op.and_(before, _is(char, "."))
+        digit, point = op.or_(whole, fraction), op.and_(before, is_among(char, "."))
         significant = op.and_(digit, op.or_(self._any_significant, op.not_(is_zero)))
 
         nibble = op.extract(char, 0, 4)
@@ -106,12 +106,12 @@ class Numeral:
 
     def _feed_power(self, char: Term, letter: Term) -> Term:
         digit = op.and_(op.or_(self._marker, self._power), _within(char, "0", "9"))
-        minus = op.and_(self._marker, _is(char, "-"))
+        minus = op.and_(self._marker, is_among(char, "-"))
         self._negative_power = op.or_(self._negative_power, minus)
-        self._power = op.or_(digit, op.and_(self._marker, _is(char, "+-")))
+        self._power = op.or_(digit, op.and_(self._marker, is_among(char, "+-")))
         follows_digits = op.and_(self._any_digit, op.or_(self._whole, self._fraction))
         self._marker = op.and_(
-            follows_digits, op.ite(self._hex, _is(letter, "p"), _is(letter, "e"))
+            follows_digits, op.ite(self._hex, is_among(letter, "p"), is_among(letter, "e"))
         )
 
         so_far, kept = self._power_digits, self._power_digits.sort - 4
@@ -122,13 +122,15 @@ class Numeral:
         return digit
 
     def _feed_words(self, char: Term, letter: Term, first: Term) -> Term:
-        closes = op.and_(self._payload, _is(char, ")"))
-        in_name = op.any_of([_within(char, "0", "9"), _within(letter, "a", "z"), _is(char, "_")])
-        opens = op.and_(self._words["nan"][-1], _is(char, "("))
+        closes = op.and_(self._payload, is_among(char, ")"))
+        in_name = op.any_of(
+            [_within(char, "0", "9"), _within(letter, "a", "z"), is_among(char, "_")]
+        )
+        opens = op.and_(self._words["nan"][-1], is_among(char, "("))
         self._payload = op.or_(opens, op.and_(self._payload, in_name))
         for text, matched in self._words.items():
             pairs = zip([first, *matched[:-1]], text, strict=True)
-            matched[:] = [op.and_(before, _is(letter, wanted)) for before, wanted in pairs]
+            matched[:] = [op.and_(before, is_among(letter, wanted)) for before, wanted in pairs]
         infinity, nan = self._words.values()
         self._infinite, self._nan = op.or_(self._infinite, infinity[2]), op.or_(self._nan, nan[2])
         return op.any_of([infinity[2], infinity[-1], nan[2], closes])
@@ -203,14 +205,14 @@ def _read(call: Call, width: int) -> Numeral:
 
 
 def _parse(call: Call, bits: int) -> Value:
-    """See source/reals.c."""
+    """See source/numbers/reals.c."""
     width = call.step.fix(call.number(1), "the width of a character was fixed to one value")
     length, error = call.place(2), call.place(3)
     numeral = _read(call, width)
     length.check(word(8), write=True)
     error.check(word(4), write=True)
     length.write(Value(numeral.length))
-    error.write(Value(constant(_ERANGE, 32)), when=numeral.out_of_range(bits))
+    error.write(Value(constant(errno.ERANGE, 32)), when=numeral.out_of_range(bits))
     return Value(numeral.value(bits))
 
 

@@ -17,11 +17,10 @@ from merger.python.models import (
     splitting,
 )
 from merger.python.models.comparisons import equal, truth
-from merger.python.models.formatting import formatted
 from merger.python.models.operands import alike, text
 from merger.python.pure import Model, Path, Pure, Text, Unmodelled
 
-__all__ = ["MODELS", "equal", "formatted", "truth"]
+__all__ = ["MODELS", "equal", "truth"]
 
 
 def _add(path: Path, a: Pure, b: Pure, /) -> Pure:

@@ -85,10 +85,6 @@ def at_least(term: Term, low: int) -> Term:
     return op.ite(integers.less(term, number(low)), number(low), term)
 
 
-def no_more_than(term: Term, high: int) -> Term:
-    return op.ite(integers.less(number(high), term), number(high), term)
-
-
 def is_negative(term: Term) -> Term:
     return integers.less(term, ZERO)
 

@@ -26,8 +26,8 @@ from merger.terms.term import Term
 
 _EMPTY = Text(())
 _BASES = {"d": 10, "b": 2, "o": 8, "x": 16, "X": 16}
-_LARGEST = 1 << 512
-_LONGEST_FIELD = 40
+_LARGEST = 1 << 512  # each length of a numeral is a path
+_LONGEST_FIELD = 40  # each of its characters is fixed, by a path for each value
 
 _SPEC = (
     r"(?s)(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ]?)(?P<prefix>#?)(?P<zero>0?)"
@@ -107,18 +107,6 @@ def _by_spec(path: Path, value: Pure, spec: str) -> Chars:
     return _padded(sign, digits, match["width"], fill, align or ("=" if match["zero"] else ">"))
 
 
-def _converted(path: Path, value: Pure, conversion: str | None) -> Pure:
-    if conversion in ("r", "a") and isinstance(value, Text):
-        raise Unmodelled
-    return Text(_shown(path, value)) if conversion else value
-
-
-def formatted(path: Path, value: Pure, conversion: int, spec: Text) -> Text:
-    """A field of an f-string. `conversion` is as in `ast.FormattedValue`."""
-    value = _converted(path, value, chr(conversion) if conversion > 0 else None)
-    return Text(_by_spec(path, value, literal(path, spec)))
-
-
 def _prefixed(spec: str, path: Path, value: Pure, /) -> Text:
     return Text(_by_spec(path, Int(integer(value)), spec))
 
@@ -148,7 +136,10 @@ def _format_method(path: Path, template: Text, /, *args: Pure, **kwargs: Pure) -
         automatic, manual = automatic + (not match["name"]), manual or match["name"].isdigit()
         if (automatic and manual) or name not in named:
             raise Unmodelled
-        value = _converted(path, named[name], match["conversion"])
+        value, conversion = named[name], match["conversion"]
+        if conversion in ("r", "a") and isinstance(value, Text):
+            raise Unmodelled
+        value = Text(_shown(path, value)) if conversion else value
         result += _by_spec(path, value, match["spec"] or "")
     return Text(tuple(result))
 
@@ -199,7 +190,7 @@ def _single(path: Path, template: Text, value: Pure) -> Chars:
 
 MODELS: dict[str, Model] = {
     "str": _str,
-    "format": lambda path, value, spec=_EMPTY, /: formatted(path, value, -1, spec),
+    "format": lambda path, value, spec=_EMPTY, /: Text(_by_spec(path, value, literal(path, spec))),
     "hex": partial(_prefixed, "#x"),
     "oct": partial(_prefixed, "#o"),
     "bin": partial(_prefixed, "#b"),

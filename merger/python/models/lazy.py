@@ -1,4 +1,4 @@
-"""Texts that no model spells out. The program may pass one on without fixing what it is made from,
+"""Texts that no model writes out. The program may pass one on without fixing what it is made from,
 provided that every way in which making it can fail is stated here.
 
 Each check returns once the outcome is the same for all values that are left, and otherwise raises
@@ -13,19 +13,13 @@ from string import Formatter
 from typing import Any
 
 from merger.python.models.numbers import rounded
-from merger.python.models.operands import LAST_CHAR, real, require
-from merger.python.pure import Bool, Float, Int, Path, Text, Unmodelled
+from merger.python.models.operands import LAST_CHAR, constant_text, real, require
+from merger.python.pure import Bool, Float, Int, Path, Unmodelled
 from merger.terms import floats, integers
 
 UNKNOWN: Any = object()
 """An operand that is itself such a text, or a hash."""
 _DIRECTIVE = re.compile(r"%[-+ #0]*[0-9]*(?:\.[0-9]*)?[hlL]?(.?)", re.DOTALL)
-
-
-def _constant(text: Any) -> str:
-    if not isinstance(text, Text) or not all(char.is_constant for char in text.chars):
-        raise Unmodelled
-    return "".join(chr(char.low) for char in text.chars)
 
 
 def _shown_as(path: Path, value: Any, kind: str) -> None:
@@ -41,13 +35,13 @@ def _shown_as(path: Path, value: Any, kind: str) -> None:
 
 
 def _format(path: Path, value: Any, spec: Any = None, /) -> None:
-    _shown_as(path, value, "" if spec is None else _constant(spec)[-1:])
+    _shown_as(path, value, "" if spec is None else constant_text(spec)[-1:])
 
 
 def _format_method(path: Path, template: Any, /, *given: Any, **named: Any) -> None:
     values, automatic = {str(at): value for at, value in enumerate(given)} | named, 0
     try:
-        fields = [each[1:] for each in Formatter().parse(_constant(template))]
+        fields = [each[1:] for each in Formatter().parse(constant_text(template))]
     except ValueError:
         raise Unmodelled from None
     for name, spec, conversion in fields:
@@ -61,7 +55,7 @@ def _format_method(path: Path, template: Any, /, *given: Any, **named: Any) -> N
 
 
 def _percent(path: Path, template: Any, operand: Any, /) -> None:
-    kinds = [each[1] for each in _DIRECTIVE.finditer(_constant(template)) if each[0] != "%%"]
+    kinds = [each[1] for each in _DIRECTIVE.finditer(constant_text(template)) if each[0] != "%%"]
     values = operand if isinstance(operand, tuple) else (operand,)
     for kind, value in zip(kinds, values, strict=False):
         if not kind or kind not in "sradiuoxXeEfFgGc":
@@ -85,7 +79,7 @@ def _counted(count: int) -> Callable[..., None]:
     def check(path: Path, /, *operands: Any) -> None:
         for each in operands[count:]:
             if not (isinstance(each, Int) and each.term.is_constant):
-                _constant(each)
+                constant_text(each)
 
     return check
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from merger.python.models.building import is_negative, plus
-from merger.python.models.operands import fixed, integer, real
+from merger.python.models.comparisons import truth
+from merger.python.models.operands import fixed, integer, real, require
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Raised, Unmodelled
 from merger.terms import floats, integers
 from merger.terms import operators as op
@@ -16,9 +17,9 @@ from merger.terms.term import FALSE, Term
 _Unary = Callable[[Term], Term]
 _Binary = Callable[[Term, Term], Term]
 
-_MOST_DECIMALS = 400
-_LARGEST_EXPONENT = 1024
-_MOST_SQUARINGS = 32
+_MOST_DECIMALS = 400  # rounding to more places than this would take a path for each
+_LARGEST_EXPONENT = 1024  # a power by a variable exponent is computed whole, before the modulus
+_MOST_SQUARINGS = 32  # each makes the term three operations deeper
 
 
 def _reals(path: Path, a: Pure, b: Pure) -> tuple[Term, Term]:
@@ -38,17 +39,9 @@ def _arithmetic(on_ints: _Binary, on_floats: _Binary, path: Path, a: Pure, b: Pu
 
 
 def _division(on_ints: _Binary, on_floats: _Binary, path: Path, a: Pure, b: Pure, /) -> Pure:
-    if _has_float(a, b):
-        x, y = _reals(path, a, b)
-        path.fails(floats.is_zero(y) if isinstance(b, Float) else _is_nought(b), ZeroDivisionError)
-        return Float(on_floats(x, y))
-    x, y = integer(a), integer(b)
-    path.fails(_is_nought(b), ZeroDivisionError)
-    return Int(on_ints(x, y))
-
-
-def _is_nought(value: Pure) -> Term:
-    return op.equal(integer(value), ZERO)
+    result = _arithmetic(on_ints, on_floats, path, a, b)
+    require(path, truth(b), ZeroDivisionError)
+    return result
 
 
 add = partial(_arithmetic, integers.add, floats.add)
@@ -61,7 +54,7 @@ def _truediv(path: Path, a: Pure, b: Pure, /) -> Pure:
     if _has_float(a, b):
         return _division(integers.floordiv, floats.div, path, a, b)
     x, y = integer(a), integer(b)
-    path.fails(_is_nought(b), ZeroDivisionError)
+    require(path, truth(b), ZeroDivisionError)
     if floats.overflows(x) is not FALSE:
         # Linear, unlike a test of the quotient.
         least = integers.mul(integers.absolute(y), number(floats.FIRST_OVERFLOW))

@@ -70,6 +70,13 @@ def literal(path: Path, value: Pure) -> str:
     return "".join(chr(fixed(path, char)) for char in alike(Text(()), value))
 
 
+def constant_text(value: Pure) -> str:
+    """A text that is the same on every path. Bytes are read as Latin-1."""
+    if not all(char.is_constant for char in text(value).chars):
+        raise Unmodelled
+    return "".join(chr(char.low) for char in text(value).chars)
+
+
 def fixed(path: Path, term: Term) -> int:
     return term.low if term.is_constant else path.concrete(term)
 

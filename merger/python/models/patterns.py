@@ -8,6 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from merger.python.models.operands import alike, constant_text
 from merger.python.pure import Int, Model, Path, Pure, Text, Unmodelled
 from merger.terms import integers
 from merger.terms import operators as op
@@ -20,19 +21,14 @@ _WORD = _parser.parse(r"\w").data[0]
 
 
 @cache
-def _ranges(item: Any, flags: int, binary: bool, low: int, high: int) -> list[list[int]]:
+def _ranges(item: Any, flags: int, binary: bool, low: int, high: int) -> list[tuple[int, int]]:
     """The characters that one item of a pattern accepts, as CPython's own matcher has it."""
-    alone = _parser.SubPattern(_parser.State(), [item])
-    alone.state.flags = flags
+    run = _parser.parse(b".+" if binary else ".+", flags)
+    run[0][1][2][0] = item  # in place of the dot
     codes = range(low, high + 1)
     everything = bytes(codes) if binary else "".join(map(chr, codes))
-    runs: list[list[int]] = []
-    for found in _compiler.compile(alone, flags).finditer(everything):
-        if runs and runs[-1][1] == low + found.start() - 1:
-            runs[-1][1] += 1
-        else:
-            runs.append([low + found.start()] * 2)
-    return runs
+    found = _compiler.compile(run, flags).finditer(everything)
+    return [(low + each.start(), low + each.end() - 1) for each in found]
 
 
 class _Matcher:
@@ -40,7 +36,7 @@ class _Matcher:
         self._path, self._chars, self._binary = path, text.chars, text.binary
         self.start = -1
         """Where a search is trying to match."""
-        self._answers: dict[tuple[Any, int, int], bool] = {}
+        self._decided: dict[tuple[Any, int, int], bool] = {}
 
     def _accepts(self, item: Any, at: int, flags: int) -> bool:
         if not 0 <= at < len(self._chars):
@@ -49,12 +45,12 @@ class _Matcher:
             raise Unmodelled
         item = item[0], tuple(item[1]) if isinstance(item[1], list) else item[1]
         key = item, at, flags
-        if key not in self._answers:
+        if key not in self._decided:
             char = self._chars[at]
             runs = _ranges(item, flags, self._binary, *self._path.bounds(char))
             holds = op.any_of(integers.between(char, low, high) for low, high in runs)
-            self._answers[key] = self._path.decide(holds)
-        return self._answers[key]
+            self._decided[key] = self._path.decide(holds)
+        return self._decided[key]
 
     def _is_at(self, name: str, at: int, flags: int) -> bool:
         end, lines = len(self._chars), flags & re.MULTILINE
@@ -123,20 +119,13 @@ class _Matcher:
         return more() or rest(at, marks) if greedy else rest(at, marks) or more()
 
 
-def _constant(text: Pure) -> Any:
-    if not isinstance(text, Text) or not all(char.is_constant for char in text.chars):
-        raise Unmodelled
-    codes = [char.value for char in text.chars]
-    return bytes(codes) if text.binary else "".join(map(chr, codes))
-
-
 def spans(path: Path, source: Pure, flags: Pure, mode: Pure, text: Pure, /) -> Pure:
     """The model of `primitives.spans`."""
-    written, how = _constant(source), _constant(mode)
+    pattern, how = constant_text(source), constant_text(mode)
     if not (isinstance(flags, Int) and isinstance(text, Text)):
         raise Unmodelled
-    if text.binary != isinstance(written, bytes):
-        raise Unmodelled
+    alike(text, source)
+    written = pattern.encode("latin-1") if text.binary else pattern
     try:
         parsed = _parser.parse(written, path.concrete(flags.term))
     except re.error:  # the target's Python is newer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from merger.python.models.building import at_least, is_char, is_negative, no_more_than, plus
+from merger.python.models.building import at_least, is_char, is_negative, plus
 from merger.python.models.operands import (
     LARGEST_C_INT,
     Chars,
@@ -32,6 +32,12 @@ def from_start(index: Term, count: int) -> Term:
     return op.ite(is_negative(index), plus(index, count), index)
 
 
+def clamped_index(index: Term, count: int) -> Term:
+    """As an end of a slice."""
+    index = at_least(from_start(index, count), 0)
+    return op.ite(integers.less(number(count), index), number(count), index)
+
+
 def _getitem(path: Path, container: Pure, key: Pure, /) -> Pure:
     s = text(container)
     if isinstance(key, Slice):
@@ -53,7 +59,7 @@ def _sliced(path: Path, chars: Chars, key: Slice) -> Chars:
         ends = [None if end is None else integers.invert(end) for end in ends]
     count = len(chars)
     start, stop = (
-        number(default) if end is None else no_more_than(at_least(from_start(end, count), 0), count)
+        number(default) if end is None else clamped_index(end, count)
         for end, default in zip(ends, (0, count), strict=True)
     )
     if not path.decide(integers.less(start, stop)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from merger.python.models.building import plus, select, some, within
@@ -20,7 +20,7 @@ Rule = Callable[[str], int]
 """A class, or a map as the distance that it moves a character. Its tables are kept for ever, so
 a rule is made once, not for each call."""
 
-_SHORTEST_ALTERNATION = 8
+_SHORTEST_ALTERNATION = 8  # fewer single ranges are easier to solve than a test of parity
 
 
 class _Range(NamedTuple):
@@ -66,18 +66,10 @@ def _derived(rule: Rule, bits: int) -> list[_Range]:
 
 
 @lru_cache(maxsize=256)
-def _listed(entries: tuple[tuple[int, int], ...]) -> list[_Range]:
-    """The table that is 0 but for these entries, which ascend."""
-    runs: list[tuple[int, int, int]] = []
-    low = 0
-    for key, value in (*entries, (LAST_CHAR + 1, 0)):
-        for run in (low, key - 1, 0), (key, key, value):
-            if runs and runs[-1][2] == run[2]:
-                runs[-1] = runs[-1][0], run[1], run[2]
-            elif run[0] <= run[1]:
-                runs.append(run)
-        low = key + 1
-    return _ranges(runs)
+def _listed(members: tuple[int, ...]) -> list[_Range]:
+    """The class of these characters, which ascend."""
+    edges = sorted(({*members} ^ {code + 1 for code in members}) | {0, LAST_CHAR + 1})
+    return _ranges((low, end - 1, int(low in members)) for low, end in pairwise(edges))
 
 
 def _cut(table: Sequence[_Range], low: int, high: int) -> list[_Range]:
@@ -128,19 +120,19 @@ def moved(path: Path, char: Term, rule: Rule) -> Term:
 
 
 @cache
-def method_rule(name: str, binary: bool, before: str = "", after: str = "") -> Rule:
-    """The class of the characters that pass a test such as `isalpha`, with others around them."""
+def method_rule(name: str, binary: bool, before: str = "") -> Rule:
+    """The class of the characters that pass a test such as `isalpha`, with `before` in front."""
     if binary:
-        return lambda char: getattr((before + char + after).encode(), name)()
+        return lambda char: getattr((before + char).encode(), name)()
     test: Rule = getattr(str, name)
-    return (lambda char: test(before + char + after)) if before or after else test
+    return (lambda char: test(before + char)) if before else test
 
 
 def member(path: Path, char: Term, chars: Chars) -> Term:
     known = sorted({each.low for each in chars if each.is_constant})
     if len(known) <= 2:
         return some(op.equal(char, each) for each in chars)
-    table = _cut(_listed(tuple((code, 1) for code in known)), *limits(path, char))
+    table = _cut(_listed(tuple(known)), *limits(path, char))
     others = (op.equal(char, each) for each in chars if not each.is_constant)
     return op.or_(_class(char, table), some(others))
 

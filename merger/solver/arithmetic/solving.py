@@ -20,11 +20,12 @@ from merger.solver.arithmetic.guessing import Guesser
 from merger.solver.arithmetic.narrowing import Narrowing, Ranges, exponent_of, width_of
 from merger.solver.arithmetic.relaxation import Relaxation
 from merger.solver.backend import Answer, Backend, NoModel
+from merger.solver.domains import conjuncts
 from merger.terms.evaluate import satisfies
 from merger.terms.floats import to_python
 from merger.terms.ieee import FORMATS
 from merger.terms.rewrite import replaced
-from merger.terms.term import BOOL, FALSE, FLOAT, INT, TRUE, Term, constant, parts_of, symbols_of
+from merger.terms.term import BOOL, FALSE, FLOAT, INT, Term, constant, parts_of, symbols_of
 
 
 class Arithmetic:
@@ -157,15 +158,7 @@ def _is_field(term: Term) -> bool:
 
 
 def _conjuncts(constraints: Sequence[Term]) -> list[Term]:
-    found: dict[Term, None] = {}
-    pending = list(reversed(constraints))
-    while pending:
-        term = pending.pop()
-        if term.op == "and":
-            pending += reversed(term.args)
-        elif term is not TRUE:
-            found[term] = None
-    return list(found)
+    return list(dict.fromkeys(part for term in constraints for part in conjuncts(term)))
 
 
 def _propagated(constraints: Sequence[Term]) -> tuple[list[Term], dict[Term, int], Ranges]:
@@ -184,9 +177,9 @@ def _propagated(constraints: Sequence[Term]) -> tuple[list[Term], dict[Term, int
         rest = _conjuncts(replaced(rest, single))
 
 
-def _ranges(conjuncts: Sequence[Term]) -> Ranges:
+def _ranges(constraints: Sequence[Term]) -> Ranges:
     ranges: dict[Term, tuple[int, int]] = {}
-    for term in conjuncts:
+    for term in constraints:
         holds = term.op != "not"
         atom = term if holds else term.args[0]
         if len(atom.args) != 2 or atom.args[0].op != "symbol" or not atom.args[1].is_constant:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from merger.python.models import MODELS, equal, formatted, lazy, truth
+from merger.python.models import MODELS, equal, lazy, truth
 from merger.python.pure import Bool, Float, Int, Raised, Slice, Text, Unmodelled
 from merger.terms import floats, integers
 from merger.terms import operators as op
@@ -417,14 +417,9 @@ def test_truth_and_equality():
 
 
 @pytest.mark.parametrize("conversion", ["", "!s", "!r", "!a"])
-def test_fields_of_f_strings(conversion):
-    def model(path, value, spec):
-        return formatted(path, value, ord(conversion[1]) if conversion else -1, spec)
-
-    def operation(value, spec):
-        return f"{{{conversion}:{spec}}}".format(value)
-
-    compare(model, operation, (BOUNDED, either("", "4", "<3", "*^7")), {}, 3)
+def test_conversions_in_fields(conversion):
+    template = either(*(f"{{{conversion}:{spec}}}" for spec in ("", "4", "<3", "*^7")))
+    compare(MODELS["str.format"], str.format, (template, BOUNDED), {}, 3)
 
 
 @pytest.mark.parametrize(
