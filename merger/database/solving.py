@@ -18,7 +18,8 @@ from merger.database.tree import Node
 from merger.python.models.building import every, some
 from merger.python.values import text_of
 from merger.solver.backend import Answer, NoModel
-from merger.solver.solver import GLANCE, SOME_EFFORT, Solver, connected
+from merger.solver.solver import Solver, connected
+from merger.solver.tuning import LOW_EFFORT, SOME_EFFORT
 from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms.evaluate import Model, NotEvaluable
@@ -42,7 +43,7 @@ class ComplementSolver:
         allowed = kinds or [column.kinds for column in self._columns]
         try:
             facts = list(self._axioms(symbols_of(terms), allowed))
-            return self._solver.solve([*facts, *terms], SOME_EFFORT if kinds else GLANCE)
+            return self._solver.solve([*facts, *terms], SOME_EFFORT if kinds else LOW_EFFORT)
         except NotEvaluable:
             return NoModel.UNKNOWN
 

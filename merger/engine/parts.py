@@ -34,7 +34,7 @@ class Parts:
         self.settings, self.goals, self.stopping = settings, goals, stopping
         self.solver = solver = solver or Solver(stopping.deadline)
         self.tree, self.statistics = Tree(settings.keep_tree), Statistics()
-        self.state = state = State(self.tree.root, solver.sets)
+        self.state = state = State(self.tree.root, solver.value_sets)
         self.frontier = frontier_for(settings.strategy, settings.random_seed)
         self.bounds = Bounds(stopping.deadline)
         self.merging = Merging(settings, goals, state, solver, self.statistics, stopping)

@@ -13,7 +13,8 @@ from merger.engine.merging.cores import contradicts
 from merger.engine.state import State
 from merger.solver.backend import Answer, NoModel
 from merger.solver.parsed_numbers import has_numerals
-from merger.solver.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
+from merger.solver.solver import Solver
+from merger.solver.tuning import FULL_EFFORT, LOW_EFFORT, SOME_EFFORT
 from merger.terms.evaluate import Model
 from merger.terms.rewrite import fold, replaced
 from merger.terms.term import Term, constant, symbols_in
@@ -33,10 +34,10 @@ def decide(
     """
     query = state.query(goal, given)
     symbols = frozenset().union(*map(symbols_in, query))
-    if len(symbols) > 2 * tuning.FEW_SYMBOLS and not solver.knows(query):
+    if len(symbols) > 2 * tuning.FEW_SYMBOLS and not solver.is_cached(query):
         # Where the small queries keep failing and the exact ones are easy, those come first.
         if solver.detours > tuning.MOST_DETOURS and not briefly:
-            if (answer := solver.solve(query, GLANCE)) is not NoModel.UNKNOWN:
+            if (answer := solver.solve(query, LOW_EFFORT)) is not NoModel.UNKNOWN:
                 solver.detours += 1
                 return answer
             solver.detours //= 4

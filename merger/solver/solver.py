@@ -13,9 +13,7 @@ from merger.solver.backend import Answer, Backend, NoModel
 from merger.solver.domains import ValueSets
 from merger.solver.equivalence_classes import EquivalenceClasses
 from merger.solver.query_cache import QueryCache
-from merger.solver.tuning import FULL_EFFORT as FULL_EFFORT
-from merger.solver.tuning import GLANCE as GLANCE
-from merger.solver.tuning import SOME_EFFORT as SOME_EFFORT
+from merger.solver.tuning import FULL_EFFORT
 from merger.terms.term import FALSE, TRUE, Term, symbols_in
 
 
@@ -27,16 +25,16 @@ class Solver:
     """`deadline` is a reading of `time.monotonic`."""
 
     def __init__(self, deadline: float = float("inf")) -> None:
-        self.sets = ValueSets()
-        self._classes = EquivalenceClasses(self.sets)
+        self.value_sets = ValueSets()
+        self._classes = EquivalenceClasses(self.value_sets)
         self._backend = Backend()
         self._arithmetic = Arithmetic(self._backend)
         self._cache = QueryCache()
         self._deadline = deadline
         self.seconds = 0.0
-        self.queries = self.hits = self.calls = self.work = 0
+        self.queries = self.cache_hits = self.calls = self.work = 0
         """`work` is a rough measure of time that is the same on every run."""
-        self.answers: Counter[NoModel | None] = Counter()
+        self.outcomes: Counter[NoModel | None] = Counter()
         """Of the calls. None stands for any model."""
         self.detours = 0
         """How much `queries.decide` has come to favour exact queries over small ones."""
@@ -48,10 +46,10 @@ class Solver:
             return NoModel.UNSATISFIABLE if terms else {}
         self.queries += 1
         self.work += 1
-        if (settled := self.sets.solve(terms)) is not None:
+        if (settled := self.value_sets.solve(terms)) is not None:
             return settled
         if (known := self._cache.find(terms, effort)) is not None:
-            self.hits += 1
+            self.cache_hits += 1
             return known
         answer: Answer = NoModel.UNKNOWN
         if has_numerals := parsed_numbers.has_numerals(terms):
@@ -61,9 +59,9 @@ class Solver:
         self._cache.add(terms, answer, effort)
         return answer
 
-    def knows(self, constraints: Sequence[Term]) -> bool:
+    def is_cached(self, constraints: Sequence[Term]) -> bool:
         return frozenset(constraints) - {TRUE} in self._cache or (
-            self.sets.solve(constraints) is not None
+            self.value_sets.solve(constraints) is not None
         )
 
     def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
@@ -77,7 +75,7 @@ class Solver:
             answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)
         finally:
             self.seconds += time.monotonic() - started
-        self.answers[answer if isinstance(answer, NoModel) else None] += 1
+        self.outcomes[answer if isinstance(answer, NoModel) else None] += 1
         if answer is NoModel.UNKNOWN and time.monotonic() >= self._deadline:
             raise OutOfTime
         return answer

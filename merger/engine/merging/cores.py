@@ -12,7 +12,8 @@ from merger.engine.cells import Version
 from merger.engine.state import State
 from merger.engine.tree import Node
 from merger.solver.backend import Answer, NoModel
-from merger.solver.solver import GLANCE, Solver, connected
+from merger.solver.solver import Solver, connected
+from merger.solver.tuning import LOW_EFFORT
 from merger.terms.rewrite import fold, substitution
 from merger.terms.term import FALSE, TRUE, Term, leaves, symbol, symbols_in
 
@@ -135,4 +136,4 @@ def _answer(goal: Term, constraints: Sequence[Constraint], solver: Solver) -> An
     goal = unfold(goal)
     conditions = [unfold(item.fork.condition) for item in constraints if isinstance(item, Node)]
     query = [*connected(symbols_in(goal), conditions), goal]
-    return solver.solve(query, GLANCE)
+    return solver.solve(query, LOW_EFFORT)

@@ -25,7 +25,8 @@ from merger.engine.merging.projection import named
 from merger.engine.state import State
 from merger.engine.tree import Node
 from merger.solver.backend import NoModel
-from merger.solver.solver import GLANCE, Solver
+from merger.solver.solver import Solver
+from merger.solver.tuning import LOW_EFFORT
 from merger.terms import operators as op
 from merger.terms import ranges
 from merger.terms.ranges import Spans
@@ -119,7 +120,7 @@ class Preconditions:
         state.leave()
         query = state.query(op.not_(condition))
         state.enter(node)
-        return self._solver.solve(query, GLANCE) is not NoModel.UNSATISFIABLE
+        return self._solver.solve(query, LOW_EFFORT) is not NoModel.UNSATISFIABLE
 
 
 def _aimed(stretch: Stretch, guards: Guards, open_goals: int) -> Iterator[tuple[Term, int]]:

@@ -12,7 +12,8 @@ from merger.engine.merging.guards import Guards, Sum
 from merger.engine.state import State
 from merger.engine.tree import Fork
 from merger.solver.backend import NoModel
-from merger.solver.solver import SOME_EFFORT, Solver
+from merger.solver.solver import Solver
+from merger.solver.tuning import SOME_EFFORT
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator, Model, NotEvaluable
 from merger.terms.ranges import Spans, as_term, contains, number_of

@@ -72,6 +72,8 @@ def test_an_aimed_write_meets_the_versions_of_a_core_oldest_first():
     origin, ages = Cell("size", zero), random.Random(0).sample(range(20), 20)
     needs = frozenset(Version(Cell(str(age), zero, origin), zero, Stretch(), age) for age in ages)
     node.stretch.aims.append(Aim(origin, lambda cell: met.append(int(cell.name)) or TRUE))
-    interpolation = Preconditions(State(node, solver.sets), solver, lambda: None, premises=False)
+    interpolation = Preconditions(
+        State(node, solver.value_sets), solver, lambda: None, premises=False
+    )
     interpolation.undo_assignments(Guards(cores={Core(needs, needs, frozenset()): 1}), 1)
     assert met == sorted(ages)

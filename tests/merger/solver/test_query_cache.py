@@ -18,7 +18,7 @@ def test_subsets_supersets_and_old_models_need_no_call():
     assert solver.solve([goal]) == {X: model[X], Y: model[Y]}
     assert solver.solve([op.ult(X, Z), goal]) == model
     assert solver.solve([op.ult(Y, X), goal, op.ult(Z, X)]) is NoModel.UNSATISFIABLE
-    assert (solver.calls, solver.hits) == (2, 3)
+    assert (solver.calls, solver.cache_hits) == (2, 3)
 
 
 def test_a_warm_solver_agrees_with_a_cold_one():
@@ -32,4 +32,4 @@ def test_a_warm_solver_agrees_with_a_cold_one():
             assert Solver().solve(query) is NoModel.UNSATISFIABLE
         else:
             assert all(map(Evaluator(answer).value, query))
-    assert warm.hits > 10
+    assert warm.cache_hits > 10

@@ -10,7 +10,8 @@ from merger.solver.arithmetic import axioms
 from merger.solver.arithmetic.narrowing import Narrowing
 from merger.solver.arithmetic.relaxation import Relaxation
 from merger.solver.backend import Backend, NoModel
-from merger.solver.solver import FULL_EFFORT, GLANCE, SOME_EFFORT, Solver
+from merger.solver.solver import Solver
+from merger.solver.tuning import FULL_EFFORT, LOW_EFFORT, SOME_EFFORT
 from merger.terms import floats
 from merger.terms import integers as ints
 from merger.terms import operators as op
@@ -173,7 +174,7 @@ SECTOR = ints.mod(floats.truncate(floats.mul(X, number(6.0))), ints.number(6))
 
 @pytest.mark.parametrize("sector", range(6))
 def test_each_sector_of_a_hue(sector):
-    model = solved(*in_unit(X), op.equal(SECTOR, ints.number(sector)), effort=GLANCE)
+    model = solved(*in_unit(X), op.equal(SECTOR, ints.number(sector)), effort=LOW_EFFORT)
     assert int(to_python(model[X]) * 6.0) % 6 == sector
 
 
@@ -213,10 +214,10 @@ def test_satisfiable(query):
     ],
 )
 def test_refuted_without_a_circuit(query):
-    assert SOLVER.solve(query, GLANCE) is NoModel.UNSATISFIABLE
+    assert SOLVER.solve(query, LOW_EFFORT) is NoModel.UNSATISFIABLE
 
 
 def test_refuted_by_a_circuit():
     query = [op.unequal(floats.add(X, X), floats.mul(X, number(2.0)))]
-    assert SOLVER.solve(query, GLANCE) is NoModel.UNKNOWN
+    assert SOLVER.solve(query, LOW_EFFORT) is NoModel.UNKNOWN
     assert SOLVER.solve(query, FULL_EFFORT) is NoModel.UNSATISFIABLE

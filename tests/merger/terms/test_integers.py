@@ -13,7 +13,8 @@ from merger.engine.tree import Cell
 from merger.solver.arithmetic.narrowing import Narrowing
 from merger.solver.arithmetic.relaxation import Relaxation
 from merger.solver.backend import Backend, NoModel
-from merger.solver.solver import GLANCE, SOME_EFFORT, Solver
+from merger.solver.solver import Solver
+from merger.solver.tuning import LOW_EFFORT, SOME_EFFORT
 from merger.terms import integers as ints
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator, NotEvaluable
@@ -160,11 +161,14 @@ class TestRandomExpressions:
             query = [is_(term, real(model))]
             narrowing = Narrowing(query, {}, 8)
             if narrowing.exact:
-                assert BACKEND.check(narrowing.constraints, GLANCE, 60) is not NoModel.UNSATISFIABLE
+                assert (
+                    BACKEND.check(narrowing.constraints, LOW_EFFORT, 60)
+                    is not NoModel.UNSATISFIABLE
+                )
             relaxation = Relaxation()
             terms, stand_ins = relaxation.query([*query, is_(A, model[A]), is_(B, model[B])])
             for _ in range(2):
-                answer = BACKEND.check(terms, GLANCE, 60, "integers")
+                answer = BACKEND.check(terms, LOW_EFFORT, 60, "integers")
                 assert answer is not NoModel.UNSATISFIABLE
                 terms += [] if answer is NoModel.UNKNOWN else relaxation.lemmas(stand_ins, answer)
 
@@ -194,7 +198,7 @@ class TestSimplifying:
             with pytest.raises(NotEvaluable):
                 Evaluator({A: 10**30}).value(term)
             [vast] = replaced([term], {A: number(10**30)})
-            assert SOLVER.solve([ints.less(ONE, vast)], GLANCE) is NoModel.UNKNOWN
+            assert SOLVER.solve([ints.less(ONE, vast)], LOW_EFFORT) is NoModel.UNKNOWN
         assert Evaluator({A: 10**30 + 1}).value(ints.power(number(-1), A)) == -1
 
 
@@ -202,9 +206,9 @@ class TestQueries:
     def test_many_bits_of_one_symbol(self):
         pattern = random.Random(4).getrandbits(60)
         query = [is_(bit(A, index), pattern >> index & 1) for index in range(60)]
-        assert solved(*query, effort=GLANCE)[A] % 2**60 == pattern
+        assert solved(*query, effort=LOW_EFFORT)[A] % 2**60 == pattern
         other = is_(ints.mod(A, number(256)), pattern % 256 ^ 16)
-        assert SOLVER.solve([*query, other], GLANCE) is NoModel.UNSATISFIABLE
+        assert SOLVER.solve([*query, other], LOW_EFFORT) is NoModel.UNSATISFIABLE
 
     @pytest.mark.parametrize(
         "query",
@@ -234,12 +238,12 @@ class TestQueries:
         ],
     )
     def test_refuted(self, query):
-        assert SOLVER.solve(query, GLANCE) is NoModel.UNSATISFIABLE
+        assert SOLVER.solve(query, LOW_EFFORT) is NoModel.UNSATISFIABLE
 
     def test_hard_but_true_is_never_refuted(self):
         cubes = [ints.power(each, number(3)) for each in (A, B, C)]
         query = [is_(ints.add(ints.add(cubes[0], cubes[1]), cubes[2]), 33)]
-        assert SOLVER.solve(query, GLANCE) is NoModel.UNKNOWN
+        assert SOLVER.solve(query, LOW_EFFORT) is NoModel.UNKNOWN
 
     def test_projection_solves_a_sum(self):
         cell = Cell("total", ZERO)
