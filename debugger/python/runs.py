@@ -1,4 +1,7 @@
-"""The kinds of run, each in a process of its own that has just been forked."""
+"""The kinds of run, each in a process of its own that has just been forked.
+
+Those that take code run it on the unmodified module.
+"""
 
 from __future__ import annotations
 
@@ -6,31 +9,37 @@ import ast
 import contextlib
 import sys
 import traceback
-from collections.abc import Sequence
-from types import FrameType, ModuleType
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
 from merger.debugger.python.inputs.entries import Entry
 from merger.debugger.python.operations import functions, hooks, monitors
 from merger.debugger.python.prelude import instances
 from merger.debugger.python.protocol import HISTORIES
-from merger.debugger.python.tracer import doubts, following, frames, journal, literals, primitives
+from merger.debugger.python.tracer import doubts, following, journal, literals, primitives
 from merger.debugger.python.tracer.frames import Frame, Operation
 
 _RESULT = "_result_"
-_LONGEST_MESSAGE = 500
+_LONGEST_MESSAGE = 500  # an exception may quote a whole input
+_FRAMES_FOR_A_CALL = 12
+"""The most that the tracer puts on the real stack for each of the target's."""
+
+
+def own_places(stack: Iterable[tuple[CodeType, int, int]]) -> Iterator[tuple[str, str, int, int]]:
+    """From each frame's code, instruction and line to its function, file, line and column."""
+    own = following.own_paths()
+    for code, offset, line in stack:
+        if code.co_filename in own:
+            column = next(islice(code.co_positions(), max(offset, 0) // 2, None))[2] or 0
+            yield code.co_qualname, code.co_filename, line, column + 1
 
 
 def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
     """The frames in the target's own code, innermost first."""
-    own, stack = {following.files[index] for index in frames.own_files}, []
-    for trace in journal.traces(error):
-        code = trace.tb_frame.f_code
-        if code.co_filename in own:
-            positions = list(code.co_positions())
-            column = positions[trace.tb_lasti // 2][2] if trace.tb_lasti >= 0 else 0
-            stack.append((code.co_qualname, code.co_filename, trace.tb_lineno, (column or 0) + 1))
-    return stack[::-1]
+    frames = ((t.tb_frame.f_code, t.tb_lasti, t.tb_lineno) for t in journal.traces(error))
+    return list(own_places(frames))[::-1]
 
 
 def _end() -> NoReturn:
@@ -43,7 +52,7 @@ def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
     instances.with_histories = HISTORIES in values[:1]
     primitives.forced.extend(values[instances.with_histories :])
     functions.recursion_limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(12 * functions.recursion_limit)
+    sys.setrecursionlimit(_FRAMES_FOR_A_CALL * functions.recursion_limit)
     monitors.guide(Operation(Frame(-1, 0), 0))
     try:
         functions.call(Operation(Frame(-1, 0), 0), entry.run, into=None)
@@ -72,7 +81,6 @@ def explore(entry: Entry, values: Sequence[Any], report_raises: bool) -> NoRetur
 def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
     """Gives the code that repeats a run, the branches that it takes, and why its failure would be
     no finding."""
-    journal.stop_recording()
     journal.covered.clear()
     error = _enter(entry, values)
     covered = list(journal.covered)
@@ -82,10 +90,8 @@ def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
 
 
 def visit(module: ModuleType, code: str) -> NoReturn:
-    """Runs `code` on the unmodified module, and tells which of the target's own lines ran."""
-    journal.stop_recording()
-    following.restore_code()
-    own, lines = {following.files[index] for index in frames.own_files}, set()
+    """Tells which of the target's own lines `code` runs."""
+    own, lines = following.own_paths(), set()
 
     def note(frame: FrameType, event: str, argument: object) -> Any:
         if (function := frame.f_code).co_filename not in own:
@@ -101,17 +107,13 @@ def visit(module: ModuleType, code: str) -> NoReturn:
 
 
 def replay(module: ModuleType, code: str) -> NoReturn:
-    """Runs `code` on the unmodified module."""
-    journal.stop_recording()
-    following.restore_code()
+    """Tells what `code` raises, or what its last expression gives."""
     tree = ast.parse(code)
     block: Any = tree
     while isinstance(block.body[-1], ast.With):
         block = block.body[-1]
     if isinstance(last := block.body[-1], ast.Expr):
-        block.body[-1] = ast.copy_location(
-            ast.Assign([ast.Name(_RESULT, ast.Store())], last.value), last
-        )
+        last.value = ast.NamedExpr(ast.Name(_RESULT, ast.Store()), last.value)
     try:
         exec(compile(ast.fix_missing_locations(tree), "<input>", "exec"), vars(module))
     except BaseException as error:

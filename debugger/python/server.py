@@ -4,7 +4,7 @@ so every run starts from freshly imported state."""
 from __future__ import annotations
 
 import builtins
-import importlib
+import importlib.util
 import os
 import select
 import signal
@@ -13,7 +13,7 @@ import traceback
 from types import ModuleType
 from typing import Any
 
-from merger.debugger.python import prelude, runs, watching
+from merger.debugger.python import prelude, runs, specification
 from merger.debugger.python.inputs import entries
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.operations import builtin_calls, calls, harmless, hooks, monitors
@@ -23,6 +23,9 @@ from merger.debugger.python.surroundings import importing, sandbox, variation
 from merger.debugger.python.surroundings.mirror import Mirror
 from merger.debugger.python.tracer import following, frames, journal, objects
 from merger.frontend.python.sites import HOOKS, Graph
+
+_GENUINE = {"merger": "debugger/python/child.py", "symbolic": "args.py"}
+"""A file that tells the package for which there is a stand-in from another of its name."""
 
 
 def _import_failure(path: str, error: BaseException) -> str:
@@ -46,22 +49,26 @@ def _is_the_compilers(error: BaseException) -> bool:
     )
 
 
+def _is_taken(name: str, root: str) -> bool:
+    """Whether the target has a package or module of its own where a stand-in would go."""
+    spec = importlib.util.find_spec(top := name.partition(".")[0])
+    if spec and spec.origin and os.path.dirname(os.path.dirname(spec.origin)) != root:
+        return not os.path.exists(os.path.join(os.path.dirname(spec.origin), _GENUINE[top]))
+    return os.path.exists(os.path.join(root, top))
+
+
 class Server:
     def __init__(self, commands: int, replies: int, records: int, acknowledgements: int) -> None:
         self._commands, self._replies = commands, replies
         self._records, self._acknowledgements = records, acknowledgements
-        self._settings: dict[str, Any] = {}
+        self._settings: dict[str, Any] = receive(commands)
         self._modules: dict[str, ModuleType] = {}
-        self._module: ModuleType
-        self._entry: entries.Entry
         self._script: Any = None
-        self._mirror: Mirror
         self._running, self._adopted, self._is_unsteady = False, 0, False
 
     def serve(self) -> None:
-        self._settings = receive(self._commands)
         try:
-            self._load()
+            self._start()
             while True:
                 self._obey(*receive(self._commands))
         except Refused as refusal:
@@ -86,89 +93,89 @@ class Server:
         if self._running:
             journal.finish("unsteady")
 
-    def _load(self) -> None:
+    def _start(self) -> None:
         settings = self._settings
-        following.follow_prelude(prelude.load(), settings["cache"])
+        with open(settings["prelude"], "rb") as cached:
+            lowered = following.follow_prelude(prelude.load(), cached.read())
         if spec := settings.get("spec"):
-            watching.install(spec["source"], spec["rules"])
+            specification.install(spec["source"], spec["rules"])
         first_site = len(frames.sites)
         entries.use_database(settings.get("database"))
-        root = following.location(settings["files"][0])[0]
+        root, name = following.location(settings["files"][0])
+        is_library = root in sys.path
+        self._isolate(root)
+        self._import()
+        with sandbox.trusted():
+            self._mirror.save()
+        if settings.get("vary"):  # it only replays, so nothing is lowered
+            sys.setprofile(None)
+            send(self._replies, ("ready", lowered, 0, [], variation.sources(root), [], []))
+            return
+        self._follow(None if is_library else root, name.partition(".")[0])
+        ambient.reset(settings["max_length"])
+        if spec:
+            specification.attach(spec["patterns"])
+        found, wanted = [], settings["entry"]
+        for path, module in self._modules.items():
+            names = ["__main__"] if self._script else entries.find_entries(module, wanted)
+            found += [(path, *following.location(path), name) for name in names]
+        sites = [tuple(site) for site in frames.sites[first_site:]]
+        tables = first_site, sites, following.files, [*frames.own_files], found
+        send(self._replies, ("ready", lowered, *tables))
+
+    def _isolate(self, root: str) -> None:
+        """From here on, the process can neither change the machine nor import our modules."""
+        settings, work = self._settings, os.getcwd()
         sources = [settings["project"], root, os.path.dirname(settings["files"][0])]
         depth = 0 if settings.get("vary") else settings["project"].rstrip("/").count("/")
-        work = os.getcwd()
-        self._mirror = Mirror(work, [*dict.fromkeys(sources)], depth, settings["log"])
+        self._mirror: Mirror = Mirror(work, [*dict.fromkeys(sources)], depth, settings["log"])
         obstacle = _enter_confinement(settings["confinement"]) or settings["obstacle"]
         for name in [name for name in sys.modules if name.partition(".")[0] == "merger"]:
             del sys.modules[name]
         setattr(builtins, HOOKS, hooks)
         calls.handlers.update(builtin_calls.HANDLERS | harmless.ROWS | monitors.HANDLERS)
         following.record_generated_methods()
-        library = [folder for folder in sys.path if folder]
         sys.path.insert(0, root)
-        sys.dont_write_bytecode, sys.argv = True, [settings["files"][0]]
-        for name, stand_in in entries.stand_in_modules().items():
-            if not os.path.exists(os.path.join(root, name.partition(".")[0])):
-                sys.modules[name] = stand_in
+        sys.argv = [settings["files"][0]]
+        stand_ins = entries.stand_in_modules().items()
+        sys.modules.update({name: each for name, each in stand_ins if not _is_taken(name, root)})
         os.dup2(1, 2)  # the driver keeps only what the interpreter says if it cannot start
         limits = settings["memory"], settings["allow_effects"]
         sandbox.confine(work, *limits, self._blocked, self._mirror.detach, obstacle)
         if settings.get("vary"):
             variation.watch(root, self._unsteady)
 
-        with importing.watched():
-            for path in settings["files"]:
-                try:
-                    if settings["script"]:
-                        self._modules[path], self._script = following.script_of(path)
+    def _import(self) -> None:
+        try:
+            with importing.watched():
+                for what in self._settings["files"]:
+                    if self._settings["script"]:
+                        self._modules[what], self._script = following.script_of(what)
                     else:
-                        self._modules[path] = following.import_file(path)
-                except BaseException as error:
-                    raise Refused(_import_failure(path, error)) from None
-
-        for name in settings["follow"]:
-            try:
+                        self._modules[what] = following.import_file(what)
+            for name in self._settings["follow"]:
+                what = f"{name} for --follow"
                 importlib.import_module(name)
-            except BaseException as error:
-                raise Refused(_import_failure(f"{name} for --follow", error)) from None
+        except BaseException as error:
+            raise Refused(_import_failure(what, error)) from None
 
-        with sandbox.trusted():
-            self._mirror.save()
-        if settings.get("vary"):  # it only replays, so nothing is lowered
-            sys.setprofile(None)
-            send(self._replies, ("ready", 0, [], variation.sources(root), [], []))
-            return
-
-        package = following.location(settings["files"][0])[1].partition(".")[0]
+    def _follow(self, root: str | None, package: str) -> None:
+        """The target's own modules are those of its package, and those under `root`."""
         loaded = {id(m): m for m in (*self._modules.values(), *sys.modules.values())}
         imports: set[str] = set()
         for module in loaded.values():
             space = vars(module) if type(module) is ModuleType else {}  # a lazy one stays asleep
             name, path = space.get("__name__", ""), space.get("__file__") or ""
-            beside = root not in library and following.location(path)[0] == root
-            own = module in self._modules.values() or name.partition(".")[0] == package or beside
-            asked = any(f"{name}.".startswith(f"{each}.") for each in settings["follow"])
-            if self._script and module in self._modules.values():
+            is_target = module in self._modules.values()
+            own = name.partition(".")[0] == package or following.location(path)[0] == root
+            asked = any(f"{name}.".startswith(f"{each}.") for each in self._settings["follow"])
+            if self._script and is_target:
                 imports |= following.imports_of(following.parsed(path), None)
-            elif path.endswith(".py") and (own or asked):
-                imports |= following.follow(module, own, self._analyse)
-        while imports and root not in library:
+            elif path.endswith(".py") and (is_target or own or asked):
+                imports |= following.follow(module, is_target or own, self._analyse)
+        while imports and root:
             imports.remove(name := min(imports))
             imports |= following.follow_later(name, root, self._analyse)
-        ambient.reset(settings["max_length"])
-        if spec:
-            watching.attach(spec["patterns"])
-
-        found = []
-        for path, module in self._modules.items():
-            names = (
-                ["__main__"] if self._script else entries.find_entries(module, settings["entry"])
-            )
-            found += [(path, *following.location(path), name) for name in names]
-        sites = [tuple(site) for site in frames.sites[first_site:]]
-        send(
-            self._replies, ("ready", first_site, sites, following.files, [*frames.own_files], found)
-        )
 
     def _obey(self, command: str, *arguments: Any) -> None:
         if command == "prepare":
@@ -194,20 +201,19 @@ class Server:
 
     def _prepare(self, path: str, name: str) -> str | None:
         """Why the entry cannot be called, if it cannot."""
-        settings, self._module = self._settings, self._modules[path]
+        settings, length = self._settings, self._settings["max_length"]
+        module = self._module = self._modules[path]
         following.restore_code()
         try:
             if self._script:
-                bounds = settings["max_length"], settings["arg_count"]
-                self._entry = entries.prepare_script(path, self._script, *bounds)
+                entry = entries.prepare_script(path, self._script, length, settings["arg_count"])
             else:
-                self._entry = entries.prepare(
-                    self._module, name, settings["max_length"], settings["factories"]
-                )
+                entry = entries.prepare(module, name, length, settings["factories"])
         except Refused as refusal:
             return str(refusal)
+        self._entry = entry
         if settings.get("spec"):
-            watching.begin_at(self._module, name)
+            specification.begin_at(module, name)
         roots = [*frames.modules, *frames.replacements.values(), self._entry.run]
         self._adopted = hash((self._adopted, objects.adopt(roots)))
         following.swap_code()
@@ -220,22 +226,20 @@ class Server:
         journal.start(self._records, skip, self._acknowledgements if stepping else None)
         # A call that waits for the supervisor must not fail because the journal's timer strikes.
         signal.siginterrupt(signal.SIGVTALRM, False)
+        if command == "explore":
+            runs.explore(self._entry, values, self._settings["report_raises"])
+        journal.stop_recording()
+        if command == "describe":
+            runs.describe(self._entry, values)
+        following.restore_code()
         if command == "vary":
             path, code = values
             if self._is_unsteady:
                 self._unsteady()
-            else:
-                variation.watch(following.location(path)[0], self._unsteady)
+            variation.watch(following.location(path)[0], self._unsteady)
             runs.replay(self._modules[path], code)
-        if command == "explore":
-            runs.explore(self._entry, values, self._settings["report_raises"])
-        if command == "describe":
-            runs.describe(self._entry, values)
-        if command == "visit":
-            runs.visit(self._module, values)
-        if command == "observe":
-            watching.observe(self._module, values)
-        runs.replay(self._module, values)
+        kinds = {"replay": runs.replay, "visit": runs.visit, "observe": specification.observe}
+        kinds[command](self._module, values)
 
 
 def _enter_confinement(descriptors: tuple[int, int] | None) -> str | None:

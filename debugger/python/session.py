@@ -28,7 +28,9 @@ from merger.frontend.python.taint import uniform_variables
 from merger.frontend.source import InputError
 
 _POLL_SECONDS = 0.05
+"""How often the time limit is tested while a run is silent."""
 _REPLY_SECONDS = 60.0
+"""The child answers at once, so only one that the target has wedged takes this long."""
 _FOR_IMPORTS = (
     *("PYTHONPATH", "PYTHONHOME", "PYTHONPLATLIBDIR", "PYTHONUSERBASE", "PYTHONNOUSERSITE"),
     *("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
@@ -66,36 +68,34 @@ class Session:
         interpreter = shutil.which(python) if python else sys.executable
         if not interpreter:
             raise InputError(f"{python} is not a Python interpreter that can be run")
-        self._variation: int = settings.get("vary", 0)
+        variation = settings.get("vary", 0)
         self._errors, self._log = scratch / "child.stderr", scratch / "copied"
-        self._prelude = _PreludeCache(interpreter, scratch)
+        self._prelude, prelude = _cached_prelude(interpreter), scratch / "prelude"
+        try:  # by a file, since a pipe would hold the driver up until the child has started
+            prelude.write_bytes(self._prelude.read() or b"")
+        except OSError:
+            prelude = Path(os.devnull)
         project = os.getcwd()
         self._mirror_root = os.path.join(os.path.realpath(scratch), "work")
         work = Path(self._mirror_root + project)
         work.mkdir(parents=True)
-        supervisor = None if settings["allow_effects"] else Supervisor(work, forks=True)
-        self._supervisor = supervisor
+        self._supervisor = None if settings["allow_effects"] else Supervisor(work, forks=True)
         lifeline, commands, acknowledgements, replies, records = (os.pipe() for _ in range(5))
         theirs = lifeline[0], commands[0], replies[1], records[1], acknowledgements[0]
         self._ours = lifeline[1], commands[1], replies[0], records[0], acknowledgements[1]
         _, self._commands, self._replies, self._records, self._acknowledgements = self._ours
         try:
             # A set of objects, classes or None is ordered by their addresses.
-            addresses = contextlib.nullcontext() if self._variation else fixed_addresses()
+            addresses = contextlib.nullcontext() if variation else fixed_addresses()
             with open(self._errors, "wb") as errors, addresses:
                 self._process = subprocess.Popen(
-                    [
-                        os.path.abspath(interpreter),
-                        "-B",
-                        str(_HERE / "child.py"),
-                        *map(str, theirs),
-                    ],
+                    [os.path.abspath(interpreter), "-B", _HERE / "child.py", *map(str, theirs)],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=errors,
                     cwd=work,
-                    env=_environment(work, self._variation),
-                    pass_fds=(*theirs, *(supervisor.inherited if supervisor else ())),
+                    env=_environment(work, variation),
+                    pass_fds=(*theirs, *(self._supervisor.inherited if self._supervisor else ())),
                     start_new_session=True,
                 )
         except OSError as error:
@@ -124,10 +124,10 @@ class Session:
         self.own_files: set[int] = set()
         self.graphs: list[tuple[Graph, list[str]]] = []
         more = {
-            "cache": str(self._prelude.stem),
+            "prelude": str(prelude),
             "project": project,
             "log": str(self._log),
-            "confinement": supervisor and supervisor.descriptors,
+            "confinement": self._supervisor and self._supervisor.descriptors,
             "obstacle": obstacle(),
         }
         with contextlib.suppress(BrokenPipeError):
@@ -143,22 +143,19 @@ class Session:
             if not _is_readable(self._replies, deadline - time.monotonic()):
                 raise InputError("importing the target takes longer than the time limit")
             try:
-                kind, *rest = receive(self._replies)
-            except EOFError:
+                kind, *rest = self._reply()
+            except ChildLost:
                 raise InputError(self._why_not_ready()) from None
-            if kind == "broken":
-                raise RuntimeError(f"the tracer failed: {rest[0]}")
             if kind == "refused":
                 raise InputError(self._unmirrored(rest[0]))
             if kind == "ready":
-                self._prelude.keep()
+                lowered, first, sites, self.files, own, entries = rest
+                if lowered:
+                    self._prelude.write(lowered)
                 if self._supervisor:
                     self._supervisor.fork_server = self._process.pid
-                first, sites, self.files, own, entries = rest
-                self.sites, self.own_files = (
-                    dict(enumerate(map(Site._make, sites), first)),
-                    set(own),
-                )
+                self.sites = dict(enumerate(map(Site._make, sites), first))
+                self.own_files = set(own)
                 return [Entry(*entry) for entry in entries]
             graphs = [Graph(a, b, [Statement(*s) for s in c], d) for a, b, c, d in rest[0]]
             answers = [uniform_variables(graph) for graph in graphs]
@@ -311,23 +308,8 @@ def _environment(work: Path, variation: int) -> dict[str, str]:
     return kept | fixed
 
 
-class _PreludeCache:
-    """The child reads or writes the lowered prelude in the scratch folder, under a name that begins
-    with `stem`. The cache proper is kept here, where damage is noticed."""
-
-    def __init__(self, interpreter: str, scratch: Path) -> None:
-        sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
-        parts = [Path(interpreter).resolve(), _HERE / "tracer/following.py", *sorted(sources)]
-        stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
-        self._entry, self.stem = cache.Entry("prelude", stamp), scratch / "prelude"
-        name, _, data = (self._entry.read() or b"").partition(b"\0")
-        self._given = scratch / name.decode()
-        if data:
-            with contextlib.suppress(OSError):
-                self.stem.write_bytes(data)
-                self.stem.replace(self._given)
-
-    def keep(self) -> None:
-        for made in self.stem.parent.glob(f"{self.stem.name}-*"):
-            if made != self._given and not made.suffix:  # a draft has one
-                self._entry.write(made.name.encode() + b"\0" + made.read_bytes())
+def _cached_prelude(interpreter: str) -> cache.Entry:
+    sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
+    parts = [Path(interpreter).resolve(), _HERE / "tracer/following.py", *sorted(sources)]
+    stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
+    return cache.Entry("prelude", stamp)

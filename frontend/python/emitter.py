@@ -81,8 +81,8 @@ class Emitter:
 
     def site(self, name: str, at: ast.AST, operands: tuple[Operand, ...], detail: Any) -> int:
         line, column = getattr(at, "lineno", 1), getattr(at, "col_offset", 0) + 1
-        site = Site(name, self.file, line, column, self.name, operands, detail, self.depth, False)
-        self.sites.append(site._replace(guarded=bool(self.guarded)))
+        place = self.file, line, column, self.name
+        self.sites.append(Site(name, *place, operands, detail, self.depth, bool(self.guarded)))
         return len(self.sites) - 1
 
     def emit(

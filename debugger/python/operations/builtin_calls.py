@@ -17,11 +17,11 @@ from typing import Any
 from merger.debugger.python.operations import attributes, functions, iteration, native, operators
 from merger.debugger.python.operations.attributes import MISSING, special
 from merger.debugger.python.operations.calls import DECLINED, Call, Handler
-from merger.debugger.python.operations.operators import KEYED, SEQUENCES, on_container
+from merger.debugger.python.operations.operators import CONTAINERS, on_container
 from merger.debugger.python.prelude import ambient
 from merger.debugger.python.tracer import journal, outputs, primitives
 from merger.debugger.python.tracer.journal import perform
-from merger.debugger.python.tracer.keys import is_simple_key
+from merger.debugger.python.tracer.keys import are_simple
 from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
 
 _COUNT_FOR_EACH_PART = 8
@@ -49,7 +49,7 @@ def _by_method(dunder: str, otherwise: Handler = lambda call: DECLINED) -> Handl
 
 
 def _length(call: Call) -> Any:
-    is_container = builtin_kind(call.args[0]) in SEQUENCES + KEYED
+    is_container = builtin_kind(call.args[0]) in CONTAINERS
     return on_container(call, "length", len) if is_container else DECLINED
 
 
@@ -250,8 +250,8 @@ HANDLERS: dict[Any, Handler] = {
     list.append: _method("append", 2, 2),
     list.insert: _method("insert", 3, 3, _is_int),
     list.pop: _method("delitem", 1, 2, _is_int),
-    set.add: _method("add", 2, 2, is_simple_key),
-    set.discard: _method("discard", 2, 2, is_simple_key),
+    set.add: _method("add", 2, 2, are_simple),
+    set.discard: _method("discard", 2, 2, are_simple),
     GeneratorType.send: _taking(2, 2, _send),
     GeneratorType.throw: _taking(1, 99, partial(functions.interrupt, name="throw")),
     GeneratorType.close: _taking(1, 99, partial(functions.interrupt, name="close")),

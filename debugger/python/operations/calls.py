@@ -6,21 +6,14 @@ import enum
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from types import (
-    BuiltinFunctionType,
-    FunctionType,
-    MethodDescriptorType,
-    MethodType,
-    ModuleType,
-    WrapperDescriptorType,
-)
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from merger.debugger.python.operations import functions, native, operators
 from merger.debugger.python.operations.attributes import lookup, special
 from merger.debugger.python.prelude import syntax
 from merger.debugger.python.protocol import Ref
-from merger.debugger.python.tracer import frames, journal, keys, objects, outputs
+from merger.debugger.python.tracer import frames, journal, objects, outputs
 from merger.debugger.python.tracer.frames import Operation, is_followed
 from merger.debugger.python.tracer.journal import perform
 
@@ -28,8 +21,7 @@ DECLINED: Any = object()
 """From a handler that has no model for these arguments."""
 _PURE = (abs, bool, int, float, str, repr, ord, chr, len, divmod, round, pow, bytes, hex, bin, oct)
 _PURE_IDS = frozenset(map(id, (*_PURE, format, ascii, complex)))
-_DESCRIPTORS = (MethodDescriptorType, WrapperDescriptorType)
-_KEYED_BY_VALUE = (FunctionType, BuiltinFunctionType, *_DESCRIPTORS, type)
+_KEYED_BY_VALUE = (FunctionType, BuiltinFunctionType, *native.DESCRIPTORS, type)
 
 
 class Call(Operation):
@@ -56,13 +48,7 @@ class Call(Operation):
         journal.copy(self.constants(None))
 
     def natively(self) -> Any:
-        """Native code may go through a set in the order that it has in this process."""
-        function, owner = self.function, getattr(self.function, "__objclass__", self.function)
-        sets = (each for each in self.args if type(each) in (set, frozenset) and len(each) > 1)
-        if owner is not set and owner is not frozenset and not all(map(keys.are_numbers, sets)):
-            journal.gap(self, "a set went to code that runs for real, so its order was fixed")
-        subject = self.args[0] if type(function) in _DESCRIPTORS and self.args else function
-        return native.run(self.constants(function) + self, subject, self.run)
+        return native.call(self, self.function, self.real)
 
 
 Handler = Callable[[Call], Any]
@@ -80,7 +66,7 @@ def invoke(op: Operation, function: Any, ref: Ref = None) -> Any:
         return _unwrapped(Call(op, function), ref)
     if kind in objects.BOUND and not isinstance(function.__self__, ModuleType | type | None):
         for base in type(function.__self__).__mro__:
-            if type(found := base.__dict__.get(function.__name__)) in _DESCRIPTORS:
+            if type(found := base.__dict__.get(function.__name__)) in native.DESCRIPTORS:
                 return invoke(op.held(("self", ref), function.__self__) + op, found)
     call = Call(op, function)
     if kind in _KEYED_BY_VALUE:
@@ -115,11 +101,11 @@ def invoke(op: Operation, function: Any, ref: Ref = None) -> Any:
 
 
 def is_inherited(method: Any, args: Sequence[Any]) -> bool:
-    """Whether a container's method gets an instance of a subclass. The real method would not call
-    that class's overrides, as its replacement would."""
-    owner = getattr(method, "__objclass__", None)
-    is_container = owner in operators.SEQUENCES + operators.KEYED
-    return is_container and not (args and objects.builtin_kind(args[0]) is owner)
+    """Whether a container's method, or a heap function, gets an instance of a subclass. The real
+    one would not call that class's overrides, as its replacement would."""
+    is_of_heap = getattr(method, "__module__", None) == "_heapq"
+    owner = list if is_of_heap else getattr(method, "__objclass__", None)
+    return owner in operators.CONTAINERS and not (args and objects.builtin_kind(args[0]) is owner)
 
 
 def _is_assume(function: FunctionType) -> bool:

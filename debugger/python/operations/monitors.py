@@ -37,19 +37,11 @@ _nearest: dict[int, int] = {}
 """By rule. Only the order of the search depends on these, so no cell need hold them."""
 
 
-def advance(*arguments: object) -> None:
-    """Stands for `_advance` in followed code."""
-
-
-def conclude(*arguments: object) -> None:
-    """Stands for `_conclude` in followed code."""
-
-
 def _slots(state: str) -> list[list[int]]:
     return [list(map(int, slot.split())) for slot in state.split(";")]
 
 
-def _advance(call: Call) -> Any:
+def advance(call: Call) -> Any:
     """For each pattern, `matches` has 0 if it does not match, -1 if it does for all handles, or
     else its handle's slot. Gives the next state."""
     number, table, state, site, *matches = call.args
@@ -69,7 +61,7 @@ def _advance(call: Call) -> Any:
     return journal.copy(call.constants(";".join(f"{a} {b}" for a, b in slots)))
 
 
-def _conclude(call: Call) -> None:
+def conclude(call: Call) -> None:
     rule = rules[call.args[0]]
     journal.pin(call, exactly=True)
     for state, since in _slots(call.args[1])[rule.has_handles :]:
@@ -84,4 +76,5 @@ def guide(op: Operation) -> None:
         journal.emit(op, "guide", sum(distances))
 
 
-HANDLERS = {advance: _advance, conclude: _conclude}
+HANDLERS = {advance: advance, conclude: conclude}
+"""Followed code calls these with plain arguments, which reach them as one `Call`."""

@@ -8,14 +8,23 @@ from __future__ import annotations
 
 from _thread import get_ident
 from collections.abc import Callable, Sequence
-from types import ModuleType
+from types import MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from merger.debugger.python.surroundings import repeatable
-from merger.debugger.python.tracer import definitions, journal, objects, outputs, primitives, shapes
+from merger.debugger.python.tracer import (
+    definitions,
+    journal,
+    keys,
+    objects,
+    outputs,
+    primitives,
+    shapes,
+)
 from merger.debugger.python.tracer.frames import Frame, Operation
 from merger.debugger.python.tracer.objects import PRIMITIVE, describe
 
+DESCRIPTORS = (MethodDescriptorType, WrapperDescriptorType)
 _MAIN_THREAD = get_ident()
 
 
@@ -86,10 +95,20 @@ def run(op: Operation, subject: Any, real: Callable[..., Any], into: Any = journ
         _catch_up(call)
         if call.has_called_back:  # callbacks may have changed what it holds
             hand_over(op.on(), label)
-        journal.weigh(op, result)
+        journal.check_size(op, result)
         outcome = failure, describe(result, op)
         journal.emit(op, "native", outputs.state(), outcome=outcome, into=into)
     return result
+
+
+def call(op: Operation, function: Any, real: Callable[..., Any]) -> Any:
+    """`real` calls `function`, which may go through a set in the order that it has this time."""
+    owner = getattr(function, "__objclass__", function)
+    sets = (each for each in op.args if type(each) in (set, frozenset) and len(each) > 1)
+    if owner is not set and owner is not frozenset and not all(map(keys.are_numbers, sets)):
+        journal.gap(op, "a set went to code that runs for real, so its order was fixed")
+    subject = op.args[0] if type(function) in DESCRIPTORS and op.args else function
+    return run(op.constants(function) + op, subject, lambda _, *given: real(*given))
 
 
 def observe(
@@ -123,7 +142,7 @@ def observe(
         running.pop()
     if call.has_called_back:  # again, since paths may have merged in a callback
         depend(exactly=call.has_passed_values)
-    journal.weigh(op, result)
+    journal.check_size(op, result)
     journal.emit(op, how, is_output, outcome=(None, describe(result, op)), into=journal.RESULT)
     return result
 

@@ -19,9 +19,12 @@ from merger.frontend.python.expressions import ARITHMETIC
 from merger.frontend.python.set_order import ANY_ORDER
 
 SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
+CONTAINERS = SEQUENCES + KEYED
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _IN_PLACE = {"i" + name.rstrip("_"): name for name in ARITHMETIC.values()}
 BINARY = (*_IN_PLACE, *_IN_PLACE.values(), *_MIRRORED, "divmod")
+UPDATES = ("iadd", "iand", "ior", "isub", "ixor")
+"""The prelude's functions for these only change the first operand, which is then the result."""
 _arrivals: dict[int, dict[Any, None]] = {}
 _MAY_NOT_END = ("pow", "lshift", "mul")
 _COMPOUND_FIELD = re.compile(r"\{[^{}:]*[.[]|:[^{}]*\{\w*\}[^{}]*[{}]")
@@ -84,7 +87,7 @@ def on_container(op: Operation, how: str, real: Any, detail: Any = None, into: A
     if how in _CHANGING:
         objects.written(container)
     result = perform(op, how, real, detail, into)
-    if how == "concatenate" and type(result) in (set, frozenset) and keys.are_simple(result):
+    if how == "concatenate" and type(result) in (set, frozenset) and keys.are_simple(*result):
         _arrived(result, by_arrival(container))
     return result
 
@@ -116,7 +119,8 @@ def pure(op: Operation, name: str, real: Any) -> Any:
 def _otherwise(op: Operation, name: str, real: Any) -> Any:
     journal.pin(op)
     if replacement := replacements.get((name, builtin_kind(op.args[0]))):
-        return functions.call(op, replacement)
+        result = functions.call(op, replacement)
+        return journal.copy(op[0]) if name in UPDATES else result
     return native.run(op, next((v for v in op.args if type(v) not in PRIMITIVE), op.args[0]), real)
 
 
@@ -181,10 +185,35 @@ def binary(op: Operation, name: str) -> Any:
         if bare == "mul" and kinds[1] in SEQUENCES and kinds[0] in (int, bool):
             return on_container(op[::-1], "repeat", operator.mul)
     has_own = (name, kinds[0]) in replacements
-    builtin = all(kind in PRIMITIVE or kind in SEQUENCES + KEYED for kind in kinds)
+    builtin = all(kind in PRIMITIVE or kind in CONTAINERS for kind in kinds)
     if builtin and (kinds[0] in PRIMITIVE or (kinds[1] in PRIMITIVE and not has_own)):
         return perform(op, "inspect", real)
-    return _otherwise(op, name if has_own else bare, real)
+    name = name if has_own else bare
+    if kinds[0] in CONTAINERS and (kinds[0] in (set, frozenset) or name in (*_MIRRORED, "or_")):
+        return _between_containers(op, name, real)
+    return _otherwise(op, name, real)
+
+
+def _between_containers(op: Operation, name: str, real: Any) -> Any:
+    """For an operator that declines all but a container of the same kind."""
+    kind, other = map(builtin_kind, op.args)
+    if ("eq" if name == "ne" else name, kind) not in replacements:
+        return _otherwise(op, name, real)
+    if other in _PARTNERS[kind] and name == "ne":
+        return truth_value(op.result(_otherwise(op, "eq", operator.eq)), negate=True)
+    if other in _PARTNERS[kind]:
+        return _otherwise(op, name, real)
+    if name in ("eq", "ne") and _declines_equality(other):
+        return perform(op, "inspect", real)
+    journal.pin(op)
+    return native.call(op, getattr(operator, name), real)
+
+
+def _declines_equality(kind: Any) -> bool:
+    """Whether it also declines to compare with a container of another kind."""
+    if issubclass(kind, (*PRIMITIVE, *CONTAINERS, range)):
+        return bool(kind.__module__ == "builtins")
+    return kind.__eq__ is object.__eq__ and kind.__ne__ is object.__ne__
 
 
 def _has_followed(value: Any, dunder: str) -> bool:
@@ -228,7 +257,7 @@ def _attempt(op: Operation, method: Any) -> Any:
     if is_followed(method):
         return functions.call(op, method)
     if (method is list.__iadd__ or method is dict.__ior__) and type(op.args[0]) in (list, dict):
-        return functions.call(op, replacements[method.__name__.strip("_"), type(op.args[0])])
+        return _otherwise(op, method.__name__.strip("_"), method)
     return native.run(op, op.args[0], partial(_call_special, method))
 
 
@@ -276,7 +305,7 @@ def unary(op: Operation, name: str) -> Any:
 def testable(op: Operation) -> Operation:
     """On a value with the same truth, which the engine can test without running anything."""
     value, kind = op.args[0], type(op.args[0])
-    if kind not in PRIMITIVE and kind not in (*SEQUENCES, *KEYED, range):
+    if kind not in PRIMITIVE and kind not in (*CONTAINERS, range):
         for dunder in ("__bool__", "__len__"):
             if method := special(op, dunder):
                 return op.result(by_special(op, dunder, method))
@@ -304,7 +333,7 @@ def within(op: Operation) -> Any:
     kind = builtin_kind(container)
     if kind in PRIMITIVE and type(item) in PRIMITIVE:
         return pure(op, "contains", operator.contains)
-    if kind in KEYED and keys.is_simple_key(item):
+    if kind in KEYED and keys.are_simple(item):
         return on_container(op, "has", operator.contains)
     if kind in SEQUENCES and type(item) in PRIMITIVE and is_plain(container):
         return pure(op, "among", operator.contains)
@@ -327,7 +356,7 @@ def item(op: Operation, name: str) -> Any:
     """`name` is getitem, setitem or delitem."""
     container, key = op.args[:2]
     kind, real, reads = builtin_kind(container), getattr(operator, name), name == "getitem"
-    if type(container) not in SEQUENCES + KEYED and (method := special(op, f"__{name}__")):
+    if type(container) not in CONTAINERS and (method := special(op, f"__{name}__")):
         return functions.call(op, method)
     is_indexed = kind is list or (reads and kind in (tuple, str, bytes, range))
     if is_indexed and type(key) not in PRIMITIVE and type(key) is not slice:
@@ -342,7 +371,7 @@ def item(op: Operation, name: str) -> Any:
             return on_container(op, name, real, "statement")
         if reads and type(key) is slice and is_plain(key):
             return on_container(op, "slice", real)
-    if kind is dict and keys.is_simple_key(key):
+    if kind is dict and keys.are_simple(key):
         return on_container(op, f"{name}_by_key", real)
     return _otherwise(op, name, real)
 

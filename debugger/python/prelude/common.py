@@ -12,14 +12,14 @@ from merger.debugger.python.tracer.primitives import natively
 
 _Model = TypeVar("_Model")
 MISSING: Any = object()
-_BUILTIN = (int, float, str, bytes, list, tuple, dict, set, frozenset, range, type(None))
 
 
 def replaces(*reals: object) -> Callable[[_Model], _Model]:
     """Followed code calls the decorated function or class in the place of each of `reals`.
 
     An operator is given as its name in the `operator` module and the exact type of its first
-    operand. A method of a builtin container is replaced only for that exact type.
+    operand. A container's method is replaced only for that exact type, and its comparisons and set
+    algebra only if the other operand is of the same kind.
     """
 
     def register(model: _Model) -> _Model:
@@ -42,23 +42,3 @@ def as_size(value: Any) -> Any:
     if (index < -maxsize - 1) | (index > maxsize):
         raise OverflowError("Python int too large to convert to C ssize_t")
     return index
-
-
-def equals_other_kind(container: Any, other: Any) -> Any:
-    """`==` for a container that declines to compare, so that only `other` has a say."""
-    if _has_no_say(other):
-        return False
-    return natively(operator.eq, container, other)
-
-
-def differs_from_other_kind(container: Any, other: Any) -> Any:
-    if _has_no_say(other):
-        return True
-    return natively(operator.ne, container, other)
-
-
-def _has_no_say(value: Any) -> bool:
-    kind: Any = type(value)
-    if isinstance(value, _BUILTIN):
-        return bool(kind.__module__ == "builtins")
-    return kind.__eq__ is object.__eq__ and kind.__ne__ is object.__ne__

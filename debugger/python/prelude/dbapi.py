@@ -5,18 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from merger.debugger.python.prelude.makers import Maker
+from merger.debugger.python.prelude.makers import Maker, maker
 from merger.debugger.python.tracer import stored
 from merger.debugger.python.tracer.primitives import leave_out, untraced
-from merger.debugger.python.tracer.stored import (
-    NO_COLUMN,
-    SCRIPT,
-    Unsupported,
-    answer,
-    cell,
-    compare,
-    position,
-)
+from merger.debugger.python.tracer.stored import answer, cell, compare, position
 
 _AS_DICT = ("dict_row", "RealDictCursor", "RealDictConnection")
 _AS_ROW = ("Row", "namedtuple_row", "DictCursor", "DictConnection", "NamedTupleCursor")
@@ -36,7 +28,7 @@ class Row:
             return tuple(self._row_values)[key]
         at = position(self._row_names, key)
         if at is None:
-            raise KeyError(f"{NO_COLUMN} {key}")
+            raise KeyError(f"{stored.NO_COLUMN} {key}")
         return getattr(self, self._row_names[at])
 
     def __setitem__(self, key: str, value: Any) -> None:
@@ -113,7 +105,7 @@ def _as_dict(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
 def _unsupported(what: str) -> NoReturn:
     reason = f"{what} has no stand-in"
     leave_out(reason)
-    raise Unsupported(reason)
+    raise stored.Unsupported(reason)
 
 
 class _Handle:
@@ -180,7 +172,7 @@ class Cursor(_Handle):
         return self
 
     def executescript(self, sql: Any) -> Cursor:
-        return self.execute("COMMIT;" + sql, SCRIPT)
+        return self.execute("COMMIT;" + sql, stored.SCRIPT)
 
     def fetchone(self) -> Any:
         self._require_open()
@@ -288,26 +280,22 @@ def column(at: int) -> Maker:
     return lambda: cell(stored.row()[1][at], at)
 
 
-def row_of(form: type, note: Callable[[Row], None]) -> Maker:
-    def make() -> Any:
-        names, given = stored.row()
-        values = [cell(given[at], at) for at in range(len(names))]
-        if form is not Row:
-            return _as_dict(names, values) if form is dict else form(values)
-        row = Row(names, values)
-        untraced(note, row)
-        return row
-
-    return make
+@maker
+def row_of(form: type, note: Callable[[Row], None]) -> Any:
+    names, given = stored.row()
+    values = [cell(given[at], at) for at in range(len(names))]
+    if form is not Row:
+        return _as_dict(names, values) if form is dict else form(values)
+    row = Row(names, values)
+    untraced(note, row)
+    return row
 
 
-def handle(is_sqlite: bool, is_cursor: bool, note: Callable[[Any], None]) -> Maker:
-    def make() -> Any:
-        made = Connection(is_sqlite).cursor() if is_cursor else Connection(is_sqlite)
-        untraced(note, made)
-        return made
-
-    return make
+@maker
+def handle(is_sqlite: bool, is_cursor: bool, note: Callable[[Any], None]) -> Any:
+    made = Connection(is_sqlite).cursor() if is_cursor else Connection(is_sqlite)
+    untraced(note, made)
+    return made
 
 
 def after(begin: Callable[[], None], run: Maker) -> Maker:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.prelude.makers import Maker
-from merger.debugger.python.tracer import doubts
+from merger.debugger.python.prelude.makers import Maker, maker
+from merger.debugger.python.tracer import doubts, recording
 from merger.debugger.python.tracer.primitives import (
     assume,
     draw_bool,
@@ -14,14 +14,6 @@ from merger.debugger.python.tracer.primitives import (
     leave_out,
     new_lazy,
     untraced,
-)
-from merger.debugger.python.tracer.recording import (
-    leave_unread,
-    note_action,
-    note_constructed,
-    note_construction,
-    note_object,
-    note_unknown,
 )
 
 with_histories = False
@@ -44,43 +36,36 @@ def chosen(holds: Callable[[], bool], then: Maker, otherwise: Maker) -> Maker:
     return lambda: then() if holds() else otherwise()
 
 
-def supposing(condition: str, inner: Maker) -> Maker:
-    def make() -> Any:
-        untraced(doubts.suppose, condition)
-        return inner()
-
-    return make
+@maker
+def supposing(condition: str, inner: Maker) -> Any:
+    untraced(doubts.suppose, condition)
+    return inner()
 
 
 def absent() -> None:
     raise AttributeError("the field is not set")
 
 
-def guessed(subject: str, inner: Maker) -> Maker:
-    def make() -> Any:
-        value = inner()
-        untraced(doubts.guess, subject, value)
-        return value
-
-    return make
+@maker
+def guessed(subject: str, inner: Maker) -> Any:
+    value = inner()
+    untraced(doubts.guess, subject, value)
+    return value
 
 
-def keywords(looked_up: Sequence[str], others: Sequence[str], value: Maker, subject: str) -> Maker:
+@maker
+def keywords(looked_up: Sequence[str], others: Sequence[str], value: Maker, subject: str) -> Any:
     """For `**kwargs`. The code may not be meant for the `others`."""
-
-    def make() -> Any:
-        items = {}
-        for name in looked_up:
-            if draw_bool():
-                items[name] = value()
-        for name in others:
-            if not grows(len(items)):
-                break
-            untraced(doubts.guess_keyword, subject)
+    items = {}
+    for name in looked_up:
+        if draw_bool():
             items[name] = value()
-        return items
-
-    return make
+    for name in others:
+        if not grows(len(items)):
+            break
+        untraced(doubts.guess_keyword, subject)
+        items[name] = value()
+    return items
 
 
 class Variable:
@@ -117,13 +102,11 @@ class Unknown(Variable):
         return self._used()
 
 
-def unknown(cls: type[Variable], reason: str) -> Maker:
-    def make() -> Any:
-        value = cls(reason)
-        untraced(note_unknown, value)
-        return value
-
-    return make
+@maker
+def unknown(cls: type[Variable], reason: str) -> Any:
+    value = cls(reason)
+    untraced(recording.note_unknown, value)
+    return value
 
 
 def instance(finished: Sequence[Maker], count: list[int], limit: int) -> Maker:
@@ -148,32 +131,26 @@ def instance(finished: Sequence[Maker], count: list[int], limit: int) -> Maker:
     return make
 
 
-def blank(cls: type, fields: Mapping[str, Maker], plain: Maker) -> Maker:
+@maker
+def blank(cls: type, fields: Mapping[str, Maker], plain: Maker) -> Any:
     """For a class whose constructor is known to do nothing but store its arguments."""
-
-    def make() -> Any:
-        made = new_lazy(cls, fields)
-        untraced(note_object, made, plain)
-        return made
-
-    return make
+    made = new_lazy(cls, fields)
+    untraced(recording.note_object, made, plain)
+    return made
 
 
-def constructed(cls: type, draw: Maker, fields: Mapping[str, Maker], plain: Maker) -> Maker:
+@maker
+def constructed(cls: type, draw: Maker, fields: Mapping[str, Maker], plain: Maker) -> Any:
     """`fields` are drawn when they are read. Arguments that the class rejects make no input."""
-
-    def make() -> Any:
-        given, named = draw()
-        untraced(note_construction, plain, given, named)
-        try:
-            made = cls(*given, **named)
-        except Exception:
-            assume(False)
-        untraced(note_constructed, made)
-        _forget(made, fields)
-        return made
-
-    return make
+    given, named = draw()
+    untraced(recording.note_construction, plain, given, named)
+    try:
+        made = cls(*given, **named)
+    except Exception:
+        assume(False)
+    untraced(recording.note_constructed, made)
+    _forget(made, fields)
+    return made
 
 
 def _forget(made: object, fields: Mapping[str, Maker]) -> None:
@@ -181,9 +158,10 @@ def _forget(made: object, fields: Mapping[str, Maker]) -> None:
     for name in fields:
         object.__setattr__(made, name, None)
         object.__delattr__(made, name)
-    untraced(leave_unread, made, fields)
+    untraced(recording.leave_unread, made, fields)
 
 
+@maker
 def used(
     new: Maker,
     holds: Callable[[], bool],
@@ -191,40 +169,33 @@ def used(
     actions: Sequence[tuple[str, Maker, bool]],
     count: list[int],
     limit: int,
-) -> Maker:
+) -> Any:
     """An object that need not be new. Either its changeable `fields` are supposed to hold anything,
     or it has been through some `actions`: a method, its arguments, and whether it is a setter."""
-
-    def make() -> Any:
-        is_supposed = holds()  # first, so that real inputs meet each failure before these do
-        made = new()
-        if is_supposed:
-            _forget(made, fields)
-        while with_histories and actions and count[0] < limit and grows(count[0]):
-            count[0] += 1
-            index = 0
-            while index < len(actions) - 1 and draw_bool():
-                index += 1
-            _act(made, *actions[index])
-        return made
-
-    return make
+    is_supposed = holds()  # first, so that real inputs meet each failure before these do
+    made = new()
+    if is_supposed:
+        _forget(made, fields)
+    while with_histories and actions and count[0] < limit and grows(count[0]):
+        count[0] += 1
+        index = 0
+        while index < len(actions) - 1 and draw_bool():
+            index += 1
+        _act(made, *actions[index])
+    return made
 
 
-def entered(new: Maker) -> Maker:
+@maker
+def entered(new: Maker) -> Any:
     """A context manager as `with` has it when it calls `__exit__`."""
-
-    def make() -> Any:
-        made = new()
-        _act(made, "__enter__", lambda: ([], {}), False)
-        return made
-
-    return make
+    made = new()
+    _act(made, "__enter__", lambda: ([], {}), False)
+    return made
 
 
 def _act(made: object, name: str, draw: Maker, assigns: bool) -> None:
     given, named = draw()
-    untraced(note_action, made, name, given, named, assigns)
+    untraced(recording.note_action, made, name, given, named, assigns)
     try:
         if assigns:
             setattr(made, name, given[0])

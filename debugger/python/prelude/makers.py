@@ -1,7 +1,7 @@
 """Makers: functions of no arguments that each draw one input.
 
-The functions here put makers together. That happens once, before any run, so only the closures are
-followed. With no forced values, each maker gives its smallest input.
+The functions here put makers together, once and before any run. With no forced values, each maker
+gives its smallest input.
 """
 
 from __future__ import annotations
@@ -9,9 +9,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import _GeneratorContextManager
+from functools import partial
 from types import GeneratorType
-from typing import Any
+from typing import Any, ParamSpec
 
+from merger.debugger.python.tracer import recording
 from merger.debugger.python.tracer.primitives import (
     assume,
     draw_bool,
@@ -21,25 +23,18 @@ from merger.debugger.python.tracer.primitives import (
     leave_unfinished,
     untraced,
 )
-from merger.debugger.python.tracer.recording import (
-    note_argument,
-    note_arguments,
-    note_building,
-    note_built,
-    note_container,
-    note_entry,
-    note_field,
-    note_function,
-    note_mapping,
-    note_named,
-    note_sequel,
-)
 
+_Settings = ParamSpec("_Settings")
 Maker = Callable[[], Any]
 Named = Sequence[tuple[str, Maker]]
 OMITTED: Any = object()
 """In place of an argument that is left to its default."""
 _ENTERING = "(lambda manager: (manager.__enter__(), manager.__exit__(None, None, None))[0])({})"
+
+
+def maker(draw: Callable[_Settings, Any]) -> Callable[_Settings, Maker]:
+    """A call of the decorated function only binds its arguments, and gives a maker."""
+    return lambda *given, **named: partial(draw, *given, **named)
 
 
 def draw_string(limit: int, binary: bool) -> Any:
@@ -53,22 +48,17 @@ def constant(value: object) -> Maker:
     return lambda: value
 
 
-def named(value: Any) -> Maker:
+@maker
+def named(value: Any) -> Any:
     """Something of the module's own, which a caller passes by its name."""
-
-    def make() -> Any:
-        untraced(note_named, value)
-        return value
-
-    return make
+    untraced(recording.note_named, value)
+    return value
 
 
-def left_out(reason: str) -> Maker:
-    def make() -> None:
-        leave_out(reason)
-        assume(False)
-
-    return make
+@maker
+def left_out(reason: str) -> None:
+    leave_out(reason)
+    assume(False)
 
 
 def with_gap(reason: str, inner: Maker) -> Maker:
@@ -99,171 +89,145 @@ def one_of(options: Sequence[Maker]) -> Maker:
     return make if leading else last
 
 
-def sequence(kind: type, item: Maker, limit: int) -> Maker:
-    def make() -> Any:
-        items: list[Any] = []
-        while len(items) < limit and grows(len(items)):
-            items.append(item())
-        return items if kind is list else kind(items)
-
-    return make
+@maker
+def sequence(kind: type, item: Maker, limit: int) -> Any:
+    items: list[Any] = []
+    while len(items) < limit and grows(len(items)):
+        items.append(item())
+    return items if kind is list else kind(items)
 
 
-def hashable(inner: Maker) -> Maker:
-    def make() -> Any:
-        key = inner()
-        assume(not isinstance(key, (list, dict, set)))
-        return key
-
-    return make
+@maker
+def hashable(inner: Maker) -> Any:
+    key = inner()
+    assume(not isinstance(key, (list, dict, set)))
+    return key
 
 
-def distinct(kind: type, item: Maker, limit: int) -> Maker:
-    def make() -> Any:
-        items: set[Any] = set()
-        while len(items) < limit and grows(len(items)):
-            new = item()
-            assume(new not in items)
-            items.add(new)
-        return items if kind is set else kind(items)
-
-    return make
+@maker
+def distinct(kind: type, item: Maker, limit: int) -> Any:
+    items: set[Any] = set()
+    while len(items) < limit and grows(len(items)):
+        new = item()
+        assume(new not in items)
+        items.add(new)
+    return items if kind is set else kind(items)
 
 
-def mapping(key: Maker, value: Maker, limit: int) -> Maker:
-    def make() -> Any:
-        items: dict[Any, Any] = {}
-        while len(items) < limit and grows(len(items)):
-            new = key()
-            assume(new not in items)
-            items[new] = value()
-        return items
-
-    return make
+@maker
+def mapping(key: Maker, value: Maker, limit: int) -> Any:
+    items: dict[Any, Any] = {}
+    while len(items) < limit and grows(len(items)):
+        new = key()
+        assume(new not in items)
+        items[new] = value()
+    return items
 
 
-def text_mapping(kind: type[str | bytes], value: Maker, limit: int, any_dict: Maker) -> Maker:
+@maker
+def text_mapping(kind: type[str | bytes], value: Maker, limit: int, any_dict: Maker) -> Any:
     """Keys of the right length come up late among all dicts. So a first choice is a dict whose keys
     are those that the code asks for. It adds no input that the second choice lacks."""
+    if draw_bool():
+        return any_dict()
+    items: dict[Any, Any] = {}
+    absent: list[Any] = []
 
-    def make() -> Any:
-        if draw_bool():
-            return any_dict()
-        items: dict[Any, Any] = {}
-        absent: list[Any] = []
+    def reveal(key: Any) -> None:
+        fits = type(key) is kind and len(key) <= limit and len(items) < limit
+        if fits and key not in items and key not in absent:
+            if draw_bool():
+                items[key] = made = value()
+                untraced(recording.note_entry, items, key, made)
+            else:
+                absent.append(key)
 
-        def reveal(key: Any) -> None:
-            fits = type(key) is kind and len(key) <= limit and len(items) < limit
-            if fits and key not in items and key not in absent:
-                if draw_bool():
-                    items[key] = made = value()
-                    untraced(note_entry, items, key, made)
-                else:
-                    absent.append(key)
-
-        untraced(note_mapping, items)
-        untraced(leave_unfinished, items, reveal)
-        return items
-
-    return make
+    untraced(recording.note_mapping, items)
+    untraced(leave_unfinished, items, reveal)
+    return items
 
 
-def shared(new: Maker, earlier: list[Any], narrower: Sequence[Maker]) -> Maker:
+@maker
+def shared(new: Maker, earlier: list[Any], narrower: Sequence[Maker]) -> Any:
     """A container that may be one of the `earlier` ones of its type, or of a narrower type.
 
     The list grows on every path alike, so paths that never look at the container can merge.
     """
-
-    def make() -> Any:
-        items = None
-        for each in earlier:
+    items = None
+    for each in earlier:
+        if draw_bool():
+            items = each
+            break
+    else:
+        for make in narrower:
             if draw_bool():
-                items = each
-                break
-        else:
-            for maker in narrower:
-                if draw_bool():
-                    return maker()
-            items = new()
-            untraced(note_container, items)
-        earlier.append(items)
-        return items
-
-    return make
+                return make()
+        items = new()
+        untraced(recording.note_container, items)
+    earlier.append(items)
+    return items
 
 
-def function(result: Maker) -> Maker:
-    def make() -> Any:
-        value = result()
+@maker
+def function(result: Maker) -> Any:
+    value = result()
 
-        def always(*given: Any, **named: Any) -> Any:
-            leave_out("a function that is an input gives the same result on every call")
-            return value
+    def always(*given: Any, **named: Any) -> Any:
+        leave_out("a function that is an input gives the same result on every call")
+        return value
 
-        untraced(note_function, always, value)
-        return always
-
-    return make
+    untraced(recording.note_function, always, value)
+    return always
 
 
-def fixed_tuple(kind: type, parts: Sequence[Maker]) -> Maker:
-    def make() -> Any:
-        items = [part() for part in parts]
-        return tuple(items) if kind is tuple else kind(*items)
-
-    return make
+@maker
+def fixed_tuple(kind: type, parts: Sequence[Maker]) -> Any:
+    items = [part() for part in parts]
+    return tuple(items) if kind is tuple else kind(*items)
 
 
-def typed_dict(required: Named, others: Named) -> Maker:
-    def make() -> Any:
-        items = {name: maker() for name, maker in required}
-        for name, maker in others:
-            if grows(len(items)):
-                items[name] = maker()
-        return items
-
-    return make
+@maker
+def typed_dict(required: Named, others: Named) -> Any:
+    items = {name: make() for name, make in required}
+    for name, make in others:
+        if grows(len(items)):
+            items[name] = make()
+    return items
 
 
-def recursive(finished: Sequence[Maker], count: list[int], limit: int) -> Maker:
+@maker
+def recursive(finished: Sequence[Maker], count: list[int], limit: int) -> Any:
     """For a type that mentions itself: `finished` gets its maker later. Each use is an object."""
-
-    def make() -> Any:
-        assume(count[0] < limit)
-        count[0] += 1
-        return finished[0]()
-
-    return make
+    assume(count[0] < limit)
+    count[0] += 1
+    return finished[0]()
 
 
-def initialise(instance: object, name: str, maker: Maker) -> Any:
-    value = maker()
+def initialise(instance: object, name: str, make: Maker) -> Any:
+    value = make()
     object.__setattr__(instance, name, value)
-    untraced(note_field, instance, name, value)
+    untraced(recording.note_field, instance, name, value)
     return value
 
 
+@maker
 def arguments(
     positional: Sequence[Maker],
     keywords: Named,
     rest: Maker | None = None,
     more: Maker | None = None,
-) -> Maker:
+) -> Any:
     """`rest` makes `*args`, and `more` makes `**kwargs`."""
-
-    def make() -> Any:
-        given, named = [maker() for maker in positional], {}
-        if rest:
-            given += rest()
-        for name, maker in keywords:
-            value = maker()
-            if value is not OMITTED:
-                named[name] = value
-        if more:
-            named.update(more())
-        return given, named
-
-    return make
+    given, named = [make() for make in positional], {}
+    if rest:
+        given += rest()
+    for name, make in keywords:
+        value = make()
+        if value is not OMITTED:
+            named[name] = value
+    if more:
+        named.update(more())
+    return given, named
 
 
 def built(factory: Callable[..., Any], *parameters: Any) -> Maker:
@@ -272,9 +236,9 @@ def built(factory: Callable[..., Any], *parameters: Any) -> Maker:
 
     def make() -> Any:
         given, named = draw()
-        untraced(note_building, factory, given, named)
+        untraced(recording.note_building, factory, given, named)
         value = factory(*given, **named)
-        untraced(note_built, value)
+        untraced(recording.note_built, value)
         return value
 
     return make
@@ -303,13 +267,13 @@ def answering(function: Callable[..., Any], answer: type[Exception]) -> Callable
 def call(function: Callable[..., Any], draw: Maker) -> Maker:
     def run() -> Any:
         given, named = draw()
-        untraced(note_arguments, given, named)
+        untraced(recording.note_arguments, given, named)
         result = function(*given, **named)
         if type(result) is GeneratorType:
-            untraced(note_sequel, "{list}({})")
+            untraced(recording.note_sequel, "{list}({})")
             return list(result)
         if type(result) is _GeneratorContextManager:
-            untraced(note_sequel, _ENTERING)
+            untraced(recording.note_sequel, _ENTERING)
             with result as value:
                 return value
         return result
@@ -323,7 +287,7 @@ def script(path: str, main: Callable[[], object], limit: int, most_arguments: in
         while len(argv) <= most_arguments and grows(len(argv) - 1):
             argument = draw_string(limit, False)
             assume("\0" not in argument)
-            untraced(note_argument, argument)
+            untraced(recording.note_argument, argument)
             argv.append(argument)
         sys.argv = argv
         return main()

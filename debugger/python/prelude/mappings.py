@@ -6,12 +6,7 @@ import operator
 from types import MappingProxyType
 from typing import Any
 
-from merger.debugger.python.prelude.common import (
-    MISSING,
-    differs_from_other_kind,
-    equals_other_kind,
-    replaces,
-)
+from merger.debugger.python.prelude.common import MISSING, replaces
 from merger.debugger.python.tracer.primitives import identical, natively
 
 
@@ -122,6 +117,7 @@ class _Values(View):
 _SET_LIKE: Any = (set, frozenset, _SetView, type({}.keys()), type({}.items()))
 
 
+@replaces(("ior", dict))
 def _merge(self: dict[Any, Any], other: Any) -> None:
     if isinstance(other, dict):
         source = other if type(other) is dict else natively(dict, other)
@@ -197,8 +193,6 @@ def _popitem(self: Any, /) -> Any:
 
 @replaces(("eq", dict))
 def _eq(a: dict[Any, Any], b: Any) -> Any:
-    if type(b) is not dict:
-        return equals_other_kind(a, b)
     if len(a) != len(b):
         return False
     for key in a:
@@ -210,17 +204,7 @@ def _eq(a: dict[Any, Any], b: Any) -> Any:
     return True
 
 
-@replaces(("ne", dict))
-def _ne(a: dict[Any, Any], b: Any) -> Any:
-    return not _eq(a, b) if type(b) is dict else differs_from_other_kind(a, b)
-
-
 @replaces(("or_", dict))
 def _or(a: dict[Any, Any], b: Any) -> Any:
-    return _ior(_dict(a), b) if type(b) is dict else natively(operator.or_, a, b)
-
-
-@replaces(("ior", dict))
-def _ior(a: dict[Any, Any], b: Any) -> dict[Any, Any]:
-    _merge(a, b)
-    return a
+    _merge(result := _dict(a), b)
+    return result

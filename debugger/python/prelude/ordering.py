@@ -10,7 +10,7 @@ from typing import Any
 
 from merger.debugger.python.prelude.common import as_size, replaces
 from merger.debugger.python.prelude.sequences import refill
-from merger.debugger.python.prelude.sets import to_compare
+from merger.debugger.python.prelude.sets import TOTALLY_ORDERED, unordered
 from merger.debugger.python.tracer.primitives import natively
 
 _SHORTEST_MERGED = 64
@@ -99,7 +99,7 @@ def _sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
 
 @replaces(sorted)
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
-    items = list(to_compare(iterable) if key is None else iterable)
+    items = list(unordered(iterable, TOTALLY_ORDERED) if key is None else iterable)
     _sort(items, key=key, reverse=reverse)
     return items
 
@@ -166,25 +166,18 @@ def _sink(heap: list[Any], top: int) -> None:
 
 @replaces(_heapq.heappush)
 def _heappush(heap: Any, item: Any, /) -> None:
-    if type(heap) is list:
-        heap.append(item)
-        _rise(heap, 0, len(heap) - 1)
-    else:
-        natively(_heapq.heappush, heap, item)
+    heap.append(item)
+    _rise(heap, 0, len(heap) - 1)
 
 
 @replaces(_heapq.heappop)
 def _heappop(heap: Any, /) -> Any:
-    if type(heap) is not list:
-        return natively(_heapq.heappop, heap)
     last = heap.pop()
     return _heapreplace(heap, last) if heap else last
 
 
 @replaces(_heapq.heapreplace)
 def _heapreplace(heap: Any, item: Any, /) -> Any:
-    if type(heap) is not list:
-        return natively(_heapq.heapreplace, heap, item)
     least, heap[0] = heap[0], item
     _sink(heap, 0)
     return least
@@ -192,15 +185,10 @@ def _heapreplace(heap: Any, item: Any, /) -> Any:
 
 @replaces(_heapq.heappushpop)
 def _heappushpop(heap: Any, item: Any, /) -> Any:
-    if type(heap) is not list:
-        return natively(_heapq.heappushpop, heap, item)
     return _heapreplace(heap, item) if heap and heap[0] < item else item
 
 
 @replaces(_heapq.heapify)
 def _heapify(heap: Any, /) -> None:
-    if type(heap) is list:
-        for index in range(len(heap) // 2 - 1, -1, -1):
-            _sink(heap, index)
-    else:
-        natively(_heapq.heapify, heap)
+    for index in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, index)

@@ -11,7 +11,7 @@ from typing import Any
 from merger.debugger.python.prelude.common import MISSING, replaces
 from merger.debugger.python.prelude.iterators import Lazy
 from merger.debugger.python.prelude.mappings import View
-from merger.debugger.python.prelude.sets import is_set, to_add, to_compare
+from merger.debugger.python.prelude.sets import TOTALLY_ORDERED, is_set, unordered
 from merger.debugger.python.tracer.primitives import joined_somehow, members, natively
 
 _COMPENSATES = sys.version_info >= (3, 12)
@@ -22,7 +22,7 @@ _WITHOUT_BUFFER: Any = (GeneratorType, Lazy, View, range)
 
 @replaces(sum)
 def _sum(iterable: Any, /, start: Any = 0) -> Any:
-    items = iter(to_add(iterable) if type(start) is int else iterable)
+    items = iter(unordered(iterable, int) if type(start) is int else iterable)
     if isinstance(start, _TEXTS):
         raise TypeError("sum() can't sum strings or bytes")
     total = start
@@ -66,7 +66,7 @@ def _extreme(least: bool, given: tuple[Any, ...], key: Any, default: Any) -> Any
         raise TypeError("expected an iterable, or several arguments and no default")
     best = best_rank = MISSING
     items = given if len(given) > 1 else given[0]
-    for item in to_compare(items) if key is None else items:
+    for item in unordered(items, TOTALLY_ORDERED) if key is None else items:
         rank = item if key is None else key(item)
         kind = type(rank)
         if key is None and kind is type(best) and (kind is int or kind is float):

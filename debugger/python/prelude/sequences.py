@@ -9,12 +9,7 @@ import operator
 from sys import maxsize
 from typing import Any
 
-from merger.debugger.python.prelude.common import (
-    as_index,
-    differs_from_other_kind,
-    equals_other_kind,
-    replaces,
-)
+from merger.debugger.python.prelude.common import as_index, replaces
 from merger.debugger.python.tracer.primitives import identical, natively
 
 
@@ -36,7 +31,7 @@ def _contains(iterable: Any, value: Any) -> bool:
     return False
 
 
-@replaces(list.extend)
+@replaces(list.extend, ("iadd", list))
 def _extend(self: Any, iterable: Any, /) -> None:
     for item in list(self) if iterable is self else iterable:
         self.append(item)
@@ -95,12 +90,6 @@ def _copy(self: Any, /) -> Any:
     return list(self)
 
 
-@replaces(("iadd", list))
-def _iadd(self: list[Any], iterable: Any) -> list[Any]:
-    _extend(self, iterable)
-    return self
-
-
 @replaces(("imul", list))
 def _imul(self: list[Any], times: Any) -> Any:
     if not isinstance(times, int):
@@ -138,12 +127,6 @@ def _delitem(self: list[Any], key: Any) -> None:
         gone += step > 0
 
 
-def _are_alike(a: Any, b: Any) -> bool:
-    if type(a) is list:
-        return type(b) is list
-    return type(b) is tuple or (isinstance(b, tuple) and hasattr(b, "_fields"))
-
-
 def _goes_first(right: Any, left: Any) -> bool:
     return type(right) is not type(left) and isinstance(right, type(left))
 
@@ -162,19 +145,12 @@ def _first_difference(a: Any, b: Any) -> int | None:
 
 @replaces(("eq", list), ("eq", tuple))
 def _eq(a: Any, b: Any) -> Any:
-    if not _are_alike(a, b):
-        return equals_other_kind(a, b)
     if type(a) is list:
         if len(a) != len(b):  # tuples compare their items even so
             return False
     elif _goes_first(b, a):
         a, b = b, a
     return _first_difference(a, b) is None and len(a) == len(b)
-
-
-@replaces(("ne", list), ("ne", tuple))
-def _ne(a: Any, b: Any) -> Any:
-    return not _eq(a, b) if _are_alike(a, b) else differs_from_other_kind(a, b)
 
 
 def _compared(compare: Any, a: Any, b: Any) -> Any:
@@ -187,11 +163,7 @@ def _ordering(name: str, reflected: str) -> None:
 
     @replaces((name, list), (name, tuple))
     def ordered(a: Any, b: Any) -> Any:
-        if not _are_alike(a, b):
-            return natively(compare, a, b)
-        if _goes_first(b, a):
-            return _compared(mirrored, b, a)
-        return _compared(compare, a, b)
+        return _compared(mirrored, b, a) if _goes_first(b, a) else _compared(compare, a, b)
 
 
 for _names in ("lt", "gt"), ("le", "ge"), ("gt", "lt"), ("ge", "le"):

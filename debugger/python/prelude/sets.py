@@ -3,16 +3,11 @@ so it is drawn like an input."""
 
 from __future__ import annotations
 
-import operator
 import sys
 from collections.abc import Iterator
 from typing import Any
 
-from merger.debugger.python.prelude.common import (
-    differs_from_other_kind,
-    equals_other_kind,
-    replaces,
-)
+from merger.debugger.python.prelude.common import replaces
 from merger.debugger.python.tracer.primitives import (
     as_stored,
     assume,
@@ -30,7 +25,10 @@ _SUBSET_STOPS_EARLY = sys.version_info >= (3, 12)
 _MOST_PERMUTED = 5
 """Each order is a path, and six elements have 720."""
 _TOO_MANY = f"the order of a set of more than {_MOST_PERMUTED} elements was fixed"
-_TOTALLY_ORDERED = (int, str, bytes)
+TOTALLY_ORDERED = (int, str, bytes)
+"""A sort sees a set's order only among ties, and these have none."""
+_NUMBERS = (int, float)
+"""Their order is the same in every process."""
 
 # Order
 
@@ -44,29 +42,17 @@ def _in_any_order(iterable: Any) -> Any:
     return members(iterable) if is_set(iterable) else iterable
 
 
-def to_compare(iterable: Any) -> Any:
-    """For a caller that orders the elements, and so sees the set's order only among ties."""
-    if is_set(iterable) and _have_no_ties(items := members(iterable)):
-        return items
-    return iterable
+def unordered(iterable: Any, kinds: Any) -> Any:
+    """For a caller whose result does not depend on the order if all elements are of these kinds."""
+    return items if is_set(iterable) and _are_all(items := members(iterable), kinds) else iterable
 
 
-def _have_no_ties(items: Any) -> bool:
+def _are_all(items: Any, kinds: Any) -> bool:
+    """At any depth in tuples."""
     for item in items:
-        if not (_have_no_ties(item) if type(item) is tuple else isinstance(item, _TOTALLY_ORDERED)):
+        if not (_are_all(item, kinds) if type(item) is tuple else isinstance(item, kinds)):
             return False
     return True
-
-
-def to_add(iterable: Any) -> Any:
-    """For a caller that adds the elements up."""
-    if not is_set(iterable):
-        return iterable
-    items = members(iterable)
-    for item in items:
-        if not isinstance(item, int):
-            return iterable
-    return items
 
 
 def iterate(source: Any, use: str | None) -> Iterator[Any]:
@@ -77,19 +63,11 @@ def iterate(source: Any, use: str | None) -> Iterator[Any]:
         return _only_first(items[draw_int(1, size - 1)])
     if use is not None:
         return iter(items)
-    if _are_numbers(items):
+    if _are_all(items, _NUMBERS):
         ordered: Any = as_stored(source)
     else:
         ordered = _permuted(items) if size <= _MOST_PERMUTED else _fixed(source)
     return _unchanged(source, size, note_keys(source), ordered)
-
-
-def _are_numbers(items: Any) -> bool:
-    """Then their order is the same in every process."""
-    for item in items:
-        if not (_are_numbers(item) if type(item) is tuple else isinstance(item, (int, float))):
-            return False
-    return True
 
 
 def _only_first(item: Any) -> Iterator[Any]:
@@ -144,18 +122,22 @@ def _frozenset(iterable: Any = (), /) -> frozenset[Any]:
     return frozenset(_set(iterable))
 
 
+def _both(name: str) -> list[tuple[str, type]]:
+    return [(name, set), (name, frozenset)]
+
+
 def _like(model: Any, items: set[Any]) -> Any:
     return items if type(model) is set else frozenset(items)
 
 
-@replaces(set.update)
+@replaces(set.update, ("ior", set))
 def _update(self: set[Any], /, *others: Any) -> None:
     for other in others:
         for item in _in_any_order(other):
             self.add(item)
 
 
-@replaces(set.difference_update)
+@replaces(set.difference_update, ("isub", set))
 def _difference_update(self: set[Any], /, *others: Any) -> None:
     for other in others:
         for item in _in_any_order(other):
@@ -176,14 +158,14 @@ def _common(self: Any, other: Any) -> set[Any]:
     return result
 
 
-@replaces(set.intersection_update)
+@replaces(set.intersection_update, ("iand", set))
 def _intersection_update(self: set[Any], /, *others: Any) -> None:
     kept = _intersection(self, *others)
     self.clear()
     _update(self, kept)
 
 
-@replaces(set.symmetric_difference_update)
+@replaces(set.symmetric_difference_update, ("ixor", set))
 def _toggle(self: set[Any], other: Any, /) -> None:
     for item in members(set(other)):
         if item in self:
@@ -192,21 +174,20 @@ def _toggle(self: set[Any], other: Any, /) -> None:
             self.add(item)
 
 
-def _on_copy(update: Any) -> Any:
+def _on_copy(name: str, operator: str, update: Any) -> None:
+    @replaces(getattr(set, name), getattr(frozenset, name), *_both(operator))
     def combined(self: Any, /, *others: Any) -> Any:
         result = set(self)
         update(result, *others)
         return _like(self, result)
 
-    return combined
+
+_on_copy("union", "or_", _update)
+_on_copy("difference", "sub", _difference_update)
+_on_copy("symmetric_difference", "xor", _toggle)
 
 
-_union = replaces(set.union, frozenset.union)(_on_copy(_update))
-_difference = replaces(set.difference, frozenset.difference)(_on_copy(_difference_update))
-_exclusive = replaces(set.symmetric_difference, frozenset.symmetric_difference)(_on_copy(_toggle))
-
-
-@replaces(set.intersection, frozenset.intersection)
+@replaces(set.intersection, frozenset.intersection, *_both("and_"))
 def _intersection(self: Any, /, *others: Any) -> Any:
     result = set(self)
     for other in others:
@@ -214,7 +195,7 @@ def _intersection(self: Any, /, *others: Any) -> Any:
     return _like(self, result)
 
 
-@replaces(set.issubset, frozenset.issubset)
+@replaces(set.issubset, frozenset.issubset, *_both("le"))
 def _issubset(self: Any, other: Any, /) -> bool:
     if not is_set(other):
         return len(_common(self, other if _SUBSET_STOPS_EARLY else set(other))) == len(self)
@@ -253,47 +234,14 @@ def _remove(self: set[Any], item: Any, /) -> None:
 def _pop(self: set[Any], /) -> Any:
     if not self:
         raise KeyError("pop from an empty set")
-    if _are_numbers(members(self)):
+    if _are_all(members(self), _NUMBERS):
         return natively(set.pop, self)
     item = next(iter(self))
     self.discard(item)
     return item
 
 
-@replaces(("eq", set), ("eq", frozenset))
-def _eq(a: Any, b: Any) -> Any:
-    return len(a) == len(b) and _issuperset(b, a) if is_set(b) else equals_other_kind(a, b)
-
-
-@replaces(("ne", set), ("ne", frozenset))
-def _ne(a: Any, b: Any) -> Any:
-    return not _eq(a, b) if is_set(b) else differs_from_other_kind(a, b)
-
-
-def _lt(a: Any, b: Any) -> bool:
-    return len(a) < len(b) and _issuperset(b, a)
-
-
-def _operator(name: str, model: Any, in_place: bool = False) -> None:
-    real = getattr(operator, name)
-
-    @replaces(*((name, kind) for kind in ([set] if in_place else [set, frozenset])))
-    def operate(a: Any, b: Any) -> Any:
-        if not is_set(b):
-            return natively(real, a, b)
-        result = model(a, b)
-        return a if in_place else result
-
-
-_operator("and_", _intersection)
-_operator("or_", _union)
-_operator("sub", _difference)
-_operator("xor", _exclusive)
-_operator("ge", lambda a, b: _issubset(b, a))
-_operator("gt", lambda a, b: _lt(b, a))
-_operator("le", _issubset)
-_operator("lt", _lt)
-_operator("iand", _intersection_update, in_place=True)
-_operator("ior", _update, in_place=True)
-_operator("isub", _difference_update, in_place=True)
-_operator("ixor", _toggle, in_place=True)
+replaces(*_both("eq"))(lambda a, b: len(a) == len(b) and _issuperset(b, a))
+replaces(*_both("lt"))(lambda a, b: len(a) < len(b) and _issuperset(b, a))
+replaces(*_both("gt"))(lambda a, b: len(b) < len(a) and _issuperset(a, b))
+replaces(*_both("ge"))(lambda a, b: _issubset(b, a))

@@ -38,11 +38,11 @@ class Mirror:
         for source in sources:
             if not _is_large(source):
                 link_entries(source, folder)
-        source, room = sources[0], _MOST_NEIGHBOURS
+        source, budget = sources[0], _MOST_NEIGHBOURS
         with contextlib.suppress(OSError):
             for _ in range(depth):
                 source, folder = os.path.dirname(source), os.path.dirname(folder)
-                if (room := room - len(os.listdir(source))) < 0:
+                if (budget := budget - len(os.listdir(source))) < 0:
                     break
                 link_entries(source, folder)
 

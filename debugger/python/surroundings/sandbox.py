@@ -16,15 +16,11 @@ import tempfile
 from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:  # typing is slow to import, and every check waits for this process
-    from typing import Any
-
-    Rule = Callable[..., str | None]
-    """From an event's arguments to the effect that must be refused, if there is one."""
-
-_LARGEST_FILE = 1 << 30
+Rule = Callable[..., str | None]
+"""From an event's arguments to the effect that must be refused, if there is one."""
+_LARGEST_FILE = 1 << 30  # so that an endless writer does not fill the disk
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _SINKS = (os.devnull, "/dev/stdout", "/dev/stderr")
 _LIMITS = (resource.RLIMIT_AS, resource.RLIMIT_FSIZE, resource.RLIMIT_CORE)
@@ -220,18 +216,12 @@ _OTHER_RULES: dict[str, Rule] = {
     "socket.connect": _always("connecting a socket"),
     "socket.sendto": _always("sending to a socket"),
     "socket.sendmsg": lambda _, address: None if address is None else "sending to a socket",
-    "socket.getaddrinfo": _always("looking up a host"),
-    "socket.gethostbyname": _always("looking up a host"),
-    "socket.gethostbyaddr": _always("looking up a host"),
-    "socket.getnameinfo": _always("looking up a host"),
+    **dict.fromkeys(("socket.getaddrinfo", "socket.getnameinfo"), _always("looking up a host")),
+    **dict.fromkeys(("socket.gethostbyname", "socket.gethostbyaddr"), _always("looking up a host")),
     "socket.sethostname": _always("renaming this machine"),
     "syslog.syslog": _always("writing to the system log"),
-    "subprocess.Popen": _starting,
-    "os.system": _starting,
-    "os.exec": _starting,
-    "os.posix_spawn": _starting,
-    "os.fork": _always("starting a process"),
-    "os.forkpty": _always("starting a process"),
+    **dict.fromkeys(("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"), _starting),
+    **dict.fromkeys(("os.fork", "os.forkpty"), _always("starting a process")),
     "os.kill": lambda pid, number: None if pid == os.getpid() else "signalling another process",
     "os.killpg": _always("signalling another process"),
     "resource.setrlimit": _limiting,

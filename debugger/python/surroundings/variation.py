@@ -19,7 +19,7 @@ _SOURCES = {
 }
 _SOURCE_METHODS = {"now", "utcnow", "today"}
 _SHARED = randint.__self__  # type: ignore[attr-defined]
-_DISCREET = {
+_INFRASTRUCTURE = {
     *("importlib", "_frozen_importlib", "_frozen_importlib_external", "logging", "warnings"),
     *("threading", "queue", "asyncio", "concurrent", "tempfile", "unittest", "_strptime"),
 }
@@ -45,7 +45,7 @@ def watch(root: str, notice: Callable[[], None]) -> None:
 
     def is_asked(frame: FrameType | None) -> bool:
         while frame and not is_own(frame):
-            if str(frame.f_globals.get("__name__")).partition(".")[0] in _DISCREET:
+            if str(frame.f_globals.get("__name__")).partition(".")[0] in _INFRASTRUCTURE:
                 return False
             frame = frame.f_back
         return frame is not None

@@ -37,6 +37,7 @@ _LIBRARY = {
 }
 """The definitions, by how their names begin, that people use as if they were syntax."""
 _DEEPEST_SYNTAX = 10_000
+"""Python compiles about 3,000 levels, and lowering takes a few calls for each."""
 _codes: dict[tuple[str, str, int], list[CodeType]] = {}
 _awaited: dict[str, tuple[int, set[str]]] = {}
 """The file and the imports of each module that is lowered, but that only a function imports."""
@@ -84,19 +85,19 @@ def record_generated_methods() -> None:
     vars(dataclasses)["exec"] = run
 
 
-def _add(module: ModuleType, filename: str, tree: ast.Module, analyse: Analyse | None) -> None:
+def add(module: ModuleType, path: str, tree: ast.Module, analyse: Analyse | None = None) -> None:
     limit, first = sys.getrecursionlimit(), len(frames.sites)
     sys.setrecursionlimit(_DEEPEST_SYNTAX)
     try:
         graphs = [graph for graph in lower.graphs(tree) if graph.candidates] if analyse else []
         answers = analyse(graphs) if analyse and graphs else []
         uniform = {graph.line: names for graph, names in zip(graphs, answers, strict=True)}
-        codes = lower.lower(tree, filename, len(files), frames.sites, uniform)
+        codes = lower.lower(tree, path, len(files), frames.sites, uniform)
     except (SyntaxError, RecursionError):  # too deeply nested once lowered, so it runs for real
         codes, frames.sites[first:] = {}, []
     finally:
         sys.setrecursionlimit(limit)
-    _register(module, filename, codes)
+    _register(module, path, codes)
 
 
 def _register(module: ModuleType, filename: str, codes: lower.Codes) -> None:
@@ -116,33 +117,27 @@ def parsed(path: str) -> ast.Module:
         return ast.parse(file.read(), path)
 
 
-def follow_prelude(prelude: Sequence[ModuleType], cache: str) -> None:
-    """`cache` is a file whose name depends on the prelude, the lowering and this interpreter."""
-    cache, prelude = f"{cache}-{sys.hexversion:x}", [*prelude, *_LIBRARY]
-    try:
-        with open(cache, "rb") as file:
-            sites, codes = marshal.load(file)
-    except (OSError, EOFError, ValueError):
-        frames.sites.append(Site("start", 0, 1, 1, "", (), None, 0, False))
+def follow_prelude(prelude: Sequence[ModuleType], cached: bytes) -> bytes:
+    """Returns what to cache, unless `cached` has served."""
+    version, prelude = sys.hexversion.to_bytes(4), [*prelude, *_LIBRARY]
+    if cached.startswith(version):  # one command may start now one Python and now another
+        sites, codes = marshal.loads(cached[len(version) :])
+        frames.sites.extend(map(Site._make, sites))
+        _codes.update(codes)
         for module in prelude:
-            tree = parsed(str(module.__file__))
-            if wanted := _LIBRARY.get(module):
-                tree.body = [n for n in tree.body if getattr(n, "name", "").startswith(wanted)]
-            _add(module, _filename(module), tree, None)
-        with contextlib.suppress(OSError):
-            os.makedirs(os.path.dirname(cache), exist_ok=True)
-            with open(f"{cache}.{os.getpid()}", "wb") as out:
-                marshal.dump(([tuple(site) for site in frames.sites], _codes), out)
-            os.replace(out.name, cache)
-        return
-    frames.sites.extend(map(Site._make, sites))
-    _codes.update(codes)
+            _register(module, _filename(module), {})
+        return b""
+    frames.sites.append(Site("start", 0, 1, 1, "", (), None, 0, False))
     for module in prelude:
-        _register(module, _filename(module), {})
+        tree = parsed(str(module.__file__))
+        if wanted := _LIBRARY.get(module):
+            tree.body = [n for n in tree.body if getattr(n, "name", "").startswith(wanted)]
+        add(module, _filename(module), tree)
+    return version + marshal.dumps(([tuple(site) for site in frames.sites], _codes))
 
 
-def follow_source(module: ModuleType, filename: str, tree: ast.Module) -> None:
-    _add(module, filename, tree, None)
+def own_paths() -> set[str]:
+    return {files[index] for index in frames.own_files}
 
 
 def lowered_code() -> list[CodeType]:
@@ -155,10 +150,10 @@ def follow(module: ModuleType, own: bool, analyse: Analyse) -> set[str]:
     imports = imports_of(tree, module.__package__)
     if own:
         frames.own_files.add(len(files))
-    _add(module, _filename(module), tree, analyse)
+    add(module, _filename(module), tree, analyse)
     for filename, source, owner in _generated:
         if owner == module.__name__:
-            _add(module, filename, ast.parse(source), None)
+            add(module, filename, ast.parse(source))
     return imports
 
 
@@ -211,7 +206,7 @@ def script_of(path: str) -> tuple[ModuleType, Callable[[], object]]:
     tree = lower.as_function(parsed(path), SCRIPT)
     exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
     frames.own_files.add(len(files))
-    _add(module, path, tree, None)
+    add(module, path, tree)
     return module, vars(module).pop(SCRIPT)
 
 

@@ -87,7 +87,7 @@ def give_up(op: Operation, reason: str) -> None:
         flush()
 
 
-def weigh(op: Operation, value: Any) -> None:
+def check_size(op: Operation, value: Any) -> None:
     if _sent > _LONGEST_JOURNAL or (type(value) in _SIZED and len(value) > _LONGEST_VALUE):
         give_up(op, "the values are too large to follow")
 
@@ -232,7 +232,7 @@ def perform(
         vouch(error)
         emit(op, how, detail, seen, (type(error).__name__, describe(error, op, RAISED)))
         raise
-    weigh(op, result)
+    check_size(op, result)
     described = describe(result, op, MADE if how in _MAKING else FOUND)
     if how in ("pure", "members"):
         objects.show(result, op, anew=True)

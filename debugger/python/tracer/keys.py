@@ -12,7 +12,7 @@ from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
 
 _BASES = (int, float, str, bytes)
 _FRACTIONAL = (("decimal", "Decimal"), ("fractions", "Fraction"))
-_MOST_DIGITS = 400
+_MOST_DIGITS = 400  # past the range of floats, and still quick to turn into a fraction
 _ordinary: set[int] = set()
 """By `id`: private containers in which no key has an equivalent, or runs code."""
 
@@ -45,9 +45,8 @@ def _equivalent(value: Any) -> Any:
     kind = type(value)
     if not any(kind is getattr(sys.modules.get(at), name, None) for at, name in _FRACTIONAL):
         return None
-    if kind.__name__ == "Decimal" and not (
-        value.is_finite() and abs(value.adjusted()) < _MOST_DIGITS
-    ):
+    is_decimal = kind.__name__ == "Decimal"
+    if is_decimal and not (value.is_finite() and abs(value.adjusted()) < _MOST_DIGITS):
         return None
     top, bottom = value.as_integer_ratio()
     if bottom == 1:
@@ -74,13 +73,9 @@ def equivalents(keys: Iterable[Any]) -> list[tuple[Any, Any]] | None:
     return found
 
 
-def are_simple(keys: Iterable[Any]) -> bool:
+def are_simple(*keys: Any) -> bool:
     """Whether the engine can compare them."""
     return equivalents(keys) is not None
-
-
-def is_simple_key(value: Any) -> bool:
-    return type(value) in PRIMITIVE or are_simple((value,))
 
 
 def are_numbers(keys: Iterable[Any]) -> bool:

@@ -17,7 +17,7 @@ from typing import Any
 _SCALARS = (type(None), bool, int, float, str, bytes)
 _MOST_DECIMAL_BITS = 2000
 """Python can be set to refuse decimal numbers of more than 640 digits."""
-_LONGEST_RESULT = 2000
+_LONGEST_RESULT = 2000  # characters, beyond which nobody reads a generated assertion
 
 
 class Unwritable(Exception):

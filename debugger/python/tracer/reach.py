@@ -18,6 +18,7 @@ from types import FunctionType, ModuleType, NoneType, UnionType
 from typing import Any
 
 from merger.debugger.python.tracer import following, frames
+from merger.debugger.python.tracer.journal import TRACER
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 MUTATORS = frozenset(
@@ -168,8 +169,8 @@ def sources_for(module: ModuleType) -> list[Source]:
     """The followed files, but for the prelude and the standard library."""
     found = {str(module.__file__): module}
     for index, (path, each) in enumerate(zip(following.files, frames.modules, strict=True)):
-        is_ours = each.__name__.startswith("merger.debugger.")
-        is_library = is_ours or each.__name__.partition(".")[0] in sys.stdlib_module_names
+        package = each.__name__.partition(".")[0]
+        is_library = path.startswith(TRACER) or package in sys.stdlib_module_names
         if (index in frames.own_files or not is_library) and os.path.isfile(path):
             found.setdefault(path, each)
     return [_source(path, each) for path, each in found.items()]

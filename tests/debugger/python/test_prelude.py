@@ -15,6 +15,7 @@ import pytest
 
 from merger.debugger.python import prelude
 from merger.debugger.python.operations.calls import is_inherited
+from merger.debugger.python.operations.operators import UPDATES
 from merger.debugger.python.prelude.mappings import View
 from merger.debugger.python.tracer.frames import replacements
 
@@ -372,8 +373,16 @@ def test_replacement(real):
 
 @pytest.mark.parametrize(("name", "kind"), [key for key in MODELS if not callable(key)])
 def test_operator(name, kind):
-    for operand in OPERANDS.get(name, [kind.__name__, "anything"]):
-        assert_same(getattr(operator, name), MODELS[name, kind], f"{kind.__name__} {operand}")
+    """The tracer deals with operands of another kind, and with the result of an update."""
+
+    def as_traced(*given):
+        result = MODELS[name, kind](*given)
+        return given[0] if name in UPDATES else result
+
+    alike = ["set", "frozenset"] if kind in (set, frozenset) else [kind.__name__]
+    others = ["anything"] * ((name, kind) == ("ior", dict))
+    for operand in OPERANDS.get(name, alike + others):
+        assert_same(getattr(operator, name), as_traced, f"{kind.__name__} {operand}")
 
 
 @pytest.mark.parametrize(

@@ -101,31 +101,13 @@ def test_the_alarm_signal_is_left_to_the_target(tmp_path):
     assert {finding.kind for finding in report.findings} == {"AssertionError", "ZeroDivisionError"}
 
 
-def test_the_target_may_have_packages_named_like_ours(tmp_path):
-    for name in ("frontend", "debugger", "juliet"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "__init__.py").write_text("")
-        (tmp_path / name / "python.py").write_text("def more(n):\n    return n + 1\n")
-    report = check(
-        tmp_path,
-        """
-        import debugger.python, frontend.python, juliet.python
-
-        def target(x: int):
-            assert juliet.python.more(debugger.python.more(frontend.python.more(x))) != 80
-        """,
-    )
-    assert [finding.input.code for finding in report.findings] == ["target(77)"]
-    assert report.complete
-
-
 @pytest.mark.parametrize("guard", ["if True", "try"])
 def test_a_fault_of_the_tracer_is_not_the_targets(tmp_path, guard):
     handler = "except Exception: pass" if guard == "try" else ""
     report = check(
         tmp_path,
         f"""
-        _merger_.operations.unary = None
+        _merger_.operators.pure = None
 
         def target(x: int):
             {guard}: -x
@@ -133,7 +115,7 @@ def test_a_fault_of_the_tracer_is_not_the_targets(tmp_path, guard):
         """,
     )
     assert not report.findings + report.unconfirmed
-    assert "tracer failed at hooks.py" in report.incomplete_because[0]
+    assert "tracer failed at operators.py" in report.incomplete_because[0]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Every assertion in the programs is found, on each interpreter and however paths are merged."""
+"""Every assertion in the programs is found, and nothing else, on each interpreter."""
 
 import functools
 import shutil
@@ -13,6 +13,7 @@ from merger.checking.options import Options
 from merger.frontend.source import InputError
 
 PROGRAMS = Path(__file__).parent / "programs"
+FIXED = "ran for real, so the values that it took were fixed"
 
 
 def interpreter(version):
@@ -29,23 +30,44 @@ def check(target, **options):
     return merger.check(str(PROGRAMS / target), Options(time_limit=600, **options))
 
 
-def assert_finds_every_assertion(path, report):
+def gaps(report):
+    return [reason.rpartition("/")[2] for reason in report.incomplete_because]
+
+
+def assert_finds_every_assertion(path, report, expected_gaps=()):
     lines = enumerate(path.read_text().splitlines(), 1)
     expected = [n for n, text in lines if text.split()[:1] == ["assert"] and "# caught" not in text]
     assert expected
-    # Some functions leave a generator in a `try`, whose clean-up the tracer does not run.
-    assert [reason for reason in report.incomplete_because if "clean-up" not in reason] == []
+    assert gaps(report) == list(expected_gaps)
     assert [(f.kind, f.line) for f in report.findings] == [("AssertionError", n) for n in expected]
+    assert not report.unconfirmed
 
 
-@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
-@pytest.mark.parametrize("name", ["classes.py", "control.py", "hidden_state.py"])
+def abandoned_generators(**lines):
+    reason = "a generator was left inside a `try` or `with`, and its clean-up was not run"
+    for entry, line in lines.items():
+        yield f"control.py:{line}: {reason}"
+        yield f"control.py: the inputs of {entry}: {reason}"
+
+
+GAPS = {
+    "classes.py": [],
+    "control.py": [
+        *abandoned_generators(generator_send=137, generator_throw=143, throw_through_yield_from=176)
+    ],
+    "hidden_state.py": [],
+}
+LATER = ["3.12", "3.13", pytest.param("3.14", marks=pytest.mark.slow)]
+
+
+@pytest.mark.parametrize("version", ["3.11", *LATER])
+@pytest.mark.parametrize("name", GAPS)
 def test_features(name, version):
     report = check(name, python=interpreter(version))
-    assert_finds_every_assertion(PROGRAMS / name, report)
+    assert_finds_every_assertion(PROGRAMS / name, report, GAPS[name])
 
 
-@pytest.mark.parametrize("version", ["3.12", "3.13"])
+@pytest.mark.parametrize("version", LATER)
 def test_type_parameters(tmp_path, version):
     path = Path(shutil.copy(PROGRAMS / "generics.py.txt", tmp_path / "generics.py"))
     assert_finds_every_assertion(path, check(path, python=interpreter(version)))
@@ -62,27 +84,22 @@ def test_modules_of_a_package():
     assert_finds_every_assertion(PROGRAMS / "shop/orders.py", check("shop/orders.py"))
 
 
-@pytest.mark.parametrize(
-    ("name", "reason"),
-    [
-        ("finaliser", "__del__ does not run"),
-        ("attribute_of_builtin_exception", "were fixed"),
-        ("list_inside_native_object", "were fixed"),
-        ("global_in_class_body", "making Local ran for real"),
-        ("own_variables", "locals() uses variables"),
-    ],
-)
-def test_what_is_not_followed_is_reported(name, reason):
-    report = check(f"unfollowed.py:{name}")
-    assert report.findings or reason in "\n".join(report.incomplete_because)
-    assert not report.unconfirmed
+def test_what_is_not_followed_is_a_gap_at_its_line():
+    report = check("unfollowed.py")
+    assert (report.verdict, report.findings, report.unconfirmed) == ("incomplete", (), ())
+    assert gaps(report) == [
+        "unfollowed.py:21: the tracer keeps objects alive, so __del__ does not run",
+        f"unfollowed.py:26: an operation {FIXED}",
+        f"unfollowed.py:31: list {FIXED}",
+        f"unfollowed.py:38: making Local {FIXED}",
+        "unfollowed.py:51: locals() uses variables in a way that cannot be followed",
+    ]
 
 
 def test_a_late_import_that_can_change_the_target_is_reported(tmp_path):
     (tmp_path / "plugin.py").write_text("import host\nhost.PLUGINS.append(1)\n")
     (tmp_path / "host.py").write_text("PLUGINS = []\ndef load():\n    import plugin\n")
-    (reason,) = check(tmp_path / "host.py").incomplete_because
-    assert "importing plugin ran for real" in reason
+    assert gaps(check(tmp_path / "host.py")) == ["host.py:3: importing plugin ran for real"]
 
 
 def test_following_a_library(tmp_path):
@@ -92,7 +109,7 @@ def test_following_a_library(tmp_path):
         "    import calendar\n"
         "    assert year < 2097 or not calendar.isleap(year)\n"
     )
-    assert check(path).verdict == "incomplete"
+    assert (check(path).findings, gaps(check(path))) == ((), [f"years.py:3: isleap {FIXED}"])
     assert_finds_every_assertion(path, check(path, follow=("calendar",)))
     with pytest.raises(InputError, match="calender for --follow"):
         check(path, follow=("calender",))
@@ -100,7 +117,11 @@ def test_following_a_library(tmp_path):
 
 @pytest.mark.parametrize("library", ["collections", "typing"])
 def test_following_a_library_that_the_tracer_uses(library):
-    assert check("classes.py:named_tuple", follow=(library,)).findings
+    report = check("classes.py:named_tuple", follow=(library,))
+    assert [(f.kind, f.input.code) for f in report.findings] == [
+        ("AssertionError", "named_tuple(100)")
+    ]
+    assert gaps(report) == []
 
 
 def test_code_that_is_too_deep_to_lower_runs_for_real(tmp_path):
@@ -109,4 +130,5 @@ def test_code_that_is_too_deep_to_lower_runs_for_real(tmp_path):
     )
     path = tmp_path / "deep.py"
     path.write_text(f"def deep(x: int):\n{handlers}{' ' * 9}assert x\n")
-    assert [finding.line for finding in check(path).findings] == [18]
+    assert [(f.line, f.input.code) for f in check(path).findings] == [(18, "deep(0)")]
+    assert f"deep.py: the inputs of deep: deep {FIXED}" in gaps(check(path))

@@ -7,17 +7,20 @@ import contextlib
 import inspect
 import opcode
 import sys
+import traceback
 from collections.abc import Iterator
 from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
+from merger.debugger.python import runs
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.operations import functions, monitors
-from merger.debugger.python.tracer import following, frames, journal, objects, primitives
+from merger.debugger.python.tracer import following, frames, journal, keys, objects, primitives
 
 _FILE = "<specification>"
 _MOST_RECORDS, _DEEPEST_STACK = 50_000, 30
+"""So that the log of a run that does not end stays small."""
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 _module = ModuleType("_specification_")
@@ -33,7 +36,7 @@ def install(source: str, rules: list[Any]) -> None:
     monitors.rules += map(monitors.Rule._make, rules)
     vars(_module).update(advance=monitors.advance, conclude=monitors.conclude)
     exec(compile(source, _FILE, "exec", dont_inherit=True), vars(_module))
-    following.follow_source(_module, _FILE, ast.parse(source))
+    following.add(_module, _FILE, ast.parse(source))
     functions.at_end = _module.end
     _first_site = len(frames.sites)
 
@@ -88,11 +91,9 @@ def _functions() -> Iterator[tuple[int, CodeType, list[str]]]:
 
 
 def observe(module: ModuleType, code: str) -> NoReturn:
-    """Runs `code` on the unmodified module. A record is the function's name, whether it returns,
-    its values and the target's frames, innermost first."""
-    journal.stop_recording()
-    following.restore_code()
-    own, records = {following.files[index] for index in frames.own_files}, list[Any]()
+    """A record is a function's name, whether it returns, its values and the target's frames,
+    innermost first."""
+    records = list[Any]()
     places = {frames.sites[entry]: name for entry, name in _names.items()}
     names = {(following.files[s.file], s.function, s.line): name for s, name in places.items()}
     arguments: dict[FrameType, list[Any]] = {}
@@ -101,9 +102,8 @@ def observe(module: ModuleType, code: str) -> NoReturn:
     def plain(value: object) -> Any:
         if type(value) in objects.PRIMITIVE:
             return value
-        for kind in int, float, str, bytes:
-            if isinstance(value, kind):
-                return vars(kind)["__getnewargs__"](value)[0]  # the bare number or text
+        if keys.base_of(value):
+            return keys.bare(value)
         return id(kept.setdefault(id(value), value)), type(value).__name__
 
     def note(frame: FrameType, event: str, result: object) -> None:
@@ -120,7 +120,9 @@ def observe(module: ModuleType, code: str) -> NoReturn:
             if not opcode.opname[function.co_code[frame.f_lasti]].startswith("RETURN_"):
                 return  # an exception is leaving it
         entered = function.co_qualname, function.co_filename, function.co_firstlineno, 1
-        records.append((name, event == "return", values, _stack(frame.f_back, own) or [entered]))
+        callers = ((each.f_code, each.f_lasti, line) for each, line in traceback.walk_stack(frame))
+        stack = list(islice(runs.own_places(islice(callers, 1, None)), _DEEPEST_STACK))
+        records.append((name, event == "return", values, stack or [entered]))
         if len(records) == _MOST_RECORDS:
             journal.finish("observed", records, False)
 
@@ -133,13 +135,3 @@ def observe(module: ModuleType, code: str) -> NoReturn:
             ended = False
     sys.setprofile(None)
     journal.finish("observed", records, ended)
-
-
-def _stack(frame: FrameType | None, own: set[str]) -> list[tuple[str, str, int, int]]:
-    stack: list[tuple[str, str, int, int]] = []
-    while frame and len(stack) < _DEEPEST_STACK:
-        if (code := frame.f_code).co_filename in own:
-            column = next(islice(code.co_positions(), frame.f_lasti // 2, None))[2] or 0
-            stack.append((code.co_qualname, code.co_filename, frame.f_lineno, column + 1))
-        frame = frame.f_back
-    return stack
