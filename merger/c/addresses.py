@@ -14,7 +14,7 @@ from merger.frontend.c.analysis.cfg import members
 from merger.terms import operators as op
 from merger.terms.term import Term
 
-_LOWEST_ADDRESS, _FARTHEST = 4096, 1 << 30
+_LOWEST_ADDRESS, _FARTHEST = 4096, 1 << 30  # in no build does an object lie in the null page
 
 
 def _is_address(step: CStep, index: int) -> bool:

@@ -18,8 +18,8 @@ from merger.terms.term import TRUE, Term, constant
 
 NO_TAGS = arrays.filled(NO_OBJECT)
 HUGE_TABLE = "a very large table is read at an index that depends on input"
-_LARGEST_LOOK_UP = 1 << 16
-_FEW_PLACES = 64
+_LARGEST_LOOK_UP = 1 << 16  # the solver is given each byte that an index can reach
+_FEW_PLACES = 64  # a choice among cells has one term for each
 
 
 @dataclass

@@ -32,7 +32,7 @@ from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term, constant
 
-LARGEST_IN_CELLS = 4096
+LARGEST_IN_CELLS = 4096  # a write at an offset from input assigns every cell
 _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
 WINDOW_ENTRY = ir.Scalar("int", 16)
 """For each eight bytes of an object: the pointer that was last stored there, and its window."""

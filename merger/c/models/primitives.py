@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from merger.c.arithmetic import as_int
 from merger.c.memory.contents import largest
 from merger.c.memory.objects import Place, begin_object
 from merger.c.models.call import Call, Model
-from merger.c.stdin import as_int
 from merger.c.values import ZERO, Value, word
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.faults import UNSET

@@ -1,4 +1,4 @@
-"""Formats: their syntax, and how a call's format is read. runtime/conversions.c agrees with it."""
+"""Formats: their syntax, and how a call's is read. The runtime's conversions.c agrees with it."""
 
 from __future__ import annotations
 

@@ -83,7 +83,8 @@ def compare_symbolically(folder, names, runs, seed):
 @pytest.mark.slow
 def test_natively(tmp_path):
     path, expected = with_glibc(tmp_path, IN_GLIBC, runs=40, seed=0)
-    lines = run_lowered(load_program([str(path)], defines=DEFINES)).stdout.decode().splitlines()
+    lowered = load_program([str(path)], file_flags={str(path): [f"-D{it}" for it in DEFINES]})
+    lines = run_lowered(lowered).stdout.decode().splitlines()
     assert [pair for pair in zip(lines, expected, strict=False) if pair[0] != pair[1]] == []
     assert len(lines) == len(expected), expected[len(lines)]
 

@@ -1,4 +1,4 @@
-/* The half of setjmp and longjmp that C can express. lower/jumps.py has the other half. */
+/* The half of setjmp and longjmp that C can express. lower/passes/jumps.py has the rest. */
 
 /* functions: longjmp _longjmp siglongjmp
    exact: never makes setjmp return zero */
