@@ -23,7 +23,6 @@ object. STR, BYTES and OBJECT (None too) are concrete, and their one term is a n
 OPAQUE is a text or a hash that the engine cannot describe; its term says which. GONE is what `del`
 leaves. TEXT + 2n + b has n symbolic characters, and is bytes if b."""
 NUMBERS, STRINGS = (INT, BOOL, FLOAT), (STR, BYTES)
-FOG = OPAQUE
 _ATOMS: dict[type, int] = {str: STR, bytes: BYTES}
 
 
