@@ -40,17 +40,20 @@ class Backend:
         self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory = "bits"
     ) -> Answer:
         """`effort` is in z3's resource units, which unlike time are the same on every run."""
+        # An interrupted query may leave its assertions behind, so its context is not kept.
+        context, self._context = self._context, None
         try:
             # A new context frees every translated term at once.
-            if self._context is None or len(self._context.known) > tuning.MOST_CACHED_TERMS:
+            if context is None or len(context.known) > tuning.MOST_CACHED_TERMS:
                 preload()
-                self._context = _preloaded.pop()
-            answer = self._context.check(constraints, max(effort, 1), seconds, theory)
+                context = _preloaded.pop()
+            answer = context.check(constraints, max(effort, 1), seconds, theory)
         except ArgumentError as error:
             # z3 converts arguments in Python code. If Ctrl-C or the time limit strikes there,
             # ctypes keeps only the name of the exception.
-            for kind in BaseException.__subclasses__():
+            for kind in *KeyboardInterrupt.__subclasses__(), *BaseException.__subclasses__():
                 if kind is not Exception and kind.__name__ in str(error):
                     raise kind from None
             raise
+        self._context = context
         return NoModel(answer) if isinstance(answer, str) else answer

@@ -65,18 +65,17 @@ class Context:
         # Setting a solver's own parameters changes its later models, so the clock must not do that.
         z3.Z3_update_param_value(context, "timeout", str(max(1, math.ceil(1000 * seconds))))
         solver.push()
-        try:
-            for assertion in translated:
-                z3.Z3_solver_assert(context, solver.solver, assertion)
-            verdict = z3.CheckSatResult(z3.Z3_solver_check(context, solver.solver))
-            if verdict == z3.sat:
-                model, symbols = solver.model(), symbols_of(constraints)
-                return {each: self._value(model, each) for each in symbols if each.sort >= 0}
-            if verdict == z3.unknown and "keyboard" in solver.reason_unknown():
-                raise KeyboardInterrupt  # z3 takes SIGINT for itself while it works
-            return str(verdict)
-        finally:
-            solver.pop()
+        for assertion in translated:
+            z3.Z3_solver_assert(context, solver.solver, assertion)
+        verdict = z3.CheckSatResult(z3.Z3_solver_check(context, solver.solver))
+        answer: dict[Term, int] | str = str(verdict)
+        if verdict == z3.sat:
+            model, symbols = solver.model(), symbols_of(constraints)
+            answer = {each: self._value(model, each) for each in symbols if each.sort >= 0}
+        elif verdict == z3.unknown and "keyboard" in solver.reason_unknown():
+            raise KeyboardInterrupt  # z3 takes SIGINT for itself while it works
+        solver.pop()
+        return answer
 
     def _value(self, model: z3.ModelRef, symbol: Term) -> int:
         context, result = self._z3.ref(), (z3.Ast * 1)()

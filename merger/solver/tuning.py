@@ -25,9 +25,10 @@ FEW_TEXT_SYMBOLS = 6  # with so few, a numeral's circuit is small, and the short
 # Guessing. Work is tries times terms, at about a microsecond each.
 TINY_QUERY, TINY_TRIES = 60, 12  # terms and tries that together cost less than a call to z3
 BRIEF_GUESSING = 600  # what the plainest values take, before z3 is asked about floats
-FLOAT_GUESSING = 5_000
-SOME_GUESSING = 20_000  # about as long as FIRST_EFFORT
+FIRST_GUESSING = 5_000  # finds most models of FLOATs, in less time than the integer theory takes
+SOME_GUESSING = 20_000  # for a nonlinear query: about as long as FIRST_EFFORT takes
 MOST_GUESSING = 40_000  # before a circuit, which takes far longer
+EFFORT_PER_GUESS = 10  # so guessing gets a fifth of the time that z3 then may have
 CONSTANTS_TRIED = 16  # the latest ones, which are nearest to the goal
 DEEPEST_DISTANCE = 6  # below so many `and`s and `or`s, a comparison hardly changes the cost
 RANDOM_STARTS = 30  # the best of these is where a stuck search goes on

@@ -24,7 +24,7 @@ MOST_ZEROS = 2048
 """Caps `zeros` for INT terms, and stands for all the bits of 0."""
 NAN_BITS = 0x7FF8 << 48
 """A FLOAT's value is its bits, and this is the only NaN."""
-_FEW_SYMBOLS = 128
+_FEW_SYMBOLS = 128  # a larger set takes more memory than fifty terms
 
 
 class Term:

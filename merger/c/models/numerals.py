@@ -21,8 +21,8 @@ from merger.terms import operators as op
 from merger.terms.ieee import FORMATS, KEY_BIAS, KEY_EXPONENT_BITS, first_key
 from merger.terms.term import FALSE, TRUE, Term, constant
 
-MOST_DIGITS = 64
-_MOST_CHARACTERS = 1000
+MOST_DIGITS = 64  # the key takes four bits for each
+_MOST_CHARACTERS = 1000  # so that the point's place, with the exponent, fits in a key
 _LARGEST_EXPONENT = 24_000
 """Out of every format's range wherever the point is, and still within a key's."""
 

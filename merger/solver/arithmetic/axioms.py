@@ -6,16 +6,7 @@ from collections.abc import Iterator
 
 from merger.terms import floats
 from merger.terms import integers as ints
-from merger.terms.floats import (
-    absolute,
-    at_most,
-    is_infinite,
-    is_nan,
-    is_negative,
-    is_zero,
-    less,
-    same,
-)
+from merger.terms.floats import at_most, is_infinite, is_nan, is_negative, is_zero, less, same
 from merger.terms.integers import ONE, ZERO, number
 from merger.terms.operators import all_of, and_, any_of, equal, not_, or_, unequal
 from merger.terms.term import Term
@@ -97,7 +88,7 @@ def _double(result: Term, invalid: Term, *otherwise: Term) -> Iterator[Term]:
 
 
 def _within(x: Term, y: Term) -> Term:
-    return at_most(absolute(x), absolute(y))
+    return at_most(floats.absolute(x), floats.absolute(y))
 
 
 def _sum(result: Term, x: Term, y: Term) -> Iterator[Term]:

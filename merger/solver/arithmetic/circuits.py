@@ -17,7 +17,7 @@ from merger.terms.term import FALSE, Term, constant
 Free = Callable[[int], Term]
 """Gives a new symbol of some width."""
 
-_EXPONENT_BITS = 18
+_EXPONENT_BITS = 18  # holds any format's exponent, scaled by FARTHEST_SCALE
 
 
 def _exponent(n: int) -> Term:

@@ -163,8 +163,10 @@ class Guesser:
     @cached_property
     def _constants(self) -> list[Number]:
         used = [(term, arg) for term in self._reads for arg in term.args if arg.is_constant]
-        reals = {arg for term, arg in used if term.op in OPERATIONS and arg.sort in FORMATS}
-        whole = {arg for _, arg in used if arg.sort > 1 and arg.sort != FLOAT} - reals
+        reals = {
+            x for t, x in used if x.sort == FLOAT or (t.op in OPERATIONS and x.sort in FORMATS)
+        }
+        whole = {x for _, x in used if x.sort > 1} - reals
         latest = slice(-tuning.CONSTANTS_TRIED, None)
         return [
             *[self._integer(term) for term in self._terms if term in whole][latest],

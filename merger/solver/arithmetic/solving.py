@@ -13,6 +13,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from merger.solver import tuning
 from merger.solver.arithmetic import bit_blasting
@@ -71,39 +72,42 @@ class _Query:
         return self._with_floats(effort) if self._has_floats else self._with_integers(effort)
 
     def _with_floats(self, effort: int) -> Iterator[Answer]:
-        yield self._guessed(tuning.FLOAT_GUESSING // len(self._terms))
+        yield self._guessed(tuning.FIRST_GUESSING // len(self._terms))
         yield from self._relaxed(min(effort, tuning.FIRST_EFFORT))
-        yield self._guessed(min(effort // 4, tuning.MOST_GUESSING) // len(self._terms))
         # The branches that follow one computation would each take seconds to fail in the same way.
-        circuit = frozenset(term for term in self._terms if bit_blasting.is_costly(term))
+        circuit = frozenset(filter(bit_blasting.is_costly, self._terms))
         allowed = min(effort // 2, tuning.MOST_MIXED_EFFORT >> 2 * self._failures[circuit])
-        yield from self._narrowed(allowed, tuning.WIDTHS[-1:])
+        yield self._guessed(allowed // tuning.EFFORT_PER_GUESS // len(self._terms))
+        yield from self._narrowed(allowed, self._widths()[-1:])
         self._failures[circuit] += allowed < effort // 2
 
     def _with_integers(self, effort: int) -> Iterator[Answer]:
         terms, first = self._terms, min(effort, tuning.FIRST_EFFORT)
+        is_bitwise = any(term.op in ("int_and", "int_or", "int_xor") for term in terms)
         if len(terms) <= tuning.TINY_QUERY:
             yield self._guessed(tuning.TINY_TRIES)
-        if sum(map(_is_field, terms)) >= tuning.MANY_FIELDS or any(map(_is_bitwise, terms)):
-            yield from self._narrowed(min(effort, 4 * first), tuning.WIDTHS[1:2], False)
+        if is_bitwise or sum(map(_is_field, terms)) >= tuning.MANY_FIELDS:
+            yield from self._narrowed(min(effort, 4 * first), tuning.WIDTHS[1:2])
         yield from self._relaxed(first)
         if nonlinear := any(map(_is_nonlinear, terms)):
             yield self._guessed(tuning.SOME_GUESSING // len(terms))
-        yield from self._narrowed(min(effort // 4, tuning.MOST_NARROW_EFFORT), tuning.WIDTHS)
+        yield from self._narrowed(min(effort // 4, tuning.MOST_NARROW_EFFORT), self._widths())
         if effort > first:
-            yield from self._relaxed(
-                min(effort, tuning.MOST_NONLINEAR_EFFORT) if nonlinear else effort
-            )
+            most = tuning.MOST_NONLINEAR_EFFORT if nonlinear else effort
+            yield from self._relaxed(min(effort, most))
 
     def _guessed(self, tries: int) -> Answer:
-        """Leaves queries with bit-vectors to z3."""
+        return next(self._guesser.search(tries) if self._guesser else iter(()), NoModel.UNKNOWN)
+
+    @cached_property
+    def _guesser(self) -> Guesser | None:
+        """Queries with bit-vectors are left to z3."""
         if any(term.sort not in (BOOL, INT, FLOAT) for term in self._terms):
-            return NoModel.UNKNOWN
+            return None
         symbols = {term: FORMATS.get(term.sort) for term in self._terms if term.op == "symbol"}
         ranges = self._ranges.items()
         start = {each: max(low, min(high, 0)) for each, (low, high) in ranges if each.sort == INT}
-        guesser = Guesser(self._constraints, self._terms, symbols, start)
-        return next(guesser.search(tries), NoModel.UNKNOWN)
+        return Guesser(self._constraints, self._terms, symbols, start)
 
     def _relaxed(self, effort: int) -> Iterator[Answer]:
         terms, stand_ins = self._relaxation.query(self._constraints)
@@ -117,21 +121,22 @@ class _Query:
                 return
             terms += lemmas
 
-    def _narrowed(self, effort: int, widths: Sequence[int], whole: bool = True) -> Iterator[Answer]:
-        """Goes on to the exact width, if there is one. Stops at a width that is too hard. With
-        `whole`, the last of `widths` is followed by one that holds every constant."""
-        constants = (t for t in self._terms if t.is_constant and t.sort == INT)
-        bits = min(max((width_of(t.low, t.low) for t in constants), default=0) + 2, tuning.WIDEST)
-        pending = sorted({*widths, max(bits * whole, widths[-1])})
+    @cached_property
+    def _constant_bits(self) -> int:
+        sizes = (width_of(t.low, t.high) for t in self._terms if t.is_constant and t.sort == INT)
+        return min(max(sizes, default=0) + 2, tuning.WIDEST)
+
+    def _widths(self) -> list[int]:
+        return sorted({*tuning.WIDTHS, max(self._constant_bits, tuning.WIDTHS[-1])})
+
+    def _narrowed(self, effort: int, widths: Sequence[int]) -> Iterator[Answer]:
+        """Goes on to the exact width, if there is one. Stops at a width that is too hard."""
+        check = bit_blasting.check if self._has_floats else Backend.check
+        pending = list(widths)
         while pending:
             width = pending.pop(0)
-            narrowing = Narrowing(self._constraints, self._ranges, width, bits)
-            if self._has_floats:
-                answer = bit_blasting.check(
-                    self._backend, narrowing.constraints, effort, self.seconds
-                )
-            else:
-                answer = self._backend.check(narrowing.constraints, effort, self.seconds)
+            narrowing = Narrowing(self._constraints, self._ranges, width, self._constant_bits)
+            answer = check(self._backend, narrowing.constraints, effort, self.seconds)
             if answer is NoModel.UNKNOWN:
                 return
             if not isinstance(answer, NoModel):
@@ -140,10 +145,6 @@ class _Query:
                 yield answer
             if width < narrowing.enough <= tuning.WIDEST:
                 pending = sorted({narrowing.enough, *pending})
-
-
-def _is_bitwise(term: Term) -> bool:
-    return term.op in ("int_and", "int_or", "int_xor")
 
 
 def _is_nonlinear(term: Term) -> bool:

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from merger.c.models.stdio.integers import Numeral
-from merger.solver import parsed_numbers
+from merger.solver import parsed_numbers, tuning
 from merger.solver.backend import NoModel
 from merger.solver.solver import Solver
 from merger.terms import operators as op
@@ -26,7 +26,7 @@ def parsed(bits):
 
 @pytest.mark.parametrize("bits", [8, 32])
 def test_answers_are_those_of_the_whole_circuit(bits, monkeypatch):
-    monkeypatch.setattr(parsed_numbers, "_FEW_SYMBOLS", 0)
+    monkeypatch.setattr(tuning, "FEW_TEXT_SYMBOLS", 0)
     rng, number, solver = random.Random(bits), parsed(bits), Solver()
     texts = itertools.product(LETTERS, repeat=3)
     worlds = [Evaluator(dict(zip(TEXT, text, strict=True))).value for text in texts]

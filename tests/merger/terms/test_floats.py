@@ -17,12 +17,13 @@ from merger.terms import integers as ints
 from merger.terms import operators as op
 from merger.terms.evaluate import Evaluator, satisfies
 from merger.terms.floats import bits_of, number, to_python
+from merger.terms.ieee import TO_INTEGER
 from merger.terms.rewrite import replaced
 from merger.terms.term import FALSE, FLOAT, INT, TRUE, constant, symbol
 
 X, Y, Z = (symbol(name, FLOAT) for name in "xyz")
 A = symbol("a", INT)
-NOUGHT, UNIT = number(0.0), number(1.0)
+NOUGHT, UNIT, NAN = number(0.0), number(1.0), number(math.nan)
 SOLVER, BACKEND = Solver(), Backend()
 
 OPERATIONS = {
@@ -117,11 +118,13 @@ class TestEachOperation:
                 solved(op.equal(term, constant(expected, term.sort)), effort=FULL_EFFORT)
 
     def test_narrowing_computes_it(self, name):
-        build = builder(name)
-        for symbols, constants, _ in cases(name, 25, extreme=False):
+        """With a NaN other than the only one that a FLOAT has. Integers have limits there."""
+        build, kinds = builder(name), OPERATIONS[name][0]
+        extreme = "i" not in kinds and name not in TO_INTEGER
+        for symbols, constants, _ in cases(name, 100, extreme):
             term, result = build(*symbols), build(*constants)
             bits = {
-                symbol(("narrow", each), 64): n.value % 2**64
+                symbol(("narrow", each), 64): 2**64 - 1 if n is NAN else n.value % 2**64
                 for each, n in zip(symbols, constants, strict=True)
             }
             for claim, truth in (op.equal, True), (op.unequal, False):
@@ -220,4 +223,9 @@ def test_refuted_without_a_circuit(query):
 def test_refuted_by_a_circuit():
     query = [op.unequal(floats.add(X, X), floats.mul(X, number(2.0)))]
     assert SOLVER.solve(query, LOW_EFFORT) is NoModel.UNKNOWN
+    assert SOLVER.solve(query, FULL_EFFORT) is NoModel.UNSATISFIABLE
+
+
+def test_a_remainder_is_refuted_by_its_circuit():
+    query = [*in_unit(X), floats.is_nan(floats.floordiv(X, number(0.25)))]
     assert SOLVER.solve(query, FULL_EFFORT) is NoModel.UNSATISFIABLE

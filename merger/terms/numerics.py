@@ -1,3 +1,0 @@
-"""Moved."""
-
-from merger.terms.floats import to_python as to_python
