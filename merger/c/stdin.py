@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from merger.c.arithmetic import as_int
 from merger.c.step import CStep
@@ -25,8 +26,7 @@ def number(value: int) -> Term:
     return constant(value, 32)
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(NamedTuple):
     """`remaining` counts a byte that was pushed back. It goes below zero once a read has met the
     end, which is what `feof` reports."""
 
@@ -36,10 +36,6 @@ class Position:
     """The byte that was pushed back, if one was."""
     digit: Term = FALSE
     """Whether that is a digit. After a number this is plainly false, with no solver."""
-
-    @property
-    def parts(self) -> tuple[Term, Term, Term, Term]:
-        return self.remaining, self.pushed, self.ahead, self.digit
 
     @property
     def unfetched(self) -> Term:
@@ -64,7 +60,7 @@ class Position:
 
     def otherwise(self, condition: Term, other: Position) -> Position:
         """This position if `condition` holds."""
-        pairs = zip(self.parts, other.parts, strict=True)
+        pairs = zip(self, other, strict=True)
         return Position(*(op.ite(condition, mine, theirs) for mine, theirs in pairs))
 
 
@@ -104,7 +100,7 @@ class Stdin:
 
     def move(self, step: CStep, to: Position, pushes_back: bool) -> None:
         cells = self.remaining, *(self._pushed_back if pushes_back else ())
-        for cell, term in zip(cells, to.parts, strict=False):
+        for cell, term in zip(cells, to, strict=False):
             step.trace.assign(cell, term)
 
     def text(self, inputs: Sequence[Input], value: Valuation, trim: bool) -> bytes:

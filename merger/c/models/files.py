@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from merger.c.arithmetic import as_int
 from merger.c.models.call import Call, Model
-from merger.c.models.stdio.text import is_among
+from merger.c.models.text import is_among
 from merger.c.stdin import number
 from merger.c.values import Value
 from merger.terms import operators as op

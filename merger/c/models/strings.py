@@ -71,24 +71,20 @@ def _most_elements(step: CStep, count: Term, target: Place) -> int:
     return min(most, held)
 
 
-def _copy_string(target: Place, end: Place, source: Place, width: int) -> None:
-    """Copies to `end`, which is the start of `target` or the end of its text."""
+def _copy(call: Call, width: int, appends: bool = False) -> Value:
+    target, source = call.place(0), call.place(1)
+    end = _end_of(target, width) if appends else target
     size = in_bytes(op.add(length_of(source, width=width), word(1)), width)
     source.check(size)
     end.check(size, write=True)
     check_apart(target, op.add(op.sub(end.offset, target.offset), size), source, size)
     end.copy_from(source, size)
+    return target.pointer
 
 
 def _bytes_read(length: Term, most: Term, width: int) -> Term:
     """By a copy that stops at a terminator or after `most` elements."""
     return in_bytes(op.ite(op.ult(length, most), op.add(length, word(1)), most), width)
-
-
-def _copy(call: Call, width: int) -> Value:
-    target = call.place(0)
-    _copy_string(target, target, call.place(1), width)
-    return target.pointer
 
 
 def _copy_padded(call: Call, width: int) -> Value:
@@ -103,12 +99,6 @@ def _copy_padded(call: Call, width: int) -> Value:
 
 def _end_of(text: Place, width: int) -> Place:
     return text.moved(op.sub(find(text, op.nonzero, width=width).end, text.offset))
-
-
-def _append(call: Call, width: int) -> Value:
-    target, source = call.place(0), call.place(1)
-    _copy_string(target, _end_of(target, width), source, width)
-    return target.pointer
 
 
 def _append_some(call: Call, width: int) -> Value:
@@ -338,7 +328,7 @@ _NARROW_AND_WIDE: dict[tuple[str, str], Callable[..., Value | None]] = {
     ("memset", "wmemset"): _set,
     ("strcpy", "wcscpy"): _copy,
     ("strncpy", "wcsncpy"): _copy_padded,
-    ("strcat", "wcscat"): _append,
+    ("strcat", "wcscat"): partial(_copy, appends=True),
     ("strncat", "wcsncat"): _append_some,
     ("memcmp", "wmemcmp"): _compare_memory,
     ("strcmp", "wcscmp"): _compare,

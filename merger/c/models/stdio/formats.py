@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from merger.c.models.call import Call, walk
-from merger.c.models.stdio.text import Text, counted, is_among
+from merger.c.models.text import Text, counted, is_among
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import ZERO, word
 from merger.terms import operators as op

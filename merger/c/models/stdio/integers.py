@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from merger.c.models.stdio.text import is_among, is_space
+from merger.c.models.text import is_among, is_space
 from merger.c.values import ZERO, word
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term, constant

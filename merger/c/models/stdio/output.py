@@ -11,8 +11,8 @@ from merger.c.models.primitives import check_set
 from merger.c.models.stdio.formats import REALS, Conversion, conversions, read_format
 from merger.c.models.stdio.printing import Printer
 from merger.c.models.stdio.sources import is_stdin
-from merger.c.models.stdio.text import Text
 from merger.c.models.strings import check_apart
+from merger.c.models.text import Text
 from merger.c.step import Unmodelled
 from merger.c.values import NO_OBJECT, ZERO, Value, word
 from merger.terms import operators as op

@@ -13,7 +13,7 @@ from merger.c.models.stdio.formats import (
     Conversion,
     read_format,
 )
-from merger.c.models.stdio.text import Text, digit_count, dropped, joined
+from merger.c.models.text import Text, digit_count, dropped, joined
 from merger.c.step import Unmodelled
 from merger.c.values import NO_OBJECT, ZERO, word
 from merger.terms import operators as op

@@ -9,7 +9,7 @@ from merger.c.arithmetic import as_int, concretely
 from merger.c.memory.objects import Place
 from merger.c.models.call import Call, Model
 from merger.c.models.stdio.sources import MOST_TIDIED, Reader, is_readable, is_stdin
-from merger.c.models.stdio.text import counted, is_digit
+from merger.c.models.text import counted, is_digit
 from merger.c.stdin import NONE, Position, number
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word

@@ -11,8 +11,8 @@ from merger.c.models.stdio import tokens
 from merger.c.models.stdio.formats import REALS, Conversion, Format
 from merger.c.models.stdio.integers import Numeral
 from merger.c.models.stdio.sources import Reader, Source
-from merger.c.models.stdio.text import counted, dropped, is_among, is_space
 from merger.c.models.stdio.tokens import Converted
+from merger.c.models.text import counted, dropped, is_among, is_space
 from merger.c.stdin import NO_BYTE, NONE, number
 from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term

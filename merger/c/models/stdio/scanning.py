@@ -10,8 +10,8 @@ from merger.c.models.call import NO_LIMIT, Call, Model, walk
 from merger.c.models.stdio.formats import UNCHECKED, Arguments, read_format
 from merger.c.models.stdio.scanner import Scanner
 from merger.c.models.stdio.sources import Reader, Source, String
-from merger.c.models.stdio.text import Text, counted
 from merger.c.models.strings import check_apart
+from merger.c.models.text import Text, counted
 from merger.c.stdin import NONE
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from merger.c.arithmetic import as_int
 from merger.c.models.call import Call
-from merger.c.models.stdio.text import dropped, is_among, is_digit
+from merger.c.models.text import dropped, is_among, is_digit
 from merger.c.stdin import NO_BYTE, NONE, Piece, Position, Valuation, number
 from merger.c.step import CStep, Unmodelled
 from merger.c.values import NO_OBJECT, word

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from merger.c.arithmetic import as_int
 from merger.c.models.stdio import glibc
 from merger.c.models.stdio.sources import Reader, is_readable
-from merger.c.models.stdio.text import digit_count, is_among, is_digit, is_space
+from merger.c.models.text import digit_count, is_among, is_digit, is_space
 from merger.c.stdin import NONE, Valuation, number
 from merger.engine.cells import Preference
 from merger.terms import operators as op

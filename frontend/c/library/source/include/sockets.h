@@ -20,5 +20,10 @@ struct socket {
 
 /* Sets errno if there is none. */
 struct socket *__merger_socket(int descriptor);
+/* Declares `name` as the socket of `descriptor`. The call fails if there is none. */
+#define NEED_SOCKET(name)                              \
+    struct socket *name = __merger_socket(descriptor); \
+    if (!name)                                         \
+        return -1
 /* Stores an address as accept does. The parts of `known` that are zero are input. */
 void __merger_tell_address(struct socket *, struct endpoint *known, void *to, unsigned *size);

@@ -34,9 +34,7 @@ static int receive_error(struct socket *socket, int may_give_up) {
 ssize_t recv(int descriptor, void *to, size_t most, int flags) {
     if (flags & ~(MSG_DONTWAIT | MSG_WAITALL | MSG_NOSIGNAL))
         __merger_beyond("recv is called with flags that its model does not cover");
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     int is_stream = socket->type == SOCK_STREAM;
     int waits = !socket->never_waits & !(flags & MSG_DONTWAIT);
     int may_give_up = !waits | socket->receives_time_out;
@@ -106,9 +104,7 @@ ssize_t sendto(int descriptor, const void *bytes, size_t count, int flags, const
     __merger_check_set(bytes, count), __merger_check_read(to, to ? size : 0);
     if (flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE))
         __merger_gap("send is called with flags that its model does not cover");
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     int waits = !socket->never_waits & !(flags & MSG_DONTWAIT);
     int may_give_up = !waits | socket->sends_time_out;
     if (socket->type == SOCK_DGRAM)

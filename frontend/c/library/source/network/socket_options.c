@@ -35,9 +35,7 @@ static int is_tuning(struct socket *socket, int level, int option) {
 
 int setsockopt(int descriptor, int level, int option, const void *value, unsigned size) {
     __merger_check_read(value, size);
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     int own = level == SOL_SOCKET ? option : 0, bit = switch_of(own);
     if (own == SO_RCVTIMEO)
         return set_timeout(&socket->receives_time_out, value, size);
@@ -65,9 +63,7 @@ static int pending_error(struct socket *socket) {
 }
 
 int getsockopt(int descriptor, int level, int option, void *value, unsigned *size) {
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     int own = level == SOL_SOCKET ? option : 0, answer;
     if (own == SO_TYPE)
         answer = socket->type;

@@ -70,9 +70,7 @@ static void keep(struct endpoint *kept, const void *address, unsigned size) {
 
 int connect(int descriptor, const struct endpoint *address, unsigned size) {
     __merger_check_read(address, size);
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     int error = check_address(socket, address, size), is_stream = socket->type == SOCK_STREAM;
     if (error)
         return FAIL(error, -1);
@@ -102,9 +100,7 @@ int connect(int descriptor, const struct endpoint *address, unsigned size) {
 
 int bind(int descriptor, const struct endpoint *address, unsigned size) {
     __merger_check_read(address, size);
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     int error = check_address(socket, address, size);
     if (error || socket->is_bound & !socket->is_raw)
         return FAIL(error ? error : EINVAL, -1);
@@ -117,9 +113,7 @@ int bind(int descriptor, const struct endpoint *address, unsigned size) {
 }
 
 int listen(int descriptor, int backlog) {
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     if (socket->type != SOCK_STREAM)
         return FAIL(EOPNOTSUPP, -1);
     if (socket->is_connected | (socket->family == AF_UNIX & !socket->is_bound))
@@ -146,9 +140,7 @@ void __merger_tell_address(struct socket *socket, struct endpoint *known, void *
 }
 
 int accept4(int descriptor, void *address, unsigned *size, int flags) {
-    struct socket *server = __merger_socket(descriptor);
-    if (!server)
-        return -1;
+    NEED_SOCKET(server);
     if (server->type != SOCK_STREAM)
         return FAIL(EOPNOTSUPP, -1);
     if (!server->is_listening | (flags & ~(O_NONBLOCK | O_CLOEXEC)))
@@ -175,9 +167,7 @@ int accept(int descriptor, void *address, unsigned *size) {
 }
 
 int getsockname(int descriptor, void *address, unsigned *size) {
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     __merger_tell_address(socket, socket->is_bound ? &socket->own : NULL, address, size);
     return 0;
 }
@@ -197,9 +187,7 @@ int getpeername(int descriptor, void *address, unsigned *size) {
 
 int shutdown(int descriptor, int how) {
     enum { SHUT_RD, SHUT_WR, SHUT_RDWR };
-    struct socket *socket = __merger_socket(descriptor);
-    if (!socket)
-        return -1;
+    NEED_SOCKET(socket);
     if ((unsigned)how > SHUT_RDWR)
         return FAIL(EINVAL, -1);
     if (socket->is_listening)
