@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
@@ -14,19 +14,17 @@ from merger.bench.rows import Row
 from merger.reports.terminal.consoles import console_for
 from merger.reports.terminal.streams import is_terminal
 
-_LINE_SECONDS = 60.0
+_LINE_SECONDS = 60.0  # a log should show life, and stay short
 
 
 class Tally:
     """`earlier` has the rows that were stored before this start."""
 
-    def __init__(self, total: int, earlier: Iterable[Row], workers: int) -> None:
+    def __init__(self, total: int, earlier: Collection[Row], workers: int) -> None:
         self.total, self._workers = total, workers
-        self.done = self._failed = 0
-        self._seconds = self._elapsed = 0.0
-        for row in earlier:
-            self.add(row, 0.0)
-        self._earlier = self.done
+        self.done = self._earlier = len(earlier)
+        self._failed = sum(not row.passed for row in earlier)
+        self._seconds, self._elapsed = sum(row.seconds for row in earlier), 0.0
 
     def add(self, row: Row, elapsed: float) -> None:
         self.done += 1

@@ -1,9 +1,12 @@
-"""What differs between the runs of a baseline and those of a candidate."""
+"""What differs between the runs of a baseline and those of a candidate.
+
+The attributes of all but `Side` and `Comparison` are the keys of the JSON form.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 from typing import Literal
@@ -50,88 +53,72 @@ class Change:
     """What went wrong in a run of the side that has less of it, if anything did."""
 
 
-@dataclass(frozen=True)
 class Measure:
     """The medians of one metric, and the baseline's over the candidate's."""
 
-    baseline: float
-    candidate: float
-    ratio: float | None
-    p: float | None = None
-    a12: float | None = None
-    effect: str | None = None
+    def __init__(self, old: Sequence[float], new: Sequence[float]) -> None:
+        self.baseline, self.candidate = median(old), median(new)
+        self.ratio = self.baseline / self.candidate if self.candidate else None
+        is_repeated = min(len(old), len(new)) > 1
+        self.p = samples.p_value(old, new) if is_repeated and samples.can_test() else None
+        self.a12 = samples.a12(old, new) if is_repeated else None
+        self.effect = None if self.a12 is None else samples.effect(self.a12)
 
     @property
     def significant(self) -> bool:
         return self.p is not None and self.p < samples.ALPHA
 
 
-@dataclass(frozen=True)
 class Pair:
     """One case on both sides. It has measures unless it is `excluded`."""
 
-    case: str
-    baseline_outcomes: Mapping[str, int]
-    candidate_outcomes: Mapping[str, int]
-    excluded: Exclusion | None
-    measures: Mapping[str, Measure]
+    def __init__(self, case: str, old: Sequence[Row], new: Sequence[Row]) -> None:
+        self.case = case
+        self.baseline_outcomes = Counter(row.outcome for row in old)
+        self.candidate_outcomes = Counter(row.outcome for row in new)
+        self.excluded = _exclusion(old, new)
+        self.measures = {
+            name: Measure([getattr(row, name) for row in old], [getattr(row, name) for row in new])
+            for name in METRICS
+            if not self.excluded
+        }
 
 
-@dataclass(frozen=True)
 class Total:
-    """One metric over the cases that are not excluded."""
+    """One metric over the cases that are not excluded. A zero has no part in a geometric mean."""
 
-    baseline: float
-    candidate: float
-    ratio: float | None
-    geometric_mean: float | None
-    cases_in_mean: int
-    """A zero has no part in a geometric mean."""
-    tested: int
-    candidate_lower: int
-    candidate_higher: int
+    def __init__(self, measures: Sequence[Measure]) -> None:
+        ratios = [each.ratio for each in measures if each.ratio]
+        sizes = [each.a12 for each in measures if each.significant and each.a12 is not None]
+        self.baseline = sum(each.baseline for each in measures)
+        self.candidate = sum(each.candidate for each in measures)
+        self.ratio = self.baseline / self.candidate if self.candidate else None
+        self.geometric_mean = geometric_mean(ratios) if ratios else None
+        self.cases_in_mean = len(ratios)
+        self.tested = sum(each.p is not None for each in measures)
+        self.candidate_lower = sum(size > 0.5 for size in sizes)
+        self.candidate_higher = sum(size < 0.5 for size in sizes)
 
 
-@dataclass(frozen=True)
 class Comparison:
-    baseline: Side
-    candidate: Side
-    same_findings: int
-    changes: Sequence[Change]
-    pairs: Sequence[Pair]
-    totals: Mapping[str, Total]
-    notes: Sequence[str]
+    def __init__(self, baseline: Side, candidate: Side) -> None:
+        old, new = grouped(baseline.rows, "case"), grouped(candidate.rows, "case")
+        runs = {case: (old.get(case, []), new.get(case, [])) for case in old | new}
+        changes = [each for case in runs for each in _changes(case, *runs[case])]
+        self.baseline, self.candidate = baseline, candidate
+        self.same_findings, self.changes = changes.count(None), list(filter(None, changes))
+        self.pairs = [Pair(case, *runs[case]) for case in runs]
+        self.measured = [pair for pair in self.pairs if pair.measures]
+        self.excluded = Counter(pair.excluded for pair in self.pairs if pair.excluded)
+        self.totals = {name: Total([p.measures[name] for p in self.measured]) for name in METRICS}
+        sizes = {(len(old[pair.case]), len(new[pair.case])) for pair in self.measured}
+        self.notes = samples.caveats([size for size in sizes if min(size) > 1])
 
     def count(self, status: Status) -> int:
         return sum(change.status == status for change in self.changes)
 
-    @property
-    def excluded(self) -> Counter[Exclusion]:
-        return Counter(pair.excluded for pair in self.pairs if pair.excluded)
 
-
-def compare(baseline: Side, candidate: Side) -> Comparison:
-    old, new = (grouped(side.rows, "case") for side in (baseline, candidate))
-    runs = {case: (old.get(case, []), new.get(case, [])) for case in old | new}
-    testing = samples.can_test()
-    changes = [each for case in runs for each in _changes(case, *runs[case])]
-    pairs = [_pair(case, *runs[case], testing) for case in runs]
-    notes = []
-    sizes = {(len(runs[p.case][0]), len(runs[p.case][1])) for p in pairs if not p.excluded}
-    repeated = [size for size in sizes if min(size) > 1]
-    if repeated and not testing:
-        notes.append(samples.INSTALL_HINT)
-    elif any(samples.too_few(*size) for size in repeated):
-        notes.append(f"too few repeats for an exact p below {samples.ALPHA}; it takes four a side")
-    return Comparison(
-        baseline,
-        candidate,
-        changes.count(None),
-        list(filter(None, changes)),
-        pairs,
-        {name: _total([p.measures[name] for p in pairs if p.measures]) for name in METRICS},
-        notes,
-    )
+compare = Comparison
 
 
 def _changes(case: str, old: Sequence[Row], new: Sequence[Row]) -> Iterator[Change | None]:
@@ -162,17 +149,6 @@ def _cause(rows: Sequence[Row]) -> str:
     return "" if all(row.complete for row in rows) else "the search was incomplete"
 
 
-def _pair(case: str, old: Sequence[Row], new: Sequence[Row], testing: bool) -> Pair:
-    excluded = _exclusion(old, new)
-    measures = {
-        name: _measure([getattr(r, name) for r in old], [getattr(r, name) for r in new], testing)
-        for name in METRICS
-        if not excluded
-    }
-    before, after = (dict(Counter[str](row.outcome for row in rows)) for rows in (old, new))
-    return Pair(case, before, after, excluded, measures)
-
-
 def _exclusion(old: Sequence[Row], new: Sequence[Row]) -> Exclusion | None:
     """To drop only the repeats that were stopped would leave the lucky ones."""
     if not old or not new:
@@ -180,31 +156,3 @@ def _exclusion(old: Sequence[Row], new: Sequence[Row]) -> Exclusion | None:
     if any(row.outcome == "error" for row in (*old, *new)):
         return "error"
     return None if all(row.measured for row in (*old, *new)) else "timeout"
-
-
-def _measure(old: Sequence[float], new: Sequence[float], testing: bool) -> Measure:
-    medians = median(old), median(new)
-    if min(len(old), len(new)) < 2:
-        return Measure(*medians, _ratio(*medians))
-    p, a12 = samples.p_value(old, new) if testing else None, samples.a12(old, new)
-    return Measure(*medians, _ratio(*medians), p, a12, samples.effect(a12))
-
-
-def _ratio(old: float, new: float) -> float | None:
-    return old / new if new else None
-
-
-def _total(measures: Sequence[Measure]) -> Total:
-    old, new = sum(m.baseline for m in measures), sum(m.candidate for m in measures)
-    ratios = [m.ratio for m in measures if m.ratio]
-    sizes = [m.a12 for m in measures if m.significant and m.a12 is not None]
-    return Total(
-        baseline=old,
-        candidate=new,
-        ratio=_ratio(old, new),
-        geometric_mean=geometric_mean(ratios) if ratios else None,
-        cases_in_mean=len(ratios),
-        tested=sum(m.p is not None for m in measures),
-        candidate_lower=sum(size > 0.5 for size in sizes),
-        candidate_higher=sum(size < 0.5 for size in sizes),
-    )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any, get_args
 
 from merger.bench.compare.comparison import Change, Comparison, Measure, Pair, Side, Status
@@ -22,35 +22,33 @@ _LABELS = {
     "branches_covered": "branches",
 }
 _PER_CASE = ("paths", "seconds")
-_MOST_CASES = 50
-_MOST_CHANGES = 20
-_LONGEST_CAUSE = 200
+_MOST_CASES, _MOST_CHANGES, _LONGEST_CAUSE = 50, 20, 200  # about two screens
 
 
-def to_json(comparison: Comparison) -> dict[str, Any]:
+def to_json(comparison: Comparison) -> Any:
     def side(side: Side) -> dict[str, Any]:
         return {"folder": side.folder, "coverage": side.coverage, "runs": len(side.rows)}
 
     counts = {status.replace(" ", "_"): comparison.count(status) for status in get_args(Status)}
-    return {
+    whole = {
         "baseline": side(comparison.baseline),
         "candidate": side(comparison.candidate),
         "findings": {"same": comparison.same_findings, **counts},
-        "changes": list(map(asdict, comparison.changes)),
-        "compared": len(comparison.pairs) - comparison.excluded.total(),
-        "excluded": dict(comparison.excluded),
-        "totals": {name: asdict(total) for name, total in comparison.totals.items()},
-        "cases": list(map(asdict, comparison.pairs)),
-        "notes": list(comparison.notes),
+        "changes": comparison.changes,
+        "compared": len(comparison.measured),
+        "excluded": comparison.excluded,
+        "totals": comparison.totals,
+        "cases": comparison.pairs,
+        "notes": comparison.notes,
     }
+    return json.loads(json.dumps(whole, default=vars))
 
 
 def text(comparison: Comparison, everything: bool) -> Iterator[Line]:
     """Unless `everything` is wanted, long lists are cut."""
     yield from field("baseline", [_described(comparison.baseline)])
     yield from field("candidate", [_described(comparison.candidate)])
-    measured = [pair for pair in comparison.pairs if pair.measures]
-    if measured:
+    if measured := comparison.measured:
         yield line()
         yield from _cases(measured, len(measured) if everything else _MOST_CASES)
         yield line()
@@ -64,7 +62,7 @@ def text(comparison: Comparison, everything: bool) -> Iterator[Line]:
             yield line(f"... and {len(changes) - most:,} more {status}; --all lists them")
     if comparison.changes:
         yield line()
-    yield from _summary(comparison, len(measured))
+    yield from _summary(comparison)
 
 
 def _described(side: Side) -> str:
@@ -118,7 +116,7 @@ def _change(change: Change) -> Line:
     )
 
 
-def _summary(comparison: Comparison, measured: int) -> Iterator[Line]:
+def _summary(comparison: Comparison) -> Iterator[Line]:
     counts = [
         f"{comparison.count(status):,} {status}"
         for status in get_args(Status)
@@ -127,7 +125,7 @@ def _summary(comparison: Comparison, measured: int) -> Iterator[Line]:
     yield from field("findings", [", ".join([*counts, f"{comparison.same_findings:,} the same"])])
     reasons = ", ".join(f"{reason} {count:,}" for reason, count in comparison.excluded.items())
     left = f"; not over {comparison.excluded.total():,}: {reasons}" if reasons else ""
-    yield from field("ratios", [f"over {counted(measured, 'case')}{left}"])
+    yield from field("ratios", [f"over {counted(len(comparison.measured), 'case')}{left}"])
     yield from field("note", comparison.notes)
 
 

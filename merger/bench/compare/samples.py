@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cache
 from importlib.util import find_spec
 from math import comb
 
@@ -14,6 +15,7 @@ _EXACT_BELOW = 50
 _EFFECTS = ((0.71, "large"), (0.64, "medium"), (0.56, "small"))
 
 
+@cache
 def can_test() -> bool:
     return find_spec("scipy") is not None
 
@@ -30,9 +32,13 @@ def p_value(first: Sequence[float], second: Sequence[float]) -> float:
     return float(mannwhitneyu(first, second, method="exact" if exact else "asymptotic").pvalue)
 
 
-def too_few(first: int, second: int) -> bool:
-    """Whether samples of these sizes leave even their most extreme order above ALPHA."""
-    return 2 / comb(first + second, first) >= ALPHA
+def caveats(sizes: Sequence[tuple[int, int]]) -> list[str]:
+    """For pairs of samples. Small ones leave even their most extreme order above ALPHA."""
+    if sizes and not can_test():
+        return [INSTALL_HINT]
+    if any(2 / comb(first + second, first) >= ALPHA for first, second in sizes):
+        return [f"too few repeats for an exact p below {ALPHA}; it takes four a side"]
+    return []
 
 
 def a12(first: Sequence[float], second: Sequence[float]) -> float:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from merger.findings.finding import Finding
-from merger.reports.explain.description import Line, Program, line_of
+from merger.reports.explain.description import Program, line_of
 from merger.reports.explain.notation import Printer
 from merger.reports.explain.snapshot import Record, preorder
 from merger.terms.term import TRUE
@@ -16,20 +14,22 @@ _LONGEST_CHAIN = 2
 """Of decisions with one feasible side. A longer one says little, and is drawn as a count."""
 
 
-@dataclass(eq=False)
 class Box:
     """A node as it is drawn. `size` counts the boxes of its subtree."""
 
-    id: str
-    node: Record
-    depth: int
-    line: Line | None
-    condition: str
-    findings: list[Finding]
-    children: list[Box] = field(default_factory=list)
-    owner: Box | None = None
-    """Where the formula that pruned it came from."""
-    size: int = 1
+    def __init__(self, node: Record, program: Program, number: int, depth: int) -> None:
+        self.id, self.node, self.depth, self.size = f"n{number}", node, depth, 1
+        line, self.condition = line_of(node.fork.where), "…" if depth else "start"
+        if node.fork.key is not None:
+            branch = program.branch(node.fork)
+            line, self.condition = branch.decision, branch.condition
+        elif node.fork.condition is not TRUE:
+            self.condition = Printer(program.notation).conjunction([node.fork.condition]) or "…"
+        self.line = line if line and line[1] else None
+        self.findings = [finding for bug, finding in program.findings.items() if bug & node.bugs]
+        self.children: list[Box] = []
+        self.owner: Box | None = None
+        """Where the formula that pruned it came from."""
 
     @property
     def label(self) -> str:
@@ -62,11 +62,11 @@ def boxes_of(
         _shorten(root, program, tightly=True)
     opened = _opened(root, most)
 
-    boxes, pending = [], [_box(root, program, next(numbers), 0)]
+    boxes, pending = [], [Box(root, program, next(numbers), 0)]
     while pending:
         boxes.append(box := pending.pop())
         for child in box.node.children if box.node in opened else ():
-            box.children.append(_box(child, program, next(numbers), box.depth + 1))
+            box.children.append(Box(child, program, next(numbers), box.depth + 1))
         pending += reversed(box.children)
     owners = {box.node.formula: box for box in boxes if box.node.formula}
     for box in reversed(boxes):
@@ -111,14 +111,3 @@ def _opened(root: Record, most: int) -> set[Record]:
             break
         opened.add(node)
     return opened
-
-
-def _box(node: Record, program: Program, number: int, depth: int) -> Box:
-    line, condition = line_of(node.fork.where), "…" if depth else "start"
-    if node.fork.key is not None:
-        branch = program.branch(node.fork)
-        line, condition = branch.decision, branch.condition
-    elif node.fork.condition is not TRUE:
-        condition = Printer(program.notation).conjunction([node.fork.condition]) or "…"
-    findings = [finding for bug, finding in program.findings.items() if bug & node.bugs]
-    return Box(f"n{number}", node, depth, line if line and line[1] else None, condition, findings)

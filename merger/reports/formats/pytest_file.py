@@ -15,7 +15,6 @@ import symtable
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from merger.checking.report import Report
@@ -121,7 +120,7 @@ def write(
     modules: dict[str, _Module] = {}
     for call in calls:
         if call.module not in modules:
-            modules[call.module] = _module(call, root, taken)
+            modules[call.module] = _Module(call, root, taken)
             taken.add(modules[call.module].alias)
 
     names: Counter[str] = Counter()
@@ -239,36 +238,25 @@ def _cover(calls: Iterable[Call], covered: set[Hashable]) -> list[Call]:
 # How a call becomes a test
 
 
-@dataclass(frozen=True)
 class _Module:
-    alias: str
-    """The name of its fixture."""
-    file: str
-    """From the root."""
-    names: frozenset[str]
-    classes: frozenset[str]
-    imports_merger: bool
+    """`alias` names its fixture, and is none of `taken`. `file` is from the root."""
 
-
-def _module(call: Call, root: str, taken: set[str]) -> _Module:
-    alias = _identifier(call.module.rpartition(".")[2])
-    if not alias[:1].isalpha() or alias.startswith(("test", "pytest_", "setup", "teardown")):
-        alias = f"module_{alias}"
-    while alias in taken:
-        alias += "_"
-    try:
-        source = Path(call.file).read_bytes()
-        tree = ast.parse(source)
-        symbols = symtable.symtable(ast.unparse(tree), call.file, "exec").get_symbols()
-    except (OSError, SyntaxError, ValueError):  # the target's interpreter may be a newer one
-        source, tree, symbols = b"", ast.Module([], []), []
-    return _Module(
-        alias,
-        os.path.relpath(os.path.realpath(call.file), root),
-        frozenset(s.get_name() for s in symbols if s.is_assigned() or s.is_imported()),
-        frozenset(node.name for node in tree.body if isinstance(node, ast.ClassDef)),
-        bool(re.search(rb"\b(from|import) +merger\b", source)),
-    )
+    def __init__(self, call: Call, root: str, taken: set[str]) -> None:
+        alias = _identifier(call.module.rpartition(".")[2])
+        if not alias[:1].isalpha() or alias.startswith(("test", "pytest_", "setup", "teardown")):
+            alias = f"module_{alias}"
+        while alias in taken:
+            alias += "_"
+        try:
+            source = Path(call.file).read_bytes()
+            tree = ast.parse(source)
+            symbols = symtable.symtable(ast.unparse(tree), call.file, "exec").get_symbols()
+        except (OSError, SyntaxError, ValueError):  # the target's interpreter may be a newer one
+            source, tree, symbols = b"", ast.Module([], []), []
+        self.alias, self.file = alias, os.path.relpath(os.path.realpath(call.file), root)
+        self.names = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
+        self.classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
+        self.imports_merger = bool(re.search(rb"\b(from|import) +merger\b", source))
 
 
 def _identifier(text: str) -> str:

@@ -26,6 +26,7 @@ _Object = dict[str, Any]
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_CWE_PAGE = "https://cwe.mitre.org/data/definitions/{}.html"
 _ROOT = "SRCROOT"
 _FINGERPRINT = "mergerLineHash/v1"
 _INCOMPLETE = "incomplete-search"
@@ -92,12 +93,11 @@ class _Log:
             self._result(each, ()) | {"suppressions": [reason]} for each in self._suppressed
         ]
         cwes = sorted({cwe for cwes in self._rules.values() for cwe in cwes})
+        taxa = [{"id": str(cwe), "helpUri": _CWE_PAGE.format(cwe)} for cwe in cwes]
         told = ("verdict", "complete", "coverage", "bounds", "assumptions", "paths", "branches")
         run = {
             "tool": {"driver": self._driver()},
-            "taxonomies": [
-                {"name": "CWE", "organization": "MITRE", "taxa": list(map(_taxon, cwes))}
-            ],
+            "taxonomies": [{"name": "CWE", "organization": "MITRE", "taxa": taxa}],
             "invocations": [self._invocation()],
             "originalUriBaseIds": {_ROOT: {"uri": self._root.as_uri().removesuffix("/") + "/"}},
             "columnKind": "unicodeCodePoints",
@@ -221,10 +221,6 @@ class _Log:
             if path.is_relative_to(self._root):
                 return {"uri": quote(os.fsencode(path.relative_to(self._root))), "uriBaseId": _ROOT}
         return {"uri": given.as_uri()}
-
-
-def _taxon(cwe: int) -> _Object:
-    return {"id": str(cwe), "helpUri": f"https://cwe.mitre.org/data/definitions/{cwe}.html"}
 
 
 def _reference(cwe: int) -> _Object:

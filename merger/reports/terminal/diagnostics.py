@@ -6,7 +6,7 @@ import errno
 from collections.abc import Sequence
 from itertools import groupby
 
-from merger.findings.finding import Finding, Frame, Occurrence, Value, Witness, as_text
+from merger.findings.finding import Finding, Value, Witness, as_text
 from merger.findings.safe import c_string, printable, printable_lines, shell_word
 from merger.reports.terminal.excerpt import excerpt
 from merger.reports.terminal.layout import (
@@ -20,9 +20,7 @@ from merger.reports.terminal.layout import (
     line,
 )
 
-_MOST_LINES = 11
-_MOST_CODE_LINES = 41
-_MOST_BYTES = 256
+_MOST_LINES, _MOST_CODE_LINES, _MOST_BYTES = 11, 41, 256  # a finding should fit on a screen
 _IN_THE_CALL = "__merger_argument"
 
 
@@ -30,13 +28,16 @@ def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Lin
     """The lines for one finding or unconfirmed candidate, ending with an empty one."""
     label, style = ("error", BAD) if finding.confirmed else ("unconfirmed", DOUBTFUL)
     message = f": {finding.message}" if finding.message else ""
+    calls = [f"{frame.function} at {frame.file}:{frame.line}" for frame in finding.stack]
+    events = [e.words + f" at {e.file}:{e.line}" * bool(e.line) for e in finding.sequence]
+    given = input_fields(finding.input) or {"input": [] if finding.call else ["none needed"]}
     lines = [
         line((f"{label}[{finding.kind}]", style), (message, "bold")),
         *_place(finding, style),
-        *field("call stack", _stack(finding.stack)),
-        *field("sequence", _sequence(finding.sequence)),
+        *field("call stack", abridged(calls, _MOST_LINES, "call")),
+        *field("sequence", abridged(events, _MOST_CODE_LINES, "event")),
         *field("call", [finding.call] if finding.call else []),
-        *(_input(finding.input) or field("input", [] if finding.call else ["none needed"])),
+        *(each for part, texts in given.items() for each in field(part, texts)),
         *field("confirmed" if finding.confirmed else "unconfirmed", [finding.confirmation]),
     ]
     if replay_command:
@@ -68,20 +69,6 @@ def _place(finding: Finding, style: str) -> list[Line]:
             line(bar, " " * (source.start + 1), ("^" * source.width, style)),
         ]
     return lines
-
-
-def _stack(stack: Sequence[Frame]) -> list[str]:
-    calls = [f"{frame.function} at {frame.file}:{frame.line}" for frame in stack]
-    return abridged(calls, _MOST_LINES, "call")
-
-
-def _sequence(sequence: Sequence[Occurrence]) -> list[str]:
-    calls = [each.words + f" at {each.file}:{each.line}" * bool(each.line) for each in sequence]
-    return abridged(calls, _MOST_CODE_LINES, "event")
-
-
-def _input(witness: Witness) -> list[Line]:
-    return [each for label, texts in input_fields(witness).items() for each in field(label, texts)]
 
 
 def input_fields(witness: Witness) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 import pytest
 
 from merger.bench.compare import forms
-from merger.bench.compare.comparison import Side, compare
+from merger.bench.compare.comparison import Comparison, Side
 from merger.bench.rows import Found, Row
 
 A, B = Found("crash", "a.c", 1), Found("crash", "a.c", 2)
@@ -13,7 +13,7 @@ def row(case, *findings, **more):
 
 
 def compared(old, new):
-    return compare(Side("old", "path", old), Side("new", "error", new))
+    return Comparison(Side("old", "path", old), Side("new", "error", new))
 
 
 def test_findings_are_told_apart_by_case_and_place():

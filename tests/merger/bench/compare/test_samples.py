@@ -3,7 +3,7 @@ from math import erfc, sqrt
 
 import pytest
 
-from merger.bench.compare.samples import a12, effect, p_value, too_few
+from merger.bench.compare.samples import a12, caveats, effect, p_value
 
 
 def test_a12_by_the_rank_sum():
@@ -32,4 +32,4 @@ def test_with_ties_p_is_corrected_for_them_and_for_continuity():
 
 
 def test_four_runs_a_side_are_the_fewest_that_can_tell():
-    assert (too_few(3, 3), too_few(4, 4)) == (True, False)
+    assert (len(caveats([(3, 3)])), caveats([(4, 4)])) == (1, [])
