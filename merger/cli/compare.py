@@ -8,7 +8,7 @@ import sys
 from contextlib import redirect_stdout
 
 from merger.bench.compare import forms, samples, sides
-from merger.bench.compare.comparison import Side, compare
+from merger.bench.compare.comparison import Comparison, Side
 from merger.cli import bench
 from merger.cli.flags import BENCH, COMPARED
 from merger.frontend.source import InputError
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         pairs = sides.within(str(arguments.out), levels)
 
-    comparisons = [compare(*pair) for pair in pairs]
+    comparisons = [Comparison(*pair) for pair in pairs]
     lost, unchecked = (any(c.count(s) for c in comparisons) for s in ("lost", "unchecked"))
     verdict = "lost" if lost else "incomplete" if unchecked else "kept"
     if arguments.format == "json":
