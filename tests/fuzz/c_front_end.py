@@ -22,7 +22,8 @@ from merger.findings import kinds
 from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.c.checkers.endless import watch_loops
 from merger.frontend.c.ctype import embed_ctype_table
-from merger.frontend.c.harness import INCLUDE, Bounds, attach
+from merger.frontend.c.harness import INCLUDE, Bounds
+from merger.frontend.c.harness.attaching import attach
 from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program
 from merger.frontend.c.syntax import columns

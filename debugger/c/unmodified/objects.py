@@ -10,7 +10,8 @@ from pathlib import Path
 
 from merger.debugger.tools import gcc, require
 from merger.frontend import limits
-from merger.frontend.c.syntax.preprocess import as_argument, entered, predefined
+from merger.frontend.c.flags import as_argument
+from merger.frontend.c.syntax.preprocess import entered, predefined
 from merger.frontend.cache import Entry, toolchain
 from merger.frontend.source import InputError
 
