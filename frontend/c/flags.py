@@ -290,6 +290,3 @@ def _other_compiler(program: str, ours: str, dated: bool) -> list[Difference]:
     if program in ("cc", "gcc") or os.path.basename(real) in LAUNCHERS:
         return []
     return [Difference(f"{what}, since CC does not name it", _VERSION_SIGNS + standard)]
-
-
-spelled = short_path

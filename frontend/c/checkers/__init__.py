@@ -1,7 +1,8 @@
 """The checkers that are passes: each inserts `ir.Check` into a linked program.
 
 A check is an ordinary instruction, so the taint pass, the runtime and the search need no word of
-it. Its kind has a row here and one in `merger.findings.kinds`.
+it. Its kind has a row here and one in `merger.findings.kinds`, which is `elusive` unless the
+unmodified program is sure to fail. `lower.code.around_steps` does the inserting.
 """
 
 from __future__ import annotations

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from merger.frontend.c.harness.shapes import Signature
@@ -53,9 +53,3 @@ class Harness:
     signature: Signature | None = None
     """That of the entry function, if the driver makes up its arguments."""
     command_line: CommandLine = field(default=CommandLine(), compare=False)
-
-
-def attach(units: Any, entry: str, bounds: Bounds) -> Harness:
-    from merger.frontend.c.harness import attaching
-
-    return attaching.attach(units, entry, bounds)
