@@ -13,7 +13,7 @@ from functools import cached_property, partial
 
 from merger.c import reals
 from merger.c.models.call import Call, Model, walk
-from merger.c.models.stdio.text import is_among, is_space
+from merger.c.models.text import is_among, is_space
 from merger.c.step import Unmodelled
 from merger.c.values import ZERO, Value, word
 from merger.terms import floats
