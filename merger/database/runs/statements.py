@@ -23,12 +23,15 @@ from merger.terms.integers import ONE
 from merger.terms.term import Term
 
 HOLE = "\1"
-_TOKEN = re.compile(
-    r"""\s+|--.*|/\*(?s:.*?)\*/|((?i:[xe])?'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`"""
+_TOKEN = (
+    r"""\s+|--.*|/\*(?s:.*?)\*/|(OWN|[xX]?'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`"""
     r"|\d+\.?\d*(?:[eE][-+]?\d+)?\w*|\.\d+|\w[\w$]*|::|%%|%(?:\(\w+\))?[sbt]\b|\?\d*|[:@$]\w+"
     r"|[-+*<>=!|~&^#]+?(?![<>=|~*])|\S)"
 )
-_SQLITE_TOKEN = re.compile(_TOKEN.pattern.replace("|`[^`]*`", r"|`[^`]*`|\[[^\]]+\]"))
+_SQLITE_TOKEN = re.compile(_TOKEN.replace("OWN", r"\[[^\]]+\]"))
+_POSTGRESQL_TOKEN = re.compile(
+    _TOKEN.replace("OWN", r"(?s:[eE]'(?:[^'\\]|\\.|'')*'|(\$(?:[^\W\d]\w*)?\$).*?\2)")
+)
 _DIRECTION = re.compile(r"( asc| desc)?( nulls \w+)?$", re.IGNORECASE)
 _ESCAPED = re.compile("[\udc80-\udcff]")
 _SCALAR = re.compile(
@@ -192,7 +195,8 @@ class Statements:
 
 
 def tokens_of(sql: str, is_sqlite: bool) -> list[str]:
-    pairs = pairwise(["", *(_SQLITE_TOKEN if is_sqlite else _TOKEN).findall(sql)])
+    matches = (_SQLITE_TOKEN if is_sqlite else _POSTGRESQL_TOKEN).finditer(sql)
+    pairs = pairwise(["", *(match[1] or "" for match in matches)])
     return [token if before in ("", "?") else _Attached(token) for before, token in pairs if token]
 
 

@@ -9,7 +9,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
@@ -64,11 +64,11 @@ class Database:
         if not os.path.isfile(path):
             cause = "it is not a file" if os.path.exists(path) else "no such file"
             raise InputError(f"cannot open the database {path}: {cause}")
-        self.address = path
+        self.address, self._file = path, os.path.realpath(path)
+        self._had_log = os.path.exists(f"{self._file}-wal")
 
         def connect() -> sqlite3.Connection:
-            place = quote(os.fsencode(os.path.abspath(path)))
-            made = sqlite3.connect(f"file:{place}?mode=ro", uri=True)
+            made = _opened(self._file, "ro")
             made.text_factory = lambda data: data.decode(errors="surrogateescape")
             made.create_function("regexp", 4, _regexp, deterministic=True)
             made.create_function("python", -1, _python, deterministic=True)
@@ -99,6 +99,11 @@ class Database:
 
     def close(self) -> None:
         self.connection.invalidate()  # nothing needs a rollback, which could wait for a query
+        if self.is_sqlite and not self._had_log and os.path.exists(f"{self._file}-wal"):
+            # Reading in WAL mode makes two files. SQLite removes them when the last connection
+            # closes, but only if that one could have written.
+            with suppress(sqlite3.Error), closing(_opened(self._file, "rw")) as last:
+                last.execute("PRAGMA schema_version")
 
     @property
     def driver(self) -> Any:
@@ -161,6 +166,10 @@ class Database:
         """The columns of a query. PostgreSQL allows only one statement in a streamed one."""
         with self.result(sql, values, one_by_one=True) as result:
             return list(result.cursor.description)
+
+
+def _opened(file: str, mode: str) -> sqlite3.Connection:
+    return sqlite3.connect(f"file:{quote(os.fsencode(file))}?mode={mode}", uri=True)
 
 
 def _regexp(source: str, flags: int, mode: str, text: object) -> bool | None:

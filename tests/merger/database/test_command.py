@@ -1,12 +1,14 @@
 """Bad input, passwords, and the guard against writes."""
 
 import math
+import sqlite3
 import sys
 from contextlib import closing
 
 import pytest
 
 from merger.cli.main import main
+from merger.database.runs.statements import tokens_of
 from merger.database.tables.connecting import Database, Failed
 
 PASSWORD = "hunter2x"
@@ -76,3 +78,17 @@ def test_the_connection_cannot_write(store):
         with pytest.raises(Failed, match=r"one statement|multiple commands"):
             database.described("SELECT 1; SELECT 2", {})
         assert database.rows("SELECT count(*) FROM t") == [(1,)]
+
+
+def test_reading_in_wal_mode_leaves_the_folder_as_it_was(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "shop.db")) as writer:
+        writer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT 7 AS n")
+    before = path.read_bytes()
+    with closing(Database(f"sqlite:///{path}", math.inf)) as database:
+        assert database.rows("SELECT n FROM t") == [(7,)]
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == {path: before}
+
+
+@pytest.mark.parametrize("text", [r"E'it\'s  -- one'", "$$a  'b$$", "$x$a $$ ;\n b$x$"])
+def test_postgresqls_own_quotes_make_one_token(text):
+    assert tokens_of(f"SELECT {text}, 1", is_sqlite=False) == ["SELECT", text, ",", "1"]
