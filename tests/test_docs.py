@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from frontend.spec.parser import parse
-from merger.bench.case_flags import Merger
+from merger.cli import case_flags
 from merger.cli import main as cli
 from merger.frontend.source import InputError
+from merger.frontend.spec.parser import parse
 from merger.juliet.manifest import read_manifest
 from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.reports.output.terminal import PATIENCE, environment
@@ -145,10 +145,10 @@ def test_toml_examples_load(folder, text):
     (file := folder / "example.toml").write_text(text)
     document = tomllib.loads(text)
     if isinstance(document.get("format"), int):
-        assert any(read_manifest(file, Merger()))
+        assert any(read_manifest(file, case_flags.parse))
         return
-    tables = document.get("tool", {}).get("merger", document).keys() & cli._COMMANDS
-    parsed = [cli._parse([name, "--config", str(file)])[1] for name in {"check", *tables}]
+    tables = document.get("tool", {}).get("merger", document).keys() & cli.COMMANDS
+    parsed = [cli.parse([name, "--config", str(file)]) for name in {"check", *tables}]
     assert any(arguments.configured for arguments in parsed)
 
 
