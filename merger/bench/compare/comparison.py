@@ -118,9 +118,6 @@ class Comparison:
         return sum(change.status == status for change in self.changes)
 
 
-compare = Comparison
-
-
 def _changes(case: str, old: Sequence[Row], new: Sequence[Row]) -> Iterator[Change | None]:
     """None for a finding that is as frequent as it was. A new case gains nothing."""
     before, after = (Counter(f for row in rows for f in set(row.findings)) for rows in (old, new))
