@@ -17,7 +17,7 @@ from merger.debugger.python import prelude, runs, specification
 from merger.debugger.python.inputs import entries
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.operations import builtin_calls, calls, harmless, hooks, monitors
-from merger.debugger.python.prelude import ambient
+from merger.debugger.python.prelude import ambient, makers
 from merger.debugger.python.protocol import receive, send
 from merger.debugger.python.surroundings import importing, sandbox, variation
 from merger.debugger.python.surroundings.mirror import Mirror
@@ -215,7 +215,7 @@ class Server:
         if settings.get("spec"):
             specification.begin_at(module, name)
         roots = [*frames.modules, *frames.replacements.values(), self._entry.run]
-        self._adopted = hash((self._adopted, objects.adopt(roots)))
+        self._adopted = hash((self._adopted, objects.adopt(roots, makers.partials)))
         following.swap_code()
         return None
 

@@ -29,12 +29,19 @@ Maker = Callable[[], Any]
 Named = Sequence[tuple[str, Maker]]
 OMITTED: Any = object()
 """In place of an argument that is left to its default."""
+partials: list[Maker] = []
+"""The tracer follows a partial only if it has adopted it, so it must not miss any of these."""
 _ENTERING = "(lambda manager: (manager.__enter__(), manager.__exit__(None, None, None))[0])({})"
 
 
 def maker(draw: Callable[_Settings, Any]) -> Callable[_Settings, Maker]:
     """A call of the decorated function only binds its arguments, and gives a maker."""
-    return lambda *given, **named: partial(draw, *given, **named)
+
+    def bind(*given: _Settings.args, **named: _Settings.kwargs) -> Maker:
+        partials.append(partial(draw, *given, **named))
+        return partials[-1]
+
+    return bind
 
 
 def draw_string(limit: int, binary: bool) -> Any:

@@ -111,9 +111,10 @@ def _register(value: Any, name: int, private: bool, identity: Any, tag: str = "o
     return described
 
 
-def adopt(roots: Iterable[object]) -> int:
+def adopt(roots: Iterable[object], always: Iterable[object]) -> int:
     """Numbers what the followed modules hold after import, and returns a hash of all that. In two
-    processes with the same hash, a name means the same object."""
+    processes with the same hash, a name means the same object. `always` get a number even if the
+    walk from `roots` is cut short."""
     followed = {module.__name__ for module in frames.modules}
     spaces = {id(vars(module)) for module in frames.modules}
     pending: list[Any] = [*roots, *vars(builtins).values(), ()]
@@ -141,6 +142,9 @@ def adopt(roots: Iterable[object]) -> int:
         name, tag = len(_described) + 1, "object" if ours else "foreign"
         met.append((_register(value, name, ours, _kind_name(type(value)), tag), len(inside)))
         pending += inside
+    for value in always:
+        if id(value) not in _described:
+            _register(value, len(_described) + 1, True, _kind_name(type(value)))
     kinds = [object]
     while kinds:  # so that no name depends on the order in which a run meets them
         _kind_name(kind := kinds.pop())

@@ -132,3 +132,14 @@ def test_code_that_is_too_deep_to_lower_runs_for_real(tmp_path):
     path.write_text(f"def deep(x: int):\n{handlers}{' ' * 9}assert x\n")
     assert [(f.line, f.input.code) for f in check(path).findings] == [(18, "deep(0)")]
     assert f"deep.py: the inputs of deep: deep {FIXED}" in gaps(check(path))
+
+
+def test_inputs_are_drawn_beside_a_table_that_is_too_large_to_walk(tmp_path):
+    path = tmp_path / "large.py"
+    path.write_text(
+        "class Table:\n"
+        "    ROWS = list(range(250_000))\n"
+        "def target(a: tuple[int, bool], table: type[Table], b: tuple[bool, int]):\n"
+        "    assert (a[0], b[1]) != (7, 77)\n"
+    )
+    assert_finds_every_assertion(path, check(f"{path}:target"))
