@@ -35,9 +35,8 @@ def expression(e: Emitter, node: ast.expr) -> Value:
         case ast.UnaryOp(op=ast.Not()):
             return e.emit("negation", node, expression(e, node.operand))
         case ast.UnaryOp():
-            return e.emit(
-                "unary", node, expression(e, node.operand), detail=OPERATORS[type(node.op)]
-            )
+            operand = expression(e, node.operand)
+            return e.emit("unary", node, operand, detail=OPERATORS[type(node.op)])
         case ast.Compare():
             return _chain(e, node, expression(e, node.left), 0)
         case ast.BoolOp():
@@ -159,9 +158,8 @@ def _chain(e: Emitter, node: ast.Compare, left: Value, index: int) -> Value:
 def _compare(e: Emitter, at: ast.AST, operator: ast.cmpop, left: Value, right: Value) -> Value:
     if type(operator) in OPERATORS:
         return e.emit("binary", at, left, right, detail=OPERATORS[type(operator)])
-    result = e.emit(
-        "same" if isinstance(operator, ast.Is | ast.IsNot) else "within", at, left, right
-    )
+    name = "same" if isinstance(operator, ast.Is | ast.IsNot) else "within"
+    result = e.emit(name, at, left, right)
     return e.emit("negation", at, result) if isinstance(operator, ast.IsNot | ast.NotIn) else result
 
 
@@ -270,9 +268,8 @@ def assignment(e: Emitter, target: ast.expr, value: Value, steps: list[Step]) ->
             steps.append(Step(store(name), e.assigned(name, value, target)))
         case ast.Attribute():
             owner, name = expression(e, target.value), e.mangled(target.attr)
-            steps.append(
-                Step(None, e.emit("set_attribute", target, owner, value, detail=name).code)
-            )
+            stored = e.emit("set_attribute", target, owner, value, detail=name)
+            steps.append(Step(None, stored.code))
         case ast.Subscript():
             place = _each(e, [target.value, target.slice])
             steps.append(Step(None, e.emit("set_item", target, *place, value).code))

@@ -80,9 +80,8 @@ def entry_site(code: CodeType) -> int | None:
 
 def as_function(script: ast.Module, name: str) -> ast.Module:
     """A script's body as a function on its globals, so that it can be lowered too."""
-    early = [
-        node for node in script.body if isinstance(node, ast.ImportFrom) and _must_be_top(node)
-    ]
+    imports = (node for node in script.body if isinstance(node, ast.ImportFrom))
+    early = [node for node in imports if node.module == "__future__" or node.names[0].name == "*"]
     body = [node for node in script.body if node not in early and not isinstance(node, ast.Global)]
     nodes = list(own_nodes(list(body)))
     for node in nodes:
@@ -93,10 +92,6 @@ def as_function(script: ast.Module, name: str) -> ast.Module:
     names = sorted({bound for node in nodes for bound in names_bound(node)})
     function.body = [ast.Global(names) if names else ast.Pass(), *body]
     return ast.fix_missing_locations(ast.Module([*early, function], []))
-
-
-def _must_be_top(node: ast.ImportFrom) -> bool:
-    return node.module == "__future__" or node.names[0].name == "*"
 
 
 class _Untouched(ast.NodeTransformer):
@@ -175,14 +170,11 @@ class _Lowering:
                 if e.scope.yields or e.scope.lent or e.scope.reassigned.intersection(names):
                     raise Unsupported
                 result = e.emit("leave", node, expression(e, lowered.body)).code
-                last = ast.Subscript(
-                    ast.Tuple([*cells, result], ast.Load()), ast.Constant(-1), ast.Load()
-                )
+                in_turn = ast.Tuple([*cells, result], ast.Load())
+                last = ast.Subscript(in_turn, ast.Constant(-1), ast.Load())
                 lowered.body = ast.Call(thunk(last, FRAME), [enter], [])
             else:
-                docstring = (
-                    lowered.body[:1] if ast.get_docstring(lowered, False) is not None else []
-                )
+                docstring = lowered.body[: ast.get_docstring(lowered, False) is not None]
                 end = ast.copy_location(ast.Return(None), lowered.body[-1])
                 body = block(e, [*lowered.body[len(docstring) :], end])
                 start = [ast.Assign([store(FRAME)], enter), *map(ast.Expr, cells)]
@@ -205,9 +197,8 @@ class _Lowering:
         applied = [e.named(expression(e, each), node, steps) for each in decorators]
         lowered, given = copy.copy(self.function(node, e.scope, e.owner)), node.args
         positional = [*given.posonlyargs, *given.args][::-1][: len(given.defaults)][::-1]
-        pairs = zip(
-            [*positional, *given.kwonlyargs], [*given.defaults, *given.kw_defaults], strict=True
-        )
+        values = [*given.defaults, *given.kw_defaults]
+        pairs = zip([*positional, *given.kwonlyargs], values, strict=True)
         kept = {e.mangled(item.arg): e.kept(expression(e, v), node) for item, v in pairs if v}
         codes = iter([first.code for first, _ in kept.values()])
         lowered.args = copy.copy(given)
@@ -252,9 +243,8 @@ class _Lowering:
             e.emit("read_natively", node, e.variable(name, node), detail=f"making {node.name}")
             for name in sorted(names)
         ]
-        unbound = ast.ExceptHandler(
-            load("NameError"), None, [ast.Expr(e.emit("unsure", node).code)]
-        )
+        unsure = ast.Expr(e.emit("unsure", node).code)
+        unbound = ast.ExceptHandler(load("NameError"), None, [unsure])
         tries: list[ast.stmt] = [ast.Try([ast.Expr(r.code)], [unbound], [], []) for r in reads]
         lowered = _Untouched(self, e.scope, e.owner).visit(copy.deepcopy(node))
         return [*tries, lowered, *rebound(e, node, node)]

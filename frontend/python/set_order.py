@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from merger.frontend.python.scopes import names_bound
 
 ANY_ORDER, FIRST_ELEMENT = "any order", "first element"
-_CONSUMERS = {
+CONSUMERS = {
     **dict.fromkeys(("set", "frozenset", "sorted", "sum", "min", "max", "len"), ANY_ORDER),
     **dict.fromkeys(("any", "all"), FIRST_ELEMENT),
 }
@@ -44,8 +44,8 @@ def mark(tree: ast.Module) -> None:
                 marker.comprehension(node, ANY_ORDER)
             case ast.Call(ast.Name(name), [ast.GeneratorExp() | ast.ListComp() as given], named):
                 is_plain = all(each.arg in ("reverse", "default") for each in named)
-                if is_plain and name in _CONSUMERS and name not in marker.defined:
-                    marker.comprehension(given, _CONSUMERS[name])
+                if is_plain and name in CONSUMERS and name not in marker.defined:
+                    marker.comprehension(given, CONSUMERS[name])
 
 
 def _names(nodes: Iterable[ast.AST]) -> set[str]:

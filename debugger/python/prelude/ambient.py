@@ -121,9 +121,7 @@ def repeatably(function: Any, *given: Any) -> Any:
 
 
 def _for_real(method: Any, generator: Any, *given: Any) -> Any:
-    if generator is _SHARED:
-        return repeatably(method, generator, *given)
-    return natively(method, generator, *given)
+    return (repeatably if generator is _SHARED else natively)(method, generator, *given)
 
 
 @replaces(Random.seed)

@@ -8,13 +8,13 @@ from typing import Any
 
 from merger.debugger.python.tracer import keys, objects
 from merger.debugger.python.tracer.reach import Source, identifier
+from merger.frontend.python.set_order import CONSUMERS
 
 _COPIES = frozenset(("list", "tuple", "dict", "fromkeys"))
 _IN_ORDER = _COPIES.union(
     ("iter", "next", "enumerate", "zip", "map", "filter", "reversed", "join", "extend", "deque"),
     ("str", "repr", "format", "chain", "cycle", "islice", "product", "combinations", "reduce"),
 )
-_ANY_ORDER = frozenset(("set", "frozenset", "sorted", "min", "max", "sum", "len", "any", "all"))
 _ALGEBRA = frozenset(("union", "intersection", "difference", "symmetric_difference", "copy"))
 
 
@@ -30,7 +30,7 @@ def leaks_order(source: Source, node: ast.AST) -> bool:
         return True
     match source.parents[user]:
         case ast.Call() | ast.comprehension() | ast.Compare() as outer:
-            return isinstance(outer, ast.Call) and identifier(outer) not in _ANY_ORDER
+            return isinstance(outer, ast.Call) and identifier(outer) not in CONSUMERS
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) as statement:
             value: Any = vars(source.module).get(name)
             if source.parents[statement] is source.tree and type(value) in (list, tuple, dict):
