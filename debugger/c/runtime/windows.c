@@ -1,5 +1,5 @@
 /* The bounds of member arrays: the check, and the windows of the pointers that lie in memory.
-   frontend/c/ir.py says what a window is, and merger/c/memory/windows.py has the same rules on terms. */
+   ir.Window says what a window is, and merger/c/memory/windows.py has the same rules on terms. */
 #include "internal.h"
 
 /* For the eight bytes at `slot`. It counts only while they still hold `pointer`. */
