@@ -7,7 +7,7 @@ from fractions import Fraction
 from merger.c.arithmetic import as_int, concretely
 from merger.c.step import CStep
 from merger.c.values import Value
-from merger.engine.tree import Preference
+from merger.engine.cells import Preference
 from merger.frontend.c import ir
 from merger.terms import floats
 from merger.terms import operators as op

@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
-from merger.checking.cpython import deep_recursion as deep_recursion
 from merger.checking.cpython import rare_collections
 from merger.checking.options import Options
 from merger.checking.report import Branches, Paths, Progress, Report, Seconds

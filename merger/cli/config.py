@@ -140,7 +140,9 @@ class _File:
         top, shared = self._top(), {}
         if command in _SEARCHING:
             others = COMMANDS.keys() | _keys("check").keys() - _keys(command).keys()
-            shared = self._layer({k: v for k, v in top.items() if _dashed(k) not in others}, "check")
+            shared = self._layer(
+                {k: v for k, v in top.items() if _dashed(k) not in others}, "check"
+            )
         own = self._layer(top.get(command, {}), command)
         both = _overridden(shared, [name for name in own if own[name].value is not False]) | own
         return {name: each for name, each in both.items() if each.value is not False}
@@ -179,7 +181,9 @@ class _File:
             except (ValueError, argparse.ArgumentTypeError) as error:
                 self._refuse(f"`{key}`: {error}")
         for rivals in _RIVALS:
-            on = [layer[n].key for n in sorted(rivals & layer.keys()) if layer[n].value is not False]
+            on = [
+                layer[n].key for n in sorted(rivals & layer.keys()) if layer[n].value is not False
+            ]
             if len(on) > 1:
                 self._refuse(f"`{on[0]}` and `{on[1]}` exclude each other")
         return layer

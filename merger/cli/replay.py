@@ -19,7 +19,9 @@ from merger.reports.terminal.summary import replay_summary
 
 def run(arguments: argparse.Namespace) -> int:
     saved = load(arguments.finding)
-    options = replace(saved.options, allow_effects=True) if arguments.allow_effects else saved.options
+    options = (
+        replace(saved.options, allow_effects=True) if arguments.allow_effects else saved.options
+    )
     directory = arguments.directory or (saved.directory if saved.needs_directory else None)
     if directory and not (os.path.isdir(directory) and os.access(directory, os.X_OK)):
         raise InputError(

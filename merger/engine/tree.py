@@ -20,12 +20,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from merger.engine.cells import Aim as Aim
-from merger.engine.cells import Cell as Cell
 from merger.engine.cells import Formula, Stretch
-from merger.engine.cells import Input as Input
-from merger.engine.cells import Preference as Preference
-from merger.engine.cells import Version as Version
 from merger.terms.evaluate import Evaluator, Model, NotEvaluable
 from merger.terms.rewrite import fold
 from merger.terms.term import TRUE, Term

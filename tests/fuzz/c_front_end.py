@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from functools import cache, lru_cache
 from pathlib import Path
 
-from merger.checking.running import deep_recursion
+from merger.checking.cpython import deep_recursion
 from merger.debugger.c.printing.printer import Printer
 from merger.debugger.c.protocol import definitions
 from merger.debugger.tools import gcc

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
-from merger.engine.tree import Cell
+from merger.engine.cells import Cell
 from merger.findings.safe import shortened
 from merger.python import values
 from merger.python.heap import Heap

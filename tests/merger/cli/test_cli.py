@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from merger.cli import replay
 from merger.cli import main as cli
+from merger.cli import replay
 from tests.merger.reports.output.terminal import PATIENCE, Terminal, environment
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -147,7 +147,9 @@ class TestUsage:
 
     def test_the_everyday_flags_come_first_and_the_rest_in_named_groups(self):
         blocks = merger("check", "--help").stdout.split("\n\n")
-        groups = {block.partition(":")[0]: re.findall(r"^  (-\S+)", block, re.M) for block in blocks}
+        groups = {
+            block.partition(":")[0]: re.findall(r"^  (-\S+)", block, re.M) for block in blocks
+        }
         own = [title for title, flags in groups.items() if flags and title != "options"]
         assert (own[0], len(groups[own[0]]), groups["options"]) == ("everyday flags", 12, ["-h,"])
         assert {"--time-limit", "--entry", "--format"} < set(groups["everyday flags"])

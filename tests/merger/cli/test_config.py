@@ -1,6 +1,5 @@
 """Defaults from merger.toml and pyproject.toml."""
 
-import argparse
 import json
 import os
 from pathlib import Path
@@ -8,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from merger.checking.options import Options
 from merger.checking.flag import Flag
-from merger.cli import parsing
+from merger.checking.options import Options
 from merger.cli import main as cli
+from merger.cli import parsing
 from merger.cli.flags import COMMANDS, Command
 from merger.frontend.source import InputError
 

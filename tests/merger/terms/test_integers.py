@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
+from merger.engine.cells import Cell
 from merger.engine.merging.projection import named, project
-from merger.engine.tree import Cell
 from merger.solver.arithmetic.narrowing import Narrowing
 from merger.solver.arithmetic.relaxation import Relaxation
 from merger.solver.backend import Backend, NoModel

@@ -1,7 +1,7 @@
 import pytest
 
+from merger.engine.cells import Cell
 from merger.engine.merging.projection import named
-from merger.engine.tree import Cell
 from merger.reports.explain.c import notation
 from merger.reports.explain.notation import Printer
 from merger.terms import operators as op
