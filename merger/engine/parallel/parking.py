@@ -145,7 +145,7 @@ class Parking:
         if entered and self._missing(walk) != self._missing(walk, drawn_only=True):
             return False
         is_here = any(fold(child.fork.condition) is walk.leaf.condition for child in node.children)
-        return is_here or not entered or fold(entered.condition) not in walk.above
+        return is_here or not entered or fold(entered.fork.condition) not in walk.above
 
     def _missing(self, walk: Walk, drawn_only: bool = False) -> list[Term]:
         """The leaf's conditions that the present path lacks. A run obeys only what it has drawn."""
