@@ -33,6 +33,11 @@ def _contains(iterable: Any, value: Any) -> bool:
 
 @replaces(list.extend, ("iadd", list))
 def _extend(self: Any, iterable: Any, /) -> None:
+    # The tracer tests this too. But every run passes here, and the decision counts as work, so
+    # without it the search orders take turns at other times.
+    if type(self) is not list:
+        natively(list.extend, self, iterable)
+        return
     for item in list(self) if iterable is self else iterable:
         self.append(item)
 
