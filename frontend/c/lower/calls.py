@@ -104,8 +104,9 @@ def _emit(b: Builder, call: Prepared, into: ir.Variable | None) -> ir.Operand:
     result = b.temporary(actual, span, into if direct else None) if actual else None
     shape = _shape(node, call.pointee)
     b.emit(ir.Call(b.at(span), result, call.callee, tuple(arguments), shape, unpacked))
-    for guard in guards if result else ():
-        guard(result)
+    if result:
+        for guard in guards:
+            guard(result)
     if call.symbol and b.symbols.never_returns(call.symbol):
         b.end(ir.Unreachable(b.at(span)))
     for pointer in reversed(objects):

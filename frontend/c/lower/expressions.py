@@ -291,7 +291,7 @@ def _assign(b: Builder, node: tree.Assign, *, wanted: bool) -> ir.Operand:
     # When the right side is just a call or a load, that last step waits for the left side.
     source, widens = node.value, False
     while isinstance(source, tree.Convert) and _keeps_machine_type(source):
-        source, widens = source.operand, widens or windows.widens(source)
+        widens, source = widens or windows.widens(source), source.operand
     if isinstance(source, tree.Call):
         pointee = node.type.target if isinstance(node.type, types.Pointer) else None
         prepared = calls.prepare(b, source, pointee=pointee)

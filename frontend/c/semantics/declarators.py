@@ -340,11 +340,10 @@ def static_assert(scope: Scope, node: ast.StaticAssert) -> None:
 
 def _enum(scope: Scope, node: ast.Enum) -> Type:
     """It and its constants get the types that gcc picks for them."""
-    fixed = None
-    if node.underlying_type:
-        fixed = types.unqualified(declared_type(scope, node.underlying_type, node.coord))
-        if not isinstance(fixed, Integer):
-            raise node.coord.error(f"an enum cannot have the type {types.describe(fixed)}")
+    given = node.underlying_type
+    fixed = types.unqualified(declared_type(scope, given, node.coord)) if given else None
+    if fixed is not None and not isinstance(fixed, Integer):
+        raise node.coord.error(f"an enum cannot have the type {types.describe(fixed)}")
     if node.values is None:
         if fixed and node.name:
             scope.tags.setdefault(node.name, fixed)

@@ -161,7 +161,7 @@ class _Wrapper:
         pairs = zip(given, self._own, strict=True)
         arguments = tuple(own if isinstance(item, ir.Variable) else item for item, own in pairs)
         self.call = ir.Call(at, None, site.call.callee, arguments)
-        self._result = site.symbol.result and self._last.temporary(site.symbol.result)
+        self._result = self._last.temporary(site.symbol.result) if site.symbol.result else None
 
     def before(self, hook: str) -> ir.Variable | None:
         return self._hook(self._first, hook)
@@ -185,7 +185,7 @@ class _Wrapper:
             return
         self.call.result = result = self._result if call.result or last else None
         block = new_block([*first, self.call, *last], ir.Return(call.at, result))
-        name, scalar = self._site.symbol.name, result and result.type
+        name, scalar = self._site.symbol.name, result.type if result else None
         wrapper = ir.Function(name, call.at, scalar, self._own, [block], True, library=True)
         call.callee = ir.Address(wrapper)
 

@@ -104,8 +104,8 @@ class _Rewriter:
 
     def _early_return(self) -> ir.Block:
         """A way out, with a result that nobody will look at."""
-        function, leave = self._function, ir.Block()
-        result = function.result and ir.Variable(f"{function.name}()", function.result, True)
+        function, leave, scalar = self._function, ir.Block(), self._function.result
+        result = ir.Variable(f"{function.name}()", scalar, True) if scalar else None
         leave.terminator = ir.Return(function.at, result)
         for block in function.blocks:
             if isinstance(last := block.terminator, ir.Return):
