@@ -76,8 +76,10 @@ class _Query:
         yield from self._relaxed(min(effort, tuning.FIRST_EFFORT))
         # The branches that follow one computation would each take seconds to fail in the same way.
         circuit = frozenset(filter(bit_blasting.is_costly, self._terms))
-        allowed = min(effort // 2, tuning.MOST_MIXED_EFFORT >> 2 * self._failures[circuit])
-        yield self._guessed(allowed // tuning.EFFORT_PER_GUESS // len(self._terms))
+        failures = self._failures[circuit]
+        work = min(effort // 10, tuning.LONG_GUESSING >> min(failures, 2))
+        yield self._guessed(work // len(self._terms))
+        allowed = min(effort // 2, tuning.MOST_MIXED_EFFORT >> 2 * failures)
         yield from self._narrowed(allowed, self._widths()[-1:])
         self._failures[circuit] += allowed < effort // 2
 
