@@ -6,7 +6,6 @@ as gcc beside the front end, counts only for as long as the main thread waits fo
 
 from __future__ import annotations
 
-import ctypes
 import resource
 import signal
 import time
@@ -18,7 +17,6 @@ from types import FrameType
 from typing import Any
 
 from merger.checking.work import Work
-from merger.frontend.source import InputError
 
 PHASES = {
     "imports": "imports",
@@ -68,8 +66,6 @@ SAMPLES: ContextVar[dict[str, float] | None] = ContextVar("samples", default=Non
 _LEAST_INTERVAL = 0.002
 _INTERVAL_PER_FRAME = 0.0001
 """A deep stack is slow to walk, and is sampled less often."""
-_SIGNAL = signal.SIGURG
-"""Ignored by default, so one that comes late does no harm."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +112,6 @@ def phase_of(stack: Sequence[tuple[str, str]]) -> str:
 def sampled() -> Iterator[Mapping[str, float]]:
     """Gives the seconds by phase, which are whole when the block ends. For the main thread."""
     seconds, last = dict.fromkeys(PHASES, 0.0), time.monotonic()
-    timer = _Timer()
 
     def sample(number: int, frame: FrameType | None) -> None:
         # A signal waits for a call into z3 to return, so a sample stands for all the time
@@ -128,31 +123,16 @@ def sampled() -> Iterator[Mapping[str, float]]:
             frame = frame.f_back
         seconds[phase_of(stack)] += now - last
         last = now
-        timer.ring_in(max(_LEAST_INTERVAL, _INTERVAL_PER_FRAME * len(stack)))
+        interval = max(_LEAST_INTERVAL, _INTERVAL_PER_FRAME * len(stack))
+        signal.setitimer(signal.ITIMER_REAL, interval)
 
-    before, token = signal.signal(_SIGNAL, sample), SAMPLES.set(seconds)
+    handler, token = signal.signal(signal.SIGALRM, sample), SAMPLES.set(seconds)
+    timer = signal.setitimer(signal.ITIMER_REAL, _LEAST_INTERVAL)
     try:
-        timer.ring_in(_LEAST_INTERVAL)
         yield seconds
     finally:
-        signal.signal(_SIGNAL, before)
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)  # or a last sample would set the timer again
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
         SAMPLES.reset(token)
-        timer.close()
         seconds["other"] += time.monotonic() - last
-
-
-class _Timer:
-    """A POSIX timer on the wall clock. The one that `signal` offers is the build's time limit."""
-
-    def __init__(self) -> None:
-        self._library, self._handle = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
-        event = (ctypes.c_int * 16)(0, 0, _SIGNAL)  # a struct sigevent; SIGEV_SIGNAL is 0
-        if self._library.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(self._handle)):
-            raise InputError("--stats needs a timer, and the system refused one")
-
-    def ring_in(self, seconds: float) -> None:
-        once = (ctypes.c_long * 4)(0, 0, *divmod(int(seconds * 1e9), 10**9))
-        self._library.timer_settime(self._handle, 0, once, None)
-
-    def close(self) -> None:
-        self._library.timer_delete(self._handle)

@@ -6,25 +6,17 @@ import contextlib
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterable
 from itertools import islice
-from multiprocessing.connection import Pipe, wait
+from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
 from merger.bench.running.supervisor import SCRATCH_PREFIX, Bounds, Failure, describe_exit
+from merger.checking.parallel.processes import start
 
 _Task = TypeVar("_Task", bound=Callable[[], object])
-
-# The module path goes in arguments, since gdb's own Python would obey PYTHONPATH too.
-_SUPERVISOR = """
-import sys
-sys.path[:] = sys.argv[3:]
-from merger.bench.running.supervisor import serve
-serve(int(sys.argv[1]), sys.argv[2])
-"""
 
 
 def run_all(
@@ -62,15 +54,9 @@ class Worker:
     def _launch(self) -> None:
         # The supervisor makes the folder, since it outlives a kill of this process.
         self._scratch = os.path.join(tempfile.gettempdir(), SCRATCH_PREFIX + os.urandom(8).hex())
-        self.connection, theirs = Pipe()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _SUPERVISOR, str(theirs.fileno()), self._scratch, *sys.path],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the pool alone
-            )
+        self._process, self.connection = start(
+            "merger.bench.running.supervisor", self._scratch, stdout=subprocess.DEVNULL
+        )
 
     def begin(self, task: Callable[[], object], bounds: Bounds) -> None:
         if self.connection.closed:

@@ -110,8 +110,8 @@ def _result_of(future: Any) -> Row | Failure:
             raise InputError(f"a worker cannot run checks: {error!r}; {_GO_ON}")
 
 
-_idle: dict[Worker, threading.Timer] = {}
-_idle_lock = threading.Lock()
+_idle: dict[object, Worker] = {}
+"""Whichever thread pops an entry owns that worker."""
 
 
 def _perform(data: bytes) -> Row | Failure:
@@ -119,27 +119,24 @@ def _perform(data: bytes) -> Row | Failure:
     host = distributed.get_worker()
     future = host.state.tasks[host.get_current_task()]
     refuse_other_versions(host.address, versions(), task.versions)
-    with _idle_lock:
-        worker, timer = _idle.popitem() if _idle else (None, None)
-    if timer:
-        timer.cancel()
-    worker = worker or Worker(preload)
+    try:
+        _, worker = _idle.popitem()
+    except KeyError:
+        worker = Worker(preload)
     worker.begin(task, task.bounds)
     while not worker.connection.poll(_POLL_SECONDS):
         if future.state == "cancelled":  # the batch has ended, and Dask cannot stop a thread
             worker.close()
             raise distributed.Reschedule
     result: Row | Failure = worker.result()
-    with _idle_lock:
-        timer = _idle[worker] = threading.Timer(_IDLE_SECONDS, _dismiss, [worker])
-        timer.daemon = True
-        timer.start()
+    _idle[key := object()] = worker
+    timer = threading.Timer(_IDLE_SECONDS, _dismiss, [key])
+    timer.daemon = True
+    timer.start()
     require_space(task.job.row(result))
     return result
 
 
-def _dismiss(worker: Worker) -> None:
-    with _idle_lock:
-        is_idle = _idle.pop(worker, None)
-    if is_idle:
+def _dismiss(key: object) -> None:
+    if worker := _idle.pop(key, None):
         worker.close()

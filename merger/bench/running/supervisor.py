@@ -27,6 +27,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from merger.checking.cpython import rare_collections
+from merger.checking.parallel.processes import connection_to_parent
 from merger.debugger.limits import exceeds
 
 _PR_SET_PDEATHSIG = 1
@@ -59,12 +60,12 @@ def describe_exit(status: int) -> str:
     return f"the worker died: {how}"
 
 
-def serve(descriptor: int, scratch: str) -> None:
+def main(scratch: str) -> None:
     """Answers each task with a result or a Failure, until the pool hangs up."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with Connection(descriptor) as pool, contextlib.suppress(EOFError, ConnectionError):
+        with connection_to_parent() as pool, contextlib.suppress(EOFError, ConnectionError):
             _sweep(Path(scratch).parent)
             while True:
                 task, bounds, preload = pool.recv()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import pickle
 import sys
 import tempfile
 import threading
@@ -21,6 +20,7 @@ from typing import Any, Literal, NoReturn
 from merger.checking.cpython import deep_recursion, rare_collections
 from merger.checking.options import Options
 from merger.checking.parallel import messages as say
+from merger.checking.parallel.processes import connection_to_parent
 from merger.checking.parallel.relocation import Relocation
 from merger.checking.parallel.subject import Shared, digest
 from merger.checking.stats import sampled
@@ -57,9 +57,7 @@ class _Line:
     """To the selector. The process ends with it, even in the middle of a query."""
 
     def __init__(self) -> None:
-        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+        self._connection = connection_to_parent()
         self.inbox: SimpleQueue[Any] = SimpleQueue()
         self.stopped = -1
         """The last search that was called off."""
@@ -67,18 +65,20 @@ class _Line:
 
     def _listen(self) -> None:
         try:
-            for frame in say.frames(self._input):
-                if isinstance(message := pickle.loads(frame), say.Stop):
+            while True:
+                if isinstance(message := self._connection.recv(), say.Stop):
                     self.stopped = message.search
                 self.inbox.put(message)
+        except (EOFError, OSError):
+            pass
         except Exception:
             traceback.print_exc()
         _leave()
 
     def send(self, message: object) -> None:
         try:
-            say.write_frame(self._output, pickle.dumps(message))
-        except BrokenPipeError:
+            self._connection.send(message)
+        except ConnectionError:
             _leave()
 
 

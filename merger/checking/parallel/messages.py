@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from merger.checking.options import Options
 from merger.checking.parallel.relocation import FileBundle
@@ -147,18 +147,3 @@ class Failed:
 
     how: Literal["refused", "lost", "broken"]
     cause: str
-
-
-def write_frame(stream: IO[bytes], data: bytes) -> None:
-    stream.write(len(data).to_bytes(8, "little"))
-    stream.write(data)
-    stream.flush()
-
-
-def frames(stream: IO[bytes]) -> Iterator[bytes]:
-    """Until the writer is gone. One that it did not finish is left out."""
-    while len(header := stream.read(8)) == 8:
-        size = int.from_bytes(header, "little")
-        if len(data := stream.read(size)) < size:
-            return
-        yield data

@@ -1,4 +1,4 @@
-"""Starts an executor on this machine, and sees to it that nothing of it stays behind."""
+"""Starts processes of merger's own, and sees to it that nothing of an executor stays behind."""
 
 from __future__ import annotations
 
@@ -11,21 +11,35 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Protocol
+from typing import Any, Protocol
 
-from merger.checking.parallel.messages import frames, write_frame
 from merger.frontend.compiler import kill_with_descendants
 from merger.frontend.source import InputError
 
 Deliver = Callable[[bytes | str], None]
 """Gets each message of an executor, on another thread, and at last a text on why it is gone."""
 
-_START = """import sys
-sys.path[:] = sys.argv[1:]
-from merger.checking.parallel.executor import main
-main()"""
+# The module path goes in arguments, since gdb's own Python would obey PYTHONPATH too.
+_START = "import sys; sys.path[:] = sys.argv[1:]; from {} import main; main(*{!r})"
+
+
+def start(module: str, *arguments: str, **how: Any) -> tuple[subprocess.Popen[bytes], Connection]:
+    """Runs the module's `main` in a session of its own, so that Ctrl-C reaches only this process.
+    `how` is for Popen."""
+    code, path = _START.format(module, arguments), map(os.path.abspath, sys.path)
+    command, (ours, theirs) = [sys.executable, "-P", "-c", code, *path], Pipe()
+    with theirs:
+        return subprocess.Popen(command, stdin=theirs.fileno(), start_new_session=True, **how), ours
+
+
+def connection_to_parent() -> Connection:
+    """The other end of what `start` returns. No program that is started from here inherits it."""
+    connection = Connection(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return connection
 
 
 class Link(Protocol):
@@ -65,19 +79,15 @@ class Sweeper:
 
 
 class Process:
-    """It has a session of its own, so that Ctrl-C reaches only the selector."""
-
     def __init__(self, sweeper: Sweeper, deliver: Deliver) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=sweeper.folder))
         with open(self._folder / "stderr", "wb") as errors:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+            self._process, self._connection = start(
+                "merger.checking.parallel.executor",
+                stdout=errors,
                 stderr=errors,
                 env={**os.environ, "TMPDIR": str(self._folder)},
                 pass_fds=[sweeper.lifeline],
-                start_new_session=True,
             )
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._threads = [
@@ -97,20 +107,19 @@ class Process:
         self._outbox.put(None)
         for thread in self._threads:
             thread.join()
+        self._connection.close()
         self._process.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _write(self) -> None:
-        assert self._process.stdin
-        with suppress(BrokenPipeError), self._process.stdin as pipe:
+        with suppress(ConnectionError):
             for message in iter(self._outbox.get, None):
-                write_frame(pipe, message)
+                self._connection.send_bytes(message)
 
     def _read(self, deliver: Deliver) -> None:
-        assert self._process.stdout
-        with self._process.stdout as pipe:
-            for message in frames(pipe):
-                deliver(message)
+        with suppress(EOFError, OSError):
+            while True:
+                deliver(self._connection.recv_bytes())
         deliver(self._why_gone())
 
     def _why_gone(self) -> str:
