@@ -10,12 +10,15 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+from merger.bench.rows import Row
 from merger.cli import case_flags
 from merger.cli import main as cli
+from merger.findings import kinds
 from merger.frontend.source import InputError
 from merger.frontend.spec.parser import parse
 from merger.juliet.manifest import read_manifest
@@ -23,10 +26,16 @@ from tests.merger.bench.quick import WITHOUT_PICTURES
 from tests.merger.reports.output.terminal import PATIENCE, environment
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
 COMMAND = re.compile(r"(?:^|`)(merger (?:check|explain) examples/[^`#\n]*)", re.MULTILINE)
 FINDERS = ("check", "explain", "replay", "queries")
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def blocks(page, language):
@@ -79,12 +88,9 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(request, folder, tmp_path_factory):
-    """One page's batches draw their pictures, for all."""
+def run(folder, tmp_path_factory):
     tools, python = tmp_path_factory.mktemp("bin"), [sys.executable]
-    is_spared = request.node.name.endswith(("[suites.md]", "[compare.md]"))
-    merger = WITHOUT_PICTURES if is_spared else [*python, "-m", "merger"]
-    for name, words in ("merger", merger), ("python", python), ("python3", python):
+    for name, words in ("merger", WITHOUT_PICTURES), ("python", python), ("python3", python):
         (tools / name).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         (tools / name).chmod(0o755)
     variables = environment(PATH=f"{tools}{os.pathsep}{os.environ['PATH']}")
@@ -109,17 +115,33 @@ def test_links_resolve(page):
 @each_page
 def test_named_files_exist(page):
     named = re.findall(
-        r"`((?:merger|frontend|debugger|juliet|tests|examples)/[\w./]*)`", prose(page)
+        r"`((?:merger|frontend|debugger|juliet|tests|examples|benchmarks)/[\w./]*)`", prose(page)
     )
     assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+    assert [page for page in PAGES[1:] if f"({name_of(page)})" not in prose(PAGES[0])] == []
+
+
+def test_the_reference_lists_exactly_the_flags_of_check():
+    table = re.search(r"\| purpose \|.*?\n\n", prose(ROOT / "docs/usage.md"), re.DOTALL)[0]
+    words = {flag.word for flag in cli.COMMANDS["check"].flags}
+    assert set(re.findall(r"`(-[\w-]+)`", table)) == {word for word in words if word[0] == "-"}
+
+
+def test_the_page_on_c_names_every_kind():
+    page = prose(ROOT / "docs/c.md")
+    assert [kind for kind in kinds.selected(("all",)) if f"`{kind}`" not in page] == []
+
+
+def test_the_page_on_suites_names_every_column():
+    page = prose(ROOT / "docs/suites.md")
+    assert [column.name for column in fields(Row) if f"`{column.name}`" not in page] == []
 
 
 def scripted():
-    slow = "specs.md", "reports.md", "compare.md", "suites.md"
+    slow = "specs.md", "suites.md"
     for page in filter(script, PAGES):
         yield pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in slow))
 
