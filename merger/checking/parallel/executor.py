@@ -178,6 +178,8 @@ class _Executor:
         leaf = self._parking.taken.pop()
         if self._dares(leaf.mark, leaf.where):
             self._parking.reach(leaf)
+        else:
+            self._search.statistics.paths["cut"] += 1
         self._parking.open_reached()
 
     def _visit(self, pick: Pick) -> None:
