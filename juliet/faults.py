@@ -1,4 +1,10 @@
-"""What the fault of each Juliet family is, and where its label is wrong on x86-64 Linux."""
+"""What the fault of each Juliet family is, and where its label is wrong on x86-64 Linux.
+
+Juliet's `main` makes stdout byte-oriented, so glibc fails each `wprintf` without reading its
+string. merger checks the string all the same. That finds the wide cases of CWE 126 and 416, which
+no sanitizer shows, but ends the path ahead of the `free` in CWE 590's `free_wchar_t_declare`. That
+family counts as missed. So do variants 45 and 68 of CWE 401, where a global keeps the block.
+"""
 
 from __future__ import annotations
 

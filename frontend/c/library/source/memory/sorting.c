@@ -1,5 +1,6 @@
 /* qsort and bsearch. They compare the same elements in the same order as glibc's, so that a fault
-   in the comparator happens in the unmodified program too. */
+   in the comparator happens in the unmodified program too. But AddressSanitizer first compares
+   each pair of neighbours, so a finding that depends on the count of calls may not replay. */
 #include "library.h"
 
 /* functions: qsort qsort_r bsearch
