@@ -4,9 +4,11 @@ The `merger` commands in a page's `sh` blocks run in order, in one folder. Each 
 status that its comment gives as `status N`, or else with 1 if it looks for bugs and 0 if not.
 """
 
+import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -23,7 +25,7 @@ from merger.frontend.source import InputError
 from merger.frontend.spec.parser import parse
 from merger.juliet.manifest import read_manifest
 from tests.merger.bench.quick import WITHOUT_PICTURES
-from tests.merger.reports.output.terminal import PATIENCE, environment
+from tests.merger.reports.pseudo_terminal import TIMEOUT, environment
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -97,7 +99,7 @@ def run(folder, tmp_path_factory):
 
     def run(command):
         return subprocess.run(
-            command, shell=True, env=variables, capture_output=True, text=True, timeout=PATIENCE
+            command, shell=True, env=variables, capture_output=True, text=True, timeout=TIMEOUT
         )
 
     return run
@@ -203,3 +205,18 @@ def test_abridged_output_is_real(run, page, command):
     real = run(command).stdout.splitlines()
     lines = [line for line in shown.splitlines() if not re.match(r" *(stdin|input|replay) ", line)]
     assert [line for line in lines if line not in real] == []
+
+
+def test_the_checker_of_the_architecture_page_works_as_one_file(tmp_path):
+    shutil.copytree(ROOT / "merger", tmp_path / "merger")
+    checker = blocks(ROOT / "docs/architecture.md", "py")[0]
+    (tmp_path / "merger/frontend/c/checkers/zero_allocation.py").write_text(checker)
+    (tmp_path / "main.c").write_text(
+        "#include <stdlib.h>\nint main(void) {\n  free(malloc(rand() % 9 + 1));\n"
+        "  free(malloc(rand() % 9 ^ 5));\n}\n"
+    )
+    flags = "--checks", "default,zero-allocation", "--format", "json"
+    command = [sys.executable, "-m", "merger", "check", "main.c", *flags]
+    report = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE).stdout)
+    found = [(each["kind"], each["cwe"], each["line"]) for each in report["findings"]]
+    assert (found, report["complete"]) == ([("zero-allocation", 687, 4)], True)

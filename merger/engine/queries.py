@@ -36,15 +36,15 @@ def decide(
     symbols = frozenset().union(*map(symbols_in, query))
     if len(symbols) > 2 * tuning.FEW_SYMBOLS and not solver.is_cached(query):
         # Where the small queries keep failing and the exact ones are easy, those come first.
-        if solver.detours > tuning.MOST_DETOURS and not briefly:
+        if solver.guesses_first > tuning.MOST_GUESSES_FIRST and not briefly:
             if (answer := solver.solve(query, LOW_EFFORT)) is not NoModel.UNKNOWN:
-                solver.detours += 1
+                solver.guesses_first += 1
                 return answer
-            solver.detours //= 4
+            solver.guesses_first //= 4
         of_goal = symbols_in(fold(goal)) & symbols
         if goal.local and contradicts(goal, state.grounds(goal), solver):
             return NoModel.UNSATISFIABLE
-        solver.detours += not briefly
+        solver.guesses_first += not briefly
         for held in () if has_numerals(query[-1:]) else _guesses(of_goal, symbols, state):
             values = {each: constant(model.get(each, 0), each.sort) for each in held}
             answer = solver.solve(replaced(query, values), SOME_EFFORT)

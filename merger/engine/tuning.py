@@ -29,7 +29,7 @@ WORK_PER_SWEEP = 200_000
 
 FEW_SYMBOLS = 4
 """A query over up to twice as many goes straight to the solver. A guess frees this many."""
-MOST_DETOURS = 16
+MOST_GUESSES_FIRST = 16
 """After so many guesses have come before exact queries, a brief exact one is tried first."""
 SHORT_TEXTS = 8, 14, 64, 256
 """The lengths to which texts are cut before the exact query. Most goals need no long one."""

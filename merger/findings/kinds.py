@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from merger.frontend.c import checkers
 from merger.frontend.source import InputError
 
 
@@ -55,9 +56,12 @@ KINDS = {
         Kind("lossy-conversion", 197, "", elusive=True, default=False),
         Kind("format-string", 134, _MEMORY, elusive=True, default=False),
         Kind("float-division-by-zero", 369, "division by zero", elusive=True, default=False),
-        Kind(VIOLATION, 573, "", default=False),
     )
 }
+# Only a checker with a symptom of its own needs a row above.
+for _name, _cwe in checkers.listed().items():
+    KINDS.setdefault(_name, Kind(_name, _cwe, "", elusive=True, default=False))
+KINDS[VIOLATION] = Kind(VIOLATION, 573, "", default=False)
 
 
 def selected(checks: Sequence[str], spec: str | None = None) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ class Solver:
         """`work` is a rough measure of time that is the same on every run."""
         self.outcomes: Counter[NoModel | None] = Counter()
         """Of the calls. None stands for any model."""
-        self.detours = 0
+        self.guesses_first = 0
         """How much `queries.decide` has come to favour exact queries over small ones."""
 
     def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:

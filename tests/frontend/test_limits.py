@@ -35,7 +35,7 @@ def chain(first, link, count):
 
 
 def test_the_manual_states_every_limit():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/usage.md").read_text()
     assert [n for n, it in LIMITS.items() if f"| {it.what} | {it.amount} |" not in page] == []
 
 

@@ -20,7 +20,7 @@ from merger.debugger.c.protocol import definitions
 from merger.debugger.tools import gcc
 from merger.findings import kinds
 from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.c.checkers.endless import watch_loops
+from merger.frontend.c.checkers import infinite_loop
 from merger.frontend.c.ctype import embed_ctype_table
 from merger.frontend.c.harness import INCLUDE, Bounds
 from merger.frontend.c.harness.attaching import attach
@@ -144,7 +144,7 @@ def attempt(case, folder):
         )
         embed_ctype_table(program)
         if "infinite-loop" in checks:
-            watch_loops(program, library)
+            infinite_loop.check(program, library)
         printed = Printer(Plan(program, library, not choice & 6, checks), not choice & 24)
     if not choice & 96:
         (folder / "lowered.c").write_text(_runtime_headers() + printed.text)

@@ -4,7 +4,7 @@ import pytest
 
 from merger.checking.report import Paths
 from merger.juliet.expected import Bug, Marked, Verdict
-from tests.merger.reports.output.samples import finding, report
+from tests.merger.reports.samples import finding, report
 
 
 def judged(truth, *findings, complete=True, merged=0):

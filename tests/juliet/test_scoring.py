@@ -4,7 +4,7 @@ from merger.findings.finding import Frame
 from merger.juliet.expected import Score
 from merger.juliet.faults import fault_of, wrong_label_of
 from merger.juliet.scoring import BadHalf
-from tests.merger.reports.output import samples
+from tests.merger.reports import samples
 
 NAME = "CWE121_Bad_Index__good_luck_01"
 WRITE = "out-of-bounds-write"

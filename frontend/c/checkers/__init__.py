@@ -1,24 +1,33 @@
-"""The checkers that are passes: each inserts `ir.Check` into a linked program.
+"""One file for each checker. Its `check` inserts `ir.Check` into a linked program.
 
-A check is an ordinary instruction, so the taint pass, the runtime and the search need no word of
-it. Its kind has a row here and one in `merger.findings.kinds`, which is `elusive` unless the
-unmodified program is sure to fail. `lower.code.around_steps` does the inserting.
+The file's name is the kind of finding, and its docstring names the CWE. A check is an ordinary
+instruction, so the taint pass, the runtime and the search need no word of it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Collection
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from merger.frontend.c import ir
-from merger.frontend.c.checkers.endless import watch_loops
-from merger.frontend.c.library import Library
+if TYPE_CHECKING:
+    from merger.frontend.c import ir
+    from merger.frontend.c.library import Library
 
-CHECKERS: dict[str, Callable[[ir.Program, Library], None]] = {
-    "infinite-loop": watch_loops,
-}
+
+def listed() -> dict[str, int]:
+    """The CWE of each kind. No checker is imported for this, so the command line starts quickly."""
+    kinds = {}
+    for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        if not (cwe := re.search(rb"CWE-(\d+)", path.read_bytes())):
+            raise ValueError(f"the docstring of the checker {path} must name its CWE, as CWE-20")
+        kinds[path.stem.replace("_", "-")] = int(cwe[1])
+    return kinds
 
 
 def add_checks(program: ir.Program, library: Library, kinds: Collection[str]) -> None:
-    for kind, checker in CHECKERS.items():
+    for kind in listed():
         if kind in kinds:
-            checker(program, library)
+            import_module(f"{__name__}.{kind.replace('-', '_')}").check(program, library)

@@ -93,6 +93,6 @@ def made(template: str, *parts: Sql, sure: bool = True, bits: int = 63) -> Sql:
     return Sql(text, sure and all(part.sure for part in parts), bits)
 
 
-def only_if(test: str, value: Sql, bits: int = 63) -> Sql:
+def only_if(test: str, value: Sql) -> Sql:
     """`test` has `{0}` for the value."""
-    return made(f"CASE WHEN {test} THEN {{0}} END", value, sure=False, bits=bits)
+    return made(f"CASE WHEN {test} THEN {{0}} END", value, sure=False)

@@ -6,7 +6,7 @@ from random import Random
 
 from merger.debugger.c.build import build
 from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.c.checkers.endless import watch_loops
+from merger.frontend.c.checkers import infinite_loop
 from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program
 
@@ -68,7 +68,7 @@ def verdicts(folder, seed, count, timeout=None):
     source.write_text(f"{PRELUDE} int main(void) {{ switch (getchar()) {{\n{cases} }} }}")
     subprocess.run(["gcc", "-w", COUNTED, source, "-o", folder / "counted"], check=True)
     program = load_program([str(source)])
-    watch_loops(program, Library())
+    infinite_loop.check(program, Library())
     lowered = build(Plan(program, Library()), folder, labels=True).path
     for number in range(count):
         given = bytes([number])

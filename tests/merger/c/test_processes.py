@@ -11,7 +11,7 @@ import pytest
 from merger import InputError, Options, check
 from tests.merger.c.checked import PRELUDE, incomplete, report_on
 from tests.merger.cli.test_cli import descendants, started, survivors
-from tests.merger.reports.output.terminal import PATIENCE
+from tests.merger.reports.pseudo_terminal import TIMEOUT
 
 SPINS = "int main(void) { for (;;); }"
 # No sanitizer sees this read, so the unmodified program runs on.
@@ -114,7 +114,7 @@ def test_a_gdb_that_does_not_start(tmp_path, monkeypatch, leaves_nothing):
 def test_a_signal_leaves_no_process(tmp_path, scratch, text, program, number):
     (tmp_path / "main.c").write_text(PRELUDE + text)
     with started("check", tmp_path / "main.c", stderr=subprocess.PIPE) as child:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not running(child.pid, program):
             assert child.poll() is None and time.monotonic() < deadline
             time.sleep(0.002)

@@ -11,7 +11,7 @@ from merger.checking.options import Options
 from merger.checking.saved import SavedFinding, load, prepare_folder, save
 from merger.findings.finding import Value, Witness
 from merger.frontend.source import InputError
-from tests.merger.reports.output.samples import finding
+from tests.merger.reports.samples import finding
 
 # Users have files like this one. A new format gets a new sample; this one never changes.
 VERSION_3 = Path(__file__).with_name("finding-v3.json")

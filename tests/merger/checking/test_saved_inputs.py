@@ -10,7 +10,7 @@ from merger.checking.saved import load, save
 from merger.findings.finding import Value, Witness
 from merger.reports.terminal.diagnostics import diagnostic
 from tests.merger.checking.test_saved import SAVED
-from tests.merger.reports.output.samples import finding
+from tests.merger.reports.samples import finding
 
 WITNESS = Witness(
     values=(Value("recv", 2, b"\0\xff"), Value("f", "-0.5"), Value("malloc fails", 1)),

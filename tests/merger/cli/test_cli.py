@@ -16,7 +16,7 @@ import pytest
 
 from merger.cli import main as cli
 from merger.cli import replay
-from tests.merger.reports.output.terminal import PATIENCE, Terminal, environment
+from tests.merger.reports.pseudo_terminal import TIMEOUT, Terminal, environment
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 MERGER = [sys.executable, "-m", "merger"]
@@ -62,7 +62,7 @@ def merger(*arguments, env=None, **settings):
         [*MERGER, *arguments],
         env=environment(**env or {}),
         text=True,
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
         **streams | settings,
     )
 
@@ -385,7 +385,7 @@ def started(*arguments, stderr):
     with child:
         try:
             yield child
-            child.wait(PATIENCE)
+            child.wait(TIMEOUT)
         finally:
             child.kill()
 

@@ -14,7 +14,7 @@ from merger.checking.languages import language_of
 from merger.checking.python.replaying import replay
 from merger.findings.finding import Witness
 from tests.merger.cli.test_cli import assert_refused, check_json, imported_by, in_process, merger
-from tests.merger.reports.output.samples import finding
+from tests.merger.reports.samples import finding
 
 SHOP = """\
 def share(total: int, people: int) -> int:

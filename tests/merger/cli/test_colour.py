@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.merger.bench.quick import WITHOUT_PICTURES
-from tests.merger.reports.output.terminal import Terminal, environment
+from tests.merger.reports.pseudo_terminal import Terminal, environment
 
 STYLE = re.compile(r"\x1b\[[\d;]*m")
 COMMANDS = {

@@ -11,7 +11,7 @@ import pytest
 from merger.cli import main as cli
 from merger.cli.doctor import command
 from merger.cli.doctor.probes import PROBES
-from tests.merger.reports.output.terminal import environment
+from tests.merger.reports.pseudo_terminal import environment
 
 WITHOUT_PTRACE = """\
 #include <errno.h>

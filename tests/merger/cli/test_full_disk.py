@@ -20,7 +20,7 @@ from merger.debugger.tools import gcc, scratch_folder
 from merger.frontend.cache import Entry
 from merger.frontend.source import InputError
 from merger.reports.formats import suite
-from tests.merger.reports.output.terminal import environment
+from tests.merger.reports.pseudo_terminal import environment
 
 TWO_BUGS = """\
 int getchar(void);

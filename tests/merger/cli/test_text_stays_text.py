@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.merger.reports.output.terminal import Terminal, environment
+from tests.merger.reports.pseudo_terminal import Terminal, environment
 
 NAME = os.fsdecode(
     b"`>PWNED`$(>PWNED)'\" ;%s%n=,#:1:2: \\N\\\n\x1b]0;x\x07\xe2\x80\xae[red]<b>&lt;]]>\xff\xc3\xa9"

@@ -45,8 +45,8 @@ __attribute__((weak)) float klee_get_valuef(float value) { return value; }
 __attribute__((weak)) double klee_get_valued(double value) { return value; }
 
 /* These steer KLEE's search or its log, and mean nothing to the program. */
-__attribute__((weak)) void klee_prefer_cex(void *object, unsigned long wish) {}
-__attribute__((weak)) void klee_posix_prefer_cex(void *object, unsigned long wish) {}
+__attribute__((weak)) void klee_prefer_cex(void *object, unsigned long preference) {}
+__attribute__((weak)) void klee_posix_prefer_cex(void *object, unsigned long preference) {}
 __attribute__((weak)) void klee_warning(const char *message) {}
 __attribute__((weak)) void klee_warning_once(const char *message) {}
 __attribute__((weak)) void klee_print_expr(const char *message, ...) {}

@@ -14,7 +14,7 @@ from merger.findings.survey import Place, Routine
 from merger.reports.formats.junit import case, check_junit, junit
 from merger.reports.formats.lcov import lcov
 from merger.reports.formats.sarif import sarif
-from tests.merger.reports.output.samples import FINDING, finding, report
+from tests.merger.reports.samples import FINDING, finding, report
 
 LINE = '    puts("\N{PILE OF POO}"); table[i] = 1;'
 

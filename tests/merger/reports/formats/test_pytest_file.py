@@ -9,7 +9,7 @@ import pytest
 from merger.findings.finding import Call, Frame, Witness
 from merger.frontend.source import InputError
 from merger.reports.formats.pytest_file import prepare, write
-from tests.merger.reports.output.samples import finding, report
+from tests.merger.reports.samples import finding, report
 
 SOURCE = """\
 import binascii

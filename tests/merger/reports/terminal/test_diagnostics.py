@@ -1,6 +1,6 @@
 from merger.findings.finding import Frame, Value, Witness
 from merger.reports.terminal.diagnostics import candidates, diagnostic
-from tests.merger.reports.output.samples import finding, plain
+from tests.merger.reports.samples import finding, plain
 
 EXPECTED = """\
 error[out-of-bounds-write]: index 10 is past the end of `table`, which has 10 elements

@@ -1,5 +1,5 @@
 from merger.reports.terminal.summary import replay_summary, summary
-from tests.merger.reports.output.samples import finding, plain, report
+from tests.merger.reports.samples import finding, plain, report
 
 
 def test_the_published_algorithm_is_named_only_if_it_ran():

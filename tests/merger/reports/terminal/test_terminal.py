@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.merger.reports.output.terminal import PATIENCE, Terminal, environment
+from tests.merger.reports.pseudo_terminal import TIMEOUT, Terminal, environment
 
 SHOW = """
 from merger.reports.terminal.layout import BAD, line, show
@@ -74,4 +74,4 @@ def test_progress_survives_a_closed_terminal():
         terminal.hand_over()
         terminal.read(until=b"building")
         terminal.hang_up()
-        assert (child.communicate(timeout=PATIENCE)[0], child.returncode) == (b"done\n", 0)
+        assert (child.communicate(timeout=TIMEOUT)[0], child.returncode) == (b"done\n", 0)

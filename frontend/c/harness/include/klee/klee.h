@@ -28,8 +28,8 @@ long long klee_get_valuell(long long value);
 float klee_get_valuef(float value);
 double klee_get_valued(double value);
 
-void klee_prefer_cex(void *object, uintptr_t wish);
-void klee_posix_prefer_cex(void *object, uintptr_t wish);
+void klee_prefer_cex(void *object, uintptr_t preference);
+void klee_posix_prefer_cex(void *object, uintptr_t preference);
 void klee_warning(const char *message);
 void klee_warning_once(const char *message);
 void klee_print_expr(const char *message, ...);

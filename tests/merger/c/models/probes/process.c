@@ -210,9 +210,9 @@ PROBE(getenv, "changes by itself") { return getenv("A") != getenv("A"); }
 PROBE(pthread_mutex_lock, "works as with one thread") {
     for (int kind = 0; kind <= PTHREAD_MUTEX_ERRORCHECK; kind++) {
         pthread_mutex_t lock;
-        pthread_mutexattr_t wish;
-        pthread_mutexattr_init(&wish), pthread_mutexattr_settype(&wish, kind);
-        pthread_mutex_init(&lock, &wish), pthread_mutexattr_destroy(&wish);
+        pthread_mutexattr_t attributes;
+        pthread_mutexattr_init(&attributes), pthread_mutexattr_settype(&attributes, kind);
+        pthread_mutex_init(&lock, &attributes), pthread_mutexattr_destroy(&attributes);
         SHOW(pthread_mutex_lock(&lock)), SHOW(pthread_mutex_trylock(&lock));
         SHOW(kind ? pthread_mutex_lock(&lock) : 0), SHOW(pthread_mutex_destroy(&lock));
         for (int round = 0; round < (kind ? 4 : 1); round++)

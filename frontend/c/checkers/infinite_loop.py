@@ -1,4 +1,4 @@
-"""Adds the check for endless loops to a program, as ordinary instructions.
+"""Adds the check for endless loops to a program, as ordinary instructions (CWE-835).
 
 A loop is endless if the state that its slice reads comes back. Brent's scheme finds that with one
 saved copy: every round compares the state with the copy, and rounds 1, 2, 4, ... replace it.
@@ -22,7 +22,7 @@ from typing import NamedTuple
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, steps_in, union
 from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.c.checkers.slicing import Slice, external_of
+from merger.frontend.c.analysis.slicing import Slice, external_of
 from merger.frontend.c.library import Library
 from merger.frontend.c.lower.code import Code, around_steps
 from merger.frontend.flow import Loop, reached
@@ -45,7 +45,7 @@ _GRACE_ROUNDS = 1 << 16, 12
 _ROUNDS_WITH_NO_REPEAT = 1 << 20, 256
 
 
-def watch_loops(program: ir.Program, library: Library) -> None:
+def check(program: ir.Program, library: Library) -> None:
     """Changes `program` in place."""
     plan = Plan(program, library, every_value=True)
     added = _Additions(plan)

@@ -4,7 +4,7 @@ import os
 import pty
 import select
 
-PATIENCE = 120
+TIMEOUT = 120
 
 
 class Terminal:
@@ -28,7 +28,7 @@ class Terminal:
     def read(self, until=None):
         """All output so far, up to the end of the stream or the first sight of `until`."""
         while until is None or until not in self.seen:
-            assert select.select([self.reader], [], [], PATIENCE)[0], self.seen
+            assert select.select([self.reader], [], [], TIMEOUT)[0], self.seen
             try:
                 self.seen += os.read(self.reader, 65536)
             except OSError:  # how Linux ends the stream
@@ -41,5 +41,5 @@ def environment(**settings):
     """This process's environment, without what changes how merger prints."""
     dropped = ("NO_COLOR", "FORCE_COLOR", "MERGER_TRACEBACK", "COLUMNS", "PYTHONUNBUFFERED")
     kept = {name: value for name, value in os.environ.items() if name not in dropped}
-    root = os.path.abspath(os.path.join(__file__, "../../../../.."))
+    root = os.path.abspath(os.path.join(__file__, "../../../.."))
     return kept | {"TERM": "xterm", "PYTHONPATH": root} | settings
