@@ -1,6 +1,7 @@
 """How large and how deeply nested the things that users hand over may be.
 
-docs/limits.md shows the same table.
+docs/usage.md shows the same table. Real code stays far below: SQLite's amalgamation has 9 MiB,
+under a million tokens, 13 levels of brackets and 28 of syntax.
 """
 
 from __future__ import annotations

@@ -1,1 +1,1 @@
-"""A search by several executors at once, for `--jobs` and `--scheduler`. See docs/parallel.md."""
+"""A search by several executors at once, for `--jobs` and `--scheduler`."""
