@@ -25,6 +25,14 @@ _ADDED_LATER = {
     "Python": {"max_int_bits", "spec"},
 }
 """A file may lack these settings, and then has their defaults."""
+_ORDER = (
+    *("checks", "entry", "include_dirs", "defines", "input_functions", "no_input_functions"),
+    *("stdin_bytes", "arg_bytes", "max_depth", "fail_allocations", "libraries", "library_dirs"),
+    *("max_char", "max_int_bits", "python", "follow", "factories", "report_raises", "script"),
+    *("max_length", "arg_count", "memory_limit", "spec"),
+)
+"""Of the settings in a file; any others follow. A test is named after its bytes, so with another
+order a folder would get each of its tests again."""
 _NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
 _PROSE = ("message", "confirmation", "call", "words")
 """These are only shown, and an exception's message may hold any character."""
@@ -66,7 +74,10 @@ class SavedTest(_Program):
     input: Witness
 
     def to_json(self) -> dict[str, Any]:
-        return _heading(self, TEST_FORMAT, "C") | {"input": self.input.to_json()}
+        heading = _heading(self, TEST_FORMAT, "C")
+        if not self.options.allow_effects:  # the first tests lacked it, and must keep their names
+            del heading["program"]["allow_effects"]
+        return heading | {"input": self.input.to_json()}
 
 
 def save(saved: SavedFinding, folder: Path) -> Path:
@@ -173,7 +184,8 @@ def _identity(saved: SavedFinding) -> str:
 
 def _settings(language: Language) -> list[str]:
     """Seeds only steer a search."""
-    return [name for name, flag in FLAGS.items() if language in flag.languages and name != "seeds"]
+    names = dict.fromkeys((*_ORDER, *FLAGS))
+    return [name for name in names if language in FLAGS[name].languages and name != "seeds"]
 
 
 def _heading(saved: _Program, form: str, language: Language) -> dict[str, Any]:
