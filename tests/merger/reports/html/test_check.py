@@ -8,9 +8,10 @@ import pytest
 from merger import Options, check
 from merger.findings.finding import Occurrence
 from merger.findings.survey import Place
+from merger.html import check_page
 from merger.reports.explain import snapshot
 from merger.reports.html import check as check_module
-from merger.reports.html import check_page, source, tree
+from merger.reports.html import source, tree
 from merger.reports.html.source import Sources
 
 MODULE = """def tally(a: int, b: int, c: int, d: int, e: int):
