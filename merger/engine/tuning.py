@@ -45,14 +45,10 @@ FREE_CORE_WORK = 4000
 So a small search does without a costly formula, and a large one soon pays for it."""
 MOST_DELETIONS, CORE_WORK, MOST_DOUBTS = 40, 1000, 3
 """For one core: the deletions, their work, and those that the solver cannot settle."""
-LARGEST_CORE = 2048
-"""A larger core is left as it is: shrinking it would cost more than the paths that it saves."""
 LARGEST_CONDITION, MOST_CONDITIONS = 60, 128
 """Preconditions grow with each assignment that they pass. Beyond these, cores take over."""
-MOST_PARTS, LARGEST_FACTOR, MOST_SPANS = 4, 1 << 24, 512
-"""Of one range: its cells, their factors and its intervals. A hash would outgrow all three."""
-MOST_SUMS, MOST_FOR_A_SUM = 48, 6
-"""Ranges at one node, and sets of owners for one sum. Every merge test goes through them."""
+LARGEST_FACTOR, MOST_SPANS = 1 << 24, 512
+"""Of one range: its factors and its intervals. Those of a hash would grow without end."""
 MOST_EXPANDED_BITS = 3
 """Projection takes each case of so many unknown bits, which doubles a formula each time."""
 MOST_LOOP_STATES = 1024

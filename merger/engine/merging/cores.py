@@ -81,8 +81,6 @@ def find_core(goal: Term, state: State, solver: Solver, minimal: bool = False) -
         if contradicts(goal, kept, solver):
             break
         kept += more
-        if len(kept) > tuning.LARGEST_CORE and not minimal:
-            return [*kept, *older][::-1]
     kept.reverse()
 
     needed, run, most_work, doubts = 0, 1, solver.work + tuning.CORE_WORK, 0

@@ -208,7 +208,7 @@ class Linear:
         least, most = ranges.extremes(total)
         if spans[0][0] <= least and most <= spans[0][1]:
             return
-        if len(total) > tuning.MOST_PARTS or any(abs(k) > tuning.LARGEST_FACTOR for _, k in total):
+        if any(abs(k) > tuning.LARGEST_FACTOR for _, k in total):
             for version, _ in total:
                 self._guards.pin(version, self._owners)
         else:

@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from typing import cast
 
 from merger.engine import tuning
@@ -178,22 +177,15 @@ def _distinct(conditions: dict[Term, int], open_goals: int) -> dict[Term, int]:
 
 
 def _add_simplified(found: dict[tuple[Sum, int], Spans], guards: Guards) -> None:
-    """Drops what another guard subsumes, and turns single values and an excess into pins."""
+    """Drops what another guard subsumes, and turns single values into pins."""
     by_sum: dict[Sum, list[tuple[int, Spans]]] = defaultdict(list)
     for (total, owners), spans in found.items():
         if len(total) == 1 and len(spans) == 1 and spans[0][0] == spans[0][1]:
             guards.pin(total[0][0], owners)
         else:
             by_sum[total].append((owners, spans))
-    for total, each in islice(by_sum.items(), tuning.MOST_SUMS, None):
-        for version, _ in total:
-            for owners, _ in each:
-                guards.pin(version, owners)
     for total, each in by_sum.items():
         each = [(o, s) for o, s in each if any(o & ~guards.pins.get(v, 0) for v, _ in total)]
-        while len(each) > tuning.MOST_FOR_A_SUM:
-            (a, a_spans), (b, b_spans) = each.pop(), each.pop()
-            each.append((a | b, ranges.intersection(a_spans, b_spans)))
         for owners, spans in each:
             wider = (s for o, s in each if o != owners and not owners & ~o)
             if not any(ranges.intersection(spans, other) == other for other in wider):
