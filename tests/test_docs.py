@@ -207,16 +207,41 @@ def test_abridged_output_is_real(run, page, command):
     assert [line for line in lines if line not in real] == []
 
 
-def test_the_checker_of_the_architecture_page_works_as_one_file(tmp_path):
-    shutil.copytree(ROOT / "merger", tmp_path / "merger")
-    checker = blocks(ROOT / "docs/architecture.md", "py")[0]
-    (tmp_path / "merger/frontend/c/checkers/zero_allocation.py").write_text(checker)
-    (tmp_path / "main.c").write_text(
-        "#include <stdlib.h>\nint main(void) {\n  free(malloc(rand() % 9 + 1));\n"
-        "  free(malloc(rand() % 9 ^ 5));\n}\n"
+RECIPE_TARGETS = {
+    "main.c": """#include <stdlib.h>
+void swab(const void *, void *, long);
+int main(void) {
+    char pair[2] = {rand() % 9 ^ 5, 1}, swapped[2];
+    swab(pair, swapped, 2);
+    free(malloc(swapped[0]));
+    free(malloc(swapped[1]));
+    return 6 / swapped[1];
+}
+""",
+    "area.py": """import math
+def share(a: int, b: int):
+    return 1 // (math.prod([a, 7, 3]) + b % 2 - 420)
+""",
+}
+
+
+def test_each_recipe_of_the_architecture_page_takes_one_file(tmp_path):
+    def check(*words):
+        command = [sys.executable, "-m", "merger", "check", *words, "--format", "json"]
+        report = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE).stdout)
+        assert report["incomplete_because"] == []
+        return [(each["kind"], each["cwe"], each["line"]) for each in report["findings"]]
+
+    page, copy = (
+        ROOT / "docs/architecture.md",
+        shutil.copytree(ROOT / "merger", tmp_path / "merger"),
     )
-    flags = "--checks", "default,zero-allocation", "--format", "json"
-    command = [sys.executable, "-m", "merger", "check", "main.c", *flags]
-    report = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE).stdout)
-    found = [(each["kind"], each["cwe"], each["line"]) for each in report["findings"]]
-    assert (found, report["complete"]) == ([("zero-allocation", 687, 4)], True)
+    checker, python_model = blocks(page, "py")
+    (copy / "frontend/c/checkers/zero_allocation.py").write_text(checker)
+    (copy / "frontend/c/library/source/strings/swab.c").write_text(blocks(page, "c")[0])
+    (copy / "debugger/python/prelude/products.py").write_text(python_model)
+    for name, text in RECIPE_TARGETS.items():
+        (tmp_path / name).write_text(text)
+    found = check("main.c", "--checks", "default,zero-allocation")
+    assert found == [("zero-allocation", 687, 7), ("division-by-zero", 369, 8)]
+    assert check("area.py:share") == [("ZeroDivisionError", 248, 3)]

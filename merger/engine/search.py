@@ -1,8 +1,9 @@
 """Algorithm 1 of Ibing's paper: dynamic symbolic execution with interpolation based path merging.
 
-The numbers are the paper's lines. Lines 1 and 2, the taint pass and its breakpoints, have happened
-when the target exists. The paper backtracks until it meets an open branch. Here the open branches
-wait in a frontier, which in depth-first order hands out that very one.
+The numbers are the paper's lines; docs/algorithm.md has the outline. Lines 1 and 2, the taint pass
+and its breakpoints, have happened when the target exists. The paper backtracks until it meets an
+open branch. Here open branches wait in a frontier, which in depth-first order gives that very one.
+The bookkeeping is in `Parts`.
 """
 
 from __future__ import annotations
@@ -82,8 +83,9 @@ class Search(Parts):
         self.execute(Trace(self, seed, depth))
 
     def execute(self, trace: Trace) -> None:
-        """Lines 5 to 15: the debugger stops at each breakpoint, and `trace` interprets it. The path
-        ends with the program, or at a merge location whose formula it implies."""
+        """Lines 5 to 15: `trace` interprets each breakpoint location that the run passes, and asks
+        of each possible bug whether an input reaches it (`Trace.hazard`). The path ends with the
+        program, or at a merge location whose formula it implies."""
         node = self.state.node
         self.statistics.runs += 1
         with suppress(PathEnded):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from merger.frontend.c import checkers
+from merger import frontend
 from merger.frontend.source import InputError
 
 
@@ -58,9 +60,17 @@ KINDS = {
         Kind("float-division-by-zero", 369, "division by zero", elusive=True, default=False),
     )
 }
-# Only a checker with a symptom of its own needs a row above.
-for _name, _cwe in checkers.listed().items():
-    KINDS.setdefault(_name, Kind(_name, _cwe, "", elusive=True, default=False))
+
+
+def _checkers() -> Iterator[Kind]:
+    """They are read and not imported, since that would load the C front end."""
+    for path in sorted(Path(frontend.__file__).parent.glob("c/checkers/[a-z]*.py")):
+        if not (cwe := re.search(rb"CWE-(\d+)", path.read_bytes())):
+            raise ValueError(f"the docstring of the checker {path} must name its CWE, as CWE-20")
+        yield Kind(path.stem.replace("_", "-"), int(cwe[1]), "", elusive=True, default=False)
+
+
+KINDS |= {kind.name: kind for kind in _checkers() if kind.name not in KINDS}
 KINDS[VIOLATION] = Kind(VIOLATION, 573, "", default=False)
 
 

@@ -133,7 +133,8 @@ def _pure_name(call: Call) -> str | None:
         return function.__name__ if fits else None
     if function in (min, max):
         return function.__name__ if scalars and len(args) > 1 and not call.names else None
-    known = owner is math or (isinstance(owner, type) and owner in objects.PRIMITIVE)
+    is_of_math = owner is math and function not in frames.replacements
+    known = is_of_math or (isinstance(owner, type) and owner in objects.PRIMITIVE)
     makes_value = known and function.__name__ not in ("__new__", "__iter__")
     if makes_value and all(map(operators.is_plain, args)):
         return f"{getattr(owner, '__name__', '')}.{function.__name__}"

@@ -30,7 +30,7 @@ HARMLESS = (
 
 
 def ends_path(kind: str, step: object) -> bool:
-    goes_on = isinstance(step, ir.Unary | ir.Binary) and step.goes_on and kind != UNSET
+    goes_on = isinstance(step, ir.Unary | ir.Binary | ir.Check) and step.goes_on and kind != UNSET
     return kind not in HARMLESS and not goes_on
 
 

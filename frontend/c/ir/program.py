@@ -229,7 +229,7 @@ class Check(_Step, reads="failing"):
     """A fault of this `kind` if the int `failing` is not zero. `message` words the finding.
 
     The check of a specification's `rule` is blamed on its own position, wherever it stands. A `cwe`
-    replaces that of the kind.
+    replaces that of the kind. Its fault ends the path, unless it `goes_on`.
     """
 
     kind: str
@@ -237,6 +237,7 @@ class Check(_Step, reads="failing"):
     message: str
     rule: str = ""
     cwe: int = 0
+    goes_on: bool = False
 
 
 class Refuse(_Step):

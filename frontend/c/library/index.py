@@ -51,7 +51,7 @@ class File(NamedTuple):
 def files() -> list[File]:
     """Where two define a name, the later wins. Those with conditions come last."""
     found = []
-    for path in FOLDER.glob("*/*.[ch]"):
+    for path in FOLDER.rglob("*.[ch]"):
         text = path.read_text()
         when = re.match(r"/\* when: (.*?)\*/", text, re.DOTALL)
         names = re.findall(r"\w+", " ".join(map("".join, _DEFINITION.findall(text))))

@@ -61,9 +61,21 @@ class Code:
         self.steps.append(ir.Store(self.at, pointer, value))
 
     def check(self, failing: ir.Operand, kind: str, message: str, cwe: int = 0) -> None:
-        """A finding of this `kind` if the int `failing` can be anything but zero."""
+        """A finding of this `kind` if the int `failing` can be anything but zero. That ends
+        the path, so it is for what C leaves undefined."""
         if failing != ir.Constant(0, ir.INT):
             self.steps.append(ir.Check(self.at, kind, failing, message, cwe=cwe))
+
+    def warn(self, failing: ir.Operand, kind: str, message: str) -> None:
+        """Like `check`, but the path goes on, so the finding hides no other."""
+        self.steps.append(ir.Check(self.at, kind, failing, message, goes_on=True))
+
+
+def own_steps(program: ir.Program) -> Iterator[tuple[ir.Instruction, Code]]:
+    """Each instruction outside the library's models, with the code that will run before it."""
+    for function in program.functions:
+        if not function.library:
+            yield from ((step, before) for step, before, _ in around_steps(function, "a check"))
 
 
 def around_steps(function: ir.Function, name: str) -> Iterator[tuple[ir.Instruction, Code, Code]]:

@@ -261,7 +261,8 @@ def observed(function, signature, seed):
 
 def assert_same(real, model, signature):
     for seed in range(ROUNDS):
-        assert observed(model, signature, seed) == observed(real, signature, seed), seed
+        by_model, by_cpython = observed(model, signature, seed), observed(real, signature, seed)
+        assert by_model == by_cpython, f"{signature!r}, seed {seed}:\n{by_model=}\n{by_cpython=}"
 
 
 def each(owner, names, *signatures):
@@ -271,6 +272,7 @@ def each(owner, names, *signatures):
 UNARY = "abs index inv invert neg not_ pos truth"
 BINARY = "concat is_ is_not"
 GETTERS = (operator.itemgetter, operator.attrgetter, operator.methodcaller)
+# Each text is one call, and each of its words is the method of Arguments that makes an argument.
 SIGNATURES = {
     **dict.fromkeys((list, tuple, any, all, itertools.pairwise), ("iterable",)),
     **dict.fromkeys((set, frozenset), ("", "keys")),
@@ -367,6 +369,7 @@ def test_replacement(real):
     def as_traced(*given, **named):
         return (real if is_inherited(real, given) else MODELS[real])(*given, **named)
 
+    assert real in SIGNATURES, "a model needs a row in SIGNATURES"
     for signature in SIGNATURES[real]:
         assert_same(real, as_traced, signature)
 

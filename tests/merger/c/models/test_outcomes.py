@@ -82,11 +82,12 @@ def with_glibc(folder, path, probes):
 
 def test_each_model_has_one_row():
     models = {*TABLE, *(name for file in index.files() for name in file.names)}
-    assert {name for name in models if not index.is_described(name)} == set()
-    assert set(map(plain_name, ROW_OF)) - models == set()
+    assert set().union(*ROWS) - {"functions", "internal", "suffixes", *index.STATUSES} == set()
+    assert {name for name in models if not index.is_described(name)} == set(), "these need a row"
+    undefined = set(map(plain_name, ROW_OF)) - models
+    assert undefined == set(), "a definition has its type and its name on one line"
     assert set(ALIASES.values()) - models == set()
     assert sorted(name for row in ROWS for name in index.names_in(row)) == sorted(ROW_OF)
-    assert set().union(*ROWS) <= {"functions", "internal", "suffixes", *index.STATUSES}
 
 
 def test_each_summary_has_its_effects():
@@ -98,6 +99,7 @@ def test_each_outcome_has_one_probe():
     probes = (probe for path in FILES for probe in probes_in(path))
     probed = [(ROW_OF[probe.function]["functions"], probe.outcome) for probe in probes]
     stated = [(row["functions"], each) for row in ROWS for each in outcomes(row, *index.STATUSES)]
+    assert set(stated) - set(probed) == set(), "each needs PROBE(function, outcome) in probes/"
     assert sorted(probed) == sorted(stated)
 
 
