@@ -6,8 +6,10 @@ Importing networkx alone takes a fifth of a small check's time.
 from __future__ import annotations
 
 import io
+import os
 import pickle
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +25,8 @@ from merger.frontend.limits import read_source
 
 if TYPE_CHECKING:
     from merger.c.spec.watch import Watch
+
+_DEEPEST_DATA = 1000  # pickle recurses on the C stack, which a search's own limit does not protect
 
 
 class Analysed(NamedTuple):
@@ -46,11 +50,14 @@ def cached_analysis(analyse: Callable[[], Analysed], *recipe: object) -> Analyse
     entry = Entry("analysis", sys.version, stamp, toolchain(), *recipe)
     if (data := entry.read()) and (kept := _load(data)):
         return kept
-    made = analyse()
+    started, made = time.time_ns(), analyse()
     # A watch holds the running build, and a signature holds types that compare by identity.
     if not made.watch and not made.harness.signature:
-        with suppress(RecursionError):  # static data can link to any depth
-            entry.write(_dump(made))
+        checksums = _checksums(made.plan)
+        # A file that was saved meanwhile may not be the one that was analysed.
+        if all(os.stat(file).st_ctime_ns < started for file in filter(os.path.isfile, checksums)):
+            with suppress(RecursionError):  # static data can link to any depth
+                entry.write(_dump(made, checksums))
     return made
 
 
@@ -60,7 +67,7 @@ def _checksums(plan: Plan) -> dict[str, int]:
     return {file: zlib.crc32(read_source(file)) for file in {at.file for at in places}}
 
 
-def _dump(made: Analysed) -> bytes:
+def _dump(made: Analysed, checksums: dict[str, int]) -> bytes:
     """Blocks are saved empty and filled afterwards, or pickle would recurse along each path."""
     import networkx as nx
 
@@ -68,7 +75,12 @@ def _dump(made: Analysed) -> bytes:
     emptied = {ir.Block: lambda block: (ir.Block, ())}
     pickler.dispatch_table = emptied | {nx.DiGraph: lambda graph: (object, ())}
     blocks = [(b, b.instructions, b.terminator) for f in made.plan.cfgs for b in f.blocks]
-    pickler.dump((made, blocks, _checksums(made.plan)))
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(_DEEPEST_DATA)
+    try:
+        pickler.dump((made, blocks, checksums))
+    finally:
+        sys.setrecursionlimit(limit)
     return output.getvalue()
 
 
