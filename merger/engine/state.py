@@ -110,9 +110,8 @@ class State:
 
     def connected(self, symbols: frozenset[Term]) -> list[Node]:
         """Slicing: the nodes whose conditions can bear on `symbols`, oldest first."""
-        return _slice(symbols, self._constraints_on, lambda n: symbols_in(fold(n.fork.condition)))[
-            0
-        ]
+        nodes, _ = _slice(symbols, self._constraints_on, _symbols_at)
+        return nodes
 
     def query(self, goal: Term, given: Sequence[Term] = ()) -> list[Term]:
         """What is left of `goal` on this path, after the parts of the path constraint and of
@@ -192,6 +191,10 @@ def _slice(
                 reached |= fresh
                 pending += fresh
     return sorted(nodes, key=lambda node: node.depth), reached
+
+
+def _symbols_at(node: Node) -> frozenset[Term]:
+    return symbols_in(fold(node.fork.condition))
 
 
 def _symbols(terms: Sequence[Term]) -> frozenset[Term]:
