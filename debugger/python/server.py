@@ -24,8 +24,8 @@ from merger.debugger.python.surroundings.mirror import Mirror
 from merger.debugger.python.tracer import following, frames, journal, objects
 from merger.frontend.python.sites import HOOKS, Graph
 
-_GENUINE = {"merger": "debugger/python/child.py", "symbolic": "args.py"}
-"""A file that tells the package for which there is a stand-in from another of its name."""
+_GENUINE = {"merger": "database/standins.py", "symbolic": "args.py"}
+"""A file that each version has of the package for which there is a stand-in, and no namesake."""
 
 
 def _import_failure(path: str, error: BaseException) -> str:
