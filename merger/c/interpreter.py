@@ -49,6 +49,7 @@ _NOTES = {
 }
 _COMPUTE: dict[type, Callable[[CStep, Any], Value]] = {
     ir.Move: arithmetic.move,
+    ir.NoValue: arithmetic.move,
     ir.Unary: arithmetic.unary,
     ir.Binary: arithmetic.binary,
     ir.Compare: arithmetic.compare,
