@@ -1,4 +1,4 @@
-"""The engine's tuning constants. They cost or save time and merges, and none can change a verdict.
+"""The engine's tuning constants. They trade time for merges, and none can make a verdict wrong.
 
 Work stands in for time, so that a search repeats. One unit is a node added to the tree.
 """
