@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import stat
 from dataclasses import dataclass
+from importlib.util import decode_source
 
 from merger.frontend.source import InputError, Position
 
@@ -98,3 +99,11 @@ def read_source(path: str | os.PathLike[str]) -> bytes:
         return read_file(path, SOURCE)
     except InputError:
         return b""
+
+
+def read_python(file: str) -> str:
+    """In the encoding that it declares. Empty if it cannot be read."""
+    try:
+        return decode_source(read_source(file))
+    except (SyntaxError, ValueError):
+        return ""

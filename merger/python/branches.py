@@ -10,8 +10,9 @@ from types import CodeType
 
 from merger.findings.finding import Turn
 from merger.findings.survey import Place, Routine, path_of, quoted, truth
+from merger.frontend.limits import read_python
 from merger.frontend.python.sites import Site
-from merger.python.source import Decision, SourceFile, source_text
+from merger.python.source import Decision, SourceFile
 
 Visit = tuple[str, int, int]
 """A function's name and first line, and a line that ran in it."""
@@ -21,7 +22,7 @@ class Sources:
     """Reads each of the target's files once."""
 
     def __init__(self) -> None:
-        self._text = cache(source_text)
+        self._text = cache(read_python)
 
     def column(self, file: str, line: int, column: int) -> int:
         """Python counts the bytes of UTF-8, and a report counts characters."""
@@ -71,7 +72,7 @@ def routines(file: str, visits: Set[Visit]) -> Iterator[Routine]:
     """The functions in `file`. Lambdas and comprehensions count as lines of the one around them."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = compile(source_text(file), file, "exec", dont_inherit=True)
+            module = compile(read_python(file), file, "exec", dont_inherit=True)
     except (SyntaxError, ValueError):  # the target's interpreter is a newer one
         return
     for code in _within(module):

@@ -7,12 +7,11 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from importlib.util import decode_source
 from itertools import pairwise
 from typing import NamedTuple
 
 from merger.findings.safe import shortened
-from merger.frontend.limits import read_source
+from merger.frontend.limits import read_python
 from merger.frontend.python.sites import Site
 
 _LONGEST_OPERAND = 36  # so that a condition fits beside its line
@@ -44,19 +43,11 @@ class Header(NamedTuple):
     decides: bool = False
 
 
-def source_text(file: str) -> str:
-    """Empty if it cannot be read."""
-    try:
-        return decode_source(read_source(file))
-    except (SyntaxError, ValueError):
-        return ""
-
-
 class SourceFile:
     """It is empty if the file cannot be parsed, as when another Python has run it."""
 
     def __init__(self, path: str) -> None:
-        text, self.tree = source_text(path), ast.Module([], [])
+        text, self.tree = read_python(path), ast.Module([], [])
         with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(text)
         self._lines = text.encode().split(b"\n")

@@ -6,8 +6,7 @@ import re
 from dataclasses import dataclass
 
 from merger.findings.safe import printable
-from merger.frontend.limits import read_source
-from merger.python.source import source_text
+from merger.frontend.limits import read_python, read_source
 
 _MOST_CHARS = 100
 _CHARS_BEFORE_MARK = 30
@@ -52,7 +51,7 @@ def _cells(text: str) -> int:
 def source_lines(file: str) -> dict[int, str]:
     """By number. There are none if the file cannot be read. Python declares its encoding. In C, a
     byte that is not UTF-8 counts as one character, as it does in a finding's column."""
-    data = source_text(file).encode() if file.endswith(".py") else read_source(file)
+    data = read_python(file).encode() if file.endswith(".py") else read_source(file)
     lines = enumerate(data.splitlines(), 1)
     return {n: line.decode("utf-8-sig", "surrogateescape").rstrip() for n, line in lines}
 
