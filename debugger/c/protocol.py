@@ -41,6 +41,24 @@ class Tag(IntEnum):
     FAULT = 7
 
 
+class Entry(IntEnum):
+    """The kinds of entry in the table of tracepoints, and two flags."""
+
+    PLAIN = 0
+    DECISION = 1  # its first item is the condition
+    OUTCOME = 2
+    COMPARISON = 3  # of two items, or of one with a constant in two words
+    KEYED = 4
+    LAST = 8  # of those that one call writes
+
+
+class Item(IntEnum):
+    """The forms of an entry's item that is not a number of so many bytes."""
+
+    POINTER = 0
+    OBJECT = 17
+
+
 class Status(IntEnum):
     """Of the object behind a pointer."""
 
@@ -87,7 +105,8 @@ def macros() -> dict[str, int]:
     """Each of the numbers above, under its name in C."""
     from merger.frontend.c.ir import WINDOW_BITS  # this module is loaded before gcc starts
 
-    numbers = {item.name: item for group in (Control, Area, Tag, Status, Note) for item in group}
+    groups = Control, Area, Tag, Entry, Item, Status, Note
+    numbers = {item.name: item for group in groups for item in group}
     named = {**globals(), **numbers, "WINDOW_BITS": WINDOW_BITS}
     return {f"M_{name}": int(value) for name, value in named.items() if isinstance(value, int)}
 

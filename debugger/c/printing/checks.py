@@ -1,4 +1,4 @@
-"""Prints arithmetic with the checks for its faults. The result goes to `r`."""
+"""Prints arithmetic with the checks for its faults. `r` names the place for the result."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ from merger.frontend.c.analysis.plan import Site
 _OVERFLOWS = {"+": "add", "-": "sub", "*": "mul"}
 
 
-def binary(site: Site, step: ir.Binary, kinds: tuple[str, ...], left: str, right: str) -> str:
+def binary(
+    site: Site, step: ir.Binary, kinds: tuple[str, ...], r: str, left: str, right: str
+) -> str:
     scalar = step.result.type
     if scalar.kind == "float":
         zero = "".join(f"if ({right} == 0) {fault(kind, site)}" for kind in kinds)
-        return f"{zero} r = {left} {step.operator} {right};"
+        return f"{zero} {r} = {left} {step.operator} {right};"
     if kinds and step.operator in _OVERFLOWS:
-        test = f"__builtin_{_OVERFLOWS[step.operator]}_overflow({left}, {right}, &r)"
+        test = f"__builtin_{_OVERFLOWS[step.operator]}_overflow({left}, {right}, &{r})"
         return f"if ({test}) {fault(kinds[0], site, left, right)}"
     lowest = f"({type_of(scalar)})((u{scalar.bits})1 << {scalar.bits - 1})"
     tests = {
@@ -27,17 +29,17 @@ def binary(site: Site, step: ir.Binary, kinds: tuple[str, ...], left: str, right
     if step.operator == "<<" and scalar.signed:
         tests["invalid-shift"] += f" || {left} >> ({scalar.bits - 1} - {right})"
     checks = "".join(f"if ({tests[kind]}) {fault(kind, site, left, right)}" for kind in kinds)
-    return f"{checks} r = {left} {step.operator} {right};"
+    return f"{checks} {r} = {left} {step.operator} {right};"
 
 
-def move(site: Site, step: ir.Move, kinds: tuple[str, ...], value: str) -> str:
+def move(site: Site, step: ir.Move, kinds: tuple[str, ...], r: str, value: str) -> str:
     target = step.result.type
-    work = f"r = ({type_of(target)}){'(s64)' * (target.kind == 'pointer')}{value};"
+    work = f"{r} = ({type_of(target)}){'(s64)' * (target.kind == 'pointer')}{value};"
     if not kinds:
         return work
     if step.value.type.kind == "int":
-        lost = f"__builtin_add_overflow({value}, 0, &r)"
-        return f"if ({lost}) {fault(kinds[0], site, value, 'r')}"
+        lost = f"__builtin_add_overflow({value}, 0, &{r})"
+        return f"if ({lost}) {fault(kinds[0], site, value, r)}"
     above = f"0x1p{target.bits - target.signed}L"
     below = f"{value} + {above} > -1" if target.signed else f"{value} > -1"
     return f"if (!({below} && {value} < {above})) {fault(kinds[0], site)} {work}"

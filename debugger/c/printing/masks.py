@@ -1,15 +1,13 @@
 """Prints the code that follows uninitialised bits. `merger.c.unset` has the same rules on terms.
 
-The mask of the variable `vN` is `uvN`, and that of a step's result `r` is `ur`.
+A mask has the name of its value, with `u` after it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from merger.debugger.c.printing.syntax import fault
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.faults import UNSET
 from merger.frontend.c.analysis.plan import Plan, Site
 
 
@@ -23,22 +21,21 @@ class Masks:
         self._plan, self._unset, self._value, self._helper = plan, plan.unset, value, helper
 
     def of(self, operand: ir.Operand) -> str:
-        return f"u{self._value(operand)}" if self._unset.has(operand) else "0"
+        return f"{self._value(operand)}u" if self._unset.has(operand) else "0"
 
-    def on_entry(self, function: ir.Function, variables: list[ir.Variable]) -> str:
+    def on_entry(self, function: ir.Function, live: Sequence[ir.Variable]) -> str:
         """Each mask is taken once, so a call from the library finds none left over."""
-        text = ""
-        for index, variable in enumerate(variables):
+        text = "".join(f"{self.of(variable)} = -1;" for variable in filter(self._unset.has, live))
+        for index, variable in enumerate(function.parameters):
             if self._unset.has(variable):
-                passed = f"unset_arguments[{index}]; unset_arguments[{index}] = 0"
-                first = passed if index < len(function.parameters) else "-1"
-                text += f"u{variable.type.bits} {self.of(variable)} = {first};"
+                passed = f"unset_arguments[{index}]"
+                text += f"{self.of(variable)} = {passed}; {passed} = 0;"
         return text
 
     def before(self, site: Site, step: ir.Instruction | ir.Terminator) -> str:
         operands, unset = site.operands, self._unset
         text = "".join(
-            f"if ({self.of(operands[index])} && !m_blind) {fault(UNSET, site, str(index))}"
+            f"if ({self.of(operands[index])}) m_unset({site.number}, {index});"
             for index in unset.uses(step)
         )
         match step:
@@ -53,8 +50,8 @@ class Masks:
                 text += f"unset_result = {self.of(value) if value else 0};"
         return text
 
-    def after(self, site: Site, step: ir.Instruction) -> str:
-        """Comes after the step's own work, whose checks have passed."""
+    def after(self, site: Site, step: ir.Instruction, r: str) -> str:
+        """Comes after the step's own work, whose checks have passed. `r` names its result."""
         values = [self._value(operand) for operand in site.operands]
         if self._plan.aliases.written(step) & self._unset.storages:
             match step:
@@ -69,18 +66,21 @@ class Masks:
             return ""
         match step:
             case ir.Declare():
-                return "ur = -1;"
+                return f"{r}u = -1;"
             case ir.Load() if self._plan.aliases.read(step) & self._unset.storages:
                 getter = self._helper(site.function, "mask")
-                return f"ur = {getter}({values[0]}, {step.result.type.size});"
+                return f"{r}u = {getter}({values[0]}, {step.result.type.size});"
             case ir.Call() if not self._unset.values.isdisjoint(self._plan.aliases.callees(step)):
-                return "ur = 0;" if step in self._plan.aliases.effects else "ur = unset_result;"
-        return f"ur = {self._computed(step, values) if isinstance(step, ir.Computed) else 0};"
+                return f"{r}u = {0 if step in self._plan.aliases.effects else 'unset_result'};"
+        return f"{r}u = {self._computed(step, values) if isinstance(step, ir.Computed) else 0};"
 
     def _computed(self, step: ir.Computed, values: list[str]) -> str:
         operands, result = ir.operands(step), step.result.type
         masks = [f"(u{item.type.bits}){self.of(item)}" for item in operands]
-        some = f"({' | '.join(masks)})"
+        some = " | ".join(
+            mask for item, mask in zip(operands, masks, strict=True) if self._unset.has(item)
+        )
+        some = f"({some or masks[0]})"
         if isinstance(step, ir.Move) and step.value.type == result:
             return some
         if any(item.type.kind == "float" for item in (*operands, step.result)):

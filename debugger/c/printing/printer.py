@@ -5,20 +5,26 @@ No name or text of the user's appears in the output except as escaped bytes.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from merger.debugger.c import records
 from merger.debugger.c.printing import checks, heat
 from merger.debugger.c.printing.masks import Masks
 from merger.debugger.c.printing.syntax import fault, string, type_of
+from merger.debugger.c.printing.tracepoints import Tracepoints, label, read_by
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.carried import Round
+from merger.frontend.c.analysis.cfg import steps_in
 from merger.frontend.c.analysis.faults import OVERLAP, READ, WRITE
 from merger.frontend.c.analysis.plan import Plan, Site
 from merger.frontend.c.library.aliases import plain_name
 
 _FIRST_CHECKPOINT = 16
 """A shorter loop never passes one. After it, one comes at each doubling of the count."""
+_COUNT = ir.Variable("the count of a loop", ir.SIZE)
+_SILENT = ir.Computed | ir.Declare | ir.Load | ir.Window | ir.Recall | ir.Reserve
+"""Unless it can fail, such a step writes nothing but its result."""
 _OPTIMISED = '__attribute__((optimize("O1", "wrapv", "no-strict-aliasing", "fp-contract=off"))) '
 
 
@@ -46,13 +52,22 @@ class Printer:
         self._counted = set(filter(plan.is_counted, loops))
         """frames.c says how their rounds weigh."""
         self._masks = Masks(plan, self._value, self._helper)
-        self.stop_labels: list[str] = []
+        self._trace = Tracepoints(plan, labels)
+        self.stop_labels = self._trace.stop_labels
         """One follows each tracepoint. A checkpoint has a tracepoint on each back edge."""
+        self._traced: dict[ir.Function, list[Site]] = defaultdict(list)
+        for site in plan.sites:
+            if site.traced or plan.reports_return(site):
+                self._traced[site.function].append(site)
+        self._held: dict[ir.Operand, str] = {}
+        """The names of what the present function's tracepoints read."""
+        self._spares: dict[ir.Variable, ir.Variable] = {}
+        """For a step that assigns one of its own operands, the result goes here first."""
         self.text = "\n".join(self._program(program))
 
     def _program(self, program: ir.Program) -> Iterator[str]:
         branch_count = self._plan.goals.branch_count
-        yield f"u8 m_seen[{branch_count + 1}]; const u64 m_branch_count = {branch_count};"
+        yield f"u32 m_hits[{branch_count + 1}]; const u64 m_branch_count = {branch_count};"
         yield f"u8 m_warned[{len(self._plan.sites)}];"
         unseen = (
             f"[{self._plan.site_of[storage.origin].number}] = 1,"
@@ -69,6 +84,7 @@ class Printer:
             yield f"static {self._heading(function)};"
         for function in program.functions:
             yield from self._function(function)
+        yield self._trace.table()
 
         storage_of = self._plan.aliases.storage_of
         yield "const struct m_function m_functions[] = {"
@@ -102,7 +118,7 @@ class Printer:
         return f"extern void {self._names[external]}(void) __asm__({string(name.encode())});"
 
     def _heading(self, function: ir.Function) -> str:
-        parameters = (f"{type_of(item.type)} v{i}" for i, item in enumerate(function.parameters))
+        parameters = (f"{type_of(item.type)} p{i}" for i, item in enumerate(function.parameters))
         name = f"{_OPTIMISED * (function in self.hot)}{self._names[function]}"
         return f"{type_of(function.result)} {name}({', '.join(parameters) or 'void'})"
 
@@ -111,16 +127,16 @@ class Printer:
 
     def _function(self, function: ir.Function) -> Iterator[str]:
         cfg = self._plan.cfgs[function]
-        self._names |= {variable: f"v{index}" for index, variable in enumerate(cfg.variables)}
         self._names |= {block: f"b{index}" for index, block in enumerate(function.blocks)}
         depth = max((loop.depth + 1 for loop in cfg.flow.loops), default=0)
         yield f"static {self._heading(function)} {{"
-        roots = dict(self._roots(function)) if self._plan.leaks else {}
-        for variable in cfg.variables[len(function.parameters) :]:
-            unset = roots or cfg.live[function.blocks[0]] & cfg.bit[variable]
-            yield f"{type_of(variable.type)} {self._names[variable]}{' = 0' if unset else ''};"
         yield f"u64 counts[{depth + 1}] = {{0}}; struct m_frame frame;"
-        yield self._masks.on_entry(function, cfg.variables)
+        yield from self._variables(function)
+        roots = dict(self._roots(function)) if self._plan.leaks else {}
+        live = cfg.named(cfg.live[function.blocks[0]] & -1 << len(function.parameters))
+        yield "".join(f"{self._names[item]} = 0;" for item in (cfg.variables if roots else live))
+        yield "".join(f"{self._names[item]} = p{i};" for i, item in enumerate(function.parameters))
+        yield self._masks.on_entry(function, live)
         yield f"{self._helper(function, 'enter')}(&frame, counts, {depth}, {function.synthetic:d});"
         if self._plan.leaks:
             most = max(map(len, roots.values()), default=0)
@@ -130,7 +146,8 @@ class Printer:
         for block in function.blocks:
             yield f"{self._names[block]}:;"
             if (site := self._plan.rounds.get(block)) and isinstance(site.step, Round):
-                yield self._tracepoint(site, more=f"m_put(counts[{site.step.depth}]);")
+                yield f"{self._names[_COUNT]} = counts[{site.step.depth}];"
+                yield self._trace.event(site, [_COUNT])
             for step in block.instructions:
                 if isinstance(step, ir.Call) and step in roots:
                     for index, root in enumerate(roots[step]):
@@ -139,6 +156,33 @@ class Printer:
                 yield self._step(self._plan.site_of[step], step)
             yield self._terminator(function, block)
         yield "}"
+
+    def _variables(self, function: ir.Function) -> Iterator[str]:
+        """Declares them with their masks, and gives them their names."""
+        plan, variables = self._plan, self._plan.cfgs[function].variables
+        self._spares = {
+            result: ir.Variable(result.name, result.type)
+            for step in steps_in(function)
+            if (result := ir.result_of(step)) and result in plan.site_of[step].operands
+        }
+        masked = {*filter(plan.unset.has, variables)}
+        masked |= {spare for variable, spare in self._spares.items() if variable in masked}
+        held: dict[ir.Operand | None, None] = {}
+        for site in self._traced[function]:
+            result = _COUNT if isinstance(site.step, Round) else self._place_for(site)
+            held |= dict.fromkeys([*read_by(site, plan), result])
+        struct, self._held = self._trace.declare((it, it in masked) for it in held if it)
+        yield struct
+        for index, variable in enumerate([*variables, *self._spares.values(), _COUNT]):
+            name = self._names[variable] = self._held.get(variable, f"v{index}")
+            if variable not in self._held:
+                mask = f"u{variable.type.bits} {name}u;" * (variable in masked)
+                yield f"{type_of(variable.type)} {name};{mask}"
+
+    def _place_for(self, site: Site) -> ir.Variable | None:
+        """Of its result. A later record must still see the old operands."""
+        result = site.result
+        return self._spares[result] if result and result in site.operands else result
 
     def _roots(self, function: ir.Function) -> Iterator[tuple[ir.Call, list[ir.Variable]]]:
         """For each call that may exit, the variables that keep blocks from leaking: the declared
@@ -156,52 +200,39 @@ class Printer:
 
     # Tracepoints
 
-    def _tracepoint(self, site: Site, second: bool = False, more: str = "", then: str = "") -> str:
-        code = 2 * site.number + second
-        operands = records.recorded_operands(site).values()
-        puts = "m_put_key();" * records.is_keyed(site, self._plan)
-        puts += "".join(self._put(self._value(item), item) for item in operands)
-        self.stop_labels.append(f"m_stop_{len(self.stop_labels)}")
-        end = f"{self._objects(site)} m_commit(); {self._label(self.stop_labels[-1])}"
-        return f"if (m_event({code})) {{ {puts} {more} {end} {then} }}"
+    def _tracepoint(self, site: Site) -> str:
+        """One that is written at once."""
+        return self._event(site) + self._trace.flush()
 
-    def _put(self, value: str, operand: ir.Operand) -> str:
-        scalar = operand.type
-        text = f"m_put{'_pointer' * (scalar.kind == 'pointer')}({value});"
-        if scalar.kind == "float" or scalar.size > 8:
-            copy = f"u64 bits[2] = {{0}}; M_AT({type_of(scalar)}, bits) = {value};"
-            text = f"{{ {copy} m_put_bytes(bits, {scalar.size}); }}"
-        if self._plan.unset.has(operand):
-            text += f"m_put(u{value});" + f"m_put(u{value} >> 64);" * (scalar.size > 8)
-        return text
-
-    def _objects(self, site: Site) -> str:
-        operands = (site.operands[i] for i in records.object_operands(site, self._plan))
-        return "".join(f"m_put_object({self._value(item)}, {site.number});" for item in operands)
-
-    def _label(self, name: str) -> str:
-        text = f".globl {name}; .type {name}, %function; {name}: nop; .size {name}, . - {name}"
-        return f'__asm__("{text}");' if self._labels else ""
+    def _event(self, site: Site, second: bool = False) -> str:
+        constants = (it for it in read_by(site, self._plan) if not isinstance(it, ir.Variable))
+        text = "".join(f"{self._held[item]} = {self._value(item)};" for item in constants)
+        result = self._place_for(site) if second else None
+        return text + self._trace.event(site, [result] if result else [], second)
 
     def _step(self, site: Site, step: ir.Instruction) -> str:
-        """The result goes by way of `r`, so that a later record still sees the old operands."""
-        result, plan, masks = ir.result_of(step), self._plan, self._masks
-        work = masks.before(site, step) + self._work(site, step) + masks.after(site, step)
+        plan, masks, trace = self._plan, self._masks, self._trace
+        result, place = site.result, self._place_for(site)
+        r = self._names[place] if place else ""
+        work = masks.before(site, step) + self._work(site, step, r) + masks.after(site, step, r)
         for index, wanted in plan.faults.misalignable(step):  # the other faults come first
             work += checks.aligned(site, self._value(site.operands[index]), wanted)
-        put = self._put("r", result) if result else ""
+        text = self._event(site) if site.traced else ""
+        if site.traced and isinstance(step, ir.Compare):
+            trace.comparison(site, step)
+        if not isinstance(step, _SILENT) or _may_write_record(plan, step):
+            text += trace.flush()
+        elif place:
+            text += trace.before_setting(place)
+        text += f"{{ {work} }}"
         if records.has_result_record(site, plan):
-            work = f"int on = 0; {self._tracepoint(site, then='on = 1;')} {work}"
-            work += f" if (on) {{ m_result(); {put} {self._objects(site)} m_commit(); }}"
-        elif site.traced:
-            work = self._tracepoint(site) + work
+            trace.result(site, place)
         if plan.reports_return(site):
-            work += self._tracepoint(site, True, put)
-        if result is None:
-            return f"{{ {work} }}"
-        if plan.unset.has(result):
-            work = f"u{result.type.bits} ur; {work} {masks.of(result)} = ur;"
-        return f"{{ {type_of(result.type)} r; {work} {self._names[result]} = r; }}"
+            text += self._event(site, second=True)
+        if result and result is not place:
+            text += f"{trace.before_setting(result)} {self._names[result]} = {r};"
+            text += f"{masks.of(result)} = {r}u;" * plan.unset.has(result)
+        return text
 
     # The steps themselves
 
@@ -235,36 +266,36 @@ class Printer:
         ends = ranges.operands(step)[0], ranges.result(step)
         return all(span and span.has_room(0) for span in ends)
 
-    def _work(self, site: Site, step: ir.Instruction) -> str:
+    def _work(self, site: Site, step: ir.Instruction, r: str) -> str:
         values = [self._value(operand) for operand in site.operands]
         m, listed = self._helper(site.function, ""), ", ".join(values)
         match step:
             case ir.Declare():
-                return f"r = ({type_of(step.result.type)})m_unwritten;"
+                return f"{r} = ({type_of(step.result.type)})m_unwritten;"
             case ir.Move():
-                return checks.move(site, step, self._plan.faults.of(step), values[0])
+                return checks.move(site, step, self._plan.faults.of(step), r, values[0])
             case ir.Unary() if self._plan.faults.of(step):
                 failure = fault("signed-overflow", site, values[0])
-                return f"if (__builtin_sub_overflow(0, {values[0]}, &r)) {failure}"
+                return f"if (__builtin_sub_overflow(0, {values[0]}, &{r})) {failure}"
             case ir.Unary():
-                return f"r = {step.operator}{values[0]};"
+                return f"{r} = {step.operator}{values[0]};"
             case ir.Binary():
-                return checks.binary(site, step, self._plan.faults.of(step), *values)
+                return checks.binary(site, step, self._plan.faults.of(step), r, *values)
             case ir.Compare(operator="==" | "!=") if step.left.type.kind == "pointer":
-                return f"r = {m}equal({listed}) {step.operator} 1;"
+                return f"{r} = {m}equal({listed}) {step.operator} 1;"
             case ir.Compare() if step.left.type.kind == "pointer":
-                return f"r = {m}distance({listed}, {site.number}) {step.operator} 0;"
+                return f"{r} = {m}distance({listed}, {site.number}) {step.operator} 0;"
             case ir.Compare():
-                return f"r = {values[0]} {step.operator} {values[1]};"
+                return f"{r} = {values[0]} {step.operator} {values[1]};"
             case ir.Offset() if self._stays_inside(step):
-                return f"r = {values[0]} + {values[1]} * {step.scale};"
+                return f"{r} = {values[0]} + {values[1]} * {step.scale};"
             case ir.Offset() if self._plan.faults.may_go_far(step):
                 distance = checks.distance(site, step, values[1])
-                return f"{distance} r = {m}offset({values[0]}, bytes);"
+                return f"{distance} {r} = {m}offset({values[0]}, bytes);"
             case ir.Offset():
-                return f"r = {m}offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
+                return f"{r} = {m}offset({values[0]}, {values[1]} * {step.scale % 2**64}ul);"
             case ir.Distance():
-                return f"r = {m}distance({listed}, {site.number});"
+                return f"{r} = {m}distance({listed}, {site.number});"
             case ir.Bound() | ir.Within() | ir.Check() if not self._plan.faults.of(step):
                 return ""
             case ir.Bound():
@@ -274,20 +305,20 @@ class Printer:
             case ir.Within():
                 return f"if ({values[1]}) m_within({listed}, {site.number}, {step.write:d});"
             case ir.Window():
-                return f"r = m_window({values[0]}, {step.size});"
+                return f"{r} = m_window({values[0]}, {step.size});"
             case ir.Remember():
                 return f"m_remember({listed});"
             case ir.Recall():
-                return f"r = m_recall({listed});"
+                return f"{r} = m_recall({listed});"
             case ir.Reserve():
-                return f"r = frame.stack += {step.size}ul;"
+                return f"{r} = frame.stack += {step.size}ul;"
             case ir.Check(kind=kind):
                 return f"if ({values[0]}) {fault(kind, site)}"
             case ir.Refuse():
                 return f"frame.site = {2 * site.number}; m_give_up(M_REFUSED);"
             case ir.Load(result=result):
                 source = self._checked(site, step, 0, result.type.size, READ)
-                return f"r = M_AT({type_of(result.type)}, {source});"
+                return f"{r} = M_AT({type_of(result.type)}, {source});"
             case ir.Store(value=value):
                 target = self._checked(site, step, 0, value.type.size, WRITE)
                 return f"M_AT({type_of(value.type)}, {target}) = {values[1]};"
@@ -306,16 +337,16 @@ class Printer:
             case ir.Allocate():
                 fresh = bool(self._plan.aliases.storage_of[step].bit & self._plan.unset.fresh)
                 request = f"{values[0]}, {step.alignment}, {site.number}, {fresh:d}"
-                sealed = "m_make_const(r);" * step.const
+                sealed = f"m_make_const({r});" * step.const
                 if step.result in self._reused:
-                    return f"static ptr kept; r = m_reuse(&kept, {request}); {sealed}"
-                return f"frame.site = {2 * site.number}; r = m_local({request}); {sealed}"
+                    return f"static ptr kept; {r} = m_reuse(&kept, {request}); {sealed}"
+                return f"frame.site = {2 * site.number}; {r} = m_local({request}); {sealed}"
             case ir.Release():
                 return "" if step.pointer in self._reused else f"m_release({values[0]});"
             case ir.Call():
-                return self._call(site, step, values)
+                return self._call(site, step, r, values)
 
-    def _call(self, site: Site, call: ir.Call, values: list[str]) -> str:
+    def _call(self, site: Site, call: ir.Call, r: str, values: list[str]) -> str:
         callee, *arguments = values
         types = [type_of(argument.type) for argument in call.arguments]
         symbol = call.callee.symbol if isinstance(call.callee, ir.Address) else None
@@ -336,7 +367,7 @@ class Printer:
         noted = "".join(f"if ({values[0]} == (ptr){self._names[f]}) {note}" for f in misfits)
         return (noted + counted) + (
             f"frame.site = {2 * site.number + isinstance(symbol, ir.External)}; frame.entries = 0; "
-            f"{'r = ' * bool(call.result)}"
+            f"{r}{' = ' * bool(r)}"
             f"(({result} (*)({', '.join(types) or 'void'})){callee})({', '.join(arguments)}){cut};"
         )
 
@@ -345,27 +376,28 @@ class Printer:
         site = self._plan.site_of[last]
         match last:
             case ir.Jump():
-                return self._edge(function, block, last.target)
+                return self._trace.flush() + self._edge(function, block, last.target)
             case ir.Branch():
-                then = self._side(site, last, True) + self._edge(function, block, last.then)
-                other = self._side(site, last, False) + self._edge(function, block, last.otherwise)
-                decision = f"if ({self._names[last.condition]}) {{ {then} }} else {{ {other} }}"
-                return decision if site.traced else self._masks.before(site, last) + decision
+                return self._branch(site, block, last)
             case ir.Return(value=value):
-                before = self._tracepoint(site) if site.traced else ""
+                before = (self._event(site) if site.traced else "") + self._trace.flush()
                 before += self._masks.before(site, last)
                 before += f"{self._helper(function, 'leave')}(&frame);"
                 return f"{before} return {self._value(value) if value else ''};"
             case ir.Unreachable():
-                return fault("crash", site)
+                return self._trace.flush() + fault("crash", site)
 
-    def _side(self, site: Site, branch: ir.Branch, taken: bool) -> str:
-        side = self._plan.goals.side(branch, taken)
-        cover = f"if (__builtin_expect(!m_seen[{side}], 0)) m_cover({side});"
-        if not site.traced:
-            return cover
-        event = self._tracepoint(site, taken, then=self._label(side_label(side)))
-        return event + self._masks.before(site, branch) + cover
+    def _branch(self, site: Site, block: ir.Block, branch: ir.Branch) -> str:
+        condition, side = self._names[branch.condition], self._plan.goals.side(branch, True)
+        text = self._event(site) if site.traced else ""
+        if site.traced and self._labels:
+            sides = f"if ({condition}) {label(side_label(side))} else {label(side_label(side + 1))}"
+            text = f"{text.removesuffix('}')} {sides} }}"
+        text += self._trace.flush() + self._masks.before(site, branch)
+        taken = condition if branch.condition.type == ir.INT else f"!!{condition}"
+        then, other = (self._edge(site.function, block, to) for to in block.successors)
+        decide = f"{self._helper(site.function, 'decide')}({side}, {taken})"
+        return f"{text} if ({decide}) {{ {then} }} else {{ {other} }}"
 
     def _edge(self, function: ir.Function, source: ir.Block, target: ir.Block) -> str:
         flow, plan = self._plan.cfgs[function].flow, self._plan
@@ -385,6 +417,14 @@ class Printer:
                 due = f"{whole}{weight} > {_FIRST_CHECKPOINT} && {doubled}"
                 text += f"if ({due}) {{ {self._tracepoint(checkpoint)} }}"
         return f"{text} goto {self._names[target]};"
+
+
+def _may_write_record(plan: Plan, step: ir.Instruction) -> bool:
+    """Of a fault, or of a note that pointers into different objects are ordered."""
+    match step:
+        case ir.Distance() | ir.Compare(operator="<" | "<=" | ">" | ">="):
+            return step.left.type.kind == "pointer"
+    return bool(plan.faults.all_of(step))
 
 
 def _fits(call: ir.Call, callee: ir.Function) -> bool:

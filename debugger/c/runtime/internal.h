@@ -17,6 +17,13 @@ struct m_place { struct m_object *object; u64 offset; int on_heap; };
 u64 m_key(u64 site);
 u64 m_announce(void);
 void m_begin(u32 tag, u32 code);
+int m_event(u32 code);
+void m_put(u64 word);
+void m_put_bytes(const void *bytes, u64 size);
+void m_put_pointer(ptr pointer);
+void m_put_key(void);
+void m_put_object(ptr pointer, u32 site);
+void m_commit(void);
 struct m_place m_locate(ptr pointer);
 ptr m_allocate(u64 size, int fresh); /* a fresh block is uninitialised; NULL if it is too large */
 struct m_frame *m_user_frame(void); /* the innermost that is not hidden, or else the innermost */

@@ -58,8 +58,6 @@ int m_event(u32 code) {
     return 1;
 }
 
-void m_result(void) { m_begin(M_RESULT, 0); }
-
 /* The bytes of an object, at the sites where the driver has asked for them. */
 void m_put_object(ptr pointer, u32 site) {
     if (!shared[M_WANTS_BYTES + site])
@@ -74,8 +72,7 @@ void m_put_object(ptr pointer, u32 site) {
 }
 
 void m_cover(u32 side) {
-    m_seen[side] = 1;
-    if (recording)
+    if (recording && !shared[M_SEEN + side])
         m_begin(M_COVER, side), m_commit();
 }
 
@@ -166,7 +163,6 @@ int main(int argc, char **argv) {
         int input = open(m_stdin_path = argv[2], O_RDONLY);
         dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);
         close(file), close(input), close(nowhere);
-        memcpy(m_seen, shared + M_SEEN, m_branch_count);
         if (control[M_SKIP] == 0)
             start_recording();
     }

@@ -111,6 +111,12 @@ M_INLINE void m_quick_set_mask(ptr pointer, u64 size, u128 mask) {
     }
 }
 
+M_INLINE int m_quick_decide(u32 side, int taken) {
+    if (!M_LIKELY(m_hits[side += !taken]++))
+        m_cover(side);
+    return taken;
+}
+
 M_INLINE void m_quick_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops, int hidden) {
     struct m_frame *caller = m_top;
     frame->caller = caller, frame->locals = 0, frame->counts = counts, frame->stack = caller->stack;

@@ -15,6 +15,7 @@ typedef char *ptr;
 struct m_frame {
     struct m_frame *caller;
     struct m_object *locals;
+    ptr values;      /* those that its tracepoints read */
     u64 *counts;     /* the iteration of each open loop, outermost first; 0 for the others */
     u64 key, reach;  /* a hash of the callers' sites and counts, and their highest count */
     u64 stack;       /* the bytes that the original frames take, this one included */
@@ -32,7 +33,9 @@ struct m_function { void *address; u64 name; };
 
 /* Defined by the lowered program. */
 extern const struct m_function m_functions[];
-extern u8 m_seen[], m_warned[];
+extern const char m_tracepoints[];
+extern u32 m_hits[]; /* how often the run has taken each branch */
+extern u8 m_warned[];
 extern const u8 m_unseen[]; /* for each site: the engine never meets the objects that it makes */
 extern const int m_finds_leaks;
 extern const u64 m_branch_count;
@@ -72,15 +75,10 @@ void m_set_mask(ptr pointer, u64 size, u128 mask);
 void m_initialise(ptr pointer, u64 size);
 void m_copy_masks(ptr target, ptr source, u64 size);
 
-int m_event(u32 code);
-void m_result(void);
-void m_put(u64 word);
-void m_put_bytes(const void *bytes, u64 size);
-void m_put_pointer(ptr pointer);
-void m_put_key(void);
-void m_put_object(ptr pointer, u32 site);
-void m_commit(void);
+int m_trace(u32 first); /* returns whether its last event was recorded */
+int m_decide(u32 side, int taken); /* `side` is the number of the branch that is taken if so */
 void m_cover(u32 side);
+void m_unset(u32 site, u32 operand);
 u64 m_source(void);
 /* `kind` is the name of the finding's kind. */
 __attribute__((noreturn)) void m_fault(const char *kind, u32 site, ptr pointer, u64 first, u64 second);
