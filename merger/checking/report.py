@@ -80,6 +80,8 @@ class Report:
     interrupted: bool = False
     suppressed: tuple[Finding, ...] = ()
     """Those on a line whose comment says to ignore them."""
+    unproved: tuple[Finding, ...] = ()
+    """Those that replay, but from a state that no caller may be able to bring about."""
     assumptions: tuple[str, ...] = ()
     """What a harness takes for granted about its inputs."""
     calls: tuple[Call, ...] = field(default=(), repr=False)
@@ -112,6 +114,7 @@ class Report:
             "checks": list(self.checks),
             "bounds": self.bounds,
             "unconfirmed": [finding.to_json() for finding in self.unconfirmed],
+            "unproved": [finding.to_json() for finding in self.unproved],
             "suppressed": [finding.to_json() for finding in self.suppressed],
             "assumptions": list(self.assumptions),
             "findings": [finding.to_json() for finding in self.findings],

@@ -85,7 +85,7 @@ class _Tally:
             ),
             self.branches | target.branch_numbers(target.branch_goals),
             self.taken | target.branch_numbers(search.goals.closed),
-            {_key(f): f for f in sorted(candidates, key=lambda f: f.confirmed)},
+            {_key(f): f for f in sorted(candidates, key=lambda f: (f.confirmed, f.counts))},
         )
 
     @property
@@ -226,10 +226,13 @@ class Check:
         findings = [finding for _, finding in sorted(self._tally.findings.items())]
         unconfirmed = tuple(finding for finding in findings if not finding.confirmed)
         doubts = [f"{f.file}:{f.line}: a candidate ({f.kind}) did not replay" for f in unconfirmed]
+        unproved = tuple(finding for finding in findings if finding.confirmed and finding.unproved)
+        doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is unproved" for f in unproved]
         total, seconds = time.monotonic() - self._started, self._seconds
         return Report(
-            findings=tuple(finding for finding in findings if finding.confirmed),
+            findings=tuple(finding for finding in findings if finding.counts),
             unconfirmed=unconfirmed,
+            unproved=unproved,
             incomplete_because=tuple(dict.fromkeys([*self._reasons, *reasons, *doubts])),
             coverage=self._options.coverage,
             paper=self._options.paper,
@@ -258,7 +261,7 @@ class Check:
             return
         self._closed = search.goals.closed
         for finding in target.findings.values():
-            if finding.confirmed and _key(finding) not in self._announced:
+            if finding.counts and _key(finding) not in self._announced:
                 self._announced.add(_key(finding))
                 if not self._conditions.is_ignored(finding):
                     ON_FINDING.get()(finding)
@@ -279,7 +282,7 @@ class Check:
                 Progress(
                     paths=tally.paths,
                     branches=tally.coverage,
-                    findings=sum(finding.confirmed for finding in tally.findings.values()),
+                    findings=sum(finding.counts for finding in tally.findings.values()),
                     seconds=now - self._started,
                 )
             )

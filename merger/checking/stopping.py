@@ -25,7 +25,7 @@ class StopConditions:
 
     def by_findings(self, candidates: Iterable[Finding]) -> str | None:
         most = self.options.max_findings
-        if most and sum(f.confirmed and not self.is_ignored(f) for f in candidates) >= most:
+        if most and sum(f.counts and not self.is_ignored(f) for f in candidates) >= most:
             return f"the search stopped at --max-findings {most}"
         return None
 

@@ -79,7 +79,8 @@ class _Outcome:
             f"{count:,} written to {' and '.join(map(str, places.values()))}"
             for count, places in self.written.values()
         ]
-        lines += candidates(report.unconfirmed) + summary(report) + field("tests", tests)
+        lines += candidates(report.unconfirmed, report.unproved)
+        lines += summary(report) + field("tests", tests)
         lines += field("defaults", [f"from {config}"] if config else [])
         show(lines + (stats_lines(self.stats) if self.stats else []))
 

@@ -114,6 +114,13 @@ class Finding:
     """For a violation of `--spec`: the rule's name."""
     sequence: tuple[Occurrence, ...] = ()
     """What the rule saw, in order, up to its violation. At most the last 100."""
+    unproved: str = ""
+    """For C's `--entry`: why no caller may be able to cause this fault, although it replays."""
+
+    @property
+    def counts(self) -> bool:
+        """Whether it makes the verdict `bugs`."""
+        return self.confirmed and not self.unproved
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"input": self.input.to_json()}

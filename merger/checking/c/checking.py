@@ -83,12 +83,13 @@ def _report(check: Check, bounds: dict[str, int], built: Built, closed: int) -> 
 
 
 def _without_ignored(report: Report) -> Report:
-    ignored = tuple(filter(ignoring(), (*report.findings, *report.unconfirmed)))
+    ignored = tuple(filter(ignoring(), (*report.findings, *report.unconfirmed, *report.unproved)))
     doubts = tuple(f"{item.file}:{item.line}: a candidate ({item.kind})" for item in ignored)
     return replace(
         report,
         findings=tuple(item for item in report.findings if item not in ignored),
         unconfirmed=tuple(item for item in report.unconfirmed if item not in ignored),
+        unproved=tuple(item for item in report.unproved if item not in ignored),
         suppressed=ignored,
         incomplete_because=tuple(r for r in report.incomplete_because if not r.startswith(doubts)),
     )

@@ -75,7 +75,7 @@ def _notes(root: Record, wording: Wording) -> dict[Line, list[str]]:
 
     notes: dict[Line, list[str]] = defaultdict(list)
     for finding in program.findings.values():
-        title = "BUG" if finding.confirmed else "UNCONFIRMED"
+        title = "BUG" if finding.counts else "UNPROVED" if finding.confirmed else "UNCONFIRMED"
         notes[finding.file, finding.line].append(f"{title}: {finding.kind}")
     for location, branch in program.branches.items():
         if location in owners:

@@ -71,6 +71,8 @@ def _cases(report: Report, group: str, replays: Sequence[Sequence[str]]) -> Iter
 
     for finding, replay in zip(report.findings, replays, strict=True):
         yield of(finding, "failure", finding.message or finding.kind, replay)
+    for finding in report.unproved:
+        yield of(finding, "skipped", f"unproved: {finding.unproved}")
     for finding in report.unconfirmed:
         yield of(finding, "skipped", f"unconfirmed: {finding.confirmation}")
     for finding in report.suppressed:

@@ -76,13 +76,13 @@ def sarif(report: Report, replays: Sequence[Sequence[str]]) -> str:
 class _Log:
     def __init__(self, report: Report) -> None:
         self._report = report
-        self._suppressed = [finding for finding in report.suppressed if finding.confirmed]
+        self._suppressed = [finding for finding in report.suppressed if finding.counts]
         here = Path.cwd()
         self._root = next((p for p in (here, *here.parents) if os.path.lexists(p / ".git")), here)
         self._lines = cache(source_lines)
         self._seen: Counter[str] = Counter()
         self._rules = {kind: {KINDS[kind].cwe} for kind in report.checks if kind in KINDS}
-        for finding in *report.findings, *self._suppressed:
+        for finding in *report.findings, *self._suppressed, *report.unproved:
             self._rules.setdefault(finding.kind, set()).update(filter(None, [finding.cwe]))
 
     def whole(self, replays: Sequence[Sequence[str]]) -> _Object:
@@ -91,6 +91,10 @@ class _Log:
         reason = {"kind": "inSource", "justification": "a `merger: ignore` comment"}
         results += [
             self._result(each, ()) | {"suppressions": [reason]} for each in self._suppressed
+        ]
+        # SARIF's `open` says that the tool lacks the information to decide, and has no level.
+        results += [
+            self._result(each, ()) | {"kind": "open", "level": "none"} for each in report.unproved
         ]
         cwes = sorted({cwe for cwes in self._rules.values() for cwe in cwes})
         taxa = [{"id": str(cwe), "helpUri": _CWE_PAGE.format(cwe)} for cwe in cwes]
@@ -155,6 +159,7 @@ class _Log:
     def _result(self, finding: Finding, replay: Sequence[str]) -> _Object:
         what = finding.message or finding.kind
         given = {"call": [finding.call] if finding.call else []} | input_fields(finding.input)
+        given |= {"unproved": [finding.unproved]} if finding.unproved else {}
         lines = [f"{label}: {text}" for label, texts in given.items() for text in texts]
         place = self._location(finding.file, finding.line, finding.column, finding.function)
         flow = [

@@ -133,6 +133,7 @@ def write(
 def _cards(report: Report, replays: Replays) -> Iterator[Card]:
     listed = [
         *((finding, "confirmed") for finding in report.findings),
+        *((finding, "unproved") for finding in report.unproved),
         *((finding, "unconfirmed") for finding in report.unconfirmed),
         *((finding, "suppressed") for finding in report.suppressed),
     ]

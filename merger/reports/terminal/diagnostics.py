@@ -27,6 +27,8 @@ _IN_THE_CALL = "__merger_argument"
 def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Line]:
     """The lines for one finding or unconfirmed candidate, ending with an empty one."""
     label, style = ("error", BAD) if finding.confirmed else ("unconfirmed", DOUBTFUL)
+    if finding.confirmed and finding.unproved:
+        label, style = "unproved", DOUBTFUL
     message = f": {finding.message}" if finding.message else ""
     calls = [f"{frame.function} at {frame.file}:{frame.line}" for frame in finding.stack]
     events = [e.words + f" at {e.file}:{e.line}" * bool(e.line) for e in finding.sequence]
@@ -39,19 +41,22 @@ def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Lin
         *field("call", [finding.call] if finding.call else []),
         *(each for part, texts in given.items() for each in field(part, texts)),
         *field("confirmed" if finding.confirmed else "unconfirmed", [finding.confirmation]),
+        *field("unproved", [finding.unproved] if finding.unproved else []),
     ]
     if replay_command:
         lines += field("replay", [" ".join(map(shell_word, replay_command))])
     return [*lines, line()]
 
 
-def candidates(unconfirmed: Sequence[Finding]) -> list[Line]:
-    if not unconfirmed:
-        return []
-    heading = "Unconfirmed candidates: these did not replay and do not count as findings."
-    lines = [line((heading, DOUBTFUL)), line()]
-    for candidate in unconfirmed:
-        lines += diagnostic(candidate)
+def candidates(unconfirmed: Sequence[Finding], unproved: Sequence[Finding] = ()) -> list[Line]:
+    lines = []
+    for heading, listed in (
+        ("Unproved candidates: these may need a call that no caller makes,", unproved),
+        ("Unconfirmed candidates: these did not replay", unconfirmed),
+    ):
+        if listed:
+            lines += [line((f"{heading} and do not count as findings.", DOUBTFUL)), line()]
+            lines += (each for candidate in listed for each in diagnostic(candidate))
     return lines
 
 

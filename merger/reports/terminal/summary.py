@@ -13,6 +13,7 @@ _MOST_ASSUMPTIONS = 21
 _REMEDIES = {
     "time limit": "raise --time-limit",
     "branch coverage": "use --coverage error",
+    "is unproved": "to settle an unproved candidate, set up the state in a harness",
     "may deliver input": "if its result is the input, name it with --input-function",
 }
 
@@ -50,6 +51,8 @@ def replay_summary(reproduced: bool, detail: str, output: str, is_test: bool = F
 def _verdict(report: Report) -> Line:
     style = {"bugs": BAD, "clean": GOOD, "incomplete": DOUBTFUL}[report.verdict]
     found = counted(len(report.findings), "finding") if report.findings else "no findings"
+    if report.unproved:
+        found += f", {counted(len(report.unproved), 'unproved candidate')}"
     if report.unconfirmed:
         found += f", {counted(len(report.unconfirmed), 'unconfirmed candidate')}"
     if report.suppressed:
