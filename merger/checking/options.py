@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar, cast, get_args
 
 from merger.checking.flag import Flag
 from merger.findings.kinds import selected
+from merger.frontend.c.harness import RULES
 from merger.frontend.source import InputError
 
 Coverage = Literal["branch", "error", "context", "path"]
@@ -200,6 +201,8 @@ class Options:
     """Whether to fill `Report.calls`, for Python."""
     keep_lines: bool = False
     """Whether to fill `Report.routines`."""
+    entry_rules: int = RULES
+    """Which rules make the arguments of `entry`. A saved input means a call only under its own."""
 
     def __post_init__(self) -> None:
         for name, flag in FLAGS.items():

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -16,6 +16,7 @@ from merger.checking.languages import Language
 from merger.checking.options import FLAGS, Options
 from merger.findings.finding import Finding, Value, Witness
 from merger.frontend import limits
+from merger.frontend.c.harness import FIRST_RULES, FUZZ_TARGET, RULES
 from merger.frontend.source import InputError
 
 FORMAT, TEST_FORMAT = "merger-finding", "merger-test"
@@ -188,9 +189,15 @@ def _settings(language: Language) -> list[str]:
     return [name for name in names if language in FLAGS[name].languages and name != "seeds"]
 
 
+def _makes_arguments(options: Options) -> bool:
+    return options.entry not in ("main", FUZZ_TARGET)
+
+
 def _heading(saved: _Program, form: str, language: Language) -> dict[str, Any]:
     program = {"language": language, "directory": saved.directory, "sources": saved.sources}
     settings = {name: getattr(saved.options, name) for name in _settings(language)}
+    if _makes_arguments(saved.options) and saved.options.entry_rules != FIRST_RULES:
+        settings["entry_rules"] = saved.options.entry_rules
     return {"format": form, "version": VERSIONS[form], "program": program | settings}
 
 
@@ -207,6 +214,11 @@ def _from_json(document: dict[str, Any]) -> SavedFinding | SavedTest:
     types, absent = get_type_hints(Options), _ADDED_LATER[language] - program.keys()
     names = [name for name in _settings(language) if name not in absent]
     options = Options(**{name: _get(program, name, types[name]) for name in names})
+    if _makes_arguments(options):
+        rules = _checked(program.get("entry_rules", FIRST_RULES), "entry_rules", int)
+        if not FIRST_RULES <= rules <= RULES:
+            raise ValueError(f"'entry_rules' is {rules}, which this merger does not know")
+        options = replace(options, entry_rules=rules)
     common = _get(program, "directory", str), sources, options
     if is_test:
         return SavedTest(*common, _witness(_get(document, "input", dict), language))

@@ -109,12 +109,13 @@ class Original:
         self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
         self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
 
-    def amend(self, path: str, wraps: bool, inline: Sequence[str]) -> None:
+    def amend(self, path: str, wraps: bool, inline: Sequence[str], exposed: Sequence[str]) -> None:
         """Compiles a file again, for what only the front end can tell. If it `wraps`, a run goes on
-        after a signed overflow. The `inline` definitions that are named get code of their own."""
+        after a signed overflow. The `inline` definitions that are named get code of their own,
+        and the linker gets to see the static functions in `exposed`."""
         wait(self._compiled)  # the first compilation writes the same file
         self.sources[path] = [*self.sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
-        self._prologues[path] += _weakening(inline)
+        self._prologues[path] += _weakening([*inline, *exposed])
         self._compile(self.binary, path)
 
     def link(

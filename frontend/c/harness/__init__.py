@@ -25,6 +25,9 @@ FAILURES = {
 }
 """What a failed assertion in each of these functions means."""
 FUZZ_TARGET = "LLVMFuzzerTestOneInput"
+FIRST_RULES, RULES = 1, 2
+"""Versions of how an entry's arguments are made from drawn values. The first makes up every struct,
+and knows no length that is passed by pointer. It stays for the inputs that were saved under it."""
 
 
 @dataclass(frozen=True)
@@ -53,3 +56,5 @@ class Harness:
     signature: Signature | None = None
     """That of the entry function, if the driver makes up its arguments."""
     command_line: CommandLine = field(default=CommandLine(), compare=False)
+    exposed: tuple[str, ...] = ()
+    """The static functions that the driver calls, beside the entry."""

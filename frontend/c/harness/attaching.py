@@ -6,7 +6,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from merger.frontend.c.harness import FILE, FUZZ_TARGET, REPLACED, Bounds, CommandLine, Harness
+from merger.frontend.c.harness import (
+    FILE,
+    FUZZ_TARGET,
+    REPLACED,
+    RULES,
+    Bounds,
+    CommandLine,
+    Harness,
+)
 from merger.frontend.c.harness.command_line import command_line
 from merger.frontend.c.harness.driver import driver_of, mask_of
 from merger.frontend.c.harness.signature import signature_of
@@ -18,7 +26,7 @@ _DRIVER = "__merger_harness"
 _TASK = {*REPLACED, "__VERIFIER_assert", "assume_abort_if_not", "__VERIFIER_atomic_begin"}
 
 
-def attach(units: list[Unit], entry: str, bounds: Bounds) -> Harness:
+def attach(units: list[Unit], entry: str, bounds: Bounds, rules: int = RULES) -> Harness:
     """Adds to `units` what they need."""
     mentioned = {name for unit in units for name in unit.linked}
     support, driver, signature = "", "", None

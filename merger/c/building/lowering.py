@@ -59,8 +59,8 @@ def lower_and_link(
 
     def link() -> None:
         for path in flags:
-            if wraps or inline[path]:
-                original.amend(path, wraps, inline[path])
+            if wraps or inline[path] or harness.exposed:
+                original.amend(path, wraps, inline[path], harness.exposed)
         inputs = [*_harness_inputs(harness, scratch), *libraries]
         original.link(plan.program, plan.library, harness.entry, inputs)
 

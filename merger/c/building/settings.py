@@ -31,6 +31,7 @@ class Settings:
     may_lengthen_arguments: bool
     max_length: int
     max_depth: int
+    entry_rules: int
     fail_allocations: bool
     kinds: tuple[str, ...]
     spec: str | None

@@ -34,7 +34,7 @@ NAME = "table.c-20-out-of-bounds-write.json"
 
 
 def test_the_first_form_of_version_3_still_opens():
-    assert load(VERSION_3) == SAVED
+    assert load(VERSION_3) == replace(SAVED, options=replace(SAVED.options, entry_rules=1))
 
 
 def test_round_trip_of_awkward_names_and_inputs(tmp_path):
