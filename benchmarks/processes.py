@@ -8,10 +8,14 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from merger.frontend.source import InputError
+
+_POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,17 @@ class Trial:
     peak_bytes: int = 0
 
     def run(
-        self, command: Sequence[str | Path], until: float, more: Mapping[str, str] | None = None
+        self,
+        command: Sequence[str | Path],
+        until: float,
+        more: Mapping[str, str] | None = None,
+        enough: Callable[[], bool] = lambda: False,
     ) -> Finished:
-        """Kills the command when the trial has taken `until` seconds. `more` are variables."""
+        """Kills the command when the trial has taken `until` seconds. `more` are variables.
+        `enough` is asked now and then, and the command gets one SIGTERM when it says yes."""
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-            started, late = time.monotonic(), threading.Event()
+            started, late, ended = time.monotonic(), threading.Event(), threading.Event()
+            deadline = started + until - self.seconds
             process = subprocess.Popen(
                 command,
                 cwd=self.folder,
@@ -50,18 +60,23 @@ class Trial:
                 stderr=stderr,
             )
 
-            def kill() -> None:
-                late.set()
-                os.kill(process.pid, signal.SIGKILL)
+            def watch() -> None:
+                asked = False
+                while not ended.wait(min(_POLL_SECONDS, deadline - time.monotonic())):
+                    if time.monotonic() >= deadline:
+                        late.set()
+                        os.kill(process.pid, signal.SIGKILL)
+                        return
+                    if not asked and (asked := enough()):
+                        os.kill(process.pid, signal.SIGTERM)
 
-            timer = threading.Timer(until - self.seconds, kill)
-            timer.daemon = True
-            timer.start()
-            # It is reaped only after the timer has gone, so that its number is not used again.
+            watcher = threading.Thread(target=watch, daemon=True)
+            watcher.start()
+            # It is reaped only after the watcher has gone, so that its number is not used again.
             os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
             self.seconds += time.monotonic() - started
-            timer.cancel()
-            timer.join()
+            ended.set()
+            watcher.join()
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
             self.peak_bytes = max(self.peak_bytes, usage.ru_maxrss << 10)
@@ -72,6 +87,13 @@ class Trial:
                 stdout.read().decode(errors="replace"),
                 stderr.read().decode(errors="replace"),
             )
+
+    def output_of(self, *command: str | Path) -> str:
+        """For a step that must succeed, such as a build."""
+        done = self.run(command, self.seconds + 120)
+        if done.status != 0:
+            raise InputError(f"{command[0]} failed: {done.last_words}")
+        return done.stdout
 
 
 @contextmanager

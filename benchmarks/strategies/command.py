@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.plots import draw
 from benchmarks.programs import HERE
 from benchmarks.strategies.curves import Curve, curve_of
 from benchmarks.tables import Cell, Table
@@ -98,24 +99,4 @@ def _write(measured: Shares, limit: float, out: Path) -> None:
     ]
     headings = ["parser", "tool", "seconds", "percent"]
     write_atomically(out / "coverage.csv", Table("", "", headings, points).csv())
-    _draw(measured, limit, out / "coverage.png")
-
-
-def _draw(measured: Shares, limit: float, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    rows = -(-len(measured) // 3)
-    figure = Figure(figsize=(11, 3.2 * rows), layout="constrained")
-    styles: dict[str, dict[str, object]] = {
-        "auto": {"color": "black", "linewidth": 2.2},
-        "klee": {"color": "grey", "linestyle": "--"},
-    }
-    for index, (name, each) in enumerate(measured.items(), 1):
-        axes = figure.add_subplot(rows, 3, index, xlabel="seconds", ylabel="% of branches")
-        axes.set_title(name, parse_math=False)
-        for tool, curve in each.items():
-            axes.plot(_times(limit), curve, label=tool, **styles.get(tool, {}))  # type: ignore[arg-type]
-        axes.set(xlim=(0, limit), ylim=(0, 100))
-        axes.grid(alpha=0.3)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=7)
-    figure.savefig(path, dpi=90)
+    draw(measured, _times(limit), "% of branches", out / "coverage.png", top=100)

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
+import shutil
 import struct
-import subprocess
 import time
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import merger
-from benchmarks.processes import Trial, new_trial
+from benchmarks.gcov import CountingBuild
+from benchmarks.processes import new_trial
 from benchmarks.tools import SUPPORT, llvm_tools
 from merger.checking.running import WATCHER
 
 C_BYTES, PYTHON_CHARACTERS = 32, 12
-_HARNESS = "harness.c", "harness_stdin.c"
 _KLEE_GRACE_SECONDS = 60
 
 
@@ -83,8 +82,8 @@ def _klee_inputs(parser: Path, limit: float, seed: int) -> list[tuple[float, byt
     sources, started = [*_sources(parser), SUPPORT / "harness_klee.c"], time.time()
     with new_trial() as trial:
         flags = ["-c", "-emit-llvm", "-g", "-w", "-O0", "-Xclang", "-disable-O0-optnone"]
-        _run(trial, clang, *flags, f"-DMOST_BYTES={C_BYTES}", *sources)
-        _run(trial, link, *(f"{path.stem}.bc" for path in sources), "-o", "all.bc")
+        trial.output_of(clang, *flags, f"-DMOST_BYTES={C_BYTES}", *sources)
+        trial.output_of(link, *(f"{path.stem}.bc" for path in sources), "-o", "all.bc")
         command = ["klee", "--output-dir=out", f"--max-time={math.ceil(limit)}s", "--libc=uclibc"]
         command += [f"--rng-initial-seed={seed + 1}", "--only-output-states-covering-new"]
         trial.run([*command, "all.bc"], limit + _KLEE_GRACE_SECONDS)
@@ -108,30 +107,11 @@ def _replayed(parser: Path, inputs: Iterable[tuple[float, bytes]]) -> Curve:
     seconds: list[float] = []
     functions: dict[Hashable, int] = {}
     with new_trial() as trial:
-        sources = [*_sources(parser), SUPPORT / "harness_stdin.c"]
-        _run(trial, "gcc", "-O0", "--coverage", *sources, "-o", "parser", "-lm")
+        shutil.copytree(parser, trial.folder, dirs_exist_ok=True)
+        build = CountingBuild(trial, [path.name for path in _sources(parser)])
         for when, data in inputs:
-            subprocess.run(["./parser"], cwd=trial.folder, input=data, timeout=10, check=False)
-            covered = 0
-            for function, counts in _branch_counts(trial):
-                functions[function] = len(counts)
-                covered += sum(map(bool, counts))
-            seconds += [when] * (covered - len(seconds))
+            build.replay([data])
+            counted = build.functions()
+            functions = {each.name: each.branches for each in counted if each.entered}
+            seconds += [when] * (sum(len(each.taken) for each in counted) - len(seconds))
     return Curve(seconds, functions)
-
-
-def _branch_counts(trial: Trial) -> Iterator[tuple[str, list[int]]]:
-    """For each of the parser's functions that has run."""
-    output = _run(trial, "gcov", "-bjt", *trial.folder.glob("*.gcda"))
-    for file in (file for unit in output.splitlines() for file in json.loads(unit)["files"]):
-        if Path(file["file"]).name not in _HARNESS:
-            for name in (each["name"] for each in file["functions"] if each["execution_count"]):
-                lines = (line for line in file["lines"] if line.get("function_name") == name)
-                yield name, [branch["count"] for line in lines for branch in line["branches"]]
-
-
-def _run(trial: Trial, *command: str | Path) -> str:
-    done = trial.run(command, trial.seconds + 60)
-    if done.status != 0:
-        raise merger.InputError(f"{command[0]} failed: {done.last_words}")
-    return done.stdout

@@ -1,0 +1,1 @@
+"""merger against libFuzzer on libraries with a harness: `python -m benchmarks.fuzzing`."""
