@@ -150,7 +150,7 @@ _ROWS = {
     "__merger_each_value __merger_guide": Effects(arity=1),
     "__VERIFIER_assume": Effects(arity=1, drops=True),
     "__merger_gap __merger_beyond __merger_is_alive": Effects(arity=1, reads=(0,), stateful=True),
-    "__merger_check_read __merger_check_set": Effects(arity=2, reads=(0,)),
+    "__merger_check_read __merger_check_set __merger_set_prefix": Effects(arity=2, reads=(0,)),
     "__merger_count": Effects(role="inert", arity=1),
     "__merger_draw __merger_amount __merger_error": Effects(arity=3, reads=(0,), takes_input=True),
     "__merger_answer __merger_one_of": Effects(arity=4, reads=(0,), takes_input=True),

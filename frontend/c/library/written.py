@@ -1,10 +1,12 @@
 """Reads the library functions that are written in C, each file on demand.
 
 In these files `__real_NAME` is the summary of NAME, and the program's functions are out of reach.
+`WITH_NAME` says whether the file name.c counts for this program.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -44,12 +46,9 @@ class WrittenLibrary:
         present = {*map(plain_name, mentioned), *(name for name in settings if settings[name])}
         self._target = target
         self._flags = [f"-D{name}={value:d}" for name, value in settings.items()]
-        self._paths = {
-            name: file.path
-            for file in files()
-            if not file.conditions or present.intersection(file.conditions)
-            for name in file.names
-        }
+        used = [f for f in files() if not f.conditions or present.intersection(f.conditions)]
+        self._paths = {name: file.path for file in used for name in file.names}
+        self._used = {file.path.stem.upper() for file in used}
         self._units: dict[Path, Unit] = {}
         self._aliases: dict[str, Static] = {}
 
@@ -58,7 +57,9 @@ class WrittenLibrary:
         if (path := self._paths.get(plain)) is None or not is_described(name):
             return None
         if path not in self._units:
-            text = _preprocessed(path, self._flags)
+            others = sorted(set(re.findall(r"\bWITH_(\w+)", path.read_text())))
+            flags = [f"-DWITH_{other}={other in self._used:d}" for other in others]
+            text = _preprocessed(path, [*self._flags, *flags])
             self._units[path] = Unit(str(path), text, self._target, marks={"synthetic", "library"})
         symbol = self._units[path].linked[plain]
         if name == plain or not isinstance(symbol.definition, Body):

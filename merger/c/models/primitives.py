@@ -54,6 +54,18 @@ def check_set(place: Place, count: Term) -> None:
     step.hazard(UNSET, unset)
 
 
+def _set_prefix(call: Call) -> Value:
+    """The library passes only bytes that exist."""
+    place, step, most = call.place(0), call.step, call.number(1)
+    if place.object is None or not place.object.storage.bit & step.run.plan.unset.storages:
+        return Value(most)
+    count = most
+    for at in reversed(range(min(largest(step, place.extent), largest(step, most)))):
+        if (inside := op.and_(op.ult(word(at), most), place.holds(word(at + 1)))) is not FALSE:
+            count = op.ite(op.and_(inside, place.read(1, at).is_unset), word(at), count)
+    return Value(count)
+
+
 def _fuzz_data(call: Call) -> None:
     text, size = call.place(0), call.number(1)
     begin_object(call.step, call.objects, size).copy_from(text, size)
@@ -94,6 +106,7 @@ MODELS: dict[str, Model] = {
     "__merger_beyond": lambda call: call.step.trace.abandon(call.literal(0)),
     "__merger_check_read": lambda call: call.place(0).check(call.number(1)),
     "__merger_check_set": lambda call: check_set(call.place(0), call.number(1)),
+    "__merger_set_prefix": _set_prefix,
     "__merger_is_alive": lambda call: Value(as_int(op.not_(call.place(0).dead))),
     "__merger_fuzz_data": _fuzz_data,
     "__merger_parse_address": _parse_address,

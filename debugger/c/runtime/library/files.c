@@ -31,6 +31,8 @@ void m_lib___merger_check_set(ptr bytes, u64 count) {
         m_examined(m_readable(bytes, count), count);
 }
 
+u64 m_lib___merger_set_prefix(ptr bytes, u64 most) { return m_initialised(bytes, most); }
+
 int m_lib___merger_is_alive(ptr block) {
     struct m_object *object = m_locate(block).object;
     return !object || object->status == M_ALIVE;

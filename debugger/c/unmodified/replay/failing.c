@@ -34,6 +34,15 @@ int standin_vasprintf(char **text, const char *format, va_list rest) {
 
 VARIADIC(asprintf, standin_vasprintf(text, format, rest), char **text, const char *format)
 
+FILE *standin_fmemopen(void *place, size_t size, const char *mode) {
+    int allocates = *mode == 'r' || *mode == 'w' || *mode == 'a';
+    return allocates && RUNS_OUT("fmemopen") ? NULL : REAL(fmemopen)(place, size, mode);
+}
+
+FILE *standin_open_memstream(char **text, size_t *length) {
+    return RUNS_OUT("open_memstream") ? NULL : REAL(open_memstream)(text, length);
+}
+
 int standin_setenv(const char *name, const char *value, int replaces) {
     int allocates = name && *name && !REAL(strchr)(name, '=') && (replaces || !REAL(getenv)(name));
     return allocates && RUNS_OUT("setenv") ? -1 : REAL(setenv)(name, value, replaces);

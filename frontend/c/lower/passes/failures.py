@@ -118,6 +118,8 @@ def add_failures(program: ir.Program, find: Callable[[str], ir.Function]) -> Non
         startup.call_first(program.start, [find("__merger_start_stdin")])
     for function in program.functions if lends else ():
         startup.call_before_exit(function, find("__merger_buffers_at_exit"))
+    for function in program.functions if "fmemopen" in names else ():
+        startup.call_before_exit(function, find("__merger_memory_at_exit"))
 
 
 def _call_directly(program: ir.Program) -> None:

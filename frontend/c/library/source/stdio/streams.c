@@ -1,27 +1,20 @@
-/* when: fopen fdopen tmpfile */
+/* when: fopen fdopen tmpfile fmemopen open_memstream */
 /* Streams on the files in memory. The standard streams go to their summaries. */
 #include "arguments.h"
-#include "files.h"
+#include "streams.h"
 
-typedef struct stream FILE;
-enum { EOF = -1, BUFFER_SIZE = 4096, NOT_BUFFERED = 2 };
-
-struct stream {
-    int descriptor, flags, ended, failed;
-    struct opening *opening;
-    size_t bit;     /* its opening's, or 0 if it has no buffer */
-    size_t pending; /* how many bytes glibc would have in the buffer */
-    int is_eager;   /* the program has chosen its buffering, so any write may empty the buffer */
-    int emptied;    /* the last write did */
-};
+enum { BUFFER_SIZE = 4096 };
 
 #define IS(stream, standard) ((void *)stream == standard)
 #define IS_STANDARD(stream) (IS(stream, stdin) || IS(stream, stdout) || IS(stream, stderr))
+#define IS_ON_MEMORY(stream) (WITH_MEMORY_STREAMS && stream->descriptor < 0)
 
 /* Up to the first newline, with it. */
 size_t __merger_line_length(const char *text, size_t most);
 /* How many bytes come before the first that is not ASCII. */
 size_t __merger_ascii_prefix(const char *bytes, size_t most);
+/* How many bytes come before the first that is not initialised. */
+size_t __merger_set_prefix(const char *bytes, size_t most);
 int __merger_scan(const char *text, size_t length, const char *format, va_list rest, size_t *used,
                   int *met_end);
 int __merger_vfprintf(FILE *stream, const char *format, va_list rest);
@@ -108,6 +101,8 @@ FILE *fdopen(int descriptor, const char *mode) {
 FILE *freopen(const char *name, const char *mode, FILE *stream) {
     if (IS_STANDARD(stream) || !name)
         __merger_beyond("freopen is called on a standard stream or without a name");
+    if (IS_ON_MEMORY(stream))
+        __merger_beyond("freopen is called on a stream on memory");
     int old = stream->descriptor, flags = flags_of(mode);
     detach(stream), streams[old] = stream;
     int descriptor = flags < 0 ? -1 : __merger_open(name, flags, 0666);
@@ -119,7 +114,7 @@ FILE *freopen(const char *name, const char *mode, FILE *stream) {
 int fclose(FILE *stream) {
     if (IS_STANDARD(stream))
         return __merger_close_standard(stream);
-    int result = detach(stream);
+    int result = IS_ON_MEMORY(stream) ? __merger_memory_close(stream) : detach(stream);
     return free(stream), result;
 }
 
@@ -129,30 +124,41 @@ int feof(FILE *stream) { return IS_STANDARD(stream) ? __real_feof(stream) : stre
 int ferror(FILE *stream) { return IS_STANDARD(stream) ? __real_ferror(stream) : stream->failed; }
 
 int fileno(FILE *stream) {
-    return IS_STANDARD(stream) ? __real_fileno(stream) : stream->descriptor;
+    if (IS_STANDARD(stream))
+        return __real_fileno(stream);
+    return IS_ON_MEMORY(stream) ? FAIL(EBADF, -1) : stream->descriptor;
 }
 
-void flockfile(FILE *stream) { fileno(stream); }
+void flockfile(FILE *stream) {
+    if (IS_STANDARD(stream) || !IS_ON_MEMORY(stream))
+        fileno(stream);
+}
 
 void clearerr(FILE *stream) {
     if (IS_STANDARD(stream))
         __real_clearerr(stream);
+    else if (IS_ON_MEMORY(stream))
+        __merger_memory_forget_end(stream), stream->failed = 0;
     else
         stream->ended = stream->failed = 0;
 }
 
 int fflush(FILE *stream) {
     if (stream && !IS_STANDARD(stream))
-        return empty(stream), 0;
+        return IS_ON_MEMORY(stream) ? __merger_memory_flush(stream) : (empty(stream), 0);
     for (int descriptor = 0; !stream && descriptor < MOST_DESCRIPTORS; descriptor++)
         if (streams[descriptor])
             flush(streams[descriptor]);
-    return __real_fflush(stream);
+    return __real_fflush(stream) | (WITH_MEMORY_STREAMS && !stream ? __merger_memory_flush_all() : 0);
 }
 
 void __merger_set_buffering(FILE *stream, int mode, int has_own_buffer) {
     if (IS_STANDARD(stream)) {
         __real_setvbuf(stream, NULL, mode, 0);
+        return;
+    }
+    if (IS_ON_MEMORY(stream)) {
+        __merger_memory_set_buffering(stream, mode, has_own_buffer);
         return;
     }
     if (mode == NOT_BUFFERED)
@@ -162,6 +168,8 @@ void __merger_set_buffering(FILE *stream, int mode, int has_own_buffer) {
 }
 
 int __merger_reaches_file(FILE *stream, enum output call) {
+    if (IS_ON_MEMORY(stream))
+        return 0;
     int has_bytes = call == WRITING ? stream->emptied : (call == CLOSING) | (stream->pending != 0);
     return has_bytes & CAN_WRITE(stream->flags) & !stream->opening->file->device;
 }
@@ -179,10 +187,15 @@ static long seek(FILE *stream, long offset, int origin) {
 int fseek(FILE *stream, long offset, int origin) {
     if ((unsigned)origin > 2)
         return FAIL(EINVAL, -1);
+    if (!IS_STANDARD(stream) && IS_ON_MEMORY(stream))
+        return __merger_memory_seek(stream, offset, origin);
     return seek(stream, offset, origin) < 0 ? -1 : (flush(stream), stream->ended = 0);
 }
 
-long ftell(FILE *stream) { return seek(stream, 0, 1); }
+long ftell(FILE *stream) {
+    return !IS_STANDARD(stream) && IS_ON_MEMORY(stream) ? __merger_memory_tell(stream) : seek(stream, 0, 1);
+}
+
 void rewind(FILE *stream) { fseek(stream, 0, 0), clearerr(stream); }
 int fsetpos(FILE *stream, const long *position) { return fseek(stream, *position, 0); }
 
@@ -194,14 +207,18 @@ int fgetpos(FILE *stream, long *position) {
 /* Reading */
 
 static int refuses(FILE *stream, int able) {
-    if (__merger_kind_of(stream->descriptor) != REGULAR)
+    if (!IS_ON_MEMORY(stream) && __merger_kind_of(stream->descriptor) != REGULAR)
         __merger_beyond("a stream is used after its descriptor was closed");
     return able ? 0 : FAIL(EBADF, stream->failed = 1);
 }
 
 static int refuses_reading(FILE *stream) {
+    if (IS_ON_MEMORY(stream) && !CAN_READ(stream->flags) && stream->pending)
+        __merger_beyond("a stream on memory that is only for writing is read");
     if (refuses(stream, CAN_READ(stream->flags)))
         return 1;
+    if (IS_ON_MEMORY(stream))
+        return __merger_memory_fill(stream), 0;
     __merger_before_looking(stream->opening->file, stream->bit);
     flush(stream), stream->opening->file->readers |= stream->bit;
     return 0;
@@ -242,6 +259,8 @@ int fgetc(FILE *stream) {
         return __merger_read_file(stream->opening, &byte, 1), byte;
     size_t left;
     byte = (unsigned char)*__merger_unread(stream->opening, &left);
+    if (IS_ON_MEMORY(stream)) /* the byte may be uninitialised, and need never be used */
+        return byte | -!advance(stream, 1, left);
     return (int)__merger_choose(advance(stream, 1, left) != 0, byte, EOF);
 }
 
@@ -251,6 +270,8 @@ int ungetc(int byte, FILE *stream) {
     struct opening *opening = stream->opening;
     if (byte == EOF)
         return EOF;
+    if (IS_ON_MEMORY(stream))
+        return __merger_memory_push_back(stream, byte), (unsigned char)byte;
     size_t before = __merger_each_value(LESSER(opening->position - 1, opening->file->room));
     if (before >= opening->file->size || opening->file->bytes[before] != (char)byte)
         __merger_beyond("ungetc puts back a byte other than the one that was read from the file");
@@ -280,6 +301,8 @@ char *fgets(char *line, int size, FILE *stream) {
 wchar_t *fgetws(wchar_t *line, int size, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fgetws(line, size, stream);
+    if (IS_ON_MEMORY(stream))
+        __merger_beyond("wide characters are read from a stream on memory");
     if (size <= 1)
         return size == 1 ? (*line = 0, line) : NULL;
     if (refuses_reading(stream))
@@ -338,7 +361,10 @@ static int scan(FILE *stream, const char *format, va_list rest) {
     refuses_reading(stream);
     size_t left, used;
     const char *text = __merger_unread(stream->opening, &left);
-    int met_end, stored = __merger_scan(text, left, format, rest, &used, &met_end);
+    size_t set = IS_ON_MEMORY(stream) ? __merger_set_prefix(text, left) : left;
+    int met_end, stored = __merger_scan(text, set, format, rest, &used, &met_end);
+    if (IS_ON_MEMORY(stream))
+        __merger_check_set(text, (size_t)ONLY_IF(met_end, left));
     stream->opening->position += used, meet_end(stream, met_end != 0);
     return stored;
 }
@@ -357,6 +383,8 @@ static int put(FILE *stream, const void *bytes, size_t count) {
     stream->emptied = 0;
     if (refuses(stream, CAN_WRITE(stream->flags) || !count))
         return 0;
+    if (IS_ON_MEMORY(stream))
+        return __merger_memory_put(stream, bytes, count), 1;
     __merger_write_file(stream->opening, bytes, count);
     size_t total = stream->pending + count;
     stream->emptied = stream->is_eager | (total > BUFFER_SIZE) | (count == BUFFER_SIZE);
@@ -370,7 +398,8 @@ SHARE(put);
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
     if (IS_STANDARD(stream))
         return __real_fwrite(items, size, count, stream);
-    __merger_check_set(items, size * count);
+    if (!IS_ON_MEMORY(stream))
+        __merger_check_set(items, size * count);
     return size && count && shared_put(stream, items, size * count) ? count : 0;
 }
 
