@@ -21,6 +21,10 @@ class Position:
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Several times as fast as a dataclass's own way, and a program has one for each step."""
+        return Position, (self.file, self.line, self.column, self.statement)
+
 
 class InputError(Exception):
     """Something that the user gave, or that the machine lacks, keeps a check from starting."""

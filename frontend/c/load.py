@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -14,6 +13,7 @@ from merger.frontend.c.lower.startup import start_function
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax import preprocess
 from merger.frontend.c.syntax.tokens import UnsupportedError
+from merger.frontend.collector import no_collections
 from merger.frontend.limits import PastLimit
 from merger.frontend.source import InputError
 
@@ -42,7 +42,7 @@ def load_program(
     if not paths:
         raise InputError("no source file was given")
     flags = {path: (file_flags or {}).get(path, ()) for path in paths}
-    with _deep_trees():
+    with _deep_trees(), no_collections():
         target, units = preprocess.read_target(), []
         for path in paths:
             text = texts[path].result() if texts else preprocess.preprocess(path, flags[path])
@@ -58,16 +58,12 @@ def load_program(
 
 @contextmanager
 def _deep_trees() -> Iterator[None]:
-    """Trees are deep, and the collector would scan them again and again as they grow."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    gc.disable()
     try:
         yield
     finally:
         sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ Everything else is watched: what a parameter, a call or the heap gives could com
 
 from __future__ import annotations
 
+from merger.frontend.flow import Flow, Joins
 from merger.frontend.python.sites import Graph
 
 
@@ -39,25 +40,22 @@ class _Selection:
     that either side assigns."""
 
     def __init__(self, graph: Graph) -> None:
-        from merger.frontend.flow import Flow, digraph  # networkx loads slowly
-
         self._names, statements = graph.candidates, graph.statements
         bit = {name: 1 << index for index, name in enumerate(self._names)}
-        edges = ((a, b) for a, s in enumerate(statements) for b in s.successors)
-        cfg = digraph(range(len(statements)), edges)
-        self._flow = Flow(cfg)
+        flow = Flow({a: [*dict.fromkeys(s.successors)] for a, s in enumerate(statements)})
         self._writes = {a: sum(bit.get(n, 0) for n in s.writes) for a, s in enumerate(statements)}
+        self._joins = Joins(flow, self._writes)
         self._live = [sum(bit.get(name, 0) for name in s.reads) for s in statements]
-        pending = list(cfg)
+        pending = list(flow.graph)
         while pending:
             node = pending.pop()
-            for source in cfg.predecessors(node):
+            for source in flow.sources[node]:
                 if more := self._live[node] & ~self._writes[source] & ~self._live[source]:
                     self._live[source] |= more
                     pending.append(source)
 
     def by(self, decision: int) -> list[str]:
         bits = 0
-        for node, changed in self._flow.selected(decision, self._writes):
+        for node, changed in self._joins.after(decision):
             bits |= changed & self._live[node]
         return [name for index, name in enumerate(self._names) if bits >> index & 1]

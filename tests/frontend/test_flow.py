@@ -2,7 +2,7 @@
 
 import pytest
 
-from merger.frontend.flow import Flow, cycles, digraph, reached
+from merger.frontend.flow import Flow, Joins, cycles, digraph, reached
 
 
 def flow_of(edges):
@@ -49,6 +49,6 @@ def test_where_two_runs_meet_and_what_they_passed(edges, joins):
     bit = {node: 1 << ord(node) for node in flow.graph}
     found = {
         join: "".join(sorted(node for node in bit if bits & bit[node]))
-        for join, bits in flow.selected("d", bit)
+        for join, bits in Joins(flow, bit).after("d")
     }
     assert found == joins

@@ -6,17 +6,21 @@ This is Andersen's analysis: it ignores the order of statements and the fields o
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.cfg import Step, members, steps_in, union
+from merger.frontend.c.analysis.cfg import Step, bit_set, members, steps_in, union
+from merger.frontend.c.analysis.solving import Agenda, Memo
 from merger.frontend.c.library import Effects, Library
-from merger.frontend.flow import cycles, digraph
+from merger.frontend.flow import components, cycles, in_order, reached, turned
 
 Area = Literal["global", "stack", "heap", "code", "foreign"]
 _Origin = ir.Global | ir.Function | ir.Allocate | ir.Call
+_NOBODY: list[ir.Function] = []
+_POINTLESS = frozenset((ir.Compare, ir.Branch, ir.Jump, ir.Declare, ir.Check, ir.Bound))
+"""The commonest of the steps that pass no pointer on."""
 
 
 @dataclass(eq=False, frozen=True)
@@ -37,7 +41,11 @@ class Storage:
 
 
 class Aliases:
-    """Sets of storages are bit sets. Storage 0 is all memory that the C library owns."""
+    """Sets of storages are bit sets. Storage 0 is all memory that the C library owns.
+
+    `callees`, `read`, `written` and `freed` take a step, and remember what the methods of those
+    names with an underscore say of it.
+    """
 
     def __init__(self, program: ir.Program, library: Library) -> None:
         self.library = library
@@ -49,69 +57,73 @@ class Aliases:
         """For each call of a function outside the program, of those that it has now."""
         self.storages = [Storage(0, "foreign", "library memory")]
         self.storage_of: dict[object, Storage] = {}
-        self._targets: dict[ir.Variable | ir.Function, int] = defaultdict(int)
+        self._targets: dict[object, int] = {}
+        """Of each variable, and of each function's result."""
         self.contents: dict[int, int] = defaultdict(int, {0: 1})
-        self._held_as_integers = 0
         self.escaped = 1
         """What a function without a model can reach."""
-        self._changed = True
         self._declare(program)
-        while self._changed:
-            self._changed = False
-            self._loaded: dict[int, int] = {}
-            self._stored: set[tuple[int, int]] = set()
-            for function, step in self.steps:
-                self._propagate(function, step)
-            self._close_escaped()
+        _Solver(self).solve()
 
-        self.heap_holders = sum(1 << n for n, to in self.contents.items() if n and to & self.heap)
+        self.callees: Callable[[Step], list[ir.Function]] = Memo(self._callees).__getitem__
+        self.read: Callable[[Step], int] = Memo(self._read).__getitem__
+        self.written: Callable[[Step], int] = Memo(self._written).__getitem__
+        self.freed: Callable[[Step], int] = Memo(self._freed).__getitem__
+        self.heap_holders = bit_set(n for n, to in self.contents.items() if n and to & self.heap)
         """The storages that may hold a pointer to the heap."""
-
         self._order_calls(program)
 
     def _order_calls(self, program: ir.Program) -> None:
-        import networkx as nx  # a plan from the cache does without it
-
-        edges = ((caller, callee) for caller, step in self.steps for callee in self.callees(step))
-        calls = digraph(program.functions, edges)
-        self.recursive = {function for part in cycles(calls) for function in part}
-        self.components = list(nx.strongly_connected_components(calls))
+        self.calls: dict[ir.Function, dict[ir.Function, None]] = {f: {} for f in program.functions}
+        """The functions that each may enter."""
+        for caller, step in self.steps:
+            if isinstance(step, ir.Call):
+                self.calls[caller] |= dict.fromkeys(self.callees(step))
+        self.callers = turned(self.calls)
+        self.recursive = {function for part in cycles(self.calls) for function in part}
+        self.components = list(components(self.calls, self.callers))[::-1]
         """The groups of functions that call each other, each after all that it calls."""
-        self.callees_first = list(nx.dfs_postorder_nodes(calls))
-        self._runs = {function: self.storage_of[function].bit for function in calls}
-        """The storages of the functions that each may come to run, itself included."""
-        for part in self.components:
-            runs = union(self._runs[other] for each in part for other in (each, *calls[each]))
-            self._runs |= dict.fromkeys(part, runs)
+        self.callees_first = in_order(self.calls, self.calls)[::-1]
+        self._runs: dict[ir.Function, int] = {}
 
     def reaching(self, functions: Iterable[ir.Function]) -> set[ir.Function]:
         """These, and all from which calls lead to them."""
-        wanted = union(self.storage_of[function].bit for function in functions)
-        return {function for function, runs in self._runs.items() if runs & wanted}
+        return reached(self.callers, functions)
+
+    def may_run(self, step: Step) -> int:
+        """The storages of the functions that `step` may come to run."""
+        for part in () if self._runs else self.components:
+            inner = (self._runs.get(callee, 0) for each in part for callee in self.calls[each])
+            own = bit_set(self.storage_of[function].number for function in part)
+            self._runs |= dict.fromkeys(part, own | union(inner))
+        return union(map(self._runs.__getitem__, self.callees(step)))
 
     def entered_by(self, steps: Iterable[Step]) -> list[ir.Function]:
         """The functions that the calls among `steps` may come to run, in the program's order."""
-        return self.functions(union(self._runs[f] for step in steps for f in self.callees(step)))
+        return self.functions(union(map(self.may_run, steps)))
 
     def targets(self, operand: ir.Operand) -> int:
-        match operand:
-            case ir.Variable():
-                return self._targets.get(operand, 0)
-            case ir.Address(symbol=symbol):
-                return self.storage_of[symbol].bit if symbol in self.storage_of else 1
-        return 0
+        if isinstance(operand, ir.Variable):
+            return self._targets.get(operand, 0)
+        if isinstance(operand, ir.Constant):
+            return 0
+        return self.storage_of[operand.symbol].bit if operand.symbol in self.storage_of else 1
 
-    def callees(self, step: Step) -> list[ir.Function]:
+    def _callees(self, step: Step) -> list[ir.Function]:
         """The program's functions that `step` may enter, directly or as callbacks."""
+        if not isinstance(step, ir.Call):
+            return _NOBODY
         if effects := self.effects.get(step):
-            return self.functions(self.escaped) if effects.role == "unknown" else []
-        return self.functions(self.targets(step.callee)) if isinstance(step, ir.Call) else []
+            return self.functions(self.escaped) if effects.role == "unknown" else _NOBODY
+        if isinstance(step.callee, ir.Address) and isinstance(step.callee.symbol, ir.Function):
+            return [step.callee.symbol] * (step.callee.symbol in self.storage_of)
+        return self.functions(self.targets(step.callee))
 
     def functions(self, bits: int) -> list[ir.Function]:
         origins = (self.storages[number].origin for number in members(bits & self.code))
         return [origin for origin in origins if isinstance(origin, ir.Function)]
 
-    def read(self, step: Step) -> int:
+    def _read(self, step: Step) -> int:
         """The storages whose contents `step` itself may read."""
         match step:
             case ir.Load() | ir.Recall():
@@ -123,7 +135,7 @@ class Aliases:
                 return self._union(step, effects.reads + printed)
         return 0
 
-    def written(self, step: Step) -> int:
+    def _written(self, step: Step) -> int:
         """The storages whose contents `step` itself may change."""
         match step:
             case ir.Store() | ir.Remember():
@@ -139,7 +151,7 @@ class Aliases:
                 return self._union(step, effects.writes + scanned)
         return 0
 
-    def freed(self, step: Step) -> int:
+    def _freed(self, step: Step) -> int:
         """The storages whose objects `step` may end. Whether a local is alive follows from the key,
         unless a jump can enter its scope a second time."""
         match step:
@@ -157,8 +169,6 @@ class Aliases:
             self.storages.append(Storage(len(self.storages), area, name, shape, origin, **kw))
             self.storage_of[origin] = self.storages[-1]
 
-        self.const = 0
-        """The locals that are declared so."""
         for item in program.globals:
             add("global", item.name, item.shape, item, read_only=item.read_only)
         for function in program.functions:
@@ -166,7 +176,6 @@ class Aliases:
             for step in steps_in(function):
                 if isinstance(step, ir.Allocate):
                     add("stack", step.name, step.shape, step, owner=function)
-                    self.const |= self.storages[-1].bit * step.const
                 elif isinstance(step, ir.Call) and (called := self.library.called(step)):
                     name, area = f"{called[0]}@{step.at.line}", called[1].allocates
                     shape = step.pointee and ir.Array(step.pointee, None)
@@ -174,105 +183,190 @@ class Aliases:
                     if area:
                         add(area, name, shape, step, owner=owner, read_only=called[1].read_only)
         for item in program.globals:
-            for address in item.pointers.values():
-                self.contents[self.storage_of[item].number] |= self.targets(address)
-        self.code = sum(storage.bit for storage in self.storages if storage.area == "code")
-        self.heap = sum(storage.bit for storage in self.storages if storage.area == "heap")
-        self.read_only = sum(storage.bit for storage in self.storages if storage.read_only)
+            if item.pointers:
+                held = (self.storage_of.get(to.symbol) for to in item.pointers.values())
+                numbers = (storage.number if storage else 0 for storage in held)
+                self.contents[self.storage_of[item].number] = bit_set(numbers)
+        self.code = bit_set(each.number for each in self.storages if each.area == "code")
+        self.heap = bit_set(each.number for each in self.storages if each.area == "heap")
+        self.read_only = bit_set(each.number for each in self.storages if each.read_only)
+        self.const = bit_set(x.number for x in self.storages if getattr(x.origin, "const", False))
+        """The locals that are declared so."""
         self.locals = dict.fromkeys(program.functions, 0)
         for storage in self.storages:
             if storage.owner:
                 self.locals[storage.owner] |= storage.bit
-        fixed = sum(self.storage_of[item].bit for item in program.globals if item.read_only)
+        fixed = bit_set(self.storage_of[item].number for item in program.globals if item.read_only)
         self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
 
+
+class _Solver:
+    """Visits a step again only when something that it looked at has grown.
+
+    Variables settle first. Then the stores that came of that go to memory, all those through one
+    set of targets together, and the loads that get more from it begin the next round.
+    """
+
+    def __init__(self, aliases: Aliases) -> None:
+        self._aliases, self._targets = aliases, aliases._targets
+        self._steps = [pair for pair in aliases.steps if type(pair[1]) not in _POINTLESS]
+        self._agenda, self._current = Agenda(len(self._steps)), 0
+        self._users: dict[object, set[int]] = defaultdict(set)
+        """The steps that have looked at a function's result, or at something else by its name."""
+        self._readers = readers_of(self._steps)
+        self._loaded: dict[int, tuple[int, set[int]]] = {}
+        """For each set of storages: what they hold, and the steps that have asked."""
+        self._stored: dict[int, int] = {}
+        self._waiting: set[int] = set()
+        """The keys of `_stored` whose values have yet to go to memory."""
+        self._held_as_integers = self._integers_seen = 0
+
+    def solve(self) -> None:
+        steps, closed = self._steps, 0
+        while True:
+            for number in self._agenda:
+                self._current = number
+                self._propagate(*steps[number])
+            self._current = 0  # what follows is no step's, and any visit brings another round
+            self._escape(self._load(self._aliases.escaped))
+            if closed != self._aliases.escaped:
+                self._close_escaped(closed := self._aliases.escaped)
+            if not self._update_memory() and not self._agenda:
+                return
+
+    def _update_memory(self) -> bool:
+        contents, grown = self._aliases.contents, set()
+        for targets in self._waiting:
+            bits = self._stored[targets]
+            for number in members(targets):
+                if (more := _grown(contents[number], bits)) is not None:
+                    contents[number] = more
+                    grown.add(number)
+        self._waiting.clear()
+        changed = bit_set(grown)
+        for targets, (bits, users) in self._loaded.items() if changed else ():
+            if (more := _grown(bits, self._held_by(targets & changed))) is not None:
+                self._loaded[targets] = more, users
+                self._agenda.add(users)
+        if self._integers_seen != self._held_as_integers:
+            self._integers_seen = self._held_as_integers
+            self._agenda.add(self._users["integers"])
+        return bool(changed)
+
+    def _held_by(self, targets: int) -> int:
+        held = map(self._aliases.contents.get, members(targets))
+        first, *others = {id(bits): bits for bits in held if bits}.values() or [0]
+        return first | union(others) if others else first
+
     def _flow(self, holder: ir.Variable | ir.Function | None, bits: int) -> None:
-        if holder is not None and bits & ~self._targets[holder]:
-            self._targets[holder] |= bits
-            self._changed = True
+        if bits and holder and (more := _grown(self._targets.get(holder, 0), bits)) is not None:
+            self._targets[holder] = more
+            self._agenda.add(self._readers.get(holder) or self._users.get(holder, ()))
 
     def _store(self, targets: int, bits: int) -> None:
-        if bits and (targets, bits) not in self._stored:
-            self._stored.add((targets, bits))
-            for number in members(targets):
-                if bits & ~self.contents[number]:
-                    self.contents[number] |= bits
-                    self._changed = True
+        if bits and (more := _grown(self._stored.get(targets, 0), bits)) is not None:
+            self._stored[targets] = more
+            self._waiting.add(targets)
 
     def _load(self, targets: int) -> int:
-        """An answer lasts for one pass. The last pass changes nothing, so its answers are whole."""
-        if (bits := self._loaded.get(targets)) is None:
-            bits = self._loaded[targets] = union(self.contents[n] for n in members(targets))
-        return bits
+        if not targets:
+            return 0
+        if not (known := self._loaded.get(targets)):
+            known = self._loaded[targets] = self._held_by(targets), set()
+        known[1].add(self._current)
+        return known[0]
+
+    def _integers_among(self, targets: int) -> int:
+        if (found := targets & self._held_as_integers) != targets:
+            self._users["integers"].add(self._current)
+        return found
 
     def _copy(self, targets: int, sources: int) -> None:
         self._store(targets, self._load(sources))
-        if sources & self._held_as_integers:
-            self._hold_as_integers(targets)
-
-    def _hold_as_integers(self, targets: int) -> None:
-        self._changed |= bool(targets & ~self._held_as_integers)
-        self._held_as_integers |= targets
+        if self._integers_among(sources):
+            self._held_as_integers |= targets
 
     def _propagate(self, function: ir.Function, step: Step) -> None:
+        aliases, targets = self._aliases, self._aliases.targets
         match step:
-            case ir.Move() if step.result.type.kind != "float":
-                self._flow(step.result, self.targets(step.value))
+            case ir.Offset():
+                self._flow(step.result, targets(step.pointer))
+            case ir.Load():
+                sources = targets(step.pointer)
+                if sources and step.result.type.kind != "pointer":
+                    sources = (self._integers_among(sources) if step.member else sources) & ~1
+                self._flow(step.result, self._load(sources))
+            case ir.Move():
+                if step.result.type.kind != "float":
+                    self._flow(step.result, targets(step.value))
             case ir.Binary() | ir.Unary():
                 for operand in ir.operands(step):
-                    self._flow(step.result, self.targets(operand))
-            case ir.Offset():
-                self._flow(step.result, self.targets(step.pointer))
-            case ir.Allocate():
-                self._flow(step.result, self.storage_of[step].bit)
-            case ir.Load(result=result) if result.type.kind == "pointer":
-                self._flow(result, self._load(self.targets(step.pointer)))
-            case ir.Load():
-                sources = self.targets(step.pointer) & ~1
-                if step.member:
-                    sources &= self._held_as_integers
-                self._flow(step.result, self._load(sources))
-            case ir.Store() if stored := self.targets(step.value):
-                self._store(self.targets(step.pointer), stored)
-                if step.value.type.kind != "pointer":
-                    self._hold_as_integers(self.targets(step.pointer))
-            case ir.Copy():
-                self._copy(self.targets(step.target), self.targets(step.source))
-            case ir.Return() if step.value is not None:
-                self._flow(function, self.targets(step.value))
-            case ir.Call() if effects := self.effects.get(step):
+                    self._flow(step.result, targets(operand))
+            case ir.Store():
+                if stored := targets(step.value):
+                    self._store(targets(step.pointer), stored)
+                    if step.value.type.kind != "pointer":
+                        self._held_as_integers |= targets(step.pointer)
+            case ir.Call() if effects := aliases.effects.get(step):
                 self._propagate_library(step, effects)
             case ir.Call():
-                for callee in self.callees(step):
+                for callee in aliases._callees(step):
                     for parameter, argument in zip(callee.parameters, step.arguments, strict=False):
-                        self._flow(parameter, self.targets(argument))
-                    self._flow(step.result, self._targets[callee])
+                        self._flow(parameter, targets(argument))
+                    self._users[callee].add(self._current)
+                    self._flow(step.result, self._targets.get(callee, 0))
+            case ir.Allocate():
+                self._flow(step.result, aliases.storage_of[step].bit)
+            case ir.Copy():
+                self._copy(targets(step.target), targets(step.source))
+            case ir.Return() if step.value is not None:
+                self._flow(function, targets(step.value))
 
     def _propagate_library(self, call: ir.Call, effects: Effects) -> None:
+        aliases = self._aliases
         if effects.role == "unknown":
-            self._escape(self._union(call, tuple(range(len(call.arguments)))))
+            self._users["escaped"].add(self._current)
+            self._escape(union(map(aliases.targets, call.arguments)))
             if call.result and call.result.type.kind == "pointer":
-                self._flow(call.result, self.escaped)
+                self._flow(call.result, aliases.escaped)
         if effects.allocates:
-            self._flow(call.result, self.storage_of[call].bit)
+            self._flow(call.result, aliases.storage_of[call].bit)
         if effects.points_into is not None:
-            self._flow(call.result, self.targets(call.arguments[effects.points_into]))
+            self._flow(call.result, aliases.targets(call.arguments[effects.points_into]))
         if effects.copies_pointers:
-            self._copy(self.written(call), self.read(call))
+            self._copy(aliases._written(call), aliases._read(call))
 
     def _escape(self, bits: int) -> None:
-        self._changed |= bool(bits & ~self.escaped)
-        self.escaped |= bits
+        if bits & ~self._aliases.escaped:
+            self._aliases.escaped |= bits
+            self._agenda.add([0, *self._users["escaped"]])
 
-    def _close_escaped(self) -> None:
-        self._escape(self._load(self.escaped))
-        for storage in self.storages:
-            if storage.bit & self.escaped & self.writable and _may_hold_pointer(storage.shape):
-                self._store(storage.bit, self.escaped)
-        for callback in self.functions(self.escaped):
+    def _close_escaped(self, escaped: int) -> None:
+        aliases = self._aliases
+        open_to_it = (aliases.storages[number] for number in members(escaped & aliases.writable))
+        self._store(bit_set(x.number for x in open_to_it if _may_hold_pointer(x.shape)), escaped)
+        for callback in aliases.functions(escaped):
             for parameter in callback.parameters:
                 if parameter.type.kind == "pointer":
-                    self._flow(parameter, self.escaped)
+                    self._flow(parameter, escaped)
+
+
+def readers_of(steps: list[tuple[ir.Function, Step]]) -> dict[object, list[int]]:
+    """For each variable, the positions of the steps that read it."""
+    readers: dict[object, list[int]] = defaultdict(list)
+    for number, (_, step) in enumerate(steps):
+        for operand in ir.operands(step):
+            if isinstance(operand, ir.Variable):
+                readers[operand].append(number)
+    return readers
+
+
+def _grown(old: int, more: int) -> int | None:
+    """The union, if it is not `old`. Large sets are shared where they are equal."""
+    if not old:
+        return more or None
+    both = old if old is more else old | more
+    return None if both == old else more if both == more else both
 
 
 def _after_format(call: ir.Call, effects: Effects) -> tuple[int, ...]:

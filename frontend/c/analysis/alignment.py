@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.aliases import Aliases
+from merger.frontend.c.analysis.aliases import Aliases, readers_of
 from merger.frontend.c.analysis.cfg import Step
+from merger.frontend.c.analysis.solving import Agenda
 
 _START, _ANY = ir.Alignment(ir.MOST_ALIGNED), ir.Alignment()
 _MEMORY = "memory"
@@ -28,12 +29,21 @@ class Alignments:
                 self._admit(_MEMORY, self._of(address))
         for callback in aliases.functions(aliases.escaped):
             self._known |= dict.fromkeys(callback.parameters, _ANY)
-        while sum(self._admit(*flow) for f, step in aliases.steps for flow in self._flows(f, step)):
-            pass
+        self._solve([pair for pair in aliases.steps if _may_pass_pointer(pair[1])])
+
+    def _solve(self, steps: list[tuple[ir.Function, Step]]) -> None:
+        readers, agenda = readers_of(steps), Agenda(len(steps))
+        for number, (_, step) in enumerate(steps):
+            for holder in [_MEMORY] if isinstance(step, ir.Load) else self._aliases.callees(step):
+                readers[holder].append(number)
+        for number in agenda:
+            for holder, alignment in self._flows(*steps[number]):
+                if self._admit(holder, alignment):
+                    agenda.add(readers.get(holder, ()))
 
     def is_aligned(self, pointer: ir.Operand, wanted: ir.Alignment) -> bool:
         known = self._of(pointer)
-        return known is None or known.joined(wanted) == wanted
+        return known is None or wanted.modulus == 1 or known.joined(wanted) == wanted
 
     def _of(self, operand: ir.Operand) -> ir.Alignment | None:
         if isinstance(operand, ir.Address):
@@ -46,7 +56,8 @@ class Alignments:
         """Whether that is news."""
         if alignment is None:
             return False
-        old = self._known.get(holder)
+        if (old := self._known.get(holder)) is alignment:
+            return False
         self._known[holder] = old.joined(alignment) if old else alignment
         return self._known[holder] != old
 
@@ -74,3 +85,9 @@ class Alignments:
                     yield from zip(callee.parameters, map(self._of, step.arguments), strict=False)
                     if step.result:
                         yield step.result, self._known.get(callee)
+
+
+def _may_pass_pointer(step: Step) -> bool:
+    if isinstance(step, (ir.Store, ir.Call, ir.Return)):
+        return True
+    return (result := ir.result_of(step)) is not None and result.type is ir.POINTER

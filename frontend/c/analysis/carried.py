@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases, Storage
-from merger.frontend.c.analysis.cfg import Cfg, members, steps_in, steps_of, union
+from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_of, union
 from merger.frontend.c.analysis.taint import Taint
+from merger.frontend.c.library import Effects
 from merger.frontend.flow import Loop
 from merger.frontend.source import Position
 
@@ -27,32 +29,45 @@ class Round:
     storages: tuple[Storage, ...]
 
 
-def round_of(
-    cfg: Cfg, loop: Loop[ir.Block], aliases: Aliases, taint: Taint, tracked: int
-) -> Round | None:
-    """None if the loop takes no input, or carries state that cannot be compared."""
-    if len(loop.headers) > 1:
-        return None
-    steps = [step for block in loop.nodes for step in steps_of(block)]
-    region = [*steps, *(step for callee in aliases.entered_by(steps) for step in steps_in(callee))]
-    library = [aliases.effects[step] for step in region if step in aliases.effects]
-    if not any(row.role == "source" for row in library) or any(
-        row.reads_stdin or row.stateful or row.frees or row.allocates or row.role == "unknown"
-        for row in library
-    ):
-        return None
+class Rounds:
+    def __init__(self, aliases: Aliases, taint: Taint, tracked: int) -> None:
+        self._aliases, self._taint, self._tracked = aliases, taint, tracked
+        self._taking = self._calls_that(lambda row: row.role == "source")
+        self._opaque = self._calls_that(_has_hidden_state) if self._taking else set()
 
-    (header,) = loop.headers
-    changed = union(map(taint.memory.changes, steps)) & taint.memory.live[header]
-    if changed & ~taint.contents:
-        return None
-    storages = tuple(aliases.storages[number] for number in members(changed & tracked))
-    if not all(0 < size_of(s) <= _LARGEST_CARRIED and not s.bit & taint.sizes for s in storages):
-        return None
-    carried = union(cfg.assigned[block] for block in loop.nodes) & cfg.live[header]
-    varying = taint.on_entry[header]
-    native, watched = cfg.named(carried & ~varying), cfg.named(carried & varying)
-    return Round(header.terminator.at, loop.depth, native, watched, storages)
+    def _calls_that(self, holds: Callable[[Effects], bool]) -> set[Step]:
+        """Those that may come to such a function of the library."""
+        aliases, rows = self._aliases, self._aliases.effects
+        direct = {step: f for f, step in aliases.steps if step in rows and holds(rows[step])}
+        leading = aliases.reaching(set(direct.values()))
+        steps = (step for _, step in aliases.steps if leading)
+        return {*direct, *(s for s in steps if not leading.isdisjoint(aliases.callees(s)))}
+
+    def of(self, cfg: Cfg, loop: Loop[ir.Block]) -> Round | None:
+        """None if the loop takes no input, or carries state that cannot be compared."""
+        steps = [step for block in loop.nodes for step in steps_of(block)]
+        if len(loop.headers) > 1 or self._taking.isdisjoint(steps):
+            return None
+        return self._round(cfg, loop, steps) if self._opaque.isdisjoint(steps) else None
+
+    def _round(self, cfg: Cfg, loop: Loop[ir.Block], steps: list[Step]) -> Round | None:
+        aliases, taint, tracked = self._aliases, self._taint, self._tracked
+        (header,) = loop.headers
+        changed = union(map(taint.memory.changes, steps)) & taint.memory.live[header]
+        if changed & ~taint.contents:
+            return None
+        storages = tuple(aliases.storages[number] for number in members(changed & tracked))
+        if any(not 0 < size_of(s) <= _LARGEST_CARRIED or s.bit & taint.sizes for s in storages):
+            return None
+        carried = union(cfg.assigned[block] for block in loop.nodes) & cfg.live[header]
+        varying = taint.on_entry[header]
+        native, watched = cfg.named(carried & ~varying), cfg.named(carried & varying)
+        return Round(header.terminator.at, loop.depth, native, watched, storages)
+
+
+def _has_hidden_state(row: Effects) -> bool:
+    keeps = row.reads_stdin or row.stateful or row.frees or row.allocates
+    return bool(keeps) or row.role == "unknown"
 
 
 def size_of(storage: Storage) -> int:

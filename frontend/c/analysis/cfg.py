@@ -8,26 +8,47 @@ from itertools import accumulate
 from operator import or_
 
 from merger.frontend.c import ir
-from merger.frontend.flow import Flow, Loop, digraph
+from merger.frontend.flow import Flow, Loop
 
 Step = ir.Instruction | ir.Terminator
+_FEW = 8
+"""Taking a member off a set copies all of it, which pays only for so many."""
 
 
 def steps_of(block: ir.Block) -> list[Step]:
     return [*block.instructions, block.terminator]
 
 
-def steps_in(function: ir.Function) -> Iterator[Step]:
+def steps_in(function: ir.Function) -> list[Step]:
+    steps: list[Step] = []
     for block in function.blocks:
-        yield from steps_of(block)
+        steps += block.instructions
+        steps.append(block.terminator)
+    return steps
 
 
 def members(bits: int) -> Iterator[int]:
     """The positions of the ones in a bit set."""
+    if bits.bit_count() > _FEW:
+        digits = f"{bits:b}"
+        last = place = len(digits) - 1
+        while (place := digits.rfind("1", 0, place + 1)) >= 0:
+            yield last - place
+            place -= 1
+        return
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
         bits ^= lowest
+
+
+def bit_set(positions: Iterable[int]) -> int:
+    """Adding up the bits would take quadratic time."""
+    positions = list(positions)
+    data = bytearray(max(positions, default=0) // 8 + 1)
+    for position in positions:
+        data[position >> 3] |= 1 << (position & 7)
+    return int.from_bytes(data, "little")
 
 
 def union(sets: Iterable[int]) -> int:
@@ -39,9 +60,7 @@ class Cfg:
 
     def __init__(self, function: ir.Function) -> None:
         self.function = function
-        edges = ((a, b) for a in function.blocks for b in a.successors)
-        self.graph = digraph(function.blocks, edges)
-        self.flow = Flow(self.graph)
+        self.flow = Flow({block: block.successors for block in function.blocks})
         self.loops: dict[Loop[ir.Block], ir.Block] = {}
         """Each with its first header, in the order of those."""
         for block in function.blocks:
@@ -49,19 +68,19 @@ class Cfg:
                 if block in loop.headers:
                     self.loops.setdefault(loop, block)
 
-        seen = dict.fromkeys(function.parameters)
-        for step in steps_in(function):
-            for operand in (*ir.operands(step), ir.result_of(step)):
-                if isinstance(operand, ir.Variable):
-                    seen[operand] = None
-        self.variables = list(seen)
-        self.bit = {variable: 1 << index for index, variable in enumerate(self.variables)}
-
-        self.assigned = dict.fromkeys(function.blocks, 0)
+        self.bit = bit = {item: 1 << index for index, item in enumerate(function.parameters)}
+        self.assigned: dict[ir.Block, int] = {}
+        used = {}
         for block in function.blocks:
-            for result in filter(None, map(ir.result_of, block.instructions)):
-                self.assigned[block] |= self.bit[result]
-        used = {block: reduce(self._live_before, steps_of(block)[::-1], 0) for block in self.graph}
+            reads = writes = 0
+            for step in steps_of(block):
+                for item in ir.operands(step):
+                    if isinstance(item, ir.Variable):
+                        reads |= (bit.get(item) or bit.setdefault(item, 1 << len(bit))) & ~writes
+                if result := ir.result_of(step):
+                    writes |= bit.get(result) or bit.setdefault(result, 1 << len(bit))
+            used[block], self.assigned[block] = reads, writes
+        self.variables = list(bit)
         self.live = self.backwards(lambda block, after: used[block] | after & ~self.assigned[block])
 
     def live_after(self, block: ir.Block) -> Iterator[tuple[Step, int]]:
@@ -78,7 +97,7 @@ class Cfg:
         return live
 
     def named(self, bits: int) -> tuple[ir.Variable, ...]:
-        return tuple(self.variables[index] for index in members(bits))
+        return tuple(map(self.variables.__getitem__, members(bits))) if bits else ()
 
     def backwards(self, before: Callable[[ir.Block, int], int]) -> dict[ir.Block, int]:
         """The least bit set at each block's start, given how one at its end carries back."""
@@ -89,9 +108,12 @@ class Cfg:
             found = before(block, _after(block, sets))
             if found != sets[block]:
                 sets[block] = found
-                pending.update(dict.fromkeys(self.graph.predecessors(block)))
+                pending.update(dict.fromkeys(self.flow.sources[block]))
         return sets
 
 
 def _after(block: ir.Block, sets: dict[ir.Block, int]) -> int:
-    return union(sets[successor] for successor in block.successors)
+    bits = 0
+    for successor in block.successors:
+        bits = bits | sets[successor] if bits else sets[successor]
+    return bits

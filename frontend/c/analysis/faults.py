@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from itertools import compress
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis import spans
@@ -11,6 +12,7 @@ from merger.frontend.c.analysis.alignment import Alignments
 from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in
 from merger.frontend.c.analysis.lifetimes import Lifetimes, possible_targets
 from merger.frontend.c.analysis.ranges import Ranges
+from merger.frontend.c.analysis.solving import Memo
 from merger.frontend.c.analysis.spans import Span
 from merger.frontend.c.analysis.unset import Unset
 from merger.frontend.c.library import Effects
@@ -27,6 +29,8 @@ HARMLESS = (
     VIOLATION,
 )
 """C defines what these kinds do, so they end no path, and are looked for only on request."""
+_FAULTLESS = frozenset((ir.Compare, ir.Branch, ir.Jump))
+"""The commonest of the steps that have no fault of their own."""
 
 
 def ends_path(kind: str, step: object) -> bool:
@@ -49,11 +53,15 @@ class Faults:
         self._alignments = Alignments(program, aliases)
         self._hidden = {step for f in cfgs if f.synthetic for step in steps_in(f)}
         self._initialisers = {step for function in cfgs for step in function.initialisers}
+        self._unwritable = aliases.read_only | ~aliases.writable
         self._open: set[ir.Call] = set()
         self._known: dict[Step, tuple[str, ...]] = {}
+        self.unset_uses: Callable[[Step], list[int]] = Memo(unset.uses).__getitem__
 
     def of(self, step: Step) -> tuple[str, ...]:
         """All but those of acting on an uninitialised operand."""
+        if type(step) in _FAULTLESS:
+            return ()
         if (kinds := self._known.get(step)) is None:
             kinds = self._ending(step) + (MISALIGNED,) * bool(self.misalignable(step))
             if self._checks and step not in self._hidden:
@@ -64,7 +72,7 @@ class Faults:
         return kinds
 
     def all_of(self, step: Step) -> tuple[str, ...]:
-        return self.of(step) + (UNSET,) * bool(self._unset.uses(step))
+        return self.of(step) + (UNSET,) * bool(self.unset_uses(step))
 
     def misalignable(self, step: Step) -> list[tuple[int, ir.Alignment]]:
         """The positions of the pointers that may lack the alignment that they need, with that."""
@@ -153,9 +161,9 @@ class Faults:
             "use-after-free": targets & lifetimes.freed,
             "use-after-scope": wild and targets & lifetimes.dangling,
             CONST_WRITE: write and targets & aliases.const,
-            "crash": wild or (write and targets & (aliases.read_only | ~aliases.writable)),
+            "crash": wild or (write and targets & self._unwritable),
         }
-        return tuple(kind for kind, can in possible.items() if can)
+        return tuple(compress(possible, possible.values()))
 
     def _library(self, call: ir.Call, effects: Effects) -> tuple[str, ...]:
         if effects.frees:
@@ -174,6 +182,8 @@ class Faults:
 
 
 def _harmless(step: Step, known: list[Span | None]) -> str:
+    if not isinstance(step, (ir.Binary, ir.Move)):
+        return ""
     match step, known:
         case ir.Binary(operator="/"), _ if step.result.type.kind == "float":
             return "float-division-by-zero"

@@ -7,7 +7,7 @@ from collections import defaultdict
 from merger.frontend.c import ir
 from merger.frontend.c.analysis import spans
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.cfg import Cfg, Step, members
+from merger.frontend.c.analysis.cfg import Cfg, Step, bit_set, members
 from merger.frontend.c.analysis.ranges import Ranges
 from merger.frontend.c.analysis.spans import Span
 
@@ -19,25 +19,32 @@ _Form = tuple[object, int]
 
 def filled_arrays(cfgs: dict[ir.Function, Cfg], aliases: Aliases, ranges: Ranges) -> int:
     """A bit set of storages."""
-    arrays = 0
-    for storage in aliases.storages:
-        match storage.origin:
-            case ir.Allocate(shape=ir.Array(ir.Scalar(), int())):
-                arrays |= storage.bit & ~aliases.escaped
-    readers: dict[int, set[ir.Function]] = defaultdict(set)
+    arrays = ~aliases.escaped & bit_set(x.number for x in aliases.storages if _is_array(x.origin))
+    reads: dict[int, set[int]] = defaultdict(set)
     for function, step in aliases.steps if arrays else ():
-        for number in members(aliases.read(step) & arrays):
-            readers[number].add(function)
+        if read := aliases.read(step):
+            reads[read].add(aliases.storage_of[function].number)
+    readers: dict[int, int] = defaultdict(int)
+    for read, numbers in reads.items():
+        functions = bit_set(numbers) if read & arrays else 0
+        for number in members(read & arrays):
+            readers[number] |= functions
     filled = 0
     for number, functions in readers.items():
         storage = aliases.storages[number]
         assert isinstance(storage.origin, ir.Allocate) and storage.owner
-        reading = aliases.reaching(functions)
-        array = _Array(storage.origin, cfgs[storage.owner], aliases, ranges, reading)
+        array = _Array(storage.origin, cfgs[storage.owner], aliases, ranges, functions)
         # After a jump into its scope, one variable stands for the objects of several storages.
         if aliases.targets(storage.origin.result) == storage.bit:
             filled |= storage.bit * array.is_read_where_written()
     return filled
+
+
+def _is_array(origin: object) -> bool:
+    match origin:
+        case ir.Allocate(shape=ir.Array(ir.Scalar(), int())):
+            return True
+    return False
 
 
 def _common(old: _Leads, new: _Leads) -> _Leads:
@@ -59,17 +66,18 @@ class _Array:
         cfg: Cfg,
         aliases: Aliases,
         ranges: Ranges,
-        reading: set[ir.Function],
+        readers: int,
     ) -> None:
+        """`readers` are the storages of the functions that may read it."""
         assert isinstance(made.shape, ir.Array) and made.shape.count is not None
         self._made, self._width, self._count = made, made.shape.element.size, made.shape.count
-        self._cfg, self._aliases, self._ranges, self._reading = cfg, aliases, ranges, reading
+        self._cfg, self._aliases, self._ranges, self._readers = cfg, aliases, ranges, readers
         self._bit = aliases.storage_of[made].bit
 
     def is_read_where_written(self) -> bool:
         """Follows every way from the allocation until the array is full or dead."""
         known: dict[ir.Block, _Leads] = {}
-        first = next(block for block in self._cfg.graph if self._made in block.instructions)
+        first = next(block for block in self._cfg.flow.graph if self._made in block.instructions)
         try:
             pending = self._walk(first, first.instructions.index(self._made) + 1, {None: 0})
             while pending:
@@ -147,5 +155,5 @@ class _Array:
         return onward
 
     def _may_read(self, step: Step) -> bool:
-        calls_reader = not self._reading.isdisjoint(self._aliases.callees(step))
-        return calls_reader or bool(self._aliases.read(step) & self._bit)
+        aliases = self._aliases
+        return bool(aliases.may_run(step) & self._readers or aliases.read(step) & self._bit)

@@ -16,18 +16,23 @@ class Lifetimes:
     def __init__(self, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
         self.freed = aliases.escaped
         self.dangling = aliases.escaped | union(aliases.contents.values())
+        for call, effects in aliases.effects.items():
+            if effects.frees and isinstance(call, ir.Call):
+                self.freed |= possible_targets(aliases, call.arguments[0])
         for function, cfg in cfgs.items():
-            for step, live in (pair for block in function.blocks for pair in cfg.live_after(block)):
-                match step:
-                    case ir.Return(value=value) if value:
-                        self.dangling |= aliases.targets(value) & aliases.locals[function]
-                    case ir.Release() if ended := aliases.targets(step.pointer) & ~self.dangling:
-                        others = cfg.named(live & ~cfg.bit[step.pointer])
-                        self.dangling |= union(map(aliases.targets, others)) & ended
-                    case ir.Call() if step in aliases.effects and aliases.effects[step].frees:
-                        self.freed |= possible_targets(aliases, step.arguments[0])
+            for block in function.blocks if aliases.locals[function] else ():
+                if isinstance(last := block.terminator, ir.Return) and last.value:
+                    self.dangling |= aliases.targets(last.value) & aliases.locals[function]
+                if ir.Release in map(type, block.instructions):
+                    self._outlive(cfg, block, aliases)
         self.freed &= aliases.heap
         self.dangling &= union(aliases.locals.values())
+
+    def _outlive(self, cfg: Cfg, block: ir.Block, aliases: Aliases) -> None:
+        for step, live in cfg.live_after(block):
+            if isinstance(step, ir.Release):
+                others = cfg.named(live & ~cfg.bit[step.pointer])
+                self.dangling |= union(map(aliases.targets, others)) & aliases.targets(step.pointer)
 
 
 def possible_targets(aliases: Aliases, pointer: ir.Operand) -> int:

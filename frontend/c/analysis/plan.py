@@ -6,17 +6,19 @@ that one of those may come to read.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.carried import Round, round_of
+from merger.frontend.c.analysis.carried import Round, Rounds
 from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of, union
 from merger.frontend.c.analysis.faults import Faults
 from merger.frontend.c.analysis.goals import Goals
 from merger.frontend.c.analysis.ranges import Ranges
-from merger.frontend.c.analysis.taint import Taint
+from merger.frontend.c.analysis.solving import Agenda
+from merger.frontend.c.analysis.taint import PLAIN, Taint
 from merger.frontend.c.analysis.unset import Unset
 from merger.frontend.c.library import Effects, Library
 from merger.frontend.flow import Loop
@@ -43,7 +45,7 @@ Marker = Handover | Checkpoint | Round
 """A tracepoint that is no step of the program."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Site:
     """A step with its number. `watched` says which operands the engine holds as terms."""
 
@@ -93,12 +95,13 @@ class Plan:
                     site = Site(len(self.sites), function, step, ir.operands(step), watched, varies)
                     self.sites.append(site)
                     self.site_of[step] = site
-        self.never_written = ~union(map(self.aliases.written, self.site_of))
+        self.never_written = ~union(set(map(self.aliases.written, self.site_of)))
         self.remembers = any(isinstance(step, ir.Remember) for step in self.site_of)
         """Whether pointers in memory have windows beside them."""
 
         self.every_value = every_value
         self._needed: set[ir.Variable | ir.Function] = set()
+        self._newly_needed: list[ir.Variable | ir.Function] = []
         self.tracked = 0
         """The storages whose contents the engine holds as terms."""
         self._slice()
@@ -138,10 +141,43 @@ class Plan:
     def _slice(self) -> None:
         if self.every_value:
             self.tracked = self.taint.contents
-        known = None
-        while known != (known := (len(self._needed), self.tracked)):
-            for step, site in reversed(self.site_of.items()):
-                self._consider(step, site)
+        open_sites = [pair for pair in reversed(self.site_of.items()) if _may_matter(*pair)]
+        waiting, touching = self._dependents(open_sites)
+        agenda, tracked = Agenda(len(open_sites)), self.tracked
+        while agenda:
+            for number in agenda:
+                self._consider(*open_sites[number])
+                while self._newly_needed:
+                    agenda.add(waiting.get(self._newly_needed.pop(), ()))
+            grown, tracked = self.tracked ^ tracked, self.tracked
+            agenda.add_touching(touching, grown)
+
+    def _dependents(
+        self, sites: list[tuple[Step, Site]]
+    ) -> tuple[dict[object, list[int]], dict[int, list[int]]]:
+        """Which of `sites` to consider again: once a value is needed, and once one of a set of
+        storages is tracked."""
+        aliases = self.aliases
+        waiting: dict[object, list[int]] = defaultdict(list)
+        touching: dict[int, list[int]] = defaultdict(list)
+        for number, (step, site) in enumerate(sites):
+            if site.varies:
+                waiting[ir.result_of(step)].append(number)
+            if written := aliases.written(step):
+                touching[written].append(number)
+            if made := aliases.storage_of.get(step):
+                touching[made.bit].append(number)
+            if isinstance(step, ir.Return):
+                waiting[site.function].append(number)
+            for callee in aliases.callees(step):
+                for parameter in callee.parameters:
+                    waiting[parameter].append(number)
+        return waiting, touching
+
+    def _need(self, value: ir.Variable | ir.Function) -> None:
+        if value not in self._needed:
+            self._needed.add(value)
+            self._newly_needed.append(value)
 
     def _consider(self, step: Step, site: Site) -> None:
         result, taint, aliases = ir.result_of(step), self.taint, self.aliases
@@ -149,7 +185,8 @@ class Plan:
         site.computes = bool(aliases.written(step) & self.tracked) or (
             site.varies and result is not None and self._is_needed(result)
         )
-        if used := [index for index in self.unset.uses(step) if site.watched[index]]:
+        uses = self.faults.unset_uses(step)
+        if used := uses and [index for index in uses if site.watched[index]]:
             self._trace(site, everything if isinstance(step, ir.Allocate) else used)
         match step:
             case ir.Call() if effects := aliases.effects.get(step):
@@ -159,8 +196,8 @@ class Plan:
                 passed = {1 + index for callee in callees for index in self.passed(callee)}
                 if passed or site.watched[0]:
                     self._trace(site, [0, *passed.intersection(everything)])
-                if site.computes:
-                    self._needed.update(callees)
+                for callee in callees if site.computes else ():
+                    self._need(callee)
             case ir.Return() if step.value and site.function in taint.returns:
                 if self._is_needed(site.function):
                     self._trace(site, everything)
@@ -172,7 +209,8 @@ class Plan:
                 self._trace(site, everything)
             case _ if site.computes:
                 self._trace(site, everything)
-                self.tracked |= aliases.read(step) & taint.contents
+                if read := aliases.read(step):
+                    self.tracked |= read & taint.contents
             case _ if self.faults.of(step):
                 checked = [0] if isinstance(step, ir.Store) else everything
                 if any(site.watched[index] for index in checked) or self._extent_varies(step):
@@ -220,7 +258,7 @@ class Plan:
         for index in positions:
             operand = site.operands[index]
             if site.watched[index] and isinstance(operand, ir.Variable):
-                self._needed.add(operand)
+                self._need(operand)
 
     def _add(self, function: ir.Function, step: Marker) -> Site:
         operands = () if isinstance(step, Checkpoint) else step.variables
@@ -229,20 +267,23 @@ class Plan:
         return self.sites[-1]
 
     def _place_handovers(self) -> None:
-        callbacks = self.aliases.functions(self.aliases.escaped)
+        callbacks = set(self.aliases.functions(self.aliases.escaped))
         for function, cfg in self.cfgs.items():
-            edges: list[tuple[ir.Block | None, ir.Block]] = [*cfg.graph.edges]
+            edges: list[tuple[ir.Block | None, ir.Block]] = [
+                (block, target) for block in function.blocks for target in block.successors
+            ]
             if function in callbacks:
                 edges.append((None, function.blocks[0]))
             for source, target in edges:
                 fresh = self.taint.on_entry[target] & ~(self.taint.on_exit[source] if source else 0)
-                if needed := tuple(filter(self._is_needed, cfg.named(fresh))):
+                if fresh and (needed := tuple(filter(self._is_needed, cfg.named(fresh)))):
                     at = source.terminator.at if source else function.at
                     self.handovers[source, target] = self._add(function, Handover(at, needed))
 
     def _place_checkpoints(self) -> None:
         tracing = {site.function for site in self.sites if site.traced or site.computes}
         tracing = self.aliases.reaching(tracing)
+        rounds = Rounds(self.aliases, self.taint, self.tracked)
 
         def traces(block: ir.Block, loop: Loop[ir.Block]) -> bool:
             inside = loop.nodes.intersection(block.successors)
@@ -258,8 +299,13 @@ class Plan:
                 self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
                 if self.is_counted(loop):
                     continue
-                if repeating := round_of(cfg, loop, self.aliases, self.taint, self.tracked):
+                if repeating := rounds.of(cfg, loop):
                     self.rounds[header] = self._add(function, repeating)
+
+
+def _may_matter(step: Step, site: Site) -> bool:
+    """Most steps compute with native values alone."""
+    return site.varies or True in site.watched or type(step) not in PLAIN
 
 
 def _name_allocations(program: ir.Program, library: Library) -> None:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
 
@@ -16,14 +15,13 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis import spans
 from merger.frontend.c.analysis.aliases import Aliases
 from merger.frontend.c.analysis.cfg import Cfg, Step, steps_of
-from merger.frontend.c.analysis.spans import FAR, Span, join, meet, whole
-from merger.frontend.flow import digraph
+from merger.frontend.c.analysis.spans import EITHER, FALSE, FAR, TRUE, Span, join, meet, whole
+from merger.frontend.flow import in_order
 
 _SURELY_GRANTED = 1 << 30
 """No request for this many bytes or fewer gives a null pointer."""
 _GENTLE_WIDENINGS = 6
 """After so many a bound goes to its type's limit, so that many thresholds cost no more passes."""
-_FALSE, _EITHER = Span(0, 0), Span(0, 1)
 
 _State = dict[ir.Variable, Span]
 """The live variables of which more is known than their type."""
@@ -35,30 +33,29 @@ class Ranges:
         self.effects = aliases.effects
         self.results: dict[ir.Function, Span | None] = {}
         self._operands: dict[Step, _Values] = {}
-        self._result: dict[Step, Span | None] = {}
-        callees_first = aliases.callees_first
-        flows = {function: _Function(cfgs[function], self) for function in callees_first}
-        for function in callees_first:
-            self._keep(flows[function], {})
-            for step in (block.terminator for block in function.blocks):
-                if isinstance(step, ir.Return) and step.value:
-                    (span,) = self._operands[step]
-                    self.results[function] = None if span and span.owners else span
+        self._result: dict[Step, Span] = {}
+        flows = {f: _Function(cfgs[f], self) for f in aliases.callees_first}
+        for function, flow in flows.items():
+            if function in aliases.recursive:
+                flow.solve({}, afresh=True)
+                flow.note(self._operands, self._result)
+            elif function.result:
+                flow.solve({})
+            self.results[function] = flow.returned()
         calls = _direct_calls(program, aliases)
-        for function in reversed(callees_first):
-            if (callers := calls.get(function)) and (given := self._given(function, callers)):
-                self._keep(flows[function], given)
+        while flows:
+            function, flow = flows.popitem()
+            given = self._given(function, calls[function]) if function in calls else {}
+            if given or not flow.is_solved:
+                flow.solve(given, afresh=function in aliases.recursive)
+            flow.note(self._operands, self._result)
 
     def operands(self, step: Step) -> _Values:
         """In the order of `ir.operands`."""
         return self._operands[step]
 
     def result(self, step: Step) -> Span | None:
-        return self._result[step]
-
-    def _keep(self, flow: _Function, parameters: _State) -> None:
-        for step, operands, result in flow.solve(parameters):
-            self._operands[step], self._result[step] = operands, result
+        return self._result.get(step)
 
     def _given(self, function: ir.Function, calls: list[ir.Call]) -> _State:
         """A caller's locals outlive the call, so they have no owner here."""
@@ -87,41 +84,69 @@ def _direct_calls(program: ir.Program, aliases: Aliases) -> dict[ir.Function, li
     return {function: found for function, found in calls.items() if function not in taken}
 
 
-class _Row(NamedTuple):
-    step: Step
-    operands: list[int]
-    result: int
+_Row = tuple[Step, list[int], int]
+"""A step, the slots of its operands, and that of its result."""
+
+
+class _Outcome(NamedTuple):
+    """What a block makes of its inputs."""
+
+    values: _Values
+    """Of each slot, at the end."""
+    earlier: dict[Step, _Values]
+    """Ahead of each `Release`."""
+    edges: list[_State | None]
+    """For each successor, its outputs. None if no run goes there."""
 
 
 class _Block:
     """Each value that a block reads or computes has a slot, which a copy shares. So what a branch
     shows about one variable holds for all that were computed from it, or it from them."""
 
-    def __init__(self, block: ir.Block) -> None:
+    def __init__(self, block: ir.Block, cfg: Cfg) -> None:
         self.initial: _Values = []
         self.inputs: dict[ir.Variable, int] = {}
         self.outputs: dict[ir.Variable, int] = {}
         self.rows: list[_Row] = []
         self.maker: dict[int, _Row] = {}
+        self.active: list[_Row] = []
+        """The rows that may tell more than a type does."""
+        self.dead = 0
+        """The locals that it releases."""
+        self.outcomes: dict[tuple[Span | None, ...], _Outcome] = {}
+        """By the inputs. Most visits bring the same as an earlier one."""
         for step in steps_of(block):
-            operands, result = [self._slot(item) for item in ir.operands(step)], ir.result_of(step)
-            if isinstance(step, ir.Move) and step.value.type == step.result.type:
-                row = _Row(step, operands, operands[0])
-            else:
-                row = _Row(step, operands, len(self.initial))
-                self.initial.append(whole(result.type) if result else None)
-                self.maker[row.result] = row
-            self.rows.append(row)
-            if result:
-                self.outputs[result] = row.result
+            self._add(step, cfg)
+        self.successors = block.successors
+        self.passed = [self._live_outputs(cfg, target) for target in self.successors]
 
-    def _slot(self, operand: ir.Operand) -> int:
-        if isinstance(operand, ir.Variable):
-            if operand in self.outputs:
-                return self.outputs[operand]
-            self.inputs[operand] = self.outputs[operand] = len(self.initial)
-        self.initial.append(spans.of_constant(operand))
-        return len(self.initial) - 1
+    def _add(self, step: Step, cfg: Cfg) -> None:
+        initial, outputs, operands = self.initial, self.outputs, []
+        for operand in ir.operands(step):
+            if type(operand) is not ir.Variable:
+                slot = len(initial)
+                initial.append(spans.of_constant(operand))
+            elif (slot := outputs.get(operand, -1)) < 0:
+                slot = self.inputs[operand] = outputs[operand] = len(initial)
+                initial.append(whole(operand.type))
+            operands.append(slot)
+        result = ir.result_of(step)
+        if isinstance(step, ir.Move) and step.value.type is step.result.type:
+            row = step, operands, operands[0]
+        else:
+            row = self.maker[len(initial)] = step, operands, len(initial)
+            initial.append(whole(result.type) if result else None)
+            if isinstance(step, ir.Release):
+                self.dead |= cfg.bit[step.pointer]
+            if isinstance(step, ir.Release) or (result and not isinstance(step, ir.Load)):
+                self.active.append(row)
+        self.rows.append(row)
+        if result:
+            outputs[result] = row[2]
+
+    def _live_outputs(self, cfg: Cfg, target: ir.Block) -> list[tuple[ir.Variable, int]]:
+        live, bit = cfg.live[target], cfg.bit
+        return [(item, slot) for item, slot in self.outputs.items() if live & bit[item]]
 
 
 class _Function:
@@ -129,22 +154,45 @@ class _Function:
         self._cfg, self._ranges = cfg, ranges
         self._order = _in_order(cfg)
         self._rank = {block: rank for rank, block in enumerate(self._order)}
-        self._blocks = {block: _Block(block) for block in self._order}
-        self._sources = {block: list(cfg.graph.predecessors(block)) for block in self._order}
+        self._blocks = {block: _Block(block, cfg) for block in self._order}
+        self._sources = cfg.flow.sources
         self._edges: dict[tuple[ir.Block, ir.Block], _State] = {}
         self._thresholds = self._find_thresholds() if cfg.flow.loops else {}
+        self._final: dict[ir.Block, _Outcome] = {}
 
-    def solve(self, parameters: _State) -> Iterator[tuple[Step, _Values, Span | None]]:
-        """Every pass after the widening starts from true bounds, and can only tighten them."""
+    @property
+    def is_solved(self) -> bool:
+        return bool(self._final)
+
+    def solve(self, parameters: _State, afresh: bool = False) -> None:
+        """Every pass after the widening starts from true bounds, and can only tighten them. Start
+        `afresh` if more is known of a callee's result than the last time."""
         self._edges = {}
+        for slots in self._blocks.values() if afresh else ():
+            slots.outcomes.clear()
         if self._cfg.flow.loops:
             self._ascend(parameters)
         for block in self._order:
             state = self._joined(block, self._sources[block]) if self._rank[block] else parameters
-            noted: list[tuple[Step, _Values, Span | None]] = []
-            values, kept = self._walk(block, state or {}, noted)
-            self._leave(block, values, None if state is None else kept)
-            yield from noted
+            self._final[block] = outcome = self._outcome(block, state or {})
+            self._leave(block, outcome, state)
+
+    def returned(self) -> Span | None:
+        for block, outcome in self._final.items():
+            if isinstance(block.terminator, ir.Return) and block.terminator.value:
+                span = outcome.values[self._blocks[block].rows[-1][1][0]]
+                return None if span and span.owners else span
+        return None
+
+    def note(self, operands: dict[Step, _Values], results: dict[Step, Span]) -> None:
+        for block, (values, earlier, _) in self._final.items():
+            for step, indices, result in reversed(self._blocks[block].rows):
+                if span := values[result]:
+                    results[step] = span
+                elif step in results:
+                    del results[step]
+                values = earlier.get(step, values)
+                operands[step] = [values[index] for index in indices]
 
     def _ascend(self, parameters: _State) -> None:
         pending, waiting = [0], {0}
@@ -153,8 +201,10 @@ class _Function:
         while pending:
             waiting.remove(rank := heapq.heappop(pending))
             block = self._order[rank]
-            back = [source for source in self._sources[block] if self._rank[source] >= rank]
-            ahead = [source for source in self._sources[block] if self._rank[source] < rank]
+            ahead, back = self._sources[block], []
+            if len(ahead) > 1:
+                back = [source for source in ahead if self._rank[source] >= rank]
+                ahead = [source for source in ahead if self._rank[source] < rank]
             state = self._joined(block, ahead) if rank else parameters
             if back:
                 # Only what the loop itself adds is widened, so outer counters keep their bounds.
@@ -165,13 +215,16 @@ class _Function:
                 if (state := again if state is None else state) is not None:
                     headers[block] = state
             if state is not None:
-                for target in self._leave(block, *self._walk(block, state, None)):
+                for target in self._leave(block, self._outcome(block, state), state):
                     if self._rank[target] not in waiting:
                         waiting.add(self._rank[target])
                         heapq.heappush(pending, self._rank[target])
 
     def _joined(self, block: ir.Block, sources: list[ir.Block]) -> _State | None:
-        return reduce(_union, (self._edges.get((source, block)) for source in sources), None)
+        state = None
+        for source in sources:
+            state = _union(state, self._edges.get((source, block)))
+        return state
 
     def _widened(
         self, block: ir.Block, old: _State, new: _State, done: Counter[tuple[ir.Block, ir.Variable]]
@@ -213,50 +266,58 @@ class _Function:
                     thresholds[variable].update((number - 1, number, number + 1))
         return thresholds
 
-    def _walk(
-        self, block: ir.Block, state: _State, noted: list[tuple[Step, _Values, Span | None]] | None
-    ) -> tuple[_Values, _State]:
-        """The value of each slot at the block's end, and what is left of `state`."""
+    def _outcome(self, block: ir.Block, state: _State) -> _Outcome:
         slots = self._blocks[block]
-        values = slots.initial.copy()
-        for variable, slot in slots.inputs.items():
-            values[slot] = state.get(variable, values[slot])
-        for step, indices, result in slots.rows:
-            operands = [values[index] for index in indices]
-            if isinstance(step, ir.Release):
-                dead = self._cfg.bit[step.pointer]
-                values = [None if span and span.owners & dead else span for span in values]
-                state = {item: span for item, span in state.items() if not span.owners & dead}
-            elif result in slots.maker and slots.maker[result].step is step:
-                values[result] = self._computed(step, operands, values[result])
-            if noted is not None:
-                noted.append((step, operands, values[result]))
-        return values, state
+        if not (outcome := slots.outcomes.get(inputs := tuple(map(state.get, slots.inputs)))):
+            outcome = slots.outcomes[inputs] = self._walk(slots, inputs)
+        return outcome
 
-    def _computed(self, step: Step, operands: _Values, limits: Span | None) -> Span | None:
+    def _walk(self, block: _Block, inputs: tuple[Span | None, ...]) -> _Outcome:
+        values = block.initial.copy()
+        earlier: dict[Step, _Values] = {}
+        edges: list[_State | None] = []
+        for slot, span in zip(block.inputs.values(), inputs, strict=True):
+            if span:
+                values[slot] = span
+        for step, indices, result in block.active:
+            if isinstance(step, ir.Release):
+                dead, earlier[step] = self._cfg.bit[step.pointer], values
+                values = [None if span and span.owners & dead else span for span in values]
+            else:
+                values[result] = self._computed(step, indices, values, values[result])
+        for index, passed in enumerate(block.passed):
+            known: _Values | None = values
+            if len(block.passed) > 1:
+                known = self._on_side(block, values.copy(), taken=index == 0)
+            edges.append(None if known is None else _state_of(passed, known))
+        return _Outcome(values, earlier, edges)
+
+    def _computed(
+        self, step: Step, operands: list[int], values: _Values, limits: Span | None
+    ) -> Span | None:
         """`limits` are those of the result's type."""
-        match step, operands:
-            case ir.Binary(), [Span() as a, Span() as b] if limits:
-                return spans.binary(step.operator, a, b, limits)
-            case ir.Move(), [Span() as a] if limits and step.value.type.kind == "int":
+        a, b = (values[operands[0]], values[operands[-1]]) if operands else (None, None)
+        match step:
+            case ir.Offset():
+                return spans.moved(a, b, step.scale) if a and b else limits
+            case ir.Compare() if a and b and step.left.type.kind == "int":
+                return spans.compared(step.operator, a, b)
+            case ir.Compare():
+                return EITHER
+            case ir.Move() if a and limits and step.value.type.kind == "int":
                 return spans.wrapped(a, limits)
-            case ir.Offset(), [Span() as a, Span() as b]:
-                return spans.moved(a, b, step.scale)
-            case ir.Compare(), [Span() as a, Span() as b] if step.left.type.kind == "int":
-                can_fail = spans.assuming(spans.NEGATED[step.operator], a, b)
-                can_hold = spans.assuming(step.operator, a, b)
-                return Span(0 if can_fail else 1, 1) if can_hold else _FALSE
-            case ir.Reserve(), _:
+            case ir.Binary() if a and b and limits:
+                return spans.binary(step.operator, a, b, limits)
+            case ir.Reserve():
                 return Span(step.size, step.most)
-            case ir.Compare(), _:
-                return _EITHER
-            case ir.Unary(), [Span() as a] if limits:
-                start = _FALSE if step.operator == "-" else Span(-1, -1)
+            case ir.Unary() if a and limits:
+                start = FALSE if step.operator == "-" else Span(-1, -1)
                 return spans.binary("-", start, a, limits)
-            case ir.Allocate(), [Span() as size]:
-                return Span(0, -size.low, self._cfg.bit[step.result])
-            case ir.Call(result=ir.Variable(type=scalar)), _:
-                return self._returned(step, scalar, operands[1:]) or limits
+            case ir.Allocate() if a:
+                return Span(0, -a.low, self._cfg.bit[step.result])
+            case ir.Call() if step.result:
+                arguments = [values[index] for index in operands[1:]]
+                return self._returned(step, step.result.type, arguments) or limits
         return limits
 
     def _returned(self, call: ir.Call, scalar: ir.Scalar, arguments: _Values) -> Span | None:
@@ -276,21 +337,18 @@ class _Function:
             size = spans.exact("*", size, factor)
         return Span(0, -size.low) if size.high <= _SURELY_GRANTED else None
 
-    def _leave(self, block: ir.Block, values: _Values, state: _State | None) -> list[ir.Block]:
+    def _leave(self, block: ir.Block, outcome: _Outcome, state: _State | None) -> list[ir.Block]:
         """Sets the states on the block's edges, and returns the targets of those that changed."""
-        slots, cfg, changed = self._blocks[block], self._cfg, []
-        for index, target in enumerate(block.successors):
-            known: _Values | None = values
-            if isinstance(block.terminator, ir.Branch):
-                known = self._on_side(slots, values.copy(), taken=index == 0)
-            if state is None or known is None:
+        slots, bit, changed = self._blocks[block], self._cfg.bit, []
+        outputs, dead = slots.outputs, slots.dead
+        for target, own in zip(slots.successors, outcome.edges, strict=True):
+            if state is None or own is None:
                 self._edges.pop((block, target), None)
                 continue
-            live, bit = cfg.live[target], cfg.bit
-            after = {v: s for v, s in state.items() if v not in slots.outputs and live & bit[v]}
-            for variable, slot in slots.outputs.items():
-                if live & bit[variable] and (span := known[slot]) and span != whole(variable.type):
-                    after[variable] = span
+            after, live = own.copy(), self._cfg.live[target]
+            for item, span in state.items():
+                if item not in outputs and live & bit[item] and not (dead and span.owners & dead):
+                    after[item] = span
             if after != self._edges.get((block, target)):
                 self._edges[block, target] = after
                 changed.append(target)
@@ -298,20 +356,32 @@ class _Function:
 
     def _on_side(self, block: _Block, values: _Values, taken: bool) -> _Values | None:
         """None if no run takes this side."""
-        condition = block.rows[-1].operands[0]
-        span = values[condition]
-        sides = span and spans.assuming("!=" if taken else "==", span, _FALSE)
-        narrowed: set[int] = set()
-        if not sides or not _narrow(block, values, condition, sides[0], narrowed):
+        (condition,) = block.rows[-1][1]
+        if (span := values[condition]) is EITHER:
+            side = TRUE if taken else FALSE
+        elif sides := span and spans.assuming("!=" if taken else "==", span, FALSE):
+            side = sides[0]
+        else:
             return None
-        for step, indices, result in block.rows:
-            if isinstance(step, ir.Move | ir.Binary) and not narrowed.isdisjoint(indices):
+        narrowed: set[int] = set()
+        if not _narrow(block, values, condition, side, narrowed):
+            return None
+        for step, indices, result in block.active:
+            if not narrowed.isdisjoint(indices) and isinstance(step, (ir.Move, ir.Binary)):
                 old, limits = values[result], whole(step.result.type)
-                new = self._computed(step, [values[index] for index in indices], limits)
+                new = self._computed(step, indices, values, limits)
                 if old and new and limits:
                     values[result] = meet(old, new) or old
                     narrowed.add(result)
         return values
+
+
+def _state_of(outputs: list[tuple[ir.Variable, int]], values: _Values) -> _State:
+    state = {}
+    for variable, slot in outputs:
+        if (span := values[slot]) and span != whole(variable.type):
+            state[variable] = span
+    return state
 
 
 def _narrow(block: _Block, values: _Values, slot: int, span: Span, narrowed: set[int]) -> bool:
@@ -326,14 +396,16 @@ def _narrow(block: _Block, values: _Values, slot: int, span: Span, narrowed: set
     if slot not in block.maker:
         return True
     step, operands, _ = block.maker[slot]
-    match step, [values[index] for index in operands]:
-        case ir.Compare(), [Span() as a, Span() as b] if step.left.type.kind == "int":
+    a, b = (values[operands[0]], values[operands[-1]]) if operands else (None, None)
+    match step:
+        case ir.Compare() if a and b and step.left.type.kind == "int":
             sides = spans.assuming(step.operator if new.low else spans.NEGATED[step.operator], a, b)
-            return sides is not None and all(
-                _narrow(block, values, index, side, narrowed)
-                for index, side in zip(operands, sides, strict=True)
+            return (
+                sides is not None
+                and _narrow(block, values, operands[0], sides[0], narrowed)
+                and _narrow(block, values, operands[1], sides[1], narrowed)
             )
-        case ir.Move(), [Span() as a] if source := whole(step.value.type):
+        case ir.Move() if a and (source := whole(step.value.type)):
             limits = whole(step.result.type)
             one_to_one = step.result.type.size >= step.value.type.size
             if (limits and limits.holds(a)) or (one_to_one and source.holds(new)):
@@ -343,16 +415,16 @@ def _narrow(block: _Block, values: _Values, slot: int, span: Span, narrowed: set
 
 def _union(a: _State | None, b: _State | None) -> _State | None:
     """None stands for no run at all."""
-    if a is None or b is None:
+    if a is None or b is None or a == b:
         return b if a is None else a
     return {variable: both for variable, span in a.items() if (both := join(span, b.get(variable)))}
 
 
 def _in_order(cfg: Cfg) -> list[ir.Block]:
     """Reverse postorder, with a loop's body ahead of its exits."""
-    import networkx as nx
-
-    blocks, left = cfg.function.blocks, cfg.flow.left
-    edges = [(block, target) for block in blocks for target in block.successors]
-    exits_first = digraph(blocks, sorted(edges, key=lambda edge: -len(left(*edge))))
-    return list(nx.dfs_postorder_nodes(exits_first, blocks[0]))[::-1]
+    flow, blocks = cfg.flow, cfg.function.blocks
+    exits_first = {block: block.successors for block in blocks}
+    for block, targets in exits_first.items():
+        if targets[1:] and len(flow.left(block, targets[0])) < len(flow.left(block, targets[1])):
+            exits_first[block] = targets[::-1]
+    return in_order(exits_first, blocks[:1])

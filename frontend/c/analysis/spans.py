@@ -5,7 +5,7 @@ A fault ends its path, so a signed result that would overflow is simply left out
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from merger.frontend.c import ir
@@ -13,6 +13,8 @@ from merger.frontend.c import ir
 FAR = 1 << 256
 """Stands for no bound on a pointer. No move brings it back."""
 _NEAR = 1 << 62
+_REMEMBERED = 4096
+"""Most spans are those of a type or of a small constant, so the same questions keep coming."""
 
 
 class Span(NamedTuple):
@@ -38,6 +40,9 @@ class Span(NamedTuple):
         return self.low >= 0 and self.high <= -size
 
 
+FALSE, TRUE, EITHER = Span(0, 0), Span(1, 1), Span(0, 1)
+
+
 @cache
 def whole(scalar: ir.Scalar) -> Span | None:
     """What is known of any value of a type."""
@@ -53,20 +58,20 @@ def fits(span: Span, result: ir.Variable) -> bool:
 
 
 def of_constant(operand: ir.Operand) -> Span | None:
-    match operand:
-        case ir.Constant(value=value) if operand.type.kind == "int":
-            return Span(value, value)
-        case ir.Address(symbol=ir.Global(size=size), offset=offset):
-            return Span(offset, offset - size)
+    if isinstance(operand, ir.Constant) and operand.type.kind == "int":
+        return Span(operand.value, operand.value)
+    if isinstance(operand, ir.Address) and isinstance(operand.symbol, ir.Global):
+        return Span(operand.offset, operand.offset - operand.symbol.size)
     return whole(operand.type)
 
 
 def join(a: Span | None, b: Span | None) -> Span | None:
-    if a is b or a is None or b is None:
+    if a == b or a is None or b is None:
         return a and b
     return Span(min(a.low, b.low), max(a.high, b.high), a.owners | b.owners)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def meet(a: Span, b: Span) -> Span | None:
     """None if two integers' spans have nothing in common."""
     low, high = max(a.low, b.low), min(a.high, b.high)
@@ -81,6 +86,7 @@ def wrapped(span: Span, limits: Span) -> Span:
     return limits if span.high - shift > limits.high else Span(span.low - shift, span.high - shift)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def moved(pointer: Span, index: Span, scale: int) -> Span:
     least, most = sorted((index.low * scale, index.high * scale))
     low, high = pointer.low + least, pointer.high + most
@@ -100,6 +106,7 @@ def exact(operator: str, a: Span, b: Span) -> Span:
     return Span(min(corners), max(corners))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def binary(operator: str, a: Span, b: Span, limits: Span) -> Span:
     match operator:
         case "+" | "-" | "*":
@@ -135,6 +142,14 @@ def _quotient(a: Span, b: Span) -> Span:
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def compared(operator: str, a: Span, b: Span) -> Span:
+    if not assuming(operator, a, b):
+        return FALSE
+    return EITHER if assuming(NEGATED[operator], a, b) else TRUE
+
+
+@lru_cache(maxsize=_REMEMBERED)
 def assuming(operator: str, a: Span, b: Span) -> tuple[Span, Span] | None:
     """What is left of two integers if a comparison holds, or None if it cannot."""
     match operator:

@@ -121,7 +121,7 @@ class _Watch:
         self._plan, self._function, self._loop, self._added = plan, function, loop, added
         self._cfg = cfg = plan.cfgs[function]
         self._header = header = cfg.loops[loop]
-        self._sources = sorted(cfg.graph.predecessors(header), key=function.blocks.index)
+        self._sources = sorted(cfg.flow.sources[header], key=function.blocks.index)
         # Lowering gives the jump into a loop the position of its condition.
         self._at = next(b for b in self._sources if b not in loop.nodes).terminator.at
         self._slice = part = Slice(plan.aliases, function, loop)
@@ -173,7 +173,8 @@ class _Watch:
         without = {b for b in self._loop.nodes if not any(s in steps for s in b.instructions)}
         if self._header not in without:
             return True
-        return reached(self._cfg.graph.subgraph(without), [self._header]).isdisjoint(self._sources)
+        within = {block: without.intersection(block.successors) for block in without}
+        return reached(within, [self._header]).isdisjoint(self._sources)
 
     def _is_counter(self, variable: ir.Variable) -> bool:
         """Whether every round moves it, always the same way, so that it will not come back."""

@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cache
 from math import gcd
 from typing import Literal, dataclass_transform
 
+_SCALARS: dict[tuple[str, int, bool], Scalar] = {}
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Scalar:
-    """A machine type. `_Bool` is an unsigned byte that lowering keeps at 0 or 1."""
+    """A machine type. `_Bool` is an unsigned byte that lowering keeps at 0 or 1.
+
+    Every pass compares types at every step, so equal ones are one object.
+    """
 
     kind: Literal["int", "float", "pointer"]
     size: int
     signed: bool = False
+
+    def __new__(cls, kind: str, size: int, signed: bool = False) -> Scalar:
+        return _SCALARS.setdefault((kind, size, signed), object.__new__(cls))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Scalar, (self.kind, self.size, self.signed)
 
     @property
     def bits(self) -> int:
@@ -91,6 +103,9 @@ class Constant:
     value: int
     type: Scalar
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Constant, (self.value, self.type)
+
 
 @dataclass(frozen=True, slots=True)
 class Alignment:
@@ -100,7 +115,7 @@ class Alignment:
     remainder: int = 0
 
     def moved(self, distance: int) -> Alignment:
-        return Alignment(self.modulus, (self.remainder + distance) % self.modulus)
+        return _alignment(self.modulus, (self.remainder + distance) % self.modulus)
 
     def indexed(self, index: object, scale: int) -> Alignment:
         if isinstance(index, Constant):
@@ -110,4 +125,7 @@ class Alignment:
     def joined(self, other: Alignment) -> Alignment:
         """What holds if either does."""
         modulus = gcd(self.modulus, other.modulus, self.remainder - other.remainder)
-        return Alignment(modulus, self.remainder % modulus)
+        return _alignment(modulus, self.remainder % modulus)
+
+
+_alignment = cache(Alignment)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from operator import attrgetter
+from typing import Any, ClassVar, Literal
 
 from merger.frontend.c.ir.data import (
     FARTHEST,
@@ -70,11 +72,15 @@ class _Step(Entity):
     """A subclass names the fields that it `reads`, in the order of `operands`."""
 
     at: Position
-    reads: ClassVar[list[str]]
+    _operands: ClassVar[Any] = ()
 
     def __init_subclass__(cls, reads: str = "") -> None:
         super().__init_subclass__()
-        cls.reads = reads.split() or getattr(cls, "reads", [])
+        if names := reads.split():
+            get = attrgetter(*names)
+            cls._operands = property(get if names[1:] else lambda step: (get(step),))
+        if "result" not in cls.__match_args__:
+            setattr(cls, "result", None)  # noqa: B010 (the type checker is not to know)
 
 
 class Declare(_Step):
@@ -314,6 +320,7 @@ class Call(_Step):
     arguments: tuple[Operand, ...]
     pointee: Shape | None = None
     unpacked: tuple[Operand, ...] = ()
+    _operands = property(lambda call: (call.callee, *call.arguments))
 
     @property
     def as_written(self) -> tuple[Operand, ...]:
@@ -346,10 +353,11 @@ class Branch(_Step, reads="condition"):
     hidden: bool = False
 
 
-class Return(_Step, reads="value"):
+class Return(_Step):
     """A function has at most one."""
 
     value: Operand | None
+    _operands = property(lambda step: (step.value,) if step.value else ())
 
 
 class Unreachable(_Step):
@@ -365,12 +373,10 @@ class Block(Entity):
 
     @property
     def successors(self) -> tuple[Block, ...]:
-        match self.terminator:
-            case Jump(target=target):
-                return (target,)
-            case Branch(then=then, otherwise=otherwise):
-                return then, otherwise
-        return ()
+        last = self.terminator
+        if isinstance(last, Branch):
+            return last.then, last.otherwise
+        return (last.target,) if isinstance(last, Jump) else ()
 
 
 class Function(Entity):
@@ -410,13 +416,8 @@ class Program(Entity):
     char_signed: bool
 
 
-def operands(step: Instruction | Terminator) -> tuple[Operand, ...]:
-    """What `step` reads, in a fixed order."""
-    if isinstance(step, Call):
-        return step.callee, *step.arguments
-    return tuple([operand for name in step.reads if (operand := getattr(step, name))])
-
-
-def result_of(step: Instruction | Terminator) -> Variable | None:
-    """The variable that `step` assigns."""
-    return getattr(step, "result", None)
+# Every pass asks both at every step, and a getter is faster than a function.
+operands: Callable[[Instruction | Terminator], tuple[Operand, ...]] = attrgetter("_operands")
+"""What a step reads, in a fixed order."""
+result_of: Callable[[Instruction | Terminator], Variable | None] = attrgetter("result")
+"""The variable that a step assigns."""

@@ -13,7 +13,7 @@ from merger.frontend.c.lower import shapes
 from merger.frontend.c.lower.code import Code
 from merger.frontend.c.lower.symbols import Symbols
 from merger.frontend.c.semantics import tree, types
-from merger.frontend.c.syntax.tokens import Span, UnsupportedError
+from merger.frontend.c.syntax.tokens import Span, Token, UnsupportedError, span_of
 from merger.frontend.source import Position
 
 NOTHING = ir.Constant(0, ir.INT)
@@ -62,6 +62,7 @@ class Builder(ABC):
         self.returned: ir.Variable | None = None
         """Holds the result, or points at where an aggregate result goes."""
         self.variables: dict[tree.Local, ir.Variable] = {}
+        self._positions: dict[tuple[Token, tuple[int, int]], Position] = {}
         self._starts: dict[ir.Block, Position] = {}
         self._entry = self.block = ir.Block()
         self._prologue: list[ir.Instruction] = []
@@ -78,9 +79,12 @@ class Builder(ABC):
     def statement_expression(self, node: tree.Statements) -> ir.Operand: ...
 
     def at(self, span: Span) -> Position:
-        first, last = self.statement
-        line = span.at.line.number
-        return span.position(self.statement if first <= line <= last else (line, line))
+        first, last = statement = self.statement
+        if not first <= (line := span.at.line.number) <= last:
+            statement = line, line
+        if not (position := self._positions.get(key := (span.at, statement))):
+            position = self._positions[key] = span.position(statement)
+        return position
 
     def is_users(self, span: Span) -> bool:
         return not (self.function.synthetic or span.at.line.system)
@@ -88,7 +92,7 @@ class Builder(ABC):
     def begin(self, span: Span) -> None:
         """Notes that something the user wrote begins here, in case a branch leads to it."""
         if self.block not in self._starts:
-            self._starts[self.block] = self.at(span._replace(at=span.first))
+            self._starts[self.block] = self.at(span_of(span.first))
 
     def emit(self, instruction: ir.Instruction) -> None:
         self.block.instructions.append(instruction)

@@ -23,12 +23,13 @@ class Extended:
         pending, seen = list(symbols), set(symbols)
         for symbol in pending:
             for part in parts(getattr(symbol.definition, "statements", symbol.definition)):
-                for type_ in self._reinterpreted(part):
-                    self._add(type_)
-                match part:
-                    case tree.Name(symbol=tree.Static() as local) if local not in seen:
-                        seen.add(local)
-                        pending.append(local)
+                if isinstance(part, (tree.Convert, tree.Member, tree.Call)):
+                    for type_ in self._reinterpreted(part):
+                        self._add(type_)
+                named = part.symbol if isinstance(part, tree.Name) else None
+                if isinstance(named, tree.Static) and named not in seen:
+                    seen.add(named)
+                    pending.append(named)
 
     def __contains__(self, type_: types.Type) -> bool:
         return _key(type_) in self._keys

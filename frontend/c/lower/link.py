@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import steps_in
@@ -47,7 +48,7 @@ class Linker(Symbols):
                     if isinstance(content, tree.Body):
                         statements.lower_body(self, symbol, content)
                     program.functions.append(symbol)
-                    operands = (item for step in steps_in(symbol) for item in ir.operands(step))
+                    operands = chain.from_iterable(map(ir.operands, steps_in(symbol)))
                 case ir.Global():
                     if isinstance(content, list):
                         self._fill(symbol, content)

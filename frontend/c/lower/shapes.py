@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from merger.frontend.c import ir
 from merger.frontend.c.semantics import floats, types
 from merger.frontend.c.semantics.types import Type
 
+_scalar = cache(ir.Scalar)
+
 
 def scalar(type_: Type) -> ir.Scalar:
     """An aggregate is handled through a pointer."""
-    match type_:
-        case types.Integer():
-            return ir.Scalar("int", type_.size, type_.signed)
-        case types.Float():
-            return ir.Scalar("float", type_.size)
+    if isinstance(type_, types.Integer):
+        return _scalar("int", type_.size, type_.signed)
+    if isinstance(type_, types.Float):
+        return _scalar("float", type_.size)
     return ir.POINTER
 
 

@@ -16,6 +16,7 @@ from merger.frontend.c.syntax.tokens import Span, UnsupportedError, span_of
 
 # A longer initialiser of constants is copied from a global, rather than stored piece by piece.
 _MOST_STORES = 32
+_SILENT = tree.Mark, tree.Enter, tree.Leave
 
 
 def lower_body(symbols: Symbols, function: ir.Function, body: tree.Body) -> None:
@@ -83,7 +84,7 @@ def _statements(b: Builder, nodes: list[tree.Statement]) -> None:
 def _lower(b: Builder, node: tree.Statement) -> None:
     span = node.span
     b.statement = span.lines
-    if not isinstance(node, tree.Mark | tree.Enter | tree.Leave) and getattr(node, "written", True):
+    if not isinstance(node, _SILENT) and getattr(node, "written", True):
         b.begin(span)
     match node:
         case tree.Evaluate():

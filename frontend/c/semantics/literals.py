@@ -42,6 +42,8 @@ def long_double(target: Target) -> Float:
 def number(spelling: str, span: Span, target: Target) -> tree.Expression:
     if len(spelling) > limits.NUMERAL.most:
         raise span.past(limits.NUMERAL)
+    if plain := _INTEGER.fullmatch(spelling):
+        return _integer(plain[1], plain[2], span)
     if spelling in _PREDEFINED:
         type_, value = _PREDEFINED[spelling]
         return tree.Number(type_, span, value)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from functools import cache
 
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
@@ -18,15 +20,20 @@ def parts(whole: object) -> Iterator[object]:
     """Every statement, initialiser and expression in a list of them or in one of them."""
     pending = [whole]
     while pending:
-        match part := pending.pop():
-            case tree.Expression():
-                yield part
-                pending += (value for name, value in vars(part).items() if name != "span")
-            case list():
-                pending += part
-            case tuple() if type(part).__module__ == tree.__name__:
-                yield part
-                pending += part
+        if isinstance(part := pending.pop(), tree.Expression):
+            yield part
+            for name in _inner_names(part.__class__):
+                pending.append(getattr(part, name))
+        elif isinstance(part, list):
+            pending += part
+        elif isinstance(part, tuple) and type(part).__module__ == tree.__name__:
+            yield part
+            pending += part
+
+
+@cache
+def _inner_names(kind: type[tree.Expression]) -> list[str]:
+    return [field.name for field in fields(kind) if field.name not in ("type", "span")]
 
 
 def bare(expression: tree.Expression) -> tree.Expression:

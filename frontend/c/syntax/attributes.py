@@ -11,6 +11,8 @@ from typing import Any
 
 from merger.frontend.c.syntax.tokens import Span, Token, span_of
 
+_MAY_BE_LIFTED = frozenset(("__ATTRIBUTE__", "LBRACKET", "__EXTENSION__"))
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Attribute:
@@ -31,8 +33,11 @@ def lift(tokens: list[Token]) -> tuple[list[Token], dict[int, list[Attribute]]]:
     rest: list[Token] = []
     attributes: dict[int, list[Attribute]] = {}
     index = 0
-    while index < len(tokens):
-        token = tokens[index]
+    for start in [place for place, token in enumerate(tokens) if token.type in _MAY_BE_LIFTED]:
+        if start < index:
+            continue
+        rest += tokens[index:start]
+        token = tokens[index := start]
         if token.type == "__ATTRIBUTE__":
             end = _closing(tokens, index + 1)
             attributes.setdefault(len(rest), []).extend(_read(tokens[index + 3 : end - 1]))
@@ -47,7 +52,7 @@ def lift(tokens: list[Token]) -> tuple[list[Token], dict[int, list[Attribute]]]:
         elif token.type != "__EXTENSION__":
             rest.append(token)
         index += 1
-    return rest, attributes
+    return rest + tokens[index:], attributes
 
 
 def _closing(tokens: list[Token], start: int) -> int:

@@ -24,29 +24,37 @@ WORD = (
     r"|(?:[0-9A-Za-z_$\x80-\xff]+|\\[uU])+"
     r"|\.\.\.|<<=?|>>=?|\+\+|--|->|&&|\|\||<[:%]|[:%]>|[-+*/%&|^<>=!]=|\S"
 )
-_WRITTEN = re.compile(rf"/\*[\s\S]*?\*/|//.*|\n|{WORD}", re.ASCII)
+_WORD = re.compile(WORD, re.ASCII)
+# No comment starts in a literal, and no literal at a digit separator.
+_COMMENT_OR_LITERAL = re.compile(
+    r"""/\*[\s\S]*?\*/|//.*|"(?:\\.|[^"\\\n])*"|'(?<!(?<!u)[0-9a-fA-F]')(?:\\.|[^'\\\n])+'"""
+)
 
 Written = list[tuple[str, int]]
 """The tokens of one line, with their columns."""
 
 
-def read_lines(file: str) -> dict[int, Written]:
-    """The file's tokens by line. A `#line` directive can name a file that does not exist."""
-    data = read_source(file).removeprefix(codecs.BOM_UTF8)
-    text = data.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
-    plain = text.isascii()
-    lines: dict[int, Written] = {}
-    number, start = 1, 0
-    for found in _WRITTEN.finditer(text):
-        word = found[0]
-        if word == "\n" or word.startswith(("/*", "//")):
-            if "\n" in word:
-                number += word.count("\n")
-                start = found.start() + word.rindex("\n") + 1
-            continue
-        width = found.start() - start if plain else _characters(text[start : found.start()])
-        lines.setdefault(number, []).append((word, width + 1))
-    return lines
+class File:
+    """A `#line` directive can name one that does not exist, which then has no tokens."""
+
+    def __init__(self, path: str) -> None:
+        data = read_source(path).removeprefix(codecs.BOM_UTF8)
+        text = data.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
+        self._lines = _COMMENT_OR_LITERAL.sub(_without_comment, text).split("\n")
+
+    def line(self, number: int) -> Written:
+        text = self._lines[number - 1] if 0 < number <= len(self._lines) else ""
+        words = _WORD.finditer(text)
+        if text.isascii():
+            return [(word[0], word.start() + 1) for word in words]
+        return [(word[0], _characters(text[: word.start()]) + 1) for word in words]
+
+
+def _without_comment(found: re.Match[str]) -> str:
+    """What follows it stays in its place."""
+    if not (text := found[0]).startswith("/"):
+        return text
+    return "\n" * text.count("\n") + " " * _characters(text.rpartition("\n")[2])
 
 
 def _characters(raw: str) -> int:

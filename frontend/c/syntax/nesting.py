@@ -13,9 +13,9 @@ _STEPS = {"LPAREN": 1, "LBRACKET": 1, "LBRACE": 1, "RPAREN": -1, "RBRACKET": -1,
 
 
 def check_brackets(tokens: Iterable[Token]) -> None:
-    depth = 0
+    depth, most = 0, limits.BRACKETS.most
     for token in tokens:
-        if (depth := depth + _STEPS.get(token.type, 0)) > limits.BRACKETS.most:
+        if token.type in _STEPS and (depth := depth + _STEPS[token.type]) > most:
             raise span_of(token).past(limits.BRACKETS)
 
 

@@ -23,6 +23,9 @@ from merger.frontend.c.syntax.nodes import Barrier, Range, Refused, ast, innermo
 from merger.frontend.c.syntax.tokens import Span, Token, span_of
 
 _PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
+_NAMES = frozenset(("ID", "TYPEID"))
+_ATOMS = frozenset(("ID", "INT_CONST_DEC"))
+_ENDS = frozenset(("COMMA", "RPAREN", "RBRACKET", "RBRACE", "SEMI"))
 _WITH_EXPRESSION = ("aligned", "vector_size", "cleanup", "constructor", "destructor")
 # Assembly that only orders memory or passes time.
 _IDLE = re.compile(r"(\\[nt]|[\s;]|[lms]fence|pause|rep|nop|yield|isb|d[ms]b( +\w+)?)*")
@@ -69,14 +72,32 @@ class Parser(CParser):  # type: ignore[misc]
             return None
         if token is not self._typedef_checked_token:
             self._typedef_checked_token = token
-            if token.type in ("ID", "TYPEID"):
+            if token.type in _NAMES:
                 token.type = "TYPEID" if self._is_type_in_scope(token.value) else "ID"
         return token
+
+    def _peek_type(self, k: int = 1) -> str | None:
+        """The parser's most frequent question, so only a name takes the long way."""
+        try:
+            token = self._stream[self._index + k - 1]
+        except IndexError:
+            return None
+        if token.type not in _NAMES:
+            self._typedef_checked_token = token
+        elif token is not self._typedef_checked_token:
+            self._peek(k)
+        return token.type
 
     def _advance(self) -> Token:
         token = self._peek() or self._parse_error("unexpected end of file", None)
         self._index += 1
         return token
+
+    def _accept(self, token_type: str) -> Token | None:
+        if self._peek_type() != token_type:
+            return None
+        self._index += 1
+        return self._stream[self._index - 1]
 
     def _insert(self, position: int, token: Token) -> None:
         self._stream.insert(position, token)
@@ -96,12 +117,11 @@ class Parser(CParser):  # type: ignore[misc]
                 return bool(scope[name])
         return self._is_typedef(name)
 
-    def _tok_coord(self, tok: Token) -> Span:
-        return span_of(tok)
+    _tok_coord = staticmethod(span_of)
 
     def _span(self, start: int, at: Token | None = None) -> Span:
         first = self._stream[start]
-        return Span(at or first, first, self._stream[self._index - 1])
+        return tuple.__new__(Span, (at or first, first, self._stream[self._index - 1]))
 
     def _spanning(self, parse: Callable[[], ast.Node]) -> ast.Node:
         start, node = self._index, parse()
@@ -329,6 +349,9 @@ class Parser(CParser):  # type: ignore[misc]
 
     def _parse_assignment_expression(self) -> ast.Node:
         start = self._index
+        is_alone = start + 1 < len(self._stream) and self._stream[start + 1].type in _ENDS
+        if is_alone and self._peek_type() in _ATOMS:  # as most arguments and initialisers are
+            return self._parse_atom()
         target = self._parse_conditional_expression()
         if not self._is_assignment_op():
             return target
@@ -358,6 +381,8 @@ class Parser(CParser):  # type: ignore[misc]
     def _parse_cast_expression(self) -> ast.Node:
         start = self._index
         kind = self._peek_type()
+        if kind in _ATOMS:
+            return self._parse_suffixes(self._parse_atom(), start)
         if kind in _PREFIXES:
             operator = self._advance().value
             return ast.UnaryOp(operator, self._parse_cast_expression(), self._span(start))
@@ -380,6 +405,13 @@ class Parser(CParser):  # type: ignore[misc]
         else:
             node = self._parse_primary_expression()
         return self._parse_suffixes(node, start)
+
+    def _parse_atom(self) -> ast.Node:
+        token = self._stream[self._index]
+        self._index += 1
+        if token.type == "ID":
+            return ast.ID(token.value, span_of(token))
+        return ast.Constant("number", token.value, span_of(token))
 
     def _parse_type_or_literal(self) -> ast.Node | None:
         """`(type)`, or a postfix expression that begins with a compound literal."""

@@ -93,13 +93,15 @@ class Source:
         if len(text) > most and next(islice(_TOKEN.finditer(text), most, None), None):
             raise limits.TOKENS.refusal(path)
         self.path, self.text, self.c23 = path, text, target.c23
-        self.written = cache(columns.read_lines)
+        self.written = cache(columns.File)
         self._packing = directives.packing(text)
         self.gaps: dict[str, None] = {}
         self._spellings = _SPELLINGS | (_C23_SPELLINGS if target.c23 else {})
         self._kinds = _KINDS | (_C23_KINDS if target.c23 else {})
         # merger's own text, whose name is in angle brackets, is always GNU C.
         self._plain_names = set() if path.startswith("<") else _not_keywords(target)
+        self._meanings: list[dict[str, tuple[str, str, str]]] = [{}, {}]
+        """In the user's text, and in system headers."""
 
     def pass_over(self, what: str, offset: int) -> None:
         file, number = self._line_at(offset)
@@ -116,27 +118,34 @@ class Source:
         return self._file(marker[2]), int(marker[1]) - 1 + text.count("\n", marker.end(), offset)
 
     def tokens(self, start: int, end: int, *, system: bool) -> list[Token]:
-        text, spellings, kinds = self.text, self._spellings, self._kinds
-        plain_names = () if system else self._plain_names
         file, number = self._line_at(start)
-        line = Line(self, file, number, system)
-        tokens = []
-        for found in _TOKEN.finditer(text, start, end):
+        line, is_new = Line(self, file, number, system), False
+        meanings, tokens = self._meanings[system], []
+        for found in _TOKEN.finditer(self.text, start, end):
             word = found[0]
             if word[0] == "\n":
-                number += 1
+                number, is_new = number + 1, True
                 if word != "\n" and (marker := _MARKER.match(word)):
                     file, number = self._file(marker[2]), int(marker[1]) - 1
                 continue
-            if line.number != number or line.file != file:
-                line = Line(self, file, number, system)
-            value = spellings.get(word, word)
-            kind = "ID" if word in plain_names else kinds.get(value) or _kind(value)
-            if kind == "ID" and "\\" in value:
-                value = _UNIVERSAL.sub(lambda code: chr(int(code[1], 16)), value)
-            tokens.append(Token(kind, value, found.start(), found.end(), line, len(line.words)))
+            if is_new:
+                is_new = False
+                if line.number != number or line.file != file:
+                    line = Line(self, file, number, system)
+            if not (meaning := meanings.get(word)):
+                meaning = meanings[word] = self._meaning(word, system)
+            (kind, value, word), (first, last) = meaning, found.span()
+            tokens.append(Token(kind, value, first, last, line, len(line.words)))
             line.words.append(word)
         return tokens
+
+    def _meaning(self, word: str, system: bool) -> tuple[str, str, str]:
+        """Its kind, its value and itself. All tokens that are spelled alike share these."""
+        value, is_plain = self._spellings.get(word, word), not system and word in self._plain_names
+        kind = "ID" if is_plain else self._kinds.get(value) or _kind(value)
+        if kind == "ID" and "\\" in value:
+            value = _UNIVERSAL.sub(lambda code: chr(int(code[1], 16)), value)
+        return kind, value, word
 
     def _file(self, quoted: str) -> str:
         if "\\" in quoted:
@@ -173,7 +182,7 @@ class Line:
 
     def column(self, index: int) -> int:
         if self._columns is None:
-            written = None if self.system else self.source.written(self.file).get(self.number)
+            written = None if self.system else self.source.written(self.file).line(self.number)
             self._columns = columns.align(self.words, written) if written else [1] * len(self.words)
         return self._columns[index]
 
@@ -200,6 +209,8 @@ class Span(NamedTuple):
     @property
     def lines(self) -> tuple[int, int]:
         """The first and last line, as far as they are in the file of `at`."""
+        if (line := self.at.line) is self.first.line and line is self.last.line:
+            return line.number, line.number
         lines = [token.line.number for token in self if token.line.file == self.at.line.file]
         return min(lines), max(lines)
 
@@ -234,4 +245,4 @@ class Span(NamedTuple):
 
 
 def span_of(token: Token) -> Span:
-    return Span(token, token, token)
+    return tuple.__new__(Span, (token, token, token))  # twice as fast as calling the class

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 
@@ -20,9 +21,11 @@ from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.wrapping import wrap_ignored
+from merger.frontend.collector import no_collections
 from merger.frontend.source import InputError
 
 
+@no_collections()
 def analyse_program(
     sources: Sources, settings: Settings, texts: Mapping[str, Future[str]], original: Original
 ) -> Analysed:
@@ -67,6 +70,7 @@ def analyse_program(
 
         watch = Watch(settings.spec, program, list(parsed), original, library)
     parsed.clear()
+    gc.collect(0)  # the trees have cycles, and the plan can use their memory
     plan = Plan(program, library, settings.coverage == "context", settings.kinds)
     return Analysed(plan, harness, watch, gaps, wraps, inline)
 

@@ -13,15 +13,18 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields
 
 from merger.frontend.c import ir
-from merger.frontend.c.analysis.cfg import Step, members, steps_in, union
+from merger.frontend.c.analysis.cfg import Step, bit_set, members, steps_in, union
+from merger.frontend.c.analysis.solving import Memo
 from merger.frontend.c.lower import overruns
 from merger.frontend.c.lower.code import Code, around_steps, new_global
 from merger.frontend.c.lower.passes.linked import Linked
 from merger.frontend.c.lower.symbols import Symbols
-from merger.frontend.flow import digraph, reached
+from merger.frontend.flow import reached
 
 _MEMBER, _ACCESS = "member", "access"
 _NONE = ir.Constant(0, ir.SIZE)
+_POINTLESS = ir.Compare, ir.Binary, ir.Branch, ir.Jump
+"""The commonest of the steps that neither pass a window on nor need one."""
 
 
 def carry_windows(linked: Linked, symbols: Symbols) -> None:
@@ -45,7 +48,8 @@ def _drop_marks(function: ir.Function) -> None:
     for block in function.blocks if same else ():
         block.instructions = [s for s in block.instructions if not isinstance(s, ir.Narrow)]
         for step in (*block.instructions, block.terminator):
-            for each in fields(step):
+            named = ir.result_of(step), *ir.operands(step), *getattr(step, "unpacked", ())
+            for each in () if same.keys().isdisjoint(named) else fields(step):
                 setattr(step, each.name, plain(getattr(step, each.name)))
 
 
@@ -71,9 +75,20 @@ class _Family:
     positions: list[int] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _Read:
+    bits: int
+
+
+@dataclass(frozen=True)
+class _Written:
+    bits: int
+
+
 class _Windows:
     """The nodes of the flow graph are variables, storages by number, and a family with the
-    position of a parameter or with None for its result."""
+    position of a parameter or with None for its result. Many steps access the same set of storages,
+    so their edges meet in a node for the set."""
 
     def __init__(self, linked: Linked, symbols: Symbols, made: list[ir.Operand]) -> None:
         """`made` are the pointers to member arrays."""
@@ -83,17 +98,26 @@ class _Windows:
         self._family = {function: _Family([function]) for function in self._program.functions}
         self._form_families(linked.calls)
 
-        edges = [edge for function, step in linked.steps for edge in self._flows(function, step)]
+        steps = (pair for pair in linked.steps if not isinstance(pair[1], _POINTLESS))
+        edges = [edge for function, step in steps for edge in self._flows(function, step)]
+        for bits in {source.bits for source, _ in edges if isinstance(source, _Read)}:
+            edges += ((number, _Read(bits)) for number in members(bits))
+        for bits in {target.bits for _, target in edges if isinstance(target, _Written)}:
+            edges += ((_Written(bits), number) for number in members(bits))
         for function, family in self._family.items():
             edges += (((family, i), item) for i, item in enumerate(function.parameters))
         storage_of = self._aliases.storage_of
         edges += (
             (_MEMBER, storage_of[item].number) for item in self._program.globals if item.windows
         )
-        edges = [edge for edge in edges if all(map(self._may_carry, edge))]
-        graph = digraph([_MEMBER, _ACCESS], edges)
-        self._carriers = reached(graph, [_MEMBER]) & reached(graph.reverse(copy=False), [_ACCESS])
-        self._holders = sum(1 << node for node in self._carriers if isinstance(node, int))
+        onward, backward = defaultdict(list), defaultdict(list)
+        may_carry = Memo(self._may_carry)
+        for source, target in edges:
+            if may_carry[source] and may_carry[target]:
+                onward[source].append(target)
+                backward[target].append(source)
+        self._carriers = reached(onward, [_MEMBER]) & reached(backward, [_ACCESS])
+        self._holders = bit_set(node for node in self._carriers if isinstance(node, int))
         self._windows: dict[ir.Variable, ir.Variable] = {}
         at = self._program.start.at
         self._results: dict[_Family, ir.Address] = defaultdict(
@@ -123,7 +147,7 @@ class _Windows:
             return node.type == ir.POINTER and bool(self._aliases.targets(node) & self._holding)
         if isinstance(node, int):
             return node > 0 and bool(self._aliases.contents.get(node, 0) & self._holding)
-        return not isinstance(node, ir.Constant | ir.Address)
+        return not isinstance(node, (ir.Constant, ir.Address))
 
     def _pointed_into(self, call: ir.Call) -> ir.Operand | None:
         position = getattr(self._aliases.effects.get(call), "points_into", None)
@@ -131,7 +155,8 @@ class _Windows:
 
     def _flows(self, function: ir.Function, step: Step) -> Iterator[tuple[Hashable, Hashable]]:
         aliases = self._aliases
-        yield from ((pointer, _ACCESS) for pointer, _, _ in _accesses(step))
+        for pointer, _, _ in _accesses(step):
+            yield pointer, _ACCESS
         if isinstance(step, ir.Call):
             yield from ((step.as_written[use.argument], _ACCESS) for use in overruns.uses_of(step))
         match step:
@@ -143,9 +168,9 @@ class _Windows:
             case ir.Offset():
                 yield step.pointer, step.result
             case ir.Load() if self._may_carry(step.result):
-                yield from ((number, step.result) for number in members(aliases.read(step)))
+                yield _Read(aliases.read(step)), step.result
             case ir.Store() if self._may_carry(step.value):
-                yield from ((step.value, number) for number in members(aliases.written(step)))
+                yield step.value, _Written(aliases.written(step))
             case ir.Return() if step.value:
                 yield step.value, (self._family[function], None)
             case ir.Call() if family := self._family_of(step):
@@ -156,8 +181,8 @@ class _Windows:
                 yield pointer, step.result
         effects = aliases.effects.get(step)
         if isinstance(step, ir.Copy) or (effects and effects.copies_pointers):
-            yield from ((number, step) for number in members(aliases.read(step)))
-            yield from ((step, number) for number in members(aliases.written(step)))
+            yield _Read(aliases.read(step)), step
+            yield step, _Written(aliases.written(step))
 
     def _window(self, pointer: ir.Operand | None) -> ir.Variable | None:
         if not isinstance(pointer, ir.Variable) or pointer not in self._carriers:
@@ -181,7 +206,8 @@ class _Windows:
     def _carry_through(self, function: ir.Function) -> None:
         family = self._family[function]
         for step, before, after in around_steps(function, "the extent of an access"):
-            self._carry_past(step, before, after)
+            if not isinstance(step, _POINTLESS):
+                self._carry_past(step, before, after)
         for block in function.blocks:
             if isinstance(last := block.terminator, ir.Return) and (family, None) in self._carriers:
                 window = self._window(last.value) or _NONE

@@ -9,14 +9,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-import networkx as nx
-
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, steps_in
 from merger.frontend.c.lower.code import Code, around_steps, new_global
 from merger.frontend.c.lower.passes.linked import Linked
 from merger.frontend.c.semantics import tree, types
-from merger.frontend.flow import cycles, digraph, reached
+from merger.frontend.flow import components, cycles, reached, turned
 
 STACK = 8 << 20
 _LARGE_FRAME = 64 << 10
@@ -57,22 +55,24 @@ def _dynamic_size(step: Step) -> ir.Operand | None:
 
 def check_depth(linked: Linked) -> None:
     functions = linked.program.functions
-    calls = digraph(functions, ((f, g) for f, step in linked.steps for g in linked.callees(step)))
+    calls: dict[ir.Function, list[ir.Function]] = {function: [] for function in functions}
+    for function, step in linked.steps:
+        if isinstance(step, ir.Call):
+            calls[function] += linked.callees(step)
+    callers = turned(calls)
     recursive = {function: part for part in cycles(calls) for function in part}
     most: dict[ir.Function, int] = {}  # of the frames' sum, with the function's own
-    for function in (
-        f for part in reversed(list(nx.strongly_connected_components(calls))) for f in part
-    ):
+    for function in (function for part in components(calls, callers) for function in part):
         most[function] = _UNBOUNDED
         if function not in recursive:
-            outer = max((most[f] for f in calls.predecessors(function)), default=0)
+            outer = max((most[f] for f in callers[function]), default=0)
             most[function] = min(outer + function.frame_size, _UNBOUNDED)
 
     own = [function for function in functions if not function.synthetic]
-    dynamic = [f for f in own if any(map(_dynamic_size, steps_in(f)))]
-    below = reached(calls, (g for f in dynamic for g in calls.successors(f)))
+    dynamic = {f for f in own if any(map(_dynamic_size, steps_in(f)))}
+    below = reached(calls, (g for f in dynamic for g in calls[f]))
     large = {f for f in own if f.frame_size >= _LARGE_FRAME and (most[f] > STACK or f in below)}
-    counted = reached(calls.reverse(copy=False), [*dynamic, *large, *filter(recursive.get, own)])
+    counted = reached(callers, [*dynamic, *large, *filter(recursive.get, own)])
     heirs, handed = below & counted, new_global(_NAME, ir.SIZE, linked.program.start.at)
 
     def count(function: ir.Function) -> None:

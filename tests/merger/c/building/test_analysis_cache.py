@@ -9,7 +9,7 @@ from merger.cli.main import main
 try:
     main(["check", "main.c", "--format", "json", *sys.argv[1:]])
 finally:
-    print("networkx" in sys.modules, file=sys.stderr)
+    print("pycparser" in sys.modules, file=sys.stderr)
 """
 # More branches in a row than pickle could follow by recursion.
 _PROGRAM = f"""int getchar(void), fixed;
