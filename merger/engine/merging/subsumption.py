@@ -2,6 +2,9 @@
 
 A state is compared only with those of the same entry into the loop, so whatever the loop does not
 change is the same. Whichever path had the state first explores all that can follow from it.
+
+Input that the loop itself has drawn is known only to the state and its conditions, so its names do
+not matter: a state that holds this round's event is as good as one that held the last round's.
 """
 
 from __future__ import annotations
@@ -16,8 +19,8 @@ from merger.engine.state import State
 from merger.engine.tree import Node
 from merger.solver.solver import connected
 from merger.terms import operators as op
-from merger.terms.rewrite import fold, substitution
-from merger.terms.term import Term, constant, symbols_in
+from merger.terms.rewrite import fold, replaced, substitution
+from merger.terms.term import Term, constant, symbol, symbols_in, symbols_of
 
 
 @dataclass
@@ -26,7 +29,7 @@ class _Entry:
 
     node: Node
     earlier_inputs: int
-    seen: dict[Hashable, list[list[Term]]] = field(default_factory=lambda: defaultdict(list))
+    seen: dict[Hashable, list[set[Term]]] = field(default_factory=lambda: defaultdict(list))
 
 
 class LoopStates:
@@ -54,15 +57,19 @@ class LoopStates:
             return None
         entry = self._entries[fold(state.holds(marker)).low - 1]
         values = tuple(fold(state.holds(cell)) for cell in carried)
-        conditions = self._lasting(entry, values)
-        known = entry.seen[tuple(carried), values, native]
+        drawn = self._drawn(entry)
+        conditions = self._lasting(entry, values, drawn)
+        renamed = _renamed([*values, *conditions], drawn)
+        present = dict(zip(renamed[len(values) :], conditions, strict=True))
+        known = entry.seen[tuple(carried), tuple(renamed[: len(values)]), native]
         for earlier in known:
-            if set(earlier) <= set(conditions):
+            if earlier <= present.keys():
                 held = map(state.holds, (marker, *carried))
                 fixed = substitution("symbol", self._kept)
                 same = (op.equal(version, fixed(fold(version))) for version in held)
-                return entry.node, [*same, *map(fixed, earlier)]
-        known.append(conditions)
+                needed = (fixed(own) for name, own in present.items() if name in earlier)
+                return entry.node, [*same, *needed]
+        known.append(set(present))
         return None
 
     def _kept(self, drawn: Term) -> Term:
@@ -70,12 +77,23 @@ class LoopStates:
         that of this very one, which other cells and earlier decisions may share."""
         return self._state.holds(self._inputs.setdefault(drawn, Cell("earlier input", drawn)))
 
-    def _lasting(self, entry: _Entry, values: Sequence[Term]) -> list[Term]:
-        """The loop's conditions, but for those on input that it has drawn and forgotten."""
-        inside = self._state.path[entry.node.depth + 1 :]
+    def _drawn(self, entry: _Entry) -> set[Term]:
+        """The inputs since the loop was entered."""
         inputs = entry.node.stretch.inputs[entry.earlier_inputs :]
+        inside = self._state.path[entry.node.depth + 1 :]
         inputs += (item for node in inside for item in node.stretch.inputs)
-        conditions = [fold(node.fork.condition) for node in inside]
-        mentioned = frozenset().union(*map(symbols_in, conditions))
-        older = mentioned - {each for item in inputs for each in item.symbols}
+        return {each for item in inputs for each in item.symbols}
+
+    def _lasting(self, entry: _Entry, values: Sequence[Term], drawn: set[Term]) -> list[Term]:
+        """The loop's conditions, but for those on input that it has drawn and forgotten."""
+        conditions = [
+            fold(node.fork.condition) for node in self._state.path[entry.node.depth + 1 :]
+        ]
+        older = frozenset().union(*map(symbols_in, conditions)) - drawn
         return connected(older.union(*map(symbols_in, values)), conditions)
+
+
+def _renamed(terms: Sequence[Term], drawn: set[Term]) -> list[Term]:
+    """With the symbols of `drawn` numbered in the order in which they appear."""
+    found = enumerate(each for each in symbols_of(terms) if each in drawn)
+    return replaced(terms, {each: symbol(("drawn", index), each.sort) for index, each in found})

@@ -42,7 +42,30 @@ MACHINES = [
     ]
 ]
 
+MACHINES.append("""
+    struct { unsigned last, count; } log = {0};
+    for (;;) {
+        if (coin()) log.last = any(); else if (log.last < 9) log.count = (log.count + 1) % 2;
+        assert(log.count < 2);
+    }""")
+
 HIDDEN_IN_ROUNDS = [
+    """
+    unsigned held = 0, rounds = 0;
+    while (coin()) {
+        assert(held != 9); // bug: assertion
+        held = any();
+        if (!rounds && held > 4) return;
+        rounds = 1;
+    }""",
+    """
+    unsigned older = 0, newer = 0, rounds = 0;
+    while (coin()) {
+        assert(older == newer); // bug: assertion
+        older = newer = any();
+        if (rounds) newer = any();
+        rounds = 1;
+    }""",
     """
     int wraps = 0;
     unsigned char count = 200;
