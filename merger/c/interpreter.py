@@ -14,6 +14,7 @@ from merger.c.memory.objects import Objects, Place
 from merger.c.messages import culprit, is_stack_overflow
 from merger.c.models.call import Call
 from merger.c.models.heap import allocate_local
+from merger.c.models.sampling import run_for_real
 from merger.c.models.sources import source
 from merger.c.models.table import MODELS
 from merger.c.stdin import Stdin
@@ -292,8 +293,7 @@ class Interpreter:
                 assert isinstance(external, ir.External)
                 step.set_result(source(summarised, external))
             case "pure":
-                reason = f"the arguments of {name} were fixed to one value"
-                arithmetic.concretely(step, range(1, len(step.site.operands)), reason)
+                run_for_real(step, name)
             case "model":
                 if (result := MODELS[plain_name(name)](summarised)) is not None:
                     step.set_result(result)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from merger.c.unset import mask_of
@@ -40,6 +41,8 @@ class Run:
     trace: Trace
     stdin: bytes
     formats: dict[Site, Format]
+    samples: Counter[Site]
+    """How often the search has spread the arguments of each call that can only be run."""
     covered: int = 0
     """The branches that this run was the first to take."""
     _after_return: dict[Activation, int] = field(default_factory=dict)
@@ -137,13 +140,18 @@ class CStep:
 
     def hazard(self, kind: str, fault: Term, *preferences: Preference) -> None:
         if fault is not FALSE:
-            if kind == UNSET and fold(fault) is not FALSE:
+            if kind == UNSET and fold(fault) is not FALSE and self._is_doubtful:
                 fault = op.and_(fault, op.not_(self.trace.read(self.run.variables.blind)))
             if self.site.step.at.file != MONITORS:
                 meet = self.trace.hazard if ends_path(kind, self.site.step) else self.trace.warn
                 meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), preferences)
             elif kind not in HARMLESS and self.trace.choose(fault):
                 self.trace.abandon(UNREADABLE)
+
+    @property
+    def _is_doubtful(self) -> bool:
+        step = self.site.step
+        return not isinstance(step, Marker) and self.run.plan.unset.doubts(step)
 
     @property
     def blamed(self) -> Site:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -25,6 +26,7 @@ from merger.findings.kinds import kind_and_rule
 from merger.findings.survey import Survey
 from merger.frontend.c import harness
 from merger.frontend.c.analysis.cfg import members
+from merger.frontend.c.analysis.plan import Site
 from merger.frontend.source import Position
 from merger.terms.evaluate import Model
 from merger.terms.term import symbols_in
@@ -39,6 +41,7 @@ class CTarget:
         self._variables, self._stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self._formats = {site: Format(site, plan) for site in traced}
+        self._samples: Counter[Site] = Counter()
         self._sides = Sides(plan)
         self._bugs: dict[int, tuple[str, str, int]] = {}
         self.findings: dict[int, Finding] = {}
@@ -76,7 +79,15 @@ class CTarget:
         self._session.extend_timeout = trace.extend_timeout
         prefix = resume if isinstance(resume, Prefix) else Prefix()
         self._session.start(given_of(witness), prefix)
-        run = Run(self.plan, self._session, self._variables, trace, witness.stdin, self._formats)
+        run = Run(
+            self.plan,
+            self._session,
+            self._variables,
+            trace,
+            witness.stdin,
+            self._formats,
+            self._samples,
+        )
         try:
             Interpreter(run, self.objects, self._stdin).follow()
         finally:

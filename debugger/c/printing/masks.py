@@ -34,10 +34,14 @@ class Masks:
 
     def before(self, site: Site, step: ir.Instruction | ir.Terminator) -> str:
         operands, unset = site.operands, self._unset
+        doubts = unset.doubts(step)
+        sees = " && !m_blind" * doubts
         text = "".join(
-            f"if ({self.of(operands[index])}) m_unset({site.number}, {index});"
+            f"if ({self.of(operands[index])}{sees}) m_unset({site.number}, {index});"
             for index in unset.uses(step)
         )
+        if unset.doubtful.storages and step in self._plan.aliases.effects:
+            text += f"m_doubts = {doubts:d};"
         match step:
             case ir.Call() if unset.blinds(step):
                 text += "m_blind = 1;"

@@ -1,7 +1,7 @@
 /* Which bits of each object are uninitialised. quick.h says where that is kept. */
 #include "internal.h"
 
-int m_blind;
+int m_blind, m_doubts;
 
 u128 m_mask(ptr pointer, u64 size) { return m_quick_mask(pointer, size); }
 void m_set_mask(ptr pointer, u64 size, u128 mask) { m_quick_set_mask(pointer, size, mask); }
@@ -27,7 +27,7 @@ void m_copy_masks(ptr target, ptr source, u64 size) {
 }
 
 u64 m_initialised(ptr pointer, u64 size) {
-    if (m_blind || !in_arena(pointer))
+    if ((m_blind && m_doubts) || !in_arena(pointer))
         return size;
     u64 count = 0;
     for (u8 set = inversion(pointer); count < size && (u8)pointer[TWINS + count] == set;)

@@ -68,8 +68,9 @@ void m_remember(ptr place, ptr pointer, u64 window);
 u64 m_recall(ptr place, ptr pointer);
 void m_copy_windows(ptr target, ptr source, u64 size);
 
-/* Masks of uninitialised bits. Once a call may have set some unseen, the run is blind to them. */
-extern int m_blind;
+/* Masks of uninitialised bits. Once a call may have set some unseen, the run is blind to those that
+   such a call can reach. `m_doubts` says whether the present library call is given any of those. */
+extern int m_blind, m_doubts;
 u128 m_mask(ptr pointer, u64 size);
 void m_set_mask(ptr pointer, u64 size, u128 mask);
 void m_initialise(ptr pointer, u64 size);

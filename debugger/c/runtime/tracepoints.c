@@ -51,7 +51,4 @@ int m_trace(u32 first) {
 
 int m_decide(u32 side, int taken) { return m_quick_decide(side, taken); }
 
-void m_unset(u32 site, u32 operand) {
-    if (!m_blind)
-        m_fault("uninitialized-read", site, NULL, operand, 0);
-}
+void m_unset(u32 site, u32 operand) { m_fault("uninitialized-read", site, NULL, operand, 0); }

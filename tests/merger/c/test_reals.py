@@ -147,3 +147,15 @@ def test_errno(tmp_path):
 def test_errno_of_a_function_that_runs_for_real_is_a_gap(tmp_path):
     text = "int main(void) { log(any() + 1); assert(errno != EDOM); }"
     incomplete(tmp_path, HEADERS + text, "for the sake of errno")
+
+
+def test_a_function_that_can_only_be_run_is_tried_on_many_arguments(tmp_path):
+    text = f"""{HEADERS}
+    int main(void) {{
+        double x = any();
+        if (rand() & 1)
+            assert(sin(x) > -0.999 || !(x > 0 && x < 7)); // bug: assertion
+        else if (x > 1 && x < 500)
+            assert(log(x * 4) < 6); // bug: assertion
+    }}"""
+    incomplete(tmp_path, text, "the arguments of sin were fixed", "arguments of log were fixed")

@@ -94,10 +94,24 @@ def test_paths_that_differ_only_in_what_they_initialised_do_not_merge(tmp_path, 
     exactly(tmp_path, text)
 
 
-def test_a_call_without_a_model_may_initialise_anything(tmp_path):
-    text = """#include <sys/utsname.h>
-    int main(void) { struct utsname name; uname(&name); return name.sysname[0] == 'L' ? 0 : 1; }"""
-    incomplete(tmp_path, text, "uname has no model")
+def test_a_call_without_a_model_may_initialise_only_what_it_can_reach(tmp_path):
+    text = """#include <sys/uio.h>
+    #include <sys/utsname.h>
+    int main(void) {
+        struct utsname name, copy;
+        char linked[2], apart[2];
+        int count, choice = rand();
+        uname(&name), copy = name;
+        readv(0, &(struct iovec){linked, 2}, 1);
+        if (copy.sysname[0] == 'L' && strlen(copy.sysname) && linked[0] == 'x')
+            return 1;
+        if (choice == 7)
+            return strlen(apart); // bug: uninitialized-read
+        if (choice != 8)
+            count = 1;
+        return count ? 0 : 1; // bug: uninitialized-read
+    }"""
+    assert not incomplete(tmp_path, text, "uname has no model").unconfirmed
 
 
 def test_masks_on_terms_agree_with_the_running_program(tmp_path):
