@@ -110,7 +110,7 @@ def read_crash(log: str, folder: Path) -> Fault | None:
 
 def warm_cache(cache: Path) -> None:
     """Fills it with merger's runtimes, as libFuzzer's come built with clang."""
-    command = [*MERGER, "check", SUPPORT / "harness_warm_up.c", "--time-limit", "60"]
+    command = [*MERGER, "check", str(SUPPORT / "harness_warm_up.c"), "--time-limit", "60"]
     with new_trial() as trial:
         done = trial.run(command, 60 + _GRACE_SECONDS, _variables(cache))
     if done.status != 1:
@@ -142,6 +142,8 @@ def merger(campaign: Campaign, warm: Path) -> None:
     enough()
     if done.status not in (0, 1, 3) or not done.stdout:
         campaign.failure = "it ran past its limit" if done.status is None else done.last_words
+    elif not (campaign.inputs or campaign.faults):
+        campaign.failure = "it kept no corpus"
     elif (native := json.loads(done.stdout).get("native")) and native["runs"]:
         campaign.first_run = native["first_run"]
         campaign.runs_a_second = ratio(native["runs"], native["seconds"])

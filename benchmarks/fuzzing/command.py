@@ -101,6 +101,6 @@ def _run(jobs: Sequence[Job], cores: list[int], store: Store) -> None:
             for number, future in enumerate(as_completed(running), 1):
                 subject, tool, seed = running[future]
                 store.put(subject, tool, seed, future.result())
-                complain(f"{number} of {len(jobs)}: {subject.name}, {tool}, seed {seed}")
+                complain(f"run {number} of {len(jobs)}: {tool} on {subject.name}, seed {seed}")
         finally:
             pool.shutdown(cancel_futures=True)
