@@ -36,6 +36,33 @@ class Global(Entity):
     """For those of `pointers` that were made from a member array."""
 
 
+@dataclass(frozen=True, slots=True)
+class AssemblyOperand:
+    """One with a `constant` may be an immediate."""
+
+    constraint: str
+    type: Scalar
+    constant: int | None = None
+
+    @property
+    def is_passed(self) -> bool:
+        return self.constant is None and not self.constraint.startswith("=")
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    """Instructions on integers, as a function. The first of its `operands` are its outputs.
+
+    It takes the number of an output and then each operand that `is_passed`, and returns that
+    output, all as SIZE. Only the call for output 0 runs the instructions.
+    """
+
+    template: str
+    output_count: int
+    operands: tuple[AssemblyOperand, ...]
+    clobbers: tuple[str, ...]
+
+
 class External(Entity):
     """A function or object that no source file defines. `name` is its name to the linker.
 
@@ -51,6 +78,8 @@ class External(Entity):
     variadic: bool = False
     boolean: bool = False
     """The result is a `_Bool`."""
+    assembly: Assembly | None = None
+    """It stands for this, and the linker does not know it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -247,7 +276,7 @@ class Check(_Step, reads="failing"):
 
 
 class Refuse(_Step):
-    """Stands for a construct that is not supported, such as "inline assembly". It ends its path."""
+    """Stands for what is not supported, such as "a nested function". It ends its path."""
 
     what: str
 

@@ -173,7 +173,10 @@ def _keeps_truth(node: tree.Convert) -> bool:
 
 def _last_step(b: Builder, node: tree.Comma | tree.Let) -> Expression:
     if isinstance(node, tree.Let):
-        b.slots[node.slot] = value(b, node.bound)
+        bound = value(b, node.bound)
+        if node.slot.copied and isinstance(bound, ir.Variable):
+            bound = b.define(node.span, bound.type, None, ir.Move, bound)
+        b.slots[node.slot] = bound
     else:
         for item in node.effects:
             effects(b, item)

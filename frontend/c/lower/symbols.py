@@ -127,6 +127,10 @@ class Symbols:
         return list(found.values())
 
     def resolve(self, symbol: Static, span: Span) -> Symbol:
+        if symbol.assembly:
+            own = ir.External(symbol.name, span.position(), True, ir.SIZE, assembly=symbol.assembly)
+            own.parameters = (ir.SIZE,) * (1 + sum(x.is_passed for x in symbol.assembly.operands))
+            return self._symbols.setdefault(symbol, own)
         definition = self.definition(symbol)
         if definition is None:
             return self._external(symbol, span)

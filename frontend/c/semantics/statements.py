@@ -8,10 +8,11 @@ from functools import partial
 from itertools import pairwise
 
 from merger.frontend.c.semantics import constants, declarations, declarators, operators, tree, types
+from merger.frontend.c.semantics.builtins import assembly
 from merger.frontend.c.semantics.scope import Flow, Scope
 from merger.frontend.c.semantics.tree import Goto, Label, Mark
 from merger.frontend.c.syntax.nodes import (
-    Barrier,
+    Assembly,
     ComputedGoto,
     LocalLabels,
     Refused,
@@ -23,7 +24,7 @@ from merger.frontend.limits import PastLimit
 from merger.frontend.source import InputError
 
 _NO_VALUE = (
-    *(ast.Decl, ast.Typedef, ast.StaticAssert, Barrier, ComputedGoto),
+    *(ast.Decl, ast.Typedef, ast.StaticAssert, Assembly, ComputedGoto),
     *(ast.Compound, ast.If, ast.While, ast.DoWhile, ast.For, ast.Switch, ast.Case, ast.Default),
     *(ast.Label, ast.Goto, ast.Break, ast.Continue, ast.Return, ast.EmptyStatement),
 )
@@ -184,8 +185,8 @@ def _flatten(scope: Scope, flow: Flow, node: ast.Node) -> None:
             flow.computed_goto = flow.computed_goto or span
             target = operators.convert(scope.check(node.target), types.VOID_POINTER)
             emit(tree.ComputedGoto(span, target))
-        case Barrier():
-            _statements(scope, flow, node.operands)
+        case Assembly():
+            emit(tree.Evaluate(span, assembly.check(scope, node)))
         case ast.Label():
             _define_label(scope, flow, node)
             _statements(scope, flow, [node.stmt])

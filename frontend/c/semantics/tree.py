@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import field
 from typing import NamedTuple
 
+from merger.frontend.c.ir import Assembly
 from merger.frontend.c.semantics.floats import Real
 from merger.frontend.c.semantics.types import Field, Node, Type, is_scalar, size_of
 from merger.frontend.c.syntax.tokens import Span, UnsupportedError
@@ -41,7 +42,7 @@ class Static(Node):
     that is not supported, and a callable where the work is put off until it is needed. `exported`
     is false for an inline definition, which other units cannot link to. `priorities` has its turn
     as a `constructor` and as a `destructor`, if it is one. `alias_of` is the definition that it is
-    another name for.
+    another name for. A function that stands for inline `assembly` has no definition.
     """
 
     name: str
@@ -57,6 +58,7 @@ class Static(Node):
     implicit: bool = False
     address_taken: bool = False
     alias_of: Static | None = None
+    assembly: Assembly | None = None
 
     @property
     def may_be_absent(self) -> bool:
@@ -213,7 +215,10 @@ class Comma(Expression):
 
 
 class Slot(Expression):
-    """A value that the `Let` or `Update` around it computes once."""
+    """A value that the `Let` or `Update` around it computes once. If that is a variable's, it must
+    be `copied` to outlast an assignment to the variable."""
+
+    copied: bool = False
 
 
 class Let(Expression):
@@ -354,10 +359,10 @@ class Bindings:
     def __init__(self) -> None:
         self._pending: list[tuple[Span, Slot, Expression]] = []
 
-    def bind(self, value: Expression, span: Span) -> Expression:
+    def bind(self, value: Expression, span: Span, *, copied: bool = False) -> Expression:
         if isinstance(value, Number):
             return value
-        self._pending.append((span, slot := Slot(value.type, value.span), value))
+        self._pending.append((span, slot := Slot(value.type, value.span, copied), value))
         return slot
 
     def around(self, value: Expression) -> Expression:

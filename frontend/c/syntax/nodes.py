@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from pycparser import c_ast as ast  # type: ignore[import-untyped]
@@ -9,6 +10,8 @@ from pycparser import c_ast as ast  # type: ignore[import-untyped]
 from merger.frontend.c.syntax.tokens import Span
 
 __all__ = ["ast"]  # lets the type checker take it from here
+
+_IDLE = re.compile(r"(\\[nt]|[\s;]|[lms]fence|pause|rep|nop|yield|isb|d[ms]b( +\w+)?)*")
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -41,17 +44,35 @@ class Refused(ast.Node):  # type: ignore[misc]
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Barrier(ast.Node):  # type: ignore[misc]
-    """Inline assembly that changes nothing. Its operands are still evaluated."""
+class AssemblyOperand(ast.Node):  # type: ignore[misc]
+    name: str
+    constraint: str
+    expression: ast.Node
 
-    operands: list[ast.Node]
+
+@dataclass(eq=False, repr=False, slots=True)
+class Assembly(ast.Node):  # type: ignore[misc]
+    template: ast.Constant
+    outputs: list[AssemblyOperand]
+    inputs: list[AssemblyOperand]
+    clobbers: list[str]
     coord: Span
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only orders memory or passes time."""
+        return bool(_IDLE.fullmatch(unquoted(self.template)))
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class ComputedGoto(ast.Node):  # type: ignore[misc]
     target: ast.Node
     coord: Span
+
+
+def unquoted(string: ast.Constant) -> str:
+    """Its escapes stay as they are."""
+    return "".join(part[1:-1] for part in string.value)
 
 
 def innermost(declarator: ast.Node) -> ast.TypeDecl:

@@ -6,7 +6,6 @@ those of a declarator go to the `attributes` of its innermost `TypeDecl`.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +18,7 @@ from merger.frontend import limits
 from merger.frontend.c.syntax import nesting, nodes
 from merger.frontend.c.syntax.attributes import Attribute, lift
 from merger.frontend.c.syntax.meanings import review_attributes
-from merger.frontend.c.syntax.nodes import Barrier, Range, Refused, ast, innermost
+from merger.frontend.c.syntax.nodes import Range, Refused, ast, innermost, unquoted
 from merger.frontend.c.syntax.tokens import Span, Token, span_of
 
 _PREFIXES = {"PLUSPLUS", "MINUSMINUS", "AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT"}
@@ -27,8 +26,6 @@ _NAMES = frozenset(("ID", "TYPEID"))
 _ATOMS = frozenset(("ID", "INT_CONST_DEC"))
 _ENDS = frozenset(("COMMA", "RPAREN", "RBRACKET", "RBRACE", "SEMI"))
 _WITH_EXPRESSION = ("aligned", "vector_size", "cleanup", "constructor", "destructor")
-# Assembly that only orders memory or passes time.
-_IDLE = re.compile(r"(\\[nt]|[\s;]|[lms]fence|pause|rep|nop|yield|isb|d[ms]b( +\w+)?)*")
 
 
 class Parser(CParser):  # type: ignore[misc]
@@ -51,7 +48,7 @@ class Parser(CParser):  # type: ignore[misc]
         self._typedef_checked_token = None
         if self._peek_type() == "ASM":
             node = self._parse_assembly()
-            return [node] if isinstance(node, Refused) else []
+            return [] if node.is_idle else [Refused("inline assembly", node.coord)]
         return list(self._limited(self._parse_external_declaration))
 
     def _limited(self, parse: Callable[[], ast.Node]) -> ast.Node:
@@ -321,22 +318,32 @@ class Parser(CParser):  # type: ignore[misc]
         parse = super()._parse_compound_statement
         return self._spanning(lambda: parse(new_scope=new_scope))
 
-    def _parse_assembly(self) -> Barrier | Refused:
+    def _parse_assembly(self) -> nodes.Assembly:
+        """The labels of an `asm goto` are dropped. No template that is accepted can jump."""
         start = self._index
         while self._advance().type != "LPAREN":
             pass
-        template = "".join(part[1:-1] for part in self._parse_unified_string_literal().value)
-        idle, operands = bool(_IDLE.fullmatch(template)), []
-        while (token := self._advance()).type != "RPAREN":
-            if token.type == "STRING_LITERAL" and self._accept("LPAREN"):
-                # An output in a register gets whatever the register holds.
-                idle &= "=" not in token.value or token.value == '"=m"'
-                operand = self._parse_expression()
-                operands += [operand] * ("m" not in token.value and "+" not in token.value)
+        template, name = self._parse_unified_string_literal(), ""
+        sections: list[list[Any]] = []
+        while not self._accept("RPAREN"):
+            if self._accept("COLON"):
+                sections.append([])
+            elif self._accept("LBRACKET"):
+                name = self._advance().value
+            elif sections and self._peek_type() == "STRING_LITERAL":
+                text = unquoted(self._parse_unified_string_literal())
+                if len(sections) > 2:
+                    sections[-1].append(text)
+                    continue
+                self._expect("LPAREN")
+                sections[-1].append(nodes.AssemblyOperand(name, text, self._parse_expression()))
                 self._expect("RPAREN")
+                name = ""
+            else:
+                self._advance()
         self._expect("SEMI")
-        span = self._span(start)
-        return Barrier(operands, span) if idle else Refused("inline assembly", span)
+        outputs, inputs, clobbers, *_ = *sections, [], [], []
+        return nodes.Assembly(template, outputs, inputs, clobbers, self._span(start))
 
     # Expressions. pycparser places a node at its first operand; gcc blames the operator.
 

@@ -85,7 +85,7 @@ def test_only_the_paths_that_reach_a_refusal_are_incomplete(tmp_path):
         int n = __VERIFIER_nondet_int() % LIMIT;
         pthread_t thread;
         pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-        if (n == 5) __asm__ volatile("rdtsc" ::: "eax", "edx");
+        if (n == 5) __asm__ volatile("int3");
         if (n == 6) pthread_create(&thread, 0, work, 0);
         if (n == 7) pthread_mutex_lock(&lock), pthread_mutex_lock(&lock);
         assert(n != 2); // bug: assertion
