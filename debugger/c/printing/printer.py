@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from merger.debugger.c import records
-from merger.debugger.c.printing import checks, heat
+from merger.debugger.c.printing import assembly, checks, heat
 from merger.debugger.c.printing.masks import Masks
 from merger.debugger.c.printing.syntax import fault, string, type_of
 from merger.debugger.c.printing.tracepoints import Tracepoints, label, read_by
@@ -106,6 +106,8 @@ class Printer:
 
     def _external(self, external: ir.External) -> str:
         name = external.name
+        if external.assembly:
+            return assembly.define(self._names[external], external.assembly)
         if not external.is_function:
             return f"extern char {self._names[external]}[] __asm__({string(name.encode())});"
         effects = self._plan.library.effects(external)
