@@ -12,10 +12,10 @@ from merger.c.building.settings import Settings
 from merger.c.confirming.replay import Replay, attempt, is_same_file
 from merger.c.inputs import given_of
 from merger.c.messages import culprit
+from merger.debugger.c.alone import fault_on
 from merger.debugger.c.build import build
 from merger.debugger.c.confinement import why_not_run
 from merger.debugger.c.given import Given
-from merger.debugger.c.native import fault_on
 from merger.debugger.c.records import Fault
 from merger.debugger.c.unmodified.interactive import Stop, debug
 from merger.debugger.c.unmodified.line_table import address_of

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from merger.c.building.lowering import Built
 from merger.c.inputs import given_of
 from merger.c.messages import culprit, is_stack_overflow
+from merger.debugger.c.alone import fault_on
 from merger.debugger.c.given import Given
-from merger.debugger.c.native import fault_on
 from merger.debugger.c.records import Fault
 from merger.debugger.c.unmodified.original import Outcome, Tool, has_address_sanitizer
 from merger.debugger.c.unmodified.symptoms import Symptom, refusal_in, was_stopped

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.debugger.c.native import run_lowered
+from merger.debugger.c.alone import run_lowered
 from merger.frontend.c.load import load_program
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax.preprocess import preprocess, read_target

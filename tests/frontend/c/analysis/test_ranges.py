@@ -8,9 +8,9 @@ from unittest import mock
 
 import pytest
 
+from merger.debugger.c.alone import fault_on
 from merger.debugger.c.build import build
 from merger.debugger.c.given import Given
-from merger.debugger.c.native import fault_on
 from merger.debugger.c.printing import heat
 from merger.debugger.tools import RunLimits
 from merger.frontend.c import ir

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.debugger.c.native import run_lowered
+from merger.debugger.c.alone import run_lowered
 from tests.frontend.programs.loading import load, load_files
 
 PROGRAMS = Path(__file__).parents[2] / "programs"

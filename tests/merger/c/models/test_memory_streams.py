@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.debugger.c.native import run_lowered_on
+from merger.debugger.c.alone import run_lowered_on
 from merger.frontend.c.load import load_program
 from tests.merger.c.checked import exactly
 

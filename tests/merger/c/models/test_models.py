@@ -8,7 +8,7 @@ import ctypes
 import random
 import subprocess
 
-from merger.debugger.c.native import run_lowered
+from merger.debugger.c.alone import run_lowered
 from merger.frontend.c.load import load_program
 from tests.merger.c.checked import PRELUDE, exactly
 

@@ -20,7 +20,7 @@ import pytest
 
 from merger import Options, check
 from merger.c.models.table import MODELS
-from merger.debugger.c.native import run_lowered_on
+from merger.debugger.c.alone import run_lowered_on
 from merger.frontend.c.library import TABLE, index
 from merger.frontend.c.library.aliases import ALIASES, plain_name
 from merger.frontend.c.load import load_program

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from merger.debugger.c.native import run_lowered
+from merger.debugger.c.alone import run_lowered
 from merger.frontend.c.load import load_program
 from tests.merger.c.checked import PRELUDE, exactly
 from tests.merger.c.models.test_models import HOLD, quoted

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from merger.c.models import numbers, strings
-from merger.debugger.c.native import run_lowered
+from merger.debugger.c.alone import run_lowered
 from merger.frontend.c.library import index
 from merger.frontend.c.library.aliases import ALIASES
 from merger.frontend.c.load import load_program

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from merger.debugger.c.native import run_lowered
+from merger.debugger.c.alone import run_lowered
 from merger.frontend.c.load import load_program
 
 DRIVER = Path(__file__).with_name("system_script.c")

@@ -1,8 +1,8 @@
 """A lowered program without gdb."""
 
+from merger.debugger.c.alone import fault_on
 from merger.debugger.c.build import build
 from merger.debugger.c.given import Given
-from merger.debugger.c.native import fault_on
 from merger.debugger.tools import RunLimits
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Plan
