@@ -29,7 +29,7 @@ _TASK = {*REPLACED, "__VERIFIER_assert", "assume_abort_if_not", "__VERIFIER_atom
 def attach(units: list[Unit], entry: str, bounds: Bounds, rules: int = RULES) -> Harness:
     """Adds to `units` what they need."""
     mentioned = {name for unit in units for name in unit.linked}
-    support, driver, signature = "", "", None
+    support, driver, signature, exposed = "", "", None, tuple[str, ...]()
     if mentioned & _TASK:
         for symbol in filter(None, (unit.linked.get(x) for unit in units for x in REPLACED)):
             symbol.definition, symbol.internal = None, False
@@ -46,10 +46,12 @@ def attach(units: list[Unit], entry: str, bounds: Bounds, rules: int = RULES) ->
         driver += f"SIZE_MASK = {mask_of(bounds.stdin_bytes)} }};\n"
         driver += _source("fuzzer.c")
     elif entry != "main" and (found := _needing_driver(units, entry)):
-        symbol, body = found
-        symbol.internal, symbol.exported = False, True
-        signature = signature_of(body, units, bounds.length, bounds.depth)
-        driver = driver_of(symbol, body, signature.parameters)
+        signature = signature_of(*found, units, bounds, rules)
+        driver = driver_of(signature)
+        called = [call.symbol for call in signature.preparing]
+        exposed = tuple({s.name: s for s in called if s.internal and s is not found[0]})
+        for symbol in found[0], *called:
+            symbol.internal, symbol.exported = False, True
     arguments = command_line(units) if entry == "main" else CommandLine()
     if not support and not driver:
         return Harness(entry, command_line=arguments)
@@ -60,7 +62,7 @@ def attach(units: list[Unit], entry: str, bounds: Bounds, rules: int = RULES) ->
             unit.linked["__real_malloc"].attributes.add("library")
             units.append(unit)
     whole = _source("native.h") + common + support + driver
-    return Harness(_DRIVER if driver else entry, whole, signature, arguments)
+    return Harness(_DRIVER if driver else entry, whole, signature, arguments, exposed)
 
 
 def _needing_driver(units: Sequence[Unit], entry: str) -> tuple[tree.Static, tree.Body] | None:

@@ -8,36 +8,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
+from typing import cast
 
 from merger.frontend.c.harness import shapes
-from merger.frontend.c.harness.shapes import Group, Shape
+from merger.frontend.c.harness.shapes import Call, Group, Shape, Signature, State
 from merger.frontend.c.library.harness import ARGUMENT, ARGUMENT_TYPES
-from merger.frontend.c.semantics import tree, types
+from merger.frontend.c.semantics import types
 from merger.frontend.c.semantics.types import Field, Type
 
 _SOURCES = {c_type: ARGUMENT + name for name, c_type in ARGUMENT_TYPES.items()}
 
 
-def driver_of(symbol: tree.Static, body: tree.Body, parameters: Group) -> str:
+def driver_of(signature: Signature) -> str:
     writer = _Writer()
-    has_prototype = getattr(symbol.type, "parameters", None) is not None
-    given = [local.type for local in body.parameters] if has_prototype else body.passed
-    passed = list(map(writer.declared, given))
-    result = writer.declared(body.result)
-    slots = [writer.fresh("argument") for _ in passed]
-    for slot, member, c_type in zip(slots, parameters.members, passed, strict=True):
-        is_record = isinstance(member.field.type, types.Record)
-        writer.add(f"static {c_type if is_record else _type_name(member.field.type)} {slot};")
-    writer.group(parameters, [f"(char *)&{slot}" for slot in slots], "0", "0")
-    call = f"__merger_target({', '.join(slots)});"
-    # What the function returns belongs to its caller, and is no leak.
-    writer.add(call if result == "void" else f"static {result} result; result = {call}")
-    listed = ", ".join([*passed, *["..."] * bool(body.extra)]) or "void"
+    for state in signature.states:
+        writer.state(state)
+    if signature.earlier:
+        writer.earlier(signature.earlier, signature.rounds)
+    writer.call(signature.entry)
     sources = (f"{c_type} {name}(void);" for c_type, name in _SOURCES.items())
-    target = f'{result} __merger_target({listed}) __asm__("{symbol.name}");'
     driver = "void __merger_harness(void) {", *writer.lines, "}\n"
-    return "\n".join([*sources, *writer.structs, target, *driver])
+    return "\n".join([*sources, *writer.declarations, *driver])
 
 
 def mask_of(most: int) -> int:
@@ -51,8 +44,10 @@ class _Writer:
 
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self.structs: list[str] = []
+        self.declarations: list[str] = []
         self.add, self._numbers = self.lines.append, count()
+        self._states: dict[str, str] = {}
+        self._functions: dict[str, tuple[str, list[str], str]] = {}
 
     def fresh(self, stem: str) -> str:
         return f"{stem}{next(self._numbers)}"
@@ -61,18 +56,99 @@ class _Writer:
         if not isinstance(type_, types.Record):
             return _type_name(type_)
         name = self.fresh("struct passed")
-        self.structs.append(f"{name} {{ {_members_like(type_)} }};")
+        self.declarations.append(f"{name} {{ {_members_like(type_)} }};")
         return name
+
+    def state(self, state: State) -> None:
+        name = self._states[state.name] = self.fresh("state")
+        self.add(f"static char *{name};")
+        if state.size:
+            self.add(f"{name} = {self._block(state.size)};")
+        self._one_of(state.makers, self._position(len(state.makers) - 1))
+        self.add(f"__VERIFIER_assume({name} != 0);")
+        self._fill(state.filled, name, name, "0")
+        for setters in state.setters:
+            self._one_of(setters, self._position(len(setters) - 1))
+
+    def earlier(self, calls: Sequence[Call], rounds: int) -> None:
+        self.add("for (int round = 0;; round++) {")
+        chosen = self._position(len(calls))
+        self.add(f"if (round == {rounds} || !{chosen}) break;")
+        self._one_of(calls, f"{chosen} - 1", rounds)
+        self.add("}")
+
+    def call(self, call: Call, rounds: int = 0) -> None:
+        """In a loop of so many `rounds`, each has its own variables. They are static, since the
+        arguments and the result belong to the caller and are no leak."""
+        function, passed, returned = self._function(call)
+
+        def variable(c_type: str, stem: str) -> str:
+            name = self.fresh(stem)
+            self.add(f"static {c_type} {name}{f'[{rounds}]' * bool(rounds)};")
+            return name + "[round]" * bool(rounds)
+
+        slots = []
+        for member, c_type in zip(call.parameters.members, passed, strict=True):
+            is_record = isinstance(member.field.type, types.Record)
+            slots.append(
+                variable(c_type if is_record else _type_name(member.field.type), "argument")
+            )
+        self.group(call.parameters, [f"(char *)&{slot}" for slot in slots], "0", "0")
+        if returned == "void":
+            self.add(f"{function}({', '.join(slots)});")
+            return
+        result = variable(returned, "result")
+        self.add(f"{result} = {function}({', '.join(slots)});")
+        if call.success:
+            self.add(f"__VERIFIER_assume({result} {call.success});")
+        if call.gives:
+            if isinstance(call.body.result, types.Record):
+                result = self._copy(f"&{result}", str(types.size_of(call.body.result)))
+            self.add(f"{self._states[call.gives]} = {result};")
+
+    def _function(self, call: Call) -> tuple[str, list[str], str]:
+        """Its name here, and the types of its parameters and of its result."""
+        symbol, body = call.symbol, call.body
+        if symbol.name not in self._functions:
+            has_prototype = getattr(symbol.type, "parameters", None) is not None
+            given = [local.type for local in body.parameters] if has_prototype else body.passed
+            passed, result = list(map(self.declared, given)), self.declared(body.result)
+            name = self.fresh("__merger_target")
+            listed = ", ".join([*passed, *["..."] * bool(body.extra)]) or "void"
+            self.declarations.append(f'{result} {name}({listed}) __asm__("{symbol.name}");')
+            self._functions[symbol.name] = name, passed, result
+        return self._functions[symbol.name]
+
+    def _position(self, last: int) -> str:
+        if not last:
+            return "0"
+        name = self.fresh("position")
+        self.add(f'long {name} = __merger_draw("{ARGUMENT}call", 0, {last});')
+        return name
+
+    def _one_of(self, calls: Sequence[Call], position: str, rounds: int = 0) -> None:
+        for number, call in enumerate(calls):
+            test = f"if ({position} == {number}) " * (number < len(calls) - 1)
+            self.add(f"{'else ' * bool(number)}{test}{{")
+            self.call(call, rounds)
+            self.add("}")
 
     def group(self, group: Group, addresses: list[str], block: str, owner: str) -> None:
         """`block` is the one that holds the group, and `owner` the one that points at that."""
         numbers: dict[int, str] = {}
         for index in group.order:
             member, at = group.members[index], addresses[index]
+            stored = member.field
+            if isinstance(member.shape, shapes.Made):
+                self._point(at, "&" * member.shape.indirect + self._states[member.shape.name])
+                continue
+            if getattr(member.shape, "indirect", False):
+                stored = replace(stored, type=cast(types.Pointer, stored.type).target)
+                self._point(at, at := self._block(types.size_of(stored.type)))
             match member.shape:
                 case shapes.Number() as number:
                     numbers[index] = self._number(number)
-                    self._store(member.field, at, numbers[index])
+                    self._store(stored, at, numbers[index])
                 case shapes.Buffer(items, length):
                     start, size = self._buffer(items, numbers[length], block)
                     self._point(at, start)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from merger.frontend.c.semantics import types
@@ -11,6 +12,7 @@ from merger.frontend.c.semantics.types import Field
 
 _CAPACITY = "cap|capacity|alloc|allocated"
 _LENGTH = f"len|length|size|sz|count|cnt|num|bytes|elems|elements|items|memb|used|{_CAPACITY}"
+_REMAINING = re.compile("avail.*|.*(left|remaining|remain|avail|available|room|space)")
 _POSITION = re.compile(r"[ijk]|.*(index|idx|pos|position|off|offset|start|key|value|seed|hash|id)")
 
 
@@ -39,6 +41,33 @@ def lengths_of(fields: Sequence[Field]) -> dict[int, int]:
     return found
 
 
+def counters_of(fields: Sequence[Field]) -> set[str]:
+    """The names of the numbers that say how large a buffer is, or how much of it is used."""
+    pairs = (extent_of(fields, length) for length in lengths_of(fields).values())
+    return {fields[index].name for pair in pairs for index in pair}
+
+
+def extent_of(fields: Sequence[Field], length: int) -> tuple[int, int]:
+    """The indices of a buffer's capacity and of how much it holds, which are often the same."""
+    capacity = _capacity_of(fields, length)
+    if capacity is not None:
+        return capacity, length
+    following = fields[length + 1 : length + 2]
+    return length, length + bool(_is_capacity(fields[length]) and any(map(_counts_used, following)))
+
+
+def as_length(field: Field) -> Field | None:
+    """Under a name that the rules here know for a length, if its own says that it is one, or that
+    it is what remains of a buffer."""
+    if _can_count(field) and _REMAINING.fullmatch(field.name.lower()):
+        return replace(field, name=f"{field.name}_len")
+    return field if _counts_used(field) else None
+
+
+def is_size(field: Field) -> bool:
+    return _counts_used(field) or (_can_count(field) and _is_size_type(field))
+
+
 def ranges_of(fields: Sequence[Field]) -> list[int]:
     """The indices of the pointers that are followed by their ends, as in (text, end)."""
     return [
@@ -49,20 +78,20 @@ def ranges_of(fields: Sequence[Field]) -> list[int]:
     ]
 
 
-def capacity_of(fields: Sequence[Field], length: int) -> int | None:
+def _capacity_of(fields: Sequence[Field], length: int) -> int | None:
     """The neighbour of a length that says how much room there is, as in {data, used, capacity}."""
     for index in length + 1, length - 1:
         field = fields[index] if 0 <= index < len(fields) else None
-        if field and _can_count(field) and is_capacity(field):
+        if field and _can_count(field) and _is_capacity(field):
             return index
     return None
 
 
-def is_capacity(field: Field) -> bool:
+def _is_capacity(field: Field) -> bool:
     return bool(re.fullmatch(f"(.*_)?({_CAPACITY})", field.name.lower()))
 
 
-def counts_used(field: Field) -> bool:
+def _counts_used(field: Field) -> bool:
     return _can_count(field) and _is_length(field.name)
 
 

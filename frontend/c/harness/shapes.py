@@ -6,9 +6,11 @@ So a witness can be read back by walking the same shape.
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from merger.frontend.c.semantics import types
+from merger.frontend.c.semantics import tree, types
 
 BLANK = ord("a")
 """A character is its drawn value xor this, or 1 in place of 0. So an unconstrained one is
@@ -17,10 +19,14 @@ readable."""
 
 @dataclass(frozen=True)
 class Number:
-    """`span` is its least and its greatest value, if they are not those of the type."""
+    """`span` is its least and its greatest value, if they are not those of the type.
+
+    Here and below, an argument that is `indirect` is a pointer to what the shape describes.
+    """
 
     type: types.Integer | types.Float
     span: tuple[int, int] | None = None
+    indirect: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class Buffer:
 
     items: Items
     length: int
+    indirect: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class Range:
     """A pointer to a number of the items, drawn first. The next member points past the last."""
 
     items: Items
+    indirect: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,14 @@ class Fixed:
 @dataclass(frozen=True)
 class Owner:
     """A link back to the struct that points at this one."""
+
+
+@dataclass(frozen=True)
+class Made:
+    """No input: a pointer to the signature's state of this name."""
+
+    name: str
+    indirect: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,15 +120,57 @@ class Group:
         return sorted(indices, key=lambda index: not isinstance(self.members[index].shape, Number))
 
 
-Shape = Number | Text | Items | Buffer | Range | Reference | Fixed | Owner | Group
+Shape = Number | Text | Items | Buffer | Range | Reference | Fixed | Owner | Made | Group
 NULL = Fixed("0", "NULL")
+UNSET = Fixed("", "")
+
+
+@dataclass(frozen=True)
+class Call:
+    """The run goes on only if the result passes the comparison `success`, such as `== 0`. With
+    `gives`, the result is the state of that name, or points at it."""
+
+    symbol: tree.Static
+    body: tree.Body
+    parameters: Group
+    success: str = ""
+    gives: str = ""
+
+
+@dataclass(frozen=True)
+class State:
+    """A struct that the library sets up: in a block of `size` zeros, unless it allocates its own.
+
+    One of the `makers` is called, then the members in `filled` are drawn, and then one of each
+    list of `setters` is called. Where there are several, a position among them is drawn first.
+    """
+
+    name: str
+    size: int
+    makers: tuple[Call, ...]
+    filled: Group
+    setters: tuple[tuple[Call, ...], ...]
 
 
 @dataclass(frozen=True)
 class Signature:
-    """`assumptions` bound the inputs. `gaps` name what should be an input and is not."""
+    """`assumptions` bound the inputs. `gaps` name what should be an input and is not.
 
-    name: str
-    parameters: Group
+    After the `states` are made come up to `rounds` of the `earlier` calls, and then the `entry`.
+    Before each, a position among the earlier ones is drawn, from 1; 0 goes on to the entry.
+    """
+
+    entry: Call
     assumptions: tuple[str, ...]
     gaps: tuple[str, ...]
+    states: tuple[State, ...] = ()
+    earlier: tuple[Call, ...] = ()
+    rounds: int = 0
+    doubts: Mapping[tuple[str, int], str] = dataclasses.field(default_factory=dict)
+    """By file and line, why a fault there may not be one that a caller can cause."""
+
+    @property
+    def preparing(self) -> list[Call]:
+        """Every call that may come before the last."""
+        choices = (each for state in self.states for each in (state.makers, *state.setters))
+        return [*(call for calls in choices for call in calls), *self.earlier]

@@ -1,322 +1,245 @@
-"""Decides what each parameter of an entry function ranges over, and says so in words."""
+"""Decides which calls the driver makes: those that set up and use a state, and then the entry."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import cast
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
-from merger.frontend.c.harness import lengths, shapes
-from merger.frontend.c.harness.shapes import Group, Member, Shape, Signature
-from merger.frontend.c.harness.usage import changeable_state, tested_for_null
+from merger.frontend.c.harness import FIRST_RULES, Bounds, lengths, shapes
+from merger.frontend.c.harness.arguments import Reader, TooLargeError
+from merger.frontend.c.harness.callers.access import WHOLE
+from merger.frontend.c.harness.callers.dependence import Line, depending_on, preconditions
+from merger.frontend.c.harness.callers.functions import Function, Functions
+from merger.frontend.c.harness.callers.keeping import Library, Struct, Use
+from merger.frontend.c.harness.shapes import Call, Made, Shape, Signature, State
+from merger.frontend.c.harness.usage import changeable_state
 from merger.frontend.c.semantics import tree, types
-from merger.frontend.c.semantics.types import Field, Type
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.semantics.uses import reached
+from merger.frontend.source import InputError
 
-_MOST_BLOCKS = 200
-_MOST_VALUES = 20_000
-"""Every run draws them all, so more would make each path slow."""
-_MOST_LINKED_ITEMS = 3
-"""Of an array whose elements hold pointers."""
-_BACK_LINKS = ("prev", "previous", "parent")
+_MOST_CHOICES = 4
+"""Among the functions for one step. Each multiplies the paths that lead to the entry."""
+_ZEROS = shapes.Fixed("", "{0}")
 
 
-class _TooLargeError(Exception):
-    pass
-
-
-def signature_of(body: tree.Body, units: Sequence[Unit], length: int, depth: int) -> Signature:
-    """Linked structs get less than `depth` if they would have too many nodes."""
-    fields = [Field(local.name, local.type, 0, 0) for local in body.parameters]
-    tested = tested_for_null(own := reached(body, units))
-    tested.update(field for x, field in zip(body.parameters, fields, strict=True) if x in tested)
-    for tried in range(depth, 0, -1):
-        reader = _Reader(body, units, length, tried, tested)
+def signature_of(
+    symbol: tree.Static, body: tree.Body, units: Sequence[Unit], bounds: Bounds, rules: int
+) -> Signature:
+    """Linked structs get less than the depth in `bounds` if they would have too many nodes."""
+    functions = Functions(units)
+    entry = functions.of(symbol) or Function(symbol, body)
+    library = None if rules == FIRST_RULES else Library(functions, entry)
+    for depth in range(bounds.depth, 0, -1):
+        reader = Reader(entry, units, bounds.length, depth, library)
         try:
-            parameters = reader.group(fields, _Place())
-        except _TooLargeError:
+            if library:
+                found = _Caller(library, reader, bounds).signature()
+            else:
+                found = Signature(Call(symbol, body, reader.parameters({})), (), ())
+        except TooLargeError:
             continue
         reader.assume("no string or array overlaps another argument")
-        for name in changeable_state(own, units):
+        for name in changeable_state(reached(body, units), units):
             reader.gap(f"`{name}` is tried only with its initial value; set it in a harness")
         if body.extra:
             reader.gap(f"{body.name} gets nothing for its `...`")
         assumptions, gaps = (tuple(dict.fromkeys(x)) for x in (reader.assumptions, reader.gaps))
-        return Signature(body.name, parameters, assumptions, gaps)
+        return replace(found, assumptions=assumptions, gaps=gaps)
     raise body.span.error(
         f"the arguments of '{body.name}' are too large to be inputs; "
         "lower --max-length, or call it from a harness"
     )
 
 
-@dataclass(frozen=True)
-class _Place:
-    """`path` has the structs behind the pointers that lead here, of which there are `copies`."""
+class _Caller:
+    """Plays a caller of the library. The entry's `reader` collects all assumptions and gaps."""
 
-    name: str = ""
-    path: tuple[types.Tag, ...] = ()
-    copies: int = 1
-    is_parameter: bool = False
+    def __init__(self, library: Library, reader: Reader, bounds: Bounds) -> None:
+        self._library, self._reader, self._bounds = library, reader, bounds
+        self._entry, self._is_public = library.entry, library.functions.is_public(library.entry)
+        self._readers: dict[Call, Reader] = {}
 
-
-@dataclass
-class _Reader:
-    """The code tests the pointers in `tested` for null."""
-
-    body: tree.Body
-    units: Sequence[Unit]
-    length: int
-    depth: int
-    tested: Container[object]
-
-    def __post_init__(self) -> None:
-        self._blocks = self._values = 0
-        self.assumptions, self.gaps = list[str](), list[str]()
-        self.assume, self.gap = self.assumptions.append, self.gaps.append
-
-    def group(self, fields: Sequence[Field], place: _Place, owner: str = "") -> Group:
-        """`owner` is the name of the struct, and empty for parameters."""
-        places = [
-            replace(place, name=f"`{field.name}`{owner and f' in {owner}'}", is_parameter=not owner)
-            for field in fields
-        ]
-        members: dict[int, Member] = {}
-        for pointer, length in lengths.lengths_of(fields).items():
-            capacity = lengths.capacity_of(fields, length)
-            used = length
-            if capacity is None and lengths.is_capacity(fields[length]):
-                following = fields[length + 1 : length + 2]
-                used += bool(following and lengths.counts_used(following[0]))
-            capacity = length if capacity is None else capacity
-            members |= self._buffer(fields, pointer, capacity, used, places[pointer])
-        for start in lengths.ranges_of(fields):
-            if members.keys().isdisjoint((start, start + 1)):
-                members[start] = Member(fields[start], self._range(fields, start, places[start]))
-                members[start + 1] = Member(fields[start + 1], shapes.Fixed("", "(its end)"))
-        for index, field in enumerate(fields):
-            if index not in members:
-                members[index] = Member(field, self._field(field, places[index]))
-        listed = [members[index] for index in range(len(fields))]
-        for index, member in enumerate(listed):
-            others = self._alternatives(member, listed[:index] if not owner else (), places[index])
-            listed[index] = replace(member, alternatives=tuple(others))
-        return Group(tuple(listed))
-
-    def _alternatives(
-        self, member: Member, earlier: Sequence[Member], place: _Place
-    ) -> Iterator[int | None]:
-        is_block = isinstance(member.shape, shapes.Text | shapes.Buffer | shapes.Reference)
-        if not (is_block and isinstance(member.field.type, types.Pointer)):
-            return
-        if member.field in self.tested and not getattr(member.shape, "optional", False):
-            self.assume(f"{place.name} may also be NULL")
-            yield None
-        for index, other in enumerate(earlier):
-            if _may_be_one(member, other):
-                self.assume(f"{place.name} may also equal `{other.field.name}`")
-                yield index
-
-    def _buffer(
-        self, fields: Sequence[Field], pointer: int, capacity: int, used: int, place: _Place
-    ) -> dict[int, Member]:
-        element = _element(fields[pointer].type)
-        if isinstance(element, types.Record):
-            if self._is_too_deep(element, place):
-                return {}
-            place = replace(place, path=(*place.path, element.tag))
-        counters = {index: cast(types.Integer, fields[index].type) for index in (used, capacity)}
-        most = min(self.length, *(_span(item.bits, item.signed)[1] for item in counters.values()))
-        items = self._items(element, most, place)
-        self._spend(place, blocks=2)
-        members = {
-            index: Member(fields[index], shapes.Number(counter, (0, items.count)))
-            for index, counter in counters.items()
-        }
-        if used != capacity:
-            members[used] = replace(members[used], within=capacity)
-            self.assume(f"`{fields[used].name}` is from 0 to `{fields[capacity].name}`")
-        self.assume(
-            f"{place.name} points to exactly `{fields[capacity].name}` elements, "
-            f"from 0 to {items.count}"
+    def signature(self) -> Signature:
+        entry, reader = self._entry, self._reader
+        structs = {index: self._kept(index) for index in range(len(reader.fields))}
+        states: dict[int, tuple[Struct, State]] = {}
+        given: dict[int, Shape] = {}
+        for index, struct in structs.items():
+            name = reader.fields[index].name
+            if struct and struct.is_set_up_by(Use(entry, index)):
+                reader.assume(f"`{name}` points to zeros, since {entry.name} sets it up")
+                given[index] = shapes.Reference(_ZEROS, types.size_of(struct.record))
+            elif struct and self._is_public and (state := self._state(struct, name)):
+                states[index], given[index] = (struct, state), Made(name)
+        last = Call(entry.symbol, entry.body, reader.parameters(given))
+        earlier = [last] * self._repeats(last, {index: s for index, (s, _) in states.items()})
+        for struct, state in states.values():
+            earlier += self._changers(struct, state)
+        rounds = self._rounds(earlier) if states else 0
+        return Signature(
+            last,
+            (),
+            (),
+            tuple(state for _, state in states.values()),
+            tuple(earlier) if rounds else (),
+            rounds,
+            self._doubts(states),
         )
-        return members | {pointer: Member(fields[pointer], shapes.Buffer(items, capacity))}
 
-    def _range(self, fields: Sequence[Field], start: int, place: _Place) -> Shape:
-        items = self._items(_element(fields[start].type), self.length, place)
-        self._spend(place, blocks=2)
-        self.assume(
-            f"{place.name} points to from 0 to {items.count} elements, "
-            f"and `{fields[start + 1].name}` just past them"
+    def _kept(self, index: int) -> Struct | None:
+        """The struct behind a parameter, if it is a single one of a kind that the library keeps."""
+        pointer = self._reader.fields[index].type
+        if not isinstance(pointer, types.Pointer) or pointer.count:
+            return None
+        record = self._reader.completed(pointer.target)
+        if not isinstance(record, types.Record) or record.tag.name == "_IO_FILE":
+            return None
+        struct, use = self._library.struct(record), Use(self._entry, index)
+        access = struct.access(use)
+        is_counted = index in lengths.lengths_of(self._reader.fields)
+        is_array = access.is_indexed or (is_counted and access.needs | access.writes <= {WHOLE})
+        return struct if not is_array and struct.is_kept else None
+
+    def _state(self, struct: Struct, name: str) -> State | None:
+        # One struct may serve several parts of a library, each with its own initialiser.
+        public = [use for use in struct.makers if self._library.functions.is_public(use.function)]
+        offered = [use for use in public if use.function.file == self._entry.file] or public
+        makers = self._calls(offered, name, struct)
+        groups = struct.required_setters(list(makers))
+        setters = [self._calls(group, name) for group in groups]
+        if not makers or not all(setters):
+            return None
+        reader, in_place = (
+            self._reader,
+            any(u.index is not None and not u.is_indirect for u in makers),
         )
-        return shapes.Range(items)
+        zeroed = ", starting from zeros," * in_place
+        reader.assume(f"`{name}` is what {_either(list(makers))}{zeroed} makes when it succeeds")
+        self._adopt(makers, offered, f"`{name}` may also come from")
+        for calls, group in zip(setters, groups, strict=True):
+            reader.assume(f"`{name}` is then given to {_either(list(calls))}")
+            self._adopt(calls, group, f"`{name}` may also be set up by")
+        filled = reader.left_to_callers(*struct.left_to_callers(list(makers)), name)
+        drawn = [f"`{m.field.name}`" for m in filled.members if m.shape != shapes.UNSET]
+        but = f" but {', '.join(drawn)}" * bool(drawn)
+        reader.assume(f"callers set no member of `{name}` themselves{but}")
+        size = types.size_of(struct.record) if in_place and struct.fields else 0
+        chosen = tuple(tuple(calls.values()) for calls in setters)
+        return State(name, size, tuple(makers.values()), filled, chosen)
 
-    def _field(self, field: Field, place: _Place) -> Shape:
-        match field.type:
-            case types.Integer() as type_ if field.width:
-                return shapes.Number(type_, _span(min(field.width, 64), type_.signed))
-            case types.Pointer(target=types.Record(tag=tag)) if (
-                field.name in _BACK_LINKS and place.path[-1:] == (tag,)
-            ):
-                self.assume(f"{place.name} points back, and is NULL in the first node")
-                return shapes.Owner() if place.path[-2:] == (tag, tag) else shapes.NULL
-        return self._shape(field.type, place)
+    def _calls(
+        self, uses: Sequence[Use], name: str, making: Struct | None = None
+    ) -> dict[Use, Call]:
+        """The first few that a driver can make, with the state `name` and inputs."""
+        calls: dict[Use, Call] = {}
+        functions, bounds = self._library.functions, self._bounds
+        for use in uses:
+            function, success = use.function, making.success(use) if making else ""
+            if success is None or function.body.extra or not functions.is_public(function):
+                continue
+            reader = Reader(function, functions.units, bounds.length, 1, self._library, True)
+            made = {} if use.index is None else {use.index: Made(name, use.is_indirect)}
+            try:
+                parameters = reader.parameters(made)
+            except (InputError, TooLargeError):
+                continue
+            if not reader.invented and functions.is_unambiguous(function):
+                gives = name if use.index is None else ""
+                calls[use] = Call(function.symbol, function.body, parameters, success, gives)
+                self._readers[calls[use]] = reader
+            if len(calls) == _MOST_CHOICES:
+                break
+        return calls
 
-    def _shape(self, type_: Type, place: _Place) -> Shape:
-        self._spend(place, values=1)
-        match type_:
-            case types.Integer() | types.Float():
-                if type_.size > 8:
-                    self.gap(f"{place.name} takes only the values of a 64-bit type")
-                if getattr(type_, "enumerators", ()):
-                    self.assume("an enum has the value of one of its constants")
-                return shapes.Number(type_)
-            case types.Pointer():
-                return self._pointer(type_, place)
-            case types.Record():
-                return self._record(type_, place)
-            case types.Array(element=element, count=int(count)) if count:
-                if _is_char(element):
-                    return self._text(min(count - 1, self.length), place, inline=True)
-                items = self._items(element, min(count, self.length), place)
-                if items.count < count:
-                    self.assume(f"{place.name} is zero after its first {items.count} elements")
-                return items
-            case types.Array():
-                self.gap(f"{place.name} has no elements, since its length is unknown")
-                return shapes.Fixed("", "{}")
-        return self._unknown(place, types.describe(type_), shapes.Fixed("", "0"))
+    def _adopt(self, calls: dict[Use, Call], offered: Sequence[Use], others: str) -> None:
+        for call in calls.values():
+            self._reader.assumptions += self._readers[call].assumptions
+            self._reader.gaps += self._readers[call].gaps
+        if left := [use for use in offered if use not in calls]:
+            self._reader.gap(f"{others} {_either(left)}, which is not tried; call it in a harness")
 
-    def _text(self, most: int, place: _Place, inline: bool = False) -> Shape:
-        self._spend(place, values=most, blocks=0 if inline else 2)
-        self.assume(f"{place.name} is a string of up to {most} characters")
-        return shapes.Text(most, inline)
-
-    def _items(self, element: Type, count: int, place: _Place) -> shapes.Items:
-        count = min(count, _MOST_LINKED_ITEMS) if _pointers_in(element) else count
-        name = f"each element of {place.name}"
-        inner = _Place(name, place.path, place.copies * max(count, 1))
-        return shapes.Items(self._shape(element, inner), types.size_of(element), count)
-
-    def _record(self, record: types.Record, place: _Place) -> Shape:
-        fields = record.layout.fields
-        name = types.describe(record) if record.tag.name else place.name
-        if record.tag.union and len(fields) > 1:
-            fields = [max(fields, key=lambda field: types.size_of(field.type))]
-            if _pointers_in(record) or not types.is_arithmetic(fields[0].type):
-                self.gap(f"{name} always holds its member `{fields[0].name}`")
-        return self.group(fields, place, name)
-
-    def _pointer(self, pointer: types.Pointer, place: _Place) -> Shape:
-        target = self._completed(pointer.target)
-        if isinstance(target, types.Record) and target.tag.name == "_IO_FILE":
-            stream = "stdout" if re.match("`(out|log|err|dst|dest)", place.name) else "stdin"
-            self.assume(f"{place.name} is {stream}")
-            return shapes.Fixed(stream, stream)
-        if not types.is_complete(target) or types.is_variable(target):
-            return self._unknown(place, f"a {types.describe(pointer)}", shapes.NULL)
-        size = types.size_of(target)
-        if count := pointer.count:
-            items = self._shape(types.array_of(target, count), place)
-            return shapes.Reference(items, size * count)
-        if _is_char(target):
-            return self._text(self.length, place)
-        self._spend(place, blocks=1)
-        if _is_bytes(target):
-            self.assume(f"{place.name} points to {self.length} bytes and a zero")
-            return shapes.Reference(self._items(target, self.length, place), self.length + 1)
-        inner = replace(place, name=f"the target of {place.name}", is_parameter=False)
-        is_linked = False
-        if isinstance(target, types.Record):
-            if is_linked := self._reaches(target, target.tag, set()):
-                self.assume(
-                    f"a chain of {types.describe(target)} has at most {self.depth} nodes "
-                    "(--max-depth), and no node is shared"
+    def _repeats(self, call: Call, structs: dict[int, Struct]) -> bool:
+        """Whether an earlier call of the entry can leave a state that a caller would go on with."""
+        uses = [(struct, Use(self._entry, index)) for index, struct in structs.items()]
+        changes = any(struct.access(use).changes for struct, use in uses)
+        if not changes or any(struct.ends(use) for struct, use in uses):
+            return False
+        for member in call.parameters.members:
+            # The state may say how much of it is filled, and then a caller passes the same again.
+            if isinstance(member.shape, shapes.Buffer) and _is_writable_struct(member.field):
+                self._reader.gap(
+                    f"{self._entry.name} is not called again with `{member.field.name}`"
                 )
-            if self._is_too_deep(target, place):
-                return shapes.NULL
-            inner = replace(inner, path=(*place.path, target.tag))
-        optional = is_linked and not place.is_parameter
-        if not optional:
-            self.assume(f"{place.name} points to one {types.describe(target)}")
-        return shapes.Reference(self._shape(target, inner), size, optional)
+                return False
+        return True
 
-    def _is_too_deep(self, record: types.Record, place: _Place) -> bool:
-        return place.path.count(record.tag) >= self.depth
+    def _changers(self, struct: Struct, state: State) -> list[Call]:
+        """The other public functions that may have changed the state before the entry gets it."""
+        files = {self._entry.file, *(call.symbol.span.position().file for call in state.makers)}
+        taken = {self._entry.body, *(call.body for calls in state.setters for call in calls)}
+        required = {use for group in struct.required_setters(struct.makers) for use in group}
+        offered = [
+            use
+            for use in struct.users
+            if self._library.functions.is_public(use.function) and use.function.body not in taken
+            if struct.access(use).changes and not struct.ends(use) and use not in required
+        ]
+        # One that fills or takes over another struct is likely to have its own order of calls.
+        simple = [
+            use
+            for use in offered
+            if use.function.file in files
+            if sum(map(_is_writable_struct, use.function.body.parameters)) <= 1
+        ]
+        calls = self._calls(simple, state.name)
+        self._adopt(calls, offered, f"`{state.name}` may also be changed by")
+        return list(calls.values())
 
-    def _unknown(self, place: _Place, what: str, instead: shapes.Fixed) -> Shape:
-        if place.is_parameter:
-            raise self.body.span.error(
-                f"{place.name} of '{self.body.name}' cannot be an input: it is {what}, which "
-                "merger cannot make up; call the function from a harness that passes one"
-            )
-        self.gap(f"{place.name} is always {instead.shown}, since it is {what}")
-        return instead
+    def _rounds(self, earlier: Sequence[Call]) -> int:
+        """Calls that take only numbers are like the items of an array, and get as many."""
+        if not earlier:
+            return 0
+        members = [member for call in earlier for member in call.parameters.members]
+        shapes_ = (getattr(member.shape, "target", member.shape) for member in members)
+        is_cheap = all(isinstance(shape, shapes.Number | Made | shapes.Fixed) for shape in shapes_)
+        rounds = self._bounds.length if is_cheap else self._bounds.depth - 1
+        names = " or ".join(dict.fromkeys(call.body.name for call in earlier))
+        flag = "--max-length" if is_cheap else "--max-depth"
+        self._reader.assume(f"at most {rounds} calls of {names} come before this one ({flag})")
+        return rounds
 
-    def _completed(self, type_: Type) -> Type:
-        """A struct that is opaque here may be defined in another file."""
-        if not isinstance(type_, types.Record) or types.is_complete(type_):
-            return type_
-        others = (unit.find_tag(type_.tag.name) for unit in self.units)
-        return next((other for other in others if other and types.is_complete(other)), type_)
+    def _doubts(self, made: Container[int]) -> dict[Line, str]:
+        entry, doubts = self._entry, dict[Line, str]()
+        for index, local in enumerate(entry.body.parameters):
+            if index in made:
+                reason = f"this states what {entry.name} expects of `{local.name}`"
+                doubts |= dict.fromkeys(preconditions(entry, local), reason)
+            if record := self._reader.invented.get(local.name):
+                access = self._library.accesses.of(entry, index)
+                if access.needs or access.escapes or access.is_indexed or not access.writes:
+                    lines = depending_on(self._library, local)
+                    doubts |= dict.fromkeys(lines, self._why_invented(local.name, record))
+        return doubts
 
-    def _reaches(self, type_: Type, tag: types.Tag, seen: set[types.Tag]) -> bool:
-        for target in map(self._completed, _pointers_in(type_)):
-            if isinstance(target, types.Record):
-                if target.tag is tag:
-                    return True
-                if target.tag in seen:
-                    continue
-                seen.add(target.tag)
-            if self._reaches(target, tag, seen):
-                return True
-        return False
-
-    def _spend(self, place: _Place, values: int = 0, blocks: int = 0) -> None:
-        self._values += values * place.copies
-        self._blocks += blocks * place.copies
-        if self._values > _MOST_VALUES or self._blocks > _MOST_BLOCKS:
-            raise _TooLargeError
-
-
-def _may_be_one(a: Member, b: Member) -> bool:
-    """Whether a caller may pass one object for both, and the function could write to it."""
-    match a, b:
-        case (
-            Member(Field(type=types.Pointer() as left), shapes.Reference(size=size)),
-            Member(Field(type=types.Pointer() as right), shapes.Reference(size=other_size)),
-        ) if size == other_size and not (left.count or right.count or _is_bytes(left.target)):
-            is_alike = types.alike(left.target, right.target)
-            is_read_only = left.target.const and right.target.const
-            return is_alike and not (is_read_only or left.restrict or right.restrict)
-    return False
-
-
-def _pointers_in(type_: Type) -> list[Type]:
-    """Their targets."""
-    match type_:
-        case types.Pointer():
-            return [type_.target]
-        case types.Array():
-            return _pointers_in(type_.element)
-        case types.Record() if types.is_complete(type_):
-            return [target for field in type_.layout.fields for target in _pointers_in(field.type)]
-    return []
+    def _why_invented(self, name: str, record: types.Record) -> str:
+        what = types.describe(record) if record.tag.name else "struct"
+        why = "no function was found that sets one up"
+        if not self._is_public:
+            why = f"only the library's own code calls {self._entry.name}"
+        elif makers := self._library.struct(record).makers:
+            why = f"merger cannot set this one up with {_either(makers)}"
+        return (
+            f"it depends on a made-up {what} in `{name}`; the library keeps that itself, and {why}"
+        )
 
 
-def _element(pointer: Type) -> Type:
-    assert isinstance(pointer, types.Pointer)
-    return types.UNSIGNED_CHAR if isinstance(pointer.target, types.Void) else pointer.target
+def _is_writable_struct(parameter: tree.Local | types.Field) -> bool:
+    target = getattr(parameter.type, "target", None)
+    return isinstance(target, types.Record) and not target.const and target.tag.name != "_IO_FILE"
 
 
-def _is_bytes(type_: Type) -> bool:
-    return isinstance(type_, types.Integer) and type_.size == 1 and not types.is_bool(type_)
-
-
-def _is_char(type_: Type) -> bool:
-    return isinstance(type_, types.Integer) and type_.name == "char"
-
-
-def _span(bits: int, signed: bool) -> tuple[int, int]:
-    return (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
+def _either(uses: Sequence[Use]) -> str:
+    names = list(dict.fromkeys(use.function.name for use in uses))
+    more = [f"{len(names) - _MOST_CHOICES} more"] * (len(names) > _MOST_CHOICES)
+    return " or ".join([*names[:_MOST_CHOICES], *more])

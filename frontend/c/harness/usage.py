@@ -11,10 +11,10 @@ from merger.frontend.c.semantics.uses import bare, bodies, identity, name_of, nu
 
 def tested_for_null(everything: Sequence[object]) -> set[tree.Local | types.Field]:
     """The variables and members. An assertion that one is not null says the opposite."""
-    asserted = {id(inner) for part in everything if _is_assertion(part) for inner in parts(part)}
+    asserted = {id(inner) for part in everything if is_assertion(part) for inner in parts(part)}
     tested = set[tree.Local | types.Field]()
     for part in everything:
-        for value in map(bare, _tested(part)) if id(part) not in asserted else ():
+        for value in map(bare, tested_by(part)) if id(part) not in asserted else ():
             match value:
                 case tree.Name(symbol=tree.Local() as local):
                     tested.add(local)
@@ -23,12 +23,12 @@ def tested_for_null(everything: Sequence[object]) -> set[tree.Local | types.Fiel
     return tested
 
 
-def _is_assertion(part: object) -> bool:
+def is_assertion(part: object) -> bool:
     is_choice = isinstance(part, tree.Statements | tree.Conditional)
     return is_choice and "__assert_fail" in map(name_of, parts(part))
 
 
-def _tested(part: object) -> Iterator[tree.Expression]:
+def tested_by(part: object) -> Iterator[tree.Expression]:
     match part:
         case tree.Test() | tree.Conditional():
             yield part.condition
@@ -66,21 +66,25 @@ def _objects(among: Iterable[object]) -> Iterator[tree.Name]:
 
 def _changed(everything: Sequence[object]) -> Iterator[tree.Name]:
     """The mentions that assign, or that hand on an address through which one could."""
-    harmless, written = set[tree.Expression](), set[tree.Expression]()
-    for part in everything:
-        match part:
-            case tree.Assign() | tree.Update():
-                written.add(_root(part.target))
-            case tree.Dereference():
-                harmless.add(_base(part.pointer))
-            case tree.Convert(type=types.Pointer(target=target)) if target.const:
-                harmless.add(_base(part.operand))
-    taken = (part for part in everything if isinstance(part, tree.AddressOf))
-    written |= {_root(part.operand) for part in taken if part not in harmless}
+    stored = (part.target for part in everything if isinstance(part, tree.Assign | tree.Update))
+    written = set(map(_root, [*stored, *lent(everything)]))
     return (name for name in _objects(everything) if name in written)
 
 
-def _base(pointer: tree.Expression) -> tree.Expression:
+def lent(everything: Sequence[object]) -> Iterator[tree.Expression]:
+    """The places whose address is handed on, so that something could be written through it."""
+    harmless = set[tree.Expression]()
+    for part in everything:
+        match part:
+            case tree.Dereference():
+                harmless.add(base_of(part.pointer))
+            case tree.Convert(type=types.Pointer(target=target)) if target.const:
+                harmless.add(base_of(part.operand))
+    taken = (part for part in everything if isinstance(part, tree.AddressOf))
+    return (part.operand for part in taken if part not in harmless)
+
+
+def base_of(pointer: tree.Expression) -> tree.Expression:
     while isinstance(pointer, tree.Advance):
         pointer = pointer.pointer
     return pointer
@@ -91,6 +95,6 @@ def _root(place: tree.Expression) -> tree.Expression:
     match place:
         case tree.Member():
             return _root(place.record)
-        case tree.Dereference() if isinstance(base := _base(place.pointer), tree.AddressOf):
+        case tree.Dereference() if isinstance(base := base_of(place.pointer), tree.AddressOf):
             return _root(base.operand)
     return place

@@ -10,6 +10,7 @@ from merger.debugger.c.records import Fault
 from merger.findings.finding import Finding, Frame, Turn, Witness
 from merger.findings.kinds import KINDS, kind_and_rule
 from merger.frontend.c import harness
+from merger.frontend.c.harness.shapes import Signature
 
 
 def finding_of(
@@ -19,6 +20,7 @@ def finding_of(
     sites = user_stack(fault) if fault else []
     stack = [Frame(site.function.name, site.step.at.file, site.step.at.line) for site in sites]
     signature, function = built.harness.signature, stack[0].function if stack else ""
+    called = stack[-1].function if stack else ""
     return Finding(
         kind=kind,
         cwe=cwe_of(fault, built.plan) if fault else KINDS[kind].cwe,
@@ -31,11 +33,22 @@ def finding_of(
         input=witness,
         confirmed=replay.reproduced,
         confirmation=replay.detail,
-        call=call_of(signature, witness) if signature else "",
+        call=call_of(signature, witness, called) if signature else "",
         path=path,
         rule=rule,
         sequence=replay.sequence,
+        unproved=_doubt(signature, called, file, replay.line) if signature else "",
     )
+
+
+def _doubt(signature: Signature, called: str, file: str, line: int) -> str:
+    entry = signature.entry.body.name
+    if called != entry and any(call.body.name == called for call in signature.preparing):
+        return (
+            f"it happens in {called}, which was called only to make a state for {entry}; "
+            f"check that with --entry {called}"
+        )
+    return signature.doubts.get((file, line), "")
 
 
 def _message(built: Built, fault: Fault) -> str:

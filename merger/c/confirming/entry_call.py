@@ -7,17 +7,49 @@ from collections.abc import Iterator
 from merger.findings.finding import Witness
 from merger.findings.safe import c_string
 from merger.frontend.c.harness import shapes
-from merger.frontend.c.harness.shapes import Group, Shape, Signature
+from merger.frontend.c.harness.shapes import Call, Group, Shape, Signature
 from merger.frontend.c.library.harness import ARGUMENT
 from merger.frontend.c.semantics import types
 
 _Drawn = Iterator[int | str]
 
 
-def call_of(signature: Signature, witness: Witness) -> str:
+def call_of(signature: Signature, witness: Witness, failed: str) -> str:
+    """After those that led to its state. `failed` names the function whose call had the fault."""
     drawn = (value.value for value in witness.values if value.source.startswith(ARGUMENT))
-    arguments = [f"{name} = {text}" for name, text in _members(signature.parameters, drawn)]
-    return f"{signature.name}({', '.join(arguments)})"
+    return "; ".join(_calls(signature, drawn, failed))
+
+
+def _calls(signature: Signature, drawn: _Drawn, failed: str) -> Iterator[str]:
+    """A witness ends with the call that failed, so no position is drawn after that."""
+    for state in signature.states:
+        for calls in state.makers, *state.setters:
+            call = calls[int(next(drawn, 0)) if calls[1:] else 0]
+            yield _call(call, drawn)
+            if call.body.name == failed:
+                return
+            if calls is state.makers:
+                filled = _members(state.filled, drawn)
+                yield from (f"{state.name}->{name} = {text}" for name, text in filled if text)
+    for done in range(signature.rounds + 1 if signature.earlier else 0):
+        position = next(drawn, None)
+        if position is None and done:
+            return
+        if not position or done == signature.rounds:
+            break
+        yield _call(signature.earlier[int(position) - 1], drawn)
+    yield _call(signature.entry, drawn)
+
+
+def _call(call: Call, drawn: _Drawn) -> str:
+    members = zip(call.parameters.members, _members(call.parameters, drawn), strict=True)
+    arguments = [
+        text
+        if isinstance(member.shape, shapes.Made) and text.lstrip("&") == member.shape.name
+        else f"{name} = {text}"
+        for member, (name, text) in members
+    ]
+    return f"{call.gives and f'{call.gives} = '}{call.body.name}({', '.join(arguments)})"
 
 
 def _members(group: Group, drawn: _Drawn) -> list[tuple[str, str]]:
@@ -32,6 +64,7 @@ def _members(group: Group, drawn: _Drawn) -> list[tuple[str, str]]:
                 texts[index] = _items(items, drawn, int(numbers[length]))
             case shape:
                 texts[index] = _text(shape, drawn)
+        texts[index] = "&" * getattr(group.members[index].shape, "indirect", False) + texts[index]
     for index, member in enumerate(group.members):
         if member.alternatives and (chosen := int(next(drawn, 0))):
             other = member.alternatives[chosen - 1]
@@ -60,6 +93,8 @@ def _text(shape: Shape, drawn: _Drawn) -> str:
             return f"{{{', '.join(parts)}}}"
         case shapes.Fixed():
             return shape.shown
+        case shapes.Made():
+            return shape.name
     return "(the node before)"
 
 
