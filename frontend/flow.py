@@ -6,6 +6,7 @@ a node. So the passes that every check runs use plain dicts, with the few walks 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -139,7 +140,8 @@ class Flow(Generic[N]):
     @cached_property
     def without_cycles(self) -> tuple[dict[N | Loop[N], int], list[list[int]]]:
         """Each node's rank in a topological order, and the successors of each rank. Back edges
-        end at a node for their loop, which has an edge to each exit of the loop."""
+        end at a node for their loop, which has an edge to each exit of the loop. The shorter side
+        of a decision comes first, so that a walk in this order has few ways open at once."""
         forward: dict[N | Loop[N], list[N | Loop[N]]] = {node: [] for node in self.graph}
         forward |= {loop: [] for loop in self.loops}
         for source in self.graph:
@@ -147,8 +149,18 @@ class Flow(Generic[N]):
                 forward[source].append(end := self.repeated(source, target) or target)
                 for loop in self.left(source, target):
                     forward[loop].append(end)
+        heights: dict[N | Loop[N], int] = {}
+        for node in reversed(in_order(forward, forward)):
+            forward[node].sort(key=heights.__getitem__, reverse=True)
+            heights[node] = 1 + heights[forward[node][0]] if forward[node] else 0
         ranks = {node: rank for rank, node in enumerate(in_order(forward, forward))}
         return ranks, [[ranks[target] for target in forward[node]] for node in ranks]
+
+
+_Front = tuple[tuple[int, int], ...]
+"""The ranks that a walk has got to, in order, each with its label."""
+_NARROW = 8
+"""A wider front would cost more to compare than to follow."""
 
 
 class Joins(Generic[N]):
@@ -158,28 +170,51 @@ class Joins(Generic[N]):
         self._flow, self._changes = flow, changes
         self._is_reducible = all(len(loop.headers) == 1 for loop in flow.loops)
 
-    def after(self, decision: N) -> Iterator[tuple[N, int]]:
-        """Yields each node at which two runs that part at `decision` can meet again with equal
+    def after(self, decisions: Iterable[N]) -> dict[N, int]:
+        """Each node at which two runs that part at one of `decisions` can meet again with equal
         loop counts, and the union of the changes that either may have made on its way.
 
         Each side's label spreads forward until it meets another. A loop stands for its own later
-        iterations, so leaving now and leaving later meet at the loop's exits.
+        iterations, so leaving now and leaving later meet at the loop's exits. Walks that come to
+        the same front go on as one, or the cases of a switch would each walk through all the rest.
         """
         if not self._is_reducible:
-            yield from self._anywhere_after(decision)
-            return
-        (ranks, following), places = self._flow.without_cycles, self._places
-        labels: dict[int, int] = {}  # where two meet, the label is the node's own rank
-        for side, rank in enumerate(following[ranks[decision]]):
-            labels[rank] = rank if rank in labels else -1 - side
-        changed, pending = dict.fromkeys(labels, 0), sorted(labels)
+            return self._anywhere_after(decisions)
+        ranks, following = self._flow.without_cycles
+        met: dict[N, int] = defaultdict(int)
+        waiting: dict[_Front, list[int]] = {}  # with the changes on the way to each rank
+        fronts: list[_Front] = []
+
+        def wait(labels: dict[int, int], changed: dict[int, int]) -> None:
+            front = _front(labels)
+            if front not in waiting:
+                heappush(fronts, front)
+            pairs = zip(waiting.get(front) or [0] * len(front), front, strict=True)
+            waiting[front] = [bits | changed[rank] for bits, (rank, _) in pairs]
+
+        for decision in decisions:
+            labels: dict[int, int] = {}
+            for side, rank in enumerate(following[ranks[decision]]):
+                labels[rank] = rank if rank in labels else -1 - side
+            wait(labels, dict.fromkeys(labels, 0))
+        while fronts:
+            labels = dict(front := heappop(fronts))
+            changed = dict(zip(labels, waiting.pop(front), strict=True))
+            if self._walk(labels, changed, met):
+                wait(labels, changed)
+        return met
+
+    def _walk(self, labels: dict[int, int], changed: dict[int, int], met: dict[N, int]) -> bool:
+        """Moves a front on. Returns True at the next decision where it is narrow, and False once
+        no two labels can meet. Where two do, the label is the node's own rank."""
+        following, places, pending = self._flow.without_cycles[1], self._places, list(labels)
         while pending:
             rank = heappop(pending)
-            label, bits, (node, own) = labels[rank], changed.pop(rank), places[rank]
+            label, bits, (node, own) = labels.pop(rank), changed.pop(rank), places[rank]
             if label == rank:
-                yield node, bits
+                met[node] |= bits
             if not pending:
-                return
+                break
             if own:
                 bits |= own
             for target in following[rank]:
@@ -190,6 +225,9 @@ class Joins(Generic[N]):
                 changed[target] |= bits
                 if labels[target] != label:
                     labels[target] = target
+            if 1 < len(pending) <= _NARROW and len(following[pending[0]]) > 1:
+                return len(set(labels.values())) > 1
+        return False
 
     @cached_property
     def _places(self) -> list[tuple[N, int]]:
@@ -204,11 +242,31 @@ class Joins(Generic[N]):
     def _union(self, nodes: Iterable[N]) -> int:
         return reduce(or_, map(self._changes.__getitem__, nodes), 0)
 
-    def _anywhere_after(self, decision: N) -> Iterator[tuple[N, int]]:
-        """Runs that enter a loop at different headers can meet at any later join or loop exit."""
-        flow = self._flow
-        bits = self._union(later := reached(flow.graph, [decision]))
-        for node in later:
-            sources = flow.sources[node]
-            if len(sources) > 1 or any(flow.left(source, node) for source in sources):
-                yield node, bits
+    def _anywhere_after(self, decisions: Iterable[N]) -> dict[N, int]:
+        """Runs that enter a loop at different headers can meet at any later join or loop exit,
+        with any change that can follow their decision."""
+        flow, parting = self._flow, set(decisions)
+        parts = list(components(flow.graph, flow.sources))
+        later: dict[N, int] = {}
+        for part in reversed(parts):
+            beyond = (later.get(target, 0) for node in part for target in flow.graph[node])
+            later |= dict.fromkeys(part, reduce(or_, beyond, self._union(part)))
+        parted: dict[N, int] = {}
+        for part in parts:
+            sets = [parted[x] for node in part for x in flow.sources[node] if x in parted]
+            if sets := sets + [later[node] for node in part if node in parting]:
+                parted |= dict.fromkeys(part, reduce(or_, sets))
+        return {
+            node: bits
+            for node, bits in parted.items()
+            if len(flow.sources[node]) > 1 or any(flow.left(x, node) for x in flow.sources[node])
+        }
+
+
+def _front(labels: dict[int, int]) -> _Front:
+    """Only which labels are equal matters, so each is named after the first rank that has it."""
+    names: dict[int, int] = {}
+    return tuple(
+        (rank, rank if label == rank else names.setdefault(label, -1 - rank))
+        for rank, label in sorted(labels.items())
+    )

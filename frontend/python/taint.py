@@ -56,6 +56,6 @@ class _Selection:
 
     def by(self, decision: int) -> list[str]:
         bits = 0
-        for node, changed in self._joins.after(decision):
+        for node, changed in self._joins.after([decision]).items():
             bits |= changed & self._live[node]
         return [name for index, name in enumerate(self._names) if bits >> index & 1]

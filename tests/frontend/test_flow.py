@@ -1,5 +1,8 @@
 """Loops and joins in small graphs. An edge is written as two letters."""
 
+import random
+from collections import defaultdict
+
 import pytest
 
 from merger.frontend.flow import Flow, Joins, cycles, digraph, reached
@@ -49,6 +52,38 @@ def test_where_two_runs_meet_and_what_they_passed(edges, joins):
     bit = {node: 1 << ord(node) for node in flow.graph}
     found = {
         join: "".join(sorted(node for node in bit if bits & bit[node]))
-        for join, bits in Joins(flow, bit).after("d")
+        for join, bits in Joins(flow, bit).after("d").items()
     }
     assert found == joins
+
+
+@pytest.mark.parametrize("reach_back", [0, 2, 12])
+def test_decisions_taken_together_give_what_each_gives_alone(reach_back):
+    for chance in map(random.Random, range(60)):
+        graph = {0: [1], 24: []}
+        for node in range(1, 24):
+            other = chance.randint(max(1, node - reach_back * (node % 4 == 0)), min(24, node + 9))
+            graph[node] = list({node + 1, other} if node % 3 else {min(24, node + 2)})
+        flow = Flow({node: graph[node] for node in sorted(reached(graph, [0]))})
+        joins = Joins(flow, {node: 1 << node for node in graph})
+        decisions, alone = [node for node in flow.graph if graph[node][1:]], defaultdict(int)
+        for decision in decisions:
+            for node, bits in joins.after([decision]).items():
+                alone[node] |= bits
+        assert alone and joins.after(decisions) == alone
+
+
+def test_the_cases_of_a_switch_share_one_walk():
+    class Counted(int):
+        uses = 0
+
+        def __ror__(self, other):
+            Counted.uses += 1
+            return int(self) | other
+
+    graph = {("test", n): [("case", n), ("test", n + 1)] for n in range(200)}
+    graph |= {("case", n): ["end"] for n in range(200)} | {("test", 200): ["end"], "end": []}
+    changes = {node: Counted(1 << number) for number, node in enumerate(graph)}
+    met = Joins(Flow(graph), changes).after(("test", n) for n in range(200))
+    assert met == {"end": (1 << 401) - 2}
+    assert 400 <= Counted.uses < 2000

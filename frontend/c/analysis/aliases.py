@@ -73,6 +73,17 @@ class Aliases:
         """The storages that may hold a pointer to the heap."""
         self._order_calls(program)
 
+    def __getstate__(self) -> dict[str, object]:
+        """pickle would write a large set out again for each variable that shares it."""
+        holders = defaultdict(list)
+        for holder, bits in self._targets.items():
+            holders[bits].append(holder)
+        return {**vars(self), "_targets": holders, "_runs": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._targets = {item: bits for bits, items in state["_targets"].items() for item in items}
+
     def _order_calls(self, program: ir.Program) -> None:
         self.calls: dict[ir.Function, dict[ir.Function, None]] = {f: {} for f in program.functions}
         """The functions that each may enter."""

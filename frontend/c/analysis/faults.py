@@ -11,7 +11,7 @@ from merger.frontend.c.analysis.aliases import Aliases
 from merger.frontend.c.analysis.alignment import Alignments
 from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in
 from merger.frontend.c.analysis.lifetimes import Lifetimes, possible_targets
-from merger.frontend.c.analysis.ranges import Ranges
+from merger.frontend.c.analysis.ranges import Known, Ranges
 from merger.frontend.c.analysis.solving import Memo
 from merger.frontend.c.analysis.spans import Span
 from merger.frontend.c.analysis.unset import Unset
@@ -181,7 +181,7 @@ class Faults:
         return tuple(dict.fromkeys(kinds))
 
 
-def _harmless(step: Step, known: list[Span | None]) -> str:
+def _harmless(step: Step, known: Known) -> str:
     if not isinstance(step, (ir.Binary, ir.Move)):
         return ""
     match step, known:

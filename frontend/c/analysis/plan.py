@@ -112,6 +112,7 @@ class Plan:
         self.rounds: dict[ir.Block, Site] = {}
         """By the loop's header."""
         self._place_checkpoints()
+        del self.taint.memory  # it has three large sets for each function
 
     def passed(self, callee: ir.Function) -> list[int]:
         """The positions of the parameters that the engine holds as terms."""

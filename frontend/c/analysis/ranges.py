@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
 
@@ -26,19 +27,21 @@ _GENTLE_WIDENINGS = 6
 _State = dict[ir.Variable, Span]
 """The live variables of which more is known than their type."""
 _Values = list[Span | None]
+Known = tuple[Span | None, ...]
 
 
 class Ranges:
     def __init__(self, program: ir.Program, cfgs: dict[ir.Function, Cfg], aliases: Aliases) -> None:
         self.effects = aliases.effects
         self.results: dict[ir.Function, Span | None] = {}
-        self._operands: dict[Step, _Values] = {}
-        self._result: dict[Step, Span] = {}
+        self._operands: dict[Step, Known] = {}
+        self._shared: dict[Known, Known] = {}
+        self._result: dict[Step, Span | None] = {}
         flows = {f: _Function(cfgs[f], self) for f in aliases.callees_first}
         for function, flow in flows.items():
             if function in aliases.recursive:
                 flow.solve({}, afresh=True)
-                flow.note(self._operands, self._result)
+                self._keep(flow)
             elif function.result:
                 flow.solve({})
             self.results[function] = flow.returned()
@@ -48,14 +51,19 @@ class Ranges:
             given = self._given(function, calls[function]) if function in calls else {}
             if given or not flow.is_solved:
                 flow.solve(given, afresh=function in aliases.recursive)
-            flow.note(self._operands, self._result)
+            self._keep(flow)
 
-    def operands(self, step: Step) -> _Values:
+    def operands(self, step: Step) -> Known:
         """In the order of `ir.operands`."""
         return self._operands[step]
 
     def result(self, step: Step) -> Span | None:
-        return self._result.get(step)
+        return self._result[step]
+
+    def _keep(self, flow: _Function) -> None:
+        for step, operands, result in flow.rows():
+            self._operands[step] = self._shared.setdefault(operands, operands)
+            self._result[step] = result
 
     def _given(self, function: ir.Function, calls: list[ir.Call]) -> _State:
         """A caller's locals outlive the call, so they have no owner here."""
@@ -113,7 +121,7 @@ class _Block:
         """The rows that may tell more than a type does."""
         self.dead = 0
         """The locals that it releases."""
-        self.outcomes: dict[tuple[Span | None, ...], _Outcome] = {}
+        self.outcomes: dict[Known, _Outcome] = {}
         """By the inputs. Most visits bring the same as an earlier one."""
         for step in steps_of(block):
             self._add(step, cfg)
@@ -184,15 +192,12 @@ class _Function:
                 return None if span and span.owners else span
         return None
 
-    def note(self, operands: dict[Step, _Values], results: dict[Step, Span]) -> None:
+    def rows(self) -> Iterator[tuple[Step, Known, Span | None]]:
+        """Each step, with its operands and its result."""
         for block, (values, earlier, _) in self._final.items():
-            for step, indices, result in reversed(self._blocks[block].rows):
-                if span := values[result]:
-                    results[step] = span
-                elif step in results:
-                    del results[step]
-                values = earlier.get(step, values)
-                operands[step] = [values[index] for index in indices]
+            for step, indices, slot in reversed(self._blocks[block].rows):
+                result, values = values[slot], earlier.get(step, values)
+                yield step, tuple(map(values.__getitem__, indices)), result
 
     def _ascend(self, parameters: _State) -> None:
         pending, waiting = [0], {0}
@@ -272,7 +277,7 @@ class _Function:
             outcome = slots.outcomes[inputs] = self._walk(slots, inputs)
         return outcome
 
-    def _walk(self, block: _Block, inputs: tuple[Span | None, ...]) -> _Outcome:
+    def _walk(self, block: _Block, inputs: Known) -> _Outcome:
         values = block.initial.copy()
         earlier: dict[Step, _Values] = {}
         edges: list[_State | None] = []

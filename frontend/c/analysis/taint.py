@@ -120,10 +120,7 @@ class Taint:
             block: assigned | (union(map(memory.changes, on_memory(block))) & news) << shift
             for block, assigned in cfg.assigned.items()
         }
-        joins, met = Joins(cfg.flow, changes), defaultdict[ir.Block, int](int)
-        for decision in decisions:
-            for block, changed in joins.after(decision):
-                met[block] |= changed
+        met = Joins(cfg.flow, changes).after(decisions)
         live = memory.live_in(function) if max(met.values(), default=0) >> shift else {}
         for block, changed in met.items():
             self._watch(function, block, changed)

@@ -114,6 +114,9 @@ class Alignment:
     modulus: int = 1
     remainder: int = 0
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Alignment, (self.modulus, self.remainder)
+
     def moved(self, distance: int) -> Alignment:
         return _alignment(self.modulus, (self.remainder + distance) % self.modulus)
 

@@ -89,6 +89,9 @@ class Address:
     symbol: Global | Function | External
     offset: int = 0
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Address, (self.symbol, self.offset)
+
     @property
     def type(self) -> Scalar:
         return POINTER

@@ -1,6 +1,6 @@
 """Keeps what the front end made of a program, so that a repeated check need not load it.
 
-Importing networkx alone takes a fifth of a small check's time.
+Importing the front end takes much of a small check's time, and running it much of a large one's.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.c.harness import Harness
 from merger.frontend.cache import Entry, toolchain
+from merger.frontend.collector import no_collections
 from merger.frontend.limits import read_source
 
 if TYPE_CHECKING:
@@ -41,39 +42,37 @@ class Analysed(NamedTuple):
 
 
 def cached_analysis(analyse: Callable[[], Analysed], *recipe: object) -> Analysed:
-    """`recipe` is the preprocessed texts and all settings. A plan from the cache has no graphs."""
+    """`recipe` is the preprocessed texts and all settings."""
     if "merger.frontend.c.load" in sys.modules:  # as in a batch: there is little left to save
         return analyse()
     folders = Path(frontend.__file__).parent, Path(__file__).parent
     own = (path for folder in folders for kind in ("*.py", "*.[ch]") for path in folder.rglob(kind))
     stamp = sorted((str(path), path.stat().st_mtime_ns) for path in own)
     entry = Entry("analysis", sys.version, stamp, toolchain(), *recipe)
-    if (data := entry.read()) and (kept := _load(data)):
+    if (data := entry.read()) and (kept := load(data)):
         return kept
     started, made = time.time_ns(), analyse()
     # A watch holds the running build, and a signature holds types that compare by identity.
     if not made.watch and not made.harness.signature:
-        checksums = _checksums(made.plan)
+        checksums = checksums_of(made.plan)
         # A file that was saved meanwhile may not be the one that was analysed.
         if all(os.stat(file).st_ctime_ns < started for file in filter(os.path.isfile, checksums)):
             with suppress(RecursionError):  # static data can link to any depth
-                entry.write(_dump(made, checksums))
+                entry.write(dump(made, checksums))
     return made
 
 
-def _checksums(plan: Plan) -> dict[str, int]:
+def checksums_of(plan: Plan) -> dict[str, int]:
     """Columns and ignoring comments come from the files themselves, not from preprocessing."""
     places = (item.at for item in (*plan.site_of, *plan.program.globals))
     return {file: zlib.crc32(read_source(file)) for file in {at.file for at in places}}
 
 
-def _dump(made: Analysed, checksums: dict[str, int]) -> bytes:
+@no_collections()
+def dump(made: Analysed, checksums: dict[str, int]) -> bytes:
     """Blocks are saved empty and filled afterwards, or pickle would recurse along each path."""
-    import networkx as nx
-
     pickler = pickle.Pickler(output := io.BytesIO())
-    emptied = {ir.Block: lambda block: (ir.Block, ())}
-    pickler.dispatch_table = emptied | {nx.DiGraph: lambda graph: (object, ())}
+    pickler.dispatch_table = {ir.Block: lambda block: (ir.Block, ())}
     blocks = [(b, b.instructions, b.terminator) for f in made.plan.cfgs for b in f.blocks]
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(_DEEPEST_DATA)
@@ -81,12 +80,13 @@ def _dump(made: Analysed, checksums: dict[str, int]) -> bytes:
         pickler.dump((made, blocks, checksums))
     finally:
         sys.setrecursionlimit(limit)
-    return output.getvalue()
+    return zlib.compress(output.getbuffer(), 1)  # or a large program would crowd out all the rest
 
 
-def _load(data: bytes) -> Analysed | None:
+@no_collections()
+def load(data: bytes) -> Analysed | None:
     made: Analysed
-    made, blocks, checksums = pickle.loads(data)
+    made, blocks, checksums = pickle.loads(zlib.decompress(data))
     for block, instructions, terminator in blocks:
         block.instructions, block.terminator = instructions, terminator
-    return made if checksums == _checksums(made.plan) else None
+    return made if checksums == checksums_of(made.plan) else None
