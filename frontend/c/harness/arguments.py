@@ -91,6 +91,8 @@ class Reader:
         self._parameter = state
         places = [_Place(f"`{field.name}` in `{state}`") for field in fields]
         members = self._buffers([lengths.as_length(f) or f for f in fields], fields, places)
+        # That one function tolerates a null buffer with a length does not make the others do so.
+        self._tested -= {fields[index] for index in members}
         for index, field in enumerate(fields):
             if index not in members:
                 is_drawn = field.name in never_set

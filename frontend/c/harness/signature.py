@@ -177,13 +177,14 @@ class _Caller:
     def _changers(self, struct: Struct, state: State) -> list[Call]:
         """The other public functions that may have changed the state before the entry gets it."""
         files = {self._entry.file, *(call.symbol.span.position().file for call in state.makers)}
-        taken = {self._entry.body, *(call.body for calls in state.setters for call in calls)}
-        required = {use for group in struct.required_setters(struct.makers) for use in group}
+        setters = (use for group in struct.required_setters(struct.makers) for use in group)
+        once = {use.function for use in setters if struct.access(use).asserts}
         offered = [
             use
             for use in struct.users
-            if self._library.functions.is_public(use.function) and use.function.body not in taken
-            if struct.access(use).changes and not struct.ends(use) and use not in required
+            if self._library.functions.is_public(use.function)
+            if use.function is not self._entry and use.function not in once
+            if struct.access(use).changes and not struct.ends(use)
         ]
         # One that fills or takes over another struct is likely to have its own order of calls.
         simple = [
@@ -199,6 +200,7 @@ class _Caller:
     def _rounds(self, earlier: Sequence[Call]) -> int:
         """Calls that take only numbers are like the items of an array, and get as many."""
         if not earlier:
+            self._reader.assume("no other call comes before this one")
             return 0
         members = [member for call in earlier for member in call.parameters.members]
         shapes_ = (getattr(member.shape, "target", member.shape) for member in members)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import length_hint
 
 from merger.findings.finding import Witness
 from merger.findings.safe import c_string
@@ -16,7 +17,7 @@ _Drawn = Iterator[int | str]
 
 def call_of(signature: Signature, witness: Witness, failed: str) -> str:
     """After those that led to its state. `failed` names the function whose call had the fault."""
-    drawn = (value.value for value in witness.values if value.source.startswith(ARGUMENT))
+    drawn = iter([value.value for value in witness.values if value.source.startswith(ARGUMENT)])
     return "; ".join(_calls(signature, drawn, failed))
 
 
@@ -26,7 +27,7 @@ def _calls(signature: Signature, drawn: _Drawn, failed: str) -> Iterator[str]:
         for calls in state.makers, *state.setters:
             call = calls[int(next(drawn, 0)) if calls[1:] else 0]
             yield _call(call, drawn)
-            if call.body.name == failed:
+            if call.body.name == failed and not length_hint(drawn):
                 return
             if calls is state.makers:
                 filled = _members(state.filled, drawn)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from merger.frontend.c.harness.callers.functions import Function, Functions, assignments, root_of
 from merger.frontend.c.harness.usage import tested_by
 from merger.frontend.c.semantics import tree, types
-from merger.frontend.c.semantics.uses import bare, name_of, number_of
+from merger.frontend.c.semantics.uses import bare, name_of, number_of, parts
 
 WHOLE = "*"
 """Stands for all of the object, where other names are those of its members."""
@@ -23,6 +23,8 @@ class Access:
     """What some path reads before it has written it, other than to update it."""
     updates: set[str] = field(default_factory=set)
     """What some path updates, as by `+=`, before it has written it."""
+    asserts: bool = False
+    """Whether an assertion reads it. That is not among the `reads`."""
     writes: set[str] = field(default_factory=set)
     frees: set[str] = field(default_factory=set)
     changes: bool = False
@@ -129,6 +131,9 @@ class _Walk:
     def _visit(self, part: object) -> None:
         access, step = self._access, self._step
         match part:
+            case tree.Conditional() | tree.Statements() if _is_only_assertion(part):
+                members = (inner for inner in parts(part) if isinstance(inner, tree.Dereference))
+                access.asserts |= any(self._member(inner) is not None for inner in members)
             case tree.Assign(target=tree.Name(symbol=local)) | tree.Initialize(local=local) if (
                 local in self._copies and any(self._is_pointer(v) for _, v in assignments([part]))
             ):
@@ -190,6 +195,7 @@ class _Walk:
             step.writes |= inner.writes
             access.frees |= inner.frees
             access.grows |= inner.grows
+            access.asserts |= inner.asserts
             access.is_indexed |= inner.is_indexed
             access.escapes |= inner.escapes
         elif (member := self._pointee(argument)) is not None:
@@ -216,6 +222,13 @@ class _Walk:
         if not name:  # a callback that gets the object is no reason to think that it was set up
             return Access(changes=not pointer.target.const, escapes=True)
         return Access(reads={WHOLE}, changes=not pointer.target.const, escapes=True)
+
+
+def _is_only_assertion(part: tree.Expression) -> bool:
+    effects = (
+        each for each in parts(part) if isinstance(each, tree.Assign | tree.Update | tree.Call)
+    )
+    return {name_of(each) for each in effects} == {"__assert_fail"}
 
 
 def _children(part: object) -> Iterator[object]:

@@ -82,7 +82,7 @@ class Functions:
         return self.of(symbol) if symbol else None
 
     def is_public(self, function: Function) -> bool:
-        """A static one is for callers if a header has it, or if nothing else has a use for it."""
+        """A static one is for callers if a header has it, or if at most `main` uses it."""
         if not function.symbol.internal or function.file.endswith(".h"):
             return True
         return function.symbol not in self._mentioned and not function.symbol.address_taken
@@ -97,6 +97,7 @@ class Functions:
         return {
             part.symbol
             for function in self
+            if function.name != "main"
             for part in function.parts
             if isinstance(part, tree.Name) and part.symbol is not function.symbol
         }

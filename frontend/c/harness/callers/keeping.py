@@ -177,7 +177,7 @@ class Struct:
     def is_set_up_by(self, use: Use) -> bool:
         """Whether what it holds before the call does not matter."""
         access = self.access(use)
-        is_overwritten = WHOLE in access.writes and not access.needs
+        is_overwritten = WHOLE in access.writes and not (access.needs or access.asserts)
         return bool(self.fields) and (is_overwritten or use in self.makers)
 
     def ends(self, use: Use) -> bool:
@@ -213,7 +213,13 @@ class Struct:
                     if each.name in self.access(use).writes and not self.ends(use)
                     if each.name in self.members(use.function).stored
                 ]
-                if setters and not any(set(group) <= set(setters) for group in groups):
+                # One that looks at the state first fills the pointer when it is needed.
+                is_lazy = any(self.access(use).needs for use in setters)
+                if (
+                    setters
+                    and not is_lazy
+                    and not any(set(group) <= set(setters) for group in groups)
+                ):
                     groups.append(setters)
         return groups
 

@@ -89,16 +89,38 @@ def test_each_function_gets_its_part():
         int f(struct s *s) { return s->mode ? *s->text : s->items[--s->top]; }""")
     [state] = found.states
     assert (names(state.makers), list(map(names, state.setters))) == (["s_init"], [["s_source"]])
-    assert names(found.earlier) == ["f", "s_push"]
+    assert names(found.earlier) == ["f", "s_source", "s_push"]
     assert "callers set no member of `s` themselves but `mode`" in found.assumptions
     assert ["s_each" in gap for gap in found.gaps] == [True]
 
 
+def test_a_pointer_that_is_filled_on_demand_needs_no_setter():
+    found = signature("""
+        struct s { int len, cap, *data; };
+        void s_init(struct s *s) { s->data = 0, s->len = s->cap = 0; }
+        void s_add(struct s *s) { if (s->len++ == s->cap) s->data = malloc(4 * (s->cap += 2)); }
+        int f(const struct s *s) { return s->len ? s->data[s->len] : 0; }""")
+    assert (found.states[0].setters, names(found.earlier)) == ((), ["s_add"])
+
+
+def test_a_setter_that_insists_on_a_new_state_is_called_once():
+    found = signature("""
+        void __assert_fail(const char *);
+        struct s { int at; const char *text; };
+        void s_init(struct s *s) { s->at = 0, s->text = 0; }
+        void s_source(struct s *s, char *t) { !s->text ? (void)0 : __assert_fail(""); s->text = t; }
+        int f(struct s *s) { return s->text[s->at] && s->at++; }""")
+    assert (names(found.states[0].setters[0]), names(found.earlier)) == (["s_source"], ["f"])
+
+
 def test_an_entry_that_ends_the_state_is_called_once():
-    assert not signature("""
+    found = signature("""
         struct s { char *items; };
-        void s_init(struct s *s) { s->items = malloc(4); }
-        void f(struct s *s) { free(s->items); }""").earlier
+        static void s_init(struct s *s) { s->items = malloc(4); }
+        static void f(struct s *s) { free(s->items); }
+        int main(void) { struct s s; s_init(&s), f(&s); }""")
+    assert (names(found.preparing), found.doubts) == (["s_init"], {})
+    assert "no other call comes before this one" in found.assumptions
 
 
 @pytest.mark.parametrize(
