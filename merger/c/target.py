@@ -101,7 +101,7 @@ class CTarget:
     def _bug(self, bug: int) -> tuple[str, str, int]:
         """Its kind, file and line."""
         if bug not in self._bugs:
-            self._bugs = {bit: name for name, bit in self.plan.goals.bugs.items()}
+            (self._bugs[bug],) = self.plan.goals.bugs.among(bug)
         return self._bugs[bug]
 
     def is_checked(self, bug: int) -> bool:
