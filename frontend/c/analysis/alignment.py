@@ -34,8 +34,8 @@ class Alignments:
     def _solve(self, steps: list[tuple[ir.Function, Step]]) -> None:
         readers, agenda = readers_of(steps), Agenda(len(steps))
         for number, (_, step) in enumerate(steps):
-            for holder in [_MEMORY] if isinstance(step, ir.Load) else self._aliases.callees(step):
-                readers[holder].append(number)
+            for source in [_MEMORY] if isinstance(step, ir.Load) else self._aliases.callees(step):
+                readers[source].append(number)
         for number in agenda:
             for holder, alignment in self._flows(*steps[number]):
                 if self._admit(holder, alignment):

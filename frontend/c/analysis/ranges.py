@@ -139,6 +139,7 @@ class _Block:
                 initial.append(whole(operand.type))
             operands.append(slot)
         result = ir.result_of(step)
+        row: _Row
         if isinstance(step, ir.Move) and step.value.type is step.result.type:
             row = step, operands, operands[0]
         else:

@@ -140,6 +140,8 @@ def _binary(node: tree.Binary, left: int | Real, right: int | Real, strict: bool
 
 def evaluate(node: Expression, *, initializer: bool = False) -> Value | None:
     """None if `node` is not constant. An `initializer` may also read const objects."""
+    if isinstance(node, Number):  # as most of a table is
+        return node.value
     loaded: dict[Expression, Value | None] = {}  # each object of a chain may be read twice
 
     def value(node: Expression) -> Value | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cache
+from typing import cast
 
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
@@ -22,7 +23,7 @@ def parts(whole: object) -> Iterator[object]:
     while pending:
         if isinstance(part := pending.pop(), tree.Expression):
             yield part
-            for name in _inner_names(part.__class__):
+            for name in _inner_names(cast(type, type(part))):
                 pending.append(getattr(part, name))
         elif isinstance(part, list):
             pending += part

@@ -342,7 +342,7 @@ class Parser(CParser):  # type: ignore[misc]
             else:
                 self._advance()
         self._expect("SEMI")
-        outputs, inputs, clobbers, *_ = *sections, [], [], []
+        outputs, inputs, clobbers, *_ = sections + [[]] * 3
         return nodes.Assembly(template, outputs, inputs, clobbers, self._span(start))
 
     # Expressions. pycparser places a node at its first operand; gcc blames the operator.

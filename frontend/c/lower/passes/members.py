@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, bit_set, members, steps_in, union
@@ -75,14 +76,16 @@ class _Family:
     positions: list[int] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Read:
+class _Storages(NamedTuple):
+    """`length` spreads the hashes, since powers of two have only 61 among them."""
+
+    written: bool
     bits: int
+    length: int
 
 
-@dataclass(frozen=True)
-class _Written:
-    bits: int
+def _storages(bits: int, *, written: bool) -> _Storages:
+    return _Storages(written, bits, bits.bit_length())
 
 
 class _Windows:
@@ -100,10 +103,8 @@ class _Windows:
 
         steps = (pair for pair in linked.steps if not isinstance(pair[1], _POINTLESS))
         edges = [edge for function, step in steps for edge in self._flows(function, step)]
-        for bits in {source.bits for source, _ in edges if isinstance(source, _Read)}:
-            edges += ((number, _Read(bits)) for number in members(bits))
-        for bits in {target.bits for _, target in edges if isinstance(target, _Written)}:
-            edges += ((_Written(bits), number) for number in members(bits))
+        for hub in {node for edge in edges for node in edge if isinstance(node, _Storages)}:
+            edges += ((hub, n) if hub.written else (n, hub) for n in members(hub.bits))
         for function, family in self._family.items():
             edges += (((family, i), item) for i, item in enumerate(function.parameters))
         storage_of = self._aliases.storage_of
@@ -168,21 +169,21 @@ class _Windows:
             case ir.Offset():
                 yield step.pointer, step.result
             case ir.Load() if self._may_carry(step.result):
-                yield _Read(aliases.read(step)), step.result
+                yield _storages(aliases.read(step), written=False), step.result
             case ir.Store() if self._may_carry(step.value):
-                yield step.value, _Written(aliases.written(step))
+                yield step.value, _storages(aliases.written(step), written=True)
             case ir.Return() if step.value:
                 yield step.value, (self._family[function], None)
             case ir.Call() if family := self._family_of(step):
                 yield from ((item, (family, i)) for i, item in enumerate(step.arguments))
                 if step.result:
                     yield (family, None), step.result
-            case ir.Call() if step.result and (pointer := self._pointed_into(step)):
-                yield pointer, step.result
+            case ir.Call() if step.result and (argument := self._pointed_into(step)):
+                yield argument, step.result
         effects = aliases.effects.get(step)
         if isinstance(step, ir.Copy) or (effects and effects.copies_pointers):
-            yield _Read(aliases.read(step)), step
-            yield step, _Written(aliases.written(step))
+            yield _storages(aliases.read(step), written=False), step
+            yield step, _storages(aliases.written(step), written=True)
 
     def _window(self, pointer: ir.Operand | None) -> ir.Variable | None:
         if not isinstance(pointer, ir.Variable) or pointer not in self._carriers:

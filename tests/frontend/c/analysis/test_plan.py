@@ -115,6 +115,9 @@ def test_goals_behind_each_side(tmp_path):
     [bug] = plan.goals.bugs.values()
     sides = [plan.goals.behind_side(branch, taken) & (bug | UNFORESEEN) for taken in (True, False)]
     assert sides == [bug, UNFORESEEN]
+    assert plan.goals.bugs.among(plan.goals.behind[branch]) == list(plan.goals.bugs)
+    calls = [step for step in plan.site_of if isinstance(step, ir.Call)]
+    assert list(plan.goals.after) == calls, "also those whose function no one has asked about"
 
 
 @pytest.mark.parametrize(
