@@ -1,4 +1,4 @@
-"""Compiles merger's own C: the runtime, the stand-ins and the confinement."""
+"""Compiles merger's own C: the runtime, the executor, the stand-ins and the confinement."""
 
 from __future__ import annotations
 
@@ -18,6 +18,12 @@ RUNTIME = Path(__file__).with_name("runtime")
 def own_text() -> str:
     """For a recipe. The runtime and the stand-ins include each other's headers."""
     return "".join(path.read_text() for path in sorted(RUNTIME.parent.rglob("*.[ch]")))
+
+
+def executor_sources(*own: str) -> list[Path]:
+    """Those that every executor has, and the `own` ones of the program that it is linked into."""
+    shared = "server.c", "search.c", "corpus.c", "mutations.c", "operands.c", "comparisons.c"
+    return [RUNTIME.with_name("native") / "source" / name for name in (*shared, *own)]
 
 
 def own_object(name: str, sources: Iterable[Path], flags: Sequence[str], scratch: Path) -> Path:

@@ -30,7 +30,7 @@ class Journal:
         """For a target that runs in a folder inside `folder`."""
         self._folder, self._name = folder, name
         # In memory, since on a full disk the first touch of a mapped page is a SIGBUS.
-        self._file = open(_file_in_memory(name), "r+b")  # noqa: SIM115
+        self._file = open(file_in_memory(name), "r+b")  # noqa: SIM115
         self._file.truncate(Area.FILE_SIZE)
         self._bytes = mmap.mmap(self._file.fileno(), 0)
         link = folder / f"{name}.journal"
@@ -88,7 +88,7 @@ def fault_from(record: Raw, sites: Sequence[Site]) -> Fault:
     return Fault(kind, stack, Pointer(name, offset, size, origin), first, second)
 
 
-def _file_in_memory(name: str) -> int:
+def file_in_memory(name: str) -> int:
     """Pythons that are built for an old glibc lack `os.memfd_create`."""
     libc = ctypes.CDLL(None, use_errno=True)
     if (descriptor := libc.memfd_create(name.encode(), _CLOSE_ON_EXEC)) < 0:

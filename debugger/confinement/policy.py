@@ -57,15 +57,17 @@ def obstacle() -> str | None:
     return None
 
 
-def ruleset(folder: Path) -> int:
+def ruleset(folder: Path | None) -> int:
     """A descriptor for rules that allow changes only under `folder`, or 0 without Landlock."""
     if not (version := landlock_version()):
         return 0
     contents = _WRITE_FILE | _TRUNCATE * (version >= 3)
     changes = contents | _REMOVE_OR_MAKE | _REFER * (version >= 2)
     rules = syscall(_CREATE_RULESET, struct.pack("Q", changes), 8, 0)
-    sinks = dict.fromkeys(filter(os.path.exists, SINKS), contents)
-    for path, allowed in {str(folder): changes & ~_MAKE_DEVICE, **sinks}.items():
+    places = dict.fromkeys(filter(os.path.exists, SINKS), contents)
+    if folder:
+        places[str(folder)] = changes & ~_MAKE_DEVICE
+    for path, allowed in places.items():
         place = os.open(path, os.O_PATH)
         try:
             syscall(_ADD_RULE, rules, _PATH_BENEATH, struct.pack("=Qi", allowed, place), 0)

@@ -26,7 +26,7 @@ class Request:
     call: Call
     arguments: tuple[int, ...]
 
-    def effect(self, inside: str) -> str | None:
+    def effect(self, inside: str | None) -> str | None:
         """What it changes outside its process and the folder `inside`, in words."""
         effect, (first, second, *_) = self.call.effect, self.arguments
         if not isinstance(effect, str):
@@ -51,9 +51,9 @@ class Request:
     def _is_own(self, thread: int) -> bool:
         return os.path.exists(f"/proc/{self.thread}/task/{thread}")
 
-    def _change(self, name: Name, inside: str) -> str | None:
+    def _change(self, name: Name, inside: str | None) -> str | None:
         path = self._resolved(name)
-        if Path(path).is_relative_to(inside) or path.startswith("/memfd:"):
+        if (inside and Path(path).is_relative_to(inside)) or path.startswith("/memfd:"):
             return None
         # Under /proc are its own pipes, and the names of its threads.
         process = re.match(r"/proc/(\d+)/", path)

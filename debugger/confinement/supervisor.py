@@ -28,12 +28,12 @@ _BY_NUMBER = {call.number: call for call in CALLS}
 class Supervisor:
     """For the processes that inherit `descriptors` and enter with them, one after another.
 
-    They may change what is under `folder`. With `execs` they may run another program, which stays
-    confined. With `forks`, one of them is going to be made the `fork_server`.
+    They may change what is under `folder`, if any. With `execs` they may run another program, which
+    stays confined. With `forks`, one of them is going to be made the `fork_server`.
     """
 
-    def __init__(self, folder: Path, *, execs: bool = False, forks: bool = False) -> None:
-        self._folder, self._execs = os.path.realpath(folder), execs
+    def __init__(self, folder: Path | None, *, execs: bool = False, forks: bool = False) -> None:
+        self._folder, self._execs = os.path.realpath(folder) if folder else None, execs
         self.fork_server: int | None = None
         """The process that may start others and end them."""
         self.refused: str | None = None
@@ -102,7 +102,7 @@ class Supervisor:
             effect = None if self._is_needed(request) else request.effect(self._folder)
             if effect and request.asks_name_service:
                 return respond(error=errno.ECONNREFUSED)
-            if effect and request.wants_unnamed_file:
+            if effect and request.wants_unnamed_file and self._folder:
                 with tempfile.TemporaryFile(dir=self._folder) as file:
                     flags = request.arguments[2] & os.O_CLOEXEC
                     addition = bytearray(_ADDITION.pack(key, 0, file.fileno(), 0, flags))

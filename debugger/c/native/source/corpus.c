@@ -1,0 +1,256 @@
+/* Judges each run, keeps the inputs that did something new, and picks among them.
+
+   A feature is a side of a branch, or the rough number of times that a run took it. Each has the
+   smallest input that is known to show it. The features that the fewest runs have shown are worked
+   on most, since the least is known about what lies behind them. */
+#include "executor.h"
+
+#include <time.h>
+
+enum { LEVELS = 16, STORE = 64 << 20, FAILURES = 4096, MOST_SHRINKING = 1500 };
+#define SHRINKING_WORK 300000000ul
+
+/* An input with fewer bytes than `bar` - 1 takes the feature over. Any does while it is 0. */
+static struct feature { u32 bar, runs; } *features;
+static const struct entry **smallest, **entries, **unsolved;
+static u32 *sides, *counts, *gained;
+static u8 *store, *unshrunk;
+static struct text *failing;
+static struct {
+    u32 sides, counts, entries, unsolved, stored;
+    struct failure { u64 place, count; } failures[FAILURES];
+} *known;
+
+void mn_start_corpus(void) {
+    u64 count = (u64)SIDE_COUNT * LEVELS;
+    features = mn_share(count * sizeof *features), smallest = mn_share(count * sizeof *smallest);
+    entries = mn_share(count * sizeof *entries), unsolved = mn_share(count * sizeof *unsolved);
+    sides = mn_share(4 * count), counts = mn_share(4 * count), gained = mn_share(4 * count);
+    store = mn_share(STORE), known = mn_share(sizeof *known);
+    failing = mn_share(sizeof *failing), unshrunk = mn_share(sizeof mn->input + PAGE);
+}
+
+/* Entries */
+
+const u8 *mn_field(const struct entry *entry, u32 field) {
+    const u8 *at = entry->bytes;
+    while (field--)
+        at += entry->sizes[field];
+    return at;
+}
+
+u64 mn_size_of(const struct entry *entry) {
+    return (mn_field(entry, N_FIELDS) - (const u8 *)entry + 7) & -8ul;
+}
+
+void mn_load(const struct entry *entry, struct text *parts) {
+    for (u32 part = 0; part < N_PARTS; part++) {
+        parts[part].size = lesser(entry->sizes[part], mn_words[N_LONGEST_INPUT]);
+        memcpy(parts[part].bytes, mn_field(entry, part), parts[part].size);
+    }
+}
+
+static struct entry *written(u8 *place, u32 fields, u32 kind, u64 work) {
+    struct entry *entry = (struct entry *)place;
+    *entry = (struct entry){.work = work, .kind = kind};
+    u8 *at = entry->bytes;
+    for (u32 field = 0; field < fields; field++)
+        at = mempcpy(at, mn->input[field].bytes, entry->sizes[field] = mn->input[field].size);
+    return entry;
+}
+
+/* Failures still find room when inputs no longer do. */
+static const struct entry *logged(u32 kind, u64 work) {
+    u64 reserve = sizeof mn->input * (kind > N_KNOWN ? 1 : 8);
+    if (N_LOG + mn_words[N_LOGGED] + reserve > N_LOG_END)
+        return NULL;
+    struct entry *entry = written(mn_file + N_LOG + mn_words[N_LOGGED], N_FIELDS, kind, work);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    entry->time = now.tv_sec * 1000000000ul + now.tv_nsec;
+    __atomic_fetch_add(&mn_words[N_LOGGED], mn_size_of(entry), __ATOMIC_RELEASE);
+    return entry;
+}
+
+static const struct entry *stored(u64 work) {
+    if (known->stored + sizeof mn->input > STORE)
+        return NULL;
+    struct entry *entry = written(store + known->stored, N_PARTS, N_KNOWN, work);
+    return known->stored += mn_size_of(entry), entry;
+}
+
+/* Counting */
+
+static u32 level_of(u32 hits) { return hits < 4 ? hits - 1 : lesser(32 - __builtin_clz(hits), 12); }
+
+static u32 input_size(void) {
+    u32 size = 0;
+    for (u32 part = 0; part < N_PARTS; part++) {
+        size += mn->input[part].size;
+        if (mn->input[part].size > mn_words[N_LONGEST_RUN])
+            mn_words[N_LONGEST_RUN] = mn->input[part].size;
+    }
+    return size;
+}
+
+/* Clears the counters, charges the run's work and returns it. `gained` gets the features of which
+   the input is the smallest. Most of the executor's own time is spent here. */
+static u64 count(u32 size, u32 *gain) {
+    typedef u64 block __attribute__((vector_size(16), may_alias));
+    struct feature *const all = features;
+    u32 *const hits = __start_merger_hits, *next = gained, side_count = SIDE_COUNT;
+    u8 *taken = mn->input[N_SIDES].bytes;
+    u64 sum = 0;
+    if (mn_lists_sides)
+        memset(taken, 0, mn->input[N_SIDES].size = lesser(side_count / 8, LONGEST_TEXT));
+    for (u32 first = 0; first < side_count; first += 16) {
+        block *four = (block *)(hits + first), any = four[0] | four[1] | four[2] | four[3];
+        if (!(any[0] | any[1]))
+            continue;
+        u32 bits = 0;
+        for (u32 i = 0; i < 16; i++)
+            bits |= (hits[first + i] != 0) << i;
+        if (mn_lists_sides && first / 8 < LONGEST_TEXT)
+            taken[first / 8] = bits, taken[first / 8 + 1] = bits >> 8;
+        for (; bits; bits &= bits - 1) {
+            u32 side = first + __builtin_ctz(bits), counted = level_of(hits[side]) * side_count + side;
+            sum += hits[side], all[side].runs++, all[counted].runs += counted != side;
+            *next = side, next += size < all[side].bar - 1;
+            *next = counted, next += counted != side && size < all[counted].bar - 1;
+        }
+        four[0] = four[1] = four[2] = four[3] = (block){0};
+    }
+    u64 work = mn_run_work + side_count / 16 + sum * mn_branch_work + mn->more_work;
+    mn->more_work = 0, *gain = next - gained;
+    if ((mn_words[N_WORK] += work) < mn->least_work)
+        mn_words[N_WORK] = mn->least_work;
+    return work;
+}
+
+/* Failures */
+
+/* The first input for a place may not replay, so a few later ones are reported too. */
+int mn_fail(u64 place, u32 ending) {
+    place = mn_mix(place) | 1;
+    if (mn->failure || (mn->wanted && mn->wanted != place))
+        return 0;
+    if (!mn->wanted) {
+        struct failure *it = &known->failures[place / 2 % FAILURES];
+        if (it->place != place)
+            *it = (struct failure){place, 0};
+        u64 times = ++it->count;
+        if (times != 1 && (ending != N_FAILED || (times != 16 && times != 1024)))
+            return 0;
+    }
+    return mn->failure = place, mn->ending = ending, 1;
+}
+
+static int fails_again(void) {
+    u32 gain;
+    return mn_run(), count(-1, &gain), mn->failure != 0;
+}
+
+/* Takes out ever smaller pieces, and then makes the bytes that do not matter plain. */
+static void shrink(u32 part, u64 last_run, u64 last_work) {
+    struct text *text = &mn->input[part];
+    copy_text(failing, text);
+#define ATTEMPT(change) \
+    (mn_words[N_RUNS] < last_run && mn_words[N_WORK] < last_work && \
+     ((change), fails_again() ? (copy_text(failing, text), 1) : (copy_text(text, failing), 0)))
+    for (u32 piece = 1u << 17; piece; piece /= 2)
+        for (u32 end = piece / 2 < text->size ? text->size : 0; end;) {
+            u32 removed = lesser(piece, end);
+            end -= removed, (void)ATTEMPT(mn_replace(text, end, removed, NULL, 0));
+        }
+    u8 plain = part == N_VALUE_PART || part == N_OUTCOME_PART ? 0 : 'a';
+    for (u32 at = 0; at < text->size; at++)
+        if (text->bytes[at] != plain && (!plain || text->bytes[at] < ' ' || text->bytes[at] > '~'))
+            (void)ATTEMPT(text->bytes[at] = plain);
+}
+
+/* A failure that one fresh run does not repeat is reported as it was. */
+static void report(u64 work) {
+    u32 ending = mn->ending;
+    if (ending == N_FAILED) {
+        const struct entry *first = written(unshrunk, N_FIELDS, ending, work);
+        mn->wanted = mn->failure;
+        u64 last_run = mn_words[N_RUNS] + MOST_SHRINKING, last_work = mn_words[N_WORK] + SHRINKING_WORK;
+        for (u32 part = fails_again() ? N_PARTS : 0; part--;)
+            shrink(part, last_run, last_work);
+        if (!fails_again())
+            for (u32 field = 0; field < N_FIELDS; field++)
+                memcpy(mn->input[field].bytes, mn_field(first, field), mn->input[field].size = first->sizes[field]);
+        mn->wanted = 0;
+    }
+    logged(ending, work);
+}
+
+/* Judging */
+
+static enum found keep(u32 gain, u32 size, u32 kind, u64 work) {
+    enum found found = NOTHING;
+    for (u32 i = 0; i < gain; i++)
+        if (!features[gained[i]].bar && found != NEW_BRANCH)
+            found = gained[i] < SIDE_COUNT ? NEW_BRANCH : NEW_COUNT;
+    const struct entry *entry = found ? logged(kind, work) : stored(work);
+    for (u32 i = 0; entry && i < gain; i++) {
+        u32 feature = gained[i];
+        smallest[feature] = entry;
+        if (!features[feature].bar && feature < SIDE_COUNT)
+            sides[known->sides++] = feature;
+        else if (!features[feature].bar)
+            counts[known->counts++] = feature;
+        features[feature].bar = size - size / 8 + 1;
+    }
+    if (entry && found)
+        entries[known->entries++] = entry;
+    if (entry && found == NEW_BRANCH && kind == N_KEPT)
+        unsolved[known->unsolved++] = entry, mn_words[N_PROGRESS] = mn_words[N_WORK];
+    return entry ? found : NOTHING;
+}
+
+enum found mn_judge(u32 kind) {
+    if (mn->wanted) /* a worker was lost while it was shrinking an input */
+        mn->failure = mn->wanted, mn->wanted = 0, mn->ending = N_FAILED;
+    u32 gain, size = input_size(), record = mn->input[N_FAULT_RECORD].size;
+    u64 work = count(size, &gain);
+    enum found found = NOTHING;
+    mn->input[N_FAULT_RECORD].size = 0;
+    if (gain && !mn->is_lost)
+        found = keep(gain, size, kind, work);
+    if (mn->failure)
+        mn->input[N_FAULT_RECORD].size = record, report(work);
+    return found;
+}
+
+enum found mn_try(void) { return mn_run(), mn_judge(N_KEPT); }
+
+/* Picking */
+
+const struct entry *mn_any(void) {
+    if (!known->sides)
+        return NULL;
+    return one_in(2) ? entries[below(known->entries)] : smallest[sides[below(known->sides)]];
+}
+
+const struct entry *mn_unsolved(void) { return known->unsolved ? unsolved[--known->unsolved] : NULL; }
+
+/* The rarest of a few. A side whose twin no run has taken counts as rarer. */
+const struct entry *mn_pick(void) {
+    enum { RUNS_FOR_A_PICK = 64 };
+    if (!known->sides || one_in(TUNE(0, 8)))
+        return mn_any();
+    int by_count = known->counts && one_in(TUNE(1, 4));
+    u32 best = 0;
+    u64 least = -1;
+    for (u32 left = 1 << below(TUNE(2, 7)); left--;) {
+        u32 feature = by_count ? counts[below(known->counts)] : sides[below(known->sides)];
+        u64 score = (u64)features[feature].runs * (by_count || features[feature ^ 1].bar ? TUNE(3, 4) : 1);
+        if (TUNE(4, 1))
+            score *= smallest[feature]->work / 1024 + 8;
+        if (score < least)
+            least = score, best = feature;
+    }
+    features[best].runs += RUNS_FOR_A_PICK;
+    return smallest[best];
+}

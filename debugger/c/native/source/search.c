@@ -1,0 +1,76 @@
+/* The loop of an executor: the driver's inputs first, then work on one kept input after another. */
+#include "executor.h"
+
+enum { LEAST_RUNS = 4 };
+
+struct text *mn_base; /* the input that is being worked on */
+static struct { u64 solving_work; } *known;
+
+void mn_start_search(void) {
+    mn_base = mn_share(N_PARTS * sizeof *mn_base), known = mn_share(sizeof *known);
+}
+
+void mn_restore(void) {
+    for (u32 part = 0; part < N_PARTS; part++)
+        copy_text(&mn->input[part], &mn_base[part]);
+}
+
+static void take_given(void) {
+    const struct entry *entry = (const void *)(mn_file + N_INBOX + mn_words[N_TAKEN]);
+    mn_words[N_TAKEN] += mn_size_of(entry);
+    mn_load(entry, mn->input), mn_run(), mn_judge(entry->kind);
+}
+
+/* Past its end a part gives zeros. They are written out, so that mutations can find them.
+   Returns how many parts the program reads, and lists them. */
+static u32 begin(const struct entry *entry, u32 *parts) {
+    static const struct entry empty;
+    mn_load(entry ? entry : &empty, mn_base), mn_restore(), mn_observe();
+    u32 count = 0;
+    for (u32 part = 0; part < N_PARTS; part++) {
+        struct text *text = &mn_base[part];
+        u32 asked = lesser(mn->asked[part], mn_words[N_LONGEST_INPUT]);
+        if (part == N_VALUE_PART || part == N_OUTCOME_PART) {
+            if (asked > text->size)
+                memset(text->bytes + text->size, 0, asked - text->size);
+            text->size = asked;
+        }
+        /* A failing call mostly ends the run, so those are tried less often. */
+        for (u32 share = part == N_OUTCOME_PART ? 1 : 4; mn->asked[part] && share--;)
+            parts[count++] = part;
+    }
+    return mn_restore(), count;
+}
+
+/* Each mutation is run, and most are then built upon. */
+static void mutate(const u32 *parts, u32 count) {
+    u64 last_work = mn_words[N_WORK] + TUNE(6, 1000) * 1000ul;
+    for (u32 runs = 0; runs < LEAST_RUNS || (runs < TUNE(7, 128) && mn_words[N_WORK] < last_work); runs++) {
+        u32 part = count ? parts[below(count)] : N_STDIN_PART;
+        while (one_in(TUNE(8, 3)))
+            mn_mutate(part);
+        u64 work = mn_words[N_WORK];
+        u32 mutation = mn_mutate(part);
+        enum found found = mn_try_repaired();
+        mn_credit(mutation, mn_words[N_WORK] - work, found == NEW_BRANCH);
+        if (below(100) < TUNE(9, 50))
+            mn_restore();
+    }
+}
+
+void mn_search(void) {
+    u32 parts[4 * N_PARTS];
+    while (!mn_is_over()) {
+        if (mn_words[N_TAKEN] < mn_words[N_GIVEN]) {
+            take_given();
+            continue;
+        }
+        int may_solve = known->solving_work < mn_words[N_WORK] / TUNE(10, 6);
+        const struct entry *unsolved = may_solve ? mn_unsolved() : NULL;
+        u32 count = begin(unsolved ? unsolved : mn_pick(), parts);
+        u64 work = mn_words[N_WORK];
+        if (unsolved || (may_solve && one_in(TUNE(11, 16))))
+            mn_solve(), known->solving_work += mn_words[N_WORK] - work;
+        mutate(parts, count);
+    }
+}
