@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from merger.debugger.c.compilation import RUNTIME, own_object, own_text
+from merger.debugger.c.compilation import RUNTIME, executor_sources, own_object, own_text
+from merger.debugger.c.native import layout
 from merger.debugger.c.printing.printer import Printer
 from merger.debugger.c.protocol import definitions, macros
 from merger.debugger.tools import cached, gcc
@@ -60,7 +61,8 @@ def build(
 
 def _runtime(folder: Path) -> str:
     flags = ["-O2", *(f"-D{name}={value}" for name, value in macros().items())]
-    return str(own_object("runtime.o", RUNTIME.rglob("*.c"), flags, folder))
+    sources = [*RUNTIME.rglob("*.c"), *executor_sources("lowered.c", "tape.c")]
+    return str(own_object("runtime.o", sources, flags + layout.macros(), folder))
 
 
 def _runtime_with_libc(folder: Path) -> str | None:
@@ -80,7 +82,7 @@ def _runtime_with_libc(folder: Path) -> str | None:
         libc = os.stat(cached("libc.path", "", find_libc, folder).read_bytes())
     except OSError:
         return None
-    recipe = f"{definitions()}{own_text()}{libc.st_size} {libc.st_mtime}"
+    recipe = f"{definitions()}{layout.macros()}{own_text()}{libc.st_size} {libc.st_mtime}"
     whole = cached("whole.o", recipe, link_to, folder)
     return str(whole) if whole.stat().st_size else None
 

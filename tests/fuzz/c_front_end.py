@@ -138,7 +138,7 @@ def attempt(case, folder):
         program = load_program(
             [path],
             file_flags={path: _FLAGS},
-            adapt=lambda units: attach(units, entry, Bounds(4, 4, 2)).entry,
+            adapt=lambda units: attach(units, entry, Bounds(4, 2)).entry,
             settings=_SETTINGS,
             texts={path: text},
         )

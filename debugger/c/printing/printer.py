@@ -67,7 +67,7 @@ class Printer:
 
     def _program(self, program: ir.Program) -> Iterator[str]:
         branch_count = self._plan.goals.branch_count
-        yield f"u32 m_hits[{branch_count + 1}]; const u64 m_branch_count = {branch_count};"
+        yield f'u32 m_hits[{branch_count + 1}] __attribute__((section("merger_hits")));'
         yield f"u8 m_warned[{len(self._plan.sites)}];"
         unseen = (
             f"[{self._plan.site_of[storage.origin].number}] = 1,"
@@ -77,7 +77,7 @@ class Printer:
         yield f"const u8 m_unseen[{len(self._plan.sites)}] = {{{''.join(unseen)}}};"
         yield f"const int m_finds_leaks = {self._plan.leaks:d};"
         most = max(len(function.parameters) for function in program.functions)
-        yield f"static u128 unset_arguments[{most + 1}], unset_result;"
+        yield f"M_STATE static u128 unset_arguments[{most + 1}], unset_result;"
         yield f"static ptr globals[{len(program.globals) + 1}];"
         yield from map(self._external, program.externals)
         for function in program.functions:
@@ -97,12 +97,12 @@ class Printer:
             fields = len(data), item.size, storage_of[item].number, item.alignment, item.read_only
             yield f"{{{string(data)}, {', '.join(f'{field:d}' for field in fields)}}},"
         yield "{0}};"
-        yield "void m_run(void) {"
+        yield "void m_load(void) {"
         yield f"for (int i = 0; i < {len(program.globals)}; i++) globals[i] = m_global(images + i);"
         for item in program.globals:
             for offset, address in item.pointers.items():
                 yield f"M_AT(ptr, {self._names[item]} + {offset}) = {self._value(address)};"
-        yield f"{self._names[program.start]}();\n}}\n"
+        yield f"}}\nvoid m_run(void) {{ {self._names[program.start]}(); }}\n"
 
     def _external(self, external: ir.External) -> str:
         name = external.name
@@ -115,8 +115,10 @@ class Printer:
             name = f"m_lib_{plain_name(name)}"
         elif effects.role == "source" and external.result and external.result.kind == "float":
             name = f"m_source_{type_of(external.result)}"
-        else:
-            name = {"source": "m_source", "blocked": "m_blocked"}.get(effects.role, name)
+        elif effects.role == "source":
+            name = f"m_source_{(external.result or ir.INT).size}"
+        elif effects.role == "blocked":
+            name = "m_blocked"
         return f"extern void {self._names[external]}(void) __asm__({string(name.encode())});"
 
     def _heading(self, function: ir.Function) -> str:
@@ -221,7 +223,7 @@ class Printer:
             work += checks.aligned(site, self._value(site.operands[index]), wanted)
         text = self._event(site) if site.traced else ""
         if site.traced and isinstance(step, ir.Compare):
-            trace.comparison(site, step)
+            trace.comparison(step)
         if not isinstance(step, _SILENT) or _may_write_record(plan, step):
             text += trace.flush()
         elif place:
@@ -261,7 +263,7 @@ class Printer:
             return f"{'m_write' if kind == WRITE else 'm_read'}({access})"
         mortal = "use-after-free" in kinds or "use-after-scope" in kinds
         check = f"m_access(&recent, {access}, {kind == WRITE:d}, {mortal:d})"
-        return f"({{ static struct m_recent recent; {check}; }})"
+        return f"({{ M_STATE static struct m_recent recent; {check}; }})"
 
     def _stays_inside(self, step: ir.Offset) -> bool:
         ranges = self._plan.ranges
@@ -341,7 +343,7 @@ class Printer:
                 request = f"{values[0]}, {step.alignment}, {site.number}, {fresh:d}"
                 sealed = f"m_make_const({r});" * step.const
                 if step.result in self._reused:
-                    return f"static ptr kept; {r} = m_reuse(&kept, {request}); {sealed}"
+                    return f"M_STATE static ptr kept; {r} = m_reuse(&kept, {request}); {sealed}"
                 return f"frame.site = {2 * site.number}; {r} = m_local({request}); {sealed}"
             case ir.Release():
                 return "" if step.pointer in self._reused else f"m_release({values[0]});"

@@ -28,6 +28,7 @@ class Tracepoints:
     def __init__(self, plan: Plan, labels: bool) -> None:
         self._plan, self._labels = plan, labels
         self._table = array("I")
+        self._comparisons = 0
         self._first = self._last = 0
         """Where the waiting entries begin, and where the last of them does."""
         self._read: set[ir.Operand] = set()
@@ -37,7 +38,8 @@ class Tracepoints:
 
     def table(self) -> str:
         data = string(self._table.tobytes())
-        return f"const char m_tracepoints[] __attribute__((aligned(4))) = {data};"
+        flags = f'u8 m_watched[{self._comparisons + 1}] __attribute__((section("merger_sites")));'
+        return f"const char m_tracepoints[] __attribute__((aligned(4))) = {data}; {flags}"
 
     def declare(self, held: Iterable[tuple[ir.Operand, bool]]) -> tuple[str, dict[ir.Operand, str]]:
         """Begins a function, given what its entries may read and which of that has a mask.
@@ -64,7 +66,7 @@ class Tracepoints:
     def result(self, site: Site, result: ir.Variable | None) -> None:
         self._add(Entry.OUTCOME, 2 * site.number, self._items(site, [result] if result else []))
 
-    def comparison(self, site: Site, step: ir.Compare) -> None:
+    def comparison(self, step: ir.Compare) -> None:
         """For native runs, which try to make its operands equal."""
         left, right = sorted((step.left, step.right), key=lambda it: isinstance(it, ir.Constant))
         if isinstance(left, ir.Variable) and left.type.kind != "pointer" and left.type.size <= 8:
@@ -73,7 +75,8 @@ class Tracepoints:
                 other = [*reversed(divmod(right.value % 2**left.type.bits, 2**32))]
             else:
                 other = [self._item(right)]
-            self._add(Entry.COMPARISON, site.number, [self._item(left), *other])
+            self._add(Entry.COMPARISON, self._comparisons, [self._item(left), *other])
+            self._comparisons += 1
 
     def before_setting(self, variable: ir.Variable) -> str:
         return self.flush() if variable in self._read else ""

@@ -1,8 +1,8 @@
 /* The shadow call stack, and the keys made from it. */
 #include "internal.h"
 
-static struct m_frame outermost = {.keyed = 1, .announced = 1, .hidden = 1, .site = M_NO_SITE};
-struct m_frame *m_top = &outermost;
+M_STATE static struct m_frame outermost = {.keyed = 1, .announced = 1, .hidden = 1, .site = M_NO_SITE};
+M_STATE struct m_frame *m_top = &outermost;
 
 void m_enter(struct m_frame *frame, u64 *counts, u32 depth_of_loops, int hidden) {
     m_quick_enter(frame, counts, depth_of_loops, hidden);

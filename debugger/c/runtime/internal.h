@@ -31,9 +31,28 @@ void m_find_leaks(void);
 void m_read_masks(ptr masks, ptr source, u64 size);
 u64 m_initialised(ptr pointer, u64 size); /* how many of these bytes are, before one that is not */
 void m_check_freeable(ptr pointer);
-u64 m_values_given(void); /* how many m_source has given */
+u64 m_source(void); /* the next of the driver's values */
+u64 m_values_given(void);
 void m_note(u32 note, u32 site);
 extern const char *m_stdin_path; /* NULL without a driver */
+
+__attribute__((noreturn)) void m_exit(int status);
+
+/* Native runs: see native/source/lowered.c and tape.c. */
+extern int m_native, m_compares;
+extern u64 m_steps;
+__attribute__((noreturn)) void m_serve(int channel, int file), m_end_run(void), m_abandon_run(void);
+void m_heard(const u64 *record, u64 words);
+void m_mark_objects(void), m_reset_windows(void);
+u64 m_reset_objects(void); /* returns how many bytes it wrote */
+u64 m_tape_source(u32 size), m_tape_answer(u64 usual);
+u8 m_tape_outcome(void);
+void m_tape_answered(const char *source, u64 value);
+void m_tape_came_out(const char *question, long number, u64 value);
+void m_tape_bytes(ptr to, u64 count, const char *name);
+const u8 *m_tape_blob(int kind, const char *name, u64 *size); /* `size` begins as the most */
+void mn_compared(u32 site, u32 width, int is_constant, u64 left, u64 right);
+void mn_compared_texts(u64 place, const void *left, u64 left_size, const void *right, u64 right_size);
 
 /* The regions of the arena, which quick.h describes. Memory is given back a chunk at a time. */
 enum { CHUNK_BITS = 21 }; /* a huge page */

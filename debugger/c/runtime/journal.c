@@ -10,7 +10,7 @@
 static u8 *shared;
 static u64 *control, *journal;
 static u64 events, trail, record, end, values_given;
-static int standalone, recording;
+static int standalone, recording, is_in_handler;
 u64 m_unwritten;
 const char *m_stdin_path;
 
@@ -33,6 +33,8 @@ void m_put_bytes(const void *bytes, u64 size) {
 
 void m_commit(void) {
     journal[record] |= (end - record - 1) << 4;
+    if (m_native)
+        return m_heard(journal + record, end - record);
     __atomic_store_n(&control[M_USED], end, __ATOMIC_RELEASE);
     if (recording && end > control[M_PAUSE_AT])
         m_pause();
@@ -89,12 +91,18 @@ void m_note(u32 note, u32 site) {
         last = events, m_begin(M_NOTE, site), m_put(note), m_commit();
 }
 
+void m_exit(int status) {
+    if (m_native && !is_in_handler)
+        m_end_run();
+    _exit(status);
+}
+
 static __attribute__((noreturn)) void finish(const char *what, u32 site, int status) {
     recording = 0;
     m_commit();
     if (standalone)
         fflush(stdout), fprintf(stderr, "%s at site %u\n", what, site);
-    _exit(status);
+    m_exit(status);
 }
 
 void m_give_up(u32 note) {
@@ -119,11 +127,11 @@ void m_fault(const char *kind, u32 site, ptr pointer, u64 first, u64 second) {
 
 /* Once for each site. A prefix has been heard already, unless the whole run is one. */
 void m_warn(const char *kind, u32 site, ptr pointer, u64 first, u64 second) {
-    if (!m_warned[site] && (recording || control[M_SKIP] == -1ul))
+    if (m_native || (!m_warned[site] && (recording || control[M_SKIP] == -1ul)))
         m_warned[site] = 1, describe(kind, site, pointer, first, second), m_commit();
 }
 
-static void on_signal(int number) { m_fault("crash", M_CALL_SITE, NULL, number, 0); }
+static void on_signal(int number) { is_in_handler = 1, m_fault("crash", M_CALL_SITE, NULL, number, 0); }
 
 static void catch_crashes(void) {
     static char spare[1 << 16];
@@ -143,23 +151,24 @@ static int file = -1, nowhere;
 
 /* confine.c calls this. */
 void __merger_before_confinement(int argc, char **argv) {
-    if (argc >= 3)
+    if (argc == 3)
         file = open(argv[1], O_RDWR), nowhere = open("/dev/null", O_WRONLY);
 }
 
-/* usage: lowered [JOURNAL STDIN]. Without arguments it is an ordinary program with checks. */
+/* usage: lowered [JOURNAL STDIN | CHANNEL FILE native]. Without arguments it is an ordinary
+   program with checks. */
 int main(int argc, char **argv) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone: nobody reads stderr */
         return 97;
     standalone = argc < 3;
-    int flags = standalone ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    int flags = argc != 3 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
     shared = mmap(NULL, M_FILE_SIZE, PROT_READ | PROT_WRITE, flags, file, 0);
     if (shared == MAP_FAILED)
         return perror("journal"), 97;
     control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
     m_unwritten = control[M_UNWRITTEN] * 0x0101010101010101;
-    if (!standalone) {
+    if (argc == 3) {
         int input = open(m_stdin_path = argv[2], O_RDONLY);
         dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);
         close(file), close(input), close(nowhere);
@@ -167,5 +176,7 @@ int main(int argc, char **argv) {
             start_recording();
     }
     catch_crashes();
-    m_run();
+    if (argc > 3)
+        m_serve(atoi(argv[1]), atoi(argv[2]));
+    m_load(), m_run();
 }

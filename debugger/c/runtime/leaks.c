@@ -38,7 +38,7 @@ static void each_object(int on_heap, void (*visit)(struct m_object *)) {
 }
 
 void m_find_leaks(void) {
-    pending = m_reserve(0, 1ul << 32);
+    pending = pending ? pending : m_reserve(0, 1ul << 32), pending_count = 0;
     each_object(0, scan_object);
     if (!m_user_frame()->hidden) /* the variables of the functions that called exit */
         for (struct m_frame *frame = m_top; frame->caller; frame = frame->caller)

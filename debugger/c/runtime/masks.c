@@ -1,7 +1,7 @@
 /* Which bits of each object are uninitialised. quick.h says where that is kept. */
 #include "internal.h"
 
-int m_blind, m_doubts;
+M_STATE int m_blind, m_doubts;
 
 u128 m_mask(ptr pointer, u64 size) { return m_quick_mask(pointer, size); }
 void m_set_mask(ptr pointer, u64 size, u128 mask) { m_quick_set_mask(pointer, size, mask); }

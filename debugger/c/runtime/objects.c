@@ -11,7 +11,7 @@ enum { KEPT_CHUNKS = 8, PAGE_BITS = 12 };
 
 struct m_region m_regions[REGIONS];
 static struct m_place *strays;
-static u64 stray_count;
+M_STATE static u64 stray_count;
 static int is_rationed; /* as under `ulimit -v`: the arena is then mapped as it fills */
 
 static int is_stray(ptr pointer) { return (u64)pointer - STRAY < stray_count; }
@@ -64,7 +64,7 @@ static struct m_object *create(u64 size, u64 alignment, int kind, u64 name, u32 
     return object;
 }
 
-static u64 name_at(u32 site) { return m_unseen[site] ? 0 : m_key(site) | 1ul << 63; }
+static u64 name_at(u32 site) { return m_unseen[site] || m_native ? 0 : m_key(site) | 1ul << 63; }
 
 ptr m_global(const struct m_global *global) {
     struct m_object *object = create(global->size, global->alignment, 0, global->name, M_NO_SITE);
@@ -108,8 +108,8 @@ static void give_back(ptr start, u64 size) {
 
 /* Gives a dead chunk's memory back a while later, so that a recent death can still be explained. */
 static void forget(ptr chunk, u64 size) {
-    static struct { ptr chunk; u64 size; } kept[KEPT_CHUNKS];
-    static u64 count;
+    M_STATE static struct { ptr chunk; u64 size; } kept[KEPT_CHUNKS];
+    M_STATE static u64 count;
     u64 oldest = count++ % KEPT_CHUNKS;
     if (kept[oldest].chunk)
         give_back(kept[oldest].chunk, kept[oldest].size);

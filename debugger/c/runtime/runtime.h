@@ -11,6 +11,9 @@ typedef unsigned __int128 u128;
 typedef __int128 s128;
 typedef char *ptr;
 
+/* For what a run changes. It is put back before the next native run in the same process. */
+#define M_STATE __attribute__((section("merger_state")))
+
 /* One activation of a function. With its callers' frames it makes up the key of a location. */
 struct m_frame {
     struct m_frame *caller;
@@ -35,10 +38,11 @@ struct m_function { void *address; u64 name; };
 extern const struct m_function m_functions[];
 extern const char m_tracepoints[];
 extern u32 m_hits[]; /* how often the run has taken each branch */
+extern u8 m_watched[]; /* for each comparison: native runs want its operands */
 extern u8 m_warned[];
 extern const u8 m_unseen[]; /* for each site: the engine never meets the objects that it makes */
 extern const int m_finds_leaks;
-extern const u64 m_branch_count;
+void m_load(void); /* makes the globals */
 void m_run(void);
 
 /* What eight bytes hold that the program has not set. */
@@ -80,7 +84,6 @@ int m_trace(u32 first); /* returns whether its last event was recorded */
 int m_decide(u32 side, int taken); /* `side` is the number of the branch that is taken if so */
 void m_cover(u32 side);
 void m_unset(u32 site, u32 operand);
-u64 m_source(void);
 /* `kind` is the name of the finding's kind. */
 __attribute__((noreturn)) void m_fault(const char *kind, u32 site, ptr pointer, u64 first, u64 second);
 void m_warn(const char *kind, u32 site, ptr pointer, u64 first, u64 second); /* the run goes on */

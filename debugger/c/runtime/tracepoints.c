@@ -3,6 +3,10 @@
    the frame's values, and a size or a form. */
 #include "internal.h"
 
+enum { MOST_NATIVE_STEPS = 1 << 22 };
+
+M_STATE u64 m_steps;
+
 static ptr place_of(u32 item) { return m_top->values + (item >> 8); }
 
 static u64 number_at(u32 item) {
@@ -30,9 +34,27 @@ static int is_taken(u32 condition) {
     return number_at(condition) || ((u8)condition == 16 && M_AT(u64, place_of(condition) + 8));
 }
 
+static void compare(const u32 *entry) {
+    for (;; entry += 2 + (*entry >> 8)) {
+        if ((*entry & 3) == M_COMPARISON && m_watched[entry[1]]) {
+            int is_constant = *entry >> 8 == 3;
+            u64 right = is_constant ? M_AT(u64, entry + 3) : number_at(entry[3]);
+            mn_compared(entry[1], (u8)entry[2], is_constant, number_at(entry[2]), right);
+        }
+        if (*entry & M_LAST)
+            return;
+    }
+}
+
 int m_trace(u32 first) {
     static int was_recorded; /* the latest event */
-    for (const u32 *entry = (const u32 *)m_tracepoints + first;; entry += 2 + (*entry >> 8)) {
+    const u32 *entry = (const u32 *)m_tracepoints + first;
+    if (m_native) {
+        if (++m_steps > MOST_NATIVE_STEPS)
+            m_abandon_run();
+        return m_compares ? compare(entry), 0 : 0;
+    }
+    for (;; entry += 2 + (*entry >> 8)) {
         u32 kind = *entry & 3;
         if (kind == M_OUTCOME) {
             if (was_recorded)

@@ -48,6 +48,11 @@ void m_remember(ptr place, ptr pointer, u64 window) {
         count += !entry->slot, *entry = (struct entry){(ptr)((u64)place & -8ul), pointer, window};
 }
 
+void m_reset_windows(void) {
+    if (count)
+        memset(entries, 0, capacity * sizeof *entries), count = 0;
+}
+
 u64 m_recall(ptr place, ptr pointer) {
     return capacity && m_equal(find(place)->pointer, pointer) ? find(place)->window : 0;
 }

@@ -32,7 +32,6 @@ and knows no length that is passed by pointer. It stays for the inputs that were
 
 @dataclass(frozen=True)
 class Bounds:
-    stdin_bytes: int
     length: int
     depth: int
 

@@ -16,7 +16,7 @@ from merger.frontend.c.harness import (
     Harness,
 )
 from merger.frontend.c.harness.command_line import command_line
-from merger.frontend.c.harness.driver import driver_of, mask_of
+from merger.frontend.c.harness.driver import driver_of
 from merger.frontend.c.harness.signature import signature_of
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
@@ -42,8 +42,7 @@ def attach(units: list[Unit], entry: str, bounds: Bounds, rules: int = RULES) ->
         entry = FUZZ_TARGET
     if entry == FUZZ_TARGET and _defines(units, entry):
         initializes = _defines(units, "LLVMFuzzerInitialize")
-        driver = f"enum {{ STDIN_BYTES = {bounds.stdin_bytes}, INITIALIZES = {initializes:d}, "
-        driver += f"SIZE_MASK = {mask_of(bounds.stdin_bytes)} }};\n"
+        driver = f"enum {{ INITIALIZES = {initializes:d} }};\n"
         driver += _source("fuzzer.c")
     elif entry != "main" and (found := _needing_driver(units, entry)):
         signature = signature_of(*found, units, bounds, rules)

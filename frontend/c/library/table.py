@@ -56,7 +56,7 @@ _ROWS = {
     "alloca __merger_argument_block __merger_argv_block": Effects(arity=1, allocates="stack"),
     "free": Effects(arity=1, frees=True),
     "exit": Effects(role="inert", exits=True, finds_leaks=True),
-    "_exit _Exit": replace(INERT, exits=True),
+    "_exit _Exit": Effects(role="inert", exits=True),
     "__assert_fail": Effects(role="inert", raises="assertion"),
     "abort": Effects(role="inert", raises="crash"),
     # Memory and strings
@@ -111,7 +111,7 @@ _ROWS = {
     "read": replace(_STDIN, arity=3, writes=(1,), use=Use.RAW),
     "fclose": replace(_STDIN, use=Use.CLOSED),
     "feof ferror clearerr": _STDIN,
-    "__merger_stdin_position": Effects(reads_stdin=True),
+    "__merger_stdin_position __merger_fuzz_size": Effects(reads_stdin=True),
     # Scanning
     "scanf": _scans_stdin(0),
     "fscanf": _scans_stdin(1),
@@ -164,7 +164,13 @@ _ROWS = {
     "__merger_expect_signal": Effects(arity=1, stateful=True),
     "__merger_parse_address": Effects(arity=3, reads=(0,)),
     "__merger_fuzz_data": Effects(
-        arity=2, reads=(0,), copies_pointers=True, allocates="stack", read_only=True
+        arity=1,
+        reads_stdin=True,
+        use=Use.BYTES,
+        copies_pointers=True,
+        allocates="stack",
+        zeroes=True,
+        read_only=True,
     ),
 }
 

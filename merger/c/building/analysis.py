@@ -44,7 +44,7 @@ def analyse_program(
 
     def adapt(units: list[Unit]) -> str:
         nonlocal harness
-        bounds = Bounds(settings.stdin_bytes, settings.max_length, settings.max_depth)
+        bounds = Bounds(settings.max_length, settings.max_depth)
         harness = attach(units, sources.entry, bounds, settings.entry_rules)
         chosen = settings.command_line(harness)
         macros.update(MERGER_ARG_COUNT=chosen.count, MERGER_ARG_BYTES=chosen.size)

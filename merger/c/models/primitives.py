@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from merger.c.arithmetic import as_int
 from merger.c.memory.contents import largest
-from merger.c.memory.objects import Place, begin_object
+from merger.c.memory.objects import Place
 from merger.c.models.call import Call, Model
 from merger.c.values import ZERO, Value, word
 from merger.frontend.c import ir
@@ -66,11 +66,6 @@ def _set_prefix(call: Call) -> Value:
     return Value(count)
 
 
-def _fuzz_data(call: Call) -> None:
-    text, size = call.place(0), call.number(1)
-    begin_object(call.step, call.objects, size).copy_from(text, size)
-
-
 def _parse_address(call: Call) -> None:
     step = call.step
     for letter in call.letters(0):
@@ -108,7 +103,6 @@ MODELS: dict[str, Model] = {
     "__merger_check_set": lambda call: check_set(call.place(0), call.number(1)),
     "__merger_set_prefix": _set_prefix,
     "__merger_is_alive": lambda call: Value(as_int(op.not_(call.place(0).dead))),
-    "__merger_fuzz_data": _fuzz_data,
     "__merger_parse_address": _parse_address,
     "__merger_expect_signal": _expect_signal,
 }

@@ -127,7 +127,7 @@ def test_the_bounds_on_arguments_follow_their_uses(tmp_path, body, count, size, 
         static void copy(char *to, char *text) {{ while ((*to++ = *text++)); }}
         int main(int argc, char **argv) {{ {body} }}""")
     unit = Unit(str(path), preprocess(str(path), []), read_target())
-    chosen = Options().subset(Settings).command_line(attach([unit], "main", Bounds(1, 1, 1)))
+    chosen = Options().subset(Settings).command_line(attach([unit], "main", Bounds(1, 1)))
     assert (chosen.count, chosen.size, bool(chosen.gaps)) == (count, size, has_gap)
 
 

@@ -168,18 +168,23 @@ static void shrink(u32 part, u64 last_run, u64 last_work) {
             (void)ATTEMPT(text->bytes[at] = plain);
 }
 
-/* A failure that one fresh run does not repeat is reported as it was. */
+static void unshrink(void) {
+    const struct entry *first = (const struct entry *)unshrunk;
+    for (u32 field = 0; field < N_FIELDS; field++)
+        memcpy(mn->input[field].bytes, mn_field(first, field), mn->input[field].size = first->sizes[field]);
+}
+
+/* A failure that does not come again is reported as it was. */
 static void report(u64 work) {
     u32 ending = mn->ending;
     if (ending == N_FAILED) {
-        const struct entry *first = written(unshrunk, N_FIELDS, ending, work);
+        written(unshrunk, N_FIELDS, ending, work);
         mn->wanted = mn->failure;
         u64 last_run = mn_words[N_RUNS] + MOST_SHRINKING, last_work = mn_words[N_WORK] + SHRINKING_WORK;
         for (u32 part = fails_again() ? N_PARTS : 0; part--;)
             shrink(part, last_run, last_work);
         if (!fails_again())
-            for (u32 field = 0; field < N_FIELDS; field++)
-                memcpy(mn->input[field].bytes, mn_field(first, field), mn->input[field].size = first->sizes[field]);
+            unshrink();
         mn->wanted = 0;
     }
     logged(ending, work);
@@ -211,7 +216,7 @@ static enum found keep(u32 gain, u32 size, u32 kind, u64 work) {
 
 enum found mn_judge(u32 kind) {
     if (mn->wanted) /* a worker was lost while it was shrinking an input */
-        mn->failure = mn->wanted, mn->wanted = 0, mn->ending = N_FAILED;
+        unshrink(), mn->failure = mn->wanted, mn->wanted = 0, mn->ending = N_FAILED, mn->is_lost = 1;
     u32 gain, size = input_size(), record = mn->input[N_FAULT_RECORD].size;
     u64 work = count(size, &gain);
     enum found found = NOTHING;

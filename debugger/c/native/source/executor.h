@@ -39,6 +39,8 @@ extern struct state {
     u64 failure, wanted;     /* a hash of where this run failed, and the one that is being shrunk */
     u32 ending;              /* the kind of entry that the failure makes */
     int is_lost;             /* the run did not come to its end, or cost its worker */
+    int is_watching;         /* some site's flag is set */
+    u32 slack;               /* see tape.c */
     u32 asked[N_PARTS];      /* how many bytes of each part the run wanted */
     struct text input[N_FIELDS];
     struct comparisons compared;
@@ -59,6 +61,9 @@ extern const u64 mn_run_work, mn_branch_work;
 extern const int mn_lists_sides;
 void mn_call(void);
 void mn_killed(int status); /* in the server, for a run that has said nothing of a failure */
+
+/* tape.c */
+void mn_rewind_tape(void), mn_tape_ended(void);
 
 /* server.c */
 void *mn_share(u64 size);

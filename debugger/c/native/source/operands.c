@@ -17,13 +17,13 @@ void mn_start_operands(void) {
 }
 
 static void watch_checksums_only(void) {
-    memset(__start_merger_sites, 0, SITE_COUNT);
+    memset(__start_merger_sites, 0, SITE_COUNT), mn->is_watching = known->checksum_count;
     for (u32 i = 0; i < known->checksum_count; i++)
         __start_merger_sites[known->checksums[i]] = 1;
 }
 
 void mn_observe(void) {
-    memset(__start_merger_sites, 1, SITE_COUNT);
+    memset(__start_merger_sites, mn->is_watching = 1, SITE_COUNT);
     mn_run();
     watch_checksums_only();
     memcpy(&known->observed, &mn->compared, (u8 *)&mn->compared.items[mn->compared.count] - (u8 *)&mn->compared);
@@ -221,9 +221,9 @@ void mn_solve(void) {
         if (!one_in(1 + site->failures / (missing & EQUAL ? 64 : 8)))
             continue;
         u64 runs = mn_words[N_RUNS];
-        __start_merger_sites[it->site] = 1;
+        __start_merger_sites[it->site] = mn->is_watching = 1;
         site->failures = try_operands(it, missing) ? 0 : site->failures + mn_words[N_RUNS] - runs;
         __start_merger_sites[it->site] = site->is_checksum;
     }
-    mn_restore();
+    mn_restore(), mn->is_watching = known->checksum_count;
 }

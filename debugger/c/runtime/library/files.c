@@ -3,7 +3,7 @@
 
 /* The library has only a few such names. */
 long m_lib___merger_count(ptr call) {
-    static struct counter { ptr call; long count; } counters[16];
+    M_STATE static struct counter { ptr call; long count; } counters[16];
     struct counter *counter = counters;
     while (counter->call && strcmp(counter->call, call))
         counter++;
@@ -11,11 +11,26 @@ long m_lib___merger_count(ptr call) {
 }
 
 long m_lib___merger_amount(ptr question, long number, u64 most) {
+    if (m_native) {
+        u64 value = most ? m_tape_outcome() % (most < 255 ? most + 1 : 256) : 0;
+        return m_tape_came_out(question, number, value), value;
+    }
     u64 value = numbered_answer(m_named(), question, number);
     return value <= most ? value : 0;
 }
 
+static int drawn_error(u64 errors) {
+    u8 byte = errors ? m_tape_outcome() : 0;
+    for (int passed = byte ? byte % __builtin_popcountl(errors) : 0; passed--;)
+        errors &= errors - 1;
+    return !byte ? 0 : errors == 1ul << 63 ? EDQUOT : __builtin_ctzl(errors);
+}
+
 int m_lib___merger_error(ptr question, long number, u64 errors) {
+    if (m_native) {
+        int error = drawn_error(errors);
+        return m_tape_came_out(question, number, error), error;
+    }
     u64 error = numbered_answer(m_named(), question, number), bit = error == EDQUOT ? 63 : error;
     return bit < 64 && errors >> bit & 1 ? error : 0;
 }

@@ -34,8 +34,11 @@ ptr m_lib_realloc(ptr block, u64 size) {
 void m_lib_exit(int status) {
     if (m_finds_leaks)
         m_find_leaks();
-    exit(status);
+    m_native ? m_exit(status) : exit(status);
 }
+
+void m_lib__exit(int status) { m_exit(status); }
+void m_lib__Exit(int status) { m_exit(status); }
 
 void m_lib___assert_fail(void) { m_fault("assertion", M_CALL_SITE, NULL, 0, 0); }
 void m_lib_abort(void) { m_fault("crash", M_CALL_SITE, NULL, 6, 0); }
@@ -48,13 +51,7 @@ ptr m_lib___merger_keep(ptr pointer, int condition) { return condition ? pointer
 
 void m_lib___VERIFIER_assume(int holds) {
     if (!holds)
-        _exit(0);
-}
-
-ptr m_lib___merger_fuzz_data(ptr text, u64 size) {
-    ptr data = m_move(m_lib_alloca(size), text, size);
-    m_locate(data).object->read_only = 1;
-    return data;
+        m_exit(0);
 }
 
 void m_lib___merger_guide(unsigned distance) {}

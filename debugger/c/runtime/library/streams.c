@@ -69,7 +69,7 @@ u64 m_lib_fread(ptr items, u64 size, u64 count, FILE *stream) {
     return length == wanted ? count : length / size;
 }
 
-static u64 read_unbuffered, ended_unbuffered;
+M_STATE static u64 read_unbuffered, ended_unbuffered;
 
 long m_lib_read(int descriptor, ptr bytes, u64 wanted) {
     long length = read(descriptor, arrived, wanted < sizeof arrived ? wanted : sizeof arrived);
@@ -85,6 +85,17 @@ long m_lib___merger_stdin_position(void) {
     if (feof(stdin) || ended_unbuffered || fstat(0, &file) < 0)
         return -1;
     return file.st_size - (read_unbuffered ? (long)read_unbuffered : ftell(stdin));
+}
+
+u64 m_lib___merger_fuzz_size(void) {
+    long left = m_lib___merger_stdin_position();
+    return left < 0 ? 0 : left;
+}
+
+ptr m_lib___merger_fuzz_data(u64 size) {
+    ptr data = m_local(size, 16, M_CALL_SITE, 0);
+    m_lib_fread(data, 1, size, stdin);
+    return slot_of(data)->read_only = 1, data;
 }
 
 int m_lib_fgetc(FILE *stream) { return getc(m_stream(stream)); }

@@ -120,11 +120,19 @@ SHARED u64 agreeing(ptr left, ptr right, u64 most, int is_string, int folds, int
     return scanned(right, i, limit, most, width);
 }
 
+/* How much of an operand native runs are told. */
+static u64 shown(ptr text, u64 most, int is_string) {
+    most = least(least(most, m_room(text)), 64);
+    return is_string ? strnlen(text, most) : most;
+}
+
 SHARED int compare(ptr left, ptr right, u64 most, int is_string, int folds, int width) {
     u64 i = agreeing(left, right, most, is_string, folds, width);
     if (i == most)
         return 0;
     u32 a = lower(at(left, i, width), folds), b = lower(at(right, i, width), folds);
+    if (m_compares && width == 1 && a != b)
+        mn_compared_texts(m_user_frame()->site, left, shown(left, most, is_string), right, shown(right, most, is_string));
     return width == 1 || folds ? (int)(a - b) : ((int)a > (int)b) - ((int)a < (int)b);
 }
 

@@ -4,15 +4,29 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 
+/* A source of so many bytes. */
+static u64 sized(u32 size) { return m_native ? m_tape_source(size) : m_source(); }
+
+u64 m_source_1(void) { return sized(1); }
+u64 m_source_2(void) { return sized(2); }
+u64 m_source_4(void) { return sized(4); }
+u64 m_source_8(void) { return sized(8); }
+
 long m_lib_time(ptr out) {
-    long now = m_source();
+    long now = m_native ? (u32)sized(8) : m_source();
     if (out)
         memcpy(m_writable(out, sizeof now), &now, sizeof now);
     return now;
 }
 
-double m_source_double(void) { return (union { u64 bits; double real; }){m_source()}.real; }
-float m_source_float(void) { return m_source_double(); }
+/* A witness has no way to spell the payload of a NaN. */
+static double plain(double real) { return real == real ? real : __builtin_copysign(__builtin_nan(""), real); }
+
+double m_source_double(void) { return plain((union { u64 bits; double real; }){sized(8)}.real); }
+
+float m_source_float(void) {
+    return m_native ? plain((union { u32 bits; float real; }){sized(4)}.real) : m_source_double();
+}
 
 const struct named *m_named(void) {
     static const struct named *first;
@@ -27,25 +41,37 @@ const struct named *m_named(void) {
 }
 
 static long answer_of(ptr source, long usual) {
+    if (m_native)
+        return m_tape_answer(usual);
     return is_from(m_named(), m_values_given(), source) ? (long)m_source() : usual;
+}
+
+static u64 answered(ptr source, u64 value) {
+    if (m_native)
+        m_tape_answered(source, value);
+    return value;
 }
 
 long m_lib___merger_draw(ptr source, long least, long most) {
     long value = answer_of(source, 0);
-    return value < least ? least : value > most ? most : value;
+    return answered(source, value < least ? least : value > most ? most : value);
 }
 
 u64 m_lib___merger_answer(ptr source, u64 least, u64 most, u64 usual) {
     u64 value = answer_of(source, usual);
-    return least <= value && value <= most ? value : usual;
+    return answered(source, least <= value && value <= most ? value : usual);
 }
 
 int m_lib___merger_one_of(ptr source, u64 low_bits, u64 high_bits, int usual) {
     u64 value = answer_of(source, usual);
-    return value < 128 && (value < 64 ? low_bits : high_bits) >> value % 64 & 1 ? value : usual;
+    int is_member = value < 128 && (value < 64 ? low_bits : high_bits) >> value % 64 & 1;
+    return answered(source, is_member ? value : usual);
 }
 
-int m_lib___merger_is_fixed(ptr source, u64 value) { return answer_of(source, 0) != 0; }
+/* To a native run, every value is. */
+int m_lib___merger_is_fixed(ptr source, u64 value) {
+    return answered(source, answer_of(source, 0) || m_native);
+}
 
 long m_lib___merger_nth_random(unsigned seed, u64 index) {
     static struct random_data generator;
@@ -69,10 +95,15 @@ static void deliver(ptr to, u64 count, u64 given) {
 }
 
 void m_lib___merger_input_bytes(ptr to, u64 count, ptr name) {
-    m_length(name, -1), deliver(to, count, m_source());
+    m_length(name, -1);
+    m_native ? m_tape_bytes(m_writable(to, count), count, name) : deliver(to, count, m_source());
 }
 
 long m_lib___merger_receive(ptr to, u64 most) {
+    if (m_native) {
+        const u8 *bytes = m_tape_blob('b', "recv", &most);
+        return memcpy(m_writable(to, most), bytes, most), most;
+    }
     long given = m_source();
     if (given < 0)
         return -1;
@@ -84,6 +115,10 @@ long m_lib___merger_named_input(ptr to, u64 most, int kind, ptr name) {
     m_length(name, -1);
     const struct named *item = find_named(m_named(), kind, name);
     memset(m_writable(to, most), 0, most);
+    if (m_native) {
+        const u8 *bytes = m_tape_blob(kind, name, &most);
+        return bytes ? memcpy(to, bytes, most), (long)most : -1;
+    }
     if (!item)
         return kind == 'f' ? 0 : -1;
     u64 length = item->length < most ? item->length : most;

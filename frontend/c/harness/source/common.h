@@ -6,7 +6,6 @@ void *__real_malloc(size_t size);
 void free(void *block);
 void *memcpy(void *target, const void *source, size_t size);
 void *memset(void *target, int byte, size_t size);
-size_t fread(void *items, size_t size, size_t count, struct _IO_FILE *stream);
 _Noreturn void _exit(int status);
 _Noreturn void abort(void);
 _Noreturn void __assert_fail(const char *claim, const char *file, unsigned line, const char *name);

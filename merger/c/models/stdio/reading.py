@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from merger.c.arithmetic import as_int, concretely
-from merger.c.memory.objects import Place
+from merger.c.memory.objects import Place, begin_object
 from merger.c.models.call import Call, Model
 from merger.c.models.stdio.sources import MOST_TIDIED, Reader, is_readable, is_stdin
 from merger.c.models.text import counted, is_digit
@@ -129,6 +129,11 @@ def read_until(call: Call) -> Value:
     return Value(counted(got, 64))
 
 
+def _short_and_readable(count: Term, window: Sequence[Term]) -> list[Preference]:
+    shorter = [op.sle(count, number(most)) for most in _SHORT]
+    return [shorter, *([is_readable(byte)] for byte in window[:16])]
+
+
 def _block(reader: Reader, target: Place, total: Term) -> Term:
     """Reads `total` bytes, and returns how many arrive."""
     at, total, beyond = reader.at, reader.step.settled(total), word(reader.most)
@@ -136,10 +141,7 @@ def _block(reader: Reader, target: Place, total: Term) -> Term:
     window, left = reader.window(min(total.high, reader.most - 1)), _not_negative(at.remaining)
     arrived = op.ite(op.slt(left, wanted), left, wanted)
     reader.take(window, wanted)
-    reader.piece.preferences = lambda: [
-        [op.sle(arrived, number(most)) for most in _SHORT],
-        *([is_readable(byte)] for byte in window[:16]),
-    ]
+    reader.piece.preferences = partial(_short_and_readable, arrived, window)
     target.check(op.zext(arrived, 64), write=True)
     gets = [op.and_(at.has(index), op.ult(word(index), total)) for index in range(len(window))]
     target.write_bytes(window, gets)
@@ -158,6 +160,25 @@ def read(call: Call) -> Value:
     if call.step.trace.choose(op.nonzero(call.number(0, 32))):
         raise Unmodelled("a descriptor other than stdin is read, which may deliver input")
     return Value(_block(Reader(call, None), call.place(1), call.number(2)))
+
+
+def fuzz_size(call: Call) -> Value:
+    """The mask changes nothing, but shows by its form alone that the size is small."""
+    left = _not_negative(call.step.trace.read(call.stdin.remaining))
+    mask = (1 << (call.stdin.bound + 1).bit_length()) - 1
+    return Value(op.bitand(op.zext(left, 64), word(mask)))
+
+
+def fuzz_data(call: Call) -> None:
+    """A new object with the rest of stdin. No step can read past its size, so each byte that it
+    may have is written."""
+    reader, size = Reader(call, None), call.number(0)
+    window = reader.window(reader.most - 1)
+    count = op.extract(size, 0, 32)
+    reader.take(window, count)
+    reader.piece.preferences = partial(_short_and_readable, count, window)
+    begin_object(call.step, call.objects, size).write_bytes(window, [TRUE] * len(window))
+    reader.finish()
 
 
 def feof(call: Call) -> Value:
@@ -212,4 +233,6 @@ MODELS: dict[str, Model] = {
     "fileno": fileno,
     "fclose": fclose,
     "__merger_stdin_position": position,
+    "__merger_fuzz_size": fuzz_size,
+    "__merger_fuzz_data": fuzz_data,
 }
