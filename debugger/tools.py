@@ -184,7 +184,8 @@ def compiling(scratch: Path) -> Iterator[Executor]:
     """Threads for a build. If it fails, the compilers that still run are not waited for."""
     threads: list[int] = []
     pool = ThreadPoolExecutor(
-        max(2, os.cpu_count() or 1), initializer=lambda: threads.append(threading.get_native_id())
+        max(2, len(os.sched_getaffinity(0))),
+        initializer=lambda: threads.append(threading.get_native_id()),
     )
     try:
         yield pool

@@ -46,6 +46,22 @@ def fault_on(
     return faults[0] if faults else None
 
 
+def decisions_on(
+    executable: Executable, sites: Sequence[Site], given: Given, limits: RunLimits
+) -> list[tuple[ir.Branch, bool]]:
+    """Those on watched values, or none at all if they are too many."""
+    with closing(Journal(executable.path.parent, "alone")) as journal:
+        journal.prepare(given, skip=0)
+        run_target(
+            executable.path, journal.arguments, Path(os.devnull), {}, limits, journal.is_long
+        )
+        codes = (
+            [] if journal.is_long() else [it for tag, it, _ in journal.take() if tag == Tag.EVENT]
+        )
+    steps = ((sites[code >> 1].step, bool(code & 1)) for code in codes)
+    return [(step, taken) for step, taken in steps if isinstance(step, ir.Branch)]
+
+
 def run_lowered(
     program: ir.Program, stdin: bytes = b"", timeout: float = 60
 ) -> subprocess.CompletedProcess[bytes]:

@@ -38,7 +38,7 @@ def own_object(name: str, sources: Iterable[Path], flags: Sequence[str], scratch
         return run(f"{source.stem}.{name}", *flags, "-c", str(source))
 
     def compile_to(target: Path) -> None:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             run(str(target), "-r", "-nostdlib", *pool.map(compile_one, sorted(sources)))
 
     return cached(name, f"{flags}{own_text()}", compile_to, scratch)

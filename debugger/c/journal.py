@@ -60,6 +60,10 @@ class Journal:
             yield header & 15, header >> 32, words[at + 1 : following]
             at = following
 
+    def is_long(self) -> bool:
+        """Whether a run that nothing pauses has written more than is worth reading."""
+        return self._words[Control.USED] > 2 * _LAST_PAUSE
+
     def empty(self) -> None:
         """Makes room while the target is stopped. A run that has gone on may go on longer."""
         self._words[Control.USED] = self._taken = 0

@@ -41,9 +41,11 @@ class Session:
     """In journal mode the target stops only when the journal fills, and runs ahead of the reader.
     If the executable has labels, it stops at every event, and at the merge locations in use."""
 
-    def __init__(self, gdb: Gdb, executable: Executable, sites: Sequence[Site]) -> None:
+    def __init__(
+        self, gdb: Gdb, executable: Executable, sites: Sequence[Site], name: str = "search"
+    ) -> None:
         self._gdb, self._sites = gdb, sites
-        self.journal = Journal(executable.path.parent, "search")
+        self.journal = Journal(executable.path.parent, name)
         self._stepping = bool(executable.stop_labels)
         self._merge_locations: set[int] = set()
         self._pending_labels: list[str] = []
@@ -91,6 +93,10 @@ class Session:
                 problem = f"gdb cannot run a program here; is ptrace allowed? ({error})"
                 raise InputError(problem) from None
             raise
+
+    def halt(self) -> None:
+        """Ends the run, if it is going on."""
+        self._gdb.halt()
 
     def next(self) -> Record:
         while self._records or self._fetch():

@@ -56,7 +56,7 @@ def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) 
     for item in inputs:
         match item.detail:
             case Drawn(source, term, scalar):
-                values.append(Value(source, _number(value(term), scalar)))
+                values.append(Value(source, number_of(value(term), scalar)))
             case Answer(question, term) if value(term):
                 values.append(Value(question, value(term)))
             case Blob(kind, letters, size, content):
@@ -76,17 +76,18 @@ def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) 
     )
 
 
+def is_outcome(item: Value) -> bool:
+    """Whether it answers a question about a numbered call, and so has no place in the order."""
+    is_amount = isinstance(item.value, int) and item.value > 0 and not item.data
+    return is_amount and bool(_QUESTION.fullmatch(item.source))
+
+
 def given_of(witness: Witness) -> Given:
     words, sources, answers = array("Q"), list[bytes](), []
     for item in witness.values:
         number = item.value
-        if (
-            isinstance(number, int)
-            and number > 0
-            and not item.data
-            and _QUESTION.fullmatch(item.source)
-        ):
-            answers.append((item.source.encode(), number % 2**63))
+        if is_outcome(item):
+            answers.append((item.source.encode(), int(number) % 2**63))
             continue
         words.append(float_bits(float(number), 64) if isinstance(number, str) else number % 2**64)
         words.frombytes(item.data + bytes(-len(item.data) % 8))
@@ -96,7 +97,7 @@ def given_of(witness: Witness) -> Given:
     return Given(witness.stdin, words.tolist(), *named, sources, answers)
 
 
-def _number(bits: int, scalar: ir.Scalar) -> int | str:
+def number_of(bits: int, scalar: ir.Scalar) -> int | str:
     if scalar.kind != "float":
         return signed(bits, scalar.bits) if scalar.signed else bits
     (real,) = struct.unpack(_FLOAT_CODES[scalar.bits], bits.to_bytes(scalar.size, "little"))

@@ -36,7 +36,7 @@ from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import TRUE, Term, constant
 
-_NOTES = {
+NOTES = {
     Note.FOREIGN_MEMORY: "memory outside the program's own objects is used",
     Note.FOREIGN_CALL: "a pointer calls a function outside the program",
     Note.MISMATCHED_CALL: "a function is called through a pointer of another type",
@@ -92,15 +92,15 @@ class Interpreter:
             trace.step = Between(session.prefix, place_of(site) if site else self._start())
             match record:
                 case records.Noted(note=note, final=False):
-                    trace.gap(_NOTES[note])
+                    trace.gap(NOTES[note])
                 case records.Noted(site=Site(step=ir.Refuse(what=what))):
                     trace.abandon(f"{what} is not supported")
                 case records.Noted(note=note):
-                    trace.abandon(_NOTES[note])
+                    trace.abandon(NOTES[note])
                 case records.Fault(stack=[Site(step=ir.Check() as check) as own, *_]) if check.rule:
                     if not own.traced:
                         trace.fail(goals.violation(check))
-                case records.Fault(kind=kind) if _is_in_monitor(record):
+                case records.Fault(kind=kind) if is_in_monitor(record):
                     if kind not in faults.HARMLESS:
                         trace.abandon(UNREADABLE)
                 case records.Fault(kind=kind) if site and not faults.ends_path(
@@ -331,7 +331,7 @@ def _copy(target: Place, source: Place, size: Term) -> None:
     target.copy_from(source, size)
 
 
-def _is_in_monitor(fault: records.Fault) -> bool:
+def is_in_monitor(fault: records.Fault) -> bool:
     inside = any(site.step.at.file == faults.MONITORS for site in fault.stack[:1])
     return inside and not is_stack_overflow(fault)
 

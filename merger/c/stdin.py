@@ -73,15 +73,18 @@ class Piece:
     """Whether its symbols are bytes, or stand for a run of spaces or a number."""
     fetched: Term = NONE
     """How many bytes it counts for. Only a float is spelt with more or fewer."""
+    most: int = 0
+    """How many the read could ask for, if there were no bound."""
     render: Callable[[Valuation], bytes] = lambda value: b""
     preferences: Callable[[], Sequence[Preference]] = tuple
 
 
 class Stdin:
-    def __init__(self, bound: int) -> None:
+    def __init__(self, bound: int, is_exact: bool = False) -> None:
         self.bound = bound
         raw = op.zext(symbol(("stdin", "length"), bound.bit_length() + 1), 32)
         self.length = op.ite(op.ult(raw, number(bound)), raw, number(bound))
+        self.length = number(bound) if is_exact else self.length
         self.remaining = Cell("remaining(stdin)", self.length, signed=True)
         self._pushed_back = (
             Cell("pushed_back(stdin)", FALSE),

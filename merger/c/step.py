@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from merger.c.unset import mask_of
@@ -43,6 +44,8 @@ class Run:
     formats: dict[Site, Format]
     samples: Counter[Site]
     """How often the search has spread the arguments of each call that can only be run."""
+    blobs: Iterator[bytes | None] = field(default_factory=lambda: iter(()))
+    """For an input that no model has made: the blocks of bytes that the run gets, in turn."""
     covered: int = 0
     """The branches that this run was the first to take."""
     _after_return: dict[Activation, int] = field(default_factory=dict)

@@ -14,11 +14,12 @@ from merger.c.confirming.replay import attempt
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
 from merger.c.memory.objects import Objects
-from merger.c.stdin import Stdin
+from merger.c.stdin import Piece, Stdin
 from merger.c.step import Run
 from merger.c.values import Variables
 from merger.debugger.c.records import Format, Prefix
 from merger.debugger.c.session import Session
+from merger.debugger.tools import RunLimits
 from merger.engine.cells import Input
 from merger.engine.trace import Seed, Trace
 from merger.findings.finding import Finding, Witness, replay_seconds
@@ -40,7 +41,7 @@ class CTarget:
         self.objects, self.branch_goals = Objects(plan), plan.goals.branches
         self._variables, self._stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
-        self._formats = {site: Format(site, plan) for site in traced}
+        self.formats = {site: Format(site, plan) for site in traced}
         self._samples: Counter[Site] = Counter()
         self._sides = Sides(plan)
         self._bugs: dict[int, tuple[str, str, int]] = {}
@@ -50,6 +51,8 @@ class CTarget:
         self._trace: Trace
         self.tests: list[Witness] = []
         """Inputs that together take every branch that the search has covered."""
+        self.reads_past_bound = False
+        """Whether some path could read more of stdin than the search gives it."""
 
     def branch_numbers(self, goals: int) -> frozenset[int]:
         return frozenset(members((goals & self.branch_goals) // self.plan.goals.of_side(0)))
@@ -85,14 +88,22 @@ class CTarget:
             self._variables,
             trace,
             witness.stdin,
-            self._formats,
+            self.formats,
             self._samples,
         )
         try:
             Interpreter(run, self.objects, self._stdin).follow()
         finally:
+            pieces = (item.detail for item in trace.inputs if isinstance(item.detail, Piece))
+            self.reads_past_bound |= sum(piece.most for piece in pieces) > self._stdin.bound
             if run.covered or not self.tests:
                 self.tests.append(witness_of(self._stdin, trace.inputs, trace.model, trim=False))
+
+    def cover(self, branches: int, *tests: Witness) -> None:
+        """Runs other than this target's own have taken these."""
+        for side in self.branch_numbers(branches):
+            self._session.journal.mark_seen(side)
+        self.tests += tests if branches else ()
 
     def add_merge_location(self, location: Hashable) -> None:
         assert isinstance(location, int)
@@ -112,11 +123,16 @@ class CTarget:
         witness = witness_of(self._stdin, inputs, model, trim=True)
         seconds = replay_seconds(self._session.timeout)
         limits = self.built.settings.limits(seconds, self._session.poll)
+        return self.confirm_witness(bug, witness, self._trace.branches, limits)
+
+    def confirm_witness(
+        self, bug: int, witness: Witness, branches: Sequence[Hashable], limits: RunLimits
+    ) -> bool:
         (kind, file, line), started = self._bug(bug), time.monotonic()
         try:
             replay = attempt(self.built, kind, Position(file, line), witness, limits)
         finally:
             self.confirm_seconds += time.monotonic() - started
-        path = self._sides.path(self._trace.branches)
+        path = self._sides.path(branches)
         self.findings[bug] = finding_of(self.built, kind, file, witness, path, replay)
         return replay.reproduced

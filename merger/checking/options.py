@@ -89,6 +89,9 @@ class Options:
         "--arrays", "solve indexing by array theory or cell by cell", "auto", choices=ARRAY_MODELS
     )
     step: bool = _search("--step", "stop at every breakpoint location (slower)", False)
+    no_native: bool = _search(
+        "--no-native", "make no native runs, as for a comparison of path counts", False
+    )
 
     time_limit: float = _stopping(
         "--time-limit SECONDS", "stop after so long, or never with `inf`", 60.0, convert=float
@@ -228,6 +231,12 @@ class Options:
     def stepping(self) -> bool:
         """Whether the debugger stops the target at every breakpoint location."""
         return self.step or self.paper
+
+    @property
+    def runs_natively(self) -> bool:
+        """Any other search than the default one is asked for in order to study it."""
+        is_default = self.search == "auto" and self.coverage != "path"
+        return is_default and not (self.paper or self.no_native)
 
     @property
     def may_lengthen_arguments(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from merger.checking.work import Work
 from merger.findings.finding import Call, Finding, Witness
+from merger.findings.native import Native
 from merger.findings.survey import Place, Routine
 
 SCHEMA = 1
@@ -58,6 +59,9 @@ class Progress:
     branches: Branches
     findings: int
     seconds: float
+    native_runs: int = 0
+    since_new_branch: float = 0.0
+    """In seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +78,7 @@ class Report:
     seconds: Seconds
     work: Work = field(default_factory=Work)
     """In the JSON only under `--stats`."""
+    native: Native = field(default_factory=Native)
     paper: bool = False
     """Whether the search was the published algorithm."""
     timed_out: bool = False
@@ -119,6 +124,7 @@ class Report:
             "assumptions": list(self.assumptions),
             "findings": [finding.to_json() for finding in self.findings],
             "paths": {"total": self.paths.total} | asdict(self.paths),
+            "native": self.native.to_json(),
             "branches": {"covered": self.branches.covered, "total": self.branches.total},
             "seconds": {name: round(value, 3) for name, value in asdict(self.seconds).items()},
         }

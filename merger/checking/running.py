@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from merger.checking.cpython import rare_collections
 from merger.checking.options import Options
@@ -50,6 +50,16 @@ ON_FINDING: ContextVar[Callable[[Finding], object]] = ContextVar(
     "on_finding", default=lambda finding: None
 )
 """Gets each finding of the report to come, as soon as it is confirmed."""
+
+
+class Companion(Protocol):
+    """Works beside a search, on the same goals."""
+
+    @property
+    def runs(self) -> int: ...
+
+    def around(self, search: Search) -> AbstractContextManager[object]:
+        """Encloses the search. It gets its turns by `Stopping.give_way`."""
 
 
 class Unsearched(InputError):
@@ -119,6 +129,8 @@ class Check:
         self._survey = Survey()
         self._reasons: list[str] = []
         self._announced: set[tuple[str, int, str, str]] = set()
+        self._last_branch = 0, self._started
+        """How many branches were covered when that last changed, and the time."""
         self._closed: int | None = None
         """The goals that were closed when the stopping conditions were last tested."""
 
@@ -137,6 +149,7 @@ class Check:
         failures: tuple[type[Exception], ...] = (),
         pool: ExecutorPool | None = None,
         number: int = 0,
+        companion: Companion | None = None,
     ) -> Search:
         """Searches `target` to the end, the deadline or `until`, Ctrl-C or one of `failures`.
 
@@ -150,7 +163,9 @@ class Check:
 
         deadline = min(self.deadline, until)
         stopping = Stopping(
-            deadline, lambda: self._tick(target, search), lambda: self._may_stop(target, search)
+            deadline,
+            lambda: self._tick(target, search, companion),
+            lambda: self._may_stop(target, search),
         )
         search = Search(target, search_settings(self._options, self._keep_tree), stopping)
         run = search.run
@@ -168,6 +183,7 @@ class Check:
                 alarm(self.deadline + RESULTS_GRACE),
                 WATCHER.get()(search, target, name),
                 alarm(min(self.deadline + _SEARCH_GRACE, deadline + _SHARE_GRACE)),
+                companion.around(search) if companion else nullcontext(),
             ):
                 run(seeds)
         except (OutOfTime, Overtime):
@@ -204,6 +220,12 @@ class Check:
         with self.gathering("the coverage"):
             self._survey |= target.survey(search.goals.closed, 0 if self.interrupted else deadline)
         return search
+
+    def add(self, finding: Finding) -> None:
+        """One that no search has made. It gives way to a confirmed one on its line."""
+        known = self._tally.findings
+        if not any(it.confirmed and _key(it)[:2] == _key(finding)[:2] for it in known.values()):
+            self._tally = replace(self._tally, findings={**known, _key(finding): finding})
 
     @contextmanager
     def gathering(self, what: str) -> Iterator[None]:
@@ -274,15 +296,19 @@ class Check:
         if reason := self._conditions.by_coverage(_Tally().plus(search, target).coverage):
             raise Stopped(reason, alone=True)
 
-    def _tick(self, target: Subject, search: Search) -> None:
+    def _tick(self, target: Subject, search: Search, companion: Companion | None) -> None:
         if self._progress and (now := time.monotonic()) >= self._due:
             self._due = now + _PROGRESS_SECONDS
             tally = self._tally.plus(search, target)
+            if len(tally.taken) > self._last_branch[0]:
+                self._last_branch = len(tally.taken), now
             self._progress(
                 Progress(
                     paths=tally.paths,
                     branches=tally.coverage,
                     findings=sum(finding.counts for finding in tally.findings.values()),
                     seconds=now - self._started,
+                    native_runs=companion.runs if companion else 0,
+                    since_new_branch=now - self._last_branch[1],
                 )
             )

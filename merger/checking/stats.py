@@ -23,6 +23,7 @@ PHASES = {
     "front_end": "front end",
     "gcc": "gcc",
     "target": "target runs and gdb",
+    "native": "native runs",
     "interpretation": "interpretation",
     "solver": "solver",
     "merging": "interpolation and merge tests",
@@ -38,6 +39,7 @@ BUILDING = {
     "merger.debugger.c.printing.printer": "front_end",
     "merger.frontend.c.syntax.preprocess": "gcc",
     "merger.debugger.c.build": "gcc",
+    "merger.debugger.c.native": "gcc",
     "merger.debugger.c.unmodified.objects": "gcc",
     "merger.debugger.c.unmodified.original": "gcc",
     "concurrent.futures": "gcc",
@@ -48,6 +50,8 @@ BUILDING = {
 }
 SEARCHING = {
     "merger.debugger": "target",
+    "merger.debugger.c.native": "native",
+    "merger.c.native.campaign": "native",
     "merger.debugger.c.records": "interpretation",
     "merger.c": "interpretation",
     "merger.python": "interpretation",
@@ -59,7 +63,7 @@ SEARCHING = {
     "merger.engine.parallel.formulas": "merging",
     "merger.engine.search": "other",
 }
-_SEARCH = "merger.engine.search"
+_SEARCH = "merger.engine.search", "merger.checking.c.exchange"
 SAMPLES: ContextVar[dict[str, float] | None] = ContextVar("samples", default=None)
 """The seconds so far, while they are sampled. A selector moves its waiting to executors' phases."""
 
@@ -96,8 +100,8 @@ def phase_of(stack: Sequence[tuple[str, str]]) -> str:
     modules = dict.fromkeys(module for module, _ in stack)
     if any(module.startswith("importlib._bootstrap") for module in modules):
         return "imports"
-    searching = _SEARCH in modules
-    if searching and any(function == "confirm" for _, function in stack):
+    searching = not modules.keys().isdisjoint(_SEARCH)
+    if searching and any(function.startswith("confirm") for _, function in stack):
         return "confirmation"
     phases = SEARCHING if searching else BUILDING
     for module in modules:

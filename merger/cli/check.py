@@ -163,7 +163,7 @@ def _write_tests(
             if count := write(report, place, vet):
                 return {"tests": (count, {"file": place})}
             complain(f"warning: no call ran to its end, so {place} was not written")
-        elif place and report.inputs:
+        elif place and (report.inputs or report.native.corpus):
             from merger.reports.formats import suite, testcomp
 
             folders = {"folder": place / suite.TESTS, "corpus": place / suite.CORPUS}

@@ -148,6 +148,7 @@ class Parts:
     def next_pick(self) -> Pick:
         """Takes a node out of the frontier."""
         self.stopping.tick()
+        self.stopping.give_way()
         frontier, work = self.frontier, self.statistics.work + self.solver.work
         is_due = work > tuning.WORK_PER_ROUND * self.bounds.level.rounds**2
         if frontier.roaming and is_due and self.bounds.has_cut():

@@ -49,7 +49,7 @@ def starts(
 def _model_of(seed: Seed, rounds: int, search: Parts, target: Target) -> Model:
     """Runs a seed in a tree of its own. The goals that it reaches are closed for both."""
     settings = Settings(coverage="path", arrays=search.settings.arrays)
-    stopping = Stopping(on_tick=search.stopping.tick)
+    stopping = Stopping(on_tick=search.stopping.tick, give_way=search.stopping.give_way)
     aside = Parts(settings, search.goals, target.confirm, stopping, search.solver)
     aside.bounds.allow(rounds)
     aside.tree.root.model = seed.model

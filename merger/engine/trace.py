@@ -133,6 +133,11 @@ class Trace:
         """On this run. Whoever acts on it must leave a guard, by one of the methods below."""
         return self._evaluator.value(fold(term))
 
+    def pinned(self, term: Term) -> Term:
+        """An offset or a count that has passed its checks. A trace that proves nothing may put its
+        value in its place, which is far cheaper."""
+        return term
+
     # Control
 
     def decide(self, condition: Term, taken: Side, other: Side) -> None:
@@ -256,6 +261,7 @@ class Trace:
     def checkpoint(self, count: int) -> None:
         """Cuts the path here if a loop count or the depth of calls is past the bound.
         The search may also choose to go on from here later."""
+        self._search.stopping.give_way()
         if count > self._search.bounds.level.rounds:
             self._growth.postpone(self._again(TRUE), count)
             raise PathEnded

@@ -16,6 +16,15 @@ FIRST_TIMEOUT, LONGEST_TIMEOUT, TIMEOUT_SHARE = 1.0, 8.0, 1 / 8
 """Seconds that a run may take without a step. A hang must not hold up the other paths, so this
 grows only when they are done: to the second number, or to that share of a longer time limit."""
 
+# Beside native runs
+
+UNCOUNTED = 3
+"""Work may take so many times as long as its count says, before the clock stands in for it."""
+FREE_TRIAL = 0.2
+"""Seconds of work that each way of searching may spend before its lack of progress tells."""
+FOLLOWING_EFFORT, MOST_ASKED = 300_000, 8
+"""For one query about a followed input, and the queries for one goal in a round of such inputs."""
+
 # Memory
 
 HEAVIEST_TREE = 600_000

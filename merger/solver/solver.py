@@ -38,6 +38,8 @@ class Solver:
         """Of the calls. None stands for any model."""
         self.guesses_first = 0
         """How much `queries.decide` has come to favour exact queries over small ones."""
+        self.before_long_query: Callable[[], None] | None = None
+        """If it is set, a query is first tried briefly, and this is called before it goes on."""
 
     def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
         """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
@@ -65,6 +67,10 @@ class Solver:
         )
 
     def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
+        if self.before_long_query and effort > tuning.SOME_EFFORT:
+            if (brief := self._ask(terms, tuning.SOME_EFFORT)) is not NoModel.UNKNOWN:
+                return brief
+            self.before_long_query()
         started = time.monotonic()
         self.calls += 1
         self.work += tuning.CALL_WORK + sum(len(symbols_in(term)) for term in terms)

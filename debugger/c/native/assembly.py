@@ -22,7 +22,7 @@ FLAGS = (
     *(f"-fno-builtin-{name}" for name in ("memcmp", "strcmp", "strncmp", "strstr")),
 )
 
-_OPPOSITES = dict(pair.split(":") for pair in "e:ne l:ge g:le b:nb a:be s:ns o:no p:np c:nc".split())
+_OPPOSITES = {"l": "ge", "g": "le", "a": "be"} | {flag: f"n{flag}" for flag in "ebsopc"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _WIDTHS = {"b": (1, "%r11b"), "w": (2, "%r11w"), "l": (4, "%r11d"), "q": (8, "%r11")}
 _SHADOW = 0x7FFF8000
@@ -59,7 +59,9 @@ class _Rewriter:
         match found.lastgroup:
             case "target":
                 taken, other = self._counters()
-                return f"\tj{_OPPOSITES[found['jump']]} 1f\n{taken}\tjmp {found['target']}\n1:{other}"
+                return (
+                    f"\tj{_OPPOSITES[found['jump']]} 1f\n{taken}\tjmp {found['target']}\n1:{other}"
+                )
             case "function":  # it may have no branch, and be called through a pointer
                 return found[0] + "".join(self._counters())
             case "left" if not re.search(r"%[a-d]h", found[0]):
@@ -74,7 +76,9 @@ class _Rewriter:
     def _counters(self) -> list[str]:
         """For two twin sides. They keep the flags, which a second jump may test."""
         places = (f".Lhits+{4 * (self._sides + side)}(%rip)" for side in (0, 1))
-        counters = [f"\tmovl {at},%r11d\n\tleal 1(%r11),%r11d\n\tmovl %r11d,{at}\n" for at in places]
+        counters = [
+            f"\tmovl {at},%r11d\n\tleal 1(%r11),%r11d\n\tmovl %r11d,{at}\n" for at in places
+        ]
         self._sides += 2
         return counters
 

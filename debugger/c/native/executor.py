@@ -16,13 +16,21 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from merger.debugger.c.journal import file_in_memory
-from merger.debugger.c.native.layout import FIELDS, HEADER, LONGEST_TOKEN, PARTS, Field, Kind, Space, Word
+from merger.debugger.c.native.layout import (
+    FIELDS,
+    HEADER,
+    LONGEST_TOKEN,
+    PARTS,
+    Field,
+    Kind,
+    Space,
+    Word,
+)
 from merger.debugger.confinement.supervisor import Supervisor
 from merger.debugger.tools import TARGET_ENVIRONMENT, working_folder
 
 Parts = tuple[bytes, ...]
 """One input, in the first fields of an entry. Any that are missing are empty."""
-_FOREVER = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ class Program:
     path: Path
     tokens: Sequence[bytes]
     longest: int
-    """The most bytes in one part of an input."""
+    """The most bytes of stdin."""
     memory_limit: int
     """In MiB."""
     words: Sequence[str] = ()
@@ -59,14 +67,15 @@ class Program:
 
 
 class Executor:
-    """It works only during a turn. It is always confined, and may write to no folder: an effect that
-    the user allows once is not wanted a million times."""
+    """It works only during a turn. It is always confined, and may write to no folder: an effect
+    that the user allows once is not wanted a million times."""
 
     def __init__(self, program: Program, seed: int) -> None:
         self._waiting: deque[bytes] = deque()
         self._read = 0
         self.is_busy, self.is_alive = True, True
         """It is busy until it has started, and from the beginning of each turn to its end."""
+        self.has_failed = False
         with ExitStack() as stack:
             file = stack.enter_context(open(file_in_memory("executor"), "r+b"))
             file.truncate(Space.LOG_END)
@@ -77,14 +86,19 @@ class Executor:
             self._channel, theirs = socket.socketpair()
             stack.enter_context(self._channel)
             with theirs:
-                self._process = stack.enter_context(self._start(program, theirs.fileno(), file.fileno()))
+                self._process = stack.enter_context(
+                    self._start(program, theirs.fileno(), file.fileno())
+                )
             stack.callback(self._kill)
             self._stack = stack.pop_all()
 
     def _describe(self, program: Program, seed: int) -> None:
         words = self._words
         words[Word.RANDOM] = seed * 0x9E3779B97F4A7C15 % 2**64
-        words[Word.LONGEST_INPUT], words[Word.MOST_MEMORY] = program.longest, program.memory_limit << 20
+        words[Word.LONGEST_INPUT], words[Word.MOST_MEMORY] = (
+            program.longest,
+            program.memory_limit << 20,
+        )
         words[Word.READS_STDIN], words[Word.PERSISTS] = program.reads_stdin, program.persists
         words[Word.TOKEN_COUNT] = len(program.tokens)
         tokens = (bytes([len(it)]) + it.ljust(LONGEST_TOKEN, b"\0") for it in program.tokens)
@@ -126,7 +140,7 @@ class Executor:
             sizes, data = [*map(len, parts), *[0] * (FIELDS - len(parts))], b"".join(parts)
             self._waiting.append(HEADER.pack(0, 0, kind, *sizes) + data + bytes(-len(data) % 8))
 
-    def begin(self, work: int, patience: int = _FOREVER) -> None:
+    def begin(self, work: int, patience: int = 1 << 62) -> None:
         """Starts a turn, unless one is going on."""
         if self.is_busy or not self.is_alive:
             return
@@ -146,6 +160,7 @@ class Executor:
             self.is_busy = self.is_alive = False
             with suppress(OSError):
                 self.is_alive = bool(self._channel.recv(1))
+            self.has_failed = not self.is_alive
             # Not before, since the program's constructors run in the same process.
             self._supervisor.fork_server = self._process.pid
         return not self.is_busy
@@ -161,9 +176,10 @@ class Executor:
                 fields = tuple(self._bytes[start:stop] for start, stop in pairwise(starts))
                 yield Entry(Kind(kind), time, work, fields)
 
-    def stop(self) -> None:
+    def stop(self, has_failed: bool = False) -> None:
         """Its log and its counts can still be read."""
         self._kill()
+        self.has_failed |= has_failed
         self.is_busy = self.is_alive = False
 
     def close(self) -> None:

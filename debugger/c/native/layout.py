@@ -13,7 +13,7 @@ class Word(IntEnum):
     """Indices of control words. Work is a count that stands for nanoseconds."""
 
     RANDOM = 0
-    LONGEST_INPUT = 1
+    LONGEST_INPUT = 1  # of stdin
     MOST_MEMORY = 2  # in bytes
     READS_STDIN = 3
     PERSISTS = 4  # one process can make many runs
@@ -28,9 +28,10 @@ class Word(IntEnum):
     WORK = 11
     PROGRESS = 12  # the work at the last new branch
     RUNS = 13
-    LONGEST_RUN = 14  # the most bytes in one input
+    LONGEST_RUN = 14  # the most bytes of stdin in one run
     ENDED_TIME = 15  # the processor's nanoseconds, in all but the present worker
     WORKER_TIME = 16
+    LEAKING_RUNS = 17  # of the sanitized build: those that allocated more blocks than they freed
 
 
 class Space(IntEnum):
@@ -54,7 +55,7 @@ class Kind(IntEnum):
 
 
 class Field(IntEnum):
-    """The texts of an entry. The first PARTS are the input, and the lowered program adds the rest."""
+    """The texts of an entry. The first PARTS are the input. The lowered program adds the rest."""
 
     STDIN_PART = 0
     VALUE_PART = 1  # for the sources in turn, as many bytes each as its result has
@@ -66,6 +67,8 @@ class Field(IntEnum):
 
 
 PARTS, FIELDS = Field.DRAWS.value, Field.SIDES + 1
+LONGEST_PART = 4096
+"""Of those other than stdin."""
 LONGEST_TOKEN = 31
 """Each follows its length, in 32 bytes."""
 MOST_TOKENS = 8192

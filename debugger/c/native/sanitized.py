@@ -7,15 +7,16 @@ import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from merger.debugger.c.compilation import executor_sources, own_object
 from merger.debugger.c.confinement import confinement
 from merger.debugger.c.given import Given
 from merger.debugger.c.native import assembly, layout
+from merger.debugger.c.unmodified.objects import frames_of
 from merger.debugger.c.unmodified.original import OPTIONS, has_address_sanitizer
-from merger.debugger.c.unmodified.symptoms import Symptom, of_sanitizers
+from merger.debugger.c.unmodified.symptoms import Symptom, addresses_in, of_sanitizers
 from merger.debugger.confinement.calls import IS_X86
 from merger.debugger.tools import RunLimits, cached, gcc, require, run_target
 from merger.frontend.c.harness import FUZZ_TARGET
@@ -35,14 +36,27 @@ class _Unbuilt(Exception):
 
 
 @dataclass(frozen=True)
+class Crash:
+    symptom: Symptom
+    particulars: str
+    frames: Sequence[tuple[str, str, int]]
+    """Functions, files and lines, innermost first."""
+
+
+@dataclass(frozen=True)
 class Sanitized:
     path: Path
 
-    def symptom_on(self, data: bytes, limits: RunLimits) -> Symptom | None:
-        """What ends one run in a process of its own."""
-        stdin = Given(data).stage(self.path.parent)
-        output = run_target(self.path, (), stdin, {"ASAN_OPTIONS": _REAL_STACK}, limits)
-        return next(of_sanitizers(output, self.path), None)
+    def crash_on(self, data: bytes, limits: RunLimits) -> Crash | None:
+        """Of one run in a process of its own."""
+        stdin, confined = Given(data).stage(self.path.parent), replace(limits, allow_effects=False)
+        output = run_target(self.path, (), stdin, {"ASAN_OPTIONS": _REAL_STACK}, confined)
+        if not (symptom := next(of_sanitizers(output, self.path), None)):
+            return None
+        report = output.rpartition("ERROR: AddressSanitizer")[2]
+        particulars = re.search(r"(READ|WRITE) of size \d+|address points to the zero page", report)
+        frames = frames_of(self.path, addresses_in(report, self.path))
+        return Crash(symptom, particulars[0] if particulars else "", frames)
 
 
 def build_sanitized(

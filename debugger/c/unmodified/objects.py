@@ -54,11 +54,22 @@ def compile_object(
 
 def places_of(binary: Path, addresses: Sequence[str]) -> list[tuple[str, int]]:
     """The file and the line of each address, with line 0 if it has none."""
+    return [(file, int(line or 0)) for file, line in _PLACE.findall(_located(binary, addresses))]
+
+
+def frames_of(binary: Path, addresses: Sequence[str]) -> list[tuple[str, str, int]]:
+    """Likewise with the function first, and with a frame for each call that was inlined."""
+    found = re.findall(rf"(?s)([^\n]*)\n{_PLACE.pattern}", _located(binary, addresses, "-f", "-i"))
+    return [(function.partition(".")[0], file, int(line or 0)) for function, file, line in found]
+
+
+def _located(binary: Path, addresses: Sequence[str], *flags: str) -> str:
     if not addresses:
-        return []
-    command = [require("addr2line"), "-e", str(binary), *addresses]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
-    return [(file, int(line or 0)) for file, line in _PLACE.findall(os.fsdecode(done.stdout))]
+        return ""
+    command = [require("addr2line"), *flags, "-e", str(binary), *addresses]
+    return os.fsdecode(
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
+    )
 
 
 def _usual_macros() -> list[str]:

@@ -71,7 +71,7 @@ class Observed:
         self, original: Original, functions: Sequence[Watched], replaced: Collection[str]
     ) -> None:
         self._original, self._functions, self._replaced = original, functions, replaced
-        self._scratch = original.binary.parent
+        self._scratch = original.scratch
 
     def run(self, given: Given, limits: RunLimits, see: Callable[[Logged | None], bool]) -> str:
         """`see` gets each record, with None for a normal exit, until it returns True. Gives the

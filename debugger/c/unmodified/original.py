@@ -22,7 +22,7 @@ from merger.debugger.c.protocol import LARGEST_OBJECT
 from merger.debugger.c.unmodified.line_table import Row, addresses_of, rows_of
 from merger.debugger.c.unmodified.objects import compile_object
 from merger.debugger.c.unmodified.symptoms import Symptom, of_sanitizers, of_valgrind
-from merger.debugger.tools import RunLimits, gcc, run_target
+from merger.debugger.tools import RunLimits, compiling, gcc, run_target
 from merger.frontend import limits
 from merger.frontend.source import InputError
 
@@ -65,7 +65,7 @@ _VALGRIND = (
     *("--exit-on-first-error=yes", "--error-exitcode=1", "--command-line-only=yes"),
 )
 
-Tool = Literal["sanitizers", "leak sanitizer", "real stack", "valgrind"]
+Tool = Literal["sanitizers", "address sanitizer", "leak sanitizer", "real stack", "valgrind"]
 _SETTINGS: dict[Tool, dict[str, str]] = {"leak sanitizer": _FOR_LEAKS, "real stack": _FOR_DEPTH}
 
 
@@ -89,7 +89,8 @@ class Outcome:
 
 
 class Original:
-    """Compiling starts at once, on `pool`, since it needs nothing from the front end.
+    """Compiling starts at once, on `pool`, since it needs nothing from the front end. If it
+    `may_wait`, it starts only when the program is first needed.
 
     `sources` has each path's flags, and `texts` what the preprocessor makes of it. The linker gets
     to see and to replace the functions in `exposed`, even static ones.
@@ -102,32 +103,39 @@ class Original:
         exposed: Sequence[str],
         scratch: Path,
         pool: Executor,
+        may_wait: Callable[[], bool] = lambda: False,
     ) -> None:
         self._prologues = dict.fromkeys(sources, _weakening(exposed))
-        self._scratch, self.binary = scratch, scratch / "original"
+        self.scratch, self._objects = scratch, dict[str, str]()
         self.sources, self._texts = dict(sources), texts
-        self._compiled = [pool.submit(self._compile, self.binary, path) for path in sources]
+        self._early = [pool.submit(self._compile_early, path, may_wait) for path in sources]
         self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
 
     def amend(self, path: str, wraps: bool, inline: Sequence[str], exposed: Sequence[str]) -> None:
-        """Compiles a file again, for what only the front end can tell. If it `wraps`, a run goes on
-        after a signed overflow. The `inline` definitions that are named get code of their own,
-        and the linker gets to see the static functions in `exposed`."""
-        wait(self._compiled)  # the first compilation writes the same file
+        """Has a file compiled again, for what only the front end can tell. If it `wraps`, a run
+        goes on after a signed overflow. The `inline` definitions that are named get code of their
+        own, and the linker gets to see the static functions in `exposed`."""
+        wait(self._early)
         self.sources[path] = [*self.sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
         self._prologues[path] += _weakening([*inline, *exposed])
-        self._compile(self.binary, path)
+        self._objects.pop(path, None)
 
-    def link(
+    def link_with(
         self, program: ir.Program, library: Library, entry: str, libraries: Sequence[str] = ()
     ) -> None:
         from merger.debugger.c.unmodified.standins import link_inputs
 
         self._stand_ins = lambda sanitized: [
-            *link_inputs(program, library, entry, self._scratch, sanitized),
+            *link_inputs(program, library, entry, self.scratch, sanitized),
             *libraries,
         ]
-        self.link_variant(self.binary, [compiled.result() for compiled in self._compiled])
+
+    @cached_property
+    def binary(self) -> Path:
+        """It is built on first use, which must follow `link_with`."""
+        for compiled in self._early:
+            compiled.result()
+        return self._variant("original", self._objects)
 
     def compile_variant(self, binary: Path, path: str, prologue: str) -> str:
         """An object for another sanitized program, in which each call in the source stays one."""
@@ -142,17 +150,19 @@ class Original:
         self, given: Given, limits: RunLimits, tool: Tool = "sanitizers", stops: Sequence[int] = ()
     ) -> Outcome:
         """Without valgrind on the machine, a run under it has no symptoms."""
-        program, words = self.binary, list(map(os.fsdecode, given.argv))
-        if tool == "valgrind":
-            if (script := self._under_valgrind) is None:
-                return Outcome((), "", endless=False)
+        words = list(map(os.fsdecode, given.argv))
+        if tool != "valgrind":
+            program = self._address if tool == "address sanitizer" else self.binary
+        elif script := self._under_valgrind:
             program, words = script, [*_VALGRIND, str(self._plain), *words]
-        stdin, started = given.stage(self._scratch, stops), time.monotonic()
+        else:
+            return Outcome((), "", endless=False)
+        stdin, started = given.stage(self.scratch, stops), time.monotonic()
         output = run_target(program, words, stdin, OPTIONS | _SETTINGS.get(tool, {}), limits)
         endless = time.monotonic() - started >= limits.seconds
         if tool == "valgrind":
             return Outcome(tuple(of_valgrind(output, self._plain)), output, endless)
-        return Outcome(tuple(of_sanitizers(output, self.binary)), output, endless)
+        return Outcome(tuple(of_sanitizers(output, program)), output, endless)
 
     @cached_property
     def _line_table(self) -> list[Row]:
@@ -163,31 +173,46 @@ class Original:
         """A target runs beside its own file, so valgrind gets a name in the scratch folder."""
         if (found := shutil.which("valgrind.bin") or shutil.which("valgrind")) is None:
             return None
-        link = self._scratch / "valgrind"
+        link = self.scratch / "valgrind"
         link.symlink_to(os.path.abspath(found))
         return link
 
     @cached_property
     def _plain(self) -> Path:
-        binary = self._scratch / "plain"
-        self.link_variant(binary, [self._compile(binary, path) for path in self.sources])
+        return self._variant("plain", {})
+
+    @cached_property
+    def _address(self) -> Path:
+        return self._variant("address", {})
+
+    def _compile_early(self, path: str, may_wait: Callable[[], bool]) -> None:
+        if not may_wait():
+            self._objects[path] = self._compile(self.scratch / "original", path)
+
+    def _variant(self, name: str, ready: Mapping[str, str]) -> Path:
+        binary = self.scratch / name
+        with compiling(self.scratch) as pool:
+            made = pool.map(
+                lambda path: ready.get(path) or self._compile(binary, path), self.sources
+            )
+            self.link_variant(binary, list(made))
         return binary
 
     def _flags(self, binary: Path) -> Sequence[str]:
-        if binary.name == "plain":
-            return _PLAIN
+        if binary.name in ("plain", "address"):
+            return *_PLAIN, *[_ADDRESS] * (binary.name == "address")
         return *_UNDEFINED, *[_ADDRESS] * has_address_sanitizer()
 
     def _compile(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
         output = Path(f"{binary}{list(self.sources).index(path)}.o")
         flags, text = [*self._flags(binary), *self.sources[path]], self._texts[path].result()
         prologue = self._prologues[path] + prologue
-        compile_object(path, [*flags, *more], text, prologue, output, self._scratch)
+        compile_object(path, [*flags, *more], text, prologue, output, self.scratch)
         return str(output)
 
     def link_variant(self, binary: Path, objects: Sequence[str]) -> None:
         inputs = [*objects, *self._stand_ins(_ADDRESS in self._flags(binary)), "-lm"]
-        if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self._scratch):
+        if errors := gcc([*self._flags(binary), "-o", str(binary), *inputs], self.scratch):
             if "relocation truncated to fit" in errors:
                 raise limits.STATIC_OBJECT.refusal("link error")
             causes = re.search(r"(undefined|multiple|cannot find)[^;\n]*", errors)

@@ -28,8 +28,7 @@ def of_sanitizers(output: str, binary: Path) -> Iterator[Symptom]:
     """In the order of the run, so a fatal report comes last."""
 
     def places(trace: str) -> tuple[tuple[str, int], ...]:
-        inside = rf"#\d+ (0x[0-9a-f]+) +\(.*/{binary.name}\+0x"
-        return _places(binary, re.findall(inside, trace.split("\n\n")[0]))
+        return _places(binary, addresses_in(trace, binary))
 
     undefined = r"^(.*?):(\d+):(?:\d+:)? runtime error: (.*)$"
     for found in re.finditer(undefined, output, re.MULTILINE):
@@ -45,6 +44,11 @@ def of_sanitizers(output: str, binary: Path) -> Iterator[Symptom]:
     if report := re.search(r"^merger: fatal signal (\w+)(.*)", output, re.MULTILINE):
         tool, text = _explained("the kernel", report[1], output)
         yield Symptom(tool, text, _places(binary, report[2].split()))
+
+
+def addresses_in(report: str, binary: Path) -> list[str]:
+    """Those of the report's first stack that lie in `binary`."""
+    return re.findall(rf"#\d+ (0x[0-9a-f]+) +\(.*/{binary.name}\+0x", report.split("\n\n")[0])
 
 
 def _explained(tool: str, text: str, output: str) -> tuple[str, str]:

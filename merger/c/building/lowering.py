@@ -46,7 +46,10 @@ def lower_and_link(
     scratch: Path,
     pool: Executor,
     meanwhile: Callable[[], None],
+    is_vouched_for: bool,
 ) -> Built:
+    """If gcc has accepted the source in another build, it `is_vouched_for`, and the unmodified
+    program is left until a finding needs it."""
     flags, libraries = sources.all_flags(settings.common_flags()), settings.link_flags()
 
     def analyse() -> Analysed:
@@ -57,12 +60,13 @@ def lower_and_link(
     recipe = flags, sources.entry, settings, *(text.result() for text in texts.values())
     plan, harness, watch, gaps, wraps, inline = cached_analysis(analyse, *recipe)
 
-    def link() -> None:
+    def link() -> Path | None:
         for path in flags:
             if wraps or inline[path] or harness.exposed:
                 original.amend(path, wraps, inline[path], harness.exposed)
         inputs = [*_harness_inputs(harness, scratch), *libraries]
-        original.link(plan.program, plan.library, harness.entry, inputs)
+        original.link_with(plan.program, plan.library, harness.entry, inputs)
+        return None if is_vouched_for else original.binary
 
     linked = pool.submit(link)
     prepared = pool.submit(meanwhile)

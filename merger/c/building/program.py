@@ -6,11 +6,13 @@ works for the one before: the front end during preprocessing, the search during 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import closing, contextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from merger.c.building.project import Sources, sources_of
 from merger.c.building.settings import Settings
@@ -27,12 +29,23 @@ if TYPE_CHECKING:
     from merger.debugger.c.session import Session
 
 
+class HeadStart(Protocol):
+    """Work on a program that can begin before its analysis."""
+
+    def may_start_early(self, texts: Mapping[str, str]) -> bool:
+        """`texts` are preprocessed."""
+
+    def start_early(self, flags: Mapping[str, Sequence[str]], pool: Executor) -> bool:
+        """Returns whether gcc has built all of them."""
+
+
 def build_program(
     paths: Sequence[str] | Sources,
     settings: Settings,
     scratch: Path,
     debuggable: bool = False,
     meanwhile: Callable[[], None] = lambda: None,
+    early: HeadStart | None = None,
 ) -> Built:
     """`paths` may hold a compilation database. `debuggable` gives the original full debug
     information. `meanwhile` is called, on another thread, when only gcc's work is left."""
@@ -52,12 +65,20 @@ def build_program(
         # Tasks start in order, so one that waits for an earlier one cannot keep it from running.
         with compiling(scratch) as pool:
             texts = {path: pool.submit(preprocess, path, flags[path]) for path in flags}
+
+            @cache
+            def is_early() -> bool:
+                return bool(early and early.may_start_early({p: texts[p].result() for p in texts}))
+
             unmodified = {path: own + more for path, own in flags.items()}
-            original = Original(unmodified, texts, exposed, scratch, pool)
+            original = Original(unmodified, texts, exposed, scratch, pool, is_early)
 
             from merger.c.building.lowering import lower_and_link
 
-            return lower_and_link(sources, settings, texts, original, scratch, pool, meanwhile)
+            started = bool(early and is_early() and early.start_early(flags, pool))
+            return lower_and_link(
+                sources, settings, texts, original, scratch, pool, meanwhile, started
+            )
     except InputError as error:
         if sources.skipped and "link error" in str(error):
             raise InputError(f"{error}; a file was left out: {sources.skipped}") from None
@@ -66,12 +87,15 @@ def build_program(
 
 @contextmanager
 def under_gdb(
-    paths: Sequence[str] | Sources, settings: Settings, scratch: Path
+    paths: Sequence[str] | Sources,
+    settings: Settings,
+    scratch: Path,
+    early: HeadStart | None = None,
 ) -> Iterator[tuple[Built, Session]]:
     """Builds the program for a search. gdb starts up meanwhile."""
     folder = working_folder(scratch)
     with closing(Gdb(folder, settings.memory_limit, settings.allow_effects)) as gdb:
-        built = build_program(paths, settings, scratch, meanwhile=load_search)
+        built = build_program(paths, settings, scratch, meanwhile=load_search, early=early)
 
         from merger.debugger.c.session import Session
 

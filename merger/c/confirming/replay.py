@@ -65,6 +65,8 @@ def attempt(built: Built, kind: str, at: Position, witness: Witness, limits: Run
 
     fault = fault_on(built.lowered, built.plan.sites, given, is_wanted, limits)
     outcome = _observe(built, kind, given, limits)
+    if not fault and kind != "memory-leak" and _ended_earlier(outcome, kind, at):
+        outcome = built.original.run(given, limits, "address sanitizer")
     output, last = outcome.output, outcome.symptoms[-1] if outcome.symptoms else None
     if kind == "infinite-loop" and fault and outcome.endless:
         detail = f"on the unmodified program, which is still running after {_ENDLESS_SECONDS:g} s"
@@ -136,6 +138,14 @@ def _observe(built: Built, kind: str, given: Given, limits: RunLimits) -> Outcom
     return outcome
 
 
+def _ended_earlier(outcome: Outcome, kind: str, at: Position) -> bool:
+    """At undefined arithmetic, which a real program goes on from, and may then fail as wanted."""
+    symptoms = outcome.symptoms
+    is_shown = any(_line_shown(symptom, kind, at, None) for symptom in symptoms)
+    is_undefined = any(last.tool == "UndefinedBehaviorSanitizer" for last in symptoms[-1:])
+    return is_undefined and not is_shown and has_address_sanitizer()
+
+
 def _line_shown(symptom: Symptom, kind: str, at: Position, fault: Fault | None) -> int | None:
     """Where in the statement at `at` the symptom shows a fault of this kind, if it does."""
     pattern = KINDS[kind].symptom if kind in KINDS else ""
@@ -171,7 +181,7 @@ def _unseen(kind: str) -> str:
 def _in_unknown_call(symptom: Symptom, plan: Plan) -> bool:
     """The lowered program does not check such a call, so it may have gone on with spoilt memory."""
     return any(
-        line in _lines(step.at) and is_same_file(file, step.at.file)
+        is_within(file, line, step.at)
         for file, line in symptom.places[:1]
         for step in _unknown_calls(plan)
     )
@@ -184,6 +194,11 @@ def _unknown_calls(plan: Plan) -> Iterator[ir.Call]:
         if isinstance(step, ir.Call) and (called := plan.library.called(step))
         if called[1].role == "unknown"
     )
+
+
+def is_within(file: str, line: int, at: Position) -> bool:
+    """Whether that is a line of the statement at `at`."""
+    return line in _lines(at) and is_same_file(file, at.file)
 
 
 def is_same_file(file: str, other: str) -> bool:

@@ -30,7 +30,7 @@ from merger.frontend.c.analysis.plan import Plan
 from merger.terms import arrays
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
-from merger.terms.term import FALSE, TRUE, Term, constant
+from merger.terms.term import FALSE, TRUE, Term, constant, symbols_in
 
 LARGEST_IN_CELLS = 4096  # a write at an offset from input assigns every cell
 _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
@@ -267,7 +267,9 @@ class Place:
 
     @cached_property
     def _at(self) -> Term:
-        return self.step.settled(self.offset)
+        offset = self.step.settled(self.offset)
+        is_look_up = not self.tracked and len(symbols_in(fold(offset))) == 1
+        return offset if offset.is_constant or is_look_up else self.step.trace.pinned(offset)
 
     @cached_property
     def _contents(self) -> Contents:
@@ -367,7 +369,8 @@ class Place:
 
     def _spans(self, count: Term) -> list[tuple[int, int, Term]]:
         """The parts of a write of `count` bytes: where, how long, and on what condition."""
-        count, contents, start = self.step.settled(count), self._contents, self._at.low
+        count = self.step.trace.pinned(self.step.settled(count))
+        contents, start = self._contents, self._at.low
         if count.is_constant and self._at.is_constant and isinstance(contents, InCells):
             return [(at - start, size, TRUE) for at, size in contents.spans(start, count.low)]
         most = self.capacity()

@@ -168,10 +168,13 @@ def _fresh_length(step: CStep, most: int) -> Term:
 
 
 def _record_blob(step: CStep, symbols: list[Term], blob: Blob, preferences: _Preferences) -> None:
-    """A run that was not given `blob` must have met the one whose symbols are all zero."""
+    """A run that was given nothing for `blob` has met the one whose symbols are all zero."""
     trace = step.trace
     was_given = any(item.name == step.key for item in trace.inputs)
     values = [trace.value(fresh) if was_given else 0 for fresh in symbols]
+    if (data := next(step.run.blobs, None)) is not None:
+        length = [len(data) + (blob.kind not in (None, FILE))] * (len(symbols) - len(blob.bytes))
+        values = [*length, *data, *values][: len(symbols)]
     trace.input(Input(step.key, symbols, blob, preferences), values)
 
 

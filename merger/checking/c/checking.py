@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from merger.c.building.program import under_gdb
 from merger.c.building.settings import Settings
 from merger.c.building.suppressions import ignoring
-from merger.checking.c.seeds import read_seeds
+from merger.c.native.campaign import Campaign
+from merger.checking.c.seeds import aims_of, read_seeds
 from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
 from merger.checking.report import Report
@@ -19,6 +20,8 @@ from merger.debugger.c.confinement import why_not_run
 from merger.debugger.gdb import DebuggerError
 from merger.debugger.limits import Overtime, alarm
 from merger.debugger.tools import scratch_folder
+from merger.findings.finding import replay_seconds
+from merger.findings.native import Native
 
 if TYPE_CHECKING:
     from merger.c.building.lowering import Built
@@ -39,29 +42,69 @@ def explore(
     if reason := why_not_run(options.libraries, options.allow_effects):
         raise Unsearched(check.report(settings.kinds, bounds, [reason]))
     with deep_recursion(), scratch_folder() as scratch, ExitStack() as stack:
+        campaign = None
         try:
             with alarm(check.deadline + _BUILD_GRACE):
                 texts = read_seeds(options.seeds, options.stdin_bytes)
-                built, session = stack.enter_context(under_gdb(files, settings, scratch))
-        except Overtime:
-            check.timed_out = True
-            reason = f"the time limit of {options.time_limit:g} s was reached while building"
-            raise Unsearched(check.report(settings.kinds, bounds, [reason])) from None
+                if options.runs_natively and not keep_tree:
+                    campaign = Campaign(settings, aims_of(options), scratch)
+                    stack.callback(campaign.close)
+                built, session = stack.enter_context(under_gdb(files, settings, scratch, campaign))
+        except (Overtime, KeyboardInterrupt) as ending:
+            check.timed_out = isinstance(ending, Overtime)
+            check.interrupted = not check.timed_out
+            if check.interrupted and not (campaign and campaign.fast):
+                raise
+            limit = f"the time limit of {options.time_limit:g} s was reached"
+            reason = f"{limit if check.timed_out else 'the check was interrupted'} while building"
+            native = _conclude(check, campaign, settings)
+            report = _without_ignored(check.report(settings.kinds, bounds, [reason]))
+            raise Unsearched(replace(report, native=native)) from None
 
         from merger.c.target import CTarget
+        from merger.checking.c.exchange import Exchange, begins_natively
 
-        make, pool = CTarget, None
-        if check.is_parallel:
+        make, pool, jobs = CTarget, None, options.jobs
+        if campaign and begins_natively(campaign, built.plan) and not options.scheduler:
+            jobs = max(1, jobs // 2)  # each of the search's executors builds the program again
+        if check.is_parallel and (jobs > 1 or options.scheduler):
             from merger.checking.c.shared import CProject, SharedC
             from merger.checking.parallel.pool import executor_pool
 
-            make = SharedC
-            pool = stack.enter_context(executor_pool(CProject(built.sources), options, scratch))
+            make, project = SharedC, CProject(built.sources)
+            pool = stack.enter_context(executor_pool(project, replace(options, jobs=jobs), scratch))
         target = make(built, session, options.keep_lines)
+        exchange = campaign and Exchange(campaign, target, options.jobs - jobs)
         seeds = [target.seed(text) for text in texts]
-        search = check.search(target, seeds=seeds, failures=(DebuggerError,), pool=pool)
+        search = check.search(
+            target, seeds=seeds, failures=(DebuggerError,), pool=pool, companion=exchange
+        )
+        native = _conclude(check, campaign, settings)
+        if exchange and native.runs and not exchange.has_ended:
+            with check.gathering("what was not reached"):
+                native = _with_obstacles(native, target, search.goals.closed)
     report = _report(check, bounds, built, search.goals.closed)
-    return Explored(replace(report, inputs=tuple(target.tests)), target, search)
+    return Explored(replace(report, inputs=tuple(target.tests), native=native), target, search)
+
+
+def _conclude(check: Check, campaign: Campaign | None, settings: Settings) -> Native:
+    """A crash that there was no time to confirm in the usual way has AddressSanitizer's word."""
+    if not campaign:
+        return Native()
+    campaign.stop()
+    with check.gathering("the crashes of native runs") if campaign.lost else nullcontext():
+        for entry in campaign.lost:
+            finding = campaign.finding_on(entry, settings.limits(replay_seconds(0)))
+            if finding and finding.kind in settings.kinds:
+                check.add(finding)
+    return campaign.summary()
+
+
+def _with_obstacles(native: Native, target: CTarget, closed: int) -> Native:
+    from merger.c.native.obstacles import Reach
+
+    reach = Reach(target.plan, target.branch_numbers(closed))
+    return replace(native, unreached=reach.unreached(), obstacles=reach.obstacles())
 
 
 def _report(check: Check, bounds: dict[str, int], built: Built, closed: int) -> Report:

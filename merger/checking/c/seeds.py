@@ -7,8 +7,20 @@ import stat
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from merger.c.native.campaign import Aims
+from merger.c.native.tuning import LONGEST_INPUT
+from merger.checking.options import Options
+from merger.debugger.c.protocol import LONGEST_STDIN
 from merger.frontend import limits
 from merger.frontend.source import InputError
+
+
+def aims_of(options: Options) -> Aims:
+    """A bound that the user has set holds for native runs too."""
+    bound = options.stdin_bytes if "stdin_bytes" in options.changed else None
+    seeds = read_seeds(options.seeds, LONGEST_STDIN if bound is None else bound)
+    longest = max([LONGEST_INPUT, *map(len, seeds)]) if bound is None else bound
+    return Aims(seeds, longest, options.random_seed)
 
 
 def read_seeds(paths: Sequence[str], bound: int) -> list[bytes]:

@@ -69,9 +69,7 @@ class SharedC(CTarget):
         self, branches: int, findings: Mapping[int, Finding], samples: Sequence[Witness]
     ) -> None:
         self.findings.update(findings)
-        for side in self.branch_numbers(branches):
-            self._session.journal.mark_seen(side)
-        self.tests += samples if branches else ()
+        self.cover(branches, *samples)
 
 
 def _plain(plan: Plan) -> Hashable:

@@ -106,6 +106,7 @@ class Selector:
             while self._ledger.deal(bounds.level):
                 stopping.tick()
                 stopping.may_stop()
+                stopping.give_way()
                 self._call()
                 self._listen(_POLL_SECONDS)
                 self._check_attendance()

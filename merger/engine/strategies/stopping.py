@@ -25,6 +25,8 @@ class Stopping:
     on_tick: Callable[[], None] = lambda: None
     may_stop: Callable[[], None] = lambda: None
     """Called before each visit and after each finding. It may raise Stopped."""
+    give_way: Callable[[], None] = lambda: None
+    """Called before each visit and each step. Others may work meanwhile, and close goals."""
 
     def tick(self) -> None:
         self.on_tick()

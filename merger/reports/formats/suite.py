@@ -20,6 +20,8 @@ CORPUS, CRASHES, TESTS = "corpus", "crashes", "tests"
 
 def write_suite(report: Report, sources: Sequence[str], options: Options, folder: Path) -> int:
     """Returns the number of tests. Raises OSError."""
+    for data, time in report.native.corpus.items():
+        keep(folder / CORPUS, data, time=time)
     witnesses = dict.fromkeys(report.inputs)
     for witness in witnesses:
         test = SavedTest(os.getcwd(), tuple(sources), options, witness).to_json()
@@ -30,8 +32,8 @@ def write_suite(report: Report, sources: Sequence[str], options: Options, folder
     return len(witnesses)
 
 
-def keep(folder: Path, data: bytes, suffix: str = "") -> Path:
-    """The name is the SHA-1 of `data`, as in libFuzzer's own corpora."""
+def keep(folder: Path, data: bytes, suffix: str = "", time: int = 0) -> Path:
+    """The name is the SHA-1 of `data`, as in libFuzzer's corpora. A new file is dated `time`."""
     path = folder / (hashlib.sha1(data, usedforsecurity=False).hexdigest() + suffix)
     if not os.path.lexists(path):
         folder.mkdir(exist_ok=True)
@@ -39,6 +41,8 @@ def keep(folder: Path, data: bytes, suffix: str = "") -> Path:
         draft = folder.parent / f".{os.urandom(8).hex()}.tmp"
         try:
             draft.write_bytes(data)
+            if time:
+                os.utime(draft, ns=(time, time))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

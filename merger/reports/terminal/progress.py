@@ -58,11 +58,14 @@ def _surviving_hang_up() -> Iterator[None]:
 
 def _status(state: Progress, time_limit: float) -> Text:
     limit = f"/{time_limit:g}" if math.isfinite(time_limit) else ""
+    rate = f", {state.native_runs / state.seconds:,.0f} runs/s" if state.native_runs else ""
+    is_stale = state.since_new_branch >= 1 and state.branches.covered
     status = line(
         ("searching", MARGIN),
         f" {state.seconds:.1f}{limit} s, ",
         (counted(state.findings, "finding"), BAD if state.findings else ""),
-        f", {counted(state.paths.total, 'path')} ({state.paths.merged:,} merged)",
+        rate or f", {counted(state.paths.total, 'path')} ({state.paths.merged:,} merged)",
         f", {state.branches.covered:,}/{state.branches.total:,} branches",
+        f" (last new {state.since_new_branch:.0f} s ago)" if is_stale else "",
     )
     return Text.assemble(*status.parts, no_wrap=True, overflow="crop")

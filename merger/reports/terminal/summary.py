@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from merger.checking.report import Report
+from merger.findings.native import Native
 from merger.findings.safe import printable_lines
 from merger.reports.terminal.layout import BAD, DOUBTFUL, GOOD, Line, abridged, counted, field, line
 
 _MOST_REASONS = 11
 _MOST_ASSUMPTIONS = 21
+_MOST_UNREACHED, _MOST_OBSTACLES = 12, 5
 
 # A phrase in a reason for incompleteness, and the flag that removes that reason.
 _REMEDIES = {
@@ -36,7 +38,28 @@ def summary(report: Report) -> list[Line]:
         *field("algorithm", ["the published algorithm (--paper)"] if report.paper else []),
         *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
         *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
+        *_native(report.native),
         *field("time", [f"{seconds.total:.2f} s ({phases})"]),
+    ]
+
+
+def _native(native: Native) -> list[Line]:
+    if not native.runs:
+        return field("note", native.notes)
+    rate = native.runs / max(native.seconds, 1e-3)
+    sizes = f", with up to {counted(native.longest, 'byte')} of stdin" * bool(native.longest)
+    runs = f"{counted(native.runs, 'run')} ({rate:,.0f} a second){sizes}; they prove nothing"
+    names = [frame.function for frame in native.unreached]
+    more = f" and {len(names) - _MOST_UNREACHED:,} more" * (len(names) > _MOST_UNREACHED)
+    obstacles = [
+        f"{it.file}:{it.line}: {it.words} in every run, which hides {it.behind:,} branches"
+        for it in native.obstacles[:_MOST_OBSTACLES]
+    ]
+    return [
+        *field("native", [runs]),
+        *field("note", abridged(native.notes, _MOST_REASONS, "note")),
+        *field("not reached", [", ".join(names[:_MOST_UNREACHED]) + more] * bool(names)),
+        *field("blocked by", obstacles),
     ]
 
 

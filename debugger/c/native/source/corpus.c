@@ -7,8 +7,8 @@
 
 #include <time.h>
 
-enum { LEVELS = 16, STORE = 64 << 20, FAILURES = 4096, MOST_SHRINKING = 1500 };
-#define SHRINKING_WORK 300000000ul
+enum { LEVELS = 16, STORE = 64 << 20, FAILURES = 4096, MOST_SHRINKING = 6000 };
+#define SHRINKING_WORK 100000000ul
 
 /* An input with fewer bytes than `bar` - 1 takes the feature over. Any does while it is 0. */
 static struct feature { u32 bar, runs; } *features;
@@ -45,7 +45,7 @@ u64 mn_size_of(const struct entry *entry) {
 
 void mn_load(const struct entry *entry, struct text *parts) {
     for (u32 part = 0; part < N_PARTS; part++) {
-        parts[part].size = lesser(entry->sizes[part], mn_words[N_LONGEST_INPUT]);
+        parts[part].size = lesser(entry->sizes[part], longest(part));
         memcpy(parts[part].bytes, mn_field(entry, part), parts[part].size);
     }
 }
@@ -85,11 +85,10 @@ static u32 level_of(u32 hits) { return hits < 4 ? hits - 1 : lesser(32 - __built
 
 static u32 input_size(void) {
     u32 size = 0;
-    for (u32 part = 0; part < N_PARTS; part++) {
+    for (u32 part = 0; part < N_PARTS; part++)
         size += mn->input[part].size;
-        if (mn->input[part].size > mn_words[N_LONGEST_RUN])
-            mn_words[N_LONGEST_RUN] = mn->input[part].size;
-    }
+    if (mn->asked[N_STDIN_PART] && mn->input[N_STDIN_PART].size > mn_words[N_LONGEST_RUN])
+        mn_words[N_LONGEST_RUN] = mn->input[N_STDIN_PART].size;
     return size;
 }
 
@@ -145,27 +144,43 @@ int mn_fail(u64 place, u32 ending) {
     return mn->failure = place, mn->ending = ending, 1;
 }
 
+static u64 last_run, last_work, excess;
+
 static int fails_again(void) {
     u32 gain;
     return mn_run(), count(-1, &gain), mn->failure != 0;
 }
 
-/* Takes out ever smaller pieces, and then makes the bytes that do not matter plain. */
-static void shrink(u32 part, u64 last_run, u64 last_work) {
+static int may_shrink(void) { return mn_words[N_RUNS] < last_run && mn_words[N_WORK] < last_work; }
+
+/* Keeps a change to `text` if the run still fails, with no more excess than `most`. */
+static void try_change(struct text *text, u64 most) {
+    if (fails_again() && mn->excess <= most)
+        excess = mn->excess, copy_text(failing, text);
+    else
+        copy_text(text, failing);
+}
+
+/* Takes out ever smaller pieces, brings an overrun near its object, where a sanitizer can see it,
+   and then makes the bytes that do not matter plain. */
+static void shrink(u32 part) {
     struct text *text = &mn->input[part];
     copy_text(failing, text);
-#define ATTEMPT(change) \
-    (mn_words[N_RUNS] < last_run && mn_words[N_WORK] < last_work && \
-     ((change), fails_again() ? (copy_text(failing, text), 1) : (copy_text(text, failing), 0)))
-    for (u32 piece = 1u << 17; piece; piece /= 2)
-        for (u32 end = piece / 2 < text->size ? text->size : 0; end;) {
+    for (u32 piece = LONGEST_TEXT; piece; piece /= 2)
+        for (u32 end = piece / 2 < text->size ? text->size : 0; end && may_shrink();) {
             u32 removed = lesser(piece, end);
-            end -= removed, (void)ATTEMPT(mn_replace(text, end, removed, NULL, 0));
+            end -= removed, mn_replace(text, end, removed, NULL, 0), try_change(text, excess);
         }
+    for (u32 left = text->size ? MOST_SHRINKING / 3 : 0; left-- && excess && may_shrink();) {
+        mn_mutate(part);
+        if (text->size <= failing->size + 2)
+            try_change(text, excess - 1);
+        copy_text(text, failing);
+    }
     u8 plain = part == N_VALUE_PART || part == N_OUTCOME_PART ? 0 : 'a';
-    for (u32 at = 0; at < text->size; at++)
-        if (text->bytes[at] != plain && (!plain || text->bytes[at] < ' ' || text->bytes[at] > '~'))
-            (void)ATTEMPT(text->bytes[at] = plain);
+    for (u32 at = text->size; at-- && may_shrink();)
+        if (plain ? text->bytes[at] < ' ' || text->bytes[at] > '~' : text->bytes[at])
+            text->bytes[at] = plain, try_change(text, excess);
 }
 
 static void unshrink(void) {
@@ -180,9 +195,10 @@ static void report(u64 work) {
     if (ending == N_FAILED) {
         written(unshrunk, N_FIELDS, ending, work);
         mn->wanted = mn->failure;
-        u64 last_run = mn_words[N_RUNS] + MOST_SHRINKING, last_work = mn_words[N_WORK] + SHRINKING_WORK;
+        last_run = mn_words[N_RUNS] + MOST_SHRINKING, last_work = mn_words[N_WORK] + SHRINKING_WORK;
+        excess = mn->excess;
         for (u32 part = fails_again() ? N_PARTS : 0; part--;)
-            shrink(part, last_run, last_work);
+            shrink(part);
         if (!fails_again())
             unshrink();
         mn->wanted = 0;

@@ -37,6 +37,7 @@ extern struct state {
     volatile u64 least_work; /* by the clock, for what no count shows */
     u64 more_work;           /* of this run, beside its branches */
     u64 failure, wanted;     /* a hash of where this run failed, and the one that is being shrunk */
+    u64 excess;              /* how far outside its object the failing access lies, or 0 */
     u32 ending;              /* the kind of entry that the failure makes */
     int is_lost;             /* the run did not come to its end, or cost its worker */
     int is_watching;         /* some site's flag is set */
@@ -116,6 +117,8 @@ static inline u64 mn_random(void) { return mn_mix(mn_words[N_RANDOM] += 0xa0761d
 static inline u32 below(u32 limit) { return (u64)(u32)mn_random() * limit >> 32; }
 static inline int one_in(u32 count) { return !below(count); }
 static inline u32 lesser(u64 one, u64 other) { return one < other ? one : other; }
+
+static inline u32 longest(u32 part) { return part == N_STDIN_PART ? mn_words[N_LONGEST_INPUT] : N_LONGEST_PART; }
 
 static inline void copy_text(struct text *to, const struct text *from) {
     if ((to->size = from->size))

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { STEP_WORK = 6, STDIN_WORK = 2500 };
+enum { STEP_WORK = 6, STDIN_WORK = 2500, NEAR = 8 };
 
 const u64 mn_run_work = 300, mn_branch_work = 15;
 const int mn_lists_sides = 1;
@@ -49,8 +49,14 @@ void m_heard(const u64 *record, u64 words) {
     struct text *kept = &mn->input[N_FAULT_RECORD];
     if (m_top->hidden)
         place = mn_mix(place) + m_user_frame()->site;
-    if (mn_fail(place, (*record & 15) == M_FAULT ? N_FAILED : N_ENDED))
-        memcpy(kept->bytes, record, kept->size = 8 * words);
+    if (!mn_fail(place, (*record & 15) == M_FAULT ? N_FAILED : N_ENDED))
+        return;
+    memcpy(kept->bytes, record, kept->size = 8 * words);
+    if (words > 10 && !memcmp(record + 2, "out-of-bounds", 13)) { /* see describe in journal.c */
+        u64 offset = record[6], size = record[7], index = record[9];
+        u64 reach = ((s64)offset < 0 ? -offset : offset) / 2 + ((s64)index < 0 ? -index : index) / 2;
+        mn->excess = reach > size / 2 + NEAR ? reach : 0;
+    }
 }
 
 void mn_killed(int status) {

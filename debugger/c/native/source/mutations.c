@@ -7,7 +7,7 @@ static u8 piece[LONGEST_PIECE];
 static u32 present_part;
 
 int mn_replace(struct text *text, u32 at, u32 removed, const u8 *bytes, u32 added) {
-    u32 kept = text->size - removed, most = mn_words[N_LONGEST_INPUT];
+    u32 kept = text->size - removed, most = longest(text - mn->input);
     if (added > removed)
         added = lesser(added, most > text->size ? most - kept : removed);
     if (added != removed)

@@ -17,6 +17,7 @@ enum { ALLOCATION_WORK = 90, BLOCKED = 98 };
 const u64 mn_run_work = 300, mn_branch_work = 4;
 const int mn_lists_sides = 0;
 u64 __merger_moved; /* assembly.py adds the size of each memcpy and the like */
+static long blocks;
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -29,17 +30,17 @@ static void call_on(const struct text *text) {
 }
 
 void mn_call(void) {
-    mn->asked[N_STDIN_PART] = 1, __merger_moved = 0;
+    mn->asked[N_STDIN_PART] = 1, __merger_moved = blocks = 0;
     call_on(&mn->input[N_STDIN_PART]);
-    mn->more_work += __merger_moved / 16;
+    mn->more_work += __merger_moved / 16, mn_words[N_LEAKING_RUNS] += blocks > 0;
 }
 
 static void allocated(const volatile void *block, size_t size) {
     if (mn)
-        mn->more_work += ALLOCATION_WORK + lesser(size, 1 << 30) / 24;
+        blocks++, mn->more_work += ALLOCATION_WORK + lesser(size, 1 << 30) / 24;
 }
 
-static void freed(const volatile void *block) {}
+static void freed(const volatile void *block) { blocks--; }
 
 /* Failures */
 

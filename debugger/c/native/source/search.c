@@ -29,7 +29,7 @@ static u32 begin(const struct entry *entry, u32 *parts) {
     u32 count = 0;
     for (u32 part = 0; part < N_PARTS; part++) {
         struct text *text = &mn_base[part];
-        u32 asked = lesser(mn->asked[part], mn_words[N_LONGEST_INPUT]);
+        u32 asked = lesser(mn->asked[part], longest(part));
         if (part == N_VALUE_PART || part == N_OUTCOME_PART) {
             if (asked > text->size)
                 memset(text->bytes + text->size, 0, asked - text->size);

@@ -135,7 +135,7 @@ static void call(void) {
 }
 
 void mn_run(void) {
-    mn_words[N_RUNS]++, mn->failure = mn->is_lost = mn->compared.count = 0;
+    mn_words[N_RUNS]++, mn->failure = mn->excess = mn->is_lost = mn->compared.count = 0;
     if (is_worker)
         call();
     else

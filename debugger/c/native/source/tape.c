@@ -80,7 +80,7 @@ const u8 *m_tape_blob(int kind, const char *name, u64 *size) {
     int is_text = kind == 'a' || kind == 'v';
     mn->asked[part] = 1, *size = lesser(*size, text->size);
     if (is_text && !text->size)
-        return NULL;
+        return note_named(kind, name, "", 0, -1), NULL;
     if (is_text)
         *size = strnlen((const char *)text->bytes, *size);
     return note_named(kind, name, text->bytes, *size, *size), text->bytes;

@@ -15,6 +15,7 @@ from merger.debugger.c.protocol import NULL_PAGE, STDIN
 from merger.engine.cells import Input, Preference
 from merger.frontend.c.library import TABLE
 from merger.terms import operators as op
+from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term, constant, signed, symbol
 
 MOST_TIDIED = 256
@@ -137,6 +138,7 @@ class Reader(Source):
 
     def advance(self, count: Term, to: Position) -> None:
         self.piece.fetched = op.sub(self.at.unfetched, to.unfetched)
+        self.piece.most = fold(count).high
         super().advance(count, to)
 
     def draw(

@@ -1,0 +1,183 @@
+"""Lets a search, native runs and the solver take turns on one set of goals."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+
+from merger.c.native import tuning
+from merger.c.native.campaign import Campaign
+from merger.c.native.failures import Failures
+from merger.c.native.inputs import Tape
+from merger.c.native.solving import Follower
+from merger.c.target import CTarget
+from merger.debugger.c.native.executor import Executor
+from merger.debugger.c.native.layout import Kind, Word
+from merger.debugger.limits import Overtime
+from merger.engine.search import Search
+from merger.engine.strategies.stopping import Stopped
+from merger.engine.strategies.turns import Turns
+from merger.engine.tuning import UNCOUNTED
+from merger.frontend.c.analysis.plan import Plan
+from merger.solver.solver import OutOfTime
+
+_STEPS_BETWEEN_LOOKS = 64
+
+
+def begins_natively(campaign: Campaign, plan: Plan) -> bool:
+    return bool(campaign.fast) or plan.goals.branches.bit_count() >= tuning.MANY_BRANCHES
+
+
+class Exchange:
+    """The search is in charge, and gives way between its steps. `spares` is the number of further
+    executors that have a core of their own."""
+
+    def __init__(self, campaign: Campaign, target: CTarget, spares: int) -> None:
+        self._campaign, self._target, self._spares = campaign, target, spares
+        self._turns = Turns(self._weights(tuning.SMALL_SHARES))
+        self._is_large = self.has_ended = False
+        """The second says whether the search has ended by itself."""
+        self._search: Search
+        self._steps = self._counted = self._closed = self._tests = 0
+        """This and the rest say where the search stood when it was last charged."""
+        self._since = time.monotonic()
+
+    @property
+    def runs(self) -> int:
+        return self._campaign.runs
+
+    @contextmanager
+    def around(self, search: Search) -> Iterator[None]:
+        self._search, search.stopping.give_way = search, self._after_step
+        try:
+            self._begin()
+            yield
+            self.has_ended = True
+            self._try_longer_inputs()
+        finally:
+            self._campaign.stop()
+            if "_follower" in vars(self):
+                self._follower.close()
+
+    def _begin(self) -> None:
+        if begins_natively(self._campaign, self._target.plan):
+            fast = self._campaign.fast  # its first turn has begun already
+            self._run(fast or self._checking, 0 if fast else tuning.TURN)
+            self._campaign.add_spares(self._spares * self._is_large)
+        self._turns.favour("search", 0 if self._is_large else tuning.HEAD_START)
+        self._closed, self._since = self._search.goals.closed, time.monotonic()
+
+    def _try_longer_inputs(self) -> None:
+        """The search has ended by itself, and nothing that happens now makes it less complete."""
+        bound, campaign = self._target.built.settings.stdin_bytes, self._campaign
+        if self._target.reads_past_bound and campaign.aims.longest > bound:
+            with suppress(OutOfTime, Overtime, Stopped):
+                self._run(self._checking, tuning.LONGER_INPUTS, tuning.LONGER_INPUTS_PATIENCE)
+
+    # Turns
+
+    def _after_step(self) -> None:
+        self._steps += 1
+        if self._steps % _STEPS_BETWEEN_LOOKS == 0 or time.monotonic() > self._since + 1:
+            self._give_way()
+
+    def _give_way(self, advance: float = 0.0) -> None:
+        search, turns = self._search, self._turns
+        counted = search.statistics.work + search.solver.work
+        work = (counted - self._counted) * tuning.NODE_SECONDS + self._steps * tuning.STEP_SECONDS
+        work = max(work, (time.monotonic() - self._since) / UNCOUNTED) + advance
+        if work < tuning.FIRST_TURN:
+            return self._campaign.keep_spares_busy()
+        turns.charge("search", work, search.goals.closed != self._closed)
+        while (name := turns.next) != "search":
+            turns.charge(name, *self._take_turn(name))
+        self._steps, self._counted, self._closed = 0, counted, search.goals.closed
+        self._since = time.monotonic()
+
+    def _take_turn(self, name: str) -> tuple[float, bool]:
+        """Its work, and whether it closed a goal."""
+        closed = self._search.goals.closed
+        if name == "solver":
+            answers, work = self._follower.follow_next()
+            self._checking.give(answers)
+            self._take_in()
+        else:
+            executor = self._campaign.fast if name == "fast" else self._checking
+            assert executor
+            seconds = min(tuning.TURN, max(tuning.FIRST_TURN, self._turns.spent(name)))
+            work = self._run(executor, seconds)
+        return max(work, tuning.FIRST_TURN), self._search.goals.closed != closed
+
+    def _run(self, executor: Executor, seconds: float, patience: float = 1e9) -> float:
+        tests, before = self._target.tests, executor[Word.WORK]
+        self._checking.give(map(self._tape.parts_of, tests[self._tests :]))
+        self._campaign.turn(executor, seconds, self._search.stopping.tick, patience)
+        self._take_in()
+        return (executor[Word.WORK] - before) / 1e9 if executor.is_alive else tuning.LONGEST_START
+
+    # The goals
+
+    def _take_in(self) -> None:
+        """Has the checking executor run all that is new, and closes the goals that it reaches."""
+        campaign, goals, stopping = self._campaign, self._search.goals, self._search.stopping
+        entries = campaign.gather()
+        if self._checking.has_waiting:
+            campaign.turn(self._checking, 0, stopping.tick)
+            entries += campaign.gather()
+        before = goals.closed
+        for entry in entries:
+            sides = entry.sides * self._target.plan.goals.of_side(0) & self._target.branch_goals
+            if entry.kind <= Kind.FAILED and sides & ~goals.closed:
+                self._target.cover(sides & ~goals.closed, self._tape.witness_of(entry))
+                goals.close(sides)
+            if entry.kind <= Kind.KNOWN:
+                self._follower.offer(entry)
+        self._tests = len(self._target.tests)
+        for entry in entries:
+            if entry.kind > Kind.KNOWN:
+                self._failures.of_lowered(entry)
+                self._may_stop(before)
+        while campaign.lost:
+            self._failures.of_sanitized(campaign.lost[0])
+            del campaign.lost[0]
+            self._may_stop(before)
+        self._may_stop(before)
+        self._weigh()
+
+    def _may_stop(self, before: int) -> None:
+        if self._search.goals.closed != before:
+            self._search.stopping.may_stop()
+
+    def _weigh(self) -> None:
+        """A program is large once native runs have shown that it has many ways to go."""
+        covered = (self._search.goals.closed & self._target.branch_goals).bit_count()
+        is_large = covered >= tuning.MANY_COVERED and self._campaign.kept >= tuning.MANY_KEPT
+        if is_large and not self._is_large:
+            self._is_large, self._turns.weights = True, self._weights(tuning.LARGE_SHARES)
+            self._turns.level()
+            self._search.solver.before_long_query = lambda: self._give_way(tuning.LONG_QUERY)
+
+    def _weights(self, shares: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        weights = dict(shares)
+        if not self._campaign.fast:
+            weights["checking"] = weights.pop("fast")
+        return weights
+
+    @cached_property
+    def _checking(self) -> Executor:
+        return self._campaign.start_checking(self._target.built)
+
+    @cached_property
+    def _tape(self) -> Tape:
+        return Tape(self._target.plan)
+
+    @cached_property
+    def _follower(self) -> Follower:
+        return Follower(self._target, self._tape, self._search.goals, self._search.stopping)
+
+    @cached_property
+    def _failures(self) -> Failures:
+        goals, tick = self._search.goals, self._search.stopping.tick
+        return Failures(self._campaign, self._target, self._tape, goals, tick)
