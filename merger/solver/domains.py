@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from merger.solver import tuning
 from merger.solver.backend import Answer, NoModel
+from merger.solver.choices import Choices
 from merger.terms import operators as op
 from merger.terms.evaluate import BINARY, Evaluator, NotEvaluable
 from merger.terms.rewrite import rebuild
@@ -63,6 +64,7 @@ class ValueSets:
         self._sets: dict[Term, tuple[Term, int] | None] = {}
         self._columns: dict[Term, Sequence[int]] = {}
         self._conditions: dict[tuple[Term, int], Term] = {}
+        self._choices = Choices()
 
     def of(self, condition: Term) -> tuple[Term, int] | None:
         """The only symbol of a condition, if it is small, and the values for which it holds."""
@@ -95,11 +97,27 @@ class ValueSets:
 
     def reduce(self, condition: Term, domains: Mapping[Term, int]) -> Reduced:
         """`domains` holds the values that the path leaves to the symbols that it has narrowed."""
+        if (opened := self._choices.opened(condition)) is condition:
+            return self._reduce(condition, domains)
+        best = self._reduce(opened, domains, is_opened=True)
+        if not best.rest:
+            return best
+        # Unless the sets gain by it, z3 is better off with the choices as they were.
+        plain = self._reduce(condition, domains)
+        gains = _count_symbols(best.rest) < _count_symbols(plain.rest)
+        return best if gains or len(best.allowed) > len(plain.allowed) else plain
+
+    def _reduce(
+        self, condition: Term, domains: Mapping[Term, int], is_opened: bool = False
+    ) -> Reduced:
+        """Opening makes parts that the path has long decided. They go, or an answer would choose
+        their symbols anew, and cut a text short for no reason."""
         allowed: dict[Term, int] = {}
         rest: list[Term] = []
         simplifier = _Simplifier(self, domains)
+        simplified = simplifier.apply if is_opened else simplifier.inside
         for whole in conjuncts(condition):
-            for part in conjuncts(simplifier.inside(whole)):
+            for part in conjuncts(simplified(whole)):
                 if known := self.of(part):
                     allowed[known[0]] = allowed.get(known[0], -1) & known[1]
                 else:
@@ -137,6 +155,10 @@ class ValueSets:
                 column = _combined(term, [self._column(a, symbol, depth - 1) for a in term.args])
             self._columns[term] = column or [Evaluator({symbol: n}).value(term) for n in every]
         return self._columns[term]
+
+
+def _count_symbols(terms: Sequence[Term]) -> int:
+    return len(frozenset().union(*map(symbols_in, terms)))
 
 
 def _combined(term: Term, columns: Sequence[Sequence[int]]) -> Sequence[int] | None:
@@ -183,18 +205,18 @@ class _Simplifier:
             return condition
         if condition.op == "not":
             return op.not_(self.inside(condition.args[0]))
-        return rebuild(condition, self._apply) if condition.args else condition
+        return rebuild(condition, self.apply) if condition.args else condition
 
     def _affects(self, term: Term) -> bool:
         return bool(self._domains) and not self._domains.keys().isdisjoint(symbols_in(term))
 
-    def _apply(self, term: Term) -> Term:
+    def apply(self, term: Term) -> Term:
         result = self._done.get(term)
         if result is None:
             result = term
             if self._affects(term):
                 if term.args and not (term.sort == BOOL and self._sets.of(term)):
-                    result = rebuild(term, self._apply)
+                    result = rebuild(term, self.apply)
                 result = self._decided(result)
             self._done[term] = result
         return result

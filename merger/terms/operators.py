@@ -106,6 +106,8 @@ def ite(condition: Term, then: Term, otherwise: Term) -> Term:
         return otherwise if condition is FALSE else then
     if condition.op == "not":
         return ite(condition.args[0], otherwise, then)
+    if otherwise.op == "ite" and otherwise.args[0] is condition:
+        return ite(condition, then, otherwise.args[2])
     if then.sort == BOOL:
         if then.is_constant:
             return or_(condition, otherwise) if then.low else and_(not_(condition), otherwise)

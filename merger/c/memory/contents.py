@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 
 from merger.c.memory.layout import Piece, piece_at
 from merger.c.step import CStep, Unmodelled
@@ -19,6 +19,7 @@ from merger.terms.term import TRUE, Term, constant
 NO_TAGS = arrays.filled(NO_OBJECT)
 HUGE_TABLE = "a very large table is read at an index that depends on input"
 _LARGEST_LOOK_UP = 1 << 16  # the solver is given each byte that an index can reach
+_BLOCK = 256
 _FEW_PLACES = 64  # a choice among cells has one term for each
 
 
@@ -111,6 +112,13 @@ def _one_of(offset: Term, places: list[int], read: Callable[[int], Value]) -> Va
     return value
 
 
+@lru_cache(maxsize=16)
+def _is_regular(data: bytes) -> bool:
+    """Whether it has few different blocks, as a table of Unicode does. They share a circuit."""
+    blocks = {data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK)}
+    return len(blocks) * _BLOCK <= _LARGEST_LOOK_UP
+
+
 class Uniform:
     """Bytes that are the same in every run at this key. They are constants."""
 
@@ -118,8 +126,8 @@ class Uniform:
         self._whole = whole
 
     def read(self, step: CStep, offset: Term, size: int, extent: Term) -> Value:
-        places = fold(offset)
-        if min(places.high, len(self._whole.term.value)) - places.low > _LARGEST_LOOK_UP:
+        places, data = fold(offset), self._whole.term.value
+        if min(places.high, len(data)) - places.low > _LARGEST_LOOK_UP and not _is_regular(data):
             raise Unmodelled(HUGE_TABLE)
         return _select(self._whole, offset, size)
 

@@ -376,7 +376,21 @@ class Place:
         most = self.capacity()
         if fold(count).high < most:
             most = largest(self.step, count)
+        match self._spare(count):
+            case 0:
+                return [(index, 1, TRUE) for index in range(most)]
+            case 1:
+                return [(index, 1, op.unequal(count, word(index))) for index in range(most)]
         return [(index, 1, op.ult(word(index), count)) for index in range(most)]
+
+    def _spare(self, count: Term) -> int | None:
+        """How many bytes of the object follow the write, if that is fixed. The cells beyond those
+        may take any value, since only the check for leaks looks there. So a block that is filled
+        to its end, or to its terminator, has no masks that depend on its size."""
+        if not self._at.is_constant or self.step.run.plan.leaks or count.is_constant:
+            return None
+        spare = op.sub(op.sub(self.extent, count), self._at)
+        return self.step.settled(spare).low if fold(spare).is_constant else None
 
 
 def _among_windows(distance: Term) -> Term:

@@ -46,7 +46,10 @@ class Guards:
     """Something below is not understood, so no formula may come of it."""
 
     def pin(self, version: Version, owners: int) -> None:
-        self.pins[version] = self.pins.get(version, 0) | owners
+        # In a large program a set takes kilobytes, so guards share one wherever they can.
+        known = self.pins.setdefault(version, owners)
+        if known is not owners and (both := known | owners) != known:
+            self.pins[version] = both
 
     def add(self, core: Core, owners: int) -> None:
         self.cores[core] = self.cores.get(core, 0) | owners
@@ -55,8 +58,8 @@ class Guards:
         self.conditions[condition] = self.conditions.get(condition, 0) | owners
 
     def restrict(self, total: Sum, spans: Spans, owners: int) -> None:
-        known = self.ranges.get((total, owners))
-        self.ranges[total, owners] = spans if known is None else intersection(known, spans)
+        if (known := self.ranges.setdefault((total, owners), spans)) != spans:
+            self.ranges[total, owners] = intersection(known, spans)
 
     def include(self, other: Guards) -> None:
         self.unsure |= other.unsure

@@ -3,7 +3,8 @@ carried backwards through the definitions. The idea is TracerX's.
 
 What is concrete and linear is kept as ranges, and the rest as conditions. One that holds only
 because of a decision gets that decision as a premise, or without `premises` goes to the unsat
-cores. So does whatever grows too large.
+cores. So does whatever grows too large. A decision that is itself large in terms of the input, as
+one on the length of a text is, always becomes a premise: its core would hold all of that text.
 """
 
 from __future__ import annotations
@@ -58,20 +59,22 @@ class Preconditions:
         return linear
 
     def undo_assignments(self, guards: Guards, open_goals: int) -> Guards:
-        stretch, moved = self._state.node.stretch, Guards(cores=dict(guards.cores))
+        stretch = self._state.node.stretch
+        older = {v: owners for v, owners in guards.pins.items() if v.stretch is not stretch}
+        moved = Guards(older, dict(guards.cores))
         linear = cache(lambda owners: self._linear(moved, owners, stretch))
         for condition, owners in _aimed(stretch, guards, open_goals):
             linear(owners).keep(condition)
         for version, owners in guards.pins.items():
-            if owners & open_goals and version.stretch is stretch:
-                linear(owners & open_goals).keep_value(version)
-            elif owners & open_goals:
-                moved.pin(version, owners)
+            if version.stretch is stretch and (left := owners & open_goals):
+                linear(left).keep_value(version)
         for (total, owners), spans in guards.ranges.items():
-            if owners & open_goals and any(version.stretch is stretch for version, _ in total):
-                linear(owners & open_goals).keep_range(total, spans)
-            elif owners & open_goals:
-                moved.restrict(total, spans, owners & open_goals)
+            if not (left := owners & open_goals):
+                continue
+            if any(version.stretch is stretch for version, _ in total):
+                linear(left).keep_range(total, spans)
+            else:
+                moved.restrict(total, spans, left)
         conditions = _distinct(guards.conditions, open_goals)
         for index, (condition, owners) in enumerate(conditions.items()):
             if index >= tuning.MOST_CONDITIONS:
@@ -102,7 +105,7 @@ class Preconditions:
         for condition, owners in guards.conditions.items():
             if not self._rests_on(node, fold(condition)):
                 kept.keep(condition, owners)
-            elif not self._premises:
+            elif not self._premises and not _is_large(fold(node.fork.condition)):
                 self._cores.refuted(op.not_(condition), owners, kept)
             else:
                 implication = op.or_(op.not_(node.fork.condition), condition)
@@ -177,16 +180,18 @@ def _distinct(conditions: dict[Term, int], open_goals: int) -> dict[Term, int]:
 
 
 def _add_simplified(found: dict[tuple[Sum, int], Spans], guards: Guards) -> None:
-    """Drops what another guard subsumes, and turns single values into pins."""
-    by_sum: dict[Sum, list[tuple[int, Spans]]] = defaultdict(list)
+    """Unites the owners of equal ranges, drops what another guard subsumes, and turns single values
+    into pins."""
+    by_sum: dict[Sum, dict[Spans, int]] = defaultdict(lambda: defaultdict(int))
     for (total, owners), spans in found.items():
         if len(total) == 1 and len(spans) == 1 and spans[0][0] == spans[0][1]:
             guards.pin(total[0][0], owners)
         else:
-            by_sum[total].append((owners, spans))
-    for total, each in by_sum.items():
-        each = [(o, s) for o, s in each if any(o & ~guards.pins.get(v, 0) for v, _ in total)]
+            by_sum[total][spans] |= owners
+    for total, by_spans in by_sum.items():
+        pinned = [guards.pins.get(version, 0) for version, _ in total]
+        each = [(o, s) for s, o in by_spans.items() if any(o & pin != o for pin in pinned)]
         for owners, spans in each:
-            wider = (s for o, s in each if o != owners and not owners & ~o)
+            wider = (s for o, s in each if o != owners and owners & o == owners)
             if not any(ranges.intersection(spans, other) == other for other in wider):
                 guards.restrict(total, spans, owners)

@@ -16,7 +16,7 @@ from merger.terms.evaluate import Evaluator
 from merger.terms.term import constant, leaves, symbol
 from tests.merger.engine.merging.test_cores import Path, X, Y, Z, models, n
 
-TABLE = arrays.table(bytes(Random(0).randrange(4) for _ in range(300)))
+TABLE = arrays.table(bytes(Random(0).choices(range(4), k=300)))
 A, B = symbol("a", 8), symbol("b", 8)
 
 
@@ -91,3 +91,42 @@ def test_a_table_goes_from_a_test_of_one_byte(byte, other, has_table):
     assert any(leaves(rewritten, "table")) == has_table
     for a, b in itertools.product(range(256), (0, 2, 7, 200)):
         assert holds({A: a, B: b}, rewritten) == holds({A: a, B: b}, test)
+
+
+def test_a_bound_on_the_length_of_a_text_needs_no_solver():
+    path, solver, length = Path(), Solver(), n(2)
+    for index, letter in (1, Z), (0, Y):
+        length = op.ite(op.nonzero(op.ite(op.ult(n(index), X), letter, n(0))), length, n(index))
+    path.take(op.ult(n(1), length))
+    for goal in op.equal(Z, n(0)), op.ult(X, n(2)):
+        assert decide(goal, {X: 2, Y: 1, Z: 1}, path, solver) is NoModel.UNSATISFIABLE
+    assert solver.calls == 0
+
+
+@pytest.mark.parametrize("compare", [op.ult, op.ule, op.equal, op.unequal])
+def test_a_test_of_one_entry_becomes_a_table_of_its_outcomes(compare):
+    entry = arrays.select(TABLE, op.add(op.zext(A, 64), op.zext(B, 64)))
+    test = compare(op.zext(entry, 32), constant(2, 32))
+    rewritten = EquivalenceClasses(ValueSets()).apply(test)
+    assert {byte for table in leaves(rewritten, "table") for byte in table.value} == {0, 1}
+    for a, b in itertools.product(range(256), (0, 200)):
+        assert holds({A: a, B: b}, rewritten) == holds({A: a, B: b}, test)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_table_of_larger_elements_keeps_its_values_and_its_bounds(seed):
+    random = Random(seed)
+    size, flips = random.choice([1, 2, 4, 12]), random.randbytes(6)
+    linear = [0]
+    for flip in flips:
+        linear += [entry ^ flip for entry in linear]
+    data = random.choice([random.randbytes(200), bytes(x for x in linear for _ in range(size))])
+    number = random.choice([op.zext(A, 64), op.sext(A, 64), op.zext(op.bitand(A, B), 64)])
+    number = op.add(number, constant(random.choice([0, 5]), 64))
+    index = op.add(op.mul(number, constant(size, 64)), constant(random.randrange(-2, 14), 64))
+    selected, tree = arrays.select(arrays.table(data), index), arrays.look_up(data, index)
+    for a in range(256):
+        value = Evaluator({A: a, B: 255}).value
+        expected = data[value(index)] if value(index) < len(data) else 0
+        assert value(selected) == value(tree) == expected
+        assert selected.low <= expected <= selected.high
