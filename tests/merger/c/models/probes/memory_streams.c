@@ -10,6 +10,8 @@ PROBE(fmemopen, "reads bytes, lines and numbers") {
     SHOW(fscanf(stream, "%zu", &size)), SHOW(size), SHOW(getc(stream)), SHOW(ungetc('x', stream));
     puts(fgets(got, 8, stream)), SHOW(getdelim(&text, &size, ',', stream)), SHOW(feof(stream));
     SHOW(fread(got, 1, 2, stream)), SHOW(!feof(stream)), SHOW(getc(fmemopen(memory, 0, "r")));
+    FILE *longer = fmemopen(memset(malloc(20000), 'a', 20000), 20000, "r");
+    SHOW(fscanf(longer, "%*9000s")), SHOW(getline(&text, &size, longer)), SHOW(ftell(longer));
     return SHOW_CALL(fputc('a', stream)), SHOW_CALL(fileno(stream)), SHOW(fclose(stream));
 }
 
