@@ -286,7 +286,7 @@ def measure(lines: int) -> dict[str, tuple[float, int]]:
 
 
 def add_driver(units: list[Unit]) -> str:
-    return attach(units, FUZZ_TARGET, Bounds(64, 16, 3)).entry
+    return attach(units, FUZZ_TARGET, Bounds(16, 3)).entry
 
 
 def write(folder: Path, lines: int) -> list[Path]:

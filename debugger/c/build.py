@@ -19,6 +19,8 @@ from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
 
 _LIBC = ("-Wl,--start-group", "-lm", "-lc", "-lgcc", "-lgcc_eh", "-Wl,--end-group")
+_LONG_TEXT = 200_000
+"""Characters. gcc compiles less in the time that a second call of it would take."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ def build(
     flags = ["-fwrapv", "-fno-strict-aliasing", "-fno-pie", "-no-pie", "-ffp-contract=off"]
     flags += ["-std=gnu17", "-fpermissive"]  # the printer's C is the same for every gcc
 
+    if len(printed.text) > _LONG_TEXT:
+        source = _compiled(source, flags, folder)
+
     def link(*inputs: str) -> str | None:
         return gcc([*flags, "-o", "lowered", *inputs, "-lm"], folder, folder)
 
@@ -57,6 +62,14 @@ def build(
     if errors := errors and link(source.name, _runtime(folder), *libraries):
         raise _link_error(plan, errors)
     return Executable(folder / "lowered", tuple(printed.stop_labels) if labels else ())
+
+
+def _compiled(source: Path, flags: Sequence[str], folder: Path) -> Path:
+    def compile_to(target: Path) -> None:
+        if errors := gcc([*flags, "-c", source.name, "-o", target.name], folder, folder):
+            raise RuntimeError(f"the lowered program does not compile:\n{errors[:2000]}")
+
+    return cached("lowered.o", f"{flags}{source.read_text()}", compile_to, folder)
 
 
 def _runtime(folder: Path) -> str:

@@ -29,6 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     values["coverage"] = ",".join(levels)
     given = {name: values[name] for name in values.keys() & FLAGS.keys() & arguments.given.keys()}
     refuse_contradictions(given)
+    if len(levels) > 1:  # their path counts are compared
+        given["no_native"] = True
     plan = Plan(
         suite="the mini suite" if arguments.suite is None else arguments.suite,
         levels=[Options(**dict[str, Any](given, coverage=level)) for level in levels],

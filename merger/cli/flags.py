@@ -131,7 +131,7 @@ OF_A_BATCH = _under(
         "--coverage LEVEL,...",
         f"the levels to compare, of {', '.join(COVERAGE_LEVELS)} (default: error,path)",
     ),
-    *("paper", "search", "random_seed", "interpolation", "arrays", "step"),
+    *("paper", "search", "random_seed", "interpolation", "arrays", "step", "no_native"),
     *("max_paths", "memory_limit", "time_limit"),
     Flag("--apart", "check each case's bad and good half as two programs", False),
     Flag("--repeat N", "run each N times, with seeds from --random-seed up", 1, within=(1, 1000)),

@@ -16,6 +16,7 @@ FLAGS = (
     *("-fsanitize=address", "--param=asan-instrumentation-with-call-threshold=0"),
     # Undefined behaviour does what it would without optimisation.
     *("-fwrapv", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks"),
+    *("-fno-tree-dse", "-fno-builtin-free"),
     # Each decision in the source stays a jump, and each comparison of texts a call.
     *("-fno-if-conversion", "-fno-if-conversion2", "-fno-ssa-phiopt", "-fno-jump-tables"),
     *("-fno-tree-reassoc", "--param=logical-op-non-short-circuit=0"),

@@ -366,6 +366,8 @@ class Printer:
             cut = f" & {(1 << effects.source_bits) - 1}ul"  # the range analysis relies on it
         if effects and effects.format is not None:
             counted = f"m_formatted = {len(arguments) - effects.format - 1};"
+        if effects and effects.role == "unknown":
+            counted = "m_foreign = 1;"
         misfits = (f for f in self._plan.aliases.callees(call) if not (effects or _fits(call, f)))
         note = f"m_note(M_MISMATCHED_CALL, {site.number});"
         noted = "".join(f"if ({values[0]} == (ptr){self._names[f]}) {note}" for f in misfits)

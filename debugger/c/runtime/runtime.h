@@ -48,6 +48,9 @@ void m_run(void);
 /* What eight bytes hold that the program has not set. */
 extern u64 m_unwritten;
 
+/* Whether the run has called a function that has no model. */
+extern int m_foreign;
+
 /* How many arguments follow the format of the call in progress. */
 extern u32 m_formatted;
 

@@ -57,3 +57,7 @@ class Harness:
     command_line: CommandLine = field(default=CommandLine(), compare=False)
     exposed: tuple[str, ...] = ()
     """The static functions that the driver calls, beside the entry."""
+
+    @property
+    def is_fuzzer(self) -> bool:
+        return f" {FUZZ_TARGET}(" in self.text and not self.signature

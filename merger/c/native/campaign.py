@@ -110,14 +110,13 @@ class Campaign:
         externals = [it for it in built.plan.program.externals if it.is_function]
         effects = list(map(built.plan.library.effects, externals))
         changing = sum(item.size for item in built.plan.program.globals if not item.read_only)
-        # Only the runtime's own state can be put back, and a stream keeps its orientation.
-        is_foreign = any(it.role == "unknown" for it in effects) or built.settings.libraries
+        # A stream keeps its orientation.
         is_wide = any(re.search(r"wprintf|(get|put)w[cs]", it.name) for it in externals)
         program = replace(
             self._program(built.lowered.path),
             words=["native"],
             reads_stdin=any(it.reads_stdin for it in effects),
-            persists=not (is_foreign or is_wide or changing > tuning.MOST_RESTORED_BYTES),
+            persists=not (is_wide or changing > tuning.MOST_RESTORED_BYTES),
         )
         self.checking = self._start(program)
         if not self.fast:

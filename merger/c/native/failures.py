@@ -58,8 +58,8 @@ class Failures:
             witness = self._tape.witness_of(entry)
             taken = decisions_on(self._built.lowered, sites, given_of(witness), self._limits)
             sides = [self._plan.goals.side(*decision) for decision in taken]
-            if self._target.confirm_witness(bug, witness, sides, self._limits):
-                self._goals.close(bug)
+            self._target.confirm_witness(bug, witness, sides, self._limits)
+            self._goals.close(bug * self._target.findings[bug].counts)
 
     def of_sanitized(self, entry: Entry) -> None:
         """The lowered program has had this input already, and has better words for its fault."""

@@ -94,4 +94,4 @@ class Tape:
             return (int(item.value) % 2**64 or ZERO_ANSWER).to_bytes(8, "little")
         number = item.value
         bits = float_bits(float(number), scalar.bits) if isinstance(number, str) else number
-        return (bits % 2**scalar.bits).to_bytes(scalar.size, "little")
+        return int.to_bytes(bits % (1 << scalar.bits), scalar.size, "little")

@@ -74,7 +74,7 @@ def explore(
             make, project = SharedC, CProject(built.sources)
             pool = stack.enter_context(executor_pool(project, replace(options, jobs=jobs), scratch))
         target = make(built, session, options.keep_lines)
-        exchange = campaign and Exchange(campaign, target, options.jobs - jobs)
+        exchange = Exchange(campaign, target, options.jobs - jobs) if campaign else None
         seeds = [target.seed(text) for text in texts]
         search = check.search(
             target, seeds=seeds, failures=(DebuggerError,), pool=pool, companion=exchange
@@ -117,6 +117,9 @@ def _report(check: Check, bounds: dict[str, int], built: Built, closed: int) -> 
     gaps = [*hidden.behind_suppressed(plan, closed, report.suppressed)]
     if any(item.library and item.name in _MAY_STOP_SHORT for item in plan.program.functions):
         report = replace(report, assumptions=(_ONE_SHORT_COUNT,))
+    if built.harness.is_fuzzer and report.complete and (kept := hidden.kept_globals(plan)):
+        once = f"the harness is called once, although it keeps state in {', '.join(kept)}"
+        report = replace(report, assumptions=(*report.assumptions, once))
     if signature:
         bounds = bounds | {"max_depth": built.settings.max_depth}
         assumptions = *signature.assumptions, *report.assumptions

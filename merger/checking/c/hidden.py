@@ -1,4 +1,4 @@
-"""Faults that are not reported, but end their paths and so hide what lies behind them."""
+"""What a search does not see: that behind faults that are not reported, and behind later calls."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from merger.c.building.suppressions import ignoring_at
 from merger.findings.finding import Finding
 from merger.findings.kinds import kind_and_rule
 from merger.frontend.c import harness, ir
+from merger.frontend.c.analysis.cfg import members, union
 from merger.frontend.c.analysis.faults import HARMLESS, ends_path
 from merger.frontend.c.analysis.goals import RETURNS, UNFORESEEN
 from merger.frontend.c.analysis.plan import Plan
 from merger.frontend.source import Position
 
+_MOST_NAMED = 3
 _REAL_ENDS = "assertion", "crash"
 """The unmodified program goes no further either."""
 
@@ -45,6 +47,14 @@ def behind_suppressed(plan: Plan, closed: int, suppressed: Sequence[Finding]) ->
                 f"{fault.file}:{fault.line}: an ignored fault ({fault.kind}) ends a path, "
                 "so what follows it was not checked"
             )
+
+
+def kept_globals(plan: Plan) -> list[str]:
+    """The first few that the user's code both changes and reads."""
+    steps = [step for step, site in plan.site_of.items() if not site.function.synthetic]
+    both = union(map(plan.aliases.written, steps)) & union(map(plan.aliases.read, steps))
+    storages = (plan.aliases.storages[number] for number in members(both))
+    return [f"`{it.name}`" for it in storages if it.area == "global"][:_MOST_NAMED]
 
 
 def _is_at(at: Position, fault: Finding) -> bool:

@@ -104,7 +104,7 @@ int mn_replace(struct text *text, u32 at, u32 removed, const u8 *bytes, u32 adde
 
 /* search.c */
 extern struct text *mn_base;
-void mn_start_search(void), mn_search(void), mn_restore(void);
+void mn_start_search(void), mn_search(void), mn_take_over(void), mn_restore(void);
 
 enum form { LITTLE, BIG, DECIMAL, HEXADECIMAL, OCTAL, FORMS };
 

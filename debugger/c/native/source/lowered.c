@@ -12,7 +12,7 @@ enum { STEP_WORK = 6, STDIN_WORK = 2500, NEAR = 8 };
 
 const u64 mn_run_work = 300, mn_branch_work = 15;
 const int mn_lists_sides = 1;
-int m_native, m_compares;
+int m_native, m_compares, m_foreign;
 extern u8 __start_merger_state[], __stop_merger_state[];
 static u8 *first_state;
 static jmp_buf run_ended;
@@ -33,6 +33,8 @@ void mn_call(void) {
     if (!_setjmp(run_ended))
         m_run();
     mn->more_work += m_steps * STEP_WORK, mn_tape_ended();
+    if (m_foreign) /* what a call without a model has changed cannot be put back */
+        _exit(0);
     if (mn_words[N_PERSISTS]) {
         u64 size = __stop_merger_state - __start_merger_state;
         mn->more_work += (size + m_reset_objects()) / 16, m_reset_windows();

@@ -4,7 +4,12 @@
 enum { LEAST_RUNS = 4 };
 
 struct text *mn_base; /* the input that is being worked on */
-static struct { u64 solving_work; } *known;
+static struct {
+    u64 solving_work;
+    const struct entry *entry;
+    int solves, is_beginning;
+    u32 kind; /* of the entry that the present run would make */
+} *known;
 
 void mn_start_search(void) {
     mn_base = mn_share(N_PARTS * sizeof *mn_base), known = mn_share(sizeof *known);
@@ -18,7 +23,8 @@ void mn_restore(void) {
 static void take_given(void) {
     const struct entry *entry = (const void *)(mn_file + N_INBOX + mn_words[N_TAKEN]);
     mn_words[N_TAKEN] += mn_size_of(entry);
-    mn_load(entry, mn->input), mn_run(), mn_judge(entry->kind);
+    known->kind = entry->kind, mn_load(entry, mn->input), mn_run(), mn_judge(entry->kind);
+    known->kind = N_KEPT;
 }
 
 /* Past its end a part gives zeros. They are written out, so that mutations can find them.
@@ -58,8 +64,18 @@ static void mutate(const u32 *parts, u32 count) {
     }
 }
 
-void mn_search(void) {
+static void work_on(const struct entry *entry, int solves) {
     u32 parts[4 * N_PARTS];
+    known->entry = entry, known->solves = solves, known->is_beginning = 1;
+    u32 count = begin(entry, parts);
+    u64 work = mn_words[N_WORK];
+    known->is_beginning = 0;
+    if (solves)
+        mn_solve(), known->solving_work += mn_words[N_WORK] - work;
+    mutate(parts, count);
+}
+
+void mn_search(void) {
     while (!mn_is_over()) {
         if (mn_words[N_TAKEN] < mn_words[N_GIVEN]) {
             take_given();
@@ -67,10 +83,14 @@ void mn_search(void) {
         }
         int may_solve = known->solving_work < mn_words[N_WORK] / TUNE(10, 6);
         const struct entry *unsolved = may_solve ? mn_unsolved() : NULL;
-        u32 count = begin(unsolved ? unsolved : mn_pick(), parts);
-        u64 work = mn_words[N_WORK];
-        if (unsolved || (may_solve && one_in(TUNE(11, 16))))
-            mn_solve(), known->solving_work += mn_words[N_WORK] - work;
-        mutate(parts, count);
+        work_on(unsolved ? unsolved : mn_pick(), unsolved || (may_solve && one_in(TUNE(11, 16))));
     }
+}
+
+/* An input whose run ends its process is worked on by the server, with a fork for each run. */
+void mn_take_over(void) {
+    mn_judge(known->kind);
+    known->kind = N_KEPT;
+    if (known->is_beginning)
+        work_on(known->entry, known->solves);
 }

@@ -166,7 +166,7 @@ void mn_serve(int channel, int file) {
             if (!mn_words[N_PERSISTS])
                 mn_search();
             else if (in_child(mn_search))
-                mn_judge(N_KEPT);
+                mn_take_over();
         }
         mn_words[N_ENDED_TIME] += time_on(CLOCK_PROCESS_CPUTIME_ID) - own;
     }
