@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 
 from merger.engine import tuning
 from merger.engine.cells import Cell, Preference
@@ -25,14 +26,26 @@ GoalOf = Callable[[Hashable], int]
 """The goal of the branch at a location, or 0."""
 
 
+@dataclass
+class Round:
+    """Of inputs that are followed with one effort for each query. `asked` counts those by goal."""
+
+    effort: int = tuning.FIRST_FOLLOWING_EFFORT
+    asked: Counter[int] = field(default_factory=Counter)
+
+    def next(self) -> Round:
+        return Round(min(2 * self.effort, tuning.LAST_FOLLOWING_EFFORT))
+
+
 class _Path(Parts):
+    effort = 0
+
     def solve(self, goal: Term, model: Model) -> Answer:
-        return self.solver.solve(self.state.query(goal), tuning.FOLLOWING_EFFORT)
+        return self.solver.solve(self.state.query(goal), self.effort)
 
 
 class Following(Trace):
-    """`asked` counts the queries for each goal, over all the inputs that are followed.
-    `is_spent` is asked after each step."""
+    """`is_spent` is asked after each step."""
 
     def __init__(
         self,
@@ -40,14 +53,16 @@ class Following(Trace):
         goal_of: GoalOf,
         solver: Solver,
         stopping: Stopping,
-        asked: Counter[int],
+        round: Round,
         is_spent: Callable[[], bool],
     ) -> None:
         own = Goals("path", goals.branches, goals.is_checked)
         own.close(goals.closed)
         settings = Settings(coverage="path", strategy="dfs")
-        super().__init__(_Path(settings, own, lambda *_: False, stopping, solver))
-        self._goal_of, self._asked, self._is_spent = goal_of, asked, is_spent
+        path = _Path(settings, own, lambda *_: False, stopping, solver)
+        path.effort = self._effort = round.effort
+        super().__init__(path)
+        self._goal_of, self._asked, self._is_spent = goal_of, round.asked, is_spent
         self._met: Counter[int] = Counter()
         self.steps = 0
         self.answers: list[Model] = []
@@ -113,6 +128,6 @@ class Following(Trace):
         last condition alone is worth a try. Most hazards are ruled out for good reason."""
         answer = self._search.solve(goal, self.model)
         if answer is NoModel.UNKNOWN or (is_branch and answer is NoModel.UNSATISFIABLE):
-            answer = self._search.solver.solve([fold(goal)], tuning.FOLLOWING_EFFORT)
+            answer = self._search.solver.solve([fold(goal)], self._effort)
         if not isinstance(answer, NoModel):
             self.answers.append(answer)

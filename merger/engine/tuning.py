@@ -22,8 +22,10 @@ UNCOUNTED = 3
 """Work may take so many times as long as its count says, before the clock stands in for it."""
 FREE_TRIAL = 0.2
 """Seconds of work that each way of searching may spend before its lack of progress tells."""
-FOLLOWING_EFFORT, MOST_ASKED = 300_000, 8
-"""For one query about a followed input, and the queries for one goal in a round of such inputs."""
+FIRST_FOLLOWING_EFFORT, LAST_FOLLOWING_EFFORT = 300_000, 5_000_000
+"""For one query about a followed input. It doubles with each round of such inputs."""
+MOST_ASKED = 8
+"""Queries for one goal in such a round."""
 
 # Memory
 

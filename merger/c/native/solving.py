@@ -25,7 +25,7 @@ from merger.debugger.c.records import Prefix
 from merger.debugger.c.session import Session
 from merger.debugger.gdb import Gdb
 from merger.debugger.tools import working_folder
-from merger.engine.following import Following
+from merger.engine.following import Following, Round
 from merger.engine.goals import Goals
 from merger.engine.strategies.stopping import Stopping
 from merger.engine.trace import PathEnded
@@ -47,9 +47,10 @@ class Follower:
         self._stack = ExitStack()
         self._waiting: list[tuple[int, Entry]] = []
         """With the sides that each takes."""
+        self._done: list[tuple[int, Entry]] = []
         self._followed = self._runs = 0
         """The sides of those that have been followed in this round."""
-        self._asked: Counter[int] = Counter()
+        self._round = Round()
         self._objects, self._variables = Objects(target.plan), Variables(target.plan)
 
     def offer(self, entry: Entry) -> None:
@@ -74,7 +75,7 @@ class Follower:
             return trace.steps > tuning.MOST_STEPS or work() > tuning.MOST_FOLLOWING
 
         trace = Following(
-            self._goals, self._goal_of, self.solver, self._stopping, self._asked, is_spent
+            self._goals, self._goal_of, self.solver, self._stopping, self._round, is_spent
         )
         stdin = Stdin(len(witness.stdin), is_exact=True)
         session.poll = trace.tick
@@ -95,20 +96,22 @@ class Follower:
 
     def _best(self) -> Entry | None:
         """The one that shows most new code for its cost. When all code has been seen, another round
-        begins, on the inputs that are left."""
+        begins, on inputs that have not been followed while there are any."""
 
         def worth(index: int) -> float:
             sides, entry = self._waiting[index]
             return (sides & ~self._followed).bit_count() / (entry.work + _FIXED_WORK)
 
+        if not self._waiting and self._round.next().effort > self._round.effort:
+            self._waiting, self._done = self._done, []
         if not self._waiting:
             return None
         if not worth(best := max(range(len(self._waiting)), key=worth)):
-            self._followed = 0
-            self._asked.clear()
+            self._followed, self._round = 0, self._round.next()
             best = len(self._waiting) - 1
         sides, entry = self._waiting.pop(best)
         self._followed |= sides
+        self._done.append((sides, entry))
         return entry
 
     def _goal_of(self, side: Hashable) -> int:

@@ -256,20 +256,18 @@ const struct entry *mn_any(void) {
 
 const struct entry *mn_unsolved(void) { return known->unsolved ? unsolved[--known->unsolved] : NULL; }
 
-/* The rarest of a few. A side whose twin no run has taken counts as rarer. */
+/* The rarest of a few, for its cost. A side whose twin no run has taken counts as rarer. */
 const struct entry *mn_pick(void) {
-    enum { RUNS_FOR_A_PICK = 64 };
-    if (!known->sides || one_in(TUNE(0, 8)))
+    enum { RUNS_FOR_A_PICK = 64, MOST_COMPARED_BITS = 7 };
+    if (!known->sides || one_in(8))
         return mn_any();
-    int by_count = known->counts && one_in(TUNE(1, 4));
+    int by_count = known->counts && one_in(4);
     u32 best = 0;
     u64 least = -1;
-    for (u32 left = 1 << below(TUNE(2, 7)); left--;) {
+    for (u32 left = 1 << below(MOST_COMPARED_BITS); left--;) {
         u32 feature = by_count ? counts[below(known->counts)] : sides[below(known->sides)];
-        u64 score = (u64)features[feature].runs * (by_count || features[feature ^ 1].bar ? TUNE(3, 4) : 1);
-        if (TUNE(4, 1))
-            score *= smallest[feature]->work / 1024 + 8;
-        if (score < least)
+        u64 score = features[feature].runs * (smallest[feature]->work / 1024 + 8);
+        if ((score *= by_count || features[feature ^ 1].bar ? 4 : 1) < least)
             least = score, best = feature;
     }
     features[best].runs += RUNS_FOR_A_PICK;

@@ -124,4 +124,3 @@ static inline void copy_text(struct text *to, const struct text *from) {
     if ((to->size = from->size))
         memcpy(to->bytes, from->bytes, from->size);
 }
-#define TUNE(n, usual) (mn_words[100 + n] ? (u32)mn_words[100 + n] - 1 : usual)

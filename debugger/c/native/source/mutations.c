@@ -156,14 +156,13 @@ static double prior(u32 mutation) {
     return mutation == OVERWRITING ? 8 : mutation == INSERTED ? 4 : mutation >= PLACED ? 2.5 : 1;
 }
 
-/* Half of the choices go by the prior, and half by the finds for each unit of work. */
+/* A quarter of the choices go by the prior, and the rest by the finds for each unit of work. */
 static void weigh(void) {
     double rates[MUTATIONS], all_rates = 0, all_priors = 0, work = 1, finds = 1, sum = 0;
     for (u32 i = 0; i < MUTATIONS; i++)
         work += known->work[i], finds += known->finds[i];
     for (u32 i = 0; i < MUTATIONS; i++) {
         rates[i] = prior(i) * (known->finds[i] + 2) / (known->work[i] + 2 * work / finds);
-        if (!TUNE(5, 1)) rates[i] = prior(i);
         all_rates += rates[i], all_priors += prior(i);
     }
     for (u32 i = 0, filled = 0; i < MUTATIONS; i++)

@@ -2,7 +2,7 @@
    and then the other operand can take their place (Aschermann and others, "REDQUEEN", NDSS 2019). */
 #include "executor.h"
 
-enum { MOST_RUNS = 768, MOST_PLACES = 6, MOST_REPAIRS = 8, MOST_CHECKSUMS = 16 };
+enum { MOST_RUNS = 768, MOST_WORK = 8000000, MOST_PLACES = 6, MOST_REPAIRS = 8, MOST_CHECKSUMS = 16 };
 
 /* Where `sought` is found, `removed` bytes give way to `put`. */
 struct swap { u32 sought_size, removed, put_size; u8 sought[LONGEST_OPERAND], put[LONGEST_OPERAND]; };
@@ -213,8 +213,8 @@ static int try_operands(const struct operands *it, u32 missing) {
 /* Tries each comparison of the observed run. A site that keeps failing is tried ever less often. */
 void mn_solve(void) {
     u32 count = known->observed.count, first = below(count);
-    u64 last_run = mn_words[N_RUNS] + MOST_RUNS;
-    for (u32 i = 0; i < count && mn_words[N_RUNS] < last_run; i++) {
+    u64 last_run = mn_words[N_RUNS] + MOST_RUNS, last_work = mn_words[N_WORK] + MOST_WORK;
+    for (u32 i = 0; i < count && mn_words[N_RUNS] < last_run && mn_words[N_WORK] < last_work; i++) {
         const struct operands *it = &known->observed.items[(first + i) % count];
         struct site *site = &mn_sites[it->site];
         u32 missing = ~site->outcomes & (BELOW | EQUAL | ABOVE);

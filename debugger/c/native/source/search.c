@@ -1,7 +1,10 @@
 /* The loop of an executor: the driver's inputs first, then work on one kept input after another. */
 #include "executor.h"
 
-enum { LEAST_RUNS = 4 };
+/* The work on one input, and the least and the most runs that it is spent on. */
+enum { SLICE_WORK = 1000000, LEAST_RUNS = 4, MOST_RUNS = 128 };
+/* Solving gets at most one part in so many of the work. It is for new inputs, and now and then an old one. */
+enum { SOLVING_PARTS = 10, PICKS_FOR_A_SOLVING = 16 };
 
 struct text *mn_base; /* the input that is being worked on */
 static struct {
@@ -48,18 +51,18 @@ static u32 begin(const struct entry *entry, u32 *parts) {
     return mn_restore(), count;
 }
 
-/* Each mutation is run, and most are then built upon. */
+/* Each mutation is run, and some are then built upon. */
 static void mutate(const u32 *parts, u32 count) {
-    u64 last_work = mn_words[N_WORK] + TUNE(6, 1000) * 1000ul;
-    for (u32 runs = 0; runs < LEAST_RUNS || (runs < TUNE(7, 128) && mn_words[N_WORK] < last_work); runs++) {
+    u64 last_work = mn_words[N_WORK] + SLICE_WORK;
+    for (u32 runs = 0; runs < LEAST_RUNS || (runs < MOST_RUNS && mn_words[N_WORK] < last_work); runs++) {
         u32 part = count ? parts[below(count)] : N_STDIN_PART;
-        while (one_in(TUNE(8, 3)))
+        while (one_in(3))
             mn_mutate(part);
         u64 work = mn_words[N_WORK];
         u32 mutation = mn_mutate(part);
         enum found found = mn_try_repaired();
         mn_credit(mutation, mn_words[N_WORK] - work, found == NEW_BRANCH);
-        if (below(100) < TUNE(9, 50))
+        if (!one_in(3))
             mn_restore();
     }
 }
@@ -81,9 +84,13 @@ void mn_search(void) {
             take_given();
             continue;
         }
-        int may_solve = known->solving_work < mn_words[N_WORK] / TUNE(10, 6);
+        int may_solve = known->solving_work < mn_words[N_WORK] / SOLVING_PARTS;
         const struct entry *unsolved = may_solve ? mn_unsolved() : NULL;
-        work_on(unsolved ? unsolved : mn_pick(), unsolved || (may_solve && one_in(TUNE(11, 16))));
+        const struct entry *entry = unsolved ? unsolved : mn_pick();
+        /* Even a few runs of a slow input take more than a slice, so it gets fewer slices. */
+        for (u32 left = 8; !unsolved && entry && left-- && !one_in(1 + entry->work * 2 * LEAST_RUNS / SLICE_WORK);)
+            entry = mn_pick();
+        work_on(entry, unsolved || (may_solve && one_in(PICKS_FOR_A_SOLVING)));
     }
 }
 
