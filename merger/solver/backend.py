@@ -35,6 +35,8 @@ def preload() -> None:
 class Backend:
     def __init__(self) -> None:
         self._context: Context | None = None
+        self.memory = 0
+        """The MiB at which z3 gives up, or 0."""
 
     def check(
         self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory = "bits"
@@ -47,7 +49,7 @@ class Backend:
             if context is None or len(context.known) > tuning.MOST_CACHED_TERMS:
                 preload()
                 context = _preloaded.pop()
-            answer = context.check(constraints, max(effort, 1), seconds, theory)
+            answer = context.check(constraints, max(effort, 1), seconds, theory, self.memory)
         except ArgumentError as error:
             # z3 converts arguments in Python code. If Ctrl-C or the time limit strikes there,
             # ctypes keeps only the name of the exception.

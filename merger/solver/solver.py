@@ -38,8 +38,14 @@ class Solver:
         """Of the calls. None stands for any model."""
         self.guesses_first = 0
         """How much `queries.decide` has come to favour exact queries over small ones."""
-        self.before_long_query: Callable[[], None] | None = None
-        """If it is set, a query is first tried briefly, and this is called before it goes on."""
+        self._longest = tuning.LONGEST_QUERY
+        self._pay: Callable[[float], None] | None = None
+
+    def ration(self, seconds: float, pay: Callable[[float], None] | None = None) -> None:
+        """For a solver that must not keep others waiting: z3's effort does not count all that it
+        does. With `pay`, a query that runs out of `seconds` is asked again with ever more, each
+        time after `pay` has been told how many."""
+        self._longest, self._pay, self._backend.memory = seconds, pay, tuning.RATIONED_MEMORY
 
     def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
         """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
@@ -67,15 +73,20 @@ class Solver:
         )
 
     def _ask(self, terms: Sequence[Term], effort: int) -> Answer:
-        if self.before_long_query and effort > tuning.SOME_EFFORT:
-            if (brief := self._ask(terms, tuning.SOME_EFFORT)) is not NoModel.UNKNOWN:
-                return brief
-            self.before_long_query()
+        seconds, started = self._longest, time.monotonic()
+        while (answer := self._call(terms, effort, seconds)) is NoModel.UNKNOWN and self._pay:
+            if time.monotonic() - started < seconds:
+                break
+            self._pay(seconds := 4 * seconds)
+            started = time.monotonic()
+        return answer
+
+    def _call(self, terms: Sequence[Term], effort: int, seconds: float) -> Answer:
         started = time.monotonic()
         self.calls += 1
         self.work += tuning.CALL_WORK + sum(len(symbols_in(term)) for term in terms)
         try:
-            seconds = min(tuning.LONGEST_QUERY, self._deadline - started)
+            seconds = min(seconds, self._deadline - started)
             numeric = any(term.numeric for term in terms)
             terms = [term if term.numeric else self._classes.apply(term) for term in terms]
             answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)

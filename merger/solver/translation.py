@@ -48,20 +48,20 @@ class Context:
         """z3 frees a term that nothing refers to."""
         self._with_arrays: set[Term] = set()
         self._sorts: dict[int, z3.Sort] = {}
-        self._solvers: dict[Theory, tuple[z3.Solver, int]] = {}
-        """Each with the effort that it is set to."""
+        self._solvers: dict[Theory, tuple[z3.Solver, tuple[int, int]]] = {}
+        """Each with the effort and the memory that it is set to."""
 
     def check(
-        self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory
+        self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory, memory: int
     ) -> dict[Term, int] | str:
-        """A model, `unsat` or `unknown`."""
+        """A model, `unsat` or `unknown`. `memory` is in MiB, or 0 for no limit."""
         translated, context = [self._translate(term) for term in constraints], self._z3.ref()
         if not self._with_arrays.isdisjoint(constraints):
             theory = "arrays"
         solver, limit = self._solvers.get(theory) or (_SOLVERS[theory](ctx=self._z3), None)
-        if limit != effort:
-            solver.set(rlimit=effort)
-            self._solvers[theory] = solver, effort
+        if limit != (effort, memory):
+            solver.set(rlimit=effort, **({"max_memory": memory} if memory else {}))
+            self._solvers[theory] = solver, (effort, memory)
         # Setting a solver's own parameters changes its later models, so the clock must not do that.
         z3.Z3_update_param_value(context, "timeout", str(max(1, math.ceil(1000 * seconds))))
         solver.push()

@@ -43,7 +43,8 @@ class Follower:
     def __init__(self, target: CTarget, tape: Tape, goals: Goals, stopping: Stopping) -> None:
         self._target, self._tape, self._goals = target, tape, goals
         self._stopping = Stopping(stopping.deadline, stopping.on_tick)
-        self.solver = Solver(stopping.deadline)
+        self._solver = Solver(stopping.deadline)
+        self._solver.ration(tuning.LONG_QUERY)
         self._stack = ExitStack()
         self._waiting: list[tuple[int, Entry]] = []
         """With the sides that each takes."""
@@ -64,18 +65,18 @@ class Follower:
         plan, witness, session = self._target.plan, self._tape.witness_of(entry), self._session
         if self._runs % tuning.RUNS_FOR_OBJECTS == 0:
             self._objects = Objects(plan)
-        started, solved = time.monotonic(), self.solver.work
+        started, solved = time.monotonic(), self._solver.work
 
         def work() -> float:
             counted = trace.steps * tuning.STEP_SECONDS
-            counted += (self.solver.work - solved) * tuning.NODE_SECONDS
+            counted += (self._solver.work - solved) * tuning.NODE_SECONDS
             return max(counted, (time.monotonic() - started) / UNCOUNTED)
 
         def is_spent() -> bool:
             return trace.steps > tuning.MOST_STEPS or work() > tuning.MOST_FOLLOWING
 
         trace = Following(
-            self._goals, self._goal_of, self.solver, self._stopping, self._round, is_spent
+            self._goals, self._goal_of, self._solver, self._stopping, self._round, is_spent
         )
         stdin = Stdin(len(witness.stdin), is_exact=True)
         session.poll = trace.tick

@@ -23,8 +23,9 @@ HEAD_START = 2.5
 TURN, FIRST_TURN, SPARE_TURN = 0.4, 0.1, 1.0
 NODE_SECONDS, STEP_SECONDS = 100e-6, 100e-6
 """What a unit of the search's work counts for, and an interpreted step."""
-LONG_QUERY = 3.0
-"""What the search of a large program pays in advance for a query that has not ended soon."""
+LONG_QUERY = 1.0
+"""By the clock. The search of a large program pays in advance for a longer one, and the solver gives
+up on it when it follows an input."""
 SMALL_SHARES = {
     "search": (1, 1),
     "checking": (0.5, 0.02),
@@ -32,10 +33,10 @@ SMALL_SHARES = {
     "solver": (0.15, 0.01),
 }
 LARGE_SHARES = {
-    "search": (0.05, 0.05),
-    "checking": (0.05, 0.04),
-    "fast": (1, 0.35),
-    "solver": (0.12, 0.05),
+    "search": (0.03, 0.03),
+    "checking": (0.05, 0.03),
+    "fast": (1, 0.4),
+    "solver": (0.1, 0.04),
 }
 """Each one's weight while it makes progress, and the least that it falls to. Where there is no fast
 executor, the checking one has its weights."""

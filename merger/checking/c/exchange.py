@@ -157,7 +157,7 @@ class Exchange:
         if is_large and not self._is_large:
             self._is_large, self._turns.weights = True, self._weights(tuning.LARGE_SHARES)
             self._turns.level()
-            self._search.solver.before_long_query = lambda: self._give_way(tuning.LONG_QUERY)
+            self._search.solver.ration(tuning.LONG_QUERY, self._give_way)
 
     def _weights(self, shares: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
         weights = dict(shares)
