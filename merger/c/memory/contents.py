@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
@@ -21,6 +22,8 @@ HUGE_TABLE = "a very large table is read at an index that depends on input"
 _LARGEST_LOOK_UP = 1 << 16  # the solver is given each byte that an index can reach
 _BLOCK = 256
 _FEW_PLACES = 64  # a choice among cells has one term for each
+_MOST_IN_A_CHAIN = 256
+"""For thousands of equations on one wide term, z3 takes gigabytes and cannot be interrupted."""
 
 
 @dataclass
@@ -105,6 +108,8 @@ def _places(step: CStep, offset: Term, last: int) -> list[int]:
 
 
 def _one_of(offset: Term, places: list[int], read: Callable[[int], Value]) -> Value:
+    if len(places) > _MOST_IN_A_CHAIN:
+        return _by_bits(offset, places, read)
     *others, last = places or [0]
     value = read(last)
     for place in reversed(others):
@@ -117,6 +122,15 @@ def _is_regular(data: bytes) -> bool:
     """Whether it has few different blocks, as a table of Unicode does. They share a circuit."""
     blocks = {data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK)}
     return len(blocks) * _BLOCK <= _LARGEST_LOOK_UP
+
+
+def _by_bits(offset: Term, places: list[int], read: Callable[[int], Value]) -> Value:
+    if len(places) == 1:
+        return read(places[0])
+    bit = (places[0] ^ places[-1]).bit_length() - 1
+    split = bisect_left(places, places[-1] >> bit << bit)
+    upper, lower = (_by_bits(offset, part, read) for part in (places[split:], places[:split]))
+    return _either(op.nonzero(op.extract(offset, bit, 1)), upper, lower)
 
 
 class Uniform:
@@ -217,8 +231,12 @@ class InCells:
         return _one_of(offset, places, lambda place: self._read_at(step, place, size))
 
     def write(self, step: CStep, offset: Term, value: Value, when: Term, extent: Term) -> None:
-        for place in self._places(step, offset, value.term.sort // 8, extent):
-            self._write_at(step, place, value, op.and_(when, op.equal(offset, word(place))))
+        places = self._places(step, offset, value.term.sort // 8, extent)
+        if len(places) > _MOST_IN_A_CHAIN:
+            offset = op.extract(offset, 0, places[-1].bit_length())
+        for place in places:
+            is_there = op.equal(offset, constant(place, offset.sort))
+            self._write_at(step, place, value, op.and_(when, is_there))
 
     def as_arrays(self, step: CStep, extent: Term) -> Value:
         zeros = arrays.filled(constant(0, 8))

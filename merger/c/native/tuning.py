@@ -24,8 +24,8 @@ TURN, FIRST_TURN, SPARE_TURN = 0.4, 0.1, 1.0
 NODE_SECONDS, STEP_SECONDS = 100e-6, 100e-6
 """What a unit of the search's work counts for, and an interpreted step."""
 LONG_QUERY = 1.0
-"""By the clock. The search of a large program pays in advance for a longer one, and the solver gives
-up on it when it follows an input."""
+"""By the clock. The search of a large program pays in advance for a longer one, and the solver
+gives up on it when it follows an input."""
 SMALL_SHARES = {
     "search": (1, 1),
     "checking": (0.5, 0.02),

@@ -265,3 +265,17 @@ def test_the_low_bits_of_an_address_can_be_tested_and_used(tmp_path):
     }
     """
     exactly(tmp_path, text)
+
+
+@pytest.mark.slow
+def test_a_large_array_is_read_and_written_at_indices_from_input(tmp_path):
+    text = """
+    int main(void) {
+        static unsigned char marks[1500];
+        unsigned written = rand(), read = rand();
+        if (written < 700 || written >= 1500 || read >= 1500) return 0;
+        marks[written] = 1;
+        assert(marks[read] == (read == written));
+        return 1 / (marks[read] - (read == 1031)); // bug: division-by-zero
+    }"""
+    exactly(tmp_path, text)

@@ -21,7 +21,8 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
         memcpy(&pair, data + at - 1, 2);
         switch (data[at] % 7) {
         case 0: sum += pointer(pair, 300); break;
-        case 1: wide = wide * 1000003 % ((__int128)1 << 90); sum += wide > (__int128)sum << 20; break;
+        case 1: wide = wide * 1000003 % ((__int128)1 << 90);
+            sum += wide > (__int128)sum << 20; break;
         case 2: real = real > 9 ? real / 3 : real * pair; sum += real != real || real < 0; break;
         case 3: __asm__("cmpl $1, %k0; jne 1f; incq %0; 1:" : "+r"(sum)); break;
         case 5: sum += (pair >> 8 & 255) == 'e' || (unsigned)pair > 70000u; break;

@@ -31,7 +31,8 @@ def test_code_behind_a_magic_number_and_a_checksum(tmp_path):
         if (size < 17 || (memcpy(&magic, data, 4), magic != 0xcafef00d)) return 0;
         for (size_t at = 8; at < size; at++) sum = (sum ^ data[at]) * 16777619;
         if (sum != ((uint32_t)data[4] << 24 | data[5] << 16 | data[6] << 8 | data[7])) return 0;
-        if (data[8] == 'a' && data[9] == 'b' && data[10] == 'c' && data[11] == keyword[data[12] % 9])
+        if (data[8] == 'a' && data[9] == 'b' && data[10] == 'c'
+            && data[11] == keyword[data[12] % 9])
             return data[size]; // bug: out-of-bounds-read
         return 0;
     }}"""

@@ -1,4 +1,4 @@
-"""Native runs of the lowered program: each kind of input, the checks, and the state between runs."""
+"""Native runs of the lowered program: each kind of input, the checks, and state between runs."""
 
 import pytest
 
@@ -46,7 +46,8 @@ def test_an_entry(tmp_path):
     text = """
     int look_up(const char *name, int key) {
         int table[4] = {0};
-        return !strcmp(name, "") && key == 90210 ? table[key % 8 + 2] : 0; // bug: out-of-bounds-read
+        if (strcmp(name, "") || key != 90210) return 0;
+        return table[key % 8 + 2]; // bug: out-of-bounds-read
     }"""
     assert found(tmp_path, text, entry="look_up").call == 'look_up(name = "", key = 90210)'
 
