@@ -19,6 +19,7 @@ from tests.frontend.programs.loading import function_named, load, load_files, st
         ("", 'int x; __asm__ volatile("syscall" : "=a"(x) : "0"(39));', "inline assembly"),
         ("", 'int x; __asm__("movl (%1), %0" : "=r"(x) : "r"(8L));', "inline assembly"),
         ("", 'int x; __asm__("movl %c1, %0" : "=r"(x) : "i"(8));', "inline assembly"),
+        ("", '__asm__("movsb" :: "S"(8L), "D"(16L) : "memory");', "inline assembly"),
         ("", '__asm__("movq %0, %%rsp" :: "r"(8L));', "inline assembly"),
         ("", 'char *p; __asm__("movq $8, %0" : "=r"(p));', "inline assembly"),
         ("", '__asm__ goto("jmp %l0" :::: end); end:;', "inline assembly"),

@@ -19,8 +19,9 @@ from merger.frontend.c.syntax import nodes
 from merger.frontend.c.syntax.tokens import Span
 
 _NAME = "inline assembly"
-# These are x86-64's. None jumps, or touches memory other than its operands.
+# These are x86-64's. None jumps, or touches memory other than its operands, as `movsb` does.
 _MNEMONIC = re.compile(
+    r"(?!movs[bwl]$)"
     r"(?:mov(?:abs|[sz][bwlx])?|xchg|xadd|cmpxchg|bswap|ad[cd]|sub|sbb|inc|dec|neg|not|andn?|x?or"
     r"|i?mul|i?div|mulx|cmp|test|s[ah][lr]x?|sh[lr]d|r[oc][lr]|bs[fr]|[lt]zcnt|popcnt|crc32"
     r"|bzhi|pdep|pext|(?:set|cmov)n?(?:[abgl]e?|[ceopsz])|nop)[bwlq]?"
