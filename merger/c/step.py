@@ -143,8 +143,8 @@ class CStep:
 
     def hazard(self, kind: str, fault: Term, *preferences: Preference) -> None:
         if fault is not FALSE:
-            if kind == UNSET and fold(fault) is not FALSE and self._is_doubtful:
-                fault = op.and_(fault, op.not_(self.trace.read(self.run.variables.blind)))
+            if kind == UNSET and fold(fault) is not FALSE:
+                fault = op.and_(fault, op.not_(self.is_blind))
             if self.site.step.at.file != MONITORS:
                 meet = self.trace.hazard if ends_path(kind, self.site.step) else self.trace.warn
                 meet(fault, self.run.plan.goals.bug(kind, self.blamed.step.at), preferences)
@@ -152,9 +152,11 @@ class CStep:
                 self.trace.abandon(UNREADABLE)
 
     @property
-    def _is_doubtful(self) -> bool:
+    def is_blind(self) -> Term:
+        """Whether a call without a model may have initialised what this step acts on."""
         step = self.site.step
-        return not isinstance(step, Marker) and self.run.plan.unset.doubts(step)
+        doubts = not isinstance(step, Marker) and self.run.plan.unset.doubts(step)
+        return self.trace.read(self.run.variables.blind) if doubts else FALSE
 
     @property
     def blamed(self) -> Site:

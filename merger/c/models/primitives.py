@@ -63,7 +63,7 @@ def _set_prefix(call: Call) -> Value:
     for at in reversed(range(min(largest(step, place.extent), largest(step, most)))):
         if (inside := op.and_(op.ult(word(at), most), place.holds(word(at + 1)))) is not FALSE:
             count = op.ite(op.and_(inside, place.read(1, at).is_unset), word(at), count)
-    return Value(count)
+    return Value(op.ite(step.is_blind, most, count))
 
 
 def _parse_address(call: Call) -> None:

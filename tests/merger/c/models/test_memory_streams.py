@@ -8,7 +8,7 @@ import pytest
 
 from merger.debugger.c.alone import run_lowered_on
 from merger.frontend.c.load import load_program
-from tests.merger.c.checked import exactly
+from tests.merger.c.checked import exactly, incomplete
 
 SCRIPT = Path(__file__).with_name("memory_script.c")
 READS, WRITES, OTHERS = "ccuUrgld", "wwp", "smetfzx"
@@ -62,6 +62,18 @@ def test_only_the_bytes_that_are_used_must_be_initialised(tmp_path):
         return fseek(stream, 5, SEEK_SET), getc(stream), 0;
     }"""
     exactly(tmp_path, text)
+
+
+@pytest.mark.slow
+def test_a_call_without_a_model_may_have_filled_the_memory(tmp_path):
+    text = """int main(void) {
+        char memory[64];
+        int number;
+        confstr(_CS_PATH, memory, sizeof memory);
+        if (!fscanf(fmemopen(memory, 3, "r"), "%d", &number))
+            assert(getchar() != 'x'); // bug: assertion
+    }"""
+    assert len(incomplete(tmp_path, text, "confstr has no model").incomplete_because) == 1
 
 
 @pytest.mark.slow
