@@ -19,7 +19,7 @@ _POSITION = re.compile(r"[ijk]|.*(index|idx|pos|position|off|offset|start|key|va
 def lengths_of(fields: Sequence[Field]) -> dict[int, int]:
     """For each index of a buffer, the index of its length. A length may serve several."""
     pointers = [index for index, field in enumerate(fields) if _target(field)]
-    numbers = [index for index, field in enumerate(fields) if _can_count(field)]
+    numbers = [index for index, field in enumerate(fields) if can_count(field)]
     found = {p: n for p in pointers for n in numbers if _names(fields[n].name, fields[p].name)}
     for number in (number for number in numbers if number not in found.values()):
         field, pointer = fields[number], number - 1
@@ -59,13 +59,13 @@ def extent_of(fields: Sequence[Field], length: int) -> tuple[int, int]:
 def as_length(field: Field) -> Field | None:
     """Under a name that the rules here know for a length, if its own says that it is one, or that
     it is what remains of a buffer."""
-    if _can_count(field) and _REMAINING.fullmatch(field.name.lower()):
+    if can_count(field) and _REMAINING.fullmatch(field.name.lower()):
         return replace(field, name=f"{field.name}_len")
     return field if _counts_used(field) else None
 
 
 def is_size(field: Field) -> bool:
-    return _counts_used(field) or (_can_count(field) and _is_size_type(field))
+    return _counts_used(field) or (can_count(field) and _is_size_type(field))
 
 
 def ranges_of(fields: Sequence[Field]) -> list[int]:
@@ -82,7 +82,7 @@ def _capacity_of(fields: Sequence[Field], length: int) -> int | None:
     """The neighbour of a length that says how much room there is, as in {data, used, capacity}."""
     for index in length + 1, length - 1:
         field = fields[index] if 0 <= index < len(fields) else None
-        if field and _can_count(field) and _is_capacity(field):
+        if field and can_count(field) and _is_capacity(field):
             return index
     return None
 
@@ -92,7 +92,7 @@ def _is_capacity(field: Field) -> bool:
 
 
 def _counts_used(field: Field) -> bool:
-    return _can_count(field) and _is_length(field.name)
+    return can_count(field) and _is_length(field.name)
 
 
 def _target(field: Field) -> types.Type | None:
@@ -107,7 +107,7 @@ def _alike(first: Field, second: Field) -> bool:
     return bool(one and other and types.describe(one) == types.describe(other))
 
 
-def _can_count(field: Field) -> bool:
+def can_count(field: Field) -> bool:
     type_ = field.type
     if not isinstance(type_, types.Integer) or field.width:
         return False

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from merger.frontend.c.harness import FIRST_RULES, Bounds, lengths, shapes
 from merger.frontend.c.harness.arguments import Reader, TooLargeError
 from merger.frontend.c.harness.callers.access import WHOLE
 from merger.frontend.c.harness.callers.dependence import Line, depending_on, preconditions
-from merger.frontend.c.harness.callers.functions import Function, Functions
+from merger.frontend.c.harness.callers.functions import Function, Functions, root_of
 from merger.frontend.c.harness.callers.keeping import Library, Struct, Use
+from merger.frontend.c.harness.callers.success import success_of
 from merger.frontend.c.harness.shapes import Call, Made, Shape, Signature, State
 from merger.frontend.c.harness.usage import changeable_state
 from merger.frontend.c.semantics import tree, types
@@ -40,7 +42,8 @@ def signature_of(
         except TooLargeError:
             continue
         reader.assume("no string or array overlaps another argument")
-        for name in changeable_state(reached(body, units), units):
+        called = dict.fromkeys([body, *(call.body for call in found.preparing)])
+        for name in changeable_state([x for each in called for x in reached(each, units)], units):
             reader.gap(f"`{name}` is tried only with its initial value; set it in a harness")
         if body.extra:
             reader.gap(f"{body.name} gets nothing for its `...`")
@@ -107,7 +110,7 @@ class _Caller:
         offered = [use for use in public if use.function.file == self._entry.file] or public
         makers = self._calls(offered, name, struct)
         groups = struct.required_setters(list(makers))
-        setters = [self._calls(group, name) for group in groups]
+        setters = [self._calls(group, name, must_succeed=True) for group in groups]
         if not makers or not all(setters):
             return None
         reader, in_place = (
@@ -129,14 +132,25 @@ class _Caller:
         return State(name, size, tuple(makers.values()), filled, chosen)
 
     def _calls(
-        self, uses: Sequence[Use], name: str, making: Struct | None = None
+        self,
+        uses: Sequence[Use],
+        name: str,
+        making: Struct | None = None,
+        must_succeed: bool = False,
     ) -> dict[Use, Call]:
         """The first few that a driver can make, with the state `name` and inputs."""
         calls: dict[Use, Call] = {}
         functions, bounds = self._library.functions, self._bounds
         for use in uses:
             function, success = use.function, making.success(use) if making else ""
+            if must_succeed and use.index is not None:
+                is_status = isinstance(function.body.result, types.Integer)
+                success = is_status * (
+                    success_of(function, use.index, self._library.accesses) or ""
+                )
             if success is None or function.body.extra or not functions.is_public(function):
+                continue
+            if making and making.is_open_ended and use.index is not None and not use.is_indirect:
                 continue
             reader = Reader(function, functions.units, bounds.length, 1, self._library, True)
             made = {} if use.index is None else {use.index: Made(name, use.is_indirect)}
@@ -144,7 +158,8 @@ class _Caller:
                 parameters = reader.parameters(made)
             except (InputError, TooLargeError):
                 continue
-            if not reader.invented and functions.is_unambiguous(function):
+            is_guessed = reader.invented or _keeps_unsized(function, parameters)
+            if not is_guessed and functions.is_unambiguous(function):
                 gives = name if use.index is None else ""
                 calls[use] = Call(function.symbol, function.body, parameters, success, gives)
                 self._readers[calls[use]] = reader
@@ -162,8 +177,11 @@ class _Caller:
     def _repeats(self, call: Call, structs: dict[int, Struct]) -> bool:
         """Whether an earlier call of the entry can leave a state that a caller would go on with."""
         uses = [(struct, Use(self._entry, index)) for index, struct in structs.items()]
-        changes = any(struct.access(use).changes for struct, use in uses)
+        changes = any(struct.may_change(use) for struct, use in uses)
         if not changes or any(struct.ends(use) for struct, use in uses):
+            return False
+        if any(struct.access(use).moves for struct, use in uses):
+            self._reader.gap(f"{self._entry.name} is not called again, since it moves its state")
             return False
         for member in call.parameters.members:
             # The state may say how much of it is filled, and then a caller passes the same again.
@@ -179,18 +197,21 @@ class _Caller:
         files = {self._entry.file, *(call.symbol.span.position().file for call in state.makers)}
         setters = (use for group in struct.required_setters(struct.makers) for use in group)
         once = {use.function for use in setters if struct.access(use).asserts}
-        offered = [
+        changing = [
             use
-            for use in struct.users
+            for use in (*struct.users, *struct.replacers)
             if self._library.functions.is_public(use.function)
             if use.function is not self._entry and use.function not in once
-            if struct.access(use).changes and not struct.ends(use)
+            if struct.may_change(use)
         ]
+        offered = [use for use in changing if not struct.ends(use)]
+        if ending := [use for use in changing if use not in offered]:
+            self._reader.assume(f"`{state.name}` has not been given to {_either(ending)}")
         # One that fills or takes over another struct is likely to have its own order of calls.
         simple = [
             use
             for use in offered
-            if use.function.file in files
+            if use.function.file in files and not (use.is_indirect or struct.access(use).moves)
             if sum(map(_is_writable_struct, use.function.body.parameters)) <= 1
         ]
         calls = self._calls(simple, state.name)
@@ -219,7 +240,8 @@ class _Caller:
                 doubts |= dict.fromkeys(preconditions(entry, local), reason)
             if record := self._reader.invented.get(local.name):
                 access = self._library.accesses.of(entry, index)
-                if access.needs or access.escapes or access.is_indexed or not access.writes:
+                is_used = access.needs or access.escapes or access.is_indexed or not access.writes
+                if is_used or self._library.struct(record).is_open_ended:
                     lines = depending_on(self._library, local)
                     doubts |= dict.fromkeys(lines, self._why_invented(local.name, record))
         return doubts
@@ -234,6 +256,23 @@ class _Caller:
         return (
             f"it depends on a made-up {what} in `{name}`; the library keeps that itself, and {why}"
         )
+
+
+def _keeps_unsized(function: Function, parameters: shapes.Group) -> bool:
+    """Whether it keeps memory of its caller's, ahead of a number that may be the size of that."""
+    stores = (part for part in function.parts if isinstance(part, tree.Assign))
+    kept = {
+        root_of(part.value)
+        for part in stores
+        if isinstance(part.target, tree.Member) and isinstance(part.target.type, types.Pointer)
+    }
+    pairs = zip(function.body.parameters, pairwise(parameters.members), strict=False)
+    return any(
+        local in kept and isinstance(local.type, types.Pointer) and not local.type.target.const
+        for local, (memory, number) in pairs
+        if isinstance(memory.shape, shapes.Text | shapes.Reference)
+        if lengths.can_count(number.field)
+    )
 
 
 def _is_writable_struct(parameter: tree.Local | types.Field) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from merger.frontend.c.harness.callers.functions import Function, Functions, assignments, root_of
+from merger.frontend.c.harness.callers.functions import Function, Functions, assignments, start_of
 from merger.frontend.c.harness.usage import tested_by
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.uses import bare, name_of, number_of, parts
@@ -29,6 +29,10 @@ class Access:
     frees: set[str] = field(default_factory=set)
     changes: bool = False
     """Whether it writes to the object, or to anything that the object points at."""
+    moves: bool = False
+    """Whether it reallocates the object, so that the caller's pointer may dangle."""
+    lends: bool = False
+    """Whether it returns a pointer that the object leads to."""
     grows: bool = False
     """Whether it adds to the whole, as to a count."""
     is_indexed: bool = False
@@ -64,10 +68,12 @@ class _Walk:
         """What the present statement does."""
         self._copies, self._derived = {parameter}, {parameter}
         """The variables that hold the pointer, and those that hold any that it leads to."""
-        for local, value in [*assignments(function.parts)][::-1]:
-            if isinstance(local.type, types.Pointer) and root_of(value) in self._derived:
-                self._derived.add(local)
-                self._copies.update([local] * self._is_pointer(value))
+        known = 0
+        while known != (known := len(self._derived) + len(self._copies)):
+            for local, value in assignments(function.parts):
+                if isinstance(local.type, types.Pointer) and self._is_derived(value):
+                    self._derived.add(local)
+                    self._copies.update([local] * self._is_pointer(value))
 
     def run(self) -> None:
         access, steps = self._access, []
@@ -76,6 +82,8 @@ class _Walk:
             self._step = step
             self._visit(statement)
             access.writes |= step.writes
+            if isinstance(statement, tree.Return) and (value := statement.value):
+                access.lends |= isinstance(value.type, types.Pointer) and self._is_derived(value)
         before, pending = access.written_before, [0]
         before[0] = frozenset()
         while pending:
@@ -110,6 +118,22 @@ class _Walk:
         value = bare(value) if isinstance(value, tree.Expression) else value
         return isinstance(value, tree.Name) and value.symbol in self._copies
 
+    def _is_derived(self, value: tree.Expression) -> bool:
+        match start_of(value):
+            case tree.Name(symbol=symbol):
+                return symbol in self._derived
+            case tree.Conditional(then=then, otherwise=otherwise):
+                return self._is_derived(then) or self._is_derived(otherwise)
+            case tree.Comma(value=inner) | tree.Assign(value=inner):
+                return self._is_derived(inner)
+            case tree.Call() as call:
+                return any(
+                    self._of_callee(call, index, given.type).lends
+                    for index, given in enumerate(call.arguments)
+                    if isinstance(given.type, types.Pointer) and self._is_derived(given)
+                )
+        return False
+
     def _member(self, place: tree.Expression) -> str | None:
         """The part of the object that `place` lies in."""
         match place:
@@ -140,7 +164,7 @@ class _Walk:
                 pass
             case tree.Assign() | tree.Update():
                 is_local = isinstance(part.target, tree.Name)
-                access.changes |= not is_local and root_of(part.target) in self._derived
+                access.changes |= not is_local and self._is_derived(part.target)
                 access.is_indexed |= self._is_pointer(part.target)
                 if (member := self._member(part.target)) is None:
                     self._visit(part.target)
@@ -184,7 +208,7 @@ class _Walk:
 
     def _pass(self, call: tree.Call, index: int, argument: tree.Expression) -> None:
         access, step = self._access, self._step
-        if not isinstance(argument.type, types.Pointer) or root_of(argument) not in self._derived:
+        if not isinstance(argument.type, types.Pointer) or not self._is_derived(argument):
             self._visit(argument)
             return
         inner = self._of_callee(call, index, argument.type)
@@ -194,6 +218,7 @@ class _Walk:
             step.updates |= inner.updates
             step.writes |= inner.writes
             access.frees |= inner.frees
+            access.moves |= inner.moves
             access.grows |= inner.grows
             access.asserts |= inner.asserts
             access.is_indexed |= inner.is_indexed
@@ -216,6 +241,8 @@ class _Walk:
         name = name.removeprefix("__builtin_")
         if name == "free":
             return Access(frees={WHOLE}, changes=True)
+        if "realloc" in name:
+            return Access(reads={WHOLE}, changes=True, moves=True, escapes=True)
         is_result = name.endswith("scanf") and not pointer.target.const
         if is_result or (index == 0 and name in (*FILLERS, *COPIERS)):
             return Access(writes={WHOLE}, changes=True, escapes=True)

@@ -120,10 +120,13 @@ def compared_with(functions: Functions, function: Function, index: int) -> Itera
 
 def root_of(expression: tree.Expression) -> tree.Local | tree.Static | None:
     """The variable from which members, indices and pointers lead to `expression`."""
+    return start.symbol if isinstance(start := start_of(expression), tree.Name) else None
+
+
+def start_of(expression: tree.Expression) -> tree.Expression:
+    """The same, though it may be no variable."""
     while True:
         match expression:
-            case tree.Name():
-                return expression.symbol
             case (
                 tree.Convert(operand=inner)
                 | tree.AddressOf(operand=inner)
@@ -134,7 +137,7 @@ def root_of(expression: tree.Expression) -> tree.Local | tree.Static | None:
             ):
                 expression = inner
             case _:
-                return None
+                return expression
 
 
 def assignments(among: Sequence[object]) -> Iterator[tuple[tree.Local, tree.Expression]]:

@@ -146,6 +146,27 @@ class Struct:
             if isinstance(use.function.body.parameters[use.index].type, types.Pointer)
         ]
 
+    @cached_property
+    def replacers(self) -> list[Use]:
+        """The functions that take the address of a pointer to one that exists."""
+        indirect = (use for use in self._uses if use.is_indirect and use not in self.makers)
+        return [use for use in indirect if self.access(use).needs or self.access(use).is_indexed]
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether it ends in an array for which whoever allocates it adds the room."""
+        last = self.fields[-1].type if self.fields else None
+        return isinstance(last, types.Array) and last.count in (None, 0, 1)
+
+    def may_change(self, use: Use) -> bool:
+        """Where the pointer is not followed, a store to such a member anywhere counts."""
+        access = self.access(use)
+        if access.changes or use.index is None:
+            return access.changes
+        pointer = use.function.body.parameters[use.index].type
+        is_open = access.escapes and isinstance(pointer, types.Pointer) and not pointer.target.const
+        return is_open and bool(self.members(use.function).stored)
+
     def _makes(self, use: Use) -> bool:
         function, access = use.function, self.access(use)
         is_named = _is_named_maker(function)
@@ -178,7 +199,8 @@ class Struct:
         """Whether what it holds before the call does not matter."""
         access = self.access(use)
         is_overwritten = WHOLE in access.writes and not (access.needs or access.asserts)
-        return bool(self.fields) and (is_overwritten or use in self.makers)
+        is_sized = bool(self.fields) and not self.is_open_ended
+        return is_sized and (is_overwritten or use in self.makers)
 
     def ends(self, use: Use) -> bool:
         """Whether no further call may be made with it."""

@@ -8,6 +8,7 @@ import networkx as nx
 
 from merger.frontend.c.harness.callers.access import Accesses
 from merger.frontend.c.harness.callers.functions import Function, Functions, assignments
+from merger.frontend.c.harness.callers.members import pointee_key
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.uses import bare, number_of
 
@@ -16,14 +17,20 @@ def success_of(function: Function, index: int, accesses: Accesses) -> str | None
     """A comparison such as `== 0` that the result then passes, or nothing if it cannot fail. None
     if the code does not show it. The object that it sets up is behind the parameter at `index`."""
     result, functions = function.body.result, accesses.functions
-    if isinstance(result, types.Pointer) or types.is_bool(result):
+    if types.is_bool(result):
         return "!= 0"
-    if not isinstance(result, types.Integer):
+    if not isinstance(result, types.Integer | types.Pointer):
         return ""
-    constants = set(_constants(function, functions, set()))
+    constants, last = set(_constants(function, functions, set())), _last(function, index, accesses)
+    if isinstance(result, types.Pointer):
+        is_own = pointee_key(result) == pointee_key(function.body.parameters[index].type)
+        is_message = result.target.const and 0 in constants
+        return "== 0" if not is_own and (last == 0 or is_message) else "!= 0"  # as for an error
     if any(value < 0 for value in constants):
-        return "> 0" if {0, 1} <= constants and _last(function, index, accesses) == 1 else ">= 0"
-    match _last(function, index, accesses):
+        if last == 0 and max(constants) > 0:
+            return "== 0"
+        return "> 0" if {0, 1} <= constants and last == 1 else ">= 0"
+    match last:
         case int(value):
             return f"== {value}"
         case tree.Binary(operator="==", left=left, right=right) if number_of(right) == 0:

@@ -20,7 +20,7 @@ int f(struct s *s) { return s->items[s->top++]; }
 
 def signature(text, rules=RULES):
     unit = Unit("a.c", f'{PRELUDE}# 1 "a.c"\n{text}\n', read_target())
-    return attach([unit], "f", Bounds(1, 4, 3), rules).signature
+    return attach([unit], "f", Bounds(4, 3), rules).signature
 
 
 def names(calls):
@@ -66,6 +66,9 @@ def test_which_pointer_is_a_length(text, pairs):
         ("int m(struct s *s) { s->top = 0, s->items = malloc(4); return s->items != 0; }", "!= 0"),
         ("int m(struct s *s) { s->top = 0, s->items = malloc(4); return !s->items; }", "== 0"),
         ("int m(struct s *s) { s->top = 0, s->items = malloc(4); return s->items ? 0 : 12; }", "== 0"),
+        ("int m(struct s *s, int k) { s->top = k; if (k) return k < 0 ? -1 : 22; s->items = malloc(4); return 0; }", "== 0"),
+        ('const char *m(struct s *s, int k) { if (k) return "no"; s->top = 0, s->items = malloc(4); return 0; }', "== 0"),
+        ("struct s *m(struct s *s) { s->top = 0; if ((s->items = malloc(4))) return s; return 0; }", "!= 0"),
         ("struct s *m(void) { struct s *s = calloc(1, 16); s->items = malloc(4); return s; }", "!= 0"),
         ("void m(struct s **to) { *to = calloc(1, 16); (*to)->items = malloc(4); }", ""),
         ("static struct s make(void) { return (struct s){0, malloc(4)}; }", ""),
@@ -160,6 +163,71 @@ def test_only_what_depends_on_a_made_up_state_is_in_doubt(more, why):
         }} {more}""")
     assert sorted(line for _, line in found.doubts) == [2, 5, 6, 7, 9, 10, 11]
     assert all(why in reason for reason in found.doubts.values())
+
+
+MADE = (
+    STACK + "struct s *s_new(void) { struct s *s = calloc(1, 16); s->items = malloc(4); return s; }"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "static char *at(struct s *s) { return s->items; } void g(struct s *s) { *at(s) = 1; }",
+        "void g(struct s *s, int k) { char *a = s->items, *b = a, *c = k ? b : 0; *c = 1; }",
+        """struct job { struct s *s; }; static void run(struct job *job) { job->s->top = 9; }
+        void g(struct s *s) { struct job job = {s}; run(&job); }""",
+    ],
+)  # fmt: skip
+def test_a_change_by_a_roundabout_way_is_an_earlier_call(text):
+    assert names(signature(MADE + text).earlier) == ["f", "g"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "void *realloc(void *, size_t); struct s *g(struct s *s) { s->top = 1; return realloc(s, 32); }",
+        "void g(struct s **s, int top) { (*s)->top = top; }",
+    ],
+)  # fmt: skip
+def test_a_function_that_may_replace_the_state_is_a_gap(text):
+    found = signature(MADE + text)
+    assert names(found.earlier) == ["f"]
+    assert ["changed by g" in gap for gap in found.gaps] == [True]
+
+
+def test_what_is_taken_to_end_the_state_is_listed():
+    found = signature(MADE + "void s_clear(struct s *s) { free(s->items), s->items = 0; }")
+    assert "`s` has not been given to s_clear" in found.assumptions
+
+
+def test_a_global_that_the_initialiser_reads_is_a_gap():
+    found = signature(f"""{STACK} static int room = 4; void set_room(int n) {{ room = n; }}
+        void s_init(struct s *s) {{ s->top = 0, s->items = malloc(room); }}""")
+    assert ["`room`" in gap for gap in found.gaps] == [True]
+
+
+def test_only_its_owner_knows_the_size_of_a_struct_with_a_flexible_array():
+    found = signature("""struct s { int top, room; char items[]; };
+        void s_init(struct s *s, int room) { s->top = 0, s->room = room; }
+        void f(struct s *s) { if (s->top < s->room) s->items[s->top++] = 1; }""")
+    assert not found.states
+    assert ("a.c", 3) in found.doubts
+
+
+def test_a_setter_must_succeed():
+    found = signature(f"""{STACK} void s_init(struct s *s) {{ s->top = 0, s->items = 0; }}
+        int s_source(struct s *s, char *t) {{ if (!*t) return -1; s->items = t; return 0; }}""")
+    assert found.states[0].setters[0][0].success == ">= 0"
+
+
+@pytest.mark.parametrize(("number", "is_made"), [("slots", False), ("size", True)])
+def test_memory_is_lent_to_a_state_only_with_its_size(number, is_made):
+    maker = (
+        f"void s_init(struct s *s, char *m, int {number}) {{ s->top = {number}, s->items = m; }}"
+    )
+    found = signature(STACK + maker)
+    assert (bool(found.states), bool(found.doubts)) == (is_made, not is_made)
 
 
 def test_the_first_rules_make_everything_up():
