@@ -22,7 +22,7 @@ def _measured(program: Program, limit: float, repeats: int, flags: Sequence[str]
     """The run with the median time. One that meets the limit is not repeated."""
     answers: list[Answer] = []
     while len(answers) < repeats and all(answer.complete for answer in answers):
-        answers.append(merger(program, limit, flags))
+        answers.append(merger(program, limit, ["--no-native", *flags]))
         if failure := answers[-1].failure:
             raise InputError(f"{program.name}: {failure}")
     return sorted(answers, key=lambda answer: answer.seconds)[len(answers) // 2]

@@ -128,6 +128,8 @@ class CTarget:
     def confirm_witness(
         self, bug: int, witness: Witness, branches: Sequence[Hashable], limits: RunLimits
     ) -> bool:
+        if bug in self.findings and self.findings[bug].counts:  # during a query of the search
+            return True
         (kind, file, line), started = self._bug(bug), time.monotonic()
         try:
             replay = attempt(self.built, kind, Position(file, line), witness, limits)

@@ -202,6 +202,8 @@ class Options:
 
     keep_calls: bool = False
     """Whether to fill `Report.calls`, for Python."""
+    fixes_stdin: bool = False
+    """Whether `stdin_bytes` bounds native runs even if it has its default."""
     keep_lines: bool = False
     """Whether to fill `Report.routines`."""
     entry_rules: int = RULES

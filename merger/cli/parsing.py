@@ -100,4 +100,9 @@ def options_of(arguments: argparse.Namespace, targets: Sequence[str]) -> Options
     refuse_contradictions(given)
     chosen = {name: given[name] for name in FLAGS if name in given}
     chosen["coverage"] = coverage_of(given, Options.coverage)
-    return Options(**chosen, keep_calls="emit_tests" in given, keep_lines="lcov" in given)
+    return Options(
+        **chosen,
+        keep_calls="emit_tests" in given,
+        keep_lines="lcov" in given,
+        fixes_stdin="stdin_bytes" in chosen,
+    )

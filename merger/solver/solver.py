@@ -41,11 +41,14 @@ class Solver:
         self._longest = tuning.LONGEST_QUERY
         self._pay: Callable[[float], None] | None = None
 
-    def ration(self, seconds: float, pay: Callable[[float], None] | None = None) -> None:
+    def ration(
+        self, seconds: float, pay: Callable[[float], None] | None = None, memory: int = 0
+    ) -> None:
         """For a solver that must not keep others waiting: z3's effort does not count all that it
         does. With `pay`, a query that runs out of `seconds` is asked again with ever more, each
-        time after `pay` has been told how many."""
-        self._longest, self._pay, self._backend.memory = seconds, pay, tuning.RATIONED_MEMORY
+        time after `pay` has been told how many. `memory` is in MiB."""
+        self._longest, self._pay = min(seconds, tuning.LONGEST_QUERY), pay
+        self._backend.memory = memory
 
     def solve(self, constraints: Iterable[Term], effort: int = FULL_EFFORT) -> Answer:
         """Values for the symbols in `constraints`, which hold no versions. Do not change them."""
@@ -78,7 +81,7 @@ class Solver:
             if time.monotonic() - started < seconds:
                 break
             self._pay(seconds := 4 * seconds)
-            started = time.monotonic()
+            seconds, started = max(seconds, self._longest), time.monotonic()
         return answer
 
     def _call(self, terms: Sequence[Term], effort: int, seconds: float) -> Answer:

@@ -13,7 +13,6 @@ QUERIES_PER_GOAL = 8  # every lookup scans them, for each of its terms
 MODELS_TRIED = 2  # evaluating an old model costs a good part of a call to z3
 
 LONGEST_QUERY = 600.0  # seconds: z3 needs a finite limit, and does not count all of its work
-RATIONED_MEMORY = 450  # MiB: one circuit for a checksum can take gigabytes
 CALL_WORK = 10  # a call to z3, in units of a query that a cache settles
 
 # Value sets

@@ -65,6 +65,7 @@ def build_sanitized(
     libraries: Sequence[str],
     scratch: Path,
     pool: Executor,
+    ignores_main: bool = False,
 ) -> Sanitized | None:
     """`texts` are preprocessed. It gives None for a program that is no harness, and wherever it
     cannot be built: the other builds then say what is wrong."""
@@ -76,7 +77,7 @@ def build_sanitized(
     try:
         objects = [each.result() for each in made]
         defined, wanted = _symbols(objects)
-        if FUZZ_TARGET not in defined or "main" in defined:
+        if FUZZ_TARGET not in defined or ("main" in defined and not ignores_main):
             return None
         support = [*executor.result(), *libraries]
         try:
@@ -124,10 +125,13 @@ def _symbols(objects: Sequence[str]) -> tuple[set[str], list[str]]:
 def _link(
     objects: Sequence[str], blocked: Sequence[str], support: Sequence[str], scratch: Path
 ) -> Sanitized:
-    """In two steps, since the executor needs the real functions."""
+    """In two steps, since the executor needs libc's functions whatever the program defines."""
     program, binary = scratch / "sanitized.o", scratch / "sanitized"
     wraps = (f"-Wl,--wrap={name}" for name in blocked)
-    _gcc(scratch, "-r", "-nostdlib", "-no-pie", *wraps, *objects, "-o", str(program))
+    _gcc(scratch, "-r", "-nostdlib", "-no-pie", "-Wl,-d", *wraps, *objects, "-o", str(program))
+    hiding = [require("objcopy"), "--wildcard", "--keep-global-symbol=LLVMFuzzer*", str(program)]
+    if subprocess.run(hiding, stdin=subprocess.DEVNULL, capture_output=True).returncode:
+        raise _Unbuilt
     stand_ins = (
         f"-Wl,--defsym=__wrap_{name}=__merger_{_OF_THE_NULL_DEVICE.get(name, 'blocked')}"
         for name in blocked

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 
 #define LARGEST_FILE (64ul << 20)
-enum { LANDLOCK_RESTRICT_SELF = 446, DIGITS = 8, UNCONFINED = 97 };
+enum { LANDLOCK_RESTRICT_SELF = 446, DIGITS = 8, UNCONFINED = 97, KILLED = 9 };
 
 #ifdef __x86_64__
 static long kernel(long number, long first, long second, long third) {
@@ -92,6 +92,7 @@ __attribute__((weak)) void __merger_before_confinement(int count, char **argumen
 static void confine(int count, char **arguments, char **variables) {
     if (__merger_before_confinement)
         __merger_before_confinement(count, arguments);
+    kernel(SYS_prctl, PR_SET_PDEATHSIG, KILLED, 0);
     lower(RLIMIT_CORE, 0), lower(RLIMIT_FSIZE, LARGEST_FILE);
     const char *descriptors = supervisor_in(variables);
     if (descriptors)

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 static u8 *shared;
@@ -158,7 +157,6 @@ void __merger_before_confinement(int argc, char **argv) {
 /* usage: lowered [JOURNAL STDIN | CHANNEL FILE native]. Without arguments it is an ordinary
    program with checks. */
 int main(int argc, char **argv) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone: nobody reads stderr */
         return 97;
     standalone = argc < 3;

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from merger.debugger.tools import gcc, require
+from merger.debugger.tools import cached, gcc, require
 from merger.frontend import limits
 from merger.frontend.c.flags import as_argument
 from merger.frontend.c.syntax.preprocess import entered, predefined
@@ -50,6 +50,17 @@ def compile_object(
     known = set(map(os.path.normpath, [*files, str(header)]))
     if is_repeatable and _listed(listing) <= known and _contents(files) == contents:
         entry.write(output.read_bytes())
+
+
+def compile_text(text: str, flags: Sequence[str], name: str, scratch: Path) -> Path:
+    """An object from a preprocessed text, for when the user may have changed the file since."""
+
+    def compile_to(target: Path) -> None:
+        (source := target.with_suffix(".i")).write_text(text, "latin-1")
+        if errors := gcc([*flags, "-c", str(source), "-o", str(target)], scratch):
+            raise InputError(errors.splitlines()[0])
+
+    return cached(name, f"{_place()}{flags}{text}", compile_to, scratch)
 
 
 def places_of(binary: Path, addresses: Sequence[str]) -> list[tuple[str, int]]:

@@ -20,10 +20,11 @@ from typing import TYPE_CHECKING, Literal
 from merger.debugger.c.given import Given
 from merger.debugger.c.protocol import LARGEST_OBJECT
 from merger.debugger.c.unmodified.line_table import Row, addresses_of, rows_of
-from merger.debugger.c.unmodified.objects import compile_object
+from merger.debugger.c.unmodified.objects import compile_object, compile_text
 from merger.debugger.c.unmodified.symptoms import Symptom, of_sanitizers, of_valgrind
 from merger.debugger.tools import RunLimits, compiling, gcc, run_target
 from merger.frontend import limits
+from merger.frontend.c.syntax.preprocess import language_flags
 from merger.frontend.source import InputError
 
 if TYPE_CHECKING:
@@ -118,7 +119,8 @@ class Original:
         wait(self._early)
         self.sources[path] = [*self.sources[path], *_WRAPPING * wraps, *_EMITTING * bool(inline)]
         self._prologues[path] += _weakening([*inline, *exposed])
-        self._objects.pop(path, None)
+        if self._objects.pop(path, None):
+            self._compile_early(path, lambda: False)
 
     def link_with(
         self, program: ir.Program, library: Library, entry: str, libraries: Sequence[str] = ()
@@ -191,10 +193,15 @@ class Original:
 
     def _variant(self, name: str, ready: Mapping[str, str]) -> Path:
         binary = self.scratch / name
+
+        def late(path: str) -> str:
+            text = self._prologues[path] + self._texts[path].result()
+            flags = [*self._flags(binary), *language_flags(self.sources[path])]
+            number = list(self.sources).index(path)
+            return str(compile_text(text, flags, f"{name}{number}.o", self.scratch))
+
         with compiling(self.scratch) as pool:
-            made = pool.map(
-                lambda path: ready.get(path) or self._compile(binary, path), self.sources
-            )
+            made = pool.map(lambda path: ready.get(path) or late(path), self.sources)
             self.link_variant(binary, list(made))
         return binary
 

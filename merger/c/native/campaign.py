@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from merger.c.building.lowering import Built
 
 _DECISION = re.compile(r"\b(?:if|for|while|case)\b")
+_MAIN = re.compile(r"\bint\s+main\s*\(")
 _NANOSECONDS = 10**9
 _SHOWN = 40
 _FIRST_ALLOCATIONS = 10_000
@@ -78,7 +79,7 @@ class Campaign:
         """Each kept stdin, with the time of day at which it was found, in nanoseconds."""
         self.lost: list[Entry] = []
         """The runs of the sanitized build that did not end well, until they are looked into."""
-        self.kept = 0
+        self._kept: list[Parts] = []
         self._notes: dict[str, None] = {}
 
     # Before the analysis
@@ -87,19 +88,23 @@ class Campaign:
         """Whether it looks like a large harness. The sanitized build would run the body of an input
         function."""
         self._texts, settings = texts, self._settings
-        is_harness = any(FUZZ_TARGET in text for text in texts.values())
-        suits = settings.entry in ("main", FUZZ_TARGET) and not settings.input_functions
-        return is_harness and suits and _decisions(texts) >= tuning.MANY_DECISIONS
+        if settings.input_functions or not any(FUZZ_TARGET in text for text in texts.values()):
+            return False
+        is_entry = settings.entry == "main" and not any(map(_MAIN.search, texts.values()))
+        is_entry |= settings.entry == FUZZ_TARGET
+        return is_entry and _decisions(texts) >= tuning.MANY_DECISIONS
 
     def start_early(self, flags: Mapping[str, Sequence[str]], pool: Threads) -> bool:
         """Returns whether the sanitized build is running."""
-        libraries = self._settings.link_flags()
-        self.sanitized = build_sanitized(self._texts, flags, libraries, self._scratch, pool)
+        libraries, is_named = self._settings.link_flags(), self._settings.entry == FUZZ_TARGET
+        self.sanitized = build_sanitized(
+            self._texts, flags, libraries, self._scratch, pool, ignores_main=is_named
+        )
         if not self.sanitized:
             return False
         self.fast = self._start(replace(self._program(self.sanitized.path), variables=VARIABLES))
         self.fast.give((seed,) for seed in self.aims.seeds)
-        self.fast.wait(tuning.LONGEST_START)
+        self.wait(self.fast, lambda: None)
         seconds = tuning.OPENING_FOR_A_DECISION * _decisions(self._texts)
         self._begin(self.fast, seconds, tuning.OPENING_PATIENCE)
         return True
@@ -119,16 +124,17 @@ class Campaign:
             persists=not (is_wide or changing > tuning.MOST_RESTORED_BYTES),
         )
         self.checking = self._start(program)
-        if not self.fast:
-            self.checking.give((seed,) for seed in self.aims.seeds)
+        self.checking.give(
+            ((seed,) for seed in self.aims.seeds), Kind.KNOWN if self.fast else Kind.KEPT
+        )
         return self.checking
 
     def add_spares(self, count: int) -> None:
         first = self.fast or self.checking
         assert first
-        self._spares += (self._start(self._programs[first]) for _ in range(count))
-        for spare in self._spares:
-            spare.give(((data,) for data in self._corpus), Kind.KNOWN)
+        while len(self._spares) < count:
+            self._spares.append(self._start(self._programs[first]))
+            self._spares[-1].give(self._kept, Kind.KNOWN)
 
     def turn(
         self, executor: Executor, seconds: float, tick: Callable[[], None], patience: float = 1e9
@@ -163,16 +169,17 @@ class Campaign:
                 elif entry.kind > Kind.KNOWN and self._is_sanitized(program):
                     self.lost.append(entry)
                 if entry.kind == Kind.KEPT:
-                    self.kept += 1
+                    self._kept.append(entry.parts)
                     self._share(entry.parts, source)
                 elif entry.kind > Kind.KNOWN and self.checking and source is not self.checking:
                     self.checking.give([entry.parts], Kind.KNOWN)
         return checked
 
-    def stop(self) -> None:
+    def stop(self) -> list[Entry]:
+        """Returns as `gather` does."""
         for executor in self._programs:
             executor.stop()
-        self.gather()
+        return self.gather()
 
     def close(self) -> None:
         self._stack.close()
@@ -185,11 +192,13 @@ class Campaign:
         data = entry.fields[Field.STDIN_PART]
         if entry.kind != Kind.FAILED:
             self.note_loss(entry)
-        elif crash := self.sanitized.crash_on(data, limits):
+        elif not (crash := self.sanitized.crash_on(data, limits)):
+            self.note(_STATEFUL)
+        elif crash.symptom.text == "stack-overflow":  # the lowered program knows the real sizes
+            self.note("a native run used up its stack, whose frames AddressSanitizer makes larger")
+        else:
             headers = (name for text in self._texts.values() for name in entered(own_part(text)))
             return finding_from(crash, data, [*headers, *self._texts])
-        else:
-            self.note(_STATEFUL)
         return None
 
     def note(self, text: str) -> None:
@@ -199,6 +208,10 @@ class Campaign:
         data = entry.fields[Field.STDIN_PART]
         shown = f", on stdin {c_string(data[:_SHOWN])}{'...' * (len(data) > _SHOWN)}" * bool(data)
         self.note(f"a native run {_LOSSES.get(entry.kind, _LOSSES[Kind.ENDED])}{shown}")
+
+    @property
+    def kept(self) -> int:
+        return len(self._kept)
 
     @property
     def runs(self) -> int:

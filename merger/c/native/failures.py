@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from merger.c.confirming.replay import attempt, is_within
+from merger.c.confirming.candidates import finding_of
+from merger.c.confirming.replay import Replay, attempt, is_within
 from merger.c.inputs import given_of
 from merger.c.interpreter import NOTES, is_in_monitor
 from merger.c.messages import culprit
@@ -53,13 +54,23 @@ class Failures:
             place = f"{place_of(sites[number])}: " if number < len(sites) else ""
             why = NOTES.get(Note(words[0]), "it came to code that is not supported")
             return self._campaign.note(f"{place}a native run ended, since {why}")
-        fault = fault_from((Tag.FAULT, number, words), sites)
-        if (bug := self._bug_of(fault)) and self._is_wanted(bug):
+        if (bug := self._bug_of(self._fault_of(entry))) and self._is_wanted(bug):
             witness = self._tape.witness_of(entry)
             taken = decisions_on(self._built.lowered, sites, given_of(witness), self._limits)
             sides = [self._plan.goals.side(*decision) for decision in taken]
             self._target.confirm_witness(bug, witness, sides, self._limits)
             self._goals.close(bug * self._target.findings[bug].counts)
+
+    def leave_unconfirmed(self, entry: Entry) -> None:
+        """For a failure of the lowered program that there is no time to replay."""
+        if entry.kind != Kind.FAILED:
+            return
+        fault = self._fault_of(entry)
+        if (bug := self._bug_of(fault)) and self._is_wanted(bug) and (site := culprit(fault)):
+            at, witness = site.step.at, self._tape.witness_of(entry)
+            replay = Replay(False, "the check ended before it was replayed", "", fault, at.line)
+            made = finding_of(self._built, fault.kind, at.file, witness, (), replay)
+            self._target.findings.setdefault(bug, made)
 
     def of_sanitized(self, entry: Entry) -> None:
         """The lowered program has had this input already, and has better words for its fault."""
@@ -83,6 +94,10 @@ class Failures:
 
         lowered, given = self._built.lowered, given_of(finding.input)
         return bool(fault_on(lowered, self._plan.sites, given, is_there, self._limits))
+
+    def _fault_of(self, entry: Entry) -> Fault:
+        header, *words = array("Q", entry.fields[Field.FAULT_RECORD])
+        return fault_from((Tag.FAULT, header >> 32, words), self._plan.sites)
 
     def _bug_of(self, fault: Fault) -> int:
         match fault.stack[:1]:

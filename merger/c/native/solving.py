@@ -23,7 +23,7 @@ from merger.debugger.c.native.executor import Entry, Parts
 from merger.debugger.c.native.layout import Field
 from merger.debugger.c.records import Prefix
 from merger.debugger.c.session import Session
-from merger.debugger.gdb import Gdb
+from merger.debugger.gdb import DebuggerError, Gdb
 from merger.debugger.tools import working_folder
 from merger.engine.following import Following, Round
 from merger.engine.goals import Goals
@@ -44,7 +44,7 @@ class Follower:
         self._target, self._tape, self._goals = target, tape, goals
         self._stopping = Stopping(stopping.deadline, stopping.on_tick)
         self._solver = Solver(stopping.deadline)
-        self._solver.ration(tuning.LONG_QUERY)
+        self._solver.ration(tuning.LONG_QUERY, memory=tuning.Z3_MEMORY)
         self._stack = ExitStack()
         self._waiting: list[tuple[int, Entry]] = []
         """With the sides that each takes."""
@@ -59,8 +59,14 @@ class Follower:
 
     def follow_next(self) -> tuple[list[Parts], float]:
         """The inputs to try, and the work that they took, in seconds."""
-        if not (entry := self._best()):
-            return [], 0.0
+        try:
+            return self._follow(entry) if (entry := self._best()) else ([], 0.0)
+        except DebuggerError:  # the next input gets a new gdb
+            self.close()
+            vars(self).pop("_session", None)
+            return [], tuning.MOST_FOLLOWING
+
+    def _follow(self, entry: Entry) -> tuple[list[Parts], float]:
         self._runs += 1
         plan, witness, session = self._target.plan, self._tape.witness_of(entry), self._session
         if self._runs % tuning.RUNS_FOR_OBJECTS == 0:

@@ -26,6 +26,8 @@ NODE_SECONDS, STEP_SECONDS = 100e-6, 100e-6
 LONG_QUERY = 1.0
 """By the clock. The search of a large program pays in advance for a longer one, and the solver
 gives up on it when it follows an input."""
+Z3_MEMORY = 450
+"""In MiB, beside a large program. One circuit for a checksum can take gigabytes."""
 SMALL_SHARES = {
     "search": (1, 1),
     "checking": (0.5, 0.02),
@@ -40,6 +42,8 @@ LARGE_SHARES = {
 }
 """Each one's weight while it makes progress, and the least that it falls to. Where there is no fast
 executor, the checking one has its weights."""
+STALLED_AFTER = 3
+"""Times the work that native runs had done when they last kept an input."""
 LONGER_INPUTS, LONGER_INPUTS_PATIENCE = 2.0, 0.05
 """For the runs past the bound, after a search that was exhaustive."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ from merger.c.native.failures import Failures
 from merger.c.native.inputs import Tape
 from merger.c.native.solving import Follower
 from merger.c.target import CTarget
-from merger.debugger.c.native.executor import Executor
+from merger.debugger.c.native.executor import Entry, Executor
 from merger.debugger.c.native.layout import Kind, Word
 from merger.debugger.limits import Overtime
 from merger.engine.search import Search
@@ -40,6 +41,10 @@ class Exchange:
         self._is_large = self.has_ended = False
         """The second says whether the search has ended by itself."""
         self._search: Search
+        self._failed: list[Entry] = []
+        """The checking executor's, until they are looked into."""
+        self._last_kept = 0, 0.0
+        """How many inputs were kept when that last changed, and the native runs' work by then."""
         self._steps = self._counted = self._closed = self._tests = 0
         """This and the rest say where the search stood when it was last charged."""
         self._since = time.monotonic()
@@ -56,16 +61,25 @@ class Exchange:
             yield
             self.has_ended = True
             self._try_longer_inputs()
-        finally:
+        except Stopped:  # the user wants no more
+            self._failed.clear()
             self._campaign.stop()
+            self._campaign.lost.clear()
+            raise
+        finally:
+            for entry in *self._failed, *self._campaign.stop():
+                self._failures.leave_unconfirmed(entry)
             if "_follower" in vars(self):
                 self._follower.close()
 
     def _begin(self) -> None:
-        if begins_natively(self._campaign, self._target.plan):
-            fast = self._campaign.fast  # its first turn has begun already
+        campaign, bound = self._campaign, self._target.built.settings.stdin_bytes
+        self._search.solver.ration(tuning.LONG_QUERY, self._before_long_query)
+        if begins_natively(campaign, self._target.plan):
+            fast = campaign.fast  # its first turn has begun already
             self._run(fast or self._checking, 0 if fast else tuning.TURN)
-            self._campaign.add_spares(self._spares * self._is_large)
+        elif any(len(seed) > bound for seed in campaign.aims.seeds):
+            self._run(self._checking, 0)
         self._turns.favour("search", 0 if self._is_large else tuning.HEAD_START)
         self._closed, self._since = self._search.goals.closed, time.monotonic()
 
@@ -73,8 +87,11 @@ class Exchange:
         """The search has ended by itself, and nothing that happens now makes it less complete."""
         bound, campaign = self._target.built.settings.stdin_bytes, self._campaign
         if self._target.reads_past_bound and campaign.aims.longest > bound:
-            with suppress(OutOfTime, Overtime, Stopped):
-                self._run(self._checking, tuning.LONGER_INPUTS, tuning.LONGER_INPUTS_PATIENCE)
+            try:
+                with suppress(OutOfTime, Overtime):
+                    self._run(self._checking, tuning.LONGER_INPUTS, tuning.LONGER_INPUTS_PATIENCE)
+            except Stopped:
+                self._failed.clear()
 
     # Turns
 
@@ -82,6 +99,13 @@ class Exchange:
         self._steps += 1
         if self._steps % _STEPS_BETWEEN_LOOKS == 0 or time.monotonic() > self._since + 1:
             self._give_way()
+
+    def _before_long_query(self, seconds: float) -> None:
+        """A small program may need long queries for its proof. It pays for the first, so that the
+        others get their start, and is then left alone."""
+        self._give_way(seconds + tuning.HEAD_START * (not self._is_large))
+        if not self._is_large:
+            self._search.solver.ration(math.inf)
 
     def _give_way(self, advance: float = 0.0) -> None:
         search, turns = self._search, self._turns
@@ -134,11 +158,13 @@ class Exchange:
                 goals.close(sides)
             if entry.kind <= Kind.KNOWN:
                 self._follower.offer(entry)
+            else:
+                self._failed.append(entry)
         self._tests = len(self._target.tests)
-        for entry in entries:
-            if entry.kind > Kind.KNOWN:
-                self._failures.of_lowered(entry)
-                self._may_stop(before)
+        while self._failed:
+            self._failures.of_lowered(self._failed[0])
+            del self._failed[0]
+            self._may_stop(before)
         while campaign.lost:
             self._failures.of_sanitized(campaign.lost[0])
             del campaign.lost[0]
@@ -151,13 +177,23 @@ class Exchange:
             self._search.stopping.may_stop()
 
     def _weigh(self) -> None:
-        """A program is large once native runs have shown that it has many ways to go."""
+        """A program is large once native runs have shown that it has many ways to go. If they
+        have long kept nothing, they may have seen all, and a proof gets its chance again."""
+        campaign = self._campaign
         covered = (self._search.goals.closed & self._target.branch_goals).bit_count()
-        is_large = covered >= tuning.MANY_COVERED and self._campaign.kept >= tuning.MANY_KEPT
+        is_large = covered >= tuning.MANY_COVERED and campaign.kept >= tuning.MANY_KEPT
         if is_large and not self._is_large:
-            self._is_large, self._turns.weights = True, self._weights(tuning.LARGE_SHARES)
+            self._is_large = True
             self._turns.level()
-            self._search.solver.ration(tuning.LONG_QUERY, self._give_way)
+            self._search.solver.ration(tuning.LONG_QUERY, self._before_long_query, tuning.Z3_MEMORY)
+            campaign.add_spares(self._spares)
+        work = (campaign.fast or self._checking)[Word.WORK] / 1e9
+        if campaign.kept > self._last_kept[0]:
+            self._last_kept = campaign.kept, work
+        if self._is_large:
+            is_stalled = work > tuning.STALLED_AFTER * (self._last_kept[1] + tuning.TURN)
+            self._turns.weights = self._weights(tuning.LARGE_SHARES)
+            self._turns.weights |= {"search": tuning.SMALL_SHARES["search"]} if is_stalled else {}
 
     def _weights(self, shares: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
         weights = dict(shares)

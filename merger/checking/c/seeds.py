@@ -17,7 +17,7 @@ from merger.frontend.source import InputError
 
 def aims_of(options: Options) -> Aims:
     """A bound that the user has set holds for native runs too."""
-    bound = options.stdin_bytes if "stdin_bytes" in options.changed else None
+    bound = options.stdin_bytes if options.fixes_stdin or "stdin_bytes" in options.changed else None
     seeds = read_seeds(options.seeds, LONGEST_STDIN if bound is None else bound)
     longest = max([LONGEST_INPUT, *map(len, seeds)]) if bound is None else bound
     return Aims(seeds, longest, options.random_seed)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from merger.engine import tuning
@@ -21,7 +20,7 @@ class Turns:
     comes next. A weight falls with the square of the share of the work that has led to progress.
     Work is in seconds, but counted, so that a check repeats."""
 
-    def __init__(self, weights: Mapping[str, tuple[float, float]]) -> None:
+    def __init__(self, weights: dict[str, tuple[float, float]]) -> None:
         self.weights = weights
         """For each name: while it makes progress, and at the least. They may be replaced."""
         self._accounts = {name: _Account() for name in weights}

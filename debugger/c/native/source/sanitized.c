@@ -4,10 +4,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -114,12 +112,10 @@ int main(int count, char **arguments) {
     static char name[] = "program", *words[] = {name, NULL}, **argv = words;
     static int argc = 1;
     static struct text given;
-    if (count < 3) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (poll(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone already */
-            return 97;
+    if (poll(&(struct pollfd){.fd = count < 3 ? 2 : atoi(arguments[1])}, 1, 0) > 0)
+        return 97; /* the driver has gone already */
+    if (count < 3)
         given.size = fread(given.bytes, 1, sizeof given.bytes, stdin);
-    }
     if (LLVMFuzzerInitialize)
         LLVMFuzzerInitialize(&argc, &argv);
     if (count < 3)

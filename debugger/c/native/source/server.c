@@ -2,7 +2,6 @@
 #include "executor.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -20,7 +19,7 @@
 #define FIRST_HANG (1000 * MILLISECOND)
 #define LATER_HANG (60 * MILLISECOND)
 #define TICK (20 * MILLISECOND)
-enum { FORK_WORK = 300000, FAILED_TO_START = 97 };
+enum { FORK_WORK = 600000, FAILED_TO_START = 97 };
 /* How much longer than its count work may take, before the clock stands in for the count. */
 enum { UNCOUNTED = 3 };
 
@@ -88,8 +87,6 @@ static int wait_for(pid_t child, u32 *ending) {
     while (!wait4(child, &status, WNOHANG, &used)) {
         if (sigtimedwait(&child_ended, NULL, &(struct timespec){.tv_nsec = TICK}) > 0 || *ending)
             continue;
-        if (poll(&(struct pollfd){.fd = driver}, 1, 0) > 0)
-            _exit(0);
         slept += inspect(child, &memory) * TICK;
         u64 now = (mn_words[N_WORKER_TIME] = time_on(clock)) + slept;
         mn->least_work = (mn_words[N_ENDED_TIME] + now) / UNCOUNTED;
@@ -104,6 +101,7 @@ static int wait_for(pid_t child, u32 *ending) {
             kill(child, SIGKILL);
     }
     mn_words[N_WORKER_TIME] = 0, mn_words[N_ENDED_TIME] += time_of(&used);
+    mn->least_work = mn_words[N_ENDED_TIME] / UNCOUNTED;
     return status;
 }
 

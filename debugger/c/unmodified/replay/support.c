@@ -1,7 +1,6 @@
 /* Start-up, the arguments, the environment, and the values in call order. */
 #include "support.h"
 
-#include <sys/prctl.h>
 #include <sys/resource.h>
 
 const struct named *merger_named;
@@ -55,7 +54,6 @@ static void limit_stack(void) {
 }
 
 __attribute__((constructor(101))) static void start(int count, char **arguments) {
-    REAL(prctl)(PR_SET_PDEATHSIG, SIGKILL);
     if (REAL(poll)(&(struct pollfd){.fd = 2}, 1, 0) > 0) /* the driver has gone already */
         _exit(97);
     REAL(realpath)("..", merger_scratch);

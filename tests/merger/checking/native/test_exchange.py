@@ -128,3 +128,21 @@ def test_a_clean_harness_says_that_its_state_was_not_built_up(tmp_path):
     static int calls;
     int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) { return 1 / (++calls - 9); }"""
     assert "keeps state in `calls`" in exactly(tmp_path, text).assumptions[-1]
+
+
+def test_a_hard_query_does_not_keep_native_runs_from_starting(tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "LONG_QUERY", 0.1)
+    text = """
+    int main(void) {
+        uint64_t words[7], hash = 1;
+        if (fread(words, sizeof words, 1, stdin) < 1) return 0;
+        for (int at = 0; at < 48; at++) hash = (hash ^ hash >> 29 ^ words[1 + at % 6]) * (hash | 3);
+        if (hash == words[0] && hash >> 60 == 5)
+            abort(); // bug: crash
+    }"""
+    assert_findings(report_on(tmp_path, text, max_findings=1, time_limit=20), text)
+
+
+def test_a_bound_that_is_given_holds_although_it_is_the_default(tmp_path):
+    (source := tmp_path / "main.c").write_text(PRELUDE + LONG_LINE)
+    assert main(["check", str(source), "--stdin-bytes", "64", "--format", "json"]) == 0

@@ -1,6 +1,7 @@
 """Large libFuzzer harnesses, which are also run as a sanitized build of their own source."""
 
 import os
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -108,3 +109,48 @@ def test_an_unruly_harness_gets_a_note_and_leaves_nothing(tmp_path, body, note):
     assert any(note in said for said in report.native.notes), report.native.notes
     assert not report.unconfirmed and not target.exists()
     assert set(_descendants()) <= set(before)
+
+
+def test_a_stack_that_only_the_sanitizer_uses_up_is_no_finding(tmp_path):
+    arrays = "".join(f"volatile char a{n}[1]; a{n}[depth < 0] = 1;" for n in range(12))
+    text = f"""
+    static int descend(int depth) {{ {arrays} return depth ? descend(depth - 1) + a0[0] : 0; }}
+    {HARNESS} {{
+        if (size && *data == 'd') return descend(45000);
+        {_LAST}return 0;
+    }}"""
+    assert any("used up its stack" in note for note in first(tmp_path, text).native.notes)
+
+
+def test_a_harness_may_have_its_own_functions_of_libc(tmp_path):
+    text = f"""
+    ssize_t write(int file, const void *bytes, size_t size) {{ return size; }}
+    {HARNESS} {{
+        write(1, data, size);
+        {_LAST}return 0;
+    }}"""
+    assert not first(tmp_path, text).native.notes
+
+
+def test_a_finding_is_confirmed_on_the_source_as_it_was(tmp_path, monkeypatch):
+    def edit_and_start(campaign, built):
+        (tmp_path / "main.c").write_text("half of an edit")
+        return start(campaign, built)
+
+    start = Campaign.start_checking
+    monkeypatch.setattr(Campaign, "start_checking", edit_and_start)
+    first(tmp_path, f"{HARNESS} {{\n{_LAST}return 0; }}")
+
+
+def test_every_seed_meets_the_checks_that_the_sanitizer_lacks(tmp_path):
+    text = f"""
+    {HARNESS} {{
+        uint32_t hash = 0;
+        for (size_t at = 0; at < size; at++) hash = hash * hash * 31 + data[at];
+        return (hash == HASH) + INT_MAX; // bug: signed-overflow
+    }}"""
+    (seeds := tmp_path / "seeds").mkdir()
+    (seeds / "harmless").write_text("harmless")
+    (seeds / "failing").write_text(failing := "overflows")
+    hashed = reduce(lambda sum, byte: (sum * sum * 31 + byte) % 2**32, failing.encode(), 0)
+    first(tmp_path, text, seeds=(str(seeds),), defines=(f"HASH={hashed}u",))
