@@ -26,13 +26,14 @@ from merger.checking.cpython import rare_collections
 from merger.debugger.c.printing.printer import Printer
 from merger.findings import kinds
 from merger.frontend.c.analysis.plan import Plan
-from merger.frontend.c.harness import FUZZ_TARGET, Bounds, Harness
+from merger.frontend.c.harness import Bounds, Harness
 from merger.frontend.c.harness.attaching import attach
 from merger.frontend.c.library import Library
 from merger.frontend.c.load import load_program
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax.preprocess import preprocess
 from merger.frontend.collector import no_collections
+from merger.frontend.entries import FUZZ_TARGET
 from merger.reports.terminal.streams import emit
 
 _FORMATS_PER_FILE = 8

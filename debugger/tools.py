@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import errno
 import os
 import re
@@ -31,6 +32,7 @@ TARGET_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 """Targets see none of the user's variables, so a run depends on its input alone."""
 POLL_SECONDS = 0.02
 _KEPT_OUTPUT = 1 << 16
+_CLOSE_ON_EXEC = 1
 _CHECKER_MEMORY = 512
 """MiB for a sanitizer or valgrind, besides as much again as the program may have."""
 STOPPED_FOR_MEMORY = "merger: the run was stopped at the memory limit\n"
@@ -89,6 +91,14 @@ def working_folder(scratch: Path) -> Path:
     folder = scratch / "work"
     folder.mkdir(exist_ok=True)
     return folder
+
+
+def file_in_memory(name: str) -> int:
+    """Pythons that are built for an old glibc lack `os.memfd_create`."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    if (descriptor := libc.memfd_create(name.encode(), _CLOSE_ON_EXEC)) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return int(descriptor)
 
 
 def run_target(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import mmap
 import os
 from array import array
@@ -12,6 +11,7 @@ from pathlib import Path
 from merger.debugger.c.given import Given
 from merger.debugger.c.protocol import Area, Control
 from merger.debugger.c.records import Fault, Pointer
+from merger.debugger.tools import file_in_memory
 from merger.frontend.c.analysis.plan import Site
 
 Raw = tuple[int, int, list[int]]
@@ -19,7 +19,6 @@ Raw = tuple[int, int, list[int]]
 
 _FIRST_PAUSE, _LAST_PAUSE = 1 << 13, 1 << 20
 """How many words a run may write ahead. Most paths end early, and what follows is wasted."""
-_CLOSE_ON_EXEC = 1
 
 
 class Journal:
@@ -90,11 +89,3 @@ def fault_from(record: Raw, sites: Sequence[Site]) -> Fault:
     name, offset, size, origin, first, second, *callers = words[(length + 7) // 8 :]
     stack = tuple(sites[number] for number in (site, *callers) if number < len(sites))
     return Fault(kind, stack, Pointer(name, offset, size, origin), first, second)
-
-
-def file_in_memory(name: str) -> int:
-    """Pythons that are built for an old glibc lack `os.memfd_create`."""
-    libc = ctypes.CDLL(None, use_errno=True)
-    if (descriptor := libc.memfd_create(name.encode(), _CLOSE_ON_EXEC)) < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return int(descriptor)

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar, cast, get_args
 
 from merger.checking.flag import Flag
 from merger.findings.kinds import selected
-from merger.frontend.c.harness import RULES
+from merger.frontend.entries import RULES
 from merger.frontend.source import InputError
 
 Coverage = Literal["branch", "error", "context", "path"]

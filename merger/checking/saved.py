@@ -16,7 +16,7 @@ from merger.checking.languages import Language
 from merger.checking.options import FLAGS, Options
 from merger.findings.finding import Finding, Value, Witness
 from merger.frontend import limits
-from merger.frontend.c.harness import FIRST_RULES, FUZZ_TARGET, RULES
+from merger.frontend.entries import FIRST_RULES, FUZZ_TARGET, RULES
 from merger.frontend.source import InputError
 
 FORMAT, TEST_FORMAT = "merger-finding", "merger-test"

@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from merger.debugger.c.journal import file_in_memory
 from merger.debugger.c.native.layout import (
     FIELDS,
     HEADER,
@@ -27,7 +26,7 @@ from merger.debugger.c.native.layout import (
     Word,
 )
 from merger.debugger.confinement.supervisor import Supervisor
-from merger.debugger.tools import TARGET_ENVIRONMENT, working_folder
+from merger.debugger.tools import TARGET_ENVIRONMENT, file_in_memory, working_folder
 
 Parts = tuple[bytes, ...]
 """One input, in the first fields of an entry. Any that are missing are empty."""

@@ -19,9 +19,8 @@ from merger.debugger.c.unmodified.original import OPTIONS, has_address_sanitizer
 from merger.debugger.c.unmodified.symptoms import Symptom, addresses_in, of_sanitizers
 from merger.debugger.confinement.calls import IS_X86
 from merger.debugger.tools import RunLimits, cached, gcc, require, run_target
-from merger.frontend.c.harness import FUZZ_TARGET
-from merger.frontend.c.library.system import is_blocked
 from merger.frontend.c.syntax.preprocess import language_flags
+from merger.frontend.entries import FUZZ_TARGET
 
 # Stacks of allocations and a long quarantine cost more than the runs. A worker's runs leak freely.
 _FOR_SPEED = "malloc_context_size=0:quarantine_size_mb=2:thread_local_quarantine_size_kb=128"
@@ -69,6 +68,8 @@ def build_sanitized(
 ) -> Sanitized | None:
     """`texts` are preprocessed. It gives None for a program that is no harness, and wherever it
     cannot be built: the other builds then say what is wrong."""
+    from merger.frontend.c.library.system import is_blocked  # it loads the front end
+
     if not (IS_X86 and has_address_sanitizer()):
         return None
     executor = pool.submit(_executor, scratch)

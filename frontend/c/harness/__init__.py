@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from merger.frontend.entries import FUZZ_TARGET
+
 if TYPE_CHECKING:
     from merger.frontend.c.harness.shapes import Signature
 
@@ -24,10 +26,6 @@ FAILURES = {
     **{name: f"the condition of {name} is false" for name in ("__VERIFIER_assert", "klee_assert")},
 }
 """What a failed assertion in each of these functions means."""
-FUZZ_TARGET = "LLVMFuzzerTestOneInput"
-FIRST_RULES, RULES = 1, 2
-"""Versions of how an entry's arguments are made from drawn values. The first makes up every struct,
-and knows no length that is passed by pointer. It stays for the inputs that were saved under it."""
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from merger.frontend.c.harness import (
-    FILE,
-    FUZZ_TARGET,
-    REPLACED,
-    RULES,
-    Bounds,
-    CommandLine,
-    Harness,
-)
+from merger.frontend.c.harness import FILE, REPLACED, Bounds, CommandLine, Harness
 from merger.frontend.c.harness.command_line import command_line
 from merger.frontend.c.harness.driver import driver_of
 from merger.frontend.c.harness.signature import signature_of
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
+from merger.frontend.entries import FUZZ_TARGET, RULES
 from merger.frontend.source import InputError
 
 _DRIVER = "__merger_harness"

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from merger.frontend.c.harness import FIRST_RULES, Bounds, lengths, shapes
+from merger.frontend.c.harness import Bounds, lengths, shapes
 from merger.frontend.c.harness.arguments import Reader, TooLargeError
 from merger.frontend.c.harness.callers.access import WHOLE
 from merger.frontend.c.harness.callers.dependence import Line, depending_on, preconditions
@@ -18,6 +18,7 @@ from merger.frontend.c.harness.usage import changeable_state
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.semantics.uses import reached
+from merger.frontend.entries import FIRST_RULES
 from merger.frontend.source import InputError
 
 _MOST_CHOICES = 4

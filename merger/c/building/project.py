@@ -11,7 +11,7 @@ from merger.c.building.selection import Selection, one_file
 from merger.frontend.c.configuration import configure
 from merger.frontend.c.database import Command, read_database
 from merger.frontend.c.flags import Flags, read_flags, short_path
-from merger.frontend.c.harness import FUZZ_TARGET
+from merger.frontend.entries import FUZZ_TARGET
 from merger.frontend.source import InputError
 from merger.frontend.toolchain import compiler
 

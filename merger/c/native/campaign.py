@@ -22,8 +22,8 @@ from merger.debugger.tools import POLL_SECONDS, RunLimits
 from merger.findings.finding import Finding
 from merger.findings.native import Native
 from merger.findings.safe import c_string
-from merger.frontend.c.harness import FUZZ_TARGET
 from merger.frontend.c.syntax.preprocess import entered
+from merger.frontend.entries import FUZZ_TARGET
 
 if TYPE_CHECKING:
     from merger.c.building.lowering import Built
@@ -32,7 +32,7 @@ _DECISION = re.compile(r"\b(?:if|for|while|case)\b")
 _MAIN = re.compile(r"\bint\s+main\s*\(")
 _NANOSECONDS = 10**9
 _SHOWN = 40
-_FIRST_ALLOCATIONS = 10_000
+_FIRST_ALLOCATIONS = 1000
 """So many runs may allocate what is meant to last, since each new worker starts afresh."""
 _LOSSES = {
     Kind.HUNG: "was still going after a second",

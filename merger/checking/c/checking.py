@@ -79,7 +79,7 @@ def explore(
         search = check.search(
             target, seeds=seeds, failures=(DebuggerError,), pool=pool, companion=exchange
         )
-        native = _conclude(check, campaign, settings)
+        native = _conclude(check, campaign, settings, bool(exchange and exchange.has_enough))
         if exchange and native.runs and not exchange.has_ended:
             with check.gathering("what was not reached"):
                 native = _with_obstacles(native, target, search.goals.closed)
@@ -87,7 +87,9 @@ def explore(
     return Explored(replace(report, inputs=tuple(target.tests), native=native), target, search)
 
 
-def _conclude(check: Check, campaign: Campaign | None, settings: Settings) -> Native:
+def _conclude(
+    check: Check, campaign: Campaign | None, settings: Settings, has_enough: bool = False
+) -> Native:
     """A crash that there was no time to confirm in the usual way has AddressSanitizer's word."""
     if not campaign:
         return Native()
@@ -95,7 +97,7 @@ def _conclude(check: Check, campaign: Campaign | None, settings: Settings) -> Na
     with check.gathering("the crashes of native runs") if campaign.lost else nullcontext():
         for entry in campaign.lost:
             finding = campaign.finding_on(entry, settings.limits(replay_seconds(0)))
-            if finding and finding.kind in settings.kinds:
+            if finding and finding.kind in settings.kinds and not has_enough:
                 check.add(finding)
     return campaign.summary()
 

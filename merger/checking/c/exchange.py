@@ -38,8 +38,8 @@ class Exchange:
     def __init__(self, campaign: Campaign, target: CTarget, spares: int) -> None:
         self._campaign, self._target, self._spares = campaign, target, spares
         self._turns = Turns(self._weights(tuning.SMALL_SHARES))
-        self._is_large = self.has_ended = False
-        """The second says whether the search has ended by itself."""
+        self._is_large = self.has_ended = self.has_enough = False
+        """The last two: the search has ended by itself, or a stopping condition holds."""
         self._search: Search
         self._failed: list[Entry] = []
         """The checking executor's, until they are looked into."""
@@ -61,13 +61,12 @@ class Exchange:
             yield
             self.has_ended = True
             self._try_longer_inputs()
-        except Stopped:  # the user wants no more
-            self._failed.clear()
-            self._campaign.stop()
-            self._campaign.lost.clear()
+        except Stopped:
+            self.has_enough = True
             raise
         finally:
-            for entry in *self._failed, *self._campaign.stop():
+            self._failed += self._campaign.stop()
+            for entry in () if self.has_enough else self._failed:
                 self._failures.leave_unconfirmed(entry)
             if "_follower" in vars(self):
                 self._follower.close()
@@ -91,7 +90,7 @@ class Exchange:
                 with suppress(OutOfTime, Overtime):
                     self._run(self._checking, tuning.LONGER_INPUTS, tuning.LONGER_INPUTS_PATIENCE)
             except Stopped:
-                self._failed.clear()
+                self.has_enough = True
 
     # Turns
 

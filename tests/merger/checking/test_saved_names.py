@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from merger.checking.saved import load
+from merger.findings.native import Native
 from merger.reports.formats import suite
 
 RELEASED = Path(__file__).with_name("test-v1.json")
@@ -12,7 +13,7 @@ RELEASED = Path(__file__).with_name("test-v1.json")
 
 def written(test, folder, monkeypatch):
     monkeypatch.setattr(suite.os, "getcwd", lambda: test.directory)
-    report = SimpleNamespace(inputs=[test.input], findings=[])
+    report = SimpleNamespace(inputs=[test.input], findings=[], native=Native())
     suite.write_suite(report, test.sources, test.options, folder)
     (path,) = (folder / suite.TESTS).iterdir()
     return path

@@ -28,7 +28,7 @@ enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 struct site {
     u64 run, last;       /* the latest run that came here, and a hash of its latest operands */
     u32 count, matches;  /* of that run: the unequal and the equal comparisons */
-    u32 slot, failures;
+    u32 slot, failures, repairs;
     u8 outcomes, is_checksum, side, form; /* the last two say how the input holds the checksum */
 };
 

@@ -2,7 +2,9 @@
    and then the other operand can take their place (Aschermann and others, "REDQUEEN", NDSS 2019). */
 #include "executor.h"
 
-enum { MOST_RUNS = 768, MOST_WORK = 8000000, MOST_PLACES = 6, MOST_REPAIRS = 8, MOST_CHECKSUMS = 16 };
+enum { MOST_RUNS = 768, MOST_WORK = 8000000, MOST_PLACES = 6, MOST_REPAIRS = 8, MOST_CHECKSUMS = 32 };
+/* After each so many repairs that found nothing, a checksum is mended less often. */
+enum { IDLE_REPAIRS = 8192, RAREST_REPAIR = 8 };
 
 /* Where `sought` is found, `removed` bytes give way to `put`. */
 struct swap { u32 sought_size, removed, put_size; u8 sought[LONGEST_OPERAND], put[LONGEST_OPERAND]; };
@@ -121,35 +123,43 @@ int mn_swap_operand(struct text *text) {
 
 /* Checksums. Nearly every mutation breaks one, so each run that fails it is mended and run again. */
 
-static int repair(void) {
+static struct site *repair(void) {
     struct swap swap;
     for (u32 i = 0; i < mn->compared.count; i++) {
         const struct operands *it = &mn->compared.items[i];
-        const struct site *site = &mn_sites[it->site];
-        if (site->is_checksum && swap_for(it, site->side, site->form, 0, &swap) && swap.sought_size > 1)
+        struct site *site = &mn_sites[it->site];
+        if (!site->is_checksum || !one_in(lesser(1 + site->repairs / IDLE_REPAIRS, RAREST_REPAIR)))
+            continue;
+        if (swap_for(it, site->side, site->form, 0, &swap) && swap.sought_size > 1)
             for (struct text *text = mn->input; text < mn->input + N_PARTS; text++)
                 if (apply(&swap, text, some_place_of(&swap, text)))
-                    return 1;
+                    return site;
     }
-    return 0;
+    return NULL;
 }
 
 enum found mn_try_repaired(void) {
-    enum found found = mn_try(), next;
-    for (u32 left = MOST_REPAIRS; left-- && repair();)
-        if ((next = mn_try()) > found)
-            found = next;
+    enum found found = mn_try();
+    struct site *site;
+    for (u32 left = MOST_REPAIRS; left-- && (site = repair());) {
+        enum found next = mn_try();
+        site->repairs = next ? 0 : site->repairs + 1, found = next > found ? next : found;
+    }
     return found;
 }
 
-/* A value that was computed, looks random, and had to be matched exactly. */
-static void note_checksum(const struct operands *it, u32 side, u32 form) {
+/* After a run with the swap: a computed value that looks random was matched exactly. If that took no
+   new branch, as when a seed has passed there already, it has to look very random. */
+static void note_checksum(const struct operands *it, u32 side, u32 form, enum found found) {
     struct site *site = &mn_sites[it->site];
-    int is_large = it->width ? width_of(it->numbers[!side], it->width) > 1 : it->sizes[0] >= 4 && it->sizes[0] == it->sizes[1];
-    if (it->is_constant || !is_large || form > BIG || site->is_checksum || known->checksum_count == MOST_CHECKSUMS)
+    u32 size = it->width ? width_of(it->numbers[!side], it->width) : it->sizes[0] * (it->sizes[0] == it->sizes[1]);
+    int is_matched = it->width && site->run == mn_words[N_RUNS] && site->matches;
+    if (it->is_constant || form > BIG || site->is_checksum || known->checksum_count == MOST_CHECKSUMS)
         return;
-    site->is_checksum = 1, site->side = side, site->form = form;
-    known->checksums[known->checksum_count++] = it->site;
+    if (found == NEW_BRANCH ? size >= (it->width ? 2 : 4) : is_matched && size >= 4) {
+        site->is_checksum = 1, site->side = side, site->form = form;
+        known->checksums[known->checksum_count++] = it->site;
+    }
 }
 
 /* Solving */
@@ -182,8 +192,8 @@ static int try_places(const struct operands *it, u32 side, u32 form, long more) 
         for (u32 left = MOST_PLACES; at >= 0 && left--;) {
             mn_restore(), apply(&swap, text, at);
             enum found found = mn_try_repaired();
-            if (found == NEW_BRANCH && !more)
-                note_checksum(it, side, form);
+            if (!more)
+                note_checksum(it, side, form, found);
             if (found != NEW_BRANCH && it->width && !it->is_constant && swap.put_size == 1)
                 found = extend(it, side, text, at);
             if (found == NEW_BRANCH)

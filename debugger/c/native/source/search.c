@@ -32,9 +32,10 @@ static void take_given(void) {
 
 /* Kept inputs are as short as can be, so most changes would only make them run out. Random bytes
    also show which of them a comparison has read. */
-static void lengthen(struct text *text) {
-    u32 size = lesser(text->size + 1 + below(8u << below(6)), longest(N_STDIN_PART));
-    while (mn->asked[N_STDIN_PART] && text->size < size)
+static void lengthen(u32 part) {
+    struct text *text = &mn_base[part];
+    u32 size = lesser(text->size + 1 + below(8u << below(6)), longest(part));
+    while (mn->asked[part] && text->size < size)
         text->bytes[text->size++] = below(256);
 }
 
@@ -44,7 +45,7 @@ static u32 begin(const struct entry *entry, u32 *parts) {
     static const struct entry empty;
     mn_load(entry ? entry : &empty, mn_base);
     if (entry && one_in(3))
-        lengthen(&mn_base[N_STDIN_PART]);
+        lengthen(N_STDIN_PART), lengthen(N_VALUE_PART);
     mn_restore(), mn_observe();
     u32 count = 0;
     for (u32 part = 0; part < N_PARTS; part++) {

@@ -4,10 +4,11 @@
 
 import pytest
 
-from merger.frontend.c.harness import FIRST_RULES, RULES, Bounds
+from merger.frontend.c.harness import Bounds
 from merger.frontend.c.harness.attaching import attach
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.c.syntax.preprocess import read_target
+from merger.frontend.entries import FIRST_RULES, RULES
 
 PRELUDE = """typedef unsigned long size_t;
 void *malloc(size_t), *calloc(size_t, size_t), *memset(void *, int, size_t), free(void *);
