@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from merger.frontend.c import ir
@@ -211,6 +211,16 @@ class Aliases:
         self.writable = (1 << len(self.storages)) - 2 & ~self.code & ~fixed
 
 
+@dataclass
+class _Group:
+    """The functions that a pointer may name, and what the `calls` of such pointers pass and get."""
+
+    functions: list[ir.Function]
+    passed: dict[int, int] = field(default_factory=lambda: defaultdict(int))
+    returned: int = 0
+    calls: set[int] = field(default_factory=set)
+
+
 class _Solver:
     """Visits a step again only when something that it looked at has grown.
 
@@ -231,6 +241,8 @@ class _Solver:
         self._waiting: set[int] = set()
         """The keys of `_stored` whose values have yet to go to memory."""
         self._held_as_integers = self._integers_seen = 0
+        self._groups: dict[int, _Group] = {}
+        self._groups_of: dict[ir.Function, list[_Group]] = defaultdict(list)
 
     def solve(self) -> None:
         steps, closed = self._steps, 0
@@ -320,6 +332,8 @@ class _Solver:
                         self._held_as_integers |= targets(step.pointer)
             case ir.Call() if effects := aliases.effects.get(step):
                 self._propagate_library(step, effects)
+            case ir.Call(callee=ir.Variable() as pointer):
+                self._call_any_of(targets(pointer) & aliases.code, step)
             case ir.Call():
                 for callee in aliases._callees(step):
                     for parameter, argument in zip(callee.parameters, step.arguments, strict=False):
@@ -331,7 +345,30 @@ class _Solver:
             case ir.Copy():
                 self._copy(targets(step.target), targets(step.source))
             case ir.Return() if step.value is not None:
-                self._flow(function, targets(step.value))
+                self._return(function, targets(step.value))
+
+    def _call_any_of(self, functions: int, call: ir.Call) -> None:
+        """Many calls go through pointers to one large set of functions, and share that work."""
+        if not (group := self._groups.get(functions)):
+            group = self._groups[functions] = _Group(self._aliases.functions(functions))
+            for callee in group.functions:
+                self._groups_of[callee].append(group)
+                group.returned |= self._targets.get(callee, 0)
+        group.calls.add(self._current)
+        for index, argument in enumerate(call.arguments):
+            if (more := _grown(group.passed[index], self._aliases.targets(argument))) is not None:
+                group.passed[index] = more
+                for callee in group.functions:
+                    if index < len(callee.parameters):
+                        self._flow(callee.parameters[index], more)
+        self._flow(call.result, group.returned)
+
+    def _return(self, function: ir.Function, bits: int) -> None:
+        self._flow(function, bits)
+        for group in self._groups_of[function] if bits else ():
+            if (more := _grown(group.returned, bits)) is not None:
+                group.returned = more
+                self._agenda.add(group.calls)
 
     def _propagate_library(self, call: ir.Call, effects: Effects) -> None:
         aliases = self._aliases

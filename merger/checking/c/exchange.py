@@ -40,6 +40,8 @@ class Exchange:
         self._turns = Turns(self._weights(tuning.SMALL_SHARES))
         self._is_large = self.has_ended = self.has_enough = False
         """The last two: the search has ended by itself, or a stopping condition holds."""
+        self.knows_reach = False
+        """Whether the closed goals have caught up with the native runs."""
         self._search: Search
         self._failed: list[Entry] = []
         """The checking executor's, until they are looked into."""
@@ -65,7 +67,7 @@ class Exchange:
             self.has_enough = True
             raise
         finally:
-            self._failed += self._campaign.stop()
+            self._absorb(self._campaign.stop())
             for entry in () if self.has_enough else self._failed:
                 self._failures.leave_unconfirmed(entry)
             if "_follower" in vars(self):
@@ -74,9 +76,14 @@ class Exchange:
     def _begin(self) -> None:
         campaign, bound = self._campaign, self._target.built.settings.stdin_bytes
         self._search.solver.ration(tuning.LONG_QUERY, self._before_long_query)
-        if begins_natively(campaign, self._target.plan):
-            fast = campaign.fast  # its first turn has begun already
-            self._run(fast or self._checking, 0 if fast else tuning.TURN)
+        if fast := campaign.fast:  # its first turn has begun already
+            while not fast.wait(0):
+                self._take_in()
+                self._search.stopping.tick()
+                fast.wait(tuning.FIRST_TURN)
+            self._take_in()
+        elif begins_natively(campaign, self._target.plan):
+            self._run(self._checking, tuning.TURN)
         elif any(len(seed) > bound for seed in campaign.aims.seeds):
             self._run(self._checking, 0)
         self._turns.favour("search", 0 if self._is_large else tuning.HEAD_START)
@@ -134,32 +141,28 @@ class Exchange:
         return max(work, tuning.FIRST_TURN), self._search.goals.closed != closed
 
     def _run(self, executor: Executor, seconds: float, patience: float = 1e9) -> float:
-        tests, before = self._target.tests, executor[Word.WORK]
-        self._checking.give(map(self._tape.parts_of, tests[self._tests :]))
+        before = executor[Word.WORK]
+        self._pass_on_tests()
         self._campaign.turn(executor, seconds, self._search.stopping.tick, patience)
         self._take_in()
         return (executor[Word.WORK] - before) / 1e9 if executor.is_alive else tuning.LONGEST_START
+
+    def _pass_on_tests(self) -> None:
+        tests = self._target.tests
+        self._checking.give(map(self._tape.parts_of, tests[self._tests :]))
+        self._tests = len(tests)
 
     # The goals
 
     def _take_in(self) -> None:
         """Has the checking executor run all that is new, and closes the goals that it reaches."""
         campaign, goals, stopping = self._campaign, self._search.goals, self._search.stopping
-        entries = campaign.gather()
-        if self._checking.has_waiting:
-            campaign.turn(self._checking, 0, stopping.tick)
-            entries += campaign.gather()
-        before = goals.closed
-        for entry in entries:
-            sides = entry.sides * self._target.plan.goals.of_side(0) & self._target.branch_goals
-            if entry.kind <= Kind.FAILED and sides & ~goals.closed:
-                self._target.cover(sides & ~goals.closed, self._tape.witness_of(entry))
-                goals.close(sides)
-            if entry.kind <= Kind.KNOWN:
-                self._follower.offer(entry)
-            else:
-                self._failed.append(entry)
-        self._tests = len(self._target.tests)
+        checking, before = self._checking, goals.closed
+        self._absorb(campaign.gather())
+        if checking.has_waiting:
+            campaign.turn(checking, 0, stopping.tick)
+            self._absorb(campaign.gather())
+        self.knows_reach = True
         while self._failed:
             self._failures.of_lowered(self._failed[0])
             del self._failed[0]
@@ -170,6 +173,20 @@ class Exchange:
             self._may_stop(before)
         self._may_stop(before)
         self._weigh()
+
+    def _absorb(self, entries: list[Entry]) -> None:
+        goals, target = self._search.goals, self._target
+        is_up_to_date = self._tests == len(target.tests)
+        for entry in entries:
+            sides = entry.sides * target.plan.goals.of_side(0) & target.branch_goals
+            if entry.kind <= Kind.FAILED and sides & ~goals.closed:
+                target.cover(sides & ~goals.closed, self._tape.witness_of(entry))
+                goals.close(sides)
+            if entry.kind <= Kind.KNOWN:
+                self._follower.offer(entry)
+            else:
+                self._failed.append(entry)
+        self._tests = len(target.tests) if is_up_to_date else self._tests
 
     def _may_stop(self, before: int) -> None:
         if self._search.goals.closed != before:
