@@ -20,7 +20,7 @@ from merger.solver.solver import Solver
 from merger.terms import operators as op
 from merger.terms.evaluate import Model
 from merger.terms.rewrite import fold
-from merger.terms.term import FALSE, TRUE, Term, constant
+from merger.terms.term import FALSE, TRUE, Term, constant, symbols_in
 
 GoalOf = Callable[[Hashable], int]
 """The goal of the branch at a location, or 0."""
@@ -91,8 +91,10 @@ class Following(Trace):
         if fold(fault) is not FALSE and self._search.goals.is_checked(bug) and self._is_due(bug):
             self._ask(fault, is_branch=False)
 
-    def pinned(self, term: Term) -> Term:
-        return term if term.is_constant else constant(self.value(term), term.sort)
+    def pinned(self, term: Term, in_table: bool = False) -> Term:
+        """A look-up of one byte, as in a table of character classes, stays as it is."""
+        stays = term.is_constant or (in_table and len(symbols_in(fold(term))) == 1)
+        return term if stays else constant(self.value(term), term.sort)
 
     def restrict(self, condition: Term, reason: str) -> None:
         self.assume(condition)

@@ -133,9 +133,9 @@ class Trace:
         """On this run. Whoever acts on it must leave a guard, by one of the methods below."""
         return self._evaluator.value(fold(term))
 
-    def pinned(self, term: Term) -> Term:
+    def pinned(self, term: Term, in_table: bool = False) -> Term:
         """An offset or a count that has passed its checks. A trace that proves nothing may put its
-        value in its place, which is far cheaper."""
+        value in its place, which is far cheaper. A table is an object that holds no input."""
         return term
 
     # Control

@@ -30,7 +30,7 @@ from merger.frontend.c.analysis.plan import Plan
 from merger.terms import arrays
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
-from merger.terms.term import FALSE, TRUE, Term, constant, symbols_in
+from merger.terms.term import FALSE, TRUE, Term, constant
 
 LARGEST_IN_CELLS = 4096  # a write at an offset from input assigns every cell
 _LARGEST_BY_MODEL = {"auto": LARGEST_IN_CELLS, "cells": 1 << 16, "theory": 0}
@@ -267,9 +267,7 @@ class Place:
 
     @cached_property
     def _at(self) -> Term:
-        offset = self.step.settled(self.offset)
-        is_look_up = not self.tracked and len(symbols_in(fold(offset))) == 1
-        return offset if offset.is_constant or is_look_up else self.step.trace.pinned(offset)
+        return self.step.trace.pinned(self.step.settled(self.offset), in_table=not self.tracked)
 
     @cached_property
     def _contents(self) -> Contents:
