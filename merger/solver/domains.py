@@ -17,7 +17,17 @@ from merger.solver.choices import Choices
 from merger.terms import operators as op
 from merger.terms.evaluate import BINARY, Evaluator, NotEvaluable
 from merger.terms.rewrite import rebuild
-from merger.terms.term import BOOL, FALSE, TRUE, Term, constant, few_symbols_in, signed, symbols_in
+from merger.terms.term import (
+    BOOL,
+    FALSE,
+    TRUE,
+    Term,
+    constant,
+    few_symbols_in,
+    signed,
+    symbols_in,
+    symbols_of,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +168,7 @@ class ValueSets:
 
 
 def _count_symbols(terms: Sequence[Term]) -> int:
-    return len(frozenset().union(*map(symbols_in, terms)))
+    return len(symbols_of(terms))
 
 
 def _combined(term: Term, columns: Sequence[Sequence[int]]) -> Sequence[int] | None:
