@@ -107,6 +107,10 @@ class Following(Trace):
 
     def checkpoint(self, count: int) -> None:
         self.steps += 1
+        self.pace()
+
+    def pace(self) -> None:
+        self.tick()
         if self._is_spent():
             raise PathEnded
 

@@ -296,6 +296,11 @@ class Trace:
         """Call often: this is where the time limit strikes."""
         self._search.stopping.tick()
 
+    def pace(self) -> None:
+        """Call it for each part of a step that may have very many."""
+        self._search.stopping.tick()
+        self._search.stopping.give_way()
+
     # Ends
 
     def fail(self, bug: int) -> None:

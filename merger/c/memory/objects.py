@@ -296,7 +296,7 @@ class Place:
     def read(self, size: int, skip: int = 0) -> Value:
         if self.object is None:  # the check has shown that no byte is really read
             return Value(constant(0, 8 * size))
-        self.step.trace.tick()
+        self.step.trace.pace()
         return self._contents.read(self.step, op.add(self._at, word(skip)), size, self.extent)
 
     def load(self, size: int) -> Value:
@@ -309,7 +309,7 @@ class Place:
 
     def write(self, value: Value, skip: int = 0, when: Term = TRUE) -> None:
         if self.tracked and when is not FALSE:
-            self.step.trace.tick()
+            self.step.trace.pace()
             contents = self._contents
             assert not isinstance(contents, Uniform)
             contents.write(self.step, op.add(self._at, word(skip)), value, when, self.extent)

@@ -32,6 +32,7 @@ from merger.engine.trace import PathEnded
 from merger.engine.tuning import UNCOUNTED
 from merger.findings.finding import Witness
 from merger.solver.solver import Solver
+from merger.terms.term import forget_unused
 
 _FIXED_WORK = 20_000
 """Added to each input's own work, in nanoseconds, when they are weighed."""
@@ -71,6 +72,7 @@ class Follower:
         plan, witness, session = self._target.plan, self._tape.witness_of(entry), self._session
         if self._runs % tuning.RUNS_FOR_OBJECTS == 0:
             self._objects = Objects(plan)
+            forget_unused()
         started, solved = time.monotonic(), self._solver.work
 
         def work() -> float:

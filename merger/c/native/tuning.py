@@ -26,12 +26,12 @@ NODE_SECONDS, STEP_SECONDS = 100e-6, 100e-6
 LONG_QUERY = 1.0
 """By the clock. The search of a large program pays in advance for a longer one, and the solver
 gives up on it when it follows an input."""
-Z3_MEMORY = 450
-"""In MiB, beside a large program. One circuit for a checksum can take gigabytes."""
+Z3_MEMORY, SEARCH_MEMORY = 300, 550
+"""In MiB, beside a large program. One circuit for a checksum can take gigabytes. While merger holds
+more than the second, its search gets no more turns."""
 SMALL_SHARES = {
     "search": (1, 1),
     "checking": (0.5, 0.02),
-    "fast": (0.5, 0.02),
     "solver": (0.15, 0.01),
 }
 LARGE_SHARES = {
@@ -41,9 +41,11 @@ LARGE_SHARES = {
     "solver": (0.1, 0.04),
 }
 """Each one's weight while it makes progress, and the least that it falls to. Where there is no fast
-executor, the checking one has its weights."""
-STALLED_AFTER = 3
-"""Times the work that native runs had done when they last kept an input."""
+executor, the checking one has its weights. Beside a small program, its least weight grows with the
+branches."""
+STALLED_AFTER, PROMISING_PACE = 3, 30
+"""Times the work that native runs had done when they last kept an input. After that, a search that
+ends so many paths a second has the weight 1."""
 LONGER_INPUTS, LONGER_INPUTS_PATIENCE = 2.0, 0.05
 """For the runs past the bound, after a search that was exhaustive."""
 
@@ -51,4 +53,4 @@ LONGER_INPUTS, LONGER_INPUTS_PATIENCE = 2.0, 0.05
 
 MOST_STEPS, MOST_FOLLOWING = 20_000, 1.5
 RUNS_FOR_OBJECTS = 16
-"""After so many, the engine's cells for the objects that they met are dropped."""
+"""After so many, the cells and the terms that they made are dropped."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,8 +17,9 @@ from merger.c.native.solving import Follower
 from merger.c.target import CTarget
 from merger.debugger.c.native.executor import Entry, Executor
 from merger.debugger.c.native.layout import Kind, Word
-from merger.debugger.limits import Overtime
+from merger.debugger.limits import Overtime, exceeds
 from merger.engine.search import Search
+from merger.engine.statistics import ended
 from merger.engine.strategies.stopping import Stopped
 from merger.engine.strategies.turns import Turns
 from merger.engine.tuning import UNCOUNTED
@@ -37,9 +39,10 @@ class Exchange:
 
     def __init__(self, campaign: Campaign, target: CTarget, spares: int) -> None:
         self._campaign, self._target, self._spares = campaign, target, spares
-        self._turns = Turns(self._weights(tuning.SMALL_SHARES))
-        self._is_large = self.has_ended = self.has_enough = False
-        """The last two: the search has ended by itself, or a stopping condition holds."""
+        self._is_large = False
+        self.has_ended = self.has_enough = False
+        """The search has ended by itself, or a stopping condition holds."""
+        self._turns = Turns(self._first_weights())
         self.knows_reach = False
         """Whether the closed goals have caught up with the native runs."""
         self._search: Search
@@ -193,28 +196,39 @@ class Exchange:
             self._search.stopping.may_stop()
 
     def _weigh(self) -> None:
-        """A program is large once native runs have shown that it has many ways to go. If they
-        have long kept nothing, they may have seen all, and a proof gets its chance again."""
-        campaign = self._campaign
-        covered = (self._search.goals.closed & self._target.branch_goals).bit_count()
-        is_large = covered >= tuning.MANY_COVERED and campaign.kept >= tuning.MANY_KEPT
-        if is_large and not self._is_large:
+        """A program is large if it has a fast executor, or native runs have shown that it has many
+        ways to go. If they have long kept nothing they may have seen all, and a search that gets
+        through its paths quickly has its chance of a proof again."""
+        campaign, search, goals = self._campaign, self._search, self._target.branch_goals
+        covered = (search.goals.closed & goals).bit_count()
+        has_many_ways = covered >= tuning.MANY_COVERED and campaign.kept >= tuning.MANY_KEPT
+        if not self._is_large and (campaign.fast or has_many_ways):
             self._is_large = True
             self._turns.level()
-            self._search.solver.ration(tuning.LONG_QUERY, self._before_long_query, tuning.Z3_MEMORY)
+            search.solver.ration(tuning.LONG_QUERY, self._before_long_query, tuning.Z3_MEMORY)
             campaign.add_spares(self._spares)
         work = (campaign.fast or self._checking)[Word.WORK] / 1e9
         if campaign.kept > self._last_kept[0]:
             self._last_kept = campaign.kept, work
-        if self._is_large:
-            is_stalled = work > tuning.STALLED_AFTER * (self._last_kept[1] + tuning.TURN)
-            self._turns.weights = self._weights(tuning.LARGE_SHARES)
-            self._turns.weights |= {"search": tuning.SMALL_SHARES["search"]} if is_stalled else {}
+        weights = self._first_weights()
+        if self._is_large and work > tuning.STALLED_AFTER * (self._last_kept[1] + tuning.TURN):
+            pace = ended(search.statistics.paths) / max(self._turns.spent("search"), tuning.TURN)
+            weight = max(weights["search"][0], min(1, pace / tuning.PROMISING_PACE))
+            weights["search"] = weight, weight
+        if self._is_large and exceeds(os.getpid(), tuning.SEARCH_MEMORY):
+            weights["search"] = 1e-9, 1e-9
+        self._turns.weights = weights
 
-    def _weights(self, shares: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-        weights = dict(shares)
-        if not self._campaign.fast:
-            weights["checking"] = weights.pop("fast")
+    def _first_weights(self) -> dict[str, tuple[float, float]]:
+        if not (self._is_large or self._campaign.fast):
+            weights = dict(tuning.SMALL_SHARES)
+            most, least = weights["checking"]
+            by_size = most * min(1, self._target.branch_goals.bit_count() / tuning.MANY_BRANCHES)
+            weights["checking"] = most, max(least, by_size)
+        else:
+            weights = dict(tuning.LARGE_SHARES)
+        if not self._campaign.fast and (first := weights.pop("fast", None)):
+            weights["checking"] = first
         return weights
 
     @cached_property
