@@ -12,6 +12,7 @@ from merger.debugger.tools import cached, gcc
 from merger.frontend.source import InputError
 
 RUNTIME = Path(__file__).with_name("runtime")
+_OF_ONE_PROGRAM = "lowered.c", "tape.c", "sanitized.c"
 
 
 @cache
@@ -22,8 +23,8 @@ def own_text() -> str:
 
 def executor_sources(*own: str) -> list[Path]:
     """Those that every executor has, and the `own` ones of the program that it is linked into."""
-    shared = "server.c", "search.c", "corpus.c", "mutations.c", "operands.c", "comparisons.c"
-    return [RUNTIME.with_name("native") / "source" / name for name in (*shared, *own)]
+    paths = RUNTIME.with_name("native").glob("source/*.c")
+    return [path for path in paths if path.name in own or path.name not in _OF_ONE_PROGRAM]
 
 
 def own_object(name: str, sources: Iterable[Path], flags: Sequence[str], scratch: Path) -> Path:

@@ -34,7 +34,7 @@ class Native:
     """Each stdin that was kept, with the time of day at which it was found, in nanoseconds."""
     notes: tuple[str, ...] = ()
     unreached: tuple[Frame, ...] = ()
-    """This and the next are filled only if the search did not end by itself."""
+    """This and the next are empty if the search left native runs nothing to find."""
     obstacles: tuple[Obstacle, ...] = ()
 
     def to_json(self) -> dict[str, Any]:

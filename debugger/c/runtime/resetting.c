@@ -43,7 +43,8 @@ u64 m_reset_objects(void) {
         if (!size)
             continue;
         clear(start_of(number) + first, size), clear(start_of(number) + first + TWINS, size);
-        memset(region->alive + (first >> bits), 0, sizeof(u32) * (1 + (region->used >> bits) - (first >> bits)));
+        for (u64 chunk = first >> bits; chunk <= region->used >> bits; chunk++)
+            region->alive[chunk] = 0;
         region->alive[first >> bits] = marks[number].alive, region->used = first;
         written += 2 * (size < 4 * MOST_CLEARED ? size : 4 * MOST_CLEARED);
     }

@@ -214,6 +214,12 @@ class Campaign:
         return len(self._kept)
 
     @property
+    def work(self) -> float:
+        """Of the executor that leads, in seconds."""
+        first = self.fast if self.fast and self.fast.is_alive else self.checking
+        return first[Word.WORK] / _NANOSECONDS if first else 0.0
+
+    @property
     def runs(self) -> int:
         return sum(executor[Word.RUNS] for executor in self._programs)
 

@@ -43,11 +43,13 @@ LARGE_SHARES = {
 """Each one's weight while it makes progress, and the least that it falls to. Where there is no fast
 executor, the checking one has its weights. Beside a small program, its least weight grows with the
 branches."""
-STALLED_AFTER, PROMISING_PACE = 3, 30
-"""Times the work that native runs had done when they last kept an input. After that, a search that
-ends so many paths a second has the weight 1."""
-LONGER_INPUTS, LONGER_INPUTS_PATIENCE = 2.0, 0.05
-"""For the runs past the bound, after a search that was exhaustive."""
+STALLED_AFTER, PATIENCE, LONG_PATIENCE = 3, 1.0, 30.0
+"""Native runs have stalled at so many times the work that they had done when they last kept an
+input, plus a patience. The long one is for a large program whose search has ended."""
+PROMISING_PACE = 30
+"""Paths a second. Beside stalled runs, a search that is so quick has the weight 1."""
+BRIEF_TRY, BRIEF_PATIENCE = 1.0, 0.05
+"""For the runs past the bound or the gaps of a small program whose search has ended."""
 
 # Following one input with the solver
 

@@ -80,7 +80,7 @@ def explore(
             target, seeds=seeds, failures=(DebuggerError,), pool=pool, companion=exchange
         )
         native = _conclude(check, campaign, settings, bool(exchange and exchange.has_enough))
-        if exchange and exchange.knows_reach and not exchange.has_ended:
+        if exchange and exchange.knows_reach:
             with check.gathering("what was not reached"):
                 native = _with_obstacles(native, target, search.goals.closed)
     report = _report(check, bounds, built, search.goals.closed)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,13 +14,12 @@ from merger.c.native.failures import Failures
 from merger.c.native.inputs import Tape
 from merger.c.native.solving import Follower
 from merger.c.target import CTarget
+from merger.checking.c.shares import Shares
 from merger.debugger.c.native.executor import Entry, Executor
 from merger.debugger.c.native.layout import Kind, Word
-from merger.debugger.limits import Overtime, exceeds
+from merger.debugger.limits import Overtime
 from merger.engine.search import Search
-from merger.engine.statistics import ended
 from merger.engine.strategies.stopping import Stopped
-from merger.engine.strategies.turns import Turns
 from merger.engine.tuning import UNCOUNTED
 from merger.frontend.c.analysis.plan import Plan
 from merger.solver.solver import OutOfTime
@@ -39,17 +37,15 @@ class Exchange:
 
     def __init__(self, campaign: Campaign, target: CTarget, spares: int) -> None:
         self._campaign, self._target, self._spares = campaign, target, spares
-        self._is_large = False
-        self.has_ended = self.has_enough = False
-        """The search has ended by itself, or a stopping condition holds."""
-        self._turns = Turns(self._first_weights())
+        self._shares = Shares(campaign, target.branch_goals)
+        self._turns = self._shares.turns
+        self.has_enough = False
+        """Whether a stopping condition holds."""
         self.knows_reach = False
-        """Whether the closed goals have caught up with the native runs."""
+        """Whether native runs had the last word, and the closed goals have caught up with them."""
         self._search: Search
         self._failed: list[Entry] = []
         """The checking executor's, until they are looked into."""
-        self._last_kept = 0, 0.0
-        """How many inputs were kept when that last changed, and the native runs' work by then."""
         self._steps = self._counted = self._closed = self._tests = 0
         """This and the rest say where the search stood when it was last charged."""
         self._since = time.monotonic()
@@ -64,8 +60,11 @@ class Exchange:
         try:
             self._begin()
             yield
-            self.has_ended = True
-            self._try_longer_inputs()
+            try:
+                with suppress(OutOfTime, Overtime, KeyboardInterrupt):
+                    self._go_on()
+            except Stopped:
+                self.has_enough = True
         except Stopped:
             self.has_enough = True
             raise
@@ -89,18 +88,26 @@ class Exchange:
             self._run(self._checking, tuning.TURN)
         elif any(len(seed) > bound for seed in campaign.aims.seeds):
             self._run(self._checking, 0)
-        self._turns.favour("search", 0 if self._is_large else tuning.HEAD_START)
+        self._turns.favour("search", 0 if self._shares.is_large else tuning.HEAD_START)
         self._closed, self._since = self._search.goals.closed, time.monotonic()
 
-    def _try_longer_inputs(self) -> None:
-        """The search has ended by itself, and nothing that happens now makes it less complete."""
-        bound, campaign = self._target.built.settings.stdin_bytes, self._campaign
-        if self._target.reads_past_bound and campaign.aims.longest > bound:
-            try:
-                with suppress(OutOfTime, Overtime):
-                    self._run(self._checking, tuning.LONGER_INPUTS, tuning.LONGER_INPUTS_PATIENCE)
-            except Stopped:
-                self.has_enough = True
+    def _go_on(self) -> None:
+        """The search has ended by itself, and nothing that happens now makes it less complete. But
+        there may be more to find past its bound or its gaps. Beside a small program that is tried
+        briefly, and then for as long as it pays."""
+        bound, search = self._target.built.settings.stdin_bytes, self._search
+        may_be_longer = self._target.reads_past_bound and self._campaign.aims.longest > bound
+        is_large, closed = self._shares.is_large, search.goals.closed
+        if not is_large and (may_be_longer or search.gaps):
+            self._run(self._checking, tuning.BRIEF_TRY, tuning.BRIEF_PATIENCE)
+        has_found = (search.goals.closed ^ closed) & self._target.branch_goals
+        self.knows_reach = bool((may_be_longer or search.gaps) if is_large else has_found)
+        self._turns.favour("search", -math.inf)
+        patience = tuning.LONG_PATIENCE if is_large else tuning.PATIENCE
+        while (
+            self.knows_reach and self._checking.is_alive and not self._shares.is_stalled(patience)
+        ):
+            self._take_turn()
 
     # Turns
 
@@ -112,8 +119,8 @@ class Exchange:
     def _before_long_query(self, seconds: float) -> None:
         """A small program may need long queries for its proof. It pays for the first, so that the
         others get their start, and is then left alone."""
-        self._give_way(seconds + tuning.HEAD_START * (not self._is_large))
-        if not self._is_large:
+        self._give_way(seconds + tuning.HEAD_START * (not self._shares.is_large))
+        if not self._shares.is_large:
             self._search.solver.ration(math.inf)
 
     def _give_way(self, advance: float = 0.0) -> None:
@@ -124,14 +131,14 @@ class Exchange:
         if work < tuning.FIRST_TURN:
             return self._campaign.keep_spares_busy()
         turns.charge("search", work, search.goals.closed != self._closed)
-        while (name := turns.next) != "search":
-            turns.charge(name, *self._take_turn(name))
+        while turns.next != "search":
+            self._take_turn()
         self._steps, self._counted, self._closed = 0, counted, search.goals.closed
         self._since = time.monotonic()
 
-    def _take_turn(self, name: str) -> tuple[float, bool]:
-        """Its work, and whether it closed a goal."""
-        closed = self._search.goals.closed
+    def _take_turn(self) -> None:
+        name, closed = self._turns.next, self._search.goals.closed
+        self._search.stopping.tick()
         if name == "solver":
             answers, work = self._follower.follow_next()
             self._checking.give(answers)
@@ -141,7 +148,7 @@ class Exchange:
             assert executor
             seconds = min(tuning.TURN, max(tuning.FIRST_TURN, self._turns.spent(name)))
             work = self._run(executor, seconds)
-        return max(work, tuning.FIRST_TURN), self._search.goals.closed != closed
+        self._turns.charge(name, max(work, tuning.FIRST_TURN), self._search.goals.closed != closed)
 
     def _run(self, executor: Executor, seconds: float, patience: float = 1e9) -> float:
         before = executor[Word.WORK]
@@ -175,7 +182,10 @@ class Exchange:
             del campaign.lost[0]
             self._may_stop(before)
         self._may_stop(before)
-        self._weigh()
+        self._shares.update(self._search)
+        if self._shares.is_large:
+            self._search.solver.ration(tuning.LONG_QUERY, self._before_long_query, tuning.Z3_MEMORY)
+            campaign.add_spares(self._spares)
 
     def _absorb(self, entries: list[Entry]) -> None:
         goals, target = self._search.goals, self._target
@@ -194,42 +204,6 @@ class Exchange:
     def _may_stop(self, before: int) -> None:
         if self._search.goals.closed != before:
             self._search.stopping.may_stop()
-
-    def _weigh(self) -> None:
-        """A program is large if it has a fast executor, or native runs have shown that it has many
-        ways to go. If they have long kept nothing they may have seen all, and a search that gets
-        through its paths quickly has its chance of a proof again."""
-        campaign, search, goals = self._campaign, self._search, self._target.branch_goals
-        covered = (search.goals.closed & goals).bit_count()
-        has_many_ways = covered >= tuning.MANY_COVERED and campaign.kept >= tuning.MANY_KEPT
-        if not self._is_large and (campaign.fast or has_many_ways):
-            self._is_large = True
-            self._turns.level()
-            search.solver.ration(tuning.LONG_QUERY, self._before_long_query, tuning.Z3_MEMORY)
-            campaign.add_spares(self._spares)
-        work = (campaign.fast or self._checking)[Word.WORK] / 1e9
-        if campaign.kept > self._last_kept[0]:
-            self._last_kept = campaign.kept, work
-        weights = self._first_weights()
-        if self._is_large and work > tuning.STALLED_AFTER * (self._last_kept[1] + tuning.TURN):
-            pace = ended(search.statistics.paths) / max(self._turns.spent("search"), tuning.TURN)
-            weight = max(weights["search"][0], min(1, pace / tuning.PROMISING_PACE))
-            weights["search"] = weight, weight
-        if self._is_large and exceeds(os.getpid(), tuning.SEARCH_MEMORY):
-            weights["search"] = 1e-9, 1e-9
-        self._turns.weights = weights
-
-    def _first_weights(self) -> dict[str, tuple[float, float]]:
-        if not (self._is_large or self._campaign.fast):
-            weights = dict(tuning.SMALL_SHARES)
-            most, least = weights["checking"]
-            by_size = most * min(1, self._target.branch_goals.bit_count() / tuning.MANY_BRANCHES)
-            weights["checking"] = most, max(least, by_size)
-        else:
-            weights = dict(tuning.LARGE_SHARES)
-        if not self._campaign.fast and (first := weights.pop("fast", None)):
-            weights["checking"] = first
-        return weights
 
     @cached_property
     def _checking(self) -> Executor:

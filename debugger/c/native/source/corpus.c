@@ -5,21 +5,14 @@
    on most, since the least is known about what lies behind them. */
 #include "executor.h"
 
-#include <time.h>
-
-enum { LEVELS = 16, STORE = 64 << 20, FAILURES = 4096, MOST_SHRINKING = 6000 };
-#define SHRINKING_WORK 100000000ul
+enum { LEVELS = 16, STORE = 64 << 20 };
 
 /* An input with fewer bytes than `bar` - 1 takes the feature over. Any does while it is 0. */
 static struct feature { u32 bar, runs; } *features;
 static const struct entry **smallest, **entries, **unsolved;
 static u32 *sides, *counts, *gained;
-static u8 *store, *unshrunk;
-static struct text *failing;
-static struct {
-    u32 sides, counts, entries, unsolved, stored;
-    struct failure { u64 place, count; } failures[FAILURES];
-} *known;
+static u8 *store;
+static struct { u32 sides, counts, entries, unsolved, stored; } *known;
 
 void mn_start_corpus(void) {
     u64 count = (u64)SIDE_COUNT * LEVELS;
@@ -27,56 +20,6 @@ void mn_start_corpus(void) {
     entries = mn_share(count * sizeof *entries), unsolved = mn_share(count * sizeof *unsolved);
     sides = mn_share(4 * count), counts = mn_share(4 * count), gained = mn_share(4 * count);
     store = mn_share(STORE), known = mn_share(sizeof *known);
-    failing = mn_share(sizeof *failing), unshrunk = mn_share(sizeof mn->input + PAGE);
-}
-
-/* Entries */
-
-const u8 *mn_field(const struct entry *entry, u32 field) {
-    const u8 *at = entry->bytes;
-    while (field--)
-        at += entry->sizes[field];
-    return at;
-}
-
-u64 mn_size_of(const struct entry *entry) {
-    return (mn_field(entry, N_FIELDS) - (const u8 *)entry + 7) & -8ul;
-}
-
-void mn_load(const struct entry *entry, struct text *parts) {
-    for (u32 part = 0; part < N_PARTS; part++) {
-        parts[part].size = lesser(entry->sizes[part], longest(part));
-        memcpy(parts[part].bytes, mn_field(entry, part), parts[part].size);
-    }
-}
-
-static struct entry *written(u8 *place, u32 fields, u32 kind, u64 work) {
-    struct entry *entry = (struct entry *)place;
-    *entry = (struct entry){.work = work, .kind = kind};
-    u8 *at = entry->bytes;
-    for (u32 field = 0; field < fields; field++)
-        at = mempcpy(at, mn->input[field].bytes, entry->sizes[field] = mn->input[field].size);
-    return entry;
-}
-
-/* Failures still find room when inputs no longer do. */
-static const struct entry *logged(u32 kind, u64 work) {
-    u64 reserve = sizeof mn->input * (kind > N_KNOWN ? 1 : 8);
-    if (N_LOG + mn_words[N_LOGGED] + reserve > N_LOG_END)
-        return NULL;
-    struct entry *entry = written(mn_file + N_LOG + mn_words[N_LOGGED], N_FIELDS, kind, work);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    entry->time = now.tv_sec * 1000000000ul + now.tv_nsec;
-    __atomic_fetch_add(&mn_words[N_LOGGED], mn_size_of(entry), __ATOMIC_RELEASE);
-    return entry;
-}
-
-static const struct entry *stored(u64 work) {
-    if (known->stored + sizeof mn->input > STORE)
-        return NULL;
-    struct entry *entry = written(store + known->stored, N_PARTS, N_KNOWN, work);
-    return known->stored += mn_size_of(entry), entry;
 }
 
 /* Counting */
@@ -126,94 +69,26 @@ static u64 count(u32 size, u32 *gain) {
     return work;
 }
 
-/* Failures */
-
-/* The first input for a place may not replay, so a few later ones are reported too. */
-int mn_fail(u64 place, u32 ending) {
-    place = mn_mix(place) | 1;
-    if (mn->failure || (mn->wanted && mn->wanted != place))
-        return 0;
-    if (!mn->wanted) {
-        struct failure *it = &known->failures[place / 2 % FAILURES];
-        if (it->place != place)
-            *it = (struct failure){place, 0};
-        u64 times = ++it->count;
-        if (times != 1 && (ending != N_FAILED || (times != 16 && times != 1024)))
-            return 0;
-    }
-    return mn->failure = place, mn->ending = ending, 1;
-}
-
-static u64 last_run, last_work, excess;
-
-static int fails_again(void) {
+void mn_charge(void) {
     u32 gain;
-    return mn_run(), count(-1, &gain), mn->failure != 0;
-}
-
-static int may_shrink(void) { return mn_words[N_RUNS] < last_run && mn_words[N_WORK] < last_work; }
-
-/* Keeps a change to `text` if the run still fails, with no more excess than `most`. */
-static void try_change(struct text *text, u64 most) {
-    if (fails_again() && mn->excess <= most)
-        excess = mn->excess, copy_text(failing, text);
-    else
-        copy_text(text, failing);
-}
-
-/* Takes out ever smaller pieces, brings an overrun near its object, where a sanitizer can see it,
-   and then makes the bytes that do not matter plain. */
-static void shrink(u32 part) {
-    struct text *text = &mn->input[part];
-    copy_text(failing, text);
-    for (u32 piece = LONGEST_TEXT; piece; piece /= 2)
-        for (u32 end = piece / 2 < text->size ? text->size : 0; end && may_shrink();) {
-            u32 removed = lesser(piece, end);
-            end -= removed, mn_replace(text, end, removed, NULL, 0), try_change(text, excess);
-        }
-    for (u32 left = text->size ? MOST_SHRINKING / 3 : 0; left-- && excess && may_shrink();) {
-        mn_mutate(part);
-        if (text->size <= failing->size + 2)
-            try_change(text, excess - 1);
-        copy_text(text, failing);
-    }
-    u8 plain = part == N_VALUE_PART || part == N_OUTCOME_PART ? 0 : 'a';
-    for (u32 at = text->size; at-- && may_shrink();)
-        if (plain ? text->bytes[at] < ' ' || text->bytes[at] > '~' : text->bytes[at])
-            text->bytes[at] = plain, try_change(text, excess);
-}
-
-static void unshrink(void) {
-    const struct entry *first = (const struct entry *)unshrunk;
-    for (u32 field = 0; field < N_FIELDS; field++)
-        memcpy(mn->input[field].bytes, mn_field(first, field), mn->input[field].size = first->sizes[field]);
-}
-
-/* A failure that does not come again is reported as it was. */
-static void report(u64 work) {
-    u32 ending = mn->ending;
-    if (ending == N_FAILED) {
-        written(unshrunk, N_FIELDS, ending, work);
-        mn->wanted = mn->failure;
-        last_run = mn_words[N_RUNS] + MOST_SHRINKING, last_work = mn_words[N_WORK] + SHRINKING_WORK;
-        excess = mn->excess;
-        for (u32 part = fails_again() ? N_PARTS : 0; part--;)
-            shrink(part);
-        if (!fails_again())
-            unshrink();
-        mn->wanted = 0;
-    }
-    logged(ending, work);
+    count(-1, &gain);
 }
 
 /* Judging */
+
+static const struct entry *stored(u64 work) {
+    if (known->stored + sizeof mn->input > STORE)
+        return NULL;
+    struct entry *entry = mn_written(store + known->stored, N_PARTS, N_KNOWN, work);
+    return known->stored += mn_size_of(entry), entry;
+}
 
 static enum found keep(u32 gain, u32 size, u32 kind, u64 work) {
     enum found found = NOTHING;
     for (u32 i = 0; i < gain; i++)
         if (!features[gained[i]].bar && found != NEW_BRANCH)
             found = gained[i] < SIDE_COUNT ? NEW_BRANCH : NEW_COUNT;
-    const struct entry *entry = found ? logged(kind, work) : stored(work);
+    const struct entry *entry = found ? mn_logged(kind, work) : stored(work);
     for (u32 i = 0; entry && i < gain; i++) {
         u32 feature = gained[i];
         smallest[feature] = entry;
@@ -231,8 +106,7 @@ static enum found keep(u32 gain, u32 size, u32 kind, u64 work) {
 }
 
 enum found mn_judge(u32 kind) {
-    if (mn->wanted) /* a worker was lost while it was shrinking an input */
-        unshrink(), mn->failure = mn->wanted, mn->wanted = 0, mn->ending = N_FAILED, mn->is_lost = 1;
+    mn_recover_failure();
     u32 gain, size = input_size(), record = mn->input[N_FAULT_RECORD].size;
     u64 work = count(size, &gain);
     enum found found = NOTHING;
@@ -240,7 +114,7 @@ enum found mn_judge(u32 kind) {
     if (gain && !mn->is_lost)
         found = keep(gain, size, kind, work);
     if (mn->failure)
-        mn->input[N_FAULT_RECORD].size = record, report(work);
+        mn->input[N_FAULT_RECORD].size = record, mn_report(work);
     return found;
 }
 

@@ -72,16 +72,26 @@ __attribute__((noreturn)) void mn_serve(int channel, int file);
 void mn_run(void);
 int mn_is_over(void);
 
+/* entries.c */
+const u8 *mn_field(const struct entry *entry, u32 field);
+u64 mn_size_of(const struct entry *entry);
+void mn_load(const struct entry *entry, struct text *parts);
+struct entry *mn_written(u8 *place, u32 fields, u32 kind, u64 work); /* from the present input */
+const struct entry *mn_logged(u32 kind, u64 work);
+
 /* corpus.c */
 enum found { NOTHING, NEW_COUNT, NEW_BRANCH };
 void mn_start_corpus(void);
-enum found mn_judge(u32 kind);
+enum found mn_judge(u32 kind); /* the last run */
+void mn_charge(void);          /* in place of that */
 enum found mn_try(void);
-int mn_fail(u64 place, u32 ending); /* whether that is now the run's failure */
 const struct entry *mn_pick(void), *mn_any(void), *mn_unsolved(void);
-void mn_load(const struct entry *entry, struct text *parts);
-const u8 *mn_field(const struct entry *entry, u32 field);
-u64 mn_size_of(const struct entry *entry);
+
+/* failures.c */
+void mn_start_failures(void);
+int mn_fail(u64 place, u32 ending); /* whether that is now the run's failure */
+void mn_report(u64 work);
+void mn_recover_failure(void); /* if a worker was lost while it was shrinking an input */
 
 /* comparisons.c */
 void mn_compared(u32 site, u32 width, int is_constant, u64 left, u64 right);
@@ -118,7 +128,9 @@ static inline u32 below(u32 limit) { return (u64)(u32)mn_random() * limit >> 32;
 static inline int one_in(u32 count) { return !below(count); }
 static inline u32 lesser(u64 one, u64 other) { return one < other ? one : other; }
 
-static inline u32 longest(u32 part) { return part == N_STDIN_PART ? mn_words[N_LONGEST_INPUT] : N_LONGEST_PART; }
+static inline u32 longest(u32 part) {
+    return part == N_STDIN_PART ? mn_words[N_LONGEST_INPUT] : N_LONGEST_PART;
+}
 
 static inline void copy_text(struct text *to, const struct text *from) {
     if ((to->size = from->size))

@@ -25,7 +25,9 @@ static u8 some_byte(const struct text *text) {
     const struct operands *it = one_in(3) ? mn_some_operands() : NULL;
     if (it && it->width && it->numbers[1] < 256)
         return it->numbers[1];
-    return text->size && one_in(4) ? text->bytes[below(text->size)] : one_in(3) ? ' ' + below(95) : below(256);
+    if (text->size && one_in(4))
+        return text->bytes[below(text->size)];
+    return one_in(3) ? ' ' + below(95) : below(256);
 }
 
 static u64 edge_case(u32 width) {
@@ -92,7 +94,8 @@ enum placing { INSERTED, OVERWRITING, REPLACING, APPENDED, PLACINGS };
 
 static int place(struct text *text, u32 size, enum placing placing) {
     u32 at = placing == APPENDED ? text->size : below(text->size + (placing == INSERTED));
-    u32 rest = text->size - at, removed = placing == OVERWRITING ? size : placing == REPLACING ? span(rest) : 0;
+    u32 rest = text->size - at;
+    u32 removed = placing == OVERWRITING ? size : placing == REPLACING ? span(rest) : 0;
     return size && mn_replace(text, at, lesser(removed, rest), piece, size);
 }
 
@@ -141,7 +144,8 @@ static int (*const changes[])(struct text *) = {
     flip_bit, add, erase, cut_short, exchange, repeat, cross, mn_swap_operand,
 };
 
-enum { PLACED = sizeof makers / sizeof *makers * PLACINGS, MUTATIONS = PLACED + sizeof changes / sizeof *changes };
+enum { PLACED = sizeof makers / sizeof *makers * PLACINGS };
+enum { MUTATIONS = PLACED + sizeof changes / sizeof *changes };
 
 /* Choosing */
 
@@ -165,9 +169,11 @@ static void weigh(void) {
         rates[i] = prior(i) * (known->finds[i] + 2) / (known->work[i] + 2 * work / finds);
         all_rates += rates[i], all_priors += prior(i);
     }
-    for (u32 i = 0, filled = 0; i < MUTATIONS; i++)
-        for (sum += rates[i] / all_rates * 0.75 + prior(i) / all_priors * 0.25; filled < CHOICES && filled < sum * CHOICES;)
+    for (u32 i = 0, filled = 0; i < MUTATIONS; i++) {
+        sum += rates[i] / all_rates * 0.75 + prior(i) / all_priors * 0.25;
+        while (filled < CHOICES && filled < sum * CHOICES)
             known->choices[filled++] = i;
+    }
 }
 
 void mn_start_mutations(void) { known = mn_share(sizeof *known), weigh(); }

@@ -28,7 +28,8 @@ void mn_observe(void) {
     memset(__start_merger_sites, mn->is_watching = 1, SITE_COUNT);
     mn_run();
     watch_checksums_only();
-    memcpy(&known->observed, &mn->compared, (u8 *)&mn->compared.items[mn->compared.count] - (u8 *)&mn->compared);
+    u32 count = known->observed.count = mn->compared.count;
+    memcpy(known->observed.items, mn->compared.items, count * sizeof(struct operands));
     mn_judge(N_KEPT);
 }
 
@@ -70,7 +71,8 @@ static int swap_for(const struct operands *it, u32 side, u32 form, long more, st
     if (!it->width) {
         if (form > BIG)
             return 0;
-        memcpy(swap->sought, it->texts[side], LONGEST_OPERAND), memcpy(swap->put, it->texts[!side], LONGEST_OPERAND);
+        memcpy(swap->sought, it->texts[side], LONGEST_OPERAND);
+        memcpy(swap->put, it->texts[!side], LONGEST_OPERAND);
         swap->put_size = it->sizes[!side];
         swap->sought_size = form == LITTLE ? it->sizes[side] : lesser(it->sizes[side], 2);
         swap->removed = form == LITTLE ? swap->sought_size : swap->put_size;
@@ -152,7 +154,8 @@ enum found mn_try_repaired(void) {
    new branch, as when a seed has passed there already, it has to look very random. */
 static void note_checksum(const struct operands *it, u32 side, u32 form, enum found found) {
     struct site *site = &mn_sites[it->site];
-    u32 size = it->width ? width_of(it->numbers[!side], it->width) : it->sizes[0] * (it->sizes[0] == it->sizes[1]);
+    u32 text_size = it->sizes[0] == it->sizes[1] ? it->sizes[0] : 0;
+    u32 size = it->width ? width_of(it->numbers[!side], it->width) : text_size;
     int is_matched = it->width && site->run == mn_words[N_RUNS] && site->matches;
     if (it->is_constant || form > BIG || site->is_checksum || known->checksum_count == MOST_CHECKSUMS)
         return;

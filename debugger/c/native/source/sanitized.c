@@ -19,7 +19,8 @@ static long blocks;
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
-int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+                                              void (*)(const volatile void *));
 
 static void call_on(const struct text *text) {
     u8 *data = malloc(text->size);
@@ -80,14 +81,16 @@ int __merger_open(const char *name, int flags) { return open(sink(name), flags &
 
 /* The sanitizer's own versions of these functions call back. */
 
+static u64 length_of(const volatile char *text, u64 most) { /* strnlen would check it */
+    u64 length = 0;
+    while (length < lesser(most, LONGEST_OPERAND) && text[length])
+        length++;
+    return length;
+}
+
 static void compared(void *caller, const char *left, const char *right, size_t most, int result) {
-    most = lesser(most, LONGEST_OPERAND);
-    u64 sizes[2] = {0};
-    for (const char *text = left; result && mn && mn->is_running && text; text = text == right ? NULL : right)
-        while (sizes[text != left] < most && text[sizes[text != left]])
-            sizes[text != left]++;
-    if (result)
-        mn_compared_texts((u64)caller, left, sizes[0], right, sizes[1]);
+    if (result && mn && mn->is_running && mn->is_watching)
+        mn_compared_texts((u64)caller, left, length_of(left, most), right, length_of(right, most));
 }
 
 #define HOOK(name, ...) void __sanitizer_weak_hook_##name(void *caller, const char *a, __VA_ARGS__)

@@ -3,7 +3,7 @@
 
 /* The work on one input, and the least and the most runs that it is spent on. */
 enum { SLICE_WORK = 1000000, LEAST_RUNS = 4, MOST_RUNS = 128 };
-/* Solving gets at most one part in so many of the work. It is for new inputs, and now and then an old one. */
+/* Solving gets one part in so many of the work at most. It is for new inputs, and a few old ones. */
 enum { SOLVING_PARTS = 10, PICKS_FOR_A_SOLVING = 16 };
 
 struct text *mn_base; /* the input that is being worked on */
@@ -100,8 +100,9 @@ void mn_search(void) {
         const struct entry *unsolved = may_solve ? mn_unsolved() : NULL;
         const struct entry *entry = unsolved ? unsolved : mn_pick();
         /* Even a few runs of a slow input take more than a slice, so it gets fewer slices. */
-        for (u32 left = 8; !unsolved && entry && left-- && !one_in(1 + entry->work * 2 * LEAST_RUNS / SLICE_WORK);)
-            entry = mn_pick();
+        for (u32 left = 8; !unsolved && entry && left--; entry = mn_pick())
+            if (one_in(1 + entry->work * 2 * LEAST_RUNS / SLICE_WORK))
+                break;
         work_on(entry, unsolved || (may_solve && one_in(PICKS_FOR_A_SOLVING)));
     }
 }

@@ -154,7 +154,8 @@ void mn_serve(int channel, int file) {
     share_section(__start_merger_hits, __stop_merger_hits);
     share_section(__start_merger_sites, __stop_merger_sites);
     mn = mn_share(sizeof *mn);
-    mn_start_corpus(), mn_start_operands(), mn_start_mutations(), mn_start_search();
+    mn_start_corpus(), mn_start_failures(), mn_start_operands();
+    mn_start_mutations(), mn_start_search();
     signal(SIGCHLD, SIG_DFL), sigemptyset(&child_ended), sigaddset(&child_ended, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_ended, NULL);
     for (char byte = '.'; write(driver, &byte, 1) == 1 && read(driver, &byte, 1) == 1;) {

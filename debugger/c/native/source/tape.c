@@ -31,7 +31,8 @@ static void take(u32 part, void *to, u64 count) {
 
 /* As layout.DRAW reads it. */
 static void note(u8 kind, const void *name, u32 name_size, const void *bytes, u32 size, s64 value) {
-    struct __attribute__((packed)) { u8 kind; u32 name_size, size; s64 value; } draw = {kind, name_size, size, value};
+    struct __attribute__((packed)) { u8 kind; u32 name_size, size; s64 value; } draw = {
+        kind, name_size, size, value};
     struct text *draws = &mn->input[N_DRAWS];
     if (draws->size + sizeof draw + name_size + size > LONGEST_TEXT)
         has_run_out = 1, m_end_run();

@@ -132,7 +132,8 @@ SHARED int compare(ptr left, ptr right, u64 most, int is_string, int folds, int 
         return 0;
     u32 a = lower(at(left, i, width), folds), b = lower(at(right, i, width), folds);
     if (m_compares && width == 1 && a != b)
-        mn_compared_texts(m_user_frame()->site, left, shown(left, most, is_string), right, shown(right, most, is_string));
+        mn_compared_texts(m_user_frame()->site, left, shown(left, most, is_string),
+                          right, shown(right, most, is_string));
     return width == 1 || folds ? (int)(a - b) : ((int)a > (int)b) - ((int)a < (int)b);
 }
 

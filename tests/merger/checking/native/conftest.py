@@ -3,6 +3,7 @@
 import pytest
 
 from merger.c.native import tuning
+from merger.c.native.campaign import Campaign
 from merger.c.native.solving import Follower
 from merger.engine.search import Search
 
@@ -26,6 +27,14 @@ def only_native(no_search, monkeypatch):
 
 @pytest.fixture
 def sanitized(monkeypatch):
-    """Any harness counts as large."""
+    """Any harness counts as large, and its first turn ends before the analysis begins."""
+
+    def start_and_wait(campaign, *arguments):
+        is_running = start(campaign, *arguments)
+        campaign.wait(campaign.fast, lambda: None)
+        return is_running
+
+    start = Campaign.start_early
+    monkeypatch.setattr(Campaign, "start_early", start_and_wait)
     monkeypatch.setattr(tuning, "MANY_DECISIONS", 0)
     monkeypatch.setattr(tuning, "OPENING_FOR_A_DECISION", 0.03)

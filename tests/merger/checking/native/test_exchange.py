@@ -5,7 +5,9 @@ import json
 import pytest
 
 from merger.c.native import tuning
+from merger.c.native.campaign import Campaign
 from merger.cli.main import main
+from merger.debugger.c.native.layout import Word
 from merger.reports.terminal.summary import summary
 from tests.merger.c.checked import PRELUDE, assert_findings, exactly, report_on
 
@@ -51,7 +53,7 @@ def test_a_closed_bug_lets_more_paths_merge(tmp_path, monkeypatch):
         assert(sum != 4); // bug: assertion
     }"""
     alone = exactly(tmp_path, text, no_native=True)
-    monkeypatch.setattr(tuning, "MANY_BRANCHES", 0)
+    monkeypatch.setattr(tuning, "MANY_BRANCHES", 1)
     beside = exactly(tmp_path, text)
     assert beside.paths.total <= alone.paths.total and beside.paths.completed <= 2
 
@@ -104,7 +106,8 @@ def test_a_seed_fixes_the_corpus(tmp_path):
     assert list(first.corpus) == list(second.corpus) and len(first.corpus) > 5
 
 
-def test_a_long_seed_is_run_whole_and_the_corpus_is_kept(tmp_path, capsys):
+def test_a_long_seed_is_run_whole_and_the_corpus_is_kept(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(tuning, "PATIENCE", 0)
     source, seed, out = tmp_path / "main.c", tmp_path / "seed", tmp_path / "out"
     text = """
     int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -146,3 +149,33 @@ def test_a_hard_query_does_not_keep_native_runs_from_starting(tmp_path, monkeypa
 def test_a_bound_that_is_given_holds_although_it_is_the_default(tmp_path):
     (source := tmp_path / "main.c").write_text(PRELUDE + LONG_LINE)
     assert main(["check", str(source), "--stdin-bytes", "64", "--format", "json"]) == 0
+
+
+@pytest.mark.usefixtures("sanitized")
+def test_native_runs_go_on_where_the_search_cannot(tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "OPENING_FOR_A_DECISION", 0)
+    text = """
+    typedef int pair __attribute__((vector_size(8)));
+    int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+        pair both = {size, 1};
+        if ((both + both)[0] > 8 && !memcmp(data, "pair", 4))
+            return data[size]; // bug: out-of-bounds-read
+        return 0;
+    }"""
+    report = report_on(tmp_path, text, max_findings=1, time_limit=20)
+    assert_findings(report, text)
+    assert "is not supported" in report.incomplete_because[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("sanitized", "only_native")
+def test_a_second_job_makes_native_runs_too(tmp_path, monkeypatch):
+    def record(campaign):
+        runs.extend(executor[Word.RUNS] for executor in campaign._programs)
+        close(campaign)
+
+    runs, close = [], Campaign.close
+    monkeypatch.setattr(Campaign, "close", record)
+    text = "int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) { return size == 1; }"
+    assert report_on(tmp_path, text, jobs=2, time_limit=6).native.runs == sum(runs)
+    assert len(runs) == 3 and runs[0] and runs[2]

@@ -59,13 +59,12 @@ def test_a_crash_behind_another_fault_is_found_and_replays(tmp_path):
 
 
 def test_a_crash_is_reported_although_the_analysis_never_ends(tmp_path, monkeypatch):
-    def start_and_wait(campaign, *arguments):
+    def start_only(campaign, *arguments):
         start(campaign, *arguments)
-        campaign.wait(campaign.fast, lambda: None)
         raise Overtime
 
     start = Campaign.start_early
-    monkeypatch.setattr(Campaign, "start_early", start_and_wait)
+    monkeypatch.setattr(Campaign, "start_early", start_only)
     text = f"""
     static int fetch(int *block) {{ return *block; }} // bug: use-after-free
     {HARNESS} {{
@@ -104,7 +103,7 @@ def _descendants():
 def test_an_unruly_harness_gets_a_note_and_leaves_nothing(tmp_path, body, note):
     before, target = _descendants(), tmp_path / "written"
     body = body.replace("TARGET", os.fspath(target))
-    padding = "if (size == 5001) return 1;" * 6  # they lengthen the first turn
+    padding = "if (size == 5001) return 1;" * 12  # they lengthen the first turn
     report = first(tmp_path, f"{HARNESS} {{\n{padding}{body}\n{_LAST}return 0; }}")
     assert any(note in said for said in report.native.notes), report.native.notes
     assert not report.unconfirmed and not target.exists()
