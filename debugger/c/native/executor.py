@@ -30,6 +30,7 @@ from merger.debugger.tools import TARGET_ENVIRONMENT, file_in_memory, working_fo
 
 Parts = tuple[bytes, ...]
 """One input, in the first fields of an entry. Any that are missing are empty."""
+_PARTING_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -188,5 +189,9 @@ class Executor:
         self._bytes[at : at + len(data)] = data
 
     def _kill(self) -> None:
+        """A busy server first gets a moment to reap its worker."""
         with suppress(ProcessLookupError):
+            if self.is_busy:
+                os.kill(self._process.pid, signal.SIGTERM)
+                select.select([self._channel], [], [], _PARTING_SECONDS)
             os.killpg(self._process.pid, signal.SIGKILL)

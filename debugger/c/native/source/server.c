@@ -28,7 +28,7 @@ volatile u64 *mn_words;
 u8 *mn_file;
 static int driver, is_worker;
 static u64 retires_at = -1;
-static sigset_t child_ended;
+static sigset_t awaited;
 
 /* Linked last, so each section is whole pages of its own. */
 __attribute__((section("merger_hits"), aligned(PAGE), used)) static u32 last_hits[PAGE / 4];
@@ -85,7 +85,10 @@ static int wait_for(pid_t child, u32 *ending) {
     struct rusage used = {0};
     clock_getcpuclockid(child, &clock);
     while (!wait4(child, &status, WNOHANG, &used)) {
-        if (sigtimedwait(&child_ended, NULL, &(struct timespec){.tv_nsec = TICK}) > 0 || *ending)
+        int heard = sigtimedwait(&awaited, NULL, &(struct timespec){.tv_nsec = TICK});
+        if (heard == SIGTERM)
+            kill(child, SIGKILL), waitpid(child, NULL, 0), _exit(0);
+        if (heard > 0 || *ending)
             continue;
         slept += inspect(child, &memory) * TICK;
         u64 now = (mn_words[N_WORKER_TIME] = time_on(clock)) + slept;
@@ -112,7 +115,7 @@ static int in_child(void (*work)(void)) {
         _exit(FAILED_TO_START);
     if (!child) {
         prctl(PR_SET_PDEATHSIG, SIGKILL), close(driver);
-        sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
+        sigprocmask(SIG_UNBLOCK, &awaited, NULL);
         is_worker = 1;
         if (getppid() == server)
             work();
@@ -156,8 +159,9 @@ void mn_serve(int channel, int file) {
     mn = mn_share(sizeof *mn);
     mn_start_corpus(), mn_start_failures(), mn_start_operands();
     mn_start_mutations(), mn_start_search();
-    signal(SIGCHLD, SIG_DFL), sigemptyset(&child_ended), sigaddset(&child_ended, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child_ended, NULL);
+    signal(SIGCHLD, SIG_DFL), sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD), sigaddset(&awaited, SIGTERM);
+    sigprocmask(SIG_BLOCK, &awaited, NULL);
     for (char byte = '.'; write(driver, &byte, 1) == 1 && read(driver, &byte, 1) == 1;) {
         u64 own = time_on(CLOCK_PROCESS_CPUTIME_ID);
         while (!mn_is_over()) {
