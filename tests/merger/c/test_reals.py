@@ -144,9 +144,10 @@ def test_errno(tmp_path):
     exactly(tmp_path, HEADERS + text)
 
 
-def test_errno_of_a_function_that_runs_for_real_is_a_gap(tmp_path):
-    text = "int main(void) { log(any() + 1); assert(errno != EDOM); }"
-    incomplete(tmp_path, HEADERS + text, "for the sake of errno")
+def test_errno_of_a_function_that_runs_for_real_is_a_gap_that_native_runs_see_into(tmp_path):
+    text = HEADERS + "int main(void) { log(any() + 1); assert(errno != EDOM); }"
+    incomplete(tmp_path, text, "for the sake of errno", no_native=True)
+    incomplete(tmp_path, f"{text} // bug: assertion", "for the sake of errno")
 
 
 def test_a_function_that_can_only_be_run_is_tried_on_many_arguments(tmp_path):

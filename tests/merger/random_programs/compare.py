@@ -78,7 +78,7 @@ def reports(
             settings += [Setting(level, name) for name in interpolations]
         elif not (level == "path" and case.needs_merging):
             settings.append(Setting(level))
-    common = {"step": step, "time_limit": _TIME_LIMIT, **more}
+    common = {"step": step, "time_limit": _TIME_LIMIT, "no_native": True, **more}
     if case.stdin_bytes is not None:
         common["stdin_bytes"] = case.stdin_bytes
     with tempfile.TemporaryDirectory(prefix="merger-random-") as folder:
