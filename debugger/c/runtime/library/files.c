@@ -37,8 +37,14 @@ int m_lib___merger_error(ptr question, long number, u64 errors) {
 
 int m_lib___merger_known_name(ptr name) { return m_length(name, -1), known_name(m_named(), name); }
 
+/* By way of "..", two names may be one file, and the model would go on as if they were two. The
+   search sees to that itself. */
 int m_lib___merger_same_name(ptr one, ptr other) {
-    return m_length(one, -1), m_length(other, -1), same_name(one, other);
+    int is_same = (m_length(one, -1), m_length(other, -1), same_name(one, other));
+    if (m_native && !is_same && !strcmp(basename(one), basename(other)))
+        if (strstr(one, "..") || strstr(other, ".."))
+            m_give_up(M_UNMODELLED);
+    return is_same;
 }
 
 void m_lib___merger_check_set(ptr bytes, u64 count) {

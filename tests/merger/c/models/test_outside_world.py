@@ -44,8 +44,7 @@ int main(void) {
 
 
 def test_the_outside_world(tmp_path):
-    bounds = {"stdin_bytes": 4, "max_length": 4}
-    report = incomplete(tmp_path, PROGRAM, "two names for one file", no_native=True, **bounds)
+    report = incomplete(tmp_path, PROGRAM, "two names for one file", stdin_bytes=4, max_length=4)
     assert len(report.incomplete_because) == 1, report.incomplete_because
     for found in report.findings:
         assert marked(PROGRAM)[found.line].split(maxsplit=1)[1] in found.message
