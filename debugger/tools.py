@@ -43,7 +43,8 @@ NO_ROOM = {
     errno.EFBIG: "File too large|File size limit exceeded",
 }
 """The errors of a disk that takes no more, and gcc's words for them."""
-_abandoned: set[Path] = set()
+_abandoned: dict[Path, BaseException] = {}
+"""Each build that is failing, with the cause. Any of its threads may be the first to report it."""
 
 
 @dataclass(frozen=True)
@@ -173,8 +174,8 @@ def gcc(
     source, and raises OSError. A refusal at one of the limits names `subject`."""
 
     def poll() -> None:
-        if scratch in _abandoned:
-            raise InputError("the build was abandoned")
+        if cause := _abandoned.get(scratch):
+            raise cause if isinstance(cause, Exception) else InputError("the build was abandoned")
 
     plain = ["-w", "-pipe", "-fdiagnostics-color=never", "-fno-diagnostics-show-caret"]
     command, variables = [*compiler().command, *plain, *arguments], {"TMPDIR": str(scratch)}
@@ -199,8 +200,8 @@ def compiling(scratch: Path) -> Iterator[Executor]:
     )
     try:
         yield pool
-    except BaseException:
-        _abandoned.add(scratch)
+    except BaseException as cause:
+        _abandoned.setdefault(scratch, cause)
         pool.shutdown(wait=False, cancel_futures=True)
         for thread in threads:
             for child in children("self", thread):
@@ -208,7 +209,7 @@ def compiling(scratch: Path) -> Iterator[Executor]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-        _abandoned.discard(scratch)
+        _abandoned.pop(scratch, None)
 
 
 def cached(name: str, recipe: str, build: Callable[[Path], None], scratch: Path) -> Path:
