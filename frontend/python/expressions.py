@@ -209,7 +209,8 @@ def _dictionary(e: Emitter, node: ast.Dict) -> Value:
     items = e.emit("build", node, detail="dict")
     for key, value in pairs:
         more = _dictionary(e, ast.copy_location(ast.Dict([key], [value]), node)) if key else None
-        items = e.emit("extended", node, items, more or expression(e, value), detail="update")
+        adds = "update" if key else "merge_mapping"
+        items = e.emit("extended", node, items, more or expression(e, value), detail=adds)
     return items
 
 

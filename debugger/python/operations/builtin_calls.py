@@ -19,7 +19,7 @@ from merger.debugger.python.operations.attributes import MISSING, special
 from merger.debugger.python.operations.calls import DECLINED, Call, Handler
 from merger.debugger.python.operations.operators import CONTAINERS, on_container
 from merger.debugger.python.prelude import ambient
-from merger.debugger.python.tracer import journal, outputs, primitives
+from merger.debugger.python.tracer import frames, journal, outputs, primitives
 from merger.debugger.python.tracer.journal import perform
 from merger.debugger.python.tracer.keys import are_simple
 from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
@@ -38,6 +38,13 @@ def _taking(least: int, most: int, handler: Handler) -> Handler:
 
 def _inspect(call: Call) -> Any:
     return perform(call, "inspect", call.real)
+
+
+def _type(call: Call) -> Any:
+    """A stand-in of the prelude's passes for the real thing."""
+    claimed = vars(kind := type(call.args[0])).get("__class__")
+    is_stand_in = type(claimed) is type and frames.replacements.get(claimed) is kind
+    return perform(call, "inspect", (lambda _: claimed) if is_stand_in else type)
 
 
 def _by_method(dunder: str, otherwise: Handler = lambda call: DECLINED) -> Handler:
@@ -233,7 +240,8 @@ HANDLERS: dict[Any, Handler] = {
         getattr(operator, name, divmod): _taking(2, 2, partial(operators.binary, name=name))
         for name in operators.BINARY
     },
-    **dict.fromkeys((type, callable), _taking(1, 1, _inspect)),
+    type: _taking(1, 1, _type),
+    callable: _taking(1, 1, _inspect),
     **dict.fromkeys((list, tuple), _container(list, tuple)),
     **dict.fromkeys((set, frozenset), _container(set, frozenset)),
     **dict.fromkeys((list.clear, dict.clear, set.clear), _method("clear", 1, 1)),

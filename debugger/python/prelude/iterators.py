@@ -13,12 +13,16 @@ from merger.debugger.python.tracer.primitives import check_keys, natively, note_
 
 
 class Lazy:
+    """One that stands for a class claims it by `__class__`, for `isinstance` and `type`."""
+
     def __iter__(self) -> Self:
         return self
 
 
 @replaces(enumerate)
 class _Enumerate(Lazy):
+    __class__: Any = enumerate
+
     def __init__(self, iterable: Any, start: Any = 0) -> None:
         self._count, self._items = as_index(start), iter(iterable)
 
@@ -31,6 +35,8 @@ class _Enumerate(Lazy):
 
 @replaces(zip)
 class _Zip(Lazy):
+    __class__: Any = zip
+
     def __init__(self, *iterables: Any, strict: Any = False) -> None:
         self._sources, self._strict = [iter(each) for each in iterables], bool(strict)
 
@@ -53,6 +59,8 @@ class _Zip(Lazy):
 
 @replaces(map)
 class _Map(Lazy):
+    __class__: Any = map
+
     def __init__(self, function: Any, iterable: Any, /, *more: Any) -> None:
         self._items = _Zip(iterable, *more) if more else iter(iterable)
         self._function, self._spreads = function, bool(more)
@@ -64,6 +72,8 @@ class _Map(Lazy):
 
 @replaces(filter)
 class _Filter(Lazy):
+    __class__: Any = filter
+
     def __init__(self, test: Any, iterable: Any, /) -> None:
         self._test, self._items = test, iter(iterable)
 

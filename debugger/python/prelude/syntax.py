@@ -42,6 +42,13 @@ def merge_keywords(target: dict[Any, Any], mapping: Any) -> None:
         target[key] = mapping[key]
 
 
+def merge_mapping(target: dict[Any, Any], mapping: Any) -> None:
+    """Adds the `**mapping` of a dict's display. Unlike `update`, it takes no list of pairs."""
+    if type(mapping) is not dict and not hasattr(mapping, "keys"):
+        raise TypeError("the object after ** is not a mapping")
+    target.update(mapping)
+
+
 def match_sequence(subject: Any, count: int, star: int | None) -> list[Any] | None:
     """A value for each of `count` patterns, the starred one included."""
     if not isinstance(subject, Sequence) or isinstance(subject, _TEXTS):
