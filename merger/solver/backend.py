@@ -11,6 +11,7 @@ from merger.solver import tuning
 from merger.terms.term import Term
 
 if TYPE_CHECKING:
+    from merger.solver.transcript import Transcript
     from merger.solver.translation import Context, Theory
 
 
@@ -33,7 +34,8 @@ def preload() -> None:
 
 
 class Backend:
-    def __init__(self) -> None:
+    def __init__(self, transcript: Transcript | None = None) -> None:
+        self.transcript = transcript
         self._context: Context | None = None
         self.memory = 0
         """The MiB at which z3 gives up, or 0."""
@@ -42,6 +44,8 @@ class Backend:
         self, constraints: Sequence[Term], effort: int, seconds: float, theory: Theory = "bits"
     ) -> Answer:
         """`effort` is in z3's resource units, which unlike time are the same on every run."""
+        if self.transcript:
+            self.transcript.add(constraints)
         # An interrupted query may leave its assertions behind, so its context is not kept.
         context, self._context = self._context, None
         try:

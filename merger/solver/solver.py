@@ -13,6 +13,7 @@ from merger.solver.backend import Answer, Backend, NoModel
 from merger.solver.domains import ValueSets
 from merger.solver.equivalence_classes import EquivalenceClasses
 from merger.solver.query_cache import QueryCache
+from merger.solver.transcript import Transcript
 from merger.solver.tuning import FULL_EFFORT
 from merger.terms.term import FALSE, TRUE, Term, symbols_in
 
@@ -24,10 +25,11 @@ class OutOfTime(Exception):
 class Solver:
     """`deadline` is a reading of `time.monotonic`."""
 
-    def __init__(self, deadline: float = float("inf")) -> None:
+    def __init__(self, deadline: float = float("inf"), emit_smt: str | None = None) -> None:
+        self.transcript = Transcript(emit_smt) if emit_smt else None
         self.value_sets = ValueSets()
         self._classes = EquivalenceClasses(self.value_sets)
-        self._backend = Backend()
+        self._backend = Backend(self.transcript)
         self._arithmetic = Arithmetic(self._backend)
         self._cache = QueryCache()
         self._deadline = deadline
@@ -85,14 +87,21 @@ class Solver:
         return answer
 
     def _call(self, terms: Sequence[Term], effort: int, seconds: float) -> Answer:
+        self.work += tuning.CALL_WORK + sum(len(symbols_in(term)) for term in terms)
+        numeric = any(term.numeric for term in terms)
+
+        def check(seconds: float) -> Answer:
+            plain = [term if term.numeric else self._classes.apply(term) for term in terms]
+            return (self._arithmetic if numeric else self._backend).check(plain, effort, seconds)
+
+        return self.call(check, seconds)
+
+    def call(self, check: Callable[[float], Answer], seconds: float) -> Answer:
+        """Counts and times a call to a solver, which is told how many seconds it has."""
         started = time.monotonic()
         self.calls += 1
-        self.work += tuning.CALL_WORK + sum(len(symbols_in(term)) for term in terms)
         try:
-            seconds = min(seconds, self._deadline - started)
-            numeric = any(term.numeric for term in terms)
-            terms = [term if term.numeric else self._classes.apply(term) for term in terms]
-            answer = (self._arithmetic if numeric else self._backend).check(terms, effort, seconds)
+            answer = check(min(seconds, self._deadline - started))
         finally:
             self.seconds += time.monotonic() - started
         self.outcomes[answer if isinstance(answer, NoModel) else None] += 1

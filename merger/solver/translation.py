@@ -77,6 +77,12 @@ class Context:
         solver.pop()
         return answer
 
+    def as_smt_lib(self, constraints: Sequence[Term]) -> str:
+        solver = z3.SimpleSolver(self._z3)
+        for term in constraints:
+            z3.Z3_solver_assert(self._z3.ref(), solver.solver, self._translate(term))
+        return str(solver.to_smt2())
+
     def _value(self, model: z3.ModelRef, symbol: Term) -> int:
         context, result = self._z3.ref(), (z3.Ast * 1)()
         z3.Z3_model_eval(context, model.model, self.known[symbol], True, result)

@@ -1,6 +1,8 @@
 """The solver's tuning constants. They trade time against decided queries: none can make an answer
-wrong. Effort is in z3's resource units, about two million to the second."""
+wrong. Effort is in z3's resource units."""
 
+EFFORT_A_SECOND = 2_000_000
+EFFORT_OF_A_POLL = 30  # Bitwuzla counts nothing, but asks whether to stop about so often
 LOW_EFFORT = 100_000  # for what only saves work, such as a smaller core
 SOME_EFFORT = 2_000_000  # for what may save whole paths
 FULL_EFFORT = 100_000_000  # for what leaves the search incomplete if it is not decided

@@ -144,7 +144,7 @@ class Evaluator:
                 return value(args[0]) and value(args[1])
             case "or":
                 return value(args[0]) or value(args[1])
-            case "zext" | "numeral":
+            case "zext" | "numeral" | "ranged":
                 return value(args[0])
             case "sext":
                 return signed(value(args[0]), args[0].sort)
@@ -162,6 +162,8 @@ class Evaluator:
         match array.op, array.args:
             case "store", (_, _, element):
                 return self.value(element)
+            case "ite", (condition, then, otherwise):
+                return self._element(then if self.value(condition) else otherwise, index)
             case "filled", (element,):
                 return self.value(element)
             case "table", _:

@@ -46,6 +46,14 @@ def bounded_symbol(name: Hashable, low: int, high: int) -> tuple[Term, Term]:
     return offset, add(bounded(offset, number(high - low)), number(low))
 
 
+def symbol_within(name: Hashable, low: int, high: int) -> Term:
+    """One with at least that range, for `LargeSolver`. Its own is that of some whole bits."""
+    if UNBOUNDED in (-low, high):
+        return symbol(name, INT)
+    size = 1 << max(high, -1 - low, 1).bit_length()
+    return make("symbol", INT, (), (name, low < 0, size), (-size * (low < 0), size - 1))
+
+
 def bounded(a: Term, high: Term) -> Term:
     """`a` if it lies between 0 and the constant `high`, and otherwise 0."""
     if a.low >= 0 and a.high <= high.low:

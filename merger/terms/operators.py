@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import reduce
+from typing import cast
 
 from merger.terms.evaluate import BINARY, NotEvaluable, compute
 from merger.terms.term import BOOL, FALSE, TRUE, Term, constant, make, signed
@@ -29,6 +30,8 @@ def signed_bounds(term: Term) -> tuple[int, int]:
     bits = term.sort
     if term.low >> bits - 1 == term.high >> bits - 1:
         return signed(term.low, bits), signed(term.high, bits)
+    if term.op == "ranged":
+        return cast(tuple[int, int], term.value[0])
     if term.op == "sext":
         return signed_bounds(term.args[0])
     if term.op == "add" and term.args[1].is_constant:

@@ -39,6 +39,8 @@ def rebuild(term: Term, part: Callable[[Term], Term]) -> Term:
             return first
         case "numeral" if first.is_constant:
             return first
+        case "ranged":
+            return first
         case "zext":
             return op.zext(first, term.sort)
         case "sext":

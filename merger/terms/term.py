@@ -41,6 +41,7 @@ class Term:
         "numeric",
         "op",
         "sort",
+        "span",
         "symbols",
         "value",
         "zeros",
@@ -58,6 +59,7 @@ class Term:
         else:
             self.low, self.high = (-UNBOUNDED, UNBOUNDED) if sort == INT else (0, (1 << 64) - 1)
         self.folded: Term | None = None
+        self.span: tuple[int, int] | None = None
         self.symbols: frozenset[Term] | None = None
         self.has_many_symbols = False
 

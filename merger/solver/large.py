@@ -1,0 +1,80 @@
+"""Answers a series of questions about one large formula. It becomes a circuit if it can, for
+Bitwuzla where that is installed and for z3 elsewhere. One with floats goes to the usual solver."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from merger.solver.backend import Answer, Backend, NoModel
+from merger.solver.narrowing import Narrowing, NoCircuit
+from merger.solver.solver import Solver
+from merger.solver.tuning import LONGEST_QUERY
+from merger.terms import integers
+from merger.terms.rewrite import substitution
+from merger.terms.term import FALSE, INT, TRUE, UNBOUNDED, Term, symbol, symbols_of
+
+if TYPE_CHECKING:
+    from merger.solver.bitwuzla import Bitwuzla
+
+
+class LargeSolver:
+    """`effort` adds up what the questions took, as far as a solver tells."""
+
+    def __init__(self, usual: Solver) -> None:
+        self._usual, self._narrowing, self._z3 = usual, Narrowing(), Backend()
+        self.effort, self._last = 0, FALSE
+        self.resumes = False
+        """Whether the last question, if it is asked again, goes on where it stopped."""
+
+    @cached_property
+    def _bitwuzla(self) -> Bitwuzla | None:
+        if not find_spec("bitwuzla"):
+            return None
+
+        from merger.solver.bitwuzla import Bitwuzla
+
+        return Bitwuzla()
+
+    def check(self, goal: Term, effort: int) -> Answer:
+        try:
+            circuit = self._narrowing.condition(goal)
+        except NoCircuit:
+            self.resumes = False
+            answer = self._with_theories(goal, effort)
+            self.effort += effort * (answer is NoModel.UNKNOWN)
+            return answer
+        if circuit.is_constant:
+            return NoModel.UNSATISFIABLE if circuit is FALSE else {}
+        symbols = self._narrowing.symbols
+        self._usual.queries += 1
+        answer = self._usual.call(partial(self._ask, circuit, effort), LONGEST_QUERY)
+        if isinstance(answer, NoModel):
+            return answer
+        value_of = self._narrowing.value_of
+        return {each: value_of(each, answer.get(bits, 0)) for each, bits in symbols.items()}
+
+    def _ask(self, circuit: Term, effort: int, seconds: float) -> Answer:
+        if self._usual.transcript and circuit is not self._last:
+            self._usual.transcript.add([circuit])
+        self._last, self.resumes = circuit, self._bitwuzla is not None
+        if self._bitwuzla:
+            symbols = list(self._narrowing.symbols.values())
+            answer, spent = self._bitwuzla.check(circuit, symbols, effort, seconds)
+        else:
+            answer = self._z3.check([circuit], effort, seconds)
+            spent = effort * (answer is NoModel.UNKNOWN)
+        self.effort += spent
+        return answer
+
+    def _with_theories(self, goal: Term, effort: int) -> Answer:
+        """The usual solver knows no ranges, not even those of symbols."""
+        bounded = (it for it in symbols_of([goal]) if it.sort == INT and it.high < UNBOUNDED)
+        plain = {each: symbol(("wide", each.value), INT) for each in bounded}
+        within = (integers.between(wide, each.low, each.high) for each, wide in plain.items())
+        goal = substitution("symbol", lambda each: plain.get(each, each))(goal)
+        answer = {} if goal is TRUE else self._usual.solve([*within, goal], effort)
+        if isinstance(answer, NoModel):
+            return answer
+        return answer | {each: answer.get(wide, 0) for each, wide in plain.items()}
