@@ -51,6 +51,19 @@ class Event(NamedTuple):
     """The items of containers that the engine has not been following."""
 
 
+class Outline(NamedTuple):
+    """The objects that exist before a run. A reference to one is a tuple of its index among the
+    `records`. None, a number or a text stands for itself."""
+
+    records: list[tuple[Any, ...]]
+    entry: Any
+    builtins: Any
+    replacements: dict[str, Any]
+    """The prelude's functions, by the name of what each stands for."""
+    generated: dict[str, str]
+    """The source of each file that a dataclass has made."""
+
+
 def extended(trail: int, site: int, taken: bool) -> int:
     return ((trail ^ 2 * site + taken) * TRAIL_FACTOR + 1) & 0xFFFFFFFFFFFFFFFF
 

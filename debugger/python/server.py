@@ -13,7 +13,7 @@ import traceback
 from types import ModuleType
 from typing import Any
 
-from merger.debugger.python import prelude, runs, specification
+from merger.debugger.python import outline, prelude, runs, specification
 from merger.debugger.python.inputs import entries
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.operations import builtin_calls, calls, harmless, hooks, monitors
@@ -229,6 +229,11 @@ class Server:
         if command == "explore":
             runs.explore(self._entry, values, self._settings["report_raises"])
         journal.stop_recording()
+        if command == "outline":
+            journal.finish("outlined", *outline.outline(self._entry.run))
+        if command == "course":
+            journal.keep_course(*values[1:])
+            runs.explore(self._entry, values[0], self._settings["report_raises"])
         if command == "describe":
             runs.describe(self._entry, values)
         following.restore_code()

@@ -44,11 +44,33 @@ def graphs(tree: ast.Module) -> list[Graph]:
     return [graph_of(n, range_is_builtin) for n in nodes if isinstance(n, ast.FunctionDef)]
 
 
-def lower(tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform) -> Codes:
+def lowered(tree: ast.Module, file: int, sites: list[Site], uniform: Uniform) -> ast.Module:
     """Adds to `sites`, and changes `tree`."""
     set_order.mark(tree)
-    lowering = _Lowering(sites, file, uniform)
-    tree = ast.fix_missing_locations(_Untouched(lowering, None, "").visit(tree))
+    result: ast.Module = _Untouched(_Lowering(sites, file, uniform), None, "").visit(tree)
+    return ast.fix_missing_locations(result)
+
+
+def entry_of(node: ast.FunctionDef | ast.Lambda) -> int | None:
+    """The entry site of a function, if it has been lowered."""
+    for first in node.body if isinstance(node.body, list) else [node.body]:
+        match first:
+            case ast.Assign([ast.Name(name)], enter) | ast.Call(
+                ast.Lambda(ast.arguments(args=[ast.arg(name)])), [enter]
+            ) if name == FRAME and isinstance(enter, ast.Call):
+                return int(ast.literal_eval(enter.args[1]))
+    return None
+
+
+def definitions(tree: ast.Module) -> dict[int, ast.FunctionDef | ast.Lambda]:
+    """The lowered functions, by their entry sites."""
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda))
+    return {entry: node for node in nodes if (entry := entry_of(node)) is not None}
+
+
+def lower(tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform) -> Codes:
+    """Compiles what `lowered` gives."""
+    tree = lowered(tree, file, sites, uniform)
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt | ast.expr) and (node.end_lineno or 0) <= node.lineno:
             node.end_lineno = node.lineno

@@ -57,6 +57,8 @@ def deliver(step: CStep, *results: Term) -> None:
     site = step.site
     if site.result is None or not (site.computes and site.varies):
         return
+    if not step.has_run:
+        return step.set_result(Value(op.resize(results[0], site.result.type.bits)))
     bits, seen = site.result.type.bits, step.seen_result()
     for result in results:
         result = op.resize(result, bits)

@@ -1,15 +1,15 @@
-"""One event of a run, as the semantics and the library models see it."""
+"""One step, as the semantics and the library models see it."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from merger.c.unset import mask_of
-from merger.c.values import NO_OBJECT, Slot, Value, Variables, value_of
-from merger.debugger.c.records import Activation, Event, Format, Observed, Pointer, Prefix, Snapshot
-from merger.debugger.c.session import Session
+from merger.c.values import NO_OBJECT, Slot, Value, Variables
+from merger.debugger.c.records import Activation, Event, Observed, Pointer, Prefix, Snapshot
 from merger.engine.cells import Preference
 from merger.engine.trace import Trace
 from merger.frontend.c import ir
@@ -33,21 +33,17 @@ class Unfinished(Exception):
 
 
 @dataclass
-class Run:
-    """What the steps of one run share."""
+class Scene:
+    """What the steps of one trace share."""
 
     plan: Plan
-    session: Session
     variables: Variables
     trace: Trace
-    stdin: bytes
-    formats: dict[Site, Format]
-    samples: Counter[Site]
+    stdin: bytes = b""
+    samples: Counter[Site] = field(default_factory=Counter)
     """How often the search has spread the arguments of each call that can only be run."""
     blobs: Iterator[bytes | None] = field(default_factory=lambda: iter(()))
     """For an input that no model has made: the blocks of bytes that the run gets, in turn."""
-    covered: int = 0
-    """The branches that this run was the first to take."""
     _after_return: dict[Activation, int] = field(default_factory=dict)
 
     def goals(self, within: int, frame: Activation) -> int:
@@ -72,14 +68,15 @@ def place_of(site: Site) -> str:
     return f"{site.step.at.file}:{site.step.at.line}"
 
 
-class CStep:
-    """Operands are numbered as in `ir.operands`, so a call's first argument is operand 1."""
+class CStep(ABC):
+    """Operands are numbered as in `ir.operands`, so a call's first argument is operand 1. What is
+    `seen` is what a run has. A step of joined paths has no run, and forks or leaves instead."""
 
-    def __init__(self, run: Run, event: Event) -> None:
+    has_run: bool
+
+    def __init__(self, run: Scene, event: Event) -> None:
         self.run, self.event, self.site, self.trace = run, event, event.site, run.trace
         self._maskable = run.plan.unset.values
-        self._format = run.formats[event.site]
-        self._outcome = self._format.outcome(event) if event.second else None
 
     @property
     def goals(self) -> int:
@@ -102,23 +99,21 @@ class CStep:
 
     # Operands
 
-    def seen(self, index: int) -> Observed:
-        return self._format.operand(self.event, index)
+    @abstractmethod
+    def operand(self, index: int) -> Value: ...
+
+    @abstractmethod
+    def seen(self, index: int) -> Observed: ...
+
+    @abstractmethod
+    def object_bytes(self, index: int, after: bool = False) -> Snapshot | None:
+        """All of the object that an operand points into, unless it is too large."""
 
     def seen_pointer(self, index: int) -> Pointer:
         seen = self.seen(index)
         if not isinstance(seen, Pointer):
             raise Unmodelled("a number is passed where a pointer belongs")
         return seen
-
-    def operand(self, index: int) -> Value:
-        operand = self.site.operands[index]
-        if self.site.watched[index] and isinstance(operand, ir.Variable):
-            return self.read(self.run.variables.slot(operand, self.event.frame.depth))
-        value = value_of(self.seen(index), operand.type.bits)
-        if operand in self._maskable and (mask := self._format.operand_mask(self.event, index)):
-            return value._replace(unset=constant(mask, operand.type.bits))
-        return value
 
     def number(self, index: int, bits: int | None = None) -> Term:
         """An operand that the step computes with, converted to `bits` if that is given."""
@@ -190,47 +185,19 @@ class CStep:
 
     # Results
 
-    def outcome(self) -> list[int]:
-        if self._outcome is None:
-            self._outcome = self.run.session.outcome()
-        if self._outcome is None:
-            raise Unfinished
-        return self._outcome
+    @abstractmethod
+    def seen_result(self) -> Observed | None: ...
 
-    def seen_result(self) -> Observed | None:
-        return self._format.result(self.outcome())
+    @abstractmethod
+    def set_result(self, value: Value) -> None: ...
 
-    def set_result(self, value: Value) -> None:
-        """Checks the term against what the program computed, so that a wrong model cannot pass
-        for a proof."""
-        result = self.site.result
-        if result is None or not (self.site.computes and self.site.varies):
-            return
-        seen, trace = self.seen_result(), self.trace
-        term = op.resize(value.term, result.type.bits)
-        if isinstance(seen, Pointer):
-            agrees = (trace.value(value.tag), trace.value(term)) == seen[:2]
-        else:
-            agrees = trace.value(term) == seen or trace.value(value.tag) != 0
-        if result in self._maskable:
-            value = value.resized(result.type.bits)
-            value = value._replace(unset=self._computed_mask() or value.mask)
-            agrees &= trace.value(value.mask) == self._format.result_mask(self.outcome())
-        if agrees:
-            self.set(result, value)
-        else:
-            trace.gap("the run diverged from what the engine predicted")
-            self.copy_result()
-
+    @abstractmethod
     def copy_result(self) -> None:
         """Takes the result from the run. The caller sees to what it depends on."""
-        result, seen = self.site.result, self.seen_result()
-        if result is not None and seen is not None and self.site.varies:
-            value = value_of(seen, result.type.bits)
-            if result in self._maskable:
-                mask = constant(self._format.result_mask(self.outcome()), result.type.bits)
-                value = value._replace(unset=self._computed_mask() or mask)
-            self.set(result, value)
+
+    def _with_mask(self, value: Value, result: ir.Variable) -> Value:
+        value = value.resized(result.type.bits)
+        return value._replace(unset=self._computed_mask() or value.mask)
 
     def _computed_mask(self) -> Term | None:
         """Masks are nearly always concrete, and a guard on a concrete one needs no solver."""
@@ -239,15 +206,3 @@ class CStep:
         operands = [self.operand(index) for index in range(len(self.site.operands))]
         masks = [self.settled(operand.mask) for operand in operands]
         return mask_of(step, masks, lambda index: operands[index].term)
-
-    def object_bytes(self, index: int, after: bool = False) -> Snapshot | None:
-        """All of the object that an operand points into, unless it is too large."""
-        event = self.run.session.with_objects(self.event)
-        if event is None:
-            self.trace.diverge()
-        if event is not self.event:
-            self.event = event
-            self._outcome = self._format.outcome(event) if event.second else None
-        if after:
-            return self._format.object_after(self.outcome(), index)
-        return self._format.object_before(event, index)

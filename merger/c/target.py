@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from merger.c.branches import Sides
 from merger.c.building.lowering import Built
@@ -14,14 +15,16 @@ from merger.c.confirming.replay import attempt
 from merger.c.inputs import given_of, witness_of
 from merger.c.interpreter import Interpreter
 from merger.c.memory.objects import Objects
+from merger.c.run import Run
 from merger.c.stdin import Piece, Stdin
-from merger.c.step import Run
 from merger.c.values import Variables
 from merger.debugger.c.records import Format, Prefix
 from merger.debugger.c.session import Session
 from merger.debugger.tools import RunLimits
 from merger.engine.cells import Input
+from merger.engine.strategies.stopping import Stopping
 from merger.engine.trace import Seed, Trace
+from merger.engine.tuning import MOST_JOINED_BRANCHES
 from merger.findings.finding import Finding, Witness, replay_seconds
 from merger.findings.kinds import kind_and_rule
 from merger.findings.survey import Survey
@@ -32,14 +35,17 @@ from merger.frontend.source import Position
 from merger.terms.evaluate import Model
 from merger.terms.term import symbols_in
 
+if TYPE_CHECKING:
+    from merger.engine.joining.settling import Joinable
+
 
 class CTarget:
     def __init__(self, built: Built, session: Session, keep_lines: bool) -> None:
         self._keep_lines = keep_lines
-        self.built, self._session = built, session
+        self.built, self.session = built, session
         self.plan = plan = built.plan
         self.objects, self.branch_goals = Objects(plan), plan.goals.branches
-        self._variables, self._stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
+        self.variables, self.stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self.formats = {site: Format(site, plan) for site in traced}
         self._samples: Counter[Site] = Counter()
@@ -71,43 +77,55 @@ class CTarget:
         return Survey(self._sides.places(covered), routines(self.plan, covered, met))
 
     def seed(self, stdin: bytes) -> Seed:
-        return Seed(stdin, dict.fromkeys(symbols_in(self._stdin.length), len(stdin)))
+        return Seed(stdin, dict.fromkeys(symbols_in(self.stdin.length), len(stdin)))
 
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
         self._trace = trace
-        witness = witness_of(self._stdin, inputs, model, trim=False)
+        witness = witness_of(self.stdin, inputs, model, trim=False)
         if trace.seed:
             witness = replace(witness, stdin=trace.seed.data)
-        self._session.timeout, self._session.poll = trace.timeout, trace.tick
-        self._session.extend_timeout = trace.extend_timeout
+        self.session.timeout, self.session.poll = trace.timeout, trace.tick
+        self.session.extend_timeout = trace.extend_timeout
         prefix = resume if isinstance(resume, Prefix) else Prefix()
-        self._session.start(given_of(witness), prefix)
+        self.session.start(given_of(witness), prefix)
         run = Run(
             self.plan,
-            self._session,
-            self._variables,
+            self.variables,
             trace,
             witness.stdin,
-            self.formats,
             self._samples,
+            session=self.session,
+            formats=self.formats,
         )
         try:
-            Interpreter(run, self.objects, self._stdin).follow()
+            Interpreter(run, self.objects, self.stdin).follow()
         finally:
-            pieces = (item.detail for item in trace.inputs if isinstance(item.detail, Piece))
-            self.reads_past_bound |= sum(piece.most for piece in pieces) > self._stdin.bound
+            self.note_reads(trace.inputs)
             if run.covered or not self.tests:
-                self.tests.append(witness_of(self._stdin, trace.inputs, trace.model, trim=False))
+                self.tests.append(witness_of(self.stdin, trace.inputs, trace.model, trim=False))
+
+    def note_reads(self, inputs: Iterable[Input]) -> None:
+        pieces = (item.detail for item in inputs if isinstance(item.detail, Piece))
+        self.reads_past_bound |= sum(piece.most for piece in pieces) > self.stdin.bound
+
+    def joinable(self, stopping: Stopping) -> Joinable | None:
+        """The harness of a large library is left to native runs."""
+        if self.built.harness.is_fuzzer and self.branch_goals.bit_count() > MOST_JOINED_BRANCHES:
+            return None
+
+        from merger.c.joining.program import JoinableC
+
+        return JoinableC(self, stopping)
 
     def cover(self, branches: int, *tests: Witness) -> None:
         """Runs other than this target's own have taken these."""
         for side in self.branch_numbers(branches):
-            self._session.journal.mark_seen(side)
+            self.session.journal.mark_seen(side)
         self.tests += tests if branches else ()
 
     def add_merge_location(self, location: Hashable) -> None:
         assert isinstance(location, int)
-        self._session.add_merge_location(location)
+        self.session.add_merge_location(location)
 
     def _bug(self, bug: int) -> tuple[str, str, int]:
         """Its kind, file and line."""
@@ -120,10 +138,15 @@ class CTarget:
         return kind_and_rule(kind)[0] in self.plan.checks and file != harness.FILE
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
-        witness = witness_of(self._stdin, inputs, model, trim=True)
-        seconds = replay_seconds(self._session.timeout)
-        limits = self.built.settings.limits(seconds, self._session.poll)
-        return self.confirm_witness(bug, witness, self._trace.branches, limits)
+        return self.confirm_path(bug, inputs, model, self._trace.branches)
+
+    def confirm_path(
+        self, bug: int, inputs: Sequence[Input], model: Model, branches: Sequence[Hashable]
+    ) -> bool:
+        witness = witness_of(self.stdin, inputs, model, trim=True)
+        seconds = replay_seconds(self.session.timeout)
+        limits = self.built.settings.limits(seconds, self.session.poll)
+        return self.confirm_witness(bug, witness, branches, limits)
 
     def confirm_witness(
         self, bug: int, witness: Witness, branches: Sequence[Hashable], limits: RunLimits

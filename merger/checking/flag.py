@@ -37,7 +37,7 @@ class Flag:
     only_read: bool = False
     """Any other path may be written to."""
     needs_trust: bool = False
-    """Whether it starts a program, lifts the sandbox or names a server."""
+    """Whether it starts a program, lifts the sandbox, names a server or fills a folder."""
 
     @property
     def word(self) -> str:

@@ -25,6 +25,7 @@ Strategy = Literal["auto", "dfs", "bfs", "random", "priority", "generational"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 ArrayModel = Literal["auto", "theory", "cells"]
 ARRAY_MODELS: tuple[ArrayModel, ...] = get_args(ArrayModel)
+Join = Literal["auto", "always", "never"]
 
 SEARCH, PARALLEL = "the search", "in parallel"
 STOPPING = "when to stop early, with the results so far"
@@ -91,6 +92,15 @@ class Options:
     step: bool = _search("--step", "stop at every breakpoint location (slower)", False)
     no_native: bool = _search(
         "--no-native", "make no native runs, as for a comparison of path counts", False
+    )
+    join: Join = _search(
+        "--join", "when to put all paths into one formula", "auto", choices=get_args(Join)
+    )
+    emit_smt: str | None = _search(
+        "--emit-smt DIR",
+        "write the queries that reach a solver to DIR, as SMT-LIB",
+        takes=A_PATH,
+        needs_trust=True,
     )
 
     time_limit: float = _stopping(
@@ -239,6 +249,12 @@ class Options:
         """Any other search than the default one is asked for in order to study it."""
         is_default = self.search == "auto" and self.coverage != "path"
         return is_default and not (self.paper or self.no_native)
+
+    @property
+    def joins(self) -> Join:
+        if self.paper or self.coverage == "path":
+            return "never"
+        return "never" if self.join == "auto" and self.search != "auto" else self.join
 
     @property
     def may_lengthen_arguments(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from merger.checking.work import Work
 from merger.findings.finding import Call, Finding, Witness
+from merger.findings.joined import Joined
 from merger.findings.native import Native
 from merger.findings.survey import Place, Routine
 
@@ -79,6 +80,7 @@ class Report:
     work: Work = field(default_factory=Work)
     """In the JSON only under `--stats`."""
     native: Native = field(default_factory=Native)
+    joined: Joined = field(default_factory=Joined)
     paper: bool = False
     """Whether the search was the published algorithm."""
     timed_out: bool = False
@@ -125,6 +127,7 @@ class Report:
             "findings": [finding.to_json() for finding in self.findings],
             "paths": {"total": self.paths.total} | asdict(self.paths),
             "native": self.native.to_json(),
+            "joined": self.joined.to_json(),
             "branches": {"covered": self.branches.covered, "total": self.branches.total},
             "seconds": {name: round(value, 3) for name, value in asdict(self.seconds).items()},
         }

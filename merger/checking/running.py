@@ -8,16 +8,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from merger.checking.cpython import rare_collections
 from merger.checking.options import Options
 from merger.checking.report import Branches, Paths, Progress, Report, Seconds
 from merger.checking.stopping import StopConditions
-from merger.checking.work import Work
+from merger.checking.work import Work, joined_in
 from merger.debugger.limits import Overtime, alarm
 from merger.debugger.tools import NO_ROOM, why_no_room
 from merger.findings.finding import Call, Finding
+from merger.findings.joined import Joined
 from merger.findings.kinds import VIOLATION
 from merger.findings.survey import Survey
 from merger.frontend.source import InputError
@@ -126,7 +128,7 @@ class Check:
         self.deadline = self._started + options.time_limit
         self.timed_out = self.interrupted = False
         self._tally, self._seconds, self._work = _Tally(), Seconds(), Work()
-        self._survey = Survey()
+        self._survey, self._joined = Survey(), Joined()
         self._reasons: list[str] = []
         self._announced: set[tuple[str, int, str, str]] = set()
         self._last_branch = 0, self._started
@@ -157,6 +159,7 @@ class Check:
         needs a `Shared` target, which its executors know by `number`.
         """
         from merger.checking.subject import search_settings
+        from merger.engine.joining.beside import search_and_join
         from merger.engine.search import Search
         from merger.engine.strategies.stopping import Stopped, Stopping
         from merger.solver.solver import OutOfTime
@@ -168,13 +171,13 @@ class Check:
             lambda: self._may_stop(target, search),
         )
         search = Search(target, search_settings(self._options, self._keep_tree), stopping)
-        run = search.run
+        visits = search.visits
         if pool:
             from merger.checking.parallel.selector import Selector
 
             most = self._options.max_paths and self._options.max_paths - self._tally.paths.total
             selector = Selector(search, cast("Shared", target), pool, number, most)
-            run = selector.run
+            visits = selector.visits
         started, confirming = time.monotonic(), target.confirm_seconds
         stop = self._closed = None
         try:
@@ -185,7 +188,7 @@ class Check:
                 alarm(min(self.deadline + _SEARCH_GRACE, deadline + _SHARE_GRACE)),
                 companion.around(search) if companion else nullcontext(),
             ):
-                run(seeds)
+                search_and_join(search, visits(seeds), partial(target.joinable, stopping))
         except (OutOfTime, Overtime):
             self.timed_out = True
             limit = f"the time limit of {self._options.time_limit:g} s was reached"
@@ -213,6 +216,7 @@ class Check:
             confirm=self._seconds.confirm + confirming,
         )
         self._work += Work.of(search)
+        self._joined += joined_in(search)
         if stop:
             self._reasons.append(f"{name}: {stop}" if name else stop)
         self._reasons += search.incomplete_because()
@@ -264,6 +268,7 @@ class Check:
             branches=self._tally.coverage,
             seconds=replace(seconds, total=total, build=total - seconds.explore - seconds.confirm),
             work=self._work,
+            joined=self._joined,
             timed_out=self.timed_out,
             interrupted=self.interrupted,
             calls=tuple(calls),

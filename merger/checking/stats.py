@@ -27,6 +27,7 @@ PHASES = {
     "interpretation": "interpretation",
     "solver": "solver",
     "merging": "interpolation and merge tests",
+    "joining": "building joined formulas",
     "confirmation": "confirmation",
     "other": "other",
 }
@@ -59,11 +60,15 @@ SEARCHING = {
     "merger.solver.solver": "solver",
     "merger.engine.queries": "solver",
     "merger.solver.backend": "solver",
+    "merger.solver.large": "solver",
+    "merger.engine.joining": "joining",
+    "merger.c.joining": "joining",
+    "merger.python.joining": "joining",
     "merger.engine.merging": "merging",
     "merger.engine.parallel.formulas": "merging",
     "merger.engine.search": "other",
 }
-_SEARCH = "merger.engine.search", "merger.checking.c.exchange"
+_SEARCH = "merger.engine.search", "merger.engine.joining.turns", "merger.checking.c.exchange"
 SAMPLES: ContextVar[dict[str, float] | None] = ContextVar("samples", default=None)
 """The seconds so far, while they are sampled. A selector moves its waiting to executors' phases."""
 

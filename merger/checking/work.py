@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING
 
+from merger.findings.joined import Joined
+
 if TYPE_CHECKING:
     from merger.engine.search import Search
 
@@ -59,3 +61,11 @@ class Work:
     @property
     def mean_conjuncts(self) -> float:
         return self.conjuncts / max(self.path_conditions, 1)
+
+
+def joined_in(search: Search) -> Joined:
+    done = search.statistics
+    if done.joined is None:
+        return Joined()
+    branches = frozenset(side for side in done.joined if isinstance(side, int))
+    return Joined(1, int(search.is_settled), branches, done.joined_runs, tuple(done.side_exits))

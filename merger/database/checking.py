@@ -29,7 +29,7 @@ from merger.findings.finding import Finding
 from merger.frontend.python import roles as parameter_roles
 from merger.frontend.python.roles import Roles
 from merger.frontend.source import InputError
-from merger.python.target import Settings
+from merger.python.settings import Settings
 from merger.solver.solver import OutOfTime, Solver
 
 _INVENTING_SECONDS = 10.0

@@ -17,9 +17,14 @@ class Goals:
     ) -> None:
         self._coverage, self.branches, self.is_checked = coverage, branches, is_checked
         self.closed = 0
+        self.refuted = 0
+        """Those that no run can reach. They need no guards either."""
 
     def close(self, goals: int) -> None:
         self.closed |= goals
+
+    def refute(self, goals: int) -> None:
+        self.refuted |= goals & ~self.closed
 
     def is_open(self, goal: int) -> bool:
         return not goal & self.closed
@@ -27,6 +32,7 @@ class Goals:
     @property
     def guarded(self) -> int:
         """The open goals that merging must keep within reach, at this coverage level."""
+        unsettled = ~(self.closed | self.refuted)
         if self._coverage == "branch":
-            return self.branches() & ~self.closed
-        return 0 if self._coverage == "path" else ~self.closed
+            return self.branches() & unsettled
+        return 0 if self._coverage == "path" else unsettled

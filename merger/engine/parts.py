@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import time
+from collections.abc import Generator
+
 from merger.engine import tuning
 from merger.engine.assumptions import Assumptions
 from merger.engine.goals import Goals
@@ -21,6 +25,9 @@ from merger.solver.solver import Solver
 from merger.terms.evaluate import Model
 from merger.terms.term import Term, forget_unused
 
+Visits = Generator[float, None, None]
+"""A search. It yields between visits, with any seconds that it has spent waiting."""
+
 
 class Parts:
     def __init__(
@@ -32,7 +39,7 @@ class Parts:
         solver: Solver | None = None,
     ) -> None:
         self.settings, self.goals, self.stopping = settings, goals, stopping
-        self.solver = solver = solver or Solver(stopping.deadline)
+        self.solver = solver = solver or Solver(stopping.deadline, settings.emit_smt)
         self.tree, self.statistics = Tree(settings.keep_tree), Statistics()
         self.state = state = State(self.tree.root, solver.value_sets)
         self.frontier = frontier_for(settings.strategy, settings.random_seed)
@@ -44,7 +51,36 @@ class Parts:
         """Why some inputs were left out, in the order in which that happened."""
         self.has_peers = False
         """Whether other searches use this one's formulas."""
+        self.is_settled = False
+        """Whether one formula has settled every goal, which ends the search."""
+        self.last_work = math.inf
+        """A run that gets past this `work` is set aside."""
         self._swept = 0
+
+    @property
+    def work(self) -> int:
+        return self.statistics.work + self.statistics.steps + self.solver.work
+
+    def go_on_for(self, seconds: float, visits: Visits) -> bool:
+        """Returns whether there is more to visit. The seconds are counted work."""
+        since, waited = time.thread_time(), 0.0
+        self.last_work = self.work + seconds / tuning.WORK_SECONDS
+        try:
+            for waiting in visits:
+                waited += waiting
+                by_clock = (time.thread_time() - since) / tuning.UNCOUNTED + waited
+                if self.work >= self.last_work or by_clock >= seconds:
+                    return True
+        finally:
+            self.last_work = math.inf
+        return False
+
+    def settle(self) -> None:
+        """The formula stands for the paths that were left at a bound, too."""
+        waiting = sum(leaf.outcome == "cut" for leaf, _ in self.bounds.postponed)
+        self.statistics.paths.update(cut=-waiting, merged=waiting)
+        self.bounds.postponed.clear()
+        self.is_settled = True
 
     def solve(self, goal: Term, model: Model) -> Answer:
         if self.settings.paper:
@@ -57,7 +93,11 @@ class Parts:
 
     def incomplete_because(self) -> list[str]:
         reasons = [*self.gaps, *self.bounds.reasons(), *self.assumptions.gaps()]
-        if self.settings.coverage == "branch" and self.statistics.paths["merged"]:
+        if (
+            self.settings.coverage == "branch"
+            and self.statistics.paths["merged"]
+            and not self.is_settled
+        ):
             reasons.append("paths were merged at branch coverage, which may hide bugs")
         return list(dict.fromkeys(reasons))
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from merger.engine.goals import Goals
-from merger.engine.parts import Parts
+from merger.engine.parts import Parts, Visits
 from merger.engine.seeds import starts
 from merger.engine.settings import Settings
 from merger.engine.strategies.orders import Pick
@@ -31,9 +31,14 @@ class Search(Parts):
         self.target = target
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
+        for _ in self.visits(seeds):
+            pass
+
+    def visits(self, seeds: Sequence[Seed] = ()) -> Visits:
         """Lines 3 and 4: until the tree is exhausted."""
         self.start(seeds)
         while self.frontier or self.deepen():
+            yield 0
             self.visit(self.next_pick())
 
     def start(self, seeds: Sequence[Seed] = ()) -> None:

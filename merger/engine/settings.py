@@ -16,4 +16,7 @@ class Settings:
     paper: bool = False
     """Whether to do without the short cuts that the paper lacks: loop subsumption, budgets for
     cores, pruning a branch that may be infeasible, and guessing at the answer to a query."""
+    join: str = "never"
+    emit_smt: str | None = None
+    """The folder for the queries."""
     keep_tree: bool = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from merger.engine.tree import Node, Outcome
@@ -17,6 +18,15 @@ class Statistics:
     divergences: int = 0
     work: int = 0
     """Stands in for time, so that a search repeats. Adding a node to the tree is one unit."""
+    steps: int = 0
+    joined: Collection[Hashable] | None = None
+    """The branches that the latest region has joined, if there is one."""
+    joining_seconds: float = 0.0
+    """Counted, as work is."""
+    joined_runs: int = 0
+    """They are among `runs`."""
+    side_exits: Sequence[str] = ()
+    """Those that some run takes, each with its place and its reason."""
 
     def count(self, node: Node, outcome: Outcome, conjuncts: int | None = None) -> None:
         node.outcome = outcome

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
+from merger.engine import tuning
 from merger.engine.cells import Aim, Cell, Input, Preference, Version
 from merger.engine.merging.guards import EVERY_GOAL
 from merger.engine.parts import Parts
@@ -89,6 +90,7 @@ class Trace:
         self._evaluator = Evaluator(self._model)
         self._drawn = self._state.inputs()
         self._closed_before, self._has_diverged = search.goals.closed, False
+        self._least_steps = search.statistics.steps + tuning.LEAST_STEPS
         self.timeout = search.bounds.level.timeout
         """How many seconds the run may go on without a step."""
         self.arrays = search.settings.arrays
@@ -124,14 +126,19 @@ class Trace:
         self._state.bind(cell, term)
 
     def input(self, item: Input, values: Iterable[int]) -> None:
-        """The run has drawn these values for the item's symbols."""
+        """The run has drawn these values for the item's symbols. Joining has no run, and does not
+        ask for them, so they may come from a generator that looks at the run."""
+        self._model.update(list(zip(item.symbols, values, strict=True)))
         self._state.node.stretch.inputs.append(item)
         self._drawn.append(item)
-        self._model.update(zip(item.symbols, values, strict=True))
 
     def value(self, term: Term) -> int:
         """On this run. Whoever acts on it must leave a guard, by one of the methods below."""
         return self._evaluator.value(fold(term))
+
+    def is_concrete(self, term: Term) -> bool:
+        """Whether no input flows into a term. It has been settled, if it can be."""
+        return term.is_constant
 
     def pinned(self, term: Term, in_table: bool = False) -> Term:
         """An offset or a count that has passed its checks. A trace that proves nothing may put its
@@ -261,13 +268,15 @@ class Trace:
     def checkpoint(self, count: int) -> None:
         """Cuts the path here if a loop count or the depth of calls is past the bound.
         The search may also choose to go on from here later."""
-        self._search.stopping.give_way()
-        if count > self._search.bounds.level.rounds:
+        search = self._search
+        search.stopping.give_way()
+        if count > search.bounds.level.rounds:
             self._growth.postpone(self._again(TRUE), count)
             raise PathEnded
-        if (
-            self._state.node.depth > self._depth
-            and self._search.goals.closed == self._closed_before
+        search.statistics.steps += 1
+        is_deep = self._state.node.depth > self._depth
+        if (is_deep and search.goals.closed == self._closed_before) or (
+            search.statistics.steps > self._least_steps and search.work > search.last_work
         ):
             self._growth.open(self._again(TRUE))
             raise PathEnded

@@ -27,6 +27,47 @@ FIRST_FOLLOWING_EFFORT, LAST_FOLLOWING_EFFORT = 300_000, 5_000_000
 MOST_ASKED = 8
 """Queries for one goal in such a round."""
 
+# Joining. Seconds are counted work.
+
+WORK_SECONDS, JOINED_STEP_SECONDS = 100e-6, 25e-6
+"""What a unit of the search's work counts for, an interpreted step among them, and a joined
+step."""
+BEFORE_JOINING = 0.25
+"""The search's own start. One that pruning keeps small ends within it, and keeps its path
+counts."""
+LEAST_STEPS = 100
+"""Of a run, before it is set aside for a turn of joining. It must repeat its prefix afterwards."""
+JOINING_TURN, STEPS_BETWEEN_LOOKS = 0.5, 512
+JOINING_SHARES, PATIENCE = (6, 1, 0.2), 6.0
+"""Its work for each second of the search's: at first, after so many seconds, and once it is known
+that it cannot settle every goal."""
+JOINED_ROUNDS = 16, 128, 1024
+"""The bounds, in turn, on a loop or a recursion whose end depends on input."""
+FIRST_ASKED_ROUND, COUNTED_ROUNDS = 4, 32
+"""From this round on, the solver is asked at each doubling whether a loop can go on. Ranges end
+most loops sooner. So many rounds count as one if the loop has an exit that input cannot affect."""
+FIRST_ASKED_PLAIN_ROUND = 1024
+"""The same for rounds in which nothing forks, which are cheap."""
+ITERATED_ROUNDS = 2
+"""So many count as one if an iterator ends the loop, which ranges do not always show."""
+CAUTIOUS_WIDENINGS, MOST_WIDENINGS = 6, 12
+"""So often an end of a range moves to the next constant in the loop, before it is dropped. The
+second counts rounds, since a wider state may change further cells."""
+RANDOM_TRIALS = 2
+"""A model checks only what the formula allows. These runs also check some of what it rules out."""
+MOST_JOINED_BRANCHES = 499
+"""Of a fuzz harness. No formula settles a whole library, and native runs need the time."""
+MOST_JOINED_STEPS = 1_500_000
+"""Their terms take up to about 500 MB."""
+BRIEF_JOINED_EFFORT, FIRST_JOINED_EFFORT = 200_000, 500_000
+JOINED_SLICE, MOST_JOINED_EFFORT = 1_000_000, 1 << 30
+"""Ctrl-C waits for the end of a slice. A solver that cannot go on where it stopped starts again
+with ever more effort, up to the second number."""
+MOST_FORKED_VALUES, MOST_FORKED_OBJECTS = 16, 256
+"""For a step that needs a concrete value: of a range, and of constants that paths have chosen."""
+MOST_FAILED_PROOFS, MOST_HARD_PREFERENCES = 8, 2
+"""Each is a question about the whole formula, and only simplifies it or tidies a witness."""
+
 # Memory
 
 HEAVIEST_TREE = 600_000

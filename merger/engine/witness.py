@@ -10,13 +10,15 @@ from merger.engine.cells import Input, Preference
 from merger.engine.goals import Goals
 from merger.engine.queries import decide
 from merger.engine.state import State
-from merger.solver.backend import NoModel
+from merger.solver.backend import Answer, NoModel
 from merger.solver.solver import OutOfTime, Solver
 from merger.terms.evaluate import Evaluator, Model
 from merger.terms.rewrite import fold
 from merger.terms.term import Term
 
 Confirm = Callable[[int, Sequence[Input], Model], bool]
+Ask = Callable[[Term, Model, Sequence[Term], bool], Answer]
+"""As `queries.decide` does, on the path."""
 
 
 class Replays:
@@ -26,7 +28,7 @@ class Replays:
 
     def confirm(self, bug: int, fault: Term, model: Model, wanted: Sequence[Preference]) -> bool:
         """Closes the bug if it replays, or has failed to on too many paths."""
-        witness = polished(fault, model, wanted, self._state, self._solver)
+        witness = polished(fault, model, wanted, self._state.inputs(), self._ask)
         self._tries[bug] += 1
         if is_real := self._confirm(bug, self._state.inputs(), witness):
             self._state.node.bugs |= bug
@@ -34,9 +36,12 @@ class Replays:
             self._goals.close(bug)
         return is_real
 
+    def _ask(self, goal: Term, model: Model, given: Sequence[Term], briefly: bool) -> Answer:
+        return decide(goal, model, self._state, self._solver, given, briefly)
+
 
 def polished(
-    goal: Term, model: Model, preferences: Sequence[Preference], state: State, solver: Solver
+    goal: Term, model: Model, preferences: Sequence[Preference], inputs: Sequence[Input], ask: Ask
 ) -> Model:
     """A model of the path and `goal`, like `model`, that meets as many preferences as it can.
 
@@ -44,16 +49,14 @@ def polished(
     inputs are for looks, so they come later and get less effort.
     """
     granted, queries, value = [goal], 0, Evaluator(model).value
-    for_looks = [preference for item in state.inputs() for preference in item.preferences()]
+    for_looks = [preference for item in inputs for preference in item.preferences()]
     for index, preference in enumerate([*preferences, *for_looks]):
         for condition in map(fold, preference):
             if not value(condition):
                 if (queries := queries + 1) > tuning.MOST_WITNESS_QUERIES:
                     return model
                 try:
-                    answer = decide(
-                        condition, model, state, solver, granted, index >= len(preferences)
-                    )
+                    answer = ask(condition, model, granted, index >= len(preferences))
                 except OutOfTime:  # the bug is found, and must not be lost for the sake of looks
                     return model
                 if isinstance(answer, NoModel):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from merger.engine.cells import Input, Preference
@@ -16,21 +16,32 @@ from merger.terms.evaluate import Evaluator, Model
 from merger.terms.term import Term, symbol
 
 
+def drawing(pairs: list[tuple[Term, Term]], *preferred: Preference, key: Hashable = None) -> Input:
+    """Each pair is a symbol, and the term that the run draws."""
+    symbols, drawn = [fresh for fresh, _ in pairs], [term for _, term in pairs]
+    return Input(tuple(symbols) if key is None else key, symbols, drawn, lambda: preferred)
+
+
+def readable(char: Term) -> Preference:
+    return [integers.between(char, 97, 122), integers.between(char, 32, 126)]
+
+
+def small(number: Term) -> Preference:
+    return [integers.between(number, -most, most) for most in (10, 10**4)]
+
+
 def draw(step: Step) -> Value:
     (kind, key, size), seen, given = step.event.detail, step.seen_result, step.operands()
 
     def add(pairs: list[tuple[Term, Term]], values: list[int], *preferred: Preference) -> None:
-        """Each pair is a symbol, and the term that the run draws."""
-        symbols, drawn = [fresh for fresh, _ in pairs], [term for _, term in pairs]
-        step.trace.input(Input(key, symbols, drawn, lambda: preferred), values)
+        step.trace.input(drawing(pairs, *preferred, key=key), values)
 
     if kind == "draw_text":
         length, binary = (step.pin(value.terms[0]) for value in given)
         highest = 255 if binary else step.run.max_char
         pairs = [integers.bounded_symbol(("char", key, at), 0, highest) for at in range(length)]
         chars = tuple(char for _, char in pairs)
-        readable = ([integers.between(c, 97, 122), integers.between(c, 32, 126)] for c in chars)
-        add(pairs, list(seen) if binary else list(map(ord, seen)), *readable)
+        add(pairs, list(seen) if binary else list(map(ord, seen)), *map(readable, chars))
         return step.atoms.stored(Text(chars, bool(binary)))
     if kind == "draw_int" and given and given[0].kind != OBJECT:
         low, high = (step.concrete(value.terms[0]) for value in given)
@@ -39,7 +50,7 @@ def draw(step: Step) -> Value:
         return integer(pair[1])
     if kind == "draw_int":
         fresh = symbol(("int", key), terms.INT)
-        add([(fresh, fresh)], [seen], [integers.between(fresh, -n, n) for n in (10, 10**4)])
+        add([(fresh, fresh)], [seen], small(fresh))
         most = (1 << step.run.max_int_bits) - 1
         step.trace.assume(integers.between(fresh, -most, most))
         return integer(fresh)

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event
+from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event, Outline
 from merger.debugger.python.session import ChildLost, Entry, Prefix, Session
 from merger.engine.cells import Input
 from merger.engine.trace import Trace
@@ -21,28 +21,21 @@ from merger.python.branches import Sides, Sources, Visit, routines
 from merger.python.heap import Heap
 from merger.python.inputs import forced_values
 from merger.python.interpreter import interpret
+from merger.python.settings import Settings
 from merger.python.step import Run, Step
 from merger.terms import operators as op
 from merger.terms.evaluate import Model
 from merger.terms.rewrite import fold
 from merger.terms.term import TRUE
 
+if TYPE_CHECKING:
+    from merger.engine.joining.settling import Joinable
+    from merger.engine.strategies.stopping import Stopping
+
 UNCAUGHT_EXCEPTION = 248
 _DECISIONS = ("test", "cover", "loop", "cover_loop")
 _MOST_KEPT_RUNS = 5000
 """Bounds the memory for tests. An input that covers a new branch is kept all the same."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Each means what it does in `merger.Options`."""
-
-    max_char: int
-    max_int_bits: int
-    coverage: str
-    paper: bool
-    spec: str | None
-    keep_lines: bool
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ class PythonTarget:
     def __init__(
         self, session: Session, entry: Entry, settings: Settings, user_paths: dict[str, str]
     ) -> None:
-        self.session, self._entry, self._settings = session, entry, settings
+        self.session, self._entry, self.settings = session, entry, settings
         self._user_paths = user_paths
         self._files = list(map(self._shown, session.files))
         self.heap = Heap(session.sites)
@@ -108,7 +101,7 @@ class PythonTarget:
 
     def survey(self, closed: int, deadline: float) -> Survey:
         every, covered = self.branch_numbers(self.branch_goals), self.branch_numbers(closed)
-        lines = self._routines(deadline) if self._settings.keep_lines else ()
+        lines = self._routines(deadline) if self.settings.keep_lines else ()
         return Survey(self._written.places(every, covered), lines)
 
     def _routines(self, deadline: float) -> tuple[Routine, ...]:
@@ -137,12 +130,37 @@ class PythonTarget:
         return self.bug(kind, self._files[site.file], site.line)
 
     def _place_of(self, number: int) -> str:
-        if site := self.session.sites.get(number):
-            return f"{self._files[site.file]}:{site.line}"
+        site = self.session.sites.get(number)
+        return self.place(site and (site.file, site.line))
+
+    def place(self, at: tuple[int, int] | None) -> str:
+        if at:
+            return f"{self._files[at[0]]}:{at[1]}"
         return f"{self._shown(self._entry.file)}: the inputs of {self._entry.name}"
 
     def _shown(self, file: str) -> str:
         return self._user_paths.get(file, file)
+
+    def branch(self, side: int) -> int:
+        return self._bits.get(side, 0)
+
+    def joinable(self, stopping: Stopping) -> Joinable | None:
+        if self.settings.spec or self._preamble:
+            return None
+
+        from merger.python.joining.program import JoinablePython
+
+        self.session.poll = stopping.tick
+        match self._alone("outline", None):
+            case "outlined", *parts:
+                return JoinablePython(self, stopping, Outline(*parts))
+        return None
+
+    def note_run(self, values: list[Any], sides: Sequence[int]) -> None:
+        """For one that joining has made."""
+        is_useful = not self._covered.issuperset(sides) or not self._runs
+        self._covered.update(sides)
+        self._keep_run(is_useful, values)
 
     def is_checked(self, bug: int) -> bool:
         return True
@@ -156,9 +174,9 @@ class PythonTarget:
         session.timeout, session.poll = trace.timeout, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
-            bounds = self._settings.max_char, self._settings.coverage == "path"
+            bounds = self.settings.max_char, self.settings.coverage == "path"
             run = Run(trace, self.heap, self._place_of, self._bug_at, *bounds)
-            run.max_int_bits = self._settings.max_int_bits
+            run.max_int_bits = self.settings.max_int_bits
             self._follow(run)
         finally:
             self._keep_run(len(self._covered) > covered or not self._runs, values)
@@ -185,7 +203,7 @@ class PythonTarget:
             match record:
                 case "cover", side:
                     self._covered.add(side)
-                    trace.cover(self._bits.get(side, 0))
+                    trace.cover(self.branch(side))
                 case ("unsure",):
                     trace.distrust()
                 case ("ended",):
@@ -218,14 +236,14 @@ class PythonTarget:
         return bug in self.findings and self.findings[bug].confirmed
 
     def _try_deeper(self, trace: Trace, site: int, depth: int) -> None:
-        if self._settings.paper or depth not in recursion.DEPTHS or site not in self.session.sites:
+        if self.settings.paper or depth not in recursion.DEPTHS or site not in self.session.sites:
             return
         if (site, depth) in self._tried_deep or self._overflow or type(trace) is not Trace:
             return
         self._tried_deep.add((site, depth))
         inputs, kind = trace.inputs, RecursionError.__name__
         drawn = forced_values(inputs, trace.model)
-        for values in recursion.trials(inputs, drawn, self._settings.max_int_bits):
+        for values in recursion.trials(inputs, drawn, self.settings.max_int_bits):
             code, _, outcome = self._replayed([*self._preamble, *values], self.session.timeout)
             match outcome:
                 case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
@@ -276,6 +294,14 @@ class PythonTarget:
         return code, covered, self._alone("replay", code, seconds) if code else ("unfinished",)
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
+        is_confirmed = self.confirm_path(bug, inputs, model, self._trace.branches)
+        if self._doubt:
+            self._trace.abandon(self._doubt)
+        return is_confirmed
+
+    def confirm_path(
+        self, bug: int, inputs: Sequence[Input], model: Model, branches: Sequence[Hashable]
+    ) -> bool:
         started = time.monotonic()
         kind, file, line = next(name for name, bit in self._bugs.items() if bit == bug)
         values = self._forced(inputs, model)
@@ -285,7 +311,7 @@ class PythonTarget:
             code, seconds = self._described(values)[0], replay_seconds(self.session.timeout)
             at = Frame(self._entry.name, file, line)
             finding = python_replay.attempt(
-                self.session, self._settings.spec, rule, at, code, seconds, self._user_paths
+                self.session, self.settings.spec, rule, at, code, seconds, self._user_paths
             )
         elif self._overflow and (kind, line) == (self._overflow.kind, self._overflow.line):
             finding, self._doubt = self._overflow, ""
@@ -293,8 +319,8 @@ class PythonTarget:
             code, _, outcome = self._replayed(values)
             finding = finding_of(kind, file, line, code, outcome, self._user_paths)
         if self._doubt:
-            self._trace.abandon(self._doubt)
-        self.findings[bug] = replace(finding, path=self._written.path(self._trace.branches))
+            return False
+        self.findings[bug] = replace(finding, path=self._written.path(branches))
         self.confirm_seconds += time.monotonic() - started
         return finding.confirmed
 

@@ -16,7 +16,7 @@ from merger.debugger.c.printing.tracepoints import Tracepoints, label, read_by
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.cfg import steps_in
-from merger.frontend.c.analysis.faults import OVERLAP, READ, WRITE
+from merger.frontend.c.analysis.faults import OVERLAP, READ, WRITE, call_fits
 from merger.frontend.c.analysis.plan import Plan, Site
 from merger.frontend.c.library.aliases import plain_name
 
@@ -368,7 +368,9 @@ class Printer:
             counted = f"m_formatted = {len(arguments) - effects.format - 1};"
         if effects and effects.role == "unknown":
             counted = "m_foreign = 1;"
-        misfits = (f for f in self._plan.aliases.callees(call) if not (effects or _fits(call, f)))
+        misfits = (
+            f for f in self._plan.aliases.callees(call) if not (effects or call_fits(call, f))
+        )
         note = f"m_note(M_MISMATCHED_CALL, {site.number});"
         noted = "".join(f"if ({values[0]} == (ptr){self._names[f]}) {note}" for f in misfits)
         return (noted + counted) + (
@@ -431,19 +433,3 @@ def _may_write_record(plan: Plan, step: ir.Instruction) -> bool:
         case ir.Distance() | ir.Compare(operator="<" | "<=" | ">" | ">="):
             return step.left.type.kind == "pointer"
     return bool(plan.faults.all_of(step))
-
-
-def _fits(call: ir.Call, callee: ir.Function) -> bool:
-    """Whether the arguments and the result arrive whole, though the types may differ."""
-
-    def arrives(given: ir.Scalar | None, taken: ir.Scalar) -> bool:
-        if given is None or "float" in (given.kind, taken.kind):
-            return given == taken
-        return given.size >= taken.size
-
-    pairs = zip(call.arguments, callee.parameters, strict=False)
-    return (
-        len(call.arguments) >= len(callee.parameters)
-        and all(arrives(argument.type, parameter.type) for argument, parameter in pairs)
-        and (call.result is None or arrives(callee.result, call.result.type))
-    )

@@ -70,8 +70,8 @@ def invoke(op: Operation, function: Any, ref: Ref = None) -> Any:
                 return invoke(op.held(("self", ref), function.__self__) + op, found)
     call = Call(op, function)
     if kind in _KEYED_BY_VALUE:
-        is_assume = kind is FunctionType and len(op.args) == 1 and _is_assume(function)
-        handler = handlers.get("assume" if is_assume else function)
+        assumes = kind is FunctionType and len(op.args) == 1 and is_assume(function)
+        handler = handlers.get("assume" if assumes else function)
         if handler and (result := handler(call)) is not DECLINED:
             return result
         if (name := _pure_name(call)) is not None:
@@ -108,7 +108,7 @@ def is_inherited(method: Any, args: Sequence[Any]) -> bool:
     return owner in operators.CONTAINERS and not (args and objects.builtin_kind(args[0]) is owner)
 
 
-def _is_assume(function: FunctionType) -> bool:
+def is_assume(function: FunctionType) -> bool:
     """merger's or a test library's. The target's own function of that name means what it says."""
     if function.__name__ != "assume":
         return False

@@ -205,9 +205,9 @@ def cover(frame: Frame, site: int, value: Any) -> bool:
 
 def cover_loop(frame: Frame, site: int, values: Iterable[int]) -> Iterator[int]:
     if values:
-        journal.cover(2 * site + 1)
+        journal.cover(2 * site + 1, every_time=False)
     yield from values
-    journal.cover(2 * site)
+    journal.cover(2 * site, every_time=False)
 
 
 def restart(frame: Frame, site: int) -> None:

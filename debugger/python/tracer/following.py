@@ -85,6 +85,10 @@ def record_generated_methods() -> None:
     vars(dataclasses)["exec"] = run
 
 
+def generated_sources() -> dict[str, str]:
+    return {filename: source for filename, source, _ in _generated}
+
+
 def add(module: ModuleType, path: str, tree: ast.Module, analyse: Analyse | None = None) -> None:
     limit, first = sys.getrecursionlimit(), len(frames.sites)
     sys.setrecursionlimit(_DEEPEST_SYNTAX)

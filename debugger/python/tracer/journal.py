@@ -43,6 +43,8 @@ _batch = _FIRST_BATCH
 _flushing = _passed_breakpoint = False
 _vouched: dict[int, BaseException] = {}
 covered: set[int] = set()
+_course: list[int] | None = None
+_first_side = _most_sides = 0
 
 
 def start(output: int, skip: int, acknowledgements: int | None) -> None:
@@ -159,14 +161,24 @@ def tell(*record: Any) -> None:
         _records.append(record)
 
 
+def keep_course(first_side: int, most: int) -> None:
+    """The last record will list the branches taken outside the prelude. Past `most`, it ends."""
+    global _course, _first_side, _most_sides
+    _course, _first_side, _most_sides = [], first_side, most
+
+
 def finish(*record: Any) -> NoReturn:
     stop_recording()
-    _records.append(record)
+    _records.append(record if _course is None else ("course", _course, [*covered], record))
     flush()
     os._exit(0)
 
 
-def cover(side: int) -> None:
+def cover(side: int, every_time: bool = True) -> None:
+    if _course is not None and every_time and side >= _first_side:
+        _course.append(side)
+        if len(_course) > _most_sides:
+            finish("stopped short", "it has taken the most branches")
     if side not in covered:
         covered.add(side)
         tell("cover", side)

@@ -38,6 +38,22 @@ def ends_path(kind: str, step: object) -> bool:
     return kind not in HARMLESS and not goes_on
 
 
+def call_fits(call: ir.Call, callee: ir.Function) -> bool:
+    """Whether the arguments and the result arrive whole, though the types may differ."""
+
+    def arrives(given: ir.Scalar | None, taken: ir.Scalar) -> bool:
+        if given is None or "float" in (given.kind, taken.kind):
+            return given == taken
+        return given.size >= taken.size
+
+    pairs = zip(call.arguments, callee.parameters, strict=False)
+    return (
+        len(call.arguments) >= len(callee.parameters)
+        and all(arrives(argument.type, parameter.type) for argument, parameter in pairs)
+        and (call.result is None or arrives(callee.result, call.result.type))
+    )
+
+
 class Faults:
     def __init__(
         self,

@@ -40,6 +40,8 @@ class Image:
     tags: dict[int, int] = field(default_factory=dict)
     part: str = "bytes"
     """Tells it from the other images of its origin."""
+    is_partial: bool = False
+    """It holds the address of something outside the program, which only a run knows."""
 
     @cached_property
     def as_arrays(self) -> Value:

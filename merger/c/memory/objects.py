@@ -19,7 +19,7 @@ from merger.c.memory.contents import (
 )
 from merger.c.step import CStep, Unfinished, Unmodelled
 from merger.c.values import ZERO, Value, word
-from merger.debugger.c.protocol import NULL_PAGE, STDIN, Status
+from merger.debugger.c.protocol import LARGEST_ACCESS, NULL_PAGE, STDIN, Status
 from merger.debugger.c.records import Pointer
 from merger.engine.cells import Aim, Cell
 from merger.frontend.c import ir
@@ -159,6 +159,8 @@ class Objects:
                 data[offset : offset + 8] = address.offset.to_bytes(8, "little", signed=True)
                 if target := aliases.storage_of.get(address.symbol):
                     image.tags |= dict.fromkeys(range(offset, offset + 8), target.number)
+                else:
+                    image.is_partial = True
             image.data = bytes(data)
         return image
 
@@ -240,6 +242,10 @@ class Place:
         outside = op.and_(touches, op.not_(self.holds(count)))
         if outside is not FALSE:
             step.hazard(WRITE if write else READ, outside, self._nearest(count))
+        if not step.has_run and min(count.high, self.extent.high) > LARGEST_ACCESS:
+            step.trace.restrict(
+                op.ule(count, word(LARGEST_ACCESS)), "an access is too large to run"
+            )
         if write and storage.read_only:
             step.hazard("crash", touches)
         is_const = write and self._among(step.run.plan.aliases.const)
@@ -273,6 +279,8 @@ class Place:
     def _contents(self) -> Contents:
         step, item, plan = self.step, self.object, self.step.run.plan
         assert item
+        if item.image.is_partial and not (step.has_run and self._at.is_constant):
+            raise Unmodelled("an object holds the address of something outside the program")
         if self.tracked:
             if self._among(plan.taint.sizes):
                 large = step.settled(step.trace.read(item.large)) is TRUE

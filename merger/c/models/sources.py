@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import errno
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from merger.c.inputs import Answer, Blob, Drawn, float_bits
 from merger.c.memory.contents import largest
@@ -36,8 +37,16 @@ def _fresh(step: CStep, name: str, bits: int, *index: int) -> Term:
     return symbol((name, step.where, step.key, *index), bits)
 
 
-def _record(step: CStep, fresh: Term, seen: int, detail: object, preferences: _Preferences) -> None:
-    step.trace.input(Input(step.key, [fresh], detail, preferences), [seen])
+def _record(
+    call: Call,
+    fresh: Term,
+    detail: object,
+    preferences: _Preferences,
+    of_result: Callable[[int], int] = int,
+) -> None:
+    """`of_result` gives the symbol's value from the number that the call has returned."""
+    values = (of_result(call.seen) for _ in range(1))
+    call.step.trace.input(Input(call.step.key, [fresh], detail, preferences), values)
 
 
 # Values
@@ -59,7 +68,7 @@ def source(call: Call, external: ir.External) -> Value:
             return []
         return [[op.between(value, -most * scalar.signed, most) for most in _SMALL]]
 
-    _record(step, fresh, call.seen, Drawn(name, value, scalar), preferences)
+    _record(call, fresh, Drawn(name, value, scalar), preferences)
     if out:
         out.write(Value(value))
     return Value(value)
@@ -71,7 +80,7 @@ def _real(call: Call, name: str, scalar: ir.Scalar) -> Value:
     infinity, nan = (constant(float_bits(it, scalar.bits), top) for it in (math.inf, math.nan))
     magnitude, sign = op.extract(fresh, 0, top), op.extract(fresh, top, 1)
     value = op.ite(op.ult(infinity, magnitude), op.concat(sign, nan), fresh)
-    _record(call.step, fresh, call.seen, Drawn(name, value, scalar), lambda: preferences_for(fresh))
+    _record(call, fresh, Drawn(name, value, scalar), lambda: preferences_for(fresh))
     return Value(value)
 
 
@@ -85,14 +94,16 @@ def _draw(call: Call) -> Value:
     def preferences() -> list[Preference]:
         return [[op.between(value, -size, size) for size in (0, *_SMALL)]]
 
-    seen = min(max(signed(call.seen, 64), least), most) - least
-    _record(call.step, fresh, seen, Drawn(name, value, _LONG), preferences)
+    def of_result(seen: int) -> int:
+        return min(max(signed(seen, 64), least), most) - least
+
+    _record(call, fresh, Drawn(name, value, _LONG), preferences, of_result)
     return Value(value)
 
 
 def _drawn(call: Call, fresh: Term, value: Term, *preferences: Preference) -> Value:
     drawn = Drawn(call.literal(0), fold(value), _LONG)
-    _record(call.step, fresh, call.seen, drawn, lambda: preferences)
+    _record(call, fresh, drawn, lambda: preferences)
     return Value(value)
 
 
@@ -115,7 +126,7 @@ def _one_of(call: Call) -> Value:
 def _is_fixed(call: Call) -> Value:
     """Only the engine knows, so the run is told as if it were input."""
     fresh = _fresh(call.step, call.literal(0), 1)
-    is_fixed = call.step.settled(call.number(1)).is_constant
+    is_fixed = call.step.trace.is_concrete(call.step.settled(call.number(1)))
     _drawn(call, fresh, op.zext(fresh, 64))
     call.step.trace.assume(op.equal(fresh, constant(is_fixed, 1)))
     return Value(word(is_fixed))
@@ -136,7 +147,7 @@ def _amount(call: Call) -> Value:
     fresh = _fresh(step, "answer", max(largest(step, most).bit_length(), 1))
     value = op.ite(op.ule(op.zext(fresh, 64), most), op.zext(fresh, 64), ZERO)
     preference = [op.ule(fold(value), word(small)) for small in (0, 1, 100)]
-    _record(step, fresh, call.seen, Answer(question, fold(value)), lambda: [preference])
+    _record(call, fresh, Answer(question, fold(value)), lambda: [preference])
     return Value(value)
 
 
@@ -149,9 +160,8 @@ def _error(call: Call) -> Value:
     is_quota = op.equal(bit, constant(_QUOTA_BIT, 6))
     value = op.ite(is_possible, op.ite(is_quota, number(errno.EDQUOT), op.zext(bit, 32)), NONE)
     preference = [op.equal(fold(value), number(error)) for error in _LIKELIEST_ERRORS]
-    _record(
-        step, bit, min(call.seen, _QUOTA_BIT), Answer(question, fold(value)), lambda: [preference]
-    )
+    answer = Answer(question, fold(value))
+    _record(call, bit, answer, lambda: [preference], partial(min, _QUOTA_BIT))
     return Value(value)
 
 
@@ -168,6 +178,10 @@ def _fresh_length(step: CStep, most: int) -> Term:
 
 
 def _record_blob(step: CStep, symbols: list[Term], blob: Blob, preferences: _Preferences) -> None:
+    step.trace.input(Input(step.key, symbols, blob, preferences), _met(step, symbols, blob))
+
+
+def _met(step: CStep, symbols: list[Term], blob: Blob) -> Iterator[int]:
     """A run that was given nothing for `blob` has met the one whose symbols are all zero."""
     trace = step.trace
     was_given = any(item.name == step.key for item in trace.inputs)
@@ -175,7 +189,7 @@ def _record_blob(step: CStep, symbols: list[Term], blob: Blob, preferences: _Pre
     if (data := next(step.run.blobs, None)) is not None:
         length = [len(data) + (blob.kind not in (None, FILE))] * (len(symbols) - len(blob.bytes))
         values = [*length, *data, *values][: len(symbols)]
-    trace.input(Input(step.key, symbols, blob, preferences), values)
+    yield from values
 
 
 def _tidy(length: Term, data: Sequence[Term], lines: bool) -> list[Preference]:

@@ -4,7 +4,6 @@ runs have not taken on the way, and for each fault that could happen there."""
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Hashable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -15,8 +14,8 @@ from merger.c.interpreter import Interpreter
 from merger.c.memory.objects import Objects
 from merger.c.native import tuning
 from merger.c.native.inputs import Tape, blobs_of
+from merger.c.run import Run
 from merger.c.stdin import Stdin
-from merger.c.step import Run
 from merger.c.target import CTarget
 from merger.c.values import Variables
 from merger.debugger.c.native.executor import Entry, Parts
@@ -89,8 +88,15 @@ class Follower:
         stdin = Stdin(len(witness.stdin), is_exact=True)
         session.poll = trace.tick
         session.start(given_of(witness), Prefix())
-        formats, blobs = self._target.formats, blobs_of(entry)
-        run = Run(plan, session, self._variables, trace, witness.stdin, formats, Counter(), blobs)
+        run = Run(
+            plan,
+            self._variables,
+            trace,
+            witness.stdin,
+            blobs=blobs_of(entry),
+            session=session,
+            formats=self._target.formats,
+        )
         with suppress(PathEnded):
             Interpreter(run, self._objects, stdin).follow()
         session.halt()

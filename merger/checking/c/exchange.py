@@ -125,7 +125,8 @@ class Exchange:
 
     def _give_way(self, advance: float = 0.0) -> None:
         search, turns = self._search, self._turns
-        counted = search.statistics.work + search.solver.work
+        joining = round(search.statistics.joining_seconds / tuning.NODE_SECONDS)
+        counted = search.statistics.work + search.solver.work + joining
         work = (counted - self._counted) * tuning.NODE_SECONDS + self._steps * tuning.STEP_SECONDS
         work = max(work, (time.monotonic() - self._since) / UNCOUNTED) + advance
         if work < tuning.FIRST_TURN:

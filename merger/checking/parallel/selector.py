@@ -21,6 +21,7 @@ from merger.checking.parallel.subject import Shared, digest
 from merger.checking.stats import SAMPLES
 from merger.engine.parallel.leaves import Mark
 from merger.engine.parallel.sharing import Share
+from merger.engine.parts import Visits
 from merger.engine.search import Search
 from merger.engine.strategies.stopping import Stopped
 from merger.engine.trace import Seed
@@ -68,17 +69,17 @@ class Selector:
         solver, confirm = effort.solver_seconds / jobs, effort.confirm_seconds / jobs
         return replace(effort, solver_seconds=solver, confirm_seconds=confirm)
 
-    def run(self, seeds: Sequence[Seed] = ()) -> None:
+    def visits(self, seeds: Sequence[Seed] = ()) -> Visits:
         search = self._search
         try:
-            search.start(seeds)
-            while search.frontier or search.deepen():
+            for waited in search.visits(seeds):
+                yield waited
                 if not self._goes_on_alone():
-                    return self._select()
-                search.visit(search.next_pick())
+                    yield from self._select()
+                    return
         finally:
             self._dismiss()
-            for member in self._ledger.members.values():
+            for member in () if search.is_settled else self._ledger.members.values():
                 search.gaps |= dict.fromkeys(member.last.cuts)
 
     def _goes_on_alone(self) -> bool:
@@ -95,7 +96,7 @@ class Selector:
                 timeout = self._search.bounds.longest_timeout
                 self._pool.send(number, say.Begin(self._number, seconds, timeout))
 
-    def _select(self) -> None:
+    def _select(self) -> Visits:
         bounds, stopping = self._search.bounds, self._search.stopping
         self._ledger.inherit(self._share.checkpoint())
         bounds.postponed.clear()
@@ -110,6 +111,7 @@ class Selector:
                 self._call()
                 self._listen(_POLL_SECONDS)
                 self._check_attendance()
+                yield _POLL_SECONDS
         finally:
             self._dismiss()
             self._apportion(time.monotonic() - began)

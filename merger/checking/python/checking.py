@@ -24,7 +24,8 @@ from merger.debugger.python.session import ChildLost
 from merger.debugger.tools import scratch_folder
 from merger.findings.finding import Call
 from merger.frontend.source import InputError
-from merger.python.target import PythonTarget, Settings
+from merger.python.settings import Settings
+from merger.python.target import PythonTarget
 from merger.solver.backend import preload
 
 _SHARE_FOR_SEARCH = 0.9

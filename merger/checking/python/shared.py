@@ -20,7 +20,8 @@ from merger.debugger.python.session import Entry, Prefix, Session
 from merger.engine.parallel.shared import Bug
 from merger.findings.finding import Finding
 from merger.frontend.source import InputError
-from merger.python.target import PythonTarget, Settings
+from merger.python.settings import Settings
+from merger.python.target import PythonTarget
 from merger.python.values import Atoms
 from merger.solver.backend import preload
 from merger.terms.term import Term

@@ -40,6 +40,15 @@ def _power_fits(base: Term, exponent: Term, bits: int) -> Term:
 _FITS = {"lshift": _shift_fits, "pow": _power_fits}
 
 
+def is_small(name: str, operands: list[Pure]) -> Term:
+    if name not in _FITS or len(operands) != 2:
+        return TRUE
+    if not all(isinstance(each, Int | Bool) for each in operands):
+        return TRUE
+    a, b = map(integer, operands)
+    return _FITS[name](a, b, _MOST_BITS)
+
+
 def keep_small(step: Step, name: str, operands: list[Pure]) -> None:
     """Raises Unmodelled for a large result, and leaves out the runs with a huge one."""
     if name not in _FITS or len(operands) != 2:

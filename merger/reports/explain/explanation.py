@@ -25,7 +25,9 @@ class Explanation:
         self._wording = Wording(program, search.goals.guarded)
 
     def listing(self) -> str:
-        return listing(Snapshot().finish(self._search).root, self._wording)
+        return listing(
+            Snapshot().finish(self._search).root, self._wording, self.report.joined.branches
+        )
 
     def graphs(self) -> dict[str, str]:
         """DOT text by file name."""

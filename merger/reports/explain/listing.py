@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 
@@ -19,10 +19,16 @@ _LEGEND = (
     "i d c a: a breakpoint location, for an input, a decision, a check or an assignment",
     "C: path ⇒ F?: a path that enters this branch, on condition C, is pruned if it implies F",
 )
+_JOINED = "joined: both sides of this decision are in one formula"
 
 
-def listing(root: Record, wording: Wording) -> str:
+def listing(root: Record, wording: Wording, joined: Collection[Hashable]) -> str:
     program, notes = wording.program, _notes(root, wording)
+    meeting = dict.fromkeys(
+        program.branches[it].decision for it in joined if it in program.branches
+    )
+    for line in meeting:
+        notes[line].append("joined")
     spans: dict[str, list[range]] = defaultdict(list)
     for function in program.functions:
         spans[function.file].append(function.lines)
@@ -38,7 +44,7 @@ def listing(root: Record, wording: Wording) -> str:
         texts = {n: source.get(n, "").expandtabs(4) for n in sorted(marked[file].union(*within))}
         rows += [printable(file), *_rows(file, texts, program, notes), ""]
     used = "\n".join(note for beside in notes.values() for note in beside)
-    return "\n".join([*rows, *_LEGEND, *glossary(program, used), ""])
+    return "\n".join([*rows, *_LEGEND, *[_JOINED] * bool(meeting), *glossary(program, used), ""])
 
 
 def _rows(

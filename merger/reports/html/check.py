@@ -106,6 +106,7 @@ def write(
     sources = Sources(_files(targets, program), report.places, findings, program, notes)
     entries = {each for note in notes if sources.row(*note.branch.decision) for each in note.shown}
     written = "\n".join(text for entry in entries for text in (entry.test, *entry.retired))
+    joined = (place for place in report.places if place.number in report.joined.branches)
     return render(
         "check",
         targets=targets,
@@ -127,6 +128,7 @@ def write(
         searches=searches,
         trees=drawn,
         trunk=trunk,
+        joined_lines=sorted({(it.file, it.line) for it in joined})[:_MOST_CARDS],
     )
 
 

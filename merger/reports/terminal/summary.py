@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from merger.checking.report import Report
+from merger.findings.joined import Joined
 from merger.findings.native import Native
 from merger.findings.safe import printable_lines
 from merger.reports.terminal.layout import BAD, DOUBTFUL, GOOD, Line, abridged, counted, field, line
@@ -37,9 +38,27 @@ def summary(report: Report) -> list[Line]:
         *field("assuming", abridged(report.assumptions, _MOST_ASSUMPTIONS, "assumption")),
         *field("algorithm", ["the published algorithm (--paper)"] if report.paper else []),
         *field("paths", [f"{paths.total:,} ({ends}) at {report.coverage} coverage"]),
+        *field("joined", joined(report.joined)),
         *field("branches", [f"{branches.covered:,} of {branches.total:,} covered"]),
         *_native(report.native),
         *field("time", [f"{seconds.total:.2f} s ({phases})"]),
+    ]
+
+
+def joined(done: Joined) -> list[str]:
+    if not done.regions:
+        return []
+    formulas = "one formula" if done.regions == 1 else f"{done.regions:,} formulas"
+    settled = (
+        f"; {done.settled:,} left no goal open" if done.regions > 1 else ", which left no goal open"
+    )
+    checked = (
+        f"{len(done.branches):,} branches in {formulas}, checked by {counted(done.runs, 'run')}"
+    )
+    exits = abridged(done.side_exits, _MOST_OBSTACLES, "side exit")
+    return [
+        checked + settled * bool(done.settled),
+        *(f"side exit at {it}" if it in done.side_exits else it for it in exits),
     ]
 
 

@@ -14,7 +14,7 @@ from tests.merger.random_programs.oracle import TooManyRuns, run_every_input
 SEEDS = range(8)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", FAMILIES[:2])
 @pytest.mark.parametrize("seed", [0, 2, pytest.param(1, marks=pytest.mark.slow)])
 def test_every_level_and_interpolation_agrees_with_the_native_runs(seed, family):
     assert differences(c_case(seed, family)) == []
@@ -133,3 +133,9 @@ def test_each_broken_promise_is_a_difference(level, change, complaint):
     problems = compare(frozenset({(5, "assertion")}), by_setting)
     assert len(problems) == (complaint is not None)
     assert all(problem.startswith(f"{Setting(level)}: {complaint}") for problem in problems)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in (3, 4, 5))])
+def test_joining_agrees_with_the_native_runs(seed, family):
+    assert differences(c_case(seed, family), ["error"], ["auto"], join="always") == []

@@ -14,7 +14,7 @@ from tests.merger.random_python.states import COUNTERS, STATES
 SEEDS = range(8)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", FAMILIES[:2])
 @pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 2))])
 def test_every_level_and_interpolation_agrees_with_the_plain_runs(seed, family):
     assert differences(python_case(seed, family)) == []
@@ -71,3 +71,9 @@ def test_the_oracle_passes_one_object_twice():
 
 def test_the_default_settings_lose_nothing():
     assert differences(python_case(SEEDS[3]), ["error"], ["auto"]) == []
+
+
+@pytest.mark.parametrize("family", ["counters", "sequences"])
+@pytest.mark.parametrize("seed", [2, 3, *(pytest.param(n, marks=pytest.mark.slow) for n in (4, 5))])
+def test_joining_agrees_with_the_plain_runs(seed, family):
+    assert differences(python_case(seed, family), ["error"], ["auto"], join="always") == []

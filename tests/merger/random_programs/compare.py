@@ -18,11 +18,11 @@ from merger.checking.report import Report
 from tests.merger.checking.parallel.eager import at_once
 from tests.merger.random_programs.oracle import Failure
 
-FAMILIES = "states", "counters"
+FAMILIES = "states", "counters", "sequences"
 """The first hides state in every place that a language has. The second counts, wraps round, and
-loops for as long as its input says."""
+loops for as long as its input says. The third indexes, grows and shrinks sequences."""
 # Far more than a check needs, so that a busy machine does not make it incomplete.
-_TIME_LIMIT = 300.0
+TIME_LIMIT = 300.0
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def reports(
             settings += [Setting(level, name) for name in interpolations]
         elif not (level == "path" and case.needs_merging):
             settings.append(Setting(level))
-    common = {"step": step, "time_limit": _TIME_LIMIT, "no_native": True, **more}
+    common = {"step": step, "time_limit": TIME_LIMIT, "no_native": True, "join": "never", **more}
     if case.stdin_bytes is not None:
         common["stdin_bytes"] = case.stdin_bytes
     with tempfile.TemporaryDirectory(prefix="merger-random-") as folder:
@@ -107,6 +107,8 @@ def compare(expected: frozenset[Failure], by_setting: dict[Setting, Report]) -> 
                 for reason in report.incomplete_because
                 if reason not in unmet
             ]
+        if report.joined.regions and report.work.divergences:
+            notes.append("a run diverged from its formula")
         if missing := sorted(taken - report.branches.taken):
             notes.append(f"branches {missing} are covered at {finest} but not here")
         if extra := sorted(report.branches.taken - taken):

@@ -4,13 +4,14 @@ import functools
 from dataclasses import dataclass
 from random import Random
 
-from tests.merger.random_programs import counters
+from tests.merger.random_programs import counters, sequences
 from tests.merger.random_programs.draft import Lines, draft
 from tests.merger.random_programs.oracle import Failure, TooManyRuns, run_every_input
 from tests.merger.random_programs.sites import Site, fit
 
 _PATHS = range(24, 201)
 _MAX_LINES = 220
+_OTHER_DRAFTS = {"counters": counters.draft, "sequences": sequences.draft}
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,11 @@ class Program:
 
 @functools.cache
 def generate(seed: int, family: str = "states") -> Program:
-    random, counts = Random(seed), family == "counters"
-    stdin_bytes = 0 if counts else random.choice([0, 0, 0, 0, 0, 0, 0, 0, 2, 3])
-    fewest_bugs = random.choice([0, 1, 1, 2] if counts else [0, 2, 2, 3, 3, 3])
+    random, other = Random(seed), _OTHER_DRAFTS.get(family)
+    stdin_bytes = 0 if other else random.choice([0, 0, 0, 0, 0, 0, 0, 0, 2, 3])
+    fewest_bugs = random.choice([0, 1, 1, 2] if other else [0, 2, 2, 3, 3, 3])
     while True:
-        lines = counters.draft(random) if counts else draft(random, stdin_bytes)
+        lines = other(random) if other else draft(random, stdin_bytes)
         program = _attempt(random, lines, stdin_bytes)
         if program and len(program.intended) >= fewest_bugs:
             return program

@@ -6,10 +6,18 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from typing import get_args
 
-from merger.checking.options import COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES
+from merger.checking.options import COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES, Join
 from merger.checking.report import Report
-from tests.merger.random_programs.compare import FAMILIES, Case, Setting, compare, reports
+from tests.merger.random_programs.compare import (
+    FAMILIES,
+    TIME_LIMIT,
+    Case,
+    Setting,
+    compare,
+    reports,
+)
 
 Cases = Callable[[int, str], Case]
 """Gives the case for a seed and a family."""
@@ -53,6 +61,8 @@ def _parser(package: str) -> argparse.ArgumentParser:
         help="each is tried at error coverage",
     )
     add("--search", choices=STRATEGIES, default=STRATEGIES[0], help="the search strategy")
+    add("--join", choices=get_args(Join), default="auto", help="when to join paths")
+    add("--time-limit", type=float, default=TIME_LIMIT, help="for each check")
     add("--executors", type=_positive, default=1, help="the --jobs of each check")
     add("--step", action="store_true", help="stop at every breakpoint location")
     add("--show", type=int, metavar="SEED", help="only print this seed's program")
@@ -71,6 +81,7 @@ def _check(
     try:
         case = cases(seed, arguments.family)
         more = {"step": arguments.step, "search": arguments.search, "jobs": arguments.executors}
+        more |= {"join": arguments.join, "time_limit": arguments.time_limit}
         by_setting = reports(case, arguments.coverage, arguments.interpolation, **more)
         return compare(case.failures, by_setting), by_setting
     except Exception:  # One crash must not cost the results of the other seeds.
@@ -78,10 +89,24 @@ def _check(
 
 
 def _summarise(checked: dict[Setting, list[Report]]) -> None:
-    row = "{:14}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}".format
-    print(row("setting", "programs", "findings", "paths", "merged", "cut", "seconds"))
+    row = ("{:14}" + "{:>10}" * 8).format
+    print(
+        row(
+            "setting",
+            "programs",
+            "findings",
+            "paths",
+            "merged",
+            "cut",
+            "joined",
+            "diverged",
+            "seconds",
+        )
+    )
     for setting, group in checked.items():
         findings = sum(len(report.findings) for report in group)
         paths = (sum(getattr(r.paths, part) for r in group) for part in ("total", "merged", "cut"))
+        joined = sum(report.joined.settled for report in group)
+        diverged = sum(report.work.divergences for report in group)
         seconds = round(sum(report.seconds.total for report in group))
-        print(row(str(setting), len(group), findings, *paths, seconds))
+        print(row(str(setting), len(group), findings, *paths, joined, diverged, seconds))

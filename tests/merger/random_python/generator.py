@@ -10,6 +10,7 @@ from random import Random
 
 from tests.merger.random_python.library import LIBRARY
 from tests.merger.random_python.oracle import reachable_failures, run_every_input, signature
+from tests.merger.random_python.sequences import SEQUENCES
 from tests.merger.random_python.states import COUNTERS, STATES, State
 
 _MOST_LINES = 170
@@ -70,7 +71,7 @@ def generate(seed: int, family: str = "states") -> str:
     random, counts = Random(seed), family == "counters"
     fewest_bugs = random.choice([0, 2, 2, 3, 3, 3])
     while True:
-        source = _Draft(random, *_material(random, counts)).program()
+        source = _Draft(random, *_material(random, family)).program()
         if source.count("\n") > _MOST_LINES:
             continue
         source = _fitted(random, source, bounds=counts)
@@ -81,10 +82,12 @@ def generate(seed: int, family: str = "states") -> str:
             return source
 
 
-def _material(random: Random, counts: bool) -> tuple[list[State], Sequence[str]]:
+def _material(random: Random, family: str) -> tuple[list[State], Sequence[str]]:
     count = random.randint(2, 3)
-    if counts:
+    if family == "counters":
         return random.sample(COUNTERS, count), _COUNTING_SHAPES
+    if family == "sequences":
+        return random.sample(SEQUENCES, count), [shape for shape in _SHAPES if "with " not in shape]
     native = random.choice([0, 1, 1, 2])
     return [*random.sample(LIBRARY, native), *random.sample(STATES, count - native)], _SHAPES
 
@@ -95,6 +98,7 @@ class _Draft:
     def __init__(self, random: Random, states: Sequence[State], shapes: Sequence[str]) -> None:
         self._random, self._shapes, self._checks = random, shapes, 0
         self._states = states
+        self._nested = _SHAPES if shapes is _COUNTING_SHAPES else shapes
 
     def program(self) -> str:
         random = self._random
@@ -133,7 +137,7 @@ class _Draft:
         if word == "BLOCK":
             nested = depth == 0 and random.random() < 0.2
             simple = ["CHANGE", "CHANGE", "CHANGE", "CHANGE\nCHANGE", "CHANGE\nCHECK"]
-            return self.fill(random.choice(_SHAPES if nested else simple), depth + 1)
+            return self.fill(random.choice(self._nested if nested else simple), depth + 1)
         if word == "CHECK":
             self._checks += 1
             other = self._reading() if random.random() < 0.6 else random.choice("abcmn")

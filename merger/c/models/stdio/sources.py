@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from merger.c.arithmetic import as_int
@@ -20,6 +20,8 @@ from merger.terms.term import FALSE, TRUE, Term, constant, signed, symbol
 
 MOST_TIDIED = 256
 """How many bytes of one read a witness tries to make readable."""
+STREAMS = {"stdin": STDIN, "stdout": STDIN + 1, "stderr": STDIN + 2}
+"""The names by which joined paths know them. A run knows only the first by a name."""
 _MIXED = "stdin is read after it was closed, or in two ways that do not share a buffer"
 
 
@@ -28,11 +30,16 @@ def is_stdin(call: Call, index: int, nullable: bool = False) -> bool:
     step, stream = call.step, call.step.operand(index + 1)
     if step.trace.choose(op.equal(stream.tag, word(STDIN))):
         return True
+    is_standard = op.any_of(op.equal(stream.tag, word(name)) for name in STREAMS.values())
+    if not step.has_run and step.trace.choose(is_standard):
+        return False
     if not step.trace.choose(op.equal(stream.tag, NO_OBJECT)):
         raise Unmodelled("one of the program's objects is used as a stream")
     step.hazard("null-dereference", op.between(stream.term, nullable, NULL_PAGE - 1))
     # Another address may be no stream at all, so a path that has one must not merge with this.
-    step.trace.choose(op.equal(stream.term, word(step.trace.value(stream.term))))
+    step.trace.choose(op.equal(stream.term, word(address := step.trace.value(stream.term))))
+    if address and not step.has_run:
+        raise Unmodelled("a stream is none of the standard ones")
     return False
 
 
@@ -146,15 +153,17 @@ class Reader(Source):
     ) -> list[Term]:
         """Begins a read. `seen` gives its symbols' values from what this run has yet to read."""
         step, name = self.step, (self.step.key, self._reads)
-        values = seen(self.unread())
         symbols = [
             symbol(("stdin", step.where, *name, form, index), sort)
             for index, sort in enumerate(sorts)
         ]
-        if self.repeats(form):
-            values = [step.trace.value(each) for each in symbols]
+        is_repeated = self.repeats(form)
+
+        def values() -> Iterator[int]:
+            yield from map(step.trace.value, symbols) if is_repeated else seen(self.unread())
+
         piece = self.piece = Piece(self.active, form)
-        step.trace.input(Input(name, symbols, piece, lambda: piece.preferences()), values)
+        step.trace.input(Input(name, symbols, piece, lambda: piece.preferences()), values())
         self._reads += 1
         return list(symbols)
 

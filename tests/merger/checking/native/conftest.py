@@ -5,6 +5,7 @@ import pytest
 from merger.c.native import tuning
 from merger.c.native.campaign import Campaign
 from merger.c.native.solving import Follower
+from merger.c.target import CTarget
 from merger.engine.search import Search
 
 
@@ -15,8 +16,10 @@ def no_search(monkeypatch):
             search.statistics.work += 100
             search.stopping.tick()
             search.stopping.give_way()
+            yield 0.0
 
-    monkeypatch.setattr(Search, "run", only_give_way)
+    monkeypatch.setattr(Search, "visits", only_give_way)
+    monkeypatch.setattr(CTarget, "joinable", lambda target, stopping: None)
     monkeypatch.setattr(tuning, "HEAD_START", 0)
 
 

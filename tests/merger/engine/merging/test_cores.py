@@ -103,11 +103,15 @@ def test_small_queries_first_give_the_exact_answer(position, value):
         assert all(map(Evaluator(answer).value, path.query(goal)))
 
 
+def asking(path, solver):
+    return lambda goal, model, given, briefly: decide(goal, model, path, solver, given, briefly)
+
+
 def test_a_witness_grants_the_first_wish_that_can_hold():
     path = Path()
     path.take(op.ult(n(2), X))
     preferences = [[op.equal(X, n(value)) for value in (1, 4, 5)], [op.equal(X, n(6))]]
-    assert polished(TRUE, {X: 7}, preferences, path, Solver()) == {X: 4}
+    assert polished(TRUE, {X: 7}, preferences, [], asking(path, Solver())) == {X: 4}
 
 
 def test_a_witness_outlives_the_time_limit():
@@ -115,7 +119,7 @@ def test_a_witness_outlives_the_time_limit():
         def solve(self, *_):
             raise OutOfTime
 
-    assert polished(TRUE, {X: 7}, [[op.equal(X, n(4))]], Path(), Late()) == {X: 7}
+    assert polished(TRUE, {X: 7}, [[op.equal(X, n(4))]], [], asking(Path(), Late())) == {X: 7}
 
 
 def test_of_two_cores_the_newer_is_kept():

@@ -1,0 +1,1 @@
+"""One formula for all the paths of a region."""

@@ -1,0 +1,1 @@
+"""Joining for Python: every way through the lowered code, with the models that interpret a run."""
