@@ -41,6 +41,8 @@ JOINING_TURN, STEPS_BETWEEN_LOOKS = 0.5, 512
 JOINING_SHARES, PATIENCE = (6, 1, 0.2), 6.0
 """Its work for each second of the search's: at first, after so many seconds, and once it is known
 that it cannot settle every goal."""
+NEAR_END, SHARE_NEAR_END = 6.0, 0.1
+"""If running every path looks like taking no longer than this, joining gets only such a share."""
 JOINED_ROUNDS = 16, 128, 1024
 """The bounds, in turn, on a loop or a recursion whose end depends on input."""
 FIRST_ASKED_ROUND, COUNTED_ROUNDS = 4, 32
@@ -65,6 +67,8 @@ JOINED_SLICE, MOST_JOINED_EFFORT = 1_000_000, 1 << 30
 with ever more effort, up to the second number."""
 MOST_FORKED_VALUES, MOST_FORKED_OBJECTS = 16, 256
 """For a step that needs a concrete value: of a range, and of constants that paths have chosen."""
+MOST_CASES = 300
+"""Of one step. Splitting a text has one for each way in which its separators can lie."""
 MOST_FAILED_PROOFS, MOST_HARD_PREFERENCES = 8, 2
 """Each is a question about the whole formula, and only simplifies it or tidies a witness."""
 

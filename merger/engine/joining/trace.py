@@ -70,15 +70,17 @@ class Joined(Trace):
         self._drawn = []
         self._reached: dict[Hashable, int] = {}
         """For each loop, the most rounds that the solver has found possible."""
-        self._failed_proofs = self._rounds = 0
+        self._failed_proofs = self._rounds = self._cases = 0
         self._compared: dict[int, int] = {}
         """For each constant, how many rounds of any loop had begun when it was last compared."""
 
     def each(self, way: Way, interpret: Callable[[], T]) -> list[tuple[Way, T]]:
         """The ways that get past a step, each with what `interpret` has returned."""
-        self._effort.step()
         results, self._script, alive = [], (), self.region.alive
+        self._cases = 0
         while True:
+            self._effort.step()
+            self._cases += 1
             self.way, self._answers, self._learnt, self._has_assigned = way, [], {}, False
             try:
                 result = interpret()
@@ -161,6 +163,8 @@ class Joined(Trace):
             return condition is TRUE
         if self._is_repeating:
             holds = self._script[len(self._answers)]
+        elif self._cases > tuning.MOST_CASES:
+            self.abandon("a step has too many cases")
         elif self._has_assigned:
             self.abandon("a step depends on a value after it has begun to assign")
         else:

@@ -38,7 +38,7 @@ class Turns:
 
     def run(self) -> None:
         """Returns when the search has ended, or there is no more to be had from joining."""
-        self._allowed = math.inf if self._is_forced else tuning.JOINING_TURN
+        self._allowed = math.inf if self._is_forced else self._turn
         with suppress(_SearchEnded, _TooLarge):
             try:
                 for bound in tuning.JOINED_ROUNDS:
@@ -89,7 +89,7 @@ class Turns:
         return self.ask(goal, tuning.BRIEF_JOINED_EFFORT)
 
     def ask(self, goal: Term, effort: int | None = None) -> Answer:
-        allowed = effort or tuning.FIRST_JOINED_EFFORT
+        allowed = effort or min(tuning.FIRST_JOINED_EFFORT, round(self._turn * EFFORT_A_SECOND))
         while True:
             answer = self._solver.check(goal, allowed)
             self._give_way()
@@ -109,14 +109,31 @@ class Turns:
         search.stopping.tick()
         search.stopping.give_way()
         if self._spent > self._allowed:
-            turn = max(tuning.JOINING_TURN, self._spent / 4)
+            turn = self._turn
             self._allowed = self._spent + turn
             if not search.go_on_for(turn / self._share, self._visits):
                 raise _SearchEnded
         self._counted, self._since = counted, time.thread_time()
 
     @property
+    def _is_end_near(self) -> bool:
+        """Supposing that each condition of the longest path so far doubles the paths."""
+        sizes = self._search.statistics.condition_sizes
+        if not sizes or (paths := 2 ** min(max(sizes), 64)) < sizes.total():
+            return False
+        return bool(
+            self._search.work * tuning.WORK_SECONDS * paths < tuning.NEAR_END * sizes.total()
+        )
+
+    @property
+    def _turn(self) -> float:
+        least = tuning.JOINING_TURN * (tuning.SHARE_NEAR_END if self._is_end_near else 1)
+        return max(least, self._spent / 4)
+
+    @property
     def _share(self) -> float:
         """Its work for each second of the search's."""
+        if self._is_end_near:
+            return tuning.SHARE_NEAR_END
         first, later, least = tuning.JOINING_SHARES
         return least if not self._is_hopeful else first if self._spent < tuning.PATIENCE else later
