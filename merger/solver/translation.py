@@ -78,10 +78,12 @@ class Context:
         return answer
 
     def as_smt_lib(self, constraints: Sequence[Term]) -> str:
-        solver = z3.SimpleSolver(self._z3)
-        for term in constraints:
-            z3.Z3_solver_assert(self._z3.ref(), solver.solver, self._translate(term))
-        return str(solver.to_smt2())
+        """Not by way of a solver, which would bring in operations that only z3 knows."""
+        *first, last = map(self._translate, constraints)
+        parts = len(first), (z3.Ast * len(first))(*first), last
+        return str(
+            z3.Z3_benchmark_to_smtlib_string(self._z3.ref(), "", "ALL", "unknown", "", *parts)
+        )
 
     def _value(self, model: z3.ModelRef, symbol: Term) -> int:
         context, result = self._z3.ref(), (z3.Ast * 1)()

@@ -96,15 +96,21 @@ def test_the_search_takes_a_side_exit(tmp_path):
 
 
 def test_the_queries_can_be_read_by_another_solver(tmp_path):
-    import z3
+    import bitwuzla
 
     (folder := tmp_path / "queries").mkdir()
     (mine := folder / "query-000001.smt2").write_text("mine")
-    exactly(tmp_path, SETTLED["a checksum of stdin"], join="always", emit_smt=str(folder))
+    exactly(
+        tmp_path,
+        SETTLED["a pointer to one of two blocks"].replace("% 2", "% 3 / 2"),
+        join="always",
+        emit_smt=str(folder),
+    )
     answers = set()
     for path in set(folder.iterdir()) - {mine}:
-        (solver := z3.Solver()).from_file(str(path))
-        answers.add(str(solver.check()))
+        parser = bitwuzla.Parser(bitwuzla.TermManager(), bitwuzla.Options())
+        parser.parse(str(path), True)
+        answers.add(str(parser.bitwuzla().check_sat()))
     assert "sat" in answers
     assert "unknown" not in answers
     assert mine.read_text() == "mine"
