@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from merger.solver.backend import Answer, Backend, NoModel
 from merger.solver.narrowing import Narrowing, NoCircuit
 from merger.solver.solver import Solver
-from merger.solver.tuning import LONGEST_QUERY
+from merger.solver.tuning import LONGEST_QUERY, THEORY_COST
 from merger.terms import integers
 from merger.terms.rewrite import substitution
 from merger.terms.term import FALSE, INT, TRUE, UNBOUNDED, Term, symbol, symbols_of
@@ -27,6 +27,8 @@ class LargeSolver:
         self.effort, self._last = 0, FALSE
         self.resumes = False
         """Whether the last question, if it is asked again, goes on where it stopped."""
+        self.is_hard = False
+        """Whether a question that is no circuit has gone unanswered."""
 
     @cached_property
     def _bitwuzla(self) -> Bitwuzla | None:
@@ -42,7 +44,8 @@ class LargeSolver:
             circuit = self._narrowing.condition(goal)
         except NoCircuit:
             self.resumes = False
-            answer = self._with_theories(goal, effort)
+            answer = self._with_theories(goal, effort // THEORY_COST)
+            self.is_hard |= answer is NoModel.UNKNOWN
             self.effort += effort * (answer is NoModel.UNKNOWN)
             return answer
         if circuit.is_constant:

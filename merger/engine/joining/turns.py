@@ -92,6 +92,8 @@ class Turns:
         allowed = effort or min(tuning.FIRST_JOINED_EFFORT, round(self._turn * EFFORT_A_SECOND))
         while True:
             answer = self._solver.check(goal, allowed)
+            if self._solver.is_hard and not self._is_forced:
+                self.lower_hopes()
             self._give_way()
             if effort or answer is not NoModel.UNKNOWN:
                 return answer
