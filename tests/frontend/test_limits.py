@@ -102,7 +102,7 @@ def test_a_refusal_does_not_wait_for_the_compilers(tmp_path):
         while not waiting.running():
             os.sched_yield()
         raise limits.SOURCE.refusal("other.c")
-    assert "abandoned" in str(waiting.exception())
+    assert str(waiting.exception()).startswith("other.c: past the limit")
 
 
 def test_a_chain_of_constants_takes_no_exponential_time(tmp_path):
