@@ -31,6 +31,8 @@ _SETTINGS = (
     "breakpoint always-inserted on",
     "print frame-arguments none",
 )
+_LOOK_SECONDS = 0.25
+"""A target that was still starting can keep the pipe of a dead gdb open."""
 _REPLY_SECONDS = 60.0  # far more than any command takes, even on a busy machine
 _BATCH = 64  # commands in flight at once: few enough that neither pipe can fill
 
@@ -156,8 +158,13 @@ class Gdb:
         assert self._process.stdout
         pipe, deadline = self._process.stdout, time.monotonic() + seconds
         while not is_done():
-            if not select.select([pipe], [], [], max(0.0, deadline - time.monotonic()))[0]:
-                return False
+            left = max(0.0, deadline - time.monotonic())
+            if not select.select([pipe], [], [], min(left, _LOOK_SECONDS))[0]:
+                if os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    raise DebuggerError("gdb has died")
+                if left <= _LOOK_SECONDS:
+                    return False
+                continue
             if not (data := os.read(pipe.fileno(), 1 << 16)):
                 raise DebuggerError("gdb has died")
             self._reader.feed(data)

@@ -136,7 +136,8 @@ def test_a_case_whose_gdb_dies_is_one_row(tmp_path, scratch):
     )
     process = started(suite, "--jobs=1", "--out", out, scratch=scratch)
     until(lambda: any(b"search.journal" in line for line in processes_in(scratch).values()))
-    [gdb] = (n for n, line in processes_in(scratch).items() if b"--interpreter=mi" in line)
+    # Until it has started the target, a child of gdb has the same command line.
+    gdb = min(n for n, line in processes_in(scratch).items() if b"--interpreter=mi" in line)
     os.kill(gdb, signal.SIGKILL)
     process.communicate()
     assert [row.outcome for row in store.read(out)] == ["error", "found"]
