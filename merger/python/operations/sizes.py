@@ -40,10 +40,13 @@ def _power_fits(base: Term, exponent: Term, bits: int) -> Term:
 _FITS = {"lshift": _shift_fits, "pow": _power_fits}
 
 
+def _can_grow(name: str, operands: list[Pure]) -> bool:
+    are_ints = all(isinstance(each, Int | Bool) for each in operands)
+    return name in _FITS and len(operands) == 2 and are_ints
+
+
 def is_small(name: str, operands: list[Pure]) -> Term:
-    if name not in _FITS or len(operands) != 2:
-        return TRUE
-    if not all(isinstance(each, Int | Bool) for each in operands):
+    if not _can_grow(name, operands):
         return TRUE
     a, b = map(integer, operands)
     return _FITS[name](a, b, _MOST_BITS)
@@ -51,9 +54,7 @@ def is_small(name: str, operands: list[Pure]) -> Term:
 
 def keep_small(step: Step, name: str, operands: list[Pure]) -> None:
     """Raises Unmodelled for a large result, and leaves out the runs with a huge one."""
-    if name not in _FITS or len(operands) != 2:
-        return
-    if not all(isinstance(each, Int | Bool) for each in operands):
+    if not _can_grow(name, operands):
         return
     a, b = map(integer, operands)
     if name == "pow" and not b.is_constant and fold(b).is_constant:
