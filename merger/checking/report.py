@@ -89,6 +89,8 @@ class Report:
     """Those on a line whose comment says to ignore them."""
     unproved: tuple[Finding, ...] = ()
     """Those that replay, but from a state that no caller may be able to bring about."""
+    doubtful: tuple[Finding, ...] = ()
+    """Those that replay, but in which a maintainer may see no bug."""
     assumptions: tuple[str, ...] = ()
     """What a harness takes for granted about its inputs."""
     calls: tuple[Call, ...] = field(default=(), repr=False)
@@ -122,6 +124,7 @@ class Report:
             "bounds": self.bounds,
             "unconfirmed": [finding.to_json() for finding in self.unconfirmed],
             "unproved": [finding.to_json() for finding in self.unproved],
+            "doubtful": [finding.to_json() for finding in self.doubtful],
             "suppressed": [finding.to_json() for finding in self.suppressed],
             "assumptions": list(self.assumptions),
             "findings": [finding.to_json() for finding in self.findings],

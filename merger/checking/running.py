@@ -254,11 +254,14 @@ class Check:
         doubts = [f"{f.file}:{f.line}: a candidate ({f.kind}) did not replay" for f in unconfirmed]
         unproved = tuple(finding for finding in findings if finding.confirmed and finding.unproved)
         doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is unproved" for f in unproved]
+        doubtful = tuple(finding for finding in findings if finding.confirmed and finding.doubt)
+        doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is doubtful" for f in doubtful]
         total, seconds = time.monotonic() - self._started, self._seconds
         return Report(
             findings=tuple(finding for finding in findings if finding.counts),
             unconfirmed=unconfirmed,
             unproved=unproved,
+            doubtful=doubtful,
             incomplete_because=tuple(dict.fromkeys([*self._reasons, *reasons, *doubts])),
             coverage=self._options.coverage,
             paper=self._options.paper,

@@ -116,11 +116,13 @@ class Finding:
     """What the rule saw, in order, up to its violation. At most the last 100."""
     unproved: str = ""
     """For C's `--entry`: why no caller may be able to cause this fault, although it replays."""
+    doubt: str = ""
+    """For Python: why a maintainer may see no bug in this exception, although it replays."""
 
     @property
     def counts(self) -> bool:
         """Whether it makes the verdict `bugs`."""
-        return self.confirmed and not self.unproved
+        return self.confirmed and not self.unproved and not self.doubt
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"input": self.input.to_json()}

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
 from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
+from merger.checking.python.entry import EntryRefused, search_entry
 from merger.checking.python.session import open_session
 from merger.checking.running import (
     RESULTS_GRACE,
@@ -20,7 +21,6 @@ from merger.checking.running import (
     Unsearched,
 )
 from merger.debugger.limits import Overtime, alarm
-from merger.debugger.python.session import ChildLost
 from merger.debugger.tools import scratch_folder
 from merger.findings.finding import Call
 from merger.frontend.source import InputError
@@ -28,8 +28,6 @@ from merger.python.settings import Settings
 from merger.python.target import PythonTarget
 from merger.solver.backend import preload
 
-_SHARE_FOR_SEARCH = 0.9
-"""Of the time, when the explored inputs are to be run again afterwards."""
 _SHARE_FOR_TESTS, _MOST_FOR_TESTS = 0.1, 6.0
 """What is kept back, as a share and in seconds, to find out what tests can rely on."""
 _BOUNDS = "max_length", "max_char", "max_int_bits", "arg_count"
@@ -45,7 +43,6 @@ def explore(
     reasons, calls, last = [], list[Call](), None
     late = f"the time limit of {options.time_limit:g} s was reached"
     reserve = min(_SHARE_FOR_TESTS * options.time_limit, _MOST_FOR_TESTS) * options.keep_calls
-    searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1
     report = partial(check.report, ("exceptions",), {n: getattr(options, n) for n in _BOUNDS})
     with (
         deep_recursion(),
@@ -60,44 +57,50 @@ def explore(
         except Overtime:
             check.timed_out = True
             raise Unsearched(report([f"{late} while importing the target"])) from None
-        make: Callable[..., PythonTarget] = partial(PythonTarget, settings=options.subset(Settings))
+        make: Callable[..., PythonTarget] = partial(
+            PythonTarget, settings=options.subset(Settings), user_paths=user_paths
+        )
         pool = None
         if check.is_parallel:
             from merger.checking.parallel.pool import executor_pool
             from merger.checking.python.shared import PythonProject, SharedPython, sources_of
 
             project = PythonProject.of(target, session, entries)
-            make = partial(SharedPython, options=options, sources=sources_of(session, options))
+            make = partial(
+                SharedPython,
+                options=options,
+                user_paths=user_paths,
+                sources=sources_of(session, options),
+            )
             pool = stack.enter_context(executor_pool(project, options, scratch))
         for done, entry in enumerate(entries):
             if check.interrupted:
                 break
             name = entry.name if len(entries) > 1 else ""
+            left = check.deadline - reserve - time.monotonic()
+            share = max(left / (len(entries) - done), _LEAST_SHARE)
             try:
-                if done and time.monotonic() > check.deadline - reserve:
+                if done and left < 0:
                     raise Overtime
-                with alarm(check.deadline + RESULTS_GRACE):
-                    refusal = session.prepare(entry)
+                last = search_entry(
+                    check,
+                    session,
+                    entry,
+                    options,
+                    make,
+                    name=name,
+                    seconds=share,
+                    pool=pool,
+                    number=done,
+                )
             except Overtime:
-                check.timed_out, left = True, len(entries) - done - 1
-                reasons.append(f"{late} before {entry.name}{f' and {left} more' * bool(left)}")
+                check.timed_out, more = True, len(entries) - done - 1
+                reasons.append(f"{late} before {entry.name}{f' and {more} more' * bool(more)}")
                 break
-            if refusal:
-                reasons.append(f"{name} was not checked: {refusal}" if name else refusal)
+            except EntryRefused as refusal:
+                reasons.append(f"{name} was not checked: {refusal}" if name else str(refusal))
                 continue
-            now = time.monotonic()
-            share = max((check.deadline - reserve - now) / (len(entries) - done), _LEAST_SHARE)
-            subject = make(session, entry, user_paths=user_paths)
-            until = now + share * searching if name or searching < 1 else math.inf
-            search = check.search(
-                subject, name=name, until=until, failures=(ChildLost,), pool=pool, number=done
-            )
-            last = subject, search
-            if not check.interrupted and subject.turn_to_histories(search.incomplete_because()):
-                check.search(subject, name=name, until=until, failures=(ChildLost,))
-            if options.keep_calls:
-                with suppress(ChildLost), check.gathering("the calls for tests"):
-                    calls += subject.calls(now if check.interrupted else now + share)
+            calls += last.calls
         copied = session.copied
     calls = [replace(call, copied=copied) for call in calls]
     if last is None and check.timed_out:
@@ -106,4 +109,4 @@ def explore(
         raise InputError(
             reasons[0] if reasons else f"{target} has no public function; is it a --script?"
         )
-    return Explored(report(reasons, calls), *last)
+    return Explored(report(reasons, calls), last.target, last.search)
