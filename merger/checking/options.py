@@ -210,6 +210,10 @@ class Options:
         "--memory-limit MIB", "the most memory for the target", 2048, within=(64, 1 << 30)
     )
 
+    against: str | None = None
+    """For Python: `module.py:function`, which the target must behave like."""
+    cores: int = 1
+    """How many entries of a Python target may be searched at once, unless `jobs` is above 1."""
     keep_calls: bool = False
     """Whether to fill `Report.calls`, for Python."""
     fixes_stdin: bool = False

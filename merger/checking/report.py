@@ -30,6 +30,10 @@ class Paths:
     def total(self) -> int:
         return self.completed + self.merged + self.cut
 
+    def __add__(self, other: Paths) -> Paths:
+        completed = self.completed + other.completed
+        return Paths(completed, self.merged + other.merged, self.cut + other.cut)
+
 
 @dataclass(frozen=True)
 class Branches:
@@ -63,6 +67,27 @@ class Progress:
     native_runs: int = 0
     since_new_branch: float = 0.0
     """In seconds."""
+    entries_done: int = 0
+    """Of the `entries` of a Python target: those that have had a turn."""
+    entries: int = 0
+
+
+Ending = Literal["clean", "bugs", "doubtful", "incomplete", "refused", "not started"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntryReport:
+    """What came of one entry of a Python target."""
+
+    module: str
+    name: str
+    file: str
+    verdict: Ending
+    reason: str = ""
+    """The first reason why its search was not exhaustive, or why there was none."""
+    findings: tuple[str, ...] = ()
+    """Those that it leads to, each as `file:line: kind`. Other entries may lead there too."""
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +116,10 @@ class Report:
     """Those that replay, but from a state that no caller may be able to bring about."""
     doubtful: tuple[Finding, ...] = ()
     """Those that replay, but in which a maintainer may see no bug."""
+    entries: tuple[EntryReport, ...] = ()
+    """For Python."""
+    unimported: tuple[str, ...] = ()
+    """The files of a Python package that were left out, because importing them fails."""
     assumptions: tuple[str, ...] = ()
     """What a harness takes for granted about its inputs."""
     calls: tuple[Call, ...] = field(default=(), repr=False)
@@ -128,6 +157,8 @@ class Report:
             "suppressed": [finding.to_json() for finding in self.suppressed],
             "assumptions": list(self.assumptions),
             "findings": [finding.to_json() for finding in self.findings],
+            "entries": list(map(asdict, self.entries)),
+            "unimported": list(self.unimported),
             "paths": {"total": self.paths.total} | asdict(self.paths),
             "native": self.native.to_json(),
             "joined": self.joined.to_json(),

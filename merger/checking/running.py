@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from merger.checking.cpython import rare_collections
 from merger.checking.options import Options
-from merger.checking.report import Branches, Paths, Progress, Report, Seconds
+from merger.checking.report import Progress, Report, Seconds
+from merger.checking.results import Judge, Key, Results, Tally, key_of
 from merger.checking.stopping import StopConditions
 from merger.checking.work import Work, joined_in
 from merger.debugger.limits import Overtime, alarm
 from merger.debugger.tools import NO_ROOM, why_no_room
 from merger.findings.finding import Call, Finding
-from merger.findings.joined import Joined
 from merger.findings.kinds import VIOLATION
-from merger.findings.survey import Survey
+from merger.findings.native import Native
 from merger.frontend.source import InputError
 
 OnProgress = Callable[[Progress], None]
@@ -52,6 +53,10 @@ ON_FINDING: ContextVar[Callable[[Finding], object]] = ContextVar(
     "on_finding", default=lambda finding: None
 )
 """Gets each finding of the report to come, as soon as it is confirmed."""
+ON_SETTLED: ContextVar[Callable[[Finding], object]] = ContextVar(
+    "on_settled", default=lambda finding: None
+)
+"""In a check of several entries: gets each finding once, as the report will have it."""
 
 
 class Companion(Protocol):
@@ -79,36 +84,6 @@ class Explored(Generic[_S]):
     search: Search
 
 
-@dataclass(frozen=True)
-class _Tally:
-    paths: Paths = field(default_factory=Paths)
-    branches: frozenset[int] = frozenset()
-    taken: frozenset[int] = frozenset()
-    findings: Mapping[tuple[str, int, str, str], Finding] = field(default_factory=dict)
-
-    def plus(self, search: Search, target: Subject) -> _Tally:
-        paths = search.statistics.paths
-        candidates = [*target.findings.values(), *self.findings.values()]
-        return _Tally(
-            Paths(
-                self.paths.completed + paths["completed"],
-                self.paths.merged + paths["merged"],
-                self.paths.cut + paths["cut"],
-            ),
-            self.branches | target.branch_numbers(target.branch_goals),
-            self.taken | target.branch_numbers(search.goals.closed),
-            {_key(f): f for f in sorted(candidates, key=lambda f: (f.confirmed, f.counts))},
-        )
-
-    @property
-    def coverage(self) -> Branches:
-        return Branches(len(self.taken), len(self.branches), self.taken)
-
-
-def _key(finding: Finding) -> tuple[str, int, str, str]:
-    return finding.file, finding.line, finding.kind, finding.rule
-
-
 class Check:
     """The clock of one check, which starts now, and the sum of its searches.
 
@@ -127,10 +102,15 @@ class Check:
         self._started = self._due = time.monotonic()
         self.deadline = self._started + options.time_limit
         self.timed_out = self.interrupted = False
-        self._tally, self._seconds, self._work = _Tally(), Seconds(), Work()
-        self._survey, self._joined = Survey(), Joined()
-        self._reasons: list[str] = []
-        self._announced: set[tuple[str, int, str, str]] = set()
+        self.stopped = ""
+        """The stopping condition that has ended the whole check, if one has."""
+        self.results, self.reasons = Results(), list[str]()
+        self.entries = 0, 0
+        """For the progress: how many entries have had a turn, and how many there are."""
+        self._whole = self
+        self._judge: Judge = lambda finding: finding
+        self._meanwhile: Callable[[], None] = lambda: None
+        self._announced: set[Key] = set()
         self._last_branch = 0, self._started
         """How many branches were covered when that last changed, and the time."""
         self._closed: int | None = None
@@ -140,6 +120,18 @@ class Check:
     def is_parallel(self) -> bool:
         """A tree that is to be kept must grow in this process."""
         return (self._options.jobs > 1 or bool(self._options.scheduler)) and not self._keep_tree
+
+    def part(self, judge: Judge, meanwhile: Callable[[], None]) -> Check:
+        """A check on the same clock, whose results are kept apart until they are absorbed.
+        `judge` may doubt a finding. `meanwhile` is called again and again while it searches."""
+        part = copy(self)
+        part.results, part.reasons, part.timed_out = Results(), [], False
+        part._judge, part._meanwhile = judge, meanwhile
+        return part
+
+    def absorb(self, results: Results) -> None:
+        self.results += results
+        self._announce(results.tally.findings.values())
 
     def search(
         self,
@@ -175,7 +167,7 @@ class Check:
         if pool:
             from merger.checking.parallel.selector import Selector
 
-            most = self._options.max_paths and self._options.max_paths - self._tally.paths.total
+            most = self._options.max_paths and self._options.max_paths - self._before.paths.total
             selector = Selector(search, cast("Shared", target), pool, number, most)
             visits = selector.visits
         started, confirming = time.monotonic(), target.confirm_seconds
@@ -195,6 +187,7 @@ class Check:
             stop = limit if deadline == self.deadline else f"its share of {limit}"
         except Stopped as reached:
             stop, name = str(reached), name if reached.alone else ""
+            self.stopped = "" if reached.alone else stop
         except KeyboardInterrupt:
             self.interrupted = True
             stop = "the search was interrupted"
@@ -205,31 +198,41 @@ class Check:
                 raise
             stop = f"the search ended early: {why_no_room(error)}"
         confirming, solving = target.confirm_seconds - confirming, search.solver.seconds
+        work = Work.of(search)
         if pool:
             effort = selector.effort
             confirming += effort.confirm_seconds
             solving += effort.solver_seconds
-            self._work += effort.work
-        self._seconds = Seconds(
-            explore=self._seconds.explore + time.monotonic() - started - confirming,
-            solver=self._seconds.solver + solving,
-            confirm=self._seconds.confirm + confirming,
-        )
-        self._work += Work.of(search)
-        self._joined += joined_in(search)
+            work += effort.work
+        exploring = time.monotonic() - started - confirming
+        seconds = Seconds(explore=exploring, solver=solving, confirm=confirming)
         if stop:
-            self._reasons.append(f"{name}: {stop}" if name else stop)
-        self._reasons += search.incomplete_because()
-        self._tally = self._tally.plus(search, target)
+            self.add_reason(f"{name}: {stop}" if name else stop)
+        self.reasons += search.incomplete_because()
+        tally = Tally.of(search, target, self._judge)
+        self.results += Results(tally, seconds, work, joined=joined_in(search))
         with self.gathering("the coverage"):
-            self._survey |= target.survey(search.goals.closed, 0 if self.interrupted else deadline)
+            survey = target.survey(search.goals.closed, 0 if self.interrupted else deadline)
+            self.results += Results(survey=survey)
         return search
 
     def add(self, finding: Finding) -> None:
         """One that no search has made. It gives way to a confirmed one on its line."""
-        known = self._tally.findings
-        if not any(it.confirmed and _key(it)[:2] == _key(finding)[:2] for it in known.values()):
-            self._tally = replace(self._tally, findings={**known, _key(finding): finding})
+        known, place = self.results.tally.findings.values(), key_of(finding)[:2]
+        if not any(it.confirmed and not it.doubt and key_of(it)[:2] == place for it in known):
+            self.results += Results(Tally(findings={key_of(finding): self._judge(finding)}))
+
+    def tick(self) -> None:
+        """To be called often by work that goes on outside `search`."""
+        self._meanwhile()
+        if self._progress and time.monotonic() >= self._whole._due:
+            self._whole.show_progress(self._before)
+
+    def add_reason(self, reason: str) -> None:
+        self.reasons.append(reason)
+
+    def add_native(self, native: Native) -> None:
+        self.results += Results(native=native)
 
     @contextmanager
     def gathering(self, what: str) -> Iterator[None]:
@@ -239,7 +242,7 @@ class Check:
                 yield
         except Overtime:
             self.timed_out = True
-            self._reasons.append(f"the time limit left no time to gather all of {what}")
+            self.add_reason(f"the time limit left no time to gather all of {what}")
 
     def report(
         self,
@@ -249,74 +252,94 @@ class Check:
         calls: Iterable[Call] = (),
     ) -> Report:
         """`reasons` for incompleteness come after those that the searches gave."""
-        findings = [finding for _, finding in sorted(self._tally.findings.items())]
+        results = self.results
+        findings = [finding for _, finding in sorted(results.tally.findings.items())]
         unconfirmed = tuple(finding for finding in findings if not finding.confirmed)
         doubts = [f"{f.file}:{f.line}: a candidate ({f.kind}) did not replay" for f in unconfirmed]
         unproved = tuple(finding for finding in findings if finding.confirmed and finding.unproved)
         doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is unproved" for f in unproved]
         doubtful = tuple(finding for finding in findings if finding.confirmed and finding.doubt)
         doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is doubtful" for f in doubtful]
-        total, seconds = time.monotonic() - self._started, self._seconds
+        total, seconds = time.monotonic() - self._started, results.seconds
         return Report(
             findings=tuple(finding for finding in findings if finding.counts),
             unconfirmed=unconfirmed,
             unproved=unproved,
             doubtful=doubtful,
-            incomplete_because=tuple(dict.fromkeys([*self._reasons, *reasons, *doubts])),
+            incomplete_because=tuple(dict.fromkeys([*self.reasons, *reasons, *doubts])),
             coverage=self._options.coverage,
             paper=self._options.paper,
             checks=tuple(dict.fromkeys([*checks, *[VIOLATION] * bool(self._options.spec)])),
             bounds=bounds,
-            paths=self._tally.paths,
-            branches=self._tally.coverage,
+            paths=results.tally.paths,
+            branches=results.tally.coverage,
             seconds=replace(seconds, total=total, build=total - seconds.explore - seconds.confirm),
-            work=self._work,
-            joined=self._joined,
+            work=results.work,
+            native=results.native,
+            joined=results.joined,
             timed_out=self.timed_out,
             interrupted=self.interrupted,
             calls=tuple(calls),
-            places=self._survey.places,
-            routines=self._survey.routines,
+            places=results.survey.places,
+            routines=results.survey.routines,
         )
+
+    @property
+    def _before(self) -> Tally:
+        """Of the whole check, up to the search that is running."""
+        own = self.results.tally
+        return own if self._whole is self else self._whole.results.tally + own
+
+    def _announce(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if finding.counts and key_of(finding) not in self._announced:
+                self._announced.add(key_of(finding))
+                if not self._conditions.is_ignored(finding):
+                    ON_FINDING.get()(finding)
 
     def _may_stop(self, target: Subject, search: Search) -> None:
         from merger.engine.statistics import ended
         from merger.engine.strategies.stopping import Stopped
 
-        if reason := self._conditions.by_paths(
-            self._tally.paths.total + ended(search.statistics.paths)
+        if self._options.max_paths and (
+            reason := self._conditions.by_paths(
+                self._before.paths.total + ended(search.statistics.paths)
+            )
         ):
             raise Stopped(reason)
         if search.goals.closed == self._closed:
             return
         self._closed = search.goals.closed
-        for finding in target.findings.values():
-            if finding.counts and _key(finding) not in self._announced:
-                self._announced.add(_key(finding))
-                if not self._conditions.is_ignored(finding):
-                    ON_FINDING.get()(finding)
+        self._announce(map(self._judge, target.findings.values()))
         if not self._conditions:
             return
-        if reason := self._conditions.by_findings(
-            self._tally.plus(search, target).findings.values()
-        ):
+        tally = Tally.of(search, target, self._judge)
+        if reason := self._conditions.by_findings((self._before + tally).findings.values()):
             raise Stopped(reason)
-        if reason := self._conditions.by_coverage(_Tally().plus(search, target).coverage):
+        if reason := self._conditions.by_coverage(tally.coverage):
             raise Stopped(reason, alone=True)
 
     def _tick(self, target: Subject, search: Search, companion: Companion | None) -> None:
-        if self._progress and (now := time.monotonic()) >= self._due:
-            self._due = now + _PROGRESS_SECONDS
-            tally = self._tally.plus(search, target)
-            if len(tally.taken) > self._last_branch[0]:
-                self._last_branch = len(tally.taken), now
+        self._meanwhile()
+        if self._progress and time.monotonic() >= self._whole._due:
+            tally = self._before + Tally.of(search, target, self._judge)
+            self._whole.show_progress(tally, companion.runs if companion else 0)
+
+    def show_progress(self, tally: Tally, native_runs: int = 0) -> None:
+        now = time.monotonic()
+        self._due = now + _PROGRESS_SECONDS
+        if len(tally.taken) > self._last_branch[0]:
+            self._last_branch = len(tally.taken), now
+        if self._progress:
             self._progress(
                 Progress(
                     paths=tally.paths,
                     branches=tally.coverage,
                     findings=sum(finding.counts for finding in tally.findings.values()),
                     seconds=now - self._started,
-                    native_runs=companion.runs if companion else 0,
+                    native_runs=native_runs,
                     since_new_branch=now - self._last_branch[1],
+                    entries_done=self.entries[0],
+                    entries=self.entries[1],
                 )
             )

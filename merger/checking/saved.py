@@ -35,7 +35,7 @@ _ORDER = (
 """Of the settings in a file; any others follow. A test is named after its bytes, so with another
 order a folder would get each of its tests again."""
 _NO_NAME = "[\0\ud800-\udc7f\udd00-\udfff]"
-_PROSE = ("message", "confirmation", "call", "words")
+_PROSE = ("message", "confirmation", "call", "words", "doubt")
 """These are only shown, and an exception's message may hold any character."""
 
 
@@ -50,7 +50,7 @@ class _Program:
     @property
     def needs_directory(self) -> bool:
         paths = [*self.sources, *self.options.include_dirs, *self.options.library_dirs]
-        paths += filter(None, [self.options.spec])
+        paths += filter(None, [self.options.spec, self.options.against])
         if self.options.python and os.sep in self.options.python:
             paths.append(self.options.python)
         return not all(map(os.path.isabs, paths))
@@ -198,6 +198,8 @@ def _heading(saved: _Program, form: str, language: Language) -> dict[str, Any]:
     settings = {name: getattr(saved.options, name) for name in _settings(language)}
     if _makes_arguments(saved.options) and saved.options.entry_rules != FIRST_RULES:
         settings["entry_rules"] = saved.options.entry_rules
+    if saved.options.against:
+        settings["against"] = saved.options.against
     return {"format": form, "version": VERSIONS[form], "program": program | settings}
 
 
@@ -219,6 +221,8 @@ def _from_json(document: dict[str, Any]) -> SavedFinding | SavedTest:
         if not FIRST_RULES <= rules <= RULES:
             raise ValueError(f"'entry_rules' is {rules}, which this merger does not know")
         options = replace(options, entry_rules=rules)
+    if "against" in program:
+        options = replace(options, against=_get(program, "against", str))
     common = _get(program, "directory", str), sources, options
     if is_test:
         return SavedTest(*common, _witness(_get(document, "input", dict), language))

@@ -6,24 +6,29 @@ import argparse
 import json
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from merger.checking.api import check
 from merger.checking.options import Options
 from merger.checking.report import STATUS, Report
-from merger.checking.running import RESULTS_GRACE, OnProgress
+from merger.checking.running import ON_SETTLED, RESULTS_GRACE
 from merger.checking.saved import prepare_folder
 from merger.checking.stats import Stats, sampled, stats_of
 from merger.cli.flags import DEFAULT_OUT
-from merger.cli.parsing import options_of, targets_of
+from merger.cli.parsing import options_of, paths_of, targets_of
 from merger.cli.saving import replay_command, saving, with_files
+from merger.findings.finding import Finding
 from merger.frontend.source import InputError
 from merger.reports.formats import files
 from merger.reports.terminal.streams import complain, emit, is_terminal
+
+if TYPE_CHECKING:
+    from merger.reports.terminal.progress import ProgressLine
 
 _Page = Callable[[Sequence[Sequence[str]]], str]
 """Gives the HTML, given each finding's replay command."""
@@ -66,43 +71,60 @@ class _Outcome:
             document["stats"] = self.stats.to_json()
         return json.dumps(document, indent=2) + "\n"
 
-    def print(self, config: Path | None) -> None:
-        from merger.reports.terminal.diagnostics import candidates, diagnostic
+    def print(self, config: Path | None, python: str | None, printed: Collection[Finding]) -> None:
+        """`python` is an interpreter that the user did not name."""
+        from merger.reports.terminal.diagnostics import candidates, diagnostic, doubtful
+        from merger.reports.terminal.entries import entries_table
         from merger.reports.terminal.layout import field, show
         from merger.reports.terminal.stats import stats_lines
         from merger.reports.terminal.summary import summary
 
         report, lines = self.report, []
         for finding, file in zip(report.findings, self.saved, strict=True):
-            lines += diagnostic(finding, replay_command(file))
+            lines += [] if finding in printed else diagnostic(finding, replay_command(file))
         tests = [
             f"{count:,} written to {' and '.join(map(str, places.values()))}"
             for count, places in self.written.values()
         ]
-        lines += candidates(report.unconfirmed, report.unproved)
+        lines += candidates(report.unconfirmed, report.unproved) + doubtful(report.doubtful)
         lines += summary(report) + field("tests", tests)
         lines += field("defaults", [f"from {config}"] if config else [])
-        show(lines + (stats_lines(self.stats) if self.stats else []))
+        lines += field("python", [python] if python else [])
+        lines += stats_lines(self.stats) if self.stats else []
+        show(lines + entries_table(report.entries))
 
 
 def run(arguments: argparse.Namespace) -> int:
     options = options_of(arguments, targets := targets_of(arguments))
+    return run_with(arguments, paths_of(targets, options), options)
+
+
+def run_with(arguments: argparse.Namespace, targets: Sequence[str], options: Options) -> int:
     wanted = files.prepare(arguments, targets)
     _prepare(arguments, targets)
 
     as_text, has_page = arguments.format == "text", "html" in wanted
     folder = arguments.out or (DEFAULT_OUT if as_text or has_page else None)
     deadline = time.monotonic() + options.time_limit
-    with saving(targets, options, folder) as files_of:
+    printed: set[Finding] = set()
+    with saving(targets, options, folder) as saver:
+
+        def print_now(finding: Finding) -> None:
+            from merger.reports.terminal.diagnostics import diagnostic
+            from merger.reports.terminal.layout import show
+
+            show(diagnostic(finding, replay_command(saver.keep(finding))))
+            printed.add(finding)
+
         with sampled() if arguments.stats else nullcontext() as seconds:
-            report, page = _check(targets, options, has_page)
+            report, page = _check(targets, options, has_page, print_now if as_text else None)
         stats = stats_of(seconds, report.work) if seconds else None
-        saved = files_of(report)
+        saved = saver.files_of(report)
     written = _write_tests(arguments, report, targets, options, deadline)
     outcome = _Outcome(report, targets, saved, written, stats, page)
     try:
         if as_text:
-            outcome.print(arguments.config)
+            outcome.print(arguments.config, None if arguments.python else options.python, printed)
         else:
             emit(outcome.render(arguments.format))
     finally:
@@ -110,8 +132,20 @@ def run(arguments: argparse.Namespace) -> int:
     return STATUS[report.verdict]
 
 
-def _check(targets: Sequence[str], options: Options, as_page: bool) -> tuple[Report, _Page | None]:
-    with progress_line(options.time_limit) as progress:
+def _check(
+    targets: Sequence[str],
+    options: Options,
+    as_page: bool,
+    print_now: Callable[[Finding], None] | None,
+) -> tuple[Report, _Page | None]:
+    with progress_line(options.time_limit) as progress, ExitStack() as stack:
+
+        def settled(finding: Finding) -> None:
+            if print_now:
+                with progress.hidden() if progress else nullcontext():
+                    print_now(finding)
+
+        stack.callback(ON_SETTLED.reset, ON_SETTLED.set(settled))
         if as_page:
             from merger.reports.html import check_page
 
@@ -119,7 +153,7 @@ def _check(targets: Sequence[str], options: Options, as_page: bool) -> tuple[Rep
         return check(targets, options, progress=progress), None
 
 
-def progress_line(time_limit: float) -> AbstractContextManager[OnProgress | None]:
+def progress_line(time_limit: float) -> AbstractContextManager[ProgressLine | None]:
     if not is_terminal(sys.stderr):
         return nullcontext()
 

@@ -7,7 +7,7 @@ import argparse
 from merger.checking.report import STATUS
 from merger.checking.saved import prepare_folder, write_atomically
 from merger.cli.check import progress_line
-from merger.cli.parsing import options_of, targets_of
+from merger.cli.parsing import options_of, paths_of, targets_of
 from merger.findings.safe import printable_lines
 from merger.reports.explain.explanation import explain
 from merger.reports.terminal.layout import field, show
@@ -17,6 +17,7 @@ from merger.reports.terminal.summary import summary
 
 def run(arguments: argparse.Namespace) -> int:
     options = options_of(arguments, targets := targets_of(arguments))
+    targets = paths_of(targets, options)
     if arguments.out:
         prepare_folder(arguments.out)
     with progress_line(options.time_limit) as progress:

@@ -63,7 +63,8 @@ _SEARCHING = [
     Flag(
         "files FILE",
         "the C source files of one program, a compile_commands.json, or one of "
-        "module.py:function, module.py:Class.method, module.py and a package's folder",
+        "module.py:function, module.py:Class.method, module.py, a package's or project's folder, "
+        "and the name of an installed package",
         (),
         only_read=True,
     ),

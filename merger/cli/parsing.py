@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -13,7 +14,12 @@ from merger.checking.flag import Flag, refuse_foreign
 from merger.checking.languages import language_of
 from merger.checking.options import FLAGS, Options, refuse_contradictions
 from merger.frontend.source import InputError
-from merger.reports.terminal.streams import emit
+from merger.reports.terminal.streams import complain, emit
+
+_MOST_CORES = 4
+"""Without `--jobs`. Each takes about 200 MB."""
+_OF_ONE_PROCESS = "jobs", "scheduler", "paper", "html", "stats", "emit_smt"
+"""With any of these, a check does not spread over the cores unasked."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -87,6 +93,16 @@ def targets_of(arguments: argparse.Namespace) -> list[str]:
     return [*([str(project)] if project else []), *arguments.files]
 
 
+def paths_of(targets: Sequence[str], options: Options) -> list[str]:
+    """With the path of a Python module in place of its name."""
+    if language_of(targets) == "C":
+        return list(targets)
+
+    from merger.checking.python.locating import located
+
+    return [located(targets[0], options.python)]
+
+
 def coverage_of(given: Mapping[str, Any], default: str) -> str:
     coverage: str = given.get("coverage", "path" if "no_merge" in given else default)
     if "no_merge" in given and coverage != "path":
@@ -100,6 +116,13 @@ def options_of(arguments: argparse.Namespace, targets: Sequence[str]) -> Options
     refuse_contradictions(given)
     chosen = {name: given[name] for name in FLAGS if name in given}
     chosen["coverage"] = coverage_of(given, Options.coverage)
+    if language_of(targets) == "Python":
+        from merger.checking.python.environment import usual_interpreter
+
+        if "python" not in given:
+            chosen["python"] = usual_interpreter(targets[0], lambda it: complain(f"warning: {it}"))
+        if given.keys().isdisjoint(_OF_ONE_PROCESS):
+            chosen["cores"] = min(len(os.sched_getaffinity(0)), _MOST_CORES)
     return Options(
         **chosen,
         keep_calls="emit_tests" in given,

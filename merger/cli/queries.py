@@ -32,9 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     as_text = arguments.format == "text"
     folder = arguments.out or (DEFAULT_OUT if as_text else None)
-    with saving(arguments.targets, options, folder) as files_of:
+    with saving(arguments.targets, options, folder) as saver:
         outcome = check(arguments.targets[0], request, options)
-        files = files_of(outcome.report)
+        files = saver.files_of(outcome.report)
     if as_text:
         show(outcome.to_text(list(map(replay_command, files))))
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,33 +18,37 @@ from merger.findings.finding import Finding
 from merger.reports.terminal.streams import complain
 
 
-@contextmanager
-def saving(
-    sources: Sequence[str], options: Options, folder: Path | None
-) -> Iterator[Callable[[Report], list[Path | None]]]:
-    """Saves each finding when it is confirmed, if there is a folder. Gives a function for the files
-    of a report's findings. A failure here must not cost the user the report."""
-    files, failures = dict[Finding, Path](), list[OSError]()
+class Saver:
+    """Without a folder it saves nothing. A failure here must not cost the user the report."""
 
-    def keep(finding: Finding) -> Path | None:
-        if folder and finding not in files:
+    def __init__(self, sources: Sequence[str], options: Options, folder: Path | None) -> None:
+        self._sources, self._options, self._folder = tuple(sources), options, folder
+        self._files, self._failures = dict[Finding, Path](), list[OSError]()
+
+    def keep(self, finding: Finding) -> Path | None:
+        if self._folder and finding not in self._files:
             try:
-                saved = SavedFinding(os.getcwd(), tuple(sources), options, finding)
-                files[finding] = save(saved, folder)
+                saved = SavedFinding(os.getcwd(), self._sources, self._options, finding)
+                self._files[finding] = save(saved, self._folder)
             except OSError as error:
-                failures.append(error)
-        return files.get(finding)
+                self._failures.append(error)
+        return self._files.get(finding)
 
-    def files_of(report: Report) -> list[Path | None]:
-        paths = list(map(keep, report.findings))
-        if failures and None in paths:
-            cause = failures[-1].strerror
-            complain(f"warning: cannot save findings in {folder}: {cause}; try --out DIR")
+    def files_of(self, report: Report) -> list[Path | None]:
+        paths = list(map(self.keep, report.findings))
+        if self._failures and None in paths:
+            cause = self._failures[-1].strerror
+            complain(f"warning: cannot save findings in {self._folder}: {cause}; try --out DIR")
         return paths
 
-    token = ON_FINDING.set(keep)
+
+@contextmanager
+def saving(sources: Sequence[str], options: Options, folder: Path | None) -> Iterator[Saver]:
+    """Saves each finding when it is confirmed."""
+    saver = Saver(sources, options, folder)
+    token = ON_FINDING.set(saver.keep)
     try:
-        yield files_of
+        yield saver
     finally:
         ON_FINDING.reset(token)
 

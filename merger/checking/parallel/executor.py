@@ -53,7 +53,7 @@ class _Called(Exception):
     """The selector has stopped the search."""
 
 
-class _Line:
+class Line:
     """To the selector. The process ends with it, even in the middle of a query."""
 
     def __init__(self) -> None:
@@ -73,16 +73,16 @@ class _Line:
             pass
         except Exception:
             traceback.print_exc()
-        _leave()
+        leave()
 
     def send(self, message: object) -> None:
         try:
             self._connection.send(message)
         except ConnectionError:
-            _leave()
+            leave()
 
 
-def _leave() -> NoReturn:
+def leave() -> NoReturn:
     """Whoever started this process removes its files."""
     for child in children(os.getpid()):
         kill_with_descendants(child)
@@ -96,7 +96,7 @@ class _Executor:
         options: Options,
         begin: say.Begin,
         relocation: Relocation,
-        line: _Line,
+        line: Line,
         phases: Mapping[str, float],
     ) -> None:
         stopping = Stopping(time.monotonic() + begin.seconds, self._poll, self._tell_findings)
@@ -263,7 +263,7 @@ class _Executor:
         self._line.send(update)
 
 
-def _work(line: _Line) -> None:
+def _work(line: Line) -> None:
     brief: say.Brief = line.inbox.get()
     relocation = brief.bundle.unpack(Path(tempfile.mkdtemp())) if brief.bundle else Relocation()
     options = replace(
@@ -286,7 +286,7 @@ def _work(line: _Line) -> None:
 
 
 def main() -> None:
-    line = _Line()
+    line = Line()
     try:
         _work(line)
     except InputError as error:
@@ -299,4 +299,4 @@ def main() -> None:
         else:
             line.send(say.Failed("broken", "".join(traceback.format_exception(error))))
     sys.stderr.flush()
-    _leave()
+    leave()

@@ -13,7 +13,7 @@ from typing import Any
 
 from merger.checking.options import Options
 from merger.checking.parallel.messages import Brief, Failed
-from merger.checking.parallel.processes import Deliver, Link, Process, Sweeper
+from merger.checking.parallel.processes import EXECUTOR, Deliver, Link, Process, Sweeper
 from merger.checking.parallel.relocation import FileBundle
 from merger.checking.parallel.subject import Project
 from merger.checking.stats import SAMPLES
@@ -86,7 +86,7 @@ def executor_pool(project: Project, options: Options, scratch: Path) -> Iterator
     """`scratch` is the check's own folder."""
     with ExitStack() as stack:
         sweeper = stack.enter_context(closing(Sweeper(scratch)))
-        start: Callable[[Deliver], Link] = partial(Process, sweeper)
+        start: Callable[[Deliver], Link] = partial(Process, EXECUTOR, sweeper)
         if options.scheduler:
             from merger.checking.cluster import connect
             from merger.checking.parallel.remote import Remote

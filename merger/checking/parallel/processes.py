@@ -22,6 +22,7 @@ from merger.frontend.source import InputError
 Deliver = Callable[[bytes | str], None]
 """Gets each message of an executor, on another thread, and at last a text on why it is gone."""
 
+EXECUTOR = "merger.checking.parallel.executor"
 # The module path goes in arguments, since gdb's own Python would obey PYTHONPATH too.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from {} import main; main(*{!r})"
 
@@ -79,11 +80,13 @@ class Sweeper:
 
 
 class Process:
-    def __init__(self, sweeper: Sweeper, deliver: Deliver) -> None:
+    """Runs the `main` of `module`."""
+
+    def __init__(self, module: str, sweeper: Sweeper, deliver: Deliver) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=sweeper.folder))
         with open(self._folder / "stderr", "wb") as errors:
             self._process, self._connection = start(
-                "merger.checking.parallel.executor",
+                module,
                 stdout=errors,
                 stderr=errors,
                 env={**os.environ, "TMPDIR": str(self._folder)},

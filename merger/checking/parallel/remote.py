@@ -13,7 +13,7 @@ from uuid import uuid4
 
 import distributed
 
-from merger.checking.parallel.processes import Deliver, Process, Sweeper
+from merger.checking.parallel.processes import EXECUTOR, Deliver, Process, Sweeper
 
 _BEAT_SECONDS = 0.5
 _SILENT_SECONDS = 60.0
@@ -71,7 +71,10 @@ def relay(name: str) -> None:
         if pipe.read() != _GREETING:  # the greeting was taken by an earlier attempt
             return
         writer = threading.Thread(target=pipe.write, args=(lambda: True,), daemon=True)
-        with closing(Sweeper()) as sweeper, closing(Process(sweeper, pipe.outbox.put)) as process:
+        with (
+            closing(Sweeper()) as sweeper,
+            closing(Process(EXECUTOR, sweeper, pipe.outbox.put)) as process,
+        ):
             writer.start()
             heard = time.monotonic()
             while _is_wanted(worker, name) and time.monotonic() < heard + _SILENT_SECONDS:

@@ -2,111 +2,153 @@
 
 from __future__ import annotations
 
-import math
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import replace
-from functools import partial
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
-from merger.checking.python.entry import EntryRefused, search_entry
-from merger.checking.python.session import open_session
-from merger.checking.running import (
-    RESULTS_GRACE,
-    Check,
-    Explored,
-    OnProgress,
-    Unsearched,
-)
-from merger.debugger.limits import Overtime, alarm
+from merger.checking.python.ledger import Ledger
+from merger.checking.python.locating import located
+from merger.checking.python.schedule import Schedule, Turn
+from merger.checking.python.session import Imported, imported
+from merger.checking.python.turns import Outcome, Worker
+from merger.checking.report import Seconds
+from merger.checking.results import Results
+from merger.checking.running import RESULTS_GRACE, Check, Explored, OnProgress, Unsearched
+from merger.debugger.limits import Overtime
 from merger.debugger.tools import scratch_folder
-from merger.findings.finding import Call
 from merger.frontend.source import InputError
-from merger.python.settings import Settings
 from merger.python.target import PythonTarget
 from merger.solver.backend import preload
+
+if TYPE_CHECKING:
+    from merger.checking.python.crew import Crew
 
 _SHARE_FOR_TESTS, _MOST_FOR_TESTS = 0.1, 6.0
 """What is kept back, as a share and in seconds, to find out what tests can rely on."""
 _BOUNDS = "max_length", "max_char", "max_int_bits", "arg_count"
-_LEAST_SHARE = 0.25
-"""In seconds. With less, no entry of a large package would come to anything."""
+_ALONE_SECONDS = 1.0
+"""A check that ends sooner is not worth more processes."""
+_POLL_SECONDS = 0.02
 
 
 def explore(
     target: str, options: Options, progress: OnProgress | None, keep_tree: bool = False
 ) -> Explored[PythonTarget]:
-    """Each entry gets an equal share of the time that is left, unless that is too little to use."""
     check = Check(options, progress, keep_tree)
-    reasons, calls, last = [], list[Call](), None
+    target = located(target, options.python)
+    bounds = {name: getattr(options, name) for name in _BOUNDS}
     late = f"the time limit of {options.time_limit:g} s was reached"
-    reserve = min(_SHARE_FOR_TESTS * options.time_limit, _MOST_FOR_TESTS) * options.keep_calls
-    report = partial(check.report, ("exceptions",), {n: getattr(options, n) for n in _BOUNDS})
-    with (
-        deep_recursion(),
-        scratch_folder() as scratch,
-        open_session(target, options, folder=scratch) as (session, user_paths),
-        ExitStack() as stack,
-    ):
-        preload()
+    with deep_recursion(), scratch_folder() as scratch, ExitStack() as stack:
         try:
-            with alarm(check.deadline + RESULTS_GRACE):
-                entries = session.wait_until_ready(math.inf)
+            importing = imported(
+                target, options, check.deadline + RESULTS_GRACE, (), scratch, preload
+            )
+            found = stack.enter_context(importing)
         except Overtime:
             check.timed_out = True
-            raise Unsearched(report([f"{late} while importing the target"])) from None
-        make: Callable[..., PythonTarget] = partial(
-            PythonTarget, settings=options.subset(Settings), user_paths=user_paths
-        )
-        pool = None
-        if check.is_parallel:
-            from merger.checking.parallel.pool import executor_pool
-            from merger.checking.python.shared import PythonProject, SharedPython, sources_of
+            reason = f"{late} while importing the target"
+            raise Unsearched(check.report(("exceptions",), bounds, [reason])) from None
+        dealer = _Dealer(check, target, found, options, scratch, stack)
+        dealer.run()
+    report, last = dealer.ledger.report(bounds, late), dealer.worker.last
+    if last:
+        return Explored(report, last.target, last.search)
+    if dealer.ledger.has_searched or report.timed_out or report.interrupted:
+        raise Unsearched(report)
+    reasons = report.incomplete_because
+    raise InputError(
+        reasons[0] if reasons else f"{target} has no public function; is it a --script?"
+    )
 
-            project = PythonProject.of(target, session, entries)
-            make = partial(
-                SharedPython,
-                options=options,
-                user_paths=user_paths,
-                sources=sources_of(session, options),
-            )
+
+class _Dealer:
+    """This process searches entries too, and serves its crew between two steps.
+
+    Several jobs take an entry each where there are more entries than jobs. Otherwise, and where a
+    count has to be met exactly, they share the search of one entry after another.
+    """
+
+    def __init__(
+        self,
+        check: Check,
+        target: str,
+        found: Imported,
+        options: Options,
+        scratch: Path,
+        stack: ExitStack,
+    ) -> None:
+        self._check, self._target, self._found, self._options = check, target, found, options
+        self._scratch, self._stack = scratch, stack
+        entries, is_counted = len(found.entries), bool(options.max_paths or options.max_findings)
+        pool = None
+        if check.is_parallel and (options.scheduler or is_counted or entries <= options.jobs):
+            from merger.checking.parallel.pool import executor_pool
+            from merger.checking.python.shared import PythonProject
+
+            project = PythonProject.of(target, found)
             pool = stack.enter_context(executor_pool(project, options, scratch))
-        for done, entry in enumerate(entries):
-            if check.interrupted:
-                break
-            name = entry.name if len(entries) > 1 else ""
-            left = check.deadline - reserve - time.monotonic()
-            share = max(left / (len(entries) - done), _LEAST_SHARE)
-            try:
-                if done and left < 0:
-                    raise Overtime
-                last = search_entry(
-                    check,
-                    session,
-                    entry,
-                    options,
-                    make,
-                    name=name,
-                    seconds=share,
-                    pool=pool,
-                    number=done,
-                )
-            except Overtime:
-                check.timed_out, more = True, len(entries) - done - 1
-                reasons.append(f"{late} before {entry.name}{f' and {more} more' * bool(more)}")
-                break
-            except EntryRefused as refusal:
-                reasons.append(f"{name} was not checked: {refusal}" if name else str(refusal))
-                continue
-            calls += last.calls
-        copied = session.copied
-    calls = [replace(call, copied=copied) for call in calls]
-    if last is None and check.timed_out:
-        raise Unsearched(report(reasons))
-    if last is None:
-        raise InputError(
-            reasons[0] if reasons else f"{target} has no public function; is it a --script?"
-        )
-    return Explored(report(reasons, calls), last.target, last.search)
+        wanted = options.jobs if check.is_parallel else options.cores
+        self._size = 1 if pool or is_counted else max(1, min(wanted, entries))
+        self._schedule = Schedule(entries, self._size, repeats=not (pool or options.max_paths))
+        self.ledger, self.worker = Ledger(check, found), Worker(check, found, options, pool)
+        reserve = min(_SHARE_FOR_TESTS * options.time_limit, _MOST_FOR_TESTS) * options.keep_calls
+        self._end = check.deadline - reserve
+        self._crew: Crew | None = None
+        self._serve_at = time.monotonic() + _ALONE_SECONDS
+        check.entries = 0, entries
+
+    def run(self) -> None:
+        """The first entry gets a turn even if the import has used up the time."""
+        check = self._check
+        turn = self._schedule.next(max(self._end - time.monotonic(), _POLL_SECONDS))
+        try:
+            while turn or self._is_crew_busy:
+                if not turn:
+                    self._wait()
+                elif outcome := self.worker.take(turn, self._serve):
+                    self._enter(outcome)
+                if check.interrupted or check.stopped:
+                    return
+                self._serve()
+                turn = self._deal()
+        except KeyboardInterrupt:
+            check.interrupted = True
+            check.add_reason("the search was interrupted")
+
+    @property
+    def _is_crew_busy(self) -> bool:
+        is_late = time.monotonic() > self._check.deadline + RESULTS_GRACE
+        return bool(self._crew and self._crew.busy and not is_late)
+
+    def _deal(self) -> Turn | None:
+        return self._schedule.next(self._end - time.monotonic())
+
+    def _enter(self, outcome: Outcome) -> None:
+        self.ledger.enter(outcome)
+        if outcome.timed_out:
+            self._schedule.unfinished(outcome.turn)
+
+    def _wait(self) -> None:
+        started = time.monotonic()
+        self._serve(_POLL_SECONDS * 5)
+        self._check.absorb(Results(seconds=Seconds(explore=time.monotonic() - started)))
+        self._check.show_progress(self._check.results.tally)
+
+    def _serve(self, seconds: float = 0) -> None:
+        if self._size == 1 or (not seconds and time.monotonic() < self._serve_at):
+            return
+        self._serve_at = time.monotonic() + _POLL_SECONDS
+        if not self._crew and self._schedule.waiting:
+            from merger.checking.python.crew import Brief, Crew
+
+            found, size = self._found, min(self._size - 1, self._schedule.waiting)
+            brief = Brief(
+                self._target, self._options, found.left_out, self._check.deadline, found.outline
+            )
+            crew = Crew(size, brief, self._scratch, self._deal)
+            self._crew = self._stack.enter_context(closing(crew))
+        for outcome in self._crew.outcomes(seconds) if self._crew else ():
+            self._enter(outcome)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 import time
+from contextlib import ExitStack
 
 from merger.checking.options import Options
-from merger.checking.python.session import open_session
+from merger.checking.python.session import imported
+from merger.debugger.limits import Overtime
 from merger.findings.finding import Finding, Frame
 from merger.frontend.python.roles import address_variables
+from merger.frontend.source import InputError
 from merger.python.spec.replay import attempt
 from merger.python.target import finding_of
 
@@ -21,8 +24,13 @@ def replay(target: str, options: Options, finding: Finding) -> tuple[bool, str, 
     if _opens_stand_in_database(code):
         database = {"roles": {}, "variables": address_variables(target.rpartition(":")[0])}
     result = False, "the target has no entry to replay it in", ""
-    with open_session(target, options, database) as (session, user_paths):
-        entries = session.wait_until_ready(time.monotonic() + seconds)
+    with ExitStack() as stack:
+        try:
+            importing = imported(target, options, time.monotonic() + seconds, database=database)
+            found = stack.enter_context(importing)
+        except Overtime:
+            raise InputError("importing the target takes longer than the time limit") from None
+        session, user_paths, entries = found.session, found.user_paths, found.entries
         for entry in {entry.file: entry for entry in entries}.values():
             session.prepare(entry)
             if finding.rule:

@@ -15,7 +15,7 @@ from typing import Any
 from merger.checking.options import Options
 from merger.checking.parallel.relocation import Relocation
 from merger.checking.parallel.subject import Shared
-from merger.checking.python.session import open_session
+from merger.checking.python.session import Imported, imported
 from merger.debugger.python.session import Entry, Prefix, Session
 from merger.engine.parallel.shared import Bug
 from merger.findings.finding import Finding
@@ -101,12 +101,13 @@ class PythonProject:
     modules: tuple[tuple[str, str], ...]
     """The file of each entry, and the folder from which it is imported."""
     own_files: tuple[str, ...]
+    left_out: frozenset[str] = frozenset()
 
     @staticmethod
-    def of(target: str, session: Session, entries: Sequence[Entry]) -> PythonProject:
-        own = (session.files[index] for index in session.own_files)
-        modules = dict.fromkeys((entry.file, entry.root) for entry in entries)
-        return PythonProject(target, tuple(modules), tuple(filter(os.path.isfile, own)))
+    def of(target: str, found: Imported) -> PythonProject:
+        own = (found.session.files[index] for index in found.session.own_files)
+        modules = tuple(dict.fromkeys((entry.file, entry.root) for entry in found.entries))
+        return PythonProject(target, modules, tuple(filter(os.path.isfile, own)), found.left_out)
 
     def files(self, options: Options) -> set[str]:
         """Its own modules, those beside it, and all of its package. A worker needs the rest."""
@@ -125,9 +126,14 @@ class PythonProject:
     @contextmanager
     def open(self, options: Options, relocation: Relocation) -> Iterator[Callable[[int], Shared]]:
         target = relocation.root * self.target.startswith("/") + self.target
-        with open_session(target, options) as (session, user_paths):
-            preload()
-            entries, prepared = session.wait_until_ready(math.inf), 0
+        left_out = [relocation.root * file.startswith("/") + file for file in self.left_out]
+        with imported(target, options, math.inf, left_out, waiting=preload) as found:
+            session, user_paths, entries, prepared = (
+                found.session,
+                found.user_paths,
+                found.entries,
+                0,
+            )
             sources = sources_of(session, options)
 
             def target_of(number: int) -> Shared:

@@ -73,6 +73,8 @@ def _cases(report: Report, group: str, replays: Sequence[Sequence[str]]) -> Iter
         yield of(finding, "failure", finding.message or finding.kind, replay)
     for finding in report.unproved:
         yield of(finding, "skipped", f"unproved: {finding.unproved}")
+    for finding in report.doubtful:
+        yield of(finding, "skipped", f"doubtful: {finding.doubt}")
     for finding in report.unconfirmed:
         yield of(finding, "skipped", f"unconfirmed: {finding.confirmation}")
     for finding in report.suppressed:

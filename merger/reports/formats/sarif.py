@@ -82,7 +82,7 @@ class _Log:
         self._lines = cache(source_lines)
         self._seen: Counter[str] = Counter()
         self._rules = {kind: {KINDS[kind].cwe} for kind in report.checks if kind in KINDS}
-        for finding in *report.findings, *self._suppressed, *report.unproved:
+        for finding in *report.findings, *self._suppressed, *report.unproved, *report.doubtful:
             self._rules.setdefault(finding.kind, set()).update(filter(None, [finding.cwe]))
 
     def whole(self, replays: Sequence[Sequence[str]]) -> _Object:
@@ -94,7 +94,8 @@ class _Log:
         ]
         # SARIF's `open` says that the tool lacks the information to decide, and has no level.
         results += [
-            self._result(each, ()) | {"kind": "open", "level": "none"} for each in report.unproved
+            self._result(each, ()) | {"kind": "open", "level": "none"}
+            for each in (*report.unproved, *report.doubtful)
         ]
         cwes = sorted({cwe for cwes in self._rules.values() for cwe in cwes})
         taxa = [{"id": str(cwe), "helpUri": _CWE_PAGE.format(cwe)} for cwe in cwes]
@@ -160,6 +161,7 @@ class _Log:
         what = finding.message or finding.kind
         given = {"call": [finding.call] if finding.call else []} | input_fields(finding.input)
         given |= {"unproved": [finding.unproved]} if finding.unproved else {}
+        given |= {"doubt": [finding.doubt]} if finding.doubt else {}
         lines = [f"{label}: {text}" for label, texts in given.items() for text in texts]
         place = self._location(finding.file, finding.line, finding.column, finding.function)
         flow = [

@@ -29,6 +29,7 @@ from merger.reports.html.source import Sources
 from merger.reports.html.tree import trees, trunk
 from merger.reports.terminal import summary
 from merger.reports.terminal.diagnostics import input_fields
+from merger.reports.terminal.entries import endings_in, rows_of
 from merger.reports.terminal.layout import abridged
 
 if TYPE_CHECKING:
@@ -115,6 +116,8 @@ def write(
         report=report,
         reasons=abridged(report.incomplete_because, _MOST_REASONS, "reason"),
         summary=summary,
+        entry_rows=(rows := rows_of(report.entries)),
+        endings=endings_in(rows),
         cards=shown,
         all_cards=len(cards),
         # Several entries of a module may come to one finding, each with an input of its own.
@@ -136,6 +139,7 @@ def _cards(report: Report, replays: Replays) -> Iterator[Card]:
     listed = [
         *((finding, "confirmed") for finding in report.findings),
         *((finding, "unproved") for finding in report.unproved),
+        *((finding, "doubtful") for finding in report.doubtful),
         *((finding, "unconfirmed") for finding in report.unconfirmed),
         *((finding, "suppressed") for finding in report.suppressed),
     ]

@@ -21,14 +21,15 @@ from merger.reports.terminal.layout import (
 )
 
 _MOST_LINES, _MOST_CODE_LINES, _MOST_BYTES = 11, 41, 256  # a finding should fit on a screen
+_MOST_DOUBTFUL = 20
 _IN_THE_CALL = "__merger_argument"
 
 
 def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Line]:
     """The lines for one finding or unconfirmed candidate, ending with an empty one."""
     label, style = ("error", BAD) if finding.confirmed else ("unconfirmed", DOUBTFUL)
-    if finding.confirmed and finding.unproved:
-        label, style = "unproved", DOUBTFUL
+    if finding.confirmed and not finding.counts:
+        label, style = "unproved" if finding.unproved else "doubtful", DOUBTFUL
     message = f": {finding.message}" if finding.message else ""
     calls = [f"{frame.function} at {frame.file}:{frame.line}" for frame in finding.stack]
     events = [e.words + f" at {e.file}:{e.line}" * bool(e.line) for e in finding.sequence]
@@ -42,6 +43,7 @@ def diagnostic(finding: Finding, replay_command: Sequence[str] = ()) -> list[Lin
         *(each for part, texts in given.items() for each in field(part, texts)),
         *field("confirmed" if finding.confirmed else "unconfirmed", [finding.confirmation]),
         *field("unproved", [finding.unproved] if finding.unproved else []),
+        *field("doubt", [finding.doubt] if finding.doubt else []),
     ]
     if replay_command:
         lines += field("replay", [" ".join(map(shell_word, replay_command))])
@@ -57,6 +59,26 @@ def candidates(unconfirmed: Sequence[Finding], unproved: Sequence[Finding] = ())
         if listed:
             lines += [line((f"{heading} and do not count as findings.", DOUBTFUL)), line()]
             lines += (each for candidate in listed for each in diagnostic(candidate))
+    return lines
+
+
+def doubtful(findings: Sequence[Finding]) -> list[Line]:
+    """In brief, since a package has many and most are no bugs."""
+    if not findings:
+        return []
+    heading = "Doubtful candidates: these are raised, but may be no bugs, and do not count."
+    lines = [line((heading, DOUBTFUL)), line()]
+    for finding in findings[:_MOST_DOUBTFUL]:
+        message = f": {finding.message}" if finding.message else ""
+        lines += [
+            line((f"doubtful[{finding.kind}]", DOUBTFUL), message),
+            *field("at", [f"{finding.file}:{finding.line}:{finding.column}"]),
+            *field("input", input_fields(finding.input).get("input", [])),
+            *field("doubt", [finding.doubt]),
+            line(),
+        ]
+    if more := len(findings[_MOST_DOUBTFUL:]):
+        lines += [line(f"... and {more:,} more; --format json lists them all"), line()]
     return lines
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.live import Live
@@ -18,34 +18,53 @@ from merger.reports.terminal.streams import abandon
 _SECONDS_BETWEEN_UPDATES = 0.1
 
 
-@contextmanager
-def live_progress(time_limit: float) -> Iterator[Callable[[Progress], None]]:
-    """Gives the callback for `check`. Only for use when stderr is a terminal."""
-    live = Live(
-        Text("building", MARGIN),
-        console=console_for(stderr=True),
-        transient=True,
-        # A refresh thread could run the garbage collector, and so free z3 terms, in mid-query.
-        auto_refresh=False,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-    shown_at, shown_findings = -math.inf, 0
+class ProgressLine:
+    """The callback for `check`."""
 
-    def update(state: Progress) -> None:
-        nonlocal shown_at, shown_findings
-        if state.seconds - shown_at >= _SECONDS_BETWEEN_UPDATES or state.findings != shown_findings:
-            shown_at, shown_findings = state.seconds, state.findings
+    def __init__(self, time_limit: float) -> None:
+        self._time_limit, self._shown_at, self._shown_findings = time_limit, -math.inf, 0
+        self._live = Live(
+            Text("building", MARGIN),
+            console=console_for(stderr=True),
+            transient=True,
+            # A refresh thread could run the garbage collector, and so free z3 terms, in mid-query.
+            auto_refresh=False,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+
+    def __call__(self, state: Progress) -> None:
+        is_due = state.seconds - self._shown_at >= _SECONDS_BETWEEN_UPDATES
+        if is_due or state.findings != self._shown_findings:
+            self._shown_at, self._shown_findings = state.seconds, state.findings
             with _surviving_hang_up():
-                live.update(_status(state, time_limit), refresh=True)
+                self._live.update(_status(state, self._time_limit), refresh=True)
 
+    def start(self) -> None:
+        with _surviving_hang_up():
+            self._live.start(refresh=True)
+
+    def stop(self) -> None:
+        with _surviving_hang_up():
+            self._live.stop()
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        """For other output to the terminal."""
+        self.stop()
+        yield
+        self.start()
+
+
+@contextmanager
+def live_progress(time_limit: float) -> Iterator[ProgressLine]:
+    """Only for use when stderr is a terminal."""
+    progress = ProgressLine(time_limit)
     try:
-        with _surviving_hang_up():
-            live.start(refresh=True)
-        yield update
+        progress.start()
+        yield progress
     finally:
-        with _surviving_hang_up():
-            live.stop()
+        progress.stop()
 
 
 @contextmanager
@@ -63,6 +82,7 @@ def _status(state: Progress, time_limit: float) -> Text:
     status = line(
         ("searching", MARGIN),
         f" {state.seconds:.1f}{limit} s, ",
+        f"{state.entries_done:,}/{state.entries:,} entries, " if state.entries > 1 else "",
         (counted(state.findings, "finding"), BAD if state.findings else ""),
         rate or f", {counted(state.paths.total, 'path')} ({state.paths.merged:,} merged)",
         f", {state.branches.covered:,}/{state.branches.total:,} branches",

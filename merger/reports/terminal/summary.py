@@ -95,6 +95,8 @@ def _verdict(report: Report) -> Line:
     found = counted(len(report.findings), "finding") if report.findings else "no findings"
     if report.unproved:
         found += f", {counted(len(report.unproved), 'unproved candidate')}"
+    if report.doubtful:
+        found += f", {counted(len(report.doubtful), 'doubtful candidate')}"
     if report.unconfirmed:
         found += f", {counted(len(report.unconfirmed), 'unconfirmed candidate')}"
     if report.suppressed:

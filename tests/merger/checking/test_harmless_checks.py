@@ -185,10 +185,10 @@ def test_a_finding_is_saved_before_the_search_ends(project):
         if list(project.glob("out/*.json")):
             raise KeyboardInterrupt
 
-    with saving(["early.py"], Options(), project / "out") as files_of:
+    with saving(["early.py"], Options(), project / "out") as saver:
         report = check("early.py", progress=stop_once_saved)
         assert report.interrupted
-        assert files_of(report) == list(project.glob("out/*.json"))
+        assert saver.files_of(report) == list(project.glob("out/*.json"))
 
 
 def test_one_endless_step_ends_at_the_time_limit(project, monkeypatch):

@@ -65,7 +65,7 @@ class TestUsage:
     def test_the_language_follows_from_the_target(self):
         for target in ("shop.py", "gone.py", "shop.py:share", "a:b/c.py:Cart.add", "."):
             assert language_of([target]) == "Python"
-        for target in ("a.c", "x.py:y/a.c", "a.python"):
+        for target in ("a.c", "x.py:y/a.c", "a-b.python"):
             assert language_of([target]) == "C"
 
     def test_the_api_refuses_options_of_the_other_language(self):
