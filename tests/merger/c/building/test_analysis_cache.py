@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from uuid import uuid4
 
 _CHECK = """import sys
 from merger.cli.main import main
@@ -22,8 +23,10 @@ int main(void) {{
 
 
 def test_a_repeated_check_skips_the_analysis_and_a_changed_one_does_not(tmp_path):
+    program = f"{_PROGRAM} int new_to_the_cache_{uuid4().hex};"
+
     def check(comment, *flags):
-        (tmp_path / "main.c").write_text(_PROGRAM.replace("COMMENT", comment))
+        (tmp_path / "main.c").write_text(program.replace("COMMENT", comment))
         command = [sys.executable, "-c", _CHECK, *flags]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         report = json.loads(done.stdout)
