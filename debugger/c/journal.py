@@ -38,7 +38,9 @@ class Journal:
         self._words = memoryview(self._bytes).cast("Q")
         self._taken = 0
 
-    def prepare(self, given: Given, skip: int, unwritten: int = 0) -> None:
+    def prepare(
+        self, given: Given, skip: int, unwritten: int = 0, joins: bool = False, lists: bool = False
+    ) -> None:
         """Sets the next run's input, and how many events it passes before it records."""
         given.write(self._folder, self._name)
         words, values = self._words, given.values
@@ -46,6 +48,7 @@ class Journal:
             words[index] = value
         words[Control.VALUE_COUNT], words[Control.SKIP] = len(values), skip
         words[Control.PAUSE_AT], words[Control.UNWRITTEN] = _FIRST_PAUSE, unwritten
+        words[Control.JOINS], words[Control.LISTS] = joins, lists
         words[Control.USED] = self._taken = 0
 
     def take(self) -> Iterator[Raw]:

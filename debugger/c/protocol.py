@@ -18,6 +18,8 @@ class Control(IntEnum):
     PAUSE_AT = 2
     VALUE_COUNT = 3
     UNWRITTEN = 4  # each byte of a variable or a block that the program has not set
+    JOINS = 5  # whether the entrances and outlets of regions are events
+    LISTS = 6  # whether the run lists its objects when it has repeated the prefix
 
 
 class Area(IntEnum):
@@ -39,10 +41,12 @@ class Tag(IntEnum):
     NOTE = 5
     GAVE_UP = 6
     FAULT = 7
+    LISTED = 8  # code: where the object was allocated
+    LIST_END = 9
 
 
 class Entry(IntEnum):
-    """The kinds of entry in the table of tracepoints, and two flags."""
+    """The kinds of entry in the table of tracepoints, and three flags."""
 
     PLAIN = 0
     DECISION = 1  # its first item is the condition
@@ -50,6 +54,7 @@ class Entry(IntEnum):
     COMPARISON = 3  # of two items, or of one with a constant in two words
     KEYED = 4
     LAST = 8  # of those that one call writes
+    OF_REGION = 16
 
 
 class Item(IntEnum):

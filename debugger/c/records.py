@@ -10,6 +10,7 @@ from typing import NamedTuple
 from merger.debugger.c.protocol import Note, Status
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Checkpoint, Plan, Site
+from merger.frontend.c.analysis.regions import Entrance
 
 
 class Pointer(NamedTuple):
@@ -42,12 +43,30 @@ class Snapshot(NamedTuple):
     unset: bytes
 
 
+def snapshot_of(words: list[int], size: int) -> Snapshot:
+    both = array("Q", words).tobytes()
+    return Snapshot(both[:size], both[len(both) // 2 :][:size])
+
+
+class Passage(NamedTuple):
+    """A run has `entered` a joined region, and may take any way to its outlet."""
+
+    entered: Prefix
+    outlet: Site
+    depth: int
+
+    def ends_at(self, event: Event) -> bool:
+        return event.site is self.outlet and event.frame.depth == self.depth
+
+
 class Prefix(NamedTuple):
-    """A run's first `events` events, their hash, and the site of the last."""
+    """A run's first `events` events, their hash, and the site of the last. If there is a `passage`,
+    they are counted from its outlet."""
 
     events: int = 0
     trail: int = 0
     last: Site | None = None
+    passage: Passage | None = None
 
 
 @dataclass(eq=False, frozen=True, slots=True)
@@ -116,11 +135,28 @@ class Strayed:
 Record = Event | Covered | Noted | Fault | Ended | Hung | Strayed
 
 
+class Listed(NamedTuple):
+    """A live object or a function. `words` has its contents, unless it is too large."""
+
+    pointer: Pointer
+    address: int
+    words: list[int]
+
+
+class Listing(NamedTuple):
+    """A run's memory at one event. `stack` is what `ir.Reserve` counts."""
+
+    objects: list[Listed]
+    stack: int
+    stdout: int
+    stderr: int
+
+
 def is_keyed(site: Site, plan: Plan) -> bool:
     """Whether the site's events begin with its key and its highest loop count."""
     if effects := plan.aliases.effects.get(site.step):
         return effects.always_traced
-    return isinstance(site.step, ir.Branch | Checkpoint)
+    return isinstance(site.step, ir.Branch | Checkpoint | Entrance)
 
 
 def recorded_operands(site: Site) -> dict[int, ir.Operand]:
@@ -224,7 +260,6 @@ class Format:
             size = words[at] if words[at] >> 63 == 0 else None
             end = at + 1 + 2 * (((size or 0) + 7) // 8)
             if index == wanted and size is not None:
-                both = array("Q", words[at + 1 : end]).tobytes()
-                return Snapshot(both[:size], both[len(both) // 2 :][:size])
+                return snapshot_of(words[at + 1 : end], size)
             at = end
         return None

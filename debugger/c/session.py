@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from merger.debugger.c.build import Executable
 from merger.debugger.c.given import Given
 from merger.debugger.c.journal import Journal, Raw, fault_from
 from merger.debugger.c.printing.printer import side_label
-from merger.debugger.c.protocol import TRAIL_FACTOR, Note, Tag
+from merger.debugger.c.protocol import TRAIL_FACTOR, Note, Status, Tag
 from merger.debugger.c.records import (
     Activation,
     Covered,
     Ended,
     Event,
+    Fault,
     Hung,
+    Listed,
+    Listing,
     Noted,
+    Pointer,
     Prefix,
     Record,
     Strayed,
@@ -29,12 +33,13 @@ from merger.frontend.c.analysis.plan import Site
 from merger.frontend.source import InputError
 
 _OUTERMOST = Activation(0)
+_MOST_LISTED_WORDS = 1 << 22
 
 
 def extend(prefix: Prefix, site: Site, second: bool) -> Prefix:
     """`prefix` with one more event."""
     trail = (prefix.trail ^ 2 * site.number + second) * TRAIL_FACTOR + 1
-    return Prefix(prefix.events + 1, trail & 0xFFFFFFFFFFFFFFFF, site)
+    return Prefix(prefix.events + 1, trail & 0xFFFFFFFFFFFFFFFF, site, prefix.passage)
 
 
 class Session:
@@ -46,7 +51,7 @@ class Session:
     ) -> None:
         self._gdb, self._sites = gdb, sites
         self.journal = Journal(executable.path.parent, name)
-        self._stepping = bool(executable.stop_labels)
+        self.is_stepping = bool(executable.stop_labels)
         self._merge_locations: set[int] = set()
         self._pending_labels: list[str] = []
         self._records: deque[Raw] = deque()
@@ -54,7 +59,9 @@ class Session:
         self._stopped_in: str | None = None
         self._resumed = False
         self._frames: dict[int, Activation] = {}
-        self._input = Given()
+        self._skipping: Iterator[Record] = iter(())
+        self.given, self._joins, self.events = Given(), False, 0
+        """The last counts all of the run's so far, in joined regions too."""
         self.prefix = Prefix()
         """The events handed out so far, and those skipped before them."""
         self.timeout = 1.0
@@ -76,13 +83,21 @@ class Session:
             self.journal.close()
             raise InputError(f"gdb cannot load the program: {error}") from None
 
-    def start(self, given: Given, prefix: Prefix) -> None:
-        """Begins a run whose records start after `prefix`."""
+    def start(self, given: Given, prefix: Prefix, joins: bool = False) -> None:
+        """Begins a run whose records start after `prefix`. With `joins`, it tells of regions."""
+        later = []
+        while prefix.passage:
+            later.append(prefix)
+            prefix = prefix.passage.entered
+        self.given, self._joins, self._skipping = given, joins, self._skip(later[::-1])
         self._gdb.halt()
+        self.journal.prepare(given, prefix.events, joins=joins)
+        self._restart(prefix)
+
+    def _restart(self, prefix: Prefix) -> None:
         self._gdb.commands([f"-break-insert *{label}" for label in self._pending_labels])
         self._pending_labels.clear()
-        self._input, self.prefix = given, prefix
-        self.journal.prepare(given, prefix.events)
+        self.prefix, self.events = prefix, prefix.events
         self._records.clear()
         self._frames = {0: _OUTERMOST}
         self._end, self._stopped_in, self._resumed = None, None, False
@@ -99,12 +114,34 @@ class Session:
         self._gdb.halt()
 
     def next(self) -> Record:
+        return next(self._skipping, None) or self._read()
+
+    def _skip(self, parts: list[Prefix]) -> Iterator[Record]:
+        """The run cannot know how many events a joined region will take. So it tells of all that
+        follows the first, and the rest of the prefix is read and dropped here."""
+        for part in parts:
+            passage = part.passage
+            while passage or self.prefix.events < part.events:
+                match record := self._read():
+                    case Event() if passage and passage.ends_at(record):
+                        record.before, passage = Prefix(passage=passage), None
+                        self.prefix = extend(record.before, record.site, record.second)
+                        if not part.events:
+                            yield record
+                    case Event() | Fault() | Noted(final=False):
+                        pass
+                    case _:
+                        yield record if isinstance(record, Covered) else Strayed()
+            if part.events and self.prefix.trail != part.trail:
+                yield Strayed()
+
+    def _read(self) -> Record:
         while self._records or self._fetch():
             tag, code, words = raw = self._records.popleft()
             if tag == Tag.EVENT:
                 site, second = self._sites[code >> 1], bool(code & 1)
                 event = Event(site, second, self._frames[words.pop(0)], words, self.prefix)
-                self.prefix = extend(self.prefix, site, second)
+                self.prefix, self.events = extend(self.prefix, site, second), self.events + 1
                 return event
             if tag == Tag.RESULT:
                 continue
@@ -146,13 +183,29 @@ class Session:
         if self.journal.wants_bytes(event.site):
             return event
         self.journal.ask_for_bytes(event.site)
-        self.start(self._input, event.before)
+        self.start(self.given, event.before, self._joins)
         while isinstance(record := self.next(), Covered | Noted):
             pass
         return record if isinstance(record, Event) and record.site is event.site else None
 
+    def listing(self, given: Given, events: int) -> Listing | None:
+        """Repeats so many events of a run that joins. None if it then holds too much."""
+        self._gdb.halt()
+        self.journal.prepare(given, events, joins=True, lists=True)
+        self._restart(Prefix())
+        objects, size = [], 0
+        while size < _MOST_LISTED_WORDS and (self._records or self._fetch()):
+            tag, site, words = self._records.popleft()
+            size += 32 + len(words)
+            if tag == Tag.LIST_END:
+                return Listing(objects, *words)
+            if tag == Tag.LISTED:
+                pointer = Pointer(words[0], 0, words[2], site << 8 | Status.ALIVE)
+                objects.append(Listed(pointer, words[1], words[3:]))
+        return None
+
     def add_merge_location(self, side: int) -> None:
-        if side not in self._merge_locations and self._stepping:
+        if side not in self._merge_locations and self.is_stepping:
             self._pending_labels.append(side_label(side))
         self._merge_locations.add(side)
 
@@ -161,7 +214,7 @@ class Session:
         if side not in self._merge_locations:
             return False
         # The event may have been read before its own stop, or at a pause for a full journal.
-        while self._stepping and self._stopped_in != side_label(side):
+        while self.is_stepping and self._stopped_in != side_label(side):
             if self._stopped_in is not None:
                 self._gdb.resume()
             while (stop := self._gdb.wait(POLL_SECONDS)) is None:

@@ -15,7 +15,7 @@ from merger.engine.cells import Input
 from merger.findings.finding import Value, Witness, as_text
 from merger.frontend.c import ir
 from merger.terms.evaluate import Evaluator, Model
-from merger.terms.term import Term, signed
+from merger.terms.term import TRUE, Term, signed
 
 _FLOAT_CODES = {32: "<f", 64: "<d"}
 _QUESTION = re.compile(r"[a-z-]+ #[0-9]+ [a-z ]+")
@@ -53,6 +53,7 @@ def witness_of(stdin: Stdin, inputs: Sequence[Input], model: Model, trim: bool) 
     """With `trim`, it holds no more than the path has read."""
     value, values = Evaluator(model).value, []
     named: dict[int, list[tuple[bytes, bytes]]] = {ARGUMENT: [], VARIABLE: [], FILE: []}
+    inputs = [item for item in inputs if item.when is TRUE or value(item.when)]
     for item in inputs:
         match item.detail:
             case Drawn(source, term, scalar):

@@ -10,6 +10,7 @@ from merger.c.run import Run, RunStep
 from merger.c.semantics import Semantics
 from merger.c.stdin import Stdin
 from merger.c.step import UNREADABLE, CStep, Unfinished, Unmodelled, place_of
+from merger.c.values import value_of
 from merger.debugger.c import records
 from merger.debugger.c.protocol import Note
 from merger.debugger.c.session import extend
@@ -19,6 +20,7 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis import faults
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.plan import Checkpoint, Handover, Site
+from merger.frontend.c.analysis.regions import Entrance, Outlet
 from merger.terms import operators as op
 
 NOTES = {
@@ -129,8 +131,24 @@ class Interpreter:
                 self._trace.checkpoint(step.event.words[1])
             case Round() as loop:
                 self._begin_round(step, loop)
+            case Entrance():
+                self._trace.come_to(site)
+            case Outlet() if step.resume.passage and not step.resume.events:
+                self._check_results(step)
+            case Outlet():
+                pass
             case _:
                 self._semantics.interpret(step)
+
+    def _check_results(self, step: CStep) -> None:
+        """The run has come through a joined region, and must have what the formula says."""
+        value = self._trace.value
+        for index, variable in enumerate(step.site.operands):
+            held, seen = step.operand(index), value_of(step.seen(index), variable.type.bits)
+            is_address = variable.type.kind != "pointer" and value(held.tag)
+            is_same = all(value(a) == b.low for a, b in zip(held.parts, seen.parts, strict=True))
+            if not (is_same or is_address or value(held.mask)):
+                self._trace.diverge()
 
     def _begin_round(self, step: CStep, loop: Round) -> None:
         slots = (self._run.variables.slot(each, step.event.frame.depth) for each in loop.watched)

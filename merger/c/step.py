@@ -109,6 +109,10 @@ class CStep(ABC):
     def object_bytes(self, index: int, after: bool = False) -> Snapshot | None:
         """All of the object that an operand points into, unless it is too large."""
 
+    def is_standard(self, stream: Value) -> Term:
+        """Whether it is a standard stream, where no run is there to check that."""
+        return FALSE
+
     def seen_pointer(self, index: int) -> Pointer:
         seen = self.seen(index)
         if not isinstance(seen, Pointer):

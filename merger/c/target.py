@@ -36,7 +36,7 @@ from merger.terms.evaluate import Model
 from merger.terms.term import symbols_in
 
 if TYPE_CHECKING:
-    from merger.engine.joining.settling import Joinable
+    from merger.engine.joining.whole import Joinable
 
 
 class CTarget:
@@ -87,7 +87,7 @@ class CTarget:
         self.session.timeout, self.session.poll = trace.timeout, trace.tick
         self.session.extend_timeout = trace.extend_timeout
         prefix = resume if isinstance(resume, Prefix) else Prefix()
-        self.session.start(given_of(witness), prefix)
+        self.session.start(given_of(witness), prefix, trace.joins)
         run = Run(
             self.plan,
             self.variables,

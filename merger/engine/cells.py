@@ -10,7 +10,7 @@ from typing import NamedTuple
 from merger.solver.domains import Reduced
 from merger.terms.ranges import Spans
 from merger.terms.rewrite import fold
-from merger.terms.term import Term
+from merger.terms.term import TRUE, Term
 
 _serials = count()
 
@@ -54,12 +54,14 @@ once, so it may be a generator."""
 
 @dataclass(eq=False, frozen=True)
 class Input:
-    """Symbols that a run has drawn. `detail` tells the target how to force them."""
+    """Symbols that a run has drawn. `detail` tells the target how to force them. Of the runs
+    through a joined region, only those on which `when` holds draw them."""
 
     name: Hashable
     symbols: Sequence[Term]
     detail: object
     preferences: Callable[[], Sequence[Preference]] = tuple
+    when: Term = TRUE
 
 
 class Aim(NamedTuple):

@@ -22,12 +22,20 @@ from merger.engine.target import Target
 from merger.engine.trace import PathEnded, Seed, Trace
 from merger.engine.tree import Node
 from merger.solver.backend import NoModel
+from merger.solver.solver import Solver
 
 
 class Search(Parts):
-    def __init__(self, target: Target, settings: Settings, stopping: Stopping) -> None:
-        goals = Goals(settings.coverage, lambda: target.branch_goals, target.is_checked)
-        super().__init__(settings, goals, target.confirm, stopping)
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        stopping: Stopping,
+        goals: Goals | None = None,
+        solver: Solver | None = None,
+    ) -> None:
+        goals = goals or Goals(settings.coverage, lambda: target.branch_goals, target.is_checked)
+        super().__init__(settings, goals, target.confirm, stopping, solver)
         self.target = target
 
     def run(self, seeds: Sequence[Seed] = ()) -> None:
@@ -85,7 +93,10 @@ class Search(Parts):
             self.frontier.order.entered(node, chosen=True)
             if self.can_subsume(node.model):
                 return self.finish(node)
-        self.execute(Trace(self, seed, depth))
+        self.execute(self.new_trace(seed, depth))
+
+    def new_trace(self, seed: Seed | None, depth: float) -> Trace:
+        return Trace(self, seed, depth)
 
     def execute(self, trace: Trace) -> None:
         """Lines 5 to 15: `trace` interprets each breakpoint location that the run passes, and asks

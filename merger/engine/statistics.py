@@ -20,7 +20,9 @@ class Statistics:
     """Stands in for time, so that a search repeats. Adding a node to the tree is one unit."""
     steps: int = 0
     joined: Collection[Hashable] | None = None
-    """The branches that the latest region has joined, if there is one."""
+    """The branches that have been joined, once joining has begun."""
+    smaller_regions: set[Hashable] = field(default_factory=set)
+    """Those that a path has come to and joined."""
     joining_seconds: float = 0.0
     """Counted, as work is."""
     joined_runs: int = 0

@@ -74,6 +74,8 @@ class Trace:
     `read` gave it since the last decision, and from the step's own inputs."""
 
     step: Step
+    joins = False
+    """Whether the target is to call `come_to`."""
 
     def __init__(
         self,
@@ -292,6 +294,9 @@ class Trace:
             self._merging.rely_on(facts)
             self._search.end_path("merged")
             raise PathEnded
+
+    def come_to(self, region: Hashable) -> None:
+        """The step is the entrance of a region. If that is joined, the run ends here."""
 
     def gap(self, reason: str) -> None:
         """Something happened here that the engine cannot describe."""

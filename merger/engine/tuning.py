@@ -55,6 +55,14 @@ ITERATED_ROUNDS = 2
 CAUTIOUS_WIDENINGS, MOST_WIDENINGS = 6, 12
 """So often an end of a range moves to the next constant in the loop, before it is dropped. The
 second counts rounds, since a wider state may change further cells."""
+LONGEST_NATIVE_LOOP = 8000
+"""The rounds of loops in which nothing is watched. A run is far quicker at those."""
+ROUNDS_ON_A_PATH, MOST_STEPS_ON_A_PATH, MOST_EFFORT_ON_A_PATH = 128, 200_000, 8_000_000
+"""For a region that a path has come to. Each path pays again, so a larger one is split."""
+MOST_DECLINED = 3
+"""A region is split when a side exit has kept it from being joined so many times more than not."""
+FEW_JOINED_PATHS = 64
+"""With more, the search that joins regions is unlikely to end before the other."""
 RANDOM_TRIALS = 2
 """A model checks only what the formula allows. These runs also check some of what it rules out."""
 MOST_JOINED_BRANCHES = 499

@@ -18,6 +18,7 @@ from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.cfg import steps_in
 from merger.frontend.c.analysis.faults import OVERLAP, READ, WRITE, call_fits
 from merger.frontend.c.analysis.plan import Plan, Site
+from merger.frontend.c.analysis.regions import Entrance, Outlet
 from merger.frontend.c.library.aliases import plain_name
 
 _FIRST_CHECKPOINT = 16
@@ -59,6 +60,10 @@ class Printer:
         for site in plan.sites:
             if site.traced or plan.reports_return(site):
                 self._traced[site.function].append(site)
+        self._marks: dict[tuple[type, ir.Block], list[Site]] = defaultdict(list)
+        for site in () if labels else (*plan.regions, *plan.regions.values()):
+            assert isinstance(site.step, Entrance | Outlet)
+            self._marks[type(site.step), site.step.block].append(site)
         self._held: dict[ir.Operand, str] = {}
         """The names of what the present function's tracepoints read."""
         self._spares: dict[ir.Variable, ir.Variable] = {}
@@ -149,6 +154,7 @@ class Printer:
             yield f"if (frame.caller->site & 1) {{ {self._tracepoint(from_library)} }}"
         for block in function.blocks:
             yield f"{self._names[block]}:;"
+            yield from map(self._event, self._marks.get((Outlet, block), ()))
             if (site := self._plan.rounds.get(block)) and isinstance(site.step, Round):
                 yield f"{self._names[_COUNT]} = counts[{site.step.depth}];"
                 yield self._trace.event(site, [_COUNT])
@@ -158,6 +164,7 @@ class Printer:
                         yield f"roots[{index}] = (ptr)(u64){self._names[root]};"
                     yield f"frame.root_count = {len(roots[step])};"
                 yield self._step(self._plan.site_of[step], step)
+            yield from map(self._event, self._marks.get((Entrance, block), ()))
             yield self._terminator(function, block)
         yield "}"
 

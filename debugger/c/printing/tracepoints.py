@@ -18,6 +18,7 @@ from merger.debugger.c.printing.syntax import string, type_of
 from merger.debugger.c.protocol import Entry, Item
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.plan import Plan, Site
+from merger.frontend.c.analysis.regions import Entrance, Outlet
 
 _LONG_DOUBLE_BYTES = 10 if os.uname().machine == "x86_64" else 16
 
@@ -56,8 +57,9 @@ class Tracepoints:
         """`more` follows the operands. Under `labels`, it returns the text that stops there."""
         operands = [*records.recorded_operands(site).values(), *more]
         kind = Entry.DECISION if isinstance(site.step, ir.Branch) else Entry.PLAIN
-        keyed = Entry.KEYED * records.is_keyed(site, self._plan)
-        self._add(kind | keyed, 2 * site.number + second, self._items(site, operands))
+        flags = Entry.KEYED * records.is_keyed(site, self._plan)
+        flags |= Entry.OF_REGION * isinstance(site.step, Entrance | Outlet)
+        self._add(kind | flags, 2 * site.number + second, self._items(site, operands))
         if not self._labels:
             return ""
         self.stop_labels.append(f"m_stop_{len(self.stop_labels)}")

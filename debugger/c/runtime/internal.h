@@ -20,6 +20,7 @@ void m_begin(u32 tag, u32 code);
 int m_event(u32 code);
 void m_put(u64 word);
 void m_put_bytes(const void *bytes, u64 size);
+void m_put_contents(ptr bytes, u64 size); /* and their masks */
 void m_put_pointer(ptr pointer);
 void m_put_key(void);
 void m_put_object(ptr pointer, u32 site);
@@ -27,7 +28,10 @@ void m_commit(void);
 struct m_place m_locate(ptr pointer);
 ptr m_allocate(u64 size, int fresh); /* a fresh block is uninitialised; NULL if it is too large */
 struct m_frame *m_user_frame(void); /* the innermost that is not hidden, or else the innermost */
+void m_each_object(int on_heap, void (*visit)(struct m_object *)); /* that is alive */
 void m_find_leaks(void);
+void m_list_objects(void);
+extern int m_joins;
 void m_read_masks(ptr masks, ptr source, u64 size);
 u64 m_initialised(ptr pointer, u64 size); /* how many of these bytes are, before one that is not */
 void m_check_freeable(ptr pointer);

@@ -11,6 +11,7 @@ static u64 *control, *journal;
 static u64 events, trail, record, end, values_given;
 static int standalone, recording, is_in_handler;
 u64 m_unwritten;
+int m_joins;
 const char *m_stdin_path;
 
 /* gdb keeps a breakpoint here. The driver empties the journal before it lets the run go on. */
@@ -42,6 +43,8 @@ void m_commit(void) {
 static void start_recording(void) {
     recording = 1;
     m_begin(M_RESUMED, 0), m_put(trail), m_commit();
+    if (control[M_LISTS])
+        m_list_objects();
 }
 
 /* Opens a record, unless the run is still repeating a known prefix. The prefix is only hashed, so
@@ -59,6 +62,11 @@ int m_event(u32 code) {
     return 1;
 }
 
+void m_put_contents(ptr bytes, u64 size) {
+    m_put_bytes(bytes, size), m_read_masks((ptr)(journal + end), bytes, size);
+    end += (size + 7) / 8;
+}
+
 /* The bytes of an object, at the sites where the driver has asked for them. */
 void m_put_object(ptr pointer, u32 site) {
     if (!shared[M_WANTS_BYTES + site])
@@ -67,9 +75,7 @@ void m_put_object(ptr pointer, u32 site) {
     int fits = object && object->size <= M_LARGEST_COPY && 8 * end < (M_FILE_SIZE - M_JOURNAL) / 2;
     if (!fits || object->status != M_ALIVE)
         return m_put(-1);
-    m_put(object->size), m_put_bytes((ptr)object + object->start, object->size);
-    m_read_masks((ptr)(journal + end), (ptr)object + object->start, object->size);
-    end += (object->size + 7ul) / 8;
+    m_put(object->size), m_put_contents((ptr)object + object->start, object->size);
 }
 
 void m_cover(u32 side) {
@@ -165,7 +171,7 @@ int main(int argc, char **argv) {
     if (shared == MAP_FAILED)
         return perror("journal"), 97;
     control = (u64 *)shared, journal = (u64 *)(shared + M_JOURNAL);
-    m_unwritten = control[M_UNWRITTEN] * 0x0101010101010101;
+    m_unwritten = control[M_UNWRITTEN] * 0x0101010101010101, m_joins = control[M_JOINS];
     if (argc == 3) {
         int input = open(m_stdin_path = argv[2], O_RDONLY);
         dup2(input, 0), dup2(nowhere, 1), dup2(nowhere, 2);

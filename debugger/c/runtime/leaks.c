@@ -24,26 +24,13 @@ static void report(struct m_object *object) {
         m_warn("memory-leak", object->blamed, (ptr)object + object->start, 0, 0);
 }
 
-static void each_object(int on_heap, void (*visit)(struct m_object *)) {
-    for (u64 number = 0; number < REGIONS; number++) {
-        struct m_region *region = &m_regions[number];
-        if (!!(number & HEAP) != on_heap)
-            continue;
-        for (u64 at = 0; at < region->used; at += 1ul << slot_bits(number)) {
-            struct m_object *object = (struct m_object *)(ARENA + (number << REGION_BITS) + at);
-            if (region->alive[at >> chunk_bits(number)] && object->status == M_ALIVE)
-                visit(object);
-        }
-    }
-}
-
 void m_find_leaks(void) {
     pending = pending ? pending : m_reserve(0, 1ul << 32), pending_count = 0;
-    each_object(0, scan_object);
+    m_each_object(0, scan_object);
     if (!m_user_frame()->hidden) /* the variables of the functions that called exit */
         for (struct m_frame *frame = m_top; frame->caller; frame = frame->caller)
             scan((ptr)frame->roots, (ptr)(frame->roots + frame->root_count));
     while (pending_count)
         scan_object(pending[--pending_count]);
-    each_object(1, report);
+    m_each_object(1, report);
 }

@@ -148,6 +148,19 @@ inline __attribute__((always_inline)) struct m_place m_locate(ptr pointer) {
     return (struct m_place){object, pointer - (ptr)object - object->start, !!(number & HEAP)};
 }
 
+void m_each_object(int on_heap, void (*visit)(struct m_object *)) {
+    for (u64 number = 0; number < REGIONS; number++) {
+        struct m_region *region = &m_regions[number];
+        if (!!(number & HEAP) != on_heap)
+            continue;
+        for (u64 at = 0; at < region->used; at += 1ul << slot_bits(number)) {
+            struct m_object *object = (struct m_object *)(ARENA + (number << REGION_BITS) + at);
+            if (region->alive[at >> chunk_bits(number)] && object->status == M_ALIVE)
+                visit(object);
+        }
+    }
+}
+
 ptr m_offset(ptr pointer, u64 bytes) {
     ptr moved = (ptr)((u64)pointer + bytes);
     if (in_arena(pointer) && in_one_slot(pointer, moved))

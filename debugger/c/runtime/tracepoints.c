@@ -59,7 +59,7 @@ int m_trace(u32 first) {
         if (kind == M_OUTCOME) {
             if (was_recorded)
                 m_begin(M_RESULT, 0), put_items(entry);
-        } else if (kind != M_COMPARISON) {
+        } else if (kind != M_COMPARISON && (m_joins || !(*entry & M_OF_REGION))) {
             if ((was_recorded = m_event(entry[1] + (kind == M_DECISION && is_taken(entry[2]))))) {
                 if (*entry & M_KEYED)
                     m_put_key();

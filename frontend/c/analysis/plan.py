@@ -17,6 +17,7 @@ from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of, union
 from merger.frontend.c.analysis.faults import Faults
 from merger.frontend.c.analysis.goals import Goals
 from merger.frontend.c.analysis.ranges import Ranges
+from merger.frontend.c.analysis.regions import Entrance, Outlet, Regions
 from merger.frontend.c.analysis.solving import Agenda
 from merger.frontend.c.analysis.taint import PLAIN, Taint
 from merger.frontend.c.analysis.unset import Unset
@@ -41,7 +42,7 @@ class Checkpoint:
     at: Position
 
 
-Marker = Handover | Checkpoint | Round
+Marker = Handover | Checkpoint | Round | Entrance | Outlet
 """A tracepoint that is no step of the program."""
 
 
@@ -112,6 +113,9 @@ class Plan:
         self.rounds: dict[ir.Block, Site] = {}
         """By the loop's header."""
         self._place_checkpoints()
+        self.regions: dict[Site, Site] = {}
+        """The outlet of each entrance. Only a run whose search joins regions reports them."""
+        self._place_regions()
         del self.taint.memory  # it has three large sets for each function
 
     def passed(self, callee: ir.Function) -> list[int]:
@@ -302,6 +306,21 @@ class Plan:
                     continue
                 if repeating := rounds.of(cfg, loop):
                     self.rounds[header] = self._add(function, repeating)
+
+    def _place_regions(self) -> None:
+        decisions: dict[ir.Function, set[Step]] = defaultdict(set)
+        for function in self.cfgs:
+            for last in (block.terminator for block in function.blocks):
+                if isinstance(last, ir.Branch) and self.site_of[last].traced:
+                    decisions[function].add(last)
+        regions = Regions(self.aliases, self.taint, decisions)
+        for function, cfg in self.cfgs.items():
+            for entrance, outlet in regions.of(cfg, self._is_needed):
+                start, end = self._add(function, entrance), self._add(function, outlet)
+                held = set(cfg.named(self.taint.on_exit[entrance.block]))
+                start.watched = tuple(it in held and self._is_needed(it) for it in start.operands)
+                end.watched = (True,) * len(end.operands)
+                self.regions[start] = end
 
 
 def _may_matter(step: Step, site: Site) -> bool:

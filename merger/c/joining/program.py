@@ -1,104 +1,72 @@
-"""A C program as joining sees it."""
+"""A C program as joining sees it: one region, or the smaller ones that the front end has found."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import Protocol
-
-from merger.c.inputs import given_of, witness_of
-from merger.c.interpreter import is_in_monitor
+from merger.c.joining.memory import Found, Made
+from merger.c.joining.step import WholePlan
+from merger.c.joining.trials import Searched, Trials
 from merger.c.joining.walk import Walk
-from merger.c.messages import culprit
-from merger.c.stdin import Stdin
-from merger.c.values import Variables
+from merger.c.memory.objects import Objects
+from merger.c.run import RunStep
+from merger.c.values import Value
 from merger.debugger.c import records
-from merger.debugger.c.session import Session
-from merger.engine import tuning
-from merger.engine.cells import Input
-from merger.engine.joining.region import End
-from merger.engine.joining.settling import Trial
+from merger.debugger.c.session import extend
 from merger.engine.joining.trace import Joined
 from merger.engine.strategies.stopping import Stopping
-from merger.findings.finding import Witness
-from merger.frontend.c import ir
-from merger.frontend.c.analysis.faults import ends_path
+from merger.engine.trace import Step
+from merger.engine.tree import Fork
+from merger.frontend.c.analysis.cfg import steps_of
 from merger.frontend.c.analysis.goals import RETURNS, UNFORESEEN
-from merger.frontend.c.analysis.plan import Plan
-from merger.terms.evaluate import Model
+from merger.frontend.c.analysis.regions import Entrance, Outlet
+from merger.terms.term import TRUE
 
 
-class Searched(Protocol):
-    """The target of the search. Its session is idle whenever joining has its turn."""
-
-    plan: Plan
-    session: Session
-    stdin: Stdin
-    variables: Variables
-    tests: list[Witness]
-
-    def note_reads(self, inputs: Sequence[Input]) -> None: ...
-
-    def confirm_path(
-        self, bug: int, inputs: Sequence[Input], model: Model, branches: Sequence[Hashable]
-    ) -> bool: ...
-
-
-class JoinableC:
+class JoinableC(Trials):
     def __init__(self, target: Searched, stopping: Stopping) -> None:
-        self._target, self._stopping, self._goals = target, stopping, target.plan.goals
-        self.confirm = target.confirm_path
+        super().__init__(target, stopping)
         foreseen = self._goals.of_side(self._goals.branch_count + len(self._goals.bugs)) - 1
         self.refutable = foreseen & ~(RETURNS | UNFORESEEN)
+        self._plan, self.count = WholePlan(target.plan), len(target.plan.regions)
+        self.passages = self if self.count and not target.session.is_stepping else None
 
     def unfold(self, trace: Joined) -> None:
         target = self._target
-        Walk(target.plan, target.variables, target.stdin, trace).run()
+        made = Made(Objects(self._plan), self._plan, trace.region)
+        Walk(self._plan, target.variables, target.stdin, made, trace).run()
         target.note_reads([item for _, item in trace.region.inputs])
 
-    def try_out(self, inputs: Sequence[Input], model: Model, most: int) -> Trial:
-        """Only the decisions and the end are read, which is far quicker than interpreting."""
-        session, goals = self._target.session, self._goals
-        witness = witness_of(self._target.stdin, inputs, model, trim=False)
-        session.timeout, session.poll = max(session.timeout, 1), self._stopping.tick
-        session.extend_timeout = lambda: session.timeout
-        session.start(given_of(witness), records.Prefix())
-        branches: list[Hashable] = []
-        covered, end, last = 0, None, None
-        try:
-            for _ in range(2 * tuning.MOST_JOINED_STEPS):
-                if len(branches) > most + 1:
-                    break
-                self._stopping.tick()
-                match record := session.next():
-                    case records.Event():
-                        last = record.site
-                        if isinstance(step := record.site.step, ir.Branch):
-                            branches.append(goals.side(step, record.second))
-                    case records.Covered():
-                        covered |= goals.of_side(record.side) & goals.branches
-                    case records.Fault() if record.stack and _goes_on(record):
-                        pass
-                    case records.Fault(stack=[site, *_]) if site is last and isinstance(
-                        site.step, ir.Branch
-                    ):  # a decision on an unset value is told first
-                        end, branches = self._end_of(record), branches[:-1]
-                        break
-                    case _:
-                        end = self._end_of(record)
-                        break
-        finally:
-            self._target.tests += [witness] * bool(covered or not self._target.tests)
-        return Trial(branches, end, covered)
-
-    def _end_of(self, record: records.Record) -> End | None:
-        match record:
-            case records.Ended(signal=None):
-                return End("ended")
-            case records.Fault() if (site := culprit(record)) and not is_in_monitor(record):
-                return End("failed", self._goals.bug(record.kind, site.step.at))
-        return None
+    def at(self, step: Step) -> _Passage:
+        assert isinstance(step, RunStep)
+        return _Passage(self._target, self._stopping, self._plan, step)
 
 
-def _goes_on(fault: records.Fault) -> bool:
-    step = fault.stack[0].step
-    return bool(isinstance(step, ir.Check) and step.rule) or not ends_path(fault.kind, step)
+class _Passage(Trials):
+    def __init__(self, target: Searched, stopping: Stopping, plan: WholePlan, at: RunStep) -> None:
+        event, end, behind = at.event, plan.regions[at.site], plan.goals.behind
+        assert isinstance(at.site.step, Entrance) and isinstance(end.step, Outlet)
+        self._plan, self._at, self._entrance, self._outlet = plan, at, at.site.step, end.step
+        self._given, self._events = target.session.given, target.session.events
+        entered = extend(event.before, at.site, event.second)
+        super().__init__(
+            target, stopping, passage := records.Passage(entered, end, event.frame.depth)
+        )
+        first, last = self._entrance.block.terminator, steps_of(self._outlet.block)[0]
+        self.key = at.key
+        self.inside = Fork(TRUE, entered, at.run.goals(behind[first], event.frame), at.where)
+        goals = at.run.goals(behind[last], event.frame)
+        self.beyond = Fork(TRUE, records.Prefix(passage=passage), goals, at.where)
+
+    def unfold(self, trace: Joined) -> None:
+        target, entry = self._target, trace.entry
+        assert entry
+        found = Found(target.objects, target.plan, self._plan, trace, self._listing)
+        values = {}
+        for index, variable in enumerate(self._entrance.variables):
+            value = self._at.operand(index)
+            term, tag = map(entry.stand_in, value.parts)
+            values[variable] = Value(term, tag, value.unset and entry.stand_in(value.unset))
+        walk = Walk(self._plan, target.variables, target.stdin, found, trace)
+        walk.run_between(self._at.event, self._entrance.block, values, self._outlet)
+
+    def _listing(self) -> records.Listing | None:
+        return self._idle_session().listing(self._given, self._events)

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import replace
-from itertools import count
+from itertools import starmap
 
-from merger.c.memory.objects import Objects
+from merger.c.joining.memory import Made
 from merger.c.models.stdio.sources import STREAMS
 from merger.c.step import CStep, Scene, Unmodelled
 from merger.c.values import Value, value_of, word
-from merger.debugger.c.protocol import Status
-from merger.debugger.c.records import Event, Observed, Pointer, Snapshot
+from merger.debugger.c.records import Event, Observed, Snapshot
 from merger.engine.cells import Preference
-from merger.engine.joining.region import Region
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, bit_set, steps_in
 from merger.frontend.c.analysis.plan import Marker, Plan, Site
 from merger.frontend.c.analysis.solving import Memo
+from merger.terms import operators as op
 from merger.terms.term import FALSE, Term, constant
 
 _NEEDS_RUN = "a step has a result that only a run would have"
@@ -35,6 +34,7 @@ class WholePlan(Plan):
         self.taint = copy(plan.taint)
         self.taint.sizes = self.taint.lives = ~statics
         self.taint.counts, self.leaks, self.every_value = 0, False, False
+        self.run_finds_leaks = plan.leaks
         self.whole_sites = Memo(self._whole)
         self._read: Memo[ir.Function, set[ir.Operand]] = Memo(
             lambda f: {x for step in steps_in(f) for x in ir.operands(step)}
@@ -48,25 +48,6 @@ class WholePlan(Plan):
         is_used = site.result in self._read[site.function]
         computes = is_used or bool(self.aliases.written(step))
         return replace(site, varies=is_used, computes=computes)
-
-
-class Made:
-    """The objects that a region makes. Each step that allocates gives a new one."""
-
-    def __init__(self, objects: Objects, region: Region) -> None:
-        self._objects, self._region = objects, region
-        self._names = count(max(STREAMS.values()) + 1)
-        self.by_name: dict[int, Pointer] = {}
-        self.locals: list[Pointer] = []
-        """Of the functions that have not returned."""
-
-    def new(self, site: Site) -> Pointer:
-        name = next(self._names)
-        seen = self.by_name[name] = Pointer(name, 0, 0, site.number << 8 | Status.ALIVE)
-        item = self._objects.of(seen)
-        self._region.born.add(item.size)
-        self.locals += [seen] * (item.storage.area == "stack")
-        return seen
 
 
 class JoinedStep(CStep):
@@ -110,12 +91,11 @@ class JoinedStep(CStep):
         value = self.operand(index)
         if self.site.operands[index].type.kind != "pointer":
             return self.trace.value(value.term)
-        name, storages = self.trace.value(value.tag), self.run.plan.aliases.storages
-        if name in self._made.by_name:
-            return self._made.by_name[name]
-        if name < len(storages) and isinstance(origin := storages[name].origin, ir.Global):
-            return Pointer(name, 0, origin.size, Status.ALIVE)
-        return Pointer(name, 0, 0, Status.NO_OBJECT)
+        return self._made.named(self.trace.value(value.tag))
+
+    def is_standard(self, stream: Value) -> Term:
+        pairs = (zip(stream.parts, self._made.stream(name).parts, strict=True) for name in STREAMS)
+        return op.any_of(op.all_of(starmap(op.equal, each)) for each in pairs)
 
     def object_bytes(self, index: int, after: bool = False) -> Snapshot | None:
         raise Unmodelled(_NEEDS_RUN)
@@ -130,6 +110,8 @@ class JoinedStep(CStep):
     def set_result(self, value: Value) -> None:
         self.has_result = True
         if (result := self.site.result) and self.site.varies:
+            if isinstance(self.site.step, ir.Load) and result.type.kind == "pointer":
+                value = self._made.loaded(value)
             self.set(result, self._with_mask(value, result) if result in self._maskable else value)
 
     def copy_result(self) -> None:

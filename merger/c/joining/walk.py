@@ -1,4 +1,4 @@
-"""Takes every way through a program, in an order in which ways meet as soon as they can.
+"""Takes every way through a region, in an order in which ways meet as soon as they can.
 
 The blocks of a function go in topological order. The ways round a loop wait until the whole round
 is done, and those that have left it wait until no way goes round again. A call is followed at once.
@@ -14,13 +14,13 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import TypeVar
 
-from merger.c.joining.step import JoinedStep, Made, WholePlan
-from merger.c.memory.objects import Objects
+from merger.c.joining.memory import Found, Made
+from merger.c.joining.step import JoinedStep, WholePlan
 from merger.c.models.stdio.sources import STREAMS
 from merger.c.semantics import Semantics
 from merger.c.stdin import Stdin
 from merger.c.step import Scene, Unmodelled
-from merger.c.values import ZERO, Value, Variables, word
+from merger.c.values import Value, Variables, word
 from merger.debugger.c.records import Activation, Event, Prefix
 from merger.engine import tuning
 from merger.engine.cells import Cell
@@ -29,11 +29,11 @@ from merger.engine.joining.ways import Way
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.cfg import Step, steps_of
 from merger.frontend.c.analysis.faults import call_fits
-from merger.frontend.c.analysis.plan import Plan
+from merger.frontend.c.analysis.regions import Outlet
 from merger.frontend.c.analysis.solving import Memo
 from merger.frontend.c.library import Effects
 from merger.frontend.flow import Loop
-from merger.terms.term import TRUE, constant
+from merger.terms.term import TRUE, Term, constant
 
 T = TypeVar("T")
 _DEEPEST = 4000
@@ -43,11 +43,12 @@ _NO_PREFIX = Prefix()
 
 @dataclass
 class _Frame:
-    """`stack` is what `ir.Reserve` counts."""
+    """`stack` is what `ir.Reserve` has counted in the region, which ends at the block `last`."""
 
     function: ir.Function
     activation: Activation
     stack: int
+    last: ir.Block | None = None
     waiting: dict[int, dict[ir.Block, list[Way]]] = field(default_factory=dict)
     ranks: list[int] = field(default_factory=list)
     rounds: dict[Loop[ir.Block], Rounds] = field(default_factory=dict)
@@ -55,11 +56,13 @@ class _Frame:
 
 
 class Walk:
-    def __init__(self, plan: Plan, variables: Variables, stdin: Stdin, trace: Joined) -> None:
-        self._trace, self._finds_leaks, self._plan = trace, plan.leaks, WholePlan(plan)
-        self._scene, self._objects = Scene(self._plan, variables, trace), Objects(self._plan)
+    def __init__(
+        self, plan: WholePlan, variables: Variables, stdin: Stdin, made: Made, trace: Joined
+    ) -> None:
+        self._trace, self._plan, self._made = trace, plan, made
+        self._scene, self._objects = Scene(plan, variables, trace), made.objects
         self._semantics = Semantics(self._scene, self._objects, stdin)
-        self._made, self._serials = Made(self._objects, trace.region), count()
+        self._serials, self._native_rounds = count(), 0
         self._depths = {cell: _DEEPEST for cell in variables.returned if cell}
         """Of the frame that each variable's cell belongs to."""
         self._cells = Memo(self._cells_of)
@@ -73,6 +76,35 @@ class Walk:
     def run(self) -> None:
         self._call(_Frame(self._plan.program.start, Activation(1, Activation(0)), 0), Way())
 
+    def run_between(
+        self, at: Event, first: ir.Block, values: dict[ir.Variable, Value], outlet: Outlet
+    ) -> None:
+        """From the terminator of `first`, where a run is, with these values."""
+        frame = _Frame(at.site.function, at.frame, 0, outlet.block)
+        way, self._serials = self._trace.way, count(at.words[0])
+        self._cells[frame.function, at.frame.depth]
+        for variable, value in values.items():
+            self._step(frame, first.terminator).set(variable, value)
+        self._leave(frame, first, way)
+        self._drain(frame)
+        if frame.returning:
+            arrive = partial(self._arrive, frame, outlet)
+            self._each(frame, steps_of(outlet.block)[0], frame.returning, arrive)
+
+    def _arrive(self, frame: _Frame, outlet: Outlet, step: JoinedStep) -> None:
+        way, region = self._trace.way, self._trace.region
+        own = self._cells[frame.function, frame.activation.depth]
+        cells = [cell for variable in outlet.variables for cell in own[variable]]
+        for cell in way.held:
+            if type(cell) is Cell and cell not in self._depths and region.shares(cell):
+                cells.append(cell)
+        results: dict[Cell, Term] = {cell: way.read(cell) for cell in cells}
+        assert isinstance(self._made, Found)
+        self._made.check_none_escapes(
+            [*results.values()], lambda it: way.read(it.freed) is not TRUE
+        )
+        self._trace.arrive(results)
+
     # Functions and loops
 
     def _call(self, frame: _Frame, way: Way) -> Way | None:
@@ -85,15 +117,7 @@ class Walk:
                 way.assign(cell, constant(-(cell is slot.unset), cell.initial.sort))
         self._wait(frame, function.blocks[0], function.blocks[0], way)
         self._entered[function] += 1
-        while frame.ranks:
-            rank = heappop(frame.ranks)
-            place = self._places[function][rank]
-            for block, ways in frame.waiting.pop(rank).items():
-                way = self._trace.join(ways, partial(self._is_dead, depth, block, function))
-                if not isinstance(place, Loop):
-                    self._block(frame, block, way)
-                elif self._goes_round(frame, place, block, way):
-                    self._wait(frame, block, block, way)
+        self._drain(frame)
         self._entered[function] -= 1
         for seen in self._made.locals[made:]:
             item = self._objects.of(seen)
@@ -101,6 +125,20 @@ class Walk:
                 frame.returning.assign(item.freed, TRUE)
         del self._made.locals[made:]
         return frame.returning
+
+    def _drain(self, frame: _Frame) -> None:
+        function, depth = frame.function, frame.activation.depth
+        while frame.ranks:
+            rank = heappop(frame.ranks)
+            place = self._places[function][rank]
+            for block, ways in frame.waiting.pop(rank).items():
+                way = self._trace.join(ways, partial(self._is_dead, depth, block, function))
+                if place is frame.last:
+                    frame.returning = way
+                elif not isinstance(place, Loop):
+                    self._block(frame, block, way)
+                elif self._goes_round(frame, place, block, way):
+                    self._wait(frame, block, block, way)
 
     def _wait(
         self, frame: _Frame, place: ir.Block | Loop[ir.Block], to: ir.Block, way: Way
@@ -125,6 +163,11 @@ class Walk:
             can_close, born = len(loop.headers) == 1, self._trace.region.born
             frame.rounds[loop] = Rounds(loop, lambda it: not is_dead(it), weight, can_close, born)
         self._trace.step = self._step(frame, steps_of(header)[0])
+        if self._plan.regions and loop not in self._plan.checkpoints:
+            self._native_rounds += 1
+            if self._native_rounds > tuning.LONGEST_NATIVE_LOOP:
+                self._trace.each(way, partial(self._trace.abandon, "a long loop is left to a run"))
+                return False
         return self._trace.goes_round(way, frame.rounds[loop])
 
     # Variables that are dead where ways meet need no choice.
@@ -156,6 +199,9 @@ class Walk:
             if not ways:
                 return
             way = self._trace.join(ways, lambda cell: self._depths.get(cell, 0) > depth)
+        self._leave(frame, block, way)
+
+    def _leave(self, frame: _Frame, block: ir.Block, way: Way) -> None:
         match last := block.terminator:
             case ir.Jump():
                 self._follow(frame, block, last.target, way)
@@ -203,10 +249,10 @@ class Walk:
         match at := step.site.step:
             case ir.Reserve():
                 frame.stack += at.size
-                step.set_result(Value(word(frame.stack)))
+                step.set_result(Value(word(self._made.stack + frame.stack)))
             case ir.Load(pointer=ir.Address(ir.External(name=name), 0)) if name in STREAMS:
                 if at.result.type.kind == "pointer":
-                    step.set_result(Value(ZERO, word(STREAMS[name])))
+                    step.set_result(self._made.stream(name))
             case ir.Refuse():
                 raise Unmodelled(f"{at.what} is not supported")
             case ir.Call() if (effects := self._plan.aliases.effects[at]).role not in _DESCRIBED:
@@ -227,7 +273,7 @@ class Walk:
             raise Unmodelled("a call has no model")
         if effects.raises:
             step.hazard(effects.raises, TRUE)
-        if effects.finds_leaks and self._finds_leaks:
+        if effects.finds_leaks and self._plan.run_finds_leaks:
             raise Unmodelled("only a run can look for leaks")
         if effects.exits:
             self._trace.complete()

@@ -38,6 +38,8 @@ class Image:
     """Each byte's mask of uninitialised bits, unless there can never be any."""
     data: bytes = b""
     tags: dict[int, int] = field(default_factory=dict)
+    masks: bytes = b""
+    """In place of `unset`, if the bytes differ in that."""
     part: str = "bytes"
     """Tells it from the other images of its origin."""
     is_partial: bool = False
@@ -49,7 +51,9 @@ class Image:
         for offset, tag in self.tags.items():
             tags = arrays.store(tags, word(offset), word(tag))
         masks = None if self.unset is None else arrays.filled(constant(self.unset, 8))
-        return Value(arrays.table(self.data), tags, masks)
+        return Value(
+            arrays.table(self.data), tags, arrays.table(self.masks) if self.masks else masks
+        )
 
 
 def _joined(parts: list[Term]) -> Term:
@@ -202,6 +206,8 @@ class InCells:
             data = int.from_bytes(image.data[piece.start : piece.start + piece.size], "little")
             bits, tag = 8 * piece.size, word(image.tags.get(piece.start, 0))
             unset = None if image.unset is None else constant(-bool(image.unset), bits)
+            if masks := image.masks[piece.start : piece.start + piece.size]:
+                unset = constant(int.from_bytes(masks, "little"), bits)
             initial = Value(constant(data, bits), tag, unset)
             name = image.name + piece.path
             place = image.part, piece.start

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -22,6 +23,7 @@ from merger.c.values import ZERO, Value, word
 from merger.debugger.c.protocol import LARGEST_ACCESS, NULL_PAGE, STDIN, Status
 from merger.debugger.c.records import Pointer
 from merger.engine.cells import Aim, Cell
+from merger.engine.trace import Trace
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Storage
 from merger.frontend.c.analysis.carried import Round, size_of
@@ -71,8 +73,8 @@ class Object:
         image = Image(name, shape, self.size, tagged=True, unset=None, part="windows")
         return InCells(image), InArrays(image)
 
-    def is_large(self, step: CStep, size: int) -> bool:
-        return size > max(_LARGEST_BY_MODEL[step.trace.arrays], self._least_in_cells)
+    def is_large(self, trace: Trace, size: int) -> bool:
+        return size > max(_LARGEST_BY_MODEL[trace.arrays], self._least_in_cells)
 
     def used_contents(self) -> list[InCells | InArrays]:
         return [vars(self)[name] for name in ("in_cells", "in_arrays") if name in vars(self)]
@@ -84,6 +86,7 @@ class Objects:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._known: dict[int, Object] = {}
+        self._adapt: Callable[[Pointer, Object], Object] = lambda seen, fresh: fresh
         self._live_counts: dict[Storage, Cell] = {}
         loops = (cast(Round, site.step) for site in plan.rounds.values())
         # Only in cells can a loop's rounds be compared, and the pointers to blocks be listed.
@@ -101,8 +104,15 @@ class Objects:
         if seen.name not in self._known:
             storage = storage_of(seen, self._plan)
             needs_cells = bool(storage.bit & self._needing_cells)
-            self._known[seen.name] = Object(seen.name, storage, self._image(storage), needs_cells)
+            fresh = Object(seen.name, storage, self._image(storage), needs_cells)
+            self._known[seen.name] = self._adapt(seen, fresh)
         return self._known[seen.name]
+
+    def view(self, adapt: Callable[[Pointer, Object], Object]) -> Objects:
+        """One that has met no object yet. `adapt` may change each, or give another instead."""
+        other = copy(self)
+        other._known, other._adapt = {}, adapt
+        return other
 
     def known(self) -> list[Object]:
         return list(self._known.values())
@@ -285,7 +295,7 @@ class Place:
             if self._among(plan.taint.sizes):
                 large = step.settled(step.trace.read(item.large)) is TRUE
             else:
-                large = item.is_large(step, self.extent.low)
+                large = item.is_large(step.trace, self.extent.low)
             return item.in_arrays if large else item.in_cells
         if self._among(plan.never_written):
             return Uniform(item.image.as_arrays)
@@ -429,6 +439,6 @@ def begin_object(step: CStep, objects: Objects, size: Term) -> Place:
     if step.run.plan.leaks:
         step.trace.assign(item.begun, TRUE)
         objects.count(step, item.storage, 1)
-    if item.is_large(step, fold(size).high):
+    if item.is_large(step.trace, fold(size).high):
         step.trace.assign(item.large, TRUE)
     return Place(step, 0, item, Value(ZERO, word(seen.name)), seen)

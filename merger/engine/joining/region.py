@@ -34,8 +34,13 @@ class Exit(NamedTuple):
 
 
 class End(NamedTuple):
-    how: Literal["ended", "dropped", "failed", "left"]
+    how: Literal["ended", "dropped", "failed", "left", "passed"]
     bug: int = 0
+
+    @property
+    def survives(self) -> bool:
+        """Whether no assumption has dropped the run, or still may behind the region."""
+        return self.how not in ("dropped", "passed")
 
 
 class Course(NamedTuple):
@@ -59,6 +64,13 @@ class Region:
         """Whether the formula depends on `PAST_BOUNDS`."""
         self.born: set[Cell] = set()
         """The origins of the objects that are made inside."""
+        self.own: set[Cell] = set()
+        """The origins of other cells that the search knows nothing of."""
+        self.earlier: tuple[Sequence[Input], Sequence[Hashable]] = (), ()
+        """The inputs and the branches of the path that leads to the region."""
+        self.passes = FALSE
+        self.results: dict[Cell, Term] = {}
+        """Which runs get to the outlet, if there is one, and what they have assigned."""
         self.branches: dict[int, dict[Term, None]] = defaultdict(dict)
         self.hazards: dict[int, list[Hazard]] = defaultdict(list)
         self.exits: dict[Exit, list[Term]] = defaultdict(list)
@@ -76,9 +88,14 @@ class Region:
             self.ends.append((ending, end))
         return ending
 
+    def shares(self, cell: Cell) -> bool:
+        """Whether the search's state has such a cell."""
+        origin = cell.origin or cell
+        return origin not in self.born and origin not in self.own
+
     def inputs_of(self, model: Model) -> list[Input]:
         value = Evaluator(model).value
-        return [item for condition, item in self.inputs if value(condition)]
+        return [*self.earlier[0], *(item for condition, item in self.inputs if value(condition))]
 
     def course_of(self, value: Evaluator) -> Course | None:
         """None if the formula has the run end nowhere, which only a fault in merger can cause."""

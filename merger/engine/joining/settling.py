@@ -31,11 +31,11 @@ class Trial(NamedTuple):
     covered: int
 
 
-class Joinable(Protocol):
-    """What joining asks of a program in some language."""
+class Runnable(Protocol):
+    """A region of a program in some language."""
 
     def unfold(self, trace: Joined) -> None:
-        """Takes every way through the program, and tells `trace` of each step."""
+        """Takes every way through it, and tells `trace` of each step."""
 
     def try_out(self, inputs: Sequence[Input], model: Model, most: int) -> Trial:
         """The run is given up after `most` watched decisions."""
@@ -43,10 +43,6 @@ class Joinable(Protocol):
     def confirm(
         self, bug: int, inputs: Sequence[Input], model: Model, branches: Sequence[Hashable]
     ) -> bool: ...
-
-    @property
-    def refutable(self) -> int:
-        """The goals of which a side exit can say whether they lie behind it."""
 
 
 class Asking(Protocol):
@@ -62,7 +58,17 @@ class Contradicted(Exception):
 
 
 class Settling:
-    def __init__(self, region: Region, target: Joinable, search: Parts, asking: Asking) -> None:
+    """`start` is a model of the path that leads to the region, if there is one."""
+
+    def __init__(
+        self,
+        region: Region,
+        target: Runnable,
+        search: Parts,
+        asking: Asking,
+        start: Model | None = None,
+    ) -> None:
+        self._start = dict(start or {})
         self._region, self._target, self._search, self._asking = region, target, search, asking
         self._goals = {goal: op.any_of(ways) for goal, ways in region.branches.items()}
         for bug, hazards in region.hazards.items():
@@ -70,7 +76,7 @@ class Settling:
         self._exits = {way_out: op.any_of(ways) for way_out, ways in region.exits.items()}
         stated = ((where, it) for where, it in region.assumptions.items() if it.is_stated)
         self._met = {where: op.any_of(it.met) for where, it in stated}
-        self._survives = op.any_of(it for it, end in region.ends if end.how != "dropped")
+        self._survives = op.any_of(it for it, end in region.ends if end.survives)
         self.taken: list[Exit] = []
         """The side exits that some run takes."""
         self._is_real = op.not_(PAST_BOUNDS) if region.has_bounds else TRUE
@@ -79,7 +85,7 @@ class Settling:
         """The goals that the formula cannot settle."""
 
     def run(self) -> None:
-        answer: Answer = {}
+        answer: Answer = self._start
         while not isinstance(answer, NoModel):
             self._try_out(answer)
             answer = self._asking.ask(op.and_(self._is_real, op.any_of(self._questions())))
@@ -93,7 +99,7 @@ class Settling:
         random = Random(self._search.settings.random_seed)
         symbols = [each for _, item in self._region.inputs for each in item.symbols]
         for _ in range(tuning.RANDOM_TRIALS if symbols else 0):
-            yield {
+            yield self._start | {
                 it: random.randint(max(it.low, -255), min(it.high, 255))
                 for it in symbols
                 if it.sort >= 0
@@ -152,7 +158,7 @@ class Settling:
         for where, condition in self._met.items():
             if holds(condition):
                 search.assumptions.note(where, holds=True, is_stated=True)
-        search.assumptions.has_survivor |= course.end.how != "dropped"
+        search.assumptions.has_survivor |= course.end.survives
         for goal, condition in list(self._goals.items()):
             if search.goals.is_open(goal) and holds(condition):
                 if goal not in self._region.hazards:
@@ -180,7 +186,11 @@ class Settling:
             drawn = region.inputs_of(model)
             model = polished(hazard.condition, model, hazard.preferences, drawn, ask)
         course = region.course_of(Evaluator(model))
-        return region.inputs_of(model), model, course.branches if course else []
+        return (
+            region.inputs_of(model),
+            model,
+            [*region.earlier[1], *(course.branches if course else [])],
+        )
 
     def _report(
         self, bug: int, inputs: Sequence[Input], model: Model, branches: Sequence[Hashable]

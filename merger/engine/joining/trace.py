@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NoReturn, Protocol, TypeVar
 
 from merger.engine import tuning
@@ -33,6 +34,15 @@ class Effort(Protocol):
     def ask_briefly(self, goal: Term) -> Answer: ...
 
 
+class Entry(Protocol):
+    """The state of a path that has come to a region."""
+
+    def held(self, cell: Cell) -> Term: ...
+
+    def stand_in(self, term: Term) -> Term:
+        """For one of the path's own terms, which a way cannot hold."""
+
+
 @dataclass
 class Rounds:
     """Of a loop since it was entered. `weight` of them count as one towards the bound."""
@@ -54,11 +64,17 @@ class Rounds:
 
 class Joined(Trace):
     """A target sets `step`, and has `each` call its interpreter. A loop or a recursion whose end
-    depends on input is followed for up to `bound` rounds."""
+    depends on input is followed for up to `bound` rounds. Without an `entry`, the region begins
+    with the program. `way` is the first one."""
 
-    def __init__(self, goals: Goals, effort: Effort, bound: int, arrays: str) -> None:
-        self._goals, self._effort, self._bound = goals, effort, bound
+    def __init__(
+        self, goals: Goals, effort: Effort, bound: int, arrays: str, entry: Entry | None = None
+    ) -> None:
+        self._goals, self._effort, self._bound, self.entry = goals, effort, bound, entry
         self.region, self.way = Region(), Way()
+        if entry:
+            shares = self.region.shares
+            self.way.first = cache(lambda cell: entry.held(cell) if shares(cell) else cell.initial)
         self.seed, self.arrays = None, arrays
         self._script: Sequence[bool] = ()
         """The answers that the step got before its way forked."""
@@ -271,7 +287,7 @@ class Joined(Trace):
             return bool(rest) or self._may_get_so_far(rounds.loop, count)
         if not self._may_get_so_far(rounds.loop, count):
             return False
-        if not rounds.can_close:
+        if not rounds.can_close or self.entry:  # what follows needs the exact state
             self._leave(_ENDLESS, is_bound=True)
             return False
         self._go_past_bound()
@@ -334,6 +350,11 @@ class Joined(Trace):
     def complete(self) -> NoReturn:
         self.region.end(self.way.guard, End("ended"))
         raise PathEnded
+
+    def arrive(self, results: dict[Cell, Term]) -> None:
+        """The way is at the region's outlet."""
+        self.region.passes = self.region.end(self.way.guard, End("passed"))
+        self.region.results = results
 
     def gap(self, reason: str) -> NoReturn:
         self._leave(reason)

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import math
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from merger.engine import tuning
-from merger.engine.joining.settling import Contradicted, Joinable, Settling
-from merger.engine.joining.trace import Joined
 from merger.engine.parts import Parts, Visits
 from merger.solver.backend import Answer, NoModel
 from merger.solver.large import LargeSolver
@@ -21,54 +20,27 @@ from merger.solver.tuning import EFFORT_A_SECOND
 from merger.terms.term import Term
 
 
-class _SearchEnded(Exception):
+class SearchEnded(Exception):
     pass
 
 
-class _TooLarge(Exception):
-    pass
+class TooLarge(Exception):
+    """A region has too many steps, or a question about it is too hard."""
 
 
 class Turns:
-    def __init__(self, search: Parts, visits: Visits, target: Joinable) -> None:
-        self._search, self._visits, self._target = search, visits, target
+    def __init__(self, search: Parts, visits: Visits) -> None:
+        self._search, self._visits = search, visits
         self._is_hopeful, self._steps, self._last_step = True, 0, 0
-        self._spent = self._allowed = 0.0
-        self._counted, self._since = 0.0, time.thread_time()
-
-    def run(self) -> None:
-        """Returns when the search has ended, or there is no more to be had from joining."""
+        self._spent = 0.0
         self._allowed = math.inf if self._is_forced else self._turn
-        with suppress(_SearchEnded, _TooLarge):
-            try:
-                for bound in tuning.JOINED_ROUNDS:
-                    if not self._settle(bound):
-                        break
-            except Contradicted:
-                self._search.statistics.divergences += 1
-                self._search.statistics.side_exits = ["the start: a run diverged from the formula"]
-                if self._search.goals.refuted:
-                    self._search.gap("a run diverged from the formula of its region")
+        self._second: Parts | None = None
+        self._second_work = 0
+        self._counted, self._since = 0.0, time.thread_time()
 
     @property
     def _is_forced(self) -> bool:
         return self._search.settings.join == "always"
-
-    def _settle(self, bound: int) -> bool:
-        """Returns whether a higher bound could settle more."""
-        search = self._search
-        self._last_step = self._steps + tuning.MOST_JOINED_STEPS
-        trace = Joined(search.goals, self, bound, search.settings.arrays)
-        self._target.unfold(trace)
-        settling = Settling(trace.region, self._target, search, self)
-        search.statistics.joined = trace.region.joined
-        settling.run()
-        search.statistics.side_exits = [way_out.reason for way_out in settling.taken]
-        if settling.taken or settling.left:
-            search.goals.refute(self._target.refutable & ~settling.left)
-        else:
-            search.settle()
-        return settling.needs_more_rounds
 
     @cached_property
     def _solver(self) -> LargeSolver:
@@ -76,36 +48,52 @@ class Turns:
 
     def lower_hopes(self) -> None:
         self._is_hopeful = False
-        self._allowed = min(self._allowed, self._spent + tuning.JOINING_TURN)
+        if not self._is_forced:
+            self._allowed = min(self._allowed, self._spent + tuning.JOINING_TURN)
+
+    @contextmanager
+    def counting(self, second: Parts) -> Iterator[None]:
+        """While a second search goes on, its work is joining's."""
+        self._second, self._second_work, self._is_hopeful = second, second.work, True
+        try:
+            yield
+        finally:
+            self._second = None
+
+    def allow_steps(self, count: int) -> None:
+        self._last_step = self._steps + count
 
     def step(self) -> None:
         self._steps += 1
         if self._steps % tuning.STEPS_BETWEEN_LOOKS == 0:
             if self._steps > self._last_step:
-                raise _TooLarge
-            self._give_way()
+                raise TooLarge
+            self.give_way()
 
     def ask_briefly(self, goal: Term) -> Answer:
         return self.ask(goal, tuning.BRIEF_JOINED_EFFORT)
 
-    def ask(self, goal: Term, effort: int | None = None) -> Answer:
+    def ask(self, goal: Term, effort: int | None = None, most: float = math.inf) -> Answer:
+        """Without an `effort`, it goes on until it has an answer or has spent the `most`."""
         allowed = effort or min(tuning.FIRST_JOINED_EFFORT, round(self._turn * EFFORT_A_SECOND))
         while True:
             answer = self._solver.check(goal, allowed)
-            if self._solver.is_hard and not self._is_forced:
+            if self._solver.is_hard:
                 self.lower_hopes()
-            self._give_way()
+            self.give_way()
             if effort or answer is not NoModel.UNKNOWN:
                 return answer
-            if allowed > tuning.MOST_JOINED_EFFORT:
-                raise _TooLarge
+            if allowed > tuning.MOST_JOINED_EFFORT or (most := most - allowed) < 0:
+                raise TooLarge
             allowed = min(2 * allowed, tuning.JOINED_SLICE) if self._solver.resumes else 4 * allowed
 
-    def _give_way(self) -> None:
+    def give_way(self) -> None:
         search = self._search
         effort = self._solver.effort if "_solver" in vars(self) else 0
         counted = self._steps * tuning.JOINED_STEP_SECONDS + effort / EFFORT_A_SECOND
-        work = max(counted - self._counted, (time.thread_time() - self._since) / tuning.UNCOUNTED)
+        searched = self._second.work - self._second_work if self._second else 0
+        work = counted - self._counted + searched * tuning.WORK_SECONDS
+        work = max(work, (time.thread_time() - self._since) / tuning.UNCOUNTED)
         self._spent += work
         search.statistics.joining_seconds += work
         search.stopping.tick()
@@ -114,8 +102,9 @@ class Turns:
             turn = self._turn
             self._allowed = self._spent + turn
             if not search.go_on_for(turn / self._share, self._visits):
-                raise _SearchEnded
+                raise SearchEnded
         self._counted, self._since = counted, time.thread_time()
+        self._second_work = self._second.work if self._second else 0
 
     @property
     def _is_end_near(self) -> bool:
@@ -138,4 +127,6 @@ class Turns:
         if self._is_end_near:
             return tuning.SHARE_NEAR_END
         first, later, least = tuning.JOINING_SHARES
-        return least if not self._is_hopeful else first if self._spent < tuning.PATIENCE else later
+        if not self._is_hopeful:
+            return least
+        return first if self._spent < tuning.PATIENCE and not self._second else later

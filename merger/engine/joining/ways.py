@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heapify, heappop, heappush
+from operator import attrgetter
 from typing import Any
 
 from merger.engine.cells import Cell
@@ -40,19 +41,25 @@ class Layer:
 
 
 class Way:
-    """`held` has the term of each cell that was assigned, and the facts about terms."""
+    """`held` has the term of each cell that was assigned, and the facts about terms. `first`
+    gives that of any other."""
 
-    __slots__ = ("held", "layer")
+    __slots__ = ("first", "held", "layer")
 
-    def __init__(self, held: dict[Any, Term] | None = None, layer: Layer | None = None) -> None:
-        self.held, self.layer = {} if held is None else held, layer or Layer()
+    def __init__(
+        self,
+        held: dict[Any, Term] | None = None,
+        layer: Layer | None = None,
+        first: Callable[[Cell], Term] = attrgetter("initial"),
+    ) -> None:
+        self.held, self.layer, self.first = {} if held is None else held, layer or Layer(), first
 
     @property
     def guard(self) -> Term:
         return self.layer.guard
 
     def read(self, cell: Cell) -> Term:
-        term = self.held.get(cell) or cell.initial
+        term = self.held.get(cell) or self.first(cell)
         return term if term.op == "constant" else facts.refined(term, self.held.get)
 
     def assign(self, cell: Cell, term: Term) -> None:
@@ -78,7 +85,7 @@ class Way:
 
     def fork(self, condition: Term) -> Way:
         """This way keeps the paths on which `condition` holds, and the new one has the others."""
-        other = Way(self.held.copy(), Layer(self.layer, op.not_(condition)))
+        other = Way(self.held.copy(), Layer(self.layer, op.not_(condition)), self.first)
         self.layer = Layer(self.layer, condition)
         return other
 
@@ -157,7 +164,7 @@ def _join(a: _Lifted, b: _Lifted, is_dead: Callable[[Cell], bool], born: Collect
 
 def _either(choice: Term, a: Way, b: Way, cell: Cell) -> Term:
     mine, other = a.read(cell), b.read(cell)
-    base = bare(a.held.get(cell) or cell.initial)
-    if base is bare(b.held.get(cell) or cell.initial):
+    base = bare(a.held.get(cell) or a.first(cell))
+    if base is bare(b.held.get(cell) or b.first(cell)):
         return hull(base, mine, other) if BOOL < base.sort <= INT else base
     return tightened(op.ite(choice, mine, other))

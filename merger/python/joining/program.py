@@ -43,6 +43,7 @@ class Searched(Protocol):
 
 
 class JoinablePython:
+    passages = None
     """Any goal may lie behind a side exit, since bugs get their goals only when they are met."""
 
     refutable = 0

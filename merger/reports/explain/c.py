@@ -16,6 +16,7 @@ from merger.frontend.c import ir
 from merger.frontend.c.analysis.carried import Round
 from merger.frontend.c.analysis.cfg import steps_in, steps_of
 from merger.frontend.c.analysis.plan import Checkpoint, Handover, Marker, Plan, Site
+from merger.frontend.c.analysis.regions import Entrance, Outlet
 from merger.frontend.source import Position
 from merger.reports.explain.description import Branch, Function, Line, Program, Role, Step
 from merger.reports.explain.notation import (
@@ -60,6 +61,8 @@ def describe(target: CTarget, with_functions: bool = True) -> Program:
 
 # Breakpoint locations and branches
 
+_UNSHOWN = Checkpoint | Round | Entrance | Outlet
+
 
 def _line(at: Position) -> Line:
     return at.file, at.line
@@ -68,11 +71,7 @@ def _line(at: Position) -> Line:
 def _breakpoints(plan: Plan) -> dict[Line, set[Role]]:
     lines: dict[Line, set[Role]] = defaultdict(set)
     for site in plan.sites:
-        if (
-            site.traced
-            and not site.function.synthetic
-            and not isinstance(site.step, Checkpoint | Round)
-        ):
+        if site.traced and not site.function.synthetic and not isinstance(site.step, _UNSHOWN):
             lines[_line(site.step.at)].update(_roles(site, plan))
     return {line: roles or {"assignment"} for line, roles in lines.items()}
 
@@ -154,7 +153,7 @@ def _function(function: ir.Function, plan: Plan) -> Function:
 
 def _step(site: Site) -> Step:
     step = site.step
-    assert not isinstance(step, Checkpoint | Round)
+    assert not isinstance(step, _UNSHOWN)
     if isinstance(step, Handover):
         text = f"watch {', '.join(map(_operand, step.variables))}"
     elif result := ir.result_of(step):

@@ -10,6 +10,7 @@ from typing import get_args
 
 from merger.checking.options import COVERAGE_LEVELS, INTERPOLATIONS, STRATEGIES, Join
 from merger.checking.report import Report
+from merger.engine import tuning
 from tests.merger.random_programs.compare import (
     FAMILIES,
     TIME_LIMIT,
@@ -62,6 +63,7 @@ def _parser(package: str) -> argparse.ArgumentParser:
     )
     add("--search", choices=STRATEGIES, default=STRATEGIES[0], help="the search strategy")
     add("--join", choices=get_args(Join), default="auto", help="when to join paths")
+    add("--smaller-regions", action="store_true", help="never join the whole program")
     add("--time-limit", type=float, default=TIME_LIMIT, help="for each check")
     add("--executors", type=_positive, default=1, help="the --jobs of each check")
     add("--step", action="store_true", help="stop at every breakpoint location")
@@ -78,6 +80,8 @@ def _positive(text: str) -> int:
 def _check(
     cases: Cases, arguments: argparse.Namespace, seed: int
 ) -> tuple[list[str], dict[Setting, Report]]:
+    if arguments.smaller_regions:
+        tuning.JOINED_ROUNDS = ()
     try:
         case = cases(seed, arguments.family)
         more = {"step": arguments.step, "search": arguments.search, "jobs": arguments.executors}

@@ -30,8 +30,7 @@ def is_stdin(call: Call, index: int, nullable: bool = False) -> bool:
     step, stream = call.step, call.step.operand(index + 1)
     if step.trace.choose(op.equal(stream.tag, word(STDIN))):
         return True
-    is_standard = op.any_of(op.equal(stream.tag, word(name)) for name in STREAMS.values())
-    if not step.has_run and step.trace.choose(is_standard):
+    if not step.has_run and step.trace.choose(step.is_standard(stream)):
         return False
     if not step.trace.choose(op.equal(stream.tag, NO_OBJECT)):
         raise Unmodelled("one of the program's objects is used as a stream")
