@@ -9,18 +9,23 @@ leads to a gap is split again.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
 from merger.engine import tuning
+from merger.engine.cells import Cell
 from merger.engine.joining.passing import Declined, Passages, Passing
 from merger.engine.joining.settling import Contradicted
+from merger.engine.joining.trace import few_values
 from merger.engine.joining.turns import TooLarge, Turns
 from merger.engine.search import Search
 from merger.engine.statistics import ended
 from merger.engine.trace import PathEnded, Seed, Trace
 from merger.engine.tree import Node
+from merger.terms import operators as op
+from merger.terms.rewrite import fold
+from merger.terms.term import constant
 
 
 def search_through_regions(first: Search, passages: Passages, turns: Turns) -> None:
@@ -115,3 +120,15 @@ class _Joining(Trace):
 
     def come_to(self, region: Hashable) -> None:
         self._second.come_to(region, self)
+
+    def round(self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable) -> None:
+        """A joined state never repeats, so it is split into the few that it stands for."""
+        values = {}
+        for cell in carried:
+            term = self.read(cell)
+            if term.sort >= 0 and len(few_values(fold(term))) > 1:
+                values[cell] = constant(self.value(term), term.sort)
+                self.choose(op.equal(term, values[cell]))
+        for cell, value in values.items():
+            self.assign(cell, value)
+        super().round(loop, count, carried, native)

@@ -157,7 +157,7 @@ class Joined(Trace):
             return term.low
         if term.sort == BOOL:
             return self.choose(term)
-        if not (values := _few_values(term)):
+        if not (values := few_values(term)):
             self.abandon("a value is needed that only a run would have")
         for value in values[:-1]:
             if self.choose(op.equal(term, constant(value, term.sort))):
@@ -382,7 +382,7 @@ def _always_holds_input(term: Term, known: dict[Term, bool]) -> bool:
     return known[term]
 
 
-def _few_values(term: Term) -> list[int]:
+def few_values(term: Term) -> list[int]:
     """All that it can have, or none if there may be many."""
     values = dict.fromkeys(arms(term))
     if None in values:
