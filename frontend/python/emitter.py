@@ -53,6 +53,7 @@ class Emitter:
     def __init__(
         self,
         sites: list[Site],
+        first: int,
         file: int,
         name: str,
         owner: str,
@@ -61,6 +62,8 @@ class Emitter:
         nested: Callable[[Function | ast.ClassDef, Emitter], Any],
     ) -> None:
         self.sites, self.file, self.name, self.scope = sites, file, name, scope
+        self._first = first
+        """The number of the first of `sites`."""
         self.owner = owner
         """The class around the function, which mangles private names."""
         self._uniform = uniform
@@ -83,7 +86,7 @@ class Emitter:
         line, column = getattr(at, "lineno", 1), getattr(at, "col_offset", 0) + 1
         place = self.file, line, column, self.name
         self.sites.append(Site(name, *place, operands, detail, self.depth, bool(self.guarded)))
-        return len(self.sites) - 1
+        return self._first + len(self.sites) - 1
 
     def emit(
         self, name: str, at: ast.AST, *values: Value, detail: Any = None, traced: bool = True

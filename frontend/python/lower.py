@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from inspect import CO_ITERABLE_COROUTINE
 from types import CodeType
 from typing import Any
 
@@ -44,10 +45,12 @@ def graphs(tree: ast.Module) -> list[Graph]:
     return [graph_of(n, range_is_builtin) for n in nodes if isinstance(n, ast.FunctionDef)]
 
 
-def lowered(tree: ast.Module, file: int, sites: list[Site], uniform: Uniform) -> ast.Module:
-    """Adds to `sites`, and changes `tree`."""
+def lowered(
+    tree: ast.Module, file: int, sites: list[Site], uniform: Uniform, first: int = 0
+) -> ast.Module:
+    """Adds to `sites`, whose numbers start at `first`, and changes `tree`."""
     set_order.mark(tree)
-    result: ast.Module = _Untouched(_Lowering(sites, file, uniform), None, "").visit(tree)
+    result: ast.Module = _Untouched(_Lowering(sites, first, file, uniform), None, "").visit(tree)
     return ast.fix_missing_locations(result)
 
 
@@ -68,9 +71,11 @@ def definitions(tree: ast.Module) -> dict[int, ast.FunctionDef | ast.Lambda]:
     return {entry: node for node in nodes if (entry := entry_of(node)) is not None}
 
 
-def lower(tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform) -> Codes:
+def lower(
+    tree: ast.Module, filename: str, file: int, sites: list[Site], uniform: Uniform, first: int = 0
+) -> Codes:
     """Compiles what `lowered` gives."""
-    tree = lowered(tree, file, sites, uniform)
+    tree = lowered(tree, file, sites, uniform, first)
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt | ast.expr) and (node.end_lineno or 0) <= node.lineno:
             node.end_lineno = node.lineno
@@ -81,18 +86,22 @@ def lower(tree: ast.Module, filename: str, file: int, sites: list[Site], uniform
         code = pending.pop()
         pending += (item for item in code.co_consts if isinstance(item, CodeType))
         if (entry := entry_site(code)) is not None:
-            found.setdefault((code.co_name, sites[entry].line), []).append(code)
+            found.setdefault((code.co_name, sites[entry - first].line), []).append(code)
     return found
 
 
-def counterpart(old: CodeType, candidates: list[CodeType], sites: list[Site]) -> CodeType | None:
+def counterpart(
+    old: CodeType, candidates: list[CodeType], site_of: Callable[[int], Site]
+) -> CodeType | None:
     """Of several lambdas on a line, it is the innermost whose body holds the first instruction."""
     if len(candidates) > 1:
         starts = ((line, column) for line, _, column, end in old.co_positions() if line and end)
         start = next(starts, (0, 0))
-        bodies = {sites[entry_site(code) or 0].detail[3]: code for code in candidates}
+        bodies = {site_of(entry_site(code) or 0).detail[3]: code for code in candidates}
         candidates = [bodies[body] for body in sorted(bodies) if body[:2] <= start < body[2:]][-1:]
-    return next((code for code in candidates if code.co_freevars == old.co_freevars), None)
+    new = next((code for code in candidates if code.co_freevars == old.co_freevars), None)
+    awaitable = old.co_flags & CO_ITERABLE_COROUTINE  # `types.coroutine` sets it afterwards
+    return new and new.replace(co_qualname=old.co_qualname, co_flags=new.co_flags | awaitable)
 
 
 def entry_site(code: CodeType) -> int | None:
@@ -147,15 +156,16 @@ class _Untouched(ast.NodeTransformer):
 
 
 class _Lowering:
-    def __init__(self, sites: list[Site], file: int, uniform: Uniform) -> None:
-        self._sites, self._file, self._uniform = sites, file, uniform
+    def __init__(self, sites: list[Site], first: int, file: int, uniform: Uniform) -> None:
+        self._sites, self._first, self._file, self._uniform = sites, first, file, uniform
 
     def _emitter(self, node: Function, outer: Scope | None, owner: str) -> Emitter:
         named = isinstance(node, ast.FunctionDef)
         name = getattr(node, "name", "<lambda>" if isinstance(node, ast.Lambda) else "<genexpr>")
         uniform = self._uniform.get(node.lineno, ()) if named else ()
         scope = Scope(node, outer)
-        return Emitter(self._sites, self._file, name, owner, scope, uniform, self._nested)
+        numbering = self._sites, self._first, self._file
+        return Emitter(*numbering, name, owner, scope, uniform, self._nested)
 
     def _enter(self, e: Emitter, node: Function, given: list[ast.expr]) -> tuple[int, ast.expr]:
         number = e.site("enter", [*getattr(node, "decorator_list", ()), node][0], (), None)
@@ -165,7 +175,8 @@ class _Lowering:
         at = node.body if isinstance(node, ast.Lambda) else node
         span = at.lineno, at.col_offset, at.end_lineno, at.end_col_offset
         detail = tuple(map(e.mangled, names)), e.deepest, e.scope.yields, span
-        self._sites[number] = self._sites[number]._replace(detail=detail)
+        index = number - self._first
+        self._sites[index] = self._sites[index]._replace(detail=detail)
 
     def _cells(self, e: Emitter, node: Function) -> list[ast.expr]:
         """Announces the frame's cells, and moves the parameters that live in one there."""

@@ -20,7 +20,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from merger.debugger.python.tracer import frames
+from merger.debugger.python.tracer import frames, library
 from merger.frontend.python import lower
 from merger.frontend.python.sites import Graph, Site
 
@@ -152,6 +152,7 @@ def follow(module: ModuleType, own: bool, analyse: Analyse) -> set[str]:
     """Returns the names that it imports, anywhere. Some of them are no modules."""
     tree = parsed(str(module.__file__))
     imports = imports_of(tree, module.__package__)
+    library.want_for(tree, imports)
     if own:
         frames.own_files.add(len(files))
     add(module, _filename(module), tree, analyse)
@@ -209,6 +210,7 @@ def script_of(path: str) -> tuple[ModuleType, Callable[[], object]]:
     module.__file__ = path
     tree = lower.as_function(parsed(path), SCRIPT)
     exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
+    library.want_for(tree, imports_of(tree, None))
     frames.own_files.add(len(files))
     add(module, path, tree)
     return module, vars(module).pop(SCRIPT)
@@ -223,8 +225,8 @@ def swap_code() -> None:
             if not found or frames.entry_of_code(old) is not None:
                 continue
             needed = old.co_qualname.startswith("namedtuple.")  # by the tracer itself
-            if not needed and (new := lower.counterpart(old, found, frames.sites)):
-                _swaps.append((item, old, new.replace(co_qualname=old.co_qualname)))
+            if not needed and (new := lower.counterpart(old, found, frames.site_of)):
+                _swaps.append((item, old, new))
     for function, _, new in _swaps:
         function.__code__ = new
     gc.freeze()

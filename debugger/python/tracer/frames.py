@@ -17,8 +17,20 @@ own_files: set[int] = set()
 """The target's own code, in which findings are placed."""
 replacements: dict[Any, Any] = {}
 """What `prelude.common.replaces` has registered."""
+library_sites: dict[int, Site] = {}
+library_modules: dict[int, ModuleType] = {}
+"""Like `sites` and `modules`, by the negative numbers that `library` gives out."""
 _entries: dict[int, tuple[int | None, CodeType]] = {}
 _Many = Sequence[Any]
+
+
+def site_of(number: int) -> Site:
+    return sites[number] if number >= 0 else library_sites[number]
+
+
+def module_of(site: int) -> ModuleType:
+    """Whose globals the code at a site uses."""
+    return modules[sites[site].file] if site >= 0 else library_modules[library_sites[site].file]
 
 
 def entry_of(function: object) -> int | None:
@@ -42,7 +54,7 @@ class Frame:
 
     def __init__(self, entry: int, key: int) -> None:
         self.entry, self.key, self.context = entry, key, key
-        self.counts: list[int] = [0] * (sites[entry].detail[1] if entry >= 0 else 0)
+        self.counts: list[int] = [0] * (site_of(entry).detail[1] if entry != -1 else 0)
         """For each open loop its iteration, and for each open handler a negative hash."""
         self.kept: dict[int, Any] = {}
         self.blame = self.reach = self.depth = self.jump = self.calls = self.last_call = 0
@@ -53,13 +65,13 @@ class Frame:
         """Where the arguments for `*args` and `**kwargs` wait."""
 
     def is_own(self) -> bool:
-        return sites[self.entry].file in own_files
+        return site_of(self.entry).file in own_files
 
     def attach(self, caller: Operation, context: int, from_native: bool) -> None:
         self.context, self.from_native, self.suspended = context, from_native, False
         self.reach, self.depth = caller.reach(), caller.frame.depth + 1
         self.blame = GUARDED if from_native else caller.blame()
-        self.origin = caller.site if sites[caller.site].file in own_files else caller.frame.origin
+        self.origin = caller.site if caller.place.file in own_files else caller.frame.origin
         if from_native:
             self.reach = max(self.reach, caller.frame.calls)
 
@@ -100,16 +112,20 @@ class Operation:
     def __add__(self, more: Operation) -> Operation:
         return self.on((*self.refs, *more.refs), (*self.args, *more.args), more.names)
 
+    @property
+    def place(self) -> Site:
+        return site_of(self.site)
+
     def key(self) -> int:
-        return hash((self.frame.context, self.site, *self.frame.counts[: sites[self.site].depth]))
+        return hash((self.frame.context, self.site, *self.frame.counts[: self.place.depth]))
 
     def reach(self) -> int:
         """The highest loop count in the key, or the depth of calls."""
         frame = self.frame
-        return max(frame.reach, frame.depth // 2, *frame.counts[: sites[self.site].depth])
+        return max(frame.reach, frame.depth // 2, *frame.counts[: self.place.depth])
 
     def blame(self) -> int:
-        place = sites[self.site]
+        place = self.place
         if place.guarded or self.frame.blame == GUARDED:
             return GUARDED
         return self.site if place.file in own_files else self.frame.blame

@@ -1,0 +1,1 @@
+"""Models of the standard library's C modules. `tracer.library` loads each when it is needed."""
