@@ -64,6 +64,33 @@ class Outline(NamedTuple):
     """The source of each file that a dataclass has made."""
 
 
+class Turn(NamedTuple):
+    """What a turn of native runs is given."""
+
+    seed: int
+    seconds: float
+    """Of counted work."""
+    deadline: float
+    lessons: list[bytes]
+    """All that the turns so far have learnt."""
+    solved: list[list[Any]]
+    """The forced values of the search's useful runs since the last turn."""
+    settled: list[Any]
+    """The failures of which no more inputs are wanted."""
+
+
+class Shrink(NamedTuple):
+    """Asks for a simpler input that has the same `failure`, or else covers the same `places`."""
+
+    choices: list[Any]
+    tries: int
+    deadline: float
+    failure: Any = ()
+    places: Any = ()
+    is_solved: bool = False
+    """Whether the choices are the forced values of a traced run."""
+
+
 def extended(trail: int, site: int, taken: bool) -> int:
     return ((trail ^ 2 * site + taken) * TRAIL_FACTOR + 1) & 0xFFFFFFFFFFFFFFFF
 

@@ -63,19 +63,28 @@ def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
 
 def explore(entry: Entry, values: Sequence[Any], report_raises: bool) -> NoReturn:
     error = _enter(entry, values)
-    if not isinstance(error, Exception):
+    if error is None:
         _end()
     journal.end_if_own_fault(error)
     if isinstance(error, NameError):  # the read that failed has left no event
         journal.tell("unsure")
-    meant = id(error) in hooks.raised_on_purpose and not isinstance(error, AssertionError)
-    if meant and not report_raises:
+    record = ending(error, id(error) in hooks.raised_on_purpose, report_raises)
+    if record == ("ended",):
         _end()
-    stack = _stack(error)
-    if not stack and not doubts.doubt_about(error):
-        journal.finish("stopped short", f"{type(error).__name__} before the call: {error}")
-    place = stack[0][1:3] if stack else ("", 0)
-    journal.finish("failed", type(error).__name__, *place, doubts.doubt_about(error))
+    journal.finish(*record)
+
+
+def ending(error: BaseException, is_raised: bool, report_raises: bool) -> tuple[Any, ...]:
+    """The last record of a run. The error `is_raised` if the target's own `raise` has made it."""
+    kind = type(error)
+    is_pytests = (kind.__name__, kind.__base__.__name__) == ("Failed", "OutcomeException")  # type: ignore[union-attr]
+    is_meant = is_raised and not (report_raises or isinstance(error, AssertionError))
+    if is_meant or not (isinstance(error, Exception) or is_pytests):
+        return ("ended",)
+    stack, doubt = _stack(error), doubts.doubt_about(error)
+    if not stack and not doubt:
+        return "stopped short", f"{kind.__name__} before the call: {error}"
+    return "failed", kind.__name__, *(stack[0][1:3] if stack else ("", 0)), doubt
 
 
 def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:

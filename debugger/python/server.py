@@ -19,7 +19,7 @@ from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.operations import builtin_calls, calls, harmless, hooks, monitors
 from merger.debugger.python.prelude import ambient, makers
 from merger.debugger.python.protocol import receive, send
-from merger.debugger.python.surroundings import importing, sandbox, variation
+from merger.debugger.python.surroundings import importing, lending, sandbox, variation
 from merger.debugger.python.surroundings.mirror import Mirror
 from merger.debugger.python.tracer import following, frames, journal, objects
 from merger.frontend.python.sites import HOOKS, Graph
@@ -65,6 +65,9 @@ class Server:
         self._modules: dict[str, ModuleType] = {}
         self._script: Any = None
         self._running, self._adopted, self._is_unsteady = False, 0, False
+        self._native: Any = None
+        """The `Native`, in the child for native runs."""
+        self._is_property = False
 
     def serve(self) -> None:
         try:
@@ -85,7 +88,9 @@ class Server:
         return answer
 
     def _blocked(self, what: str) -> None:
-        if self._running:
+        if self._running and self._native:
+            self._native.blocked(what)
+        elif self._running:
             journal.finish("blocked", what)
 
     def _unsteady(self) -> None:
@@ -95,8 +100,12 @@ class Server:
 
     def _start(self) -> None:
         settings = self._settings
-        with open(settings["prelude"], "rb") as cached:
-            lowered = following.follow_prelude(prelude.load(), cached.read())
+        modules, lowered = prelude.load(), b""
+        if settings.get("native"):
+            self._native = _native(settings)
+        else:
+            with open(settings["prelude"], "rb") as cached:
+                lowered = following.follow_prelude(modules, cached.read())
         if spec := settings.get("spec"):
             specification.install(spec["source"], spec["rules"])
         first_site = len(frames.sites)
@@ -105,6 +114,8 @@ class Server:
         is_library = root in sys.path
         self._isolate(root)
         self._import()
+        if self._native:
+            self._native.after_import()
         with sandbox.trusted():
             self._mirror.save()
         if settings.get("vary"):  # it only replays, so nothing is lowered
@@ -116,7 +127,7 @@ class Server:
         if spec:
             specification.attach(spec["patterns"])
         found, wanted = [], settings["entry"]
-        for path, module in self._modules.items():
+        for path, module in () if self._native else self._modules.items():
             names = ["__main__"] if self._script else entries.find_entries(module, wanted)
             found += [(path, *following.location(path), name) for name in names]
         sites = [tuple(site) for site in frames.sites[first_site:]]
@@ -135,6 +146,7 @@ class Server:
         setattr(builtins, HOOKS, hooks)
         calls.handlers.update(builtin_calls.HANDLERS | harmless.ROWS | monitors.HANDLERS)
         following.record_generated_methods()
+        lending.lend(settings["lent"], root)
         sys.path.insert(0, root)
         sys.argv = [settings["files"][0]]
         stand_ins = entries.stand_in_modules().items()
@@ -146,18 +158,27 @@ class Server:
             variation.watch(root, self._unsteady)
 
     def _import(self) -> None:
-        try:
-            with importing.watched():
-                for what in self._settings["files"]:
+        """Of several files, one that cannot be imported is left out."""
+        failures = []
+        with importing.watched():
+            for path in self._settings["files"]:
+                send(self._replies, ("importing", path))
+                try:
                     if self._settings["script"]:
-                        self._modules[what], self._script = following.script_of(what)
+                        self._modules[path], self._script = following.script_of(path)
                     else:
-                        self._modules[what] = following.import_file(what)
-            for name in self._settings["follow"]:
-                what = f"{name} for --follow"
+                        self._modules[path] = following.import_file(path)
+                except BaseException as error:
+                    failures.append(_import_failure(path, error))
+                    send(self._replies, ("unimported", path, failures[-1]))
+        send(self._replies, ("importing", None))
+        if not self._modules:
+            raise Refused(failures[0])
+        for name in self._settings["follow"]:
+            try:
                 importlib.import_module(name)
-        except BaseException as error:
-            raise Refused(_import_failure(what, error)) from None
+            except BaseException as error:
+                raise Refused(_import_failure(f"{name} for --follow", error)) from None
 
     def _follow(self, root: str | None, package: str) -> None:
         """The target's own modules are those of its package, and those under `root`."""
@@ -171,7 +192,11 @@ class Server:
             asked = any(f"{name}.".startswith(f"{each}.") for each in self._settings["follow"])
             if self._script and is_target:
                 imports |= following.imports_of(following.parsed(path), None)
-            elif path.endswith(".py") and (is_target or own or asked):
+            elif not (path.endswith(".py") and (is_target or own or asked)):
+                continue
+            elif self._native:
+                self._native.enrol(module, is_target or own)
+            else:
                 imports |= following.follow(module, is_target or own, self._analyse)
         while imports and root:
             imports.remove(name := min(imports))
@@ -179,7 +204,8 @@ class Server:
 
     def _obey(self, command: str, *arguments: Any) -> None:
         if command == "prepare":
-            send(self._replies, ("prepared", self._prepare(*arguments), self._adopted))
+            refusal = self._prepare(*arguments)
+            send(self._replies, ("prepared", refusal, self._adopted, self._is_property))
         elif command != "kill":
             alive, keep_open = os.pipe()
             with sandbox.trusted():
@@ -212,6 +238,9 @@ class Server:
         except Refused as refusal:
             return str(refusal)
         self._entry = entry
+        if self._native:
+            self._native.prepare(entry, self._report_raises)
+            return None
         if settings.get("spec"):
             specification.begin_at(module, name)
         roots = [*frames.modules, *frames.replacements.values(), self._entry.run]
@@ -219,21 +248,28 @@ class Server:
         following.swap_code()
         return None
 
+    @property
+    def _report_raises(self) -> bool:
+        return bool(self._settings["report_raises"] or self._is_property)
+
     def _run(self, command: str, values: Any, skip: int = 0, covered: Any = ()) -> None:
         self._running = True
+        if self._native:
+            others = self._commands, self._replies, self._acknowledgements
+            self._native.run(command, values, self._records, others)
         journal.covered.update(covered)
         stepping = self._settings["step"] and command == "explore"
         journal.start(self._records, skip, self._acknowledgements if stepping else None)
         # A call that waits for the supervisor must not fail because the journal's timer strikes.
         signal.siginterrupt(signal.SIGVTALRM, False)
         if command == "explore":
-            runs.explore(self._entry, values, self._settings["report_raises"])
+            runs.explore(self._entry, values, self._report_raises)
         journal.stop_recording()
         if command == "outline":
             journal.finish("outlined", *outline.outline(self._entry.run))
         if command == "course":
             journal.keep_course(*values[1:])
-            runs.explore(self._entry, values[0], self._settings["report_raises"])
+            runs.explore(self._entry, values[0], self._report_raises)
         if command == "describe":
             runs.describe(self._entry, values)
         following.restore_code()
@@ -245,6 +281,15 @@ class Server:
             runs.replay(self._modules[path], code)
         kinds = {"replay": runs.replay, "visit": runs.visit, "observe": specification.observe}
         kinds[command](self._module, values)
+
+
+def _native(settings: dict[str, Any]) -> Any:
+    try:
+        lending.import_hypothesis(settings["lent"])
+        from merger.debugger.python.native.commands import Native
+    except ImportError as error:
+        raise Refused(f"this interpreter cannot import Hypothesis: {error}") from None
+    return Native(settings)
 
 
 def _enter_confinement(descriptors: tuple[int, int] | None) -> str | None:

@@ -20,6 +20,7 @@ from merger.debugger.confinement.policy import obstacle
 from merger.debugger.confinement.supervisor import Supervisor
 from merger.debugger.limits import BLOCKED, why_ended
 from merger.debugger.python.protocol import Event, extended, receive, send, take_message
+from merger.debugger.python.surroundings import lending
 from merger.debugger.silence import Silence
 from merger.frontend import cache
 from merger.frontend.compiler import children
@@ -69,6 +70,8 @@ class Session:
         if not interpreter:
             raise InputError(f"{python} is not a Python interpreter that can be run")
         variation = settings.get("vary", 0)
+        self._scratch, self._settings = scratch, settings
+        self._native: Session | None = None
         self._errors, self._log = scratch / "child.stderr", scratch / "copied"
         self._prelude, prelude = _cached_prelude(interpreter), scratch / "prelude"
         try:  # by a file, since a pipe would hold the driver up until the child has started
@@ -123,12 +126,23 @@ class Session:
         self.files: list[str] = []
         self.own_files: set[int] = set()
         self.graphs: list[tuple[Graph, list[str]]] = []
+        self.importing: str | None = None
+        """The file that the child is importing, or was when it died."""
+        self.unimported: dict[str, str] = {}
+        """By file: why it is left out. That happens only to one of several."""
+        self.is_property = False
+        """Whether the prepared entry is a test of the user's, which any exception fails."""
+        self._entries: list[Entry] | None = None
+        self._failure = ""
+        self._is_preparing = False
+        self._refusal: str | None = None
         more = {
             "prelude": str(prelude),
             "project": project,
             "log": str(self._log),
             "confinement": self._supervisor and self._supervisor.descriptors,
             "obstacle": obstacle(),
+            "lent": lending.folders(),
         }
         with contextlib.suppress(BrokenPipeError):
             send(self._commands, settings | more)
@@ -138,17 +152,45 @@ class Session:
         """The project's files and folders, by relative path, of which some run got a copy."""
         return frozenset(filter(None, os.fsdecode(self._log.read_bytes()).split("\0")))
 
+    def native(self, bounds: dict[str, Any]) -> Session:
+        """A second child, for native runs, which is started when it is first asked for. It is
+        confined whatever the user allows, since nobody could foresee its inputs."""
+        if not self._native:
+            settings = self._settings | bounds | {"native": True, "allow_effects": False}
+            settings |= {"solver_length": self._settings["max_length"], "spec": None}
+            settings["files"] = [file for file in settings["files"] if file not in self.unimported]
+            (scratch := self._scratch / "native").mkdir()
+            self._native = Session(self._interpreter, scratch, settings)
+        return self._native
+
     def wait_until_ready(self, deadline: float) -> list[Entry]:
-        while True:
+        if not self.has_started(deadline - time.monotonic()):
+            raise InputError("importing the target takes longer than the time limit")
+        return self._entries or []
+
+    def has_started(self, seconds: float) -> bool:
+        """Waits so long for it. Raises InputError if it never will."""
+        deadline = time.monotonic() + seconds
+        while self._entries is None and not self._failure:
             if not _is_readable(self._replies, deadline - time.monotonic()):
-                raise InputError("importing the target takes longer than the time limit")
+                return False
             try:
-                kind, *rest = self._reply()
+                self._hear(*self._reply())
             except ChildLost:
-                raise InputError(self._why_not_ready()) from None
-            if kind == "refused":
-                raise InputError(self._unmirrored(rest[0]))
-            if kind == "ready":
+                self._failure = self._why_not_ready()
+        if self._failure:
+            raise InputError(self._failure)
+        return True
+
+    def _hear(self, kind: str, *rest: Any) -> None:
+        match kind:
+            case "refused":
+                self._failure = self.unmirrored(rest[0])
+            case "importing":
+                self.importing = rest[0]
+            case "unimported":
+                self.unimported[rest[0]] = self.unmirrored(rest[1])
+            case "ready":
                 lowered, first, sites, self.files, own, entries = rest
                 if lowered:
                     self._prelude.write(lowered)
@@ -156,11 +198,15 @@ class Session:
                     self._supervisor.fork_server = self._process.pid
                 self.sites = dict(enumerate(map(Site._make, sites), first))
                 self.own_files = set(own)
-                return [Entry(*entry) for entry in entries]
-            graphs = [Graph(a, b, [Statement(*s) for s in c], d) for a, b, c, d in rest[0]]
-            answers = [uniform_variables(graph) for graph in graphs]
-            self.graphs += zip(graphs, answers, strict=True)
-            send(self._commands, answers)
+                self._entries = [Entry(*entry) for entry in entries]
+            case "analyse":
+                graphs = [Graph(a, b, [Statement(*s) for s in c], d) for a, b, c, d in rest[0]]
+                answers = [uniform_variables(graph) for graph in graphs]
+                self.graphs += zip(graphs, answers, strict=True)
+                send(self._commands, answers)
+            case "prepared":
+                self._refusal, self.adopted, self.is_property = rest
+                self._is_preparing = False
 
     def _why_not_ready(self) -> str:
         if effect := self._refused():
@@ -175,18 +221,23 @@ class Session:
 
     def _refused(self) -> str | None:
         effect = self._supervisor.refused if self._supervisor else None
-        return effect and self._unmirrored(effect)
+        return effect and self.unmirrored(effect)
 
     def prepare(self, entry: Entry) -> str | None:
         """Why the entry's inputs cannot be made, if they cannot."""
         try:
             self.halt()
             self._send("prepare", entry.file, entry.name)
-            reply: tuple[str, str | None, int] = self._reply()
-            _, refusal, self.adopted = reply
+            self._is_preparing = True
+            self._finish_preparing()
         except ChildLost as loss:
             return str(loss)
-        return refusal
+        return self._refusal
+
+    def _finish_preparing(self) -> None:
+        """The time limit may have struck while an earlier entry was prepared."""
+        while self._is_preparing:
+            self._hear(*self._reply())
 
     def start(self, values: Sequence[Any], prefix: Prefix, covered: Iterable[int]) -> None:
         self.halt()
@@ -199,7 +250,7 @@ class Session:
         if self._displaced:
             self.start(self._input[0], self.prefix, self._input[1])
         while True:
-            record = self._take(self.timeout)
+            record = self.take(self.timeout)
             if record[0] == "event":
                 event = Event._make(record[1:])
                 self.prefix = self.prefix.then(event.site, event.taken)
@@ -218,9 +269,10 @@ class Session:
         self.halt()
         self._running = self._displaced = True
         self._send(command, given, -1)
-        return self._take(seconds)
+        return self.take(seconds)
 
     def halt(self) -> None:
+        self._finish_preparing()
         if self._running:
             self._send("kill")
             self._reply()
@@ -233,6 +285,8 @@ class Session:
             pass
 
     def close(self) -> None:
+        if self._native:
+            self._native.close()
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
@@ -262,7 +316,8 @@ class Session:
             raise RuntimeError(f"the tracer failed: {reply[1]}")
         return reply
 
-    def _take(self, seconds: float) -> tuple[Any, ...]:
+    def take(self, seconds: float) -> tuple[Any, ...]:
+        """The next record. A run that is silent for so long has hung."""
         silence = Silence()
         while not self._waiting:
             watched = [self._records, self._replies] if self._running else [self._records]
@@ -284,10 +339,10 @@ class Session:
                 self.poll()
         record: tuple[Any, ...] = self._waiting.popleft()
         if record[0] in ("blocked", "raised"):
-            return tuple(self._unmirrored(part) if type(part) is str else part for part in record)
+            return tuple(self.unmirrored(part) if type(part) is str else part for part in record)
         return record
 
-    def _unmirrored(self, text: str) -> str:
+    def unmirrored(self, text: str) -> str:
         """With the paths that the user knows, which also keeps TMPDIR's value out of reports."""
         return text.replace(self._mirror_root, "")
 

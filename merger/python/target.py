@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -29,7 +29,7 @@ from merger.terms.rewrite import fold
 from merger.terms.term import TRUE
 
 if TYPE_CHECKING:
-    from merger.engine.joining.settling import Joinable
+    from merger.engine.joining.whole import Joinable
     from merger.engine.strategies.stopping import Stopping
 
 UNCAUGHT_EXCEPTION = 248
@@ -53,15 +53,16 @@ class PythonTarget:
     def __init__(
         self, session: Session, entry: Entry, settings: Settings, user_paths: dict[str, str]
     ) -> None:
-        self.session, self._entry, self.settings = session, entry, settings
+        self.session, self._entry = session, entry
+        self.settings = replace(settings, report_raises=True) if session.is_property else settings
         self._user_paths = user_paths
-        self._files = list(map(self._shown, session.files))
+        self._files = list(map(self.shown, session.files))
         self.heap = Heap(session.sites)
-        decisions = [
-            n for n, s in session.sites.items() if s.hook in _DECISIONS and self._is_source(n)
-        ]
-        sides = [2 * site + taken for site in decisions for taken in (0, 1)]
-        self._written = Sides({n: session.sites[n] for n in decisions}, self._files)
+        self.decisions = {
+            n: s for n, s in session.sites.items() if s.hook in _DECISIONS and self._is_source(n)
+        }
+        sides = [2 * site + taken for site in self.decisions for taken in (0, 1)]
+        self._written = Sides(self.decisions, self._files)
         self._trace: Trace
         self._bits = {side: 1 << index for index, side in enumerate(sides)}
         self.branch_goals = (1 << len(sides)) - 1
@@ -76,11 +77,22 @@ class PythonTarget:
         """Why the failure of the input that was last described is no finding, if it is none."""
         self._tried_deep: set[tuple[int, int]] = set()
         self._overflow: Finding | None = None
+        self._doubted: set[int] = set()
+        self.refusal = ""
+        """Why only native runs can call the entry, if that is so."""
+        self.solved: list[list[Any]] = []
+        """The forced values of the runs that have covered something new."""
+        self.polish: Callable[[Finding, list[Any]], Finding] = lambda finding, forced: finding
+        self.other_inputs: Callable[[float], Iterable[tuple[str, list[int]]]] = lambda deadline: ()
+        """The code and the branches of the inputs that the search has not made."""
+
+    def wants_histories(self, reasons: Sequence[str]) -> bool:
+        return not self._preamble and any(AFTER_METHODS in reason for reason in reasons)
 
     def turn_to_histories(self, reasons: Sequence[str]) -> bool:
         """Whether a second search is due, in which methods are first called on the objects. That
         is so if the first has left a doubt about the states that they lead to."""
-        if any(AFTER_METHODS in reason for reason in reasons):
+        if self.wants_histories(reasons):
             self._preamble = [HISTORIES]
             self._covered = set()
         return bool(self._preamble)
@@ -109,12 +121,11 @@ class PythonTarget:
         visits: dict[str, set[Visit]] = defaultdict(set)
         session = self.session
         with suppress(ChildLost):
-            for values in self._explored(deadline):
-                if code := self._described(values)[0]:
-                    match self._alone("visit", code):
-                        case "visited", lines:
-                            for file, name, first, line in lines:
-                                visits[file].add((name, first, line))
+            for code, _ in self._explored(deadline):
+                match self._alone("visit", code):
+                    case "visited", lines:
+                        for file, name, first, line in lines:
+                            visits[file].add((name, first, line))
         return tuple(
             routine
             for index in session.own_files
@@ -123,7 +134,7 @@ class PythonTarget:
 
     def bug(self, kind: str, file: str, line: int) -> int:
         fresh = self.branch_goals + 1 << len(self._bugs)
-        return self._bugs.setdefault((kind, self._shown(file), line), fresh)
+        return self._bugs.setdefault((kind, self.shown(file), line), fresh)
 
     def _bug_at(self, kind: str, number: int) -> int:
         site = self.session.sites[number]
@@ -136,16 +147,25 @@ class PythonTarget:
     def place(self, at: tuple[int, int] | None) -> str:
         if at:
             return f"{self._files[at[0]]}:{at[1]}"
-        return f"{self._shown(self._entry.file)}: the inputs of {self._entry.name}"
+        return f"{self.shown(self._entry.file)}: the inputs of {self._entry.name}"
 
-    def _shown(self, file: str) -> str:
+    def shown(self, file: str) -> str:
         return self._user_paths.get(file, file)
+
+    def path_of(self, shown: str) -> str:
+        return self.session.files[self._files.index(shown)]
+
+    def cover(self, side: int) -> bool:
+        """For a native run. Returns whether the branch is a new one."""
+        is_new = side not in self._covered
+        self._covered.add(side)
+        return is_new
 
     def branch(self, side: int) -> int:
         return self._bits.get(side, 0)
 
     def joinable(self, stopping: Stopping) -> Joinable | None:
-        if self.settings.spec or self._preamble:
+        if self.settings.spec or self._preamble or self.refusal:
             return None
 
         from merger.python.joining.program import JoinablePython
@@ -171,6 +191,9 @@ class PythonTarget:
     def run(self, trace: Trace, inputs: Sequence[Input], model: Model, resume: object) -> None:
         session, values, covered = self.session, self._forced(inputs, model), len(self._covered)
         self._trace = trace
+        if self.refusal:
+            trace.step = Between(Prefix(), self.place(None))
+            trace.abandon(f"only native runs were made: {self.refusal}")
         session.timeout, session.poll = trace.timeout, trace.tick
         session.start(values, resume if isinstance(resume, Prefix) else Prefix(), self._covered)
         try:
@@ -184,11 +207,13 @@ class PythonTarget:
     def _keep_run(self, is_useful: bool, values: list[Any]) -> None:
         if is_useful or len(self._runs) < _MOST_KEPT_RUNS:
             self._runs.append((is_useful, values))
+        if is_useful:
+            self.solved.append(values)
 
     def _follow(self, run: Run) -> None:
         session, trace = self.session, run.trace
         while True:
-            trace.tick()
+            trace.pace()
             before, record = session.prefix, session.next()
             if isinstance(record, Event):
                 if record.site in session.sites and self._is_source(record.site):
@@ -211,7 +236,8 @@ class PythonTarget:
                 case "failed", kind, file, line, doubt:
                     if doubt and not self._is_confirmed(self.bug(kind, file, line)):
                         if file:
-                            trace.step = Between(session.prefix, f"{self._shown(file)}:{line}")
+                            trace.step = Between(session.prefix, f"{self.shown(file)}:{line}")
+                            self._keep_doubtful(kind, file, line, doubt)
                         trace.abandon(doubt)
                     self._check_suspensions(trace)
                     return trace.fail(self.bug(kind, file, line))
@@ -233,7 +259,39 @@ class PythonTarget:
         return [*self._preamble, *forced_values(inputs, model)]
 
     def _is_confirmed(self, bug: int) -> bool:
-        return bug in self.findings and self.findings[bug].confirmed
+        return bug in self.findings and self.findings[bug].counts
+
+    def wants(self, kind: str, file: str, line: int, doubt: str) -> bool:
+        """Whether such a failure would be news. An endless recursion may strike at any line."""
+        known = self.findings.get(self.bug(kind, file, line))
+        if kind == RecursionError.__name__ and self._overflow:
+            return False
+        return not (known and known.confirmed and (doubt or not known.doubt))
+
+    def attempt(self, kind: str, file: str, line: int, code: str, doubt: str) -> Finding:
+        """Replays `code` in a fresh process."""
+        started, outcome = time.monotonic(), self._alone("replay", code)
+        self.confirm_seconds += time.monotonic() - started
+        finding = finding_of(kind, self.shown(file), line, code, outcome, self._user_paths)
+        return replace(finding, doubt=doubt)
+
+    def keep(self, finding: Finding) -> int:
+        """Returns the goal that it closes. That of a doubtful finding stays open."""
+        bug = self.bug(finding.kind, finding.file, finding.line)
+        self.findings[bug] = finding
+        if finding.kind == RecursionError.__name__ and finding.counts:
+            self._overflow = finding
+        return bug if finding.counts else 0
+
+    def _keep_doubtful(self, kind: str, file: str, line: int, doubt: str) -> None:
+        """A supposed input has no code. So each goal gets one try with each doubt."""
+        tried, trace = hash((self.bug(kind, file, line), doubt)), self._trace
+        if tried not in self._doubted and self.wants(kind, file, line, doubt):
+            self._doubted.add(tried)
+            if code := self._described(self._forced(trace.inputs, trace.model))[0]:
+                finding = self.attempt(kind, file, line, code, doubt)
+                if finding.confirmed and self.wants(kind, file, finding.line, doubt):
+                    self.keep(replace(finding, path=self._written.path(trace.branches)))
 
     def _try_deeper(self, trace: Trace, site: int, depth: int) -> None:
         if self.settings.paper or depth not in recursion.DEPTHS or site not in self.session.sites:
@@ -247,7 +305,7 @@ class PythonTarget:
             code, _, outcome = self._replayed([*self._preamble, *values], self.session.timeout)
             match outcome:
                 case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
-                    file = self._shown(path)
+                    file = self.shown(path)
                     self._overflow = finding_of(kind, file, line, code, outcome, self._user_paths)
                     return trace.warn(TRUE, self.bug(kind, file, line))
 
@@ -318,26 +376,35 @@ class PythonTarget:
         else:
             code, _, outcome = self._replayed(values)
             finding = finding_of(kind, file, line, code, outcome, self._user_paths)
-        if self._doubt:
-            return False
-        self.findings[bug] = replace(finding, path=self._written.path(branches))
+        finding = replace(finding, path=self._written.path(branches), doubt=self._doubt)
+        known = self.findings.get(bug)
+        if finding.counts or not (
+            (known and known.confirmed) or (self._doubt and not finding.confirmed)
+        ):
+            self.findings[bug] = finding
         self.confirm_seconds += time.monotonic() - started
-        return finding.confirmed
+        if finding.counts and not rule:
+            self.findings[bug] = self.polish(finding, values)
+        return finding.counts
 
-    def _explored(self, deadline: float) -> Iterator[list[Any]]:
+    def _explored(self, deadline: float) -> Iterator[tuple[str, list[int]]]:
+        """The code and the branches of each input about which there is no doubt."""
         self.session.poll = lambda: None
+        yield from self.other_inputs(deadline)
         for useful, values in sorted(self._runs, key=lambda run: not run[0]):
             if not useful and time.monotonic() > deadline:
                 return
-            yield values
+            code, covered = self._described(values)
+            if code and not self._doubt:
+                yield code, covered
 
     def calls(self, deadline: float) -> Iterator[Call]:
         """The explored inputs, run to their ends. Past the deadline, only the useful ones."""
         entry, known = self._entry, set()
-        for values in self._explored(deadline):
-            code, covered, (how, *rest) = self._replayed(values)
-            if how in ("returned", "raised") and code not in known and not self._doubt:
-                known.add(code)
+        for code, covered in self._explored(deadline):
+            how, *rest = ("known",) if code in known else self._alone("replay", code)
+            known.add(code)
+            if how in ("returned", "raised"):
                 yield Call(
                     file=entry.file,
                     module=entry.module,

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from merger.checking.options import Options
@@ -52,16 +53,28 @@ def search_entry(
     Raises `Overtime` if the time limit comes before the entry's inputs are known.
     """
     with alarm(check.deadline + RESULTS_GRACE):
-        if refusal := session.prepare(entry):
+        refusal = session.prepare(entry)
+        subject, exchange = make(session, entry), None
+        if options.runs_natively and not options.script and not check._keep_tree:
+            from merger.checking.python.exchange import Exchange
+
+            exchange = Exchange(subject, entry, options, seconds, is_one_of_many=bool(name))
+        if refusal and not (exchange and exchange.campaign.start(check.tick)):
             raise EntryRefused(refusal)
-    now, subject = time.monotonic(), make(session, entry)
+    now, subject.refusal = time.monotonic(), refusal or ""
     searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1
     until = now + seconds * searching if name or searching < 1 else math.inf
-    search = check.search(
-        subject, name=name, until=until, failures=(ChildLost,), pool=pool, number=number
+    run = partial(
+        check.search, subject, name=name, until=until, failures=(ChildLost,), companion=exchange
     )
+    search = run(pool=None if refusal else pool, number=number)
     if not check.interrupted and subject.turn_to_histories(search.incomplete_because()):
-        check.search(subject, name=name, until=until, failures=(ChildLost,))
+        run()
+    if exchange:
+        check.add_native(exchange.campaign.report(check._started))
+        check.timed_out |= exchange.could_find_more and not (check.interrupted or check.stopped)
+        if not check.timed_out:
+            exchange.campaign.forget()
     calls: list[Call] = []
     if options.keep_calls:
         with suppress(ChildLost), check.gathering("the calls for tests"):

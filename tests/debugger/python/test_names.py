@@ -25,7 +25,7 @@ def package(root, dotted, text):
 
 
 def assert_fails_only_on_77(path, **options):
-    report = check(f"{path}:target", Options(time_limit=600, **options))
+    report = check(f"{path}:target", Options(time_limit=600, no_native=True, **options))
     assert [finding.input.code for finding in report.findings] == ["target(77)"]
     assert report.incomplete_because == ()
 

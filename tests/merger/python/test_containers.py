@@ -97,7 +97,7 @@ def test_the_search_reaches_the_results_that_cpython_gives(part, tmp_path):
         source += "    assert False\n"
     (tmp_path / "cases.py").write_text(source)
 
-    report = check(tmp_path / "cases.py", Options(time_limit=300))
+    report = check(tmp_path / "cases.py", Options(time_limit=300, no_native=True))
 
     assert report.incomplete_because == ()
     assert {finding.line for finding in report.findings} == expected

@@ -19,7 +19,9 @@ ROOT = Path(merger.__file__).parent.parent
 def check(folder, source, **options):
     path = folder / "unruly.py"
     path.write_text(textwrap.dedent(source))
-    return merger.check(f"{path}:target", Options(**{"time_limit": 60} | options))
+    return merger.check(
+        f"{path}:target", Options(**{"time_limit": 60, "no_native": True} | options)
+    )
 
 
 def beside_a_bug(folder, statements, prologue="", **options):

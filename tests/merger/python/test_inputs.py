@@ -9,13 +9,15 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 
 def test_ordinary_code_is_clean():
-    report = check(PROGRAMS / "callers_right.py", Options(max_length=2, time_limit=600))
+    report = check(
+        PROGRAMS / "callers_right.py", Options(max_length=2, time_limit=600, no_native=True)
+    )
     assert (report.findings, report.incomplete_because) == ((), ())
 
 
 def test_what_callers_can_do_is_found_or_is_a_gap():
     path = PROGRAMS / "callers_wrong.py"
-    report = check(path, Options(max_length=1, time_limit=600))
+    report = check(path, Options(max_length=1, time_limit=600, no_native=True))
     lines = list(enumerate(path.read_text().splitlines(), 1))
     marked = [(n, found[1]) for n, line in lines if (found := re.search(r"# (\w+Error)$", line))]
     assert [(finding.line, finding.kind) for finding in report.findings] == marked
@@ -63,7 +65,7 @@ def test_a_package_exports_what_it_imports_from_its_private_modules(tmp_path):
 
 def test_what_the_import_takes_from_its_surroundings_is_a_gap():
     path = PROGRAMS / "imports.py"
-    reasons = "\n".join(check(path).incomplete_because)
+    reasons = "\n".join(check(path, Options(no_native=True)).incomplete_because)
     lines = enumerate(path.read_text().splitlines(), 1)
     marked = {n for n, line in lines if line.endswith("# gap")}
     assert {int(n) for n in re.findall(r"imports.py:(\d+)", reasons)} == marked

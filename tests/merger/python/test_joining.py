@@ -104,7 +104,7 @@ LEFT = {
 
 def checked(folder, text, **options):
     (path := folder / "subject.py").write_text(text := textwrap.dedent(text))
-    report = check(f"{path}:target", Options(time_limit=30, **options))
+    report = check(f"{path}:target", Options(time_limit=30, no_native=True, **options))
     lines = enumerate(text.split("\n"), 1)
     marked = [(n, mark[1]) for n, line in lines if (mark := re.search(r"# bug: (\w+)", line))]
     assert [(finding.line, finding.kind) for finding in report.findings] == marked

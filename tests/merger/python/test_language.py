@@ -27,7 +27,7 @@ def interpreter(version):
 
 @functools.cache
 def check(target, **options):
-    return merger.check(str(PROGRAMS / target), Options(time_limit=600, **options))
+    return merger.check(str(PROGRAMS / target), Options(time_limit=600, no_native=True, **options))
 
 
 def gaps(report):

@@ -5,7 +5,7 @@ from merger import Options, check
 
 def checked(tmp_path, source, **options):
     (tmp_path / "case.py").write_text(source)
-    return check(f"{tmp_path}/case.py:target", Options(**options))
+    return check(f"{tmp_path}/case.py:target", Options(no_native=True, **options))
 
 
 def test_a_dropped_generator_with_clean_up_is_not_called_clean(tmp_path):

@@ -37,7 +37,7 @@ def test_the_tracers_operators_give_what_cpythons_do(tmp_path):
 @pytest.mark.parametrize("name", ["operators.py", "histories.py"])
 def test_each_marked_line_has_its_finding_or_its_gap_and_no_other_line_has_any(name):
     path = PROGRAMS / name
-    report = check(path, Options(time_limit=600, max_length=2))
+    report = check(path, Options(time_limit=600, max_length=2, no_native=True))
     lines = enumerate(path.read_text().splitlines(), 1)
     marks = [(at, word) for at, text in lines for word in text.partition("  # ends: ")[2].split()]
     gaps = {int(reason.split(":")[1]) for reason in report.incomplete_because}

@@ -1,0 +1,155 @@
+"""Lets the search of an entry and its native runs take turns on one set of goals."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from merger.checking.options import Options
+from merger.debugger.limits import Overtime
+from merger.debugger.python.session import ChildLost, Entry
+from merger.engine.search import Search
+from merger.engine.strategies.stopping import Stopped
+from merger.engine.strategies.turns import Turns
+from merger.engine.tuning import UNCOUNTED, WORK_SECONDS
+from merger.findings.finding import Finding
+from merger.python.native import tuning
+from merger.python.native.campaign import Campaign
+from merger.python.native.harvest import Harvest
+from merger.python.target import PythonTarget
+from merger.solver.solver import OutOfTime
+
+_RUN_SECONDS = 0.005
+"""What the process of a traced run counts for."""
+
+
+def _bounds(options: Options) -> dict[str, Any]:
+    """Native runs go past the bounds of the search, but for those that the user has set."""
+    wider = {"max_length": tuning.LONGEST, "max_char": sys.maxunicode}
+    return {name: bound for name, bound in wider.items() if name not in options.changed}
+
+
+class Exchange:
+    """The search is in charge, and gives way between its steps. `seconds` is the entry's time."""
+
+    def __init__(
+        self,
+        target: PythonTarget,
+        entry: Entry,
+        options: Options,
+        seconds: float,
+        is_one_of_many: bool,
+    ) -> None:
+        self._target, self._seconds = target, seconds
+        self.campaign = Campaign(target.session, entry, _bounds(options), options.random_seed)
+        self._harvest = Harvest(self.campaign, target)
+        target.polish, target.other_inputs = self._polish, self._harvest.inputs
+        self._patience = min(tuning.PATIENCE, tuning.SHARE_OF_PATIENCE * seconds)
+        self._turns = Turns(tuning.WEIGHTS)
+        self._head_start = min(tuning.HEAD_START, tuning.SHARE_OF_HEAD_START * seconds)
+        self._goes_first = is_one_of_many and seconds < tuning.SHORT_SHARE
+        self._half_time = time.monotonic() + seconds / 2
+        self._search: Search
+        self._counted = self._since = 0.0
+        self._closed = self._solved = 0
+        """This and the two before say where the search stood when it was last charged."""
+
+    @property
+    def runs(self) -> int:
+        return self.campaign.runs
+
+    @property
+    def could_find_more(self) -> bool:
+        return bool(self.campaign.work) and not self.campaign.is_stalled(self._patience)
+
+    @contextmanager
+    def around(self, search: Search) -> Iterator[None]:
+        self._search, search.stopping.give_way = search, self._give_way
+        search.solver.ration(tuning.LONG_QUERY, self._before_long_query)
+        search.goals.close(self._harvest.goals)
+        self._counted, self._since, self._closed = 0.0, time.monotonic(), search.goals.closed
+        try:
+            if self._goes_first and not self.campaign.work:
+                self._begin()
+            yield
+            if search.gaps and not self._target.wants_histories(search.incomplete_because()):
+                with suppress(OutOfTime, Overtime, KeyboardInterrupt):
+                    while not self.campaign.is_stalled(self._patience):
+                        self._take_turn()
+        except OutOfTime:
+            self._take_the_rest()
+            raise
+        self._take_the_rest()
+
+    def _begin(self) -> None:
+        """For as long as they learn something in each turn, and for half of the time at most."""
+        self._head_start, until = 0, time.monotonic() + self._seconds / 2
+        while self._take_turn() and time.monotonic() < until:
+            pass
+        self._turns.level()
+        self._since = time.monotonic()
+
+    def _take_the_rest(self) -> None:
+        """What the last turn has yielded must not be lost to the time limit."""
+        self._target.session.poll = lambda: None
+        self._harvest.take_branches()
+        self._search.goals.close(self._harvest.goals)
+        with suppress(Overtime, ChildLost):
+            for _ in self._harvest.take_failures(0):
+                self._search.goals.close(self._harvest.goals)
+
+    def _before_long_query(self, seconds: float) -> None:
+        """A proof may need long queries, so one that is still possible pays only for the first."""
+        self._give_way(seconds + self._head_start)
+        if not self._search.gaps:
+            self._search.solver.ration(math.inf)
+
+    def _give_way(self, advance: float = 0.0) -> None:
+        search, turns, statistics = self._search, self._turns, self._search.statistics
+        counted = search.work * WORK_SECONDS + statistics.runs * _RUN_SECONDS
+        counted += statistics.joining_seconds
+        work = max(counted - self._counted, (time.monotonic() - self._since) / UNCOUNTED) + advance
+        head_start = min(self._head_start, tuning.HEAD_START_WITH_GAPS if search.gaps else math.inf)
+        if work < max(tuning.FIRST_TURN, head_start) or self.campaign.refusal:
+            return
+        if time.monotonic() > self._half_time and self._target.wants_histories([*search.gaps]):
+            raise Stopped("half of its time was left for objects that have been used", alone=True)
+        turns.weights = tuning.WEIGHTS_WITH_GAPS if search.gaps else tuning.WEIGHTS
+        turns.charge("search", work - head_start, search.goals.closed != self._closed)
+        self._head_start = 0
+        while (turns.next != "search" or not self.campaign.work) and not self.campaign.refusal:
+            self._take_turn()
+        self._counted, self._since, self._closed = counted, time.monotonic(), search.goals.closed
+
+    def _take_turn(self) -> bool:
+        """Returns whether it has learnt anything."""
+        campaign, harvest, stopping = self.campaign, self._harvest, self._search.stopping
+        stopping.tick()
+        if not campaign.start(stopping.tick):
+            return False
+        solved, self._solved = self._target.solved[self._solved :], len(self._target.solved)
+        seconds = min(tuning.TURN, max(tuning.FIRST_TURN, campaign.work / 2))
+        work, is_useful = campaign.turn(
+            harvest.pending, seconds, stopping.deadline, solved, harvest.settled
+        )
+        self._turns.charge("native", work, is_useful)
+        harvest.take_branches()
+        self._close()
+        self._target.session.poll = stopping.tick
+        for _ in harvest.take_failures(stopping.deadline):
+            self._close()
+        return is_useful
+
+    def _close(self) -> None:
+        self._search.goals.close(self._harvest.goals)
+        self._search.stopping.may_stop()
+
+    def _polish(self, finding: Finding, forced: list[Any]) -> Finding:
+        stopping = self._search.stopping
+        with suppress(OutOfTime):  # the bug must not be lost for the sake of looks
+            return self._harvest.polished(finding, forced, stopping.deadline, stopping.tick)
+        return finding

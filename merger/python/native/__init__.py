@@ -1,0 +1,1 @@
+"""The driver's side of native runs of a Python entry."""
