@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -147,3 +148,12 @@ class Call:
     branches: frozenset[int]
     copied: frozenset[str] = frozenset()
     """The project's files and folders, by relative path, of which the check's runs got copies."""
+
+    @property
+    def outcome(self) -> Hashable:
+        return self.module, self.entry, self.raised
+
+    @property
+    def goals(self) -> set[Hashable]:
+        """What a test of it would cover."""
+        return {self.outcome, *self.branches}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -26,8 +27,9 @@ from merger.solver.backend import preload
 if TYPE_CHECKING:
     from merger.checking.python.crew import Crew
 
-_SHARE_FOR_TESTS, _MOST_FOR_TESTS = 0.1, 6.0
-"""What is kept back, as a share and in seconds, to find out what tests can rely on."""
+_LEAST_FOR_TESTS, _MOST_FOR_TESTS = 0.1, 0.35
+"""The shares of the time that are kept back to find out what tests can rely on."""
+_SECONDS_FOR_REPEATS, _SECONDS_FOR_A_TEST = 6.0, 0.08
 _BOUNDS = "max_length", "max_char", "max_int_bits", "arg_count"
 _ALONE_SECONDS = 1.0
 """A check that ends sooner is not worth more processes."""
@@ -94,8 +96,6 @@ class _Dealer:
         self._size = 1 if pool or is_counted else max(1, min(wanted, entries))
         self._schedule = Schedule(entries, self._size, repeats=not (pool or options.max_paths))
         self.ledger, self.worker = Ledger(check, found), Worker(check, found, options, pool)
-        reserve = min(_SHARE_FOR_TESTS * options.time_limit, _MOST_FOR_TESTS) * options.keep_calls
-        self._end = check.deadline - reserve
         self._crew: Crew | None = None
         self._serve_at = time.monotonic() + _ALONE_SECONDS
         check.entries = 0, entries
@@ -117,6 +117,17 @@ class _Dealer:
         except KeyboardInterrupt:
             check.interrupted = True
             check.add_reason("the search was interrupted")
+
+    @property
+    def _end(self) -> float:
+        """Of the last turn. The tests to come are estimated from those so far."""
+        check, limit = self._check, self._options.time_limit
+        if not self._options.keep_calls or math.isinf(limit):
+            return check.deadline
+        tests = self.ledger.tests * check.entries[1] / max(check.entries[0], 1)
+        needed = min(_LEAST_FOR_TESTS * limit, _SECONDS_FOR_REPEATS)
+        needed += tests * _SECONDS_FOR_A_TEST / self._size
+        return check.deadline - min(needed, _MOST_FOR_TESTS * limit)
 
     @property
     def _is_crew_busy(self) -> bool:

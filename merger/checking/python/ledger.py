@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from merger.checking.python.session import Imported
@@ -22,12 +22,18 @@ class Ledger:
         self._latest: dict[int, Outcome] = {}
         self._calls: dict[Call, None] = {}
         self._settled: set[Key] = set()
+        self._goals: set[Hashable] = set()
+        self.tests = 0
+        """About how many of the calls so far will become tests."""
 
     def enter(self, outcome: Outcome) -> None:
         check, number = self._check, outcome.turn.entry
         earlier = self._latest.get(number, Outcome(outcome.turn))
         check.absorb(outcome.results)
         self._calls |= dict.fromkeys(outcome.calls)
+        for call in outcome.calls:
+            self.tests += not call.goals <= self._goals
+            self._goals |= call.goals
         tally = outcome.results.tally
         findings = strongest([*tally.findings.values(), *earlier.results.tally.findings.values()])
         kept = replace(tally, findings=findings, branches=frozenset(), taken=frozenset())

@@ -6,18 +6,20 @@ another time zone. The clock and chance cannot be varied far enough, so their us
 
 from __future__ import annotations
 
-import ast
-import math
+import time
+from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
+from threading import Lock
 
 from merger.checking.options import Options
 from merger.checking.python.session import open_session
-from merger.debugger.limits import Overtime, alarm
-from merger.debugger.python.session import ChildLost
+from merger.checking.python.set_users import SetUsers
+from merger.debugger.limits import Overtime
+from merger.debugger.python.session import ChildLost, Session
 from merger.findings.finding import Call
 from merger.frontend.source import InputError
 
@@ -33,34 +35,76 @@ def repeatable(
 ) -> dict[Call, str]:
     """The calls that end the same way each time, without `returned` where only its type is the
     same. Each has the reason why its test may fail all the same, or else an empty text."""
-    kept, unsteady, repeats = {call: call for call in calls}, set[Call](), _REPEATS
-    untried = set(calls)
-    with suppress(Overtime, InputError, ChildLost, KeyboardInterrupt), alarm(deadline):
-        for number in count(1):
-            with open_session(target, options, variation=number) as (session, _):
-                session.wait_until_ready(math.inf)
-                if number == 1 and (
-                    any(_has_sets(Path(file).read_bytes()) for file in session.files)
-                    or any(_has_sets(call.code) for call in calls)
-                ):
-                    repeats = _REPEATS_WITH_SETS
-                for call in [call for call in kept if call not in unsteady]:
-                    outcome = session.run_alone("vary", (call.file, call.code), _CALL_SECONDS)
-                    if outcome[0] == "unsteady":
-                        unsteady.add(call)
-                        kept[call] = replace(call, returned=None)
-                    elif agreed := _agreed(kept[call], outcome):
-                        kept[call] = agreed
-                    else:
-                        del kept[call]
-                    if number == repeats:
-                        untried.discard(call)
-            if number == repeats:
-                break
-    return {
-        agreed: _UNSTEADY if call in unsteady else _UNTRIED * (call in untried)
-        for call, agreed in kept.items()
-    }
+    repeats = _Repeats(target, options, calls, deadline)
+    with ThreadPoolExecutor(max(options.cores, options.jobs)) as pool:
+        try:
+            list(pool.map(repeats.make, range(1, _REPEATS + 1)))
+            list(pool.map(repeats.make, range(_REPEATS + 1, _REPEATS_WITH_SETS + 1)))
+        except KeyboardInterrupt:
+            pass
+        finally:
+            repeats.deadline = 0
+    return repeats.verdicts()
+
+
+class _Repeats:
+    def __init__(self, target: str, options: Options, calls: Sequence[Call], deadline: float):
+        self._target, self._options, self.deadline = target, options, deadline
+        self._kept, self._unsteady = {call: call for call in calls}, set[Call]()
+        self._made, self._lock = Counter[Call](), Lock()
+        self._needed: dict[Call, int] = {}
+
+    def make(self, number: int) -> None:
+        with self._lock:
+            due = [call for call in self._kept if self._needed.get(call, _REPEATS) >= number]
+        files = sorted({call.file for call in due if call not in self._unsteady})
+        if not files or time.monotonic() > self.deadline:
+            return
+        with (
+            suppress(Overtime, InputError, ChildLost),
+            open_session(self._target, self._options, variation=number, only=files) as (session, _),
+        ):
+            session.poll = self._mind_the_time
+            session.wait_until_ready(self.deadline)
+            if number == 1:
+                users = SetUsers(Path(file).read_bytes() for file in session.files)
+                self._needed = {call: _REPEATS_WITH_SETS for call in due if call.code in users}
+            for call in due:
+                if call in self._kept and call not in self._unsteady:
+                    self._repeat(session, call)
+
+    def _mind_the_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise Overtime
+
+    def _repeat(self, session: Session, call: Call) -> None:
+        self._mind_the_time()
+        outcome = session.run_alone("vary", (call.file, call.code), _CALL_SECONDS)
+        with self._lock:
+            self._made[call] += 1
+            if call not in self._kept:
+                return
+            if outcome[0] == "unsteady":
+                self._unsteady.add(call)
+                self._kept[call] = replace(call, returned=None)
+            elif agreed := _agreed(self._kept[call], outcome):
+                self._kept[call] = agreed
+            else:
+                del self._kept[call]
+
+    def verdicts(self) -> dict[Call, str]:
+        """A call that is short of repeats for the sake of a set still has its type asserted."""
+        verdicts = {}
+        for call, agreed in self._kept.items():
+            if call in self._unsteady:
+                verdicts[agreed] = _UNSTEADY
+            elif self._made[call] < _REPEATS:
+                verdicts[agreed] = _UNTRIED
+            elif self._made[call] < self._needed.get(call, _REPEATS):
+                verdicts[replace(agreed, returned=None)] = ""
+            else:
+                verdicts[agreed] = ""
+        return verdicts
 
 
 def _agreed(call: Call, outcome: tuple[object, ...]) -> Call | None:
@@ -70,17 +114,3 @@ def _agreed(call: Call, outcome: tuple[object, ...]) -> Call | None:
         case "raised", call.raised, *_:
             return call
     return None
-
-
-def _has_sets(source: str | bytes) -> bool:
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:  # the target's interpreter may be a newer one
-        return True
-    for node in ast.walk(tree):
-        match node:
-            case ast.Set() | ast.SetComp() | ast.Name("set" | "frozenset"):
-                return True
-            case ast.BinOp(ast.Call(ast.Attribute(attr="keys" | "items"))):
-                return True
-    return False

@@ -1,0 +1,1 @@
+"""merger beside CrossHair and Hypothesis, on installed Python packages and on published bugs."""
