@@ -98,9 +98,9 @@ class Check:
         is_ignored: Callable[[Finding], bool] = lambda finding: False,
     ) -> None:
         self._conditions = StopConditions(options, is_ignored)
-        self._options, self._progress, self._keep_tree = options, progress, keep_tree
-        self._started = self._due = time.monotonic()
-        self.deadline = self._started + options.time_limit
+        self._options, self._progress, self.keep_tree = options, progress, keep_tree
+        self.started = self._due = time.monotonic()
+        self.deadline = self.started + options.time_limit
         self.timed_out = self.interrupted = False
         self.stopped = ""
         """The stopping condition that has ended the whole check, if one has."""
@@ -111,7 +111,7 @@ class Check:
         self._judge: Judge = lambda finding: finding
         self._meanwhile: Callable[[], None] = lambda: None
         self._announced: set[Key] = set()
-        self._last_branch = 0, self._started
+        self._last_branch = 0, self.started
         """How many branches were covered when that last changed, and the time."""
         self._closed: int | None = None
         """The goals that were closed when the stopping conditions were last tested."""
@@ -119,7 +119,7 @@ class Check:
     @property
     def is_parallel(self) -> bool:
         """A tree that is to be kept must grow in this process."""
-        return (self._options.jobs > 1 or bool(self._options.scheduler)) and not self._keep_tree
+        return (self._options.jobs > 1 or bool(self._options.scheduler)) and not self.keep_tree
 
     def part(self, judge: Judge, meanwhile: Callable[[], None]) -> Check:
         """A check on the same clock, whose results are kept apart until they are absorbed.
@@ -162,7 +162,7 @@ class Check:
             lambda: self._tick(target, search, companion),
             lambda: self._may_stop(target, search),
         )
-        search = Search(target, search_settings(self._options, self._keep_tree), stopping)
+        search = Search(target, search_settings(self._options, self.keep_tree), stopping)
         visits = search.visits
         if pool:
             from merger.checking.parallel.selector import Selector
@@ -260,7 +260,7 @@ class Check:
         doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is unproved" for f in unproved]
         doubtful = tuple(finding for finding in findings if finding.confirmed and finding.doubt)
         doubts += [f"{f.file}:{f.line}: a candidate ({f.kind}) is doubtful" for f in doubtful]
-        total, seconds = time.monotonic() - self._started, results.seconds
+        total, seconds = time.monotonic() - self.started, results.seconds
         return Report(
             findings=tuple(finding for finding in findings if finding.counts),
             unconfirmed=unconfirmed,
@@ -336,7 +336,7 @@ class Check:
                     paths=tally.paths,
                     branches=tally.coverage,
                     findings=sum(finding.counts for finding in tally.findings.values()),
-                    seconds=now - self._started,
+                    seconds=now - self.started,
                     native_runs=native_runs,
                     since_new_branch=now - self._last_branch[1],
                     entries_done=self.entries[0],

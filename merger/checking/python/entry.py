@@ -55,7 +55,7 @@ def search_entry(
     with alarm(check.deadline + RESULTS_GRACE):
         refusal = session.prepare(entry)
         subject, exchange = make(session, entry), None
-        if options.runs_natively and not options.script and not check._keep_tree:
+        if options.runs_natively and not options.script and not check.keep_tree:
             from merger.checking.python.exchange import Exchange
 
             exchange = Exchange(subject, entry, options, seconds, is_one_of_many=bool(name))
@@ -71,7 +71,7 @@ def search_entry(
     if not check.interrupted and subject.turn_to_histories(search.incomplete_because()):
         run()
     if exchange:
-        check.add_native(exchange.campaign.report(check._started))
+        check.add_native(exchange.campaign.report(check.started))
         check.timed_out |= exchange.could_find_more and not (check.interrupted or check.stopped)
         if not check.timed_out:
             exchange.campaign.forget()
