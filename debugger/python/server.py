@@ -21,7 +21,7 @@ from merger.debugger.python.prelude import ambient, makers
 from merger.debugger.python.protocol import receive, send
 from merger.debugger.python.surroundings import importing, lending, sandbox, variation
 from merger.debugger.python.surroundings.mirror import Mirror
-from merger.debugger.python.tracer import following, frames, journal, objects
+from merger.debugger.python.tracer import following, frames, journal, library, objects
 from merger.frontend.python.sites import HOOKS, Graph
 
 _GENUINE = {"merger": "database/standins.py", "symbolic": "args.py"}
@@ -87,6 +87,11 @@ class Server:
         answer: list[list[str]] = receive(self._commands)
         return answer
 
+    def _cached(self, name: str, lowered: bytes | None) -> bytes | None:
+        send(self._replies, ("cache", name, lowered))
+        found: bytes | None = receive(self._commands)
+        return found
+
     def _blocked(self, what: str) -> None:
         if self._running and self._native:
             self._native.blocked(what)
@@ -111,7 +116,7 @@ class Server:
         first_site = len(frames.sites)
         entries.use_database(settings.get("database"))
         root, name = following.location(settings["files"][0])
-        is_library = root in sys.path
+        is_library = os.path.realpath(root) in map(os.path.realpath, sys.path)
         self._isolate(root)
         self._import()
         if self._native:
@@ -243,6 +248,8 @@ class Server:
             return None
         if settings.get("spec"):
             specification.begin_at(module, name)
+        if not settings.get("database"):  # a row's cells have models of their own
+            library.load(self._cached)
         roots = [*frames.modules, *frames.replacements.values(), self._entry.run]
         self._adopted = hash((self._adopted, objects.adopt(roots, makers.partials)))
         following.swap_code()

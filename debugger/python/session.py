@@ -203,10 +203,19 @@ class Session:
                 graphs = [Graph(a, b, [Statement(*s) for s in c], d) for a, b, c, d in rest[0]]
                 answers = [uniform_variables(graph) for graph in graphs]
                 self.graphs += zip(graphs, answers, strict=True)
-                send(self._commands, answers)
+                self._send_answer(answers)
+            case "cache":  # the lowered code of a library module, to keep or to be read
+                kept = _cached_prelude(self._interpreter, rest[0])
+                if rest[1]:
+                    kept.write(rest[1])
+                self._send_answer(None if rest[1] else kept.read())
             case "prepared":
                 self._refusal, self.adopted, self.is_property = rest
                 self._is_preparing = False
+
+    def _send_answer(self, answer: Any) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            send(self._commands, answer)
 
     def _why_not_ready(self) -> str:
         if effect := self._refused():
@@ -363,8 +372,8 @@ def _environment(work: Path, variation: int) -> dict[str, str]:
     return kept | fixed
 
 
-def _cached_prelude(interpreter: str) -> cache.Entry:
+def _cached_prelude(interpreter: str, *library: str) -> cache.Entry:
     sources = [*_HERE.glob("prelude/*.py"), *_HERE.parent.parent.glob("frontend/python/*.py")]
     parts = [Path(interpreter).resolve(), _HERE / "tracer/following.py", *sorted(sources)]
     stamp = [(str(part), (info := part.stat()).st_size, info.st_mtime_ns) for part in parts]
-    return cache.Entry("prelude", stamp)
+    return cache.Entry("prelude", stamp, *library)
