@@ -49,9 +49,6 @@ class Printer:
             self.hot -= {site.function for site in plan.sites if site.traced or site.computes}
         self._unseen = heat.unseen_storages(plan)
         self._reused = heat.reused_locals(plan, self.hot, self._unseen)
-        loops = (loop for cfg in plan.cfgs.values() for loop in cfg.loops)
-        self._counted = set(filter(plan.is_counted, loops))
-        """frames.c says how their rounds weigh."""
         self._masks = Masks(plan, self._value, self._helper)
         self._trace = Tracepoints(plan, labels)
         self.stop_labels = self._trace.stop_labels
@@ -421,7 +418,7 @@ class Printer:
         text += "".join(f"counts[{loop.depth}] = 0;" for loop in flow.left(source, target))
         if loop := flow.repeated(source, target):
             count = f"counts[{loop.depth}]"
-            if loop in self._counted:
+            if loop in plan.counted:  # frames.c says how its rounds weigh
                 text += f"{count} += 1ul << 32;"
                 weight, whole = f"({count} >> 38)", f"!({count} << 26) && "
             else:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases, Storage
 from merger.frontend.c.analysis.cfg import Cfg, Step, members, steps_of, union
+from merger.frontend.c.analysis.effects import MemoryEffects, on_memory
 from merger.frontend.c.analysis.taint import Taint
 from merger.frontend.c.library import Effects
 from merger.frontend.flow import Loop
@@ -15,6 +17,8 @@ from merger.frontend.source import Position
 
 _LARGEST_CARRIED = 1024
 """Bytes of one object. Each round compares all of them."""
+_DEEPEST_INVARIANT = 4
+"""In steps. The test of a loop is seldom longer."""
 
 
 @dataclass(eq=False, frozen=True)
@@ -63,6 +67,25 @@ class Rounds:
         varying = taint.on_entry[header]
         native, watched = cfg.named(carried & ~varying), cfg.named(carried & varying)
         return Round(header.terminator.at, loop.depth, native, watched, storages)
+
+
+def invariants(loop: Loop[ir.Block], aliases: Aliases, memory: MemoryEffects) -> set[ir.Operand]:
+    """Values that the loop uses and that are the same in each round, if they are set in it."""
+    steps = [step for block in loop.nodes for step in steps_of(block)]
+    sources: dict[ir.Operand | None, list[Step]] = defaultdict(list)
+    for step in steps:
+        sources[ir.result_of(step)].append(step)
+    changed = union(memory.changes(step) for block in loop.nodes for step in on_memory(block))
+    fixed = {it for step in steps for it in ir.operands(step) if it not in sources}
+    pending = [
+        (result, step)
+        for result, (step, *others) in sources.items()
+        if result and not others and isinstance(step, ir.Computed | ir.Load)
+        if not aliases.read(step) & changed
+    ]
+    for _ in range(_DEEPEST_INVARIANT):
+        fixed.update([result for result, step in pending if fixed.issuperset(ir.operands(step))])
+    return fixed
 
 
 def _has_hidden_state(row: Effects) -> bool:

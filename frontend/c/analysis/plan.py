@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from merger.frontend.c import ir
 from merger.frontend.c.analysis.aliases import Aliases
-from merger.frontend.c.analysis.carried import Round, Rounds
+from merger.frontend.c.analysis.carried import Round, Rounds, invariants
 from merger.frontend.c.analysis.cfg import Cfg, Step, steps_in, steps_of, union
 from merger.frontend.c.analysis.faults import Faults
 from merger.frontend.c.analysis.goals import Goals
@@ -109,6 +109,11 @@ class Plan:
         self.handovers: dict[tuple[ir.Block | None, ir.Block], Site] = {}
         """By edge. The edge from None is the function's entry from the C library."""
         self._place_handovers()
+        self.counted = {
+            it for cfg in self.cfgs.values() for it in cfg.loops if self._is_counted(it)
+        }
+        """The loops that are likely to end by themselves. They have an exit that the rounds can
+        affect and input cannot, other than a failed assertion or the like."""
         self.checkpoints: dict[Loop[ir.Block], Site] = {}
         self.rounds: dict[ir.Block, Site] = {}
         """By the loop's header."""
@@ -130,15 +135,15 @@ class Plan:
             return effects.role == "unknown"
         return isinstance(site.step, ir.Call) and site.computes
 
-    def is_counted(self, loop: Loop[ir.Block]) -> bool:
-        """Whether it has an exit that input cannot affect, other than a failed assertion or the
-        like. Such a loop is likely to end by itself."""
-        return any(
-            target not in loop.nodes and not isinstance(target.terminator, ir.Unreachable)
+    def _is_counted(self, loop: Loop[ir.Block]) -> bool:
+        tests = {
+            last.condition
             for block in loop.nodes
-            if not self.site_of[block.terminator].traced
+            if isinstance(last := block.terminator, ir.Branch) and not self.site_of[last].traced
             for target in block.successors
-        )
+            if target not in loop.nodes and not isinstance(target.terminator, ir.Unreachable)
+        }
+        return bool(tests) and not tests <= invariants(loop, self.aliases, self.taint.memory)
 
     def _is_needed(self, value: ir.Variable | ir.Function) -> bool:
         return self.every_value or value in self._needed
@@ -302,7 +307,7 @@ class Plan:
                 if not any(traces(block, loop) for block in loop.nodes):
                     continue
                 self.checkpoints[loop] = self._add(function, Checkpoint(header.terminator.at))
-                if self.is_counted(loop):
+                if loop in self.counted:
                     continue
                 if repeating := rounds.of(cfg, loop):
                     self.rounds[header] = self._add(function, repeating)

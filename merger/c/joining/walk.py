@@ -70,7 +70,6 @@ class Walk:
         self._places: Memo[ir.Function, list[ir.Block | Loop[ir.Block]]] = Memo(
             lambda function: list(plan.cfgs[function].flow.without_cycles[0])
         )
-        self._is_counted = Memo(plan.is_counted)
         self._entered: Counter[ir.Function] = Counter()
 
     def run(self) -> None:
@@ -159,7 +158,7 @@ class Walk:
     def _goes_round(self, frame: _Frame, loop: Loop[ir.Block], header: ir.Block, way: Way) -> bool:
         if loop not in frame.rounds:
             is_dead = partial(self._is_dead, frame.activation.depth, header, frame.function)
-            weight = tuning.COUNTED_ROUNDS if self._is_counted[loop] else 1
+            weight = tuning.COUNTED_ROUNDS if loop in self._plan.counted else 1
             can_close, born = len(loop.headers) == 1, self._trace.region.born
             frame.rounds[loop] = Rounds(loop, lambda it: not is_dead(it), weight, can_close, born)
         self._trace.step = self._step(frame, steps_of(header)[0])
