@@ -20,7 +20,10 @@ from merger.terms.term import BOOL, INDEX_BITS, INT, Term, constant, leaves, sym
 Theory = Literal["bits", "arrays", "integers", "circuits"]
 
 _SOLVERS: dict[Theory, Callable[..., z3.Solver]] = {
-    "bits": lambda ctx: z3.SolverFor("QF_BV", ctx),
+    # `SolverFor` would make z3's global context too, which takes as long as ten queries.
+    "bits": lambda ctx: z3.Solver(
+        z3.Z3_mk_solver_for_logic(ctx.ref(), z3.to_symbol("QF_BV", ctx)), ctx
+    ),
     "arrays": z3.Solver,
     "integers": z3.SimpleSolver,
     # QF_BV's further rewriting costs the circuits of floats more than it saves.

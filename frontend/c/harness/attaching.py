@@ -8,8 +8,6 @@ from pathlib import Path
 
 from merger.frontend.c.harness import FILE, REPLACED, Bounds, CommandLine, Harness
 from merger.frontend.c.harness.command_line import command_line
-from merger.frontend.c.harness.driver import driver_of
-from merger.frontend.c.harness.signature import signature_of
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.unit import Unit
 from merger.frontend.entries import FUZZ_TARGET, RULES
@@ -38,6 +36,9 @@ def attach(units: list[Unit], entry: str, bounds: Bounds, rules: int = RULES) ->
         driver = f"enum {{ INITIALIZES = {initializes:d} }};\n"
         driver += _source("fuzzer.c")
     elif entry != "main" and (found := _needing_driver(units, entry)):
+        from merger.frontend.c.harness.driver import driver_of  # these load networkx
+        from merger.frontend.c.harness.signature import signature_of
+
         signature = signature_of(*found, units, bounds, rules)
         driver = driver_of(signature)
         called = [call.symbol for call in signature.preparing]

@@ -33,13 +33,20 @@ _LEAST_MIB, _LEAST_FILES = 32, 100
 @cache
 def preload() -> None:
     """Loads what every check would load for itself, in either language."""
+    import merger.c.building.analysis
     import merger.c.building.lowering
     import merger.checking.c.checking
+    import merger.checking.c.exchange
+    import merger.checking.c.hidden
     import merger.checking.python.checking
     import merger.debugger.c.unmodified.standins  # noqa: F401
     from merger.c.building.program import load_search
+    from merger.debugger.c.compilation import own_text
+    from merger.frontend.c.library import index
 
     load_search()
+    own_text()
+    index.files()
 
 
 @dataclass(frozen=True)
