@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from merger.frontend.c.harness.callers.access import WHOLE
 from merger.frontend.c.harness.callers.dependence import Line, depending_on, preconditions
 from merger.frontend.c.harness.callers.functions import Function, Functions, root_of
 from merger.frontend.c.harness.callers.keeping import Library, Struct, Use
+from merger.frontend.c.harness.callers.members import key_of
 from merger.frontend.c.harness.callers.success import success_of
 from merger.frontend.c.harness.shapes import Call, Made, Shape, Signature, State
 from merger.frontend.c.harness.usage import changeable_state
@@ -233,12 +234,13 @@ class _Caller:
         self._reader.assume(f"at most {rounds} calls of {names} come before this one ({flag})")
         return rounds
 
-    def _doubts(self, made: Container[int]) -> dict[Line, str]:
+    def _doubts(self, made: dict[int, tuple[Struct, State]]) -> dict[Line, str]:
         entry, doubts = self._entry, dict[Line, str]()
         for index, local in enumerate(entry.body.parameters):
             if index in made:
                 reason = f"this states what {entry.name} expects of `{local.name}`"
                 doubts |= dict.fromkeys(preconditions(entry, local), reason)
+                doubts |= self._doubts_about_members(*made[index])
             if record := self._reader.invented.get(local.name):
                 access = self._library.accesses.of(entry, index)
                 is_used = access.needs or access.escapes or access.is_indexed or not access.writes
@@ -246,6 +248,18 @@ class _Caller:
                     lines = depending_on(self._library, local)
                     doubts |= dict.fromkeys(lines, self._why_invented(local.name, record))
         return doubts
+
+    def _doubts_about_members(self, struct: Struct, state: State) -> dict[Line, str]:
+        """One that the library zeroes by name may be its own, although it never changes it."""
+        key, members = key_of(struct.record), state.filled.members
+        sizes = {it.shape.length for it in members if isinstance(it.shape, shapes.Buffer)}
+        return {
+            line: f"it depends on `{name}` in `{state.name}`, which the library sets only to zero"
+            for index, member in enumerate(members)
+            if isinstance(member.shape, shapes.Number) and index not in sizes
+            if (name := member.field.name) in self._library.everywhere[key].zeroed
+            for line in depending_on(self._library, (key, name))
+        }
 
     def _why_invented(self, name: str, record: types.Record) -> str:
         what = types.describe(record) if record.tag.name else "struct"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import networkx as nx
 
 from merger.frontend.c.harness.callers.functions import Function, assignments, root_of
 from merger.frontend.c.harness.callers.keeping import Library
+from merger.frontend.c.harness.callers.members import key_of
 from merger.frontend.c.harness.usage import is_assertion, tested_by
 from merger.frontend.c.semantics import tree, types
 from merger.frontend.c.semantics.uses import bare, identity, parts
@@ -26,10 +27,11 @@ def preconditions(entry: Function, state: tree.Local) -> Iterator[Line]:
             return
 
 
-def depending_on(library: Library, parameter: tree.Local) -> set[Line]:
-    """Those of the statements that use what `parameter` points at, or that run only if it decides
-    so. It errs towards more lines: a variable or a function depends on it everywhere or nowhere."""
-    spread = _Spread(library, parameter)
+def depending_on(library: Library, source: tree.Local | tuple[Hashable, str]) -> set[Line]:
+    """Those of the statements that use `source`, or that run only if it decides so. That is what a
+    parameter points at, or a struct's key and one of its members. It errs towards more lines: a
+    variable or a function depends on it everywhere or nowhere."""
+    spread = _Spread(library, source)
     while True:
         known = len(spread.marked)
         for function in spread.reached:
@@ -39,10 +41,10 @@ def depending_on(library: Library, parameter: tree.Local) -> set[Line]:
 
 
 class _Spread:
-    def __init__(self, library: Library, parameter: tree.Local) -> None:
-        self._library, self._parameter, self.lines = library, parameter, set[Line]()
-        self.marked: set[object] = {parameter}
-        """Variables, functions for their results, statements, and bodies for all of theirs."""
+    def __init__(self, library: Library, source: Hashable) -> None:
+        self._library, self._parameter, self.lines = library, source, set[Line]()
+        self.marked: set[object] = {source}
+        """Variables, members, functions for their results, statements, and whole bodies."""
         names = (part for part in library.reached(library.entry) if isinstance(part, tree.Name))
         symbols = (name.symbol for name in names if isinstance(name.symbol, tree.Static))
         self.reached = {library.entry, *filter(None, map(library.functions.of, symbols))}
@@ -67,6 +69,8 @@ class _Spread:
                 case tree.Name(symbol=symbol) if identity(symbol) in self.marked:
                     if symbol is not self._parameter or part not in tested:
                         return True
+                case tree.Member() if (key_of(part.record.type), part.field.name) in self.marked:
+                    return True
                 case tree.Call() if self._library.functions.called(part) in self.marked:
                     return True
         return False

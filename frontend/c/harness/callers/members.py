@@ -19,6 +19,8 @@ class Members:
     mentioned: set[str] = field(default_factory=set)
     stored: set[str] = field(default_factory=set)
     """Those that get something other than zero. `WHOLE` stands for a copy of another object."""
+    zeroed: set[str] = field(default_factory=set)
+    """Those that are named, and get zero."""
     computed: set[str] = field(default_factory=set)
     """Those that get something other than a number or a string that the code spells out."""
     stepped: set[str] = field(default_factory=set)
@@ -27,7 +29,9 @@ class Members:
     is_allocated: bool = False
 
     def store(self, name: str, value: tree.Expression | None) -> None:
-        if value is None or number_of(value) != 0:
+        if value is not None and number_of(value) == 0:
+            self.zeroed.add(name)
+        else:
             self.stored.add(name)
             literal = value and bare(getattr(bare(value), "operand", value))
             if not isinstance(literal, tree.Number | tree.String):

@@ -133,3 +133,18 @@ def test_a_finding_of_the_first_release_replays_with_the_same_call(capsys):
     """Its fault needs these very values, and today's rules would draw none of them."""
     assert main(["replay", str(RELEASED / "finding.json"), "--directory", str(RELEASED)]) == 1
     assert re.search(r"\.used = 77.*room = &1000, key = 5", capsys.readouterr().out)
+
+
+def test_a_member_that_the_library_only_zeroes_may_be_its_own():
+    checked(
+        """\
+struct s { int depth, mode, used, items[4]; };
+void s_init(struct s *s) { s->depth = 0, s->used = 0; }
+void s_add(struct s *s) { if (s->used < 3) s->used++; }
+int f(struct s *s) {
+    int share = 8 / (s->mode ^ 2); // bug
+    return share & s->items[s->depth] & s->used; // unproved
+}
+""",
+        max_length=1,
+    )
