@@ -76,7 +76,7 @@ def imported(
                 with alarm(deadline):
                     entries = _ready(session, patience if len(files) > 1 else math.inf)
             except InputError as error:
-                if not (culprit := paths.get(getattr(session, "importing", None) or "")):
+                if not (culprit := paths.get(session.importing or "")):
                     raise
                 cause = str(error).removeprefix("cannot import the target: ")
                 fatal[culprit] = f"cannot import {culprit}: {cause}"
@@ -84,7 +84,7 @@ def imported(
                 if not (files := [file for file in files if not file.startswith(stem)]):
                     raise
                 continue
-            failed = {paths[path]: why for path, why in getattr(session, "unimported", {}).items()}
+            failed = {paths[path]: why for path, why in session.unimported.items()}
             gone = frozenset(files_of(target)[0]).difference(files)
             yield Imported(session, paths, entries, fatal | failed, gone)
             return
@@ -93,7 +93,7 @@ def imported(
 def _ready(session: Session, patience: float) -> list[Entry]:
     """Raises InputError if one module's import outlasts the `patience`."""
     while True:
-        before, due = getattr(session, "importing", None), time.monotonic() + patience / 2
+        before, due = session.importing, time.monotonic() + patience / 2
         try:
             return session.wait_until_ready(due)
         except InputError:

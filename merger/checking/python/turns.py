@@ -85,7 +85,7 @@ class Worker:
 
     def _judged(self, finding: Finding) -> Finding:
         """Where a user has asked for every exception, none is excused."""
-        is_asked = self._options.report_raises or getattr(self._imported.session, "is_property", 0)
+        is_asked = self._options.report_raises or self._imported.session.is_property
         return finding if is_asked else self._triage.judged(finding)
 
     def _target(self, session: Session, entry: Entry) -> PythonTarget:
