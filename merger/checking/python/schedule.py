@@ -11,8 +11,8 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-_LEAST_SHARE = 0.25
-"""In seconds. With less, no entry of a large package would come to anything."""
+_GLANCE, _MANY, _AMPLE_GLANCES = 0.06, 100, 4
+"""In seconds, the least turn. It finds shallow faults, so among many entries each gets one first."""
 _FIRST_LOOK, _AMPLE = 2.0, 8.0
 """Where a share is ample, a short turn comes first, so that no easy entry waits for a hard one."""
 _LEAST_GROWTH, _GROWTH, _GROWTH_WITHOUT_LIMIT = 1.5, 2.0, 8.0
@@ -32,6 +32,7 @@ class Schedule:
         self._waiting = deque(Turn(entry, 0.0) for entry in range(entries))
         """With the seconds that each had last."""
         self._workers, self._repeats = workers, repeats and entries > 1
+        self._glances = repeats and entries >= _MANY
 
     @property
     def waiting(self) -> int:
@@ -43,9 +44,11 @@ class Schedule:
             entry, before, earlier = self._waiting.popleft()
             rivals = sum(each.earlier == earlier for each in self._waiting)
             share = left * min(1, self._workers / (rivals + 1))
+            if not earlier and self._glances and share > _AMPLE_GLANCES * _GLANCE:
+                return Turn(entry, _GLANCE)
             if not earlier:
                 is_ample = self._repeats and share > _AMPLE and rivals >= self._workers
-                return Turn(entry, _FIRST_LOOK if is_ample else max(share, _LEAST_SHARE))
+                return Turn(entry, _FIRST_LOOK if is_ample else max(share, _GLANCE))
             if math.isinf(share) and self._waiting:
                 share = _GROWTH_WITHOUT_LIMIT * before
             if left >= _LEAST_GROWTH * before:

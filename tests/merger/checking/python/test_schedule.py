@@ -38,6 +38,12 @@ def test_an_easy_entry_does_not_wait_for_a_hard_one(limit):
     assert all(any(it == entry and seconds >= 500 for it, seconds in taken) for entry in (0, 2))
 
 
+def test_many_entries_are_all_glanced_at_before_any_is_searched_at_length():
+    taken = turns([99] * 300, 120)
+    assert [entry for entry, _ in taken] == [*range(300)] * 2
+    assert sum(seconds for _, seconds in taken[:300]) < 20
+
+
 def test_an_only_entry_gets_all_the_time_at_once():
     assert turns([99], 60) == [(0, 60)]
 
