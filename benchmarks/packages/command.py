@@ -102,7 +102,11 @@ def _jobs(subject: Subject, arguments: argparse.Namespace) -> Iterator[Job]:
     if subject.bug:
         entries = chosen = [(subject.bug.module, subject.bug.entry)]
     else:
-        entries = runs.entries_of(subject)
+        try:
+            entries = runs.entries_of(subject)
+        except InputError as error:
+            print(f"error: {subject.key} is left out: {error}", file=sys.stderr)
+            return
         chosen = sample(subject.path, entries, arguments.sample, arguments.seed)
     for part, file in files.items():
         if part == WHOLE:

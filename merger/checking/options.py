@@ -163,6 +163,12 @@ class Options:
     )
     max_depth: int = _c("--max-depth N", "link up to N structs for --entry", 3, within=(1, 64))
     fail_allocations: bool = _c("--fail-allocations", "let each allocation fail too", False)
+    uninitialized: Literal["fault", "input"] = _c(
+        "--uninitialized",
+        "what unset memory and the results of undefined functions are",
+        "fault",
+        choices=("fault", "input"),
+    )
     seeds: tuple[str, ...] = _c(
         "--seed FILE_OR_DIR", "start from these samples of stdin", (), takes=A_PATH, only_read=True
     )

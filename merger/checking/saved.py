@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from merger.checking.languages import Language
 from merger.checking.options import FLAGS, Options
@@ -22,7 +22,7 @@ from merger.frontend.source import InputError
 FORMAT, TEST_FORMAT = "merger-finding", "merger-test"
 VERSIONS = {FORMAT: 3, TEST_FORMAT: 1}
 _ADDED_LATER = {
-    "C": {"max_depth", "spec", "allow_effects"},
+    "C": {"max_depth", "spec", "allow_effects", "uninitialized"},
     "Python": {"max_int_bits", "spec"},
 }
 """A file may lack these settings, and then has their defaults."""
@@ -198,6 +198,8 @@ def _heading(saved: _Program, form: str, language: Language) -> dict[str, Any]:
     settings = {name: getattr(saved.options, name) for name in _settings(language)}
     if _makes_arguments(saved.options) and saved.options.entry_rules != FIRST_RULES:
         settings["entry_rules"] = saved.options.entry_rules
+    if saved.options.uninitialized == Options.uninitialized:  # so that tests keep their names
+        settings.pop("uninitialized", None)
     if saved.options.against:
         settings["against"] = saved.options.against
     return {"format": form, "version": VERSIONS[form], "program": program | settings}
@@ -294,6 +296,8 @@ def _checked(value: object, key: str, kind: Any) -> Any:
         return _filled(kind, _checked(value, key, dict))
     if get_origin(kind) is tuple:
         return tuple(_checked(item, key, get_args(kind)[0]) for item in _checked(value, key, list))
+    if get_origin(kind) is Literal:
+        return _checked(value, key, str)
     if get_args(kind):
         return None if value is None else _checked(value, key, get_args(kind)[0])
     if type(value) is not kind:

@@ -32,6 +32,7 @@ _BUILD_GRACE = 1.0
 _BOUNDS = "stdin_bytes", "arg_count", "arg_bytes", "max_length"
 _MAY_STOP_SHORT = "read", "__merger_checked_write"
 _ONE_SHORT_COUNT = "at most one read or write has a short count or EAGAIN"
+_UNSET_IS_INPUT = "unset memory and the results of undefined functions are inputs"
 
 
 def explore(
@@ -84,6 +85,8 @@ def explore(
             with check.gathering("what was not reached"):
                 native = _with_obstacles(native, target, search.goals.closed)
     report = _report(check, bounds, built, search.goals.closed)
+    if options.uninitialized == "input":
+        report = replace(report, assumptions=(*report.assumptions, _UNSET_IS_INPUT))
     return Explored(replace(report, inputs=tuple(target.tests), native=native), target, search)
 
 

@@ -12,7 +12,7 @@ from collections import deque
 from typing import NamedTuple
 
 _GLANCE, _MANY, _AMPLE_GLANCES = 0.06, 100, 4
-"""In seconds, the least turn. It finds shallow faults, so among many entries each gets one first."""
+"""In seconds, the least turn. It finds shallow faults, so each of many entries gets one first."""
 _FIRST_LOOK, _AMPLE = 2.0, 8.0
 """Where a share is ample, a short turn comes first, so that no easy entry waits for a hard one."""
 _LEAST_GROWTH, _GROWTH, _GROWTH_WITHOUT_LIMIT = 1.5, 2.0, 8.0
