@@ -14,17 +14,23 @@ from merger.checking.python.turns import Worker
 from merger.checking.running import Check
 from merger.solver.backend import preload
 
+_FOR_PREPARING = 2.0
+"""In seconds. The turn itself has its own end."""
+
 
 def main() -> None:
     asked = job()
     options = Options(
-        python=asked["python"], random_seed=asked["seed"], time_limit=math.inf, keep_calls=True
+        python=asked["python"],
+        random_seed=asked["seed"],
+        time_limit=math.inf,
+        keep_calls=asked["seconds"] > 0,
     )
     with deep_recursion(), imported(asked["target"], options, math.inf, waiting=preload) as found:
         check = Check(options, None)
         worker, names = Worker(check, found, options), [[e.module, e.name] for e in found.entries]
         for entry in asked["entries"]:
-            check.deadline = time.monotonic() + asked["seconds"]
+            check.deadline = time.monotonic() + asked["seconds"] + _FOR_PREPARING
             if not (outcome := worker.take(Turn(names.index(entry), asked["seconds"]))):
                 continue
             findings = [it for it in outcome.results.tally.findings.values() if it.confirmed]

@@ -111,7 +111,10 @@ def _jobs(subject: Subject, arguments: argparse.Namespace) -> Iterator[Job]:
     for part, file in files.items():
         if part == WHOLE:
             seconds = _IMPORT_SECONDS + arguments.whole_seconds * len(entries)
-            yield file, partial(runs.whole, subject, seconds, file.with_suffix(".tests.py"))
+            yield (
+                file,
+                partial(runs.whole, subject, seconds, file.with_suffix(".tests.py"), settings),
+            )
         else:
             seconds = arguments.bug_seconds if subject.bug else arguments.seconds
             yield file, partial(runs.sampled, part, subject, chosen, seconds, settings)

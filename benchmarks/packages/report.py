@@ -79,13 +79,14 @@ def _entries(measured: Sequence[Measured]) -> Table:
     for each in measured:
         report = each.runs[WHOLE]["report"]
         counts = Counter(entry["verdict"] for entry in report["entries"])
-        failed = len(report["unimported"])
+        failed, later = len(report["unimported"]), len(each.runs[WHOLE]["refused later"])
+        counts.update({"refused": later, "not started": -later})
         rows.append([each.subject.key, failed, counts.total(), *(counts[it] for it in endings)])
     rows = _totalled(rows)
     for row in rows:
-        total, *_, unstarted, refused = (cell for cell in row[2:] if isinstance(cell, int))
-        row.append(ratio(100 * refused, total - unstarted))
-    headings = "package", "modules not imported", "entries", *endings, "% refused, of those started"
+        total, *_, refused = (cell for cell in row[2:] if isinstance(cell, int))
+        row.append(ratio(100 * refused, total))
+    headings = "package", "modules not imported", "entries", *endings, "% refused"
     return Table("entries", "All public entries, in one check of each package", headings, rows)
 
 

@@ -81,7 +81,7 @@ def sampled(
         def run(interpreter: str, module: str, path: Sequence[Path]) -> str:
             more = {"PYTHONPATH": os.pathsep.join(map(str, path)), "PYTHONHASHSEED": "0"}
             command = [interpreter, "-m", f"benchmarks.packages.{module}", "job.json"]
-            until = trial.seconds + _SPARE_SECONDS + 3 * seconds * len(entries)
+            until = trial.seconds + _SPARE_SECONDS + (3 * seconds + 1) * len(entries)
             if (done := trial.run(command, until, more)).status != 0:
                 raise InputError(f"{tool} failed on {subject.key}: {done.last_words}")
             return done.stderr[-_MOST_CHARS:]
@@ -103,7 +103,16 @@ def _records(file: Path) -> list[Record]:
     return records
 
 
-def whole(subject: Subject, seconds: float, keep: Path) -> Record:
+def whole(subject: Subject, seconds: float, keep: Path, settings: Settings) -> Record:
+    """An entry that the check had no time for is asked afterwards whether it would be refused."""
+    record = _checked(subject, seconds, keep)
+    entries = record["report"]["entries"]
+    left = [(it["module"], it["name"]) for it in entries if it["verdict"] == "not started"]
+    later = sampled("merger", subject, left, 0, settings)["reports"] if left else []
+    return record | {"refused later": [it for it in later if it["refusal"]]}
+
+
+def _checked(subject: Subject, seconds: float, keep: Path) -> Record:
     """merger's report on the whole package, and how its tests fare. They are copied to `keep`."""
     with new_trial() as trial:
         command = [sys.executable, "-m", "merger", "check", subject.top, "--format", "json"]

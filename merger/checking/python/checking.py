@@ -139,8 +139,7 @@ class _Dealer:
 
     def _enter(self, outcome: Outcome) -> None:
         self.ledger.enter(outcome)
-        if outcome.timed_out:
-            self._schedule.unfinished(outcome.turn)
+        self._schedule.ended(outcome.turn, outcome.seconds, not outcome.timed_out)
 
     def _wait(self) -> None:
         started = time.monotonic()

@@ -32,6 +32,7 @@ class Schedule:
         self._waiting = deque(Turn(entry, 0.0) for entry in range(entries))
         """With the seconds that each had last."""
         self._workers, self._repeats = workers, repeats and entries > 1
+        self._overruns, self._turns = 0.0, 0
         self._glances = repeats and entries >= _MANY
 
     @property
@@ -43,7 +44,8 @@ class Schedule:
         while self._waiting and left > 0:
             entry, before, earlier = self._waiting.popleft()
             rivals = sum(each.earlier == earlier for each in self._waiting)
-            share = left * min(1, self._workers / (rivals + 1))
+            overrun = self._overruns / max(self._turns, 1) if rivals else 0
+            share = left * min(1, self._workers / (rivals + 1)) - overrun
             if not earlier and self._glances and share > _AMPLE_GLANCES * _GLANCE:
                 return Turn(entry, _GLANCE)
             if not earlier:
@@ -55,6 +57,11 @@ class Schedule:
                 return Turn(entry, min(left, max(share, _GROWTH * before)), earlier)
         return None
 
-    def unfinished(self, turn: Turn) -> None:
-        if self._repeats:
+    def ended(self, turn: Turn, seconds: float, is_finished: bool) -> None:
+        """Preparing an entry and gathering its results take time beyond its turn."""
+        self._overruns, self._turns = (
+            self._overruns + max(seconds - turn.seconds, 0),
+            self._turns + 1,
+        )
+        if self._repeats and not is_finished:
             self._waiting.append(turn._replace(earlier=turn.earlier + 1))

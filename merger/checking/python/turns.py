@@ -44,7 +44,7 @@ class Worker:
     ) -> None:
         self._check, self._imported, self._options, self._pool = check, imported, options, pool
         self.last: Searched | None = None
-        self._triage = Triage()
+        self._triage = Triage(is_named=len(imported.entries) == 1)
         if pool:
             from merger.checking.python.shared import sources_of
 

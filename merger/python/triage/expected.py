@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from merger.python.triage.kinds import names_for
-from merger.python.triage.stack import Level, called_name, last_name, parsed
+from merger.python.triage.stack import Level, called_name, last_name, parsed, top_of
 
 _TEST_FOLDERS = "tests", "test", "testing"
 _EXPECTING = {"raises", "assertRaises", "assertRaisesRegex", "assertRaisesRegexp", "assert_raises"}
@@ -25,25 +25,14 @@ class Expectations:
     def __init__(self) -> None:
         self._texts, self._expected = cache(_texts), cache(_expectations)
 
-    def expected(self, kind: str, stack: Sequence[Level]) -> str:
-        entry = next((level for level in stack if level.name and len(level.around) < 4), None)
-        if not entry:
-            return ""
+    def expected(self, kind: str, entry: Level) -> str:
         names = names_for(kind)
-        for path, text in self._texts(_top_of(entry.frame.file)):
+        for path, text in self._texts(top_of(entry.frame.file)):
             if any(name in text for name in names):
                 for called, raised, line in self._expected(text):
                     if called == entry.name and raised in names:
                         return f"the test at {_shown(path)}:{line} expects {raised} of {called}"
         return ""
-
-
-def _top_of(file: str) -> Path:
-    """The outermost package that holds a file, or else the file."""
-    top = Path(os.path.abspath(file))
-    while (top.parent / "__init__.py").is_file() and top.parent != top:
-        top = top.parent
-    return top
 
 
 def _shown(path: Path) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from merger.findings.finding import Frame
 from merger.frontend.limits import read_python
@@ -82,20 +84,65 @@ class Level:
                     if isinstance(node, ast.expr) and _holds(node, self.frame.line):
                         yield node
 
+    @property
+    def is_documented(self) -> bool:
+        return any(ast.get_docstring(home) for home in (self.function, self.owner) if home)
+
+    @property
+    def is_nested(self) -> bool:
+        """As a decorator's wrapper is."""
+        return sum(isinstance(each, Function) for each in self.around) > 1
+
+    def is_parameter(self, node: ast.expr) -> bool:
+        """Or an attribute of one."""
+        while isinstance(node, ast.Attribute | ast.Starred):
+            node = node.value
+        return isinstance(node, ast.Name) and node.id in self.parameters
+
     def is_given(self, node: ast.expr) -> bool:
-        """Whether it is a constant, or a parameter or an attribute of one."""
-        match node:
-            case ast.Attribute(inner) | ast.Starred(inner):
-                return self.is_given(inner)
-            case ast.Name(name):
-                return name in self.parameters
-        return isinstance(node, ast.Constant)
+        """Whether it is a constant, or a parameter that still has the caller's value."""
+        stored = (it.id for it in self._earlier() if isinstance(it, ast.Name) and _is_stored(it))
+        is_kept = self.is_parameter(node) and ast.unparse(node) not in stored
+        return is_kept or isinstance(node, ast.Constant)
+
+    def has_examined(self, values: Collection[str]) -> bool:
+        """Whether an earlier condition has looked at one of them, beyond its type or presence."""
+        conditions = (it.test for it in self._earlier() if isinstance(it, ast.If | ast.IfExp))
+        for node in (node for condition in conditions for node in ast.walk(condition)):
+            match node:
+                case ast.Call(ast.Name("isinstance" | "callable" | "hasattr" | "type")):
+                    pass
+                case ast.Compare(_, [ast.Is() | ast.IsNot()]):
+                    pass
+                case ast.Call() | ast.Compare() | ast.Attribute() | ast.Subscript():
+                    if any(ast.unparse(part) in values for part in ast.iter_child_nodes(node)):
+                        return True
+        return False
+
+    def _earlier(self) -> Iterator[ast.AST]:
+        start = self.statement.lineno if self.statement else 0
+        nodes = ast.walk(self.function) if self.function else ()
+        return (node for node in nodes if getattr(node, "lineno", start) < start)
 
     def hands_on(self, callee: Level) -> bool:
         """Whether it calls `callee` with nothing that it has worked out itself."""
         calls = [node for node in self.expressions() if isinstance(node, ast.Call)]
         named = [call for call in calls if called_name(call) == callee.name]
+        if self.is_nested and self.function and self.function.args.vararg:
+            return True  # a decorator's wrapper
         return all(self.is_given(each) for call in named or calls for each in arguments_of(call))
+
+
+def top_of(file: str) -> Path:
+    """The outermost package that holds a file, or else the file."""
+    top = Path(os.path.abspath(file))
+    while (top.parent / "__init__.py").is_file() and top.parent != top:
+        top = top.parent
+    return top
+
+
+def _is_stored(name: ast.Name) -> bool:
+    return isinstance(name.ctx, ast.Store)
 
 
 def called_name(call: ast.Call) -> str:

@@ -7,14 +7,13 @@ import pytest
 from merger.checking.python.schedule import Schedule
 
 
-def turns(needs, limit, **how):
+def turns(needs, limit, overrun=0, **how):
     """Each entry finishes in a turn that is as long as it needs."""
     schedule, taken = Schedule(len(needs), 1, **how), []
     while turn := schedule.next(limit):
         taken.append(turn[:2])
-        limit -= min(turn.seconds, needs[turn.entry])
-        if turn.seconds < needs[turn.entry]:
-            schedule.unfinished(turn)
+        limit -= (spent := min(turn.seconds, needs[turn.entry]) + overrun)
+        schedule.ended(turn, spent, turn.seconds >= needs[turn.entry])
     return taken
 
 
@@ -42,6 +41,11 @@ def test_many_entries_are_all_glanced_at_before_any_is_searched_at_length():
     taken = turns([99] * 300, 120)
     assert [entry for entry, _ in taken] == [*range(300)] * 2
     assert sum(seconds for _, seconds in taken[:300]) < 20
+
+
+def test_the_last_entries_do_not_pay_for_the_overruns_of_the_first():
+    shares = [seconds for _, seconds in turns([99] * 10, 10, overrun=0.5)]
+    assert len(shares) == 10 and min(shares) > 0.4
 
 
 def test_an_only_entry_gets_all_the_time_at_once():

@@ -1,0 +1,183 @@
+"""Exceptions that a library passes on to its caller by convention, as Python's own does.
+
+They hold only in a package. A lone module has no such callers to blame.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from merger.findings.finding import Finding
+from merger.python.triage.kinds import names_for
+from merger.python.triage.stack import Level, arguments_of, called_name, parsed
+
+_OF_THE_SURROUNDINGS = {"OSError", "ImportError", "EOFError", "ZoneInfoNotFoundError"}
+_OF_A_REJECTION = {"ValueError", "OverflowError", "InvalidOperation", "error"}
+_OF_A_TEMPLATE = {"ValueError", "TypeError", "LookupError", "AttributeError"}
+_OF_A_NAME = re.compile(r"unknown (encoding|error handler)|is not a text encoding|codec failed")
+_NEEDING_ITEMS = {"min", "max", "next", "reduce", "mean", "median", "choice"}
+"""Whoever calls these should have seen to it that there is an item."""
+_CONTAINER_METHODS = {
+    **dict.fromkeys(
+        ("pop", "popitem", "popleft", "peek", "move_to_end"), frozenset({"LookupError"})
+    ),
+    **dict.fromkeys(("remove", "index"), frozenset({"ValueError", "KeyError"})),
+    **dict.fromkeys(("next", "send"), frozenset({"StopIteration"})),
+}
+_TOO_MUCH = re.compile(
+    r"(?i)\bNaN\b|infinit|year -?\d+ is out of range|year must be|too (large|big|long|many dec)"
+    r"|exceeds the limit|must have magnitude|out of range for platform|maxsize"
+)
+_EXTREME_VALUE = re.compile(
+    r"(?i)(float|Decimal)\('[-+]?(inf|s?nan)|math\.(inf|nan)|\.(min|max)\b|date(time)?\("
+)
+_LARGE = 1000
+_INCOMPLETE_CLASS = re.compile(r"'(\w*(?:Mixin|Base|Abstract)\w*)'(?: object)? has no attribute")
+
+
+@dataclass(frozen=True)
+class _Case:
+    finding: Finding
+    stack: Sequence[Level]
+
+    @property
+    def last(self) -> Level:
+        return self.stack[-1]
+
+    def is_one_of(self, kinds: frozenset[str] | set[str]) -> bool:
+        return not names_for(self.finding.kind).isdisjoint(kinds)
+
+    @cached_property
+    def failing(self) -> list[ast.expr]:
+        """The expressions that begin where the exception was raised."""
+        place = self.finding.line, self.finding.column - 1
+        return [it for it in self.last.expressions() if (it.lineno, it.col_offset) == place]
+
+    @cached_property
+    def literals(self) -> list[object]:
+        nodes = ast.walk(parsed(self.finding.input.code or ""))
+        return [node.value for node in nodes if isinstance(node, ast.Constant)]
+
+    @property
+    def is_guarded(self) -> bool:
+        """Code that handles some exceptions there has overlooked this one."""
+        return any(isinstance(it, ast.Try) and it.handlers for it in self.last.around)
+
+    @property
+    def is_the_callers(self) -> bool:
+        """Whether the innermost function has the arguments of a documented entry, as they came."""
+        is_handed_on = all(outer.hands_on(inner) for outer, inner in pairwise(self.stack))
+        return is_handed_on and any(level.is_documented for level in self.stack)
+
+
+def conventional(finding: Finding, stack: Sequence[Level]) -> str:
+    """`stack` runs from the entry inwards."""
+    case = _Case(finding, stack)
+    return next(filter(None, (rule(case) for rule in _RULES)), "")
+
+
+def _surroundings(case: _Case) -> str:
+    if case.is_one_of(_OF_THE_SURROUNDINGS):
+        return "it reports on the surroundings, such as a file or a module that is not there"
+    return ""
+
+
+def _template(case: _Case) -> str:
+    is_pattern = case.finding.kind in ("error", "PatternError")
+    for template in _templates(case.failing, is_pattern):
+        if case.last.is_parameter(template) and (is_pattern or case.is_one_of(_OF_A_TEMPLATE)):
+            return f"the caller's `{ast.unparse(template)}` is no format or pattern that fits"
+    if _OF_A_NAME.search(case.finding.message) and case.finding.kind != "IndexError":
+        return "the caller names no encoding that fits"
+    return ""
+
+
+def _templates(nodes: Sequence[ast.expr], is_pattern: bool) -> Iterator[ast.expr]:
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("re")), [first, *_]) if is_pattern:
+                yield first
+            case ast.BinOp(template, ast.Mod()):
+                yield template
+            case ast.Call(ast.Attribute(template, "format" | "format_map")):
+                yield template
+            case ast.Call(ast.Name("format"), [_, template]):
+                yield template
+            case ast.Call(ast.Attribute(attr="strftime"), [template]):
+                yield template
+
+
+def _extreme(case: _Case) -> str:
+    finding, literals = case.finding, case.literals
+    if finding.kind == "UnicodeEncodeError" and "surrogates" in finding.message:
+        return "it needs a text with a lone surrogate"
+    is_too_much = case.is_one_of({"OverflowError", "MemoryError", "InvalidOperation"})
+    if case.is_guarded or not (is_too_much or _TOO_MUCH.search(finding.message)):
+        return ""
+    has_number = any(isinstance(it, int | float) and abs(it) > _LARGE for it in literals)
+    if has_number or _EXTREME_VALUE.search(finding.input.code or ""):
+        return "it needs a NaN, or a number or a date at the edge of what Python can hold"
+    return ""  # a parser should say in its own words that a text is out of range
+
+
+def _rejected(case: _Case) -> str:
+    if not case.is_one_of(_OF_A_REJECTION) or case.is_guarded or not case.is_the_callers:
+        return ""
+    for call in (node for node in case.failing if isinstance(node, ast.Call)):
+        operands, name = arguments_of(call), called_name(call)
+        if isinstance(call.func, ast.Attribute) and name in ("encode", "decode"):
+            operands.append(call.func.value)
+        elif name in _NEEDING_ITEMS or name == "index":
+            continue
+        passed = [ast.unparse(it) for it in operands if not isinstance(it, ast.Constant)]
+        if passed and all(map(case.last.is_given, operands)) and not case.last.has_examined(passed):
+            return f"`{passed[0]}` is handed on as it came, and {name} rejects it"
+    return ""
+
+
+def _missing_key(case: _Case) -> str:
+    if not case.is_one_of({"LookupError"}) or not case.is_the_callers:
+        return ""
+    for node in case.failing:
+        match node:
+            case ast.Subscript(ast.Attribute() as table, ast.Name(key) as index) if (
+                case.last.is_given(table) and case.last.is_given(index)
+            ):
+                return "" if case.last.has_examined([key]) else f"there is no item for `{key}`"
+    return ""
+
+
+def _like_a_container(case: _Case) -> str:
+    entry = case.stack[0]
+    if entry.owner and case.is_one_of(_CONTAINER_METHODS.get(entry.name, frozenset())):
+        return f"Python's own `{entry.name}` raises this too"
+    return ""
+
+
+def _precondition(case: _Case) -> str:
+    function, statement = case.last.function, case.last.statement
+    if not (function and isinstance(statement, ast.Assert) and statement in function.body):
+        return ""
+    at = function.body.index(statement)
+    is_leading = all(isinstance(it, ast.Assert | ast.Expr) for it in function.body[:at])
+    if case.finding.kind == "AssertionError" and is_leading and case.is_the_callers:
+        return "the assertion checks the caller's arguments" if function.body[at + 1 :] else ""
+    return ""
+
+
+def _incomplete_class(case: _Case) -> str:
+    found = _INCOMPLETE_CLASS.match(case.finding.message)
+    if found and case.last.owner and found[1] == case.last.owner.name:
+        return f"{found[1]} is meant to be subclassed"
+    return ""
+
+
+_RULES: Sequence[Callable[[_Case], str]] = (
+    *(_surroundings, _template, _extreme, _rejected),
+    *(_missing_key, _like_a_container, _precondition, _incomplete_class),
+)
