@@ -268,7 +268,7 @@ class PythonTarget:
             return False
         return not (known and known.confirmed and (doubt or not known.doubt))
 
-    def attempt(self, kind: str, file: str, line: int, code: str, doubt: str) -> Finding:
+    def reproduce(self, kind: str, file: str, line: int, code: str, doubt: str) -> Finding:
         """Replays `code` in a fresh process."""
         started, outcome = time.monotonic(), self._alone("replay", code)
         self.confirm_seconds += time.monotonic() - started
@@ -289,7 +289,7 @@ class PythonTarget:
         if tried not in self._doubted and self.wants(kind, file, line, doubt):
             self._doubted.add(tried)
             if code := self._described(self._forced(trace.inputs, trace.model))[0]:
-                finding = self.attempt(kind, file, line, code, doubt)
+                finding = self.reproduce(kind, file, line, code, doubt)
                 if finding.confirmed and self.wants(kind, file, finding.line, doubt):
                     self.keep(replace(finding, path=self._written.path(trace.branches)))
 

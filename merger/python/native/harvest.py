@@ -68,7 +68,7 @@ class Harvest:
         target, (kind, file, line, doubt) = self._target, failure
         if not file or not target.wants(kind, file, line, doubt):
             return self.settled.add(failure)
-        finding = target.attempt(kind, file, line, code, doubt) if code else None
+        finding = target.reproduce(kind, file, line, code, doubt) if code else None
         if finding and finding.confirmed:
             self.settled.add(failure)
             if target.wants(kind, file, finding.line, doubt):
@@ -90,7 +90,7 @@ class Harvest:
                 ascii(finding.input.code)
             ):
                 kind, file, line, doubt = order.failure
-                simpler = self._target.attempt(kind, file, line, code, doubt)
+                simpler = self._target.reproduce(kind, file, line, code, doubt)
                 if simpler.confirmed and simpler.line == finding.line:
                     return simpler
         return finding
