@@ -110,8 +110,12 @@ class CheckedTest(pytest.Item):
             raise InputError(f"a marked test runs outside pytest, so it cannot use {needs}")
         if (seconds := self.config.getoption("merger_time_limit")) is not None:
             settings["time_limit"] = seconds
-        defaults = {"time_limit": _SECONDS, "report_raises": True, "follow": self._under_test()}
-        chosen = {
+        defaults: dict[str, Any] = {
+            "time_limit": _SECONDS,
+            "report_raises": True,
+            "follow": self._under_test(),
+        }
+        chosen: dict[str, Any] = {
             n: tuple(v) if isinstance(v, list) else v for n, v in (defaults | settings).items()
         }
         classes = [node.name for node in self.listchain() if isinstance(node, pytest.Class)]

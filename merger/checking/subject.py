@@ -16,7 +16,7 @@ from merger.findings.survey import Survey
 from merger.frontend.source import InputError
 
 if TYPE_CHECKING:
-    from merger.engine.joining.settling import Joinable
+    from merger.engine.joining.whole import Joinable
 
 
 class Subject(Target, Protocol):

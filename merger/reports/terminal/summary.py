@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 from merger.checking.report import Report
 from merger.findings.joined import Joined
 from merger.findings.native import Native
@@ -20,6 +23,13 @@ _REMEDIES = {
     "may deliver input": "if its result is the input, name it with --input-function",
 }
 
+# What a package gives for entry after entry, and what to say in place of so many.
+_REPEATED = {
+    r"\S+: (its share of )?the time limit of \S+ s was reached": "entries ran out of time",
+    r".*: a candidate \(\w+\) is doubtful": "candidates are doubtful",
+}
+_MOST_REPEATS = 3
+
 
 def summary(report: Report) -> list[Line]:
     paths, branches, seconds = report.paths, report.branches, report.seconds
@@ -30,7 +40,7 @@ def summary(report: Report) -> list[Line]:
     )
     return [
         _verdict(report),
-        *field("because", abridged(report.incomplete_because, _MOST_REASONS, "reason")),
+        *field("because", abridged(_condensed(report.incomplete_because), _MOST_REASONS, "reason")),
         *field("help", remedies(report)),
         *field("suppressed", [f"{f.file}:{f.line}: {f.kind}" for f in report.suppressed]),
         *field("checked", [", ".join(report.checks)]),
@@ -43,6 +53,16 @@ def summary(report: Report) -> list[Line]:
         *_native(report.native),
         *field("time", [f"{seconds.total:.2f} s ({phases})"]),
     ]
+
+
+def _condensed(reasons: Sequence[str]) -> list[str]:
+    counts, kept = [], list(reasons)
+    for pattern, words in _REPEATED.items():
+        others = [reason for reason in kept if not re.fullmatch(pattern, reason)]
+        if len(kept) - len(others) > _MOST_REPEATS:
+            counts.append(f"{len(kept) - len(others):,} {words}")
+            kept = others
+    return counts + kept
 
 
 def joined(done: Joined) -> list[str]:

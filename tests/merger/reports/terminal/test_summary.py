@@ -48,3 +48,11 @@ def test_replay_shows_the_program_output_harmlessly():
     text = plain(replay_summary(True, "stack overflow", "hi\x1b[2J\n\tat main\n"))
     assert text == "hi\\x1b[2J\n    at main\n\nreproduced: stack overflow"
     assert plain(replay_summary(False, "no fault", "")) == "not reproduced: no fault"
+
+
+def test_a_reason_that_many_entries_share_is_given_once():
+    late = [f"shop.f{n}: its share of the time limit of 60 s was reached" for n in range(40)]
+    lines = summary(report(incomplete_because=(*late, "cannot import shop/a.py")))
+    text = "\n".join(each.plain for each in lines)
+    assert "40 entries ran out of time" in text and "cannot import shop/a.py" in text
+    assert "shop.f" not in text
