@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import enum
+import importlib
 import inspect
 import sys
 import types
@@ -14,19 +15,22 @@ from collections import abc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.inputs import hints, input_shapes
+from merger.debugger.python.contracts import constraints
+from merger.debugger.python.inputs import evidence, hints, input_shapes, library_types, names
+from merger.debugger.python.inputs.guesses import Duck, Guess, Keyed
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.inputs.input_shapes import ANY, Scope, Shape, Unmade, either, evaluated
-from merger.debugger.python.inputs.usage import Guess, Usage
-from merger.debugger.python.prelude import instances, makers
-from merger.debugger.python.tracer import literals, primitives
+from merger.debugger.python.prelude import function_makers, instances, makers, value_makers
+from merger.debugger.python.tracer import library, literals, primitives
+from merger.debugger.python.tracer.doubts import Basis
 from merger.debugger.python.tracer.literals import Display, Unwritable, Writer
-from merger.debugger.python.tracer.reach import Reach
+from merger.debugger.python.tracer.reach import Reach, annotations_of
 
 _UNIONS = (typing.Union, types.UnionType)
 _ANYTHING = (Any, object, abc.Hashable)
 _TEXT_METHODS = set(dir(str)).difference(dir(list), dir(dict), dir(int), ["format", "join"])
-_WRAPPERS = (typing.Annotated, typing.Final, typing.Required, typing.NotRequired)
+_WRAPPERS = ("Final", "Required", "NotRequired", "ReadOnly", "ClassVar")
+_NARROWING = ("TypeGuard", "TypeIs")
 _STANDS_FOR: dict[Any, Any] = {
     **dict.fromkeys((typing.SupportsInt, typing.SupportsIndex), int),
     **dict.fromkeys((abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection), list),
@@ -38,11 +42,20 @@ _STANDS_FOR: dict[Any, Any] = {
 }
 _MOST_FLAGS = 12
 """Each combination of them is a constant that has to be written."""
+_LIKELY = (str, bytes, float, bool, list, dict, types.NoneType)
+_MOST_TESTED = 8
+"""Of the classes that the reached code tests for, each of which a value of any type may have."""
 _SCALARS: dict[type, makers.Maker] = {
     int: primitives.draw_int,
     bool: primitives.draw_bool,
     float: primitives.draw_float,
 }
+
+
+def elsewhere(annotation: Any, is_needed: bool) -> makers.Maker | None:
+    """A native search replaces this, to make the types that Hypothesis knows. It is asked first,
+    and again with `is_needed` if there is no other way."""
+    return None
 
 
 class Shapes(ABC):
@@ -55,14 +68,12 @@ class Shapes(ABC):
     def __init__(self, space: dict[str, Any], limit: int, reach: Reach) -> None:
         self.space, self.limit, self.reach = space, limit, reach
         self.count = [0]
-        self.own_classes = [
-            value
-            for source in reach.sources
-            for value in vars(source.module).values()
-            if isinstance(value, type) and value.__module__ == source.module.__name__
-        ]
-        self.usage = Usage(reach, self.own_classes)
+        self.evidence = evidence.about(*reach.sources)
+        self.own_classes = self.evidence.classes
+        self.unknown_constraints = 0
+        """How many have been met so far."""
         self._open: dict[Any, list[makers.Maker]] = {}
+        self._named: set[type] = set()
         self._shares = reach.tells_aliases
         self._pools: dict[
             input_shapes.Kind, tuple[list[Any], list[makers.Maker], makers.Maker]
@@ -74,6 +85,9 @@ class Shapes(ABC):
 
     @abstractmethod
     def family(self, cls: type, given: Sequence[Any], scope: Scope, method: str) -> Shape: ...
+
+    @abstractmethod
+    def duck(self, duck: Duck, scope: Scope) -> Shape: ...
 
     def constant(self, value: Any) -> Shape:
         try:
@@ -88,8 +102,26 @@ class Shapes(ABC):
             annotation = annotation.__forward_arg__
         if isinstance(annotation, str):
             return self._recursive(annotation, lambda: self.of(evaluated(annotation, scope), scope))
+        if isinstance(annotation, Written):
+            return self.of(annotation.annotation, scope._replace(space=annotation.space))
         if isinstance(annotation, Guess):
             return self._guessed(annotation, scope)
+        if isinstance(annotation, Duck):
+            return self.duck(annotation, scope)
+        if isinstance(annotation, Keyed):
+            both = annotation.required, annotation.optional
+            return _keyed(dict, *({k: self.of(v, scope) for k, v in it.items()} for it in both))
+        if names.is_unread(annotation):
+            raise Unmade(annotation.reason)
+        try:
+            make = elsewhere(annotation, False)
+            return Shape(make, eager=True) if make else self._stated(annotation, scope)
+        except Unmade:
+            if make := elsewhere(annotation, True):
+                return Shape(make, eager=True)
+            raise
+
+    def _stated(self, annotation: Any, scope: Scope) -> Shape:
         if isinstance(annotation, dataclasses.InitVar):
             return self.of(annotation.type, scope)
         origin: Any = typing.get_origin(annotation) or annotation
@@ -102,13 +134,15 @@ class Shapes(ABC):
             return self.constant(None)
         if origin in _ANYTHING:
             return self._anything(scope, instances.Unknown)
-        if origin in _WRAPPERS:
-            return self.of(given[0] if given else Any, scope)
+        if origin is typing.Annotated:
+            return self._constrained(given[0], [*constraints.of(given[1:])], scope)
+        form = getattr(origin, "_name", "") if not isinstance(origin, type) else ""
+        if form in _WRAPPERS or form in _NARROWING:
+            return self.of(bool if form in _NARROWING else (*given, Any)[0], scope)
+        if isinstance(origin, typing.ParamSpecArgs | typing.ParamSpecKwargs) or form == "Unpack":
+            return self._anything(scope, instances.Unknown)
         if origin in _UNIONS:
-            shape = either([self.of(each, scope) for each in given if each is not types.NoneType])
-            if types.NoneType not in given:
-                return shape
-            return Shape(makers.optional(shape.make), kind=("union", (types.NoneType,), shape.kind))
+            return self._union(given, scope)
         if origin is typing.Literal:
             return either([self.constant(value) for value in given])
         if isinstance(origin, typing.TypeVar):
@@ -127,9 +161,91 @@ class Shapes(ABC):
         if made := self.by_factory(cls):
             return made
         if not (usual := self._builtin(cls, annotation, scope)):
-            return self._class(cls, given, scope)
-        others = (self._builtin(each, annotation, scope) for each in self._also(origin, cls))
+            return self._of_library(cls, given, scope) or self._class(cls, given, scope)
+        others = (
+            self._builtin(each, annotation, scope) or self._of_library(each, given, scope)
+            for each in self._also(origin, cls)
+        )
         return either([usual, *filter(None, others)])._replace(kind=usual.kind)
+
+    def _union(self, given: Sequence[Any], scope: Scope) -> Shape:
+        """A member that cannot be made is a gap, unless it is the only one."""
+        options, failures = list[Shape](), list[Unmade]()
+        for each in given:
+            try:
+                options += [self.of(each, scope)] if each is not types.NoneType else []
+            except Unmade as cause:
+                failures.append(cause)
+        if len(failures) == len(given):
+            raise failures[0]
+        reasons = (f"only some types were tried for {scope.subject}: {each}" for each in failures)
+        shape = either([*options, *(Shape(makers.left_out(reason)) for reason in reasons)])
+        if types.NoneType not in given:
+            return shape
+        return Shape(makers.optional(shape.make), kind=("union", (types.NoneType,), shape.kind))
+
+    def _constrained(self, inner: Any, stated: list[tuple[str, Any]], scope: Scope) -> Shape:
+        """A least length counts even if it is above the limit."""
+        known = [each for each in stated if each[0] != constraints.UNKNOWN]
+        limit, bounds = self.limit, dict(known)
+        self.unknown_constraints += len(stated) - len(known)
+        self.limit = min(max(limit, bounds.get("min_length", 0)), bounds.get("max_length", 1 << 30))
+        self.limit = (
+            self.limit if evaluated(inner, scope) in (str, bytes) else max(self.limit, limit)
+        )
+        try:
+            shape = self.of(inner, scope)
+        finally:
+            self.limit = limit
+        if not known:
+            return shape
+        lows = [bounds[n] + (n == "gt") for n in ("gt", "ge") if type(bounds.get(n)) is int]
+        highs = [bounds[n] - (n == "lt") for n in ("lt", "le") if type(bounds.get(n)) is int]
+        is_range = lows and highs and max(lows) <= min(highs)
+        if is_range and shape.make is primitives.draw_int:
+            shape = library_types.between(max(lows), min(highs))
+        tests = [value_makers.constraint(*each) for each in known]
+        return shape._replace(make=value_makers.constrained(shape.make, tests), eager=True)
+
+    def _of_library(self, cls: type, given: Sequence[Any], scope: Scope) -> Shape | None:
+        def inner(annotation: Any) -> Shape:
+            with self.unshared() if annotation not in given else contextlib.nullcontext():
+                return self.of(annotation, scope)
+
+        if cls in self.own_classes:
+            return None
+        request = library_types.Request(cls, given, inner, scope.subject, self.limit, self.reach)
+        if not (shape := library_types.shape_of(request)):
+            return None
+        library.want(cls.__module__.partition(".")[0].lstrip("_"))
+        if cls.__name__ not in library_types.MUTABLE:
+            return shape._replace(kind=(cls,))
+        return self._shared(shape._replace(kind=(cls, *(inner(each).kind for each in given))))
+
+    def results(
+        self, annotation: Any, scope: Scope, is_async: bool = False, is_size: bool = False
+    ) -> function_makers.Results:
+        """For a function that is an input, and whose result has this annotation."""
+        stated, wrapper = evaluated(annotation, scope), tuple[Any, ...]()
+        origin, given = typing.get_origin(stated) or stated, typing.get_args(stated) or (Any,)
+        if is_async or origin in (abc.Awaitable, abc.Coroutine):
+            stated = stated if is_async else given[-1]
+            wrapper = importlib.import_module("asyncio").sleep, 0
+            library.want("asyncio")
+        elif origin in (abc.Iterable, abc.Iterator, abc.Generator):
+            stated, wrapper = list[given[0]], (iter,)  # type: ignore[valid-type]
+        elif origin in (list, dict, set):
+            wrapper = (origin,)
+        try:
+            with self.unshared():
+                make = self.of(
+                    stated, scope._replace(subject=f"the result of {scope.subject}")
+                ).make
+        except Unmade as cause:
+            make = makers.left_out(f"{scope.subject} was called, but {cause}")
+        make = library_types.between(0, self.limit).make if is_size else make
+        gap = f"{scope.subject} never raised an exception, though the code may handle one"
+        return function_makers.Results(scope.subject, make, wrapper, gap * self.reach.catches)
 
     def _also(self, declared: Any, usual: Any) -> list[type]:
         """The other builtin types that the annotation admits, if the code can tell them."""
@@ -144,7 +260,8 @@ class Shapes(ABC):
 
     def _anything(self, scope: Scope, unknown: type[instances.Variable]) -> Shape:
         options = [int, *[str] * (not _TEXT_METHODS.isdisjoint(self.reach.names))]
-        shape = self._recursive(unknown, lambda: self._guessed(Guess(options), scope, unknown))
+        guess = Guess(options, is_stated=True)
+        shape = self._recursive(unknown, lambda: self._guessed(guess, scope, unknown))
         return shape._replace(kind=ANY)
 
     def _guessed(
@@ -153,15 +270,25 @@ class Shapes(ABC):
         """A class that the code tests for is an option. All other types are one unknown value."""
         tested = [each for test in self.reach.tests for each in test] * (guess.other is object)
         taken = [typing.get_origin(each) or each for each in guess.options]
-        options, whole = list[Shape](), None not in tested
-        for option in [*guess.options, *(c for c in dict.fromkeys(tested) if c and c not in taken)]:
+        others = [each for each in dict.fromkeys(tested) if each and each not in taken]
+        most = 0 if guess.is_operated_on else _MOST_TESTED
+        options, whole = list[Shape](), None not in tested and len(others) <= most
+        if not whole:  # nothing can be proved, so only the likely ones are worth their paths
+            others = [c for c in others if c in _LIKELY and guess.is_stated] * bool(most)
+        for at, option in enumerate([*guess.options, *others]):
             whole &= not inspect.isabstract(option) or option in self.own_classes
+            is_extra = at >= len(guess.options) and not guess.is_stated
+            basis = Basis.INVENTED if type(option) is Duck else Basis.NONE if is_extra else None
             try:
-                options += [self.of(option, scope)] * (option is not object)
+                for shape in [self.of(option, scope)] if option is not object else ():
+                    make = instances.guessed(scope.subject, basis or guess.basis, shape.make)
+                    options.append(shape._replace(make=make))
             except Unmade:
                 whole = False
-        shape = either(options or [self.of(int, scope)])
-        make = instances.guessed(scope.subject, shape.make)
+        if not options:
+            make = instances.guessed(scope.subject, Basis.NONE, primitives.draw_int)
+            options.append(Shape(make, lambda _: 0))
+        make = (shape := either(options)).make
         if guess.other is float:
             other = instances.supposing(f"{scope.subject} is a float", primitives.draw_float)
         elif guess.other:
@@ -214,7 +341,7 @@ class Shapes(ABC):
     def _in_variables(self, kind: input_shapes.Kind) -> Iterator[Any]:
         """The module's public containers that the code uses, and that a caller could pass."""
         module = sys.modules.get(self.space["__name__"])
-        declared = hints.annotations_of(module) if module else {}
+        declared = annotations_of(module) if module else {}
         for name, value in self.space.items():
             is_used = name in self.reach.names and not name.startswith("_")
             if not (is_used and type(value) is kind[0] and len(value) <= self.limit):
@@ -266,24 +393,26 @@ class Shapes(ABC):
                 make = makers.text_mapping(stated, value.make, limit, make)
             return self._container(make, kind, key, value)
         if kind is type and isinstance(cls := evaluated(first, scope), type) and first is not Any:
-            return self._class_objects(cls)
+            return self._class_objects(cls, scope)
         if kind is abc.Callable:
-            return Shape(makers.function(self.of(second, scope).make))
-        if kind is abc.Iterator:
-            items = makers.sequence(list, self.of(first, scope).make, limit)
-            make = makers.built(iter, [items], [])
-            return Shape(make, lambda _: literals.Call(iter, None, [""], {}))
+            make = function_makers.function(self.results(second, scope))
+            return Shape(make, lambda _: literals.Source("lambda *args, **kwargs: None"))
         return None
 
-    def _class_objects(self, base: type) -> Shape | None:
-        """For `type[base]`, if it is a class of the target's own."""
-        if base not in self.own_classes:
-            return None
+    def _class_objects(self, base: type, scope: Scope) -> Shape | None:
+        """For `type[base]`. Only for one of the target's own are all subclasses known."""
         found = [c for c in self.own_classes if base in c.__mro__ and not inspect.isabstract(c)]
+        if base not in self.own_classes and not inspect.isabstract(base):
+            self._require_name(base)
+            found.insert(0, ValueError if base in (Exception, BaseException) else base)
         options = [
             Shape(makers.named(c), lambda _: literals.Named(found[0]), (type,)) for c in found
         ]
-        return either(options) if options else None
+        if options and base not in self.own_classes:
+            options.append(
+                Shape(makers.left_out(f"only some classes were tried for {scope.subject}"))
+            )
+        return either(options)._replace(kind=(type,)) if options else None
 
     def _key(self, annotation: Any, scope: Scope) -> Shape:
         kind = evaluated(annotation, scope)
@@ -295,25 +424,41 @@ class Shapes(ABC):
 
     def _require_name(self, cls: type) -> None:
         try:
-            Writer(self.space, []).name(cls)
+            if cls not in self._named:
+                Writer(self.space, []).name(cls)
+            self._named.add(cls)
         except Unwritable:
             raise Unmade(f"{cls.__qualname__} cannot be reached by name; {remedy(cls)}") from None
 
     def _class(self, cls: Any, given: Sequence[Any], scope: Scope, method: str = "") -> Shape:
-        self._require_name(cls)
-        if issubclass(cls, enum.Enum) and list(cls):
-            return either([self.constant(member) for member in _members(cls)])
-        if typing.is_typeddict(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
+        if issubclass(cls, enum.Enum):
+            return self._members(cls)
+        if _is_typed_dict(cls) or _is_plain_named_tuple(cls):
             return self._recursive(cls, lambda: self._record(cls, self._inside(cls, given, scope)))
         foreign = cls.__module__ != self.space["__name__"]
         if foreign and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
             raise Unmade(f"there is no model of {cls.__qualname__}; {remedy(cls)}")
         return self.family(cls, given, scope, method)
 
+    def _members(self, cls: Any) -> Shape:
+        """For a `Flag`, these are all combinations. An enum without members is a base of others."""
+        found = [member for each in (cls, *cls.__subclasses__()) for member in each]
+        if not found:
+            raise Unmade(f"{cls.__qualname__} has no members; {remedy(cls)}")
+        is_flag = issubclass(cls, enum.Flag) and len(cls) > 0
+        if is_flag and len(found) <= _MOST_FLAGS:
+            found = [cls(0)]
+            for member in cls:
+                found += [each | member for each in found]
+        options = [self.constant(member) for member in found]
+        if is_flag and len(cls) > _MOST_FLAGS:
+            options.append(Shape(makers.left_out(f"{cls.__qualname__} has too many combinations")))
+        return either(options)
+
     def _inside(self, cls: Any, given: Sequence[Any], scope: Scope) -> Scope:
         return self._bound(getattr(cls, "__parameters__", ()), given, scope)
 
-    def _field(self, cls: type, name: str, written: Written, scope: Scope) -> Shape:
+    def field(self, cls: type, name: str, written: Written, scope: Scope) -> Shape:
         inner = Scope(written.space, scope.variables, f"{cls.__name__}.{name}")
         return self.of(written.annotation, inner)
 
@@ -322,7 +467,7 @@ class Shapes(ABC):
         for name, each in written.items():
             try:
                 with self.apart():
-                    shapes[name] = self._field(cls, name, each, scope)
+                    shapes[name] = self.field(cls, name, each, scope)
             except Unmade as cause:
                 raise Unmade(f"in the field {cls.__name__}.{name}, {cause}") from None
         return shapes
@@ -330,31 +475,36 @@ class Shapes(ABC):
     def _record(self, cls: Any, scope: Scope) -> Shape:
         written = hints.declared(cls, self.space)
         if issubclass(cls, tuple):
-            written = {name: written.get(name, Written(Any, {})) for name in cls._fields}
+            self._require_name(cls)
+            missing = (name for name in cls._fields if name not in written)
+            written |= {name: Written(self.evidence.of_field(cls, name), {}) for name in missing}
+            written = {name: written[name] for name in cls._fields}
             return _tuple(cls, [*self._fields(cls, written, scope).values()])
         shapes = self._fields(cls, written, scope)
         needed = {name: shape for name, shape in shapes.items() if _is_required(cls, name)}
-        others = [(name, shape.make) for name, shape in shapes.items() if name not in needed]
-
-        def plain(within: tuple[type, ...]) -> Display:
-            pairs = [(name, shape.plain(within)) for name, shape in needed.items()]
-            return Display(dict, [part for pair in pairs for part in pair])
-
-        make = makers.typed_dict([(n, s.make) for n, s in needed.items()], others)
-        return self._shared(Shape(make, plain, (cls,), any(s.eager for s in needed.values())))
+        others = {name: shape for name, shape in shapes.items() if name not in needed}
+        return self._shared(_keyed(cls, needed, others))
 
 
-def _members(cls: Any) -> list[Any]:
-    """For a `Flag`, these are all combinations."""
-    members = list(cls)
-    if not issubclass(cls, enum.Flag):
-        return members
-    if len(members) > _MOST_FLAGS:
-        raise Unmade(f"{cls.__qualname__} has too many combinations; give a factory for it")
-    found = [cls(0)]
-    for member in members:
-        found += [each | member for each in found]
-    return found
+def _keyed(cls: type, needed: dict[str, Shape], others: dict[str, Shape]) -> Shape:
+    def plain(within: tuple[type, ...]) -> Display:
+        pairs = [(name, shape.plain(within)) for name, shape in needed.items()]
+        return Display(dict, [part for pair in pairs for part in pair])
+
+    make = makers.typed_dict(*([(n, s.make) for n, s in it.items()] for it in (needed, others)))
+    return Shape(make, plain, (cls,), any(each.eager for each in needed.values()))
+
+
+def _is_typed_dict(cls: type) -> bool:
+    """That of typing_extensions has another metaclass."""
+    return issubclass(cls, dict) and hasattr(cls, "__required_keys__")
+
+
+def _is_plain_named_tuple(cls: type) -> bool:
+    """Whether it is called with its fields."""
+    if not (issubclass(cls, tuple) and hasattr(cls, "_fields")):
+        return False
+    return "_fields" in vars(next(base for base in cls.__mro__ if "__new__" in vars(base)))
 
 
 def _tuple(kind: type, parts: list[Shape]) -> Shape:
@@ -368,7 +518,7 @@ def _tuple(kind: type, parts: list[Shape]) -> Shape:
 
 def _is_required(cls: Any, name: str) -> bool:
     """A TypedDict cannot see the markers in an annotation that is a string."""
-    text = getattr(hints.annotations_of(cls)[name], "__forward_arg__", "").partition("[")[0]
+    text = getattr(annotations_of(cls)[name], "__forward_arg__", "").partition("[")[0]
     marker = text.rpartition(".")[2]
     return marker == "Required" or (marker != "NotRequired" and name in cls.__required_keys__)
 

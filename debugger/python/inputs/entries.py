@@ -5,15 +5,16 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from merger.debugger.python.inputs import connections, reproduction
+from merger.debugger.python.contracts import registry
+from merger.debugger.python.inputs import connections, names, reproduction
 from merger.debugger.python.inputs.exports import CONSTRUCTORS, entries_of, function_of, layers
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.inputs.instances import ObjectShapes
-from merger.debugger.python.prelude import makers
+from merger.debugger.python.prelude import contract_checks, makers
 from merger.debugger.python.surroundings import importing
 from merger.debugger.python.tracer import doubts, primitives, recording
 from merger.debugger.python.tracer.literals import Call
@@ -39,6 +40,8 @@ class Entry(NamedTuple):
     """Draws the inputs, calls the target and gives its result."""
     code: Callable[[], str]
     """After the run: statements that repeat it in the module's namespace."""
+    find_seeds: Callable[[], Sequence[Sequence[Any]]] = tuple
+    """Finds the literal arguments of each call in the package's tests, doctests and own code."""
 
 
 def use_database(settings: Mapping[str, Any] | None) -> None:
@@ -75,8 +78,17 @@ def _resolve(module: ModuleType, name: str) -> tuple[Any, Any]:
     return holder, member
 
 
-def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[str, str]) -> Entry:
-    """`factories` gives, by the name of a class, the name of the function that builds it."""
+def prepare(
+    module: ModuleType,
+    name: str,
+    max_length: int,
+    factories: Mapping[str, str],
+    *,
+    also: Sequence[Any] = (),
+    around: Callable[[Any], Any] | None = None,
+) -> Entry:
+    """`factories` gives, by the name of a class, the name of the function that builds it. `around`
+    gives what is called in the place of the entry, and `also` are the functions that this calls."""
     holder, member = _resolve(module, name)
     path, _, last = name.rpartition(".")
     function = function_of(member) or member
@@ -88,7 +100,8 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
         if not callable(builders[cls]):
             home = module.__name__
             raise Refused(f"the factory for {cls} must be a function in {home}; {each} is not")
-    reach = _reach(module, name, [member, *builders.values()])
+    reach = _reach(module, name, [member, *builders.values(), *also])
+    registry.install(reach.sources, names.evaluate)
     shapes = ObjectShapes(space, max_length, reach, builders)
     special = _rows.by_role if _rows else {}
     is_property = isinstance(member, property | functools.cached_property)
@@ -106,9 +119,16 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
     else:
         target = getattr(holder, last)
         inputs = shapes.parameters(_exposed(target), name, given=special)
-    drawn = inputs.without(shapes.fields_of(member).passed_on() if isinstance(member, type) else ())
+    is_class = isinstance(member, type)
+    inside = layers(member.__init__ if is_class else member)
+    first = (None,) if is_class else (holder,) if isinstance(member, classmethod) else ()
+    terms = registry.Terms(inside, first)
+    is_idle = is_class and not registry.are_in_use()
+    drawn = inputs.without(shapes.fields_of(member).passed_on() if is_idle else ())
+    drawn.gaps += registry.gaps({*reach.names, *name.split(".")})
     drawn.gaps += importing.gaps(reach, _rows.variables if _rows else ())
-    if any(source.value_of(node) is sys.argv for node, source in reach.nodes.items()):
+    nodes = reach.nodes.items() if "argv" in reach.names else ()
+    if any(source.value_of(node) is sys.argv for node, source in nodes):
         drawn.gaps.append("sys.argv is read, but only a --script gets arguments")
 
     def code() -> str:
@@ -116,11 +136,21 @@ def prepare(module: ModuleType, name: str, max_length: int, factories: Mapping[s
         given, named = inputs.restored(drawn, given, named)
         owner = given.pop(0) if has_self else name
         call = Call(owner, last if has_self else None, given, named)
-        return reproduction.of_call(space, recording.current, call, is_property)
+        return reproduction.of_call(space, recording.current, call, is_property, terms.functions)
+
+    def seeds() -> list[list[Any]]:
+        constructor = function_of(holder.__init__) if has_self else None
+        return shapes.evidence.seeds(inside[-1]) + shapes.evidence.seeds(constructor)
+
+    def overseen(drive: Callable[..., Any]) -> Callable[..., Any]:
+        return contract_checks.overseen(drive, tuple(terms.raises))
 
     _restart()
-    run = makers.call(target, makers.arguments(*drawn.makers()))
-    return Entry(*_rows.with_row(run, code, space)) if _rows else Entry(run, code)
+    target = terms.checked(target, is_class)
+    draw = terms.admitted(makers.arguments(*drawn.makers()))
+    outer = overseen if terms.raises or (registry.are_in_use() and reach.catches) else None
+    run = makers.call(around(target) if around else target, draw, outer)
+    return Entry(*_rows.with_row(run, code, space)) if _rows else Entry(run, code, seeds)
 
 
 def _binds(member: Any) -> bool:
@@ -139,13 +169,13 @@ def _exposed(target: Any) -> Any:
 
 
 def _reach(module: ModuleType, name: str, members: list[Any]) -> Reach:
-    sources, names, inside = sources_for(module), name.split("."), list[Any]()
+    sources, words, inside = sources_for(module), name.split("."), list[Any]()
     for layer in (layer for member in members for layer in layers(member)):
         cls = layer if isinstance(layer, type) else type(getattr(layer, "__self__", layer))
-        names.append(cls.__name__)
+        words.append(cls.__name__)
         inside += layer, *(function_of(getattr(cls, each, None)) for each in CONSTRUCTORS)
     roots = [pair for each in inside for pair in definitions_of(sources, each)]
-    return Reach(sources, names, roots)
+    return Reach(sources, words, roots)
 
 
 def _restart() -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from merger.debugger.python.tracer import following, frames
 from merger.debugger.python.tracer.reach import is_dunder
 
-CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__attrs_post_init__")
 _CALLED_BY_PYTHON = ("__init_subclass__", "__class_getitem__", "__set_name__", "__subclasshook__")
 _MOST_LAYERS = 32
 """Wrappers can form a cycle."""
@@ -88,7 +88,7 @@ def entries_of(module: ModuleType) -> list[str]:
     listed = []
     for name, value in _distinct(vars(module), exported):
         last = layers(value)[-1]
-        home = getattr(last if callable(last) else type(last), "__module__", None)
+        home = home_of(last if callable(last) else type(last))
         is_hidden = is_package and home in homes and "._" in f".{home}"
         is_wrapped = isinstance(value, functools.partial | MethodType) and home in homes
         if home == module.__name__ or name in exported or is_hidden or is_wrapped:
@@ -104,6 +104,15 @@ def entries_of(module: ModuleType) -> list[str]:
             methods = (each for each in dir(type(value)) if not each.startswith("_"))
             found += (f"{name}.{each}" for each in methods if _is_method(value, each, own))
     return found
+
+
+def home_of(thing: Any) -> str | None:
+    """The module that defines it. deal's invariants put a subclass in the place of a class."""
+    homes = (
+        getattr(each, "__module__", None)
+        for each in (thing.__mro__ if isinstance(thing, type) else [thing])
+    )
+    return next((each for each in homes if not str(each).startswith("deal._")), None)
 
 
 def is_protocol(cls: type) -> bool:
@@ -141,6 +150,8 @@ def _members(path: str, cls: type, own: set[str], listed: list[type]) -> Iterato
         if isinstance(member, type):
             if member.__qualname__ == f"{cls.__qualname__}.{name}":
                 yield from _members(f"{path}.{name}", member, own, listed)
+        elif name in getattr(cls, "__abstractmethods__", ()):
+            continue
         elif type(member) is not cls and _files_of(member) & own:
             yield f"{path}.{name}"
         if isinstance(member, property):

@@ -15,9 +15,9 @@ from merger.debugger.python.inputs import hints
 from merger.debugger.python.inputs.exports import function_of
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.tracer import reach
-from merger.debugger.python.tracer.reach import Source, identifier
+from merger.debugger.python.tracer.reach import Source, identifier, signature_of
 
-_INITIALISERS = ("__init__", "__post_init__")
+_INITIALISERS = ("__init__", "__post_init__", "__attrs_post_init__")
 _SETTERS = ("setattr", "delattr", "__setattr__", "__delattr__")
 _READERS = frozenset(
     {"len", "sum", "min", "max", "any", "all", "sorted", "reversed", "enumerate", "zip", "bool"}
@@ -56,6 +56,7 @@ class Fields:
         """For each field, the types of what the class's own methods put in it."""
         self._final = {n for n, w in self.declared.items() if hints.is_final(w.annotation)}
         self._initialised: set[str] = set()
+        self._changers: dict[tuple[str, int], set[str]] = {}
         self.source_names: dict[str, str] = {}
         """As in the source, which differs for a private name."""
         members = [(name, each) for base in cls.__mro__ for name, each in vars(base).items()]
@@ -67,7 +68,7 @@ class Fields:
             for method in self._methods(member):
                 self._read(method, types)
             if name in _INITIALISERS:
-                self._initialised.update(self.stored, self._uses_in_construction() or ())
+                self._initialised.update(self.stored, self._uses_in_construction or ())
         for name, written in self.stored.items():
             default = inspect.getattr_static(cls, name, self)
             if name not in self._initialised and type(default) in (NoneType, int, float, str, bool):
@@ -85,7 +86,7 @@ class Fields:
 
     def _read(self, method: Method, types: dict[str, Any]) -> None:
         space = method.function.__globals__
-        listed = hints.signature_of(method.function).parameters.values()
+        listed = signature_of(method.function).parameters.values()
         known = types | {each.name: hints.annotation_of(each) for each in listed}
         for node in _in_order(method.node):
             for target, annotation in hints.Typing(known, space).assignments(node):
@@ -112,6 +113,7 @@ class Fields:
     def is_assignable(self, name: str) -> bool:
         """Whether a caller may set it, by Python's conventions."""
         is_frozen = getattr(getattr(self._cls, "__dataclass_params__", None), "frozen", False)
+        is_frozen |= getattr(self._cls.__setattr__, "__name__", "") == "_frozen_setattrs"  # attrs
         return not (name.startswith("_") or name.isupper() or name in self._final or is_frozen)
 
     def may_be_absent(self, name: str) -> bool:
@@ -127,6 +129,11 @@ class Fields:
     def changers(self, name: str, depth: int) -> set[str]:
         """The functions, other than initialisers, that may change a field of this name. `depth`
         is how many levels of its value can be changed in place."""
+        if (name, depth) not in self._changers:
+            self._changers[name, depth] = self._find_changers(name, depth)
+        return self._changers[name, depth]
+
+    def _find_changers(self, name: str, depth: int) -> set[str]:
         found = set()
         for source in self._sources:
             uses = list[ast.AST](source.attributes.get(self.source_names.get(name, name), ()))
@@ -151,18 +158,33 @@ class Fields:
             if (methods := list(self._methods(member)))
         }
 
+    def public_methods(self) -> set[str]:
+        return {n for n in self._mentions if n[0] != "_" or n in ("__setitem__", "__delitem__")}
+
+    def making_methods(self) -> list[str]:
+        """The public class methods that call the class, those with fewer parameters first."""
+        members = {n: m for base in self._cls.__mro__[::-1] for n, m in vars(base).items()}
+        found = {}
+        for name, member in members.items():
+            function = function_of(member) if isinstance(member, classmethod) else None
+            for _, node in reach.definitions_of(self._sources, function) if name[0] != "_" else ():
+                calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+                if any(getattr(each, "id", "") == "cls" for each in calls):
+                    found[name] = function.__code__.co_argcount
+        return sorted(found, key=found.__getitem__)
+
     def changing_methods(self, changers: set[str]) -> list[str]:
         """The public ones that are among `changers`, or lead to one."""
         calls = self._mentions
         while more := {name for name, used in calls.items() if used & changers} - changers:
             changers = changers | more
-        public = (n for n in calls if not n.startswith("_") or n in ("__setitem__", "__delitem__"))
-        return [name for name in public if name in changers]
+        wanted = changers & self.public_methods()
+        return [name for name in calls if name in wanted]
 
     def passed_on(self) -> dict[str, str]:
         """The parameters that construction does nothing with but store, each with its field."""
         cls: Any = self._cls
-        init, uses = cls.__init__, self._uses_in_construction()
+        init, uses = cls.__init__, self._uses_in_construction
         setter = cls.__setattr__
         is_plain = setter is object.__setattr__ or is_generated(setter)
         if uses is None or cls.__new__ is not object.__new__ or not is_plain:
@@ -184,6 +206,7 @@ class Fields:
                             found[given] = name
         return found
 
+    @functools.cached_property
     def _uses_in_construction(self) -> Counter[str] | None:
         """How often each field is mentioned. None if the new object is handed to other code."""
         uses, bases = Counter[str](), self._cls.__mro__[:-1]

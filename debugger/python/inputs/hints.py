@@ -11,11 +11,11 @@ import sys
 import typing
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
 from types import FunctionType, NoneType
 from typing import Any, NamedTuple
 
 from merger.debugger.python.inputs.exports import function_of
+from merger.debugger.python.tracer.reach import annotations_of
 
 _NOT_A_FIELD = re.compile(r"(\w+\.)*(ClassVar|InitVar|KW_ONLY)\b")
 _FINAL = re.compile(r"(\w+\.)*Final\b")
@@ -27,11 +27,8 @@ _DISPLAYS = {
     ast.Compare: bool,
     ast.JoinedStr: str,
 }
+_LONGEST_RECORD = 6
 _KEEP_TYPE = {"copy", "lower", "strip", "upper", "strip()"}
-_LAZILY: dict[str, Any] = {}
-"""From Python 3.14 on, an annotation may name something that does not exist."""
-if sys.version_info >= (3, 14):
-    _LAZILY["format"] = import_module("annotationlib").Format.FORWARDREF
 
 
 class Written(NamedTuple):
@@ -39,14 +36,6 @@ class Written(NamedTuple):
 
     annotation: Any
     space: dict[str, Any]
-
-
-def annotations_of(thing: Any) -> dict[str, Any]:
-    return inspect.get_annotations(thing, **_LAZILY)
-
-
-def signature_of(function: Any) -> inspect.Signature:
-    return inspect.signature(function, **{f"annotation_{k}": v for k, v in _LAZILY.items()})
 
 
 def space_of(thing: Any) -> dict[str, Any]:
@@ -66,6 +55,8 @@ def type_of(value: Any) -> Any:
     kind: Any = type(value)
     if kind is dict and value:
         return kind[tuple(map(type_of, next(iter(value.items()))))]
+    if kind is tuple and len(value) > _LONGEST_RECORD:
+        return kind[type_of(value[0]), ...]
     if kind is tuple and value:
         return kind[tuple(map(type_of, value))]
     if kind in (list, set, frozenset) and value:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import enum
-import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from merger.debugger.python.inputs import names
 from merger.debugger.python.prelude import makers
 
 Kind = tuple[Any, ...]
@@ -42,15 +42,7 @@ class Scope(NamedTuple):
 
 
 def evaluated(text: Any, scope: Scope) -> Any:
-    """The names of `typing` are at hand, since a module may import them for type checkers only."""
-    text = getattr(text, "__forward_arg__", text)
-    if not isinstance(text, str):
-        return text
-    try:
-        return eval(text, vars(typing) | scope.space)
-    except Exception as error:
-        remedy = "make its names available when the module is imported"
-        raise Unmade(f"the annotation {text!r} cannot be read ({error}); {remedy}") from None
+    return names.evaluate(text, scope.space)
 
 
 def either(options: Sequence[Shape]) -> Shape:
@@ -102,4 +94,15 @@ def depth_of(kind: Kind) -> int:
         return inner + bool(inner)
     if kind[0] in (list, dict, set):
         return inner + 1
-    return 0 if isinstance(kind[0], type) and issubclass(kind[0], _VALUES) else 2
+    is_class = isinstance(kind[0], type)
+    return 0 if is_class and (issubclass(kind[0], _VALUES) or _is_library_value(kind[0])) else 2
+
+
+def _is_library_value(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] in (
+        "datetime",
+        "decimal",
+        "fractions",
+        "pathlib",
+        "uuid",
+    )

@@ -6,29 +6,38 @@ can do to it is covered by supposing that the fields which they can change hold 
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import inspect
+import re
 import sys
 import typing
 from collections.abc import Iterator, Mapping, Sequence
 from types import NoneType
 from typing import Any
 
-from merger.debugger.python.inputs import hints, input_shapes, parameters
+from merger.debugger.python.contracts import registry
+from merger.debugger.python.inputs import hints, input_shapes, models, parameters, stand_ins
 from merger.debugger.python.inputs.annotations import Shapes, remedy
-from merger.debugger.python.inputs.exports import function_of, is_protocol
+from merger.debugger.python.inputs.exports import function_of, home_of, is_protocol, layers
 from merger.debugger.python.inputs.fields import Fields
+from merger.debugger.python.inputs.guesses import Duck
 from merger.debugger.python.inputs.hints import Holding, Written
 from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, either
 from merger.debugger.python.inputs.parameters import NOT_DRAWN, Parameters, ShapeOf, Signature
-from merger.debugger.python.prelude import instances, makers
+from merger.debugger.python.prelude import function_makers, instances, makers
 from merger.debugger.python.protocol import AFTER_METHODS
+from merger.debugger.python.tracer import recording
 from merger.debugger.python.tracer.literals import Instance, is_plain_dataclass
 from merger.debugger.python.tracer.objects import HEAP_TYPE
 from merger.debugger.python.tracer.reach import Reach, definitions_of, is_dunder
 
 _MOST_ACTIONS = 6
 """On all the objects of one run."""
+_MOST_CLASS_METHODS = 2
+_EXITS = ("__exit__", "__aexit__")
+_STATELESS = ("abc", "typing", "typing_extensions", "collections.abc", function_makers.__name__)
+"""The modules whose classes add no fields to their subclasses."""
 _analysed: dict[tuple[Any, ...], Fields] = {}
 """A module's entries share their classes."""
 
@@ -42,12 +51,6 @@ def _descendants(cls: type) -> Iterator[type]:
 
 def _is_abstract(cls: type) -> bool:
     return inspect.isabstract(cls) or is_protocol(cls)
-
-
-def _members(cls: type) -> set[str]:
-    bases = [base for base in cls.__mro__ if base.__module__ not in ("builtins", "typing")]
-    names = {name for base in bases for name in (*vars(base), *hints.annotations_of(base))}
-    return {n for n in names if not n.startswith("_") or function_of(getattr(cls, n, None))}
 
 
 class ObjectShapes(Shapes):
@@ -81,6 +84,7 @@ class ObjectShapes(Shapes):
             me = self.by_factory(owner) or self._class(owner, (), scope, method)
             if method == "__exit__" and hasattr(owner, "__enter__"):
                 me = me._replace(make=instances.entered(me.make))
+            given = {**_for_exit(self, signature), **given} if method in _EXITS else given
             space, variables = {owner.__name__: owner}, {typing.Self: self.of(owner, scope)}
             result = signature.parameters(Scope(space | scope.space, variables), 1, given)
         except Unmade as cause:
@@ -114,13 +118,13 @@ class ObjectShapes(Shapes):
             wanted = inspect.getattr_static(cls, method)
             options = [c for c in options if inspect.getattr_static(c, method) is wanted] or options
         if not options:
-            raise Unmade(f"{cls.__qualname__} is abstract and has no subclass; {remedy(cls)}")
+            return self._recursive(cls, lambda: self._stand_in(cls, given, scope))
         shapes, gaps = list[Shape](), list[Unmade]()
         for each in options:
             try:
                 shapes.append(self._exactly(each, given if each is cls else (), scope))
             except Unmade as cause:
-                if each is cls:
+                if each is cls and not options[1:]:
                     raise
                 gaps.append(cause)
         if not shapes:
@@ -128,17 +132,37 @@ class ObjectShapes(Shapes):
         shapes += (Shape(makers.left_out(f"a subclass was not tried: {gap}")) for gap in gaps)
         return either(shapes)._replace(kind=(cls,))
 
+    def _stand_in(self, cls: type, given: Sequence[Any], scope: Scope) -> Shape:
+        if not is_protocol(cls):
+            self._require_name(cls)
+        inside = self._inside(cls, given, scope)
+        inside = inside._replace(variables={**inside.variables, typing.Self: self.of(cls, scope)})
+        if (key := (cls, *(shape.kind for shape in inside.variables.values()))) not in self._made:
+            with self.apart():
+                made, state = stand_ins.for_abstract(self, cls, inside)
+            shape = self._made_of(made, inside)
+            self._made[key] = shape._replace(make=function_makers.holding(state, shape.make))
+        return self._made[key]._replace(kind=(cls,))
+
+    def duck(self, duck: Duck, scope: Scope) -> Shape:
+        name = "".join(re.findall(r"\w+", scope.subject)[-1].title().split("_"))
+        methods = {each: stand_ins.Method(result) for each, result in duck.methods.items()}
+        made, state = stand_ins.made(self, name, None, duck.fields, methods, scope)
+        shape = self._made_of(made, scope)
+        return shape._replace(make=function_makers.holding(state, shape.make))
+
     def _subclasses(self, cls: type) -> list[type]:
         found = list(_descendants(cls))
         if is_protocol(cls):
-            wanted = _members(cls) - {"__init__", "__subclasshook__"}
+            wanted = stand_ins.members_of(cls)
             found += (c for c in self.own_classes if wanted <= {*dir(c), *self.fields_of(c).names})
         return [
             each
             for each in dict.fromkeys(found)
             if each.__module__.partition(".")[0] not in sys.stdlib_module_names
             or each.__module__ == cls.__module__
-            if not _is_replaced(each) and (_is_abstract(cls) or self._differs(each, cls))
+            if not (_is_replaced(each) or stand_ins.is_stand_in(each))
+            if (_is_abstract(cls) or self._differs(each, cls))
         ]
 
     def _differs(self, subclass: type, base: type) -> bool:
@@ -163,10 +187,15 @@ class ObjectShapes(Shapes):
         if made := self.by_factory(cls):
             return made
         self._require_name(cls)
-        native = [base for base in cls.__mro__[:-1] if not base.__flags__ & HEAP_TYPE]
-        if native and not issubclass(cls, BaseException):
-            raise Unmade(f"{cls.__qualname__} has state that is not in its fields; {remedy(cls)}")
+        if issubclass(cls, type):
+            raise Unmade(f"the instances of {cls.__qualname__} are classes; {remedy(cls)}")
         inside = self._inside(cls, given, scope)
+        if models.is_model(cls):
+            with self.apart():
+                return self._recursive((cls,), lambda: models.shape_of(self, cls, inside))
+        return self._made_of(cls, inside)
+
+    def _made_of(self, cls: type, inside: Scope) -> Shape:
         key = cls, *(shape.kind for shape in inside.variables.values())
         if key not in self._made:
             known = dict(self._made)
@@ -186,7 +215,7 @@ class ObjectShapes(Shapes):
         def plain(within: tuple[type, ...] = ()) -> Instance | None:
             if cls in within:
                 return None
-            made = Instance(cls, *inputs.plain((*within, cls)))
+            made = Instance(recording.written_class(cls), *inputs.plain((*within, cls)))
             made.slots, made.assignable = slots, assignable
             unset = {name: each for name, each in assigned.items() if not hasattr(cls, name)}
             made.fields = {name: each.plain((*within, cls)) for name, each in unset.items()}
@@ -202,17 +231,20 @@ class ObjectShapes(Shapes):
             if cls.__init__ is object.__init__:
                 for name in filter(found.is_assignable, found.declared):
                     signature.failed = name
-                    assigned[name] = self._field(cls, name, found.declared[name], scope)
+                    assigned[name] = self.field(cls, name, found.declared[name], scope)
         except Unmade as cause:
             raise Unmade(f"in the field {cls.__name__}.{signature.failed}, {cause}") from None
 
-        stored = found.passed_on()
+        terms = registry.Terms(layers(cls.__init__), (None,))
+        is_bound = bool(terms.admission()) or registry.has_invariants(cls)
+        hidden = self._hidden_base(cls)
+        stored = {} if is_bound or hidden else found.passed_on()
         lazy, drawn = dict(assigned), inputs.without(stored)
         for at, (parameter, each) in enumerate((inputs.positional | inputs.keywords).items()):
             if (drawn.positional | drawn.keywords)[parameter] is NOT_DRAWN:
                 lazy[stored[parameter]] = each
                 slots[stored[parameter]] = at if parameter in inputs.positional else parameter
-        eager = len(slots) < len(inputs.positional) + len(inputs.keywords)
+        eager = is_bound or len(slots) < len(inputs.positional) + len(inputs.keywords)
         self._made[key] = shape._replace(eager=eager)
 
         later = {name: each.make for name, each in lazy.items()}
@@ -223,15 +255,47 @@ class ObjectShapes(Shapes):
         if (is_bare or is_plain_dataclass(cls)) and not (eager or inputs.gaps):
             new = instances.blank(cls, later, plain)
         else:
-            new = instances.constructed(cls, makers.arguments(*drawn.makers()), later, plain)
+            draw = terms.admitted(makers.arguments(*drawn.makers()))
+            new = instances.constructed(cls, draw, later, plain)
+        if signature.is_untyped(first):
+            new = makers.one_of([new, *self._by_class_methods(cls, scope)])
+        if hidden:
+            reason = (
+                f"{cls.__name__} has the state of a {hidden.__name__}, which was not tried as it is"
+            )
+            new = makers.with_gap(f"{reason} once {AFTER_METHODS}", new)
+            others = sorted(found.public_methods().difference(each[0] for each in actions))
+            actions += (action for name in others for action in self._action(cls, name, scope))
         if changeable or actions:
             most = min(self.limit, _MOST_ACTIONS)
             new = instances.used(new, self._is_used, changeable, actions, self._actions, most)
-        finished.append(new)
+        finished.append(registry.sound(cls, new))
+
+    def _hidden_base(self, cls: type) -> type | None:
+        """One whose state is not in the fields that the followed code shows."""
+        homes = {*_STATELESS, *(source.module.__name__ for source in self.reach.sources)}
+        for base in cls.__mro__[:-1]:
+            is_open = home_of(base) in (*homes, "builtins") and base.__flags__ & HEAP_TYPE
+            if not (is_open or issubclass(base, BaseException) or is_plain_dataclass(base)):
+                return base
+        return None
+
+    def _by_class_methods(self, cls: type, scope: Scope) -> list[makers.Maker]:
+        """Those such as `parse`. Guesses at what a constructor takes seldom make a usual object."""
+        found = []
+        for name in self.fields_of(cls).making_methods()[:_MOST_CLASS_METHODS]:
+            member = inspect.getattr_static(cls, name)
+            with contextlib.suppress(Unmade, Refused):
+                inner = scope._replace(space=scope.space | hints.space_of(member))
+                inputs = Signature(self, member.__func__, name).parameters(inner, 1)
+                terms = registry.Terms(layers(member), (cls,))
+                draw = terms.admitted(makers.arguments(*inputs.makers()))
+                found.append(instances.by_class_method(cls, name, draw))
+        return found
 
     def _changes(
         self, cls: type, found: Fields, lazy: dict[str, Shape], scope: Scope
-    ) -> tuple[dict[str, makers.Maker], list[tuple[str, makers.Maker, bool]]]:
+    ) -> tuple[dict[str, makers.Maker], list[instances.Action]]:
         """A maker for each field that can come to hold what no constructor put there, and the
         methods that lead there."""
         wider, methods = dict[str, makers.Maker](), dict[str, None]()
@@ -266,31 +330,43 @@ class ObjectShapes(Shapes):
         """None if that is no more than what is `drawn` for the field anyway."""
         stored = found.stored.get(name, [])
         if name in found.declared or drawn:
-            options = [drawn or self._field(cls, name, found.declared[name], scope)]
+            options = [drawn or self.field(cls, name, found.declared[name], scope)]
             stored = [each for each in stored if each.annotation in parameters.SCALARS]
         else:
             options, stored = [], _with_items(stored)
         for written in stored:
-            shape = self._field(cls, name, written, scope)
+            shape = self.field(cls, name, written, scope)
             if not any(input_shapes.accepts(each.kind, shape.kind) for each in options):
                 options.append(shape)
         if found.may_be_absent(name):
             options.append(Shape(instances.absent, kind=(NoneType,)))
         return None if drawn and not options[1:] else either(options)
 
-    def _action(self, cls: type, name: str, scope: Scope) -> list[tuple[str, makers.Maker, bool]]:
+    def _action(self, cls: type, name: str, scope: Scope) -> list[instances.Action]:
         """A method that cannot be called is left out, which the field's gap covers."""
         member = inspect.getattr_static(cls, name)
         assigns = isinstance(member, property)
         function = member.fset if assigns else member
-        if not inspect.isfunction(function) or inspect.iscoroutinefunction(function):
+        if not inspect.isfunction(function):
             return []
         try:
             inner = scope._replace(space=scope.space | hints.space_of(function))
             inputs = Signature(self, function, name).parameters(inner, 1)
         except (Unmade, Refused):
             return []
-        return [(name, makers.arguments(*inputs.makers()), assigns)]
+        admit = registry.Terms(layers(function)).admission()
+        return [(name, makers.arguments(*inputs.makers()), assigns, admit)]
+
+
+def _for_exit(shapes: Shapes, signature: Signature) -> dict[str, ShapeOf]:
+    """The three arguments of `__exit__` belong together, so only those for no error are passed."""
+
+    def none(parameter: inspect.Parameter, scope: Scope) -> Shape:
+        shape, reason = shapes.constant(None), "the block was not left by an exception"
+        is_used = signature.is_used(parameter)
+        return shape._replace(make=makers.with_gap(reason, shape.make)) if is_used else shape
+
+    return dict.fromkeys((each.name for each in signature.listed), none)
 
 
 def _with_items(stored: list[Written]) -> list[Written]:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
+import string
 import sys
+from collections.abc import Sequence
 from typing import Any
 
-from merger.debugger.python.tracer.literals import Call, Writer
+from merger.debugger.python.contracts import assertions
+from merger.debugger.python.tracer.literals import Call, Helper, Writer
 from merger.debugger.python.tracer.recording import Action, Record
 
 _NOT_THE_TARGET = sys.stdlib_module_names | {"__main__"}
@@ -15,18 +19,51 @@ _EFFECTS = {
     "x.__setitem__({slice}(None), [x[i] for i in {next}(orders)])",
 }
 """These two are recorded as positions in their argument."""
+_HOMES = {"list": "builtins", "islice": "itertools", "run": "asyncio"}
+_HELPERS = {
+    "drain": Helper("drain", "async def {}(items):", "    return [item async for item in items]"),
+    "enter": Helper(
+        "enter",
+        "async def {}(manager):",
+        "    async with manager as value:",
+        "        return value",
+    ),
+}
 _THEN_REAL = (
     "lambda *args, forced={mock}.Mock(side_effect={effect}), real={real}, **named: "
     "(forced if forced.call_count < {count} else real)(*args, **named)"
 )
 
 
-def of_call(space: dict[str, Any], record: Record, call: Call, is_property: bool) -> str:
-    """If a factory has failed, the code ends with that instead."""
+class _Tools(dict[str, str]):
+    """The functions that a sequel names, each imported or defined when it is first asked for."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+
+    def __missing__(self, name: str) -> str:
+        if name in _HELPERS:
+            return self._writer.expression(_HELPERS[name])
+        return self._writer.name(getattr(importlib.import_module(_HOMES[name]), name))
+
+
+def of_call(
+    space: dict[str, Any], record: Record, call: Call, is_property: bool, layers: Sequence[Any] = ()
+) -> str:
+    """If a factory has failed, the code ends with that instead. `layers` are the functions that
+    the call goes through."""
     if record.unfinished:
         call, is_property = record.unfinished[-1], False
     steps = [each.call if isinstance(each, Action) else each for each in record.built]
     writer = Writer(space, [call, *steps])
+
+    def continued(sequel: str, source: str) -> str:
+        return string.Formatter().vformat(sequel, [source], _Tools(writer))
+
+    def written(call: Call) -> str:
+        last = writer.callee(call) if is_property else writer.call(call)
+        return last if record.unfinished else continued(record.sequel, last)
+
     for made in record.built:
         if not isinstance(made, Action):
             writer.expression(made)
@@ -34,11 +71,13 @@ def of_call(space: dict[str, Any], record: Record, call: Call, is_property: bool
             place, value = writer.callee(made.call), writer.expression(made.call.given[0])
             writer.statements.append(f"{place} = {value}")
         else:
-            writer.statements.append(writer.call(made.call))
-    last = writer.callee(call) if is_property else writer.call(call)
-    if not record.unfinished:
-        last = record.sequel.format(last, list=writer.name(list))
-    return _program(writer, record, [], last, space.get("__name__"))
+            writer.statements.append(continued(made.sequel, writer.call(made.call)))
+    broken, home = assertions.broken(record.violation, writer, space), space.get("__name__")
+    if broken and record.violation and assertions.is_of_entry(record.violation, layers):
+        *before, last = broken.around(call, written)
+        writer.statements += before
+        return _program(writer, record, [], last, home)
+    return _program(writer, record, broken.patches() if broken else [], written(call), home)
 
 
 def of_script(path: str, record: Record) -> str:
@@ -62,7 +101,7 @@ def _program(writer: Writer, record: Record, patches: list[str], last: str, home
         body = [f"with {patches[0]}:", *_indented(body)]
     elif patches:
         body = ["with (", *_indented([f"{patch}," for patch in patches]), "):", *_indented(body)]
-    return "\n".join([*writer.imports, *body])
+    return "\n".join([*writer.imports, *writer.definitions, *body])
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.prelude.makers import Maker, maker
+from merger.debugger.python.prelude.makers import Maker, driven, maker
 from merger.debugger.python.tracer import doubts, recording
 from merger.debugger.python.tracer.primitives import (
     assume,
@@ -16,6 +16,8 @@ from merger.debugger.python.tracer.primitives import (
     untraced,
 )
 
+Action = tuple[str, Maker, bool, Any]
+"""A method, its arguments, whether it is a setter, and what tests its preconditions."""
 with_histories = False
 """Set for a whole search, in which methods are called on the objects and nothing is supposed."""
 
@@ -47,10 +49,16 @@ def absent() -> None:
 
 
 @maker
-def guessed(subject: str, inner: Maker) -> Any:
+def guessed(subject: str, basis: doubts.Basis, inner: Maker) -> Any:
     value = inner()
-    untraced(doubts.guess, subject, value)
+    untraced(doubts.guess, subject, value, basis)
     return value
+
+
+@maker
+def unusual(condition: str, complaint: str, inner: Maker) -> Any:
+    untraced(doubts.unusual, condition, complaint)
+    return inner()
 
 
 @maker
@@ -153,6 +161,20 @@ def constructed(cls: type, draw: Maker, fields: Mapping[str, Maker], plain: Make
     return made
 
 
+@maker
+def by_class_method(cls: type, name: str, draw: Maker) -> Any:
+    """For one such as `parse`. Arguments that it rejects make no input."""
+    given, named = draw()
+    untraced(recording.note_building, cls, given, named, name)
+    try:
+        made = getattr(cls, name)(*given, **named)
+    except Exception:
+        assume(False)
+    assume(type(made) is cls)
+    untraced(recording.note_built, made)
+    return made
+
+
 def _forget(made: object, fields: Mapping[str, Maker]) -> None:
     """A field is deleted so that the engine's cells show that it has yet to be drawn."""
     for name in fields:
@@ -166,12 +188,12 @@ def used(
     new: Maker,
     holds: Callable[[], bool],
     fields: Mapping[str, Maker],
-    actions: Sequence[tuple[str, Maker, bool]],
+    actions: Sequence[Action],
     count: list[int],
     limit: int,
 ) -> Any:
     """An object that need not be new. Either its changeable `fields` are supposed to hold anything,
-    or it has been through some `actions`: a method, its arguments, and whether it is a setter."""
+    or it has been through some `actions`."""
     is_supposed = holds()  # first, so that real inputs meet each failure before these do
     made = new()
     if is_supposed:
@@ -189,17 +211,19 @@ def used(
 def entered(new: Maker) -> Any:
     """A context manager as `with` has it when it calls `__exit__`."""
     made = new()
-    _act(made, "__enter__", lambda: ([], {}), False)
+    _act(made, "__enter__", lambda: ([], {}), False, None)
     return made
 
 
-def _act(made: object, name: str, draw: Maker, assigns: bool) -> None:
+def _act(made: object, name: str, draw: Maker, assigns: bool, admit: Any) -> None:
     given, named = draw()
+    if admit:
+        admit([made, *given], named)
     untraced(recording.note_action, made, name, given, named, assigns)
     try:
         if assigns:
             setattr(made, name, given[0])
         else:
-            getattr(made, name)(*given, **named)
+            driven(getattr(made, name)(*given, **named), recording.note_action_sequel)
     except Exception:
         assume(False)

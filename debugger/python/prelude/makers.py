@@ -31,6 +31,8 @@ OMITTED: Any = object()
 """In place of an argument that is left to its default."""
 partials: list[Maker] = []
 """The tracer follows a partial only if it has adopted it, so it must not miss any of these."""
+MOST_YIELDS = 1000
+"""Many generators never end."""
 _ENTERING = "(lambda manager: (manager.__enter__(), manager.__exit__(None, None, None))[0])({})"
 
 
@@ -176,18 +178,6 @@ def shared(new: Maker, earlier: list[Any], narrower: Sequence[Maker]) -> Any:
 
 
 @maker
-def function(result: Maker) -> Any:
-    value = result()
-
-    def always(*given: Any, **named: Any) -> Any:
-        leave_out("a function that is an input gives the same result on every call")
-        return value
-
-    untraced(recording.note_function, always, value)
-    return always
-
-
-@maker
 def fixed_tuple(kind: type, parts: Sequence[Maker]) -> Any:
     items = [part() for part in parts]
     return tuple(items) if kind is tuple else kind(*items)
@@ -271,21 +261,44 @@ def answering(function: Callable[..., Any], answer: type[Exception]) -> Callable
     return run
 
 
-def call(function: Callable[..., Any], draw: Maker) -> Maker:
+def call(function: Callable[..., Any], draw: Maker, outer: Any = None) -> Maker:
+    """`outer` wraps the function that makes the call and drives its result to its end."""
+
+    def drive(given: list[Any], named: dict[str, Any]) -> Any:
+        return driven(function(*given, **named), recording.note_sequel)
+
+    finish = outer(drive) if outer else drive
+
     def run() -> Any:
         given, named = draw()
         untraced(recording.note_arguments, given, named)
-        result = function(*given, **named)
-        if type(result) is GeneratorType:
-            untraced(recording.note_sequel, "{list}({})")
-            return list(result)
-        if type(result) is _GeneratorContextManager:
-            untraced(recording.note_sequel, _ENTERING)
-            with result as value:
-                return value
-        return result
+        return finish(given, named)
 
     return run
+
+
+def driven(result: Any, note: Callable[[str], None]) -> Any:
+    """Runs the code that a call has put off. `note` is told how, as a template of source."""
+    kind = type(result)
+    if kind is GeneratorType:
+        return _drained(result, note)
+    if kind is _GeneratorContextManager:
+        untraced(note, _ENTERING)
+        with result as value:
+            return value
+    return result
+
+
+def _drained(generator: Any, note: Callable[[str], None]) -> list[Any]:
+    untraced(note, "{list}({})")
+    items = []
+    for item in generator:
+        items.append(item)
+        if len(items) == MOST_YIELDS:
+            untraced(note, f"{{list}}({{islice}}({{}}, {MOST_YIELDS}))")
+            leave_out(f"a generator was stopped after {MOST_YIELDS} items")
+            break
+    return items
 
 
 def script(path: str, main: Callable[[], object], limit: int, most_arguments: int) -> Maker:

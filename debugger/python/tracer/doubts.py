@@ -7,22 +7,44 @@ a caller can pass, but perhaps of a type that the code was never meant for.
 
 from __future__ import annotations
 
+import ast
+import enum
 import re
 from types import NoneType
+from typing import NamedTuple
 
 from merger.debugger.python.tracer import frames, journal
+from merger.debugger.python.tracer.failures import Failure
 
-_BAD_CALL = re.compile(r"(positional|keyword|keyword-only) argument")
+_BAD_CALL = r"(positional|keyword|keyword-only) argument|takes? .* arguments?|expected .* argument"
+_TYPE_TESTS = frozenset(("isinstance", "issubclass", "type", "callable", "hasattr"))
+
+
+class Basis(enum.Enum):
+    """What a guess rests on, and so which failures it may have caused."""
+
+    EXAMPLES = "the tests pass this type and no other, so only its layout is in doubt"
+    USE = "it fits what the code does with it, so only a complaint about a type is in doubt"
+    NONE = "nothing is known, so any failure that it has a part in is in doubt"
+    INVENTED = "it is no object that the code was written for, so every failure is in doubt"
+
+
+class _Guessed(NamedTuple):
+    subject: str
+    value: object
+    basis: Basis
+
 
 supposed: list[str] = []
 """Each reads on after "if"."""
-_guessed: dict[type, str] = {}
-_UNKNOWN_KEYWORD: type = type("keyword", (), {})
+_guessed: list[_Guessed] = []
+_unusual: list[tuple[str, str]] = []
 
 
 def restart() -> None:
     supposed.clear()
     _guessed.clear()
+    _unusual.clear()
 
 
 def suppose(condition: str) -> None:
@@ -32,12 +54,18 @@ def suppose(condition: str) -> None:
     supposed.append(condition)
 
 
-def guess(subject: str, value: object) -> None:
-    _guessed.setdefault(type(value), subject)
+def guess(subject: str, value: object, basis: Basis = Basis.USE) -> None:
+    _guessed.append(_Guessed(subject, value, basis))
+
+
+def unusual(condition: str, complaint: str) -> None:
+    """An input that fits its type is one that the code may rightly not expect. That shows in an
+    error whose class and message match the pattern `complaint`."""
+    _unusual.append((condition, complaint))
 
 
 def guess_keyword(subject: str) -> None:
-    _guessed.setdefault(_UNKNOWN_KEYWORD, subject)
+    unusual(f"{subject} has a name that is a guess", f"TypeError: .*({_BAD_CALL})")
 
 
 def doubt_about(error: BaseException | None) -> str:
@@ -45,15 +73,76 @@ def doubt_about(error: BaseException | None) -> str:
     kind = type(error).__name__ if error else "an exception"
     if supposed:
         return f"{kind} is raised if {supposed[-1]}"
-    if not _guessed or not isinstance(error, TypeError | AttributeError):
+    if error is None or not (_guessed or _unusual or isinstance(error, TypeError | AttributeError)):
         return ""
+    message = next((each for each in error.args if type(each) is str), "")
+    for condition, complaint in _unusual:
+        if re.match(complaint, f"{kind}: {message}"):
+            return f"{kind} is raised if {condition}"
+    if isinstance(error, AttributeError) and _is_left_to_subclasses(error):
+        return f"{kind} is raised if {type(error.obj).__name__} is used without a subclass"
+    is_bad_call = isinstance(error, TypeError) and re.search(_BAD_CALL, message)
+    if is_bad_call and (name := Failure(error).forwarded()):
+        return f"{kind} is raised with a guess at what `{name}` holds"
+    blamed = _blamed(error, message) if _guessed and not is_bad_call else None
+    if blamed and blamed.basis is Basis.INVENTED:
+        return f"{kind} is raised with a stand-in for {blamed.subject}"
+    if blamed:
+        return f"{kind} is raised with a guess at the type of {blamed.subject}; annotate it"
+    return ""
+
+
+def _is_left_to_subclasses(error: AttributeError) -> bool:
+    """As the attributes are that a mixin expects of the class that uses it."""
+    cls, name = type(error.obj), error.name or ""
+    if cls.__module__ == "builtins" or not name:
+        return False
+    return cls.__name__.endswith("Mixin") or any(
+        name in vars(each) and name not in vars(cls) for each in type.__subclasses__(cls)
+    )
+
+
+def _blamed(error: BaseException, message: str) -> _Guessed | None:
+    if type(error) is NameError:
+        return None
+    if invented := [each for each in _guessed if each.basis is Basis.INVENTED]:
+        return invented[0]
+    failure = Failure(error)
+
+    def among(values: list[object]) -> list[_Guessed]:
+        return [each for each in _guessed if any(each.value is value for value in values)]
+
+    is_struct = type(error).__module__ == "struct" and "argument" in message
+    if isinstance(error, TypeError | AttributeError) or is_struct:
+        return _of_wrong_type(error, message, failure, among(failure.sources()))
+    direct = among(failure.operands())
+    match failure.node, error:
+        case ast.Subscript(whole), KeyError():
+            suspects = among(failure.values_of(whole))
+        case _, ValueError() if "values to unpack" in message:
+            suspects = among(failure.unpacked())
+        case ast.Assert(test), AssertionError():
+            is_of_type = any(getattr(node, "id", "") in _TYPE_TESTS for node in ast.walk(test))
+            suspects = among(failure.sources()) * is_of_type
+        case _:
+            suspects = []
+    involved = among(failure.variables()) if isinstance(error, NameError) else direct
+    blind = (each for each in (*involved, *among(failure.sources())) if each.basis is Basis.NONE)
+    return next(iter((*suspects, *blind)), None)
+
+
+def _of_wrong_type(
+    error: BaseException, message: str, failure: Failure, involved: list[_Guessed]
+) -> _Guessed | None:
+    """The values of a guess may have been passed on or changed, so any of them may be at fault,
+    unless the code has made all the operands itself."""
+    suspects = [*involved, *_guessed]
+    is_none = "NoneType" in message
     owner = type(getattr(error, "obj", 0))
-    if "NoneType" in str(error):
-        blamed = _guessed.get(NoneType)
-    elif _BAD_CALL.search(str(error)):
-        blamed = _guessed.get(_UNKNOWN_KEYWORD)
-    elif owner.__module__ != "builtins":
-        blamed = _guessed.get(owner)
-    else:
-        blamed = next(iter(_guessed.values()))
-    return f"{kind} is raised with a guess at the type of {blamed}; annotate it" if blamed else ""
+    if is_none or owner.__module__ != "builtins":
+        suspects = [
+            each for each in suspects if type(each.value) is (NoneType if is_none else owner)
+        ]
+    if not is_none:
+        suspects = [each for each in suspects if each.basis is not Basis.EXAMPLES]
+    return suspects[0] if suspects and not failure.has_own_operands(is_none) else None

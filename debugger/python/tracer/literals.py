@@ -11,8 +11,10 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from types import ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
+
+from merger.debugger.python.tracer.library_values import remade
 
 _SCALARS = (type(None), bool, int, float, str, bytes)
 _MOST_DECIMAL_BITS = 2000
@@ -24,7 +26,7 @@ class Unwritable(Exception):
     """No source code gives this value."""
 
 
-# A description is a scalar, an enum member, or one of these four.
+# A description is a scalar, an enum member, or one of these.
 
 
 class Display:
@@ -35,13 +37,13 @@ class Display:
 
 
 class Instance:
-    """The result of calling a class, whose `fields` are then set.
+    """The result of calling a class or a library's function, whose `fields` are then set.
 
     `slots` has, for a field that the class takes as an argument, that argument's place or name.
     Those that are `assignable` can be set afterwards instead, which is how a cycle is written.
     """
 
-    def __init__(self, cls: type, given: list[Any], named: dict[str, Any]) -> None:
+    def __init__(self, cls: Any, given: list[Any], named: dict[str, Any]) -> None:
         self.cls, self.given, self.named = cls, given, named
         self.fields: dict[str, Any] = {}
         self.slots: Mapping[str, int | str] = {}
@@ -70,10 +72,40 @@ class Call:
 
 
 class Named:
-    """A class, or a container in one of the module's variables."""
+    """A class, a function, or a container in one of the module's variables."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+class Custom:
+    """One that writes itself."""
+
+    def parts(self) -> list[Any]:
+        return []
+
+    def write(self, writer: Writer) -> str:
+        raise NotImplementedError
+
+
+class Source(Custom):
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def write(self, writer: Writer) -> str:
+        return self.text
+
+
+class Helper(Custom):
+    """A function that the code defines for itself. In its `lines`, `{}` stands for its name."""
+
+    def __init__(self, name: str, *lines: str) -> None:
+        self.__name__, self._lines = name, lines
+
+    def write(self, writer: Writer) -> str:
+        name = writer.fresh(self.__name__)
+        writer.definitions += (line.format(name) for line in self._lines)
+        return writer.known_as(self, name)
 
 
 def describe(value: Any, known: Mapping[int, Any]) -> Any:
@@ -93,7 +125,22 @@ def describe(value: Any, known: Mapping[int, Any]) -> Any:
         parts = [(f, describe(getattr(value, f.name), known)) for f in dataclasses.fields(kind)]
         named = {field.name: part for field, part in parts if field.kw_only}
         return Instance(kind, [part for field, part in parts if not field.kw_only], named)
+    if isinstance(value, type | FunctionType | BuiltinFunctionType) and _home_of(value):
+        return Named(value)
+    if call := remade(value):
+        named = {name: describe(part, known) for name, part in call[2].items()}
+        return Instance(call[0], [describe(part, known) for part in call[1]], named)
     raise Unwritable(kind.__qualname__)
+
+
+def is_literal(value: Any) -> bool:
+    """Whether it is made of builtin data, enums and plain dataclasses alone."""
+    try:
+        parts = _reachable([describe(value, {})])
+    except (Unwritable, RecursionError):
+        return False
+    calls = (each for each in parts if isinstance(each, Instance | Named))
+    return all(isinstance(each, Instance) and dataclasses.is_dataclass(each.cls) for each in calls)
 
 
 def is_plain_dataclass(cls: Any) -> bool:
@@ -120,7 +167,9 @@ def _parts(described: Any) -> list[Any]:
         case Display():
             return described.items
         case Instance():
-            return [*described.arguments().values(), *described.fields.values()]
+            return [described.cls, *described.arguments().values(), *described.fields.values()]
+        case Custom():
+            return described.parts()
         case Call():
             return [described.owner, *described.given, *described.named.values()]
     return []
@@ -131,12 +180,12 @@ def _fixed_parts(described: Any) -> list[Any]:
     if not isinstance(described, Instance):
         return _parts(described)
     free = {described.slots.get(field) for field in described.assignable}
-    return [value for slot, value in described.arguments().items() if slot not in free]
+    return [described.cls, *(v for slot, v in described.arguments().items() if slot not in free)]
 
 
-def needs_itself(instance: Instance) -> bool:
+def needs_itself(whole: Instance | Custom) -> bool:
     """Whether it is on a cycle that no assignment to a public field can close."""
-    return any(each is instance for each in _reachable(_fixed_parts(instance), _fixed_parts))
+    return any(each is whole for each in _reachable(_fixed_parts(whole), _fixed_parts))
 
 
 def _reachable(roots: list[Any], parts: Callable[[Any], list[Any]] = _parts) -> list[Any]:
@@ -154,6 +203,8 @@ class Writer:
 
     def __init__(self, space: Mapping[str, Any], roots: list[Any]) -> None:
         self.imports: list[str] = []
+        self.definitions: list[str] = []
+        """The lines that use no input, and go before everything but the imports."""
         self.statements: list[str] = []
         self._space = space
         self._taken = {*space, *vars(builtins)}
@@ -162,15 +213,27 @@ class Writer:
         self._mentions = Counter(map(id, _reachable(roots)))
 
     def fresh(self, preference: str) -> str:
-        name = stem = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", preference).lower().strip("_")
-        if not stem.isidentifier():
-            name = stem = "value"
-        number = 1
+        stem = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", preference).lower().strip("_")
+        return self.reserved(stem if stem.isidentifier() else "value")
+
+    def reserved(self, stem: str) -> str:
+        self._taken.add(name := self.local(stem))
+        return name
+
+    def local(self, stem: str) -> str:
+        """A name for a parameter, which hides nothing that has been written so far."""
+        name, number = stem, 1
         while name in self._taken or keyword.iskeyword(name):
             number += 1
             name = f"{stem}_{number}"
-        self._taken.add(name)
         return name
+
+    def known_as(self, described: Any, name: str) -> str:
+        self._variables[id(described)] = name
+        return name
+
+    def literal(self, value: Any) -> str:
+        return self.expression(describe(value, {}))
 
     def module(self, path: str) -> str:
         """A name for a module, with an import if the namespace has none."""
@@ -192,9 +255,15 @@ class Writer:
         for name, value in self._space.items():
             if value is thing and _is_name(name):
                 return name
-        if _follow(sys.modules.get(thing.__module__), [first, *rest]) is thing:
-            return f"{self.module(thing.__module__)}.{qualified}"
-        raise Unwritable(qualified)
+        if not (home := _home_of(thing)):
+            raise Unwritable(qualified)
+        last = home.rpartition(".")[2]
+        if self._space.get(last, sys.modules[home]) is sys.modules[home]:
+            return f"{self.module(home)}.{qualified}"
+        if (path := f"{home}:{first}") not in self._imported:  # as after `from time import time`
+            name = self._imported[path] = self.reserved(first)
+            self.imports.append(f"from {home} import {first}{f' as {name}' * (name != first)}")
+        return ".".join([self._imported[path], *rest])
 
     def expression(self, described: Any) -> str:
         """Adds to `statements` whatever has to come first."""
@@ -208,6 +277,8 @@ class Writer:
                 return source
             case Named():
                 return self.name(described.value)
+            case Custom():
+                return described.write(self)
             case Instance():
                 return self._instance(described)
             case Call():
@@ -285,6 +356,15 @@ def _follow(start: Any, names: list[str]) -> Any:
     for name in names:
         start = getattr(start, name, None)
     return start
+
+
+def _home_of(thing: Any) -> str | None:
+    """The most public module that has a class or a function under its own name."""
+    module, names = str(getattr(thing, "__module__", "")), getattr(thing, "__qualname__", "")
+    homes = module.partition(".")[0].lstrip("_"), module
+    return next(
+        (at for at in homes if _follow(sys.modules.get(at), names.split(".")) is thing), None
+    )
 
 
 def source_of(value: Any, module: ModuleType) -> str | None:

@@ -9,11 +9,13 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import inspect
 import os
 import re
 import sys
 from collections import abc, defaultdict
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from types import FunctionType, ModuleType, NoneType, UnionType
 from typing import Any
 
@@ -32,8 +34,21 @@ _COPIES = frozenset(("list", "dict", "set", "sorted", "len", "sum", "int", "floa
 _NEW = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Constant)
 _SCALAR_NAMES = ("int", "float", "bool", "str", "bytes")
 _PLAIN_DECORATORS = re.compile(r"property|method|cache|setter|deleter|wraps|overload|contextman")
+_OF_FLOATS_ALONE = frozenset(dir(float)).difference(dir(int))
 _PRECISION_ALONE = re.compile(r"\.\d+(}|$)")
 """In a format, which a float accepts and an int does not."""
+_LAZILY: dict[str, Any] = {}
+"""From Python 3.14 on, an annotation may name something that does not exist."""
+if sys.version_info >= (3, 14):
+    _LAZILY["format"] = import_module("annotationlib").Format.FORWARDREF
+
+
+def annotations_of(thing: Any) -> dict[str, Any]:
+    return inspect.get_annotations(thing, **_LAZILY)
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    return inspect.signature(function, **{f"annotation_{k}": v for k, v in _LAZILY.items()})
 
 
 def is_dunder(name: str) -> bool:
@@ -162,7 +177,18 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
                 yield _root(whole)
 
 
-_source = functools.cache(Source)
+_sources: dict[tuple[str, ModuleType], Source] = {}
+
+
+def _source(path: str, module: ModuleType) -> Source:
+    if (path, module) not in _sources:
+        _sources[path, module] = Source(path, module)
+    return _sources[path, module]
+
+
+def source_at(path: str) -> Source | None:
+    """One that `sources_for` has given."""
+    return next((each for each in _sources.values() if each.path == path), None)
 
 
 def sources_for(module: ModuleType) -> list[Source]:
@@ -189,6 +215,56 @@ def definitions_of(sources: list[Source], function: Any) -> list[tuple[Source, F
     ]
 
 
+class _Definition:
+    """What one function or statement can tell. The entries of a package share most of them."""
+
+    def __init__(self, source: Source, root: ast.AST) -> None:
+        self._source, self.nodes = source, dict.fromkeys(ast.walk(root), source)
+        self.names: set[str] = set()
+        self.is_reflective = False
+        for node in self.nodes:
+            if isinstance(node, ast.Name | ast.Attribute):
+                self.names.add(identifier(node))
+                if identifier(node) in _REFLECTION and not _is_named(source.parents[node]):
+                    self.is_reflective = True
+            elif isinstance(node, ast.alias):
+                self.names.add(node.name)
+            elif isinstance(node, ast.Constant) and _may_name(node, source):
+                self.names.update(re.findall(r"\w+", str(node.value)))
+        self.owners = {each.name for each in source.around(root) if isinstance(each, ast.ClassDef)}
+        self.tests = [classes for node in self.nodes if (classes := _test(source, node))]
+
+    @functools.cached_property
+    def tells_int_from_float(self) -> bool:
+        texts = (node.value for node in self.nodes if isinstance(node, ast.Constant))
+        return any(
+            isinstance(text, str) and _PRECISION_ALONE.search(text) for text in texts
+        ) or any(
+            isinstance(node, ast.Attribute) and node.attr in _OF_FLOATS_ALONE for node in self.nodes
+        )
+
+    @functools.cached_property
+    def catches(self) -> bool:
+        handlers = ast.Try, ast.TryStar, ast.With, ast.AsyncWith
+        found = (node for node in self.nodes if isinstance(node, handlers))
+        return any(map(self._source.function_around, found))
+
+    @functools.cached_property
+    def tells_aliases(self) -> bool:
+        return any(
+            (
+                _compares_identity(node)
+                or _MUTATING_FUNCTIONS.match(identifier(node))
+                or ((whole := _written(node)) and not _is_made_there(self._source, whole))
+            )
+            and self._source.function_around(node)
+            for node in self.nodes
+        )
+
+
+_definition = functools.cache(_Definition)
+
+
 class Reach:
     def __init__(
         self, sources: list[Source], names: Iterable[str], roots: Iterable[tuple[Source, ast.AST]]
@@ -199,37 +275,30 @@ class Reach:
         """The identifiers that the code mentions."""
         self.is_reflective = False
         """Whether it also uses names that it computes."""
+        self._definitions: list[_Definition] = []
         pending, wanted, done = list(roots), {"", *names}, set[str]()
         while pending or wanted:
-            for name in wanted:
+            for name in sorted(wanted):
                 pending += ((s, node) for s in sources for node in s.definitions.get(name, ()))
             done, wanted = done | wanted, set()
             while pending:
                 wanted |= self._take(*pending.pop())
             wanted -= done
-        self.tests: list[list[Any]] = [
-            classes for node, source in self.nodes.items() if (classes := _test(source, node))
-        ]
+        tests = {tuple(test): test for each in self._definitions for test in each.tests}
+        self.tests: list[list[Any]] = [*tests.values()]
         """For each test of a type, the classes that pass it. None stands for any."""
 
     def _take(self, source: Source, root: ast.AST) -> set[str]:
         """Returns the names whose definitions are reached in turn."""
         if root in self.nodes:
             return set()
-        names, more = set[str](), set[str]()
-        for node in ast.walk(root):
-            self.nodes[node] = source
-            if isinstance(node, ast.Name | ast.Attribute):
-                names.add(identifier(node))
-                if identifier(node) in _REFLECTION and not _is_named(source.parents[node]):
-                    self.is_reflective = True
-                    more.update(name for each in self.sources for name in each.definitions)
-            elif isinstance(node, ast.alias):
-                names.add(node.name)
-            elif isinstance(node, ast.Constant) and _may_name(node, source):
-                names.update(re.findall(r"\w+", str(node.value)))
-        self.names |= names
-        return names | more | {n.name for n in source.around(root) if isinstance(n, ast.ClassDef)}
+        self._definitions.append(taken := _definition(source, root))
+        self.nodes |= taken.nodes
+        self.names |= taken.names
+        if taken.is_reflective and not self.is_reflective:
+            self.is_reflective = True
+            return {*taken.names, *(name for each in self.sources for name in each.definitions)}
+        return taken.names | taken.owners
 
     def tells_apart(self, one: type, other: type) -> bool:
         """Whether some test of a type may give different answers for the two."""
@@ -243,28 +312,18 @@ class Reach:
 
     @functools.cached_property
     def tells_int_from_float(self) -> bool:
-        texts = (node.value for node in self.nodes if isinstance(node, ast.Constant))
-        return (
-            self.tells_apart(int, float)
-            or any(isinstance(text, str) and _PRECISION_ALONE.search(text) for text in texts)
-            or any(
-                isinstance(node, ast.Attribute) and node.attr in set(dir(float)) - set(dir(int))
-                for node in self.nodes
-            )
-        )
+        by_use = (each.tells_int_from_float for each in self._definitions)
+        return self.tells_apart(int, float) or any(by_use)
+
+    @functools.cached_property
+    def catches(self) -> bool:
+        """Whether the code may go on, or clean up, after an exception."""
+        return any(each.catches for each in self._definitions)
 
     @functools.cached_property
     def tells_aliases(self) -> bool:
         """Whether it could matter that two containers among the inputs are one."""
-        return any(
-            (
-                _compares_identity(node)
-                or _MUTATING_FUNCTIONS.match(identifier(node))
-                or ((whole := _written(node)) and not _is_made_there(source, whole))
-            )
-            and source.function_around(node)
-            for node, source in self.nodes.items()
-        )
+        return any(each.tells_aliases for each in self._definitions)
 
 
 def _may_name(node: ast.Constant, source: Source) -> bool:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 from collections.abc import Callable, Mapping
+from types import CodeType
 from typing import Any, NamedTuple
 
 from merger.debugger.python.tracer import doubts, journal, primitives
+from merger.debugger.python.tracer.input_functions import Answer, Answers, StandIn, is_key
 from merger.debugger.python.tracer.literals import (
     Call,
     Display,
@@ -21,6 +25,16 @@ class Action(NamedTuple):
 
     call: Call
     assigns: bool
+    sequel: str = "{}"
+
+
+class Violation(NamedTuple):
+    """`clause` is the number of the condition of a contract that `error` is about."""
+
+    error: BaseException
+    clause: int
+    function: str
+    is_recursive: bool
 
 
 class Record:
@@ -38,6 +52,8 @@ class Record:
         self.is_seeded = False
         self.variables: dict[str, str | None] = {}
         self.argv: list[str] = []
+        self.violation: Violation | None = None
+        self.stand_ins: dict[type, StandIn] = {}
         self.objects: dict[int, Any] = {}
         self.alive: list[object] = []  # so that no id is used twice
 
@@ -108,7 +124,11 @@ def note_field(instance: object, name: str, value: object) -> None:
         return
     made = current.objects[id(instance)]
     made.put(name, describe(value, current.objects))
-    if needs_itself(made):  # no caller can make this, which only the descriptions show
+    _check_cycles(made)
+
+
+def _check_cycles(described: Any) -> None:
+    if needs_itself(described):  # no caller can make this, which only the descriptions show
         journal.tell("unsure")
         journal.finish("ended")
 
@@ -118,9 +138,33 @@ def note_action(instance: object, name: str, given: Any, named: Any, assigns: bo
     current.built.append(Action(call, assigns))
 
 
-def note_function(function: object, result: object) -> None:
-    maker = "(lambda result: lambda *args, **kwargs: result)"
-    current.know(function, Call(maker, None, [describe(result, current.objects)], {}))
+def note_action_sequel(template: str) -> None:
+    at = max(at for at, each in enumerate(current.built) if isinstance(each, Action))
+    action: Any = current.built[at]
+    current.built[at] = action._replace(sequel=template)
+
+
+def note_value(value: object, write: Callable[..., Any], parts: list[Any]) -> None:
+    """`write` describes it, given the descriptions of what it was made from."""
+    current.know(value, write(*current.described(parts, {})[0]))
+
+
+def note_function(function: object, wrapper: tuple[Any, ...]) -> None:
+    current.know(function, Answers(wrapper))
+
+
+def written_class(cls: type) -> Any:
+    if "_stand_in_" in vars(cls) and cls not in current.stand_ins:
+        current.stand_ins[cls] = StandIn(cls)
+    return current.stand_ins.get(cls, cls)
+
+
+def note_answer(owner: Any, method: str, given: Any, named: Any, result: object) -> None:
+    """`owner` is a function that is an input, or else the stand-in class that has the method."""
+    answers = written_class(owner).methods[method] if method else current.objects[id(owner)]
+    count, key = (None, None) if named else (len(given), given if is_key(given) else None)
+    answers.calls.append(Answer(count, key, describe(result, current.objects)))
+    _check_cycles(answers)
 
 
 def note_mapping(items: dict[Any, Any]) -> None:
@@ -131,13 +175,22 @@ def note_entry(items: dict[Any, Any], key: object, value: object) -> None:
     current.objects[id(items)].items += key, describe(value, current.objects)
 
 
-def note_building(factory: object, given: list[Any], named: dict[str, Any]) -> None:
-    current.unfinished.append(Call(factory, None, *current.described(given, named)))
+def note_building(factory: object, given: Any, named: Any, method: str | None = None) -> None:
+    current.unfinished.append(Call(factory, method, *current.described(given, named)))
 
 
 def note_built(value: object) -> None:
     current.built.append(current.unfinished.pop())
     current.know(value, current.built[-1])
+
+
+def key_of_code(code: CodeType) -> str:
+    return f"{code.co_filename}:{code.co_firstlineno}:{code.co_name}"
+
+
+def note_violation(error: BaseException, clause: int, function: str) -> None:
+    callers = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+    current.violation = Violation(error, clause, function, function in map(key_of_code, callers))
 
 
 def note_result(function: str, result: object) -> None:

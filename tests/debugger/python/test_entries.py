@@ -5,6 +5,7 @@ import contextlib
 import importlib.util
 import os
 import random
+import re
 import sys
 import textwrap
 from collections.abc import Mapping
@@ -305,18 +306,35 @@ def test_factories(load):
         ("def other(): pass", {}, "no function target; choose one of: other"),
         ("target = 3", {}, "of type int"),
         ("async def target(): pass", {}, "asynchronous"),
-        ("def target(f: memoryview): pass", {}, "`f` of target: .*memoryview"),
-        ("def target(x: 'Gone'): pass", {}, "'Gone' is not defined"),
-        ("def target(x: [int]): pass", {}, "not a type"),
-        ("def target(x: set[list[int]]): pass", {}, "list cannot be hashed"),
-        ("class A(dict): pass\ndef target(x: A): pass", {}, "give a factory for A"),
-        ("class A: z: complex\ndef target(x: A): pass", {}, r"field A\.z, .*complex"),
         ("def target(x: Point): pass", {"Point": "gone"}, "factory for Point"),
     ],
 )
 def test_refusals(load, source, factories, complaint):
     with pytest.raises(Refused, match=complaint):
         start(load(source), **factories)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "complaint"),
+    [
+        ("socket.socket", "there is no model of socket; give a factory"),
+        ("[int]", "not a type"),
+        ("set[list[int]]", "list cannot be hashed"),
+        ("Meta", "the instances of Meta are classes"),
+        ("Holder", r"field Holder\.link, there is no model of socket"),
+    ],
+)
+def test_a_type_that_cannot_be_made_is_a_gap(load, monkeypatch, annotation, complaint):
+    module = load(f"""
+        import socket
+        class Meta(type): pass
+        class Holder: link: socket.socket
+        def target(x: {annotation}): return x.size
+    """)
+    monkeypatch.setattr(makers, "leave_out", (gaps := []).append)
+    with pytest.raises(AttributeError):  # only the tracer draws a field when it is read
+        start(module).run()
+    assert re.search(f"`x` was only a stand-in, since .*{complaint}", gaps[0])
 
 
 def test_stand_in_decorators(load, monkeypatch):

@@ -216,7 +216,7 @@ def no_fault_of_the_guess(n):
 
 
 def fault_of_the_guess(thing):
-    return thing.unheard_of  # gap: AttributeError is raised with a guess at the type of `thing`
+    return 1 // thing.unheard_of  # gap: ZeroDivisionError is raised with a stand-in for `thing`
 
 
 def anything(values: list[Any]) -> bool:

@@ -1,0 +1,1 @@
+"""Preconditions, postconditions and invariants, as the target states them."""
