@@ -10,12 +10,13 @@ them cannot be shared. The path then has these nodes, as if it had drawn the sta
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from merger.engine import tuning
-from merger.engine.cells import Cell, Input
+from merger.engine.cells import Cell, Input, Preference
 from merger.engine.joining.region import Region
 from merger.engine.joining.settling import Runnable, Settling
 from merger.engine.joining.trace import Joined
@@ -162,7 +163,8 @@ class Passing:
         trace.input(Input((name, "entrance"), symbols, None), map(model.__getitem__, symbols))
         trace.go_on(op.all_of(op.equal(*pair) for pair in self._stand_ins.items()))
         for number, (condition, item) in enumerate(region.inputs):
-            drawn = replace(item, name=(name, number), when=plain(condition))
+            wishes = partial(_preferences_of, item, plain)
+            drawn = replace(item, name=(name, number), preferences=wishes, when=plain(condition))
             trace.input(drawn, [model.get(each, 0) for each in item.symbols])
         for goal in self._refuted:
             search.merging.refuted(plain(goal), self._passage.inside.goals)
@@ -172,6 +174,10 @@ class Passing:
             trace.assign(cell, _narrow(plain(term), term))
         fork = self._passage.beyond._replace(condition=plain(region.passes), after_fault=True)
         search.open(Node(search.state.node, fork, trace.model))
+
+
+def _preferences_of(item: Input, plain: Callable[[Term], Term]) -> list[Preference]:
+    return [map(plain, each) for each in item.preferences()]
 
 
 def _narrow(term: Term, ranged: Term) -> Term:
