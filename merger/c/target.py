@@ -48,7 +48,8 @@ class CTarget:
         self.variables, self.stdin = Variables(plan), Stdin(built.settings.stdin_bytes)
         traced = (site for site in plan.sites if site.traced or site.computes)
         self.formats = {site: Format(site, plan) for site in traced}
-        self._samples: Counter[Site] = Counter()
+        self._samples = Counter[Site](), Counter[Site]()
+        """Of the search, and of the one that joins regions."""
         self._sides = Sides(plan)
         self._bugs: dict[int, tuple[str, str, int]] = {}
         self.findings: dict[int, Finding] = {}
@@ -93,7 +94,7 @@ class CTarget:
             self.variables,
             trace,
             witness.stdin,
-            self._samples,
+            self._samples[trace.joins],
             session=self.session,
             formats=self.formats,
         )

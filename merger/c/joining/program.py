@@ -26,14 +26,21 @@ class JoinableC(Trials):
         super().__init__(target, stopping)
         foreseen = self._goals.of_side(self._goals.branch_count + len(self._goals.bugs)) - 1
         self.refutable = foreseen & ~(RETURNS | UNFORESEEN)
-        self._plan, self.count = WholePlan(target.plan), len(target.plan.regions)
-        self.passages = self if self.count and not target.session.is_stepping else None
+        self._plan = plan = WholePlan(target.plan)
+        has_regions = plan.regions and not target.session.is_stepping
+        self.passages = _Passages(target, stopping, plan) if has_regions else None
 
     def unfold(self, trace: Joined) -> None:
         target = self._target
         made = Made(Objects(self._plan), self._plan, trace.region)
         Walk(self._plan, target.variables, target.stdin, made, trace).run()
         target.note_reads([item for _, item in trace.region.inputs])
+
+
+class _Passages:
+    def __init__(self, target: Searched, stopping: Stopping, plan: WholePlan) -> None:
+        self._target, self._stopping, self._plan = target, stopping, plan
+        self.count = len(plan.regions)
 
     def at(self, step: Step) -> _Passage:
         assert isinstance(step, RunStep)

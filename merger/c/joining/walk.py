@@ -80,7 +80,7 @@ class Walk:
     ) -> None:
         """From the terminator of `first`, where a run is, with these values."""
         frame = _Frame(at.site.function, at.frame, 0, outlet.block)
-        way, self._serials = self._trace.way, count(at.words[0])
+        way, self._serials = self._trace.way, count(at.site.number << 64 | at.words[0])
         self._cells[frame.function, at.frame.depth]
         for variable, value in values.items():
             self._step(frame, first.terminator).set(variable, value)

@@ -23,7 +23,7 @@ def _choose(call: Call) -> Value:
 
 
 def _assume(call: Call) -> None:
-    call.step.trace.assume(op.nonzero(call.number(0, 32)), is_stated=True)
+    call.step.trace.assume(op.nonzero(call.number(0, 32)), call.step.site.watched[1])
 
 
 def _guide(call: Call) -> None:

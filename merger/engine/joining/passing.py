@@ -56,7 +56,8 @@ class Passages(Protocol):
 
 
 class Declined(Exception):
-    """Some run on this path takes a side exit, so the search takes the region itself."""
+    """Some run takes a side exit, or a candidate has not replayed and may from another path. The
+    search then takes the region itself."""
 
 
 class Passing:
@@ -87,7 +88,8 @@ class Passing:
         region.exits.clear()
         settling = Settling(region, self._passage, self._first, self, self._model)
         settling.run()
-        self._is_unsure |= bool(settling.left)
+        if settling.taken or settling.left:
+            raise Declined
         self._go_on(region)
         return region.joined
 

@@ -55,6 +55,8 @@ class Assumption:
     met: list[Term] = field(default_factory=list)
     broken: list[Term] = field(default_factory=list)
     is_stated: bool = False
+    is_false: bool = True
+    """It may then be a plain `assume(0)`, which no run need meet, or only look so to the ways."""
 
 
 class Region:

@@ -29,32 +29,43 @@ from merger.terms.term import constant
 
 
 def search_through_regions(first: Search, passages: Passages, turns: Turns) -> None:
-    split: set[Hashable] = set()
-    while len(split) < passages.count:
-        second = _Second(first, passages, turns, split)
+    choice = _Choice(passages.count)
+    while choice.is_any_left:
+        second = _Second(first, passages, turns, choice)
         if not second.finish_beside():
             return
-        reasons = [it for it in second.incomplete_because() if it not in first.gaps]
-        if not (blamed := {second.blamed[it] for it in reasons if it in second.blamed}):
-            first.gaps |= dict.fromkeys(it for it in reasons if it not in first.assumptions.gaps())
+        if not second.harmful:
+            own = set(first.assumptions.gaps())
+            first.gaps |= dict.fromkeys(it for it in second.incomplete_because() if it not in own)
             return first.settle()
-        split |= blamed
+        choice.split |= second.harmful
+
+
+class _Choice:
+    """Which of so many regions to join."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._credit, self.split = count, Counter[Hashable](), set[Hashable]()
+
+    @property
+    def is_any_left(self) -> bool:
+        return len(self.split) < self._count
+
+    def note(self, region: Hashable, was_joined: bool) -> None:
+        self._credit[region] += 1 if was_joined else -1
+        if self._credit[region] <= -tuning.MOST_DECLINED:
+            self.split.add(region)
 
 
 class _Second(Search):
-    """It leaves the regions `split` alone, and adds to them."""
-
-    def __init__(
-        self, first: Search, passages: Passages, turns: Turns, split: set[Hashable]
-    ) -> None:
+    def __init__(self, first: Search, passages: Passages, turns: Turns, choice: _Choice) -> None:
         settings = replace(first.settings, strategy="dfs", keep_tree=False)
         super().__init__(first.target, settings, first.stopping, first.goals, first.solver)
         self.assumptions = first.assumptions
-        self._first, self._passages, self._turns, self._split = first, passages, turns, split
-        self._credit: Counter[Hashable] = Counter()
+        self._first, self._passages, self._turns, self._choice = first, passages, turns, choice
         self._joined_in: dict[Node, Hashable] = {}
-        self.blamed: dict[str, Hashable] = {}
-        """For a gap, the last region that was joined on its path."""
+        self.harmful: set[Hashable] = set()
+        """For each gap, the last region that was joined on its path."""
         self.tree.on_forget = self._forgotten
 
     def _forgotten(self, node: Node) -> None:
@@ -64,13 +75,13 @@ class _Second(Search):
         """Returns whether it has, and has not run out of regions to join."""
         turns, statistics = self._turns, self.statistics
         with closing(self.visits()) as visits, turns.counting(self):
-            while len(self._split) < self._passages.count:
+            while self._choice.is_any_left:
                 runs = statistics.runs
                 is_left = self.go_on_for(tuning.JOINING_TURN / 4, visits)
                 self._first.statistics.runs += statistics.runs - runs
                 if not is_left:
                     return True
-                if ended(statistics.paths) > tuning.FEW_JOINED_PATHS:
+                if self.harmful or ended(statistics.paths) > tuning.FEW_JOINED_PATHS:
                     turns.lower_hopes()
                 turns.give_way()
         return False
@@ -80,34 +91,31 @@ class _Second(Search):
 
     def gap(self, reason: str) -> None:
         super().gap(reason)
-        for node in self.state.path:
-            if node in self._joined_in:
-                self.blamed[reason] = self._joined_in[node]
+        regions = [self._joined_in[node] for node in self.state.path if node in self._joined_in]
+        self.harmful.update(regions[-1:])
 
     def come_to(self, region: Hashable, trace: Trace) -> None:
         """Others may need the target meanwhile, so the run ends here, and another takes over."""
-        if region in self._split:
+        if region in self._choice.split:
             return
-        passage = self._passages.at(trace.step)
+        passage, statistics = self._passages.at(trace.step), self._first.statistics
         try:
             joined = Passing(self, self._first, trace, passage, self._turns).join()
         except Declined:
-            self._credit[region] -= 1
-            self._split.update([region] * (self._credit[region] <= -tuning.MOST_DECLINED))
-            self.open(Node(self.state.node, passage.inside, trace.model))
+            self._choice.note(region, was_joined=False)
         except TooLarge:
-            self._split.add(region)
-            self.open(Node(self.state.node, passage.inside, trace.model))
-        except Contradicted:
-            self._first.statistics.divergences += 1
-            self._joined_in[self.state.node] = region
-            trace.abandon("a run diverged from the formula of its region")
+            self._choice.split.add(region)
+        except Contradicted:  # so its formulas on other paths are not to be trusted either
+            statistics.divergences += 1
+            self._choice.split.add(region)
+            self.harmful.add(region)
         else:
-            self._credit[region] += 1
+            self._choice.note(region, was_joined=True)
             self._joined_in[self.state.node] = region
-            statistics = self._first.statistics
             statistics.joined = {*(statistics.joined or ()), *joined}
             statistics.smaller_regions.add(region)
+            raise PathEnded
+        self.open(Node(self.state.node, passage.inside, trace.model))
         raise PathEnded
 
 

@@ -210,7 +210,11 @@ class Settling:
             is_unmet = place.is_stated and not known.stated.get(where)
             if is_unmet or not (known.has_survivor or known.first_drop):
                 answer = self._asking.ask(op.any_of(place.broken))
-                if not isinstance(answer, NoModel):
+                if isinstance(answer, NoModel):
+                    continue
+                if is_unmet and place.is_false:
+                    self.taken.append(Exit(f"{where}: no way meets this assumption", 0))
+                else:
                     known.note(where, holds=False, is_stated=place.is_stated)
 
 

@@ -227,10 +227,11 @@ class Joined(Trace):
         return holds
 
     def assume(self, condition: Term, is_stated: bool = False) -> None:
-        stated, condition = is_stated and condition is not FALSE, self._decided(condition)
+        is_false, condition = condition is FALSE, self._decided(condition)
         if not self._is_repeating:
             place = self.region.assumptions[self.step.where]
-            place.is_stated |= stated
+            place.is_stated |= is_stated
+            place.is_false &= is_false
             place.met.append(self._and(condition))
             place.broken.append(self._and(op.not_(condition)))
         self._end_unless(condition, End("dropped"))

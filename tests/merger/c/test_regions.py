@@ -1,9 +1,9 @@
-"""A second search joins the regions that its paths come to, where the whole program is no formula."""
+"""A second search joins the regions on its paths, where the whole program is no formula."""
 
 import pytest
 
 from merger.engine import tuning
-from tests.merger.c.checked import assert_findings, exactly, report_on
+from tests.merger.c.checked import assert_findings, exactly, incomplete, report_on
 
 COUNT = "for (int i = 0; i < 24; i++) if (rand() & 1) count++;"
 JOINED = {
@@ -42,6 +42,15 @@ JOINED = {
             for (int i = 0; i < 9; i++) if (getchar() == '.') dots++;
             assert(commas + dots <= 18);
             assert(commas != 9 || dots != 8); // bug: assertion
+        }""",
+    "one helper that draws for two regions": """
+        static int coin(void) { return rand() & 1; }
+        int main(void) {
+            int a = 0, b = 0;
+            for (int i = 0; i < 3; i++) if (coin()) a++;
+            free(malloc(1));
+            for (int i = 0; i < 3; i++) if (coin()) b++;
+            assert(a == b); // bug: assertion
         }""",
     "a copy that is only partly set": """
         int main(void) {
@@ -131,6 +140,34 @@ def test_a_region_that_leads_to_a_gap_is_split_again(tmp_path, never_whole):
             assert(sin(count) < 0.9); // bug: assertion
         }"""
     assert exactly(tmp_path, text, join="always", no_native=True).joined.branches
+
+
+def test_a_gap_behind_a_region_does_not_end_the_first_search(tmp_path):
+    text = """
+        long a64l(const char *);
+        int main(void) {
+            int x = 0;
+            for (int i = 0; i < 6; i++) { x *= 2; if (rand() & 1) x++; }
+            char text[3] = {'A' + x / 8, 'A' + x % 8};
+            assert(a64l(text) != 17 + 64 * 14); // bug: assertion
+        }"""
+    assert incomplete(tmp_path, text, "a64l", no_native=True).paths.total == 64
+
+
+@pytest.mark.parametrize("rounds", [(), (16,)], ids=["second", "whole"])
+@pytest.mark.parametrize(("condition", "is_clean"), [("n > 5", False), ("0", True)])
+def test_a_range_that_rules_an_assumption_out_is_no_plain_drop(
+    tmp_path, monkeypatch, rounds, condition, is_clean
+):
+    monkeypatch.setattr(tuning, "JOINED_ROUNDS", rounds)
+    text = f"""
+        void __VERIFIER_assume(int);
+        int main(void) {{
+            int n = rand() % 4;
+            if (rand() & 1) {{ __VERIFIER_assume({condition}); return 1 / n; }}
+        }}"""
+    report = report_on(tmp_path, text, join="always", no_native=True)
+    assert report.verdict == ("clean" if is_clean else "incomplete")
 
 
 def test_a_local_that_outlives_its_region_is_left_to_the_search(tmp_path, never_whole):
