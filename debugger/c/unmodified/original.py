@@ -109,8 +109,15 @@ class Original:
         self._prologues = dict.fromkeys(sources, _weakening(exposed))
         self.scratch, self._objects = scratch, dict[str, str]()
         self.sources, self._texts = dict(sources), texts
+        self._rewritten: dict[str, str] = {}
         self._early = [pool.submit(self._compile_early, path, may_wait) for path in sources]
         self._stand_ins: Callable[[bool], list[str]] = lambda sanitized: []
+
+    def rewrite(self, path: str, text: str) -> None:
+        """Has a preprocessed text compiled in a file's place."""
+        wait(self._early)
+        self._rewritten[path] = text
+        self._objects.pop(path, None)
 
     def amend(self, path: str, wraps: bool, inline: Sequence[str], exposed: Sequence[str]) -> None:
         """Has a file compiled again, for what only the front end can tell. If it `wraps`, a run
@@ -141,7 +148,8 @@ class Original:
 
     def compile_variant(self, binary: Path, path: str, prologue: str) -> str:
         """An object for another sanitized program, in which each call in the source stays one."""
-        return self._compile(binary, path, prologue, "-O0", "-fno-builtin", "-fno-lto")
+        compile_ = self._late if path in self._rewritten else self._compile
+        return compile_(binary, path, prologue, "-O0", "-fno-builtin", "-fno-lto")
 
     def run_to(self, file: str, lines: range, given: Given, limits: RunLimits) -> Outcome:
         """A run with a breakpoint on these lines, which goes on from there."""
@@ -194,16 +202,16 @@ class Original:
     def _variant(self, name: str, ready: Mapping[str, str]) -> Path:
         binary = self.scratch / name
 
-        def late(path: str) -> str:
-            text = self._prologues[path] + self._texts[path].result()
-            flags = [*self._flags(binary), *language_flags(self.sources[path])]
-            number = list(self.sources).index(path)
-            return str(compile_text(text, flags, f"{name}{number}.o", self.scratch))
-
         with compiling(self.scratch) as pool:
-            made = pool.map(lambda path: ready.get(path) or late(path), self.sources)
+            made = pool.map(lambda path: ready.get(path) or self._late(binary, path), self.sources)
             self.link_variant(binary, list(made))
         return binary
+
+    def _late(self, binary: Path, path: str, prologue: str = "", *more: str) -> str:
+        text = self._rewritten.get(path) or self._texts[path].result()
+        flags = [*self._flags(binary), *language_flags(self.sources[path]), *more]
+        name = f"{binary.name}{list(self.sources).index(path)}.o"
+        return str(compile_text(self._prologues[path] + prologue + text, flags, name, self.scratch))
 
     def _flags(self, binary: Path) -> Sequence[str]:
         if binary.name in ("plain", "address"):

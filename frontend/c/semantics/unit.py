@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from functools import cache
 from pathlib import Path
 
@@ -56,6 +56,15 @@ class Unit(FileScope):
     def gaps(self) -> list[str]:
         """More may come until the program is linked, since headers are read on demand."""
         return list(self._source.gaps)
+
+    def edited(self, insertions: Iterable[tuple[int, str]]) -> str:
+        """The text that it was given, with more at these offsets of its tokens, in order."""
+        text, start, pieces = self._source.text, len(_prelude(self.target.x86_64)), []
+        for offset, more in insertions:
+            if offset >= start:
+                pieces += text[start:offset], more
+                start = offset
+        return "".join([*pieces, text[start:]])
 
     def find(self, name: str) -> Symbol | None:
         chunks = self._index.names[name]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -116,6 +117,9 @@ class Source:
         marker = _MARKER.match(text, text.rfind("\n# ", 0, offset + 3))
         assert marker, "the text begins with a line marker"
         return self._file(marker[2]), int(marker[1]) - 1 + text.count("\n", marker.end(), offset)
+
+    def words_from(self, start: int) -> Iterator[tuple[int, str]]:
+        return ((found.start(), found[0]) for found in _TOKEN.finditer(self.text, start))
 
     def tokens(self, start: int, end: int, *, system: bool) -> list[Token]:
         file, number = self._line_at(start)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 
 from merger.c.building.analysis_cache import Analysed
 from merger.c.building.project import Sources
@@ -29,6 +30,31 @@ from merger.frontend.source import InputError
 def analyse_program(
     sources: Sources, settings: Settings, texts: Mapping[str, Future[str]], original: Original
 ) -> Analysed:
+    if settings.uninitialized == "fault":
+        return _analyse(sources, settings, texts, original)
+
+    from merger.frontend.c.harness.open_ends import with_draws
+
+    units: list[Unit] = []
+    first = _analyse(sources, replace(settings, spec=None, kinds=()), texts, original, units)
+    edited = with_draws(units[: len(texts)], first.plan, bool(settings.libraries))
+    rewritten, ready = (
+        dict(zip(texts, edited, strict=True)),
+        {path: Future[str]() for path in texts},
+    )
+    for path, text in rewritten.items():
+        ready[path].set_result(text)
+    return _analyse(sources, settings, ready, original)._replace(rewritten=rewritten)
+
+
+def _analyse(
+    sources: Sources,
+    settings: Settings,
+    texts: Mapping[str, Future[str]],
+    original: Original,
+    kept: list[Unit] | None = None,
+) -> Analysed:
+    """The units are added to `kept`."""
     flags = sources.all_flags(settings.common_flags())
     macros = {
         "MERGER_STDIN_BYTES": settings.stdin_bytes,
@@ -69,10 +95,12 @@ def analyse_program(
         from merger.c.spec.watch import Watch
 
         watch = Watch(settings.spec, program, list(parsed), original, library)
+    if kept is not None:
+        kept += parsed
     parsed.clear()
     gc.collect(0)  # the trees have cycles, and the plan can use their memory
     plan = Plan(program, library, settings.coverage == "context", settings.kinds)
-    return Analysed(plan, harness, watch, gaps, wraps, inline)
+    return Analysed(plan, harness, watch, gaps, wraps, inline, {})
 
 
 def _only_inline(units: Sequence[Unit]) -> Iterator[list[str]]:

@@ -31,7 +31,7 @@ _DEEPEST_DATA = 1000  # pickle recurses on the C stack, which a search's own lim
 
 
 class Analysed(NamedTuple):
-    """`wraps` and `inline` are what `Original.amend` takes."""
+    """`wraps` and `inline` are what `Original.amend` takes, and `rewritten` what `rewrite` does."""
 
     plan: Plan
     harness: Harness
@@ -39,6 +39,7 @@ class Analysed(NamedTuple):
     gaps: list[str]
     wraps: bool
     inline: dict[str, list[str]]
+    rewritten: dict[str, str]
 
 
 def cached_analysis(analyse: Callable[[], Analysed], *recipe: object) -> Analysed:

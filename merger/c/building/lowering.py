@@ -58,9 +58,11 @@ def lower_and_link(
         return analyse_program(sources, settings, texts, original)
 
     recipe = flags, sources.entry, settings, *(text.result() for text in texts.values())
-    plan, harness, watch, gaps, wraps, inline = cached_analysis(analyse, *recipe)
+    plan, harness, watch, gaps, wraps, inline, rewritten = cached_analysis(analyse, *recipe)
 
     def link() -> Path | None:
+        for path, text in rewritten.items():
+            original.rewrite(path, text)
         for path in flags:
             if wraps or inline[path] or harness.exposed:
                 original.amend(path, wraps, inline[path], harness.exposed)

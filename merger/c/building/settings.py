@@ -33,6 +33,7 @@ class Settings:
     max_depth: int
     entry_rules: int
     fail_allocations: bool
+    uninitialized: str
     kinds: tuple[str, ...]
     spec: str | None
     coverage: str

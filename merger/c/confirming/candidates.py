@@ -21,6 +21,9 @@ def finding_of(
     stack = [Frame(site.function.name, site.step.at.file, site.step.at.line) for site in sites]
     signature, function = built.harness.signature, stack[0].function if stack else ""
     called = stack[-1].function if stack else ""
+    detail = replay.detail
+    if built.settings.uninitialized == "input":
+        detail = detail.replace("unmodified program", "program with its unset memory filled")
     return Finding(
         kind=kind,
         cwe=cwe_of(fault, built.plan) if fault else KINDS[kind].cwe,
@@ -32,7 +35,7 @@ def finding_of(
         stack=(Frame(function, file, replay.line), *stack[1:]),
         input=witness,
         confirmed=replay.reproduced,
-        confirmation=replay.detail,
+        confirmation=detail,
         call=call_of(signature, witness, called) if signature else "",
         path=path,
         rule=rule,
