@@ -14,10 +14,14 @@ from itertools import islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NoReturn
 
+from merger.debugger.python.contracts import places
 from merger.debugger.python.inputs.entries import Entry
 from merger.debugger.python.operations import functions, hooks, monitors
 from merger.debugger.python.prelude import instances
+from merger.debugger.python.prelude.differences import Difference
+from merger.debugger.python.properties import comparing
 from merger.debugger.python.protocol import HISTORIES
+from merger.debugger.python.surroundings import probing
 from merger.debugger.python.tracer import doubts, following, journal, literals, primitives
 from merger.debugger.python.tracer.frames import Frame, Operation
 
@@ -36,10 +40,18 @@ def own_places(stack: Iterable[tuple[CodeType, int, int]]) -> Iterator[tuple[str
             yield code.co_qualname, code.co_filename, line, column + 1
 
 
-def _stack(error: BaseException) -> list[tuple[str, str, int, int]]:
-    """The frames in the target's own code, innermost first."""
-    frames = ((t.tb_frame.f_code, t.tb_lasti, t.tb_lineno) for t in journal.traces(error))
-    return list(own_places(frames))[::-1]
+def _stack(error: BaseException, code: str = "") -> list[tuple[str, str, int, int]]:
+    """The frames in the target's own code, innermost first. `code` is what a replay has run."""
+    if type(error) is Difference:
+        return comparing.place
+    traces = journal.traces(places.cause_of(error))
+    frames = ((t.tb_frame.f_code, t.tb_lasti, t.tb_lineno) for t in traces)
+    return places.stack_of(error, code) + list(own_places(frames))[::-1]
+
+
+def _doubt_about(error: BaseException | None) -> str:
+    files = (file for _, file, _, _ in _stack(error)) if error and probing.refused else ()
+    return doubts.doubt_about(error) or probing.doubt_about(files)
 
 
 def _end() -> NoReturn:
@@ -81,7 +93,7 @@ def ending(error: BaseException, is_raised: bool, report_raises: bool) -> tuple[
     is_meant = is_raised and not (report_raises or isinstance(error, AssertionError))
     if is_meant or not (isinstance(error, Exception) or is_pytests):
         return ("ended",)
-    stack, doubt = _stack(error), doubts.doubt_about(error)
+    stack, doubt = _stack(error), _doubt_about(error)
     if not stack and not doubt:
         return "stopped short", f"{kind.__name__} before the call: {error}"
     return "failed", kind.__name__, *(stack[0][1:3] if stack else ("", 0)), doubt
@@ -95,7 +107,7 @@ def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
     covered = list(journal.covered)
     following.restore_code()
     code = "" if doubts.supposed else entry.code()
-    journal.finish("described", code, covered, doubts.doubt_about(error))
+    journal.finish("described", code, covered, _doubt_about(error))
 
 
 def visit(module: ModuleType, code: str) -> NoReturn:
@@ -115,19 +127,24 @@ def visit(module: ModuleType, code: str) -> NoReturn:
     journal.finish("visited", list(lines))
 
 
-def replay(module: ModuleType, code: str) -> NoReturn:
+def replay(module: ModuleType, code: str, against: comparing.Comparison | None = None) -> NoReturn:
     """Tells what `code` raises, or what its last expression gives."""
     tree = ast.parse(code)
     block: Any = tree
     while isinstance(block.body[-1], ast.With):
         block = block.body[-1]
-    if isinstance(last := block.body[-1], ast.Expr):
+    if isinstance(last := block.body[-1], ast.Expr) and not against:
         last.value = ast.NamedExpr(ast.Name(_RESULT, ast.Store()), last.value)
     try:
-        exec(compile(ast.fix_missing_locations(tree), "<input>", "exec"), vars(module))
+        if against:
+            against.run(tree, last)
+        else:
+            exec(compile(ast.fix_missing_locations(tree), "<input>", "exec"), vars(module))
+    except Difference as error:
+        journal.finish("raised", "Difference", str(error), _stack(error), f"{error}\n")
     except BaseException as error:
         shown = "".join(traceback.format_exception(error, limit=-20))
         message = "".join(traceback.format_exception_only(error)[:1]).strip()[:_LONGEST_MESSAGE]
-        journal.finish("raised", type(error).__name__, message, _stack(error), shown)
+        journal.finish("raised", type(error).__name__, message, _stack(error, code), shown)
     result = vars(module).get(_RESULT)
     journal.finish("returned", literals.source_of(result, module), type(result).__name__)

@@ -122,7 +122,7 @@ class Session:
         self.adopted = 0
         """A hash of the objects that exist before a run, and of their names."""
         self.sites: dict[int, Site] = {}
-        """Those outside the prelude."""
+        """Those outside the prelude. In a large package, each entry may add some."""
         self.files: list[str] = []
         self.own_files: set[int] = set()
         self.graphs: list[tuple[Graph, list[str]]] = []
@@ -130,6 +130,8 @@ class Session:
         """The file that the child is importing, or was when it died."""
         self.unimported: dict[str, str] = {}
         """By file: why it is left out. That happens only to one of several."""
+        self.gaps: list[str] = []
+        """Why the search of no entry is complete."""
         self.is_property = False
         """Whether the prepared entry is a test of the user's, which any exception fails."""
         self._entries: list[Entry] | None = None
@@ -159,6 +161,7 @@ class Session:
             settings = self._settings | bounds | {"native": True, "allow_effects": False}
             settings |= {"solver_length": self._settings["max_length"], "spec": None}
             settings["files"] = [file for file in settings["files"] if file not in self.unimported]
+            settings["own"] = [self.files[index] for index in sorted(self.own_files)]
             (scratch := self._scratch / "native").mkdir()
             self._native = Session(self._interpreter, scratch, settings)
         return self._native
@@ -190,14 +193,17 @@ class Session:
                 self.importing = rest[0]
             case "unimported":
                 self.unimported[rest[0]] = self.unmirrored(rest[1])
+            case "lowered":
+                first, sites, self.files, own = rest
+                self.sites.update(enumerate(map(Site._make, sites), first))
+                self.own_files = set(own)
             case "ready":
-                lowered, first, sites, self.files, own, entries = rest
+                lowered, entries, gaps = rest
+                self.gaps = list(map(self.unmirrored, gaps))
                 if lowered:
                     self._prelude.write(lowered)
                 if self._supervisor:
                     self._supervisor.fork_server = self._process.pid
-                self.sites = dict(enumerate(map(Site._make, sites), first))
-                self.own_files = set(own)
                 self._entries = [Entry(*entry) for entry in entries]
             case "analyse":
                 graphs = [Graph(a, b, [Statement(*s) for s in c], d) for a, b, c, d in rest[0]]

@@ -97,6 +97,12 @@ _CHECK = _everyday_first(
         Flag("--emit-tests FILE", "write a pytest file", convert=_path_of, languages=("Python",)),
     ),
 )
+_NOT_FOR_DIFF = "files", "script", "spec", "report_raises", "emit_tests", "arg_count"
+_DIFF = [
+    Flag("old OLD", "module.py:function or module.py:Class.method", required=True),
+    Flag("new NEW", "the one that should behave like it, and gives the types", required=True),
+    *(flag for flag in _CHECK if flag.suits("Python") and flag.name not in _NOT_FOR_DIFF),
+]
 _EXPLAIN = [
     *_SEARCHING,
     *_under(_OUTPUT, _path("--out DIR", "write the CFGs and the execution tree as DOT")),
@@ -216,6 +222,7 @@ _LANGUAGE = Flag("--language", "try only what this language needs", choices=("c"
 
 COMMANDS = {
     "check": Command("Search a program for inputs that make it fail.", _CHECK + _CONFIG),
+    "diff": Command("Find an input on which two Python functions differ.", _DIFF + _CONFIG),
     "explain": Command(
         "Show breakpoint locations and merge formulas beside the source.", _EXPLAIN + _CONFIG
     ),

@@ -14,6 +14,8 @@ from merger.frontend.limits import read_python
 from merger.frontend.python.sites import Site
 from merger.python.source import Decision, SourceFile
 
+_ROOM = 1 << 28
+"""For the branch numbers of one file."""
 Visit = tuple[str, int, int]
 """A function's name and first line, and a line that ran in it."""
 
@@ -33,15 +35,26 @@ class Sources:
 
 
 class Sides:
-    """A side's number is twice its site's, plus one where the condition holds."""
+    """A side is twice its site's number, plus one where the condition holds."""
 
     def __init__(self, decisions: Mapping[int, Site], files: Sequence[str]) -> None:
         self._decisions, self._files = decisions, files
+        self._offsets: dict[int, int] = {}
+        for number, site in decisions.items():
+            if site.file not in self._offsets:  # a file that is lowered late is listed again
+                first = files.index(files[site.file])
+                self._offsets[site.file] = (first * _ROOM - 2 * number) * (first != site.file)
         self._sources = Sources()
         self._written = cache(self._read)
 
-    def places(self, numbers: Set[int], covered: Set[int]) -> tuple[Place, ...]:
-        return tuple(Place(*self._where(n), bool(n % 2), n in covered, n) for n in numbers)
+    def number(self, side: int) -> int:
+        """For reports. It does not depend on the order in which the files were lowered."""
+        return side + self._offsets[self._decisions[side // 2].file]
+
+    def places(self, sides: Set[int], covered: Set[int]) -> tuple[Place, ...]:
+        return tuple(
+            Place(*self._where(n), bool(n % 2), n in covered, self.number(n)) for n in sides
+        )
 
     def path(self, locations: Sequence[Hashable]) -> tuple[Turn, ...]:
         known = self._decisions

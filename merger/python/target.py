@@ -101,6 +101,9 @@ class PythonTarget:
         return not self.session.files[self.session.sites[site].file].startswith("<dataclass")
 
     def branch_numbers(self, goals: int) -> frozenset[int]:
+        return frozenset(map(self._written.number, self._sides(goals)))
+
+    def _sides(self, goals: int) -> frozenset[int]:
         """Only those of the functions in which some branch has been reached."""
 
         def function_of(side: int) -> tuple[int, str]:
@@ -112,7 +115,7 @@ class PythonTarget:
         return frozenset(side for side in chosen if function_of(side) in reached)
 
     def survey(self, closed: int, deadline: float) -> Survey:
-        every, covered = self.branch_numbers(self.branch_goals), self.branch_numbers(closed)
+        every, covered = self._sides(self.branch_goals), self._sides(closed)
         lines = self._routines(deadline) if self.settings.keep_lines else ()
         return Survey(self._written.places(every, covered), lines)
 
@@ -212,8 +215,9 @@ class PythonTarget:
 
     def _follow(self, run: Run) -> None:
         session, trace = self.session, run.trace
+        pace = trace.pace if type(trace) is Trace else trace.tick
         while True:
-            trace.pace()
+            pace()
             before, record = session.prefix, session.next()
             if isinstance(record, Event):
                 if record.site in session.sites and self._is_source(record.site):
@@ -286,7 +290,8 @@ class PythonTarget:
     def _keep_doubtful(self, kind: str, file: str, line: int, doubt: str) -> None:
         """A supposed input has no code. So each goal gets one try with each doubt."""
         tried, trace = hash((self.bug(kind, file, line), doubt)), self._trace
-        if tried not in self._doubted and self.wants(kind, file, line, doubt):
+        is_new = type(trace) is Trace and tried not in self._doubted
+        if is_new and self.wants(kind, file, line, doubt):
             self._doubted.add(tried)
             if code := self._described(self._forced(trace.inputs, trace.model))[0]:
                 finding = self.reproduce(kind, file, line, code, doubt)
@@ -414,7 +419,7 @@ class PythonTarget:
                     returned=rest[0] if how == "returned" else None,
                     returned_type=rest[1] if how == "returned" else "",
                     raised=rest[0] if how == "raised" else None,
-                    branches=frozenset(covered).intersection(self._bits),
+                    branches=frozenset(map(self._written.number, self._bits.keys() & covered)),
                 )
 
 
@@ -434,6 +439,7 @@ def finding_of(
             message, line = text.removeprefix(f"{kind}: "), at
             column = Sources().column(file, at, start)
             confirmed, detail = True, f"the unmodified module raises {kind}"
+            detail = "the unmodified modules differ" if kind == "Difference" else detail
     return Finding(
         kind=kind,
         cwe=617 if kind == "AssertionError" else UNCAUGHT_EXCEPTION,

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import fcntl
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from random import Random
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.charmap import charmap
 
+from merger.debugger.python import loading
+from merger.debugger.python.inputs.annotations import elsewhere
 from merger.debugger.python.inputs.entries import Entry
 from merger.debugger.python.native import draws, probes, running, strategies
 from merger.debugger.python.native.fuzzing import Fuzzer, places_of, solved_tape
@@ -19,42 +22,63 @@ from merger.debugger.python.native.instrumenting import instrument
 from merger.debugger.python.native.running import Outcome, Runner
 from merger.debugger.python.native.shrinking import shrunk
 from merger.debugger.python.native.tapes import Plan, Tape
+from merger.debugger.python.native.tidying import tidied
 from merger.debugger.python.native.values import Values
+from merger.debugger.python.properties.given import keep_storage_away
 from merger.debugger.python.protocol import Shrink, Turn, send
-from merger.debugger.python.tracer import following, frames, journal
+from merger.debugger.python.tracer import following, journal
 
 _FAR_DESCRIPTOR = 500
 """A small number is a likely input, and `open` takes it for a descriptor."""
 _PATIENCE_TO_SHRINK = 0.2
+_TOOLS = frozenset(("hypothesis", "pytest", "_pytest", "atheris", "merger"))
+_LARGEST_TESTED = 1_000_000
+"""In bytes. A larger package is more likely a tool, such as NumPy, and slow to instrument."""
+
+
+def _tested_by(module: ModuleType) -> Iterator[str]:
+    """The files of the packages from which it has taken something."""
+    named = (it for it in vars(module).values() if isinstance(it, ModuleType | type | FunctionType))
+    packages = {str(getattr(it, "__module__", it.__name__)).partition(".")[0] for it in named}
+    for package in sorted(packages - _TOOLS - sys.stdlib_module_names):
+        inside = (it for name, it in sys.modules.items() if name.partition(".")[0] == package)
+        files = [vars(it).get("__file__") or "" for it in inside if type(it) is ModuleType]
+        files = [file for file in files if file.endswith(".py")]
+        yield from files if sum(map(os.path.getsize, files)) <= _LARGEST_TESTED else ()
 
 
 class Native:
     """Made before the target is imported. `settings` has the bounds of native runs."""
 
-    blocked = staticmethod(running.blocked)
+    blocked, drawing = staticmethod(running.blocked), staticmethod(strategies.unless_solved)
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         set_hypothesis_home_dir(os.devnull)  # where it can write nothing
+        draws.divert(elsewhere, strategies.for_type)
         draws.install(settings["max_char"], settings["max_int_bits"])
         probes.install()
         running.install()
         charmap()
 
-    def after_import(self) -> None:
-        set_hypothesis_home_dir(os.path.join(os.environ["TMPDIR"], ".merger"))
+    def take_up(self, followed: Mapping[ModuleType, bool]) -> None:
+        """The same files must be the target's own as in the search, also those that only a
+        function imports."""
+        keep_storage_away()
         strategies.load_plugins()
+        for module, is_own in followed.items():
+            loading.enrol(module, is_own)
+        for path in self._settings["own"]:
+            if path not in following.files:
+                module = ModuleType(following.location(path)[1])
+                module.__file__ = path
+                loading.enrol(module, True)
 
-    def enrol(self, module: ModuleType, is_own: bool) -> None:
-        """As if it were followed, so that its inputs are made as for the search."""
-        if is_own:
-            frames.own_files.add(len(following.files))
-        following.files.append(str(module.__file__))
-        frames.modules.append(module)
-
-    def prepare(self, entry: Entry, report_raises: bool) -> None:
-        instrument(following.files)
-        self._entry = entry
+    def prepare(self, entry: Entry, module: ModuleType, is_property: bool) -> None:
+        """What a property tests is worth covering too."""
+        instrument([*following.files, *(_tested_by(module) if is_property else ())])
+        self._module, self._seeds = module, entry.find_seeds()
+        report_raises = is_property or self._settings["report_raises"]
         self._runner = Runner(entry, report_raises, self._settings["solver_length"])
 
     def run(self, command: str, given: Any, records: int, others: Iterable[int]) -> NoReturn:
@@ -67,7 +91,7 @@ class Native:
         if command == "shrink":
             journal.finish("shrunk", *self._shrink(Shrink(*given), longest))
         fuzzer = Fuzzer(self._runner, Turn(*given), lambda *record: send(output, [record]))
-        journal.finish("turned", *fuzzer.take_turn(getattr(self._entry, "seeds", ()), longest))
+        journal.finish("turned", *fuzzer.take_turn(self._seeds, longest))
 
     def _shrink(self, order: Shrink, longest: int) -> tuple[str, list[Any]]:
         def is_wanted(outcome: Outcome) -> bool:
@@ -81,4 +105,10 @@ class Native:
         if order.is_solved:
             first = solved_tape(order.choices, values, longest)
         code = shrunk(self._runner, first, is_wanted, order.tries, order.deadline)
-        return code, places_of(set(probes.hits))
+        places = places_of(set(probes.hits))
+
+        def fails(call: Callable[[], object]) -> bool:
+            ending = self._runner.run(Tape(Plan([True]), values), call).ending
+            return bool(ending[:4] == ("failed", *order.failure[:3]))
+
+        return tidied(code, vars(self._module), fails) if code and order.failure else code, places

@@ -24,6 +24,8 @@ from merger.debugger.python.protocol import HISTORIES, Turn
 
 _RUN, _CHOICE, _HIT, _LESSON, _SAMPLING = 60e-6, 8e-6, 0.25e-6, 1e-3, 20e-3
 """The seconds of work that each counts for."""
+_FOR_STRATEGIES = 4
+"""They are so many times slower than makers."""
 _UNCOUNTED = 3
 """A turn may take so many times as long as its count says."""
 _BUCKETS = 0, 0, 1, 2, 3, 3, 3, 3, 4
@@ -133,7 +135,9 @@ class Fuzzer:
     def _try(self, tape: Tape) -> None:
         outcome = self._runner.run(tape)
         hits, written = probes.hits, ascii(tape.choices)
-        work = _RUN + _CHOICE * len(tape.choices) + _HIT * len(hits)
+        drawing = _RUN + _CHOICE * len(tape.choices)
+        work = drawing * (_FOR_STRATEGIES if self._runner.has_used_strategies else 1)
+        work += _HIT * len(hits)
         self._runs, self._work = self._runs + 1, self._work + work
         self._seen.add(hash(written))
         if outcome.ending[0] in ("hung", "blocked"):

@@ -7,7 +7,7 @@ import dis
 import random
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from types import CellType, FrameType, FunctionType, MethodType
@@ -23,6 +23,7 @@ from merger.debugger.python.surroundings import importing
 from merger.debugger.python.tracer import doubts, following, frames, journal, recording
 from merger.debugger.python.tracer.primitives import Rejected
 
+SEEDING = "__import__('random').seed(0)"
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _WAITING_FACTOR = 8
 """A run may wait for so many times as long as it may compute, since the machine may be busy."""
@@ -95,12 +96,14 @@ class Runner:
         if not importing.is_seeded:
             random.seed(0)
         self._chance = random.getstate()
+        self.has_used_strategies = False
+        """In the last run."""
         self.patience = 1.0
         """The seconds of CPU time after which a run has hung."""
         for number in signal.SIGPROF, signal.SIGALRM:
             signal.signal(number, _strike)
 
-    def run(self, tape: Any) -> Outcome:
+    def run(self, tape: Any, instead: Callable[[], object] | None = None) -> Outcome:
         global _is_running, _slept, _spoiled
         self._restart(tape)
         _slept, _spoiled, error = 0.0, (), None
@@ -110,12 +113,12 @@ class Runner:
             try:
                 _is_running = True
                 instances.with_histories = tape.draw_boolean(_USUALLY)
-                self._entry.run()
+                (instead or self._entry.run)()
             finally:
                 _is_running = False
         except BaseException as raised:
             error = raised
-        strategies.finish()
+        self.has_used_strategies = strategies.finish()
         return Outcome(_spoiled) if _spoiled else self._outcome(error)
 
     def _restart(self, tape: Any) -> None:
@@ -155,7 +158,7 @@ class Runner:
                 code = self._entry.code()
         del probes.hits[taken:]
         if code and random.getstate() != self._chance and not importing.is_seeded:
-            code = f"__import__('random').seed(0)\n{code}"
+            code = f"{SEEDING}\n{code}"
         return outcome, code
 
 

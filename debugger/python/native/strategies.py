@@ -69,12 +69,14 @@ def _present() -> _Context:
     return _context
 
 
-def finish() -> None:
+def finish() -> bool:
+    """Returns whether the run has drawn from a strategy."""
     global _context
-    if context := _context:
-        _context = None
+    context, _context = _context, None
+    if context:
         with suppress(Exception):
             context.__exit__(None, None, None)
+    return bool(context)
 
 
 def maker(strategy: Any) -> Maker:
@@ -97,8 +99,11 @@ def maker(strategy: Any) -> Maker:
     return make
 
 
-def unless_solved(real: Maker, exact: Maker) -> Maker:
-    """The search's inputs are choices for the `exact` maker, and all others for the `real` one."""
+def unless_solved(strategy: Any, exact: Maker | None) -> Maker:
+    """The search's inputs are choices for the `exact` maker, and all others for the strategy."""
+    real = maker(strategy)
+    if not exact:
+        return real
 
     def make() -> Any:
         _present()

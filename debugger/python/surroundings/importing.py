@@ -87,20 +87,25 @@ def gaps(reach: Reach, given: Collection[str], script: str = "") -> list[str]:
     A `script` is not imported."""
     found = set()
     for node, source in reach.nodes.items():
-        if not isinstance(node, ast.expr) or source.path == script:
-            continue
-        place = f"{os.path.basename(source.path)}:{node.lineno}"
-        for name in _reads.get((source.path, node.lineno), set()).difference(given):
-            what = f"the environment variable {name}" if name else "the environment"
-            found.add(f"{place} reads {what} during import, and no other value was tried")
-        if not _runs_at_import(source, node):
-            continue
+        if isinstance(node, ast.expr) and source.path != script:
+            found.update(gap for name, gap in _gaps_at(source, node) if name not in given)
+    return sorted(f"{gap}, and no other {what} was tried" for gap, what in found)
+
+
+@functools.cache
+def _gaps_at(source: Source, node: ast.expr) -> list[tuple[str | None, tuple[str, str]]]:
+    """Each with its variable, if it has one. The entries of a package reach much the same code."""
+    found: list[tuple[str | None, tuple[str, str]]] = []
+    place = f"{os.path.basename(source.path)}:{node.lineno}"
+    for name in _reads.get((source.path, node.lineno), ()):
+        what = f"the environment variable {name}" if name else "the environment"
+        found.append((name, (f"{place} reads {what} during import", "value")))
+    if _runs_at_import(source, node):
         if _varies(source, node):
-            what = ast.unparse(node)
-            found.add(f"{place} uses {what} during import, and no other value was tried")
+            found.append((None, (f"{place} uses {ast.unparse(node)} during import", "value")))
         if imported_order.leaks_order(source, node):
-            found.add(f"{place} goes through a set during import, and no other order was tried")
-    return sorted(found)
+            found.append((None, (f"{place} goes through a set during import", "order")))
+    return found
 
 
 def _varies(source: Source, node: ast.AST) -> bool:
@@ -127,12 +132,17 @@ def _varies(source: Source, node: ast.AST) -> bool:
     return function in (hash, id, input) or name not in _SURROUNDINGS.get(home, (name,))
 
 
+@functools.cache
+def _is_main_guard(node: ast.If) -> bool:
+    return "__main__" in ast.unparse(node.test)
+
+
 def _owner(source: Source, node: ast.AST) -> str | None:
     """The function whose body holds the node. It is empty at the top level, and None for code that
     no call by name can run during import."""
     inner = node
     for outer in source.around(node):
-        if isinstance(outer, ast.If) and "__main__" in ast.unparse(outer.test):
+        if isinstance(outer, ast.If) and _is_main_guard(outer):
             return None
         if isinstance(outer, ast.FunctionDef | ast.Lambda) and inner is not outer.args:
             return getattr(outer, "name", None)

@@ -58,7 +58,9 @@ def search_entry(
         if options.runs_natively and not options.script and not check.keep_tree:
             from merger.checking.python.exchange import Exchange
 
-            exchange = Exchange(subject, entry, options, seconds, is_one_of_many=bool(name))
+            exchange = Exchange(subject, entry, options, seconds, check.deadline, bool(name))
+            if exchange.goes_first:  # before the clock of so short a share starts
+                exchange.campaign.start(check.tick)
         if refusal and not (exchange and exchange.campaign.start(check.tick)):
             raise EntryRefused(refusal)
     now, subject.refusal = time.monotonic(), refusal or ""
@@ -70,6 +72,8 @@ def search_entry(
     search = run(pool=None if refusal else pool, number=number)
     if not check.interrupted and subject.turn_to_histories(search.incomplete_because()):
         run()
+    for gap in session.gaps:
+        check.add_reason(gap)
     if exchange:
         check.add_native(exchange.campaign.report(check.started))
         check.timed_out |= exchange.could_find_more and not (check.interrupted or check.stopped)

@@ -34,7 +34,8 @@ def _bounds(options: Options) -> dict[str, Any]:
 
 
 class Exchange:
-    """The search is in charge, and gives way between its steps. `seconds` is the entry's time."""
+    """The search is in charge, and gives way between its steps. `seconds` is the entry's time. A
+    finding is rare, so shrinking one may go on past that, up to the check's `deadline`."""
 
     def __init__(
         self,
@@ -42,16 +43,17 @@ class Exchange:
         entry: Entry,
         options: Options,
         seconds: float,
+        deadline: float,
         is_one_of_many: bool,
     ) -> None:
-        self._target, self._seconds = target, seconds
+        self._target, self._seconds, self._deadline = target, seconds, deadline
         self.campaign = Campaign(target.session, entry, _bounds(options), options.random_seed)
         self._harvest = Harvest(self.campaign, target)
         target.polish, target.other_inputs = self._polish, self._harvest.inputs
         self._patience = min(tuning.PATIENCE, tuning.SHARE_OF_PATIENCE * seconds)
         self._turns = Turns(tuning.WEIGHTS)
         self._head_start = min(tuning.HEAD_START, tuning.SHARE_OF_HEAD_START * seconds)
-        self._goes_first = is_one_of_many and seconds < tuning.SHORT_SHARE
+        self.goes_first = is_one_of_many and seconds < tuning.SHORT_SHARE
         self._half_time = time.monotonic() + seconds / 2
         self._search: Search
         self._counted = self._since = 0.0
@@ -73,7 +75,7 @@ class Exchange:
         search.goals.close(self._harvest.goals)
         self._counted, self._since, self._closed = 0.0, time.monotonic(), search.goals.closed
         try:
-            if self._goes_first and not self.campaign.work:
+            if self.goes_first and not self.campaign.work:
                 self._begin()
             yield
             if search.gaps and not self._target.wants_histories(search.incomplete_because()):
@@ -99,7 +101,7 @@ class Exchange:
         self._harvest.take_branches()
         self._search.goals.close(self._harvest.goals)
         with suppress(Overtime, ChildLost):
-            for _ in self._harvest.take_failures(0):
+            for _ in self._harvest.take_failures(self._deadline):
                 self._search.goals.close(self._harvest.goals)
 
     def _before_long_query(self, seconds: float) -> None:
@@ -133,15 +135,15 @@ class Exchange:
             return False
         solved, self._solved = self._target.solved[self._solved :], len(self._target.solved)
         seconds = min(tuning.TURN, max(tuning.FIRST_TURN, campaign.work / 2))
-        work, is_useful = campaign.turn(
-            harvest.pending, seconds, stopping.deadline, solved, harvest.settled
-        )
+        work, is_useful = campaign.turn(harvest.pending, seconds, stopping, solved, harvest.settled)
         self._turns.charge("native", work, is_useful)
         harvest.take_branches()
         self._close()
-        self._target.session.poll = stopping.tick
-        for _ in harvest.take_failures(stopping.deadline):
+        session = self._target.session
+        poll, session.poll = session.poll, stopping.on_tick
+        for _ in harvest.take_failures(self._deadline):
             self._close()
+        session.poll = poll
         return is_useful
 
     def _close(self) -> None:
@@ -151,5 +153,5 @@ class Exchange:
     def _polish(self, finding: Finding, forced: list[Any]) -> Finding:
         stopping = self._search.stopping
         with suppress(OutOfTime):  # the bug must not be lost for the sake of looks
-            return self._harvest.polished(finding, forced, stopping.deadline, stopping.tick)
+            return self._harvest.polished(finding, forced, self._deadline, stopping.tick)
         return finding

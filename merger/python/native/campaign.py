@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from merger.debugger.python.protocol import Shrink, Turn
 from merger.debugger.python.session import ChildLost, Entry, Session
+from merger.engine.strategies.stopping import Stopping
 from merger.engine.tuning import UNCOUNTED
 from merger.findings.native import Native
 from merger.frontend.source import InputError
@@ -40,8 +39,15 @@ class Yield:
     """With the code and the choices of the simplest input."""
 
 
-_lessons: WeakKeyDictionary[Session, dict[Entry, list[Any]]] = WeakKeyDictionary()
-"""An entry that gets more time later goes on where it was."""
+@dataclass
+class _Memory:
+    lessons: dict[Entry, list[bytes]] = field(default_factory=dict)
+    """An entry that gets more time later goes on where it was."""
+    shrunk: set[Failure] = field(default_factory=set)
+    """A report keeps the first input of a failure that many entries have."""
+
+
+_memories: WeakKeyDictionary[Session, _Memory] = WeakKeyDictionary()
 
 
 class Campaign:
@@ -49,7 +55,8 @@ class Campaign:
 
     def __init__(self, session: Session, entry: Entry, bounds: dict[str, Any], seed: int) -> None:
         self._session, self._entry, self._bounds, self._seed = session, entry, bounds, seed
-        self._lessons = _lessons.setdefault(session, defaultdict(list))[entry]
+        self._memory = _memories.setdefault(session, _Memory())
+        self._lessons = self._memory.lessons.setdefault(entry, [])
         self._child: Session | None = None
         self.refusal = ""
         """Why there are no native runs, or no more."""
@@ -68,7 +75,7 @@ class Campaign:
         return is_long or self._is_exhausted or bool(self.refusal)
 
     def forget(self) -> None:
-        _lessons[self._session].pop(self._entry, None)
+        self._memory.lessons.pop(self._entry, None)
 
     def start(self, tick: Callable[[], None]) -> bool:
         """Whether native runs can be made. If `tick` raises, the next call goes on from there."""
@@ -78,7 +85,6 @@ class Campaign:
             child = self._session.native(self._bounds)
             while not child.has_started(_POLL_SECONDS):
                 tick()
-            child.poll = tick
             self.refusal = child.prepare(self._entry) or ""
             self._child = child
         except InputError as error:
@@ -87,14 +93,16 @@ class Campaign:
         return not self.refusal
 
     def turn(
-        self, into: Yield, seconds: float, deadline: float, solved: Sequence[Any], settled: Any
+        self, into: Yield, seconds: float, stopping: Stopping, solved: Sequence[Any], settled: Any
     ) -> tuple[float, bool]:
-        """Returns its work, and whether it has learnt anything."""
+        """Returns its work, and whether it has learnt anything. It ends at the deadline."""
         assert self._child
+        self._child.poll, deadline = stopping.on_tick, stopping.deadline
         self._turns += 1
         seed = hash((self._seed, self._turns, len(self._lessons)))
         turn = Turn(seed, seconds, deadline, self._lessons, list(solved), list(settled))
-        started, silence = time.monotonic(), UNCOUNTED * seconds + tuning.SILENCE
+        started = time.monotonic()
+        silence = min(UNCOUNTED * seconds, max(deadline - started, 0)) + tuning.SILENCE
         work, is_useful, self._first_run = 0.0, False, self._first_run or started
         try:
             record = self._child.run_alone("turn", tuple(turn), silence)
@@ -151,11 +159,15 @@ class Campaign:
     def shrunk(self, order: Shrink) -> tuple[str, list[Any]]:
         """The code of a simpler input and its places. There is no code if it was not found."""
         assert self._child
-        now = time.monotonic()
+        if order.failure in self._memory.shrunk:
+            return "", []
+        self._memory.shrunk.update([order.failure] * bool(order.failure))
+        now, silence = time.monotonic(), tuning.LONGEST_SHRINKING + tuning.SILENCE
         seconds = tuning.SHARE_FOR_SHRINKING * (order.deadline - now)
-        order = order._replace(deadline=now + seconds if math.isfinite(seconds) else math.inf)
+        order = order._replace(deadline=now + min(seconds, tuning.LONGEST_SHRINKING))
+        self._child.poll = lambda: None
         try:
-            match self._child.run_alone("shrink", tuple(order), 2 + tuning.SILENCE):
+            match self._child.run_alone("shrink", tuple(order), silence):
                 case "shrunk", code, places:
                     return code, places
                 case "broken", reason:

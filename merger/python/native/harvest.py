@@ -86,9 +86,7 @@ class Harvest:
     def _simpler(self, finding: Finding, order: Shrink) -> Finding:
         if time.monotonic() < order.deadline and not self._campaign.refusal:
             code = self._campaign.shrunk(order)[0]
-            if code != finding.input.code and 0 < len(ascii(code)) <= len(
-                ascii(finding.input.code)
-            ):
+            if code and code != finding.input.code:
                 kind, file, line, doubt = order.failure
                 simpler = self._target.reproduce(kind, file, line, code, doubt)
                 if simpler.confirmed and simpler.line == finding.line:

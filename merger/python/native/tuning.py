@@ -26,5 +26,5 @@ SILENCE = 0.5
 MOST_REPLAYS = 3
 """For one failure that a fresh process does not repeat."""
 TRIES_FOR_A_FINDING, TRIES_FOR_A_DOUBT, TRIES_FOR_A_TEST = 400, 60, 60
-SHARE_FOR_SHRINKING = 0.25
-"""Of the time that is left, for one input."""
+SHARE_FOR_SHRINKING, LONGEST_SHRINKING = 0.25, 1.0
+"""For one input, by the clock: of the time that is left, and in seconds."""
