@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import typing
 from collections import abc
 from collections.abc import Callable, Iterable, Iterator
@@ -36,6 +37,8 @@ def of(metadata: Iterable[Any]) -> Iterator[tuple[str, Any]]:
             yield from of(each.metadata)
         elif package == "annotated_types":
             yield from _single(each)
+        elif package == "pydantic" and [*getattr(each, "__dict__", ())] == ["pattern"]:
+            yield "matches", re.compile(each.pattern)
         elif package.startswith("pydantic") and kind.__name__ != "Strict":
             yield UNKNOWN, each
 
@@ -55,7 +58,7 @@ def conditions(annotation: Any, subject: str, write: Callable[[Any], str]) -> li
     """As source text about `subject`. `write` gives that of an operand."""
     origin, given = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is typing.Annotated:
-        known = (each for each in of(given[1:]) if each[0] != UNKNOWN)
+        known = (each for each in of(given[1:]) if each[0] in _TEXTS)
         own = [_TEXTS[name].format(subject, write(operand)) for name, operand in known]
         if NoneType in typing.get_args(given[0]):
             own = [f"{subject} is None or {each}" for each in own]

@@ -5,30 +5,34 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import enum
-import importlib
 import inspect
 import sys
 import types
 import typing
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import abc
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.contracts import constraints
-from merger.debugger.python.inputs import evidence, hints, input_shapes, library_types, names
+from merger.debugger.python.inputs import (
+    callables,
+    constrained,
+    guessing,
+    hints,
+    library_types,
+    names,
+)
 from merger.debugger.python.inputs.guesses import Duck, Guess, Keyed
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.inputs.input_shapes import ANY, Scope, Shape, Unmade, either, evaluated
-from merger.debugger.python.prelude import function_makers, instances, makers, value_makers
+from merger.debugger.python.inputs.making import Making, remedy
+from merger.debugger.python.prelude import function_makers, instances, makers
 from merger.debugger.python.tracer import library, literals, primitives
-from merger.debugger.python.tracer.doubts import Basis
-from merger.debugger.python.tracer.literals import Display, Unwritable, Writer
-from merger.debugger.python.tracer.reach import Reach, annotations_of
+from merger.debugger.python.tracer.literals import Display
+from merger.debugger.python.tracer.reach import annotations_of
 
 _UNIONS = (typing.Union, types.UnionType)
 _ANYTHING = (Any, object, abc.Hashable)
-_TEXT_METHODS = set(dir(str)).difference(dir(list), dir(dict), dir(int), ["format", "join"])
 _WRAPPERS = ("Final", "Required", "NotRequired", "ReadOnly", "ClassVar")
 _NARROWING = ("TypeGuard", "TypeIs")
 _STANDS_FOR: dict[Any, Any] = {
@@ -42,9 +46,6 @@ _STANDS_FOR: dict[Any, Any] = {
 }
 _MOST_FLAGS = 12
 """Each combination of them is a constant that has to be written."""
-_LIKELY = (str, bytes, float, bool, list, dict, types.NoneType)
-_MOST_TESTED = 8
-"""Of the classes that the reached code tests for, each of which a value of any type may have."""
 _SCALARS: dict[type, makers.Maker] = {
     int: primitives.draw_int,
     bool: primitives.draw_bool,
@@ -58,27 +59,9 @@ def elsewhere(annotation: Any, is_needed: bool) -> makers.Maker | None:
     return None
 
 
-class Shapes(ABC):
-    """The makers for one entry. They share a limit on the number of objects.
-
-    A value of a second type, or an alias, is drawn only if the code in `reach` can tell. Objects
-    and annotations contain each other, so `instances.ObjectShapes` completes this class.
-    """
-
-    def __init__(self, space: dict[str, Any], limit: int, reach: Reach) -> None:
-        self.space, self.limit, self.reach = space, limit, reach
-        self.count = [0]
-        self.evidence = evidence.about(*reach.sources)
-        self.own_classes = self.evidence.classes
-        self.unknown_constraints = 0
-        """How many have been met so far."""
-        self._open: dict[Any, list[makers.Maker]] = {}
-        self._named: set[type] = set()
-        self._shares = reach.tells_aliases
-        self._pools: dict[
-            input_shapes.Kind, tuple[list[Any], list[makers.Maker], makers.Maker]
-        ] = {}
-        self._is_other: dict[Any, Any] = {each: instances.supposition() for each in (float, object)}
+class Shapes(Making):
+    """A value of a second type is drawn only if the code in `reach` can tell. Objects and
+    annotations contain each other, so `instances.ObjectShapes` completes this class."""
 
     @abstractmethod
     def by_factory(self, cls: Any) -> Shape | None: ...
@@ -89,23 +72,15 @@ class Shapes(ABC):
     @abstractmethod
     def duck(self, duck: Duck, scope: Scope) -> Shape: ...
 
-    def constant(self, value: Any) -> Shape:
-        try:
-            described = literals.describe(value, {})
-            Writer(self.space, [described]).expression(described)
-        except Unwritable as error:
-            raise Unmade(f"a value of type {error} cannot be written; use a literal") from None
-        return Shape(makers.constant(value), lambda _: described, (type(value),))
-
     def of(self, annotation: Any, scope: Scope) -> Shape:
         if isinstance(annotation, typing.ForwardRef):
             annotation = annotation.__forward_arg__
         if isinstance(annotation, str):
-            return self._recursive(annotation, lambda: self.of(evaluated(annotation, scope), scope))
+            return self.recursive(annotation, lambda: self.of(evaluated(annotation, scope), scope))
         if isinstance(annotation, Written):
             return self.of(annotation.annotation, scope._replace(space=annotation.space))
         if isinstance(annotation, Guess):
-            return self._guessed(annotation, scope)
+            return guessing.guessed(self, annotation, scope)
         if isinstance(annotation, Duck):
             return self.duck(annotation, scope)
         if isinstance(annotation, Keyed):
@@ -133,14 +108,14 @@ class Shapes(ABC):
         if origin is None or origin is types.NoneType:
             return self.constant(None)
         if origin in _ANYTHING:
-            return self._anything(scope, instances.Unknown)
+            return guessing.anything(self, scope, instances.Unknown)
         if origin is typing.Annotated:
-            return self._constrained(given[0], [*constraints.of(given[1:])], scope)
+            return constrained.shape_of(self, given[0], given[1:], scope)
         form = getattr(origin, "_name", "") if not isinstance(origin, type) else ""
         if form in _WRAPPERS or form in _NARROWING:
             return self.of(bool if form in _NARROWING else (*given, Any)[0], scope)
         if isinstance(origin, typing.ParamSpecArgs | typing.ParamSpecKwargs) or form == "Unpack":
-            return self._anything(scope, instances.Unknown)
+            return guessing.anything(self, scope, instances.Unknown)
         if origin in _UNIONS:
             return self._union(given, scope)
         if origin is typing.Literal:
@@ -148,13 +123,13 @@ class Shapes(ABC):
         if isinstance(origin, typing.TypeVar):
             options = origin.__constraints__ or [origin.__bound__] * bool(origin.__bound__)
             if not options:
-                return self._anything(scope, instances.Variable)
+                return guessing.anything(self, scope, instances.Variable)
             return either([self.of(option, scope) for option in options])
         if isinstance(origin, typing.NewType):
             return self.by_factory(origin) or self.of(origin.__supertype__, scope)
         if type(origin).__name__ == "TypeAliasType":
             inner = self._bound(origin.__type_params__, given, scope)
-            return self._recursive(origin, lambda: self.of(origin.__value__, inner))
+            return self.recursive(origin, lambda: self.of(origin.__value__, inner))
         cls = _STANDS_FOR.get(origin, origin)
         if not isinstance(cls, type):
             raise Unmade(f"{annotation!r} is not a type that can be made; use a concrete type")
@@ -184,29 +159,6 @@ class Shapes(ABC):
             return shape
         return Shape(makers.optional(shape.make), kind=("union", (types.NoneType,), shape.kind))
 
-    def _constrained(self, inner: Any, stated: list[tuple[str, Any]], scope: Scope) -> Shape:
-        """A least length counts even if it is above the limit."""
-        known = [each for each in stated if each[0] != constraints.UNKNOWN]
-        limit, bounds = self.limit, dict(known)
-        self.unknown_constraints += len(stated) - len(known)
-        self.limit = min(max(limit, bounds.get("min_length", 0)), bounds.get("max_length", 1 << 30))
-        self.limit = (
-            self.limit if evaluated(inner, scope) in (str, bytes) else max(self.limit, limit)
-        )
-        try:
-            shape = self.of(inner, scope)
-        finally:
-            self.limit = limit
-        if not known:
-            return shape
-        lows = [bounds[n] + (n == "gt") for n in ("gt", "ge") if type(bounds.get(n)) is int]
-        highs = [bounds[n] - (n == "lt") for n in ("lt", "le") if type(bounds.get(n)) is int]
-        is_range = lows and highs and max(lows) <= min(highs)
-        if is_range and shape.make is primitives.draw_int:
-            shape = library_types.between(max(lows), min(highs))
-        tests = [value_makers.constraint(*each) for each in known]
-        return shape._replace(make=value_makers.constrained(shape.make, tests), eager=True)
-
     def _of_library(self, cls: type, given: Sequence[Any], scope: Scope) -> Shape | None:
         def inner(annotation: Any) -> Shape:
             with self.unshared() if annotation not in given else contextlib.nullcontext():
@@ -220,32 +172,7 @@ class Shapes(ABC):
         library.want(cls.__module__.partition(".")[0].lstrip("_"))
         if cls.__name__ not in library_types.MUTABLE:
             return shape._replace(kind=(cls,))
-        return self._shared(shape._replace(kind=(cls, *(inner(each).kind for each in given))))
-
-    def results(
-        self, annotation: Any, scope: Scope, is_async: bool = False, is_size: bool = False
-    ) -> function_makers.Results:
-        """For a function that is an input, and whose result has this annotation."""
-        stated, wrapper = evaluated(annotation, scope), tuple[Any, ...]()
-        origin, given = typing.get_origin(stated) or stated, typing.get_args(stated) or (Any,)
-        if is_async or origin in (abc.Awaitable, abc.Coroutine):
-            stated = stated if is_async else given[-1]
-            wrapper = importlib.import_module("asyncio").sleep, 0
-            library.want("asyncio")
-        elif origin in (abc.Iterable, abc.Iterator, abc.Generator):
-            stated, wrapper = list[given[0]], (iter,)  # type: ignore[valid-type]
-        elif origin in (list, dict, set):
-            wrapper = (origin,)
-        try:
-            with self.unshared():
-                make = self.of(
-                    stated, scope._replace(subject=f"the result of {scope.subject}")
-                ).make
-        except Unmade as cause:
-            make = makers.left_out(f"{scope.subject} was called, but {cause}")
-        make = library_types.between(0, self.limit).make if is_size else make
-        gap = f"{scope.subject} never raised an exception, though the code may handle one"
-        return function_makers.Results(scope.subject, make, wrapper, gap * self.reach.catches)
+        return self.shared(shape._replace(kind=(cls, *(inner(each).kind for each in given))))
 
     def _also(self, declared: Any, usual: Any) -> list[type]:
         """The other builtin types that the annotation admits, if the code can tell them."""
@@ -258,112 +185,9 @@ class Shapes(ABC):
         found: list[Any] = [twin] if is_told else []
         return found + [abc.Iterator] * (declared is abc.Iterable)
 
-    def _anything(self, scope: Scope, unknown: type[instances.Variable]) -> Shape:
-        options = [int, *[str] * (not _TEXT_METHODS.isdisjoint(self.reach.names))]
-        guess = Guess(options, is_stated=True)
-        shape = self._recursive(unknown, lambda: self._guessed(guess, scope, unknown))
-        return shape._replace(kind=ANY)
-
-    def _guessed(
-        self, guess: Guess, scope: Scope, unknown: type[instances.Variable] = instances.Unknown
-    ) -> Shape:
-        """A class that the code tests for is an option. All other types are one unknown value."""
-        tested = [each for test in self.reach.tests for each in test] * (guess.other is object)
-        taken = [typing.get_origin(each) or each for each in guess.options]
-        others = [each for each in dict.fromkeys(tested) if each and each not in taken]
-        most = 0 if guess.is_operated_on else _MOST_TESTED
-        options, whole = list[Shape](), None not in tested and len(others) <= most
-        if not whole:  # nothing can be proved, so only the likely ones are worth their paths
-            others = [c for c in others if c in _LIKELY and guess.is_stated] * bool(most)
-        for at, option in enumerate([*guess.options, *others]):
-            whole &= not inspect.isabstract(option) or option in self.own_classes
-            is_extra = at >= len(guess.options) and not guess.is_stated
-            basis = Basis.INVENTED if type(option) is Duck else Basis.NONE if is_extra else None
-            try:
-                for shape in [self.of(option, scope)] if option is not object else ():
-                    make = instances.guessed(scope.subject, basis or guess.basis, shape.make)
-                    options.append(shape._replace(make=make))
-            except Unmade:
-                whole = False
-        if not options:
-            make = instances.guessed(scope.subject, Basis.NONE, primitives.draw_int)
-            options.append(Shape(make, lambda _: 0))
-        make = (shape := either(options)).make
-        if guess.other is float:
-            other = instances.supposing(f"{scope.subject} is a float", primitives.draw_float)
-        elif guess.other:
-            reason = f"only some types were tried for {scope.subject}; give it a precise annotation"
-            other = instances.unknown(unknown, reason) if whole else makers.left_out(reason)
-            other = instances.supposing(f"{scope.subject} is of another type", other)
-        if guess.other:
-            make = instances.chosen(self._is_other[guess.other], other, make)
-        return shape._replace(make=make, kind=ANY)
-
-    @contextlib.contextmanager
-    def apart(self) -> Iterator[None]:
-        """For a class's own annotations, in which a string may mean something else."""
-        outer = self._open
-        self._open = {key: each for key, each in outer.items() if not isinstance(key, str)}
-        try:
-            yield
-        finally:
-            self._open = outer
-
-    @contextlib.contextmanager
-    def unshared(self) -> Iterator[None]:
-        """For containers that no caller holds."""
-        shares, self._shares = self._shares, False
-        try:
-            yield
-        finally:
-            self._shares = shares
-
     def _container(self, make: makers.Maker, cls: type, *parts: Shape) -> Shape:
         shape = Shape(make, lambda _: Display(cls, []), (cls, *(part.kind for part in parts)))
-        return self._shared(shape) if cls in (list, dict, set) else shape
-
-    def _shared(self, shape: Shape) -> Shape:
-        if not self._shares:
-            return shape
-        kind = shape.kind
-        earlier, narrower, _ = self._pools.get(kind, ([], [], None))
-        make = makers.shared(shape.make, earlier, narrower)
-        if kind not in self._pools:
-            narrower += map(makers.named, self._in_variables(kind))
-            for other, (_, others, its) in self._pools.items():
-                if input_shapes.can_alias(kind, other):
-                    narrower.append(its)
-                elif input_shapes.can_alias(other, kind):
-                    others.append(make)
-            self._pools[kind] = earlier, narrower, make
-        return shape._replace(make=make)
-
-    def _in_variables(self, kind: input_shapes.Kind) -> Iterator[Any]:
-        """The module's public containers that the code uses, and that a caller could pass."""
-        module = sys.modules.get(self.space["__name__"])
-        declared = annotations_of(module) if module else {}
-        for name, value in self.space.items():
-            is_used = name in self.reach.names and not name.startswith("_")
-            if not (is_used and type(value) is kind[0] and len(value) <= self.limit):
-                continue
-            with self.unshared(), contextlib.suppress(Unmade):
-                stated = self.of(declared.get(name), Scope(self.space, {})).kind
-                if stated[0] is kind[0] and not input_shapes.accepts(kind, stated):
-                    continue
-            if input_shapes.is_of_kind(value, kind):
-                yield value
-
-    def _recursive(self, key: Any, work: Callable[[], Shape]) -> Shape:
-        """Lets a type mention itself."""
-        if key in self._open:
-            return Shape(makers.recursive(self._open[key], self.count, self.limit))
-        finished = self._open[key] = []
-        try:
-            shape = work()
-        finally:
-            del self._open[key]
-        finished.append(shape.make)
-        return shape
+        return self.shared(shape) if cls in (list, dict, set) else shape
 
     def _bound(self, variables: Sequence[Any], given: Sequence[Any], scope: Scope) -> Scope:
         shapes = [self.of(each, scope) for each in given]
@@ -395,7 +219,7 @@ class Shapes(ABC):
         if kind is type and isinstance(cls := evaluated(first, scope), type) and first is not Any:
             return self._class_objects(cls, scope)
         if kind is abc.Callable:
-            make = function_makers.function(self.results(second, scope))
+            make = function_makers.function(callables.results(self, second, scope))
             return Shape(make, lambda _: literals.Source("lambda *args, **kwargs: None"))
         return None
 
@@ -403,7 +227,7 @@ class Shapes(ABC):
         """For `type[base]`. Only for one of the target's own are all subclasses known."""
         found = [c for c in self.own_classes if base in c.__mro__ and not inspect.isabstract(c)]
         if base not in self.own_classes and not inspect.isabstract(base):
-            self._require_name(base)
+            self.require_name(base)
             found.insert(0, ValueError if base in (Exception, BaseException) else base)
         options = [
             Shape(makers.named(c), lambda _: literals.Named(found[0]), (type,)) for c in found
@@ -422,19 +246,11 @@ class Shapes(ABC):
         shape = self.of(annotation, scope)
         return shape._replace(make=makers.hashable(shape.make)) if shape.kind == ANY else shape
 
-    def _require_name(self, cls: type) -> None:
-        try:
-            if cls not in self._named:
-                Writer(self.space, []).name(cls)
-            self._named.add(cls)
-        except Unwritable:
-            raise Unmade(f"{cls.__qualname__} cannot be reached by name; {remedy(cls)}") from None
-
     def _class(self, cls: Any, given: Sequence[Any], scope: Scope, method: str = "") -> Shape:
         if issubclass(cls, enum.Enum):
             return self._members(cls)
         if _is_typed_dict(cls) or _is_plain_named_tuple(cls):
-            return self._recursive(cls, lambda: self._record(cls, self._inside(cls, given, scope)))
+            return self.recursive(cls, lambda: self._record(cls, self._inside(cls, given, scope)))
         foreign = cls.__module__ != self.space["__name__"]
         if foreign and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
             raise Unmade(f"there is no model of {cls.__qualname__}; {remedy(cls)}")
@@ -475,7 +291,7 @@ class Shapes(ABC):
     def _record(self, cls: Any, scope: Scope) -> Shape:
         written = hints.declared(cls, self.space)
         if issubclass(cls, tuple):
-            self._require_name(cls)
+            self.require_name(cls)
             missing = (name for name in cls._fields if name not in written)
             written |= {name: Written(self.evidence.of_field(cls, name), {}) for name in missing}
             written = {name: written[name] for name in cls._fields}
@@ -483,7 +299,7 @@ class Shapes(ABC):
         shapes = self._fields(cls, written, scope)
         needed = {name: shape for name, shape in shapes.items() if _is_required(cls, name)}
         others = {name: shape for name, shape in shapes.items() if name not in needed}
-        return self._shared(_keyed(cls, needed, others))
+        return self.shared(_keyed(cls, needed, others))
 
 
 def _keyed(cls: type, needed: dict[str, Shape], others: dict[str, Shape]) -> Shape:
@@ -521,7 +337,3 @@ def _is_required(cls: Any, name: str) -> bool:
     text = getattr(annotations_of(cls)[name], "__forward_arg__", "").partition("[")[0]
     marker = text.rpartition(".")[2]
     return marker == "Required" or (marker != "NotRequired" and name in cls.__required_keys__)
-
-
-def remedy(cls: type) -> str:
-    return f"give a factory for {cls.__name__}"

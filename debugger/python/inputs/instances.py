@@ -18,12 +18,13 @@ from typing import Any
 
 from merger.debugger.python.contracts import registry
 from merger.debugger.python.inputs import hints, input_shapes, models, parameters, stand_ins
-from merger.debugger.python.inputs.annotations import Shapes, remedy
+from merger.debugger.python.inputs.annotations import Shapes
 from merger.debugger.python.inputs.exports import function_of, home_of, is_protocol, layers
 from merger.debugger.python.inputs.fields import Fields
 from merger.debugger.python.inputs.guesses import Duck
 from merger.debugger.python.inputs.hints import Holding, Written
 from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, either
+from merger.debugger.python.inputs.making import remedy
 from merger.debugger.python.inputs.parameters import NOT_DRAWN, Parameters, ShapeOf, Signature
 from merger.debugger.python.prelude import function_makers, instances, makers
 from merger.debugger.python.protocol import AFTER_METHODS
@@ -118,7 +119,7 @@ class ObjectShapes(Shapes):
             wanted = inspect.getattr_static(cls, method)
             options = [c for c in options if inspect.getattr_static(c, method) is wanted] or options
         if not options:
-            return self._recursive(cls, lambda: self._stand_in(cls, given, scope))
+            return self.recursive(cls, lambda: self._stand_in(cls, given, scope))
         shapes, gaps = list[Shape](), list[Unmade]()
         for each in options:
             try:
@@ -134,7 +135,7 @@ class ObjectShapes(Shapes):
 
     def _stand_in(self, cls: type, given: Sequence[Any], scope: Scope) -> Shape:
         if not is_protocol(cls):
-            self._require_name(cls)
+            self.require_name(cls)
         inside = self._inside(cls, given, scope)
         inside = inside._replace(variables={**inside.variables, typing.Self: self.of(cls, scope)})
         if (key := (cls, *(shape.kind for shape in inside.variables.values()))) not in self._made:
@@ -186,13 +187,13 @@ class ObjectShapes(Shapes):
     def _exactly(self, cls: Any, given: Sequence[Any], scope: Scope) -> Shape:
         if made := self.by_factory(cls):
             return made
-        self._require_name(cls)
+        self.require_name(cls)
         if issubclass(cls, type):
             raise Unmade(f"the instances of {cls.__qualname__} are classes; {remedy(cls)}")
         inside = self._inside(cls, given, scope)
         if models.is_model(cls):
             with self.apart():
-                return self._recursive((cls,), lambda: models.shape_of(self, cls, inside))
+                return self.recursive((cls,), lambda: models.shape_of(self, cls, inside))
         return self._made_of(cls, inside)
 
     def _made_of(self, cls: type, inside: Scope) -> Shape:

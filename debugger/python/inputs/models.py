@@ -40,12 +40,12 @@ def shape_of(shapes: Shapes, cls: Any, scope: Scope) -> Shape:
     fields = getattr(cls, "model_fields", None)
     if fields is None:
         raise Unmade(f"{cls.__qualname__} is a model of pydantic 1; give a factory for it")
-    parts, before, gaps = dict[str, Shape](), shapes.unknown_constraints, list[str]()
+    parts, unknown, gaps = dict[str, Shape](), list[Any](), list[str]()
     for name, field in fields.items():
         stated = typing.Annotated[field.annotation, field]
         keyword = field.validation_alias if isinstance(field.validation_alias, str) else name
         try:
-            with shapes.unshared():  # pydantic copies containers
+            with shapes.validated(unknown), shapes.unshared():  # pydantic copies containers
                 parts[keyword] = shapes.field(
                     cls, name, Written(stated, hints.space_of(cls)), scope
                 )
@@ -56,7 +56,7 @@ def shape_of(shapes: Shapes, cls: Any, scope: Scope) -> Shape:
         if _is_assigned(shapes, name):
             gaps.append(f"{cls.__name__}.{name} was not tried as it is once other code changes it")
     validators = _validators(cls)
-    is_known = validators is not None and shapes.unknown_constraints == before
+    is_known = validators is not None and not unknown
     is_direct = is_known and len(parts) == len(fields)
     direct = value_makers.unvalidated(cls, [*fields], validators or []) if is_direct else None
     shape = library_types.by_keywords(cls, parts, direct)

@@ -7,11 +7,11 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from merger.debugger.python.inputs import hints
-from merger.debugger.python.inputs.annotations import Shapes, remedy
+from merger.debugger.python.inputs import callables, hints
 from merger.debugger.python.inputs.exports import function_of, is_protocol
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.inputs.input_shapes import Scope, Unmade
+from merger.debugger.python.inputs.making import Making, remedy
 from merger.debugger.python.prelude import function_makers
 from merger.debugger.python.tracer.reach import annotations_of
 
@@ -41,7 +41,7 @@ def members_of(cls: type) -> set[str]:
     return set(public).difference(_OF_PROTOCOLS, ("__annotate__", "__annotate_func__"))
 
 
-def for_abstract(shapes: Shapes, cls: Any, scope: Scope) -> tuple[type, list[Any]]:
+def for_abstract(shapes: Making, cls: Any, scope: Scope) -> tuple[type, list[Any]]:
     """A protocol's stand-in is no subclass of it, and has fields for its properties."""
     base, fields, methods = None if is_protocol(cls) else cls, dict[str, Any](), {}
     declared = hints.declared(cls, shapes.space)
@@ -61,7 +61,7 @@ def for_abstract(shapes: Shapes, cls: Any, scope: Scope) -> tuple[type, list[Any
 
 
 def made(
-    shapes: Shapes,
+    shapes: Making,
     name: str,
     base: type | None,
     fields: Mapping[str, Any],
@@ -74,7 +74,9 @@ def made(
     for each, (result, is_async, is_property) in methods.items():
         stated = result if isinstance(result, Written) else Written(result, scope.space)
         inner = Scope(stated.space, scope.variables, f"{name}.{each}")
-        results = shapes.results(stated.annotation, inner, is_async, is_size=each == "__len__")
+        results = callables.results(
+            shapes, stated.annotation, inner, is_async, is_size=each == "__len__"
+        )
         state.append(calls := list[Any]())
         function = function_makers.method(each, results, calls, home)
         space[each] = property(function) if is_property else function

@@ -22,6 +22,7 @@ from merger.debugger.python.tracer.reach import Function, Source
 _NUMBERS = frozenset((int, float, bool))
 _DEEPEST_CONTAINER = 3
 """Unification can make a container its own item."""
+_OF_LETTERS = frozenset(name for name in dir(str) if name.startswith(("is", "lower", "upper")))
 _MOST_CLASSES = 3
 _TELLING_ATTRIBUTES = {
     "datetime": "year month day hour minute strftime isoformat weekday tzinfo timetuple toordinal",
@@ -35,7 +36,7 @@ _TELLING_ATTRIBUTES = {
     "deque": "popleft appendleft rotate",
 }
 _BY_NAME: dict[str, Any] = {
-    "s|str|string|text|txt|name|word|line|path|url|uri|message|msg|title|label|prefix|suffix|sep"
+    "s|.*str|.*string|expr|expression|text|txt|name|word|line|path|url|uri|message|msg|title|label|prefix|suffix|sep"
     "|separator|delimiter|pattern|template|fmt|format|encoding|filename|char|token|host": str,
     "func|fn|function|callback|predicate|pred|factory": abc.Callable,
     "items|values|iterable|seq|sequence|args": list[int],
@@ -140,7 +141,11 @@ class Usage:
         if not is_index or key is use.parts.get("item", Use()).find():
             return [dict]
         is_searched = not key.kinds and any(type(each) is str for each in use.keys)
-        return [str if is_searched or _by_name(name) is str else list]
+        if is_searched or _by_name(name) is str:
+            return [str]
+        item = _items(use.copy({}))
+        is_of_letters = item.kinds.keys() == {str} and item.attributes.keys() <= _OF_LETTERS
+        return [list, str] if is_of_letters and not item.parts else [list]
 
     def _filled(self, kind: Any, use: Use, depth: int) -> Any:
         def inner(part: Use, name: str = "") -> Any:

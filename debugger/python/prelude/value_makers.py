@@ -82,6 +82,7 @@ def constraint(name: str, operand: Any) -> Test:
         "is_aware": lambda it: (it.tzinfo is not None) == operand,
         "holds": lambda it: operand(it),
         "fails": lambda it: not operand(it),
+        "matches": lambda it: operand.search(it),
         "lacks": lambda it: operand not in it,
     }
     return tests[name]

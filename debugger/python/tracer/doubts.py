@@ -117,8 +117,12 @@ def _blamed(error: BaseException, message: str) -> _Guessed | None:
         return _of_wrong_type(error, message, failure, among(failure.sources()))
     direct = among(failure.operands())
     match failure.node, error:
-        case ast.Subscript(whole), KeyError():
-            suspects = among(failure.values_of(whole))
+        case (ast.Subscript(whole), KeyError()) | (
+            ast.Subscript(ast.Subscript() as whole, ast.Constant()),
+            IndexError(),
+        ):
+            is_text = any(type(each) in (str, bytes) for each in failure.values_of(whole))
+            suspects = among(failure.values_of(whole)) * (not is_text)
         case _, ValueError() if "values to unpack" in message:
             suspects = among(failure.unpacked())
         case ast.Assert(test), AssertionError():
@@ -137,6 +141,7 @@ def _of_wrong_type(
     """The values of a guess may have been passed on or changed, so any of them may be at fault,
     unless the code has made all the operands itself."""
     suspects = [*involved, *_guessed]
+    suspects.sort(key=lambda each: f"'{type(each.value).__name__}'" not in message)
     is_none = "NoneType" in message
     owner = type(getattr(error, "obj", 0))
     if is_none or owner.__module__ != "builtins":
