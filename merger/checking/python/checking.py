@@ -42,6 +42,7 @@ def explore(
     check = Check(options, progress, keep_tree)
     target = located(target, options.python)
     bounds = {name: getattr(options, name) for name in _BOUNDS}
+    checks = ("differences" if options.against else "exceptions",)
     late = f"the time limit of {options.time_limit:g} s was reached"
     with deep_recursion(), scratch_folder() as scratch, ExitStack() as stack:
         try:
@@ -52,10 +53,10 @@ def explore(
         except Overtime:
             check.timed_out = True
             reason = f"{late} while importing the target"
-            raise Unsearched(check.report(("exceptions",), bounds, [reason])) from None
+            raise Unsearched(check.report(checks, bounds, [reason])) from None
         dealer = _Dealer(check, target, found, options, scratch, stack)
         dealer.run()
-    report, last = dealer.ledger.report(bounds, late), dealer.worker.last
+    report, last = dealer.ledger.report(checks, bounds, late), dealer.worker.last
     if last:
         return Explored(report, last.target, last.search)
     if dealer.ledger.has_searched or report.timed_out or report.interrupted:

@@ -54,7 +54,7 @@ class Ledger:
     def has_searched(self) -> bool:
         return any(not outcome.refusal for outcome in self._latest.values())
 
-    def report(self, bounds: dict[str, int], late: str) -> Report:
+    def report(self, checks: tuple[str, ...], bounds: dict[str, int], late: str) -> Report:
         """`late` says that the time limit was reached."""
         check, imported, outcomes = self._check, self._imported, self._latest.values()
         unstarted = [n for n in range(len(imported.entries)) if n not in self._latest]
@@ -68,7 +68,7 @@ class Ledger:
         copied = frozenset[str]().union(*{call.copied for call in self._calls})
         calls = dict.fromkeys(replace(call, copied=copied) for call in self._calls)
         return replace(
-            check.report(("exceptions",), bounds, reasons, calls),
+            check.report(checks, bounds, reasons, calls),
             paths=sum((outcome.results.tally.paths for outcome in outcomes), Paths()),
             joined=sum((outcome.results.joined for outcome in outcomes), Joined()),
             entries=tuple(map(self._entry_report, range(len(imported.entries)))),
