@@ -11,7 +11,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-_GLANCE, _MANY, _AMPLE_GLANCES = 0.06, 100, 4
+_GLANCE, _MANY, _AMPLE_GLANCES = 0.06, 100, 2
 """In seconds, the least turn. It finds shallow faults, so each of many entries gets one first."""
 _FIRST_LOOK, _AMPLE = 2.0, 8.0
 """Where a share is ample, a short turn comes first, so that no easy entry waits for a hard one."""
@@ -46,7 +46,7 @@ class Schedule:
             rivals = sum(each.earlier == earlier for each in self._waiting)
             overrun = self._overruns / max(self._turns, 1) if rivals else 0
             share = left * min(1, self._workers / (rivals + 1)) - overrun
-            if not earlier and self._glances and share > _AMPLE_GLANCES * _GLANCE:
+            if not earlier and self._glances and share > _AMPLE_GLANCES * (_GLANCE + overrun):
                 return Turn(entry, _GLANCE)
             if not earlier:
                 is_ample = self._repeats and share > _AMPLE and rivals >= self._workers

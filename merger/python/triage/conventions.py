@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -63,6 +64,25 @@ class _Case:
         nodes = ast.walk(parsed(self.finding.input.code or ""))
         return [node.value for node in nodes if isinstance(node, ast.Constant)]
 
+    def options(self) -> Iterator[tuple[str, object]]:
+        """The literals that the input passes for the optional parameters of the entry."""
+        entry = next((level for level in self.stack if not level.is_nested), self.stack[0])
+        nodes = ast.walk(parsed(self.finding.input.code or ""))
+        calls = [it for it in nodes if isinstance(it, ast.Call) and called_name(it) == entry.name]
+        if not calls or not entry.function:
+            return
+        call, declared = max(calls, key=lambda it: it.lineno), entry.function.args
+        names = [each.arg for each in (*declared.posonlyargs, *declared.args)]
+        optional = {*names[len(names) - len(declared.defaults) :]}
+        optional |= {
+            it.arg for it, has in zip(declared.kwonlyargs, declared.kw_defaults, strict=True) if has
+        }
+        given = dict(zip(names[names[:1] in (["self"], ["cls"]) :], call.args, strict=False))
+        for name, node in (given | {it.arg or "": it.value for it in call.keywords}).items():
+            with suppress(ValueError, TypeError):
+                if name in optional:
+                    yield name, ast.literal_eval(node)
+
     @property
     def is_guarded(self) -> bool:
         """Code that handles some exceptions there has overlooked this one."""
@@ -116,13 +136,25 @@ def _extreme(case: _Case) -> str:
     finding, literals = case.finding, case.literals
     if finding.kind == "UnicodeEncodeError" and "surrogates" in finding.message:
         return "it needs a text with a lone surrogate"
+    if finding.message.startswith("embedded null"):
+        return "it needs a name with a null character in it"
     is_too_much = case.is_one_of({"OverflowError", "MemoryError", "InvalidOperation"})
-    if case.is_guarded or not (is_too_much or _TOO_MUCH.search(finding.message)):
+    if not (is_too_much or _TOO_MUCH.search(finding.message)):
         return ""
     has_number = any(isinstance(it, int | float) and abs(it) > _LARGE for it in literals)
-    if has_number or _EXTREME_VALUE.search(finding.input.code or ""):
+    if has_number or (_EXTREME_VALUE.search(finding.input.code or "") and not case.is_guarded):
         return "it needs a NaN, or a number or a date at the edge of what Python can hold"
     return ""  # a parser should say in its own words that a text is out of range
+
+
+def _no_such_option(case: _Case) -> str:
+    kind, message = case.finding.kind, case.finding.message.lower()
+    for name, value in case.options():
+        if isinstance(value, str) and kind == "KeyError" and message == repr(value).lower():
+            return f"{value!r} is no choice for `{name}`"
+        if type(value) is int and value < 0 and kind == "ValueError":
+            return f"it needs a negative `{name}`"
+    return ""
 
 
 def _rejected(case: _Case) -> str:
@@ -178,6 +210,6 @@ def _incomplete_class(case: _Case) -> str:
 
 
 _RULES: Sequence[Callable[[_Case], str]] = (
-    *(_surroundings, _template, _extreme, _rejected),
+    *(_surroundings, _template, _extreme, _no_such_option, _rejected),
     *(_missing_key, _like_a_container, _precondition, _incomplete_class),
 )

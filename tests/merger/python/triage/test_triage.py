@@ -84,6 +84,9 @@ def share(total, people):
     """What each one pays."""
     return total // people
 
+def price(cents, region="eu", *, digits=2):
+    return f"{cents * RATES[region.lower()]:.{digits}f}"
+
 def step(tokens):
     return tokens[0]
 
@@ -136,6 +139,8 @@ CASES = {
     "half(-1)": "the assertion checks",
     "half(6)": "",
     "share(1, 0)": "",
+    "price(1, 'X')": "'X' is no choice for `region`",
+    "price(1, digits=-1)": "it needs a negative `digits`",
     "step([])": "step is neither documented nor exported",
     "parse('')": "",
     "Stack().pop()": "Python's own `pop`",
