@@ -1,5 +1,6 @@
 """Answers a series of questions about one large formula. It becomes a circuit if it can, for
-Bitwuzla where that is installed and for z3 elsewhere. One with floats goes to the usual solver."""
+Bitwuzla where that is installed and for z3 elsewhere. One with floats goes to the usual solver. So
+at first does one that only adds and compares wide integers, which no circuit does well."""
 
 from __future__ import annotations
 
@@ -10,13 +11,27 @@ from typing import TYPE_CHECKING
 from merger.solver.backend import Answer, Backend, NoModel
 from merger.solver.narrowing import Narrowing, NoCircuit
 from merger.solver.solver import Solver
-from merger.solver.tuning import LONGEST_QUERY, THEORY_COST
+from merger.solver.tuning import LONGEST_QUERY, MOST_LINEAR_FAILURES, THEORY_COST, WIDE_RANGE
 from merger.terms import integers
 from merger.terms.rewrite import substitution
-from merger.terms.term import FALSE, INT, TRUE, UNBOUNDED, Term, symbol, symbols_of
+from merger.terms.term import FALSE, INT, TRUE, UNBOUNDED, Term, parts_of, symbol, symbols_of
 
 if TYPE_CHECKING:
     from merger.solver.bitwuzla import Bitwuzla
+
+_LINEAR = frozenset(
+    "constant symbol ranged bounded not and or ite equal int_add int_less".split()  # noqa: SIM905
+)
+
+
+def _is_linear(part: Term) -> bool:
+    return part.op in _LINEAR or (part.op == "int_mul" and part.args[1].is_constant)
+
+
+def _is_wide_and_linear(goal: Term) -> bool:
+    parts = parts_of([goal]) if goal.numeric else []
+    symbols = (it for it in parts if it.op == "symbol" and it.sort == INT)
+    return any(it.high - it.low > WIDE_RANGE for it in symbols) and all(map(_is_linear, parts))
 
 
 class LargeSolver:
@@ -25,6 +40,7 @@ class LargeSolver:
     def __init__(self, usual: Solver) -> None:
         self._usual, self._narrowing, self._z3 = usual, Narrowing(), Backend()
         self.effort, self._last = 0, FALSE
+        self._failures = 0
         self.resumes = False
         """Whether the last question, if it is asked again, goes on where it stopped."""
         self.is_hard = False
@@ -40,6 +56,10 @@ class LargeSolver:
         return Bitwuzla()
 
     def check(self, goal: Term, effort: int) -> Answer:
+        if self._failures < MOST_LINEAR_FAILURES and _is_wide_and_linear(goal):
+            if (answer := self._with_theories(goal, effort)) is not NoModel.UNKNOWN:
+                return answer
+            self._failures, self.effort = self._failures + 1, self.effort + effort
         try:
             circuit = self._narrowing.condition(goal)
         except NoCircuit:

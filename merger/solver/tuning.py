@@ -3,6 +3,8 @@ wrong. Effort is in z3's resource units."""
 
 EFFORT_A_SECOND = 2_000_000
 THEORY_COST = 8  # on a joined formula with floats, a unit of effort takes about so much longer
+WIDE_RANGE = 1 << 16  # on integers with more values, the integer theory beats a circuit
+MOST_LINEAR_FAILURES = 3  # after so many, a joined formula is left to the circuit
 EFFORT_OF_A_POLL = 30  # Bitwuzla counts nothing, but asks whether to stop about so often
 LOW_EFFORT = 100_000  # for what only saves work, such as a smaller core
 SOME_EFFORT = 2_000_000  # for what may save whole paths
