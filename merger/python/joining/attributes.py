@@ -113,6 +113,8 @@ def get(flow: Flow, owner: Single, name: str) -> Value:
     match owner:
         case Space():
             return look_up(flow, [owner], name, flow.bound)
+        case Instance(cls=cls) if name in owner.makers:
+            return look_up(flow, [owner.space], name, partial(_field, flow, owner, name))
         case Instance(cls=cls):
             return look_up(
                 flow, _spaces(cls), name, partial(flow.on, partial(_of, flow, owner, name))
@@ -141,6 +143,12 @@ def _is_method(cls: type, name: str) -> bool:
 
 def _method_name(cls: type, name: str) -> str:
     return str(getattr(cls, name).__qualname__)
+
+
+def _field(flow: Flow, owner: Instance, name: str, own: Value) -> Value:
+    if own is UNBOUND:
+        flow.write(owner.space.place(name), own := flow.call(owner.makers[name]))
+    return own
 
 
 def _of(flow: Flow, owner: Instance, name: str, member: Single) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from inspect import Parameter
@@ -9,6 +10,7 @@ from inspect import Parameter
 from merger.python import models
 from merger.python.joining import attributes, containers, modelled, operators
 from merger.python.joining.flow import Flow
+from merger.python.joining.frames import Frame
 from merger.python.joining.natives import Handler
 from merger.python.joining.things import (
     Bound,
@@ -32,15 +34,17 @@ _LOOK_INTO_ARGUMENTS = "OSError", "UnicodeError", "SyntaxError", "BaseExceptionG
 
 
 class Calls:
-    """`enter` runs a followed function, given a value for each parameter."""
+    """`enter` runs a followed function, given a value for each parameter. `generator` makes one
+    of an expression, in a frame and from its first iterator."""
 
     def __init__(
         self,
         flow: Flow,
         handlers: Mapping[str, tuple[Handler, int, int]],
         enter: Callable[[Function, dict[str, Value]], Value],
+        generator: Callable[[ast.GeneratorExp, Frame, Value], Value],
     ) -> None:
-        self._flow, self._handlers, self._enter = flow, handlers, enter
+        self._flow, self._handlers, self._enter, self.generator = flow, handlers, enter, generator
 
     def invoke(self, callee: Value, given: Sequence[Value], named: Named) -> Value:
         return self._flow.on(lambda single: self._invoke(single, given, named), callee)

@@ -9,7 +9,7 @@ from functools import partial
 from merger.frontend.python import lower
 from merger.frontend.python.expressions import OPERATORS
 from merger.frontend.python.sites import HOOKS as MODULE
-from merger.python.joining import attributes, containers, iteration, operators
+from merger.python.joining import attributes, iteration, operators
 from merger.python.joining.calls import Calls
 from merger.python.joining.code import Code, Definition
 from merger.python.joining.flow import Flow, Jump
@@ -17,12 +17,10 @@ from merger.python.joining.frames import Frame
 from merger.python.joining.hooks import HOOKS
 from merger.python.joining.things import Function, Generator
 from merger.python.joining.values import NONE, TUPLE, Single, Value, of_constant, row
-from merger.python.pure import Int, Unmodelled
-from merger.terms.integers import number
+from merger.python.pure import Unmodelled
 
 Outcomes = tuple[list[Jump], list[Jump]]
 """The ways on which a condition holds, and those on which it does not."""
-_READY, _SPENT, _RUNNING = range(3)
 
 
 def hook_of(node: ast.expr) -> tuple[int, list[ast.expr]] | None:
@@ -136,7 +134,7 @@ class Expressions:
             case "function", [made, *_]:
                 return self.value(made)
             case "generator", [ast.Lambda(body=ast.GeneratorExp() as made), source]:
-                return self._generator(made, self.value(source))
+                return self.calls.generator(made, frame, self.value(source))
             case "spread", _:
                 callee, *parts = map(self.value, operands)
                 self.at(site.line)
@@ -244,6 +242,9 @@ class Expressions:
     def loop(
         self, site: int, source: Value, target: ast.expr, body: Callable[[], object]
     ) -> list[Jump]:
+        if isinstance(source, Generator) and source.is_fresh():
+            return self._fed(site, source, target, body)
+
         def one_round() -> None:
             self.next_item(site, source, target)
             body()
@@ -251,6 +252,32 @@ class Expressions:
         return self.flow.repeat(
             (self.frame.file.index, site), iteration.weight_of(source), one_round
         )
+
+    def _fed(
+        self, site: int, source: Generator, target: ast.expr, body: Callable[[], object]
+    ) -> list[Jump]:
+        """The body's jumps are kept from the generator's own loops, and made once it is done."""
+        flow, left = self.flow, list[Jump]()
+
+        def one_round(item: Value) -> None:
+            self.at(self.frame.file.sites[site].line)
+            self._took(site, True)
+            self.assign(target, item)
+            body()
+
+        def take(item: Value) -> None:
+            again = []
+            for jump in flow.catch(partial(one_round, item), lambda jump: True):
+                (again if jump.how in ("next", "continue") else left).append(jump)
+            flow.join([jump._replace(value=NONE) for jump in again])
+
+        for end in flow.attempt(flow.trace.way, source.feed, take):
+            self._took(site, False)
+            left.append(Jump("end", end.way))
+        for jump in left:
+            if jump.how not in ("end", "break"):
+                flow.attempt(jump.way, flow.jump, jump.how, jump.value)
+        return [jump for jump in left if jump.how in ("end", "break")]
 
     def _clauses(self, clauses: Sequence[ast.comprehension], last: Callable[[], object]) -> None:
         """The first has got its item. One that is no loop has a tuple of one."""
@@ -277,38 +304,3 @@ class Expressions:
             for name in names:
                 self.flow.forget(self.frame.variable(name))
         return NONE
-
-    def _generator(self, node: ast.GeneratorExp, source: Value) -> Value:
-        """With one `for`, all that it keeps between two items is its iterator."""
-        flow, world, outer = self.flow, self.flow.world, self.frame
-        loops = [at for at, it in enumerate(node.generators) if not isinstance(it.iter, ast.Tuple)]
-        if len(loops) != 1:
-            raise Unmodelled
-        inner = Expressions(flow, self.calls, Frame(world, outer.file, outer.module, outer.cells))
-        inner.frame.variables["_source_"] = world.place(source)
-        for clause in node.generators[: loops[0]]:
-            inner.value(clause.iter)
-        clauses, state = node.generators[loops[0] :], world.place(Int(number(_READY)))
-        site, source = inner.source_of(clauses[0].iter)
-
-        def give() -> None:
-            flow.jump("break", inner.value(node.elt))
-
-        def run(now: int) -> Value:
-            if now == _RUNNING:  # or an exception has ended it
-                raise Unmodelled
-            if now == _SPENT:
-                flow.jump("end")
-            flow.write(state, Int(number(_RUNNING)))
-            items = []
-            body = partial(flow.without_stop, partial(inner._clauses, clauses, give))
-            for jump in inner.loop(site, source, clauses[0].target, body):
-                state.write(jump.way, Int(number(_READY if jump.how == "break" else _SPENT)))
-                items += [jump] if jump.how == "break" else flow.attempt(jump.way, flow.jump, "end")
-            return flow.join(items)
-
-        return Generator(
-            lambda: flow.each(
-                lambda: flow.concrete(containers.index_of(flow.single(flow.read(state)))), run
-            )
-        )

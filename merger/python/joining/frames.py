@@ -14,7 +14,7 @@ from merger.python.joining.world import World
 class Frame:
     def __init__(self, world: World, file: File, module: Space, cells: dict[str, Place]) -> None:
         self._world, self.file, self.module, self.cells = world, file, module, dict(cells)
-        self._own = world.space()
+        self._own, self._shared = world.space(), world.space()
         self.variables = self._own.places
         self.kept: dict[int, Value] = {}
         self.handled: Error | None = None
@@ -23,14 +23,15 @@ class Frame:
         return self._own.place(name)
 
     def add_cells(self, names: Iterable[str]) -> None:
-        self.cells |= {name: self._world.place(UNBOUND) for name in names}
+        """They are as old as the frame, since ways may begin a generator at different times."""
+        self.cells |= {name: self._shared.place(name) for name in names}
 
     @contextmanager
     def comprehension(self, names: set[str]) -> Iterator[None]:
         """Its variables hide those of the function."""
         variables = {name: self.variables.pop(name) for name in names if name in self.variables}
-        cells, self.cells = self.cells, dict(self.cells)
-        self.add_cells(names)
+        cells = self.cells
+        self.cells = cells | {name: self._world.place(UNBOUND) for name in names}
         try:
             yield
         finally:

@@ -1,4 +1,4 @@
-"""Iterators: of builtin sequences and dicts, generator expressions, and classes with `__next__`."""
+"""Iterators: of builtin sequences and dicts, generators, and classes with `__next__`."""
 
 from __future__ import annotations
 

@@ -11,12 +11,13 @@ from functools import partial
 
 from merger.python.joining import attributes, containers, iteration, modelled, operators
 from merger.python.joining.flow import Flow, Jump
-from merger.python.joining.things import Class, Cut, Keyed, Listed, Native, Range
+from merger.python.joining.things import Class, Cut, Instance, Keyed, Listed, Native, Range
 from merger.python.joining.values import (
     NONE,
     OPAQUE,
     STR,
     TUPLE,
+    UNBOUND,
     Row,
     Single,
     Value,
@@ -132,6 +133,25 @@ def _untraced(flow: Flow, function: Single, *given: Value) -> Value:
     return NONE
 
 
+def _new_lazy(flow: Flow, cls: Single, fields: Single) -> Value:
+    if not (isinstance(cls, Class) and cls.is_plain and cls.has_instances):
+        raise Unmodelled
+
+    def make() -> Value:
+        made = Instance(cls, flow.world.space())
+        for key in map(flow.single, containers.fixed(flow, fields)):
+            name = modelled.known_text(flow, key)
+            member = attributes.fixed_member(flow, cls, name)
+            if not (member in (UNBOUND, NONE) or isinstance(member, Int | Bool | Float | Row)):
+                raise Unmodelled
+            made.makers[name] = containers.get(flow, fields, key)
+        return made
+
+    if attributes.fixed_member(flow, cls, "__del__") is not UNBOUND:
+        raise Unmodelled
+    return flow.step(make)
+
+
 def _assume(flow: Flow, condition: Single) -> Value:
     return flow.step(lambda: flow.trace.assume(operators.truth(flow, condition), flow.is_own))
 
@@ -202,6 +222,7 @@ HANDLERS: dict[str, tuple[Handler, int, int]] = {
     },
     "assume": (_assume, 1, 1),
     "primitives.identical": (_identical, 2, 2),
+    "primitives.new_lazy": (_new_lazy, 2, 2),
     "primitives.untraced": (_untraced, 1, 99),
     "primitives.settled": (lambda flow, value: value, 1, 1),
 }

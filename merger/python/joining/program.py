@@ -17,7 +17,7 @@ from merger.python.joining import natives
 from merger.python.joining.code import Files
 from merger.python.joining.draws import Draws
 from merger.python.joining.flow import Flow, Reporting
-from merger.python.joining.statements import Walk
+from merger.python.joining.walk import Walk
 from merger.python.joining.world import World
 from merger.python.settings import Settings
 from merger.terms.evaluate import Model

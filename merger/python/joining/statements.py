@@ -3,68 +3,26 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from merger.engine import tuning
 from merger.frontend.python.expressions import OPERATORS
 from merger.python.joining import containers
-from merger.python.joining.calls import Calls
-from merger.python.joining.code import Definition
 from merger.python.joining.expressions import Expressions, hook_of
-from merger.python.joining.flow import Flow, Jump
-from merger.python.joining.frames import Frame
-from merger.python.joining.natives import Handler
-from merger.python.joining.things import Class, Error, Function, Native
+from merger.python.joining.flow import Jump
+from merger.python.joining.things import Class, Error, Native
 from merger.python.joining.values import NONE, TUPLE, UNBOUND, Row, Single, Value
 from merger.python.pure import Unmodelled
-
-_DEEPEST = 150
-"""In calls. It is far below Python's limit, so no joined path has a RecursionError."""
-
-
-class Walk:
-    def __init__(self, flow: Flow, handlers: Mapping[str, tuple[Handler, int, int]]) -> None:
-        self._flow, self._calls = flow, Calls(flow, handlers, self._enter)
-        flow.invoke = self._calls.invoke
-        self._entered: Counter[Definition] = Counter()
-
-    def run(self) -> None:
-        flow = self._flow
-        for jump in flow.catch(partial(flow.call, flow.world.entry), lambda jump: True):
-            if isinstance(jump.value, Error) and jump.how == "raise":
-                flow.attempt(jump.way, flow.escape, jump.value)
-            else:
-                flow.attempt(jump.way, flow.trace.complete)
-
-    def _enter(self, function: Function, parameters: dict[str, Value]) -> Value:
-        flow, (file, definition) = self._flow, function.code.found
-        if file.yields(definition) or self._entered.total() > _DEEPEST:
-            raise Unmodelled
-        depth = self._entered[definition]
-        if depth and not flow.trace.goes_deeper(flow.trace.way, definition, depth):
-            return flow.join([])
-        frame = Frame(flow.world, file, function.module, function.cells)
-        frame.variables |= {name: flow.world.place(value) for name, value in parameters.items()}
-        inside, body = Statements(flow, self._calls, frame), definition.body
-        run = partial(inside.block, body) if isinstance(body, list) else partial(inside.value, body)
-        self._entered[definition] += 1
-        ends = flow.catch(run, lambda jump: jump.how == "return")
-        self._entered[definition] -= 1
-        cells = [cell for place in frame.variables.values() for cell in place.cells()]
-        for end in ends:
-            end.way.forget(cells)
-        return flow.join(ends)
 
 
 class Statements(Expressions):
     def block(self, body: Sequence[ast.stmt]) -> None:
         for node in body:
-            self._statement(node)
+            self.statement(node)
 
-    def _statement(self, node: ast.stmt) -> None:
+    def statement(self, node: ast.stmt) -> None:
         flow = self.flow
         match node:
             case ast.Expr(ast.Constant()) | ast.Pass() | ast.Global() | ast.Nonlocal():
@@ -90,10 +48,10 @@ class Statements(Expressions):
                 flow.join(ends + self.go_on(fails, self.block, node.orelse))
             case ast.While():
                 weight = tuning.ITERATED_ROUNDS if self.frame.file.first is None else 1
-                self._leave(node, flow.repeat(node, weight, partial(self._while, node)))
+                self.leave(node, flow.repeat(node, weight, partial(self.round_of, node)))
             case ast.For():
                 body = partial(self.block, node.body)
-                self._leave(node, self.loop(*self.source_of(node.iter), node.target, body))
+                self.leave(node, self.loop(*self.source_of(node.iter), node.target, body))
             case ast.Break() | ast.Continue():
                 flow.jump(type(node).__name__.lower())
             case ast.Return(ast.expr() as returned):
@@ -110,13 +68,13 @@ class Statements(Expressions):
                 self.at(node.lineno)
                 raise Unmodelled
 
-    def _while(self, node: ast.While) -> None:
+    def round_of(self, node: ast.While) -> None:
         holds, fails = self.condition(node.test)
         self.go_on(fails, self.flow.jump, "end")
         self.flow.join(holds)
         self.block(node.body)
 
-    def _leave(self, node: ast.While | ast.For, left: list[Jump]) -> None:
+    def leave(self, node: ast.While | ast.For, left: list[Jump]) -> None:
         ends = self.go_on([jump for jump in left if jump.how == "end"], self.block, node.orelse)
         self.flow.join(ends + [jump for jump in left if jump.how == "break"])
 

@@ -58,6 +58,8 @@ class Class(_Made):
 class Instance(_Made):
     cls: Class
     space: Space
+    makers: dict[str, Value] = field(default_factory=dict)
+    """Of an input's fields. Each is drawn when it is first read, unless it has been set."""
 
 
 @dataclass(eq=False, repr=False)
@@ -126,9 +128,12 @@ class Cursor(_Made):
 
 @dataclass(eq=False, repr=False)
 class Generator(_Made):
-    """Of a generator expression. `resume` gives its next item, or raises StopIteration."""
+    """`resume` gives its next item, or jumps to the "end". If it `is_fresh`, `feed` runs all of it
+    and hands each item to a function, which makes far smaller terms."""
 
     resume: Callable[[], Value]
+    is_fresh: Callable[[], bool]
+    feed: Callable[[Callable[[Value], object]], Value]
 
 
 @dataclass(eq=False, repr=False)

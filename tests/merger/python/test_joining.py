@@ -74,6 +74,41 @@ SETTLED = {
                 move(2 if step else -1)
             return "abcde"[tank.level]  # bug: IndexError
     """,
+    "a generator that is run to its end, and one that is resumed": """
+        def runs(flags):
+            count = 0
+            for flag in flags:
+                if flag:
+                    count += 1
+                elif count:
+                    yield count
+                    count = 0
+            yield from [count]
+        def target(flags: list[bool]):
+            assert sum(runs(flags[:6])) == sum(1 for flag in flags[:6] if flag)
+            first, second, *_ = *zip(runs(flags[:6]), "ab"), None
+            return 1 // (first[0] + 10 * second[0] - 23) if second else 0  # bug: ZeroDivisionError
+    """,
+    "a list of dataclasses": """
+        from dataclasses import dataclass
+        @dataclass
+        class Item:
+            count: int
+            is_gift: bool = False
+        def target(items: list[Item]):
+            total = 0
+            for item in items[:3]:
+                total += (item.count > 0) * 2 + item.is_gift
+            assert total <= 9
+            assert total < 9  # bug: AssertionError
+    """,
+    "comparisons of wide integers": """
+        def target(values: list[int]):
+            most = 0
+            for value in values[:12]:
+                most = value if value > most else most
+            assert all(most >= value for value in values[:12])
+    """,
     "a loop without a bound that keeps to a range": """
         def target(count: int):
             phase = 0
@@ -93,11 +128,14 @@ LEFT = {
                 late = 1
             return late  # bug: UnboundLocalError
     """,
-    "a generator function": """
+    "a generator that has something to clean up": """
         def halves(n):
-            yield n // 2
+            try:
+                yield n // 2
+            except KeyError:
+                pass
         def target(n: int):
-            return 1 // (next(halves(n)) - 40)  # bug: ZeroDivisionError
+            return 1 // (sum(halves(n)) - 40)  # bug: ZeroDivisionError
     """,
 }
 

@@ -101,6 +101,42 @@ class Stack:
         return len(self)""",
     ),
     State(
+        "data = [1, 0, 2]\nfeed, other = pieces(data), pieces([2, 2])",
+        (
+            "data.append({v})",
+            "data[{v} % 3] = {k}",
+            "next(feed, None)",
+            "feed = pieces(data[{v}:])",
+            "feed, other = other, feed",
+            "feed = (p + q for p in data[:2] for q in range({v}))",
+        ),
+        ("next(feed, 5)", "sum(other)", "first_over(pieces(data), m)", "len([*pieces(data)])"),
+        ("next(other)", "6 // next(feed, 1)"),
+        """\
+def pieces(items):
+    total = 0
+    for item in items:
+        if item == 0:
+            continue
+        while total < item:
+            total += 2
+            yield total
+        if total > 4:
+            return
+    else:
+        yield from items[:1]
+
+def first_over(items, least):
+    for item in items:
+        if item == 1:
+            continue
+        if item > least:
+            return item
+        if item == 0:
+            break
+    return 0""",
+    ),
+    State(
         "grid = [[0, 1], [2]]\nlevel = 0.5",
         ("grid[n].append({v})", "grid[n][0] += {k}", "grid.reverse()", "level = level * 2 - {k}"),
         ("grid[0][-1]", "len(grid[1])", "int(level)", "sum(p * q for p, q in zip(*grid))"),
