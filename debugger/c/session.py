@@ -193,7 +193,7 @@ class Session:
         self._gdb.halt()
         self.journal.prepare(given, events, joins=True, lists=True)
         self._restart(Prefix())
-        objects, size = [], 0
+        objects, size = list[Listed](), 0
         while size < _MOST_LISTED_WORDS and (self._records or self._fetch()):
             tag, site, words = self._records.popleft()
             size += 32 + len(words)

@@ -59,7 +59,7 @@ class Unit(FileScope):
 
     def edited(self, insertions: Iterable[tuple[int, str]]) -> str:
         """The text that it was given, with more at these offsets of its tokens, in order."""
-        text, start, pieces = self._source.text, len(_prelude(self.target.x86_64)), []
+        text, start, pieces = self._source.text, len(_prelude(self.target.x86_64)), list[str]()
         for offset, more in insertions:
             if offset >= start:
                 pieces += text[start:offset], more

@@ -100,7 +100,7 @@ def _analyse(
     parsed.clear()
     gc.collect(0)  # the trees have cycles, and the plan can use their memory
     plan = Plan(program, library, settings.coverage == "context", settings.kinds)
-    return Analysed(plan, harness, watch, gaps, wraps, inline, {})
+    return Analysed(plan, harness, watch, gaps, wraps, inline)
 
 
 def _only_inline(units: Sequence[Unit]) -> Iterator[list[str]]:

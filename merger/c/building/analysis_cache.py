@@ -39,7 +39,7 @@ class Analysed(NamedTuple):
     gaps: list[str]
     wraps: bool
     inline: dict[str, list[str]]
-    rewritten: dict[str, str]
+    rewritten: dict[str, str] | None = None
 
 
 def cached_analysis(analyse: Callable[[], Analysed], *recipe: object) -> Analysed:

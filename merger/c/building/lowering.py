@@ -61,7 +61,7 @@ def lower_and_link(
     plan, harness, watch, gaps, wraps, inline, rewritten = cached_analysis(analyse, *recipe)
 
     def link() -> Path | None:
-        for path, text in rewritten.items():
+        for path, text in (rewritten or {}).items():
             original.rewrite(path, text)
         for path in flags:
             if wraps or inline[path] or harness.exposed:

@@ -266,7 +266,7 @@ class Expressions:
             body()
 
         def take(item: Value) -> None:
-            again = []
+            again: list[Jump] = []
             for jump in flow.catch(partial(one_round, item), lambda jump: True):
                 (again if jump.how in ("next", "continue") else left).append(jump)
             flow.join([jump._replace(value=NONE) for jump in again])
