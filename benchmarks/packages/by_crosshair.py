@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 import math
 import sys
@@ -38,6 +39,17 @@ def _function_info(holder: Any, member: Any, name: str) -> Any:
     return FunctionInfo(holder, name, member if is_kept else plain(holder, member))
 
 
+def _without_names(signature: inspect.Signature) -> inspect.Signature:
+    """It skips a function whose annotations it cannot resolve, so those that are text go."""
+    kept = [
+        it.replace(annotation=vars(builtins).get(it.annotation, it.empty))
+        if isinstance(it.annotation, str)
+        else it
+        for it in signature.parameters.values()
+    ]
+    return inspect.Signature(kept)
+
+
 def _cover(asked: dict[str, Any], entry: list[str]) -> None:
     explore, seconds = path_cover.explore_paths, asked["seconds"]
 
@@ -56,6 +68,8 @@ def _cover(asked: dict[str, Any], entry: list[str]) -> None:
         max_uninteresting_iterations=sys.maxsize,
     )
     info = _function_info(*resolved(*entry), entry[1].rpartition(".")[2])
+    if not info.get_callable():
+        info._sig = _without_names(inspect.signature(plain(*resolved(*entry))))
     with prefer_pure_python_imports():
         path_cover.path_cover(
             info, options, path_cover.CoverageType.PATH, on_nondeterminism=lambda: None

@@ -14,8 +14,8 @@ from merger.checking.python.turns import Worker
 from merger.checking.running import Check
 from merger.solver.backend import preload
 
-_FOR_PREPARING = 2.0
-"""In seconds. The turn itself has its own end."""
+_GRACE = 0.5
+"""In seconds, as CrossHair has."""
 
 
 def main() -> None:
@@ -29,8 +29,10 @@ def main() -> None:
     with deep_recursion(), imported(asked["target"], options, math.inf, waiting=preload) as found:
         check = Check(options, None)
         worker, names = Worker(check, found, options), [[e.module, e.name] for e in found.entries]
+        found.session.prepare(found.entries[0])  # its reading of the package belongs to the import
         for entry in asked["entries"]:
-            check.deadline = time.monotonic() + asked["seconds"] + _FOR_PREPARING
+            if asked["seconds"]:
+                check.deadline = time.monotonic() + asked["seconds"] + _GRACE
             if not (outcome := worker.take(Turn(names.index(entry), asked["seconds"]))):
                 continue
             findings = [it for it in outcome.results.tally.findings.values() if it.confirmed]

@@ -139,6 +139,14 @@ class Probe:
             finally:
                 signal.setitimer(signal.ITIMER_REAL, 0)
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._coverage.stop()
+        try:
+            yield
+        finally:
+            self._coverage.start()
+
     def _note(self, error: Exception, shown: Callable[[], str]) -> None:
         """A crash is an exception that no `raise` of the package's has made."""
         places = [(f.f_code.co_filename, n) for f, n in traceback.walk_tb(error.__traceback__)]

@@ -6,10 +6,11 @@ import ast
 import json
 import mmap
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from benchmarks.packages.probe import Probe, append, drained, in_a_fork, job, plain, resolved
@@ -23,16 +24,19 @@ def _replay(asked: dict[str, Any], entry: list[str], codes: list[str], place: mm
     space, probe = vars(import_module(entry[0])), Probe(asked["package"])
     for number, code in enumerate(codes):
         place[:] = number.to_bytes(len(place))
+        own = space | names
         with probe.call(partial(str, code)):
-            exec(_compiled(code), space | names)
+            *before, last = ast.parse(code).body
+            with probe.paused() if asked["last_only"] else nullcontext():
+                exec(_compiled(before), own)
+            if isinstance(last, ast.Expr):
+                last.value = ast.Call(ast.Name("_drained_", ast.Load()), [last.value], [])
+            exec(_compiled([last]), own)
     append(asked["measures"], {"entry": entry, **probe.record()})
 
 
-def _compiled(code: str) -> Any:
-    tree = ast.parse(code)
-    if isinstance(last := tree.body[-1], ast.Expr):
-        last.value = ast.Call(ast.Name("_drained_", ast.Load()), [last.value], [])
-    return compile(ast.fix_missing_locations(tree), "<input>", "exec")
+def _compiled(statements: list[ast.stmt]) -> CodeType:
+    return compile(ast.fix_missing_locations(ast.Module(statements, [])), "<input>", "exec")
 
 
 def main() -> None:

@@ -94,9 +94,20 @@ def _branches(measured: Sequence[Measured]) -> Table:
     rows: list[list[Cell]] = []
     for each in measured:
         counts = [_covered(each.runs[tool]["measures"]) for tool in TOOLS]
-        size, is_ahead = len(each.runs["merger"]["reports"]), counts[0] > max(counts[1:])
-        rows.append([each.subject.key, size, *counts, int(is_ahead)])
-    headings = "package", "entries", *TOOLS, "merger is ahead of both"
+        size, is_ahead = each.runs["merger"]["sample"], counts[0] > max(counts[1:])
+        spent = round(sum(it["seconds"] for it in each.runs["merger"]["reports"]))
+        alone = _covered(each.runs["merger"]["last calls"])
+        strict = alone, int(alone > max(counts[1:]))
+        rows.append([each.subject.key, size, *counts, int(is_ahead), *strict, spent])
+    headings = (
+        "package",
+        "entries",
+        *TOOLS,
+        "merger is ahead",
+        "merger, last call only",
+        "still ahead",
+        "merger's seconds",
+    )
     return Table("branches", "Branches covered from the sampled entries", headings, _totalled(rows))
 
 

@@ -72,6 +72,7 @@ def sampled(
             "entries": entries,
             "seconds": seconds,
             "seed": settings.seed,
+            "last_only": False,
         }
         (folder / "job.json").write_text(json.dumps(job))
         (folder / "lent").mkdir()
@@ -90,9 +91,22 @@ def sampled(
             settings.interpreters[tool], f"by_{tool}", [_CHECKOUT] if tool == "merger" else outside
         )
         said += run(python, "replaying", outside)
-        measures = {tuple(each["entry"]): each for each in _records(files["measures"])}
-        reports = _records(files["reports"])
-        return {"measures": list(measures.values()), "reports": reports, "stderr": said}
+        record: Record = {
+            "sample": len(entries),
+            "stderr": said,
+            "reports": _records(files["reports"]),
+        }
+        record["measures"] = _latest(files["measures"])
+        if tool == "merger":
+            files["measures"].write_text("")
+            (folder / "job.json").write_text(json.dumps(job | {"last_only": True}))
+            run(python, "replaying", outside)
+            record["last calls"] = _latest(files["measures"])
+        return record
+
+
+def _latest(measures: Path) -> list[Record]:
+    return list({tuple(each["entry"]): each for each in _records(measures)}.values())
 
 
 def _records(file: Path) -> list[Record]:

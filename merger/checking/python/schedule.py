@@ -8,6 +8,7 @@ given only if it is much longer than the one before.
 from __future__ import annotations
 
 import math
+import statistics
 from collections import deque
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _GLANCE, _MANY, _AMPLE_GLANCES = 0.06, 100, 2
 _FIRST_LOOK, _AMPLE = 2.0, 8.0
 """Where a share is ample, a short turn comes first, so that no easy entry waits for a hard one."""
 _LEAST_GROWTH, _GROWTH, _GROWTH_WITHOUT_LIMIT = 1.5, 2.0, 8.0
+_RECENT_TURNS = 25
 
 
 class Turn(NamedTuple):
@@ -32,7 +34,7 @@ class Schedule:
         self._waiting = deque(Turn(entry, 0.0) for entry in range(entries))
         """With the seconds that each had last."""
         self._workers, self._repeats = workers, repeats and entries > 1
-        self._overruns, self._turns = 0.0, 0
+        self._overruns = deque([0.0], _RECENT_TURNS)
         self._glances = repeats and entries >= _MANY
 
     @property
@@ -44,7 +46,7 @@ class Schedule:
         while self._waiting and left > 0:
             entry, before, earlier = self._waiting.popleft()
             rivals = sum(each.earlier == earlier for each in self._waiting)
-            overrun = self._overruns / max(self._turns, 1) if rivals else 0
+            overrun = statistics.median_high(self._overruns) if rivals else 0
             share = left * min(1, self._workers / (rivals + 1)) - overrun
             if not earlier and self._glances and share > _AMPLE_GLANCES * (_GLANCE + overrun):
                 return Turn(entry, _GLANCE)
@@ -59,9 +61,6 @@ class Schedule:
 
     def ended(self, turn: Turn, seconds: float, is_finished: bool) -> None:
         """Preparing an entry and gathering its results take time beyond its turn."""
-        self._overruns, self._turns = (
-            self._overruns + max(seconds - turn.seconds, 0),
-            self._turns + 1,
-        )
+        self._overruns.append(max(seconds - turn.seconds, 0))
         if self._repeats and not is_finished:
             self._waiting.append(turn._replace(earlier=turn.earlier + 1))
