@@ -31,7 +31,7 @@ def test_lambdas_on_one_line_get_their_own_code():
     exec(source, space)
     candidates = lower.lower(ast.parse(source), "<string>", 0, sites, {})["<lambda>", 1]
     for function in (*space["made"], space["made"][1](0)):
-        new = lower.counterpart(function.__code__, candidates, sites)
+        new = lower.counterpart(function.__code__, candidates, sites.__getitem__)
         assert new.co_varnames[0] == function.__code__.co_varnames[0]
 
 
