@@ -136,6 +136,11 @@ class Emitter:
         yield
         self.depth -= 1
 
+    def awaiting(self, at: ast.AST) -> int:
+        """The site at which an `async for` or an `async with` waits."""
+        with self.counter():
+            return self.site("delegation", at, (), None)
+
     def variable(self, name: str, at: ast.AST) -> Value:
         code = ast.copy_location(load(name), at)
         match self.scope.kind(name):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from merger.frontend.python import set_order
 from merger.frontend.python.cfg import is_plain
 from merger.frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
-from merger.frontend.python.scopes import Comprehension, names_bound
+from merger.frontend.python.scopes import Comprehension, Loop, names_bound
 
 ARITHMETIC: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Mod: "mod"},
@@ -83,6 +83,12 @@ def expression(e: Emitter, node: ast.expr) -> Value:
             with e.counter():
                 passing = e.emit("delegation", node, inner)
             return Value(ast.YieldFrom(passing.code), passing.operand)
+        case ast.Await(value=value):
+            inner = _call(e, value, True) if isinstance(value, ast.Call) else expression(e, value)
+            inner = e.frozen(inner, node)
+            with e.counter():
+                passing = e.emit("delegation", node, inner, detail=True)
+            return Value(ast.Await(passing.code), passing.operand)
     raise Unsupported
 
 
@@ -163,7 +169,7 @@ def _compare(e: Emitter, at: ast.AST, operator: ast.cmpop, left: Value, right: V
     return e.emit("negation", at, result) if isinstance(operator, ast.IsNot | ast.NotIn) else result
 
 
-def _call(e: Emitter, node: ast.Call) -> Value:
+def _call(e: Emitter, node: ast.Call, is_awaited: bool = False) -> Value:
     arguments, at = node.args, node
     match node.func:
         case ast.Name(id="super") if not arguments and e.first_parameter and e.owner:
@@ -176,6 +182,8 @@ def _call(e: Emitter, node: ast.Call) -> Value:
             at = ast.copy_location(ast.Call(node.func, [], []), node)
             at.lineno, at.col_offset = line, 0  # where a traceback puts a method call
     callee = expression(e, node.func)
+    if is_awaited:
+        callee = e.emit("awaited", node, callee)
     names = tuple(keyword.arg for keyword in node.keywords)
     if None not in names and not any(isinstance(part, ast.Starred) for part in arguments):
         values = _each(e, [*arguments, *(keyword.value for keyword in node.keywords)])
@@ -240,13 +248,13 @@ def loops(
 ) -> tuple[list[ast.comprehension], ast.expr]:
     """The clauses of a comprehension whose first iterable is `source`, and its element."""
     loop = given[0]
-    if loop.is_async:
-        raise Unsupported
-    iterator = e.emit("iterator", loop.iter, source, detail=set_order.use_of(loop))
+    iterator = iterator_of(e, loop, source, loop.iter)
     with e.counter():
         steps: list[Step] = []
-        assignment(e, loop.target, next_item(e, iterator, loop.iter, steps), steps)
-        clauses = [ast.comprehension(steps[0].target or store("_"), steps[0].code, [], 0)]
+        assignment(e, loop.target, next_item(e, loop, iterator, loop.iter, steps), steps)
+        clauses = [
+            ast.comprehension(steps[0].target or store("_"), steps[0].code, [], loop.is_async)
+        ]
         for target, code in steps[1:]:
             once = ast.Tuple([code], ast.Load())
             clauses.append(ast.comprehension(target or store("_unused_"), once, [], 0))
@@ -257,9 +265,20 @@ def loops(
     return clauses + rest, last
 
 
-def next_item(e: Emitter, iterator: Value, at: ast.AST, steps: list[Step]) -> Value:
+def _is_async(loop: Loop) -> bool:
+    return isinstance(loop, ast.AsyncFor) or bool(getattr(loop, "is_async", False))
+
+
+def iterator_of(e: Emitter, loop: Loop, source: Value, at: ast.AST) -> Value:
+    if _is_async(loop):
+        return e.emit("async_iterator", at, source)
+    return e.emit("iterator", at, source, detail=set_order.use_of(loop))
+
+
+def next_item(e: Emitter, loop: Loop, iterator: Value, at: ast.AST, steps: list[Step]) -> Value:
     """Adds the step that is a loop's head: its target, and the iterable."""
-    return e.named(e.emit("loop", at, iterator), at, steps)
+    waits_at = e.awaiting(at) if _is_async(loop) else None
+    return e.named(e.emit("loop", at, iterator, detail=waits_at), at, steps)
 
 
 def assignment(e: Emitter, target: ast.expr, value: Value, steps: list[Step]) -> None:

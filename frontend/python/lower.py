@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import sys
 from collections.abc import Callable, Collection, Mapping
 from inspect import CO_ITERABLE_COROUTINE
 from types import CodeType
@@ -21,7 +22,7 @@ from merger.frontend.python.emitter import (
     store,
     thunk,
 )
-from merger.frontend.python.expressions import expression, loops
+from merger.frontend.python.expressions import expression, iterator_of, loops
 from merger.frontend.python.scopes import (
     Comprehension,
     Function,
@@ -35,6 +36,7 @@ from merger.frontend.python.statements import block, rebound, rendered
 
 Uniform = Mapping[int, Collection[str]]
 """The taint pass's answer for the function that starts on each line."""
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Codes = dict[tuple[str, int], list[CodeType]]
 """New code by the name and first line of the code that it replaces. Lambdas can share both."""
 
@@ -50,7 +52,11 @@ def lowered(
 ) -> ast.Module:
     """Adds to `sites`, whose numbers start at `first`, and changes `tree`."""
     set_order.mark(tree)
-    result: ast.Module = _Untouched(_Lowering(sites, first, file, uniform), None, "").visit(tree)
+    imports = (node for node in tree.body if isinstance(node, ast.ImportFrom))
+    futures = {each.name for node in imports if node.module == "__future__" for each in node.names}
+    annotates = sys.version_info < (3, 14) and "annotations" not in futures
+    lowering = _Lowering(sites, first, file, uniform, annotates)
+    result: ast.Module = _Untouched(lowering, None, "").visit(tree)
     return ast.fix_missing_locations(result)
 
 
@@ -125,6 +131,18 @@ def as_function(script: ast.Module, name: str) -> ast.Module:
     return ast.fix_missing_locations(ast.Module([*early, function], []))
 
 
+def _annotation(e: Emitter, node: ast.expr | None) -> ast.expr | None:
+    """One that only combines globals into a type is the same in every run, and stays as it is."""
+    if node is None or isinstance(node, ast.Starred):
+        return node
+    parts = list(ast.walk(node))
+    names = (part.id for part in parts if isinstance(part, ast.Name))
+    is_computed = any(isinstance(part, ast.Call | ast.Compare | ast.IfExp) for part in parts)
+    if not is_computed and all(e.scope.kind(name) == "global" for name in names):
+        return node
+    return e.emit("annotation", node, expression(e, node)).code
+
+
 class _Untouched(ast.NodeTransformer):
     """Finds the functions in code that runs natively: a module's or a class's body."""
 
@@ -135,13 +153,11 @@ class _Untouched(ast.NodeTransformer):
         match node:
             case ast.ClassDef():
                 return _Untouched(self._lowering, self._scope, node.name).generic_visit(node)
-            case ast.FunctionDef() | ast.Lambda():
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
                 self.generic_visit(node.args)
-                if isinstance(node, ast.FunctionDef):
+                if not isinstance(node, ast.Lambda):
                     node.decorator_list = list(map(self.visit, node.decorator_list))
                 return self._lowering.function(node, self._scope, self._owner)
-            case ast.AsyncFunctionDef():
-                return node
             case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():
                 return self._comprehension(node)
         return self.generic_visit(node)
@@ -156,7 +172,12 @@ class _Untouched(ast.NodeTransformer):
 
 
 class _Lowering:
-    def __init__(self, sites: list[Site], first: int, file: int, uniform: Uniform) -> None:
+    """With `annotates`, a function's annotations are evaluated where it is made."""
+
+    def __init__(
+        self, sites: list[Site], first: int, file: int, uniform: Uniform, annotates: bool
+    ) -> None:
+        self._annotates = annotates
         self._sites, self._first, self._file, self._uniform = sites, first, file, uniform
 
     def _emitter(self, node: Function, outer: Scope | None, owner: str) -> Emitter:
@@ -190,9 +211,7 @@ class _Lowering:
             *(e.assigned(name, Value(load(name), e.mangled(name)), node) for name in moved),
         ]
 
-    def function(
-        self, node: ast.FunctionDef | ast.Lambda, outer: Scope | None, owner: str
-    ) -> ast.FunctionDef | ast.Lambda:
+    def function(self, node: Definition, outer: Scope | None, owner: str) -> Definition:
         e, first, names = self._emitter(node, outer, owner), len(self._sites), parameters(node)
         e.first_parameter = names[0] if names else None
         number, enter = self._enter(e, node, [load(name) for name in names])
@@ -223,8 +242,8 @@ class _Lowering:
         """Code that makes a function, a generator or a class inside the function of `e`."""
         if isinstance(node, ast.GeneratorExp):
             return self._generator(node, e)
-        if isinstance(node, ast.ClassDef | ast.AsyncFunctionDef):
-            return self._native_definition(node, e)
+        if isinstance(node, ast.ClassDef):
+            return self._class(node, e)
         steps: list[Step] = []
         decorators = getattr(node, "decorator_list", [])
         applied = [e.named(expression(e, each), node, steps) for each in decorators]
@@ -234,13 +253,18 @@ class _Lowering:
         pairs = zip([*positional, *given.kwonlyargs], values, strict=True)
         kept = {e.mangled(item.arg): e.kept(expression(e, v), node) for item, v in pairs if v}
         codes = iter([first.code for first, _ in kept.values()])
-        lowered.args = copy.copy(given)
+        lowered.args = copy.deepcopy(given)
         lowered.args.defaults = [next(codes) for _ in given.defaults]
         lowered.args.kw_defaults = [value and next(codes) for value in given.kw_defaults]
         defaults = [again for _, again in kept.values()]
         if isinstance(lowered, ast.Lambda):
             return e.emit("function", node, Value(lowered), *defaults, detail=tuple(kept))
         lowered.decorator_list = []
+        if self._annotates:
+            for item in own_nodes([lowered.args]):
+                if isinstance(item, ast.arg):
+                    item.annotation = _annotation(e, item.annotation)
+            lowered.returns = _annotation(e, lowered.returns)
         made = e.emit("function", node, Value(load(lowered.name)), *defaults, detail=tuple(kept))
         for decorator in reversed(applied):
             made = e.emit("call", node, decorator, made, detail=())
@@ -251,7 +275,7 @@ class _Lowering:
         """As a call of a function that takes the first iterable and returns the generator."""
         first = node.generators[0]
         given = expression(outer, first.iter)
-        source = outer.emit("iterator", node, given, detail=set_order.use_of(first))
+        source = iterator_of(outer, first, given, node)
         e = self._emitter(node, outer.scope, outer.owner)
         number, enter = self._enter(e, node, [load("_source_")])
         cells = self._cells(e, node)
@@ -266,11 +290,9 @@ class _Lowering:
         maker = thunk(ast.copy_location(ast.GeneratorExp(last, start + clauses), node), "_source_")
         return outer.emit("generator", node, Value(maker), source, detail=number)
 
-    def _native_definition(
-        self, node: ast.ClassDef | ast.AsyncFunctionDef, e: Emitter
-    ) -> list[ast.stmt]:
+    def _class(self, node: ast.ClassDef, e: Emitter) -> list[ast.stmt]:
         """It runs like a library call that takes every variable which it mentions."""
-        parts = own_nodes([node, *(node.body if isinstance(node, ast.ClassDef) else [])])
+        parts = own_nodes([node, *node.body])
         names = {n.id for n in parts if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
         reads = [
             e.emit("read_natively", node, e.variable(name, node), detail=f"making {node.name}")

@@ -8,6 +8,7 @@ from typing import Literal
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.GeneratorExp
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp
+Loop = ast.For | ast.AsyncFor | ast.comprehension
 _SCOPES = Function | ast.ClassDef
 
 
@@ -95,9 +96,10 @@ class Scope:
             for n in (each for part in _inside(inner) for each in ast.walk(part)):
                 names = n.names if isinstance(n, ast.Nonlocal) else [getattr(n, "id", "")]
                 self.captured.update(name for name in names if name not in mine)
-        self.yields = isinstance(node, ast.GeneratorExp) or any(
-            isinstance(n, ast.Yield | ast.YieldFrom) for n in nodes
-        )
+        has_yield = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in nodes)
+        self.yields = has_yield or isinstance(node, ast.GeneratorExp | ast.AsyncFunctionDef)
+        """Whether a call only makes something that is resumed later."""
+        self.is_async_generator = has_yield and isinstance(node, ast.AsyncFunctionDef)
         self.inline: list[dict[str, str]] = []
         """The variables of the open comprehensions, with the names that tell them apart."""
 

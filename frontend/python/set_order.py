@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
-from merger.frontend.python.scopes import names_bound
+from merger.frontend.python.scopes import Loop, names_bound
 
 ANY_ORDER, FIRST_ELEMENT = "any order", "first element"
 CONSUMERS = {
@@ -28,7 +28,7 @@ _METHODS = frozenset(
 """What builtin types have under these names changes nothing."""
 
 
-def use_of(loop: ast.For | ast.comprehension) -> str | None:
+def use_of(loop: Loop) -> str | None:
     return getattr(loop, "use_of_order", None)
 
 

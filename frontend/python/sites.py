@@ -15,6 +15,8 @@ HOOKS, FRAME = "_merger_", "_frame_"
 """The builtin that lowered code calls, and the local variable that holds its frame."""
 HELD = "_held"
 """How the names of the other variables that lowering adds begin."""
+BARE = "bare value"
+"""The slot for the number or text in an instance of a subclass, if followed code has made it."""
 MARK = "\0merger "
 """With its entry site's number, a constant in each lowered function."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from merger.frontend.python import set_order
 from merger.frontend.python.cfg import is_plain, is_plain_range
 from merger.frontend.python.emitter import Emitter, Step, Unsupported, Value, constant, load, store
 from merger.frontend.python.expressions import (
@@ -13,6 +12,7 @@ from merger.frontend.python.expressions import (
     assignment,
     condition,
     expression,
+    iterator_of,
     next_item,
 )
 from merger.frontend.python.patterns import matches
@@ -43,12 +43,13 @@ def _statement(e: Emitter, node: ast.stmt) -> list[ast.stmt]:
             return _augment(e, node)
         case ast.Return():
             returned = expression(e, node.value or ast.Constant(None))
-            return [ast.Return(e.emit("leave", node, returned).code)]
+            left = e.emit("leave", node, returned)
+            return [_do(left), node] if e.scope.is_async_generator else [ast.Return(left.code)]
         case ast.If():
             return [ast.If(condition(e, node.test), block(e, node.body), block(e, node.orelse))]
         case ast.While():
             return _while(e, node)
-        case ast.For():
+        case ast.For() | ast.AsyncFor():
             return _for(e, node)
         case ast.Break() | ast.Continue() | ast.Raise(exc=None):
             return [_do(e.emit("jump", node, traced=False)), node] if e.guarded else [node]
@@ -60,7 +61,7 @@ def _statement(e: Emitter, node: ast.stmt) -> list[ast.stmt]:
             return [ast.Assert(test, message and e.emit("fail", node, expression(e, message)).code)]
         case ast.Try() | ast.TryStar():
             return _try(e, node)
-        case ast.With():
+        case ast.With() | ast.AsyncWith():
             return _with(e, node, node.items)
         case ast.Match():
             return _match(e, node)
@@ -175,20 +176,20 @@ def _while(e: Emitter, node: ast.While) -> list[ast.stmt]:
     return lowered
 
 
-def _for(e: Emitter, node: ast.For) -> list[ast.stmt]:
+def _for(e: Emitter, node: ast.For | ast.AsyncFor) -> list[ast.stmt]:
+    loop: ast.For | ast.AsyncFor
     if is_plain(node.target, e.uniform) and is_plain_range(node.iter, e.uniform):
         with e.counter():
             traced, source = e.traced, e.emit("cover_loop", node, Value(node.iter), traced=False)
             loop = ast.For(node.target, source.code, block(e, node.body), [])
             lowered = _counted(e, node, traced, loop)
     else:
-        given = expression(e, node.iter)
-        iterator = e.emit("iterator", node.iter, given, detail=set_order.use_of(node))
+        iterator = iterator_of(e, node, expression(e, node.iter), node.iter)
         with e.counter():
             steps: list[Step] = []
-            assignment(e, node.target, next_item(e, iterator, node, steps), steps)
+            assignment(e, node.target, next_item(e, node, iterator, node, steps), steps)
             body = rendered(steps[1:]) + block(e, node.body)
-        loop = ast.For(steps[0].target or store("_"), steps[0].code, body, [])
+        loop = type(node)(steps[0].target or store("_"), steps[0].code, body, [])
         lowered = [loop]
     loop.orelse = block(e, node.orelse)
     return lowered
@@ -221,19 +222,20 @@ def _try(e: Emitter, node: ast.Try | ast.TryStar) -> list[ast.stmt]:
     return [type(node)(body, handlers, otherwise, final)]
 
 
-def _with(e: Emitter, node: ast.With, items: list[ast.withitem]) -> list[ast.stmt]:
+def _with(e: Emitter, node: ast.With | ast.AsyncWith, items: list[ast.withitem]) -> list[ast.stmt]:
     if not items:
         return block(e, node.body)
     manager = e.frozen(expression(e, items[0].context_expr), node)
     steps: list[Step] = []
     with e.counter():
-        entered = e.named(e.emit("context", node, manager), node, steps)
+        waits_at = e.awaiting(node) if isinstance(node, ast.AsyncWith) else None
+        entered = e.named(e.emit("context", node, manager, detail=waits_at), node, steps)
     e.guarded += 1
     if items[0].optional_vars:
         assignment(e, items[0].optional_vars, entered, steps)
     body = rendered(steps[1:]) + _with(e, node, items[1:])
     e.guarded -= 1
-    return [ast.With([ast.withitem(steps[0].code, steps[0].target)], body)]
+    return [type(node)([ast.withitem(steps[0].code, steps[0].target)], body)]
 
 
 def _match(e: Emitter, node: ast.Match) -> list[ast.stmt]:

@@ -95,6 +95,15 @@ def _make(step: Step) -> None:
     step.initialise({slot: step.operand(at) for at, slot in enumerate(step.event.detail)})
 
 
+def _assemble(step: Step) -> None:
+    """CPython may give an object that it had already, whose fields are then constants."""
+    if step.made():
+        return _make(step)
+    for value in step.operands():
+        step.consume(value)
+    return None
+
+
 def _inspect(step: Step) -> None:
     """The result follows from the operands' types, and from which objects they are."""
 
@@ -192,6 +201,7 @@ _OPERATIONS: dict[str, Callable[[Step], Value | None]] = {
     "search": _search,
     "bind": _bind,
     "make": _make,
+    "assemble": _assemble,
     "inspect": _inspect,
     "truth": _truth,
     "iterator": iterators.iterator,

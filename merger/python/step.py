@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,9 @@ from merger.debugger.python.protocol import FOUND, GUARDED, MADE, RAISED, Descri
 from merger.debugger.python.session import Prefix
 from merger.engine.cells import Cell
 from merger.engine.trace import Trace
+from merger.python import texts
 from merger.python.heap import EXPOSED, OPAQUE_ARGS, PRIVATE, Contents, Heap
-from merger.python.pure import Raised
+from merger.python.pure import Raised, Unmodelled
 from merger.python.values import BOOL, FLOAT, INT, OBJECT, OPAQUE, UNTOUCHED, Place, Value, word
 from merger.terms import integers
 from merger.terms import operators as op
@@ -26,6 +28,8 @@ _FIRST_RANGE, _FEW_VALUES = 16, 4096
 _FEW_ARGUMENTS = 8
 """With fewer values than this, a path for each costs less than the gap that fixing one leaves."""
 LARGEST_WRITTEN = 10**sys.int_info.default_max_str_digits - 1
+_LARGEST_WRITTEN_OUT = 10**40
+"""Each length of a numeral is a path. This holds any int that is drawn by default."""
 ORDINARY = 1 << 1023
 """A smaller limit, which the solver settles sooner."""
 
@@ -64,6 +68,13 @@ class Step:
         self._unborn = dict(event.news)
         self.doing = "an operation"
         """Names what runs for real, if a value has to be fixed for it."""
+        self.needs_texts = False
+        """Whether it looks into the texts that have only a recipe, so that they are written out."""
+
+    @property
+    def keeps_recipes(self) -> bool:
+        """A subclass has meanings of its own for what is OPAQUE."""
+        return type(self) is Step
 
     @property
     def where(self) -> str:
@@ -131,7 +142,8 @@ class Step:
 
     def store(self, place: Place, value: Value) -> None:
         self.trace.assign(place.kind, word(value.kind))
-        for cell, term in zip(place.cells(value.kind), value.terms, strict=True):
+        terms = (*value.terms, word(0))[:2] if value.kind == OPAQUE else value.terms
+        for cell, term in zip(place.cells(value.kind), terms, strict=True):
             self.trace.assign(cell, term)
 
     def atom(self, value: Value) -> Any:
@@ -202,7 +214,9 @@ class Step:
         value = self.operand(index)
         if value.kind != OPAQUE:
             return value
-        self.trace.gap("a text or a hash that is not modelled is used, so it was fixed")
+        with suppress(Unmodelled):
+            return self.atoms.stored(texts.written_out(self, value))
+        self.trace.gap("a text or a number that is not modelled is used, so it was fixed")
         return self.atoms.value(self.event.seen[index])
 
     def subject(self, index: int = 0) -> Described:
@@ -321,6 +335,11 @@ class Step:
 
     def bounds(self, term: Term) -> tuple[int | None, int | None]:
         low, high = integers.bounds(fold(term))
+        if self.needs_texts and (low is None or high is None):
+            most = _LARGEST_WRITTEN_OUT
+            return (
+                (-most, most) if self.decide(integers.between(term, -most, most)) else (low, high)
+            )
         if low is not None:
             self.trace.require(integers.at_most(integers.number(low), term))
         if high is not None:

@@ -20,8 +20,9 @@ from merger.terms.term import FALSE, TRUE, Term, constant
 UNTOUCHED, INT, BOOL, FLOAT, STR, BYTES, OBJECT, OPAQUE, GONE, TEXT = range(10)
 """The kinds. A place that is UNTOUCHED holds what it held when the engine last lost sight of its
 object. STR, BYTES and OBJECT (None too) are concrete, and their one term is a number from `Atoms`.
-OPAQUE is a text or a hash that the engine cannot describe; its term says which. GONE is what `del`
-leaves. TEXT + 2n + b has n symbolic characters, and is bytes if b."""
+OPAQUE is a hash, a text or a float that the engine has not described; its first term says which,
+and its second names a text's recipe, if `texts` has one. GONE is what `del` leaves. TEXT + 2n + b
+has n symbolic characters, and is bytes if b."""
 NUMBERS, STRINGS = (INT, BOOL, FLOAT), (STR, BYTES)
 _ATOMS: dict[type, int] = {str: STR, bytes: BYTES}
 
@@ -44,8 +45,8 @@ def word(value: int) -> Term:
     return constant(value, 64)
 
 
-def opaque(seen: Described) -> Value:
-    return Value(OPAQUE, (word(type(seen) is str),))
+def opaque(seen: Described, recipe: int = 0) -> Value:
+    return Value(OPAQUE, (word({str: 1, float: 2}.get(type(seen), 0)), word(recipe)))
 
 
 def integer(term: Term | int) -> Value:
@@ -144,6 +145,8 @@ class Place:
             else:
                 name = self.name if kind in _NOTHING else f"atom({self.name})"
                 cells = [Cell(name, _NOTHING.get(kind) or word(0), self.kind.origin)]
+            if kind == OPAQUE:
+                cells.append(Cell(f"recipe({self.name})", word(0), self.kind.origin))
             for index, cell in enumerate(cells):
                 cell.identity = self.kind.identity, kind, index
             self._cells[kind] = cells

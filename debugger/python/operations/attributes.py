@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from types import (
     FunctionType,
+    GetSetDescriptorType,
     MemberDescriptorType,
     MethodDescriptorType,
     ModuleType,
@@ -16,15 +17,27 @@ from types import (
 )
 from typing import Any
 
-from merger.debugger.python.operations import functions, native
+from merger.debugger.python.operations import native
+from merger.debugger.python.operations.models import can_follow, follow
 from merger.debugger.python.prelude import makers
+from merger.debugger.python.prelude.common import StandIn
 from merger.debugger.python.surroundings import repeatable
-from merger.debugger.python.tracer import definitions, frames, journal, objects, primitives
-from merger.debugger.python.tracer.frames import Operation, is_followed
+from merger.debugger.python.tracer import (
+    definitions,
+    finalisers,
+    frames,
+    journal,
+    objects,
+    primitives,
+    storage,
+)
+from merger.debugger.python.tracer.frames import Operation
 from merger.debugger.python.tracer.objects import BOUND, HEAP_TYPE, PRIMITIVE, describe
 
 MISSING: Any = objects.Missing()
 _METHODS = (FunctionType, MethodDescriptorType, WrapperDescriptorType)
+_MODELLED = PRIMITIVE | {list, tuple, dict, set, frozenset, range}
+"""The engine has the operators of these. Their replacements serve subclasses."""
 _FIXED = frozenset(("__class__", "__name__", "__qualname__", "__module__", "__mro__", "__bases__"))
 _STRUCTURE = ("__class__", "__dict__", "__code__", "__defaults__", "__kwdefaults__")
 _MOST_KEYWORDS = 3
@@ -44,12 +57,14 @@ def lookup(cls: type, name: str, after: type | None = None) -> tuple[Any, list[t
 
 
 def special(op: Operation, name: str) -> Any:
-    """The followed function that an operator finds on the first operand's type, if there is one."""
+    """The method that an operator finds on the first operand's type, if it can be followed."""
     journal.pin(op[0])
-    kind = type(op.args[0])
-    found = lookup(kind, name)[0] if kind.__flags__ & HEAP_TYPE else None
-    found = frames.replacements.get(found, found) if type(found) is FunctionType else None
-    return found if is_followed(found) else None
+    return method_of(op.args[0], name)
+
+
+def method_of(value: Any, name: str) -> Any:
+    found = None if type(value) in _MODELLED else lookup(type(value), name)[0]
+    return found if can_follow(found) else None
 
 
 def load(op: Operation, holders: list[Any], name: str, fetch: Any, how: str = "load") -> Any:
@@ -64,6 +79,8 @@ def _search(op: Operation, holders: list[Any], name: str) -> None:
 
 def put(op: Operation, holder: Any, name: str, change: Callable[[Any], Any] = type) -> None:
     """Stores the one operand. `change` does so for real, unless the caller does."""
+    if finalisers.may_drop(holder, name):
+        journal.gap(op, finalisers.DROPPED)
     objects.written(holder)
     primitives.unread(holder).pop(name, None)
     journal.perform(op, "store", change, (describe(holder, op), name), None)
@@ -84,6 +101,10 @@ def get(op: Operation, name: str) -> Any:
         journal.gap(op, f"an object's {name} is used directly")
     if repeatable.is_varying_field(value, name):
         journal.gap(op, repeatable.VARYING_RECORD)
+    if name == "flags" and kind.__module__ == "decimal":
+        journal.gap(op, "the flags of a decimal context are read, and are not modelled")
+    if kind in BOUND and name == "__self__":
+        return journal.copy(op.held(("self", op.refs[0]), value.__self__))
     if kind is super:
         found, holders = lookup(value.__self_class__, name, value.__thisclass__)
         if value.__self__ is value.__self_class__:
@@ -95,8 +116,8 @@ def get(op: Operation, name: str) -> Any:
             return _of_class(op, name, found, holders, fetch)
     getter = lookup(kind, "__getattribute__")[0]
     try:
-        if is_followed(getter):
-            return functions.call(op + op.constants(name), getter)
+        if can_follow(getter):
+            return follow(op + op.constants(name), getter)
         if type(getter) is WrapperDescriptorType and kind not in BOUND and not is_class:
             return generic_get(op, name)
     except AttributeError as error:
@@ -104,8 +125,8 @@ def get(op: Operation, name: str) -> Any:
         journal.inspect(op)
         if (fallback := lookup(kind, "__getattr__")[0]) is MISSING:
             raise
-        if is_followed(fallback):
-            return functions.call(op + op.constants(name), fallback)
+        if can_follow(fallback):
+            return follow(op + op.constants(name), fallback)
     return native.run(op, value, fetch)
 
 
@@ -119,7 +140,7 @@ def generic_get(op: Operation, name: str) -> Any:
 
     if maker := primitives.unread(value).pop(name, None):
         load(op, holders, name, type(None))
-        return functions.call(op + op.constants(name, maker), makers.initialise)
+        return follow(op + op.constants(name, maker), makers.initialise)
     if not hasattr(type(found), "__set__") and name in _own(value):
         return load(op, holders, name, fetch)
     if found is not MISSING:
@@ -134,7 +155,8 @@ def generic_get(op: Operation, name: str) -> Any:
 def _is_generic(accessor: Any) -> bool:
     """An extension type may keep attributes in a way of its own, as a decimal context does."""
     owner = getattr(accessor, "__objclass__", object)
-    return owner.__module__ == "builtins" or owner is SimpleNamespace
+    is_modelled = owner in frames.value_types or owner in storage.TAGS
+    return owner.__module__ == "builtins" or owner is SimpleNamespace or is_modelled
 
 
 def _own(value: Any) -> Any:
@@ -157,7 +179,7 @@ def _through(op: Operation, name: str, found: Any, holders: list[Any], fetch: An
     if builtin in (range, slice) or kind.__name__ == "_tuplegetter":
         fields = getattr(type(value), "_fields", ("start", "stop", "step"))
         return journal.perform(op, "part", fetch, fields.index(name))
-    if kind is MemberDescriptorType and _has_slots(found.__objclass__):
+    if _is_field(found):
         return load(op, [value], name, fetch)
     if kind is MemberDescriptorType and issubclass(builtin, BaseException):
         for index in range(len(value.args) + _MOST_KEYWORDS):  # `errno` and the like come from one
@@ -170,21 +192,27 @@ def _through(op: Operation, name: str, found: Any, holders: list[Any], fetch: An
     if issubclass(builtin, enum.Enum) and found is vars(enum.Enum).get(name):
         return load(op, [value], f"_{name}_", fetch)
     _search(op, holders, name)
-    if kind is property and is_followed(found.fget):
-        return functions.call(op, found.fget)
-    if kind is cached_property and is_followed(found.func):
-        result = functions.call(op, found.func)
+    if can_follow(found):
+        return follow(op, found)
+    if kind is property and can_follow(found.fget):
+        return follow(op, found.fget)
+    if kind is cached_property and can_follow(found.func):
+        result = follow(op, found.func)
         journal.pin(op)  # again, since paths may have merged in the call
         put(op.result(result), value, name, lambda _: value.__dict__.update({name: result}))
         return result
-    if is_followed(getter := lookup(kind, "__get__")[0]):
-        return functions.call(op.constants(found) + op + op.constants(type(value)), getter)
+    if can_follow(getter := lookup(kind, "__get__")[0]):
+        return follow(op.constants(found) + op + op.constants(type(value)), getter)
     return native.run(op, _subject(value), fetch)
 
 
-def _has_slots(cls: type) -> bool:
+def _is_field(descriptor: Any) -> bool:
     """The members of a `partial` are made from its arguments, for which it has other slots."""
-    return bool(cls.__flags__ & HEAP_TYPE) and cls is not partial
+    if type(descriptor) not in (MemberDescriptorType, GetSetDescriptorType):
+        return False
+    cls = descriptor.__objclass__
+    has_slots = type(descriptor) is MemberDescriptorType and cls.__flags__ & HEAP_TYPE
+    return descriptor in frames.fields or bool(has_slots and cls is not partial)
 
 
 def _subject(value: Any) -> Any:
@@ -209,8 +237,8 @@ def _of_class(op: Operation, name: str, found: Any, holders: list[Any], fetch: A
     if kind.__module__ == "builtins" or isinstance(value, enum.EnumType):
         return load(op, holders, name, fetch, "search")
     _search(op, holders, name)
-    if is_followed(getter := lookup(kind, "__get__")[0]) and type(value) is not super:
-        return functions.call(op.constants(found, None) + op, getter)
+    if can_follow(getter := lookup(kind, "__get__")[0]) and type(value) is not super:
+        return follow(op.constants(found, None) + op, getter)
     return native.run(op, value, fetch)
 
 
@@ -230,12 +258,14 @@ def change(op: Operation, name: str, generic: bool = False) -> None:
     def apply(*_: object) -> None:
         setter(value, name, *op.args[1:])
 
-    if is_followed(setter):
-        functions.call(op[0] + op.constants(name) + op[1:], setter, into=None)
-    elif is_followed(accessor):
-        functions.call(op, accessor, into=None)
-    elif is_followed(handler):
-        functions.call(op.constants(found) + op, handler, into=None)
+    if issubclass(kind, StandIn) and not _is_in_prelude(op):
+        journal.perform(op[0], "inspect", lambda _: setattr(object(), name, None))
+    elif can_follow(setter):
+        follow(op[0] + op.constants(name) + op[1:], setter, into=None)
+    elif can_follow(accessor):
+        follow(op, accessor, into=None)
+    elif can_follow(handler):
+        follow(op.constants(found) + op, handler, into=None)
     elif (
         type(setter) is WrapperDescriptorType
         and _is_generic(setter)
@@ -259,6 +289,10 @@ def change(op: Operation, name: str, generic: bool = False) -> None:
         if name in _STRUCTURE or issubclass(kind, type):
             _redefine(op, name)
         native.run(op, _subject(value), apply, None)
+
+
+def _is_in_prelude(op: Operation) -> bool:
+    return frames.module_of(op.site).__name__.startswith(str(makers.__package__))
 
 
 def _redefine(op: Operation, name: str) -> None:

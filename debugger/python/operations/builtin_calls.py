@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import builtins
 import operator
 import os
@@ -9,24 +10,37 @@ import sys
 import traceback
 import typing
 import warnings
+from collections import deque
 from collections.abc import Callable
 from functools import partial
-from types import GeneratorType
+from types import CoroutineType, GeneratorType
 from typing import Any
 
-from merger.debugger.python.operations import attributes, functions, iteration, native, operators
+from merger.debugger.python.operations import (
+    attributes,
+    containers,
+    functions,
+    iteration,
+    native,
+    operators,
+)
 from merger.debugger.python.operations.attributes import MISSING, special
-from merger.debugger.python.operations.calls import DECLINED, Call, Handler
-from merger.debugger.python.operations.operators import CONTAINERS, on_container
+from merger.debugger.python.operations.calls import DECLINED, Call, Handler, invoke
+from merger.debugger.python.operations.containers import on_container
+from merger.debugger.python.operations.operators import CONTAINERS
 from merger.debugger.python.prelude import ambient
-from merger.debugger.python.tracer import frames, journal, outputs, primitives
+from merger.debugger.python.tracer import following, frames, journal, outputs, primitives, storage
 from merger.debugger.python.tracer.journal import perform
-from merger.debugger.python.tracer.keys import are_simple
 from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
+from merger.frontend.python.sites import BARE
 
 _COUNT_FOR_EACH_PART = 8
 """How a part of an input weighs against a round of a loop, when the search deepens."""
 _WARN_PARAMETERS = ("message", "category", "stacklevel", "source")
+_ITERATORS: set[Any] = {
+    GeneratorType,
+    *(type(iter(each)) for each in ([], (), {}, "a", "\xe9", b"", range(0), bytearray(), deque())),
+}
 _grown = 0
 
 
@@ -49,8 +63,10 @@ def _type(call: Call) -> Any:
 
 def _by_method(dunder: str, otherwise: Handler = lambda call: DECLINED) -> Handler:
     def handler(call: Call) -> Any:
-        method = special(call, dunder)
-        return operators.by_special(call, dunder, method) if method else otherwise(call)
+        if method := special(call, dunder):
+            return operators.by_special(call, dunder, method)
+        bare = call if dunder == "__reversed__" else operators.unwrapped(call, dunder)
+        return otherwise(call) if bare is call else invoke(bare, call.function)
 
     return _taking(1, 1 + (dunder in ("__format__", "__round__")), handler)
 
@@ -75,7 +91,25 @@ def _hash(call: Call) -> Any:
 
 
 def _path(call: Call) -> Any:
-    return journal.copy(call) if type(call.args[0]) in (str, bytes) else DECLINED
+    if issubclass(type(call.args[0]), str | bytes):
+        journal.pin(call)
+        return journal.copy(call)
+    method = special(call, "__fspath__")
+    return (
+        operators.by_special(call, "__fspath__", method)
+        if method
+        else _inspect_unless(call, "__fspath__")
+    )
+
+
+def _inspect_unless(call: Call, dunder: str) -> Any:
+    """It is a TypeError if the class lacks that method."""
+    return DECLINED if hasattr(type(call.args[0]), dunder) else _inspect(call)
+
+
+def _intern(call: Call) -> Any:
+    journal.pin(call)
+    return journal.copy(call) if type(call.args[0]) is str else DECLINED
 
 
 def _next(call: Call) -> Any:
@@ -85,9 +119,36 @@ def _next(call: Call) -> Any:
     return journal.copy(call[1]) if result is MISSING else result
 
 
+def _next_of(call: Call) -> Any:
+    return _next(call) if type(call.args[0]) is call.function.__objclass__ else DECLINED
+
+
 def _send(call: Call) -> Any:
-    is_followed = functions.is_followed_generator(call.args[0])
-    return functions.resume(call, GeneratorType.send) if is_followed else DECLINED
+    fits = type(call.args[0]) is call.function.__objclass__ and functions.can_resume(call.args[0])
+    return functions.resume(call, call.function) if fits else DECLINED
+
+
+def _advance(call: Call) -> Any:
+    generator, name = call.args[:2]
+    if not functions.can_resume(generator):
+        return native.run(call, generator, call.real)
+    sends = name in ("send", "asend")
+    journal.pin(call[1] if sends else call[1:], exactly=True)
+    return functions.resume(call[::2] if sends else call[0], call.run)
+
+
+def _in_event_loop(call: Call) -> None:
+    """The loop reads the environment as it starts, which is no input of the target's."""
+
+    def main() -> Any:
+        following.swap_again()
+        return call.args[0]()
+
+    following.restore_code()
+    try:
+        native.run(call.on(), next, lambda: primitives.in_event_loop(main))
+    finally:
+        following.swap_again()
 
 
 def _range(call: Call) -> Any:
@@ -111,8 +172,8 @@ def _container(*copies: type) -> Handler:
 
 def _method(how: str, least: int, most: int, fits: Callable[[Any], bool] | None = None) -> Handler:
     def handler(call: Call) -> Any:
-        is_exact = type(call.args[0]) is call.function.__objclass__
-        if not is_exact or (fits and not all(map(fits, call.args[1:2]))):
+        kind = storage.base_of(call.args[0]) or type(call.args[0])
+        if kind is not call.function.__objclass__ or (fits and not all(map(fits, call.args[1:2]))):
             return DECLINED
         return on_container(call, how, call.real)
 
@@ -160,6 +221,83 @@ def _initialise_exception(call: Call) -> Any:
 def _make(call: Call) -> Any:
     journal.pin(call)
     return perform(call.on(), "make", call.run, ())
+
+
+def _new_value(call: Call) -> Any:
+    """`__new__` of a number or a text."""
+    base, cls = call.function.__self__, call.args[0]
+    if type(cls) not in (type, abc.ABCMeta) or not issubclass(cls, base) or cls is bool:
+        return DECLINED
+    value = invoke(call[1:], base)
+    journal.pin(call[0])
+    bare = operators.bare_of(call.result(value))
+    return perform(bare, "assemble", partial(call.function, cls), (BARE,))
+
+
+def _new_tuple(call: Call) -> Any:
+    cls = call.args[0]
+    if not (isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")):
+        return DECLINED
+    items = invoke(call[1], list)
+    journal.pin(call[0])
+    return on_container(call.result(items), "concatenate", partial(call.function, cls))
+
+
+def _new_container(call: Call) -> Any:
+    journal.pin(call[0])
+    return perform(call.on(), "make", lambda: call.function(call.args[0]), ())
+
+
+def _bind(call: Call) -> Any:
+    """`object.__setattr__.__get__`, with which attrs fills a frozen instance."""
+    if call.args[0] is not object.__setattr__:
+        return DECLINED
+    journal.pin(call[0])
+    return perform(call[1], "bind", call.run, ([], "__setattr__"))
+
+
+def _assembled(call: Call) -> Any:
+    journal.pin(call[0])
+    return perform(call[1:], "assemble", Call(call[1:], call.args[0]).real, tuple(call.names))
+
+
+def _field(call: Call) -> Any:
+    instance, name, getter = call.args
+    journal.pin(call[0])
+    return attributes.load(call, [instance], name, partial(getter, instance))
+
+
+def _note(call: Call) -> None:
+    journal.pin(call[0])
+    for index, name in enumerate(call.names, 1):
+        attributes.put(call[index], call.args[0], name)
+    call.give_none()
+
+
+def _shadow(call: Call) -> None:
+    journal.pin(call[0])
+    attributes.put(call[1], call.args[0], "shadow", call.run)
+    call.give_none()
+
+
+def _computed(call: Call) -> Any:
+    journal.pin(call[0])
+    return on_container(call[1:], "pure", call.args[0], (call.args[0].__name__, ()))
+
+
+def _unknown_text(call: Call) -> Any:
+    journal.pin(call[0])
+    return native.text(call[1:], call.args[0])
+
+
+def _stored(how: str, detail: Any = None) -> Handler:
+    """For an operation of `storage` that goes by position in a sequence, and by key in a dict."""
+
+    def handler(call: Call) -> Any:
+        is_keyed = how.endswith("item") and issubclass(type(call.args[0]), dict)
+        return on_container(call, f"{how}_by_key" if is_keyed else how, call.real, detail)
+
+    return handler
 
 
 def _draw(call: Call) -> Any:
@@ -253,16 +391,32 @@ HANDLERS: dict[Any, Handler] = {
     bool: _taking(1, 1, operators.truth_value),
     iter: _taking(1, 1, iteration.iterator),
     next: _taking(1, 2, _next),
+    **{kind.__next__: _taking(1, 1, _next_of) for kind in _ITERATORS},
     range: _taking(1, 3, _range),
     slice: _taking(1, 3, _slice),
     list.append: _method("append", 2, 2),
     list.insert: _method("insert", 3, 3, _is_int),
     list.pop: _method("delitem", 1, 2, _is_int),
-    set.add: _method("add", 2, 2, are_simple),
-    set.discard: _method("discard", 2, 2, are_simple),
-    GeneratorType.send: _taking(2, 2, _send),
-    GeneratorType.throw: _taking(1, 99, partial(functions.interrupt, name="throw")),
-    GeneratorType.close: _taking(1, 99, partial(functions.interrupt, name="close")),
+    set.add: _method("add", 2, 2),
+    set.discard: _method("discard", 2, 2),
+    **dict.fromkeys((GeneratorType.send, CoroutineType.send), _taking(2, 2, _send)),
+    **{
+        getattr(kind, name): _taking(1, 99, partial(functions.interrupt, name=name))
+        for kind in (GeneratorType, CoroutineType)
+        for name in ("throw", "close")
+    },
+    **{
+        kind.__new__: lambda call: _new_value(call) if call.positional else DECLINED
+        for kind in (int, float, str, bytes)
+    },
+    **{
+        kind.__new__: lambda call: _new_container(call) if call.positional else DECLINED
+        for kind in storage.TAGS
+    },
+    tuple.__new__: _taking(2, 2, _new_tuple),
+    type(object.__setattr__).__get__: _taking(2, 3, _bind),
+    **dict.fromkeys((sys.exc_info, sys.exception), _taking(0, 0, _inspect)),  # it is in the key
+    sys.intern: _taking(1, 1, _intern),
     typing.cast: _taking(2, 2, lambda call: journal.copy(call[1])),
     warnings.warn: _warn,
     os.fspath: _taking(1, 1, _path),
@@ -276,10 +430,29 @@ HANDLERS: dict[Any, Handler] = {
     primitives.new_lazy: _make,
     primitives.settled: _settled,
     primitives.spans: lambda call: operators.pure(call, "spans", call.real),
-    primitives.members: lambda call: on_container(call, "members", operators.by_arrival, False),
+    primitives.members: lambda call: on_container(call, "members", containers.by_arrival, False),
     primitives.as_stored: lambda call: on_container(call, "members", list, True),
     primitives.note_keys: lambda call: on_container(call, "iterator", call.real),
     primitives.check_keys: lambda call: perform(call, "check_keys", call.real),
     primitives.joined_somehow: lambda call: native.text(call, call.real),
     primitives.identical: lambda call: perform(call, "same", call.real, True),
+    primitives.decline: Call.run,
+    primitives.computed: _computed,
+    primitives.unknown_text: _unknown_text,
+    primitives.assembled: _assembled,
+    primitives.field: _field,
+    primitives.note: _note,
+    primitives.shadow: _shadow,
+    primitives.advance: _advance,
+    primitives.in_event_loop: _in_event_loop,
+    storage.size: _stored("length"),
+    storage.has: _stored("has"),
+    storage.fetch: _stored("getitem"),
+    storage.put: _stored("setitem"),
+    storage.remove: _stored("delitem", "statement"),
+    storage.append: _stored("append"),
+    storage.clear: _stored("clear"),
+    storage.copied: _stored("concatenate"),
+    storage.refill: _stored("refill"),
+    storage.walk: lambda call: iteration.over_items(call, call.real),
 }

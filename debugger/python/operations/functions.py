@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from inspect import CO_VARARGS, CO_VARKEYWORDS
-from types import FunctionType, GeneratorType
+from types import AsyncGeneratorType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
 from merger.debugger.python.operations import native
@@ -23,6 +23,8 @@ recursion_limit = 1000
 _entering: Frame | None = None
 _unstarted: dict[int, tuple[Frame, object]] = {}
 generators: dict[int, Frame] = {}
+"""By `id`. Coroutines and asynchronous generators count too."""
+_FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
 Watcher = tuple[Any, list[int]]
 """A monitor's function, and the arguments that it wants, with -1 for the result."""
@@ -60,10 +62,13 @@ def _check_depth(frame: Frame) -> None:
 def call(op: Operation, function: Any, into: Any = RESULT, entry: int | None = None) -> Any:
     """The caller has pinned what chose `function`."""
     global _entering
+    is_closure = entry is None and function.__closure__
     entry = frames.entry_of(function) if entry is None else entry
     assert entry is not None
     callee = Frame(entry, key := op.next_call())
-    callee.attach(op, key, from_native=False)
+    # Closures share their sites, but not their variables.
+    context = hash((key, describe(function, op)[0])) if is_closure else key
+    callee.attach(op, context, from_native=False)
     _check_depth(callee)
     slots, bound = _bound(op, function, callee)
     owner = describe(function, op) if len(slots) > len(op.args) else None
@@ -78,8 +83,8 @@ def call(op: Operation, function: Any, into: Any = RESULT, entry: int | None = N
         raise
     finally:
         _entering = None
-    if frames.sites[entry].detail[2]:
-        _unstarted[id(result.gi_frame)] = callee, result.gi_frame
+    if frames.site_of(entry).detail[2]:
+        _unstarted[id(_real_frame(result))] = callee, _real_frame(result)
         generators[id(result)] = callee
         callee.suspended = True
         made = describe(result, op, MADE)
@@ -115,7 +120,7 @@ def _tell(op: Operation, watcher: Watcher | None) -> None:
 
 def enter(mark: str, site: int, *values: Any) -> Frame:
     global _entering
-    (names, _, yields, _), real = frames.sites[site].detail, sys._getframe(1)
+    (names, _, yields, _), real = frames.site_of(site).detail, sys._getframe(1)
     if yields:
         frame = _unstarted.pop(id(real), (None,))[0]
     else:
@@ -170,8 +175,20 @@ def suspend(op: Operation) -> Any:
     return op.args[0]
 
 
+def _real_frame(generator: Any) -> Any:
+    return getattr(generator, _FRAMES[type(generator)])
+
+
 def is_followed_generator(value: object) -> bool:
-    return type(value) is GeneratorType and id(value) in generators and not value.gi_running
+    return type(value) is GeneratorType and can_resume(value)
+
+
+def can_resume(value: Any) -> bool:
+    if id(value) not in generators:
+        return False
+    if type(value) is AsyncGeneratorType:  # its own flag stays set while it waits
+        return generators[id(value)].suspended
+    return not (value.gi_running if type(value) is GeneratorType else value.cr_running)
 
 
 def resume(op: Operation, step: Callable[..., Any], closes: bool = False) -> Any:
@@ -184,17 +201,19 @@ def resume(op: Operation, step: Callable[..., Any], closes: bool = False) -> Any
     described = describe(generator, op)
     objects.written(generator)
     journal.emit(sent, "resume", described, journal.operands(sent), into=(callee.key, "sent"))
-    fresh, returned = generator.gi_frame is not None, ("at", callee.key, "return")
+    fresh, returned = _real_frame(generator) is not None, ("at", callee.key, "return")
     try:
         result = step(*op.args)
     except BaseException as error:
         journal.vouch(error)
         if isinstance(stop := error, StopIteration):
+            if type(generator) is AsyncGeneratorType:  # it stops in this way at each `yield`
+                fresh = _real_frame(generator) is not None
             value = op.held(returned if fresh else None, stop.value)
             journal.perform(value, "make", lambda _: stop, ("value",), None)
         raise
     finally:
-        real, callee.suspended = generator.gi_frame, True
+        real, callee.suspended = _real_frame(generator), True
         position = hash((callee.entry, real.f_lasti, callee.jump, *callee.counts)) if real else 0
         journal.emit(op, "suspend", (described, position))
     return journal.copy(op.held(None if closes and result is None else returned, result))
@@ -206,7 +225,7 @@ def interrupt(op: Operation, name: str) -> Any:
     def method(generator: Any, *_: object) -> Any:
         return getattr(generator, name)(*op.args[1:])
 
-    if not is_followed_generator(op.args[0]):
+    if not can_resume(op.args[0]):
         return native.run(op, op.args[0], method)
     journal.pin(op[1:], exactly=True)
     return resume(op[0], method, closes=name == "close")

@@ -11,13 +11,15 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from types import FunctionType
 from typing import Any, NoReturn
 
 from merger.debugger.python.operations import attributes, functions, iteration, native, operators
 from merger.debugger.python.operations.calls import invoke
-from merger.debugger.python.prelude import syntax
+from merger.debugger.python.operations.containers import on_container
+from merger.debugger.python.prelude import asynchronous, syntax
 from merger.debugger.python.tracer import following, journal
-from merger.debugger.python.tracer.frames import Frame, Operation, modules, sites
+from merger.debugger.python.tracer.frames import Frame, Operation, module_of, site_of, when_awaited
 from merger.debugger.python.tracer.journal import perform
 from merger.debugger.python.tracer.objects import describe, is_found, is_private
 from merger.frontend.python.sites import FRAME, HELD
@@ -33,7 +35,7 @@ _LOADED = 0
 
 
 def trace(frame: Frame, site: int, *values: Any) -> Any:
-    place = sites[site]
+    place = site_of(site)
     hook, op = globals()[place.hook], Operation(frame, site, place.operands, values)
     return hook(op) if place.detail is None else hook(op, place.detail)
 
@@ -70,11 +72,11 @@ def kept(frame: Frame, slot: int) -> Any:
 
 
 def load_global(op: Operation, name: str) -> Any:
-    return attributes.load(op, [modules[sites[op.site].file]], name, lambda: op.args[0])
+    return attributes.load(op, [module_of(op.site)], name, lambda: op.args[0])
 
 
 def store_global(op: Operation, name: str) -> Any:
-    attributes.put(op, modules[sites[op.site].file], name)
+    attributes.put(op, module_of(op.site), name)
     if (value := op.args[0]) is not attributes.MISSING:
         sys._getframe(2).f_globals[name] = value
     return value
@@ -92,7 +94,7 @@ def imported(op: Operation) -> None:
 
 
 def load_from(op: Operation, source: tuple[str, str]) -> Any:
-    module = importlib.util.resolve_name(source[0], modules[sites[op.site].file].__package__)
+    module = importlib.util.resolve_name(source[0], module_of(op.site).__package__)
     return attributes.load(op, [sys.modules.get(module)], source[1], lambda: op.args[0])
 
 
@@ -161,10 +163,27 @@ def call(op: Operation, names: Sequence[str]) -> Any:
     return invoke(op.on(op.refs[1:], op.args[1:], names), op.args[0], op.refs[0])
 
 
+def awaited(op: Operation) -> Any:
+    """Gives the function to call, if its result is awaited at once."""
+    journal.pin(op)
+    model = when_awaited.get(op.args[0]) if type(op.args[0]) is FunctionType else None
+    return journal.copy(op.constants(model) if model else op)
+
+
+def async_iterator(op: Operation) -> Any:
+    return functions.call(op, asynchronous.iterator)
+
+
+def annotation(op: Operation) -> Any:
+    """The function keeps it where only native code looks."""
+    native.hand_over(op, "an annotation", may_call=False)
+    return op.args[0]
+
+
 def spread(op: Operation) -> Any:
     (function, args, keywords), (ref, listed, named) = op.args, op.refs
     for container in op[1], op[2]:
-        operators.on_container(container, "length", len, into=None)
+        on_container(container, "length", len, into=None)
     refs = [("item", listed, index) for index in range(len(args))]
     for index, name in enumerate(keywords):
         journal.pin(op.held(("item", named, 2 * index), name), exactly=True)
@@ -211,11 +230,11 @@ def cover_loop(frame: Frame, site: int, values: Iterable[int]) -> Iterator[int]:
 
 
 def restart(frame: Frame, site: int) -> None:
-    frame.counts[sites[site].depth - 1] = 0
+    frame.counts[site_of(site).depth - 1] = 0
 
 
 def repeat(frame: Frame, site: int) -> bool:
-    counter = sites[site].depth - 1
+    counter = site_of(site).depth - 1
     done = frame.counts[counter]
     frame.counts[counter] = done + 1
     if done >= _FIRST_CHECKPOINT and not done & done - 1:
@@ -262,19 +281,21 @@ def unwinding(op: Operation, error: BaseException | None = None) -> None:
     if isinstance(error, NameError):  # the read that failed has left no event
         unsure(op)
     thrown = describe(error, op), id(error) in raised_on_purpose
-    op.frame.counts[sites[op.site].depth - 1] = -abs(hash((op.frame.jump, thrown, *origin)))
+    op.frame.counts[op.place.depth - 1] = -abs(hash((op.frame.jump, thrown, *origin)))
 
 
 class context:
-    """Stands between a `with` and its context manager."""
+    """Stands between a `with` and its context manager. An `async with` has a second site, at which
+    it waits."""
 
-    def __init__(self, op: Operation) -> None:
-        self._op = op
+    def __init__(self, op: Operation, waits_at: int = 0) -> None:
+        self._op, self._waits_at = op, waits_at
 
     def _run(self, name: str, *args: Any) -> Any:
         op, kind = self._op, type(self._op.args[0])
         journal.pin(op)
-        if not (hasattr(kind, "__enter__") and hasattr(kind, "__exit__")):
+        needed = ("__aenter__", "__aexit__") if self._waits_at else ("__enter__", "__exit__")
+        if not all(hasattr(kind, each) for each in needed):
             unsure(op)
             raise TypeError(
                 f"{kind.__name__!r} object does not support the context manager protocol"
@@ -289,4 +310,15 @@ class context:
         restart(self._op.frame, self._op.site)
         unwinding(self._op, thrown[1])
         result = self._run("__exit__", *thrown)
+        return thrown[0] is not None and operators.decide(self._op.result(result))
+
+    async def __aenter__(self) -> Any:
+        restart(self._op.frame, self._op.site)
+        return await iteration.waited(self._op.result(self._run("__aenter__")), self._waits_at)
+
+    async def __aexit__(self, *thrown: Any) -> bool:
+        restart(self._op.frame, self._op.site)
+        unwinding(self._op, thrown[1])
+        leaving = self._op.result(self._run("__aexit__", *thrown))
+        result = await iteration.waited(leaving, self._waits_at)
         return thrown[0] is not None and operators.decide(self._op.result(result))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from types import GeneratorType
+from inspect import CO_ITERABLE_COROUTINE
+from types import CoroutineType, GeneratorType
 from typing import Any
 
 from merger.debugger.python.operations import attributes, functions, native
 from merger.debugger.python.operations.attributes import MISSING, lookup, special
-from merger.debugger.python.operations.operators import SEQUENCES, on_container
-from merger.debugger.python.prelude import sets, syntax
+from merger.debugger.python.operations.containers import on_container
+from merger.debugger.python.operations.models import follow
+from merger.debugger.python.operations.operators import SEQUENCES, unwrapped
+from merger.debugger.python.prelude import asynchronous, sets, syntax
 from merger.debugger.python.tracer import journal, objects
-from merger.debugger.python.tracer.frames import Operation, sites
+from merger.debugger.python.tracer.frames import Operation
 from merger.debugger.python.tracer.journal import RESULT, perform
 from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind, describe
 
@@ -20,15 +23,14 @@ _INDEXED = (list, tuple, str, bytes, range, dict)
 
 def iterator(op: Operation, use: str | None = None) -> Any:
     """`use` is what `merger.frontend.python.set_order` says of the loop, if there is one."""
+    op = unwrapped(op, "__iter__")
     value, kind = op.args[0], builtin_kind(op.args[0])
     if method := special(op, "__iter__"):
-        return functions.call(op, method)
+        return follow(op, method)
     if kind in (set, frozenset):
         return functions.call(op + op.constants(use), sets.iterate)
     if kind in _INDEXED:
-        made = on_container(op, "iterator", iter)
-        objects.sources[id(made)] = value
-        return made
+        return over_items(op, iter)
     if kind is GeneratorType or id(value) in objects.sources:
         return journal.copy(op)
     if not hasattr(kind, "__iter__") and special(op, "__getitem__"):
@@ -36,6 +38,13 @@ def iterator(op: Operation, use: str | None = None) -> Any:
     if kind in PRIMITIVE or not (hasattr(kind, "__iter__") or hasattr(kind, "__getitem__")):
         return perform(op, "inspect", iter)
     return native.run(op, value, iter)
+
+
+def over_items(op: Operation, real: Callable[[Any], Any]) -> Any:
+    """An iterator that the engine models."""
+    made = on_container(op, "iterator", real)
+    objects.sources[id(made)] = op.args[0]
+    return made
 
 
 def _is_modelled(value: Any) -> bool:
@@ -68,7 +77,7 @@ def advance(op: Operation) -> Any:
     if functions.is_followed_generator(value):
         return functions.resume(op, next)
     if method := special(op, "__next__"):
-        return functions.call(op, method)
+        return follow(op, method)
     if lookup(type(value), "__next__")[0] is MISSING:
         return perform(op, "inspect", next)
     return native.run(op, value, next)
@@ -93,35 +102,86 @@ class _Counting:
 
     def _wake(self) -> None:
         functions.awake(self._op.frame)
-        self._count = self._op.frame.counts[sites[self._op.site].depth - 1] = self._count + 1
+        self._count = self._op.frame.counts[self._op.place.depth - 1] = self._count + 1
 
 
 class Loop(_Counting):
-    """The head of a `for`, whose decision is whether there is another item."""
+    """The head of a `for`, whose decision is whether there is another item. That of an `async for`
+    has a second site, at which it waits."""
+
+    def __init__(self, op: Operation, waits_at: int = 0) -> None:
+        super().__init__(op)
+        self._waits_at = waits_at
 
     def __next__(self) -> Any:
         self._wake()
-        op, place = self._op, sites[self._op.site]
+        op = self._op
         where = op.key(), op.reach()
         if _is_modelled(op.args[0]):
-            result = _step(op, where)
-        else:
-            taken = (result := or_missing(op)) is not MISSING
-            journal.emit(op.constants(taken), "branch", where, (taken,), taken=taken)
+            return self._end_at_missing(_step(op, where), StopIteration)
+        return self._end_at_missing(self._decided(or_missing(op), where), StopIteration)
+
+    def __aiter__(self) -> Any:
+        return self
+
+    async def __anext__(self) -> Any:
+        self._wake()
+        op = self._op
+        try:
+            result = await waited(op.result(functions.call(op, asynchronous.step)), self._waits_at)
+        except StopAsyncIteration:
+            result = MISSING
+        result = self._decided(result, (op.key(), op.reach()))
+        return self._end_at_missing(result, StopAsyncIteration)
+
+    def _decided(self, result: Any, where: tuple[int, int]) -> Any:
+        taken = result is not MISSING
+        journal.emit(self._op.constants(taken), "branch", where, (taken,), taken=taken)
+        return result
+
+    def _end_at_missing(self, result: Any, end: type[Exception]) -> Any:
+        op, place = self._op, self._op.place
         journal.cover(2 * op.site + (result is not MISSING))
         if result is not MISSING:
             return result
         if op.frame.from_native and place.depth == 1 and place.function == "<genexpr>":
             native.give_back(op.constants(None))  # it ends with no `return`
-        raise StopIteration
+        raise end
+
+
+async def waited(op: Operation, site: int) -> Any:
+    """Awaits the one operand at another site of the frame, and gives the result to its own."""
+    result = await Delegation(Operation(op.frame, site, op.refs, op.args), awaits=True)
+    return journal.copy(op.held(site, result))
+
+
+def _awaitable(op: Operation) -> Any:
+    """What an `await` goes through."""
+    value, kind = op.args[0], type(op.args[0])
+    if method := special(op, "__await__"):
+        return follow(op, method)
+    is_marked = kind is GeneratorType and value.gi_code.co_flags & CO_ITERABLE_COROUTINE
+    if kind is CoroutineType or is_marked:
+        return journal.copy(op)
+    if hasattr(kind, "__await__"):
+        return native.run(op, value, kind.__await__)
+    return perform(op, "inspect", _refuse_to_await)
+
+
+def _refuse_to_await(value: Any) -> None:
+    raise TypeError(f"object {type(value).__name__} can't be used in 'await' expression")
 
 
 class Delegation(_Counting):
-    """What a `yield from` yields from."""
+    """What a `yield from` yields from, or an `await` waits for."""
 
-    def __init__(self, op: Operation) -> None:
-        slot = f"iterator {op.site}"
-        super().__init__(op.held(slot, journal.copy(op.result(iterator(op)), (op.frame.key, slot))))
+    def __init__(self, op: Operation, awaits: bool = False) -> None:
+        op.frame.counts[op.place.depth - 1] = 0
+        slot, source = f"iterator {op.site}", _awaitable(op) if awaits else iterator(op)
+        super().__init__(op.held(slot, journal.copy(op.result(source), (op.frame.key, slot))))
+
+    def __await__(self) -> Any:
+        return self
 
     def __next__(self) -> Any:
         return self.send(None)
@@ -130,11 +190,11 @@ class Delegation(_Counting):
         self._wake()
         op, source = self._op, self._op.args[0]
         sent = op.held(None if op.frame.from_native else "sent", value)
-        journal.pin(sent if self._count > 1 else op.constants(value))
-        if value is None:
+        journal.pin(sent := sent if self._count > 1 else op.constants(value))
+        if value is None and type(source) is not CoroutineType:
             return self._pass_on(advance, op)
-        if functions.is_followed_generator(source):
-            return self._pass_on(functions.resume, op + sent, GeneratorType.send)
+        if functions.can_resume(source):
+            return self._pass_on(functions.resume, op + sent, type(source).send)
         return self._pass_on(native.run, op + sent, source, lambda *_: source.send(value))
 
     def throw(self, *error: Any) -> Any:

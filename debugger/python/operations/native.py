@@ -58,9 +58,9 @@ def hand_over(op: Operation, label: str, may_call: bool = True) -> None:
     if source is not None:
         _note_input(op, source)
     seen = journal.operands(op)
-    exposed, whole = objects.expose(op.args)
-    if not whole:
-        journal.gap(op, f"{label} ran for real on an object that was only partly made")
+    exposed, trouble = objects.expose(op.args)
+    if trouble:
+        journal.gap(op, f"{label} ran for real on {trouble}")
     journal.emit(op, "expose", (label, exposed, outputs.state()), seen)
 
 
@@ -107,7 +107,8 @@ def call(op: Operation, function: Any, real: Callable[..., Any]) -> Any:
     sets = (each for each in op.args if type(each) in (set, frozenset) and len(each) > 1)
     if owner is not set and owner is not frozenset and not all(map(keys.are_numbers, sets)):
         journal.gap(op, "a set went to code that runs for real, so its order was fixed")
-    subject = op.args[0] if type(function) in DESCRIPTORS and op.args else function
+    is_method = type(function) in DESCRIPTORS and op.args and not repeatable.is_ambient(function)
+    subject = op.args[0] if is_method else function
     return run(op.constants(function) + op, subject, lambda _, *given: real(*given))
 
 
@@ -130,6 +131,7 @@ def observe(
     named = [describe(value, op) for value in looks_at]
     depend()
     running.append(call := Running(op, hash(tuple(name for name, _, _ in named))))
+    caches = shapes.empty_caches(looks_at)
     try:
         result = real(*op.args)
     except Exception as error:
@@ -140,6 +142,7 @@ def observe(
         raise
     finally:
         running.pop()
+        shapes.clear_caches(caches)
     if call.has_called_back:  # again, since paths may have merged in a callback
         depend(exactly=call.has_passed_values)
     journal.check_size(op, result)

@@ -6,17 +6,20 @@ import operator
 import re
 from collections.abc import Sequence
 from functools import partial
+from types import WrapperDescriptorType
 from typing import Any
 
 from merger.debugger.python.operations import functions, native
-from merger.debugger.python.operations.attributes import MISSING, lookup, special
+from merger.debugger.python.operations.attributes import MISSING, lookup, method_of, special
+from merger.debugger.python.operations.containers import arrived, named, on_container
+from merger.debugger.python.operations.models import can_follow, follow
 from merger.debugger.python.prelude import syntax
 from merger.debugger.python.tracer import journal, keys, objects, primitives
-from merger.debugger.python.tracer.frames import Operation, is_followed, replacements, sites
-from merger.debugger.python.tracer.journal import RESULT, perform
-from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind, describe
+from merger.debugger.python.tracer.frames import Operation, replacements
+from merger.debugger.python.tracer.journal import perform
+from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
 from merger.frontend.python.expressions import ARITHMETIC
-from merger.frontend.python.set_order import ANY_ORDER
+from merger.frontend.python.sites import BARE
 
 SEQUENCES, KEYED = (list, tuple), (dict, set, frozenset)
 CONTAINERS = SEQUENCES + KEYED
@@ -25,13 +28,18 @@ _IN_PLACE = {"i" + name.rstrip("_"): name for name in ARITHMETIC.values()}
 BINARY = (*_IN_PLACE, *_IN_PLACE.values(), *_MIRRORED, "divmod")
 UPDATES = ("iadd", "iand", "ior", "isub", "ixor")
 """The prelude's functions for these only change the first operand, which is then the result."""
-_arrivals: dict[int, dict[Any, None]] = {}
 _MAY_NOT_END = ("pow", "lshift", "mul")
 _COMPOUND_FIELD = re.compile(r"\{[^{}:]*[.[]|:[^{}]*\{\w*\}[^{}]*[{}]")
 _STAR = re.compile(r"%[-+ #0-9.]*\*")
 """The prelude takes templates with these apart, since the models know only simple fields."""
-_BY_KEY = ("has", "getitem_by_key", "add", "discard", "setitem_by_key", "delitem_by_key")
-_CHANGING = ("append", "insert", "clear", "setitem", "delitem", *_BY_KEY[2:])
+_MAKING_TEXT = ("str", "repr", "format", "hex", "oct", "bin")
+_CONVERTED_BY = {
+    **dict.fromkeys(("__int__", "__float__"), ("__index__", "__trunc__")),
+    "__format__": ("__str__",),
+    "__iter__": ("__getitem__",),
+    "__bool__": ("__len__",),
+}
+"""The other methods that a conversion may turn to."""
 _PARTNERS: dict[type, tuple[type, ...]] = {
     **{kind: (kind,) for kind in (str, list, tuple, dict, type(None))},
     **dict.fromkeys((int, bool), (int,)),
@@ -53,58 +61,7 @@ def is_plain(value: Any) -> bool:
         value = value.start, value.stop, value.step
     if type(value) in SEQUENCES:
         return all(type(item) in PRIMITIVE for item in value)
-    return type(value) in PRIMITIVE
-
-
-def _named(op: Operation, equivalents: list[tuple[Any, Any]]) -> dict[int, Any]:
-    return {describe(key, op)[0]: equal for key, equal in equivalents}
-
-
-def _sees_order(op: Operation, how: str, detail: Any) -> bool:
-    if how == "iterator":
-        return bool(sites[op.site].detail != ANY_ORDER)
-    return detail[0] != "among" if how == "pure" else how not in ("length", "append", *_BY_KEY)
-
-
-def on_container(op: Operation, how: str, real: Any, detail: Any = None, into: Any = RESULT) -> Any:
-    """A modelled operation on the items of its first operand, if that has any."""
-    container = op.args[0] if op.args else None
-    reveal = primitives.unfinished.pop(id(container), None)
-    if reveal and how in ("has", "getitem_by_key") and objects.is_private(container):
-        journal.pin(op[0])
-        functions.call(op[1], reveal, into=None)
-        primitives.unfinished[id(container)] = reveal
-    if id(container) in objects.in_imported_order and _sees_order(op, how, detail):
-        journal.gap(op, "the import went through a set, so its order was fixed")
-    if how in _BY_KEY and (equivalents := keys.equivalents_in(*op.args[:2])) is None:
-        return native.run(op, container, real, into)
-    if how == "add" and op.args[1] not in op.args[0]:
-        _arrived(container, op.args[1:])
-    for value in op.args if how in ("pure", "concatenate") else op.args[:1]:
-        objects.show(value, op)
-    if how in _BY_KEY:
-        detail = _named(op, equivalents or [])
-    if how in _CHANGING:
-        objects.written(container)
-    result = perform(op, how, real, detail, into)
-    if how == "concatenate" and type(result) in (set, frozenset) and keys.are_simple(*result):
-        _arrived(result, by_arrival(container))
-    return result
-
-
-def _arrived(items: Any, added: Sequence[Any]) -> None:
-    order = _arrivals.setdefault(id(items), {})
-    for each in added:
-        order.pop(each, None)
-        order[each] = None
-
-
-def by_arrival(items: Any) -> list[Any]:
-    """A set's elements in an order that, unlike its own, does not change with their values."""
-    order = _arrivals.get(id(items), {}) if objects.is_private(items) else {}
-    if not order:  # so no key's own `__hash__` runs
-        return list(items)
-    return [each for each in items if each not in order] + [each for each in order if each in items]
+    return type(value) in PRIMITIVE or type(value) is bytearray
 
 
 def pure(op: Operation, name: str, real: Any) -> Any:
@@ -113,6 +70,8 @@ def pure(op: Operation, name: str, real: Any) -> Any:
         return functions.call(op, replacements[str.format])
     if name in _MAY_NOT_END:
         journal.flush()
+    if name in _MAKING_TEXT or (op.args and type(op.args[0]) is str):
+        journal.pin(op.constants(op.key()))  # under which the engine keeps what a text is made from
     return on_container(op, "pure", real, (name, op.names))
 
 
@@ -131,11 +90,23 @@ def _inherits(value: Any, dunders: Sequence[str]) -> bool:
     return all(lookup(type(value), each)[0] is lookup(base, each)[0] for each in dunders)
 
 
-def _bare(op: Operation) -> Operation:
-    if type(op.args[0]) in PRIMITIVE:
+def bare_of(op: Operation) -> Operation:
+    """On the number or text in the one operand, which may be an instance of a subclass."""
+    (value,), (ref,) = op.args, op.refs
+    if not keys.base_of(value):
         return op
     journal.pin(op)
-    return op.constants(keys.bare(op.args[0]))
+    is_kept = ref is not None and objects.is_private(value)
+    return op.held(("slot", ref, BARE) if is_kept else None, keys.bare(value))
+
+
+def unwrapped(op: Operation, dunder: str) -> Operation:
+    """The same for the first operand, unless its class has changed what that method does."""
+    value, others = op.args[0], _CONVERTED_BY.get(dunder, ())
+    if not (base := keys.base_of(value)):
+        return op
+    shown = ("__repr__",) if dunder in ("__str__", "__format__") and base is not str else ()
+    return bare_of(op[0]) + op[1:] if _inherits(value, (dunder, *others, *shown)) else op
 
 
 def _tries(op: Operation, name: str) -> list[_Try]:
@@ -155,14 +126,14 @@ def binary(op: Operation, name: str) -> Any:
     (a, b), real, bare = op.args, getattr(operator, name, divmod), _IN_PLACE.get(name, name)
     if bare == "mod" and type(a) is str and type(b) is tuple and _STAR.search(a):
         return _otherwise(op, bare, real)
-    if type(a) in PRIMITIVE and type(b) in PRIMITIVE:
+    if type(a) in PRIMITIVE and (type(b) in PRIMITIVE or (type(a), type(b)) == (bytes, bytearray)):
         return pure(op, bare, real)
     if name == "imul" and keys.base_of(a) in (int, float) and isinstance(b, Sequence):
         return native.run(op, a, real)  # CPython declines to repeat
     tries = _tries(op, name)
     dunders, formats = [each[0] for each in tries], bare == "mod" and isinstance(a, str | bytes)
     if _inherits(a, dunders) and (type(b) in PRIMITIVE if formats else _inherits(b, dunders)):
-        return pure(_bare(op[0]) + _bare(op[1]), bare, real)
+        return pure(bare_of(op[0]) + bare_of(op[1]), bare, real)
     if formats and type(a) in PRIMITIVE and not isinstance(b, type(a)):
         return pure(op, bare, real) if is_plain(b) else _otherwise(op, bare, real)
     if (
@@ -217,7 +188,7 @@ def _declines_equality(kind: Any) -> bool:
 
 
 def _has_followed(value: Any, dunder: str) -> bool:
-    return is_followed(lookup(type(value), dunder)[0])
+    return method_of(value, dunder) is not None
 
 
 def _is_of_sequence(method: Any, value: Any) -> bool:
@@ -253,11 +224,39 @@ def _call_special(method: Any, value: Any, other: Any) -> Any:
     return method(value, other) if value is None else bind(method, value, type(value))(other)
 
 
+def operator_of(method: Any, args: Sequence[Any]) -> str | None:
+    """The pure operation that a special method of a number or a text is, for these operands."""
+    name, kinds = method.__name__.strip("_"), [*map(type, args)]
+    if name in ("int", "index") and kinds in ([int], [bool]):
+        return "int"
+    if not method.__name__.startswith("__") or kinds[:1] != [method.__objclass__]:
+        return None
+    if name in (
+        "getitem",
+        "contains",
+        "format",
+        "len",
+        "str",
+        "repr",
+        "neg",
+        "abs",
+        "int",
+        "float",
+    ):
+        return name
+    name = f"{name}_" if name in ("and", "or") else name
+    return name if name in BINARY and kinds == kinds[:1] * 2 else None
+
+
 def _attempt(op: Operation, method: Any) -> Any:
-    if is_followed(method):
-        return functions.call(op, method)
     if (method is list.__iadd__ or method is dict.__ior__) and type(op.args[0]) in (list, dict):
         return _otherwise(op, method.__name__.strip("_"), method)
+    if can_follow(method):
+        return follow(op, method)
+    if type(method) is WrapperDescriptorType and method.__objclass__ in PRIMITIVE:
+        both = bare_of(op[0]) + bare_of(op[1])
+        if name := operator_of(method, both.args):
+            return pure(both, name, method)
     return native.run(op, op.args[0], partial(_call_special, method))
 
 
@@ -291,19 +290,20 @@ def _dispatch(op: Operation, name: str, tries: list[_Try]) -> Any:
 def by_special(op: Operation, dunder: str, method: Any) -> Any:
     """Calls a followed special method as its builtin does, which checks the result."""
     caller = syntax.CALLERS.get(dunder)
-    return functions.call(op.constants(method) + op if caller else op, caller or method)
+    return functions.call(op.constants(method) + op, caller) if caller else follow(op, method)
 
 
 def unary(op: Operation, name: str) -> Any:
     if _inherits(op.args[0], (f"__{name}__",)):
-        return pure(_bare(op), name, getattr(operator, name))
+        return pure(bare_of(op), name, getattr(operator, name))
     if method := special(op, f"__{name}__"):
-        return functions.call(op, method)
+        return follow(op, method)
     return native.run(op, op.args[0], getattr(operator, name))
 
 
 def testable(op: Operation) -> Operation:
     """On a value with the same truth, which the engine can test without running anything."""
+    op = unwrapped(op, "__bool__")
     value, kind = op.args[0], type(op.args[0])
     if kind not in PRIMITIVE and kind not in (*CONTAINERS, range):
         for dunder in ("__bool__", "__len__"):
@@ -329,16 +329,16 @@ def decide(op: Operation) -> bool:
 
 
 def within(op: Operation) -> Any:
-    (item, container), op = op.args, op[::-1]
-    kind = builtin_kind(container)
-    if kind in PRIMITIVE and type(item) in PRIMITIVE:
-        return pure(op, "contains", operator.contains)
-    if kind in KEYED and keys.are_simple(item):
+    op = unwrapped(op[::-1], "__contains__")
+    (container, item), kind = op.args, builtin_kind(op.args[0])
+    if kind in PRIMITIVE and (type(item) in (*PRIMITIVE, bytearray) or keys.base_of(item)):
+        return pure(op[0] + bare_of(op[1]), "contains", operator.contains)
+    if kind in KEYED:
         return on_container(op, "has", operator.contains)
     if kind in SEQUENCES and type(item) in PRIMITIVE and is_plain(container):
         return pure(op, "among", operator.contains)
     if method := special(op, "__contains__"):
-        return truth_value(op.result(functions.call(op, method)))
+        return truth_value(op.result(follow(op, method)))
     if lookup(kind, "__contains__")[0] is MISSING:
         return functions.call(op, replacements["contains", object])
     return _otherwise(op, "contains", operator.contains)
@@ -347,17 +347,18 @@ def within(op: Operation) -> Any:
 def _index(op: Operation) -> Operation:
     """On the int that a sequence takes the operand for, if that needs no native code."""
     if keys.base_of(op.args[0]) is int:
-        return _bare(op)
+        return bare_of(op)
     method = special(op, "__index__")
     return op.result(by_special(op, "__index__", method)) if method else op
 
 
 def item(op: Operation, name: str) -> Any:
     """`name` is getitem, setitem or delitem."""
+    op = unwrapped(op, f"__{name}__")
     container, key = op.args[:2]
     kind, real, reads = builtin_kind(container), getattr(operator, name), name == "getitem"
     if type(container) not in CONTAINERS and (method := special(op, f"__{name}__")):
-        return functions.call(op, method)
+        return follow(op, method)
     is_indexed = kind is list or (reads and kind in (tuple, str, bytes, range))
     if is_indexed and type(key) not in PRIMITIVE and type(key) is not slice:
         op = op[0] + _index(op[1]) + op[2:]
@@ -371,7 +372,7 @@ def item(op: Operation, name: str) -> Any:
             return on_container(op, name, real, "statement")
         if reads and type(key) is slice and is_plain(key):
             return on_container(op, "slice", real)
-    if kind is dict and keys.are_simple(key):
+    if kind is dict:
         return on_container(op, f"{name}_by_key", real)
     return _otherwise(op, name, real)
 
@@ -384,8 +385,8 @@ def build(op: Operation, kind: str) -> Any:
 
     equivalents = keys.equivalents({"dict": op.args[::2], "set": op.args}.get(kind, ()))
     if equivalents is None:
-        return native.run(op, dict, make)
-    made = perform(op, "build", make, _named(op, equivalents))
+        return functions.call(op.constants(kind) + op, syntax.keyed)
+    made = perform(op, "build", make, named(op, equivalents))
     if kind == "set":
-        _arrived(made, list(dict.fromkeys(op.args)))
+        arrived(made, list(dict.fromkeys(op.args)))
     return made

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sys import maxsize
 from typing import Any, TypeVar
 
-from merger.debugger.python.tracer.frames import replacements
+from merger.debugger.python.tracer.frames import checked, replacements
 from merger.debugger.python.tracer.primitives import natively
 
 _Model = TypeVar("_Model")
@@ -29,11 +29,31 @@ def replaces(*reals: object) -> Callable[[_Model], _Model]:
     return register
 
 
+def models(*reals: object) -> Callable[[_Model], _Model]:
+    """Like `replaces`, for a function that changes nothing. It gets only values that run no code.
+
+    Each run calls the real function too. Another outcome is a gap, and an exception is the real
+    one, so the model need only raise one of its class. It may also `decline`.
+    """
+    checked.update(reals)
+    return replaces(*reals)
+
+
+class StandIn:
+    """Its instances take the place of a C type's, so the target cannot give them attributes."""
+
+
 @replaces(operator.index)
 def as_index(value: Any, /) -> Any:
     if type(value) is int:
         return value
-    return int(value) if type(value) is bool else natively(operator.index, value)
+    if type(value) is bool:
+        return int(value)
+    if isinstance(value, int):
+        return int.__int__(value)
+    if not hasattr(type(value), "__index__"):
+        raise TypeError(f"{type(value).__name__!r} object cannot be interpreted as an integer")
+    return natively(operator.index, value)
 
 
 def as_size(value: Any) -> Any:

@@ -23,7 +23,7 @@ _CONVERSIONS = {"s": str, "r": repr, "a": ascii}
 _ASCII = int(re.ASCII)
 
 
-def _pieces(pattern: str, groups: int, template: str) -> tuple[list[Any], str]:
+def pieces_of(pattern: str, groups: int, template: str) -> tuple[list[Any], str]:
     """For each match the text before it, itself and its groups. Then the text after the last."""
     marks, pieces, done = spans(pattern, _ASCII, "all", template), [], 0
     for at in range(1, len(marks), 2 * groups + 3):
@@ -54,7 +54,7 @@ def _with_number(options: str, value: Any) -> str:
 
 @replaces(("mod", str))
 def _percent(template: str, operand: Any) -> Any:
-    pieces, rest = _pieces(_DIRECTIVE, 3, template)
+    pieces, rest = pieces_of(_DIRECTIVE, 3, template)
     keys = [piece[2] for piece in pieces if piece[1] != "%%"]
     keys += [None] * sum([(piece[3] or "").count("*") for piece in pieces])
     given = operand if type(operand) is tuple else (operand,)
@@ -89,14 +89,14 @@ class _Fields:
                 result += whole[0]
                 continue
             value = self._found(name)
-            for _, _, attribute, index, key in _pieces(_STEP, 3, path)[0] if path else ():
+            for _, _, attribute, index, key in pieces_of(_STEP, 3, path)[0] if path else ():
                 value = getattr(value, attribute) if attribute else value[key or int(index)]
             if is_spec:
                 value = settled(value)
             if conversion:
                 value = _CONVERSIONS[conversion](value)
             if spec and "{" in spec:
-                inner, rest = _pieces(_FIELD, 4, spec)
+                inner, rest = pieces_of(_FIELD, 4, spec)
                 spec = self.filled(inner, True) + rest if _is_sound(inner) else "{"
             result += format(value, spec or "")
         return result
@@ -122,7 +122,7 @@ def _is_sound(pieces: list[Any]) -> bool:
 @replaces(str.format)
 def _format(template: Any, /, *given: Any, **named: Any) -> Any:
     if type(template) is str:
-        pieces, rest = _pieces(_FIELD, 4, template)
+        pieces, rest = pieces_of(_FIELD, 4, template)
         if _is_sound(pieces):
             return _Fields(given, named).filled(pieces, False) + rest
     return natively(str.format, template, *given, **named)
@@ -131,7 +131,7 @@ def _format(template: Any, /, *given: Any, **named: Any) -> Any:
 @replaces(str.format_map)
 def _format_map(template: Any, mapping: Any, /) -> Any:
     if type(template) is str:
-        pieces, rest = _pieces(_FIELD, 4, template)
+        pieces, rest = pieces_of(_FIELD, 4, template)
         if _is_sound(pieces):
             return _Fields(None, mapping).filled(pieces, False) + rest
     return natively(str.format_map, template, mapping)

@@ -7,12 +7,12 @@ import itertools
 from sys import maxsize
 from typing import Any, Self
 
-from merger.debugger.python.prelude.common import MISSING, as_index, as_size, replaces
+from merger.debugger.python.prelude.common import MISSING, StandIn, as_index, as_size, replaces
 from merger.debugger.python.prelude.sequences import backwards
 from merger.debugger.python.tracer.primitives import check_keys, natively, note_keys
 
 
-class Lazy:
+class Lazy(StandIn):
     """One that stands for a class claims it by `__class__`, for `isinstance` and `type`."""
 
     def __iter__(self) -> Self:
@@ -85,7 +85,7 @@ class _Filter(Lazy):
                 return item
 
 
-class _Reversed(Lazy):
+class Reversed(Lazy):
     def __init__(self, sequence: Any) -> None:
         self._sequence, self._left = sequence, len(sequence)
 
@@ -102,10 +102,10 @@ class _Reversed(Lazy):
         return item
 
 
-class _ReversedKeys(Lazy):
-    def __init__(self, mapping: dict[Any, Any]) -> None:
+class ReversedKeys(Lazy):
+    def __init__(self, mapping: Any, owner: dict[Any, Any]) -> None:
         self._mapping, self._size, self._keys = mapping, len(mapping), list(mapping)
-        self._noted = note_keys(mapping)
+        self._noted = note_keys(owner)
 
     def __next__(self) -> Any:
         if len(self._mapping) != self._size:
@@ -122,9 +122,9 @@ def _reversed(sequence: Any, /) -> Any:
     if kind is range:
         return iter(backwards(sequence))
     if kind is dict:
-        return _ReversedKeys(sequence)
+        return ReversedKeys(sequence, sequence)
     if kind is list or (hasattr(sequence, "__getitem__") and not hasattr(sequence, "__reversed__")):
-        return _Reversed(sequence)
+        return Reversed(sequence)
     return natively(reversed, sequence)
 
 

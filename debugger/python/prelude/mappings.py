@@ -6,11 +6,12 @@ import operator
 from types import MappingProxyType
 from typing import Any
 
-from merger.debugger.python.prelude.common import MISSING, replaces
-from merger.debugger.python.tracer.primitives import identical, natively
+from merger.debugger.python.prelude.common import MISSING, StandIn, replaces
+from merger.debugger.python.tracer import storage
+from merger.debugger.python.tracer.primitives import identical
 
 
-class View:
+class View(StandIn):
     def __init__(self, source: dict[Any, Any], /) -> None:
         self._source = source
 
@@ -117,12 +118,19 @@ class _Values(View):
 _SET_LIKE: Any = (set, frozenset, _SetView, type({}.keys()), type({}.items()))
 
 
+def is_read_directly(mapping: Any) -> bool:
+    """Whether CPython copies a dict's items without asking its class."""
+    return isinstance(mapping, dict) and type(mapping).__iter__ is dict.__iter__
+
+
 @replaces(("ior", dict))
 def _merge(self: dict[Any, Any], other: Any) -> None:
-    if isinstance(other, dict):
-        source = other if type(other) is dict else natively(dict, other)
-        for key in source:
-            self[key] = source[key]
+    if type(other) is dict:
+        for key in other:
+            self[key] = other[key]
+    elif is_read_directly(other):
+        for key in storage.walk(other):
+            self[key] = storage.fetch(other, key)
     elif hasattr(other, "keys"):
         for key in list(other.keys()):
             self[key] = other[key]
@@ -192,7 +200,7 @@ def _popitem(self: Any, /) -> Any:
 
 
 @replaces(("eq", dict))
-def _eq(a: dict[Any, Any], b: Any) -> Any:
+def are_equal(a: Any, b: Any) -> Any:
     if len(a) != len(b):
         return False
     for key in a:

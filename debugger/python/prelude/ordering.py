@@ -142,26 +142,26 @@ def _insort_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = Non
     a.insert(index, x)
 
 
-def _rise(heap: list[Any], top: int, index: int) -> None:
+def _rise(heap: list[Any], top: int, index: int, is_max: bool = False) -> None:
     item = heap[index]
     while index > top:
         parent = (index - 1) // 2
-        if not item < heap[parent]:
+        if not (heap[parent] < item if is_max else item < heap[parent]):
             return
         heap[index], heap[parent] = heap[parent], item
         index = parent
 
 
-def _sink(heap: list[Any], top: int) -> None:
+def _sink(heap: list[Any], top: int, is_max: bool = False) -> None:
     """Moves an item down to a leaf, then up to its place."""
     index, size = top, len(heap)
     while index < size // 2:
         child = 2 * index + 1
-        if child + 1 < size and not heap[child] < heap[child + 1]:
+        if child + 1 < size and not heap[child + is_max] < heap[child + 1 - is_max]:
             child += 1
         heap[index], heap[child] = heap[child], heap[index]
         index = child
-    _rise(heap, top, index)
+    _rise(heap, top, index, is_max)
 
 
 @replaces(_heapq.heappush)
@@ -192,3 +192,27 @@ def _heappushpop(heap: Any, item: Any, /) -> Any:
 def _heapify(heap: Any, /) -> None:
     for index in range(len(heap) // 2 - 1, -1, -1):
         _sink(heap, index)
+
+
+def _of_max_heaps(name: str) -> Any:
+    """They are private before 3.14, but `merge` and `nsmallest` use them."""
+    return replaces(getattr(_heapq, name, None) or getattr(_heapq, f"_{name}"))
+
+
+@_of_max_heaps("heappop_max")
+def _heappop_max(heap: Any, /) -> Any:
+    last = heap.pop()
+    return _heapreplace_max(heap, last) if heap else last
+
+
+@_of_max_heaps("heapreplace_max")
+def _heapreplace_max(heap: Any, item: Any, /) -> Any:
+    most, heap[0] = heap[0], item
+    _sink(heap, 0, True)
+    return most
+
+
+@_of_max_heaps("heapify_max")
+def _heapify_max(heap: Any, /) -> None:
+    for index in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, index, True)

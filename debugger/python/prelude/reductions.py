@@ -125,7 +125,9 @@ def _are_texts(items: list[Any]) -> bool:
 @replaces(str.join)
 def _join_str(separator: Any, iterable: Any, /) -> Any:
     if type(iterable) is list:  # one that the model has declined
-        return natively(str.join, separator, iterable)
+        if not all(isinstance(item, str) for item in iterable):
+            return natively(str.join, separator, iterable)
+        return str.join(str.__str__(separator), [str.__str__(item) for item in iterable])
     if is_set(iterable) and len(iterable) > 2 and _are_texts([separator, *members(iterable)]):
         return joined_somehow(separator, iterable)
     return str.join(separator, list(iterable))
@@ -133,6 +135,9 @@ def _join_str(separator: Any, iterable: Any, /) -> Any:
 
 @replaces(bytes.join)
 def _join_bytes(separator: Any, iterable: Any, /) -> Any:
+    if type(iterable) is list and bytearray in [type(item) for item in iterable]:
+        plain = [bytes(item) if type(item) is bytearray else item for item in iterable]
+        return bytes.join(separator, plain)
     if type(iterable) is list:
         return natively(bytes.join, separator, iterable)
     return bytes.join(separator, list(iterable))

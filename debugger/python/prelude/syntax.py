@@ -7,6 +7,8 @@ from sys import maxsize
 from typing import Any
 
 from merger.debugger.python.prelude.common import MISSING, as_index
+from merger.debugger.python.tracer import storage
+from merger.debugger.python.tracer.primitives import decline, identical, members
 from merger.debugger.python.tracer.primitives import settled as settled
 
 _TEXTS = (str, bytes, bytearray)
@@ -47,6 +49,25 @@ def merge_mapping(target: dict[Any, Any], mapping: Any) -> None:
     if type(mapping) is not dict and not hasattr(mapping, "keys"):
         raise TypeError("the object after ** is not a mapping")
     target.update(mapping)
+
+
+def keyed(kind: str, *parts: Any) -> Any:
+    """The display of a set, or of a dict with its keys and values in turn."""
+    if kind == "set":
+        return {part for part in parts}  # noqa: C416
+    return {parts[at]: parts[at + 1] for at in range(0, len(parts), 2)}
+
+
+def stored_key(container: Any, key: Any) -> Any:
+    """The key of a dict or a set that is equal to `key`, or else that itself."""
+    hash(key)
+    for each in storage.walk(container) if isinstance(container, dict) else members(container):
+        try:
+            if identical(each, key) or each == key:
+                return each
+        except Exception:  # the real search compares only keys with equal hashes
+            decline()
+    return key
 
 
 def match_sequence(subject: Any, count: int, star: int | None) -> list[Any] | None:
@@ -131,7 +152,7 @@ def _giving(kind: type) -> Callable[..., Any]:
     return lambda method, value: _instance(method(value), kind)
 
 
-def _instance(result: Any, kind: type) -> Any:
+def _instance(result: Any, kind: Any) -> Any:
     if not isinstance(result, kind):
         raise TypeError("a special method returned a value of the wrong type")
     return result
@@ -149,6 +170,7 @@ CALLERS: dict[str, Callable[..., Any]] = {
     "__bool__": _giving(bool),
     "__float__": lambda method, value: float(_instance(method(value), float)),
     "__format__": _format,
+    "__fspath__": lambda method, value: _instance(method(value), (str, bytes)),
     "__hash__": _giving(int),
     "__index__": lambda method, value: as_index(_instance(method(value), int)),
     "__int__": lambda method, value: as_index(_instance(method(value), int)),

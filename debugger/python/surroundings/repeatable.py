@@ -17,13 +17,14 @@ from types import (
     FrameType,
     FunctionType,
     GeneratorType,
+    MethodDescriptorType,
     MethodType,
     ModuleType,
 )
 from typing import Any
 
 from merger.debugger.python.tracer import frames, outputs
-from merger.debugger.python.tracer.objects import BOUND, HEAP_TYPE, PRIMITIVE
+from merger.debugger.python.tracer.objects import BOUND, HEAP_TYPE, PRIMITIVE, RESUMABLE
 
 _NAMES = """
     abc array base64 binascii bisect blake2 builtins calendar cmath codecs collections
@@ -39,8 +40,10 @@ _CLASSES = {
         *("StringIO", "BytesIO", "IOBase", "TextIOBase"),
         *("_IOBase", "_TextIOBase", "_BufferedIOBase"),
     ),
-    "datetime": ("date", "timedelta"),
-    "thread": ("_local",),
+    "datetime": ("date", "time", "datetime", "timedelta", "timezone", "tzinfo", "IsoCalendarDate"),
+    "strptime": ("_getlang", "TimeRE", "compile"),  # the locale is C until a gap changes it
+    "thread": ("_local", "lock", "RLock", "allocate_lock"),  # a second thread ends the tracing
+    "threading": ("RLock",),
 }
 """The repeatable parts of other modules."""
 _EXCEPTIONS = {
@@ -55,7 +58,10 @@ _EXCEPTIONS = {
     "typing": ("get_type_hints",),
 }
 """The parts of repeatable modules that are not."""
-_AMBIENT_CLASS_METHODS = ("today", "now", "fromtimestamp", "__subclasses__")
+_AMBIENT_METHODS = (
+    *("today", "now", "utcnow", "fromtimestamp", "timestamp", "astimezone", "strptime"),
+    "__subclasses__",
+)
 _DATA = frozenset(("datetime", "pathlib", "uuid", "zoneinfo", "thread", "weakref", "logging"))
 """Modules whose objects deliver no input when repeatable code holds, compares or copies them."""
 
@@ -95,15 +101,20 @@ def _is_followed(cls: type) -> bool:
     return any(cls.__module__ == module.__name__ for module in frames.modules)
 
 
+def is_ambient(method: Any) -> bool:
+    """Whether a method that is written in C asks the clock, the time zone or the interpreter."""
+    return method.__name__ in _AMBIENT_METHODS
+
+
 def is_repeatable(subject: Any) -> bool:
     """`subject` is the function that is called, or the object that is operated on."""
     kind = type(subject)
     if kind is MethodType:
         return is_repeatable(subject.__func__)
     if kind in BOUND and not isinstance(subject.__self__, ModuleType | None):
-        owner = subject.__self__
-        is_ambient = isinstance(owner, type) and subject.__name__ in _AMBIENT_CLASS_METHODS
-        return not is_ambient and is_repeatable(owner)
+        return not is_ambient(subject) and is_repeatable(subject.__self__)
+    if kind is MethodDescriptorType and is_ambient(subject):
+        return False
     if kind is GeneratorType and subject.gi_frame:
         # One that was started during import still has the old code, which reads globals unseen.
         return _is_repeatable_code(subject.gi_code, subject.gi_frame.f_globals)
@@ -177,7 +188,7 @@ def _held(value: Any) -> list[tuple[Any, bool]]:
     if kind is FunctionType:
         cells = value.__closure__ or () if frames.entry_of(value) is None else ()
         return [(part, False) for part in gc.get_referents(*cells)]
-    opaque = type, ModuleType, BaseException, GeneratorType, FrameType, CodeType
+    opaque = type, ModuleType, BaseException, *RESUMABLE, FrameType, CodeType
     if issubclass(kind, opaque) or _package(kind.__module__) in _DATA:
         return []
     if not _is_listed_class(kind) and not issubclass(kind, list | dict | tuple):

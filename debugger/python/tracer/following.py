@@ -13,8 +13,10 @@ import functools
 import gc
 import importlib
 import importlib.util
+import linecache
 import marshal
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType, ModuleType
@@ -159,6 +161,9 @@ def follow(module: ModuleType, own: bool, analyse: Analyse) -> set[str]:
     for filename, source, owner in _generated:
         if owner == module.__name__:
             add(module, filename, ast.parse(source))
+    for filename, cached in list(linecache.cache.items()):
+        if re.fullmatch(rf"<attrs generated \w+ {re.escape(module.__name__)}\..*", filename):
+            library.add_generated(module, filename, "".join(cached[2]))  # type: ignore[misc]
     return imports
 
 
@@ -227,9 +232,13 @@ def swap_code() -> None:
             needed = old.co_qualname.startswith("namedtuple.")  # by the tracer itself
             if not needed and (new := lower.counterpart(old, found, frames.site_of)):
                 _swaps.append((item, old, new))
+    swap_again()
+    gc.freeze()
+
+
+def swap_again() -> None:
     for function, _, new in _swaps:
         function.__code__ = new
-    gc.freeze()
 
 
 def restore_code() -> None:

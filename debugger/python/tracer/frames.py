@@ -17,6 +17,14 @@ own_files: set[int] = set()
 """The target's own code, in which findings are placed."""
 replacements: dict[Any, Any] = {}
 """What `prelude.common.replaces` has registered."""
+checked: set[Any] = set()
+"""The functions among those whose real outcome is compared with their model's on each run."""
+value_types: set[type] = set()
+"""Beside numbers and texts, what such a function can take without running other code."""
+fields: set[Any] = set()
+"""The descriptors of C types whose values the engine keeps like any other attribute."""
+when_awaited: dict[Any, Any] = {}
+"""Replacements that are right only for a call that is awaited at once."""
 library_sites: dict[int, Site] = {}
 library_modules: dict[int, ModuleType] = {}
 """Like `sites` and `modules`, by the negative numbers that `library` gives out."""

@@ -27,8 +27,8 @@ _LONGEST_VALUE, _LONGEST_JOURNAL = 1 << 20, 1 << 28
 _SIZED = frozenset((str, bytes, list, tuple, dict, set, frozenset))
 _MAKING = frozenset(
     (
-        *("bind", "build", "concatenate", "iterator", "make", "members", "pure", "range"),
-        *("repeat", "search", "slice"),
+        *("assemble", "bind", "build", "concatenate", "iterator", "make", "members", "pure"),
+        *("range", "repeat", "search", "slice"),
     )
 )
 """The events whose result, if it has no name yet, is new and is filled by the model."""
@@ -175,6 +175,8 @@ def finish(*record: Any) -> NoReturn:
 
 
 def cover(side: int, every_time: bool = True) -> None:
+    if side < 0:  # it is in the library
+        return
     if _course is not None and every_time and side >= _first_side:
         _course.append(side)
         if len(_course) > _most_sides:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import enum
+import gc
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from merger.debugger.python.tracer import objects
+from merger.debugger.python.tracer import frames, objects
 from merger.debugger.python.tracer.objects import PRIMITIVE, builtin_kind
 
 _BASES = (int, float, str, bytes)
@@ -44,6 +45,8 @@ def _equivalent(value: Any) -> Any:
         return bare(value) if _compares_as(value, base) and bare(value) == bare(value) else None
     kind = type(value)
     if not any(kind is getattr(sys.modules.get(at), name, None) for at, name in _FRACTIONAL):
+        return None
+    if objects.is_private(value):  # its parts may be symbolic
         return None
     is_decimal = kind.__name__ == "Decimal"
     if is_decimal and not (value.is_finite() and abs(value.adjusted()) < _MOST_DIGITS):
@@ -83,13 +86,34 @@ def are_numbers(keys: Iterable[Any]) -> bool:
     return all(are_numbers(k) if type(k) is tuple else isinstance(k, int | float) for k in keys)
 
 
+def hash_alike(a: Any, b: Any) -> bool:
+    """Whether two equal keys are sure to have the same hash. One that the target has written could
+    tell apart what its `__eq__` does not."""
+    pending, seen = [a, b], set[int]()
+    while pending:
+        value = pending.pop()
+        if type(value) in PRIMITIVE or has_identity(value) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        method: Any = type(value).__hash__
+        if frames.is_followed(method) and not method.__code__.co_filename.startswith("<"):
+            return False
+        pending += gc.get_referents(value)
+    return hash(a) == hash(b)
+
+
+def held_by(container: Any) -> Collection[Any]:
+    """The keys of a dict or a set, whatever its class overrides."""
+    return dict.keys(container) if issubclass(type(container), dict) else container
+
+
 def equivalents_in(container: Any, key: Any) -> list[tuple[Any, Any]] | None:
     """For an operation that looks for `key` among a container's keys, and may add it."""
     is_ordinary = id(container) in _ordinary and objects.is_private(container)
-    if is_ordinary or PRIMITIVE.issuperset(map(type, container)):
+    if is_ordinary or PRIMITIVE.issuperset(map(type, held_by(container))):
         found = equivalents((key,))
     else:
-        found = equivalents((key, *container))
+        found = equivalents((key, *held_by(container)))
     if found == []:
         _ordinary.add(id(container))
     else:

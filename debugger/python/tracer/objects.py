@@ -10,9 +10,12 @@ import builtins
 import gc
 import marshal
 from collections.abc import Iterable
+from functools import cache, partial
 from types import (
+    AsyncGeneratorType,
     BuiltinMethodType,
     CodeType,
+    CoroutineType,
     FrameType,
     FunctionType,
     GeneratorType,
@@ -30,17 +33,28 @@ from merger.debugger.python.protocol import (
     MADE,
     Described,
 )
-from merger.debugger.python.tracer import definitions, frames, outputs, primitives
+from merger.debugger.python.tracer import (
+    definitions,
+    finalisers,
+    frames,
+    outputs,
+    primitives,
+    storage,
+)
 from merger.debugger.python.tracer.frames import Operation
 
 PRIMITIVE: frozenset[type] = frozenset((int, bool, float, str, bytes, type(None)))
 BOUND = (MethodType, BuiltinMethodType, *BuiltinMethodType.__subclasses__(), MethodWrapperType)
+RESUMABLE = (GeneratorType, CoroutineType, AsyncGeneratorType)
 HEAP_TYPE = 1 << 9
 _TAGS: dict[type, str] = {
     kind: kind.__name__ for kind in (list, tuple, dict, set, frozenset, range, slice)
 }
 _LONGEST_WALK = 200_000
 """In objects, so that a huge table costs neither the import nor a native call much time."""
+_CACHED = type(cache(len))
+_PARTLY_MADE = "an object that was only partly made"
+INNER_DICT = "a dict that holds the attributes or keywords of another object"
 
 _described: dict[int, Described] = {}
 _alive: list[object] = []  # so that no id is used twice
@@ -60,6 +74,9 @@ sources: dict[int, Any] = {}
 """By `id`: what each iterator that the engine models is going through."""
 in_imported_order: dict[int, Any] = {}
 """By `id`: the lists, tuples and dicts that the import filled from a set."""
+inner_dicts: dict[int, Any] = {}
+"""By `id`: the dicts that are also the variables, attributes or keywords of something else, with
+that owner. The engine keeps those apart from a dict's items."""
 news: list[tuple[int, int]] = []
 snapshots: list[tuple[int, tuple[Described, ...]]] = []
 
@@ -73,6 +90,11 @@ def builtin_kind(value: object) -> type:
     kind = type(value)
     is_named = kind not in _TAGS and issubclass(kind, tuple) and hasattr(kind, "_fields")
     return tuple if is_named else kind
+
+
+def _tag_of(value: object) -> str | None:
+    """How the engine keeps its items, if it has any."""
+    return _TAGS.get(builtin_kind(value)) or storage.TAGS.get(storage.base_of(value))
 
 
 def _kind_name(kind: type) -> int:
@@ -103,7 +125,7 @@ def _identity(value: Any, op: Operation) -> object:
 
 def _register(value: Any, name: int, private: bool, identity: Any, tag: str = "object") -> Any:
     """A container's tag is its kind."""
-    tag = DELETED if type(value) is Missing else _TAGS.get(builtin_kind(value), tag)
+    tag = DELETED if type(value) is Missing else _tag_of(value) or tag
     described = _described[id(value)] = name, tag, hash(identity)
     _alive.append(value)
     if private:
@@ -119,6 +141,7 @@ def adopt(roots: Iterable[object], always: Iterable[object]) -> int:
     spaces = {id(vars(module)) for module in frames.modules}
     pending: list[Any] = [*roots, *vars(builtins).values(), ()]
     met: list[object] = []
+    holdings: list[tuple[object, list[Any]]] = []
     for _ in range(_LONGEST_WALK):
         if not pending:
             break
@@ -137,14 +160,24 @@ def adopt(roots: Iterable[object], always: Iterable[object]) -> int:
             ours, inside = True, [*given, *(value.__closure__ or ())]
             inside *= id(value.__globals__) in spaces
         else:
-            ours = type(value).__module__ in followed or type(value).__module__ == "builtins"
+            home = type(value).__module__
+            ours = home in followed or home == "builtins"
+            ours |= type(value) is _CACHED
+            if storage.base_of(value) and not (ours := ours or home == "collections"):
+                continue  # a run finds it, so that it counts as exposed
             inside = _parts(value) if ours else []
+        inner_dicts.update((id(each), value) for each in _inner_dicts(value, inside))
+        holdings.append((value, inside))
         name, tag = len(_described) + 1, "object" if ours else "foreign"
         met.append((_register(value, name, ours, _kind_name(type(value)), tag), len(inside)))
         pending += inside
     for value in always:
         if id(value) not in _described:
             _register(value, len(_described) + 1, True, _kind_name(type(value)))
+    for value in _library_definitions():
+        if id(value) not in _described:
+            _register(value, len(_described) + 1, False, _kind_name(type(value)), "foreign")
+    finalisers.note(holdings)
     kinds = [object]
     while kinds:  # so that no name depends on the order in which a run meets them
         _kind_name(kind := kinds.pop())
@@ -154,6 +187,29 @@ def adopt(roots: Iterable[object], always: Iterable[object]) -> int:
     return hash(marshal.dumps(met, 2))
 
 
+def _library_definitions() -> list[object]:
+    """With numbers of their own, they have the same names on every path."""
+    modules = list(frames.library_modules.values())
+    named = [value for module in modules for value in _variables(module)]
+    members = [each for cls in named if issubclass(type(cls), type) for each in vars(cls).values()]
+    kinds = type, FunctionType, BuiltinMethodType, ModuleType
+    return [value for value in (*modules, *named, *members) if issubclass(type(value), kinds)]
+
+
+def _inner_dicts(value: Any, parts: list[Any]) -> list[Any]:
+    kind = type(value)
+    if kind is FunctionType:
+        return [value.__kwdefaults__] if value.__kwdefaults__ else []
+    if kind is partial:
+        return [value.keywords]
+    if issubclass(kind, ModuleType):
+        return [vars(value)] if value in frames.modules else []
+    if issubclass(kind, type) or not kind.__dictoffset__:
+        return []
+    is_made = any(issubclass(type(part), dict) for part in parts)
+    return [object.__getattribute__(value, "__dict__")] if is_made else []
+
+
 def _variables(module: Any) -> list[object]:
     return [value for name, value in vars(module).items() if not name.startswith("__")]
 
@@ -161,7 +217,7 @@ def _variables(module: Any) -> list[object]:
 def _parts(value: Any) -> list[object]:
     if type(value) is dict:
         return [*value, *value.values()]
-    if type(value) in (GeneratorType, FrameType, CodeType):
+    if type(value) in (*RESUMABLE, FrameType, CodeType):
         return []
     return gc.get_referents(value)
 
@@ -189,13 +245,15 @@ def describe(value: Any, op: Operation, origin: int = FOUND) -> Described:
 
 def show(value: Any, op: Operation, anew: bool = False) -> None:
     """Makes sure that the engine has the items of a container."""
+    if type(value) in PRIMITIVE:
+        return
     kind, now = builtin_kind(value), -1 if id(value) in _private else _epoch
-    if kind in _TAGS and (anew or _shown.get(id(value)) != now):
+    if _tag_of(value) and (anew or _shown.get(id(value)) != now):
         _shown[id(value)] = now  # so that to describe it does not show it again
         name = describe(value, op)[0]
         _shown[id(value)] = -1 if id(value) in _private else _epoch
-        if kind is dict:
-            items: Iterable[Any] = [part for pair in value.items() for part in pair]
+        if storage.base_of(value):
+            items: Iterable[Any] = storage.contents(value)
         else:
             items = (value.start, value.stop, value.step) if kind in (range, slice) else value
         snapshots.append((name, tuple([describe(item, op) for item in items])))
@@ -221,12 +279,12 @@ def changed() -> list[object]:
     return list(_dirty.values())
 
 
-def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
-    """Returns the private objects that native code can now reach, and whether it gets all of
-    their real contents. Whatever was exposed before is out of date from here on."""
+def expose(roots: Iterable[object]) -> tuple[list[Described], str]:
+    """Returns the private objects that native code can now reach, and words for any object with
+    which the engine cannot keep up. Whatever was exposed before is out of date from here on."""
     global _epoch
     _epoch += 1
-    exposed, seen, whole = list[Described](), set[int](), True
+    exposed, seen, trouble, owners = list[Described](), set[int](), "", []
     opened, pending = set(_dirty), list[Any]((*roots, *_dirty.values(), *_shared))
     _dirty.clear()
     _shared.clear()
@@ -235,13 +293,15 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
         key = id(value)
         if type(value) in PRIMITIVE or key in seen:
             continue
+        if any(value is each for each in primitives.shadows):
+            trouble = "a function whose cache is modelled"
         if key in _walked and key not in _private and key not in opened:
             continue
         seen.add(key)
         if key in _described:
             _walked.add(key)
         if len(seen) > _LONGEST_WALK:
-            return exposed, False
+            return exposed, _PARTLY_MADE
         if issubclass(type(value), type):
             if key not in _private or not value.__flags__ & HEAP_TYPE:
                 continue
@@ -259,7 +319,11 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], bool]:
             pending += _variables(value)
         if key in _private:
             exposed.append(_described[key])
-            whole &= not primitives.unread(value)
+            trouble = _PARTLY_MADE if primitives.unread(value) else trouble
+            trouble = finalisers.KEEPER if key in finalisers.keepers else trouble
+            owners += [inner_dicts[key]] if key in inner_dicts else []
             if _described[key][1] not in IMMUTABLE:
                 _private.discard(key)
-    return exposed, whole
+    if any(id(owner) not in seen or type(owner) is FunctionType for owner in owners):
+        trouble = INNER_DICT
+    return exposed, trouble

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import deque
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NoReturn
 
 forced: deque[Any] = deque()
 """The values of the next draws, in order. Once they are used up, each draw gives its default."""
@@ -16,15 +17,22 @@ lazy: dict[int, tuple[object, dict[str, Callable[[], object]]]] = {}
 unfinished: dict[int, Callable[[Any], None]] = {}
 """By `id`: dicts that may still gain a key when it is looked up, and the function that decides.
 Any other use of such a dict finishes it."""
+shadows: dict[Any, Any] = {}
+_steps: dict[Any, Any] = {}
+"""By asynchronous generator: the real awaitable of its last step."""
 
 
 class Rejected(BaseException):
     """An assumption has failed, so this input is of no interest."""
 
 
+class Declined(BaseException):
+    """A checked model has no answer for these arguments."""
+
+
 def draw_int(low: int | None = None, high: int | None = None) -> int:
     """Both limits are included. Give both or neither."""
-    return int(forced.popleft()) if forced else low or 0
+    return int(forced.popleft()) if forced else min(max(0, low or 0), high or 0)
 
 
 def draw_bool() -> bool:
@@ -80,11 +88,70 @@ def natively(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> 
     return function(*arguments, **keywords)
 
 
-def spans(source: Any, flags: int, mode: str, text: Any) -> list[int]:
+def decline() -> NoReturn:
+    """Leaves the call that a checked model stands for to the real function."""
+    raise Declined
+
+
+def computed(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Runs a function of numbers and texts that does nothing else. It gives one of those, or a flat
+    tuple or list of them. The arguments are fixed."""
+    return function(*arguments)
+
+
+def unknown_text(function: Callable[..., Any], *arguments: Any) -> Any:
+    """A text that the program may pass on, but that nothing knows. Whether `function` fails must
+    follow from the types of the arguments."""
+    return function(*arguments)
+
+
+def assembled(maker: Callable[..., Any], /, **fields: Any) -> Any:
+    """An instance of a C type, whose `fields` stay symbolic."""
+    return maker(**fields)
+
+
+def field(instance: Any, name: str, getter: Callable[[Any], Any]) -> Any:
+    """One of those fields, for a type that has no such attribute. `name` must be a constant."""
+    return getter(instance)
+
+
+def note(instance: Any, /, **fields: Any) -> None:
+    """Such fields have changed."""
+
+
+def shadow(instance: Any, state: Any) -> None:
+    """From now on `state` is its field "shadow", and stands for state that the real object lacks.
+    So it is a gap if native code uses that object."""
+    shadows[instance] = state
+
+
+def in_event_loop(main: Callable[[], Awaitable[None]]) -> None:
+    """Like `asyncio.run(main())`, but an unfinished asynchronous generator is left as it is."""
+    import asyncio
+
+    async def start() -> None:
+        sys.set_asyncgen_hooks(None, None)
+        await main()
+
+    asyncio.run(start())
+
+
+def advance(generator: Any, name: str, *given: Any) -> Any:
+    """Runs an asynchronous generator until it yields or waits. `name` is one of its own methods to
+    begin a step, and `send` or `throw` to go on with that step."""
+    if name in ("send", "throw"):
+        return getattr(_steps[generator], name)(*given)
+    _steps[generator] = getattr(generator, name)(*given)
+    return _steps[generator].send(None)
+
+
+def spans(source: Any, flags: int, mode: str, text: Any, start: int = 0) -> list[int]:
     """For each match of a regular expression: its last group, then where each group begins and
     ends. `mode` is match, fullmatch, search or all."""
     pattern = re.compile(source, flags)
-    found = pattern.finditer(text) if mode == "all" else [getattr(pattern, mode)(text)]
+    found = (
+        pattern.finditer(text, start) if mode == "all" else [getattr(pattern, mode)(text, start)]
+    )
     rows = ((each.lastindex or -1, *sum(each.regs, ())) for each in found if each)
     return [mark for row in rows for mark in row]
 

@@ -31,6 +31,7 @@ BUILTIN_ROWS: dict[type, Parts] = {
     **dict.fromkeys((*PRIMITIVE, object, complex, range, bytearray, type), _nothing),
     **dict.fromkeys((types.FunctionType, types.BuiltinFunctionType, types.ModuleType), _nothing),
     **dict.fromkeys((types.GeneratorType, types.EllipsisType, types.TracebackType), _nothing),
+    **dict.fromkeys((types.CoroutineType, types.AsyncGeneratorType), _nothing),
     **{kind: kind.__iter__ for kind in (list, tuple, set, frozenset, deque)},
     **dict.fromkeys((Counter, OrderedDict), _nothing),
     defaultdict: lambda items: (items.default_factory,),
@@ -91,6 +92,25 @@ def _is_inherited(cls: type, name: str, method: Any) -> bool:
     return any(vars(base).get(name) is method for base in cls.__mro__[1:]) or (
         issubclass(cls, enum.Enum) and type(method) is types.WrapperDescriptorType
     )
+
+
+def empty_caches(objects: Iterable[Any]) -> list[tuple[Any, str]]:
+    """The slots in which a path has yet to keep its text or its hash."""
+    return [
+        (value, name)
+        for value in objects
+        for cls in type(value).__mro__
+        if cls.__module__.startswith("pathlib")
+        for name in vars(cls).get("__slots__", ())
+        if not hasattr(value, name)
+    ]
+
+
+def clear_caches(slots: Iterable[tuple[Any, str]]) -> None:
+    """Followed code would take what native code has put there for a constant."""
+    for value, name in slots:
+        if hasattr(value, name):
+            object.__delattr__(value, name)
 
 
 def shape_of(values: Sequence[Any]) -> Shape:

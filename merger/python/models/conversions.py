@@ -6,7 +6,7 @@ import codecs
 import sys
 from collections.abc import Iterator
 
-from merger.python.models.building import bit_field, every, is_negative, plus, total, within
+from merger.python.models.building import bit_field, every, is_negative, plus, some, total, within
 from merger.python.models.comparisons import NO, truth
 from merger.python.models.operands import (
     LARGEST_C_INT,
@@ -33,6 +33,7 @@ from merger.terms.term import Term
 UTF8, STRICT = Text(codes("utf-8")), Text(codes("strict"))
 _BIG, _ONE_BYTE, _NO_BYTES = Text(codes("big")), Int(ONE), Text((), binary=True)
 _SINGLE_BYTE_LIMITS = {"ascii": 0x7F, "iso8859-1": 0xFF}
+_HANDLERS = ("strict", "ignore", "replace", "surrogateescape", "surrogatepass", "backslashreplace")
 _UTF8_FORMS = (
     (0x00, 0, 0x7F),
     (0xC0, 0x80, 0x7FF),
@@ -83,29 +84,50 @@ def _byte_values(path: Path, source: Pure) -> Chars:
 # Encodings
 
 
-def _codec(path: Path, encoding: Pure, errors: Pure) -> str:
+def _codec(path: Path, encoding: Pure, errors: Pure) -> tuple[str, str]:
     try:
         name = codecs.lookup(literal(path, encoding)).name
     except (LookupError, ValueError):
         raise Unmodelled from None
-    if literal(path, errors) != "strict" or name not in ("utf-8", *_SINGLE_BYTE_LIMITS):
+    if (
+        name not in ("utf-8", *_SINGLE_BYTE_LIMITS)
+        or (handler := literal(path, errors)) not in _HANDLERS
+    ):
         raise Unmodelled
-    return name
+    return name, handler
+
+
+def _demand(path: Path, holds: Term, handler: str, error: type[BaseException]) -> None:
+    """Only what the strict handler does with a fault is modelled here."""
+    if handler == "strict":
+        require(path, holds, error)
+    elif not path.decide(holds):
+        raise Unmodelled
 
 
 def _is_surrogate(char: Term) -> Term:
     return integers.between(char, 0xD800, 0xDFFF)
 
 
-def _narrowed(path: Path, chars: Chars, high: int, error: type[BaseException]) -> Chars:
-    require(path, every(integers.at_most(char, number(high)) for char in chars), error)
-    return tuple(within(char, 0, high) for char in chars)
+def _narrowed(path: Path, s: Text, high: int, handler: str) -> Text:
+    """Encodes or decodes, with one byte for each character."""
+    chars, fits = s.chars, [integers.at_most(char, number(high)) for char in s.chars]
+    if handler == "replace":
+        mark = number(0xFFFD if s.binary else ord("?"))
+        pairs = zip(fits, chars, strict=True)
+        return Text(tuple(op.ite(fit, within(c, 0, high), mark) for fit, c in pairs), not s.binary)
+    if handler == "ignore":
+        chars = tuple(char for fit, char in zip(fits, chars, strict=True) if path.decide(fit))
+    else:
+        _demand(path, every(fits), handler, UnicodeDecodeError if s.binary else UnicodeEncodeError)
+    return Text(tuple(within(char, 0, high) for char in chars), not s.binary)
 
 
 def _encode(path: Path, s: Text, /, encoding: Pure = UTF8, errors: Pure = STRICT) -> Text:
-    if high := _SINGLE_BYTE_LIMITS.get(_codec(path, encoding, errors)):
-        return Text(_narrowed(path, s.chars, high, UnicodeEncodeError), binary=True)
-    require(path, every(op.not_(_is_surrogate(char)) for char in s.chars), UnicodeEncodeError)
+    name, handler = _codec(path, encoding, errors)
+    if high := _SINGLE_BYTE_LIMITS.get(name):
+        return _narrowed(path, s, high, handler)
+    _demand(path, op.not_(some(map(_is_surrogate, s.chars))), handler, UnicodeEncodeError)
     return Text(tuple(each for char in s.chars for each in _to_utf8(path, char)), binary=True)
 
 
@@ -121,12 +143,13 @@ def _to_utf8(path: Path, char: Term) -> Iterator[Term]:
 
 
 def decode(path: Path, s: Text, /, encoding: Pure = UTF8, errors: Pure = STRICT) -> Text:
-    if high := _SINGLE_BYTE_LIMITS.get(_codec(path, encoding, errors)):
-        return Text(_narrowed(path, s.chars, high, UnicodeDecodeError))
-    return Text(tuple(_from_utf8(path, s.chars)))
+    name, handler = _codec(path, encoding, errors)
+    if high := _SINGLE_BYTE_LIMITS.get(name):
+        return _narrowed(path, s, high, handler)
+    return Text(tuple(_from_utf8(path, s.chars, handler)))
 
 
-def _from_utf8(path: Path, data: Chars) -> Iterator[Term]:
+def _from_utf8(path: Path, data: Chars, handler: str) -> Iterator[Term]:
     at = 0
     while at < len(data):
         lead, extra = data[at], 0
@@ -136,13 +159,13 @@ def _from_utf8(path: Path, data: Chars) -> Iterator[Term]:
             extra += 1
         rest = data[at + 1 : at + 1 + extra]
         if len(rest) < extra:
-            raise Raised(UnicodeDecodeError)
+            raise Raised(UnicodeDecodeError) if handler == "strict" else Unmodelled
         marker, low, high = _UTF8_FORMS[extra]
         char = _positional([plus(lead, -marker), *(plus(each, -0x80) for each in rest)], 6)
         if extra:
             checks = [integers.between(each, 0x80, 0xBF) for each in rest]
             checks += integers.between(char, low, high), op.not_(_is_surrogate(char))
-            require(path, every(checks), UnicodeDecodeError)
+            _demand(path, every(checks), handler, UnicodeDecodeError)
         yield within(char, low, high)
         at += 1 + extra
 

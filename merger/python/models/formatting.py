@@ -31,7 +31,7 @@ _LONGEST_FIELD = 40  # each of its characters is fixed, by a path for each value
 
 _SPEC = (
     r"(?s)(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ]?)(?P<prefix>#?)(?P<zero>0?)"
-    r"(?P<width>[0-9]{0,4})(?P<kind>[dboxXs]?)"
+    r"(?P<width>[0-9]{0,4})(?P<separator>[,_]?)(?:\.(?P<most>[0-9]{1,4}))?(?P<kind>[dboxXs]?)"
 )
 _FIELD = r"(?s)(?P<name>[0-9]{0,4}|[A-Za-z_]\w*)(?:!(?P<conversion>[sra]))?(?::(?P<spec>[^{]*))?"
 _DIRECTIVE = r"(?P<flags>[-+ 0]*)(?P<width>[0-9]{0,4})(?P<kind>[sdioxXc])"
@@ -43,19 +43,22 @@ def _parsed(pattern: str, string: str) -> re.Match[str]:
     return match
 
 
-def _numeral(path: Path, value: Term, kind: str, positive: str = "") -> tuple[Chars, Chars]:
-    """The sign and the digits."""
+def _numeral(
+    path: Path, value: Term, kind: str, positive: str = "", width: int = 0
+) -> tuple[Chars, Chars]:
+    """The sign and the digits. Zeros fill `width`, so the lengths below it need no paths."""
     low, high = integers.bounds(value) if value.is_constant else path.bounds(value)
     if low is None or high is None or (largest := max(-low, high)) > _LARGEST:
         raise Unmodelled
     negative = path.decide(is_negative(value))
-    magnitude, base, count = integers.neg(value) if negative else value, _BASES[kind], 1
+    sign, base = "-" if negative else positive, _BASES[kind]
+    magnitude = integers.neg(value) if negative else value
+    count = max(min(width, _LONGEST_FIELD) - len(sign), 1)
     while base**count <= largest and not path.decide(integers.less(magnitude, number(base**count))):
         count += 1
     alphabet = codes("0123456789ABCDEF" if kind == "X" else "0123456789abcdef")[:base]
     top, *rest = (integers.floordiv(magnitude, number(base**at)) for at in reversed(range(count)))
     digits = within(top, 0, base - 1), *(integers.mod(each, number(base)) for each in rest)
-    sign = "-" if negative else positive
     return codes(sign), tuple(element(path, alphabet, digit) for digit in digits)
 
 
@@ -89,6 +92,12 @@ def _str(path: Path, /, object: Pure, encoding: Pure = UTF8, errors: Pure = STRI
     return decode(path, object, encoding, errors)
 
 
+def _repr(path: Path, value: Pure, /) -> Text:
+    if isinstance(value, Text):
+        raise Unmodelled
+    return Text(_shown(path, value))
+
+
 def _by_spec(path: Path, value: Pure, spec: str) -> Chars:
     if not spec:
         return _shown(path, value)
@@ -96,15 +105,27 @@ def _by_spec(path: Path, value: Pure, spec: str) -> Chars:
     kind, align = match["kind"], match["align"]
     fill = match["fill"] or match["zero"] or " "
     if isinstance(value, Text):
-        if kind not in ("", "s") or match["sign"] or match["prefix"] or align == "=":
+        if kind not in ("", "s") or any(match.group("sign", "prefix", "separator")) or align == "=":
             raise Unmodelled
-        return _padded((), _shown(path, value), match["width"], fill, align or "<")
-    if kind == "s":
+        body = _shown(path, value)[: int(match["most"]) if match["most"] else None]
+        return _padded((), body, match["width"], fill, align or "<")
+    if kind == "s" or match["most"]:
         raise Unmodelled
-    sign, digits = _numeral(path, integer(value), kind or "d", match["sign"].strip("-"))
-    if match["prefix"] and kind not in ("", "d"):
-        sign += codes("0" + kind)
-    return _padded(sign, digits, match["width"], fill, align or ("=" if match["zero"] else ">"))
+    prefix = "0" + kind if match["prefix"] and kind not in ("", "d") else ""
+    align = align or ("=" if match["zero"] else ">")
+    zeros = int(match["width"] or 0) - len(prefix) if fill + align == "0=" else 0
+    sign, digits = _numeral(path, integer(value), kind or "d", match["sign"].strip("-"), zeros)
+    if separator := match["separator"]:
+        if zeros or (separator == "," and kind not in ("", "d")):
+            raise Unmodelled
+        digits = _grouped(digits, separator, 3 if kind in ("", "d") else 4)
+    return _padded(sign + codes(prefix), digits, match["width"], fill, align)
+
+
+def _grouped(digits: Chars, separator: str, size: int) -> Chars:
+    if len(digits) <= size:
+        return digits
+    return _grouped(digits[:-size], separator, size) + codes(separator) + digits[-size:]
 
 
 def _prefixed(spec: str, path: Path, value: Pure, /) -> Text:
@@ -176,8 +197,9 @@ def _directed(path: Path, template: Text, directive: re.Match[str], value: Pure)
         body = _single(path, template, value)
     else:
         positive = "+" if "+" in flags else " " if " " in flags else ""
-        sign, body = _numeral(path, integer(value), kind.replace("i", "d"), positive)
         zeros = "0" in flags and align == ">"
+        filled = int(width or 0) * zeros
+        sign, body = _numeral(path, integer(value), kind.replace("i", "d"), positive, filled)
         return _padded(sign, body, width, *(("0", "=") if zeros else (" ", align)))
     return _padded((), body, width, " ", align)
 
@@ -190,6 +212,7 @@ def _single(path: Path, template: Text, value: Pure) -> Chars:
 
 MODELS: dict[str, Model] = {
     "str": _str,
+    "repr": _repr,
     "format": lambda path, value, spec=_EMPTY, /: Text(_by_spec(path, value, literal(path, spec))),
     "hex": partial(_prefixed, "#x"),
     "oct": partial(_prefixed, "#o"),

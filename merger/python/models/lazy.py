@@ -1,5 +1,5 @@
-"""Texts that no model writes out. The program may pass one on without fixing what it is made from,
-provided that every way in which making it can fail is stated here.
+"""Texts and floats that no model writes out. The program may pass one on without fixing what it is
+made from, provided that every way in which making it can fail is stated here.
 
 Each check returns once the outcome is the same for all values that are left, and otherwise raises
 Unmodelled.
@@ -7,18 +7,23 @@ Unmodelled.
 
 from __future__ import annotations
 
+import math
 import re
+import sys
 from collections.abc import Callable
 from string import Formatter
 from typing import Any
 
+from merger.python.models.building import is_negative
+from merger.python.models.comparisons import equal
 from merger.python.models.numbers import rounded
-from merger.python.models.operands import LAST_CHAR, constant_text, real, require
+from merger.python.models.operands import LAST_CHAR, constant_text, integer, real, require
 from merger.python.pure import Bool, Float, Int, Path, Unmodelled
 from merger.terms import floats, integers
+from merger.terms import operators as op
 
 UNKNOWN: Any = object()
-"""An operand that is itself such a text, or a hash."""
+"""An operand that is itself such a value, or a hash."""
 _DIRECTIVE = re.compile(r"%[-+ #0]*[0-9]*(?:\.[0-9]*)?[hlL]?(.?)", re.DOTALL)
 
 
@@ -60,6 +65,8 @@ def _percent(path: Path, template: Any, operand: Any, /) -> None:
     for kind, value in zip(kinds, values, strict=False):
         if not kind or kind not in "sradiuoxXeEfFgGc":
             raise Unmodelled
+        if kind in "diu" and value is UNKNOWN:
+            raise Unmodelled
         if kind in "diu" and isinstance(value, Float):
             rounded(floats.truncate, path, value)
         _shown_as(path, value, kind)
@@ -84,11 +91,65 @@ def _counted(count: int) -> Callable[..., None]:
     return check
 
 
+def _logarithm(path: Path, value: Any, base: Any = None, /) -> None:
+    """It takes an int of any size."""
+    for each in (value,) if base is None else (value, base):
+        if isinstance(each, Float):
+            path.fails(floats.at_most(each.term, floats.ZERO), ValueError)
+        else:
+            path.fails(integers.at_most(integer(each), integers.ZERO), ValueError)
+    if base is not None:
+        path.fails(equal(base, Int(integers.ONE)), ZeroDivisionError)
+
+
+def _defined(low: float, high: float, error: type[Exception] = ValueError) -> Callable[..., None]:
+    """Between both limits and for NaN. An infinity is too large for no function."""
+
+    def check(path: Path, value: Any, /) -> None:
+        x = real(path, value)
+        outside = op.or_(floats.less(x, floats.number(low)), floats.less(floats.number(high), x))
+        path.fails(outside if error is ValueError else op.and_(outside, floats.is_finite(x)), error)
+
+    return check
+
+
+def _angle(path: Path, y: Any, x: Any, /) -> None:
+    real(path, y), real(path, x)
+
+
+def _round(path: Path, /, number: Any, ndigits: Any) -> None:
+    if isinstance(number, Int | Bool) or path.decide(is_negative(integer(ndigits))):
+        raise Unmodelled
+
+
+_LARGEST, _BELOW_ONE = sys.float_info.max, math.nextafter(1, 0)
+_LARGEST_EXPONENT, _LARGEST_FOR_COSH = 709.782712893384, 710.4758600739439
+REALS: dict[str, Callable[..., None]] = {
+    "round": _round,
+    "math.atan2": _angle,
+    **{
+        f"math.{name}": check
+        for names, check in (
+            ("log log2 log10", _logarithm),
+            ("log1p", _defined(-_BELOW_ONE, math.inf)),
+            ("sin cos tan", _defined(-_LARGEST, _LARGEST)),
+            ("asin acos", _defined(-1, 1)),
+            ("acosh", _defined(1, math.inf)),
+            ("atanh", _defined(-_BELOW_ONE, _BELOW_ONE)),
+            ("atan tanh asinh cbrt erf erfc", _defined(-math.inf, math.inf)),
+            ("exp expm1", _defined(-math.inf, _LARGEST_EXPONENT, OverflowError)),
+            ("sinh cosh", _defined(-_LARGEST_FOR_COSH, _LARGEST_FOR_COSH, OverflowError)),
+        )
+        for name in names.split()
+    },
+}
+"""The C library does not round these correctly, so no term can stand for one."""
 _BY_TYPES = (
     *("join", "removeprefix", "removesuffix", "strip", "lstrip", "rstrip"),
     *("upper", "lower", "casefold", "swapcase", "title", "capitalize"),
 )
 CHECKS: dict[str, Callable[..., None]] = {
+    **REALS,
     "add": _any,
     "joined": _any,
     "format": _format,

@@ -183,7 +183,6 @@ MODELS: dict[str, Model] = {
     "abs": partial(_signed, integers.absolute, floats.absolute),
     "invert": lambda path, a, /: Int(integers.invert(integer(a))),
     "round": _round,
-    "float": lambda path, a, /: Float(real(path, a)),
     "math.floor": partial(rounded, floats.floor),
     "math.ceil": partial(rounded, floats.ceil),
     "math.trunc": partial(rounded, floats.truncate),

@@ -8,7 +8,9 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from merger.python.models.operands import alike, constant_text
+from merger.python.models.building import at_least, same
+from merger.python.models.operands import alike, constant_text, fixed, integer
+from merger.python.models.sequences import clamped_index
 from merger.python.pure import Int, Model, Path, Pure, Text, Unmodelled
 from merger.terms import integers
 from merger.terms import operators as op
@@ -95,6 +97,14 @@ class _Matcher:
                 if at == self.start and (inside ^ flags) & _parser.TYPE_FLAGS:
                     raise Unmodelled  # CPython looks for the first character under the outer flags
                 return self.match(inner, at, marks, inside, close)
+            case "GROUPREF" if not flags & re.IGNORECASE:
+                begin, end = marks[2 * given + 1 : 2 * given + 3]
+                earlier, here = self._chars[begin:end], self._chars[at : at + end - begin]
+                is_same = begin >= 0 and self._path.decide(same(earlier, here))
+                return then(at + len(here), marks) if is_same else None
+            case "GROUPREF_EXISTS":
+                chosen = given[1] if marks[2 * given[0] + 1] >= 0 else given[2]
+                return self.match(chosen or (), at, marks, flags, then)
             case "MAX_REPEAT" | "MIN_REPEAT" if given[2].getwidth()[0] or given[1] == 1:
                 return self._repeat(given, str(kind) == "MAX_REPEAT", 0, at, marks, flags, then)
             case "ASSERT" | "ASSERT_NOT":
@@ -119,7 +129,9 @@ class _Matcher:
         return more() or rest(at, marks) if greedy else rest(at, marks) or more()
 
 
-def spans(path: Path, source: Pure, flags: Pure, mode: Pure, text: Pure, /) -> Pure:
+def spans(
+    path: Path, source: Pure, flags: Pure, mode: Pure, text: Pure, begin: Pure = None, /
+) -> Pure:
     """The model of `primitives.spans`."""
     pattern, how = constant_text(source), constant_text(mode)
     if not (isinstance(flags, Int) and isinstance(text, Text)):
@@ -131,7 +143,8 @@ def spans(path: Path, source: Pure, flags: Pure, mode: Pure, text: Pure, /) -> P
     except re.error:  # the target's Python is newer
         raise Unmodelled from None
     matcher, end, found = _Matcher(path, text), len(text.chars), list[int]()
-    unset, start, must_advance = (-1,) * (2 * parsed.state.groups + 1), 0, False
+    unset, must_advance = (-1,) * (2 * parsed.state.groups + 1), False
+    start = 0 if begin is None else fixed(path, clamped_index(at_least(integer(begin), 0), end))
 
     def finish(at: int, marks: Marks) -> Marks | None:
         if (how == "fullmatch" and at != end) or (must_advance and at == start):

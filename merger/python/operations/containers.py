@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
+from merger.frontend.python.sites import BARE
 from merger.python import models, values
+from merger.python.models.building import first
 from merger.python.operations.items import Items, as_pure, make, same_key
 from merger.python.step import Step
 from merger.python.values import BOOL, INT, OBJECT, OPAQUE, STRINGS, Value, boolean, integer
@@ -17,6 +19,8 @@ from merger.terms.term import FALSE, TRUE, Term
 
 _LONGEST_COPY = 100_000
 """Each item costs a few cells, so a longer repetition would use up the memory."""
+_MOST_KEYS_APART = 8
+"""A lookup in a larger table of like values is one term. In a smaller one, each key is a path."""
 
 
 def _items(step: Step, index: int = 0) -> Items:
@@ -126,6 +130,11 @@ def append(step: Step) -> None:
     items.put(items.length, [step.operand(1)], items.length + 1)
 
 
+def refill(step: Step) -> None:
+    given = _items(step, 1).all()
+    _items(step).put(0, given, len(given))
+
+
 def length(step: Step) -> None:
     _items(step)
 
@@ -218,13 +227,23 @@ def _existing(step: Step, items: Items, key: Value) -> int:
 
 def getitem_by_key(step: Step) -> Value | None:
     items, key = _items(step), step.known(1)
-    plain = _is_plain_lookup(step, items, key)
-    return None if plain else items.get(2 * _existing(step, items, key) + 1)
+    if _is_plain_lookup(step, items, key):
+        return None
+    is_table = items.length > 2 * _MOST_KEYS_APART and not key.is_concrete
+    if is_table and step.trace.arrays != "cells" and not step.run.every_path:
+        keys, options = _keys(items), _as_characters(step, items.all(1, 2))
+        if _alike(options):
+            step.fails(op.not_(_present(step, keys, key)), KeyError)
+            matches = [same_key(step, each, key) for each in keys]
+            columns = zip(*(option.terms for option in options), strict=True)
+            terms = (first(zip(matches, column, strict=True), column[-1]) for column in columns)
+            return Value(options[0].kind, tuple(terms))
+    return items.get(2 * _existing(step, items, key) + 1)
 
 
 def _add_key(step: Step, items: Items, entry: list[Value]) -> None:
     items.put(items.length, entry, items.length + len(entry))
-    step.trace.assign(items.additions, integers.add(step.trace.read(items.additions), integers.ONE))
+    items.count_addition()
 
 
 def setitem_by_key(step: Step) -> None:
@@ -253,13 +272,18 @@ def discard(step: Step) -> None:
         items.splice(found, 1, [])
 
 
+def _bare(step: Step, value: Value) -> Value:
+    seen = step.atom(value) if value.kind == OBJECT else None
+    return (seen and step.load(step.contents(seen).place(BARE))) or value
+
+
 def members(step: Step) -> None:
     """A set's order follows from hashes and history, which no cell holds."""
     items, name = _items(step), step.seen_result[0]
     held, order = items.all(), dict(step.event.snapshots)[name]
     if step.event.detail and items.written and len(held) > 1:
         step.trace.distrust()
-        if not all(value.is_concrete for value in held):
+        if not all(_bare(step, value).is_concrete for value in held):
             step.trace.gap("the order of a set was fixed")
     arranged = [next((value for value in held if step.agrees(value, seen)), None) for seen in order]
     make(step, [value or step.trace.diverge() for value in arranged])
@@ -292,7 +316,7 @@ def truth(step: Step) -> Term:
 
 OPERATIONS: dict[str, Callable[[Step], Value | None]] = {
     **{f.__name__: f for f in (getitem, setitem, delitem, insert, append, length, members, has)},
-    **{f.__name__.rstrip("_"): f for f in (slice_, range_, concatenate, repeat, build)},
+    **{f.__name__.rstrip("_"): f for f in (slice_, range_, concatenate, repeat, build, refill)},
     **{f.__name__: f for f in (getitem_by_key, setitem_by_key, delitem_by_key, add, discard)},
     "clear": lambda step: _items(step).put(0, [], 0),
     "part": lambda step: _items(step).get(step.event.detail),

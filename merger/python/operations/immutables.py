@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from merger.python import models
+from merger.python import models, texts
 from merger.python.models import lazy
 from merger.python.operations import sizes
 from merger.python.operations.items import Items, as_pure, make, same_key
-from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
+from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Unmodelled
 from merger.python.step import Step
 from merger.python.values import NUMBERS, OBJECT, OPAQUE, STRINGS, Value, boolean, opaque
 from merger.terms import floats, integers
@@ -25,10 +25,6 @@ _PARSE = ("format", "str.format", "ord", "str.ljust", "str.rjust", "str.center")
 _BINARY = ("hex", "oct", "bin")
 _MOST_SETTLED = 256
 """Within this distance from zero, each value of an int that has to be known becomes a path."""
-
-
-def _joined(path: Path, *parts: Text) -> Text:
-    return Text(tuple(char for part in parts for char in part.chars))
 
 
 def _hash(path: Path, value: Int | Bool) -> Int:
@@ -55,7 +51,7 @@ def _settled(path: Path, value: Int) -> Int:
     return Int(integers.number(path.concrete(value.term)))
 
 
-_OWN: dict[str, Model] = {"joined": _joined, "among": _among, "hash": _hash, "settled": _settled}
+_OWN: dict[str, Model] = {"among": _among, "hash": _hash, "settled": _settled}
 
 
 def _leaves(step: Step, value: Value) -> list[Value]:
@@ -73,7 +69,7 @@ def operate(step: Step) -> Value | None:
         return boolean(equal if name == "eq" else op.not_(equal))
     leaves = [leaf for operand in operands for leaf in _leaves(step, operand)]
     symbolic = [leaf for leaf in leaves if leaf.kind == OPAQUE or not leaf.is_concrete]
-    model = _OWN.get(name) or models.MODELS.get(name)
+    model = _OWN.get(name) or texts.MODELS.get(name)
     if model and (symbolic or all(operand.kind in NUMBERS for operand in operands)):
         with suppress(Unmodelled):
             return _by_model(step, model, operands, names)
@@ -83,18 +79,47 @@ def operate(step: Step) -> Value | None:
         elif leaf.kind == OPAQUE:
             step.depend_on_type(leaf)
     if symbolic and is_lazy(step, operands):
-        return None if step.failure else opaque(step.seen_result)
+        return None if step.failure else opaque(step.seen_result, _recipe(step, operands))
     formats = name == "mod" and type(step.event.seen[0]) in (str, bytes)
-    if symbolic and (step.failure != "TypeError" or formats or name in _PARSE):
-        step.fixed()
+    if not symbolic or (step.failure == "TypeError" and not formats and name not in _PARSE):
+        return None
+    if model and any(leaf.kind == OPAQUE for leaf in symbolic):
+        with suppress(Unmodelled):
+            return _by_model(step, model, _looked_into(step, operands), names)
+    step.fixed()
     return None
 
 
+def _recipe(step: Step, operands: list[Value]) -> int:
+    parts = [
+        (seen[1], Items(step, seen).all())
+        if value.kind == OBJECT and (seen := step.atom(value))
+        else ("", [value])
+        for value in operands
+    ]
+    return texts.keep(step, parts) if type(step.seen_result) is str else 0
+
+
+def _looked_into(step: Step, operands: list[Value]) -> list[Value]:
+    """What cannot be written out is fixed, so that the other operands need not be."""
+    step.needs_texts, looked = True, []
+    for value, seen in zip(operands, step.event.seen, strict=True):
+        try:
+            looked.append(
+                step.atoms.stored(as_pure(step, value)) if value.kind == OPAQUE else value
+            )
+        except Unmodelled:
+            step.fixed()
+            looked.append(step.atoms.value(seen))
+    return looked
+
+
 def is_lazy(step: Step, operands: list[Value]) -> bool:
-    """Whether the step makes a text, and ends the same way for all values once its ways to fail
-    have been decided here."""
+    """Whether the step makes a text or a float, and ends the same way for all values once its ways
+    to fail have been decided here."""
     (name, names), seen = step.event.detail, step.event.seen
-    if name not in lazy.CHECKS or not (step.failure or type(step.seen_result) is str):
+    kind = float if name in lazy.REALS else str
+    if name not in lazy.CHECKS or not (step.failure or type(step.seen_result) is kind):
         return False
     if name in ("add", "mod") and type(seen[0]) is not str:
         return False
@@ -102,7 +127,7 @@ def is_lazy(step: Step, operands: list[Value]) -> bool:
         _applied(step, lazy.CHECKS[name], [_as_far_as_known(step, v) for v in operands], names)
     except Unmodelled:
         return False
-    for operand in () if name in _BINARY else operands:
+    for operand in () if name in _BINARY or kind is float else operands:
         for leaf in _leaves(step, operand):
             step.depend_on_digits(leaf)
     return True

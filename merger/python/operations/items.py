@@ -6,17 +6,16 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from merger.debugger.python.protocol import Described
-from merger.python import models
+from merger.frontend.python.sites import BARE
+from merger.python import models, texts
 from merger.python.heap import Contents
-from merger.python.pure import Bool, Float, Int, Pure, Slice, Unmodelled
+from merger.python.pure import Pure, Slice, Text, Unmodelled
 from merger.python.step import Step
-from merger.python.values import BOOL, FLOAT, INT, OBJECT, OPAQUE, STRINGS, Value, text_of, word
-from merger.terms import floats
+from merger.python.values import FLOAT, OBJECT, OPAQUE, STRINGS, Value, word
+from merger.terms import floats, integers
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
 from merger.terms.term import FALSE, TRUE, Term
-
-_SCALARS: dict[int, type[Int | Bool | Float]] = {INT: Int, BOOL: Bool, FLOAT: Float}
 
 
 class Items:
@@ -42,8 +41,15 @@ class Items:
         return [self.get(index) for index in range(start, self.length, stride)]
 
     def put(self, start: int, values: Iterable[Value], length: int | None = None) -> None:
-        length = self.length if length is None else length
+        if length is None:
+            length = self.length
+        elif self.tag == "deque":  # its iterators notice every change but that of one item
+            self.count_addition()
         _fill(self._step, self._step.changing(self._seen), start, values, length)
+
+    def count_addition(self) -> None:
+        trace = self._step.trace
+        trace.assign(self.additions, integers.add(trace.read(self.additions), integers.ONE))
 
     def splice(self, start: int, removed: int, added: list[Value]) -> None:
         rest = self.all(start + removed)
@@ -63,17 +69,10 @@ def make(step: Step, values: list[Value]) -> None:
 
 
 def as_pure(step: Step, value: Value) -> Pure:
-    if value.kind in _SCALARS:
-        return _SCALARS[value.kind](value.terms[0])
-    if text := value.text:
-        return text
-    if value.kind in STRINGS:
-        return text_of(step.atom(value))
-    if value.kind != OBJECT:
-        raise Unmodelled
-    seen = step.atom(value)
-    if seen is None:
-        return None
+    if value.kind != OBJECT or (seen := step.atom(value)) is None:
+        return texts.scalar(step, value)
+    if seen[1] == "bytearray":
+        return Text(tuple(item.terms[0] for item in Items(step, seen).all()), binary=True)
     if seen[1] not in ("list", "tuple", "slice"):
         raise Unmodelled
     parts = [as_pure(step, part) for part in Items(step, seen).all()]
@@ -87,7 +86,9 @@ def _equivalent(step: Step, key: Value) -> Value | list[int]:
         return key
     step.depend_on_type(key)
     equal = step.event.detail[seen[0]]
-    return equal if isinstance(equal, list) else step.atoms.value(equal)
+    if isinstance(equal, list):
+        return equal
+    return step.load(step.contents(seen).place(BARE)) or step.atoms.value(equal)
 
 
 def same_key(step: Step, first: Value, second: Value) -> Term:

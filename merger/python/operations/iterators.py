@@ -11,12 +11,14 @@ from merger.terms import operators as op
 from merger.terms.term import FALSE, TRUE, Term
 
 _REORDERED = "keys are replaced during iteration, so what comes next depends on the table's history"
+_NOTICING = ("dict", "set", "frozenset", "deque")
+"""Their iterators fail once they have changed."""
 
 
 def iterator(step: Step) -> None:
     source = step.known(0)
     slots = {"source": source, "index": integer(0)}
-    if source.kind == OBJECT and (seen := step.atom(source))[1] in ("dict", "set", "frozenset"):
+    if source.kind == OBJECT and (seen := step.atom(source))[1] in _NOTICING:
         items = Items(step, seen)
         slots["size"] = integer(items.length)
         slots["additions"] = integer(step.trace.read(items.additions))
@@ -44,6 +46,9 @@ def advance(step: Step, is_loop: bool) -> Term:
     """Takes the next item, and returns whether there is one. A loop makes a branch of that."""
     source, index = _slot(step, "source"), step.pin(_slot(step, "index").terms[0])
     is_dict, taken = source.kind == OBJECT and step.atom(source)[1] == "dict", step.event.taken
+    if source.kind == OBJECT and (seen := step.atom(source))[1] == "deque" and index >= 0:
+        now = step.trace.read(Items(step, seen).additions)
+        step.decide(op.equal(now, _slot(step, "additions").terms[0]))
     if is_dict and index >= 0 and are_keys_replaced(step):
         keys = Items(step, step.atom(source)).all(0, 2) if taken else []
         more = TRUE if taken else FALSE

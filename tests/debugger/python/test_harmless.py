@@ -66,8 +66,19 @@ DATA = (
     *(pathlib.Path("a"), collections.deque([1]), collections.Counter("a")),
     *(collections.OrderedDict(a=1), collections.defaultdict(list, a=[1])),
 )
+
+
+async def awaited():
+    pass
+
+
+async def streamed():
+    yield
+
+
+(COROUTINE := awaited()).close()
 UNPICKLED = (
-    *(sys, (n for n in ()), types.MethodType(len, 1)),
+    *(sys, (n for n in ()), COROUTINE, streamed(), types.MethodType(len, 1)),
     types.TracebackType(None, sys._getframe(), 0, 1),
 )
 CONVERSIONS = (str, repr, ascii, format, hash)

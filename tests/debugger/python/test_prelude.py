@@ -22,10 +22,12 @@ from merger.debugger.python.tracer.frames import replacements
 prelude.load()
 ELSEWHERE = ("ambient", "dbapi", "patterns")
 """These are tested with the inputs and the models that they serve."""
+BY_TYPE = ("asynchronous", "bytearrays", "library", "reals", "subclasses", "texts")
+"""These are tested in test_library_models.py."""
 MODELS = {
     real: model
     for real, model in replacements.items()
-    if model.__module__.rpartition(".")[2] not in ELSEWHERE
+    if not {*model.__module__.split(".")} & {*ELSEWHERE, *BY_TYPE}
 }
 
 NAN = float("nan")
@@ -340,6 +342,8 @@ SIGNATURES = {
         "list item small small key=optional",
     ),
     **each(heapq, "heapify heappop", "self:list", "anything"),
+    **each(heapq, "_heapify_max _heappop_max", "self:list"),
+    heapq._heapreplace_max: ("self:list item",),
     **each(heapq, "heappush heappushpop heapreplace", "self:list item"),
     **each(operator, UNARY, "item"),
     **each(operator, BINARY, "small small", "anything anything"),

@@ -90,7 +90,7 @@ def test_what_is_not_followed_is_a_gap_at_its_line():
     assert gaps(report) == [
         "unfollowed.py:21: the tracer keeps objects alive, so __del__ does not run",
         f"unfollowed.py:26: an operation {FIXED}",
-        f"unfollowed.py:31: list {FIXED}",
+        f"unfollowed.py:31: cycle {FIXED}",
         f"unfollowed.py:38: making Local {FIXED}",
         "unfollowed.py:51: locals() uses variables in a way that cannot be followed",
     ]
@@ -107,9 +107,9 @@ def test_following_a_library(tmp_path):
     path.write_text(
         "def leap(year: int):\n"
         "    import calendar\n"
-        "    assert year < 2097 or not calendar.isleap(year)\n"
+        "    assert calendar._nextmonth(year, 12) != (2097, 1)\n"
     )
-    assert (check(path).findings, gaps(check(path))) == ((), [f"years.py:3: isleap {FIXED}"])
+    assert (check(path).findings, gaps(check(path))) == ((), [f"years.py:3: _nextmonth {FIXED}"])
     assert_finds_every_assertion(path, check(path, follow=("calendar",)))
     with pytest.raises(InputError, match="calender for --follow"):
         check(path, follow=("calender",))

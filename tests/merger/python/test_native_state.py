@@ -2,6 +2,8 @@
 
 import ast
 
+import pytest
+
 from tests.merger.python.test_language import PROGRAMS, assert_finds_every_assertion, check
 
 
@@ -14,6 +16,16 @@ def test_paths_that_differ_in_native_state_do_not_merge():
     report = check("native_state.py")
     assert_finds_every_assertion(PROGRAMS / "native_state.py", report)
     assert report.paths.merged > 0
+
+
+@pytest.mark.slow
+def test_nor_do_they_where_that_state_has_models(tmp_path):
+    path, imports = (
+        tmp_path / "modelled.py",
+        "import collections, contextlib, decimal, functools, io\n",
+    )
+    path.write_text((PROGRAMS / "native_state.py").read_text() + imports)
+    assert_finds_every_assertion(path, check(path))
 
 
 def test_harmless_calls_merge_and_are_clean():

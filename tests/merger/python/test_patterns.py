@@ -25,6 +25,8 @@ PATTERNS = [
     r"(?<=a)b(?!c)",
     r"(?s)(.)(?:\n|$)",
     r"x*",
+    r"(a|b+)c?\1",
+    r"(a)?(?(1)b|c)",
     r"((a)|b)+\Z",
     r"(?a)[^\w ]",
     r".(?a:\w\b)",
@@ -59,8 +61,11 @@ def test_the_model_finds_the_spans_that_cpython_does(pattern):
         path = ConcretePath({pair[0]: ord(c) for pair, c in zip(pairs, text, strict=True)})
         for mode in ("match", "fullmatch", "search", "all"):
             given = text_of(pattern), Int(integers.number(0)), text_of(mode)
-            found = spans(path, *given, Text(tuple(pair[1] for pair in pairs)))
-            assert [each.term.value for each in found] == primitives.spans(pattern, 0, mode, text)
+            for start in 0, len(text) % 5 - 1:
+                chars = Text(tuple(pair[1] for pair in pairs))
+                found = spans(path, *given, chars, Int(integers.number(start)))
+                expected = primitives.spans(pattern, 0, mode, text, start)
+                assert [each.term.value for each in found] == expected
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
@@ -74,6 +79,7 @@ def test_the_prelude_gives_what_the_real_functions_do(pattern):
             found.groups(),
             found.groupdict(),
             found.lastindex,
+            found.lastgroup,
         )
 
     for text in texts(pattern):
@@ -81,8 +87,21 @@ def test_the_prelude_gives_what_the_real_functions_do(pattern):
             assert replacements[real](pattern, text) == real(pattern, text)
         for real in (re.match, re.search, re.fullmatch):
             assert told(replacements[real](pattern, text)) == told(real(pattern, text))
-        for new in ("-", r"\g<0>!", lambda found: found.group().upper()):
+        compiled, count = re.compile(pattern), len(text) % 4 - 1
+        assert told(replacements[re.Pattern.search](compiled, text, 2)) == told(
+            compiled.search(text, 2)
+        )
+        assert replacements[re.split](pattern, text, maxsplit=count) == compiled.split(text, count)
+        assert replacements[re.escape](pattern) == re.escape(pattern)
+        for new in (
+            "-",
+            r"\g<0>!\n\\",
+            r"<\1>" * min(compiled.groups, 1),
+            lambda it: it[0].upper(),
+        ):
             assert replacements[re.sub](pattern, new, text) == re.sub(pattern, new, text)
+            given = compiled, new, text, count
+            assert replacements[re.Pattern.subn](*given) == re.Pattern.subn(*given)
 
 
 def test_input_stays_symbolic_through_a_match(tmp_path):

@@ -255,6 +255,13 @@ case("pow", WHOLE, either(ints(0, 1, 5), 0, 65537), SMALL)
 case("neg pos invert abs float int round int.bit_length float.is_integer", NUMBER, forks=False)
 case("math.floor math.ceil math.trunc math.fabs math.sqrt", NUMBER, forks=False)
 case("math.isnan math.isinf math.isfinite", NUMBER, forks=False)
+RATIO = ints(0, 1, -6, 8, 12, 35, 97, 360, 10**20)
+case("math.gcd math.lcm", RATIO, either(RATIO, 360, 1 << 70), partial=True)
+case("math.gcd math.lcm", SMALL, SMALL, boolean)
+case("math.isqrt math.factorial int.as_integer_ratio", either(SMALL, boolean))
+case("math.comb math.perm", SMALL, SMALL)
+case("math.degrees math.radians", NUMBER, forks=False)
+case("math.log math.log2 math.log10 math.exp", either(ints(0, 1), reals(-0.0, 1.0)), partial=True)
 case("math.copysign", NUMBER, NUMBER, partial=True)
 case("round", ints(*range(-255, 256, 5), 149, 151), either(SMALL, -1, -2, None))
 case("bool not_ len", ANYTHING, forks=False)
@@ -275,6 +282,9 @@ case("str.encode", texts("a\xe9\u20ac\U0010ffff"))
 case("str bytes.decode", UTF8_BYTES, CODEC)
 case("bytes.decode", chained(texts(b"\xe0\xed\xef", 1, 1), texts(TAIL, 2, 2), texts(b"a", 0, 1)))
 case("bytes.decode", chained(texts(b"\xf0\xf4\xf5\xf8", 1, 1), texts(TAIL, 3, 3)), errors="strict")
+HANDLER = either("ignore", "replace", "surrogateescape")
+case("str.encode", texts("aa\x80\u0100\ud800", 0, 2), CODEC, HANDLER, partial=True)
+case("bytes.decode", UTF8_BYTES, CODEC, HANDLER, partial=True)
 case("bytes.hex", UTF8_BYTES, forks=False)
 case("bytes.translate", UTF8_BYTES, either(bytes(range(256))[::-1], bytes(range(256)).swapcase()))
 case("bytes.translate", texts(b"abc"), either(None, bytes(256), b"short"), texts(b"ab", 0, 2))
@@ -285,6 +295,9 @@ case("int.from_bytes", either(UTF8_BYTES, [BYTE, BYTE]), ORDER, signed=boolean, 
 case("str hex oct bin", either(BOUNDED, BOUNDED, SHORT, None))
 case("format", BOUNDED, SPEC, partial=True)
 case("format", BOUNDED, either("d", "x", "X", "b", "o", "03", "4d", "010b"))
+case("repr", either(BOUNDED, None))
+case("format", ints(-(10**6), 999, 1000, 65536, bounded=True), either(",", "_x", ">9,d", "+_"))
+case("format", texts("abc"), either(".2", "4.1s", ".0"))
 case("format", either(SHORT, SHORT, None), SPEC, partial=True)
 case(
     "str.format",
@@ -300,6 +313,16 @@ case("mod", either("%s=%c", "%3s%-2c"), (SHORT, either(BOUNDED, SHORT)))
 case("mod", either(b"%s %02x", b"%3s%c"), (texts(b"ab"), BOUNDED))
 case("mod", texts("%%%sd0a"), either(BOUNDED, (), (BOUNDED, BOUNDED)), partial=True)
 case("int", texts("0123456789" * 2 + "_ +-\u0663\x1c\x85a"), forks=False)
+DIGITS = texts("0159_\u0663", 0, 2)
+case("float", texts("0123456789..eE_ +-\u0663\x1c\x85"))
+case("float", texts(b"019..e_ -\x0b\x85"))
+case(
+    "float",
+    chained(texts(" -+", 0, 1), DIGITS, ".", DIGITS, texts("e", 0, 1), texts("-3920", 0, 4)),
+)
+for word in "inf", "nan", "infinity":
+    letters = (texts(letter * 4 + letter.upper() * 4 + "_", 1, 1) for letter in word)
+    case("float", chained(texts(" -+", 0, 2), *letters, texts("  1", 0, 1)))
 case("int", texts(b"0123456789_ +-\x1c\x85\x0b"), forks=False)
 case("int", texts("019afzAZ_ ", 1, 3), base=ints(-1, 0, 1, 2, 10, 16, 36, 37))
 PREFIXED = chained(texts(" -+0", 0, 1), "0", texts("xXbo0_", 1, 1), texts("0011_7f ", 0, 3))
@@ -366,6 +389,11 @@ def test_model_agrees_with_cpython(name, kinds, named, partial, forks):
 EDGES = either(
     ints(-1, 0, 65, 0x10FFFF, 0x110000, OVERFLOW - 1, OVERFLOW), boolean, ANY_REAL, SHORT, None
 )
+THRESHOLDS = (1.0, 709.782712893384, 710.4758600739439)
+LIMITS = either(
+    NUMBER,
+    reals(*(s * y for x in THRESHOLDS for y in (x, math.nextafter(x, 800)) for s in (1, -1)), 0.5),
+)
 KINDS = "bcdeEfFgGnosxX%"
 DIRECTIVES = either(*(f"%{flags}{kind}" for kind in "acdeEfFgGiorsuxX" for flags in ("", "#9.2")))
 
@@ -382,12 +410,15 @@ DIRECTIVES = either(*(f"%{flags}{kind}" for kind in "acdeEfFgGiorsuxX" for flags
         ("mod", (chained("%%%s ", DIRECTIVES), (EDGES, EDGES))),
         ("str.center", (SHORT, either(WIDTH, 3), either(SHORT, "*"))),
         ("str.replace", (SHORT, SHORT, SHORT, COUNT)),
+        ("round", (ANY_REAL, ints(-400, -308, 0, 2, 400))),
+        *((name, (LIMITS, LIMITS)) for name in ("math.log", "math.atan2")),
+        *((name, (LIMITS,)) for name in lazy.REALS if name not in ("round", "math.atan2")),
     ],
 )
 def test_a_lazy_text_hides_no_exception(name, kinds):
     """All inputs that give the same answers end in the same way."""
     rng, operation, checked = random.Random(name), real_operation(name), 0
-    for _ in range(300):
+    for _ in range(40 if name in lazy.REALS else 300):
         maker, ends = Maker(rng), {}
         args = maker.make(kinds)
         for _ in range(6):
@@ -400,9 +431,10 @@ def test_a_lazy_text_hides_no_exception(name, kinds):
             except Exception as error:
                 end = type(error)
             if predicted:  # a template that is wrong anyway may fail sooner
-                assert end in (predicted, ValueError), operands
+                assert end in (predicted, predicted if name in lazy.REALS else ValueError), operands
             else:
                 assert ends.setdefault(tuple(run.answers), end) is end, operands
+                assert end is float or name not in lazy.REALS, operands
             checked += 1
     assert checked
 
@@ -424,7 +456,7 @@ def test_conversions_in_fields(conversion):
 
 @pytest.mark.parametrize(
     ("name", "kinds"),
-    [("str", (SMALL,)), ("float", ("1.5",)), ("mul", ("ab", 10**6)), ("str.upper", (b"a",))],
+    [("str", (SMALL,)), ("repr", ("a",)), ("mul", ("ab", 10**6)), ("str.upper", (b"a",))],
 )
 def test_what_is_not_covered(name, kinds):
     maker = Maker(random.Random(0))

@@ -4,19 +4,18 @@ something that native code reads or has changed."""
 
 import abc
 import builtins
-import collections
-import contextlib
 import contextvars
 import dataclasses
-import decimal
-import functools
-import io
 import logging
 import sys
 import typing
 import warnings
 from collections.abc import Sized
 
+# With no `import` of them, these have no models.
+collections, contextlib, decimal, functools, io = map(
+    __import__, ("collections", "contextlib", "decimal", "functools", "io")
+)
 _LOG = logging.getLogger("native_state")
 _MODE = contextvars.ContextVar("mode", default=0)
 _calls = []

@@ -70,7 +70,7 @@ def keys_that_are_put_in(n: int):
 
 
 def key_with_its_own_equality(n: int):
-    return n in ODD_KEYS  # ends: gap
+    assert n not in ODD_KEYS  # ends: AssertionError
 
 
 def one_nan(x: float):

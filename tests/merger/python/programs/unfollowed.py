@@ -1,10 +1,10 @@
 # ruff: noqa
 """Each function can fail, but only through something that the tracer does not follow."""
 
-import functools
+import itertools
 
 _log = []
-_FIRST = functools.partial(_log.__getitem__, 0)
+_FIRST = itertools.cycle(_log).__next__
 _level = 0
 
 

@@ -1,0 +1,428 @@
+"""`datetime`, on integers and with as few decisions as its faults allow.
+
+The version that CPython ships in Python is not followed. It computes a `timedelta` through floats,
+decides on each field of a comparison, and raises other exceptions than the real one.
+"""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta, timezone
+from typing import Any
+
+from merger.debugger.python.prelude.common import MISSING, as_index, models
+from merger.debugger.python.prelude.subclasses import COMPARISONS
+from merger.debugger.python.tracer import frames
+from merger.debugger.python.tracer.primitives import assembled, decline, field, note
+
+SECOND = 1_000_000
+_DAY = 86_400 * SECOND
+_LAST_DAY = date.max.toordinal()
+_EPOCH = date(1970, 1, 1).toordinal() * _DAY
+_MOST_DAYS = timedelta.max.days
+_LARGEST_INT = (1 << 31) - 1
+_MONTHS = (0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_SHARES_ZERO = sys.version_info >= (3, 13)
+_DATE, _TIME = (
+    ("year", "month", "day"),
+    ("hour", "minute", "second", "microsecond", "tzinfo", "fold"),
+)
+_FIELDS = {
+    date: _DATE,
+    time: _TIME,
+    datetime: _TIME,
+    timedelta: ("days", "seconds", "microseconds"),
+}
+
+frames.value_types.update((*_FIELDS, timezone))
+frames.fields.update(vars(cls)[name] for cls, names in _FIELDS.items() for name in names)
+
+
+def _c_int(value: Any) -> Any:
+    if type(value) is not int:
+        value = as_index(value)
+    if (value < -_LARGEST_INT - 1) | (value > _LARGEST_INT):
+        raise OverflowError
+    return value
+
+
+def _method(cls: type, name: str) -> Callable[[Any], Any]:
+    return models(vars(cls)[name])
+
+
+# Durations
+
+
+def _duration(total: int) -> timedelta:
+    """From microseconds."""
+    days, rest = divmod(total, _DAY)
+    return _of_parts(days, rest // SECOND, rest % SECOND)
+
+
+def _of_parts(days: int, seconds: int, microseconds: int) -> Any:
+    if (days < -_MOST_DAYS) | (days > _MOST_DAYS):
+        raise OverflowError
+    if _SHARES_ZERO and (days == 0) & (seconds == 0) & (microseconds == 0):
+        days = seconds = microseconds = 0
+    return assembled(timedelta, days=days, seconds=seconds, microseconds=microseconds)
+
+
+def microseconds_of(delta: Any) -> Any:
+    return delta.days * _DAY + delta.seconds * SECOND + delta.microseconds
+
+
+@models(timedelta)
+def _timedelta(
+    days: Any = 0,
+    seconds: Any = 0,
+    microseconds: Any = 0,
+    milliseconds: Any = 0,
+    minutes: Any = 0,
+    hours: Any = 0,
+    weeks: Any = 0,
+) -> Any:
+    is_whole = isinstance(days, int) & isinstance(seconds, int) & isinstance(microseconds, int)
+    is_whole &= isinstance(milliseconds, int) & isinstance(minutes, int) & isinstance(hours, int)
+    if not is_whole & isinstance(weeks, int):
+        decline()
+    carried, microseconds = divmod(microseconds + 1000 * milliseconds, SECOND)
+    carried, seconds = divmod(carried + seconds + 60 * minutes + 3600 * hours, 86_400)
+    return _of_parts(carried + days + 7 * weeks, seconds, microseconds)
+
+
+def _nearest(top: int, bottom: int) -> int:
+    """The quotient, with a tie rounded to even."""
+    if bottom < 0:
+        top, bottom = -top, -bottom
+    quotient, rest = divmod(top, bottom)
+    return quotient + ((2 * rest > bottom) | ((2 * rest == bottom) & (quotient % 2 == 1)))
+
+
+def _of_durations(name: str, combine: Any, by_number: Any = None) -> None:
+    """Both functions take each duration as its microseconds."""
+
+    @_method(timedelta, name)
+    def method(self: Any, other: Any, /) -> Any:
+        if type(other) is timedelta and combine is not None:
+            return combine(microseconds_of(self), microseconds_of(other))
+        if by_number is None or not isinstance(other, (int, float)):
+            return NotImplemented
+        return by_number(microseconds_of(self), other)
+
+
+def _times(total: int, factor: Any) -> timedelta:
+    if type(factor) is not float:
+        return _duration(total * factor)
+    top, bottom = factor.as_integer_ratio()
+    return _duration(_nearest(total * top, bottom))
+
+
+def _divided(total: int, divisor: Any) -> timedelta:
+    top, bottom = divisor.as_integer_ratio()
+    return _duration(_nearest(total * bottom, top))
+
+
+_of_durations("__add__", lambda a, b: _duration(a + b))
+_of_durations("__sub__", lambda a, b: _duration(a - b))
+_of_durations("__mod__", lambda a, b: _duration(a % b))
+_of_durations("__divmod__", lambda a, b: (a // b, _duration(a % b)))
+_of_durations("__truediv__", operator.truediv, _divided)
+_of_durations(
+    "__floordiv__",
+    operator.floordiv,
+    lambda total, n: NotImplemented if type(n) is float else _duration(total // n),
+)
+for _name in "__mul__", "__rmul__":
+    _of_durations(_name, None, _times)
+for _name in COMPARISONS:
+    _of_durations(f"__{_name}__", getattr(operator, _name))
+_method(timedelta, "__neg__")(lambda self, /: _duration(-microseconds_of(self)))
+_method(timedelta, "__abs__")(lambda self, /: _duration(abs(microseconds_of(self))))
+_method(timedelta, "__bool__")(lambda self, /: microseconds_of(self) != 0)
+_method(timedelta, "total_seconds")(lambda self, /: microseconds_of(self) / SECOND)
+
+
+# Time zones
+
+
+@models(timezone)
+def _timezone(offset: Any, name: Any = MISSING) -> Any:
+    if type(offset) is not timedelta or name is not MISSING:
+        decline()
+    if not (total := microseconds_of(offset)):
+        return timezone.utc  # noqa: UP017
+    if (total <= -_DAY) | (total >= _DAY):
+        raise ValueError
+    return assembled(timezone, offset=offset)
+
+
+def _real_offset(zone: timezone) -> Any:
+    return zone.utcoffset(None)
+
+
+def _offset(zone: Any) -> Any:
+    return None if zone is None else field(zone, "offset", _real_offset)
+
+
+@_method(timezone, "utcoffset")
+def _zone_offset(self: Any, moment: Any, /) -> Any:
+    if moment is not None and type(moment) is not datetime:
+        raise TypeError
+    return _offset(self)
+
+
+for _cls in time, datetime:
+    _method(_cls, "utcoffset")(lambda self, /: _offset(self.tzinfo))
+
+
+# Fields
+
+
+def _check_date(year: int, month: int, day: int) -> None:
+    if (year < 1) | (year > 9999) | (month < 1) | (month > 12):
+        raise ValueError
+    is_leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
+    if (day < 1) | (day > _MONTHS[month] + ((month == 2) & is_leap)):
+        raise ValueError
+
+
+def _check_time(h: int, m: int, s: int, micro: int, zone: Any, fold: int) -> None:
+    wrong = (h < 0) | (h > 23) | (m < 0) | (m > 59) | (s < 0) | (s > 59)
+    if wrong | (micro < 0) | (micro >= SECOND) | (fold < 0) | (fold > 1):
+        raise ValueError
+    if zone is not None and type(zone) is not timezone:
+        raise TypeError
+
+
+@models(date)
+def _date(year: Any, month: Any, day: Any) -> Any:
+    year, month, day = _c_int(year), _c_int(month), _c_int(day)
+    _check_date(year, month, day)
+    return _day(year, month, day, _ordinal_of(year, month, day))
+
+
+def _day(year: int, month: int, day: int, ordinal: int) -> Any:
+    note(made := assembled(date, year=year, month=month, day=day), ordinal=ordinal)
+    return made
+
+
+@models(time)
+def _time(
+    hour: Any = 0,
+    minute: Any = 0,
+    second: Any = 0,
+    microsecond: Any = 0,
+    tzinfo: Any = None,
+    *,
+    fold: Any = 0,
+) -> Any:
+    h, m, s, micro = _c_int(hour), _c_int(minute), _c_int(second), _c_int(microsecond)
+    _check_time(h, m, s, micro, tzinfo, fold := _c_int(fold))
+    return assembled(time, hour=h, minute=m, second=s, microsecond=micro, tzinfo=tzinfo, fold=fold)
+
+
+@models(datetime)
+def _datetime(
+    year: Any,
+    month: Any,
+    day: Any,
+    hour: Any = 0,
+    minute: Any = 0,
+    second: Any = 0,
+    microsecond: Any = 0,
+    tzinfo: Any = None,
+    *,
+    fold: Any = 0,
+) -> Any:
+    year, month, day = _c_int(year), _c_int(month), _c_int(day)
+    hour, minute, second = _c_int(hour), _c_int(minute), _c_int(second)
+    microsecond, fold = _c_int(microsecond), _c_int(fold)
+    _check_date(year, month, day)
+    _check_time(hour, minute, second, microsecond, tzinfo, fold)
+    clock = hour, minute, second, microsecond
+    return _moment((year, month, day, _ordinal_of(year, month, day)), clock, tzinfo, fold)
+
+
+def _moment(day: tuple[int, ...], clock: tuple[int, ...], zone: Any, fold: int) -> Any:
+    """`day` ends with the ordinal."""
+    made = assembled(
+        datetime,
+        year=day[0],
+        month=day[1],
+        day=day[2],
+        hour=clock[0],
+        minute=clock[1],
+        second=clock[2],
+        microsecond=clock[3],
+        tzinfo=zone,
+        fold=fold,
+    )
+    note(made, ordinal=day[3])
+    return made
+
+
+def _replacing(cls: type, names: tuple[str, ...], make: Callable[..., Any]) -> None:
+    @_method(cls, "replace")
+    def replace(self: Any, /, *given: Any, **named: Any) -> Any:
+        if type(self) is not cls:
+            decline()
+        for name in names[len(given) :]:
+            if name not in named:
+                named[name] = getattr(self, name)
+        return make(*given, **named)
+
+
+_replacing(date, _DATE, _date)
+_replacing(time, _TIME, _time)
+_replacing(datetime, _DATE + _TIME, _datetime)
+_method(datetime, "date")(lambda self, /: _day(self.year, self.month, self.day, _ordinal(self)))
+
+
+def _time_of(self: Any, zone: Any) -> Any:
+    return _time(self.hour, self.minute, self.second, self.microsecond, zone, fold=self.fold)
+
+
+_method(datetime, "time")(lambda self, /: _time_of(self, None))
+_method(datetime, "timetz")(lambda self, /: _time_of(self, self.tzinfo))
+
+
+@models(datetime.combine)
+def _combine(date: Any, time: Any, tzinfo: Any = MISSING) -> Any:
+    zone = getattr(time, "tzinfo", None) if tzinfo is MISSING else tzinfo
+    if not (hasattr(date, "day") and _is_time(time) and (zone is None or type(zone) is timezone)):
+        raise TypeError
+    clock = time.hour, time.minute, time.second, time.microsecond
+    return _moment((date.year, date.month, date.day, _ordinal(date)), clock, zone, time.fold)
+
+
+def _is_time(value: Any) -> bool:
+    return type(value) is time
+
+
+# The calendar. Its years begin in March here, so that the leap day comes last.
+
+
+@_method(date, "toordinal")
+def _ordinal(self: Any, /) -> Any:
+    """Each date keeps it as a field, which spares the solver the way back from the others."""
+    return field(self, "ordinal", date.toordinal)
+
+
+def _ordinal_of(year: int, month: int, day: int) -> int:
+    is_early = month <= 2
+    year, month = year - is_early, month - 3 + 12 * is_early
+    return 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 306
+
+
+def _civil(ordinal: int) -> tuple[int, int, int]:
+    era, day = divmod(ordinal + 305, 146_097)
+    year = (day - day // 1460 + day // 36_524 - day // 146_096) // 365
+    day -= 365 * year + year // 4 - year // 100
+    month = (5 * day + 2) // 153
+    is_early = month >= 10
+    return 400 * era + year + is_early, month + 3 - 12 * is_early, day - (153 * month + 2) // 5 + 1
+
+
+def _date_at(ordinal: int, error: type[Exception]) -> Any:
+    if (ordinal < 1) | (ordinal > _LAST_DAY):
+        raise error
+    year, month, day = _civil(ordinal)
+    return _day(year, month, day, ordinal)
+
+
+def _instant(self: Any) -> Any:
+    """Its microseconds since midnight, or since the calendar began, by its own clock."""
+    clock = ((self.hour * 60 + self.minute) * 60 + self.second) * SECOND + self.microsecond
+    return clock if type(self) is time else _ordinal(self) * _DAY + clock
+
+
+def _moment_at(instant: int, zone: Any) -> Any:
+    ordinal, clock = divmod(instant, _DAY)
+    if (ordinal < 1) | (ordinal > _LAST_DAY):
+        raise OverflowError
+    (year, month, day), seconds = _civil(ordinal), clock // SECOND
+    parts = seconds // 3600, seconds // 60 % 60, seconds % 60, clock % SECOND
+    return _moment((year, month, day, ordinal), parts, zone, 0)
+
+
+models(date.fromordinal)(lambda ordinal, /: _date_at(_c_int(ordinal), ValueError))
+_method(date, "weekday")(lambda self, /: (_ordinal(self) + 6) % 7)
+_method(date, "isoweekday")(lambda self, /: (_ordinal(self) + 6) % 7 + 1)
+
+
+@models(*(vars(cls)[name] for cls in (date, datetime) for name in ("__add__", "__radd__")))
+def _add(self: Any, other: Any, /) -> Any:
+    if type(other) is not timedelta:
+        return NotImplemented
+    if type(self) is date:
+        return _date_at(_ordinal(self) + other.days, OverflowError)
+    return _moment_at(_instant(self) + microseconds_of(other), self.tzinfo)
+
+
+def _distance(a: Any, b: Any) -> Any:
+    """In microseconds. None if only one of them has a time zone."""
+    if (a.tzinfo is None) != (b.tzinfo is None):
+        return None
+    if a.tzinfo is b.tzinfo:
+        return _instant(a) - _instant(b)
+    if type(a) is time:  # CPython compares their offsets to the second only
+        decline()
+    shift = microseconds_of(_offset(a.tzinfo)) - microseconds_of(_offset(b.tzinfo))
+    return _instant(a) - _instant(b) - shift
+
+
+@models(date.__sub__, datetime.__sub__)
+def _subtract(self: Any, other: Any, /) -> Any:
+    if type(other) is timedelta and type(self) is date:
+        return _date_at(_ordinal(self) - other.days, OverflowError)
+    if type(other) is timedelta:
+        return _moment_at(_instant(self) - microseconds_of(other), self.tzinfo)
+    if type(other) is not type(self):
+        return NotImplemented
+    if type(self) is date:
+        return _of_parts(_ordinal(self) - _ordinal(other), 0, 0)
+    if (distance := _distance(self, other)) is None:
+        raise TypeError
+    return _duration(distance)
+
+
+@_method(datetime, "astimezone")
+def _in_zone(self: Any, /, tz: Any = None) -> Any:
+    if self.tzinfo is None or type(tz) is not timezone:
+        decline()
+    if tz is self.tzinfo:
+        return self
+    universal = _moment_at(_instant(self) - microseconds_of(_offset(self.tzinfo)), tz)
+    return _moment_at(_instant(universal) + microseconds_of(_offset(tz)), tz)
+
+
+@_method(datetime, "timestamp")
+def _timestamp(self: Any, /) -> Any:
+    if self.tzinfo is None:
+        decline()
+    return (_instant(self) - microseconds_of(_offset(self.tzinfo)) - _EPOCH) / SECOND
+
+
+def _comparing(cls: type, name: str) -> None:
+    compare = getattr(operator, name)
+
+    @_method(cls, f"__{name}__")
+    def compared(self: Any, other: Any, /) -> Any:
+        if type(self) is not cls or (type(other) is not cls and isinstance(other, date)):
+            decline()
+        if type(other) is not cls:
+            return NotImplemented
+        if cls is date:
+            return compare(_ordinal(self), _ordinal(other))
+        if (distance := _distance(self, other)) is not None:
+            return compare(distance, 0)
+        if name not in ("eq", "ne"):
+            raise TypeError
+        return name == "ne"
+
+
+for _cls in date, time, datetime:
+    for _name in COMPARISONS:
+        _comparing(_cls, _name)
