@@ -87,15 +87,15 @@ def _by_comparison(op: Operation, how: str, real: Any, into: Any) -> Any:
         found = functions.call(op[:2], syntax.stored_key, into=(op.frame.key, slot))
     except primitives.Declined:
         found = primitives.Declined
+    if found is primitives.Declined or (found is not key and keys.has_own_hash(found, key)):
+        return native.run(op, container, real, into)
     caches = shapes.empty_caches(shapes.shape_of([key, *held]).objects)
     following.restore_code()
     try:
-        if found is key or (found is not primitives.Declined and keys.hash_alike(found, key)):
-            return _modelled(op[0] + op.held(slot, found) + op[2:], how, real, {}, into)
+        return _modelled(op[0] + op.held(slot, found) + op[2:], how, real, {}, into)
     finally:
         following.swap_again()
         shapes.clear_caches(caches)
-    return native.run(op, container, real, into)
 
 
 def _token(element: Any) -> Any:

@@ -125,6 +125,7 @@ def parsed(path: str) -> ast.Module:
 
 def follow_prelude(prelude: Sequence[ModuleType], cached: bytes) -> bytes:
     """Returns what to cache, unless `cached` has served."""
+    library.keep_our_modules()
     version, prelude = sys.hexversion.to_bytes(4), [*prelude, *_LIBRARY]
     if cached.startswith(version):  # one command may start now one Python and now another
         sites, codes = marshal.loads(cached[len(version) :])

@@ -86,10 +86,9 @@ def are_numbers(keys: Iterable[Any]) -> bool:
     return all(are_numbers(k) if type(k) is tuple else isinstance(k, int | float) for k in keys)
 
 
-def hash_alike(a: Any, b: Any) -> bool:
-    """Whether two equal keys are sure to have the same hash. One that the target has written could
-    tell apart what its `__eq__` does not."""
-    pending, seen = [a, b], set[int]()
+def has_own_hash(*keys: Any) -> bool:
+    """One that the target has written could tell apart what its `__eq__` does not."""
+    pending, seen = list(keys), set[int]()
     while pending:
         value = pending.pop()
         if type(value) in PRIMITIVE or has_identity(value) or id(value) in seen:
@@ -97,9 +96,9 @@ def hash_alike(a: Any, b: Any) -> bool:
         seen.add(id(value))
         method: Any = type(value).__hash__
         if frames.is_followed(method) and not method.__code__.co_filename.startswith("<"):
-            return False
+            return True
         pending += gc.get_referents(value)
-    return hash(a) == hash(b)
+    return False
 
 
 def held_by(container: Any) -> Collection[Any]:

@@ -113,8 +113,8 @@ _SEES_TOO_MUCH = frozenset(
 """Each of these is a gap in followed code, so a function that uses one runs for real."""
 _SITES_FOR_EACH = 1 << 20
 _STANDARD = os.path.dirname(os.__file__)
-_OURS = {name: each for name, each in sys.modules.items() if name.partition(".")[0] == "merger"}
 
+_ours: dict[str, ModuleType] = {}
 _wanted: set[str] = set()
 _loaded: set[str] = set()
 _generated: list[str] = []
@@ -164,25 +164,33 @@ def _module(name: str) -> ModuleType | None:
     return sys.modules.get(name)
 
 
+def keep_our_modules() -> None:
+    """Before they are hidden from the target, which may have its own by the same names."""
+    _ours.update(_of_merger())
+
+
+def _of_merger() -> dict[str, ModuleType]:
+    return {name: each for name, each in sys.modules.items() if name.partition(".")[0] == "merger"}
+
+
+def _put_in_place(modules: dict[str, ModuleType]) -> None:
+    for name in _of_merger():
+        del sys.modules[name]
+    sys.modules.update(modules)
+
+
 def _models(name: str) -> ModuleType | None:
-    """Our modules are hidden from the target, which may have its own by the same names."""
-    theirs = {each: sys.modules.pop(each) for each in [*sys.modules] if _is_of_merger(each)}
-    sys.modules.update(_OURS)
-    path, sys.path = sys.path, [each for each in sys.path if each.startswith(_STANDARD)]
+    theirs, path = _of_merger(), sys.path
+    _put_in_place(_ours)
+    sys.path = [each for each in path if each.startswith(_STANDARD)]
     try:
         return importlib.import_module(f"{_MODELS}.{name}")
     except (ImportError, AttributeError):  # a module that it needs is the target's, or is not built
         return None
     finally:
         sys.path = path
-        _OURS.update(
-            {each: sys.modules.pop(each) for each in [*sys.modules] if _is_of_merger(each)}
-        )
-        sys.modules.update(theirs)
-
-
-def _is_of_merger(name: str) -> bool:
-    return name.partition(".")[0] == "merger"
+        keep_our_modules()
+        _put_in_place(theirs)
 
 
 def _follow(index: int, module: ModuleType, row: Row, cache: Cache) -> None:

@@ -10,7 +10,7 @@ from tests.merger.python.test_language import (
 )
 
 SLOW = pytest.mark.slow
-NAMES = ["containers", "coroutines", *(pytest.param(n, marks=SLOW) for n in ("texts", "values"))]
+NAMES = ["coroutines", *(pytest.param(n, marks=SLOW) for n in ("containers", "texts", "values"))]
 VERSIONS = ["3.11", *(pytest.param(each, marks=SLOW) for each in ("3.12", "3.13", "3.14"))]
 
 
@@ -46,6 +46,9 @@ def test_a_module_of_the_target_with_a_standard_name_is_its_own(tmp_path):
     (tmp_path / "_strptime.py").write_text("raise SystemExit\n")
     path = tmp_path / "main.py"
     path.write_text(
-        "import base64, time\ndef f(x: int):\n    time.strptime\n    assert base64.b64encode(x) != 78\n"
+        "import base64, time\n"
+        "def f(x: int):\n"
+        "    time.strptime\n"
+        "    assert base64.b64encode(x) != 78\n"
     )
     assert_finds_every_assertion(path, check(path))

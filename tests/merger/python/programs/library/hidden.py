@@ -45,7 +45,7 @@ _SAFE, _UNSAFE = _divider(1), _divider(0)
 
 
 def annotation(x: int):
-    def inner(value: [0][x == 77]):  # ends: IndexError gap
+    def inner(value: [0][x == 77]):  # ends: IndexError
         pass
 
 
@@ -89,7 +89,7 @@ def attributes(x: int):
 
 def equal_keys_with_other_hashes(x: int):
     if x in (7, 77):
-        return {_Folded(7): 1}[_Folded(x)]  # ends: KeyError
+        return {_Folded(7): 1}[_Folded(x)]  # ends: gap
 
 
 def flags(x: int):
