@@ -43,6 +43,15 @@ def _is_the_compilers(error: BaseException) -> bool:
     )
 
 
+def _behind(module: Any) -> Any:
+    """The module itself, where a proxy has taken its place in `sys.modules`."""
+    if type(module) is ModuleType or not issubclass(type(module), ModuleType):
+        return module
+    space = ModuleType.__getattribute__(module, "__dict__")
+    held = (each for each in space.values() if type(each) is ModuleType)
+    return next((each for each in held if each.__name__ == space.get("__name__")), module)
+
+
 def enrol(module: ModuleType, is_own: bool) -> None:
     """It counts as followed, although its functions keep their code."""
     if is_own:
@@ -72,14 +81,14 @@ class Loader:
         settings, failures = self._settings, []
         with importing.watched():
             if against := settings.get("against"):
-                self.old = _or_refusal(against[0], lambda: Old(*against, self.root))  # type: ignore[call-arg]
+                self.old = _or_refusal(against[0], lambda: Old(against[0], against[1], self.root))
             for path in settings["files"]:
                 self._tell("importing", path)
                 try:
                     if settings["script"]:
                         self.modules[path], self.script = following.script_of(path)
                     else:
-                        self.modules[path] = following.import_file(path)
+                        self.modules[path] = _behind(following.import_file(path))
                 except BaseException as error:
                     failures.append(_import_failure(path, error))
                     self._tell("unimported", path, failures[-1])
@@ -93,8 +102,9 @@ class Loader:
         """With whether each is the target's own: in its package, or beside it."""
         targets = [*self.modules.values(), *(self.old.modules.values() if self.old else ())]
         found = {}
-        for module in *targets, *sys.modules.values():
-            space = vars(module) if type(module) is ModuleType else {}  # a lazy one stays asleep
+        for module in *targets, *map(_behind, [*sys.modules.values()]):
+            is_awake = type(module) is ModuleType or any(module is each for each in targets)
+            space = vars(module) if is_awake else {}
             name, path = space.get("__name__", ""), space.get("__file__") or ""
             if path.endswith(".py") and not (self.script and module in targets):
                 is_beside = not self._is_installed and following.location(path)[0] == self.root
@@ -142,7 +152,7 @@ class Loader:
                 home = sys.modules.get(value.__module__)  # a dataclass may have no function
             if home in self._waiting:
                 gc.unfreeze()  # so that its functions are found
-                imports |= self._lower(home)  # type: ignore[arg-type]
+                imports |= self._lower(home)
         self._follow_later(imports)
 
 

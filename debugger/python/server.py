@@ -96,11 +96,12 @@ class Server:
 
     def _start(self) -> None:
         settings = self._settings
-        modules, lowered = prelude.load(), b""
-        if settings.get("native"):
-            self._native = _native(settings)
-        else:
-            with open(settings["prelude"], "rb") as cached:
+        modules = prelude.load()
+        with open(settings["prelude"], "rb") as cached:
+            if settings.get("native"):
+                self._native = _native(settings)
+                lowered = self._native.classify_characters(cached.read())
+            else:
                 lowered = following.follow_prelude(modules, cached.read())
         if spec := settings.get("spec"):
             specification.install(spec["source"], spec["rules"])

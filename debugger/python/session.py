@@ -73,7 +73,8 @@ class Session:
         self._scratch, self._settings = scratch, settings
         self._native: Session | None = None
         self._errors, self._log = scratch / "child.stderr", scratch / "copied"
-        self._prelude, prelude = _cached_prelude(interpreter), scratch / "prelude"
+        kept = ["characters"] if settings.get("native") else []
+        self._prelude, prelude = _cached_prelude(interpreter, *kept), scratch / "prelude"
         try:  # by a file, since a pipe would hold the driver up until the child has started
             prelude.write_bytes(self._prelude.read() or b"")
         except OSError:
@@ -136,8 +137,9 @@ class Session:
         """Whether the prepared entry is a test of the user's, which any exception fails."""
         self._entries: list[Entry] | None = None
         self._failure = ""
-        self._is_preparing = False
-        self._refusal: str | None = None
+        self._preparing = 0
+        self.refusal: str | None = None
+        """Why the inputs of the entry that was last prepared cannot be made, if they cannot."""
         more = {
             "prelude": str(prelude),
             "project": project,
@@ -160,27 +162,29 @@ class Session:
         if not self._native:
             settings = self._settings | bounds | {"native": True, "allow_effects": False}
             settings |= {"solver_length": self._settings["max_length"], "spec": None}
-            settings["files"] = [file for file in settings["files"] if file not in self.unimported]
+            settings["files"] = [it for it in self._settings["files"] if it not in self.unimported]
             settings["own"] = [self.files[index] for index in sorted(self.own_files)]
             (scratch := self._scratch / "native").mkdir()
             self._native = Session(self._interpreter, scratch, settings)
         return self._native
 
     def wait_until_ready(self, deadline: float) -> list[Entry]:
-        if not self.has_started(deadline - time.monotonic()):
+        if not self.is_ready(deadline - time.monotonic()):
             raise InputError("importing the target takes longer than the time limit")
         return self._entries or []
 
-    def has_started(self, seconds: float) -> bool:
-        """Waits so long for it. Raises InputError if it never will."""
+    def is_ready(self, seconds: float) -> bool:
+        """Whether the child has started and has done all that it was asked to prepare. Waits so
+        long for it, and raises InputError if it never will."""
         deadline = time.monotonic() + seconds
-        while self._entries is None and not self._failure:
+        while (self._entries is None or self._preparing) and not self._failure:
             if not _is_readable(self._replies, deadline - time.monotonic()):
                 return False
             try:
                 self._hear(*self._reply())
-            except ChildLost:
-                self._failure = self._why_not_ready()
+            except ChildLost as loss:
+                is_started = self._entries is not None
+                self._failure = str(loss) if is_started else self._why_not_ready()
         if self._failure:
             raise InputError(self._failure)
         return True
@@ -216,8 +220,8 @@ class Session:
                     kept.write(rest[1])
                 self._send_answer(None if rest[1] else kept.read())
             case "prepared":
-                self._refusal, self.adopted, self.is_property = rest
-                self._is_preparing = False
+                self.refusal, self.adopted, self.is_property = rest
+                self._preparing -= 1
 
     def _send_answer(self, answer: Any) -> None:
         with contextlib.suppress(BrokenPipeError):
@@ -242,16 +246,22 @@ class Session:
         """Why the entry's inputs cannot be made, if they cannot."""
         try:
             self.halt()
-            self._send("prepare", entry.file, entry.name)
-            self._is_preparing = True
+            self.begin_preparing(entry)
             self._finish_preparing()
         except ChildLost as loss:
             return str(loss)
-        return self._refusal
+        return self.refusal
+
+    def begin_preparing(self, entry: Entry) -> None:
+        """Without waiting, which suits only a child that asks the driver nothing."""
+        if self._running:
+            self.halt()
+        self._send("prepare", entry.file, entry.name)
+        self._preparing += 1
 
     def _finish_preparing(self) -> None:
         """The time limit may have struck while an earlier entry was prepared."""
-        while self._is_preparing:
+        while self._preparing:
             self._hear(*self._reply())
 
     def start(self, values: Sequence[Any], prefix: Prefix, covered: Iterable[int]) -> None:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from merger.debugger.python.protocol import AFTER_METHODS, HISTORIES, Event, Outline
 from merger.debugger.python.session import ChildLost, Entry, Prefix, Session
@@ -47,6 +47,14 @@ class Between:
     goals: int = -1
 
 
+class Explored(NamedTuple):
+    """An input. Its `answer`, if it has one, can stand for a replay when the time is up."""
+
+    code: str
+    sides: list[int]
+    answer: tuple[Any, ...] = ()
+
+
 class PythonTarget:
     """`user_paths` gives a file's name as the user wrote it."""
 
@@ -83,8 +91,8 @@ class PythonTarget:
         self.solved: list[list[Any]] = []
         """The forced values of the runs that have covered something new."""
         self.polish: Callable[[Finding, list[Any]], Finding] = lambda finding, forced: finding
-        self.other_inputs: Callable[[float], Iterable[tuple[str, list[int]]]] = lambda deadline: ()
-        """The code and the branches of the inputs that the search has not made."""
+        self.other_inputs: Callable[[float], Iterable[Explored]] = lambda deadline: ()
+        """Those that the search has not made."""
 
     def wants_histories(self, reasons: Sequence[str]) -> bool:
         return not self._preamble and any(AFTER_METHODS in reason for reason in reasons)
@@ -124,7 +132,7 @@ class PythonTarget:
         visits: dict[str, set[Visit]] = defaultdict(set)
         session = self.session
         with suppress(ChildLost):
-            for code, _ in self._explored(deadline):
+            for code, *_ in self._explored(deadline):
                 match self._alone("visit", code):
                     case "visited", lines:
                         for file, name, first, line in lines:
@@ -158,11 +166,10 @@ class PythonTarget:
     def path_of(self, shown: str) -> str:
         return self.session.files[self._files.index(shown)]
 
-    def cover(self, side: int) -> bool:
-        """For a native run. Returns whether the branch is a new one."""
-        is_new = side not in self._covered
-        self._covered.add(side)
-        return is_new
+    def cover(self, sides: Sequence[int]) -> int:
+        """For a native run. Returns the goals."""
+        self._covered.update(sides)
+        return sum(map(self.branch, set(sides)))
 
     def branch(self, side: int) -> int:
         return self._bits.get(side, 0)
@@ -392,23 +399,28 @@ class PythonTarget:
             self.findings[bug] = self.polish(finding, values)
         return finding.counts
 
-    def _explored(self, deadline: float) -> Iterator[tuple[str, list[int]]]:
-        """The code and the branches of each input about which there is no doubt."""
-        self.session.poll = lambda: None
-        yield from self.other_inputs(deadline)
+    def _explored(self, deadline: float) -> Iterator[Explored]:
+        self.session.poll, missing = lambda: None, self._covered & self._bits.keys()
+        is_first = True
+        for other in self.other_inputs(deadline):
+            missing, is_first = missing.difference(other.sides), False
+            yield other
         for useful, values in sorted(self._runs, key=lambda run: not run[0]):
-            if not useful and time.monotonic() > deadline:
+            if not (useful and (missing or is_first)) and time.monotonic() > deadline:
                 return
             code, covered = self._described(values)
             if code and not self._doubt:
-                yield code, covered
+                yield Explored(code, covered)
 
     def calls(self, deadline: float) -> Iterator[Call]:
         """The explored inputs, run to their ends. Past the deadline, only the useful ones."""
         entry, known = self._entry, set()
-        for code, covered in self._explored(deadline):
-            how, *rest = ("known",) if code in known else self._alone("replay", code)
+        for code, covered, answer in self._explored(deadline):
+            if code in known:
+                continue
             known.add(code)
+            is_late = answer and time.monotonic() > deadline
+            how, *rest = answer if is_late else self._alone("replay", code)
             if how in ("returned", "raised"):
                 yield Call(
                     file=entry.file,

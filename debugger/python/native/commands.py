@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import fcntl
+import marshal
 import os
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from random import Random
 from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from hypothesis.configuration import set_hypothesis_home_dir
-from hypothesis.internal.charmap import charmap
+from hypothesis.internal import charmap
 
 from merger.debugger.python import loading
 from merger.debugger.python.inputs.annotations import elsewhere
@@ -59,7 +61,14 @@ class Native:
         draws.install(settings["max_char"], settings["max_int_bits"])
         probes.install()
         running.install()
-        charmap()
+
+    def classify_characters(self, cached: bytes) -> bytes:
+        """Hypothesis is slow at it. Returns what to cache, unless `cached` has served."""
+        version = unicodedata.unidata_version.encode() + b"\0"
+        if cached.startswith(version):
+            charmap._charmap = marshal.loads(cached[len(version) :])
+            return b""
+        return version + marshal.dumps(charmap.charmap())
 
     def take_up(self, followed: Mapping[ModuleType, bool]) -> None:
         """The same files must be the target's own as in the search, also those that only a
@@ -79,7 +88,7 @@ class Native:
         instrument([*following.files, *(_tested_by(module) if is_property else ())])
         self._module, self._seeds = module, entry.find_seeds()
         report_raises = is_property or self._settings["report_raises"]
-        self._runner = Runner(entry, report_raises, self._settings["solver_length"])
+        self._runner = Runner(entry, module, report_raises, self._settings["solver_length"])
 
     def run(self, command: str, given: Any, records: int, others: Iterable[int]) -> NoReturn:
         output = fcntl.fcntl(records, fcntl.F_DUPFD, _FAR_DESCRIPTOR)
@@ -96,7 +105,7 @@ class Native:
     def _shrink(self, order: Shrink, longest: int) -> tuple[str, list[Any]]:
         def is_wanted(outcome: Outcome) -> bool:
             if order.failure:
-                return outcome.ending[1:] == order.failure
+                return bool(outcome.ending[1:] == order.failure)
             is_same = outcome.counts and outcome.ending[0] != "failed"
             return is_same and set(places_of(set(probes.hits))).issuperset(order.places)
 

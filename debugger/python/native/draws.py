@@ -40,7 +40,7 @@ def install(max_char: int, max_int_bits: int) -> None:
         primitives.leave_unfinished: _finish,
         makers.draw_string: _text,
         recording.leave_unread: _fill,
-        recording.note_object: partial(_note_object, _copy(recording.note_object)),
+        recording.note_object: partial(_note_object, copy_of(recording.note_object)),
     }
     for function, instead in diversions.items():
         divert(function, instead)
@@ -56,7 +56,7 @@ def _forward(*given: Any, _to: Any, **named: Any) -> Any:
     return _to(*given, **named)
 
 
-def _copy(function: Any) -> Any:
+def copy_of(function: Any) -> Any:
     return type(function)(function.__code__, function.__globals__, None, function.__defaults__)
 
 

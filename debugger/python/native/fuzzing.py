@@ -31,9 +31,13 @@ _UNCOUNTED = 3
 _BUCKETS = 0, 0, 1, 2, 3, 3, 3, 3, 4
 """By how often a branch was taken. More than this is not rewarded, since long runs are slow."""
 _PATIENCE, _LONGEST_PATIENCE = 0.04, 1.0
-_SLOW_HITS, _MOST_WASTED = 20_000, 0.15
+_SLOW_HITS, _MOST_WASTED, _MOST_SAMPLING = 20_000, 0.15, 0.25
+"""The last two are shares of the work: for runs that are slow, and for regular expressions."""
+_BOLD_WHEN_WARY = 0.02
 _MOST_ANSWERS, _MOST_KEPT, _MOST_EXAMPLES, _TRIES_OF_AN_EXAMPLE = 150, 2000, 200, 3
 _FRESH_AT_FIRST, _FRESH_LATER = 100, 0.15
+_FAILING = 100
+"""In characters. A test is better made of an input that does not fail."""
 _SIMPLER = 0.8
 """An input takes the place of another if it is written in at most this share of the characters."""
 
@@ -44,8 +48,7 @@ def solved_tape(forced: Sequence[Any], values: Values, longest: int) -> Tape:
 
 
 def places_of(hits: Any) -> list[tuple[Any, ...]]:
-    found = ((probes.places[side // 2], side % 2) for side in hits)
-    return [(*place, holds) for place, holds in found if place]
+    return [(*probes.places[side // 2], side % 2) for side in hits]
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -57,7 +60,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 class Fuzzer:
-    def __init__(self, runner: Runner, turn: Turn, tell: Callable[..., None]) -> None:
+    def __init__(self, runner: Runner, turn: Turn, tell: Callable[..., object]) -> None:
         self._runner, self._turn, self._tell = runner, turn, tell
         self._values = Values(Random(turn.seed))
         self._operands = Operands(self._values)
@@ -67,16 +70,16 @@ class Fuzzer:
         self._costs: dict[int, int] = {}
         """By side: the length of the simplest input that a caller can take it with."""
         self._failures = dict.fromkeys(turn.settled, 0.0)
-        self._answered = self._examples = self._runs = 0
+        self._answered = self._examples = self._runs = self._sampled = 0
         self._work = self._wasted = 0.0
         self._seen: set[int] = set()
         self._noted: set[tuple[Any, ...]] = set()
-        runner.patience = _PATIENCE
+        runner.patience, runner.may_estimate = _PATIENCE, True
         for lesson in turn.lessons:
             self._take(*marshal.loads(lesson))
 
-    def _take(self, kind: str, *parts: Any) -> None:
-        match kind, *parts:
+    def _take(self, *lesson: Any) -> None:
+        match lesson:
             case "kept", kept, features, costs, words, samples:
                 self._corpus.append(Kept(*kept))
                 self._features.update(features)
@@ -116,7 +119,8 @@ class Fuzzer:
                     values.offered.setdefault(type(leaf), deque()).append(leaf)
                 yield Tape(Plan(), values)
         for plan in self._plans():
-            values.begin(self._wasted > _MOST_WASTED * self._work)
+            is_wary = self._turn.is_wary and values.random.random() > _BOLD_WHEN_WARY
+            values.begin(is_wary or self._wasted > _MOST_WASTED * self._work)
             yield Tape(plan, values)
 
     def _plans(self) -> Iterator[Plan]:
@@ -143,7 +147,7 @@ class Fuzzer:
         if outcome.ending[0] in ("hung", "blocked"):
             return self._set_aside(outcome)
         self._wasted += work * (len(hits) > _SLOW_HITS)
-        counts, cost = Counter(hits), len(written)
+        counts, cost = Counter(hits), len(written) + _FAILING * (outcome.ending[0] == "failed")
         features: set[Any] = {8 * side + _BUCKETS[n if n < 8 else 8] for side, n in counts.items()}
         features.add((outcome.ending[0], *outcome.thrown))
         is_new = not self._features.issuperset(features)
@@ -151,7 +155,9 @@ class Fuzzer:
             is_new = cost < _SIMPLER * max([self._costs.get(n, 1e9) for n in counts], default=0)
         if outcome.ending[0] == "failed":
             is_new |= cost < _SIMPLER * self._failures.get(outcome.ending[1:], 1e9)
-        if is_new and len(self._corpus) < _MOST_KEPT:
+        if is_new and len(self._corpus) > _MOST_KEPT and outcome.ending[0] != "failed":
+            is_new = outcome.counts and not self._costs.keys() >= counts.keys()
+        if is_new:
             self._keep(tape.choices, outcome, features, set(counts), cost)
 
     def _set_aside(self, outcome: Outcome) -> None:
@@ -173,20 +179,22 @@ class Fuzzer:
         again, code = self._runner.described(tape)
         probes.log = None
         costs = {n: cost for n in sides if cost < self._costs.get(n, 1e9)} if outcome.counts else {}
-        if code and again.ending == outcome.ending:
-            if taken := places_of(costs.keys() & probes.hits):
-                self._tell("covered", code, tape.choices, taken, places_of(set(probes.hits)))
-            elif not self._corpus:
-                self._tell("covered", code, tape.choices, [], places_of(set(probes.hits)))
+        if code and costs and again.ending[:4] == outcome.ending[:4]:
+            best = places_of(costs.keys() & probes.hits)
+            places, answer = places_of(set(probes.hits)), self._runner.answer(again)
+            self._tell("covered", code, tape.choices, best, places, answer)
         if outcome.ending[0] == "failed" and cost < self._failures.get(outcome.ending[1:], 1e9):
             self._failures[outcome.ending[1:]] = cost
-            self._tell("failed", outcome.ending[1:], code, tape.choices)
+            failure = (again if again.ending[0] == "failed" else outcome).ending[1:]
+            self._tell("failed", failure, code, tape.choices)
         known = set(self._operands.samples)
-        words, pairs = self._operands.read(log, choices)
+        allowance = _MOST_SAMPLING * self._work / _SAMPLING - self._sampled + 2
+        words, pairs = self._operands.read(log, choices, int(allowance))
         new = features - self._features
         for side in sorted(n // 8 for n in new if type(n) is int):
             words += probes.constants.get(side // 2, ())
         samples = {key: each for key, each in self._operands.samples.items() if key not in known}
+        self._sampled += len(samples)
         self._work += _LESSON + _SAMPLING * len(samples)
         kept = tape.choices, *tape.structure(), pairs
         words = self._values.learn(words)

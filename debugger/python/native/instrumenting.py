@@ -90,12 +90,11 @@ class _Probing(ast.NodeTransformer):
         self._path, self._taken = path, Counter[tuple[int, int]]()
         self._constants: list[Any] = []
 
-    def _probe(self, at: Any = None) -> int:
+    def _probe(self, at: Any, is_decision: bool = True) -> int:
         """The side on which the condition fails."""
-        if at:
-            place = at.lineno, at.col_offset + 1
-            self._taken[place] += 1
-        probes.places.append(at and (self._path, *place, self._taken[place] - 1))
+        place = at.lineno, (at.col_offset + 1) * is_decision
+        probes.places.append((self._path, *place, self._taken[place]))
+        self._taken[place] += 1
         return 2 * len(probes.places) - 2
 
     def _mark(self, block: list[ast.stmt], at: ast.AST, side: int) -> None:
@@ -107,7 +106,7 @@ class _Probing(ast.NodeTransformer):
     # Statements
 
     def visit_FunctionDef(self, node: _Function) -> ast.AST:
-        outer, side = self._constants, self._probe()
+        outer, side = self._constants, self._probe(node, False)
         self._constants = probes.constants[side // 2] = []
         documented = ast.get_docstring(node, False) is not None
         body = self._block(node.body[documented:])
@@ -152,7 +151,7 @@ class _Probing(ast.NodeTransformer):
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         node.body = self._block(node.body)
-        self._mark(node.body, node, self._probe())
+        self._mark(node.body, node, self._probe(node, False))
         return node
 
     def visit_Match(self, node: ast.Match) -> ast.AST:
@@ -168,7 +167,7 @@ class _Probing(ast.NodeTransformer):
             tests += [self._condition(case.guard)] if case.guard else []
             case.guard = ast.BoolOp(ast.And(), [*tests, ast.Constant(True)]) if tests else None
             case.body = self._block(case.body)
-            self._mark(case.body, case.pattern, self._probe())
+            self._mark(case.body, case.pattern, self._probe(case.pattern, False))
             cases.append(case)
             if is_single:
                 missed = _hook("hit", case.pattern, sides[0] ^ 1)

@@ -21,7 +21,7 @@ Pair = tuple[Any, Any]
 """A value that a run had, and another that would have made a difference."""
 _CONTAINERS = list, tuple, set, frozenset, dict
 _MOST_MEMBERS, _MOST_PAIRS, _LONGEST = 60, 80, 200
-_SAMPLES, _SAMPLES_IN_A_PAIR = 8, 3
+_SAMPLES, _SAMPLES_IN_A_PAIR = 6, 3
 _PRINTABLE = st.characters(
     min_codepoint=9, max_codepoint=126, exclude_characters=[chr(code) for code in range(11, 32)]
 )
@@ -38,13 +38,16 @@ class Operands:
         self.samples: dict[tuple[Any, int], list[Any]] = {}
         """By a regular expression's text and flags: some of its matches."""
 
-    def read(self, log: Sequence[tuple[Any, ...]], choices: Sequence[Any]) -> tuple[Any, ...]:
-        """The words and the pairs. A text that comes from the input itself is no word."""
-        words, pairs = list[Any](), list[Pair]()
+    def read(
+        self, log: Sequence[tuple[Any, ...]], choices: Sequence[Any], patterns: int
+    ) -> tuple[Any, ...]:
+        """The words and the pairs. A text that comes from the input itself is no word. Only so many
+        new `patterns` are sampled."""
+        words, pairs, most = list[Any](), list[Pair](), len(self.samples) + patterns
         for index, operands in enumerate(log):
             left, right = _plain(operands[0]), _plain(operands[-1])
             if pattern := _pattern_at(log, index):
-                words += (samples := self._matches(pattern))
+                words += (samples := self._matches(pattern, len(self.samples) < most))
                 following = (each[0] for each in log[index + 1 : index + 3])
                 for subject in (each for each in following if type(each) in (str, bytes)):
                     some = samples and [
@@ -75,15 +78,15 @@ class Operands:
         if type(value) in KINDS:
             return [value]
         kind = next((kind for kind in _CONTAINERS if isinstance(value, kind)), None)
-        members = map(_plain, islice(kind.__iter__(value), 1000)) if kind else ()  # type: ignore
+        members = map(_plain, islice(kind.__iter__(value), 1000)) if kind else ()
         found = [member for member in members if type(member) in KINDS]
         if len(found) > _MOST_MEMBERS or kind in (set, frozenset, dict):
             return self._values.random.sample(found, min(len(found), _MOST_MEMBERS))
         return found
 
-    def _matches(self, pattern: re.Pattern[Any]) -> list[Any]:
+    def _matches(self, pattern: re.Pattern[Any], may_sample: bool) -> list[Any]:
         key = pattern.pattern, pattern.flags
-        if key not in self.samples:
+        if key not in self.samples and may_sample:
             alphabet = _PRINTABLE if isinstance(pattern.pattern, str) else None
 
             def strategy() -> Any:
@@ -91,7 +94,7 @@ class Operands:
 
             found = strategies.examples(strategy, self._values.random, _SAMPLES, _SAMPLES)
             self.samples[key] = [sample for sample in found if len(sample) < _LONGEST]
-        return self.samples[key]
+        return self.samples.get(key, [])
 
 
 def _plain(value: Any) -> Any:

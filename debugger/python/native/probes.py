@@ -20,8 +20,8 @@ OPERATORS: dict[str, Any] = {
 _MOST_LOGGED = 6
 """For each site in one run."""
 
-places: list[Place | None] = []
-"""By probe. One without a place marks a function or a handler, and is no branch."""
+places: list[Place] = []
+"""By probe. One in column 0 marks a function, a handler or a case, and is no decision."""
 constants: dict[int, list[Any]] = {}
 """By the probe at a function's start: those in its code."""
 hits: list[int] = []

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from types import CellType, FrameType, FunctionType, MethodType
+from types import CellType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from hypothesis.errors import HypothesisException, StopTest
@@ -20,7 +20,7 @@ from merger.debugger.python.inputs.entries import Entry
 from merger.debugger.python.native import draws, probes, strategies
 from merger.debugger.python.prelude import ambient, instances
 from merger.debugger.python.surroundings import importing
-from merger.debugger.python.tracer import doubts, following, frames, journal, recording
+from merger.debugger.python.tracer import doubts, following, frames, journal, literals, recording
 from merger.debugger.python.tracer.primitives import Rejected
 
 SEEDING = "__import__('random').seed(0)"
@@ -46,6 +46,14 @@ def install() -> None:
     """Before the target is imported, which may take these by name."""
     time.sleep = _sleep
     builtins.input = partial(_input, builtins.input)
+    draws.divert(journal.finish, partial(_finish, draws.copy_of(journal.finish)))
+
+
+def _finish(real: Any, *record: Any) -> None:
+    """A maker ends a traced run like this if it has no input to give."""
+    if _is_running:
+        raise Rejected
+    real(*record)
 
 
 def _input(real: Any, *prompt: object) -> Any:
@@ -89,13 +97,19 @@ class Outcome(NamedTuple):
 
 
 class Runner:
-    def __init__(self, entry: Entry, report_raises: bool, max_length: int) -> None:
+    def __init__(
+        self, entry: Entry, module: ModuleType, report_raises: bool, max_length: int
+    ) -> None:
+        self._module = module
         self._entry, self._report_raises, self._max_length = entry, report_raises, max_length
         self._own = following.own_paths()
         self._containers, self._cells = _state_of(entry.run)
-        if not importing.is_seeded:
-            random.seed(0)
-        self._chance = random.getstate()
+        self._chance = (importing.GENERATOR if importing.is_seeded else random.Random(0)).getstate()
+        self._uses_chance = False
+        self._result: object = None
+        self._endings: dict[tuple[Any, ...], tuple[int, tuple[Any, ...]]] = {}
+        self.may_estimate = False
+        """Whether a failure may be given the doubt of one like it, since to find out is slow."""
         self.has_used_strategies = False
         """In the last run."""
         self.patience = 1.0
@@ -113,11 +127,11 @@ class Runner:
             try:
                 _is_running = True
                 instances.with_histories = tape.draw_boolean(_USUALLY)
-                (instead or self._entry.run)()
+                self._result = (instead or self._entry.run)()
             finally:
                 _is_running = False
         except BaseException as raised:
-            error = raised
+            error, _is_running = raised, False
         self.has_used_strategies = strategies.finish()
         return Outcome(_spoiled) if _spoiled else self._outcome(error)
 
@@ -127,7 +141,8 @@ class Runner:
         recording.restart()
         doubts.restart()
         ambient.reset(self._max_length)
-        random.setstate(self._chance)
+        if self._uses_chance or strategies.is_describing:
+            random.setstate(self._chance)
         for container, saved in self._containers:
             if container != saved:
                 container.clear()
@@ -144,8 +159,23 @@ class Runner:
         *_, last = journal.traces(error)
         code = last.tb_frame.f_code
         is_meant = code.co_filename in self._own and code.co_code[last.tb_lasti] == _RAISE
-        ending = runs.ending(error, is_meant, self._report_raises)
+        about_types = error.args[:1] if isinstance(error, TypeError | AttributeError) else ()
+        words = (each for each in about_types if type(each) is str)
+        key = type(error), *words, *(trace.tb_lineno for trace in journal.traces(error))
+        count, ending = self._endings.get(key, (0, ()))
+        if count & (count - 1) == 0 or strategies.is_describing or not self.may_estimate:
+            ending = runs.ending(error, is_meant, self._report_raises)
+        self._endings[key] = count + 1, ending
         return Outcome(ending, (type(error).__name__, last.tb_lineno))
+
+    def answer(self, outcome: Outcome) -> tuple[Any, ...]:
+        """What a replay of the last run should tell."""
+        if outcome.thrown:
+            return "raised", outcome.thrown[0]
+        taken = len(probes.hits)
+        source = literals.source_of(self._result, self._module)
+        del probes.hits[taken:]
+        return "returned", source, type(self._result).__name__
 
     def described(self, tape: Any) -> tuple[Outcome, str]:
         """With the code that repeats the run, which is empty if there is none."""
@@ -157,8 +187,9 @@ class Runner:
             with suppress(Exception):  # a value has no source
                 code = self._entry.code()
         del probes.hits[taken:]
-        if code and random.getstate() != self._chance and not importing.is_seeded:
-            code = f"{SEEDING}\n{code}"
+        if random.getstate() != self._chance:
+            self._uses_chance = True
+            code = f"{SEEDING}\n{code}" if code and not importing.is_seeded else code
         return outcome, code
 
 

@@ -20,7 +20,7 @@ from hypothesis.strategies._internal.types import _global_type_lookup
 
 from merger.debugger.python.native import descriptions, draws
 from merger.debugger.python.native.tapes import Solved
-from merger.debugger.python.native.values import NO_CONSTANTS
+from merger.debugger.python.native.values import fresh_data
 from merger.debugger.python.prelude.makers import Maker
 from merger.debugger.python.tracer import recording
 from merger.debugger.python.tracer.primitives import Rejected
@@ -141,8 +141,7 @@ def examples(strategy: Callable[[], Any], random: Random, most: int, tries: int)
     """Drawn outside any run, and fewer if the strategy fails."""
     found: list[Any] = []
     for _ in range(tries):
-        data = ConjectureData(random=random)
-        data.provider._local_constants = NO_CONSTANTS  # type: ignore[attr-defined]
+        data = fresh_data(random)
         with suppress(Exception, StopTest), _Context(data):
             found.append(data.draw(strategy()))
         if len(found) == most:

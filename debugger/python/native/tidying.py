@@ -1,5 +1,5 @@
-"""Leaves out of a failure's code what a person would: needless calls, and arguments that can keep
-their defaults."""
+"""Leaves out of a failure's code what a person would: needless statements, and arguments that can
+keep their defaults."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ def tidied(code: str, module_space: dict[str, Any], fails: Callable[[Any], bool]
     space: dict[str, Any] = {}
 
     def still_fails(source: str) -> bool:
+        space.clear()
         space.update(module_space)
         return fails(lambda: exec(compile(source, "<input>", "exec"), space))
 
@@ -38,7 +39,10 @@ def _shorter(code: str, space: dict[str, Any]) -> Iterator[str]:
     """Each lacks one thing. `space` is as the code has left it."""
     tree = ast.parse(code)
     for at, statement in enumerate(body := tree.body[:-1]):
-        if isinstance(statement, ast.Expr) and ast.unparse(statement) != SEEDING:
+        if (
+            isinstance(statement, ast.Expr | ast.Assign | ast.Import)
+            and ast.unparse(statement) != SEEDING
+        ):
             yield ast.unparse(ast.Module([*body[:at], *tree.body[at + 1 :]], []))
     for call in [node for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         given, named = call.args, call.keywords

@@ -17,8 +17,6 @@ from hypothesis.internal.intervalsets import IntervalSet
 KINDS = int, float, str, bytes
 MODEST = 2000
 """No loop over a number up to this is slow."""
-NO_CONSTANTS = Constants()
-"""For Hypothesis, which would otherwise parse every loaded module for some."""
 _LONGEST_WORD = 1024
 _CHARACTERS = string.digits, string.ascii_lowercase, string.punctuation, " \n\t", "ABCXYZ", "01-., "
 _FORMATS = (
@@ -32,6 +30,13 @@ _FORMATS = (
 _PLAIN_FLOATS = 0.0, 1.0, -1.0, 0.5, 0.1, 2.5, 100.0, 1e-9, 1e18, math.inf, -math.inf, math.nan
 
 
+def fresh_data(random: Random) -> ConjectureData:
+    """Left to itself, Hypothesis would parse every loaded module for constants."""
+    data = ConjectureData(random=random)
+    vars(data.provider)["_local_constants"] = Constants()
+    return data
+
+
 class Values:
     """Each method's result may still have to be fitted to what the draw permits."""
 
@@ -39,8 +44,7 @@ class Values:
         self.random, self._below = random, random.randrange
         self.words: dict[type, list[Any]] = {kind: [] for kind in KINDS}
         self._known: set[tuple[type, Any]] = set()
-        self.hypothesis: Any = ConjectureData(random=random).provider
-        self.hypothesis._local_constants = NO_CONSTANTS
+        self.hypothesis: Any = fresh_data(random).provider
         self.offered: dict[type, deque[Any]] = {}
         """The next values of each kind, in a run that follows an example."""
         self.is_timid = False

@@ -16,6 +16,7 @@ _SCALARS = NoneType, bool, int, float, str, bytes
 _OF_VALUES = "datetime", "decimal", "fractions", "pathlib", "pathlib._local", "uuid"
 """The modules whose objects never change."""
 _MOST_ITEMS = 1000
+_BY_IDENTITY: Any = object.__eq__
 
 
 class Difference(Exception):
@@ -123,7 +124,7 @@ class Versions:
             return old.name == new.name
         if isinstance(new, set | frozenset | type):
             return old == self.twin(new, [])
-        if type(old) is kind and kind.__eq__ is not object.__eq__:
+        if type(old) is kind and kind.__eq__ is not _BY_IDENTITY:
             return self._are_equal(old, new)
         leave_out(f"objects of the class {kind.__name__} cannot be compared")
         return True

@@ -121,7 +121,7 @@ class Comparison:
             max_length,
             factories,
             also=self._members[:1],
-            around=lambda target: both(*self._calls, self._versions),  # type: ignore[call-arg]
+            around=lambda target: both(self._calls[0], self._calls[1], self._versions),
         )
         for at in self._old.late_imports():
             reason = f"the old version's import in the function at {at} would give the new one"
@@ -167,7 +167,7 @@ def _said(outcome: Outcome) -> str:
 
 
 def _shown(value: Any) -> str:
-    if type(value).__repr__ is object.__repr__:
+    if inspect.getattr_static(type(value), "__repr__") is vars(object)["__repr__"]:
         return f"{type(value).__name__}({_SHOWN.repr(getattr(value, '__dict__', ...))})"
     return _SHOWN.repr(value)
 

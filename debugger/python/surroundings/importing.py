@@ -85,7 +85,7 @@ def watched() -> Iterator[None]:
 def gaps(reach: Reach, given: Collection[str], script: str = "") -> list[str]:
     """For what the import has read on behalf of the reached code. `given` variables are fixed.
     A `script` is not imported."""
-    found = set()
+    found = set[tuple[str, str]]()
     for node, source in reach.nodes.items():
         if isinstance(node, ast.expr) and source.path != script:
             found.update(gap for name, gap in _gaps_at(source, node) if name not in given)

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from merger.checking.options import Options
+from merger.checking.python.exchange import Exchange, campaign_for
 from merger.checking.running import RESULTS_GRACE, Check
 from merger.debugger.limits import alarm
 from merger.debugger.python.session import ChildLost, Entry, Session
@@ -53,15 +54,15 @@ def search_entry(
     Raises `Overtime` if the time limit comes before the entry's inputs are known.
     """
     with alarm(check.deadline + RESULTS_GRACE):
+        is_native = options.runs_natively and not options.script and not check.keep_tree
+        campaign = campaign_for(session, entry, options) if is_native else None
         refusal = session.prepare(entry)
         subject, exchange = make(session, entry), None
-        if options.runs_natively and not options.script and not check.keep_tree:
-            from merger.checking.python.exchange import Exchange
-
-            exchange = Exchange(subject, entry, options, seconds, check.deadline, bool(name))
+        if campaign:
+            exchange = Exchange(subject, campaign, seconds, check.deadline, bool(name))
             if exchange.goes_first:  # before the clock of so short a share starts
-                exchange.campaign.start(check.tick)
-        if refusal and not (exchange and exchange.campaign.start(check.tick)):
+                campaign.start(check.tick)
+        if refusal and not (campaign and campaign.start(check.tick)):
             raise EntryRefused(refusal)
     now, subject.refusal = time.monotonic(), refusal or ""
     searching = _SHARE_FOR_SEARCH if options.keep_calls or options.keep_lines else 1

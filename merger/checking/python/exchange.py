@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 
 from merger.checking.options import Options
 from merger.debugger.limits import Overtime
-from merger.debugger.python.session import ChildLost, Entry
+from merger.debugger.python.session import ChildLost, Entry, Session
 from merger.engine.search import Search
 from merger.engine.strategies.stopping import Stopped
 from merger.engine.strategies.turns import Turns
@@ -23,14 +24,19 @@ from merger.python.native.harvest import Harvest
 from merger.python.target import PythonTarget
 from merger.solver.solver import OutOfTime
 
-_RUN_SECONDS = 0.005
-"""What the process of a traced run counts for."""
+_RUN_SECONDS, _STEP_SECONDS = 0.005, 100e-6
+"""What the process of a traced run counts for, and an interpreted step."""
 
 
-def _bounds(options: Options) -> dict[str, Any]:
+def campaign_for(session: Session, entry: Entry, options: Options) -> Campaign:
     """Native runs go past the bounds of the search, but for those that the user has set."""
     wider = {"max_length": tuning.LONGEST, "max_char": sys.maxunicode}
-    return {name: bound for name, bound in wider.items() if name not in options.changed}
+    bounds = {name: bound for name, bound in wider.items() if name not in options.changed}
+    campaign = Campaign(session, entry, bounds, options.random_seed)
+    own = filter(os.path.isfile, {session.files[index] for index in session.own_files})
+    if sum(map(os.path.getsize, own)) >= tuning.MUCH_SOURCE:
+        campaign.warm_up()
+    return campaign
 
 
 class Exchange:
@@ -40,19 +46,19 @@ class Exchange:
     def __init__(
         self,
         target: PythonTarget,
-        entry: Entry,
-        options: Options,
+        campaign: Campaign,
         seconds: float,
         deadline: float,
         is_one_of_many: bool,
     ) -> None:
         self._target, self._seconds, self._deadline = target, seconds, deadline
-        self.campaign = Campaign(target.session, entry, _bounds(options), options.random_seed)
+        self.campaign = campaign
         self._harvest = Harvest(self.campaign, target)
         target.polish, target.other_inputs = self._polish, self._harvest.inputs
         self._patience = min(tuning.PATIENCE, tuning.SHARE_OF_PATIENCE * seconds)
         self._turns = Turns(tuning.WEIGHTS)
         self._head_start = min(tuning.HEAD_START, tuning.SHARE_OF_HEAD_START * seconds)
+        self._is_large, self._steps = campaign.is_warm, 0
         self.goes_first = is_one_of_many and seconds < tuning.SHORT_SHARE
         self._half_time = time.monotonic() + seconds / 2
         self._search: Search
@@ -73,6 +79,7 @@ class Exchange:
         self._search, search.stopping.give_way = search, self._give_way
         search.solver.ration(tuning.LONG_QUERY, self._before_long_query)
         search.goals.close(self._harvest.goals)
+        self._steps = 0
         self._counted, self._since, self._closed = 0.0, time.monotonic(), search.goals.closed
         try:
             if self.goes_first and not self.campaign.work:
@@ -113,14 +120,18 @@ class Exchange:
     def _give_way(self, advance: float = 0.0) -> None:
         search, turns, statistics = self._search, self._turns, self._search.statistics
         counted = search.work * WORK_SECONDS + statistics.runs * _RUN_SECONDS
-        counted += statistics.joining_seconds
+        self._steps += 1
+        counted += statistics.joining_seconds + self._steps * _STEP_SECONDS
+        has_gaps = self._is_large or bool(search.gaps)
         work = max(counted - self._counted, (time.monotonic() - self._since) / UNCOUNTED) + advance
-        head_start = min(self._head_start, tuning.HEAD_START_WITH_GAPS if search.gaps else math.inf)
+        head_start = min(self._head_start, tuning.HEAD_START_WITH_GAPS if has_gaps else math.inf)
+        if work > head_start / 2 or search.gaps:
+            self.campaign.warm_up()
         if work < max(tuning.FIRST_TURN, head_start) or self.campaign.refusal:
             return
         if time.monotonic() > self._half_time and self._target.wants_histories([*search.gaps]):
             raise Stopped("half of its time was left for objects that have been used", alone=True)
-        turns.weights = tuning.WEIGHTS_WITH_GAPS if search.gaps else tuning.WEIGHTS
+        turns.weights = tuning.WEIGHTS_WITH_GAPS if has_gaps else tuning.WEIGHTS
         turns.charge("search", work - head_start, search.goals.closed != self._closed)
         self._head_start = 0
         while (turns.next != "search" or not self.campaign.work) and not self.campaign.refusal:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -28,6 +29,8 @@ class Covering(NamedTuple):
     choices: list[Any]
     best: list[Any]
     places: list[Any]
+    answer: tuple[Any, ...]
+    """What it has returned or raised, after whatever ran before it in that process."""
 
 
 @dataclass
@@ -63,6 +66,7 @@ class Campaign:
         self.notes: dict[str, None] = {}
         self.runs, self.work, self._seconds, self._turns = 0, 0.0, 0.0, 0
         self._work_when_useful, self._is_exhausted = 0.0, False
+        self._is_wary = False
         self._first_run: float | None = None
 
     def report(self, started: float) -> Native:
@@ -77,20 +81,34 @@ class Campaign:
     def forget(self) -> None:
         self._memory.lessons.pop(self._entry, None)
 
+    @property
+    def is_warm(self) -> bool:
+        return bool(self._child)
+
+    def warm_up(self) -> None:
+        """Lets the child get ready beside whatever this process does next."""
+        if not self._child and not self.refusal:
+            try:
+                self._child = self._session.native(self._bounds)
+                with suppress(ChildLost):  # waiting for it will tell why
+                    self._child.begin_preparing(self._entry)
+            except InputError as error:
+                self._give_up(error)
+
     def start(self, tick: Callable[[], None]) -> bool:
         """Whether native runs can be made. If `tick` raises, the next call goes on from there."""
-        if self._child or self.refusal:
-            return not self.refusal
+        self.warm_up()
         try:
-            child = self._session.native(self._bounds)
-            while not child.has_started(_POLL_SECONDS):
+            while self._child and not self.refusal and not self._child.is_ready(_POLL_SECONDS):
                 tick()
-            self.refusal = child.prepare(self._entry) or ""
-            self._child = child
         except InputError as error:
-            self.refusal = str(error)
-            self.notes[f"no native runs were made: {error}"] = None
+            self._give_up(error)
+        self.refusal = self.refusal or (self._child and self._child.refusal) or ""
         return not self.refusal
+
+    def _give_up(self, error: InputError) -> None:
+        self.refusal = str(error)
+        self.notes[f"no native runs were made: {error}"] = None
 
     def turn(
         self, into: Yield, seconds: float, stopping: Stopping, solved: Sequence[Any], settled: Any
@@ -100,7 +118,7 @@ class Campaign:
         self._child.poll, deadline = stopping.on_tick, stopping.deadline
         self._turns += 1
         seed = hash((self._seed, self._turns, len(self._lessons)))
-        turn = Turn(seed, seconds, deadline, self._lessons, list(solved), list(settled))
+        turn = Turn(seed, seconds, deadline, self._lessons, [*solved], [*settled], self._is_wary)
         started = time.monotonic()
         silence = min(UNCOUNTED * seconds, max(deadline - started, 0)) + tuning.SILENCE
         work, is_useful, self._first_run = 0.0, False, self._first_run or started
@@ -144,9 +162,10 @@ class Campaign:
             case "blocked", effect:
                 self._note(f"came to an effect, such as {effect}")
             case ("hung",):
+                self._is_wary = True
                 self._note("took too long, and were cut short")
-            case "broken", reason:
-                raise RuntimeError(f"a native run failed: {reason}")
+            case "broken", reason:  # the target shares the process, and may have wrecked it
+                self._note(f"could not go on, after {reason.strip().splitlines()[-1]}")
             case _:
                 self._note("ended the interpreter")
         return 0.0
@@ -170,8 +189,8 @@ class Campaign:
             match self._child.run_alone("shrink", tuple(order), silence):
                 case "shrunk", code, places:
                     return code, places
-                case "broken", reason:
-                    raise RuntimeError(f"a native run failed: {reason}")
+                case ("broken", _) as record:
+                    self._end(record)
         except ChildLost as loss:
             self.refusal = str(loss)
         return "", []

@@ -13,7 +13,7 @@ from merger.debugger.python.protocol import Shrink
 from merger.findings.finding import Finding
 from merger.python.native import tuning
 from merger.python.native.campaign import Campaign, Covering, Failure, Yield
-from merger.python.target import PythonTarget
+from merger.python.target import Explored, PythonTarget
 
 _UGLY = re.compile(r"\d{12}|\de[-+]\d|\.\d{7}|(?:\\[xuU].*){2}|(?:[^\0-\x7f].*){2}")
 """In code: numbers and texts that nobody would choose, unless nothing else will do."""
@@ -29,9 +29,8 @@ class Harvest:
         self.goals = 0
         """Those that native runs have closed."""
         self._replays: Counter[Failure] = Counter()
-        self._best: dict[int, Covering] = {}
-        """By side, for those that the search had not covered."""
-        self._first: Covering | None = None
+        self._best: dict[Any, Covering] = {}
+        """By place."""
 
     @cached_property
     def _sites(self) -> dict[tuple[Any, ...], int]:
@@ -49,11 +48,8 @@ class Harvest:
 
     def take_branches(self) -> None:
         for covering in self.pending.coverings:
-            self._first = self._first or covering
-            for side in self._sides(covering.best):
-                if side in self._best or self._target.cover(side):
-                    self._best[side] = covering
-                    self.goals |= self._target.branch(side)
+            self._best |= dict.fromkeys(covering.best, covering)
+            self.goals |= self._target.cover(self._sides(covering.best))
         self.pending.coverings.clear()
 
     def take_failures(self, deadline: float) -> Iterator[None]:
@@ -103,16 +99,21 @@ class Harvest:
         order = Shrink(forced, tuning.TRIES_FOR_A_FINDING, deadline, failure, is_solved=True)
         return self._simpler(finding, order)
 
-    def inputs(self, deadline: float) -> Iterator[tuple[str, list[int]]]:
-        """Code that takes each branch which only native runs have covered, and its branches."""
-        sides: dict[str, list[int]] = {}
-        for side, covering in self._best.items():
-            sides.setdefault(covering.code, []).append(side)
-        coverings = [self._best[each[0]] for each in sides.values()]
-        for code, choices, best, places in coverings or filter(None, [self._first]):
+    def inputs(self, deadline: float) -> Iterator[Explored]:
+        """Code that takes all the branches which native runs have, each with its own. An input
+        that was found late has come further, and may make earlier ones needless."""
+        covered: set[Any] = set()
+        for code, choices, _, places, answer in reversed(self._best.values()):
+            if not (
+                wanted := [it for it in places if it not in covered and self._is_best(code, it)]
+            ):
+                continue
             if _UNTIDY.search(code) and time.monotonic() < deadline and not self._campaign.refusal:
-                wanted = [p for p in best if set(self._sides([p])) & set(sides.get(code, ()))]
                 order = Shrink(choices, tuning.TRIES_FOR_A_TEST, deadline, places=wanted)
                 if (simpler := self._campaign.shrunk(order))[0]:
-                    code, places = simpler
-            yield code, self._sides(places)
+                    (code, places), answer = simpler, ()
+            covered.update(places)
+            yield Explored(code, self._sides(places), answer)
+
+    def _is_best(self, code: str, place: Any) -> bool:
+        return place in self._best and self._best[place].code == code

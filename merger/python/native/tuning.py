@@ -6,12 +6,15 @@ LONGEST = 1024
 HEAD_START, SHARE_OF_HEAD_START = 1.5, 0.1
 """Of a search that may still be complete: in seconds, and at most as a share of the entry's time.
 Most small ones end within it."""
-HEAD_START_WITH_GAPS = 0.05
+HEAD_START_WITH_GAPS = 0.1
+MUCH_SOURCE = 20_000
+"""In bytes. Few searches of so much code are complete, so native runs get ready at once, and the
+search has the head start and the weights of one with gaps."""
 SHORT_SHARE = 1.0
 """An entry among many that has less time begins with native runs, which find more in it."""
 FIRST_TURN, TURN = 0.05, 0.3
-WEIGHTS = {"search": (1, 1), "native": (1, 0.03)}
-WEIGHTS_WITH_GAPS = {"search": (0.5, 0.15), "native": (1, 0.3)}
+WEIGHTS = {"search": (1.0, 1.0), "native": (1.0, 0.03)}
+WEIGHTS_WITH_GAPS = {"search": (0.5, 0.15), "native": (1.0, 0.3)}
 """Each one's weight while it makes progress, and the least that it falls to."""
 LONG_QUERY = 0.5
 """By the clock. The search gives way before it asks a longer one."""

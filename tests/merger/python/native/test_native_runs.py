@@ -39,6 +39,7 @@ def test_hangs_exits_effects_and_state_are_survived_and_noted():
     notes = "\n".join(check("unseen.py", keep_calls=True).native.notes)
     for words in "took too long", "ended the interpreter", "writing to", "needs earlier calls":
         assert words in notes
+    assert "could not go on" not in notes
     assert not (PROGRAMS / "written").exists()
 
 
