@@ -74,7 +74,8 @@ def test_a_command_takes_its_own_table_and_only_searches_take_the_rest():
 def test_each_language_leaves_out_the_other_s_settings():
     text = "entry = 'f'\ntest-comp = true\nproject = 'b'\nscript = true\nemit-tests = 't.py'"
     python, c = parsed(text, "check", "a.py"), parsed(text, "check", "a.c")
-    assert options_of(python) == Options(script=True, keep_calls=True)
+    cores = min(len(os.sched_getaffinity(0)), 4)
+    assert options_of(python) == Options(script=True, keep_calls=True, cores=cores)
     assert options_of(c) == Options(entry="f")
     assert (python.test_comp, c.test_comp) == (False, True)
 
