@@ -14,7 +14,7 @@ from merger.debugger.python.inputs import connections, names, reproduction
 from merger.debugger.python.inputs.exports import CONSTRUCTORS, entries_of, function_of, layers
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.inputs.instances import ObjectShapes
-from merger.debugger.python.prelude import contract_checks, makers
+from merger.debugger.python.prelude import contract_checks, driving, makers
 from merger.debugger.python.surroundings import importing
 from merger.debugger.python.tracer import doubts, primitives, recording
 from merger.debugger.python.tracer.literals import Call
@@ -25,6 +25,7 @@ _EXPECTED_ERRORS: dict[str, type[Exception]] = {
     **dict.fromkeys(("__getitem__", "__setitem__", "__delitem__", "__missing__"), LookupError),
     **dict.fromkeys(("__getattr__", "__getattribute__", "__delattr__"), AttributeError),
     "__next__": StopIteration,
+    "__anext__": StopAsyncIteration,
 }
 """What these methods are meant to raise."""
 _USUAL_ARGUMENTS = 2
@@ -92,8 +93,6 @@ def prepare(
     holder, member = _resolve(module, name)
     path, _, last = name.rpartition(".")
     function = function_of(member) or member
-    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-        raise Refused(f"{name} is asynchronous; check a plain function that runs it")
     space = dict(vars(module))
     builders = {cls: space.get(each) for cls, each in factories.items()}
     for cls, each in factories.items():
@@ -112,8 +111,6 @@ def prepare(
         inputs = shapes.parameters(member, name, _resolve(module, owner)[1], attribute, special)
     elif has_self:
         target = makers.attribute(last) if is_property else makers.method(last)
-        if last in _EXPECTED_ERRORS:
-            target = makers.answering(target, _EXPECTED_ERRORS[last])
         method = getattr(holder, last) if isinstance(member, functools.partialmethod) else function
         inputs = shapes.parameters(method, name, holder, last, special)
     else:
@@ -123,6 +120,8 @@ def prepare(
     inside = layers(member.__init__ if is_class else member)
     first = (None,) if is_class else (holder,) if isinstance(member, classmethod) else ()
     terms = registry.Terms(inside, first)
+    expected = [_EXPECTED_ERRORS[last]] if has_self and last in _EXPECTED_ERRORS else []
+    declared = (*terms.raises, *expected)
     is_idle = is_class and not registry.are_in_use()
     drawn = inputs.without(shapes.fields_of(member).passed_on() if is_idle else ())
     drawn.gaps += registry.gaps({*reach.names, *name.split(".")})
@@ -143,13 +142,15 @@ def prepare(
         return shapes.evidence.seeds(inside[-1]) + shapes.evidence.seeds(constructor)
 
     def overseen(drive: Callable[..., Any]) -> Callable[..., Any]:
-        return contract_checks.overseen(drive, tuple(terms.raises))
+        return contract_checks.overseen(drive, declared)
 
     _restart()
     target = terms.checked(target, is_class)
     draw = terms.admitted(makers.arguments(*drawn.makers()))
-    outer = overseen if terms.raises or (registry.are_in_use() and reach.catches) else None
-    run = makers.call(around(target) if around else target, draw, outer)
+    is_watched = registry.are_in_use() and reach.catches
+    outer = overseen if declared or is_watched else None
+    drive = driving.awaited if reach.is_asynchronous else driving.driven
+    run = makers.call(around(target) if around else target, draw, outer, drive)
     return Entry(*_rows.with_row(run, code, space)) if _rows else Entry(run, code, seeds)
 
 

@@ -36,7 +36,7 @@ from merger.debugger.python.tracer.reach import Reach, definitions_of, is_dunder
 _MOST_ACTIONS = 6
 """On all the objects of one run."""
 _MOST_CLASS_METHODS = 2
-_EXITS = ("__exit__", "__aexit__")
+_EXITS = {"__exit__": "__enter__", "__aexit__": "__aenter__"}
 _STATELESS = ("abc", "typing", "typing_extensions", "collections.abc", function_makers.__name__)
 """The modules whose classes add no fields to their subclasses."""
 _analysed: dict[tuple[Any, ...], Fields] = {}
@@ -83,8 +83,8 @@ class ObjectShapes(Shapes):
             if not owner:
                 return signature.parameters(scope, first, given)
             me = self.by_factory(owner) or self._class(owner, (), scope, method)
-            if method == "__exit__" and hasattr(owner, "__enter__"):
-                me = me._replace(make=instances.entered(me.make))
+            if method in _EXITS and hasattr(owner, _EXITS[method]):
+                me = me._replace(make=instances.entered(me.make, _EXITS[method]))
             given = {**_for_exit(self, signature), **given} if method in _EXITS else given
             space, variables = {owner.__name__: owner}, {typing.Self: self.of(owner, scope)}
             result = signature.parameters(Scope(space | scope.space, variables), 1, given)

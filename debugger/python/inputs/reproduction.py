@@ -21,13 +21,15 @@ _EFFECTS = {
 """These two are recorded as positions in their argument."""
 _HOMES = {"list": "builtins", "islice": "itertools", "run": "asyncio"}
 _HELPERS = {
-    "drain": Helper("drain", "async def {}(items):", "    return [item async for item in items]"),
-    "enter": Helper(
-        "enter",
-        "async def {}(manager):",
-        "    async with manager as value:",
-        "        return value",
-    ),
+    name: Helper(name.removesuffix("_async"), *text.split("\n"))
+    for name, text in {
+        "enter": "def {}(manager):\n    with manager as value:\n        return value",
+        "enter_async": "async def {}(manager):\n"
+        "    async with manager as value:\n        return value",
+        "drain": "async def {}(items):\n    return [item async for item in items]",
+        "take": "async def {}(items, count):\n"
+        "    return [await anext(items) for _ in range(count)]",
+    }.items()
 }
 _THEN_REAL = (
     "lambda *args, forced={mock}.Mock(side_effect={effect}), real={real}, **named: "

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.prelude.makers import Maker, driven, maker
+from merger.debugger.python.prelude.makers import Maker, maker
+from merger.debugger.python.prelude.driving import awaited
 from merger.debugger.python.tracer import doubts, recording
 from merger.debugger.python.tracer.primitives import (
     assume,
@@ -208,10 +209,10 @@ def used(
 
 
 @maker
-def entered(new: Maker) -> Any:
-    """A context manager as `with` has it when it calls `__exit__`."""
+def entered(new: Maker, method: str) -> Any:
+    """A context manager as `with` has it when it leaves the block."""
     made = new()
-    _act(made, "__enter__", lambda: ([], {}), False, None)
+    _act(made, method, lambda: ([], {}), False, None)
     return made
 
 
@@ -224,6 +225,6 @@ def _act(made: object, name: str, draw: Maker, assigns: bool, admit: Any) -> Non
         if assigns:
             setattr(made, name, given[0])
         else:
-            driven(getattr(made, name)(*given, **named), recording.note_action_sequel)
+            awaited(getattr(made, name)(*given, **named), recording.note_action_sequel)
     except Exception:
         assume(False)

@@ -13,6 +13,7 @@ from functools import partial
 from types import GeneratorType
 from typing import Any, ParamSpec
 
+from merger.debugger.python.prelude import driving
 from merger.debugger.python.tracer import recording
 from merger.debugger.python.tracer.primitives import (
     assume,
@@ -31,9 +32,6 @@ OMITTED: Any = object()
 """In place of an argument that is left to its default."""
 partials: list[Maker] = []
 """The tracer follows a partial only if it has adopted it, so it must not miss any of these."""
-MOST_YIELDS = 1000
-"""Many generators never end."""
-_ENTERING = "(lambda manager: (manager.__enter__(), manager.__exit__(None, None, None))[0])({})"
 
 
 def maker(draw: Callable[_Settings, Any]) -> Callable[_Settings, Maker]:
@@ -249,25 +247,15 @@ def attribute(name: str) -> Callable[..., Any]:
     return lambda self: getattr(self, name)
 
 
-def answering(function: Callable[..., Any], answer: type[Exception]) -> Callable[..., Any]:
-    """For a special method whose protocol has it raise."""
-
-    def run(*given: Any, **named: Any) -> Any:
-        try:
-            return function(*given, **named)
-        except answer:
-            return None
-
-    return run
-
-
-def call(function: Callable[..., Any], draw: Maker, outer: Any = None) -> Maker:
+def call(
+    function: Callable[..., Any], draw: Maker, outer: Any = None, drive: Any = driving.awaited
+) -> Maker:
     """`outer` wraps the function that makes the call and drives its result to its end."""
 
-    def drive(given: list[Any], named: dict[str, Any]) -> Any:
-        return driven(function(*given, **named), recording.note_sequel)
+    def complete(given: list[Any], named: dict[str, Any]) -> Any:
+        return drive(function(*given, **named), recording.note_sequel)
 
-    finish = outer(drive) if outer else drive
+    finish = outer(complete) if outer else complete
 
     def run() -> Any:
         given, named = draw()
@@ -275,30 +263,6 @@ def call(function: Callable[..., Any], draw: Maker, outer: Any = None) -> Maker:
         return finish(given, named)
 
     return run
-
-
-def driven(result: Any, note: Callable[[str], None]) -> Any:
-    """Runs the code that a call has put off. `note` is told how, as a template of source."""
-    kind = type(result)
-    if kind is GeneratorType:
-        return _drained(result, note)
-    if kind is _GeneratorContextManager:
-        untraced(note, _ENTERING)
-        with result as value:
-            return value
-    return result
-
-
-def _drained(generator: Any, note: Callable[[str], None]) -> list[Any]:
-    untraced(note, "{list}({})")
-    items = []
-    for item in generator:
-        items.append(item)
-        if len(items) == MOST_YIELDS:
-            untraced(note, f"{{list}}({{islice}}({{}}, {MOST_YIELDS}))")
-            leave_out(f"a generator was stopped after {MOST_YIELDS} items")
-            break
-    return items
 
 
 def script(path: str, main: Callable[[], object], limit: int, most_arguments: int) -> Maker:

@@ -232,6 +232,7 @@ class _Definition:
             elif isinstance(node, ast.Constant) and _may_name(node, source):
                 self.names.update(re.findall(r"\w+", str(node.value)))
         self.owners = {each.name for each in source.around(root) if isinstance(each, ast.ClassDef)}
+        self.is_asynchronous = any(isinstance(node, ast.AsyncFunctionDef) for node in self.nodes)
         self.tests = [classes for node in self.nodes if (classes := _test(source, node))]
 
     @functools.cached_property
@@ -284,6 +285,7 @@ class Reach:
             while pending:
                 wanted |= self._take(*pending.pop())
             wanted -= done
+        self.is_asynchronous = any(each.is_asynchronous for each in self._definitions)
         tests = {tuple(test): test for each in self._definitions for test in each.tests}
         self.tests: list[list[Any]] = [*tests.values()]
         """For each test of a type, the classes that pass it. None stands for any."""

@@ -305,7 +305,6 @@ def test_factories(load):
     [
         ("def other(): pass", {}, "no function target; choose one of: other"),
         ("target = 3", {}, "of type int"),
-        ("async def target(): pass", {}, "asynchronous"),
         ("def target(x: Point): pass", {"Point": "gone"}, "factory for Point"),
     ],
 )
