@@ -1,13 +1,10 @@
 """Draws inputs without the tracer, then checks that the written code rebuilds them."""
 
-import ast
 import contextlib
-import importlib.util
 import os
 import random
 import re
 import sys
-import textwrap
 from collections.abc import Mapping
 
 import pytest
@@ -16,75 +13,9 @@ from merger.debugger.python.inputs import entries
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.prelude import ambient, makers
 from merger.debugger.python.tracer import frames, literals, primitives
+from tests.debugger.python.drawing import read, replay, start
 
-PREAMBLE = """
-import abc, collections, enum, functools
-from dataclasses import InitVar, dataclass, field
-from typing import *
-
-class Plan(enum.Enum):
-    FREE = 0
-    PAID = 1
-
-class Span(NamedTuple):
-    start: int
-    label: "str"
-
-class Options(TypedDict):
-    size: int
-    name: "NotRequired[str]"
-
-@dataclass
-class Point:
-    x: int
-    y: float = 0.0
-
-Id = NewType("Id", int)
-T = TypeVar("T")
-Json = Union[int, List["Json"]]
-"""
 SHARED = random.randint.__self__
-
-
-@pytest.fixture
-def load(tmp_path, monkeypatch):
-    def load(source, preamble=PREAMBLE):
-        path = tmp_path / f"subject{len(list(tmp_path.glob('*.py')))}.py"
-        path.write_text(preamble + textwrap.dedent(source))
-        spec = importlib.util.spec_from_file_location(path.stem, path)
-        module = importlib.util.module_from_spec(spec)
-        monkeypatch.setitem(sys.modules, path.stem, module)
-        spec.loader.exec_module(module)
-        return module
-
-    yield load
-    primitives.forced.clear()
-    primitives.lazy.clear()
-
-
-def start(module, draws=(), name="target", limit=4, **factories):
-    primitives.forced.clear()
-    primitives.forced.extend(draws)
-    return entries.prepare(module, name, limit, factories)
-
-
-def read(instance, name):
-    """What the tracer does when a field is read."""
-    maker = primitives.lazy[id(instance)][1].pop(name, None)
-    return makers.initialise(instance, name, maker) if maker else getattr(instance, name)
-
-
-def replay(module, code):
-    """The value of the last statement. The module's own names must be left alone."""
-    tree = block = ast.parse(code)
-    while isinstance(block.body[-1], ast.With):
-        block = block.body[-1]
-    assert isinstance(block.body[-1], ast.Expr)
-    block.body[-1] = ast.Assign([ast.Name("outcome_", ast.Store())], block.body[-1].value)
-    space = dict(vars(module))
-    exec(compile(ast.fix_missing_locations(tree), "<input>", "exec"), space)
-    assert all(space[name] is value for name, value in vars(module).items())
-    return space["outcome_"]
 
 
 @pytest.mark.parametrize(
