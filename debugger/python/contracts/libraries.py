@@ -51,6 +51,7 @@ def _of_icontract(condition: Any, subject: Any, is_pre: bool = False) -> Clause:
 
 
 def _of_deal(validator: Any, subject: Any, takes: str, place: Place | None) -> Clause:
+    sys.modules["deal._state"].state.color = False  # or a finding's message would hold escapes
     fail = checks.new_error(validator.exception_type, "a broken contract")
     if (test := validator.raw_validator) is None:
         return clauses.clause(validator, None, checks.raised_among(validator.exceptions), fail)

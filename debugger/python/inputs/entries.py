@@ -28,6 +28,8 @@ _EXPECTED_ERRORS: dict[str, type[Exception]] = {
     "__anext__": StopAsyncIteration,
 }
 """What these methods are meant to raise."""
+_IDLE_VARIABLES = ("PYDANTIC_DISABLE_PLUGINS",)
+"""A library reads these while the target defines its classes, but they change no result."""
 _USUAL_ARGUMENTS = 2
 """For a script that reads its arguments without a stated bound: an option and its value."""
 _rows: Any = None
@@ -125,7 +127,7 @@ def prepare(
     is_idle = is_class and not registry.are_in_use()
     drawn = inputs.without(shapes.fields_of(member).passed_on() if is_idle else ())
     drawn.gaps += registry.gaps({*reach.names, *name.split(".")})
-    drawn.gaps += importing.gaps(reach, _rows.variables if _rows else ())
+    drawn.gaps += importing.gaps(reach, (*_IDLE_VARIABLES, *(_rows.variables if _rows else ())))
     nodes = reach.nodes.items() if "argv" in reach.names else ()
     if any(source.value_of(node) is sys.argv for node, source in nodes):
         drawn.gaps.append("sys.argv is read, but only a --script gets arguments")

@@ -112,10 +112,10 @@ def _blamed(error: BaseException, message: str) -> _Guessed | None:
     def among(values: list[object]) -> list[_Guessed]:
         return [each for each in _guessed if any(each.value is value for value in values)]
 
+    involved = [each for each in _guessed if failure.involves(each.value, each.subject)]
     is_struct = type(error).__module__ == "struct" and "argument" in message
     if isinstance(error, TypeError | AttributeError) or is_struct:
-        return _of_wrong_type(error, message, failure, among(failure.sources()))
-    direct = among(failure.operands())
+        return _of_wrong_type(error, message, failure, involved)
     match failure.node, error:
         case (ast.Subscript(whole), KeyError()) | (
             ast.Subscript(ast.Subscript() as whole, ast.Constant()),
@@ -127,11 +127,11 @@ def _blamed(error: BaseException, message: str) -> _Guessed | None:
             suspects = among(failure.unpacked())
         case ast.Assert(test), AssertionError():
             is_of_type = any(getattr(node, "id", "") in _TYPE_TESTS for node in ast.walk(test))
-            suspects = among(failure.sources()) * is_of_type
+            suspects = involved * is_of_type
         case _:
             suspects = []
-    involved = among(failure.variables()) if isinstance(error, NameError) else direct
-    blind = (each for each in (*involved, *among(failure.sources())) if each.basis is Basis.NONE)
+    involved += among(failure.variables()) if isinstance(error, NameError) else ()
+    blind = (each for each in involved if each.basis is Basis.NONE)
     return next(iter((*suspects, *blind)), None)
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -18,20 +19,23 @@ _MADE_HERE = ast.Constant | ast.JoinedStr | ast.Compare | ast.Lambda
 
 
 class Failure:
-    """`node` is None if no frame is the target's."""
+    """`node` is None if no frame is the target's. With `depth`, it is about the call that many of
+    the target's frames further out."""
 
-    def __init__(self, error: BaseException) -> None:
+    def __init__(self, error: BaseException, depth: int = 0) -> None:
         self.node: ast.AST | None = None
+        self._error, self._depth = error, depth
         self._variables: dict[str, Any] = {}
         self._function: ast.AST = ast.Pass()
-        for trace in reversed(list(journal.traces(error))):
-            code = trace.tb_frame.f_code
-            if source := reach.source_at(code.co_filename):
-                place = next(islice(code.co_positions(), max(trace.tb_lasti, 0) // 2, None))
-                self.node, self._source = _node_at(source, *place), source
-                self._variables = dict(trace.tb_frame.f_locals)
-                self._function = (self.node and source.function_around(self.node)) or ast.Pass()
-                break
+        traces = journal.traces(error)
+        own = [(t, s) for t in traces if (s := reach.source_at(t.tb_frame.f_code.co_filename))]
+        self._is_outermost = len(own) <= depth + 1
+        for trace, self._source in own[::-1][depth : depth + 1]:
+            positions = trace.tb_frame.f_code.co_positions()
+            place = next(islice(positions, max(trace.tb_lasti, 0) // 2, None))
+            self.node = _node_at(self._source, *place)
+            self._variables = dict(trace.tb_frame.f_locals)
+            self._function = (self.node and self._source.function_around(self.node)) or ast.Pass()
 
     def _operands(self) -> list[ast.AST]:
         match self.node:
@@ -58,25 +62,45 @@ class Failure:
                 return [item for value in self.values_of(whole) for item in _items(value)]
         return []
 
-    def operands(self) -> list[object]:
-        return [value for node in self._operands() for value in self.values_of(node)]
-
     def unpacked(self) -> list[object]:
         """A loop unpacks the items of its operand."""
-        return [each for value in self.operands() for each in (value, *_items(value))]
+        values = (value for node in self._operands() for value in self.values_of(node))
+        return [each for value in values for each in (value, *_items(value))]
 
     def variables(self) -> list[object]:
         return [*self._variables.values()]
 
-    def sources(self) -> list[object]:
-        """The values that the operands are computed from, as far as their function shows."""
-        pending, names, found = self._operands(), set[str](), list[object]()
+    @functools.cached_property
+    def _sources(self) -> list[ast.AST]:
+        """What the operands are computed from, as far as their function shows."""
+        pending, names, found = self._operands(), set[str](), list[ast.AST]()
         for node in (part for whole in pending for part in ast.walk(whole)):
-            found += self.values_of(node)
+            found.append(node)
             if isinstance(node, ast.Name) and node.id not in names:
                 names.add(node.id)
                 pending += filter(None, self._assigned(node.id))
         return found
+
+    @functools.cached_property
+    def _caller(self) -> Failure:
+        return Failure(self._error, self._depth + 1)
+
+    def involves(self, value: object, subject: str) -> bool:
+        """Whether an operand is computed from this input. Equal numbers and texts are often one
+        object, so a parameter is traced back to the entry's, which `subject` names."""
+        for node in self._sources:
+            for held in self.values_of(node):
+                if self._depth and any(each is value for each in _items(held)):
+                    return True
+                if held is not value:
+                    continue
+                if not (isinstance(node, ast.Name) and [*self._assigned(node.id)] == [None]):
+                    return True
+                if self._is_outermost and f"`{node.id}`" == subject:
+                    return True
+                if not self._is_outermost and self._caller.involves(value, subject):
+                    return True
+        return False
 
     def forwarded(self) -> str:
         """The function's own `*args` or `**kwargs`, if the failing call passes it on."""

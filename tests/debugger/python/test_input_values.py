@@ -79,7 +79,7 @@ def test_a_class_whose_module_is_shadowed_is_imported_by_name(load):
 @pytest.mark.parametrize(
     ("annotation", "body", "written"),
     [
-        ("Callable[[int], int]", "f(1), f(2), f(1)", "lambda x: 5 if x == 1 else 6"),
+        ("Callable[[int], int]", "f(1), f(2), f(1)", "lambda x: 6 if x == 2 else 5"),
         ("Callable[[], int]", "f(), f()", "lambda: 5"),
         (
             "Callable[..., int]",
