@@ -22,8 +22,6 @@ from merger.debugger.python.tracer.literals import Call, Source, Unwritable, Wri
 from merger.debugger.python.tracer.reach import signature_of
 from merger.debugger.python.tracer.recording import Violation
 
-_SETTERS = {"fget": "getter", "fset": "setter", "fdel": "deleter"}
-
 
 class Broken:
     """`space` is where the code runs."""
@@ -111,7 +109,7 @@ class Broken:
             return [f"{patch}({alias!r}, {checked})" for alias in _aliases(static)]
         owner = writer.name(holder)
         if accessor:
-            checked = f"{owner}.{name}.{_SETTERS[accessor]}({checked})"
+            checked = f"{owner}.{name}.{registry.SETTERS[accessor]}({checked})"
         elif isinstance(static, staticmethod | classmethod):
             checked = f"{writer.name(type(static))}({checked})"
         return [f"{patch}.object({owner}, {name!r}, {checked})"]

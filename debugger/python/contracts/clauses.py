@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 import inspect
+from collections.abc import Mapping
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from merger.debugger.python.prelude import contract_checks
 from merger.debugger.python.prelude.contract_checks import Clause, Contract, Reader
+from merger.debugger.python.tracer import library
 from merger.debugger.python.tracer.reach import signature_of
 from merger.debugger.python.tracer.recording import key_of_code
 
@@ -37,11 +40,12 @@ class Origin(NamedTuple):
 
 
 origins: list[Origin] = []
+_generated: list[str] = []
 
 
 def clause(source: Any, place: Place | None, holds: Reader, fail: Reader) -> Clause:
     origins.append(Origin(place, source))
-    return Clause(len(origins) - 1, contract_checks.truth(holds), fail, isinstance(source, Text))
+    return Clause(len(origins) - 1, holds, fail, isinstance(source, Text))
 
 
 def key_of(function: Any) -> str:
@@ -50,18 +54,36 @@ def key_of(function: Any) -> str:
     return key_of_code(code) if code else ""
 
 
+def generated(source: str, module: ModuleType, *defaults: Any) -> Any:
+    """The one function that `source` defines in the module's namespace, followed like a model.
+    Code made for each signature takes a tenth of the steps of a general loop."""
+    _generated.append(filename := f"<contract {len(_generated)}>")
+    made: dict[str, Any] = {}
+    exec(compile(source, filename, "exec", dont_inherit=True), vars(module), made)
+    library.add_generated(module, filename, source)
+    (function,) = made.values()
+    function.__defaults__ = defaults or None
+    return function
+
+
+def by_name(test: Any, keys: Mapping[str, str]) -> Reader:
+    """`keys` says which value each of its keywords gets."""
+    given = ", ".join(f"{name}=values[{key!r}]" for name, key in keys.items())
+    reader: Reader = generated(
+        f"def read(values, test): return test({given})", contract_checks, test
+    )
+    return reader
+
+
 def contract_for(function: Any) -> Contract:
     """One with no conditions yet."""
     listed = signature_of(function).parameters.values()
-    by_kind = {each.kind: each.name for each in listed}
-    rest, more = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
-    bind = contract_checks.binder(
-        tuple(each.name for each in listed if each.kind < rest),
-        tuple(each.name for each in listed if each.kind not in (rest, more)),
-        {each.name: each.default for each in listed if each.default is not each.empty},
-        by_kind.get(rest, ""),
-        by_kind.get(more, ""),
-    )
+    plain = inspect.Signature([inspect.Parameter(each.name, each.kind) for each in listed])
+    values = ", ".join(f"{each.name!r}: {each.name}" for each in listed)
+    optional = [each for each in listed if each.default is not each.empty]
+    defaults = (each.default for each in optional if each.kind is not each.KEYWORD_ONLY)
+    bind = generated(f"def bind{plain}: return {{{values}}}", contract_checks, *defaults)
+    bind.__kwdefaults__ = {p.name: p.default for p in optional if p.kind is p.KEYWORD_ONLY}
     return Contract(bind, key_of(function))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from merger.debugger.python.contracts import clauses
@@ -39,13 +40,21 @@ def _is_class(subject: Any) -> bool:
     return isinstance(subject, type)
 
 
+def _by_name(test: Any, wanted: Iterable[str], subject: Any, is_post: bool = False) -> Reader:
+    """icontract passes each name that it knows."""
+    listed = {"self": None} if _is_class(subject) else signature_of(subject).parameters
+    keys = {name: name for name in (*listed, checks.GIVEN, checks.NAMED, *["OLD"] * is_post)}
+    keys |= {"result": checks.RESULT} if is_post else {}
+    return clauses.by_name(test, {name: keys[name] for name in wanted if name in keys})
+
+
 def _of_icontract(condition: Any, subject: Any, is_pre: bool = False) -> Clause:
     error = condition.error or sys.modules["icontract"].ViolationError
     if condition.error_args is not None:
-        fail = checks.by_name(error, tuple(condition.error_args), "result")
+        fail = _by_name(error, condition.error_args, subject, not is_pre)
     else:
         fail = checks.new_error(error if _is_class(error) else type(error), "a broken contract")
-    holds = checks.by_name(condition.condition, tuple(condition.condition_args), "result")
+    holds = _by_name(condition.condition, condition.condition_args, subject, not is_pre)
     place = None if is_pre else _place(condition.condition, subject)
     return clauses.clause(condition, place, holds, fail)
 
@@ -119,7 +128,7 @@ class Libraries:
             event = "setattr" if name == "__setattr__" else "call"
             return clauses.for_invariants(self._on[event], checks_before=True)
         contract = clauses.for_invariants(self.invariants)
-        contract.constructs = "self" if name == "__new__" else ""
+        contract.constructs = name == "__new__"
         return contract
 
 
@@ -134,7 +143,7 @@ def _for_icontract(wrapper: Any, inner: Any) -> Contract:
         contract.groups.append([_of_icontract(each, inner, is_pre=True) for each in group])
     contract.posts = [_of_icontract(each, inner) for each in wrapper.__postconditions__]
     if contract.posts and (snapshots := wrapper.__postcondition_snapshots__):
-        readers = [(each.name, checks.by_name(each.capture, each.args)) for each in snapshots]
+        readers = [(each.name, _by_name(each.capture, each.args, inner)) for each in snapshots]
         contract.olds = [("OLD", checks.as_attributes(readers))]
     return contract
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
@@ -19,11 +20,12 @@ from merger.debugger.python.contracts.texts import Evaluate, Statement
 from merger.debugger.python.prelude import contract_checks as checks
 from merger.debugger.python.prelude.contract_checks import Clause, Contract, Reader
 from merger.debugger.python.prelude.makers import Maker
-from merger.debugger.python.tracer import frames, library
+from merger.debugger.python.tracer import frames
 from merger.debugger.python.tracer.reach import Source, definitions_of, is_dunder, signature_of
 
 _UNCHECKED = ("__new__", "__del__", "__repr__", "__getattribute__", "__getattr__", "__setattr__")
 """The special methods after which a class's invariants need not hold."""
+SETTERS = {"fget": "getter", "fset": "setter", "fdel": "deleter"}
 _MOST_WRAPPERS = 32
 
 
@@ -46,7 +48,6 @@ _libraries = libraries.Libraries()
 _watched: set[Any] = set()
 """The methods after which invariants are tested."""
 _done: set[Source] = set()
-_generated: list[str] = []
 
 
 def install(sources: list[Source], evaluate: Evaluate) -> None:
@@ -183,14 +184,11 @@ class _Installer:
 
     def _reader(self, tree: ast.expr, text: Text) -> Reader:
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-        names = tuple(sorted(used & text.parameters))
-        source = f"def condition({', '.join(names)}):\n    return ({ast.unparse(tree)})\n"
-        _generated.append(filename := f"<condition {len(_generated)}>")
-        made: dict[str, Any] = {}
-        exec(compile(source, filename, "exec", dont_inherit=True), text.space, made)
+        lines = [f"{name} = __values__[{name!r}]" for name in sorted(used & text.parameters)]
+        body = "".join(f"\n    {line}" for line in (*lines, f"return ({ast.unparse(tree)})"))
         module = next(each.module for each in self._sources if vars(each.module) is text.space)
-        library.add_generated(module, filename, source)
-        return checks.by_name(made["condition"], names)
+        reader: Reader = clauses.generated(f"def condition(__values__):{body}", module)
+        return reader
 
 
 def _unwrapped(value: Any) -> list[Any]:
@@ -232,6 +230,8 @@ class Terms:
 
     def checked(self, target: Any, constructs: bool) -> Any:
         """Replacements work only in followed code, but a native run tests these conditions too."""
+        if any(site.file in frames.own_files for site in reversed(frames.sites)):
+            return target
         is_async = any(map(inspect.iscoroutinefunction, self.functions))
         contracts = [each for each in self._stated if each.posts]
         for function in self.functions:
@@ -241,14 +241,30 @@ class Terms:
                 )
                 contracts[-1].function = key_of(function)
         for contract in contracts:
-            contract.constructs = "self" * constructs
+            contract.constructs = constructs
             target = checks.checked(target, contract, is_async)
-        return target
+        return functools.partial(_enforcing, target) if members else target
+
+
+def _enforcing(target: Any, /, *given: Any, **named: Any) -> Any:
+    """Puts the replacements in the module itself, which is a forked copy by now."""
+    for holder, name, function, accessor in members.values():
+        found, checked = vars(holder)[name], frames.replacements[function]
+        if found is function and not isinstance(holder, type):
+            for space in (vars(source.module) for source in _done):
+                space.update({alias: checked for alias, each in space.items() if each is function})
+        elif found is function:
+            setattr(holder, name, checked)
+        elif accessor and getattr(found, accessor) is function:
+            setattr(holder, name, getattr(found, SETTERS[accessor])(checked))
+        elif isinstance(found, staticmethod | classmethod) and found.__func__ is function:
+            setattr(holder, name, type(found)(checked))
+    return target(*given, **named)
 
 
 def _for_call(contract: Contract, first: tuple[Any, ...]) -> Contract:
     shifted = copy.copy(contract)
-    shifted.bind = checks.after(first, contract.bind) if first else contract.bind
+    shifted.bind = checks.after(first[0], contract.bind) if first else contract.bind
     return shifted
 
 

@@ -18,7 +18,8 @@ RESULT, ERROR, GIVEN, NAMED = "__return__", "__error__", "_ARGS", "_KWARGS"
 Values = dict[str, Any]
 Reader = Callable[[Values], Any]
 Function = Callable[..., Any]
-_EVALUATING = "a condition"
+_TOKEN = "__busy__"
+_EVALUATING = object()
 _SCALARS = (int, str, bool, float, bytes, type(None))
 
 _busy: list[object] = []
@@ -34,10 +35,10 @@ class Clause:
 
 
 class Contract:
-    """`bind` gives the values of a call, or None if the arguments do not fit. `function` is
-    the key of the one that has it."""
+    """`bind` takes the arguments of a call and gives its values. `function` is the key of the one
+    that has the contract, which has either `invariants` or the other kinds of condition."""
 
-    def __init__(self, bind: Callable[[Any, Any], Values | None], function: str) -> None:
+    def __init__(self, bind: Callable[..., Values], function: str) -> None:
         self.bind, self.function = bind, function
         self.groups: list[list[Clause]] = []
         """The preconditions. One group has to hold as a whole."""
@@ -47,62 +48,72 @@ class Contract:
         self.invariants: Mapping[type, list[Clause]] = {}
         self.checks_before = self.is_exclusive = False
         """Whether the invariants are tested before the call, and whether recursion is unchecked."""
-        self.constructs = ""
-        """The name under which the result is the object."""
+        self.constructs = False
+        """Whether the result is the object that the conditions call `self`."""
 
     def begin(self, given: Any, named: Any) -> Values | None:
-        values = None if _is_busy(_EVALUATING) else self.bind(given, named)
-        if values is None or (self.token(values) is not None and _is_busy(self.token(values))):
+        """None if this call goes unchecked."""
+        try:
+            values = self.bind(*given, **named)
+        except TypeError:
             return None
+        values[GIVEN], values[NAMED] = given, named
+        token = values["self"] if self.invariants else self if self.is_exclusive else None
+        for each in _busy:
+            if each is token or each is _EVALUATING:
+                return None
         if self.checks_before:
-            self.require(invariants_of(self.invariants, values["self"]), values)
+            self.require(invariants_of(self.invariants, token), values)
         if self.groups and (broken := self.unmet(values)):
             self.violate(broken, values)
         for name, capture in self.olds:
             values[name] = _evaluated(capture, values)
-        if self.token(values) is not None:
-            _busy.append(self.token(values))
+        values[_TOKEN] = token
+        if token is not None:
+            _busy.append(token)
         return values
 
-    def token(self, values: Values) -> object:
-        return values["self"] if self.invariants else self if self.is_exclusive else None
-
     def end(self, values: Values, result: Any) -> Any:
-        _release(self.token(values))
+        if (token := values[_TOKEN]) is not None:
+            _release(token)
         values[RESULT] = result
         if self.constructs:
-            values[self.constructs], values[RESULT] = result, None
-        self.require(self.posts, values)
+            values["self"], values[RESULT] = result, None
         if self.invariants:
             self.require(invariants_of(self.invariants, values["self"]), values)
+        else:
+            self.require(self.posts, values)
         return result
 
     def failed(self, values: Values, error: BaseException) -> None:
-        _release(self.token(values))
+        _release(values[_TOKEN])
         values[ERROR] = error
-        if isinstance(error, Exception) and not _is_violation(error):
+        if self.on_error and isinstance(error, Exception) and not _is_violation(error):
             self.require(self.on_error, values)
 
     def unmet(self, values: Values) -> Clause | None:
         broken = None
         for group in self.groups:
-            if not (broken := self.first_broken(group, values)):
+            if (broken := self.first_broken(group, values)) is None:
                 break
         return broken
 
     def first_broken(self, clauses: Sequence[Clause], values: Values) -> Clause | None:
-        for clause in clauses:
-            try:
-                if not _evaluated(clause.holds, values):
+        _busy.append(_EVALUATING)
+        try:
+            for clause in clauses:
+                if not clause.holds(values):
                     return clause
-            except Exception as error:
-                if clause.is_stated:
-                    self.note(error, clause)
-                raise
-        return None
+            return None
+        except Exception as error:
+            if clause.is_stated:
+                self.note(error, clause)
+            raise
+        finally:
+            _busy.pop()
 
     def require(self, clauses: Sequence[Clause], values: Values) -> None:
-        if broken := self.first_broken(clauses, values):
+        if (broken := self.first_broken(clauses, values)) is not None:
             self.violate(broken, values)
 
     def violate(self, clause: Clause, values: Values) -> None:
@@ -113,13 +124,6 @@ class Contract:
     def note(self, error: BaseException, clause: Clause) -> None:
         _broken.append(error)
         untraced(recording.note_violation, error, clause.number, self.function)
-
-
-def _is_busy(token: object) -> bool:
-    for each in _busy:  # noqa: SIM110
-        if each is token:
-            return True
-    return False
 
 
 def _release(token: object) -> None:
@@ -173,38 +177,13 @@ def checked(function: Function, contract: Contract, is_async: bool = False) -> F
     return call_later if is_async else call
 
 
-def binder(
-    positional: Sequence[str], keywords: Sequence[str], defaults: Values, rest: str, more: str
-) -> Callable[[Any, Any], Values | None]:
-    """`keywords` are all parameters but `*rest` and `**more`."""
-
-    def bind(given: Any, named: Any) -> Values | None:
-        values, others = dict(defaults), {}
-        for at in range(min(len(given), len(positional))):
-            values[positional[at]] = given[at]
-        for name in named:
-            values[name] = named[name]
-            if name not in keywords:
-                others[name] = named[name]
-        for name in keywords:
-            if name not in values:
-                return None
-        if (others and not more) or (len(given) > len(positional) and not rest):
-            return None
-        values[GIVEN], values[NAMED] = given, named
-        values[rest], values[more] = given[len(positional) :], others
-        return values
-
-    return bind
+def after(first: object, bind: Function) -> Function:
+    """For a call that is not given the `first` argument, as that of a class is not."""
+    return lambda *given, **named: bind(first, *given, **named)
 
 
-def after(first: tuple[Any, ...], bind: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """For a call that is not given the `first` arguments, as that of a class is not."""
-    return lambda given, named: bind((*first, *given), named)
-
-
-def only_self(given: Any, named: Any) -> Values | None:
-    return {"self": given[0]} if given else None
+def only_self(self: object, /, *given: Any, **named: Any) -> Values:
+    return {"self": self}
 
 
 # What a run's own calls have to meet
@@ -216,8 +195,9 @@ def admission(contracts: Sequence[Contract]) -> Callable[[Any, Any], None]:
     def admit(given: Any, named: Any) -> None:
         for contract in contracts:
             try:
-                values = contract.bind(tuple(given), named)
-                assume(values is None or contract.unmet(values) is None)
+                values = contract.bind(*given, **named)
+                values[GIVEN], values[NAMED] = tuple(given), named
+                assume(contract.unmet(values) is None)
             except Exception:
                 assume(False)
 
@@ -265,23 +245,6 @@ def overseen(function: Function, declared: tuple[type[BaseException], ...]) -> F
 
 
 # How conditions take their values
-
-
-def by_name(test: Function, names: Sequence[str], result: str = RESULT) -> Reader:
-    """`result` is what the test calls the result."""
-
-    def read(values: Values) -> Any:
-        named = {}
-        for name in names:
-            if (key := RESULT if name == result and RESULT in values else name) in values:
-                named[name] = values[key]
-        return test(**named)
-
-    return read
-
-
-def truth(read: Reader) -> Reader:
-    return lambda values: True if read(values) else False  # noqa: SIM210
 
 
 class Attributes:
@@ -352,7 +315,7 @@ def deal_accessors(contract: Contract) -> tuple[Function, Function]:
     """`__getattribute__` and `__setattr__` of a class with deal's invariants."""
 
     def validate(instance: object) -> None:
-        if not _is_busy(_EVALUATING):
+        if not (_busy and _busy[-1] is _EVALUATING):
             contract.require(invariants_of(contract.invariants, instance), {"self": instance})
 
     def get(self: object, name: str) -> Any:

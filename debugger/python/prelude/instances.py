@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from merger.debugger.python.prelude.makers import Maker, maker
 from merger.debugger.python.prelude.driving import awaited
+from merger.debugger.python.prelude.makers import Maker, maker
 from merger.debugger.python.tracer import doubts, recording
 from merger.debugger.python.tracer.primitives import (
     assume,

@@ -8,9 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import _GeneratorContextManager
 from functools import partial
-from types import GeneratorType
 from typing import Any, ParamSpec
 
 from merger.debugger.python.prelude import driving

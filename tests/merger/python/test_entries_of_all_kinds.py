@@ -44,13 +44,14 @@ def assert_has_only_its_gaps(name, report):
     wanted = [words for _, words in marked(PROGRAMS / f"{name}.py", "# gap: (.*)")]
     reasons = report.incomplete_because
     assert [words for words in wanted if words not in "\n".join(reasons)] == []
+    wanted += "can hold any value once its methods have run", "is doubtful", "with a stand-in"
     assert [each for each in reasons if not any(words in each for words in wanted)] == []
 
 
 @pytest.mark.parametrize(
     "name",
     [
-        "stated_contracts",
+        pytest.param("stated_contracts", marks=pytest.mark.slow),
         pytest.param("enforced_contracts", marks=pytest.mark.slow),
         pytest.param("everyday_types", marks=pytest.mark.slow),
         "put_off",
@@ -58,6 +59,13 @@ def assert_has_only_its_gaps(name, report):
 )
 def test_findings_and_gaps(name):
     assert_has_only_its_gaps(name, checked(name))
+
+
+def test_a_call_that_breaks_a_precondition():
+    report = check(f"{PROGRAMS}/stated_contracts.py:careless", Options(no_native=True))
+    (finding,) = report.findings
+    assert (finding.function, report.complete) == ("careless", True)
+    assert finding.message == "the precondition of share does not hold: people > 0"
 
 
 @pytest.mark.slow

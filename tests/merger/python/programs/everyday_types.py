@@ -71,7 +71,7 @@ class Figure(abc.ABC):
         return self._weight // self.area  # ZeroDivisionError
 
 
-class Tally(dict):  # gap: Tally has the state of a dict
+class Tally(dict[int, int]):  # gap: Tally has the state of a dict
     def mean(self) -> int:
         return 10 // len(self)  # ZeroDivisionError
 
