@@ -79,7 +79,7 @@ class Broken:
     def patches(self) -> list[str]:
         """Defines the function that asserts, and gives the patches that put it in place."""
         writer, (holder, name, function, accessor) = self._writer, self._member
-        real, checked = writer.fresh(f"real_{name}"), writer.fresh(f"checked_{name}")
+        real, checked = (writer.fresh(f"{it}_{name.strip('_')}") for it in ("real", "checked"))
         listed = self._signature.parameters
         plain = [
             each.replace(
