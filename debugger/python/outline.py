@@ -25,7 +25,15 @@ from merger.debugger.python.operations import calls
 from merger.debugger.python.operations.attributes import lookup
 from merger.debugger.python.prelude import syntax
 from merger.debugger.python.protocol import Outline
-from merger.debugger.python.tracer import following, frames, objects, outputs, primitives, recording
+from merger.debugger.python.tracer import (
+    finalisers,
+    following,
+    frames,
+    objects,
+    outputs,
+    primitives,
+    recording,
+)
 
 _SCALARS = type(None), bool, int, float, str, bytes
 _MOST_OBJECTS, _MOST_ITEMS, _DEEPEST = 50_000, 4096, 150
@@ -39,7 +47,9 @@ _OF_ENUMS, _ENUM = ("name", "value"), vars(enum.Enum)
 def outline(entry: object) -> Outline:
     sys.setrecursionlimit(20 * _DEEPEST)
     outliner = _Outliner()
-    root, space = outliner.ref(entry), outliner.module(vars(builtins))
+    # A formula would not notice that a store drops an object which has a finaliser.
+    root = outliner.ref(None if finalisers.keepers else entry)
+    space = outliner.module(vars(builtins))
     replacements = {
         f"{key[0]} of {key[1].__name__}" if type(key) is tuple else _name_of(key): outliner.ref(it)
         for key, it in frames.replacements.items()
@@ -146,7 +156,8 @@ class _Outliner:
         if (self._depth > _DEEPEST or len(self.records) > _MOST_OBJECTS) and not is_class:
             return ("unknown",)
         if kind in (tuple, list, dict, set, frozenset):
-            if len(value) > _MOST_ITEMS or id(value) in objects.in_imported_order:
+            is_odd = id(value) in objects.in_imported_order or id(value) in objects.inner_dicts
+            if len(value) > _MOST_ITEMS or is_odd:
                 return ("unknown",)
             if kind in (tuple, list):
                 return kind.__name__, self._refs(value)

@@ -195,6 +195,8 @@ def put(flow: Flow, owner: Single, name: str, value: Value) -> None:
         flow, owner, "__setattr__"
     ):
         raise Unmodelled
+    if flow.is_own and any(getattr(base, "name", "") == "StandIn" for base in owner.cls.bases):
+        raise Unmodelled  # the real object takes no attributes
 
     def store(member: Single) -> None:
         _refuse_descriptors(flow, member)

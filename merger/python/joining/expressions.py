@@ -148,7 +148,9 @@ class Expressions:
 
     def function(self, node: Definition) -> Value:
         frame, given = self.frame, node.args
-        if lower.entry_of(node) is None:
+        annotations = [getattr(it, "annotation", None) for it in ast.iter_child_nodes(given)]
+        annotations.append(getattr(node, "returns", None))
+        if lower.entry_of(node) is None or any(isinstance(it, ast.Call) for it in annotations):
             raise Unmodelled
         positional = [*given.posonlyargs, *given.args][::-1][: len(given.defaults)][::-1]
         pairs = zip(
