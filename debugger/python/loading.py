@@ -12,13 +12,14 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
+from merger.debugger.python.inputs.entries import Entry
 from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.properties.comparing import Old
 from merger.debugger.python.surroundings import importing, sandbox
-from merger.debugger.python.tracer import following, frames
+from merger.debugger.python.tracer import following, frames, reach
 
-_MOST_AT_ONCE = 400_000
-"""In bytes of source. Lowering so much takes about a second."""
+_MOST_AT_ONCE = 150_000
+"""In bytes of bytecode. Lowering so much takes about a second."""
 _LONGEST_WALK = 300_000
 
 
@@ -52,7 +53,7 @@ def _behind(module: Any) -> Any:
     return next((each for each in held if each.__name__ == space.get("__name__")), module)
 
 
-def enrol(module: ModuleType, is_own: bool) -> None:
+def _enrol(module: ModuleType, is_own: bool) -> None:
     """It counts as followed, although its functions keep their code."""
     if is_own:
         frames.own_files.add(len(following.files))
@@ -73,8 +74,9 @@ class Loader:
         self.modules: dict[str, ModuleType] = {}
         self.script: Any = None
         self.old: Old | None = None
-        self._waiting: dict[ModuleType, bool] = {}
-        """The modules that are still to be lowered, and whether each is the target's own."""
+        self._followed: dict[ModuleType, bool] = {}
+        self._lowered: set[ModuleType] = set()
+        self._is_large = False
 
     def load(self) -> None:
         """Of several files, one that cannot be imported is left out."""
@@ -98,7 +100,7 @@ class Loader:
         for name in settings["follow"]:
             _or_refusal(f"{name} for --follow", lambda: importlib.import_module(name))  # noqa: B023
 
-    def followed(self) -> dict[ModuleType, bool]:
+    def _find_followed(self) -> dict[ModuleType, bool]:
         """With whether each is the target's own: in its package, or beside it."""
         targets = [*self.modules.values(), *(self.old.modules.values() if self.old else ())]
         found = {}
@@ -113,47 +115,71 @@ class Loader:
                     found[module] = own
         return found
 
-    def follow(self) -> None:
-        self._waiting = self.followed()
-        size = sum(os.path.getsize(str(module.__file__)) for module in self._waiting)
-        needs_all = any(map(self._settings.get, ("script", "spec", "database")))
-        if size > _MOST_AT_ONCE and not needs_all:
-            for module, is_own in self._waiting.items():
-                enrol(module, is_own)
-            return
+    def follow(self, is_native: bool) -> None:
+        """For native runs nothing is lowered. The same files must be the target's own there, also
+        those that only a function imports."""
+        self._followed = self._find_followed()
+        needs_all = any(map(self._settings.get, ("script", "spec", "database", "against")))
+        self._is_large = not needs_all and _bytecode_of(self._followed) > _MOST_AT_ONCE
+        if self._is_large or is_native:
+            for module, is_own in self._followed.items():
+                _enrol(module, is_own)
+        if not is_native:
+            return self.lower(() if self._is_large else self._followed)
+        for path in self._settings["own"]:
+            if path not in following.files:
+                module = ModuleType(following.location(path)[1])
+                module.__file__ = path
+                _enrol(module, True)
+
+    def lower(self, modules: Iterable[ModuleType]) -> None:
         imports = set[str]()
-        for path in self.modules if self.script else ():
+        for path in self.modules if self.script and not self._lowered else ():
             imports |= following.imports_of(following.parsed(path), None)
-        for module in list(self._waiting):
-            imports |= self._lower(module)
-        self._follow_later(imports)
-
-    def _lower(self, module: ModuleType) -> set[str]:
-        return following.follow(module, self._waiting.pop(module), self._analyse)
-
-    def _follow_later(self, imports: set[str]) -> None:
+        for module in [module for module in modules if module not in self._lowered]:
+            self._lowered.add(module)
+            gc.unfreeze()  # so that its functions are found
+            imports |= following.follow(module, self._followed[module], self._analyse)
         while imports and not self._is_installed:
             imports.remove(name := min(imports))
             imports |= following.follow_later(name, self.root, self._analyse)
 
-    def follow_for(self, roots: Iterable[Any]) -> None:
-        """Lowers the modules whose code these objects lead to. Any other code would run for real,
-        which leaves a gap."""
-        pending, seen, imports = list(roots), set[int](), set[str]()
-        homes = {id(vars(module)): module for module in self._waiting}
-        names = {module.__name__ for module in frames.modules}
-        while pending and self._waiting and len(seen) < _LONGEST_WALK:
+    def prepared(
+        self, first: object, prepare: Callable[[], Entry]
+    ) -> tuple[Entry, list[ModuleType]]:
+        """An entry whose code begins with `first`, and the modules that it needs. Any other code
+        would run for real, which leaves a gap. Its inputs may lead to more of them."""
+        if not self._is_large:
+            return prepare(), [*self._followed]
+        needed = self._reached_from([first])
+        while True:
+            reach.unneeded = frozenset(str(it.__file__) for it in self._followed.keys() - needed)
+            entry = prepare()
+            if (more := self._reached_from([entry.run])) <= needed:
+                return entry, [module for module in self._followed if module in needed]
+            needed |= more
+
+    def _reached_from(self, pending: list[Any]) -> set[ModuleType]:
+        homes = {id(vars(module)): module for module in self._followed}
+        names, found, seen = {module.__name__ for module in self._followed}, set(), set[int]()
+        while pending:
             if id(value := pending.pop()) in seen:
                 continue
             seen.add(id(value))
+            if len(seen) > _LONGEST_WALK:
+                return set(self._followed)
             pending += _parts(value, names)
-            home = homes.get(id(value.__globals__)) if type(value) is FunctionType else None
-            if isinstance(value, type):
-                home = sys.modules.get(value.__module__)  # a dataclass may have no function
-            if home in self._waiting:
-                gc.unfreeze()  # so that its functions are found
-                imports |= self._lower(home)
-        self._follow_later(imports)
+            if type(value) is FunctionType:
+                found.add(homes.get(id(value.__globals__)))
+            elif issubclass(type(value), type):  # a dataclass may have no function
+                found.add(_behind(sys.modules.get(value.__module__)))
+        return self._followed.keys() & found
+
+
+def _bytecode_of(modules: Iterable[ModuleType]) -> int:
+    spaces = {id(vars(module)) for module in modules}
+    functions = (item for item in gc.get_objects() if type(item) is FunctionType)
+    return sum(len(it.__code__.co_code) for it in functions if id(it.__globals__) in spaces)
 
 
 def _parts(value: Any, names: set[str]) -> Iterator[Any]:
@@ -161,6 +187,7 @@ def _parts(value: Any, names: set[str]) -> Iterator[Any]:
     kind = type(value)
     if kind is FunctionType:
         yield from (*(value.__closure__ or ()), *(value.__defaults__ or ()), vars(value))
+        yield value.__kwdefaults__
         if value.__globals__.get("__name__") in names:
             yield from _named(value.__globals__, set(_names_in(value.__code__)), names)
     elif issubclass(kind, type):

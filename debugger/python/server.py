@@ -4,12 +4,14 @@ so every run starts from freshly imported state."""
 from __future__ import annotations
 
 import builtins
+import gc
 import importlib.util
 import os
 import select
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 from merger.debugger.python import loading, outline, prelude, runs, specification
@@ -111,7 +113,8 @@ class Server:
         loader.load()
         ambient.reset(settings["max_length"])
         if self._native:
-            self._native.take_up(loader.followed())
+            self._native.after_import()
+            loader.follow(is_native=True)
         with sandbox.trusted():
             self._mirror.save()
         if settings.get("vary"):  # it only replays, so nothing is lowered
@@ -119,7 +122,7 @@ class Server:
             self._tell("lowered", 0, [], variation.sources(loader.root), [])
         if settings.get("vary") or self._native:
             return self._tell("ready", lowered, [], [])
-        loader.follow()
+        _without_collections(lambda: loader.follow(is_native=False))
         if spec:
             specification.attach(spec["patterns"])
         found, wanted = [], settings["entry"]
@@ -156,7 +159,7 @@ class Server:
 
     def _obey(self, command: str, *arguments: Any) -> None:
         if command == "prepare":
-            refusal = self._prepare(*arguments)
+            refusal = _without_collections(self._prepare, *arguments)
             self._tell("prepared", refusal, self._adopted, self._is_property)
         elif command != "kill":
             alive, keep_open = os.pipe()
@@ -183,13 +186,14 @@ class Server:
         module = self._module = loader.modules[path]
         following.restore_code()
         try:
-            self._entry = self._entry_of(path, name)
+            first = vars(module).get(name.partition(".")[0])
+            self._entry, needed = loader.prepared(first, lambda: self._entry_of(path, name))
         except Refused as refusal:
             return str(refusal)
         if self._native:
-            self._native.prepare(self._entry, module, self._is_property)
+            self._native.prepare(self._entry, module, needed, self._is_property)
             return None
-        loader.follow_for([self._entry.run, vars(module).get(name.partition(".")[0])])
+        loader.lower(needed)
         self._tell_sites()
         if settings.get("spec"):
             specification.begin_at(module, name)
@@ -247,6 +251,17 @@ class Server:
         if command == "replay":
             runs.replay(self._module, values, self._comparison)
         {"visit": runs.visit, "observe": specification.observe}[command](self._module, values)
+
+
+def _without_collections(work: Callable[..., Any], *given: Any) -> Any:
+    """They would go through the syntax trees again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return work(*given)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _native(settings: dict[str, Any]) -> Any:

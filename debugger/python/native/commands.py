@@ -7,7 +7,7 @@ import marshal
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from types import FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal import charmap
 
-from merger.debugger.python import loading
 from merger.debugger.python.inputs.annotations import elsewhere
 from merger.debugger.python.inputs.entries import Entry
 from merger.debugger.python.native import draws, probes, running, strategies
@@ -28,7 +27,7 @@ from merger.debugger.python.native.tidying import tidied
 from merger.debugger.python.native.values import Values
 from merger.debugger.python.properties.given import keep_storage_away
 from merger.debugger.python.protocol import Shrink, Turn, send
-from merger.debugger.python.tracer import following, journal
+from merger.debugger.python.tracer import journal
 
 _FAR_DESCRIPTOR = 500
 """A small number is a likely input, and `open` takes it for a descriptor."""
@@ -70,22 +69,16 @@ class Native:
             return b""
         return version + marshal.dumps(charmap.charmap())
 
-    def take_up(self, followed: Mapping[ModuleType, bool]) -> None:
-        """The same files must be the target's own as in the search, also those that only a
-        function imports."""
+    def after_import(self) -> None:
         keep_storage_away()
         strategies.load_plugins()
-        for module, is_own in followed.items():
-            loading.enrol(module, is_own)
-        for path in self._settings["own"]:
-            if path not in following.files:
-                module = ModuleType(following.location(path)[1])
-                module.__file__ = path
-                loading.enrol(module, True)
 
-    def prepare(self, entry: Entry, module: ModuleType, is_property: bool) -> None:
+    def prepare(
+        self, entry: Entry, module: ModuleType, needed: Iterable[ModuleType], is_property: bool
+    ) -> None:
         """What a property tests is worth covering too."""
-        instrument([*following.files, *(_tested_by(module) if is_property else ())])
+        files = [str(each.__file__) for each in needed]
+        instrument([*files, *(_tested_by(module) if is_property else ())])
         self._module, self._seeds = module, entry.find_seeds()
         report_raises = is_property or self._settings["report_raises"]
         self._runner = Runner(entry, module, report_raises, self._settings["solver_length"])

@@ -23,8 +23,8 @@ Natively = Callable[[Any, makers.Maker | None], makers.Maker]
 _REMARKS = "note", "event", "target"
 _SET_UP = "setUpClass", "setup_class", "setUp", "setup_method"
 _INSIDE_A_TEST = (
-    "(lambda h: h.settings(database=None, deadline=None)"
-    "(h.given(h.strategies.none())(lambda _: {}))())(__import__('hypothesis'))"
+    "__import__('unittest.mock').mock"
+    ".patch('hypothesis.control._current_build_context')(lambda _: {})()"
 )
 """Hypothesis refuses a remark that is made anywhere else."""
 

@@ -7,7 +7,7 @@ import pytest
 from merger import Options, check
 from merger.checking.python.session import open_session
 
-PADDING = "#" * 300_000 + "\n"
+PADDING = "def _unused(a):\n" + "    a.b().c()\n" * 1300
 
 
 def package(folder, **modules):
@@ -36,6 +36,7 @@ def large(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_large_package_is_lowered_as_entries_need_it(large):
     def lowered():
         return {session.files[site.file].rpartition("/")[2] for site in session.sites.values()}
@@ -49,6 +50,7 @@ def test_a_large_package_is_lowered_as_entries_need_it(large):
         assert lowered() == {"front.py", "_steps.py", "other.py"}
 
 
+@pytest.mark.slow
 def test_lowering_late_loses_nothing(large):
     report = check(large, Options(no_native=True))
     assert [finding.input.code for finding in report.findings] == ["f(4321)"]
