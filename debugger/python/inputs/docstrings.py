@@ -53,7 +53,7 @@ def documented(docstring: str, parameter: str, space: names.Space) -> Documented
             if known := [each for each in options if each is not None]:
                 return Documented(known, len(known) == len(options))
     if found := re.search(_DESCRIPTION.replace("NAME", parameter), docstring, re.MULTILINE):
-        prose = " ".join(found[2].split())
+        prose = " ".join(found[2].split()).replace("number of", "integer")
         for pattern in _IN_PROSE:
             words = phrase[1].split() if (phrase := re.search(pattern, prose, re.I)) else []
             for count in range(len(words), 0, -1):

@@ -17,7 +17,7 @@ from typing import Any
 from merger.debugger.python.inputs import docstrings, hints, names, stubs
 from merger.debugger.python.inputs.examples import NO_LITERAL, Example, Examples
 from merger.debugger.python.inputs.exports import function_of, home_of
-from merger.debugger.python.inputs.guesses import Guess, Keyed
+from merger.debugger.python.inputs.guesses import Guess, Keyed, blind
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.inputs.usage import Usage
 from merger.debugger.python.tracer.doubts import Basis
@@ -90,7 +90,8 @@ class Evidence:
         if parameter.default is not parameter.empty and callable(parameter.default) and not is_open:
             return None
         seen, is_public = self._seen(function, name)
-        known = [_refined(each, used) for each in (*seen, *(told.options if told else ()))]
+        hinted = told.options if told else []
+        known = [_refined(each, used) for each in (*seen, *hinted)]
         known = known or [owner] * bool(owner and name == "other" and is_dunder(function.__name__))
         origins, suggested = {*map(_origin, known)}, {*map(_origin, used.options)}
         if is_open:
@@ -108,7 +109,8 @@ class Evidence:
             if used.basis is Basis.USE or _origin(each) in (NoneType, _origin(default))
         ]
         options = _distinct(known + others)
-        is_shown = is_public and _is_one_type({*map(_origin, options)})
+        kinds = {*map(_origin, options)}
+        is_shown = is_public and _is_one_type(kinds) and kinds <= {*map(_origin, seen), NoneType}
         return Guess(
             options, object, Basis.EXAMPLES if is_shown else Basis.USE, used.is_operated_on
         )
@@ -116,7 +118,7 @@ class Evidence:
     def used(self, function: Any, parameter: inspect.Parameter) -> Guess:
         """What the default and the body alone suggest."""
         if not (definitions := definitions_of(self._sources, function)):
-            return Guess([int], basis=Basis.NONE)
+            return blind()
         return self._usage.guess(*definitions[0], parameter.name, _type_of_default(parameter))
 
     def of_field(self, cls: type, name: str) -> Any:
@@ -210,4 +212,7 @@ def _refined(option: Any, used: Guess) -> Any:
             return each
         if option is abc.Iterable and typing.get_origin(each) is list:
             return option[typing.get_args(each)]
-    return option
+    if option not in _CONTAINERS:
+        return option
+    parts = {dict: (Guess([str]), blind()), tuple: (blind(), ...), abc.Callable: (..., blind())}
+    return option[parts.get(option) or blind()]

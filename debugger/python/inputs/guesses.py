@@ -25,6 +25,11 @@ class Guess:
         self.basis, self.is_operated_on, self.is_stated = basis, is_operated_on, is_stated
 
 
+def blind() -> Guess:
+    """For a part of a value, of which nothing is known."""
+    return Guess([int], basis=Basis.NONE)
+
+
 class Duck:
     """An object of no known class. `methods` has the result of each."""
 

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from merger.debugger.python.tracer import following, frames
+from merger.debugger.python.tracer import following, frames, reach
 
 Space = dict[str, Any]
 _EVERYDAY = {
@@ -140,7 +140,7 @@ def _look_up(name: str, space: Space) -> Any:
 def tree_of(path: str) -> ast.Module:
     """It is empty for a file that cannot be read."""
     try:
-        return following.parsed(path)
+        return source.tree if (source := reach.source_at(path)) else following.parsed(path)
     except (OSError, SyntaxError, ValueError, RecursionError):
         return ast.Module([], [])
 

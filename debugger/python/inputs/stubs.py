@@ -6,6 +6,7 @@ from __future__ import annotations
 import ast
 import functools
 import os
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -42,8 +43,10 @@ def _with_comments(path: str) -> ast.Module:
     try:
         with open(path, "rb") as file:
             text = file.read()
-        if b"# type:" in text or b"overload" in text:
+        if re.search(rb"# type: (?!ignore)", text):
             return ast.parse(text, type_comments=True)
+        if b"overload" in text:
+            return names.tree_of(path)
     except (OSError, SyntaxError, ValueError):
         pass
     return ast.Module([], [])

@@ -14,7 +14,7 @@ from types import NoneType
 from typing import Any
 
 from merger.debugger.python.inputs import names
-from merger.debugger.python.inputs.guesses import Duck, Guess, Keyed
+from merger.debugger.python.inputs.guesses import Duck, Guess, Keyed, blind
 from merger.debugger.python.inputs.uses import BY_METHODS, Analysis, Use
 from merger.debugger.python.tracer.doubts import Basis
 from merger.debugger.python.tracer.reach import Function, Source
@@ -149,7 +149,7 @@ class Usage:
 
     def _filled(self, kind: Any, use: Use, depth: int) -> Any:
         def inner(part: Use, name: str = "") -> Any:
-            return self._guess(part, depth + 1, name) if depth < _DEEPEST_CONTAINER else Any
+            return self._guess(part, depth + 1, name) if depth < _DEEPEST_CONTAINER else blind()
 
         use = use.find()
         if kind is Duck:

@@ -91,8 +91,10 @@ class Source:
         self.functions: dict[tuple[str, int], list[Function]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
-        for node in ast.walk(self.tree):
-            self.parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
+        nodes: list[ast.AST] = [self.tree]
+        for node in nodes:
+            nodes += (children := dict.fromkeys(ast.iter_child_nodes(node), node))
+            self.parents.update(children)
             if isinstance(node, Function):
                 first = [*getattr(node, "decorator_list", ()), node][0].lineno
                 self.functions[getattr(node, "name", "<lambda>"), first].append(node)
@@ -178,6 +180,8 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
 
 
 _sources: dict[tuple[str, ModuleType], Source] = {}
+unneeded: frozenset[str] = frozenset()
+"""In a large package: the files whose code the entry cannot come to run."""
 
 
 def _source(path: str, module: ModuleType) -> Source:
@@ -197,7 +201,11 @@ def sources_for(module: ModuleType) -> list[Source]:
     for index, (path, each) in enumerate(zip(following.files, frames.modules, strict=True)):
         package = each.__name__.partition(".")[0]
         is_library = path.startswith(TRACER) or package in sys.stdlib_module_names
-        if (index in frames.own_files or not is_library) and os.path.isfile(path):
+        if (
+            (index in frames.own_files or not is_library)
+            and os.path.isfile(path)
+            and path not in unneeded
+        ):
             found.setdefault(path, each)
     return [_source(path, each) for path, each in found.items()]
 
