@@ -12,15 +12,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from types import NoneType
 
 from merger.findings.finding import Finding
 from merger.python.triage.kinds import names_for
-from merger.python.triage.stack import Level, arguments_of, called_name, parsed
+from merger.python.triage.stack import Level, arguments_of, called_name, entry_of, parsed
 
 _OF_THE_SURROUNDINGS = {"OSError", "ImportError", "EOFError", "ZoneInfoNotFoundError"}
-_OF_A_REJECTION = {"ValueError", "OverflowError", "InvalidOperation", "error"}
+_OF_A_REJECTION = {"ValueError", "TypeError", "OverflowError", "InvalidOperation", "error"}
 _OF_A_TEMPLATE = {"ValueError", "TypeError", "LookupError", "AttributeError"}
 _OF_A_NAME = re.compile(r"unknown (encoding|error handler)|is not a text encoding|codec failed")
+_OF_A_WRONG_CALL = re.compile(r"NoneType|(positional|keyword|keyword-only) argument")
+_OF_A_WRONG_TYPE = re.compile(
+    r"indices must be|not (iterable|subscriptable|callable|supported between)|non-iterable|no len\("
+    r"|unhashable|unsupported operand|cannot be interpreted as|expected str|bytes-like object"
+    r"|'(int|float|bool|bytes|list|tuple|dict|set)' object has no attribute"
+)
+_HOOK = re.compile(r"(handle|visit|depart|on|do|unknown)_")
 _NEEDING_ITEMS = {"min", "max", "next", "reduce", "mean", "median", "choice"}
 """Whoever calls these should have seen to it that there is an item."""
 _CONTAINER_METHODS = {
@@ -47,6 +55,10 @@ class _Case:
     stack: Sequence[Level]
 
     @property
+    def entry(self) -> Level:
+        return entry_of(self.stack)
+
+    @property
     def last(self) -> Level:
         return self.stack[-1]
 
@@ -66,7 +78,7 @@ class _Case:
 
     def options(self) -> Iterator[tuple[str, object]]:
         """The literals that the input passes for the optional parameters of the entry."""
-        entry = next((level for level in self.stack if not level.is_nested), self.stack[0])
+        entry = self.entry
         nodes = ast.walk(parsed(self.finding.input.code or ""))
         calls = [it for it in nodes if isinstance(it, ast.Call) and called_name(it) == entry.name]
         if not calls or not entry.function:
@@ -109,7 +121,7 @@ def _surroundings(case: _Case) -> str:
 
 def _template(case: _Case) -> str:
     is_pattern = case.finding.kind in ("error", "PatternError")
-    for template in _templates(case.failing, is_pattern):
+    for template in _templates([*case.failing, case.last.statement], is_pattern):
         if case.last.is_parameter(template) and (is_pattern or case.is_one_of(_OF_A_TEMPLATE)):
             return f"the caller's `{ast.unparse(template)}` is no format or pattern that fits"
     if _OF_A_NAME.search(case.finding.message) and case.finding.kind != "IndexError":
@@ -117,12 +129,12 @@ def _template(case: _Case) -> str:
     return ""
 
 
-def _templates(nodes: Sequence[ast.expr], is_pattern: bool) -> Iterator[ast.expr]:
+def _templates(nodes: Sequence[ast.AST | None], is_pattern: bool) -> Iterator[ast.expr]:
     for node in nodes:
         match node:
             case ast.Call(ast.Attribute(ast.Name("re")), [first, *_]) if is_pattern:
                 yield first
-            case ast.BinOp(template, ast.Mod()):
+            case ast.BinOp(template, ast.Mod()) | ast.AugAssign(template, ast.Mod()):
                 yield template
             case ast.Call(ast.Attribute(template, "format" | "format_map")):
                 yield template
@@ -142,7 +154,12 @@ def _extreme(case: _Case) -> str:
     if not (is_too_much or _TOO_MUCH.search(finding.message)):
         return ""
     has_number = any(isinstance(it, int | float) and abs(it) > _LARGE for it in literals)
-    if has_number or (_EXTREME_VALUE.search(finding.input.code or "") and not case.is_guarded):
+    has_date = "date value" in finding.message and not all(type(it) is str for it in literals)
+    if (
+        has_number
+        or has_date
+        or (_EXTREME_VALUE.search(finding.input.code or "") and not case.is_guarded)
+    ):
         return "it needs a NaN, or a number or a date at the edge of what Python can hold"
     return ""  # a parser should say in its own words that a text is out of range
 
@@ -160,15 +177,19 @@ def _no_such_option(case: _Case) -> str:
 def _rejected(case: _Case) -> str:
     if not case.is_one_of(_OF_A_REJECTION) or case.is_guarded or not case.is_the_callers:
         return ""
+    if _OF_A_WRONG_CALL.search(case.finding.message):
+        return ""
     for call in (node for node in case.failing if isinstance(node, ast.Call)):
         operands, name = arguments_of(call), called_name(call)
         if isinstance(call.func, ast.Attribute) and name in ("encode", "decode"):
             operands.append(call.func.value)
         elif name in _NEEDING_ITEMS or name == "index":
             continue
-        passed = [ast.unparse(it) for it in operands if not isinstance(it, ast.Constant)]
-        if passed and all(map(case.last.is_given, operands)) and not case.last.has_examined(passed):
-            return f"`{passed[0]}` is handed on as it came, and {name} rejects it"
+        variables = [it for it in operands if not isinstance(it, ast.Constant)]
+        passed = [ast.unparse(it) for it in variables if case.last.is_given(it)]
+        is_plain = all(map(case.last.is_parameter, variables)) and 2 * len(passed) > len(variables)
+        if is_plain and not case.last.has_examined(passed):
+            return f"{name} rejects what the caller has passed for {', '.join(passed)}"
     return ""
 
 
@@ -177,15 +198,15 @@ def _missing_key(case: _Case) -> str:
         return ""
     for node in case.failing:
         match node:
-            case ast.Subscript(ast.Attribute() as table, ast.Name(key) as index) if (
-                case.last.is_given(table) and case.last.is_given(index)
+            case ast.Subscript(ast.Attribute(), ast.Name(key) as index) if case.last.is_given(
+                index
             ):
                 return "" if case.last.has_examined([key]) else f"there is no item for `{key}`"
     return ""
 
 
 def _like_a_container(case: _Case) -> str:
-    entry = case.stack[0]
+    entry = case.entry
     if entry.owner and case.is_one_of(_CONTAINER_METHODS.get(entry.name, frozenset())):
         return f"Python's own `{entry.name}` raises this too"
     return ""
@@ -202,6 +223,25 @@ def _precondition(case: _Case) -> str:
     return ""
 
 
+def _hook(case: _Case) -> str:
+    entry = case.entry
+    if entry.owner and entry.owner.bases and _HOOK.match(entry.name):
+        return f"{entry.name} is for its base class to call, with what that has prepared"
+    return ""
+
+
+def _wrong_type(case: _Case) -> str:
+    """A None comes from the code itself too often to be excused."""
+    message, entry = case.finding.message, case.entry
+    if not _OF_A_WRONG_TYPE.search(message) or "NoneType" in message or not entry.function:
+        return ""
+    declared = (it for it in ast.walk(entry.function.args) if isinstance(it, ast.arg))
+    is_untyped = any(not it.annotation and it.arg not in ("self", "cls") for it in declared)
+    if is_untyped and any(type(it) not in (str, bool, NoneType) for it in case.literals):
+        return f"{entry.name} has no annotations, and may not be meant for these types"
+    return ""
+
+
 def _incomplete_class(case: _Case) -> str:
     found = _INCOMPLETE_CLASS.match(case.finding.message)
     if found and case.last.owner and found[1] == case.last.owner.name:
@@ -211,5 +251,5 @@ def _incomplete_class(case: _Case) -> str:
 
 _RULES: Sequence[Callable[[_Case], str]] = (
     *(_surroundings, _template, _extreme, _no_such_option, _rejected),
-    *(_missing_key, _like_a_container, _precondition, _incomplete_class),
+    *(_missing_key, _like_a_container, _precondition, _hook, _wrong_type, _incomplete_class),
 )

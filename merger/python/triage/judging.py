@@ -12,7 +12,7 @@ from merger.python.triage.conventions import conventional
 from merger.python.triage.documented import documented
 from merger.python.triage.expected import Expectations
 from merger.python.triage.internal import Internals
-from merger.python.triage.stack import Level, top_of, tree_of
+from merger.python.triage.stack import Level, entry_of, top_of, tree_of
 
 _BROKEN_PROMISES = "Difference", "ViolationError", "ContractError"
 """How the names of the kinds end that a user's own property gives."""
@@ -38,7 +38,7 @@ class Triage:
         return replace(finding, doubt=self._doubt(finding, stack))
 
     def _doubt(self, finding: Finding, stack: Sequence[Level]) -> str:
-        entry = next((level for level in stack if not level.is_nested), stack[0])
+        entry = entry_of(stack)
         doubt = documented(finding.kind, stack) or self._tests.expected(finding.kind, entry)
         if doubt or not top_of(entry.frame.file).is_dir():
             return doubt

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -131,6 +131,11 @@ class Level:
         if self.is_nested and self.function and self.function.args.vararg:
             return True  # a decorator's wrapper
         return all(self.is_given(each) for call in named or calls for each in arguments_of(call))
+
+
+def entry_of(stack: Sequence[Level]) -> Level:
+    """The outermost that is no decorator's."""
+    return next((level for level in stack if not level.is_nested), stack[0])
 
 
 def top_of(file: str) -> Path:

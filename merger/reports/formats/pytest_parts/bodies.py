@@ -62,7 +62,8 @@ def shared_imports(codes: Iterable[str], taken: Collection[str]) -> set[str]:
                 meanings[name].add(ast.unparse(statement) if _is_standard(statement) else "")
     shared = {text for texts in meanings.values() for text in texts if text}
     for name, texts in meanings.items():
-        if len(texts) > 1 or name in taken or hasattr(builtins, name) or name.startswith("test"):
+        is_taken = name in taken and texts != {f"import {name}"}
+        if len(texts) > 1 or is_taken or hasattr(builtins, name) or name.startswith("test"):
             shared -= texts
     return shared
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-NAMES = {"ROOT", "FOLDERS", "COPIED", "Path", "importlib", "sys", "pytest"}
+NAMES = {"ROOT", "FOLDERS", "COPIED", "Path", "importlib", "io", "sys", "pytest"}
 NAMES |= {"load", "mirror", "surroundings", "monkeypatch", "tmp_path"}
 """Those that the fixtures use."""
 
@@ -20,6 +20,8 @@ def surroundings(monkeypatch, tmp_path):
     for folder in FOLDERS:
         mirror(folder, tmp_path)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", sys.argv[:1])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
 {more}
 
 def mirror(source, target, start=""):
@@ -77,7 +79,9 @@ class SetUp:
     def imports(self, of_tests: Iterable[str], assumes: bool) -> str:
         parts = ["machinery"] * self._has_root + ["util"] * (self._has_root or assumes)
         own = [f"import importlib.{part}" for part in parts] or ["import importlib"]
-        lines = {*own, "import sys", "from pathlib import Path", *of_tests} - {"import pytest"}
+        lines = {*own, "import io", "import sys", "from pathlib import Path", *of_tests} - {
+            "import pytest"
+        }
         ordered = sorted(lines, key=lambda line: (line.startswith("from "), line))
         return "\n".join([*ordered, "", "import pytest\n"])
 

@@ -108,6 +108,13 @@ class Stack:
     def at(self, index):
         return self.items[index]
 
+def start(text, width=2):
+    return text[:width]
+
+class Reader(dict):
+    def handle_tag(self, parts):
+        return parts[0]
+
 class SizeMixin:
     def size(self):
         return len(self.items)
@@ -125,7 +132,7 @@ CASES = {
     "upper_rate('eu')": "",
     "tested('')": "the test at tests/test_shop.py:2 expects IndexError",
     "untested('')": "",
-    "number('x')": "`text` is handed on as it came, and int rejects it",
+    "number('x')": "int rejects what the caller has passed for text",
     "digits('²')": "",
     "year('x')": "",
     "lenient(float('inf'))": "",
@@ -146,6 +153,8 @@ CASES = {
     "Stack().pop()": "Python's own `pop`",
     "Stack().top()": "",
     "Stack().at(0)": "there is no item for `index`",
+    "start('a', 1.5)": "start has no annotations",
+    "Reader().handle_tag([])": "handle_tag is for its base class",
     "SizeMixin().size()": "SizeMixin is meant to be subclassed",
 }
 
