@@ -101,13 +101,9 @@ class Evidence:
             return default if used.other is None and used.options == [default] else used
         if not origins - {NoneType}:
             return Guess(_distinct(used.options + known), object, used.basis, used.is_operated_on)
-        is_tested = used.basis is Basis.USE and not used.is_operated_on
-        others = [
-            each
-            for each in used.options
-            if is_tested or _origin(each) in (NoneType, _origin(default)) or not (is_public or told)
-            if used.basis is Basis.USE or _origin(each) in (NoneType, _origin(default))
-        ]
+        is_overruled = used.basis is Basis.NONE or (used.is_operated_on and (is_public or told))
+        kept = (NoneType, _origin(default)) if is_overruled else suggested
+        others = [each for each in used.options if _origin(each) in kept]
         options = _distinct(known + others)
         kinds = {*map(_origin, options)}
         is_shown = is_public and _is_one_type(kinds) and kinds <= {*map(_origin, seen), NoneType}

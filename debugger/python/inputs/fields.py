@@ -166,7 +166,7 @@ class Fields:
         members = {n: m for base in self._cls.__mro__[::-1] for n, m in vars(base).items()}
         found = {}
         for name, member in members.items():
-            function = function_of(member) if isinstance(member, classmethod) else None
+            function: Any = function_of(member) if isinstance(member, classmethod) else None
             for _, node in reach.definitions_of(self._sources, function) if name[0] != "_" else ():
                 calls = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
                 if any(getattr(each, "id", "") == "cls" for each in calls):

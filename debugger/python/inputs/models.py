@@ -42,7 +42,7 @@ def shape_of(shapes: Shapes, cls: Any, scope: Scope) -> Shape:
         raise Unmade(f"{cls.__qualname__} is a model of pydantic 1; give a factory for it")
     parts, unknown, gaps = dict[str, Shape](), list[Any](), list[str]()
     for name, field in fields.items():
-        stated = typing.Annotated[field.annotation, field]
+        stated = typing.cast(Any, typing.Annotated)[field.annotation, field]
         keyword = field.validation_alias if isinstance(field.validation_alias, str) else name
         try:
             with shapes.validated(unknown), shapes.unshared():  # pydantic copies containers

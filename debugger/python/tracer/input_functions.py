@@ -11,8 +11,8 @@ _NAMES = ("x", "y", "z")
 
 
 class Answer(NamedTuple):
-    count: int | None
-    """Of the arguments, unless there were keywords."""
+    arity: int | None
+    """The number of arguments, unless there were keywords."""
     key: tuple[Any, ...] | None
     """The arguments, if `==` on their literals tells the same as it did in the run."""
     result: Any
@@ -42,7 +42,7 @@ class Answers(Custom):
 
     def definition(self, writer: Writer) -> tuple[list[str], str]:
         results = [writer.expression(call.result) for call in self.calls]
-        counts = {call.count for call in self.calls}
+        counts = {call.arity for call in self.calls}
         count = counts.pop() if len(counts) == 1 else None
         if count is not None and count <= len(_NAMES):
             parameters = [writer.local(name) for name in _NAMES[:count]]
