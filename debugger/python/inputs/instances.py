@@ -111,25 +111,23 @@ class ObjectShapes(Shapes):
         return _analysed[key]
 
     def family(self, cls: type, given: Sequence[Any], scope: Scope, method: str) -> Shape:
-        """An object of the class or of a subclass. With a `method`, one that keeps it."""
+        """An object of the class or of a subclass, or else of a stand-in. With a `method`, one
+        that keeps it."""
         if cls not in self._families:
             self._families[cls] = [c for c in (cls, *self._subclasses(cls)) if not _is_abstract(c)]
         options = self._families[cls]
         if method:
             wanted = inspect.getattr_static(cls, method)
             options = [c for c in options if inspect.getattr_static(c, method) is wanted] or options
-        if not options:
-            return self.recursive(cls, lambda: self._stand_in(cls, given, scope))
         shapes, gaps = list[Shape](), list[Unmade]()
         for each in options:
             try:
                 shapes.append(self._exactly(each, given if each is cls else (), scope))
             except Unmade as cause:
-                if each is cls and not options[1:]:
-                    raise
                 gaps.append(cause)
-        if not shapes:
+        if not shapes and not _is_abstract(cls):
             raise gaps[0]
+        shapes = shapes or [self.recursive(cls, lambda: self._stand_in(cls, given, scope))]
         shapes += (Shape(makers.left_out(f"a subclass was not tried: {gap}")) for gap in gaps)
         return either(shapes)._replace(kind=(cls,))
 

@@ -17,14 +17,15 @@ from typing import *
 
 
 def drawn(module, seeds=25):
-    """Each result of the entry on random draws, with what its code gives."""
+    """Each result of the entry on random draws, with what its code gives. That comes last, since
+    it may define subclasses."""
     found = []
     for seed in range(seeds):
         entry = start(module, random.Random(seed).choices([0, 1, 1, 2, 11], k=60))
         with contextlib.suppress(primitives.Rejected):
-            found.append((entry.run(), replay(module, entry.code())))
+            found.append((entry.run(), entry.code()))
     assert len(found) > 1
-    return found
+    return [(result, replay(module, code)) for result, code in found]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +135,19 @@ def test_stand_ins_for_a_protocol_and_an_abstract_class(load):
         assert [*map(type, result)] == [str, str, str, int, int, bool]
         assert again == result
         assert result[-1]
+
+
+def test_an_abstract_class_whose_subclass_has_no_name_gets_a_stand_in(load):
+    source = """
+        class Base(abc.ABC):
+            @abc.abstractmethod
+            def size(self) -> int: ...
+        hidden = [type("Hidden", (Base,), {"size": lambda self: 0})]
+        def target(base: Base): return base.size()
+    """
+    module = load(source, IMPORTS)
+    entry = start(module, [0, 7])
+    assert entry.run() == replay(module, entry.code()) == 7
 
 
 def test_a_generator_that_never_ends_is_stopped(load):
