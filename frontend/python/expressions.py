@@ -174,8 +174,12 @@ def _call(e: Emitter, node: ast.Call, is_awaited: bool = False) -> Value:
     match node.func:
         case ast.Name(id="super") if not arguments and e.first_parameter and e.owner:
             arguments = [load("__class__"), load(e.first_parameter)]
-        case ast.Name(id=name) if name in _SEE_THE_FRAME and e.scope.kind(name) == "global":
-            own = name in ("locals", "vars") and not arguments
+        case ast.Name(id=name) if (
+            name in _SEE_THE_FRAME
+            and e.scope.kind(name) == "global"
+            and not (name == "vars" and arguments)
+        ):
+            own = name in ("locals", "vars")
             seen = e.emit("variables", node, Value(node)) if own else Value(node)
             return e.emit("unseen", node, seen, detail=f"{name}()")
         case ast.Attribute(end_lineno=int(line)) if line != node.lineno:

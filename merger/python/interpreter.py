@@ -6,12 +6,23 @@ from collections.abc import Callable
 
 from merger.engine.trace import Side
 from merger.findings.kinds import VIOLATION, goal_kind
-from merger.python import inputs
+from merger.python import inputs, models
 from merger.python.operations import containers, immutables, iterators, natives
 from merger.python.operations.items import Items
 from merger.python.pure import Raised, Unmodelled
 from merger.python.step import DIVERGED, Step
-from merger.python.values import BOOL, FLOAT, GONE, OBJECT, OPAQUE, STRINGS, Value, boolean, integer
+from merger.python.values import (
+    BOOL,
+    FLOAT,
+    GONE,
+    OBJECT,
+    OPAQUE,
+    STRINGS,
+    Value,
+    boolean,
+    integer,
+    text_of,
+)
 from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.evaluate import NotEvaluable
@@ -179,6 +190,15 @@ def _next(step: Step) -> None:
         step.finish()
 
 
+def _name(step: Step) -> None:
+    """The operand is one of the event's names, which are told apart, or else it is none of them."""
+    value = step.known(0)
+    if not value.text:
+        return step.consume(value)
+    any(step.decide(models.equal(value.text, text_of(name))) for name in step.event.detail)
+    return None
+
+
 def _resume(step: Step) -> None:
     if position := step.load(step.contents(step.event.detail).place("position")):
         step.consume(position)
@@ -221,6 +241,7 @@ _EFFECTS: dict[str, Callable[[Step], object]] = {
     "branch": _branch,
     "next": _next,
     "check_keys": iterators.are_keys_replaced,
+    "name": _name,
     "resume": _resume,
     "suspend": _suspend,
     "raise": _raise,

@@ -62,6 +62,8 @@ class Step:
     def __init__(self, run: Run, event: Event, resume: Prefix) -> None:
         self.run, self.event, self.resume = run, event, resume
         self.trace, self.heap, self.atoms = run.trace, run.heap, run.heap.atoms
+        if event.blame < GUARDED and not run.last_own_site:  # a run has resumed inside a library
+            run.last_own_site = ~event.blame
         self._site = run.last_own_site
         self._pinned: list[Term] = []
         self._contents: dict[int, Contents] = {}
@@ -318,7 +320,7 @@ class Step:
         """A raise that can reach a handler is a decision. Any other is a possible bug."""
         if condition is FALSE:
             return
-        if self.event.blame not in (GUARDED, 0):
+        if self.event.blame > 0:
             self.trace.hazard(condition, self.run.bug_at(error.__name__, self.event.blame))
         elif self.decide(condition):
             raise Raised(error)

@@ -97,6 +97,12 @@ def get(op: Operation, name: str) -> Any:
     if name in _FIXED and (is_class or name not in _own(value)):
         is_fixed = is_class or name == "__class__" or kind in PRIMITIVE
         return load(op, [] if is_fixed else [value], name, fetch)
+    if name == "__dict__" and _has_plain_dict(value):
+        for field in list(primitives.unread(value)):
+            generic_get(op, field)
+        objects.inner_dicts[id(attributes := fetch())] = value
+        journal.pin(op)
+        return journal.perform(op.on(), "inspect", lambda: attributes)
     if name in ("__dict__", "__globals__", "__kwdefaults__"):
         journal.gap(op, f"an object's {name} is used directly")
     if repeatable.is_varying_field(value, name):
@@ -128,6 +134,31 @@ def get(op: Operation, name: str) -> Any:
         if can_follow(fallback):
             return follow(op + op.constants(name), fallback)
     return native.run(op, value, fetch)
+
+
+def _has_plain_dict(value: Any) -> bool:
+    kind = type(value)
+    is_usual = type(lookup(kind, "__dict__")[0]) in (GetSetDescriptorType, MemberDescriptorType)
+    is_usual &= type(lookup(kind, "__getattribute__")[0]) is WrapperDescriptorType
+    is_usual &= not issubclass(kind, StandIn)
+    return is_usual and objects.has_attribute_dict(value) and type(vars(value)) is dict
+
+
+def settle_name(op: Operation) -> None:
+    """For the second operand, which names an attribute of the first. Each name that it has is a
+    path, and all the others are one."""
+    value, kind = op.args[0], type(op.args[0])
+    is_open = (
+        op.refs[1] is not None and objects.has_attribute_dict(value) and _has_plain_dict(value)
+    )
+    if not is_open or lookup(kind, "__getattr__")[0] is not MISSING:
+        journal.pin(op[1], exactly=True)
+        return
+    spaces = *map(vars, (value, *kind.__mro__)), primitives.unread(value)
+    names = sorted({n for space in spaces for n in space if type(n) is str})
+    journal.pin(op[0])
+    journal.emit(op, "shape", [describe(each, op) for each in (value, *lookup(kind, "")[1])])
+    journal.emit(op[1], "name", names, journal.operands(op[1]))
 
 
 def generic_get(op: Operation, name: str) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import builtins
+import math
 import operator
 import os
 import sys
@@ -36,6 +37,7 @@ from merger.frontend.python.sites import BARE
 
 _COUNT_FOR_EACH_PART = 8
 """How a part of an input weighs against a round of a loop, when the search deepens."""
+_COUNT_FOR_SELDOM = 12 * _COUNT_FOR_EACH_PART
 _WARN_PARAMETERS = ("message", "category", "stacklevel", "source")
 _ITERATORS: set[Any] = {
     GeneratorType,
@@ -187,7 +189,7 @@ def _is_int(value: Any) -> bool:
 def _get(call: Call) -> Any:
     if type(name := call.args[1]) is not str:
         return DECLINED
-    journal.pin(call[1], exactly=True)
+    attributes.settle_name(call)
     getter = attributes.get if call.function in (getattr, hasattr) else attributes.generic_get
     try:
         value = getter(call[0], name)
@@ -196,6 +198,10 @@ def _get(call: Call) -> Any:
             raise
         return journal.copy(call.constants(False) if call.function is hasattr else call[2])
     return journal.copy(call.constants(True)) if call.function is hasattr else value
+
+
+def _variables(call: Call) -> Any:
+    return attributes.get(call, "__dict__") if type(call.args[0]).__dictoffset__ else _inspect(call)
 
 
 def _set(call: Call) -> Any:
@@ -316,6 +322,11 @@ def _assume(call: Call) -> None:
     call.give_none()
 
 
+def _seldom(call: Call) -> None:
+    journal.emit(call, "checkpoint", _COUNT_FOR_SELDOM)
+    call.give_none()
+
+
 def _leave_out(call: Call) -> None:
     journal.gap(call, call.args[0])
     call.give_none()
@@ -416,6 +427,8 @@ HANDLERS: dict[Any, Handler] = {
     tuple.__new__: _taking(2, 2, _new_tuple),
     type(object.__setattr__).__get__: _taking(2, 3, _bind),
     **dict.fromkeys((sys.exc_info, sys.exception), _taking(0, 0, _inspect)),  # it is in the key
+    vars: _taking(1, 1, _variables),
+    **{each: _by_method(f"__{each.__name__}__") for each in (math.floor, math.ceil, math.trunc)},
     sys.intern: _taking(1, 1, _intern),
     typing.cast: _taking(2, 2, lambda call: journal.copy(call[1])),
     warnings.warn: _warn,
@@ -436,6 +449,7 @@ HANDLERS: dict[Any, Handler] = {
     primitives.check_keys: lambda call: perform(call, "check_keys", call.real),
     primitives.joined_somehow: lambda call: native.text(call, call.real),
     primitives.identical: lambda call: perform(call, "same", call.real, True),
+    primitives.seldom: _seldom,
     primitives.decline: Call.run,
     primitives.computed: _computed,
     primitives.unknown_text: _unknown_text,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from merger.debugger.python.operations import functions, native
+from merger.debugger.python.operations import attributes, functions, native
 from merger.debugger.python.prelude import syntax
 from merger.debugger.python.tracer import (
     finalisers,
@@ -51,6 +52,8 @@ def on_container(op: Operation, how: str, real: Any, detail: Any = None, into: A
     if id(container) in objects.in_imported_order and _sees_order(op, how, detail):
         journal.gap(op, "the import went through a set, so its order was fixed")
     if id(container) in objects.inner_dicts:
+        if _are_attributes(op, how):
+            return _on_attributes(op, how, real, into)
         journal.gap(op, f"{objects.INNER_DICT} is used directly")
     if how in _DROPPING and id(container) in finalisers.keepers:
         journal.gap(op, finalisers.DROPPED)
@@ -59,6 +62,34 @@ def on_container(op: Operation, how: str, real: Any, detail: Any = None, into: A
     if (equivalents := keys.equivalents_in(*op.args[:2])) is None:
         return _by_comparison(op, how, real, into)
     return _modelled(op, how, real, named(op, equivalents), into)
+
+
+def _are_attributes(op: Operation, how: str) -> bool:
+    names = [*op.args[0], *(op.args[1:2] if how in _BY_KEY else ())]
+    is_known = how in (*_BY_KEY, "length", "concatenate") and all(type(n) is str for n in names)
+    return is_known and objects.has_attribute_dict(objects.inner_dicts[id(op.args[0])])
+
+
+def _on_attributes(op: Operation, how: str, real: Any, into: Any) -> Any:
+    """The dict is an instance's `__dict__`, so the engine has its items as that one's slots."""
+    items, owner = op.args[0], objects.inner_dicts[id(op.args[0])]
+    journal.pin(op[0])
+    journal.emit(op, "shape", [describe(owner, op)])
+    if how in _BY_KEY:
+        journal.pin(op[1], exactly=True)
+    if how == "concatenate":
+        parts = op.on()
+        for name, value in items.items():
+            attributes.load(op, [owner], name, partial(items.get, name))
+            journal.copy(op.result(value), (op.frame.key, slot := f"attribute {name}"))
+            parts += op.constants(name) + op.held(slot, value)
+        return perform(parts, "build", lambda *_: real(items), {}, into)
+    if how == "getitem_by_key":
+        return attributes.load(op, [owner], op.args[1], partial(real, *op.args))
+    if how in _CHANGING:
+        new = op[2] if op.args[2:] else op.constants(attributes.MISSING)
+        return attributes.put(new, owner, op.args[1], lambda _: real(*op.args))
+    return perform(op.on(), "inspect", partial(real, *op.args), into=into)
 
 
 def _modelled(op: Operation, how: str, real: Any, detail: Any, into: Any) -> Any:

@@ -29,6 +29,8 @@ def iterator(op: Operation, use: str | None = None) -> Any:
         return follow(op, method)
     if kind in (set, frozenset):
         return functions.call(op + op.constants(use), sets.iterate)
+    if id(value) in objects.inner_dicts:
+        return functions.call(op, syntax.over_copy)
     if kind in _INDEXED:
         return over_items(op, iter)
     if kind is GeneratorType or id(value) in objects.sources:

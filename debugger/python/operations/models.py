@@ -40,9 +40,8 @@ def _is_value(value: Any) -> bool:
     kind = type(value)
     if kind in (tuple, list):
         return all(type(item) not in (tuple, list) and _is_value(item) for item in value)
-    if kind in frames.value_types:
-        return _is_value(getattr(value, "tzinfo", None))
-    return kind in PRIMITIVE or kind is bytearray
+    is_zone = any(cls.__name__ == "tzinfo" and cls in frames.value_types for cls in kind.__mro__)
+    return kind in PRIMITIVE or kind in frames.value_types or kind is bytearray or is_zone
 
 
 def _is_same(a: Any, b: Any) -> bool:
@@ -50,7 +49,9 @@ def _is_same(a: Any, b: Any) -> bool:
         return False
     if type(a) in (tuple, list):
         return len(a) == len(b) and all(map(_is_same, a, b))
-    return bool(a == b if type(a) is int else repr(a) == repr(b))
+    if getattr(a, "tzinfo", None) is not None:  # its `repr` could be the target's
+        return a.tzinfo is b.tzinfo and _is_same(a.replace(tzinfo=None), b.replace(tzinfo=None))
+    return a is b or bool(a == b if type(a) is int else repr(a) == repr(b))
 
 
 def _checked(op: Operation, function: Any) -> Any:

@@ -311,6 +311,8 @@ def testable(op: Operation) -> Operation:
                 return op.result(by_special(op, dunder, method))
             if lookup(kind, dunder)[0] is not MISSING and builtin_kind(value) is not tuple:
                 return op.result(native.run(op, value, bool))
+    if id(value) in objects.inner_dicts:
+        return op.result(on_container(op, "length", len))
     primitives.unfinished.pop(id(value), None)
     objects.show(value, op)
     return op

@@ -87,7 +87,6 @@ replaces(bytearray.remove)(lambda self, item, /: _remove(self, _byte(item)))
 
 @replaces(bytearray.__init__)
 def _initialise(self: Any, /, *given: Any, **named: Any) -> None:
-    storage.clear(self)
     is_iterable = len(given) == 1 and not named and hasattr(given[0], "__iter__")
     storage.refill(self, _values(given[0] if is_iterable else bytes(*given, **named)))
 

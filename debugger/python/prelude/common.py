@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from sys import maxsize
+from types import FunctionType
 from typing import Any, TypeVar
 
 from merger.debugger.python.tracer.frames import checked, replacements
@@ -37,6 +38,11 @@ def models(*reals: object) -> Callable[[_Model], _Model]:
     """
     checked.update(reals)
     return replaces(*reals)
+
+
+def twin_of(function: Any) -> Any:
+    """For a replacement that calls the library function which it stands for."""
+    return FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
 
 
 class StandIn:

@@ -8,7 +8,7 @@ from typing import Any
 
 from merger.debugger.python.prelude.common import MISSING, as_index
 from merger.debugger.python.tracer import storage
-from merger.debugger.python.tracer.primitives import decline, identical, members
+from merger.debugger.python.tracer.primitives import decline, identical, leave_out, members
 from merger.debugger.python.tracer.primitives import settled as settled
 
 _TEXTS = (str, bytes, bytearray)
@@ -68,6 +68,21 @@ def stored_key(container: Any, key: Any) -> Any:
         except Exception:  # the real search compares only keys with equal hashes
             decline()
     return key
+
+
+def over_copy(mapping: dict[Any, Any]) -> Any:
+    """The keys of an instance's `__dict__`."""
+    return _unless_resized(mapping, dict(mapping))
+
+
+def _unless_resized(mapping: dict[Any, Any], before: dict[Any, Any]) -> Any:
+    for key in [*before, MISSING]:
+        if len(mapping) != len(before):
+            raise RuntimeError("dictionary changed size during iteration")
+        if key is not MISSING:
+            if key not in mapping:
+                leave_out("attributes are replaced during iteration")
+            yield key
 
 
 def match_sequence(subject: Any, count: int, star: int | None) -> list[Any] | None:

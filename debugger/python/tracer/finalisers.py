@@ -27,19 +27,24 @@ def _is_visible(callback: Any) -> bool:
     )
 
 
-def _has_finaliser(value: object) -> bool:
-    if issubclass(type(value), type | ModuleType):
-        return False
-    methods = (vars(cls).get("__del__") for cls in type(value).__mro__)
-    return any(type(each) is FunctionType and _is_visible(each) for each in methods) or any(
-        not issubclass(type(each), weakref.ref) or _is_visible(each.__callback__)
-        for each in weakref.getweakrefs(value)
-    )
+def _has_callback(value: object) -> bool:
+    if weakref.getweakrefcount(value) and not issubclass(type(value), type | ModuleType):
+        return any(
+            not issubclass(type(each), weakref.ref) or _is_visible(each.__callback__)
+            for each in weakref.getweakrefs(value)
+        )
+    return False
+
+
+def _defines_del(kind: type) -> bool:
+    methods = (vars(cls).get("__del__") for cls in kind.__mro__)
+    return any(type(each) is FunctionType and _is_visible(each) for each in methods)
 
 
 def note(holdings: Sequence[tuple[object, Sequence[object]]]) -> None:
     """`holdings` has each object with those that it refers to."""
-    pending = [id(value) for value, _ in holdings if _has_finaliser(value)]
+    kinds = set(filter(_defines_del, {type(value) for value, _ in holdings}))
+    pending = [id(it) for it, _ in holdings if type(it) in kinds or _has_callback(it)]
     _mortal.update(pending)
     holders = defaultdict(list)
     for value, parts in holdings if pending else ():

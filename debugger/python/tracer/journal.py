@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FrameType, TracebackType
 from typing import Any, NoReturn
 
-from merger.debugger.python.protocol import FOUND, MADE, RAISED, Ref, extended, send
+from merger.debugger.python.protocol import FOUND, GUARDED, MADE, RAISED, Ref, extended, send
 from merger.debugger.python.tracer import definitions, frames, objects
 from merger.debugger.python.tracer.frames import Operation
 from merger.debugger.python.tracer.objects import describe
@@ -186,6 +186,13 @@ def cover(side: int, every_time: bool = True) -> None:
         tell("cover", side)
 
 
+def stop_covering(sides: int) -> None:
+    """No caller could take this run's branches, so none of the first `sides` counts from now on."""
+    if _course is not None:
+        finish("stopped short", "")
+    covered.update(range(sides))
+
+
 def pin(op: Operation, exactly: bool = False) -> None:
     """The next event depends on the type of each operand, and on which object it is."""
     for ref, value in zip(op.refs, op.args, strict=True):
@@ -213,7 +220,8 @@ def emit(
         tell("resumed", _trail)
     else:
         into = (op.frame.key, op.site) if into is RESULT else into
-        heading = how, op.site, taken, op.frame.key, op.blame(), into, detail
+        blame = ~op.frame.origin if (blame := op.blame()) == GUARDED else blame
+        heading = how, op.site, taken, op.frame.key, blame, into, detail
         context = _pins[:], objects.news[:], objects.snapshots[:]
         _records.append(
             ("event", *heading, tuple(op.refs) if seen else (), seen, outcome, *context)

@@ -22,6 +22,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple
 
 from merger.debugger.python.tracer import frames
+from merger.debugger.python.tracer.journal import TRACER
 from merger.frontend.python import lower
 from merger.frontend.python.sites import Site
 
@@ -47,14 +48,19 @@ _ROWS = {
     "attr.setters": Row(),
     "attr.validators": Row(),
     "base64": Row("+encodings +records"),
-    "calendar": Row("+dates", r"isleap|leapdays|weekday|monthrange|timegm|_monthlen|_validate"),
+    "calendar": Row(
+        "+dates", r"isleap|leapdays|weekday|monthrange|timegm|_monthlen|_validate|Illegal"
+    ),
     "collections": Row("_collections_abc +deques +dictionaries heapq", r"(?!namedtuple$)"),
     "colorsys": Row(),
     "contextlib": Row("+deques", r"(?!_RedirectStream|chdir)"),
     "csv": Row("+tables", r"Dict"),
+    "dataclasses": Row("+copies +proxies", r"_?as(dict|tuple)|fields"),
+    "enum": Row("+proxies", r"Enum(Type|Meta)\.__(getitem|iter|len|members|reversed)__"),
     "fractions": Row("numbers"),
     "functools": Row("+caches", r"singledispatch\.<locals>\.wrapper"),
     "genericpath": Row("", r"commonprefix|_splitext|_check_arg_types"),
+    "gettext": Row("", r"NullTranslations\.n?p?gettext"),
     "heapq": Row(),
     "html": Row(),
     "ipaddress": Row("+caches"),
@@ -71,9 +77,11 @@ _ROWS = {
     "statistics": Row("fractions collections", r"median|mode|multimode"),
     "string": Row("collections", r"capwords|Template\.(?!__init_subclass__)"),
     "textwrap": Row(),
-    "urllib.parse": Row("collections +caches +urls"),
+    "urllib.parse": Row("collections +caches +unicode +urls"),
     "uuid": Row("", r"UUID\."),
     "+caches": Row(),
+    "+combinations": Row(),
+    "+copies": Row(),
     "+date_parsing": Row(),
     "+date_texts": Row(),
     "+dates": Row("+date_texts"),
@@ -83,10 +91,12 @@ _ROWS = {
     "+encodings": Row(),
     "+notation": Row(),
     "+paths": Row(),
+    "+proxies": Row(),
     "+records": Row(),
     "+streams": Row(),
     "+tables": Row("+streams"),
     "+tasks": Row("asyncio.locks asyncio.queues"),
+    "+unicode": Row(),
     "+urls": Row(),
 }
 """By module. A plus marks a file of models."""
@@ -98,7 +108,11 @@ _BROUGHT_BY = {
     **dict.fromkeys((".MutableMapping", ".MutableSequence", ".MutableSet"), "_collections_abc"),
     **dict.fromkeys((".AbstractSet", "collections.abc"), "_collections_abc"),
     "binascii": "+encodings",
+    "copy": "+copies",
     "datetime": "+dates",
+    "itertools": "+combinations",
+    "unicodedata": "+unicode",
+    ".MappingProxyType": "+proxies",
     "decimal": "+decimals",
     "io": "+streams",
     "struct": "+records",
@@ -110,7 +124,7 @@ _BROUGHT_BY = {
 _SEES_TOO_MUCH = frozenset(
     ("__dict__", "__globals__", "_getframe", "eval", "exec", "globals", "id", "locals", "vars")
 )
-"""Each of these is a gap in followed code, so a function that uses one runs for real."""
+"""Each can be a gap in followed code, so a library's function that uses one runs for real."""
 _SITES_FOR_EACH = 1 << 20
 _STANDARD = os.path.dirname(os.__file__)
 
@@ -249,6 +263,7 @@ def copy_of(function: FunctionType) -> FunctionType | None:
 
 def _counterpart(old: CodeType) -> CodeType | None:
     codes, wanted = _codes[old.co_filename]
-    if not re.match(wanted, old.co_qualname) or not _SEES_TOO_MUCH.isdisjoint(old.co_names):
+    sees = not _SEES_TOO_MUCH.isdisjoint(old.co_names) and not old.co_filename.startswith(TRACER)
+    if sees or not re.match(wanted, old.co_qualname):
         return None
     return lower.counterpart(old, codes.get((old.co_name, old.co_firstlineno), []), frames.site_of)

@@ -166,7 +166,8 @@ def adopt(roots: Iterable[object], always: Iterable[object]) -> int:
             if storage.base_of(value) and not (ours := ours or home == "collections"):
                 continue  # a run finds it, so that it counts as exposed
             inside = _parts(value) if ours else []
-        inner_dicts.update((id(each), value) for each in _inner_dicts(value, inside))
+        if (inner := _inner_dict(value, inside)) is not None:
+            inner_dicts[id(inner)] = value
         holdings.append((value, inside))
         name, tag = len(_described) + 1, "object" if ours else "foreign"
         met.append((_register(value, name, ours, _kind_name(type(value)), tag), len(inside)))
@@ -196,18 +197,25 @@ def _library_definitions() -> list[object]:
     return [value for value in (*modules, *named, *members) if issubclass(type(value), kinds)]
 
 
-def _inner_dicts(value: Any, parts: list[Any]) -> list[Any]:
+def _inner_dict(value: Any, parts: list[Any]) -> Any:
     kind = type(value)
     if kind is FunctionType:
-        return [value.__kwdefaults__] if value.__kwdefaults__ else []
+        return value.__kwdefaults__
     if kind is partial:
-        return [value.keywords]
+        return value.keywords
     if issubclass(kind, ModuleType):
-        return [vars(value)] if value in frames.modules else []
-    if issubclass(kind, type) or not kind.__dictoffset__:
-        return []
+        return vars(value) if value in frames.modules else None
+    if not has_attribute_dict(value):
+        return None
     is_made = any(issubclass(type(part), dict) for part in parts)
-    return [object.__getattribute__(value, "__dict__")] if is_made else []
+    return object.__getattribute__(value, "__dict__") if is_made else None
+
+
+def has_attribute_dict(value: object) -> bool:
+    """Whether it is an instance whose `__dict__` is just its attributes."""
+    kind = type(value)
+    is_special = issubclass(kind, (type, ModuleType, FunctionType, partial))
+    return bool(kind.__dictoffset__) and not is_special
 
 
 def _variables(module: Any) -> list[object]:
@@ -293,7 +301,7 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], str]:
         key = id(value)
         if type(value) in PRIMITIVE or key in seen:
             continue
-        if any(value is each for each in primitives.shadows):
+        if type(value) is _CACHED and value in primitives.shadows:
             trouble = "a function whose cache is modelled"
         if key in _walked and key not in _private and key not in opened:
             continue
@@ -315,6 +323,8 @@ def expose(roots: Iterable[object]) -> tuple[list[Described], str]:
             pending += vars(value).values()
         elif not issubclass(type(value), ModuleType):
             pending += *_parts(value), sources.get(key)
+            if key in inner_dicts and has_attribute_dict(inner_dicts[key]):
+                pending.append(inner_dicts[key])
         elif key in _private:
             pending += _variables(value)
         if key in _private:

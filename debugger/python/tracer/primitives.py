@@ -88,6 +88,10 @@ def natively(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> 
     return function(*arguments, **keywords)
 
 
+def seldom() -> None:
+    """Few inputs take this way, and it has many paths. So the search comes to it late."""
+
+
 def decline() -> NoReturn:
     """Leaves the call that a checked model stands for to the real function."""
     raise Declined

@@ -8,6 +8,7 @@ from functools import partial
 
 from merger.python.models.building import is_negative
 from merger.python.models.comparisons import equal
+from merger.python.models.numbers import rounded
 from merger.python.models.operands import fixed, integer, real
 from merger.python.pure import Float, Int, Model, Path, Pure, Unmodelled
 from merger.terms import floats, integers
@@ -97,6 +98,14 @@ def _exact_at(point: int, result: float, path: Path, value: Pure, /) -> Float:
     return Float(floats.number(result))
 
 
+def _ratio(path: Path, value: Pure, /) -> Pure:
+    """Only that of a whole number has a term."""
+    whole = rounded(floats.truncate, path, value)
+    if not path.decide(equal(value, whole)):
+        raise Unmodelled
+    return whole, Int(ONE)
+
+
 def _times(factor: float, path: Path, value: Pure, /) -> Float:
     return Float(floats.mul(real(path, value), floats.number(factor)))
 
@@ -112,5 +121,6 @@ MODELS: dict[str, Model] = {
     "math.exp": partial(_exact_at, 0, 1.0),
     "math.degrees": partial(_times, 180 / math.pi),
     "math.radians": partial(_times, math.pi / 180),
+    "float.as_integer_ratio": _ratio,
     "int.as_integer_ratio": lambda path, a, /: (Int(integer(a)), Int(ONE)),
 }

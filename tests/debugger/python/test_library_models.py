@@ -5,20 +5,26 @@ import _json
 import asyncio
 import binascii
 import collections
+import copy
 import csv
+import dataclasses
 import decimal
 import functools
 import importlib
 import io
+import itertools
 import json
 import math
 import pkgutil
 import posixpath
 import random
 import struct
+import types
+import unicodedata
+import urllib.parse
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterator, MappingView
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 
 import pytest
@@ -55,6 +61,19 @@ class Doubling(OrderedDict):
         super().__setitem__(key, (value, value))
 
 
+class Vague(tzinfo):
+    def utcoffset(self, moment):
+        return None
+
+    dst = tzname = utcoffset
+
+
+@dataclasses.dataclass
+class Record:
+    items: list
+
+
+VAGUE = Vague()
 List, Dict = type("List", (Overriding, list), {}), type("Dict", (Overriding, dict), {})
 Defaulting = type("Defaulting", (dict,), {"__missing__": lambda self, key: [key]})
 
@@ -111,6 +130,9 @@ class Values:
     def bytearray(self):
         return bytearray(self.bytes())
 
+    def blank(self):
+        return bytearray()
+
     def octets(self):
         return list(self.bytes())
 
@@ -141,6 +163,21 @@ class Values:
     def factory(self):
         return self.pick(None, list, 1)
 
+    def proxy(self):
+        return types.MappingProxyType(self.dict())
+
+    def function(self):
+        return lambda *given: sum(given) % 2
+
+    def form(self):
+        return self.pick("NFC", "NFKD", "N")
+
+    def nested(self):
+        shared = self.list()
+        shared += [shared] * self.flag()
+        parts = shared, (shared, 1), {1: shared}, {2}, Record(shared), self.one_of("date|deque")
+        return self.pick(self.some(lambda: self.pick(*parts)), *parts)
+
     def year(self):
         return self.pick(1, 4, 100, 999, 1900, 2000, 2023, 2024, 9999)
 
@@ -151,7 +188,7 @@ class Values:
         return date(self.year(), 1, 1) + timedelta(self.pick(0, 30, 58, 59, 60, 200, 364))
 
     def zone(self):
-        return self.pick(None, None, UTC, timezone(timedelta(minutes=self.pick(-90, 330))))
+        return self.pick(None, None, UTC, VAGUE, timezone(timedelta(minutes=self.pick(-90, 330))))
 
     def time(self):
         parts = self.pick(0, 23), self.pick(0, 59), self.pick(0, 7), self.pick(0, 0, 999_999, 1500)
@@ -161,7 +198,7 @@ class Values:
         return datetime.combine(self.date(), self.time())
 
     def timezone(self):
-        return self.zone() or UTC
+        return self.pick(UTC, timezone(timedelta(minutes=-90)))
 
     def timedelta(self):
         days = self.pick(0, 0, 0, 1, -1, 366, 999_999_999, -999_999_999)
@@ -238,6 +275,8 @@ def shown(value):
         return value.closed or (value.getvalue(), value.tell())
     if isinstance(value, View | MappingView):
         return shown(iter(value)), shown(reversed(value))
+    if type(value) is tuple and any(isinstance(part, Iterator) for part in value):
+        return list(map(shown, value))
     if isinstance(value, Iterator):
         return [attempt(next, value) for _ in range(6)]
     return type(value), "" if callable(value) or type(value) is struct.Struct else repr(value)
@@ -309,6 +348,7 @@ METHODS = {
         f"{ANY_BYTES} {ANY_BYTES}|small",
         "pieces|bytemap",
     ),
+    types.MappingProxyType: ("proxy", "", "small", "small small"),
     int: ("whole", ""),
     float: ("real", ""),
     str: ("letters", "table"),
@@ -332,7 +372,24 @@ FUNCTIONS = {
     datetime: ("year part part", "year part part part part part part zone fold=flag"),
     timedelta: ("whole whole whole", "hours=whole weeks=whole minutes=whole milliseconds=whole"),
     timezone: ("timedelta",),
-    date.fromordinal: ("whole",),
+    **dict.fromkeys((date.fromordinal, datetime.fromordinal), ("whole",)),
+    datetime.fromtimestamp: ("whole zone",),
+    types.MappingProxyType: ("dict|list",),
+    unicodedata.normalize: ("form letters",),
+    urllib.parse.urlsplit.__wrapped__: ("path|letters",),
+    **dict.fromkeys((copy.copy, copy.deepcopy), ("nested",)),
+    **dict.fromkeys(
+        (itertools.permutations, itertools.combinations, itertools.combinations_with_replacement),
+        ("list small|none",),
+    ),
+    itertools.product: ("list list", "list repeat=small"),
+    itertools.count: ("", "whole whole|real"),
+    itertools.cycle: ("list|none",),
+    itertools.starmap: ("function pairs|list",),
+    itertools.filterfalse: ("function|none list",),
+    itertools.compress: ("list list",),
+    itertools.tee: ("list small",),
+    itertools.groupby: ("list", "list function"),
     datetime.combine: ("date|datetime time|none", "date time zone"),
     **dict.fromkeys((date.fromisoformat, datetime.fromisoformat), ("iso",)),
     Decimal: ("", "numeral|whole|decimal"),
@@ -347,6 +404,7 @@ FUNCTIONS = {
     struct.unpack: ("layout buffer",),
     struct.unpack_from: ("layout buffer small",),
     posixpath.normpath: ("path",),
+    bytearray.__init__: ("blank", f"blank {ANY_BYTES}|octets|byte|letters|none"),
     io.StringIO: ("letters",),
     io.BytesIO: (ANY_BYTES,),
     _json.scanstring: ("json zero flag",),
@@ -357,7 +415,7 @@ FUNCTIONS = {
 OF_HEAPS = {real: ("sublist", "sublist small") for real in INHERITED if "heap" in real.__name__}
 APART = (
     *(datetime.strptime, _csv.writer, _json.make_encoder, json.encoder._make_iterencode),
-    *(functools.cmp_to_key, asyncio.sleep, asyncio.run),
+    *(functools.cmp_to_key, asyncio.sleep, asyncio.run, tzinfo.__new__),
     *(real for real in MODELS if "lru_cache" in real.__qualname__),
 )
 """They have tests of their own below."""
@@ -439,6 +497,21 @@ def test_cache(most, typed):
 
     names = "__call__", "cache_info", "cache_clear"
     assert assert_same(history(lambda real: real), history(MODELS.get), "list list")
+
+
+def test_a_deep_copy_shares_what_the_original_does():
+    def sharing(function):
+        def shared(value):
+            made = function([value, value, Record(value)])
+            return made[0] is made[1] is made[2].items, made[0] is value
+
+        return shared
+
+    assert assert_same(sharing(copy.deepcopy), sharing(MODELS[copy.deepcopy]), "nested")
+
+
+def test_a_new_zone():
+    assert type(MODELS[tzinfo.__new__](Vague, 1, name=2)) is type(tzinfo.__new__(Vague, 1, name=2))
 
 
 def test_keys_from_a_comparison():

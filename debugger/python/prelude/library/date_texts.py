@@ -8,7 +8,7 @@ from typing import Any
 
 from merger.debugger.python.prelude.common import models
 from merger.debugger.python.prelude.formats import pieces_of
-from merger.debugger.python.prelude.library.dates import SECOND, microseconds_of
+from merger.debugger.python.prelude.library.dates import SECOND, microseconds_of, offset_of
 from merger.debugger.python.tracer.primitives import decline, unknown_text
 
 _NUMBERS = {"m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
@@ -18,7 +18,7 @@ _SHORTEST_DATE = len("2000W01")
 
 
 def _zone_text(self: Any) -> str:
-    if (offset := self.utcoffset()) is None:
+    if (offset := offset_of(self.tzinfo)) is None:
         return ""
     total = microseconds_of(offset)
     minutes, rest = divmod(abs(total), 60 * SECOND)
@@ -50,7 +50,8 @@ def _moment_text(self: Any, /, sep: Any = "T", timespec: Any = "auto") -> str:
     return _date_text(self) + sep + _time_text(self, timespec)
 
 
-models(date.__str__, time.__str__)(lambda self, /: self.isoformat())
+models(date.__str__)(lambda self, /: self.isoformat())
+models(time.__str__)(lambda self, /: _time_text(self))
 models(datetime.__str__)(lambda self, /: _moment_text(self, " "))
 
 
@@ -59,6 +60,8 @@ def _formatted(self: Any, /, format: Any) -> Any:
     """Names and the like are not written out, and nor is a year whose width varies by platform."""
     if type(format) is not str or not format.isascii() & format.isprintable():
         decline()
+    if type(self) is not date:
+        offset_of(self.tzinfo)
     pieces, rest = pieces_of("%(.?)", 1, format)
     kinds = [piece[2] for piece in pieces]
     if not all(kind.isalpha() & (kind not in "sZEO") or kind == "%" for kind in kinds):
@@ -77,7 +80,10 @@ def _formatted(self: Any, /, format: Any) -> Any:
 
 @models(date.__format__, time.__format__)
 def _by_spec(self: Any, spec: Any, /) -> Any:
-    return _formatted(self, spec) if spec != "" else str(self)
+    if spec != "":
+        return _formatted(self, spec)
+    offset_of(getattr(self, "tzinfo", None))
+    return str(self)
 
 
 def _numbers(pattern: str, text: Any) -> list[int]:

@@ -9,10 +9,10 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
-from merger.debugger.python.prelude.common import MISSING, as_index, models
+from merger.debugger.python.prelude.common import MISSING, as_index, models, replaces
 from merger.debugger.python.prelude.subclasses import COMPARISONS
 from merger.debugger.python.tracer import frames
 from merger.debugger.python.tracer.primitives import assembled, decline, field, note
@@ -36,7 +36,7 @@ _FIELDS = {
     timedelta: ("days", "seconds", "microseconds"),
 }
 
-frames.value_types.update((*_FIELDS, timezone))
+frames.value_types.update((*_FIELDS, timezone, tzinfo))
 frames.fields.update(vars(cls)[name] for cls, names in _FIELDS.items() for name in names)
 
 
@@ -86,6 +86,10 @@ def _timedelta(
     is_whole = isinstance(days, int) & isinstance(seconds, int) & isinstance(microseconds, int)
     is_whole &= isinstance(milliseconds, int) & isinstance(minutes, int) & isinstance(hours, int)
     if not is_whole & isinstance(weeks, int):
+        for each in microseconds, milliseconds, seconds, minutes, hours, days, weeks:
+            if not isinstance(each, (int, float)):
+                raise TypeError
+            int(each)  # an infinity and NaN are refused in the same way
         decline()
     carried, microseconds = divmod(microseconds + 1000 * milliseconds, SECOND)
     carried, seconds = divmod(carried + seconds + 60 * minutes + 3600 * hours, 86_400)
@@ -158,11 +162,25 @@ def _timezone(offset: Any, name: Any = MISSING) -> Any:
     return assembled(timezone, offset=offset)
 
 
+def _is_zone(value: Any) -> bool:
+    return value is None or isinstance(value, tzinfo)
+
+
+def _real_zone(kind: type[tzinfo]) -> tzinfo:
+    return tzinfo.__new__(kind)
+
+
+replaces(tzinfo.__new__)(lambda cls, /, *given, **named: assembled(_real_zone, kind=cls))
+
+
 def _real_offset(zone: timezone) -> Any:
     return zone.utcoffset(None)
 
 
-def _offset(zone: Any) -> Any:
+def offset_of(zone: Any) -> Any:
+    """Any other kind of zone runs code, so it can only be carried along."""
+    if zone is not None and type(zone) is not timezone:
+        decline()
     return None if zone is None else field(zone, "offset", _real_offset)
 
 
@@ -170,11 +188,11 @@ def _offset(zone: Any) -> Any:
 def _zone_offset(self: Any, moment: Any, /) -> Any:
     if moment is not None and type(moment) is not datetime:
         raise TypeError
-    return _offset(self)
+    return offset_of(self)
 
 
 for _cls in time, datetime:
-    _method(_cls, "utcoffset")(lambda self, /: _offset(self.tzinfo))
+    _method(_cls, "utcoffset")(lambda self, /: offset_of(self.tzinfo))
 
 
 # Fields
@@ -192,7 +210,7 @@ def _check_time(h: int, m: int, s: int, micro: int, zone: Any, fold: int) -> Non
     wrong = (h < 0) | (h > 23) | (m < 0) | (m > 59) | (s < 0) | (s > 59)
     if wrong | (micro < 0) | (micro >= SECOND) | (fold < 0) | (fold > 1):
         raise ValueError
-    if zone is not None and type(zone) is not timezone:
+    if not _is_zone(zone):
         raise TypeError
 
 
@@ -291,7 +309,7 @@ _method(datetime, "timetz")(lambda self, /: _time_of(self, self.tzinfo))
 @models(datetime.combine)
 def _combine(date: Any, time: Any, tzinfo: Any = MISSING) -> Any:
     zone = getattr(time, "tzinfo", None) if tzinfo is MISSING else tzinfo
-    if not (hasattr(date, "day") and _is_time(time) and (zone is None or type(zone) is timezone)):
+    if not (hasattr(date, "day") and _is_time(time) and _is_zone(zone)):
         raise TypeError
     clock = time.hour, time.minute, time.second, time.microsecond
     return _moment((date.year, date.month, date.day, _ordinal(date)), clock, zone, time.fold)
@@ -348,6 +366,9 @@ def _moment_at(instant: int, zone: Any) -> Any:
 
 
 models(date.fromordinal)(lambda ordinal, /: _date_at(_c_int(ordinal), ValueError))
+models(datetime.fromordinal)(
+    lambda ordinal, /: _combine(_date_at(_c_int(ordinal), ValueError), _time())
+)
 _method(date, "weekday")(lambda self, /: (_ordinal(self) + 6) % 7)
 _method(date, "isoweekday")(lambda self, /: (_ordinal(self) + 6) % 7 + 1)
 
@@ -363,13 +384,13 @@ def _add(self: Any, other: Any, /) -> Any:
 
 def _distance(a: Any, b: Any) -> Any:
     """In microseconds. None if only one of them has a time zone."""
-    if (a.tzinfo is None) != (b.tzinfo is None):
-        return None
     if a.tzinfo is b.tzinfo:
         return _instant(a) - _instant(b)
+    if (offset_of(a.tzinfo) is None) | (offset_of(b.tzinfo) is None):
+        return None
     if type(a) is time:  # CPython compares their offsets to the second only
         decline()
-    shift = microseconds_of(_offset(a.tzinfo)) - microseconds_of(_offset(b.tzinfo))
+    shift = microseconds_of(offset_of(a.tzinfo)) - microseconds_of(offset_of(b.tzinfo))
     return _instant(a) - _instant(b) - shift
 
 
@@ -390,19 +411,30 @@ def _subtract(self: Any, other: Any, /) -> Any:
 
 @_method(datetime, "astimezone")
 def _in_zone(self: Any, /, tz: Any = None) -> Any:
+    if tz is not None and tz is self.tzinfo:
+        return self
     if self.tzinfo is None or type(tz) is not timezone:
         decline()
-    if tz is self.tzinfo:
-        return self
-    universal = _moment_at(_instant(self) - microseconds_of(_offset(self.tzinfo)), tz)
-    return _moment_at(_instant(universal) + microseconds_of(_offset(tz)), tz)
+    universal = _moment_at(_instant(self) - microseconds_of(offset_of(self.tzinfo)), tz)
+    return _moment_at(_instant(universal) + microseconds_of(offset_of(tz)), tz)
 
 
 @_method(datetime, "timestamp")
 def _timestamp(self: Any, /) -> Any:
     if self.tzinfo is None:
         decline()
-    return (_instant(self) - microseconds_of(_offset(self.tzinfo)) - _EPOCH) / SECOND
+    return (_instant(self) - microseconds_of(offset_of(self.tzinfo)) - _EPOCH) / SECOND
+
+
+@models(datetime.fromtimestamp)
+def _from_timestamp(timestamp: Any, tz: Any = None) -> Any:
+    """How one outside the calendar fails depends on the platform."""
+    if type(timestamp) is not int or type(tz) is not timezone:
+        decline()
+    instant = _EPOCH + timestamp * SECOND
+    if instant < _DAY or instant >= (_LAST_DAY + 1) * _DAY:
+        decline()
+    return _moment_at(instant + microseconds_of(offset_of(tz)), tz)
 
 
 def _comparing(cls: type, name: str) -> None:

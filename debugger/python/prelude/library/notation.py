@@ -6,10 +6,9 @@ import _json
 import math
 import re
 from json import JSONDecodeError, decoder, encoder, scanner
-from types import FunctionType
 from typing import Any
 
-from merger.debugger.python.prelude.common import replaces
+from merger.debugger.python.prelude.common import replaces, twin_of
 from merger.debugger.python.prelude.texts import HEX_DIGITS
 from merger.debugger.python.tracer.primitives import natively, unknown_text
 
@@ -17,10 +16,7 @@ _ESCAPES = {'"': '"', "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r"
 _PLAIN = re.compile(r'[^"\\\x00-\x1f]*')
 _scan = vars(_json.make_scanner)["__call__"]
 _shipped: Any = vars(encoder)["_make_iterencode"]
-_make_iterencode = FunctionType(
-    _shipped.__code__, _shipped.__globals__, None, _shipped.__defaults__
-)
-"""A twin, which is not replaced."""
+_make_iterencode = twin_of(_shipped)
 
 
 @replaces(_json.scanstring)

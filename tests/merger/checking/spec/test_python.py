@@ -127,7 +127,7 @@ def main(first: int, second: int):  # breaks: called
 
 
 def test_a_return_into_native_code_leaves_the_search_incomplete(tmp_path):
-    text = "import functools\n@functools.cache\ndef f(): return 1\ndef main(): f()\n"
+    text = "def f(): return 1\ndef main(): next(iter(f, 0))\n"
     rules = 'event one = f() returns 1 rule "r" never one'
     report = report_on(tmp_path, {"main.py": text}, rules, ":main")
     assert any("returns to code that runs for real" in each for each in report.incomplete_because)

@@ -2,10 +2,14 @@
 """Collections, subclasses of builtins, and keys that compare by their own code."""
 
 import bisect
+import copy
+import enum
 import functools
 import heapq
+import itertools
 from collections import ChainMap, Counter, OrderedDict, UserDict, defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 _RECENT = deque([1, 2], maxlen=2)
@@ -45,6 +49,21 @@ class _Point(NamedTuple):
 @dataclass(frozen=True)
 class _Key:
     number: int
+
+
+class _Record:
+    def __init__(self, **fields):
+        self.__dict__.update(fields)
+
+    def on_M(self):
+        return 1
+
+
+class _Mark(enum.Enum):
+    M = 1
+
+
+_RATES = MappingProxyType({77: 1})
 
 
 @functools.lru_cache(maxsize=1)
@@ -150,6 +169,44 @@ def cached(x: int):
 
 def compared(x: int):
     assert sorted([90, x], key=functools.cmp_to_key(lambda a, b: a - b))[0] != 77
+
+
+def attribute_dict(x: int):
+    record = _Record(a=x, b=1)
+    record.b += 1
+    assert record.a != 77 or vars(record) != {"a": 77, "b": 2} or not record.__dict__
+
+
+def attributes_changed_in_a_loop(x: int):
+    record = _Record(a=1)
+    try:
+        for _ in vars(record):
+            if x == 77:
+                record.b = 2
+    except RuntimeError:
+        assert False
+
+
+def computed_attribute(x: int):
+    assert not hasattr(_Record(), "on_" + chr(x % 128))
+
+
+def copied(x: int):
+    twin = copy.deepcopy(copy.copy(_Record(items=[x])))
+    assert twin.items != [77] or asdict(_Key(x)) != {"number": 77}
+
+
+def enum_by_name(x: int):
+    assert chr(x % 128) not in _Mark.__members__ or _Mark[chr(x % 128)] is not _Mark.M
+
+
+def read_only(x: int):
+    assert _RATES.get(x) != 1
+
+
+def runs(x: int):
+    pairs = itertools.combinations([77, x, 1], 2)
+    assert len([key for key, _ in itertools.groupby(next(pairs))]) == 2
 
 
 def changed_bytes(x: int):

@@ -84,7 +84,8 @@ def variables(x: int):
 
 
 def attributes(x: int):
-    _ATTRIBUTES["divisor"] = x - 77  # ends: gap
+    _ATTRIBUTES["divisor"] = x - 77
+    return 1 // _BOX.divisor  # ends: ZeroDivisionError
 
 
 def equal_keys_with_other_hashes(x: int):

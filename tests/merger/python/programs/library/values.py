@@ -2,12 +2,22 @@
 """Dates, decimals, fractions and `math`."""
 
 import math
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 
 _START = date(2024, 1, 31)
 _RATE = Decimal("0.19")
+
+
+class _Zone(tzinfo):
+    def __init__(self, hours):
+        self.hours = hours
+
+
+def other_zone(x: int):
+    moment = datetime(2024, 1, 1, x % 24, tzinfo=_Zone(x))
+    assert moment.replace(minute=5).hour != 5 or moment.tzinfo.hours != 77
 
 
 def leap_day(days: int):
