@@ -142,7 +142,7 @@ def test_an_abstract_class_whose_subclass_has_no_name_gets_a_stand_in(load):
         class Base(abc.ABC):
             @abc.abstractmethod
             def size(self) -> int: ...
-        hidden = [type("Hidden", (Base,), {"size": lambda self: 0})]
+        hidden = [type("Hidden", (Base,), {"size": len, "__module__": __name__})]
         def target(base: Base): return base.size()
     """
     module = load(source, IMPORTS)
