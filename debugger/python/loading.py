@@ -61,6 +61,15 @@ def _enrol(module: ModuleType, is_own: bool) -> None:
     frames.modules.append(module)
 
 
+def own(paths: Iterable[str]) -> None:
+    """These files are the target's own too, though only a function imports them."""
+    for path in paths:
+        if path not in following.files:
+            module = ModuleType(following.location(path)[1])
+            module.__file__ = path
+            _enrol(module, True)
+
+
 class Loader:
     """`tell` sends the driver a message."""
 
@@ -116,21 +125,15 @@ class Loader:
         return found
 
     def follow(self, is_native: bool) -> None:
-        """For native runs nothing is lowered. The same files must be the target's own there, also
-        those that only a function imports."""
+        """For native runs nothing is lowered."""
         self._followed = self._find_followed()
         needs_all = any(map(self._settings.get, ("script", "spec", "database", "against")))
         self._is_large = not needs_all and _bytecode_of(self._followed) > _MOST_AT_ONCE
         if self._is_large or is_native:
             for module, is_own in self._followed.items():
                 _enrol(module, is_own)
-        if not is_native:
-            return self.lower(() if self._is_large else self._followed)
-        for path in self._settings["own"]:
-            if path not in following.files:
-                module = ModuleType(following.location(path)[1])
-                module.__file__ = path
-                _enrol(module, True)
+        else:
+            self.lower(self._followed)
 
     def lower(self, modules: Iterable[ModuleType]) -> None:
         imports = set[str]()

@@ -180,10 +180,13 @@ class Server:
                 self._mirror.restore()
             self._tell("gone", status)
 
-    def _prepare(self, path: str, name: str) -> str | None:
+    def _prepare(self, path: str, name: str, own_paths: list[str]) -> str | None:
         """Why the entry cannot be called, if it cannot."""
         settings, loader = self._settings, self._loader
+        if path not in loader.modules:  # in the child for native runs, which is more confined
+            return f"{path} cannot be imported for native runs"
         module = self._module = loader.modules[path]
+        loading.own(own_paths)
         following.restore_code()
         try:
             first = vars(module).get(name.partition(".")[0])

@@ -156,6 +156,10 @@ class Session:
         """The project's files and folders, by relative path, of which some run got a copy."""
         return frozenset(filter(None, os.fsdecode(self._log.read_bytes()).split("\0")))
 
+    @property
+    def own_paths(self) -> list[str]:
+        return [self.files[index] for index in sorted(self.own_files)]
+
     def native(self, bounds: dict[str, Any]) -> Session:
         """A second child, for native runs, which is started when it is first asked for. It is
         confined whatever the user allows, since nobody could foresee its inputs."""
@@ -163,7 +167,6 @@ class Session:
             settings = self._settings | bounds | {"native": True, "allow_effects": False}
             settings |= {"solver_length": self._settings["max_length"], "spec": None}
             settings["files"] = [it for it in self._settings["files"] if it not in self.unimported]
-            settings["own"] = [self.files[index] for index in sorted(self.own_files)]
             (scratch := self._scratch / "native").mkdir()
             self._native = Session(self._interpreter, scratch, settings)
         return self._native
@@ -252,11 +255,12 @@ class Session:
             return str(loss)
         return self.refusal
 
-    def begin_preparing(self, entry: Entry) -> None:
-        """Without waiting, which suits only a child that asks the driver nothing."""
+    def begin_preparing(self, entry: Entry, own_paths: Sequence[str] = ()) -> None:
+        """Without waiting, which suits only the child for native runs, since that asks the driver
+        nothing. It takes the same `own_paths` as the search."""
         if self._running:
             self.halt()
-        self._send("prepare", entry.file, entry.name)
+        self._send("prepare", entry.file, entry.name, list(own_paths))
         self._preparing += 1
 
     def _finish_preparing(self) -> None:

@@ -17,6 +17,7 @@ from merger.debugger.python.native.tapes import Plan, Tape
 from merger.debugger.python.native.values import Values
 
 _TRIES_FOR_A_HANG = 40
+_LARGE = 100_000
 
 
 class _Enough(BaseException):
@@ -49,5 +50,25 @@ def shrunk(
     with suppress(_Enough, Exception):  # it gives up on a target that does not repeat itself
         start: Any = engine.cached_test_function(best)
         engine.shrink(start, lambda result: result.status == Status.VALID)
-    outcome, code = runner.described(Tape(Plan(best), Values(Random(0))))
-    return code if is_wanted(outcome) else ""
+    values = Values(Random(0))
+    for at in range(len(best)):
+        for number in _round_numbers(best[at]):
+            if is_wanted(
+                runner.run(tape := Tape(Plan([*best[:at], number, *best[at + 1 :]]), values))
+            ):
+                best = tape.choices if len(tape.choices) == len(best) else best
+                break
+    for choices in best, first.choices:
+        outcome, code = runner.described(Tape(Plan(choices), values))
+        if code and is_wanted(outcome):
+            return code
+    return ""
+
+
+def _round_numbers(choice: Any) -> list[Any]:
+    """The smallest number that fails is hard to read, and may pass tomorrow if the clock has a
+    part in it."""
+    if type(choice) not in (int, float) or not _LARGE < abs(choice) < 1e300:
+        return []
+    unit = 10 ** (len(str(int(abs(choice)))) - 1) * (1 if choice > 0 else -1)
+    return [type(choice)(n * unit) for n in (10, int(choice // unit) + 1)] * (choice != unit)

@@ -52,11 +52,16 @@ def _shorter(code: str, space: dict[str, Any]) -> Iterator[str]:
 
 
 def _fewer(call: ast.Call, space: dict[str, Any]) -> list[tuple[list[ast.expr], list[ast.keyword]]]:
-    """The arguments after one that is left out go by keyword."""
+    """Also with an int for a bool. The arguments after one that is left out go by keyword."""
     found, given, named = [], call.args, call.keywords
     with suppress(Exception):
         function = eval(ast.unparse(call.func), space)
         parameters = inspect.signature(function).parameters
+        for at, (parameter, value) in enumerate(zip(parameters.values(), given, strict=False)):
+            is_flag = "bool" in str(parameter.annotation) or type(parameter.default) is bool
+            if type(getattr(value, "value", None)) is bool and "int" in str(parameter.annotation):
+                number = ast.Constant(int(ast.literal_eval(value)))
+                found += [([*given[:at], number, *given[at + 1 :]], named)] * (not is_flag)
         optional = {name for name, it in parameters.items() if it.default is not it.empty}
         found += [(given, [k for k in named if k is not it]) for it in named if it.arg in optional]
         first = list(parameters.values())[: len(given)]

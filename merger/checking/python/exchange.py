@@ -6,7 +6,7 @@ import math
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -28,13 +28,25 @@ _RUN_SECONDS, _STEP_SECONDS = 0.005, 100e-6
 """What the process of a traced run counts for, and an interpreted step."""
 
 
-def campaign_for(session: Session, entry: Entry, options: Options) -> Campaign:
+def _bounds(options: Options) -> dict[str, Any]:
     """Native runs go past the bounds of the search, but for those that the user has set."""
     wider = {"max_length": tuning.LONGEST, "max_char": sys.maxunicode}
-    bounds = {name: bound for name, bound in wider.items() if name not in options.changed}
-    campaign = Campaign(session, entry, bounds, options.random_seed)
-    own = filter(os.path.isfile, {session.files[index] for index in session.own_files})
-    if sum(map(os.path.getsize, own)) >= tuning.MUCH_SOURCE:
+    return {name: bound for name, bound in wider.items() if name not in options.changed}
+
+
+def _is_much(files: Iterable[str]) -> bool:
+    return sum(map(os.path.getsize, filter(os.path.isfile, set(files)))) >= tuning.MUCH_SOURCE
+
+
+def start_early(session: Session, files: Iterable[str], options: Options) -> None:
+    """For a session that has just been opened on `files`: both children import at once."""
+    if options.runs_natively and not options.script and _is_much(files):
+        session.native(_bounds(options))
+
+
+def campaign_for(session: Session, entry: Entry, options: Options) -> Campaign:
+    campaign = Campaign(session, entry, _bounds(options), options.random_seed)
+    if _is_much(session.own_paths):
         campaign.warm_up()
     return campaign
 

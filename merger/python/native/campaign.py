@@ -47,7 +47,7 @@ class _Memory:
     lessons: dict[Entry, list[bytes]] = field(default_factory=dict)
     """An entry that gets more time later goes on where it was."""
     shrunk: set[Failure] = field(default_factory=set)
-    """A report keeps the first input of a failure that many entries have."""
+    """A report keeps the first input of a failure that many entries have, so others get less."""
 
 
 _memories: WeakKeyDictionary[Session, _Memory] = WeakKeyDictionary()
@@ -91,7 +91,7 @@ class Campaign:
             try:
                 self._child = self._session.native(self._bounds)
                 with suppress(ChildLost):  # waiting for it will tell why
-                    self._child.begin_preparing(self._entry)
+                    self._child.begin_preparing(self._entry, self._session.own_paths)
             except InputError as error:
                 self._give_up(error)
 
@@ -179,7 +179,7 @@ class Campaign:
         """The code of a simpler input and its places. There is no code if it was not found."""
         assert self._child
         if order.failure in self._memory.shrunk:
-            return "", []
+            order = order._replace(tries=min(order.tries, tuning.TRIES_FOR_A_DOUBT))
         self._memory.shrunk.update([order.failure] * bool(order.failure))
         now, silence = time.monotonic(), tuning.LONGEST_SHRINKING + tuning.SILENCE
         seconds = tuning.SHARE_FOR_SHRINKING * (order.deadline - now)

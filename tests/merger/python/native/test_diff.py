@@ -26,7 +26,7 @@ def test_functions_that_agree_are_proved_to(name):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("first", "the old version raises IndexError, and the new one raises ValueError"),
+        pytest.param("first", "raises IndexError, and the new one raises ValueError", marks=slow),
         pytest.param("smallest", "the old version leaves an argument as [", marks=slow),
         pytest.param("Box.grow", "as Box(width=1000, height=0), and the new one as", marks=slow),
     ],

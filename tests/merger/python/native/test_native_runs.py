@@ -114,6 +114,13 @@ def test_the_solvers_input_is_shrunk_if_it_is_ugly(tmp_path):
     assert codes(check_source(tmp_path, source))["f"] in ("f(3.0)", "f(-3.0)")
 
 
+@pytest.mark.slow
+def test_an_input_has_round_numbers_and_no_needless_argument(tmp_path):
+    source = HIDDEN.replace("text: str", "text: str, pad: str = ' ', size: int = 0")
+    source += "    assert text != 'x' or marshal.loads(marshal.dumps(size)) < 73_456_789\n"
+    assert codes(check_source(tmp_path, source, max_findings=1))["f"] == "f('x', size=100000000)"
+
+
 def test_a_failure_with_a_doubt_is_kept_apart(tmp_path):
     source = "def f(a, b):\n    return a.upper() + (b + 1)\n"
     report = check_source(tmp_path, source, no_native=True, max_length=1)

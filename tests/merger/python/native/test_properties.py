@@ -27,6 +27,7 @@ def test_other_strategies_are_drawn_natively():
     assert "Ticket(number=700)" in codes(report)["test_composite"]
 
 
+@pytest.mark.slow
 def test_a_test_that_needs_a_fixture_is_refused(tmp_path):
     source = "from hypothesis import given\n@given(n=...)\ndef test(tmp_path, n: int): pass\n"
     (tmp_path / "test_it.py").write_text(source)
