@@ -71,4 +71,4 @@ def _round_numbers(choice: Any) -> list[Any]:
     if type(choice) not in (int, float) or not _LARGE < abs(choice) < 1e300:
         return []
     unit = 10 ** (len(str(int(abs(choice)))) - 1) * (1 if choice > 0 else -1)
-    return [type(choice)(n * unit) for n in (10, int(choice // unit) + 1)] * (choice != unit)
+    return [type(choice)(n * unit) for n in (10, int(choice // unit) + 1) if choice != unit]

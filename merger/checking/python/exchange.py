@@ -84,7 +84,13 @@ class Exchange:
 
     @property
     def could_find_more(self) -> bool:
-        return bool(self.campaign.work) and not self.campaign.is_stalled(self._patience)
+        is_going = bool(self.campaign.work) and not self.campaign.is_stalled(self._patience)
+        return is_going and self._is_open
+
+    @property
+    def _is_open(self) -> bool:
+        """Whether the search has left some inputs out."""
+        return bool(self._search.gaps or any(self._search.bounds.reasons()))
 
     @contextmanager
     def around(self, search: Search) -> Iterator[None]:
@@ -97,8 +103,8 @@ class Exchange:
             if self.goes_first and not self.campaign.work:
                 self._begin()
             yield
-            if search.gaps and not self._target.wants_histories(search.incomplete_because()):
-                with suppress(OutOfTime, Overtime, KeyboardInterrupt):
+            if self._is_open and not self._target.wants_histories([*search.gaps]):
+                with suppress(OutOfTime, Overtime):
                     while not self.campaign.is_stalled(self._patience):
                         self._take_turn()
         except OutOfTime:

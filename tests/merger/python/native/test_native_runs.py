@@ -74,6 +74,15 @@ def test_a_complete_check_makes_none(tmp_path):
 
 
 @pytest.mark.slow
+def test_going_first_leaves_complete_entries_clean(tmp_path, monkeypatch):
+    monkeypatch.setattr("merger.python.native.tuning.SHORT_SHARE", 1000)
+    source = "def f(n: int):\n    return n // 2\ndef g(n: int):\n    return n // 3\n"
+    (tmp_path / "two.py").write_text(source)
+    report = merger.check(tmp_path / "two.py", merger.Options(time_limit=600))
+    assert (report.verdict, report.timed_out, report.native.runs > 0) == ("clean", False, True)
+
+
+@pytest.mark.slow
 def test_a_bound_that_the_user_sets_holds(tmp_path):
     source = f"{HIDDEN}    assert len(text) < 4\n"
     report = check_source(tmp_path, source, max_length=3, max_char=127)
