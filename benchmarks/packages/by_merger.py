@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 import time
+from functools import partial
 
 from benchmarks.packages.probe import append, job
 from merger.checking.cpython import deep_recursion
 from merger.checking.options import Options
 from merger.checking.python.schedule import Turn
 from merger.checking.python.session import imported
-from merger.checking.python.turns import Worker
+from merger.checking.python.turns import Worker, warm_up
 from merger.checking.running import Check
-from merger.solver.backend import preload
 
 _GRACE = 0.5
 """In seconds, as CrossHair has."""
@@ -26,7 +26,8 @@ def main() -> None:
         time_limit=math.inf,
         keep_calls=asked["seconds"] > 0,
     )
-    with deep_recursion(), imported(asked["target"], options, math.inf, waiting=preload) as found:
+    waiting = partial(warm_up, options)
+    with deep_recursion(), imported(asked["target"], options, math.inf, waiting=waiting) as found:
         check = Check(options, None)
         worker, names = Worker(check, found, options), [[e.module, e.name] for e in found.entries]
         found.session.prepare(found.entries[0])  # its reading of the package belongs to the import

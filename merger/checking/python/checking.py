@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from merger.checking.python.ledger import Ledger
 from merger.checking.python.locating import located
 from merger.checking.python.schedule import Schedule, Turn
 from merger.checking.python.session import Imported, imported
-from merger.checking.python.turns import Outcome, Worker
+from merger.checking.python.turns import Outcome, Worker, warm_up
 from merger.checking.report import Seconds
 from merger.checking.results import Results
 from merger.checking.running import RESULTS_GRACE, Check, Explored, OnProgress, Unsearched
@@ -22,7 +23,6 @@ from merger.debugger.limits import Overtime
 from merger.debugger.tools import scratch_folder
 from merger.frontend.source import InputError
 from merger.python.target import PythonTarget
-from merger.solver.backend import preload
 
 if TYPE_CHECKING:
     from merger.checking.python.crew import Crew
@@ -46,10 +46,8 @@ def explore(
     late = f"the time limit of {options.time_limit:g} s was reached"
     with deep_recursion(), scratch_folder() as scratch, ExitStack() as stack:
         try:
-            importing = imported(
-                target, options, check.deadline + RESULTS_GRACE, (), scratch, preload
-            )
-            found = stack.enter_context(importing)
+            due, waiting = check.deadline + RESULTS_GRACE, partial(warm_up, options)
+            found = stack.enter_context(imported(target, options, due, (), scratch, waiting))
         except Overtime:
             check.timed_out = True
             reason = f"{late} while importing the target"

@@ -19,11 +19,10 @@ from merger.checking.parallel.executor import Line, leave
 from merger.checking.parallel.processes import Process, Sweeper
 from merger.checking.python.schedule import Turn
 from merger.checking.python.session import imported
-from merger.checking.python.turns import Outcome, Worker
+from merger.checking.python.turns import Outcome, Worker, warm_up
 from merger.checking.report import Seconds
 from merger.checking.running import Check
 from merger.frontend.source import InputError
-from merger.solver.backend import preload
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,8 @@ def _work(line: Line) -> None:
     brief: Brief = line.inbox.get()
     check = Check(brief.options, None)
     check.deadline = brief.deadline
-    with imported(brief.target, brief.options, math.inf, brief.left_out, waiting=preload) as target:
+    waiting = partial(warm_up, brief.options)
+    with imported(brief.target, brief.options, math.inf, brief.left_out, waiting=waiting) as target:
         if target.outline != brief.outline:
             return
         worker = Worker(check, target, brief.options)

@@ -60,7 +60,7 @@ def imported(
     deadline: float,
     left_out: Collection[str] = (),
     folder: Path | None = None,
-    waiting: Callable[[], object] = lambda: None,
+    waiting: Callable[[Session, Sequence[str]], object] = lambda session, files: None,
     database: dict[str, object] | None = None,
 ) -> Iterator[Imported]:
     """A session that is ready. Where a module of a package ends or stalls the interpreter, another
@@ -71,7 +71,7 @@ def imported(
     for attempt in count():
         place = folder and folder / str(attempt)
         with open_session(target, options, database, place, only=files) as (session, paths):
-            waiting()
+            waiting(session, files)
             try:
                 with alarm(deadline):
                     entries = _ready(session, patience if len(files) > 1 else math.inf)

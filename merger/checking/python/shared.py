@@ -127,7 +127,7 @@ class PythonProject:
     def open(self, options: Options, relocation: Relocation) -> Iterator[Callable[[int], Shared]]:
         target = relocation.root * self.target.startswith("/") + self.target
         left_out = [relocation.root * file.startswith("/") + file for file in self.left_out]
-        with imported(target, options, math.inf, left_out, waiting=preload) as found:
+        with imported(target, options, math.inf, left_out, waiting=lambda *_: preload()) as found:
             session, user_paths, entries, prepared = (
                 found.session,
                 found.user_paths,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from merger.checking.options import Options
 from merger.checking.python.entry import EntryRefused, Searched, search_entry
+from merger.checking.python.exchange import start_early
 from merger.checking.python.schedule import Turn
 from merger.checking.python.session import Imported
 from merger.checking.results import Results
@@ -19,6 +20,7 @@ from merger.findings.finding import Call, Finding
 from merger.python.settings import Settings
 from merger.python.target import PythonTarget
 from merger.python.triage.judging import Triage
+from merger.solver.backend import preload
 from merger.terms.term import forget_unused
 
 if TYPE_CHECKING:
@@ -34,6 +36,12 @@ class Outcome:
     refusal: str = ""
     timed_out: bool = False
     seconds: float = 0.0
+
+
+def warm_up(options: Options, session: Session, files: Sequence[str]) -> None:
+    """What a worker can do while its target is imported."""
+    start_early(session, files, options)
+    preload()
 
 
 class Worker:
