@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,17 +25,17 @@ _FORMS = (
     """def fee_{n}(count: int, code: str) -> int:
     if code.startswith("{letter}"):
         return count * {a}
-    return {b} // (count - {a} if {faulty} else abs(count) + 1)
+    return {b} // (<<count - {a}|abs(count) + 1>>)
 """,
     """def field_{n}(line: str) -> str:
     parts = line.split("{mark}")
-    if len(parts) < (1 if {faulty} else 2) or not parts[0].strip():
+    if len(parts) < <<1|2>> or not parts[0].strip():
         return ""
     return parts[1].strip().lower()
 """,
     """def spread_{n}(values: list[int], floor: int) -> int:
     kept = [value for value in values if value > floor + {a}]
-    if not (values if {faulty} else kept):
+    if not <<values|kept>>:
         return 0
     return max(kept) - min(kept)
 """,
@@ -42,11 +43,11 @@ _FORMS = (
     if issued.year > 9000 or not 0 <= weeks <= {a}:
         raise ValueError("out of range")
     due = issued + timedelta(weeks=weeks)
-    return due.replace(day=31 if {faulty} else 28)
+    return due.replace(day=<<31|28>>)
 """,
     """def commonest_{n}(text, least={a}):
     counts = Counter(word.lower() for word in text.split())
-    if not (text if {faulty} else counts):
+    if not <<text|counts>>:
         return None
     word, times = counts.most_common(1)[0]
     return word if times >= least else None
@@ -54,9 +55,10 @@ _FORMS = (
     """def rate_{n}(rates: dict[str, int], name: str) -> int:
     if name.lower() not in rates:
         return {b}
-    return rates[name if {faulty} else name.lower()] + {a}
+    return rates[<<name|name.lower()>>] + {a}
 """,
 )
+"""`<<a|b>>` stands for `a` in a function with a fault, and for `b` in the others."""
 _SHARE_WITH_A_FAULT = 0.1
 
 
@@ -66,19 +68,22 @@ def generate(folder: Path, functions: int, seed: int = 0) -> Path:
     package.mkdir(parents=True)
     (package / "__init__.py").touch()
     for first in range(0, functions, _IN_A_MODULE):
-        texts = [
-            chance.choice(_FORMS).format(
-                n=number,
-                a=chance.randrange(2, 50),
-                b=chance.randrange(100, 1000),
-                letter=chance.choice("abcdef"),
-                mark=chance.choice(",;:=|"),
-                faulty=chance.random() < _SHARE_WITH_A_FAULT,
-            )
-            for number in range(first, min(first + _IN_A_MODULE, functions))
-        ]
+        numbers = range(first, min(first + _IN_A_MODULE, functions))
+        texts = [_function(number, chance) for number in numbers]
         (package / f"part_{first // _IN_A_MODULE:02}.py").write_text("\n\n".join([_HEAD, *texts]))
     return package
+
+
+def _function(number: int, chance: random.Random) -> str:
+    text = chance.choice(_FORMS).format(
+        n=number,
+        a=chance.randrange(2, 50),
+        b=chance.randrange(100, 1000),
+        letter=chance.choice("abcdef"),
+        mark=chance.choice(",;:=|"),
+    )
+    kept = r"\1" if chance.random() < _SHARE_WITH_A_FAULT else r"\2"
+    return re.sub(r"<<(.*?)\|(.*?)>>", kept, text)
 
 
 def _memory(process: int) -> int:
