@@ -20,7 +20,7 @@ from merger.debugger.python.contracts.texts import Evaluate, Statement
 from merger.debugger.python.prelude import contract_checks as checks
 from merger.debugger.python.prelude.contract_checks import Clause, Contract, Reader
 from merger.debugger.python.prelude.makers import Maker
-from merger.debugger.python.tracer import frames
+from merger.debugger.python.tracer import frames, library
 from merger.debugger.python.tracer.reach import Source, definitions_of, is_dunder, signature_of
 
 _UNCHECKED = ("__new__", "__del__", "__repr__", "__getattribute__", "__getattr__", "__setattr__")
@@ -152,6 +152,7 @@ class _Installer:
         contract.posts = self._clauses([text for text in found if text.role != "pre"])
         olds = {name: (tree, text) for text in found for name, tree in text.olds.items()}
         for old, (tree, text) in olds.items():
+            library.want("copy")
             contract.olds.append((old, checks.copied(self._reader(tree, text), copy.deepcopy)))
         return True
 

@@ -50,7 +50,7 @@ def restart() -> None:
 def suppose(condition: str) -> None:
     """No input that a caller could write is known to take this run's branches."""
     if not supposed:
-        journal.covered.update(range(2 * len(frames.sites)))
+        journal.stop_covering(2 * len(frames.sites))
     supposed.append(condition)
 
 

@@ -128,3 +128,13 @@ def prose(pre: int) -> int:
     pre: what goes first
     """
     return pre
+
+
+@dataclass
+class Purse:
+    cents: int
+
+
+def spend(purse: Purse, cents: int) -> None:
+    """post[purse]: purse.cents + cents == __old__.purse.cents  # AssertionError"""
+    purse.cents -= cents + (cents == 4242)
