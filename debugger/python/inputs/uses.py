@@ -48,6 +48,7 @@ _TAKES = {
     **dict.fromkeys(("datetime", "calendar", "itertools.count"), "whole whole whole"),
     "itertools.filterfalse": "function items",
     "itertools.repeat": "- whole",
+    "collections.Counter": "items",
     "math": "number number",
     "math.fsum": "items",
 }
@@ -259,6 +260,9 @@ class _Walker:
                 for target, each in zip(targets, [*map(self.use, values)], strict=False):
                     self.use(target).join(each)
                 return Use()
+            case ast.Assign([ast.Name(name)], ast.Call() as given) if self._converts(name, given):
+                self._variables[name] = self.use(given)
+                return Use()
             case ast.Assign(targets, given):
                 result = Use() if getattr(given, "value", 0) is None else self.use(given)
                 for target in targets:
@@ -283,7 +287,9 @@ class _Walker:
             case ast.Call():
                 return self._call(node)
             case ast.For(target, items) | ast.comprehension(target, items):
-                self.use(items).part("item").join(self.use(target))
+                item = self.use(items).part("item")
+                self._variables.pop(getattr(target, "id", ""), None)
+                item.join(self.use(target))
             case ast.Match(subject, cases):
                 for kind in (each for case in cases for each in self._matched(case.pattern)):
                     self.use(subject).join(kind)
@@ -292,6 +298,11 @@ class _Walker:
             self.use(child)
         made_by = {ast.JoinedStr: str, ast.Dict: dict, ast.DictComp: dict, ast.ListComp: list}
         return Use(made_by[type(node)]) if type(node) in made_by else Use()
+
+    def _converts(self, name: str, call: ast.Call) -> bool:
+        """As `words = Counter(words)` does. After a test of its type, it may be either."""
+        is_used = any(getattr(node, "id", None) == name for node in ast.walk(call))
+        return is_used and "tested" not in self._variables[name].find().marks
 
     def _tested_for(self, classes: ast.expr) -> Use:
         return Use(*filter(None, self._source.classes_of(classes)), marks="tested")

@@ -159,6 +159,18 @@ def test_a_type_from_use(load, body, expected):
     assert first_option(type_of(load(source, "import os, re\n"))) == expected
 
 
+def test_a_variable_that_is_given_another_value_is_another_variable(load):
+    source = """
+        def target(x):
+            if x:
+                x = collections.Counter(word.lower() for word in x.split())
+                x.most_common(1)
+            for x in range(3):
+                x.bit_length()
+    """
+    assert type_of(load(source)).options == [str]
+
+
 def judged(module):
     """For each kind of failure on random draws, whether it is in doubt."""
     found = set()
