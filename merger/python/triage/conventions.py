@@ -8,15 +8,11 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
 from types import NoneType
 
 from merger.findings.finding import Finding
-from merger.python.triage.kinds import names_for
-from merger.python.triage.stack import Level, arguments_of, called_name, entry_of, parsed
+from merger.python.triage.case import Case
+from merger.python.triage.stack import Level, arguments_of, called_name
 
 _OF_THE_SURROUNDINGS = {"OSError", "ImportError", "EOFError", "ZoneInfoNotFoundError"}
 _OF_A_REJECTION = {"ValueError", "TypeError", "OverflowError", "InvalidOperation", "error"}
@@ -28,6 +24,10 @@ _OF_A_WRONG_TYPE = re.compile(
     r"|unhashable|unsupported operand|cannot be interpreted as|expected str|bytes-like object"
     r"|'(int|float|bool|bytes|list|tuple|dict|set)' object has no attribute"
 )
+_OF_A_SIZE = re.compile(
+    r"negative|(must not|cannot) be zero|must be (positive|at least|>=? 0)|0 <= x"
+)
+_OF_A_BAG = re.compile(r"'(types\.)?(Simple)?Namespace' object has no attribute")
 _HOOK = re.compile(r"(handle|visit|depart|on|do|unknown)_")
 _NEEDING_ITEMS = {"min", "max", "next", "reduce", "mean", "median", "choice"}
 """Whoever calls these should have seen to it that there is an item."""
@@ -49,77 +49,19 @@ _LARGE = 1000
 _INCOMPLETE_CLASS = re.compile(r"'(\w*(?:Mixin|Base|Abstract)\w*)'(?: object)? has no attribute")
 
 
-@dataclass(frozen=True)
-class _Case:
-    finding: Finding
-    stack: Sequence[Level]
-
-    @property
-    def entry(self) -> Level:
-        return entry_of(self.stack)
-
-    @property
-    def last(self) -> Level:
-        return self.stack[-1]
-
-    def is_one_of(self, kinds: frozenset[str] | set[str]) -> bool:
-        return not names_for(self.finding.kind).isdisjoint(kinds)
-
-    @cached_property
-    def failing(self) -> list[ast.expr]:
-        """The expressions that begin where the exception was raised."""
-        place = self.finding.line, self.finding.column - 1
-        return [it for it in self.last.expressions() if (it.lineno, it.col_offset) == place]
-
-    @cached_property
-    def literals(self) -> list[object]:
-        nodes = ast.walk(parsed(self.finding.input.code or ""))
-        return [node.value for node in nodes if isinstance(node, ast.Constant)]
-
-    def options(self) -> Iterator[tuple[str, object]]:
-        """The literals that the input passes for the optional parameters of the entry."""
-        entry = self.entry
-        nodes = ast.walk(parsed(self.finding.input.code or ""))
-        calls = [it for it in nodes if isinstance(it, ast.Call) and called_name(it) == entry.name]
-        if not calls or not entry.function:
-            return
-        call, declared = max(calls, key=lambda it: it.lineno), entry.function.args
-        names = [each.arg for each in (*declared.posonlyargs, *declared.args)]
-        optional = {*names[len(names) - len(declared.defaults) :]}
-        optional |= {
-            it.arg for it, has in zip(declared.kwonlyargs, declared.kw_defaults, strict=True) if has
-        }
-        given = dict(zip(names[names[:1] in (["self"], ["cls"]) :], call.args, strict=False))
-        for name, node in (given | {it.arg or "": it.value for it in call.keywords}).items():
-            with suppress(ValueError, TypeError):
-                if name in optional:
-                    yield name, ast.literal_eval(node)
-
-    @property
-    def is_guarded(self) -> bool:
-        """Code that handles some exceptions there has overlooked this one."""
-        return any(isinstance(it, ast.Try) and it.handlers for it in self.last.around)
-
-    @property
-    def is_the_callers(self) -> bool:
-        """Whether the innermost function has the arguments of a documented entry, as they came."""
-        is_handed_on = all(outer.hands_on(inner) for outer, inner in pairwise(self.stack))
-        return is_handed_on and any(level.is_documented for level in self.stack)
-
-
 def conventional(finding: Finding, stack: Sequence[Level]) -> str:
     """`stack` runs from the entry inwards."""
-    case = _Case(finding, stack)
+    case = Case(finding, stack)
     return next(filter(None, (rule(case) for rule in _RULES)), "")
 
 
-def _surroundings(case: _Case) -> str:
+def _surroundings(case: Case) -> str:
     if case.is_one_of(_OF_THE_SURROUNDINGS):
         return "it reports on the surroundings, such as a file or a module that is not there"
     return ""
 
 
-def _template(case: _Case) -> str:
+def _template(case: Case) -> str:
     is_pattern = case.finding.kind in ("error", "PatternError")
     for template in _templates([*case.failing, case.last.statement], is_pattern):
         if case.last.is_parameter(template) and (is_pattern or case.is_one_of(_OF_A_TEMPLATE)):
@@ -144,7 +86,7 @@ def _templates(nodes: Sequence[ast.AST | None], is_pattern: bool) -> Iterator[as
                 yield template
 
 
-def _extreme(case: _Case) -> str:
+def _extreme(case: Case) -> str:
     finding, literals = case.finding, case.literals
     if finding.kind == "UnicodeEncodeError" and "surrogates" in finding.message:
         return "it needs a text with a lone surrogate"
@@ -164,17 +106,48 @@ def _extreme(case: _Case) -> str:
     return ""  # a parser should say in its own words that a text is out of range
 
 
-def _no_such_option(case: _Case) -> str:
+def _no_such_option(case: Case) -> str:
     kind, message = case.finding.kind, case.finding.message.lower()
     for name, value in case.options():
-        if isinstance(value, str) and kind == "KeyError" and message == repr(value).lower():
-            return f"{value!r} is no choice for `{name}`"
+        for item in value if isinstance(value, list | tuple | set) else [value]:
+            if isinstance(item, str) and kind == "KeyError" and message == repr(item).lower():
+                return f"{item!r} is no choice for `{name}`"
         if type(value) is int and value < 0 and kind == "ValueError":
             return f"it needs a negative `{name}`"
     return ""
 
 
-def _rejected(case: _Case) -> str:
+def _no_size(case: Case) -> str:
+    if case.finding.kind != "ValueError" or not _OF_A_SIZE.search(case.finding.message):
+        return ""
+    is_passed = re.search(r"[(=,] ?(-\d+|0|False)[,)]", case.finding.input.code or "")
+    if is_passed and case.entry.is_documented:
+        return "it needs a size or a step of zero or less"
+    return ""
+
+
+def _lacking_parts(case: Case) -> str:
+    """The type of such an argument does not say what must be in it."""
+    finding, lacks = case.finding, "the caller's `{}` lacks what the function needs of it".format
+    for node in case.failing if case.is_handed_on and not case.is_guarded else ():
+        match node:
+            case ast.Attribute(ast.Name(name) as bag) if _OF_A_BAG.match(finding.message):
+                return lacks(name) if case.last.is_given(bag) else ""
+            case ast.Subscript(ast.Name(name) as bag, ast.Constant(str())) if (
+                finding.kind == "KeyError" and case.is_the_callers
+            ):
+                return lacks(name) if case.last.is_given(bag) else ""
+            case ast.Call(_, given, named) if (
+                "() " in finding.message and finding.kind == "TypeError"
+            ):
+                spread = [it.value for it in given if isinstance(it, ast.Starred)]
+                spread += [it.value for it in named if not it.arg]
+                if names := [ast.unparse(it) for it in spread if case.last.is_parameter(it)]:
+                    return f"the caller's `{names[0]}` does not fit the call that it is spread into"
+    return ""
+
+
+def _rejected(case: Case) -> str:
     if not case.is_one_of(_OF_A_REJECTION) or case.is_guarded or not case.is_the_callers:
         return ""
     if _OF_A_WRONG_CALL.search(case.finding.message):
@@ -193,7 +166,7 @@ def _rejected(case: _Case) -> str:
     return ""
 
 
-def _missing_key(case: _Case) -> str:
+def _missing_key(case: Case) -> str:
     if not case.is_one_of({"LookupError"}) or not case.is_the_callers:
         return ""
     for node in case.failing:
@@ -205,14 +178,14 @@ def _missing_key(case: _Case) -> str:
     return ""
 
 
-def _like_a_container(case: _Case) -> str:
+def _like_a_container(case: Case) -> str:
     entry = case.entry
     if entry.owner and case.is_one_of(_CONTAINER_METHODS.get(entry.name, frozenset())):
         return f"Python's own `{entry.name}` raises this too"
     return ""
 
 
-def _precondition(case: _Case) -> str:
+def _precondition(case: Case) -> str:
     function, statement = case.last.function, case.last.statement
     if not (function and isinstance(statement, ast.Assert) and statement in function.body):
         return ""
@@ -223,14 +196,14 @@ def _precondition(case: _Case) -> str:
     return ""
 
 
-def _hook(case: _Case) -> str:
+def _hook(case: Case) -> str:
     entry = case.entry
     if entry.owner and entry.owner.bases and _HOOK.match(entry.name):
         return f"{entry.name} is for its base class to call, with what that has prepared"
     return ""
 
 
-def _wrong_type(case: _Case) -> str:
+def _wrong_type(case: Case) -> str:
     """A None comes from the code itself too often to be excused."""
     message, entry = case.finding.message, case.entry
     if not _OF_A_WRONG_TYPE.search(message) or "NoneType" in message or not entry.function:
@@ -242,14 +215,14 @@ def _wrong_type(case: _Case) -> str:
     return ""
 
 
-def _incomplete_class(case: _Case) -> str:
+def _incomplete_class(case: Case) -> str:
     found = _INCOMPLETE_CLASS.match(case.finding.message)
     if found and case.last.owner and found[1] == case.last.owner.name:
         return f"{found[1]} is meant to be subclassed"
     return ""
 
 
-_RULES: Sequence[Callable[[_Case], str]] = (
-    *(_surroundings, _template, _extreme, _no_such_option, _rejected),
+_RULES: Sequence[Callable[[Case], str]] = (
+    *(_surroundings, _template, _extreme, _no_such_option, _no_size, _lacking_parts, _rejected),
     *(_missing_key, _like_a_container, _precondition, _hook, _wrong_type, _incomplete_class),
 )

@@ -12,7 +12,7 @@ from merger.python.triage.judging import Triage
 from tests.merger.reports.samples import finding
 
 LIBRARY = '''\
-import datetime, re
+import argparse, datetime, itertools, re
 RATES = {"eu": 7}
 
 def lookup(key):
@@ -115,6 +115,20 @@ class Reader(dict):
     def handle_tag(self, parts):
         return parts[0]
 
+def first(items, count):
+    """The first few."""
+    return list(itertools.islice(items, count * 2))
+
+def command(arguments):
+    return arguments.name
+
+def total(order):
+    """Of an order with a price."""
+    return order["price"]
+
+def made(parts):
+    return share(*parts)
+
 class SizeMixin:
     def size(self):
         return len(self.items)
@@ -155,6 +169,10 @@ CASES = {
     "Stack().at(0)": "there is no item for `index`",
     "start('a', 1.5)": "start has no annotations",
     "Reader().handle_tag([])": "handle_tag is for its base class",
+    "first([], -1)": "it needs a size",
+    "command(argparse.Namespace())": "the caller's `arguments` lacks",
+    "total({})": "the caller's `order` lacks",
+    "made([])": "the caller's `parts` does not fit",
     "SizeMixin().size()": "SizeMixin is meant to be subclassed",
 }
 
