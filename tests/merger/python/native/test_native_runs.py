@@ -136,3 +136,11 @@ def test_a_failure_with_a_doubt_is_kept_apart(tmp_path):
     assert (report.verdict, report.findings) == ("incomplete", ())
     assert [(f.kind, f.line, f.confirmed) for f in report.doubtful] == [("TypeError", 2, True)]
     assert "guess" in report.doubtful[0].doubt
+
+
+@pytest.mark.slow
+def test_preconditions_are_respected_and_postconditions_checked():
+    report = check("promised.py")
+    assert verdicts(report) == {"kept": "incomplete", "broken": "bugs"}
+    [finding] = report.findings
+    assert "4321" in finding.input.code
