@@ -77,6 +77,8 @@ class Turn(NamedTuple):
     """The forced values of the search's useful runs since the last turn."""
     settled: list[Any]
     """The failures of which no more inputs are wanted."""
+    samples: dict[Any, list[Any]]
+    """By a regular expression's text and flags: some of its matches."""
     is_wary: bool
     """Whether a turn has got stuck in C code, which large numbers are the usual cause of."""
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from merger.debugger.python.native import probes
 from merger.debugger.python.native.mutating import Kept, Mutator, answers
-from merger.debugger.python.native.operands import Operands
+from merger.debugger.python.native.operands import Operands, Pattern, matches
 from merger.debugger.python.native.running import Outcome, Runner
 from merger.debugger.python.native.tapes import Plan, Solved, Tape
 from merger.debugger.python.native.values import KINDS, Values
@@ -63,9 +63,11 @@ class Fuzzer:
     def __init__(self, runner: Runner, turn: Turn, tell: Callable[..., object]) -> None:
         self._runner, self._turn, self._tell = runner, turn, tell
         self._values = Values(Random(turn.seed))
-        self._operands = Operands(self._values)
+        self._operands = Operands(self._values, turn.samples)
         self._corpus: list[Kept] = []
         self._mutator = Mutator(self._values, self._corpus)
+        self._patterns: dict[Pattern, bool] = {}
+        """Those that runs have used, and whether their matches have been tried."""
         self._features: set[Any] = set()
         self._costs: dict[int, int] = {}
         """By side: the length of the simplest input that a caller can take it with."""
@@ -80,12 +82,15 @@ class Fuzzer:
 
     def _take(self, *lesson: Any) -> None:
         match lesson:
-            case "kept", kept, features, costs, words, samples:
+            case "kept", kept, features, costs, words, patterns:
                 self._corpus.append(Kept(*kept))
                 self._features.update(features)
                 self._costs |= costs
                 self._values.learn(words)
-                self._operands.samples |= samples
+                self._patterns |= {it: False for it in patterns if it not in self._patterns}
+            case "matched", pattern, samples:
+                self._patterns[pattern] = True
+                self._values.learn(samples)
             case "done", answered, examples:
                 self._answered, self._examples = answered, examples
             case "patience", seconds:
@@ -118,10 +123,26 @@ class Fuzzer:
                 for leaf in _leaves(list(examples[self._examples - 1])):
                     values.offered.setdefault(type(leaf), deque()).append(leaf)
                 yield Tape(Plan(), values)
-        for plan in self._plans():
+        for count, plan in enumerate(self._plans()):
+            for sample in self._next_matches() if count % _FRESH_AT_FIRST == 1 else ():
+                values.begin(False)
+                values.offered[type(sample)] = deque([sample])
+                yield Tape(Plan(), values)
             is_wary = self._turn.is_wary and values.random.random() > _BOLD_WHEN_WARY
             values.begin(is_wary or self._wasted > _MOST_WASTED * self._work)
             yield Tape(plan, values)
+
+    def _next_matches(self) -> Iterator[Any]:
+        """To make some is slow, so that waits for other runs, and serves all entries."""
+        for pattern in [pattern for pattern, is_tried in self._patterns.items() if not is_tried]:
+            if pattern not in self._turn.samples:
+                if self._sampled >= _MOST_SAMPLING * (self._work - _SAMPLING / 2) / _SAMPLING:
+                    continue
+                self._sampled, self._work = self._sampled + 1, self._work + _SAMPLING
+                self._turn.samples[pattern] = matches(pattern, self._values.random)
+                self._tell("samples", pattern, self._turn.samples[pattern])
+            self._learn("matched", pattern, self._turn.samples[pattern])
+            yield from self._turn.samples[pattern]
 
     def _plans(self) -> Iterator[Plan]:
         """Answers to comparisons get up to half of the runs."""
@@ -187,15 +208,11 @@ class Fuzzer:
             self._failures[outcome.ending[1:]] = cost
             failure = (again if again.ending[0] == "failed" else outcome).ending[1:]
             self._tell("failed", failure, code, tape.choices)
-        known = set(self._operands.samples)
-        allowance = _MOST_SAMPLING * self._work / _SAMPLING - self._sampled + 2
-        words, pairs = self._operands.read(log, choices, int(allowance))
+        words, pairs, patterns = self._operands.read(log, choices)
         new = features - self._features
         for side in sorted(n // 8 for n in new if type(n) is int):
             words += probes.constants.get(side // 2, ())
-        samples = {key: each for key, each in self._operands.samples.items() if key not in known}
-        self._sampled += len(samples)
-        self._work += _LESSON + _SAMPLING * len(samples)
+        self._work += _LESSON
         kept = tape.choices, *tape.structure(), pairs
         words = self._values.learn(words)
-        self._learn("kept", kept, list(new), costs, words, samples, is_news=bool(new))
+        self._learn("kept", kept, list(new), costs, words, patterns, is_news=bool(new))

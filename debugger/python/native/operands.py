@@ -10,13 +10,17 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from random import Random
 from typing import Any
 
+import hypothesis.strategies._internal.regex  # noqa: F401 (or else each turn would import it)
 from hypothesis import strategies as st
 
 from merger.debugger.python.native import strategies
 from merger.debugger.python.native.values import KINDS, Values
 
+Pattern = tuple[Any, int]
+"""The text of a regular expression, and its flags."""
 Pair = tuple[Any, Any]
 """A value that a run had, and another that would have made a difference."""
 _CONTAINERS = list, tuple, set, frozenset, dict
@@ -33,21 +37,17 @@ _A_MOMENT = 2024, 2, 29, 13, 45, 30, 3, 60, 0
 
 
 class Operands:
-    def __init__(self, values: Values) -> None:
-        self._values = values
-        self.samples: dict[tuple[Any, int], list[Any]] = {}
-        """By a regular expression's text and flags: some of its matches."""
+    def __init__(self, values: Values, samples: dict[Pattern, list[Any]]) -> None:
+        self._values, self._samples = values, samples
 
-    def read(
-        self, log: Sequence[tuple[Any, ...]], choices: Sequence[Any], patterns: int
-    ) -> tuple[Any, ...]:
-        """The words and the pairs. A text that comes from the input itself is no word. Only so many
-        new `patterns` are sampled."""
-        words, pairs, most = list[Any](), list[Pair](), len(self.samples) + patterns
+    def read(self, log: Sequence[tuple[Any, ...]], choices: Sequence[Any]) -> tuple[Any, ...]:
+        """The words, the pairs and the patterns. A text from the input itself is no word."""
+        words, pairs, patterns = list[Any](), list[Pair](), dict[Pattern, None]()
         for index, operands in enumerate(log):
             left, right = _plain(operands[0]), _plain(operands[-1])
             if pattern := _pattern_at(log, index):
-                words += (samples := self._matches(pattern, len(self.samples) < most))
+                patterns[pattern.pattern, pattern.flags] = None
+                samples = self._samples.get((pattern.pattern, pattern.flags), [])
                 following = (each[0] for each in log[index + 1 : index + 3])
                 for subject in (each for each in following if type(each) in (str, bytes)):
                     some = samples and [
@@ -70,7 +70,7 @@ class Operands:
         words = [word for word in words if not _is_from(word, choices, texts)]
         pairs = [pair for pair in pairs if all(map(_is_small, pair)) and pair[0] != pair[1]]
         pairs = list(dict.fromkeys(pairs))
-        return words, self._values.random.sample(pairs, min(len(pairs), _MOST_PAIRS))
+        return words, self._values.random.sample(pairs, min(len(pairs), _MOST_PAIRS)), [*patterns]
 
     def _members(self, value: Any, formats: bool = False) -> list[Any]:
         if formats and type(value) is str and "%" in value and value.isprintable():
@@ -84,17 +84,14 @@ class Operands:
             return self._values.random.sample(found, min(len(found), _MOST_MEMBERS))
         return found
 
-    def _matches(self, pattern: re.Pattern[Any], may_sample: bool) -> list[Any]:
-        key = pattern.pattern, pattern.flags
-        if key not in self.samples and may_sample:
-            alphabet = _PRINTABLE if isinstance(pattern.pattern, str) else None
 
-            def strategy() -> Any:
-                return st.from_regex(pattern, fullmatch=True, alphabet=alphabet)
+def matches(pattern: Pattern, random: Random) -> list[Any]:
+    def strategy() -> Any:
+        alphabet = _PRINTABLE if isinstance(pattern[0], str) else None
+        return st.from_regex(re.compile(*pattern), fullmatch=True, alphabet=alphabet)
 
-            found = strategies.examples(strategy, self._values.random, _SAMPLES, _SAMPLES)
-            self.samples[key] = [sample for sample in found if len(sample) < _LONGEST]
-        return self.samples.get(key, [])
+    found = strategies.examples(strategy, random, _SAMPLES, _SAMPLES)
+    return [sample for sample in found if len(sample) < _LONGEST]
 
 
 def _plain(value: Any) -> Any:

@@ -13,6 +13,7 @@ from merger.debugger.python.protocol import Shrink, Turn
 from merger.debugger.python.session import ChildLost, Entry, Session
 from merger.engine.strategies.stopping import Stopping
 from merger.engine.tuning import UNCOUNTED
+from merger.findings.finding import Finding
 from merger.findings.native import Native
 from merger.frontend.source import InputError
 from merger.python.native import tuning
@@ -46,6 +47,9 @@ class Yield:
 class _Memory:
     lessons: dict[Entry, list[bytes]] = field(default_factory=dict)
     """An entry that gets more time later goes on where it was."""
+    samples: dict[Any, list[Any]] = field(default_factory=dict)
+    doubtful: dict[tuple[str, str, int], Finding] = field(default_factory=dict)
+    """Many entries meet the same ones, and one input is enough for each."""
     shrunk: set[Failure] = field(default_factory=set)
     """A report keeps the first input of a failure that many entries have, so others get less."""
 
@@ -60,6 +64,7 @@ class Campaign:
         self._session, self._entry, self._bounds, self._seed = session, entry, bounds, seed
         self._memory = _memories.setdefault(session, _Memory())
         self._lessons = self._memory.lessons.setdefault(entry, [])
+        self.doubtful = self._memory.doubtful
         self._child: Session | None = None
         self.refusal = ""
         """Why there are no native runs, or no more."""
@@ -118,13 +123,14 @@ class Campaign:
         self._child.poll, deadline = stopping.on_tick, stopping.deadline
         self._turns += 1
         seed = hash((self._seed, self._turns, len(self._lessons)))
-        turn = Turn(seed, seconds, deadline, self._lessons, [*solved], [*settled], self._is_wary)
+        known = self._lessons, [*solved], [*settled], self._memory.samples
+        turn = Turn(seed, seconds, deadline, *known, self._is_wary)
         started = time.monotonic()
         silence = min(UNCOUNTED * seconds, max(deadline - started, 0)) + tuning.SILENCE
         work, is_useful, self._first_run = 0.0, False, self._first_run or started
         try:
             record = self._child.run_alone("turn", tuple(turn), silence)
-            while record[0] in ("lesson", "covered", "failed", "set aside"):
+            while record[0] in ("lesson", "samples", "covered", "failed", "set aside"):
                 is_useful |= self._take(into, record)
                 record = self._child.take(silence)
             work = self._end(record)
@@ -143,6 +149,8 @@ class Campaign:
             case "lesson", lesson, is_news:
                 self._lessons.append(lesson)
                 return bool(is_news)
+            case "samples", pattern, samples:
+                self._memory.samples[pattern] = samples
             case "covered", *parts:
                 into.coverings.append(Covering(*parts))
             case "failed", failure, code, choices:

@@ -61,23 +61,35 @@ class Harvest:
             yield
 
     def _confirm(self, failure: Failure, code: str, choices: list[Any], deadline: float) -> None:
-        target, (kind, file, line, doubt) = self._target, failure
+        target, doubtful, (kind, file, line, doubt) = self._target, self._campaign.doubtful, failure
         if not file or not target.wants(kind, file, line, doubt):
-            return self.settled.add(failure)
-        finding = target.reproduce(kind, file, line, code, doubt) if code else None
-        if finding and finding.confirmed:
             self.settled.add(failure)
-            if target.wants(kind, file, finding.line, doubt):
-                self.goals |= target.keep(finding)
+        elif doubt and failure[:3] in doubtful:
+            self.settled.add(failure)
+            self._keep(doubtful[failure[:3]])
+        elif code and (finding := target.reproduce(kind, file, line, code, doubt)).confirmed:
+            self.settled.add(failure)
+            if self._keep(finding) and (not doubt or _UNTIDY.search(code)):
                 tries = tuning.TRIES_FOR_A_DOUBT if doubt else tuning.TRIES_FOR_A_FINDING
-                target.keep(self._simpler(finding, Shrink(choices, tries, deadline, failure)))
-            return None
-        self._replays[failure] += 1
-        if self._replays[failure] == tuning.MOST_REPLAYS:
-            self.settled.add(failure)
-        why = "that needs earlier calls in the same process" if code else "that cannot be written"
-        self._campaign.notes[f"{target.shown(file)}:{line}: {kind} on an input {why}"] = None
-        return None
+                finding = self._simpler(finding, Shrink(choices, tries, deadline, failure))
+                target.keep(finding)
+            if doubt:
+                doubtful[failure[:3]] = finding
+        else:
+            self._replays[failure] += 1
+            if self._replays[failure] == tuning.MOST_REPLAYS:
+                self.settled.add(failure)
+            why = "needs earlier calls in the same process" if code else "cannot be written"
+            self._campaign.notes[f"{target.shown(file)}:{line}: {kind} on an input that {why}"] = (
+                None
+            )
+
+    def _keep(self, finding: Finding) -> bool:
+        """Unless its line, which is the replay's, has one as good."""
+        is_news = self._target.wants(finding.kind, finding.file, finding.line, finding.doubt)
+        if is_news:
+            self.goals |= self._target.keep(finding)
+        return is_news
 
     def _simpler(self, finding: Finding, order: Shrink) -> Finding:
         if time.monotonic() < order.deadline and not self._campaign.refusal:
