@@ -37,9 +37,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--parts", default=",".join(_PARTS), metavar="PART,...", help="default: %(default)s")
     add("--again", action="store_true", help="measure these parts afresh")
     add("--sample", type=int, default=8, metavar="N", help="entries of each package")
-    add("--seconds", type=float, default=4, help="for each tool on each sampled entry")
-    add("--bug-seconds", type=float, default=15, help="for each tool on each bug")
-    add("--whole-seconds", type=float, default=0.4, help="for each entry of a whole package")
+    add("--seconds", type=float, default=3, help="for each tool on each sampled entry")
+    add("--bug-seconds", type=float, default=10, help="for each tool on each bug")
+    add("--whole-seconds", type=float, default=0.5, help="for each entry of a whole package")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=1, metavar="N", help="runs at once, each on its own core")
     for tool in TOOLS[1:]:
