@@ -163,7 +163,11 @@ class Runner:
         words = (each for each in about_types if type(each) is str)
         key = type(error), *words, *(trace.tb_lineno for trace in journal.traces(error))
         count, ending = self._endings.get(key, (0, ()))
-        if count & (count - 1) == 0 or strategies.is_describing or not self.may_estimate:
+        if strategies.is_describing:  # it repeats the run before, which may have found out
+            is_due = not count or not _is_due(count - 1)
+        else:
+            is_due = _is_due(count)
+        if is_due or not self.may_estimate:
             ending = runs.ending(error, is_meant, self._report_raises)
         self._endings[key] = count + 1, ending
         return Outcome(ending, (type(error).__name__, last.tb_lineno))
@@ -191,6 +195,11 @@ class Runner:
             self._uses_chance = True
             code = f"{SEEDING}\n{code}" if code and not importing.is_seeded else code
         return outcome, code
+
+
+def _is_due(count: int) -> bool:
+    """Ever more rarely."""
+    return count & (count - 1) == 0 and count not in (1, 2)
 
 
 def _state_of(run: Any) -> tuple[list[tuple[Any, Any]], list[tuple[CellType, Any]]]:

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from merger.checking.options import Options
@@ -164,6 +165,8 @@ class Exchange:
             return False
         solved, self._solved = self._target.solved[self._solved :], len(self._target.solved)
         seconds = min(tuning.TURN, max(tuning.FIRST_TURN, campaign.work / 2))
+        if not campaign.work:  # to prepare the entry has cost more than a first turn does
+            stopping = replace(stopping, deadline=max(stopping.deadline, self._deadline))
         work, is_useful = campaign.turn(harvest.pending, seconds, stopping, solved, harvest.settled)
         self._turns.charge("native", work, is_useful)
         harvest.take_branches()
