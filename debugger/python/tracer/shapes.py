@@ -47,7 +47,6 @@ LIBRARY_ROWS = {
     "enum": ("EnumType", "Flag", "IntEnum", "IntFlag", "ReprEnum", "StrEnum"),
     "fractions": ("Fraction",),
     "numbers": ("Real", "Rational"),
-    "pathlib": ("PurePath", "Path"),
     "uuid": ("UUID",),
 }
 """By name, since their modules may not be loaded. None of these holds an object of the target's."""
@@ -72,7 +71,8 @@ def _row(cls: type) -> Parts | None:
         return BUILTIN_ROWS[cls]
     package = cls.__module__.partition(".")[0]
     is_error = package == "builtins" and issubclass(cls, BaseException)
-    return _nothing if is_error or cls.__name__ in LIBRARY_ROWS.get(package, ()) else None
+    is_path = package == "pathlib"  # each release has other bases
+    return _nothing if is_error or is_path or cls.__name__ in LIBRARY_ROWS.get(package, ()) else None
 
 
 def _home(method: Any) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -54,8 +55,13 @@ def _numeral(
     sign, base = "-" if negative else positive, _BASES[kind]
     magnitude = integers.neg(value) if negative else value
     count = max(min(width, _LONGEST_FIELD) - len(sign), 1)
-    while base**count <= largest and not path.decide(integers.less(magnitude, number(base**count))):
-        count += 1
+    most = next(each for each in itertools.count(count) if base**each > largest)
+    while count < most:  # by doubling and then halving, since a long chain of decisions is slow
+        middle = min(2 * count - 1, (count + most) // 2)
+        if path.decide(integers.less(magnitude, number(base**middle))):
+            most = middle
+        else:
+            count = middle + 1
     alphabet = codes("0123456789ABCDEF" if kind == "X" else "0123456789abcdef")[:base]
     top, *rest = (integers.floordiv(magnitude, number(base**at)) for at in reversed(range(count)))
     digits = within(top, 0, base - 1), *(integers.mod(each, number(base)) for each in rest)
