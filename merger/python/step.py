@@ -74,8 +74,8 @@ class Step:
         """Whether it looks into the texts that have only a recipe, so that they are written out."""
 
     @property
-    def keeps_recipes(self) -> bool:
-        """A subclass has meanings of its own for what is OPAQUE."""
+    def owns_opaque(self) -> bool:
+        """A subclass has its own meaning for an OPAQUE value, with no recipes and no floats."""
         return type(self) is Step
 
     @property

@@ -48,7 +48,7 @@ def keep(step: Step, operands: Sequence[tuple[str, list[Value]]]) -> int:
     (name, keywords), pins = step.event.detail, step.event.pins
     leaves = [leaf for _, items in operands for leaf in items]
     can_write = name in MODELS and all(leaf.kind != FLOAT for leaf in leaves)
-    if not (can_write and step.keeps_recipes and pins and pins[-1][0] is None):
+    if not (can_write and step.owns_opaque and pins and pins[-1][0] is None):
         return 0
     key = hash((pins[-1][1], *map(ord, name)))
     for index, leaf in enumerate(leaves):

@@ -80,7 +80,9 @@ class Match(StandIn):
 
 
 def _matches(pattern: Any, mode: str, text: Any, pos: int = 0) -> list[Match]:
-    marks, size = spans(pattern.pattern, pattern.flags, mode, text, pos), 2 * pattern.groups + 3
+    source, flags, size = pattern.pattern, pattern.flags, 2 * pattern.groups + 3
+    # A query can stand only for a search of the whole text.
+    marks = spans(source, flags, mode, text, pos) if pos else spans(source, flags, mode, text)
     starts = range(0, len(marks), size)
     return [Match(pattern, text, marks[at : at + size], mode, at // size, pos) for at in starts]
 

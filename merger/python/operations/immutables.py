@@ -83,7 +83,7 @@ def operate(step: Step) -> Value | None:
     formats = name == "mod" and type(step.event.seen[0]) in (str, bytes)
     if not symbolic or (step.failure == "TypeError" and not formats and name not in _PARSE):
         return None
-    if model and any(leaf.kind == OPAQUE for leaf in symbolic):
+    if model and step.owns_opaque and any(leaf.kind == OPAQUE for leaf in symbolic):
         with suppress(Unmodelled):
             return _by_model(step, model, _looked_into(step, operands), names)
     step.fixed()
@@ -119,6 +119,8 @@ def is_lazy(step: Step, operands: list[Value]) -> bool:
     to fail have been decided here."""
     (name, names), seen = step.event.detail, step.event.seen
     kind = float if name in lazy.REALS else str
+    if kind is float and not step.owns_opaque:
+        return False
     if name not in lazy.CHECKS or not (step.failure or type(step.seen_result) is kind):
         return False
     if name in ("add", "mod") and type(seen[0]) is not str:
