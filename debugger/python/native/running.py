@@ -163,10 +163,9 @@ class Runner:
         words = (each for each in about_types if type(each) is str)
         key = type(error), *words, *(trace.tb_lineno for trace in journal.traces(error))
         count, ending = self._endings.get(key, (0, ()))
-        if strategies.is_describing:  # it repeats the run before, which may have found out
-            is_due = not count or not _is_due(count - 1)
-        else:
-            is_due = _is_due(count)
+        is_due = _is_due(count)
+        if strategies.is_describing and count:  # it repeats a run that may have found out
+            is_due = not _is_due(count - 1)
         if is_due or not self.may_estimate:
             ending = runs.ending(error, is_meant, self._report_raises)
         self._endings[key] = count + 1, ending

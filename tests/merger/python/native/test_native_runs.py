@@ -1,11 +1,15 @@
 """Native runs find what the solver cannot see, and change nothing else."""
 
+import math
 import subprocess
 import sys
 
 import pytest
 
 import merger
+from merger.checking.python.session import open_session
+from merger.engine.strategies.stopping import Stopping
+from merger.python.native.campaign import Campaign, Yield
 from tests.merger.python.native.marked import PROGRAMS, check, codes, found, marked, verdicts
 
 HIDDEN = "import marshal\ndef f(text: str):\n    text = marshal.loads(marshal.dumps(text))\n"
@@ -57,9 +61,15 @@ def test_branches_are_those_of_the_search_and_each_has_a_call():
 
 @pytest.mark.slow
 def test_a_seed_repeats_the_runs():
-    first, second = (check("unseen.py:matched", time_limit=limit) for limit in (600, 601))
-    assert first.findings == second.findings
-    assert first.native.runs == second.native.runs
+    def first_inputs(seed):
+        with open_session(f"{PROGRAMS}/decisions.py", merger.Options()) as (session, _):
+            [entry] = session.wait_until_ready(math.inf)
+            campaign, yielded = Campaign(session, entry, {}, seed), Yield()
+            assert campaign.start(lambda: None)
+            campaign.turn(yielded, 0.3, Stopping(), [], [])
+        return [covering.code for covering in yielded.coverings[:8]]
+
+    assert first_inputs(1) == first_inputs(1) != first_inputs(2)
 
 
 @pytest.mark.parametrize("options", [{"paper": True}, {"coverage": "path"}, {"no_native": True}])
