@@ -112,6 +112,8 @@ def _no_such_option(case: Case) -> str:
         for item in value if isinstance(value, list | tuple | set) else [value]:
             if isinstance(item, str) and kind == "KeyError" and message == repr(item).lower():
                 return f"{item!r} is no choice for `{name}`"
+        if value in ("", b"") and message == "empty separator":
+            return f"it needs an empty `{name}`"
         if type(value) is int and value < 0 and kind == "ValueError":
             return f"it needs a negative `{name}`"
     return ""
@@ -160,8 +162,8 @@ def _rejected(case: Case) -> str:
             continue
         variables = [it for it in operands if not isinstance(it, ast.Constant)]
         passed = [ast.unparse(it) for it in variables if case.last.is_given(it)]
-        is_plain = all(map(case.last.is_parameter, variables)) and 2 * len(passed) > len(variables)
-        if is_plain and not case.last.has_examined(passed):
+        is_plain = all(isinstance(it, ast.Name | ast.Attribute) for it in variables)
+        if is_plain and 2 * len(passed) > len(variables) and not case.last.has_examined(passed):
             return f"{name} rejects what the caller has passed for {', '.join(passed)}"
     return ""
 

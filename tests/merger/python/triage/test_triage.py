@@ -129,6 +129,14 @@ def total(order):
 def made(parts):
     return share(*parts)
 
+def fields(text, mark=","):
+    return text.split(mark)
+
+def noon(year, month, day):
+    """Of that day."""
+    hour = 12
+    return datetime.datetime(year, month, day, hour)
+
 class SizeMixin:
     def size(self):
         return len(self.items)
@@ -173,6 +181,8 @@ CASES = {
     "command(argparse.Namespace())": "the caller's `arguments` lacks",
     "total({})": "the caller's `order` lacks",
     "made([])": "the caller's `parts` does not fit",
+    "fields('a', '')": "it needs an empty `mark`",
+    "noon(0, 0, 0)": "datetime rejects what the caller has passed for year, month, day",
     "SizeMixin().size()": "SizeMixin is meant to be subclassed",
 }
 
