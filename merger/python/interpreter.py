@@ -27,7 +27,7 @@ from merger.terms import floats
 from merger.terms import operators as op
 from merger.terms.evaluate import NotEvaluable
 from merger.terms.rewrite import fold
-from merger.terms.term import FALSE, Term
+from merger.terms.term import FALSE, TRUE, Term
 
 
 def interpret(step: Step) -> None:
@@ -161,15 +161,19 @@ def _same(step: Step) -> Value | None:
 
 
 def _decide(step: Step, holds: Term) -> None:
-    event, definitions = step.event, fold(step.trace.read(step.heap.definitions))
-    key = hash((event.detail[0], definitions.value))
+    event = step.event
+    condition = holds if event.taken else op.not_(holds)
     step.finish()
+    if event.site < 0 and fold(condition) is TRUE:
+        # Library code makes many such decisions, and a node for each slows backtracking.
+        step.trace.require(condition)
+        return
+    key = hash((event.detail[0], fold(step.trace.read(step.heap.definitions)).value))
 
     def side(taken: bool) -> Side:
         location = 2 * event.site + taken
         return Side(location, (location, key), -1, step.resume.then(event.site, taken))
 
-    condition = holds if event.taken else op.not_(holds)
     step.trace.decide(condition, side(event.taken), side(not event.taken))
     step.trace.merge_point()
 

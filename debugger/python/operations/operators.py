@@ -226,7 +226,7 @@ def _call_special(method: Any, value: Any, other: Any) -> Any:
 
 def operator_of(method: Any, args: Sequence[Any]) -> str | None:
     """The pure operation that a special method of a number or a text is, for these operands."""
-    name, kinds = method.__name__.strip("_"), [*map(type, args)]
+    name, kinds = str(method.__name__).strip("_"), [*map(type, args)]
     if name in ("int", "index") and kinds in ([int], [bool]):
         return "int"
     if not method.__name__.startswith("__") or kinds[:1] != [method.__objclass__]:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import _bisect
 import _heapq
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from merger.debugger.python.prelude.common import as_size, replaces
@@ -194,7 +195,7 @@ def _heapify(heap: Any, /) -> None:
         _sink(heap, index)
 
 
-def _of_max_heaps(name: str) -> Any:
+def _of_max_heaps(name: str) -> Callable[[Any], Any]:
     """They are private before 3.14, but `merge` and `nsmallest` use them."""
     return replaces(getattr(_heapq, name, None) or getattr(_heapq, f"_{name}"))
 

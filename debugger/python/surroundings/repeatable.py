@@ -60,7 +60,7 @@ _EXCEPTIONS = {
 """The parts of repeatable modules that are not."""
 _AMBIENT_METHODS = (
     *("today", "now", "utcnow", "fromtimestamp", "timestamp", "astimezone", "strptime"),
-    "__subclasses__",
+    *("strftime", "__subclasses__"),
 )
 _DATA = frozenset(("datetime", "pathlib", "uuid", "zoneinfo", "thread", "weakref", "logging"))
 """Modules whose objects deliver no input when repeatable code holds, compares or copies them."""
@@ -176,6 +176,8 @@ def _delivers_input(value: Any, is_given: bool) -> bool:
         return is_given and value not in frames.modules and not _is_listed(value.__name__, "")
     if issubclass(kind, type):
         return is_given and not issubclass(value, BaseException) and not is_repeatable(value)
+    if _package(kind.__module__) == "datetime" and (zone := getattr(value, "tzinfo", None)):
+        return _delivers_input(zone, True)
     if issubclass(kind, BaseException | enum.Enum) or _package(kind.__module__) in _DATA:
         return False
     is_active = is_given or callable(value) or hasattr(kind, "__next__")

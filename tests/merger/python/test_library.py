@@ -1,7 +1,10 @@
 """Input stays symbolic through the standard library, and a difference from it is never a proof."""
 
+import runpy
+
 import pytest
 
+from merger.debugger.python.tracer import library
 from tests.merger.python.test_language import (
     PROGRAMS,
     assert_finds_every_assertion,
@@ -29,6 +32,16 @@ def test_each_hidden_failure_is_a_finding_or_a_gap(join):
     marks = [(at, word) for at, text in lines for word in text.partition("  # ends: ")[2].split()]
     gaps = {(int(reason.split(":")[1]), "gap") for reason in report.incomplete_because}
     assert sorted([*gaps, *((each.line, each.kind) for each in report.findings)]) == sorted(marks)
+
+
+@SLOW
+def test_each_followed_module_does_what_it_does_for_real():
+    followed = runpy.run_path(str(PROGRAMS / "library/followed.py"))
+    assert {*" ".join(followed["CALLS"]).split()} == {n for n in library._ROWS if n[0] != "+"}
+    report = check("library/followed.py:same")
+    assert (report.findings, report.unconfirmed) == ((), ())
+    assert [reason for reason in report.incomplete_because if "during import" not in reason] == []
+    assert report.paths.total > len(followed["CALLS"])
 
 
 def test_a_fault_in_the_library_is_at_the_callers_line_and_is_not_raised_on_purpose(tmp_path):

@@ -71,13 +71,15 @@ def _copied(value: Any, made: list[tuple[Any, Any]]) -> Any:
     kind = type(value)
     if kind in _ATOMS:
         return value
-    for original, twin in made:
+    for original, earlier in made:
         if original is value:
-            return twin
+            return earlier
     if kind is tuple:
         items = [_copied(item, made) for item in value]
         return value if all(type(item) in _ATOMS for item in items) else tuple(items)
-    twin = set(value) if kind is set else kind() if kind in (list, dict) else object.__new__(kind)
+    twin: Any = (
+        set(value) if kind is set else kind() if kind in (list, dict) else object.__new__(kind)
+    )
     made.append((value, twin))
     if kind is list:
         twin += [_copied(item, made) for item in value]

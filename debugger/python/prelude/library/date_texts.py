@@ -8,7 +8,8 @@ from typing import Any
 
 from merger.debugger.python.prelude.common import models
 from merger.debugger.python.prelude.formats import pieces_of
-from merger.debugger.python.prelude.library.dates import SECOND, microseconds_of, offset_of
+from merger.debugger.python.prelude.library.dates import offset_of
+from merger.debugger.python.prelude.library.durations import SECOND, microseconds_of
 from merger.debugger.python.tracer.primitives import decline, unknown_text
 
 _NUMBERS = {"m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}

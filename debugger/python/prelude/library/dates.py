@@ -1,4 +1,4 @@
-"""`datetime`, on integers and with as few decisions as its faults allow.
+"""Dates, times and their zones, on integers and with as few decisions as its faults allow.
 
 The version that CPython ships in Python is not followed. It computes a `timedelta` through floats,
 decides on each field of a comparison, and raises other exceptions than the real one.
@@ -7,34 +7,32 @@ decides on each field of a comparison, and raises other exceptions than the real
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
 from merger.debugger.python.prelude.common import MISSING, as_index, models, replaces
+from merger.debugger.python.prelude.library.durations import (
+    DAY,
+    SECOND,
+    duration,
+    duration_of_parts,
+    method_of,
+    microseconds_of,
+)
 from merger.debugger.python.prelude.subclasses import COMPARISONS
 from merger.debugger.python.tracer import frames
 from merger.debugger.python.tracer.primitives import assembled, decline, field, note
 
-SECOND = 1_000_000
-_DAY = 86_400 * SECOND
 _LAST_DAY = date.max.toordinal()
-_EPOCH = date(1970, 1, 1).toordinal() * _DAY
-_MOST_DAYS = timedelta.max.days
+_EPOCH = date(1970, 1, 1).toordinal() * DAY
 _LARGEST_INT = (1 << 31) - 1
 _MONTHS = (0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
-_SHARES_ZERO = sys.version_info >= (3, 13)
 _DATE, _TIME = (
     ("year", "month", "day"),
     ("hour", "minute", "second", "microsecond", "tzinfo", "fold"),
 )
-_FIELDS = {
-    date: _DATE,
-    time: _TIME,
-    datetime: _TIME,
-    timedelta: ("days", "seconds", "microseconds"),
-}
+_FIELDS = {date: _DATE, time: _TIME, datetime: _TIME}
 
 frames.value_types.update((*_FIELDS, timezone, tzinfo))
 frames.fields.update(vars(cls)[name] for cls, names in _FIELDS.items() for name in names)
@@ -48,106 +46,6 @@ def _c_int(value: Any) -> Any:
     return value
 
 
-def _method(cls: type, name: str) -> Callable[[Any], Any]:
-    return models(vars(cls)[name])
-
-
-# Durations
-
-
-def _duration(total: int) -> timedelta:
-    """From microseconds."""
-    days, rest = divmod(total, _DAY)
-    return _of_parts(days, rest // SECOND, rest % SECOND)
-
-
-def _of_parts(days: int, seconds: int, microseconds: int) -> Any:
-    if (days < -_MOST_DAYS) | (days > _MOST_DAYS):
-        raise OverflowError
-    if _SHARES_ZERO and (days == 0) & (seconds == 0) & (microseconds == 0):
-        days = seconds = microseconds = 0
-    return assembled(timedelta, days=days, seconds=seconds, microseconds=microseconds)
-
-
-def microseconds_of(delta: Any) -> Any:
-    return delta.days * _DAY + delta.seconds * SECOND + delta.microseconds
-
-
-@models(timedelta)
-def _timedelta(
-    days: Any = 0,
-    seconds: Any = 0,
-    microseconds: Any = 0,
-    milliseconds: Any = 0,
-    minutes: Any = 0,
-    hours: Any = 0,
-    weeks: Any = 0,
-) -> Any:
-    is_whole = isinstance(days, int) & isinstance(seconds, int) & isinstance(microseconds, int)
-    is_whole &= isinstance(milliseconds, int) & isinstance(minutes, int) & isinstance(hours, int)
-    if not is_whole & isinstance(weeks, int):
-        for each in microseconds, milliseconds, seconds, minutes, hours, days, weeks:
-            if not isinstance(each, (int, float)):
-                raise TypeError
-            int(each)  # an infinity and NaN are refused in the same way
-        decline()
-    carried, microseconds = divmod(microseconds + 1000 * milliseconds, SECOND)
-    carried, seconds = divmod(carried + seconds + 60 * minutes + 3600 * hours, 86_400)
-    return _of_parts(carried + days + 7 * weeks, seconds, microseconds)
-
-
-def _nearest(top: int, bottom: int) -> int:
-    """The quotient, with a tie rounded to even."""
-    if bottom < 0:
-        top, bottom = -top, -bottom
-    quotient, rest = divmod(top, bottom)
-    return quotient + ((2 * rest > bottom) | ((2 * rest == bottom) & (quotient % 2 == 1)))
-
-
-def _of_durations(name: str, combine: Any, by_number: Any = None) -> None:
-    """Both functions take each duration as its microseconds."""
-
-    @_method(timedelta, name)
-    def method(self: Any, other: Any, /) -> Any:
-        if type(other) is timedelta and combine is not None:
-            return combine(microseconds_of(self), microseconds_of(other))
-        if by_number is None or not isinstance(other, (int, float)):
-            return NotImplemented
-        return by_number(microseconds_of(self), other)
-
-
-def _times(total: int, factor: Any) -> timedelta:
-    if type(factor) is not float:
-        return _duration(total * factor)
-    top, bottom = factor.as_integer_ratio()
-    return _duration(_nearest(total * top, bottom))
-
-
-def _divided(total: int, divisor: Any) -> timedelta:
-    top, bottom = divisor.as_integer_ratio()
-    return _duration(_nearest(total * bottom, top))
-
-
-_of_durations("__add__", lambda a, b: _duration(a + b))
-_of_durations("__sub__", lambda a, b: _duration(a - b))
-_of_durations("__mod__", lambda a, b: _duration(a % b))
-_of_durations("__divmod__", lambda a, b: (a // b, _duration(a % b)))
-_of_durations("__truediv__", operator.truediv, _divided)
-_of_durations(
-    "__floordiv__",
-    operator.floordiv,
-    lambda total, n: NotImplemented if type(n) is float else _duration(total // n),
-)
-for _name in "__mul__", "__rmul__":
-    _of_durations(_name, None, _times)
-for _name in COMPARISONS:
-    _of_durations(f"__{_name}__", getattr(operator, _name))
-_method(timedelta, "__neg__")(lambda self, /: _duration(-microseconds_of(self)))
-_method(timedelta, "__abs__")(lambda self, /: _duration(abs(microseconds_of(self))))
-_method(timedelta, "__bool__")(lambda self, /: microseconds_of(self) != 0)
-_method(timedelta, "total_seconds")(lambda self, /: microseconds_of(self) / SECOND)
-
-
 # Time zones
 
 
@@ -157,7 +55,7 @@ def _timezone(offset: Any, name: Any = MISSING) -> Any:
         decline()
     if not (total := microseconds_of(offset)):
         return timezone.utc  # noqa: UP017
-    if (total <= -_DAY) | (total >= _DAY):
+    if (total <= -DAY) | (total >= DAY):
         raise ValueError
     return assembled(timezone, offset=offset)
 
@@ -184,7 +82,7 @@ def offset_of(zone: Any) -> Any:
     return None if zone is None else field(zone, "offset", _real_offset)
 
 
-@_method(timezone, "utcoffset")
+@method_of(timezone, "utcoffset")
 def _zone_offset(self: Any, moment: Any, /) -> Any:
     if moment is not None and type(moment) is not datetime:
         raise TypeError
@@ -192,7 +90,7 @@ def _zone_offset(self: Any, moment: Any, /) -> Any:
 
 
 for _cls in time, datetime:
-    _method(_cls, "utcoffset")(lambda self, /: offset_of(self.tzinfo))
+    method_of(_cls, "utcoffset")(lambda self, /: offset_of(self.tzinfo))
 
 
 # Fields
@@ -282,7 +180,7 @@ def _moment(day: tuple[int, ...], clock: tuple[int, ...], zone: Any, fold: int) 
 
 
 def _replacing(cls: type, names: tuple[str, ...], make: Callable[..., Any]) -> None:
-    @_method(cls, "replace")
+    @method_of(cls, "replace")
     def replace(self: Any, /, *given: Any, **named: Any) -> Any:
         if type(self) is not cls:
             decline()
@@ -295,15 +193,15 @@ def _replacing(cls: type, names: tuple[str, ...], make: Callable[..., Any]) -> N
 _replacing(date, _DATE, _date)
 _replacing(time, _TIME, _time)
 _replacing(datetime, _DATE + _TIME, _datetime)
-_method(datetime, "date")(lambda self, /: _day(self.year, self.month, self.day, _ordinal(self)))
+method_of(datetime, "date")(lambda self, /: _day(self.year, self.month, self.day, _ordinal(self)))
 
 
 def _time_of(self: Any, zone: Any) -> Any:
     return _time(self.hour, self.minute, self.second, self.microsecond, zone, fold=self.fold)
 
 
-_method(datetime, "time")(lambda self, /: _time_of(self, None))
-_method(datetime, "timetz")(lambda self, /: _time_of(self, self.tzinfo))
+method_of(datetime, "time")(lambda self, /: _time_of(self, None))
+method_of(datetime, "timetz")(lambda self, /: _time_of(self, self.tzinfo))
 
 
 @models(datetime.combine)
@@ -322,7 +220,6 @@ def _is_time(value: Any) -> bool:
 # The calendar. Its years begin in March here, so that the leap day comes last.
 
 
-@_method(date, "toordinal")
 def _ordinal(self: Any, /) -> Any:
     """Each date keeps it as a field, which spares the solver the way back from the others."""
     return field(self, "ordinal", date.toordinal)
@@ -353,11 +250,11 @@ def _date_at(ordinal: int, error: type[Exception]) -> Any:
 def _instant(self: Any) -> Any:
     """Its microseconds since midnight, or since the calendar began, by its own clock."""
     clock = ((self.hour * 60 + self.minute) * 60 + self.second) * SECOND + self.microsecond
-    return clock if type(self) is time else _ordinal(self) * _DAY + clock
+    return clock if type(self) is time else _ordinal(self) * DAY + clock
 
 
 def _moment_at(instant: int, zone: Any) -> Any:
-    ordinal, clock = divmod(instant, _DAY)
+    ordinal, clock = divmod(instant, DAY)
     if (ordinal < 1) | (ordinal > _LAST_DAY):
         raise OverflowError
     (year, month, day), seconds = _civil(ordinal), clock // SECOND
@@ -369,8 +266,9 @@ models(date.fromordinal)(lambda ordinal, /: _date_at(_c_int(ordinal), ValueError
 models(datetime.fromordinal)(
     lambda ordinal, /: _combine(_date_at(_c_int(ordinal), ValueError), _time())
 )
-_method(date, "weekday")(lambda self, /: (_ordinal(self) + 6) % 7)
-_method(date, "isoweekday")(lambda self, /: (_ordinal(self) + 6) % 7 + 1)
+method_of(date, "toordinal")(_ordinal)
+method_of(date, "weekday")(lambda self, /: (_ordinal(self) + 6) % 7)
+method_of(date, "isoweekday")(lambda self, /: (_ordinal(self) + 6) % 7 + 1)
 
 
 @models(*(vars(cls)[name] for cls in (date, datetime) for name in ("__add__", "__radd__")))
@@ -403,13 +301,13 @@ def _subtract(self: Any, other: Any, /) -> Any:
     if type(other) is not type(self):
         return NotImplemented
     if type(self) is date:
-        return _of_parts(_ordinal(self) - _ordinal(other), 0, 0)
+        return duration_of_parts(_ordinal(self) - _ordinal(other), 0, 0)
     if (distance := _distance(self, other)) is None:
         raise TypeError
-    return _duration(distance)
+    return duration(distance)
 
 
-@_method(datetime, "astimezone")
+@method_of(datetime, "astimezone")
 def _in_zone(self: Any, /, tz: Any = None) -> Any:
     if tz is not None and tz is self.tzinfo:
         return self
@@ -419,7 +317,7 @@ def _in_zone(self: Any, /, tz: Any = None) -> Any:
     return _moment_at(_instant(universal) + microseconds_of(offset_of(tz)), tz)
 
 
-@_method(datetime, "timestamp")
+@method_of(datetime, "timestamp")
 def _timestamp(self: Any, /) -> Any:
     if self.tzinfo is None:
         decline()
@@ -432,7 +330,7 @@ def _from_timestamp(timestamp: Any, tz: Any = None) -> Any:
     if type(timestamp) is not int or type(tz) is not timezone:
         decline()
     instant = _EPOCH + timestamp * SECOND
-    if instant < _DAY or instant >= (_LAST_DAY + 1) * _DAY:
+    if instant < DAY or instant >= (_LAST_DAY + 1) * DAY:
         decline()
     return _moment_at(instant + microseconds_of(offset_of(tz)), tz)
 
@@ -440,7 +338,7 @@ def _from_timestamp(timestamp: Any, tz: Any = None) -> Any:
 def _comparing(cls: type, name: str) -> None:
     compare = getattr(operator, name)
 
-    @_method(cls, f"__{name}__")
+    @method_of(cls, f"__{name}__")
     def compared(self: Any, other: Any, /) -> Any:
         if type(self) is not cls or (type(other) is not cls and isinstance(other, date)):
             decline()
@@ -455,6 +353,6 @@ def _comparing(cls: type, name: str) -> None:
         return name == "ne"
 
 
-for _cls in date, time, datetime:
+for _kind in _FIELDS:
     for _name in COMPARISONS:
-        _comparing(_cls, _name)
+        _comparing(_kind, _name)

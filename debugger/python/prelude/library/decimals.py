@@ -126,7 +126,7 @@ def _divided(top: int, bottom: int, rounding: Any) -> int:
 def _at(parts: _Parts, exponent: int, rounding: Any = None) -> int:
     """The coefficient for another exponent."""
     shift = parts[1] - exponent
-    return parts[0] * 10**shift if shift >= 0 else _divided(parts[0], 10**-shift, rounding)  # type: ignore[no-any-return]
+    return parts[0] * 10**shift if shift >= 0 else _divided(parts[0], 10**-shift, rounding)
 
 
 # Making and converting

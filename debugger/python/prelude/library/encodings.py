@@ -79,7 +79,7 @@ def _decode(data: Any, /, *, strict_mode: Any = False) -> bytes:
         raise binascii.Error
     if strict_mode and pads > missing and _REFUSES_MORE_PADS:
         raise binascii.Error
-    result = []
+    result: list[int] = []
     for start in range(0, len(values), 4):
         a, b, c, d = values[start : start + 4].ljust(4, b"\0")
         result += a % 64 * 4 + b % 64 // 16, b % 16 * 16 + c % 64 // 4, c % 4 * 64 + d % 64

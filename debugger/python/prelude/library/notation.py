@@ -52,7 +52,8 @@ class _Settings:
 
     def __init__(self, real: Any) -> None:
         self.parse_object, self.parse_array = decoder.JSONObject, decoder.JSONArray  # type: ignore[attr-defined]
-        self.parse_string, self.strict, self.memo = _read_string, real.strict, {}
+        self.parse_string, self.strict = _read_string, real.strict
+        self.memo: dict[str, str] = {}
         self.parse_float, self.parse_int = real.parse_float, real.parse_int
         self.parse_constant, self.object_hook = real.parse_constant, real.object_hook
         self.object_pairs_hook = real.object_pairs_hook
