@@ -8,16 +8,49 @@ that made it, whose operands wait in cells of their own.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
+from merger.debugger.python.protocol import Event
+from merger.engine.trace import Trace
 from merger.python import models
+from merger.python.heap import Heap
 from merger.python.pure import Bool, Float, Int, Model, Path, Pure, Text, Unmodelled
-from merger.python.values import BOOL, FLOAT, INT, OBJECT, OPAQUE, STRINGS, Value, text_of
-
-if TYPE_CHECKING:
-    from merger.python.step import Step
+from merger.python.values import (
+    BOOL,
+    FLOAT,
+    INT,
+    OBJECT,
+    OPAQUE,
+    STRINGS,
+    Atoms,
+    Place,
+    Value,
+    text_of,
+)
+from merger.terms.term import Term
 
 _SCALARS: dict[int, type[Int | Bool | Float]] = {INT: Int, BOOL: Bool, FLOAT: Float}
+
+
+class Step(Path, Protocol):
+    """What is needed here of `merger.python.step.Step`."""
+
+    event: Event
+    trace: Trace
+    heap: Heap
+    atoms: Atoms
+    needs_texts: bool
+
+    @property
+    def owns_opaque(self) -> bool: ...
+
+    def pin(self, term: Term) -> int: ...
+
+    def atom(self, value: Value) -> Any: ...
+
+    def load(self, place: Place) -> Value | None: ...
+
+    def store(self, place: Place, value: Value) -> None: ...
 
 
 def _joined(path: Path, *parts: Text) -> Text:

@@ -71,8 +71,9 @@ def _row(cls: type) -> Parts | None:
         return BUILTIN_ROWS[cls]
     package = cls.__module__.partition(".")[0]
     is_error = package == "builtins" and issubclass(cls, BaseException)
+    is_listed = cls.__name__ in LIBRARY_ROWS.get(package, ())
     is_path = package == "pathlib"  # each release has other bases
-    return _nothing if is_error or is_path or cls.__name__ in LIBRARY_ROWS.get(package, ()) else None
+    return _nothing if is_error or is_listed or is_path else None
 
 
 def _home(method: Any) -> object:
