@@ -123,7 +123,7 @@ def prepare(
     first = (None,) if is_class else (holder,) if isinstance(member, classmethod) else ()
     terms = registry.Terms(inside, first)
     expected = [_EXPECTED_ERRORS[last]] if has_self and last in _EXPECTED_ERRORS else []
-    declared = (*terms.raises, *expected)
+    declared = () if around else (*terms.raises, *expected)  # what `around` raises is its own
     is_idle = is_class and not registry.are_in_use()
     drawn = inputs.without(shapes.fields_of(member).passed_on() if is_idle else ())
     drawn.gaps += registry.gaps({*reach.names, *name.split(".")})

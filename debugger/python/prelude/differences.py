@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import deepcopy
 from enum import Enum
 from types import FunctionType, NoneType
@@ -13,6 +14,7 @@ from merger.debugger.python.prelude.instances import Variable
 from merger.debugger.python.tracer.primitives import assume, leave_out
 
 _SCALARS = NoneType, bool, int, float, str, bytes
+_CONTAINERS = list, tuple, deque, dict, set, frozenset
 _OF_VALUES = "datetime", "decimal", "fractions", "pathlib", "pathlib._local", "uuid"
 """The modules whose objects never change."""
 _MOST_ITEMS = 1000
@@ -48,10 +50,16 @@ class Outcome:
 
 class Versions:
     """`classes` gives for each new class the old one of its name. `fields` has the names of what an
-    instance can hold, for those classes whose state is all in the same fields in both."""
+    instance can hold, for those classes whose state is all in the same fields in both. Those
+    of the `open_ended` ones can hold more, under names that are computed."""
 
-    def __init__(self, classes: Mapping[type, type], fields: Mapping[type, Sequence[str]]) -> None:
-        self._classes, self._fields = classes, fields
+    def __init__(
+        self,
+        classes: Mapping[type, type],
+        fields: Mapping[type, Sequence[str]],
+        open_ended: Collection[type] = (),
+    ) -> None:
+        self._classes, self._fields, self._open_ended = classes, fields, open_ended
 
     def twin(self, value: Any, made: list[Any]) -> Any:
         """A copy for the old version. What is shared in `value` is shared in it."""
@@ -112,22 +120,50 @@ class Versions:
                 return True
         seen.append((old, new))
         if kind in self._fields:
+            if kind in self._open_ended:
+                leave_out(f"fields of {kind.__name__} whose names are computed were not compared")
             names = self._fields[kind]
             olds = [getattr(old, name, MISSING) for name in names]
             return self._all_same(olds, [getattr(new, name, MISSING) for name in names], seen)
-        if isinstance(new, list | tuple):
-            return self._all_same(old, new, seen)
-        if isinstance(new, dict):
-            olds = [old.get(self.twin(key, []), MISSING) for key in new]
-            return len(old) == len(new) and self._all_same(olds, list(new.values()), seen)
+        if isinstance(new, _CONTAINERS):
+            if kind.__dictoffset__ and kind.__module__ != "collections":
+                leave_out(f"only the items of a {kind.__name__} were compared")
+            return len(old) == len(new) and self._same_items(old, new, seen)
         if isinstance(new, Enum):
             return old.name == new.name
-        if isinstance(new, set | frozenset | type):
-            return old == self.twin(new, [])
+        if isinstance(new, type):
+            return old is self._classes.get(new, new)
         if type(old) is kind and kind.__eq__ is not _BY_IDENTITY:
             return self._are_equal(old, new)
         leave_out(f"objects of the class {kind.__name__} cannot be compared")
         return True
+
+    def _same_items(self, old: Any, new: Any, seen: list[Any]) -> Any:
+        if isinstance(new, OrderedDict):
+            return self._all_same(list(old.items()), list(new.items()), seen)
+        if isinstance(new, dict):
+            return self._same_entries(list(old.items()), list(new.items()), seen)
+        if isinstance(new, set | frozenset):
+            kinds = {type(it) for it in old} | {type(it) for it in new}
+            if kinds <= {int, str, bytes, NoneType}:  # this way takes no path for each order
+                return old == new
+            return self._same_entries([(it, 0) for it in old], [(it, 0) for it in new], seen)
+        return self._all_same(old, new, seen)
+
+    def _same_entries(self, olds: list[Any], news: list[Any], seen: list[Any]) -> Any:
+        """In any order. No key is looked up: `1` would find `True`, and a twin would find nothing
+        if it is hashed by identity. A pair that has failed must not stay `seen`."""
+        result = True
+        for key, value in news:
+            is_unique = type(key) in _SCALARS and key == key
+            for at, (other, its) in enumerate(olds):
+                if self.same(other, key, [*seen]) and (is_unique or self.same(its, value, [*seen])):
+                    result = result & (not is_unique or self.same(its, value, seen))
+                    del olds[at]
+                    break
+            else:
+                return False
+        return result
 
     def _are_equal(self, old: Any, new: Any) -> bool:
         try:

@@ -209,7 +209,21 @@ def _versions(old: Old, module: ModuleType) -> Versions:
         other = classes.get(cls, cls)
         if _is_plain(cls) and _is_plain(other) and _fields(cls, set()) == _fields(other, set()):
             fields[cls] = _fields(cls, stored)
-    return Versions(classes, fields)
+    setters = {name for home in own for name in _setting_any_field(_tree(home))}
+    open_ended = {c for c in fields if setters & {"", *(base.__name__ for base in c.__mro__)}}
+    return Versions(classes, fields, open_ended)
+
+
+def _setting_any_field(node: ast.AST, owner: str = "") -> Iterator[str]:
+    """The classes that give `self` a field by a computed name. An empty name stands for all."""
+    match node:
+        case ast.ClassDef(name):
+            owner = name
+        case ast.Call(ast.Name("setattr") | ast.Attribute(attr="__setattr__"), [*whose, key, _]):
+            if not isinstance(key, ast.Constant):
+                yield owner if all(getattr(it, "id", "") == "self" for it in whose) else ""
+    for child in ast.iter_child_nodes(node):
+        yield from _setting_any_field(child, owner)
 
 
 def _classes(holder: Any) -> Iterator[type]:

@@ -43,6 +43,24 @@ def test_joining_loses_no_difference(name):
     assert diff(name, join="always", no_native=True).verdict == "bugs"
 
 
+@slow
+def test_fields_with_computed_names_are_not_proved_equal(tmp_path):
+    (path := tmp_path / "bags.py").write_text(
+        "class Bag:\n    def __init__(self, name, value):\n        setattr(self, name, value)\n"
+        "def old(n: int):\n    return Bag('size', n)\n"
+        "def new(n: int):\n    return Bag('size', n + 1)\n"
+    )
+    assert main(["diff", f"{path}:old", f"{path}:new", "--no-native"]) == 3
+
+
+@slow
+def test_a_declared_exception_hides_no_difference(tmp_path):
+    (path := tmp_path / "declared.py").write_text(
+        'def old(n: int):\n    return n\ndef new(n: int):\n    "raises: Exception"\n    return -n\n'
+    )
+    assert main(["diff", f"{path}:old", f"{path}:new", "--no-native", "--format", "json"]) == 1
+
+
 def test_the_command_and_its_replay(tmp_path, capsys):
     words = [f"{OLD}:half", f"{NEW}:half", "--format", "json", "--out", str(tmp_path)]
     assert main(["diff", *words]) == 1
