@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from types import NoneType, UnionType
 from typing import Any
 
+from merger.debugger.python.prelude import value_makers
+
 UNKNOWN = "unknown"
 """Names a constraint of another library's, or one that cannot be tested."""
 _TEXTS = {
@@ -52,6 +54,21 @@ def _single(constraint: Any) -> Iterator[tuple[str, Any]]:
             yield UNKNOWN, constraint
     else:
         yield from ((n, getattr(constraint, n)) for n in _TEXTS if hasattr(constraint, n))
+
+
+def rejects(annotation: Any, value: Any) -> bool:
+    """Whether a constraint on the whole excludes the value, as it may a default."""
+    origin, given = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, UnionType):
+        return any(rejects(each, value) for each in given)
+    if origin is not typing.Annotated:
+        return False
+    known = (each for each in of(given[1:]) if each[0] != UNKNOWN)
+    try:
+        holds = all(value_makers.constraint(*each)(value) for each in known)
+    except Exception:
+        return True
+    return not holds or rejects(given[0], value)
 
 
 def conditions(annotation: Any, subject: str, write: Callable[[Any], str]) -> list[str]:

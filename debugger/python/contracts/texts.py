@@ -19,6 +19,9 @@ from merger.debugger.python.tracer.reach import Source, is_dunder, signature_of
 Evaluate = Callable[[Any, dict[str, Any]], Any]
 """Reads an annotation in a namespace."""
 _KEYWORD = r"([ \t]*):?(pre|post|inv|raises)(?:\[[^\]]*\])? *::?(.*)"
+_OF_A_CONTRACT = r"(?m)^[ \t]*(:?(pre|post)(\[.*\])?|raises) *:"
+"""Without one, `:raises:` is Sphinx's, and only makes an exception doubtful. So does prose."""
+_NAMES = r"[\w.]+( *, *[\w.]+)* *,? *(#.*)?"
 _CONTINUED = r"(and|or|if|else|in|is)\b|[+*/%<>=!&|^.]|- "
 _MARKS = ("pre:", "post:", "post[", "inv:", "raises:")
 _SPREAD = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
@@ -56,7 +59,8 @@ def of_docstring(source: Source, node: Any, name: str, parameters: Collection[st
     for role, text, offset, column in _lines(docstring, first.col_offset, parameters):
         place = name, source.path, first.lineno + offset, column + 1
         if role == "raises":
-            found.raises.extend(_exceptions(text, space))
+            is_contract = re.search(_OF_A_CONTRACT, docstring) and re.fullmatch(_NAMES, text)
+            found.raises.extend(_exceptions(text, space) if is_contract else ())
         elif (role == "inv") != isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             try:
                 owner = owners[0].name if owners else ""
@@ -103,7 +107,7 @@ def _is_whole(text: str) -> bool:
 
 
 def _exceptions(text: str, space: dict[str, Any]) -> Iterator[type[BaseException]]:
-    for path in re.findall(r"[A-Za-z_][\w.]*", text):
+    for path in re.findall(r"[A-Za-z_][\w.]*", text.partition("#")[0]):
         first, *rest = path.split(".")
         found = space.get(first, vars(builtins).get(first))
         for name in rest:
@@ -206,8 +210,12 @@ def of_annotations(source: Source, node: Any, function: Any, evaluate: Evaluate)
         at = node.returns if role == "post" and node.returns else node
         place = function.__qualname__, source.path, at.lineno, at.col_offset + 1
         try:
-            for text in constraints.conditions(evaluate(annotation, space), subject, write):
-                text = f"{subject} is None or {text}" if default is None else text
+            stated = evaluate(annotation, space)
+            for text in constraints.conditions(stated, subject, write):
+                if default is None:
+                    text = f"{subject} is None or {text}"
+                elif default is not signature.empty and constraints.rejects(stated, default):
+                    text = f"{subject} == {write(default)} or {text}"
                 found.texts.append(_text(role, text, place, listed, space, ""))
         except Unwritable:
             what = "the result" if role == "post" else f"`{subject}`"

@@ -25,7 +25,7 @@ from merger.debugger.python.inputs import (
 from merger.debugger.python.inputs.guesses import Duck, Guess, Keyed
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.inputs.input_shapes import ANY, Scope, Shape, Unmade, either, evaluated
-from merger.debugger.python.inputs.making import Making, remedy
+from merger.debugger.python.inputs.making import Making, descendants, remedy
 from merger.debugger.python.prelude import function_makers, instances, makers
 from merger.debugger.python.tracer import library, literals, primitives
 from merger.debugger.python.tracer.literals import Display
@@ -258,7 +258,7 @@ class Shapes(Making):
 
     def _members(self, cls: Any) -> Shape:
         """For a `Flag`, these are all combinations. An enum without members is a base of others."""
-        found = [member for each in (cls, *cls.__subclasses__()) for member in each]
+        found = [member for each in (cls, *descendants(cls)) for member in each]
         if not found:
             raise Unmade(f"{cls.__qualname__} has no members; {remedy(cls)}")
         is_flag = issubclass(cls, enum.Flag) and len(cls) > 0

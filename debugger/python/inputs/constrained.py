@@ -18,7 +18,7 @@ def shape_of(shapes: Making, inner: Any, metadata: Sequence[Any], scope: Scope) 
     stated = [*constraints.of(metadata)]
     known = [each for each in stated if each[0] != constraints.UNKNOWN]
     bounds = dict(known)
-    limit = max(shapes.limit, bounds.get("min_length", 0))
+    limit = max([shapes.limit, *(least for name, least in known if name == "min_length")])
     if evaluated(inner, scope) in (str, bytes):  # a container's limit is also that of its items
         limit = min(limit, bounds.get("max_length", limit))
     with shapes.up_to(limit):

@@ -12,7 +12,7 @@ import inspect
 import re
 import sys
 import typing
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import NoneType
 from typing import Any
 
@@ -24,7 +24,7 @@ from merger.debugger.python.inputs.fields import Fields
 from merger.debugger.python.inputs.guesses import Duck
 from merger.debugger.python.inputs.hints import Holding, Written
 from merger.debugger.python.inputs.input_shapes import Refused, Scope, Shape, Unmade, either
-from merger.debugger.python.inputs.making import remedy
+from merger.debugger.python.inputs.making import descendants, remedy
 from merger.debugger.python.inputs.parameters import NOT_DRAWN, Parameters, ShapeOf, Signature
 from merger.debugger.python.prelude import function_makers, instances, makers
 from merger.debugger.python.protocol import AFTER_METHODS
@@ -41,13 +41,6 @@ _STATELESS = ("abc", "typing", "typing_extensions", "collections.abc", function_
 """The modules whose classes add no fields to their subclasses."""
 _analysed: dict[tuple[Any, ...], Fields] = {}
 """A module's entries share their classes."""
-
-
-def _descendants(cls: type) -> Iterator[type]:
-    each: type
-    for each in type.__subclasses__(cls):
-        yield each
-        yield from _descendants(each)
 
 
 def _is_abstract(cls: type) -> bool:
@@ -151,7 +144,7 @@ class ObjectShapes(Shapes):
         return shape._replace(make=function_makers.holding(state, shape.make))
 
     def _subclasses(self, cls: type) -> list[type]:
-        found = list(_descendants(cls))
+        found = list(descendants(cls))
         if is_protocol(cls):
             wanted = stand_ins.members_of(cls)
             found += (c for c in self.own_classes if wanted <= {*dir(c), *self.fields_of(c).names})

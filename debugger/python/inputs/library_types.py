@@ -28,9 +28,13 @@ _OF_REAL_FILES = frozenset(
     {"name", "mode", "buffer", "fileno", "isatty", "encoding", "errors", "closed", "raw"}
     | {"seek", "tell", "truncate", "seekable", "readable", "writable", "peek"}
 )
+_OF_USED_STREAMS = frozenset(("tell", "seek", "truncate", "closed", "getvalue", "getbuffer"))
+"""A stream that is an input is open, and at its start."""
 _OF_REAL_ZONES = frozenset(("dst", "fold", "tzname", "key", "zone", "fromutc"))
 _WHOLE = Shape(primitives.draw_int, lambda _: 0)
-_GENERATOR = Helper("generate", "def {}(items):", "    yield from items")
+_GENERATOR = Helper(
+    "generate", "def {}(items, result=None):", "    yield from items", "    return result"
+)
 _ASYNC_GENERATOR = Helper(
     "generate", "async def {}(items):", "    for item in items:", "        yield item"
 )
@@ -50,6 +54,7 @@ class Request:
     ) -> None:
         self.cls, self.of, self.subject, self.limit, self.reach = cls, of, subject, limit, reach
         self.first, self.second = (*given, Any, Any)[:2]
+        self.third = (*given, None, None, None)[2]
         self.last = (Any, *given)[-1]
 
     def partly(self, shape: Shape, *, only_if: frozenset[str] | None = None) -> Shape:
@@ -143,6 +148,9 @@ def _timedelta(it: Request) -> Shape:
 def _decimal(it: Request) -> Shape:
     """Each exponent is a choice of its own, the everyday ones first."""
 
+    def real(value: int, exponent: int, is_negative: bool) -> Any:
+        return it.cls(f"{value}E{exponent}")
+
     def scaled(exponent: int) -> Shape:
         def write(digits: int) -> Instance:
             if exponent >= 0:
@@ -152,7 +160,7 @@ def _decimal(it: Request) -> Shape:
                 it.cls, [f"{'-' * (digits < 0)}{text[:exponent]}.{text[exponent:]}"], {}
             )
 
-        make = value_makers.scaled(it.cls, exponent) if exponent else it.cls
+        make = value_makers.scaled(real, exponent) if exponent else it.cls
         return called(make, _WHOLE, write=write)
 
     specials = called(it.cls, _constants("NaN", "Infinity", "-Infinity", "-0"))
@@ -179,7 +187,7 @@ def _stream(it: Request, *kinds: type) -> Shape:
         cls = _named("io.StringIO" if kind is str else "io.BytesIO")
         options.append(called(cls, it.of(kind)))
         if cls is it.cls:
-            return options[0]
+            return it.partly(options[0], only_if=_OF_USED_STREAMS)
     shape = it.partly(either(options), only_if=_OF_REAL_FILES)
     complaint = r"UnsupportedOperation|AttributeError: '_io\."
     make = instances.unusual(f"{it.subject} is no real file", complaint, shape.make)
@@ -208,7 +216,7 @@ def _deque(it: Request) -> Shape:
     def write(items: Any, most: int | None) -> Instance:
         return Instance(it.cls, [items], {} if most is None else {"maxlen": most})
 
-    most = Shape(makers.optional(between(0, it.limit + 1).make))
+    most = Shape(makers.optional(between(0, sys.maxsize).make))
     return called(it.cls, it.of(list[it.first]), most, write=write)  # type: ignore[name-defined]
 
 
@@ -227,6 +235,13 @@ def _defaultdict(it: Request) -> Shape:
 
 def _items(it: Request, function: Any, written_as: Any = None) -> Shape:
     return called(function, it.of(list[it.first]), written_as=written_as)  # type: ignore[name-defined]
+
+
+def _generator(it: Request) -> Shape:
+    parts = [it.of(list[it.first])]  # type: ignore[name-defined]
+    parts += [] if it.third in (None, type(None), Any) else [it.of(it.third)]
+    shape = called(value_makers.generator, *parts, written_as=_GENERATOR)
+    return it.partly(shape, only_if=frozenset(("send", "throw")))
 
 
 def _awaitable(it: Request) -> Shape:
@@ -282,9 +297,7 @@ _ROWS: dict[str, Callable[[Request], Shape]] = {
     "collections.defaultdict": _defaultdict,
     "collections.deque": _deque,
     "collections.Iterator": lambda it: _items(it, iter),
-    "collections.Generator": lambda it: it.partly(
-        _items(it, value_makers.generator, _GENERATOR), only_if=frozenset(("send", "throw"))
-    ),
+    "collections.Generator": _generator,
     **_each(
         "collections: AsyncIterable AsyncIterator AsyncGenerator",
         lambda it: _items(it, value_makers.async_generator, _ASYNC_GENERATOR),
@@ -298,7 +311,7 @@ _ROWS: dict[str, Callable[[Request], Shape]] = {
     "datetime.datetime": lambda it: _clock(it, *_day()),
     "datetime.time": _clock,
     "datetime.timedelta": _timedelta,
-    "datetime.timezone": lambda it: _zone(),
+    "datetime.timezone": lambda it: it.partly(_zone(), only_if=frozenset(("tzname",))),
     "datetime.tzinfo": lambda it: it.partly(_zone()),
     "zoneinfo.ZoneInfo": lambda it: it.partly(called(it.cls, _constants("UTC", "Europe/Paris"))),
     "decimal.Decimal": _decimal,

@@ -120,5 +120,12 @@ class Making(ABC):
                 yield value
 
 
+def descendants(cls: type) -> Iterator[Any]:
+    each: type
+    for each in type.__subclasses__(cls):
+        yield each
+        yield from descendants(each)
+
+
 def remedy(cls: type) -> str:
     return f"give a factory for {cls.__name__}"

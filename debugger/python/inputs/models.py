@@ -10,7 +10,8 @@ import inspect
 import typing
 from typing import Any
 
-from merger.debugger.python.inputs import hints, library_types
+from merger.debugger.python.contracts import constraints
+from merger.debugger.python.inputs import hints, input_shapes, library_types
 from merger.debugger.python.inputs.annotations import Shapes
 from merger.debugger.python.inputs.hints import Written
 from merger.debugger.python.inputs.input_shapes import Scope, Shape, Unmade
@@ -30,6 +31,7 @@ _IDLE_SETTINGS = frozenset(
     | {"json_schema_extra", "json_encoders", "protected_namespaces", "validate_default"}
 )
 """They change no value that fits its annotation."""
+_OF_UNSET_FIELDS = frozenset(("model_fields_set", "__pydantic_fields_set__", "exclude_unset"))
 
 
 def is_model(cls: type) -> bool:
@@ -41,6 +43,7 @@ def shape_of(shapes: Shapes, cls: Any, scope: Scope) -> Shape:
     if fields is None:
         raise Unmade(f"{cls.__qualname__} is a model of pydantic 1; give a factory for it")
     parts, unknown, gaps = dict[str, Shape](), list[Any](), list[str]()
+    required, tells_unset = list[str](), not _OF_UNSET_FIELDS.isdisjoint(shapes.reach.names)
     for name, field in fields.items():
         stated = typing.cast(Any, typing.Annotated)[field.annotation, field]
         keyword = field.validation_alias if isinstance(field.validation_alias, str) else name
@@ -53,6 +56,10 @@ def shape_of(shapes: Shapes, cls: Any, scope: Scope) -> Shape:
             if field.is_required():
                 raise Unmade(f"in the field {cls.__name__}.{name}, {cause}") from None
             gaps.append(f"{cls.__name__}.{name} was left to its default, since {cause}")
+        if field.is_required():
+            required.append(keyword)
+        elif keyword in parts and not field.default_factory:
+            tells_unset |= not _is_among(field.default, stated, parts[keyword])
         if _is_assigned(shapes, name):
             gaps.append(f"{cls.__name__}.{name} was not tried as it is once other code changes it")
     validators = _validators(cls)
@@ -60,9 +67,22 @@ def shape_of(shapes: Shapes, cls: Any, scope: Scope) -> Shape:
     is_direct = is_known and len(parts) == len(fields)
     direct = value_makers.unvalidated(cls, [*fields], validators or []) if is_direct else None
     shape = library_types.by_keywords(cls, parts, direct)
+    if tells_unset and len(required) < len(parts):
+        bare = library_types.by_keywords(cls, {keyword: parts[keyword] for keyword in required})
+        shape = input_shapes.either([shape, bare])
+        gaps.append(f"the defaults of {cls.__name__} were tried only all together")
+    if cls.model_config.get("extra") == "allow":
+        gaps.append(f"{cls.__name__} was not given extra fields")
     for reason in gaps:
         shape = shape._replace(make=makers.with_gap(reason, shape.make))
     return shape._replace(kind=(cls,), eager=True)
+
+
+def _is_among(default: Any, stated: Any, shape: Shape) -> bool:
+    """pydantic does not validate a default, so it need not be a value that could be passed."""
+    if default is None:
+        return input_shapes.accepts(shape.kind, (type(None),))
+    return not constraints.rejects(stated, default)
 
 
 def _is_assigned(shapes: Shapes, name: str) -> bool:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from types import NoneType
 from typing import Any
 
+from merger.debugger.python.contracts import constraints
 from merger.debugger.python.inputs import fields, hints, input_shapes
 from merger.debugger.python.inputs.annotations import Shapes
 from merger.debugger.python.inputs.exports import function_of
@@ -156,7 +157,7 @@ class Signature:
             other = instances.supposing(f"a caller overrides `{name}`", shape.make)
             result.optional[name] = instances.chosen(instances.supposition(), other, _OMIT)
             return None
-        return self._with_known_values(parameter, shape)
+        return self._with_known_values(parameter, shape, scope)
 
     def _is_left_alone(self, parameter: inspect.Parameter) -> bool:
         """Whether nothing says what else it could be than its default."""
@@ -167,12 +168,15 @@ class Signature:
             return not (is_generated and is_literal(parameter.default))
         return not (self.is_used(parameter) or is_literal(parameter.default))
 
-    def _with_known_values(self, parameter: inspect.Parameter, shape: Shape) -> Shape:
+    def _with_known_values(self, parameter: inspect.Parameter, shape: Shape, scope: Scope) -> Shape:
         """A text that is known to be meant comes first, since few others may get far."""
         default, known = parameter.default, list[Any]()
         fits = type(default) not in SCALARS or input_shapes.accepts(shape.kind, (type(default),))
         if not fits or (type(default) in (str, bytes) and len(default) > 1):
             known.append(default)
+        elif shape.eager and default is not parameter.empty and is_literal(default):
+            stated = evaluated(parameter.annotation, scope)
+            known += [default] * constraints.rejects(stated, default)
         if parameter.annotation is parameter.empty and self._definitions:
             texts = self._shapes.evidence.texts_for(function_of(self._function), parameter.name)
             fitting = (each for each in texts if input_shapes.accepts(shape.kind, (type(each),)))

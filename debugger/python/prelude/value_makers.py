@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Generator, Sequence
 from typing import Any
 
 from merger.debugger.python.prelude.makers import Maker, maker
 from merger.debugger.python.tracer import recording
-from merger.debugger.python.tracer.primitives import assume, draw_int, grows, untraced
+from merger.debugger.python.tracer.primitives import assembled, assume, draw_int, grows, untraced
 
 Test = Callable[[Any], Any]
 
@@ -45,9 +45,9 @@ def with_keywords(function: Callable[..., Any], names: Sequence[str]) -> Callabl
     return lambda *given: function(**{name: given[at] for at, name in enumerate(names)})
 
 
-def scaled(cls: Any, exponent: int) -> Callable[[int], Any]:
-    """For a `Decimal`."""
-    return lambda digits: cls(digits).scaleb(exponent)
+def scaled(real: Callable[..., Any], exponent: int) -> Callable[[int], Any]:
+    """For a `Decimal`, by the fields of its model. `scaleb` would round to the target's context."""
+    return lambda digits: assembled(real, value=digits, exponent=exponent, is_negative=digits < 0)
 
 
 def in_lowest_terms(cls: Any) -> Callable[[int, int], Any]:
@@ -60,8 +60,9 @@ def in_lowest_terms(cls: Any) -> Callable[[int, int], Any]:
     return make
 
 
-def generator(items: list[Any]) -> Iterator[Any]:
+def generator(items: list[Any], result: Any = None) -> Generator[Any, None, Any]:
     yield from items
+    return result
 
 
 async def async_generator(items: list[Any]) -> AsyncIterator[Any]:

@@ -54,11 +54,20 @@ def assert_has_only_its_gaps(name, report):
         pytest.param("stated_contracts", marks=pytest.mark.slow),
         pytest.param("enforced_contracts", marks=pytest.mark.slow),
         pytest.param("everyday_types", marks=pytest.mark.slow),
+        pytest.param("rare_values", marks=pytest.mark.slow),
         "put_off",
     ],
 )
 def test_findings_and_gaps(name):
     assert_has_only_its_gaps(name, checked(name))
+
+
+@pytest.mark.slow
+def test_what_sphinx_documents_is_not_clean(tmp_path):
+    source = 'def inverse(n: int):\n    """:raises: ZeroDivisionError"""\n    return 1 / n\n'
+    (path := tmp_path / "documented.py").write_text(source)
+    report = check(path, Options(no_native=True))
+    assert (report.verdict, len(report.doubtful)) == ("incomplete", 1)
 
 
 def test_a_call_that_breaks_a_precondition():
