@@ -16,7 +16,7 @@ from merger.debugger.python.inputs.input_shapes import Refused
 from merger.debugger.python.prelude import makers, strategies
 from merger.debugger.python.properties.exact import Exact, Inexact
 from merger.debugger.python.tracer import doubts, frames, recording
-from merger.debugger.python.tracer.literals import Call
+from merger.debugger.python.tracer.literals import Call, is_literal
 
 Natively = Callable[[Any, makers.Maker | None], makers.Maker]
 """From a strategy, and its exact maker if it has one, to the maker for native runs."""
@@ -78,7 +78,19 @@ def prepare(module: ModuleType, name: str, exact: Exact, natively: Natively | No
     doubts.restart()
     examples = getattr(test, "hypothesis_explicit_examples", ())
     seeds = [[*each.args, *each.kwargs.values()] for each in examples]
-    return Entry(makers.call(inner, makers.arguments(instance, named)), code, lambda: seeds)
+    stated = (_of_example(each, inner) for each in examples if not each.raises)
+    draw = makers.one_of([makers.arguments(instance, each) for each in (named, *stated)])
+    return Entry(makers.call(inner, draw), code, lambda: seeds)
+
+
+def _of_example(example: Any, inner: Any) -> list[tuple[str, makers.Maker]]:
+    """Its values need not be the strategies'. Those without names are for the last parameters."""
+    listed = inspect.signature(inner).parameters.values()
+    names = [each.name for each in listed if each.kind is each.POSITIONAL_OR_KEYWORD]
+    values = dict(zip(names[::-1], example.args[::-1], strict=False)) | example.kwargs
+    if not all(map(is_literal, values.values())):
+        return [("", makers.left_out("an `@example` has a value that is no literal"))]
+    return [(name, makers.constant(value)) for name, value in values.items()]
 
 
 def _maker(name: str, strategy: Any, exact: Exact, natively: Natively | None) -> makers.Maker:

@@ -35,6 +35,19 @@ def test_a_test_that_needs_a_fixture_is_refused(tmp_path):
         merger.check(tmp_path / "test_it.py", merger.Options(no_native=True))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("no_native", [True, False])
+def test_an_example_outside_the_strategy_is_tried(tmp_path, no_native):
+    (path := tmp_path / "test_it.py").write_text(
+        "from hypothesis import example, given, strategies as st\n"
+        "@given(st.integers(0, 5), st.just([]))\n@example(77, [1])\n"
+        "@example(n=9, items=[]).xfail()\n"
+        "def test(n, items):\n    assert n != 9\n    assert n != 77\n"
+    )
+    [finding] = merger.check(path, merger.Options(no_native=no_native)).findings
+    assert finding.line == 7
+
+
 def test_a_harness_needs_no_atheris():
     report = check("harness.py", no_native=True, max_length=7, max_findings=1)
     assert list(verdicts(report)) == ["fuzz"]
