@@ -17,7 +17,7 @@ from merger.engine import tuning
 from merger.engine.cells import Cell
 from merger.engine.joining.passing import Declined, Passages, Passing
 from merger.engine.joining.settling import Contradicted
-from merger.engine.joining.trace import few_values
+from merger.engine.joining.trace import MAY_BE_CONCRETE, few_values
 from merger.engine.joining.turns import TooLarge, Turns
 from merger.engine.search import Search
 from merger.engine.statistics import ended
@@ -25,7 +25,7 @@ from merger.engine.trace import PathEnded, Seed, Trace
 from merger.engine.tree import Node
 from merger.terms import operators as op
 from merger.terms.rewrite import fold
-from merger.terms.term import constant
+from merger.terms.term import Term, constant
 
 
 def search_through_regions(first: Search, passages: Passages, turns: Turns) -> None:
@@ -91,8 +91,10 @@ class _Second(Search):
 
     def gap(self, reason: str) -> None:
         super().gap(reason)
-        regions = [self._joined_in[node] for node in self.state.path if node in self._joined_in]
-        self.harmful.update(regions[-1:])
+        self.harmful.update(self.joined_on_path()[-1:])
+
+    def joined_on_path(self) -> list[Hashable]:
+        return [self._joined_in[node] for node in self.state.path if node in self._joined_in]
 
     def come_to(self, region: Hashable, trace: Trace) -> None:
         """Others may need the target meanwhile, so the run ends here, and another takes over."""
@@ -128,6 +130,11 @@ class _Joining(Trace):
 
     def come_to(self, region: Hashable) -> None:
         self._second.come_to(region, self)
+
+    def is_concrete(self, term: Term) -> bool:
+        if not term.is_constant and self._second.joined_on_path():
+            self.abandon(MAY_BE_CONCRETE)
+        return term.is_constant
 
     def round(self, loop: Hashable, count: int, carried: Sequence[Cell], native: Hashable) -> None:
         """A joined state never repeats, so it is split into the few that it stands for."""

@@ -24,6 +24,7 @@ from merger.terms.spans import arms, signed_span
 from merger.terms.term import BOOL, FALSE, INT, TRUE, Term, constant
 
 T = TypeVar("T")
+MAY_BE_CONCRETE = "a value may have been concrete on each of the paths that were joined"
 _ENDLESS = "the rounds of a loop have no bound"
 
 
@@ -169,6 +170,8 @@ class Joined(Trace):
         """A choice that a join has made is concrete on each of its paths."""
         if _always_holds_input(term, {}):
             return False
+        if self.entry and not term.is_constant:
+            self.abandon(MAY_BE_CONCRETE)
         self.value(term)
         return True
 
