@@ -29,6 +29,7 @@ _OF_A_SIZE = re.compile(
 )
 _OF_A_BAG = re.compile(r"'(types\.)?(Simple)?Namespace' object has no attribute")
 _HOOK = re.compile(r"(handle|visit|depart|on|do|unknown)_")
+_WITH_HOOKS = re.compile(r"(Parser|Visitor|Transformer|Handler|Cmd|Translator|Listener)$")
 _NEEDING_ITEMS = {"min", "max", "next", "reduce", "mean", "median", "choice"}
 """Whoever calls these should have seen to it that there is an item."""
 _CONTAINER_METHODS = {
@@ -66,7 +67,9 @@ def _template(case: Case) -> str:
     for template in _templates([*case.failing, case.last.statement], is_pattern):
         if case.last.is_parameter(template) and (is_pattern or case.is_one_of(_OF_A_TEMPLATE)):
             return f"the caller's `{ast.unparse(template)}` is no format or pattern that fits"
-    if _OF_A_NAME.search(case.finding.message) and case.finding.kind != "IndexError":
+    calls = (node for node in case.failing if isinstance(node, ast.Call))
+    is_chosen = any(not isinstance(it, ast.Constant) for call in calls for it in arguments_of(call))
+    if is_chosen and _OF_A_NAME.search(case.finding.message) and case.finding.kind != "IndexError":
         return "the caller names no encoding that fits"
     return ""
 
@@ -200,7 +203,8 @@ def _precondition(case: Case) -> str:
 
 def _hook(case: Case) -> str:
     entry = case.entry
-    if entry.owner and entry.owner.bases and _HOOK.match(entry.name):
+    bases = map(ast.unparse, entry.owner.bases if entry.owner else ())
+    if _HOOK.match(entry.name) and any(map(_WITH_HOOKS.search, bases)):
         return f"{entry.name} is for its base class to call, with what that has prepared"
     return ""
 
