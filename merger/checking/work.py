@@ -68,4 +68,7 @@ def joined_in(search: Search) -> Joined:
     if done.joined is None:
         return Joined()
     branches = frozenset(side for side in done.joined if isinstance(side, int))
-    return Joined(1, int(search.is_settled), branches, done.joined_runs, tuple(done.side_exits))
+    regions = 1 + len(done.smaller_regions)
+    return Joined(
+        regions, int(search.is_settled), branches, done.joined_runs, tuple(done.side_exits)
+    )

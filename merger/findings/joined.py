@@ -8,11 +8,11 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Joined:
-    """A region is all that `main` or an entry runs, up to its side exits."""
+    """A region is all that `main` or an entry runs, or a part of a C function."""
 
     regions: int = 0
     settled: int = 0
-    """The regions whose formula left no goal open."""
+    """The searches in which joining left no goal open."""
     branches: frozenset[int] = frozenset()
     """Those that lie under a condition in a formula, by their numbers in `Place`."""
     runs: int = 0

@@ -70,7 +70,9 @@ def joined(done: Joined) -> list[str]:
         return []
     formulas = "one formula" if done.regions == 1 else f"{done.regions:,} formulas"
     settled = (
-        f"; {done.settled:,} left no goal open" if done.regions > 1 else ", which left no goal open"
+        ", which left no goal open"
+        if done.regions == 1
+        else f"; {done.settled:,} left no goal open"
     )
     checked = (
         f"{len(done.branches):,} branches in {formulas}, checked by {counted(done.runs, 'run')}"
