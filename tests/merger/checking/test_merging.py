@@ -102,7 +102,7 @@ def test_the_time_limit_gives_the_results_so_far(monkeypatch):
 
 def test_a_run_that_strays_from_its_prefix_is_a_divergence(monkeypatch):
     start = Session.start
-    monkeypatch.setattr(Session, "start", lambda self, _, at: start(self, Given(), at))
+    monkeypatch.setattr(Session, "start", lambda self, _, *rest: start(self, Given(), *rest))
     report = programs.check("rule3_concrete_operands")
     assert (report.verdict, report.paths.merged) == ("incomplete", 0)
     assert report.paths.cut > 0

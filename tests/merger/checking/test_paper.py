@@ -87,7 +87,8 @@ def test_gdb_stops_at_the_breakpoint_locations_and_nowhere_else(gdb_log):
     stops = dict(zip(labels, sites, strict=True))
     assert list(map(stops.get, labels)) == sites, "each label belongs to one site"
     assert all(site.traced for site in sites)
-    chosen = {site for site in explored.target.plan.sites if site.traced}
+    plan = explored.target.plan
+    chosen = {site for site in plan.sites if site.traced} - {*plan.regions, *plan.regions.values()}
     own = {site for site in chosen if site.function.name == "main"}
     assert own <= set(stops.values())
     lines = {site.step.at.line for site in own}

@@ -95,7 +95,7 @@ def target(x: int):
     assert "generator" in report.incomplete_because[0]
 
 
-def test_a_function_as_input_finds_bugs_but_proves_nothing(tmp_path):
+def test_a_function_as_input_returns_what_the_solver_chooses(tmp_path):
     source = """
 from collections.abc import Callable
 
@@ -104,8 +104,7 @@ def target(weigh: Callable[[int], int]):
 """
     report = checked(tmp_path, source)
     assert [finding.kind for finding in report.findings] == ["ZeroDivisionError"]
-    (reason,) = report.incomplete_because
-    assert "function" in reason
+    assert report.complete
 
 
 def test_exiting_is_an_outcome(tmp_path):

@@ -135,7 +135,7 @@ def test_a_package_has_a_tree_for_each_function_and_its_messages_stay_text(brows
     browser.open(in_python)
     assert browser.each(".finding h3") == ["string index out of range", f"{CLOSERS}{MARKUP}`a`"]
     assert "'<b>'" in browser.one("#f1 .input").text
-    assert browser.each(".tree > summary b") == ["initial", "price"]
+    assert browser.each(".tree > summary b") == ["shop.names.initial", "shop.prices.price"]
     assert browser.each(".file > summary b") == ["shop/names.py", "shop/prices.py"]
     assert browser.each("#s0-2 > :is(.count, abbr)") == ["● 2/2", "dc"]
     assert browser.each(".node .flag", "each.hash") == ["#f1", "#f2"]
