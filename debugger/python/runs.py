@@ -30,6 +30,9 @@ _LONGEST_MESSAGE = 500  # an exception may quote a whole input
 _FRAMES_FOR_A_CALL = 12
 """The most that the tracer puts on the real stack for each of the target's."""
 
+exit_fails = False
+"""As it does in a test."""
+
 
 def own_places(stack: Iterable[tuple[CodeType, int, int]]) -> Iterator[tuple[str, str, int, int]]:
     """From each frame's code, instruction and line to its function, file, line and column."""
@@ -60,11 +63,11 @@ def _end() -> NoReturn:
     journal.finish("ended")
 
 
-def _enter(entry: Entry, values: Sequence[Any]) -> BaseException | None:
+def _enter(entry: Entry, values: Sequence[Any], deepest: int = 0) -> BaseException | None:
     instances.with_histories = HISTORIES in values[:1]
     primitives.forced.extend(values[instances.with_histories :])
-    functions.recursion_limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(_FRAMES_FOR_A_CALL * functions.recursion_limit)
+    functions.recursion_limit = deepest or sys.getrecursionlimit()
+    sys.setrecursionlimit(_FRAMES_FOR_A_CALL * sys.getrecursionlimit())
     monitors.guide(Operation(Frame(-1, 0), 0))
     try:
         functions.call(Operation(Frame(-1, 0), 0), entry.run, into=None)
@@ -91,7 +94,8 @@ def ending(error: BaseException, is_raised: bool, report_raises: bool) -> tuple[
     kind = type(error)
     is_pytests = (kind.__name__, kind.__base__.__name__) == ("Failed", "OutcomeException")  # type: ignore[union-attr]
     is_meant = is_raised and not (report_raises or isinstance(error, AssertionError))
-    if is_meant or not (isinstance(error, Exception) or is_pytests):
+    is_exit = exit_fails and isinstance(error, SystemExit)
+    if is_meant or not (isinstance(error, Exception) or is_pytests or is_exit):
         return ("ended",)
     stack, doubt = _stack(error), _doubt_about(error)
     if not stack and not doubt:
@@ -99,11 +103,11 @@ def ending(error: BaseException, is_raised: bool, report_raises: bool) -> tuple[
     return "failed", kind.__name__, *(stack[0][1:3] if stack else ("", 0)), doubt
 
 
-def describe(entry: Entry, values: Sequence[Any]) -> NoReturn:
+def describe(entry: Entry, values: Sequence[Any], deepest: int) -> NoReturn:
     """Gives the code that repeats a run, the branches that it takes, and why its failure would be
-    no finding."""
+    no finding. The run stops at `deepest` calls, unless that is 0."""
     journal.covered.clear()
-    error = _enter(entry, values)
+    error = _enter(entry, values, deepest)
     covered = list(journal.covered)
     following.restore_code()
     code = "" if doubts.supposed else entry.code()

@@ -193,6 +193,7 @@ class Server:
             self._entry, needed = loader.prepared(first, lambda: self._entry_of(path, name))
         except Refused as refusal:
             return str(refusal)
+        runs.exit_fails = self._report_raises and not loader.script
         if self._native:
             self._native.prepare(self._entry, module, needed, self._is_property)
             return None
@@ -243,7 +244,7 @@ class Server:
             journal.keep_course(*values[1:])
             runs.explore(self._entry, values[0], self._report_raises)
         if command == "describe":
-            runs.describe(self._entry, values)
+            runs.describe(self._entry, *values)
         following.restore_code()
         if command == "vary":
             path, code = values

@@ -14,6 +14,8 @@ from merger.terms.term import INT
 
 DEPTHS = (24, 120)
 """In calls. At each, a call site gets one round of trials."""
+FURTHER = 16
+"""The calls past that depth after which the code of a trial is written, since tracing is slow."""
 _FAR = 100_000
 _MOST_SINGLES = 3
 

@@ -314,8 +314,8 @@ class PythonTarget:
         inputs, kind = trace.inputs, RecursionError.__name__
         drawn = forced_values(inputs, trace.model)
         for values in recursion.trials(inputs, drawn, self.settings.max_int_bits):
-            code, _, outcome = self._replayed([*self._preamble, *values], self.session.timeout)
-            match outcome:
+            code = self._described([*self._preamble, *values], depth + recursion.FURTHER)[0]
+            match outcome := self._replayed(code, self.session.timeout):
                 case "raised", "RecursionError", _, [(_, path, line, _), *_], _:
                     file = self.shown(path)
                     self._overflow = finding_of(kind, file, line, code, outcome, self._user_paths)
@@ -345,10 +345,10 @@ class PythonTarget:
         seconds = seconds or replay_seconds(self.session.timeout)
         return self.session.run_alone(command, given, seconds)
 
-    def _described(self, values: list[Any], seconds: float = 0) -> tuple[str, list[int]]:
+    def _described(self, values: list[Any], deepest: int = 0) -> tuple[str, list[int]]:
         """The code for an input, which is empty if its run does not end, and its branches."""
         self._doubt = ""
-        match self._alone("describe", values, seconds):
+        match self._alone("describe", (values, deepest), self.session.timeout if deepest else 0):
             case "described", code, covered, doubt:
                 self._doubt = doubt
                 return code, covered
@@ -356,12 +356,9 @@ class PythonTarget:
                 raise RuntimeError(f"the tracer failed: {reason}")
         return "", []
 
-    def _replayed(
-        self, values: list[Any], seconds: float = 0
-    ) -> tuple[str, list[int], tuple[Any, ...]]:
-        """The code for an input, its branches, and what the unmodified module does on it."""
-        code, covered = self._described(values, seconds)
-        return code, covered, self._alone("replay", code, seconds) if code else ("unfinished",)
+    def _replayed(self, code: str, seconds: float = 0) -> tuple[Any, ...]:
+        """What the unmodified module does."""
+        return self._alone("replay", code, seconds) if code else ("unfinished",)
 
     def confirm(self, bug: int, inputs: Sequence[Input], model: Model) -> bool:
         is_confirmed = self.confirm_path(bug, inputs, model, self._trace.branches)
@@ -386,7 +383,7 @@ class PythonTarget:
         elif self._overflow and (kind, line) == (self._overflow.kind, self._overflow.line):
             finding, self._doubt = self._overflow, ""
         else:
-            code, _, outcome = self._replayed(values)
+            outcome = self._replayed(code := self._described(values)[0])
             finding = finding_of(kind, file, line, code, outcome, self._user_paths)
         finding = replace(finding, path=self._written.path(branches), doubt=self._doubt)
         known = self.findings.get(bug)

@@ -216,6 +216,8 @@ class Flow:
     def escape(self, error: Error) -> NoReturn:
         """The exception leaves the entry."""
         is_meant = error.is_meant and not self.is_a(error.cls, "AssertionError")
+        if self.reporting.report_raises and self.is_a(error.cls, "SystemExit"):
+            raise Unmodelled
         if not self.is_a(error.cls, "Exception") or (is_meant and not self.reporting.report_raises):
             self.trace.complete()
         if not error.blame:

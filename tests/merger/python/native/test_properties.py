@@ -48,6 +48,16 @@ def test_an_example_outside_the_strategy_is_tried(tmp_path, no_native):
     assert finding.line == 7
 
 
+@pytest.mark.parametrize("join", ["never", "always"])
+def test_an_exit_fails_a_test(tmp_path, join):
+    (path := tmp_path / "test_it.py").write_text(
+        "import sys\nfrom hypothesis import given, strategies as st\n"
+        "@given(st.integers())\ndef test(n):\n    if n == 77: sys.exit(0)\n"
+    )
+    [finding] = merger.check(path, merger.Options(no_native=True, join=join)).findings
+    assert (finding.kind, finding.line) == ("SystemExit", 5)
+
+
 def test_a_harness_needs_no_atheris():
     report = check("harness.py", no_native=True, max_length=7, max_findings=1)
     assert list(verdicts(report)) == ["fuzz"]
