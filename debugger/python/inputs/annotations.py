@@ -152,7 +152,7 @@ class Shapes(Making):
             except Unmade as cause:
                 failures.append(cause)
         if len(failures) == len(given):
-            raise failures[0]
+            raise failures[0] if given else Unmade("a union has no members to choose from")
         reasons = (f"only some types were tried for {scope.subject}: {each}" for each in failures)
         shape = either([*options, *(Shape(makers.left_out(reason)) for reason in reasons)])
         if types.NoneType not in given:

@@ -4,6 +4,7 @@ keeps the order that the set happened to have."""
 from __future__ import annotations
 
 import ast
+from functools import cache
 from typing import Any
 
 from merger.debugger.python.tracer import keys, objects
@@ -85,6 +86,7 @@ def _is_set(source: Source, node: ast.AST, seen: set[ast.AST]) -> bool:
     return any(_is_set(source, each, seen) for each in _origins(source, node))
 
 
+@cache
 def _origins(source: Source, node: ast.AST) -> list[ast.AST]:
     """The expressions that its value may come from."""
     match node:
@@ -105,6 +107,7 @@ def _origins(source: Source, node: ast.AST) -> list[ast.AST]:
     return []
 
 
+@cache
 def _assigned(source: Source, name: str, function: ast.AST | None) -> list[ast.AST]:
     if not function and _is_sorted_later(source, name):
         return []
