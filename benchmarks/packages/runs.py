@@ -82,7 +82,7 @@ def sampled(
         def run(interpreter: str, module: str, path: Sequence[Path]) -> str:
             more = {"PYTHONPATH": os.pathsep.join(map(str, path)), "PYTHONHASHSEED": "0"}
             command = [interpreter, "-m", f"benchmarks.packages.{module}", "job.json"]
-            until = trial.seconds + _SPARE_SECONDS + (3 * seconds + 1) * len(entries)
+            until = trial.seconds + _SPARE_SECONDS + (3 * seconds + 5) * len(entries)
             if (done := trial.run(command, until, more)).status != 0:
                 raise InputError(f"{tool} failed on {subject.key}: {done.last_words}")
             return done.stderr[-_MOST_CHARS:]

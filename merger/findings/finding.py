@@ -129,6 +129,10 @@ class Finding:
         return asdict(self) | {"input": self.input.to_json()}
 
 
+UNTRIED = "merger could not repeat it under other circumstances in time"
+"""Why a call gets no test that runs."""
+
+
 @dataclass(frozen=True)
 class Call:
     """One explored input of a Python function, and what the unmodified module made of it."""

@@ -20,14 +20,13 @@ from merger.checking.python.session import open_session
 from merger.checking.python.set_users import SetUsers
 from merger.debugger.limits import Overtime
 from merger.debugger.python.session import ChildLost, Session
-from merger.findings.finding import Call
+from merger.findings.finding import UNTRIED, Call
 from merger.frontend.source import InputError
 
 _REPEATS, _REPEATS_WITH_SETS = 2, 12
 """A set of two strings keeps its order under every other seed."""
 _CALL_SECONDS = 5.0
 _UNSTEADY = "it consults the clock, chance or its surroundings"
-_UNTRIED = "merger could not repeat it under other circumstances in time"
 
 
 def repeatable(
@@ -99,7 +98,7 @@ class _Repeats:
             if call in self._unsteady:
                 verdicts[agreed] = _UNSTEADY
             elif self._made[call] < _REPEATS:
-                verdicts[agreed] = _UNTRIED
+                verdicts[agreed] = UNTRIED
             elif self._made[call] < self._needed.get(call, _REPEATS):
                 verdicts[replace(agreed, returned=None)] = ""
             else:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from merger.checking.report import Report
 from merger.checking.saved import prepare_folder, write_atomically
-from merger.findings.finding import Call
+from merger.findings.finding import UNTRIED, Call
 from merger.frontend.source import InputError
 from merger.reports.formats.pytest_parts.bodies import (
     Module,
@@ -88,8 +88,7 @@ def write(
     suspects = {call.outcome for call in failing}
     doubt = "A bug below raises the same exception. If this is that bug, drop this test."
     tests = [
-        f"@pytest.mark.xfail(reason={excuse!r}, strict=False)\n" * bool(excuse)
-        + test(call.entry, call, doubt * (call.outcome in suspects), True)
+        _mark(excuse) + test(call.entry, call, doubt * (call.outcome in suspects), True)
         for call, excuse in passing.items()
     ]
     for finding, call in bugs:
@@ -114,3 +113,9 @@ def write(
 
 def _stamped(text: str) -> str:
     return _STAMP.format(hashlib.sha256(text.encode()).hexdigest()[:12]) + text
+
+
+def _mark(excuse: str) -> str:
+    """A call that was not repeated may have effects, and the tests run without containment."""
+    how = "run=False" if excuse == UNTRIED else "strict=False"
+    return f"@pytest.mark.xfail(reason={excuse!r}, {how})\n" * bool(excuse)

@@ -114,3 +114,10 @@ def test_exiting_is_an_outcome(tmp_path):
     )
     report = check(path)
     assert (report.verdict, report.paths.completed) == ("clean", 2)
+
+
+def test_a_union_without_members_is_left_out(tmp_path):
+    source = "import types\ndef target(x: int | types.UnionType):\n    return 1 // x"
+    report = checked(tmp_path, source)
+    assert [finding.kind for finding in report.findings] == ["ZeroDivisionError"]
+    assert not report.complete

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from merger.findings.finding import Call, Frame, Witness
+from merger.findings.finding import UNTRIED, Call, Frame, Witness
 from merger.frontend.source import InputError
 from merger.reports.formats.pytest_file import prepare, write
 from tests.merger.reports.samples import finding, report
@@ -166,3 +166,11 @@ def test_only_an_untouched_file_of_mergers_is_replaced(call, tmp_path):
         assert path.read_text() == text
     with pytest.raises(InputError, match="not as merger wrote it"):
         prepare(tmp_path)
+
+
+def test_a_call_that_was_not_repeated_is_not_run(call, tmp_path):
+    victim, path = tmp_path / "made", tmp_path / "test_it.py"
+    excuses = {call("abs(1)", "1"): "", call(f"abs(open({str(victim)!r}, 'w'))"): UNTRIED}
+    assert write(report(calls=tuple(excuses), findings=()), path, lambda _: excuses) == 2
+    assert outcomes(path) == {"test_abs_1": "PASSED"}
+    assert not victim.exists()
