@@ -203,6 +203,8 @@ def _precondition(case: Case) -> str:
 
 def _hook(case: Case) -> str:
     entry = case.entry
+    if entry.owner and entry.name == "__setstate__":
+        return "__setstate__ is for pickle to call, with the state that it has saved"
     bases = map(ast.unparse, entry.owner.bases if entry.owner else ())
     if _HOOK.match(entry.name) and any(map(_WITH_HOOKS.search, bases)):
         return f"{entry.name} is for its base class to call, with what that has prepared"

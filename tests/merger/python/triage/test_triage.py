@@ -111,9 +111,21 @@ class Stack:
 def start(text, width=2):
     return text[:width]
 
-class Reader(dict):
+class Parser: pass
+
+class Reader(Parser):
     def handle_tag(self, parts):
         return parts[0]
+
+class Cart(dict):
+    def do_add(self, parts):
+        return parts[0]
+
+    def __setstate__(self, state):
+        self.total = state[0]
+
+def accented(text):
+    return text.encode("no such thing")
 
 def first(items, count):
     """The first few."""
@@ -177,6 +189,9 @@ CASES = {
     "Stack().at(0)": "there is no item for `index`",
     "start('a', 1.5)": "start has no annotations",
     "Reader().handle_tag([])": "handle_tag is for its base class",
+    "Cart().do_add([])": "",
+    "Cart().__setstate__(())": "__setstate__ is for pickle",
+    "accented('')": "",
     "first([], -1)": "it needs a size",
     "command(argparse.Namespace())": "the caller's `arguments` lacks",
     "total({})": "the caller's `order` lacks",
