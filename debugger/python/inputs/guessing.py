@@ -26,7 +26,7 @@ _MOST_TESTED = 8
 def anything(shapes: Making, scope: Scope, unknown: type[instances.Variable]) -> Shape:
     has_texts = not _TEXT_METHODS.isdisjoint(shapes.reach.names)
     guess = Guess([int, str] if has_texts else [int], is_stated=True)
-    shape = shapes.recursive(unknown, lambda: guessed(shapes, guess, scope, unknown))
+    shape = shapes.once(unknown, scope.subject, lambda: guessed(shapes, guess, scope, unknown))
     return shape._replace(kind=ANY)
 
 

@@ -53,7 +53,6 @@ class ObjectShapes(Shapes):
     ) -> None:
         super().__init__(space, limit, reach)
         self._factories, self._building = factories, set[str]()
-        self._made: dict[Any, Shape] = {}
         self._is_used = instances.supposition()
         self._actions = [0]
         self._families: dict[type, list[type]] = {}
@@ -129,12 +128,12 @@ class ObjectShapes(Shapes):
             self.require_name(cls)
         inside = self._inside(cls, given, scope)
         inside = inside._replace(variables={**inside.variables, typing.Self: self.of(cls, scope)})
-        if (key := (cls, *(shape.kind for shape in inside.variables.values()))) not in self._made:
+        if (key := (cls, *(shape.kind for shape in inside.variables.values()))) not in self.made:
             with self.apart():
                 made, state = stand_ins.for_abstract(self, cls, inside)
             shape = self._made_of(made, inside)
-            self._made[key] = shape._replace(make=function_makers.holding(state, shape.make))
-        return self._made[key]._replace(kind=(cls,))
+            self.made[key] = shape._replace(make=function_makers.holding(state, shape.make))
+        return self.made[key]._replace(kind=(cls,))
 
     def duck(self, duck: Duck, scope: Scope) -> Shape:
         name = "".join(re.findall(r"\w+", scope.subject)[-1].title().split("_"))
@@ -189,15 +188,15 @@ class ObjectShapes(Shapes):
 
     def _made_of(self, cls: type, inside: Scope) -> Shape:
         key = cls, *(shape.kind for shape in inside.variables.values())
-        if key not in self._made:
-            known = dict(self._made)
+        if key not in self.made:
+            known = dict(self.made)
             try:
                 with self.apart():
                     self._make(key, cls, inside)
             except (Unmade, Refused) as cause:
-                self._made = known
+                self.made = known
                 raise Unmade(str(cause)) from None
-        return self._made[key]
+        return self.made[key]
 
     def _make(self, key: Any, cls: Any, scope: Scope) -> None:
         found, finished = self.fields_of(cls), list[makers.Maker]()
@@ -214,7 +213,7 @@ class ObjectShapes(Shapes):
             return made
 
         make = instances.instance(finished, self.count, max(self.limit, 1))
-        shape = self._made[key] = Shape(make, plain, (cls,))
+        shape = self.made[key] = Shape(make, plain, (cls,))
         space = {cls.__name__: cls} | hints.space_of(function_of(cls.__init__) or cls)
         scope = Scope(space, {**scope.variables, typing.Self: shape})
         signature, first = parameters.constructor_of(self, cls)
@@ -237,7 +236,7 @@ class ObjectShapes(Shapes):
                 lazy[stored[parameter]] = each
                 slots[stored[parameter]] = at if parameter in inputs.positional else parameter
         eager = is_bound or len(slots) < len(inputs.positional) + len(inputs.keywords)
-        self._made[key] = shape._replace(eager=eager)
+        self.made[key] = shape._replace(eager=eager)
 
         later = {name: each.make for name, each in lazy.items()}
         changeable, actions = self._changes(cls, found, lazy, scope)

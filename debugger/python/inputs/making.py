@@ -28,6 +28,7 @@ class Making(ABC):
         """Whether, in one run, the guessed values are of another type."""
         self.unknown_constraints: list[Any] | None = None
         """While a library is going to test them, those that merger cannot."""
+        self.made: dict[Any, Shape] = {}
         self._open: dict[Any, list[makers.Maker]] = {}
         self._named: set[type] = set()
         self._shares = reach.tells_aliases
@@ -63,6 +64,15 @@ class Making(ABC):
             del self._open[key]
         finished.append(shape.make)
         return shape
+
+    def once(self, key: Any, subject: str, work: Callable[[], Shape]) -> Shape:
+        """As `recursive`, for what the methods of many classes ask for in the same words."""
+        if key in self._open or self.unknown_constraints is not None:
+            return self.recursive(key, work)
+        if (asked := (key, subject, self.limit, self._shares)) not in self.made:
+            shape = self.recursive(key, work)  # it may replace `made`
+            self.made[asked] = shape
+        return self.made[asked]
 
     @contextlib.contextmanager
     def _with(self, name: str, value: Any) -> Iterator[None]:
