@@ -1,5 +1,5 @@
 # follow: re._parser
-from re import _parser  # type: ignore[attr-defined]
+from re import _parser  # type: ignore[attr-defined, unused-ignore]
 
 
 def target(text: str) -> object:

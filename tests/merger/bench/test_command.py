@@ -84,6 +84,7 @@ def test_a_cwe_without_a_fitting_kind_is_not_run(tmp_path):
         bench(write_suite(tmp_path, ("", ""), cwe=546), "--out", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_merging_finds_the_same_faults_on_fewer_paths(tmp_path, capsys):
     assert bench("--cwe", "121,126", "--match", "*_[15]2", "--jobs", 2, "--out", tmp_path) == 0
     rows = rows_in(tmp_path)

@@ -15,7 +15,7 @@ SEEDS = range(8)
 
 
 @pytest.mark.parametrize("family", FAMILIES[:2])
-@pytest.mark.parametrize("seed", [0, 2, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 1))])
 def test_every_level_and_interpolation_agrees_with_the_native_runs(seed, family):
     assert differences(c_case(seed, family)) == []
 
@@ -30,6 +30,7 @@ def test_the_sanitizers_see_the_failures_that_the_generator_intended(seed):
     assert c_case(seed).failures == generate(seed).intended
 
 
+@pytest.mark.slow
 def test_most_programs_have_reachable_and_unreachable_failures():
     mixed = [seed for seed in SEEDS if set() < c_case(seed).failures < generate(seed).sites]
     assert len(mixed) > len(SEEDS) / 2

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.merger.random_programs.compare import FAMILIES, differences
+from tests.merger.random_programs.compare import differences
 from tests.merger.random_python import python_case
 from tests.merger.random_python.generator import generate
 from tests.merger.random_python.library import LIBRARY
@@ -14,7 +14,7 @@ from tests.merger.random_python.states import COUNTERS, STATES
 SEEDS = range(8)
 
 
-@pytest.mark.parametrize("family", FAMILIES[:2])
+@pytest.mark.parametrize("family", [pytest.param("states", marks=pytest.mark.slow), "counters"])
 @pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 2))])
 def test_every_level_and_interpolation_agrees_with_the_plain_runs(seed, family):
     assert differences(python_case(seed, family)) == []
@@ -69,6 +69,7 @@ def test_the_oracle_passes_one_object_twice():
     }
 
 
+@pytest.mark.slow
 def test_the_default_settings_lose_nothing():
     assert differences(python_case(SEEDS[3]), ["error"], ["auto"]) == []
 

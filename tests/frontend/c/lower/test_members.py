@@ -69,6 +69,7 @@ def test_indices_and_local_pointers(tmp_path):
     exactly(tmp_path, RECORD + text)
 
 
+@pytest.mark.slow
 def test_exact_fits_and_idioms_are_clean(tmp_path):
     text = """
     struct packet { int size; char data[4]; };

@@ -206,6 +206,7 @@ def searched(folder, path, probes, **options):
 
 
 @pytest.mark.parametrize("path", files_with("explored", "gaps", "impossible"))
+@pytest.mark.slow
 def test_the_search(tmp_path, path):
     probes = probes_in(path, "explored", "gaps", "impossible")
     assert searched(tmp_path, path, probes) == {probe: probe.status for probe in probes}

@@ -187,6 +187,7 @@ rule "never" forbid a{5} watch b
 """
 
 
+@pytest.mark.slow
 def test_merging_tells_paths_apart_by_the_monitor(tmp_path):
     files = {"main.c": HEADERS + ONLY_THE_MONITOR_DIFFERS}
     plain = exactly(tmp_path, files, WORD_RULES, coverage="path")

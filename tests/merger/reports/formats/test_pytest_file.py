@@ -39,6 +39,7 @@ sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in repr
 sys.path[:] = [folder for folder in sys.path if "editable" not in folder]
 sys.path[:] = [folder for folder in sys.path if not os.path.isdir(f"{folder}/merger")]
 assert not importlib.util.find_spec("merger")
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 sys.exit(pytest.main(["-q", "-rA", "--tb=line", "-p", "no:cacheprovider", sys.argv[1]]))
 """
 
