@@ -137,6 +137,7 @@ def linked(project):
 
 
 @needs_kernel
+@pytest.mark.slow
 def test_a_librarys_write_is_a_gap_unless_it_is_allowed(project, linked):
     report = run(*linked)
     assert report["findings"] + report["unconfirmed"] == []
@@ -200,6 +201,7 @@ def test_one_endless_step_ends_at_the_time_limit(project, monkeypatch):
     assert (report.timed_out, report.verdict) == (True, "incomplete")
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_only_costs_time(project, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.parent / "cache"))
     (project / "cut.py").write_text("def f(n: int): return 1 // max(n, 0)\n")
@@ -211,6 +213,7 @@ def test_a_damaged_cache_only_costs_time(project, monkeypatch):
     assert len(entry.read_bytes()) == len(whole)
 
 
+@pytest.mark.slow
 def test_a_small_address_space_is_enough(project):
     (project / "main.c").write_text(
         "#include <stdio.h>\n#include <stdlib.h>\n"

@@ -140,6 +140,7 @@ def test_the_reports_say_so_beside_no_merge(capsys):
     assert (report["paper"], report["coverage"], report["paths"]["merged"]) == (True, "path", 0)
 
 
+@pytest.mark.slow
 def test_it_is_a_setting_of_a_batch(capsys):
     Path("a.py").write_text(FAULTY["a.py"].replace("// n", "// n  # bug: ZeroDivisionError"))
     words = ["bench", "a.py", "--out", "out", "--coverage", "error", "--jobs", "2"]

@@ -1,5 +1,7 @@
 """An overrun is found even if it stays inside the struct or the matrix."""
 
+import pytest
+
 from tests.merger.c.checked import exactly
 
 RECORD = """

@@ -56,6 +56,7 @@ def test_a_killed_executor_is_replaced(cluster, sources, eager):
     assert check(cluster, bits(sources, "py", 7), kill) == [(file, 8), (file, 9)]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_no_path(cluster, sources, eager):
     target = bits(sources, "c", 7)
     assert check(cluster, target, cluster.workers[1].kill) == [(target, 12), (target, 13)]
